@@ -1,0 +1,1 @@
+"""Agents, their turns and tools, and the built-in store."""

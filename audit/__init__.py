@@ -1,0 +1,1 @@
+"""Signed receipt chains, and the content that they vouch for."""

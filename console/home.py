@@ -1,0 +1,68 @@
+"""Where an installation keeps its data, sockets and keys."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+# A Unix socket's path holds 107 bytes, and PostgreSQL's file name takes 19 of them.
+MAX_SOCKET_FOLDER = 85
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        default = _user_folder("XDG_DATA_HOME", ".local/share")
+        return cls(Path(os.environ.get("KEEPWORD_HOME") or default).expanduser().resolve())
+
+    @property
+    def sockets(self) -> Path:
+        folder = self.root / "run"
+        if len(bytes(folder)) <= MAX_SOCKET_FOLDER:
+            return folder
+        return Path("/tmp") / f"keepword-{hashlib.sha256(bytes(self.root)).hexdigest()[:16]}"
+
+    @property
+    def broker_socket(self) -> Path:
+        return self.sockets / "valkey.sock"
+
+    @property
+    def secret_key_file(self) -> Path:
+        return self.root / "keys" / "secret"
+
+    @property
+    def signing_key_file(self) -> Path:
+        return self.root / "keys" / "signing.pem"
+
+    def secret_key(self) -> str:
+        """Signs sessions and seals credentials. Made on first use."""
+        return keep_first(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()
+
+
+def cache_folder() -> Path:
+    """Downloaded programs and models, shared by all of this user's homes."""
+    return _user_folder("XDG_CACHE_HOME", ".cache")
+
+
+def keep_first(path: Path, data: bytes) -> bytes:
+    """Write a private file unless it exists, and return what it holds. Safe between processes."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
+            draft.write(data)
+            draft.flush()
+            os.fsync(draft.fileno())
+            try:
+                os.link(draft.name, path)
+            except FileExistsError:
+                return path.read_bytes()
+    return path.read_bytes()
+
+
+def _user_folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default) / "keepword"

@@ -1,0 +1,76 @@
+"""Django's settings, read only from KEEPWORD_* variables. Importing this writes nothing."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import django_stubs_ext
+from django.utils.functional import SimpleLazyObject
+from psycopg.conninfo import conninfo_to_dict
+
+from console.home import Home
+
+django_stubs_ext.monkeypatch()
+
+
+def _setting(name: str, default: str = "") -> str:
+    return os.environ.get(f"KEEPWORD_{name}", "").strip() or default
+
+
+def _assets(name: str) -> Path:
+    """A checkout keeps templates and static files at its top; a wheel, inside this package."""
+    package = Path(__file__).resolve().parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+HOME = Home.from_environment()
+PUBLIC_URL = _setting("URL", "http://127.0.0.1:8000").rstrip("/")
+DATABASE_URL = _setting("DATABASE_URL")
+BROKER_URL = _setting("BROKER_URL")
+EMAIL_URL = _setting("EMAIL_URL")
+MODEL = _setting("MODEL")
+MODEL_URL = _setting("MODEL_URL")
+MODEL_KEY = _setting("MODEL_KEY")
+EMBEDDER = _setting("EMBEDDER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+EMBEDDER_URL = _setting("EMBEDDER_URL")
+EMBEDDER_KEY = _setting("EMBEDDER_KEY")
+
+SECRET_KEY = _setting("SECRET_KEY") or SimpleLazyObject(HOME.secret_key)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+
+INSTALLED_APPS = [
+    "console",
+    "audit",
+    "knowledge",
+    "agents",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+
+_connection = (
+    conninfo_to_dict(DATABASE_URL)
+    if DATABASE_URL
+    else {"host": str(HOME.sockets), "port": "5432", "user": "keepword", "dbname": "keepword"}
+)
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": _connection.pop("dbname", "keepword"),
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {**_connection, "pool": {"min_size": 1, "max_size": 10, "timeout": 10}},
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CELERY_BROKER_URL = BROKER_URL or f"redis+socket://{quote(str(HOME.broker_socket))}"
+
+USE_I18N = False
+TIME_ZONE = "UTC"

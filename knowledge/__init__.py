@@ -1,0 +1,1 @@
+"""A shop's catalogue and FAQ: read from its files, kept in versions, and searched."""

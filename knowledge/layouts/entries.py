@@ -1,0 +1,48 @@
+"""What a layout makes of a table: the entries that an agent may see."""
+
+from decimal import Decimal
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class Kind(StrEnum):
+    PRODUCT = "product"
+    FAQ = "faq"
+    ROW = "row"
+
+
+class Variant(BaseModel, frozen=True):
+    """One thing that can be ordered. A product without options has exactly one."""
+
+    key: str
+    """Unique within its product, and the same after rows are re-sorted."""
+    options: dict[str, str] = {}
+    sku: str = ""
+    price_text: str = ""
+    """The price as it was typed."""
+    price: Decimal | None = None
+    """None where the text is no number, or could be either of two: then it cannot be ordered."""
+    currency: str = ""
+    """An ISO 4217 code, only where the cell, its header or the merchant states one."""
+    stock: int | None = None
+    """None where the shop does not count it."""
+
+    @property
+    def label(self) -> str:
+        return " / ".join(self.options.values())
+
+
+class Entry(BaseModel, frozen=True):
+    key: str
+    """Unique within its source, and the same after rows are re-sorted."""
+    kind: Kind
+    title: str
+    """A product's name, or an FAQ's question."""
+    fields: dict[str, str]
+    """Visible, non-empty cells by column name, in the sheet's order."""
+    body: str
+    """What is searched besides the title. Free of keys, prices and stock, so those change cheaply."""
+    answer: str = ""
+    """An FAQ's answer or a product's description, to quote."""
+    variants: tuple[Variant, ...] = ()
