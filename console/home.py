@@ -9,6 +9,7 @@ from pathlib import Path
 
 # A Unix socket's path holds 107 bytes, and PostgreSQL's file name takes 19 of them.
 MAX_SOCKET_FOLDER = 85
+DEFAULT_PORT = 8000
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Home:
     @property
     def sockets(self) -> Path:
         folder = self.root / "run"
-        if len(bytes(folder)) <= MAX_SOCKET_FOLDER:
+        # PostgreSQL reads the folder's name as a list, with commas and quotes.
+        if len(bytes(folder)) <= MAX_SOCKET_FOLDER and not {",", '"'} & set(str(folder)):
             return folder
         return Path("/tmp") / f"keepword-{hashlib.sha256(bytes(self.root)).hexdigest()[:16]}"
 
@@ -32,12 +34,40 @@ class Home:
         return self.sockets / "valkey.sock"
 
     @property
+    def database(self) -> Path:
+        return self.root / "database"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.root / "up.lock"
+
+    @property
+    def port_file(self) -> Path:
+        return self.root / "port"
+
+    @property
+    def schedule_file(self) -> Path:
+        return self.root / "schedule"
+
+    @property
     def secret_key_file(self) -> Path:
         return self.root / "keys" / "secret"
 
     @property
     def signing_key_file(self) -> Path:
         return self.root / "keys" / "signing.pem"
+
+    def local_url(self) -> str:
+        """Where the stack of this home listens, or last did."""
+        try:
+            port = int(self.port_file.read_text())
+        except (OSError, ValueError):
+            port = DEFAULT_PORT
+        return f"http://127.0.0.1:{port}"
 
     def secret_key(self) -> str:
         """Signs sessions and seals credentials. Made on first use."""
@@ -65,4 +95,4 @@ def keep_first(path: Path, data: bytes) -> bytes:
 
 
 def _user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default) / "keepword"
+    return Path(os.environ.get(variable) or Path.home() / default).absolute() / "keepword"

@@ -24,9 +24,10 @@ def _assets(name: str) -> Path:
 
 
 HOME = Home.from_environment()
-PUBLIC_URL = _setting("URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = _setting("URL", HOME.local_url()).rstrip("/")
 DATABASE_URL = _setting("DATABASE_URL")
 BROKER_URL = _setting("BROKER_URL")
+CONDA_CHANNEL = _setting("CONDA_CHANNEL", "conda-forge")
 EMAIL_URL = _setting("EMAIL_URL")
 MODEL = _setting("MODEL")
 MODEL_URL = _setting("MODEL_URL")

@@ -1,0 +1,1 @@
+"""Installs and supervises PostgreSQL, Valkey and our own processes on one machine."""

@@ -1,0 +1,75 @@
+"""Takes a home and a port for one stack. The kernel gives both back however we end."""
+
+import errno
+import fcntl
+import os
+import socket
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from console.errors import Refusal
+from console.home import Home
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def claim_home(home: Home) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _refuse_anothers(home)
+            fcntl.flock(held.enter_context(home.lock_file.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _make_private(home.logs)
+            _make_private(home.sockets)
+        except BlockingIOError:
+            raise Refusal(
+                f"Keepword is already running from {home.root}, at {home.local_url()}. "
+                "Stop it first, or set KEEPWORD_HOME to another folder."
+            ) from None
+        except OSError as error:
+            raise Refusal(
+                f"Cannot write to {home.root} ({error.strerror}). "
+                "Set KEEPWORD_HOME to a folder that you can write to."
+            ) from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # It may lie in /tmp. Sockets are left in it only by a killed server.
+                home.sockets.rmdir()
+
+
+@contextmanager
+def claim_port(port: int) -> Iterator[None]:
+    """The web server binds the port last, so until then an abstract socket keeps other stacks off it."""
+    with socket.socket(socket.AF_UNIX) as reservation:
+        try:
+            reservation.bind(f"\0keepword-port-{port}")
+            socket.create_server((LOOPBACK, port)).close()
+        except OSError as error:
+            state = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
+            raise Refusal(
+                f"Port {port} {state}. Choose another with `keepword up --port N` or `make run PORT=N`."
+            ) from None
+        yield
+
+
+def _refuse_anothers(home: Home) -> None:
+    """Root could write here, but would leave files that the home's owner cannot read."""
+    if home.lock_file.exists() and home.lock_file.stat().st_uid != os.geteuid():
+        raise Refusal(
+            f"{home.root} holds another user's Keepword. "
+            "Run it as that user, or set KEEPWORD_HOME to another folder."
+        )
+
+
+def _make_private(folder: Path) -> None:
+    """Whoever can enter the sockets' folder has the database, and in /tmp anyone could have made it."""
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid():
+        raise Refusal(f"{folder} is not a folder of your own. Remove it, or choose another KEEPWORD_HOME.")
+    folder.chmod(0o700)

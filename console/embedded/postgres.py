@@ -1,0 +1,136 @@
+"""The embedded PostgreSQL, reachable only through a socket in the home's private folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psycopg
+
+from console.embedded.process import Program
+from console.embedded.programs import POSTGRES_MAJOR, binary
+from console.embedded.supervisor import Supervisor
+from console.errors import Refusal
+from console.home import Home
+
+NOBODY = 65534
+ENVIRONMENT = {"PATH": os.defpath}  # The caller's PG* and locale variables are for other servers.
+
+
+@dataclass(frozen=True)
+class _Account:
+    """Whom PostgreSQL runs as: the command that it is started through, and the owner of its files."""
+
+    through: tuple[str, ...]
+    uid: int
+
+
+def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
+    home.database.mkdir(mode=0o700, exist_ok=True)
+    data = home.database / str(POSTGRES_MAJOR)
+    account = _account(home)
+    if not data.exists():
+        supervisor.say("Creating the database")
+        _initialise(supervisor, data, account, durable)
+    _hand_over(data, account)
+    options = {
+        "listen_addresses": "",
+        "unix_socket_directories": f'"{home.sockets}"',
+        "fsync": "on" if durable else "off",
+        "jit": "off",
+        "log_checkpoints": "off",
+        "log_min_error_statement": "panic",  # A failed statement may quote a customer or a secret.
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    supervisor.start(
+        Program(
+            "database",
+            [*account.through, binary("postgres"), "-D", str(data), *flags],
+            ENVIRONMENT,
+            server=True,
+            stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
+            tidy=lambda: _tidy(home, data),
+        )
+    )
+    supervisor.wait_until(lambda: _create_database(home), "The database")
+
+
+def _account(home: Home) -> _Account:
+    """PostgreSQL refuses root, but another user could not reach a home or a cache under /root."""
+    if os.geteuid() != 0:
+        return _Account((), os.geteuid())
+    namespace = f"--unshare-user --uid {NOBODY} --gid {NOBODY} --dev-bind / / --die-with-parent"
+    # Plain Docker has no user namespaces. There, `nobody` keeps root's right to pass any folder.
+    drop = (
+        f"--reuid {NOBODY} --regid {NOBODY} --clear-groups --pdeathsig keep --securebits +no_setuid_fixup "
+        "--inh-caps +dac_override --ambient-caps +dac_override"
+    )
+    for account in (
+        _Account((binary("bwrap"), *namespace.split()), 0),
+        _Account(("setpriv", *drop.split()), NOBODY),
+    ):
+        trial = [*account.through, "test", "-w", str(home.database), "-a", "-x", binary("postgres")]
+        with suppress(FileNotFoundError):
+            if subprocess.run(trial, env=ENVIRONMENT, capture_output=True).returncode == 0:
+                return account
+    raise Refusal(
+        "PostgreSQL does not run as root, and this system offers neither user namespaces nor setpriv. "
+        "Run Keepword as an ordinary user, or set KEEPWORD_DATABASE_URL."
+    )
+
+
+def _initialise(supervisor: Supervisor, data: Path, account: _Account, durable: bool) -> None:
+    """Build the cluster beside its place and rename it, so that an interruption leaves no half."""
+    draft = data.with_name("draft")
+    _kill_servers_in(draft)
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    _hand_over(draft, account)
+    # Under the locale C, Vietnamese letters have no case.
+    flags = "-U keepword --auth=trust -E UTF8 --locale-provider=builtin --locale=C.UTF-8 -c timezone=UTC"
+    command = [*account.through, binary("initdb"), "-D", str(draft), *flags.split()]
+    supervisor.run(
+        Program("database", command if durable else [*command, "--no-sync"], ENVIRONMENT),
+        failure="Could not create the database",
+    )
+    draft.rename(data)
+
+
+def _hand_over(data: Path, account: _Account) -> None:
+    if data.stat().st_uid != account.uid:
+        for path in (*data.rglob("*"), data):
+            os.lchown(path, account.uid, -1)
+
+
+def _tidy(home: Home, data: Path) -> None:
+    """PostgreSQL would trust its lock files, though their pid may be another program's by now.
+
+    Holding the home's lock, we know that no server here is wanted.
+    """
+    _kill_servers_in(data)
+    (data / "postmaster.pid").unlink(missing_ok=True)
+    (home.sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+
+
+def _kill_servers_in(data: Path) -> None:
+    """A backend that is busy with a query outlives a killed server, and would block the next one."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (process / "cwd").readlink() == data and (process / "comm").read_text() == "postgres\n":
+                os.kill(int(process.name), signal.SIGKILL)
+
+
+def _create_database(home: Home) -> bool:
+    """False until the server takes connections."""
+    try:
+        with psycopg.connect(
+            host=str(home.sockets), port=5432, user="keepword", dbname="postgres", autocommit=True
+        ) as connection:
+            if not connection.execute("SELECT 1 FROM pg_database WHERE datname = 'keepword'").fetchone():
+                connection.execute("CREATE DATABASE keepword")
+    except psycopg.OperationalError:
+        return False
+    return True

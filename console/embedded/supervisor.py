@@ -1,0 +1,128 @@
+"""Starts programs, waits for them, restarts those that die, and stops them all."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from console.embedded.process import Process, Program
+from console.errors import Refusal
+
+START_SECONDS = 300
+STOP_SECONDS = 6
+MAX_BACKOFF_SECONDS = 30
+STEADY_SECONDS = 60  # A process that ran this long starts its backoff afresh.
+
+
+class Stopped(Exception):
+    """A stop was asked for during a wait."""
+
+
+@dataclass
+class _Service:
+    process: Process
+    backoff: float = 0
+    restart_at: float | None = None
+
+
+class Supervisor:
+    """Works only while its caller is in one of its waits. Leaving its `with` block stops everything."""
+
+    def __init__(
+        self, logs: Path, say: Callable[[str], None], stop_asked: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.say = say
+        self._logs = logs
+        self._stop_asked = stop_asked
+        self._services: list[_Service] = []
+
+    def __enter__(self) -> "Supervisor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _stop([service.process for service in self._services])
+
+    def start(self, program: Program) -> None:
+        self._services.append(_Service(Process(program, self._logs)))
+
+    def run(self, program: Program, failure: str, *, private: bool = False) -> str:
+        """Run a program to its end. If `private`, what it prints is returned and not logged."""
+        with tempfile.TemporaryFile(dir=self._logs) as output:
+            process = Process(program, self._logs, output if private else None)
+            try:
+                while process.exit_code is None:
+                    self._pause_while_starting()
+            finally:
+                process.kill()
+            if process.exit_code:
+                raise _refusal(failure, process)
+            output.seek(0)
+            return output.read().decode(errors="replace")
+
+    def wait_until(self, ready: Callable[[], bool], what: str) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not ready():
+            if time.monotonic() > deadline:
+                raise Refusal(f"{what} was not ready after {START_SECONDS} s. See the logs in {self._logs}")
+            self._pause_while_starting()
+
+    def keep_running(self) -> NoReturn:
+        while True:
+            self._pause(0.2)
+            for service in self._services:
+                service.process.trim_log()
+                if service.process.exit_code is not None:
+                    self._revive(service)
+
+    def _revive(self, service: _Service) -> None:
+        process, now = service.process, time.monotonic()
+        if service.restart_at is None:
+            steady = now - process.started > STEADY_SECONDS
+            service.backoff = 1 if steady else min(max(1, service.backoff * 2), MAX_BACKOFF_SECONDS)
+            service.restart_at = now + service.backoff
+            self.say(
+                f"{process.program.name} stopped ({_ending(process)}); "
+                f"restarting it in {service.backoff:g} s. See {process.log}"
+            )
+        elif now >= service.restart_at:
+            service.restart_at = None
+            try:
+                service.process = Process(process.program, self._logs)
+            except OSError as error:
+                process.started = now
+                self.say(f"{process.program.name} could not start: {error}")
+
+    def _pause_while_starting(self) -> None:
+        self._pause(0.05)
+        for service in self._services:
+            if service.process.exit_code is not None:
+                raise _refusal(f"{service.process.program.name} could not start", service.process)
+
+    def _pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+        if self._stop_asked():
+            raise Stopped
+
+
+def _stop(processes: list[Process]) -> None:
+    """Clients go first, together, so that they can finish their work against the servers."""
+    for servers in (False, True):
+        group = [process for process in processes if process.program.server is servers]
+        for process in group:
+            process.ask_to_stop()
+        deadline = time.monotonic() + STOP_SECONDS
+        while time.monotonic() < deadline and any(process.exit_code is None for process in group):
+            time.sleep(0.02)
+        for process in group:
+            process.kill()
+
+
+def _ending(process: Process) -> str:
+    code = process.exit_code or 0
+    return f"signal {-code}" if code < 0 else f"exit code {code}"
+
+
+def _refusal(failure: str, process: Process) -> Refusal:
+    return Refusal(f"{failure} ({process.last_words() or _ending(process)}). See {process.log}")
