@@ -5,6 +5,11 @@ from enum import StrEnum
 
 from celery import Celery
 
+# Celery prefers these to its configuration, and they would be meant for another program.
+for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "LOADER"):
+    os.environ.pop(f"CELERY_{_name}", None)
+# Django's checks would load every view into every worker.
+os.environ["CELERY_SKIP_CHECKS"] = "1"
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 
 
@@ -16,3 +21,4 @@ class Queue(StrEnum):
 app = Celery("keepword")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+app.set_default()  # Without it, other threads would see an unconfigured app as the current one.

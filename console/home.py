@@ -9,6 +9,7 @@ from pathlib import Path
 
 # A Unix socket's path holds 107 bytes, and PostgreSQL's file name takes 19 of them.
 MAX_SOCKET_FOLDER = 85
+LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 
 
@@ -67,7 +68,7 @@ class Home:
             port = int(self.port_file.read_text())
         except (OSError, ValueError):
             port = DEFAULT_PORT
-        return f"http://127.0.0.1:{port}"
+        return f"http://{LOOPBACK}:{port}"
 
     def secret_key(self) -> str:
         """Signs sessions and seals credentials. Made on first use."""

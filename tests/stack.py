@@ -1,4 +1,14 @@
-"""A pytest plugin that starts the real servers for the tests that need them."""
+"""A pytest plugin for the real parts: the servers, a whole stack, and a browser."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -6,6 +16,86 @@ from django.conf import settings
 from console.embedded import postgres, programs, valkey
 from console.embedded.claims import claim_home
 from console.embedded.supervisor import Supervisor
+from console.home import Home
+
+KEEPWORD = [sys.executable, "-m", "console"]
+SIGN_IN = re.compile(r"^ +(\w+) +(\S+@\S+) +(\S+)$", re.MULTILINE)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """Returns the first true value of `check()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"Still not so after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+@dataclass(frozen=True)
+class SignIn:
+    email: str
+    password: str
+
+
+class Stack:
+    """A real `keepword up` on its own home and port: `with Stack(KEEPWORD_MODEL="...") as stack`."""
+
+    def __init__(self, home_name="home", **environment):
+        self._folder = tempfile.TemporaryDirectory(prefix="keepword-stack-")
+        self._output = Path(self._folder.name, "output")
+        self.home = Home(Path(self._folder.name, home_name).resolve())
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = {**os.environ, "KEEPWORD_HOME": str(self.home.root), **environment}
+        self.process = None
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._folder.cleanup()
+
+    @property
+    def output(self):
+        """All that `up` has printed since it was last started."""
+        return self._output.read_text()
+
+    @property
+    def sign_ins(self):
+        """By role."""
+        return {role: SignIn(email, password) for role, email, password in SIGN_IN.findall(self.output)}
+
+    def start(self, until="Press Ctrl-C"):
+        """Returns once `up` has printed `until`, which by default means ready."""
+        with self._output.open("w") as output:
+            command = [*KEEPWORD, "up", "--port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self.environment, stdout=output, stderr=output)
+        eventually(lambda: until in self.output or self.process.poll() is not None, seconds=300)
+        assert until in self.output, self.output
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait(60)
+
+    def run(self, *arguments, check=True, **options):
+        """Runs a `keepword` command against this stack, and returns the completed process."""
+        command = [*KEEPWORD, *map(str, arguments)]
+        options = {"env": self.environment, "text": True, "timeout": 300, **options}
+        done = subprocess.run(command, capture_output=True, **options)
+        assert done.returncode == 0 or not check, done.stderr
+        return done
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +112,28 @@ def servers():
 @pytest.fixture(scope="session")
 def django_db_setup(servers, django_db_setup):
     """pytest-django's own fixture, once there is a server for it."""
+
+
+@pytest.fixture(scope="session")
+def stack():
+    """Shared between tests, so leave it running. Its database is not the one that `db` gives."""
+    with Stack() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    from tests.browser import NO_BROWSER, launch
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright leaves an event loop running in this thread, which Django takes for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield launch(playwright) or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Browser tests go last, since no test could start an event loop beside Playwright's."""
+    items.sort(key=lambda item: "browser" in item.fixturenames)

@@ -10,9 +10,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from console.errors import Refusal
-from console.home import Home
+from console.home import LOOPBACK, Home
 
-LOOPBACK = "127.0.0.1"
+
+def parse_port(text: str) -> int:
+    with suppress(ValueError):
+        if 1 <= int(text) <= 65535:
+            return int(text)
+    raise Refusal(f"{text!r} is not a port. Give a number from 1 to 65535, such as 8000.")
 
 
 @contextmanager

@@ -1,0 +1,50 @@
+# make run [PORT=N]   start Keepword        make test   run the tests, setting up what they need
+# make setup          only build .venv      make lint   check style, types and imports
+# make pins           pin the dependencies of pyproject.toml in the requirements files
+
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+NO_DOWNLOAD := { echo "Could not install the Python packages (pip's reason is in .venv/pip.log). \
+Check the network and try again." >&2; exit 1; }
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run setup test lint pins
+.NOTPARALLEL:
+
+run: setup
+	@exec $(BIN)/keepword up $(if $(PORT),--port "$(PORT)")
+
+setup: .venv/installed
+
+test: .venv/installed-dev
+	@$(BIN)/python -m tests.browser
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins: $(BIN)/pip
+	@$(PIP) uv
+	$(COMPILE) pyproject.toml -o requirements.txt
+	$(COMPILE) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "Keepword needs Python 3.11 or newer. Install it, or name it: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -m venv .venv >/dev/null 2>&1 || { \
+		echo "Could not create .venv. Check that this folder is writable, and that Python has its venv \
+	module (on Debian and Ubuntu: apt-get install python3-venv)." >&2; exit 1; }
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing the Python packages into .venv (a minute or two, once)"
+	@$(PIP) -r requirements.txt -e . >.venv/pip.log 2>&1 || $(NO_DOWNLOAD)
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	@echo "Installing the test and lint tools into .venv"
+	@$(PIP) -r requirements-dev.txt >.venv/pip.log 2>&1 || $(NO_DOWNLOAD)
+	@touch $@

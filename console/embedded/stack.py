@@ -1,0 +1,88 @@
+"""Brings up the whole stack in order, and keeps it running until it is asked to stop."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+
+from django.conf import settings
+
+from console.commands import require_database
+from console.embedded import postgres, programs, valkey
+from console.embedded.claims import claim_home, claim_port
+from console.embedded.process import Program
+from console.embedded.stopping import StopRequest
+from console.embedded.supervisor import Stopped, Supervisor
+from console.errors import Refusal
+from console.health import readings
+from console.home import LOOPBACK, Home
+
+
+def run_stack(port: int, say: Callable[[str], None]) -> None:
+    home: Home = settings.HOME
+    stop = StopRequest()
+    with claim_home(home), claim_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
+        try:
+            home.port_file.write_text(str(port))
+            say(f"Starting Keepword in {home.root}")
+            _start_servers(supervisor, home)
+            sign_ins = _start_keepword(supervisor, port)
+            say(f"\nKeepword is ready at {home.local_url()}\n\n{sign_ins}Press Ctrl-C to stop.")
+            supervisor.keep_running()
+        except Stopped:
+            say("Stopping")
+        except OSError as error:
+            raise Refusal(f"Could not start ({error}). Check that file, and the space on its disk.") from None
+    say("Stopped")
+
+
+def _start_servers(supervisor: Supervisor, home: Home) -> None:
+    if not (settings.DATABASE_URL and settings.BROKER_URL):
+        programs.install(supervisor)
+    if not settings.BROKER_URL:
+        supervisor.say("Starting the broker")
+        valkey.start(supervisor, home)
+    if not settings.DATABASE_URL:
+        supervisor.say("Starting the database")
+        postgres.start(supervisor, home, durable=True)
+    require_database()
+    if not readings().broker:
+        raise Refusal("The broker does not answer. Check it, and KEEPWORD_BROKER_URL.")
+
+
+def _start_keepword(supervisor: Supervisor, port: int) -> str:
+    """Returns what the first run has to say: the sign-ins, which no log may hold."""
+    supervisor.say("Updating the tables")
+    supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
+    supervisor.say("Starting the workers, the scheduler and the web server")
+    supervisor.start(_command("worker-turns", "worker", "turns"))
+    supervisor.start(_command("worker-ingest", "worker", "ingest", nice=10))
+    printed = supervisor.run(_command("firstrun", "firstrun"), "Could not set up the demo", private=True)
+    # Only now, so that whoever sees a 200 from /healthz also finds the demo shop.
+    supervisor.start(_command("web", "web", "--port", str(port)))
+    supervisor.start(_command("scheduler", "scheduler"))
+    supervisor.wait_until(lambda: _is_healthy(port), "Keepword")
+    return f"{printed.rstrip()}\n\n" if printed.strip() else ""
+
+
+def _command(name: str, *arguments: str, nice: int = 0) -> Program:
+    home: Home = settings.HOME
+    environment = {
+        "MALLOC_ARENA_MAX": "2",  # glibc would give busy threads a heap each, and seldom shrink them.
+        **os.environ,
+        "PYTHONUNBUFFERED": "1",
+        "KEEPWORD_HOME": str(home.root),
+        "KEEPWORD_URL": os.environ.get("KEEPWORD_URL", "").strip() or home.local_url(),
+    }
+    # -P, so that a folder named `agents` or `console` in the working directory is not imported.
+    return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment, nice=nice)
+
+
+def _is_healthy(port: int) -> bool:
+    try:
+        with closing(HTTPConnection(LOOPBACK, port, timeout=5)) as web:
+            web.request("GET", "/healthz")
+            return web.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False

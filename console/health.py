@@ -1,0 +1,112 @@
+"""Whether the database, the broker and a worker for each queue are ready.
+
+Each worker keeps a named connection to the broker and pings over it. A worker that is killed drops
+off the broker's list of clients at once, one that hangs goes idle, and nothing is stored to go stale.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+import redis
+from celery import bootsteps
+from django.conf import settings
+from django.db import connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from console.access import public
+from console.celery import Queue
+
+TIMEOUT_SECONDS = 2
+PING_SECONDS = 1
+MAX_IDLE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Health:
+    database: bool
+    broker: bool
+    workers: dict[Queue, int]  # How many are serving each queue.
+
+    @property
+    def ready(self) -> bool:
+        return self.database and self.broker and all(self.workers.values())
+
+
+def readings() -> Health:
+    try:
+        with _broker() as broker:
+            clients = broker.client_list()
+            number = str(broker.get_connection_kwargs().get("db", 0))
+    except redis.RedisError:
+        return Health(_database_answers(), broker=False, workers=dict.fromkeys(Queue, 0))
+    # Installations that share a server differ in their database's number.
+    names = [c["name"] for c in clients if c["db"] == number and int(c["idle"]) <= MAX_IDLE_SECONDS]
+    workers = {queue: names.count(_client_name(queue)) for queue in Queue}
+    return Health(_database_answers(), broker=True, workers=workers)
+
+
+@public
+@never_cache
+def healthz(request: HttpRequest) -> JsonResponse:
+    health = readings()
+    body = {
+        "ready": health.ready,
+        "database": health.database,
+        "broker": health.broker,
+        "workers": {queue: count > 0 for queue, count in health.workers.items()},
+    }
+    return JsonResponse(body, status=200 if health.ready else 503)
+
+
+class Presence(bootsteps.StartStopStep):
+    """A step of a worker's consumer, so that it pings only while the worker is taking tasks."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    _clients: tuple[redis.Redis, ...] = ()
+    _timer: Any = None
+
+    def start(self, parent: Any) -> None:
+        self._clients = tuple(_broker(_client_name(queue.name)) for queue in parent.task_consumer.queues)
+        self._timer = parent.timer.call_repeatedly(PING_SECONDS, self._ping)
+        self._ping()
+
+    def stop(self, parent: Any) -> None:
+        if self._timer:
+            self._timer.cancel()
+        for client in self._clients:
+            client.close()
+
+    shutdown = stop
+
+    def _ping(self) -> None:
+        for client in self._clients:
+            with suppress(redis.RedisError):  # The consumer notices a lost broker by itself.
+                client.ping()
+
+
+def _client_name(queue: str) -> str:
+    return f"keepword-worker-{queue}"
+
+
+def _broker(name: str | None = None) -> redis.Redis:
+    return redis.Redis.from_url(
+        settings.CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
+        client_name=name,
+        socket_timeout=TIMEOUT_SECONDS,
+        socket_connect_timeout=TIMEOUT_SECONDS,
+        retry=Retry(NoBackoff(), 0),
+    )
+
+
+def _database_answers() -> bool:
+    """On a connection of its own, since the pool keeps trying for ten seconds."""
+    try:
+        psycopg.connect(**{**connection.get_connection_params(), "connect_timeout": TIMEOUT_SECONDS}).close()
+    except psycopg.OperationalError:
+        return False
+    return True

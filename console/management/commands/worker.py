@@ -1,0 +1,28 @@
+"""`keepword worker QUEUE`: one Celery worker."""
+
+import os
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from console.celery import Queue, app
+from console.health import Presence
+
+# Turns wait on networks; imports keep a core busy.
+THREADS = {Queue.TURNS: 32, Queue.INGEST: 2}
+
+
+class Command(BaseCommand):
+    help = "Run only a worker for one queue. `keepword up` does this for you."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("queue", choices=[queue.value for queue in Queue])
+
+    def handle(self, *args: Any, queue: str, **options: Any) -> None:
+        app.steps["consumer"].add(Presence)
+        flags = (
+            f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
+            f"--concurrency {THREADS[Queue(queue)]} --without-gossip --without-mingle --without-heartbeat"
+        )
+        app.start(["--quiet", "worker", *flags.split()])

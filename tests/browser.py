@@ -1,0 +1,98 @@
+"""Launches Chromium for the tests. `python -m tests.browser` installs one if none launches."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from playwright.sync_api import Error, sync_playwright
+
+from console.home import cache_folder
+
+UNPACKED = cache_folder() / "chromium"
+LOG = cache_folder() / "chromium.log"
+PACKAGES = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+NO_BROWSER = "The tests need a browser: install Chromium, so that `chromium` is on PATH."
+
+
+def launch(playwright):
+    """The first that starts, or None: the one on PATH, the one unpacked here, Playwright's own."""
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", UNPACKED / "chromium"]))
+    for executable in [*found, None]:
+        try:
+            return playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
+        except Error:
+            continue
+    return None
+
+
+def launches():
+    with sync_playwright() as playwright:
+        return launch(playwright) is not None
+
+
+def run(*command, timeout=600):
+    with LOG.open("a") as log:
+        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=timeout, check=True)
+
+
+def download_playwrights():
+    run(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium", timeout=180)
+
+
+def install_debians():
+    sudo = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    run(*apt, "update")
+    run(*apt, "install", *PACKAGES)
+
+
+def unpack_debians():
+    """Needs no rights: apt fetches what the machine lacks into a folder of ours."""
+    shutil.rmtree(UNPACKED, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+        for folder in ("lists", "archives"):
+            Path(scratch, folder, "partial").mkdir(parents=True)
+        options = [f"Dir::State::Lists={scratch}/lists", f"Dir::Cache={scratch}", "Debug::NoLocking=1"]
+        apt = ["apt-get", *(f"--option={option}" for option in options)]
+        run(*apt, "update")
+        run(*apt, "install", "--download-only", *PACKAGES)
+        for package in Path(scratch, "archives").glob("*.deb"):
+            run("dpkg-deb", "--extract", package, UNPACKED)
+    write_launcher()
+
+
+def write_launcher():
+    libraries = [*UNPACKED.glob("**/lib/*-linux-gnu"), *UNPACKED.glob("usr/lib/*-linux-gnu/pulseaudio")]
+    fonts = UNPACKED / "fonts.conf"
+    fonts.write_text(
+        f"<fontconfig><dir>/usr/share/fonts</dir><dir>{escape(str(UNPACKED))}/usr/share/fonts</dir>"
+        '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>'
+    )
+    variables = [f"LD_LIBRARY_PATH={':'.join(map(str, libraries))}", f"FONTCONFIG_FILE={fonts}"]
+    command = shlex.join(["env", *variables, str(UNPACKED / "usr/lib/chromium/chromium")])
+    (UNPACKED / "chromium").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    (UNPACKED / "chromium").chmod(0o755)
+
+
+def main():
+    if launches():
+        return
+    print("Installing Chromium for the browser tests", flush=True)
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    for install in (download_playwrights, install_debians, unpack_debians):
+        try:
+            install()
+        except (OSError, subprocess.SubprocessError):
+            continue
+        if launches():
+            return
+    sys.exit(f"{NO_BROWSER} Installing it from here failed: see {LOG}")
+
+
+if __name__ == "__main__":
+    main()
