@@ -1,0 +1,99 @@
+"""Keeps the keyword index in step with a shop's records."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from django.db import connection, transaction
+
+from console.models import Shop
+from knowledge import embedding
+from knowledge.models import Record
+from knowledge.models.index import Indexed, Posting, Vector
+from knowledge.search.terms import record_terms, term_id
+
+BATCH = 500
+
+# In this package, `shop_id + 0` keeps the planner off a shop's index where a key is at hand. Right after an
+# import it believes that the shop has one row, and would scan all of them for every lookup.
+_HAS_RECORD = "SELECT FROM knowledge_record r WHERE r.text_hash = v.text_hash AND r.shop_id + 0 = %(shop)s"
+
+
+def index_records(records: Iterable[Record]) -> None:
+    """Write the postings of saved records that lack them. They are found after the next `refresh`."""
+    remaining = iter(records)
+    while batch := list(islice(remaining, BATCH)):
+        done = set(
+            Indexed.objects.filter(pk__in=[record.pk for record in batch]).values_list("pk", flat=True)
+        )
+        if new := [record for record in batch if record.pk not in done]:
+            _index(new)
+
+
+@transaction.atomic
+def refresh(shop: Shop) -> None:
+    """Call in every transaction that changes which of the shop's records are live, after the change."""
+    with connection.cursor() as cursor:
+        # Takes the row's lock first, so that the next statement sees what a concurrent publish committed.
+        cursor.execute(
+            """INSERT INTO knowledge_corpus (shop_id, live, size, average_length) VALUES (%s, '{}', 0, 1)
+            ON CONFLICT (shop_id) DO UPDATE SET size = 0""",
+            [shop.pk],
+        )
+        cursor.execute(
+            """UPDATE knowledge_corpus SET (live, size, average_length) = (
+                SELECT coalesce(range_agg(int8range(id, id + 1)), '{}'), count(*),
+                    greatest(avg((SELECT length FROM knowledge_indexed WHERE record_id = r.id)), 1)
+                FROM knowledge_record r WHERE shop_id = %(shop)s AND live
+            ) WHERE shop_id = %(shop)s""",
+            {"shop": shop.pk},
+        )
+        cursor.execute(
+            f"""UPDATE knowledge_vector v SET live = NOT live
+            WHERE shop_id = %(shop)s AND live <> EXISTS ({_HAS_RECORD} AND r.live OFFSET 0)""",
+            {"shop": shop.pk},
+        )
+
+
+@transaction.atomic
+def forget_unused(shop: Shop) -> None:
+    """Drop what belonged to deleted records, and the vectors of a model that is no longer used."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """DELETE FROM knowledge_indexed i WHERE shop_id = %s
+            AND NOT EXISTS (SELECT FROM knowledge_record WHERE id = i.record_id OFFSET 0)
+            RETURNING record_id""",
+            [shop.pk],
+        )
+        if gone := [record_id for (record_id,) in cursor.fetchall()]:
+            Posting.objects.filter(shop=shop, record_id__in=gone).delete()
+        cursor.execute(
+            f"""DELETE FROM knowledge_vector v
+            WHERE shop_id = %(shop)s AND NOT EXISTS ({_HAS_RECORD} OFFSET 0)""",
+            {"shop": shop.pk},
+        )
+    Vector.objects.filter(shop=shop).exclude(model__name=embedding.current().model).delete()
+
+
+def _index(records: Sequence[Record]) -> None:
+    postings: list[tuple[int, int, int, int, int]] = []
+    lengths = []
+    for record in records:
+        skus = [variant.sku for variant in record.entry.variants]
+        counts, length = record_terms(record.title, record.body, skus)
+        postings += [(record.shop_id, term_id(term), record.pk, n, length) for term, n in counts.items()]
+        lengths.append(length)
+    postings.sort()  # A term's postings then share pages, and a query reads fewer.
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            """INSERT INTO knowledge_indexed (record_id, shop_id, length)
+            SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::integer[]) ORDER BY 1
+            ON CONFLICT DO NOTHING RETURNING record_id""",
+            [[record.pk for record in records], [record.shop_id for record in records], lengths],
+        )
+        ours = {record_id for (record_id,) in cursor.fetchall()}  # Another worker may have taken the rest.
+        columns = "shop_id, term, record_id, count, length"
+        with cursor.copy(f"COPY knowledge_posting ({columns}) FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types(["int8", "int8", "int8", "int4", "int4"])
+            for posting in postings:
+                if posting[2] in ours:
+                    copy.write_row(posting)

@@ -1,0 +1,98 @@
+"""Ranks a shop's live records against a query, in one SQL statement."""
+
+from collections.abc import Sequence
+
+from console.models import Shop
+from knowledge.models import Record
+from knowledge.search.language import Language
+from knowledge.search.terms import Query, term_id
+
+CANDIDATES = 40  # From each half. Both scores are then known for every candidate.
+SATURATION = 0.6  # BM25's k1.
+LENGTH_PENALTY = 0.75  # BM25's b.
+# Rarity is judged as if the shop had this many more records, none of them matching. Otherwise a word that
+# five records of ten share would count for nothing.
+UNSEEN_RECORDS = 50
+MAX_CODE_HOLDERS = 3  # A code that more records share names a family or a standard, not one product.
+UNACCENTED_TRUST = 0.2  # Embedders make little of Vietnamese without its accents.
+
+# Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
+# statistics. Adding '{}' unpacks the ranges once rather than for each posting.
+_SQL = """
+WITH corpus AS MATERIALIZED (
+    SELECT live + '{}' AS live, size + %(unseen)s AS size, average_length
+    FROM knowledge_corpus WHERE shop_id = %(shop)s
+), model AS MATERIALIZED (
+    SELECT id, baseline FROM knowledge_embeddingmodel WHERE name = %(model)s AND dimensions = %(dimensions)s
+), terms AS MATERIALIZED (
+    SELECT q.expected, p.records, p.strengths,
+        q.weight * ln(1 + (corpus.size - p.holders + 0.5::float8) / (p.holders + 0.5::float8)) AS worth,
+        CASE WHEN p.holders <= %(code_holders)s THEN q.bonus ELSE 0 END AS bonus
+    FROM corpus,
+        unnest(%(terms)s::bigint[], %(weights)s::float8[], %(expected)s::bool[], %(bonuses)s::float8[])
+            q (term, weight, expected, bonus),
+        LATERAL (
+            SELECT count(*) AS holders, array_agg(record_id) AS records, array_agg(
+                count * (%(k1)s + 1)::float8 / (count + (%(k1)s * (1 - %(b)s))::float8
+                    + (%(k1)s * %(b)s)::float8 * length / corpus.average_length)
+            ) AS strengths
+            FROM knowledge_posting
+            WHERE shop_id = %(shop)s AND term = q.term AND corpus.live @> record_id
+        ) p
+), by_keyword AS MATERIALIZED (
+    SELECT id, sum(worth * strength) / (SELECT sum(worth) FROM terms WHERE expected) AS share,
+        sum(bonus) AS code
+    FROM (SELECT unnest(records) AS id, unnest(strengths) AS strength, worth, bonus FROM terms) postings
+    GROUP BY id
+), by_meaning AS (
+    SELECT text_hash FROM knowledge_vector
+    WHERE %(dimensions)s > 0 AND shop_id = %(shop)s AND model_id = (SELECT id FROM model) AND live
+    ORDER BY embedding <#> %(vector)s::halfvec LIMIT %(candidates)s
+), candidates AS MATERIALIZED (
+    (SELECT id FROM by_keyword ORDER BY share + code DESC, id LIMIT %(candidates)s)
+    UNION
+    SELECT r.id FROM by_meaning, LATERAL (
+        SELECT id FROM knowledge_record
+        WHERE text_hash = by_meaning.text_hash AND live AND shop_id + 0 = %(shop)s LIMIT %(limit)s
+    ) r
+), evidence AS (
+    SELECT id, tanh(max(share)) AS keyword, max(code) AS code FROM (
+        SELECT id, 0 AS share, 0 AS code FROM candidates
+        UNION ALL SELECT * FROM by_keyword WHERE (id IN (SELECT id FROM candidates)) IS TRUE
+    ) both_halves GROUP BY id
+)
+SELECT r.*, keyword, meaning, code,
+    code + 1 - (1 - keyword) * (1 - coalesce(%(trust)s * meaning + (1 - %(trust)s) * keyword, keyword))
+        AS score
+FROM evidence,
+    LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
+    LEFT JOIN LATERAL (
+        SELECT least((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 1) AS meaning
+        FROM model, knowledge_vector
+        WHERE text_hash = r.text_hash AND shop_id + 0 = %(shop)s AND model_id = model.id LIMIT 1
+    ) v ON true
+WHERE r.live AND r.shop_id = %(shop)s
+ORDER BY score DESC, keyword DESC, r.key LIMIT %(limit)s
+"""
+
+
+def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Record]:
+    """The best records, each carrying its `score` and the parts: `keyword`, `meaning` and `code`."""
+    parameters = {
+        "shop": shop.pk,
+        "terms": [term_id(term.text) for term in query.terms],
+        "weights": [float(term.weight) for term in query.terms],
+        "expected": [term.expected for term in query.terms],
+        "bonuses": [float(term.bonus) for term in query.terms],
+        "model": model,
+        "dimensions": len(vector),
+        "vector": f"[{','.join(f'{value:.5f}' for value in vector)}]" if vector else None,
+        "trust": UNACCENTED_TRUST if query.language is Language.UNACCENTED_VIETNAMESE else 1,
+        "limit": limit,
+        "candidates": max(CANDIDATES, limit),
+        "k1": SATURATION,
+        "b": LENGTH_PENALTY,
+        "unseen": UNSEEN_RECORDS,
+        "code_holders": MAX_CODE_HOLDERS,
+    }
+    return list(Record.objects.raw(_SQL, parameters))

@@ -1,0 +1,98 @@
+"""Gives live records their vectors, a few at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import BooleanField, Count, Q, QuerySet
+from django.db.models.expressions import RawSQL
+
+from console.database import release_connection
+from console.models import Shop
+from knowledge import embedding
+from knowledge.embedding.base import Embedder, Vectors
+from knowledge.models import Record, Source
+from knowledge.models.index import EmbeddingModel, Vector
+
+BATCH = 16
+MAX_CHARACTERS = 2000
+
+# Models differ in how alike they find texts that have nothing in common: some say 0.0 and some 0.7.
+UNRELATED = (
+    "How long does delivery take?",
+    "Stainless steel frying pan with a glass lid",
+    "The river floods the valley every spring.",
+    "I forgot my password",
+    "Trận đấu bị hoãn vì cầu thủ chấn thương.",
+    "Áo len cổ lọ màu xanh",
+    "Who composed this symphony?",
+    "Vitamin tablets for older dogs",
+)
+
+# Where each shop's last batch ended, so that the next need not pass those records again. Only a hint.
+_resume_after: dict[int, int] = {}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    embedded: int
+    total: int
+
+
+def embed_missing(shop: Shop, limit: int) -> int:
+    """Embed up to `limit` live texts and return how many: 0 when none is left. Raises Refusal."""
+    embedder = embedding.current()
+    done = 0
+    while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
+        release_connection()
+        vectors = _embed(embedder, records)
+        model = _register(embedder, vectors.shape[1])
+        Vector.objects.bulk_create(
+            [
+                Vector(shop=shop, model=model, text_hash=record.text_hash, embedding=vector)
+                for record, vector in zip(records, vectors, strict=True)
+            ],
+            ignore_conflicts=True,
+        )
+        done += len(records)
+    return done
+
+
+def coverage(shop: Shop, source: Source | None = None) -> Coverage:
+    """How many live records have a vector from the current model."""
+    records = _live(shop, embedding.current())
+    if source:
+        records = records.filter(source=source)
+    return Coverage(**records.aggregate(embedded=Count("pk", filter=Q(has_vector=True)), total=Count("pk")))
+
+
+def _live(shop: Shop, embedder: Embedder) -> QuerySet[Record]:
+    has_vector = """EXISTS (
+        SELECT FROM knowledge_vector v WHERE v.text_hash = knowledge_record.text_hash AND v.shop_id + 0 = %s
+        AND v.model_id = (SELECT id FROM knowledge_embeddingmodel WHERE name = %s) OFFSET 0)"""
+    return Record.objects.filter(shop=shop, live=True).alias(
+        has_vector=RawSQL(has_vector, [shop.pk, embedder.model], BooleanField())
+    )
+
+
+def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
+    missing = _live(shop, embedder).filter(Q(has_vector=False)).defer("data").order_by("pk")
+    records = list(missing.filter(pk__gt=_resume_after.get(shop.pk, 0))[:count] or missing[:count])
+    _resume_after[shop.pk] = records[-1].pk if records else 0
+    return sorted({record.text_hash: record for record in records}.values(), key=lambda r: r.text_hash)
+
+
+def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
+    return embedder.embed([f"{r.title}\n{r.body}".strip()[:MAX_CHARACTERS] or "-" for r in records])
+
+
+def _register(embedder: Embedder, dimensions: int) -> EmbeddingModel:
+    if model := EmbeddingModel.objects.filter(name=embedder.model, dimensions=dimensions).first():
+        return model
+    # Another size under the same name is another model: an endpoint's was replaced.
+    EmbeddingModel.objects.filter(name=embedder.model).exclude(dimensions=dimensions).delete()
+    release_connection()
+    vectors = embedder.embed(UNRELATED)
+    baseline = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
+    defaults = {"dimensions": dimensions, "baseline": min(max(baseline, 0), 0.99)}
+    return EmbeddingModel.objects.get_or_create(name=embedder.model, defaults=defaults)[0]

@@ -1,0 +1,40 @@
+"""Turns text into the words and codes that keyword search compares."""
+
+import re
+import threading
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import Stemmer
+
+MAX_WORD = 40
+
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200d\u2060\ufeff]|(?<=\w)['’]s\b|(?<=[^\W\d])['’](?=[^\W\d])")
+_WORD = re.compile(r"[^\W_]+")
+_stemmer = Stemmer.Stemmer("english")
+_stemming = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    typed: str
+    """In lower case, with its accents."""
+    plain: str
+    stem: str
+
+
+def words(text: str) -> list[Word]:
+    return [_word(typed[:MAX_WORD]) for typed in _WORD.findall(tidy(text).lower())]
+
+
+def tidy(text: str) -> str:
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=50_000)
+def _word(typed: str) -> Word:
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", typed)).replace("đ", "d").replace("ð", "d")
+    with _stemming:
+        return Word(typed, plain, _stemmer.stemWord(plain))
