@@ -29,6 +29,7 @@ DATABASE_URL = _setting("DATABASE_URL")
 BROKER_URL = _setting("BROKER_URL")
 CONDA_CHANNEL = _setting("CONDA_CHANNEL", "conda-forge")
 EMAIL_URL = _setting("EMAIL_URL")
+DEFAULT_FROM_EMAIL = _setting("EMAIL_FROM", f"keepword@{urlsplit(PUBLIC_URL).hostname}")
 MODEL = _setting("MODEL")
 MODEL_URL = _setting("MODEL_URL")
 MODEL_KEY = _setting("MODEL_KEY")
@@ -72,6 +73,69 @@ DATABASES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = BROKER_URL or f"redis+socket://{quote(str(HOME.broker_socket))}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # Workers wait for a broker however long it is away.
+CELERY_RESULT_BACKEND = CELERY_BROKER_URL
+CELERY_RESULT_BACKEND_TRANSPORT_OPTIONS = {"retry_policy": {"max_retries": 1}}  # Someone is waiting.
+CELERY_RESULT_EXPIRES = 60
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "turns"
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+ROOT_URLCONF = "console.urls"
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "console.middleware.protect",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+                "console.navigation.context",
+            ],
+            "builtins": ["console.templatetags.ui", "django.contrib.humanize.templatetags.humanize"],
+        },
+    }
+]
+FORM_RENDERER = "console.forms.Renderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets("static")]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "console.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+SESSION_COOKIE_NAME = "keepword_session"  # Cookies ignore ports, and loopback is shared with other programs.
+CSRF_COOKIE_NAME = "keepword_csrf"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Their warnings quote paths, which hold the tokens of invitations and password resets.
+    "loggers": {"django.request": {"level": "ERROR"}, "django.security.csrf": {"level": "ERROR"}},
+}
 
 USE_I18N = False
 TIME_ZONE = "UTC"

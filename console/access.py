@@ -1,0 +1,98 @@
+"""Who may open which view. Every view declares it with one of these decorators."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Literal, TypeVar
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from console.changes import Actor
+from console.models import Member, Role, Shop, User
+
+OPERATORS = frozenset({Role.ADMIN, Role.OPERATOR})
+MERCHANTS = OPERATORS | {Role.MERCHANT}
+AUDITORS = OPERATORS | {Role.AUDITOR}
+MEMBERS = frozenset(Role)
+
+Access = Literal["public", "signed in", "admin"] | frozenset[Role]
+View = Callable[..., HttpResponseBase]
+AnyView = TypeVar("AnyView", bound=Callable[..., Any])
+
+
+class UserRequest(HttpRequest):
+    user: User
+    actor: Actor
+    htmx: HtmxDetails
+
+
+class ShopRequest(UserRequest):
+    shop: Shop
+    role: Role
+
+
+def role_in(shop: Shop | None, user: User) -> Role | None:
+    if user.is_admin:
+        return Role.ADMIN
+    member = Member.objects.filter(shop=shop, user=user).first()
+    return Role(member.role) if member else None
+
+
+def public(view: AnyView) -> AnyView:
+    return _declare(view, "public")
+
+
+def signed_in(view: View) -> View:
+    @wraps(view)
+    def checked(request: UserRequest, **parts: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            # A fragment must not be swapped for the sign-in page.
+            return HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
+        request.actor = Actor.of(request.user)
+        return view(request, **parts)
+
+    return _declare(checked, "signed in")
+
+
+def admin_only(view: View) -> View:
+    @wraps(view)
+    def checked(request: UserRequest, **parts: Any) -> HttpResponseBase:
+        if not request.user.is_admin:
+            raise PermissionDenied
+        return view(request, **parts)
+
+    return _declare(signed_in(checked), "admin")
+
+
+def shop_view(roles: frozenset[Role]) -> Callable[[View], View]:
+    """For URLs with a `<shop>` part. To outsiders the shop does not exist.
+
+    The view must reach every object through `request.shop`.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: ShopRequest, shop: str, **parts: Any) -> HttpResponseBase:
+            found = get_object_or_404(Shop, slug=shop)
+            role = role_in(found, request.user)
+            if role is None:
+                raise Http404
+            request.shop, request.role = found, role
+            if role not in roles:
+                raise PermissionDenied
+            with timezone.override(found.zone):
+                return view(request, **parts)
+
+        return _declare(signed_in(checked), roles)
+
+    return decorate
+
+
+def _declare(view: AnyView, access: Access) -> AnyView:
+    view.access = access  # type: ignore[attr-defined]
+    return view

@@ -1,0 +1,35 @@
+"""API keys: shown once, stored as digests, and revocable."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from console.changes import Actor, announce
+from console.models import ApiKey, Role, Shop
+from console.secrets import digest, new_token
+
+SHOWN_CHARACTERS = 10
+USE_PRECISION = timedelta(minutes=1)  # Spares a write on most requests.
+
+
+@transaction.atomic
+def create(actor: Actor, shop: Shop, role: Role, name: str) -> str:
+    token = new_token("kw_")
+    key = shop.api_keys.create(name=name, role=role, prefix=token[:SHOWN_CHARACTERS], digest=digest(token))
+    announce(shop, actor, "apikey.create", f"key:{key.pk}", f"created the {role} API key “{name}”")
+    return token
+
+
+@transaction.atomic
+def revoke(actor: Actor, key: ApiKey) -> None:
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        announce(key.shop, actor, "apikey.revoke", f"key:{key.pk}", f"revoked the API key “{key.name}”")
+
+
+def authenticate(token: str) -> ApiKey | None:
+    key = ApiKey.objects.select_related("shop").filter(digest=digest(token), revoked_at=None).first()
+    now = timezone.now()
+    if key and (key.used_at is None or now - key.used_at > USE_PRECISION):
+        ApiKey.objects.filter(pk=key.pk).update(used_at=now)
+    return key

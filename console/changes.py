@@ -1,0 +1,50 @@
+"""Announces a change of configuration, so that the audit app can give it a receipt."""
+
+from dataclasses import dataclass
+
+from django.dispatch import Signal
+from pydantic import JsonValue
+
+from console.models import ApiKey, Shop, User
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who did something. Receipts carry the opaque id; the label is personal, and can be erased."""
+
+    id: str
+    label: str
+
+    @classmethod
+    def of(cls, who: User | ApiKey) -> "Actor":
+        if isinstance(who, User):
+            return cls(f"user:{who.pk}", who.email)
+        return cls(f"key:{who.pk}", f"API key {who.prefix}…")
+
+
+TERMINAL = Actor("terminal", "The command line")
+SYSTEM = Actor("system", "Keepword")
+
+
+@dataclass(frozen=True)
+class Change:
+    shop: Shop
+    actor: Actor
+    action: str
+    subject: str
+    summary: str
+    details: dict[str, JsonValue]
+
+
+changed = Signal()
+
+
+def announce(
+    shop: Shop, actor: Actor, action: str, subject: str, summary: str, /, **details: JsonValue
+) -> None:
+    """Call this inside the change's transaction: without its receipt, the change does not happen.
+
+    `action` is like "member.add", `subject` like "user:7", and `summary` continues a sentence
+    that starts with the actor: "added a merchant". Never pass a secret.
+    """
+    changed.send(Change, change=Change(shop, actor, action, subject, summary, details))

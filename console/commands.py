@@ -1,0 +1,70 @@
+"""What `keepword` commands share: actions such as `apikey create`, and errors of one line."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import connection
+
+from console.errors import Refusal
+from console.models import Shop
+
+
+class ActionCommand(BaseCommand):
+    """Subclasses declare their actions in `add_actions`. An action's flags become its arguments."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def add_actions(self) -> None:
+        raise NotImplementedError
+
+    def action(self, name: str, run: Callable[..., None], *, offline: bool = False) -> ArgumentParser:
+        """The function's docstring is the action's help. An `offline` action needs no running stack."""
+        parser = self._actions.add_parser(name, help=run.__doc__, description=run.__doc__)
+        parser.set_defaults(run=run, offline=offline)
+        return parser
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self._base_options = {*vars(parser.parse_args([])), "skip_checks", "stdout", "stderr"}
+        self._actions = parser.add_subparsers(required=True, metavar="ACTION")
+        self.add_actions()
+
+    def handle(self, *args: Any, run: Callable[..., None], offline: bool, **options: Any) -> None:
+        try:
+            if not offline:
+                require_database()
+            run(**{name: value for name, value in options.items() if name not in self._base_options})
+        except Refusal as refusal:
+            raise CommandError(str(refusal), returncode=2) from None
+
+
+def require_database() -> None:
+    """Fails at once, where the pool would keep trying."""
+    try:
+        psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
+    except psycopg.OperationalError:
+        if settings.DATABASE_URL:
+            raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
+        raise Refusal(
+            f"Keepword is not running in {settings.HOME.root}. "
+            "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."
+        ) from None
+
+
+def shop_named(slug: str) -> Shop:
+    if shop := Shop.objects.filter(slug=slug).first():
+        return shop
+    known = ", ".join(Shop.objects.values_list("slug", flat=True)[:20]) or "none yet"
+    raise Refusal(f'There is no shop "{slug}". Shops here: {known}.')

@@ -1,0 +1,120 @@
+"""How forms are drawn, and the console's own."""
+
+import re
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.password_validation import validate_password
+from django.forms.renderers import TemplatesSetting
+
+from console import throttle
+from console.errors import Refusal
+from console.models import SHOP_ROLES, Role, Shop, User
+from console.shops import machine_time_zone
+
+MAX_PASSWORD = 200
+MAX_PRIVATE_HOSTS = 200
+HOST = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?")
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "components/form.html"
+    field_template_name = "components/field.html"
+
+
+def sign_in_limit(email: str) -> throttle.Limit:
+    return throttle.Limit(f"sign in as {email.lower()}", 10)
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That email and password do not match. Try again, or reset your password.",
+    }
+
+    def clean(self) -> dict[str, Any]:
+        """Only failures count, whether or not the account exists."""
+        assert self.request is not None
+        account = sign_in_limit(self.cleaned_data.get("username", ""))
+        address = throttle.Limit(f"sign in from {self.request.META.get('REMOTE_ADDR')}", 100)
+        try:
+            attempts = throttle.spend(account, address)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal), code="throttled") from None
+        cleaned = super().clean()
+        if self.get_user():
+            throttle.refund(attempts)
+            throttle.forget(account)
+        return cleaned
+
+
+class EmailForm(forms.Form):
+    email = forms.EmailField(max_length=254)
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(choices=SHOP_ROLES, coerce=Role, initial=Role.MERCHANT)
+
+
+class InvitationForm(RoleForm, EmailForm):
+    pass
+
+
+class ApiKeyForm(RoleForm):
+    field_order = ["name", "role"]
+    name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "What uses this key"}))
+
+
+class JoinForm(forms.Form):
+    password = forms.CharField(
+        label="Choose a password",
+        help_text="At least 10 characters.",
+        max_length=MAX_PASSWORD,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password", "autofocus": True}),
+    )
+
+    def clean_password(self) -> str:
+        password: str = self.cleaned_data["password"]
+        validate_password(password, User(email=self.initial["email"]))
+        return password
+
+
+class ShopForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    time_zone = forms.ChoiceField(
+        choices=lambda: [(zone, zone.replace("_", " ")) for zone in sorted(available_timezones())],
+        initial=machine_time_zone,
+        help_text="Every time in this shop's pages and exports is shown in it.",
+    )
+
+
+class NewShopForm(ShopForm):
+    field_order = ["name", "slug", "time_zone"]
+    slug = forms.CharField(
+        label="Short name",
+        max_length=40,
+        validators=Shop._meta.get_field("slug").validators,
+        help_text="Used in addresses and receipts, so it cannot change later.",
+    )
+
+
+class PrivateHostsForm(forms.Form):
+    hosts = forms.CharField(
+        label="Allowed hosts",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 3, "class": "mono", "placeholder": "localhost:11434"}),
+        help_text="One on each line, as host or host:port. Every shop's operator can then call them.",
+    )
+
+    def clean_hosts(self) -> list[str]:
+        typed = self.cleaned_data["hosts"].lower().replace(",", " ").split()
+        hosts = [re.sub(r"^https?://|(?<!/)/(?!/).*", "", each) for each in typed]
+        if bad := [each for each in hosts if not HOST.fullmatch(each)]:
+            raise forms.ValidationError(f"“{bad[0]}” is not a host. Write it like localhost:11434.")
+        if len(hosts) > MAX_PRIVATE_HOSTS:
+            raise forms.ValidationError(f"List at most {MAX_PRIVATE_HOSTS} hosts.")
+        return list(dict.fromkeys(hosts))

@@ -1,0 +1,127 @@
+"""Shops, the people and keys that may enter them, and what needs their attention."""
+
+from typing import ClassVar
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
+from django.core.validators import RegexValidator
+from django.db import models
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"  # Of the whole installation, so never a member's or a key's role.
+    OPERATOR = "operator"
+    MERCHANT = "merchant"
+    AUDITOR = "auditor"
+
+
+SHOP_ROLES = [(role.value, role.label) for role in Role if role != Role.ADMIN]
+
+
+class Users(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)  # Always lower case.
+    is_admin = models.BooleanField(default=False)
+
+    objects: ClassVar[Users] = Users()
+
+    USERNAME_FIELD = "email"
+
+    def shops(self) -> models.QuerySet["Shop"]:
+        return Shop.objects.all() if self.is_admin else Shop.objects.filter(members__user=self)
+
+
+class Shop(models.Model):
+    slug = models.CharField(
+        "short name",
+        max_length=40,
+        unique=True,
+        validators=[
+            RegexValidator(
+                r"\A[a-z0-9]+(-[a-z0-9]+)*\Z",
+                "Use lower-case letters, digits and single hyphens, such as my-shop.",
+            )
+        ],
+    )
+    name = models.CharField(max_length=100)
+    time_zone = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "slug"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class Member(models.Model):
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=SHOP_ROLES)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shop", "user"], name="one_role_per_shop")]
+
+
+class Invitation(models.Model):
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=16, choices=SHOP_ROLES)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class ApiKey(models.Model):
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="api_keys")
+    name = models.CharField(max_length=100)
+    role = models.CharField(max_length=16, choices=SHOP_ROLES)
+    prefix = models.CharField(max_length=16)  # Enough to recognise the key, and no more.
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Attempt(models.Model):
+    """One try at something that is throttled."""
+
+    bucket = models.CharField(max_length=64)
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["bucket", "at"])]
+
+
+class Problem(models.Model):
+    """Something that needs a person. A problem without a shop concerns every shop."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, null=True, related_name="problems")
+    key = models.CharField(max_length=200)
+    title = models.TextField()
+    detail = models.TextField()
+    link = models.TextField(blank=True)
+    raised_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["shop", "key"], name="one_problem_per_key", nulls_distinct=False)
+        ]
+
+
+class Installation(models.Model):
+    """The admin's settings. There is one row."""
+
+    private_hosts = ArrayField(models.CharField(max_length=260), default=list, blank=True)
+
+    @classmethod
+    def get(cls) -> "Installation":
+        return cls.objects.get_or_create(pk=1)[0]

@@ -1,0 +1,64 @@
+"""The sidebar: which shop it shows, and which sections a role may open."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import resolve, reverse
+
+from console.access import AUDITORS, MERCHANTS, OPERATORS, role_in
+from console.models import Role, Shop, User
+
+SECTIONS = [
+    ("overview", "Overview", "layout-dashboard"),
+    ("conversations", "Conversations", "messages-square"),
+    ("orders", "Orders", "shopping-bag"),
+    ("agents", "Agents", "bot"),
+    ("knowledge", "Knowledge", "book-open"),
+    ("audit", "Audit", "shield-check"),
+    ("settings", "Settings", "settings"),
+]
+LANDINGS = {Role.MERCHANT: "knowledge", Role.AUDITOR: "audit"}
+THEMES = ("light", "dark")
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    icon: str
+    url: str
+    current: bool
+
+
+def landing(shop: Shop, role: Role) -> str:
+    return reverse(LANDINGS.get(role, "overview"), args=[shop.slug])
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    theme = request.COOKIES.get("keepword_theme")
+    values: dict[str, Any] = {"theme": theme if theme in THEMES else "system"}
+    user = getattr(request, "user", None)
+    if not isinstance(user, User):
+        return values
+    shops = list(user.shops())
+    shop: Shop | None = getattr(request, "shop", None) or next(iter(shops), None)
+    role: Role | None = getattr(request, "role", None) or role_in(shop, user)
+    return values | {
+        "shop": shop,
+        "shops": shops,
+        "role": role,
+        "sections": [
+            Link(label, icon, url, request.path.startswith(url)) for label, icon, url in _sections(shop, role)
+        ],
+        "may": {"operate": role in OPERATORS, "sell": role in MERCHANTS, "audit": role in AUDITORS},
+    }
+
+
+def _sections(shop: Shop | None, role: Role | None) -> Iterator[tuple[str, str, str]]:
+    for name, label, icon in SECTIONS if shop else ():
+        url = reverse(name, args=[shop and shop.slug])
+        if role in resolve(url).func.access:  # type: ignore[attr-defined]
+            yield label, icon, url
+    if role == Role.ADMIN:
+        yield "System", "server", reverse("system")

@@ -1,0 +1,24 @@
+"""CSV downloads in which text stays text."""
+
+import csv
+from collections.abc import Iterable
+from decimal import Decimal
+
+from django.http import HttpResponse
+
+Cell = str | int | Decimal
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def csv_download(name: str, header: list[str], rows: Iterable[list[Cell]]) -> HttpResponse:
+    response = HttpResponse(content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
+    response.write("\ufeff")  # Without it, Excel garbles Vietnamese.
+    writer = csv.writer(response, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(header)
+    writer.writerows([defuse(cell) for cell in row] for row in rows)
+    return response
+
+
+def defuse(cell: Cell) -> Cell:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell

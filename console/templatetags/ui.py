@@ -1,0 +1,71 @@
+"""The small pieces that every page is made of. They need no `{% load %}`."""
+
+import json
+from datetime import datetime, timedelta
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+register = template.Library()
+
+TONE_ICONS = {
+    "good": "circle-check",
+    "warn": "triangle-alert",
+    "bad": "circle-x",
+    "busy": "loader-circle",
+    "plain": "circle-minus",
+}
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    sprite = static("vendor/lucide/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+
+
+@register.simple_tag
+def badge(tone: str, word: str) -> SafeString:
+    """A status is always a colour, an icon and a word together."""
+    return format_html('<span class="badge {}">{}{}</span>', tone, icon(TONE_ICONS[tone]), word)
+
+
+@register.simple_tag
+def copyable(text: str, label: str = "") -> SafeString:
+    return format_html(
+        '<span class="copyable"><code>{}</code>'
+        '<button type="button" class="icon-button" data-copy="{}" aria-label="Copy">{}</button></span>',
+        label or text,
+        text,
+        icon("copy"),
+    )
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, url: str, label: str) -> SafeString:
+    current = "page" if context.request.path == url else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+
+
+@register.filter
+def when(moment: datetime | None, style: str = "") -> str:
+    """A time in the shop's zone, as short as its age allows, with the whole of it on hover."""
+    if moment is None:
+        return "Never"
+    local, now = timezone.localtime(moment), timezone.localtime()
+    if style:
+        short = format_date(local, style)
+    elif local.date() == now.date():
+        short = f"Today, {local:%H:%M}"
+    else:
+        short = format_date(local, "j M, H:i" if abs(now - local) < timedelta(days=300) else "j M Y")
+    whole = format_date(local, "j F Y, H:i:s e")
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), whole, short)
+
+
+@register.filter
+def pretty_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

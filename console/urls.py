@@ -1,0 +1,37 @@
+"""Every address. The other apps are included by name, since imports run towards this one."""
+
+from django.urls import include, path
+
+from console.health import healthz
+from console.views import accounts, events, shops, system
+
+in_shop = [
+    path("", shops.enter, name="shop"),
+    path("events", events.events, name="events"),
+    path("settings/", shops.details, name="settings"),
+    path("settings/members/", shops.member_list, name="members"),
+    path("settings/members/<int:member>/", shops.change_member, name="member"),
+    path("settings/invitations/<int:invitation>/withdraw", shops.withdraw_invitation, name="withdraw"),
+    path("settings/keys/", shops.key_list, name="keys"),
+    path("settings/keys/<int:key>/revoke", shops.revoke_key, name="revoke"),
+    path("audit/", include("audit.urls")),
+    path("knowledge/", include("knowledge.urls")),
+    path("", include("agents.urls")),
+]
+
+urlpatterns = [
+    path("", shops.home, name="home"),
+    path("healthz", healthz, name="healthz"),
+    path("login/", accounts.sign_in, name="sign-in"),
+    path("logout/", accounts.sign_out, name="sign-out"),
+    path("account/", accounts.account, name="account"),
+    path("password/", accounts.forgot_password, name="password-forgot"),
+    path("password/<uidb64>/<token>/", accounts.set_password, name="password-set"),
+    path("join/<token>/", accounts.join, name="join"),
+    path("system/", system.status, name="system"),
+    path("system/shops/", system.shop_list, name="system-shops"),
+    path("system/users/", system.user_list, name="system-users"),
+    path("system/users/<int:user>/password", system.reset_link, name="system-reset"),
+    path("shops/<slug:shop>/", include(in_shop)),
+    path("api/v1/", include("agents.api.urls")),
+]

@@ -1,0 +1,36 @@
+"""The stream of server-sent events that tells an open page to refresh its live regions."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from django.http import StreamingHttpResponse
+
+from console import live
+from console.access import MEMBERS, ShopRequest, shop_view
+from console.database import release_connection
+
+MAX_TOPICS = 20
+KEEP_ALIVE_SECONDS = 20
+
+
+@shop_view(MEMBERS)
+def events(request: ShopRequest) -> StreamingHttpResponse:
+    stream = _stream(request.shop.pk, request.GET.getlist("topic")[:MAX_TOPICS])
+    release_connection()
+    return StreamingHttpResponse(
+        stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
+
+
+async def _stream(shop_id: int, topics: list[str]) -> AsyncIterator[str]:
+    loop, changed = asyncio.get_running_loop(), asyncio.Event()
+    with live.subscribe(shop_id, topics, lambda: loop.call_soon_threadsafe(changed.set)):
+        # The first event covers whatever changed between drawing the page and subscribing.
+        yield "retry: 1000\ndata: changed\n\n"
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), KEEP_ALIVE_SECONDS)
+            message = "data: changed\n\n" if changed.is_set() else ": still here\n\n"
+            changed.clear()
+            yield message

@@ -1,0 +1,95 @@
+"""Entering a shop, and its settings: details, members and API keys."""
+
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from console import apikeys, members, navigation, shops
+from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_view, signed_in
+from console.errors import Refusal
+from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm
+
+
+@signed_in
+def home(request: UserRequest) -> HttpResponse:
+    if shop := request.user.shops().first():
+        return redirect("shop", shop.slug)
+    return redirect("system" if request.user.is_admin else "account")
+
+
+@shop_view(MEMBERS)
+def enter(request: ShopRequest) -> HttpResponse:
+    return redirect(navigation.landing(request.shop, request.role))
+
+
+@shop_view(OPERATORS)
+def details(request: ShopRequest) -> HttpResponse:
+    shop = request.shop
+    form = ShopForm(request.POST or None, initial={"name": shop.name, "time_zone": shop.time_zone})
+    if form.is_valid():
+        shops.update_shop(request.actor, shop, **form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("settings", shop.slug)
+    return render(request, "console/settings_details.html", {"form": form})
+
+
+@shop_view(OPERATORS)
+def member_list(request: ShopRequest) -> HttpResponse:
+    form, link = InvitationForm(request.POST or None), ""
+    if form.is_valid():
+        try:
+            link = members.invite(request.actor, request.shop, **form.cleaned_data)
+            form = InvitationForm()
+        except Refusal as refusal:
+            form.add_error("email", str(refusal))
+    context = {
+        "form": form,
+        "link": link,
+        "members": request.shop.members.select_related("user").order_by("user__email"),
+        "invitations": request.shop.invitations.order_by("email"),
+    }
+    return render(request, "console/settings_members.html", context)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def change_member(request: ShopRequest, member: int) -> HttpResponse:
+    found = get_object_or_404(request.shop.members, pk=member)
+    form = RoleForm(request.POST)
+    if found.user == request.user:
+        messages.error(request, "You cannot change your own membership. Ask another operator or an admin.")
+    elif "remove" in request.POST:
+        members.remove(request.actor, found)
+        messages.success(request, f"{found.user.email} is removed.")
+    elif form.is_valid():
+        members.set_role(request.actor, request.shop, found.user, form.cleaned_data["role"])
+        messages.success(request, f"{found.user.email} now has the {form.cleaned_data['role']} role.")
+    return redirect("members", request.shop.slug)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def withdraw_invitation(request: ShopRequest, invitation: int) -> HttpResponse:
+    members.withdraw(request.actor, get_object_or_404(request.shop.invitations, pk=invitation))
+    messages.success(request, "The invitation is withdrawn.")
+    return redirect("members", request.shop.slug)
+
+
+@shop_view(OPERATORS)
+def key_list(request: ShopRequest) -> HttpResponse:
+    form, token = ApiKeyForm(request.POST or None), ""
+    if form.is_valid():
+        token = apikeys.create(request.actor, request.shop, **form.cleaned_data)
+        form = ApiKeyForm()
+    keys = request.shop.api_keys.order_by(F("revoked_at").desc(nulls_first=True), "-created_at")
+    return render(request, "console/settings_keys.html", {"form": form, "token": token, "keys": keys})
+
+
+@shop_view(OPERATORS)
+@require_POST
+def revoke_key(request: ShopRequest, key: int) -> HttpResponse:
+    apikeys.revoke(request.actor, get_object_or_404(request.shop.api_keys, pk=key))
+    messages.success(request, "The key is revoked.")
+    return redirect("keys", request.shop.slug)

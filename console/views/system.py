@@ -1,0 +1,60 @@
+"""The admin's pages: the state of the installation, its shops and its users."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from console import installation, shops
+from console.access import UserRequest, admin_only
+from console.errors import Refusal
+from console.forms import NewShopForm, PrivateHostsForm
+from console.health import read_health
+from console.models import Installation, Shop, User
+from console.paging import page_of
+
+
+@admin_only
+def status(request: UserRequest) -> HttpResponse:
+    listed = "\n".join(Installation.get().private_hosts)
+    form = PrivateHostsForm(request.POST or None, initial={"hosts": listed})
+    if form.is_valid():
+        installation.set_private_hosts(request.actor, form.cleaned_data["hosts"])
+        messages.success(request, "Saved.")
+        return redirect("system")
+    context = {
+        "form": form,
+        "health": read_health(),
+        "model": settings.MODEL,
+        "embedder": settings.EMBEDDER,
+    }
+    return render(request, "console/system_status.html", context)
+
+
+@admin_only
+def shop_list(request: UserRequest) -> HttpResponse:
+    form = NewShopForm(request.POST or None)
+    if form.is_valid():
+        try:
+            shop = shops.create_shop(request.actor, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error("slug", str(refusal))
+        else:
+            messages.success(request, f"{shop.name} is ready. Invite its people.")
+            return redirect("members", shop.slug)
+    page = page_of(request, Shop.objects.annotate(member_count=Count("members")).order_by("name", "slug"))
+    return render(request, "console/system_shops.html", {"form": form, "page": page})
+
+
+@admin_only
+def user_list(request: UserRequest) -> HttpResponse:
+    users = User.objects.prefetch_related("memberships__shop").order_by("email")
+    return render(request, "console/system_users.html", {"page": page_of(request, users)})
+
+
+@admin_only
+def reset_link(request: UserRequest, user: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=user)
+    link = installation.issue_reset_link(request.actor, person) if request.method == "POST" else ""
+    return render(request, "console/system_reset.html", {"person": person, "link": link})

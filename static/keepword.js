@@ -1,0 +1,141 @@
+// The console's behaviour. Markup asks for it with data attributes; nothing is inline.
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+let toastTimer;
+function toast(text, tone = "plain") {
+  const box = document.getElementById("toast");
+  box.className = `toast notice ${tone}`;
+  box.textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.textContent = ""), tone === "bad" ? 8000 : 2000);
+}
+
+// Live regions. An element with an id and data-live="topic …" is drawn again when the server
+// announces one of its topics. Morphing keeps focus, scroll, typed text and open details.
+
+let stream = null;
+let refreshing = false;
+let stale = false;
+
+async function refresh() {
+  stale = true;
+  if (refreshing) return;
+  refreshing = true;
+  try {
+    while (stale) {
+      stale = false;
+      const response = await fetch(location.href, { headers: { "X-Live": "true" } });
+      if (response.redirected) return location.assign(response.url);
+      if (response.ok) morph(new DOMParser().parseFromString(await response.text(), "text/html"));
+      await new Promise((resolve) => setTimeout(resolve, 200));
+    }
+  } catch {
+    // The server is away. The stream reconnects, and its first event refreshes the page.
+  } finally {
+    refreshing = false;
+  }
+}
+
+function morph(page) {
+  for (const region of all("[data-live]")) {
+    const fresh = page.getElementById(region.id);
+    if (!fresh) continue;
+    const beforeAttributeUpdated = (name) => name !== "open";
+    Idiomorph.morph(region, fresh, { ignoreActiveValue: true, callbacks: { beforeAttributeUpdated } });
+    htmx.process(region);
+  }
+}
+
+function listen() {
+  stream?.close();
+  const topics = new Set(all("[data-live]").flatMap((region) => region.dataset.live.split(" ")));
+  if (document.hidden || !topics.size) return;
+  const query = new URLSearchParams([...topics].map((topic) => ["topic", topic]));
+  stream = new EventSource(`${document.body.dataset.events}?${query}`);
+  stream.onmessage = refresh;
+}
+
+document.addEventListener("visibilitychange", listen);
+addEventListener("pagehide", () => stream?.close());
+addEventListener("pageshow", listen);
+
+// Small conveniences.
+
+on("click", "[data-copy]", (button) =>
+  navigator.clipboard.writeText(button.dataset.copy).then(
+    () => toast("Copied"),
+    () => toast("The browser refused to copy. Select the text instead.", "bad"),
+  ),
+);
+
+on("click", "[data-set-theme]", (button) => {
+  document.documentElement.dataset.theme = button.dataset.setTheme;
+  document.cookie = `keepword_theme=${button.dataset.setTheme}; path=/; max-age=31536000; samesite=lax`;
+  for (const each of all("[data-set-theme]")) each.setAttribute("aria-pressed", each === button);
+});
+
+on("submit", "form", (_form, event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+on("change", "input[data-max-bytes]", (input) => {
+  const limit = Number(input.dataset.maxBytes);
+  const tooLarge = input.files[0]?.size > limit;
+  input.setCustomValidity(tooLarge ? `This file is over ${Math.round(limit / 2 ** 20)} MB. Split it.` : "");
+  input.reportValidity();
+});
+
+on("keydown", ".composer textarea", (box, event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  box.form.requestSubmit();
+});
+
+// The box empties at once, so that the next message can be typed, and refills if sending fails.
+on("htmx:beforeSend", ".composer", (form) => form.reset());
+on("htmx:afterRequest", ".composer", (form, { detail }) => {
+  if (!detail.successful) form.elements.text.value ||= detail.requestConfig.parameters.text;
+});
+
+document.addEventListener("htmx:sendError", () => toast("Keepword does not answer. Try again.", "bad"));
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  toast(explained ? xhr.responseText : "That did not work. Reload the page and try again.", "bad");
+});
+
+// The keyboard: Ctrl-K finds things; j and k, or the arrows in the finder, walk through a list.
+
+const finder = document.getElementById("finder");
+on("click", "[data-find]", () => finder.showModal());
+on("click", "#finder", (dialog, event) => event.target === dialog && dialog.close());
+
+function walk(items, step, event) {
+  event.preventDefault();
+  const next = items.indexOf(document.activeElement) + step;
+  items[Math.max(0, Math.min(items.length - 1, next))]?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) {
+    if (event.key !== "k" || !finder) return;
+    event.preventDefault();
+    finder.showModal();
+  } else if (finder?.open) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) walk(all("input, a", finder), step, event);
+    if (event.key === "Enter" && event.target.matches("input")) finder.querySelector("a")?.click();
+  } else if (!event.target.matches("input, textarea, select")) {
+    const step = { j: 1, k: -1 }[event.key];
+    if (step) walk(all(".row-link"), step, event);
+  }
+});
