@@ -1,0 +1,1 @@
+"""The Agent Receipts format: canonical JSON, keys, signing and verification. No Django."""

@@ -1,0 +1,133 @@
+"""Writes and signs receipts in the Agent Receipts 0.6.0 format."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+from uuid import uuid4
+
+from nacl.signing import SigningKey
+
+from audit.protocol.canonical import canonical, sha256
+
+VERSION = "0.6.0"
+CONTEXT = ["https://www.w3.org/ns/credentials/v2", "https://agentreceipts.ai/context/v3"]
+PROOF_TYPE = "Ed25519Signature2020"
+LINK = "previous_receipt_hash"
+
+
+class Risk(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class Status(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    PENDING = "pending"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """What a receipt says. It is signed and kept for good, so none of it may be personal."""
+
+    principal: str
+    action: str
+    risk: Risk
+    status: Status
+    target: str
+    subjects: tuple[str, ...] = ()
+    parameters_hash: str | None = None
+    response_hash: str | None = None
+    error: str | None = None
+    correlation_id: str | None = None
+    """Shared by the receipt of an intent and that of its outcome."""
+    model: str | None = None
+    runtime: Mapping[str, str] = field(default_factory=dict)
+    """The only place where the format allows fields of our own."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a receipt stands in its chain."""
+
+    chain_id: str
+    issuer: str
+    sequence: int
+    previous_hash: str | None
+
+
+@dataclass(frozen=True)
+class Signed:
+    id: str
+    line: bytes
+    hash: str
+
+
+def issue(statement: Statement, place: Place, key: SigningKey, at: datetime) -> Signed:
+    time = timestamp(at)
+    receipt = without_nulls(
+        {
+            "@context": CONTEXT,
+            "id": f"urn:receipt:{uuid4()}",
+            "type": ["VerifiableCredential", "AgentReceipt"],
+            "version": VERSION,
+            "issuer": {
+                "id": place.issuer,
+                "model": statement.model,
+                "runtime": dict(statement.runtime) or None,
+            },
+            "issuanceDate": time,
+            "credentialSubject": _subject(statement, place, time),
+        }
+    )
+    message = canonical(receipt)
+    receipt["proof"] = {
+        "type": PROOF_TYPE,
+        "created": time,
+        "verificationMethod": f"{place.issuer}#key-{sha256(bytes(key.verify_key))[7:23]}",
+        "proofPurpose": "assertionMethod",
+        "proofValue": "u" + base64.urlsafe_b64encode(key.sign(message).signature).decode().rstrip("="),
+    }
+    return Signed(receipt["id"], canonical(receipt), sha256(message))
+
+
+def timestamp(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def message_of(receipt: Mapping[str, Any]) -> bytes:
+    """The bytes that are signed, and whose hash the next receipt holds."""
+    return canonical(without_nulls({name: value for name, value in receipt.items() if name != "proof"}))
+
+
+def without_nulls(value: Any) -> Any:
+    """The format drops null members, except the first receipt's link."""
+    if isinstance(value, dict):
+        return {name: without_nulls(each) for name, each in value.items() if each is not None or name == LINK}
+    return [without_nulls(each) for each in value] if isinstance(value, list) else value
+
+
+def _subject(statement: Statement, place: Place, time: str) -> dict[str, Any]:
+    return {
+        "principal": {"id": statement.principal},
+        "action": {
+            "id": f"act_{uuid4()}",
+            "type": statement.action,
+            "risk_level": statement.risk.value,
+            "timestamp": time,
+            "target": {"system": statement.target, "resource": " ".join(statement.subjects) or None},
+            "parameters_hash": statement.parameters_hash,
+        },
+        "outcome": {
+            "status": statement.status.value,
+            "error": statement.error,
+            "response_hash": statement.response_hash,
+        },
+        "chain": {"chain_id": place.chain_id, "sequence": place.sequence, LINK: place.previous_hash},
+        "correlation_id": statement.correlation_id,
+    }

@@ -1,0 +1,64 @@
+"""Tells a receipt as a plain sentence."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from audit import ledger
+from audit.models import Content, Receipt
+
+MESSAGES = {
+    ledger.MESSAGE_RECEIVED: ("message-square", "A message arrived"),
+    ledger.REPLY_SENT: ("message-square-reply", "The agent replied"),
+}
+OUTCOMES = {
+    "succeeded": ("good", "Succeeded"),
+    "failed": ("bad", "Failed"),
+    "denied": ("warn", "Denied"),
+    "pending": ("plain", "Pending"),
+    "unknown": ("warn", "Outcome unknown"),
+}
+
+
+@dataclass(frozen=True)
+class Told:
+    receipt: Receipt
+    icon: str
+    sentence: str
+    quote: str = ""
+    outcome: tuple[str, str] | None = None
+    """A badge's tone and word."""
+
+    @property
+    def documents(self) -> dict[str, Any]:
+        """The stored JSON, which may have been tampered with and so need not parse."""
+        contents = {"Parameters": self.receipt.parameters, "Response": self.receipt.response}
+        found = {label: _parse(content.data) for label, content in contents.items() if content}
+        return found | {"Signed receipt": _parse(self.receipt.line)}
+
+
+def tell(receipt: Receipt) -> Told:
+    """Conversations store {"text"} for messages and {"status", "summary", …} for a call's result."""
+    if receipt.action in MESSAGES:
+        return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
+    if receipt.action == ledger.CONFIGURATION_CHANGED:
+        return Told(receipt, "settings", _field(receipt.parameters, "summary"))
+    if receipt.action == ledger.CALL_REPEATED:
+        return Told(receipt, "copy", f"The agent asked again for {receipt.target}, which was not run twice")
+    if receipt.response is None:
+        return Told(receipt, "wrench", f"The agent was allowed to run {receipt.target}")
+    outcome = OUTCOMES.get(_field(receipt.response, "status"))
+    return Told(receipt, "wrench", _field(receipt.response, "summary"), outcome=outcome)
+
+
+def _field(content: Content | None, name: str) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(content.value[name]) if content else ""
+    return ""
+
+
+def _parse(data: bytes | memoryview) -> Any:
+    with suppress(ValueError):
+        return json.loads(bytes(data))
+    return bytes(data).decode(errors="replace")
