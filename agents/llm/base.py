@@ -1,0 +1,76 @@
+"""What the runtime asks of a model, whoever provides it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from console.errors import Refusal
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]
+    """A JSON Schema, as pydantic writes it."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, JsonValue] | str
+    """The raw text, where the model wrote no JSON object."""
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class ToolMessage:
+    call: ToolCall
+    result: dict[str, JsonValue]
+    """`Result.for_model()`: "status", "summary" and the tool's data."""
+
+
+Message = UserMessage | AssistantMessage | ToolMessage
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...]
+    may_call: bool = True
+    """False on a turn's last step, when the model has to answer in words."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class ModelError(Refusal):
+    """The model gave no answer. The message is for the operator, and holds no secret."""
+
+
+class PromptTooLong(ModelError):
+    pass
+
+
+class Model(Protocol):
+    def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        """Retries what is worth retrying, but returns or raises by `deadline`, a `time.monotonic()`."""

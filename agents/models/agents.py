@@ -1,0 +1,42 @@
+"""An agent: who it is, what it runs on and what it may use."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.core.validators import RegexValidator
+from django.db import models
+
+from console.models import Shop
+
+
+class Agent(models.Model):
+    shop = models.ForeignKey(Shop, models.PROTECT, related_name="agents")
+    slug = models.CharField(
+        "short name",
+        max_length=30,
+        # Without hyphens, `<shop>-<agent>` splits in only one way.
+        validators=[
+            RegexValidator(r"\A[a-z0-9_]+\Z", "Use lower-case letters, digits and _, but no hyphen.")
+        ],
+    )
+    name = models.CharField(max_length=80)
+    identity = models.TextField(blank=True)
+    soul = models.TextField(blank=True)
+    rules = models.TextField(blank=True)
+    provider = models.CharField(max_length=20, blank=True)  # Blank for the installation's default.
+    model_name = models.CharField(max_length=200, blank=True)
+    model_url = models.CharField(max_length=500, blank=True)
+    model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
+    tools = ArrayField(models.CharField(max_length=64), default=list, blank=True)
+    paused = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        ordering = ["name", "slug"]
+        constraints = [models.UniqueConstraint(fields=["shop", "slug"], name="one_agent_per_slug")]
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.shop.slug}-{self.slug}"
+
+    @property
+    def model_address(self) -> str:
+        return f"{self.provider} {self.model_url}"

@@ -1,0 +1,131 @@
+"""Conversations and the stored steps of their turns. What was said lies in audit's content store."""
+
+from functools import cached_property
+from uuid import uuid4
+
+from django.db import models
+
+from agents.models.agents import Agent
+from agents.results import Result
+from audit.models import Chain, Content, Receipt
+from console.changes import Actor
+from console.models import Shop
+
+
+class Channel(models.TextChoices):
+    API = "api", "API"
+    CONSOLE = "console", "Test chat"
+
+
+class Principal(models.Model):
+    """Whom an agent acts for. A channel names them; a model never does."""
+
+    shop = models.ForeignKey(Shop, models.PROTECT, related_name="principals")
+    is_staff = models.BooleanField()
+    handle = models.CharField(max_length=250)  # Such as "user:7" or "api:ann", so that channels never mix.
+    label = models.CharField(max_length=254)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shop", "is_staff", "handle"], name="one_principal")]
+
+    @property
+    def actor(self) -> Actor:
+        """A customer's handle may be a phone number, so receipts get an opaque id."""
+        return Actor(self.handle if self.is_staff else f"customer:{self.pk}", self.label)
+
+
+class Conversation(models.Model):
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="conversations")
+    channel = models.CharField(max_length=20, choices=Channel)
+    principal = models.ForeignKey(Principal, models.PROTECT, related_name="conversations")
+    name = models.CharField(max_length=200)
+    chain = models.OneToOneField(Chain, models.PROTECT)
+    active_at = models.DateTimeField()
+    lease = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "channel", "principal", "name"], name="one_conversation")
+        ]
+
+    @property
+    def topic(self) -> str:
+        return f"conversation-{self.pk}"
+
+
+class Turn(models.Model):
+    """The inbox: one accepted message. Within a conversation, turns are answered in order of `id`."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    uid = models.UUIDField(default=uuid4, unique=True)
+    message_id = models.CharField(max_length=200)
+    message = models.ForeignKey(Content, models.PROTECT, related_name="+")
+    received_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    answered_at = models.DateTimeField(null=True)
+    attempts = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["conversation", "message_id"], name="one_turn_per_id")]
+        indexes = [
+            models.Index(fields=["conversation", "id"]),
+            models.Index(fields=["conversation"], condition=models.Q(answered_at=None), name="waiting_turns"),
+        ]
+
+    @property
+    def text(self) -> str:
+        return str(self.message.value["text"])
+
+
+class Step(models.Model):
+    """One answer from the model. It is stored before anything is done about it, so a turn can resume."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="steps")
+    number = models.PositiveSmallIntegerField()
+    said = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
+    cut_off = models.BooleanField()
+    model = models.CharField(max_length=250)
+    input_tokens = models.PositiveIntegerField()
+    output_tokens = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["turn", "number"], name="one_step_per_number")]
+
+    @property
+    def text(self) -> str:
+        return str(self.said.value["text"]) if self.said else ""
+
+
+class Call(models.Model):
+    """A tool call that a model asked for. It is over once it has a receipt of its outcome."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="calls")
+    uid = models.UUIDField(default=uuid4, unique=True)
+    model_call_id = models.CharField(max_length=200)
+    tool = models.CharField(max_length=64)
+    arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
+    fingerprint = models.CharField(max_length=71, blank=True)  # Set when a changing call is let through.
+    intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
+    outcome = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    @cached_property
+    def result(self) -> Result | None:
+        response = self.outcome and self.outcome.response
+        return Result.model_validate(response.value) if response else None
+
+
+class Reply(models.Model):
+    """The outbox: what the agent said in the end. Channels read it from here."""
+
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="reply")
+    content = models.ForeignKey(Content, models.PROTECT, related_name="+")
+    receipt = models.ForeignKey(Receipt, models.PROTECT, related_name="+")
+    trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
+
+    @property
+    def text(self) -> str:
+        return str(self.content.value["text"])

@@ -1,0 +1,63 @@
+"""The built-in store's orders. Its products are the shop's knowledge records."""
+
+from decimal import Decimal
+
+from django.db import models
+
+from agents.models.conversations import Conversation, Principal
+from console.models import Shop
+from knowledge.models import Record
+
+
+class Store(models.Model):
+    """One row a shop. Placing an order locks it, which keeps numbers and stock straight."""
+
+    shop = models.OneToOneField(Shop, models.CASCADE, related_name="store")
+    last_number = models.PositiveIntegerField(default=1000)
+    needs_delivery_details = models.BooleanField(default=False)  # A phone number and an address.
+
+
+class Order(models.Model):
+    class Status(models.TextChoices):
+        PLACED = "placed"
+        FULFILLED = "fulfilled"
+        CANCELLED = "cancelled"
+
+    shop = models.ForeignKey(Shop, models.PROTECT, related_name="orders")
+    number = models.PositiveIntegerField()
+    principal = models.ForeignKey(Principal, models.PROTECT, related_name="orders")
+    conversation = models.ForeignKey(Conversation, models.PROTECT, related_name="orders")
+    status = models.CharField(max_length=16, choices=Status, default=Status.PLACED)
+    total = models.DecimalField(max_digits=22, decimal_places=4)
+    currency = models.CharField(max_length=3, blank=True)  # Blank where the catalogue states none.
+    name = models.CharField(max_length=200, blank=True)
+    phone = models.CharField(max_length=40, blank=True)
+    address = models.CharField(max_length=500, blank=True)
+    note = models.CharField(max_length=1000, blank=True)
+    placed_at = models.DateTimeField(auto_now_add=True)
+    # The calls that did it, by which an interrupted call finds out whether it took effect.
+    placed_by = models.UUIDField(unique=True)
+    cancelled_by = models.UUIDField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shop", "number"], name="one_order_per_number")]
+
+
+class OrderLine(models.Model):
+    """Holds its own copy of the name and price, since the catalogue moves on."""
+
+    order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
+    record = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")
+    variant_key = models.TextField()
+    product = models.TextField()
+    variant = models.TextField(blank=True)
+    sku = models.TextField(blank=True)
+    quantity = models.PositiveIntegerField()
+    unit_price = models.DecimalField(max_digits=18, decimal_places=4)
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def total(self) -> Decimal:
+        return self.unit_price * self.quantity

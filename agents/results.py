@@ -1,0 +1,34 @@
+"""How a tool call ended."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, JsonValue
+
+
+class CallStatus(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    DENIED = "denied"
+    PENDING = "pending"  # Accepted, but not done yet.
+    UNKNOWN = "unknown"  # It may or may not have happened, so it is never simply run again.
+
+
+class Citation(BaseModel, frozen=True):
+    """A knowledge record that a result rests on."""
+
+    record: int
+    title: str
+    source: str
+
+
+class Result(BaseModel, frozen=True):
+    status: CallStatus
+    summary: str
+    """One plain English sentence, for the model, the console and the auditor."""
+    data: dict[str, JsonValue] = {}
+    subjects: tuple[str, ...] = ()
+    """Such as "order:1042". They are signed for good, so they hold nothing personal."""
+    citations: tuple[Citation, ...] = ()
+
+    def for_model(self) -> dict[str, JsonValue]:
+        return {"status": self.status.value, "summary": self.summary, **self.data}

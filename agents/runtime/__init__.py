@@ -1,0 +1,1 @@
+"""Turns: inbox, lease, loop, gate and outbox."""

@@ -1,0 +1,1 @@
+"""The pages for agents, conversations and orders."""
