@@ -16,6 +16,7 @@ run: setup
 	@exec $(BIN)/keepword up $(if $(PORT),--port "$(PORT)")
 
 setup: .venv/installed
+	@:
 
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.browser

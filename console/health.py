@@ -37,12 +37,12 @@ class Health:
         return self.database and self.broker and all(self.workers.values())
 
 
-def readings() -> Health:
+def read_health() -> Health:
     try:
         with _broker() as broker:
             clients = broker.client_list()
             number = str(broker.get_connection_kwargs().get("db", 0))
-    except redis.RedisError:
+    except (redis.RedisError, ValueError):  # The latter for a URL that is not Redis's.
         return Health(_database_answers(), broker=False, workers=dict.fromkeys(Queue, 0))
     # Installations that share a server differ in their database's number.
     names = [c["name"] for c in clients if c["db"] == number and int(c["idle"]) <= MAX_IDLE_SECONDS]
@@ -53,7 +53,7 @@ def readings() -> Health:
 @public
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
-    health = readings()
+    health = read_health()
     body = {
         "ready": health.ready,
         "database": health.database,

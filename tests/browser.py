@@ -6,33 +6,42 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import playwright
 from playwright.sync_api import Error, sync_playwright
 
 from console.home import cache_folder
 
 UNPACKED = cache_folder() / "chromium"
 LOG = cache_folder() / "chromium.log"
-PACKAGES = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+PACKAGES = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core", "libatomic1"]
 NO_BROWSER = "The tests need a browser: install Chromium, so that `chromium` is on PATH."
 
 
-def launch(playwright):
+@contextmanager
+def chromium():
     """The first that starts, or None: the one on PATH, the one unpacked here, Playwright's own."""
+    if (UNPACKED / "node").exists():
+        os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(UNPACKED / "node")
     found = filter(None, map(shutil.which, ["chromium", "chromium-browser", UNPACKED / "chromium"]))
-    for executable in [*found, None]:
-        try:
-            return playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
-        except Error:
-            continue
-    return None
+    with sync_playwright() as driver:
+        for executable in [*found, None]:
+            try:
+                browser = driver.chromium.launch(executable_path=executable, args=["--disable-quic"])
+            except Error:
+                continue
+            yield browser
+            return
+        yield None
 
 
 def launches():
-    with sync_playwright() as playwright:
-        return launch(playwright) is not None
+    """In a child, since on a bare machine even Playwright's driver fails, and loudly."""
+    script = "from tests.browser import chromium\nwith chromium() as browser: assert browser"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
 def run(*command, timeout=600):
@@ -63,10 +72,10 @@ def unpack_debians():
         run(*apt, "install", "--download-only", *PACKAGES)
         for package in Path(scratch, "archives").glob("*.deb"):
             run("dpkg-deb", "--extract", package, UNPACKED)
-    write_launcher()
+    write_launchers()
 
 
-def write_launcher():
+def write_launchers():
     libraries = [*UNPACKED.glob("**/lib/*-linux-gnu"), *UNPACKED.glob("usr/lib/*-linux-gnu/pulseaudio")]
     fonts = UNPACKED / "fonts.conf"
     fonts.write_text(
@@ -74,9 +83,12 @@ def write_launcher():
         '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>'
     )
     variables = [f"LD_LIBRARY_PATH={':'.join(map(str, libraries))}", f"FONTCONFIG_FILE={fonts}"]
-    command = shlex.join(["env", *variables, str(UNPACKED / "usr/lib/chromium/chromium")])
-    (UNPACKED / "chromium").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-    (UNPACKED / "chromium").chmod(0o755)
+    # Playwright's driver lacks libraries too. A copy, since this .venv may be gone before the cache is.
+    shutil.copy(Path(playwright.__path__[0], "driver/node"), UNPACKED / "usr/node")
+    for program in (UNPACKED / "usr/lib/chromium/chromium", UNPACKED / "usr/node"):
+        launcher = UNPACKED / program.name
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.join(["env", *variables, str(program)])} "$@"\n')
+        launcher.chmod(0o755)
 
 
 def main():

@@ -123,14 +123,12 @@ def stack():
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from tests.browser import NO_BROWSER, chromium
 
-    from tests.browser import NO_BROWSER, launch
-
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+    with pytest.MonkeyPatch.context() as patch, chromium() as launched:
         # Playwright leaves an event loop running in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield launch(playwright) or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
+        yield launched or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
 
 
 @pytest.hookimpl(trylast=True)

@@ -1,6 +1,7 @@
 """The embedded PostgreSQL, reachable only through a socket in the home's private folder."""
 
 import os
+import pwd
 import shutil
 import signal
 import subprocess
@@ -59,9 +60,11 @@ def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
 
 
 def _account(home: Home) -> _Account:
-    """PostgreSQL refuses root, but another user could not reach a home or a cache under /root."""
-    if os.geteuid() != 0:
-        return _Account((), os.geteuid())
+    """PostgreSQL refuses root and nameless users, yet no other user could reach a home under /root."""
+    uid = os.geteuid()
+    with suppress(KeyError):
+        if pwd.getpwuid(uid).pw_uid != 0:
+            return _Account((), uid)
     namespace = f"--unshare-user --uid {NOBODY} --gid {NOBODY} --dev-bind / / --die-with-parent"
     # Plain Docker has no user namespaces. There, `nobody` keeps root's right to pass any folder.
     drop = (
@@ -69,7 +72,7 @@ def _account(home: Home) -> _Account:
         "--inh-caps +dac_override --ambient-caps +dac_override"
     )
     for account in (
-        _Account((binary("bwrap"), *namespace.split()), 0),
+        _Account((binary("bwrap"), *namespace.split()), uid),
         _Account(("setpriv", *drop.split()), NOBODY),
     ):
         trial = [*account.through, "test", "-w", str(home.database), "-a", "-x", binary("postgres")]
@@ -77,8 +80,8 @@ def _account(home: Home) -> _Account:
             if subprocess.run(trial, env=ENVIRONMENT, capture_output=True).returncode == 0:
                 return account
     raise Refusal(
-        "PostgreSQL does not run as root, and this system offers neither user namespaces nor setpriv. "
-        "Run Keepword as an ordinary user, or set KEEPWORD_DATABASE_URL."
+        f"PostgreSQL does not run as user {uid}, and neither a user namespace nor setpriv works here. "
+        "Run Keepword as an ordinary user who is in /etc/passwd, or set KEEPWORD_DATABASE_URL."
     )
 
 

@@ -15,7 +15,7 @@ from console.embedded.process import Program
 from console.embedded.stopping import StopRequest
 from console.embedded.supervisor import Stopped, Supervisor
 from console.errors import Refusal
-from console.health import readings
+from console.health import read_health
 from console.home import LOOPBACK, Home
 
 
@@ -47,8 +47,8 @@ def _start_servers(supervisor: Supervisor, home: Home) -> None:
         supervisor.say("Starting the database")
         postgres.start(supervisor, home, durable=True)
     require_database()
-    if not readings().broker:
-        raise Refusal("The broker does not answer. Check it, and KEEPWORD_BROKER_URL.")
+    if not read_health().broker:
+        raise Refusal("The broker does not answer. Check it, and KEEPWORD_BROKER_URL (redis://host:port).")
 
 
 def _start_keepword(supervisor: Supervisor, port: int) -> str:

@@ -34,13 +34,13 @@ def test_every_queue_needs_a_worker(rf, settings):
 
 def test_a_worker_of_another_installation_does_not_count(settings):
     with worker(settings, "turns", db=1):
-        assert health.readings().workers[Queue.TURNS] == 0
+        assert health.read_health().workers[Queue.TURNS] == 0
 
 
 def test_a_worker_that_stopped_pinging_does_not_count(settings, monkeypatch):
     monkeypatch.setattr(health, "MAX_IDLE_SECONDS", -1)
     with worker(settings, "turns"):
-        assert health.readings().workers[Queue.TURNS] == 0
+        assert health.read_health().workers[Queue.TURNS] == 0
 
 
 def test_a_broker_that_hangs_is_down(rf, settings, monkeypatch):
@@ -49,6 +49,11 @@ def test_a_broker_that_hangs_is_down(rf, settings, monkeypatch):
         settings.CELERY_BROKER_URL = f"redis://127.0.0.1:{silent.getsockname()[1]}"
         status, body = ask(rf)
     assert (status, body["broker"], body["database"]) == (503, False, True)
+
+
+def test_an_address_that_is_not_a_brokers_is_down(settings):
+    settings.CELERY_BROKER_URL = "valkey.example"
+    assert not health.read_health().broker
 
 
 def test_a_missing_database_is_down(rf, monkeypatch, tmp_path):

@@ -1,8 +1,10 @@
 """`keepword worker QUEUE`: one Celery worker."""
 
 import os
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.core.management.base import BaseCommand, CommandParser
 
 from console.celery import Queue, app
@@ -20,6 +22,8 @@ class Command(BaseCommand):
         parser.add_argument("queue", choices=[queue.value for queue in Queue])
 
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
+        # Running as root is supported, and this warning would bury the real cause of a failed start.
+        warnings.simplefilter("ignore", SecurityWarning)
         app.steps["consumer"].add(Presence)
         flags = (
             f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
