@@ -1,5 +1,6 @@
 """What a layout makes of a table: the entries that an agent may see."""
 
+from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
@@ -10,6 +11,17 @@ class Kind(StrEnum):
     PRODUCT = "product"
     FAQ = "faq"
     ROW = "row"
+
+
+class Sale(BaseModel, frozen=True):
+    """A lower price, and the one that holds outside its dates. Both dates are days of the sale."""
+
+    price_text: str
+    price: Decimal | None
+    regular_text: str
+    regular: Decimal | None
+    starts: date | None = None
+    ends: date | None = None
 
 
 class Variant(BaseModel, frozen=True):
@@ -27,10 +39,21 @@ class Variant(BaseModel, frozen=True):
     """An ISO 4217 code, only where the cell, its header or the merchant states one."""
     stock: int | None = None
     """None where the shop does not count it."""
+    details: dict[str, str] = {}
+    """Visible cells that differ between a product's variants."""
+    sale: Sale | None = None
 
     @property
     def label(self) -> str:
         return " / ".join(self.options.values())
+
+    def on(self, day: date) -> "Variant":
+        """With that day's price: a sale may have begun or ended since the file was read."""
+        if not (sale := self.sale):
+            return self
+        if (sale.starts or day) <= day <= (sale.ends or day):
+            return self.model_copy(update={"price_text": sale.price_text, "price": sale.price})
+        return self.model_copy(update={"price_text": sale.regular_text, "price": sale.regular})
 
 
 class Entry(BaseModel, frozen=True):

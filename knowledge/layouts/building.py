@@ -1,0 +1,41 @@
+"""Reads tables through a mapping, into the entries that an agent may see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from knowledge.layouts import keys
+from knowledge.layouts.entries import Entry
+from knowledge.layouts.findings import Findings, LeftOut, Problem, quoted
+from knowledge.layouts.guessing import guess
+from knowledge.layouts.mapping import Mapping
+from knowledge.layouts.registry import LAYOUTS
+from knowledge.layouts.sheet import Sheet
+from knowledge.tables import Table
+
+
+@dataclass(frozen=True)
+class Reading:
+    entries: tuple[Entry, ...]
+    problems: tuple[Problem, ...]
+    """The first hundred, questions first. Each table has its own `warnings` besides."""
+    problem_count: int
+    left_out: dict[LeftOut, int]
+    """Rows, by reason."""
+
+
+def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) -> Reading:
+    """Tabs and columns that the mapping does not know are guessed. `today` decides which sales are on."""
+    mapping, findings = guess(tables, mapping), Findings()
+    today = today or datetime.now(UTC).date()
+    tabs: dict[str, list[Entry]] = {}
+    for table, tab in zip(tables, mapping.tabs, strict=True):
+        if not tab.included:
+            findings.left_out[LeftOut.EXCLUDED_TAB] += table.rows_read
+            findings.report("", f"The tab {quoted(table.name)} is not included.")
+            continue
+        layout = LAYOUTS[tab.layout]
+        sheet = Sheet(layout.tidy(table), [column.role for column in tab.columns], mapping, findings, today)
+        if sheet.table.rows:
+            tabs.setdefault(table.name, []).extend(keys.distinct(sheet, list(layout.read(sheet))))
+    return Reading(keys.across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out))

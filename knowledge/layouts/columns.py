@@ -1,0 +1,125 @@
+"""Guesses the role of each column of an ordinary table, from its name and its cells."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import islice
+
+from knowledge.layouts import names, values
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.prices import looks_like_money
+from knowledge.tables import Table
+from knowledge.tables.headers import is_figure
+
+# Where several columns claim one of these roles, the best name wins and the others become this.
+RUNNER_UP = {
+    Role.KEY: Role.INFO,
+    Role.TITLE: Role.DETAIL,
+    Role.QUESTION: Role.DETAIL,
+    Role.SKU: Role.DETAIL,
+    Role.PRICE: Role.INFO,
+    Role.SALE_PRICE: Role.INFO,
+    Role.CURRENCY: Role.INFO,
+}
+_SAMPLE = 500
+
+
+def guess_roles(table: Table) -> list[Role]:
+    samples = [_sample(table, column) for column in range(len(table.headers))]
+    guesses = [_guess(header, cells) for header, cells in zip(table.headers, samples, strict=True)]
+    roles = [role for role, _ in guesses]
+    for role, runner_up in RUNNER_UP.items():
+        claims = [column for column, claimed in enumerate(roles) if claimed is role]
+        for column in sorted(claims, key=lambda c: (not samples[c], guesses[c][1]))[1:]:
+            sized = role is Role.PRICE and names.names_a_size(table.headers[column])
+            roles[column] = role if sized else runner_up
+    if Role.PRICE not in roles:
+        _find_price(table, roles, samples)
+    if Role.TITLE not in roles and Role.QUESTION not in roles:
+        _find_title(roles, samples)
+    _find_options(table, roles)
+    return roles
+
+
+def share(cells: list[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(cell)) for cell in cells) / len(cells) if cells else 0
+
+
+def _sample(table: Table, column: int) -> list[str]:
+    return list(islice(filter(None, (row.cells[column] for row in table.rows)), _SAMPLE))
+
+
+def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
+    if names.is_private(header) or names.is_trade_price(header):
+        return Role.HIDDEN, 0
+    if names.is_row_number(header) and share(cells, str.isdigit) > 0.5:
+        return Role.HIDDEN, 0  # Sorting the sheet renumbers it.
+    if names.is_charge(header):
+        return Role.INFO, 0
+    if named := names.named_role(header):
+        # `Key` may head the left side of a table of settings, whose words are worth searching.
+        wordy = named[0] is Role.KEY and named[1] and share(cells, lambda cell: " " in cell) > 0.2
+        return (Role.TITLE, 9) if wordy else named
+    if names.is_status(header):
+        if share(cells, values.tells_stock) > 0.3:
+            return Role.STOCK, 0
+        if share(cells, values.tells_publication) > 0.5:
+            return Role.PUBLISHED, 0
+    links = share(cells, lambda cell: re.fullmatch(r"https?://\S+", cell))
+    if names.is_changeable(header) or links > 0.8 or share(cells, looks_like_money) > 0.6:
+        return Role.INFO, 0
+    return Role.DETAIL, 0
+
+
+def _find_price(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
+    """With no column plainly called price, settle for the next best."""
+    headers = table.headers
+    private = [header for header in headers if names.is_private(header)]
+    # A lone `Cost` in a list of services is what customers pay; beside stock or suppliers it is not.
+    is_price_list = len(private) == 1 and not {Role.SKU, Role.STOCK, Role.SALE_PRICE} & set(roles)
+    candidates = (
+        [c for c, header in enumerate(headers) if names.is_trade_price(header) and header not in private],
+        [c for c, role in enumerate(roles) if role is Role.SALE_PRICE],
+        [c for c, header in enumerate(headers) if is_price_list and names.is_bare_cost(header)],
+        [
+            c
+            for c, header in enumerate(headers)
+            if header == f"Column {table.letters[c]}" and share(samples[c], looks_like_money) > 0.6
+        ],
+    )
+    original = [c for c in candidates[0] if names.bare(headers[c]) == "gia goc"]
+    # A wholesale price is the price only where there is no other.
+    found = original or candidates[1] or candidates[0] or candidates[2] or candidates[3]
+    if found:
+        roles[found[0]] = Role.PRICE
+
+
+def _find_title(roles: list[Role], samples: list[list[str]]) -> None:
+    """The first column of words that tell rows apart; failing that, whatever there is."""
+    fullest = max(map(len, samples))
+
+    def merit(column: int) -> tuple[bool, bool, bool, bool]:
+        cells = samples[column]
+        words = share(cells, is_figure) < 0.5 and len(cells) > fullest / 2
+        codes = share(cells, lambda cell: " " not in cell and re.search(r"\d", cell)) > 0.8
+        return words, not codes, len(set(cells)) > len(cells) / 2, roles[column] is Role.DETAIL
+
+    usable = [c for c, role in enumerate(roles) if role in (Role.DETAIL, Role.DESCRIPTION) and samples[c]]
+    if usable:
+        roles[max(usable, key=merit)] = Role.TITLE
+
+
+def _find_options(table: Table, roles: list[Role]) -> None:
+    """A column such as `Weight` is a choice only where it differs between rows of one name."""
+    if Role.TITLE not in roles or Role.PRICE not in roles:
+        return
+    title = roles.index(Role.TITLE)
+    for column, header in enumerate(table.headers):
+        if roles[column] is Role.DETAIL and names.may_be_option(header):
+            seen, name = defaultdict(set), ""
+            for row in table.rows:
+                name = row.cells[title] or name
+                if row.cells[column]:
+                    seen[name].add(row.cells[column])
+            if any(len(choices) > 1 for choices in seen.values()):
+                roles[column] = Role.OPTION

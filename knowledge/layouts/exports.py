@@ -1,0 +1,122 @@
+"""What the exports of shop platforms share: fixed column names, escaped cells and numbered options."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from knowledge.layouts import names, values
+from knowledge.layouts.findings import LeftOut, quoted
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.products import Catalogue, Offer
+from knowledge.layouts.sheet import Found, Sheet
+from knowledge.tables import Row, Table
+from knowledge.tables.cells import fold
+
+_ESCAPED = re.compile(r"'(?:[-+=@]|[\d.,]+$)")
+
+
+def find(table: Table, pattern: str) -> int | None:
+    """The first column whose folded name matches."""
+    return next((c for c, header in enumerate(table.headers) if re.fullmatch(pattern, fold(header))), None)
+
+
+def cell(row: Row, column: int | None) -> str:
+    return "" if column is None else row.cells[column]
+
+
+def known_roles(table: Table, known: dict[Role, str]) -> list[Role]:
+    """Any other column starts hidden: exports are full of settings, and of apps' private data."""
+    return [
+        next((role for role, pattern in known.items() if re.fullmatch(pattern, fold(header))), Role.HIDDEN)
+        if not names.is_private(header) or fold(header) == "vendor"
+        else Role.HIDDEN
+        for header in table.headers
+    ]
+
+
+def without_apostrophes(table: Table) -> Table:
+    """Exports write `'007` and `'-1` to keep spreadsheets from reading them. `'90s jacket` is a name."""
+    codes = {c for c, header in enumerate(table.headers) if re.search("sku|barcode", header, re.I)}
+
+    def plain(row: Row) -> Row:
+        if not any(text[:1] == "'" for text in row.cells):
+            return row
+        cells = (
+            t.removeprefix("'") if c in codes or _ESCAPED.match(t) else t for c, t in enumerate(row.cells)
+        )
+        return replace(row, cells=tuple(cells))
+
+    return replace(table, rows=tuple(map(plain, table.rows)))
+
+
+def option_columns(sheet: Sheet, name_pattern: str) -> list[tuple[int | None, int]]:
+    """Each column of option values, after the column that names it. `{}` stands for their number."""
+    pairs = []
+    for column in sorted(sheet.columns(Role.OPTION), key=lambda column: fold(sheet.table.headers[column])):
+        number = re.search(r"\d+", sheet.table.headers[column])
+        pairs.append((find(sheet.table, name_pattern.replace("{}", number[0])) if number else None, column))
+    return pairs
+
+
+@dataclass(frozen=True)
+class HandleExport:
+    """An export where a product's rows share a handle, and only the first carries its name."""
+
+    known: dict[Role, str]
+    option_name: str
+    tracker: str
+    oversell: str
+
+    def roles(self, table: Table) -> list[Role]:
+        return known_roles(table, self.known)
+
+    def read(self, sheet: Sheet) -> Iterator[Found]:
+        catalogue, table = Catalogue(sheet), sheet.table
+        options = option_columns(sheet, self.option_name)
+        tracker, oversell = find(table, self.tracker), find(table, self.oversell)
+        for handle, rows in self._groups(sheet).items():
+            head = catalogue.shared(rows)
+            if not all(map(sheet.is_published, rows)):
+                sheet.leave_out(LeftOut.UNPUBLISHED, len(rows))
+                continue
+            if not (title := sheet.title(head)):
+                sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
+                sheet.report(
+                    rows[0], Role.TITLE, f"No row of {quoted(handle)} has a name, so it is left out."
+                )
+                continue
+            # The other rows only add images.
+            selling = [row for row in rows if sheet.value(row, Role.PRICE, Role.OPTION, Role.SKU)] or [head]
+            offers = [
+                Offer(
+                    row,
+                    _options(table, head, row, options),
+                    catalogue.stock(row) if _is_counted(row, tracker, oversell) else None,
+                )
+                for row in selling
+            ]
+            yield rows[0], catalogue.family(sheet.value(head, Role.KEY) or handle, title, rows, offers)
+        catalogue.finish()
+
+    def _groups(self, sheet: Sheet) -> dict[str, list[Row]]:
+        column = find(sheet.table, self.known[Role.KEY])
+        handles = [column] if column is not None and sheet.roles[column] is not Role.HIDDEN else []
+        groups: dict[str, list[Row]] = {}
+        handle = ""
+        for row in sheet.table.rows:
+            own = "".join(row.cells[c] for c in handles) or sheet.value(row, Role.KEY) or sheet.title(row)
+            handle = own or handle
+            groups.setdefault(handle, []).append(row)
+        return groups
+
+
+def _options(table: Table, head: Row, row: Row, columns: list[tuple[int | None, int]]) -> dict[str, str]:
+    named = {cell(row, n) or cell(head, n) or table.headers[v]: row.cells[v] for n, v in columns}
+    return {name: value for name, value in named.items() if value and fold(value) != "default title"}
+
+
+def _is_counted(row: Row, tracker: int | None, oversell: int | None) -> bool:
+    """Stock limits orders only where the shop tracks it and does not sell past it."""
+    tracked = tracker is None or bool(row.cells[tracker] and not values.is_no(row.cells[tracker]))
+    policy = cell(row, oversell)
+    return tracked and not (fold(policy) in ("continue", "cho phep") or values.is_yes(policy))

@@ -1,0 +1,74 @@
+"""Questions and their answers."""
+
+from collections.abc import Iterator
+
+from knowledge.layouts.columns import guess_roles, share
+from knowledge.layouts.entries import Entry, Kind
+from knowledge.layouts.findings import LeftOut, quoted
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.sheet import TEXTS, TITLES, Found, Layout, Sheet, body_of
+from knowledge.tables import Table
+
+_WORDS = (*TITLES, *TEXTS, Role.DETAIL)
+
+
+def fits(table: Table) -> bool:
+    guessed = roles(table)
+    return Role.QUESTION in guessed and Role.ANSWER in guessed
+
+
+def roles(table: Table) -> list[Role]:
+    guessed = guess_roles(table)
+    if Role.PRICE in guessed and not {Role.QUESTION, Role.ANSWER} <= set(guessed):
+        return guessed
+    texts = {
+        column: [row.cells[column] for row in table.rows[:200] if row.cells[column]]
+        for column, role in enumerate(guessed)
+        if role in _WORDS
+    }
+    if Role.QUESTION not in guessed:
+        asking = [column for column, cells in texts.items() if share(cells, _asks) > 0.6]
+        titled = [column for column in texts if guessed[column] is Role.TITLE and Role.ANSWER in guessed]
+        for column in (asking + titled)[:1]:
+            guessed[column] = Role.QUESTION
+    if Role.QUESTION in guessed and Role.ANSWER not in guessed:
+        # Sentences beside questions are their answers; a column of topics is not.
+        for column, cells in texts.items():
+            headed = guessed[column] is Role.DESCRIPTION or table.headers[column].upper() == "A"
+            wordy = share(cells, lambda cell: cell.count(" ") >= 3 or cell.endswith(".")) > 0.5
+            if guessed[column] is not Role.QUESTION and (headed or wordy):
+                guessed[column] = Role.ANSWER
+                break
+    return [Role.DETAIL if role is Role.TITLE and Role.QUESTION in guessed else role for role in guessed]
+
+
+def _asks(cell: str) -> bool:
+    return cell.endswith(("?", "？"))
+
+
+def read(sheet: Sheet) -> Iterator[Found]:
+    for row in sheet.table.rows:
+        question = sheet.title(row)
+        answers = [row.cells[column] for column in sheet.columns(Role.ANSWER) if row.cells[column]]
+        answer = "\n\n".join(answers) if sheet.columns(Role.ANSWER) else sheet.text(row)
+        if not sheet.is_published(row):
+            sheet.leave_out(LeftOut.UNPUBLISHED)
+        elif not question:
+            sheet.leave_out(LeftOut.INCOMPLETE)
+            sheet.report(row, Role.QUESTION, "This row has no question, so it is left out.")
+        elif not answer:
+            sheet.leave_out(LeftOut.INCOMPLETE)
+            sheet.report(row, Role.ANSWER, f"{quoted(question)} has no answer, so it is left out.")
+        else:
+            entry = Entry(
+                key=sheet.value(row, Role.KEY) or question,
+                kind=Kind.FAQ,
+                title=question,
+                fields=sheet.fields(row),
+                body=body_of(question, sheet.searched(row)),
+                answer=answer,
+            )
+            yield row, entry
+
+
+LAYOUT = Layout("faq", "Questions and answers", fits, roles, read)

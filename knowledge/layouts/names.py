@@ -1,0 +1,152 @@
+"""What a column's name says about it, in English and Vietnamese, with or without accents."""
+
+import re
+
+from knowledge.layouts.mapping import Role
+from knowledge.tables.cells import fold
+
+_THING = r"(?:san pham|sp|hang hoa|mat hang|hang|mon(?: an)?|dich vu|sach|thiet bi|goi)"
+# Within a role, an earlier pattern is the better candidate.
+_NAMES = {
+    Role.KEY: ("id", r"(?:product|item|faq|question|record) id|id san pham|key|uuid|handle|slug"),
+    Role.QUESTION: (r"(?:faq |customer |user )?questions?|cau hoi(?: .*)?", "q|hoi|faqs?|query|thac mac"),
+    Role.ANSWER: (
+        r"(?:faq )?answers?|(?:cau |noi dung )?tra loi(?: .*)?",
+        "response|reply|dap(?: an)?|giai dap",
+    ),
+    Role.TITLE: (
+        rf"(?:product|item|service|dish) ?(?:name|title)|ten {_THING}(?: {_THING})?",
+        "name|title|ten|tieu de",
+        rf"products?|items?|services?|dish|(?!hang$){_THING}|nom|nombre|produit|producto|produkt|artikel",
+    ),
+    Role.SKU: (
+        r"(?:variant |product |item |ma )?sku(?: code| id| san pham)?",
+        rf"(?:product|item|article|part|stock) (?:code|no|number)|ma {_THING}|masp|mahh|ma hh",
+        "code|ma|ma so|ref|reference|mpn",
+    ),
+    Role.SALE_PRICE: (
+        r"(?:sale|special|promo|promotion(?:al)?|discount(?:ed)?|offer) price|price after discount"
+        r"|gia (?:khuyen mai|km|sale|giam|uu dai|(?:sau|da) (?:giam|km|khuyen mai)(?: gia)?)",
+    ),
+    Role.PRICE: (
+        r"(?:selling|sell|sales|retail|our|current) price|(?:don )?gia (?:ban le|ban|le)|price retail",
+        r"(?:unit |variant |product |item )?prices?|gia(?: tien| san pham)?|don gia|prix|preis|precio|harga",
+        r"(?:regular|normal|standard) price|gia (?:ban )?thuong",
+        r"(?:list|original) price|gia niem yet|msrp|rrp",
+        r"(?:price|(?:don )?gia(?! (?:tri|dinh|vi|han|dung|cong|toc|so sanh|cu)\b))"
+        r"(?! (?:range|list|group|type|id|date|updated|notes?)\b) .*",
+    ),
+    Role.CURRENCY: ("(?:price )?currency(?: code)?|(?:don vi )?tien te|loai tien",),
+    Role.STOCK: (
+        r"stock(?: qty| quantity| level| count| on hand)?|inventory(?: qty| quantity| count)?"
+        r"|(?:qty|quantity|units) (?:in stock|available|on hand)|on hand"
+        r"|(?:so luong |sl )?(?:ton(?: kho)?|con lai|trong kho)|so luong con",
+        "qty|quantity|so luong|sl",
+        "in stock|available|availability|stock status|con hang|tinh trang (?:hang|kho)",
+    ),
+    Role.OPTION: (
+        r"sizes?|colou?rs?|variants?|variation|(?:variant|variation) name|options?(?: ?\d)?|flavou?r|scent"
+        r"|kich co|co|mau(?: sac)?|(?:ten )?phan loai(?: hang)?|phien ban|bien the|tuy chon|huong vi",
+    ),
+    Role.PUBLISHED: ("(?:is )?(?:published|visible|active|enabled)|visibility|hien thi|dang ban",),
+    Role.DESCRIPTION: (
+        r"(?:product |item |long |short |full )?desc(?:ription)?|mo ta(?: .*)?|details|chi tiet",
+        "body(?: html)?|content|text|summary|noi dung|thong tin(?: san pham)?",
+    ),
+}
+_PATTERNS = [(role, rank, re.compile(p)) for role, ps in _NAMES.items() for rank, p in enumerate(ps)]
+
+_PRIVATE = re.compile(
+    r"\b(?:costs?|cogs|suppliers?|vendors?|margins?|markup|profits?|commission|internal|private|confidential"
+    r"|secret|password|(?:staff|admin|team) (?:notes?|comments?|only)|do not (?:share|show)"
+    r"|(?:purchase|purchasing|buy|buying|import|landed|factory|floor) price|bought (?:for|from|at)"
+    r"|gia ?(?:von|nhap|mua|dau vao|xuong)|tien von|von|chi phi|nha (?:cung cap|cung ung|phan phoi)|ncc"
+    r"|nguon (?:hang|nhap)|noi nhap|loi nhuan|(?:tien|ty le|ti le) lai|lai (?:gop|rong)|^lai$|hoa hong|noi bo"
+    r"|bao mat$|mat khau)\b"
+)
+_TRADE = re.compile(
+    r"\b(?:wholesale|(?:trade|dealer|reseller) price|gia (?:ban )?(?:si|buon|dai ly|ctv|goc))\b"
+)
+_CHARGE = re.compile(
+    r"\b(?:(?:shipping|delivery|postage|freight|return|installation|repair) (?:costs?|price|rate)"
+    r"|cost of (?:shipping|delivery)|(?:chi phi|gia) (?:van chuyen|giao hang|ship|lap dat|sua chua|doi tra))\b"
+)
+_MONEY = re.compile(
+    r"\b(?:prices?|costs?|fees?|charges?|rate|amount|total|discount|gia|phi|cuoc|thanh tien)\b"
+)
+_CHANGEABLE = re.compile(
+    r"\b(?:stock|inventory|qty|sold|ton|so luong|da ban|updated|modified|created|cap nhat|ngay tao"
+    r"|url|link|images?|photos?|pictures?|thumbnail|hinh|id)\b|^anh\b"
+)
+_NOT_MONEY = re.compile(r"\b(?:danh|tac|quoc|tham|chuyen) gia\b|\bgia (?:dinh|vi|dung)\b")
+_POSSIBLE_OPTION = re.compile(
+    r"weight|volume|capacity|storage|memory|material|style|length|pack(?: size)?|unit|type|edition|format"
+    r"|model|kich thuoc|(?:trong|khoi|dung) luong|dung tich|bo nho|chat lieu|kieu(?: dang)?|loai|quy cach"
+    r"|don vi(?: tinh)?|dvt"
+)
+
+
+def bare(header: str) -> str:
+    """Folded, and without a unit: `Giá bán (VNĐ)` is `gia ban`."""
+    name = fold(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", header)) or fold(header)
+    return re.sub(r" (?:vnd|usd|eur|gbp)$", "", name)
+
+
+def named_role(header: str) -> tuple[Role, int] | None:
+    """The role that a name suggests, and its rank among other names for that role."""
+    name = bare(header)
+    return next(((role, rank) for role, rank, pattern in _PATTERNS if pattern.fullmatch(name)), None)
+
+
+def is_private(header: str) -> bool:
+    name = fold(header)
+    if re.search(
+        r"\b(?:internal (?:storage|memory|dimensions?|diameter)|private (?:room|bath\w*|label))", name
+    ):
+        return False
+    return bool(_PRIVATE.search(_CHARGE.sub("", name)))
+
+
+def is_trade_price(header: str) -> bool:
+    """A price that customers should not see beside the retail one. `Giá gốc` is often the cost."""
+    return bool(_TRADE.search(fold(header)))
+
+
+def is_charge(header: str) -> bool:
+    """Money that customers pay, but not for the thing in the row."""
+    return bool(_CHARGE.search(fold(header)))
+
+
+def is_bare_cost(header: str) -> bool:
+    return bare(header) in ("cost", "costs", "chi phi")
+
+
+def is_money(header: str) -> bool:
+    return bool(_MONEY.search(_NOT_MONEY.sub("", fold(header))))
+
+
+def is_changeable(header: str) -> bool:
+    """Figures, dates and links, which change often and help no search."""
+    return is_money(header) or bool(_CHANGEABLE.search(fold(header)))
+
+
+def is_row_number(header: str) -> bool:
+    return header in ("#", "№") or fold(header) in ("stt", "tt", "so thu tu", "no", "row", "index", "s n")
+
+
+def is_status(header: str) -> bool:
+    return bare(header) in ("status", "state", "trang thai", "tinh trang")
+
+
+def may_be_option(header: str) -> bool:
+    return bool(_POSSIBLE_OPTION.fullmatch(bare(header)))
+
+
+def names_a_size(header: str) -> bool:
+    """As in a menu with one price column for each size."""
+    return bool(re.search(r"\b(?:size|x{0,2}[sl]|m|small|medium|large|nho|vua|lon)$|\bsize ", fold(header)))
+
+
+def without_price(header: str) -> str:
+    """`Size M` for `Giá Size M`."""
+    return re.sub(r"(?i)\b(?:price|(?:đơn )?gi[aá](?: bán)?)\b", "", header).strip(" -:()") or header

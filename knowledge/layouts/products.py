@@ -1,0 +1,239 @@
+"""Rows to a product and its variants, for every layout that sells something."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from knowledge.layouts import values
+from knowledge.layouts.entries import Entry, Kind, Sale, Variant
+from knowledge.layouts.findings import quoted
+from knowledge.layouts.keys import short_key
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.prices import Price, PriceColumn, stated_currency
+from knowledge.layouts.sheet import TITLES, Sheet, body_of, with_name
+from knowledge.tables import Row
+from knowledge.tables.cells import fold
+
+OFFER_ROLES = (Role.SKU, Role.PRICE, Role.SALE_PRICE, Role.CURRENCY, Role.STOCK, Role.OPTION)
+_SIZES = ("xxs", "xs", "s", "small", "m", "medium", "l", "large", "xl", "xxl", "2xl", "xxxl", "3xl", "4xl")
+_UNIT_CAPTION = re.compile(r"\b(?:don vi(?: tinh)?|dvt|prices? (?:are )?in|currency)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A row as one variant, with what only its layout can tell."""
+
+    row: Row
+    options: dict[str, str]
+    stock: int | None
+    details: dict[str, str] = field(default_factory=dict)
+    price_column: int | None = None
+    """Where a row has a price for each size."""
+    sale_dates: tuple[date | None, date | None] = (None, None)
+    for_sale: bool = True
+
+
+class Catalogue:
+    """Makes one sheet's products. Call `finish` after the last, to report what many rows share."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        table, mapping = sheet.table, sheet.mapping
+        caption = next((text for text in table.captions if _UNIT_CAPTION.search(fold(text))), "")
+        columns = sheet.columns(Role.PRICE, Role.SALE_PRICE)
+        self._readers = {
+            column: PriceColumn.study(
+                (row.cells[other] for row in table.rows for other in self._peers(column)),
+                f"{table.headers[column]}: {caption}" if caption else table.headers[column],
+                mapping.decimal_mark,
+                mapping.currency,
+            )
+            for column in columns
+        }
+        self._reported: set[tuple[int, int]] = set()
+        self._ambiguous: dict[int, list[tuple[Row, Price]]] = {}
+        self._unpriced: dict[int, list[Row]] = {}
+
+    def _peers(self, column: int) -> list[int]:
+        """A sale price is written like the price beside it."""
+        prices = self.sheet.columns(Role.PRICE)
+        return [column] if column in prices else [column, *prices[:1]]
+
+    def stock(self, row: Row) -> int | None:
+        counts = (values.stock_count(row.cells[column]) for column in self.sheet.columns(Role.STOCK))
+        return min((count for count in counts if count is not None), default=None)
+
+    def product(
+        self, key: str, title: str, head: Row, offers: Sequence[Offer], fields: dict[str, str]
+    ) -> Entry:
+        """`head` holds the cells that the whole product shares."""
+        ordered = sorted(offers, key=self._place)
+        variants = [
+            self._variant(offer, name) for offer, name in zip(ordered, self._keys(ordered), strict=True)
+        ]
+        texts = list(self.sheet.searched(head, without=(Role.OPTION,)))
+        texts += (with_name(name, value) for variant in variants for name, value in variant.options.items())
+        if len(offers) > 1:
+            own = (
+                text for offer in offers for text in self.sheet.searched(offer.row, (*TITLES, Role.OPTION))
+            )
+            texts += sorted(set(own))
+        return Entry(
+            key=key,
+            kind=Kind.PRODUCT,
+            title=title,
+            fields=fields,
+            body=body_of(title, texts),
+            answer=self.sheet.text(head),
+            variants=tuple(variants),
+        )
+
+    def family(self, key: str, title: str, rows: Sequence[Row], offers: Sequence[Offer]) -> Entry:
+        """A product of several rows: what they agree on is the product's, and the rest each variant's."""
+        head = self.shared(rows)
+        fields = self.sheet.fields(head, without=OFFER_ROLES)
+        detailed = [replace(offer, details=self.own_details(offer.row, fields)) for offer in offers]
+        return self.product(key, title, head, detailed, fields)
+
+    def shared(self, rows: Sequence[Row]) -> Row:
+        cells = []
+        for role, column in zip(
+            self.sheet.roles, zip(*(row.cells for row in rows), strict=True), strict=True
+        ):
+            filled = set(column) - {""}
+            cells.append(min(filled) if len(filled) == 1 or (filled and role in TITLES) else "")
+        return Row(rows[0].number, tuple(cells))
+
+    def own_details(self, row: Row, shared: dict[str, str]) -> dict[str, str]:
+        own = self.sheet.fields(row, without=(*OFFER_ROLES, *TITLES, Role.KEY))
+        return {name: cell for name, cell in own.items() if shared.get(name) != cell}
+
+    def finish(self) -> None:
+        table, findings = self.sheet.table, self.sheet.findings
+        for column, found in self._ambiguous.items():
+            row, price = min(found, key=lambda pair: pair[0].number)
+            small, large = (f"{amount.normalize():f}" for amount in price.readings)
+            findings.report(
+                table.cell(row, column),
+                f"The price {quoted(row.cells[column])} is ambiguous: is it {large} or {small}? Choose how "
+                f"this file writes numbers. Until then it cannot be ordered{_others(found)}.",
+                question=True,
+            )
+        for column, rows in self._unpriced.items():
+            first = min(rows, key=lambda row: row.number)
+            findings.report(table.cell(first, column), f"No price, so it cannot be ordered{_others(rows)}.")
+
+    def _place(self, offer: Offer) -> tuple[object, ...]:
+        """Variants sort by their options, so that re-sorting the sheet changes nothing."""
+        options = [_natural(value) for value in offer.options.values()]
+        visible = self.sheet.fields(offer.row) if offer.details or offer.options else {}
+        return (
+            options,
+            self.sheet.value(offer.row, Role.SKU),
+            sorted(offer.details.items()),
+            [*visible.items()],
+        )
+
+    def _keys(self, offers: list[Offer]) -> list[str]:
+        labels = [" / ".join(offer.options.values()) or "default" for offer in offers]
+        repeats, keys = Counter(labels), dict[str, None]()
+        copies: Counter[str] = Counter()
+        for offer, label in zip(offers, labels, strict=True):
+            if repeats[label] > 1:
+                message = (
+                    f"Another row of this product has the same choices ({quoted(label)}). Tell them apart."
+                )
+                self.sheet.report(offer.row, Role.OPTION, message)
+                label = f"{label} {self.sheet.value(offer.row, Role.SKU)}".strip()
+            key = short_key(label)
+            while key in keys:
+                copies[label] += 1
+                key = short_key(f"{label} ({copies[label] + 1})")
+            keys[key] = None
+        return list(keys)
+
+    def _variant(self, offer: Offer, key: str) -> Variant:
+        sheet, row = self.sheet, offer.row
+        column = offer.price_column if offer.price_column is not None else self._first(row, Role.PRICE)
+        text, price = (row.cells[column], self._read(row, column)) if column is not None else ("", Price())
+        sale = None
+        if (reduced := self._first(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
+            lower = self._read(row, reduced)
+            if lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
+                starts, ends = offer.sale_dates
+                sale = Sale(
+                    price_text=row.cells[reduced],
+                    price=lower.amount if offer.for_sale else None,
+                    regular_text=text,
+                    regular=price.amount if offer.for_sale else None,
+                    starts=starts,
+                    ends=ends,
+                )
+                price = replace(price, currency=lower.currency or price.currency)
+        if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
+            self._explain(row, column)
+        return Variant(
+            key=key,
+            options=offer.options,
+            sku=sheet.value(row, Role.SKU),
+            price_text=text,
+            price=price.amount if offer.for_sale else None,
+            currency=price.currency,
+            stock=offer.stock,
+            details=offer.details,
+            sale=sale,
+        ).on(sheet.today)
+
+    def _first(self, row: Row, role: Role) -> int | None:
+        columns = self.sheet.columns(role)
+        return next((column for column in columns if row.cells[column]), columns[0] if columns else None)
+
+    def _read(self, row: Row, column: int) -> Price:
+        if _is_torn(row, column):
+            return Price()
+        stated = self.sheet.value(row, Role.CURRENCY)
+        currency = stated and (
+            stated_currency(stated) or (stated if re.fullmatch("[A-Z]{3}", stated) else "")
+        )
+        price = self._readers[column].read(row.cells[column], currency)
+        if price.readings and self._is_news(row, column):
+            self._ambiguous.setdefault(column, []).append((row, price))
+        return price
+
+    def _explain(self, row: Row, column: int) -> None:
+        if not self._is_news(row, column):
+            return
+        if not (text := row.cells[column]):
+            self._unpriced.setdefault(column, []).append(row)
+            return
+        fault = "seems cut in two by a comma" if _is_torn(row, column) else "is not one price above zero"
+        message = f"{quoted(text)} {fault}. It is kept as text, and cannot be ordered."
+        self.sheet.findings.report(self.sheet.table.cell(row, column), message)
+
+    def _is_news(self, row: Row, column: int) -> bool:
+        """One row can stand for several variants, and is reported once."""
+        known = (row.number, column) in self._reported
+        self._reported.add((row.number, column))
+        return not known
+
+
+def _is_torn(row: Row, column: int) -> bool:
+    """An unquoted `1,299` in a CSV file leaves 1 as the price."""
+    if not row.overflows or column + 1 == len(row.cells):
+        return False
+    return bool(
+        re.fullmatch(r"\D{0,3}\d{1,3},\d{2,3}(?:\.\d+)?\D{0,4}", ",".join(row.cells[column : column + 2]))
+    )
+
+
+def _others(found: Sequence[object]) -> str:
+    return f", nor can {len(found) - 1:,} more like it in this column" if len(found) > 1 else ""
+
+
+def _natural(value: str) -> tuple[int, str, str]:
+    """S before M before L, and 9 before 10."""
+    word = value.lower()
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), word)
+    return _SIZES.index(word) if word in _SIZES else len(_SIZES), padded, value

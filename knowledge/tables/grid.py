@@ -1,0 +1,59 @@
+"""A tab's cells, collected within the limits, before anything is known about its headers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from console.errors import Refusal
+from knowledge.tables.cells import clean
+from knowledge.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.table import Number, address, column_letter
+
+
+@dataclass
+class Grid:
+    name: str
+    budget: Budget
+    hidden: bool = False
+    delimited: bool = False
+    rows: dict[int, list[str]] = field(default_factory=dict)
+    """Rows that are not blank, by their number."""
+    hidden_columns: set[int] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.name = clean(self.name)
+        self.budget.open_tab()
+
+    def add(self, number: int, raw: Sequence[str]) -> None:
+        check_extent(number, len(raw) if any(raw[MAX_COLUMNS:]) else 0)
+        raw = raw[:MAX_COLUMNS]
+        length = sum(map(len, raw))
+        if not length:
+            return
+        cells = [cell if not cell or isinstance(cell, Number) else clean(cell) for cell in raw]
+        self.budget.spend(rows=any(cells), cells=len(cells), characters=length)
+        if length > MAX_CELL_LENGTH:
+            self._check_lengths(number, cells)
+        if any(cells):
+            self.rows[number] = cells
+
+    def merge(self, top: int, left: int, bottom: int, right: int) -> None:
+        """Give a merged range its value. Rows count from 1 and columns from 0, both ends included."""
+        first = self.rows.get(top, [])
+        if left >= len(first) or not (value := first[left]):
+            return
+        if sum(map(bool, first)) == 1:
+            right = left  # A banner across the sheet is one text, not a value for each column.
+        check_extent(bottom, right + 1)
+        area = max(0, bottom - top + 1) * max(1, right - left + 1)
+        self.budget.spend(cells=area, characters=area * len(value))
+        for number in range(top, bottom + 1):
+            if cells := self.rows.get(number):
+                cells.extend([""] * (right + 1 - len(cells)))
+                cells[left : right + 1] = [value] * (right + 1 - left)
+
+    def _check_lengths(self, number: int, cells: list[str]) -> None:
+        for column, cell in enumerate(cells):
+            if len(cell) > MAX_CELL_LENGTH:
+                where = address(self.name, column_letter(column), number)
+                raise Refusal(f"Cell {where} holds more than {MAX_CELL_LENGTH:,} characters. Shorten it.")

@@ -1,0 +1,135 @@
+"""Finds a tab's column names among its titles and captions."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from knowledge.tables.cells import fold
+
+_VOCABULARY = """
+    id key no sku code barcode handle url link name title product products item items model service
+    description details body html text content category categories type brand vendor supplier tags topic
+    price prices cost retail wholesale sale regular selling list unit currency fee amount margin stock in
+    qty quantity inventory status published variant option size color colour weight image notes note
+    question questions answer answers q a faq response reply date number usd vnd eur gbp
+    stt ma ten san pham sp hang hoa mat mon dich vu mo ta noi dung danh muc loai nhom thuong hieu gia ban
+    le si von nhap goc don vi tinh dvt khuyen mai km niem yet so luong sl ton kho trang thai kich co thuoc
+    mau sac ghi chu cau hoi tra loi dap de tieu hinh anh nha cung cap bao hanh phi
+"""
+_WORDS = frozenset(_VOCABULARY.split())
+_FIGURE = re.compile(r"[-+$€£¥]?\s?\d[\d.,/:\s-]*(?:[eE][-+]?\d+|[%$€₫đk]|tr\d*|vn[dđ]|usd|eur)?", re.I)
+_MACHINE_NAME = re.compile(r"[a-z]+(?:_[a-z0-9.]+)+")
+_UNIT = re.compile(
+    r"[(\[][^()\[\]]{1,20}[)\]]|vn[dđ]|usd|eur|gbp|[$€£₫đ%-]|đồng|k?g|[cm]?m|m?l|pcs|units?|text|cái", re.I
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """Empty where the tab starts straight with its data."""
+    first: int
+    data: int
+    """Indexes into the rows: where the header begins, and where the data does."""
+
+
+def is_column_name(cell: str) -> bool:
+    if len(cell) > 40 or len(cell) == 1:
+        return False
+    words = fold(cell.split("(")[0]).split()
+    return bool(words) and _WORDS.issuperset(words)
+
+
+def is_figure(cell: str) -> bool:
+    return len(cell) < 40 and bool(_FIGURE.fullmatch(cell))
+
+
+def find_header(rows: list[list[str]]) -> Header:
+    """`rows` are a tab's first rows that are not blank."""
+    index = _by_names(rows)
+    if index is None:
+        index = _by_shape(rows)
+        if _is_data(rows[index], rows[index + 1 :]):
+            return Header([], index, index)
+    names, first, data = rows[index], index, index + 1
+    if data < len(rows) and _is_second_tier(names, rows[data]):
+        names, data = _joined(names, rows[data]), data + 1
+    elif index and _is_second_tier(rows[index - 1], names):
+        names, first = _joined(rows[index - 1], names), index - 1
+    if data + 1 < len(rows) and _is_units(rows[data], rows[data + 1]):
+        pairs = zip_longest(names, (unit.strip("()[]-") for unit in rows[data]), fillvalue="")
+        names, data = [f"{name} ({unit})" if name and unit else name for name, unit in pairs], data + 1
+    return Header(names, first, data)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _by_names(rows: list[list[str]]) -> int | None:
+    """The row with the most familiar names, of those above the data."""
+    if _filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
+        return 0
+    best, most, widest = None, 1, max(map(_filled, rows))
+    for index, row in enumerate(rows):
+        known = sum(map(is_column_name, set(row)))
+        if known > most and (best is None or not any(map(is_figure, row))):
+            best, most = index, known
+        elif _filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
+            break
+    return best
+
+
+def _by_shape(rows: list[list[str]]) -> int:
+    """The first row that is about as full as the table's rows are."""
+    counts = Counter(map(_filled, rows))
+    usual = max(counts, key=lambda filled: (counts[filled] * min(filled, 2), filled))
+    for index, row in enumerate(rows[:-1]):
+        labelled = next(filter(None, row)).endswith(":") and not row[-1].endswith(":")
+        if _filled(row) > usual / 2 and not labelled:
+            return index
+        # Names are missing from this row, unless the next one could be the header.
+        if any(map(is_column_name, row)) and _is_data(rows[index + 1], rows[index + 2 :]):
+            return index
+    return len(rows) - 1
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has figures or questions in the same column as most rows below it."""
+    if not below or any(map(is_column_name, row)):
+        return False
+    for column, cell in enumerate(row):
+        others = [other[column] for other in below if column < len(other) and other[column]]
+        if is_figure(cell) and sum(map(is_figure, others)) > len(others) / 2:
+            return True
+        if cell.endswith("?") and sum(other.endswith("?") for other in others) > len(others) / 2:
+            return True
+    return False
+
+
+def _is_second_tier(upper: list[str], lower: list[str]) -> bool:
+    """As `Retail` and `Wholesale` under one merged `Price`, beside names that span both rows."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    spanning = any(is_column_name(top) and low in ("", top) for top, low in pairs)
+    grouped = any(low and top in ("", before) for before, (top, low) in zip(upper, pairs[1:], strict=False))
+    own = [low for top, low in pairs if low and low != top]
+    named = all(is_column_name(low) or low.upper() in ("S", "M", "L", "XL") for low in own)
+    return spanning and grouped and len(own) > 1 and (named or (_filled(upper) > 1 and _shares(pairs)))
+
+
+def _shares(pairs: list[tuple[str, str]]) -> bool:
+    return any(top == low and is_column_name(top) for top, low in pairs)
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    names, group = [], ""
+    for top, low in zip_longest(upper, lower, fillvalue=""):
+        group = top or group
+        names.append(top if low in ("", top) else f"{group} {low}".strip())
+    return names
+
+
+def _is_units(row: list[str], below: list[str]) -> bool:
+    over_figure = any(unit.strip("-") and is_figure(cell) for unit, cell in zip(row, below, strict=False))
+    return over_figure and all(_UNIT.fullmatch(cell) for cell in row if cell)

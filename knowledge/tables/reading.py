@@ -1,0 +1,72 @@
+"""Tells a file's format from its content, and reads it or says why not."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from console.errors import Refusal
+from knowledge.tables.cells import clean
+from knowledge.tables.delimited import read_delimited
+from knowledge.tables.encoding import decode
+from knowledge.tables.grid import Grid
+from knowledge.tables.limits import MAX_BYTES, MAX_ROWS, Budget, too_many_rows
+from knowledge.tables.shaping import shape
+from knowledge.tables.table import Table
+from knowledge.tables.workbooks import is_workbook, read_workbook
+
+_NEXT_STEP = "Put the table in a spreadsheet and save it as CSV or XLSX."
+_OTHER_BYTES = {
+    "a PDF": re.compile(rb"\s*%PDF-"),
+    "an image": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp", re.S),
+    "a compressed archive": re.compile(rb"\x1f\x8b|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ"),
+    "a text document": re.compile(rb"\{\\rtf"),
+}
+_OTHER_TEXT = {
+    "a web page": re.compile(
+        r"<(?:!doctype html|!--|(?:html|head|body|meta|table|script|style|div)\b)", re.I
+    ),
+    "an XML document": re.compile(r"<\?xml"),
+    "JSON": re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\d]'),
+    "not text": re.compile(r"(?:[^\x01-\x08\x0e-\x1a]{0,200}+[\x01-\x08\x0e-\x1a]){12}"),
+}
+
+
+def read_tables(data: bytes, name: str) -> list[Table]:
+    """One table for each tab that holds data. `name` is only for messages."""
+    name = clean(name) or "The file"
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
+    budget = Budget()
+    grids = read_workbook(data, name, budget) if is_workbook(data) else [_read_text(data, name, budget)]
+    return _tables(grids, name)
+
+
+def table_from_rows(rows: Iterable[Sequence[str]], name: str = "") -> Table:
+    """A table from a tab's cells, from row 1 on. Rows may be ragged or empty. `name` is the tab's."""
+    grid = Grid(name, Budget())
+    for number, cells in enumerate(rows, 1):
+        grid.add(number, cells)
+    return _tables([grid], name or "The sheet")[0]
+
+
+def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
+    for kind, signature in _OTHER_BYTES.items():
+        if signature.match(data[:64]):
+            raise Refusal(f"{name} is {kind}, not a spreadsheet. {_NEXT_STEP}")
+    text, warnings = decode(data)
+    for kind, pattern in _OTHER_TEXT.items():
+        if pattern.match(text[:4096].lstrip()):
+            raise Refusal(f"{name} is {kind}, so it cannot be read as a spreadsheet. {_NEXT_STEP}")
+    grid = read_delimited(text, budget)
+    grid.warnings += warnings
+    return grid
+
+
+def _tables(grids: list[Grid], name: str) -> list[Table]:
+    has_text = any(grid.rows for grid in grids)
+    tables = [table for grid in grids if (table := shape(grid))]
+    if not tables:
+        fault = "has column names but no rows under them" if has_text else "is empty"
+        raise Refusal(f"{name} {fault}. Add your rows, or export it again.")
+    if sum(table.rows_read for table in tables) > MAX_ROWS:
+        raise too_many_rows()
+    return tables

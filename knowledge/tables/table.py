@@ -1,0 +1,55 @@
+"""One tab of a spreadsheet: named columns, and rows that remember their place."""
+
+from dataclasses import dataclass
+
+
+class Number(str):
+    """The text of a workbook's numeric cell. A point in it is always a decimal point."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    """As a spreadsheet shows it, from 1."""
+    cells: tuple[str, ...]
+    """One for each header."""
+    overflows: bool = False
+    """It has more cells than the header line, so an unquoted separator may have shifted them."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The tab's name. A text file's one table has none."""
+    headers: tuple[str, ...]
+    """Unique and never blank: a repeat is `Price (2)`, and a missing one `Column D`."""
+    rows: tuple[Row, ...]
+    letters: tuple[str, ...]
+    """Each header's column in the sheet."""
+    rows_skipped: int = 0
+    """Titles, units, totals and repeated headers. Blank rows are not counted."""
+    warnings: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
+    """The text above the column names."""
+    hidden: bool = False
+    hidden_headers: frozenset[str] = frozenset()
+    """Columns that the workbook hides."""
+
+    @property
+    def rows_read(self) -> int:
+        return len(self.rows)
+
+    def cell(self, row: Row, column: int) -> str:
+        """Where a cell is, as `D14` or `Prices!D14`. `column` is an index into `headers`."""
+        return address(self.name, self.letters[column], row.number)
+
+
+def address(tab: str, letter: str, row_number: int) -> str:
+    return f"{tab}!{letter}{row_number}" if tab else f"{letter}{row_number}"
+
+
+def column_letter(index: int) -> str:
+    rest, last = divmod(index, 26)
+    return (column_letter(rest - 1) if rest else "") + chr(ord("A") + last)

@@ -1,0 +1,127 @@
+"""OpenDocument spreadsheets, as LibreOffice and Google Sheets save them."""
+
+import re
+from zipfile import ZipFile
+
+from knowledge.tables.cells import clean
+from knowledge.tables.grid import Grid
+from knowledge.tables.limits import MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.table import Number
+from knowledge.tables.workbooks.formats import display, general
+from knowledge.tables.workbooks.markup import Attributes, stream
+
+_CELLS = ("table-cell", "covered-table-cell")
+_ASIDES = ("annotation", "frame", "custom-shape")
+_SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
+_AMOUNT = re.compile(r"(\D{0,20}?)(\d(?:[\d.,' ]{0,40}\d)?)(\D{0,20})")
+
+
+def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
+    manifest = "META-INF/manifest.xml"
+    if manifest in archive.namelist() and b"encryption-data" in archive.read(manifest):
+        raise PermissionError
+    content = _Content(budget)
+    stream(archive, "content.xml", content.start, content.end, content.text)
+    return content.grids
+
+
+class _Content:
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.grids: list[Grid] = []
+        self.style = ""
+        self.hiding_styles: set[str] = set()
+        self.merges: list[tuple[int, int, int, int]] = []
+        self.number = self.column = self.row_repeats = self.asides = self.paragraphs = 0
+        self.cells: list[str] = []
+        self.cell: Attributes = {}
+        self.parts: list[str] = []
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag in _ASIDES or self.asides:
+            self.asides += tag in _ASIDES
+        elif tag in _CELLS:
+            self.cell, self.parts = attributes, []
+        elif tag == "p":
+            self.paragraphs += 1
+            self.parts.append("\n" if self.parts else "")
+        elif tag in _SPACES:
+            self.parts.append(_SPACES[tag] * min(int(attributes.get("text:c", 1)), 100))
+        elif tag == "table-row":
+            self.cells, self.column = [], 0
+            self.row_repeats = _count(attributes, "rows-repeated")
+        else:
+            self._start_structure(tag, attributes)
+
+    def _start_structure(self, tag: str, attributes: Attributes) -> None:
+        if tag == "style":
+            self.style = attributes.get("style:name", "")
+        elif tag == "table-properties" and attributes.get("table:display") == "false":
+            self.hiding_styles.add(self.style)
+        elif tag == "table":
+            hidden = attributes.get("table:style-name") in self.hiding_styles
+            self.grids.append(Grid(attributes.get("table:name", ""), self.budget, hidden))
+            self.number, self.column, self.merges = 1, 0, []
+        elif tag == "table-column":
+            first, self.column = self.column, self.column + _count(attributes, "columns-repeated")
+            if attributes.get("table:visibility") == "collapse":
+                self.grids[-1].hidden_columns.update(range(first, min(self.column, MAX_COLUMNS)))
+
+    def text(self, text: str) -> None:
+        if self.paragraphs and not self.asides:
+            self.parts.append(text)
+
+    def end(self, tag: str) -> None:
+        if self.asides:
+            self.asides -= tag in _ASIDES
+        elif tag == "p":
+            self.paragraphs -= 1
+        elif tag in _CELLS:
+            self._end_cell()
+        elif tag == "table-row":
+            # A sheet ends in one empty row repeated a million times.
+            for offset in range(self.row_repeats if self.cells else 0):
+                self.grids[-1].add(self.number + offset, self.cells)
+            self.number += self.row_repeats
+        elif tag == "table":
+            for merge in self.merges:
+                self.grids[-1].merge(*merge)
+
+    def _end_cell(self) -> None:
+        repeats = _count(self.cell, "columns-repeated")
+        if shown := _shown(self.cell, "".join(self.parts).strip()):
+            check_extent(self.number, self.column + repeats)
+            self.cells += [""] * (self.column - len(self.cells)) + [shown] * repeats
+            down, across = _count(self.cell, "rows-spanned") - 1, _count(self.cell, "columns-spanned") - 1
+            if down or across:
+                self.merges.append((self.number, self.column, self.number + down, self.column + across))
+        self.column += repeats
+
+
+def _count(attributes: Attributes, name: str) -> int:
+    return max(1, int(attributes.get(f"table:number-{name}", 1)))
+
+
+def _shown(cell: Attributes, text: str) -> str:
+    match cell.get("office:value-type"):
+        case "date":
+            return cell.get("office:date-value", text).removesuffix("T00:00:00").replace("T", " ")
+        case "percentage":
+            return display(float(cell["office:value"]), "0.####%")
+        case "float" | "currency" if "office:value" in cell:
+            return _number(float(cell["office:value"]), clean(text), cell.get("office:currency", ""))
+        case "boolean":
+            return cell.get("office:boolean-value", text).upper()
+    return text or cell.get("office:string-value", "")
+
+
+def _number(value: float, text: str, currency: str) -> str:
+    """The text is written for the author's country; the stored value says where its decimal mark is."""
+    if value >= 0 and (shown := _AMOUNT.fullmatch(text)):
+        digits = re.sub(r"\D", "", shown[2])
+        if digits == shown[2] and abs(int(digits) - value) <= 0.5:
+            return Number(text)
+        for places in range(7):
+            if (plain := display(value, "0." + "0" * places)).replace(".", "") == digits:
+                return Number(shown[1] + plain + shown[3])
+    return Number(f"{general(value)} {clean(currency)}".strip())

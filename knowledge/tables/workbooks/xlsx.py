@@ -1,0 +1,186 @@
+"""Excel workbooks since 2007."""
+
+import posixpath
+import re
+from functools import lru_cache
+from zipfile import ZipFile
+
+from knowledge.tables.grid import Grid
+from knowledge.tables.limits import MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.table import column_letter
+from knowledge.tables.workbooks.formats import BUILT_IN, display
+from knowledge.tables.workbooks.markup import Attributes, stream
+
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_DIGITS = "0123456789"
+
+
+def read_xlsx(archive: ZipFile, budget: Budget) -> list[Grid]:
+    book = _Book(archive, budget)
+    for grid, path in book.tabs:
+        tab = _Tab(book, grid)
+        stream(archive, path, tab.start, tab.end, tab.text)
+        if tab.uncalculated:
+            grid.warnings.append(
+                f"The formula in {tab.uncalculated} has no saved result, so it and any like it are empty. "
+                "Open the workbook in your spreadsheet program and save it again."
+            )
+    return [grid for grid, _ in book.tabs]
+
+
+class _Text:
+    """Gathers a cell's text, without the pronunciation guides that may lie inside it."""
+
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self.reading = self.in_guide = False
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag == "rPh":
+            self.in_guide = True
+        self.reading = tag in ("t", "v") and not self.in_guide
+
+    def end(self, tag: str) -> None:
+        self.reading = False
+        if tag == "rPh":
+            self.in_guide = False
+
+    def text(self, text: str) -> None:
+        if self.reading:
+            self.parts.append(text)
+
+    def take(self) -> str:
+        text = "".join(self.parts)
+        self.parts.clear()
+        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+
+
+class _Strings(_Text):
+    def __init__(self) -> None:
+        super().__init__()
+        self.strings: list[str] = []
+
+    def end(self, tag: str) -> None:
+        super().end(tag)
+        if tag == "si":
+            self.strings.append(self.take())
+
+
+class _Book:
+    """What the tabs share: their list, the strings, the number formats and the calendar."""
+
+    def __init__(self, archive: ZipFile, budget: Budget) -> None:
+        self.budget = budget
+        self.tabs: list[tuple[Grid, str]] = []
+        self.formats: list[str] = []
+        self.from_1904 = False
+        self._paths: dict[str, str] = {}
+        self._codes = dict(BUILT_IN)
+        self._section = ""
+        stream(archive, "xl/_rels/workbook.xml.rels", self._relationship)
+        stream(archive, "xl/workbook.xml", self._workbook)
+        present = {name.lower(): name for name in archive.namelist()}
+        if path := present.get(self._paths.get("styles", "xl/styles.xml").lower()):
+            stream(archive, path, self._style)
+        shared = _Strings()
+        if path := present.get(self._paths.get("sharedStrings", "xl/sharedStrings.xml").lower()):
+            stream(archive, path, shared.start, shared.end, shared.text)
+        self.strings = shared.strings
+
+    def _relationship(self, tag: str, attributes: Attributes) -> None:
+        if tag == "Relationship":
+            path = posixpath.normpath(posixpath.join("/xl", attributes["Target"])).lstrip("/")
+            self._paths[attributes["Id"]] = self._paths[posixpath.basename(attributes["Type"])] = path
+
+    def _workbook(self, tag: str, attributes: Attributes) -> None:
+        if tag == "workbookPr" and attributes.get("date1904") in ("1", "true"):
+            self.from_1904 = True
+        elif tag == "sheet":
+            path = self._paths.get(next((v for k, v in attributes.items() if k.endswith(":id")), ""))
+            if path and all(path != other for _, other in self.tabs):
+                hidden = attributes.get("state", "visible") != "visible"
+                self.tabs.append((Grid(attributes["name"], self.budget, hidden), path))
+
+    def _style(self, tag: str, attributes: Attributes) -> None:
+        if tag in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
+            self._section = tag
+        elif tag == "numFmt" and self._section == "numFmts":
+            self._codes[int(attributes["numFmtId"])] = attributes["formatCode"]
+        elif tag == "xf" and self._section == "cellXfs":
+            self.formats.append(self._codes.get(int(attributes.get("numFmtId", 0)), ""))
+
+
+class _Tab(_Text):
+    def __init__(self, book: _Book, grid: Grid) -> None:
+        super().__init__()
+        self.book, self.grid = book, grid
+        self.number, self.column = 0, -1
+        self.cells: list[str] = []
+        self.cell: Attributes = {}
+        self.is_formula = False
+        self.uncalculated = ""
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag == "c":
+            place = attributes.get("r")
+            self.column = _column(place.rstrip(_DIGITS)) if place else self.column + 1
+            self.cell, self.is_formula = attributes, False
+        elif tag == "row":
+            self.number, self.column, self.cells = int(attributes.get("r", self.number + 1)), -1, []
+        elif tag == "f":
+            self.is_formula = True
+        elif tag == "mergeCell":
+            corners = attributes["ref"].split(":")
+            self.grid.merge(*_place(corners[0]), *_place(corners[-1]))
+        elif tag == "col" and attributes.get("hidden") in ("1", "true"):
+            first, last = max(0, int(attributes["min"]) - 1), min(int(attributes["max"]), MAX_COLUMNS)
+            self.grid.hidden_columns.update(range(first, last))
+        else:
+            super().start(tag, attributes)
+
+    def end(self, tag: str) -> None:
+        if tag == "c":
+            self._keep(self.take())
+        elif tag == "row":
+            self.grid.add(self.number, self.cells)
+        else:
+            super().end(tag)
+
+    def _keep(self, stored: str) -> None:
+        if stored:
+            check_extent(self.number, self.column + 1)
+            self.cells.extend([""] * (self.column + 1 - len(self.cells)))
+            self.cells[self.column] = self._shown(stored)
+        elif self.is_formula and self.cell.get("t") != "str" and not self.uncalculated:
+            self.uncalculated = f"{column_letter(self.column)}{self.number}"
+
+    def _shown(self, stored: str) -> str:
+        match self.cell.get("t", "n"):
+            case "s":
+                return self.book.strings[int(stored)]
+            case "b":
+                return "TRUE" if stored in ("1", "true") else "FALSE"
+            case "d":
+                return stored.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
+            case "n":
+                style, formats = int(self.cell.get("s", 0)), self.book.formats
+                try:
+                    value = float(stored)
+                except ValueError:
+                    return stored
+                if stored.isdigit() and len(stored) > 15:
+                    return stored  # A long code, which a float would round.
+                return display(value, formats[style] if style < len(formats) else "", self.book.from_1904)
+        return stored
+
+
+@lru_cache(maxsize=1024)
+def _column(letters: str) -> int:
+    if not re.fullmatch("[A-Za-z]{1,3}", letters):
+        raise ValueError(f"not a column: {letters[:10]}")
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper()))) - 1
+
+
+def _place(reference: str) -> tuple[int, int]:
+    letters = reference.rstrip(_DIGITS)
+    return int(reference[len(letters) :]), _column(letters)
