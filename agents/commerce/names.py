@@ -1,0 +1,87 @@
+"""Compares names as people type them: blind to case, spacing, punctuation, plurals and missing accents."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+# "1.5" is not "15", and "S24+" is not "S24", so those marks count.
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)*|(?<=\w)\+(?!\w)")
+_PLURAL = re.compile(r"(?:(?<=[sxz])|(?<=[cs]h))es?$|(?<=[^s])s$")
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    plain: str
+    accents: frozenset[str]
+    start: int
+    end: int
+    """Where it lies in the text, if that is in NFC."""
+
+    def means(self, other: "Token") -> bool:
+        return _singular(self.plain) == _singular(other.plain) and _agree(self.accents, other.accents)
+
+
+Tokens = Sequence[Token]
+
+
+def tokens(text: str) -> list[Token]:
+    found = _TOKEN.finditer(unicodedata.normalize("NFC", text))
+    return [Token(*_fold(match.group()), *match.span()) for match in found]
+
+
+def squash(text: str) -> str:
+    """A code without its punctuation: KX-12 and kx12 are one SKU."""
+    return "".join(token.plain for token in tokens(text)).replace(".", "")
+
+
+def same_name(typed: str, name: str) -> bool:
+    words = tokens(typed)
+    return range(len(words)) in places(tokens(name), words)
+
+
+def places(name: Tokens, text: Tokens) -> Iterator[range]:
+    """Where the whole name occurs in the text. "T-Shirt" occurs in "two tshirts"."""
+    whole = "".join(token.plain for token in name)
+    accents = frozenset[str]().union(*(token.accents for token in name))
+    for start in range(len(text) if name else 0):
+        run = text[start : start + len(name)]
+        if len(run) == len(name) and all(map(Token.means, run, name)):
+            yield range(start, start + len(name))
+            continue
+        joined = ""
+        for end, token in enumerate(text[start:], start + 1):
+            if not whole.startswith(joined) or not _agree(token.accents, accents):
+                break
+            joined += token.plain
+            if _singular(joined) == _singular(whole) and _spaced_differently(text[start:end], name):
+                yield range(start, end)
+                break
+
+
+def has_word(text: Tokens, word: Token) -> bool:
+    return any(places([word], text))
+
+
+def _spaced_differently(typed: Tokens, name: Tokens) -> bool:
+    """Only words may be run together: "1 2" is not "12"."""
+    numbers = [[token.plain for token in side if token.plain[0].isdigit()] for side in (typed, name)]
+    return len(typed) != len(name) and numbers[0] == numbers[1]
+
+
+def _agree(typed: frozenset[str], written: frozenset[str]) -> bool:
+    """Accents may be left out, but other accents make another word: dừa is coconut, dứa pineapple."""
+    return typed <= written or not written
+
+
+def _singular(word: str) -> str:
+    return _PLURAL.sub("", re.sub("ies?$", "y", word)) if len(word) > 3 else word
+
+
+@lru_cache(maxsize=20_000)
+def _fold(word: str) -> tuple[str, frozenset[str]]:
+    letters = unicodedata.normalize("NFKD", word.casefold()).replace("đ", "d\u0335").replace("+", "plus")
+    accents = frozenset(filter(unicodedata.combining, letters))
+    plain = "".join(letter for letter in letters if letter not in accents and letter not in "'’")
+    return plain.replace(",", ".") or word, accents

@@ -1,0 +1,111 @@
+"""The data in the results of the knowledge and order tools. Amounts are text, ready to be quoted."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, JsonValue
+
+from knowledge.layouts.entries import Kind
+
+
+class Report(BaseModel, frozen=True):
+    def data(self) -> dict[str, JsonValue]:
+        """Without what is empty, which would only use up a model's context."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class FoundVariant(Report, frozen=True):
+    options: dict[str, str] = {}
+    sku: str = ""
+    price: str = ""
+    regular_price: str = ""
+    """During a sale."""
+    orderable: bool = True
+    """False where the price is no number."""
+    stock: int | None = None
+    details: dict[str, str] = {}
+
+
+class Found(Report, frozen=True):
+    title: str
+    kind: Kind
+    text: str = ""
+    fields: dict[str, str] = {}
+    variants: tuple[FoundVariant, ...] = ()
+    price_range: str = ""
+    """Over all variants, where they differ."""
+    variants_left_out: int = 0
+    fields_left_out: int = 0
+
+
+class Findings(Report, frozen=True):
+    results: tuple[Found, ...]
+    more: bool = False
+
+
+class Line(Report, frozen=True):
+    product: str
+    variant: str = ""
+    sku: str = ""
+    quantity: int
+    unit_price: str
+
+
+class OrderReport(Report, frozen=True):
+    number: int
+    state: str
+    placed_on: str
+    items: tuple[Line, ...]
+    total: str
+    name: str = ""
+    phone: str = ""
+    address: str = ""
+    note: str = ""
+
+    @property
+    def contents(self) -> str:
+        return ", ".join(
+            f"{line.quantity} × {line.product}" + (f" ({line.variant})" if line.variant else "")
+            for line in self.items
+        )
+
+
+class Orders(Report, frozen=True):
+    orders: tuple[OrderReport, ...]
+
+
+class Problem(StrEnum):
+    PRODUCT = "unknown_product"
+    VARIANT = "unknown_variant"
+    WHICH_VARIANT = "missing_variant"
+    QUANTITY = "missing_quantity"
+    PRICE = "no_price"
+    STOCK = "too_little_stock"
+    CURRENCY = "mixed_currencies"
+    PHONE = "missing_phone"
+    ADDRESS = "missing_address"
+    DELIVERY = "missing_phone_and_address"
+    NO_ORDER = "unknown_order"
+    CANCELLED = "already_cancelled"
+    FULFILLED = "already_fulfilled"
+
+
+class Choice(Report, frozen=True):
+    """`product` and `variant` are the arguments that pick it."""
+
+    product: str
+    variant: str = ""
+    name: str = ""
+    """The product's name, where it takes a code to tell the product from its namesakes."""
+    price: str = ""
+    stock: int | None = None
+
+
+class Obstacle(Report, frozen=True):
+    """Why a call was turned down, in a form that the next call can mend."""
+
+    problem: Problem
+    item: int | None = None
+    """Which item, counting from 1."""
+    about: Choice | None = None
+    choices: tuple[Choice, ...] = ()
+    choices_left_out: int = 0

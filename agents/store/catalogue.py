@@ -1,0 +1,173 @@
+"""Finds the one variant that an order's item names, or declines with the choices.
+
+Part of a name is never enough: "iPhone 15" must not order the only "iPhone 15 Case".
+"""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.commerce.names import has_word, places, same_name, squash, tokens
+from agents.commerce.reports import Choice, Obstacle, Problem
+from agents.commerce.variants import described, fit
+from agents.store.amounts import price_range, price_text
+from agents.store.declined import Declined
+from agents.store.stock import Stock
+from console.models import Shop
+from knowledge.layouts.entries import Kind, Variant
+from knowledge.models import Record
+from knowledge.search import search
+
+CANDIDATES = 50
+MAX_PRODUCT_CHOICES = 8
+MAX_VARIANT_CHOICES = 30
+MAX_NAME = 300
+
+_RECORD = re.compile(r"record:(\d{1,18})")
+_NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}  # As models say "none".
+
+
+@dataclass(frozen=True)
+class Offer:
+    record: Record
+    variant: Variant
+
+    @property
+    def name(self) -> str:
+        label = self.variant.label
+        return self.record.title[:MAX_NAME] + (f" ({label[:MAX_NAME]})" if label else "")
+
+    def choice(self, stock: Stock, code: str = "") -> Choice:
+        title = self.record.title[:MAX_NAME]
+        return Choice(
+            product=code or title,
+            name=title if code else "",
+            variant=self.variant.label[:MAX_NAME],
+            price=price_text(self.variant)[:MAX_NAME],
+            stock=stock.left(self.record, self.variant),
+        )
+
+
+def on_sale(shop: Shop, record: Record) -> list[Variant]:
+    """Its variants, at today's prices."""
+    today = timezone.localdate(timezone=shop.zone)
+    return [variant.on(today) for variant in record.entry.variants]
+
+
+def find_offer(shop: Shop, product: str, variant: str) -> Offer:
+    records, likely = _candidates(shop, product)
+    offers = _distinct([Offer(record, each) for record in records for each in on_sale(shop, record)])
+    named = _named(offers, product) or _named_with_variant(offers, product)
+    if not named:
+        raise _unknown_product(shop, product, records, likely)
+    chosen = [named[index] for index in described([offer.variant.options for offer in named], variant)]
+    chosen = chosen or [offer for offer in named if _otherwise_describes(variant, offer)]
+    if len(chosen) != 1:
+        raise _unclear_variant(variant, chosen, named)
+    return chosen[0]
+
+
+def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
+    """The products worth comparing, and those of them that search thinks likely."""
+    products = Record.objects.filter(shop=shop, live=True, kind=Kind.PRODUCT)
+    if by_id := _RECORD.fullmatch(product):
+        return list(products.filter(pk=by_id[1])), []
+    hits = search(shop, product, limit=CANDIDATES, embed=lambda _: None).hits
+    hits = tuple(hit for hit in hits if hit.record.kind == Kind.PRODUCT)
+    exact = Q(key__iexact=product) | Q(title__iexact=product)
+    if len(squash(product)) < 3:  # Search does not index so short a SKU.
+        exact |= Q(data__icontains=f'"sku":{json.dumps(product, ensure_ascii=False)}')
+    records = dict.fromkeys([*products.filter(exact)[:CANDIDATES], *(hit.record for hit in hits)])
+    return list(records), [hit.record for hit in hits if hit.good]
+
+
+def _distinct(offers: Sequence[Offer]) -> list[Offer]:
+    """A product that was uploaded in two files alike is one product, and the newer row counts."""
+    newest: dict[tuple[object, ...], Offer] = {}
+    for offer in sorted(offers, key=lambda each: each.record.pk):
+        record, variant = offer.record, offer.variant
+        newest[record.key, record.title, variant.key, variant.price, variant.currency] = offer
+    return list(newest.values())
+
+
+def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
+    """By the strictest comparison that finds any."""
+    typed, code = product.casefold(), squash(product)
+    comparisons: tuple[Callable[[Record, Variant], bool], ...] = (
+        lambda record, variant: typed == f"record:{record.pk}",
+        lambda record, variant: typed in (record.title.casefold(), variant.sku.casefold()),
+        lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),  # Or a row number.
+        lambda record, variant: same_name(product, record.title) or "" != code == squash(variant.sku),
+        lambda record, variant: same_name(f"the {product}", record.title),
+    )
+    for matches in comparisons:
+        if named := [offer for offer in offers if matches(offer.record, offer.variant)]:
+            return named
+    return []
+
+
+def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
+    """Such as "blue Hoodie" or "Lodge (White / XS)"."""
+    words = tokens(product)
+    named = []
+    for record in dict.fromkeys(offer.record for offer in offers):
+        if place := next(places(tokens(record.title), words), None):
+            rest = " ".join(product[w.start : w.end] for i, w in enumerate(words) if i not in place)
+            own = [offer for offer in offers if offer.record == record]
+            named += [own[index] for index in described([offer.variant.options for offer in own], rest)]
+    return named
+
+
+def _otherwise_describes(variant: str, offer: Offer) -> bool:
+    """By its SKU, or by repeating the name, or what a short cell such as "Colour: Red" says anyway."""
+    if squash(variant) in (*_NO_VARIANT, squash(offer.variant.sku)):
+        return True
+    entry = offer.record.entry
+    said = fit(offer.variant.options, tokens(variant)).unexplained
+    cells = [value for value in entry.fields.values() if len(value) <= 30 and "," not in value]
+    known = tokens(" ".join([entry.title, *(cells if len(entry.variants) == 1 else ())]))
+    return all(has_word(known, word) for word in said)
+
+
+def _unknown_product(
+    shop: Shop, product: str, records: Sequence[Record], likely: Sequence[Record]
+) -> Declined:
+    words = tokens(product)
+    close = [r for r in records if all(has_word(tokens(r.title), word) for word in words)] or likely
+    by_title = {record.title[:MAX_NAME]: on_sale(shop, record) for record in close}
+    choices = [Choice(product=title, price=price_range(variants)) for title, variants in by_title.items()]
+    advice = "Ask the customer which of the choices they mean." if choices else "Search for its exact name."
+    obstacle = Obstacle(
+        problem=Problem.PRODUCT,
+        choices=tuple(choices[:MAX_PRODUCT_CHOICES]),
+        choices_left_out=len(choices[MAX_PRODUCT_CHOICES:]),
+    )
+    return Declined(f'No product is called "{product}". {advice}', obstacle)
+
+
+def _unclear_variant(variant: str, chosen: Sequence[Offer], named: Sequence[Offer]) -> Declined:
+    offers = chosen or named
+    stock = Stock({offer.record for offer in offers})
+    title = offers[0].record.title[:MAX_NAME]
+    trouble = f"{title} has several variants." if chosen else f'{title} has no variant "{variant}".'
+    obstacle = Obstacle(
+        problem=Problem.WHICH_VARIANT if chosen else Problem.VARIANT,
+        about=Choice(product=title),
+        choices=tuple(offer.choice(stock, _code(offer, named)) for offer in offers[:MAX_VARIANT_CHOICES]),
+        choices_left_out=len(offers[MAX_VARIANT_CHOICES:]),
+    )
+    return Declined(f"{trouble} Ask the customer which of the choices they want.", obstacle)
+
+
+def _code(offer: Offer, named: Sequence[Offer]) -> str:
+    """What to order it by, where its name and variant fit another offer too."""
+    twins = [each for each in named if each.name.casefold() == offer.name.casefold()]
+    if len(twins) == 1:
+        return ""
+    sku = offer.variant.sku
+    is_unique = 0 < len(sku) <= MAX_NAME and sum(each.variant.sku == sku for each in named) == 1
+    return sku if is_unique else f"record:{offer.record.pk}"

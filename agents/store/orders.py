@@ -1,0 +1,121 @@
+"""Places, finds, reports and closes orders."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
+from agents.models import Conversation, Order, OrderLine, Principal, Store
+from agents.store.amounts import money
+from agents.store.catalogue import MAX_NAME, Offer
+from agents.store.declined import Declined
+from agents.store.pricing import price_lines
+from agents.store.requests import OrderRequest
+from console import live
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+
+
+@transaction.atomic
+def place(
+    shop: Shop,
+    principal: Principal,
+    conversation: Conversation,
+    call_id: UUID,
+    request: OrderRequest,
+    offers: Sequence[Offer],
+) -> Order:
+    """Once for each `call_id`."""
+    store, _ = Store.objects.select_for_update().get_or_create(shop=shop)
+    if placed := Order.objects.filter(shop=shop, placed_by=call_id).first():
+        return placed
+    lines = price_lines(shop, request, offers)
+    store.last_number += 1
+    store.save(update_fields=["last_number"])
+    order = Order.objects.create(
+        shop=shop,
+        number=store.last_number,
+        principal=principal,
+        conversation=conversation,
+        total=sum(line.total for line in lines),
+        currency=offers[0].variant.currency,
+        placed_by=call_id,
+        **request.model_dump(exclude={"items"}),
+    )
+    for line in lines:
+        line.order = order
+    OrderLine.objects.bulk_create(lines)
+    live.publish(shop.pk, "orders", "overview")
+    return order
+
+
+def reachable(shop: Shop, principal: Principal) -> QuerySet[Order]:
+    """Newest first."""
+    orders = Order.objects.filter(shop=shop).select_related("shop").prefetch_related("lines")
+    return (orders if principal.is_staff else orders.filter(principal=principal)).order_by("-number")
+
+
+def find_order(shop: Shop, principal: Principal, number: int) -> Order:
+    """Another customer's order is declined in the same words as one that does not exist."""
+    if order := reachable(shop, principal).filter(number=number).first():
+        return order
+    message = f"No order {number} was found for this customer. Check the number."
+    raise Declined(message, Obstacle(problem=Problem.NO_ORDER))
+
+
+def require_open(order: Order) -> None:
+    if order.status != Order.Status.PLACED:
+        problem = Problem.CANCELLED if order.status == Order.Status.CANCELLED else Problem.FULFILLED
+        message = f"Order {order.number} is already {order.status}, so it was not changed."
+        raise Declined(message, Obstacle(problem=problem), (subject(order),))
+
+
+@transaction.atomic
+def close(order: Order, status: Order.Status, call_id: UUID | None = None) -> None:
+    """Of two who close an order at once, the second is declined."""
+    order.status = Order.objects.select_for_update().get(pk=order.pk).status
+    require_open(order)
+    order.status, order.cancelled_by = status, call_id
+    order.save(update_fields=["status", "cancelled_by"])
+    live.publish(order.shop_id, "orders", "overview")
+
+
+@transaction.atomic
+def set_status(actor: Actor, order: Order, status: str) -> None:
+    """A merchant fulfils or cancels a placed order. Anything else is a `Refusal`."""
+    actions: dict[str, str] = {Order.Status.FULFILLED: "order.fulfil", Order.Status.CANCELLED: "order.cancel"}
+    if status not in actions:
+        raise Refusal("An order can be marked as fulfilled or as cancelled. Choose one of those.")
+    close(order, Order.Status(status))
+    announce(order.shop, actor, actions[status], subject(order), f"{status} order {order.number}")
+
+
+def subject(order: Order) -> str:
+    return f"order:{order.number}"
+
+
+def report(order: Order) -> OrderReport:
+    items = (
+        Line(
+            product=line.product[:MAX_NAME],
+            variant=line.variant[:MAX_NAME],
+            sku=line.sku[:MAX_NAME],
+            quantity=line.quantity,
+            unit_price=money(line.unit_price, order.currency),
+        )
+        for line in order.lines.all()
+    )
+    return OrderReport(
+        number=order.number,
+        state=str(order.status),
+        placed_on=order.placed_at.astimezone(order.shop.zone).date().isoformat(),
+        items=tuple(items),
+        total=money(order.total, order.currency),
+        name=order.name,
+        phone=order.phone,
+        address=order.address,
+        note=order.note,
+    )

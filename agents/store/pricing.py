@@ -1,0 +1,88 @@
+"""Prices a requested order from the catalogue, or declines it for the first thing that stands in its way."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from agents.commerce.reports import Obstacle, Problem
+from agents.models import OrderLine, Store
+from agents.store.amounts import price_of
+from agents.store.catalogue import Offer, find_offer
+from agents.store.declined import Declined
+from agents.store.requests import OrderRequest
+from agents.store.stock import Stock
+from console.models import Shop
+
+MIN_PHONE_DIGITS = 7
+
+
+def find_offers(shop: Shop, request: OrderRequest) -> list[Offer]:
+    """One for each item. This searches, so call it before taking the store's lock."""
+    offers = []
+    for position, item in enumerate(request.items, 1):
+        with _about_item(position):
+            offers.append(find_offer(shop, item.product, item.variant))
+    return offers
+
+
+def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> list[OrderLine]:
+    """Unsaved lines."""
+    stock = Stock(offer.record for offer in offers)
+    lines = []
+    for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
+        with _about_item(position):
+            lines.append(_line(offer, item.quantity, stock))
+    if len({offer.variant.currency for offer in offers}) > 1:
+        message = "These items are priced in different currencies. Order them separately."
+        raise Declined(message, Obstacle(problem=Problem.CURRENCY))
+    if Store.objects.filter(shop=shop, needs_delivery_details=True).exists():
+        _require_delivery_details(request)
+    return lines
+
+
+def _line(offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
+    def declined(problem: Problem, message: str) -> Declined:
+        return Declined(message, Obstacle(problem=problem, about=offer.choice(stock)))
+
+    price, left = price_of(offer.variant), stock.left(offer.record, offer.variant)
+    if price is None:
+        raise declined(
+            Problem.PRICE, f"{offer.name} has no fixed price, so only the shop can take the order."
+        )
+    if left is not None and left < (quantity or 1):
+        message = f"Only {left} of {offer.name} left in stock." if left else f"{offer.name} is out of stock."
+        raise declined(Problem.STOCK, message)
+    if quantity is None:
+        raise declined(Problem.QUANTITY, f"Give the quantity of {offer.name}, or ask the customer for it.")
+    stock.take(offer.record, offer.variant, quantity)
+    return OrderLine(
+        record=offer.record,
+        variant_key=offer.variant.key,
+        product=offer.record.title,
+        variant=offer.variant.label,
+        sku=offer.variant.sku,
+        quantity=quantity,
+        unit_price=price,
+    )
+
+
+def _require_delivery_details(request: OrderRequest) -> None:
+    has_phone = sum(map(str.isdigit, request.phone)) >= MIN_PHONE_DIGITS
+    if has_phone and request.address:
+        return
+    problem, needed = (
+        (Problem.ADDRESS, "a delivery address")
+        if has_phone
+        else (Problem.PHONE, "a phone number")
+        if request.address
+        else (Problem.DELIVERY, "a phone number and a delivery address")
+    )
+    raise Declined(f"This shop needs {needed} for an order. Ask the customer.", Obstacle(problem=problem))
+
+
+@contextmanager
+def _about_item(position: int) -> Iterator[None]:
+    try:
+        yield
+    except Declined as declined:
+        obstacle = declined.obstacle.model_copy(update={"item": position})
+        raise Declined(f"Nothing was ordered. {declined}", obstacle) from None

@@ -1,0 +1,75 @@
+"""The arguments of the order tools: forgiving in form, and bounded."""
+
+import json
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+
+MAX_ITEMS = 20
+MAX_QUANTITY = 10_000
+
+_UNSTORABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+def _one_line(value: object) -> object:
+    if isinstance(value, dict):  # {"size": "M", "colour": "red"}
+        value = " / ".join(map(str, value.values()))
+    if value is None or type(value) in (int, float):
+        value = "" if value is None else str(value)
+    if not isinstance(value, str):
+        return value
+    return " ".join(unicodedata.normalize("NFC", _UNSTORABLE.sub(" ", value)).split())
+
+
+def _order_number(value: object) -> object:
+    """From "#1001" or "order 1001"."""
+    if isinstance(value, bool):
+        raise ValueError("Give the order's number, such as 1001")
+    if not isinstance(value, str):
+        return value
+    number = re.fullmatch(r"[^\d-]{0,20}(\d{1,12})\W{0,3}", value)
+    return number[1] if number else value.strip() or None
+
+
+Text = Annotated[str, BeforeValidator(_one_line)]
+LENIENT_NUMBER = BeforeValidator(_order_number)
+NUMBER_NAMES = AliasChoices("number", "order_number", "order_id", "order", "id")
+OrderNumber = Annotated[int, Field(ge=0, lt=10**12)]
+
+
+class Item(BaseModel, frozen=True):
+    product: Text = Field(
+        min_length=1,
+        max_length=300,
+        description="The product's exact name, or its SKU",
+        validation_alias=AliasChoices("product", "sku", "product_name", "name"),
+    )
+    variant: Text = Field("", max_length=300, description="Size, colour or other options, if it has any")
+    quantity: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_QUANTITY,
+        description="How many. Always give it",
+        validation_alias=AliasChoices("quantity", "qty"),
+    )
+
+
+class OrderRequest(BaseModel, frozen=True):
+    items: list[Item] = Field(min_length=1, max_length=MAX_ITEMS)
+    name: Text = Field("", max_length=200, description="The recipient's name, if the customer gave it")
+    phone: Text = Field("", max_length=40, description="If the customer gave it")
+    address: Text = Field("", max_length=500, description="If the customer gave it")
+    note: Text = Field("", max_length=1000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_a_list(cls, given: Any) -> Any:
+        """Small models write a lone item without its list, or the list as a string."""
+        if not isinstance(given, dict):
+            return given
+        items = given.get("items", given if "product" in given or "sku" in given else [])
+        if isinstance(items, str) and len(items) < 20_000 and items.count("[") + items.count("{") < 100:
+            items = json.loads(items)
+        return {**given, "items": [items] if isinstance(items, dict) else items}

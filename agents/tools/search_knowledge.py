@@ -1,0 +1,65 @@
+"""Searches the shop's knowledge, and hands over only what is good enough to answer from."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents.commerce.reports import Findings
+from agents.results import CallStatus, Citation, Result
+from agents.store.listing import listing
+from agents.store.requests import Text
+from agents.store.stock import Stock
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+from knowledge.models import Source
+from knowledge.questions import note_unanswered
+from knowledge.search import MAX_QUERY_LENGTH, search
+
+ROOM = (2400, 600, 400, 300, 300)  # For each hit, best first: an answer seldom rests on the later ones.
+
+
+class Question(BaseModel, frozen=True):
+    query: Text = Field(
+        min_length=1,
+        max_length=MAX_QUERY_LENGTH,
+        description="The customer's question, or a product's name",
+        validation_alias=AliasChoices("query", "question", "q"),
+    )
+
+
+class SearchKnowledge(Tool[Question]):
+    name = "search_knowledge"
+    label = "Search knowledge"
+    description = (
+        "Search the shop's products, prices, stock, policies and FAQ. Use it before answering any question "
+        "about the shop. It changes nothing."
+    )
+    arguments = Question
+    changes = False
+    for_customers = True
+    action = "data.api.read"
+    risk = Risk.LOW
+
+    def run(self, context: Context, arguments: Question) -> Result:
+        shop, query = context.shop, arguments.query
+        good = [hit.record for hit in search(shop, query).good]
+        if not good:
+            with context.fenced():
+                note_unanswered(shop, query)
+            summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
+            return Result(status=CallStatus.SUCCEEDED, summary=summary, data=Findings(results=()).data())
+        records = good[: len(ROOM)]
+        stock = Stock(records)
+        results = [listing(shop, each, stock, query, room) for each, room in zip(records, ROOM, strict=False)]
+        sources = dict(Source.objects.filter(shop=shop).values_list("pk", "name"))
+        left_out = " Weaker matches are left out." if len(good) > len(records) else ""
+        return Result(
+            status=CallStatus.SUCCEEDED,
+            summary=f"Found {len(records)} {'match' if len(records) == 1 else 'matches'}.{left_out}",
+            data=Findings(results=tuple(results), more=bool(left_out)).data(),
+            citations=tuple(
+                Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))
+                for record, found in zip(records, results, strict=True)
+            ),
+        )
+
+
+TOOL = SearchKnowledge()
