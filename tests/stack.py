@@ -115,6 +115,12 @@ def django_db_setup(servers, django_db_setup):
 
 
 @pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The whole server is thrown away, and dropping the database fails while a thread is connected."""
+    return True
+
+
+@pytest.fixture(scope="session")
 def stack():
     """Shared between tests, so leave it running. Its database is not the one that `db` gives."""
     with Stack() as running:
