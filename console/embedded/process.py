@@ -23,7 +23,6 @@ class Program:
     command: Sequence[str]
     environment: Mapping[str, str] | None = None  # None inherits ours.
     server: bool = False  # Others depend on it, so it stops last.
-    nice: int = 0
     stop_signal: signal.Signals = signal.SIGTERM
     # Runs before every start, to remove what a killed predecessor left.
     tidy: Callable[[], None] | None = None
@@ -57,7 +56,6 @@ class Process:
         _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != parent:
             os._exit(1)
-        os.nice(self.program.nice)
         if self.program.stop_signal is signal.SIGINT:
             # bubblewrap shares the group, and must stay until the server inside it has shut down.
             signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -57,7 +57,7 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
-    supervisor.start(_command("worker-ingest", "worker", "ingest", nice=10))
+    supervisor.start(_command("worker-ingest", "worker", "ingest"))
     printed = supervisor.run(_command("firstrun", "firstrun"), "Could not set up the demo", private=True)
     # Only now, so that whoever sees a 200 from /healthz also finds the demo shop.
     supervisor.start(_command("web", "web", "--port", str(port)))
@@ -66,7 +66,7 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     return f"{printed.rstrip()}\n\n" if printed.strip() else ""
 
 
-def _command(name: str, *arguments: str, nice: int = 0) -> Program:
+def _command(name: str, *arguments: str) -> Program:
     home: Home = settings.HOME
     environment = {
         "MALLOC_ARENA_MAX": "2",  # glibc would give busy threads a heap each, and seldom shrink them.
@@ -76,7 +76,7 @@ def _command(name: str, *arguments: str, nice: int = 0) -> Program:
         "KEEPWORD_URL": os.environ.get("KEEPWORD_URL", "").strip() or home.local_url(),
     }
     # -P, so that a folder named `agents` or `console` in the working directory is not imported.
-    return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment, nice=nice)
+    return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment)
 
 
 def _is_healthy(port: int) -> bool:

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 from celery.exceptions import SecurityWarning
+from celery.signals import task_prerun
 from django.core.management.base import BaseCommand, CommandParser
 
 from console.celery import Queue, app
@@ -12,6 +13,7 @@ from console.health import Presence
 
 # Turns wait on networks; imports keep a core busy.
 THREADS = {Queue.TURNS: 32, Queue.INGEST: 2}
+INGEST_NICENESS = 10
 
 
 class Command(BaseCommand):
@@ -24,9 +26,16 @@ class Command(BaseCommand):
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         # Running as root is supported, and this warning would bury the real cause of a failed start.
         warnings.simplefilter("ignore", SecurityWarning)
+        if queue == Queue.INGEST:
+            task_prerun.connect(_give_way)
         app.steps["consumer"].add(Presence)
         flags = (
             f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
             f"--concurrency {THREADS[Queue(queue)]} --without-gossip --without-mingle --without-heartbeat"
         )
         app.start(["--quiet", "worker", *flags.split()])
+
+
+def _give_way(**_: Any) -> None:
+    """Lowers this thread alone: a whole worker this nice takes a minute to start on a busy machine."""
+    os.nice(max(0, INGEST_NICENESS - os.nice(0)))
