@@ -58,7 +58,7 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
     supervisor.start(_command("worker-ingest", "worker", "ingest"))
-    printed = supervisor.run(_command("firstrun", "firstrun"), "Could not set up the demo", private=True)
+    printed = supervisor.run(_command("firstrun", "firstrun"), "Could not finish setting up", private=True)
     # Only now, so that whoever sees a 200 from /healthz also finds the demo shop.
     supervisor.start(_command("web", "web", "--port", str(port)))
     supervisor.start(_command("scheduler", "scheduler"))
