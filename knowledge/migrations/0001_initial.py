@@ -16,6 +16,28 @@ class Migration(migrations.Migration):
     operations = [
         pgvector.django.VectorExtension(),
         migrations.CreateModel(
+            name="Backlog",
+            fields=[
+                (
+                    "shop",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="console.shop",
+                    ),
+                ),
+                ("revision", models.IntegerField(default=0)),
+                ("finished_with", models.TextField(blank=True)),
+                ("done", models.IntegerField(default=0)),
+                ("total", models.IntegerField(null=True)),
+                ("due_at", models.DateTimeField()),
+                ("tries", models.IntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Corpus",
             fields=[
                 (
@@ -101,6 +123,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=200)),
+                ("kind", models.CharField(default="upload", max_length=40)),
+                ("settings", models.JSONField(default=dict)),
+                ("checked_at", models.DateTimeField(null=True)),
+                ("changed_at", models.DateTimeField(null=True)),
+                ("removed_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("fetched_digest", models.CharField(blank=True, max_length=64)),
+                ("fetch_error", models.TextField(blank=True)),
                 (
                     "shop",
                     models.ForeignKey(
@@ -125,6 +155,8 @@ class Migration(migrations.Migration):
                 ("data", models.TextField()),
                 ("text_hash", models.CharField(max_length=32)),
                 ("live", models.BooleanField(default=False)),
+                ("digest", models.CharField(max_length=32)),
+                ("edited", models.BooleanField(default=False)),
                 (
                     "shop",
                     models.ForeignKey(
@@ -140,9 +172,26 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "indexes": [models.Index(fields=["text_hash", "live"], name="record_by_text")],
-            },
+        ),
+        migrations.CreateModel(
+            name="File",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="knowledge.source",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Vector",
@@ -172,12 +221,158 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("reading", "Reading"),
+                            ("indexing", "Indexing"),
+                            ("review", "Review"),
+                            ("failed", "Failed"),
+                            ("discarded", "Discarded"),
+                            ("published", "Published"),
+                            ("retired", "Retired"),
+                        ],
+                        db_index=True,
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("actor_id", models.TextField()),
+                ("actor_label", models.TextField()),
+                ("file_name", models.CharField(blank=True, max_length=200)),
+                ("note", models.TextField(blank=True)),
+                ("unattended", models.BooleanField(default=False)),
+                ("key_column", models.TextField(blank=True)),
+                ("mapping_json", models.JSONField(default=dict)),
+                ("report_json", models.JSONField(default=dict)),
+                ("attempt", models.IntegerField(default=0)),
+                ("done", models.IntegerField(default=0)),
+                ("obstacle", models.TextField(blank=True)),
+                ("size", models.IntegerField(default=0)),
+                ("added", models.IntegerField(default=0)),
+                ("changed", models.IntegerField(default=0)),
+                ("removed", models.IntegerField(default=0)),
+                ("number", models.IntegerField(null=True)),
+                ("published_at", models.DateTimeField(null=True)),
+                ("members", knowledge.models.index.IdRangesField(null=True)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="versions",
+                        to="knowledge.file",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="knowledge.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "after",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="added_in",
+                        to="knowledge.record",
+                    ),
+                ),
+                (
+                    "before",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replaced_in",
+                        to="knowledge.record",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="knowledge.version",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Question",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("folded", models.CharField(max_length=32)),
+                ("count", models.IntegerField(default=1)),
+                ("asked_at", models.DateTimeField()),
+                (
+                    "shop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="questions",
+                        to="console.shop",
+                    ),
+                ),
+            ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(
-                        models.F("text_hash"), models.F("shop"), models.F("model"), name="one_vector_per_text"
-                    )
+                    models.UniqueConstraint(fields=("shop", "folded"), name="one_row_per_question")
                 ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["text_hash", "live"], name="record_by_text"),
+        ),
+        migrations.AddConstraint(
+            model_name="vector",
+            constraint=models.UniqueConstraint(
+                models.F("text_hash"), models.F("shop"), models.F("model"), name="one_vector_per_text"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="version",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ("waiting", "reading", "indexing", "review", "failed"))),
+                fields=("source",),
+                name="one_draft",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="version",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "published")), fields=("source",), name="one_published_version"
+            ),
         ),
     ]

@@ -3,17 +3,43 @@
 import hashlib
 from functools import cached_property
 
+import orjson
 from django.db import models
+from django.urls import reverse
 
 from console.models import Shop
 from knowledge.layouts.entries import Entry
+
+MAX_NAME = 200
+
+
+def digest_of(entry: Entry) -> str:
+    """The same after columns are moved about."""
+    ordered = orjson.dumps(entry.model_dump(mode="json"), option=orjson.OPT_SORT_KEYS)
+    return hashlib.blake2b(ordered, digest_size=16).hexdigest()
 
 
 class Source(models.Model):
     """One file or sheet of a shop."""
 
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="sources")
-    name = models.CharField(max_length=200)
+    name = models.CharField(max_length=MAX_NAME)
+    kind = models.CharField(max_length=40, default="upload")  # A name in `knowledge.sources`.
+    settings = models.JSONField(default=dict)
+    checked_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True)
+    removed_at = models.DateTimeField(null=True)
+    # Only for a kind that is fetched.
+    due_at = models.DateTimeField(null=True)
+    fetched_digest = models.CharField(max_length=64, blank=True)
+    fetch_error = models.TextField(blank=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("source", args=[self.shop.slug, self.pk])
+
+    def locked(self) -> "Source":
+        """Whatever changes a source's versions holds this lock. It does not keep records from being added."""
+        return Source.objects.select_for_update(no_key=True).get(pk=self.pk)
 
 
 class Record(models.Model):
@@ -28,6 +54,9 @@ class Record(models.Model):
     data = models.TextField()  # The entry as JSON text, since jsonb would reorder its fields.
     text_hash = models.CharField(max_length=32)  # Unchanged by a new price or stock.
     live = models.BooleanField(default=False)  # Belongs to its source's published version.
+    # Of the entry as its file gave it. An edit keeps it, and so lasts until that row of the file changes.
+    digest = models.CharField(max_length=32)
+    edited = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["text_hash", "live"], name="record_by_text")]
@@ -43,6 +72,7 @@ class Record(models.Model):
             body=entry.body,
             data=entry.model_dump_json(),
             text_hash=hashlib.blake2b(f"{entry.title}\0{entry.body}".encode(), digest_size=16).hexdigest(),
+            digest=digest_of(entry),
         )
 
     @cached_property

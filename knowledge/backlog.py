@@ -1,0 +1,103 @@
+"""Embeds published records in the background: one short batch at a time, for each shop in turn."""
+
+import logging
+from datetime import timedelta
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from console import live, problems
+from console.database import release_connection
+from console.errors import Refusal
+from console.models import Shop
+from knowledge import embedding, jobs
+from knowledge.drafts import TOPIC
+from knowledge.models import Backlog
+from knowledge.search import vectors
+from knowledge.search.index import forget_unused
+
+log = logging.getLogger(__name__)
+
+BATCH = 64
+FIRST_PAUSE = timedelta(seconds=20)
+LONGEST_PAUSE = timedelta(minutes=30)
+MAX_CRASHES = 3
+PROBLEM = "knowledge-search-model"
+CRASHED = "The search model keeps stopping, perhaps for lack of memory. The ingest worker's log may say why."
+
+
+def reopen(shop: Shop) -> None:
+    """Call in the transaction that changes which records are live."""
+    Backlog.objects.get_or_create(shop=shop, defaults={"due_at": timezone.now()})
+    Backlog.objects.filter(shop=shop).update(revision=F("revision") + 1, finished_with="", total=None)
+    retry_now(shop)
+
+
+def retry_now(shop: Shop) -> None:
+    Backlog.objects.filter(shop=shop).update(due_at=timezone.now(), tries=0, error="")
+    jobs.wake("embed")
+
+
+def due() -> QuerySet[Backlog]:
+    """A change of model, or a model that is missing from this machine, makes every shop due."""
+    waiting = Backlog.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    return waiting.exclude(finished_with=embedding.current().model) if embedding.is_ready() else waiting
+
+
+def advance() -> bool:
+    """Does a batch for the shop that has waited longest. Returns whether more is due.
+
+    Only one runs at a time, which leaves the worker's other thread to imports and a core to conversations.
+    """
+    with jobs.lock("embedding") as held:
+        if not held:
+            return False
+        if backlog := due().select_related("shop").first():
+            _try_batch(backlog)
+    return due().exists()
+
+
+def _try_batch(backlog: Backlog) -> None:
+    # Counted as a failure beforehand, since a worker that is killed cannot count it afterwards.
+    pause = min(FIRST_PAUSE * 2 ** min(backlog.tries, 10), LONGEST_PAUSE)
+    _same(backlog).update(tries=F("tries") + 1, due_at=timezone.now() + pause)
+    if backlog.tries >= MAX_CRASHES and not backlog.error:
+        return _fail(backlog, CRASHED)
+    try:
+        _batch(backlog)
+    except Refusal as refusal:
+        _same(backlog).update(due_at=timezone.now() + pause)
+        return _fail(backlog, str(refusal))
+    problems.resolve(backlog.shop, PROBLEM)
+    return live.publish(backlog.shop_id, TOPIC)
+
+
+def _batch(backlog: Backlog) -> None:
+    shop = backlog.shop
+    if backlog.total is None or backlog.finished_with:
+        counted = vectors.coverage(shop)
+        _same(backlog).update(finished_with="", done=counted.embedded, total=counted.total)
+    if not embedding.is_ready():
+        live.publish(shop.pk, TOPIC)
+        release_connection()
+        embedding.prepare()
+    count = vectors.embed_missing(shop, BATCH)
+    if count < BATCH:
+        forget_unused(shop)
+    finished_with = embedding.current().model if count < BATCH else ""
+    _same(backlog).update(
+        finished_with=finished_with, done=F("done") + count, due_at=timezone.now(), tries=0, error=""
+    )
+
+
+def _fail(backlog: Backlog, reason: str) -> None:
+    log.warning("Could not embed the records of %s: %s", backlog.shop.slug, reason)
+    Backlog.objects.filter(pk=backlog.pk).update(error=reason)
+    detail = f"{reason} Meanwhile agents find records by their words alone. Keepword keeps trying."
+    problems.report(backlog.shop, PROBLEM, "Search by meaning is not ready", detail)
+    live.publish(backlog.shop_id, TOPIC)
+
+
+def _same(backlog: Backlog) -> QuerySet[Backlog]:
+    """Matches nothing once the shop has published again: that count and that verdict would be stale."""
+    return Backlog.objects.filter(pk=backlog.pk, revision=backlog.revision)

@@ -1,0 +1,153 @@
+"""Opens, replaces and discards a source's next version. An agent sees none of this."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from console import live, problems
+from console.changes import Actor
+from console.errors import Refusal
+from console.models import Shop
+from knowledge import jobs
+from knowledge.layouts import Mapping
+from knowledge.models import File, Record, Source, State, Version
+from knowledge.sources import upload
+from knowledge.tables import MAX_BYTES
+
+TOPIC = "knowledge"
+MAX_SOURCES = 200
+DELETE_BATCH = 1000
+OVERTAKEN = "This source has changed since the page was opened. Look it over again."
+
+
+@transaction.atomic
+def submit(
+    actor: Actor,
+    shop: Shop,
+    name: str,
+    data: bytes,
+    source: Source | None = None,
+    *,
+    unattended: bool = False,
+    key_column: str = "",
+) -> Version:
+    """Stores a file as the draft of `source`, or of the source with its name. Nothing reads it yet."""
+    name = upload.tidy_name(name)
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
+    if source is None:
+        lock_sources(shop)
+        uploads = list(shop.sources.filter(kind=upload.KIND.name))
+        source = upload.namesake(name, uploads) or new_source(shop, name, upload.KIND.name)
+    source = source.locked()
+    if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
+        source.name = _free_name(shop, name)  # Nothing was ever published under the earlier name.
+        source.save(update_fields=["name"])
+    draft = _open(actor, source, File.objects.create(source=source, data=data), name)
+    draft.unattended, draft.key_column = unattended, key_column
+    # Choices that a merchant is still making must not be published behind their back.
+    earlier = None if unattended else source.versions.draft()
+    return _replace_draft(draft, (earlier or _last_published(source) or draft).mapping)
+
+
+def start(draft: Version) -> None:
+    jobs.wake("read", draft.pk)
+
+
+def lock_sources(shop: Shop) -> None:
+    """So that two uploads of a new name make one source."""
+    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+
+
+def new_source(shop: Shop, name: str, kind: str) -> Source:
+    if shop.sources.filter(removed_at=None).count() >= MAX_SOURCES:
+        raise Refusal(f"A shop can have {MAX_SOURCES} sources. Remove one, or merge some files.")
+    return shop.sources.create(name=_free_name(shop, name), kind=kind)
+
+
+@transaction.atomic
+def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
+    """Opens a draft from the file of the present draft or published version, with these choices."""
+    source = version.source.locked()
+    if version not in (source.versions.draft(), source.versions.current()):
+        raise Refusal(OVERTAKEN)
+    if version.file_id is None:
+        raise Refusal("The file of this version is no longer kept. Upload it again.")
+    draft = _replace_draft(_open(actor, source, File(pk=version.file_id), version.file_name), mapping)
+    start(draft)
+    return draft
+
+
+@transaction.atomic
+def move(actor: Actor, draft: Version, target: Source | None) -> Version:
+    """Makes an uploaded file the draft of another source, or of a new one."""
+    shop = draft.source.shop
+    lock_sources(shop)
+    discard(draft)
+    data = bytes(File.objects.get(versions=draft).data)
+    target = target or new_source(shop, draft.file_name, upload.KIND.name)
+    moved = submit(actor, shop, draft.file_name, data, target)
+    start(moved)
+    return moved
+
+
+def rebase(source: Source) -> None:
+    """The published version has changed, so a draft's differences from it must be found again."""
+    if (old := source.versions.draft()) and old.state != State.FAILED:
+        draft = _open(old.actor, source, File(pk=old.file_id), old.file_name)
+        draft.unattended, draft.key_column = old.unattended, old.key_column
+        start(_replace_draft(draft, old.mapping))
+
+
+@transaction.atomic
+def discard(draft: Version) -> None:
+    source = draft.source.locked()
+    if draft != source.versions.draft():
+        raise Refusal(OVERTAKEN)
+    drop_draft(source)
+    if not source.versions.current():
+        Source.objects.filter(pk=source.pk).update(removed_at=timezone.now())
+        problems.resolve(source.shop, fetch_problem(source))
+
+
+def drop_draft(source: Source) -> None:
+    """With the source locked. A worker that is still reading the draft stops at its next write."""
+    if draft := source.versions.draft():
+        Version.objects.filter(pk=draft.pk).update(state=State.DISCARDED)
+        jobs.wake("clear_away", draft.pk)
+    problems.resolve(source.shop, draft_problem(source))
+    live.publish(source.shop_id, TOPIC)
+
+
+def delete_records(draft: Version) -> None:
+    """Those that a draft brought. In batches, since Django loads what it deletes."""
+    while ids := list(draft.changes.exclude(after=None).values_list("after", flat=True)[:DELETE_BATCH]):
+        Record.objects.filter(pk__in=ids).only("pk").delete()
+    draft.changes.all().delete()
+
+
+def draft_problem(source: Source) -> str:
+    return f"knowledge-draft:{source.pk}"
+
+
+def fetch_problem(source: Source) -> str:
+    return f"knowledge-fetch:{source.pk}"
+
+
+def _free_name(shop: Shop, name: str) -> str:
+    return upload.free_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
+
+
+def _open(actor: Actor, source: Source, file: File, name: str) -> Version:
+    return Version(source=source, actor_id=actor.id, actor_label=actor.label, file_id=file.pk, file_name=name)
+
+
+def _replace_draft(draft: Version, mapping: Mapping) -> Version:
+    drop_draft(draft.source)
+    Source.objects.filter(pk=draft.source_id).update(removed_at=None)
+    draft.mapping_json = mapping.model_dump(mode="json")
+    draft.save()
+    return draft
+
+
+def _last_published(source: Source) -> Version | None:
+    return source.versions.current() or source.versions.history().first()

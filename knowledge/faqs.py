@@ -1,0 +1,115 @@
+"""Adds and edits single answers. Each edit is a version of its source, so it can be undone."""
+
+from uuid import uuid4
+
+from django.db import transaction
+
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+from knowledge import drafts, publishing, questions
+from knowledge.layouts import Entry, Kind
+from knowledge.layouts.findings import quoted
+from knowledge.layouts.sheet import body_of
+from knowledge.models import Change, Record, Source, State, Version
+from knowledge.search.index import index_records
+from knowledge.sources import written
+
+SOURCE_NAME = "Answers written here"
+STALE = "This answer was changed or removed after you opened it. Look it over, and try again."
+
+
+@transaction.atomic
+def add(actor: Actor, shop: Shop, question: str, answer: str) -> Record:
+    """A second answer to a question that was answered here replaces the first."""
+    drafts.lock_sources(shop)
+    source = shop.sources.filter(kind=written.KIND.name).first()
+    source = (source or drafts.new_source(shop, SOURCE_NAME, written.KIND.name)).locked()
+    questions.dismiss(shop, question)
+    if same := source.records.filter(live=True, title__iexact=question).first():
+        return edit(actor, same, question, answer)
+    entry = Entry(
+        key=f"answer-{uuid4().hex[:12]}",
+        kind=Kind.FAQ,
+        title=question,
+        fields={"Question": question, "Answer": answer},
+        body=body_of(question, [answer]),
+        answer=answer,
+    )
+    record = Record.of(source, entry)
+    _commit(actor, source, None, record, "add", f"added an answer to {quoted(question)}")
+    return record
+
+
+@transaction.atomic
+def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
+    source = record.source.locked()
+    _require_live(record)
+    if (question, answer) == (record.title, record.entry.answer):
+        return record
+    edited = Record.of(source, _rewritten(record.entry, question, answer))
+    edited.digest, edited.edited = record.digest, source.kind != written.KIND.name
+    _commit(actor, source, record, edited, "edit", f"edited the answer to {quoted(question)}")
+    return edited
+
+
+@transaction.atomic
+def delete(actor: Actor, record: Record) -> None:
+    source = record.source.locked()
+    _require_live(record)
+    if source.kind != written.KIND.name:
+        raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
+    _commit(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
+
+
+def _require_live(record: Record) -> None:
+    if not Record.objects.filter(pk=record.pk, live=True).exists():
+        raise Refusal(STALE)
+
+
+def _rewritten(old: Entry, question: str, answer: str) -> Entry:
+    """Other columns, such as a topic, stay. No part of the old answer may, in whichever columns it lay."""
+    parts = {old.answer, *old.answer.split("\n\n")}
+    asking = [name for name, cell in old.fields.items() if " ".join(cell.split()) == old.title]
+    answering = [
+        name
+        for name, cell in old.fields.items()
+        if name not in asking[:1] and parts.issuperset(cell.split("\n\n"))
+    ]
+    others = {name: cell for name, cell in old.fields.items() if name not in asking + answering}
+    fields = {[*asking, "Question"][0]: question, [*answering, "Answer"][0]: answer}
+    old_lines = set(body_of(old.title, parts).splitlines())
+    rest = [line for line in old.body.splitlines() if line not in old_lines]
+    body = body_of(question, [answer, *rest])
+    return old.model_copy(
+        update={"title": question, "answer": answer, "fields": fields | others, "body": body}
+    )
+
+
+def _commit(
+    actor: Actor, source: Source, before: Record | None, after: Record | None, verb: str, summary: str
+) -> None:
+    current = source.versions.current() or Version()
+    added, removed = int(before is None), int(after is None)
+    version = source.versions.create(
+        state=State.RETIRED,
+        actor_id=actor.id,
+        actor_label=actor.label,
+        note=summary[0].upper() + summary[1:],
+        file_id=current.file_id,
+        file_name=current.file_name,
+        mapping_json=current.mapping_json,
+        report_json=current.report_json,
+        size=current.size + added - removed,
+        added=added,
+        changed=1 - added - removed,
+        removed=removed,
+    )
+    if after:
+        after.save()
+        index_records([after])
+    Change.objects.create(version=version, before=before, after=after)
+    publishing.apply(source, version)
+    announce(
+        source.shop, actor, f"knowledge.faq.{verb}", f"source:{source.pk}", summary, version=version.number
+    )

@@ -1,0 +1,31 @@
+"""Wakes the ingest workers, and keeps two of them off one job."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+from django.db import connection, transaction
+
+from console.celery import Queue, app
+
+
+def wake(task: str, *arguments: int) -> None:
+    """Queues a task of `knowledge.tasks` on commit. If the broker is away, the sweep does so later."""
+
+    def send() -> None:
+        app.send_task(f"knowledge.tasks.{task}", arguments, queue=Queue.INGEST, ignore_result=True)
+
+    transaction.on_commit(send, robust=True)
+
+
+@contextmanager
+def lock(name: str, *, wait: bool = False) -> Iterator[bool]:
+    """Yields whether it is held. It has a connection of its own, so it ends with its process."""
+    function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
+        # So that the server notices, within a minute, a machine that vanished.
+        own.execute("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5")
+        answer = own.execute(f"SELECT {function}(hashtextextended(%s, 0))", [f"knowledge {name}"]).fetchone()
+        yield answer != (False,)
+        # Closing frees it too, but perhaps not before the next task asks for it.
+        own.execute("SELECT pg_advisory_unlock_all()")

@@ -1,0 +1,111 @@
+"""Changes what an agent sees, each time in one transaction and with a receipt."""
+
+from django.db import connection, transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from console import live, problems
+from console.changes import Actor, announce
+from console.errors import Refusal
+from knowledge import backlog, drafts
+from knowledge.models import Source, State, Version
+from knowledge.search import index
+
+KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
+
+
+@transaction.atomic
+def publish(actor: Actor, draft: Version) -> None:
+    source = draft.source.locked()
+    draft.refresh_from_db()
+    if draft.state == State.PUBLISHED:
+        return  # The button was pressed twice.
+    if draft.state != State.REVIEW:
+        raise Refusal(drafts.OVERTAKEN)
+    if not draft.size:
+        raise Refusal(draft.obstacle)
+    apply(source, draft)
+    Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
+    problems.resolve(source.shop, drafts.draft_problem(source))
+    announce(
+        source.shop,
+        actor,
+        "knowledge.publish",
+        f"source:{source.pk}",
+        f"published version {draft.number} of {source.name}",
+        version=draft.number,
+        added=draft.added,
+        changed=draft.changed,
+        removed=draft.removed,
+    )
+
+
+def apply(source: Source, version: Version) -> None:
+    """Makes a version's changes and gives it the next number. The caller locks the source and announces."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """UPDATE knowledge_record SET live = NOT live WHERE id = ANY(ARRAY(
+                SELECT unnest(ARRAY[before_id, after_id]) FROM knowledge_change WHERE version_id = %s))""",
+            [version.pk],
+        )
+        cursor.execute(
+            """UPDATE knowledge_version SET members = (
+                SELECT coalesce(range_agg(int8range(id, id + 1)), '{}') FROM knowledge_record
+                WHERE source_id = %s AND live
+            ) WHERE id = %s""",
+            [source.pk, version.pk],
+        )
+    version.number = (source.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    version.published_at, version.obstacle = timezone.now(), ""
+    version.save(update_fields=["number", "published_at", "obstacle"])
+    _serve(source, version)
+    recent = list(source.files.order_by("-pk").values_list("pk", flat=True)[:KEPT_FILES])
+    source.files.exclude(pk__in=recent).exclude(versions=version).only("pk").delete()
+
+
+@transaction.atomic
+def restore(actor: Actor, version: Version) -> None:
+    source = version.source.locked()
+    version.refresh_from_db()
+    if version.state == State.PUBLISHED:
+        return
+    if version.state != State.RETIRED:
+        raise Refusal("Only a version that was once published can be restored.")
+    with connection.cursor() as cursor:
+        # Adding '{}' unpacks the ranges once rather than for each record.
+        cursor.execute(
+            """UPDATE knowledge_record SET live = NOT live WHERE source_id = %s
+            AND live <> (id <@ (SELECT members + '{}' FROM knowledge_version WHERE id = %s))""",
+            [source.pk, version.pk],
+        )
+    _serve(source, version)
+    summary = f"restored version {version.number} of {source.name}"
+    announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
+
+
+@transaction.atomic
+def remove(actor: Actor, source: Source) -> None:
+    """Its versions stay, so that cited records can be read and the source can be brought back."""
+    source = source.locked()
+    if source.removed_at:
+        return
+    drafts.drop_draft(source)
+    source.records.filter(live=True).update(live=False)
+    _serve(source, None)
+    problems.resolve(source.shop, drafts.fetch_problem(source))
+    announce(source.shop, actor, "knowledge.remove", f"source:{source.pk}", f"removed {source.name}")
+
+
+def _serve(source: Source, version: Version | None) -> None:
+    """What follows once the source's live records are those of this version."""
+    source.versions.filter(state=State.PUBLISHED).update(state=State.RETIRED)
+    if version:
+        version.state = State.PUBLISHED
+        version.save(update_fields=["state"])
+    source.changed_at = timezone.now()
+    source.removed_at = None if version else source.changed_at
+    source.save(update_fields=["changed_at", "removed_at"])
+    drafts.rebase(source)
+    index.refresh(source.shop)
+    backlog.reopen(source.shop)
+    live.publish(source.shop_id, drafts.TOPIC)

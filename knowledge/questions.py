@@ -1,0 +1,40 @@
+"""Keeps the questions that a shop's knowledge could not answer."""
+
+import hashlib
+
+from django.db import connection
+
+from console.models import Shop
+from knowledge.models import Question
+from knowledge.search.words import words
+from knowledge.tables.cells import clean
+
+MAX_LENGTH = 500
+MAX_QUESTIONS = 500
+
+
+def note_unanswered(shop: Shop, query: str) -> None:
+    """Counts a question together with those that differ only in case, accents and punctuation."""
+    text = " ".join(clean(query.encode(errors="replace").decode()).split())[:MAX_LENGTH]
+    if not (folded := fingerprint(text)):
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """INSERT INTO knowledge_question AS q (shop_id, text, folded, count, asked_at)
+            VALUES (%s, %s, %s, 1, clock_timestamp())
+            ON CONFLICT (shop_id, folded) DO UPDATE SET count = q.count + 1, asked_at = clock_timestamp()""",
+            [shop.pk, text, folded],
+        )
+    # The newest always stays, or a full list would never take in another.
+    others = Question.objects.filter(shop=shop).exclude(folded=folded).order_by("-count", "-asked_at")
+    Question.objects.filter(pk__in=others.values("pk")[MAX_QUESTIONS - 1 :]).delete()
+
+
+def dismiss(shop: Shop, text: str) -> None:
+    shop.questions.filter(folded=fingerprint(text)).delete()
+
+
+def fingerprint(text: str) -> str:
+    """Empty for a text without words."""
+    plain = " ".join(word.plain for word in words(text))
+    return plain and hashlib.blake2b(plain.encode(), digest_size=16).hexdigest()

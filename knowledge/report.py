@@ -1,0 +1,70 @@
+"""What the review screen tells about a file, kept so that the web server need never read one."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from knowledge.layouts import LeftOut, Problem, Reading
+from knowledge.tables import Table
+
+SAMPLES = 3
+SAMPLE_LENGTH = 60
+SAMPLED_ROWS = 200
+
+
+class TabReport(BaseModel, frozen=True):
+    rows_read: int
+    rows_skipped: int
+    warnings: tuple[str, ...]
+    samples: tuple[tuple[str, ...], ...]
+    """A few different values for each column."""
+
+
+class Report(BaseModel, frozen=True):
+    tabs: tuple[TabReport, ...] = ()
+    """In the order of the mapping's tabs."""
+    problems: tuple[Problem, ...] = ()
+    problem_count: int = 0
+    left_out: dict[LeftOut, int] = {}
+    has_prices: bool = False
+    resembles: int | None = None
+    """Another source of the shop that holds most of the same records."""
+
+    @classmethod
+    def of(cls, tables: Sequence[Table], reading: Reading, resembles: int | None) -> "Report":
+        return cls(
+            tabs=tuple(map(_tab, tables)),
+            problems=reading.problems,
+            problem_count=reading.problem_count,
+            left_out=reading.left_out,
+            has_prices=any(entry.variants for entry in reading.entries),
+            resembles=resembles,
+        )
+
+    @property
+    def questions(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.question]
+
+    @property
+    def remarks(self) -> list[Problem]:
+        warnings = [Problem(cell="", message=warning) for tab in self.tabs for warning in tab.warnings]
+        return warnings + [problem for problem in self.problems if not problem.question]
+
+    @property
+    def unlisted(self) -> int:
+        return self.problem_count - len(self.problems)
+
+
+def _tab(table: Table) -> TabReport:
+    columns = zip(*(row.cells for row in table.rows[:SAMPLED_ROWS]), strict=True)
+    return TabReport(
+        rows_read=table.rows_read,
+        rows_skipped=table.rows_skipped,
+        warnings=table.warnings,
+        samples=tuple(map(_samples, columns)),
+    )
+
+
+def _samples(cells: Sequence[str]) -> tuple[str, ...]:
+    different = list(dict.fromkeys(filter(None, cells)))[:SAMPLES]
+    return tuple(cell if len(cell) <= SAMPLE_LENGTH else f"{cell[:SAMPLE_LENGTH]}…" for cell in different)

@@ -1,0 +1,18 @@
+"""Every kind of source. Each is one module in this package, which names it in `KIND`."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from knowledge.sources.base import SourceKind
+
+
+@cache
+def all_kinds() -> dict[str, SourceKind[Any]]:
+    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    return {module.KIND.name: module.KIND for module in modules if hasattr(module, "KIND")}
+
+
+def fetched_kinds() -> dict[str, SourceKind[Any]]:
+    return {name: kind for name, kind in all_kinds().items() if kind.fetch}

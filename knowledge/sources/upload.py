@@ -1,0 +1,43 @@
+"""A file that someone uploads. Its name tells which source it is a new version of."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import count
+
+from knowledge.models import Source
+from knowledge.models.records import MAX_NAME
+from knowledge.sources.base import NoSettings, SourceKind
+from knowledge.tables.cells import clean
+
+KIND = SourceKind("upload", "Uploaded file", "file-spreadsheet", NoSettings)
+
+_EXTENSION = re.compile(r"(?=\.\w{1,5}$)")
+# What browsers, Windows, macOS and Drive call a second file of one name. A year in brackets is no copy.
+_COPY = re.compile(r"^(copy of |bản sao của )+|( ?\(\d{1,2}\)|( -)? (copy|bản sao)( \d{1,2})?)+$")
+
+
+def tidy_name(name: str) -> str:
+    stem, extension = _split(" ".join(clean(name.encode(errors="replace").decode()).split()))
+    return (stem[: MAX_NAME - 20] or "Untitled") + extension
+
+
+def namesake(name: str, sources: Sequence[Source]) -> Source | None:
+    """The source with this name or, failing that, with the name that this is a copy of."""
+    alike = [source for source in sources if _original(source.name) == _original(name)]
+    return min(alike, key=lambda s: (bool(s.removed_at), s.name != name, s.pk), default=None)
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    stem, extension = _split(name)
+    numbered = (f"{stem} {number}{extension}" for number in count(2))
+    return next(each for each in numbered if each not in taken) if name in taken else name
+
+
+def _split(name: str) -> tuple[str, str]:
+    stem, *extension = _EXTENSION.split(name)
+    return stem, "".join(extension)
+
+
+def _original(name: str) -> tuple[str, str]:
+    stem, extension = _split(name.casefold())
+    return _COPY.sub("", stem), extension

@@ -1,0 +1,118 @@
+"""Reads a draft's file and writes its new records, indexed but not yet live."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from console import live
+from knowledge import drafts
+from knowledge.layouts import Entry, build, guess
+from knowledge.models import Change, File, Record, State, Version
+from knowledge.models.records import digest_of
+from knowledge.models.versions import WORKING
+from knowledge.report import Report
+from knowledge.search.index import index_records
+from knowledge.tables import read_tables
+
+BATCH = 500
+COMPARED_ENTRIES = 100
+
+Progress = Callable[[Version], object]
+
+
+class Overtaken(Exception):
+    """The draft was discarded, or another worker has begun it afresh."""
+
+
+class _Live(NamedTuple):
+    pk: int
+    digest: str
+    text_hash: str
+
+
+@dataclass(frozen=True)
+class Staged:
+    lost: int
+    """Removed records whose text does not come back under another key."""
+
+
+@contextmanager
+def writing(draft: Version, *fields: str) -> Iterator[None]:
+    """A transaction that saves these fields, and begins only if the draft is still this worker's."""
+    with transaction.atomic():
+        ours = Version.objects.filter(pk=draft.pk, attempt=draft.attempt, state__in=WORKING)
+        if not ours.update(**{field: getattr(draft, field) for field in fields}):
+            raise Overtaken
+        yield
+        live.publish(draft.source.shop_id, drafts.TOPIC)
+
+
+def stage(draft: Version, progress: Progress) -> Staged:
+    """Raises Refusal if the file cannot be read."""
+    progress(draft)
+    drafts.delete_records(draft)  # A killed worker may have left some.
+    entries = _read(draft)
+    rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "text_hash")
+    gone = {key: _Live(*rest) for key, *rest in rows.iterator()}
+    fresh: list[tuple[Entry, int | None]] = []
+    for entry in entries:
+        old = gone.pop(entry.key, None)
+        if old is None or old.digest != digest_of(entry):
+            fresh.append((entry, old.pk if old else None))
+
+    draft.state, draft.done, draft.size, draft.removed = State.INDEXING, 0, len(entries), len(gone)
+    draft.changed = sum(before is not None for _, before in fresh)
+    draft.added = len(fresh) - draft.changed
+    with writing(
+        draft, "state", "done", "size", "added", "changed", "removed", "mapping_json", "report_json"
+    ):
+        removals = (Change(version=draft, before_id=old.pk) for old in gone.values())
+        while batch := list(islice(removals, BATCH)):
+            Change.objects.bulk_create(batch)
+
+    lost_texts = {old.text_hash for old in gone.values()}
+    for start in range(0, len(fresh), BATCH):
+        progress(draft)
+        lost_texts -= {record.text_hash for record in _write(draft, fresh[start : start + BATCH])}
+    progress(draft)
+    return Staged(lost=sum(old.text_hash in lost_texts for old in gone.values()))
+
+
+def _read(draft: Version) -> Sequence[Entry]:
+    tables = read_tables(bytes(File.objects.get(pk=draft.file_id or 0).data), draft.file_name)
+    draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
+    reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
+    draft.report = Report.of(tables, reading, _resembled(draft, reading.entries))
+    draft.mapping_json = draft.mapping.model_dump(mode="json")
+    draft.report_json = draft.report.model_dump(mode="json")
+    return reading.entries
+
+
+def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:
+    """`prices-june.csv` beside `prices-may.csv` would leave the agent two prices for everything."""
+    if draft.unattended or draft.source.versions.current():
+        return None
+    titles = {entry.title for entry in entries[:COMPARED_ENTRIES]}
+    same = Record.objects.filter(shop=draft.source.shop, live=True, title__in=titles)
+    counts = same.values_list("source").annotate(count=Count("title", distinct=True)).order_by("-count")
+    return next((source for source, count in counts[:1] if count * 2 > len(titles)), None)
+
+
+def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> list[Record]:
+    records = [Record.of(draft.source, entry) for entry, _ in fresh]
+    draft.done += len(records)
+    with writing(draft, "done"):
+        Record.objects.bulk_create(records)
+        changes = []
+        for record, (entry, before) in zip(records, fresh, strict=True):
+            record.entry = entry  # Spares the indexer from parsing it again.
+            changes.append(Change(version=draft, before_id=before, after_id=record.pk))
+        Change.objects.bulk_create(changes)
+        index_records(records)
+    return records

@@ -1,0 +1,161 @@
+"""Takes a draft from its file to review or, where nobody attends and it is safe, to publication."""
+
+import logging
+from contextlib import nullcontext, suppress
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
+
+from console import problems
+from console.changes import Actor
+from console.errors import Refusal
+from console.models import Shop
+from knowledge import backlog, drafts, jobs, publishing
+from knowledge.models import Source, State, Version
+from knowledge.models.versions import WORKING
+from knowledge.search.index import forget_unused
+from knowledge.staging import Overtaken, Progress, Staged, stage, writing
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+HELD_SHARE = 0.3  # Losing more of a source than this,
+HELD_COUNT = 3  # and at least this many records, needs a person's word.
+
+GAVE_UP = (
+    f"Reading this file was cut short {MAX_ATTEMPTS} times, most likely for lack of memory. "
+    "Split it into smaller files, or save it as CSV."
+)
+BROKE = "This file could not be read, through a fault in Keepword. Try it as CSV; the log has the details."
+EMPTY = "No row of this file gives the agent anything to answer from. Check the columns and the notes."
+
+
+def import_file(
+    actor: Actor,
+    shop: Shop,
+    name: str,
+    data: bytes,
+    *,
+    key_column: str = "",
+    progress: Progress = lambda draft: None,
+) -> Version:
+    """Reads and publishes a file in this process, or raises Refusal. Workers embed it afterwards.
+
+    The result's state is PUBLISHED, REVIEW if it is held, or DISCARDED if it would change nothing.
+    """
+    draft = drafts.submit(actor, shop, name, data, unattended=True, key_column=key_column)
+    if outcome := process(draft.pk, progress, wait=True):
+        draft = outcome
+    else:  # The sweep handed it to a worker first, or another upload took its place.
+        draft = Version.objects.filter(pk=draft.pk).exclude(state=State.DISCARDED).first() or _overtaken()
+    if draft.state == State.FAILED:
+        with suppress(Refusal):
+            drafts.discard(draft)  # The caller hears of it, so no problem need wait in the console.
+        raise Refusal(draft.obstacle)
+    return draft
+
+
+def process(version_id: int, progress: Progress = lambda draft: None, wait: bool = False) -> Version | None:
+    """Does a draft's job. Returns None if that is done, being done or no longer wanted."""
+    with jobs.lock(f"version {version_id}", wait=wait) as held:
+        unfinished = Version.objects.filter(pk=version_id, state__in=WORKING)
+        if not held or not (draft := unfinished.select_related("source__shop").first()):
+            return None
+        # Second tries run one at a time, so that a file which kills its worker takes no other down with it.
+        with jobs.lock("second try", wait=wait) if draft.attempt else nullcontext(True) as may_try:
+            if not may_try or not unfinished.update(attempt=F("attempt") + 1):
+                return None
+            draft.attempt += 1
+            try:
+                _attempt(draft, progress)
+            except Overtaken:
+                return None
+            return draft
+
+
+def clear_away(version_id: int) -> None:
+    """Deletes a discarded draft, and whatever only it used."""
+    with jobs.lock(f"version {version_id}") as held:
+        if not held or not (draft := Version.objects.filter(pk=version_id, state=State.DISCARDED).first()):
+            return
+        drafts.delete_records(draft)
+        if draft.done:
+            forget_unused(draft.source.shop)
+        with transaction.atomic():
+            source = draft.source.locked()
+            draft.delete()
+            source.files.filter(versions=None).only("pk").delete()
+            if source.removed_at and not source.versions.exists():
+                source.delete()
+
+
+def _attempt(draft: Version, progress: Progress) -> None:
+    if draft.attempt > MAX_ATTEMPTS:
+        return _fail(draft, GAVE_UP)
+    draft.state = State.READING
+    try:
+        with writing(draft, "state"):
+            pass
+        staged = stage(draft, progress)
+    except Refusal as refusal:
+        return _fail(draft, str(refusal))
+    except (Overtaken, OperationalError, InterfaceError):
+        raise  # If the database went away, the sweep tries again.
+    except Exception:
+        log.exception("Could not read version %s", draft.pk)
+        return _fail(draft, BROKE)
+    return _conclude(draft, staged)
+
+
+@transaction.atomic
+def _conclude(draft: Version, staged: Staged) -> None:
+    source = draft.source.locked()
+    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, staged)
+    with writing(draft, "state", "obstacle"):
+        if not draft.unattended:
+            return
+        if draft.obstacle:
+            _report(draft, f"An update of {source.name} is held for review")
+        elif draft.fresh or draft.removed:
+            publishing.publish(draft.actor, draft)
+        else:
+            _keep_current(source, draft)
+
+
+def _obstacle(draft: Version, staged: Staged) -> str:
+    before = draft.size - draft.added + draft.removed
+    if not draft.size:
+        return EMPTY
+    if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
+        return f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
+    return ""
+
+
+def _keep_current(source: Source, draft: Version) -> None:
+    """No record differs, but a hidden column or the key may."""
+    kept = {field: getattr(draft, field) for field in ("file_id", "file_name", "mapping_json", "report_json")}
+    source.versions.filter(state=State.PUBLISHED).update(**kept)
+    Source.objects.filter(pk=source.pk).update(checked_at=timezone.now())
+    drafts.drop_draft(source)
+    backlog.retry_now(source.shop)
+    draft.state = State.DISCARDED
+
+
+@transaction.atomic
+def _fail(draft: Version, reason: str) -> None:
+    draft.source.locked()
+    draft.state, draft.obstacle = State.FAILED, reason
+    with writing(draft, "state", "obstacle"):
+        _report(draft, f"{draft.file_name} could not be read")
+
+
+def _report(draft: Version, title: str) -> None:
+    source = draft.source
+    link = reverse("review", args=[source.shop.slug, source.pk])
+    problems.report(source.shop, drafts.draft_problem(source), title, draft.obstacle, link)
+
+
+def _overtaken() -> Version:
+    raise Refusal("Someone changed this source while the file was being read. Look at it in the console.")

@@ -1,0 +1,70 @@
+"""Knowledge's Celery tasks. Any of them may be lost or repeated: the sweep finds what is still to do."""
+
+from celery.exceptions import CeleryError
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from console.celery import Queue, app
+from console.errors import Refusal
+from knowledge import backlog, embedding, fetching, jobs, sync
+from knowledge.models import State, Version
+from knowledge.models.versions import WORKING
+
+SWEEP_SECONDS = 10
+QUERY_SECONDS = 4
+
+
+@app.task(queue=Queue.INGEST)
+def read(version_id: int) -> None:
+    sync.process(version_id)
+
+
+@app.task(queue=Queue.INGEST)
+def clear_away(version_id: int) -> None:
+    sync.clear_away(version_id)
+
+
+@app.task(queue=Queue.INGEST)
+def fetch(source_id: int) -> None:
+    fetching.check(source_id)
+
+
+@app.task(queue=Queue.INGEST)
+def embed() -> None:
+    if backlog.advance():
+        jobs.wake("embed")
+
+
+@app.task(queue=Queue.TURNS, ignore_result=False)
+def embed_query(text: str) -> list[float] | None:
+    """For the web server, which does not load the model. The workers that run turns have it anyway."""
+    try:
+        return embedding.embed_query(text)
+    except Refusal:
+        return None
+
+
+def vector_from_worker(text: str) -> list[float] | None:
+    """None if no worker answers in time, which leaves the search to keywords."""
+    try:
+        asked = embed_query.apply_async((text,), expires=QUERY_SECONDS, retry=False)
+        return asked.get(timeout=QUERY_SECONDS)
+    except (CeleryError, KombuError, RedisError, RuntimeError):  # The last from a backend that gave up.
+        return None
+
+
+@app.task(queue=Queue.INGEST)
+def sweep() -> None:
+    """A job that is already running holds its lock, so its second task ends at once."""
+    versions = Version.objects.order_by("pk").values_list("pk", flat=True)
+    for version_id in versions.filter(state__in=WORKING):
+        jobs.wake("read", version_id)
+    for version_id in versions.filter(state=State.DISCARDED):
+        jobs.wake("clear_away", version_id)
+    for source_id in fetching.due().values_list("pk", flat=True):
+        jobs.wake("fetch", source_id)
+    if backlog.due().exists():
+        jobs.wake("embed")
+
+
+app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="knowledge sweep", expires=SWEEP_SECONDS)

@@ -1,0 +1,96 @@
+"""Answers that are typed into the console, and the questions that still need one."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.paging import page_of, query_of
+from knowledge import faqs, questions
+from knowledge.layouts import Kind
+from knowledge.models import Question
+from knowledge.views.forms import AnswerForm
+from knowledge.views.lookups import record_of
+
+SAVED = "Saved. Agents answer from it now."
+
+
+@shop_view(MERCHANTS)
+def add(request: ShopRequest) -> HttpResponse:
+    form = AnswerForm(request.POST or None, initial={"question": query_of(request)})
+    if form.is_valid():
+        try:
+            record = faqs.add(request.actor, request.shop, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, SAVED)
+            return redirect(record.source)
+    return render(request, "knowledge/answer.html", {"form": form})
+
+
+@shop_view(MERCHANTS)
+def edit(request: ShopRequest, record: int) -> HttpResponse:
+    found = record_of(request, record)
+    if found.kind != Kind.FAQ:
+        return redirect("record", request.shop.slug, found.pk)
+    latest = found.source.records.filter(live=True, key=found.key, kind=Kind.FAQ).first()
+    shown = latest or found
+    form = AnswerForm(request.POST or None, initial={"question": shown.title, "answer": shown.entry.answer})
+    if form.is_valid():
+        try:
+            saved = faqs.edit(request.actor, found, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, SAVED)
+            return redirect("record", request.shop.slug, saved.pk)
+    # Whoever was overtaken sees the newer answer, and their next save goes over it or stands alone.
+    context = {"form": form, "record": latest, "overtaken": form.is_bound and latest != found}
+    return render(request, "knowledge/answer.html", context)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def delete(request: ShopRequest, record: int) -> HttpResponse:
+    found = record_of(request, record)
+    try:
+        faqs.delete(request.actor, found)
+        messages.success(request, "The answer is deleted. Versions can bring it back.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(found.source)
+
+
+@shop_view(MERCHANTS)
+def question_list(request: ShopRequest) -> HttpResponse:
+    return _questions(request, {})
+
+
+@shop_view(MERCHANTS)
+def settle(request: ShopRequest, question: int) -> HttpResponse:
+    found = get_object_or_404(request.shop.questions, pk=question)
+    listing = reverse("questions", args=[request.shop.slug], query=request.GET)
+    if request.method != "POST":  # A link on the page that refused an answer.
+        return redirect(listing)
+    if "dismiss" not in request.POST:
+        form = AnswerForm(request.POST, auto_id=f"{found.pk}-%s")
+        try:
+            if form.is_valid():
+                faqs.add(request.actor, request.shop, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        if form.errors:
+            return _questions(request, {found: form})
+        messages.success(request, SAVED)
+    questions.dismiss(request.shop, found.text)
+    return redirect(listing)
+
+
+def _questions(request: ShopRequest, refused: dict[Question, AnswerForm]) -> HttpResponse:
+    page = page_of(request, request.shop.questions.order_by("-count", "-asked_at"))
+    blank = {q: AnswerForm(initial={"question": q.text}, auto_id=f"{q.pk}-%s") for q in page}
+    return render(request, "knowledge/questions.html", {"page": page, "rows": (blank | refused).items()})

@@ -1,0 +1,18 @@
+"""Finds what an address names, within the request's shop."""
+
+from django.shortcuts import get_object_or_404
+
+from console.access import ShopRequest
+from knowledge.models import Record, Source, Version
+
+
+def source_of(request: ShopRequest, pk: int) -> Source:
+    return get_object_or_404(request.shop.sources, pk=pk)
+
+
+def version_of(request: ShopRequest, pk: int) -> Version:
+    return get_object_or_404(Version.objects.select_related("source__shop"), source__shop=request.shop, pk=pk)
+
+
+def record_of(request: ShopRequest, pk: int) -> Record:
+    return get_object_or_404(request.shop.records.select_related("source__shop"), pk=pk)

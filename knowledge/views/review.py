@@ -1,0 +1,99 @@
+"""The one screen between a file and the agent: its progress, columns, problems and changes."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from knowledge import drafts, publishing
+from knowledge.models import Source, State, Version
+from knowledge.sources import upload
+from knowledge.views.forms import ColumnsForm, UploadForm
+from knowledge.views.lookups import source_of, version_of
+from knowledge.views.telling import changes_context
+
+
+@shop_view(MERCHANTS)
+def review(request: ShopRequest, source: int) -> HttpResponse:
+    found = source_of(request, source)
+    if draft := found.versions.draft():
+        return _render(request, draft)
+    return redirect("knowledge", request.shop.slug) if found.removed_at else redirect(found)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def reread(request: ShopRequest, version: int) -> HttpResponse:
+    """Opens the published file for review again, to correct its columns."""
+    found = version_of(request, version)
+    try:
+        if not found.source.versions.draft():
+            drafts.reread(request.actor, found, found.mapping)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("review", request.shop.slug, found.source_id)
+
+
+@shop_view(MERCHANTS)
+def decide(request: ShopRequest, version: int) -> HttpResponse:
+    """Acts on the very draft that was on screen, whatever has been uploaded since."""
+    draft = version_of(request, version)
+    if request.method != "POST":  # A link on the page that refused a choice.
+        return redirect(reverse("review", args=[request.shop.slug, draft.source_id], query=request.GET))
+    try:
+        if "discard" in request.POST:
+            drafts.discard(draft)
+            messages.success(request, "Discarded. Nothing has changed.")
+        elif "separate" in request.POST:
+            draft = drafts.move(request.actor, draft, None)
+        elif "replace" in request.POST and (other := _resembled(request, draft)):
+            draft = drafts.move(request.actor, draft, other)
+        else:
+            return _apply(request, draft)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("review", request.shop.slug, draft.source_id)
+
+
+def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
+    """Publishes only what was reviewed: with other columns, the file is read and shown again."""
+    if draft.state not in (State.REVIEW, State.PUBLISHED):
+        raise Refusal(drafts.OVERTAKEN)
+    form = ColumnsForm(draft, request.POST)
+    if not form.is_valid():
+        return _render(request, draft, form)
+    if form.has_changed():
+        drafts.reread(request.actor, draft, form.mapping)
+        if "publish" in request.POST:
+            messages.info(request, "Not published yet: see what your new choices make of the file first.")
+    elif "publish" in request.POST:
+        publishing.publish(request.actor, draft)
+        count = f"{draft.size:,} record{'' if draft.size == 1 else 's'}"
+        messages.success(request, f"Published. Agents answer from {count} in {draft.source.name} now.")
+    return redirect("review", request.shop.slug, draft.source_id)
+
+
+def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = None) -> HttpResponse:
+    source = draft.source
+    context = {
+        "source": source,
+        "draft": draft,
+        "current": source.versions.current(),
+        "uploaded": source.kind == upload.KIND.name,
+        "form": UploadForm(),
+    }
+    if draft.state == State.REVIEW:
+        context |= changes_context(request, draft) | {
+            "columns": columns or ColumnsForm(draft),
+            "resembled": _resembled(request, draft),
+            "dropped_edits": draft.changes.filter(before__edited=True).count() if context["current"] else 0,
+        }
+    return render(request, "knowledge/review.html", context)
+
+
+def _resembled(request: ShopRequest, draft: Version) -> Source | None:
+    uploads = request.shop.sources.filter(kind=upload.KIND.name, removed_at=None)
+    return uploads.filter(pk=draft.report.resembles or 0).first()

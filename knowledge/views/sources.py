@@ -1,0 +1,170 @@
+"""A shop's sources: uploading to them, their records, and their versions."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Prefetch, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.paging import page_of, query_of
+from knowledge import drafts, fetching, publishing
+from knowledge.models import Backlog, File, Source, State, Version
+from knowledge.models.versions import DRAFT
+from knowledge.sources import all_kinds, fetched_kinds, upload
+from knowledge.views.forms import ConnectForm, UploadForm
+from knowledge.views.lookups import source_of, version_of
+from knowledge.views.telling import changes_context, summary
+
+SHOWN_REMOVED = 50
+
+
+@shop_view(MERCHANTS)
+def source_list(request: ShopRequest) -> HttpResponse:
+    form = _upload_form(request)
+    if draft := _submit(request, form):
+        return _to_review(request, draft)
+    present = Version.objects.filter(state__in=[*DRAFT, State.PUBLISHED]).defer("members", "report_json")
+    sources = request.shop.sources.filter(removed_at=None).prefetch_related(Prefetch("versions", present))
+    rows = [
+        (
+            source,
+            all_kinds().get(source.kind),
+            next((v for v in source.versions.all() if v.state == State.PUBLISHED), None),
+            next((v for v in source.versions.all() if v.state != State.PUBLISHED), None),
+        )
+        for source in sources.order_by("name", "pk")
+    ]
+    removed = request.shop.sources.filter(removed_at__isnull=False, changed_at__isnull=False)
+    context = {
+        "form": form,
+        "rows": rows,
+        "removed": removed.order_by("-removed_at")[:SHOWN_REMOVED],
+        "kinds": fetched_kinds().values(),
+        "backlog": Backlog.objects.filter(shop=request.shop, finished_with="").first(),
+    }
+    return render(request, "knowledge/sources.html", context)
+
+
+@shop_view(MERCHANTS)
+def source_detail(request: ShopRequest, source: int) -> HttpResponse:
+    found = source_of(request, source)
+    form = _upload_form(request)
+    if found.kind == upload.KIND.name and (draft := _submit(request, form, found)):
+        return _to_review(request, draft)
+    records = found.records.filter(live=True)
+    if query := query_of(request):
+        records = records.filter(
+            Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
+        )
+    page = page_of(request, records.order_by("title", "pk"))
+    rows = [(record, summary(record.entry)) for record in page]
+    context = {"form": form, "page": page, "rows": rows, "query": query}
+    return render(request, "knowledge/records.html", _about(found) | context)
+
+
+@shop_view(MERCHANTS)
+def history(request: ShopRequest, source: int) -> HttpResponse:
+    found = source_of(request, source)
+    page = page_of(request, found.versions.history().defer("members", "report_json", "mapping_json"))
+    return render(request, "knowledge/versions.html", _about(found) | {"page": page})
+
+
+@shop_view(MERCHANTS)
+def version_detail(request: ShopRequest, version: int) -> HttpResponse:
+    found = version_of(request, version)
+    if found.number is None:
+        return redirect("review", request.shop.slug, found.source_id)
+    return render(request, "knowledge/version.html", {"version": found, **changes_context(request, found)})
+
+
+@shop_view(MERCHANTS)
+def download(request: ShopRequest, version: int) -> HttpResponse:
+    found = version_of(request, version)
+    data = bytes(get_object_or_404(File, versions=found).data)
+    headers = {"Content-Disposition": content_disposition_header(True, found.file_name)}
+    return HttpResponse(data, "application/octet-stream", headers=headers)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def restore(request: ShopRequest, version: int) -> HttpResponse:
+    found = version_of(request, version)
+    try:
+        publishing.restore(request.actor, found)
+        messages.success(request, f"Version {found.number} is restored. Agents answer from it now.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("versions", request.shop.slug, found.source_id)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def remove(request: ShopRequest, source: int) -> HttpResponse:
+    found = source_of(request, source)
+    publishing.remove(request.actor, found)
+    messages.success(request, f"{found.name} is removed. Agents no longer answer from it.")
+    return redirect("knowledge", request.shop.slug)
+
+
+@shop_view(MERCHANTS)
+def connect(request: ShopRequest) -> HttpResponse:
+    if not (kind := fetched_kinds().get(request.GET.get("kind", ""))):
+        return redirect("knowledge", request.shop.slug)
+    form = ConnectForm(kind, request.POST or None)
+    if form.is_valid():
+        name = upload.tidy_name(form.cleaned_data["name"])
+        try:
+            return redirect(fetching.connect(request.actor, request.shop, kind.name, name, form.settings))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "knowledge/connect.html", {"form": form, "kind": kind})
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def check(request: ShopRequest, source: int) -> HttpResponse:
+    found = source_of(request, source)
+    if found.kind in fetched_kinds():
+        fetching.check_soon(found)
+        messages.info(request, "Checking now. This page shows what is found.")
+    return redirect(found)
+
+
+def _about(source: Source) -> dict[str, Any]:
+    """For `knowledge/source.html`."""
+    return {
+        "source": source,
+        "kind": all_kinds().get(source.kind),
+        "current": source.versions.current(),
+        "draft": source.versions.draft(),
+        "backlog": Backlog.objects.filter(shop=source.shop, finished_with="").first(),
+    }
+
+
+def _to_review(request: ShopRequest, draft: Version) -> HttpResponse:
+    address = reverse("review", args=[request.shop.slug, draft.source_id])
+    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+
+
+def _upload_form(request: ShopRequest) -> UploadForm:
+    return UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+
+
+def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None) -> Version | None:
+    if not form.is_valid():
+        return None
+    file = form.cleaned_data["file"]
+    try:
+        draft = drafts.submit(request.actor, request.shop, file.name, file.read(), source)
+    except Refusal as refusal:
+        form.add_error("file", str(refusal))
+        return None
+    drafts.start(draft)
+    return draft

@@ -1,0 +1,113 @@
+"""Puts records, and the differences between them, into words for a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpRequest
+from django.utils import timezone
+
+from console.paging import page_of
+from knowledge.layouts import Entry, Variant
+from knowledge.models import Change, Record, Version
+
+SHOWN_DIFFERENCES = 4
+LEAD_IN = 30
+FILTERS = {
+    "added": Q(before=None),
+    "changed": Q(before__isnull=False, after__isnull=False),
+    "removed": Q(after=None),
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class ToldChange:
+    tone: str
+    word: str
+    record: Record
+    summary: str
+    differences: list[Difference]
+    more: int
+    drops_edit: bool
+
+
+def price(variant: Variant) -> str:
+    """As it was understood, which is what an order is charged."""
+    if variant.price is None:
+        return ""
+    return f"{variant.price:,f} {variant.currency}".strip()
+
+
+def variants_today(entry: Entry) -> list[Variant]:
+    return [variant.on(timezone.localdate()) for variant in entry.variants]
+
+
+def summary(entry: Entry) -> str:
+    if not (variants := variants_today(entry)):
+        return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
+    priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
+    parts = [" – ".join(dict.fromkeys(map(price, priced[:1] + priced[-1:]))) or "Cannot be ordered"]
+    if len(variants) > 1:
+        parts.append(f"{len(variants)} variants")
+    if all(variant.stock is not None for variant in variants):
+        stock = sum(variant.stock or 0 for variant in variants)
+        parts.append(f"stock {stock:,}" if stock else "out of stock")
+    return " · ".join(parts)
+
+
+def changes_context(request: HttpRequest, version: Version) -> dict[str, Any]:
+    """For `knowledge/changes.html`. Removals were written first, and so lead."""
+    show = request.GET.get("show", "")
+    changes = version.changes.filter(FILTERS.get(show, Q())).prefetch_related("before", "after")
+    page = page_of(request, changes.order_by("pk"))
+    filters = [(name, count) for name in FILTERS if (count := getattr(version, name))]
+    told = [_tell(change) for change in page]
+    return {"page": page, "changes": told, "filters": filters, "show": show if show in FILTERS else ""}
+
+
+def differences(before: Entry, after: Entry) -> list[Difference]:
+    old, new = dict(_facts(before)), dict(_facts(after))
+    found: dict[tuple[str, str, str], Difference] = {}
+    for name in {**new, **old}:
+        if (was := old.get(name, "")) != (now := new.get(name, "")):
+            # A lone variant repeats its row's cells under other names.
+            repeat = name[0] if len(after.variants) > 1 else ""
+            found.setdefault((repeat, was, now), Difference(" ".join(name).strip(), *_from_change(was, now)))
+    return list(found.values())
+
+
+def _tell(change: Change) -> ToldChange:
+    before, after = change.before, change.after
+    record = after or before
+    assert record
+    tone, word = (
+        ("warn", "Changed") if before and after else ("good", "Added") if after else ("bad", "Removed")
+    )
+    found = differences(before.entry, after.entry) if before and after else []
+    more = max(len(found) - SHOWN_DIFFERENCES, 0)
+    drops_edit = bool(before and before.edited and not (after and after.edited))
+    return ToldChange(tone, word, record, summary(record.entry), found[:SHOWN_DIFFERENCES], more, drops_edit)
+
+
+def _facts(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
+    yield from ((("", name), cell) for name, cell in entry.fields.items())
+    for variant in entry.variants:
+        stock = "" if variant.stock is None else str(variant.stock)
+        facts = {"Price": variant.price_text, "Stock": stock, "SKU": variant.sku, **variant.details}
+        label = variant.label and f"{variant.label}:"
+        yield from (((label, name), fact) for name, fact in facts.items())
+
+
+def _from_change(was: str, now: str) -> tuple[str, str]:
+    """Two long texts that begin alike are shown from just before they part."""
+    same = next((at for at, (a, b) in enumerate(zip(was, now + "\0", strict=False)) if a != b), len(was))
+    start = was.rfind(" ", 0, same - LEAD_IN) + 1 if now and same > 2 * LEAD_IN else 0
+    return (f"…{was[start:]}", f"…{now[start:]}") if start else (was, now)
