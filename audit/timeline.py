@@ -16,7 +16,7 @@ OUTCOMES = {
     "succeeded": ("good", "Succeeded"),
     "failed": ("bad", "Failed"),
     "denied": ("warn", "Denied"),
-    "pending": ("plain", "Pending"),
+    "pending": ("open", "Pending"),
     "unknown": ("warn", "Outcome unknown"),
 }
 

@@ -70,6 +70,10 @@ class Home:
             port = DEFAULT_PORT
         return f"http://{LOOPBACK}:{port}"
 
+    @property
+    def sign_ins_file(self) -> Path:
+        return self.root / "keys" / "sign-ins.json"
+
     def secret_key(self) -> str:
         """Signs sessions and seals credentials. Made on first use."""
         return keep_first(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()

@@ -1,7 +1,8 @@
 """The one HTTP client. Addresses that a shop can set reach only public hosts, or ones the admin lists."""
 
 import socket
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, IPv6Network, ip_address
@@ -15,6 +16,7 @@ from console.errors import Refusal
 from console.models import Installation
 
 TIMEOUT = httpx2.Timeout(30, connect=10)
+MAX_RESPONSE_BYTES = 64 * 1024 * 1024
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
@@ -28,7 +30,7 @@ def client(*, trusted: bool = False) -> httpx2.Client:
 
     Redirects are not followed, and cookies are not kept: every shop shares this client.
     """
-    transport = httpx2.HTTPTransport(limits=httpx2.Limits(max_connections=None))
+    transport = _BoundedTransport(limits=httpx2.Limits(max_connections=None))
     if not trusted:
         transport._pool._network_backend = _PublicOnly()  # The transport takes no argument for it.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
@@ -71,3 +73,32 @@ class _PublicOnly(httpcore2.SyncBackend):
             except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 continue
         return super().connect_tcp(last, port, *args, **kwargs)
+
+
+class _BoundedTransport(httpx2.HTTPTransport):
+    """The read timeout covers a whole response, so that a server cannot hold a worker by dripping bytes."""
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        deadline = time.monotonic() + request.extensions["timeout"]["read"]
+        response = super().handle_request(request)
+        assert isinstance(response.stream, httpx2.SyncByteStream)
+        response.stream = _BoundedStream(response.stream, deadline)
+        return response
+
+
+class _BoundedStream(httpx2.SyncByteStream):
+    def __init__(self, stream: httpx2.SyncByteStream, deadline: float) -> None:
+        self._stream, self._deadline = stream, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if size > MAX_RESPONSE_BYTES:
+                raise httpx2.ReadError(f"The response is over {MAX_RESPONSE_BYTES >> 20} MB")
+            if time.monotonic() > self._deadline:
+                raise httpx2.ReadTimeout("The response took too long")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()

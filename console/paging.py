@@ -12,8 +12,9 @@ MAX_QUERY = 200
 Row = TypeVar("Row", bound=Model)
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Row]) -> Page[Row]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: QuerySet[Row], *, last_by_default: bool = False) -> Page[Row]:
+    paginator = Paginator(rows, PAGE_SIZE)
+    return paginator.get_page(request.GET.get("page", paginator.num_pages if last_by_default else 1))
 
 
 def query_of(request: HttpRequest) -> str:

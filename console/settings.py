@@ -6,8 +6,10 @@ from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
 from django.utils.functional import SimpleLazyObject
+from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
+from console.errors import Refusal
 from console.home import Home
 
 django_stubs_ext.monkeypatch()
@@ -33,6 +35,7 @@ DEFAULT_FROM_EMAIL = _setting("EMAIL_FROM", f"keepword@{urlsplit(PUBLIC_URL).hos
 MODEL = _setting("MODEL")
 MODEL_URL = _setting("MODEL_URL")
 MODEL_KEY = _setting("MODEL_KEY")
+MODEL_TIMEOUT = _setting("MODEL_TIMEOUT", "60")
 EMBEDDER = _setting("EMBEDDER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 EMBEDDER_URL = _setting("EMBEDDER_URL")
 EMBEDDER_KEY = _setting("EMBEDDER_KEY")
@@ -57,11 +60,12 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 
-_connection = (
-    conninfo_to_dict(DATABASE_URL)
-    if DATABASE_URL
-    else {"host": str(HOME.sockets), "port": "5432", "user": "keepword", "dbname": "keepword"}
-)
+_connection = {"host": str(HOME.sockets), "port": "5432", "user": "keepword", "dbname": "keepword"}
+if DATABASE_URL:
+    try:
+        _connection = {name: str(value) for name, value in conninfo_to_dict(DATABASE_URL).items()}
+    except ProgrammingError:  # Its message would quote the password.
+        raise Refusal("Write KEEPWORD_DATABASE_URL as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
 DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.postgresql",

@@ -21,4 +21,6 @@ def csv_download(name: str, header: list[str], rows: Iterable[list[Cell]]) -> Ht
 
 
 def defuse(cell: Cell) -> Cell:
+    if isinstance(cell, Decimal):
+        return Decimal(f"{cell.normalize():f}")  # Some locales read 36.0000 as 360,000.
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell

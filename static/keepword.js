@@ -53,14 +53,18 @@ function morph(page) {
     Idiomorph.morph(region, fresh, { ignoreActiveValue: true, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
   }
+  if (!stream?.url.endsWith(`?${topics()}`)) listen();
+}
+
+function topics() {
+  const names = new Set(all("[data-live]").flatMap((region) => region.dataset.live.split(" ")));
+  return String(new URLSearchParams([...names].map((name) => ["topic", name])));
 }
 
 function listen() {
   stream?.close();
-  const topics = new Set(all("[data-live]").flatMap((region) => region.dataset.live.split(" ")));
-  if (document.hidden || !topics.size) return;
-  const query = new URLSearchParams([...topics].map((topic) => ["topic", topic]));
-  stream = new EventSource(`${document.body.dataset.events}?${query}`);
+  if (document.hidden || !topics()) return;
+  stream = new EventSource(`${document.body.dataset.events}?${topics()}`);
   stream.onmessage = refresh;
 }
 

@@ -1,3 +1,37 @@
-"""Addresses."""
+"""The API's routes, its OpenAPI document and the shape of its errors."""
 
-urlpatterns = []
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+
+from agents.api import messages
+from agents.runtime.inbox import MAX_TEXT
+
+# No documentation page: it would load from a CDN. The document itself is at openapi.json.
+api = NinjaAPI(title="Keepword", version="1", urls_namespace="api", docs_url=None)
+api.add_router("", messages.router)
+
+
+@api.exception_handler(AuthenticationError)
+def no_key(request: HttpRequest, _error: Exception) -> HttpResponse:
+    detail = "Send a valid key as `Authorization: Bearer KEY`. Operators make keys under Settings, API keys."
+    response = api.create_response(request, {"detail": detail}, status=401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(ValidationError)
+def bad_fields(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = "; ".join(f"{str(each['loc'][-1])[:50]}: {each['msg']}" for each in error.errors[:10])
+    return api.create_response(request, {"detail": faults}, status=422)
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, _error: Exception) -> HttpResponse:
+    detail = f"The body is too large. A message can be {MAX_TEXT:,} characters long at most."
+    return api.create_response(request, {"detail": detail}, status=413)
+
+
+urlpatterns = [path("", api.urls)]

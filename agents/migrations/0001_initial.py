@@ -320,7 +320,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
-                ("message_id", models.CharField(max_length=200)),
+                ("external_id", models.CharField(max_length=200)),
                 ("received_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
@@ -389,6 +389,10 @@ class Migration(migrations.Migration):
             model_name="order",
             constraint=models.UniqueConstraint(fields=("shop", "number"), name="one_order_per_number"),
         ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(condition=models.Q(("lease__isnull", False)), fields=["lease"], name="leases"),
+        ),
         migrations.AddConstraint(
             model_name="conversation",
             constraint=models.UniqueConstraint(
@@ -407,7 +411,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="turn",
-            constraint=models.UniqueConstraint(fields=("conversation", "message_id"), name="one_turn_per_id"),
+            constraint=models.UniqueConstraint(
+                fields=("conversation", "external_id"), name="one_turn_per_id"
+            ),
         ),
         migrations.AddConstraint(
             model_name="step",

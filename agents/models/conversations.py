@@ -1,6 +1,5 @@
 """Conversations and the stored steps of their turns. What was said lies in audit's content store."""
 
-from functools import cached_property
 from uuid import uuid4
 
 from django.db import models
@@ -48,6 +47,7 @@ class Conversation(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["agent", "channel", "principal", "name"], name="one_conversation")
         ]
+        indexes = [models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases")]
 
     @property
     def topic(self) -> str:
@@ -59,14 +59,14 @@ class Turn(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)
-    message_id = models.CharField(max_length=200)
+    external_id = models.CharField(max_length=200)  # The channel's id for the message.
     message = models.ForeignKey(Content, models.PROTECT, related_name="+")
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["conversation", "message_id"], name="one_turn_per_id")]
+        constraints = [models.UniqueConstraint(fields=["conversation", "external_id"], name="one_turn_per_id")]
         indexes = [
             models.Index(fields=["conversation", "id"]),
             models.Index(fields=["conversation"], condition=models.Q(answered_at=None), name="waiting_turns"),
@@ -75,6 +75,14 @@ class Turn(models.Model):
     @property
     def text(self) -> str:
         return str(self.message.value["text"])
+
+    @property
+    def topic(self) -> str:
+        return f"turn-{self.pk}"
+
+    @property
+    def calls(self) -> list["Call"]:
+        return [call for step in self.steps.all() for call in step.calls.all()]
 
 
 class Step(models.Model):
@@ -96,6 +104,11 @@ class Step(models.Model):
     def text(self) -> str:
         return str(self.said.value["text"]) if self.said else ""
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it answers in words, and asks for nothing."""
+        return bool(self.said_id) and not self.calls.all()
+
 
 class Call(models.Model):
     """A tool call that a model asked for. It is over once it has a receipt of its outcome."""
@@ -112,7 +125,7 @@ class Call(models.Model):
     class Meta:
         ordering = ["id"]
 
-    @cached_property
+    @property
     def result(self) -> Result | None:
         response = self.outcome and self.outcome.response
         return Result.model_validate(response.value) if response else None

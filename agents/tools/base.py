@@ -54,6 +54,9 @@ class Tool(ABC, Generic[Arguments]):
 
     def read_back(self, context: Context, arguments: Arguments) -> Result | None:
         """What became of a changing call that was interrupted. None is proof that it never took effect."""
+        return self.unknown()
+
+    def unknown(self) -> Result:
         summary = f"{self.name} was interrupted, and may or may not have taken effect. Do not run it again."
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 

@@ -18,6 +18,7 @@ TONE_ICONS = {
     "bad": "circle-x",
     "busy": "loader-circle",
     "plain": "circle-minus",
+    "open": "clock",
 }
 
 

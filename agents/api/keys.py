@@ -1,0 +1,37 @@
+"""Who may call the API: a key of the right role, for its own shop's agents."""
+
+from django.http import HttpRequest
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+from pydantic import BaseModel
+
+from agents.models import Agent
+from console import apikeys
+from console.models import ApiKey, Role
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class KeyRequest(HttpRequest):
+    auth: ApiKey
+
+
+class KeyAuth(HttpBearer):
+    def __init__(self, roles: frozenset[Role]) -> None:
+        super().__init__()
+        self.roles = roles
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
+        key = apikeys.authenticate(token)
+        if key and key.role not in self.roles:
+            raise HttpError(403, f"A key with the {key.role} role cannot do this.")
+        return key
+
+
+def agent_named(key: ApiKey, name: str) -> Agent:
+    shop, _, slug = name.rpartition("-")
+    if shop == key.shop.slug and (agent := key.shop.agents.filter(slug=slug).first()):
+        return agent
+    raise HttpError(404, f"This key's shop has no such agent. Its agents are named {key.shop.slug}-<agent>.")

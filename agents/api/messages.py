@@ -1,0 +1,115 @@
+"""Sends an agent a message, and waits for its reply."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.urls import reverse
+from ninja import Path, Router, Status
+from ninja.errors import HttpError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
+from agents.models import Agent, Channel, Principal, Turn
+from agents.results import CallStatus
+from agents.runtime import inbox
+from agents.runtime.transcript import in_full
+from console.access import MERCHANTS, OPERATORS
+from console.changes import Actor
+from console.models import ApiKey
+
+WAIT_SECONDS = 60
+
+
+def _readable(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("it must hold some text, and no NUL character")
+    return text
+
+
+Name = Annotated[str, Field(max_length=inbox.MAX_NAME), AfterValidator(_readable)]
+AgentName = Annotated[str, Path(description="`<shop>-<agent>`, such as `demo-support`.")]
+
+
+class Message(BaseModel):
+    # A misspelt `customer` must not quietly turn a customer's message into the staff's.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    conversation: Name = Field(description="Your name for the conversation. Each customer has their own.")
+    id: Name = Field(description="Your id for the message. Sending it again returns the first answer.")
+    text: Annotated[str, Field(max_length=inbox.MAX_TEXT), AfterValidator(_readable)]
+    customer: Name | None = Field(
+        None,
+        description="Your id for the customer who wrote it. Without one, an operator's key speaks as staff, "
+        "and a merchant's key as a customer who is known only within this conversation.",
+    )
+
+
+class CallMade(BaseModel):
+    tool: str
+    status: CallStatus
+
+
+class Answer(BaseModel):
+    reply: str
+    chain_id: str = Field(description="The conversation's receipt chain.")
+    calls: list[CallMade] = Field(description="Every call of this turn in order, refused ones included.")
+
+
+class Waiting(BaseModel):
+    status: Literal["pending"] = "pending"
+    url: str = Field(description="Poll this, with the same key, until it answers 200.")
+    chain_id: str
+
+
+router = Router(auth=KeyAuth(MERCHANTS), tags=["Messages"])
+RESPONSES = {200: Answer, 202: Waiting, frozenset({400, 401, 403, 404, 413, 422, 429}): Problem}
+
+
+@router.post("/agents/{agent}/messages", response=RESPONSES, url_name="messages")
+def send_message(
+    request: KeyRequest, response: HttpResponse, agent: AgentName, message: Message
+) -> Status[Answer | Waiting]:
+    """Starts a turn at once and waits for its reply. After 60 seconds, answers 202 with a URL to poll."""
+    found = agent_named(request.auth, agent)
+    principal = _principal(request.auth, found, message)
+    try:
+        turn = inbox.accept(found, Channel.API, principal, message.conversation, message.id, message.text)
+    except inbox.TooManyWaiting as refusal:
+        raise HttpError(429, str(refusal)) from None
+    inbox.wait_for_reply(turn, WAIT_SECONDS)
+    return _state(request.auth, found, turn.uid, response)
+
+
+@router.get("/agents/{agent}/turns/{uuid:turn}", response=RESPONSES, url_name="turn")
+def poll_turn(
+    request: KeyRequest, response: HttpResponse, agent: AgentName, turn: UUID
+) -> Status[Answer | Waiting]:
+    """Answers at once: 200 with the reply, or 202 while the turn is still running."""
+    return _state(request.auth, agent_named(request.auth, agent), turn, response)
+
+
+def _principal(key: ApiKey, agent: Agent, message: Message) -> Principal:
+    if message.customer:
+        return inbox.principal_of(agent, f"api:{message.customer}", message.customer, is_staff=False)
+    if key.role in OPERATORS:
+        actor = Actor.of(key)
+        return inbox.principal_of(agent, actor.id, actor.label, is_staff=True)
+    handle = f"api-guest:{agent.slug}:{message.conversation}"
+    return inbox.principal_of(agent, handle, f"Guest in {message.conversation}", is_staff=False)
+
+
+def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Status[Answer | Waiting]:
+    turns = Turn.objects.filter(uid=uid, conversation__agent=agent, conversation__channel=Channel.API)
+    turn = in_full(turns.select_related("conversation__chain", "conversation__principal")).first()
+    principal = turn and turn.conversation.principal
+    if not (turn and principal) or (principal.is_staff and principal.handle != Actor.of(key).id):
+        raise HttpError(404, "This key has no such turn.")
+    chain_id = turn.conversation.chain.name
+    if turn.answered_at is None:
+        url = settings.PUBLIC_URL + reverse("api:turn", args=[agent.full_name, uid])
+        response["Location"], response["Retry-After"] = url, "2"
+        return Status(202, Waiting(url=url, chain_id=chain_id))
+    calls = [CallMade(tool=call.tool, status=call.result.status) for call in turn.calls if call.result]
+    return Status(200, Answer(reply=turn.reply.text, chain_id=chain_id, calls=calls))

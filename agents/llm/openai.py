@@ -1,0 +1,68 @@
+"""OpenAI's chat completions, and the many servers that speak them."""
+
+import json
+from typing import Any
+
+from agents.llm.base import Answer, AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
+from agents.llm.provider import Endpoint, Provider, read_arguments
+
+
+class OpenAI(Provider):
+    label = "OpenAI-compatible"
+    default_url = "https://api.openai.com/v1"
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        import openai
+
+        url = endpoint.url.rstrip("/").removesuffix("/chat/completions")
+        self._client = openai.OpenAI(base_url=url, **self._client_options())
+        # OpenAI's reasoning models refuse the older name, and count their thinking. Others know only it.
+        self._limit = {"max_completion_tokens": 8192} if url == self.default_url else {"max_tokens": 2048}
+
+    def _ask(self, prompt: Prompt, timeout: float) -> Answer:
+        request: dict[str, Any] = {
+            "model": self.endpoint.model,
+            "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.messages)],
+            **self._limit,
+        }
+        if prompt.tools:
+            request["tools"] = [{"type": "function", "function": vars(tool)} for tool in prompt.tools]
+            request["tool_choice"] = "auto" if prompt.may_call else "none"
+        completion = self._client.chat.completions.create(**request, timeout=timeout)
+        choice, usage = completion.choices[0], completion.usage
+        return Answer(
+            text=_text(choice.message.content) or choice.message.refusal or "",
+            calls=tuple(
+                ToolCall(str(call.id or ""), str(call.function.name), read_arguments(call.function.arguments))
+                for call in choice.message.tool_calls or ()
+            ),
+            cut_off=choice.finish_reason == "length",
+            input_tokens=int((usage and usage.prompt_tokens) or 0),
+            output_tokens=int((usage and usage.completion_tokens) or 0),
+        )
+
+
+def _text(content: str | list[dict[str, str]] | None) -> str:
+    """Some servers send a list of parts, and some leave the model's thinking in front of its answer."""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    return (content or "").rpartition("</think>")[2].partition("<think>")[0]
+
+
+def _message(message: Message) -> dict[str, Any]:
+    match message:
+        case UserMessage(text):
+            return {"role": "user", "content": text}
+        case AssistantMessage(text, ()):
+            return {"role": "assistant", "content": text}
+        case ToolMessage(call, result):
+            content = json.dumps(result, ensure_ascii=False)
+            return {"role": "tool", "tool_call_id": call.id, "content": content}
+    return {"role": "assistant", "content": message.text, "tool_calls": [*map(_call, message.calls)]}
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    # Some servers refuse a history that holds the malformed arguments which they themselves sent.
+    arguments = json.dumps(call.arguments if isinstance(call.arguments, dict) else {}, ensure_ascii=False)
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}

@@ -1,0 +1,27 @@
+"""`keepword firstrun`, which `keepword up` runs at every start."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+
+from agents import demo
+from agents.llm.choice import default_endpoint
+from console.commands import require_database
+from console.errors import Refusal
+
+
+class Command(BaseCommand):
+    help = "Create the demo shop in an empty installation, and print the generated sign-ins that still work."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            if settings.MODEL:
+                default_endpoint()  # A mistyped setting is better met now than by a customer.
+            require_database()
+            demo.create_demo()
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from None
+        for each in demo.unchanged_sign_ins():
+            self.stdout.write(f"  {each.role:<9} {each.email:<19} {each.password}")

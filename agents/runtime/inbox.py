@@ -1,0 +1,72 @@
+"""Accepts messages. Once one is committed here it is answered, whatever becomes of the broker."""
+
+import threading
+import time
+import unicodedata
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.models import Agent, Channel, Conversation, Principal, Turn
+from agents.tasks import wake
+from audit import content, ledger
+from console import live
+from console.database import release_connection
+from console.errors import Refusal
+
+MAX_TEXT = 8000
+MAX_NAME = 200
+MAX_WAITING = 100
+
+
+class TooManyWaiting(Refusal):
+    pass
+
+
+def principal_of(agent: Agent, handle: str, label: str, *, is_staff: bool) -> Principal:
+    return agent.shop.principals.get_or_create(is_staff=is_staff, handle=handle, defaults={"label": label})[0]
+
+
+@transaction.atomic
+def accept(
+    agent: Agent, channel: Channel, principal: Principal, name: str, external_id: str, text: str
+) -> Turn:
+    """A repeated `external_id` returns the turn that it started before."""
+    conversation = _locked_conversation(agent, channel, principal, name)
+    if earlier := conversation.turns.filter(external_id=external_id).first():
+        return earlier
+    if conversation.turns.filter(answered_at=None).count() >= MAX_WAITING:
+        raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
+    message = content.store(agent.shop_id, {"text": unicodedata.normalize("NFC", text)})
+    turn = conversation.turns.create(external_id=external_id, message=message)
+    Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
+    live.publish(agent.shop_id, conversation.topic, "conversations", "overview")
+    transaction.on_commit(lambda: wake(conversation.pk))
+    return turn
+
+
+def wait_for_reply(turn: Turn, seconds: float) -> bool:
+    deadline, changed = time.monotonic() + seconds, threading.Event()
+    conversation = turn.conversation
+    with live.subscribe(conversation.principal.shop_id, [turn.topic], changed.set):
+        while not Turn.objects.filter(pk=turn.pk, answered_at__isnull=False).exists():
+            release_connection()
+            if not changed.wait(deadline - time.monotonic()):
+                return False
+            changed.clear()
+    return True
+
+
+def _locked_conversation(agent: Agent, channel: Channel, principal: Principal, name: str) -> Conversation:
+    """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
+    title = f"Conversation with {agent.name}"
+    return Conversation.objects.select_for_update(no_key=True).get_or_create(
+        agent=agent,
+        channel=channel,
+        principal=principal,
+        name=name,
+        defaults={
+            "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, title),
+            "active_at": timezone.now,
+        },
+    )[0]

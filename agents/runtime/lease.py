@@ -1,0 +1,106 @@
+"""Gives a conversation to one worker at a time. A worker that has lost its lease cannot commit."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from uuid import UUID, uuid4
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from agents.models import Conversation, Turn
+
+# Short, so that a dead worker's turns resume soon. A living worker renews its leases in the background.
+LIFE = timedelta(seconds=12)
+RENEW_SECONDS = 3
+FREE = Q(lease=None) | Q(lease_until__lt=Now())
+
+log = logging.getLogger(__name__)
+_held: set[UUID] = set()
+
+
+class LeaseLost(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Lease:
+    conversation_id: int
+    token: UUID
+
+    @contextmanager
+    def fenced(self) -> Iterator[None]:
+        """A transaction that locks the conversation, so nobody can take it over before the commit."""
+        with transaction.atomic():
+            if not self._conversation().update(lease_until=Now() + LIFE):
+                raise LeaseLost
+            yield
+
+    def next_turn(self) -> Turn | None:
+        """The oldest unanswered turn, with one more attempt counted. Without one, the lease ends."""
+        with self.fenced():
+            waiting = Turn.objects.filter(conversation=self.conversation_id, answered_at=None).order_by("id")
+            related = ("message", "conversation__agent__shop", "conversation__principal")
+            turn = waiting.select_related(*related).first()
+            if turn is None:
+                self.release()
+                return None
+            turn.attempts += 1
+            turn.save(update_fields=["attempts"])
+            return turn
+
+    def release(self) -> None:
+        self._conversation().update(lease=None, lease_until=None)
+
+    def _conversation(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(pk=self.conversation_id, lease=self.token)
+
+
+@contextmanager
+def hold(conversation_id: int) -> Iterator[Lease | None]:
+    """None while another worker has it. That worker answers whatever is waiting before it lets go."""
+    token = uuid4()
+    if not Conversation.objects.filter(FREE, pk=conversation_id).update(
+        lease=token, lease_until=Now() + LIFE
+    ):
+        yield None
+        return
+    _start_renewing()
+    _held.add(token)
+    try:
+        yield Lease(conversation_id, token)
+    finally:
+        _held.discard(token)
+
+
+def stranded() -> list[int]:
+    """Conversations with a message waiting and no worker on it."""
+    waiting = Turn.objects.filter(answered_at=None).values("conversation")
+    return list(Conversation.objects.filter(FREE, pk__in=waiting).values_list("pk", flat=True))
+
+
+@cache
+def _start_renewing() -> None:
+    threading.Thread(target=_renew, name="leases", daemon=True).start()
+
+
+def _renew() -> None:
+    while True:
+        time.sleep(RENEW_SECONDS)
+        if tokens := _held.copy():
+            try:
+                # A locked row is inside `fenced`, which renews it.
+                ours = Conversation.objects.filter(lease__in=tokens)
+                with transaction.atomic():
+                    unlocked = ours.select_for_update(skip_locked=True, no_key=True)
+                    Conversation.objects.filter(pk__in=unlocked).update(lease_until=Now() + LIFE)
+            except DatabaseError as error:
+                log.warning("Leases could not be renewed: %s", error)
+            finally:
+                connection.close()

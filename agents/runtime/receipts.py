@@ -1,0 +1,72 @@
+"""Writes the receipts of a conversation."""
+
+from agents.models import Call, Turn
+from agents.results import CallStatus, Result
+from agents.tools import find_tool
+from audit import content, ledger
+from audit.models import Content, Receipt
+from audit.protocol.receipts import Risk, Statement, Status
+
+# The format has three outcomes. A call whose outcome nobody knows stays unanswered, as it truly is.
+STATUSES = {
+    CallStatus.SUCCEEDED: Status.SUCCESS,
+    CallStatus.FAILED: Status.FAILURE,
+    CallStatus.DENIED: Status.FAILURE,
+    CallStatus.PENDING: Status.PENDING,
+    CallStatus.UNKNOWN: Status.PENDING,
+}
+
+
+def message(turn: Turn) -> Receipt:
+    return _words(turn, ledger.MESSAGE_RECEIVED, turn.message)
+
+
+def reply(turn: Turn, said: Content) -> Receipt:
+    return _words(turn, ledger.REPLY_SENT, said)
+
+
+def intent(call: Call) -> Receipt:
+    return _call(call, None)
+
+
+def outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Receipt:
+    return _call(call, result, repeats)
+
+
+def _words(turn: Turn, action: str, said: Content) -> Receipt:
+    conversation = turn.conversation
+    statement = Statement(
+        principal=ledger.principal_id(conversation.principal.actor),
+        action=action,
+        risk=Risk.LOW,
+        status=Status.SUCCESS,
+        target=conversation.channel,
+        runtime={"turn": str(turn.uid)},
+    )
+    return ledger.append(conversation.chain_id, f"{turn.uid} {action}", statement, said)
+
+
+def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Receipt:
+    turn, tool = call.step.turn, find_tool(call.tool)
+    conversation = turn.conversation
+    action, risk = (tool.action, tool.risk) if tool else ("unknown", Risk.MEDIUM)
+    runtime = {"turn": str(turn.uid), "call_status": result.status.value if result else "allowed"}
+    if repeats:
+        action, risk = ledger.CALL_REPEATED, Risk.LOW
+        runtime["repeats"] = str(repeats.uid)
+    status = STATUSES[result.status] if result else Status.PENDING
+    statement = Statement(
+        principal=ledger.principal_id(conversation.principal.actor),
+        action=action,
+        risk=risk,
+        status=status,
+        target=call.tool,
+        subjects=result.subjects if result else (),
+        error=runtime["call_status"] if status is Status.FAILURE else None,
+        correlation_id=str(call.uid),
+        model=call.step.model,
+        runtime=runtime,
+    )
+    response = content.store(conversation.agent.shop_id, result.model_dump(mode="json")) if result else None
+    request_id = f"{call.uid} {'outcome' if result else 'intent'}"
+    return ledger.append(conversation.chain_id, request_id, statement, call.arguments, response)

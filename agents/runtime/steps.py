@@ -1,0 +1,65 @@
+"""Stores a model's answer as a step. Nothing about an answer can be trusted, not even its size."""
+
+import json
+import re
+
+from django.db.models import prefetch_related_objects
+from pydantic import JsonValue
+
+from agents.llm.base import Answer, ToolCall
+from agents.models import Step, Turn
+from agents.runtime.transcript import CALLS
+from agents.tools import find_tool
+from audit import content
+from audit.protocol.canonical import canonical
+
+MAX_TEXT = 20_000
+MAX_ARGUMENT_BYTES = 100_000
+MAX_CALLS = 64
+MAX_TOKENS = 2**31 - 1
+NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
+    shop_id, text = turn.conversation.agent.shop_id, _storable(answer.text).strip()
+    step = turn.steps.create(
+        number=number,
+        said=content.store(shop_id, {"text": text[:MAX_TEXT]}) if text else None,
+        cut_off=answer.cut_off or len(text) > MAX_TEXT,
+        model=model,
+        input_tokens=max(0, min(answer.input_tokens, MAX_TOKENS)),
+        output_tokens=max(0, min(answer.output_tokens, MAX_TOKENS)),
+    )
+    for call in answer.calls[:MAX_CALLS]:
+        step.calls.create(
+            model_call_id=call.id if NAME.fullmatch(call.id) else "",
+            tool=_name(call),
+            arguments=content.store(shop_id, _arguments(call)),
+        )
+    prefetch_related_objects([step], CALLS)
+    return step
+
+
+def _name(call: ToolCall) -> str:
+    """It goes into a receipt, so only what looks like a tool's name is kept."""
+    if tool := find_tool(call.name):
+        return tool.name
+    return call.name if NAME.fullmatch(call.name) else "invalid_name"
+
+
+def _arguments(call: ToolCall) -> JsonValue:
+    """As text, which the gate refuses, where a receipt could not carry them exactly."""
+    if isinstance(call.arguments, str):
+        return _storable(call.arguments[:MAX_ARGUMENT_BYTES])
+    try:
+        if len(canonical(call.arguments)) <= MAX_ARGUMENT_BYTES:
+            return call.arguments
+    except RecursionError:
+        return "(nested too deeply)"
+    except ValueError:
+        pass
+    return json.dumps(call.arguments)[:MAX_ARGUMENT_BYTES]
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "")

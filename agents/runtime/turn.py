@@ -1,0 +1,85 @@
+"""A turn: message → (model → gate)* → reply.
+
+Each step is stored before it is acted on. A turn that is interrupted, wherever that happens, goes on
+from its stored steps and repeats nothing.
+"""
+
+import time
+
+from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
+from agents.llm.choice import model_for, model_label, request_timeout
+from agents.models import Step, Turn
+from agents.runtime import gate, outbox, prompts, receipts
+from agents.runtime.lease import Lease, hold
+from agents.runtime.outbox import Notice
+from agents.runtime.steps import store_step
+from agents.runtime.transcript import with_calls
+from console import live
+from console.database import release_connection
+
+MAX_STEPS = 8
+MAX_ATTEMPTS = 5
+TIMEOUTS_PER_TURN = 3  # A turn's deadline, in multiples of the time that one request may take.
+
+
+def answer_waiting(conversation_id: int) -> None:
+    """Answers a conversation's messages in order. Calling it twice, or for nothing, is harmless."""
+    with hold(conversation_id) as lease:
+        while lease and (turn := lease.next_turn()):
+            _answer(lease, turn)
+
+
+def _answer(lease: Lease, turn: Turn) -> None:
+    with lease.fenced():
+        receipts.message(turn)
+    # A message that keeps killing its worker must not block the conversation for ever.
+    hopeless = turn.attempts > MAX_ATTEMPTS
+    steps = list(with_calls(turn.steps.all())) if turn.attempts > 1 else []
+    for step in steps:
+        _settle(lease, step, may_run=not hopeless)
+    if hopeless:
+        trouble = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."
+        return outbox.apologise(lease, turn, Notice.TROUBLE, trouble)
+    try:
+        _converse(lease, turn, steps)
+    except ModelError as error:
+        outbox.apologise(lease, turn, Notice.TROUBLE, str(error))
+
+
+def _converse(lease: Lease, turn: Turn, steps: list[Step]) -> None:
+    agent = turn.conversation.agent
+    deadline = time.monotonic() + request_timeout() * TIMEOUTS_PER_TURN
+    history = prompts.history_before(turn)
+    while not (steps and steps[-1].is_final):
+        if agent.paused:
+            return outbox.apologise(lease, turn, Notice.PAUSED)
+        if len(steps) == MAX_STEPS:
+            raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
+        answer = _ask(turn, history, steps, deadline)
+        with lease.fenced():
+            step = store_step(turn, len(steps), model_label(agent), answer)
+            live.publish(agent.shop_id, turn.conversation.topic)
+        steps.append(step)
+        _settle(lease, step)
+    return outbox.deliver(lease, turn, steps[-1])
+
+
+def _ask(turn: Turn, history: list[list[Message]], steps: list[Step], deadline: float) -> Answer:
+    """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
+    current = [UserMessage(turn.text), *prompts.step_messages(steps)]
+    while True:
+        messages = [*(message for past in history for message in past), *current]
+        prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS)
+        release_connection()
+        try:
+            return model_for(turn.conversation.agent).answer(prompt, deadline)
+        except PromptTooLong:
+            if not history:
+                raise
+            del history[: (len(history) + 1) // 2]
+
+
+def _settle(lease: Lease, step: Step, *, may_run: bool = True) -> None:
+    """Parallel calls run one after another, in the order that the model gave them."""
+    for call in step.calls.all():
+        gate.settle(lease, call, may_run=may_run)

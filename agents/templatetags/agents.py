@@ -1,0 +1,80 @@
+"""How agents, calls and orders are shown."""
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from agents import store
+from agents.llm.choice import ROUTER, model_label
+from agents.models import Agent, Call, Order, Turn
+from audit.timeline import OUTCOMES
+from console.templatetags.ui import badge
+
+ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
+ROUTER_LABEL = "Built-in router"
+SPARKLINE_HEIGHT = 24
+
+register = template.Library()
+register.filter("money", store.money)
+
+
+@register.filter
+def model_of(agent: Agent) -> str:
+    label = model_label(agent)
+    return ROUTER_LABEL if label == ROUTER else label
+
+
+@register.filter
+def uses_router(agent: Agent) -> bool:
+    return model_label(agent) == ROUTER
+
+
+@register.filter
+def cost_of(turn: Turn) -> str:
+    """Who answered, at what cost in tokens and time."""
+    steps, parts = list(turn.steps.all()), []
+    if steps:
+        parts.append(ROUTER_LABEL if steps[-1].model == ROUTER else steps[-1].model)
+    sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
+    if sent or received:
+        parts.append(f"{sent:,} tokens in, {received:,} out")
+    if turn.answered_at:
+        parts.append(f"{(turn.answered_at - turn.received_at).total_seconds():.2f} s")
+    return " · ".join(parts)
+
+
+@register.simple_tag
+def agent_badge(agent: Agent) -> SafeString:
+    return badge("warn", "Paused") if agent.paused else badge("good", "Active")
+
+
+@register.simple_tag
+def call_badge(call: Call) -> SafeString:
+    result = call.result
+    return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
+
+
+@register.simple_tag
+def order_badge(order: Order) -> SafeString:
+    return badge(ORDER_TONES[order.status], order.get_status_display())
+
+
+@register.simple_tag
+def sparkline(counts: list[int]) -> SafeString:
+    most = max(*counts, 1)
+    heights = [max(3, round(count / most * SPARKLINE_HEIGHT)) if count else 1 for count in counts]
+    bars = format_html_join(
+        "",
+        '<rect x="{}" y="{}" width="5" height="{}" rx="1" class="{}"/>',
+        (
+            (day * 7, SPARKLINE_HEIGHT - height, height, "idle" if height == 1 else "")
+            for day, height in enumerate(heights)
+        ),
+    )
+    return format_html(
+        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="Messages by day: {}">{}</svg>',
+        len(counts) * 7 - 2,
+        SPARKLINE_HEIGHT,
+        ", ".join(map(str, counts)),
+        bars,
+    )

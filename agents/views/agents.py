@@ -1,0 +1,64 @@
+"""Lists, creates and edits agents."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents import editing
+from agents.forms import AgentForm, NewAgentForm
+from agents.views.chat import chat_context
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+
+@shop_view(MERCHANTS)
+def agent_list(request: ShopRequest) -> HttpResponse:
+    return render(request, "agents/agents.html", {"agents": request.shop.agents.all()})
+
+
+@shop_view(OPERATORS)
+def new_agent(request: ShopRequest) -> HttpResponse:
+    form = NewAgentForm(request.POST or None)
+    if form.is_valid():
+        slug, key = form.cleaned_data["slug"], form.cleaned_data["model_key"]
+        try:
+            agent = editing.create_agent(request.actor, request.shop, slug, form.profile, key)
+        except Refusal as refusal:
+            form.add_error("slug", str(refusal))
+        else:
+            messages.success(request, f"{agent.name} is ready. Try it in the test chat.")
+            return redirect("agent", request.shop.slug, agent.slug)
+    return render(request, "agents/new_agent.html", {"form": form})
+
+
+@shop_view(MERCHANTS)
+def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
+    """Merchants get the test chat. Only operators get the form beside it."""
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    if request.method == "POST" and request.role not in OPERATORS:
+        raise PermissionDenied
+    form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found))
+    if form.is_valid():
+        revision, key = form.cleaned_data["revision"], form.cleaned_data["model_key"]
+        try:
+            editing.update_agent(request.actor, found, revision, form.profile, key)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+            form.data["revision"] = found.revision  # type: ignore[index]
+        else:
+            messages.success(request, "Saved. The next message is answered with these settings.")
+            return redirect(request.get_full_path())
+    return render(
+        request, "agents/agent.html", {"agent": found, "form": form, **chat_context(request, found)}
+    )
+
+
+@shop_view(OPERATORS)
+@require_POST
+def pause(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    editing.set_paused(request.actor, found, paused="pause" in request.POST)
+    return HttpResponse(status=204)  # The page hears of it through its live regions.

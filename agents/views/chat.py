@@ -1,0 +1,60 @@
+"""The test chat. Its address holds the chat's name (`chat`) and, for operators, whom they play (`as`)."""
+
+import secrets
+from typing import Any
+from uuid import uuid4
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST
+
+from agents.forms import ChatForm
+from agents.models import Agent, Channel
+from agents.runtime import inbox
+from agents.runtime.transcript import in_full
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+
+SHOWN_TURNS = 30
+FIRST_CHAT = "first"
+
+
+def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
+    """Shows the chat that the address names, or else this person's latest."""
+    mine = agent.conversations.filter(
+        channel=Channel.CONSOLE, principal__handle=request.actor.id, principal__is_staff=_is_staff(request)
+    )
+    name = _name(request)
+    conversation = (mine.filter(name=name) if name else mine.order_by("-pk")).select_related("chain").first()
+    latest = in_full(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
+    return {
+        "conversation": conversation,
+        "turns": list(latest)[::-1],
+        "chat_name": conversation.name if conversation else name or FIRST_CHAT,
+        "new_chat_name": secrets.token_hex(4),
+        "as_staff": _is_staff(request),
+        "max_text": inbox.MAX_TEXT,
+    }
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def send(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    form = ChatForm(request.POST)
+    if not form.is_valid():
+        return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
+    principal = inbox.principal_of(found, request.actor.id, request.actor.label, is_staff=_is_staff(request))
+    name, text = _name(request) or FIRST_CHAT, form.cleaned_data["text"]
+    try:
+        inbox.accept(found, Channel.CONSOLE, principal, name, uuid4().hex, text)
+    except inbox.TooManyWaiting as refusal:
+        return HttpResponse(str(refusal), status=429, content_type="text/plain")
+    return HttpResponse(status=204)  # The page hears of it through its live regions.
+
+
+def _is_staff(request: ShopRequest) -> bool:
+    return request.role in OPERATORS and request.GET.get("as") != "customer"
+
+
+def _name(request: ShopRequest) -> str:
+    return request.GET.get("chat", "")[: inbox.MAX_NAME]

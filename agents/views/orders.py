@@ -1,0 +1,79 @@
+"""The merchant's orders: list, detail, export, and what an order needs."""
+
+from collections.abc import Iterator
+
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from agents import store
+from agents.models import Order, Store
+from agents.store.settings import ask_for_delivery_details
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.models import Shop
+from console.paging import page_of, query_of
+from console.spreadsheets import Cell, csv_download
+
+COLUMNS = [
+    *("Order", "Placed", "Status", "Customer", "Name", "Phone", "Address", "Note"),
+    *("Product", "Variant", "SKU", "Quantity", "Unit price", "Line total", "Currency"),
+]
+
+
+def matching_orders(shop: Shop, query: str) -> QuerySet[Order]:
+    orders = shop.orders.select_related("principal").prefetch_related("lines").order_by("-number")
+    if not query:
+        return orders
+    matching = Q(number__startswith=query.lstrip("#"))
+    for field in ("principal__label", "name", "phone", "lines__product", "lines__sku"):
+        matching |= Q(**{f"{field}__icontains": query})
+    return orders.filter(pk__in=shop.orders.filter(matching))
+
+
+@shop_view(MERCHANTS)
+def order_list(request: ShopRequest) -> HttpResponse:
+    context = {
+        "page": page_of(request, matching_orders(request.shop, query_of(request))),
+        "needs_details": Store.objects.filter(shop=request.shop, needs_delivery_details=True).exists(),
+    }
+    return render(request, "agents/orders.html", context)
+
+
+@shop_view(MERCHANTS)
+def order_detail(request: ShopRequest, order: int) -> HttpResponse:
+    found = get_object_or_404(request.shop.orders, number=order)
+    if (status := request.POST.get("status")) in (Order.Status.FULFILLED, Order.Status.CANCELLED):
+        try:
+            store.set_status(request.actor, found, Order.Status(status))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect("order", request.shop.slug, order)
+    return render(request, "agents/order.html", {"order": found})
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def order_settings(request: ShopRequest) -> HttpResponse:
+    ask_for_delivery_details(request.actor, request.shop, "needs_details" in request.POST)
+    messages.success(request, "Saved.")
+    return redirect("orders", request.shop.slug)
+
+
+@shop_view(MERCHANTS)
+def export(request: ShopRequest) -> HttpResponse:
+    orders = matching_orders(request.shop, query_of(request)).iterator(chunk_size=500)
+    return csv_download(
+        f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _rows(each))
+    )
+
+
+def _rows(order: Order) -> Iterator[list[Cell]]:
+    placed = f"{timezone.localtime(order.placed_at):%Y-%m-%d %H:%M:%S}"
+    who = [order.principal.label, order.name, order.phone, order.address, order.note]
+    for line in order.lines.all():
+        what: list[Cell] = [line.product, line.variant, line.sku, line.quantity, line.unit_price, line.total]
+        yield [order.number, placed, order.status, *who, *what, order.currency]

@@ -1,0 +1,45 @@
+"""The Overview, and the finder that every page opens on Ctrl-K."""
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agents import activity
+from agents.views.orders import matching_orders
+from audit.finding import find_receipts
+from audit.timeline import tell
+from console import problems
+from console.access import AUDITORS, MEMBERS, MERCHANTS, ShopRequest, shop_view
+from console.paging import query_of
+
+FOUND_OF_A_KIND = 5
+
+
+@shop_view(MERCHANTS)
+def overview(request: ShopRequest) -> HttpResponse:
+    shop = request.shop
+    rows = activity.activity_of(shop)
+    context = {
+        "problems": problems.concerning(shop),
+        "rows": rows,
+        "days": activity.DAYS,
+        "figures": {
+            "Messages": sum(row.messages for row in rows),
+            "Orders": shop.orders.filter(placed_at__gte=activity.period_start(shop)).count(),
+            "Model tokens": sum(row.tokens for row in rows),
+        },
+    }
+    return render(request, "agents/overview.html", context)
+
+
+@shop_view(MEMBERS)
+def find(request: ShopRequest) -> HttpResponse:
+    shop, query = request.shop, query_of(request)
+    found: dict[str, object] = {"query": query}
+    if query and request.role in MERCHANTS:
+        found["orders"] = matching_orders(shop, query)[:FOUND_OF_A_KIND]
+        named = Q(name__icontains=query) | Q(slug__icontains=query)
+        found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
+    if query and request.role in AUDITORS:
+        found["receipts"] = [tell(receipt) for receipt in find_receipts(shop, query)[:FOUND_OF_A_KIND]]
+    return render(request, "agents/found.html", found)

@@ -1,0 +1,72 @@
+from dataclasses import dataclass
+from uuid import uuid4
+
+import pytest
+
+from agents.editing import Profile, create_agent
+from agents.models import Channel, Turn
+from agents.runtime import inbox
+from agents.runtime.turn import answer_waiting
+from console.changes import SYSTEM
+from tests.catalogues import publish
+from tests.servers.models import ModelServer
+
+
+@dataclass
+class Said:
+    turn: Turn
+
+    @property
+    def reply(self):
+        return self.turn.reply.text
+
+    @property
+    def calls(self):
+        return [(call.tool, call.result.status) for call in self.turn.calls]
+
+    @property
+    def results(self):
+        return [call.result for call in self.turn.calls]
+
+
+@pytest.fixture
+def agent(shop):
+    return create_agent(SYSTEM, shop, "support", Profile(name="Support"))
+
+
+@pytest.fixture
+def send(agent):
+    """Puts a message in the inbox. `customer=None` speaks as staff."""
+
+    def send(text, customer="ann", conversation="c1", to=agent):
+        principal = inbox.principal_of(to, f"api:{customer}", str(customer), is_staff=customer is None)
+        return inbox.accept(to, Channel.API, principal, conversation, uuid4().hex, text)
+
+    return send
+
+
+@pytest.fixture
+def say(send):
+    """Sends a message and runs its turn in this process."""
+
+    def say(text, **who):
+        turn = send(text, **who)
+        answer_waiting(turn.conversation_id)
+        return Said(Turn.objects.get(pk=turn.pk))
+
+    return say
+
+
+@pytest.fixture
+def model(request, settings, monkeypatch):
+    """A scripted server as the default model. Parametrize it indirectly with a provider's name."""
+    monkeypatch.setattr("agents.llm.provider.FIRST_PAUSE_SECONDS", 0.01)
+    with ModelServer() as server:
+        settings.MODEL = f"{getattr(request, 'param', 'openai')}:scripted"
+        settings.MODEL_URL, settings.MODEL_KEY = server.url, "default-model-key"
+        yield server
+
+
+@pytest.fixture
+def teas(shop):
+    publish(shop, "Name,Price,Stock\nLotus Tea,$12.50,100\nClay Teapot,$40.00,100\n")

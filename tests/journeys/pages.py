@@ -1,0 +1,41 @@
+"""What the browser journeys share."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+AXE = (Path(__file__).parents[1] / "vendor/axe-core/axe.min.js").read_text()
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+
+
+@contextmanager
+def visit_as(browser, stack, role, **options):
+    """A page signed in through the form. Script errors, policy violations and outside requests fail."""
+    faults = []
+    with browser.new_context(base_url=stack.url, **options) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith(stack.url) or faults.append(sent.url))
+        page.goto("/")
+        page.get_by_label("Email").fill(stack.sign_ins[role].email)
+        page.get_by_label("Password").fill(stack.sign_ins[role].password)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/shops/**")
+        yield page
+    assert faults == []
+
+
+def accessibility_faults(page):
+    """Serious and critical axe findings, and sideways scrolling."""
+    page.evaluate(AXE)
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    faults = [
+        f"{page.url} {each['id']}: {node['html'][:120]}"
+        for each in found
+        if each["impact"] in ("serious", "critical")
+        for node in each["nodes"]
+    ]
+    if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
+        faults.append(f"{page.url} is wider than the screen")
+    return faults
