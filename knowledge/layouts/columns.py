@@ -36,7 +36,7 @@ def guess_roles(table: Table) -> list[Role]:
     if Role.PRICE not in roles:
         _find_price(table, roles, samples)
     if Role.TITLE not in roles and Role.QUESTION not in roles:
-        _find_title(roles, samples)
+        _find_title(table, roles, samples)
     _find_options(table, roles)
     return roles
 
@@ -60,6 +60,8 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         # `Key` may head the left side of a table of settings, whose words are worth searching.
         wordy = named[0] is Role.KEY and named[1] and share(cells, lambda cell: " " in cell) > 0.2
         return (Role.TITLE, 9) if wordy else named
+    if names.bare(header) == "kho" and share(cells, is_figure) > 0.5:
+        return Role.STOCK, 0  # Otherwise it names a warehouse.
     if names.is_status(header):
         if share(cells, values.tells_stock) > 0.3:
             return Role.STOCK, 0
@@ -94,17 +96,21 @@ def _find_price(table: Table, roles: list[Role], samples: list[list[str]]) -> No
         roles[found[0]] = Role.PRICE
 
 
-def _find_title(roles: list[Role], samples: list[list[str]]) -> None:
+def _find_title(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
     """The first column of words that tell rows apart; failing that, whatever there is."""
     fullest = max(map(len, samples))
 
-    def merit(column: int) -> tuple[bool, bool, bool, bool]:
+    def merit(column: int) -> tuple[bool, ...]:
         cells = samples[column]
         words = share(cells, is_figure) < 0.5 and len(cells) > fullest / 2
         codes = share(cells, lambda cell: " " not in cell and re.search(r"\d", cell)) > 0.8
-        return words, not codes, len(set(cells)) > len(cells) / 2, roles[column] is Role.DETAIL
+        own = len(set(cells)) > len(cells) / 2 and not names.is_grouping(table.headers[column])
+        return words, not codes, own, roles[column] is Role.DETAIL
 
-    usable = [c for c, role in enumerate(roles) if role in (Role.DETAIL, Role.DESCRIPTION) and samples[c]]
+    texts = (Role.DETAIL, Role.DESCRIPTION, Role.OPTION)
+    usable = [column for column, role in enumerate(roles) if role in texts and samples[column]]
+    if Role.SKU in roles:  # A code is a better name than a date or a count.
+        usable = [column for column in usable if share(samples[column], is_figure) < 0.5]
     if usable:
         roles[max(usable, key=merit)] = Role.TITLE
 

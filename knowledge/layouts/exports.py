@@ -90,7 +90,7 @@ class HandleExport:
             offers = [
                 Offer(
                     row,
-                    _options(table, head, row, options),
+                    _options(table, head, row, options, alone=len(selling) == 1),
                     catalogue.stock(row) if _is_counted(row, tracker, oversell) else None,
                 )
                 for row in selling
@@ -110,8 +110,12 @@ class HandleExport:
         return groups
 
 
-def _options(table: Table, head: Row, row: Row, columns: list[tuple[int | None, int]]) -> dict[str, str]:
+def _options(
+    table: Table, head: Row, row: Row, columns: list[tuple[int | None, int]], alone: bool
+) -> dict[str, str]:
     named = {cell(row, n) or cell(head, n) or table.headers[v]: row.cells[v] for n, v in columns}
+    if alone:
+        named.pop("Title", None)  # The placeholder of a product without options.
     return {name: value for name, value in named.items() if value and fold(value) != "default title"}
 
 

@@ -18,6 +18,7 @@ _NAMES = {
         rf"(?:product|item|service|dish) ?(?:name|title)|ten {_THING}(?: {_THING})?",
         "name|title|ten|tieu de",
         rf"products?|items?|services?|dish|(?!hang$){_THING}|nom|nombre|produit|producto|produkt|artikel",
+        "model(?: name)?",
     ),
     Role.SKU: (
         r"(?:variant |product |item |ma )?sku(?: code| id| san pham)?",
@@ -69,7 +70,8 @@ _TRADE = re.compile(
 )
 _CHARGE = re.compile(
     r"\b(?:(?:shipping|delivery|postage|freight|return|installation|repair) (?:costs?|price|rate)"
-    r"|cost of (?:shipping|delivery)|(?:chi phi|gia) (?:van chuyen|giao hang|ship|lap dat|sua chua|doi tra))\b"
+    r"|cost of (?:shipping|delivery)"
+    r"|(?:chi phi|gia) (?:van chuyen|giao hang|ship|lap dat|sua chua|doi tra))\b"
 )
 _MONEY = re.compile(
     r"\b(?:prices?|costs?|fees?|charges?|rate|amount|total|discount|gia|phi|cuoc|thanh tien)\b"
@@ -128,6 +130,10 @@ def is_money(header: str) -> bool:
 def is_changeable(header: str) -> bool:
     """Figures, dates and links, which change often and help no search."""
     return is_money(header) or bool(_CHANGEABLE.search(fold(header)))
+
+
+def is_grouping(header: str) -> bool:
+    return bare(header) in ("brand", "category", "type", "group", "thuong hieu", "hang", "danh muc", "loai")
 
 
 def is_row_number(header: str) -> bool:

@@ -31,7 +31,8 @@ def _rows(sheet: Sheet) -> Iterator[Found]:
             sheet.leave_out(LeftOut.INCOMPLETE)
             sheet.report(row, Role.TITLE, "This row has no text that the agent may see, so it is left out.")
         else:
-            texts = (text for text in sheet.searched(row) if not text.endswith(f": {title}"))
+            borrowed = () if sheet.title(row) else [f"{header}: {title}" for header in headers]
+            texts = (text for text in sheet.searched(row) if text not in borrowed)
             entry = Entry(
                 key=sheet.value(row, Role.KEY, Role.SKU) or title,
                 kind=Kind.ROW,
@@ -61,6 +62,10 @@ def _products(sheet: Sheet) -> Iterator[Found]:
             sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
             sheet.report(first, Role.TITLE, "This row has no name, so it is left out.")
             continue
+        if _is_heading(first, title):
+            sheet.leave_out(LeftOut.INCOMPLETE)
+            sheet.report(first, Role.TITLE, f"{quoted(title)} looks like a heading, so it is left out.")
+            continue
         offers = [offer for row in rows for offer in _offers(catalogue, row)]
         if len(rows) == 1:
             key = sheet.value(first, Role.KEY, Role.SKU) or title
@@ -68,6 +73,11 @@ def _products(sheet: Sheet) -> Iterator[Found]:
         else:
             yield first, catalogue.family(sheet.value(first, Role.KEY) or title, title, rows, offers)
     catalogue.finish()
+
+
+def _is_heading(row: Row, title: str) -> bool:
+    """Capitals alone in a wide row, as price lists divide their sections."""
+    return len(row.cells) > 3 and title.isupper() and sum(map(bool, row.cells)) == 1
 
 
 def _stand_in_title(sheet: Sheet, row: Row) -> str:

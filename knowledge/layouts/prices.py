@@ -40,14 +40,17 @@ def _any_of(words: Iterable[str]) -> str:
 
 _CURRENCY, _SCALE = _any_of(_CURRENCIES), _any_of(_SCALES)
 _PRICE = re.compile(
-    rf"(?:(?P<before>{_CURRENCY})\.? ?\$?)?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:e[-+]?\d\d?)?)(?:[.,]-)? ?"
+    rf"(?:(?P<before>{_CURRENCY})(?:(?<=[a-z])\.)? ?\$?)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:e[-+]?\d\d?)?)(?:[.,]-)? ?"
     rf"(?:(?P<scale>{_SCALE})(?: ?(?P<tail>\d{{1,3}}|ruoi) ?(?P<tail_scale>k|nghin|ngan)?)?)? ?"
     rf"(?P<after>{_CURRENCY})?\.?(?: ?(?:/ ?(?:1 ?)?|per )[a-z]+[23]?(?: [a-z]+)?| each| ea)?"
 )
-_STATED = re.compile(rf"(?<![a-z])(?:{_CURRENCY})(?![a-z])")
+# Without accents, `đồng` and `đ` are also parts of other words and names: they count only as a unit.
+_STATED = re.compile(rf"(?<![a-z])(?!d(?:ong)?\b(?![)\]:/]|$))(?:{_CURRENCY})(?![a-z])")
 _STATED_SCALE = re.compile(
-    r"(?<![a-z] )\b(k|tr)\b(?! ?[a-z]{4})|\b(nghin|ngan|trieu|thousands?|millions?)\b"
-    r"|(?<![\d/])(?:[x'(:] ?1?|\b1)[.,]?000(?=s?\)|$| ?(?:d|dong|vnd|₫)(?![a-z]))"
+    r"(?:[(\[:] ?|\b(?:in|gia|ban|price|x) ?)[x']? ?"
+    r"(?:(k|tr|nghin|ngan|trieu|thousands?|millions?)|1?[.,]?000s?)"
+    rf" ?(?:of )?(?:{_CURRENCY})?(?=[)\]:/]|$)"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1)*\d{3}|[1-9]\d?(,)(?:\d\d,)+\d{3}")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -74,6 +77,11 @@ class _Typed:
     def is_ambiguous(self) -> bool:
         return not self.exact and bool(_EITHER.fullmatch(self.digits))
 
+    def split(self) -> tuple[Decimal, str, str] | None:
+        if self.exact and re.fullmatch(r"\d+(?:\.\d+)?", self.digits):
+            return Decimal(self.digits), "", ""
+        return _split(self.digits)
+
 
 @dataclass(frozen=True)
 class PriceColumn:
@@ -95,16 +103,24 @@ class PriceColumn:
         decimals, groups, signs, lowest = set(), set(), set(), None
         for typed in filter(None, map(_typed, cells)):
             signs.add(typed.sign)
-            if typed.is_ambiguous or not (split := _split(typed.digits)):
+            if typed.is_ambiguous or not (split := typed.split()):
                 continue
             amount, decimal_mark, group_mark = split
-            if typed.scale == 1 and not typed.exact:
+            if typed.scale == 1:
                 decimals.add(decimal_mark)
                 groups.add(group_mark)
             if amount and (lowest is None or amount * typed.scale < lowest):
                 lowest = amount * typed.scale
-        marks = (frozenset(found - {""}) for found in (decimals, groups, signs))
-        return cls(stated_currency(header), _stated_scale(header), currency, mark, *marks, lowest=lowest)
+        return cls(
+            sign=stated_currency(header),
+            scale=_stated_scale(header),
+            merchant_currency=currency,
+            merchant_mark=mark,
+            decimal_marks=frozenset(decimals - {""}),
+            group_marks=frozenset(groups - {""}),
+            signs=frozenset(signs - {""}),
+            lowest=lowest,
+        )
 
     def read(self, text: str, row_currency: str = "") -> Price:
         if not (typed := _typed(text)):
@@ -123,11 +139,11 @@ class PriceColumn:
         return Price(amount or None, currency)
 
     def _amounts(self, typed: _Typed, sign: str) -> list[Decimal]:
-        if not _EITHER.fullmatch(typed.digits):
-            return [split[0]] if (split := _split(typed.digits)) else []
+        if not typed.is_ambiguous:
+            return [split[0]] if (split := typed.split()) else []
         mark = typed.digits[-4]
         small, large = Decimal(typed.digits.replace(mark, ".")), Decimal(typed.digits.replace(mark, ""))
-        groups = False if typed.exact else self._groups_thousands(mark, sign, typed.scale, large)
+        groups = self._groups_thousands(mark, sign, typed.scale, large)
         return [small, large] if groups is None else [large if groups else small]
 
     def _groups_thousands(self, mark: str, sign: str, scale: int, large: Decimal) -> bool | None:
@@ -155,7 +171,8 @@ def stated_currency(text: str) -> str:
     """The code, or the shared sign, in a header such as `Giá (VNĐ)`."""
     plain = unaccented(text).replace("_", " ")
     found = [
-        _CURRENCIES[word] for word in _STATED.findall(re.sub(r"\b(?:column|size) d\b|hop dong", "", plain))
+        _CURRENCIES[word]
+        for word in _STATED.findall(re.sub(r"\b(?:column|size|loai) d\b|(?:hop|mua|ha) dong", "", plain))
     ]
     return min(found, key=lambda sign: sign in _SHARED_SIGNS, default="")
 
@@ -167,8 +184,8 @@ def looks_like_money(text: str) -> bool:
 
 def _stated_scale(header: str) -> int:
     """1,000 for a header such as `Giá (nghìn đồng)` or `Price (x1000)`."""
-    found = _STATED_SCALE.search(unaccented(header.replace("ngắn", "").replace("ngân", "")))
-    return _SCALES.get(found[1] or found[2], 1000) if found else 1
+    found = _STATED_SCALE.search(unaccented(header.replace("ngắn", "")))
+    return _SCALES.get(found[1], 1000) if found else 1
 
 
 def _typed(text: str) -> _Typed | None:
@@ -192,7 +209,7 @@ def _typed(text: str) -> _Typed | None:
 def _split(digits: str) -> tuple[Decimal, str, str] | None:
     """An unambiguous number's value, its decimal mark and its thousands mark."""
     if digits.isdigit():
-        return Decimal(digits), "", ""
+        return None if re.match(r"0\d{8}", digits) else (Decimal(digits), "", "")  # A number to call.
     if re.fullmatch(r"\d(?:[.,]\d+)?e[-+]?\d+", digits):
         return Decimal(digits.replace(",", ".")), "", ""
     if grouped := _GROUPED.fullmatch(digits):

@@ -69,7 +69,7 @@ class Catalogue:
         self, key: str, title: str, head: Row, offers: Sequence[Offer], fields: dict[str, str]
     ) -> Entry:
         """`head` holds the cells that the whole product shares."""
-        ordered = sorted(offers, key=self._place)
+        ordered = sorted(offers, key=self._place) if len(offers) > 1 else list(offers)
         variants = [
             self._variant(offer, name) for offer, name in zip(ordered, self._keys(ordered), strict=True)
         ]
@@ -98,12 +98,14 @@ class Catalogue:
         return self.product(key, title, head, detailed, fields)
 
     def shared(self, rows: Sequence[Row]) -> Row:
+        """Text typed once is the whole product's. A barcode or a former price typed once is one variant's."""
+        choices = [row for row in rows if self.sheet.value(row, Role.OPTION)]
         cells = []
-        for role, column in zip(
-            self.sheet.roles, zip(*(row.cells for row in rows), strict=True), strict=True
-        ):
-            filled = set(column) - {""}
-            cells.append(min(filled) if len(filled) == 1 or (filled and role in TITLES) else "")
+        for column, role in enumerate(self.sheet.roles):
+            filled = {row.cells[column] for row in rows} - {""}
+            cell = min(filled) if len(filled) == 1 or (filled and role in TITLES) else ""
+            personal = role is Role.INFO or (role is Role.DETAIL and cell.isdigit() and len(cell) >= 8)
+            cells.append("" if personal and not all(row.cells[column] for row in choices) else cell)
         return Row(rows[0].number, tuple(cells))
 
     def own_details(self, row: Row, shared: dict[str, str]) -> dict[str, str]:
@@ -138,6 +140,8 @@ class Catalogue:
 
     def _keys(self, offers: list[Offer]) -> list[str]:
         labels = [" / ".join(offer.options.values()) or "default" for offer in offers]
+        if len(labels) == 1:
+            return [short_key(labels[0])]
         repeats, keys = Counter(labels), dict[str, None]()
         copies: Counter[str] = Counter()
         for offer, label in zip(offers, labels, strict=True):

@@ -59,7 +59,7 @@ class Sheet:
     def searched(self, row: Row, without: Sequence[Role] = ()) -> Iterator[str]:
         """A row's text for `Entry.body`, in an order that moving columns about does not change."""
         for role in _SEARCHED:
-            if role not in without:
+            if self._columns[role,] and role not in without:
                 named = role in (Role.DETAIL, Role.OPTION)
                 cells = ((self.table.headers[c], row.cells[c]) for c in self.columns(role) if row.cells[c])
                 for header, cell in sorted(cells) if named else cells:

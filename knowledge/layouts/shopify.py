@@ -26,7 +26,7 @@ _EXPORT = HandleExport(
 
 
 def fits(table: Table) -> bool:
-    marks = (_EXPORT.known[Role.KEY], "title", r"variant \w+|option ?1 value|url handle|body html")
+    marks = (_EXPORT.known[Role.KEY], "title", "variant (?:price|sku)|option ?1 value|url handle|body html")
     return all(find(table, mark) is not None for mark in marks)
 
 

@@ -24,6 +24,8 @@ def stock_count(text: str) -> int | None:
     """None where the cell gives no count: blank, `plenty`, `Còn hàng`. Oversold stock is none left."""
     if not text or len(text) > 40:
         return None
+    if text.isdecimal() and len(text) < 10:
+        return int(text)
     if isinstance(text, Number):
         text = re.sub(r"\.\d+", "", text)
     if re.fullmatch(r"\d(?:\.\d+)?[eE]\+?0?\d", text):

@@ -23,6 +23,7 @@ MAX_COMBINATIONS = 100
 _TYPE = "type|loai(?: san pham)?|kieu"
 _PUBLISHED = "published|da (?:dang|xuat ban)|xuat ban"
 _VISIBILITY = "visibility in catalog(?:ue)?|(?:kha nang )?hien thi (?:trong|tren) .*"
+_MEMBERS = "grouped products|(?:cac )?san pham (?:duoc |da |theo )?nhom"
 _IN_STOCK = "in stock|con hang|trong kho"
 _KNOWN = {
     Role.KEY: "id",
@@ -37,14 +38,14 @@ _KNOWN = {
     Role.PUBLISHED: f"{_PUBLISHED}|{_VISIBILITY}",
     Role.DETAIL: "categories|tags|brands|gtin.*|danh muc|chuyen muc|the|tu khoa|thuong hieu",
     Role.INFO: r"(?:weight|length|width|height|can nang|trong luong|do dai|chieu \w+|do rong) \w+"
-    "|external url|url (?:ben )?ngoai",
+    f"|external url|url (?:ben )?ngoai|{_MEMBERS}",
 }
 _ATTRIBUTE_NAME = "attribute {} name|ten thuoc tinh {}|thuoc tinh {} ten"
 
 
 def fits(table: Table) -> bool:
     kind = find(table, _TYPE)
-    if kind is None or find(table, _KNOWN[Role.TITLE]) is None:
+    if kind is None or None in (find(table, _KNOWN[Role.TITLE]), find(table, _KNOWN[Role.PRICE])):
         return False
     kinds = r"(?:simple|variable|variation|grouped|external)\b"
     return sum(bool(re.match(kinds, row.cells[kind])) for row in table.rows) > len(table.rows) / 2
@@ -77,9 +78,7 @@ class _Reader:
         self.kind, self.parent = find(table, _TYPE), find(table, "parent|cha|san pham cha|goc|cap cha")
         self.published, self.in_stock = find(table, _PUBLISHED), find(table, _IN_STOCK)
         self.backorders = find(table, "backorders allowed|cho phep dat .*")
-        self.members = find(
-            table, "grouped products|(?:cac )?san pham (?:duoc |da |theo )?nhom|nhom san pham"
-        )
+        self.members = find(table, _MEMBERS)
         self.dates = (
             find(table, "date sale price starts|ngay .*bat dau.*"),
             find(table, "date sale price ends|ngay .*ket thuc.*"),
@@ -135,9 +134,10 @@ class _Reader:
         offers = self._offers(row, attributes, variations, fields)
         chosen = {name for offer in offers for name in offer.options}
         extra = {name: ", ".join(choices) for name, choices in attributes.items() if name not in chosen}
-        members = (self.by_reference.get(reference) for reference in _listed(cell(row, self.members)))
-        if included := [sheet.title(member) for member in members if member and self._is_live(member)]:
-            extra["Grouped products"] = ", ".join(included)
+        if self.members is not None and (listed := fields.pop(sheet.table.headers[self.members], "")):
+            members = filter(None, map(self.by_reference.get, _listed(listed)))
+            titles = (sheet.title(member) for member in members if self._is_live(member))
+            extra[sheet.table.headers[self.members]] = ", ".join(titles)
         if not offers:
             # A group is bought piece by piece, and an external product on another site.
             for_sale = not any(self._is(row, kind) for kind in ("grouped", "external", "variable"))

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from itertools import groupby
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -32,6 +33,7 @@ _BARE_LINK = re.compile(
 _BLOCK = re.compile(_BLOCKS, re.I)
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SYMBOL_RUN = re.compile(r"[^\w\x00-\x7f]{100,}")
 
 
 def clean(text: str) -> str:
@@ -42,7 +44,9 @@ def clean(text: str) -> str:
     if not text.isprintable() or "\xad" in text:
         text = _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))
         text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
-    text = unicodedata.normalize("NFC", text).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _SYMBOL_RUN.sub(_fewer_marks, text))
+    text = text.strip()
     # Exports write ="007" to stop Excel from dropping the zeros.
     if text.startswith('="') and (forced := _FORCED_TEXT.fullmatch(text)):
         return forced[1].strip()
@@ -60,6 +64,12 @@ def fold(text: str) -> str:
     """A name's words, for comparing: `Giá_Bán *` and `giaBan` are both `gia ban`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", text)
     return " ".join(re.findall(r"[^\W_]+", unaccented(spaced)))
+
+
+def _fewer_marks(run: re.Match[str]) -> str:
+    """Normalising takes quadratic time in the accents on one letter. Unicode's safe limit is 30."""
+    groups = groupby(run[0], key=lambda symbol: unicodedata.category(symbol) == "Mn")
+    return "".join("".join(group)[: 30 if are_marks else None] for are_marks, group in groups)
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ from knowledge.tables.limits import MAX_BYTES, MAX_COLUMNS, Budget
 _SEPARATORS = "\t;|,"
 _NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(r'"?sep=(\\t|[^\r\n"])"?[,;\t ]*(?:\r\n?|\n)', re.I)
-_FENCED = re.compile(r"\s*```\w*[\r\n]+(.*)```\s*", re.S)
+_FENCE = re.compile(r"\s*+```\w*+[\r\n]++")
 _LOST_LETTERS = re.compile(r"(?<!\S)[^\W\d]{1,3}\?{1,2}[^\W\d]{1,2}\b")
 
 csv.field_size_limit(MAX_BYTES)
@@ -25,8 +25,8 @@ csv.field_size_limit(MAX_BYTES)
 def read_delimited(text: str, budget: Budget) -> Grid:
     grid = Grid("", budget, delimited=True)
     text = text.lstrip("\ufeff").replace("\0", "")
-    if fenced := _FENCED.fullmatch(text):
-        text = fenced[1]
+    if fence := _FENCE.match(text):
+        text = text[fence.end() :].rstrip().removesuffix("```")
     if declared := _DECLARED.match(text):
         separator, text = declared[1].replace("\\t", "\t"), text[declared.end() :]
     else:
@@ -44,8 +44,9 @@ def read_delimited(text: str, budget: Budget) -> Grid:
 def _separator(sample: str) -> str:
     splits = {separator: _sample_rows(sample, separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=lambda separator: _evenness(splits[separator]))
-    rows = splits[best]
-    if rows and len(rows[0]) == 1 and not any(is_column_name(cell) for row in rows[1:10] for cell in row):
+    if not (rows := splits[best]):
+        return next((separator for separator in _SEPARATORS if separator in sample), best)
+    if len(rows[0]) == 1 and not any(is_column_name(cell) for row in rows[1:10] for cell in row):
         # One column of sentences, whose commas are only punctuation.
         prose = all(len(row) == 1 or row[1].startswith(" ") for row in rows)
         if _evenness(rows) < 0.4 or (prose and is_column_name(rows[0][0])):

@@ -22,8 +22,9 @@ def shape(grid: Grid) -> Table | None:
     header_line = grid.rows[numbers[header.first]] if header.names else []
     kept = [number for number in numbers[header.data :] if not _is_filler(grid.rows[number], header_line)]
     warnings = [*grid.warnings, *_header_warnings(header, numbers)]
-    if len(kept) > 1 and _is_total(grid.rows[kept[-1]]):
-        warnings.append(f"Row {kept.pop()} holds totals and was skipped.")
+    if totals := [number for number in kept[1:] if _is_total(grid.rows[number], number >= kept[-5:][0])]:
+        warnings.append(f"Row {totals[0]} holds totals, so it and any like it were skipped.")
+        kept = sorted(set(kept) - set(totals))
     if not kept:
         return None
 
@@ -64,9 +65,13 @@ def _is_filler(cells: list[str], header_line: list[str]) -> bool:
     return (cells == header_line and len(cells) > 1) or all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
-def _is_total(cells: list[str]) -> bool:
-    words = {cell for cell in cells if cell and not is_figure(cell)}
-    return len(words) == 1 and len(cells) > 1 and bool(_TOTAL.fullmatch(fold(words.pop())))
+def _is_total(cells: list[str], near_end: bool) -> bool:
+    """A label, then only figures. In the middle of a table, a bare `Total` may be a name."""
+    label = next(filter(None, cells))
+    if len(label) > 15 or not _TOTAL.fullmatch(name := fold(label)):
+        return False
+    rest = [cell for cell in cells if cell not in ("", label)]
+    return len(cells) > 1 and all(map(is_figure, rest)) and (near_end or name not in ("total", "sum"))
 
 
 def _header_warnings(header: Header, numbers: list[int]) -> list[str]:

@@ -117,6 +117,8 @@ def _shown(cell: Attributes, text: str) -> str:
 
 def _number(value: float, text: str, currency: str) -> str:
     """The text is written for the author's country; the stored value says where its decimal mark is."""
+    if re.fullmatch(r"\D+|\(?0\d+(?:[-) ]+\d+)+", text):
+        return text  # A word such as TRUE, or a phone number.
     if value >= 0 and (shown := _AMOUNT.fullmatch(text)):
         digits = re.sub(r"\D", "", shown[2])
         if digits == shown[2] and abs(int(digits) - value) <= 0.5:
