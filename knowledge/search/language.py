@@ -14,26 +14,31 @@ _ENGLISH_FILLER = """
     their them then there these they this those to too us very was we were what when where which who whom
     whose why will with would you your youre dear hello hey hi ok okay please pls thank thanks yes know like
     looking need show tell want wondering available buy carry cost costs price prices sell still stock
+    really already
 """
 _VIETNAMESE_FILLER = """
     à ạ ai anh bao bạn bị bên các cái chị chiếc cho chưa có còn của cũng đã đang đâu đây để đó được dc đc em
     gì hả hay hoặc k khi ko không là lại mà mấy mình một nào này nhé nha nhỉ nhiêu những như ở ơi rồi sao sẽ
-    thế thì tôi trong và vào vậy về với ad alo chào dạ giúp hỏi muốn cần shop xin bán giá mua hàng tiền
+    thế thì tôi trong và vào vậy về với ad alo chào dạ giúp hỏi muốn cần shop xin tìm mã bán giá mua hàng
+    tiền
 """
 # English words that are also spelled like a Vietnamese syllable, and so prove nothing.
 _IN_BOTH = """
     a am an at ban bang bat bay be been beep bet bin bit boa boat boo bop bun but buy by cam can cap cat
-    chat chin chip chop co coat con cop cot cup cut dam day den dim dip do dot due gap gay go got gum gun
-    gut guy ha ham hang hat hay he hem hen hi him hip hit hop hot hum hung hut i in it kit lap lay let lie
-    lip lit loan long lot man map mat may me men met mom mop mug my nap net no non not nut oat on pa pan
-    quit quiet ram ran rang rap rat ray rim rip rot rum run sang sat say set sin sip sit so son song sum sun
-    tan tap ten than that the them then thin thong tie tin tip to toe tom ton top toy tram trap tray trim
-    trip try up van vat vet via vip
+    chat chin chip chop co coach coat con cop cot cup cut dam day den dim dip do dot due gap gay gin go goat
+    got gum gun gut guy ha ham hang hat hay he hem hen hi him hip hit hop hot hum hung hut i in it kit lap
+    lay let lie lip lit loan long lot man map mat may me men met mom mop mug my nap net no non not nut oat
+    on pa pan quit quiet ram ran rang rap rat ray rich rim rip rot rum run sang sat say set sin sip sit so
+    soap son song sum sun tan tap ten than that the them then thin thong tie tin tip to toe tom ton top toy
+    tram trap tray trim trip try up van vat vet via vip
 """
 _SYLLABLE = re.compile(
     "(ch|gh|gi|kh|ngh?|nh|ph|qu|th|tr|[bcdghklmnrstvx])?"
     "(o?a(ch?|ngh?|nh|[imnoptuy])?|o?e(ch|nh|[mnoptu])?|ie(ng|[cmnptu])|i(ch|nh|[amnptu])?|o(ng|[cimnpt])?"
     "|uo(ng|[cimnptu])|u(ng|[acimnptu])?|u(an|at|ay|e|y|ye[nt]|ynh)|y(e[nmtu])?)"
+)
+_COURTESY = re.compile(
+    "((hello|hey|hi|there|ok|okay|thanks|thank you|a|alo|(xin )?chao( ban| em)?|cam on( ban| em)?|oi|shop) )+"
 )
 _in_both = frozenset(_IN_BOTH.split())
 
@@ -58,10 +63,18 @@ def language_of(text: Sequence[Word]) -> Language:
     telling = [word for word in text if word.plain.isalpha() and word.typed not in _in_both]
     vietnamese = [word for word in telling if _SYLLABLE.fullmatch(word.plain)]
     english = sum(is_filler(word, Language.OTHER) for word in telling)
+    accented = sum(word.typed != word.plain for word in vietnamese)
+    doubtful = sum(word.typed in _in_both and not is_filler(word, Language.OTHER) for word in text)
     if len(vietnamese) <= english or len(vietnamese) * 3 < len(telling):
         return Language.OTHER
-    accented = sum(word.typed != word.plain for word in vietnamese)
+    if len(vietnamese) + accented + doubtful < 2:  # One name, such as "Thai", is not enough.
+        return Language.OTHER
     return Language.VIETNAMESE if accented * 4 >= len(vietnamese) else Language.UNACCENTED_VIETNAMESE
+
+
+def is_courtesy(text: Sequence[Word]) -> bool:
+    """A greeting or thanks, which asks nothing."""
+    return bool(_COURTESY.fullmatch("".join(f"{word.plain} " for word in text)))
 
 
 def is_filler(word: Word, language: Language) -> bool:

@@ -1,6 +1,7 @@
 """Ranks a shop's live records against a query, in one SQL statement."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 from console.models import Shop
 from knowledge.models import Record
@@ -14,35 +15,47 @@ LENGTH_PENALTY = 0.75  # BM25's b.
 # five records of ten share would count for nothing.
 UNSEEN_RECORDS = 50
 MAX_CODE_HOLDERS = 3  # A code that more records share names a family or a standard, not one product.
+MISSPELLED_CREDIT = 0.6
 UNACCENTED_TRUST = 0.2  # Embedders make little of Vietnamese without its accents.
 
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
 # statistics. Adding '{}' unpacks the ranges once rather than for each posting.
 _SQL = """
 WITH corpus AS MATERIALIZED (
-    SELECT live + '{}' AS live, size + %(unseen)s AS size, average_length
+    SELECT live + '{}' AS live, size, average_length
     FROM knowledge_corpus WHERE shop_id = %(shop)s
 ), model AS MATERIALIZED (
     SELECT id, baseline FROM knowledge_embeddingmodel WHERE name = %(model)s AND dimensions = %(dimensions)s
 ), terms AS MATERIALIZED (
-    SELECT q.expected, p.records, p.strengths,
-        q.weight * ln(1 + (corpus.size - p.holders + 0.5::float8) / (p.holders + 0.5::float8)) AS worth,
+    SELECT q.expected, p.records, p.strengths, CASE WHEN unknown THEN %(misspelled)s ELSE 1 END AS credit,
+        q.weight * ln((corpus.size + %(unseen)s + 1) / (p.holders + 0.5::float8)) AS worth,
         CASE WHEN p.holders <= %(code_holders)s THEN q.bonus ELSE 0 END AS bonus
     FROM corpus,
-        unnest(%(terms)s::bigint[], %(weights)s::float8[], %(expected)s::bool[], %(bonuses)s::float8[])
-            q (term, weight, expected, bonus),
+        unnest(
+            %(terms)s::bigint[], %(fallbacks)s::bigint[], %(weights)s::float8[], %(expected)s::bool[],
+            %(bonuses)s::float8[]
+        ) q (term, fallback, weight, expected, bonus),
+        LATERAL (
+            SELECT q.fallback IS NOT NULL AND NOT EXISTS (
+                SELECT FROM knowledge_posting
+                WHERE shop_id = %(shop)s AND term = q.term AND corpus.live @> record_id OFFSET 0
+            ) AS unknown OFFSET 0
+        ) word,
         LATERAL (
             SELECT count(*) AS holders, array_agg(record_id) AS records, array_agg(
                 count * (%(k1)s + 1)::float8 / (count + (%(k1)s * (1 - %(b)s))::float8
                     + (%(k1)s * %(b)s)::float8 * length / corpus.average_length)
             ) AS strengths
             FROM knowledge_posting
-            WHERE shop_id = %(shop)s AND term = q.term AND corpus.live @> record_id
+            WHERE shop_id = %(shop)s AND corpus.live @> record_id
+                AND term = CASE WHEN unknown THEN q.fallback ELSE q.term END
         ) p
 ), by_keyword AS MATERIALIZED (
     SELECT id, sum(worth * strength) / (SELECT sum(worth) FROM terms WHERE expected) AS share,
         sum(bonus) AS code
-    FROM (SELECT unnest(records) AS id, unnest(strengths) AS strength, worth, bonus FROM terms) postings
+    FROM (
+        SELECT unnest(records) AS id, unnest(strengths) AS strength, worth * credit AS worth, bonus FROM terms
+    ) postings
     GROUP BY id
 ), by_meaning AS (
     SELECT text_hash FROM knowledge_vector
@@ -61,26 +74,38 @@ WITH corpus AS MATERIALIZED (
         UNION ALL SELECT * FROM by_keyword WHERE (id IN (SELECT id FROM candidates)) IS TRUE
     ) both_halves GROUP BY id
 )
-SELECT r.*, keyword, meaning, code,
-    code + 1 - (1 - keyword) * (1 - coalesce(%(trust)s * meaning + (1 - %(trust)s) * keyword, keyword))
-        AS score
+SELECT r.*, code + 1 - (1 - keyword) * (1 - trusted_meaning) AS score, keyword, meaning, trusted_meaning, code,
+    (SELECT size FROM corpus) AS shop_size
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
     LEFT JOIN LATERAL (
-        SELECT least((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 1) AS meaning
+        SELECT least(greatest((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 0), 1)
         FROM model, knowledge_vector
         WHERE text_hash = r.text_hash AND shop_id + 0 = %(shop)s AND model_id = model.id LIMIT 1
-    ) v ON true
+    ) v (meaning) ON true,
+    coalesce(%(trust)s * meaning + (1 - %(trust)s) * keyword, keyword) trusted_meaning
 WHERE r.live AND r.shop_id = %(shop)s
 ORDER BY score DESC, keyword DESC, r.key LIMIT %(limit)s
 """
 
 
-def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Record]:
-    """The best records, each carrying its `score` and the parts: `keyword`, `meaning` and `code`."""
+@dataclass(frozen=True)
+class Ranked:
+    record: Record
+    score: float
+    keyword: float
+    meaning: float | None
+    trusted_meaning: float
+    """Keywords stand in for meaning as far as that is missing or unreliable."""
+    code: float
+    shop_size: int
+
+
+def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Ranked]:
     parameters = {
         "shop": shop.pk,
         "terms": [term_id(term.text) for term in query.terms],
+        "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],
         "weights": [float(term.weight) for term in query.terms],
         "expected": [term.expected for term in query.terms],
         "bonuses": [float(term.bonus) for term in query.terms],
@@ -92,7 +117,11 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
         "candidates": max(CANDIDATES, limit),
         "k1": SATURATION,
         "b": LENGTH_PENALTY,
+        "misspelled": MISSPELLED_CREDIT,
         "unseen": UNSEEN_RECORDS,
         "code_holders": MAX_CODE_HOLDERS,
     }
-    return list(Record.objects.raw(_SQL, parameters))
+    parts = [field.name for field in fields(Ranked)[1:]]
+    return [
+        Ranked(row, *(getattr(row, part) for part in parts)) for row in Record.objects.raw(_SQL, parameters)
+    ]

@@ -1,23 +1,27 @@
 """Runs a search, explains each hit, and judges which are good enough to answer from."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
 from knowledge import embedding
 from knowledge.models import Record
-from knowledge.search.ranking import rank
-from knowledge.search.terms import Query, parse_query
-from knowledge.search.words import words
+from knowledge.search.language import is_filler
+from knowledge.search.ranking import Ranked, rank
+from knowledge.search.terms import Query, parse_query, sound
+from knowledge.search.words import tidy, words
 
 log = logging.getLogger(__name__)
 
 MAX_QUERY_LENGTH = 2000
-GOOD_SCORE = 0.5
+# The more records, the closer the nearest one comes by chance, so a large shop needs more evidence.
+LARGE_SHOP = 1000
+EVIDENCE_IN_LARGE_SHOP = 0.44
+EVIDENCE_PER_TENFOLD = 0.05
 
 Embed = Callable[[str], Sequence[float] | None]
 
@@ -38,8 +42,9 @@ class Hit:
 
     @property
     def matched_words(self) -> tuple[str, ...]:
-        stems = {word.stem for word in words(f"{self.record.title}\n{self.record.body}")}
-        return tuple(word.typed for word in self.query.topic if word.stem in stems)
+        found = {word.stem for word in words(f"{self.record.title}\n{self.record.body}")}
+        sounds = set(filter(None, map(sound, words(self.record.title))))
+        return tuple(word.typed for word in self.query.topic if word.stem in found or sound(word) in sounds)
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,14 @@ def search(shop: Shop, query: str, *, limit: int = 10, embed: Embed = embedding.
     parsed = parse_query(query)
     if not parsed.terms:
         return Results(())
-    ranked = rank(shop, parsed, embedding.current().model, _vector(query, embed), limit)
-    return Results(tuple(_hit(row, parsed) for row in ranked))
+    ranked = rank(shop, parsed, embedding.current().model, _vector(tidy(query), embed), limit)
+    last_good = max((place for place, row in enumerate(ranked) if _convinces(row, parsed)), default=-1)
+    return Results(
+        tuple(
+            Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, place <= last_good, parsed)
+            for place, row in enumerate(ranked)
+        )
+    )
 
 
 def _vector(query: str, embed: Embed) -> Sequence[float]:
@@ -77,6 +88,20 @@ def _vector(query: str, embed: Embed) -> Sequence[float]:
         return ()
 
 
-def _hit(row: Any, query: Query) -> Hit:
-    meaning = None if row.meaning is None else max(row.meaning, 0)
-    return Hit(row, max(row.score, 0), row.keyword, meaning, row.code >= 1, row.score >= GOOD_SCORE, query)
+def _convinces(row: Ranked, query: Query) -> bool:
+    """Stricter than the score: a stray shared word helps to order records, but proves little.
+
+    Nor does meaning, for the part of a query that is a code: to an embedder all codes look alike.
+    """
+    keyword = max(row.keyword, _share_named(row.record.title, query))
+    meaning = row.trusted_meaning * (1 - query.code_share)
+    evidence = row.code + 1 - (1 - keyword**2) * (1 - meaning)
+    smallness = math.log10(LARGE_SHOP / min(max(row.shop_size, 10), LARGE_SHOP))
+    return not query.courtesy and evidence >= EVIDENCE_IN_LARGE_SHOP - EVIDENCE_PER_TENFOLD * smallness
+
+
+def _share_named(title: str, query: Query) -> float:
+    """A long message that names a product is about it, whatever else it says. One word of many is chance."""
+    name = {word.stem for word in words(title) if not is_filler(word, query.language)}
+    named = len(name & {word.stem for word in query.topic})
+    return named / len(name) if named > 1 else 0

@@ -12,19 +12,24 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from knowledge.search.language import Language, is_filler, language_of
+from knowledge.search.language import Language, is_courtesy, is_filler, language_of
 from knowledge.search.words import Word, tidy, words
 
 WHOLE_CODE = "#"
 PART_OF_CODE = "~"
+SOUND = "?"
 MAX_CODE_PARTS = 8
 MAX_CODE_LENGTH = 64
+TITLE_COUNT = 2
 PAIR_WEIGHT = 0.3
+FILLER_PAIR_WEIGHT = 0.1
 PART_OF_CODE_BONUS = 0.5
 
 _CHUNK = re.compile(r"[^\s,;|()\[\]]+")
 _DIGIT = re.compile(r"\d")
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
+_CAMEL_CASE = re.compile(r"\b([A-Z][a-z]{2,})([A-Z][a-z]{2,})\b")
+_EASILY_MISSPELLED = re.compile(r"(?<=.)[aeiouy]|(.)(?=\1)")
 _MEASURE = re.compile(r"\d{1,4}[a-z]{0,4}|\d+000[a-z]{0,3}|\d+x\d+[a-z]{0,2}")
 
 
@@ -37,6 +42,8 @@ class Term:
     """Whether a record that lacks it is a worse match for that."""
     bonus: float = 0
     """What it is worth as a code, if few records have it."""
+    fallback: str = ""
+    """What to look up if no record has it."""
 
 
 @dataclass(frozen=True)
@@ -44,24 +51,29 @@ class Query:
     language: Language
     topic: tuple[Word, ...]
     terms: tuple[Term, ...]
+    code_share: float
+    """How much of the topic is made of codes."""
+    courtesy: bool
 
 
 def record_terms(title: str, body: str, skus: Iterable[str]) -> tuple[Counter[str], int]:
     """How often a record has each term, and its length in words."""
     counts: Counter[str] = Counter()
     length = 0
-    for text in (title, body):
+    for text, times in ((title, TITLE_COUNT), (body, 1)):
         found = words(text)
-        length += len(found)
-        counts.update(word.stem for word in found)
-        counts.update(first.stem + second.stem for first, second in pairwise(found))
+        length += len(found) * times
+        counts.update([word.stem for word in found] * times)
+        counts.update([first.stem + second.stem for first, second in pairwise(found)] * times)
         for chunk in _CHUNK.findall(tidy(text)):
             if _DIGIT.search(chunk):
-                counts.update(_codes([word.plain for word in words(chunk)]))
+                counts.update(_codes(words(chunk)))
+    counts.update(filter(None, map(sound, words(title))))
+    counts.update(word.stem for halves in _CAMEL_CASE.findall(title) for word in words(" ".join(halves)))
     for sku in skus:
-        parts = [word.plain for word in words(sku)]
+        parts = words(sku)
         counts.update(_codes(parts))
-        if len(code := "".join(parts)) >= 3:
+        if len(code := _joined(parts)) >= 3:
             counts[WHOLE_CODE + code] = 1
     return counts, length
 
@@ -69,18 +81,29 @@ def record_terms(title: str, body: str, skus: Iterable[str]) -> tuple[Counter[st
 def parse_query(text: str) -> Query:
     found = words(text)
     language = language_of(found)
-    topic = [word for word in found if not is_filler(word, language)] or found
+    topic = dict.fromkeys([word for word in found if not is_filler(word, language)] or found)
     terms: dict[str, Term] = {}
     for first, second in pairwise(found):
         pair = first.stem + second.stem
-        terms[pair] = Term(pair, PAIR_WEIGHT, expected=first in topic and second in topic)
+        weight = PAIR_WEIGHT if first in topic or second in topic else FILLER_PAIR_WEIGHT
+        terms[pair] = Term(pair, weight, expected=first in topic and second in topic)
     for word in topic:
-        terms[word.stem] = Term(word.stem, 1, expected=True)
-    for code in _runs([word.plain for word in found]):
+        terms[word.stem] = Term(word.stem, 1, expected=True, fallback=sound(word))
+    for code in _runs(found):
         terms[WHOLE_CODE + code] = Term(WHOLE_CODE + code, bonus=1)
         if _is_code(code):
             terms[PART_OF_CODE + code] = Term(PART_OF_CODE + code, bonus=PART_OF_CODE_BONUS)
-    return Query(language, tuple(dict.fromkeys(topic)), tuple(terms.values()))
+    coded = {word for chunk in map(words, text.split()) if _is_code(_joined(chunk)) for word in chunk}
+    code_share = sum(word in coded for word in topic) / max(len(topic), 1)
+    return Query(language, tuple(topic), tuple(terms.values()), code_share, is_courtesy(found))
+
+
+def sound(word: Word) -> str:
+    """What a long word shares with its usual misspellings: "chambray" and "chambrey"."""
+    consonants = _EASILY_MISSPELLED.sub("", word.stem)
+    return (
+        SOUND + consonants if len(word.plain) >= 6 and len(consonants) >= 4 and consonants.isalpha() else ""
+    )
 
 
 @lru_cache(maxsize=50_000)
@@ -88,9 +111,9 @@ def term_id(term: str) -> int:
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest(), signed=True)
 
 
-def _codes(parts: Sequence[str]) -> set[str]:
+def _codes(parts: Sequence[Word]) -> set[str]:
     """KX-TG9344T is kxtg9344t as a whole; tg9344t and kxtg9344 are parts of it."""
-    whole = "".join(parts)
+    whole = _joined(parts)
     beginnings = accumulate(_LETTERS_OR_DIGITS.findall(whole[:MAX_CODE_LENGTH]))
     return {
         (WHOLE_CODE if code == whole else PART_OF_CODE) + code
@@ -99,9 +122,13 @@ def _codes(parts: Sequence[str]) -> set[str]:
     }
 
 
-def _runs(parts: Sequence[str]) -> Iterator[str]:
+def _runs(parts: Sequence[Word]) -> Iterator[str]:
     for start in range(len(parts)):
-        yield from accumulate(parts[start : start + MAX_CODE_PARTS])
+        yield from accumulate(word.plain for word in parts[start : start + MAX_CODE_PARTS])
+
+
+def _joined(parts: Sequence[Word]) -> str:
+    return "".join(word.plain for word in parts)
 
 
 def _is_code(text: str) -> bool:

@@ -10,12 +10,14 @@ from django.db.models.expressions import RawSQL
 from console.database import release_connection
 from console.models import Shop
 from knowledge import embedding
-from knowledge.embedding.base import Embedder, Vectors
+from knowledge.embedding.base import Embedder, Vectors, unit
 from knowledge.models import Record, Source
 from knowledge.models.index import EmbeddingModel, Vector
+from knowledge.search.words import tidy
 
 BATCH = 16
 MAX_CHARACTERS = 2000
+TITLE_WEIGHT = 0.7
 
 # Models differ in how alike they find texts that have nothing in common: some say 0.0 and some 0.7.
 UNRELATED = (
@@ -83,7 +85,18 @@ def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
 
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
-    return embedder.embed([f"{r.title}\n{r.body}".strip()[:MAX_CHARACTERS] or "-" for r in records])
+    """The title is embedded alone too and added, so that a long description cannot drown it."""
+    wholes = [_readable(f"{record.title}\n{record.body}") for record in records]
+    titles = [_readable(record.title.strip() or record.body) for record in records]
+    texts = list(dict.fromkeys(wholes + titles))
+    vectors = dict(zip(texts, embedder.embed(texts), strict=True))
+    return unit(
+        np.stack([vectors[w] + TITLE_WEIGHT * vectors[t] for w, t in zip(wholes, titles, strict=True)])
+    )
+
+
+def _readable(text: str) -> str:
+    return tidy(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
 
 
 def _register(embedder: Embedder, dimensions: int) -> EmbeddingModel:

@@ -1,4 +1,4 @@
-"""Turns text into the words and codes that keyword search compares."""
+"""Turns text into the words that keyword search compares."""
 
 import re
 import threading
@@ -11,7 +11,8 @@ import Stemmer
 MAX_WORD = 40
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
-_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200d\u2060\ufeff]|(?<=\w)['’]s\b|(?<=[^\W\d])['’](?=[^\W\d])")
+_INVISIBLE = re.compile(r"[\x00\u00ad\u200b-\u200d\u2060\ud800-\udfff\ufeff™®©]")
+_APOSTROPHE = re.compile(r"(?<=\w)['’]s\b|(?<=[^\W\d])['’](?=[^\W\d])")
 _WORD = re.compile(r"[^\W_]+")
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()
@@ -26,11 +27,12 @@ class Word:
 
 
 def words(text: str) -> list[Word]:
-    return [_word(typed[:MAX_WORD]) for typed in _WORD.findall(tidy(text).lower())]
+    return [_word(typed[:MAX_WORD]) for typed in _WORD.findall(_APOSTROPHE.sub("", tidy(text).lower()))]
 
 
 def tidy(text: str) -> str:
-    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    """One Unicode form, without the marks that nobody types into a search."""
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
 
 
 @lru_cache(maxsize=50_000)
