@@ -8,8 +8,8 @@ from knowledge.layouts.entries import Variant
 MAX_PRICE = Decimal(10) ** 12  # With the limits on an order's size, any total fits its column.
 SMALLEST = Decimal("0.0001")
 
-_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
-_WITHOUT_CENTS = {"VND", "JPY", "KRW", "IDR"}
+_SYMBOLS = {"$": "$", "¥": "¥", "USD": "$", "EUR": "€", "GBP": "£"}
+_WITHOUT_CENTS = {"VND", "¥", "JPY", "KRW", "IDR"}
 
 
 def money(amount: Decimal, currency: str) -> str:

@@ -36,7 +36,7 @@ class Variant(BaseModel, frozen=True):
     price: Decimal | None = None
     """None where the text is no number, or could be either of two: then it cannot be ordered."""
     currency: str = ""
-    """An ISO 4217 code, only where the cell, its header or the merchant states one."""
+    """An ISO 4217 code or a sign such as "$", only where the cell, its header or the merchant states one."""
     stock: int | None = None
     """None where the shop does not count it."""
     details: dict[str, str] = {}

@@ -16,7 +16,7 @@ _CURRENCIES = {
     **dict.fromkeys(("€", "euro", "euros"), "EUR"),
     **{"£": "GBP", "₩": "KRW", "฿": "THB", "₹": "INR", "₱": "PHP", "rp": "IDR", "rm": "MYR", "r$": "BRL"},
     **{"us$": "USD", "a$": "AUD", "au$": "AUD", "c$": "CAD", "ca$": "CAD", "nz$": "NZD", "s$": "SGD"},
-    # Several countries share each of these signs, so they name no currency by themselves.
+    # Several countries share each of these signs, so each stays a sign unless a code is stated too.
     **{"$": "$", "dollar": "$", "dollars": "$", "¥": "¥", "kr": "kr"},
 }
 _SHARED_SIGNS = {
@@ -129,10 +129,8 @@ class PriceColumn:
             typed = replace(typed, scale=self.scale)
         stated = [sign for sign in (typed.sign, row_currency, self.sign, self.merchant_currency) if sign]
         sign = stated[0] if stated else ""
-        currency = (
-            next((s for s in stated if s in _SHARED_SIGNS[sign]), "") if sign in _SHARED_SIGNS else sign
-        )
-        amounts = [amount * typed.scale + typed.extra for amount in self._amounts(typed, currency or sign)]
+        currency = next((each for each in stated if each in _SHARED_SIGNS.get(sign, ())), sign)
+        amounts = [amount * typed.scale + typed.extra for amount in self._amounts(typed, currency)]
         if len(amounts) == 2:
             return Price(None, currency, tuple(map(_tidy, amounts)))
         amount = _tidy(amounts[0]) if amounts and amounts[0] < _MAX_AMOUNT else None

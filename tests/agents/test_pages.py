@@ -127,7 +127,7 @@ def test_orders_export_as_a_spreadsheet_in_which_text_stays_text(signed_in, mode
 
     (row,) = csv.DictReader(io.StringIO(export))
     assert (row["Order"], row["Product"], row["Name"]) == ("1001", "Lotus Tea", "Nguyễn")
-    assert (row["Unit price"], row["Line total"], row["Currency"]) == ("12.5", "25", "USD")
+    assert (row["Unit price"], row["Line total"], row["Currency"]) == ("12.5", "25", "$")
     assert (row["Note"], row["Phone"]) == ("'=HYPERLINK(A1)", "'+84912345678")
 
 

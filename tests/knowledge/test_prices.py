@@ -37,8 +37,8 @@ def read(text, *others, **context):
         ("1 triệu 50 nghìn", "1050000", ""),
         ("2 triệu rưỡi", "2500000", ""),
         ("1,5 triệu đồng", "1500000", "VND"),
-        ("$5", "5", ""),
-        ("$1,299", "1299", ""),
+        ("$5", "5", "$"),
+        ("$1,299", "1299", "$"),
         ("US$5 each", "5", "USD"),
         ("$5 AUD", "5", "AUD"),
         ("£.99", "0.99", "GBP"),
@@ -112,7 +112,7 @@ def test_a_header_may_state_the_currency_and_the_unit(header, text, amount, curr
 
 def test_the_merchants_currency_fills_gaps_and_overrides_nothing():
     found = [read(text, currency="VND").currency for text in ("199.000", "5 €", "$5")]
-    assert found == ["VND", "EUR", ""]
+    assert found == ["VND", "EUR", "$"]
     assert read("$5", currency="CAD").currency == "CAD"
 
 

@@ -37,7 +37,7 @@ class Request:
         return json.dumps(self.body, ensure_ascii=False)
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Say(calls=[(name, arguments)])
 
 
