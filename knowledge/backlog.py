@@ -18,7 +18,7 @@ from knowledge.search.index import forget_unused
 
 log = logging.getLogger(__name__)
 
-BATCH = 64
+BATCH = 32
 FIRST_PAUSE = timedelta(seconds=20)
 LONGEST_PAUSE = timedelta(minutes=30)
 MAX_CRASHES = 3

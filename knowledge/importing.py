@@ -34,15 +34,15 @@ def import_data(shop: Shop, name: str, data: bytes, key_column: str, say: Say, w
 
         version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
     _mention(version, warn)
-    source = version.source
+    source, size = version.source, f"{version.size:,} record{'' if version.size == 1 else 's'}"
     if version.state == State.REVIEW:
         address = settings.PUBLIC_URL + reverse("review", args=[shop.slug, source.pk])
         raise Refusal(f"{version.obstacle} It is held for review, and nothing has changed: {address}")
     if version.state == State.DISCARDED:
-        say(f"{source.name} is unchanged: {version.size:,} records.")
+        say(f"{source.name} is unchanged: {size}.")
     else:
         counts = f"{version.added:,} added, {version.changed:,} changed, {version.removed:,} removed"
-        say(f"Published version {version.number} of {source.name}: {version.size:,} records ({counts}).")
+        say(f"Published version {version.number} of {source.name}: {size} ({counts}).")
 
 
 def wait_until_embedded(shop: Shop) -> None:

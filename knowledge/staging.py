@@ -1,8 +1,8 @@
 """Reads a draft's file and writes its new records, indexed but not yet live."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -33,13 +33,7 @@ class Overtaken(Exception):
 class _Live(NamedTuple):
     pk: int
     digest: str
-    text_hash: str
-
-
-@dataclass(frozen=True)
-class Staged:
-    lost: int
-    """Removed records whose text does not come back under another key."""
+    title: str
 
 
 @contextmanager
@@ -53,13 +47,13 @@ def writing(draft: Version, *fields: str) -> Iterator[None]:
         live.publish(draft.source.shop_id, drafts.TOPIC)
 
 
-def stage(draft: Version, progress: Progress) -> Staged:
-    """Raises Refusal if the file cannot be read."""
+def stage(draft: Version, progress: Progress) -> int:
+    """Returns how many records are lost: removed, and not back under another key. Raises Refusal."""
     progress(draft)
     drafts.delete_records(draft)  # A killed worker may have left some.
     entries = _read(draft)
-    rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "text_hash")
-    gone = {key: _Live(*rest) for key, *rest in rows.iterator()}
+    rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title")
+    gone = {row[0]: _Live(*row[1:]) for row in rows.iterator()}
     fresh: list[tuple[Entry, int | None]] = []
     for entry in entries:
         old = gone.pop(entry.key, None)
@@ -76,12 +70,12 @@ def stage(draft: Version, progress: Progress) -> Staged:
         while batch := list(islice(removals, BATCH)):
             Change.objects.bulk_create(batch)
 
-    lost_texts = {old.text_hash for old in gone.values()}
     for start in range(0, len(fresh), BATCH):
         progress(draft)
-        lost_texts -= {record.text_hash for record in _write(draft, fresh[start : start + BATCH])}
+        _write(draft, fresh[start : start + BATCH])
     progress(draft)
-    return Staged(lost=sum(old.text_hash in lost_texts for old in gone.values()))
+    added = Counter(entry.title for entry, before in fresh if before is None)
+    return (Counter(old.title for old in gone.values()) - added).total()
 
 
 def _read(draft: Version) -> Sequence[Entry]:
@@ -104,7 +98,7 @@ def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:
     return next((source for source, count in counts[:1] if count * 2 > len(titles)), None)
 
 
-def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> list[Record]:
+def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> None:
     records = [Record.of(draft.source, entry) for entry, _ in fresh]
     draft.done += len(records)
     with writing(draft, "done"):
@@ -115,4 +109,3 @@ def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> list[Re
             changes.append(Change(version=draft, before_id=before, after_id=record.pk))
         Change.objects.bulk_create(changes)
         index_records(records)
-    return records

@@ -16,7 +16,7 @@ from knowledge import backlog, drafts, jobs, publishing
 from knowledge.models import Source, State, Version
 from knowledge.models.versions import WORKING
 from knowledge.search.index import forget_unused
-from knowledge.staging import Overtaken, Progress, Staged, stage, writing
+from knowledge.staging import Overtaken, Progress, stage, writing
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def _attempt(draft: Version, progress: Progress) -> None:
     try:
         with writing(draft, "state"):
             pass
-        staged = stage(draft, progress)
+        lost = stage(draft, progress)
     except Refusal as refusal:
         return _fail(draft, str(refusal))
     except (Overtaken, OperationalError, InterfaceError):
@@ -106,13 +106,13 @@ def _attempt(draft: Version, progress: Progress) -> None:
     except Exception:
         log.exception("Could not read version %s", draft.pk)
         return _fail(draft, BROKE)
-    return _conclude(draft, staged)
+    return _conclude(draft, lost)
 
 
 @transaction.atomic
-def _conclude(draft: Version, staged: Staged) -> None:
+def _conclude(draft: Version, lost: int) -> None:
     source = draft.source.locked()
-    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, staged)
+    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, lost)
     with writing(draft, "state", "obstacle"):
         if not draft.unattended:
             return
@@ -124,12 +124,12 @@ def _conclude(draft: Version, staged: Staged) -> None:
             _keep_current(source, draft)
 
 
-def _obstacle(draft: Version, staged: Staged) -> str:
+def _obstacle(draft: Version, lost: int) -> str:
     before = draft.size - draft.added + draft.removed
     if not draft.size:
         return EMPTY
-    if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
-        return f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
+    if lost >= HELD_COUNT and lost > before * HELD_SHARE:
+        return f"This would remove {lost:,} of the {before:,} records in {draft.source.name}."
     return ""
 
 

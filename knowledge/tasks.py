@@ -11,7 +11,7 @@ from knowledge.models import State, Version
 from knowledge.models.versions import WORKING
 
 SWEEP_SECONDS = 10
-QUERY_SECONDS = 4
+QUERY_SECONDS = 6  # A worker loads the model for its first query.
 
 
 @app.task(queue=Queue.INGEST)
@@ -48,7 +48,8 @@ def vector_from_worker(text: str) -> list[float] | None:
     """None if no worker answers in time, which leaves the search to keywords."""
     try:
         asked = embed_query.apply_async((text,), expires=QUERY_SECONDS, retry=False)
-        return asked.get(timeout=QUERY_SECONDS)
+        vector: list[float] | None = asked.get(timeout=QUERY_SECONDS)
+        return vector
     except (CeleryError, KombuError, RedisError, RuntimeError):  # The last from a backend that gave up.
         return None
 

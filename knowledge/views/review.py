@@ -1,5 +1,7 @@
 """The one screen between a file and the agent: its progress, columns, problems and changes."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -78,7 +80,7 @@ def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
 
 def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = None) -> HttpResponse:
     source = draft.source
-    context = {
+    context: dict[str, Any] = {
         "source": source,
         "draft": draft,
         "current": source.versions.current(),

@@ -142,6 +142,7 @@ def _about(source: Source) -> dict[str, Any]:
     return {
         "source": source,
         "kind": all_kinds().get(source.kind),
+        "fetched": source.kind in fetched_kinds(),
         "current": source.versions.current(),
         "draft": source.versions.draft(),
         "backlog": Backlog.objects.filter(shop=source.shop, finished_with="").first(),

@@ -43,7 +43,8 @@ def price(variant: Variant) -> str:
     """As it was understood, which is what an order is charged."""
     if variant.price is None:
         return ""
-    return f"{variant.price:,f} {variant.currency}".strip()
+    cents = variant.price < 1000 and variant.price == round(variant.price, 2)
+    return f"{variant.price:{',.2f' if cents else ',f'}} {variant.currency}".strip()
 
 
 def variants_today(entry: Entry) -> list[Variant]:
@@ -54,12 +55,13 @@ def summary(entry: Entry) -> str:
     if not (variants := variants_today(entry)):
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
-    parts = [" – ".join(dict.fromkeys(map(price, priced[:1] + priced[-1:]))) or "Cannot be ordered"]
+    span = " – ".join(dict.fromkeys(map(price, priced[:1] + priced[-1:])))
+    parts = [f"Price {span}" if span else "No price, so it cannot be ordered"]
     if len(variants) > 1:
         parts.append(f"{len(variants)} variants")
     if all(variant.stock is not None for variant in variants):
         stock = sum(variant.stock or 0 for variant in variants)
-        parts.append(f"stock {stock:,}" if stock else "out of stock")
+        parts.append(f"{stock:,} in stock" if stock else "out of stock")
     return " · ".join(parts)
 
 

@@ -1,0 +1,101 @@
+from playwright.sync_api import expect
+
+from tests.journeys.pages import PHONE, accessibility_faults, visit_as
+
+LANTERNS = (
+    "Lantern workshop price list\n\n"
+    "Code,Name,Price,Cost,Stock,Remark\n"
+    "LN-1,Silk lotus lantern,1.250,secret cost,4,dusty\n"
+    "LN-2,Bamboo star lantern,Liên hệ,3,9,dusty\n"
+    "LN-3,Paper carp lantern,2.500,4,2,dusty\n"
+    "LN-4,Glass temple lantern,3.100,5,1,dusty\n"
+)
+PATIENT = {"timeout": 60_000}
+
+
+def choose(page, name, text):
+    page.locator("input[type=file]").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    )
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).first).to_be_visible(**PATIENT)
+    assert accessibility_faults(page) == []
+
+
+def test_a_merchant_corrects_publishes_updates_and_restores_a_price_list(browser, stack):
+    with visit_as(browser, stack, "merchant") as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        sees(page, "Upload a catalogue or FAQ")
+        choose(page, "lanterns.csv", LANTERNS)
+        sees(page, "How are your prices written?")
+        expect(page.get_by_label("Cost", exact=True)).to_have_value("hidden")
+        page.get_by_label("Prices are written").select_option(",")
+        page.get_by_label("Remark").select_option("hidden")
+        button(page, "Apply").click()
+        sees(page, "Price 1,250")
+        button(page, "Publish").click()
+        sees(page, "Published.")
+
+        page.get_by_role("link", name="Silk lotus lantern").click()
+        sees(page, "What an agent sees")
+        expect(page.get_by_text("secret cost").or_(page.get_by_text("dusty"))).to_have_count(0)
+        cited = page.url
+
+        page.goto("/shops/demo/knowledge/")
+        choose(page, "lanterns (1).csv", LANTERNS.replace("1.250", "1.400").replace("LN-4,Glass", "LN-5,Tin"))
+        sees(page, "1 added, 1 changed, 1 removed")
+        page.get_by_role("link", name="1 removed").click()
+        expect(page.locator("#changes li")).to_have_count(1)
+        button(page, "Publish").click()
+        sees(page, "Version 2")
+        source = page.url
+        page.goto(cited)
+        sees(page, "This record has since changed.")
+
+        page.goto(f"{source}versions/")
+        button(page, "Restore").click()
+        sees(page, "Version 1 is restored.")
+        button(page, "Remove").click()
+        sees(page, "lanterns.csv is removed.")
+
+
+def test_a_merchant_answers_a_failed_search_on_a_phone_in_the_dark(browser, stack):
+    with visit_as(browser, stack, "merchant", color_scheme="dark", **PHONE) as page:
+        choose(page, "menu.csv", "%PDF-1.7")
+        sees(page, "is a PDF, not a spreadsheet")
+        choose(page, "crickets.csv", "Question,Answer\nDo you sell crickets?,Not in winter.\n")
+        sees(page, "What agents will see")
+        button(page, "Discard").click()
+
+        page.get_by_role("link", name="Try a search").click()
+        page.get_by_label("Ask as a customer would").fill("zorbing giraffes")
+        sees(page, "Nothing fits")
+        page.locator("#results").get_by_role("link", name="Write an answer").click()
+        page.get_by_label("Answer").fill("The tall animals roll about on Sundays.")
+        sees(page, "no upload can change it")
+        button(page, "Save").click()
+        sees(page, "Saved.")
+
+        expect(page.get_by_text("Learning what your records mean")).to_be_hidden(timeout=300_000)
+        page.goto("/shops/demo/knowledge/search/?q=zorbing+giraffes")
+        sees(page, "An agent would answer from")
+        expect(page.locator(".hit").first).to_contain_text("Meaning")
+
+
+def test_the_command_returns_once_a_worker_has_embedded_the_file(stack, tmp_path):
+    file = tmp_path / "faq.csv"
+    file.write_text(
+        "id,Question,Answer\n"
+        "dogs,Can I bring my dog?,Pets are welcome indoors.\n"
+        "tax,Do prices include tax?,All include VAT.\n"
+    )
+    done = stack.run("knowledge", "import", file, "--shop", "kennel", "--create-shop", "--wait")
+    assert "Embedding: 100%" in done.stderr
+    found = stack.run("knowledge", "search", "--shop", "kennel", "puppy allowed")
+    assert '"ranked": ["dogs", "tax"]' in found.stdout

@@ -1,0 +1,3 @@
+from tests.knowledge.workers import embedder, work
+
+__all__ = ["embedder", "work"]

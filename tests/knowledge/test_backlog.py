@@ -1,0 +1,72 @@
+from django.utils import timezone
+
+from console.models import Problem
+from knowledge import backlog
+from knowledge.models import Backlog, Vector
+from knowledge.search.vectors import Coverage, coverage
+from tests.catalogues import publish
+from tests.knowledge.workers import table
+
+
+def let_time_pass():
+    Backlog.objects.update(due_at=timezone.now())
+
+
+def test_only_changed_text_is_embedded_again(shop, work, embedder):
+    publish(shop, table(backlog.BATCH + 5))
+    work()
+    assert coverage(shop) == Coverage(backlog.BATCH + 5, backlog.BATCH + 5)
+    embedder.requests.clear()
+    publish(shop, table(backlog.BATCH + 5, price=11).replace("Tea number 3,", "Oolong,"))
+    work()
+    assert {text.split()[0].lower() for text in embedder.texts} == {"oolong"}
+    assert not backlog.due().exists()
+
+
+def test_a_small_shop_does_not_wait_for_a_large_one(shop, other_shop, embedder):
+    publish(other_shop, table(backlog.BATCH * 3))
+    publish(shop, table(2))
+    assert backlog.advance()
+    assert backlog.advance()
+    assert (coverage(shop).embedded, coverage(other_shop).embedded) == (2, backlog.BATCH)
+
+
+def test_a_publish_during_the_last_batch_is_not_marked_done(shop, embedder, monkeypatch):
+    publish(shop, table(1))
+    monkeypatch.setattr(backlog, "forget_unused", lambda shop: publish(shop, table(2)))
+    assert backlog.advance()
+
+
+def test_a_change_of_model_embeds_everything_again(shop, work, settings):
+    publish(shop, table(3))
+    work()
+    settings.EMBEDDER = "another"
+    work()
+    assert (
+        list(Vector.objects.values_list("model__name", flat=True)) == [backlog.embedding.current().model] * 3
+    )
+    assert "another" in backlog.embedding.current().model
+
+
+def test_a_failing_model_is_a_problem_until_it_works_and_is_asked_ever_less(shop, work, embedder):
+    embedder.reply = (400, b"{}")
+    publish(shop, table(3))
+    pauses = []
+    for _ in range(2):
+        let_time_pass()
+        work()
+        pauses.append(Backlog.objects.get().due_at - timezone.now())
+    assert pauses[1] > pauses[0] * 1.5 > backlog.FIRST_PAUSE
+    assert "by their words alone" in Problem.objects.get(shop=shop).detail
+
+    embedder.reply = None
+    let_time_pass()
+    work()
+    assert (coverage(shop).embedded, Problem.objects.count()) == (3, 0)
+
+
+def test_a_model_that_keeps_killing_its_worker_is_a_problem(shop, work):
+    publish(shop, table(3))
+    Backlog.objects.update(tries=backlog.MAX_CRASHES)
+    work()
+    assert "keeps stopping" in Problem.objects.get(shop=shop).detail

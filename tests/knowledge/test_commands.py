@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from knowledge import backlog, importing
+from tests.catalogues import publish
+from tests.knowledge.workers import table, titles
+
+
+@pytest.fixture
+def run(tmp_path, capsys, monkeypatch, embedder, db):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, **files):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        call_command("knowledge", *arguments)
+        return capsys.readouterr()
+
+    return run
+
+
+def test_import_creates_the_shop_only_when_asked(run):
+    with pytest.raises(CommandError, match='no shop "new"'):
+        run("import", "teas", "--shop", "new", teas="Name,Price,Cost\nPot,call us,4\n")
+    printed = run("import", "teas", "--shop", "new", "--create-shop")
+    assert printed.out == "Published version 1 of teas: 1 record (1 added, 0 changed, 0 removed).\n"
+    assert all(text in printed.err for text in ("Indexing: 100%", "B2: ", "hidden from the agent: Cost"))
+    assert "unchanged" in run("import", "teas", "--shop", "new", "--create-shop").out
+
+
+def test_a_held_import_fails_and_says_where_to_review_it(run, shop):
+    publish(shop, table(10), "teas")
+    with pytest.raises(CommandError, match=r"remove 8 of the 10 .* held for review.*/review/"):
+        run("import", "teas", "--shop", shop.slug, teas=table(2))
+    assert len(titles(shop)) == 10
+
+
+def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0)
+    with pytest.raises(CommandError, match="No worker is running"):
+        run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
+    assert len(titles(shop)) == 2
+
+
+def test_wait_gives_up_when_the_model_fails(run, shop, embedder, monkeypatch):
+    embedder.reply = (400, b"{}")
+    monkeypatch.setattr(importing.time, "sleep", lambda seconds: backlog.advance())
+    with pytest.raises(CommandError, match="found by keyword meanwhile"):
+        run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
+
+
+def test_search_prints_a_line_for_each_query(run, shop):
+    publish(shop, table(12))
+    queries = ["tea 7 TEA-7", "lawnmower", "", "trà\0\ud800"]
+    batch = "\ufeff" + "\r\n\r\n".join(json.dumps({"query": query, "id": 1}) for query in queries)
+    out = run("search", "--shop", shop.slug, "--batch", "batch", batch=batch).out
+    lines = [json.loads(line) for line in out.splitlines()]
+    assert [line["query"] for line in lines] == queries
+    assert [line["confident"] for line in lines] == [True, False, False, False]
+    assert (lines[0]["ranked"][0], len(lines[0]["ranked"])) == ("TEA-7", 10)
+    assert json.loads(run("search", "--shop", shop.slug, queries[0]).out) == lines[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["green tea", '["tea"]', '{"query": 7}', json.dumps({"query": "x" * 3000})], ids=len
+)
+def test_a_bad_line_is_named_before_anything_is_printed(run, shop, capsys, line):
+    with pytest.raises(CommandError, match="Line 2 of batch"):
+        run("search", "--shop", shop.slug, "--batch", "batch", batch='{"query": "tea"}\n' + line)
+    assert capsys.readouterr().out == ""
