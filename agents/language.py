@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 
 from agents.commerce.names import has_word, tokens
 
@@ -52,6 +53,7 @@ def language_of(messages: Iterable[str]) -> Language:
     return guess
 
 
+@lru_cache(maxsize=256)
 def _evidence(text: str) -> tuple[float, float]:
     words = tokens(text)
     english = vietnamese = accented = 0.0

@@ -34,7 +34,15 @@ class Found(Report, frozen=True):
     price_range: str = ""
     """Over all variants, where they differ."""
     variants_left_out: int = 0
+    all_options: dict[str, list[str]] = {}
+    """Where variants are left out."""
     fields_left_out: int = 0
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """Every name and value that some variant has."""
+        listed = [(name, value) for name, values in self.all_options.items() for value in values]
+        return list(dict.fromkeys(listed + [pair for each in self.variants for pair in each.options.items()]))
 
 
 class Findings(Report, frozen=True):
@@ -94,6 +102,7 @@ class Choice(Report, frozen=True):
 
     product: str
     variant: str = ""
+    options: dict[str, str] = {}
     name: str = ""
     """The product's name, where it takes a code to tell the product from its namesakes."""
     price: str = ""

@@ -1,6 +1,6 @@
 """Works out which of a product's variants some words describe."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from agents.commerce.names import Token, Tokens, has_word, places, same_name, tokens
@@ -30,6 +30,8 @@ class Fit:
     partly: int
     """How many name part of one, as "green" does of "Heather Green"."""
     unexplained: tuple[Token, ...]
+    said: dict[str, Tokens]
+    """The words for each option that they speak of."""
 
     @property
     def closeness(self) -> tuple[int, int]:
@@ -40,21 +42,22 @@ def label(options: Options) -> str:
     return " / ".join(options.values())
 
 
-def fit(options: Options, words: Tokens) -> Fit:
-    """Each option explains one run of words at most, so "black white" is no black variant."""
+def fit(options: Iterable[tuple[str, str]], words: Tokens) -> Fit:
+    """Options are names and values. Each name explains one run of words, so "black white" fits no colour."""
+    options = list(options)
     free = set(range(len(words)))
     whole = partly = 0
-    runs = [(name, *run) for name, value in options.items() for run in _runs(name, value, words)]
-    named = set()
+    runs = [(name, *run) for name, value in options for run in _runs(name, value, words)]
+    said: dict[str, Tokens] = {}
     for name, run, in_full in sorted(runs, key=lambda each: (-len(each[1]), not each[2])):
-        if name not in named and free.issuperset(run):
-            named.add(name)
+        if name not in said and free.issuperset(run):
+            said[name] = words[run.start : run.stop]
             free -= set(run)
             whole += len(run) * in_full
             partly += len(run) * (not in_full)
-    harmless = [*_AROUND_OPTIONS, *tokens(" ".join(options))]
+    harmless = [*_AROUND_OPTIONS, *tokens(" ".join(dict(options)))]
     left = (words[index] for index in sorted(free))
-    return Fit(whole, partly, tuple(word for word in left if not has_word(harmless, word)))
+    return Fit(whole, partly, tuple(word for word in left if not has_word(harmless, word)), said)
 
 
 def described(variants: Sequence[Options], text: str) -> list[int]:
@@ -63,7 +66,7 @@ def described(variants: Sequence[Options], text: str) -> list[int]:
         if exact := [i for i, options in enumerate(variants) if text and is_label(text, label(options))]:
             return exact
     words = tokens(text)
-    fits = {index: fit(options, words) for index, options in enumerate(variants)}
+    fits = {index: fit(options.items(), words) for index, options in enumerate(variants)}
     complete = {index: each.closeness for index, each in fits.items() if not each.unexplained}
     best = max(complete.values(), default=None)
     return [index for index, closeness in complete.items() if closeness == best]

@@ -1,16 +1,24 @@
-"""The built-in router: it stands in for a model, by rules."""
+"""The built-in router: it stands in for a model, by rules. `docs/router.md` says what it understands."""
 
-from agents.commerce.reports import Findings
-from agents.llm.base import Answer, Prompt, ToolCall, ToolMessage, UserMessage
+from agents.language import language_of
+from agents.llm.base import Answer, Prompt
+from agents.router.calls import Needs, Tools, exchanges
+from agents.router.dialogue import Dialogue
+from agents.router.languages import PHRASES
+from agents.router.memory import recall
+from agents.router.reading import read
 
 
 class Router:
+    """A pure function of the prompt."""
+
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
-        last = prompt.messages[-1]
-        if isinstance(last, UserMessage):
-            return Answer(calls=(ToolCall("router0", "search_knowledge", {"query": last.text[:2000]}),))
-        if isinstance(last, ToolMessage) and last.result.get("results"):
-            best = Findings.model_validate(last.result).results[0]
-            prices = best.price_range or " ".join(variant.price for variant in best.variants)
-            return Answer(f"{best.title}: {prices}" if prices else best.text)
-        return Answer("Sorry, I don't know.")
+        *earlier, turn = exchanges(prompt.messages)
+        language = language_of(each.text for each in (turn, *reversed(earlier)))
+        dialogue = Dialogue(
+            read(turn.text, language), recall(earlier), PHRASES[language], Tools(prompt, turn)
+        )
+        try:
+            return Answer(dialogue.reply())
+        except Needs as needs:
+            return Answer(calls=needs.calls)

@@ -15,6 +15,7 @@ from agents.commerce.names import has_word, places, same_name, squash, tokens
 from agents.commerce.reports import Choice, Obstacle, Problem
 from agents.commerce.variants import described, fit
 from agents.store.amounts import price_range, price_text
+from agents.store.cutting import MAX_NAME, few
 from agents.store.declined import Declined
 from agents.store.stock import Stock
 from console.models import Shop
@@ -25,7 +26,6 @@ from knowledge.search import search
 CANDIDATES = 50
 MAX_PRODUCT_CHOICES = 8
 MAX_VARIANT_CHOICES = 30
-MAX_NAME = 300
 
 _RECORD = re.compile(r"record:(\d{1,18})")
 _NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}  # As models say "none".
@@ -47,9 +47,16 @@ class Offer:
             product=code or title,
             name=title if code else "",
             variant=self.variant.label[:MAX_NAME],
+            options=few(self.variant.options),
             price=price_text(self.variant)[:MAX_NAME],
             stock=stock.left(self.record, self.variant),
         )
+
+
+def alternatives(shop: Shop, offer: Offer, stock: Stock) -> tuple[Choice, ...]:
+    """The product's variants that are in stock."""
+    choices = (Offer(offer.record, variant).choice(stock) for variant in on_sale(shop, offer.record))
+    return tuple(choice for choice in choices if choice.stock != 0)[:MAX_VARIANT_CHOICES]
 
 
 def on_sale(shop: Shop, record: Record) -> list[Variant]:
@@ -127,7 +134,7 @@ def _otherwise_describes(variant: str, offer: Offer) -> bool:
     if squash(variant) in (*_NO_VARIANT, squash(offer.variant.sku)):
         return True
     entry = offer.record.entry
-    said = fit(offer.variant.options, tokens(variant)).unexplained
+    said = fit(offer.variant.options.items(), tokens(variant)).unexplained
     cells = [value for value in entry.fields.values() if len(value) <= 30 and "," not in value]
     known = tokens(" ".join([entry.title, *(cells if len(entry.variants) == 1 else ())]))
     return all(has_word(known, word) for word in said)

@@ -1,94 +1,84 @@
 """Describes a record to an agent within a size limit, with today's prices and what is left in stock."""
 
-from collections.abc import Iterable, Mapping
-from typing import TypeVar
-
 from agents.commerce.names import places, squash, tokens
 from agents.commerce.reports import Found, FoundVariant
 from agents.commerce.variants import fit
 from agents.store.amounts import money, price_of, price_range, price_text
-from agents.store.catalogue import MAX_NAME, on_sale
+from agents.store.catalogue import on_sale
+from agents.store.cutting import MAX_NAME, cut, few, within
 from agents.store.stock import Stock
 from console.models import Shop
-from knowledge.layouts.entries import Entry, Variant
+from knowledge.layouts import Entry, Role, Variant
+from knowledge.layouts.names import named_role
 from knowledge.models import Record
 
-CUT = "… (the rest is left out)"
 MAX_CELL = 300
-MAX_VARIANT_CELLS = 6
-
-Part = TypeVar("Part")
+MAX_QUERY_WORDS = 40
 
 
 def listing(shop: Shop, record: Record, stock: Stock, query: str, room: int) -> Found:
     """`room` is in characters, for each of the text, the other cells and the variants."""
     entry, variants = record.entry, on_sale(shop, record)
-    cells = [(_cut(name, 80), _cut(cell, MAX_CELL)) for name, cell in _other_cells(entry).items()]
-    fields = dict(_within(room, cells))
+    cells = [(cut(name, 80), cut(cell, MAX_CELL)) for name, cell in _other_cells(entry).items()]
+    fields = dict(within(room, cells))
     described = (_variant(each, stock.left(record, each)) for each in _asked_first(entry, variants, query))
-    shown = _within(room, (each.data() for each in described))
+    shown = within(room, (each.data() for each in described))
     return Found(
         title=entry.title[:MAX_NAME],
         kind=entry.kind,
-        text=_cut(entry.answer, room // 2 if variants else room),
+        text=cut(entry.answer, room // 2 if variants else room),
         fields=fields,
         fields_left_out=len(cells) - len(fields),
         variants=tuple(map(FoundVariant.model_validate, shown)),
         variants_left_out=len(variants) - len(shown),
+        all_options=_all_options(variants, room) if len(shown) < len(variants) else {},
         price_range=price_range(variants) if len(variants) > 1 else "",
     )
 
 
 def _other_cells(entry: Entry) -> dict[str, str]:
-    """Without those that are reported in their own right, such as the name and the description."""
-    told = {entry.title, *(text for each in entry.variants for text in (each.sku, each.price_text))}
-    return {
-        name: cell
-        for name, cell in entry.fields.items()
-        if cell not in told and not (cell in entry.answer and (len(cell) > 40 or cell == entry.answer))
-    }
+    """Without those reported in their own right. The sheet's stock would contradict what is left."""
+    told = {entry.title, entry.answer}
+    told.update(text for each in entry.variants for text in (each.sku, each.price_text))
+    is_counted = any(each.stock is not None for each in entry.variants)
+
+    def is_told(name: str, cell: str) -> bool:
+        role, _ = named_role(name) or (None, 0)
+        is_quoted = (role is Role.DESCRIPTION or len(cell) > 40) and cell in entry.answer
+        return cell in told or is_quoted or (is_counted and role is Role.STOCK)
+
+    return {name: cell for name, cell in entry.fields.items() if not is_told(name, cell)}
 
 
 def _asked_first(entry: Entry, variants: list[Variant], query: str) -> list[Variant]:
     """So that the variant in question is never among those left out."""
     words, code = tokens(query), squash(query)
     title = next(places(tokens(entry.title), words), range(0))
-    rest = [word for index, word in enumerate(words) if index not in title][:30]
+    rest = [word for index, word in enumerate(words) if index not in title][:MAX_QUERY_WORDS]
 
-    def closeness(variant: Variant) -> tuple[bool, tuple[int, int]]:
+    def closeness(variant: Variant) -> tuple[int, tuple[int, int]]:
         sku = squash(variant.sku)
-        return len(sku) > 3 and sku in code, fit(variant.options, rest).closeness
+        return len(sku) if len(sku) > 3 and sku in code else 0, fit(variant.options.items(), rest).closeness
 
     return sorted(variants, key=closeness, reverse=True)
+
+
+def _all_options(variants: list[Variant], room: int) -> dict[str, list[str]]:
+    options: dict[str, list[str]] = {}
+    pairs = dict.fromkeys(pair for variant in variants for pair in few(variant.options).items())
+    for name, value in within(room, pairs):
+        options.setdefault(name, []).append(value)
+    return options
 
 
 def _variant(variant: Variant, left: int | None) -> FoundVariant:
     regular = variant.sale.regular if variant.sale else None
     return FoundVariant(
-        options=_few(variant.options),
-        sku=_cut(variant.sku, 80),
-        price=_cut(price_text(variant), 80),
+        options=few(variant.options),
+        sku=cut(variant.sku, 80),
+        price=cut(price_text(variant), 80),
         regular_price=money(regular, variant.currency) if regular and regular != variant.price else "",
         orderable=price_of(variant) is not None,
         stock=left,
-        details=_few(variant.details),
+        details=few(variant.details),
     )
-
-
-def _few(cells: Mapping[str, str]) -> dict[str, str]:
-    return {_cut(name, 40): _cut(cell, 100) for name, cell in list(cells.items())[:MAX_VARIANT_CELLS]}
-
-
-def _within(room: int, parts: Iterable[Part]) -> list[Part]:
-    """The first, and as many more as fit."""
-    kept: list[Part] = []
-    for part in parts:
-        room -= len(str(part))
-        if kept and room < 0:
-            break
-        kept.append(part)
-    return kept
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + CUT

@@ -9,7 +9,8 @@ from django.db.models import QuerySet
 from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
 from agents.models import Conversation, Order, OrderLine, Principal, Store
 from agents.store.amounts import money
-from agents.store.catalogue import MAX_NAME, Offer
+from agents.store.catalogue import Offer
+from agents.store.cutting import MAX_NAME
 from agents.store.declined import Declined
 from agents.store.pricing import price_lines
 from agents.store.requests import OrderRequest

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from agents.commerce.reports import Obstacle, Problem
+from agents.commerce.reports import Choice, Obstacle, Problem
 from agents.models import OrderLine, Store
 from agents.store.amounts import price_of
-from agents.store.catalogue import Offer, find_offer
+from agents.store.catalogue import Offer, alternatives, find_offer
 from agents.store.declined import Declined
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
@@ -30,7 +30,7 @@ def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> l
     lines = []
     for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
         with _about_item(position):
-            lines.append(_line(offer, item.quantity, stock))
+            lines.append(_line(shop, offer, item.quantity, stock))
     if len({offer.variant.currency for offer in offers}) > 1:
         message = "These items are priced in different currencies. Order them separately."
         raise Declined(message, Obstacle(problem=Problem.CURRENCY))
@@ -39,18 +39,17 @@ def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> l
     return lines
 
 
-def _line(offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
-    def declined(problem: Problem, message: str) -> Declined:
-        return Declined(message, Obstacle(problem=problem, about=offer.choice(stock)))
+def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
+    def declined(problem: Problem, message: str, choices: tuple[Choice, ...] = ()) -> Declined:
+        return Declined(message, Obstacle(problem=problem, about=offer.choice(stock), choices=choices))
 
     price, left = price_of(offer.variant), stock.left(offer.record, offer.variant)
     if price is None:
-        raise declined(
-            Problem.PRICE, f"{offer.name} has no fixed price, so only the shop can take the order."
-        )
+        raise declined(Problem.PRICE, f"{offer.name} has no fixed price, so only the shop can sell it.")
+    if left == 0:
+        raise declined(Problem.STOCK, f"{offer.name} is out of stock.", alternatives(shop, offer, stock))
     if left is not None and left < (quantity or 1):
-        message = f"Only {left} of {offer.name} left in stock." if left else f"{offer.name} is out of stock."
-        raise declined(Problem.STOCK, message)
+        raise declined(Problem.STOCK, f"Only {left} of {offer.name} left in stock.")
     if quantity is None:
         raise declined(Problem.QUANTITY, f"Give the quantity of {offer.name}, or ask the customer for it.")
     stock.take(offer.record, offer.variant, quantity)

@@ -2,6 +2,7 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from agents.commerce.names import places, tokens
 from agents.commerce.reports import Findings
 from agents.results import CallStatus, Citation, Result
 from agents.store.listing import listing
@@ -9,11 +10,11 @@ from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
-from knowledge.models import Source
+from knowledge.models import Record, Source
 from knowledge.questions import note_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
 
-ROOM = (2400, 600, 400, 300, 300)  # For each hit, best first: an answer seldom rests on the later ones.
+ROOM = (2400, 900, 300, 300, 300)  # In characters. An answer seldom rests on more than two hits.
 
 
 class Question(BaseModel, frozen=True):
@@ -46,9 +47,10 @@ class SearchKnowledge(Tool[Question]):
                 note_unanswered(shop, query)
             summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
             return Result(status=CallStatus.SUCCEEDED, summary=summary, data=Findings(results=()).data())
-        records = good[: len(ROOM)]
+        room = dict(zip(_named_first(good, query), ROOM, strict=False))
+        records = [record for record in good if record in room]
         stock = Stock(records)
-        results = [listing(shop, each, stock, query, room) for each, room in zip(records, ROOM, strict=False)]
+        results = [listing(shop, each, stock, query, room[each]) for each in records]
         sources = dict(Source.objects.filter(shop=shop).values_list("pk", "name"))
         left_out = " Weaker matches are left out." if len(good) > len(records) else ""
         return Result(
@@ -60,6 +62,12 @@ class SearchKnowledge(Tool[Question]):
                 for record, found in zip(records, results, strict=True)
             ),
         )
+
+
+def _named_first(records: list[Record], query: str) -> list[Record]:
+    """A record that the query names in full needs the most room, wherever it ranks."""
+    words = tokens(query)
+    return sorted(records, key=lambda record: -len(next(places(tokens(record.title), words), ())))
 
 
 TOOL = SearchKnowledge()

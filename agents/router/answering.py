@@ -1,0 +1,180 @@
+"""Answers a question by quoting what `search_knowledge` finds."""
+
+import re
+from collections.abc import Sequence
+
+from agents.commerce.names import Tokens, has_word, places, same_name, tokens
+from agents.commerce.reports import Findings, Found
+from agents.commerce.variants import described
+from agents.router import wording
+from agents.router.calls import Outcome, Tools
+from agents.router.languages import Lexicon, Phrases
+from agents.router.products import Match, Subject, best_matches, follow_up, match, mentions, products_in
+from agents.router.quantities import bare_number, place_in_list, take_quantity
+from agents.router.text import is_empty, tidy, without
+from knowledge.layouts.entries import Kind
+
+MAX_DESCRIPTION = 600
+MAX_FIELDS = 6
+
+_CODE_FIELD = re.compile(r"(?i)id|handle|sku|slug|key|tags|.*\b(?:url|link|barcode)\b.*")
+
+
+class Answerer:
+    def __init__(self, text: str, lexicon: Lexicon, phrases: Phrases, tools: Tools) -> None:
+        self.text, self.lexicon, self.phrases, self.tools = text, lexicon, phrases, tools
+        self.topic = tokens(without(text, lexicon.filler))
+
+    def answer(self, focus: Sequence[Subject]) -> str | None:
+        """None if the shop's knowledge has nothing on it."""
+        if subjects := self._follow_ups(focus):
+            return self._afresh(subjects, ())
+        refers_back = len(focus) == 1 and self.lexicon.refers_back.search(self.text)
+        if refers_back and _covers(focus[0].product, self.topic):
+            return self._afresh(focus, self.topic)
+        outcome = self.tools.search(self.text)
+        if not (findings := outcome.report(Findings)):
+            return wording.trouble(outcome, self.phrases)
+        products = products_in(findings.results)
+        is_about_another = mentions(self.text, products) or len(products) < len(findings.results)
+        if refers_back and not is_about_another:
+            return self._afresh(focus, self.topic)
+        return self._from(findings) if findings.results else None
+
+    def _follow_ups(self, focus: Sequence[Subject]) -> list[Subject]:
+        """The products just shown, if the question brings up nothing new: "how much is the second one?"."""
+        text, lexicon = self.text, self.lexicon
+        number = bare_number(text, lexicon)
+        if len(focus) > 1 and number and number <= len(focus):
+            return [focus[number - 1]]
+        if len(focus) > 1 and (place := place_in_list(text, len(focus), lexicon)):
+            focus, text = [focus[place[0]]], place[1]
+        elif not (self.topic or lexicon.price_or_stock.search(text) or lexicon.refers_back.search(text)):
+            return []
+        text = without(text, lexicon.greeting, lexicon.thanks)
+        return [found for subject in focus if (found := follow_up(text, subject, lexicon.filler))]
+
+    def _afresh(self, subjects: Sequence[Subject], topic: Tokens) -> str | None:
+        """Searches again, since prices and stock move."""
+        queries = [each.sku or tidy(f"{each.product.title} {each.variant}") for each in subjects]
+        outcomes = self.tools.call_each("search_knowledge", [{"query": query} for query in queries])
+        if not outcomes[0].report(Findings):
+            return wording.trouble(outcomes[0], self.phrases)
+        current = [_current(*pair) for pair in zip(subjects, outcomes, strict=True)]
+        return "\n".join(self._product(each, topic, len(subjects) > 1) for each in current if each) or None
+
+    def _from(self, findings: Findings) -> str:
+        found, filler = findings.results, self.lexicon.filler
+        texts = [each for each in found if each.kind is not Kind.PRODUCT]
+        if same := next((each for each in texts if same_name(self.text, each.title)), None):
+            return _quote(same)
+        products = products_in(found)
+        named = list({each.product.title: each for each in mentions(self.text, products)}.values())
+        matches = best_matches(self.text, products, filler)
+        if texts and self._text_answers(texts[0], found[0], matches):
+            return _quote(texts[0])
+        if len(named) > 1 and matches[0].unexplained:
+            return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
+        if len(matches) == 1 and (matches[0].is_whole or self._is_the_only(matches[0], products)):
+            best = matches[0]
+            namesakes = [each for each in found if each.title == best.subject.product.title]
+            subjects = [match(self.text, each, filler).subject for each in namesakes]
+            subjects = [each for each in subjects if each.sku] or subjects
+            return "\n".join(self._product(each, best.unexplained, len(subjects) > 1) for each in subjects)
+        listed = [each for each in products if _covers(each, self.topic)] or products
+        if len(listed) == 1:
+            return f"{self.phrases.several}\n{self._product(Subject(listed[0]), ())}"
+        lines = wording.numbered([wording.headline(each, self.phrases) for each in listed])
+        is_cut = findings.more and len(listed) == len(found)
+        return "\n".join([self.phrases.several, *lines, *([self.phrases.more] if is_cut else [])])
+
+    def _text_answers(self, text: Found, first: Found, matches: Sequence[Match]) -> bool:
+        """Whether an FAQ entry or a row answers better than the products do."""
+        if not matches:
+            return text is first or _covers(text, self.topic)
+        best = matches[0]
+        if not best.unexplained:
+            is_shopping = best.is_whole or self.lexicon.price_or_stock.search(self.text)
+            return (
+                text is first and not is_shopping and all(has_word(tokens(text.title), w) for w in self.topic)
+            )
+        if best.is_whole and _asked_fields(best.subject.product, best.unexplained):
+            return False
+        return (text is first and not best.is_whole) or any(_covers(text, [w]) for w in best.unexplained)
+
+    def _is_the_only(self, best: Match, products: Sequence[Found]) -> bool:
+        """Part of one name may also be a category that others are in: "headphones"."""
+        others = [each for each in products if each is not best.subject.product]
+        name = tokens(best.name)
+        is_category = any(_covers(each.model_copy(update={"text": ""}), name) for each in others)
+        return not is_category and (not best.unexplained or best.subject.product is products[0])
+
+    def _product(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
+        """`topic` is what was asked beyond its name, options, price and stock."""
+        product, phrases = subject.product, self.phrases
+        variants = [each for each in product.variants if subject.sku and each.sku == subject.sku]
+        if subject.variant:
+            variants = variants or list(product.variants)
+            variants = [variants[i] for i in described([each.options for each in variants], subject.variant)]
+        lines = [wording.offers(product, variants, phrases)]
+        count = take_quantity(self.text, self.text, self.lexicon)
+        topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
+        if fields := _asked_fields(product, [*topic, *tokens(self.text)] if topic else ()):
+            return "\n".join([*lines, *fields])
+        is_about_terms = self.lexicon.price_or_stock.search(self.text)
+        if (subject.variant and not variants) or (
+            topic and not is_about_terms and not _touches(product, topic)
+        ):
+            lines.insert(0, phrases.not_stated)
+        if not (is_brief or is_about_terms or (subject.variant and not topic)):
+            lines.append(_description(product, topic))
+        return "\n".join(filter(None, lines))
+
+
+def _current(subject: Subject, outcome: Outcome) -> Subject | None:
+    same = (each for each in outcome.found if each.title == subject.product.title)
+    return next((Subject(each, subject.said, subject.sku) for each in same), None)
+
+
+def _words_of(found: Found) -> Tokens:
+    options = (value for _, value in found.options)
+    return tokens(" ".join([found.title, found.text, *found.fields, *found.fields.values(), *options]))
+
+
+def _covers(found: Found, topic: Tokens) -> bool:
+    words = _words_of(found)
+    return bool(topic) and all(has_word(words, word) for word in topic)
+
+
+def _touches(found: Found, topic: Tokens) -> bool:
+    words = _words_of(found)
+    return any(has_word(words, word) for word in topic)
+
+
+def _asked_fields(product: Found, topic: Tokens) -> list[str]:
+    """The cells whose column the question names: "what warranty does it have?"."""
+    return [
+        f"{name}: {cell}"
+        for name, cell in product.fields.items()
+        if any(places(tokens(re.sub(r"\(.*\)", "", name))[:2], topic))
+    ]
+
+
+def _description(product: Found, topic: Tokens) -> str:
+    """The sentences that speak of the topic, or else the first ones; failing both, the other cells."""
+    sentences = [each for each in re.split(r"(?<=[.!?]) +|\n+", product.text) if not is_empty(each)]
+    cells = [f"{name}: {cell}" for name, cell in product.fields.items() if not _CODE_FIELD.fullmatch(name)]
+    relevant = [each for each in sentences + cells if any(has_word(tokens(each), word) for word in topic)]
+    kept: list[str] = []
+    for sentence in relevant or sentences or cells[:MAX_FIELDS]:
+        if kept and sum(map(len, kept)) + len(sentence) > MAX_DESCRIPTION:
+            break
+        kept.append(sentence)
+    return "".join(each + (" " if each[-1] in ".!?" else "\n") for each in kept).strip()
+
+
+def _quote(found: Found) -> str:
+    if found.kind is Kind.FAQ:
+        return f"{found.title}\n{found.text}"
+    cells = (f"{name}: {cell}" for name, cell in found.fields.items())
+    return "\n".join(filter(None, [found.title, found.text, *cells]))

@@ -1,0 +1,160 @@
+"""One turn of the router: first what the message may answer, then what it asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agents.commerce.reports import Problem
+from agents.router import ordering, tracking
+from agents.router.answering import Answerer
+from agents.router.calls import Arguments, Tools
+from agents.router.details import take_details
+from agents.router.items import wanted_items
+from agents.router.languages import Phrases
+from agents.router.memory import Draft, Memory
+from agents.router.mending import mended_item
+from agents.router.products import Subject, best_matches, products_in
+from agents.router.quantities import bare_number
+from agents.router.reading import Act, Force, Reading, is_question
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    reading: Reading
+    memory: Memory
+    phrases: Phrases
+    tools: Tools
+
+    def reply(self) -> str:
+        return self._as_an_answer() or self._as_a_request()
+
+    def _as_an_answer(self) -> str | None:
+        reading, memory, phrases = self.reading, self.memory, self.phrases
+        if memory.awaits_cancellation:
+            if reading.act is Act.NO:
+                return phrases.kept
+            if number := tracking.chosen_order(reading, memory.orders):
+                return tracking.cancel([number], phrases, self.tools)
+            if reading.act is Act.YES:
+                return tracking.ask_which((), phrases, self.tools)
+        if not (memory.draft or memory.awaits_yes or memory.awaits_product):
+            return None
+        if reading.act is Act.NO or (reading.act is Act.CANCEL and not reading.numbers):
+            return phrases.dropped
+        if memory.awaits_yes and reading.act is Act.YES:
+            return self._order(replace(memory.awaits_yes, needs_a_yes=False)) or phrases.which_product
+        if self._is_asking():
+            return None
+        if memory.awaits_product and reading.act is Act.QUESTION:
+            return self._name_the_product(memory.awaits_product)
+        return self._mend(memory.draft) if memory.draft else None
+
+    def _as_a_request(self) -> str:
+        reading, phrases = self.reading, self.phrases
+        match reading.act:
+            case Act.ORDER:
+                return self._order(reading) or self._question()
+            case Act.CANCEL:
+                return self._cancel()
+            case Act.LOOKUP:
+                return tracking.look_up(reading.numbers, phrases, self.tools)
+            case Act.QUESTION:
+                return self._question()
+        if self.memory.draft:
+            return ordering.ask(self.memory.draft, phrases)
+        replies = {
+            Act.GREETING: phrases.hello,
+            Act.THANKS: phrases.welcome,
+            Act.DETAILS: phrases.details_noted,
+        }
+        return replies.get(reading.act, phrases.anything_else)
+
+    def _is_asking(self) -> bool:
+        text = self.reading.text
+        return self.reading.needs_a_yes or (
+            self.reading.act is not Act.ORDER and ("?" in text or is_question(text, self.reading.lexicon))
+        )
+
+    def _question(self) -> str:
+        text, lexicon, phrases, draft = (
+            self.reading.text,
+            self.reading.lexicon,
+            self.phrases,
+            self.memory.draft,
+        )
+        answer = Answerer(text, lexicon, phrases, self.tools).answer(self.memory.focus)
+        if answer:
+            return answer
+        if draft and not self._is_asking():
+            return ordering.ask(draft, phrases)
+        if (number := bare_number(text, lexicon)) and number > 1000:
+            return tracking.look_up([number], phrases, self.tools)
+        if lexicon.about_me.search(text):
+            return phrases.hello
+        return phrases.how_to_order if lexicon.about_ordering.search(text) else phrases.dont_know
+
+    def _cancel(self) -> str:
+        reading, in_view = self.reading, self.memory.orders
+        numbers = reading.numbers or ([in_view[0].number] if len(in_view) == 1 else [])
+        if numbers and not reading.needs_a_yes:
+            return tracking.cancel(numbers, self.phrases, self.tools)
+        return tracking.ask_which(reading.numbers, self.phrases, self.tools)
+
+    def _order(self, reading: Reading) -> str | None:
+        """None if it turns out to be no order."""
+        focus = self._asked_about(reading) or self.memory.focus
+        items = wanted_items(reading.wanted, focus, reading.lexicon, self.tools)
+        if not items and len(focus) == 1 and reading.force > Force.WISH:
+            return self._place([{"product": focus[0].product.title, "variant": focus[0].variant}])
+        if not items or not all(item.product for item in items):
+            is_meant = reading.force > Force.WISH or (items and items[0].quantity.is_number)
+            return self.phrases.which_product if is_meant else None
+        if not ordering.is_an_order(reading.force, items):
+            return None
+        if reading.needs_a_yes:
+            return f"{self._question()}\n{self.phrases.shall_i_order}"
+        return self._place([item.arguments() for item in items])
+
+    def _asked_about(self, reading: Reading) -> list[Subject]:
+        """The product in "How much is the mug? I'll take two"."""
+        if not reading.asked_before:
+            return []
+        products = products_in(self.tools.search(reading.asked_before).found)
+        return [each.subject for each in best_matches(reading.asked_before, products, reading.lexicon.filler)]
+
+    def _name_the_product(self, request: Reading) -> str | None:
+        """After "Which product?". The quantity may have come with either message."""
+        text, focus = self.reading.text, self.memory.focus
+        number = bare_number(text, self.reading.lexicon)
+        if number and number <= len(focus):
+            text = focus[number - 1].product.title
+        items = wanted_items(text, focus, self.reading.lexicon, self.tools)
+        if not items or not (items[0].is_clear or items[0].is_named):
+            return None
+        earlier = wanted_items(request.wanted, (), request.lexicon, self.tools)
+        if earlier and not items[0].quantity.is_number:
+            items[0] = replace(items[0], quantity=earlier[0].quantity)
+        return self._place([item.arguments() for item in items])
+
+    def _mend(self, draft: Draft) -> str | None:
+        reading, problem = self.reading, draft.obstacle.problem
+        if problem in ordering.DETAIL_PROBLEMS and reading.act in (Act.QUESTION, Act.DETAILS):
+            details, _ = take_details(reading.text, reading.lexicon, asked=True)
+            return (
+                replace(self, reading=replace(reading, details=details))._place(draft.items)
+                if details
+                else None
+            )
+        if reading.act is Act.DETAILS:
+            return self._place(draft.items)
+        item = mended_item(draft, reading)
+        if not item and problem is Problem.PRODUCT and reading.act is Act.QUESTION:
+            named = wanted_items(reading.text, self.memory.focus, reading.lexicon, self.tools)
+            if len(named) == 1 and named[0].is_clear:
+                count = {"quantity": draft.item["quantity"]} if "quantity" in draft.item else {}
+                item = named[0].arguments() | ({} if named[0].quantity.is_number else count)
+        if not item:
+            return None
+        return self._place([*draft.items[: draft.position], item, *draft.items[draft.position + 1 :]])
+
+    def _place(self, items: Sequence[Arguments]) -> str:
+        return ordering.place(items, self.memory.details | self.reading.details, self.phrases, self.tools)

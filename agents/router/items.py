@@ -1,0 +1,161 @@
+"""Turns what follows "I'd like" into the items of an order, searching for the products that it names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from agents.commerce.names import has_word, tokens
+from agents.commerce.reports import Found
+from agents.router.calls import Arguments, Tools
+from agents.router.languages import Lexicon
+from agents.router.products import Match, Subject, best_matches, follow_up, mentions, products_in
+from agents.router.quantities import Quantity, place_in_list, take_quantity
+from agents.router.text import tidy, without
+
+MAX_SEARCHES = 10  # In one step.
+MAX_NAME = 300
+LARGEST_PLAIN_COUNT = 20  # A larger number may be part of a name, as in "501 Jeans", so it is searched for.
+
+_SEPARATOR = re.compile(r"(?P<sentence>[.!?](?= |$)|\n)|,(?!\d)|(?<!\d),|;| [+&] ")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    product: str
+    """Empty if the customer has not said."""
+    variant: str
+    quantity: Quantity
+    is_clear: bool = False
+    """Every word is accounted for, by one product or by several alike."""
+    is_named: bool = False
+    """One product is meant, beyond doubt."""
+    found: Found | None = None
+
+    def arguments(self) -> Arguments:
+        given: Arguments = {
+            "product": self.product[:MAX_NAME],
+            "variant": self.variant[:MAX_NAME],
+            "quantity": self.quantity.count,
+        }
+        return {name: value for name, value in given.items() if value}
+
+
+def wanted_items(text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: Tools) -> list[Wanted]:
+    """Searches for the parts that have a quantity first: the others are often just a size or a colour."""
+    products = [subject.product for subject in focus]
+    searched: set[str] = set()
+    for is_first_round in (True, False):
+        items = _items(text, products, focus, lexicon)
+        unsure = [
+            item for item, query in items if query not in searched and not (item.is_named and item.is_clear)
+        ]
+        queries = [
+            query
+            for position, (item, query) in enumerate(items)
+            if item in unsure and query and (not is_first_round or not position or item.quantity.count)
+        ][:MAX_SEARCHES]
+        outcomes = tools.call_each("search_knowledge", [{"query": query} for query in queries])
+        products = products_in([*(found for outcome in outcomes for found in outcome.found), *products])
+        searched.update(queries)
+    return _joined([item for item, _ in _items(text, products, focus, lexicon)])
+
+
+def _items(
+    text: str, products: Sequence[Found], focus: Sequence[Subject], lexicon: Lexicon
+) -> list[tuple[Wanted, str]]:
+    """Each with what to search for."""
+    hidden = _hide_names(text, products)
+    breaks = sorted([*_SEPARATOR.finditer(hidden), *lexicon.conjunction.finditer(hidden)], key=re.Match.start)
+    items: list[tuple[Wanted, str]] = []
+    start, is_aside = 0, False
+    for separator in (*breaks, None):
+        end = separator.start() if separator else len(text)
+        part = text[start:end]
+        quantity = take_quantity(part, hidden[start:end], lexicon)
+        words = tidy(without(quantity.rest, lexicon.padding))
+        last = items[-1][0] if items else None
+        if last and (amended := _amended(last, quantity, lexicon)):
+            items[-1] = amended, items[-1][1]
+        elif words or quantity.count:
+            about = [Subject(last.found)] if last and last.found else focus
+            item = _item(quantity, products, about, lexicon)
+            is_large = (quantity.count or 0) > LARGEST_PLAIN_COUNT
+            if not (is_aside and items) or item.is_clear or quantity.is_number:
+                items.append((item, tidy(part if is_large else quantity.rest) if words else ""))
+        is_aside = is_aside or bool(separator and separator.lastgroup)
+        start = max(start, separator.end()) if separator else end
+    return items
+
+
+def _hide_names(text: str, products: Sequence[Found]) -> str:
+    """Overwrites whole names, options of several words, and a number that runs on as in some name."""
+    spans = [(each.start, each.end) for each in mentions(text, products)]
+    words = tokens(text)
+    for product in products:
+        for name in (product.title, *(value for _, value in product.options)):
+            parts = tokens(name)
+            for first, second in pairwise(parts):
+                pairs = pairwise(words)
+                spans += [(a.start, b.end) for a, b in pairs if a.means(first) and b.means(second)]
+    for start, end in spans:
+        text = text[:start] + "_" * (end - start) + text[end:]
+    return text
+
+
+def _amended(last: Wanted, quantity: Quantity, lexicon: Lexicon) -> Wanted | None:
+    """The last item, if this part only adds its options or its quantity: "Lodge, white, XS, 2 pieces"."""
+    if quantity.count and last.quantity.count and (quantity.is_number or not last.found):
+        return None
+    rest = tidy(without(quantity.rest, lexicon.padding))
+    if rest and not (last.found and follow_up(quantity.rest, Subject(last.found), lexicon.padding)):
+        return None
+    return replace(
+        last,
+        variant=tidy(f"{last.variant} {rest}"),
+        quantity=quantity if quantity.is_number else last.quantity,
+    )
+
+
+def _item(
+    quantity: Quantity, products: Sequence[Found], focus: Sequence[Subject], lexicon: Lexicon
+) -> Wanted:
+    text = quantity.rest
+    named = mentions(text, products)
+    if not named and (place := place_in_list(text, len(focus), lexicon)):
+        focus, text = [focus[place[0]]], place[1]
+    if len(focus) == 1 and not named and (subject := follow_up(text, focus[0], lexicon.padding)):
+        return Wanted(subject.sku or subject.product.title, subject.variant, quantity, True, True, subject.product)
+    matches = best_matches(text, products, lexicon.padding)
+    if not matches or (matches[0].unexplained and not matches[0].is_whole):
+        return Wanted(tidy(without(text, lexicon.padding)), "", quantity)
+    best = matches[0]
+    in_focus = [subject for subject in focus if subject.product.title == best.subject.product.title]
+    if len(matches) > 1 or not (best.is_whole or in_focus or _is_enough(best, quantity, lexicon)):
+        return Wanted(best.name, best.rest, quantity, is_clear=not best.unexplained)
+    product = best.subject.product
+    variant = best.rest if best.subject.said or best.unexplained else ""
+    if len(in_focus) == 1 and not variant and not best.subject.sku:
+        variant = in_focus[0].variant
+    return Wanted(best.subject.sku or product.title, variant, quantity, not best.unexplained, True, product)
+
+
+def _is_enough(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:
+    """Whether part of a name will do: "Aurora" for Aurora Headphones, but not "coffee" for a grinder."""
+    title, said = part.subject.product.title, tokens(part.name)
+    unsaid = " ".join(title[word.start : word.end] for word in tokens(title) if not has_word(said, word))
+    if lexicon.accessory.search(unsaid):
+        return False
+    has_head = has_word(said, tokens(title)[lexicon.head_noun])
+    return len(said) > 1 or part.name[0].isupper() or (has_head and not quantity.is_indefinite)
+
+
+def _joined(items: list[Wanted]) -> list[Wanted]:
+    """Words that are no product and have no quantity qualify the item before them, for the store to judge."""
+    joined: list[Wanted] = []
+    for item in items:
+        if joined and not (item.is_clear or item.is_named or item.quantity.count):
+            last = joined.pop()
+            item = replace(last, variant=tidy(f"{last.variant} {item.product}"), is_clear=False)
+        joined.append(item)
+    return joined

@@ -1,0 +1,126 @@
+"""What the conversation has left open. The router stores nothing: it reads this from the earlier turns.
+
+An unfinished order lives in its last `create_order` call: the arguments hold all that is known, and the
+store's refusal says what is missing.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agents.commerce.reports import Found, Obstacle, OrderReport, Orders, Problem
+from agents.language import language_of
+from agents.router.calls import Arguments, Exchange, Outcome
+from agents.router.details import LIMITS, Details
+from agents.router.languages import PHRASES
+from agents.router.products import Subject, match, products_in
+from agents.router.reading import Act, Reading, read
+from knowledge.layouts.entries import Kind
+
+
+@dataclass(frozen=True)
+class Draft:
+    items: tuple[Arguments, ...]
+    obstacle: Obstacle
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Draft | None":
+        items, obstacle = outcome.arguments.get("items"), outcome.obstacle
+        if not obstacle or not isinstance(items, list) or (obstacle.item or 1) > len(items):
+            return None
+        return cls(tuple(item if isinstance(item, dict) else {} for item in items), obstacle)
+
+    @property
+    def position(self) -> int:
+        return (self.obstacle.item or 1) - 1
+
+    @property
+    def item(self) -> Arguments:
+        """The one in question."""
+        return self.items[self.position]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the router asked something about it."""
+        obstacle = self.obstacle
+        if obstacle.problem is Problem.STOCK:
+            return bool(obstacle.choices or (obstacle.about and obstacle.about.stock))
+        return obstacle.problem not in (Problem.PRICE, Problem.CURRENCY)
+
+
+@dataclass
+class Memory:
+    focus: list[Subject] = field(default_factory=list)
+    """The products last shown."""
+    draft: Draft | None = None
+    details: Details = field(default_factory=dict)
+    orders: tuple[OrderReport, ...] = ()
+    """The orders last spoken of."""
+    # Only the very next message can answer these.
+    awaits_product: Reading | None = None
+    awaits_yes: Reading | None = None
+    awaits_cancellation: bool = False
+
+
+def recall(turns: Sequence[Exchange]) -> Memory:
+    memory = Memory()
+    seen: list[Found] = []
+    for index, turn in enumerate(turns):
+        reading = read(turn.text, language_of(each.text for each in turns[index::-1]))
+        seen = products_in([*(found for outcome in turn.outcomes for found in outcome.found), *seen])
+        if reading.act in (Act.DETAILS, Act.ORDER):
+            memory.details |= reading.details
+        _note_questions(memory, turn, reading)
+        _note_shown(memory, turn, reading)
+        for outcome in turn.outcomes:
+            _note_order(memory, outcome, seen)
+    return memory
+
+
+def _note_questions(memory: Memory, turn: Exchange, reading: Reading) -> None:
+    def ends_with(*names: str) -> bool:
+        return turn.reply.endswith(tuple(getattr(each, name) for each in PHRASES.values() for name in names))
+
+    # A reply that quotes the shop may end in any words, so the customer's own message has to agree.
+    is_order = reading.act is Act.ORDER
+    looked_up = any(outcome.tool == "get_order" for outcome in turn.outcomes)
+    memory.awaits_product = reading if is_order and ends_with("which_product") else None
+    memory.awaits_yes = reading if is_order and reading.needs_a_yes and ends_with("shall_i_order") else None
+    memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel")
+    if ends_with("dropped", "which_product") or looked_up:
+        memory.draft = None
+
+
+def _note_shown(memory: Memory, turn: Exchange, reading: Reading) -> None:
+    shown: dict[int, Subject] = {}
+    for outcome in turn.outcomes:
+        for product in products_in(outcome.found):
+            if line := re.search(rf"^(?:\d+\. )?{re.escape(product.title)}:", turn.reply, re.MULTILINE):
+                query = str(outcome.arguments.get("query"))
+                shown[line.start()] = match(query, product, reading.lexicon.filler).subject
+    if shown:
+        titles = {subject.product.title for subject in shown.values()}
+        if memory.draft and titles != {subject.product.title for subject in memory.focus}:
+            memory.draft = None
+        memory.focus, memory.orders = [shown[start] for start in sorted(shown)], ()
+
+
+def _note_order(memory: Memory, outcome: Outcome, seen: Sequence[Found]) -> None:
+    if listed := outcome.report(Orders):
+        memory.orders, memory.focus = listed.orders, []
+    elif order := outcome.report(OrderReport):
+        memory.orders, memory.focus = (order,), []
+    if outcome.tool != "create_order":
+        return
+    memory.details |= {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}
+    draft = Draft.of(outcome)
+    memory.draft = draft if draft and draft.is_open else None
+    if not draft:
+        memory.details.pop("note", None)  # It was about that order.
+        return
+    about, known = draft.obstacle.about, {product.title: product for product in seen}
+    titles = [about.product] if about else [choice.product for choice in draft.obstacle.choices]
+    memory.orders = ()
+    memory.focus = [Subject(known.get(title) or Found(title=title, kind=Kind.PRODUCT)) for title in titles]
+    if about and about.options:
+        memory.focus = [Subject(memory.focus[0].product, about.options)]

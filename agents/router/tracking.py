@@ -1,0 +1,78 @@
+"""Looks up and cancels orders."""
+
+from collections.abc import Sequence
+
+from agents.commerce.reports import OrderReport, Orders
+from agents.results import CallStatus
+from agents.router import wording
+from agents.router.calls import Outcome, Tools
+from agents.router.languages import Phrases
+from agents.router.quantities import bare_number, place_in_list
+from agents.router.reading import Act, Reading
+from agents.router.text import is_empty, without
+
+
+def look_up(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
+    outcomes = tools.call_each("get_order", [{"number": number} for number in numbers] or [{}])
+    lines = []
+    for outcome in outcomes:
+        listed = outcome.report(Orders)
+        lines += (
+            [_line(order, phrases) for order in listed.orders] if listed else [_refusal(outcome, phrases)]
+        )
+    return "\n".join(dict.fromkeys(lines)) or phrases.no_orders
+
+
+def cancel(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
+    lines = (
+        phrases.cancelled.format(number=outcome.arguments["number"])
+        if outcome.status == CallStatus.SUCCEEDED
+        else _refusal(outcome, phrases)
+        for outcome in tools.call_each("cancel_order", [{"number": number} for number in numbers])
+    )
+    return "\n".join(dict.fromkeys(lines))
+
+
+def ask_which(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
+    """Shows what could be cancelled, and waits for the customer's word."""
+    outcome = tools.call("get_order", number=numbers[0]) if len(numbers) == 1 else tools.call("get_order")
+    if not (listed := outcome.report(Orders)):
+        return _refusal(outcome, phrases)
+    lines = [_line(order, phrases) for order in cancellable(listed.orders)]
+    if not lines:
+        return "\n".join([*(_line(order, phrases) for order in listed.orders), phrases.nothing_to_cancel])
+    if len(lines) == 1:
+        return f"{lines[0]}\n{phrases.shall_i_cancel}"
+    return "\n".join([*wording.numbered(lines), phrases.which_order])
+
+
+def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | None:
+    """The number that a message gives in answer to `ask_which`."""
+    text, lexicon, shown = reading.text, reading.lexicon, cancellable(orders)
+    if reading.act is Act.YES:
+        return shown[0].number if len(shown) == 1 else None
+    text = without(text, lexicon.cancel, lexicon.order_number, lexicon.an_order)
+    if "?" in text:
+        return None
+    if (number := bare_number(text, lexicon)) is not None:
+        return shown[number - 1].number if 0 < number <= len(shown) else number
+    place = place_in_list(text, len(shown), lexicon)
+    if place and is_empty(without(place[1], lexicon.padding, lexicon.opener)):
+        return shown[place[0]].number
+    return None
+
+
+def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
+    """Oldest first, so that "the first" and "the last" mean the same in the list as in time."""
+    return sorted((order for order in orders if order.state == "placed"), key=lambda order: order.number)
+
+
+def _line(order: OrderReport, phrases: Phrases) -> str:
+    state = phrases.states.get(order.state, order.state)
+    return phrases.order.format_map(order.model_dump() | {"state": state, "contents": order.contents})
+
+
+def _refusal(outcome: Outcome, phrases: Phrases) -> str:
+    if obstacle := outcome.obstacle:
+        return phrases.problems[obstacle.problem].format(number=outcome.arguments.get("number"))
+    return wording.trouble(outcome, phrases)
