@@ -2,41 +2,34 @@
 
 import os
 import warnings
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
 
+from asgiref.typing import ASGIReceiveCallable, ASGIReceiveEvent, ASGISendCallable, HTTPScope
 from django.core.asgi import get_asgi_application
 
 # The largest upload, and room for the rest of its form. Django stores a whole body before any view runs.
 MAX_REQUEST_BYTES = 52 * 1024 * 1024
 TOO_LARGE = b"This request is too large. Files may have up to 50 MB: split it, and send the parts."
 
-Message = Mapping[str, Any]
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
-# WhiteNoise streams small static files synchronously, and reads them in place instead of collected.
+# WhiteNoise streams small static files synchronously.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 django_application = get_asgi_application()
 
 
-async def application(
-    scope: dict[str, Any],
-    receive: Callable[[], Awaitable[Message]],
-    send: Callable[[Message], Awaitable[None]],
-) -> None:
+async def application(scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
     declared = int(dict(scope.get("headers", ())).get(b"content-length", 0))
     received = 0
 
-    async def receive_within_limit() -> Message:
+    async def receive_within_limit() -> ASGIReceiveEvent:
         nonlocal received
         if declared <= MAX_REQUEST_BYTES:
-            message = await receive()
-            received += len(message.get("body", b""))
+            event = await receive()
+            received += len(event.get("body", b"")) if event["type"] == "http.request" else 0
             if received <= MAX_REQUEST_BYTES:
-                return message
+                return event
         headers = [(b"content-type", b"text/plain"), (b"connection", b"close")]
-        await send({"type": "http.response.start", "status": 413, "headers": headers})
-        await send({"type": "http.response.body", "body": TOO_LARGE})
+        await send({"type": "http.response.start", "status": 413, "headers": headers, "trailers": False})
+        await send({"type": "http.response.body", "body": TOO_LARGE, "more_body": False})
         return {"type": "http.disconnect"}
 
-    await django_application(scope, receive_within_limit, send)
+    await django_application(scope, receive_within_limit, send)  # type: ignore[arg-type]

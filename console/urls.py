@@ -1,11 +1,11 @@
 """Every address. The other apps are included by name, since imports run towards this one."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from console.health import healthz
 from console.views import accounts, events, shops, system
 
-in_shop = [
+in_shop: list[URLPattern | URLResolver] = [
     path("", shops.enter, name="shop"),
     path("events", events.events, name="events"),
     path("settings/", shops.details, name="settings"),

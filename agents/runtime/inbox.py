@@ -3,6 +3,7 @@
 import threading
 import time
 import unicodedata
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -59,14 +60,9 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
 
 def _locked_conversation(agent: Agent, channel: Channel, principal: Principal, name: str) -> Conversation:
     """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
-    title = f"Conversation with {agent.name}"
-    return Conversation.objects.select_for_update(no_key=True).get_or_create(
-        agent=agent,
-        channel=channel,
-        principal=principal,
-        name=name,
-        defaults={
-            "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, title),
-            "active_at": timezone.now,
-        },
-    )[0]
+    first_time: dict[str, Any] = {
+        "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}"),
+        "active_at": timezone.now,
+    }
+    locking = Conversation.objects.select_for_update(no_key=True)
+    return locking.get_or_create(first_time, agent=agent, channel=channel, principal=principal, name=name)[0]

@@ -1,6 +1,6 @@
 """Lists a shop's conversations, and shows one beside its trace."""
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -12,11 +12,13 @@ from console.paging import page_of, query_of
 
 @shop_view(MERCHANTS)
 def conversation_list(request: ShopRequest) -> HttpResponse:
-    latest = Turn.objects.filter(conversation=OuterRef("pk")).order_by("-id").values("pk")[:1]
     matching = _visible(request).filter(principal__label__icontains=query_of(request))
-    page = page_of(request, matching.annotate(latest=Subquery(latest)).order_by("-active_at"))
-    turns = Turn.objects.select_related("message", "reply").in_bulk([each.latest for each in page])
-    rows = [(conversation, turns[conversation.latest]) for conversation in page]
+    page = page_of(request, matching.order_by("-active_at"))
+    turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
+    latest = {
+        turn.conversation_id: turn for turn in turns.order_by("conversation", "-id").distinct("conversation")
+    }
+    rows = [(conversation, latest[conversation.pk]) for conversation in page]
     return render(request, "agents/conversations.html", {"page": page, "rows": rows})
 
 

@@ -39,3 +39,12 @@ def accessibility_faults(page):
     if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
         faults.append(f"{page.url} is wider than the screen")
     return faults
+
+
+def chat(page, text):
+    """Sends a message in the test chat, and returns its turn once the reply has arrived, with no reload."""
+    page.get_by_role("textbox", name="Message").fill(text)
+    page.keyboard.press("Enter")
+    turn = page.locator(".turn", has=page.locator(".theirs", has_text=text)).last
+    turn.locator(".reply").wait_for()
+    return turn

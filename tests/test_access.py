@@ -1,0 +1,168 @@
+"""Every URL with every role. A new URL is walked as soon as it exists."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from agents.api.keys import KeyAuth
+from agents.api.urls import api
+from agents.editing import Profile, create_agent
+from agents.models import Channel
+from agents.runtime import inbox
+from agents.runtime.turn import answer_waiting
+from console import apikeys, members
+from console.changes import SYSTEM
+from console.models import Role
+from knowledge.questions import note_unanswered
+from tests.catalogues import publish
+from tests.conftest import PASSWORD
+
+ROLES = {"admin", "operator", "merchant", "auditor"}
+OPERATORS = {"admin", "operator"}
+ANYONE = {*ROLES, "outsider", "stranger"}
+
+# Who may open what, stated apart from the views. The longest matching beginning decides.
+RULES = {
+    "": {*ROLES, "outsider"},
+    "healthz": ANYONE,
+    "login/": ANYONE,
+    "logout/": ANYONE,
+    "password/": ANYONE,
+    "join/": ANYONE,
+    "system/": {"admin"},
+    "shops/<slug:shop>/": ROLES,
+    "shops/<slug:shop>/settings/": OPERATORS,
+    "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
+    "shops/<slug:shop>/agents/new-agent": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
+    **{
+        f"shops/<slug:shop>/{section}/": {*OPERATORS, "merchant"}
+        for section in ("overview", "agents", "conversations", "orders", "knowledge")
+    },
+}
+
+
+def routes(patterns=None, prefix="", parts=()):
+    for each in patterns or get_resolver().url_patterns:
+        route, named = prefix + str(each.pattern), (*parts, *each.pattern.converters)
+        if not isinstance(each, URLResolver):
+            yield route, each, named
+        elif each.namespace != "api":
+            yield from routes(each.url_patterns, route, named)
+
+
+def furnish(shop, agent_name, orders):
+    """One of everything, by the name of its URL part. No value is valid in another shop."""
+    version = publish(shop, "Question,Answer\nDo you deliver?,Yes.\n", "faq.csv")
+    publish(shop, "Name,Price\nLotus Tea,12.50\n")
+    agent = create_agent(SYSTEM, shop, agent_name, Profile(name="Support"))
+    customer = inbox.principal_of(agent, "api:ann", "ann", is_staff=False)
+    for number in range(orders):
+        conversation = inbox.accept(
+            agent, Channel.API, customer, "c", number, "Order 1 Lotus Tea"
+        ).conversation
+        answer_waiting(conversation.pk)
+    user = members.create_user(f"member@{shop.slug}.test", PASSWORD)
+    members.set_role(SYSTEM, shop, user, Role.MERCHANT)
+    link = members.invite(SYSTEM, shop, "invited@example.test", Role.MERCHANT)
+    apikeys.create(SYSTEM, shop, Role.MERCHANT, "A key")
+    note_unanswered(shop, "Do you sell coffee?")
+    return {
+        "shop": shop.slug,
+        "agent": agent.slug,
+        "conversation": conversation.pk,
+        "order": shop.orders.latest("number").number,
+        "chain": conversation.chain.name,
+        "sequence": conversation.chain.receipts.latest("sequence").sequence,
+        "member": user.memberships.get().pk,
+        "invitation": shop.invitations.get().pk,
+        "key": shop.api_keys.get().pk,
+        "source": version.source_id,
+        "version": version.pk,
+        "record": version.source.records.get().pk,
+        "question": shop.questions.get().pk,
+        "user": user.pk,
+        "uidb64": "x",
+        "token": link.split("/")[-2],
+    }
+
+
+def answers(client, url):
+    """To GET and to POST, each undone afterwards."""
+    for method in (client.get, client.post):
+        with transaction.atomic():
+            cookies = client.cookies.output(header="", attrs=[])
+            response = method(url)
+            client.cookies.load(cookies)
+            transaction.set_rollback(True)
+        to_sign_in = response.get("Location", "").startswith("/login/?next=")
+        yield "sign in" if to_sign_in else response.status_code
+
+
+def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, other_shop, signed_in):
+    ours, theirs = furnish(shop, "ours", orders=1), furnish(other_shop, "theirs", orders=2)
+    clients = {role: signed_in(role) for role in ROLES}
+    clients |= {"outsider": signed_in("operator", at=other_shop), "stranger": Client()}
+    faults = []
+    for route, pattern, parts in routes():
+        assert hasattr(pattern.callback, "access"), f"{route} does not declare who may open it"
+        allowed = RULES[max(filter(route.startswith, RULES), key=len)]
+        url = reverse(pattern.name, kwargs={part: ours[part] for part in parts})
+        for who, client in clients.items():
+            got = set(answers(client, url))
+            if who in allowed:
+                right = bool(got & {200, 204, 302, 422, 503}) and "sign in" not in got
+            else:
+                refusals = {"stranger": "sign in", "outsider": 404 if "shop" in parts else 403}
+                right = got == {refusals.get(who, 403)}
+            faults += [] if right else [f"{who} at {url}: {got}"]
+        for foreign in parts[1:] if "shop" in parts else ():
+            url = reverse(
+                pattern.name, kwargs={part: (theirs if part == foreign else ours)[part] for part in parts}
+            )
+            if (got := set(answers(clients["admin"], url))) - {405} != {404}:
+                faults.append(f"another shop's {foreign} at {url}: {got}")
+    assert faults == []
+
+
+def test_every_api_route_needs_a_key_with_a_role():
+    operations = [
+        operation
+        for router in api._get_bound_routers()
+        for path in router.path_operations.values()
+        for operation in path.operations
+    ]
+
+    assert operations
+    assert all([type(auth) for auth in operation.auth_callbacks] == [KeyAuth] for operation in operations)
+
+
+def test_a_form_from_another_site_is_refused(signed_in, shop):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(signed_in("operator").user)
+
+    response = client.post("/shops/tea-house/settings/keys/", {"name": "Forged", "role": "operator"})
+
+    assert (response.status_code, shop.api_keys.count()) == (403, 0)
+
+
+@pytest.mark.parametrize("url", ["/login/", "/nowhere", "/shops/tea-house/audit/"])
+def test_every_page_has_a_strict_content_security_policy(signed_in, url):
+    policy = signed_in("auditor").get(url)["Content-Security-Policy"]
+
+    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "orders/?q=%00",
+        "orders/99999999999999999999/",
+        "orders/?page=-1&q=%ed%a0%80",
+        "audit/?q=" + "9" * 5000,
+    ],
+)
+def test_an_odd_address_is_no_crash(signed_in, url):
+    assert signed_in("operator").get(f"/shops/tea-house/{url}").status_code in (200, 400, 404)

@@ -1,0 +1,105 @@
+"""The API and the commands against a real `keepword up`, with its broker and workers."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import obsigna
+import pytest
+
+from tests.servers.models import ModelServer, Say, call
+from tests.stack import Stack
+
+CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
+
+
+def talker(stack):
+    key = stack.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
+
+    def talk(conversation, text, id=None):
+        body = {"conversation": conversation, "id": id or text, "text": text, "customer": conversation}
+        url, headers = f"{stack.url}/api/v1/agents/demo-support/messages", {"Authorization": f"Bearer {key}"}
+        response = httpx2.post(url, json=body, headers=headers, timeout=90, trust_env=False)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    return talk
+
+
+def accepted_by_the_reference_sdk(stack, chain_id):
+    lines = stack.run("receipts", "export", chain_id).stdout.splitlines()
+    key = stack.run("receipts", "pubkey").stdout
+    verdict = obsigna.verify_chain([obsigna.AgentReceipt.model_validate_json(line) for line in lines], key)
+    return verdict.valid and verdict.length == len(lines) > 0
+
+
+def test_a_customer_orders_in_vietnamese_and_the_reference_sdk_accepts_the_export(stack):
+    talk = talker(stack)
+
+    assert "690.000 ₫" in talk("lan", "Loa Sapa Mini giá bao nhiêu?")["reply"]
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: talk("lan", "Cho mình đặt 2 loa Sapa Mini"), range(4)))
+
+    assert answers == [answers[0]] * 4
+    assert {"tool": "create_order", "status": "succeeded"} in answers[0]["calls"]
+    assert "1.380.000 ₫" in answers[0]["reply"]
+    assert accepted_by_the_reference_sdk(stack, answers[0]["chain_id"])
+
+
+@pytest.mark.skipif(not CATALOGUES.exists(), reason="the shared catalogues are not beside this checkout")
+def test_the_agent_answers_from_a_shopify_export_and_an_faq(stack):
+    for name in ("shopify-apparel.csv", "en-faq-fit.csv"):
+        stack.run("knowledge", "import", CATALOGUES / name, "--shop", "demo", "--wait")
+    talk = talker(stack)
+
+    assert "36.00" in talk("sam", "How much is the Scout skincare kit?")["reply"]
+    assert "normal during setup" in talk("sam", "why is my dashboard empty")["reply"]
+
+
+def test_an_oversize_request_is_refused_before_it_is_read(stack):
+    def endless():
+        while True:
+            yield b"x" * 2**20
+
+    with httpx2.Client(trust_env=False) as client:
+        response = client.post(f"{stack.url}/login/", content=endless())
+
+    assert response.status_code == 413
+
+
+def turn_worker(stack):
+    children = Path(f"/proc/{stack.process.pid}/task").glob("*/children")
+    pids = [int(pid) for each in children for pid in each.read_text().split()]
+    return next(pid for pid in pids if b"turns" in Path(f"/proc/{pid}/cmdline").read_bytes())
+
+
+def test_a_turn_whose_worker_is_killed_after_ordering_is_finished_by_the_next_worker():
+    with (
+        ModelServer() as model,
+        Stack(KEEPWORD_MODEL="openai:scripted", KEEPWORD_MODEL_URL=model.url) as stack,
+    ):
+        killed = threading.Event()
+
+        def kill(_request):
+            os.kill(turn_worker(stack), signal.SIGKILL)
+            killed.set()
+            return Say("Nobody hears this.")
+
+        order = call("create_order", items=[{"product": "Delta Soundbar", "quantity": 1}])
+        model.script = [order, kill, Say("Ordered."), call("get_order")]
+        talk = talker(stack)
+
+        answer = talk("ann", "One soundbar")
+
+        assert killed.is_set()
+        assert (answer["reply"], answer["calls"]) == (
+            "Ordered.",
+            [{"tool": "create_order", "status": "succeeded"}],
+        )
+        talk("ann", "My orders?")
+        assert "1001" in model.requests[-1].text
+        assert "1002" not in model.requests[-1].text
+        assert accepted_by_the_reference_sdk(stack, answer["chain_id"])
