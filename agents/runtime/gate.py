@@ -11,10 +11,9 @@ from typing import Any
 from django.db import InterfaceError, OperationalError
 from pydantic import BaseModel, ValidationError
 
-from agents import policy
 from agents.models import Call
 from agents.results import CallStatus, Result
-from agents.runtime import receipts
+from agents.runtime import permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
 from agents.tools import find_tool
 from agents.tools.base import Context, Tool
@@ -62,7 +61,7 @@ def _admit(tool: Tool[Any] | None, call: Call, may_run: bool) -> tuple[Tool[Any]
     if tool is None:
         raise _TurnedDown(CallStatus.DENIED, f"There is no tool named {call.tool}.")
     agent.refresh_from_db(fields=["tools", "paused"])  # A change binds the very next call.
-    if reason := policy.refusal(agent, principal, tool):
+    if reason := permissions.refusal(agent, principal, tool):
         raise _TurnedDown(CallStatus.DENIED, reason)
     if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:
         raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")

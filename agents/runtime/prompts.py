@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
 from agents.models import Conversation, Step, Turn
-from agents.policy import offered_tools
+from agents.runtime.permissions import offered_tools
 from agents.runtime.transcript import in_full
 from agents.tools.base import Tool
 

@@ -1,0 +1,1 @@
+"""What an agent may do, as pure functions of its rules. No Django."""

@@ -1,0 +1,126 @@
+"""A layer of rules, and how a shop's and an agent's layers combine."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+MAX_ENTRIES = 500
+MAX_LIMITS = 20
+DEFAULT_SAFE_BINS = ("cut", "uniq", "head", "tail", "tr", "wc")  # OpenClaw's.
+
+Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Entries = Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+Value = TypeVar("Value")
+
+
+class Profile(StrEnum):
+    MINIMAL = "minimal"
+    CODING = "coding"
+    MESSAGING = "messaging"
+    FULL = "full"
+
+
+class ExecMode(StrEnum):
+    """What becomes of a program that `safe_bins` does not list."""
+
+    DENY = "deny"  # Nothing runs, listed or not.
+    ALLOWLIST = "allowlist"  # It is refused.
+    ASK = "ask"  # Staff decide.
+    AUTO = "auto"  # In OpenClaw a model decides. Here staff do.
+    FULL = "full"  # It runs.
+
+
+class Mode(StrEnum):
+    ALLOW = "allow"
+    ASK_CUSTOMER = "ask_customer"
+    ASK_STAFF = "ask_staff"
+    DENY = "deny"
+
+
+class Comparison(StrEnum):
+    ABOVE = "above"
+    BELOW = "below"
+    CONTAINS = "contains"
+
+
+class Limit(BaseModel, frozen=True):
+    """Such as: ask staff when the total is above 2,000,000."""
+
+    argument: Entry
+    comparison: Comparison
+    value: Entry
+    then: Mode
+
+    @model_validator(mode="after")
+    def _compares_with_a_number(self) -> "Limit":
+        if self.comparison is not Comparison.CONTAINS and not re.fullmatch(r"-?\d+(\.\d+)?", self.value):
+            raise ValueError(f"“{self.value}” is not a number")
+        return self
+
+
+class ToolRule(BaseModel, frozen=True):
+    """What Keepword adds to OpenClaw's vocabulary, for one tool."""
+
+    mode: Mode = Mode.ALLOW
+    open_to_customers: bool = False
+    """For a tool that is otherwise only for staff."""
+    limits: Annotated[tuple[Limit, ...], Field(max_length=MAX_LIMITS)] = ()
+    per_conversation: Count | None = None
+    per_day: Count | None = None
+
+
+class Rules(BaseModel, frozen=True):
+    """None means "not set here"; an empty list is set."""
+
+    profile: Profile | None = None
+    allow: Entries = ()
+    also_allow: Entries | None = None
+    deny: Entries = ()
+    workspace_only: bool | None = None
+    safe_bins: Entries | None = None
+    exec_mode: ExecMode | None = None
+    tools: Annotated[dict[Entry, ToolRule], Field(max_length=MAX_ENTRIES)] = {}
+    """By canonical name."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The shop's `allow`, `deny` and tool rules always bind. Its other settings are the agent's defaults."""
+
+    shop: Rules = field(default_factory=Rules)
+    agent: Rules = field(default_factory=Rules)
+
+    @property
+    def layers(self) -> dict[str, Rules]:
+        return {"shop": self.shop, "agent": self.agent}
+
+    @property
+    def profile(self) -> Profile | None:
+        return _nearest(self.agent.profile, self.shop.profile, None)
+
+    @property
+    def also_allow(self) -> tuple[str, ...]:
+        return _nearest(self.agent.also_allow, self.shop.also_allow, ())
+
+    @property
+    def workspace_only(self) -> bool:
+        return _nearest(self.agent.workspace_only, self.shop.workspace_only, False)
+
+    @property
+    def safe_bins(self) -> tuple[str, ...]:
+        return _nearest(self.agent.safe_bins, self.shop.safe_bins, DEFAULT_SAFE_BINS)
+
+    @property
+    def exec_mode(self) -> ExecMode:
+        """OpenClaw's default runs anything. Ours does not, and a shop's denial wins here too."""
+        if self.shop.exec_mode is ExecMode.DENY:
+            return ExecMode.DENY
+        return _nearest(self.agent.exec_mode, self.shop.exec_mode, ExecMode.ALLOWLIST)
+
+
+def _nearest(agents: Value | None, shops: Value | None, default: Value) -> Value:
+    return agents if agents is not None else shops if shops is not None else default
