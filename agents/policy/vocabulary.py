@@ -61,7 +61,8 @@ PLUGINS = {
 _PLUGIN_OF = {name: plugin for plugin, members in PLUGINS.items() for name in members}
 
 _NOT_CODING = _names(
-    "browser canvas show_widget message heartbeat_respond openclaw nodes computer mobile_ui agents_list tts pdf"
+    "browser canvas show_widget message heartbeat_respond openclaw nodes computer mobile_ui "
+    "agents_list tts pdf"
 )
 PROFILES = {
     Profile.MINIMAL: _names("session_status gateway"),
@@ -88,7 +89,7 @@ def plugin_of(name: str) -> str | None:
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """A sentence to append, with its leading space, that offers the nearest known word. Empty if none is near."""
+    """A sentence to append, with its leading space, that offers the nearest known word, if one is near."""
     spellings = {word.lower(): word for word in known}
     nearest = get_close_matches(typed.lower()[:100], spellings, n=1, cutoff=0.72)
     return f" Did you mean “{spellings[nearest[0]]}”?" if nearest else ""
