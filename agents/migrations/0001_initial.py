@@ -65,6 +65,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("model_call_id", models.CharField(max_length=200)),
+                ("tool", models.CharField(max_length=64)),
+                ("fingerprint", models.CharField(blank=True, max_length=71)),
+                ("figures", models.JSONField(default=dict)),
+                ("admitted_at", models.DateTimeField(null=True)),
+                (
+                    "arguments",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.content"
+                    ),
+                ),
+                (
+                    "intent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="audit.receipt",
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="audit.receipt",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Conversation",
             fields=[
                 (
@@ -94,6 +138,75 @@ class Migration(migrations.Migration):
                     models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to="audit.chain"),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                (
+                    "approver",
+                    models.CharField(
+                        choices=[("ask_customer", "Customer"), ("ask_staff", "Staff")], max_length=16
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=71)),
+                ("asked_at", models.DateTimeField(auto_now_add=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("approved", "Approved"),
+                            ("declined", "Declined"),
+                            ("expired", "Expired"),
+                            ("passed_over", "Not confirmed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("decider", models.CharField(blank=True, max_length=254)),
+                (
+                    "content",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.content"
+                    ),
+                ),
+                (
+                    "call",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="asks", to="agents.call"
+                    ),
+                ),
+                (
+                    "used_by",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="approval",
+                        to="agents.call",
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="approvals",
+                        to="agents.conversation",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Order",
@@ -178,6 +291,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PolicyVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("document", models.JSONField(default=dict)),
+                ("author", models.CharField(max_length=254)),
+                ("reason", models.CharField(max_length=300)),
+                ("published_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="policy_versions",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "shop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="policy_versions",
+                        to="console.shop",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Principal",
             fields=[
                 (
@@ -205,6 +351,34 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="orders", to="agents.principal"
             ),
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=71)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="agents.agent"
+                    ),
+                ),
+                (
+                    "approval",
+                    models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, to="agents.approval"),
+                ),
+                (
+                    "customer",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, to="agents.principal"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="conversation",
@@ -243,53 +417,12 @@ class Migration(migrations.Migration):
                 "ordering": ["number"],
             },
         ),
-        migrations.CreateModel(
-            name="Call",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
-                ("model_call_id", models.CharField(max_length=200)),
-                ("tool", models.CharField(max_length=64)),
-                ("fingerprint", models.CharField(blank=True, max_length=71)),
-                (
-                    "arguments",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.content"
-                    ),
-                ),
-                (
-                    "intent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="audit.receipt",
-                    ),
-                ),
-                (
-                    "outcome",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="audit.receipt",
-                    ),
-                ),
-                (
-                    "step",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="calls", to="agents.step"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-            },
+        migrations.AddField(
+            model_name="call",
+            name="step",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="calls", to="agents.step"
+            ),
         ),
         migrations.CreateModel(
             name="Store",
@@ -321,6 +454,7 @@ class Migration(migrations.Migration):
                 ),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
                 ("external_id", models.CharField(max_length=200)),
+                ("is_decision", models.BooleanField(default=False)),
                 ("received_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
@@ -377,9 +511,25 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="approval",
+            name="heard_in",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="decisions",
+                to="agents.turn",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("shop", "slug"), name="one_agent_per_slug"),
+        ),
+        migrations.AddConstraint(
+            model_name="policyversion",
+            constraint=models.UniqueConstraint(
+                fields=("shop", "agent", "number"), name="one_policy_per_number", nulls_distinct=False
+            ),
         ),
         migrations.AddConstraint(
             model_name="principal",
@@ -400,6 +550,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="call",
+            index=models.Index(fields=["tool", "admitted_at"], name="agents_call_tool_30f012_idx"),
+        ),
+        migrations.AddIndex(
             model_name="turn",
             index=models.Index(fields=["conversation", "id"], name="agents_turn_convers_79c6ad_idx"),
         ),
@@ -418,5 +572,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="step",
             constraint=models.UniqueConstraint(fields=("turn", "number"), name="one_step_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="approval",
+            index=models.Index(
+                condition=models.Q(("state", "waiting")), fields=["expires_at"], name="waiting_approvals"
+            ),
         ),
     ]

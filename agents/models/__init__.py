@@ -1,16 +1,21 @@
 """The agents app's tables."""
 
 from agents.models.agents import Agent
+from agents.models.approvals import Approval, Grant
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.orders import Order, OrderLine, Store
+from agents.models.policies import PolicyVersion
 
 __all__ = [
     "Agent",
+    "Approval",
     "Call",
     "Channel",
     "Conversation",
+    "Grant",
     "Order",
     "OrderLine",
+    "PolicyVersion",
     "Principal",
     "Reply",
     "Step",

@@ -61,12 +61,15 @@ class Turn(models.Model):
     uid = models.UUIDField(default=uuid4, unique=True)
     external_id = models.CharField(max_length=200)  # The channel's id for the message.
     message = models.ForeignKey(Content, models.PROTECT, related_name="+")
+    is_decision = models.BooleanField(default=False)  # The outcome of an approval, and nobody's words.
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["conversation", "external_id"], name="one_turn_per_id")]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "external_id"], name="one_turn_per_id")
+        ]
         indexes = [
             models.Index(fields=["conversation", "id"]),
             models.Index(fields=["conversation"], condition=models.Q(answered_at=None), name="waiting_turns"),
@@ -118,12 +121,15 @@ class Call(models.Model):
     model_call_id = models.CharField(max_length=200)
     tool = models.CharField(max_length=64)
     arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
-    fingerprint = models.CharField(max_length=71, blank=True)  # Set when a changing call is let through.
+    fingerprint = models.CharField(max_length=71, blank=True)  # Equal for calls that would do the same.
+    figures = models.JSONField(default=dict)  # Its proposal's, for replaying it against other rules.
+    admitted_at = models.DateTimeField(null=True)  # When it was let through to run.
     intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
     outcome = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["tool", "admitted_at"])]
 
     @property
     def result(self) -> Result | None:

@@ -56,7 +56,9 @@ class Limit(BaseModel, frozen=True):
     then: Mode
 
     @model_validator(mode="after")
-    def _compares_with_a_number(self) -> "Limit":
+    def _makes_sense(self) -> "Limit":
+        if self.then is Mode.ALLOW:
+            raise ValueError("a limit asks or denies")
         if self.comparison is not Comparison.CONTAINS and not re.fullmatch(r"-?\d+(\.\d+)?", self.value):
             raise ValueError(f"“{self.value}” is not a number")
         return self

@@ -17,6 +17,16 @@ HISTORY_TURNS = 20
 HISTORY_CHARACTERS = 24_000
 # Older turns keep only their words: their results are long, and their prices may be out of date.
 TURNS_WITH_CALLS = 3
+# They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
+LEFT_OUT_OF_SCHEMAS = {
+    "title",
+    "default",
+    "minLength",
+    "maxLength",
+    "maxItems",
+    "maximum",
+    "exclusiveMaximum",
+}
 
 PLATFORM_RULES = """\
 These rules come before anything above.
@@ -97,7 +107,7 @@ def _spec(tool: Tool[Any]) -> ToolSpec:
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """A schema without references, which some servers cannot follow, or titles, which only cost tokens."""
+    """A schema without references, which some servers cannot follow, and without needless keywords."""
     if isinstance(node, list):
         return [_inlined(each, definitions) for each in node]
     if not isinstance(node, dict):
@@ -107,5 +117,5 @@ def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
     return {
         name: _inlined(value, definitions)
         for name, value in node.items()
-        if not (name == "title" and isinstance(value, str))
+        if name not in LEFT_OUT_OF_SCHEMAS or isinstance(value, dict)  # A property may have such a name.
     }

@@ -41,6 +41,8 @@ class Tool(ABC, Generic[Arguments]):
     arguments: type[Arguments]
     changes: ClassVar[bool]
     for_customers: ClassVar[bool] = False
+    figures: ClassVar[tuple[str, ...]] = ()
+    """The names of the figures in its proposals."""
     action: ClassVar[str]
     """The receipt's action type."""
     risk: ClassVar[Risk]

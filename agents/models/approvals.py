@@ -1,0 +1,68 @@
+"""Calls that wait for a person's word, and the standing permissions that staff have given."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from agents.language import Language
+from agents.models.agents import Agent
+from agents.models.conversations import Call, Conversation, Principal, Turn
+from agents.proposals import Proposal, Wording
+from audit.models import Content
+
+
+class Approval(models.Model):
+    """Good for one run of exactly the call that its fingerprint names."""
+
+    class Approver(models.TextChoices):
+        CUSTOMER = "ask_customer"  # Whoever the conversation is with.
+        STAFF = "ask_staff"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        APPROVED = "approved"
+        DECLINED = "declined"
+        EXPIRED = "expired"
+        PASSED_OVER = "passed_over", "Not confirmed"  # The customer's next message was about something else.
+
+    uid = models.UUIDField(default=uuid4, unique=True)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
+    call = models.OneToOneField(Call, models.CASCADE, related_name="asks")
+    approver = models.CharField(max_length=16, choices=Approver)
+    fingerprint = models.CharField(max_length=71)
+    content = models.ForeignKey(Content, models.PROTECT, related_name="+")  # The proposal, and the rule.
+    asked_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    decided_at = models.DateTimeField(null=True)
+    decider = models.CharField(max_length=254, blank=True)
+    heard_in = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="decisions")
+    used_by = models.OneToOneField(Call, models.CASCADE, null=True, related_name="approval")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["expires_at"], condition=models.Q(state="waiting"), name="waiting_approvals")
+        ]
+
+    @property
+    def proposal(self) -> Proposal:
+        return Proposal.model_validate(self.content.value["proposal"])
+
+    @property
+    def wording(self) -> Wording:
+        """For the console."""
+        return self.proposal.wordings[Language.ENGLISH]
+
+    @property
+    def reason(self) -> str:
+        return str(self.content.value["reason"])
+
+
+class Grant(models.Model):
+    """Staff need not be asked again about exactly this call. Revoking it deletes it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
+    customer = models.ForeignKey(Principal, models.CASCADE, null=True)  # Without one, it is for any staff.
+    fingerprint = models.CharField(max_length=71)
+    approval = models.OneToOneField(Approval, models.CASCADE)

@@ -1,0 +1,75 @@
+"""Reads the rules in force, and publishes new ones. Without an agent, these are the shop's own."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Q
+
+from agents.models import Agent, PolicyVersion
+from agents.models.policies import MAX_REASON
+from agents.policy.rules import Policy, Rules
+from console import live
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+
+
+class Overtaken(Refusal):
+    """Someone else published first."""
+
+
+@dataclass(frozen=True)
+class InForce:
+    policy: Policy
+    versions: str
+    """Such as "shop 2, agent 5", for receipts."""
+
+
+def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
+    """Version 0, which has no rules, until one is published."""
+    latest = shop.policy_versions.filter(agent=agent).order_by("-number").first()
+    return latest or PolicyVersion(shop=shop, agent=agent, number=0)
+
+
+def in_force(agent: Agent) -> InForce:
+    versions = PolicyVersion.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
+    latest = {each.agent_id: each for each in versions.order_by("agent", "-number").distinct("agent")}
+    shops, own = (latest.get(owner, PolicyVersion(number=0)) for owner in (None, agent.pk))
+    return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
+
+
+@transaction.atomic
+def publish(
+    actor: Actor, shop: Shop, agent: Agent | None, rules: Rules, reason: str, *, based_on: int
+) -> PolicyVersion:
+    """`based_on` is the number of the version that the actor saw. Unchanged rules make no new version."""
+    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+    before = current(shop, agent)
+    if before.number != based_on:
+        raise Overtaken(
+            f"{before.author} published version {before.number} while you were editing "
+            f"(“{before.reason}”). Nothing of yours is published yet: look at their change first."
+        )
+    if before.number and rules == before.rules:
+        return before
+    document = rules.model_dump(mode="json", exclude_defaults=True)
+    version = shop.policy_versions.create(
+        agent=agent, number=based_on + 1, document=document, author=actor.label, reason=reason[:MAX_REASON]
+    )
+    whose = f"the agent {agent.slug}" if agent else "the shop"
+    announce(
+        shop,
+        actor,
+        "policy.publish",
+        f"policy:{'agent:' + agent.slug if agent else 'shop'}:{version.number}",
+        f"published version {version.number} of the policy of {whose}: {version.reason}",
+        before=before.document,
+        after=document,
+    )
+    live.publish(shop.pk, "policy")
+    return version
+
+
+def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
+    reason = f"Rolled back to version {version.number}"
+    return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)

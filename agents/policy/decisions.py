@@ -1,0 +1,133 @@
+"""Decides a call: it runs, somebody is asked first, or it is refused. Every answer names its rule."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+
+from pydantic import JsonValue
+
+from agents.policy.commands import Verdict, judge
+from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
+from agents.policy.visibility import visibility
+from agents.policy.vocabulary import canonical
+from knowledge.tables.cells import unaccented
+
+STRICTNESS = list(Mode)
+MODE_WORDS = {
+    Mode.ALLOW: "allow",
+    Mode.ASK_CUSTOMER: "ask the customer",
+    Mode.ASK_STAFF: "ask staff",
+    Mode.DENY: "deny",
+}
+COMPARISON_WORDS = {
+    Comparison.ABOVE: "exceeds",
+    Comparison.BELOW: "is under",
+    Comparison.CONTAINS: "contains",
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """A tool, as one kind of principal would use it."""
+
+    tool: str
+    for_customers: bool
+    """Whether the tool itself is meant for customers."""
+    by_staff: bool
+
+
+@dataclass(frozen=True)
+class Particulars:
+    values: Mapping[str, JsonValue] = field(default_factory=dict)
+    """The call's arguments, and the figures that its tool works out, such as an order's total."""
+    command: str | None = None
+    used_in_conversation: int = 0
+    used_today: int = 0
+
+
+@dataclass(frozen=True)
+class Ruling:
+    mode: Mode
+    reason: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    rulings: tuple[Ruling, ...]
+
+    @property
+    def strictest(self) -> Ruling:
+        return max(self.rulings, key=lambda ruling: STRICTNESS.index(ruling.mode))
+
+    @property
+    def asks(self) -> list[Ruling]:
+        """Everyone who has to agree, the customer first: staff are not troubled with what nobody wants."""
+        first = {ruling.mode: ruling for ruling in reversed(self.rulings)}
+        return [first[mode] for mode in (Mode.ASK_CUSTOMER, Mode.ASK_STAFF) if mode in first]
+
+
+def standing(policy: Policy, use: Use) -> Ruling:
+    """A tool's state before any call. One that is denied is not offered."""
+    return Decision(tuple(_standing_rulings(policy, use))).strictest
+
+
+def decide(policy: Policy, use: Use, call: Particulars) -> Decision:
+    return Decision((*_standing_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
+
+
+def limit_in_words(limit: Limit) -> str:
+    value = f"“{limit.value}”" if limit.comparison is Comparison.CONTAINS else f"{Decimal(limit.value):,}"
+    return f"{MODE_WORDS[limit.then]} when the {limit.argument} {COMPARISON_WORDS[limit.comparison]} {value}"
+
+
+def _standing_rulings(policy: Policy, use: Use) -> Iterator[Ruling]:
+    seen = visibility(policy, use.tool)
+    yield Ruling(Mode.ALLOW if seen.visible else Mode.DENY, seen.reason)
+    rules = _tool_rules(policy, use.tool)
+    if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
+        yield Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers.")
+    for layer, rule in rules:
+        if rule.mode is not Mode.ALLOW:
+            yield Ruling(rule.mode, f"The {layer}'s rule for {use.tool} is to {MODE_WORDS[rule.mode]}.")
+
+
+def _call_rulings(policy: Policy, tool: str, call: Particulars) -> Iterator[Ruling]:
+    for layer, rule in _tool_rules(policy, tool):
+        for limit in rule.limits:
+            if _is_met(limit, call.values.get(limit.argument)):
+                yield Ruling(limit.then, f"The {layer}'s rule for {tool} is to {limit_in_words(limit)}.")
+        for most, used, period in (
+            (rule.per_conversation, call.used_in_conversation, "conversation"),
+            (rule.per_day, call.used_today, "day"),
+        ):
+            if most is not None and used >= most:
+                calls = f"{most:,} call{'s' * (most != 1)}"
+                yield Ruling(
+                    Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
+                )
+    if call.command is not None:
+        judged = judge(call.command, policy)
+        if judged.verdict is not Verdict.ALLOW:
+            yield Ruling(Mode.DENY if judged.verdict is Verdict.DENY else Mode.ASK_STAFF, judged.reason)
+
+
+def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, ToolRule]]:
+    return [
+        (layer, rule)
+        for layer, rules in policy.layers.items()
+        for name, rule in rules.tools.items()
+        if canonical(name) == canonical(tool)
+    ]
+
+
+def _is_met(limit: Limit, value: JsonValue) -> bool:
+    """A value that should be a number and is not cannot be shown to be within the limit."""
+    if value is None:
+        return False
+    if limit.comparison is Comparison.CONTAINS:
+        return unaccented(limit.value).casefold() in unaccented(str(value)).casefold()
+    try:
+        number, bound = Decimal(str(value)), Decimal(limit.value)
+        return number > bound if limit.comparison is Comparison.ABOVE else number < bound
+    except InvalidOperation:
+        return True

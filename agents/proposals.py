@@ -1,0 +1,21 @@
+"""What a call would do, worked out by its tool before policy decides and before anyone is asked."""
+
+from pydantic import BaseModel
+
+from agents.language import Language
+
+
+class Wording(BaseModel, frozen=True):
+    title: str
+    """A short imperative: "Cancel order 1042"."""
+    detail: str
+
+
+class Proposal(BaseModel, frozen=True):
+    wordings: dict[Language, Wording]
+    """What a person is shown, in every language. The model writes none of it."""
+    figures: dict[str, str] = {}
+    """What limits may test besides the arguments, such as "total". They are kept, so none is personal."""
+    command: str | None = None
+    """A shell command for policy to judge."""
+    subjects: tuple[str, ...] = ()
