@@ -61,7 +61,7 @@ _FILLER = {
 def language_of(text: Sequence[Word]) -> Language:
     """Vietnamese mixes in foreign names freely, so a third of the telling words is enough."""
     telling = [word for word in text if word.plain.isalpha() and word.typed not in _in_both]
-    vietnamese = [word for word in telling if _SYLLABLE.fullmatch(word.plain)]
+    vietnamese = [word for word in telling if is_syllable(word)]
     english = sum(is_filler(word, Language.OTHER) for word in telling)
     accented = sum(word.typed != word.plain for word in vietnamese)
     doubtful = sum(word.typed in _in_both and not is_filler(word, Language.OTHER) for word in text)
@@ -70,6 +70,10 @@ def language_of(text: Sequence[Word]) -> Language:
     if len(vietnamese) + accented + doubtful < 2:  # One name, such as "Thai", is not enough.
         return Language.OTHER
     return Language.VIETNAMESE if accented * 4 >= len(vietnamese) else Language.UNACCENTED_VIETNAMESE
+
+
+def is_syllable(word: Word) -> bool:
+    return bool(_SYLLABLE.fullmatch(word.plain))
 
 
 def is_courtesy(text: Sequence[Word]) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
+from django.db import connection, transaction
+
 from console.models import Shop
 from knowledge.models import Record
 from knowledge.search.language import Language
@@ -16,7 +18,9 @@ LENGTH_PENALTY = 0.75  # BM25's b.
 UNSEEN_RECORDS = 50
 MAX_CODE_HOLDERS = 3  # A code that more records share names a family or a standard, not one product.
 MISSPELLED_CREDIT = 0.6
-UNACCENTED_TRUST = 0.2  # Embedders make little of Vietnamese without its accents.
+# Embedders read Vietnamese less well than English, and make little of it without its accents.
+VIETNAMESE_KEYWORD_GAIN = 1.5
+UNACCENTED_TRUST = 0.2
 
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
 # statistics. Adding '{}' unpacks the ranges once rather than for each posting.
@@ -69,13 +73,13 @@ WITH corpus AS MATERIALIZED (
         WHERE text_hash = by_meaning.text_hash AND live AND shop_id + 0 = %(shop)s LIMIT %(limit)s
     ) r
 ), evidence AS (
-    SELECT id, tanh(max(share)) AS keyword, max(code) AS code FROM (
+    SELECT id, max(share) AS share, tanh(max(share)) AS keyword, max(code) AS code FROM (
         SELECT id, 0 AS share, 0 AS code FROM candidates
         UNION ALL SELECT * FROM by_keyword WHERE (id IN (SELECT id FROM candidates)) IS TRUE
     ) both_halves GROUP BY id
 )
-SELECT r.*, code + 1 - (1 - keyword) * (1 - trusted_meaning) AS score, keyword, meaning, trusted_meaning, code,
-    (SELECT size FROM corpus) AS shop_size
+SELECT r.*, code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
+    keyword, meaning, code, (SELECT size FROM corpus) AS shop_size
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
     LEFT JOIN LATERAL (
@@ -95,10 +99,13 @@ class Ranked:
     score: float
     keyword: float
     meaning: float | None
-    trusted_meaning: float
-    """Keywords stand in for meaning as far as that is missing or unreliable."""
     code: float
     shop_size: int
+
+
+def trust_in_meaning(query: Query) -> float:
+    """Keywords stand in for the rest, and for all of it where there is no vector."""
+    return UNACCENTED_TRUST if query.language is Language.UNACCENTED_VIETNAMESE else 1
 
 
 def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Ranked]:
@@ -112,7 +119,8 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
         "model": model,
         "dimensions": len(vector),
         "vector": f"[{','.join(f'{value:.5f}' for value in vector)}]" if vector else None,
-        "trust": UNACCENTED_TRUST if query.language is Language.UNACCENTED_VIETNAMESE else 1,
+        "trust": trust_in_meaning(query),
+        "gain": VIETNAMESE_KEYWORD_GAIN if query.language is Language.VIETNAMESE else 1,
         "limit": limit,
         "candidates": max(CANDIDATES, limit),
         "k1": SATURATION,
@@ -121,7 +129,7 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
         "unseen": UNSEEN_RECORDS,
         "code_holders": MAX_CODE_HOLDERS,
     }
-    parts = [field.name for field in fields(Ranked)[1:]]
-    return [
-        Ranked(row, *(getattr(row, part) for part in parts)) for row in Record.objects.raw(_SQL, parameters)
-    ]
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL jit = off")  # Compiling would take longer than the search.
+        rows = list(Record.objects.raw(_SQL, parameters))
+    return [Ranked(row, *(getattr(row, part.name) for part in fields(Ranked)[1:])) for row in rows]

@@ -22,6 +22,7 @@ MAX_CODE_PARTS = 8
 MAX_CODE_LENGTH = 64
 TITLE_COUNT = 2
 PAIR_WEIGHT = 0.3
+VIETNAMESE_PAIR_WEIGHT = 0.5  # Most of its words are two syllables, written apart.
 FILLER_PAIR_WEIGHT = 0.1
 PART_OF_CODE_BONUS = 0.5
 
@@ -49,7 +50,9 @@ class Term:
 @dataclass(frozen=True)
 class Query:
     language: Language
+    words: tuple[Word, ...]
     topic: tuple[Word, ...]
+    """Its words without the filler, each once."""
     terms: tuple[Term, ...]
     code_share: float
     """How much of the topic is made of codes."""
@@ -82,10 +85,11 @@ def parse_query(text: str) -> Query:
     found = words(text)
     language = language_of(found)
     topic = dict.fromkeys([word for word in found if not is_filler(word, language)] or found)
+    pair_weight = PAIR_WEIGHT if language is Language.OTHER else VIETNAMESE_PAIR_WEIGHT
     terms: dict[str, Term] = {}
     for first, second in pairwise(found):
         pair = first.stem + second.stem
-        weight = PAIR_WEIGHT if first in topic or second in topic else FILLER_PAIR_WEIGHT
+        weight = pair_weight if first in topic or second in topic else FILLER_PAIR_WEIGHT
         terms[pair] = Term(pair, weight, expected=first in topic and second in topic)
     for word in topic:
         terms[word.stem] = Term(word.stem, 1, expected=True, fallback=sound(word))
@@ -95,7 +99,7 @@ def parse_query(text: str) -> Query:
             terms[PART_OF_CODE + code] = Term(PART_OF_CODE + code, bonus=PART_OF_CODE_BONUS)
     coded = {word for chunk in map(words, text.split()) if _is_code(_joined(chunk)) for word in chunk}
     code_share = sum(word in coded for word in topic) / max(len(topic), 1)
-    return Query(language, tuple(topic), tuple(terms.values()), code_share, is_courtesy(found))
+    return Query(language, tuple(found), tuple(topic), tuple(terms.values()), code_share, is_courtesy(found))
 
 
 def sound(word: Word) -> str:

@@ -1,0 +1,64 @@
+"""Measures search beside the usual recipe, with the same embedder, in a temporary home.
+
+python -m benchmarks.search FOLDER [quality] [speed] [growth]
+
+FOLDER holds a folder for each set, with corpus.csv (its `id` column is the key) and queries*.jsonl, whose
+lines are {"query": "...", "relevant": ["id", ...]}.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import django
+
+PARTS = ("quality", "speed", "growth")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", help="all of them by default")
+    arguments = parser.parse_args()
+    corpora = sorted(arguments.folder.glob("*/corpus.csv"))
+    if not corpora:
+        parser.error(f"{arguments.folder} has no folder with a corpus.csv")
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
+        os.environ.update(
+            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
+        )
+        django.setup()
+        _run(corpora, arguments.parts or PARTS)
+
+
+def _run(corpora: list[Path], parts: list[str]) -> None:
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import connection
+
+    from benchmarks import search_quality, search_speed
+    from benchmarks.search_sets import read_set
+    from console.embedded import postgres, programs
+    from console.embedded.claims import claim_home
+    from console.embedded.supervisor import Supervisor
+    from knowledge import embedding
+
+    sets = [read_set(corpus) for corpus in corpora]
+    reports = {"quality": search_quality.report, "speed": search_speed.latency, "growth": search_speed.growth}
+    embedding.prepare()
+    with claim_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
+        programs.install(supervisor)
+        postgres.start(supervisor, settings.HOME, durable=False)
+        call_command("migrate", verbosity=0, skip_checks=True)
+        print(f"Embedder: {settings.EMBEDDER}")
+        for part in parts:
+            reports[part](sets)
+        connection.close()
+        connection.close_pool()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Judges whether a ranked record is good enough to answer from.
+
+This is stricter than the score: a stray shared word helps to order records, but proves little.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from knowledge.search.language import Language, is_filler, is_syllable, language_of
+from knowledge.search.ranking import Ranked, trust_in_meaning
+from knowledge.search.terms import Query
+from knowledge.search.words import Word, words
+
+# The more records, the closer the nearest comes by chance, so more evidence is needed. Across languages, or
+# without accents, the bar rises less: even a true match then has only its meaning or only its words.
+SMALL_SHOP, LARGE_SHOP = 10, 1000
+BAR_IN_SMALL_SHOP = 0.34
+BAR_IN_LARGE_SHOP = 0.50
+BAR_ACROSS_LANGUAGES = 0.44
+NAME_WORDS = 10  # A longer title is a sentence, not a name.
+READ_CHARACTERS = 2000
+
+
+def convinces(row: Ranked, query: Query) -> bool:
+    if query.courtesy:
+        return False
+    if row.code:
+        return True
+    title = words(row.record.title[:READ_CHARACTERS])
+    text = title + words(row.record.body[:READ_CHARACTERS])
+    keyword = row.keyword
+    if query.language is not Language.OTHER:
+        keyword = math.sqrt(keyword * _share_in_whole_words(query, title, text))
+    keyword = max(keyword, _share_named(query, title))
+    trust = 0 if row.meaning is None else trust_in_meaning(query)
+    # To an embedder, all codes look alike.
+    meaning = trust * (row.meaning or 0) * (1 - query.code_share) + (1 - trust) * keyword
+    return 1 - (1 - keyword**2) * (1 - meaning) >= _bar(query, text, row.shop_size)
+
+
+def _bar(query: Query, text: Sequence[Word], shop_size: int) -> float:
+    highest = BAR_IN_LARGE_SHOP if query.language is language_of(text) else BAR_ACROSS_LANGUAGES
+    largeness = math.log(max(shop_size / SMALL_SHOP, 1), LARGE_SHOP / SMALL_SHOP)
+    return BAR_IN_SMALL_SHOP + (highest - BAR_IN_SMALL_SHOP) * min(largeness, 1)
+
+
+def _share_named(query: Query, title: Sequence[Word]) -> float:
+    """A long message that names a product is about it, whatever else it says. One word of many is chance."""
+    name = {word.stem for word in title if not is_filler(word, query.language)}
+    named = len(name & {word.stem for word in query.topic})
+    return named / len(name) if named > 1 else 0
+
+
+def _share_in_whole_words(query: Query, title: Sequence[Word], text: Sequence[Word]) -> float:
+    """A lone Vietnamese syllable turns up anywhere. It counts in a name, or beside its neighbour."""
+
+    def fits(asked: Word, written: Word) -> bool:
+        unmarked = query.language is Language.UNACCENTED_VIETNAMESE or written.typed == written.plain
+        return asked.typed == written.typed or (unmarked and asked.plain == written.plain)
+
+    name = title if len(title) <= NAME_WORDS else ()
+    credit = {
+        asked: float(any(fits(asked, written) for written in (name if is_syllable(asked) else text)))
+        for asked in query.topic
+    }
+    neighbours = {(first.plain, second.plain) for first, second in pairwise(text)}
+    for pair in pairwise(query.words):
+        if (pair[0].plain, pair[1].plain) in neighbours:
+            in_topic = [word for word in pair if word in credit]
+            for word in in_topic:
+                credit[word] = max(credit[word], len(in_topic) / 2)
+    return sum(credit.values()) / len(credit)
