@@ -39,6 +39,8 @@ MODEL_TIMEOUT = _setting("MODEL_TIMEOUT", "60")
 EMBEDDER = _setting("EMBEDDER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 EMBEDDER_URL = _setting("EMBEDDER_URL")
 EMBEDDER_KEY = _setting("EMBEDDER_KEY")
+GOOGLE_CREDENTIALS = _setting("GOOGLE_CREDENTIALS")
+GOOGLE_URL = _setting("GOOGLE_URL").rstrip("/")
 
 SECRET_KEY = _setting("SECRET_KEY") or SimpleLazyObject(HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]

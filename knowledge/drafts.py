@@ -40,7 +40,7 @@ def submit(
         source = upload.namesake(name, uploads) or new_source(shop, name, upload.KIND.name)
     source = source.locked()
     if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
-        source.name = _free_name(shop, name)  # Nothing was ever published under the earlier name.
+        source.name = free_name(shop, name)  # Nothing was ever published under the earlier name.
         source.save(update_fields=["name"])
     draft = _open(actor, source, File.objects.create(source=source, data=data), name)
     draft.unattended, draft.key_column = unattended, key_column
@@ -61,7 +61,7 @@ def lock_sources(shop: Shop) -> None:
 def new_source(shop: Shop, name: str, kind: str) -> Source:
     if shop.sources.filter(removed_at=None).count() >= MAX_SOURCES:
         raise Refusal(f"A shop can have {MAX_SOURCES} sources. Remove one, or merge some files.")
-    return shop.sources.create(name=_free_name(shop, name), kind=kind)
+    return shop.sources.create(name=free_name(shop, name), kind=kind)
 
 
 @transaction.atomic
@@ -133,7 +133,7 @@ def fetch_problem(source: Source) -> str:
     return f"knowledge-fetch:{source.pk}"
 
 
-def _free_name(shop: Shop, name: str) -> str:
+def free_name(shop: Shop, name: str) -> str:
     return upload.free_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
 
 

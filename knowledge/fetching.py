@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -15,21 +16,33 @@ from console.errors import Refusal
 from console.models import Shop
 from knowledge import drafts, jobs
 from knowledge.models import Source
-from knowledge.sources import fetched_kinds
-from knowledge.sources.base import Fetched
+from knowledge.sources import fetched_kinds, upload
+from knowledge.sources.base import Fetched, Throttled
 
 log = logging.getLogger(__name__)
 
+SHORTEST_PAUSE = timedelta(minutes=1)
+LONGEST_PAUSE = timedelta(hours=6)
+
+UNNAMED = "New source"  # Numbered, if there are several.
 BROKE = "It could not be fetched, through a fault in Keepword. The log has the details."
 
 
 @transaction.atomic
 def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel) -> Source:
-    """Its first version waits for review; later ones are published unless they would remove much."""
-    source = drafts.new_source(shop, name, kind)
-    source.settings = settings.model_dump(mode="json")
+    """Its first version waits for review; later ones are published unless they would remove much.
+
+    Without a name, it takes that of what is first fetched.
+    """
+    drafts.lock_sources(shop)
+    given = settings.model_dump(mode="json")
+    if same := shop.sources.filter(kind=kind, settings=given, removed_at=None).first():
+        raise Refusal(f"This is already connected, as {same.name}. Open it under Knowledge.")
+    source = drafts.new_source(shop, upload.tidy_name(name) if name else UNNAMED, kind)
+    source.settings = given
     source.save(update_fields=["settings"])
-    announce(shop, actor, "knowledge.connect", f"source:{source.pk}", f"connected {source.name}", kind=kind)
+    summary = f"connected {source.name if name else 'a new source'}"
+    announce(shop, actor, "knowledge.connect", f"source:{source.pk}", summary, kind=kind)
     check_soon(source)
     return source
 
@@ -56,6 +69,9 @@ def check(source_id: int) -> None:
         release_connection()
         try:
             _accept(source, kind.fetch(source.shop, kind.settings.model_validate(source.settings)))
+        except Throttled as throttled:
+            _pause(source, throttled.wait, kind.every)
+            _fail(source, str(throttled))
         except Refusal as refusal:
             _fail(source, str(refusal))
         except Exception:
@@ -69,15 +85,25 @@ def _accept(source: Source, fetched: Fetched) -> None:
     source = source.locked()
     if source.removed_at:
         return
-    digest = hashlib.sha256(fetched.data).hexdigest()
+    if not source.checked_at and source.name.rstrip(" 0123456789") == UNNAMED:
+        source.name = drafts.free_name(source.shop, upload.tidy_name(fetched.name.rsplit(".", 1)[0]))
+        source.save(update_fields=["name"])
+    digest = fetched.digest or hashlib.sha256(fetched.data).hexdigest()
     if digest != source.fetched_digest:
         unattended = source.versions.current() is not None
         draft = drafts.submit(SYSTEM, source.shop, fetched.name, fetched.data, source, unattended=unattended)
         drafts.start(draft)
     Source.objects.filter(pk=source.pk).update(
-        checked_at=timezone.now(), fetched_digest=digest, fetch_error=""
+        checked_at=timezone.now(), fetched_digest=digest, fetch_note=fetched.note, fetch_error=""
     )
     problems.resolve(source.shop, drafts.fetch_problem(source))
+
+
+def _pause(source: Source, asked: timedelta | None, usual: timedelta) -> None:
+    """Waiting as long again as it has been since the last good check doubles the pause each time."""
+    now = timezone.now()
+    wait = max(usual, now - (source.checked_at or now)) if asked is None else asked
+    Source.objects.filter(pk=source.pk).update(due_at=now + min(max(wait, SHORTEST_PAUSE), LONGEST_PAUSE))
 
 
 @transaction.atomic

@@ -16,6 +16,7 @@ from knowledge import backlog, drafts, jobs, publishing
 from knowledge.models import Source, State, Version
 from knowledge.models.versions import WORKING
 from knowledge.search.index import forget_unused
+from knowledge.sources import fetched_kinds
 from knowledge.staging import Overtaken, Progress, stage, writing
 
 log = logging.getLogger(__name__)
@@ -130,7 +131,18 @@ def _obstacle(draft: Version, lost: int) -> str:
         return EMPTY
     if lost >= HELD_COUNT and lost > before * HELD_SHARE:
         return f"This would remove {lost:,} of the {before:,} records in {draft.source.name}."
+    if tab := _unseen_tab(draft):
+        return f"The tab “{tab}” is new. Check that customers may see it, or leave it out."
     return ""
+
+
+def _unseen_tab(draft: Version) -> str:
+    """Someone who adds a tab of orders or wages to a connected sheet does not mean to publish it."""
+    if not (draft.unattended and draft.added and draft.source.kind in fetched_kinds()):
+        return ""
+    current = draft.source.versions.current()
+    seen = {tab.name for tab in (current or draft).mapping.tabs}
+    return next((tab.name for tab in draft.mapping.tabs if tab.included and tab.name not in seen), "")
 
 
 def _keep_current(source: Source, draft: Version) -> None:

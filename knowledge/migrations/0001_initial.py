@@ -130,6 +130,7 @@ class Migration(migrations.Migration):
                 ("removed_at", models.DateTimeField(null=True)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("fetched_digest", models.CharField(blank=True, max_length=64)),
+                ("fetch_note", models.TextField(blank=True)),
                 ("fetch_error", models.TextField(blank=True)),
                 (
                     "shop",

@@ -32,6 +32,7 @@ class Source(models.Model):
     # Only for a kind that is fetched.
     due_at = models.DateTimeField(null=True)
     fetched_digest = models.CharField(max_length=64, blank=True)
+    fetch_note = models.TextField(blank=True)
     fetch_error = models.TextField(blank=True)
 
     def get_absolute_url(self) -> str:

@@ -1,12 +1,13 @@
 """What a kind of source declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from console.errors import Refusal
 from console.models import Shop
 
 Settings = TypeVar("Settings", bound=BaseModel)
@@ -22,6 +23,32 @@ class Fetched:
     """A file name, with its extension."""
     data: bytes
     """The whole source, in any format that `knowledge.tables` reads."""
+    digest: str = ""
+    """Tells whether it has changed, where the same content can come as different bytes."""
+    note: str = ""
+    """What the merchant should know of how it was read."""
+
+
+class Throttled(Refusal):
+    """The origin wants fewer requests. Without a `wait`, the pause doubles while that lasts."""
+
+    def __init__(self, message: str, wait: timedelta | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    to_copy: str = ""
+
+
+@dataclass(frozen=True)
+class Guide:
+    """One way for a merchant to let Keepword in."""
+
+    title: str
+    steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True)
@@ -37,3 +64,7 @@ class SourceKind(Generic[Settings]):
     fetch: Callable[[Shop, Settings], Fetched] | None = None
     """Runs on a worker, on a schedule and on demand. A Refusal is shown to the merchant; the data stays."""
     every: timedelta = timedelta(minutes=15)
+    guides: Callable[[Shop], Sequence[Guide]] | None = None
+    """Shown on the form that connects one."""
+    link: Callable[[Settings], str] | None = None
+    """Where a person opens the original."""

@@ -48,7 +48,6 @@ class AnswerForm(forms.Form):
 class ConnectForm(forms.Form):
     """Made from a kind's settings, so that a new kind needs no form of its own."""
 
-    name = forms.CharField(max_length=100, help_text="What you call it, such as Price list.")
     settings: pydantic.BaseModel
 
     def __init__(self, kind: SourceKind[Any], data: QueryDict | None) -> None:
@@ -61,6 +60,9 @@ class ConnectForm(forms.Form):
                 required=field.is_required(),
                 max_length=MAX_SETTING,
             )
+        self.fields["name"] = forms.CharField(
+            max_length=100, required=False, help_text="Leave this empty to use its own title."
+        )
 
     def clean(self) -> None:
         if self.errors:

@@ -119,12 +119,13 @@ def connect(request: ShopRequest) -> HttpResponse:
         return redirect("knowledge", request.shop.slug)
     form = ConnectForm(kind, request.POST or None)
     if form.is_valid():
-        name = upload.tidy_name(form.cleaned_data["name"])
+        name = form.cleaned_data["name"]
         try:
             return redirect(fetching.connect(request.actor, request.shop, kind.name, name, form.settings))
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    return render(request, "knowledge/connect.html", {"form": form, "kind": kind})
+    guides = kind.guides(request.shop) if kind.guides else ()
+    return render(request, "knowledge/connect.html", {"form": form, "kind": kind, "guides": guides})
 
 
 @shop_view(MERCHANTS)
@@ -139,9 +140,11 @@ def check(request: ShopRequest, source: int) -> HttpResponse:
 
 def _about(source: Source) -> dict[str, Any]:
     """For `knowledge/source.html`."""
+    kind = all_kinds().get(source.kind)
     return {
         "source": source,
-        "kind": all_kinds().get(source.kind),
+        "kind": kind,
+        "original": kind and kind.link and kind.link(kind.settings.model_validate(source.settings)),
         "fetched": source.kind in fetched_kinds(),
         "current": source.versions.current(),
         "draft": source.versions.draft(),

@@ -1,0 +1,1 @@
+"""Reads a Google Sheet into a workbook, by its link or through the installation's service account."""

@@ -1,0 +1,75 @@
+"""What a pasted link names. Requests are built from that, never from the link itself."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from console.errors import Refusal
+
+_HOST = re.compile(r"(?<![\w.@/=%-])(?:https?://)?(?:www\.)?(?:docs|drive)\.google\.com/(\S*)", re.I)
+_ACCOUNT = re.compile(r"(?<![^/])(?:u/\d+|a/[^/]+)/")
+_SHEET = re.compile(r"(?:spreadsheets|file)/d/(e/)?([\w-]{20,200})(?:[/&]|$)", re.A)
+_BY_PARAMETER = re.compile(r"(?:open|uc|spreadsheet/ccc)/?")
+_ID = re.compile(r"[?&](?:id|key)=([\w-]{20,200})(?:[&#]|$)", re.A)
+_TAB = re.compile(r"[?&#]gid=([^&#]*)")
+_OTHER = {
+    "document": "a Google Doc",
+    "presentation": "Google Slides",
+    "forms": "a Google Form",
+    "drive": "a Drive folder",
+}
+_NEXT_STEP = "Open the sheet in Google Sheets, choose Share, then Copy link, and paste that here."
+
+
+@dataclass(frozen=True)
+class Link:
+    id: str
+    """For a published sheet, a token that is not the sheet's own id."""
+    tab: int | None = None
+    published: bool = False
+
+    @property
+    def url(self) -> str:
+        """For a person to open."""
+        page = "pubhtml" if self.published else "edit"
+        return f"{self._base}/{page}" + ("" if self.tab is None else f"?gid={self.tab}")
+
+    @property
+    def export_url(self) -> str:
+        """XLSX, since CSV has one tab and forgets which cells are merged and which columns are hidden."""
+        if self.published:
+            tab = "" if self.tab is None else f"gid={self.tab}&single=true&"
+            return f"{self._base}/pub?{tab}output=xlsx"
+        return f"{self._base}/export?format=xlsx" + ("" if self.tab is None else f"&gid={self.tab}")
+
+    @property
+    def _base(self) -> str:
+        return f"https://docs.google.com/spreadsheets/d/{'e/' * self.published}{self.id}"
+
+
+def parse(pasted: str) -> Link:
+    text = "".join(each for each in pasted if unicodedata.category(each) != "Cf").replace("&amp;", "&")
+    found = _HOST.findall(text)
+    if len(found) > 1:
+        raise Refusal("That is more than one link. Connect one sheet at a time.")
+    if not found:
+        raise Refusal(f"That is not a link to a Google Sheet. {_NEXT_STEP}")
+    address = unquote(re.split(r"[\"'<>”’)\]]", found[0])[0]).rstrip(".,;!")
+    path = _ACCOUNT.sub("", re.split("[?#]", address)[0])
+    if sheet := _SHEET.match(path):
+        return Link(sheet[2], _tab(address), published=bool(sheet[1]))
+    if _BY_PARAMETER.fullmatch(path) and (named := _ID.search(address)):
+        return Link(named[1], _tab(address))
+    if other := _OTHER.get(path.partition("/")[0]):
+        raise Refusal(f"That is a link to {other}, not to a sheet. {_NEXT_STEP}")
+    raise Refusal(f"That link names no sheet, or is cut short. {_NEXT_STEP}")
+
+
+def _tab(address: str) -> int | None:
+    """The last one counts: the part after `#` follows the tab that is open."""
+    if not (tabs := [tab for tab in _TAB.findall(address) if tab]):
+        return None
+    if not re.fullmatch("[0-9]{1,10}", tabs[-1]):
+        raise Refusal(f"The end of that link, after “gid=”, is damaged. {_NEXT_STEP}")
+    return int(tabs[-1])

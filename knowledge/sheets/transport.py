@@ -1,0 +1,78 @@
+"""One request to Google, and the failures that any such request can meet."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+import httpx2
+from django.conf import settings
+
+from console import outbound
+from console.errors import Refusal
+from knowledge.sources.base import Throttled
+from knowledge.tables import MAX_BYTES
+
+TIMEOUT = httpx2.Timeout(60, connect=10)
+
+THROTTLED = (
+    "Google is limiting how often sheets are read. Nothing is wrong with yours; it will be tried again."
+)
+SLOW = "Google took too long to answer. If that lasts, the sheet may be too large: connect one tab at a time."
+UNREACHABLE = (
+    "Google could not be reached, or broke off its answer. "
+    "If that lasts, ask your admin to check this server’s connection."
+)
+TOO_LARGE = (
+    f"The sheet is larger than {MAX_BYTES // 2**20} MB. "
+    "Connect one tab at a time, or take the pictures out of it."
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: httpx2.Headers
+    body: bytes
+
+
+def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) -> Reply:
+    """Follows no redirect. Errors from the network are not quoted, since they may hold a proxy's address."""
+    if settings.GOOGLE_URL:
+        url = f"{settings.GOOGLE_URL}/{url.removeprefix('https://')}"
+    client = outbound.client(trusted=bool(settings.GOOGLE_URL))
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    try:
+        with client.stream(
+            "POST" if form else "GET", url, headers=headers, data=form, timeout=TIMEOUT
+        ) as got:
+            if got.status_code == 429:
+                raise Throttled(THROTTLED, _retry_after(got.headers))
+            if got.status_code >= 500:
+                fault = f"Google has a fault of its own (error {got.status_code}). It will be tried again."
+                wait = _retry_after(got.headers)
+                raise Refusal(fault) if wait is None else Throttled(fault, wait)
+            return Reply(got.status_code, got.headers, _body(got))
+    except httpx2.ReadTimeout:
+        raise Refusal(SLOW) from None
+    except httpx2.HTTPError:
+        raise Refusal(UNREACHABLE) from None
+
+
+def _body(response: httpx2.Response) -> bytes:
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            raise Refusal(TOO_LARGE)
+    return bytes(body)
+
+
+def _retry_after(headers: httpx2.Headers) -> timedelta | None:
+    said = headers.get("Retry-After", "")
+    with suppress(ValueError, OverflowError):
+        return timedelta(seconds=int(said))
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(said).replace(tzinfo=UTC) - datetime.now(UTC)
+    return None

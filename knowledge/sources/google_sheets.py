@@ -1,0 +1,104 @@
+"""A Google Sheet: shared by link, published, or private and shared with the service account."""
+
+import hashlib
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field, field_validator
+
+from console.errors import Refusal
+from console.models import Shop
+from knowledge.sheets import api, export, links
+from knowledge.sheets.account import service_account
+from knowledge.sheets.workbook import Workbook
+from knowledge.sources.base import Fetched, Guide, SourceKind, Step
+from knowledge.tables import Table, read_tables
+
+NAMED_TABS = 10
+
+SHARE_BY_LINK = "In the sheet, choose Share and set General access to “Anyone with the link”, as Viewer."
+UNPUBLISHED = (
+    "Google sent no sheet for this link, so it is probably no longer published to everyone. "
+    "In the sheet, choose File, Share, Publish to web, and publish it again."
+)
+
+
+class Settings(BaseModel):
+    link: str = Field(
+        title="Link to the sheet",
+        description="The link from Share reads every tab. The one in the address bar reads the open tab.",
+    )
+
+    @field_validator("link")
+    @classmethod
+    def _tidy(cls, pasted: str) -> str:
+        try:
+            return links.parse(pasted).url
+        except Refusal as refusal:
+            raise ValueError(str(refusal)) from None
+
+
+def fetch(shop: Shop, settings: Settings) -> Fetched:
+    link = links.parse(settings.link)
+    try:
+        book = export.download(link)
+    except export.Closed as closed:
+        book = _read_private(shop, link, cause=str(closed))
+    tables = read_tables(book.data, "The sheet" if book.whole else "The tab that this link names")
+    title = book.title.strip() or "Google Sheet"
+    if not book.whole and tables[0].name not in title:
+        title += f" – {tables[0].name}"
+    return Fetched(f"{title}.xlsx", book.data, _digest(tables), _tabs_read(book, tables))
+
+
+def guides(shop: Shop) -> list[Guide]:
+    by_link = Step(f"{SHARE_BY_LINK} Whoever has the link can then see all of it.")
+    ways = [Guide("Share it by link", (by_link,))]
+    try:
+        account = service_account()
+    except Refusal as refusal:
+        return [*ways, Guide("Or keep it private", (Step(str(refusal)),))]
+    if account:
+        share = Step("Choose Share and add this address as Viewer:", account.email)
+        prove = Step("To show that it is yours, add an empty tab with this name:", api.proof_code(shop))
+        ways.append(Guide("Or keep it private", (share, prove)))
+    return ways
+
+
+def _read_private(shop: Shop, link: links.Link, cause: str) -> Workbook:
+    if link.published:
+        raise Refusal(UNPUBLISHED)
+    if not (account := service_account()):
+        raise Refusal(f"{cause} {SHARE_BY_LINK} Then choose Check now.")
+    code = api.proof_code(shop)
+    try:
+        return api.read(account, link, code)
+    except api.Unproven:
+        raise Refusal(
+            f"{cause} To keep it so, share it with {account.email} as Viewer, and add an empty tab named "
+            f"{code} to show that it is yours. Or, under Share, set General access to "
+            "“Anyone with the link”. Then choose Check now."
+        ) from None
+
+
+def _digest(tables: Sequence[Table]) -> str:
+    """Of the cells, since two downloads of an unchanged sheet need not be the same bytes."""
+    digest = hashlib.sha256()
+    for table in tables:
+        digest.update(repr((table.name, table.hidden, table.headers, sorted(table.hidden_headers))).encode())
+        for row in table.rows:
+            digest.update(repr(row.cells).encode())
+    return digest.hexdigest()
+
+
+def _tabs_read(book: Workbook, tables: Sequence[Table]) -> str:
+    names = ", ".join(f"“{table.name}”" for table in tables[:NAMED_TABS])
+    if len(tables) > NAMED_TABS:
+        names += f" and {len(tables) - NAMED_TABS} more"
+    if book.whole:
+        return f"Every tab with rows is read: {names}."
+    return f"Only the tab {names} is read, since the link names it. To add another tab, connect its link too."
+
+
+KIND = SourceKind(
+    "google_sheets", "Google Sheets", "link", Settings, fetch, guides=guides, link=lambda given: given.link
+)
