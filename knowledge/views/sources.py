@@ -134,7 +134,7 @@ def check(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     if found.kind in fetched_kinds():
         fetching.check_soon(found)
-        messages.info(request, "Checking now. This page shows what is found.")
+        messages.info(request, "A check was started. This page shows what it finds.")
     return redirect(found)
 
 
