@@ -36,7 +36,9 @@ def activity_of(shop: Shop) -> list[Activity]:
     start = period_start(shop)
     turns = Turn.objects.filter(conversation__agent__shop=shop)
     recent = turns.filter(received_at__gte=start)
-    by_day = recent.values_list("conversation__agent", TruncDate("received_at", tzinfo=shop.zone))
+    by_day = recent.filter(is_decision=False).values_list(
+        "conversation__agent", TruncDate("received_at", tzinfo=shop.zone)
+    )
     messages = Counter({(agent, day): count for agent, day, count in by_day.annotate(Count("pk"))})
     steps = Step.objects.filter(turn__in=recent).values_list("turn__conversation__agent")
     tokens = Counter(dict(steps.annotate(tokens=Sum("input_tokens") + Sum("output_tokens"))))

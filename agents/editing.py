@@ -1,11 +1,12 @@
 """Creates, changes and pauses agents."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 
 from django.db import transaction
 
+from agents import policies
 from agents.models import Agent
-from agents.tools import all_tools
+from agents.policy.presets import CUSTOMER_SERVICE, Preset
 from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -24,16 +25,20 @@ class Profile:
     provider: str = ""
     model_name: str = ""
     model_url: str = ""
-    tools: list[str] = field(default_factory=lambda: list(all_tools()))
 
 
 @transaction.atomic
-def create_agent(actor: Actor, shop: Shop, slug: str, profile: Profile, key: str = "") -> Agent:
+def create_agent(
+    actor: Actor, shop: Shop, slug: str, profile: Profile, key: str = "", preset: Preset = CUSTOMER_SERVICE
+) -> Agent:
     agent, created = shop.agents.get_or_create(slug=slug, defaults=asdict(profile))
     if not created:
         raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
     _save(agent, key)
     announce(shop, actor, "agent.create", f"agent:{slug}", f"created the agent {slug}", **asdict(profile))
+    policies.publish(
+        actor, shop, agent, preset.rules, f"Started from the preset “{preset.label}”", based_on=0
+    )
     return agent
 
 

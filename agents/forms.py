@@ -11,8 +11,8 @@ from django.conf import settings
 from agents.editing import Profile
 from agents.llm.choice import PROVIDERS, ROUTER
 from agents.models import Agent
+from agents.policy.presets import PRESETS
 from agents.runtime.inbox import MAX_TEXT
-from agents.tools import all_tools
 
 MAX_INSTRUCTIONS = 20_000
 
@@ -56,12 +56,6 @@ class ProfileForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Stored sealed and never shown again. A new address needs its key entered anew.",
     )
-    tools = forms.MultipleChoiceField(
-        choices=lambda: [(name, f"{tool.label} · {name}") for name, tool in all_tools().items()],
-        initial=lambda: list(all_tools()),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
 
     def clean_model_url(self) -> str:
         url: str = self.cleaned_data["model_url"]
@@ -101,6 +95,14 @@ class NewAgentForm(ProfileForm):
         max_length=30,
         validators=Agent._meta.get_field("slug").validators,
         help_text="Used in addresses and receipts, so it cannot change later.",
+    )
+    preset = forms.TypedChoiceField(
+        label="What it may do",
+        choices=[(name, f"{each.label}. {each.description}") for name, each in PRESETS.items()],
+        coerce=PRESETS.__getitem__,
+        initial=next(iter(PRESETS)),
+        widget=forms.RadioSelect,
+        help_text="A starting point. Change any of it afterwards, under Policy.",
     )
 
 

@@ -33,7 +33,7 @@ def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
 
 def in_force(agent: Agent) -> InForce:
     versions = PolicyVersion.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
-    latest = {each.agent_id: each for each in versions.order_by("agent", "-number").distinct("agent")}
+    latest = {each.agent_id: each for each in versions.order_by("agent_id", "-number").distinct("agent_id")}
     shops, own = (latest.get(owner, PolicyVersion(number=0)) for owner in (None, agent.pk))
     return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
 

@@ -10,6 +10,9 @@ class Wording(BaseModel, frozen=True):
     """A short imperative: "Cancel order 1042"."""
     detail: str
 
+    def __str__(self) -> str:
+        return f"{self.title}: {self.detail}"
+
 
 class Proposal(BaseModel, frozen=True):
     wordings: dict[Language, Wording]

@@ -29,6 +29,8 @@ class Result(BaseModel, frozen=True):
     subjects: tuple[str, ...] = ()
     """Such as "order:1042". They are signed for good, so they hold nothing personal."""
     citations: tuple[Citation, ...] = ()
+    approval: int | None = None
+    """The approval that a pending call waits for."""
 
     def for_model(self) -> dict[str, JsonValue]:
         return {"status": self.status.value, "summary": self.summary, **self.data}

@@ -2,9 +2,8 @@
 
 import logging
 
-from kombu.exceptions import OperationalError
-
-from agents.runtime import lease
+from agents import approvals
+from agents.runtime import inbox, lease
 from agents.runtime.turn import answer_waiting
 from console.celery import Queue, app
 
@@ -23,16 +22,10 @@ def answer(conversation_id: int) -> None:
 
 @app.task(queue=Queue.TURNS)
 def sweep() -> None:
-    """Wakes whatever a dead worker or a lost task left waiting."""
+    """Wakes whatever a dead worker or a lost task left waiting, and ends what nobody agreed to."""
     for conversation_id in lease.stranded():
-        wake(conversation_id)
-
-
-def wake(conversation_id: int) -> None:
-    try:
-        answer.apply_async((conversation_id,), retry=False)
-    except OperationalError as error:
-        log.warning("The broker is away, so the sweeper will start this turn: %s", error)
+        inbox.wake(conversation_id)
+    approvals.expire_overdue()
 
 
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)

@@ -2,7 +2,8 @@
 
 from django.urls import path
 
-from agents.views import agents, chat, conversations, orders, overview
+from agents.views import agents, chat, conversations, inbox, orders, overview
+from agents.views.policy import editor, layers, publishing
 
 urlpatterns = [
     path("overview/", overview.overview, name="overview"),
@@ -12,6 +13,17 @@ urlpatterns = [
     path("agents/<slug:agent>/", agents.agent_detail, name="agent"),
     path("agents/<slug:agent>/pause", agents.pause, name="pause"),
     path("agents/<slug:agent>/chat", chat.send, name="chat"),
+    path("agents/<slug:agent>/confirm/<int:confirmation>", chat.confirm, name="confirm"),
+    path("inbox/", inbox.waiting, name="inbox"),
+    path("inbox/settled/", inbox.settled, name="inbox-settled"),
+    path("inbox/<int:approval>/", inbox.approval_detail, name="approval"),
+    path("inbox/always/", inbox.grant_list, name="grants"),
+    path("inbox/always/<int:grant>/revoke", inbox.revoke, name="grant-revoke"),
+    path("policy/", layers.layer_list, name="policy"),
+    path("policy/shop/", editor.editor, name="shop-policy"),
+    path("policy/shop/history/", publishing.history, name="shop-policy-history"),
+    path("policy/agents/<slug:agent>/", editor.editor, name="agent-policy"),
+    path("policy/agents/<slug:agent>/history/", publishing.history, name="agent-policy-history"),
     path("conversations/", conversations.conversation_list, name="conversations"),
     path("conversations/<int:conversation>/", conversations.conversation_detail, name="conversation"),
     path("orders/", orders.order_list, name="orders"),

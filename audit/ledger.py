@@ -19,6 +19,7 @@ from console.models import Shop
 MESSAGE_RECEIVED = "org.keepword.message.receive"
 REPLY_SENT = "org.keepword.message.reply"
 CALL_REPEATED = "org.keepword.call.repeat"
+APPROVAL_DECIDED = "org.keepword.approval.decide"
 CONFIGURATION_CHANGED = "system.settings.modify"
 
 

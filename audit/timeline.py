@@ -44,6 +44,10 @@ def tell(receipt: Receipt) -> Told:
         return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
     if receipt.action == ledger.CONFIGURATION_CHANGED:
         return Told(receipt, "settings", _field(receipt.parameters, "summary"))
+    if receipt.action == ledger.APPROVAL_DECIDED:
+        return Told(
+            receipt, "user", _field(receipt.response, "summary"), _field(receipt.parameters, "reason")
+        )
     if receipt.action == ledger.CALL_REPEATED:
         return Told(receipt, "copy", f"The agent asked again for {receipt.target}, which was not run twice")
     if receipt.response is None:

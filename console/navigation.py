@@ -12,9 +12,11 @@ from console.models import Role, Shop, User
 
 SECTIONS = [
     ("overview", "Overview", "layout-dashboard"),
+    ("inbox", "Inbox", "inbox"),
     ("conversations", "Conversations", "messages-square"),
     ("orders", "Orders", "shopping-bag"),
     ("agents", "Agents", "bot"),
+    ("policy", "Policy", "sliders-horizontal"),
     ("knowledge", "Knowledge", "book-open"),
     ("audit", "Audit", "shield-check"),
     ("settings", "Settings", "settings"),

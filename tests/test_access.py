@@ -5,10 +5,12 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from agents import approvals, policies
 from agents.api.keys import KeyAuth
 from agents.api.urls import api
 from agents.editing import Profile, create_agent
 from agents.models import Channel
+from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
 from console import apikeys, members
@@ -33,12 +35,14 @@ RULES = {
     "system/": {"admin"},
     "shops/<slug:shop>/": ROLES,
     "shops/<slug:shop>/settings/": OPERATORS,
+    "shops/<slug:shop>/policy/": OPERATORS,
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
+    "shops/<slug:shop>/inbox/always/": OPERATORS,
     **{
         f"shops/<slug:shop>/{section}/": {*OPERATORS, "merchant"}
-        for section in ("overview", "agents", "conversations", "orders", "knowledge")
+        for section in ("overview", "agents", "conversations", "orders", "knowledge", "inbox")
     },
 }
 
@@ -58,11 +62,14 @@ def furnish(shop, agent_name, orders):
     publish(shop, "Name,Price\nLotus Tea,12.50\n")
     agent = create_agent(SYSTEM, shop, agent_name, Profile(name="Support"))
     customer = inbox.principal_of(agent, "api:ann", "ann", is_staff=False)
-    for number in range(orders):
-        conversation = inbox.accept(
-            agent, Channel.API, customer, "c", number, "Order 1 Lotus Tea"
-        ).conversation
+    staff_too = Rules(tools={"create_order": ToolRule(mode=Mode.ASK_STAFF)})
+    policies.publish(SYSTEM, shop, None, staff_too, "For a test", based_on=0)
+    for number, text in enumerate(["Order 1 Lotus Tea", "yes"] * orders):
+        conversation = inbox.accept(agent, Channel.API, customer, "c", number, text).conversation
         answer_waiting(conversation.pk)
+        for approval in conversation.approvals.filter(approver=Mode.ASK_STAFF, state="waiting"):
+            approvals.decide(SYSTEM, approval, agree=True, always=True)
+            answer_waiting(conversation.pk)
     user = members.create_user(f"member@{shop.slug}.test", PASSWORD)
     members.set_role(SYSTEM, shop, user, Role.MERCHANT)
     link = members.invite(SYSTEM, shop, "invited@example.test", Role.MERCHANT)
@@ -75,6 +82,9 @@ def furnish(shop, agent_name, orders):
         "order": shop.orders.latest("number").number,
         "chain": conversation.chain.name,
         "sequence": conversation.chain.receipts.latest("sequence").sequence,
+        "confirmation": conversation.approvals.filter(approver=Mode.ASK_CUSTOMER).last().pk,
+        "approval": conversation.approvals.get(approver=Mode.ASK_STAFF).pk,
+        "grant": agent.grants.get().pk,
         "member": user.memberships.get().pk,
         "invitation": shop.invitations.get().pk,
         "key": shop.api_keys.get().pk,
@@ -111,7 +121,9 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
         url = reverse(pattern.name, kwargs={part: ours[part] for part in parts})
         for who, client in clients.items():
             got = set(answers(client, url))
-            if who in allowed:
+            if who in allowed and "confirmation" in parts:  # It is the customer's, whatever one's role.
+                right = got == {404, 405}
+            elif who in allowed:
                 right = bool(got & {200, 204, 302, 422, 503}) and "sign in" not in got
             else:
                 refusals = {"stranger": "sign in", "outsider": 404 if "shop" in parts else 403}

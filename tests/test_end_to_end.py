@@ -16,12 +16,12 @@ from tests.stack import Stack
 CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
 
 
-def talker(stack):
+def talker(stack, agent="support"):
     key = stack.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
 
     def talk(conversation, text, id=None):
         body = {"conversation": conversation, "id": id or text, "text": text, "customer": conversation}
-        url, headers = f"{stack.url}/api/v1/agents/demo-support/messages", {"Authorization": f"Bearer {key}"}
+        url, headers = f"{stack.url}/api/v1/agents/demo-{agent}/messages", {"Authorization": f"Bearer {key}"}
         response = httpx2.post(url, json=body, headers=headers, timeout=90, trust_env=False)
         assert response.status_code == 200, response.text
         return response.json()
@@ -40,8 +40,11 @@ def test_a_customer_orders_in_vietnamese_and_the_reference_sdk_accepts_the_expor
     talk = talker(stack)
 
     assert "690.000 ₫" in talk("lan", "Loa Sapa Mini giá bao nhiêu?")["reply"]
+    assert {"tool": "create_order", "status": "pending"} in talk("lan", "Cho mình đặt 2 loa Sapa Mini")[
+        "calls"
+    ]
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(lambda _: talk("lan", "Cho mình đặt 2 loa Sapa Mini"), range(4)))
+        answers = list(pool.map(lambda _: talk("lan", "Đồng ý"), range(4)))
 
     assert answers == [answers[0]] * 4
     assert {"tool": "create_order", "status": "succeeded"} in answers[0]["calls"]
@@ -77,10 +80,7 @@ def turn_worker(stack):
 
 
 def test_a_turn_whose_worker_is_killed_after_ordering_is_finished_by_the_next_worker():
-    with (
-        ModelServer() as model,
-        Stack(KEEPWORD_MODEL="openai:scripted", KEEPWORD_MODEL_URL=model.url) as stack,
-    ):
+    with ModelServer() as model, Stack(KEEPWORD_MODEL="openai:any", KEEPWORD_MODEL_URL=model.url) as stack:
         killed = threading.Event()
 
         def kill(_request):
@@ -90,16 +90,14 @@ def test_a_turn_whose_worker_is_killed_after_ordering_is_finished_by_the_next_wo
 
         order = call("create_order", items=[{"product": "Delta Soundbar", "quantity": 1}])
         model.script = [order, kill, Say("Ordered."), call("get_order")]
-        talk = talker(stack)
+        talk = talker(stack, "assistant")
 
         answer = talk("ann", "One soundbar")
 
         assert killed.is_set()
-        assert (answer["reply"], answer["calls"]) == (
-            "Ordered.",
-            [{"tool": "create_order", "status": "succeeded"}],
-        )
+        assert answer["reply"] == "Ordered."
+        assert answer["calls"] == [{"tool": "create_order", "status": "succeeded"}]
         talk("ann", "My orders?")
-        assert "1001" in model.requests[-1].text
-        assert "1002" not in model.requests[-1].text
+        assert "Order 1001" in model.requests[-1].text
+        assert "Order 1002" not in model.requests[-1].text
         assert accepted_by_the_reference_sdk(stack, answer["chain_id"])

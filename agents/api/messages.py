@@ -6,12 +6,12 @@ from uuid import UUID
 from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
-from ninja import Path, Router, Status
+from ninja import Path, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
-from agents.models import Agent, Channel, Principal, Turn
+from agents.models import Agent, Channel, Turn
 from agents.results import CallStatus
 from agents.runtime import inbox
 from agents.runtime.transcript import in_full
@@ -20,6 +20,7 @@ from console.changes import Actor
 from console.models import ApiKey
 
 WAIT_SECONDS = 60
+LISTED = 50
 
 
 def _readable(text: str) -> str:
@@ -57,6 +58,11 @@ class Answer(BaseModel):
     calls: list[CallMade] = Field(description="Every call of this turn in order, refused ones included.")
 
 
+class Exchange(Answer):
+    id: str = Field(description="The message's id, or one of Keepword's for the outcome of an approval.")
+    text: str | None = Field(description="The message. Null where the reply tells of a decision.")
+
+
 class Waiting(BaseModel):
     status: Literal["pending"] = "pending"
     url: str = Field(description="Poll this, with the same key, until it answers 200.")
@@ -64,7 +70,8 @@ class Waiting(BaseModel):
 
 
 router = Router(auth=KeyAuth(MERCHANTS), tags=["Messages"])
-RESPONSES = {200: Answer, 202: Waiting, frozenset({400, 401, 403, 404, 413, 422, 429}): Problem}
+ERRORS = frozenset({400, 401, 403, 404, 413, 422, 429})
+RESPONSES = {200: Answer, 202: Waiting, ERRORS: Problem}
 
 
 @router.post("/agents/{agent}/messages", response=RESPONSES, url_name="messages")
@@ -73,7 +80,8 @@ def send_message(
 ) -> Status[Answer | Waiting]:
     """Starts a turn at once and waits for its reply. After 60 seconds, answers 202 with a URL to poll."""
     found = agent_named(request.auth, agent)
-    principal = _principal(request.auth, found, message)
+    handle, label, is_staff = _speaker(request.auth, found, message.conversation, message.customer)
+    principal = inbox.principal_of(found, handle, label, is_staff=is_staff)
     try:
         turn = inbox.accept(found, Channel.API, principal, message.conversation, message.id, message.text)
     except inbox.TooManyWaiting as refusal:
@@ -90,14 +98,36 @@ def poll_turn(
     return _state(request.auth, agent_named(request.auth, agent), turn, response)
 
 
-def _principal(key: ApiKey, agent: Agent, message: Message) -> Principal:
-    if message.customer:
-        return inbox.principal_of(agent, f"api:{message.customer}", message.customer, is_staff=False)
+@router.get("/agents/{agent}/messages", response={200: list[Exchange], ERRORS: Problem})
+def list_messages(
+    request: KeyRequest, agent: AgentName, conversation: Query[Name], customer: Query[Name | None] = None
+) -> list[Exchange]:
+    """A conversation's latest 50 replies, oldest first. What staff decide later arrives only here."""
+    found = agent_named(request.auth, agent)
+    handle, _, is_staff = _speaker(request.auth, found, conversation, customer)
+    turns = Turn.objects.filter(
+        conversation__agent=found,
+        conversation__channel=Channel.API,
+        conversation__name=conversation,
+        conversation__principal__handle=handle,
+        conversation__principal__is_staff=is_staff,
+        answered_at__isnull=False,
+    )
+    latest = in_full(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
+    return [
+        Exchange(id=turn.external_id, text=None if turn.is_decision else turn.text, **dict(_answer(turn)))
+        for turn in reversed(latest)
+    ]
+
+
+def _speaker(key: ApiKey, agent: Agent, conversation: str, customer: str | None) -> tuple[str, str, bool]:
+    """A principal's handle and label, and whether they are staff."""
+    if customer:
+        return f"api:{customer}", customer, False
     if key.role in OPERATORS:
         actor = Actor.of(key)
-        return inbox.principal_of(agent, actor.id, actor.label, is_staff=True)
-    handle = f"api-guest:{agent.slug}:{message.conversation}"
-    return inbox.principal_of(agent, handle, f"Guest in {message.conversation}", is_staff=False)
+        return actor.id, actor.label, True
+    return f"api-guest:{agent.slug}:{conversation}", f"Guest in {conversation}", False
 
 
 def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Status[Answer | Waiting]:
@@ -106,10 +136,13 @@ def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Stat
     principal = turn and turn.conversation.principal
     if not (turn and principal) or (principal.is_staff and principal.handle != Actor.of(key).id):
         raise HttpError(404, "This key has no such turn.")
-    chain_id = turn.conversation.chain.name
     if turn.answered_at is None:
         url = settings.PUBLIC_URL + reverse("api:turn", args=[agent.full_name, uid])
         response["Location"], response["Retry-After"] = url, "2"
-        return Status(202, Waiting(url=url, chain_id=chain_id))
+        return Status(202, Waiting(url=url, chain_id=turn.conversation.chain.name))
+    return Status(200, _answer(turn))
+
+
+def _answer(turn: Turn) -> Answer:
     calls = [CallMade(tool=call.tool, status=call.result.status) for call in turn.calls if call.result]
-    return Status(200, Answer(reply=turn.reply.text, chain_id=chain_id, calls=calls))
+    return Answer(reply=turn.reply.text, chain_id=turn.conversation.chain.name, calls=calls)

@@ -8,6 +8,7 @@ from django.db import transaction
 from pydantic import BaseModel, TypeAdapter
 
 from agents.editing import Profile, create_agent
+from agents.policy.presets import PERSONAL_ASSISTANT
 from console import members, shops
 from console.changes import SYSTEM
 from console.home import keep_first
@@ -23,6 +24,12 @@ SUPPORT = Profile(
         "If a product comes in several colours, ask which before you order.\n"
         "After an order, give its number and total."
     ),
+)
+ASSISTANT = Profile(
+    name="Assistant",
+    identity="You are the back-office assistant of Demo Audio. You work for its staff.",
+    soul="Direct and practical.",
+    rules="Say what you did and what came of it. Ask when a request could mean two things.",
 )
 
 
@@ -53,6 +60,7 @@ def create_demo() -> None:
     for name in ("catalogue.csv", "faq.csv"):
         import_file(SYSTEM, shop, f"demo-{name}", files(__name__).joinpath(name).read_bytes())
     create_agent(SYSTEM, shop, "support", SUPPORT)
+    create_agent(SYSTEM, shop, "assistant", ASSISTANT, preset=PERSONAL_ASSISTANT)
     settings.HOME.sign_ins_file.unlink(missing_ok=True)  # Left by a first run that was killed.
     keep_first(settings.HOME.sign_ins_file, _SIGN_INS.dump_json(sign_ins))
 

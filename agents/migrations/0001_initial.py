@@ -1,6 +1,5 @@
 import uuid
 
-import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
@@ -45,12 +44,6 @@ class Migration(migrations.Migration):
                 ("model_name", models.CharField(blank=True, max_length=200)),
                 ("model_url", models.CharField(blank=True, max_length=500)),
                 ("model_key", models.BinaryField(default=b"")),
-                (
-                    "tools",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=64), blank=True, default=list, size=None
-                    ),
-                ),
                 ("paused", models.BooleanField(default=False)),
                 ("revision", models.PositiveIntegerField(default=1)),
                 (
@@ -77,6 +70,7 @@ class Migration(migrations.Migration):
                 ("model_call_id", models.CharField(max_length=200)),
                 ("tool", models.CharField(max_length=64)),
                 ("fingerprint", models.CharField(blank=True, max_length=71)),
+                ("policy", models.CharField(blank=True, max_length=40)),
                 ("figures", models.JSONField(default=dict)),
                 ("admitted_at", models.DateTimeField(null=True)),
                 (

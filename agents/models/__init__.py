@@ -3,6 +3,7 @@
 from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
+from agents.models.openclaw import OpenClawFile
 from agents.models.orders import Order, OrderLine, Store
 from agents.models.policies import PolicyVersion
 
@@ -13,6 +14,7 @@ __all__ = [
     "Channel",
     "Conversation",
     "Grant",
+    "OpenClawFile",
     "Order",
     "OrderLine",
     "PolicyVersion",

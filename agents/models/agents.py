@@ -1,6 +1,5 @@
-"""An agent: who it is, what it runs on and what it may use."""
+"""An agent: who it is and what it runs on. What it may do is its policy."""
 
-from django.contrib.postgres.fields import ArrayField
 from django.core.validators import RegexValidator
 from django.db import models
 
@@ -25,7 +24,6 @@ class Agent(models.Model):
     model_name = models.CharField(max_length=200, blank=True)
     model_url = models.CharField(max_length=500, blank=True)
     model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
-    tools = ArrayField(models.CharField(max_length=64), default=list, blank=True)
     paused = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
 

@@ -55,6 +55,16 @@ class Approval(models.Model):
         return self.proposal.wordings[Language.ENGLISH]
 
     @property
+    def request(self) -> Turn:
+        """The message that began it all."""
+        return [self, *self.call.approvals][-1].call.step.turn
+
+    @property
+    def outcome(self) -> str:
+        by_a_person = self.state in (self.State.APPROVED, self.State.DECLINED)
+        return self.get_state_display() + (f" by {self.decider}" if by_a_person else "")
+
+    @property
     def reason(self) -> str:
         return str(self.content.value["reason"])
 

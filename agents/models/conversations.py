@@ -1,5 +1,6 @@
 """Conversations and the stored steps of their turns. What was said lies in audit's content store."""
 
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from django.db import models
@@ -9,6 +10,9 @@ from agents.results import Result
 from audit.models import Chain, Content, Receipt
 from console.changes import Actor
 from console.models import Shop
+
+if TYPE_CHECKING:
+    from agents.models.approvals import Approval
 
 
 class Channel(models.TextChoices):
@@ -112,6 +116,10 @@ class Step(models.Model):
         """Whether it answers in words, and asks for nothing."""
         return bool(self.said_id) and not self.calls.all()
 
+    @property
+    def awaits_approval(self) -> bool:
+        return any(call.result and call.result.approval for call in self.calls.all())
+
 
 class Call(models.Model):
     """A tool call that a model asked for. It is over once it has a receipt of its outcome."""
@@ -122,6 +130,7 @@ class Call(models.Model):
     tool = models.CharField(max_length=64)
     arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
     fingerprint = models.CharField(max_length=71, blank=True)  # Equal for calls that would do the same.
+    policy = models.CharField(max_length=40, blank=True)  # The versions that it was judged under.
     figures = models.JSONField(default=dict)  # Its proposal's, for replaying it against other rules.
     admitted_at = models.DateTimeField(null=True)  # When it was let through to run.
     intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
@@ -135,6 +144,12 @@ class Call(models.Model):
     def result(self) -> Result | None:
         response = self.outcome and self.outcome.response
         return Result.model_validate(response.value) if response else None
+
+    @property
+    def approvals(self) -> list["Approval"]:
+        """Those that led to this call, latest first: staff's may follow the customer's."""
+        approval = getattr(self, "approval", None)
+        return [approval, *approval.call.approvals] if approval else []
 
 
 class Reply(models.Model):

@@ -75,6 +75,11 @@ def decide(policy: Policy, use: Use, call: Particulars) -> Decision:
     return Decision((*_standing_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
 
 
+def is_counted(policy: Policy, tool: str) -> bool:
+    """Whether any rule looks at how often it has been used."""
+    return any((rule.per_conversation, rule.per_day) != (None, None) for _, rule in _tool_rules(policy, tool))
+
+
 def limit_in_words(limit: Limit) -> str:
     value = f"“{limit.value}”" if limit.comparison is Comparison.CONTAINS else f"{Decimal(limit.value):,}"
     return f"{MODE_WORDS[limit.then]} when the {limit.argument} {COMPARISON_WORDS[limit.comparison]} {value}"
@@ -125,7 +130,7 @@ def _is_met(limit: Limit, value: JsonValue) -> bool:
     if value is None:
         return False
     if limit.comparison is Comparison.CONTAINS:
-        return unaccented(limit.value).casefold() in unaccented(str(value)).casefold()
+        return unaccented(limit.value) in unaccented(str(value))
     try:
         number, bound = Decimal(str(value)), Decimal(limit.value)
         return number > bound if limit.comparison is Comparison.ABOVE else number < bound

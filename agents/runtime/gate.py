@@ -1,19 +1,25 @@
 """The one gate that every tool call passes.
 
-    resolve the name → policy → validate arguments → intent receipt → run → outcome receipt
+    resolve the name → validate arguments → policy → approval → intent receipt → run → outcome receipt
 
 A changing tool runs only once its intent is committed, and no result is used before its receipt is.
 """
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
+from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
 from agents.models import Call
+from agents.policies import in_force
+from agents.policy.decisions import standing
+from agents.policy.rules import Mode, Policy
+from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.runtime import permissions, receipts
+from agents.runtime import approvals, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
 from agents.tools import find_tool
 from agents.tools.base import Context, Tool
@@ -36,40 +42,57 @@ class _TurnedDown(Exception):
 def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     """Brings a call to its outcome, from wherever an earlier attempt left it."""
     if call.outcome_id:
-        return
+        return None
     conversation = call.step.turn.conversation
     context = Context(conversation.agent.shop, conversation.principal, conversation, call.uid, lease.fenced)
-    tool, earlier = find_tool(call.tool), None
+    tool = find_tool(call.tool)
+    # An intent without an outcome may have taken effect, so it is read back before all else.
+    if tool and call.intent_id and (result := _read_back(tool, call, context)):
+        return _finish(call, context, result)
     try:
-        # An intent without an outcome may have taken effect, so it is read back before all else.
-        result = _read_back(tool, call, context) if tool and call.intent_id else None
-        if result is None:
-            tool, arguments = _admit(tool, call, may_run)
-            earlier = _same_call(call, arguments) if tool.changes else None
-            result = earlier.result if earlier and earlier.result else _run(tool, call, context, arguments)
+        return _pass(tool, call, context, may_run)
     except _TurnedDown as refusal:
-        result = refusal.result
-    with lease.fenced():
-        call.outcome = receipts.outcome(call, result, repeats=earlier)
-        call.save(update_fields=["outcome"])
-        live.publish(context.shop.pk, conversation.topic)
+        return _finish(call, context, refusal.result)
 
 
-def _admit(tool: Tool[Any] | None, call: Call, may_run: bool) -> tuple[Tool[Any], BaseModel]:
-    turn = call.step.turn
-    agent, principal = turn.conversation.agent, turn.conversation.principal
+def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -> None:
+    rules = in_force(context.conversation.agent)  # Read for every call, so a change binds the very next.
+    call.policy = rules.versions
     if tool is None:
         raise _TurnedDown(CallStatus.DENIED, f"There is no tool named {call.tool}.")
-    agent.refresh_from_db(fields=["tools", "paused"])  # A change binds the very next call.
-    if reason := permissions.refusal(agent, principal, tool):
-        raise _TurnedDown(CallStatus.DENIED, reason)
+    _check_standing(rules.policy, tool, call, may_run)
+    arguments = _validate(tool, call)
+    call.fingerprint = sha256(f"{tool.name} {arguments.model_dump_json()}".encode())
+    if (earlier := _same_action(tool, call)) and earlier.result:
+        return _finish(call, context, earlier.result, repeats=earlier)
+    try:
+        proposal = tool.propose(context, arguments)
+    except Exception as error:
+        proposal = _failure(tool, error)
+    if isinstance(proposal, Result):
+        return _finish(call, context, proposal)
+    with context.fenced():
+        if held := _hold(rules.policy, tool, call, arguments, proposal):
+            return _finish(call, context, held)
+        _admit(tool, call, context)
+    return _finish(call, context, _run(tool, call, replace(context, proposal=proposal), arguments))
+
+
+def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) -> None:
+    turn = call.step.turn
+    agent = turn.conversation.agent
+    agent.refresh_from_db(fields=["paused"])
+    if agent.paused:
+        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
+    ruling = standing(policy, permissions.use_of(tool, turn.conversation))
+    if ruling.mode is Mode.DENY:
+        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
     if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:
         raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: the turn kept being interrupted.")
     if call.step.cut_off:  # Even arguments that parse may have lost their end.
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: the request for it was cut off.")
-    return tool, _validate(tool, call)
 
 
 def _validate(tool: Tool[Any], call: Call) -> BaseModel:
@@ -83,30 +106,47 @@ def _validate(tool: Tool[Any], call: Call) -> BaseModel:
     raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run, as its arguments are wrong ({faults}).")
 
 
-def _same_call(call: Call, arguments: BaseModel) -> Call | None:
-    """An action that is repeated with the same arguments within a turn runs once."""
-    call.fingerprint = sha256(f"{call.tool} {arguments.model_dump_json()}".encode())
-    return Call.objects.filter(
-        step__turn=call.step.turn, fingerprint=call.fingerprint, pk__lt=call.pk
-    ).first()
+def _same_action(tool: Tool[Any], call: Call) -> Call | None:
+    """A business action that is repeated with the same arguments within a turn runs, or asks, once."""
+    if not tool.is_business_action:
+        return None
+    earlier = Call.objects.filter(step__turn=call.step.turn, pk__lt=call.pk)
+    return earlier.filter(fingerprint=call.fingerprint).first()
+
+
+def _hold(
+    policy: Policy, tool: Tool[Any], call: Call, arguments: BaseModel, proposal: Proposal
+) -> Result | None:
+    """The outcome of a call that may not run: it is refused, or somebody has yet to agree."""
+    call.figures = proposal.figures
+    decision = permissions.decision_on(policy, tool, call, arguments.model_dump(mode="json"), proposal)
+    if decision.strictest.mode is Mode.DENY:
+        summary = f"{tool.name} was refused. {decision.strictest.reason}"
+        return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+    return approvals.await_agreement(call, proposal, decision.asks) if decision.asks else None
+
+
+def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
+    call.admitted_at = timezone.now()
+    if tool.changes:
+        call.intent = receipts.intent(call)
+        live.publish(context.shop.pk, context.conversation.topic)
+    call.save()
 
 
 def _run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
-    try:
-        if refused := tool.check(context, arguments):
-            return refused
-    except Exception as error:
-        return _failure(tool, error)
-    if tool.changes:
-        with context.fenced():
-            call.intent = receipts.intent(call)
-            call.save(update_fields=["intent", "fingerprint"])
-            live.publish(context.shop.pk, context.conversation.topic)
     try:
         return tool.run(context, arguments)
     except Exception as error:
         failure = _failure(tool, error)
         return (_read_back(tool, call, context) if tool.changes else None) or failure
+
+
+def _finish(call: Call, context: Context, result: Result, *, repeats: Call | None = None) -> None:
+    with context.fenced():
+        call.outcome = receipts.outcome(call, result, repeats=repeats)
+        call.save()
+        live.publish(context.shop.pk, context.conversation.topic)
 
 
 def _read_back(tool: Tool[Any], call: Call, context: Context) -> Result | None:

@@ -1,5 +1,6 @@
 """Accepts messages. Once one is committed here it is answered, whatever becomes of the broker."""
 
+import logging
 import threading
 import time
 import unicodedata
@@ -7,17 +8,20 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 
 from agents.models import Agent, Channel, Conversation, Principal, Turn
-from agents.tasks import wake
 from audit import content, ledger
 from console import live
+from console.celery import app
 from console.database import release_connection
 from console.errors import Refusal
 
 MAX_TEXT = 8000
 MAX_NAME = 200
 MAX_WAITING = 100
+
+log = logging.getLogger(__name__)
 
 
 class TooManyWaiting(Refusal):
@@ -38,12 +42,25 @@ def accept(
         return earlier
     if conversation.turns.filter(answered_at=None).count() >= MAX_WAITING:
         raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
-    message = content.store(agent.shop_id, {"text": unicodedata.normalize("NFC", text)})
-    turn = conversation.turns.create(external_id=external_id, message=message)
+    return add_turn(conversation, external_id, unicodedata.normalize("NFC", text))
+
+
+def add_turn(conversation: Conversation, external_id: str, text: str, *, is_decision: bool = False) -> Turn:
+    """The caller holds the conversation's lock."""
+    shop_id = conversation.principal.shop_id
+    message = content.store(shop_id, {"text": text})
+    turn = conversation.turns.create(external_id=external_id, message=message, is_decision=is_decision)
     Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
-    live.publish(agent.shop_id, conversation.topic, "conversations", "overview")
+    live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
+
+
+def wake(conversation_id: int) -> None:
+    try:
+        app.send_task("agents.tasks.answer", [conversation_id], retry=False, ignore_result=True)
+    except OperationalError as error:
+        log.warning("The broker is away, so the sweep will start this turn: %s", error)
 
 
 def wait_for_reply(turn: Turn, seconds: float) -> bool:

@@ -1,22 +1,47 @@
-"""Which tools an agent may use, and for whom."""
+"""Applies the policy in force to a conversation: what it is offered, and how much it has used."""
 
+from datetime import datetime, time
 from typing import Any
 
-from agents.models import Agent, Principal
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from agents.models import Agent, Call, Conversation
+from agents.policies import in_force
+from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing
+from agents.policy.rules import Mode, Policy
+from agents.proposals import Proposal
 from agents.tools import all_tools
 from agents.tools.base import Tool
 
 
-def refusal(agent: Agent, principal: Principal, tool: Tool[Any]) -> str | None:
-    """Why the tool is out of bounds, if it is."""
-    if agent.paused:
-        return f"{tool.name} was refused: this agent is paused."
-    if tool.name not in agent.tools:
-        return f"{tool.name} was refused: it is switched off for this agent."
-    if not (principal.is_staff or tool.for_customers):
-        return f"{tool.name} was refused: it is only for staff."
-    return None
+def use_of(tool: Tool[Any], conversation: Conversation) -> Use:
+    return Use(tool.name, tool.for_customers, conversation.principal.is_staff)
 
 
-def offered_tools(agent: Agent, principal: Principal) -> list[Tool[Any]]:
-    return [tool for tool in all_tools().values() if refusal(agent, principal, tool) is None]
+def offered_tools(conversation: Conversation) -> list[Tool[Any]]:
+    policy = in_force(conversation.agent).policy
+    tools = all_tools().values()
+    return [tool for tool in tools if standing(policy, use_of(tool, conversation)).mode is not Mode.DENY]
+
+
+def decision_on(
+    policy: Policy, tool: Tool[Any], call: Call, arguments: dict[str, Any], proposal: Proposal
+) -> Decision:
+    """Call it in the transaction that admits the call, so that two cannot both take the last of a quota."""
+    conversation = call.step.turn.conversation
+    used = _used(call, conversation) if is_counted(policy, tool.name) else (0, 0)
+    particulars = Particulars(arguments | proposal.figures, proposal.command, *used)
+    return decide(policy, use_of(tool, conversation), particulars)
+
+
+def _used(call: Call, conversation: Conversation) -> tuple[int, int]:
+    agent = Agent.objects.select_for_update(no_key=True).get(pk=conversation.agent_id)
+    zone = conversation.agent.shop.zone
+    here = Q(step__turn__conversation=conversation)
+    today = Q(admitted_at__gte=datetime.combine(timezone.localdate(timezone=zone), time.min, zone))
+    admitted = Call.objects.filter(tool=call.tool, admitted_at__isnull=False).exclude(pk=call.pk)
+    counts = admitted.filter(here | today, step__turn__conversation__agent=agent).aggregate(
+        here=Count("pk", filter=here), today=Count("pk", filter=today)
+    )
+    return counts["here"], counts["today"]

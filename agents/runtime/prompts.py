@@ -65,7 +65,7 @@ def step_messages(steps: Iterable[Step]) -> Iterator[Message]:
 
 
 def build(conversation: Conversation, messages: Sequence[Message], *, may_call: bool) -> Prompt:
-    tools = offered_tools(conversation.agent, conversation.principal)
+    tools = offered_tools(conversation)
     return Prompt(instructions(conversation), _with_unique_ids(messages), tuple(map(_spec, tools)), may_call)
 
 

@@ -1,11 +1,12 @@
 """Writes the receipts of a conversation."""
 
-from agents.models import Call, Turn
+from agents.models import Approval, Call, Turn
 from agents.results import CallStatus, Result
 from agents.tools import find_tool
 from audit import content, ledger
 from audit.models import Content, Receipt
 from audit.protocol.receipts import Risk, Statement, Status
+from console.changes import Actor
 
 # The format has three outcomes. A call whose outcome nobody knows stays unanswered, as it truly is.
 STATUSES = {
@@ -33,6 +34,26 @@ def outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Recei
     return _call(call, result, repeats)
 
 
+def decision(approval: Approval, decider: Actor) -> Receipt:
+    """Answers the pending receipt of the call that asked."""
+    conversation, agreed = approval.conversation, approval.state == Approval.State.APPROVED
+    statement = Statement(
+        principal=ledger.principal_id(decider),
+        action=ledger.APPROVAL_DECIDED,
+        risk=Risk.MEDIUM,
+        status=Status.SUCCESS if agreed else Status.FAILURE,
+        target=approval.call.tool,
+        subjects=approval.proposal.subjects,
+        error=None if agreed else str(approval.state),
+        correlation_id=str(approval.call.uid),
+        runtime={"approval": str(approval.uid), "approver": str(approval.approver)},
+    )
+    said = content.store(
+        conversation.principal.shop_id, {"summary": f"{approval.outcome}. {approval.wording}"}
+    )
+    return ledger.append(conversation.chain_id, f"{approval.uid} decision", statement, approval.content, said)
+
+
 def _words(turn: Turn, action: str, said: Content) -> Receipt:
     conversation = turn.conversation
     statement = Statement(
@@ -51,6 +72,9 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
     conversation = turn.conversation
     action, risk = (tool.action, tool.risk) if tool else ("unknown", Risk.MEDIUM)
     runtime = {"turn": str(turn.uid), "call_status": result.status.value if result else "allowed"}
+    runtime["policy"] = call.policy
+    if call.approvals:
+        runtime["approvals"] = " ".join(str(each.uid) for each in call.approvals)
     if repeats:
         action, risk = ledger.CALL_REPEATED, Risk.LOW
         runtime["repeats"] = str(repeats.uid)
@@ -64,7 +88,7 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
         subjects=result.subjects if result else (),
         error=runtime["call_status"] if status is Status.FAILURE else None,
         correlation_id=str(call.uid),
-        model=call.step.model,
+        model=None if call.approvals else call.step.model,
         runtime=runtime,
     )
     response = content.store(conversation.agent.shop_id, result.model_dump(mode="json")) if result else None

@@ -4,7 +4,10 @@ from django.db.models import Prefetch, QuerySet
 
 from agents.models import Call, Step, Turn
 
-CALLS = Prefetch("calls", Call.objects.select_related("arguments", "intent", "outcome__response"))
+CALLS = Prefetch(
+    "calls",
+    Call.objects.select_related("arguments", "intent", "outcome__response", "approval", "asks__content"),
+)
 
 
 def with_calls(steps: QuerySet[Step]) -> QuerySet[Step]:

@@ -9,9 +9,9 @@ import time
 from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Step, Turn
-from agents.runtime import gate, outbox, prompts, receipts
+from agents.runtime import approvals, gate, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
-from agents.runtime.outbox import Notice
+from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
 from agents.runtime.transcript import with_calls
 from console import live
@@ -31,31 +31,39 @@ def answer_waiting(conversation_id: int) -> None:
 
 def _answer(lease: Lease, turn: Turn) -> None:
     with lease.fenced():
-        receipts.message(turn)
+        if not turn.is_decision:
+            receipts.message(turn)
+            approvals.read_answer(turn)
+        decisions = approvals.resume(turn)
     # A message that keeps killing its worker must not block the conversation for ever.
     hopeless = turn.attempts > MAX_ATTEMPTS
-    steps = list(with_calls(turn.steps.all())) if turn.attempts > 1 else []
+    steps = list(with_calls(turn.steps.all())) if decisions or turn.attempts > 1 else []
     for step in steps:
         _settle(lease, step, may_run=not hopeless)
     if hopeless:
         trouble = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."
         return outbox.apologise(lease, turn, Notice.TROUBLE, trouble)
+    request = approvals.request_to_go_on_with(decisions) if decisions else turn.text
+    if request is None:
+        return outbox.report(lease, turn)
     try:
-        _converse(lease, turn, steps)
+        return _converse(lease, turn, request, steps)
     except ModelError as error:
-        outbox.apologise(lease, turn, Notice.TROUBLE, str(error))
+        return outbox.apologise(lease, turn, Notice.TROUBLE, str(error))
 
 
-def _converse(lease: Lease, turn: Turn, steps: list[Step]) -> None:
+def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None:
     agent = turn.conversation.agent
     deadline = time.monotonic() + request_timeout() * TIMEOUTS_PER_TURN
     history = prompts.history_before(turn)
     while not (steps and steps[-1].is_final):
+        if steps and steps[-1].awaits_approval:  # Keepword does the asking, so the model cannot reword it.
+            return outbox.report(lease, turn)
         if agent.paused:
             return outbox.apologise(lease, turn, Notice.PAUSED)
         if len(steps) == MAX_STEPS:
             raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
-        answer = _ask(turn, history, steps, deadline)
+        answer = _ask(turn, history, request, steps, deadline)
         with lease.fenced():
             step = store_step(turn, len(steps), model_label(agent), answer)
             live.publish(agent.shop_id, turn.conversation.topic)
@@ -64,9 +72,11 @@ def _converse(lease: Lease, turn: Turn, steps: list[Step]) -> None:
     return outbox.deliver(lease, turn, steps[-1])
 
 
-def _ask(turn: Turn, history: list[list[Message]], steps: list[Step], deadline: float) -> Answer:
+def _ask(
+    turn: Turn, history: list[list[Message]], request: str, steps: list[Step], deadline: float
+) -> Answer:
     """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
-    current = [UserMessage(turn.text), *prompts.step_messages(steps)]
+    current = [UserMessage(request), *prompts.step_messages(steps)]
     while True:
         messages = [*(message for past in history for message in past), *current]
         prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS)

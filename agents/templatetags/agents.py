@@ -6,11 +6,16 @@ from django.utils.safestring import SafeString
 
 from agents import store
 from agents.llm.choice import ROUTER, model_label
-from agents.models import Agent, Call, Order, Turn
+from agents.models import Agent, Approval, Call, Order, Turn
+from agents.policy.decisions import MODE_WORDS
+from agents.policy.rules import Mode
+from agents.runtime.approvals import RESUMED
 from audit.timeline import OUTCOMES
 from console.templatetags.ui import badge
 
 ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
+APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
+MODE_TONES = {Mode.ALLOW: "good", Mode.DENY: "bad"}
 ROUTER_LABEL = "Built-in router"
 SPARKLINE_HEIGHT = 24
 
@@ -33,7 +38,7 @@ def uses_router(agent: Agent) -> bool:
 def cost_of(turn: Turn) -> str:
     """Who answered, at what cost in tokens and time."""
     steps, parts = list(turn.steps.all()), []
-    if steps:
+    if steps and steps[-1].model != RESUMED:
         parts.append(ROUTER_LABEL if steps[-1].model == ROUTER else steps[-1].model)
     sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
     if sent or received:
@@ -52,6 +57,16 @@ def agent_badge(agent: Agent) -> SafeString:
 def call_badge(call: Call) -> SafeString:
     result = call.result
     return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
+
+
+@register.simple_tag
+def approval_badge(approval: Approval) -> SafeString:
+    return badge(APPROVAL_TONES.get(approval.state, "plain"), approval.get_state_display())
+
+
+@register.simple_tag
+def mode_badge(mode: Mode) -> SafeString:
+    return badge(MODE_TONES.get(mode, "open"), MODE_WORDS[mode].capitalize())
 
 
 @register.simple_tag

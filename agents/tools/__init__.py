@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from agents.policy.vocabulary import canonical
 from agents.tools.base import Tool
 
 
@@ -15,5 +16,4 @@ def all_tools() -> dict[str, Tool[Any]]:
 
 
 def find_tool(name: str) -> Tool[Any] | None:
-    name = name.strip().lower()
-    return next((tool for tool in all_tools().values() if name in (tool.name, *tool.aliases)), None)
+    return all_tools().get(canonical(name))

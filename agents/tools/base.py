@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from agents.language import Language
 from agents.models import Conversation, Principal
+from agents.policy.vocabulary import plugin_of
+from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
 from audit.protocol.receipts import Risk
 from console.models import Shop
@@ -29,11 +31,13 @@ class Context:
     """The same after a crash, so it serves as an idempotency key."""
     fenced: Callable[[], AbstractContextManager[None]]
     """A transaction that commits only while this worker holds the conversation. Every write goes in one."""
+    proposal: Proposal | None = None
+    """During a run: what policy allowed, and people agreed to."""
 
 
 class Tool(ABC, Generic[Arguments]):
     name: ClassVar[str]
-    aliases: ClassVar[tuple[str, ...]] = ()
+    """Canonical. Its aliases and groups are in `agents.policy.vocabulary`."""
     label: ClassVar[str]
     """For operators: "Place orders"."""
     description: ClassVar[str]
@@ -47,9 +51,20 @@ class Tool(ABC, Generic[Arguments]):
     """The receipt's action type."""
     risk: ClassVar[Risk]
 
-    def check(self, context: Context, arguments: Arguments) -> Result | None:
-        """Turns down, without changing anything, a call that cannot work: an unknown product, say."""
-        return None
+    @property
+    def is_business(self) -> bool:
+        """Whether it serves the shop's trade, unlike a file or a shell. Merchants may approve these."""
+        return plugin_of(self.name) == "bundle-mcp"
+
+    @property
+    def is_business_action(self) -> bool:
+        return self.is_business and self.changes
+
+    def propose(self, context: Context, arguments: Arguments) -> Proposal | Result:
+        """What the call would do, or the failure of one that cannot work. It changes nothing."""
+        detail = arguments.model_dump_json(exclude_defaults=True)
+        titles = {Language.ENGLISH: f"Run {self.name}", Language.VIETNAMESE: f"Chạy {self.name}"}
+        return Proposal(wordings={each: Wording(title=titles[each], detail=detail) for each in Language})
 
     @abstractmethod
     def run(self, context: Context, arguments: Arguments) -> Result: ...

@@ -6,8 +6,9 @@ from pydantic import BaseModel, Field
 
 from agents.language import Language
 from agents.models import Order
+from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.store import orders
+from agents.store import orders, proposals
 from agents.store.declined import Declined
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderNumber
 from agents.tools.base import Context, Tool
@@ -29,15 +30,17 @@ class CancelOrder(Tool[Cancellation]):
     arguments = Cancellation
     changes = True
     for_customers = True
+    figures = ("total", "quantity", "product")
     action = "data.api.write"
     risk = Risk.MEDIUM
 
-    def check(self, context: Context, arguments: Cancellation) -> Result | None:
+    def propose(self, context: Context, arguments: Cancellation) -> Proposal | Result:
         try:
-            orders.require_open(orders.find_order(context.shop, context.principal, arguments.number))
+            order = orders.find_order(context.shop, context.principal, arguments.number)
+            orders.require_open(order)
         except Declined as declined:
             return declined.result
-        return None
+        return proposals.cancelling(order)
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
         try:

@@ -3,13 +3,16 @@
 from agents.commerce.reports import OrderReport
 from agents.language import Language
 from agents.models import Order
+from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.store import orders
+from agents.store import orders, proposals
+from agents.store.catalogue import Offer
 from agents.store.declined import Declined
 from agents.store.pricing import find_offers, price_lines
 from agents.store.requests import OrderRequest
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
+from console.errors import Refusal
 
 _CONFIRMATIONS = {
     Language.ENGLISH: "Order {0.number} is placed: {0.contents}. Total: {0.total}.",
@@ -27,19 +30,21 @@ class CreateOrder(Tool[OrderRequest]):
     arguments = OrderRequest
     changes = True
     for_customers = True
+    figures = ("total", "quantity", "product")
     action = "data.api.write"
     risk = Risk.MEDIUM
 
-    def check(self, context: Context, arguments: OrderRequest) -> Result | None:
+    def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         try:
-            price_lines(context.shop, arguments, find_offers(context.shop, arguments))
+            return _priced(context, arguments, find_offers(context.shop, arguments))
         except Declined as declined:
             return declined.result
-        return None
 
     def run(self, context: Context, arguments: OrderRequest) -> Result:
         try:
             offers = find_offers(context.shop, arguments)
+            if _priced(context, arguments, offers) != context.proposal:
+                raise Refusal("Nothing was ordered: the catalogue changed just now. Try again.")
             with context.fenced():
                 order = orders.place(
                     context.shop, context.principal, context.conversation, context.call_id, arguments, offers
@@ -54,6 +59,10 @@ class CreateOrder(Tool[OrderRequest]):
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language].format(OrderReport.model_validate(result.data))
+
+
+def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
+    return proposals.placing(request, price_lines(context.shop, request, offers), offers[0].variant.currency)
 
 
 def _placed(order: Order) -> Result:

@@ -7,8 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import editing
+from agents import editing, policies
 from agents.forms import AgentForm, NewAgentForm
+from agents.policy.decisions import Use, standing
+from agents.tools import all_tools
 from agents.views.chat import chat_context
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -23,9 +25,9 @@ def agent_list(request: ShopRequest) -> HttpResponse:
 def new_agent(request: ShopRequest) -> HttpResponse:
     form = NewAgentForm(request.POST or None)
     if form.is_valid():
-        slug, key = form.cleaned_data["slug"], form.cleaned_data["model_key"]
+        slug, key, preset = (form.cleaned_data[name] for name in ("slug", "model_key", "preset"))
         try:
-            agent = editing.create_agent(request.actor, request.shop, slug, form.profile, key)
+            agent = editing.create_agent(request.actor, request.shop, slug, form.profile, key, preset)
         except Refusal as refusal:
             form.add_error("slug", str(refusal))
         else:
@@ -51,9 +53,13 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
         else:
             messages.success(request, "Saved. The next message is answered with these settings.")
             return redirect(request.get_full_path())
-    return render(
-        request, "agents/agent.html", {"agent": found, "form": form, **chat_context(request, found)}
-    )
+    policy = policies.in_force(found).policy
+    tools = [
+        (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)))
+        for tool in all_tools().values()
+    ]
+    context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
+    return render(request, "agents/agent.html", context)
 
 
 @shop_view(OPERATORS)

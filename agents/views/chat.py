@@ -8,11 +8,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
+from agents import approvals
 from agents.forms import ChatForm
-from agents.models import Agent, Channel
+from agents.models import Agent, Approval, Channel
 from agents.runtime import inbox
 from agents.runtime.transcript import in_full
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
 
 SHOWN_TURNS = 30
 FIRST_CHAT = "first"
@@ -50,6 +52,23 @@ def send(request: ShopRequest, agent: str) -> HttpResponse:
     except inbox.TooManyWaiting as refusal:
         return HttpResponse(str(refusal), status=429, content_type="text/plain")
     return HttpResponse(status=204)  # The page hears of it through its live regions.
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse:
+    """Only whoever the chat is with can confirm in it, whatever anyone's role."""
+    mine = Approval.objects.filter(
+        approver=Approval.Approver.CUSTOMER,
+        conversation__agent=get_object_or_404(request.shop.agents, slug=agent),
+        conversation__principal__handle=request.actor.id,
+    )
+    found = get_object_or_404(mine, pk=confirmation)
+    try:
+        approvals.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
+    except Refusal as refusal:
+        return HttpResponse(str(refusal), status=409, content_type="text/plain")
+    return HttpResponse(status=204)
 
 
 def _is_staff(request: ShopRequest) -> bool:

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents import activity
+from agents.views.inbox import answerable_by
 from agents.views.orders import matching_orders
 from audit.finding import find_receipts
 from audit.timeline import tell
@@ -21,6 +22,9 @@ def overview(request: ShopRequest) -> HttpResponse:
     rows = activity.activity_of(shop)
     context = {
         "problems": problems.concerning(shop),
+        "waiting": answerable_by(request.user)
+        .filter(conversation__agent__shop=shop, state="waiting")
+        .count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

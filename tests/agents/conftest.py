@@ -3,8 +3,11 @@ from uuid import uuid4
 
 import pytest
 
+from agents import policies
 from agents.editing import Profile, create_agent
 from agents.models import Channel, Turn
+from agents.policy.presets import Preset
+from agents.policy.rules import Rules
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
@@ -31,7 +34,19 @@ class Said:
 
 @pytest.fixture
 def agent(shop):
-    return create_agent(SYSTEM, shop, "support", Profile(name="Support"))
+    """It has no rules, so it asks nobody. `rule` gives it some."""
+    return create_agent(SYSTEM, shop, "support", Profile(name="Support"), preset=Preset("None", "", Rules()))
+
+
+@pytest.fixture
+def rule(shop, agent):
+    """Publishes rules for the agent, or with `of=None` for the shop."""
+
+    def rule(of=agent, **rules):
+        based_on = policies.current(shop, of).number
+        return policies.publish(SYSTEM, shop, of, Rules(**rules), "For a test", based_on=based_on)
+
+    return rule
 
 
 @pytest.fixture

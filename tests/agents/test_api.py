@@ -3,9 +3,10 @@
 import pytest
 from django.test import Client
 
+from agents import approvals
 from agents.api import messages
 from agents.editing import Profile, create_agent
-from agents.models import Conversation, Turn
+from agents.models import Approval, Conversation, Turn
 from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM
@@ -147,3 +148,19 @@ def test_the_openapi_document_is_public(client):
     operation = document["paths"]["/api/v1/agents/{agent}/messages"]["post"]
     assert {"200", "202", "401", "422"} <= set(operation["responses"])
     assert document["components"]["schemas"]["Message"]["required"] == ["conversation", "id", "text"]
+
+
+def test_what_staff_decide_later_is_listed_for_that_customer_alone(caller, worker, model, teas, rule):
+    rule(tools={"create_order": {"mode": "ask_staff"}})
+    model.script = [call("create_order", **TEA)]
+    client = caller("merchant")
+    assert post(client, customer="ann").json()["calls"] == [{"tool": "create_order", "status": "pending"}]
+
+    approvals.decide(SYSTEM, Approval.objects.get(), agree=True)
+    answer_waiting(Conversation.objects.get().pk)
+
+    asked, decided = client.get(URL, {"conversation": "c", "customer": "ann"}).json()
+    assert (asked["id"], asked["text"], decided["text"]) == ("1", "Hi", None)
+    assert decided["reply"].startswith("Order 1001 is placed")
+    assert client.get(URL, {"conversation": "c", "customer": "bob"}).json() == []
+    assert client.get(URL, {"conversation": "c"}).json() == []

@@ -18,7 +18,7 @@ def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db):
     assert [role for role, _, _ in sign_ins] == ["admin", "operator", "merchant", "auditor"]
     assert all(authenticate(username=email, password=password) for _, email, password in sign_ins)
     shop = Shop.objects.get()
-    assert shop.agents.get().full_name == "demo-support"
+    assert [agent.full_name for agent in shop.agents.all()] == ["demo-assistant", "demo-support"]
     assert {record.kind for record in shop.records.filter(live=True)} == {"product", "faq"}
 
     admin = User.objects.get(is_admin=True)

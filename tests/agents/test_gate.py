@@ -5,7 +5,6 @@ import json
 import pytest
 
 from agents import editing
-from agents.models import Agent
 from agents.runtime import gate
 from agents.tools import all_tools
 from audit import ledger
@@ -67,14 +66,19 @@ def test_an_unknown_tool_is_refused_with_a_receipt(model, say):
     assert ("give_refund", "failure") in receipts(said)
 
 
-def test_a_tool_that_is_switched_off_mid_turn_is_refused(model, say, shop, agent):
-    switch_off = Agent.objects.filter(pk=agent.pk).update
+def test_a_tool_that_is_denied_mid_turn_is_refused_with_the_rule_and_its_version(model, say, shop, rule):
+    look_up = type(all_tools()["get_order"]).run
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(type(all_tools()["get_order"]), "check", lambda *_: switch_off(tools=[]) and None)
+        patch.setattr(
+            type(all_tools()["get_order"]), "run", lambda *call: rule(deny=["*"]) and look_up(*call)
+        )
         model.script = [Say(calls=[("get_order", {}), ("create_order", TEA)])]
         said = say("Two lotus teas")
 
     assert said.calls == [("get_order", "succeeded"), ("create_order", "denied")]
+    assert "deny" in said.results[1].summary
+    signed = [json.loads(bytes(each.outcome.line))["issuer"]["runtime"]["policy"] for each in said.turn.calls]
+    assert signed == ["shop 0, agent 1", "shop 0, agent 2"]
     assert "tools" not in model.requests[1].body
     assert not shop.orders.exists()
 

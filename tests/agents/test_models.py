@@ -151,10 +151,9 @@ def test_history_is_dropped_when_the_model_finds_it_too_long(model, say):
     assert "second" in model.requests[-1].text
 
 
-def test_the_prompt_holds_the_agents_files_and_only_its_tools(model, say, agent):
-    profile = Profile(
-        name="Mai", identity="A tea seller.", soul="Calm.", rules="No haggling.", tools=["get_order"]
-    )
+def test_the_prompt_holds_the_agents_files_and_only_its_tools(model, say, agent, rule):
+    rule(allow=["get_order"])
+    profile = Profile(name="Mai", identity="A tea seller.", soul="Calm.", rules="No haggling.")
     update_agent(SYSTEM, agent, agent.revision, profile)
 
     say("Hi")

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agents import policies
 from agents.editing import Profile, create_agent
 from agents.models import Conversation
 from audit.models import Content
@@ -26,11 +27,11 @@ def order(model, say, customer="ann", **details):
 def test_an_operator_creates_an_agent_whose_key_is_sealed_and_never_shown(signed_in, shop):
     operator = signed_in("operator")
 
-    fields = {**OWN_MODEL, "slug": "mai", "model_key": "sk-secret", "tools": ["get_order"]}
+    fields = {**OWN_MODEL, "slug": "mai", "model_key": "sk-secret", "preset": "answers_only"}
     page = operator.post(f"{SHOP}/agents/new-agent", fields, follow=True)
 
     agent = shop.agents.get()
-    assert agent.tools == ["get_order"]
+    assert policies.current(shop, agent).rules.allow == ("search_knowledge",)
     assert unseal(agent.model_key, bound_to=agent.model_address) == "sk-secret"
     assert "A key is stored" in page.text
     stored = [page.content, bytes(agent.model_key), *(bytes(each.data) for each in Content.objects.all())]
@@ -50,7 +51,13 @@ def test_an_operator_creates_an_agent_whose_key_is_sealed_and_never_shown(signed
     ],
 )
 def test_a_bad_agent_is_refused_and_the_typed_text_kept(signed_in, agent, fields, message):
-    typed = {**OWN_MODEL, "slug": "mai", "soul": "Long-considered words", **fields}
+    typed = {
+        **OWN_MODEL,
+        "slug": "mai",
+        "preset": "customer_service",
+        "soul": "Long-considered words",
+        **fields,
+    }
 
     page = signed_in("operator").post(f"{SHOP}/agents/new-agent", typed)
 

@@ -1,12 +1,10 @@
 """Nothing lost and nothing done twice, wherever a worker dies."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from itertools import count
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from agents.models import Conversation, Turn
 from agents.runtime import inbox, lease
@@ -14,6 +12,7 @@ from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools import all_tools
 from agents.tools.base import Tool
 from audit.verification import verify_chain
+from tests.agents.crashes import Killed, dies_at_commit, expire_leases, kill
 from tests.servers.models import Say, call
 
 pytestmark = pytest.mark.usefixtures("teas")
@@ -22,32 +21,8 @@ TEA = {"items": [{"product": "Lotus Tea", "quantity": 2}]}
 CreateOrder = type(all_tools()["create_order"])
 
 
-class Killed(BaseException):
-    """No handler catches it, as none would run in a killed process."""
-
-
-def kill(*_):
-    raise Killed
-
-
-def expire_leases():
-    Conversation.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-
-
 def order_then_confirm(request):
     return Say("Ordered.") if request.body["messages"][-1]["role"] == "tool" else call("create_order", **TEA)
-
-
-def dies_at_commit(turn, number):
-    """Runs the turn, and kills it in its `number`th transaction. False if it finished first."""
-    fenced, commits = lease.Lease.fenced, count(1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lease.Lease, "fenced", lambda self: kill() if next(commits) == number else fenced(self))
-        try:
-            answer_waiting(turn.conversation_id)
-        except Killed:
-            return True
-    return False
 
 
 def test_a_turn_killed_before_any_of_its_commits_resumes_and_orders_once(model, send, shop):

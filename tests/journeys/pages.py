@@ -3,8 +3,12 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 AXE = (Path(__file__).parents[1] / "vendor/axe-core/axe.min.js").read_text()
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

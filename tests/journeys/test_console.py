@@ -9,7 +9,7 @@ from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
 
 SHOP = "/shops/demo"
 PAGES = [
-    *("overview/", "conversations/", "orders/", "agents/", "agents/new-agent", "agents/support/"),
+    *("overview/", "inbox/", "conversations/", "orders/", "agents/", "agents/new-agent", "agents/support/"),
     *("audit/", "audit/?q=create_order", "settings/", "settings/members/", "settings/keys/"),
 ]
 OTHER_PAGES = ["/system/", "/system/shops/", "/system/users/", "/account/", "/password/", "/login/", "/no"]
@@ -24,6 +24,7 @@ def test_no_page_has_a_serious_accessibility_fault(browser, stack, device):
         page.goto(f"{SHOP}/agents/support/?as=customer&chat={device['color_scheme']}")
         chat(page, "Order 1 Sapa Mini Speaker").locator(".call > summary").last.click()
         faults += accessibility_faults(page)
+        chat(page, "yes")
         for address in [*(f"{SHOP}/{each}" for each in PAGES), *OTHER_PAGES]:
             page.goto(address)
             faults += accessibility_faults(page)
@@ -68,11 +69,11 @@ def test_an_operator_creates_edits_and_pauses_an_agent(browser, stack):
         page.get_by_label("Name", exact=True).fill("Answers only")
         page.get_by_label("Short name").fill("answers")
         expect(page.get_by_label("API key")).to_be_hidden()
-        page.get_by_label("Place orders").uncheck()
+        page.get_by_label("Answers only.").check()
         page.get_by_role("button", name="Create agent").click()
 
         page.get_by_label("SOUL.md").fill("Typed, and not yet saved.")
-        expect(chat(page, "Order 1 Sapa Mini Speaker")).not_to_contain_text("is placed")
+        expect(chat(page, "Order 1 Sapa Mini Speaker")).not_to_contain_text("Please confirm")
         page.get_by_role("button", name="Pause").click()
         page.get_by_role("button", name="Resume").wait_for()
         expect(chat(page, "Hello?").locator(".reply")).to_contain_text("paused")

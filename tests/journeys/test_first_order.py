@@ -23,8 +23,10 @@ def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack)
         price = chat(page, "How much is the jasmine green tea?")
         expect(price.locator(".reply")).to_contain_text("185.000 ₫")
         expect(price.get_by_role("link", name="Jasmine Green Tea")).to_be_visible()
-        order = chat(page, "I'd like to order 2 Jasmine Green Tea")
-        expect(order.locator(".reply")).to_contain_text("370.000 ₫")
+        asked = chat(page, "I'd like to order 2 Jasmine Green Tea")
+        expect(asked.locator(".reply")).to_contain_text("370.000 ₫")
+        asked.get_by_role("button", name="Place this order").click()
+        order = page.locator(".turn", has_text="is placed")
         expect(order.locator(".call", has_text="create_order")).to_contain_text("Succeeded")
         number = re.search(r"Order (\d+)", order.locator(".reply").inner_text())[1]
 

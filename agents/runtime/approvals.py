@@ -1,0 +1,126 @@
+"""Approvals as a turn meets them: asking, reading the customer's answer, and going on afterwards.
+
+Asking ends the call as pending, and the turn with it. Agreement starts the same call afresh in a later
+turn, where it passes the whole gate again. Everything here runs while the conversation is locked.
+"""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.models import Approval, Call, Grant, Turn
+from agents.policy.consent import read_consent
+from agents.policy.decisions import Ruling
+from agents.proposals import Proposal
+from agents.results import CallStatus, Result
+from agents.runtime import receipts
+from agents.tools import find_tool
+from audit import content
+from audit.protocol.canonical import sha256
+from console import live
+from console.changes import Actor
+
+Approver, State = Approval.Approver, Approval.State
+
+LIVES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
+WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
+MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
+RESUMED = "approval"  # Stands for the model in a step that no model wrote.
+
+
+def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
+    """None once everyone has agreed to exactly this. Otherwise it asks the next of them."""
+    conversation = call.step.turn.conversation
+    # A command is the same whatever its timeout. An order is not the same at another price.
+    arguments = "" if proposal.command else call.fingerprint
+    fingerprint = sha256(f"{call.tool} {arguments} {proposal.model_dump_json()}".encode())
+    agreed = _agreed(call, fingerprint)
+    ask = next((ask for ask in asks if ask.mode not in agreed), None)
+    if ask is None:
+        return None
+    waiting = list(conversation.approvals.filter(state=State.WAITING))
+    approval = next((each for each in waiting if each.fingerprint == fingerprint), None)
+    if approval is None and len(waiting) >= MAX_WAITING:
+        summary = f"{call.tool} was refused: {MAX_WAITING} requests already wait in this conversation."
+        return Result(status=CallStatus.DENIED, summary=summary)
+    approval = approval or _ask(call, proposal, fingerprint, ask)
+    wording = approval.wording
+    return Result(
+        status=CallStatus.PENDING,
+        summary=f"Not done yet; waiting for {WAITING_FOR[Approver(approval.approver)]}. {wording}",
+        subjects=proposal.subjects,
+        approval=approval.pk,
+    )
+
+
+def read_answer(turn: Turn) -> None:
+    """Only the customer's own next message confirms, and only one sent after they were asked."""
+    conversation = turn.conversation
+    asked = conversation.approvals.filter(state=State.WAITING, approver=Approver.CUSTOMER)
+    for approval in asked.exclude(call__step__turn=turn).select_related("call__step__turn", "content"):
+        asked_at = approval.call.step.turn.answered_at
+        about = " ".join(wording.title for wording in approval.proposal.wordings.values())
+        consent = read_consent(turn.text, about) if asked_at and asked_at < turn.received_at else None
+        if consent is None:
+            record(approval, State.PASSED_OVER, conversation.principal.actor)
+        elif turn.received_at > approval.expires_at:
+            record(approval, State.EXPIRED, conversation.principal.actor, turn)
+        else:
+            record(
+                approval, State.APPROVED if consent else State.DECLINED, conversation.principal.actor, turn
+            )
+
+
+def record(approval: Approval, state: State, decider: Actor, heard_in: Turn | None = None) -> None:
+    approval.state, approval.heard_in = state, heard_in
+    approval.decider, approval.decided_at = decider.label, timezone.now()
+    approval.save()
+    receipts.decision(approval, decider)
+    conversation = approval.conversation
+    live.publish(conversation.principal.shop_id, conversation.topic, "inbox", "overview")
+
+
+def resume(turn: Turn) -> list[Approval]:
+    """The decisions that this turn hears. Those that agree become its first step's calls, once."""
+    decisions = list(turn.decisions.select_related("call", "content"))
+    if unused := [each for each in decisions if each.state == State.APPROVED and not each.used_by_id]:
+        step = turn.steps.create(number=0, model=RESUMED, cut_off=False, input_tokens=0, output_tokens=0)
+        for approval in unused:
+            approval.used_by = step.calls.create(
+                tool=approval.call.tool, arguments_id=approval.call.arguments_id
+            )
+            approval.save(update_fields=["used_by"])
+    return decisions
+
+
+def request_to_go_on_with(decisions: list[Approval]) -> str | None:
+    """The message that asked for an agreed call whose result only the model can put into words."""
+    for approval in decisions:
+        tool = find_tool(approval.call.tool)
+        if approval.state == State.APPROVED and tool and not tool.is_business_action:
+            return approval.request.text
+    return None
+
+
+def _agreed(call: Call, fingerprint: str) -> set[str]:
+    conversation = call.step.turn.conversation
+    agreed = {each.approver for each in call.approvals if each.fingerprint == fingerprint}
+    customer = None if conversation.principal.is_staff else conversation.principal
+    if Grant.objects.filter(agent=conversation.agent, customer=customer, fingerprint=fingerprint).exists():
+        agreed.add(Approver.STAFF)
+    return agreed
+
+
+def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Approval:
+    conversation, approver = call.step.turn.conversation, Approver(ruling.mode)
+    shop_id = conversation.agent.shop_id
+    live.publish(shop_id, "inbox", "overview")
+    return conversation.approvals.create(
+        call=call,
+        approver=approver,
+        fingerprint=fingerprint,
+        content=content.store(
+            shop_id, {"proposal": proposal.model_dump(mode="json"), "reason": ruling.reason}
+        ),
+        expires_at=timezone.now() + LIVES[approver],
+    )

@@ -1,0 +1,53 @@
+"""What Keepword says in the model's place, in English and in Vietnamese."""
+
+from enum import Enum
+
+from agents.language import Language
+
+
+class Notice(Enum):
+    TROUBLE = (
+        "Sorry, I cannot finish answering just now. Please try again in a little while.",
+        "Xin lỗi, hiện mình chưa thể trả lời trọn vẹn. Bạn vui lòng thử lại sau ít phút nhé.",
+    )
+    PAUSED = (
+        "This assistant is paused for now. The shop can read your message.",
+        "Trợ lý đang tạm dừng. Cửa hàng vẫn đọc được tin nhắn của bạn.",
+    )
+    UNSURE = (
+        "I could not confirm that your request went through. Please ask the shop before you repeat it.",
+        "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",
+    )
+    CUT_OFF = (
+        "(My answer was cut short. Ask me to go on.)",
+        "(Câu trả lời bị cắt ngắn. Bạn nhắn để mình nói tiếp nhé.)",
+    )
+    CONFIRM = (
+        "Please confirm:\n{}\nReply “yes” to go ahead, or “no” to leave it.",
+        "Bạn xác nhận giúp mình nhé:\n{}\nTrả lời “đồng ý” để tiếp tục, hoặc “không” để bỏ qua.",
+    )
+    CHANGED = (
+        "Something changed since you were asked, so nothing has been done yet.",
+        "Thông tin đã thay đổi so với lúc hỏi bạn, nên mình chưa thực hiện.",
+    )
+    ASKED_STAFF = (
+        "This needs the shop's approval, so it is not done yet. I will tell you here what they decide.\n{}",
+        "Việc này cần cửa hàng duyệt nên chưa được thực hiện. Có kết quả mình sẽ báo tại đây.\n{}",
+    )
+    WITHDRAWN = ("All right, I have not done this:\n{}", "Vâng, mình không thực hiện việc này:\n{}")
+    DECLINED = (
+        "The shop declined this, so it was not done:\n{}",
+        "Cửa hàng đã từ chối nên việc này không được thực hiện:\n{}",
+    )
+    EXPIRED = (
+        "This was not agreed in time, so it was not done. Ask again if you still want it.\n{}",
+        "Đã quá thời gian xác nhận nên việc này không được thực hiện. Nếu vẫn cần, bạn nhắn lại nhé.\n{}",
+    )
+    NOT_POSSIBLE = (
+        "Sorry, this is no longer possible, so it was not done. Ask again and I will check why.\n{}",
+        "Xin lỗi, việc này không còn thực hiện được. Bạn nhắn lại để mình kiểm tra nhé.\n{}",
+    )
+
+    def say(self, language: Language, about: object = "") -> str:
+        english, vietnamese = self.value
+        return (vietnamese if language is Language.VIETNAMESE else english).format(about)

@@ -1,0 +1,65 @@
+"""Words an order for whoever has to agree to it, from the catalogue's own names and prices."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from agents.language import Language
+from agents.models import Order, OrderLine
+from agents.proposals import Proposal, Wording
+from agents.store.amounts import money
+from agents.store.cutting import MAX_NAME
+from agents.store.orders import subject
+from agents.store.requests import OrderRequest
+
+_WORDS = {
+    Language.ENGLISH: {
+        "place": "Place this order",
+        "cancel": "Cancel order {}",
+        "total": "Total",
+        **{"name": "Name", "phone": "Phone", "address": "Address", "note": "Note"},
+    },
+    Language.VIETNAMESE: {
+        "place": "Đặt đơn hàng này",
+        "cancel": "Hủy đơn hàng {}",
+        "total": "Tổng cộng",
+        **{"name": "Tên", "phone": "Điện thoại", "address": "Địa chỉ", "note": "Ghi chú"},
+    },
+}
+
+
+def placing(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
+    return _proposal("place", lines, currency, request.model_dump(exclude={"items"}, exclude_defaults=True))
+
+
+def cancelling(order: Order) -> Proposal:
+    return _proposal("cancel", list(order.lines.all()), order.currency, {}, order)
+
+
+def _proposal(
+    action: str,
+    lines: Sequence[OrderLine],
+    currency: str,
+    details: dict[str, str],
+    order: Order | None = None,
+) -> Proposal:
+    total = sum((line.total for line in lines), Decimal(0))
+    names = [f"{line.product} ({line.variant})" if line.variant else line.product for line in lines]
+    items = ", ".join(
+        f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
+    )
+    facts = {"total": money(total, currency), **details}
+    return Proposal(
+        wordings={
+            language: Wording(
+                title=words[action].format(order and order.number),
+                detail=" ".join([f"{items}.", *(f"{words[name]}: {fact}." for name, fact in facts.items())]),
+            )
+            for language, words in _WORDS.items()
+        },
+        figures={
+            "total": f"{total.normalize():f}",
+            "quantity": str(sum(line.quantity for line in lines)),
+            "product": ", ".join(names),
+        },
+        subjects=(subject(order),) if order else (),
+    )

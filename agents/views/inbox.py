@@ -1,0 +1,96 @@
+"""The Inbox, where staff answer what agents ask of them."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents import approvals
+from agents.models import Approval, Grant
+from agents.tools import all_tools
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.models import User
+from console.paging import page_of
+
+DECISIONS = {
+    "once": "Approved.",
+    "always": "Approved, now and whenever exactly this is asked.",
+    "decline": "Declined.",
+}
+
+
+def answerable_by(user: User) -> QuerySet[Approval]:
+    """In all of their shops. Merchants answer only for business tools."""
+    approvals = Approval.objects.filter(approver=Approval.Approver.STAFF)
+    if user.is_admin:
+        return approvals
+    operated = user.memberships.filter(role__in=OPERATORS).values("shop")
+    served = user.memberships.filter(role__in=MERCHANTS).values("shop")
+    business = [name for name, tool in all_tools().items() if tool.is_business]
+    return approvals.filter(
+        Q(conversation__agent__shop__in=operated)
+        | Q(conversation__agent__shop__in=served, call__tool__in=business)
+    )
+
+
+@shop_view(MERCHANTS)
+def waiting(request: ShopRequest) -> HttpResponse:
+    elsewhere = (
+        answerable_by(request.user)
+        .filter(state=Approval.State.WAITING)
+        .exclude(conversation__agent__shop=request.shop)
+        .values_list("conversation__agent__shop__slug", "conversation__agent__shop__name")
+        .annotate(Count("pk"))
+        .order_by("conversation__agent__shop__name")
+    )
+    page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
+    return render(request, "agents/inbox/waiting.html", {"page": page, "elsewhere": elsewhere})
+
+
+@shop_view(MERCHANTS)
+def settled(request: ShopRequest) -> HttpResponse:
+    page = page_of(request, _here(request).exclude(state=Approval.State.WAITING).order_by("-decided_at"))
+    return render(request, "agents/inbox/settled.html", {"page": page})
+
+
+@shop_view(MERCHANTS)
+def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
+    found = get_object_or_404(_here(request), pk=approval)
+    decision = request.POST.get("decision")
+    if decision not in DECISIONS:
+        return render(request, "agents/inbox/approval.html", {"approval": found})
+    if decision == "always" and request.role not in OPERATORS:
+        raise PermissionDenied
+    try:
+        approvals.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, f"{DECISIONS[decision]} The conversation is told what comes of it.")
+    return redirect("inbox", request.shop.slug)
+
+
+@shop_view(OPERATORS)
+def grant_list(request: ShopRequest) -> HttpResponse:
+    grants = _grants(request).select_related("agent", "customer", "approval__content").order_by("-pk")
+    return render(request, "agents/inbox/grants.html", {"page": page_of(request, grants)})
+
+
+@shop_view(OPERATORS)
+@require_POST
+def revoke(request: ShopRequest, grant: int) -> HttpResponse:
+    approvals.revoke(request.actor, get_object_or_404(_grants(request), pk=grant))
+    messages.success(request, "Revoked. Staff will be asked the next time.")
+    return redirect("grants", request.shop.slug)
+
+
+def _here(request: ShopRequest) -> QuerySet[Approval]:
+    here = answerable_by(request.user).filter(conversation__agent__shop=request.shop)
+    return here.select_related("content", "conversation__agent", "conversation__principal")
+
+
+def _grants(request: ShopRequest) -> QuerySet[Grant]:
+    return Grant.objects.filter(agent__shop=request.shop)

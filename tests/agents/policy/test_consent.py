@@ -1,0 +1,83 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents.policy.consent import read_consent
+
+ORDER, CANCEL = "Place this order Đặt đơn hàng này", "Cancel order 1042 Hủy đơn hàng 1042"
+YES = [
+    *("yes", "Yes please!", "YES.", "ok", "Okay, go ahead", "confirm", "I confirm", "yes, place the order"),
+    *(
+        "“yes”",
+        '"yes"',
+        "that's right, thanks",
+        "👍",
+        "👍🏽",
+        "đồng ý",
+        "dong y",
+        "Dạ",
+        "dạ vâng ạ",
+        "ok chốt đơn",
+    ),
+    *(
+        "Xác nhận",
+        "đúng",
+        "dung roi",
+        "có",
+        "Vâng, đặt giúp mình nhé",
+        "ok e",
+        "yes I'm sure",
+        "Yes, I want it",
+    ),
+]
+NO = [
+    "no",
+    "No thanks",
+    "cancel",
+    "don't",
+    "never mind",
+    "không",
+    "dạ không ạ",
+    "thôi",
+    "huỷ đi",
+    "đừng đặt",
+    "dung",
+]
+NEITHER = [
+    *("", "?", "yes?", "yes, but make it 3", "yes 3", "ok but in blue", "yes no", "not ok", "is it ok"),
+    *(
+        "có không",
+        "được không",
+        "thanks",
+        "order",
+        "how much is shipping",
+        "ok, cancel",
+        "yes tomorrow",
+        "cỏ",
+    ),
+    "ok " * 50,
+]
+
+
+@pytest.mark.parametrize(("answers", "meaning"), [(YES, True), (NO, False), (NEITHER, None)])
+def test_only_a_plain_answer_counts(answers, meaning):
+    assert {text: read_consent(text, ORDER) for text in answers} == dict.fromkeys(answers, meaning)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        *((text, True) for text in ("yes, cancel it", "yes cancel order #1042", "ok hủy đi")),
+        *((text, False) for text in ("no", "don't cancel", "không hủy nữa", "no, keep it")),
+        *((text, None) for text in ("cancel", "yes cancel 1043")),
+    ],
+)
+def test_cancel_is_no_refusal_where_cancelling_is_what_was_asked(text, meaning):
+    assert read_consent(text, CANCEL) is meaning
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from(YES), st.sampled_from(NO), st.text())
+def test_nothing_that_holds_a_no_is_a_yes(yes, no, anything):
+    assert not read_consent(f"{yes} {no} {anything}", ORDER)
+    assert not read_consent(f"{anything} {no} {yes}", ORDER)

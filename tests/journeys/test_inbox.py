@@ -1,0 +1,37 @@
+"""A large order waits for a merchant, who answers on a phone."""
+
+from playwright.sync_api import expect
+
+from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
+
+ASK_STAFF = """
+from agents import editing
+from agents.policy.presets import Preset
+from agents.policy.rules import Rules
+from console.changes import SYSTEM
+from console.models import Shop
+
+limit = {"argument": "total", "comparison": "above", "value": "2000000", "then": "ask_staff"}
+careful = Preset("Careful", "", Rules(tools={"create_order": {"limits": [limit]}}))
+editing.create_agent(SYSTEM, Shop.objects.get(slug="demo"), "careful", editing.Profile(name="Careful"), preset=careful)
+"""
+
+
+def test_a_merchant_approves_on_a_phone_and_the_open_chat_hears_of_it(browser, stack):
+    stack.run("shell", "--no-imports", "--command", ASK_STAFF)
+    with visit_as(browser, stack, "merchant", **PHONE) as phone, visit_as(browser, stack, "operator") as desk:
+        phone.goto("/shops/demo/inbox/")
+        desk.goto("/shops/demo/agents/careful/?as=customer")
+        expect(chat(desk, "Order 1 Delta Soundbar").locator(".reply")).to_contain_text("shop's approval")
+
+        request = phone.get_by_role("link", name="Place this order")
+        request.wait_for()
+        faults = accessibility_faults(phone)
+        request.tap()
+        expect(phone.get_by_role("main")).to_contain_text("when the total exceeds 2,000,000")
+        faults += accessibility_faults(phone)
+        phone.get_by_role("button", name="Approve once").tap()
+
+        expect(desk.locator(".reply").last).to_contain_text("is placed: 1 × Delta Soundbar")
+        expect(phone.get_by_role("main")).to_contain_text("Nothing is waiting")
+    assert faults == []
