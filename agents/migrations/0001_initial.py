@@ -203,6 +203,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="OpenClawFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uploader", models.CharField(max_length=40)),
+                ("sealed", models.BinaryField()),
+                ("imported_at", models.DateTimeField(null=True)),
+                ("agents", models.JSONField(default=dict)),
+                (
+                    "shop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="openclaw_files",
+                        to="console.shop",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Order",
             fields=[
                 (
@@ -518,6 +541,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("shop", "slug"), name="one_agent_per_slug"),
+        ),
+        migrations.AddConstraint(
+            model_name="openclawfile",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("imported_at__isnull", False)), fields=("shop",), name="one_imported_file"
+            ),
         ),
         migrations.AddConstraint(
             model_name="policyversion",

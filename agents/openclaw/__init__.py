@@ -1,0 +1,1 @@
+"""Imports openclaw.json into a shop's policy, and exports it again."""

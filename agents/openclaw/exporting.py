@@ -1,0 +1,35 @@
+"""A shop's policy as openclaw.json, and what such a file cannot say."""
+
+from django.db import transaction
+
+from agents import policies
+from agents.models import OpenClawFile
+from agents.policy.openclaw.writing import fresh_file, left_out, updated_file
+from agents.policy.rules import Rules
+from console.changes import Actor, announce
+from console.models import Shop
+
+
+@transaction.atomic
+def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
+    """The imported file may hold secrets, so whoever takes it leaves a receipt."""
+    shops, agents = policies.current(shop).rules, _agents_rules(shop)
+    if imported is None:
+        return fresh_file(shops, agents)
+    by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items()}
+    data = updated_file(imported.read(), shops, by_id)
+    announce(shop, actor, "openclaw.export", "openclaw", "exported the imported openclaw.json")
+    return data
+
+
+def omissions(shop: Shop) -> list[tuple[str, str]]:
+    """Whose rule it is, and what is lost."""
+    shops = policies.current(shop).rules
+    return [
+        *(("The shop", sentence) for sentence in left_out(shops)),
+        *((slug, each) for slug, rules in _agents_rules(shop).items() for each in left_out(rules, shops)),
+    ]
+
+
+def _agents_rules(shop: Shop) -> dict[str, Rules]:
+    return {agent.slug: policies.current(shop, agent).rules for agent in shop.agents.all()}

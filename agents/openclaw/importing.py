@@ -1,0 +1,74 @@
+"""Keeps an uploaded file as a draft, and publishes its rules once they are confirmed."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents import editing, policies
+from agents.models import Agent, OpenClawFile
+from agents.openclaw.review import Targets, review, with_own_rules
+from agents.policy.openclaw.reading import read_config
+from agents.policy.rules import Rules
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+
+REASON = "Imported from openclaw.json"
+MAX_NAME = 80
+
+
+def draft_of(actor: Actor, shop: Shop) -> OpenClawFile | None:
+    return shop.openclaw_files.filter(uploader=actor.id, imported_at=None).last()
+
+
+def imported_file(shop: Shop) -> OpenClawFile | None:
+    return shop.openclaw_files.exclude(imported_at=None).first()
+
+
+@transaction.atomic
+def upload(actor: Actor, shop: Shop, data: bytes) -> None:
+    read_config(data)  # A file that cannot be read is refused, and not kept.
+    discard(actor, shop)
+    draft = OpenClawFile(shop=shop, uploader=actor.id)
+    draft.store(data)
+    draft.save()
+
+
+def discard(actor: Actor, shop: Shop) -> None:
+    shop.openclaw_files.filter(uploader=actor.id, imported_at=None).delete()
+
+
+@transaction.atomic
+def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: str) -> None:
+    """All layers or none. `fingerprint` is that of the review that the actor confirmed."""
+    shop = Shop.objects.select_for_update(no_key=True).get(pk=draft.shop_id)
+    if draft != draft_of(actor, shop):
+        raise Refusal("This file has been imported or discarded already.")
+    config = read_config(draft.read())
+    if fingerprint != review(draft, config, targets).fingerprint:
+        raise Refusal(
+            "Nothing is imported yet: your choices or the policy changed after you saw the review. "
+            "It is up to date now. Read it, and confirm again."
+        )
+    _publish_layer(actor, shop, None, config.shop.rules)
+    for entry in config.agents:
+        if slug := targets.get(entry.id):
+            agent = shop.agents.filter(slug=slug).first() or editing.create_agent(
+                actor, shop, slug, editing.Profile(name=entry.name[:MAX_NAME])
+            )
+            _publish_layer(actor, shop, agent, entry.block.rules)
+    shop.openclaw_files.exclude(imported_at=None).delete()
+    draft.imported_at, draft.agents = timezone.now(), dict(targets)
+    draft.save()
+    announce(shop, actor, "openclaw.import", "openclaw", "imported openclaw.json", agents=[*targets.values()])
+
+
+@transaction.atomic
+def forget(actor: Actor, shop: Shop) -> None:
+    """The rules stay. Only the file goes, with any secrets in it."""
+    if shop.openclaw_files.exclude(imported_at=None).delete()[0]:
+        announce(shop, actor, "openclaw.forget", "openclaw", "deleted the imported openclaw.json")
+
+
+def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) -> None:
+    based_on = policies.current(shop, agent).number
+    policies.publish(actor, shop, agent, with_own_rules(rules, shop, agent), REASON, based_on=based_on)

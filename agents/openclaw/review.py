@@ -1,0 +1,99 @@
+"""What importing a file would change in a shop."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+
+from agents import policies
+from agents.models import Agent, OpenClawFile
+from agents.policy.openclaw.comparing import Abilities, BinReading, gained, read_bins
+from agents.policy.openclaw.reading import Config, FileAgent
+from agents.policy.rules import Mode, Policy, Rules, ToolRule
+from agents.tools import all_tools
+from console.models import Shop
+from knowledge.tables.cells import unaccented
+
+MAX_SLUG = 30
+
+Targets = Mapping[str, str]
+"""From ids in the file to short names here, which may be new. An id that is missing is skipped."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    slug: str
+    is_new: bool
+    permitted: Abilities
+    stopped: Abilities
+
+
+@dataclass(frozen=True)
+class Review:
+    effects: tuple[Effect, ...]
+    """For every agent of the shop, since the shop's rules bind them all."""
+    bins: tuple[tuple[str, list[BinReading]], ...]
+    fingerprint: str
+    """Of all that the review rests on, so that only what was shown can be confirmed."""
+
+
+def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
+    shop, installed = draft.shop, list(all_tools())
+    shops = policies.current(shop)
+    existing = {agent.slug: policies.current(shop, agent) for agent in shop.agents.all()}
+    imported = {targets[agent.id]: agent.block.rules for agent in config.agents if agent.id in targets}
+    effects = []
+    for slug in {**existing, **imported}:
+        before = Policy(shops.rules, existing[slug].rules) if slug in existing else None
+        after = Policy(config.shop.rules, imported[slug] if slug in imported else existing[slug].rules)
+        stopped = gained(after, before, installed) if before else Abilities()
+        effects.append(Effect(slug, before is None, gained(before, after, installed), stopped))
+    versions = sorted((slug, version.number) for slug, version in existing.items())
+    basis = repr((draft.pk, sorted(targets.items()), shops.number, versions))
+    return Review(tuple(effects), tuple(_bins(config, targets)), sha256(basis.encode()).hexdigest())
+
+
+def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:
+    """An agent of the same name, or else a new one."""
+    existing, new = set(shop.agents.values_list("slug", flat=True)), new_slugs(shop, config)
+    targets: dict[str, str] = {}
+    for agent in config.agents:
+        slug = _slug_of(agent)
+        targets[agent.id] = slug if slug in existing and slug not in targets.values() else new[agent.id]
+    return targets
+
+
+def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
+    taken, slugs = set(shop.agents.values_list("slug", flat=True)), {}
+    for agent in config.agents:
+        slug = stem = _slug_of(agent)
+        number = 1
+        while slug in taken:
+            number += 1
+            slug = f"{stem[: MAX_SLUG - 1 - len(str(number))]}_{number}"
+        taken.add(slug)
+        slugs[agent.id] = slug
+    return slugs
+
+
+def with_own_rules(imported: Rules, shop: Shop, agent: Agent | None) -> Rules:
+    """A file knows nothing of approvals and limits, so they stay. `ask: "always"` can tighten one."""
+    tools = dict(policies.current(shop, agent).rules.tools)
+    for name, rule in imported.tools.items():
+        own = tools.get(name, ToolRule())
+        tools[name] = own if own.mode is Mode.DENY else own.model_copy(update={"mode": rule.mode})
+    return imported.model_copy(update={"tools": tools})
+
+
+def _slug_of(agent: FileAgent) -> str:
+    return re.sub("[^a-z0-9_]+", "_", unaccented(agent.id).lower()).strip("_")[:MAX_SLUG] or "agent"
+
+
+def _bins(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinReading]]]:
+    """The top-level list, and each agent's where it reads differently."""
+    shops = read_bins(config.policy(), config.shop)
+    if shops:
+        yield "Top level", shops
+    for agent in config.agents:
+        if agent.id in targets and (own := read_bins(config.policy(agent.id), agent.block)) and own != shops:
+            yield f"Agent {agent.id}", own

@@ -1,0 +1,81 @@
+"""Answers questions about a policy without a running stack: one at a time, or a file of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from agents.policy.commands import Verdict, judge
+from agents.policy.decisions import Use, standing
+from agents.policy.openclaw.blocks import read_block
+from agents.policy.openclaw.encoding import decode
+from agents.policy.openclaw.reading import MAX_BYTES
+from agents.policy.openclaw.sections import Finding, Report, Section
+from agents.policy.openclaw.syntax import LINE_END, SPACE, parse
+from agents.policy.rules import Mode, Policy
+from agents.policy.visibility import visibility
+from console.errors import Refusal
+
+MAX_BATCH_BYTES = 50 * 2**20
+
+
+@dataclass(frozen=True)
+class Answer:
+    fields: dict[str, JsonValue]
+    findings: tuple[Finding, ...] = ()
+    error: str = ""
+
+
+def check_tool(policy: Policy, tool: str, plugin: str | None = None) -> Answer:
+    if not tool.strip():
+        raise Refusal("The tool’s name is empty. Give one, such as exec.")
+    seen = visibility(policy, tool, plugin)
+    return Answer({"visible": seen.visible, "reason": seen.reason})
+
+
+def check_command(policy: Policy, command: str) -> Answer:
+    """As the gate would decide it for staff."""
+    seen, judged = visibility(policy, "exec"), judge(command, policy)
+    if not seen.visible:
+        return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {seen.reason}"})
+    ruling = standing(policy, Use("exec", for_customers=False, by_staff=True))
+    if judged.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
+        return Answer({"verdict": Verdict.CONFIRM, "reason": ruling.reason})
+    return Answer({"verdict": judged.verdict, "reason": judged.reason})
+
+
+def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
+    """One answer for each line that is not blank. A line that cannot be read is answered with a no."""
+    if len(data) > MAX_BATCH_BYTES:
+        raise Refusal("The batch file is over 50 MB. Split it.")
+    for number, line in enumerate(LINE_END.split(decode(data).text), start=1):
+        if not line.strip(SPACE):
+            continue
+        try:
+            yield _check_line(line, number, default)
+        except Refusal as refusal:
+            reason = str(refusal)
+            yield Answer(
+                {"visible": False, "verdict": Verdict.DENY, "reason": reason, "error": True}, error=reason
+            )
+
+
+def _check_line(line: str, number: int, default: Policy) -> Answer:
+    if len(line) > MAX_BYTES:
+        raise Refusal(f"Line {number} is over 1 MB. Put each case on a line of its own.")
+    report = Report(line, number)
+    case = Section(report, parse(line, number))
+    shop = read_block(case.section("tools")) if case.node.get("tools") else None
+    agent = read_block(case.section("agent_tools"), shop) if case.node.get("agent_tools") else None
+    policy = Policy(shop.rules) if shop else default
+    if agent:
+        policy = Policy(policy.shop, agent.rules)
+    if command := case.node.get("command"):
+        if not isinstance(command.value, str):
+            case.refuse("command", "must be text, in quotes.")
+        answer = check_command(policy, command.value)
+    elif tool := case.text("tool"):
+        answer = check_tool(policy, tool, case.text("plugin"))
+    else:
+        raise Refusal(f'Line {number} asks nothing. Write it like {{"tool": "exec"}} or {{"command": "ls"}}.')
+    return Answer(answer.fields, tuple(report.findings))

@@ -1,0 +1,1 @@
+"""Reads and writes openclaw.json, keeping everything that Keepword has no use for."""

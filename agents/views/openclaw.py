@@ -1,0 +1,94 @@
+"""Imports and exports openclaw.json."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents.models import OpenClawFile
+from agents.openclaw import exporting, importing
+from agents.openclaw.forms import TargetsForm, UploadForm
+from agents.openclaw.review import review
+from agents.policy.openclaw.reading import read_config
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+
+@shop_view(OPERATORS)
+def openclaw(request: ShopRequest) -> HttpResponse:
+    """Shows the review while the operator has a file waiting."""
+    match request.POST.get("action"):
+        case "upload":
+            return _upload(request)
+        case "discard":
+            importing.discard(request.actor, request.shop)
+        case "forget":
+            importing.forget(request.actor, request.shop)
+            messages.success(request, "The file is deleted. Its rules stay in force.")
+        case _:
+            draft = importing.draft_of(request.actor, request.shop)
+            return _review(request, draft) if draft else _start(request, UploadForm())
+    return redirect(request.path)
+
+
+@shop_view(OPERATORS)
+def export(request: ShopRequest) -> HttpResponse:
+    imported = None if "fresh" in request.GET else importing.imported_file(request.shop)
+    try:
+        data = exporting.export(request.actor, request.shop, imported)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("openclaw", request.shop.slug)
+    disposition = content_disposition_header(as_attachment=True, filename="openclaw.json") or ""
+    return HttpResponse(data, content_type="application/json5", headers={"Content-Disposition": disposition})
+
+
+def _start(request: ShopRequest, form: UploadForm) -> HttpResponse:
+    imported = importing.imported_file(request.shop)
+    context = {
+        "form": form,
+        "imported_at": imported and imported.imported_at,
+        "outside": request.shop.agents.exclude(slug__in=imported.agents.values()) if imported else (),
+        "omissions": exporting.omissions(request.shop),
+    }
+    return render(request, "agents/openclaw.html", context)
+
+
+def _upload(request: ShopRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES)
+    if form.is_valid():
+        try:
+            importing.upload(request.actor, request.shop, form.cleaned_data["data"])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return HttpResponseClientRedirect(request.path) if request.htmx else redirect(request.path)
+    return _start(request, form)
+
+
+def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
+    try:
+        config = read_config(draft.read())
+    except Refusal as refusal:
+        importing.discard(request.actor, request.shop)
+        messages.error(request, str(refusal))
+        return redirect(request.path)
+    form = TargetsForm(request.shop, config, request.POST)
+    if form.is_valid() and request.POST.get("action") == "import":
+        try:
+            if "confirmed" not in request.POST:
+                raise Refusal("Nothing is imported yet. Tick the box to confirm what becomes permitted.")
+            importing.publish(request.actor, draft, form.targets, request.POST.get("fingerprint", ""))
+        except Refusal as refusal:
+            messages.warning(request, str(refusal))
+        else:
+            messages.success(request, "Imported. The new rules bind the very next call.")
+            return redirect(request.path)
+    context = {
+        "form": form,
+        "findings": config.findings,
+        "unused": config.unused,
+        "review": review(draft, config, form.targets),
+    }
+    return render(request, "agents/openclaw_review.html", context)
