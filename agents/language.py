@@ -74,5 +74,5 @@ def _evidence(text: str) -> tuple[float, float]:
         elif has_word(_vietnamese_hints, word):
             vietnamese += weight * (1 if word.accents else HINT)
         elif typed.islower() and _ACCENTED.search(typed):
-            accented += HINT
+            accented += 1 - HINT if _VIETNAMESE_LETTER.search(typed) else HINT
     return english, vietnamese + (0 if english >= 1 else accented)

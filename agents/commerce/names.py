@@ -14,21 +14,23 @@ _PLURAL = re.compile(r"(?:(?<=[sxz])|(?<=[cs]h))es?$|(?<=[^s])s$")
 @dataclass(frozen=True, slots=True)
 class Token:
     plain: str
+    singular: str
     accents: frozenset[str]
     start: int
     end: int
     """Where it lies in the text, if that is in NFC."""
 
     def means(self, other: "Token") -> bool:
-        return _singular(self.plain) == _singular(other.plain) and _agree(self.accents, other.accents)
+        return self.singular == other.singular and _agree(self.accents, other.accents)
 
 
 Tokens = Sequence[Token]
 
 
-def tokens(text: str) -> list[Token]:
+@lru_cache(maxsize=2000)
+def tokens(text: str) -> Tokens:
     found = _TOKEN.finditer(unicodedata.normalize("NFC", text))
-    return [Token(*_fold(match.group()), *match.span()) for match in found]
+    return tuple(Token(*_fold(match.group()), *match.span()) for match in found)
 
 
 def squash(text: str) -> str:
@@ -44,13 +46,12 @@ def same_name(typed: str, name: str) -> bool:
 def places(name: Tokens, text: Tokens) -> Iterator[range]:
     """Where the whole name occurs in the text. "T-Shirt" occurs in "two tshirts"."""
     whole = "".join(token.plain for token in name)
-    accents = frozenset[str]().union(*(token.accents for token in name))
-    for start in range(len(text) if name else 0):
+    for start in [index for index, token in enumerate(text) if token.plain[0] == whole[:1]]:
         run = text[start : start + len(name)]
         if len(run) == len(name) and all(map(Token.means, run, name)):
             yield range(start, start + len(name))
             continue
-        joined = ""
+        joined, accents = "", frozenset[str]().union(*(token.accents for token in name))
         for end, token in enumerate(text[start:], start + 1):
             if not whole.startswith(joined) or not _agree(token.accents, accents):
                 break
@@ -80,8 +81,9 @@ def _singular(word: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _fold(word: str) -> tuple[str, frozenset[str]]:
+def _fold(word: str) -> tuple[str, str, frozenset[str]]:
     letters = unicodedata.normalize("NFKD", word.casefold()).replace("đ", "d\u0335").replace("+", "plus")
     accents = frozenset(filter(unicodedata.combining, letters))
     plain = "".join(letter for letter in letters if letter not in accents and letter not in "'’")
-    return plain.replace(",", ".") or word, accents
+    plain = plain.replace(",", ".") or word
+    return plain, _singular(plain), accents

@@ -39,7 +39,11 @@ class Fit:
 
 
 def label(options: Options) -> str:
-    return " / ".join(options.values())
+    """A bare "Yes" would tell nobody anything, so it gets its option's name."""
+    parts = (
+        f"{name}: {value}" if value.casefold() in _SWITCHES else value for name, value in options.items()
+    )
+    return " / ".join(parts)
 
 
 def fit(options: Iterable[tuple[str, str]], words: Tokens) -> Fit:

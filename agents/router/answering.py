@@ -3,13 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from agents.commerce.names import Tokens, has_word, places, same_name, tokens
+from agents.commerce.names import Tokens, has_word, places, tokens
 from agents.commerce.reports import Findings, Found
 from agents.commerce.variants import described
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
 from agents.router.languages import Lexicon, Phrases
-from agents.router.products import Match, Subject, best_matches, follow_up, match, mentions, products_in
+from agents.router.products import (
+    Match,
+    Subject,
+    best_matches,
+    follow_up,
+    labels_of,
+    match,
+    mentions,
+    products_in,
+)
 from agents.router.quantities import bare_number, place_in_list, take_quantity
 from agents.router.text import is_empty, tidy, without
 from knowledge.layouts.entries import Kind
@@ -35,11 +44,36 @@ class Answerer:
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
             return wording.trouble(outcome, self.phrases)
-        products = products_in(findings.results)
-        is_about_another = mentions(self.text, products) or len(products) < len(findings.results)
-        if refers_back and not is_about_another:
+        found = findings.results
+        if same := self._same_question(found):
+            return _quote(same)
+        if refers_back and not self._is_about_another(found):
             return self._afresh(focus, self.topic)
-        return self._from(findings) if findings.results else None
+        is_small_talk = not self.topic and self.lexicon.about_me.search(self.text)
+        return self._from(findings) if found and not is_small_talk else None
+
+    def _same_question(self, found: Sequence[Found]) -> Found | None:
+        """An FAQ entry with the very words, or else with the same words but for filler."""
+        entries = [each for each in found if each.kind is Kind.FAQ]
+
+        def spelled(text: str) -> list[str]:
+            return [word.plain for word in tokens(text)]
+
+        topic = [word.plain for word in self.topic]
+        exact = [each for each in entries if spelled(each.title) == spelled(self.text)]
+        alike = [
+            each for each in entries if topic and spelled(without(each.title, self.lexicon.filler)) == topic
+        ]
+        return next(iter(exact + alike), None)
+
+    def _is_about_another(self, found: Sequence[Found]) -> bool:
+        is_text = any(each.kind is not Kind.PRODUCT for each in found)
+        return is_text or bool(mentions(self.text, found) or self._of_the_kind(found))
+
+    def _of_the_kind(self, found: Sequence[Found]) -> list[Found]:
+        """The products whose name or category is all that the question speaks of: "any headphones?"."""
+        products = products_in(found) if self.topic else []
+        return [each for each in products if all(has_word(labels_of(each), word) for word in self.topic)]
 
     def _follow_ups(self, focus: Sequence[Subject]) -> list[Subject]:
         """The products just shown, if the question brings up nothing new: "how much is the second one?"."""
@@ -64,50 +98,36 @@ class Answerer:
         return "\n".join(self._product(each, topic, len(subjects) > 1) for each in current if each) or None
 
     def _from(self, findings: Findings) -> str:
-        found, filler = findings.results, self.lexicon.filler
-        texts = [each for each in found if each.kind is not Kind.PRODUCT]
-        if same := next((each for each in texts if same_name(self.text, each.title)), None):
-            return _quote(same)
-        products = products_in(found)
-        named = list({each.product.title: each for each in mentions(self.text, products)}.values())
-        matches = best_matches(self.text, products, filler)
-        if texts and self._text_answers(texts[0], found[0], matches):
-            return _quote(texts[0])
+        found, products = findings.results, products_in(findings.results)
+        matches, kind = best_matches(self.text, products, self.lexicon.filler), self._of_the_kind(found)
+        text = next((each for each in found if each.kind is not Kind.PRODUCT), None)
+        if text and not kind and self._text_answers(text, text is found[0], matches):
+            return _quote(text)
+        named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
-        if len(matches) == 1 and (matches[0].is_whole or self._is_the_only(matches[0], products)):
-            best = matches[0]
-            namesakes = [each for each in found if each.title == best.subject.product.title]
-            subjects = [match(self.text, each, filler).subject for each in namesakes]
+        if len(matches) == 1 and _is_meant(matches[0], kind, products):
+            namesakes = [each for each in found if each.title == matches[0].subject.product.title]
+            subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
-            return "\n".join(self._product(each, best.unexplained, len(subjects) > 1) for each in subjects)
-        listed = [each for each in products if _covers(each, self.topic)] or products
+            return "\n".join(
+                self._product(each, matches[0].unexplained, len(subjects) > 1) for each in subjects
+            )
+        listed = kind or [each for each in products if _covers(each, self.topic)] or products
         if len(listed) == 1:
             return f"{self.phrases.several}\n{self._product(Subject(listed[0]), ())}"
         lines = wording.numbered([wording.headline(each, self.phrases) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
         return "\n".join([self.phrases.several, *lines, *([self.phrases.more] if is_cut else [])])
 
-    def _text_answers(self, text: Found, first: Found, matches: Sequence[Match]) -> bool:
+    def _text_answers(self, text: Found, is_first: bool, matches: Sequence[Match]) -> bool:
         """Whether an FAQ entry or a row answers better than the products do."""
         if not matches:
-            return text is first or _covers(text, self.topic)
-        best = matches[0]
-        if not best.unexplained:
-            is_shopping = best.is_whole or self.lexicon.price_or_stock.search(self.text)
-            return (
-                text is first and not is_shopping and all(has_word(tokens(text.title), w) for w in self.topic)
-            )
-        if best.is_whole and _asked_fields(best.subject.product, best.unexplained):
-            return False
-        return (text is first and not best.is_whole) or any(_covers(text, [w]) for w in best.unexplained)
-
-    def _is_the_only(self, best: Match, products: Sequence[Found]) -> bool:
-        """Part of one name may also be a category that others are in: "headphones"."""
-        others = [each for each in products if each is not best.subject.product]
-        name = tokens(best.name)
-        is_category = any(_covers(each.model_copy(update={"text": ""}), name) for each in others)
-        return not is_category and (not best.unexplained or best.subject.product is products[0])
+            return is_first or _covers(text, self.topic)
+        best, product = matches[0], matches[0].subject.product
+        if best.is_whole or len(tokens(best.name)) > 1 or not best.unexplained:
+            return _coverage(text, best.unexplained) > _coverage(product, best.unexplained)
+        return is_first or _coverage(text, self.topic) > _coverage(product, self.topic)
 
     def _product(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
         """`topic` is what was asked beyond its name, options, price and stock."""
@@ -119,16 +139,23 @@ class Answerer:
         lines = [wording.offers(product, variants, phrases)]
         count = take_quantity(self.text, self.text, self.lexicon)
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
-        if fields := _asked_fields(product, [*topic, *tokens(self.text)] if topic else ()):
+        if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
         is_about_terms = self.lexicon.price_or_stock.search(self.text)
         if (subject.variant and not variants) or (
-            topic and not is_about_terms and not _touches(product, topic)
+            topic and not is_about_terms and not _coverage(product, topic)
         ):
             lines.insert(0, phrases.not_stated)
         if not (is_brief or is_about_terms or (subject.variant and not topic)):
             lines.append(_description(product, topic))
         return "\n".join(filter(None, lines))
+
+
+def _is_meant(best: Match, kind: Sequence[Found], products: Sequence[Found]) -> bool:
+    """Whether one product is meant, and not a kind of them: "the Hoodie", but not "hoodies"."""
+    if len(kind) > 1:
+        return best.is_whole and tokens(best.name)[-1].plain == tokens(best.subject.product.title)[-1].plain
+    return best.is_whole or not best.unexplained or best.subject.product is products[0]
 
 
 def _current(subject: Subject, outcome: Outcome) -> Subject | None:
@@ -141,14 +168,13 @@ def _words_of(found: Found) -> Tokens:
     return tokens(" ".join([found.title, found.text, *found.fields, *found.fields.values(), *options]))
 
 
+def _coverage(found: Found, topic: Tokens) -> int:
+    words = _words_of(found)
+    return sum(has_word(words, word) for word in topic)
+
+
 def _covers(found: Found, topic: Tokens) -> bool:
-    words = _words_of(found)
-    return bool(topic) and all(has_word(words, word) for word in topic)
-
-
-def _touches(found: Found, topic: Tokens) -> bool:
-    words = _words_of(found)
-    return any(has_word(words, word) for word in topic)
+    return 0 < len(topic) == _coverage(found, topic)
 
 
 def _asked_fields(product: Found, topic: Tokens) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from agents.commerce.names import Tokens, tokens
 from agents.router.languages import Lexicon
 from agents.router.text import blank, is_empty, tidy, without
 
@@ -17,7 +18,8 @@ _PHONE = re.compile(
     r"|(?:\+\d{1,3}[ .-]?\(?\d{1,4}\)?|0\d{1,4})(?:[ .-]\d{2,6}){2,4})(?![\w/])"
 )
 _ANY_PHONE = re.compile(r"\+?\d{7,15}\b|\+?\(?\d{1,5}\)?(?:[ .-]\d{2,8}){1,4}\b")
-_HOUSE = re.compile(r"(?:^|[,;\n]) *(?=\d[\w/-]* +[^\W\d])")
+_EMAIL = re.compile(r"(?i)(?:\b(?:my )?e-?mail(?: is|:)? )?(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)")
+_HOUSE = re.compile(r"(?:^|[,;\n]|  ) *+(?=\d[\w/-]* +[^\W\d])")
 _NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,4}")
 _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 
@@ -25,14 +27,25 @@ _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[Details, str]:
     """The details, and the text without them. Where they were `asked` for, they need no labels."""
     details: Details = {}
+    if email := _EMAIL.search(text):  # An order has no place for one but its note.
+        details["note"], text = email[1], blank(text, *email.span())
     labels = _labels(text, lexicon, asked)
     for (start, value_start, kind), (limit, _, _) in pairwise([*labels, (len(text), 0, "")]):
         if value := _value(kind, text[value_start:limit], lexicon):
-            details.setdefault(kind, _trimmed(value, lexicon))
+            details[kind] = _trimmed(value, lexicon)
             text = blank(text, start, value_start + len(value))
     if "address" not in details and (asked or details):
         text = _take_unlabelled(text, details, lexicon, asked)
     return {kind: value[: LIMITS[kind]] for kind, value in details.items() if value}, text
+
+
+def take_recipient(text: str, unexplained: Tokens, lexicon: Lexicon) -> tuple[str, str] | None:
+    """The name that ends "two mugs for Ann Lee", and the text before it, if it is no part of the product."""
+    for label in lexicon.recipient_label.finditer(text):
+        name = _trimmed(text[label.end() :], lexicon)
+        if name.istitle() and _NAME.fullmatch(name) and len(unexplained) == len(tokens(f"{label[0]} {name}")):
+            return name, text[: label.start()]
+    return None
 
 
 def _labels(text: str, lexicon: Lexicon, asked: bool) -> list[tuple[int, int, str]]:
@@ -91,7 +104,7 @@ def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool)
                 details.setdefault("name", tidy(before))
                 return ""
             return before
-    is_place = lexicon.street.search(text) or re.search(r"\d.* .*\w|\w.*, *\w", text)
+    is_place = lexicon.street.search(text) or re.search(r"\d +\w|\w, *\w", text) or tidy(text).istitle()
     if (
         asked
         and is_place

@@ -7,7 +7,7 @@ from agents.commerce.reports import Problem
 from agents.router import ordering, tracking
 from agents.router.answering import Answerer
 from agents.router.calls import Arguments, Tools
-from agents.router.details import take_details
+from agents.router.details import Details, take_details
 from agents.router.items import wanted_items
 from agents.router.languages import Phrases
 from agents.router.memory import Draft, Memory
@@ -42,7 +42,7 @@ class Dialogue:
             return phrases.dropped
         if memory.awaits_yes and reading.act is Act.YES:
             return self._order(replace(memory.awaits_yes, needs_a_yes=False)) or phrases.which_product
-        if self._is_asking():
+        if self._is_asking() or (reading.act is Act.YES and memory.was_interrupted):
             return None
         if memory.awaits_product and reading.act is Act.QUESTION:
             return self._name_the_product(memory.awaits_product)
@@ -50,6 +50,8 @@ class Dialogue:
 
     def _as_a_request(self) -> str:
         reading, phrases = self.reading, self.phrases
+        if self.memory.orders and reading.lexicon.amend.search(reading.text):
+            return phrases.cannot_amend
         match reading.act:
             case Act.ORDER:
                 return self._order(reading) or self._question()
@@ -112,7 +114,8 @@ class Dialogue:
             return None
         if reading.needs_a_yes:
             return f"{self._question()}\n{self.phrases.shall_i_order}"
-        return self._place([item.arguments() for item in items])
+        recipient = next(({"name": item.recipient} for item in items if item.recipient), None)
+        return self._place([item.arguments() for item in items], recipient)
 
     def _asked_about(self, reading: Reading) -> list[Subject]:
         """The product in "How much is the mug? I'll take two"."""
@@ -139,11 +142,7 @@ class Dialogue:
         reading, problem = self.reading, draft.obstacle.problem
         if problem in ordering.DETAIL_PROBLEMS and reading.act in (Act.QUESTION, Act.DETAILS):
             details, _ = take_details(reading.text, reading.lexicon, asked=True)
-            return (
-                replace(self, reading=replace(reading, details=details))._place(draft.items)
-                if details
-                else None
-            )
+            return self._place(draft.items, details) if details else None
         if reading.act is Act.DETAILS:
             return self._place(draft.items)
         item = mended_item(draft, reading)
@@ -156,5 +155,6 @@ class Dialogue:
             return None
         return self._place([*draft.items[: draft.position], item, *draft.items[draft.position + 1 :]])
 
-    def _place(self, items: Sequence[Arguments]) -> str:
-        return ordering.place(items, self.memory.details | self.reading.details, self.phrases, self.tools)
+    def _place(self, items: Sequence[Arguments], more: Details | None = None) -> str:
+        details = self.memory.details | (more or {}) | self.reading.details
+        return ordering.place(items, details, self.phrases, self.tools)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from agents.commerce.names import has_word, tokens
 from agents.commerce.reports import Found
 from agents.router.calls import Arguments, Tools
+from agents.router.details import take_recipient
 from agents.router.languages import Lexicon
 from agents.router.products import Match, Subject, best_matches, follow_up, mentions, products_in
 from agents.router.quantities import Quantity, place_in_list, take_quantity
@@ -31,6 +32,7 @@ class Wanted:
     is_named: bool = False
     """One product is meant, beyond doubt."""
     found: Found | None = None
+    recipient: str = ""
 
     def arguments(self) -> Arguments:
         given: Arguments = {
@@ -125,8 +127,18 @@ def _item(
     if not named and (place := place_in_list(text, len(focus), lexicon)):
         focus, text = [focus[place[0]]], place[1]
     if len(focus) == 1 and not named and (subject := follow_up(text, focus[0], lexicon.padding)):
-        return Wanted(subject.sku or subject.product.title, subject.variant, quantity, True, True, subject.product)
+        return Wanted(
+            subject.sku or subject.product.title, subject.variant, quantity, True, True, subject.product
+        )
     matches = best_matches(text, products, lexicon.padding)
+    if (
+        matches
+        and matches[0].unexplained
+        and (recipient := take_recipient(text, matches[0].unexplained, lexicon))
+    ):
+        return replace(
+            _item(replace(quantity, rest=recipient[1]), products, focus, lexicon), recipient=recipient[0]
+        )
     if not matches or (matches[0].unexplained and not matches[0].is_whole):
         return Wanted(tidy(without(text, lexicon.padding)), "", quantity)
     best = matches[0]

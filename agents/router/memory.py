@@ -60,6 +60,8 @@ class Memory:
     awaits_product: Reading | None = None
     awaits_yes: Reading | None = None
     awaits_cancellation: bool = False
+    was_interrupted: bool = False
+    """Something else was answered since the question about the draft, so an "OK" may mean that."""
 
 
 def recall(turns: Sequence[Exchange]) -> Memory:
@@ -87,6 +89,7 @@ def _note_questions(memory: Memory, turn: Exchange, reading: Reading) -> None:
     memory.awaits_product = reading if is_order and ends_with("which_product") else None
     memory.awaits_yes = reading if is_order and reading.needs_a_yes and ends_with("shall_i_order") else None
     memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel")
+    memory.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
     if ends_with("dropped", "which_product") or looked_up:
         memory.draft = None
 
@@ -109,7 +112,9 @@ def _note_order(memory: Memory, outcome: Outcome, seen: Sequence[Found]) -> None
     if listed := outcome.report(Orders):
         memory.orders, memory.focus = listed.orders, []
     elif order := outcome.report(OrderReport):
-        memory.orders, memory.focus = (order,), []
+        is_new = outcome.tool == "create_order"
+        earlier = [each for each in memory.orders if is_new and each.state == order.state]
+        memory.orders, memory.focus = (order, *earlier), []
     if outcome.tool != "create_order":
         return
     memory.details |= {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}

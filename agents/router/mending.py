@@ -30,13 +30,17 @@ def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
         return _with(item, obstacle.choices[0], draft)
     if chosen := _by_words(draft, text, lexicon):
         return chosen
-    number = bare_number(text, lexicon)
-    if reading.act is not Act.ORDER and number and is_numbered(draft):
+    number = bare_number(reading.text, lexicon)
+    if number and is_numbered(draft):
         shown = obstacle.choices[:MAX_LINES]
         return _with(item, shown[number - 1], draft) if number <= len(shown) else None
     quantity = take_quantity(text, text, lexicon)
     if quantity.is_number and (chosen := _by_words(draft, quantity.rest, lexicon)):
         return chosen | {"quantity": quantity.count}
+    if quantity.is_number and not number and is_empty(without(quantity.rest, lexicon.padding)):
+        return (_with(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item) | {
+            "quantity": quantity.count
+        }
     return None
 
 

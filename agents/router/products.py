@@ -10,6 +10,8 @@ from agents.commerce.variants import fit
 from agents.router.text import blank, tidy, without
 from knowledge.layouts.entries import Kind
 
+MAX_LABEL = 40
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -75,21 +77,40 @@ def mentions(text: str, products: Iterable[Found]) -> list[Mention]:
 
 
 def match(text: str, product: Found, padding: Pattern[str]) -> Match:
-    if named := mentions(text, [product]):
-        longest = max(named, key=lambda each: each.end - each.start)
-        name, rest = text[longest.start : longest.end], blank(text, longest.start, longest.end)
-        sku = longest.sku
-    else:
-        title, name, rest, sku = tokens(product.title), "", text, ""
-        for word in tokens(without(text, padding)):
-            if has_word(title, word):
-                name, rest = f"{name} {text[word.start : word.end]}", blank(rest, word.start, word.end)
+    named = max(mentions(text, [product]), key=lambda each: each.end - each.start, default=None)
+    spans = [(named.start, named.end)] if named else _parts_of_name(text, product.title, padding)
+    rest = text
+    for span in spans:
+        rest = blank(rest, *span)
     # An option may be spelled like padding, as "One Size" is, so the words get a try as they stand.
     if fit(product.options, tokens(rest)).unexplained:
         rest = without(rest, padding)
+    labels = labels_of(product)
+    for word in fit(product.options, tokens(rest)).unexplained if spans else ():
+        if has_word(labels, word) and not word.plain.isdigit():
+            rest = blank(rest, word.start, word.end)
     options = fit(product.options, tokens(rest))
     said = {option: _typed(rest, words) for option, words in options.said.items()}
-    return Match(Subject(product, said, sku), bool(named), tidy(name), tidy(rest), options.unexplained)
+    name = " ".join(text[start:end] for start, end in spans)
+    subject = Subject(product, said, named.sku if named else "")
+    return Match(subject, bool(named), name, tidy(rest), options.unexplained)
+
+
+def labels_of(product: Found) -> Tokens:
+    """The words of its name, and of short cells such as its category and brand."""
+    cells = [cell for cell in product.fields.values() if len(cell) <= MAX_LABEL and "," not in cell]
+    return tokens(" ".join([product.title, *cells]))
+
+
+def _parts_of_name(text: str, name: str, padding: Pattern[str]) -> list[tuple[int, int]]:
+    """Padding counts only where it carries the name on, as in "Mekong One"."""
+    title, telling = tokens(name), {word.start for word in tokens(without(text, padding))}
+    parts: list[Token] = []
+    for word in tokens(text):
+        carries_on = parts and word.start - parts[-1].end < 2 and any(places([parts[-1], word], title))
+        if carries_on or (word.start in telling and has_word(title, word)):
+            parts.append(word)
+    return [(word.start, word.end) for word in parts]
 
 
 def best_matches(text: str, products: Sequence[Found], padding: Pattern[str]) -> list[Match]:
@@ -101,12 +122,10 @@ def best_matches(text: str, products: Sequence[Found], padding: Pattern[str]) ->
 
 def follow_up(text: str, subject: Subject, padding: Pattern[str]) -> Subject | None:
     """The subject as the text amends it ("and in L?"), if the text speaks of nothing else."""
-    found = match(text, subject.product, padding)
-    if found.unexplained or found.name:
-        found = match(f"{subject.product.title} {text}", subject.product, padding)
-    if found.unexplained:
+    options = subject.product.options
+    if all(fit(options, tokens(each)).unexplained for each in (text, without(text, padding))):
         return None
-    said = found.subject.said
+    said = match(f"{subject.product.title} {text}", subject.product, padding).subject.said
     return Subject(subject.product, subject.said | said, "" if said else subject.sku)
 
 

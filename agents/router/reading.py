@@ -1,15 +1,15 @@
-"""Decides what a message asks for. Anything that is not plainly a request is a question, which is harmless."""
+"""Decides what a message asks for. What is not plainly a request is a question, which is harmless."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 
 from agents.language import Language
 from agents.router.details import Details, take_details
 from agents.router.languages import LEXICONS, Lexicon
-from agents.router.text import is_empty, skip, tidy, without
+from agents.router.text import EDGES, is_empty, skip, tidy, without
 
 MAX_READ = 1500
 MAX_ORDERS = 5
@@ -79,11 +79,14 @@ def _is_doubtful(text: str, lexicon: Lexicon) -> bool:
 def _read(text: str, lexicon: Lexicon) -> Reading:
     plain = Reading(Act.QUESTION, text, lexicon)
     details, rest = take_details(text, lexicon)
-    if request := _cancellation(plain) or _lookup(plain, only_by_number=True) or _order(plain, rest):
+    order, lookup = _order(plain, rest), _lookup(plain)
+    if order and lookup and _is_about_goods(order, lookup):
+        lookup = None
+    if request := _cancellation(plain) or lookup or order:
         return replace(request, details=details)
     if details and is_empty(without(rest, lexicon.opener, lexicon.padding)) and not _asks(text, lexicon):
         return replace(plain, act=Act.DETAILS, details=details)
-    return _small_talk(plain) or _lookup(plain, only_by_number=False) or plain
+    return _small_talk(plain) or plain
 
 
 def _asks(text: str, lexicon: Lexicon) -> bool:
@@ -115,7 +118,7 @@ def _order(plain: Reading, text: str) -> Reading | None:
     ]
     if not found:
         ending = [match for match in lexicon.polite_order.finditer(text) if is_empty(text[match.end() :])]
-        is_counted = starts and _starts_with_number(text[starts[0] :], lexicon)
+        is_counted = any(_starts_with_number(text[start:], lexicon) for start in starts)
         return replace(plain, act=Act.ORDER, wanted=text[starts[0] :]) if ending and is_counted else None
     # A wish before the real request is only its reason: "I want a gift, so I'll take the mug".
     force, verb = next((each for each in found if each[0] > Force.WISH), found[0])
@@ -128,9 +131,7 @@ def _order(plain: Reading, text: str) -> Reading | None:
     own_sentence, *others = _SENTENCE.findall(without(wanted, lexicon.padding)) or [""]
     if lexicon.question.search(tidy(_BREAK.split(own_sentence)[0])):
         return None
-    doubts = is_question(own_sentence, lexicon) or any(
-        not is_empty(other) and (_asks(other, lexicon) or lexicon.hedge.search(other)) for other in others
-    )
+    doubts = is_question(own_sentence, lexicon) or _has_second_thoughts(others, lexicon)
     asked = tidy(before) if _asks(before, lexicon) else ""
     return replace(plain, act=Act.ORDER, wanted=wanted, force=force, needs_a_yes=doubts, asked_before=asked)
 
@@ -148,33 +149,38 @@ def _cancellation(plain: Reading) -> Reading | None:
         target, *others = _SENTENCE.findall(re.sub(r"(?i)\bno\.", "no ", text[opening.end() :])) or [""]
         target = without(target, lexicon.reason)
         numbers = _numbers(target) or _order_numbers(text[:start], lexicon)
-        known = (lexicon.lookup, lexicon.order_number, lexicon.an_order, lexicon.conjunction, lexicon.padding)
-        is_whole = is_empty(without(target, _NUMBER, *known))
-        if is_question(target, lexicon) or not (
-            numbers or (verb and (is_whole or lexicon.an_order.search(target)))
-        ):
-            continue
-        is_sure = (
-            verb
-            and is_whole
-            and not any(_asks(each, lexicon) or lexicon.hedge.search(each) for each in others)
-        )
-        is_sure = is_sure and not text.lower().startswith("cancel") * text.endswith("?")
-        return replace(plain, act=Act.CANCEL, numbers=numbers, needs_a_yes=not is_sure, wanted=target)
+        known = (lexicon.whole_order, lexicon.order_number, lexicon.an_order, lexicon.conjunction)
+        is_whole = is_empty(without(target, _NUMBER, *known, lexicon.thanks))
+        is_about_an_order = numbers or (verb and (is_whole or lexicon.an_order.search(target)))
+        if is_about_an_order and not is_question(target, lexicon):
+            is_tentative = not verb or ("?" in target and " " not in verb[0])  # "Cancel it?"
+            needs_a_yes = is_tentative or not is_whole or _has_second_thoughts(others, lexicon)
+            return replace(plain, act=Act.CANCEL, numbers=numbers, needs_a_yes=needs_a_yes)
     return None
 
 
-def _lookup(plain: Reading, *, only_by_number: bool) -> Reading | None:
+def _has_second_thoughts(sentences: Iterable[str], lexicon: Lexicon) -> bool:
+    return any(
+        not is_empty(each) and (_asks(each, lexicon) or lexicon.hedge.search(each)) for each in sentences
+    )
+
+
+def _lookup(plain: Reading) -> Reading | None:
     text, lexicon = plain.text, plain.lexicon
-    if numbers := _order_numbers(text, lexicon):
-        # "Order 1001" names an order, but "order 1000 envelopes" places one.
-        order = _order(plain, text) if only_by_number else None
-        if order and not is_empty(without(order.wanted, _NUMBER, lexicon.order_number, lexicon.padding)):
-            return None
+    numbers = _order_numbers(text, lexicon)
+    if numbers or (lexicon.lookup.search(text) and not lexicon.how_to.search(text)):
         return replace(plain, act=Act.LOOKUP, numbers=numbers)
-    if not only_by_number and lexicon.lookup.search(text) and not lexicon.how_to.search(text):
-        return replace(plain, act=Act.LOOKUP)
     return None
+
+
+def _is_about_goods(order: Reading, lookup: Reading) -> bool:
+    """Whether it reads like "order 1000 envelopes", and not like "order 1001" or "order status"."""
+    lexicon = order.lexicon
+    wanted = order.wanted.strip(EDGES)
+    rest = without(_BREAK.split(wanted)[0], _NUMBER, lexicon.order_number, lexicon.padding)
+    if is_empty(rest) or lexicon.order_news.match(tidy(rest)):
+        return order.force is Force.FIRM and not lookup.numbers
+    return order.force is Force.FIRM or _starts_with_number(wanted, lexicon)
 
 
 def _order_numbers(text: str, lexicon: Lexicon) -> tuple[int, ...]:
@@ -197,7 +203,7 @@ def _small_talk(plain: Reading) -> Reading | None:
     }
     if not is_empty(without(text, *kinds.values(), lexicon.opener, lexicon.padding)):
         return None
-    act = next((act for act, words in kinds.items() if words.search(text)), None)
-    if act is Act.YES and (lexicon.thanks.search(text) or "?" in text) and not lexicon.yes.match(text):
-        act = Act.THANKS
+    unthanked = without(text, lexicon.thanks)  # "OK, thanks" agrees to nothing.
+    said = (act for act, words in kinds.items() if words.search(unthanked if act is Act.YES else text))
+    act = next((act for act in said if act is not Act.YES or "?" not in text), None)
     return replace(plain, act=act or Act.GREETING) if act or is_empty(text) else None

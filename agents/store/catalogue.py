@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from agents.commerce.names import has_word, places, same_name, squash, tokens
 from agents.commerce.reports import Choice, Obstacle, Problem
-from agents.commerce.variants import described, fit
+from agents.commerce.variants import described, fit, label
 from agents.store.amounts import price_range, price_text
 from agents.store.cutting import MAX_NAME, few
 from agents.store.declined import Declined
@@ -38,15 +38,15 @@ class Offer:
 
     @property
     def name(self) -> str:
-        label = self.variant.label
-        return self.record.title[:MAX_NAME] + (f" ({label[:MAX_NAME]})" if label else "")
+        options = label(self.variant.options)[:MAX_NAME]
+        return self.record.title[:MAX_NAME] + (f" ({options})" if options else "")
 
     def choice(self, stock: Stock, code: str = "") -> Choice:
         title = self.record.title[:MAX_NAME]
         return Choice(
             product=code or title,
             name=title if code else "",
-            variant=self.variant.label[:MAX_NAME],
+            variant=label(self.variant.options)[:MAX_NAME],
             options=few(self.variant.options),
             price=price_text(self.variant)[:MAX_NAME],
             stock=stock.left(self.record, self.variant),

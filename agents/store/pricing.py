@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from agents.commerce.reports import Choice, Obstacle, Problem
+from agents.commerce.variants import label
 from agents.models import OrderLine, Store
 from agents.store.amounts import price_of
 from agents.store.catalogue import Offer, alternatives, find_offer
@@ -57,7 +58,7 @@ def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> Order
         record=offer.record,
         variant_key=offer.variant.key,
         product=offer.record.title,
-        variant=offer.variant.label,
+        variant=label(offer.variant.options),
         sku=offer.variant.sku,
         quantity=quantity,
         unit_price=price,

@@ -55,12 +55,17 @@ class Lexicon:
     """Marks a clause as a question, even without a question mark."""
     # Orders that exist.
     an_order: Pattern[str]
+    whole_order: Pattern[str]
+    """May stand around it in a request to cancel all of it."""
     order_number: Pattern[str]
     """What stands before one."""
     lookup: Pattern[str]
+    order_news: Pattern[str]
+    """Follows an order's number where no product could: "has not come"."""
     how_to: Pattern[str]
     about_ordering: Pattern[str]
     reason: Pattern[str]
+    amend: Pattern[str]
     # Whole messages.
     yes: Pattern[str]
     no: Pattern[str]
@@ -91,6 +96,7 @@ class Lexicon:
     name_label: Pattern[str]
     introduction: Pattern[str]
     """Stands before a name only if capitals follow: "I'm"."""
+    recipient_label: Pattern[str]
     phone_label: Pattern[str]
     address_label: Pattern[str]
     note_label: Pattern[str]
@@ -130,6 +136,7 @@ class Phrases:
     nothing_to_cancel: str
     cancelled: str
     kept: str
+    cannot_amend: str
     actions: dict[str, str]
     """By tool."""
     troubles: dict[str, str]

@@ -18,6 +18,7 @@ _NUMBERS = """one two three four five six seven eight nine ten eleven twelve thi
     seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
 _HELLO = r"(?:hi|hello|hey|hiya|howdy)(?: there| again)?|good (?:morning|afternoon|evening|day)"
+_STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
 _THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
 
 LEXICON = Lexicon(
@@ -28,14 +29,16 @@ LEXICON = Lexicon(
     firm_order=pattern(f"(?:{_WANT_TO}|{_YOU}|{_I_WILL}) {_BUY}|{_PLACE}"),
     likely_order=pattern(rf"""{_MAY_I} {_BUY}|{_BUY}|{_I}(?:'m| am) (?:ordering|buying)
         {_I_WILL} (?:take|have|get|go (?:with|for))(?! a (?:look|think)| to )|put me down for"""),
-    wish=pattern(rf"""(?:{_WANT_TO}|{_MAY_I}) (?:get|have|take|grab|go with)|{_WANT}|make (?:it|that)
-        (?:{_YOU} )?(?:(?:give|get|send|ship|bring) (?:me|us)|add)|gimme|(?:{_I} )?need(?! an? | the )"""),
+    wish=pattern(rf"""(?:{_WANT_TO}|{_MAY_I}) (?:get|have|take|grab|go with)|{_WANT}(?! to )|make (?:it|that)
+        (?:{_YOU} )?(?:(?:give|get|bring) (?:me|us)|(?:send|ship)(?: me| us)?|add)
+        gimme|(?:{_I} |gonna )?need(?! an? (?!dozen|couple)| the | to )"""),
     polite_order=pattern("please|pls|plz"),
     cancel=pattern(f"(?:(?:{_WANT_TO}|{_YOU}|{_I_WILL}) )?(?:cancel|call off)"),
     may_i_cancel=pattern(f"{_MAY_I} cancel|is it (?:still )?(?:possible|too late) to cancel"),
     hedge=pattern(r"""if(?! possible| you (?:can|could|would|please))|unless|provided|as long as|in case
-        maybe|perhaps|might|probably|someday|later|eventually|not (?:yet|now|sure|today)|next (?:time|month|year)
-        (?:when|once|after|before) (?:i|it|you|they|we)|said|says|told|typed?|wrote|for example|suppose"""),
+        maybe|perhaps|might|probably|someday|later|eventually|not (?:yet|now|sure|today)
+        next (?:time|month|year)|can (?:i|we) (?:get|have) (?:it|them|this|that|these|the .+) in
+        (?:when|once|after|before) (?:i|it|you|they|we)|said|says|told|typed|wrote|for example|suppose"""),
     negation=pattern(
         r"not|never|(?:do|did|does|wo|ca|should)n't|cannot|how|what|why|where|when|whether|should"
     ),
@@ -44,28 +47,37 @@ LEXICON = Lexicon(
     question=pattern(r"""^(?:(?:and|but|so|first) )*(?:how|what's|what|when|where|which|why|does
         do (?:you|they|i)|(?:is|are|will) (?:it|that|this|they|there))"""),
     an_order=pattern("orders?|purchase"),
+    whole_order=pattern(
+        any_word("my our the this that it whole entire please pls for_me now right_away asap i_just_placed")
+    ),
     order_number=pattern(r"orders?(?: (?:number|num|no|id))?(?: is)?|status of|track"),
     lookup=pattern(r"""(?:my|our) (?:\w+ )?(?:orders?|purchases?|package|parcel)|order (?:status|history)
         (?:track|check|status of|look up|find|show)(?: on| me)? (?:an |the |that )?orders?
         (?:recent|latest|last|open) orders?|what (?:did|have) i (?:just )?(?:order(?:ed)?|buy|bought)
         (?:has|did) it (?:been )?ship(?:ped)?|(?:the|its) status|^orders$|where is the order"""),
+    order_news=pattern(
+        "status|details?|update|is|was|has|have|(?:is|was|has)n't|still|never|arrived|came|not"
+    ),
     how_to=pattern(r"""how (?:do|can|to|does|would|should|long)|policy|what (?:if|happens)|possible|if
         (?:can|could|may) (?:i|we) (?!see|check|get|have|know|view)\w+|change|return|refund|pay"""),
     about_ordering=pattern("order(?:s|ing)?|cancel(?:l?ing|lation)?"),
     reason=pattern(r"(?:because|since|as|i (?:changed|don't|no longer|ordered|made))\b.*"),
+    amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
     yes=pattern("""yes|yeah|yep|yup|y|sure|ok|okay|correct|right|that's (?:right|it|fine)|confirm(?:ed)?
         go ahead|do it|please do|that one|fine|sounds good|alright"""),
     no=pattern(r"""never ?mind|nvm|forget (?:it|that|about it)|(?:i )?changed my mind|not (?:now|today|yet)
         (?:i )?(?:don't|do not)(?: want)?(?: to)?(?: (?:order|buy|cancel))?(?: (?:it|that|them|anything))?
         any ?more|(?:keep|leave) it|no|nope|nah|none(?: of (?:them|those))?|neither|nothing|stop"""),
     greeting=pattern(f"{_HELLO}|how are you"),
-    thanks=pattern(f"{_THANKS}|(?:good)?bye|see you|that's all|great|perfect|cool|nice|awesome|got it"),
+    thanks=pattern(f"""(?:ok(?:ay)?,? )?(?:{_THANKS})|(?:good)?bye|see you|that's all
+        great|perfect|cool|nice|awesome|got it"""),
     about_me=pattern("""who are you|what (?:can|do) you (?:do|sell|have)|^help$|can you help
         are you (?:an? )?(?:real|human|person|bot|robot|ai)"""),
     numbers={
         **{pattern(word): value for value, word in enumerate(["zero", *_NUMBERS])},
         **{pattern("thirty"): 30, pattern("forty"): 40, pattern("fifty"): 50, pattern("(?:a )?hundred"): 100},
         **{pattern("half a dozen"): 6, pattern("(?:a )?dozen"): 12, pattern("a couple"): 2},
+        pattern(r"a single(?= \w)"): 1,
     },
     ordinals={pattern(word): place for place, word in enumerate(_ORDINALS)} | {pattern("last|latter"): -1},
     a=pattern("an?(?! few| lot| bunch| couple| dozen| hundred)|another"),
@@ -75,32 +87,35 @@ LEXICON = Lexicon(
     quantity_label=pattern("qty|quantity(?: of)?"),
     padding=pattern(rf"""{_THANKS}|for (?:me|us|now|myself)|for my \w+(?: birthday)?|as a (?:gift|present)
         (?:a )?(?:pairs?|box(?:es)?|packs?|bags?|bottles?|cups?|sets?|cans?|jars?) of|if (?:possible|you can)
-        a few|as well|right (?:now|away)|(?:to|in) my (?:cart|basket)|what's the total|what is the total|i mean
+        a few|as well|right (?:now|away)|(?:to|in) my (?:cart|basket)|what(?:'s| is) the total|i mean
+        {any_word("pcs? pieces? units? items? cop(?:y|ies) anyway again")}
         {any_word("please pls plz now today asap too also then just only instead actually ok okay yes and")}
-        {any_word("the a an of your some more ones? it them those these that this something sku i'll_take")}"""),
+        {any_word("the a an of your some more ones? it them those these that this something sku")}"""),
     accessory=pattern(
-        any_word("""for cases? covers? straps? cables? chargers? adapters? stands? mounts? holders? protectors?
-        refills? replacement spare pads? tips? filters? sleeves? batter(?:y|ies) parts? bands? warranty""")
+        any_word("""for cases? covers? straps? cables? chargers? adapters? stands? mounts? holders?
+        protectors? refills? replacement spare pads? tips? filters? sleeves? batter(?:y|ies) parts? bands?""")
     ),
     head_noun=-1,
     filler=pattern(
         any_word("""a about also am an and any anything are at be buy by can carry come comes could describe
         details did do does else for get give got has have hello hey hi how i i'd i'll i'm in info information
         is it it's its just kind kinds know left like list look looking many me more much my need now of offer
-        ok okay on one ones options or order please pls sell show so some still tell than thank thanks that the
-        their them then there these they this those to types versus vs compare want was we what what's which
-        will would you your u available availability costs? prices? priced stock sizes? colou?rs? each""")
+        ok okay on one ones options or order please pls sell show so some still tell than thank thanks that
+        the their them then there these they this those to types versus vs compare want was we what
+        what's which will would you your u available availability costs? prices? priced stock sizes? colou?rs? each""")
     ),
     price_or_stock=pattern("how much|how many|prices?|priced|costs?|stock|available|left|sizes?|colou?rs?"),
     refers_back=pattern("it|its|they|them|those|these|this|that one|^(?:and |what about |how about )?in"),
     name_label=pattern(r"(?:(?:my|the|under the) name(?: is|'s)?|name is|name(?= ?:)|recipient(?: is)?)"),
-    introduction=pattern("i'm|i am|this is|name|for"),
+    introduction=pattern("i'm|i am|this is|name"),
+    recipient_label=pattern("for"),
     phone_label=pattern(r"""(?:my )?(?:phone|mobile|cell|tel|telephone|contact)(?: (?:number|no))?(?: is)?
         my number(?: is)?|(?:you can )?(?:call|reach|text) me(?: at| on)?"""),
-    address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))|i live (?:at|in)
+    address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))
+        i live (?:at|in)|to(?= \d[\w/-]* [\w ]+ (?:{_STREET})\b)
         (?:{_YOU} |to be )?(?:ship(?:ped|ping)?|deliver(?:ed|y)?|send|sent)(?: (?:it|them))? to"""),
     note_label=pattern("note(?= ?:)"),
-    street=pattern("st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court|place"),
+    street=pattern(_STREET),
 )
 
 PHRASES = Phrases(
@@ -131,7 +146,7 @@ PHRASES = Phrases(
     problems={
         Problem.PRODUCT: 'I couldn\'t find a product called "{product}".',
         Problem.VARIANT: 'I couldn\'t find {name} in "{variant}".',
-        Problem.WHICH_VARIANT: "{name} comes in several options.",
+        Problem.WHICH_VARIANT: "There are several options for {name}.",
         Problem.QUANTITY: "{name} is {price}. How many would you like?",
         Problem.PRICE: "{name} has no fixed price, so I can't order it. Please ask the shop.",
         Problem.STOCK: "Sorry, {name} is out of stock, so I haven't placed the order.",
@@ -151,6 +166,7 @@ PHRASES = Phrases(
     nothing_to_cancel="I don't see a recent order of yours that can be cancelled.",
     cancelled="Order {number} is cancelled.",
     kept="All right, I won't cancel anything.",
+    cannot_amend="I can't change an order once it is placed. You can ask me to cancel it, and order again.",
     actions={
         "search_knowledge": "look that up",
         "create_order": "place the order",
@@ -161,6 +177,6 @@ PHRASES = Phrases(
         "denied": "Sorry, I'm not allowed to {action} here. Please contact the shop.",
         "failed": "Sorry, I couldn't {action}. Please try again, or contact the shop.",
         "pending": "I have asked to {action}, but it isn't done yet.",
-        "unknown": "I tried to {action}, but can't tell whether it worked. Please ask the shop before retrying.",
+        "unknown": "I tried to {action}, but can't tell whether it worked. Please ask the shop.",
     },
 )
