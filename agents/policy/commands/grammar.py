@@ -1,0 +1,164 @@
+"""The part of the POSIX shell grammar that can be judged: lists and pipelines of simple commands.
+
+    script  := command (("|" | "&&" | "||" | ";" | newline) command)*
+    command := (assignment | redirect)* (word | redirect)*
+
+Every character is accounted for; whatever else the grammar of a shell has is refused by name.
+tree-sitter-bash does not serve here: it drops words, and reads the line after a three-stage
+pipeline as arguments of the last stage.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agents.policy.commands.verdicts import Rule, Unreadable
+from agents.policy.commands.words import Token, Word, expand, read_token
+
+MAX_WORDS = 5_000
+ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
+
+# Controls other than tab and newline, and what hides or reorders text for whoever approves it.
+_ODD = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    r"\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
+_OPERATOR = re.compile(r"[<>=]\(|<<<|<<-?|&>>?|[0-9]*(?:>>|>\||[<>]&|<>|[<>](?![(<]))|&&|\|[|&]?|;;|[;&()\n]")
+_JOINERS = ("|", "|&", "&&", "||", ";", "\n")
+_REFUSED = {
+    "&": "starts a background job, which would outlive the call",
+    ";;": "is control flow, so send plain commands",
+    **dict.fromkeys(("<(", ">(", "=("), "is a process substitution, so use a pipe or a file"),
+    **dict.fromkeys(("<<", "<<-", "<<<"), "is a here-document, so write the text to a file first"),
+    **dict.fromkeys("()", "makes a subshell or a function, so quote it or send plain commands"),
+}
+_FUNCTION = re.compile(r"(?:function\s+([^\s(){};|&]+)|([^\s(){};|&]+)\s*\(\s*\))")
+# Each shell has its own version of these, and some evaluate their arguments.
+_BUILT_IN = {"echo": "/bin/echo", "printf": "/usr/bin/printf", "test": "/usr/bin/test", "[": "/usr/bin/["}
+
+
+@dataclass(frozen=True)
+class Redirect:
+    operator: str
+    """With its stream, if one was named: `2>>`."""
+    target: Word
+
+    @property
+    def is_merge(self) -> bool:
+        return self.operator.endswith("&")
+
+
+@dataclass
+class Command:
+    joiner: str = ""
+    """What stands between the command before and this one."""
+    assignments: list[str] = field(default_factory=list)
+    words: list[Word] = field(default_factory=list)
+    redirects: list[Redirect] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.assignments or self.words or self.redirects)
+
+
+def parse(source: str) -> list[Command]:
+    if odd := _ODD.search(source):
+        raise Unreadable(Rule.INVALID, odd[0], "is a control or invisible character, so remove it")
+    commands, words = [Command()], 0
+    tokens = _tokens(source)
+    for token in tokens:
+        command = commands[-1]
+        if isinstance(token, Token):
+            words += _add_word(command, token)
+        elif token not in _JOINERS:
+            command.redirects += _redirects(token, next(tokens, ""))
+        elif command:
+            if token == "|&":
+                command.redirects.append(_ERRORS_TO_OUTPUT)
+            commands.append(Command({"|&": "|", "\n": ";"}.get(token, token)))
+        elif token != "\n":
+            raise Unreadable(Rule.INVALID, token, "has no command before it")
+        if words > MAX_WORDS:
+            raise too_many_words()
+    if not commands[-1] and (joiner := commands.pop().joiner) not in ("", ";"):
+        raise Unreadable(Rule.INVALID, joiner, "has no command after it")
+    return commands
+
+
+def too_many_words() -> Unreadable:
+    return Unreadable(Rule.INVALID, "", f"comes to more than {MAX_WORDS:,} words, so split it")
+
+
+def _tokens(source: str) -> Iterator[Token | str]:
+    """Words, and operators as plain strings."""
+    at, starts_command = 0, True
+    while (blank := _BLANK.match(source, at)) and (at := blank.end()) < len(source):
+        if starts_command:
+            _refuse_function(source, at)
+        token: Token | str
+        if operator := _OPERATOR.match(source, at):
+            token, at = operator[0], operator.end()
+            if token in _REFUSED:
+                raise Unreadable(Rule.SYNTAX, token, _REFUSED[token])
+        else:
+            token, at = read_token(source, at)
+        starts_command = token in _JOINERS
+        yield token
+
+
+def _refuse_function(source: str, at: int) -> None:
+    if not (function := _FUNCTION.match(source, at)) or re.search(r"""['"\\$`]""", function[0]):
+        return
+    name, body = function[1] or function[2], "".join(source[function.end() :].split())
+    if f"{name}|{name}" in body or f"{name}&{name}" in body:
+        raise Unreadable(Rule.HARD_BLOCK, source[at:], "is a fork bomb")
+    raise Unreadable(Rule.SYNTAX, function[0], "defines a function, so send plain commands")
+
+
+def _add_word(command: Command, token: Token) -> int:
+    if not command.words and ASSIGNMENT.match(token.bare):
+        command.assignments.append(token.text)
+        return 1
+    words = expand(token)
+    if not command.words and len(words) != 1:
+        raise Unreadable(Rule.SYNTAX, token.text, "hides the program in braces, so write it out")
+    command.words += words
+    return len(words)
+
+
+_ERRORS_TO_OUTPUT = Redirect("2>&", Word("1", "1"))
+
+
+def _redirects(operator: str, token: Token | str) -> list[Redirect]:
+    if not isinstance(token, Token):
+        raise Unreadable(Rule.INVALID, operator, "has no file after it")
+    part, targets = operator + token.text, expand(token)
+    if operator.endswith("&") and re.fullmatch(r"[0-9-]", token.text) and len(operator) <= 3:
+        return [Redirect(operator, Word(token.text, token.text))]
+    if (
+        len(targets) != 1
+        or targets[0].is_glob
+        or re.match(r"\d\d|\d?<&|\d>&|>&\d+\Z", part)
+        or token.text.startswith(("/dev/tcp/", "/dev/udp/"))
+    ):
+        raise Unreadable(Rule.SYNTAX, part, "means different things to different shells, so name one file")
+    if "&" in operator:
+        return [Redirect(operator.strip("&"), targets[0]), _ERRORS_TO_OUTPUT]
+    return [Redirect(operator.rstrip("|"), targets[0])]
+
+
+def write(commands: list[Command]) -> str:
+    """The commands again, with nothing left for a shell to interpret but operators, wildcards and `~`."""
+    return " ".join(part for command in commands for part in _parts(command) if part)
+
+
+def _parts(command: Command) -> Iterator[str]:
+    yield command.joiner
+    for assignment in command.assignments:
+        name, _, value = assignment.partition("=")
+        yield f"{name}={Word.literal(value).spelling}"
+    # Given only a redirect, zsh would run `cat`.
+    program, *arguments = command.words or [Word.literal(":")]
+    yield (Word.literal(_BUILT_IN[program.text]) if program.text in _BUILT_IN else program).spelling
+    yield from (word.spelling for word in arguments)
+    yield from (redirect.operator + redirect.target.spelling for redirect in command.redirects)

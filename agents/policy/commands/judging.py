@@ -1,0 +1,140 @@
+"""Holds every effect of a command against the policy. The strictest finding decides."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from agents.policy.commands import grammar, paths, programs
+from agents.policy.commands.effects import OVERWRITES, Access, Concern, Runs, Starts, Touches
+from agents.policy.commands.verdicts import Judgement, Rule, Unreadable, Verdict
+from agents.policy.rules import ExecMode, Policy
+
+MAX_LENGTH = 20_000
+MAX_DEPTH = 8
+MAX_FOLDERS = 64
+
+_UNLISTED = {
+    ExecMode.ALLOWLIST: (Verdict.DENY, Rule.OFF_LIST, "is not a listed program"),
+    ExecMode.ASK: (Verdict.CONFIRM, Rule.OFF_LIST, "is not a listed program"),
+    ExecMode.AUTO: (Verdict.CONFIRM, Rule.OFF_LIST, "is not a listed program"),
+    ExecMode.FULL: (Verdict.ALLOW, Rule.MODE, "is not listed, but the mode is full"),
+}
+_HARMLESS_ASSIGNMENT = re.compile(
+    r"(LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|(NO|FORCE)_COLOR|CLICOLOR(_FORCE)?|TIME_STYLE|CI|DEBUG"
+    r"|NODE_ENV|NODE_NO_WARNINGS|PYTHON(UNBUFFERED|IOENCODING|UTF8|DONTWRITEBYTECODE|HASHSEED))"
+    r"=(?!:?/)(?!.*\.\.)[\w.,:@+*/-]*"
+)
+_UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
+
+
+def judge(command: str, policy: Policy) -> Judgement:
+    if policy.exec_mode is ExecMode.DENY:
+        return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
+    if len(command) > MAX_LENGTH:
+        return _denied(Rule.INVALID, "", f"is over {MAX_LENGTH:,} characters, so put it in a script file")
+    findings = [Judgement.of(Verdict.ALLOW, Rule.LISTED, command, "runs only listed programs, at no risk")]
+    try:
+        commands = grammar.parse(command)
+        if not commands:
+            return _denied(Rule.INVALID, "", "is empty")
+        for finding in _Walk(policy).commands(commands, depth=0):
+            findings.append(finding)
+    except Unreadable as unreadable:
+        findings.append(unreadable.judgement)
+    strictest = max(findings, key=lambda finding: finding.strictness)
+    if strictest.verdict is Verdict.DENY:
+        return strictest
+    return replace(strictest, script=grammar.write(commands))
+
+
+def _denied(rule: Rule, part: str, predicate: str) -> Judgement:
+    return Judgement.of(Verdict.DENY, rule, part, predicate)
+
+
+@dataclass
+class _Walk:
+    policy: Policy
+    folders: set[str] = field(default_factory=lambda: {paths.WORKSPACE})
+    """Wherever the shell may be by now. A `cd` can fail, so none is ever dropped."""
+    words: int = 0
+
+    def commands(self, commands: list[grammar.Command], depth: int) -> Iterator[Judgement]:
+        printed = ""
+        for command in commands:
+            argv = [word.text for word in command.words]
+            if not argv and not command.redirects:
+                yield _denied(Rule.SYNTAX, command.assignments[0], "sets a variable for later commands")
+            yield from self.assignments(command.assignments)
+            for redirect in command.redirects:
+                if not redirect.is_merge:
+                    access = Access.WRITE if ">" in redirect.operator else Access.READ
+                    target = redirect.target.text
+                    yield from self.path(target, access, f"{redirect.operator} {target}")
+            for word in command.words[1:]:
+                if word.is_glob:
+                    yield from self.path(word.text, Access.READ, word.text)
+            if argv and argv != [":"]:
+                yield from self.program(Starts(argv), printed if command.joiner == "|" else "", depth)
+            printed = programs.printed_by(argv)
+
+    def assignments(self, assignments: Sequence[str]) -> Iterator[Judgement]:
+        for assignment in assignments:
+            if not _HARMLESS_ASSIGNMENT.fullmatch(assignment):
+                yield _denied(Rule.SYNTAX, assignment, "sets a variable that could change what runs")
+
+    def program(self, start: Starts, piped: str, depth: int) -> Iterator[Judgement]:
+        argv = [*start.argv, *(piped.split() if start.takes_input else ())]
+        self.words += len(argv)
+        if self.words > grammar.MAX_WORDS:
+            raise grammar.too_many_words()
+        if depth > MAX_DEPTH:
+            raise Unreadable(Rule.INVALID, argv[0], f"is nested more than {MAX_DEPTH} programs deep")
+        while argv and grammar.ASSIGNMENT.match(argv[0]):  # As `env` and `sudo` take them.
+            yield from self.assignments([argv.pop(0)])
+            if not depth:
+                yield _denied(Rule.SYNTAX, start.argv[0], "is an assignment whose name is quoted")
+        if not argv:
+            return
+        yield from self.name(argv[0], start.is_package)
+        part = " ".join(argv)
+        for effect in programs.effects(argv):
+            match effect:
+                case Concern(predicate, rule):
+                    verdict = Verdict.CONFIRM if rule is Rule.RISK else Verdict.DENY
+                    yield Judgement.of(verdict, rule, part, predicate)
+                case Touches(argument, access):
+                    for path in sorted(paths.named_in(argument)):
+                        yield from self.path(path, access, part)
+                case Starts():
+                    yield from self.program(effect, piped, depth + 1)
+                case Runs(script):
+                    yield from self.commands(grammar.parse(piped if script is None else script), depth + 1)
+
+    def name(self, program: str, is_package: bool) -> Iterator[Judgement]:
+        if _UNCLEAR_PROGRAM.search(program):
+            yield _denied(Rule.SYNTAX, program, "does not plainly name a program")
+        folder, name = posixpath.split(program)
+        is_installed = folder in paths.BIN_FOLDERS
+        if program in self.policy.safe_bins or (is_installed and name in self.policy.safe_bins):
+            return
+        if not is_package:
+            verdict, rule, predicate = _UNLISTED[self.policy.exec_mode]
+            yield Judgement.of(verdict, rule, program, predicate)
+        if not is_installed:
+            yield from self.path(program, Access.READ, program)
+
+    def path(self, path: str, access: Access, part: str) -> Iterator[Judgement]:
+        places = {paths.resolve(path, folder) for folder in self.folders}
+        if self.policy.workspace_only and not all(map(paths.is_in_workspace, places)):
+            yield _denied(Rule.WORKSPACE, path, f"leads outside {paths.WORKSPACE}")
+        if access is Access.ERASE and any(map(paths.is_system_folder, places)):
+            yield _denied(Rule.HARD_BLOCK, part, "destroys the root or a system folder")
+        if access is Access.WRITE and any(map(paths.is_device, places)):
+            yield _denied(Rule.HARD_BLOCK, part, "works directly on a device")
+        if access is Access.WRITE and not all(map(paths.STREAM.fullmatch, places)):
+            yield Judgement.of(Verdict.CONFIRM, Rule.RISK, part, OVERWRITES)
+        if access is Access.ENTER:
+            self.folders |= places
+            if len(self.folders) > MAX_FOLDERS:
+                raise Unreadable(Rule.INVALID, part, "is one change of folder too many, so split the command")

@@ -1,0 +1,72 @@
+"""What is known about each program, looked up by its name."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+
+from agents.policy.commands.effects import Effect
+from agents.policy.commands.programs import (
+    files,
+    filters,
+    git,
+    interpreters,
+    launchers,
+    network,
+    openclaw,
+    packages,
+    shell,
+    system,
+)
+from agents.policy.commands.usage import PLAIN, by_name
+
+_NEVER_RUN = by_name(system.BLOCKED | shell.REFUSED)
+_USUAL = by_name(
+    files.PROGRAMS
+    | filters.PROGRAMS
+    | git.PROGRAMS
+    | interpreters.PROGRAMS
+    | launchers.PROGRAMS
+    | network.PROGRAMS
+    | openclaw.PROGRAMS
+    | packages.PROGRAMS
+    | shell.PROGRAMS
+    | system.PROGRAMS
+)
+_RUN_ANY_CODE = {*by_name(interpreters.PROGRAMS), *by_name(packages.PROGRAMS), *filters.AWKS.split(), "make"}
+_REACH_THE_NETWORK = {*by_name(network.PROGRAMS), *by_name(packages.PROGRAMS), "git", "clawhub"}
+_VARIANT = re.compile(r"(mkfs|newfs)[._].*|([a-z]+)-?\d[\d.]*[a-z]?")
+
+KNOWN_PROGRAMS = tuple(sorted(name for name in _USUAL if name[0].isalnum()))
+
+
+def _family(program: str) -> str:
+    """`/usr/bin/python3.12` is `python`, and `mkfs.ext4` is `mkfs`."""
+    name = posixpath.basename(program).lower().partition("@")[0]
+    if name in _USUAL or not (variant := _VARIANT.fullmatch(name)):
+        return name
+    return variant[1] or variant[2]
+
+
+def is_interpreter(program: str) -> bool:
+    return _family(program) in _RUN_ANY_CODE
+
+
+def is_network_program(program: str) -> bool:
+    return _family(program) in _REACH_THE_NETWORK
+
+
+def effects(argv: Sequence[str]) -> Iterable[Effect]:
+    name, arguments = _family(argv[0]), list(argv[1:])
+    if name in _NEVER_RUN:
+        return _NEVER_RUN[name](arguments)
+    if arguments in (["--help"], ["--version"]):
+        return ()
+    return _USUAL.get(name, PLAIN)(arguments)
+
+
+def printed_by(argv: Sequence[str]) -> str:
+    """What the next stage of a pipeline gets, where the command itself shows it."""
+    if not argv or _family(argv[0]) not in ("echo", "printf"):
+        return ""
+    words = (word for word in argv[1:] if not re.fullmatch(r"-[neE]+|%s(\\n)?", word))
+    return " ".join(words).replace("\\n", "\n")

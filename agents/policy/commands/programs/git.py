@@ -1,0 +1,150 @@
+"""git: reading and recording pass; discarding, rewriting, pushing and anything unknown ask."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agents.policy.commands.effects import (
+    DELETES,
+    INSTALLS,
+    OVERWRITES,
+    REMOTE,
+    STARTS,
+    Concern,
+    Effect,
+    Reader,
+    Runs,
+)
+from agents.policy.commands.usage import PLAIN, TEXT, Usage
+
+_DISCARDS = "can discard work or rewrite history"
+_SETTINGS = "changes settings, which can start other programs"
+_HARMLESS_SETTING = re.compile(
+    r"(?i)(color\.[\w.]+|advice\.\w+|user\.(name|email)|core\.(quotepath|abbrev)|log\.date|init\.defaultbranch)"
+    r"(=.*)?|(core\.pager|pager\.\w+)=(cat|false)?"
+)
+_COMMAND_SETTING = re.compile(
+    r"(?i)(core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|diff\.external|sequence\.editor"
+    r"|.*\.(textconv|clean|smudge|cmd|command|program))"
+)
+_READS = Usage(
+    text="-S -G -L -I -n --grep --author --committer --since --until --after --before --format= --pretty= "
+    "--date --word-diff-regex --src-prefix --dst-prefix --exclude",
+    write="--output",
+    flags="--text",
+    risky={"--ext-diff": STARTS},
+)
+_RISKY = Usage(text="-m --message", risk=_DISCARDS)
+_TRANSPORT = "--upload-pack --receive-pack --exec"
+_CONFIG = Usage(read="-f --file", text="--type --default", operands="text")
+_CHECKOUT = Usage(text="-b", risky={"-f -B -p -m --force --patch --merge --ours --theirs": _DISCARDS})
+
+
+def _setting(key: str, value: str) -> Iterator[Effect]:
+    yield Concern(_SETTINGS)
+    if value.startswith("!") or (_COMMAND_SETTING.fullmatch(key) and value not in ("true", "false")):
+        yield Runs(value.removeprefix("!"))
+
+
+def _config(argv: Sequence[str]) -> Iterator[Effect]:
+    arguments = _CONFIG.split(argv)
+    yield from _CONFIG.effects(arguments)
+    words = [word for word in arguments.operands if word != "set"]
+    if words[:1] == ["edit"] or any(re.match(r"-e|--(ed|un|rem|ren)", name) for name, _ in arguments.options):
+        yield Concern(_SETTINGS)
+    elif len(words) > 1 and words[0] != "get" and not arguments.has("--get --get-all --get-regexp"):
+        yield from _setting(words[0], words[1])
+
+
+def _checkout(argv: Sequence[str]) -> Iterator[Effect]:
+    """It switches branches or discards a file's changes, and only the repository knows which."""
+    arguments = _CHECKOUT.split(argv)
+    yield from _CHECKOUT.effects(arguments)
+    is_branch = re.fullmatch(r"-|main|master|develop|trunk", " ".join(arguments.operands))
+    if "--" in argv or not (is_branch or arguments.has("-b")):
+        yield Concern(_DISCARDS)
+
+
+def _fetch(argv: Sequence[str]) -> Iterator[Effect]:
+    yield from Usage(run=_TRANSPORT, risky={"-f -P --force --prune-tags": _DISCARDS}, flags="--prune")(argv)
+    if any(word.startswith(("+", "ext::")) for word in argv):
+        yield Concern(_DISCARDS)
+
+
+def _only(reading: str, risk: str = "", **others: Reader) -> Usage:
+    """A subcommand with subcommands of its own, of which these only read."""
+    commands = {reading: _READS, **others, "*": _RISKY}
+    return Usage(text="-m -n", flags="-v -q --verbose --all --date", risk=risk, subcommands=commands)
+
+
+_GIT = Usage(
+    text="-c --namespace",
+    read="--git-dir --work-tree",
+    enter="-C",
+    flags="-P -p -v -h --no-* --paginate --bare --literal-pathspecs",
+    risky={"--config-env --exec-path": _SETTINGS},
+    subcommands={
+        "log show diff whatchanged shortlog blame annotate rev-list diff-tree diff-index diff-files "
+        "range-diff for-each-ref": _READS,
+        "status describe rev-parse ls-files ls-tree cat-file show-ref show-branch merge-base name-rev cherry "
+        "count-objects check-ignore check-attr verify-commit verify-tag fsck var version help add": PLAIN,
+        "grep": Usage(
+            text="-e -A -B -C -m",
+            read="-f",
+            run="-O= --open-files-in-pager=",
+            risky={"-O --open-files-in-pager": STARTS},
+            operands="text read",
+            instead="-e -f",
+        ),
+        "init": Usage(text="-b", risky={"--template": _SETTINGS}),
+        "commit": Usage(text="-m --message --author --date", read="-F -t", risky={"--amend": _DISCARDS}),
+        "branch": Usage(
+            text="--format --sort",
+            risky={"-d -D -m -M -C -f --delete --move --force": _DISCARDS},
+            operands="text",
+        ),
+        "tag": Usage(text="-m --message --format", read="-F", risky={"-d -f --delete --force": _DISCARDS}),
+        "switch": Usage(text="-c", risky={"-f -C --force --force-create --discard-changes": _DISCARDS}),
+        "checkout": _checkout,
+        "config": _config,
+        "fetch ls-remote": _fetch,
+        "clone": Usage(run=f"-u {_TRANSPORT}", risk=INSTALLS),
+        "pull": Usage(run=_TRANSPORT, risk=OVERWRITES),
+        "push": Usage(
+            text="-o --push-option",
+            run=_TRANSPORT,
+            risky={"--no-dry-run": REMOTE},
+            risk=REMOTE,
+            unless="-n --dry-run",
+        ),
+        "clean rm": Usage(
+            text="-e --exclude", risky={"--no-dry-run": DELETES}, risk=DELETES, unless="-n --dry-run"
+        ),
+        "apply": Usage(risky={"--apply": OVERWRITES}, risk=OVERWRITES, unless="--check --stat --numstat"),
+        "archive": Usage(write="-o --output", run="--exec"),
+        "format-patch": Usage(risk=OVERWRITES, unless="--stdout"),
+        "rebase difftool": replace(_RISKY, run="-x --exec --extcmd"),
+        "filter-branch": replace(_RISKY, run="--tree-filter --index-filter --msg-filter --env-filter"),
+        "reset restore revert merge cherry-pick am mv gc prune update-ref filter-repo": _RISKY,
+        "stash": _only("list show", _DISCARDS),
+        "remote": _only("show get-url"),
+        "reflog": _only("show list exists HEAD"),
+        "worktree notes lfs sparse-checkout": _only("list show status ls-files"),
+        "submodule": _only("status summary", foreach=Usage(flags="--recursive", operands="script")),
+        "bisect": _only("log", run=Usage(risk=STARTS, operands="command")),
+        "check-ref-format": TEXT,
+        "*": Usage(risk="is not a git command known to be harmless"),
+    },
+)
+
+
+def _git(argv: Sequence[str]) -> Iterator[Effect]:
+    arguments = _GIT.split(argv)
+    yield from _GIT.effects(arguments)
+    for setting in arguments.values("-c"):
+        if not _HARMLESS_SETTING.fullmatch(setting):
+            key, _, value = setting.partition("=")
+            yield from _setting(key, value)
+
+
+PROGRAMS: dict[str, Reader] = {"git": _git}

@@ -1,0 +1,101 @@
+"""Programs that talk to other machines: fetching passes, and sending or saving needs confirmation."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agents.policy.commands.effects import (
+    INLINE,
+    OVERWRITES,
+    REMOTE,
+    Access,
+    Concern,
+    Effect,
+    Reader,
+    Touches,
+)
+from agents.policy.commands.usage import TEXT, Usage
+from agents.policy.commands.verdicts import Rule
+
+_DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode"
+_BODY = "-F --form --form-string --json"
+_MAY_NAME_A_FILE = f"{_DATA} {_BODY} -H -w --header --proxy-header --write-out --url-query --variable"
+_CURL = Usage(
+    text=f"{_MAY_NAME_A_FILE} -X -A -e -u -U -m -x -r -C -y -Y -Q --request --url --user-agent --referer "
+    "--user --max-time --connect-timeout --retry --proxy --range --resolve --request-target --quote "
+    "--proto-default --oauth2-bearer --max-redirs",
+    read="-b -E -K -T -z --cookie --cert --key --cacert --capath --config --upload-file --netrc-file "
+    "--unix-socket --output-dir",
+    write="-o -c -D --output --cookie-jar --dump-header --trace --trace-ascii --stderr --libcurl --etag-save "
+    "--hsts --alt-svc",
+    flags="--head --netrc",
+    risky={
+        "-O --remote-name --remote-name-all": OVERWRITES,
+        f"{_BODY} -T -Q --upload-file --quote --mail-rcpt --expand-data --expand-json": REMOTE,
+        "-K --config --proto-default --expand-url --expand-output": "takes options that cannot be judged",
+    },
+    operands="text",
+)
+_WGET = Usage(
+    text="-U -T -t --header --user-agent --post-data --method",
+    read="-i -P --post-file --body-file",
+    write="-O -o -a --output-document --output-file",
+    code="-e --execute",
+    risky={"--post-data --post-file --body-data --body-file --method": REMOTE},
+)
+_RSYNC = Usage(text="--exclude --include --filter", run="-e --rsh --rsync-path", risk=OVERWRITES)
+
+
+def _curl(argv: Sequence[str]) -> Iterator[Effect]:
+    arguments = _CURL.split(argv)
+    yield from _CURL.effects(arguments)
+    if any(method.upper() not in ("GET", "HEAD", "OPTIONS") for method in arguments.values("-X --request")):
+        yield Concern(REMOTE)
+    data = arguments.values(_DATA) or [name for name, _ in arguments.options if name.startswith("--data")]
+    if data and not arguments.has("-G --get"):
+        yield Concern(REMOTE)
+    for name, value in arguments.options:
+        if name in _MAY_NAME_A_FILE.split() and name not in ("--data-raw", "--form-string") and value:
+            before = r"[^=]*=[@<]" if name in ("-F", "--form") else r"[\w-]*@"
+            if found := re.match(rf'{before}"?([^;"]*)', value):
+                yield from (Concern(REMOTE), Touches(found[1]))
+    for template in arguments.values("-w --write-out"):
+        yield from (Touches(path, Access.WRITE) for path in re.findall(r"%output\{>*([^}]*)", template))
+    for url in [*arguments.operands, *arguments.values("--url")]:
+        yield from _url(url)
+
+
+def _url(url: str) -> Iterator[Effect]:
+    if re.match(r"(?i)[a-z]*[{\[][^/]*:/|[a-z]*\{|file:.*[{\[]", url):
+        yield Concern("has a URL that curl would expand, so write it out", Rule.SYNTAX)
+    elif re.match(r"(?i)file:|[/~]|\.\./", url):
+        yield Touches(url)
+    elif re.match(r"(?i)(?!https?:|ftps?:)[a-z]+://", url):
+        yield Concern(REMOTE)
+
+
+def _wget(argv: Sequence[str]) -> Iterator[Effect]:
+    arguments = _WGET.split(argv)
+    yield from _WGET.effects(arguments)
+    if not arguments.has("-O --output-document --spider"):
+        yield Concern(OVERWRITES)
+
+
+def _rsync(argv: Sequence[str]) -> Iterator[Effect]:
+    arguments = _RSYNC.split(argv)
+    yield from _RSYNC.effects(arguments)
+    if any(name.startswith("--del") for name, _ in arguments.options):
+        yield from (Touches(path, Access.ERASE) for path in arguments.operands[-1:])
+
+
+PROGRAMS: dict[str, Reader] = {
+    "curl": _curl,
+    "wget": _wget,
+    "rsync": _rsync,
+    "ssh": Usage(
+        text="-p -l -o -L -R -D -J", read="-i -F", flags="-[AfnNqtTvC]", risk=REMOTE, operands="text script"
+    ),
+    "nc ncat netcat": Usage(run="-e -c --exec --sh-exec", risk=REMOTE, unless="-z"),
+    "socat": Usage(risk=INLINE),
+    "scp sftp ftp telnet http gh aws gcloud mail sendmail": Usage(risk=REMOTE),
+    "ping dig nslookup host whois traceroute": TEXT,
+}

@@ -1,0 +1,167 @@
+"""One shell word: its quotes, braces and wildcards, and a spelling that every shell reads alike."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from agents.policy.commands.verdicts import Rule, Unreadable
+
+MAX_EXPANSIONS = 200
+MAX_BRACED_LENGTH = 1_000
+
+_QUOTED = "\0"
+_PIECE = re.compile(
+    r"""(?P<plain>[^ \t\n|&;<>()'"\\`$]+ | \$(?![\w{(\[@*#?$!'"-]))
+      | '(?P<single>[^']*)'
+      | "(?P<double>(?:[^"\\]|\\.)*)"
+      | \$'(?P<coded>(?:[^'\\]|\\.)*)'
+      | \\(?P<escaped>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_EXPANSION = re.compile(r"`[^`]*`?|\$\([^)]*\)*|\$\{[^}]*\}?|\$\w+|\$[\[@*#?$!-]")
+_IN_DOUBLE_QUOTES = re.compile(rf'\\([$`"\\\n])|{_EXPANSION.pattern}')
+_CODE = re.compile(r"\\(?:x([2-7][0-9a-fA-F])|([01][0-7]{2})|(.))", re.DOTALL)
+_NAMED_CODES = {"t": "\t", "n": "\n", "\\": "\\", "'": "'", '"': '"'}
+_BRACES = re.compile(
+    r"\{(?:(?P<choices>[^{},]*,[^{}]*)|(?P<low>\d{1,9})\.\.(?P<high>\d{1,9})|(?P<letters>[a-z]\.\.[a-z]))\}"
+)
+_WILDCARD = re.compile(r"(\*+|\?|\[[!^]?(?:\[:[a-z]+:\]|[\w.,+@%-])+\])")
+_HOME = re.compile(r"~(?:[a-z_][a-z0-9_-]*)?(?:/|\Z)")
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    spelling: str
+    is_glob: bool = False
+
+    @classmethod
+    def literal(cls, text: str) -> "Word":
+        return cls(text, "'" + text.replace("'", "'\\''") + "'")
+
+
+@dataclass(frozen=True)
+class Token:
+    """A word without its quotes. `bare` is the same text with every quoted character blanked out."""
+
+    text: str = ""
+    bare: str = ""
+
+    def __add__(self, other: "Token") -> "Token":
+        return Token(self.text + other.text, self.bare + other.bare)
+
+    def __getitem__(self, span: slice) -> "Token":
+        return Token(self.text[span], self.bare[span])
+
+
+def read_token(source: str, start: int) -> tuple[Token, int]:
+    """The word that begins at `start`, and where it ends."""
+    token, at = Token(), start
+    while piece := _PIECE.match(source, at):
+        text = _unquote(piece)
+        token += Token(text, text if piece["plain"] else _QUOTED * len(text))
+        at = piece.end()
+    if expansion := _EXPANSION.match(source, at):
+        raise _unknown_until_run(expansion[0])
+    if source.startswith('$"', at):
+        raise Unreadable(Rule.SYNTAX, source[at:], "is translated by some shells, so drop the $")
+    if source.startswith(("'", '"', "$'", "\\"), at):
+        raise Unreadable(Rule.INVALID, source[at:], "has a quote or a backslash that is left open")
+    return token, at
+
+
+def _unquote(piece: re.Match[str]) -> str:
+    if piece["double"]:
+        return _IN_DOUBLE_QUOTES.sub(_in_double_quotes, piece["double"])
+    if piece["coded"]:
+        return _CODE.sub(_decode, piece["coded"])
+    if piece["escaped"]:
+        return piece["escaped"].strip("\n")
+    return piece["plain"] or piece["single"] or ""
+
+
+def _in_double_quotes(found: re.Match[str]) -> str:
+    if not found[1]:
+        raise _unknown_until_run(found[0])
+    return found[1].strip("\n")
+
+
+def _decode(code: re.Match[str]) -> str:
+    hexadecimal, octal, name = code.groups()
+    character = (
+        _NAMED_CODES.get(name) if name else chr(int(hexadecimal, 16) if hexadecimal else int(octal, 8))
+    )
+    if not character or not (character.isprintable() or character in "\t\n"):
+        raise Unreadable(Rule.SYNTAX, code[0], "is an escape that is not supported, so type the character")
+    return character
+
+
+def _unknown_until_run(part: str) -> Unreadable:
+    if part.startswith(("`", "$(")):
+        return Unreadable(Rule.SYNTAX, part, "is a substitution, so run it first and write out its result")
+    return Unreadable(Rule.SYNTAX, part, "is a variable, so write out its value or put it in single quotes")
+
+
+def expand(token: Token) -> list[Word]:
+    """Braces are expanded here, because `sh` would not expand them."""
+    words: list[Word] = []
+    waiting = [token]
+    while waiting:
+        current = waiting.pop()
+        if braces := _BRACES.search(current.bare):
+            before, after = current[: braces.start()], current[braces.end() :]
+            waiting += reversed([before + choice + after for choice in _choices(current, braces)])
+        elif current.text or current is token:
+            words.append(_word(current))
+        if len(words) + len(waiting) > MAX_EXPANSIONS:
+            raise Unreadable(Rule.INVALID, token.text, f"expands to more than {MAX_EXPANSIONS} words")
+    return words
+
+
+def _choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
+    if len(token.text) > MAX_BRACED_LENGTH:
+        raise Unreadable(Rule.INVALID, token.text, f"has braces and is over {MAX_BRACED_LENGTH:,} characters")
+    before = token.bare[: braces.start()]
+    if before.count("{") > before.count("}") or braces["choices"] == "," * len(braces["choices"] or ","):
+        raise Unreadable(Rule.SYNTAX, token.text, "has nested or empty braces, so quote it or write it out")
+    if braces["choices"]:
+        at = braces.start() + 1
+        for choice in braces["choices"].split(","):
+            yield token[at : at + len(choice)]
+            at += len(choice) + 1
+        return
+    ends = braces[0][1:-1].split("..")
+    first, last = (ord(end) if braces["letters"] else int(end) for end in ends)
+    width = max(map(len, ends)) if any(re.match(r"0\d", end) for end in ends) else 0
+    step = 1 if first <= last else -1
+    for number in range(first, last + step, step)[: MAX_EXPANSIONS + 1]:
+        text = chr(number) if braces["letters"] else f"{number:0{width}}"
+        yield Token(text, text)
+
+
+def _word(token: Token) -> Word:
+    home = found[0] if (found := _HOME.match(token.bare)) else ""
+    # Nobody means an option or a URL to match file names.
+    is_text = token.text.startswith("-") or "://" in token.text
+    if token.bare == ".*" or token.bare.endswith("/.*"):
+        token = token[:-1] + Token("[!.]*", "[!.]*")  # Some shells count `..` as a match.
+    bare = token.bare[len(home) :]
+    pieces = [bare] if is_text else _WILDCARD.split(bare)
+    text = spelling = home
+    at = len(home)
+    for index, piece in enumerate(pieces):
+        if index % 2:
+            wildcard = "*" if piece[0] == "*" else piece.replace("[^", "[!")
+            text, spelling = text + wildcard, spelling + wildcard
+        elif piece:
+            plain = Word.literal(token.text[at : at + len(piece)])
+            text, spelling = text + plain.text, spelling + plain.spelling
+        at += len(piece)
+    if len(pieces) > 1 and any(map(_may_match_parent, text.split("/"))):
+        raise Unreadable(Rule.SYNTAX, token.text, "matches “..” in some shells, so name the files")
+    return Word(text, spelling or "''", len(pieces) > 1)
+
+
+def _may_match_parent(name: str) -> bool:
+    return name.startswith(".") and name != ".." and ("[:" in name or fnmatchcase("..", name))
