@@ -1,7 +1,7 @@
 """Judges a shell command as allow, confirm or deny, without running it."""
 
 from agents.policy.commands.judging import MAX_LENGTH, judge
-from agents.policy.commands.programs import KNOWN_PROGRAMS, is_interpreter, is_network_program
+from agents.policy.commands.programs import KNOWN_PROGRAMS, reaches_the_network, runs_any_code
 from agents.policy.commands.verdicts import Judgement, Rule, Verdict
 
 __all__ = [
@@ -10,7 +10,7 @@ __all__ = [
     "Judgement",
     "Rule",
     "Verdict",
-    "is_interpreter",
-    "is_network_program",
     "judge",
+    "reaches_the_network",
+    "runs_any_code",
 ]

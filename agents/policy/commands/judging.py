@@ -33,7 +33,7 @@ def judge(command: str, policy: Policy) -> Judgement:
         return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
     if len(command) > MAX_LENGTH:
         return _denied(Rule.INVALID, "", f"is over {MAX_LENGTH:,} characters, so put it in a script file")
-    findings = [Judgement.of(Verdict.ALLOW, Rule.LISTED, command, "runs only listed programs, at no risk")]
+    findings = [Judgement.of(Verdict.ALLOW, Rule.LISTED, command, "runs only listed programs")]
     try:
         commands = grammar.parse(command)
         if not commands:
@@ -85,11 +85,9 @@ class _Walk:
 
     def program(self, start: Starts, piped: str, depth: int) -> Iterator[Judgement]:
         argv = [*start.argv, *(piped.split() if start.takes_input else ())]
-        self.words += len(argv)
-        if self.words > grammar.MAX_WORDS:
-            raise grammar.too_many_words()
+        self.count(len(argv))
         if depth > MAX_DEPTH:
-            raise Unreadable(Rule.INVALID, argv[0], f"is nested more than {MAX_DEPTH} programs deep")
+            raise Unreadable(Rule.INVALID, " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep")
         while argv and grammar.ASSIGNMENT.match(argv[0]):  # As `env` and `sudo` take them.
             yield from self.assignments([argv.pop(0)])
             if not depth:
@@ -109,7 +107,14 @@ class _Walk:
                 case Starts():
                     yield from self.program(effect, piped, depth + 1)
                 case Runs(script):
-                    yield from self.commands(grammar.parse(piped if script is None else script), depth + 1)
+                    text = piped if script is None else script
+                    self.count(len(text) // 20)  # One long word can be read many times over.
+                    yield from self.commands(grammar.parse(text), depth + 1)
+
+    def count(self, words: int) -> None:
+        self.words += words
+        if self.words > grammar.MAX_WORDS:
+            raise grammar.too_many_words()
 
     def name(self, program: str, is_package: bool) -> Iterator[Judgement]:
         if _UNCLEAR_PROGRAM.search(program):

@@ -48,10 +48,10 @@ def is_device(absolute: str) -> bool:
 
 def is_system_folder(absolute: str) -> bool:
     """Also true of a wildcard that matches one, or everything in one."""
-    names = absolute.split("/")
-    while len(names) > 2 and re.fullmatch(r"[*?]+|\.\[!\.\]\*", names[-1]):
+    names = absolute.rstrip("/").split("/")
+    while len(names) > 1 and re.fullmatch(r"[*?]+|\.\[!\.\]\*", names[-1]):
         names.pop()
     return any(
         len(system) == len(names) and all(map(fnmatchcase, system, names))
-        for system in (folder.split("/") for folder in _SYSTEM_FOLDERS)
+        for system in (folder.rstrip("/").split("/") for folder in _SYSTEM_FOLDERS)
     )

@@ -141,7 +141,7 @@ class Usage:
         if self._knows(name):
             return name
         strict = [*self._risks, *(option for option, role in self._roles.items() if role in ("write", "run"))]
-        return next((option for option in strict if option.startswith(name)), name)
+        return next((option for option in [*strict, *self.instead.split()] if option.startswith(name)), name)
 
     def _knows(self, name: str) -> bool:
         flags = f"{self.flags} {self.unless} {self.instead} -[0-9] --help --version".split()

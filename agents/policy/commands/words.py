@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from agents.policy.commands.verdicts import Rule, Unreadable
 
 MAX_EXPANSIONS = 200
-MAX_BRACED_LENGTH = 1_000
+MAX_BRACED_LENGTH = 300
 
 _QUOTED = "\0"
 _PIECE = re.compile(

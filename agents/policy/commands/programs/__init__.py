@@ -47,11 +47,11 @@ def _family(program: str) -> str:
     return variant[1] or variant[2]
 
 
-def is_interpreter(program: str) -> bool:
+def runs_any_code(program: str) -> bool:
     return _family(program) in _RUN_ANY_CODE
 
 
-def is_network_program(program: str) -> bool:
+def reaches_the_network(program: str) -> bool:
     return _family(program) in _REACH_THE_NETWORK
 
 

@@ -55,9 +55,7 @@ def _awk(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _AWK.split(argv)
     yield from _AWK.effects(arguments)
     for program in arguments.values("-e --source") if arguments.has(_AWK.instead) else arguments.operands[:1]:
-        if "system" in re.findall(r"\w+(?=\s*\()", program) or _AWK_REACHES_OUT.search(
-            _AWK_LITERAL.sub("", program)
-        ):
+        if re.search(r"\bsystem\s*\(", program) or _AWK_REACHES_OUT.search(_AWK_LITERAL.sub("", program)):
             yield Concern(INLINE)
             yield from map(Runs, re.findall(rf"\bsystem\s*\(\s*{_AWK_STRING}\s*\)", program))
             yield from map(Touches, re.findall(rf"getline[\w ]{{0,40}}<\s*{_AWK_STRING}", program))

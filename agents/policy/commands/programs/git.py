@@ -21,7 +21,7 @@ _DISCARDS = "can discard work or rewrite history"
 _SETTINGS = "changes settings, which can start other programs"
 _HARMLESS_SETTING = re.compile(
     r"(?i)(color\.[\w.]+|advice\.\w+|user\.(name|email)|core\.(quotepath|abbrev)|log\.date|init\.defaultbranch)"
-    r"(=.*)?|(core\.pager|pager\.\w+)=(cat|false)?"
+    r"(=.*)?"
 )
 _COMMAND_SETTING = re.compile(
     r"(?i)(core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|diff\.external|sequence\.editor"
@@ -73,7 +73,7 @@ def _fetch(argv: Sequence[str]) -> Iterator[Effect]:
 
 def _only(reading: str, risk: str = "", **others: Reader) -> Usage:
     """A subcommand with subcommands of its own, of which these only read."""
-    commands = {reading: _READS, **others, "*": _RISKY}
+    commands: dict[str, Reader] = {reading: _READS, **others, "*": _RISKY}
     return Usage(text="-m -n", flags="-v -q --verbose --all --date", risk=risk, subcommands=commands)
 
 

@@ -64,7 +64,7 @@ def _is_about_policy(argv: Sequence[str]) -> bool:
     if verb not in ("set", "unset") or arguments.has("--batch-json --batch-file"):
         return verb not in _READING.split()  # A patch or a whole file can hold anything.
     names = re.findall(r"[\w-]+", key)
-    nested = re.findall(r"""(\w+)["']?\s*:""", " ".join(values))
+    nested = re.findall(r"""\b(\w+)["']?\s*:""", " ".join(values))
     return bool(_POLICY_KEYS & {*names, *nested} or _HOLD_POLICY.fullmatch(" ".join(names)))
 
 
