@@ -56,7 +56,8 @@ def summary(entry: Entry) -> str:
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
     span = " – ".join(dict.fromkeys(map(price, priced[:1] + priced[-1:])))
-    parts = [f"Price {span}" if span else "No price, so it cannot be ordered"]
+    typed = f"Price “{variants[0].price_text}”" if variants[0].price_text else "No price"
+    parts = [f"Price {span}" if span else f"{typed}, so it cannot be ordered"]
     if len(variants) > 1:
         parts.append(f"{len(variants)} variants")
     if all(variant.stock is not None for variant in variants):
