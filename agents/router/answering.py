@@ -142,8 +142,9 @@ class Answerer:
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
         is_about_terms = self.lexicon.price_or_stock.search(self.text)
+        is_asked = "?" in self.text or self.lexicon.question.search(self.text)
         if (subject.variant and not variants) or (
-            topic and not is_about_terms and not _coverage(product, topic)
+            topic and is_asked and not is_about_terms and not _coverage(product, topic)
         ):
             lines.insert(0, phrases.not_stated)
         if not (is_brief or is_about_terms or (subject.variant and not topic)):

@@ -27,8 +27,8 @@ _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[Details, str]:
     """The details, and the text without them. Where they were `asked` for, they need no labels."""
     details: Details = {}
-    if email := _EMAIL.search(text):  # An order has no place for one but its note.
-        details["note"], text = email[1], blank(text, *email.span())
+    notes = [*_EMAIL.findall(text), *lexicon.remark.findall(text)]
+    text = without(text, _EMAIL, lexicon.remark)
     labels = _labels(text, lexicon, asked)
     for (start, value_start, kind), (limit, _, _) in pairwise([*labels, (len(text), 0, "")]):
         if value := _value(kind, text[value_start:limit], lexicon):
@@ -36,6 +36,7 @@ def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[D
             text = blank(text, start, value_start + len(value))
     if "address" not in details and (asked or details):
         text = _take_unlabelled(text, details, lexicon, asked)
+    details["note"] = ", ".join(filter(None, [details.get("note"), *notes]))
     return {kind: value[: LIMITS[kind]] for kind, value in details.items() if value}, text
 
 

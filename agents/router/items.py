@@ -93,13 +93,17 @@ def _items(
 def _hide_names(text: str, products: Sequence[Found]) -> str:
     """Overwrites whole names, options of several words, and a number that runs on as in some name."""
     spans = [(each.start, each.end) for each in mentions(text, products)]
-    words = tokens(text)
+    text = _overwritten(text, spans)
+    pairs = [(a, b) for a, b in pairwise(tokens(text)) if "_" not in text[a.end : b.start]]
     for product in products:
         for name in (product.title, *(value for _, value in product.options)):
             parts = tokens(name)
             for first, second in pairwise(parts):
-                pairs = pairwise(words)
                 spans += [(a.start, b.end) for a, b in pairs if a.means(first) and b.means(second)]
+    return _overwritten(text, spans)
+
+
+def _overwritten(text: str, spans: Sequence[tuple[int, int]]) -> str:
     for start, end in spans:
         text = text[:start] + "_" * (end - start) + text[end:]
     return text
@@ -107,9 +111,9 @@ def _hide_names(text: str, products: Sequence[Found]) -> str:
 
 def _amended(last: Wanted, quantity: Quantity, lexicon: Lexicon) -> Wanted | None:
     """The last item, if this part only adds its options or its quantity: "Lodge, white, XS, 2 pieces"."""
-    if quantity.count and last.quantity.count and (quantity.is_number or not last.found):
-        return None
     rest = tidy(without(quantity.rest, lexicon.padding))
+    if quantity.is_number and last.quantity.count and (rest or last.quantity.is_number):
+        return None
     if rest and not (last.found and follow_up(quantity.rest, Subject(last.found), lexicon.padding)):
         return None
     return replace(

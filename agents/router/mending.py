@@ -24,6 +24,8 @@ def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
         if obstacle.problem is Problem.STOCK and agrees:
             return item | {"quantity": left}
         quantity = take_quantity(text, text, lexicon)
+        if not quantity.count:  # As in "let's say 3".
+            quantity = take_quantity(bare := without(text, lexicon.padding), bare, lexicon)
         is_count = quantity.count and is_empty(without(quantity.rest, lexicon.padding, lexicon.counter))
         return item | {"quantity": quantity.count} if is_count and obstacle.about else None
     if agrees and len(obstacle.choices) == 1:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
+from functools import lru_cache
 
 from agents.language import Language
 from agents.router.details import Details, take_details
@@ -56,6 +57,7 @@ class Reading:
     details: Details = field(default_factory=dict)
 
 
+@lru_cache(maxsize=256)  # Every step reads the whole conversation again.
 def read(message: str, language: Language) -> Reading:
     """A short request may look like the wrong language, so the others get a try."""
     text = re.sub(r"[^\S\n]+|[\x00-\x09]", " ", unicodedata.normalize("NFC", message[:MAX_READ])).strip()
@@ -84,7 +86,8 @@ def _read(text: str, lexicon: Lexicon) -> Reading:
         lookup = None
     if request := _cancellation(plain) or lookup or order:
         return replace(request, details=details)
-    if details and is_empty(without(rest, lexicon.opener, lexicon.padding)) and not _asks(text, lexicon):
+    is_all = is_empty(without(rest, lexicon.opener, lexicon.padding))
+    if is_all and details.keys() - {"note"} and not _asks(text, lexicon):
         return replace(plain, act=Act.DETAILS, details=details)
     return _small_talk(plain) or plain
 
@@ -131,7 +134,10 @@ def _order(plain: Reading, text: str) -> Reading | None:
     own_sentence, *others = _SENTENCE.findall(without(wanted, lexicon.padding)) or [""]
     if lexicon.question.search(tidy(_BREAK.split(own_sentence)[0])):
         return None
-    doubts = is_question(own_sentence, lexicon) or _has_second_thoughts(others, lexicon)
+    # As in "I want to compare prices and then buy a mug".
+    runs_on = force is not Force.FIRM and not is_empty(without(_BREAK.split(before)[-1], lexicon.opener))
+    wonders = is_question(own_sentence, lexicon) or _wonders(text, own_sentence, lexicon)
+    doubts = runs_on or wonders or _has_second_thoughts(others, lexicon)
     asked = tidy(before) if _asks(before, lexicon) else ""
     return replace(plain, act=Act.ORDER, wanted=wanted, force=force, needs_a_yes=doubts, asked_before=asked)
 
@@ -150,19 +156,23 @@ def _cancellation(plain: Reading) -> Reading | None:
         target = without(target, lexicon.reason)
         numbers = _numbers(target) or _order_numbers(text[:start], lexicon)
         known = (lexicon.whole_order, lexicon.order_number, lexicon.an_order, lexicon.conjunction)
+        others = [without(each, lexicon.reason) for each in others]
         is_whole = is_empty(without(target, _NUMBER, *known, lexicon.thanks))
         is_about_an_order = numbers or (verb and (is_whole or lexicon.an_order.search(target)))
         if is_about_an_order and not is_question(target, lexicon):
-            is_tentative = not verb or ("?" in target and " " not in verb[0])  # "Cancel it?"
+            is_tentative = not verb or _wonders(text, target, lexicon)
             needs_a_yes = is_tentative or not is_whole or _has_second_thoughts(others, lexicon)
             return replace(plain, act=Act.CANCEL, numbers=numbers, needs_a_yes=needs_a_yes)
     return None
 
 
+def _wonders(text: str, sentence: str, lexicon: Lexicon) -> bool:
+    """As "Cancel it?" does, and "Could you cancel it?" does not."""
+    return "?" in sentence and not lexicon.courteous_question.search(text)
+
+
 def _has_second_thoughts(sentences: Iterable[str], lexicon: Lexicon) -> bool:
-    return any(
-        not is_empty(each) and (_asks(each, lexicon) or lexicon.hedge.search(each)) for each in sentences
-    )
+    return any(not is_empty(each) and ("?" in each or _is_doubtful(each, lexicon)) for each in sentences)
 
 
 def _lookup(plain: Reading) -> Reading | None:

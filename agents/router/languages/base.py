@@ -42,6 +42,8 @@ class Lexicon:
     """An order only if what follows is plainly a product: "I'd like"."""
     polite_order: Pattern[str]
     """Ends an order that has no verb: "two, please"."""
+    courteous_question: Pattern[str]
+    """Lets a request end in a question mark: "could you"."""
     cancel: Pattern[str]
     may_i_cancel: Pattern[str]
     # What makes a request no request.
@@ -100,6 +102,8 @@ class Lexicon:
     phone_label: Pattern[str]
     address_label: Pattern[str]
     note_label: Pattern[str]
+    remark: Pattern[str]
+    """Goes into the note without a label: "I'll pay by card"."""
     street: Pattern[str]
 
 

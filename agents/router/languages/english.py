@@ -12,12 +12,16 @@ _WANT_TO = rf"(?:{_WANT} to|(?:{_I} )?(?:need to|wanna)|{_I}(?:'m| am|'re| are) 
 _YOU = rf"(?:(?:can|could|would|will) (?:you|u)(?: please| kindly| just)?|{_WANT} you to|help me(?: to)?)"
 _MAY_I = rf"(?:can|could|may) {_I}(?: please| also| just| still)?"
 _I_WILL = rf"(?:i think )?{_I}(?:'ll| will)(?: also| just)?"
-_PLACE = r"(?:place|make|put in|create) (?:an?|another|a new|the|my) order(?: for me)?(?: for| of)?"
+_PLACE = (
+    "(?:place|make|put in|put through|create|submit) (?:an?|another|a new|the|my) order"
+    "(?: for me)?(?: for| of)?"
+)
 _BUY = rf"(?:{_PLACE}|(?:order|buy|purchase)(?: me| us)?)"
 _NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
 _HELLO = r"(?:hi|hello|hey|hiya|howdy)(?: there| again)?|good (?:morning|afternoon|evening|day)"
+_SEND = "(?:ship(?:ped|ping)?|deliver(?:ed|y)?|send|sent)"
 _STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
 _THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
 
@@ -33,6 +37,7 @@ LEXICON = Lexicon(
         (?:{_YOU} )?(?:(?:give|get|bring) (?:me|us)|(?:send|ship)(?: me| us)?|add)
         gimme|(?:{_I} |gonna )?need(?! an? (?!dozen|couple)| the | to )"""),
     polite_order=pattern("please|pls|plz"),
+    courteous_question=pattern("can|could|may|would|will you|please"),
     cancel=pattern(f"(?:(?:{_WANT_TO}|{_YOU}|{_I_WILL}) )?(?:cancel|call off)"),
     may_i_cancel=pattern(f"{_MAY_I} cancel|is it (?:still )?(?:possible|too late) to cancel"),
     hedge=pattern(r"""if(?! possible| you (?:can|could|would|please))|unless|provided|as long as|in case
@@ -87,6 +92,7 @@ LEXICON = Lexicon(
     quantity_label=pattern("qty|quantity(?: of)?"),
     padding=pattern(rf"""{_THANKS}|for (?:me|us|now|myself)|for my \w+(?: birthday)?|as a (?:gift|present)
         (?:a )?(?:pairs?|box(?:es)?|packs?|bags?|bottles?|cups?|sets?|cans?|jars?) of|if (?:possible|you can)
+        i think|(?:would|will) be (?:great|fine|good)|will do|is (?:fine|enough)|let's (?:do|say|go with)
         a few|as well|right (?:now|away)|(?:to|in) my (?:cart|basket)|what(?:'s| is) the total|i mean
         {any_word("pcs? pieces? units? items? cop(?:y|ies) anyway again")}
         {any_word("please pls plz now today asap too also then just only instead actually ok okay yes and")}
@@ -97,12 +103,13 @@ LEXICON = Lexicon(
     ),
     head_noun=-1,
     filler=pattern(
-        any_word("""a about also am an and any anything are at be buy by can carry come comes could describe
-        details did do does else for get give got has have hello hey hi how i i'd i'll i'm in info information
-        is it it's its just kind kinds know left like list look looking many me more much my need now of offer
-        ok okay on one ones options or order please pls sell show so some still tell than thank thanks that
-        the their them then there these they this those to types versus vs compare want was we what
-        what's which will would you your u available availability costs? prices? priced stock sizes? colou?rs? each""")
+        any_word("""a about also am an and any anything are at be buy by can carry come comes could
+        describe details did do does else for get give got has have hello hey hi how i i'd i'll i'm in
+        info information is it it's its just kind kinds know left like list look looking many me more
+        much my need now of offer ok okay on one ones options or order please pls sell show so some
+        still tell than thank thanks that the their them then there these they this those to types
+        versus vs compare want was we what what's which will would you your u available availability
+        costs? prices? priced stock sizes? colou?rs? each""")
     ),
     price_or_stock=pattern("how much|how many|prices?|priced|costs?|stock|available|left|sizes?|colou?rs?"),
     refers_back=pattern("it|its|they|them|those|these|this|that one|^(?:and |what about |how about )?in"),
@@ -113,8 +120,9 @@ LEXICON = Lexicon(
         my number(?: is)?|(?:you can )?(?:call|reach|text) me(?: at| on)?"""),
     address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))
         i live (?:at|in)|to(?= \d[\w/-]* [\w ]+ (?:{_STREET})\b)
-        (?:{_YOU} |to be )?(?:ship(?:ped|ping)?|deliver(?:ed|y)?|send|sent)(?: (?:it|them))? to"""),
+        (?:{_YOU} |to be |have (?:it|them) )?{_SEND}(?: it| them)? to"""),
     note_label=pattern("note(?= ?:)"),
+    remark=pattern(r"(?:(?<=[,.] )|(?<=and ))(?:(?:i'll |i will )?pay(?:ing)? |cash on |gift.?wrap)[\w ]*"),
     street=pattern(_STREET),
 )
 

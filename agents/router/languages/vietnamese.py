@@ -28,10 +28,11 @@ LEXICON = Lexicon(
         {any_word("ok oke okay dạ vâng ừ uh à ạ thôi và rồi giờ bây_giờ")}"""),
     conjunction=pattern(f"và|với(?! *(?:$|[.!,?]|{_PARTICLES}))|cùng với|kèm|thêm|nhưng"),
     firm_order=pattern(f"{_WHO}{_WANT} (?:{_BUY}|lấy)|(?:{_SHOP} )?(?:cho|giúp) {_ME} {_BUY}"),
-    likely_order=pattern(f"{_WHO}(?:có thể |sẽ )?(?:{_BUY}|lấy(?: {_FOR_ME})?(?: thêm)?)"),
+    likely_order=pattern(f"{_WHO}(?:có thể |sẽ )?(?:{_BUY}|lấy(?: {_FOR_ME}| mình| tôi)?(?: thêm)?)"),
     wish=pattern(f"""(?:{_SHOP} )?(?:(?:bán|gửi|ship|giao) )?cho {_ME}(?! hỏi| xem| biết)(?: xin)?(?: thêm)?
-        {_WHO}(?:muốn|cần)(?= \\d| {"| ".join(_NUMBERS[1:9])})|ship(?= \\d)|thêm"""),
-    polite_order=pattern("nhé|nha"),
+        {_WHO}(?:muốn|cần)(?= \\d| {"| ".join(_NUMBERS[1:9])})|(?:ship|cho)(?= \\d)|thêm"""),
+    polite_order=pattern(f"(?:nhé|nha)(?: {_SHOP})?(?: ơi)?"),
+    courteous_question=pattern(f"{_OK_TO}|có thể|nhé|nha|giúp|giùm"),
     cancel=pattern(f"{_WHO}(?:{_WANT} )?{_CANCEL}(?: {_FOR_ME})?(?!.*{_OK_TO})"),
     may_i_cancel=pattern(f"{_WHO}(?:có thể |có |{_WANT} )?{_CANCEL}"),
     hedge=pattern(rf"""nếu|giả sử|ví dụ|có lẽ|chắc là|để sau|lần sau|(?:tuần|tháng|hôm|lần|bữa) trước|hôm qua
@@ -72,7 +73,7 @@ LEXICON = Lexicon(
     counter=pattern(_COUNTERS),
     quantity_label=pattern("số lượng|sl"),
     padding=pattern(f"""{_THANKS}|(?:{_COUNTERS}|loại|mẫu) (?:này|đó|ấy|kia)|(?:có )?{_OK_TO}
-        {_SHOP} ơi|(?:bạn|vậy){_END}
+        {_SHOP} ơi|(?:bạn|vậy|em|anh|chị){_END}
         (?:cho|giúp|giùm|dùm|hộ) (?:mình|tôi|tui|em|anh|chị)|giúp|giùm|dùm|{_PARTICLES}|{_COUNTERS}
         {any_word("dạ vâng ok này nó thêm và ngay mã lấy")}"""),
     accessory=pattern(
@@ -102,6 +103,7 @@ LEXICON = Lexicon(
         đ/?c(?= ?:| \d)|(?:mình|nhà) ở
         (?:giao|ship|gửi|chuyển)(?: hàng)?(?: {_FOR_ME})? (?:đến|tới|về|qua|tại|ở)(?: địa chỉ)?"""),
     note_label=pattern("ghi chú|lưu ý"),
+    remark=pattern(r"(?:ship )?cod|(?<=[,.] )(?:thanh toán|chuyển khoản|giao giờ|giao buổi|gói quà)[\w ]*"),
     street=pattern("đường|phố|phường|quận|huyện|ngõ|hẻm|tp|q ?[0-9]+|hcm|hà nội|đà nẵng"),
 )
 
