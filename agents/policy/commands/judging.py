@@ -12,7 +12,7 @@ from agents.policy.rules import ExecMode, Policy
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 8
-MAX_FOLDERS = 64
+MAX_FOLDERS = 32
 
 _UNLISTED = {
     ExecMode.ALLOWLIST: (Verdict.DENY, Rule.OFF_LIST, "is not a listed program"),

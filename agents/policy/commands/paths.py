@@ -14,6 +14,8 @@ _SYSTEM_FOLDERS = (
     *("/", "/boot", "/dev", "/etc", "/home", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/root", "/run"),
     *("/srv", "/sys", "/usr", "/usr/lib", "/usr/local", "/usr/share", "/var", "/var/lib"),
 )
+_SYSTEM_NAMES = [folder.rstrip("/").split("/") for folder in _SYSTEM_FOLDERS]
+_LONGEST_PATTERN = 400  # Longer than any live wildcard; fnmatch is slow on long text.
 _DEVICE = re.compile(
     r"/dev/(?!(null|zero|full|u?random|tty|std(in|out|err)|(fd|pts|shm)/.*)\Z).+|/proc/sysrq-trigger",
     re.DOTALL,
@@ -51,7 +53,6 @@ def is_system_folder(absolute: str) -> bool:
     names = absolute.rstrip("/").split("/")
     while len(names) > 1 and re.fullmatch(r"[*?]+|\.\[!\.\]\*", names[-1]):
         names.pop()
-    return any(
-        len(system) == len(names) and all(map(fnmatchcase, system, names))
-        for system in (folder.rstrip("/").split("/") for folder in _SYSTEM_FOLDERS)
+    return len(absolute) <= _LONGEST_PATTERN and any(
+        len(system) == len(names) and all(map(fnmatchcase, system, names)) for system in _SYSTEM_NAMES
     )

@@ -104,7 +104,8 @@ class Usage:
                 yield Concern(f"has an option that is not known, {name[:40]!a}", rule)
         if self.subcommands and arguments.operands:
             name, *rest = arguments.operands
-            yield from self._subcommands.get(name, self._subcommands["*"])(rest)
+            if rest != ["--help"]:
+                yield from self._subcommands.get(name, self._subcommands["*"])(rest)
         else:
             yield from self._operands(arguments, only_reads)
 

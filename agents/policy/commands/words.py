@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from agents.policy.commands.verdicts import Rule, Unreadable
 
 MAX_EXPANSIONS = 200
-MAX_BRACED_LENGTH = 300
+MAX_PATTERN_LENGTH = 300
 
 _QUOTED = "\0"
 _PIECE = re.compile(
@@ -120,8 +120,7 @@ def expand(token: Token) -> list[Word]:
 
 
 def _choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
-    if len(token.text) > MAX_BRACED_LENGTH:
-        raise Unreadable(Rule.INVALID, token.text, f"has braces and is over {MAX_BRACED_LENGTH:,} characters")
+    _refuse_long_pattern(token)
     before = token.bare[: braces.start()]
     if before.count("{") > before.count("}") or braces["choices"] == "," * len(braces["choices"] or ","):
         raise Unreadable(Rule.SYNTAX, token.text, "has nested or empty braces, so quote it or write it out")
@@ -158,9 +157,17 @@ def _word(token: Token) -> Word:
             plain = Word.literal(token.text[at : at + len(piece)])
             text, spelling = text + plain.text, spelling + plain.spelling
         at += len(piece)
-    if len(pieces) > 1 and any(map(_may_match_parent, text.split("/"))):
-        raise Unreadable(Rule.SYNTAX, token.text, "matches “..” in some shells, so name the files")
+    if len(pieces) > 1:
+        _refuse_long_pattern(token)
+        if any(map(_may_match_parent, text.split("/"))):
+            raise Unreadable(Rule.SYNTAX, token.text, "matches “..” in some shells, so name the files")
     return Word(text, spelling or "''", len(pieces) > 1)
+
+
+def _refuse_long_pattern(token: Token) -> None:
+    if len(token.text) > MAX_PATTERN_LENGTH:
+        predicate = f"is a pattern of more than {MAX_PATTERN_LENGTH} characters, so shorten or quote it"
+        raise Unreadable(Rule.INVALID, token.text, predicate)
 
 
 def _may_match_parent(name: str) -> bool:

@@ -15,6 +15,7 @@ from agents.policy.commands.effects import (
     Touches,
 )
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
+from agents.policy.commands.verdicts import Rule
 
 _FIND_NARROWS = (
     "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -size -mtime -mmin "
@@ -83,6 +84,8 @@ def _recursive(usage: Usage) -> Reader:
     def read(argv: Sequence[str]) -> Iterator[Effect]:
         arguments = usage.split(argv)
         yield from usage.effects(arguments)
+        if arguments.has("--no-preserve-root"):
+            yield Concern("lifts the protection of the root folder", Rule.HARD_BLOCK)
         if arguments.has(" ".join(usage.risky)):
             yield from (Touches(path, Access.ERASE) for path in arguments.operands)
 

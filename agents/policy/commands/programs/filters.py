@@ -30,7 +30,7 @@ _AWK = Usage(
     operands="text read",
     instead="-f -e -E --file --source",
 )
-_AWK_STRING = r'"((?:[^"\\\n]|\\.)*)"'
+_AWK_STRING = r'(?<!\\)"((?:[^"\\\n]|\\.)*)"'
 _AWK_REACHES_OUT = re.compile(r"\b(system|getline|ARGV)\b|@\w|(?<!\|)\|(?!\|)|\bprintf?\b[^;}\n]{0,500}>")
 _AWK_LITERAL = re.compile(rf"{_AWK_STRING}|(?<![^\n{{}};(,~!&|]) ?/(?:[^/\\\n]|\\.){{1,500}}/")
 
@@ -67,7 +67,7 @@ PROGRAMS: dict[str, Reader] = {
     "sha256sum sha512sum shasum cksum bc": PLAIN,
     "head tail": Usage(text="-n -c --lines --bytes"),
     "grep egrep fgrep zgrep": Usage(
-        text=f"{_SEARCH_TEXT} -d -D --include --exclude --exclude-dir --label --group-separator",
+        text=f"{_SEARCH_TEXT} -d -D --context --include --exclude --exclude-dir --label --group-separator",
         read="-f --file --exclude-from",
         operands="text read",
         instead="-e -f --regexp --file",

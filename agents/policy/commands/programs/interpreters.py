@@ -1,5 +1,6 @@
 """Programs that run code: a file passes, and inline code or code from a pipe needs confirmation."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -67,6 +68,8 @@ def _python(argv: Sequence[str]) -> Iterator[Effect]:
     yield from _PYTHON.effects(arguments)
     if arguments.has("-m"):
         yield Concern("has too many options to tell which module it runs")
+    if re.match(r"(\S*/)?setup\.py (.* )?(install|develop)\b", " ".join(arguments.operands)):
+        yield Concern(INSTALLS)
 
 
 def _node(argv: Sequence[str]) -> Iterator[Effect]:

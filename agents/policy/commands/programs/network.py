@@ -22,8 +22,8 @@ _MAY_NAME_A_FILE = f"{_DATA} {_BODY} -H -w --header --proxy-header --write-out -
 _CURL = Usage(
     text=f"{_MAY_NAME_A_FILE} -X -A -e -u -U -m -x -r -C -y -Y -Q --request --url --user-agent --referer "
     "--user --max-time --connect-timeout --retry --proxy --range --resolve --request-target --quote "
-    "--proto-default --oauth2-bearer --max-redirs",
-    read="-b -E -K -T -z --cookie --cert --key --cacert --capath --config --upload-file --netrc-file "
+    "-b --cookie --proto-default --oauth2-bearer --max-redirs",
+    read="-E -K -T -z --cert --key --cacert --capath --config --upload-file --netrc-file "
     "--unix-socket --output-dir",
     write="-o -c -D --output --cookie-jar --dump-header --trace --trace-ascii --stderr --libcurl --etag-save "
     "--hsts --alt-svc",
@@ -58,6 +58,7 @@ def _curl(argv: Sequence[str]) -> Iterator[Effect]:
             before = r"[^=]*=[@<]" if name in ("-F", "--form") else r"[\w-]*@"
             if found := re.match(rf'{before}"?([^;"]*)', value):
                 yield from (Concern(REMOTE), Touches(found[1]))
+    yield from (Touches(jar) for jar in arguments.values("-b --cookie") if "=" not in jar)
     for template in arguments.values("-w --write-out"):
         yield from (Touches(path, Access.WRITE) for path in re.findall(r"%output\{>*([^}]*)", template))
     for url in [*arguments.operands, *arguments.values("--url")]:

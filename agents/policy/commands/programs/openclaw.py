@@ -8,7 +8,7 @@ from agents.policy.commands.usage import PLAIN, TEXT, Usage
 from agents.policy.commands.verdicts import Rule
 
 _READING = (
-    "status list ls get show info inspect check search logs health probe validate schema file path runs "
+    "status list ls get show info inspect check logs health probe validate schema file path runs "
     "history explain help"
 )
 _FLAGS = "-h -v -V --json --dev --no-* --verbose --all --deep --plain"
@@ -25,7 +25,8 @@ _OWN_POLICY = Concern("would change the agent’s own policy, which only an oper
 
 
 def _group(**others: Reader) -> Usage:
-    return Usage(text=_OPTIONS, flags=_FLAGS, subcommands={_READING: _READS, **others, "*": _CHANGES})
+    commands: dict[str, Reader] = {_READING: _READS, "search": TEXT, **others, "*": _CHANGES}
+    return Usage(text=_OPTIONS, flags=_FLAGS, subcommands=commands)
 
 
 _OPENCLAW = Usage(
