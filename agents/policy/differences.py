@@ -1,0 +1,112 @@
+"""What changes between two versions of a layer, in plain sentences."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from agents.policy.decisions import MODE_WORDS, limit_in_words
+from agents.policy.rules import Rules, ToolRule
+
+SETTINGS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
+LISTS = {
+    "allow": "the allow list",
+    "also_allow": "alsoAllow",
+    "deny": "the deny list",
+    "safe_bins": "safeBins",
+}
+PERIODS = {"per_conversation": "conversation", "per_day": "day"}
+
+
+class Kind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    sentence: str
+
+
+def differences(before: Rules, after: Rules) -> list[Difference]:
+    """The order of a list decides nothing, so a change of order is none."""
+    found: list[Difference] = []
+    for name in sorted({*before.tools, *after.tools}):
+        found += _of_tool(name, before.tools.get(name, ToolRule()), after.tools.get(name, ToolRule()))
+    for field, label in SETTINGS.items():
+        found += _of_setting(label, getattr(before, field), getattr(after, field))
+    for field, label in LISTS.items():
+        found += _of_list(label, getattr(before, field), getattr(after, field))
+    if bool(before.allow) != bool(after.allow):
+        effect = "now hides every tool that it leaves out" if after.allow else "is empty, so it hides nothing"
+        found.append(Difference(Kind.CHANGED, f"The allow list {effect}."))
+    return found
+
+
+def limits_in_words(rule: ToolRule) -> list[str]:
+    """Such as "at most 3 calls a day"."""
+    counts = ((getattr(rule, field), period) for field, period in PERIODS.items())
+    return [
+        *map(limit_in_words, rule.limits),
+        *(_at_most(most, period) for most, period in counts if most is not None),
+    ]
+
+
+def setting_in_words(value: str | bool) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
+def _of_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Difference]:
+    if before.mode is not after.mode:
+        modes = f"from “{MODE_WORDS[before.mode]}” to “{MODE_WORDS[after.mode]}”"
+        yield Difference(Kind.CHANGED, f"Changes {name} {modes}.")
+    if after.open_to_customers and not before.open_to_customers:
+        yield Difference(Kind.ADDED, f"Opens {name} to customers.")
+    if before.open_to_customers and not after.open_to_customers:
+        yield Difference(Kind.REMOVED, f"No longer opens {name} to customers.")
+    old, new = limits_in_words(before), limits_in_words(after)
+    for limit in _only_in(old, new):
+        yield Difference(Kind.REMOVED, f"Removes a limit from {name}: {limit}.")
+    for limit in _only_in(new, old):
+        yield Difference(Kind.ADDED, f"Adds a limit to {name}: {limit}.")
+
+
+def _of_setting(label: str, before: str | bool | None, after: str | bool | None) -> Iterator[Difference]:
+    old, new = (None if value is None else f"“{setting_in_words(value)}”" for value in (before, after))
+    if old == new:
+        return
+    if old is None:
+        yield Difference(Kind.ADDED, f"Sets {label} to {new}.")
+    elif new is None:
+        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {old}.")
+    else:
+        yield Difference(Kind.CHANGED, f"Changes {label} from {old} to {new}.")
+
+
+def _of_list(
+    label: str, before: tuple[str, ...] | None, after: tuple[str, ...] | None
+) -> Iterator[Difference]:
+    if before is not None and after is not None:
+        if added := _only_in(after, before):
+            yield Difference(Kind.ADDED, f"Adds {_listed(added)} to {label}.")
+        if removed := _only_in(before, after):
+            yield Difference(Kind.REMOVED, f"Removes {_listed(removed)} from {label}.")
+    elif after is not None:
+        yield Difference(Kind.ADDED, f"Sets {label} to {_listed(after)}.")
+    elif before is not None:
+        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_listed(before)}.")
+
+
+def _only_in(these: Iterable[str], those: Iterable[str]) -> list[str]:
+    others = set(those)
+    return [each for each in dict.fromkeys(these) if each not in others]
+
+
+def _listed(entries: Iterable[str]) -> str:
+    *first, last = [f"“{entry}”" for entry in entries] or ["an empty list"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _at_most(most: int, period: str) -> str:
+    return f"at most {most:,} call{'s' * (most != 1)} a {period}"

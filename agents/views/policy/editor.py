@@ -1,0 +1,106 @@
+"""Edits one layer. Every form of the editor posts to its address, and says what to do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from agents.models import PolicyVersion
+from agents.policy.advice import advise
+from agents.policy.commands import KNOWN_PROGRAMS, Verdict, judge
+from agents.policy.decisions import COMPARISON_WORDS, MODE_WORDS, Use, standing
+from agents.policy.differences import differences
+from agents.policy.presets import PRESETS
+from agents.policy.rules import Mode, Policy, Rules
+from agents.tools import all_tools
+from agents.views.policy import publishing, settings, tools
+from agents.views.policy.forms import DraftForm
+from agents.views.policy.layers import Layer
+from console.access import OPERATORS, ShopRequest, shop_view
+
+VERDICTS = {
+    Verdict.ALLOW: ("good", "circle-check"),
+    Verdict.CONFIRM: ("warn", "triangle-alert"),
+    Verdict.DENY: ("bad", "circle-x"),
+}
+WORDS = {
+    "modes": MODE_WORDS.items(),
+    "consequences": [(mode, MODE_WORDS[mode]) for mode in (Mode.ASK_STAFF, Mode.ASK_CUSTOMER, Mode.DENY)],
+    "comparisons": COMPARISON_WORDS.items(),
+    "presets": PRESETS.items(),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    tone: str
+    icon: str
+    reason: str
+    caveat: str
+    """What stands in the way of even an allowed command."""
+
+
+@shop_view(OPERATORS)
+def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
+    layer = Layer.at(request, agent)
+    if request.method != "POST":
+        names = {"tool_names": settings.tool_names(), "program_names": sorted(KNOWN_PROGRAMS)}
+        context = _context(request, layer, layer.current, layer.current.rules, {})
+        return render(request, "agents/policy/editor.html", context | names)
+    base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
+    if action == "publish":
+        return publishing.publish(request, layer, base)
+    draft = DraftForm(request.POST)
+    if "preset" in request.POST:
+        context = _context(request, layer, base, _preset(request.POST["preset"], draft.rules), {})
+    elif action == "preview":
+        context = _context(request, layer, base, draft.rules, draft.errors)
+    else:
+        return publishing.review(request, layer, base, draft)
+    return render(request, "agents/policy/draft.html", context)
+
+
+def _context(
+    request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, errors: dict[str, list[str]]
+) -> dict[str, Any]:
+    policy, above = layer.policy(rules), layer.shop_rules if layer.agent else Rules()
+    faults, command = sum(map(len, errors.values())), request.POST.get("command", "").replace("\r\n", "\n")
+    return {
+        **WORDS,
+        "layer": layer,
+        "base": base,
+        "groups": tools.tool_groups(policy, rules, above, errors),
+        "kept": tools.kept_rules(rules),
+        "absent": tools.absent_tools(policy),
+        "settings": settings.settings_of(rules, above),
+        "lists": settings.lists_of(rules, above, errors),
+        "command": command,
+        "trial": _try(command, policy) if command.strip() else None,
+        "warnings": [
+            f"From the shop’s rules: {each.sentence}"
+            if layer.agent and each.layer == "shop"
+            else each.sentence
+            for each in advise(policy, all_tools())
+        ],
+        "changes": len(differences(base.rules, rules)),
+        "faults": f"{faults} to mend" if faults else "",
+    }
+
+
+def _preset(name: str, draft: Rules) -> Rules:
+    """A tool that is not installed keeps its rule, since it may only be away for a while."""
+    if name not in PRESETS:
+        raise BadRequest("There is no such preset.")
+    rules = PRESETS[name].rules
+    kept = {tool: rule for tool, rule in draft.tools.items() if tool not in all_tools()}
+    return rules.model_copy(update={"tools": rules.tools | kept})
+
+
+def _try(command: str, policy: Policy) -> Trial:
+    judged, tool = judge(command, policy), standing(policy, Use("exec", False, by_staff=True))
+    caveats = [tool.reason] if tool.mode is not Mode.ALLOW else []
+    if "exec" not in all_tools():
+        caveats.append("The exec tool is not installed here, so no agent runs commands.")
+    return Trial(*VERDICTS[judged.verdict], judged.reason, " ".join(caveats))

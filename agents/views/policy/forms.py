@@ -1,0 +1,127 @@
+"""The editor's forms. A draft lives in the browser, and each request brings the whole of it."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import QueryDict
+from pydantic import TypeAdapter, ValidationError
+
+from agents.models.policies import MAX_REASON
+from agents.policy.differences import LISTS, PERIODS, SETTINGS
+from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Comparison, Entry, Limit, Rules, ToolRule
+from agents.tools import all_tools
+from agents.tools.base import Tool
+from agents.views.policy.numbers import read_count, read_number
+from console.errors import Refusal
+
+MAX_ENTRY = 200
+INHERITED_LISTS = ("also_allow", "safe_bins")
+_LIMIT_PARTS = ("then", "argument", "comparison", "value")
+_NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")  # In JSON. PostgreSQL cannot store it.
+_NAMED_RULE = TypeAdapter(tuple[Entry, ToolRule])
+
+
+def arguments_of(tool: Tool[Any]) -> list[str]:
+    """What a limit on this tool can test."""
+    return list(dict.fromkeys([*tool.figures, *tool.arguments.model_fields]))
+
+
+def as_field(name: str, rule: ToolRule) -> str:
+    """The rule for a tool that is not installed, as the form carries it along."""
+    return _NAMED_RULE.dump_json((name, rule)).decode()
+
+
+class DraftForm:
+    """`rules` holds all that could be read. `errors` says what could not, by tool or by list."""
+
+    def __init__(self, data: QueryDict) -> None:
+        self._data = data
+        self.errors: dict[str, list[str]] = defaultdict(list)
+        try:
+            tools = dict(map(_NAMED_RULE.validate_json, data.getlist("kept")))
+            tools |= {name: rule for name in data.getlist("tool") if (rule := self._rule(name)) != ToolRule()}
+            settings = {field: data.get(field) or None for field in SETTINGS}
+            lists = {field: self._entries(field) for field in LISTS}
+            self.rules = Rules.model_validate({"tools": tools, **settings, **lists})
+        except ValueError as error:  # Nothing that can be typed or chosen in the editor comes to this.
+            raise BadRequest("This is not a draft from the policy editor.") from error
+
+    def _entries(self, field: str) -> list[str] | None:
+        if field in INHERITED_LISTS and not self._data.get(f"{field}.set"):
+            return None
+        entries = []
+        for entry in dict.fromkeys(filter(None, map(str.strip, self._data.getlist(field)))):
+            try:
+                entries.append(_text(entry))
+            except Refusal as refusal:
+                self.errors[field].append(str(refusal))
+        if (excess := len(entries) - MAX_ENTRIES) > 0:
+            self.errors[field].append(f"A list holds {MAX_ENTRIES} entries at most. Remove {excess:,}.")
+        return entries[:MAX_ENTRIES]
+
+    def _rule(self, name: str) -> ToolRule:
+        errors, limits, counts = [], [], {}
+        rows = list(zip(*(self._data.getlist(f"tool.{name}.{part}") for part in _LIMIT_PARTS), strict=True))
+        if len(rows) > MAX_LIMITS:
+            errors.append(f"A tool has {MAX_LIMITS} limits at most. Remove {len(rows) - MAX_LIMITS:,}.")
+        for row in rows[:MAX_LIMITS]:
+            try:
+                limits.append(_limit(name, *row))
+            except Refusal as refusal:
+                errors.append(str(refusal))
+        for field in PERIODS:
+            try:
+                typed = self._data.get(f"tool.{name}.{field}", "").strip()
+                counts[field] = read_count(_text(typed)) if typed else None
+            except Refusal as refusal:
+                errors.append(str(refusal))
+        if errors:
+            self.errors[name] += errors
+        mode, opened = self._data.get(f"tool.{name}.mode"), f"tool.{name}.open" in self._data
+        return ToolRule.model_validate(
+            {"mode": mode, "open_to_customers": opened, "limits": limits, **counts}
+        )
+
+
+def _limit(name: str, then: str, argument: str, comparison: str, typed: str) -> Limit:
+    tool, value = all_tools().get(name), _text(typed.strip())
+    if tool and argument not in arguments_of(tool):
+        raise Refusal(f"{name} has no “{argument}”. Choose something else to test, or remove the limit.")
+    if not value:
+        raise Refusal(f"The limit on the {argument} has no value. Type one, or remove the limit.")
+    if comparison != Comparison.CONTAINS:
+        value = read_number(value)
+    return Limit.model_validate(
+        {"then": then, "argument": argument, "comparison": comparison, "value": value}
+    )
+
+
+def _text(typed: str) -> str:
+    if len(typed) > MAX_ENTRY:
+        raise Refusal(f"“{typed[:30]}…” is longer than {MAX_ENTRY} characters. Shorten it.")
+    if "\0" in typed:
+        raise Refusal(f"“{typed.replace(chr(0), '')}” holds a NUL character. Type it afresh.")
+    return typed
+
+
+class PublishForm(forms.Form):
+    """Carries the very rules that were reviewed."""
+
+    draft = forms.CharField(widget=forms.HiddenInput)
+    reason = forms.CharField(
+        max_length=MAX_REASON,
+        help_text="Kept in the history, and on the receipt.",
+        error_messages={"required": "Say why, so that whoever reads the history will know."},
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
+
+    def clean_draft(self) -> Rules:
+        try:
+            if not _NUL.search(self.cleaned_data["draft"]):
+                return Rules.model_validate_json(self.cleaned_data["draft"])
+        except ValidationError:
+            pass
+        raise forms.ValidationError("This is not a draft from the policy editor.")

@@ -1,0 +1,97 @@
+"""The layer that an address names, and the page that lists every layer."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from agents import policies
+from agents.models import Agent, PolicyVersion
+from agents.policy.decisions import Use, standing
+from agents.policy.differences import differences, limits_in_words
+from agents.policy.presets import PRESETS
+from agents.policy.rules import Mode, Policy, Rules
+from agents.replay import latest_versions
+from agents.tools import all_tools
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.models import Shop
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An agent's rules or, without an agent, the shop's own."""
+
+    shop: Shop
+    agent: Agent | None
+    current: PolicyVersion
+    shop_rules: Rules
+
+    @classmethod
+    def at(cls, request: ShopRequest, slug: str | None) -> "Layer":
+        shop = request.shop
+        agent = get_object_or_404(shop.agents, slug=slug) if slug else None
+        shops = policies.current(shop)
+        return cls(shop, agent, policies.current(shop, agent) if agent else shops, shops.rules)
+
+    @property
+    def name(self) -> str:
+        return self.agent.name if self.agent else "Whole shop"
+
+    @property
+    def url(self) -> str:
+        if self.agent:
+            return reverse("agent-policy", args=[self.shop.slug, self.agent.slug])
+        return reverse("shop-policy", args=[self.shop.slug])
+
+    @property
+    def versions(self) -> QuerySet[PolicyVersion]:
+        return self.shop.policy_versions.filter(agent=self.agent).order_by("-number")
+
+    def version(self, posted: str | None) -> PolicyVersion:
+        """The one whose number a form holds. Version 0 has no rules."""
+        if posted == "0":
+            return PolicyVersion(shop=self.shop, agent=self.agent, number=0)
+        is_number = posted and posted.isdecimal() and len(posted) < 10
+        if found := is_number and self.versions.filter(number=int(posted or 0)).first():
+            return found
+        raise BadRequest("This policy has no such version.")
+
+    def policy(self, rules: Rules) -> Policy:
+        """What would be in force with these as the layer's rules."""
+        return Policy(self.shop_rules, rules) if self.agent else Policy(rules)
+
+    @property
+    def state(self) -> str:
+        """One line, such as "Customer service · 2 tools allowed, 2 ask first"."""
+        rules = self.current.rules
+        if not differences(Rules(), rules):
+            name = "No rules of its own" if self.agent else "No rules"
+        else:
+            like = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
+            name = next(like, "Custom")
+        policy = self.policy(rules)
+        modes = Counter(standing(policy, Use(tool, False, by_staff=True)).mode for tool in all_tools())
+        allowed, asking = modes[Mode.ALLOW], modes[Mode.ASK_CUSTOMER] + modes[Mode.ASK_STAFF]
+        limits = sum(len(limits_in_words(rule)) for rule in rules.tools.values())
+        counts = (
+            (allowed, f"tool{'s' * (allowed != 1)} allowed"),
+            (asking, f"ask{'s' * (asking == 1)} first"),
+            (modes[Mode.DENY], "denied"),
+            (limits, f"limit{'s' * (limits != 1)}"),
+        )
+        return f"{name} · {', '.join(f'{count} {words}' for count, words in counts if count)}"
+
+
+@shop_view(OPERATORS)
+def layer_list(request: ShopRequest) -> HttpResponse:
+    shop, latest, blank = request.shop, latest_versions(request.shop), PolicyVersion(number=0)
+    shops = latest.get(None, blank)
+    layers = [
+        Layer(shop, None, shops, shops.rules),
+        *(Layer(shop, agent, latest.get(agent.pk, blank), shops.rules) for agent in shop.agents.all()),
+    ]
+    return render(request, "agents/policy/layers.html", {"layers": layers})

@@ -1,0 +1,93 @@
+"""Reviews a draft, publishes it, lists a layer's versions and rolls back to one."""
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
+
+from agents import policies
+from agents.models import PolicyVersion
+from agents.policy.differences import differences
+from agents.policy.merging import merge
+from agents.policy.rules import Rules
+from agents.replay import replay
+from agents.views.policy.forms import DraftForm, PublishForm
+from agents.views.policy.layers import Layer
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.paging import page_of
+
+MAX_OVERTAKERS = 10
+
+
+def review(request: ShopRequest, layer: Layer, base: PolicyVersion, draft: DraftForm) -> HttpResponse:
+    if draft.errors:
+        return render(request, "agents/policy/review.html", {"errors": dict(draft.errors)})
+    return _review(request, layer, base, draft.rules, PublishForm())
+
+
+def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResponse:
+    form = PublishForm(request.POST)
+    valid = form.is_valid()
+    if "draft" in form.errors:
+        raise BadRequest("This is not a draft from the policy editor.")
+    rules = form.cleaned_data["draft"]
+    if valid:
+        try:
+            reason = form.cleaned_data["reason"]
+            version = policies.publish(
+                request.actor, layer.shop, layer.agent, rules, reason, based_on=base.number
+            )
+        except policies.Overtaken:
+            layer = Layer.at(request, layer.agent.slug if layer.agent else None)
+        else:
+            messages.success(request, f"Version {version.number} is published. It binds the very next call.")
+            return HttpResponseClientRedirect(layer.url) if request.htmx else redirect(layer.url)
+    return _review(request, layer, base, rules, form)
+
+
+def _review(
+    request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, form: PublishForm
+) -> HttpResponse:
+    """Whatever was published since `base` is joined to the draft, and shown."""
+    current = layer.current
+    merged = merge(base.rules, rules, current.rules)
+    changes = differences(current.rules, merged.rules)
+    context = {
+        "layer": layer,
+        "form": form,
+        "draft": merged.rules.model_dump_json(exclude_defaults=True),
+        "changes": changes,
+        "overtakers": layer.versions.filter(number__range=(base.number + 1, current.number))[:MAX_OVERTAKERS],
+        "their_changes": differences(base.rules, current.rules),
+        "clashes": merged.clashes,
+        "replay": replay(layer.shop, layer.agent, merged.rules) if changes else None,
+    }
+    return render(request, "agents/policy/review.html", context)
+
+
+@shop_view(OPERATORS)
+def history(request: ShopRequest, agent: str | None = None) -> HttpResponse:
+    layer = Layer.at(request, agent)
+    if request.method == "POST":
+        return _roll_back(request, layer)
+    page = page_of(request, layer.versions)
+    numbers = [version.number - 1 for version in page]
+    earlier = {version.number: version.rules for version in layer.versions.filter(number__in=numbers)}
+    rows = [(each, differences(earlier.get(each.number - 1, Rules()), each.rules)) for each in page]
+    return render(request, "agents/policy/history.html", {"layer": layer, "page": page, "rows": rows})
+
+
+def _roll_back(request: ShopRequest, layer: Layer) -> HttpResponse:
+    version, seen = (layer.version(request.POST.get(field)) for field in ("version", "based_on"))
+    try:
+        published = policies.roll_back(request.actor, version, based_on=seen.number)
+    except policies.Overtaken as refusal:
+        messages.error(request, str(refusal))
+    else:
+        if published.number == seen.number:
+            messages.info(request, f"The rules of version {version.number} are already in force.")
+        else:
+            done = f"Rolled back to version {version.number}, as version {published.number}."
+            messages.success(request, f"{done} It binds the very next call.")
+    return redirect(request.path)

@@ -1,0 +1,89 @@
+"""The editor's choices and lists, each with what it would inherit if it were not set."""
+
+from dataclasses import dataclass
+
+from agents.policy.differences import setting_in_words
+from agents.policy.rules import ExecMode, Policy, Profile, Rules
+from agents.policy.visibility import covers
+from agents.policy.vocabulary import KNOWN_ENTRIES
+from agents.tools import all_tools
+from agents.views.policy.forms import INHERITED_LISTS
+
+CHOICES: dict[str, dict[str | bool, str]] = {
+    "profile": {
+        Profile.MINIMAL: "minimal: next to nothing",
+        Profile.MESSAGING: "messaging: the shop’s tools",
+        Profile.CODING: "coding: also files, commands and web",
+        Profile.FULL: "full: every tool",
+    },
+    "workspace_only": {True: "On", False: "Off"},
+    "exec_mode": {
+        ExecMode.DENY: "deny: nothing runs, listed or not",
+        ExecMode.ALLOWLIST: "allowlist: it is refused",
+        ExecMode.ASK: "ask: staff decide",
+        ExecMode.AUTO: "auto: staff decide, as with ask",
+        ExecMode.FULL: "full: it runs",
+    },
+}
+LABELS = {"deny": "Deny list", "allow": "Allow list", "also_allow": "alsoAllow", "safe_bins": "safeBins"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    options: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class NameList:
+    name: str
+    label: str
+    own: tuple[str, ...] | None
+    inherited: tuple[str, ...]
+    origin: str
+    errors: list[str]
+
+    @property
+    def inherits(self) -> bool:
+        return self.name in INHERITED_LISTS
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        return self.inherited if self.own is None else self.own
+
+
+def settings_of(own: Rules, above: Rules) -> dict[str, Setting]:
+    """`above` is the shop's layer for an agent, and has no rules for the shop itself."""
+    settings = {}
+    for name, choices in CHOICES.items():
+        value, fallback = getattr(own, name), getattr(Policy(above), name)
+        origin = "by default" if getattr(above, name) is None else "from the shop"
+        unset = f"Not set: {'every tool' if fallback is None else setting_in_words(fallback)}, {origin}"
+        options = [("", unset), *((str(choice), words) for choice, words in choices.items())]
+        settings[name] = Setting(name, "" if value is None else str(value), options)
+    return settings
+
+
+def lists_of(own: Rules, above: Rules, errors: dict[str, list[str]]) -> dict[str, NameList]:
+    lists = {}
+    for name, label in LABELS.items():
+        if name in INHERITED_LISTS:
+            inherited = getattr(Policy(above), name)
+            origin = "By default" if getattr(above, name) is None else "From the shop"
+        else:
+            inherited, origin = getattr(above, name), "The shop’s list binds too"
+        lists[name] = NameList(name, label, getattr(own, name), inherited, origin, errors.get(name, []))
+    return lists
+
+
+def tool_names() -> list[tuple[str, str]]:
+    """For completion, with a note on each. What is installed comes first."""
+    tools = all_tools()
+    notes = {name: tool.label for name, tool in tools.items()}
+    counts = {
+        entry: sum(covers(entry, tool) for tool in tools) for entry in KNOWN_ENTRIES if entry not in tools
+    }
+    notes |= {entry: f"{count} installed" for entry, count in counts.items() if count}
+    notes |= {entry: "not installed" for entry, count in counts.items() if not count}
+    return list(notes.items())

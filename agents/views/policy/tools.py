@@ -1,0 +1,119 @@
+"""The editor's list of tools: what each comes to under a draft, and the controls that change it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from agents.policy.decisions import MODE_WORDS, Ruling, Use, standing
+from agents.policy.differences import limits_in_words
+from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
+from agents.policy.vocabulary import CORE_TOOLS, GROUPS, MCP, canonical, plugin_of
+from agents.tools import all_tools
+from agents.tools.base import Tool
+from agents.views.policy.forms import arguments_of, as_field
+from agents.views.policy.numbers import write_number
+
+HEADINGS = {
+    MCP: "Shop and customers",
+    "group:automation": "Reminders",
+    "group:fs": "Files",
+    "group:runtime": "Commands and skills",
+    "group:web": "Web",
+    "group:media": "Media",
+    "receipts": "Receipts",
+}
+STATES = {
+    Mode.ALLOW: ("good", "Allowed"),
+    Mode.ASK_CUSTOMER: ("open", "Confirm first"),
+    Mode.ASK_STAFF: ("warn", "Need approval"),
+    Mode.DENY: ("bad", "Denied"),
+}
+
+
+@dataclass(frozen=True)
+class State:
+    who: str
+    ruling: Ruling
+
+    @property
+    def tone(self) -> str:
+        return STATES[self.ruling.mode][0]
+
+    @property
+    def label(self) -> str:
+        return f"{self.who}: {STATES[self.ruling.mode][1].lower()}"
+
+
+@dataclass(frozen=True)
+class ToolRow:
+    tool: Tool[Any]
+    rule: ToolRule
+    states: tuple[State, State]
+    inherited: list[str]
+    """The shop's limits, which bind an agent too."""
+    errors: list[str]
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(state.ruling.reason for state in self.states))
+
+    @property
+    def limits(self) -> list[str]:
+        return [*limits_in_words(self.rule), *(f"{each} (the shop’s rule)" for each in self.inherited)]
+
+    @property
+    def arguments(self) -> list[str]:
+        return arguments_of(self.tool)
+
+    @property
+    def typed_limits(self) -> list[tuple[Limit, str]]:
+        return [
+            (limit, limit.value if limit.comparison is Comparison.CONTAINS else write_number(limit.value))
+            for limit in self.rule.limits
+        ]
+
+
+@dataclass(frozen=True)
+class KeptRule:
+    """For a tool that is not installed."""
+
+    name: str
+    words: str
+    field: str
+
+
+def tool_groups(
+    policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]
+) -> list[tuple[str, list[ToolRow]]]:
+    groups = defaultdict(list)
+    for name, tool in all_tools().items():
+        staff, customers = (standing(policy, Use(name, tool.for_customers, by)) for by in (True, False))
+        states = State("Staff", staff), State("Customers", customers)
+        shops = limits_in_words(inherited.tools.get(name, ToolRule()))
+        row = ToolRow(tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []))
+        groups[_heading(name)].append(row)
+    return [(each, groups[each]) for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
+
+
+def kept_rules(rules: Rules) -> list[KeptRule]:
+    kept = []
+    for name, rule in rules.tools.items():
+        if name not in all_tools():
+            words = [MODE_WORDS[rule.mode], *["open to customers"] * rule.open_to_customers]
+            kept.append(KeptRule(name, "; ".join(words + limits_in_words(rule)), as_field(name, rule)))
+    return kept
+
+
+def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
+    """What the rules would say to staff of the OpenClaw tools that are not installed. The refused first."""
+    names = sorted(CORE_TOOLS - set(map(canonical, all_tools())))
+    rulings = [(name, standing(policy, Use(name, False, by_staff=True))) for name in names]
+    return sorted(rulings, key=lambda each: each[1].mode is not Mode.DENY)
+
+
+def _heading(name: str) -> str:
+    server, separator, _ = name.partition("__")
+    if separator:
+        return f"MCP server: {server}"
+    homes = [plugin_of(name), *(group for group, members in GROUPS.items() if name in members)]
+    return next((HEADINGS[home] for home in homes if home in HEADINGS), "Other")

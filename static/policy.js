@@ -1,0 +1,158 @@
+// The policy editor. The draft is the form itself; the server says what follows from it.
+// `on`, `all` and `walk` come from keepword.js.
+"use strict";
+
+const SEPARATORS = /[\s,;]+/;
+const MAX_OPTIONS = 8;
+const review = document.getElementById("review");
+let leaving = false;
+
+const speak = (text) => (document.getElementById("spoken").textContent = text);
+const edited = () => htmx.trigger("#preview", "edited");
+const isUnpublished = () => Boolean(document.querySelector("[data-unpublished]"));
+
+on("input", "#draft [name]", edited);
+
+// Controls are never drawn again, so no answer can undo what was typed while it was on its way.
+on("htmx:afterRequest", "#preview", (_preview, { detail }) => {
+  if (!detail.successful) return;
+  const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
+  for (const region of all("[data-derived]")) {
+    const fresh = page.getElementById(region.id);
+    if (fresh) Idiomorph.morph(region, fresh);
+  }
+});
+
+on("htmx:confirm", "[name=preset]", (_button, event) => {
+  if (isUnpublished() && !confirm("Replace your unpublished changes with this preset?")) event.preventDefault();
+});
+
+// The review, and leaving with a draft.
+
+on("htmx:afterSwap", "#review", () => {
+  if (!review.open) review.showModal();
+  // After a warning, a second Enter must not publish what has not been read.
+  const start = review.querySelector("[role=alert]") ? "h2" : "[name=reason]";
+  (review.querySelector(start) ?? review.querySelector("h2")).focus();
+});
+on("click", "[data-close]", () => review.close());
+on("htmx:beforeOnLoad", "#review", (_dialog, { detail }) => (leaving = !!detail.xhr.getResponseHeader("HX-Redirect")));
+on("click", "[data-discard]", (_link, event) => {
+  leaving = confirm("Discard your unpublished changes?");
+  if (!leaving) event.preventDefault();
+});
+addEventListener("beforeunload", (event) => isUnpublished() && !leaving && event.preventDefault());
+
+// Items: a tool's limits, a list's chips and the rules for tools that are not installed.
+
+function addItem(owner) {
+  const template = owner.querySelector("template");
+  const item = template.content.firstElementChild.cloneNode(true);
+  template.before(item);
+  return item;
+}
+
+on("click", "[data-add]", (button) => addItem(button.closest("[data-items]")).querySelector("select").focus());
+
+on("click", "[data-remove]", (button) => {
+  const item = button.closest("[data-item]");
+  item.closest("[data-items]").querySelector("[role=combobox], summary").focus();
+  speak(`Removed ${item.querySelector("code")?.textContent ?? "the limit"}`);
+  item.remove();
+  edited();
+});
+
+// Chips, and their completion.
+
+const entriesOf = (box) => all("[type=hidden]", box.parentElement).map((each) => each.value);
+const optionsOf = (box) => document.getElementById(box.getAttribute("aria-controls"));
+
+function addChips(box, text) {
+  const typed = text.split(SEPARATORS).map((each) => each.replace(/^["'“‘`[]+|["'”’`\]]+$/g, ""));
+  const present = new Set(entriesOf(box));
+  const names = [...new Set(typed)].filter((name) => name && !present.has(name));
+  for (const name of names) {
+    const chip = addItem(box.parentElement);
+    chip.querySelector("input").value = chip.querySelector("code").textContent = name;
+    chip.querySelector("button").ariaLabel = `Remove ${name}`;
+  }
+  box.value = "";
+  offer(box, []);
+  if (!names.length) return;
+  speak(`Added ${names.join(", ")}`);
+  edited();
+}
+
+function complete(box) {
+  const typed = box.value.trim().toLowerCase();
+  const present = new Set(entriesOf(box));
+  const known = [...document.getElementById(box.dataset.names).options];
+  const matching = known.filter(({ value }) => value.includes(typed) && !present.has(value));
+  matching.sort((a, b) => b.value.startsWith(typed) - a.value.startsWith(typed));
+  offer(box, matching.slice(0, MAX_OPTIONS));
+}
+
+function offer(box, names) {
+  const list = optionsOf(box);
+  const options = names.map(({ value, text }, index) => {
+    const option = Object.assign(document.createElement("li"), { id: `${list.id}-${index}`, role: "option" });
+    option.append(Object.assign(document.createElement("code"), { textContent: value }), ` ${text}`);
+    return option;
+  });
+  list.replaceChildren(...options);
+  list.hidden = !options.length;
+  box.ariaExpanded = !list.hidden;
+  box.removeAttribute("aria-activedescendant");
+  list.scrollIntoView({ block: "nearest" });
+}
+
+function highlight(box, step) {
+  if (optionsOf(box).hidden) complete(box);
+  const options = [...optionsOf(box).children];
+  const now = options.findIndex((option) => option.ariaSelected === "true");
+  const next = options.at((Math.max(now, -step) + step) % options.length);
+  for (const option of options) option.ariaSelected = option === next;
+  if (next) box.setAttribute("aria-activedescendant", next.id);
+}
+
+on("input", ".chips [role=combobox]", (box, event) => {
+  if (SEPARATORS.test(box.value) && !event.isComposing) addChips(box, box.value);
+  else complete(box);
+});
+
+on("paste", ".chips [role=combobox]", (box, event) => {
+  const pasted = event.clipboardData.getData("text");
+  if (!SEPARATORS.test(pasted)) return;
+  event.preventDefault();
+  addChips(box, box.value + pasted);
+});
+
+on("keydown", ".chips [role=combobox]", (box, event) => {
+  if (event.isComposing) return;
+  const chosen = optionsOf(box).querySelector("[aria-selected=true] code")?.textContent;
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) highlight(box, step);
+  else if (event.key === "Enter" || (event.key === "Tab" && chosen)) addChips(box, chosen ?? box.value);
+  else if (event.key === "Escape") offer(box, []);
+  else if (["ArrowLeft", "Backspace"].includes(event.key) && !box.value) all("button", box.parentElement).at(-1)?.focus();
+  else return;
+  event.preventDefault();
+});
+
+on("keydown", ".chips button", (button, event) => {
+  const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+  if (step) walk(all("button, [role=combobox]", button.closest(".chips")), step, event);
+  if (["Delete", "Backspace"].includes(event.key) && !event.repeat) button.click();
+});
+
+// A name that was typed and left counts, unless it is only the window that lost the focus.
+on("focusout", ".chips [role=combobox]", (box) => document.activeElement === box || addChips(box, box.value));
+
+on("mousedown", ".chips", (chips, event) => {
+  const box = chips.querySelector("[role=combobox]");
+  if (event.target.closest("input, button")) return;
+  event.preventDefault();
+  box.focus();
+  const option = event.target.closest("[role=option]");
+  if (option) addChips(box, option.firstChild.textContent);
+});
