@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from agents.views import agents, chat, conversations, inbox, orders, overview
+from agents.views import agents, chat, conversations, inbox, openclaw, orders, overview
 from agents.views.policy import editor, layers, publishing
 
 urlpatterns = [
@@ -24,6 +24,8 @@ urlpatterns = [
     path("policy/shop/history/", publishing.history, name="shop-policy-history"),
     path("policy/agents/<slug:agent>/", editor.editor, name="agent-policy"),
     path("policy/agents/<slug:agent>/history/", publishing.history, name="agent-policy-history"),
+    path("policy/openclaw/", openclaw.openclaw, name="openclaw"),
+    path("policy/openclaw/export", openclaw.export, name="openclaw-export"),
     path("conversations/", conversations.conversation_list, name="conversations"),
     path("conversations/<int:conversation>/", conversations.conversation_detail, name="conversation"),
     path("orders/", orders.order_list, name="orders"),

@@ -1,5 +1,6 @@
 """Answers questions about a policy without a running stack: one at a time, or a file of them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -45,11 +46,16 @@ def check_command(policy: Policy, command: str) -> Answer:
 
 
 def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
-    """One answer for each line that is not blank. A line that cannot be read is answered with a no."""
+    """One answer for each line but blanks and comments. One that cannot be read is answered with a no."""
     if len(data) > MAX_BATCH_BYTES:
         raise Refusal("The batch file is over 50 MB. Split it.")
-    for number, line in enumerate(LINE_END.split(decode(data).text), start=1):
-        if not line.strip(SPACE):
+    text = decode(data).text
+    if re.fullmatch(r"\[\s*\{.*\}\s*\]", text.strip(SPACE), re.DOTALL):
+        raise Refusal(
+            "The batch file is one JSON list. Write one case on each line, with no list around them."
+        )
+    for number, line in enumerate(LINE_END.split(text), start=1):
+        if line.lstrip(SPACE)[:2] in ("", "//"):
             continue
         try:
             yield _check_line(line, number, default)

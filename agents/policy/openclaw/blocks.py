@@ -6,6 +6,8 @@ from agents.policy.advice import unmatched
 from agents.policy.openclaw import keys
 from agents.policy.openclaw.sections import Section
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
+from agents.policy.visibility import covers
+from agents.policy.vocabulary import MCP, PLUGINS
 
 SECURITY_AND_ASK = {
     ExecMode.DENY: ("deny", "off"),
@@ -49,10 +51,19 @@ def read_block(tools: Section, parent: Block | None = None) -> Block:
 def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
     entries = tools.names(key)
     for entry in entries or ():
-        # A file does not say which tools its MCP servers have.
-        if "__" not in entry and not tools.report.is_full and (sentence := unmatched(entry, ())):
+        if tools.report.is_full:
+            break
+        if sentence := _namesakes(entry, entries or ()) if "__" in entry else unmatched(entry, ()):
             tools.note(key, sentence)
     return entries
+
+
+def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
+    """A file does not say which tools its MCP servers have. But ours may be meant, and have no prefix."""
+    bare = entry.partition("__")[2]
+    if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP]):
+        return f"“{entry}” covers only an MCP server’s tools. For Keepword’s own, add “{bare}”."
+    return ""
 
 
 def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None, str | None, str | None]:

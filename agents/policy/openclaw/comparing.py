@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from shlex import quote
 
-from agents.policy.commands import Rule, judge
-from agents.policy.commands.programs import reaches_the_network, runs_any_code
+from agents.policy.commands import Rule, judge, reaches_the_network, runs_any_code
 from agents.policy.openclaw.blocks import Block
 from agents.policy.rules import DEFAULT_SAFE_BINS, ExecMode, Policy
 from agents.policy.visibility import visibility

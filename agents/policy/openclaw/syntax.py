@@ -98,6 +98,8 @@ class _Parser:
         word = self.take(_WORD)
         if word in _LITERALS:
             return Node(_LITERALS[word], start, self.at)
+        if word.startswith("```"):
+            self.fail("remove the ``` lines around the text", start)
         if not _NUMBER.fullmatch(word):
             self.fail("text must be in straight quotes" if word else "a value is missing", start)
         return Node(Number(word), start, self.at)

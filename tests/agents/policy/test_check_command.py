@@ -100,7 +100,7 @@ def test_a_batch_falls_back_on_the_config(check, write):
 def test_a_bad_line_keeps_its_place_and_the_others_their_answers(check, write):
     bad = ['{"tool": ', "[]", {"tool": "read", "tools": {"deny": "x"}}, {"command": 7}, {"name": "nothing"}]
 
-    answers = check("--batch", write({"tool": "a\u2028b"}, "", *bad, {"command": "ls"}), status=1)
+    answers = check("--batch", write({"tool": "a\u2028b"}, "// a comment", *bad, {"command": "ls"}), status=1)
 
     assert results(answers) == [True, *["deny"] * 5, "allow"]
     assert [answer.get("error") for answer in answers] == [None, *[True] * 5, None]
@@ -115,6 +115,7 @@ def test_what_cannot_be_read_exits_2(check, write, tmp_path):
         (["--config", write("{\n,}", name="bad.json"), "--tool", "ls"], "line 2"),
         (["--config", write(OLDER), "--agent", "suport", "--tool", "ls"], "Did you mean “support”?"),
         (["--agent", "support", "--tool", "ls"], "Add --config"),
+        (["--batch", write("[", {"tool": "ls"}, "]", name="list.json")], "one JSON list"),
         (["--tool", " "], "is empty"),
     ]:
         assert check(*arguments, status=2) == []

@@ -115,6 +115,11 @@ def test_a_file_that_cannot_be_used_says_why(text, error):
     assert error in str(refusal.value)
 
 
+def test_a_rule_for_a_servers_tool_is_said_to_miss_our_own_of_that_name():
+    assert findings("{tools: {deny: ['shop__create_*']}}")["tools.deny"].endswith("add “create_*”.")
+    assert "tools.deny" not in findings("{tools: {deny: ['shop__create_*', 'create_*', 'wiki__*']}}")
+
+
 def test_a_flood_of_unknown_keys_is_cut_short_and_says_so():
     found = read(json.dumps({f"key{number}": 1 for number in range(5000)})).findings
 

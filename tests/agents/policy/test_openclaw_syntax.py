@@ -83,6 +83,7 @@ def test_a_whole_file_reads_as_the_json5_package_reads_it():
         ("{}\n\n/* hunter2", "line 3, column 1: this comment is never closed"),
         ("{\n}\n}", "line 3, column 1: the text goes on"),
         ("{\n a: 'C:\\users'}", "line 2, column 8: this backslash"),
+        ("\n```json\n{}", "line 2, column 1: remove the ``` lines"),
         ("[" * 5000, "line 1, column 65: brackets are nested more than 64 deep"),
     ],
     ids=lambda value: value[:20],
