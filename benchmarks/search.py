@@ -1,6 +1,6 @@
 """Measures search beside the usual recipe, with the same embedder, in a temporary home.
 
-python -m benchmarks.search FOLDER [quality] [speed] [growth]
+python -m benchmarks.search FOLDER [growth] [quality] [speed]
 
 FOLDER holds a folder for each set, with corpus.csv (its `id` column is the key) and queries*.jsonl, whose
 lines are {"query": "...", "relevant": ["id", ...]}.
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import django
 
-PARTS = ("quality", "speed", "growth")
+PARTS = ("growth", "quality", "speed")  # Growth reads the peak memory, so it goes first.
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Latency beside the recipe, and growth with the data, on made-up records with random vectors."""
 
 import random
+import resource
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
@@ -43,14 +43,10 @@ def growth(sets: Sequence[RetrievalSet]) -> None:
         start = time.perf_counter()
         shops.append(_import(f"growth-{size}", _made_up(sets, size)))
         seconds.append(time.perf_counter() - start)
+        megabytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
     milliseconds = _p95([partial(search, shop) for shop in shops], sets)
-    for size in (SMALL, LARGE):  # Again, since tracing slows it.
-        tracemalloc.start()
-        _import(f"memory-{size}", _made_up(sets, size))
-        megabytes.append(tracemalloc.get_traced_memory()[1] / 1e6)
-        tracemalloc.stop()
     print(f"\n{'Records':26}{SMALL:10,}{LARGE:10,}{'ratio':>8}")
-    rows = {"Indexing, s": seconds, "Its peak Python heap, MB": megabytes, "Search p95, ms": milliseconds}
+    rows = {"Indexing, s": seconds, "Peak memory so far, MB": megabytes, "Search p95, ms": milliseconds}
     for name, (small, large) in rows.items():
         print(f"{name:26}{small:10.1f}{large:10.1f}{large / small:8.1f}")
 

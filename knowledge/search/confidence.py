@@ -19,7 +19,8 @@ BAR_IN_SMALL_SHOP = 0.34
 BAR_IN_LARGE_SHOP = 0.50
 BAR_ACROSS_LANGUAGES = 0.44
 NAME_WORDS = 10  # A longer title is a sentence, not a name.
-READ_CHARACTERS = 2000
+READ_CHARACTERS = 4000
+LANGUAGE_SAMPLE = 40  # Words.
 
 
 def convinces(row: Ranked, query: Query) -> bool:
@@ -28,20 +29,30 @@ def convinces(row: Ranked, query: Query) -> bool:
     if row.code:
         return True
     title = words(row.record.title[:READ_CHARACTERS])
+    named = _share_named(query, title)
+    vietnamese = query.language is not Language.OTHER
+    # Most records fail even with every doubt decided for them, which saves reading their text.
+    at_best = math.sqrt(row.keyword) if vietnamese else row.keyword
+    if _evidence(row, query, max(at_best, named)) < _bar(row, BAR_ACROSS_LANGUAGES):
+        return False
     text = title + words(row.record.body[:READ_CHARACTERS])
-    keyword = row.keyword
-    if query.language is not Language.OTHER:
-        keyword = math.sqrt(keyword * _share_in_whole_words(query, title, text))
-    keyword = max(keyword, _share_named(query, title))
+    keyword = (
+        math.sqrt(row.keyword * _share_in_whole_words(query, title, text)) if vietnamese else row.keyword
+    )
+    same_language = query.language is language_of(text[:LANGUAGE_SAMPLE])
+    bar = _bar(row, BAR_IN_LARGE_SHOP if same_language else BAR_ACROSS_LANGUAGES)
+    return _evidence(row, query, max(keyword, named)) >= bar
+
+
+def _evidence(row: Ranked, query: Query, keyword: float) -> float:
     trust = 0 if row.meaning is None else trust_in_meaning(query)
     # To an embedder, all codes look alike.
     meaning = trust * (row.meaning or 0) * (1 - query.code_share) + (1 - trust) * keyword
-    return 1 - (1 - keyword**2) * (1 - meaning) >= _bar(query, text, row.shop_size)
+    return 1 - (1 - keyword**2) * (1 - meaning)
 
 
-def _bar(query: Query, text: Sequence[Word], shop_size: int) -> float:
-    highest = BAR_IN_LARGE_SHOP if query.language is language_of(text) else BAR_ACROSS_LANGUAGES
-    largeness = math.log(max(shop_size / SMALL_SHOP, 1), LARGE_SHOP / SMALL_SHOP)
+def _bar(row: Ranked, highest: float) -> float:
+    largeness = math.log(max(row.shop_size / SMALL_SHOP, 1), LARGE_SHOP / SMALL_SHOP)
     return BAR_IN_SMALL_SHOP + (highest - BAR_IN_SMALL_SHOP) * min(largeness, 1)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.db import connection, transaction
+from django.db.models import Exists, OuterRef
 
 from console.models import Shop
 from knowledge import embedding
-from knowledge.models import Record
-from knowledge.models.index import Indexed, Posting, Vector
+from knowledge.models import Record, Source
+from knowledge.models.index import Corpus, Indexed, Posting, Vector
 from knowledge.search.terms import record_terms, term_id
 
 BATCH = 500
@@ -29,16 +30,18 @@ def index_records(records: Iterable[Record]) -> None:
             _index(new)
 
 
+def revive(source: Source) -> None:
+    """Call in a transaction that has made old records live again: their postings may have been dropped."""
+    _lock(source.shop)
+    forgotten = source.records.filter(~Exists(Indexed.objects.filter(pk=OuterRef("pk"))), live=True)
+    index_records(forgotten.iterator(BATCH))
+
+
 @transaction.atomic
 def refresh(shop: Shop) -> None:
     """Call in every transaction that changes which of the shop's records are live, after the change."""
+    _lock(shop)  # First, so that the next statement sees what a concurrent publish committed.
     with connection.cursor() as cursor:
-        # Takes the row's lock first, so that the next statement sees what a concurrent publish committed.
-        cursor.execute(
-            """INSERT INTO knowledge_corpus (shop_id, live, size, average_length) VALUES (%s, '{}', 0, 1)
-            ON CONFLICT (shop_id) DO UPDATE SET size = 0""",
-            [shop.pk],
-        )
         cursor.execute(
             """UPDATE knowledge_corpus SET (live, size, average_length) = (
                 SELECT coalesce(range_agg(int8range(id, id + 1)), '{}'), count(*),
@@ -56,12 +59,22 @@ def refresh(shop: Shop) -> None:
 
 @transaction.atomic
 def forget_unused(shop: Shop) -> None:
-    """Drop what belonged to deleted records, and the vectors of a model that is no longer used."""
+    """Drop postings that every search would have to step over, and vectors that nothing will use again.
+
+    Records keep their postings while they are live, in a draft, or one version old, so that going back
+    one version is quick.
+    """
+    _lock(shop)
     with connection.cursor() as cursor:
         cursor.execute(
             """DELETE FROM knowledge_indexed i WHERE shop_id = %s
-            AND NOT EXISTS (SELECT FROM knowledge_record WHERE id = i.record_id OFFSET 0)
-            RETURNING record_id""",
+            AND NOT EXISTS (SELECT FROM knowledge_record WHERE id = i.record_id AND live OFFSET 0)
+            AND NOT EXISTS (
+                SELECT FROM knowledge_change c JOIN knowledge_version v ON v.id = c.version_id
+                WHERE c.after_id = i.record_id AND v.number IS NULL
+                    OR c.before_id = i.record_id AND v.state = 'published'
+                OFFSET 0
+            ) RETURNING record_id""",
             [shop.pk],
         )
         if gone := [record_id for (record_id,) in cursor.fetchall()]:
@@ -72,6 +85,13 @@ def forget_unused(shop: Shop) -> None:
             {"shop": shop.pk},
         )
     Vector.objects.filter(shop=shop).exclude(model__name=embedding.current().model).delete()
+
+
+def _lock(shop: Shop) -> None:
+    """Orders whatever changes which records are live against whatever drops their postings."""
+    Corpus.objects.select_for_update().get_or_create(
+        shop=shop, defaults={"live": "{}", "size": 0, "average_length": 1}
+    )
 
 
 def _index(records: Sequence[Record]) -> None:

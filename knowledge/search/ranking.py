@@ -1,14 +1,16 @@
 """Ranks a shop's live records against a query, in one SQL statement."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 
 from console.models import Shop
 from knowledge.models import Record
 from knowledge.search.language import Language
 from knowledge.search.terms import Query, term_id
+from knowledge.search.vectors import literal
 
 CANDIDATES = 40  # From each half. Both scores are then known for every candidate.
 SATURATION = 0.6  # BM25's k1.
@@ -22,11 +24,12 @@ MISSPELLED_CREDIT = 0.6
 VIETNAMESE_KEYWORD_GAIN = 1.5
 UNACCENTED_TRUST = 0.2
 
+_COLUMNS = [field.attname for field in Record._meta.concrete_fields]
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
 # statistics. Adding '{}' unpacks the ranges once rather than for each posting.
-_SQL = """
+_SQL = f"""
 WITH corpus AS MATERIALIZED (
-    SELECT live + '{}' AS live, size, average_length
+    SELECT live + '{{}}' AS live, size, average_length
     FROM knowledge_corpus WHERE shop_id = %(shop)s
 ), model AS MATERIALIZED (
     SELECT id, baseline FROM knowledge_embeddingmodel WHERE name = %(model)s AND dimensions = %(dimensions)s
@@ -78,7 +81,8 @@ WITH corpus AS MATERIALIZED (
         UNION ALL SELECT * FROM by_keyword WHERE (id IN (SELECT id FROM candidates)) IS TRUE
     ) both_halves GROUP BY id
 )
-SELECT r.*, code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
+SELECT {", ".join(f"r.{column}" for column in _COLUMNS)},
+    code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
     keyword, meaning, code, (SELECT size FROM corpus) AS shop_size
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
@@ -109,7 +113,7 @@ def trust_in_meaning(query: Query) -> float:
 
 
 def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Ranked]:
-    parameters = {
+    parameters: dict[str, Any] = {
         "shop": shop.pk,
         "terms": [term_id(term.text) for term in query.terms],
         "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],
@@ -118,7 +122,7 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
         "bonuses": [float(term.bonus) for term in query.terms],
         "model": model,
         "dimensions": len(vector),
-        "vector": f"[{','.join(f'{value:.5f}' for value in vector)}]" if vector else None,
+        "vector": literal(vector) if vector else None,
         "trust": trust_in_meaning(query),
         "gain": VIETNAMESE_KEYWORD_GAIN if query.language is Language.VIETNAMESE else 1,
         "limit": limit,
@@ -129,7 +133,11 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
         "unseen": UNSEEN_RECORDS,
         "code_holders": MAX_CODE_HOLDERS,
     }
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL jit = off")  # Compiling would take longer than the search.
-        rows = list(Record.objects.raw(_SQL, parameters))
-    return [Ranked(row, *(getattr(row, part.name) for part in fields(Ranked)[1:])) for row in rows]
+    with connection.cursor() as cursor:
+        # Compiling would take longer than the search. Statements sent together share a transaction.
+        cursor.execute(f"SET LOCAL jit = off; {_SQL}", parameters)
+        cursor.nextset()
+        return [
+            Ranked(Record.from_db(connection.alias, _COLUMNS, values), score, keyword, meaning, code, size)
+            for *values, score, keyword, meaning, code, size in cursor.fetchall()
+        ]

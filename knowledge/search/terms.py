@@ -85,7 +85,7 @@ def parse_query(text: str) -> Query:
     found = words(text)
     language = language_of(found)
     topic = dict.fromkeys([word for word in found if not is_filler(word, language)] or found)
-    pair_weight = PAIR_WEIGHT if language is Language.OTHER else VIETNAMESE_PAIR_WEIGHT
+    pair_weight = VIETNAMESE_PAIR_WEIGHT if language is Language.VIETNAMESE else PAIR_WEIGHT
     terms: dict[str, Term] = {}
     for first, second in pairwise(found):
         pair = first.stem + second.stem

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import orjson
+from django.db import connection
 from django.db.models import BooleanField, Count, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
@@ -12,7 +14,7 @@ from console.models import Shop
 from knowledge import embedding
 from knowledge.embedding.base import Embedder, Vectors, unit
 from knowledge.models import Record, Source
-from knowledge.models.index import EmbeddingModel, Vector
+from knowledge.models.index import EmbeddingModel
 from knowledge.search.words import tidy
 
 BATCH = 16
@@ -48,16 +50,14 @@ def embed_missing(shop: Shop, limit: int) -> int:
     while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
         release_connection()
         vectors = _embed(embedder, records)
-        model = _register(embedder, vectors.shape[1])
-        Vector.objects.bulk_create(
-            [
-                Vector(shop=shop, model=model, text_hash=record.text_hash, embedding=vector)
-                for record, vector in zip(records, vectors, strict=True)
-            ],
-            ignore_conflicts=True,
-        )
+        _store(shop, _register(embedder, vectors.shape[1]), records, vectors)
         done += len(records)
     return done
+
+
+def literal(vector: Sequence[float]) -> str:
+    """As pgvector reads it, at half precision. Its own adapter writes every digit, which is far slower."""
+    return orjson.dumps(np.round(np.array(vector), 5).tolist()).decode()
 
 
 def coverage(shop: Shop, source: Source | None = None) -> Coverage:
@@ -97,6 +97,18 @@ def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
 
 def _readable(text: str) -> str:
     return tidy(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
+
+
+def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors: Vectors) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            """INSERT INTO knowledge_vector (shop_id, model_id, live, text_hash, embedding)
+            VALUES (%s, %s, true, %s, %s) ON CONFLICT DO NOTHING""",
+            [
+                (shop.pk, model.pk, record.text_hash, literal(vector))
+                for record, vector in zip(records, vectors.tolist(), strict=True)
+            ],
+        )
 
 
 def _register(embedder: Embedder, dimensions: int) -> EmbeddingModel:

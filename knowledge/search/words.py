@@ -3,8 +3,8 @@
 import re
 import threading
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import Stemmer
 
@@ -18,8 +18,7 @@ _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     typed: str
     """In lower case, with its accents."""
     plain: str
