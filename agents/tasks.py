@@ -5,14 +5,14 @@ import logging
 from agents import approvals
 from agents.runtime import inbox, lease
 from agents.runtime.turn import answer_waiting
-from console.celery import Queue, app
+from console.celery import app
 
 SWEEP_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
-@app.task(queue=Queue.TURNS)
+@app.task
 def answer(conversation_id: int) -> None:
     try:
         answer_waiting(conversation_id)
@@ -20,7 +20,7 @@ def answer(conversation_id: int) -> None:
         log.warning("Conversation %s was taken over by another worker", conversation_id)
 
 
-@app.task(queue=Queue.TURNS)
+@app.task
 def sweep() -> None:
     """Wakes whatever a dead worker or a lost task left waiting, and ends what nobody agreed to."""
     for conversation_id in lease.stranded():

@@ -32,4 +32,4 @@ async def application(scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGI
         await send({"type": "http.response.body", "body": TOO_LARGE, "more_body": False})
         return {"type": "http.disconnect"}
 
-    await django_application(scope, receive_within_limit, send)  # type: ignore[arg-type]
+    await django_application(scope, receive_within_limit, send)

@@ -20,5 +20,10 @@ class Queue(StrEnum):
 
 app = Celery("keepword")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.task_default_queue = Queue.TURNS.value
+app.conf.task_routes = {
+    "knowledge.tasks.embed_query": {"queue": Queue.TURNS.value},  # Someone is waiting for it.
+    "knowledge.tasks.*": {"queue": Queue.INGEST.value},
+}
 app.autodiscover_tasks()
 app.set_default()  # Without it, other threads would see an unconfigured app as the current one.

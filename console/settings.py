@@ -85,7 +85,6 @@ CELERY_RESULT_BACKEND = CELERY_BROKER_URL
 CELERY_RESULT_BACKEND_TRANSPORT_OPTIONS = {"retry_policy": {"max_retries": 1}}  # Someone is waiting.
 CELERY_RESULT_EXPIRES = 60
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_TASK_DEFAULT_QUEUE = "turns"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
@@ -118,6 +117,7 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "console.forms.Renderer"
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # A policy draft posts a field for each entry of each list.
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets("static")]
 WHITENOISE_USE_FINDERS = True

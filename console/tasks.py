@@ -5,12 +5,12 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 from django.core.mail import get_connection, send_mail
 
-from console.celery import Queue, app
+from console.celery import app
 from console.members import reset_link
 from console.models import User
 
 
-@app.task(queue=Queue.TURNS, autoretry_for=(OSError,), retry_backoff=10)
+@app.task(autoretry_for=(OSError,), retry_backoff=10)
 def email_reset_link(email: str) -> None:
     user = User.objects.filter(email=email.lower()).first()
     if user is None:

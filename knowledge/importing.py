@@ -14,7 +14,6 @@ from console.errors import Refusal
 from console.health import read_health
 from console.models import Shop
 from knowledge import jobs, sync
-from knowledge.layouts import Role
 from knowledge.models import Backlog, State, Version
 
 POLL_SECONDS = 0.2
@@ -33,7 +32,8 @@ def import_data(shop: Shop, name: str, data: bytes, key_column: str, say: Say, w
                 _advance(bar, "Indexing", draft.done, draft.fresh)
 
         version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
-    _mention(version, warn)
+    for note in version.report.notes(version.mapping):
+        warn(note)
     source, size = version.source, f"{version.size:,} record{'' if version.size == 1 else 's'}"
     if version.state == State.REVIEW:
         address = settings.PUBLIC_URL + reverse("review", args=[shop.slug, source.pk])
@@ -72,16 +72,3 @@ def _advance(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
         bar.set_description_str(stage, refresh=False)
         bar.reset(total)
     bar.update(min(done, total) - bar.n)
-
-
-def _mention(version: Version, warn: Say) -> None:
-    report = version.report
-    for problem in report.questions + report.remarks:
-        warn(f"{problem.cell}: {problem.message}" if problem.cell else problem.message)
-    if report.unlisted:
-        warn(f"{report.unlisted:,} more problems are not listed.")
-    for reason, count in report.left_out.items():
-        warn(f"{count:,} {'row' if count == 1 else 'rows'} left out: {reason}.")
-    columns = (column for tab in version.mapping.tabs if tab.included for column in tab.columns)
-    if hidden := dict.fromkeys(column.name for column in columns if column.role is Role.HIDDEN):
-        warn(f"Columns hidden from the agent: {', '.join(hidden)}.")

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 import psycopg
 from django.db import connection, transaction
 
-from console.celery import Queue, app
+from console.celery import app
 
 
 def wake(task: str, *arguments: int) -> None:
     """Queues a task of `knowledge.tasks` on commit. If the broker is away, the sweep does so later."""
 
     def send() -> None:
-        app.send_task(f"knowledge.tasks.{task}", arguments, queue=Queue.INGEST, ignore_result=True)
+        app.send_task(f"knowledge.tasks.{task}", arguments, ignore_result=True)
 
     transaction.on_commit(send, robust=True)
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from console.errors import Refusal
-from knowledge.layouts import Role, build, guess, shown
+from knowledge.layouts import build, guess, shown
+from knowledge.report import Report
 from knowledge.tables import MAX_BYTES, read_tables
 
 
@@ -27,15 +28,5 @@ def preview(
     reading = build(tables, mapping)
     for entry in reading.entries:
         out(json.dumps({"key": entry.key, "title": entry.title, "fields": shown(entry)}, ensure_ascii=False))
-    for table in tables:
-        for warning in table.warnings:
-            warn(warning)
-    for problem in reading.problems:
-        warn(f"{problem.cell}: {problem.message}" if problem.cell else problem.message)
-    if more := reading.problem_count - len(reading.problems):
-        warn(f"{more:,} more problems are not listed.")
-    for reason, count in reading.left_out.items():
-        warn(f"{count:,} {'row' if count == 1 else 'rows'} left out: {reason}.")
-    columns = (column for tab in mapping.tabs if tab.included for column in tab.columns)
-    if hidden := dict.fromkeys(column.name for column in columns if column.role is Role.HIDDEN):
-        warn(f"Columns hidden from the agent: {', '.join(hidden)}.")
+    for note in Report.of(tables, reading).notes(mapping):
+        warn(note)

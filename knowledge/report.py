@@ -1,10 +1,10 @@
 """What the review screen tells about a file, kept so that the web server need never read one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from knowledge.layouts import LeftOut, Problem, Reading
+from knowledge.layouts import LeftOut, Mapping, Problem, Reading, Role
 from knowledge.tables import Table
 
 SAMPLES = 3
@@ -31,7 +31,7 @@ class Report(BaseModel, frozen=True):
     """Another source of the shop that holds most of the same records."""
 
     @classmethod
-    def of(cls, tables: Sequence[Table], reading: Reading, resembles: int | None) -> "Report":
+    def of(cls, tables: Sequence[Table], reading: Reading, resembles: int | None = None) -> "Report":
         return cls(
             tabs=tuple(map(_tab, tables)),
             problems=reading.problems,
@@ -53,6 +53,18 @@ class Report(BaseModel, frozen=True):
     @property
     def unlisted(self) -> int:
         return self.problem_count - len(self.problems)
+
+    def notes(self, mapping: Mapping) -> Iterator[str]:
+        """All of it, as lines for a terminal."""
+        for problem in self.questions + self.remarks:
+            yield f"{problem.cell}: {problem.message}" if problem.cell else problem.message
+        if self.unlisted:
+            yield f"{self.unlisted:,} more problems are not listed."
+        for reason, count in self.left_out.items():
+            yield f"{count:,} {'row' if count == 1 else 'rows'} left out: {reason}."
+        columns = (column for tab in mapping.tabs if tab.included for column in tab.columns)
+        if hidden := dict.fromkeys(column.name for column in columns if column.role is Role.HIDDEN):
+            yield f"Columns hidden from the agent: {', '.join(hidden)}."
 
 
 def _tab(table: Table) -> TabReport:

@@ -4,7 +4,7 @@ from celery.exceptions import CeleryError
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from console.celery import Queue, app
+from console.celery import app
 from console.errors import Refusal
 from knowledge import backlog, embedding, fetching, jobs, sync
 from knowledge.models import State, Version
@@ -14,28 +14,28 @@ SWEEP_SECONDS = 10
 QUERY_SECONDS = 6  # A worker loads the model for its first query.
 
 
-@app.task(queue=Queue.INGEST)
+@app.task
 def read(version_id: int) -> None:
     sync.process(version_id)
 
 
-@app.task(queue=Queue.INGEST)
+@app.task
 def clear_away(version_id: int) -> None:
     sync.clear_away(version_id)
 
 
-@app.task(queue=Queue.INGEST)
+@app.task
 def fetch(source_id: int) -> None:
     fetching.check(source_id)
 
 
-@app.task(queue=Queue.INGEST)
+@app.task
 def embed() -> None:
     if backlog.advance():
         jobs.wake("embed")
 
 
-@app.task(queue=Queue.TURNS, ignore_result=False)
+@app.task(ignore_result=False)
 def embed_query(text: str) -> list[float] | None:
     """For the web server, which does not load the model. The workers that run turns have it anyway."""
     try:
@@ -54,7 +54,7 @@ def vector_from_worker(text: str) -> list[float] | None:
         return None
 
 
-@app.task(queue=Queue.INGEST)
+@app.task
 def sweep() -> None:
     """A job that is already running holds its lock, so its second task ends at once."""
     versions = Version.objects.order_by("pk").values_list("pk", flat=True)

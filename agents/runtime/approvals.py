@@ -71,7 +71,7 @@ def read_answer(turn: Turn) -> None:
             )
 
 
-def record(approval: Approval, state: State, decider: Actor, heard_in: Turn | None = None) -> None:
+def record(approval: Approval, state: Approval.State, decider: Actor, heard_in: Turn | None = None) -> None:
     approval.state, approval.heard_in = state, heard_in
     approval.decider, approval.decided_at = decider.label, timezone.now()
     approval.save()

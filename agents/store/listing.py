@@ -3,7 +3,7 @@
 from agents.commerce.names import places, squash, tokens
 from agents.commerce.reports import Found, FoundVariant
 from agents.commerce.variants import fit
-from agents.store.amounts import money, price_of, price_range, price_text
+from agents.store.amounts import price_of, price_range, price_text
 from agents.store.catalogue import on_sale
 from agents.store.cutting import MAX_NAME, cut, few, within
 from agents.store.stock import Stock
@@ -11,6 +11,7 @@ from console.models import Shop
 from knowledge.layouts import Entry, Role, Variant
 from knowledge.layouts.names import named_role
 from knowledge.models import Record
+from knowledge.money import money
 
 MAX_CELL = 300
 MAX_QUERY_WORDS = 40

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 
 from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
 from agents.models import Conversation, Order, OrderLine, Principal, Store
-from agents.store.amounts import money
 from agents.store.catalogue import Offer
 from agents.store.cutting import MAX_NAME
 from agents.store.declined import Declined
@@ -18,6 +17,7 @@ from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
+from knowledge.money import money
 
 
 @transaction.atomic

@@ -6,10 +6,10 @@ from decimal import Decimal
 from agents.language import Language
 from agents.models import Order, OrderLine
 from agents.proposals import Proposal, Wording
-from agents.store.amounts import money
 from agents.store.cutting import MAX_NAME
 from agents.store.orders import subject
 from agents.store.requests import OrderRequest
+from knowledge.money import money
 
 _WORDS = {
     Language.ENGLISH: {

@@ -4,7 +4,6 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from agents import store
 from agents.llm.choice import ROUTER, model_label
 from agents.models import Agent, Approval, Call, Order, Turn
 from agents.policy.decisions import MODE_WORDS
@@ -12,6 +11,7 @@ from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from audit.timeline import OUTCOMES
 from console.templatetags.ui import badge
+from knowledge.money import money
 
 ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
@@ -20,7 +20,7 @@ ROUTER_LABEL = "Built-in router"
 SPARKLINE_HEIGHT = 24
 
 register = template.Library()
-register.filter("money", store.money)
+register.filter("money", money)
 
 
 @register.filter

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from agents import store
 from agents.models import Order, Store
+from agents.store.orders import set_status
 from agents.store.settings import ask_for_delivery_details
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -48,7 +48,7 @@ def order_detail(request: ShopRequest, order: int) -> HttpResponse:
     found = get_object_or_404(request.shop.orders, number=order)
     if (status := request.POST.get("status")) in (Order.Status.FULFILLED, Order.Status.CANCELLED):
         try:
-            store.set_status(request.actor, found, Order.Status(status))
+            set_status(request.actor, found, Order.Status(status))
         except Refusal as refusal:
             messages.error(request, str(refusal))
         return redirect("order", request.shop.slug, order)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from console.paging import page_of
 from knowledge.layouts import Entry, Variant
 from knowledge.models import Change, Record, Version
+from knowledge.money import money
 
 SHOWN_DIFFERENCES = 4
 LEAD_IN = 30
@@ -41,10 +42,7 @@ class ToldChange:
 
 def price(variant: Variant) -> str:
     """As it was understood, which is what an order is charged."""
-    if variant.price is None:
-        return ""
-    cents = variant.price < 1000 and variant.price == round(variant.price, 2)
-    return f"{variant.price:{',.2f' if cents else ',f'}} {variant.currency}".strip()
+    return "" if variant.price is None else money(variant.price, variant.currency)
 
 
 def variants_today(entry: Entry) -> list[Variant]:

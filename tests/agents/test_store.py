@@ -16,10 +16,11 @@ from pydantic import ValidationError
 from agents.commerce.names import same_name
 from agents.language import Language
 from agents.models import Order, Store
-from agents.store import money, set_status
+from agents.store.orders import set_status
 from agents.tools import all_tools
 from console.changes import SYSTEM, changed
 from console.errors import Refusal
+from knowledge.money import money
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
 

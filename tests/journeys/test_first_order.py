@@ -13,9 +13,8 @@ def test_an_uploaded_product_is_ordered_and_its_receipt_verified(browser, stack)
     with visit_as(browser, stack, "merchant") as page:
         file = {"name": "tea.csv", "mimeType": "text/csv", "buffer": CATALOGUE.encode("utf-8-sig")}
         page.locator("input[type=file]").set_input_files(file)
-        page.get_by_role("button", name="Upload").click()
-        page.get_by_role("button", name="Publish").first.click()
-        expect(page.get_by_role("status").filter(has_text="ublished").first).to_be_visible()
+        page.get_by_role("button", name="Publish", exact=True).click()
+        expect(page.get_by_text("Published.")).to_be_visible()
 
         page.get_by_role("link", name="Agents").click()
         page.get_by_role("link", name="Support").click()

@@ -13,7 +13,8 @@ from console.models import Shop
 
 limit = {"argument": "total", "comparison": "above", "value": "2000000", "then": "ask_staff"}
 careful = Preset("Careful", "", Rules(tools={"create_order": {"limits": [limit]}}))
-editing.create_agent(SYSTEM, Shop.objects.get(slug="demo"), "careful", editing.Profile(name="Careful"), preset=careful)
+shop = Shop.objects.get(slug="demo")
+editing.create_agent(SYSTEM, shop, "careful", editing.Profile(name="Careful"), preset=careful)
 """
 
 

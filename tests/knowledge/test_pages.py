@@ -57,7 +57,7 @@ def test_an_ambiguous_price_is_asked_about_by_its_cell(merchant, shop):
     assert ">B2<" in page
     assert 'value="euros"' in merchant.decide(decimal_mark=",", currency="euros")
     merchant.decide(decimal_mark=",", currency="eur")
-    assert "1,299 EUR" in merchant.review()
+    assert "€1,299.00" in merchant.review()
 
 
 def test_the_review_shows_what_changed_in_a_record(merchant, shop):
