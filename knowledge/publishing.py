@@ -78,6 +78,7 @@ def restore(actor: Actor, version: Version) -> None:
             AND live <> (id <@ (SELECT members + '{}' FROM knowledge_version WHERE id = %s))""",
             [source.pk, version.pk],
         )
+    index.revive(source)
     _serve(source, version)
     summary = f"restored version {version.number} of {source.name}"
     announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)

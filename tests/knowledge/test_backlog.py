@@ -1,8 +1,10 @@
 from django.utils import timezone
 
+from console.changes import SYSTEM
 from console.models import Problem
-from knowledge import backlog
-from knowledge.models import Backlog, Vector
+from knowledge import backlog, publishing
+from knowledge.models import Backlog, Posting, Vector
+from knowledge.search import search
 from knowledge.search.vectors import Coverage, coverage
 from tests.catalogues import publish
 from tests.knowledge.workers import table
@@ -70,3 +72,17 @@ def test_a_model_that_keeps_killing_its_worker_is_a_problem(shop, work):
     Backlog.objects.update(tries=backlog.MAX_CRASHES)
     work()
     assert "keeps stopping" in Problem.objects.get(shop=shop).detail
+
+
+def test_the_keyword_index_does_not_grow_with_versions_and_any_of_them_can_still_be_restored(shop, work):
+    first, sizes = publish(shop, table(5, price=1)), []
+    for price in range(2, 6):
+        publish(shop, table(5, price=price))
+        work()
+        sizes.append(Posting.objects.count())
+    assert len(set(sizes)) == 1
+
+    publishing.restore(SYSTEM, first)
+
+    found = search(shop, "TEA-3", embed=lambda _: None).hits[0]
+    assert (found.exact_code, found.record.entry.variants[0].price) == (True, 1)

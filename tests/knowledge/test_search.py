@@ -9,7 +9,7 @@ from knowledge import embedding
 from knowledge.layouts.entries import Entry, Kind, Variant
 from knowledge.models import Posting, Record, Source, Vector
 from knowledge.search import MAX_QUERY_LENGTH, search
-from knowledge.search.index import forget_unused, index_records, refresh
+from knowledge.search.index import forget_unused, index_records, refresh, revive
 from knowledge.search.vectors import Coverage, coverage, embed_missing
 from tests.servers.embeddings import Endpoint, serve
 
@@ -235,7 +235,7 @@ def test_a_model_that_finds_everything_alike_does_not_make_everything_fit(shop, 
     assert not search(shop, "giraffe").confident
 
 
-def test_forgetting_drops_only_what_no_record_needs(shop, endpoint):
+def test_a_retired_record_loses_its_postings_but_keeps_its_vector(shop, endpoint):
     retired, deleted = publish(shop, [entry("a", "Kettle")]), publish(shop, [entry("b", "Teapot")])
     embed_missing(shop, 10)
     set_live(retired, False)
@@ -243,9 +243,10 @@ def test_forgetting_drops_only_what_no_record_needs(shop, endpoint):
 
     forget_unused(shop)
 
-    assert set(Posting.objects.values_list("record_id", flat=True)) == {retired.records.get().pk}
-    assert Vector.objects.count() == 1
+    assert (Posting.objects.count(), Vector.objects.count()) == (0, 1)
     set_live(retired)
+    revive(retired)
+    assert search(shop, "kettle").hits[0].keyword > 0
     assert search(shop, "kettle").hits[0].meaning > 0.9
 
 
