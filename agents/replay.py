@@ -27,7 +27,7 @@ MAX_EXAMPLES = 5
 
 class Effect(Enum):
     STOPPED = "stopped"
-    ASKED = "asked"  # Somebody has to agree who did not have to.
+    ASKED = "asked about"  # Somebody has to agree who did not have to.
     LET_THROUGH = "let through"  # It is no longer refused, or somebody need no longer agree.
 
 

@@ -1,5 +1,6 @@
 """The policy pages, driven by the fields that their own forms hold."""
 
+from copy import copy
 from html import unescape
 from html.parser import HTMLParser
 
@@ -153,7 +154,7 @@ def test_the_preview_shows_what_staff_and_customers_get_and_whose_rule_it_is(ope
     def states(changes):
         groups = editor.post({"do": "preview", **changes}).context["groups"]
         return {
-            row.tool.name: [each.ruling.mode for each in row.states] for _, rows in groups for row in rows
+            row.tool.name: [each.ruling.mode for each in row.states] for group in groups for row in group.rows
         }
 
     assert states({})["get_order"] == ["allow", "deny"]
@@ -161,6 +162,19 @@ def test_the_preview_shows_what_staff_and_customers_get_and_whose_rule_it_is(ope
     assert states({})["cancel_order"] == ["deny", "deny"]
     assert "“cancel_*” in the shop’s deny list" in editor.preview({})
     assert "Did you mean “create_order”?" in editor.preview({"deny": "craete_order"})
+
+
+def test_many_tools_are_folded_into_groups_that_sum_themselves_up(operator, rule, monkeypatch):
+    for number in range(26):
+        tool = copy(all_tools()["get_order"])
+        tool.name, tool.for_customers = f"crm__tool{number}", number == 0
+        monkeypatch.setitem(all_tools(), tool.name, tool)
+    rule(deny=["crm__tool2*"])
+
+    first, *_, last = Editor(operator, AGENT).page.context["groups"]
+
+    assert (first.is_unfolded, last.is_unfolded, last.heading) == (True, False, "MCP server: crm")
+    assert last.summary == "19 tools allowed, 7 denied; 1 for customers"
 
 
 @pytest.mark.parametrize("typed", ["2000000", "2,000,000", "2.000.000", " 2 000 000 ₫", "2tr", "2000k"])

@@ -66,7 +66,7 @@ def test_a_denial_stops_the_calls_of_its_tool_and_names_their_conversations(shop
 def test_a_limit_is_tried_on_the_total_that_was_worked_out_then(shop, agent, order):
     order(8), order(9)
 
-    assert effects(shop, agent, **on("create_order", limits=[LARGE])) == (2, {"asked": 1})
+    assert effects(shop, agent, **on("create_order", limits=[LARGE])) == (2, {"asked about": 1})
 
 
 def test_lifting_a_denial_lets_through_what_was_refused_but_no_unknown_tool(

@@ -1,6 +1,5 @@
 """The layer that an address names, and the page that lists every layer."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from django.core.exceptions import BadRequest
@@ -14,9 +13,10 @@ from agents.models import Agent, PolicyVersion
 from agents.policy.decisions import Use, standing
 from agents.policy.differences import differences, limits_in_words
 from agents.policy.presets import PRESETS
-from agents.policy.rules import Mode, Policy, Rules
+from agents.policy.rules import Policy, Rules
 from agents.replay import latest_versions
 from agents.tools import all_tools
+from agents.views.policy.tools import modes_in_words
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.models import Shop
 
@@ -74,16 +74,9 @@ class Layer:
             like = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
             name = next(like, "Custom")
         policy = self.policy(rules)
-        modes = Counter(standing(policy, Use(tool, False, by_staff=True)).mode for tool in all_tools())
-        allowed, asking = modes[Mode.ALLOW], modes[Mode.ASK_CUSTOMER] + modes[Mode.ASK_STAFF]
+        modes = modes_in_words(standing(policy, Use(tool, False, by_staff=True)).mode for tool in all_tools())
         limits = sum(len(limits_in_words(rule)) for rule in rules.tools.values())
-        counts = (
-            (allowed, f"tool{'s' * (allowed != 1)} allowed"),
-            (asking, f"ask{'s' * (asking == 1)} first"),
-            (modes[Mode.DENY], "denied"),
-            (limits, f"limit{'s' * (limits != 1)}"),
-        )
-        return f"{name} · {', '.join(f'{count} {words}' for count, words in counts if count)}"
+        return f"{name} · {modes}" + (f", {limits} limit{'s' * (limits != 1)}" if limits else "")
 
 
 @shop_view(OPERATORS)

@@ -1,6 +1,7 @@
 """The editor's list of tools: what each comes to under a draft, and the controls that change it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from agents.tools.base import Tool
 from agents.views.policy.forms import arguments_of, as_field
 from agents.views.policy.numbers import write_number
 
+MAX_UNFOLDED = 12
 HEADINGS = {
     MCP: "Shop and customers",
     "group:automation": "Reminders",
@@ -34,10 +36,12 @@ STATES = {
 class State:
     who: str
     ruling: Ruling
+    is_as_designed: bool = False
+    """A staff tool that customers do not get is no cause for alarm."""
 
     @property
     def tone(self) -> str:
-        return STATES[self.ruling.mode][0]
+        return "plain" if self.is_as_designed else STATES[self.ruling.mode][0]
 
     @property
     def label(self) -> str:
@@ -74,6 +78,19 @@ class ToolRow:
 
 
 @dataclass(frozen=True)
+class Group:
+    heading: str
+    rows: list[ToolRow]
+    is_unfolded: bool
+
+    @property
+    def summary(self) -> str:
+        for_staff = modes_in_words(row.states[0].ruling.mode for row in self.rows)
+        for_customers = sum(row.states[1].ruling.mode is not Mode.DENY for row in self.rows)
+        return f"{for_staff}; {for_customers or 'none'} for customers"
+
+
+@dataclass(frozen=True)
 class KeptRule:
     """For a tool that is not installed."""
 
@@ -82,17 +99,30 @@ class KeptRule:
     field: str
 
 
-def tool_groups(
-    policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]
-) -> list[tuple[str, list[ToolRow]]]:
+def tool_groups(policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]) -> list[Group]:
     groups = defaultdict(list)
     for name, tool in all_tools().items():
         staff, customers = (standing(policy, Use(name, tool.for_customers, by)) for by in (True, False))
-        states = State("Staff", staff), State("Customers", customers)
+        closed = customers.mode is Mode.DENY and not tool.for_customers
+        states = State("Staff", staff), State("Customers", customers, closed)
         shops = limits_in_words(inherited.tools.get(name, ToolRule()))
         row = ToolRow(tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []))
         groups[_heading(name)].append(row)
-    return [(each, groups[each]) for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
+    headings = [each for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
+    unfolded = headings if len(all_tools()) <= MAX_UNFOLDED else headings[:1]
+    return [Group(each, groups[each], each in unfolded) for each in headings]
+
+
+def modes_in_words(modes: Iterable[Mode]) -> str:
+    """Such as "2 tools allowed, 1 asks first"."""
+    found = Counter(modes)
+    allowed, asking = found[Mode.ALLOW], found[Mode.ASK_CUSTOMER] + found[Mode.ASK_STAFF]
+    counts = (
+        (allowed, f"tool{'s' * (allowed != 1)} allowed"),
+        (asking, f"ask{'s' * (asking == 1)} first"),
+        (found[Mode.DENY], "denied"),
+    )
+    return ", ".join(f"{count} {words}" for count, words in counts if count)
 
 
 def kept_rules(rules: Rules) -> list[KeptRule]:
