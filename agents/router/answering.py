@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agents.commerce.names import Tokens, has_word, places, tokens
 from agents.commerce.reports import Findings, Found
 from agents.commerce.variants import described
+from agents.language import language_of
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
 from agents.router.languages import Lexicon, Phrases
@@ -100,9 +101,9 @@ class Answerer:
     def _from(self, findings: Findings) -> str:
         found, products = findings.results, products_in(findings.results)
         matches, kind = best_matches(self.text, products, self.lexicon.filler), self._of_the_kind(found)
-        text = next((each for each in found if each.kind is not Kind.PRODUCT), None)
-        if text and not kind and self._text_answers(text, text is found[0], matches):
-            return _quote(text)
+        texts = [each for each in found if each.kind is not Kind.PRODUCT]
+        if texts and not kind and self._text_answers(texts[0], texts[0] is found[0], matches):
+            return _quote(self._in_own_language(texts))
         named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
@@ -119,6 +120,13 @@ class Answerer:
         lines = wording.numbered([wording.headline(each, self.phrases) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
         return "\n".join([self.phrases.several, *lines, *([self.phrases.more] if is_cut else [])])
+
+    def _in_own_language(self, texts: Sequence[Found]) -> Found:
+        """The best entry, or its like in the customer's language where the shop keeps both."""
+        language, needed = language_of([self.text]), max(_coverage(texts[0], self.topic), 1)
+        own = [each for each in texts if language_of([each.title]) is language]
+        is_like = own and _coverage(own[0], self.topic) >= needed
+        return own[0] if is_like else texts[0]
 
     def _text_answers(self, text: Found, is_first: bool, matches: Sequence[Match]) -> bool:
         """Whether an FAQ entry or a row answers better than the products do."""
