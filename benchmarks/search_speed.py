@@ -23,7 +23,7 @@ QUERIES = 200
 
 
 def latency(sets: Sequence[RetrievalSet]) -> None:
-    print(f"\np95 at {SMALL:,} records, query embedding included, right after the import.\n")
+    print(f"\np95 at {SMALL:,} records, query embedding included, straight after the import.\n")
     print(f"{'':12}{'ours':>10}{'recipe, exact':>22}{'recipe, HNSW':>22}")
     for each in sets:
         entries = list(_made_up([each], SMALL))
