@@ -29,16 +29,17 @@ class Answer:
 
 def check_tool(policy: Policy, tool: str, plugin: str | None = None) -> Answer:
     if not tool.strip():
-        raise Refusal("The tool’s name is empty. Give one, such as exec.")
+        raise Refusal("The tool's name is empty. Give one, such as exec.")
     seen = visibility(policy, tool, plugin)
     return Answer({"visible": seen.visible, "reason": seen.reason})
 
 
 def check_command(policy: Policy, command: str) -> Answer:
     """As the gate would decide it for staff."""
-    seen, judged = visibility(policy, "exec"), judge(command, policy)
+    seen = visibility(policy, "exec")
     if not seen.visible:
         return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {seen.reason}"})
+    judged = judge(command, policy)
     ruling = standing(policy, Use("exec", for_customers=False, by_staff=True))
     if judged.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
         return Answer({"verdict": Verdict.CONFIRM, "reason": ruling.reason})
@@ -55,7 +56,7 @@ def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
             "The batch file is one JSON list. Write one case on each line, with no list around them."
         )
     for number, line in enumerate(LINE_END.split(text), start=1):
-        if line.lstrip(SPACE)[:2] in ("", "//"):
+        if not line.strip(SPACE) or line.lstrip(SPACE).startswith("//"):
             continue
         try:
             yield _check_line(line, number, default)

@@ -28,7 +28,7 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
     subject = _describe(tool, plugin)
     for layer, rules in policy.layers.items():
         if entry := _covering(rules.deny, subject):
-            return Visibility(False, f"{subject.name} is hidden by “{entry}” in the {layer}’s deny list.")
+            return Visibility(False, f"{subject.name} is hidden by “{entry}” in the {layer}'s deny list.")
     profile = _by_profile(policy, subject)
     if profile and not profile.visible:
         return profile
@@ -39,9 +39,9 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
         entry = _admitting(rules.allow, subject)
         if entry is None:
             return Visibility(
-                False, f"{subject.name} is hidden because the {layer}’s allow list leaves it out."
+                False, f"{subject.name} is hidden because the {layer}'s allow list leaves it out."
             )
-        allowed = Visibility(True, f"{subject.name} is allowed by “{entry}” in the {layer}’s allow list.")
+        allowed = Visibility(True, f"{subject.name} is allowed by “{entry}” in the {layer}'s allow list.")
     return (
         allowed or profile or Visibility(True, f"No profile, allow list or deny entry hides {subject.name}.")
     )
@@ -61,15 +61,14 @@ def covers(entry: str, tool: str, plugin: str | None = None) -> bool:
 def _by_profile(policy: Policy, tool: _Tool) -> Visibility | None:
     if policy.profile is None:
         return None
-    profile = f"the {'agent' if policy.agent.profile else 'shop'}’s “{policy.profile}” profile"
+    layer = "agent" if policy.agent.profile else "shop"
+    profile = f"the {layer}'s “{policy.profile}” profile"
     members = PROFILES.get(policy.profile)
     if members is None or not members.isdisjoint(tool.handles):
         return Visibility(True, f"{tool.name} is in {profile}.")
-    also_allow = (
-        f"the {'shop' if policy.agent.also_allow is None and policy.also_allow else 'agent'}’s alsoAllow"
-    )
     if entry := _admitting(policy.also_allow, tool):
-        return Visibility(True, f"{tool.name} is added to {profile} by “{entry}” in {also_allow}.")
+        layer = "shop" if policy.agent.also_allow is None else "agent"
+        return Visibility(True, f"{tool.name} is added to {profile} by “{entry}” in the {layer}'s alsoAllow.")
     return Visibility(False, f"{tool.name} is hidden by {profile}. Add it to alsoAllow to offer it.")
 
 

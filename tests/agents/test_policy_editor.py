@@ -160,7 +160,7 @@ def test_the_preview_shows_what_staff_and_customers_get_and_whose_rule_it_is(ope
     assert states({})["get_order"] == ["allow", "deny"]
     assert states({"tool.get_order.open": "on"})["get_order"] == ["allow", "allow"]
     assert states({})["cancel_order"] == ["deny", "deny"]
-    assert "“cancel_*” in the shop’s deny list" in editor.preview({})
+    assert "“cancel_*” in the shop's deny list" in editor.preview({})
     assert "Did you mean “create_order”?" in editor.preview({"deny": "craete_order"})
 
 

@@ -60,7 +60,7 @@ def test_a_denial_stops_the_calls_of_its_tool_and_names_their_conversations(shop
     [stopped] = result.findings
     assert (result.calls, stopped.effect.value, stopped.count) == (3, "stopped", 2)
     assert [example.conversation for example in stopped.examples] == orders[::-1]
-    assert "“create_*” in the agent’s deny list" in stopped.examples[0].reason
+    assert "“create_*” in the agent's deny list" in stopped.examples[0].reason
 
 
 def test_a_limit_is_tried_on_the_total_that_was_worked_out_then(shop, agent, order):

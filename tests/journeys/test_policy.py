@@ -75,7 +75,7 @@ def test_chips_are_completed_pasted_and_removed_by_keyboard(browser, stack):
 
         for key in ("ArrowLeft", "ArrowLeft", "Delete", "r", "e"):
             page.keyboard.press(key)
-        expect(page.get_by_role("group", name="Place orders")).to_contain_text("in the shop’s deny list")
+        expect(page.get_by_role("group", name="Place orders")).to_contain_text("in the shop's deny list")
         expect(box).to_be_focused()
         page.keyboard.type("ad")
         page.get_by_role("button", name="Review changes").click()

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from agents.policy.commands import grammar, paths, programs
 from agents.policy.commands.effects import OVERWRITES, Access, Concern, Runs, Starts, Touches
@@ -58,6 +59,12 @@ class _Walk:
     folders: set[str] = field(default_factory=lambda: {paths.WORKSPACE})
     """Wherever the shell may be by now. A `cd` can fail, so none is ever dropped."""
     words: int = 0
+
+    @cached_property
+    def listed(self) -> set[str]:
+        """`Git` lists `git`, as `Read` names `read`. A path, like a command, is taken as written."""
+        entries = self.policy.safe_bins
+        return {*entries, *(entry.lower() for entry in entries if "/" not in entry)}
 
     def commands(self, commands: list[grammar.Command], depth: int) -> Iterator[Judgement]:
         printed = ""
@@ -121,7 +128,7 @@ class _Walk:
             yield _denied(Rule.SYNTAX, program, "does not plainly name a program")
         folder, name = posixpath.split(program)
         is_installed = folder in paths.BIN_FOLDERS
-        if program in self.policy.safe_bins or (is_installed and name in self.policy.safe_bins):
+        if program in self.listed or (is_installed and name in self.listed):
             return
         if not is_package:
             verdict, rule, predicate = _UNLISTED[self.policy.exec_mode]

@@ -44,7 +44,6 @@ _RULES = {
 class Judgement:
     verdict: Verdict
     rule: Rule
-    part: str
     reason: str
     script: str = ""
     """What to hand to the shell, in place of the command as typed. Empty when denied."""
@@ -53,9 +52,10 @@ class Judgement:
     def of(cls, verdict: Verdict, rule: Rule, part: str, predicate: str) -> "Judgement":
         """`predicate` ends a sentence whose subject is `part`, or the command if there is none."""
         shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in part[:MAX_PART])
-        shown += "…" * (len(part) > MAX_PART)
+        if len(part) > MAX_PART:
+            shown += "…"
         subject = f"“{shown}”" if shown else "the command"
-        return cls(verdict, rule, shown, f"{_OUTCOMES[verdict]} ({_RULES[rule]}): {subject} {predicate}.")
+        return cls(verdict, rule, f"{_OUTCOMES[verdict]} ({_RULES[rule]}): {subject} {predicate}.")
 
     @property
     def strictness(self) -> tuple[int, int]:

@@ -122,7 +122,7 @@ def expand(token: Token) -> list[Word]:
 def _choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
     _refuse_long_pattern(token)
     before = token.bare[: braces.start()]
-    if before.count("{") > before.count("}") or braces["choices"] == "," * len(braces["choices"] or ","):
+    if before.count("{") > before.count("}") or not braces[0].strip("{,}"):
         raise Unreadable(Rule.SYNTAX, token.text, "has nested or empty braces, so quote it or write it out")
     if braces["choices"]:
         at = braces.start() + 1

@@ -53,7 +53,8 @@ def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
     for entry in entries or ():
         if tools.report.is_full:
             break
-        if sentence := _namesakes(entry, entries or ()) if "__" in entry else unmatched(entry, ()):
+        sentence = _namesakes(entry, entries or ()) if "__" in entry else unmatched(entry, ())
+        if sentence:
             tools.note(key, sentence)
     return entries
 
@@ -62,7 +63,7 @@ def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
     """A file does not say which tools its MCP servers have. But ours may be meant, and have no prefix."""
     bare = entry.partition("__")[2]
     if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP]):
-        return f"“{entry}” covers only an MCP server’s tools. For Keepword’s own, add “{bare}”."
+        return f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”."
     return ""
 
 
@@ -79,8 +80,10 @@ def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None
     if not (own_security or own_ask):
         return None, security, ask
     migrated = _mode_of(security, ask)
-    always = " OpenClaw has no mode for asking always; here exec is set to Ask staff." * (ask == "always")
-    commands.note("security" if own_security else "ask", f"Read as the exec mode “{migrated}”.{always}")
+    sentence = f"Read as the exec mode “{migrated}”."
+    if ask == "always":
+        sentence += " OpenClaw has no mode for asking always; here exec is set to Ask staff."
+    commands.note("security" if own_security else "ask", sentence)
     return migrated, security, ask
 
 

@@ -40,10 +40,14 @@ class Abilities:
 
 def read_bins(policy: Policy, block: Block) -> list[BinReading]:
     """`block` is the one that the policy's last layer was read from."""
+    listed = tuple(dict.fromkeys(policy.safe_bins))
+    if listed and not _runs_commands(policy):
+        nothing = "Nothing: no command runs."
+        return [BinReading(listed, nothing, nothing, is_wider=False)]
     alike: dict[tuple[str, str, bool], list[str]] = {}
-    for program in dict.fromkeys(policy.safe_bins):
+    for program in listed:
         runs, here = _here(program, policy)
-        is_narrow, there = _in_openclaw(program, policy, block)
+        is_narrow, there = _in_openclaw(program.lower(), block)
         alike.setdefault((here, there, runs and is_narrow), []).append(program)
     return [BinReading(tuple(programs), *reading) for reading, programs in alike.items()]
 
@@ -78,8 +82,6 @@ def _runs_commands(policy: Policy) -> bool:
 
 
 def _here(program: str, policy: Policy) -> tuple[bool, str]:
-    if not _runs_commands(policy):
-        return False, "Nothing: no command runs."
     if judge(quote(program), policy).rule is Rule.HARD_BLOCK:
         return False, "Nothing: it is blocked in every mode."
     if runs_any_code(program):
@@ -89,14 +91,12 @@ def _here(program: str, policy: Policy) -> tuple[bool, str]:
     return True, "Runs, also on files. Risky uses ask first."
 
 
-def _in_openclaw(program: str, policy: Policy, block: Block) -> tuple[bool, str]:
+def _in_openclaw(program: str, block: Block) -> tuple[bool, str]:
     """Whether the entry is read narrowly there, and how."""
-    if not _runs_commands(policy):
-        return False, "Nothing: no command runs."
     if block.security in (None, "full"):
         return False, "Anything: under the mode “full”, safeBins restricts nothing."
     if program in _NEVER_SAFE:
         return True, "Nothing: it never counts as a safe bin."
-    if program in _PROFILED or program.lower() in block.profiled_bins:
+    if program in _PROFILED or program in block.profiled_bins:
         return True, "Only as a filter, with the arguments that its profile permits."
     return True, "Nothing: it has no argument profile."

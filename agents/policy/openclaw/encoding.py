@@ -23,7 +23,7 @@ def decode(data: bytes) -> Decoded:
     try:
         return Decoded(data.decode(encoding, "strict" if encoding in _WIDE else "surrogateescape"), encoding)
     except UnicodeDecodeError:
-        raise Refusal(f"The file’s {encoding[:6].upper()} text is damaged. Save it again as UTF-8.") from None
+        raise Refusal(f"The file's {encoding[:6].upper()} text is damaged. Save it again as UTF-8.") from None
 
 
 def _starts_like(data: bytes, encoding: str) -> bool:

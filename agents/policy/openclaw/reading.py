@@ -43,10 +43,13 @@ class Config:
 
     def policy(self, agent_id: str | None = None) -> Policy:
         """Without an agent, the top-level rules alone."""
+        if agent_id is None:
+            return Policy(self.shop.rules)
+        wanted = agent_id.strip().lower()
         for agent in self.agents:
-            if agent_id is not None and agent.id.lower() == agent_id.strip().lower():
+            if agent.id.lower() == wanted:
                 return Policy(self.shop.rules, agent.block.rules)
-        if agent_id is None or (agent_id == IMPLICIT_AGENT and not self.agents):
+        if wanted == IMPLICIT_AGENT and not self.agents:
             return Policy(self.shop.rules)
         ids = [agent.id for agent in self.agents]
         known = ", ".join(ids[:20]) or "none"
@@ -86,7 +89,7 @@ def _read_agents(section: Section, shop: Block) -> tuple[FileAgent, ...]:
         if not agent_id.strip() or len(agent_id) > MAX_LENGTH or not agent_id.isprintable():
             entry.refuse("id", f"must be plain text of 1 to {MAX_LENGTH} characters.")
         if agent_id.lower() in agents:
-            entry.refuse("id", "is also another agent’s. Rename or remove one of the two.")
+            entry.refuse("id", "is also another agent's. Rename or remove one of the two.")
         if len(agents) == MAX_AGENTS:
             raise Refusal(f"The file has more than {MAX_AGENTS} agents. Split it.")
         block = read_block(entry.check(keys.AGENT).section("tools"), shop)

@@ -13,9 +13,9 @@ MAX_DEPTH = 64
 
 SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 COMMENT = r"//[^\n\r\u2028\u2029]*|/\*[\s\S]*?\*/"
-STRING = r"""  "(?:[^"\\\n\r]++|\\\r\n|\\[\s\S])*+"  |  '(?:[^'\\\n\r]++|\\\r\n|\\[\s\S])*+'  """.replace(
-    " ", ""
-)
+_DOUBLE_QUOTED = r'"(?:[^"\\\n\r]++|\\\r\n|\\[\s\S])*+"'
+_SINGLE_QUOTED = r"'(?:[^'\\\n\r]++|\\\r\n|\\[\s\S])*+'"
+STRING = f"{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}"
 LINE_END = re.compile(r"\r\n?|\n")
 
 _GAP = re.compile(f"(?:[{SPACE}]+|{COMMENT})*+")

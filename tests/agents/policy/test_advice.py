@@ -47,7 +47,7 @@ def test_installed_tools_that_only_the_profile_hides_are_named():
 def test_exec_that_is_configured_but_hidden_names_the_profile():
     assert advice(profile="messaging", exec_mode="ask")[-1] == (
         "shop: Commands are configured, but none can run. "
-        "exec is hidden by the shop’s “messaging” profile. Add it to alsoAllow to offer it."
+        "exec is hidden by the shop's “messaging” profile. Add it to alsoAllow to offer it."
     )
 
 

@@ -63,7 +63,7 @@ def test_the_installed_command_needs_no_stack_and_warns_on_stderr(write, tmp_pat
 
     assert json.loads(done.stdout) == {
         "visible": False,
-        "reason": "write is hidden by “write” in the agent’s deny list.",
+        "reason": "write is hidden by “write” in the agent's deny list.",
     }
     assert b"Line 5, owner: Unknown key" in done.stderr
     assert b"hunter2" not in done.stderr
@@ -73,6 +73,12 @@ def test_a_command_is_judged_by_the_file_or_else_by_the_preset(check, write):
     assert results(check("--config", write(OLDER), "--command", "git status")) == ["confirm"]
     assert results(check("--command", "git status")) == ["allow"]
     assert results(check("--command", "")) == ["deny"]
+
+
+def test_a_file_that_lists_no_agents_has_main_in_any_case(check, write):
+    config = write({"tools": {"deny": ["read"]}})
+
+    assert results(check("--config", config, "--agent", "Main", "--tool", "read")) == [False]
 
 
 def test_a_line_without_tools_gets_the_preset_and_an_empty_block_gets_nothing(check, write):

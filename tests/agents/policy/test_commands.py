@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.policy.commands import KNOWN_PROGRAMS, MAX_LENGTH, judge, reaches_the_network, runs_any_code
+from agents.policy.commands import KNOWN_PROGRAMS, judge, reaches_the_network, runs_any_code
+from agents.policy.commands.judging import MAX_LENGTH
 from agents.policy.presets import CUSTOMER_SERVICE, PERSONAL_ASSISTANT
 from agents.policy.rules import ExecMode, Policy, Rules
 
@@ -71,6 +72,12 @@ def test_listing_a_program_lifts_no_hard_block(mode):
     assert {judge(c, policy).rule for c in cases_of(("full", "deny", "hard_block"))} == {"hard_block"}
 
 
+def test_capitals_in_safe_bins_list_the_program_but_a_command_is_taken_as_written():
+    policy = Policy(agent=Rules(safe_bins=("Git", "Rscript", "ls", "./Report")))
+    assert {judge(c, policy).verdict for c in ("git log", "/usr/bin/git log", "Rscript a.R")} == {"allow"}
+    assert {judge(c, policy).verdict for c in ("LS", "./report")} == {"deny"}
+
+
 def test_a_path_in_safe_bins_lists_that_file_alone():
     policy = Policy(agent=Rules(safe_bins=("/opt/shop/report",), workspace_only=True))
     assert judge("/opt/shop/report today", policy).verdict == "allow"
@@ -89,9 +96,7 @@ def test_a_path_in_safe_bins_lists_that_file_alone():
     ],
 )
 def test_the_reason_names_the_rule_and_the_part(command, part, rule_in_words):
-    judgement = judge(command, SUPPORT)
-    assert judgement.part == part
-    assert f"({rule_in_words}): “{part}”" in judgement.reason
+    assert f"({rule_in_words}): “{part}”" in judge(command, SUPPORT).reason
 
 
 @pytest.mark.parametrize("command", ["", " \t\n", "ls\0", "ls\rls", "ls \u202etxt", "l\u200bs", "ls \ud800"])

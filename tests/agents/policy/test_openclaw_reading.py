@@ -101,7 +101,7 @@ def test_what_has_no_effect_is_reported_and_never_followed(monkeypatch, tmp_path
         ("{tools: {fs: {workspaceOnly: 'false'}}}", "tools.fs.workspaceOnly must be true or false"),
         ("{tools: {exec: {mode: 'ask', ask: 'off'}}}", "tools.exec.mode cannot stand beside"),
         ("{agents: {list: [{name: 'A'}]}}", "agents.list[0].id must be plain text"),
-        ("{agents: {list: [{id: 'a'}], entries: {A: {}}}}", "is also another agent’s"),
+        ("{agents: {list: [{id: 'a'}], entries: {A: {}}}}", "is also another agent's"),
         ("{tools: {deny: [" + "'a'," * 501 + "]}}", "tools.deny is too long"),
         (json.dumps({"agents": {"entries": {f"a{n}": {} for n in range(201)}}}), "more than 200 agents"),
         ("{}" + " " * 2**20, "over 1 MB"),

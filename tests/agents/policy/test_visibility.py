@@ -105,10 +105,10 @@ def test_the_reason_names_the_layer_the_rule_and_the_entry():
 
     assert (
         visibility(policy, "web_fetch").reason
-        == "web_fetch is hidden by “Group:Web” in the agent’s deny list."
+        == "web_fetch is hidden by “Group:Web” in the agent's deny list."
     )
     assert visibility(policy, "bash").reason == (
-        "exec is hidden by the shop’s “messaging” profile. Add it to alsoAllow to offer it."
+        "exec is hidden by the shop's “messaging” profile. Add it to alsoAllow to offer it."
     )
 
 

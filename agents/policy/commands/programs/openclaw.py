@@ -21,7 +21,7 @@ _READS = Usage(
 _POLICY_COMMANDS = ("approvals", "exec-approvals", "exec-policy", "policy", "allowlist", "elevated")
 _POLICY_KEYS = {"tools", "approvals", "sandbox", "elevated", "safebins", "include"}
 _HOLD_POLICY = re.compile(r"(agents( defaults| (list|entries)( \S+)?)?)?")
-_OWN_POLICY = Concern("would change the agent’s own policy, which only an operator may do", Rule.HARD_BLOCK)
+_OWN_POLICY = Concern("would change the agent's own policy, which only an operator may do", Rule.HARD_BLOCK)
 
 
 def _group(**others: Reader) -> Usage:
