@@ -24,7 +24,10 @@ class Stock:
         """None where the shop does not count it."""
         if variant.stock is None:
             return None
-        return max(variant.stock - int(self._taken.get((record.pk, variant.key), 0)), 0)
+        keys = [variant.key]
+        if variant.stock_pool:
+            keys = [each.key for each in record.entry.variants if each.stock_pool == variant.stock_pool]
+        return max(variant.stock - sum(int(self._taken.get((record.pk, key), 0)) for key in keys), 0)
 
     def take(self, record: Record, variant: Variant, quantity: int) -> None:
         """In this tally only, so that an order's later items see what its earlier ones need."""

@@ -62,6 +62,8 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         return (Role.TITLE, 9) if wordy else named
     if names.bare(header) == "kho" and share(cells, is_figure) > 0.5:
         return Role.STOCK, 0  # Otherwise it names a warehouse.
+    if names.is_withdrawal(header) and all(values.is_yes(cell) or values.is_no(cell) for cell in cells):
+        return Role.PUBLISHED, 0
     if names.is_status(header):
         if share(cells, values.tells_stock) > 0.3:
             return Role.STOCK, 0
@@ -76,24 +78,40 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
 def _find_price(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
     """With no column plainly called price, settle for the next best."""
     headers = table.headers
-    private = [header for header in headers if names.is_private(header)]
+
+    def named(test: Callable[[str], bool]) -> list[int]:
+        return [column for column, header in enumerate(headers) if test(header)]
+
+    sizes = [
+        c
+        for c in named(names.names_a_size)
+        if roles[c] is not Role.HIDDEN and share(samples[c], _is_priced) > 0.6
+    ]
+    if len(sizes) > 1:
+        for column in sizes:
+            roles[column] = Role.PRICE
+        return
+    private = named(names.is_private)
+    trade = [column for column in named(names.is_trade_price) if column not in private]
     # A lone `Cost` in a list of services is what customers pay; beside stock or suppliers it is not.
     is_price_list = len(private) == 1 and not {Role.SKU, Role.STOCK, Role.SALE_PRICE} & set(roles)
-    candidates = (
-        [c for c, header in enumerate(headers) if names.is_trade_price(header) and header not in private],
-        [c for c, role in enumerate(roles) if role is Role.SALE_PRICE],
-        [c for c, header in enumerate(headers) if is_price_list and names.is_bare_cost(header)],
-        [
-            c
-            for c, header in enumerate(headers)
-            if header == f"Column {table.letters[c]}" and share(samples[c], looks_like_money) > 0.6
-        ],
-    )
-    original = [c for c in candidates[0] if names.bare(headers[c]) == "gia goc"]
-    # A wholesale price is the price only where there is no other.
-    found = original or candidates[1] or candidates[0] or candidates[2] or candidates[3]
-    if found:
-        roles[found[0]] = Role.PRICE
+    unnamed = [c for c, header in enumerate(headers) if header == f"Column {table.letters[c]}"]
+    best_first = [
+        *named(names.mentions_retail),
+        *(column for column in trade if names.bare(headers[column]) == "gia goc"),
+        *(column for column, role in enumerate(roles) if role is Role.SALE_PRICE),
+        *(named(names.is_fee) if named(names.is_service) else ()),
+        *trade,
+        *(named(names.is_bare_cost) if is_price_list else ()),
+        *(column for column in unnamed if share(samples[column], looks_like_money) > 0.6),
+    ]
+    if best_first:
+        roles[best_first[0]] = Role.PRICE
+
+
+def _is_priced(cell: str) -> bool:
+    """Written as prices are, unlike the counts of a stock sheet or the inches of a size chart."""
+    return looks_like_money(cell) or bool(re.fullmatch(r"\d+[.,]\d\d|\d[\d.,]*000|-", cell))
 
 
 def _find_title(table: Table, roles: list[Role], samples: list[list[str]]) -> None:

@@ -1,5 +1,6 @@
 """What a layout makes of a table: the entries that an agent may see."""
 
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
@@ -24,12 +25,14 @@ class Sale(BaseModel, frozen=True):
     ends: date | None = None
 
 
-class Variant(BaseModel, frozen=True):
+# A file may hold 200,000, and a pydantic model takes ten times the memory.
+@dataclass(frozen=True, slots=True)
+class Variant:
     """One thing that can be ordered. A product without options has exactly one."""
 
     key: str
     """Unique within its product, and the same after rows are re-sorted."""
-    options: dict[str, str] = {}
+    options: dict[str, str] = field(default_factory=dict)
     sku: str = ""
     price_text: str = ""
     """The price as it was typed."""
@@ -39,7 +42,9 @@ class Variant(BaseModel, frozen=True):
     """An ISO 4217 code or a sign such as "$", only where the cell, its header or the merchant states one."""
     stock: int | None = None
     """None where the shop does not count it."""
-    details: dict[str, str] = {}
+    stock_pool: str = ""
+    """Variants with the same pool draw on one count. Empty where the count is this variant's own."""
+    details: dict[str, str] = field(default_factory=dict)
     """Visible cells that differ between a product's variants."""
     sale: Sale | None = None
 
@@ -52,8 +57,8 @@ class Variant(BaseModel, frozen=True):
         if not (sale := self.sale):
             return self
         if (sale.starts or day) <= day <= (sale.ends or day):
-            return self.model_copy(update={"price_text": sale.price_text, "price": sale.price})
-        return self.model_copy(update={"price_text": sale.regular_text, "price": sale.regular})
+            return replace(self, price_text=sale.price_text, price=sale.price)
+        return replace(self, price_text=sale.regular_text, price=sale.regular)
 
 
 class Entry(BaseModel, frozen=True):

@@ -26,12 +26,14 @@ def cell(row: Row, column: int | None) -> str:
 
 def known_roles(table: Table, known: dict[Role, str]) -> list[Role]:
     """Any other column starts hidden: exports are full of settings, and of apps' private data."""
-    return [
-        next((role for role, pattern in known.items() if re.fullmatch(pattern, fold(header))), Role.HIDDEN)
-        if not names.is_private(header) or fold(header) == "vendor"
-        else Role.HIDDEN
-        for header in table.headers
-    ]
+    return [_known_role(header, known) for header in table.headers]
+
+
+def _known_role(header: str, known: dict[Role, str]) -> Role:
+    name = fold(header)
+    if names.is_private(header) and name != "vendor":  # An export's vendor is the brand.
+        return Role.HIDDEN
+    return next((role for role, pattern in known.items() if re.fullmatch(pattern, name)), Role.HIDDEN)
 
 
 def without_apostrophes(table: Table) -> Table:

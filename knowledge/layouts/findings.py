@@ -21,6 +21,8 @@ class LeftOut(StrEnum):
 
     UNPUBLISHED = "draft, hidden or not published"
     INCOMPLETE = "incomplete"
+    HEADING = "section headings"
+    NOTE = "notes"
     REPEATED = "exact repeats"
     EXCLUDED_TAB = "on a tab that is not included"
 

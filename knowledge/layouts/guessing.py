@@ -24,7 +24,14 @@ def guess(
     if key_column and not any(_key_index(table, key_column) is not None for table in tables):
         headers = ", ".join(list(dict.fromkeys(h for table in tables for h in table.headers))[:30])
         raise Refusal(f'No column is called "{key_column}". Choose the key from: {headers}.')
-    tabs = (_tab(table, tables, _earlier(table, tables, remembered), key_column) for table in tables)
+    tabs: list[TabMapping] = []
+    for table in tables:
+        earlier = _earlier(table, tables, remembered)
+        tab = _tab(table, tables, earlier, key_column)
+        # A further table on a tab that is left out starts left out too.
+        if not earlier and any(other.name == table.tab and not other.included for other in tabs):
+            tab = tab.model_copy(update={"included": False})
+        tabs.append(tab)
     return remembered.model_copy(update={"tabs": tuple(tabs)})
 
 
@@ -64,7 +71,7 @@ def _tab(
         roles[key] = Role.KEY
     return TabMapping(
         name=table.name,
-        included=earlier.included if earlier else _starts_included(table, tables),
+        included=earlier.included if earlier else _starts_included(table, tables, layout.name),
         layout=layout.name,
         columns=tuple(Column(name=name, role=role) for name, role in zip(table.headers, roles, strict=True)),
     )
@@ -85,8 +92,10 @@ def _key_index(table: Table, name: str) -> int | None:
     return next((c for c, header in enumerate(table.headers) if fold(header) == fold(name)), None)
 
 
-def _starts_included(table: Table, tables: Sequence[Table]) -> bool:
+def _starts_included(table: Table, tables: Sequence[Table], layout: str) -> bool:
     if table.hidden:
         return False
     notes = fold(table.name) in _NOTES and len(table.headers) == 1
-    return sum(not other.hidden for other in tables) == 1 or not (notes or names.is_private(table.name))
+    # A tab called `Orders` may hold questions about ordering.
+    private = names.is_private(table.tab) or (layout != "faq" and names.is_bookkeeping(table.tab))
+    return len({other.tab for other in tables if not other.hidden}) == 1 or not (notes or private)

@@ -43,7 +43,7 @@ def across_tabs(tabs: dict[str, list[Entry]]) -> tuple[Entry, ...]:
     """A key that several tabs use gets its tab's name, so adding a tab leaves the other keys alone."""
     counts = Counter(key for entries in tabs.values() for key in {entry.key for entry in entries})
     entries = [
-        _rekeyed(entry, f"{tab}!{entry.key}" if counts[entry.key] > 1 else entry.key)
+        _rekeyed(entry, f"{tab}!{entry.key}" if tab and counts[entry.key] > 1 else entry.key)
         for tab, own in tabs.items()
         for entry in own
     ]

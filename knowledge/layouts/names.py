@@ -30,7 +30,7 @@ _NAMES = {
         r"|gia (?:khuyen mai|km|sale|giam|uu dai|(?:sau|da) (?:giam|km|khuyen mai)(?: gia)?)",
     ),
     Role.PRICE: (
-        r"(?:selling|sell|sales|retail|our|current) price|(?:don )?gia (?:ban le|ban|le)|price retail",
+        r"(?:selling|sell|sales|retail|our|current) price|(?:don |pl )?gia (?:ban le|ban|le)|price retail",
         r"(?:unit |variant |product |item )?prices?|gia(?: tien| san pham)?|don gia|prix|preis|precio|harga",
         r"(?:regular|normal|standard) price|gia (?:ban )?thuong",
         r"(?:list|original) price|gia niem yet|msrp|rrp",
@@ -41,15 +41,19 @@ _NAMES = {
     Role.STOCK: (
         r"stock(?: qty| quantity| level| count| on hand)?|inventory(?: qty| quantity| count)?"
         r"|(?:qty|quantity|units) (?:in stock|available|on hand)|on hand"
-        r"|(?:so luong |sl )?(?:ton(?: kho)?|con lai|trong kho)|so luong con",
+        r"|(?:so luong |sl )?(?:ton(?: kho)?|con lai|trong kho)|so luong con"
+        r"|(?:lc cn1 )?ton kho ban dau",
         "qty|quantity|so luong|sl",
         "in stock|available|availability|stock status|con hang|tinh trang (?:hang|kho)",
     ),
     Role.OPTION: (
         r"sizes?|colou?rs?|variants?|variation|(?:variant|variation) name|options?(?: ?\d)?|flavou?r|scent"
-        r"|kich co|co|mau(?: sac)?|(?:ten )?phan loai(?: hang)?|phien ban|bien the|tuy chon|huong vi",
+        r"|kich co|co|mau(?: sac)?|(?:ten )?phan loai(?: hang)?|phien ban|bien the|tuy chon|huong vi"
+        r"|gia tri thuoc tinh \d|(?:option|attribute) ?\d value",
     ),
-    Role.PUBLISHED: ("(?:is )?(?:published|visible|active|enabled)|visibility|hien thi|dang ban",),
+    Role.PUBLISHED: (
+        "(?:is )?(?:published|visible|active|enabled)|visibility|hien thi|dang (?:ban|kinh doanh)",
+    ),
     Role.DESCRIPTION: (
         r"(?:product |item |long |short |full )?desc(?:ription)?|mo ta(?: .*)?|details|chi tiet",
         "body(?: html)?|content|text|summary|noi dung|thong tin(?: san pham)?",
@@ -63,7 +67,18 @@ _PRIVATE = re.compile(
     r"|(?:purchase|purchasing|buy|buying|import|landed|factory|floor) price|bought (?:for|from|at)"
     r"|gia ?(?:von|nhap|mua|dau vao|xuong)|tien von|von|chi phi|nha (?:cung cap|cung ung|phan phoi)|ncc"
     r"|nguon (?:hang|nhap)|noi nhap|loi nhuan|(?:tien|ty le|ti le) lai|lai (?:gop|rong)|^lai$|hoa hong|noi bo"
+    r"|wholesalers?|distributors?|(?:purchased|sourced) (?:for|from|at)|we pa(?:y|id)"
+    r"|^landed$|^gp$|^(?:tien )?loi$|(?:stock|inventory) value|gia tri (?:ton|kho)"
     r"|bao mat$|mat khau)\b"
+)
+_BOOKKEEPING = re.compile(
+    r"(?:(?:danh sach|ds) )?(?:customers?|clients|orders|purchases|expenses|payroll|salaries|invoices|revenue"
+    r"|khach hang|don hang|nhap (?:hang|kho)|cong no|doanh thu|thu chi|(?:bang )?luong|nhan vien)"
+    r"(?: list| (?:t|thang )?\d+)*"
+)
+_SIZE = re.compile(
+    r"\b(?:size|x{0,2}[sl]|m|small|medium|large|nho|vua|lon|hot|iced|nong|lanh|(?<!per )\d+ ?(?:oz|ml|inch))$"
+    r"|\bsize |^(?:gia )?da$|^regular$"
 )
 _TRADE = re.compile(
     r"\b(?:wholesale|(?:trade|dealer|reseller) price|gia (?:ban )?(?:si|buon|dai ly|ctv|goc))\b"
@@ -84,7 +99,7 @@ _NOT_MONEY = re.compile(r"\b(?:danh|tac|quoc|tham|chuyen) gia\b|\bgia (?:dinh|vi
 _POSSIBLE_OPTION = re.compile(
     r"weight|volume|capacity|storage|memory|material|style|length|pack(?: size)?|unit|type|edition|format"
     r"|model|kich thuoc|(?:trong|khoi|dung) luong|dung tich|bo nho|chat lieu|kieu(?: dang)?|loai|quy cach"
-    r"|don vi(?: tinh)?|dvt"
+    r"|don vi(?: tinh)?|dvt|thuoc tinh|attributes?"
 )
 
 
@@ -107,6 +122,40 @@ def is_private(header: str) -> bool:
     ):
         return False
     return bool(_PRIVATE.search(_CHARGE.sub("", name)))
+
+
+def is_bookkeeping(tab: str) -> bool:
+    """A tab of the shop's own records, such as its customers or what it bought."""
+    return bool(_BOOKKEEPING.fullmatch(fold(tab)))
+
+
+def is_withdrawal(header: str) -> bool:
+    """A column whose `yes` takes the row off sale."""
+    return bool(
+        re.fullmatch(
+            r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", bare(header)
+        )
+    )
+
+
+def is_vietnamese(text: str) -> bool:
+    """By the letters that only Vietnamese has, or by its words for a name and a price."""
+    return bool(
+        re.search("(?i)[ơư\u1ea0-\u1ef9]", text) or re.search(r"^(?:don gia|gia|ten mon)\b", fold(text))
+    )
+
+
+def is_service(header: str) -> bool:
+    return bool(re.search(r"\b(?:services?|treatments?|courses?|class|dich vu|khoa hoc)\b", fold(header)))
+
+
+def mentions_retail(header: str) -> bool:
+    retail = re.search(r"\b(?:gia (?:ban|le)|(?:retail|selling) price)\b", fold(header))
+    return bool(retail) and not (is_private(header) or is_trade_price(header))
+
+
+def is_fee(header: str) -> bool:
+    return bool(re.fullmatch(r"(?:hourly )?rates?|fees?|charge|(?:hoc |muc )?phi(?: dich vu)?", bare(header)))
 
 
 def is_trade_price(header: str) -> bool:
@@ -150,7 +199,7 @@ def may_be_option(header: str) -> bool:
 
 def names_a_size(header: str) -> bool:
     """As in a menu with one price column for each size."""
-    return bool(re.search(r"\b(?:size|x{0,2}[sl]|m|small|medium|large|nho|vua|lon)$|\bsize ", fold(header)))
+    return bool(_SIZE.search(fold(header)))
 
 
 def without_price(header: str) -> str:

@@ -1,14 +1,17 @@
 """Any table: products where it has prices, codes or stock, and otherwise one entry for each row."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from knowledge.layouts import names
 from knowledge.layouts.columns import guess_roles
 from knowledge.layouts.entries import Entry, Kind
+from knowledge.layouts.exports import cell, find
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.products import Catalogue, Offer
+from knowledge.layouts.sections import sectioned
 from knowledge.layouts.sheet import TEXTS, TITLES, Found, Layout, Sheet, body_of
 from knowledge.tables import Row
 
@@ -51,7 +54,8 @@ def _any_title(sheet: Sheet, row: Row) -> str:
 
 def _products(sheet: Sheet) -> Iterator[Found]:
     catalogue = Catalogue(sheet)
-    for group in _groups(sheet):
+    option_names = {column: _naming_column(sheet, column) for column in sheet.columns(Role.OPTION)}
+    for section, group in _groups(sheet):
         rows = [row for row in group if sheet.is_published(row)]
         sheet.leave_out(LeftOut.UNPUBLISHED, len(group) - len(rows))
         if not rows:
@@ -62,22 +66,31 @@ def _products(sheet: Sheet) -> Iterator[Found]:
             sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
             sheet.report(first, Role.TITLE, "This row has no name, so it is left out.")
             continue
-        if _is_heading(first, title):
-            sheet.leave_out(LeftOut.INCOMPLETE)
-            sheet.report(first, Role.TITLE, f"{quoted(title)} looks like a heading, so it is left out.")
-            continue
-        offers = [offer for row in rows for offer in _offers(catalogue, row)]
+        labels = {column: _label(sheet, group, column, naming) for column, naming in option_names.items()}
+        offers = [offer for row in rows for offer in _offers(catalogue, row, labels)]
         if len(rows) == 1:
             key = sheet.value(first, Role.KEY, Role.SKU) or title
-            yield first, catalogue.product(key, title, first, offers, sheet.fields(first))
+            entry = catalogue.product(key, title, first, offers, sheet.fields(first))
         else:
-            yield first, catalogue.family(sheet.value(first, Role.KEY) or title, title, rows, offers)
+            entry = catalogue.family(sheet.value(first, Role.KEY) or title, title, rows, offers)
+        if section:
+            fields = {"Section": section} | entry.fields
+            entry = entry.model_copy(update={"fields": fields, "body": body_of(title, [section, entry.body])})
+        yield first, entry
     catalogue.finish()
 
 
-def _is_heading(row: Row, title: str) -> bool:
-    """Capitals alone in a wide row, as price lists divide their sections."""
-    return len(row.cells) > 3 and title.isupper() and sum(map(bool, row.cells)) == 1
+def _naming_column(sheet: Sheet, column: int) -> int | None:
+    """`Option 1 name` for `Option 1 value`."""
+    if not (number := re.search(r"\d+", sheet.table.headers[column])):
+        return None
+    naming = find(sheet.table, f"(?:ten )?thuoc tinh {number[0]}|(?:option|attribute) ?{number[0]} name")
+    return None if naming is None or sheet.roles[naming] is Role.HIDDEN else naming
+
+
+def _label(sheet: Sheet, rows: list[Row], column: int, naming: int | None) -> str:
+    """What a product calls the choice in that column. Only one of its rows need say."""
+    return next(filter(None, (cell(row, naming) for row in rows)), sheet.table.headers[column])
 
 
 def _stand_in_title(sheet: Sheet, row: Row) -> str:
@@ -89,40 +102,41 @@ def _stand_in_title(sheet: Sheet, row: Row) -> str:
     return title
 
 
-def _groups(sheet: Sheet) -> Iterator[list[Row]]:
-    """Rows with choices are one product if they share a key or, without one, a name."""
-    groups: dict[object, dict[tuple[str, ...], Row]] = {}
+def _groups(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
+    """Each product's section and rows. Rows with choices are one if they share a key or else a name."""
+    groups: dict[tuple[str, str | int], list[Row]] = {}
+    seen = set()
     above = None
-    for row in sheet.table.rows:
+    for row, section in sectioned(sheet):
         has_choice = bool(sheet.value(row, Role.OPTION))
         if has_choice and above and not sheet.title(row):
             row = _continued(sheet, row, above)
         above = row if sheet.title(row) else None
-        name = sheet.value(row, Role.KEY) or sheet.title(row).casefold()
-        group = groups.setdefault(name if has_choice and name else row.number, {})
-        visible = (*sheet.fields(row).items(), sheet.is_published(row)) if has_choice else ()
-        if group.setdefault(tuple(map(str, visible)), row) is not row:
-            sheet.leave_out(LeftOut.REPEATED)
-    return (list(group.values()) for group in groups.values())
+        name = (sheet.value(row, Role.KEY) or sheet.title(row).casefold()) if has_choice else ""
+        if name:
+            if (visible := (section, name, sheet.is_published(row), str(sheet.fields(row)))) in seen:
+                sheet.leave_out(LeftOut.REPEATED)
+                continue
+            seen.add(visible)
+        groups.setdefault((section, name or row.number), []).append(row)
+    return ((section, rows) for (section, _), rows in groups.items())
 
 
 def _continued(sheet: Sheet, row: Row, above: Row) -> Row:
     """A merged name leaves blanks under it once the sheet is saved as CSV."""
     carried = sheet.columns(*TITLES, Role.KEY, Role.PUBLISHED)
-    cells = (cell or (above.cells[c] if c in carried else "") for c, cell in enumerate(row.cells))
+    cells = (text or (above.cells[c] if c in carried else "") for c, text in enumerate(row.cells))
     return replace(row, cells=tuple(cells))
 
 
-def _offers(catalogue: Catalogue, row: Row) -> list[Offer]:
+def _offers(catalogue: Catalogue, row: Row, labels: dict[int, str]) -> list[Offer]:
     sheet, headers = catalogue.sheet, catalogue.sheet.table.headers
-    options = {
-        headers[column]: row.cells[column] for column in sheet.columns(Role.OPTION) if row.cells[column]
-    }
+    options = {label: row.cells[column] for column, label in labels.items() if row.cells[column]}
     stock, prices = catalogue.stock(row), sheet.columns(Role.PRICE)
     sized = [
         Offer(row, {**options, "Choice": names.without_price(headers[column])}, stock, price_column=column)
         for column in prices
-        if len(prices) > 1 and row.cells[column]
+        if len(prices) > 1 and row.cells[column].strip("-–—")
     ]
     return sized or [Offer(row, options, stock)]
 
@@ -132,13 +146,13 @@ def _mention_cost(sheet: Sheet) -> None:
     for column, header in enumerate(sheet.table.headers):
         if not names.is_bare_cost(header):
             continue
-        cell = sheet.table.cell(sheet.table.rows[0], column)
+        place = sheet.table.cell(sheet.table.rows[0], column)
         if sheet.roles[column] is Role.PRICE:
             advice = "is read as the price that customers pay. If it is what you pay, hide it."
-            sheet.findings.report(cell, f"{quoted(header)} {advice}")
+            sheet.findings.report(place, f"{quoted(header)} {advice}")
         elif sheet.roles[column] is Role.HIDDEN and not sheet.columns(Role.PRICE):
             advice = "is hidden, and there is no other price. If customers pay it, mark it as the price."
-            sheet.findings.report(cell, f"{quoted(header)} {advice}")
+            sheet.findings.report(place, f"{quoted(header)} {advice}")
 
 
 LAYOUT = Layout("plain", "Products, or any other table", lambda table: True, guess_roles, read)

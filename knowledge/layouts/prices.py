@@ -95,14 +95,24 @@ class PriceColumn:
     group_marks: frozenset[str] = frozenset()
     signs: frozenset[str] = frozenset()
     lowest: Decimal | None = None
+    round_marks: frozenset[str] = frozenset()
+    """The marks of prices such as `45.000` in a Vietnamese sheet, where nobody means 45."""
 
     @classmethod
     def study(
-        cls, cells: Iterable[str], header: str = "", mark: str = "", currency: str = ""
+        cls,
+        cells: Iterable[str],
+        header: str = "",
+        mark: str = "",
+        currency: str = "",
+        vietnamese: bool = False,
     ) -> "PriceColumn":
         decimals, groups, signs, lowest = set(), set(), set(), None
+        rounds = set()
         for typed in filter(None, map(_typed, cells)):
             signs.add(typed.sign)
+            if vietnamese and typed.is_ambiguous and typed.digits.endswith("000"):
+                rounds.add(typed.digits[-4])
             if typed.is_ambiguous or not (split := typed.split()):
                 continue
             amount, decimal_mark, group_mark = split
@@ -120,6 +130,7 @@ class PriceColumn:
             group_marks=frozenset(groups - {""}),
             signs=frozenset(signs - {""}),
             lowest=lowest,
+            round_marks=frozenset(rounds),
         )
 
     def read(self, text: str, row_currency: str = "") -> Price:
@@ -160,6 +171,8 @@ class PriceColumn:
             as_group = True
         if as_group or as_decimal:
             return None if as_group and as_decimal else as_group
+        if mark in self.round_marks and not signs:
+            return True
         # 199.000 among prices such as 85000 and 250k, where 199 would be absurd.
         in_company = self.lowest and self.lowest >= 1000 and large / 100 < self.lowest <= large * 10
         return True if in_company else None

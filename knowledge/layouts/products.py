@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from knowledge.layouts import values
+from knowledge.layouts import names, values
 from knowledge.layouts.entries import Entry, Kind, Sale, Variant
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.keys import short_key
@@ -33,6 +33,8 @@ class Offer:
     """Where a row has a price for each size."""
     sale_dates: tuple[date | None, date | None] = (None, None)
     for_sale: bool = True
+    counted_in: int | None = None
+    """The row that holds its stock, where other variants may draw on that too."""
 
 
 class Catalogue:
@@ -43,12 +45,15 @@ class Catalogue:
         table, mapping = sheet.table, sheet.mapping
         caption = next((text for text in table.captions if _UNIT_CAPTION.search(fold(text))), "")
         columns = sheet.columns(Role.PRICE, Role.SALE_PRICE)
+        samples = (*table.headers, *map(sheet.title, table.rows[:50]))
+        vietnamese = any(map(names.is_vietnamese, samples))
         self._readers = {
             column: PriceColumn.study(
                 (row.cells[other] for row in table.rows for other in self._peers(column)),
                 f"{table.headers[column]}: {caption}" if caption else table.headers[column],
                 mapping.decimal_mark,
                 mapping.currency,
+                vietnamese=vietnamese,
             )
             for column in columns
         }
@@ -70,9 +75,9 @@ class Catalogue:
     ) -> Entry:
         """`head` holds the cells that the whole product shares."""
         ordered = sorted(offers, key=self._place) if len(offers) > 1 else list(offers)
-        variants = [
-            self._variant(offer, name) for offer, name in zip(ordered, self._keys(ordered), strict=True)
-        ]
+        keyed = list(zip(ordered, self._keys(ordered), strict=True))
+        pools = _pools(keyed) if len(keyed) > 1 else {}
+        variants = [self._variant(offer, name, pools.get(offer.counted_in, "")) for offer, name in keyed]
         texts = list(self.sheet.searched(head, without=(Role.OPTION,)))
         texts += (with_name(name, value) for variant in variants for name, value in variant.options.items())
         if len(offers) > 1:
@@ -158,7 +163,7 @@ class Catalogue:
             keys[key] = None
         return list(keys)
 
-    def _variant(self, offer: Offer, key: str) -> Variant:
+    def _variant(self, offer: Offer, key: str, stock_pool: str) -> Variant:
         sheet, row = self.sheet, offer.row
         column = offer.price_column if offer.price_column is not None else self._first(row, Role.PRICE)
         text, price = (row.cells[column], self._read(row, column)) if column is not None else ("", Price())
@@ -180,12 +185,13 @@ class Catalogue:
             self._explain(row, column)
         return Variant(
             key=key,
-            options=offer.options,
-            sku=sheet.value(row, Role.SKU),
-            price_text=text,
+            options={name: str(value) for name, value in offer.options.items()},
+            sku=str(sheet.value(row, Role.SKU)),
+            price_text=str(text),
             price=price.amount if offer.for_sale else None,
             currency=price.currency,
             stock=offer.stock,
+            stock_pool=stock_pool,
             details=offer.details,
             sale=sale,
         ).on(sheet.today)
@@ -223,9 +229,18 @@ class Catalogue:
         return not known
 
 
+def _pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
+    """A count that several variants share is named after the first, since row numbers change."""
+    sharers: dict[int | None, list[str]] = {}
+    for offer, key in keyed:
+        if offer.counted_in is not None and offer.stock:
+            sharers.setdefault(offer.counted_in, []).append(key)
+    return {row: keys[0] for row, keys in sharers.items() if len(keys) > 1}
+
+
 def _is_torn(row: Row, column: int) -> bool:
     """An unquoted `1,299` in a CSV file leaves 1 as the price."""
-    if not row.overflows or column + 1 == len(row.cells):
+    if not row.surplus or column + 1 == len(row.cells):
         return False
     return bool(
         re.fullmatch(r"\D{0,3}\d{1,3},\d{2,3}(?:\.\d+)?\D{0,4}", ",".join(row.cells[column : column + 2]))
@@ -238,6 +253,6 @@ def _others(found: Sequence[object]) -> str:
 
 def _natural(value: str) -> tuple[int, str, str]:
     """S before M before L, and 9 before 10."""
-    word = value.lower()
+    word = value.lower().removeprefix("size ")
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), word)
     return _SIZES.index(word) if word in _SIZES else len(_SIZES), padded, value

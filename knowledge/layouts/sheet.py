@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from knowledge.layouts import names, values
@@ -26,18 +26,31 @@ class Sheet:
     def __init__(self, table: Table, roles: list[Role], mapping: Mapping, findings: Findings, today: date):
         self.table, self.roles, self.mapping = table, roles, mapping
         self.findings, self.today = findings, today
-        self._columns = {(role,): [c for c, own in enumerate(roles) if own is role] for role in Role}
+        self._columns = {role: [c for c, own in enumerate(roles) if own is role] for role in Role}
         self._by_roles: dict[tuple[Role, ...], list[int]] = {}
         # A SKU or a name chosen as the key is still a SKU or a name.
-        for column in self._columns[Role.KEY,]:
+        for column in self._columns[Role.KEY]:
             named = names.named_role(table.headers[column])
-            if named and named[0] in (*TITLES, Role.SKU) and not self._columns[named[0],]:
-                self._columns[named[0],].append(column)
+            if named and named[0] in (*TITLES, Role.SKU) and not self._columns[named[0]]:
+                self._columns[named[0]].append(column)
         self._shown = [column for column, role in enumerate(roles) if role not in _UNSHOWN]
+        self._withdrawals = {c for c in self.columns(Role.PUBLISHED) if names.is_withdrawal(table.headers[c])}
+        if any(row.surplus for row in table.rows):
+            self.table = replace(table, rows=tuple(map(self._without_shifted, table.rows)))
+
+    def _without_shifted(self, row: Row) -> Row:
+        """An unquoted separator pushes hidden cells, such as a cost, into the columns to their right."""
+        # Nothing stands before the first column to push it.
+        reach = {c + step for c in self.columns(Role.HIDDEN) if c for step in range(1, row.surplus + 1)}
+        if not (unsafe := [c for c in self._shown if c in reach and row.cells[c]]):
+            return row
+        message = "This row has too many cells, so this one may belong to a hidden column. It is left out."
+        self.findings.report(self.table.cell(row, unsafe[0]), message)
+        return replace(row, cells=tuple("" if c in unsafe else cell for c, cell in enumerate(row.cells)))
 
     def columns(self, *roles: Role) -> list[int]:
         if roles not in self._by_roles:
-            self._by_roles[roles] = [column for role in roles for column in self._columns[role,]]
+            self._by_roles[roles] = [column for role in roles for column in self._columns[role]]
         return self._by_roles[roles]
 
     def value(self, row: Row, *roles: Role) -> str:
@@ -59,14 +72,17 @@ class Sheet:
     def searched(self, row: Row, without: Sequence[Role] = ()) -> Iterator[str]:
         """A row's text for `Entry.body`, in an order that moving columns about does not change."""
         for role in _SEARCHED:
-            if self._columns[role,] and role not in without:
+            if self._columns[role] and role not in without:
                 named = role in (Role.DETAIL, Role.OPTION)
                 cells = ((self.table.headers[c], row.cells[c]) for c in self.columns(role) if row.cells[c])
                 for header, cell in sorted(cells) if named else cells:
                     yield with_name(header, cell) if named else cell
 
     def is_published(self, row: Row) -> bool:
-        return not any(values.is_unpublished(row.cells[column]) for column in self.columns(Role.PUBLISHED))
+        return not any(
+            (values.is_yes if column in self._withdrawals else values.is_unpublished)(row.cells[column])
+            for column in self.columns(Role.PUBLISHED)
+        )
 
     def report(self, row: Row, role: Role, message: str) -> None:
         """A problem in the row's cell of that role."""

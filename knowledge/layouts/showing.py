@@ -26,6 +26,7 @@ def _variant(variant: Variant) -> dict[str, object]:
         "currency": variant.currency,
         "regular_price": sale.regular_text if sale and sale.regular_text != variant.price_text else None,
         "stock": variant.stock,
+        "stock_shared_with": variant.stock_pool if variant.stock_pool != variant.key else None,
         "details": variant.details,
         "orderable": variant.price is not None and variant.stock != 0,
     }

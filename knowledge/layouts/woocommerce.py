@@ -196,7 +196,7 @@ class _Reader:
             stock = None
         else:
             stock = self.catalogue.stock(counted)
-        return Offer(row, options, stock, sale_dates=self._sale_dates(row))
+        return Offer(row, options, stock, sale_dates=self._sale_dates(row), counted_in=counted.number)
 
     def _sale_dates(self, row: Row) -> tuple[date | None, date | None]:
         days: list[date | None] = []

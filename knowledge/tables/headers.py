@@ -15,10 +15,12 @@ _VOCABULARY = """
     question questions answer answers q a faq response reply date number usd vnd eur gbp
     stt ma ten san pham sp hang hoa mat mon dich vu mo ta noi dung danh muc loai nhom thuong hieu gia ban
     le si von nhap goc don vi tinh dvt khuyen mai km niem yet so luong sl ton kho trang thai kich co thuoc
-    mau sac ghi chu cau hoi tra loi dap de tieu hinh anh nha cung cap bao hanh phi
+    mau sac ghi chu cau hoi tra loi dap de tieu hinh anh nha cung cap bao hanh phi sdt phone email
+    dish drink duration rate thoi gian
 """
 _WORDS = frozenset(_VOCABULARY.split())
 _FIGURE = re.compile(r"[-+$€£¥]?\s?\d[\d.,/:\s-]*(?:[eE][-+]?\d+|[%$€₫đk]|tr\d*|vn[dđ]|usd|eur)?", re.I)
+_COLUMN_NUMBER = re.compile(r"^\((?:\d\d?|[A-E])(?: ?=.*)?\)$")
 _MACHINE_NAME = re.compile(r"[a-z]+(?:_[a-z0-9.]+)+")
 _UNIT = re.compile(
     r"[(\[][^()\[\]]{1,20}[)\]]|vn[dđ]|usd|eur|gbp|[$€£₫đ%-]|đồng|k?g|[cm]?m|m?l|pcs|units?|text|cái", re.I
@@ -53,41 +55,42 @@ def find_header(rows: list[list[str]]) -> Header:
         if _is_data(rows[index], rows[index + 1 :]):
             return Header([], index, index)
     names, first, data = rows[index], index, index + 1
-    if data < len(rows) and _is_second_tier(names, rows[data]):
+    if data < len(rows) and _is_second_tier(names, rows[data], rows[data + 1 :]):
         names, data = _joined(names, rows[data]), data + 1
-    elif index and _is_second_tier(rows[index - 1], names):
+    elif index and _is_second_tier(rows[index - 1], names, rows[data:]):
         names, first = _joined(rows[index - 1], names), index - 1
     if data + 1 < len(rows) and _is_units(rows[data], rows[data + 1]):
-        pairs = zip_longest(names, (unit.strip("()[]-") for unit in rows[data]), fillvalue="")
+        units = (_COLUMN_NUMBER.sub("", unit).strip("()[]-") for unit in rows[data])
+        pairs = zip_longest(names, units, fillvalue="")
         names, data = [f"{name} ({unit})" if name and unit else name for name, unit in pairs], data + 1
     return Header(names, first, data)
 
 
-def _filled(row: list[str]) -> int:
+def filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
 def _by_names(rows: list[list[str]]) -> int | None:
     """The row with the most familiar names, of those above the data."""
-    if _filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
+    if filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
         return 0
-    best, most, widest = None, 1, max(map(_filled, rows))
+    best, most, widest = None, 1, max(map(filled, rows))
     for index, row in enumerate(rows):
         known = sum(map(is_column_name, set(row)))
         if known > most and (best is None or not any(map(is_figure, row))):
             best, most = index, known
-        elif _filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
+        elif filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
             break
     return best
 
 
 def _by_shape(rows: list[list[str]]) -> int:
     """The first row that is about as full as the table's rows are."""
-    counts = Counter(map(_filled, rows))
-    usual = max(counts, key=lambda filled: (counts[filled] * min(filled, 2), filled))
+    counts = Counter(map(filled, rows))
+    usual = max(counts, key=lambda cells: (counts[cells] * min(cells, 2), cells))
     for index, row in enumerate(rows[:-1]):
         labelled = next(filter(None, row)).endswith(":") and not row[-1].endswith(":")
-        if _filled(row) > usual / 2 and not labelled:
+        if filled(row) > usual / 2 and not labelled:
             return index
         # Names are missing from this row, unless the next one could be the header.
         if any(map(is_column_name, row)) and _is_data(rows[index + 1], rows[index + 2 :]):
@@ -96,7 +99,7 @@ def _by_shape(rows: list[list[str]]) -> int:
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row has figures or questions in the same column as most rows below it."""
+    """Whether a row has figures, questions or sentences in the same column as the rows below it."""
     if not below or any(map(is_column_name, row)):
         return False
     for column, cell in enumerate(row):
@@ -105,21 +108,28 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
             return True
         if cell.endswith("?") and sum(other.endswith("?") for other in others) > len(others) / 2:
             return True
+        if is_sentence(cell) and any(map(is_sentence, others)):
+            return True
     return False
 
 
-def _is_second_tier(upper: list[str], lower: list[str]) -> bool:
+def is_sentence(cell: str) -> bool:
+    return cell.count(" ") >= 3 and cell.endswith((".", "!", "?"))
+
+
+def _is_second_tier(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
     """As `Retail` and `Wholesale` under one merged `Price`, beside names that span both rows."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     spanning = any(is_column_name(top) and low in ("", top) for top, low in pairs)
     grouped = any(low and top in ("", before) for before, (top, low) in zip(upper, pairs[1:], strict=False))
     own = [low for top, low in pairs if low and low != top]
     named = all(is_column_name(low) or low.upper() in ("S", "M", "L", "XL") for low in own)
-    return spanning and grouped and len(own) > 1 and (named or (_filled(upper) > 1 and _shares(pairs)))
-
-
-def _shares(pairs: list[tuple[str, str]]) -> bool:
-    return any(top == low and is_column_name(top) for top, low in pairs)
+    merged = any(top == low and is_column_name(top) for top, low in pairs)
+    over_figures = sum(
+        bool(low) and is_figure(cell) for row in below[:1] for low, cell in zip(lower, row, strict=False)
+    )
+    labels = over_figures > 1 and not lower[0] and not any(map(is_figure, lower))
+    return spanning and grouped and len(own) > 1 and (named or (filled(upper) > 1 and (merged or labels)))
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

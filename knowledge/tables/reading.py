@@ -1,7 +1,6 @@
 """Tells a file's format from its content, and reads it or says why not."""
 
 import re
-from collections.abc import Iterable, Sequence
 
 from console.errors import Refusal
 from knowledge.tables.cells import clean
@@ -31,21 +30,13 @@ _OTHER_TEXT = {
 
 
 def read_tables(data: bytes, name: str) -> list[Table]:
-    """One table for each tab that holds data. `name` is only for messages."""
+    """The tables of every tab that holds data. `name` is only for messages."""
     name = clean(name) or "The file"
     if len(data) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
     budget = Budget()
     grids = read_workbook(data, name, budget) if is_workbook(data) else [_read_text(data, name, budget)]
     return _tables(grids, name)
-
-
-def table_from_rows(rows: Iterable[Sequence[str]], name: str = "") -> Table:
-    """A table from a tab's cells, from row 1 on. Rows may be ragged or empty. `name` is the tab's."""
-    grid = Grid(name, Budget())
-    for number, cells in enumerate(rows, 1):
-        grid.add(number, cells)
-    return _tables([grid], name or "The sheet")[0]
 
 
 def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
@@ -63,7 +54,7 @@ def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
 
 def _tables(grids: list[Grid], name: str) -> list[Table]:
     has_text = any(grid.rows for grid in grids)
-    tables = [table for grid in grids if (table := shape(grid))]
+    tables = [table for grid in grids for table in shape(grid)]
     if not tables:
         fault = "has column names but no rows under them" if has_text else "is empty"
         raise Refusal(f"{name} {fault}. Add your rows, or export it again.")

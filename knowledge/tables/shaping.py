@@ -1,47 +1,77 @@
 """Turns a grid of cells into a table: named columns over rows of data."""
 
 import re
+from dataclasses import replace
 
 from knowledge.tables.cells import fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, find_header, is_figure
 from knowledge.tables.limits import HEADER_ROWS
+from knowledge.tables.parts import Rows, split
 from knowledge.tables.table import Row, Table, column_letter
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?|sum|tong( cong| so| tien)?|cong")
+_SIGNATURE = re.compile(
+    r"nguoi (?:lap|bao gia|duyet)(?: bieu| bang)?|giam doc|ke toan(?: truong)?|ky (?:ten|ghi ro ho ten).*"
+    r"|.*ngay \d* ?thang \d* ?nam ?\d*|(?:prepared|approved) by|signature"
+)
 _RULE = re.compile(r":?[-=]{3,}:?")
 _MAX_HEADER_LENGTH = 200
 
 
-def shape(grid: Grid) -> Table | None:
-    """None for a tab without any data."""
-    numbers = sorted(grid.rows)
-    if not numbers:
-        return None
-    header = find_header([grid.rows[number] for number in numbers[:HEADER_ROWS]])
-    header_line = grid.rows[numbers[header.first]] if header.names else []
-    kept = [number for number in numbers[header.data :] if not _is_filler(grid.rows[number], header_line)]
-    warnings = [*grid.warnings, *_header_warnings(header, numbers)]
-    if totals := [number for number in kept[1:] if _is_total(grid.rows[number], number >= kept[-5:][0])]:
+def shape(grid: Grid) -> list[Table]:
+    """The tab's tables that hold any data. It empties the grid, so that no row is held twice."""
+    tables: list[Table] = []
+    parts, grid.rows = split(grid.rows) if grid.rows else [], {}
+    for part in parts:
+        if not (table := _table(grid, part, [] if tables else grid.warnings)):
+            continue
+        if tables:
+            # Not `Menu (2)`, which is what spreadsheets call a copied tab.
+            name = f"{grid.name}: table {len(tables) + 1}" if grid.name else f"Table {len(tables) + 1}"
+            start = table.cell(table.rows[0], 0)
+            table = replace(
+                table,
+                name=name,
+                captions=table.captions + tables[0].captions,
+                warnings=(
+                    f'The rows from {start} have their own column names, and are read as "{name}".',
+                    *table.warnings,
+                ),
+            )
+        tables.append(table)
+    return tables
+
+
+def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
+    numbers = sorted(lines)
+    header = find_header([lines[number] for number in numbers[:HEADER_ROWS]])
+    header_line = lines[numbers[header.first]] if header.names else []
+    kept = [number for number in numbers[header.data :] if not _is_filler(lines[number], header_line)]
+    warnings = [*notes, *_header_warnings(header, numbers)]
+    if totals := [number for number in kept[1:] if _is_total(lines[number], number >= kept[-5:][0])]:
         warnings.append(f"Row {totals[0]} holds totals, so it and any like it were skipped.")
         kept = sorted(set(kept) - set(totals))
+    while len(kept) > 1 and _is_signature(lines[kept[-1]]):
+        warnings.append(f"Row {kept.pop()} is for a date or signatures, so it was skipped.")
     if not kept:
         return None
 
-    used = {column for number in kept for column, cell in enumerate(grid.rows[number]) if cell}
+    used = {column for number in kept for column, cell in enumerate(lines[number]) if cell}
     columns = sorted(used | {column for column, name in enumerate(header.names) if name})
-    grid.budget.spend(cells=sum(max(0, len(columns) - len(grid.rows[number])) for number in kept))
+    grid.budget.spend(cells=sum(max(0, len(columns) - len(lines[number])) for number in kept))
     headers = _unique_names(header.names, columns, warnings)
     width = len(header.names) if grid.delimited and header.names else columns[-1] + 1
-    captions = [" ".join(filter(None, grid.rows[number])) for number in numbers[: header.first]]
-    rows = tuple(_row(number, grid.rows.pop(number), columns, width) for number in kept)
-    if long := [row.number for row in rows if row.overflows]:
+    captions = [" ".join(filter(None, lines[number])) for number in numbers[: header.first]]
+    rows = tuple(_row(number, lines.pop(number), columns, width) for number in kept)
+    if long := [row.number for row in rows if row.surplus]:
         warnings.append(
             f"Row {long[0]} has more cells than there are column names ({len(long):,} in all). "
             "If a value contains the separator, put it in quotation marks."
         )
     return Table(
         name=grid.name,
+        tab=grid.name,
         headers=headers,
         rows=rows,
         letters=tuple(map(column_letter, columns)),
@@ -57,12 +87,17 @@ def shape(grid: Grid) -> Table | None:
 
 def _row(number: int, cells: list[str], columns: list[int], width: int) -> Row:
     count = len(cells)
-    return Row(number, tuple([cells[c] if c < count else "" for c in columns]), any(cells[width:]))
+    surplus = max((c + 1 - width for c in range(width, count) if cells[c]), default=0)
+    return Row(number, tuple([cells[c] if c < count else "" for c in columns]), surplus)
 
 
 def _is_filler(cells: list[str], header_line: list[str]) -> bool:
     """The header again, as where two exports were joined, or a line drawn with dashes."""
     return (cells == header_line and len(cells) > 1) or all(_RULE.fullmatch(cell) for cell in cells if cell)
+
+
+def _is_signature(cells: list[str]) -> bool:
+    return "" in cells and all(len(cell) < 60 and _SIGNATURE.fullmatch(fold(cell)) for cell in cells if cell)
 
 
 def _is_total(cells: list[str], near_end: bool) -> bool:

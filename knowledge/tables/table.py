@@ -15,14 +15,16 @@ class Row:
     """As a spreadsheet shows it, from 1."""
     cells: tuple[str, ...]
     """One for each header."""
-    overflows: bool = False
-    """It has more cells than the header line, so an unquoted separator may have shifted them."""
+    surplus: int = 0
+    """How far it runs past the header line: unquoted separators may have shifted its cells so far."""
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    """The tab's name. A text file's one table has none."""
+    """The tab's name, and a number if it is not the tab's first table."""
+    tab: str
+    """Empty in a text file."""
     headers: tuple[str, ...]
     """Unique and never blank: a repeat is `Price (2)`, and a missing one `Column D`."""
     rows: tuple[Row, ...]
@@ -43,7 +45,7 @@ class Table:
 
     def cell(self, row: Row, column: int) -> str:
         """Where a cell is, as `D14` or `Prices!D14`. `column` is an index into `headers`."""
-        return address(self.name, self.letters[column], row.number)
+        return address(self.tab, self.letters[column], row.number)
 
 
 def address(tab: str, letter: str, row_number: int) -> str:

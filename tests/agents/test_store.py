@@ -122,6 +122,23 @@ def test_stock_counts_every_line_and_comes_back_on_cancelling(ann):
     assert order(ann, "TEE-S", quantity=2).subjects == ("order:1002",)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,variable,Cap,,,,Size,"S, M"\n2,variation,Cap,5,3,id:1,Size,',
+        '1,variable,Cap,,3,,Size,"S, M"\n2,variation,Cap,5,parent,id:1,Size,S\n'
+        "3,variation,Cap,5,parent,id:1,Size,M",
+    ],
+)
+def test_variants_that_share_a_count_cannot_oversell_it(shop, agent, rows):
+    publish(shop, f"ID,Type,Name,Regular price,Stock,Parent,Attribute 1 name,Attribute 1 value(s)\n{rows}")
+    ann = Shopper(agent)
+    both = [{"product": "Cap", "variant": size, "quantity": 2} for size in "SM"]
+    assert ann.call("create_order", items=both).status == "failed"
+    statuses = [order(ann, "Cap", size, count).status for size, count in (("S", 2), ("M", 2), ("M", 1))]
+    assert statuses == ["succeeded", "failed", "succeeded"]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_of_two_who_want_the_last_ones_only_one_gets_them(ann, agent):
     tool, checked = all_tools()["create_order"], Barrier(2)

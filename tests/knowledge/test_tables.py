@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from console.errors import Refusal
-from knowledge.tables import MAX_BYTES, MAX_ROWS, read_tables, table_from_rows
+from knowledge.tables import MAX_BYTES, MAX_ROWS, read_tables
 from knowledge.tables.cells import clean
-from tests.knowledge.sheets import cells_of, table_of, zipped
+from tests.knowledge.sheets import cells_of, table_of, xlsx, zipped
 
 SPECTRUM = Path(__file__).parents[3] / "shared/data/catalogues/csv-spectrum"
 ROWS = [["SKU", "Name", "Price"], ["007", "Café, large", "1,5"], ["A2", 'Pipe 12"', "20"]]
@@ -106,8 +106,8 @@ def test_cells_become_readable_and_otherwise_stay_as_typed(typed, kept):
 
 
 def test_a_cell_is_named_by_its_place_in_the_sheet():
-    table = table_from_rows(
-        [["Menu"], [], ["", "Name", "Price"], ["", "Tea"], [], ["", "Pie", "4"]], "Prices"
+    table = table_of(
+        xlsx({"Prices": [["Menu"], [], ["", "Name", "Price"], ["", "Tea"], [], ["", "Pie", "4"]]})
     )
     assert table.cell(table.rows[1], 1) == "Prices!C6"
     assert table.rows[0].cells == ("Tea", "")

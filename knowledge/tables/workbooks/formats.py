@@ -52,9 +52,9 @@ def display(value: float, number_format: str, from_1904: bool = False) -> str:
     if value >= 0 and value.is_integer() and re.fullmatch(r"\(?0+(?:[-) ]+0+)+", form.mask):
         return _masked(general(value), form.mask)
     amount = Decimal(general(abs(value))) * (100 if "%" in form.code else 1)
-    return Number(
-        ("-" if value < 0 else "") + (form.before + _digits(amount, form.code) + form.after).strip()
-    )
+    text = ("-" if value < 0 else "") + (form.before + _digits(amount, form.code) + form.after).strip()
+    # A format such as `0".000đ"` adds digits of its own, whose point is no decimal point.
+    return text if re.match(r"[.,]\d", form.after) else Number(text)
 
 
 @lru_cache(maxsize=1024)

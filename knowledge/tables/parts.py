@@ -1,0 +1,101 @@
+"""Finds the tables of a tab that holds several, side by side or one under another."""
+
+import re
+from itertools import pairwise
+
+from knowledge.tables.cells import fold
+from knowledge.tables.headers import filled, find_header, is_column_name, is_figure
+from knowledge.tables.limits import HEADER_ROWS
+
+MAX_PARTS = 50
+_QUESTION = re.compile(r"(?:q|question|h[oỏ]i|c[aâ]u h[oỏ]i) ?\d* ?[:.] *", re.I)
+_ANSWER = re.compile(r"(?:a|answer|[dđ][aá]p|tr[aả] l[oờ]i) ?\d* ?[:.] *", re.I)
+
+Rows = dict[int, list[str]]
+
+
+def split(rows: Rows) -> list[Rows]:
+    """Each table's rows, which keep their numbers and their columns."""
+    if paired := _questions_over_answers(rows):
+        return [paired]
+    parts = [part for block in _stacked(rows) for part in _side_by_side(block)]
+    return parts if len(parts) <= MAX_PARTS else [rows]
+
+
+def _stacked(rows: Rows) -> list[Rows]:
+    numbers = sorted(rows)
+    header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
+    if not header.names:
+        return [rows]
+    starts, names = [0], rows[numbers[header.first]]
+    last: list[str] = []
+    for index in range(header.data, len(numbers) - 1):
+        row, titled = rows[numbers[index]], filled(rows[numbers[index - 1]]) == 1
+        apart = titled or numbers[index] > numbers[index - 1] + 1
+        if last and _is_new_header(row, names, last, apart) and _heads(row, names, rows[numbers[index + 1]]):
+            starts.append(index - titled)
+            names, last = row, []
+        elif filled(row) > 1 and row != names:
+            last = row
+    if len(starts) == 1:
+        return [rows]
+    return [{n: rows[n] for n in numbers[start:end]} for start, end in pairwise([*starts, len(numbers)])]
+
+
+def _is_new_header(row: list[str], names: list[str], last: list[str], apart: bool) -> bool:
+    """Names where the last row had figures: new ones after a gap, or the same beside a new first one."""
+    if row == names or not (apart or row[1:] == names[1:]) or filled(row) < 2 or any(map(is_figure, row)):
+        return False
+    named = row[1:] == names[1:] or sum(map(is_column_name, row)) > filled(row) / 2
+    return named and any(map(is_figure, last[1:]))
+
+
+def _heads(row: list[str], names: list[str], below: list[str]) -> bool:
+    """A header names some of the figures under it, which `Gift, Service, Ask us` does not."""
+    over = [cell for cell, under in zip(row, below, strict=False) if is_figure(under)]
+    return not over or any(cell in names or is_column_name(cell) for cell in over)
+
+
+def _side_by_side(rows: Rows) -> list[Rows]:
+    """As a menu printed in two halves: `Dish, Price, , Dish, Price`."""
+    numbers = sorted(rows)
+    header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
+    names = [fold(name) for name in header.names if name]
+    if len(names) < 4 or not any(map(is_column_name, names)):
+        return [rows]
+    lefts = [column for column, name in enumerate(header.names) if name and fold(name) == names[0]]
+    block = names[: len(names) // len(lefts)]
+    if len(lefts) < 2 or len(block) < 2 or len(lefts) > 6 or block * len(lefts) != names:
+        return [rows]
+    parts: list[Rows] = [{number: rows[number] for number in numbers[: header.first]}]
+    parts += ({} for _ in lefts[1:])
+    for part, left, right in zip(parts, [0, *lefts[1:]], [*lefts[1:], None], strict=True):
+        for number in numbers[header.first :]:
+            if any(cells := rows[number][left:right]):
+                part[number] = [""] * left + cells
+    return parts
+
+
+def _questions_over_answers(rows: Rows) -> Rows | None:
+    """One column of `Q:` and `A:` lines as two columns, named in a row 0 that no message mentions."""
+    if any(any(cells[1:]) for cells in rows.values()):
+        return None
+    pairs: Rows = {}
+    pair = None
+    answered = 0
+    for index, number in enumerate(sorted(rows)):
+        text = rows[number][0]
+        if mark := _QUESTION.match(text):
+            pair = pairs[number] = [text[mark.end() :], ""]
+        elif pair is None:
+            if index > 1:
+                return None  # More than a title stands above the first question.
+        else:
+            mark = _ANSWER.match(text)
+            answered += bool(mark)
+            pair.append(text[mark.end() :] if mark else text)
+    if not answered:
+        return None
+    return {0: ["Question", "Answer"]} | {
+        n: [q, "\n".join(lines).strip()] for n, (q, *lines) in pairs.items()
+    }
