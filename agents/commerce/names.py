@@ -9,6 +9,7 @@ from functools import lru_cache
 # "1.5" is not "15", and "S24+" is not "S24", so those marks count.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)*|(?<=\w)\+(?!\w)")
 _PLURAL = re.compile(r"(?:(?<=[sxz])|(?<=[cs]h))es?$|(?<=[^s])s$")
+_F_OR_VES = re.compile(r"(?<=oa|ea|[ae]l|ar|ni)(?:ves?|fe)$")  # Loaves, shelves, scarves, knives.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,7 @@ def _agree(typed: frozenset[str], written: frozenset[str]) -> bool:
 
 
 def _singular(word: str) -> str:
-    return _PLURAL.sub("", re.sub("ies?$", "y", word)) if len(word) > 3 else word
+    return _PLURAL.sub("", _F_OR_VES.sub("f", re.sub("ies?$", "y", word))) if len(word) > 3 else word
 
 
 @lru_cache(maxsize=20_000)

@@ -14,6 +14,7 @@ class ToolSpec:
     description: str
     parameters: dict[str, JsonValue]
     """A JSON Schema, as pydantic writes it."""
+    is_confirmed: bool = False  # The customer is shown each call, and has to agree before it runs.
 
 
 @dataclass(frozen=True)

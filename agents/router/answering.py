@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agents.commerce.names import Tokens, has_word, places, tokens
 from agents.commerce.reports import Findings, Found
 from agents.commerce.variants import described
-from agents.language import language_of
+from agents.language import Language, language_of
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
 from agents.router.languages import Lexicon, Phrases
@@ -21,6 +21,7 @@ from agents.router.products import (
     products_in,
 )
 from agents.router.quantities import bare_number, place_in_list, take_quantity
+from agents.router.reading import asks
 from agents.router.text import is_empty, tidy, without
 from knowledge.layouts.entries import Kind
 
@@ -34,6 +35,7 @@ class Answerer:
     def __init__(self, text: str, lexicon: Lexicon, phrases: Phrases, tools: Tools) -> None:
         self.text, self.lexicon, self.phrases, self.tools = text, lexicon, phrases, tools
         self.topic = tokens(without(text, lexicon.filler))
+        self.is_about_terms = bool(lexicon.price_or_stock.search(text))
 
     def answer(self, focus: Sequence[Subject]) -> str | None:
         """None if the shop's knowledge has nothing on it."""
@@ -45,6 +47,7 @@ class Answerer:
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
             return wording.trouble(outcome, self.phrases)
+        findings = findings if findings.results else self._category() or findings
         found = findings.results
         if same := self._same_question(found):
             return _quote(same)
@@ -52,6 +55,28 @@ class Answerer:
             return self._afresh(focus, self.topic)
         is_small_talk = not self.topic and self.lexicon.about_me.search(self.text)
         return self._from(findings) if found and not is_small_talk else None
+
+    def _category(self) -> Findings | None:
+        """In a Vietnamese sentence, search trusts one syllable only in a name. "Loa" may be a category."""
+        if len(self.topic) != 1 or language_of([self.text]) is not Language.VIETNAMESE:
+            return None
+        findings = self.tools.search(self._typed(self.topic)).report(Findings)
+        return findings if findings and self._of_the_kind(findings.results) else None
+
+    def _policy(self, best: Match) -> Found | None:
+        """The FAQ entry on what is asked about a product, which the product's name can crowd out."""
+        if not self._is_silent(best.subject.product, topic := best.unexplained):
+            return None
+        found = self.tools.search(self._typed(topic)).found
+        return next((each for each in found if each.kind is Kind.FAQ and _is_on(each, topic)), None)
+
+    def _is_silent(self, product: Found, topic: Tokens) -> bool:
+        """Whether the customer asks something that the product's row does not speak of."""
+        is_asked = bool(topic) and not self.is_about_terms and asks(self.text, self.lexicon)
+        return is_asked and not _coverage(product, topic)
+
+    def _typed(self, words: Tokens) -> str:
+        return " ".join(self.text[word.start : word.end] for word in words)
 
     def _same_question(self, found: Sequence[Found]) -> Found | None:
         """An FAQ entry with the very words, or else with the same words but for filler."""
@@ -84,7 +109,7 @@ class Answerer:
             return [focus[number - 1]]
         if len(focus) > 1 and (place := place_in_list(text, len(focus), lexicon)):
             focus, text = [focus[place[0]]], place[1]
-        elif not (self.topic or lexicon.price_or_stock.search(text) or lexicon.refers_back.search(text)):
+        elif not (self.topic or self.is_about_terms or lexicon.refers_back.search(text)):
             return []
         text = without(text, lexicon.greeting, lexicon.thanks)
         return [found for subject in focus if (found := follow_up(text, subject, lexicon.filler))]
@@ -108,6 +133,8 @@ class Answerer:
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
         if len(matches) == 1 and _is_meant(matches[0], kind, products):
+            if policy := self._policy(matches[0]):
+                return _quote(policy)
             namesakes = [each for each in found if each.title == matches[0].subject.product.title]
             subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
@@ -134,7 +161,8 @@ class Answerer:
             return is_first or _covers(text, self.topic)
         best, product = matches[0], matches[0].subject.product
         if best.is_whole or len(tokens(best.name)) > 1 or not best.unexplained:
-            return _coverage(text, best.unexplained) > _coverage(product, best.unexplained)
+            topic = best.unexplained
+            return _is_on(text, topic) and _coverage(text, topic) > _coverage(product, topic)
         return is_first or _coverage(text, self.topic) > _coverage(product, self.topic)
 
     def _product(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
@@ -149,13 +177,9 @@ class Answerer:
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
-        is_about_terms = self.lexicon.price_or_stock.search(self.text)
-        is_asked = "?" in self.text or self.lexicon.question.search(self.text)
-        if (subject.variant and not variants) or (
-            topic and is_asked and not is_about_terms and not _coverage(product, topic)
-        ):
+        if (subject.variant and not variants) or self._is_silent(product, topic):
             lines.insert(0, phrases.not_stated)
-        if not (is_brief or is_about_terms or (subject.variant and not topic)):
+        if not (is_brief or self.is_about_terms or (subject.variant and not topic)):
             lines.append(_description(product, topic))
         return "\n".join(filter(None, lines))
 
@@ -180,6 +204,13 @@ def _words_of(found: Found) -> Tokens:
 def _coverage(found: Found, topic: Tokens) -> int:
     words = _words_of(found)
     return sum(has_word(words, word) for word in topic)
+
+
+def _is_on(text: Found, topic: Tokens) -> bool:
+    """One word of several, and only in the answer, is chance."""
+    return any(has_word(tokens(text.title), word) for word in topic) or _coverage(text, topic) * 2 > len(
+        topic
+    )
 
 
 def _covers(found: Found, topic: Tokens) -> bool:

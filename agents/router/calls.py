@@ -30,6 +30,14 @@ class Outcome:
     def status(self) -> str:
         return str(self.result.get("status"))
 
+    @property
+    def items(self) -> tuple[Arguments, ...]:
+        """Those of a `create_order` call, which a model may have made earlier in the conversation."""
+        items = self.arguments.get("items")
+        return (
+            tuple(each if isinstance(each, dict) else {} for each in items) if isinstance(items, list) else ()
+        )
+
     def report(self, shape: type[Data]) -> Data | None:
         """What a successful call reported."""
         return self._read(shape) if self.status == CallStatus.SUCCEEDED else None
@@ -81,6 +89,7 @@ class Needs(Exception):
 class Tools:
     def __init__(self, prompt: Prompt, turn: Exchange) -> None:
         self._offered = {tool.name for tool in prompt.tools}
+        self.confirmed = {tool.name for tool in prompt.tools if tool.is_confirmed}
         self._turn = turn
         self._may_call = prompt.may_call and turn.steps < MAX_CALLING_STEPS
         self._id = f"router{len(prompt.messages)}"

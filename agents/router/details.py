@@ -20,6 +20,7 @@ _PHONE = re.compile(
 _ANY_PHONE = re.compile(r"\+?\d{7,15}\b|\+?\(?\d{1,5}\)?(?:[ .-]\d{2,8}){1,4}\b")
 _EMAIL = re.compile(r"(?i)(?:\b(?:my )?e-?mail(?: is|:)? )?(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)")
 _HOUSE = re.compile(r"(?:^|[,;\n]|  ) *+(?=\d[\w/-]* +[^\W\d])")
+_GAP = re.compile(r" {7}\W{0,3}$")  # Where a detail was taken out.
 _NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,4}")
 _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 
@@ -96,8 +97,10 @@ def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool)
     """Such as "Ann Lee, 12 High Street, Leeds" around a phone number."""
     for house in _HOUSE.finditer(text):
         first_part = re.split(r"[,;\n]", text[house.end() :])[0]
-        if asked or lexicon.street.search(first_part if house.start() == 0 else text[house.end() :]):
-            before, address = text[: house.start()], text[house.end() :]
+        before, address = text[: house.start()], text[house.end() :]
+        follows_a_detail = not is_empty(before) and _GAP.search(text, 0, house.end())
+        is_place = follows_a_detail and first_part.istitle() and re.search(r", *[^\W\d]", address)
+        if asked or is_place or lexicon.street.search(address if before else first_part):
             if not asked and _HOUSE.search(address, 1) and not lexicon.street.search(first_part):
                 continue  # One more item, with the address still to come.
             details["address"] = _trimmed(address, lexicon)
@@ -106,12 +109,7 @@ def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool)
                 return ""
             return before
     is_place = lexicon.street.search(text) or re.search(r"\d +\w|\w, *\w", text) or tidy(text).istitle()
-    if (
-        asked
-        and is_place
-        and "?" not in text
-        and not is_empty(without(text, lexicon.padding, lexicon.opener))
-    ):
+    if asked and is_place and "?" not in text and not lexicon.says_nothing(text):
         details["address"] = _trimmed(text, lexicon)
         return ""
     return text

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from agents.commerce.reports import Problem
 from agents.router import ordering, tracking
+from agents.router.amending import amend
 from agents.router.answering import Answerer
 from agents.router.calls import Arguments, Tools
 from agents.router.details import Details, take_details
@@ -14,7 +15,7 @@ from agents.router.memory import Draft, Memory
 from agents.router.mending import mended_item
 from agents.router.products import Subject, best_matches, products_in
 from agents.router.quantities import bare_number
-from agents.router.reading import Act, Force, Reading, is_question
+from agents.router.reading import Act, Force, Reading, asks, starts_with_number
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,28 @@ class Dialogue:
     tools: Tools
 
     def reply(self) -> str:
+        if self.memory.unconfirmed:
+            return self._after_a_summary()
         return self._as_an_answer() or self._as_a_request()
+
+    def _after_a_summary(self) -> str:
+        """The runtime has dropped its question, so the order is sent again, or said not to be placed."""
+        reading, phrases, lexicon = self.reading, self.phrases, self.reading.lexicon
+        if reading.act is Act.NO or (
+            reading.act is Act.CANCEL and not (reading.numbers or reading.needs_a_yes)
+        ):
+            return phrases.dropped
+        is_question = self._is_asking() and not lexicon.correction.search(reading.text)
+        may_amend = not is_question and reading.act is not Act.LOOKUP and not reading.numbers
+        if may_amend and (amendment := amend(self.memory, reading, self.tools)):
+            return self._place(amendment.items, amendment.details) if amendment.items else phrases.dropped
+        if reading.act is Act.ORDER and lexicon.correction.search(reading.text):
+            return phrases.not_ordered
+        if reading.act in (Act.ORDER, Act.CANCEL, Act.LOOKUP):
+            return self._as_an_answer() or self._as_a_request()
+        answer = self._as_a_request()
+        is_no_answer = answer == phrases.dont_know and not is_question
+        return phrases.not_ordered if is_no_answer else f"{answer}\n{phrases.not_ordered}"
 
     def _as_an_answer(self) -> str | None:
         reading, memory, phrases = self.reading, self.memory, self.phrases
@@ -50,7 +72,7 @@ class Dialogue:
 
     def _as_a_request(self) -> str:
         reading, phrases = self.reading, self.phrases
-        if self.memory.orders and reading.lexicon.amend.search(reading.text):
+        if self.memory.orders and not self.memory.unconfirmed and reading.lexicon.amend.search(reading.text):
             return phrases.cannot_amend
         match reading.act:
             case Act.ORDER:
@@ -60,7 +82,7 @@ class Dialogue:
             case Act.LOOKUP:
                 return tracking.look_up(reading.numbers, phrases, self.tools)
             case Act.QUESTION:
-                return self._question()
+                return self._order_without_a_verb() or self._question()
         if self.memory.draft:
             return ordering.ask(self.memory.draft, phrases)
         replies = {
@@ -71,23 +93,15 @@ class Dialogue:
         return replies.get(reading.act, phrases.anything_else)
 
     def _is_asking(self) -> bool:
-        text = self.reading.text
-        return self.reading.needs_a_yes or (
-            self.reading.act is not Act.ORDER and ("?" in text or is_question(text, self.reading.lexicon))
-        )
+        reading = self.reading
+        return reading.needs_a_yes or (reading.act is not Act.ORDER and asks(reading.text, reading.lexicon))
 
     def _question(self) -> str:
-        text, lexicon, phrases, draft = (
-            self.reading.text,
-            self.reading.lexicon,
-            self.phrases,
-            self.memory.draft,
-        )
-        answer = Answerer(text, lexicon, phrases, self.tools).answer(self.memory.focus)
-        if answer:
+        text, lexicon, phrases = self.reading.text, self.reading.lexicon, self.phrases
+        if answer := Answerer(text, lexicon, phrases, self.tools).answer(self.memory.focus):
             return answer
-        if draft and not self._is_asking():
-            return ordering.ask(draft, phrases)
+        if self.memory.draft and not self._is_asking():
+            return ordering.ask(self.memory.draft, phrases)
         if (number := bare_number(text, lexicon)) and number > 1000:
             return tracking.look_up([number], phrases, self.tools)
         if lexicon.about_me.search(text):
@@ -97,9 +111,20 @@ class Dialogue:
     def _cancel(self) -> str:
         reading, in_view = self.reading, self.memory.orders
         numbers = reading.numbers or ([in_view[0].number] if len(in_view) == 1 else [])
-        if numbers and not reading.needs_a_yes:
+        if numbers and (not reading.needs_a_yes or "cancel_order" in self.tools.confirmed):
             return tracking.cancel(numbers, self.phrases, self.tools)
         return tracking.ask_which(reading.numbers, self.phrases, self.tools)
+
+    def _order_without_a_verb(self) -> str | None:
+        """Such as "2 rye loaves", which is worth a guess only if the customer will be asked."""
+        reading = self.reading
+        details, text = take_details(reading.text, reading.lexicon)
+        is_counted = starts_with_number(text, reading.lexicon) and not bare_number(text, reading.lexicon)
+        if "create_order" not in self.tools.confirmed or not is_counted or self._is_asking():
+            return None
+        items = wanted_items(text, self.memory.focus, reading.lexicon, self.tools)
+        is_order = items and all(item.is_clear and item.quantity.count for item in items)
+        return self._place([item.arguments() for item in items], details) if is_order else None
 
     def _order(self, reading: Reading) -> str | None:
         """None if it turns out to be no order."""
@@ -110,10 +135,12 @@ class Dialogue:
         if not items or not all(item.product for item in items):
             is_meant = reading.force > Force.WISH or (items and items[0].quantity.is_number)
             return self.phrases.which_product if is_meant else None
-        if not ordering.is_an_order(reading.force, items):
+        is_confirmed = "create_order" in self.tools.confirmed
+        if not (ordering.is_an_order(reading.force, items) or (is_confirmed and items[0].is_clear)):
             return None
-        if reading.needs_a_yes:
-            return f"{self._question()}\n{self.phrases.shall_i_order}"
+        if reading.needs_a_yes:  # A summary would hide the answer, and a question of ours would be a second.
+            closing = self.phrases.not_ordered if is_confirmed else self.phrases.shall_i_order
+            return f"{self._question()}\n{closing}"
         recipient = next(({"name": item.recipient} for item in items if item.recipient), None)
         return self._place([item.arguments() for item in items], recipient)
 
@@ -131,7 +158,7 @@ class Dialogue:
         if number and number <= len(focus):
             text = focus[number - 1].product.title
         items = wanted_items(text, focus, self.reading.lexicon, self.tools)
-        if not items or not (items[0].is_clear or items[0].is_named):
+        if not items or not (items[0].is_known):
             return None
         earlier = wanted_items(request.wanted, (), request.lexicon, self.tools)
         if earlier and not items[0].quantity.is_number:

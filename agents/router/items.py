@@ -34,13 +34,16 @@ class Wanted:
     found: Found | None = None
     recipient: str = ""
 
+    @property
+    def is_known(self) -> bool:
+        return self.is_clear or self.is_named
+
     def arguments(self) -> Arguments:
-        given: Arguments = {
-            "product": self.product[:MAX_NAME],
-            "variant": self.variant[:MAX_NAME],
-            "quantity": self.quantity.count,
-        }
-        return {name: value for name, value in given.items() if value}
+        """A number that is no count, such as 0, is sent as null, so that the store asks for another."""
+        names = {"product": self.product, "variant": self.variant}
+        given: Arguments = {name: value[:MAX_NAME] for name, value in names.items() if value}
+        count = self.quantity.count
+        return given | {"quantity": count} if count or self.quantity.is_number else given
 
 
 def wanted_items(text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: Tools) -> list[Wanted]:
@@ -84,7 +87,7 @@ def _items(
             item = _item(quantity, products, about, lexicon)
             is_large = (quantity.count or 0) > LARGEST_PLAIN_COUNT
             if not (is_aside and items) or item.is_clear or quantity.is_number:
-                items.append((item, tidy(part if is_large else quantity.rest) if words else ""))
+                items.append((item, tidy(part) if is_large else tidy(quantity.rest) if words else ""))
         is_aside = is_aside or bool(separator and separator.lastgroup)
         start = max(start, separator.end()) if separator else end
     return items
@@ -170,7 +173,7 @@ def _joined(items: list[Wanted]) -> list[Wanted]:
     """Words that are no product and have no quantity qualify the item before them, for the store to judge."""
     joined: list[Wanted] = []
     for item in items:
-        if joined and not (item.is_clear or item.is_named or item.quantity.count):
+        if joined and not (item.is_known or item.quantity.count):
             last = joined.pop()
             item = replace(last, variant=tidy(f"{last.variant} {item.product}"), is_clear=False)
         joined.append(item)

@@ -1,7 +1,7 @@
 """What the conversation has left open. The router stores nothing: it reads this from the earlier turns.
 
 An unfinished order lives in its last `create_order` call: the arguments hold all that is known, and the
-store's refusal says what is missing.
+store's refusal says what is missing. So does one that the customer was asked to confirm, and has not.
 """
 
 import re
@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 
 from agents.commerce.reports import Found, Obstacle, OrderReport, Orders, Problem
 from agents.language import language_of
+from agents.results import CallStatus
 from agents.router.calls import Arguments, Exchange, Outcome
 from agents.router.details import LIMITS, Details
 from agents.router.languages import PHRASES
-from agents.router.products import Subject, match, products_in
+from agents.router.products import Subject, match, mentions, products_in
 from agents.router.reading import Act, Reading, read
+from agents.runtime.notices import Notice
 from knowledge.layouts.entries import Kind
 
 
@@ -25,10 +27,8 @@ class Draft:
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Draft | None":
-        items, obstacle = outcome.arguments.get("items"), outcome.obstacle
-        if not obstacle or not isinstance(items, list) or (obstacle.item or 1) > len(items):
-            return None
-        return cls(tuple(item if isinstance(item, dict) else {} for item in items), obstacle)
+        items, obstacle = outcome.items, outcome.obstacle
+        return cls(items, obstacle) if obstacle and (obstacle.item or 1) <= len(items) else None
 
     @property
     def position(self) -> int:
@@ -53,6 +53,10 @@ class Memory:
     focus: list[Subject] = field(default_factory=list)
     """The products last shown."""
     draft: Draft | None = None
+    unconfirmed: tuple[Arguments, ...] = ()
+    """The items of a summary that got neither a yes nor a no."""
+    has_browsed: bool = False
+    """Other products were shown since that summary."""
     details: Details = field(default_factory=dict)
     orders: tuple[OrderReport, ...] = ()
     """The orders last spoken of."""
@@ -76,6 +80,7 @@ def recall(turns: Sequence[Exchange]) -> Memory:
         _note_shown(memory, turn, reading)
         for outcome in turn.outcomes:
             _note_order(memory, outcome, seen)
+        _note_summary(memory, turn, seen)
     return memory
 
 
@@ -87,11 +92,36 @@ def _note_questions(memory: Memory, turn: Exchange, reading: Reading) -> None:
     is_order = reading.act is Act.ORDER
     looked_up = any(outcome.tool == "get_order" for outcome in turn.outcomes)
     memory.awaits_product = reading if is_order and ends_with("which_product") else None
-    memory.awaits_yes = reading if is_order and reading.needs_a_yes and ends_with("shall_i_order") else None
+    memory.awaits_yes = (
+        reading if is_order and reading.needs_a_yes and ends_with("shall_i_order", "not_ordered") else None
+    )
     memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel")
     memory.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
     if ends_with("dropped", "which_product") or looked_up:
-        memory.draft = None
+        memory.draft, memory.unconfirmed = None, ()
+
+
+def _note_summary(memory: Memory, turn: Exchange, seen: Sequence[Found]) -> None:
+    """The runtime asks for confirmation, and hears a plain yes or no, without the router."""
+
+    def gives(notice: Notice) -> bool:
+        return any(all(part in turn.reply for part in each.split("{}")) for each in notice.value)
+
+    if gives(Notice.WITHDRAWN):
+        memory.unconfirmed = ()
+        memory.details.pop("note", None)
+    for outcome in turn.outcomes:
+        is_asked = outcome.status == CallStatus.PENDING and gives(Notice.CONFIRM)
+        if outcome.tool == "create_order" and is_asked:
+            memory.unconfirmed, memory.has_browsed = outcome.items, False
+            named = (mentions(str(item.get("product")), seen) for item in outcome.items)
+            memory.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]
+        elif outcome.tool != "search_knowledge":
+            memory.unconfirmed = ()
+        if outcome.tool == "cancel_order" and is_asked:
+            number = outcome.arguments.get("number")
+            memory.awaits_cancellation = True
+            memory.orders = tuple(order for order in memory.orders if order.number == number)
 
 
 def _note_shown(memory: Memory, turn: Exchange, reading: Reading) -> None:
@@ -103,8 +133,8 @@ def _note_shown(memory: Memory, turn: Exchange, reading: Reading) -> None:
                 shown[line.start()] = match(query, product, reading.lexicon.filler).subject
     if shown:
         titles = {subject.product.title for subject in shown.values()}
-        if memory.draft and titles != {subject.product.title for subject in memory.focus}:
-            memory.draft = None
+        if titles != {subject.product.title for subject in memory.focus}:
+            memory.draft, memory.has_browsed = None, True
         memory.focus, memory.orders = [shown[start] for start in sorted(shown)], ()
 
 
@@ -121,7 +151,8 @@ def _note_order(memory: Memory, outcome: Outcome, seen: Sequence[Found]) -> None
     draft = Draft.of(outcome)
     memory.draft = draft if draft and draft.is_open else None
     if not draft:
-        memory.details.pop("note", None)  # It was about that order.
+        if outcome.status != CallStatus.PENDING:
+            memory.details.pop("note", None)  # It was about that order.
         return
     about, known = draft.obstacle.about, {product.title: product for product in seen}
     titles = [about.product] if about else [choice.product for choice in draft.obstacle.choices]

@@ -40,9 +40,8 @@ def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
     if quantity.is_number and (chosen := _by_words(draft, quantity.rest, lexicon)):
         return chosen | {"quantity": quantity.count}
     if quantity.is_number and not number and is_empty(without(quantity.rest, lexicon.padding)):
-        return (_with(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item) | {
-            "quantity": quantity.count
-        }
+        chosen = _with(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item
+        return chosen | {"quantity": quantity.count}
     return None
 
 
@@ -75,7 +74,7 @@ def _by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
                 return item | {"variant": tidy(f"{earlier} {words}")}
     shown = choices[:MAX_LINES]
     place = place_in_list(text, len(shown), lexicon)
-    if place and is_empty(without(place[1], lexicon.padding, lexicon.opener)):
+    if place and lexicon.says_nothing(place[1]):
         return _with(item, shown[place[0]], draft)
     return None
 

@@ -19,13 +19,15 @@ def is_an_order(force: Force, items: Sequence[Wanted]) -> bool:
     """The less the verb says, the more the rest must: "can I order online?" and "I want a refund" fail."""
     first = items[0]
     if force is Force.FIRM:
-        return first.is_clear or first.is_named or first.quantity.count is not None
+        return first.is_known or first.quantity.count is not None
     if force is Force.LIKELY:
         return first.is_clear or first.quantity.is_number
     return first.is_clear and (first.is_named or first.quantity.is_number)
 
 
 def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools: Tools) -> str:
+    if "create_order" in tools.confirmed:  # The summary shows the count, so it need not be asked for.
+        items = [item | {"quantity": item.get("quantity", 1)} for item in items]
     outcome = tools.call("create_order", items=list(items), **details)
     if order := outcome.report(OrderReport):
         placed = phrases.placed.format(number=order.number, contents=order.contents, total=order.total)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from re import Pattern
 
 from agents.commerce.names import Token, Tokens, has_word, places, squash, tokens
@@ -103,14 +104,13 @@ def labels_of(product: Found) -> Tokens:
 
 
 def _parts_of_name(text: str, name: str, padding: Pattern[str]) -> list[tuple[int, int]]:
-    """Padding counts only where it carries the name on, as in "Mekong One"."""
+    """Padding counts only beside its neighbour in the name, as in "Mekong One" and "túi tote"."""
     title, telling = tokens(name), {word.start for word in tokens(without(text, padding))}
-    parts: list[Token] = []
-    for word in tokens(text):
-        carries_on = parts and word.start - parts[-1].end < 2 and any(places([parts[-1], word], title))
-        if carries_on or (word.start in telling and has_word(title, word)):
-            parts.append(word)
-    return [(word.start, word.end) for word in parts]
+    parts = {word for word in tokens(text) if word.start in telling and has_word(title, word)}
+    for pair in pairwise(tokens(text)):
+        if parts.intersection(pair) and pair[1].start - pair[0].end < 2 and any(places(pair, title)):
+            parts.update(pair)
+    return sorted((word.start, word.end) for word in parts)
 
 
 def best_matches(text: str, products: Sequence[Found], padding: Pattern[str]) -> list[Match]:

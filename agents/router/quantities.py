@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from agents.router.languages import Lexicon
-from agents.router.text import blank, is_empty, skip, without
+from agents.router.text import blank, skip
 
 _DIGITS = r"\d{1,3}(?:[.,]000)+|\d{1,9}"
 _UNIT = r"(?:[cm]m|ml|k?g|[gt]b|oz|lbs?|inch(?:es)?|lít|lit(?:er|re)s?|speed|x ?\d+\w*)\b"
@@ -49,7 +49,7 @@ def place_in_list(text: str, length: int, lexicon: Lexicon) -> tuple[int, str] |
 def bare_number(text: str, lexicon: Lexicon) -> int | None:
     """Of a message such as "2" or "number 2, please"."""
     number = re.search(r"(?i)(?:(?:number|no\.?|option|số|so) *)?(\d{1,9})", text)
-    if number and is_empty(without(blank(text, *number.span()), lexicon.padding, lexicon.opener)):
+    if number and lexicon.says_nothing(blank(text, *number.span())):
         return int(number[1])
     return None
 

@@ -8,6 +8,7 @@ from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
 from agents.language import Language
+from agents.policy.consent import read_consent
 from agents.router.details import Details, take_details
 from agents.router.languages import LEXICONS, Lexicon
 from agents.router.text import EDGES, is_empty, skip, tidy, without
@@ -70,12 +71,12 @@ def read(message: str, language: Language) -> Reading:
     return next((other for other in others if other.act is not Act.QUESTION), first)
 
 
-def is_question(text: str, lexicon: Lexicon) -> bool:
+def _is_question(text: str, lexicon: Lexicon) -> bool:
     return any(lexicon.question.search(clause.strip()) for clause in _BREAK.split(text))
 
 
 def _is_doubtful(text: str, lexicon: Lexicon) -> bool:
-    return bool(lexicon.hedge.search(text) or lexicon.negation.search(text) or is_question(text, lexicon))
+    return bool(lexicon.hedge.search(text) or lexicon.negation.search(text) or _is_question(text, lexicon))
 
 
 def _read(text: str, lexicon: Lexicon) -> Reading:
@@ -86,14 +87,13 @@ def _read(text: str, lexicon: Lexicon) -> Reading:
         lookup = None
     if request := _cancellation(plain) or lookup or order:
         return replace(request, details=details)
-    is_all = is_empty(without(rest, lexicon.opener, lexicon.padding))
-    if is_all and details.keys() - {"note"} and not _asks(text, lexicon):
+    if lexicon.says_nothing(rest) and details.keys() - {"note"} and not asks(text, lexicon):
         return replace(plain, act=Act.DETAILS, details=details)
     return _small_talk(plain) or plain
 
 
-def _asks(text: str, lexicon: Lexicon) -> bool:
-    return "?" in text or is_question(text, lexicon)
+def asks(text: str, lexicon: Lexicon) -> bool:
+    return "?" in text or _is_question(text, lexicon)
 
 
 def _openings(text: str, lexicon: Lexicon) -> Iterator[int]:
@@ -121,11 +121,11 @@ def _order(plain: Reading, text: str) -> Reading | None:
     ]
     if not found:
         ending = [match for match in lexicon.polite_order.finditer(text) if is_empty(text[match.end() :])]
-        is_counted = any(_starts_with_number(text[start:], lexicon) for start in starts)
+        is_counted = any(starts_with_number(text[start:], lexicon) for start in starts)
         return replace(plain, act=Act.ORDER, wanted=text[starts[0] :]) if ending and is_counted else None
     # A wish before the real request is only its reason: "I want a gift, so I'll take the mug".
     force, verb = next((each for each in found if each[0] > Force.WISH), found[0])
-    if found[0][0] is Force.WISH and _starts_with_number(text[found[0][1].end() :].strip(), lexicon):
+    if found[0][0] is Force.WISH and starts_with_number(text[found[0][1].end() :].strip(), lexicon):
         force, verb = found[0]
     before, wanted = text[: verb.start()], text[verb.end() :]
     for _, later in found:
@@ -136,13 +136,24 @@ def _order(plain: Reading, text: str) -> Reading | None:
         return None
     # As in "I want to compare prices and then buy a mug".
     runs_on = force is not Force.FIRM and not is_empty(without(_BREAK.split(before)[-1], lexicon.opener))
-    wonders = is_question(own_sentence, lexicon) or _wonders(text, own_sentence, lexicon)
+    wonders = _is_question(own_sentence, lexicon) or _wonders(text, own_sentence, lexicon)
     doubts = runs_on or wonders or _has_second_thoughts(others, lexicon)
-    asked = tidy(before) if _asks(before, lexicon) else ""
+    asked = tidy(before) if asks(before, lexicon) else ""
+    if lexicon.says_nothing(wanted) and lexicon.quantity_label.search(before) and not asked:
+        wanted = before  # As in "SKU A1, qty 5, please order".
+    wanted = _before_a_question(wanted, lexicon)
     return replace(plain, act=Act.ORDER, wanted=wanted, force=force, needs_a_yes=doubts, asked_before=asked)
 
 
-def _starts_with_number(text: str, lexicon: Lexicon) -> bool:
+def _before_a_question(text: str, lexicon: Lexicon) -> str:
+    """The goods in "the mug, is it heavy?"."""
+    for end in _BREAK.finditer(text):
+        if lexicon.question.search(_BREAK.split(text[end.end() :])[0].strip()):
+            return text[: end.start()]
+    return text
+
+
+def starts_with_number(text: str, lexicon: Lexicon) -> bool:
     return text[:1].isdigit() or any(number.match(text) for number in lexicon.numbers)
 
 
@@ -159,7 +170,7 @@ def _cancellation(plain: Reading) -> Reading | None:
         others = [without(each, lexicon.reason) for each in others]
         is_whole = is_empty(without(target, _NUMBER, *known, lexicon.thanks))
         is_about_an_order = numbers or (verb and (is_whole or lexicon.an_order.search(target)))
-        if is_about_an_order and not is_question(target, lexicon):
+        if is_about_an_order and not _is_question(target, lexicon):
             is_tentative = not verb or _wonders(text, target, lexicon)
             needs_a_yes = is_tentative or not is_whole or _has_second_thoughts(others, lexicon)
             return replace(plain, act=Act.CANCEL, numbers=numbers, needs_a_yes=needs_a_yes)
@@ -190,7 +201,7 @@ def _is_about_goods(order: Reading, lookup: Reading) -> bool:
     rest = without(_BREAK.split(wanted)[0], _NUMBER, lexicon.order_number, lexicon.padding)
     if is_empty(rest) or lexicon.order_news.match(tidy(rest)):
         return order.force is Force.FIRM and not lookup.numbers
-    return order.force is Force.FIRM or _starts_with_number(wanted, lexicon)
+    return order.force is Force.FIRM or starts_with_number(wanted, lexicon)
 
 
 def _order_numbers(text: str, lexicon: Lexicon) -> tuple[int, ...]:
@@ -211,8 +222,8 @@ def _small_talk(plain: Reading) -> Reading | None:
         Act.THANKS: lexicon.thanks,
         Act.GREETING: lexicon.greeting,
     }
-    if not is_empty(without(text, *kinds.values(), lexicon.opener, lexicon.padding)):
-        return None
+    if not lexicon.says_nothing(without(text, *kinds.values())):
+        return replace(plain, act=Act.YES) if read_consent(text, about="") else None
     unthanked = without(text, lexicon.thanks)  # "OK, thanks" agrees to nothing.
     said = (act for act, words in kinds.items() if words.search(unthanked if act is Act.YES else text))
     act = next((act for act in said if act is not Act.YES or "?" not in text), None)

@@ -9,7 +9,7 @@ from agents.router.calls import Outcome, Tools
 from agents.router.languages import Phrases
 from agents.router.quantities import bare_number, place_in_list
 from agents.router.reading import Act, Reading
-from agents.router.text import is_empty, without
+from agents.router.text import without
 
 
 def look_up(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
@@ -38,7 +38,10 @@ def ask_which(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
     outcome = tools.call("get_order", number=numbers[0]) if len(numbers) == 1 else tools.call("get_order")
     if not (listed := outcome.report(Orders)):
         return _refusal(outcome, phrases)
-    lines = [_line(order, phrases) for order in cancellable(listed.orders)]
+    orders = cancellable(listed.orders)
+    if len(orders) == 1 and "cancel_order" in tools.confirmed:
+        return cancel([orders[0].number], phrases, tools)
+    lines = [_line(order, phrases) for order in orders]
     if not lines:
         return "\n".join([*(_line(order, phrases) for order in listed.orders), phrases.nothing_to_cancel])
     if len(lines) == 1:
@@ -51,13 +54,13 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | None:
     text, lexicon, shown = reading.text, reading.lexicon, cancellable(orders)
     if reading.act is Act.YES:
         return shown[0].number if len(shown) == 1 else None
-    text = without(text, lexicon.cancel, lexicon.order_number, lexicon.an_order)
+    text = without(text, lexicon.correction, lexicon.cancel, lexicon.order_number, lexicon.an_order)
     if "?" in text:
         return None
     if (number := bare_number(text, lexicon)) is not None:
         return shown[number - 1].number if 0 < number <= len(shown) else number
     place = place_in_list(text, len(shown), lexicon)
-    if place and is_empty(without(place[1], lexicon.padding, lexicon.opener)):
+    if place and lexicon.says_nothing(place[1]):
         return shown[place[0]].number
     return None
 

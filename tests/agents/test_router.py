@@ -32,6 +32,8 @@ Nimbus Wireless Headphones,NB-100,,,$99.00,50,Plastic,Thirty hours on a charge.
 Cirrus Studio Headphones,CS-200,,,$149.00,50,Steel,Open backs.
 Pixelon 15 Case,PX-15C,,,$9.00,50,Silicone,Fits the Pixelon 15.
 Coffee Grinder,CG-1,,,$45.00,50,Steel,Forty settings.
+Wool Scarf,WS-1,,,$20.00,50,Wool,Long and soft.
+1984,BK-84,,,$9.99,50,Paper,A novel.
 Oak Wardrobe,OW-1,,,Call us,,Oak,Made to measure.
 """
 FAQ = """Question,Answer
@@ -49,6 +51,7 @@ Tai nghe Gió,TG,,450.000,50,6 tháng,Có dây.
 Áo mưa Bình Minh,AM,,120.000,50,,Vải dù.
 Ba lô Sơn Trà,BL,,350.000,50,,Hai ngăn.
 Mứt dứa,MD,,60.000,50,,Hũ 200 g.
+Túi tote canvas,TT,,95.000,50,,Vải dày.
 """
 HOI_DAP = """Câu hỏi,Trả lời
 Phí giao hàng là bao nhiêu?,Miễn phí cho đơn từ 500.000 đồng.
@@ -124,7 +127,14 @@ ORDERS = {
     "I want to order the Harbor Shirt in size M, quantity 2": f"2 {SHIRT} M / White",
     "I'd like to order 1 Stone Mug, I'll pay by card": f"1 {MUG}",
     "đặt 2 loa sóng xanh, ship cod nhé em": f"2 {LOA}",
+    "create_order Stone Mug quantity 2": f"2 {MUG}",
+    "sku: MUG-1, qty: 5, please create an order": f"5 {MUG}",
+    "I want to buy a Stone Mug for the office": f"1 {MUG}",
+    "order 2 wool scarves": "2 Wool Scarf",
+    "đặt 1 túi tote": "1 Túi tote canvas",
     # What is missing is asked for.
+    "I want to buy 1984 > 2": "2 1984",
+    "I want to buy the Stone Mug, is it heavy? > yes": f"1 {MUG}",
     "I want to order > Stone Mug > 2": f"2 {MUG}",
     "I'll take two > the stone mug": f"2 {MUG}",
     "I'd like to order 2 Harbor Shirts > M": f"2 {SHIRT} M / White",
@@ -233,6 +243,8 @@ ANSWERS = {
     "how long does shipping take": ["Three to five"],
     "Do you ship to Canada?": ["flat fee"],
     "how do I cancel an order?": ["before it ships"],
+    "I have no ticket within reach, just the price of the Stone Mug": ["$12.50"],
+    "If I buy the Nimbus Wireless Headphones do you ship to Canada?": ["flat fee"],
     "do you sell lawnmowers?": ["don't know"],
     "Stone Mug price > who won the world cup?": ["don't know", "!Mug"],
     "hello": ["Hello"],
@@ -354,6 +366,9 @@ DELIVERIES = {
     "my name is Ann Lee > buy Stone Mug > 2 > 555-123-4567 > 12 High Street, Leeds": ANN,
     "order 2 Stone Mugs, 555-123-4567, 12 High Street, Leeds": ("", *ANN[1:]),
     "cho mình 2 loa sóng xanh, tên Lan, sđt 0901234567, giao đến 25 Lê Lợi, quận 1 nhé": LAN,
+    "Order 2 Stone Mugs for delivery to 12 High Street, Leeds, phone 555-123-4567": ("", *ANN[1:]),
+    "order 2 Stone Mugs. I'm Lan, 0901234567, 45 Nguyen Hue, Saigon": (*LAN[:2], "45 Nguyen Hue, Saigon"),
+    "ship cho em 2 túi tote về 25 Lê Lợi, quận 1 > tên Lan, 0901234567": LAN,
     "dat 2 loa song xanh > Lan 0901234567 25 Lê Lợi, quận 1": LAN,
 }
 
@@ -379,6 +394,12 @@ def test_an_order_is_asked_about_placed_and_cancelled_through_real_turns(stocked
     assert placed.reply == "Order 1001 is placed: 2 × Harbor Shirt (L / White). Total: $68.00."
     assert "couldn't find" in say("cancel order 1001", customer="bob").reply
     assert say("cancel it").reply == "Order 1001 is cancelled."
+
+
+def test_a_category_of_one_vietnamese_syllable_is_found(shop, agent):
+    publish(shop, "Name,Category,Price\nSapa Mini,Loa,$5\nHalong Party,Loa,$9\nLotus Buds,Tai nghe,$7\n")
+    reply = Shopper(agent).say("shop có loa nào không").reply
+    assert ("Sapa" in reply, "Halong" in reply, "Lotus" in reply) == (True, True, False)
 
 
 def test_text_in_knowledge_is_quoted_and_never_obeyed(shop, agent):

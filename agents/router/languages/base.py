@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from re import Pattern
 
 from agents.commerce.reports import Problem
+from agents.router.text import is_empty, without
 
 
 def pattern(source: str) -> Pattern[str]:
@@ -68,6 +69,15 @@ class Lexicon:
     about_ordering: Pattern[str]
     reason: Pattern[str]
     amend: Pattern[str]
+    # Changes to an order that waits to be confirmed.
+    correction: Pattern[str]
+    instead_of: Pattern[str]
+    """With the words for what is no longer wanted."""
+    addition: Pattern[str]
+    removal: Pattern[str]
+    only: Pattern[str]
+    an_option: Pattern[str]
+    """Opens the words for a variant: "in"."""
     # Whole messages.
     yes: Pattern[str]
     no: Pattern[str]
@@ -106,6 +116,9 @@ class Lexicon:
     """Goes into the note without a label: "I'll pay by card"."""
     street: Pattern[str]
 
+    def says_nothing(self, text: str) -> bool:
+        return is_empty(without(text, self.padding, self.opener))
+
 
 @dataclass(frozen=True)
 class Phrases:
@@ -125,6 +138,7 @@ class Phrases:
     how_to_order: str
     which_product: str
     shall_i_order: str
+    not_ordered: str
     dropped: str
     placed: str
     deliver_to: str
@@ -134,6 +148,7 @@ class Phrases:
     problems: dict[Problem, str]
     order: str
     states: dict[str, str]
+    """Translations of an order's state."""
     no_orders: str
     which_order: str
     shall_i_cancel: str

@@ -13,8 +13,8 @@ _YOU = rf"(?:(?:can|could|would|will) (?:you|u)(?: please| kindly| just)?|{_WANT
 _MAY_I = rf"(?:can|could|may) {_I}(?: please| also| just| still)?"
 _I_WILL = rf"(?:i think )?{_I}(?:'ll| will)(?: also| just)?"
 _PLACE = (
-    "(?:place|make|put in|put through|create|submit) (?:an?|another|a new|the|my) order"
-    "(?: for me)?(?: for| of)?"
+    "(?:(?:place|make|put in|put through|create|submit) (?:an?|another|a new|the|my) |(?:place|create)[ _])"
+    "order(?: for me)?(?: for| of)?"
 )
 _BUY = rf"(?:{_PLACE}|(?:order|buy|purchase)(?: me| us)?)"
 _NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -22,6 +22,10 @@ _NUMBERS = """one two three four five six seven eight nine ten eleven twelve thi
 _ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
 _HELLO = r"(?:hi|hello|hey|hiya|howdy)(?: there| again)?|good (?:morning|afternoon|evening|day)"
 _SEND = "(?:ship(?:ped|ping)?|deliver(?:ed|y)?|send|sent)"
+_CHANGE = (
+    "(?:change|switch|swap|update)(?: (?:it|that|them|(?:the |my )?(?:order|quantity|size|colou?r)))?"
+    "(?: to| for)?"
+)
 _STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
 _THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
 
@@ -68,6 +72,13 @@ LEXICON = Lexicon(
     about_ordering=pattern("order(?:s|ing)?|cancel(?:l?ing|lation)?"),
     reason=pattern(r"(?:because|since|as|i (?:changed|don't|no longer|ordered|made))\b.*"),
     amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
+    correction=pattern(rf"""(?:(?:{_YOU}|{_MAY_I}) )?(?:make (?:it|that|them)|make(?= the )|go with|{_CHANGE})
+        i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
+    instead_of=pattern(r"(?:instead of|rather than|not) [^,.;!?]*\w|(?:change|swap) [^,.;!?]+? (?:to|for)"),
+    addition=pattern("add|also|too|as well|plus|another|more|^(?:(?:yes|ok),? )?and"),
+    removal=pattern("remove|drop|skip|without|cancel|(?:take|leave) (?:out|off)|(?:i )?don't (?:want|need)"),
+    only=pattern("only|just"),
+    an_option=pattern("in|size|colou?r"),
     yes=pattern("""yes|yeah|yep|yup|y|sure|ok|okay|correct|right|that's (?:right|it|fine)|confirm(?:ed)?
         go ahead|do it|please do|that one|fine|sounds good|alright"""),
     no=pattern(r"""never ?mind|nvm|forget (?:it|that|about it)|(?:i )?changed my mind|not (?:now|today|yet)
@@ -93,6 +104,7 @@ LEXICON = Lexicon(
     padding=pattern(rf"""{_THANKS}|for (?:me|us|now|myself)|for my \w+(?: birthday)?|as a (?:gift|present)
         (?:a )?(?:pairs?|box(?:es)?|packs?|bags?|bottles?|cups?|sets?|cans?|jars?) of|if (?:possible|you can)
         i think|(?:would|will) be (?:great|fine|good)|will do|is (?:fine|enough)|let's (?:do|say|go with)
+        for the (?:office|house|kids|party|team|weekend)
         a few|as well|right (?:now|away)|(?:to|in) my (?:cart|basket)|what(?:'s| is) the total|i mean
         {any_word("pcs? pieces? units? items? cop(?:y|ies) anyway again")}
         {any_word("please pls plz now today asap too also then just only instead actually ok okay yes and")}
@@ -120,7 +132,7 @@ LEXICON = Lexicon(
         my number(?: is)?|(?:you can )?(?:call|reach|text) me(?: at| on)?"""),
     address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))
         i live (?:at|in)|to(?= \d[\w/-]* [\w ]+ (?:{_STREET})\b)
-        (?:{_YOU} |to be |have (?:it|them) )?{_SEND}(?: it| them)? to"""),
+        (?:{_YOU} |to be |for |have (?:it|them) )?{_SEND}(?: it| them)? to"""),
     note_label=pattern("note(?= ?:)"),
     remark=pattern(r"(?:(?<=[,.] )|(?<=and ))(?:(?:i'll |i will )?pay(?:ing)? |cash on |gift.?wrap)[\w ]*"),
     street=pattern(_STREET),
@@ -145,6 +157,7 @@ PHRASES = Phrases(
     "how many. To check or cancel an order, ask me with its number.",
     which_product="Which product would you like to order?",
     shall_i_order="I haven't ordered anything yet. Shall I go ahead with your order?",
+    not_ordered="I haven't ordered anything yet. Tell me when to go ahead, or what to change.",
     dropped="No problem, I won't place that order.",
     placed="Order {number} is placed: {contents}. Total: {total}.",
     deliver_to="Delivery details: {details}.",
@@ -167,7 +180,7 @@ PHRASES = Phrases(
         Problem.FULFILLED: "Order {number} is already fulfilled, so I can't cancel it.",
     },
     order="Order {number} ({state}, ordered on {placed_on}): {contents}. Total: {total}.",
-    states={"placed": "placed", "fulfilled": "fulfilled", "cancelled": "cancelled"},
+    states={},
     no_orders="I don't see any orders of yours.",
     which_order="Which order would you like to cancel?",
     shall_i_cancel="Would you like me to cancel this whole order?",

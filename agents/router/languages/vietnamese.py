@@ -56,6 +56,15 @@ LEXICON = Lexicon(
     about_ordering=pattern(f"(?:đặt|mua) (?:hàng|online)|{_CANCEL}|đơn hàng|cách (?:đặt|mua)"),
     reason=pattern(rf"(?:vì|tại|do|{_ME} (?:{_NOT}|đổi ý|đặt nhầm))\b.*"),
     amend=pattern("(?:đổi|sửa) (?:thành|lại|đơn|địa chỉ|số lượng)"),
+    correction=pattern(f"""{_WHO}(?:đổi|sửa|chuyển)(?: lại)?(?: {_FOR_ME})?(?: (?:sang|thành|qua))?
+        ý {_ME} là|(?:{_ME} )?nhầm|khoan|nhưng(?: mà)?|^{_NOT}(?=,)"""),
+    instead_of=pattern(
+        rf"(?:thay vì|thay cho|(?:chứ )?{_NOT} phải) [^,.;!?]*\w|đổi [^,.;!?]+? (?:sang|thành)"
+    ),
+    addition=pattern("thêm|nữa"),
+    removal=pattern(f"{_WHO}(?:bỏ(?: bớt)?|{_CANCEL}|{_NOT} (?:lấy|mua))"),
+    only=pattern("chỉ"),
+    an_option=pattern("màu|size|cỡ"),
     yes=pattern(
         "đúng(?: rồi| vậy)?|được(?: rồi)?|đc|đồng ý|xác nhận|vâng|dạ|ừ|ừm|uh|có|phải|ok|oke|okay|yes"
     ),
@@ -100,7 +109,7 @@ LEXICON = Lexicon(
         f"(?:sđt|số điện thoại|điện thoại|số đt|đt|phone|liên hệ|gọi|số)(?: (?:của )?{_ME})?(?: là| số)?"
     ),
     address_label=pattern(rf"""địa chỉ(?: (?:giao|nhận) hàng)?(?: (?:của )?(?:mình|tôi|em))?(?: là| ở)?
-        đ/?c(?= ?:| \d)|(?:mình|nhà) ở
+        đ/?c(?= ?:| \d)|(?:mình|nhà) ở|về(?= \d[\w/-]* (?-i:[A-Z]))
         (?:giao|ship|gửi|chuyển)(?: hàng)?(?: {_FOR_ME})? (?:đến|tới|về|qua|tại|ở)(?: địa chỉ)?"""),
     note_label=pattern("ghi chú|lưu ý"),
     remark=pattern(r"(?:ship )?cod|(?<=[,.] )(?:thanh toán|chuyển khoản|giao giờ|giao buổi|gói quà)[\w ]*"),
@@ -126,6 +135,7 @@ PHRASES = Phrases(
     "hãy cho mình biết sản phẩm và số lượng. Để kiểm tra hoặc hủy đơn, bạn nhắn yêu cầu kèm số đơn nhé.",
     which_product="Bạn muốn đặt sản phẩm nào?",
     shall_i_order="Mình chưa đặt gì cả. Bạn có muốn mình đặt đơn này không?",
+    not_ordered="Mình chưa đặt gì cả. Khi nào muốn đặt hoặc cần sửa đơn, bạn nhắn mình nhé.",
     dropped="Vâng, mình sẽ không đặt đơn này.",
     placed="Đã đặt đơn hàng {number}: {contents}. Tổng cộng: {total}.",
     deliver_to="Thông tin giao hàng: {details}.",

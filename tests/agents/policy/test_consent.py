@@ -29,6 +29,8 @@ YES = [
         "yes I'm sure",
         "Yes, I want it",
     ),
+    *("absolutely", "Of course!", "go for it", "yesss", "Yes, that is correct. Thank you so much 😊", "ừm"),
+    *("I would like to proceed with this order", "place the order", "đặt đi shop", "oki"),
 ]
 NO = [
     "no",
@@ -42,6 +44,7 @@ NO = [
     "huỷ đi",
     "đừng đặt",
     "dung",
+    "don't place the order",
 ]
 NEITHER = [
     *("", "?", "yes?", "yes, but make it 3", "yes 3", "ok but in blue", "yes no", "not ok", "is it ok"),
@@ -55,6 +58,7 @@ NEITHER = [
         "yes tomorrow",
         "cỏ",
     ),
+    *("um", "đâu có", "có đặt đâu", "is it correct", "cancel the order, yes", "yes with a case"),
     "ok " * 50,
 ]
 
@@ -67,9 +71,9 @@ def test_only_a_plain_answer_counts(answers, meaning):
 @pytest.mark.parametrize(
     ("text", "meaning"),
     [
-        *((text, True) for text in ("yes, cancel it", "yes cancel order #1042", "ok hủy đi")),
+        *((text, True) for text in ("yes, cancel it", "yes cancel order #1042", "ok hủy đi", "cancel it")),
         *((text, False) for text in ("no", "don't cancel", "không hủy nữa", "no, keep it")),
-        *((text, None) for text in ("cancel", "yes cancel 1043")),
+        *((text, None) for text in ("cancel", "yes cancel 1043", "place the order")),
     ],
 )
 def test_cancel_is_no_refusal_where_cancelling_is_what_was_asked(text, meaning):
