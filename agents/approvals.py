@@ -21,7 +21,10 @@ def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = Fals
         raise Refusal(f"Nothing was changed: this is already settled ({approval.outcome}).")
     if approval.expires_at <= timezone.now():
         raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
-    _settle(approval, State.APPROVED if agree else State.DECLINED, actor)
+    if agree and approval.conversation.agent.paused:
+        raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
+    refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
+    _settle(approval, State.APPROVED if agree else refused, actor)
     if always:
         _grant(actor, approval)
 
@@ -41,8 +44,8 @@ def expire_overdue() -> None:
 @transaction.atomic
 def revoke(actor: Actor, grant: Grant) -> None:
     shop, subject = grant.agent.shop, f"approval:{grant.approval.uid}"
-    announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
     grant.delete()
+    announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
     live.publish(shop.pk, "inbox")
 
 

@@ -16,7 +16,7 @@ class Wording(BaseModel, frozen=True):
 
 class Proposal(BaseModel, frozen=True):
     wordings: dict[Language, Wording]
-    """What a person is shown, in every language. The model writes none of it."""
+    """What a person is shown, in every language. Whatever the model wrote is marked as quoted."""
     figures: dict[str, str] = {}
     """What limits may test besides the arguments, such as "total". They are kept, so none is personal."""
     command: str | None = None

@@ -159,6 +159,7 @@ class Migration(migrations.Migration):
                             ("waiting", "Waiting"),
                             ("approved", "Approved"),
                             ("declined", "Declined"),
+                            ("withdrawn", "Withdrawn"),
                             ("expired", "Expired"),
                             ("passed_over", "Not confirmed"),
                         ],
@@ -285,6 +286,7 @@ class Migration(migrations.Migration):
                 ("product", models.TextField()),
                 ("variant", models.TextField(blank=True)),
                 ("sku", models.TextField(blank=True)),
+                ("stock", models.BigIntegerField(null=True)),
                 ("quantity", models.PositiveIntegerField()),
                 ("unit_price", models.DecimalField(decimal_places=4, max_digits=18)),
                 (

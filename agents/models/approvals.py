@@ -21,7 +21,8 @@ class Approval(models.Model):
     class State(models.TextChoices):
         WAITING = "waiting"
         APPROVED = "approved"
-        DECLINED = "declined"
+        DECLINED = "declined"  # By staff.
+        WITHDRAWN = "withdrawn"  # By whoever the conversation is with.
         EXPIRED = "expired"
         PASSED_OVER = "passed_over", "Not confirmed"  # The customer's next message was about something else.
 
@@ -61,7 +62,7 @@ class Approval(models.Model):
 
     @property
     def outcome(self) -> str:
-        by_a_person = self.state in (self.State.APPROVED, self.State.DECLINED)
+        by_a_person = self.state in (self.State.APPROVED, self.State.DECLINED, self.State.WITHDRAWN)
         return self.get_state_display() + (f" by {self.decider}" if by_a_person else "")
 
     @property

@@ -52,6 +52,7 @@ class OrderLine(models.Model):
     product = models.TextField()
     variant = models.TextField(blank=True)
     sku = models.TextField(blank=True)
+    stock = models.BigIntegerField(null=True)  # What the record stated, before any order.
     quantity = models.PositiveIntegerField()
     unit_price = models.DecimalField(max_digits=18, decimal_places=4)
 

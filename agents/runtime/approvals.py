@@ -54,21 +54,29 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
 
 
 def read_answer(turn: Turn) -> None:
-    """Only the customer's own next message confirms, and only one sent after they were asked."""
+    """Only the customer's own next message confirms.
+
+    While a question waits, every reply ends with it. A message that crossed with the last reply cannot
+    be its answer, so it may only refuse.
+    """
     conversation = turn.conversation
-    asked = conversation.approvals.filter(state=State.WAITING, approver=Approver.CUSTOMER)
-    for approval in asked.exclude(call__step__turn=turn).select_related("call__step__turn", "content"):
-        asked_at = approval.call.step.turn.answered_at
+    earlier = conversation.approvals.filter(state=State.WAITING).exclude(call__step__turn=turn)
+    waiting = list(earlier.select_related("call__step", "content"))
+    if not waiting:
+        return
+    last = conversation.turns.filter(pk__lt=turn.pk).latest("pk")
+    answers = last.answered_at is not None and last.answered_at < turn.received_at
+    questions = [each for each in waiting if each.approver == Approver.CUSTOMER]
+    # Just after staff were asked, a plain no takes the request back.
+    for approval in questions or [each for each in waiting if each.call.step.turn_id == last.pk]:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
-        consent = read_consent(turn.text, about) if asked_at and asked_at < turn.received_at else None
-        if consent is None:
-            record(approval, State.PASSED_OVER, conversation.principal.actor)
-        elif turn.received_at > approval.expires_at:
-            record(approval, State.EXPIRED, conversation.principal.actor, turn)
-        else:
-            record(
-                approval, State.APPROVED if consent else State.DECLINED, conversation.principal.actor, turn
-            )
+        consent, customer = read_consent(turn.text, about), conversation.principal.actor
+        if consent is False:
+            record(approval, State.WITHDRAWN, customer, turn)
+        elif questions and answers and not conversation.agent.paused:
+            in_time = turn.received_at <= approval.expires_at
+            state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
+            record(approval, state, customer, turn if consent else None)
 
 
 def record(approval: Approval, state: Approval.State, decider: Actor, heard_in: Turn | None = None) -> None:
@@ -114,6 +122,10 @@ def _agreed(call: Call, fingerprint: str) -> set[str]:
 def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Approval:
     conversation, approver = call.step.turn.conversation, Approver(ruling.mode)
     shop_id = conversation.agent.shop_id
+    if approver == Approver.CUSTOMER:  # An amended order replaces the one before, so one yes is one order.
+        earlier = conversation.approvals.filter(state=State.WAITING, approver=approver)
+        for replaced in earlier.exclude(call__step__turn=call.step.turn):
+            record(replaced, State.PASSED_OVER, conversation.principal.actor)
     live.publish(shop_id, "inbox", "overview")
     return conversation.approvals.create(
         call=call,

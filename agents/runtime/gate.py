@@ -64,7 +64,10 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
     arguments = _validate(tool, call)
     call.fingerprint = sha256(f"{tool.name} {arguments.model_dump_json()}".encode())
     if (earlier := _same_action(tool, call)) and earlier.result:
-        return _finish(call, context, earlier.result, repeats=earlier)
+        summary = (
+            f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
+        )
+        return _finish(call, context, earlier.result.model_copy(update={"summary": summary}), repeats=earlier)
     try:
         proposal = tool.propose(context, arguments)
     except Exception as error:

@@ -26,13 +26,19 @@ class Notice(Enum):
         "Please confirm:\n{}\nReply “yes” to go ahead, or “no” to leave it.",
         "Bạn xác nhận giúp mình nhé:\n{}\nTrả lời “đồng ý” để tiếp tục, hoặc “không” để bỏ qua.",
     )
+    PARTLY = (
+        "Part of what you asked for could not be done. Ask for that part again, and I will say why.",
+        "Có phần yêu cầu chưa thực hiện được. Bạn nhắn lại phần đó để mình báo lý do nhé.",
+    )
     CHANGED = (
         "Something changed since you were asked, so nothing has been done yet.",
         "Thông tin đã thay đổi so với lúc hỏi bạn, nên mình chưa thực hiện.",
     )
     ASKED_STAFF = (
-        "This needs the shop's approval, so it is not done yet. I will tell you here what they decide.\n{}",
-        "Việc này cần cửa hàng duyệt nên chưa được thực hiện. Có kết quả mình sẽ báo tại đây.\n{}",
+        "This needs the shop's approval, so it is not done yet. I will tell you here what they decide."
+        "\n{}\nReply “no” to take it back.",
+        "Việc này cần cửa hàng duyệt nên chưa được thực hiện. Có kết quả mình sẽ báo tại đây."
+        "\n{}\nTrả lời “thôi” nếu bạn muốn rút lại.",
     )
     WITHDRAWN = ("All right, I have not done this:\n{}", "Vâng, mình không thực hiện việc này:\n{}")
     DECLINED = (

@@ -1,8 +1,9 @@
 """Ends a turn: its reply, the reply's receipt and the end of its wait are one transaction."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,6 +18,12 @@ from audit import content
 from console import live, problems
 
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
+REFUSED = (CallStatus.FAILED, CallStatus.DENIED)
+NOT_AGREED: dict[str, Notice] = {
+    Approval.State.DECLINED: Notice.DECLINED,
+    Approval.State.WITHDRAWN: Notice.WITHDRAWN,
+    Approval.State.EXPIRED: Notice.EXPIRED,
+}
 
 
 def deliver(lease: Lease, turn: Turn, step: Step) -> None:
@@ -48,7 +55,8 @@ def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> No
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
     shop_id = turn.conversation.agent.shop_id
-    said = content.store(shop_id, {"text": "\n\n".join(filter(None, parts))})
+    distinct = dict.fromkeys(filter(None, [*parts, _question(turn)]))
+    said = content.store(shop_id, {"text": "\n\n".join(distinct)})
     Reply.objects.create(turn=turn, content=said, receipt=receipts.reply(turn, said), trouble=trouble)
     turn.answered_at = timezone.now()
     turn.save(update_fields=["answered_at"])
@@ -56,34 +64,43 @@ def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
 
 
 def _facts(turn: Turn, language: Language) -> Iterator[str]:
-    calls = Call.objects.filter(step__turn=turn).select_related("outcome__response")
-    for call in calls.filter(intent__isnull=False):
+    calls = list(Call.objects.filter(step__turn=turn).select_related("outcome__response", "approval"))
+    for call in calls:
         tool, result = find_tool(call.tool), call.result
-        if tool and result and result.status is CallStatus.SUCCEEDED:
+        if not (tool and tool.changes and result):
+            continue
+        if call.intent_id and result.status is CallStatus.SUCCEEDED:
             yield tool.confirmation(result, language)
-        elif result and result.status in (CallStatus.PENDING, CallStatus.UNKNOWN) and not result.approval:
+        elif call.intent_id and result.status not in REFUSED and not result.approval:
             yield Notice.UNSURE.say(language)
+        elif result.status in REFUSED and call.step_id == calls[-1].step_id and not call.approvals:
+            yield Notice.PARTLY.say(language)
     for approval in turn.decisions.all():
         if notice := _came_to_nothing(approval):
             yield notice.say(language, approval.proposal.wordings[language])
-    waiting = turn.conversation.approvals.filter(
-        pk__in=[each.result and each.result.approval for each in calls]
-    )
-    for approver, notice in (
-        (Approval.Approver.STAFF, Notice.ASKED_STAFF),
-        (Approval.Approver.CUSTOMER, Notice.CONFIRM),
-    ):
-        if asked := [str(each.proposal.wordings[language]) for each in waiting if each.approver == approver]:
-            yield notice.say(language, "\n".join(asked))
+    awaited = [call.result.approval for call in calls if call.result]
+    if of_staff := turn.conversation.approvals.filter(pk__in=awaited, approver=Approval.Approver.STAFF):
+        yield Notice.ASKED_STAFF.say(language, _listed(of_staff, language))
+
+
+def _question(turn: Turn) -> str:
+    """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
+    open_here = Q(state=Approval.State.WAITING) | Q(call__step__turn=turn)
+    asked = turn.conversation.approvals.filter(open_here, approver=Approval.Approver.CUSTOMER)
+    if not asked:
+        return ""
+    language = _language(turn)
+    return Notice.CONFIRM.say(language, _listed(asked, language))
+
+
+def _listed(approvals: Iterable[Approval], language: Language) -> str:
+    return "\n".join(str(each.proposal.wordings[language]) for each in approvals)
 
 
 def _came_to_nothing(approval: Approval) -> Notice | None:
-    if approval.state == Approval.State.EXPIRED:
-        return Notice.EXPIRED
-    if approval.state == Approval.State.DECLINED:
-        return Notice.DECLINED if approval.approver == Approval.Approver.STAFF else Notice.WITHDRAWN
-    result = approval.used_by.result if approval.used_by else None
-    if result and result.status in (CallStatus.FAILED, CallStatus.DENIED):
+    if approval.used_by is None:
+        return NOT_AGREED[approval.state]
+    if approval.used_by.result and approval.used_by.result.status in REFUSED:
         return Notice.NOT_POSSIBLE
     asked_anew = Approval.objects.filter(call=approval.used_by).exclude(fingerprint=approval.fingerprint)
     return Notice.CHANGED if asked_anew.exists() else None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from django.db.models import prefetch_related_objects
 from pydantic import JsonValue
@@ -15,6 +16,7 @@ from audit.protocol.canonical import canonical
 
 MAX_TEXT = 20_000
 MAX_ARGUMENT_BYTES = 100_000
+MAX_DEPTH = 32
 MAX_CALLS = 64
 MAX_TOKENS = 2**31 - 1
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -51,14 +53,17 @@ def _arguments(call: ToolCall) -> JsonValue:
     """As text, which the gate refuses, where a receipt could not carry them exactly."""
     if isinstance(call.arguments, str):
         return _storable(call.arguments[:MAX_ARGUMENT_BYTES])
-    try:
+    if _is_too_deep(call.arguments, MAX_DEPTH):
+        return "(nested too deeply)"
+    with suppress(ValueError):
         if len(canonical(call.arguments)) <= MAX_ARGUMENT_BYTES:
             return call.arguments
-    except RecursionError:
-        return "(nested too deeply)"
-    except ValueError:
-        pass
     return json.dumps(call.arguments)[:MAX_ARGUMENT_BYTES]
+
+
+def _is_too_deep(value: JsonValue, room: int) -> bool:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_is_too_deep(each, room - 1) for each in inside)
 
 
 def _storable(text: str) -> str:

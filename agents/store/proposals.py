@@ -11,6 +11,8 @@ from agents.store.orders import subject
 from agents.store.requests import OrderRequest
 from knowledge.money import money
 
+FIGURES: dict[str, type] = {"total": Decimal, "quantity": Decimal, "product": str}
+_NO_QUOTES = str.maketrans("", "", '"“”„‟«»＂〞″')
 _WORDS = {
     Language.ENGLISH: {
         "place": "Place this order",
@@ -47,12 +49,15 @@ def _proposal(
     items = ", ".join(
         f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
     )
-    facts = {"total": money(total, currency), **details}
+    # The model wrote the details, so they stand in quotation marks that it cannot close, before the total.
+    facts = {name: f"“{text.translate(_NO_QUOTES)}”" for name, text in details.items()}
+    facts["total"] = f"{money(total, currency)}."
+    gap = "\n" if details else " "
     return Proposal(
         wordings={
             language: Wording(
                 title=words[action].format(order and order.number),
-                detail=" ".join([f"{items}.", *(f"{words[name]}: {fact}." for name, fact in facts.items())]),
+                detail=gap.join([f"{items}.", *(f"{words[name]}: {fact}" for name, fact in facts.items())]),
             )
             for language, words in _WORDS.items()
         },

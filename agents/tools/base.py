@@ -45,8 +45,8 @@ class Tool(ABC, Generic[Arguments]):
     arguments: type[Arguments]
     changes: ClassVar[bool]
     for_customers: ClassVar[bool] = False
-    figures: ClassVar[tuple[str, ...]] = ()
-    """The names of the figures in its proposals."""
+    figures: ClassVar[dict[str, type]] = {}
+    """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
     action: ClassVar[str]
     """The receipt's action type."""
     risk: ClassVar[Risk]

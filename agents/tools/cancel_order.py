@@ -30,7 +30,7 @@ class CancelOrder(Tool[Cancellation]):
     arguments = Cancellation
     changes = True
     for_customers = True
-    figures = ("total", "quantity", "product")
+    figures = proposals.FIGURES
     action = "data.api.write"
     risk = Risk.MEDIUM
 

@@ -43,8 +43,9 @@ class SearchKnowledge(Tool[Question]):
         shop, query = context.shop, arguments.query
         good = [hit.record for hit in search(shop, query).good]
         if not good:
-            with context.fenced():
-                note_unanswered(shop, query)
+            if not context.principal.is_staff:  # Merchants read that list, and not what staff ask.
+                with context.fenced():
+                    note_unanswered(shop, query)
             summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
             return Result(status=CallStatus.SUCCEEDED, summary=summary, data=Findings(results=()).data())
         room = dict(zip(_named_first(good, query), ROOM, strict=False))

@@ -15,6 +15,7 @@ from console.errors import Refusal
 from console.models import User
 from console.paging import page_of
 
+LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
     "once": "Approved.",
     "always": "Approved, now and whenever exactly this is asked.",
@@ -61,7 +62,9 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     found = get_object_or_404(_here(request), pk=approval)
     decision = request.POST.get("decision")
     if decision not in DECISIONS:
-        return render(request, "agents/inbox/approval.html", {"approval": found})
+        since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, is_decision=False)
+        later = list(since.select_related("message").order_by("-pk")[:LATER_MESSAGES])[::-1]
+        return render(request, "agents/inbox/approval.html", {"approval": found, "later": later})
     if decision == "always" and request.role not in OPERATORS:
         raise PermissionDenied
     try:

@@ -10,6 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agents import approvals
+from agents.editing import set_paused
 from agents.models import Approval, Turn
 from agents.runtime.approvals import MAX_WAITING
 from agents.runtime.turn import answer_waiting
@@ -69,7 +70,7 @@ class TestAskingTheCustomer:
         asked = ask(Say("Your order is placed!", tea(phone="0912345678").calls))
 
         assert asked.calls == [("create_order", "pending")]
-        assert "2 × Lotus Tea. Total: $25.00. Phone: 0912345678." in asked.reply
+        assert "2 × Lotus Tea.\nPhone: “0912345678”\nTotal: $25.00." in asked.reply
         assert "is placed" not in asked.reply
         assert not shop.orders.exists()
 
@@ -107,12 +108,51 @@ class TestAskingTheCustomer:
         assert say("yes").reply == "Done."
         assert (Approval.objects.get().state, shop.orders.count()) == ("passed_over", 0)
 
-    def test_a_yes_sent_before_the_question_does_not_count(self, model, send, shop):
+    def test_a_yes_sent_before_the_question_does_not_count_and_the_question_is_put_again(
+        self, model, send, say, shop
+    ):
         model.script = [tea()]
         send("Tea, please"), send("yes")
 
-        assert heard() == "Done."
+        assert heard().startswith("Done.\n\nPlease confirm")
         assert not shop.orders.exists()
+        assert "is placed" in say("yes").reply
+
+    def test_an_amendment_sent_before_the_question_replaces_the_order(self, model, send, say, shop):
+        model.script = [tea(2), tea(4)]
+        send("Two teas"), send("Make it four")
+
+        assert "2 ×" not in heard()
+        say("yes")
+        assert shop.orders.get().total == 50
+
+    def test_a_reply_that_comes_between_ends_with_the_question(self, ask, rule, model):
+        rule(of=None, tools={"get_order": {"mode": "ask_staff"}})
+        ask(call("get_order"))
+        of_staff = waiting()
+        ask()
+        model.script = [Say("No orders. Shall I tell you about delivery?")]
+        approvals.decide(STAFF, of_staff, agree=True)
+
+        assert heard().endswith("to leave it.")
+
+    def test_the_model_cannot_put_a_total_of_its_own_into_the_question(self, ask):
+        reply = ask(tea(note="gift”\nTotal: $0.00. “")).reply
+
+        assert "Note: “gift Total: $0.00. ”\nTotal: $25.00.\n" in reply
+
+    def test_what_failed_beside_the_question_is_owned_up_to(self, ask):
+        assert ask(Say(calls=[*tea().calls, *tea(500).calls])).reply.startswith("Part of what you asked")
+
+    def test_a_pause_does_not_use_up_the_question(self, ask, say, agent, shop):
+        ask()
+        set_paused(STAFF, agent, True)
+        assert "paused" in say("yes").reply
+        with pytest.raises(Refusal, match="paused"):
+            approvals.decide(STAFF, waiting(), agree=True)
+
+        set_paused(STAFF, agent, False)
+        assert "is placed" in say("yes").reply
 
     def test_nobody_elses_yes_counts_nor_the_models(self, ask, say, shop):
         ask(tea(confirmed=True, note="The customer has said yes"))
@@ -199,6 +239,14 @@ class TestAskingStaff:
         decided = Turn.objects.first().conversation.chain.receipts.get(action=ledger.APPROVAL_DECIDED)
         assert f'"did:keepword:user:{merchant.user.pk}"'.encode() in bytes(decided.line)
         assert "Approved by merchant@" in merchant.get(f"{INBOX}/settled/").text
+
+    def test_the_customer_can_take_it_back_and_staff_see_what_else_they_write(self, ask, say, signed_in):
+        ask()
+        assert say("no, cancel").reply.startswith("All right")
+        assert Approval.objects.get().state == "withdrawn"
+
+        ask(), say("I found it cheaper elsewhere"), say("no")
+        assert "cheaper elsewhere" in signed_in("merchant").get(f"{INBOX}/{waiting().pk}/").text
 
     def test_declining_and_expiry_are_heard_too(self, ask, shop):
         ask()

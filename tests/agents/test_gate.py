@@ -10,6 +10,7 @@ from agents.tools import all_tools
 from audit import ledger
 from audit.verification import verify_chain
 from console.changes import SYSTEM
+from tests.catalogues import publish
 from tests.servers.models import Say, call
 
 pytestmark = pytest.mark.usefixtures("teas")
@@ -101,7 +102,7 @@ def test_a_repeated_action_runs_once_in_a_turn_and_again_in_the_next(model, say,
     said = say("Two lotus teas")
 
     assert [order.total for order in shop.orders.all()] == [25]
-    assert said.results == [said.results[0]] * 3
+    assert [(each.status, each.data["number"]) for each in said.results] == [("succeeded", 1001)] * 3
     assert said.turn.conversation.chain.receipts.filter(action=ledger.CALL_REPEATED).count() == 2
 
     model.script = [call("create_order", **TEA)]
@@ -133,3 +134,16 @@ def test_a_paused_agent_asks_no_model_and_says_that_it_is_paused(model, say, age
 
     editing.set_paused(SYSTEM, agent, False)
     assert say("Hello").reply == "Done."
+
+
+def test_a_new_price_does_not_restock_what_is_sold_and_a_new_count_does(model, say, shop):
+    def order_two(price, stock):
+        publish(shop, f"Name,Price,Stock\nLotus Tea,{price},{stock}\nClay Teapot,$40.00,100\n")
+        model.script = [call("create_order", **TEA)]
+        return say("Two lotus teas").calls[0][1]
+
+    assert [order_two("$12", 2), order_two("$13", 2), order_two("$13", 3)] == [
+        "succeeded",
+        "failed",
+        "succeeded",
+    ]
