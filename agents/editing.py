@@ -35,6 +35,7 @@ def create_agent(
     if not created:
         raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
     _save(agent, key)
+    policies.lock(shop)  # Before the first receipt locks the chain, as in any other publishing.
     announce(shop, actor, "agent.create", f"agent:{slug}", f"created the agent {slug}", **asdict(profile))
     policies.publish(
         actor, shop, agent, preset.rules, f"Started from the preset “{preset.label}”", based_on=0

@@ -3,7 +3,6 @@
 import re
 from dataclasses import fields
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 from django.conf import settings
@@ -13,6 +12,7 @@ from agents.llm.choice import PROVIDERS, ROUTER
 from agents.models import Agent
 from agents.policy.presets import PRESETS
 from agents.runtime.inbox import MAX_TEXT
+from console import outbound
 
 MAX_INSTRUCTIONS = 20_000
 
@@ -59,15 +59,8 @@ class ProfileForm(forms.Form):
 
     def clean_model_url(self) -> str:
         url: str = self.cleaned_data["model_url"]
-        if url and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
-            raise forms.ValidationError("Write a whole address, such as https://models.example/v1.")
-        try:
-            parts = urlsplit(url)
-            parts.port  # noqa: B018 (it checks the port)
-        except ValueError:
-            raise forms.ValidationError("The host or port in this address is not valid.") from None
-        if "@" in parts.netloc:
-            raise forms.ValidationError("Leave credentials out of the address. Enter the key below.")
+        if url and (fault := outbound.fault_in(url)):
+            raise forms.ValidationError(fault)
         return url
 
     def clean_model_key(self) -> str:

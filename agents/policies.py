@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from agents.models import Agent, PolicyVersion
 from agents.models.policies import MAX_REASON
@@ -32,10 +32,19 @@ def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
 
 
 def in_force(agent: Agent) -> InForce:
-    versions = PolicyVersion.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
-    latest = {each.agent_id: each for each in versions.order_by("agent_id", "-number").distinct("agent_id")}
+    latest = _latest(PolicyVersion.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id))
     shops, own = (latest.get(owner, PolicyVersion(number=0)) for owner in (None, agent.pk))
     return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
+
+
+def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
+    """By agent id, with the shop's own under None. A layer that was never published is absent."""
+    return _latest(shop.policy_versions.all())
+
+
+def lock(shop: Shop) -> None:
+    """Held by whoever publishes any of the shop's layers."""
+    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
 
 
 @transaction.atomic
@@ -43,7 +52,7 @@ def publish(
     actor: Actor, shop: Shop, agent: Agent | None, rules: Rules, reason: str, *, based_on: int
 ) -> PolicyVersion:
     """`based_on` is the number of the version that the actor saw. Unchanged rules make no new version."""
-    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+    lock(shop)
     before = current(shop, agent)
     if before.number != based_on:
         raise Overtaken(
@@ -73,3 +82,7 @@ def publish(
 def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
     reason = f"Rolled back to version {version.number}"
     return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
+
+
+def _latest(versions: QuerySet[PolicyVersion]) -> dict[int | None, PolicyVersion]:
+    return {each.agent_id: each for each in versions.order_by("agent_id", "-number").distinct("agent_id")}

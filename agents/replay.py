@@ -11,7 +11,8 @@ from django.db.models import Count, Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 from pydantic import JsonValue, ValidationError
 
-from agents.models import Agent, Call, Conversation, PolicyVersion
+from agents.models import Agent, Call, Conversation
+from agents.policies import latest_versions
 from agents.policy.decisions import Decision, Particulars, Use, decide
 from agents.policy.rules import Mode, Policy, Rules
 from agents.policy.vocabulary import canonical
@@ -116,12 +117,6 @@ def replay(shop: Shop, agent: Agent | None, draft: Rules) -> Replay:
         if examples
     )
     return Replay(len(calls), len(latest) > MAX_CALLS, tuple(findings))
-
-
-def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
-    """By agent id, with the shop's own under None. A layer that was never published is absent."""
-    versions = shop.policy_versions.order_by("agent_id", "-number").distinct("agent_id")
-    return {version.agent_id: version for version in versions}
 
 
 def _owners(request: _Request) -> tuple[None, int]:

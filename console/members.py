@@ -52,9 +52,9 @@ def invite(actor: Actor, shop: Shop, email: str, role: Role) -> str:
 
 @transaction.atomic
 def withdraw(actor: Actor, invitation: Invitation) -> None:
-    summary = f"withdrew the invitation to {invitation.email}"
-    announce(invitation.shop, actor, "invitation.withdraw", f"invitation:{invitation.pk}", summary)
-    invitation.delete()
+    if Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        summary = f"withdrew the invitation to {invitation.email}"
+        announce(invitation.shop, actor, "invitation.withdraw", f"invitation:{invitation.pk}", summary)
 
 
 def open_invitation(token: str) -> Invitation | None:

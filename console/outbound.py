@@ -1,5 +1,6 @@
 """The one HTTP client. Addresses that a shop can set reach only public hosts, or ones the admin lists."""
 
+import re
 import socket
 import time
 from collections.abc import Collection, Iterator
@@ -35,6 +36,19 @@ def client(*, trusted: bool = False) -> httpx2.Client:
         transport._pool._network_backend = _PublicOnly()  # The transport takes no argument for it.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     return httpx2.Client(transport=transport, timeout=TIMEOUT, trust_env=False, cookies=no_cookies)
+
+
+def fault_in(url: str) -> str | None:
+    """What is wrong with a base address that someone typed, if anything."""
+    if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
+        return "Write a whole address, such as https://models.example/v1."
+    try:
+        parts = httpx2.URL(url)
+    except (httpx2.InvalidURL, UnicodeError):
+        parts = None
+    if not (parts and parts.host and 0 < (parts.port or 80) < 65536):
+        return "The host or port in this address is not valid."
+    return "Leave credentials out of the address; the key has its own place." if parts.userinfo else None
 
 
 def is_public(address: str) -> bool:

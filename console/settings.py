@@ -11,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from console.errors import Refusal
 from console.home import Home
+from console.logs import hide_tokens
 
 django_stubs_ext.monkeypatch()
 
@@ -138,10 +139,11 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [hide_tokens]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Their warnings quote paths, which hold the tokens of invitations and password resets.
-    "loggers": {"django.request": {"level": "ERROR"}, "django.security.csrf": {"level": "ERROR"}},
+    "loggers": {"django.request": {"level": "ERROR"}},
 }
 
 USE_I18N = False

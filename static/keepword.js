@@ -50,7 +50,8 @@ function morph(page) {
     const fresh = page.getElementById(region.id);
     if (!fresh) continue;
     const beforeAttributeUpdated = (name) => name !== "open";
-    Idiomorph.morph(region, fresh, { ignoreActiveValue: true, callbacks: { beforeAttributeUpdated } });
+    const ignoreActiveValue = document.activeElement.matches("input, textarea");
+    Idiomorph.morph(region, fresh, { ignoreActiveValue, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
   }
   if (!stream?.url.endsWith(`?${topics()}`)) listen();
@@ -66,6 +67,8 @@ function listen() {
   if (document.hidden || !topics()) return;
   stream = new EventSource(`${document.body.dataset.events}?${topics()}`);
   stream.onmessage = refresh;
+  // The browser reconnects after a lost connection, but gives up after an error page.
+  stream.onerror = ({ target }) => target.readyState === EventSource.CLOSED && setTimeout(listen, 3000);
 }
 
 document.addEventListener("visibilitychange", listen);

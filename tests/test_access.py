@@ -52,7 +52,7 @@ def routes(patterns=None, prefix="", parts=()):
         route, named = prefix + str(each.pattern), (*parts, *each.pattern.converters)
         if not isinstance(each, URLResolver):
             yield route, each, named
-        elif each.namespace != "api":
+        elif route != "api/v1/":
             yield from routes(each.url_patterns, route, named)
 
 

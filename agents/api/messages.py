@@ -70,7 +70,7 @@ class Waiting(BaseModel):
 
 
 router = Router(auth=KeyAuth(MERCHANTS), tags=["Messages"])
-ERRORS = frozenset({400, 401, 403, 404, 413, 422, 429})
+ERRORS = frozenset({400, 401, 403, 404, 413, 422, 429, 503})
 RESPONSES = {200: Answer, 202: Waiting, ERRORS: Problem}
 
 

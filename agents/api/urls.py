@@ -1,13 +1,16 @@
 """The API's routes, its OpenAPI document and the shape of its errors."""
 
 from django.core.exceptions import RequestDataTooBig
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 from agents.api import messages
 from agents.runtime.inbox import MAX_TEXT
+from console.access import public
 
 # No documentation page: it would load from a CDN. The document itself is at openapi.json.
 api = NinjaAPI(title="Keepword", version="1", urls_namespace="api", docs_url=None)
@@ -34,4 +37,18 @@ def too_large(request: HttpRequest, _error: Exception) -> HttpResponse:
     return api.create_response(request, {"detail": detail}, status=413)
 
 
-urlpatterns = [path("", api.urls)]
+@api.exception_handler(OperationalError)
+def no_database(request: HttpRequest, _error: Exception) -> HttpResponse:
+    detail = "The database does not answer. Send the same request again shortly."
+    response = api.create_response(request, {"detail": detail}, status=503)
+    response["Retry-After"] = "5"
+    return response
+
+
+@public
+@csrf_exempt
+def no_route(request: HttpRequest) -> HttpResponse:
+    return api.create_response(request, {"detail": "No such route. openapi.json lists them."}, status=404)
+
+
+urlpatterns = [path("", api.urls), re_path("", no_route, name="api-no-route")]

@@ -10,6 +10,7 @@ from agents.llm.openai import OpenAI
 from agents.llm.provider import Endpoint, Provider
 from agents.models import Agent
 from agents.router import Router
+from console import outbound
 from console.errors import Refusal
 from console.secrets import unseal
 
@@ -45,8 +46,8 @@ def default_endpoint() -> tuple[type[Provider], Endpoint]:
     if name not in PROVIDERS or not model:
         raise ModelError(f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as openai:NAME or anthropic:NAME.')
     url = settings.MODEL_URL or PROVIDERS[name].default_url
-    if not url.startswith(("http://", "https://")):
-        raise ModelError("KEEPWORD_MODEL_URL has to start with http:// or https://.")
+    if fault := outbound.fault_in(url):
+        raise ModelError(f"KEEPWORD_MODEL_URL cannot be used. {fault}")
     return PROVIDERS[name], Endpoint(model, url, settings.MODEL_KEY, request_timeout(), trusted=True)
 
 

@@ -19,6 +19,7 @@ MAX_TRIES = 4
 FIRST_PAUSE_SECONDS = 0.5
 WORTH_RETRYING = (408, 409, 429)
 TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many tokens|token limit", re.I)
+UNPRINTABLE = re.compile(r"[\s\x00-\x1f]+")
 ADVICE = {
     401: "Check its key.",
     403: "Check its key.",
@@ -87,7 +88,7 @@ class Provider(ABC):
             return ModelError(f"The model answered {response.status_code}. {ADVICE[response.status_code]}")
         said = response.text.replace(self.endpoint.key, "…") if self.endpoint.key else response.text
         kind = PromptTooLong if response.status_code == 413 or TOO_LONG.search(said) else ModelError
-        return kind(f"The model answered {response.status_code}: {' '.join(said.split())[:300]}")
+        return kind(f"The model answered {response.status_code}: {UNPRINTABLE.sub(' ', said)[:300]}")
 
 
 def read_arguments(arguments: object) -> dict[str, JsonValue] | str:

@@ -46,9 +46,9 @@ def order_list(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def order_detail(request: ShopRequest, order: int) -> HttpResponse:
     found = get_object_or_404(request.shop.orders, number=order)
-    if (status := request.POST.get("status")) in (Order.Status.FULFILLED, Order.Status.CANCELLED):
+    if request.method == "POST":
         try:
-            set_status(request.actor, found, Order.Status(status))
+            set_status(request.actor, found, request.POST.get("status", ""))
         except Refusal as refusal:
             messages.error(request, str(refusal))
         return redirect("order", request.shop.slug, order)
@@ -65,7 +65,7 @@ def order_settings(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def export(request: ShopRequest) -> HttpResponse:
-    orders = matching_orders(request.shop, query_of(request)).iterator(chunk_size=500)
+    orders = matching_orders(request.shop, "").iterator(chunk_size=500)
     return csv_download(
         f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _rows(each))
     )

@@ -59,7 +59,7 @@ def summary(entry: Entry) -> str:
     if len(variants) > 1:
         parts.append(f"{len(variants)} variants")
     if all(variant.stock is not None for variant in variants):
-        stock = sum(variant.stock or 0 for variant in variants)
+        stock = sum({each.stock_pool or each.key: each.stock or 0 for each in variants}.values())
         parts.append(f"{stock:,} in stock" if stock else "out of stock")
     return " · ".join(parts)
 

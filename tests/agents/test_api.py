@@ -164,3 +164,9 @@ def test_what_staff_decide_later_is_listed_for_that_customer_alone(caller, worke
     assert decided["reply"].startswith("Order 1001 is placed")
     assert client.get(URL, {"conversation": "c", "customer": "bob"}).json() == []
     assert client.get(URL, {"conversation": "c"}).json() == []
+
+
+def test_an_unknown_route_answers_in_json(caller):
+    response = post(caller(), f"{URL}/")
+
+    assert (response.status_code, list(response.json())) == (404, ["detail"])

@@ -33,8 +33,17 @@ def test_parallel_calls_all_run_and_their_results_reach_the_model(model, teas, s
 
 @pytest.mark.parametrize(
     "arguments",
-    ['{"items": [', "[1, 2]", '{"items": NaN}', '{"n": 1e999}', {"items": 10**30}, {"items": "\ud800"}, {}],
-    ids=ascii,
+    [
+        '{"items": [',
+        "[1, 2]",
+        '{"items": NaN}',
+        '{"n": 1e999}',
+        {"items": 10**30},
+        '{"a":' * 900 + "1" + "}" * 900,
+        {"items": "\ud800"},
+        {},
+    ],
+    ids=lambda arguments: ascii(arguments)[:30],
 )
 def test_malformed_arguments_are_refused_and_the_model_may_try_again(model, teas, say, shop, arguments):
     model.script = [Say(calls=[("create_order", arguments)]), call("create_order", **TEA)]
@@ -88,6 +97,7 @@ def test_a_request_that_hangs_is_tried_again(model, say, settings):
         ([Raw(400, '{"error": {"message": "default-model-key is odd"}}')], "is odd"),
         ([Raw(200, "<html>Welcome</html>", {"Content-Type": "text/html"})], "format"),
         ([Raw(200, "{}")], "format"),
+        ([Raw(400, "a\0b")], "a b"),
     ],
 )
 def test_a_failing_model_ends_in_an_apology_and_a_problem_until_it_recovers(

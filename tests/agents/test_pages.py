@@ -46,6 +46,7 @@ def test_an_operator_creates_an_agent_whose_key_is_sealed_and_never_shown(signed
         ({"model_name": ""}, "Name the model"),
         ({"model_url": "a.example"}, "whole address"),
         ({"model_url": "https://a.example:port"}, "host or port"),
+        ({"model_url": "http://127.0.0.300:8080/v1"}, "host or port"),
         ({"model_url": "https://me:secret@a.example"}, "Leave credentials out"),
         ({"rules": "x" * 20_001}, "at most 20000"),
     ],

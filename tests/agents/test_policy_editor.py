@@ -194,6 +194,7 @@ def test_a_number_in_the_editor_reads_back_as_itself(whole, fraction):
         (limit("1,299"), "could be 1299 or 1.299. Type 1299 or 1.2990."),
         (limit("lots"), "“lots” is not a number"),
         (limit(" "), "has no value"),
+        (limit("5", "name"), "is not a number. Choose"),
         (limit("5", argument="weight"), "has no “weight”"),
         ({name: [typed] * 21 for name, typed in limit("5").items()}, "20 limits at most"),
         ({"tool.get_order.per_day": "2.5"}, "not a number of calls"),

@@ -1,5 +1,6 @@
 """Signing in, passwords, invitations and API keys."""
 
+import logging
 import re
 from datetime import timedelta
 from io import StringIO
@@ -191,3 +192,12 @@ def test_an_admin_creates_a_shop_and_lists_private_hosts(signed_in):
 
     assert Installation.get().private_hosts == ["localhost:11434", "[::1]", "models.lan"]
     assert changes(Shop.objects.get(slug="ca-phe")) == ["shop.create", "installation.update"]
+
+
+def test_the_log_never_quotes_a_links_token():
+    (handler,) = [each for each in logging.getLogger().handlers if each.name == "stderr"]
+    record = logging.makeLogRecord({"msg": "%s: %s", "args": ("Internal Server Error", "/join/a-b_c/")})
+
+    handler.filter(record)
+
+    assert handler.format(record).endswith("Error: /join/…")

@@ -93,10 +93,19 @@ def _limit(name: str, then: str, argument: str, comparison: str, typed: str) -> 
     if not value:
         raise Refusal(f"The limit on the {argument} has no value. Type one, or remove the limit.")
     if comparison != Comparison.CONTAINS:
+        if tool and _is_text(tool, argument):
+            raise Refusal(f"The {argument} is not a number. Choose “contains”, or test something else.")
         value = read_number(value)
     return Limit.model_validate(
         {"then": then, "argument": argument, "comparison": comparison, "value": value}
     )
+
+
+def _is_text(tool: Tool[Any], argument: str) -> bool:
+    if argument in tool.figures:
+        return tool.figures[argument] is str
+    schema = tool.arguments.model_json_schema()["properties"].get(argument, {})
+    return schema.get("type") in ("string", "array")
 
 
 def _text(typed: str) -> str:

@@ -10,11 +10,11 @@ from django.urls import reverse
 
 from agents import policies
 from agents.models import Agent, PolicyVersion
+from agents.policies import latest_versions
 from agents.policy.decisions import Use, standing
 from agents.policy.differences import differences, limits_in_words
 from agents.policy.presets import PRESETS
 from agents.policy.rules import Policy, Rules
-from agents.replay import latest_versions
 from agents.tools import all_tools
 from agents.views.policy.tools import modes_in_words
 from console.access import OPERATORS, ShopRequest, shop_view
