@@ -3,7 +3,16 @@
 import json
 from typing import Any
 
-from agents.llm.base import Answer, AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
+from agents.llm.base import (
+    Answer,
+    AssistantMessage,
+    Message,
+    Prompt,
+    ToolCall,
+    ToolMessage,
+    ToolSpec,
+    UserMessage,
+)
 from agents.llm.provider import Endpoint, Provider, read_arguments
 
 
@@ -27,7 +36,7 @@ class OpenAI(Provider):
             **self._limit,
         }
         if prompt.tools:
-            request["tools"] = [{"type": "function", "function": vars(tool)} for tool in prompt.tools]
+            request["tools"] = [*map(_tool, prompt.tools)]
             request["tool_choice"] = "auto" if prompt.may_call else "none"
         completion = self._client.chat.completions.create(**request, timeout=timeout)
         choice, usage = completion.choices[0], completion.usage
@@ -48,6 +57,11 @@ def _text(content: str | list[dict[str, str]] | None) -> str:
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     return (content or "").rpartition("</think>")[2].partition("<think>")[0]
+
+
+def _tool(tool: ToolSpec) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
 
 
 def _message(message: Message) -> dict[str, Any]:

@@ -13,9 +13,9 @@ _YES = """
     confirmed correct right exactly agreed agree approve approved accept absolutely definitely certainly
     of_course proceed go_ahead go_for_it do_it please_do sounds_good sounds_great looks_good looks_great
     looks_fine looks_right all_good thats_fine that_works 👍 👌 ✅
-    vâng ừ uh uhm ukm có được đc đồng_ý nhất_trí xác_nhận chốt chuẩn chính_xác đúng_rồi đúng_vậy phải_rồi
+    vâng ukm có được đc đồng_ý nhất_trí xác_nhận chốt chuẩn chính_xác đúng_rồi đúng_vậy phải_rồi
 """
-_YES_WITH_ACCENTS = ("đúng", "ừm", "ờ")  # Without them, "đừng" (don't) and a hesitation look the same.
+_YES_WITH_ACCENTS = ("đúng", "ừ", "ừm", "ờ")  # Without them, "đừng" (don't) and a hesitation look the same.
 # Telling us to do the very thing is a yes, unless a no comes with it. By the verb of what was asked.
 _COMMANDS = {
     "place": "place_it place_order place_the_order place_my_order order_it ill_take_it "
@@ -23,7 +23,7 @@ _COMMANDS = {
     "cancel": "cancel_it cancel_the_order cancel_my_order hủy_đi hủy_luôn hủy_đơn",
 }
 _NO = """
-    no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
+    no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it im_ok im_okay im_good 👎 ❌
     không ko hông thôi khỏi hủy đừng chưa đâu
 """
 _COURTESY = """
@@ -45,6 +45,8 @@ def read_consent(text: str, about: str) -> bool | None:
     words = _words(text)
     if len(words) > MAX_WORDS:
         return None
+    if words[:2] in (["thats", "ok"], ["thats", "okay"], ["its", "ok"], ["its", "okay"]):
+        return None  # As often a polite no.
     if words in (["dạ"], ["da"]):  # Alone it is a yes; before "không", only polite.
         return True
     echoes = [([word], None) for word in _words(about)]

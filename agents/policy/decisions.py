@@ -68,7 +68,11 @@ class Decision:
 
 def standing(policy: Policy, use: Use) -> Ruling:
     """A tool's state before any call. One that is denied is not offered."""
-    return Decision(tuple(_standing_rulings(policy, use))).strictest
+    return standing_decision(policy, use).strictest
+
+
+def standing_decision(policy: Policy, use: Use) -> Decision:
+    return Decision(tuple(_standing_rulings(policy, use)))
 
 
 def decide(policy: Policy, use: Use, call: Particulars) -> Decision:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agents.commerce.names import Tokens, has_word, places, tokens
 from agents.commerce.reports import Findings, Found
 from agents.commerce.variants import described
-from agents.language import Language, language_of
+from agents.language import language_of
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
 from agents.router.languages import Lexicon, Phrases
@@ -47,7 +47,6 @@ class Answerer:
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
             return wording.trouble(outcome, self.phrases)
-        findings = findings if findings.results else self._category() or findings
         found = findings.results
         if same := self._same_question(found):
             return _quote(same)
@@ -55,13 +54,6 @@ class Answerer:
             return self._afresh(focus, self.topic)
         is_small_talk = not self.topic and self.lexicon.about_me.search(self.text)
         return self._from(findings) if found and not is_small_talk else None
-
-    def _category(self) -> Findings | None:
-        """In a Vietnamese sentence, search trusts one syllable only in a name. "Loa" may be a category."""
-        if len(self.topic) != 1 or language_of([self.text]) is not Language.VIETNAMESE:
-            return None
-        findings = self.tools.search(self._typed(self.topic)).report(Findings)
-        return findings if findings and self._of_the_kind(findings.results) else None
 
     def _policy(self, best: Match) -> Found | None:
         """The FAQ entry on what is asked about a product, which the product's name can crowd out."""

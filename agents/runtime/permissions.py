@@ -1,5 +1,6 @@
 """Applies the policy in force to a conversation: what it is offered, and how much it has used."""
 
+from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from agents.models import Agent, Call, Conversation
 from agents.policies import in_force
-from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing
+from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing_decision
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
 from agents.tools import all_tools
@@ -19,10 +20,13 @@ def use_of(tool: Tool[Any], conversation: Conversation) -> Use:
     return Use(tool.name, tool.for_customers, conversation.principal.is_staff)
 
 
-def offered_tools(conversation: Conversation) -> list[Tool[Any]]:
+def offered_tools(conversation: Conversation) -> Iterator[tuple[Tool[Any], bool]]:
+    """Each with whether the customer has to confirm its every call."""
     policy = in_force(conversation.agent).policy
-    tools = all_tools().values()
-    return [tool for tool in tools if standing(policy, use_of(tool, conversation)).mode is not Mode.DENY]
+    for tool in all_tools().values():
+        decision = standing_decision(policy, use_of(tool, conversation))
+        if decision.strictest.mode is not Mode.DENY:
+            yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
 
 def decision_on(

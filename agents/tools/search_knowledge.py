@@ -5,6 +5,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.commerce.names import places, tokens
 from agents.commerce.reports import Findings
 from agents.results import CallStatus, Citation, Result
+from agents.store.browsing import some_products
 from agents.store.listing import listing
 from agents.store.requests import Text
 from agents.store.stock import Stock
@@ -41,7 +42,7 @@ class SearchKnowledge(Tool[Question]):
 
     def run(self, context: Context, arguments: Question) -> Result:
         shop, query = context.shop, arguments.query
-        good = [hit.record for hit in search(shop, query).good]
+        good = some_products(shop, query, len(ROOM) + 1) or [hit.record for hit in search(shop, query).good]
         if not good:
             if not context.principal.is_staff:  # Merchants read that list, and not what staff ask.
                 with context.fenced():
@@ -53,11 +54,12 @@ class SearchKnowledge(Tool[Question]):
         stock = Stock(records)
         results = [listing(shop, each, stock, query, room[each]) for each in records]
         sources = dict(Source.objects.filter(shop=shop).values_list("pk", "name"))
-        left_out = " Weaker matches are left out." if len(good) > len(records) else ""
+        more = len(good) > len(records)
+        count = f"{len(records)} {'match' if len(records) == 1 else 'matches'}"
         return Result(
             status=CallStatus.SUCCEEDED,
-            summary=f"Found {len(records)} {'match' if len(records) == 1 else 'matches'}.{left_out}",
-            data=Findings(results=tuple(results), more=bool(left_out)).data(),
+            summary=f"Searched the knowledge, and took {'the first ' * more}{count}.",
+            data=Findings(results=tuple(results), more=more).data(),
             citations=tuple(
                 Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))
                 for record, found in zip(records, results, strict=True)

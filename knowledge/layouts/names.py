@@ -23,7 +23,7 @@ _NAMES = {
     Role.SKU: (
         r"(?:variant |product |item |ma )?sku(?: code| id| san pham)?",
         rf"(?:product|item|article|part|stock) (?:code|no|number)|ma {_THING}|masp|mahh|ma hh",
-        "code|ma|ma so|ref|reference|mpn",
+        "code|ma|ma so|ref|reference|mpn|isbn(?: ?1[03])?",
     ),
     Role.SALE_PRICE: (
         r"(?:sale|special|promo|promotion(?:al)?|discount(?:ed)?|offer) price|price after discount"

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from knowledge.layouts.entries import Kind
 from knowledge.search.language import Language, is_filler, is_syllable, language_of
 from knowledge.search.ranking import Ranked, trust_in_meaning
 from knowledge.search.terms import Query
@@ -36,9 +37,10 @@ def convinces(row: Ranked, query: Query) -> bool:
     if _evidence(row, query, max(at_best, named)) < _bar(row, BAR_ACROSS_LANGUAGES):
         return False
     text = title + words(row.record.body[:READ_CHARACTERS])
-    keyword = (
-        math.sqrt(row.keyword * _share_in_whole_words(query, title, text)) if vietnamese else row.keyword
-    )
+    name = title if len(title) <= NAME_WORDS else ()
+    if len(query.topic) == 1 and row.record.kind == Kind.PRODUCT:  # Such as "loa", which may be its category.
+        name = text
+    keyword = math.sqrt(row.keyword * _share_in_whole_words(query, name, text)) if vietnamese else row.keyword
     same_language = query.language is language_of(text[:LANGUAGE_SAMPLE])
     bar = _bar(row, BAR_IN_LARGE_SHOP if same_language else BAR_ACROSS_LANGUAGES)
     return _evidence(row, query, max(keyword, named)) >= bar
@@ -63,14 +65,13 @@ def _share_named(query: Query, title: Sequence[Word]) -> float:
     return named / len(name) if named > 1 else 0
 
 
-def _share_in_whole_words(query: Query, title: Sequence[Word], text: Sequence[Word]) -> float:
+def _share_in_whole_words(query: Query, name: Sequence[Word], text: Sequence[Word]) -> float:
     """A lone Vietnamese syllable turns up anywhere. It counts in a name, or beside its neighbour."""
 
     def fits(asked: Word, written: Word) -> bool:
         unmarked = query.language is Language.UNACCENTED_VIETNAMESE or written.typed == written.plain
         return asked.typed == written.typed or (unmarked and asked.plain == written.plain)
 
-    name = title if len(title) <= NAME_WORDS else ()
     credit = {
         asked: float(any(fits(asked, written) for written in (name if is_syllable(asked) else text)))
         for asked in query.topic

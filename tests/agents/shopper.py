@@ -1,6 +1,6 @@
 """Drives the router and the real tools without the runtime, whose receipts would slow hundreds of turns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from django.db import transaction
@@ -12,8 +12,6 @@ from agents.results import CallStatus, Result
 from agents.router import Router
 from agents.runtime import inbox
 from agents.runtime.prompts import TURNS_WITH_CALLS
-from agents.results import Result
-from dataclasses import replace
 from agents.tools import all_tools
 from agents.tools.base import Context
 
@@ -42,7 +40,11 @@ class Shopper:
         except ValidationError as error:
             return Result(status=CallStatus.FAILED, summary=str(error))
         proposal = tool.propose(context, arguments)
-        return proposal if isinstance(proposal, Result) else tool.run(replace(context, proposal=proposal), arguments)
+        return (
+            proposal
+            if isinstance(proposal, Result)
+            else tool.run(replace(context, proposal=proposal), arguments)
+        )
 
     def say(self, text):
         old, recent = self.turns[:-TURNS_WITH_CALLS], self.turns[-TURNS_WITH_CALLS:]

@@ -3,13 +3,10 @@
 In a script, ` > ` separates a customer's messages.
 """
 
-from dataclasses import replace
-
 import pytest
 
 from agents.models import Order
 from agents.policy.presets import CUSTOMER_SERVICE
-from agents.runtime import prompts
 from tests.catalogues import publish
 
 GOODS = """Name,SKU,Size,Colour,Price,Stock
@@ -65,13 +62,6 @@ def talk(shop, rule, say):
     return lambda script: [say(message) for message in script.split(" > ")]
 
 
-@pytest.fixture
-def marked(monkeypatch):
-    """Has the prompt say which calls the customer confirms."""
-    spec = prompts._spec
-    monkeypatch.setattr(prompts, "_spec", lambda tool: replace(spec(tool), is_confirmed=tool.changes))
-
-
 @pytest.mark.parametrize("script", SUMMARIES)
 def test_a_change_comes_back_as_a_new_summary(talk, script):
     last = talk(script)[-1]
@@ -92,12 +82,22 @@ def test_only_the_changed_order_is_placed(talk):
 
 
 @pytest.mark.parametrize("script", ASKED_ONCE)
-def test_the_summary_is_the_only_question(marked, talk, script):
+def test_the_summary_is_the_only_question(talk, script):
     *earlier, last = talk(script)
     assert ASKED_ONCE[script] in last.reply
     assert last.calls[-1][1] == "pending"
     assert not any("Shall I" in each.reply for each in earlier)
 
 
-def test_a_count_of_nothing_is_not_taken_as_one(marked, talk):
+def test_a_count_of_nothing_is_not_taken_as_one(talk):
     assert "How many" in talk("order 0 Stone Mugs")[-1].reply
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["What do you sell?", "hi, what products do you have", "shop bán những gì vậy", "Show me the menu"],
+)
+def test_asking_what_the_shop_sells_lists_some_of_it(talk, shop, question):
+    first = shop.records.filter(live=True, kind="product").earliest("pk")
+
+    assert f"1. {first.title}" in talk(question)[0].reply

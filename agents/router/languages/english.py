@@ -87,7 +87,7 @@ LEXICON = Lexicon(
     greeting=pattern(f"{_HELLO}|how are you"),
     thanks=pattern(f"""(?:ok(?:ay)?,? )?(?:{_THANKS})|(?:good)?bye|see you|that's all
         great|perfect|cool|nice|awesome|got it"""),
-    about_me=pattern("""who are you|what (?:can|do) you (?:do|sell|have)|^help$|can you help
+    about_me=pattern("""who are you|what (?:can|do) you do|^help$|can you help
         are you (?:an? )?(?:real|human|person|bot|robot|ai)"""),
     numbers={
         **{pattern(word): value for value, word in enumerate(["zero", *_NUMBERS])},

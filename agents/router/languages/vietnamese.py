@@ -72,7 +72,7 @@ LEXICON = Lexicon(
         thôi|khỏi|bỏ qua|để sau|(?:{_ME} )?đổi ý(?: rồi)?|giữ (?:lại|nguyên)|đâu"""),
     greeting=pattern(_HELLO),
     thanks=pattern(f"(?:(?:ok|dạ|vâng),? )?(?:{_THANKS})|tạm biệt|bye|tuyệt(?: vời)?"),
-    about_me=pattern("là (?:ai|người|bot|máy)|(?:làm|giúp) được gì|(?:bán|có) (?:những )?gì"),
+    about_me=pattern("là (?:ai|người|bot|máy)|(?:làm|giúp) được gì"),
     numbers={pattern(word): value for value, word in enumerate(_NUMBERS, 1)}
     | {pattern("lăm"): 5, pattern("trăm"): 100},
     ordinals={pattern(word): place for place, word in enumerate(_ORDINALS)} | {pattern("cuối(?: cùng)?"): -1},

@@ -33,6 +33,7 @@ YES = [
     *("I would like to proceed with this order", "place the order", "đặt đi shop", "oki"),
 ]
 NO = [
+    "I'm ok, thanks",
     "no",
     "No thanks",
     "cancel",
@@ -47,6 +48,7 @@ NO = [
     "don't place the order",
 ]
 NEITHER = [
+    *("uh", "uhm...", "u", "that's ok, thanks"),
     *("", "?", "yes?", "yes, but make it 3", "yes 3", "ok but in blue", "yes no", "not ok", "is it ok"),
     *(
         "có không",
