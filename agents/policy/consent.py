@@ -23,7 +23,8 @@ _COMMANDS = {
     "cancel": "cancel_it cancel_the_order cancel_my_order hủy_đi hủy_luôn hủy_đơn",
 }
 _NO = """
-    no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it im_ok im_okay im_good 👎 ❌
+    no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
+    im_ok im_okay im_good
     không ko hông thôi khỏi hủy đừng chưa đâu
 """
 _COURTESY = """

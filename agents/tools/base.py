@@ -78,5 +78,5 @@ class Tool(ABC, Generic[Arguments]):
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 
     def confirmation(self, result: Result, language: Language) -> str:
-        """Tells the customer what a successful call did. Every changing tool has one."""
-        raise NotImplementedError
+        """Tells what a successful call did. A changing tool for customers says it in their language."""
+        return result.summary
