@@ -78,7 +78,7 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
     for approval in turn.decisions.all():
         if notice := _came_to_nothing(approval):
             yield notice.say(language, approval.proposal.wordings[language])
-    awaited = [call.result.approval for call in calls if call.result]
+    awaited = [call.result.approval for call in calls if call.result and call.result.approval]
     if of_staff := turn.conversation.approvals.filter(pk__in=awaited, approver=Approval.Approver.STAFF):
         yield Notice.ASKED_STAFF.say(language, _listed(of_staff, language))
 
