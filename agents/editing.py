@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from django.db import transaction
 
 from agents import policies
-from agents.models import Agent
+from agents.models import Agent, Container
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
 from console import live
 from console.changes import Actor, announce
@@ -35,6 +35,7 @@ def create_agent(
     if not created:
         raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
     _save(agent, key)
+    Container.objects.create(agent=agent)
     policies.lock(shop)  # Before the first receipt locks the chain, as in any other publishing.
     announce(shop, actor, "agent.create", f"agent:{slug}", f"created the agent {slug}", **asdict(profile))
     policies.publish(

@@ -1,13 +1,15 @@
-"""The tasks that run turns. They carry only an id, and may be lost or repeated."""
+"""The tasks that run turns and watch containers. They carry an id at most, and may be lost or repeated."""
 
 import logging
 
 from agents import approvals
+from agents.containers import watching
 from agents.runtime import inbox, lease
 from agents.runtime.turn import answer_waiting
 from console.celery import app
 
 SWEEP_SECONDS = 3
+WATCH_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -28,4 +30,11 @@ def sweep() -> None:
     approvals.expire_overdue()
 
 
+@app.task
+def watch_containers() -> None:
+    watching.watch()
+    watching.measure_disks()
+
+
+app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch containers", expires=WATCH_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)

@@ -35,8 +35,16 @@ class Home:
         return self.sockets / "valkey.sock"
 
     @property
+    def keeper_socket(self) -> Path:
+        return self.sockets / "containers.sock"
+
+    @property
     def database(self) -> Path:
         return self.root / "database"
+
+    @property
+    def workspaces(self) -> Path:
+        return self.root / "workspaces"
 
     @property
     def logs(self) -> Path:

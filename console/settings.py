@@ -42,6 +42,14 @@ EMBEDDER_URL = _setting("EMBEDDER_URL")
 EMBEDDER_KEY = _setting("EMBEDDER_KEY")
 GOOGLE_CREDENTIALS = _setting("GOOGLE_CREDENTIALS")
 GOOGLE_URL = _setting("GOOGLE_URL").rstrip("/")
+DOCKER_URL = _setting("DOCKER_URL")
+DOCKER_IMAGE = _setting("DOCKER_IMAGE", "keepword-agent")
+CONTAINER_CPUS = _setting("CONTAINER_CPUS", "1")
+CONTAINER_MEMORY_MB = _setting("CONTAINER_MEMORY_MB", "1536")
+CONTAINER_PROCESSES = _setting("CONTAINER_PROCESSES", "256")
+CONTAINER_IDLE_SECONDS = _setting("CONTAINER_IDLE_SECONDS", "900")
+SHELL = _setting("SHELL")
+CLAWNEO_SHELL = os.environ.get("CLAWNEO_SHELL", "").strip()  # The one exception, for those who move here.
 
 SECRET_KEY = _setting("SECRET_KEY") or SimpleLazyObject(HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]

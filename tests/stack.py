@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from console.embedded import postgres, programs, valkey
+from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
@@ -100,10 +100,11 @@ class Stack:
 
 @pytest.fixture(scope="session")
 def servers():
-    """PostgreSQL and Valkey, in the home of this test run."""
+    """PostgreSQL, Valkey and the keeper of sandboxes, in the home of this test run."""
     home = settings.HOME
     with claim_home(home), Supervisor(home.logs, print) as supervisor:
         programs.install(supervisor)
+        keeper.start(supervisor, home)
         valkey.start(supervisor, home)
         postgres.start(supervisor, home, durable=False)
         yield

@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
@@ -101,6 +102,67 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Container",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("network", models.BooleanField(default=False)),
+                ("folder", models.CharField(default="/workspace", max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("asleep", "Asleep"),
+                            ("running", "Running"),
+                            ("stopped", "Stopped"),
+                            ("failing", "Keeps dying"),
+                        ],
+                        default="asleep",
+                        max_length=10,
+                    ),
+                ),
+                ("enforced", models.JSONField(default=dict)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("used_at", models.DateTimeField(null=True)),
+                ("restarts", models.PositiveIntegerField(default=0)),
+                (
+                    "deaths",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.DateTimeField(), default=list, size=None
+                    ),
+                ),
+                ("measured_at", models.DateTimeField(null=True)),
+                ("cpu_seconds", models.FloatField(default=0)),
+                (
+                    "cpu_percents",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.PositiveIntegerField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "memories",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.PositiveBigIntegerField(), default=list, size=None
+                    ),
+                ),
+                ("processes", models.PositiveIntegerField(null=True)),
+                ("disk", models.PositiveBigIntegerField(null=True)),
+                ("disk_at", models.DateTimeField(null=True)),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="container",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Conversation",

@@ -2,6 +2,7 @@
 
 from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
+from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.openclaw import OpenClawFile
 from agents.models.orders import Order, OrderLine, Store
@@ -12,6 +13,7 @@ __all__ = [
     "Approval",
     "Call",
     "Channel",
+    "Container",
     "Conversation",
     "Grant",
     "OpenClawFile",

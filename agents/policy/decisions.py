@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from pydantic import JsonValue
 
 from agents.policy.commands import Verdict, judge
+from agents.policy.commands.paths import WORKSPACE
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.policy.visibility import visibility
 from agents.policy.vocabulary import canonical
@@ -43,6 +44,11 @@ class Particulars:
     command: str | None = None
     used_in_conversation: int = 0
     used_today: int = 0
+
+    @property
+    def folder(self) -> str:
+        """Where the command would start, which its tool gives as a figure."""
+        return str(self.values.get("folder", WORKSPACE))
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ def _call_rulings(policy: Policy, tool: str, call: Particulars) -> Iterator[Ruli
                     Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
                 )
     if call.command is not None:
-        judged = judge(call.command, policy)
+        judged = judge(call.command, policy, call.folder)
         if judged.verdict is not Verdict.ALLOW:
             yield Ruling(Mode.DENY if judged.verdict is Verdict.DENY else Mode.ASK_STAFF, judged.reason)
 

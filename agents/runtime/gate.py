@@ -21,6 +21,7 @@ from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.runtime import approvals, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
+from agents.runtime.steps import MAX_ARGUMENT_BYTES
 from agents.tools import find_tool
 from agents.tools.base import Context, Tool
 from audit.protocol.canonical import sha256
@@ -44,11 +45,14 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     if call.outcome_id:
         return None
     conversation = call.step.turn.conversation
-    context = Context(conversation.agent.shop, conversation.principal, conversation, call.uid, lease.fenced)
+    rules = in_force(conversation.agent)  # Read for every call, so a change binds the very next.
+    shop, principal = conversation.agent.shop, conversation.principal
+    context = Context(shop, principal, conversation, call.uid, lease.fenced, rules.policy)
     tool = find_tool(call.tool)
     # An intent without an outcome may have taken effect, so it is read back before all else.
     if tool and call.intent_id and (result := _read_back(tool, call, context)):
         return _finish(call, context, result)
+    call.policy = rules.versions
     try:
         return _pass(tool, call, context, may_run)
     except _TurnedDown as refusal:
@@ -56,11 +60,9 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
 
 
 def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -> None:
-    rules = in_force(context.conversation.agent)  # Read for every call, so a change binds the very next.
-    call.policy = rules.versions
     if tool is None:
         raise _TurnedDown(CallStatus.DENIED, f"There is no tool named {call.tool}.")
-    _check_standing(rules.policy, tool, call, may_run)
+    _check_standing(context.policy, tool, call, may_run)
     arguments = _validate(tool, call)
     call.fingerprint = sha256(f"{tool.name} {arguments.model_dump_json()}".encode())
     if (earlier := _same_action(tool, call)) and earlier.result:
@@ -75,7 +77,7 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
     if isinstance(proposal, Result):
         return _finish(call, context, proposal)
     with context.fenced():
-        if held := _hold(rules.policy, tool, call, arguments, proposal):
+        if held := _hold(context.policy, tool, call, arguments, proposal):
             return _finish(call, context, held)
         _admit(tool, call, context)
     return _finish(call, context, _run(tool, call, replace(context, proposal=proposal), arguments))
@@ -90,6 +92,8 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
     ruling = standing(policy, permissions.use_of(tool, turn.conversation))
     if ruling.mode is Mode.DENY:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
+    if lacking := tool.lacks(agent):
+        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} is off. {lacking}")
     if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:
         raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
@@ -103,7 +107,7 @@ def _validate(tool: Tool[Any], call: Call) -> BaseModel:
         if isinstance(call.arguments.value, dict):
             arguments: BaseModel = tool.arguments.model_validate(call.arguments.value)
             return arguments
-        faults = "they are not a JSON object"
+        faults = f"they are not a JSON object of at most {MAX_ARGUMENT_BYTES:,} bytes"
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
     raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run, as its arguments are wrong ({faults}).")

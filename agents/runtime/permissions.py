@@ -25,7 +25,7 @@ def offered_tools(conversation: Conversation) -> Iterator[tuple[Tool[Any], bool]
     policy = in_force(conversation.agent).policy
     for tool in all_tools().values():
         decision = standing_decision(policy, use_of(tool, conversation))
-        if decision.strictest.mode is not Mode.DENY:
+        if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
 

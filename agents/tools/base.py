@@ -10,7 +10,8 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from agents.language import Language
-from agents.models import Conversation, Principal
+from agents.models import Agent, Conversation, Principal
+from agents.policy.rules import Policy
 from agents.policy.vocabulary import plugin_of
 from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
@@ -31,6 +32,7 @@ class Context:
     """The same after a crash, so it serves as an idempotency key."""
     fenced: Callable[[], AbstractContextManager[None]]
     """A transaction that commits only while this worker holds the conversation. Every write goes in one."""
+    policy: Policy
     proposal: Proposal | None = None
     """During a run: what policy allowed, and people agreed to."""
 
@@ -59,6 +61,10 @@ class Tool(ABC, Generic[Arguments]):
     @property
     def is_business_action(self) -> bool:
         return self.is_business and self.changes
+
+    def lacks(self, agent: Agent) -> str | None:
+        """What has to be set up before this agent can use it, and how. Until then it is not offered."""
+        return None
 
     def propose(self, context: Context, arguments: Arguments) -> Proposal | Result:
         """What the call would do, or the failure of one that cannot work. It changes nothing."""

@@ -11,25 +11,28 @@ from console.embedded.supervisor import Supervisor
 from console.home import cache_folder
 
 POSTGRES_MAJOR = 18
-PINS = (f"postgresql=={POSTGRES_MAJOR}.6", "pgvector==0.8.1", "valkey-server==9.1.0", "bubblewrap==0.11.1")
+PINS = (
+    *(f"postgresql=={POSTGRES_MAJOR}.6", "pgvector==0.8.1", "valkey-server==9.1.0"),
+    *("bubblewrap==0.11.1", "ripgrep==15.2.0", "tmux==3.6a", "jq==1.8.2"),  # For the agents' sandboxes.
+)
 
 
 def binary(name: str) -> str:
-    return str(_folder() / "bin" / name)
+    return str(folder() / "bin" / name)
 
 
 def install(supervisor: Supervisor) -> None:
-    if _folder().exists():
+    if folder().exists():
         return
-    supervisor.say("Downloading PostgreSQL, pgvector, Valkey and bubblewrap (about 55 MB, once)")
+    supervisor.say("Downloading PostgreSQL, pgvector, Valkey and the sandbox's tools (about 60 MB, once)")
     script = str(Path(__file__).with_name("download.py"))
     supervisor.run(
-        Program("download", [sys.executable, "-P", script, str(_folder()), settings.CONDA_CHANNEL, *PINS]),
+        Program("download", [sys.executable, "-P", script, str(folder()), settings.CONDA_CHANNEL, *PINS]),
         failure="Could not download PostgreSQL and Valkey. Check the network and the space in "
         f"{cache_folder()}, or name a mirror in KEEPWORD_CONDA_CHANNEL, and try again",
     )
 
 
-def _folder() -> Path:
+def folder() -> Path:
     """Named for the pins, so that two versions of Keepword can share the cache."""
     return cache_folder() / f"programs-{hashlib.sha256(' '.join(PINS).encode()).hexdigest()[:12]}"

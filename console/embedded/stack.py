@@ -9,7 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from django.conf import settings
 
 from console.commands import require_database
-from console.embedded import postgres, programs, valkey
+from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home, claim_port
 from console.embedded.process import Program
 from console.embedded.stopping import StopRequest
@@ -38,8 +38,10 @@ def run_stack(port: int, say: Callable[[str], None]) -> None:
 
 
 def _start_servers(supervisor: Supervisor, home: Home) -> None:
-    if not (settings.DATABASE_URL and settings.BROKER_URL):
+    if not (settings.DATABASE_URL and settings.BROKER_URL and settings.DOCKER_URL):
         programs.install(supervisor)
+    if not settings.DOCKER_URL:
+        keeper.start(supervisor, home)
     if not settings.BROKER_URL:
         supervisor.say("Starting the broker")
         valkey.start(supervisor, home)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from agents.llm.base import AssistantMessage, Prompt, ToolMessage, ToolSpec, UserMessage
 from agents.models import Channel
+from agents.policy.rules import Policy
 from agents.results import CallStatus, Result
 from agents.router import Router
 from agents.runtime import inbox
@@ -31,7 +32,7 @@ class Shopper:
         self.shop, self.turns = agent.shop, []
 
     def context(self):
-        return Context(self.shop, self.principal, self.conversation, uuid4(), transaction.atomic)
+        return Context(self.shop, self.principal, self.conversation, uuid4(), transaction.atomic, Policy())
 
     def call(self, name, /, **given):
         tool, context = all_tools()[name], self.context()

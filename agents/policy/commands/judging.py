@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agents.policy.commands import grammar, paths, programs
@@ -29,7 +29,8 @@ _HARMLESS_ASSIGNMENT = re.compile(
 _UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
 
 
-def judge(command: str, policy: Policy) -> Judgement:
+def judge(command: str, policy: Policy, folder: str = paths.WORKSPACE) -> Judgement:
+    """`folder` is where the command would start."""
     if policy.exec_mode is ExecMode.DENY:
         return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
     if len(command) > MAX_LENGTH:
@@ -39,7 +40,7 @@ def judge(command: str, policy: Policy) -> Judgement:
         commands = grammar.parse(command)
         if not commands:
             return _denied(Rule.INVALID, "", "is empty")
-        for finding in _Walk(policy).commands(commands, depth=0):
+        for finding in _Walk(policy, {folder}).commands(commands, depth=0):
             findings.append(finding)
     except Unreadable as unreadable:
         findings.append(unreadable.judgement)
@@ -56,7 +57,7 @@ def _denied(rule: Rule, part: str, predicate: str) -> Judgement:
 @dataclass
 class _Walk:
     policy: Policy
-    folders: set[str] = field(default_factory=lambda: {paths.WORKSPACE})
+    folders: set[str]
     """Wherever the shell may be by now. A `cd` can fail, so none is ever dropped."""
     words: int = 0
 

@@ -32,11 +32,15 @@ def named_in(argument: str) -> set[str]:
     return {argument, unquote(url[1]) if url else value}
 
 
-def resolve(path: str, folder: str) -> str:
+def expand_home(path: str) -> str:
     if home := _HOME.match(path):
-        path = ("/root" if home[1] == "root" else f"/home/{home[1] or 'agent'}") + path[home.end() :]
+        return ("/root" if home[1] == "root" else f"/home/{home[1] or 'agent'}") + path[home.end() :]
+    return path
+
+
+def resolve(path: str, folder: str) -> str:
     # normpath keeps two leading slashes.
-    absolute = "/" + posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
+    absolute = "/" + posixpath.normpath(posixpath.join(folder, expand_home(path))).lstrip("/")
     return _OWN_ROOT.sub("", absolute) or "/"
 
 

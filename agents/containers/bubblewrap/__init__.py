@@ -1,0 +1,1 @@
+"""The embedded back end: bubblewrap sandboxes, which a small keeper process owns."""

@@ -1,0 +1,48 @@
+"""The keeper's client. Requests for a running sandbox go straight to that sandbox's own socket."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from agents.containers.base import Backend, Enforced, NoAnswer, NotRunning, Reading, Spec, Unavailable
+from agents.containers.bubblewrap import wire
+from console.home import Home
+
+KEEPER_SECONDS = 30
+
+
+class Bubblewrap(Backend):
+    label = "bubblewrap"
+    network_reaches = (
+        "everything that this server does: the internet, your private network, any cloud metadata address, "
+        "and every program that listens on this machine, loopback included"
+    )
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def start(self, spec: Spec) -> Enforced:
+        return Enforced(**self._ask("start", **asdict(spec)))
+
+    def stop(self, name: str) -> None:
+        self._ask("stop", name=name)
+
+    def readings(self, names: Iterable[str]) -> dict[str, Reading]:
+        return {name: Reading(**each) for name, each in self._ask("readings", names=[*names]).items()}
+
+    def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
+        return wire.exchange(wire.sandbox_socket(self._home, name), request, timeout)
+
+    def _ask(self, action: str, **arguments: object) -> Any:
+        request = json.dumps([action, arguments]).encode()
+        try:
+            reply = json.loads(wire.exchange(self._home.keeper_socket, request, KEEPER_SECONDS))
+        except (NotRunning, NoAnswer):
+            raise Unavailable(
+                "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "
+                "containers.log. Without `up`, name a Docker or Podman host in KEEPWORD_DOCKER_URL."
+            ) from None
+        if "error" in reply:
+            raise Unavailable(reply["error"])
+        return reply["value"]

@@ -1,0 +1,47 @@
+"""A container's first process. It reaps orphans, and nothing inside can end it.
+
+Under bubblewrap it is given a listening socket, and starts the loader for each connection.
+"""
+
+import ctypes
+import json
+import os
+import resource
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+PR_SET_DUMPABLE = 4
+
+
+def reap(*_: object) -> None:
+    """Waiting, unlike ignoring the signal, keeps the children's CPU time on our account."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
+def serve(listener: int, loader: "list[str]", limits: "dict[str, int]") -> None:
+    for name, most in limits.items():
+        with suppress(ValueError):  # It is lower already.
+            resource.setrlimit(getattr(resource, name), (most, most))
+    server = socket.socket(fileno=listener)
+    server.set_inheritable(False)
+    print("ready", flush=True)
+    for stream in (1, 2):
+        os.dup2(0, stream)
+    while True:
+        with server.accept()[0] as connection, suppress(OSError):  # No room for another process.
+            streams = [(os.POSIX_SPAWN_DUP2, connection.fileno(), stream) for stream in (0, 1)]
+            os.posix_spawnp(loader[0], loader, os.environ, file_actions=streams)
+
+
+if __name__ == "__main__":
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The first process gets only the signals that it handles.
+    signal.signal(signal.SIGCHLD, reap)
+    if sys.argv[1:]:
+        serve(**json.loads(sys.argv[1]))
+    while True:
+        signal.pause()

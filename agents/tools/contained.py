@@ -1,0 +1,62 @@
+"""What the tools that work in the agent's container share."""
+
+import posixpath
+from abc import abstractmethod
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AliasChoices, Field
+
+from agents.containers import choice, lifecycle
+from agents.containers.base import WORKSPACE, NoAnswer, Unavailable
+from agents.containers.requests import Answer, Failed, Outside, Request
+from agents.models import Agent, Container
+from agents.policy.commands.paths import expand_home
+from agents.results import CallStatus, Result
+from agents.tools.base import Arguments, Context, Tool
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it cannot hold a NUL character")
+    return text
+
+
+Word = Annotated[str, Field(max_length=4096), AfterValidator(_without_nul)]
+PATH_NAMES = AliasChoices("path", "file_path")  # Models know the second from other runtimes.
+
+
+class ContainedTool(Tool[Arguments]):
+    @abstractmethod
+    def work(self, context: Context, arguments: Arguments) -> Result: ...
+
+    def lacks(self, agent: Agent) -> str | None:
+        return choice.fault()
+
+    def run(self, context: Context, arguments: Arguments) -> Result:
+        about = f"{self.name} {path}" if (path := getattr(arguments, "path", None)) else self.name
+        try:
+            return self.work(context, arguments)
+        except Outside as error:
+            return Result(status=CallStatus.DENIED, summary=f"{about} was refused (workspaceOnly). {error}")
+        except (Failed, Unavailable) as error:
+            return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
+        except NoAnswer as error:
+            if self.changes:
+                return self.unknown()
+            return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
+
+
+def ask(context: Context, request: Request[Answer]) -> Answer:
+    return lifecycle.ask(context.conversation.agent, request)
+
+
+def working_folder(context: Context) -> str:
+    return Container.objects.values_list("folder", flat=True).get(agent=context.conversation.agent)
+
+
+def located(context: Context, path: str) -> dict[str, Any]:
+    """A request's `path` and `root`. The container resolves the path, since only it sees the links."""
+    return {
+        "path": posixpath.join(working_folder(context), expand_home(path)),
+        "root": WORKSPACE if context.policy.workspace_only else "/",
+    }

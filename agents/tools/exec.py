@@ -1,0 +1,95 @@
+"""Runs a shell command in the agent's container."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents.containers import requests
+from agents.containers.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Ran
+from agents.language import Language
+from agents.policy.commands import judge
+from agents.proposals import Proposal, Wording
+from agents.results import CallStatus, Result
+from agents.tools.base import Context
+from agents.tools.contained import ContainedTool, ask, working_folder
+from audit.protocol.receipts import Risk
+
+DEFAULT_SECONDS = 30
+MAX_SECONDS = 60
+TIMED_OUT = 124  # The exit code that timeout(1) gives.
+TITLES = {Language.ENGLISH: "Run a command in {}", Language.VIETNAMESE: "Chạy một lệnh trong {}"}
+
+
+class Command(BaseModel, frozen=True):
+    command: str
+    timeout: float | None = Field(
+        None,
+        allow_inf_nan=False,
+        description=f"Seconds; {DEFAULT_SECONDS} if left out, and {MAX_SECONDS} at most",
+        validation_alias=AliasChoices("timeout", "timeoutSeconds"),
+    )
+
+
+class Outcome(BaseModel, frozen=True):
+    """The data of a result, once the command has run."""
+
+    exit_code: int
+    stdout: str
+    stderr: str
+    notes: tuple[str, ...] = ()
+    """What Keepword did to the command or its output."""
+
+
+class Exec(ContainedTool[Command]):
+    name = "exec"
+    label = "Run commands"
+    description = (
+        "Run a shell command in your container. Pipes, && and redirects work; variables, $(…), loops and & "
+        "do not, so put those in a script. Use tmux for what has to keep running."
+    )
+    arguments = Command
+    changes = True
+    figures = {"folder": str}
+    action = "system.command.execute"
+    risk = Risk.HIGH
+
+    def propose(self, context: Context, arguments: Command) -> Proposal:
+        folder, command = working_folder(context), arguments.command
+        wordings = {each: Wording(title=TITLES[each].format(folder), detail=command) for each in Language}
+        return Proposal(wordings=wordings, figures={"folder": folder}, command=command)
+
+    def work(self, context: Context, arguments: Command) -> Result:
+        assert context.proposal
+        folder = context.proposal.figures["folder"]
+        seconds = min(max(arguments.timeout or DEFAULT_SECONDS, 1), MAX_SECONDS)
+        script = judge(arguments.command, context.policy, folder).script  # Never the text as typed.
+        outcome = _outcome(ask(context, requests.Run(script=script, folder=folder, timeout=seconds)), seconds)
+        return Result(
+            status=CallStatus.FAILED if outcome.exit_code else CallStatus.SUCCEEDED,
+            summary=" ".join([f"The command ended with exit code {outcome.exit_code}.", *outcome.notes]),
+            data=outcome.model_dump(mode="json", exclude_defaults=True),
+        )
+
+
+def _outcome(ran: Ran, seconds: float) -> Outcome:
+    """The two streams share the limits. Errors get a fifth of them, or all that the output leaves."""
+    stdout = _tail(ran.stdout, beside=_tail(ran.stderr, share=0.2))
+    stderr = _tail(ran.stderr, beside=stdout)
+    notes = []
+    if ran.ended_by == "timeout":
+        notes.append(f"It timed out after {seconds:g} s, and was ended with all that it had started.")
+    if ran.ended_by == "output":
+        notes.append(f"It was ended for writing over {MAX_WRITTEN_BYTES >> 20} MB of output.")
+    if (stdout, stderr) != (ran.stdout, ran.stderr):
+        notes.append(f"Its output is cut to the last {MAX_LINES:,} lines or {MAX_BYTES >> 10} KB.")
+    code = TIMED_OUT if ran.ended_by == "timeout" else ran.exit_code or int(bool(ran.ended_by))
+    return Outcome(exit_code=code, stdout=stdout, stderr=stderr, notes=tuple(notes))
+
+
+def _tail(text: str, *, beside: str = "", share: float = 1) -> str:
+    lines = int(MAX_LINES * share) - len(beside.encode().splitlines())
+    size = int(MAX_BYTES * share) - len(beside.encode())
+    if min(lines, size) <= 0:
+        return ""
+    return b"".join(text.encode().splitlines(keepends=True)[-lines:])[-size:].decode(errors="ignore")
+
+
+TOOL = Exec()

@@ -1,0 +1,48 @@
+"""Writes a whole file in the agent's container, atomically."""
+
+from contextlib import suppress
+
+from pydantic import BaseModel, Field
+
+from agents.containers import requests
+from agents.results import CallStatus, Result
+from agents.tools.base import Context
+from agents.tools.contained import PATH_NAMES, ContainedTool, Word, ask, located
+from audit.protocol.receipts import Risk
+from console.errors import Refusal
+
+
+class File(BaseModel, frozen=True):
+    path: Word = Field(description="Relative to the working folder, or absolute", validation_alias=PATH_NAMES)
+    content: str
+
+
+class Write(ContainedTool[File]):
+    name = "write"
+    label = "Write files"
+    description = "Create a text file, or replace all of one. Missing folders are made."
+    arguments = File
+    changes = True
+    action = "filesystem.file.create"
+    risk = Risk.LOW
+
+    def work(self, context: Context, arguments: File) -> Result:
+        ask(context, requests.Write(**located(context, arguments.path), content=arguments.content))
+        return _written(arguments)
+
+    def read_back(self, context: Context, arguments: File) -> Result | None:
+        """Other text proves nothing: something may have changed the file since."""
+        wanted = arguments.content.encode()
+        with suppress(Refusal):
+            fetch = requests.Fetch(**located(context, arguments.path), start=0, length=len(wanted) + 1)
+            if ask(context, fetch).data == wanted:
+                return _written(arguments)
+        return self.unknown()
+
+
+def _written(file: File) -> Result:
+    summary = f"Wrote {len(file.content.encode()):,} bytes to {file.path}."
+    return Result(status=CallStatus.SUCCEEDED, summary=summary)
+
+
+TOOL = Write()
