@@ -1,30 +1,51 @@
-"""What each of a shop's agents has been doing, in a fixed number of queries."""
+"""What each of a shop's agents has been doing, in a fixed number of queries.
+
+The Overview asks every second. Turns that are long answered no longer change, so they are counted
+once every few minutes in each process, and only the later ones each time.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Max, Min, Q, Sum
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from agents.models import Agent, Step, Turn
+from agents.models import Agent, Channel, Conversation, Step, Turn
 from console.models import Shop
 
 DAYS = 14
+SETTLES_AFTER = timedelta(minutes=10)  # Far longer than a new turn can stay uncommitted.
 
 
 @dataclass(frozen=True)
 class Activity:
     agent: Agent
+    channels: list[Channel]
     daily_messages: list[int]
-    tokens: int
+    daily_tokens: list[int]
     last_reply: datetime | None
     oldest_waiting: datetime | None
 
     @property
     def messages(self) -> int:
         return sum(self.daily_messages)
+
+    @property
+    def tokens(self) -> int:
+        return sum(self.daily_tokens)
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """By agent id, and the counts also by day."""
+
+    messages: Counter[tuple[int, date]]
+    tokens: Counter[tuple[int, date]]
+    last_replies: dict[int, datetime]
 
 
 def period_start(shop: Shop) -> datetime:
@@ -33,29 +54,50 @@ def period_start(shop: Shop) -> datetime:
 
 
 def activity_of(shop: Shop) -> list[Activity]:
-    start = period_start(shop)
-    turns = Turn.objects.filter(conversation__agent__shop=shop)
-    recent = turns.filter(received_at__gte=start)
-    by_day = recent.filter(is_decision=False).values_list(
-        "conversation__agent", TruncDate("received_at", tzinfo=shop.zone)
+    start, turns = period_start(shop), Turn.objects.filter(conversation__agent__shop=shop)
+    waiting = dict(
+        turns.filter(answered_at=None).values_list("conversation__agent").annotate(Min("received_at"))
     )
-    messages = Counter({(agent, day): count for agent, day, count in by_day.annotate(Count("pk"))})
-    steps = Step.objects.filter(turn__in=recent).values_list("turn__conversation__agent")
-    tokens = Counter(dict(steps.annotate(tokens=Sum("input_tokens") + Sum("output_tokens"))))
+    settled = min([timezone.now() - SETTLES_AFTER, *waiting.values()])
+    settled -= (settled - start) % SETTLES_AFTER
+    earlier = _settled_tally(shop.pk, settled, start, shop.zone)
+    later = _tally(turns.filter(received_at__gte=settled), start, shop.zone)
+    messages, tokens = earlier.messages + later.messages, earlier.tokens + later.tokens
     days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
-    agents = shop.agents.annotate(
-        last_reply=Max("conversations__turns__answered_at"),
-        oldest_waiting=Min(
-            "conversations__turns__received_at", filter=Q(conversations__turns__answered_at=None)
-        ),
-    ).order_by("name", "slug")
+    reached = {
+        f"on_{each}": Exists(Conversation.objects.filter(agent=OuterRef("pk"), channel=each))
+        for each in Channel
+    }
     return [
         Activity(
             agent,
+            [each for each in Channel if getattr(agent, f"on_{each}")],
             [messages[agent.pk, day] for day in days],
-            tokens[agent.pk],
-            agent.last_reply,
-            agent.oldest_waiting,
+            [tokens[agent.pk, day] for day in days],
+            max(filter(None, (each.last_replies.get(agent.pk) for each in (earlier, later))), default=None),
+            waiting.get(agent.pk),
         )
-        for agent in agents
+        for agent in shop.agents.select_related("container").annotate(**reached)
     ]
+
+
+@lru_cache(maxsize=256)
+def _settled_tally(shop_id: int, before: datetime, start: datetime, zone: ZoneInfo) -> _Tally:
+    return _tally(Turn.objects.filter(conversation__agent__shop=shop_id, received_at__lt=before), start, zone)
+
+
+def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
+    recent = turns.filter(received_at__gte=start)
+    messages = recent.filter(kind=Turn.Kind.MESSAGE).values_list(
+        "conversation__agent", TruncDate("received_at", tzinfo=zone)
+    )
+    steps = Step.objects.filter(turn__in=recent).values_list(
+        "turn__conversation__agent", TruncDate("turn__received_at", tzinfo=zone)
+    )
+    tokens = steps.annotate(tokens=Sum(F("input_tokens") + F("output_tokens")))
+    replies = turns.exclude(kind=Turn.Kind.CALL).values_list("conversation__agent")
+    return _Tally(
+        Counter({(agent, day): count for agent, day, count in messages.annotate(Count("pk"))}),
+        Counter({(agent, day): count for agent, day, count in tokens}),
+        dict(replies.annotate(Max("answered_at"))),
+    )

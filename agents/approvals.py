@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from agents.models import Approval, Conversation, Grant
+from agents.models import Approval, Conversation, Grant, Turn
 from agents.runtime import inbox
 from agents.runtime.approvals import record
 from console import live
@@ -57,7 +57,7 @@ def _locked(approval: Approval) -> Approval:
 
 def _settle(approval: Approval, state: State, actor: Actor) -> None:
     text = f"({state.label}: {approval.wording.title})"
-    turn = inbox.add_turn(approval.conversation, approval.uid.urn, text, is_decision=True)
+    turn = inbox.add_turn(approval.conversation, approval.uid.urn, text, Turn.Kind.DECISION)
     record(approval, state, actor, turn)
 
 

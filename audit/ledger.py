@@ -33,6 +33,12 @@ def open_chain(shop: Shop, agent: str, title: str) -> Chain:
     return shop.chains.create(name=name, title=title, issuer=f"did:keepword:agent:{agent}")
 
 
+def standing_chain(shop: Shop, purpose: str, title: str) -> Chain:
+    """The shop's one chain for a purpose, such as "configuration"."""
+    first_time = {"title": title, "issuer": f"did:keepword:shop:{shop.slug}"}
+    return shop.chains.get_or_create(name=f"chain_keepword_{shop.slug}_{purpose}", defaults=first_time)[0]
+
+
 @transaction.atomic(savepoint=False)
 def append(
     chain_id: int,
@@ -78,10 +84,7 @@ def lines(chain: Chain) -> Iterator[bytes]:
 def record_change(change: Change, **_: Any) -> None:
     """Hears `console.changes.announce`, and appends to the shop's configuration chain."""
     shop = change.shop
-    chain, _created = shop.chains.get_or_create(
-        name=f"chain_keepword_{shop.slug}_configuration",
-        defaults={"title": "Configuration changes", "issuer": f"did:keepword:shop:{shop.slug}"},
-    )
+    chain = standing_chain(shop, "configuration", "Configuration changes")
     statement = Statement(
         principal=principal_id(change.actor),
         action=CONFIGURATION_CHANGED,

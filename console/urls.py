@@ -33,5 +33,5 @@ urlpatterns = [
     path("system/users/", system.user_list, name="system-users"),
     path("system/users/<int:user>/password", system.reset_link, name="system-reset"),
     path("shops/<slug:shop>/", include(in_shop)),
-    path("api/v1/", include("agents.api.urls")),
+    path("", include("agents.api.urls")),
 ]

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,10 @@ class Stack:
     def sign_ins(self):
         """By role."""
         return {role: SignIn(email, password) for role, email, password in SIGN_IN.findall(self.output)}
+
+    @cached_property
+    def operator_key(self):
+        return self.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
 
     def start(self, until="Press Ctrl-C"):
         """Returns once `up` has printed `until`, which by default means ready."""

@@ -39,6 +39,9 @@ RULES = {
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},
+    "shops/<slug:shop>/agents/<slug:agent>/files/": OPERATORS,
     "shops/<slug:shop>/inbox/always/": OPERATORS,
     **{
         f"shops/<slug:shop>/{section}/": {*OPERATORS, "merchant"}
@@ -52,7 +55,7 @@ def routes(patterns=None, prefix="", parts=()):
         route, named = prefix + str(each.pattern), (*parts, *each.pattern.converters)
         if not isinstance(each, URLResolver):
             yield route, each, named
-        elif route != "api/v1/":
+        elif getattr(each.urlconf_module, "api", None) is not api:
             yield from routes(each.url_patterns, route, named)
 
 

@@ -16,17 +16,23 @@ from tests.stack import Stack
 CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
 
 
-def talker(stack, agent="support"):
-    key = stack.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
+def post(stack, path, body):
+    headers = {"Authorization": f"Bearer {stack.operator_key}"}
+    response = httpx2.post(stack.url + path, json=body, headers=headers, timeout=90, trust_env=False)
+    assert response.status_code == 200, response.text
+    return response.json()
 
+
+def talker(stack, agent="support"):
     def talk(conversation, text, id=None):
         body = {"conversation": conversation, "id": id or text, "text": text, "customer": conversation}
-        url, headers = f"{stack.url}/api/v1/agents/demo-{agent}/messages", {"Authorization": f"Bearer {key}"}
-        response = httpx2.post(url, json=body, headers=headers, timeout=90, trust_env=False)
-        assert response.status_code == 200, response.text
-        return response.json()
+        return post(stack, f"/api/v1/agents/demo-{agent}/messages", body)
 
     return talk
+
+
+def run(stack, *command, **options):
+    return post(stack, "/containers/demo-assistant/exec", {"command": command, **options})
 
 
 def accepted_by_the_reference_sdk(stack, chain_id):
@@ -62,6 +68,17 @@ def test_the_agent_answers_from_a_shopify_export_and_an_faq(stack):
     assert "normal during setup" in talk("sam", "why is my dashboard empty")["reply"]
 
 
+def test_a_hung_command_and_endless_output_hold_up_nothing_else(stack):
+    with ThreadPoolExecutor(3) as pool:
+        hung = pool.submit(run, stack, "sleep", "600", timeout=2)
+        flood = pool.submit(run, stack, "printf", "%999999999s", "x")
+
+        assert run(stack, "echo", "well") == {"exitCode": 0, "stdout": "well\n", "stderr": ""}
+    assert hung.result()["exitCode"] == 124
+    assert "over 64 MB" in flood.result()["stderr"]
+    assert httpx2.get(f"{stack.url}/healthz", trust_env=False).status_code == 200
+
+
 def test_an_oversize_request_is_refused_before_it_is_read(stack):
     def endless():
         while True:
@@ -79,7 +96,7 @@ def turn_worker(stack):
     return next(pid for pid in pids if b"turns" in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
-def test_a_turn_whose_worker_is_killed_after_ordering_is_finished_by_the_next_worker():
+def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on():
     with ModelServer() as model, Stack(KEEPWORD_MODEL="openai:any", KEEPWORD_MODEL_URL=model.url) as stack:
         killed = threading.Event()
 
@@ -92,9 +109,12 @@ def test_a_turn_whose_worker_is_killed_after_ordering_is_finished_by_the_next_wo
         model.script = [order, kill, Say("Ordered."), call("get_order")]
         talk = talker(stack, "assistant")
 
+        run(stack, "tmux", "new-session", "-d", "-s", "work")
+
         answer = talk("ann", "One soundbar")
 
         assert killed.is_set()
+        assert run(stack, "tmux", "has-session", "-t", "work")["exitCode"] == 0
         assert answer["reply"] == "Ordered."
         assert answer["calls"] == [{"tool": "create_order", "status": "succeeded"}]
         talk("ann", "My orders?")

@@ -8,13 +8,16 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
-from agents.api import messages
+from agents.api import containers, messages
 from agents.runtime.inbox import MAX_TEXT
 from console.access import public
 
 # No documentation page: it would load from a CDN. The document itself is at openapi.json.
-api = NinjaAPI(title="Keepword", version="1", urls_namespace="api", docs_url=None)
-api.add_router("", messages.router)
+api = NinjaAPI(
+    title="Keepword", version="1", urls_namespace="api", docs_url=None, openapi_url="/api/v1/openapi.json"
+)
+api.add_router("/api/v1", messages.router)
+api.add_router("/containers", containers.router)  # Where operators' scripts already look for it.
 
 
 @api.exception_handler(AuthenticationError)
@@ -48,7 +51,12 @@ def no_database(request: HttpRequest, _error: Exception) -> HttpResponse:
 @public
 @csrf_exempt
 def no_route(request: HttpRequest) -> HttpResponse:
-    return api.create_response(request, {"detail": "No such route. openapi.json lists them."}, status=404)
+    return api.create_response(
+        request, {"detail": "No such route. /api/v1/openapi.json lists them."}, status=404
+    )
 
 
-urlpatterns = [path("", api.urls), re_path("", no_route, name="api-no-route")]
+urlpatterns = [
+    path("", api.urls),
+    re_path("^(?:api/v1|containers)/", no_route, name="api-no-route"),
+]

@@ -175,7 +175,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "channel",
-                    models.CharField(choices=[("api", "API"), ("console", "Test chat")], max_length=20),
+                    models.CharField(
+                        choices=[("api", "API"), ("console", "Test chat"), ("status", "Status API")],
+                        max_length=20,
+                    ),
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("active_at", models.DateTimeField()),
@@ -535,7 +538,14 @@ class Migration(migrations.Migration):
                 ),
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
                 ("external_id", models.CharField(max_length=200)),
-                ("is_decision", models.BooleanField(default=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("message", "Message"), ("decision", "Decision"), ("call", "Call")],
+                        default="message",
+                        max_length=10,
+                    ),
+                ),
                 ("received_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),

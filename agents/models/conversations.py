@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Channel(models.TextChoices):
     API = "api", "API"
     CONSOLE = "console", "Test chat"
+    STATUS = "status", "Status API"
 
 
 class Principal(models.Model):
@@ -61,11 +62,16 @@ class Conversation(models.Model):
 class Turn(models.Model):
     """The inbox: one accepted message. Within a conversation, turns are answered in order of `id`."""
 
+    class Kind(models.TextChoices):
+        MESSAGE = "message"
+        DECISION = "decision"  # The outcome of an approval, and nobody's words.
+        CALL = "call"  # A program's own call of a tool, which no model sees.
+
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)
     external_id = models.CharField(max_length=200)  # The channel's id for the message.
     message = models.ForeignKey(Content, models.PROTECT, related_name="+")
-    is_decision = models.BooleanField(default=False)  # The outcome of an approval, and nobody's words.
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.MESSAGE)
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
@@ -82,6 +88,10 @@ class Turn(models.Model):
     @property
     def text(self) -> str:
         return str(self.message.value["text"])
+
+    @property
+    def is_decision(self) -> bool:
+        return self.kind == self.Kind.DECISION
 
     @property
     def topic(self) -> str:

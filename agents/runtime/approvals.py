@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from agents.models import Approval, Call, Grant, Turn
+from agents.models import Approval, Call, Channel, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.proposals import Proposal
@@ -38,6 +38,9 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
     ask = next((ask for ask in asks if ask.mode not in agreed), None)
     if ask is None:
         return None
+    if conversation.channel == Channel.STATUS:
+        summary = f"{call.tool} was refused, since the Status API cannot ask anyone. {ask.reason}"
+        return Result(status=CallStatus.DENIED, summary=summary)
     waiting = list(conversation.approvals.filter(state=State.WAITING))
     approval = next((each for each in waiting if each.fingerprint == fingerprint), None)
     if approval is None and len(waiting) >= MAX_WAITING:

@@ -97,7 +97,7 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
     if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:
         raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
-        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: the turn kept being interrupted.")
+        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: its turn was given up.")
     if call.step.cut_off:  # Even arguments that parse may have lost their end.
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: the request for it was cut off.")
 

@@ -37,7 +37,7 @@ def accept(
     agent: Agent, channel: Channel, principal: Principal, name: str, external_id: str, text: str
 ) -> Turn:
     """A repeated `external_id` returns the turn that it started before."""
-    conversation = _locked_conversation(agent, channel, principal, name)
+    conversation = locked_conversation(agent, channel, principal, name)
     if earlier := conversation.turns.filter(external_id=external_id).first():
         return earlier
     if conversation.turns.filter(answered_at=None).count() >= MAX_WAITING:
@@ -45,11 +45,13 @@ def accept(
     return add_turn(conversation, external_id, unicodedata.normalize("NFC", text))
 
 
-def add_turn(conversation: Conversation, external_id: str, text: str, *, is_decision: bool = False) -> Turn:
+def add_turn(
+    conversation: Conversation, external_id: str, text: str, kind: Turn.Kind = Turn.Kind.MESSAGE
+) -> Turn:
     """The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
     message = content.store(shop_id, {"text": text})
-    turn = conversation.turns.create(external_id=external_id, message=message, is_decision=is_decision)
+    turn = conversation.turns.create(external_id=external_id, message=message, kind=kind)
     Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
@@ -75,7 +77,7 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
     return True
 
 
-def _locked_conversation(agent: Agent, channel: Channel, principal: Principal, name: str) -> Conversation:
+def locked_conversation(agent: Agent, channel: Channel, principal: Principal, name: str) -> Conversation:
     """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
     first_time: dict[str, Any] = {
         "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}"),

@@ -43,6 +43,12 @@ def report(lease: Lease, turn: Turn) -> None:
         _commit(turn, list(_facts(turn, _language(turn))))
 
 
+def summarise(lease: Lease, turn: Turn) -> None:
+    """Ends a turn that was only a program's call. The program reads the call's result itself."""
+    with lease.fenced():
+        _commit(turn, [call.result.summary for call in turn.calls if call.result])
+
+
 def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> None:
     """Replies without the model, first owning up to whatever the turn has done already."""
     language, agent = _language(turn), turn.conversation.agent
@@ -107,7 +113,7 @@ def _came_to_nothing(approval: Approval) -> Notice | None:
 
 
 def _language(turn: Turn) -> Language:
-    spoken = turn.conversation.turns.filter(pk__lte=turn.pk, is_decision=False).select_related("message")
+    spoken = turn.conversation.turns.filter(pk__lte=turn.pk, kind=Turn.Kind.MESSAGE).select_related("message")
     return language_of(each.text for each in spoken.order_by("-id")[:5])
 
 

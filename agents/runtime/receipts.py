@@ -88,7 +88,7 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
         subjects=result.subjects if result else (),
         error=runtime["call_status"] if status is Status.FAILURE else None,
         correlation_id=str(call.uid),
-        model=None if call.approvals else call.step.model,
+        model=None if call.approvals or turn.kind == Turn.Kind.CALL else call.step.model,
         runtime=runtime,
     )
     response = content.store(conversation.agent.shop_id, result.model_dump(mode="json")) if result else None

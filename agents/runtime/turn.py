@@ -9,7 +9,7 @@ import time
 from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Step, Turn
-from agents.runtime import approvals, gate, outbox, prompts, receipts
+from agents.runtime import approvals, direct, gate, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
 from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
@@ -36,10 +36,13 @@ def _answer(lease: Lease, turn: Turn) -> None:
             approvals.read_answer(turn)
         decisions = approvals.resume(turn)
     # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = turn.attempts > MAX_ATTEMPTS
-    steps = list(with_calls(turn.steps.all())) if decisions or turn.attempts > 1 else []
+    hopeless = turn.attempts > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    is_fresh = turn.kind == Turn.Kind.MESSAGE and turn.attempts == 1 and not decisions
+    steps = [] if is_fresh else list(with_calls(turn.steps.all()))
     for step in steps:
         _settle(lease, step, may_run=not hopeless)
+    if turn.kind == Turn.Kind.CALL:
+        return outbox.summarise(lease, turn)
     if hopeless:
         trouble = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."
         return outbox.apologise(lease, turn, Notice.TROUBLE, trouble)

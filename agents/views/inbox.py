@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents import approvals
-from agents.models import Approval, Grant
+from agents.models import Approval, Grant, Turn
 from agents.tools import all_tools
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -62,7 +62,7 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     found = get_object_or_404(_here(request), pk=approval)
     decision = request.POST.get("decision")
     if decision not in DECISIONS:
-        since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, is_decision=False)
+        since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, kind=Turn.Kind.MESSAGE)
         later = list(since.select_related("message").order_by("-pk")[:LATER_MESSAGES])[::-1]
         return render(request, "agents/inbox/approval.html", {"approval": found, "later": later})
     if decision == "always" and request.role not in OPERATORS:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 import pytest
+from django.test import Client
 
 from agents import policies
 from agents.editing import Profile, create_agent
@@ -10,6 +11,7 @@ from agents.policy.presets import Preset
 from agents.policy.rules import Rules
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
+from console import apikeys
 from console.changes import SYSTEM
 from tests.catalogues import publish
 from tests.servers.models import ModelServer
@@ -85,3 +87,17 @@ def model(request, settings, monkeypatch):
 @pytest.fixture
 def teas(shop):
     publish(shop, "Name,Price,Stock\nLotus Tea,$12.50,100\nClay Teapot,$40.00,100\n")
+
+
+@pytest.fixture
+def caller(shop, agent):
+    def caller(role="operator", of=shop):
+        return Client(headers={"Authorization": f"Bearer {apikeys.create(SYSTEM, of, role, 'test')}"})
+
+    return caller
+
+
+@pytest.fixture
+def worker(monkeypatch):
+    """Whoever waits for a reply runs its turn in this process."""
+    monkeypatch.setattr(inbox, "wait_for_reply", lambda turn, _: answer_waiting(turn.conversation_id))

@@ -16,21 +16,6 @@ URL = "/api/v1/agents/tea-house-support/messages"
 TEA = {"items": [{"product": "Lotus Tea", "quantity": 2}]}
 
 
-@pytest.fixture
-def caller(shop, agent):
-    def caller(role="operator", of=shop):
-        return Client(headers={"Authorization": f"Bearer {apikeys.create(SYSTEM, of, role, 'test')}"})
-
-    return caller
-
-
-@pytest.fixture
-def worker(monkeypatch):
-    monkeypatch.setattr(
-        messages.inbox, "wait_for_reply", lambda turn, _: answer_waiting(turn.conversation_id)
-    )
-
-
 def post(client, url=URL, **fields):
     return client.post(url, {"conversation": "c", "id": "1", "text": "Hi", **fields}, "application/json")
 

@@ -172,7 +172,9 @@ def _entry(path: Path, root: str) -> dict[str, object]:
 def _ripgrep(folder: Path, arguments: list[str]) -> Iterator[str]:
     if not shutil.which("rg"):
         raise ValueError("ripgrep (rg) is not installed in this container. Add it to the image")
-    flags = "rg --no-config --no-messages --no-heading --no-require-git --hidden --sort=path --glob=!.git"
+    flags = (
+        "rg --crlf --no-config --no-messages --no-heading --no-require-git --hidden --sort=path --glob=!.git"
+    )
     with tempfile.TemporaryFile() as errors:
         search = subprocess.Popen(
             [*flags.split(), *arguments],

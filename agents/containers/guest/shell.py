@@ -15,7 +15,7 @@ from pathlib import Path
 PR_SET_CHILD_SUBREAPER = 36
 # The shells that are known to read a written-out script as it was judged, and to read no start-up file.
 FLAGS = {
-    "zsh": ["--emulate", "sh", "-f"],
+    "zsh": ["--emulate", "sh", "--no-rcs"],
     "bash": ["--noprofile", "--norc"],
     "dash": [],
     "ash": [],

@@ -1,7 +1,7 @@
 """Rules as openclaw.json: the imported file with only its changed values rewritten, or a fresh one."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from pydantic import JsonValue
 
@@ -10,7 +10,8 @@ from agents.policy.openclaw.reading import Config, read_config
 from agents.policy.openclaw.splicing import Edit, ListEdit, edited, value_of
 from agents.policy.openclaw.syntax import Node
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
-from agents.policy.vocabulary import canonical
+from agents.policy.visibility import visibility
+from agents.policy.vocabulary import KNOWN_TOOLS, canonical
 
 _ABSENT = Node(None, 0, 0)
 _OPENCLAW_SPELLINGS = {"read_file": "read", "write_file": "write", "image": "view_image"}
@@ -57,6 +58,28 @@ def left_out(rules: Rules, shop: Rules | None = None) -> Iterator[str]:
         yield "OpenClaw refuses alsoAllow beside allow, so alsoAllow is emptied, unless both were imported."
     if shop and shop.exec_mode is ExecMode.DENY and rules.exec_mode not in (None, ExecMode.DENY):
         yield "The shop’s exec mode “deny” binds this agent here. In OpenClaw its own mode may win."
+
+
+def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:
+    """Both layers as the one block that has their effect. Two allow lists become the names in both."""
+    shop, agent = policy.shop, policy.agent
+    allow, deny = shop.allow or agent.allow, (*_denied(shop), *_denied(agent))
+    if shop.allow and agent.allow:
+        both = Policy(Rules(allow=shop.allow), Rules(allow=agent.allow))
+        named = (
+            canonical(entry) for entry in (*shop.allow, *agent.allow) if "__" in entry and "*" not in entry
+        )
+        allow = tuple(
+            name for name in sorted({*KNOWN_TOOLS, *installed, *named}) if visibility(both, name).visible
+        )
+        deny = deny if allow else ("*",)  # An empty allow list would pass everything.
+    lists = {"allow": allow, "alsoAllow": policy.also_allow, "deny": deny}
+    return {
+        **({"profile": policy.profile.value} if policy.profile else {}),
+        **{key: list(dict.fromkeys(map(_spelled, entries))) for key, entries in lists.items() if entries},
+        "fs": {"workspaceOnly": policy.workspace_only},
+        "exec": {"mode": policy.exec_mode.value, "safeBins": list(policy.safe_bins)},
+    }
 
 
 def _block(rules: Rules) -> JsonValue:

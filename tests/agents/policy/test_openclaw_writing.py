@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.policy.openclaw.reading import read_config
-from agents.policy.openclaw.writing import fresh_file, left_out, updated_file
+from agents.policy.openclaw.writing import fresh_file, left_out, tools_block, updated_file
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
+from agents.policy.visibility import visibility
 from agents.policy.vocabulary import canonical
-from tests.agents.policy.samples import OLDER, SHARED, needs_samples, rules, seeded
+from tests.agents.policy.samples import OLDER, SHARED, needs_samples, rules, seeded, tools
 
 PLAIN = json.dumps(json5.loads(OLDER), indent=2)
 CRAMPED = """{tools:{profile/*1*/:'full'/*2*/,deny:['a'//3
@@ -129,3 +130,15 @@ def test_asking_always_stays_until_the_rule_for_exec_goes():
 
     assert b"'always'" in export(data, deny=("pdf",))
     assert json5.loads(export(data, tools={}))["tools"]["exec"] == {"security": "allowlist", "ask": "on-miss"}
+
+
+@seeded
+@given(rules, rules, st.lists(tools.filter(lambda name: name != "unheard_of"), min_size=10, max_size=10))
+def test_the_effective_block_shows_the_same_tools_as_both_layers(shop, agent, names):
+    policy = Policy(shop, agent)
+    flat = read_config(json.dumps({"tools": tools_block(policy, ["shop__create_order"])}).encode()).policy()
+
+    assert [visibility(flat, name).visible for name in names] == [
+        visibility(policy, name).visible for name in names
+    ]
+    assert (flat.exec_mode, flat.safe_bins) == (policy.exec_mode, policy.safe_bins)

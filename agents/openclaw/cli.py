@@ -1,0 +1,167 @@
+"""Answers the `openclaw` commands that operators' scripts send, from Keepword's own state."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Max, Min, Q
+from pydantic import JsonValue
+
+from agents import policies
+from agents.containers import choice
+from agents.containers.status import ContainerStatus
+from agents.llm.choice import model_label
+from agents.models import Agent, Channel, Turn
+from agents.policy.openclaw.writing import tools_block
+from agents.tools import all_tools
+from agents.tools.exec import Outcome
+from audit import content, ledger
+from audit.protocol.receipts import Risk, Statement, Status
+from console import problems
+from console.changes import Actor
+from console.health import read_health
+
+PROGRAMS = ("openclaw", "keepword")
+IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose"}  # All there is is always shown.
+
+
+@dataclass(frozen=True)
+class Report:
+    data: JsonValue
+    text: str
+
+
+def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> Outcome | None:
+    """None for any other command. These need neither a worker nor a container, so they can diagnose both."""
+    words = [word for word in argv[1:] if word not in IDLE_FLAGS]
+    reporter = _reporter(words) if argv[0] in PROGRAMS else None
+    if reporter is None:
+        return None
+    try:
+        report = reporter(agent)
+        printed = _json(report.data) if "--json" in argv else report.text
+        outcome = Outcome(exit_code=0, stdout=f"{printed}\n", stderr="")
+    except LookupError as missing:
+        outcome = Outcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
+    _record(actor, agent, argv, outcome)
+    return outcome
+
+
+def _reporter(words: list[str]) -> Callable[[Agent], Report] | None:
+    match words:
+        case ["status"]:
+            return _status
+        case ["config", "get", path] if path.partition(".")[0] == "tools":
+            return lambda agent: _config(agent, path)
+        case ["skills"] | ["skills", "list"]:
+            return _skills
+    return None
+
+
+def _status(agent: Agent) -> Report:
+    health, container = read_health(), ContainerStatus.of(agent.container)
+    turns = Turn.objects.filter(conversation__agent=agent, kind=Turn.Kind.MESSAGE)
+    talk = turns.aggregate(
+        sessions=Count("conversation", distinct=True),
+        last_reply=Max("answered_at"),
+        oldest_waiting=Min("received_at", filter=Q(answered_at=None)),
+    )
+    overview: dict[str, JsonValue] = {
+        "keepword": version("keepword"),
+        "dashboard": settings.PUBLIC_URL,
+        "gateway": "ready" if health.ready else "degraded",
+        "agent": agent.full_name,
+        "state": "paused" if agent.paused else "active",
+        "model": model_label(agent),
+        "policy": policies.in_force(agent).versions,
+        "sandbox": choice.fault() or choice.backend().label,
+        "sessions": talk["sessions"],
+        "lastReply": _time(talk["last_reply"]),
+        "oldestWaiting": _time(talk["oldest_waiting"]),
+    }
+    heard = dict(turns.values_list("conversation__channel").annotate(Max("received_at")))
+    state = "paused" if agent.paused else "connected" if health.ready else "waiting for a worker"
+    channels: list[dict[str, JsonValue]] = [
+        {"name": each.label, "state": state, "lastMessage": _time(heard.get(each))}
+        for each in (Channel.API, Channel.CONSOLE)
+    ]
+    titles = [problem.title for problem in problems.concerning(agent.shop)]
+    rows = [(_spelled_out(name), value) for name, value in overview.items()]
+    sections = [
+        _table("Overview", ("Item", "Value"), [*rows, ("Container", _in_words(container))]),
+        _table("Channels", ("Channel", "State", "Last message"), [[*each.values()] for each in channels]),
+        "\n".join(["Problems", *(titles or ["None"])]),
+    ]
+    details: dict[str, JsonValue] = {
+        "container": container.model_dump(mode="json"),
+        "channels": [*channels],
+        "problems": [*titles],
+    }
+    return Report(overview | details, "\n\n".join(sections))
+
+
+def _config(agent: Agent, path: str) -> Report:
+    value = tools_block(policies.in_force(agent).policy, all_tools())
+    for key in path.split(".")[1:]:
+        if not (isinstance(value, dict) and key in value):
+            raise LookupError(path)
+        value = value[key]
+    return Report(value, value if isinstance(value, str) else _json(value))
+
+
+def _skills(agent: Agent) -> Report:
+    """Keepword cannot load skills yet, so an agent has none."""
+    return Report({"skills": []}, "Skills (0/0 ready)\nThis version of Keepword does not load skills.")
+
+
+@transaction.atomic
+def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:
+    statement = Statement(
+        principal=ledger.principal_id(actor),
+        action="data.api.read",
+        risk=Risk.LOW,
+        status=Status.FAILURE if outcome.exit_code else Status.SUCCESS,
+        target="status_api",
+        subjects=(f"agent:{agent.slug}",),
+    )
+    summary = f"{actor.label} asked {agent.full_name} for “{' '.join(argv)}”"
+    asked = content.store(agent.shop_id, {"command": [*argv]})
+    said = content.store(agent.shop_id, {"summary": summary, "data": outcome.model_dump(exclude={"notes"})})
+    chain = ledger.standing_chain(agent.shop, "status", "Status API reports")
+    ledger.append(chain.pk, uuid4().hex, statement, asked, said)
+
+
+def _in_words(container: ContainerStatus) -> str:
+    parts = [container.state.value + " (not measured lately)" * container.stale]
+    if container.memory_bytes is not None:
+        parts += [
+            f"up {container.uptime_seconds:,} s",
+            f"CPU {container.cpu_percent}%",
+            f"memory {container.memory_bytes / 2**20:,.0f} MB",
+            f"processes {container.processes}",
+        ]
+    return ", ".join([*parts, f"restarts {container.restarts}"])
+
+
+def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [["-" if cell is None else str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join([title, *lines])
+
+
+def _spelled_out(name: str) -> str:
+    return "".join(f" {letter}" if letter.isupper() else letter for letter in name).capitalize()
+
+
+def _time(at: datetime | None) -> str | None:
+    return at.isoformat(timespec="seconds") if at else None
+
+
+def _json(value: JsonValue) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
