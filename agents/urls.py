@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from agents.views import agents, chat, conversations, inbox, openclaw, orders, overview
+from agents.views import agents, chat, containers, conversations, files, inbox, openclaw, orders, overview
 from agents.views.policy import editor, layers, publishing
 
 urlpatterns = [
@@ -14,6 +14,11 @@ urlpatterns = [
     path("agents/<slug:agent>/pause", agents.pause, name="pause"),
     path("agents/<slug:agent>/chat", chat.send, name="chat"),
     path("agents/<slug:agent>/confirm/<int:confirmation>", chat.confirm, name="confirm"),
+    path("agents/<slug:agent>/container/", containers.container, name="container"),
+    path("agents/<slug:agent>/container/power", containers.power, name="container-power"),
+    path("agents/<slug:agent>/container/network", containers.network, name="container-network"),
+    path("agents/<slug:agent>/files/", files.files, name="files"),
+    path("agents/<slug:agent>/files/download", files.download, name="download"),
     path("inbox/", inbox.waiting, name="inbox"),
     path("inbox/settled/", inbox.settled, name="inbox-settled"),
     path("inbox/<int:approval>/", inbox.approval_detail, name="approval"),

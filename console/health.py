@@ -1,9 +1,10 @@
 """Whether the database, the broker and a worker for each queue are ready.
 
 Each worker keeps a named connection to the broker and pings over it. A worker that is killed drops
-off the broker's list of clients at once, one that hangs goes idle, and nothing is stored to go stale.
+off the broker's list of clients at once, and one that hangs goes idle. The scheduler leaves the time.
 """
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,7 @@ from console.celery import Queue
 TIMEOUT_SECONDS = 2
 PING_SECONDS = 1
 MAX_IDLE_SECONDS = 10
+SCHEDULER_KEY = "keepword-scheduler-seen"
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,44 @@ class Health:
         return self.database and self.broker and all(self.workers.values())
 
 
+@dataclass(frozen=True)
+class BrokerReading:
+    round_trip: float
+    workers: dict[Queue, int]
+    depths: dict[Queue, int]  # Tasks that no worker has taken yet.
+    scheduler_silence: int | None  # Seconds by the broker's clock, which every machine shares.
+
+
 def read_health() -> Health:
+    broker = read_broker()
+    workers = broker.workers if broker else dict.fromkeys(Queue, 0)
+    return Health(_database_answers(), broker is not None, workers)
+
+
+def read_broker() -> BrokerReading | None:
     try:
         with _broker() as broker:
             clients = broker.client_list()
             number = str(broker.get_connection_kwargs().get("db", 0))
+            began = time.perf_counter()
+            broker.ping()
+            round_trip = time.perf_counter() - began
+            asked = broker.pipeline().get(SCHEDULER_KEY).time()
+            for queue in Queue:
+                asked.llen(queue)
+            seen, (now, _), *depths = asked.execute()
     except (redis.RedisError, ValueError):  # The latter for a URL that is not Redis's.
-        return Health(_database_answers(), broker=False, workers=dict.fromkeys(Queue, 0))
+        return None
     # Installations that share a server differ in their database's number.
     names = [c["name"] for c in clients if c["db"] == number and int(c["idle"]) <= MAX_IDLE_SECONDS]
     workers = {queue: names.count(_client_name(queue)) for queue in Queue}
-    return Health(_database_answers(), broker=True, workers=workers)
+    silence = now - int(seen) if seen else None
+    return BrokerReading(round_trip, workers, dict(zip(Queue, depths, strict=True)), silence)
+
+
+def note_scheduler() -> None:
+    with suppress(redis.RedisError), _broker() as broker:
+        broker.set(SCHEDULER_KEY, broker.time()[0])
 
 
 @public

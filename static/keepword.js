@@ -21,6 +21,7 @@ function toast(text, tone = "plain") {
 
 // Live regions. An element with an id and data-live="topic …" is drawn again when the server
 // announces one of its topics. Morphing keeps focus, scroll, typed text and open details.
+// Where nothing announces a change, data-every="seconds" draws it again by the clock.
 
 let stream = null;
 let refreshing = false;
@@ -54,11 +55,24 @@ function morph(page) {
     Idiomorph.morph(region, fresh, { ignoreActiveValue, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
   }
+  drawnAt = performance.now();
   if (!stream?.url.endsWith(`?${topics()}`)) listen();
 }
 
+for (const region of all("[data-every]")) {
+  setInterval(() => document.hidden || refresh(), region.dataset.every * 1000);
+}
+
+// Readings age here, so that they turn grey even when the server has nothing more to say.
+let drawnAt = performance.now();
+setInterval(() => {
+  for (const each of all("[data-fresh-for]")) {
+    each.toggleAttribute("data-stale", performance.now() - drawnAt >= each.dataset.freshFor * 1000);
+  }
+}, 500);
+
 function topics() {
-  const names = new Set(all("[data-live]").flatMap((region) => region.dataset.live.split(" ")));
+  const names = new Set(all("[data-live]").flatMap((region) => region.dataset.live.match(/\S+/g) ?? []));
   return String(new URLSearchParams([...names].map((name) => ["topic", name])));
 }
 

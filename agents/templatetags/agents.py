@@ -75,7 +75,7 @@ def order_badge(order: Order) -> SafeString:
 
 
 @register.simple_tag
-def sparkline(counts: list[int]) -> SafeString:
+def sparkline(counts: list[int], what: str) -> SafeString:
     most = max(*counts, 1)
     heights = [max(3, round(count / most * SPARKLINE_HEIGHT)) if count else 1 for count in counts]
     bars = format_html_join(
@@ -87,9 +87,10 @@ def sparkline(counts: list[int]) -> SafeString:
         ),
     )
     return format_html(
-        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="Messages by day: {}">{}</svg>',
+        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="{} by day: {}">{}</svg>',
         len(counts) * 7 - 2,
         SPARKLINE_HEIGHT,
+        what,
         ", ".join(map(str, counts)),
         bars,
     )

@@ -55,7 +55,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = [
-        (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)))
+        (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
         for tool in all_tools().values()
     ]
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}

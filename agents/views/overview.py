@@ -5,12 +5,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents import activity
+from agents.containers import choice
 from agents.views.inbox import answerable_by
 from agents.views.orders import matching_orders
 from audit.finding import find_receipts
 from audit.timeline import tell
 from console import problems
-from console.access import AUDITORS, MEMBERS, MERCHANTS, ShopRequest, shop_view
+from console.access import AUDITORS, MEMBERS, MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.database import release_connection
 from console.paging import query_of
 
 FOUND_OF_A_KIND = 5
@@ -18,9 +20,11 @@ FOUND_OF_A_KIND = 5
 
 @shop_view(MERCHANTS)
 def overview(request: ShopRequest) -> HttpResponse:
-    shop = request.shop
+    release_connection()
+    shop, fault = request.shop, choice.fault() if request.role in OPERATORS else None
     rows = activity.activity_of(shop)
     context = {
+        "fault": fault,
         "problems": problems.concerning(shop),
         "waiting": answerable_by(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")

@@ -68,5 +68,18 @@ def when(moment: datetime | None, style: str = "") -> str:
 
 
 @register.filter
+def age(moment: datetime) -> str:
+    return duration(int((timezone.now() - moment).total_seconds()))
+
+
+def duration(seconds: int) -> str:
+    """In its largest whole unit, or in hours for up to two days."""
+    for unit, size, least in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
+        if seconds >= size * least:
+            return f"{seconds // size} {unit}"
+    return f"{max(seconds, 0)} s"
+
+
+@register.filter
 def pretty_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)

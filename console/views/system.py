@@ -10,9 +10,9 @@ from console import installation, shops
 from console.access import UserRequest, admin_only
 from console.errors import Refusal
 from console.forms import NewShopForm, PrivateHostsForm
-from console.health import read_health
 from console.models import Installation, Shop, User
 from console.paging import page_of
+from console.services import read_services
 
 
 @admin_only
@@ -25,7 +25,7 @@ def status(request: UserRequest) -> HttpResponse:
         return redirect("system")
     context = {
         "form": form,
-        "health": read_health(),
+        "services": read_services(),
         "model": settings.MODEL,
         "embedder": settings.EMBEDDER,
     }

@@ -159,7 +159,7 @@ def test_the_overview_shows_measured_figures(signed_in, model, teas, say, send):
 
     assert page.context["figures"] == {"Messages": 2, "Orders": 1, "Model tokens": 214}
     assert page.context["rows"][0].daily_messages[-1] == 2
-    assert "A message waits since" in page.text
+    assert "Waiting since" in page.text
 
 
 def test_the_finder_shows_each_role_only_what_it_may_open(signed_in, model, teas, say):
@@ -176,6 +176,7 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
     pages = [
         "overview/",
         "agents/",
+        "agents/support/container/",
         "conversations/",
         f"conversations/{conversation.pk}/",
         "orders/",
@@ -183,6 +184,7 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
     ]
 
     def queries(page):
+        operator.get(f"{SHOP}/{page}")  # The Overview counts settled turns on its first visit.
         with CaptureQueriesContext(connection) as made:
             assert operator.get(f"{SHOP}/{page}").status_code == 200
         return len(made)

@@ -7,13 +7,17 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents.models import PolicyVersion
+from agents.containers import choice
+from agents.containers.base import Unavailable
+from agents.containers.programs import missing_bins
+from agents.models import Agent, PolicyVersion
 from agents.policy.advice import advise
 from agents.policy.commands import KNOWN_PROGRAMS, Verdict, judge
 from agents.policy.decisions import COMPARISON_WORDS, MODE_WORDS, Use, standing
 from agents.policy.differences import differences
 from agents.policy.presets import PRESETS
-from agents.policy.rules import Mode, Policy, Rules
+from agents.policy.rules import ExecMode, Mode, Policy, Rules
+from agents.policy.visibility import visibility
 from agents.tools import all_tools
 from agents.views.policy import publishing, settings, tools
 from agents.views.policy.forms import DraftForm
@@ -71,7 +75,7 @@ def _context(
         **WORDS,
         "layer": layer,
         "base": base,
-        "groups": tools.tool_groups(policy, rules, above, errors),
+        "groups": tools.tool_groups(layer.agent or Agent(shop=layer.shop), policy, rules, above, errors),
         "kept": tools.kept_rules(rules),
         "absent": tools.absent_tools(policy),
         "settings": settings.settings_of(rules, above),
@@ -83,7 +87,8 @@ def _context(
             if layer.agent and each.layer == "shop"
             else each.sentence
             for each in advise(policy, all_tools())
-        ],
+        ]
+        + _about_programs(policy),
         "changes": len(differences(base.rules, rules)),
         "faults": f"{faults} to mend" if faults else "",
     }
@@ -100,7 +105,15 @@ def _preset(name: str, draft: Rules) -> Rules:
 
 def _try(command: str, policy: Policy) -> Trial:
     judged, tool = judge(command, policy), standing(policy, Use("exec", False, by_staff=True))
-    caveats = [tool.reason] if tool.mode is not Mode.ALLOW else []
-    if "exec" not in all_tools():
-        caveats.append("The exec tool is not installed here, so no agent runs commands.")
-    return Trial(*VERDICTS[judged.verdict], judged.reason, " ".join(caveats))
+    caveat = tool.reason if tool.mode is not Mode.ALLOW else ""
+    return Trial(*VERDICTS[judged.verdict], judged.reason, caveat)
+
+
+def _about_programs(policy: Policy) -> list[str]:
+    if policy.exec_mode in (ExecMode.DENY, ExecMode.FULL) or not visibility(policy, "exec").visible:
+        return []
+    try:
+        missing = missing_bins(policy, choice.survey())
+    except Unavailable:  # The tool's own row says so.
+        return []
+    return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from agents.models import Agent
 from agents.policy.decisions import MODE_WORDS, Ruling, Use, standing
 from agents.policy.differences import limits_in_words
 from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
@@ -56,6 +57,7 @@ class ToolRow:
     inherited: list[str]
     """The shop's limits, which bind an agent too."""
     errors: list[str]
+    lacks: str | None
 
     @property
     def reasons(self) -> list[str]:
@@ -87,7 +89,9 @@ class Group:
     def summary(self) -> str:
         for_staff = modes_in_words(row.states[0].ruling.mode for row in self.rows)
         for_customers = sum(row.states[1].ruling.mode is not Mode.DENY for row in self.rows)
-        return f"{for_staff}; {for_customers or 'none'} for customers"
+        lacking = sum(bool(row.lacks) for row in self.rows)
+        set_up = f"; {lacking} need{'s' * (lacking == 1)} set-up" if lacking else ""
+        return f"{for_staff}; {for_customers or 'none'} for customers{set_up}"
 
 
 @dataclass(frozen=True)
@@ -99,14 +103,18 @@ class KeptRule:
     field: str
 
 
-def tool_groups(policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]) -> list[Group]:
+def tool_groups(
+    agent: Agent, policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]
+) -> list[Group]:
     groups = defaultdict(list)
     for name, tool in all_tools().items():
         staff, customers = (standing(policy, Use(name, tool.for_customers, by)) for by in (True, False))
         closed = customers.mode is Mode.DENY and not tool.for_customers
         states = State("Staff", staff), State("Customers", customers, closed)
         shops = limits_in_words(inherited.tools.get(name, ToolRule()))
-        row = ToolRow(tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []))
+        row = ToolRow(
+            tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []), tool.lacks(agent)
+        )
         groups[_heading(name)].append(row)
     headings = [each for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
     unfolded = headings if len(all_tools()) <= MAX_UNFOLDED else headings[:1]

@@ -2,10 +2,22 @@
 
 from typing import Any
 
+from celery.beat import PersistentScheduler
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from console.celery import app
+from console.health import PING_SECONDS, note_scheduler
+
+
+class SeenScheduler(PersistentScheduler):
+    """Leaves a sign of life from its own loop, so one that hangs falls silent, and no worker is needed."""
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        pause: float = min(super().tick(*args, **kwargs) or 0, PING_SECONDS)
+        if pause:
+            note_scheduler()
+        return pause
 
 
 class Command(BaseCommand):
@@ -14,4 +26,5 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         settings.HOME.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        app.start(["--quiet", "beat", "--schedule", str(settings.HOME.schedule_file)])
+        flags = ["--scheduler", f"{__name__}:SeenScheduler", "--schedule", str(settings.HOME.schedule_file)]
+        app.start(["--quiet", "beat", *flags])

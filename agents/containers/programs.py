@@ -1,0 +1,21 @@
+"""Which of the programs that a policy lists a container does not have."""
+
+import posixpath
+
+from agents.containers.choice import Survey
+from agents.policy.commands.paths import BIN_FOLDERS
+from agents.policy.rules import Policy
+
+BUILT_IN = frozenset(
+    ["cd", "command", "echo", "exec", "exit", "export", "false", "printf", "pwd", "set", "test", "true", "["]
+)
+
+
+def missing_bins(policy: Policy, survey: Survey) -> list[str]:
+    """A path outside the folders of programs, such as a script's, may come to exist, so it is left out."""
+    present = survey.programs | BUILT_IN
+    return [
+        entry
+        for entry in dict.fromkeys(policy.safe_bins)
+        if posixpath.dirname(entry) in ("", *BIN_FOLDERS) and posixpath.basename(entry) not in present
+    ]

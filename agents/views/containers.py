@@ -1,0 +1,109 @@
+"""An agent's Container tab. Looking at it does not wake the container."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents import policies
+from agents.containers import choice, operating
+from agents.containers.base import WORKSPACE, Enforced, Unavailable
+from agents.containers.programs import missing_bins
+from agents.models import Agent, Call, Container
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.database import release_connection
+from console.errors import Refusal
+from console.models import Role
+
+RECENT_COMMANDS = 15
+ACTS = {"start": operating.start, "stop": operating.stop, "restart": operating.restart}
+
+
+class FolderForm(forms.Form):
+    folder = forms.CharField(
+        label="Working folder",
+        max_length=operating.MAX_FOLDER,
+        help_text=f"Where commands start, and what relative paths are relative to. Inside {WORKSPACE}.",
+        widget=forms.TextInput({"class": "mono", "autocapitalize": "none", "spellcheck": "false"}),
+    )
+
+
+def agent_at(request: ShopRequest, slug: str) -> Agent:
+    return get_object_or_404(request.shop.agents.select_related("container"), slug=slug)
+
+
+@shop_view(OPERATORS)
+def container(request: ShopRequest, agent: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    form = FolderForm(request.POST or None, initial={"folder": found.container.folder})
+    if form.is_valid():
+        try:
+            operating.set_folder(request.actor, found, form.cleaned_data["folder"])
+        except Refusal as refusal:
+            form.add_error("folder", str(refusal))
+        else:
+            messages.success(request, "Saved. The next command starts there.")
+            return redirect(request.path)
+    context = {
+        "agent": found,
+        "container": found.container,
+        "form": form,
+        "commands": _recent_commands(found),
+        **_sandbox(found),
+    }
+    return render(request, "agents/container/container.html", context)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def power(request: ShopRequest, agent: str) -> HttpResponse:
+    found, act = agent_at(request, agent), ACTS.get(request.POST.get("do", ""))
+    if act is None:
+        return HttpResponse("Choose start, stop or restart.", status=422, content_type="text/plain")
+    try:
+        act(request.actor, found)
+    except Refusal as refusal:
+        return HttpResponse(str(refusal), status=503, content_type="text/plain")
+    return HttpResponse(status=204)  # The page hears of it through its live regions.
+
+
+@shop_view(frozenset({Role.ADMIN}))
+@require_POST
+def network(request: ShopRequest, agent: str) -> HttpResponse:
+    found, on = agent_at(request, agent), "on" in request.POST
+    try:
+        operating.set_network(request.actor, found, on)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, f"The network is {'on' if on else 'off'}.")
+    return redirect("container", request.shop.slug, found.slug)
+
+
+def _sandbox(agent: Agent) -> dict[str, Any]:
+    """A running container has the limits that it was started with; any other, those that it would get."""
+    policy, shown = policies.in_force(agent).policy, dict[str, Any]()
+    release_connection()
+    with suppress(Unavailable):
+        shown["backend"] = choice.backend()
+    try:
+        survey = choice.survey()
+    except Unavailable as error:
+        shown["fault"] = str(error)
+    else:
+        shown |= {"shell": survey.shell, "enforced": survey.enforced, "missing": missing_bins(policy, survey)}
+    if agent.container.state == Container.State.RUNNING:
+        shown["enforced"] = Enforced(**agent.container.enforced)
+    return shown
+
+
+def _recent_commands(agent: Agent) -> list[Call]:
+    """The ids come first, so that only the calls shown are joined to their output."""
+    calls = Call.objects.filter(tool="exec", step__turn__conversation__agent=agent).order_by("-pk")
+    related = ("step__turn__conversation__principal", "step__turn__conversation__chain", "outcome__response")
+    latest = Call.objects.filter(pk__in=calls.values("pk")[:RECENT_COMMANDS])
+    return list(latest.select_related("arguments", "intent", *related).order_by("-pk"))

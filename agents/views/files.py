@@ -1,0 +1,108 @@
+"""An agent's Files tab. The container itself reads the workspace, since only it sees where links lead."""
+
+import hashlib
+import posixpath
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from agents.containers import lifecycle, workspace
+from agents.containers.base import WORKSPACE
+from agents.containers.requests import Entry, Failed, List
+from agents.models import Agent
+from agents.views.containers import agent_at
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.changes import Actor, announce
+from console.errors import Refusal
+
+MAX_ENTRIES = 500
+MAX_PATH = 4096
+MAX_DOWNLOAD_BYTES = 50 * 2**20
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+    path: str
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.entry.kind == "file" and (self.entry.size or 0) > MAX_DOWNLOAD_BYTES
+
+    @property
+    def changed(self) -> datetime | None:
+        """A program can give a file any time at all."""
+        seconds = self.entry.changed
+        return datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < 2**37 else None
+
+
+@shop_view(OPERATORS)
+def files(request: ShopRequest, agent: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    context: dict[str, Any] = {"agent": found, "most_bytes": MAX_DOWNLOAD_BYTES}
+    # A live refresh redraws only the heading, and must not keep the container awake.
+    if "X-Live" not in request.headers:
+        try:
+            folder = _path(request)
+            context["trail"] = [(each.name, str(each)) for each in [*folder.parents[::-1], folder][1:]]
+            listing = lifecycle.ask(found, List(path=f"{WORKSPACE}/{folder}", most=MAX_ENTRIES))
+        except Failed as error:
+            context["unreadable"] = str(error)
+        except Refusal as error:
+            context["unavailable"] = str(error)
+        else:
+            entries = sorted(listing.entries, key=lambda entry: entry.kind != "folder")
+            context["rows"] = [Row(entry, str(folder / entry.name)) for entry in entries]
+            context["total"] = listing.total
+    return render(request, "agents/container/files.html", context)
+
+
+@shop_view(OPERATORS)
+def download(request: ShopRequest, agent: str) -> HttpResponse:
+    found, path = agent_at(request, agent), PurePosixPath()
+    try:
+        path = _path(request)
+        data = _take(request.actor, found, f"{WORKSPACE}/{path}")
+    except Refusal as refusal:
+        messages.error(request, f"{path.name or 'That'} could not be downloaded. {refusal}")
+        listing = reverse("files", args=[request.shop.slug, found.slug])
+        return redirect(f"{listing}?{urlencode({'path': path.parent})}")
+    # Django's own helper lets a name's final line break into the header.
+    disposition = f"attachment; filename*=UTF-8''{quote(path.name, safe='')}"
+    return HttpResponse(data, "application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+def _path(request: ShopRequest) -> PurePosixPath:
+    """Relative to the workspace."""
+    typed = request.GET.get("path", "")
+    if len(typed) > MAX_PATH:
+        raise Failed(f"A path may have {MAX_PATH:,} characters at most.")
+    path = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE, typed)))
+    if not path.is_relative_to(WORKSPACE):
+        raise Failed(f"It leads outside {WORKSPACE}.")
+    return path.relative_to(WORKSPACE)
+
+
+def _take(actor: Actor, agent: Agent, path: str) -> bytes:
+    data = workspace.contents(agent, path, MAX_DOWNLOAD_BYTES)
+    summary = f"downloaded {path} from the container of the agent {agent.slug}"
+    digest = hashlib.sha256(data).hexdigest()
+    with transaction.atomic():
+        announce(
+            agent.shop,
+            actor,
+            "container.download",
+            f"agent:{agent.slug}",
+            summary,
+            size=len(data),
+            sha256=digest,
+        )
+    return data

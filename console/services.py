@@ -1,0 +1,81 @@
+"""What the System page measures. The other apps contribute by name, since imports run towards this one."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db import connection
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from console.health import MAX_IDLE_SECONDS, read_broker
+from console.templatetags.ui import duration
+
+SOURCES = [
+    "console.services.database",
+    "console.services.broker",
+    "agents.services.messages",
+    "agents.services.sandboxes",
+]
+ABOUT_THE_DATABASE = """
+    SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),
+        (SELECT sum(numbackends) FROM pg_stat_database), current_setting('max_connections')
+"""
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    tone: str
+    state: str
+    facts: dict[str, object] = field(default_factory=dict)
+    advice: str = ""
+    checked_at: datetime = field(default_factory=timezone.now)
+
+
+def read_services() -> list[Service]:
+    return [service for source in SOURCES for service in import_string(source)()]
+
+
+def database() -> Iterator[Service]:
+    """Without it no page is served, and the open one goes grey."""
+    with connection.cursor() as cursor:
+        began = time.perf_counter()
+        cursor.execute("SELECT 1")
+        seconds = time.perf_counter() - began
+        cursor.execute(ABOUT_THE_DATABASE)
+        version, size, connections, most = cursor.fetchone()
+    facts: dict[str, object] = {
+        "PostgreSQL": version,
+        "Size": filesizeformat(size),
+        "Connections": f"{connections} of {most}",
+        "Round trip": f"{seconds * 1000:.1f} ms",
+    }
+    yield Service("Database", "good", "Ready", facts)
+
+
+def broker() -> Iterator[Service]:
+    """And what is known through it: the workers, their queues and the scheduler."""
+    found = read_broker()
+    if found is None:
+        yield Service(
+            "Broker", "bad", "Down", advice="Start it, or check KEEPWORD_BROKER_URL. Messages are kept."
+        )
+        yield Service("Workers and scheduler", "plain", "Unknown", advice="They are seen through the broker.")
+        return
+    yield Service("Broker", "good", "Ready", {"Round trip": f"{found.round_trip * 1000:.1f} ms"})
+    for queue, count in found.workers.items():
+        name, facts = f"Workers for {queue}", dict[str, object](Workers=count, Queued=found.depths[queue])
+        if count:
+            yield Service(name, "good", "Ready", facts)
+        else:
+            yield Service(name, "bad", "None", facts, f"Start one with `keepword worker {queue}`.")
+    silence = found.scheduler_silence
+    facts = {"Last seen": "Never" if silence is None else f"{duration(silence)} ago"}
+    if silence is not None and silence <= MAX_IDLE_SECONDS:
+        yield Service("Scheduler", "good", "Ready", facts)
+    else:
+        advice = "Start it with `keepword scheduler`. Until then nothing is measured, synced or resumed."
+        yield Service("Scheduler", "bad", "Silent", facts, advice)
