@@ -1,6 +1,7 @@
 """Shops, the people and keys that may enter them, and what needs their attention."""
 
 from typing import ClassVar
+from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -120,6 +121,7 @@ class Problem(models.Model):
 class Installation(models.Model):
     """The admin's settings. There is one row."""
 
+    uuid = models.UUIDField(default=uuid4, editable=False)  # Tells it from others on one container engine.
     private_hosts = ArrayField(models.CharField(max_length=260), default=list, blank=True)
 
     @classmethod

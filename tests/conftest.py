@@ -5,7 +5,7 @@ from console import members, shops
 from console.changes import SYSTEM
 from console.models import Role
 
-pytest_plugins = ["tests.stack"]
+pytest_plugins = ["tests.stack", "tests.engine"]
 
 PASSWORD = "a long enough phrase"
 

@@ -4,14 +4,16 @@ import threading
 import time
 from dataclasses import dataclass
 from functools import lru_cache
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.conf import settings
 
 from agents.containers import requests
 from agents.containers.base import Backend, Enforced, Limits, Spec, Unavailable
 from agents.containers.bubblewrap.backend import Bubblewrap
+from console.database import release_connection
 from console.errors import Refusal
+from console.models import Installation
 
 TRUSTED_SECONDS = 300
 RETRY_SECONDS = 5
@@ -30,7 +32,11 @@ class Survey:
 
 
 def backend() -> Backend:
-    return _backend(settings.DOCKER_URL, settings.DOCKER_IMAGE)
+    if not settings.DOCKER_URL:
+        return _bubblewrap()
+    installation = Installation.get().uuid
+    release_connection()
+    return _docker(settings.DOCKER_URL, settings.DOCKER_CERTS, settings.DOCKER_IMAGE, installation)
 
 
 def limits() -> Limits:
@@ -84,8 +90,16 @@ def _trial() -> Survey | str:
 
 
 @lru_cache
-def _backend(docker_url: str, image: str) -> Backend:
+def _bubblewrap() -> Backend:
     return Bubblewrap(settings.HOME)
+
+
+@lru_cache
+def _docker(url: str, certificates: str, image: str, installation: UUID) -> Backend:
+    from agents.containers.docker.backend import Docker  # Only those who use the SDK pay for its import.
+    from agents.containers.docker.engine import Engine
+
+    return Docker(Engine(url, certificates), image, installation)
 
 
 def _number(name: str, least: float, most: float) -> float:

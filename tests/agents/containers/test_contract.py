@@ -33,7 +33,7 @@ print(os.path.exists({marker!r}))
 """
 
 
-@pytest.fixture(params=["embedded"])
+@pytest.fixture(params=["embedded", "docker"])
 def backend(request):
     return request.getfixturevalue(request.param)
 

@@ -1,0 +1,1 @@
+"""The back end on the Docker API, which Docker and Podman both speak."""

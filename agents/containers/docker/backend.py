@@ -1,0 +1,209 @@
+"""Starts, measures and reaches this installation's containers on an engine that others may share."""
+
+import io
+import tarfile
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from docker.errors import APIError, NotFound
+
+from agents.containers import guest, requests
+from agents.containers.base import (
+    ENVIRONMENT,
+    USER_ID,
+    WORKSPACE,
+    Backend,
+    Enforced,
+    NotRunning,
+    Reading,
+    Spec,
+    Unavailable,
+)
+from agents.containers.docker import confinement, stream
+from agents.containers.docker.engine import ENGINE_SECONDS, Client, Engine
+from console.errors import Refusal
+
+OWNER, EXPIRES = "keepword.installation", "keepword.expires"
+TEMPORARY_SECONDS = 300
+READING_SECONDS = 5
+READERS = 32
+DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
+BUILD = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
+
+
+class Docker(Backend):
+    label = "Docker API"
+    network_reaches = (
+        "everything that the engine's host does: the internet, your private network, any cloud metadata "
+        "address, other containers on the default bridge, and programs on that host, unless they listen on "
+        "loopback only"
+    )
+
+    def __init__(self, engine: Engine, image: str, installation: UUID) -> None:
+        self._engine, self._image, self._owner = engine, image, installation.hex
+
+    def start(self, spec: Spec) -> Enforced:
+        self.stop(spec.name)
+        with self._engine.client() as client:
+            self._check_image(client)
+            self._find(client, spec.name)
+            self._remove_expired(client)
+            if spec.persistent:
+                self._prepare_workspace(client, spec.name)
+            options = confinement.host_options(spec, self._volume(spec.name))
+            created = self._create(client, options, spec.name, temporary=not spec.persistent)
+            try:
+                self._launch(client, created)
+                return self._enforced(spec)
+            except BaseException:
+                _remove(client, created)
+                raise
+
+    def stop(self, name: str) -> None:
+        with self._engine.client() as client:
+            if found := self._list(client).get(name):
+                _remove(client, found["Id"])
+
+    def readings(self, names: Iterable[str]) -> dict[str, Reading]:
+        with self._engine.client(READING_SECONDS) as client:
+            ours = self._list(client)
+        running = {name: ours[name]["Id"] for name in names if ours.get(name, {}).get("State") == "running"}
+        with ThreadPoolExecutor(READERS) as readers:  # An older Docker answers only on its next second.
+            found = zip(running, readers.map(self._reading, running.values()), strict=True)
+            return {name: reading for name, reading in found if reading}
+
+    def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
+        deadline = time.monotonic() + timeout
+        with self._engine.client(min(timeout, ENGINE_SECONDS)) as client:
+            try:
+                attached = self._attach(client, name)
+            except APIError:
+                self._running(client, name)  # It may have died in between.
+                raise
+            return stream.exchange(attached, request, deadline)
+
+    def _attach(self, client: Client, name: str) -> object:
+        """Of all that the image and the engine put in the environment, only the image's PATH is kept."""
+        found = self._running(client, name)
+        path = next((each for each in found["Config"]["Env"] or () if each.startswith("PATH=")), DEFAULT_PATH)
+        command = ["env", "-i", path, *map("=".join, ENVIRONMENT.items()), *guest.LOADER]
+        process = client.exec_create(found["Id"], command, stdin=True, workdir=WORKSPACE)
+        return client.exec_start(process["Id"], socket=True)
+
+    def _running(self, client: Client, name: str) -> dict[str, Any]:
+        found = self._find(client, name)
+        if not found or found["State"]["Status"] != "running":
+            raise NotRunning("The container is not running.")
+        return found
+
+    def _find(self, client: Client, name: str) -> dict[str, Any] | None:
+        """What is done next goes by its id, since the name could pass to another container."""
+        try:
+            found: dict[str, Any] = client.inspect_container(name)
+        except NotFound:
+            return None
+        if (found["Config"]["Labels"] or {}).get(OWNER) != self._owner:
+            raise Unavailable(
+                f"The engine has a container named {name} that is not this installation's, so it is left "
+                "alone. Rename or remove it, or give this installation an engine of its own."
+            )
+        return found
+
+    def _list(self, client: Client) -> dict[str, dict[str, Any]]:
+        listed = client.containers(all=True, filters={"label": f"{OWNER}={self._owner}"})
+        return {name.removeprefix("/"): each for each in listed for name in each["Names"] or ()}
+
+    def _reading(self, container: str) -> Reading | None:
+        with self._engine.client(READING_SECONDS) as client:
+            try:
+                stats: Any = client.stats(container, stream=False, one_shot=True)
+            except (APIError, ValueError):  # Podman sends an empty answer for one that has just died.
+                with suppress(NotFound):
+                    if client.inspect_container(container)["State"]["Running"]:
+                        raise Unavailable("The container engine cannot measure its containers.") from None
+                return None
+        memory = stats.get("memory_stats", {})
+        kinds = memory.get("stats", {})
+        cached = kinds.get("total_inactive_file", kinds.get("inactive_file", 0))
+        return Reading(
+            cpu_seconds=stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9,
+            memory=max(0, memory.get("usage", 0) - cached),
+            processes=stats.get("pids_stats", {}).get("current", 1),
+        )
+
+    def _check_image(self, client: Client) -> None:
+        try:
+            client.inspect_image(self._image)
+        except NotFound:
+            raise Unavailable(f"The container engine has no image named {self._image}. {BUILD}") from None
+
+    def _remove_expired(self, client: Client) -> None:
+        """Those that a process left when it died midway."""
+        for each in self._list(client).values():
+            if float(each["Labels"].get(EXPIRES, "inf")) < time.time():
+                with suppress(APIError):  # Another process is removing it.
+                    _remove(client, each["Id"])
+
+    def _volume(self, name: str) -> str:
+        return f"keepword-{self._owner}-{name}"
+
+    def _prepare_workspace(self, client: Client, name: str) -> None:
+        """A new volume is root's, and a command may lock itself out. This mends both, and runs nothing."""
+        client.create_volume(self._volume(name), labels={OWNER: self._owner})
+        folder, archive = tarfile.TarInfo(WORKSPACE.lstrip("/")), io.BytesIO()
+        folder.type, folder.mode, folder.mtime = tarfile.DIRTYPE, 0o700, int(time.time())
+        folder.uid = folder.gid = USER_ID
+        with tarfile.open(fileobj=archive, mode="w") as writing:
+            writing.addfile(folder)
+        options = {"mounts": [confinement.workspace(self._volume(name))], "network_mode": "none"}
+        holder = self._create(client, options, None, temporary=True)
+        try:
+            client.put_archive(holder, "/", archive.getvalue())
+        finally:
+            _remove(client, holder)
+
+    def _create(self, client: Client, options: dict[str, Any], name: str | None, temporary: bool) -> str:
+        expiry = {EXPIRES: str(int(time.time() + TEMPORARY_SECONDS))} if temporary else {}
+        created = client.create_container(
+            self._image,
+            name=name,
+            entrypoint=guest.INIT[:1],
+            command=guest.INIT[1:],
+            user=f"{USER_ID}:{USER_ID}",
+            hostname="agent",
+            working_dir="/",
+            labels={OWNER: self._owner, **expiry},
+            healthcheck={"test": ["NONE"]},
+            stop_signal="SIGKILL",
+            host_config=client.create_host_config(**options),
+        )
+        return str(created["Id"])
+
+    def _launch(self, client: Client, container: str) -> None:
+        try:
+            client.start(container)
+        except APIError as error:
+            if "python3" in str(error.explanation):
+                raise self._unfit() from error
+            raise
+
+    def _enforced(self, spec: Spec) -> Enforced:
+        try:
+            return requests.send(self, spec.name, confinement.ReadLimits()).enforced(spec.limits)
+        except Refusal as error:
+            raise self._unfit() from error
+
+    def _unfit(self) -> Unavailable:
+        return Unavailable(
+            f"The image {self._image} does not run Keepword's tools, which need python3 (3.9 or later) and "
+            f"env on its PATH. {BUILD}"
+        )
+
+
+def _remove(client: Client, container: str) -> None:
+    with suppress(NotFound):
+        client.remove_container(container, force=True, v=True)  # A named volume stays.

@@ -1,0 +1,25 @@
+"""Reads the limits that the kernel holds this container to, under either version of control groups."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+
+def limits(root: str) -> dict[str, float | None]:
+    def number(*names: str, word: int = 0) -> int | None:
+        for name in names:
+            with suppress(OSError, ValueError):  # No such controller, or "max".
+                return int(Path(root, name).read_text().split()[word])
+        return None
+
+    quota = number("cpu.max", "cpu/cpu.cfs_quota_us")
+    period = number("cpu.max", word=1) or number("cpu/cpu.cfs_period_us")
+    memory = number("memory.max", "memory/memory.limit_in_bytes")
+    swap = number("memory.swap.max")
+    return {
+        "cpus": quota / period if quota and period else None,
+        "memory": memory,
+        "with_swap": number("memory/memory.memsw.limit_in_bytes") if swap is None else (memory or 0) + swap,
+        "processes": number("pids.max", "pids/pids.max"),
+    }

@@ -1,0 +1,13 @@
+# What agents' commands run in: docker build --tag keepword-agent deploy/agent
+FROM docker.io/library/debian:bookworm-slim
+
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        ca-certificates curl file git jq nodejs npm procps python3 ripgrep tmux unzip zip zsh \
+    && rm -rf /var/lib/apt/lists/*
+
+# Keepword runs everything as this user, and mounts both folders itself.
+RUN useradd --uid 1000 --user-group --home-dir /home/agent --shell /bin/sh agent \
+    && install --directory --owner agent --group agent /home/agent /workspace
+
+USER 1000:1000
