@@ -20,6 +20,7 @@ TONES: dict[str, str] = {
     State.FAILING: "bad",
 }
 CHART_HEIGHT = 24
+HEADROOM = 1.3  # So that a steady reading does not look like one at its limit.
 
 register = template.Library()
 
@@ -42,7 +43,7 @@ def freshness(container: Container) -> str:
 @register.simple_tag
 def trend(samples: list[int], least_top: int = 1) -> SafeString:
     """From zero, with the latest at the right. The figure beside it says the same in words."""
-    top, first = max(*samples, least_top, 1), SAMPLES - len(samples)
+    top, first = max(*samples, least_top) * HEADROOM, SAMPLES - len(samples)
     points = " ".join(
         f"{first + index},{CHART_HEIGHT - 1 - sample / top * (CHART_HEIGHT - 2):.1f}"
         for index, sample in enumerate(samples)
