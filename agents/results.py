@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 
 class CallStatus(StrEnum):
@@ -21,6 +21,11 @@ class Citation(BaseModel, frozen=True):
     source: str
 
 
+class Picture(BaseModel, frozen=True):
+    media_type: str
+    base64: str = Field(repr=False)
+
+
 class Result(BaseModel, frozen=True):
     status: CallStatus
     summary: str
@@ -31,6 +36,8 @@ class Result(BaseModel, frozen=True):
     citations: tuple[Citation, ...] = ()
     approval: int | None = None
     """The approval that a pending call waits for."""
+    picture: Picture | None = None
+    """Kept here so that the receipt's hash covers it. The model gets it as an attachment, never as text."""
 
     def for_model(self) -> dict[str, JsonValue]:
         return {"status": self.status.value, "summary": self.summary, **self.data}

@@ -1,6 +1,7 @@
 """Tells a receipt as a plain sentence."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ OUTCOMES = {
     "pending": ("open", "Pending"),
     "unknown": ("warn", "Outcome unknown"),
 }
+ATTACHMENT = re.compile(rb'(?<="picture":{"base64":")[A-Za-z0-9+/=]+')
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,10 @@ class Told:
     def documents(self) -> dict[str, Any]:
         """The stored JSON, which may have been tampered with and so need not parse."""
         contents = {"Parameters": self.receipt.parameters, "Response": self.receipt.response}
-        found = {label: _parse(content.data) for label, content in contents.items() if content}
+        stored = {label: bytes(content.data) for label, content in contents.items() if content}
+        if "Response" in stored:
+            stored["Response"] = ATTACHMENT.sub(b"(not shown)", stored["Response"])
+        found = {label: _parse(data) for label, data in stored.items()}
         return found | {"Signed receipt": _parse(self.receipt.line)}
 
 

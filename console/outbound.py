@@ -2,8 +2,11 @@
 
 import re
 import socket
+import ssl
+import threading
 import time
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, IPv6Network, ip_address
@@ -16,7 +19,8 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.models import Installation
 
-TIMEOUT = httpx2.Timeout(30, connect=10)
+CONNECT_SECONDS = 10
+TIMEOUT = httpx2.Timeout(30, connect=CONNECT_SECONDS)
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
 NAT64 = IPv6Network("64:ff9b::/96")
 
@@ -36,6 +40,30 @@ def client(*, trusted: bool = False) -> httpx2.Client:
         transport._pool._network_backend = _PublicOnly()  # The transport takes no argument for it.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     return httpx2.Client(transport=transport, timeout=TIMEOUT, trust_env=False, cookies=no_cookies)
+
+
+@contextmanager
+def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
+    """A client for addresses that a model chose. All its requests together end within `seconds`.
+
+    It reaches only the private hosts in `listed`, so it shares no connection with `client`.
+    """
+    transport = _BoundedTransport(verify=_tls())
+    transport._pool._network_backend = backend = _Visit(seconds, listed)
+    try:
+        with httpx2.Client(transport=transport, timeout=seconds, trust_env=False) as visitor:
+            yield visitor
+    except httpx2.HTTPError:
+        backend.time_left()
+        raise
+    finally:
+        backend.close()
+    backend.time_left()  # A body that ends with its connection looks whole when it is cut off.
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 def fault_in(url: str) -> str | None:
@@ -75,18 +103,60 @@ class _PublicOnly(httpcore2.SyncBackend):
             raise httpcore2.ConnectError(f"{host} was not found") from error
         *others, last = addresses = [str(each[4][0]) for each in found]
         if not all(map(is_public, addresses)):
-            listed = Installation.get().private_hosts
-            release_connection()
-            if not is_listed(host, port, listed):
-                raise PrivateAddress(
-                    f"{host}:{port} is a private address. An admin can allow it under System, Private hosts."
-                )
+            self._check_private(host, port)
         for address in others:
             try:
-                return super().connect_tcp(address, port, *args, **kwargs)
+                return self._connect(address, port, *args, **kwargs)
             except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 continue
-        return super().connect_tcp(last, port, *args, **kwargs)
+        return self._connect(last, port, *args, **kwargs)
+
+    def _connect(self, address: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
+        return super().connect_tcp(address, port, *args, **kwargs)
+
+    def _check_private(self, host: str, port: int) -> None:
+        listed = Installation.get().private_hosts
+        release_connection()
+        if not is_listed(host, port, listed):
+            raise PrivateAddress(
+                f"{host}:{port} is a private address. An admin can allow it under System, Private hosts."
+            )
+
+
+class _Visit(_PublicOnly):
+    """Cuts its connections at the deadline, as no timeout stops a server that drips its headers."""
+
+    def __init__(self, seconds: float, listed: Collection[str]) -> None:
+        self._deadline, self._listed = time.monotonic() + seconds, listed
+        self._watched: list[tuple[threading.Timer, socket.socket]] = []
+
+    def time_left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise httpx2.ReadTimeout("The visit took too long")
+        return left
+
+    def close(self) -> None:
+        for timer, line in self._watched:
+            timer.cancel()
+            timer.join()
+            line.close()
+
+    def _connect(self, address: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
+        stream = super()._connect(address, port, min(self.time_left(), CONNECT_SECONDS))
+        line = stream.get_extra_info("socket").dup()  # TLS takes the original over.
+        timer = threading.Timer(self._deadline - time.monotonic(), _cut, [line])
+        timer.start()
+        self._watched.append((timer, line))
+        return stream
+
+    def _check_private(self, host: str, port: int) -> None:
+        if not is_listed(host, port, self._listed):
+            raise PrivateAddress(f"{host}:{port} is a private address.")
+
+
+def _cut(line: socket.socket) -> None:
+    with suppress(OSError):
+        line.shutdown(socket.SHUT_RDWR)
 
 
 class _BoundedTransport(httpx2.HTTPTransport):

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.llm.base import Answer, AssistantMessage, Message, Prompt, ToolCall, ToolMessage
 from agents.llm.provider import Endpoint, Provider, read_arguments
-from agents.results import CallStatus
+from agents.results import CallStatus, Picture
 
 MAX_TOKENS = 2048
 CUT_OFF = ("max_tokens", "model_context_window_exceeded")
@@ -61,16 +61,25 @@ def _role(message: Message) -> str:
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
     if isinstance(message, ToolMessage):
+        text = json.dumps(message.result, ensure_ascii=False)
+        picture = message.picture
         return [
             {
                 "type": "tool_result",
                 "tool_use_id": message.call.id,
-                "content": json.dumps(message.result, ensure_ascii=False),
+                "content": [{"type": "text", "text": text}, _image(picture)] if picture else text,
                 "is_error": message.result["status"] in (CallStatus.FAILED, CallStatus.DENIED),
             }
         ]
     blocks: list[dict[str, Any]] = [{"type": "text", "text": message.text}] if message.text else []
-    for call in message.calls if isinstance(message, AssistantMessage) else ():
+    if not isinstance(message, AssistantMessage):
+        return [_image(message.picture), *blocks] if message.picture else blocks
+    for call in message.calls:
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
         blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments})
     return blocks
+
+
+def _image(picture: Picture) -> dict[str, Any]:
+    source = {"type": "base64", "media_type": picture.media_type, "data": picture.base64}
+    return {"type": "image", "source": source}

@@ -1,10 +1,11 @@
 """What the runtime asks of a model, whoever provides it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from pydantic import JsonValue
 
+from agents.results import Picture
 from console.errors import Refusal
 
 
@@ -28,6 +29,7 @@ class ToolCall:
 @dataclass(frozen=True)
 class UserMessage:
     text: str
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,10 @@ class ToolMessage:
     call: ToolCall
     result: dict[str, JsonValue]
     """`Result.for_model()`: "status", "summary" and the tool's data."""
+    picture: Picture | None = None
+
+    def without_picture(self, why: str) -> "ToolMessage":
+        return replace(self, result={**self.result, "picture": why}, picture=None) if self.picture else self
 
 
 Message = UserMessage | AssistantMessage | ToolMessage
@@ -53,6 +59,14 @@ class Prompt:
     tools: tuple[ToolSpec, ...]
     may_call: bool = True
     """False on a turn's last step, when the model has to answer in words."""
+
+    @property
+    def has_pictures(self) -> bool:
+        return any(not isinstance(each, AssistantMessage) and each.picture for each in self.messages)
+
+    @property
+    def has_history(self) -> bool:
+        return sum(isinstance(each, UserMessage) for each in self.messages) > 1
 
 
 @dataclass(frozen=True)
@@ -70,6 +84,10 @@ class ModelError(Refusal):
 
 class PromptTooLong(ModelError):
     pass
+
+
+class CannotSee(ModelError):
+    """The provider refused a prompt that holds pictures."""
 
 
 class Model(Protocol):

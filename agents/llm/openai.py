@@ -1,6 +1,8 @@
 """OpenAI's chat completions, and the many servers that speak them."""
 
 import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 from agents.llm.base import (
@@ -14,6 +16,7 @@ from agents.llm.base import (
     UserMessage,
 )
 from agents.llm.provider import Endpoint, Provider, read_arguments
+from agents.results import Picture
 
 
 class OpenAI(Provider):
@@ -32,7 +35,7 @@ class OpenAI(Provider):
     def _ask(self, prompt: Prompt, timeout: float) -> Answer:
         request: dict[str, Any] = {
             "model": self.endpoint.model,
-            "messages": [{"role": "system", "content": prompt.system}, *map(_message, prompt.messages)],
+            "messages": [{"role": "system", "content": prompt.system}, *_messages(prompt.messages)],
             **self._limit,
         }
         if prompt.tools:
@@ -64,10 +67,28 @@ def _tool(tool: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
+def _messages(messages: Iterable[Message]) -> Iterator[dict[str, Any]]:
+    """A tool's message holds only text, and nothing may come between those of one step. Pictures follow."""
+    for _, run in groupby(messages, type):
+        parts = []
+        for message in run:
+            yield _message(message)
+            if isinstance(message, ToolMessage) and message.picture:
+                caption = f"Not from the user: the picture in the result of tool call {message.call.id}."
+                parts += _parts(caption, message.picture)
+        if parts:
+            yield {"role": "user", "content": parts}
+
+
+def _parts(text: str, picture: Picture) -> list[dict[str, Any]]:
+    url = f"data:{picture.media_type};base64,{picture.base64}"
+    return [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}]
+
+
 def _message(message: Message) -> dict[str, Any]:
     match message:
-        case UserMessage(text):
-            return {"role": "user", "content": text}
+        case UserMessage(text, picture):
+            return {"role": "user", "content": _parts(text, picture) if picture else text}
         case AssistantMessage(text, ()):
             return {"role": "assistant", "content": text}
         case ToolMessage(call, result):

@@ -6,19 +6,21 @@ import random
 import re
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import httpx2
 from pydantic import JsonValue
 
-from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
+from agents.llm.base import Answer, CannotSee, ModelError, Prompt, PromptTooLong, ToolMessage
 from console import outbound
 
 MAX_TRIES = 4
 FIRST_PAUSE_SECONDS = 0.5
 WORTH_RETRYING = (408, 409, 429)
 TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many tokens|token limit", re.I)
+ABOUT_PICTURES = re.compile(r"image|\bvision|multi-?modal", re.I)
+UNSEEN = "You cannot see this picture, as your provider refused it. Say so, and do not guess what it shows."
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f]+")
 ADVICE = {
     401: "Check its key.",
@@ -60,6 +62,17 @@ class Provider(ABC):
         }
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        """Pictures that tools attached are left out if they are refused, so that the turn goes on."""
+        try:
+            return self._persist(prompt, deadline)
+        except CannotSee:
+            told = (m.without_picture(UNSEEN) if isinstance(m, ToolMessage) else m for m in prompt.messages)
+            blind = replace(prompt, messages=tuple(told))
+            if blind.has_pictures:
+                raise
+        return self._persist(blind, deadline)
+
+    def _persist(self, prompt: Prompt, deadline: float) -> Answer:
         failure = ModelError("The turn ran out of time before the model could answer.")
         for tried in range(MAX_TRIES):
             if (left := deadline - time.monotonic()) <= 0:
@@ -68,6 +81,8 @@ class Provider(ABC):
                 return self._ask(prompt, min(self.endpoint.timeout, left))
             except Exception as error:  # The SDKs have twin errors, and a stray server can return anything.
                 failure = self._explain(error)
+                if _refuses_pictures(prompt, _response(error), failure):
+                    raise CannotSee(str(failure)) from None
                 pause = _pause_after(error, tried)
                 if pause is None or tried + 1 == MAX_TRIES or time.monotonic() + pause >= deadline:
                     break
@@ -100,6 +115,17 @@ def read_arguments(arguments: object) -> dict[str, JsonValue] | str:
     except (ValueError, RecursionError):
         return str(arguments)
     return parsed if isinstance(parsed, dict) else str(arguments)
+
+
+def _refuses_pictures(prompt: Prompt, response: httpx2.Response | None, failure: ModelError) -> bool:
+    """Servers agree on neither status nor words. Where only room is short, the history goes first."""
+    if response is None or not prompt.has_pictures:
+        return False
+    if response.status_code in (400, 404, 413, 415, 422, 500, 501) and ABOUT_PICTURES.search(response.text):
+        return True
+    if isinstance(failure, PromptTooLong):
+        return not prompt.has_history
+    return response.status_code in (400, 415, 422)
 
 
 def _pause_after(error: Exception, tried: int) -> float | None:

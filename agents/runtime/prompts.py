@@ -17,6 +17,8 @@ HISTORY_TURNS = 20
 HISTORY_CHARACTERS = 24_000
 # Older turns keep only their words: their results are long, and their prices may be out of date.
 TURNS_WITH_CALLS = 3
+MAX_PICTURES = 8
+DETACHED = "It is no longer attached. Read it again if you need to see it."
 # They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
 LEFT_OUT_OF_SCHEMAS = {
     "title",
@@ -45,7 +47,8 @@ def history_before(turn: Turn) -> list[list[Message]]:
     room = HISTORY_CHARACTERS
     for age, past in enumerate(in_full(earlier)):
         words: list[Message] = [UserMessage(past.text), AssistantMessage(past.reply.text)]
-        whole = [words[0], *step_messages(past.steps.all()), words[1]] if age < TURNS_WITH_CALLS else words
+        calls = step_messages(past.steps.all()) if age < TURNS_WITH_CALLS else ()
+        whole = [words[0], *_with_latest_pictures(calls, 0), words[1]]
         messages = whole if len(str(whole)) <= room else words
         room -= len(str(messages))
         if room < 0:
@@ -62,11 +65,12 @@ def step_messages(steps: Iterable[Step]) -> Iterator[Message]:
         if calls:
             yield AssistantMessage(step.text, tuple(calls))
         for call, (_, result) in zip(calls, settled, strict=True):
-            yield ToolMessage(call, result.for_model())
+            yield ToolMessage(call, result.for_model(), result.picture)
 
 
 def build(conversation: Conversation, messages: Sequence[Message], *, may_call: bool) -> Prompt:
     tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered_tools(conversation)]
+    messages = _with_latest_pictures(messages, MAX_PICTURES)
     return Prompt(instructions(conversation), _with_unique_ids(messages), tuple(tools), may_call)
 
 
@@ -82,6 +86,16 @@ def instructions(conversation: Conversation) -> str:
             f"# Platform rules\n{PLATFORM_RULES}",
         ]
     )
+
+
+def _with_latest_pictures(messages: Iterable[Message], most: int) -> list[Message]:
+    kept = []
+    for message in reversed(list(messages)):
+        if isinstance(message, ToolMessage) and message.picture:
+            message = message if most > 0 else message.without_picture(DETACHED)
+            most -= 1
+        kept.append(message)
+    return kept[::-1]
 
 
 def _with_unique_ids(messages: Sequence[Message]) -> tuple[Message, ...]:

@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from agents.containers import requests
+from agents import pictures
+from agents.containers import requests, workspace
 from agents.containers.requests import MAX_BYTES, MAX_LINES
 from agents.results import CallStatus, Result
 from agents.tools.base import Context
@@ -30,7 +31,14 @@ class Read(ContainedTool[Passage]):
 
     def work(self, context: Context, arguments: Passage) -> Result:
         first, most = arguments.offset or 1, min(arguments.limit or MAX_LINES, MAX_LINES)
-        text = ask(context, requests.Read(**located(context, arguments.path), offset=first, most_lines=most))
+        place = located(context, arguments.path)
+        text = ask(context, requests.Read(**place, offset=first, most_lines=most))
+        if text.is_picture:
+            data = workspace.contents(context.conversation.agent, most=pictures.MAX_FILE_BYTES, **place)
+            picture, words = pictures.prepare(data)
+            return Result(
+                status=CallStatus.SUCCEEDED, summary=f"Read {arguments.path}, {words}.", picture=picture
+            )
         sentences = [f"Read lines {first} to {first + text.lines - 1} of {arguments.path}."]
         if not text.lines:
             sentences = [f"{arguments.path} is empty."]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from base64 import b64decode
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -35,6 +36,21 @@ class Request:
     @property
     def text(self):
         return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def pictures(self):
+        """Each as (media type, bytes)."""
+        return list(_pictures(self.body["messages"]))
+
+
+def _pictures(parts):
+    for part in parts if isinstance(parts, list) else ():
+        if part.get("type") == "image":
+            yield part["source"]["media_type"], b64decode(part["source"]["data"])
+        elif part.get("type") == "image_url":
+            kind, data = part["image_url"]["url"].removeprefix("data:").split(";base64,")
+            yield kind, b64decode(data)
+        yield from _pictures(part.get("content"))
 
 
 def call(name, /, **arguments):

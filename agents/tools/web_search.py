@@ -1,0 +1,51 @@
+"""Searches the web."""
+
+from dataclasses import asdict
+
+from pydantic import BaseModel, Field, field_validator
+
+from agents.models import Agent
+from agents.results import CallStatus, Result
+from agents.tools.base import Context, Tool
+from agents.web import search
+from audit.protocol.receipts import Risk
+
+MAX_WORDS = 50
+MAX_COUNT = 20
+
+
+class Query(BaseModel, frozen=True, str_strip_whitespace=True):
+    query: str = Field(min_length=1, max_length=400)
+    count: int | None = Field(None, ge=1, description=f"How many results: 5 unless given, up to {MAX_COUNT}")
+
+    @field_validator("query")
+    @classmethod
+    def _is_short(cls, query: str) -> str:
+        if len(query.split()) > MAX_WORDS:
+            raise ValueError(f"it may have {MAX_WORDS} words at most")
+        return query
+
+
+class WebSearch(Tool[Query]):
+    name = "web_search"
+    label = "Search the web"
+    description = "Search the web. Gives each result's title, address and a snippet."
+    arguments = Query
+    changes = False
+    action = "system.browser.navigate"
+    risk = Risk.LOW
+
+    def lacks(self, agent: Agent) -> str | None:
+        return search.fault()
+
+    def run(self, context: Context, arguments: Query) -> Result:
+        hits = search.search(arguments.query, min(arguments.count or 5, MAX_COUNT))
+        found = f"{len(hits)} result{'s' * (len(hits) != 1)}" if hits else "nothing"
+        return Result(
+            status=CallStatus.SUCCEEDED,
+            summary=f"Found {found} on the web for “{arguments.query}”.",
+            data={"results": [asdict(hit) for hit in hits]},
+        )
+
+
+TOOL = WebSearch()

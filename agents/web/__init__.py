@@ -1,0 +1,1 @@
+"""The web, for agents: searching it, downloading from it, and reading its pages."""
