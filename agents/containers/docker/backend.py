@@ -1,6 +1,7 @@
 """Starts, measures and reaches this installation's containers on an engine that others may share."""
 
 import io
+import math
 import tarfile
 import time
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ from agents.containers.base import (
     WORKSPACE,
     Backend,
     Enforced,
+    NoAnswer,
     NotRunning,
     Reading,
     Spec,
@@ -25,7 +27,6 @@ from agents.containers.base import (
 )
 from agents.containers.docker import confinement, stream
 from agents.containers.docker.engine import ENGINE_SECONDS, Client, Engine
-from console.errors import Refusal
 
 OWNER, EXPIRES = "keepword.installation", "keepword.expires"
 TEMPORARY_SECONDS = 300
@@ -78,7 +79,7 @@ class Docker(Backend):
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
-        with self._engine.client(min(timeout, ENGINE_SECONDS)) as client:
+        with self._engine.client(min(math.ceil(timeout), ENGINE_SECONDS)) as client:
             try:
                 attached = self._attach(client, name)
             except APIError:
@@ -137,7 +138,7 @@ class Docker(Backend):
 
     def _check_image(self, client: Client) -> None:
         try:
-            client.inspect_image(self._image)
+            client.inspect_image(self._image)  # type: ignore[no-untyped-call]
         except NotFound:
             raise Unavailable(f"The container engine has no image named {self._image}. {BUILD}") from None
 
@@ -152,7 +153,7 @@ class Docker(Backend):
         return f"keepword-{self._owner}-{name}"
 
     def _prepare_workspace(self, client: Client, name: str) -> None:
-        """A new volume is root's, and a command may lock itself out. This mends both, and runs nothing."""
+        """Docker's new volume is root's. It is handed over through a container that never runs."""
         client.create_volume(self._volume(name), labels={OWNER: self._owner})
         folder, archive = tarfile.TarInfo(WORKSPACE.lstrip("/")), io.BytesIO()
         folder.type, folder.mode, folder.mtime = tarfile.DIRTYPE, 0o700, int(time.time())
@@ -177,7 +178,6 @@ class Docker(Backend):
             hostname="agent",
             working_dir="/",
             labels={OWNER: self._owner, **expiry},
-            healthcheck={"test": ["NONE"]},
             stop_signal="SIGKILL",
             host_config=client.create_host_config(**options),
         )
@@ -193,8 +193,13 @@ class Docker(Backend):
 
     def _enforced(self, spec: Spec) -> Enforced:
         try:
-            return requests.send(self, spec.name, confinement.ReadLimits()).enforced(spec.limits)
-        except Refusal as error:
+            return requests.send(self, spec.name, confinement.Begin()).enforced(spec.limits)
+        except requests.Failed as error:
+            raise Unavailable(
+                f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Make that user the "
+                f"owner of the volume {self._volume(spec.name)}."
+            ) from None
+        except (NotRunning, NoAnswer) as error:
             raise self._unfit() from error
 
     def _unfit(self) -> Unavailable:

@@ -28,9 +28,9 @@ class Held(BaseModel):
         )
 
 
-class ReadLimits(Request[Held]):
-    function = "cgroups.limits"
-    root: str = "/sys/fs/cgroup"
+class Begin(Request[Held]):
+    function = "starting.begin"
+    workspace: str = WORKSPACE
 
 
 def host_options(spec: Spec, volume: str) -> dict[str, Any]:

@@ -22,7 +22,7 @@ CERTIFICATES = ("ca.pem", "cert.pem", "key.pem")
 class Client(APIClient):
     """The SDK's own constructor reads ~/.docker/config.json, whose proxies it then gives to containers."""
 
-    def __init__(self, engine: "Engine", seconds: float) -> None:
+    def __init__(self, engine: "Engine", seconds: int) -> None:
         requests.Session.__init__(self)
         self.trust_env, self.timeout = False, seconds
         self._general_configs: dict[str, object] = {}
@@ -58,7 +58,7 @@ class Engine:
     """A folder."""
 
     @contextmanager
-    def client(self, seconds: float = ENGINE_SECONDS) -> Iterator[Client]:
+    def client(self, seconds: int = ENGINE_SECONDS) -> Iterator[Client]:
         """One for each use, since the SDK's pools close under other threads. It raises `Unavailable`."""
         try:
             with Client(self, seconds) as client:

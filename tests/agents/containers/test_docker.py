@@ -13,7 +13,7 @@ from agents.containers.base import MAX_REPLY_BYTES, Enforced, Limits, NoAnswer, 
 from agents.containers.docker import confinement
 from agents.containers.docker.backend import EXPIRES, Docker
 from agents.containers.docker.engine import CERTIFICATES, Engine
-from agents.containers.guest import cgroups
+from agents.containers.guest import starting
 from tests.engine import IMAGE, INSTALLATION, add_image, behind_tls
 from tests.stack import eventually, free_port
 
@@ -131,7 +131,7 @@ def test_limits_are_read_from_version_2_control_groups(tmp_path, values, enforce
     for name, value in zip(["cpu.max", "memory.max", "memory.swap.max", "pids.max"], values, strict=True):
         (tmp_path / name).write_text(f"{value}\n")
 
-    assert confinement.Held(**cgroups.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
+    assert confinement.Held(**starting.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
 
 
 def test_an_image_that_is_missing_or_has_no_python_is_named(docker, engine, settings):

@@ -1,12 +1,21 @@
-"""Reads the limits that the kernel holds this container to, under either version of control groups."""
+"""The first request to a new container on the Docker API."""
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 
+def begin(workspace: str) -> dict[str, float | None]:
+    if not os.access(workspace, os.R_OK | os.W_OK | os.X_OK):  # A command has locked itself out.
+        Path(workspace).chmod(0o700)
+    return limits("/sys/fs/cgroup")
+
+
 def limits(root: str) -> dict[str, float | None]:
+    """What the kernel holds this container to, under either version of control groups."""
+
     def number(*names: str, word: int = 0) -> int | None:
         for name in names:
             with suppress(OSError, ValueError):  # No such controller, or "max".
