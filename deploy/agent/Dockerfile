@@ -6,8 +6,8 @@ RUN apt-get update \
         ca-certificates curl file git jq nodejs npm procps python3 ripgrep tmux unzip zip zsh \
     && rm -rf /var/lib/apt/lists/*
 
-# Keepword runs everything as this user, and mounts both folders itself.
-RUN useradd --uid 1000 --user-group --home-dir /home/agent --shell /bin/sh agent \
-    && install --directory --owner agent --group agent /home/agent /workspace
+# Keepword runs everything as this user, and mounts /workspace and /home/agent. Do not make those folders:
+# scratch space would take their mode, and be root's.
+RUN useradd --uid 1000 --user-group --home-dir /home/agent --shell /bin/sh --no-create-home agent
 
 USER 1000:1000

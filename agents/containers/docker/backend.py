@@ -196,8 +196,8 @@ class Docker(Backend):
             return requests.send(self, spec.name, confinement.Begin()).enforced(spec.limits)
         except requests.Failed as error:
             raise Unavailable(
-                f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Make that user the "
-                f"owner of the volume {self._volume(spec.name)}."
+                f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
+                f"from the image, or make that user the owner of the volume {self._volume(spec.name)}."
             ) from None
         except (NotRunning, NoAnswer) as error:
             raise self._unfit() from error
