@@ -7,6 +7,7 @@ from agents.containers import watching
 from agents.runtime import inbox, lease
 from agents.runtime.turn import answer_waiting
 from console.celery import app
+from console.errors import Outage
 
 SWEEP_SECONDS = 3
 WATCH_SECONDS = 1
@@ -20,6 +21,8 @@ def answer(conversation_id: int) -> None:
         answer_waiting(conversation_id)
     except lease.LeaseLost:
         log.warning("Conversation %s was taken over by another worker", conversation_id)
+    except Outage as outage:
+        log.info("Conversation %s waits: %s", conversation_id, outage)
 
 
 @app.task

@@ -8,7 +8,7 @@ from audit.models import Content
 from audit.protocol.canonical import canonical
 
 
-def store(shop_id: int, value: JsonValue) -> Content:
+def store(chain_id: int, value: JsonValue) -> Content:
     """The salt stops anyone from guessing a short value, such as a phone number, from its hash."""
     data = canonical({"salt": secrets.token_urlsafe(16), "value": value})
-    return Content.objects.create(shop_id=shop_id, data=data)
+    return Content.objects.create(chain_id=chain_id, data=data)

@@ -7,15 +7,47 @@ from typing import Any
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
+from django.utils import timezone
 
+from audit.actions import LEDGER
 from audit.protocol.canonical import sha256
+from audit.protocol.checkpoints import Head
 from console.models import Shop
+
+
+class Chain(models.Model):
+    """Anyone opens one. Only the signer changes it."""
+
+    name = models.CharField(max_length=200, unique=True)  # The `chain_id` in its receipts.
+    # The daemon writes a shop's first receipt before that shop is committed.
+    shop = models.ForeignKey(Shop, models.PROTECT, related_name="chains", db_constraint=False)
+    title = models.CharField(max_length=200)
+    issuer = models.CharField(max_length=200)
+    length = models.PositiveIntegerField(default=0)
+    head = models.CharField(max_length=71, blank=True)  # The last receipt's hash.
+    key = models.CharField(max_length=71, blank=True)  # The fingerprint of the key that signs its next.
+    sealed = models.PositiveIntegerField(default=0)  # Its length when the ledger last listed it.
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["shop", "-updated_at"]),
+            models.Index(fields=["shop"], condition=models.Q(length__gt=models.F("sealed")), name="unsealed"),
+        ]
+
+    @property
+    def tip(self) -> Head:
+        return Head(self.name, self.length, self.head)
+
+    @property
+    def is_ledger(self) -> bool:
+        return self.name.endswith(f"_{LEDGER}")
 
 
 class Content(models.Model):
     """A JSON value and its salt. Conversations refer to these rows, and keep no copy."""
 
-    shop = models.ForeignKey(Shop, models.PROTECT, related_name="contents")
+    chain = models.ForeignKey(Chain, models.PROTECT, related_name="contents")
     data = models.BinaryField()  # The canonical JSON of {"salt", "value"}: the very bytes that are hashed.
 
     @property
@@ -25,19 +57,6 @@ class Content(models.Model):
     @cached_property
     def value(self) -> Any:
         return json.loads(bytes(self.data))["value"]
-
-
-class Chain(models.Model):
-    name = models.CharField(max_length=200, unique=True)  # The `chain_id` in its receipts.
-    shop = models.ForeignKey(Shop, models.PROTECT, related_name="chains")
-    title = models.CharField(max_length=200)
-    issuer = models.CharField(max_length=200)
-    length = models.PositiveIntegerField(default=0)
-    head = models.CharField(max_length=71, blank=True)  # The last receipt's hash.
-    updated_at = models.DateTimeField(auto_now=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["shop", "-updated_at"])]
 
 
 class Receipt(models.Model):
@@ -52,6 +71,7 @@ class Receipt(models.Model):
     sequence = models.PositiveIntegerField()
     action = models.CharField(max_length=100)
     target = models.CharField(max_length=100)
+    risk = models.CharField(max_length=8)
     status = models.CharField(max_length=8)
     subjects = ArrayField(models.CharField(max_length=200))
     at = models.DateTimeField()
@@ -62,3 +82,18 @@ class Receipt(models.Model):
             models.UniqueConstraint(fields=["chain", "request_id"], name="one_receipt_per_request"),
         ]
         indexes = [GinIndex(fields=["subjects"], name="receipt_subjects")]
+
+
+class Custody(models.Model):
+    """Where a shop's checkpoints go, and what its last inspection found."""
+
+    shop = models.OneToOneField(Shop, models.CASCADE, related_name="custody")
+    webhook = models.BinaryField(default=b"")  # Sealed, since such an address often holds a token.
+    sent = models.PositiveIntegerField(default=0)  # The ledger's length in the last checkpoint posted.
+    sent_at = models.DateTimeField(null=True)
+    filed = models.PositiveIntegerField(default=0)  # The same, for the file.
+    due_at = models.DateTimeField(default=timezone.now)
+    inspected_at = models.DateTimeField(null=True)
+    chains = models.PositiveIntegerField(default=0)
+    receipts = models.PositiveBigIntegerField(default=0)
+    findings = models.JSONField(default=dict)  # A sentence for each faulty chain, by its name.

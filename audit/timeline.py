@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from audit import ledger
+from audit import actions
 from audit.models import Content, Receipt
 
 MESSAGES = {
-    ledger.MESSAGE_RECEIVED: ("message-square", "A message arrived"),
-    ledger.REPLY_SENT: ("message-square-reply", "The agent replied"),
+    actions.MESSAGE_RECEIVED: ("message-square", "A message arrived"),
+    actions.REPLY_SENT: ("message-square-reply", "The agent replied"),
 }
 OUTCOMES = {
     "succeeded": ("good", "Succeeded"),
@@ -47,13 +47,18 @@ def tell(receipt: Receipt) -> Told:
     """Conversations store {"text"} for messages and {"status", "summary", …} for a call's result."""
     if receipt.action in MESSAGES:
         return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
-    if receipt.action == ledger.CONFIGURATION_CHANGED:
+    if receipt.action == actions.CONFIGURATION_CHANGED:
         return Told(receipt, "settings", _field(receipt.parameters, "summary"))
-    if receipt.action == ledger.APPROVAL_DECIDED:
+    if receipt.action == actions.APPROVAL_DECIDED:
         return Told(
             receipt, "user", _field(receipt.response, "summary"), _field(receipt.parameters, "reason")
         )
-    if receipt.action == ledger.CALL_REPEATED:
+    if receipt.action == actions.CHAINS_SEALED:
+        count = len(receipt.subjects)
+        return Told(receipt, "shield-check", f"The ledger sealed {count:,} chain{'s' * (count != 1)}")
+    if receipt.action == actions.KEY_ROTATED:
+        return Told(receipt, "key-round", "The signing key handed this chain over to its successor")
+    if receipt.action == actions.CALL_REPEATED:
         return Told(receipt, "copy", f"The agent asked again for {receipt.target}, which was not run twice")
     if receipt.response is None:
         return Told(receipt, "wrench", f"The agent was allowed to run {receipt.target}")

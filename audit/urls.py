@@ -2,12 +2,16 @@
 
 from django.urls import path
 
-from audit import views
+from audit.views import chains, custody
 
 urlpatterns = [
-    path("", views.chain_list, name="audit"),
-    path("key.pem", views.public_key, name="public-key"),
-    path("<slug:chain>/", views.chain_detail, name="chain"),
-    path("<slug:chain>/<int:sequence>", views.receipt, name="receipt"),
-    path("<slug:chain>/export", views.export, name="chain-export"),
+    path("", chains.chain_list, name="audit"),
+    path("key.pem", custody.public_key, name="public-key"),
+    path("checkpoint.json", custody.checkpoint, name="checkpoint"),
+    path("integrity/", custody.overview, name="custody"),
+    path("integrity/inspect", custody.inspect, name="inspect"),
+    path("integrity/webhook", custody.webhook, name="checkpoint-webhook"),
+    path("<slug:chain>/", chains.chain_detail, name="chain"),
+    path("<slug:chain>/<int:sequence>", chains.receipt, name="receipt"),
+    path("<slug:chain>/export", chains.export, name="chain-export"),
 ]

@@ -1,17 +1,21 @@
-"""Verifies a stored chain: its signatures, its links, and the content and columns beside them."""
+"""Verifies a stored chain: its signatures, its links, and that nothing of it is missing."""
 
-import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from audit import ledger
-from audit.models import Chain, Receipt
-from audit.protocol.receipts import timestamp
+import orjson
+from nacl.signing import VerifyKey
+
+from audit import indexing, ledger, seals
+from audit.models import Chain, Content, Receipt
+from audit.protocol.checkpoints import Head
 from audit.protocol.verify import Fault, verify
-from audit.signer import signing_key
 
 ALTERED = "stored content differs from what was signed"
 MISPLACED = "a receipt of another chain"
-CUT = "receipts are missing from the end"
+UNSEALED = "its seal in the ledger was altered"
+OF_SIGNATURES = {Fault.SIGNATURE, Fault.UNREADABLE, ALTERED}
+OF_COMPLETENESS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Verification:
     length: int
     faults: dict[int, list[str]]
     """By zero-based position. Missing receipts are a fault of the position after the last."""
+    sealed: int = 0
+    """How many of its receipts the ledger vouches for."""
 
     @property
     def valid(self) -> bool:
@@ -37,40 +43,47 @@ class Verification:
     def verdicts(self) -> dict[str, bool]:
         found = {fault for faults in self.faults.values() for fault in faults}
         return {
-            "Signatures": found.isdisjoint({Fault.SIGNATURE, Fault.UNREADABLE}),
-            "Links": found.isdisjoint({Fault.LINK, Fault.SEQUENCE, Fault.STRANGER, MISPLACED, CUT}),
-            "Content": ALTERED not in found,
+            "Signatures": not found & OF_SIGNATURES,
+            "Links": not found - OF_SIGNATURES - OF_COMPLETENESS,
+            "Completeness": not found & OF_COMPLETENESS,
         }
 
 
 def verify_chain(chain: Chain) -> Verification:
-    report = verify(ledger.lines(chain), signing_key().verify_key)
+    keys = ledger.public_keys()
+    book = ledger.book_of(chain.shop)
+    try:
+        return verify_against(chain, keys, [*seals.sealed_heads(book, keys, [chain.name])] if book else [])
+    except seals.BrokenLedger:
+        unsealed = verify_against(chain, keys, [])
+        return Verification(unsealed.length, {unsealed.length: [UNSEALED]} | unsealed.faults)
+
+
+def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Head]) -> Verification:
+    """The chain's own record of its head is one more that has to be there."""
+    heads: Iterable[Head] = [*sealed, chain.tip] if chain.length else sealed
+    report = verify(ledger.lines(chain), keys, heads)
     faults: dict[int, list[str]] = {position: [*found] for position, found in report.faults.items()}
     stored = chain.receipts.select_related("parameters", "response").order_by("sequence")[: report.length]
-    for position, receipt in enumerate(stored.iterator()):
+    for position, receipt in enumerate(stored.iterator(200)):
         if position not in faults and (fault := _differs(chain, receipt)):
             faults[position] = [fault]
-    if report.length < chain.length:
-        faults[report.length] = [CUT]
-    return Verification(report.length, faults)
+    return Verification(report.length, faults, max((head.sequence for head in sealed), default=0))
 
 
 def _differs(chain: Chain, receipt: Receipt) -> str | None:
     """Only for a receipt whose signature holds, and which therefore has the format's shape."""
-    document = json.loads(bytes(receipt.line))
+    document = orjson.loads(receipt.line)
     subject = document["credentialSubject"]
     if subject["chain"]["chain_id"] != chain.name:
         return MISPLACED
-    action, outcome = subject["action"], subject["outcome"]
-    pairs = [
-        (action.get("parameters_hash"), receipt.parameters and receipt.parameters.hash),
-        (outcome.get("response_hash"), receipt.response and receipt.response.hash),
-        (document["id"], receipt.urn),
-        (subject["chain"]["sequence"], receipt.sequence),
-        (action["type"], receipt.action),
-        (action["target"]["system"], receipt.target),
-        (action["target"].get("resource", ""), " ".join(receipt.subjects)),
-        (outcome["status"], receipt.status),
-        (action["timestamp"], timestamp(receipt.at)),
-    ]
-    return ALTERED if any(signed != stored for signed, stored in pairs) else None
+    intact = (
+        indexing.is_true_to(receipt, document)
+        and _is_intact(receipt.parameters, subject["action"].get("parameters_hash"))
+        and _is_intact(receipt.response, subject["outcome"].get("response_hash"))
+    )
+    return None if intact else ALTERED
+
+
+def _is_intact(content: Content | None, signed: str | None) -> bool:
+    return signed == (content.hash if content else None)

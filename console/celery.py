@@ -23,6 +23,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.task_default_queue = Queue.TURNS.value
 app.conf.task_routes = {
     "knowledge.tasks.embed_query": {"queue": Queue.TURNS.value},  # Someone is waiting for it.
+    "audit.tasks.inspect": {"queue": Queue.INGEST.value},
     "knowledge.tasks.*": {"queue": Queue.INGEST.value},
 }
 app.autodiscover_tasks()

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from console.errors import Outage
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
@@ -23,3 +27,12 @@ def protect(get_response: Handler) -> Handler:
         return response
 
     return handle
+
+
+class ExplainOutages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Outage):
+            return None
+        if request.headers.get("HX-Request"):
+            return HttpResponse(str(error), "text/plain", status=503)
+        return render(request, "503.html", {"outage": error}, status=503)

@@ -55,6 +55,8 @@ CONTAINER_PROCESSES = _setting("CONTAINER_PROCESSES", "256")
 CONTAINER_IDLE_SECONDS = _setting("CONTAINER_IDLE_SECONDS", "900")
 SHELL = _setting("SHELL")
 CLAWNEO_SHELL = os.environ.get("CLAWNEO_SHELL", "").strip()  # The one exception, for those who move here.
+SIGNER_SOCKET = _setting("SIGNER_SOCKET")
+CHECKPOINT_FILE = _setting("CHECKPOINT_FILE")
 
 SECRET_KEY = _setting("SECRET_KEY") or SimpleLazyObject(HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
@@ -114,6 +116,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "console.middleware.ExplainOutages",
 ]
 TEMPLATES = [
     {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.db import connection
 
 from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home
@@ -116,8 +117,11 @@ def servers():
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(servers, django_db_setup):
-    """pytest-django's own fixture, once there is a server for it."""
+def django_db_setup(servers, django_db_setup, django_db_blocker):
+    """pytest-django's own fixture, once there is a server for it. It empties tables with TRUNCATE."""
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        for table in ("audit_receipt", "audit_chain", "audit_content"):
+            cursor.execute(f"ALTER TABLE {table} DISABLE TRIGGER never_emptied")
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,7 @@ RULES = {
     "shops/<slug:shop>/settings/": OPERATORS,
     "shops/<slug:shop>/policy/": OPERATORS,
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
+    "shops/<slug:shop>/audit/integrity/webhook": OPERATORS,
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,

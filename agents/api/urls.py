@@ -11,6 +11,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from agents.api import containers, messages
 from agents.runtime.inbox import MAX_TEXT
 from console.access import public
+from console.errors import Outage
 
 # No documentation page: it would load from a CDN. The document itself is at openapi.json.
 api = NinjaAPI(
@@ -46,6 +47,11 @@ def no_database(request: HttpRequest, _error: Exception) -> HttpResponse:
     response = api.create_response(request, {"detail": detail}, status=503)
     response["Retry-After"] = "5"
     return response
+
+
+@api.exception_handler(Outage)
+def outage(request: HttpRequest, error: Outage) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=503)
 
 
 @public

@@ -549,6 +549,7 @@ class Migration(migrations.Migration):
                 ("received_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
+                ("outages", models.PositiveIntegerField(default=0)),
                 (
                     "conversation",
                     models.ForeignKey(
@@ -582,12 +583,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("trouble", models.TextField(blank=True)),
-                (
-                    "content",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.content"
-                    ),
-                ),
                 (
                     "receipt",
                     models.ForeignKey(

@@ -75,6 +75,7 @@ class Turn(models.Model):
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
+    outages = models.PositiveIntegerField(default=0)  # Attempts that ended because the signer was away.
 
     class Meta:
         constraints = [
@@ -88,6 +89,10 @@ class Turn(models.Model):
     @property
     def text(self) -> str:
         return str(self.message.value["text"])
+
+    @property
+    def started_before(self) -> bool:
+        return self.attempts > 1
 
     @property
     def is_decision(self) -> bool:
@@ -166,10 +171,10 @@ class Reply(models.Model):
     """The outbox: what the agent said in the end. Channels read it from here."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="reply")
-    content = models.ForeignKey(Content, models.PROTECT, related_name="+")
     receipt = models.ForeignKey(Receipt, models.PROTECT, related_name="+")
     trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
 
     @property
     def text(self) -> str:
-        return str(self.content.value["text"])
+        assert self.receipt.parameters
+        return str(self.receipt.parameters.value["text"])

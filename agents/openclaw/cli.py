@@ -8,7 +8,6 @@ from importlib.metadata import version
 from uuid import uuid4
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Count, Max, Min, Q
 from pydantic import JsonValue
 
@@ -20,7 +19,7 @@ from agents.models import Agent, Channel, Turn
 from agents.policy.openclaw.writing import tools_block
 from agents.tools import all_tools
 from agents.tools.exec import Outcome
-from audit import content, ledger
+from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
 from console import problems
 from console.changes import Actor
@@ -119,10 +118,9 @@ def _skills(agent: Agent) -> Report:
     return Report({"skills": []}, "Skills (0/0 ready)\nThis version of Keepword does not load skills.")
 
 
-@transaction.atomic
 def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:
     statement = Statement(
-        principal=ledger.principal_id(actor),
+        principal=actions.principal_id(actor),
         action="data.api.read",
         risk=Risk.LOW,
         status=Status.FAILURE if outcome.exit_code else Status.SUCCESS,
@@ -130,10 +128,10 @@ def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -
         subjects=(f"agent:{agent.slug}",),
     )
     summary = f"{actor.label} asked {agent.full_name} for “{' '.join(argv)}”"
-    asked = content.store(agent.shop_id, {"command": [*argv]})
-    said = content.store(agent.shop_id, {"summary": summary, "data": outcome.model_dump(exclude={"notes"})})
-    chain = ledger.standing_chain(agent.shop, "status", "Status API reports")
-    ledger.append(chain.pk, uuid4().hex, statement, asked, said)
+    said: dict[str, JsonValue] = {"summary": summary, "data": outcome.model_dump(exclude={"notes"})}
+    ledger.append(
+        ledger.standing(agent.shop, actions.STATUS), uuid4().hex, statement, {"command": [*argv]}, said
+    )
 
 
 def _in_words(container: ContainerStatus) -> str:

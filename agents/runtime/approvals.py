@@ -135,7 +135,7 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
         approver=approver,
         fingerprint=fingerprint,
         content=content.store(
-            shop_id, {"proposal": proposal.model_dump(mode="json"), "reason": ruling.reason}
+            conversation.chain_id, {"proposal": proposal.model_dump(mode="json"), "reason": ruling.reason}
         ),
         expires_at=timezone.now() + LIVES[approver],
     )

@@ -24,13 +24,14 @@ from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES
 from agents.tools import find_tool
 from agents.tools.base import Context, Tool
+from audit import ledger
 from audit.protocol.canonical import sha256
 from console import live
-from console.errors import Refusal
+from console.errors import Outage, Refusal
 
 MAX_CALLS_PER_TURN = 24
 # After these the turn is resumed, by this worker or another. They are not the tool's failure.
-INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
+INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError, Outage)
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,10 @@ class _TurnedDown(Exception):
 
 def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     """Brings a call to its outcome, from wherever an earlier attempt left it."""
+    if call.outcome_id is None and call.step.turn.started_before:
+        with lease.fenced():
+            receipts.recover(call)
+            call.save()
     if call.outcome_id:
         return None
     conversation = call.step.turn.conversation
@@ -77,9 +82,10 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
     if isinstance(proposal, Result):
         return _finish(call, context, proposal)
     with context.fenced():
-        if held := _hold(context.policy, tool, call, arguments, proposal):
-            return _finish(call, context, held)
-        _admit(tool, call, context)
+        if not (held := _hold(context.policy, tool, call, arguments, proposal)):
+            _admit(tool, call, context)
+    if held:  # Only now, so that no receipt names an approval that was never committed.
+        return _finish(call, context, held)
     return _finish(call, context, _run(tool, call, replace(context, proposal=proposal), arguments))
 
 
@@ -138,6 +144,8 @@ def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
     if tool.changes:
         call.intent = receipts.intent(call)
         live.publish(context.shop.pk, context.conversation.topic)
+    else:
+        ledger.public_keys()  # Its one receipt comes afterwards, so first see that the signer is there.
     call.save()
 
 

@@ -50,7 +50,7 @@ def add_turn(
 ) -> Turn:
     """The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
-    message = content.store(shop_id, {"text": text})
+    message = content.store(conversation.chain_id, {"text": text})
     turn = conversation.turns.create(external_id=external_id, message=message, kind=kind)
     Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
     live.publish(shop_id, conversation.topic, "conversations", "overview")

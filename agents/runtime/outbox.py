@@ -14,7 +14,6 @@ from agents.runtime import receipts
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
 from agents.tools import find_tool
-from audit import content
 from console import live, problems
 
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
@@ -62,8 +61,8 @@ def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> No
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
     shop_id = turn.conversation.agent.shop_id
     distinct = dict.fromkeys(filter(None, [*parts, _question(turn)]))
-    said = content.store(shop_id, {"text": "\n\n".join(distinct)})
-    Reply.objects.create(turn=turn, content=said, receipt=receipts.reply(turn, said), trouble=trouble)
+    receipt = receipts.reply(turn, "\n\n".join(distinct))  # An earlier attempt's words stand, if it has any.
+    Reply.objects.create(turn=turn, receipt=receipt, trouble=trouble)
     turn.answered_at = timezone.now()
     turn.save(update_fields=["answered_at"])
     live.publish(shop_id, turn.topic, turn.conversation.topic, "conversations", "overview")

@@ -26,6 +26,7 @@ LEFT_OUT_OF_SCHEMAS = {
     "minLength",
     "maxLength",
     "maxItems",
+    "pattern",
     "maximum",
     "exclusiveMaximum",
 }

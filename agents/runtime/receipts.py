@@ -3,8 +3,8 @@
 from agents.models import Approval, Call, Turn
 from agents.results import CallStatus, Result
 from agents.tools import find_tool
-from audit import content, ledger
-from audit.models import Content, Receipt
+from audit import actions, ledger
+from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement, Status
 from console.changes import Actor
 
@@ -19,11 +19,11 @@ STATUSES = {
 
 
 def message(turn: Turn) -> Receipt:
-    return _words(turn, ledger.MESSAGE_RECEIVED, turn.message)
+    return _words(turn, actions.MESSAGE_RECEIVED, turn.message)
 
 
-def reply(turn: Turn, said: Content) -> Receipt:
-    return _words(turn, ledger.REPLY_SENT, said)
+def reply(turn: Turn, text: str) -> Receipt:
+    return _words(turn, actions.REPLY_SENT, {"text": text})
 
 
 def intent(call: Call) -> Receipt:
@@ -34,12 +34,19 @@ def outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Recei
     return _call(call, result, repeats)
 
 
+def recover(call: Call) -> None:
+    """The daemon commits a receipt before the worker notes it, so an interrupted call may have some."""
+    written = Receipt.objects.filter(chain=call.step.turn.conversation.chain_id)
+    call.intent = written.filter(request_id=f"{call.uid} intent").first()
+    call.outcome = written.filter(request_id=f"{call.uid} outcome").first()
+
+
 def decision(approval: Approval, decider: Actor) -> Receipt:
     """Answers the pending receipt of the call that asked."""
     conversation, agreed = approval.conversation, approval.state == Approval.State.APPROVED
     statement = Statement(
-        principal=ledger.principal_id(decider),
-        action=ledger.APPROVAL_DECIDED,
+        principal=actions.principal_id(decider),
+        action=actions.APPROVAL_DECIDED,
         risk=Risk.MEDIUM,
         status=Status.SUCCESS if agreed else Status.FAILURE,
         target=approval.call.tool,
@@ -48,16 +55,15 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
         correlation_id=str(approval.call.uid),
         runtime={"approval": str(approval.uid), "approver": str(approval.approver)},
     )
-    said = content.store(
-        conversation.principal.shop_id, {"summary": f"{approval.outcome}. {approval.wording}"}
-    )
-    return ledger.append(conversation.chain_id, f"{approval.uid} decision", statement, approval.content, said)
+    said: ledger.Said = {"summary": f"{approval.outcome}. {approval.wording}"}
+    request_id = f"{approval.uid} {approval.state} {decider.id}"
+    return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
 
-def _words(turn: Turn, action: str, said: Content) -> Receipt:
+def _words(turn: Turn, action: str, said: ledger.Said) -> Receipt:
     conversation = turn.conversation
     statement = Statement(
-        principal=ledger.principal_id(conversation.principal.actor),
+        principal=actions.principal_id(conversation.principal.actor),
         action=action,
         risk=Risk.LOW,
         status=Status.SUCCESS,
@@ -76,11 +82,11 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
     if call.approvals:
         runtime["approvals"] = " ".join(str(each.uid) for each in call.approvals)
     if repeats:
-        action, risk = ledger.CALL_REPEATED, Risk.LOW
+        action, risk = actions.CALL_REPEATED, Risk.LOW
         runtime["repeats"] = str(repeats.uid)
     status = STATUSES[result.status] if result else Status.PENDING
     statement = Statement(
-        principal=ledger.principal_id(conversation.principal.actor),
+        principal=actions.principal_id(conversation.principal.actor),
         action=action,
         risk=risk,
         status=status,
@@ -91,6 +97,6 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
         model=None if call.approvals or turn.kind == Turn.Kind.CALL else call.step.model,
         runtime=runtime,
     )
-    response = content.store(conversation.agent.shop_id, result.model_dump(mode="json")) if result else None
+    response = result.model_dump(mode="json") if result else None
     request_id = f"{call.uid} {'outcome' if result else 'intent'}"
     return ledger.append(conversation.chain_id, request_id, statement, call.arguments, response)

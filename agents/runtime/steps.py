@@ -23,10 +23,10 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
-    shop_id, text = turn.conversation.agent.shop_id, _storable(answer.text).strip()
+    chain_id, text = turn.conversation.chain_id, _storable(answer.text).strip()
     step = turn.steps.create(
         number=number,
-        said=content.store(shop_id, {"text": text[:MAX_TEXT]}) if text else None,
+        said=content.store(chain_id, {"text": text[:MAX_TEXT]}) if text else None,
         cut_off=answer.cut_off or len(text) > MAX_TEXT,
         model=model,
         input_tokens=max(0, min(answer.input_tokens, MAX_TOKENS)),
@@ -36,7 +36,7 @@ def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
         step.calls.create(
             model_call_id=call.id if NAME.fullmatch(call.id) else "",
             tool=_name(call),
-            arguments=content.store(shop_id, _arguments(call)),
+            arguments=content.store(chain_id, _arguments(call)),
         )
     prefetch_related_objects([step], CALLS)
     return step

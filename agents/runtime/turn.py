@@ -6,6 +6,8 @@ from its stored steps and repeats nothing.
 
 import time
 
+from django.db.models import F
+
 from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Step, Turn
@@ -16,6 +18,7 @@ from agents.runtime.steps import store_step
 from agents.runtime.transcript import with_calls
 from console import live
 from console.database import release_connection
+from console.errors import Outage
 
 MAX_STEPS = 8
 MAX_ATTEMPTS = 5
@@ -26,7 +29,12 @@ def answer_waiting(conversation_id: int) -> None:
     """Answers a conversation's messages in order. Calling it twice, or for nothing, is harmless."""
     with hold(conversation_id) as lease:
         while lease and (turn := lease.next_turn()):
-            _answer(lease, turn)
+            try:
+                _answer(lease, turn)
+            except Outage:  # The message is not to blame. It waits, and the sweep tries again.
+                Turn.objects.filter(pk=turn.pk).update(outages=F("outages") + 1)
+                lease.release()
+                raise
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
@@ -36,8 +44,8 @@ def _answer(lease: Lease, turn: Turn) -> None:
             approvals.read_answer(turn)
         decisions = approvals.resume(turn)
     # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = turn.attempts > MAX_ATTEMPTS or direct.is_abandoned(turn)
-    is_fresh = turn.kind == Turn.Kind.MESSAGE and turn.attempts == 1 and not decisions
+    hopeless = turn.attempts - turn.outages > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    is_fresh = turn.kind == Turn.Kind.MESSAGE and not (turn.started_before or decisions)
     steps = [] if is_fresh else list(with_calls(turn.steps.all()))
     for step in steps:
         _settle(lease, step, may_run=not hopeless)

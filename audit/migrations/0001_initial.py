@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -26,11 +27,16 @@ class Migration(migrations.Migration):
                 ("issuer", models.CharField(max_length=200)),
                 ("length", models.PositiveIntegerField(default=0)),
                 ("head", models.CharField(blank=True, max_length=71)),
+                ("key", models.CharField(blank=True, max_length=71)),
+                ("sealed", models.PositiveIntegerField(default=0)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (
                     "shop",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="chains", to="console.shop"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="chains",
+                        to="console.shop",
                     ),
                 ),
             ],
@@ -46,11 +52,35 @@ class Migration(migrations.Migration):
                 ),
                 ("data", models.BinaryField()),
                 (
-                    "shop",
+                    "chain",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="contents",
-                        to="console.shop",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="contents", to="audit.chain"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Custody",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("webhook", models.BinaryField(default=b"")),
+                ("sent", models.PositiveIntegerField(default=0)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("filed", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("inspected_at", models.DateTimeField(null=True)),
+                ("chains", models.PositiveIntegerField(default=0)),
+                ("receipts", models.PositiveBigIntegerField(default=0)),
+                ("findings", models.JSONField(default=dict)),
+                (
+                    "shop",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="custody", to="console.shop"
                     ),
                 ),
             ],
@@ -70,6 +100,7 @@ class Migration(migrations.Migration):
                 ("sequence", models.PositiveIntegerField()),
                 ("action", models.CharField(max_length=100)),
                 ("target", models.CharField(max_length=100)),
+                ("risk", models.CharField(max_length=8)),
                 ("status", models.CharField(max_length=8)),
                 (
                     "subjects",
@@ -107,6 +138,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="chain",
             index=models.Index(fields=["shop", "-updated_at"], name="audit_chain_shop_id_4be269_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="chain",
+            index=models.Index(
+                condition=models.Q(("length__gt", models.F("sealed"))), fields=["shop"], name="unsealed"
+            ),
         ),
         migrations.AddIndex(
             model_name="receipt",

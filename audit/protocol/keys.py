@@ -1,12 +1,40 @@
-"""Ed25519 keys in PEM: PKCS#8 for the private one, SPKI for the public one."""
+"""Ed25519 keys and signatures as text. In PEM, a private key is PKCS#8 and a public one SPKI."""
 
 import base64
+import re
 
+from nacl.exceptions import BadSignatureError
 from nacl.signing import SigningKey, VerifyKey
+
+from audit.protocol.canonical import sha256
 
 # For Ed25519, each DER structure is a fixed prefix and then the key's 32 bytes (RFC 8410).
 PRIVATE_PREFIX = bytes.fromhex("302e020100300506032b657004220420")
 PUBLIC_PREFIX = bytes.fromhex("302a300506032b6570032100")
+SIGNATURE = re.compile(r"u[A-Za-z0-9_-]{85}[AQgw]")  # The last character's spare bits are zero.
+
+
+def fingerprint(key: VerifyKey) -> str:
+    return sha256(bytes(key))
+
+
+def multibase(data: bytes) -> str:
+    return "u" + base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def from_multibase(text: str) -> bytes:
+    return base64.urlsafe_b64decode(text[1:] + "==")
+
+
+def signature_of(message: bytes, key: SigningKey) -> str:
+    return multibase(key.sign(message).signature)
+
+
+def has_signed(key: VerifyKey, message: bytes, signature: str) -> bool:
+    try:
+        return bool(SIGNATURE.fullmatch(signature) and key.verify(message, from_multibase(signature)))
+    except BadSignatureError:
+        return False
 
 
 def private_pem(key: SigningKey) -> str:

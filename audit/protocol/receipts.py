@@ -1,6 +1,5 @@
 """Writes and signs receipts in the Agent Receipts 0.6.0 format."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,9 +7,10 @@ from enum import StrEnum
 from typing import Any
 from uuid import uuid4
 
-from nacl.signing import SigningKey
+from nacl.signing import SigningKey, VerifyKey
 
 from audit.protocol.canonical import canonical, sha256
+from audit.protocol.keys import fingerprint, multibase, signature_of
 
 VERSION = "0.6.0"
 CONTEXT = ["https://www.w3.org/ns/credentials/v2", "https://agentreceipts.ai/context/v3"]
@@ -68,8 +68,19 @@ class Signed:
     hash: str
 
 
-def issue(statement: Statement, place: Place, key: SigningKey, at: datetime) -> Signed:
+def issue(
+    statement: Statement,
+    place: Place,
+    key: SigningKey,
+    at: datetime,
+    successor: VerifyKey | None = None,
+    peer: Mapping[str, int | str] | None = None,
+) -> Signed:
+    """`successor` signs from the next receipt on. `peer` is the process that asked a daemon for this one."""
     time = timestamp(at)
+    subject = _subject(statement, place, time)
+    subject["action"]["peer_credential"] = peer
+    subject["keyRotation"] = _rotation(key.verify_key, successor) if successor else None
     receipt = without_nulls(
         {
             "@context": CONTEXT,
@@ -82,16 +93,16 @@ def issue(statement: Statement, place: Place, key: SigningKey, at: datetime) -> 
                 "runtime": dict(statement.runtime) or None,
             },
             "issuanceDate": time,
-            "credentialSubject": _subject(statement, place, time),
+            "credentialSubject": subject,
         }
     )
     message = canonical(receipt)
     receipt["proof"] = {
         "type": PROOF_TYPE,
         "created": time,
-        "verificationMethod": f"{place.issuer}#key-{sha256(bytes(key.verify_key))[7:23]}",
+        "verificationMethod": f"{place.issuer}#key-{fingerprint(key.verify_key)[7:23]}",
         "proofPurpose": "assertionMethod",
-        "proofValue": "u" + base64.urlsafe_b64encode(key.sign(message).signature).decode().rstrip("="),
+        "proofValue": signature_of(message, key),
     }
     return Signed(receipt["id"], canonical(receipt), sha256(message))
 
@@ -110,6 +121,18 @@ def without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: without_nulls(each) for name, each in value.items() if each is not None or name == LINK}
     return [without_nulls(each) for each in value] if isinstance(value, list) else value
+
+
+def _rotation(old: VerifyKey, new: VerifyKey) -> dict[str, str]:
+    return {
+        "event_type": "key_rotated",
+        "signed_with": "old",
+        "old_algorithm": "ed25519",
+        "new_algorithm": "ed25519",
+        "new_public_key": multibase(bytes(new)),
+        "old_key_fingerprint": fingerprint(old),
+        "new_key_fingerprint": fingerprint(new),
+    }
 
 
 def _subject(statement: Statement, place: Place, time: str) -> dict[str, Any]:

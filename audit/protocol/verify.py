@@ -1,28 +1,27 @@
 """Checks a chain of receipts, from the bytes as they were given."""
 
-import base64
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from nacl.exceptions import BadSignatureError
 from nacl.signing import VerifyKey
 
 from audit.protocol.canonical import sha256
+from audit.protocol.checkpoints import Head
+from audit.protocol.keys import from_multibase, has_signed
 from audit.protocol.receipts import LINK, PROOF_TYPE, message_of
-
-PROOF_VALUE = re.compile(r"u[A-Za-z0-9_-]{85}[AQgw]")  # The last character's spare bits are zero.
 
 
 class Fault(StrEnum):
     UNREADABLE = "unreadable receipt"
     SIGNATURE = "invalid signature"
-    LINK = "broken hash link"
+    LINK = "hash link"
     SEQUENCE = "wrong sequence number"
     STRANGER = "another chain or issuer"
+    CUT = "receipts are missing from the end"
+    REWRITTEN = "not the receipt that was sealed here"
 
 
 @dataclass(frozen=True)
@@ -47,25 +46,43 @@ class _Reading:
     sequence: int
     link: str | None
     hash: str
-    signed: bool
+    key: VerifyKey | None
+    """Of the given ones, that which signed it."""
+    successor: VerifyKey | None
 
 
-def verify(lines: Iterable[bytes], key: VerifyKey) -> Report:
+def verify(lines: Iterable[bytes], keys: Sequence[VerifyKey], heads: Iterable[Head] = ()) -> Report:
+    """The chain may begin under any of `keys`, and has to hold each of `heads`."""
     faults: dict[int, list[Fault]] = {}
+    expected: dict[int, set[str]] = {}
+    for head in heads:
+        expected.setdefault(head.sequence, set()).add(head.receipt_hash)
     previous: _Reading | None = None
     length = 0
     for length, line in enumerate(lines, 1):
-        reading = _read(line, key)
-        if found := _faults(reading, previous, first=length == 1):
+        reading = _read(line, keys)
+        found = _faults(reading, previous, first=length == 1)
+        if reading and not found and expected.get(reading.sequence, {reading.hash}) != {reading.hash}:
+            found = [Fault.REWRITTEN]
+        if found:
             faults[length - 1] = found
+        if reading and reading.key:
+            keys = [reading.successor or reading.key]
         previous = reading
+    if length < max(expected, default=0):
+        faults[length] = [Fault.CUT]
     return Report(length, faults)
+
+
+def is_signed(line: bytes, keys: Sequence[VerifyKey]) -> bool:
+    reading = _read(line, keys)
+    return bool(reading and reading.key)
 
 
 def _faults(reading: _Reading | None, previous: _Reading | None, *, first: bool) -> list[Fault]:
     if reading is None:
         return [Fault.UNREADABLE]
-    checks = {Fault.SIGNATURE: reading.signed}
+    checks = {Fault.SIGNATURE: reading.key is not None}
     if first:
         checks |= {Fault.LINK: reading.link is None, Fault.SEQUENCE: reading.sequence == 1}
     elif previous is None:
@@ -79,30 +96,23 @@ def _faults(reading: _Reading | None, previous: _Reading | None, *, first: bool)
     return [fault for fault, passed in checks.items() if not passed]
 
 
-def _read(line: bytes, key: VerifyKey) -> _Reading | None:
+def _read(line: bytes, keys: Sequence[VerifyKey]) -> _Reading | None:
     try:
         receipt = json.loads(line, object_pairs_hook=_without_duplicates)
         chain = receipt["credentialSubject"]["chain"]
         message = message_of(receipt)
+        proof, rotation = receipt["proof"], receipt["credentialSubject"].get("keyRotation")
+        signers = (key for key in keys if has_signed(key, message, proof["proofValue"]))
         return _Reading(
             owner=(chain["chain_id"], receipt["issuer"]["id"]),
             sequence=int(chain["sequence"]),
             link=chain[LINK],
             hash=sha256(message),
-            signed=_is_signed(message, receipt["proof"], key),
+            key=next(signers, None) if proof["type"] == PROOF_TYPE else None,
+            successor=VerifyKey(from_multibase(rotation["new_public_key"])) if rotation else None,
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
-
-
-def _is_signed(message: bytes, proof: dict[str, str], key: VerifyKey) -> bool:
-    if proof["type"] != PROOF_TYPE or not PROOF_VALUE.fullmatch(proof["proofValue"]):
-        return False
-    try:
-        key.verify(message, base64.urlsafe_b64decode(proof["proofValue"][1:] + "=="))
-    except BadSignatureError:
-        return False
-    return True
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

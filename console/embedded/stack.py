@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 
 from django.conf import settings
 
@@ -57,6 +58,9 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     """Returns what the first run has to say: the sign-ins, which no log may hold."""
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
+    if settings.SIGNER_SOCKET and not Path(settings.SIGNER_SOCKET).is_socket():
+        supervisor.say(f"Waiting for `keepword signer` at {settings.SIGNER_SOCKET}")
+        supervisor.wait_until(Path(settings.SIGNER_SOCKET).is_socket, "The signer")
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
     supervisor.start(_command("worker-ingest", "worker", "ingest"))

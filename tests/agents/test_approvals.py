@@ -14,7 +14,7 @@ from agents.editing import set_paused
 from agents.models import Approval, Turn
 from agents.runtime.approvals import MAX_WAITING
 from agents.runtime.turn import answer_waiting
-from audit import ledger
+from audit import actions, ledger
 from audit.verification import verify_chain
 from console.changes import Actor
 from console.errors import Refusal
@@ -236,7 +236,7 @@ class TestAskingStaff:
         merchant.post(f"{INBOX}/{waiting().pk}/", {"decision": "once"})
 
         assert heard().startswith("Order 1001 is placed")
-        decided = Turn.objects.first().conversation.chain.receipts.get(action=ledger.APPROVAL_DECIDED)
+        decided = Turn.objects.first().conversation.chain.receipts.get(action=actions.APPROVAL_DECIDED)
         assert f'"did:keepword:user:{merchant.user.pk}"'.encode() in bytes(decided.line)
         assert "Approved by merchant@" in merchant.get(f"{INBOX}/settled/").text
 

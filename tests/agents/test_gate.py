@@ -7,7 +7,7 @@ import pytest
 from agents import editing
 from agents.runtime import gate
 from agents.tools import all_tools
-from audit import ledger
+from audit import actions, ledger
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from tests.catalogues import publish
@@ -103,7 +103,7 @@ def test_a_repeated_action_runs_once_in_a_turn_and_again_in_the_next(model, say,
 
     assert [order.total for order in shop.orders.all()] == [25]
     assert [(each.status, each.data["number"]) for each in said.results] == [("succeeded", 1001)] * 3
-    assert said.turn.conversation.chain.receipts.filter(action=ledger.CALL_REPEATED).count() == 2
+    assert said.turn.conversation.chain.receipts.filter(action=actions.CALL_REPEATED).count() == 2
 
     model.script = [call("create_order", **TEA)]
     say("The same again")

@@ -8,36 +8,14 @@ from django.db import connection
 
 from audit import content, ledger
 from audit.models import Content, Receipt
-from audit.protocol.receipts import Risk, Statement, Status
 from audit.verification import verify_chain
 from console import shops
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home
+from tests.audit.chains import append, unguarded
 
 AUDIT = "/shops/tea-house/audit"
-
-
-def append(chain, request_id, subject="order:1042"):
-    statement = Statement(
-        principal="did:keepword:customer:1",
-        action="data.api.write",
-        risk=Risk.MEDIUM,
-        status=Status.SUCCESS,
-        target="create_order",
-        subjects=(subject,),
-    )
-    response = content.store(chain.shop_id, {"status": "succeeded", "summary": f"Placed {subject}."})
-    return ledger.append(chain.pk, request_id, statement, None, response)
-
-
-@pytest.fixture
-def chain(shop):
-    chain = ledger.open_chain(shop, "tea-house-support", "A conversation")
-    for number in range(1, 4):
-        append(chain, str(number), f"order:104{number}")
-    chain.refresh_from_db()
-    return chain
 
 
 def test_a_repeated_request_gets_its_first_receipt(chain):
@@ -45,8 +23,8 @@ def test_a_repeated_request_gets_its_first_receipt(chain):
     assert chain.receipts.count() == 3
 
 
-def test_equal_content_has_different_hashes(shop):
-    assert content.store(shop.pk, "0912345678").hash != content.store(shop.pk, "0912345678").hash
+def test_equal_content_has_different_hashes(chain):
+    assert content.store(chain.pk, "0912345678").hash != content.store(chain.pk, "0912345678").hash
 
 
 @pytest.mark.django_db(transaction=True)
@@ -73,14 +51,15 @@ def edit_line(receipt):
     [
         (edit_line, ["Signatures", "Links"]),
         (lambda receipt: Receipt.objects.filter(pk=receipt.pk).update(line=b"\xff"), ["Signatures", "Links"]),
-        (lambda receipt: receipt.delete(), ["Links"]),
-        (lambda receipt: receipt.chain.receipts.filter(sequence__gte=2).delete(), ["Links"]),
-        (lambda receipt: Receipt.objects.filter(pk=receipt.pk).update(subjects=[]), ["Content"]),
-        (lambda receipt: Content.objects.filter(pk=receipt.response_id).update(data=b"{"), ["Content"]),
+        (lambda receipt: receipt.delete(), ["Links", "Completeness"]),
+        (lambda receipt: receipt.chain.receipts.filter(sequence__gte=2).delete(), ["Completeness"]),
+        (lambda receipt: Receipt.objects.filter(pk=receipt.pk).update(subjects=[]), ["Signatures"]),
+        (lambda receipt: Content.objects.filter(pk=receipt.response_id).update(data=b"{"), ["Signatures"]),
     ],
 )
 def test_tampering_with_the_database_is_found_and_shown(chain, signed_in, tamper, broken):
-    tamper(chain.receipts.get(sequence=2))
+    with unguarded():
+        tamper(chain.receipts.get(sequence=2))
 
     verification = verify_chain(chain)
 

@@ -46,14 +46,14 @@ def test_the_reference_sdk_accepts_our_chains_whatever_they_name(subject):
     theirs = [obsigna.AgentReceipt.model_validate_json(line) for line in lines]
 
     assert obsigna.verify_chain(theirs, keys.public_pem(KEY.verify_key)).valid
-    assert verify(lines, KEY.verify_key).valid
+    assert verify(lines, [KEY.verify_key]).valid
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the shared vectors are not beside this checkout")
 def test_we_accept_the_reference_sdks_chain():
     key = keys.read_public((SHARED / "obsigna-chain.pub").read_text())
 
-    report = verify((SHARED / "obsigna-chain.jsonl").read_bytes().splitlines(), key)
+    report = verify((SHARED / "obsigna-chain.jsonl").read_bytes().splitlines(), [key])
 
     assert (report.valid, report.length, report.broken_at) == (True, 12, -1)
 
@@ -68,7 +68,7 @@ def test_changing_any_signed_byte_breaks_the_chain_at_that_receipt(position, dat
     line[offset] ^= data.draw(st.integers(1, 255))
     lines[position] = bytes(line)
 
-    assert verify(lines, KEY.verify_key).broken_at == position
+    assert verify(lines, [KEY.verify_key]).broken_at == position
 
 
 @pytest.mark.parametrize("position", range(LENGTH - 1))
@@ -78,7 +78,7 @@ def test_dropping_swapping_or_inserting_a_receipt_is_pointed_at(position):
     stranger = chain(name="chain_b")[position + 1]
 
     for tampered in ([second, *rest], [second, first, *rest], [stranger, first, second, *rest]):
-        assert verify(before + tampered, KEY.verify_key).broken_at == position
+        assert verify(before + tampered, [KEY.verify_key]).broken_at == position
 
 
 def test_a_field_added_after_signing_and_a_repeated_name_are_caught():
@@ -86,13 +86,13 @@ def test_a_field_added_after_signing_and_a_repeated_name_are_caught():
     added = json.dumps({**json.loads(line), "note": "approved"}).encode()
     repeated = b'{"version":"0.1.0",' + line[1:]
 
-    assert verify([added], KEY.verify_key).faults == {0: [Fault.SIGNATURE]}
-    assert verify([repeated], KEY.verify_key).faults == {0: [Fault.UNREADABLE]}
+    assert verify([added], [KEY.verify_key]).faults == {0: [Fault.SIGNATURE]}
+    assert verify([repeated], [KEY.verify_key]).faults == {0: [Fault.UNREADABLE]}
 
 
 def test_an_empty_chain_and_another_keys_chain_are_not_valid():
-    assert not verify([], KEY.verify_key).valid
-    assert not verify(chain(key=SigningKey.generate()), KEY.verify_key).valid
+    assert not verify([], [KEY.verify_key]).valid
+    assert not verify(chain(key=SigningKey.generate()), [KEY.verify_key]).valid
 
 
 @seeded
@@ -100,7 +100,7 @@ def test_an_empty_chain_and_another_keys_chain_are_not_valid():
     st.binary() | st.recursive(st.none() | st.text(), st.lists).map(lambda each: json.dumps(each).encode())
 )
 def test_anything_else_is_unreadable(line):
-    assert verify([line], KEY.verify_key).faults == {0: [Fault.UNREADABLE]}
+    assert verify([line], [KEY.verify_key]).faults == {0: [Fault.UNREADABLE]}
 
 
 def test_keys_round_trip_with_the_reference_sdks():

@@ -1,10 +1,10 @@
 """A scripted language model on loopback, in OpenAI's and Anthropic's wire formats."""
 
 import json
-import threading
 from base64 import b64decode
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.servers.loopback import Handler, Loopback
 
 
 @dataclass
@@ -57,27 +57,16 @@ def call(name, /, **arguments):
     return Say(calls=[(name, arguments)])
 
 
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(Loopback):
     """Plays `script` in order, then says "Done.". An entry may be a function of the request."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.script, self.requests = [], []
-        self.closing = threading.Event()
-        self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.host}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
+        self.url += "/v1"
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
@@ -97,9 +86,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(raw.body.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def _pairing_fault(asked, answered):

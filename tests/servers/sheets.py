@@ -4,11 +4,9 @@ import base64
 import json
 import re
 import secrets
-import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, quote, urlsplit
 
 from cryptography.exceptions import InvalidSignature
@@ -17,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from openpyxl.utils import get_column_letter, range_boundaries
 
 from tests.knowledge.sheets import xlsx
+from tests.servers.loopback import Handler, Loopback
 
 EMAIL = "reader@keepword-test.iam.gserviceaccount.com"
 PAGE = b"<!DOCTYPE html><html><body>Sign in to continue</body></html>"
@@ -75,24 +74,14 @@ def api_error(status, name, reason=""):
     return as_json({"error": {"code": status, "status": name, "details": [{"reason": reason}]}}, status)
 
 
-class Google(ThreadingHTTPServer):
+class Google(Loopback):
     """`faults` replaces the answer to any request whose address holds the key."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.sheets, self.faults, self.requests, self.tokens = [], {}, [], []
         self.token_seconds, self.public_key = 3599, None
-        self.closing, self._downloads = threading.Event(), {}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
+        self._downloads = {}
 
     def add(self, *arguments, **options):
         self.sheets.append(Sheet(*arguments, **options))
@@ -174,7 +163,7 @@ class Google(ThreadingHTTPServer):
         return as_json({"valueRanges": [_values(name, quoted[name]) for name in query["ranges"]]})
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         form = parse_qs(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode())
         raw = self.server.answer(self.path, self.headers.get("Authorization", ""), form)
@@ -189,9 +178,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(raw.body)
 
     do_POST = do_GET
-
-    def log_message(self, *_):
-        pass
 
 
 def _decoded(part):

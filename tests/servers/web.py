@@ -1,11 +1,11 @@
 """A web site on loopback, and the replies of Brave Search and SearXNG."""
 
 import json
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.servers.loopback import Handler, Loopback
 
 
 @dataclass
@@ -45,29 +45,17 @@ def searxng(*hits, unresponsive=()):
     return Page(json.dumps({"results": results, "unresponsive_engines": unresponsive}), "application/json")
 
 
-class Site(ThreadingHTTPServer):
+class Site(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.pages, self.visits = {}, []
-        self.closing = threading.Event()
-        self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.host}"
 
     def serve(self, page, at="/"):
         self.pages[at] = page
         return self.url + at
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.server.visits.append(Visit(url.path, dict(parse_qsl(url.query)), dict(self.headers)))
@@ -87,6 +75,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(drip.start)
         while not self.server.closing.wait(0.02):
             self.wfile.write(b"a")
-
-    def log_message(self, *_):
-        pass

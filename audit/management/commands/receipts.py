@@ -1,33 +1,91 @@
 """`keepword receipts`."""
 
 import sys
+from pathlib import Path
 
 from django.conf import settings
 
-from audit import ledger
+from audit import inspection, ledger
 from audit.models import Chain
+from audit.protocol.checkpoints import MAX_BYTES, Head
 from audit.protocol.keys import public_pem
-from audit.signer import signing_key
-from console.commands import ActionCommand
+from audit.protocol.verify import is_signed
+from audit.signer import keyring, roles, rotation, signer
+from console.commands import ActionCommand, require_database, shop_named
 from console.errors import Refusal
 
 
 class Command(ActionCommand):
-    help = "Export receipt chains, and the key that verifies them."
+    help = "Export, seal and verify receipt chains, and manage the key that signs them."
 
     def add_actions(self) -> None:
         self.action("export", self.export).add_argument("chain_id", metavar="CHAIN_ID")
-        self.action("pubkey", self.pubkey, offline=True)
+        self.action("pubkey", self.pubkey, offline=True).add_argument(
+            "--chain", metavar="CHAIN_ID", help="only the key that this chain began under"
+        )
+        self.action("checkpoint", self.checkpoint).add_argument("--shop", required=True, metavar="SLUG")
+        inspect = self.action("inspect", self.inspect)
+        inspect.add_argument("--shop", required=True, metavar="SLUG")
+        inspect.add_argument("--checkpoint", type=Path, metavar="FILE", help="one kept elsewhere, or a log")
+        self.action("rotate", self.rotate)
+        grant = self.action("grant", self.grant)
+        grant.add_argument("--workers", required=True, metavar="ROLE")
+        grant.add_argument("--signer", required=True, metavar="ROLE")
 
     def export(self, chain_id: str) -> None:
         """Print a chain as JSON Lines, byte for byte as it was signed."""
-        chain = Chain.objects.filter(name=chain_id).first()
-        if chain is None:
-            raise Refusal(f'There is no chain "{chain_id}". The Audit page lists them.')
-        sys.stdout.buffer.writelines(line + b"\n" for line in ledger.lines(chain))
+        sys.stdout.buffer.writelines(line + b"\n" for line in ledger.lines(_chain_named(chain_id)))
 
-    def pubkey(self) -> None:
-        """Print the public key as PEM."""
-        if not settings.HOME.signing_key_file.exists():
+    def pubkey(self, chain: str | None) -> None:
+        """Print the public key as PEM. After a rotation there are several, oldest first."""
+        if not (settings.SIGNER_SOCKET or keyring.exists()):
             raise Refusal(f"{settings.HOME.root} has no key yet. Run `keepword up`, or check KEEPWORD_HOME.")
-        self.stdout.write(public_pem(signing_key().verify_key))
+        keys = ledger.public_keys()
+        if chain:
+            require_database()
+            first = next(ledger.lines(_chain_named(chain)), b"")
+            if not (keys := [key for key in keys if is_signed(first, [key])]):
+                raise Refusal(f"No key of this installation signed the first receipt of {chain}.")
+        self.stdout.write("".join(map(public_pem, keys)))
+
+    def checkpoint(self, shop: str) -> None:
+        """Seal a shop's chains, and print the signed checkpoint of them all. Keep it somewhere else."""
+        found = shop_named(shop)
+        self.stdout.write(signer().checkpoint(found.pk, found.slug, None))
+
+    def inspect(self, shop: str, checkpoint: Path | None) -> None:
+        """Verify all of a shop's stored chains, and name any that is broken, cut or gone. Exits 1 if so."""
+        found = shop_named(shop)
+        held: list[Head] = []
+        if checkpoint and not (held := inspection.heads_in(_read(checkpoint), found, ledger.public_keys())):
+            raise Refusal(f"{checkpoint} has no checkpoint of {shop}. Give that shop's own.")
+        result = inspection.inspect(found, held)
+        for name, finding in result.findings.items():
+            self.stdout.write(f"{name}: {finding}")
+        checked = f"{result.receipts:,} receipts in {result.chains:,} chains"
+        self.stdout.write(f"Checked {checked}. Faulty chains: {len(result.findings):,}.")
+        if result.findings:
+            sys.exit(1)
+
+    def rotate(self) -> None:
+        """Make a new signing key. Old chains stay valid. With a daemon, run this as its user."""
+        self.stdout.write(f"The signing key is now {rotation.rotate()}. Back up the home's keys folder.")
+
+    def grant(self, workers: str, signer: str) -> None:
+        """Let one database role append receipts, and the other only read them. Repeat after an upgrade."""
+        roles.grant(workers, signer)
+        self.stdout.write(f"{signer} may append receipts. {workers} may only read them.")
+
+
+def _chain_named(name: str) -> Chain:
+    if chain := Chain.objects.filter(name=name).first():
+        return chain
+    raise Refusal(f'There is no chain "{name}". The Audit page lists them.')
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read ({error.strerror}). Check its name.") from None

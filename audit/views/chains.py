@@ -6,10 +6,9 @@ from django.urls import reverse
 
 from audit import ledger
 from audit.finding import find_receipts
-from audit.protocol.keys import public_pem
-from audit.signer import signing_key
 from audit.timeline import tell
 from audit.verification import verify_chain
+from audit.views.downloads import download
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.paging import PAGE_SIZE, page_of, query_of
 
@@ -50,13 +49,4 @@ def receipt(request: ShopRequest, chain: str, sequence: int) -> HttpResponse:
 def export(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
     lines = b"".join(line + b"\n" for line in ledger.lines(found))
-    return _download(f"{found.name}.jsonl", lines, "application/jsonl")
-
-
-@shop_view(AUDITORS)
-def public_key(request: ShopRequest) -> HttpResponse:
-    return _download("keepword.pem", public_pem(signing_key().verify_key).encode(), "application/x-pem-file")
-
-
-def _download(name: str, data: bytes, kind: str) -> HttpResponse:
-    return HttpResponse(data, kind, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+    return download(f"{found.name}.jsonl", lines, "application/jsonl")

@@ -1,0 +1,20 @@
+"""The names in Keepword's own receipts and chains."""
+
+from console.changes import Actor
+
+# Action types that the public taxonomy lacks take a reverse-domain prefix.
+MESSAGE_RECEIVED = "org.keepword.message.receive"
+REPLY_SENT = "org.keepword.message.reply"
+CALL_REPEATED = "org.keepword.call.repeat"
+APPROVAL_DECIDED = "org.keepword.approval.decide"
+CHAINS_SEALED = "org.keepword.ledger.seal"
+CONFIGURATION_CHANGED = "system.settings.modify"
+KEY_ROTATED = "agent.key.rotate"
+
+# The chains that a shop has one of.
+CONFIGURATION, STATUS, LEDGER = "configuration", "status", "ledger"
+TITLES = {CONFIGURATION: "Configuration changes", STATUS: "Status API reports", LEDGER: "Ledger of seals"}
+
+
+def principal_id(actor: Actor) -> str:
+    return f"did:keepword:{actor.id}"

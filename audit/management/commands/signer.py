@@ -1,0 +1,44 @@
+"""`keepword signer`: the daemon that holds the key."""
+
+import os
+import pwd
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from audit.signer.daemon import Daemon
+from console.errors import Refusal
+
+
+class Command(BaseCommand):
+    help = "Hold the signing key behind KEEPWORD_SIGNER_SOCKET, and append receipts for the users allowed."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--allow", action="append", metavar="USER", help="a name or id; repeat it. Default: this user"
+        )
+
+    def handle(self, *args: Any, allow: list[str] | None, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        try:
+            if not settings.SIGNER_SOCKET:
+                raise Refusal("Set KEEPWORD_SIGNER_SOCKET to the socket's path, here and for the workers.")
+            user_ids = {*map(_user_id, allow)} if allow else {os.geteuid()}
+            with Daemon(Path(settings.SIGNER_SOCKET), user_ids) as daemon:
+                self.stdout.write(f"The signer listens at {settings.SIGNER_SOCKET}")
+                self.stdout.flush()
+                daemon.serve_forever()
+        except Refusal as refusal:
+            raise CommandError(str(refusal), returncode=2) from None
+
+
+def _user_id(user: str) -> int:
+    try:
+        return int(user) if user.isdecimal() else pwd.getpwnam(user).pw_uid
+    except KeyError:
+        raise Refusal(f'There is no user "{user}" on this machine. Give a name or a numeric id.') from None

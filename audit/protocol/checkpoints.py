@@ -1,0 +1,84 @@
+"""Checkpoints: signed statements of how far chains had come, to be kept somewhere else.
+
+The form is that of the reference daemon's. Keepword's may add the `heads` of further chains, under a second
+signature that covers the first one's fields too.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from nacl.signing import SigningKey, VerifyKey
+
+from audit.protocol.canonical import canonical
+from audit.protocol.keys import fingerprint, has_signed, signature_of
+from audit.protocol.receipts import timestamp
+
+SIGNED = ("chain_id", "sequence", "receipt_hash", "timestamp")
+VALUE = re.compile(r"\S")
+MAX_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True)
+class Head:
+    chain_id: str
+    sequence: int
+    receipt_hash: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    timestamp: str
+    heads: tuple[Head, ...]
+    """The first is that of the chain which it is a checkpoint of."""
+
+
+def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | None = None) -> str:
+    fields: dict[str, Any] = {**asdict(head), "timestamp": timestamp(at)}
+    proof = {
+        "verification_method": fingerprint(key.verify_key),
+        "signature": signature_of(canonical(fields), key),
+    }
+    if others is not None:
+        fields["heads"] = {
+            each.chain_id: {"sequence": each.sequence, "receipt_hash": each.receipt_hash} for each in others
+        }
+        proof["heads_signature"] = signature_of(canonical(fields), key)
+    return json.dumps(fields | proof)
+
+
+def read_all(data: bytes, keys: Sequence[VerifyKey]) -> list[Checkpoint]:
+    """One checkpoint, however it is laid out, or a log with one a line. Raises ValueError otherwise."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
+    try:
+        text, documents, at = data.decode(json.detect_encoding(data)), [], 0
+        while found := VALUE.search(text, at):
+            document, at = json.JSONDecoder().raw_decode(text, found.start())
+            documents.append(document)
+    except (ValueError, RecursionError):
+        raise ValueError("it is not JSON") from None
+    if not documents:
+        raise ValueError("it is empty")
+    return [read(document, keys) for document in documents]
+
+
+def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
+    """Takes one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
+    try:
+        document = document.get("payload", document)
+        fields = {name: document[name] for name in SIGNED}
+        signed = [(canonical(fields), document["signature"])]
+        if others := document.get("heads", {}):
+            signed.append((canonical(fields | {"heads": others}), document["heads_signature"]))
+        if not all(any(has_signed(key, *each) for key in keys) for each in signed):
+            raise ValueError("it was altered, or signed with another key")
+        first = Head(fields["chain_id"], fields["sequence"], fields["receipt_hash"])
+        return Checkpoint(
+            fields["timestamp"], (first, *(Head(name, **each) for name, each in others.items()))
+        )
+    except (AttributeError, KeyError, TypeError):
+        raise ValueError("it is not a checkpoint") from None

@@ -1,0 +1,53 @@
+"""A seal is a receipt in a shop's ledger chain that lists the heads of its other chains."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+import orjson
+from nacl.signing import VerifyKey
+
+from audit import actions
+from audit.models import Chain
+from audit.protocol.checkpoints import Head
+from audit.protocol.receipts import Risk, Statement, Status
+from audit.protocol.verify import is_signed
+from console.changes import SYSTEM
+from console.errors import Refusal
+
+
+class BrokenLedger(Refusal):
+    pass
+
+
+def statement_of(heads: Sequence[Head]) -> Statement:
+    """The chains' names are its subjects, so a chain's seals can be found."""
+    return Statement(
+        principal=actions.principal_id(SYSTEM),
+        action=actions.CHAINS_SEALED,
+        risk=Risk.LOW,
+        status=Status.SUCCESS,
+        target="ledger",
+        subjects=tuple(head.chain_id for head in heads),
+        runtime={head.chain_id: f"{head.sequence} {head.receipt_hash}" for head in heads},
+    )
+
+
+def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str] | None) -> Iterator[Head]:
+    """Every head that was ever sealed for these chains, or for all."""
+    seals = ledger.receipts.filter(action=actions.CHAINS_SEALED).order_by("sequence")
+    if names is not None:
+        seals = seals.filter(subjects__overlap=[*names])
+    for sequence, line in seals.values_list("sequence", "line").iterator():
+        if not is_signed(bytes(line), keys):
+            raise BrokenLedger(f"Receipt {sequence} of {ledger.name} was altered. Restore it from a backup.")
+        for name, head in orjson.loads(line)["issuer"].get("runtime", {}).items():
+            if names is None or name in names:
+                length, receipt_hash = head.split()
+                yield Head(name, int(length), receipt_hash)
+
+
+def furthest(heads: Iterable[Head]) -> list[Head]:
+    """Of each chain. A later seal cannot take back an earlier one."""
+    best: dict[str, Head] = {}
+    for head in heads:
+        best[head.chain_id] = max(best.get(head.chain_id, head), head, key=lambda each: each.sequence)
+    return [*best.values()]

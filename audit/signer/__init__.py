@@ -1,0 +1,11 @@
+"""Whoever holds the key and writes receipts: this process, or a daemon under another user."""
+
+from django.conf import settings
+
+from audit.signer.base import Signer
+from audit.signer.client import Remote
+from audit.signer.local import Local
+
+
+def signer() -> Signer:
+    return Remote(settings.SIGNER_SOCKET) if settings.SIGNER_SOCKET else Local()

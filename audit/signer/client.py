@@ -1,0 +1,44 @@
+"""Asks the daemon. Its answer to `append` is the acknowledgement that the receipt is committed."""
+
+import socket
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from audit.signer import wire
+from audit.signer.base import Entry, SignerDown
+from console.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Remote:
+    path: str
+
+    def append(self, entry: Entry) -> int:
+        return int(self._ask("append", entry=entry.model_dump(mode="json")))
+
+    def seal(self, shop_id: int, slug: str) -> str:
+        return str(self._ask("seal", shop_id=shop_id, slug=slug))
+
+    def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
+        return str(self._ask("checkpoint", shop_id=shop_id, slug=slug, chains=chains))
+
+    def public_keys(self) -> list[str]:
+        return list(self._ask("public_keys"))
+
+    def _ask(self, method: str, **arguments: object) -> Any:
+        try:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(wire.TIMEOUT_SECONDS)
+                connection.connect(self.path)
+                with suppress(BrokenPipeError):  # A stranger is answered without being heard.
+                    wire.send(connection, [method, arguments])
+                reply = wire.receive(connection)
+        except OSError as error:
+            raise SignerDown(
+                f"The signer does not answer ({error.strerror or error}), and nothing is done without a "
+                "receipt. Start `keepword signer`, and check KEEPWORD_SIGNER_SOCKET."
+            ) from None
+        if "value" not in reply:
+            raise SignerDown(reply["down"]) if "down" in reply else Refusal(reply["refused"])
+        return reply["value"]

@@ -1,0 +1,89 @@
+"""Serves the signer on a Unix socket, to the users that it is told to trust."""
+
+import logging
+import os
+import socket
+import socketserver
+import struct
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError, DataError, connection
+from pydantic import validate_call
+
+from audit.signer import keyring, wire
+from audit.signer.local import Local
+from console.errors import Refusal
+
+METHODS = ("append", "seal", "checkpoint", "public_keys")
+CHECKED = {name: validate_call(getattr(Local, name)) for name in METHODS}
+
+log = logging.getLogger(__name__)
+
+
+class Daemon(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 512
+
+    def __init__(self, path: Path, user_ids: Collection[int]) -> None:
+        self.user_ids, self._path = user_ids, path
+        try:
+            _clear(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            super().__init__(str(path), _Handler)
+        except OSError as error:
+            raise Refusal(
+                f"Cannot listen at {path} ({error.strerror or error}). Set KEEPWORD_SIGNER_SOCKET to a short "
+                "path in a folder that only this user can write to."
+            ) from None
+        path.chmod(0o666)  # The kernel says who connected, and that decides.
+
+    def __exit__(self, *_: object) -> None:
+        self.server_close()
+        self._path.unlink(missing_ok=True)
+
+
+class _Handler(socketserver.BaseRequestHandler):
+    server: Daemon
+
+    def handle(self) -> None:
+        self.request.settimeout(wire.TIMEOUT_SECONDS)
+        pid, uid, gid = struct.unpack(
+            "iII", self.request.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        )
+        with suppress(OSError):  # It left. Asking again is safe.
+            if uid not in self.server.user_ids:
+                log.warning("User %s, process %s, was turned away", uid, pid)
+                refusal = f"The signer does not serve user {uid}. Start it with `--allow {uid}`."
+                return wire.send(self.request, {"down": refusal})
+            peer: dict[str, int | str] = {"platform": sys.platform, "pid": pid, "uid": uid, "gid": gid}
+            return wire.send(self.request, self._answer(Local(peer)))
+        return None
+
+    def _answer(self, signer: Local) -> dict[str, Any]:
+        try:
+            method, arguments = wire.receive(self.request)
+            return {"value": CHECKED[method](signer, **arguments)}
+        except Refusal as refusal:
+            return {"refused" if keyring.exists() else "down": str(refusal)}
+        except (ValueError, KeyError, TypeError, RecursionError, ObjectDoesNotExist, DataError) as error:
+            # Not the error's words, which may quote a customer's.
+            return {"refused": f"The signer cannot do that ({type(error).__name__}). Run the same version."}
+        except DatabaseError as error:
+            log.warning("The database failed: %s", error)
+            return {"down": "The signer cannot use the database. Check its log and KEEPWORD_DATABASE_URL."}
+        finally:
+            connection.close()
+
+
+def _clear(path: Path) -> None:
+    """Removes the socket that a killed daemon left, but not a living one's."""
+    if path.is_socket():
+        with socket.socket(socket.AF_UNIX) as trial:
+            if trial.connect_ex(os.fspath(path)) == 0:
+                raise Refusal(f"A signer already listens at {path}. Stop it first.")
+        path.unlink()

@@ -1,0 +1,46 @@
+"""The signing keys: private files in the home. The newest signs; older ones only hand their chains over."""
+
+from functools import cache
+from itertools import count, takewhile
+from pathlib import Path
+
+from django.conf import settings
+from nacl.signing import SigningKey
+
+from audit.models import Receipt
+from audit.protocol import keys
+from console.errors import Refusal
+from console.home import keep_first
+
+
+def signing_keys() -> list[SigningKey]:
+    """Oldest first. The first is made when it is first needed."""
+    if not exists() and Receipt.objects.exists():
+        # A new key would break every chain that it went on to sign.
+        raise Refusal(f"The key that signed the receipts is missing. Restore {_path(1)} from a backup.")
+    return [*map(_load, _paths() or [_path(1)])]
+
+
+def exists() -> bool:
+    return _path(1).exists()
+
+
+def add_key() -> None:
+    _load(_path(len(signing_keys()) + 1))
+
+
+def _paths() -> list[Path]:
+    return [*takewhile(Path.exists, map(_path, count(1)))]
+
+
+def _path(number: int) -> Path:
+    first: Path = settings.HOME.signing_key_file
+    return first if number == 1 else first.with_suffix(f".{number}.pem")
+
+
+@cache
+def _load(path: Path) -> SigningKey:
+    try:
+        return keys.read_private(keep_first(path, keys.private_pem(SigningKey.generate()).encode()).decode())
+    except ValueError:
+        raise Refusal(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None

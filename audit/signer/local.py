@@ -1,0 +1,135 @@
+"""The signer itself, in a worker or in the daemon. Every receipt is written here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from nacl.signing import SigningKey
+
+from audit import actions, content, indexing, seals
+from audit.models import Chain, Content, Receipt
+from audit.protocol import checkpoints
+from audit.protocol.checkpoints import Head
+from audit.protocol.keys import fingerprint, public_pem
+from audit.protocol.receipts import Place, Risk, Statement, Status, issue
+from audit.signer import keyring
+from audit.signer.base import Entry, Standing
+from console.changes import SYSTEM
+from console.errors import Refusal
+from console.models import Shop
+
+HEADS_A_SEAL = 200
+
+
+@dataclass(frozen=True)
+class Local:
+    peer: dict[str, int | str] | None = None
+    """The process that the daemon found at the other end of its socket."""
+
+    @transaction.atomic(savepoint=False)
+    def append(self, entry: Entry) -> int:
+        chain = _locked(entry.chain)
+        if chain.is_ledger or entry.statement.action in (actions.CHAINS_SEALED, actions.KEY_ROTATED):
+            raise Refusal("Only the signer itself seals chains and rotates keys.")
+        if earlier := chain.receipts.filter(request_id=entry.request_id).values_list("pk", flat=True).first():
+            return earlier
+        parameters, response = _content(chain, entry.parameters), _content(chain, entry.response)
+        statement = replace(
+            entry.statement,
+            parameters_hash=parameters.hash if parameters else None,
+            response_hash=response.hash if response else None,
+        )
+        place = {"request_id": entry.request_id, "parameters": parameters, "response": response}
+        return _write(chain, statement, _handed_over(chain), peer=self.peer, **place).pk
+
+    def seal(self, shop_id: int, slug: str) -> str:
+        return checkpoints.write(_sealed(shop_id, slug).tip, keyring.signing_keys()[-1], timezone.now())
+
+    def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
+        """Its heads are the ledger's word and not the chains', which may have been cut since."""
+        ledger, keys = _sealed(shop_id, slug), keyring.signing_keys()
+        heads = seals.furthest(seals.sealed_heads(ledger, [key.verify_key for key in keys], chains))
+        return checkpoints.write(ledger.tip, keys[-1], timezone.now(), heads)
+
+    def public_keys(self) -> list[str]:
+        return [public_pem(key.verify_key) for key in keyring.signing_keys()]
+
+
+@transaction.atomic
+def _sealed(shop_id: int, slug: str) -> Chain:
+    ledger = _locked(Standing(shop_id=shop_id, slug=slug, purpose=actions.LEDGER))
+    key = _handed_over(ledger)
+    changed = Chain.objects.filter(shop=shop_id, length__gt=F("sealed")).exclude(pk=ledger.pk)
+    # A chain that is being written waits for nobody here: the seal is of what it held when it was read.
+    chains = [*changed.order_by("pk")]
+    for start in range(0, len(chains) or int(not ledger.length), HEADS_A_SEAL):
+        heads: list[Head] = [chain.tip for chain in chains[start : start + HEADS_A_SEAL]]
+        _write(ledger, seals.statement_of(heads), key)
+    idle = set(changed.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
+    marked = [Chain(pk=chain.pk, sealed=chain.length) for chain in chains if chain.pk in idle]
+    Chain.objects.bulk_update(marked, ["sealed"], batch_size=HEADS_A_SEAL)
+    return ledger
+
+
+def _locked(chain: int | Standing) -> Chain:
+    locking = Chain.objects.select_for_update(no_key=True)
+    if isinstance(chain, int):
+        return locking.get(pk=chain)
+    first_time: dict[str, Any] = {
+        "title": actions.TITLES[chain.purpose],
+        "issuer": f"did:keepword:shop:{chain.slug}",
+    }
+    found = locking.get_or_create(first_time | {"shop_id": chain.shop_id}, name=chain.name)[0]
+    if found.shop_id != chain.shop_id:  # An earlier attempt to create this shop was rolled back.
+        if Shop.objects.filter(pk=found.shop_id).exists():
+            raise Refusal(f"{chain.name} is another shop's chain.")
+        found.shop_id = chain.shop_id
+        found.save(update_fields=["shop"])
+    return found
+
+
+def _content(chain: Chain, given: int | dict[str, Any] | None) -> Content | None:
+    if isinstance(given, dict):
+        return content.store(chain.pk, given)
+    return None if given is None else chain.contents.get(pk=given)
+
+
+def _handed_over(chain: Chain) -> SigningKey:
+    """The newest key. If an older one signed this chain so far, its last act is to name its successor."""
+    keys = keyring.signing_keys()
+    newest = keys[-1]
+    if chain.key in ("", fingerprint(newest.verify_key)):
+        return newest
+    outgoing = next((key for key in keys if fingerprint(key.verify_key) == chain.key), None)
+    if outgoing is None:
+        raise Refusal(f"The key of {chain.name} is not here. Give every signer the same signing*.pem files.")
+    rotation = Statement(
+        principal=actions.principal_id(SYSTEM),
+        action=actions.KEY_ROTATED,
+        risk=Risk.HIGH,
+        status=Status.SUCCESS,
+        target="signer",
+    )
+    _write(chain, rotation, outgoing, successor=newest)
+    return newest
+
+
+def _write(
+    chain: Chain,
+    statement: Statement,
+    key: SigningKey,
+    *,
+    successor: SigningKey | None = None,
+    peer: dict[str, int | str] | None = None,
+    request_id: str = "",
+    **contents: Content | None,
+) -> Receipt:
+    place = Place(chain.name, chain.issuer, chain.length + 1, chain.head or None)
+    signed = issue(statement, place, key, timezone.now(), successor and successor.verify_key, peer)
+    chain.length, chain.head = place.sequence, signed.hash
+    chain.key = fingerprint((successor or key).verify_key)
+    chain.save(update_fields=["length", "head", "key", "updated_at"])
+    return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents)

@@ -1,0 +1,47 @@
+"""Divides the database between the signer's role and everyone else's."""
+
+from django.db import DatabaseError, connection, transaction
+from psycopg.sql import SQL, Identifier
+
+from console.errors import Refusal
+
+GRANTS = """
+GRANT USAGE ON SCHEMA public TO {workers}, {signer};
+GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {workers};
+GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO {workers};
+REVOKE ALL ON audit_receipt, audit_chain, audit_content FROM {workers}, {signer};
+GRANT SELECT ON audit_receipt, audit_chain, audit_content TO {workers}, {signer};
+GRANT INSERT ON audit_chain, audit_content TO {workers};
+GRANT UPDATE ON audit_content TO {workers};
+GRANT INSERT ON audit_receipt, audit_chain, audit_content TO {signer};
+GRANT UPDATE ON audit_chain TO {signer};
+GRANT SELECT ON console_shop TO {signer};
+"""
+CAN_WRITE = (
+    "SELECT has_table_privilege(%s, oid, 'INSERT, UPDATE, DELETE, TRUNCATE') OR pg_has_role(%s, relowner, "
+    "'MEMBER') FROM pg_class WHERE oid = 'audit_receipt'::regclass"
+)
+
+
+@transaction.atomic
+def grant(workers: str, signer: str) -> None:
+    """As the tables' owner. Workers may open a chain and erase content, and only read receipts."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                SQL(GRANTS).format(workers=Identifier(workers), signer=Identifier(signer)).as_string()
+            )
+    except DatabaseError as error:
+        raise Refusal(
+            f"Nothing was granted: {error}. Create both roles, and run this as the owner."
+        ) from None
+    if can_write_receipts(workers):
+        raise Refusal(f"{workers} could still write receipts. Name a role of its own, which owns no table.")
+
+
+def can_write_receipts(role: str | None = None) -> bool:
+    """By default, whether this process's own role can."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_user")
+        cursor.execute(CAN_WRITE, [role or cursor.fetchone()[0]] * 2)
+        return bool(cursor.fetchone()[0])

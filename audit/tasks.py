@@ -1,0 +1,45 @@
+"""Audit's scheduled work. Any of it may be lost or repeated."""
+
+from contextlib import suppress
+
+from audit import custody, ledger
+from console import problems
+from console.celery import app
+from console.errors import Outage, Refusal
+from console.models import Shop
+
+SEAL_SECONDS = 60
+WATCH_SECONDS = 5
+
+
+@app.task
+def watch_signer() -> None:
+    try:
+        ledger.public_keys()
+    except Refusal as refusal:
+        problems.report(None, "signer", "No receipt can be signed, so no agent acts", str(refusal))
+    else:
+        problems.resolve(None, "signer")
+
+
+@app.task
+def tend_all() -> None:
+    for shop_id in Shop.objects.values_list("pk", flat=True):
+        seal.apply_async((shop_id,), expires=SEAL_SECONDS)
+        inspect.apply_async((shop_id,), expires=SEAL_SECONDS)
+
+
+@app.task
+def seal(shop_id: int) -> None:
+    with suppress(Outage):  # `watch_signer` tells of it.
+        custody.seal_and_send(Shop.objects.get(pk=shop_id))
+
+
+@app.task
+def inspect(shop_id: int) -> None:
+    with suppress(Outage):
+        custody.inspect_if_due(Shop.objects.get(pk=shop_id))
+
+
+app.add_periodic_task(WATCH_SECONDS, watch_signer.s(), name="watch the signer", expires=WATCH_SECONDS)
+app.add_periodic_task(SEAL_SECONDS, tend_all.s(), name="seal and inspect receipts", expires=SEAL_SECONDS)

@@ -1,0 +1,105 @@
+"""The Integrity page: the signer, the ledger's checkpoints and the last inspection."""
+
+from contextlib import suppress
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from audit import custody, inspection, ledger, tasks
+from audit.protocol.checkpoints import MAX_BYTES
+from audit.protocol.keys import fingerprint, public_pem
+from audit.signer import roles, signer
+from audit.views.downloads import download
+from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+MAX_UPLOAD_BYTES = min(MAX_BYTES, 50 * 2**20)
+
+
+class CheckpointForm(forms.Form):
+    file = forms.FileField(
+        label="A checkpoint that you kept", widget=forms.FileInput({"data-max-bytes": MAX_UPLOAD_BYTES})
+    )
+
+
+class WebhookForm(forms.Form):
+    url = forms.CharField(
+        label="Webhook address",
+        required=False,
+        max_length=custody.MAX_URL,
+        widget=forms.TextInput({"placeholder": "https://", "autocomplete": "off", "inputmode": "url"}),
+    )
+
+
+@shop_view(AUDITORS)
+def overview(request: ShopRequest) -> HttpResponse:
+    form = CheckpointForm(request.POST, request.FILES) if request.method == "POST" else CheckpointForm()
+    compared = None
+    if form.is_valid():
+        try:
+            held = inspection.heads_in(form.cleaned_data["file"].read(), request.shop, ledger.public_keys())
+            if not held:
+                raise Refusal(f"That file has no checkpoint of {request.shop.name}. Choose this shop's own.")
+            compared = inspection.inspect(request.shop, held)
+        except Refusal as refusal:
+            form.add_error("file", str(refusal))
+    return _page(request, checkpoint_form=form, compared=compared)
+
+
+@shop_view(AUDITORS)
+@require_POST
+def inspect(request: ShopRequest) -> HttpResponse:
+    custody.ask_for_inspection(request.shop)
+    tasks.inspect.delay_on_commit(request.shop.pk)
+    messages.success(request, "The inspection is queued. Its result will appear here.")
+    return redirect("custody", request.shop.slug)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def webhook(request: ShopRequest) -> HttpResponse:
+    form = WebhookForm(request.POST)
+    if form.is_valid():
+        try:
+            custody.set_webhook(request.actor, request.shop, form.cleaned_data["url"])
+        except Refusal as refusal:
+            form.add_error("url", str(refusal))
+        else:
+            tasks.seal.delay_on_commit(request.shop.pk)
+            return redirect("custody", request.shop.slug)
+    return _page(request, webhook_form=form)
+
+
+@shop_view(AUDITORS)
+def checkpoint(request: ShopRequest) -> HttpResponse:
+    signed = signer().checkpoint(request.shop.pk, request.shop.slug, None)
+    return download(f"{request.shop.slug}-checkpoint.json", f"{signed}\n".encode(), "application/json")
+
+
+@shop_view(AUDITORS)
+def public_key(request: ShopRequest) -> HttpResponse:
+    pem = "".join(map(public_pem, ledger.public_keys()))
+    return download("keepword.pem", pem.encode(), "application/x-pem-file")
+
+
+def _page(request: ShopRequest, **given: object) -> HttpResponse:
+    context: dict[str, object] = {
+        "custody": custody.of(request.shop),
+        "book": ledger.book_of(request.shop),
+        "daemon": bool(settings.SIGNER_SOCKET),
+        "can_write": roles.can_write_receipts(),
+        "filed": bool(settings.CHECKPOINT_FILE),
+        "checkpoint_form": CheckpointForm(),
+        "webhook_form": WebhookForm(),
+    }
+    with suppress(Refusal):  # The Overview's problem says what to do.
+        context["webhook"] = custody.webhook_of(request.shop)
+    try:
+        context["keys"] = [*map(fingerprint, reversed(ledger.public_keys()))]
+    except Refusal as refusal:
+        context["signer_fault"] = str(refusal)
+    return render(request, "audit/custody.html", context | given)
