@@ -1,0 +1,92 @@
+"""Lets an agent look up what a session's receipts say was done."""
+
+from typing import Annotated, Literal
+
+from django.db.models import Count, Exists, OuterRef, QuerySet, Value
+from django.db.models.functions import Replace
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+
+from agents.results import CallStatus, Result
+from agents.sessions import SessionName, session_named
+from agents.tools.base import Context, Tool
+from audit.models import Receipt
+from audit.protocol.receipts import Risk, Status
+from console.errors import Refusal
+
+DEFAULT_RESULTS = 20
+MAX_RESULTS = 200
+DOMAINS = ("agent", "communication", "data", "document", "filesystem", "financial", "network", "system")
+OWN_TYPES = "org.keepword."
+
+# Models write an empty string for what they mean to leave out.
+Tidy = BeforeValidator(lambda value: (value.strip().lower() or None) if isinstance(value, str) else value)
+
+
+class Filters(BaseModel, frozen=True):
+    model_config = ConfigDict(extra="forbid")  # A misspelt filter must not quietly match everything.
+
+    action_type: Annotated[Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")] | None, Tidy] = Field(
+        None, description="Such as filesystem.file.read"
+    )
+    risk_level: Annotated[Risk | None, Tidy] = None
+    status: Annotated[Literal["success", "failure"] | None, Tidy] = None
+    limit: int | None = Field(None, ge=1, description=f"{DEFAULT_RESULTS} if left out")
+    session_id: SessionName = Field(None, description="Leave out for this conversation")
+
+
+class QueryReceipts(Tool[Filters]):
+    name = "ar_query_receipts"
+    label = "Query receipts"
+    description = "List the actions that a conversation's signed receipts record, newest first, with totals."
+    arguments = Filters
+    changes = False
+    action = "data.api.read"
+    risk = Risk.LOW
+
+    def run(self, context: Context, arguments: Filters) -> Result:
+        chain = session_named(context.conversation, arguments.session_id).chain
+        receipts = chain.receipts.all()
+        by_action = _counts(receipts, "action")
+        wanted = arguments.action_type
+        if wanted and wanted not in by_action and not _is_an_action_type(wanted):
+            raise Refusal(f'"{wanted}" is not an action type. This session has: {", ".join(by_action)}.')
+        matching = _actions(receipts, arguments).order_by("-sequence")
+        shown = matching[: min(arguments.limit or DEFAULT_RESULTS, MAX_RESULTS)]
+        results: list[JsonValue] = [
+            *map(dict, shown.values("action", "risk", "target", "status", "sequence"))
+        ]
+        total = sum(by_action.values())
+        return Result(
+            status=CallStatus.SUCCEEDED,
+            summary=f"Showing {len(results)} of {matching.count():,} matching actions. The totals count all "
+            f"{total:,} receipts of {chain.name}, messages and intents included.",
+            data={
+                "total_receipts": total,
+                "by_risk": {**_counts(receipts, "risk")},
+                "by_status": {**_counts(receipts, "status")},
+                "by_action": {**by_action},
+                "results": results,
+            },
+        )
+
+
+def _actions(receipts: QuerySet[Receipt], filters: Filters) -> QuerySet[Receipt]:
+    """An intent gives way to its outcome. Messages and the like are no actions, unless they are asked for."""
+    answer = receipts.filter(request_id=Replace(OuterRef("request_id"), Value(" intent"), Value(" outcome")))
+    actions = receipts.exclude(Exists(answer), status=Status.PENDING, request_id__endswith=" intent")
+    if not filters.action_type:
+        actions = actions.exclude(action__startswith=OWN_TYPES)
+    given = {"action": filters.action_type, "risk": filters.risk_level, "status": filters.status}
+    return actions.filter(**{column: value for column, value in given.items() if value})
+
+
+def _counts(receipts: QuerySet[Receipt], column: str) -> dict[str, int]:
+    return dict(receipts.order_by(column).values_list(column).annotate(Count("pk")))
+
+
+def _is_an_action_type(name: str) -> bool:
+    domain, *rest = name.split(".")
+    return name == "unknown" or name.startswith(OWN_TYPES) or (domain in DOMAINS and len(rest) == 2)
+
+
+TOOL = QueryReceipts()
