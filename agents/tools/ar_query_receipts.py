@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from django.db.models import Count, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Replace
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, Field, JsonValue
 
 from agents.results import CallStatus, Result
 from agents.sessions import SessionName, session_named
@@ -22,9 +22,7 @@ OWN_TYPES = "org.keepword."
 Tidy = BeforeValidator(lambda value: (value.strip().lower() or None) if isinstance(value, str) else value)
 
 
-class Filters(BaseModel, frozen=True):
-    model_config = ConfigDict(extra="forbid")  # A misspelt filter must not quietly match everything.
-
+class Filters(BaseModel, frozen=True, extra="forbid"):  # A misspelt filter must not match everything.
     action_type: Annotated[Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")] | None, Tidy] = Field(
         None, description="Such as filesystem.file.read"
     )
@@ -52,9 +50,8 @@ class QueryReceipts(Tool[Filters]):
             raise Refusal(f'"{wanted}" is not an action type. This session has: {", ".join(by_action)}.')
         matching = _actions(receipts, arguments).order_by("-sequence")
         shown = matching[: min(arguments.limit or DEFAULT_RESULTS, MAX_RESULTS)]
-        results: list[JsonValue] = [
-            *map(dict, shown.values("action", "risk", "target", "status", "sequence"))
-        ]
+        columns = ("action", "risk", "target", "status", "sequence")
+        results: list[JsonValue] = [{name: getattr(each, name) for name in columns} for each in shown]
         total = sum(by_action.values())
         return Result(
             status=CallStatus.SUCCEEDED,

@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
-from nacl.signing import SigningKey
+from nacl.signing import SigningKey, VerifyKey
 
 from audit import actions, content, indexing, seals
 from audit.models import Chain, Content, Receipt
@@ -42,8 +42,8 @@ class Local:
             parameters_hash=parameters.hash if parameters else None,
             response_hash=response.hash if response else None,
         )
-        place = {"request_id": entry.request_id, "parameters": parameters, "response": response}
-        return _write(chain, statement, _handed_over(chain), peer=self.peer, **place).pk
+        key, contents = _handed_over(chain), {"parameters": parameters, "response": response}
+        return _write(chain, statement, key, entry.request_id, contents, peer=self.peer).pk
 
     def seal(self, shop_id: int, slug: str) -> str:
         return checkpoints.write(_sealed(shop_id, slug).tip, keyring.signing_keys()[-1], timezone.now())
@@ -113,7 +113,7 @@ def _handed_over(chain: Chain) -> SigningKey:
         status=Status.SUCCESS,
         target="signer",
     )
-    _write(chain, rotation, outgoing, successor=newest)
+    _write(chain, rotation, outgoing, successor=newest.verify_key)
     return newest
 
 
@@ -121,15 +121,15 @@ def _write(
     chain: Chain,
     statement: Statement,
     key: SigningKey,
-    *,
-    successor: SigningKey | None = None,
-    peer: dict[str, int | str] | None = None,
     request_id: str = "",
-    **contents: Content | None,
+    contents: dict[str, Content | None] | None = None,
+    *,
+    successor: VerifyKey | None = None,
+    peer: dict[str, int | str] | None = None,
 ) -> Receipt:
     place = Place(chain.name, chain.issuer, chain.length + 1, chain.head or None)
-    signed = issue(statement, place, key, timezone.now(), successor and successor.verify_key, peer)
+    signed = issue(statement, place, key, timezone.now(), successor, peer)
     chain.length, chain.head = place.sequence, signed.hash
-    chain.key = fingerprint((successor or key).verify_key)
+    chain.key = fingerprint(successor or key.verify_key)
     chain.save(update_fields=["length", "head", "key", "updated_at"])
-    return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents)
+    return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents or {})

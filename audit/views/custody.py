@@ -54,7 +54,7 @@ def overview(request: ShopRequest) -> HttpResponse:
 @require_POST
 def inspect(request: ShopRequest) -> HttpResponse:
     custody.ask_for_inspection(request.shop)
-    tasks.inspect.delay_on_commit(request.shop.pk)
+    tasks.inspect.delay(request.shop.pk)
     messages.success(request, "The inspection is queued. Its result will appear here.")
     return redirect("custody", request.shop.slug)
 
@@ -69,7 +69,7 @@ def webhook(request: ShopRequest) -> HttpResponse:
         except Refusal as refusal:
             form.add_error("url", str(refusal))
         else:
-            tasks.seal.delay_on_commit(request.shop.pk)
+            tasks.seal.delay(request.shop.pk)
             return redirect("custody", request.shop.slug)
     return _page(request, webhook_form=form)
 
