@@ -67,7 +67,7 @@ def running_engine():
         log, engine = Path(folder, "log"), Engine(f"unix://{folder}/socket")
         with log.open("w") as output:
             words = [*PRIVATELY.split(), "sh", "-c", SCRIPT.format(command.format(folder))]
-            process = subprocess.Popen(words, env=environment, stdout=output, stderr=output)
+            process = subprocess.Popen(words, cwd=log.parent, env=environment, stdout=output, stderr=output)
         try:
             eventually(lambda: process.poll() is not None or answers(engine))
             if process.poll() is not None:
