@@ -1,0 +1,152 @@
+"""Streams the exact bytes of each receipt out of a file, however that is laid out."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+CHUNK = 2**18
+MAX_RECEIPT_BYTES = 16 * 2**20
+RECEIPTS, SUBJECT = b'"verifiableCredential"', b'"credentialSubject"'
+ARRAY = re.compile(rb"\s*\[\s*[{\]]")
+VISIBLE = re.compile(r"[^ \t\r\n]")
+DECODER = json.JSONDecoder(strict=False)
+
+
+def receipts_in(source: Path | bytes | IO[bytes]) -> Iterator[bytes]:
+    """Reads JSON Lines, an array, a presentation, or receipts one after another. UTF-16 comes out as UTF-8.
+
+    It judges nothing, and raises only OSError: what is damaged is given in its place, for the verifier to
+    point at. JSON Lines go on at the next line. The other layouts end there.
+    """
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            yield from receipts_in(file)
+        return
+    chunks = _as_utf8(io.BytesIO(source) if isinstance(source, bytes) else source)
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    is_presentation = RECEIPTS in head.partition(SUBJECT)[0]
+    if is_presentation or ARRAY.match(head) or not _has_receipt_line(head):
+        yield from _documents(_Scanner(chunks), is_presentation)
+    else:
+        yield from filter(None, map(bytes.strip, _lines(chunks)))
+
+
+def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:
+    head = file.read(CHUNK)
+    chunks = chain([head], iter(partial(file.read, CHUNK), b""))
+    if (encoding := json.detect_encoding(head)) == "utf-8":
+        return chunks
+    return map(str.encode, codecs.iterdecode(chunks, encoding, "replace"))
+
+
+def _has_receipt_line(head: bytes) -> bool:
+    for line in head.split(b"\n"):
+        with suppress(ValueError, RecursionError):
+            if SUBJECT in line and isinstance(json.loads(line), dict):
+                return True
+    return False
+
+
+def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Files that were joined have a byte order mark at each seam."""
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).split(b"\n")
+        yield from (line.removeprefix(codecs.BOM_UTF8) for line in whole)
+        rest = rest[: MAX_RECEIPT_BYTES + 1]
+    yield rest.removeprefix(codecs.BOM_UTF8)
+
+
+class _Damage(Exception):
+    pass
+
+
+class _Scanner:
+    """Walks over JSON. It holds the text as Latin-1, so that each character is one of the file's bytes."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._text, self._at = chunks, "", 0
+
+    def peek(self) -> str:
+        """The next character that is not a space, or none at the end."""
+        while not (found := VISIBLE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._read_more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def skip(self, mark: str) -> bool:
+        if found := self.peek() == mark:
+            self._at += 1
+        return found
+
+    def expect(self, mark: str) -> None:
+        if not self.skip(mark):
+            raise _Damage
+
+    def value(self) -> bytes:
+        self.peek()
+        while True:
+            with suppress(ValueError, RecursionError):
+                start, self._at = self._at, DECODER.raw_decode(self._text, self._at)[1]
+                return self._text[start : self._at].encode("latin-1")
+            if len(self._text) - self._at > MAX_RECEIPT_BYTES or not self._read_more():
+                raise _Damage
+
+    def members(self, opening: str, closing: str) -> Iterator[None]:
+        """Stops before each member of an array or an object, for the caller to read it."""
+        self.expect(opening)
+        if self.skip(closing):
+            return
+        yield
+        while self.skip(","):
+            yield
+        self.expect(closing)
+
+    def excerpt(self) -> bytes:
+        """Of what could not be read. Its first character keeps it from ever passing for a receipt."""
+        return b"?" + self._text[self._at : self._at + 200].encode("latin-1")
+
+    def _read_more(self) -> bool:
+        if chunk := next(self._chunks, b""):
+            self._text, self._at = self._text[self._at :] + chunk.decode("latin-1"), 0
+        return bool(chunk)
+
+
+def _documents(scanner: _Scanner, is_presentation: bool) -> Iterator[bytes]:
+    try:
+        while scanner.peek():
+            yield from _presented(scanner) if is_presentation else _one_or_many(scanner)
+    except _Damage:
+        yield scanner.excerpt()
+
+
+def _one_or_many(scanner: _Scanner) -> Iterator[bytes]:
+    if scanner.peek() == "[":
+        yield from (scanner.value() for _ in scanner.members("[", "]"))
+    else:
+        yield scanner.value()
+
+
+def _presented(scanner: _Scanner) -> Iterator[bytes]:
+    """A second list, or a subject of its own, could show another reader what was not verified."""
+    taken = {SUBJECT}
+    for _ in scanner.members("{", "}"):
+        name = json.dumps(DECODER.decode(scanner.value().decode("latin-1"))).encode()
+        if name in taken:
+            raise _Damage
+        scanner.expect(":")
+        if name == RECEIPTS:
+            taken.add(name)
+            yield from _one_or_many(scanner)
+        else:
+            scanner.value()
