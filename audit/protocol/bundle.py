@@ -1,0 +1,165 @@
+"""An evidence bundle: a ZIP of chains, their contents and a checkpoint, which verifies offline.
+
+A receipt vouches for the manifest as for any content, and the manifest holds the hash of every other file.
+"""
+
+import io
+import json
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from nacl.signing import VerifyKey
+
+from audit.protocol import checkpoints, spans
+from audit.protocol.canonical import sha256
+from audit.protocol.checkpoints import Head
+from audit.protocol.keys import from_multibase, read_public
+from audit.protocol.verify import Report, is_signed, verify
+
+MANIFEST, RECEIPT, CHECKPOINT, REPORT = "manifest.json", "receipt.json", "checkpoint.json", "report.html"
+CONTENTS, KEYS, ROTATIONS = "contents.jsonl", "keys.pem", "rotations.jsonl"
+TARGET = "evidence.export"  # In the manifest's receipt.
+MAX_BYTES = 256 * 2**20  # Packed or unpacked.
+MAX_FILES = 1000
+MAX_KEYS = 200
+MAX_RECEIPTS = 100_000
+END_OF_KEY = "-----END PUBLIC KEY-----\n"
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Findings:
+    chains: dict[str, Report]
+    faults: list[str]
+    """A sentence for each fault that lies outside the receipts."""
+    contents: int = 0
+    withheld: int = 0
+    erased: int = 0
+
+    @property
+    def valid(self) -> bool:
+        return bool(self.chains) and not self.faults and all(each.valid for each in self.chains.values())
+
+
+def path_of(chain_id: str) -> str:
+    return f"chains/{chain_id}.jsonl"
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    with ZipFile(packed := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
+    """Into memory, and never more of a file than its stated size. Raises ValueError."""
+    try:
+        with ZipFile(source) as archive:
+            members = [each for each in archive.infolist() if not each.is_dir() or each.file_size]
+            if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
+                raise ValueError(f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB")
+            if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
+                raise ValueError("it was packed anew with another method")  # Those unpack without bound.
+            if len({each.filename for each in members}) < len(members):
+                raise ValueError("it holds two files of one name")
+            return {each.filename: archive.open(each).read(each.file_size + 1) for each in members}
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError):
+        raise ValueError("it is a damaged or encrypted ZIP") from None
+
+
+def verify_bundle(source: Path | IO[bytes], keys: Sequence[VerifyKey], held: Iterable[Head] = ()) -> Findings:
+    """`held` comes from checkpoints kept elsewhere. Raises ValueError for what is not a bundle."""
+    files = unpack(source)
+    if not {MANIFEST, RECEIPT, CHECKPOINT} & {*files}:
+        raise ValueError(f"it is not an evidence bundle, which has a {MANIFEST} at its top")
+    keys = _with_successors(keys, _lines(files, ROTATIONS, MAX_KEYS))
+    if not (manifest := _manifest(files, keys)):
+        return Findings({}, [f"{MANIFEST} or {RECEIPT} is missing, altered or signed with another key."])
+    faults = [*_differences(manifest["files"], files)]
+    if sha256(files.get(KEYS, b"")) == manifest["files"][KEYS]:  # So a newer key vouches for older ones.
+        keys = [*keys, *map(read_public, files[KEYS].decode().split(END_OF_KEY)[:-1])]
+    heads = [*held]
+    try:
+        heads += checkpoints.read_all(files.get(CHECKPOINT, b""), keys)[0].heads
+    except ValueError as error:
+        faults.append(f"{CHECKPOINT} cannot be used: {error}.")
+    tally, chains = _Tally({*map(sha256, _lines(files, CONTENTS, 2 * MAX_RECEIPTS))}), {}
+    for name, withheld in manifest["withheld"].items():
+        lines = _lines(files, path_of(name), MAX_RECEIPTS)
+        if not (expected := [head for head in heads if head.chain_id == name]):
+            faults.append(f"No checkpoint says where {name} ends.")
+        chains[name] = verify(lines, keys, expected)
+        faults += tally.account_for(name, _sound(lines, chains[name].faults), spans.Spans(withheld))
+    if unsigned := len(tally.given - tally.signed):
+        faults.append(f"No receipt vouches for {unsigned:,} of the lines in {CONTENTS}.")
+    return Findings(chains, faults, len(tally.given), len(tally.withheld), len(tally.erased))
+
+
+class _Tally:
+    """Every content that a receipt names is given, withheld by the manifest, or erased by a receipt."""
+
+    def __init__(self, given: set[str]) -> None:
+        self.given = given
+        self.signed: set[str] = set()
+        self.withheld: set[str] = set()
+        self.erased: set[str] = set()
+
+    def account_for(self, name: str, receipts: list[Any], withheld: spans.Spans) -> Iterator[str]:
+        erased = spans.erased_by(receipts)
+        for subject in (receipt["credentialSubject"] for receipt in receipts):
+            sequence = subject["chain"]["sequence"]
+            hashes = {subject["action"].get("parameters_hash"), subject["outcome"].get("response_hash")}
+            self.signed |= hashes
+            absent = hashes - self.given - {None}
+            if sequence in erased:
+                self.erased |= absent
+            elif sequence in withheld:
+                self.withheld |= absent
+            elif absent:
+                yield f"The content of receipt {sequence:,} of {name} is missing or altered."
+
+
+def _lines(files: Mapping[str, bytes], name: str, most: int) -> list[bytes]:
+    if (data := files.get(name, b"")).count(b"\n") > most:
+        raise ValueError(f"{name} has over {most:,} lines")
+    return [*filter(None, data.split(b"\n"))]
+
+
+def _sound(lines: list[bytes], faulty: Collection[int]) -> list[Any]:
+    return [json.loads(line) for position, line in enumerate(lines) if position not in faulty]
+
+
+def _with_successors(keys: Sequence[VerifyKey], rotations: list[bytes]) -> list[VerifyKey]:
+    """So a key that was handed out before a rotation still serves."""
+    known = [*keys]
+    for line in rotations:
+        with suppress(*MALFORMED):
+            if is_signed(line, known):
+                successor = json.loads(line)["credentialSubject"]["keyRotation"]["new_public_key"]
+                known.append(VerifyKey(from_multibase(successor)))
+    return known
+
+
+def _manifest(files: Mapping[str, bytes], keys: Sequence[VerifyKey]) -> Any:
+    with suppress(*MALFORMED):
+        if is_signed(files[RECEIPT], keys):
+            action = json.loads(files[RECEIPT])["credentialSubject"]["action"]
+            if (action["target"]["system"], action["parameters_hash"]) == (TARGET, sha256(files[MANIFEST])):
+                return json.loads(files[MANIFEST])["value"]
+    return None
+
+
+def _differences(listed: Mapping[str, str], files: Mapping[str, bytes]) -> Iterator[str]:
+    for name in sorted({*listed, *files} - {MANIFEST, RECEIPT}):
+        if name not in listed:
+            yield f"{json.dumps(name[:200])} was added."
+        elif name not in files:
+            yield f"{name} is missing."
+        elif sha256(files[name]) != listed[name]:
+            yield f"{name} was altered."
