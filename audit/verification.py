@@ -14,7 +14,7 @@ from audit.protocol.verify import Fault, verify
 ALTERED = "stored content differs from what was signed"
 MISPLACED = "a receipt of another chain"
 UNSEALED = "its seal in the ledger was altered"
-OF_SIGNATURES = {Fault.SIGNATURE, Fault.UNREADABLE, ALTERED}
+OF_SIGNATURES = {Fault.SIGNATURE, Fault.UNREADABLE, Fault.DUPLICATE, Fault.UNSIGNED, Fault.ROTATION, ALTERED}
 OF_COMPLETENESS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
 
 

@@ -10,9 +10,14 @@ from console.errors import Refusal
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     try:
-        from django.core.management import execute_from_command_line
+        if sys.argv[1:3] == ["receipts", "verify"]:  # It needs no settings, and no home.
+            from audit.protocol import command
 
-        execute_from_command_line(["keepword", *sys.argv[1:]])
+            command.main(sys.argv[3:])
+        else:
+            from django.core.management import execute_from_command_line
+
+            execute_from_command_line(["keepword", *sys.argv[1:]])
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except Refusal as refusal:  # From the settings, before any command can run.

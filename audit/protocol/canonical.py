@@ -1,15 +1,53 @@
 """The one way to write a JSON value (RFC 8785), and the notation for its hash."""
 
 import hashlib
+from typing import Any
 
+import orjson
 import rfc8785
-from pydantic import JsonValue
+
+MAX_INTEGER = 2**53
 
 
-def canonical(value: JsonValue) -> bytes:
-    """Raises ValueError for what JSON cannot carry exactly: NaN, huge integers, lone surrogates."""
-    return rfc8785.dumps(value)
+def canonical(value: Any, *, long_integers: bool = False) -> bytes:
+    """Raises ValueError for what JSON cannot carry exactly: NaN, huge integers, lone surrogates.
+
+    With `long_integers`, those are written digit for digit, which is how the reference SDK signs them.
+    """
+    if is_plain([value]):
+        try:
+            return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        except orjson.JSONEncodeError:
+            pass  # Nested too deeply for it, or a lone surrogate.
+    return _written(value, long_integers)
 
 
 def sha256(data: bytes) -> str:
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+def is_plain(container: dict[Any, Any] | list[Any]) -> bool:
+    """Whether orjson writes it as RFC 8785 does: ASCII names, no floats, and no long integers."""
+    waiting = [container]
+    for each in waiting:
+        if isinstance(each, dict) and not all(type(name) is str and name.isascii() for name in each):
+            return False
+        for value in each.values() if isinstance(each, dict) else each:
+            kind = type(value)
+            if kind is dict or kind is list:
+                waiting.append(value)
+            elif not (kind is str or value is None or (kind in (int, bool) and abs(value) <= MAX_INTEGER)):
+                return False
+    return True
+
+
+def _written(value: Any, long_integers: bool) -> bytes:
+    if isinstance(value, dict) and all(isinstance(name, str) for name in value):
+        names = sorted(value, key=lambda name: name.encode("utf-16-be"))
+        members = [rfc8785.dumps(name) + b":" + _written(value[name], long_integers) for name in names]
+        return b"{%b}" % b",".join(members)
+    if isinstance(value, list | tuple):
+        return b"[%b]" % b",".join([_written(each, long_integers) for each in value])
+    if type(value) is int and (long_integers or abs(value) <= MAX_INTEGER):
+        return b"%d" % value
+    return rfc8785.dumps(value)

@@ -52,33 +52,54 @@ def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | No
 
 def read_all(data: bytes, keys: Sequence[VerifyKey]) -> list[Checkpoint]:
     """One checkpoint, however it is laid out, or a log with one a line. Raises ValueError otherwise."""
+    return [read(document, keys) for document in _documents(data)]
+
+
+def read_unverified(data: bytes) -> list[Checkpoint]:
+    """What they claim, for a caller who learns the keys later and then calls `read_all`."""
+    return [_claim(document)[0] for document in _documents(data)]
+
+
+def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
+    """Takes one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
+    checkpoint, signed = _claim(document)
+    if not all(any(has_signed(key, *each) for key in keys) for each in signed):
+        raise ValueError("it was altered, or signed with another key")
+    return checkpoint
+
+
+def _documents(data: bytes) -> list[Any]:
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
     try:
         text, documents, at = data.decode(json.detect_encoding(data)), [], 0
         while found := VALUE.search(text, at):
             document, at = json.JSONDecoder().raw_decode(text, found.start())
-            documents.append(document)
+            documents += document if isinstance(document, list) else [document]
     except (ValueError, RecursionError):
         raise ValueError("it is not JSON") from None
     if not documents:
         raise ValueError("it is empty")
-    return [read(document, keys) for document in documents]
+    return [each for each in documents if not _is_other_event(each)] or documents
 
 
-def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
-    """Takes one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
+def _is_other_event(document: Any) -> bool:
+    """An anchor log may also record rotations."""
+    return isinstance(document, dict) and document.get("event_type", "checkpoint") != "checkpoint"
+
+
+def _claim(document: Any) -> tuple[Checkpoint, list[tuple[bytes, str]]]:
+    """With each message, and the signature that it has to have."""
     try:
         document = document.get("payload", document)
         fields = {name: document[name] for name in SIGNED}
-        signed = [(canonical(fields), document["signature"])]
+        signed = [(canonical(fields), str(document["signature"]))]
         if others := document.get("heads", {}):
-            signed.append((canonical(fields | {"heads": others}), document["heads_signature"]))
-        if not all(any(has_signed(key, *each) for key in keys) for each in signed):
-            raise ValueError("it was altered, or signed with another key")
+            signed.append((canonical(fields | {"heads": others}), str(document["heads_signature"])))
         first = Head(fields["chain_id"], fields["sequence"], fields["receipt_hash"])
-        return Checkpoint(
-            fields["timestamp"], (first, *(Head(name, **each) for name, each in others.items()))
-        )
-    except (AttributeError, KeyError, TypeError):
+        heads = (first, *(Head(name, **each) for name, each in others.items()))
+        if not all(isinstance(each.sequence, int) and isinstance(each.receipt_hash, str) for each in heads):
+            raise TypeError
+        return Checkpoint(str(fields["timestamp"]), heads), signed
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         raise ValueError("it is not a checkpoint") from None

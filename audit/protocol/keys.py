@@ -12,6 +12,7 @@ from audit.protocol.canonical import sha256
 PRIVATE_PREFIX = bytes.fromhex("302e020100300506032b657004220420")
 PUBLIC_PREFIX = bytes.fromhex("302a300506032b6570032100")
 SIGNATURE = re.compile(r"u[A-Za-z0-9_-]{85}[AQgw]")  # The last character's spare bits are zero.
+PEM = re.compile(r"-----BEGIN [A-Z ]+-----([^-]*)-----END")
 
 
 def fingerprint(key: VerifyKey) -> str:
@@ -53,12 +54,21 @@ def read_public(pem: str) -> VerifyKey:
     return VerifyKey(_read(pem, PUBLIC_PREFIX, "public"))
 
 
+def read_publics(text: str) -> list[VerifyKey]:
+    """Every key in the text, in order. Raises ValueError if there is none, or one of another kind."""
+    blocks = PEM.findall(text.replace("\\n", "\n"))  # As copied from a JSON string.
+    return [*dict.fromkeys(map(read_public, blocks or [""]))]
+
+
 def _write(label: str, der: bytes) -> str:
     return f"-----BEGIN {label}-----\n{base64.b64encode(der).decode()}\n-----END {label}-----\n"
 
 
 def _read(pem: str, prefix: bytes, kind: str) -> bytes:
-    der = base64.b64decode("".join(line for line in pem.splitlines() if "-----" not in line))
+    try:
+        der = base64.b64decode("".join(line for line in pem.splitlines() if "-----" not in line))
+    except ValueError:
+        der = b""
     if der[:-32] != prefix:
         raise ValueError(f"not an Ed25519 {kind} key in PEM")
     return der[-32:]

@@ -80,7 +80,7 @@ def issue(
     time = timestamp(at)
     subject = _subject(statement, place, time)
     subject["action"]["peer_credential"] = peer
-    subject["keyRotation"] = _rotation(key.verify_key, successor) if successor else None
+    subject["keyRotation"] = key_rotation(key.verify_key, successor) if successor else None
     receipt = without_nulls(
         {
             "@context": CONTEXT,
@@ -111,11 +111,6 @@ def timestamp(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def message_of(receipt: Mapping[str, Any]) -> bytes:
-    """The bytes that are signed, and whose hash the next receipt holds."""
-    return canonical(without_nulls({name: value for name, value in receipt.items() if name != "proof"}))
-
-
 def without_nulls(value: Any) -> Any:
     """The format drops null members, except the first receipt's link."""
     if isinstance(value, dict):
@@ -123,7 +118,7 @@ def without_nulls(value: Any) -> Any:
     return [without_nulls(each) for each in value] if isinstance(value, list) else value
 
 
-def _rotation(old: VerifyKey, new: VerifyKey) -> dict[str, str]:
+def key_rotation(old: VerifyKey, new: VerifyKey) -> dict[str, str]:
     return {
         "event_type": "key_rotated",
         "signed_with": "old",

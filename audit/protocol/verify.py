@@ -1,34 +1,42 @@
 """Checks a chain of receipts, from the bytes as they were given."""
 
-import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
+from dataclasses import dataclass, field
 
 from nacl.signing import VerifyKey
 
-from audit.protocol.canonical import sha256
+from audit.protocol.batches import readings
 from audit.protocol.checkpoints import Head
-from audit.protocol.keys import from_multibase, has_signed
-from audit.protocol.receipts import LINK, PROOF_TYPE, message_of
+from audit.protocol.reading import Fault as Fault
+from audit.protocol.reading import Reading, read
+
+MAX_WARNINGS = 100
 
 
-class Fault(StrEnum):
-    UNREADABLE = "unreadable receipt"
-    SIGNATURE = "invalid signature"
-    LINK = "hash link"
-    SEQUENCE = "wrong sequence number"
-    STRANGER = "another chain or issuer"
-    CUT = "receipts are missing from the end"
-    REWRITTEN = "not the receipt that was sealed here"
+@dataclass
+class Doubt:
+    """A warning: where it first applies, and to how many receipts."""
+
+    position: int
+    count: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
-    length: int
-    faults: dict[int, list[Fault]]
+    length: int = 0
+    faults: dict[int, list[Fault]] = field(default_factory=dict)
     """By zero-based position, in order."""
+    unlisted: int = 0
+    """How many more positions are faulty than `max_faults` allowed."""
+    warnings: dict[str, Doubt] = field(default_factory=dict)
+    pending: list[int] = field(default_factory=list)
+    """The positions of pending receipts that nothing answers."""
+    first: Reading | None = None
+    """The first receipt that could be read."""
+    ending: str | None = None
+    """`complete` or `interrupted`, after a terminal receipt."""
+    successors: list[VerifyKey] = field(default_factory=list)
+    """The keys that the chain rotated to."""
 
     @property
     def valid(self) -> bool:
@@ -37,87 +45,110 @@ class Report:
 
     @property
     def broken_at(self) -> int:
-        return next(iter(self.faults), -1)
+        return -1 if self.valid else next(iter(self.faults), 0)
+
+    def warn(self, text: str, position: int) -> None:
+        if text in self.warnings or len(self.warnings) < MAX_WARNINGS:
+            self.warnings.setdefault(text, Doubt(position)).count += 1
 
 
-@dataclass(frozen=True)
-class _Reading:
-    owner: tuple[str, str]
-    sequence: int
-    link: str | None
-    hash: str
-    key: VerifyKey | None
-    """Of the given ones, that which signed it."""
-    successor: VerifyKey | None
+def verify(
+    lines: Iterable[bytes],
+    keys: Sequence[VerifyKey],
+    heads: Iterable[Head] = (),
+    *,
+    processes: int = 1,
+    max_faults: int | None = None,
+) -> Report:
+    """The chain may begin under any of `keys`, and has to hold each of `heads`.
 
-
-def verify(lines: Iterable[bytes], keys: Sequence[VerifyKey], heads: Iterable[Head] = ()) -> Report:
-    """The chain may begin under any of `keys`, and has to hold each of `heads`."""
-    faults: dict[int, list[Fault]] = {}
-    expected: dict[int, set[str]] = {}
-    for head in heads:
-        expected.setdefault(head.sequence, set()).add(head.receipt_hash)
-    previous: _Reading | None = None
-    length = 0
-    for length, line in enumerate(lines, 1):
-        reading = _read(line, keys)
-        found = _faults(reading, previous, first=length == 1)
-        if reading and not found and expected.get(reading.sequence, {reading.hash}) != {reading.hash}:
-            found = [Fault.REWRITTEN]
-        if found:
-            faults[length - 1] = found
-        if reading and reading.key:
-            keys = [reading.successor or reading.key]
-        previous = reading
-    if length < max(expected, default=0):
-        faults[length] = [Fault.CUT]
-    return Report(length, faults)
+    Ask for more `processes` only from a program that may fork.
+    """
+    walk = _Walk(heads, max_faults)
+    for reading in readings(lines, [*keys], processes):
+        walk.step(reading)
+    return walk.finish()
 
 
 def is_signed(line: bytes, keys: Sequence[VerifyKey]) -> bool:
-    reading = _read(line, keys)
-    return bool(reading and reading.key)
+    reading = read(line, keys)
+    return bool(reading and not reading.faults)
 
 
-def _faults(reading: _Reading | None, previous: _Reading | None, *, first: bool) -> list[Fault]:
-    if reading is None:
-        return [Fault.UNREADABLE]
-    checks = {Fault.SIGNATURE: reading.key is not None}
-    if first:
-        checks |= {Fault.LINK: reading.link is None, Fault.SEQUENCE: reading.sequence == 1}
-    elif previous is None:
-        checks |= {Fault.LINK: False}
-    else:
-        checks |= {
-            Fault.LINK: reading.link == previous.hash,
-            Fault.SEQUENCE: reading.sequence == previous.sequence + 1,
-            Fault.STRANGER: reading.owner == previous.owner,
-        }
-    return [fault for fault, passed in checks.items() if not passed]
+class _Walk:
+    """What receipts have to say about each other."""
 
+    def __init__(self, heads: Iterable[Head], max_faults: int | None) -> None:
+        self.report, self.max_faults = Report(), max_faults
+        self.sealed: dict[int, set[str]] = {}
+        for head in heads:
+            self.sealed.setdefault(head.sequence, set()).add(head.receipt_hash)
+        self.previous: Reading | None = None
+        self.ids: set[str] = set()
+        self.idempotency_keys: set[str] = set()
+        self.waiting: dict[str | None, list[int]] = {}
 
-def _read(line: bytes, keys: Sequence[VerifyKey]) -> _Reading | None:
-    try:
-        receipt = json.loads(line, object_pairs_hook=_without_duplicates)
-        chain = receipt["credentialSubject"]["chain"]
-        message = message_of(receipt)
-        proof, rotation = receipt["proof"], receipt["credentialSubject"].get("keyRotation")
-        signers = (key for key in keys if has_signed(key, message, proof["proofValue"]))
-        return _Reading(
-            owner=(chain["chain_id"], receipt["issuer"]["id"]),
-            sequence=int(chain["sequence"]),
-            link=chain[LINK],
-            hash=sha256(message),
-            key=next(signers, None) if proof["type"] == PROOF_TYPE else None,
-            successor=VerifyKey(from_multibase(rotation["new_public_key"])) if rotation else None,
-        )
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
+    def step(self, reading: Reading | None) -> None:
+        if faults := self._faults(reading) if reading else [Fault.UNREADABLE]:
+            self._record(faults)
+        if reading:
+            self.report.first = self.report.first or reading
+            if reading.key:  # What nobody signed neither answers a call nor ends a chain.
+                self._note(reading)
+        self.previous = reading
+        self.report.length += 1
 
+    def finish(self) -> Report:
+        if self.report.length < max(self.sealed, default=0):
+            self._record([Fault.CUT])
+        self.report.pending = sorted(position for each in self.waiting.values() for position in each)
+        return self.report
 
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers differ over which of two equal names counts, so a signature would cover only one."""
-    members = dict(pairs)
-    if len(members) != len(pairs):
-        raise ValueError("duplicate names")
-    return members
+    def _faults(self, reading: Reading) -> list[Fault]:
+        faults, previous = [*reading.faults], self.previous
+        if self.report.length == 0:
+            if reading.link is not None:
+                faults.append(Fault.LINK)
+            if reading.sequence != 1:
+                faults.append(Fault.BEGINNING if reading.sequence > 1 else Fault.SEQUENCE)
+        elif previous is None:
+            faults.append(Fault.LINK)
+        else:
+            if reading.link != previous.hash:
+                faults.append(Fault.LINK)
+            if reading.sequence != previous.sequence + 1:
+                faults.append(Fault.SEQUENCE)
+            if reading.chain_id != previous.chain_id or reading.issuer != previous.issuer:
+                faults.append(Fault.STRANGER)
+        if reading.id in self.ids:
+            faults.append(Fault.REPEATED)
+        if self.report.ending:
+            faults.append(Fault.ENDED)
+        if not faults and (sealed := self.sealed.get(reading.sequence)) and sealed != {reading.hash}:
+            faults.append(Fault.REWRITTEN)
+        return faults
+
+    def _note(self, reading: Reading) -> None:
+        report, position = self.report, self.report.length
+        self.ids.add(reading.id)
+        report.ending = report.ending or reading.ending
+        if reading.successor:
+            report.successors.append(reading.successor)
+        for warning in reading.warnings:
+            report.warn(warning, position)
+        if self.previous and self.previous.time and reading.time and reading.time < self.previous.time:
+            report.warn("issued earlier than the receipt before it", position)
+        if reading.idempotency_key:
+            if reading.idempotency_key in self.idempotency_keys:
+                report.warn("repeated idempotency key", position)
+            self.idempotency_keys.add(reading.idempotency_key)
+        if reading.is_pending:
+            self.waiting.setdefault(reading.call, []).append(position)
+        elif reading.call:
+            self.waiting.pop(reading.call, None)
+
+    def _record(self, faults: list[Fault]) -> None:
+        if len(self.report.faults) == self.max_faults:
+            self.report.unlisted += 1
+        else:
+            self.report.faults[self.report.length] = faults

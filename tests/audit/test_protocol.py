@@ -87,7 +87,7 @@ def test_a_field_added_after_signing_and_a_repeated_name_are_caught():
     repeated = b'{"version":"0.1.0",' + line[1:]
 
     assert verify([added], [KEY.verify_key]).faults == {0: [Fault.SIGNATURE]}
-    assert verify([repeated], [KEY.verify_key]).faults == {0: [Fault.UNREADABLE]}
+    assert verify([repeated], [KEY.verify_key]).faults == {0: [Fault.DUPLICATE]}
 
 
 def test_an_empty_chain_and_another_keys_chain_are_not_valid():

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from audit import inspection, ledger
 from audit.models import Chain
+from audit.protocol import command
 from audit.protocol.checkpoints import MAX_BYTES, Head
 from audit.protocol.keys import public_pem
 from audit.protocol.verify import is_signed
@@ -23,6 +24,7 @@ class Command(ActionCommand):
         self.action("pubkey", self.pubkey, offline=True).add_argument(
             "--chain", metavar="CHAIN_ID", help="only the key that this chain began under"
         )
+        command.add_arguments(self.action("verify", command.run, offline=True))
         self.action("checkpoint", self.checkpoint).add_argument("--shop", required=True, metavar="SLUG")
         inspect = self.action("inspect", self.inspect)
         inspect.add_argument("--shop", required=True, metavar="SLUG")

@@ -1,0 +1,146 @@
+"""`keepword receipts verify`. It reads only the files that it is given, and writes none."""
+
+import io
+import json
+import math
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from nacl.signing import VerifyKey
+
+from audit.protocol import checkpoints, verdicts
+from audit.protocol.checkpoints import Checkpoint
+from audit.protocol.files import receipts_in
+from audit.protocol.keys import read_publics
+from audit.protocol.reading import Fault, read, seconds
+from audit.protocol.verdicts import Verdict
+from audit.protocol.verify import Report, verify
+from console.errors import Refusal
+
+VALID, BROKEN, UNREADABLE = 0, 1, 2
+MAX_FAULTS = 1000
+MAX_KEY_BYTES = 2**20
+LAYOUTS = "Give receipts as JSON Lines, an array or a presentation"
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = ArgumentParser(prog="keepword receipts verify", description=run.__doc__)
+    add_arguments(parser)
+    run(**vars(parser.parse_args(arguments)))
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the receipts, or - for standard input")
+    parser.add_argument("--key", required=True, metavar="PEM", help="a file with one public key or several")
+    parser.add_argument("--checkpoint", metavar="FILE", help="one kept elsewhere, or a log; shows a cut tail")
+    parser.add_argument("--json", action="store_true", dest="as_json", help="print one JSON object")
+
+
+def run(file: str, key: str, checkpoint: str | None, as_json: bool) -> None:
+    """Verify a file of receipts, with no running stack. Exits 0 if valid, 1 if broken, 2 if unreadable."""
+    try:
+        verdict = _check(file, key, checkpoint)
+    except Refusal as refusal:
+        print(verdicts.printable(str(refusal)), file=sys.stderr)
+        if as_json:
+            print(json.dumps(verdicts.of_refusal(str(refusal))))
+        sys.exit(UNREADABLE)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(json.dumps(verdict) if as_json else verdicts.as_text(verdict), flush=True)
+    sys.exit(VALID if verdict["valid"] else BROKEN)
+
+
+def _check(name: str, key: str, checkpoint: str | None) -> Verdict:
+    if [name, key, checkpoint].count("-") > 1:
+        raise Refusal("Only one file can be standard input. Give the others by name.")
+    keys = _keys(key)
+    held = None if checkpoint is None else _contents(checkpoint, checkpoints.MAX_BYTES)
+    with _opened(name) as file:
+        if file.peek().startswith(b"SQLite format"):
+            raise Refusal(f"{name} is an SQLite store. Import it under Audit. Or: {LAYOUTS}.")
+        return verdicts.of_chain(_chain(name, receipts_in(file), keys, held))
+
+
+def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes | None) -> Report:
+    """A checkpoint's signature is checked last, since the chain may have rotated to the key that made it."""
+    with _about_checkpoint():
+        claimed = [] if held is None else checkpoints.read_unverified(held)
+    opening = [*islice(lines, 1)]
+    first = read(opening[0], []) if opening else None
+    heads = [head for each in claimed for head in each.heads if first and head.chain_id == first.chain_id]
+    report = verify(chain(opening, lines), keys, heads, processes=_cores(), max_faults=MAX_FAULTS)
+    if report.length and not report.first:
+        raise Refusal(f"{name} holds no receipt that can be read. {LAYOUTS}.")
+    if held is not None:
+        try:
+            with _about_checkpoint():
+                checkpoints.read_all(held, [*keys, *report.successors])
+            if not heads:
+                _require_later(report, claimed)
+        except Refusal as refusal:
+            if not _is_broken_by_itself(report):
+                raise
+            report.warn(str(refusal), 0)
+    return report
+
+
+def _is_broken_by_itself(report: Report) -> bool:
+    found = {fault for faults in report.faults.values() for fault in faults}
+    return not report.length or bool(found - {Fault.CUT, Fault.REWRITTEN})
+
+
+def _require_later(report: Report, claimed: list[Checkpoint]) -> None:
+    """A checkpoint may leave out only a chain that began after it."""
+    if not report.first:
+        return
+    made = max(seconds(each.timestamp) or math.inf for each in claimed)
+    if (report.first.time or 0) <= made:
+        raise Refusal(
+            f'The checkpoint does not mention the chain "{report.first.chain_id[:200]}". '
+            "Give one that does, as `keepword receipts checkpoint --shop SLUG` prints it."
+        )
+    report.warn("the chain began after the checkpoint, which therefore cannot show a cut tail", 0)
+
+
+@contextmanager
+def _about_checkpoint() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Refusal(f"The checkpoint cannot be used: {error}. Give the file as it was saved.") from None
+
+
+def _keys(name: str) -> list[VerifyKey]:
+    is_pem = name.lstrip().startswith("-----BEGIN")
+    data = os.fsencode(name) if is_pem else _contents(name, MAX_KEY_BYTES)
+    try:
+        return read_publics(data.decode(json.detect_encoding(data), "replace"))
+    except ValueError as error:
+        advice = "Give the public key, as `keepword receipts pubkey` prints it"
+        raise Refusal(f"{'--key' if is_pem else name} is {error}. {advice}.") from None
+
+
+def _contents(name: str, limit: int) -> bytes:
+    with _opened(name) as file:
+        if len(data := file.read(limit + 1)) > limit:
+            raise Refusal(f"{name} is over {limit >> 20} MB. Check that it is the right file.")
+        return data
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[io.BufferedReader]:
+    try:
+        with open(0, "rb", closefd=False) if name == "-" else Path(name).open("rb") as file:
+            yield file
+    except OSError as error:
+        raise Refusal(f"{name} cannot be read ({error.strerror}). Check its name.") from None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

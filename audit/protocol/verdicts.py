@@ -1,0 +1,67 @@
+"""What the verifier prints: one JSON object, or the same as sentences."""
+
+from typing import Any
+
+from audit.protocol.reading import Fault
+from audit.protocol.verify import Report
+
+MAX_LINES = 20
+EMPTY = "there are no receipts"
+
+Verdict = dict[str, Any]
+
+
+def of_chain(report: Report) -> Verdict:
+    faults = report.faults if report.length else {0: [EMPTY]}
+    return {
+        "valid": report.valid,
+        "length": report.length,
+        "broken_at": report.broken_at,
+        "chain_id": report.first.chain_id if report.first else None,
+        "status": report.ending or "unknown",
+        "faults": [{"position": position, "reasons": reasons} for position, reasons in faults.items()],
+        "unlisted_faults": report.unlisted,
+        "pending": report.pending,
+        "warnings": [
+            {"position": doubt.position, "count": doubt.count, "reason": reason}
+            for reason, doubt in report.warnings.items()
+        ],
+        "error": None,
+    }
+
+
+def of_refusal(reason: str) -> Verdict:
+    return of_chain(Report()) | {"faults": [{"position": 0, "reasons": [reason]}], "error": reason}
+
+
+def as_text(verdict: Verdict) -> str:
+    lines = [_headline(verdict)]
+    lines += [f"[{each['position']}] {', '.join(each['reasons'])}" for each in verdict["faults"][:MAX_LINES]]
+    if more := len(verdict["faults"][MAX_LINES:]) + verdict["unlisted_faults"]:
+        lines.append(f"And {_receipts(more)} more.")
+    unsigned = sum(Fault.SIGNATURE in each["reasons"] for each in verdict["faults"])
+    if unsigned and unsigned + verdict["unlisted_faults"] >= verdict["length"]:
+        lines.append("No signature matches. Check that this is the key that the chain began under.")
+    if pending := verdict["pending"]:
+        listed = ", ".join(map(str, pending[:MAX_LINES])) + (" and more" if pending[MAX_LINES:] else "")
+        lines.append(f"Unanswered: {_receipts(len(pending))} still pending, at {listed}.")
+    for each in verdict["warnings"]:
+        others = f" and {each['count'] - 1:,} more" if each["count"] > 1 else ""
+        lines.append(f"Warning at {each['position']}{others}: {each['reason']}")
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """A receipt's own text must not move the cursor, or begin a line that looks like a verdict."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _headline(verdict: Verdict) -> str:
+    name = f'Chain "{verdict["chain_id"][:200]}"' if verdict["chain_id"] else "Chain"
+    if verdict["valid"]:
+        return f"{name} is valid: {_receipts(verdict['length'])}, all signatures and hash links verified."
+    return f"{name}: BROKEN at position {verdict['broken_at']}"
+
+
+def _receipts(count: int) -> str:
+    return f"{count:,} receipt{'' if count == 1 else 's'}"
