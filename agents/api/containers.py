@@ -9,6 +9,7 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, Field, StringConstraints
 
 from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
+from agents.containers.requests import Outcome
 from agents.containers.status import Camel, ContainerStatus
 from agents.llm.base import ToolCall
 from agents.models import Agent, Call, Channel, Container
@@ -16,7 +17,7 @@ from agents.openclaw import cli
 from agents.policy.commands.judging import MAX_LENGTH
 from agents.results import CallStatus
 from agents.runtime import direct, inbox
-from agents.tools.exec import DEFAULT_SECONDS, MAX_SECONDS, Outcome
+from agents.tools.exec import DEFAULT_SECONDS, MAX_SECONDS
 from console.access import OPERATORS
 from console.celery import Queue
 from console.changes import Actor

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID, uuid4
@@ -17,9 +18,7 @@ from console.models import Installation
 
 TRUSTED_SECONDS = 300
 RETRY_SECONDS = 5
-
-_lock = threading.Lock()
-_trials: dict[tuple[object, ...], tuple[float, "Survey | str"]] = {}
+PATIENCE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,19 @@ class Survey:
     enforced: Enforced
     shell: str
     programs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    outcome: Future[tuple[float, Survey | str]]
+    """Until when it holds, and what was found."""
+    began: float
+    earlier: Survey | str | None
+
+
+_lock = threading.Lock()
+_trials: dict[tuple[object, ...], _Trial] = {}
+_trying = ThreadPoolExecutor(thread_name_prefix="trial")
 
 
 def backend() -> Backend:
@@ -53,16 +65,10 @@ def idle_seconds() -> float:
 
 def survey() -> Survey:
     """Raises `Unavailable`, with the reason and the fix, where no sandbox can start."""
-    with _lock:
-        idle_seconds()
-        key = (backend(), limits(), settings.SHELL, settings.CLAWNEO_SHELL)
-        until, found = _trials.get(key, (0, ""))
-        if until < time.monotonic():
-            found = _trial()
-            _trials[key] = (
-                time.monotonic() + (RETRY_SECONDS if isinstance(found, str) else TRUSTED_SECONDS),
-                found,
-            )
+    trial = _latest_trial()
+    if trial.earlier:  # It serves while a back end that hangs is tried again.
+        wait([trial.outcome], max(0, trial.began + PATIENCE_SECONDS - time.monotonic()))
+    found = trial.earlier if trial.earlier and not trial.outcome.done() else trial.outcome.result()[1]
     if isinstance(found, str):
         raise Unavailable(found)
     return found
@@ -76,17 +82,31 @@ def fault() -> str | None:
     return None
 
 
-def _trial() -> Survey | str:
-    spec = Spec(f"keepword_trial_{uuid4().hex[:12]}", limits(), persistent=False)
+def _latest_trial() -> _Trial:
+    idle_seconds()
+    chosen, held_to, request = backend(), limits(), requests.Survey()
+    key, now = (chosen, held_to, request.model_dump_json()), time.monotonic()
+    with _lock:
+        trial = _trials.get(key)
+        if trial and not trial.outcome.done():
+            return trial
+        until, earlier = trial.outcome.result() if trial and not trial.outcome.exception() else (0, None)
+        if until < now:
+            _trials[key] = _Trial(_trying.submit(_try, chosen, held_to, request), now, earlier)
+        return _trials[key]
+
+
+def _try(chosen: Backend, held_to: Limits, request: requests.Survey) -> tuple[float, Survey | str]:
+    spec = Spec(f"keepword_trial_{uuid4().hex[:12]}", held_to, persistent=False)
     try:
-        enforced = backend().start(spec)
+        enforced = chosen.start(spec)
         try:
-            found = requests.send(backend(), spec.name, requests.Survey())
+            found = requests.send(chosen, spec.name, request)
         finally:
-            backend().stop(spec.name)
+            chosen.stop(spec.name)
     except Refusal as error:
-        return str(error)
-    return Survey(enforced, found.shell, found.programs)
+        return time.monotonic() + RETRY_SECONDS, str(error)
+    return time.monotonic() + TRUSTED_SECONDS, Survey(enforced, found.shell, found.programs)
 
 
 @lru_cache

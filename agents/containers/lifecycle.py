@@ -73,6 +73,8 @@ def revive(container: Container) -> None:
     """Restarts it if it should be running and is not."""
     name = container.agent.full_name
     if container.state == State.RUNNING and not backend().readings([name]):
+        if container.is_stale:  # Keepword itself was off, and that must not add up to a crash loop.
+            container.deaths = []
         _died(container)
 
 
@@ -104,8 +106,9 @@ def _died(container: Container) -> None:
     now, agent = timezone.now(), container.agent
     container.deaths = [*(at for at in container.deaths if now - at < DEATHS_WITHIN), now]
     if len(container.deaths) < MAX_DEATHS:
+        start(container)
         container.restarts += 1
-        return start(container)
+        return None
     stop(container, State.FAILING)
     minutes = DEATHS_WITHIN // timedelta(minutes=1)
     return problems.report(

@@ -53,15 +53,20 @@ def set_network(actor: Actor, agent: Agent, on: bool) -> None:
 
 def set_folder(actor: Actor, agent: Agent, typed: str) -> None:
     """Where commands start, and what relative paths are relative to."""
-    folder = posixpath.normpath(posixpath.join(WORKSPACE, typed.strip()))
-    if not f"{folder}/".startswith(f"{WORKSPACE}/") or not folder.isprintable() or len(folder) > MAX_FOLDER:
-        raise Refusal(
-            f"Give a folder inside {WORKSPACE}, such as {WORKSPACE}/site, in {MAX_FOLDER} characters."
-        )
+    folder = folder_at(WORKSPACE, typed)
     with lifecycle.locked(agent) as container:
         if container.folder != folder:
             container.folder = folder
             _announce(actor, agent, "folder", f"set {folder} as the working folder of")
+
+
+def folder_at(start: str, typed: str) -> str:
+    folder = posixpath.normpath(posixpath.join(start, typed.strip()))
+    if not f"{folder}/".startswith(f"{WORKSPACE}/") or not folder.isprintable() or len(folder) > MAX_FOLDER:
+        raise Refusal(
+            f"Give a folder inside {WORKSPACE}, such as {WORKSPACE}/site, in {MAX_FOLDER} characters."
+        )
+    return folder
 
 
 def _start_afresh(container: Container) -> None:

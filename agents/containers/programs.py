@@ -9,11 +9,13 @@ from agents.policy.rules import Policy
 BUILT_IN = frozenset(
     ["cd", "command", "echo", "exec", "exit", "export", "false", "printf", "pwd", "set", "test", "true", "["]
 )
+ANSWERED = frozenset(["openclaw", "keepword"])
+"""Keepword answers these itself, in `agents.openclaw.cli`."""
 
 
 def missing_bins(policy: Policy, survey: Survey) -> list[str]:
     """A path outside the folders of programs, such as a script's, may come to exist, so it is left out."""
-    present = survey.programs | BUILT_IN
+    present = survey.programs | BUILT_IN | ANSWERED
     return [
         entry
         for entry in dict.fromkeys(policy.safe_bins)

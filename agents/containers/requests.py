@@ -145,10 +145,21 @@ class Ran(BaseModel):
     ended_by: Literal["timeout", "output"] | None
 
 
+class Outcome(BaseModel, frozen=True):
+    """A command's end, as its caller is told it."""
+
+    exit_code: int
+    stdout: str
+    stderr: str
+    notes: tuple[str, ...] = ()
+    """What Keepword did to the command or its output."""
+
+
 class Run(InShell[Ran]):
     function = "shell.run"
     script: str
     folder: str
+    makes_folder: bool = True
     timeout: float
     keep: int = 64 * 1024
     most: int = MAX_WRITTEN_BYTES

@@ -13,20 +13,29 @@ from pydantic import JsonValue
 
 from agents import policies
 from agents.containers import choice
+from agents.containers.programs import ANSWERED
+from agents.containers.requests import Outcome
 from agents.containers.status import ContainerStatus
 from agents.llm.choice import model_label
 from agents.models import Agent, Channel, Turn
+from agents.policy.commands import grammar
+from agents.policy.commands.words import Word
 from agents.policy.openclaw.writing import tools_block
 from agents.tools import all_tools
-from agents.tools.exec import Outcome
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
 from console import problems
 from console.changes import Actor
 from console.health import read_health
 
-PROGRAMS = ("openclaw", "keepword")
-IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose"}  # All there is is always shown.
+# All there is is always shown.
+IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose", "-v", "--eligible"}
+UNANSWERED = Outcome(
+    exit_code=127,
+    stdout="",
+    stderr="Keepword answers only `openclaw status`, `config get tools` and `skills list`.\n",
+)
+REPLAY = ("/bin/sh", "-c", 'printf %s "$1"; printf %s "$2" >&2; exit "$3"', "openclaw")
 
 
 @dataclass(frozen=True)
@@ -37,18 +46,35 @@ class Report:
 
 def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> Outcome | None:
     """None for any other command. These need neither a worker nor a container, so they can diagnose both."""
+    if outcome := _reported(agent, argv):
+        _record(actor, agent, argv, outcome)
+    return outcome
+
+
+def with_answers(agent: Agent, script: str) -> str:
+    """A judged script, in which each `openclaw` only prints its answer. So pipes and redirects work on it."""
+    commands = grammar.parse(script)
+    asking = [command for command in commands if command.words and command.words[0].text in ANSWERED]
+    for command in asking:
+        argv = [word.text for word in command.words]
+        outcome = _reported(agent, argv)
+        if outcome or argv[0] not in choice.survey().programs:
+            said = outcome or UNANSWERED
+            command.words = [*map(Word.literal, (*REPLAY, said.stdout, said.stderr, str(said.exit_code)))]
+    return grammar.write(commands) if asking else script
+
+
+def _reported(agent: Agent, argv: Sequence[str]) -> Outcome | None:
     words = [word for word in argv[1:] if word not in IDLE_FLAGS]
-    reporter = _reporter(words) if argv[0] in PROGRAMS else None
+    reporter = _reporter(words) if argv[0] in ANSWERED else None
     if reporter is None:
         return None
     try:
         report = reporter(agent)
-        printed = _json(report.data) if "--json" in argv else report.text
-        outcome = Outcome(exit_code=0, stdout=f"{printed}\n", stderr="")
     except LookupError as missing:
-        outcome = Outcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
-    _record(actor, agent, argv, outcome)
-    return outcome
+        return Outcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
+    printed = _json(report.data) if "--json" in argv else report.text
+    return Outcome(exit_code=0, stdout=f"{printed}\n", stderr="")
 
 
 def _reporter(words: list[str]) -> Callable[[Agent], Report] | None:

@@ -22,7 +22,7 @@ def _without_nul(text: str) -> str:
 
 
 Word = Annotated[str, Field(max_length=4096), AfterValidator(_without_nul)]
-PATH_NAMES = AliasChoices("path", "file_path")  # Models know the second from other runtimes.
+PATH_NAMES = AliasChoices("path", "file_path", "filePath")  # Models know these from other runtimes.
 
 
 class ContainedTool(Tool[Arguments]):

@@ -3,8 +3,10 @@
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.containers import requests
-from agents.containers.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Ran
+from agents.containers.operating import folder_at
+from agents.containers.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
 from agents.language import Language
+from agents.openclaw import cli
 from agents.policy.commands import judge
 from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
@@ -26,16 +28,11 @@ class Command(BaseModel, frozen=True):
         description=f"Seconds; {DEFAULT_SECONDS} if left out, and {MAX_SECONDS} at most",
         validation_alias=AliasChoices("timeout", "timeoutSeconds"),
     )
-
-
-class Outcome(BaseModel, frozen=True):
-    """The data of a result, once the command has run."""
-
-    exit_code: int
-    stdout: str
-    stderr: str
-    notes: tuple[str, ...] = ()
-    """What Keepword did to the command or its output."""
+    workdir: str | None = Field(
+        None,
+        description="Where it starts; leave out for the working folder",
+        validation_alias=AliasChoices("workdir", "cwd"),
+    )
 
 
 class Exec(ContainedTool[Command]):
@@ -52,7 +49,7 @@ class Exec(ContainedTool[Command]):
     risk = Risk.HIGH
 
     def propose(self, context: Context, arguments: Command) -> Proposal:
-        folder, command = working_folder(context), arguments.command
+        folder, command = folder_at(working_folder(context), arguments.workdir or ""), arguments.command
         wordings = {each: Wording(title=TITLES[each].format(folder), detail=command) for each in Language}
         return Proposal(wordings=wordings, figures={"folder": folder}, command=command)
 
@@ -61,7 +58,10 @@ class Exec(ContainedTool[Command]):
         folder = context.proposal.figures["folder"]
         seconds = min(max(arguments.timeout or DEFAULT_SECONDS, 1), MAX_SECONDS)
         script = judge(arguments.command, context.policy, folder).script  # Never the text as typed.
-        outcome = _outcome(ask(context, requests.Run(script=script, folder=folder, timeout=seconds)), seconds)
+        if context.principal.is_staff:
+            script = cli.with_answers(context.conversation.agent, script)
+        run = requests.Run(script=script, folder=folder, makes_folder=not arguments.workdir, timeout=seconds)
+        outcome = _outcome(ask(context, run), seconds)
         return Result(
             status=CallStatus.FAILED if outcome.exit_code else CallStatus.SUCCEEDED,
             summary=" ".join([f"The command ended with exit code {outcome.exit_code}.", *outcome.notes]),

@@ -15,7 +15,11 @@ MAX_CONTEXT = 100
 class Search(BaseModel, frozen=True):
     pattern: Word = Field(description="A regular expression, unless literal is true")
     path: Word | None = Field(None, description="A file or folder; leave out for the working folder")
-    glob: Word | None = Field(None, description="Only files like this, such as *.py or docs/**/*.md")
+    glob: Word | None = Field(
+        None,
+        description="Only files like this, such as *.py or docs/**/*.md",
+        validation_alias=AliasChoices("glob", "include"),
+    )
     ignore_case: bool | None = Field(None, validation_alias=AliasChoices("ignoreCase", "ignore_case"))
     literal: bool | None = None
     context: int | None = Field(None, ge=0, le=MAX_CONTEXT, description="Lines to show around each match")

@@ -10,4 +10,7 @@ RUN apt-get update \
 # scratch space would take their mode, and be root's.
 RUN useradd --uid 1000 --user-group --home-dir /home/agent --shell /bin/sh --no-create-home agent
 
+# Or git refuses to commit.
+RUN git config --system user.name Agent && git config --system user.email agent@localhost
+
 USER 1000:1000

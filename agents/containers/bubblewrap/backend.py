@@ -10,6 +10,7 @@ from agents.containers.bubblewrap import wire
 from console.home import Home
 
 KEEPER_SECONDS = 30
+READING_SECONDS = 5  # Readings are asked for every second, and each holds a worker's thread.
 
 
 class Bubblewrap(Backend):
@@ -29,15 +30,16 @@ class Bubblewrap(Backend):
         self._ask("stop", name=name)
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
-        return {name: Reading(**each) for name, each in self._ask("readings", names=[*names]).items()}
+        found = self._ask("readings", READING_SECONDS, names=[*names])
+        return {name: Reading(**each) for name, each in found.items()}
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
         return wire.exchange(wire.sandbox_socket(self._home, name), request, timeout)
 
-    def _ask(self, action: str, **arguments: object) -> Any:
+    def _ask(self, action: str, seconds: float = KEEPER_SECONDS, /, **arguments: object) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
-            reply = json.loads(wire.exchange(self._home.keeper_socket, request, KEEPER_SECONDS))
+            reply = json.loads(wire.exchange(self._home.keeper_socket, request, seconds))
         except (NotRunning, NoAnswer):
             raise Unavailable(
                 "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "

@@ -24,6 +24,7 @@ HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/local/var")
 FILES = {
     "/etc/passwd": f"agent:x:{USER_ID}:{USER_ID}::{HOME}:/bin/sh\n",
     "/etc/group": f"agent:x:{USER_ID}:\n",
+    "/etc/gitconfig": "[user]\nname = Agent\nemail = agent@localhost\n",  # Or git refuses to commit.
     "/etc/hosts": "127.0.0.1 localhost\n::1 localhost\n",
 }
 

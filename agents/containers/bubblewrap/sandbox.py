@@ -48,14 +48,16 @@ class Sandbox:
         if self._process.poll() is not None:
             return None
         inside = [*children.get(self._process.pid, ())]
-        cpu, memory, processes = 0.0, 0, 0
+        cpu, own, shared, processes = 0.0, 0, 0, 0
         for process in inside:
             inside += children.get(process.pid, ())
             with suppress(psutil.Error):
                 cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
-                memory += process.memory_info().rss
+                memory = process.memory_info()
+                own += memory.rss - memory.shared
+                shared = max(shared, memory.shared)  # Mostly the same libraries, so it is counted once.
                 processes += 1
-        return Reading(cpu, memory, processes)
+        return Reading(cpu, own + shared, processes)
 
     def stop(self) -> None:
         """bubblewrap ends once the first process has, which in turn waits for all the others."""

@@ -12,14 +12,15 @@ import signal
 import stat
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-PICTURES = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n\x1a\n|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+PICTURES = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n\x1a\n|GIF8[79]a.*\x00|RIFF....WEBP", re.DOTALL)
 MAX_COLUMNS = 500
-FOUND = re.compile(r"(?P<path>.*)\0(?P<line>\d+)(?P<mark>[:-])(?P<text>.*)")
+FOUND = re.compile(r"(?:\./)?(?P<path>[^\0]*)\0(?P<line>\d+)(?P<mark>[:-])(?P<text>.*)")
 
 
 class Outside(ValueError):
@@ -35,7 +36,7 @@ def read(path: str, root: str, offset: int, most_lines: int, most_bytes: int) ->
         if b"\0" in head and not wide:
             raise ValueError("It is neither text nor a jpg, png, gif or webp picture")
         file.seek(0)
-        text = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace", newline="")
+        text = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace", newline="\n")
         shown: list[str] = []
         number, room, is_cut = 0, most_bytes, False
         for number, line in enumerate(_lines(text, most_bytes + 1), 1):
@@ -64,7 +65,8 @@ def write(path: str, root: str, content: str) -> dict[str, object]:
     real = Path(_inside(path, root))
     if real.is_dir() or path.endswith("/"):
         raise ValueError("It is a folder")
-    real.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):  # A file is in the way, which the next step says more clearly.
+        real.parent.mkdir(parents=True, exist_ok=True)
     with _held(str(real.parent), root) as folder:
         target, draft = folder / real.name, folder / f".{os.urandom(8).hex()}.draft"
         try:
@@ -94,9 +96,11 @@ def grep(
         real = held.readlink()
     if not (real.is_dir() or real.is_file()):
         raise ValueError("It is neither a file nor a folder")
-    folder, names = (real, []) if real.is_dir() else (real.parent, [real.name])
+    folder, names = (real, []) if real.is_dir() else (real.parent, [f"./{real.name}"])  # `-` is no file.
+    options = options + ["--text"] * len(names)  # Or one NUL would hide all of a named file's matches.
+    glob = glob and re.sub(rf"^(\.|{re.escape(str(folder))})/", "/", glob)
     # To ripgrep a glob overrides .gitignore, so its matches are held against the list without one.
-    visible = set(_ripgrep(folder, ["--files", "--", *names])) if glob else None
+    visible = set(_ripgrep(folder, ["--files"])) if glob and not names else None
     layout = f"--null --with-filename --line-number --max-columns={MAX_COLUMNS * 4} --max-columns-preview"
     command = [*layout.split(), *options, *([f"--glob={glob}"] if glob else []), "-e", pattern, "--", *names]
     lines: list[str] = []
@@ -125,7 +129,9 @@ def usage(root: str) -> dict[str, object]:
 
 
 def _inside(path: str, root: str) -> str:
-    real = os.path.realpath(path)
+    """Accents can be spelled in two ways, and a model writes only the composed one."""
+    spellings = (path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD")))
+    real = os.path.realpath(next(filter(os.path.lexists, spellings), path))
     if os.path.commonpath([real, root]) != root:
         raise Outside(f"It leads outside {root}")
     return real
@@ -155,7 +161,7 @@ def _file(path: str, root: str) -> Iterator[IO[bytes]]:
 def _lines(text: IO[str], longest: int) -> Iterator[str]:
     while line := text.readline(longest):
         yield line
-        while line and not line.endswith(("\n", "\r")):
+        while line and not line.endswith("\n"):
             line = text.readline(longest)
 
 
@@ -192,4 +198,4 @@ def _ripgrep(folder: Path, arguments: list[str]) -> Iterator[str]:
         if fault := re.search(
             r"(?s)(regex parse error|error parsing glob|the literal).*", errors.read().decode()
         ):
-            raise ValueError(" ".join(fault[0].split())[:300])
+            raise ValueError(" ".join(fault[0].partition("Consider")[0].split())[:300])

@@ -12,6 +12,11 @@ def answer(source: str, function: str, arguments: "dict[str, object]") -> "dict[
     exec(source, vars(module))
     try:
         return {"value": getattr(module, function)(**arguments)}
+    except BlockingIOError:
+        return {
+            "error": "The container is at its limit of processes. Wait for some to end, or have it restarted",
+            "kind": "Full",
+        }
     except (OSError, ValueError) as error:
         return {"error": getattr(error, "strerror", None) or str(error), "kind": type(error).__name__}
 

@@ -30,10 +30,20 @@ def survey(shell: str, fallbacks: list[str]) -> dict[str, object]:
 
 
 def run(
-    script: str, shell: str, fallbacks: list[str], folder: str, timeout: float, keep: int, most: int
+    script: str,
+    shell: str,
+    fallbacks: list[str],
+    folder: str,
+    makes_folder: bool,
+    timeout: float,
+    keep: int,
+    most: int,
 ) -> dict[str, object]:
     """Returns the last `keep` bytes of each stream. The script is ended once it has written `most`."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    if makes_folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    if not Path(folder).is_dir():
+        raise ValueError(f"There is no folder {folder}")
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # What detaches itself stays our descendant.
     pipes = [os.pipe(), os.pipe()]
     process = subprocess.Popen(

@@ -67,6 +67,16 @@ def test_one_that_keeps_dying_is_flagged_and_left_off_until_it_is_started(use, b
     assert (use("ls").status, shop.problems.count()) == ("succeeded", 0)
 
 
+def test_restarting_keepword_again_and_again_is_no_crash_loop(backend, agent):
+    operating.start(SYSTEM, agent)
+    for _ in range(lifecycle.MAX_DEATHS):
+        backend.stop(agent.full_name)
+        Container.objects.update(started_at=F("started_at") - timedelta(minutes=1))
+        watching.watch()
+
+    assert state() == ("running", lifecycle.MAX_DEATHS)
+
+
 def test_a_stop_holds_until_a_start_and_each_has_a_receipt(use, agent, shop):
     operating.stop(SYSTEM, agent)
     refused = use("exec", command="ls")
