@@ -112,7 +112,7 @@ def _status(agent: Agent) -> Report:
     heard = dict(turns.values_list("conversation__channel").annotate(Max("received_at")))
     state = "paused" if agent.paused else "connected" if health.ready else "waiting for a worker"
     channels: list[dict[str, JsonValue]] = [
-        {"name": each.label, "state": state, "lastMessage": _time(heard.get(each))}
+        {"name": str(each.label), "state": state, "lastMessage": _time(heard.get(each))}
         for each in (Channel.API, Channel.CONSOLE)
     ]
     titles = [problem.title for problem in problems.concerning(agent.shop)]
