@@ -143,6 +143,7 @@ def _of_last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
     requests = calls.filter(step__turn__received_at__gte=timezone.now() - PERIOD, approval=None)
     return (
         requests.exclude(outcome=None)
+        .exclude(arguments__data=b"")  # Erased, so there is nothing left to judge.
         .select_related("arguments", "step__turn__conversation__principal", "asks__used_by__asks__used_by")
         .order_by("-pk")
     )

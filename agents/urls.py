@@ -2,7 +2,18 @@
 
 from django.urls import path
 
-from agents.views import agents, chat, containers, conversations, files, inbox, openclaw, orders, overview
+from agents.views import (
+    agents,
+    chat,
+    containers,
+    conversations,
+    erasure,
+    files,
+    inbox,
+    openclaw,
+    orders,
+    overview,
+)
 from agents.views.policy import editor, layers, publishing
 
 urlpatterns = [
@@ -33,6 +44,7 @@ urlpatterns = [
     path("policy/openclaw/export", openclaw.export, name="openclaw-export"),
     path("conversations/", conversations.conversation_list, name="conversations"),
     path("conversations/<int:conversation>/", conversations.conversation_detail, name="conversation"),
+    path("conversations/<int:conversation>/erase", erasure.erase, name="erase"),
     path("orders/", orders.order_list, name="orders"),
     path("orders/export", orders.export, name="orders-export"),
     path("orders/settings", orders.order_settings, name="order-settings"),

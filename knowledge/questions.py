@@ -15,7 +15,7 @@ MAX_QUESTIONS = 500
 
 def note_unanswered(shop: Shop, query: str) -> None:
     """Counts a question together with those that differ only in case, accents and punctuation."""
-    text = " ".join(clean(query.encode(errors="replace").decode()).split())[:MAX_LENGTH]
+    text = _tidy(query)
     if not (folded := fingerprint(text)):
         return
     with connection.cursor() as cursor:
@@ -31,7 +31,11 @@ def note_unanswered(shop: Shop, query: str) -> None:
 
 
 def dismiss(shop: Shop, text: str) -> None:
-    shop.questions.filter(folded=fingerprint(text)).delete()
+    shop.questions.filter(folded=fingerprint(_tidy(text))).delete()
+
+
+def _tidy(query: str) -> str:
+    return " ".join(clean(query.encode(errors="replace").decode()).split())[:MAX_LENGTH]
 
 
 def fingerprint(text: str) -> str:

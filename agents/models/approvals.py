@@ -8,7 +8,7 @@ from agents.language import Language
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Conversation, Principal, Turn
 from agents.proposals import Proposal, Wording
-from audit.models import Content
+from audit.models import ERASED, Content
 
 
 class Approval(models.Model):
@@ -48,6 +48,8 @@ class Approval(models.Model):
 
     @property
     def proposal(self) -> Proposal:
+        if self.content.is_erased:
+            return Proposal(wordings=dict.fromkeys(Language, Wording(title=self.call.tool, detail=ERASED)))
         return Proposal.model_validate(self.content.value["proposal"])
 
     @property

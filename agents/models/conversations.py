@@ -1,5 +1,6 @@
 """Conversations and the stored steps of their turns. What was said lies in audit's content store."""
 
+import json
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ from django.db import models
 
 from agents.models.agents import Agent
 from agents.results import Result
-from audit.models import Chain, Content, Receipt
+from audit.models import ERASED, Chain, Content, Receipt
 from console.changes import Actor
 from console.models import Shop
 
@@ -23,6 +24,8 @@ class Channel(models.TextChoices):
 
 class Principal(models.Model):
     """Whom an agent acts for. A channel names them; a model never does."""
+
+    ERASED = "erased:"  # Begins what stands for an erased handle, conversation name or message id.
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="principals")
     is_staff = models.BooleanField()
@@ -53,6 +56,10 @@ class Conversation(models.Model):
             models.UniqueConstraint(fields=["agent", "channel", "principal", "name"], name="one_conversation")
         ]
         indexes = [models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases")]
+
+    @property
+    def is_erased(self) -> bool:
+        return self.name == f"{Principal.ERASED}{self.pk}"
 
     @property
     def topic(self) -> str:
@@ -158,6 +165,9 @@ class Call(models.Model):
     @property
     def result(self) -> Result | None:
         response = self.outcome and self.outcome.response
+        if self.outcome and response and response.is_erased:
+            status = json.loads(bytes(self.outcome.line))["issuer"]["runtime"]["call_status"]
+            return Result(status=status, summary=ERASED, subjects=tuple(self.outcome.subjects))
         return Result.model_validate(response.value) if response else None
 
     @property

@@ -1,0 +1,39 @@
+"""Erases content. Its receipts stay, and one more in the same chain says whose content is gone."""
+
+from uuid import uuid4
+
+import orjson
+from django.db.models import Q, QuerySet
+
+from audit import actions, ledger
+from audit.models import Chain, Content
+from audit.protocol import spans
+from audit.protocol.receipts import Risk, Statement, Status
+from console.changes import Actor
+
+
+def erase(actor: Actor, chain: Chain, contents: QuerySet[Content], subject: str) -> int:
+    """Returns how many it erased. The caller's transaction keeps other writers from the chain."""
+    ids = [*contents.filter(chain=chain).exclude(data=b"").values_list("pk", flat=True)]
+    vouching = chain.receipts.filter(Q(parameters__in=ids) | Q(response__in=ids))
+    if erased := spans.write(vouching.values_list("sequence", flat=True)):
+        statement = Statement(
+            principal=actions.principal_id(actor),
+            action=spans.CONTENT_ERASED,
+            risk=Risk.HIGH,
+            status=Status.SUCCESS,
+            target="erasure",
+            subjects=(subject,),
+            runtime={"erased": erased},
+        )
+        ledger.append(chain.pk, uuid4().hex, statement)
+    return Content.objects.filter(pk__in=ids).update(data=b"")
+
+
+def declared(chain: Chain) -> spans.Spans:
+    """The signatures of these receipts are checked with the rest of the chain's."""
+    lines = chain.receipts.filter(action=spans.CONTENT_ERASED).values_list("line", flat=True)
+    try:
+        return spans.erased_by(map(orjson.loads, lines))
+    except (ValueError, KeyError, TypeError):
+        return spans.Spans("")
