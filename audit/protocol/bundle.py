@@ -18,7 +18,7 @@ from nacl.signing import VerifyKey
 from audit.protocol import checkpoints, spans
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
-from audit.protocol.keys import from_multibase, read_public
+from audit.protocol.keys import from_multibase, read_publics
 from audit.protocol.verify import Report, is_signed, verify
 
 MANIFEST, RECEIPT, CHECKPOINT, REPORT = "manifest.json", "receipt.json", "checkpoint.json", "report.html"
@@ -28,7 +28,6 @@ MAX_BYTES = 256 * 2**20  # Packed or unpacked.
 MAX_FILES = 1000
 MAX_KEYS = 200
 MAX_RECEIPTS = 100_000
-END_OF_KEY = "-----END PUBLIC KEY-----\n"
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
@@ -83,7 +82,7 @@ def verify_bundle(source: Path | IO[bytes], keys: Sequence[VerifyKey], held: Ite
         return Findings({}, [f"{MANIFEST} or {RECEIPT} is missing, altered or signed with another key."])
     faults = [*_differences(manifest["files"], files)]
     if sha256(files.get(KEYS, b"")) == manifest["files"][KEYS]:  # So a newer key vouches for older ones.
-        keys = [*keys, *map(read_public, files[KEYS].decode().split(END_OF_KEY)[:-1])]
+        keys = [*keys, *read_publics(files[KEYS].decode())]
     heads = [*held]
     try:
         heads += checkpoints.read_all(files.get(CHECKPOINT, b""), keys)[0].heads

@@ -1,5 +1,6 @@
 """Turns whose receipts a real daemon writes, under a database role of its own."""
 
+import io
 import json
 import os
 import shutil
@@ -15,14 +16,17 @@ import pytest
 from django.conf import settings as configured
 from django.db import ProgrammingError, connection, transaction
 
-from agents import tasks
+from agents import erasure, tasks
 from agents.models import Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools import all_tools
-from audit import inspection, ledger
+from audit import evidence, inspection, ledger
 from audit import tasks as audit_tasks
+from audit.imports import keeping
 from audit.models import Receipt
+from audit.protocol.bundle import verify_bundle
+from audit.protocol.keys import public_pem
 from audit.signer import keyring, roles
 from audit.signer.client import Remote
 from audit.verification import verify_chain
@@ -30,6 +34,7 @@ from console import shops
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.crashes import Killed, expire_leases
+from tests.agents.customers import AS_THUY, TRACES, holding, trade
 from tests.audit.chains import append, write_chain
 from tests.servers.models import Say, call
 
@@ -256,3 +261,20 @@ def test_the_daemon_refuses_what_it_does_not_understand_and_a_second_one_does_no
 
     assert (second.returncode, "already listens" in second.stderr) == (2, True)
     assert (Receipt.objects.count(), len(ledger.public_keys())) == (before, 1)
+
+
+def test_a_worker_erases_bundles_and_imports(rule, teas, model, say, send, shop):
+    customer, keys = trade(rule, model, say), ledger.public_keys()
+    chain = send("zebra, unanswered", **AS_THUY).conversation.chain
+
+    erasure.erase(SYSTEM, customer)
+    made = evidence.of_order(SYSTEM, shop, 1001)
+    imported = keeping.import_file(
+        SYSTEM, shop, b"\n".join(ledger.lines(chain)), public_pem(keys[0]).encode()
+    )
+    keeping.remove(SYSTEM, imported.chains[0])
+
+    assert holding(TRACES) == set()
+    assert inspection.inspect(shop).findings == {}
+    assert verify_bundle(io.BytesIO(made.data), keys).valid
+    assert not imported.broken

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from django.conf import settings
 
-from audit import inspection, ledger
+from audit import evidence, inspection, ledger
+from audit.imports import keeping
 from audit.models import Chain
 from audit.protocol import command
 from audit.protocol.checkpoints import MAX_BYTES, Head
 from audit.protocol.keys import public_pem
 from audit.protocol.verify import is_signed
 from audit.signer import keyring, roles, rotation, signer
+from console.changes import TERMINAL
 from console.commands import ActionCommand, require_database, shop_named
 from console.errors import Refusal
 
@@ -29,6 +31,16 @@ class Command(ActionCommand):
         inspect = self.action("inspect", self.inspect)
         inspect.add_argument("--shop", required=True, metavar="SLUG")
         inspect.add_argument("--checkpoint", type=Path, metavar="FILE", help="one kept elsewhere, or a log")
+        bundle = self.action("bundle", self.bundle)
+        of = bundle.add_mutually_exclusive_group(required=True)
+        of.add_argument("--chain", metavar="CHAIN_ID")
+        of.add_argument("--order", type=int, metavar="NUMBER", help="with --shop")
+        bundle.add_argument("--shop", default="", metavar="SLUG")
+        bundle.add_argument("--output", type=Path, metavar="FILE", help="by default, named after its subject")
+        foreign = self.action("import", self.import_)
+        foreign.add_argument("file", type=Path, metavar="FILE")
+        foreign.add_argument("--key", required=True, type=Path, metavar="PEM")
+        foreign.add_argument("--shop", required=True, metavar="SLUG")
         self.action("rotate", self.rotate)
         grant = self.action("grant", self.grant)
         grant.add_argument("--workers", required=True, metavar="ROLE")
@@ -68,6 +80,25 @@ class Command(ActionCommand):
         self.stdout.write(f"Checked {checked}. Faulty chains: {len(result.findings):,}.")
         if result.findings:
             sys.exit(1)
+
+    def bundle(self, chain: str | None, order: int, shop: str, output: Path | None) -> None:
+        """Write the evidence for a chain or an order as a ZIP, which `verify` checks offline."""
+        if chain is not None:
+            made = evidence.of_chain(TERMINAL, _chain_named(chain))
+        else:
+            made = evidence.of_order(TERMINAL, shop_named(shop), order)
+        path = output or Path(made.name)
+        try:
+            path.write_bytes(made.data)
+        except OSError as error:
+            raise Refusal(f"{path} cannot be written ({error.strerror}). Give another --output.") from None
+        self.stdout.write(f"Wrote {path}.")
+
+    def import_(self, file: Path, key: Path, shop: str) -> None:
+        """Import another runtime's chains. A SQLite store's -wal file is taken from beside it."""
+        data, wal = _read(file), Path(f"{file}-wal")
+        log = _read(wal) if wal.exists() else b""
+        self.stdout.write(str(keeping.import_file(TERMINAL, shop_named(shop), data, _read(key), log)))
 
     def rotate(self) -> None:
         """Make a new signing key. Old chains stay valid. With a daemon, run this as its user."""

@@ -1,0 +1,160 @@
+"""Makes an evidence bundle of one chain, or of the chains that touch an order."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import uuid4
+
+from django.db.models import Sum
+from django.db.models.functions import Length
+from django.template.loader import render_to_string
+from django.utils import timezone
+from pydantic import JsonValue
+
+from audit import actions, ledger, story
+from audit.models import Chain, Content, Receipt
+from audit.protocol import bundle, spans
+from audit.protocol.canonical import sha256
+from audit.protocol.keys import fingerprint, public_pem
+from audit.protocol.receipts import Risk, Statement, Status
+from audit.signer import signer
+from audit.verdicts import Verdict, verdicts
+from audit.verification import Verification, verify_chain
+from console.changes import Actor
+from console.errors import Refusal
+from console.models import Shop
+
+MAX_CHAINS = 500
+ICON = re.compile(r'<svg class="icon".*?</svg>')  # It refers to a file on the server.
+TOO_LARGE = (
+    f"A bundle holds up to {MAX_CHAINS} chains, {bundle.MAX_RECEIPTS:,} receipts and "
+    f"{bundle.MAX_BYTES >> 20} MB, and this would be more. Export the chains one by one instead."
+)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Part:
+    chain: Chain
+    receipts: list[Receipt]
+    shown: list[Receipt]
+    """Those whose content goes into the bundle."""
+    verification: Verification
+
+    @property
+    def withheld(self) -> set[int]:
+        return {each.sequence for each in self.receipts} - {each.sequence for each in self.shown}
+
+    @property
+    def entries(self) -> list[story.Entry]:
+        return story.entries(self.chain, self.shown, self.verification)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return verdicts(self.chain, self.verification)
+
+
+def of_chain(actor: Actor, chain: Chain) -> Bundle:
+    if not chain.length:
+        raise Refusal(f"{chain.name} has no receipts yet, so it proves nothing. Try again once it has.")
+    return _make(actor, chain.shop, [chain], None)
+
+
+def of_order(actor: Actor, shop: Shop, number: int) -> Bundle:
+    touching = Receipt.objects.filter(subjects__contains=[f"order:{number}"]).exclude(target=bundle.TARGET)
+    chains = [*shop.chains.filter(pk__in=touching.values("chain")).order_by("pk")[: MAX_CHAINS + 1]]
+    if not chains:
+        raise Refusal(f"No receipt of {shop.name} concerns order {number}. Check the number.")
+    return _make(actor, shop, chains, number)
+
+
+def _make(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> Bundle:
+    if len(chains) > MAX_CHAINS or sum(chain.length for chain in chains) > bundle.MAX_RECEIPTS:
+        raise Refusal(TOO_LARGE)
+    # First, so that every chain reaches at least as far as the checkpoint says.
+    checkpoint = signer().checkpoint(shop.pk, shop.slug, [chain.name for chain in chains])
+    parts = _parts(chains, f"order:{order}" if order else None)
+    title = f"order {order}" if order else chains[0].name
+    name = f"{shop.slug}-order-{order}.zip" if order else f"{title}.zip"
+    files = _files(shop, parts, title, name) | {bundle.CHECKPOINT: checkpoint.encode()}
+    if sum(map(len, files.values())) > bundle.MAX_BYTES - 2**20:  # The manifest is yet to come.
+        raise Refusal(TOO_LARGE)
+    manifest: dict[str, JsonValue] = {
+        "summary": f"{actor.label} made an evidence bundle of {title}",
+        "files": {path: sha256(data) for path, data in files.items()},
+        "withheld": {part.chain.name: spans.write(part.withheld) for part in parts},
+    }
+    receipt = _record(actor, shop, f"order:{order}" if order else title, manifest)
+    assert receipt.parameters
+    signed = {bundle.MANIFEST: bytes(receipt.parameters.data), bundle.RECEIPT: bytes(receipt.line)}
+    return Bundle(name, bundle.pack(files | signed))
+
+
+def _parts(chains: list[Chain], subject: str | None) -> list[Part]:
+    parts, room = [], bundle.MAX_BYTES
+    for chain in chains:
+        receipts = [*chain.receipts.order_by("sequence")]
+        shown = _concerning(subject, receipts) if subject else receipts
+        ids = {pk for each in shown for pk in (each.parameters_id, each.response_id) if pk}
+        contents = Content.objects.filter(pk__in=ids)
+        if (room := room - contents.aggregate(size=Sum(Length("data"), default=0))["size"]) < 0:
+            raise Refusal(TOO_LARGE)
+        stored = {content.pk: content for content in contents}
+        for each in shown:
+            each.parameters, each.response = (
+                stored.get(pk or 0) for pk in (each.parameters_id, each.response_id)
+            )
+        parts.append(Part(chain, receipts, shown, verify_chain(chain)))
+    return parts
+
+
+def _concerning(subject: str, receipts: list[Receipt]) -> list[Receipt]:
+    """A customer reaches only their own orders. Any other chain may speak of several customers."""
+    if receipts[0].principal.startswith("customer:"):
+        return receipts
+    only_this = {each.pk: each for each in receipts if each.subjects == [subject]}
+    # The approval and the intent of a call come before its order has a number, and share its arguments.
+    arguments = {each.parameters_id for each in only_this.values()} - {None}
+    earlier = [each for each in receipts if each.parameters_id in arguments and not each.subjects]
+    calls = {each.correlation for each in earlier} - {""}
+    decisions = (each for each in receipts if each.action == actions.APPROVAL_DECIDED)
+    earlier += [each for each in decisions if each.correlation in calls]
+    return sorted({*only_this.values(), *earlier}, key=lambda each: each.sequence)
+
+
+def _files(shop: Shop, parts: list[Part], title: str, name: str) -> dict[str, bytes]:
+    keys = ledger.public_keys()
+    shown = [each for part in parts for each in part.shown]
+    contents = (content for each in shown for content in (each.parameters, each.response))
+    rotations = Receipt.objects.filter(chain=ledger.book_of(shop), action=actions.KEY_ROTATED)
+    context = {"shop": shop, "title": title, "name": name, "parts": parts, "keys": map(fingerprint, keys)}
+    with timezone.override(shop.zone):
+        report = render_to_string("audit/report.html", context)
+    return {
+        bundle.REPORT: ICON.sub("", report).encode(),
+        **{bundle.path_of(part.chain.name): _joined(each.line for each in part.receipts) for part in parts},
+        bundle.CONTENTS: _joined(dict.fromkeys(bytes(each.data) for each in contents if each and each.data)),
+        bundle.KEYS: "".join(map(public_pem, keys)).encode(),
+        bundle.ROTATIONS: _joined(each.line for each in rotations.order_by("sequence")),
+    }
+
+
+def _joined(lines: Iterable[bytes | memoryview]) -> bytes:
+    return b"".join(bytes(line) + b"\n" for line in lines)
+
+
+def _record(actor: Actor, shop: Shop, subject: str, manifest: dict[str, JsonValue]) -> Receipt:
+    statement = Statement(
+        principal=actions.principal_id(actor),
+        action=actions.CONFIGURATION_CHANGED,
+        risk=Risk.HIGH,
+        status=Status.SUCCESS,
+        target=bundle.TARGET,
+        subjects=(subject,),
+    )
+    return ledger.append(ledger.standing(shop, actions.CONFIGURATION), uuid4().hex, statement, manifest)

@@ -1,0 +1,114 @@
+"""Imports, verifies, exports and removes another runtime's chains."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.imports import reading
+from audit.models import ImportedChain, ImportedReceipt
+from audit.protocol.canonical import sha256
+from audit.protocol.keys import fingerprint, public_pem
+from audit.protocol.verify import verify
+from audit.verification import Verification
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+
+
+@dataclass(frozen=True)
+class Imported:
+    chains: list[ImportedChain]
+    added: int
+    may_lack_wal: bool
+
+    @property
+    def broken(self) -> int:
+        return sum(not chain.is_valid for chain in self.chains)
+
+    def __str__(self) -> str:
+        said = f"Imported {_receipts_in(self.added, len(self.chains))}."
+        parts = [
+            said if self.added else "Nothing was added: all of that was imported before.",
+            f"Broken chains: {self.broken:,}." * bool(self.broken),
+            f"A store that is in use keeps its newest receipts apart. {reading.ADD_WAL}" * self.may_lack_wal,
+        ]
+        return " ".join(filter(None, parts))
+
+
+@transaction.atomic
+def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = b"") -> Imported:
+    """All of its chains or none."""
+    keys = reading.keys_in(key)
+    pem, chains, added = "".join(map(public_pem, keys)), [], 0
+    for name, given in sorted(reading.chains_in(data, wal).items()):  # In one order, as each is locked.
+        chain = ImportedChain.objects.select_for_update().get_or_create({"keys": pem}, shop=shop, name=name)[
+            0
+        ]
+        if chain.keys != pem:
+            raise Refusal(f"{name} was imported with another key. Give that one, or remove the chain first.")
+        added += _extend(chain, given)
+        chains.append(chain)
+    if added:
+        summary = f"imported {_receipts_in(added, len(chains))} from another runtime"
+        details = {"file": sha256(data), "keys": " ".join(map(fingerprint, keys))}
+        announce(shop, actor, "receipts.import", f"shop:{shop.slug}", summary, **details)
+    return Imported(chains, added, reading.may_lack_wal(data, wal))
+
+
+@transaction.atomic
+def remove(actor: Actor, chain: ImportedChain) -> None:
+    summary = f"removed the imported chain {chain.name}"
+    announce(chain.shop, actor, "receipts.remove", f"shop:{chain.shop.slug}", summary)
+    chain.delete()
+
+
+def verification_of(chain: ImportedChain, *, afresh: bool = False) -> Verification:
+    """As it was found on import, unless `afresh`."""
+    if not afresh:
+        return Verification(chain.length, {int(position): each for position, each in chain.faults.items()})
+    report = verify(lines(chain), reading.keys_in(chain.keys.encode()))
+    return Verification(report.length, {position: [*found] for position, found in report.faults.items()})
+
+
+def lines(chain: ImportedChain) -> Iterator[bytes]:
+    return map(bytes, chain.receipts.order_by("position").values_list("line", flat=True).iterator())
+
+
+def export(chain: ImportedChain) -> tuple[str, bytes]:
+    """A file's ending and its bytes. Receipts that came laid out over several lines need an array."""
+    given = [*lines(chain)]
+    if any(b"\n" in line for line in given):
+        return "json", b"[\n" + b",\n".join(given) + b"\n]\n"
+    return "jsonl", b"".join(line + b"\n" for line in given)
+
+
+def _extend(chain: ImportedChain, given: list[bytes]) -> int:
+    for number, pair in enumerate(zip(lines(chain), given, strict=False), 1):
+        if not _are_same(*pair):
+            raise Refusal(
+                f"Receipt {number:,} of {chain.name} differs from the one imported before, so nothing was "
+                "imported. Give the chain from its beginning, or export and remove the earlier one."
+            )
+    if new := [*enumerate(given)][chain.length :]:
+        rows = (ImportedReceipt(chain=chain, position=position, line=line) for position, line in new)
+        ImportedReceipt.objects.bulk_create(rows, batch_size=1000)
+        found = verification_of(chain, afresh=True)
+        chain.length, chain.faults, chain.is_valid = found.length, found.faults, found.valid
+        chain.imported_at = timezone.now()
+        chain.save()
+    return len(new)
+
+
+def _are_same(kept: bytes, given: bytes) -> bool:
+    """Another layout is the same receipt."""
+    try:
+        return kept == given or json.loads(kept) == json.loads(given)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _receipts_in(receipts: int, chains: int) -> str:
+    return f"{receipts:,} receipt{'s' * (receipts != 1)} in {chains:,} chain{'s' * (chains != 1)}"

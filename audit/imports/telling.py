@@ -1,0 +1,57 @@
+"""Tells a foreign receipt. It may be forged or damaged, so no field can be counted on."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
+MAX_FIELD = 300
+
+
+@dataclass(frozen=True)
+class Foreign:
+    sentence: str
+    target: str
+    risk: str
+    outcome: tuple[str, str] | None
+    at: datetime | None
+    text: str
+    """Its bytes as given."""
+
+
+def tell(line: bytes) -> Foreign:
+    receipt = None
+    with suppress(ValueError, RecursionError):
+        receipt = json.loads(line)
+    action = _member(receipt, "credentialSubject.action")
+    who = _text(receipt, "issuer.name") or _text(receipt, "issuer.id")
+    what, whom = _text(action, "type"), _text(receipt, "credentialSubject.principal.id")
+    target = _text(action, "target.system") or _text(action, "tool_name"), _text(action, "target.resource")
+    return Foreign(
+        sentence=f"{who} recorded {what} for {whom}" if what else "This cannot be read as a receipt",
+        target=": ".join(filter(None, target)),
+        risk=_text(action, "risk_level"),
+        outcome=OUTCOMES.get(_text(receipt, "credentialSubject.outcome.status")),
+        at=_time(_text(action, "timestamp")),
+        text=line.decode(errors="replace"),
+    )
+
+
+def _member(value: object, path: str) -> object:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _text(value: object, path: str) -> str:
+    found = _member(value, path)
+    return found[:MAX_FIELD].encode(errors="replace").decode() if isinstance(found, str) else ""
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        at = datetime.fromisoformat(text)
+        if at.tzinfo and 1 < at.year < 9999:  # At the calendar's ends, another zone would overflow.
+            return at.astimezone(UTC)
+    return None

@@ -1,0 +1,97 @@
+"""The Imported tab: another runtime's chains."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from audit.imports import keeping, reading
+from audit.imports.telling import tell
+from audit.protocol.keys import fingerprint
+from audit.views.downloads import download
+from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.paging import PAGE_SIZE, page_of
+
+LIMITED = {"data-max-bytes": reading.MAX_BYTES}
+
+
+class ImportForm(forms.Form):
+    data = forms.FileField(
+        label="Receipts",
+        help_text="JSON Lines, an array, a presentation or a SQLite store. "
+        f"Up to {reading.MAX_BYTES >> 20} MB and {reading.MAX_RECEIPTS:,} receipts.",
+        widget=forms.FileInput(LIMITED),
+    )
+    key = forms.FileField(
+        label="Their public key", help_text="The PEM file of the key that they began under."
+    )
+    wal = forms.FileField(
+        label="The store’s -wal file, if it has one",
+        required=False,
+        allow_empty_file=True,
+        widget=forms.FileInput(LIMITED),
+    )
+
+
+@shop_view(AUDITORS)
+def chain_list(request: ShopRequest) -> HttpResponse:
+    return _list(request, ImportForm())
+
+
+@shop_view(OPERATORS)
+@require_POST
+def upload(request: ShopRequest) -> HttpResponse:
+    form = ImportForm(request.POST, request.FILES)
+    if form.is_valid():
+        files = {name: file.read(reading.MAX_BYTES + 1) for name, file in form.cleaned_data.items() if file}
+        try:
+            imported = keeping.import_file(request.actor, request.shop, **files)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            (messages.warning if imported.broken else messages.success)(request, str(imported))
+            return redirect("imports", request.shop.slug)
+    return _list(request, form)
+
+
+@shop_view(AUDITORS)
+def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
+    chain = get_object_or_404(request.shop.imported_chains, pk=imported)
+    found = keeping.verification_of(chain, afresh="verify" in request.GET)
+    page, broken_at = page_of(request, chain.receipts.order_by("position")), found.broken_at
+    rows = [
+        (at + 1, tell(bytes(each.line)), found.faults.get(at), broken_at is not None and at >= broken_at)
+        for at, each in enumerate(page, page.start_index() - 1)
+    ]
+    context = {
+        "chain": chain,
+        "verification": found,
+        "page": page,
+        "rows": rows,
+        "page_of_break": (broken_at or 0) // PAGE_SIZE + 1,
+        "keys": map(fingerprint, reading.keys_in(chain.keys.encode())),
+    }
+    return render(request, "audit/imports/chain.html", context)
+
+
+@shop_view(AUDITORS)
+def export(request: ShopRequest, imported: int) -> HttpResponse:
+    chain = get_object_or_404(request.shop.imported_chains, pk=imported)
+    ending, data = keeping.export(chain)
+    return download(f"{slugify(chain.name) or 'chain'}.{ending}", data, f"application/{ending}")
+
+
+@shop_view(OPERATORS)
+@require_POST
+def remove(request: ShopRequest, imported: int) -> HttpResponse:
+    keeping.remove(request.actor, get_object_or_404(request.shop.imported_chains, pk=imported))
+    messages.success(request, "The imported chain is removed.")
+    return redirect("imports", request.shop.slug)
+
+
+def _list(request: ShopRequest, form: ImportForm) -> HttpResponse:
+    page = page_of(request, request.shop.imported_chains.defer("faults").order_by("-imported_at", "pk"))
+    return render(request, "audit/imports/chains.html", {"page": page, "form": form})
