@@ -1,11 +1,39 @@
 """The columns by which a receipt is found. They come from its signed bytes alone, so they can be checked."""
 
+import re
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
+from audit import actions
 from audit.models import Chain, Receipt
+
+ISSUER = re.compile(r"did:keepword:(?:shop:(?P<own>.+)|agent:(?P<shop>.+)-(?P<agent>[^-]+))")
+OUTCOME_OF_STATUS = {"success": "succeeded", "failure": "failed", "pending": "pending"}
+# What stands for the tool where none was called. A model can make up any number of unknown names.
+NO_TOOL = {
+    actions.MESSAGE_RECEIVED: "messages",
+    actions.REPLY_SENT: "messages",
+    actions.APPROVAL_DECIDED: "approvals",
+    "unknown": "unknown",
+}
+
+
+class Kind(NamedTuple):
+    """The filters that have few values. A shop has few kinds, however many receipts it has."""
+
+    agent: str
+    risk: str
+    outcome: str
+    tool: str
+
+    @classmethod
+    def read(cls, column: str) -> "Kind":
+        return cls(*(column.split(" ", 3) + [""] * 3)[:4])
+
+    def __str__(self) -> str:
+        return " ".join(self)
 
 
 def store(chain: Chain, line: bytes, **unsigned: Any) -> Receipt:
@@ -19,6 +47,8 @@ def is_true_to(receipt: Receipt, document: dict[str, Any]) -> bool:
 def _columns(document: dict[str, Any]) -> dict[str, Any]:
     subject = document["credentialSubject"]
     action = subject["action"]
+    issuer = ISSUER.fullmatch(document["issuer"]["id"])
+    shop, agent = (issuer["own"] or issuer["shop"], issuer["agent"] or "") if issuer else ("", "")
     return {
         "urn": document["id"],
         "sequence": subject["chain"]["sequence"],
@@ -28,4 +58,23 @@ def _columns(document: dict[str, Any]) -> dict[str, Any]:
         "status": subject["outcome"]["status"],
         "subjects": action["target"].get("resource", "").split(),
         "at": datetime.fromisoformat(action["timestamp"]),
+        "shop_slug": shop,
+        "kind": str(Kind(agent, action["risk_level"], _outcome(document), _tool(action, agent))),
+        "principal": subject["principal"]["id"].removeprefix("did:keepword:"),
+        "correlation": subject.get("correlation_id", ""),
     }
+
+
+def _outcome(document: dict[str, Any]) -> str:
+    """Finer than the format's status, which has no word for a refusal, an intent or an unknown end."""
+    subject = document["credentialSubject"]
+    status = subject["outcome"]["status"]
+    if subject["action"]["type"] == actions.APPROVAL_DECIDED and status == "failure":
+        return "denied"
+    return str(document["issuer"].get("runtime", {}).get("call_status", OUTCOME_OF_STATUS[status]))
+
+
+def _tool(action: dict[str, Any], agent: str) -> str:
+    if action["type"] == actions.CONFIGURATION_CHANGED and not agent:
+        return "settings"
+    return NO_TOOL.get(action["type"], str(action["target"]["system"]))

@@ -14,6 +14,8 @@ from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
 from console.models import Shop
 
+ERASED = "(erased)"
+
 
 class Chain(models.Model):
     """Anyone opens one. Only the signer changes it."""
@@ -44,6 +46,13 @@ class Chain(models.Model):
         return self.name.endswith(f"_{LEDGER}")
 
 
+class _Erased(dict[str, Any]):
+    """Stands for an erased value, so that whatever reads one of its fields shows that."""
+
+    def __missing__(self, name: str) -> str:
+        return ERASED
+
+
 class Content(models.Model):
     """A JSON value and its salt. Conversations refer to these rows, and keep no copy."""
 
@@ -54,9 +63,13 @@ class Content(models.Model):
     def hash(self) -> str:
         return sha256(bytes(self.data))
 
+    @property
+    def is_erased(self) -> bool:
+        return not self.data
+
     @cached_property
     def value(self) -> Any:
-        return json.loads(bytes(self.data))["value"]
+        return _Erased(erased=True) if self.is_erased else json.loads(bytes(self.data))["value"]
 
 
 class Receipt(models.Model):
@@ -75,13 +88,25 @@ class Receipt(models.Model):
     status = models.CharField(max_length=8)
     subjects = ArrayField(models.CharField(max_length=200))
     at = models.DateTimeField()
+    shop_slug = models.TextField(db_collation="C")
+    kind = models.TextField(db_collation="C")  # An `indexing.Kind`.
+    principal = models.TextField(db_collation="C")  # An actor's opaque id, such as "customer:17".
+    correlation = models.TextField(db_collation="C")  # Shared by the receipts of one call.
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["chain", "sequence"], name="chains_never_fork"),
             models.UniqueConstraint(fields=["chain", "request_id"], name="one_receipt_per_request"),
         ]
-        indexes = [GinIndex(fields=["subjects"], name="receipt_subjects")]
+        indexes = [
+            GinIndex(fields=["subjects"], name="receipt_subjects"),
+            models.Index(fields=["shop_slug", "at", "id"], include=["kind"], name="receipts_in_time"),
+            models.Index(fields=["shop_slug", "kind", "at", "id"], name="receipts_of_a_kind"),
+            models.Index(fields=["shop_slug", "principal", "kind", "at", "id"], name="receipts_of_a_person"),
+            models.Index(
+                fields=["correlation"], condition=~models.Q(correlation=""), name="receipts_of_a_call"
+            ),
+        ]
 
 
 class Custody(models.Model):
@@ -97,3 +122,27 @@ class Custody(models.Model):
     chains = models.PositiveIntegerField(default=0)
     receipts = models.PositiveBigIntegerField(default=0)
     findings = models.JSONField(default=dict)  # A sentence for each faulty chain, by its name.
+
+
+class ImportedChain(models.Model):
+    """Another runtime's. No seal, search or inspection of ours takes it in."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="imported_chains")
+    name = models.CharField(max_length=200)
+    keys = models.TextField()  # As PEM.
+    length = models.PositiveIntegerField(default=0)
+    is_valid = models.BooleanField(default=False)
+    faults = models.JSONField(default=dict)  # By zero-based position, as found on import.
+    imported_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["shop", "name"], name="one_import_per_chain")]
+
+
+class ImportedReceipt(models.Model):
+    chain = models.ForeignKey(ImportedChain, models.CASCADE, related_name="receipts")
+    position = models.PositiveIntegerField()
+    line = models.BinaryField()  # As it was given.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chain", "position"], name="one_import_per_position")]

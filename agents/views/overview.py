@@ -49,5 +49,5 @@ def find(request: ShopRequest) -> HttpResponse:
         named = Q(name__icontains=query) | Q(slug__icontains=query)
         found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
     if query and request.role in AUDITORS:
-        found["receipts"] = [tell(receipt) for receipt in find_receipts(shop, query)[:FOUND_OF_A_KIND]]
+        found["receipts"] = [tell(receipt) for receipt in find_receipts(shop, query, FOUND_OF_A_KIND)]
     return render(request, "agents/found.html", found)

@@ -86,6 +86,52 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ImportedChain",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("keys", models.TextField()),
+                ("length", models.PositiveIntegerField(default=0)),
+                ("is_valid", models.BooleanField(default=False)),
+                ("faults", models.JSONField(default=dict)),
+                ("imported_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "shop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imported_chains",
+                        to="console.shop",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ImportedReceipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("line", models.BinaryField()),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipts",
+                        to="audit.importedchain",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Receipt",
             fields=[
                 (
@@ -109,6 +155,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField()),
+                ("shop_slug", models.TextField(db_collation="C")),
+                ("kind", models.TextField(db_collation="C")),
+                ("principal", models.TextField(db_collation="C")),
+                ("correlation", models.TextField(db_collation="C")),
                 (
                     "chain",
                     models.ForeignKey(
@@ -145,9 +195,39 @@ class Migration(migrations.Migration):
                 condition=models.Q(("length__gt", models.F("sealed"))), fields=["shop"], name="unsealed"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="importedchain",
+            constraint=models.UniqueConstraint(fields=("shop", "name"), name="one_import_per_chain"),
+        ),
+        migrations.AddConstraint(
+            model_name="importedreceipt",
+            constraint=models.UniqueConstraint(fields=("chain", "position"), name="one_import_per_position"),
+        ),
         migrations.AddIndex(
             model_name="receipt",
             index=django.contrib.postgres.indexes.GinIndex(fields=["subjects"], name="receipt_subjects"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["shop_slug", "at", "id"], include=("kind",), name="receipts_in_time"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["shop_slug", "kind", "at", "id"], name="receipts_of_a_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(
+                fields=["shop_slug", "principal", "kind", "at", "id"], name="receipts_of_a_person"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(
+                condition=models.Q(("correlation", ""), _negated=True),
+                fields=["correlation"],
+                name="receipts_of_a_call",
+            ),
         ),
         migrations.AddConstraint(
             model_name="receipt",

@@ -1,40 +1,61 @@
-"""The audit pages: chains, one chain's timeline, and what an auditor takes away."""
+"""The list of chains, one chain's timeline, and its signed bytes."""
 
+from contextlib import suppress
+from datetime import datetime
+
+from django.core.paginator import Paginator
+from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from audit import ledger
-from audit.finding import find_receipts
-from audit.timeline import tell
+from audit import ledger, story
+from audit.models import Chain, Custody
+from audit.verdicts import verdicts
 from audit.verification import verify_chain
 from audit.views.downloads import download
 from console.access import AUDITORS, ShopRequest, shop_view
-from console.paging import PAGE_SIZE, page_of, query_of
+from console.errors import Refusal
+from console.paging import PAGE_SIZE
+
+VERIFIED_ON_OPENING = 300  # Receipts. A longer chain waits for the button.
+UNANSWERED_LISTED = 10
 
 
 @shop_view(AUDITORS)
 def chain_list(request: ShopRequest) -> HttpResponse:
-    if query := query_of(request):
-        page = page_of(request, find_receipts(request.shop, query))
-        return render(request, "audit/chains.html", {"query": query, "page": page, "found": map(tell, page)})
     chains = request.shop.chains.filter(length__gt=0).order_by("-updated_at")
-    return render(request, "audit/chains.html", {"page": page_of(request, chains)})
+    with suppress(ValueError, OverflowError):
+        if (start := datetime.fromisoformat(request.GET.get("from", ""))).tzinfo:
+            chains = chains.filter(updated_at__lte=start.astimezone(request.shop.zone))
+    found = [*chains[: PAGE_SIZE + 1]]
+    older = found[PAGE_SIZE].updated_at.isoformat() if found[PAGE_SIZE:] else None
+    return render(request, "audit/chains.html", {"chains": found[:PAGE_SIZE], "older": older})
 
 
 @shop_view(AUDITORS)
 def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
-    page = page_of(request, found.receipts.select_related("parameters", "response").order_by("sequence"))
-    verification = verify_chain(found) if "verify" in request.GET else None
-    faults = verification.faults if verification else {}
-    broken_at = min(faults, default=None)
-    rows = [
-        (tell(receipt), faults.get(position), broken_at is not None and position >= broken_at)
-        for position, receipt in enumerate(page, page.start_index() - 1)
-    ]
-    context = {"chain": found, "page": page, "rows": rows, "verification": verification}
-    return render(request, "audit/chain.html", context)
+    last = found.receipts.aggregate(last=Max("sequence"))["last"] or 0
+    page = Paginator(range(last), PAGE_SIZE).get_page(request.GET.get("page"))
+    context: dict[str, object] = {"chain": found, "page": page}
+    verification = None
+    if "verify" in request.GET or last <= VERIFIED_ON_OPENING or _was_found_broken(found):
+        try:
+            verification = verify_chain(found)
+        except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
+            context["obstacle"] = str(refusal)
+        else:
+            waiting = [*story.unanswered(found).values_list("sequence", flat=True)]
+            context |= {"verdicts": verdicts(found, verification), "unanswered": len(waiting)}
+            context["first_unanswered"] = waiting[:UNANSWERED_LISTED]
+    shown = found.receipts.filter(sequence__range=(page.start_index(), page.end_index())).order_by("sequence")
+    entries = story.entries(found, [*shown.select_related("parameters", "response")], verification)
+    return render(request, "audit/chain.html", context | {"verification": verification, "entries": entries})
+
+
+def _was_found_broken(chain: Chain) -> bool:
+    return Custody.objects.filter(shop=chain.shop_id, findings__has_key=chain.name).exists()
 
 
 @shop_view(AUDITORS)
@@ -42,7 +63,8 @@ def receipt(request: ShopRequest, chain: str, sequence: int) -> HttpResponse:
     """A lasting address for one receipt, whichever page of its chain it falls on."""
     get_object_or_404(get_object_or_404(request.shop.chains, name=chain).receipts, sequence=sequence)
     address = reverse("chain", args=[request.shop.slug, chain])
-    return redirect(f"{address}?page={(sequence - 1) // PAGE_SIZE + 1}#receipt-{sequence}")
+    verify = "&verify=1" if "verify" in request.GET else ""
+    return redirect(f"{address}?page={(sequence - 1) // PAGE_SIZE + 1}{verify}#receipt-{sequence}")
 
 
 @shop_view(AUDITORS)

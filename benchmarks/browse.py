@@ -1,0 +1,114 @@
+"""Times the audit pages over ten thousand receipts and over a million, each in a temporary home of its own.
+
+python -m benchmarks.browse [SMALL LARGE]
+
+Each size has its own process and PostgreSQL, so the small one's tables and indexes really are small. They
+take turns at each request, so that other load on the machine hits both alike.
+"""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+
+import django
+
+ROUNDS = 9
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 1_000_000])
+    sizes = parser.parse_args().sizes
+    if len(sizes) != 2 or min(sizes) < 1_000:
+        parser.error("give two sizes of at least 1000, or none")
+    pipes = [multiprocessing.Pipe() for _ in sizes]
+    for size, (_, theirs) in zip(sizes, pipes, strict=True):
+        multiprocessing.get_context("spawn").Process(target=_serve, args=(size, theirs)).start()
+        theirs.close()
+    servers = [ours for ours, _ in pipes]
+    try:
+        _report(sizes, servers)
+    finally:
+        for server in servers:
+            server.close()
+
+
+def _report(sizes: list[int], servers: list[Connection]) -> None:
+    cases, _ = (server.recv() for server in servers)  # Each answers once it is filled.
+    print(f"Median of {ROUNDS} in ms, with the rows shown and the queries made\n")
+    print(f"{'':38}{sizes[0]:>20,}{sizes[1]:>20,}{'ratio':>8}")
+    for case in cases:
+        rounds = [[_ask(server, case) for server in servers] for _ in range(ROUNDS + 1)][1:]
+        small, large = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
+        cells = [
+            f"{ms:.0f} ({rows}, {queries})"
+            for ms, (_, rows, queries) in zip((small, large), rounds[0], strict=True)
+        ]
+        print(f"{case:38}{cells[0]:>20}{cells[1]:>20}{large / small:8.1f}", flush=True)
+
+
+def _ask(server: Connection, case: str) -> tuple[float, int, int]:
+    server.send(case)
+    answer: tuple[float, int, int] = server.recv()
+    return answer
+
+
+def _serve(size: int, asker: Connection) -> None:
+    with _database():
+        from django.db import connection
+        from django.test import Client
+        from django.test.utils import CaptureQueriesContext
+
+        from benchmarks import browse_rows
+
+        shop, auditor = browse_rows.fill(size)
+        client, cases = Client(headers={"host": "localhost"}), browse_rows.cases(shop, size)
+        client.force_login(auditor)
+        asker.send([*cases])
+        while True:
+            try:
+                address = cases[asker.recv()]
+            except EOFError:
+                return
+            with CaptureQueriesContext(connection) as queries:
+                start = time.perf_counter()
+                response = client.get(address)
+                milliseconds = (time.perf_counter() - start) * 1000
+            if response.status_code != 200:
+                raise RuntimeError(f"{address} answered {response.status_code}")
+            rows = response.content.count(b'class="row-link') + response.content.count(b'<li id="receipt-')
+            asker.send((milliseconds, rows, len(queries)))
+
+
+@contextmanager
+def _database() -> Iterator[None]:
+    with tempfile.TemporaryDirectory(prefix="keepword-benchmark-") as home:
+        os.environ.update(
+            KEEPWORD_HOME=home, KEEPWORD_DATABASE_URL="", DJANGO_SETTINGS_MODULE="console.settings"
+        )
+        django.setup()
+        from django.conf import settings
+        from django.core.management import call_command
+        from django.db import connection
+
+        from console.embedded import postgres, programs
+        from console.embedded.claims import claim_home
+        from console.embedded.supervisor import Supervisor
+
+        with claim_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
+            programs.install(supervisor)
+            postgres.start(supervisor, settings.HOME, durable=False)
+            call_command("migrate", verbosity=0, skip_checks=True)
+            yield
+            connection.close()
+            connection.close_pool()
+
+
+if __name__ == "__main__":
+    main()
