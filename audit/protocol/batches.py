@@ -37,11 +37,11 @@ def readings(lines: Iterable[bytes], keys: Keys, processes: int) -> Iterator[Rea
         return done
 
     with ExitStack() as stack:
-        start = _starter(stack, processes if len(first) == MIN_BATCHES else 1)
+        start = _elsewhere(stack, processes) if processes > 1 and len(first) == MIN_BATCHES else _here
         for batch in chain(first, batches):
             guess = [*dict.fromkeys([*announced, *keys])]
             running.append((batch, guess, start(batch, guess)))
-            named = [key for line in batch if b'"new_public_key"' in line and (key := announced_key(line))]
+            named = [key for line in batch if b"keyRotation" in line and (key := announced_key(line))]
             announced = named[-1:] or announced
             if len(running) > 3 * processes:
                 yield from finish()
@@ -60,17 +60,31 @@ def _batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def _starter(stack: ExitStack, processes: int) -> Callable[[list[bytes], Keys], Job]:
-    if processes > 1:
-        from concurrent.futures import ProcessPoolExecutor
+def _here(batch: list[bytes], keys: Keys) -> Job:
+    return partial(read_all, batch, keys)
 
+
+def _elsewhere(stack: ExitStack, processes: int) -> Callable[[list[bytes], Keys], Job]:
+    """If a sandbox allows no processes, or a worker is killed, the work is done here."""
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    def result(future: Future[list[Reading | None]], otherwise: Job) -> list[Reading | None]:
         try:
-            pool = stack.enter_context(ProcessPoolExecutor(processes, initializer=_follow_parent))
-        except (OSError, NotImplementedError):
-            pass  # Some sandboxes have no semaphores.
-        else:
-            return lambda batch, keys: pool.submit(read_all, batch, keys).result
-    return lambda batch, keys: partial(read_all, batch, keys)
+            return future.result()
+        except BrokenExecutor:
+            return otherwise()
+
+    def start(batch: list[bytes], keys: Keys) -> Job:
+        try:
+            return partial(result, pool.submit(read_all, batch, keys), _here(batch, keys))
+        except BrokenExecutor:
+            return _here(batch, keys)
+
+    try:
+        pool = stack.enter_context(ProcessPoolExecutor(processes, initializer=_follow_parent))
+    except (OSError, NotImplementedError):
+        return _here
+    return start
 
 
 def _follow_parent() -> None:

@@ -26,17 +26,21 @@ def sha256(data: bytes) -> str:
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
-def is_plain(container: dict[Any, Any] | list[Any]) -> bool:
-    """Whether orjson writes it as RFC 8785 does: ASCII names, no floats, and no long integers."""
+def is_plain(container: dict[Any, Any] | list[Any], *, nulls: bool = True) -> bool:
+    """Whether a quick encoder writes it as RFC 8785 does: ASCII names, no floats, and no long integers."""
     waiting = [container]
     for each in waiting:
-        if isinstance(each, dict) and not all(type(name) is str and name.isascii() for name in each):
+        try:
+            if isinstance(each, dict) and not "".join(each).isascii():
+                return False
+        except TypeError:
             return False
         for value in each.values() if isinstance(each, dict) else each:
-            kind = type(value)
+            if (kind := type(value)) is str:
+                continue
             if kind is dict or kind is list:
                 waiting.append(value)
-            elif not (kind is str or value is None or (kind in (int, bool) and abs(value) <= MAX_INTEGER)):
+            elif not (nulls if value is None else kind in (int, bool) and abs(value) <= MAX_INTEGER):
                 return False
     return True
 

@@ -1,5 +1,6 @@
 """`keepword receipts verify`. It reads only the files that it is given, and writes none."""
 
+import gc
 import io
 import json
 import math
@@ -10,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from nacl.signing import VerifyKey
 
@@ -31,11 +33,12 @@ LAYOUTS = "Give receipts as JSON Lines, an array or a presentation"
 def main(arguments: Sequence[str]) -> None:
     parser = ArgumentParser(prog="keepword receipts verify", description=run.__doc__)
     add_arguments(parser)
+    gc.set_threshold(100_000)  # More objects than a batch makes, so none is searched for cycles.
     run(**vars(parser.parse_args(arguments)))
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the receipts, or - for standard input")
+    parser.add_argument("file", metavar="FILE", help="receipts or an evidence bundle; - is standard input")
     parser.add_argument("--key", required=True, metavar="PEM", help="a file with one public key or several")
     parser.add_argument("--checkpoint", metavar="FILE", help="one kept elsewhere, or a log; shows a cut tail")
     parser.add_argument("--json", action="store_true", dest="as_json", help="print one JSON object")
@@ -62,9 +65,28 @@ def _check(name: str, key: str, checkpoint: str | None) -> Verdict:
     keys = _keys(key)
     held = None if checkpoint is None else _contents(checkpoint, checkpoints.MAX_BYTES)
     with _opened(name) as file:
+        if file.peek().startswith(b"PK"):
+            return _bundle(name, file, keys, held)
         if file.peek().startswith(b"SQLite format"):
-            raise Refusal(f"{name} is an SQLite store. Import it under Audit. Or: {LAYOUTS}.")
+            raise Refusal(f"{name} is an SQLite store. {LAYOUTS}, or import it under Audit.")
         return verdicts.of_chain(_chain(name, receipts_in(file), keys, held))
+
+
+def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | None) -> Verdict:
+    from audit.protocol import bundle  # Only these need zipfile.
+
+    with _about_checkpoint():
+        kept = [] if held is None else checkpoints.read_all(held, keys)
+    try:
+        source = file if file.seekable() else io.BytesIO(file.read(bundle.MAX_BYTES))
+        found = bundle.verify_bundle(source, keys, [head for each in kept for head in each.heads])
+    except ValueError as error:
+        raise Refusal(f"{name} cannot be used: {error}. Give the bundle as it was saved.") from None
+    if kept:
+        mentioned = {head.chain_id for each in kept for head in each.heads}
+        for report in (each for name, each in found.chains.items() if name not in mentioned):
+            report.warn("the given checkpoint does not mention this chain; the bundle's own does", 0)
+    return verdicts.of_bundle(found)
 
 
 def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes | None) -> Report:

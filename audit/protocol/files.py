@@ -97,7 +97,10 @@ class _Scanner:
         self.peek()
         while True:
             with suppress(ValueError, RecursionError):
-                start, self._at = self._at, DECODER.raw_decode(self._text, self._at)[1]
+                end = DECODER.raw_decode(self._text, self._at)[1]
+                if end == len(self._text) and self._read_more():
+                    continue  # A number may go on.
+                start, self._at = self._at, end
                 return self._text[start : self._at].encode("latin-1")
             if len(self._text) - self._at > MAX_RECEIPT_BYTES or not self._read_more():
                 raise _Damage

@@ -1,6 +1,7 @@
 """Ed25519 keys and signatures as text. In PEM, a private key is PKCS#8 and a public one SPKI."""
 
 import base64
+import binascii
 import re
 
 from nacl.exceptions import BadSignatureError
@@ -24,7 +25,7 @@ def multibase(data: bytes) -> str:
 
 
 def from_multibase(text: str) -> bytes:
-    return base64.urlsafe_b64decode(text[1:] + "==")
+    return binascii.a2b_base64(text[1:].replace("-", "+").replace("_", "/") + "==")
 
 
 def signature_of(message: bytes, key: SigningKey) -> str:

@@ -1,16 +1,12 @@
-"""The fields of every published version of the format, and how a receipt departs from them.
+"""The fields of every published version of the format, and how a receipt departs from them."""
 
-It is written for pydantic's core, since importing pydantic itself would double the verifier's start-up.
-"""
+from functools import cache
+from typing import Annotated, Any, Literal
 
-from typing import Any
-
-from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
-from pydantic_core import core_schema as core
-from pydantic_core.core_schema import CoreSchema
+import msgspec
+from msgspec import Meta, Struct, field
 
 from audit.protocol.canonical import MAX_INTEGER
-from audit.protocol.taxonomy import RISKS
 
 CONTEXTS = {
     version: ["https://www.w3.org/ns/credentials/v2", f"https://agentreceipts.ai/context/{context}"]
@@ -23,121 +19,189 @@ CONTEXTS = {
     for version in versions
 }
 
-
-def _object(required: dict[str, CoreSchema], **optional: CoreSchema) -> CoreSchema:
-    """The reference SDK's emitters write null for an optional field that is absent."""
-    fields = {name: core.typed_dict_field(each) for name, each in required.items()}
-    for name, each in optional.items():
-        fields[name] = core.typed_dict_field(core.nullable_schema(each), required=False)
-    return core.typed_dict_schema(fields, extra_behavior="forbid")
-
-
-def _texts(*names: str) -> dict[str, CoreSchema]:
-    return dict.fromkeys(names, TEXT)
-
-
-def _one_of(*values: Any) -> CoreSchema:
-    return core.literal_schema([*values])
-
-
-UUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-TEXT, FLAG = core.str_schema(), core.bool_schema()
-TEXTS, COUNT = core.list_schema(TEXT), core.int_schema(ge=0, le=MAX_INTEGER)
-HASH = core.str_schema(pattern="^sha256:[0-9a-f]{64}$")
-RECEIPT_ID = core.str_schema(pattern=f"^urn:receipt:{UUID}$")
-TIME = core.str_schema(pattern="^[0-9-]{10}T[0-9:]{8}([.][0-9]+)?(Z|[+-][0-9:]{5})$")
-OPEN = core.dict_schema()
+Count = Annotated[int, Meta(ge=0, le=MAX_INTEGER)]
+# Lengths stand in for the format's patterns, which would cost more than all the rest of parsing.
+Hash = Annotated[str, Meta(min_length=71, max_length=71)]
+ReceiptId = Annotated[str, Meta(min_length=48, max_length=48)]
+ActionId = Annotated[str, Meta(min_length=40, max_length=40)]
+Time = Annotated[str, Meta(min_length=20)]
+Open = dict[str, Any]
 """Only `runtime` and the two disclosures. All else has fixed names and no floats."""
 
-ISSUER = _object(
-    _texts("id"),
-    **_texts("type", "name", "model", "session_id"),
-    operator=_object(_texts("id", "name")),
-    runtime=OPEN,
-)
-ACTION = _object(
-    {
-        "id": core.str_schema(pattern=f"^act_{UUID}$"),
-        "type": TEXT,
-        "risk_level": _one_of(*RISKS),
-        "timestamp": TIME,
-    },
-    **_texts("tool_name", "idempotency_key", "trusted_timestamp"),
-    target=_object({}, system=TEXT, resource=TEXT),
-    parameters_hash=HASH,
-    parameters_disclosure=OPEN,
-    peer_credential=_object({"platform": TEXT, "pid": COUNT}, uid=COUNT, gid=COUNT, exe_path=TEXT),
-    emitter_metadata=_object({}, drop_count=COUNT),
-)
-OUTCOME = _object(
-    {"status": _one_of("success", "failure", "pending")},
-    **_texts("error", "reversal_method"),
-    response_hash=HASH,
-    response_disclosure=OPEN,
-    reversible=FLAG,
-    reversal_window_seconds=COUNT,
-    reversal_of=RECEIPT_ID,
-    state_change=_object({"before_hash": HASH, "after_hash": HASH}),
-)
-SUBJECT = _object(
-    {
-        "principal": _object(_texts("id"), type=_one_of("HumanPrincipal", "OrganizationPrincipal")),
-        "action": ACTION,
-        "outcome": OUTCOME,
-        "chain": _object(
-            {"chain_id": TEXT, "sequence": COUNT},
-            previous_receipt_hash=TEXT,
-            terminal=FLAG,
-            status=_one_of("complete", "interrupted"),
-        ),
-    },
-    intent=_object(
-        {}, conversation_hash=HASH, reasoning_hash=HASH, prompt_preview=TEXT, prompt_preview_truncated=FLAG
-    ),
-    authorization=_object({"scopes": TEXTS, "granted_at": TIME}, expires_at=TIME, grant_ref=TEXT),
-    delegation=_object(
-        {"parent_chain_id": TEXT, "parent_receipt_id": RECEIPT_ID, "delegator": _object(_texts("id"))}
-    ),
-    correlation_id=TEXT,
-    keyRotation=_object(
-        _texts("event_type", "signed_with", "old_algorithm", "new_algorithm", "new_public_key")
-        | _texts("old_key_fingerprint", "new_key_fingerprint")
-    ),
-)
-RECEIPT = SchemaValidator(
-    _object(
-        {
-            "@context": TEXTS,
-            "id": RECEIPT_ID,
-            "type": core.list_schema(_one_of("VerifiableCredential", "AgentReceipt"), min_length=2),
-            "version": TEXT,
-            "issuer": ISSUER,
-            "issuanceDate": TIME,
-            "credentialSubject": SUBJECT,
-            "proof": _object(
-                _texts("type", "verificationMethod", "proofValue")
-                | {"created": TIME, "proofPurpose": _one_of("assertionMethod")}
-            ),
-        }
-    )
-)
+
+class Part(Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+    """Fields stand in the order of their names in JSON, so a part is encoded in its canonical form."""
 
 
-def departures(receipt: dict[str, Any]) -> list[ErrorDetails]:
-    try:
-        RECEIPT.validate_python(receipt, strict=True)
-    except ValidationError as error:
-        return error.errors(include_url=False, include_context=False)
-    return []
+class Identity(Part):
+    id: str
 
 
-def is_unsigned(departure: ErrorDetails) -> bool:
-    """Nulls and the proof are left out of the signed bytes, so anyone could have added such a field."""
-    is_left_out = departure["input"] is None or departure["loc"][0] == "proof"
-    return departure["type"] == "extra_forbidden" and is_left_out
+class Operator(Part):
+    id: str
+    name: str
 
 
-def describe(departure: ErrorDetails) -> str:
-    verdicts = {"missing": "is missing", "extra_forbidden": "is not a field of the format"}
-    path = ".".join(map(str, departure["loc"]))[:100]
-    return f"{path} {verdicts.get(departure['type'], 'is malformed')}"
+class Issuer(Part):
+    id: str
+    model: str | None = None
+    name: str | None = None
+    operator: Operator | None = None
+    runtime: Open | None = None
+    session_id: str | None = None
+    type: str | None = None
+
+
+class Principal(Part):
+    id: str
+    type: Literal["HumanPrincipal", "OrganizationPrincipal"] | None = None
+
+
+class Emitter(Part):
+    drop_count: Count | None = None
+
+
+class Peer(Part, kw_only=True):
+    exe_path: str | None = None
+    gid: Count | None = None
+    pid: Count
+    platform: str
+    uid: Count | None = None
+
+
+class Target(Part):
+    resource: str | None = None
+    system: str | None = None
+
+
+class Action(Part, kw_only=True):
+    emitter_metadata: Emitter | None = None
+    id: ActionId
+    idempotency_key: str | None = None
+    parameters_disclosure: Open | None = None
+    parameters_hash: Hash | None = None
+    peer_credential: Peer | None = None
+    risk_level: Literal["low", "medium", "high", "critical"]
+    target: Target | None = None
+    timestamp: Time
+    tool_name: str | None = None
+    trusted_timestamp: str | None = None
+    type: str
+
+
+class Authorization(Part, kw_only=True):
+    expires_at: Time | None = None
+    grant_ref: str | None = None
+    granted_at: Time
+    scopes: list[str]
+
+
+class Chain(Part):
+    chain_id: str
+    previous_receipt_hash: str | None
+    sequence: Count
+    status: Literal["complete", "interrupted"] | None = None
+    terminal: bool | None = None
+
+
+class Delegation(Part):
+    delegator: Identity
+    parent_chain_id: str
+    parent_receipt_id: ReceiptId
+
+
+class Intent(Part):
+    conversation_hash: Hash | None = None
+    prompt_preview: str | None = None
+    prompt_preview_truncated: bool | None = None
+    reasoning_hash: Hash | None = None
+
+
+class Rotation(Part):
+    event_type: str
+    new_algorithm: str
+    new_key_fingerprint: str
+    new_public_key: str
+    old_algorithm: str
+    old_key_fingerprint: str
+    signed_with: str
+
+
+class StateChange(Part):
+    after_hash: Hash
+    before_hash: Hash
+
+
+class Outcome(Part, kw_only=True):
+    error: str | None = None
+    response_disclosure: Open | None = None
+    response_hash: Hash | None = None
+    reversal_method: str | None = None
+    reversal_of: ReceiptId | None = None
+    reversal_window_seconds: Count | None = None
+    reversible: bool | None = None
+    state_change: StateChange | None = None
+    status: Literal["success", "failure", "pending"]
+
+
+class Subject(Part, kw_only=True):
+    action: Action
+    authorization: Authorization | None = None
+    chain: Chain
+    correlation_id: str | None = None
+    delegation: Delegation | None = None
+    intent: Intent | None = None
+    rotation: Rotation | None = field(default=None, name="keyRotation")
+    outcome: Outcome
+    principal: Principal
+
+
+class Proof(Part, rename="camel"):
+    created: Time
+    proof_purpose: Literal["assertionMethod"]
+    proof_value: str
+    type: str
+    verification_method: str
+
+
+class Receipt(Part, kw_only=True):
+    context: list[str] = field(name="@context")
+    subject: Subject = field(name="credentialSubject")
+    id: ReceiptId
+    issued: Time = field(name="issuanceDate")
+    issuer: Issuer
+    proof: Proof | None = None
+    type: tuple[Literal["VerifiableCredential"], Literal["AgentReceipt"]]
+    version: str
+
+
+def loosely(value: Any, part: type[Part] = Receipt) -> Any:
+    """The known fields of a receipt that may not fit the schema. They can be of any type, or None."""
+    if not isinstance(value, dict):
+        return None
+    known = {}
+    for name, (attribute, inner) in _fields(part).items():
+        known[attribute] = loosely(value.get(name), inner) if inner else value.get(name)
+    return part(**known)
+
+
+def has_unsigned(value: Any, part: type[Part] = Receipt) -> bool:
+    """Nulls and the proof are not in the signed bytes, so anyone could add an unknown field there."""
+    known = _fields(part)
+    for name, each in value.items() if isinstance(value, dict) else ():
+        if name not in known:
+            if each is None or part is Proof:
+                return True
+        elif (inner := known[name][1]) and has_unsigned(each, inner):
+            return True
+    return False
+
+
+@cache
+def _fields(part: type[Part]) -> dict[str, tuple[str, type[Part] | None]]:
+    """By name in JSON: the attribute, and the part that it holds, if any."""
+    parts = Part.__subclasses__()
+    return {
+        each.encode_name: (each.name, next((one for one in parts if each.type in (one, one | None)), None))
+        for each in msgspec.structs.fields(part)
+    }

@@ -1,9 +1,12 @@
 """What the verifier prints: one JSON object, or the same as sentences."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from audit.protocol.reading import Fault
 from audit.protocol.verify import Report
+
+if TYPE_CHECKING:
+    from audit.protocol.bundle import Findings
 
 MAX_LINES = 20
 EMPTY = "there are no receipts"
@@ -30,11 +33,38 @@ def of_chain(report: Report) -> Verdict:
     }
 
 
+def of_bundle(found: "Findings") -> Verdict:
+    """`broken_at` is that of the first broken chain, or 0 for a fault outside the receipts."""
+    broken = [each.broken_at for each in found.chains.values() if not each.valid]
+    return {
+        "valid": found.valid,
+        "length": sum(each.length for each in found.chains.values()),
+        "broken_at": -1 if found.valid else next(iter(broken), 0),
+        "faults": [{"position": None, "reasons": [fault]} for fault in found.faults],
+        "chains": [of_chain(each) | {"chain_id": name} for name, each in found.chains.items()],
+        "contents": {"verified": found.contents, "withheld": found.withheld, "erased": found.erased},
+        "error": None,
+    }
+
+
 def of_refusal(reason: str) -> Verdict:
     return of_chain(Report()) | {"faults": [{"position": 0, "reasons": [reason]}], "error": reason}
 
 
 def as_text(verdict: Verdict) -> str:
+    return "\n".join(map(printable, _bundle_lines(verdict) if "chains" in verdict else _lines(verdict)))
+
+
+def _bundle_lines(verdict: Verdict) -> list[str]:
+    contents = ", ".join(f"{count:,} {state}" for state, count in verdict["contents"].items())
+    return [
+        f"The bundle is valid. Contents: {contents}." if verdict["valid"] else "The bundle is BROKEN.",
+        *(each["reasons"][0] for each in verdict["faults"][:MAX_LINES]),
+        *(line for chain in verdict["chains"] for line in _lines(chain)),
+    ]
+
+
+def _lines(verdict: Verdict) -> list[str]:
     lines = [_headline(verdict)]
     lines += [f"[{each['position']}] {', '.join(each['reasons'])}" for each in verdict["faults"][:MAX_LINES]]
     if more := len(verdict["faults"][MAX_LINES:]) + verdict["unlisted_faults"]:
@@ -48,7 +78,7 @@ def as_text(verdict: Verdict) -> str:
     for each in verdict["warnings"]:
         others = f" and {each['count'] - 1:,} more" if each["count"] > 1 else ""
         lines.append(f"Warning at {each['position']}{others}: {each['reason']}")
-    return "\n".join(map(printable, lines))
+    return lines
 
 
 def printable(text: str) -> str:

@@ -86,7 +86,7 @@ class _Walk:
         self.previous: Reading | None = None
         self.ids: set[str] = set()
         self.idempotency_keys: set[str] = set()
-        self.waiting: dict[str | None, list[int]] = {}
+        self.waiting: dict[str, list[int]] = {}
 
     def step(self, reading: Reading | None) -> None:
         if faults := self._faults(reading) if reading else [Fault.UNREADABLE]:
@@ -144,7 +144,7 @@ class _Walk:
             self.idempotency_keys.add(reading.idempotency_key)
         if reading.is_pending:
             self.waiting.setdefault(reading.call, []).append(position)
-        elif reading.call:
+        else:
             self.waiting.pop(reading.call, None)
 
     def _record(self, faults: list[Fault]) -> None:
