@@ -62,10 +62,8 @@ def _pane(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = usage.split(argv)
     yield Starts(arguments.values("-e"))
     for effect in usage.effects(arguments):
-        if isinstance(effect, Starts):  # One word goes to a shell, and several are run as they are.
-            yield from (Concern(STARTS), Runs(effect.argv[0]) if len(effect.argv) == 1 else effect)
-        else:
-            yield effect
+        # One word goes to a shell, and several are run as they are.
+        yield Runs(effect.argv[0]) if isinstance(effect, Starts) and len(effect.argv) == 1 else effect
 
 
 _TMUX = Usage(
