@@ -5,6 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from audit.verdicts import FAILS, HOLDS, Verdict
+from audit.verification import Verification
+
+PASSED = (
+    Verdict(
+        "Signatures", "good", "Verified", "The given key, or a successor that it named, signed every receipt."
+    ),
+    Verdict("Links", "good", "Verified", HOLDS["Links"]),
+    Verdict("Completeness", "plain", "Unknown", "Without a checkpoint, a cut end would go unnoticed."),
+)
 OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
 MAX_FIELD = 300
 
@@ -18,6 +28,14 @@ class Foreign:
     at: datetime | None
     text: str
     """Its bytes as given."""
+
+
+def verdicts(verification: Verification) -> list[Verdict]:
+    passed = verification.verdicts
+    return [
+        each if passed[each.name] else Verdict(each.name, "bad", "Broken", FAILS[each.name])
+        for each in PASSED
+    ]
 
 
 def tell(line: bytes) -> Foreign:

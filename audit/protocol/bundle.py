@@ -24,7 +24,7 @@ from audit.protocol.verify import Report, is_signed, verify
 MANIFEST, RECEIPT, CHECKPOINT, REPORT = "manifest.json", "receipt.json", "checkpoint.json", "report.html"
 CONTENTS, KEYS, ROTATIONS = "contents.jsonl", "keys.pem", "rotations.jsonl"
 TARGET = "evidence.export"  # In the manifest's receipt.
-MAX_BYTES = 256 * 2**20  # Packed or unpacked.
+MAX_BYTES = 256 * 2**20  # Unpacked.
 MAX_FILES = 1000
 MAX_KEYS = 200
 MAX_RECEIPTS = 100_000

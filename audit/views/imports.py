@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from audit.imports import keeping, reading
-from audit.imports.telling import tell
+from audit.imports.telling import tell, verdicts
 from audit.protocol.keys import fingerprint
 from audit.views.downloads import download
 from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
@@ -19,7 +19,7 @@ LIMITED = {"data-max-bytes": reading.MAX_BYTES}
 
 
 class ImportForm(forms.Form):
-    data = forms.FileField(
+    receipts = forms.FileField(
         label="Receipts",
         help_text="JSON Lines, an array, a presentation or a SQLite store. "
         f"Up to {reading.MAX_BYTES >> 20} MB and {reading.MAX_RECEIPTS:,} receipts.",
@@ -48,7 +48,7 @@ def upload(request: ShopRequest) -> HttpResponse:
     if form.is_valid():
         files = {name: file.read(reading.MAX_BYTES + 1) for name, file in form.cleaned_data.items() if file}
         try:
-            imported = keeping.import_file(request.actor, request.shop, **files)
+            imported = keeping.import_file(request.actor, request.shop, files.pop("receipts"), **files)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -69,6 +69,7 @@ def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
     context = {
         "chain": chain,
         "verification": found,
+        "verdicts": verdicts(found),
         "page": page,
         "rows": rows,
         "page_of_break": (broken_at or 0) // PAGE_SIZE + 1,

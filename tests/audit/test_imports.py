@@ -59,7 +59,7 @@ def test_a_broken_chain_is_shown_exported_as_given_and_removed(shop, other_shop,
     lines[1] = lines[1].replace(b"create_order", b"<b>\\ud800")
     lines.insert(3, b"not \xff json")
     sound = [*ledger.lines(write_chain(other_shop, 2))]
-    files = {"data": b"\n".join([sound[0], *lines, sound[1]]), "key": key}
+    files = {"receipts": b"\n".join([sound[0], *lines, sound[1]]), "key": key}
     uploads = {name: SimpleUploadedFile(name, data) for name, data in files.items()}
 
     listed = operator.post(reverse("import-upload", args=[shop.slug]), uploads, follow=True).text
