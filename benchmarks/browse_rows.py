@@ -101,7 +101,7 @@ def cases(shop: Shop, size: int) -> dict[str, str]:
         f"&until={day + timedelta(30)}",
         "None: two common filters": "tool=search_knowledge&risk=high",
         "None: a common tool, wrong days": f"tool=web_fetch&since={day}",
-        "None: busiest customer, rare outcome": "customer=customer:1&outcome=unknown",
+        "The busiest customer, rare outcome": "customer=customer:1&outcome=unknown",
     }
     audit = f"/shops/{shop.slug}/audit/"
     return {name: f"{audit}?{query}" for name, query in searches.items()} | {

@@ -10,8 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from audit import ledger, story
-from audit.models import Chain, Custody
-from audit.verdicts import verdicts
+from audit.verdicts import found_broken, verdicts
 from audit.verification import verify_chain
 from audit.views.downloads import download
 from console.access import AUDITORS, ShopRequest, shop_view
@@ -30,7 +29,8 @@ def chain_list(request: ShopRequest) -> HttpResponse:
             chains = chains.filter(updated_at__lte=start.astimezone(request.shop.zone))
     found = [*chains[: PAGE_SIZE + 1]]
     older = found[PAGE_SIZE].updated_at.isoformat() if found[PAGE_SIZE:] else None
-    return render(request, "audit/chains.html", {"chains": found[:PAGE_SIZE], "older": older})
+    context = {"chains": found[:PAGE_SIZE], "older": older, "broken": found_broken(request.shop)}
+    return render(request, "audit/chains.html", context)
 
 
 @shop_view(AUDITORS)
@@ -40,7 +40,7 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     page = Paginator(range(last), PAGE_SIZE).get_page(request.GET.get("page"))
     context: dict[str, object] = {"chain": found, "page": page}
     verification = None
-    if "verify" in request.GET or last <= VERIFIED_ON_OPENING or _was_found_broken(found):
+    if "verify" in request.GET or last <= VERIFIED_ON_OPENING or found.name in found_broken(request.shop):
         try:
             verification = verify_chain(found)
         except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
@@ -52,10 +52,6 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     shown = found.receipts.filter(sequence__range=(page.start_index(), page.end_index())).order_by("sequence")
     entries = story.entries(found, [*shown.select_related("parameters", "response")], verification)
     return render(request, "audit/chain.html", context | {"verification": verification, "entries": entries})
-
-
-def _was_found_broken(chain: Chain) -> bool:
-    return Custody.objects.filter(shop=chain.shop_id, findings__has_key=chain.name).exists()
 
 
 @shop_view(AUDITORS)

@@ -15,6 +15,7 @@ from audit.finding import ORDER, Filters, Search
 from audit.forms import SearchForm
 from audit.models import Receipt
 from audit.timeline import tell
+from audit.verdicts import found_broken
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.paging import PAGE_SIZE
 from console.spreadsheets import Cell, csv_download
@@ -81,6 +82,7 @@ def _page(request: ShopRequest, search: Search) -> dict[str, object]:
     labels = people.labels(request.shop, (each.principal for each in page))
     return {
         "page": page,
+        "broken": found_broken(request.shop),
         "rows": [(tell(each), labels[each.principal]) for each in page],
         "newer": page[0].pk if page and has_newer else None,
         "older": page[-1].pk if has_older else None,

@@ -64,7 +64,7 @@ def test_an_order_reads_from_the_request_to_the_reply(shop, signed_in, read):
         "Confirmed by Ann",
         "Approved by merchant@tea-house.test",
     ]
-    assert order.told.policy == [("Shop rules version 1", "policy:shop:1"), ("No agent rules", "")]
+    assert [rules.subject for rules in order.told.policy] == ["policy:shop:1", "policy:agent:support:1"]
     assert "quantity: 1" in order.told.arguments[0]
     assert "number: 1001" in " ".join(order.told.result)
     assert "1001 is placed" in page.context["entries"][-1].told.quote
@@ -110,7 +110,10 @@ def test_a_long_chain_waits_for_the_button_unless_it_was_found_broken(shop, chai
         chain.receipts.filter(sequence=2).update(risk="low")
     custody.inspect_if_due(shop)
 
-    assert "broken at receipt 2" in read(chain).words
+    page = read(chain)
+    assert "broken at receipt 2" in page.words
+    assert "Chain broken" in page.client.get("/shops/tea-house/audit/?q=1043").text
+    assert "Broken" in page.client.get("/shops/tea-house/audit/chains/").text
 
 
 def test_a_chain_can_be_read_without_the_key(chain, read, settings, tmp_path):
