@@ -63,18 +63,23 @@ def _report(folder: Path, count: int) -> None:
     cores = len(os.sched_getaffinity(0))
     print(f"{count:,} receipts, {size / 1e6:.0f} MB, {cores} cores, load {os.getloadavg()[0]:.1f}")
     rounds = [(ours("one.jsonl", 1), ours("all.jsonl", count), _bare_rate(folder)) for _ in range(ROUNDS)]
-    start, whole, bare = sorted(rounds, key=lambda each: each[1].seconds)[ROUNDS // 2]
+    start, whole, _ = sorted(rounds, key=lambda each: each[1].seconds)[ROUNDS // 2]
     array, tenth = ours("all.json", count), ours("tenth.jsonl", count // 10)
     theirs = _run([sys.executable, "-c", REFERENCE, folder / "all.jsonl", key], count)
     runs = {"obsigna": theirs, "JSON Lines": whole, "array": array, "a tenth": tenth, "one receipt": start}
     for name, run in runs.items():
         print(f"{name:12} {run.seconds:6.2f} s {run.cpu_seconds:6.2f} s of CPU {run.megabytes:5.0f} MB")
-    rate = count / (whole.cpu_seconds - start.cpu_seconds)
-    share = median(count / (run.cpu_seconds - one.cpu_seconds) / ceiling for one, run, ceiling in rounds)
-    by_clock = count / (whole.seconds - start.seconds) / cores
     print(f"Whole process: {theirs.seconds / whole.seconds:.1f} times as fast as obsigna")
-    print(f"Per core after start-up: {rate:,.0f} a second; bare PyNaCl: {bare:,.0f}")
-    print(f"Share of PyNaCl's rate: {share:.0%} by CPU time, {by_clock / bare:.0%} by the clock")
+    shares = []
+    for one, run, bare in rounds:
+        by_cpu = count / (run.cpu_seconds - one.cpu_seconds)
+        by_clock = count / (run.seconds - one.seconds) / cores
+        shares.append((by_cpu / bare, by_clock / bare))
+        print(
+            f"A second per core: {by_cpu:,.0f} by CPU time, {by_clock:,.0f} by the clock; PyNaCl {bare:,.0f}"
+        )
+    by_cpu, by_clock = map(median, zip(*shares, strict=True))
+    print(f"Median share of PyNaCl's rate: {by_cpu:.0%} by CPU time, {by_clock:.0%} by the clock")
     print(f"Memory: {(whole.megabytes - tenth.megabytes) * 1e6 / (count * 0.9):.0f} bytes for each receipt")
 
 

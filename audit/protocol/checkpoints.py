@@ -75,7 +75,7 @@ def _documents(data: bytes) -> list[Any]:
         text, documents, at = data.decode(json.detect_encoding(data)), [], 0
         while found := VALUE.search(text, at):
             document, at = json.JSONDecoder().raw_decode(text, found.start())
-            documents += document if isinstance(document, list) else [document]
+            documents += document if document and isinstance(document, list) else [document]
     except (ValueError, RecursionError):
         raise ValueError("it is not JSON") from None
     if not documents:
