@@ -13,6 +13,9 @@ from agents.models import Channel
 from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
+from audit import ledger
+from audit.imports import keeping
+from audit.protocol.keys import public_pem
 from console import apikeys, members
 from console.changes import SYSTEM
 from console.models import Role
@@ -38,12 +41,15 @@ RULES = {
     "shops/<slug:shop>/policy/": OPERATORS,
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
     "shops/<slug:shop>/audit/integrity/webhook": OPERATORS,
+    "shops/<slug:shop>/audit/imported/upload": OPERATORS,
+    "shops/<slug:shop>/audit/imported/<int:imported>/remove": OPERATORS,
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},
     "shops/<slug:shop>/agents/<slug:agent>/files/": OPERATORS,
     "shops/<slug:shop>/inbox/always/": OPERATORS,
+    "shops/<slug:shop>/conversations/<int:conversation>/erase": OPERATORS,
     **{
         f"shops/<slug:shop>/{section}/": {*OPERATORS, "merchant"}
         for section in ("overview", "agents", "conversations", "orders", "knowledge", "inbox")
@@ -79,7 +85,10 @@ def furnish(shop, agent_name, orders):
     link = members.invite(SYSTEM, shop, "invited@example.test", Role.MERCHANT)
     apikeys.create(SYSTEM, shop, Role.MERCHANT, "A key")
     note_unanswered(shop, "Do you sell coffee?")
+    key = public_pem(ledger.public_keys()[0]).encode()
+    imported = keeping.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
     return {
+        "imported": imported.pk,
         "shop": shop.slug,
         "agent": agent.slug,
         "conversation": conversation.pk,

@@ -35,7 +35,8 @@ def test_an_auditor_downloads_a_bundle_that_the_command_accepts(chain, shop, sig
         (tmp_path / "b.zip").write_bytes(client.post(reverse(name, args=[shop.slug, part])).content)
         (tmp_path / "key.pem").write_text(public_pem(ledger.public_keys()[0]))
 
-        call_command("receipts", "verify", tmp_path / "b.zip", "--key", tmp_path / "key.pem")
+        with pytest.raises(SystemExit, match=r"^0$"):
+            call_command("receipts", "verify", tmp_path / "b.zip", "--key", tmp_path / "key.pem")
 
         files = bundle.unpack(tmp_path / "b.zip")
         assert b"Placed order:1042." in files[bundle.REPORT]
