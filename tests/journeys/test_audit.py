@@ -9,7 +9,7 @@ from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
 
 def test_an_order_and_a_day_lead_to_the_story_and_a_spreadsheet(browser, stack):
     with visit_as(browser, stack, "operator") as page:
-        page.goto("/shops/demo/agents/support/?as=customer")
+        page.goto("/shops/demo/agents/support/?as=customer&chat=audit")
         chat(page, "Order 1 Delta Soundbar").get_by_role("button", name="Place this order").click()
         placed = page.locator(".turn", has_text="is placed").last.locator(".reply")
         number = re.search(r"Order (\d+)", placed.inner_text())[1]
