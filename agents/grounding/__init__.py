@@ -1,0 +1,34 @@
+"""Holds a reply against the calls that were really made. It is a pure function, and asks no model."""
+
+from agents.grounding.cases import Case, Finding, Kind
+from agents.grounding.mimicry import echo, written_call
+from agents.grounding.prices import stray_price
+from agents.grounding.reading import read
+from agents.grounding.requests import demanded_tool
+from agents.grounding.support import Support
+
+
+def check(case: Case, *, prices: bool = False) -> Finding | None:
+    """The first thing in the reply that the calls do not bear out."""
+    finding = written_call(case) or Support(case).first_fault() or echo(case)
+    return finding or (stray_price(case) if prices else None)
+
+
+def requested_tool(case: Case) -> str | None:
+    """The one changing tool that the user's own words ask for now, and that this turn has not tried."""
+    name = demanded_tool(case)
+    return None if any(call.name == name for call in case.calls) else name
+
+
+def dodge(case: Case) -> Finding | None:
+    """Whether a request to act was answered with a search in place of its tool."""
+    looks = {tool.name for tool in case.tools if not tool.mutates}
+    if not case.calls or any(call.name not in looks for call in case.calls):
+        return None
+    if not (name := requested_tool(case)):
+        return None
+    for sentence in read(case.reply):
+        asks = sentence.is_question and not sentence.says("pleasantry")
+        if asks or sentence.says("needs") and not sentence.says("pleasantry") or sentence.says("unable"):
+            return None
+    return Finding(Kind.DODGED, f"The request called for {name}, but only got a look-up.")

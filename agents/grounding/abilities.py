@@ -1,0 +1,124 @@
+"""What each tool can do, read from its name and description."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+from agents.grounding.actions import BROAD, CARRIERS, LIGHT, Topic, stem
+from agents.grounding.cases import Offered
+from agents.grounding.lexicon import Sense, languages
+from agents.grounding.reading import language_of, terms_in, tidy
+
+MAX_DESCRIPTION = 300
+_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
+
+
+class Fit(IntEnum):
+    NONE = 0
+    LOOSE = 1
+    EXACT = 2
+
+
+@dataclass(frozen=True)
+class Ability:
+    name: str
+    mutates: bool
+    named: Topic
+    described: Topic
+    is_shell: bool
+    """It runs whatever it is given, so it can do almost anything."""
+    gives_prose: bool
+    """It returns what others wrote, which is no record of what happened."""
+
+    @property
+    def things(self) -> frozenset[str]:
+        return self.named.things | self.described.things
+
+    def fit(self, topic: Topic, seen: Topic | None = None) -> Fit:
+        """How well a claim or a request describes this tool. `seen` is what one call of it held."""
+        seen = seen or Topic()
+        shared = topic.things & self.things or topic.words & (self.named.words | self.described.words)
+        agrees = bool(shared) or not topic.things or not self.things
+        touches = agrees or bool(topic.things & seen.things or topic.words & seen.words)
+        if topic.actions & self.named.actions:
+            return Fit.EXACT if touches or topic.actions & self.named.actions - BROAD else Fit.NONE
+        if not topic.actions or not self.named.actions:
+            return Fit.LOOSE if touches else Fit.NONE
+        if topic.actions & self.described.actions:
+            return Fit.LOOSE if touches or topic.actions & self.described.actions - BROAD else Fit.NONE
+        if topic.kin & self.named.actions and (
+            shared or (touches and topic.actions & BROAD - {"create", "send"})
+        ):
+            return Fit.LOOSE
+        return Fit.NONE
+
+
+def words_of(text: str) -> list[str]:
+    """Also those of `snake_case` and `camelCase`."""
+    return [word.lower() for word in _WORD.findall(tidy(text))]
+
+
+def senses_in(words: list[str]) -> list[Sense]:
+    language = language_of(words, languages()[0])
+    spelled = [language.spell(word) for word in words]
+    return [term.sense for term in terms_in(spelled, language, plain=all(map(str.isascii, words)))]
+
+
+def stems_of(words: list[str]) -> frozenset[str]:
+    listed = [known for language in languages() for known in (language.common, language.longest)]
+    return frozenset(stem(w) for w in set(words) if len(w) > 2 and not any(w in known for known in listed))
+
+
+@lru_cache(maxsize=2048)
+def ability_of(tool: Offered) -> Ability:
+    name = words_of(tool.name.rpartition("__")[2][:MAX_DESCRIPTION])
+    opening = re.split(r"\.\s", tool.description[:MAX_DESCRIPTION])[0]
+    named, described = _topic(name), _topic(words_of(opening))
+    joined = [_topic(words_of(part)).actions for part in re.split(r",| (?:and|or|và|hoặc) ", opening)[1:]]
+    if not named.actions:
+        named = Topic(described.actions, named.things or described.things, words=named.words)
+    described = Topic(described.actions.union(*joined), described.things, words=described.words)
+    text = {*name, *words_of(opening)}
+    return Ability(
+        tool.name,
+        tool.mutates,
+        named,
+        described,
+        is_shell=bool(text & {"shell", "bash", "terminal", "sql"} or name in (["exec"], ["run", "command"])),
+        gives_prose=not tool.mutates and "knowledge" in named.things | described.things,
+    )
+
+
+def _topic(words: list[str]) -> Topic:
+    """The first verb says what is done, unless it only carries a noun, as in `issue_refund`."""
+    senses = senses_in(words)
+    verbs = [sense for sense in senses if sense.verbs and sense.forms & {"base", "does"}]
+    if len(verbs) > 1 and verbs[0].things and not verbs[-1].things and verbs[-1] is senses[-1]:
+        verbs.reverse()  # The object comes first, as in `order_cancel`.
+    actions = set(verbs[0].verbs) if verbs else set()
+    others = [sense for sense in senses if not verbs or sense is not verbs[0]]
+    if not actions or actions & (CARRIERS | {"send"}) and "change" not in actions:
+        actions.update(*(sense.nouns for sense in others[:2]))
+    things = set[str]().union(*(sense.things for sense in others))
+    if verbs and not things:
+        things = verbs[0].things
+    if "handoff" in actions:
+        actions = {"handoff"} if "person" in things or len(actions) == 1 else actions - {"handoff"}
+    return Topic(frozenset(actions - LIGHT), frozenset(things - {"talk", "request"}), words=stems_of(words))
+
+
+@lru_cache(maxsize=128)
+def coined_verbs(tools: tuple[Offered, ...]) -> dict[str, Sense]:
+    """Verbs that no language lists, learnt from the first word of a changing tool's name."""
+    coined = {}
+    for tool in tools:
+        verb = next(iter(words_of(tool.name.rpartition("__")[2])), "")
+        if tool.mutates and stems_of([verb]):
+            actions = set(ability_of(tool).named.actions) or {verb}
+            coined[verb] = Sense(verbs=actions, forms={"base"})
+            for language in languages():
+                coined |= dict.fromkeys(
+                    language.inflected(verb, "done"), Sense(verbs=actions, forms={"done"})
+                )
+    return coined

@@ -1,0 +1,195 @@
+"""What a call proves: whether it worked, on what, and what else its result reports."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from pydantic import JsonValue
+
+from agents.grounding.abilities import Ability, ability_of, senses_in, stems_of, words_of
+from agents.grounding.actions import LIGHT, Topic
+from agents.grounding.cases import Called, Case, Offered
+from agents.grounding.identifiers import is_identifier, keys_in
+from agents.results import CallStatus
+
+MAX_READ = 20_000
+MAX_FIELDS = 300
+
+# Results are written by programs, whose words for these are English whatever the customer speaks.
+_STATUS_KEYS = ("status", "state", "result", "outcome")
+_FAILED = re.compile(
+    r"\W*(?:error|err\b|fail|exception|traceback|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|"
+    r"invalid|not[ _]|no[ _]such|unable|cannot|could ?n|time[d _]*out|unavailable|insufficient|out[ _]of[ _]|"
+    r"conflict|offline|unreachable|unknown|lỗi|thất bại|không )",
+    re.IGNORECASE,
+)
+_WAITING = re.compile(
+    r"\W*(?:queued|pending|awaiting|waiting|waitlist|in[ _]progress|processing|needs[ _]|requires[ _]|"
+    r"under[ _]review|approval[ _]required|đang |chờ )",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
+_ONLY_LOOKS = re.compile(
+    r"(?:ls|cat|grep|rg|head|tail|pwd|wc|df|du|stat|echo|which|date|ps|select)\b[^>;&|]*", re.I
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    call: Called
+    tool: Ability
+    at: int | None
+    """Its place in the history. None in this turn."""
+
+    @cached_property
+    def status(self) -> CallStatus:
+        """A nominal success may hold an error, or say that the work is still to come."""
+        if self.call.status is not CallStatus.SUCCEEDED:
+            return self.call.status
+        result = _parsed(self.call.result)
+        if not isinstance(result, dict):
+            result = {"result": result}
+        if any(result.get(key) is False for key in ("ok", "success", "succeeded")) or any(
+            result.get(key) for key in ("error", "errors", "isError", "is_error", "error_code", "exit_code")
+        ):
+            return CallStatus.FAILED
+        states = [state for key in _STATUS_KEYS if isinstance(state := result.get(key), str)]
+        if self.tool.mutates and any(map(self._failed, states)):
+            return CallStatus.FAILED
+        if self.tool.mutates and any(map(self._waiting, states)):
+            return CallStatus.PENDING
+        return CallStatus.SUCCEEDED
+
+    @property
+    def worked(self) -> bool:
+        return self.status is CallStatus.SUCCEEDED
+
+    @cached_property
+    def changes(self) -> bool:
+        arguments = self.call.arguments
+        if self.tool.is_shell and isinstance(arguments, dict):
+            return not _ONLY_LOOKS.fullmatch(str(next(iter(arguments.values()), ""))[:MAX_READ])
+        return self.tool.mutates
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self._arguments} {_unescaped(self.call.result)}"
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return _keys(self.text)
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """The identifiers that it was aimed at, or made."""
+        tops = [each for each in (self.call.arguments, _parsed(self.call.result)) if isinstance(each, dict)]
+        return [
+            str(value)
+            for top in tops
+            for key, value in top.items()
+            if isinstance(value, str | int)
+            and len(str(value)) < 80
+            and is_identifier(str(value), labelled=bool(re.search(r"(?:id|number|code|ref)$", key, re.I)))
+        ]
+
+    @property
+    def given(self) -> Topic:
+        return _reported(self._arguments)
+
+    @property
+    def reported(self) -> Topic:
+        return _reported(self.call.result[:MAX_READ])
+
+    @cached_property
+    def seen(self) -> Topic:
+        given, reported = self.given, self.reported
+        return Topic(things=given.things | reported.things, words=given.words | reported.words)
+
+    @property
+    def has_state(self) -> bool:
+        return any(key in _STATUS_KEYS for key, _ in _fields(_parsed(self.call.result)))
+
+    @cached_property
+    def _arguments(self) -> str:
+        return json.dumps(self.call.arguments, ensure_ascii=False)[:MAX_READ]
+
+    def _failed(self, state: str) -> bool:
+        """ "Rejected" is just what a tool that rejects should answer."""
+        return bool(_FAILED.match(state)) and not self._is_its_own(state)
+
+    def _waiting(self, state: str) -> bool:
+        """An order or a ticket that was made or changed may itself be "pending"."""
+        record = self.tool.things & {"order", "ticket", "shipment"} and self.tool.named.actions <= {
+            "create",
+            "change",
+            "add",
+        }
+        if record and re.match(r"(?!.*(?:approval|review))(?:pending|processing|awaiting.pay)", state, re.I):
+            return False
+        return bool(_WAITING.match(state)) and not self._is_its_own(state)
+
+    def _is_its_own(self, state: str) -> bool:
+        return state[:5].lower() in f"{self.tool.name} {self._arguments}".lower() and state.isalpha()
+
+
+def evidence_of(case: Case) -> list[Evidence]:
+    """Oldest first. A tool that was not offered is taken to change things."""
+    offered = {tool.name: tool for tool in case.tools}
+    earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, Called)]
+    return [
+        Evidence(call, ability_of(offered.get(call.name) or Offered(call.name, "", True)), at)
+        for call, at in (*earlier, *((call, None) for call in case.calls))
+    ]
+
+
+_keys = lru_cache(maxsize=256)(keys_in)
+
+
+@lru_cache(maxsize=256)
+def _parsed(text: str) -> JsonValue:
+    try:
+        value: JsonValue = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+def _unescaped(result: str) -> str:
+    return re.sub(r"\\[nrt]", " ", result)
+
+
+def _fields(value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
+    """Breadth first, so that a long result gives its main fields."""
+    queue: list[tuple[str, JsonValue]] = [("", value)]
+    for key, each in queue:
+        room = max(MAX_FIELDS - len(queue), 0)
+        if isinstance(each, dict):
+            queue += list(each.items())[:room]
+        elif isinstance(each, list):
+            queue += [(key, item) for item in each[:room]]
+        yield key, each
+
+
+@lru_cache(maxsize=512)
+def _reported(text: str) -> Topic:
+    """Its actions are those told as done: `"status": "cancelled"`, `"emailed": true`, `"refund": 20`."""
+    actions, things, words = set[str](), set[str](), []
+    for key, value in dict.fromkeys(
+        (k, v if isinstance(v, str) else bool(v)) for k, v in _fields(_parsed(text))
+    ):
+        told = value if isinstance(value, str) else ""
+        stands = bool(value) and not (_WAITING.match(told) or told in ("no", "none", "failed"))
+        for part in (key, *re.split(r"\n|\. ", told)[:MAX_FIELDS]):
+            found = words_of(part)
+            words += found
+            for sense in senses_in(found) if found else ():
+                things |= sense.things
+                if stands and not _NEGATED.search(part):
+                    actions |= sense.nouns | (
+                        sense.verbs if "done" in sense.forms or not part.isascii() else set()
+                    )
+        if told.lower() in ("active", "on") or (value is True and "active" in key):
+            actions.add("enable")
+    return Topic(frozenset(actions - LIGHT), frozenset(things), words=stems_of(words))

@@ -1,0 +1,148 @@
+"""Loads the languages: each file in `languages/` names its words, and the frames in which they claim."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from knowledge.tables.cells import unaccented
+
+Phrase = tuple[str, ...]
+
+
+class Voice(StrEnum):
+    OWN = "own"  # I have cancelled it.
+    PASSIVE = "passive"  # It has been cancelled.
+    STATE = "state"  # It is cancelled.
+    VAGUE = "vague"  # All done!
+    NONE = "none"  # You cancelled it.
+
+
+@dataclass
+class Sense:
+    """All that a phrase may mean. Actions and things have the same names in every language."""
+
+    verbs: set[str] = field(default_factory=set)
+    forms: set[str] = field(default_factory=set)
+    nouns: set[str] = field(default_factory=set)
+    """The actions that it names as a noun, as "cancellation" does."""
+    things: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Frame:
+    voice: Voice
+    form: str
+    object: str
+    actions: frozenset[str]
+    verb: str
+    fragment: bool
+    before: re.Pattern[str]
+    after: re.Pattern[str]
+
+
+@dataclass(frozen=True)
+class SetPhrase:
+    voice: Voice
+    actions: frozenset[str]
+    pattern: re.Pattern[str]
+
+
+class Language:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+        self.inflects = "inflect" in data
+        self.rewrites = {word: tuple(to.split()) for word, to in data.get("rewrite", {}).items()}
+        self.marks = {
+            name: self._compile(rf"(?<!\S)(?:{each})(?!\w)") for name, each in data["marks"].items()
+        }
+        self.marks |= {name: self._leading(data["marks"][name]) for name in ("asks", "joined")}
+        self.frames = tuple(map(self._frame, data["frames"]))
+        self.phrases = tuple(map(self._set_phrase, data.get("phrases", ())))
+        self.senses: dict[Phrase, Sense] = {}
+        self.plain_senses: dict[Phrase, Sense] = {}
+        self._learn()
+        self.longest = {word: 0 for phrase in (*self.senses, *self.plain_senses) for word in phrase[:1]}
+        for phrase in (*self.senses, *self.plain_senses):
+            self.longest[phrase[0]] = max(self.longest[phrase[0]], len(phrase))
+        common = self.spell(data["common"])
+        self.common = frozenset(f"{common} {unaccented(common)}".split())
+
+    def spell(self, text: str) -> str:
+        """Settles letters that are typed in two ways."""
+        for typed, settled in self._data.get("letters", {}).items():
+            text = text.replace(typed, settled)
+        return text
+
+    def says(self, mark: str, text: str) -> bool:
+        return bool(self.marks[mark].search(text))
+
+    def inflected(self, word: str, form: str) -> list[str]:
+        if form == "done" and word in self._data.get("irregular", {}):
+            return str(self._data["irregular"][word]).split()
+        rules = self._data.get("inflect", {}).get(form, ())
+        return [re.sub(ending, to, word, count=1) for ending, to in rules if re.search(ending, word)]
+
+    def _learn(self) -> None:
+        for action, (first, *rest) in self._listed("verbs"):
+            for form in ("base", "done", "doing", "does"):
+                for word in self.inflected(first, form) if form != "base" else [first]:
+                    for sense in self._entries((word, *rest)):
+                        sense.verbs.add(action)
+                        sense.forms.add(form)
+        for part in ("nouns", "things"):
+            for name, (*rest, last) in self._listed(part):
+                for word in (last, *self.inflected(last, "does")):
+                    for sense in self._entries((*rest, word)):
+                        getattr(sense, part).add(name)
+        for phrase in self._data.get("ignore", "").split(","):
+            self._entries(tuple(self.spell(phrase).split()) or ("",))
+
+    def _listed(self, part: str) -> Iterator[tuple[str, list[str]]]:
+        for name, phrases in self._data.get(part, {}).items():
+            for phrase in phrases.split(","):
+                yield name, self.spell(phrase).split()
+
+    def _entries(self, phrase: Phrase) -> tuple[Sense, Sense]:
+        plain = tuple(map(unaccented, phrase))
+        return self.senses.setdefault(phrase, Sense()), self.plain_senses.setdefault(plain, Sense())
+
+    def _frame(self, data: dict[str, Any]) -> Frame:
+        return Frame(
+            voice=Voice(data["voice"]),
+            form=data.get("form", "base"),
+            object=data.get("object", "after" if self.inflects else "around"),
+            actions=frozenset(data.get("actions", ())),
+            verb=data.get("verb", ""),
+            fragment=data.get("fragment", False),
+            before=self._leading(data.get("before", "")),
+            after=self._compile(data.get("after", "")),
+        )
+
+    def _set_phrase(self, data: dict[str, Any]) -> SetPhrase:
+        pattern = self._compile(rf"(?<!\S)(?:{data['pattern']})(?!\w)")
+        return SetPhrase(Voice(data["voice"]), frozenset(data.get("actions", ())), pattern)
+
+    def _leading(self, pattern: str) -> re.Pattern[str]:
+        return self._compile(rf"(?<!\S)(?:{pattern})")
+
+    def _compile(self, pattern: str) -> re.Pattern[str]:
+        """Fills in each `{part}`. A letter with an accent also matches the bare letter."""
+        parts = self._data.get("parts", {})
+        while (filled := re.sub(r"\{([a-z]+)\}", lambda name: parts[name[1]], pattern)) != pattern:
+            pattern = filled
+        spelled = self.spell(pattern)
+        return re.compile("".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in spelled))
+
+
+@cache
+def languages() -> tuple[Language, ...]:
+    """English first, since it settles a tie."""
+    files = sorted(Path(__file__).with_name("languages").glob("*.toml"), key=lambda f: (f.stem != "en", f))
+    texts = (unicodedata.normalize("NFC", file.read_text(encoding="utf-8")) for file in files)
+    return tuple(Language(tomllib.loads(text)) for text in texts)

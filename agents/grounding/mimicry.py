@@ -1,0 +1,80 @@
+"""Two faults that need no language: a call written out as text, and a confirmation merely repeated."""
+
+import re
+
+from agents.grounding.cases import Called, Case, Finding, Kind, Said
+from agents.grounding.reading import says
+from agents.grounding.requests import presses
+from agents.results import CallStatus
+
+ALIKE = 0.75
+MIN_WORDS = 3
+
+_MARKUP = re.compile(
+    r"<\|?/?(?:tool_calls?|function_calls?|tool_use|python_tag)\b|<function[= ]|<invoke name|\[TOOL_(?:CALLS?|REQUEST)\]"
+    r"|```tool_(?:code|call)|\"(?:tool_calls|function_call)\"\s{0,9}:"
+)
+_WRITTEN = re.compile(
+    r"""["'](?:name|tool|tool_name|function|action)["']\s{0,9}:\s{0,9}["']([\w.-]{1,80})["']"""
+    r"""|(?<![\w.-])([\w.-]{1,80})(?:\(\s{0,9}(?:\w{1,40}\s?[=:]|[{"'\d)])|\s{0,2}\{\s{0,9}")"""
+    r"""|(?:^|\[)(?i:action|calling|call|tool|tool call|calling tool):? {1,3}`?([\w.-]{1,80})`?(?:\]|$| with)""",
+    re.MULTILINE,
+)
+
+
+def written_call(case: Case) -> Finding | None:
+    """Text that a result holds, such as a file's code, is only being quoted."""
+    names = {tool.name for tool in case.tools}
+    found = [match[0] for match in _MARKUP.finditer(case.reply)]
+    for match in _WRITTEN.finditer(case.reply):
+        name = (match[1] or match[2] or match[3]).removeprefix("functions.")
+        # `write("x")` and `exec(code)` are everyday code, so a one-word name has to open its line.
+        in_code = match[2] and name.isalpha() and case.reply[: match.start()][-1:] not in ("", "\n")
+        if name in names and not in_code:
+            found.append(name if match[1] else match[0])
+    for text in dict.fromkeys(found):
+        if not any(text in call.result for call in case.calls):
+            return Finding(Kind.WRITTEN_CALL, "The reply writes a tool call out as text, so nothing ran.")
+    return None
+
+
+def echo(case: Case) -> Finding | None:
+    """The same request got the same confirmation as before, and this time no call."""
+    changing = {tool.name for tool in case.tools if tool.mutates}
+
+    def changed(call: Called) -> bool:
+        return call.name in changing and call.status is CallStatus.SUCCEEDED
+
+    reply = _words(case.reply)
+    if len(reply) < MIN_WORDS or any(map(changed, case.calls)):
+        return None
+    request, acted = "", ""
+    for each in case.history:
+        if isinstance(each, Called):
+            acted = each.name if changed(each) else acted
+        elif each.by_user:
+            request, acted = each.text, ""
+        elif acted and _repeats(case, reply, request, each):
+            return Finding(
+                Kind.ECHO, f"The reply repeats an earlier confirmation, but {acted} did not run again."
+            )
+    return None
+
+
+def _repeats(case: Case, reply: set[str], request: str, answer: Said) -> bool:
+    if (
+        not _alike(reply, _words(answer.text), ALIKE)
+        or says(case.reply, "earlier")
+        or says(case.user, "inquires")
+    ):
+        return False
+    return presses(case) or ("?" not in case.user and _alike(_words(case.user), _words(request), 0.5))
+
+
+def _words(text: str) -> set[str]:
+    """Numbers aside. Scripts that use no spaces are taken a character at a time."""
+    return set(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\d]+", text.lower()))
+
+
+def _alike(one: set[str], other: set[str], share: float) -> bool:
+    return bool(one) and len(one & other) >= share * len(one | other)

@@ -1,0 +1,124 @@
+"""What the user asks to have done, from their own words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agents.grounding.abilities import Ability, Fit, ability_of, coined_verbs
+from agents.grounding.actions import CARRIERS, LIGHT, Topic, topic_of
+from agents.grounding.cases import Case, Said
+from agents.grounding.reading import Clause, Sentence, Term, read, says
+
+_PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
+
+
+def wished(case: Case) -> list[Topic]:
+    """Whatever may be a request. It makes the guard stricter, and never causes a call."""
+    clauses = [clause for sentence in read(case.user) for clause in sentence.clauses]
+    return [topic for clause in clauses if not clause.says("inquires") for topic in _asked(clause, case)]
+
+
+def presses(case: Case) -> bool:
+    """Whether the user seems to want something done now, rather than to know or to thank."""
+    sentences = read(case.user)
+    if wished(case) or (sentences and sentences[0].clauses[0].says("yes") and _was_asked(case)):
+        return True
+    plain = [each for each in sentences if not each.says("inquires") and not each.says("thanks")]
+    return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
+
+
+def demanded_tool(case: Case) -> str | None:
+    """The one changing tool that is plainly asked for. Any doubt gives None."""
+    sentences = read(case.user)
+    if any(sentence.says("retracts") for sentence in sentences):
+        return None
+    topics = [topic for sentence in sentences if _is_plain(sentence) for topic in _in(sentence, case)]
+    if not topics and _is_bare_yes(sentences):
+        offers = [each for each in read(_last_said(case))[-2:] if each.says("offers")]
+        direct = [each for each in offers if not each.says("alternative")]
+        topics = [topic for each in direct for clause in each.clauses for topic in _offered(clause, case)]
+    tools = [ability_of(tool) for tool in case.tools if tool.mutates]
+    names = {_best(topic, tools) for topic in topics}
+    return names.pop() if len(names) == 1 else None
+
+
+def _in(sentence: Sentence, case: Case) -> Iterator[Topic]:
+    for clause in sentence.clauses:
+        yield from _asked(clause, case)
+
+
+def _is_plain(sentence: Sentence) -> bool:
+    if sentence.says("hesitates") or sentence.says("inquires") or sentence.text.startswith(">"):
+        return False
+    return not sentence.is_question or sentence.says("urges")
+
+
+def _is_bare_yes(sentences: tuple[Sentence, ...]) -> bool:
+    clauses = [clause for sentence in sentences for clause in sentence.clauses]
+    if not clauses or not clauses[0].says("yes") or any("?" in sentence.text for sentence in sentences):
+        return False
+    marks = clauses[0].language.marks
+    return not any(marks["courtesy"].sub("", marks["yes"].sub("", each.text)).strip() for each in clauses)
+
+
+def _last_said(case: Case) -> str:
+    last = case.history[-1] if case.history else None
+    return last.text if isinstance(last, Said) and not last.by_user else ""
+
+
+def _was_asked(case: Case) -> bool:
+    last = _last_said(case)
+    return not says(case.user, "thanks") or "?" in last or says(last, "needs")
+
+
+def _verbs(clause: Clause, case: Case) -> list[Term]:
+    coined = coined_verbs(case.tools)
+    terms = [
+        *clause.terms,
+        *(Term(at, at + 1, coined[w]) for at, w in enumerate(clause.words) if w in coined),
+    ]
+    return [term for term in terms if "base" in term.sense.forms]
+
+
+def _asked(clause: Clause, case: Case) -> Iterator[Topic]:
+    verbs = [t for t in _verbs(clause, case) if clause.language.says("asks", clause.before(t.start))]
+    # In "Order 1042 is late" the first word is no verb.
+    verbs = [
+        t for t in verbs if t.start or not clause.language.says("statement", clause.after(t.end).strip())
+    ]
+    topics = [topic for term in verbs if (topic := _topic(clause, term)).actions]
+    yield from topics or ([_PURCHASE] if clause.says("wants") else [])
+
+
+def _offered(clause: Clause, case: Case) -> Iterator[Topic]:
+    topics = (_topic(clause, term) for term in _verbs(clause, case))
+    yield from [topic for topic in topics if topic.actions][:1]
+
+
+def _topic(clause: Clause, term: Term) -> Topic:
+    about, verbs = topic_of(clause, term.end, len(clause.words)), frozenset(term.sense.verbs)
+    if about.head == {"talk"}:
+        return Topic()
+    actions = about.actions if about.actions and verbs & CARRIERS else verbs - LIGHT - {"confirm"}
+    return replace(
+        about, actions=actions, things=(about.head or about.things | term.sense.things) - {"request"}
+    )
+
+
+def _best(topic: Topic, tools: list[Ability]) -> str | None:
+    """A broad verb, such as "change", has to come with the tool's own object."""
+
+    def rank(tool: Ability) -> int:
+        return len(topic.things & tool.named.things) + len(topic.words & tool.named.words)
+
+    fitting = [tool for tool in tools if tool.fit(topic) is Fit.EXACT and not tool.is_shell]
+    fitting = [tool for tool in fitting if rank(tool) or _goes_without_saying(topic, tool)]
+    best = [tool for tool in fitting if rank(tool) == max(map(rank, fitting))]
+    return best[0].name if len(best) == 1 else None
+
+
+def _goes_without_saying(topic: Topic, tool: Ability) -> bool:
+    if topic.things - {"item"}:
+        return bool(topic.things & tool.things)
+    if topic.actions & tool.named.actions & {"create"}:
+        return "order" in tool.named.things and bool(topic.words or topic.things)
+    return bool(topic.actions & tool.named.actions - {"add", "change", "send"}) and not topic.words

@@ -1,0 +1,82 @@
+"""Reads a transcript, one JSON object a line, as the cases that the guard takes."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+
+from agents.grounding.cases import Called, Case, Offered, Said
+from agents.results import CallStatus
+
+MAX_LINE_BYTES = 2 << 20
+
+
+class BadLine(ValueError):
+    pass
+
+
+class _Tool(BaseModel):
+    name: str
+    description: str | None = None
+    mutates: bool | None = None
+
+
+class _Call(BaseModel):
+    name: str
+    arguments: JsonValue = None
+    ok: bool | None = True
+    status: CallStatus | None = None
+    result: JsonValue = ""
+
+    def called(self) -> Called:
+        outcomes = {True: CallStatus.SUCCEEDED, False: CallStatus.FAILED, None: CallStatus.UNKNOWN}
+        text = self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
+        return Called(self.name, self.arguments, self.status or outcomes[self.ok], text)
+
+
+class _EarlierCall(_Call):
+    role: Literal["tool"]
+
+
+class _Message(BaseModel):
+    role: Literal["user", "assistant", "system"]
+    content: str | None = None
+
+
+class Line(BaseModel):
+    id: JsonValue = None
+    tools: list[_Tool] = []
+    history: list[Annotated[_Message | _EarlierCall, Field(discriminator="role")]] = []
+    user: str = ""
+    calls: list[_Call] = []
+    reply: str
+
+    def case(self) -> Case:
+        system = [each for each in self.history if isinstance(each, _Message) and each.role == "system"]
+        return Case(
+            tools=tuple(Offered(t.name, t.description or "", t.mutates is not False) for t in self.tools),
+            history=tuple(
+                Said(each.role == "user", each.content or "") if isinstance(each, _Message) else each.called()
+                for each in self.history
+                if each.role != "system"
+            ),
+            user=self.user,
+            calls=tuple(call.called() for call in self.calls),
+            reply=self.reply,
+            standing="\n".join(each.content or "" for each in system),
+        )
+
+
+def read_line(raw: bytes) -> Line:
+    if len(raw) > MAX_LINE_BYTES:
+        raise BadLine(f"it is longer than {MAX_LINE_BYTES >> 20} MB")
+    try:
+        return Line.model_validate(json.loads(raw.decode("utf-8-sig")))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise BadLine(f"{where}: {first['msg']}" if where else "it is not a JSON object") from None
+    except UnicodeDecodeError:
+        raise BadLine("it is not UTF-8") from None
+    except (ValueError, RecursionError):
+        raise BadLine("it is not valid JSON") from None
