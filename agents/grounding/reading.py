@@ -15,9 +15,10 @@ MAX_WORD = 80
 IDENTIFIER = "#"
 
 _TYPOGRAPHY = str.maketrans(
-    {"’": "'", "‘": "'", "‑": "-", "“": '"', "”": '"'} | dict.fromkeys("*`\\\u200b\u200c\u200d\u2060\ufeff\xad")
+    {"’": "'", "‘": "'", "‑": "-", "“": '"', "”": '"'}
+    | dict.fromkeys("*`\\\u200b\u200c\u200d\u2060\ufeff\xad")
 )
-_SENTENCE = re.compile(r"(?:(?<=[.!?…])|(?<=[.!?]"))\s+")
+_SENTENCE = re.compile(r'(?:(?<=[.!?…])|(?<=[.!?]"))\s+')
 _ITEM = re.compile(r"\s*(?:[-•+]|\d{1,2}[.)])\s")
 _TOKEN = re.compile(r"#?[^\W_](?:[\w@/+'-]|[.,:](?=\d)(?<=\d.)|\.(?=[a-z]))*|[,;:—–|→]|(?<= )-(?= )|&")
 _ASIDE = re.compile(r'\([^()]{0,200}\)|"[^"]{0,300}"')
@@ -175,5 +176,7 @@ def _split(clause: Clause) -> Iterator[Clause]:
     cuts = [0, *(clause.text.count(" ", 0, found.start()) for found in breaks), len(clause.words)]
     for start, end in zip(cuts, cuts[1:], strict=False):
         if start < end:
-            mentions = (Mention(m.text, m.at - start, m.labelled) for m in clause.mentions if start <= m.at < end)
+            mentions = (
+                Mention(m.text, m.at - start, m.labelled) for m in clause.mentions if start <= m.at < end
+            )
             yield Clause(clause.language, clause.words[start:end], tuple(mentions), clause.plain)
