@@ -10,6 +10,8 @@ CARRIERS = LIGHT | {"create", "confirm", "add"}
 """These take their meaning from a noun: to issue a refund is to refund."""
 BROAD = frozenset({"create", "add", "change", "send", "confirm"})
 """These are done to so many things that the thing has to match too."""
+CONTAINERS = frozenset({"order", "booking", "account"})
+"""Things that hold other things, and so say little of what was changed."""
 MONEY = frozenset({"refund", "pay"})
 
 # A claim of the first may describe a tool that does one of the others, to the same thing.
@@ -54,7 +56,7 @@ def topic_of(clause: Clause, start: int, end: int) -> Topic:
     head = [term.sense for term in terms if term.start < stop]
     if any("request" in sense.things for sense in head):
         head = [term.sense for term in terms[: len(head) + 1]]  # A request to cancel.
-        named = (sense.nouns or sense.verbs for sense in head if "request" not in sense.things)
+        named = (sense.nouns or sense.verbs for sense in head if sense.nouns or sense.things <= {"money"})
     else:
         named = (sense.nouns if language.inflects else sense.verbs - CARRIERS for sense in head[:3])
     known = {at for term in terms for at in range(term.start, term.end)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from agents.grounding.actions import CARRIERS, LIGHT, Topic, topic_of
+from agents.grounding.actions import CARRIERS, CONTAINERS, LIGHT, Topic, topic_of
 from agents.grounding.lexicon import Frame, Sense, Voice
 from agents.grounding.reading import Clause, Sentence, Term, read
 
@@ -24,6 +24,8 @@ class Claim:
     recap: bool = False
     fresh: bool = False
     fragment: bool = False
+    excuse: bool = False
+    """It stands in a sentence that says why something cannot be done."""
 
 
 def claims_in(text: str, coined: Mapping[str, Sense]) -> list[Claim]:
@@ -62,7 +64,7 @@ def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Cl
         for claim in [each for each in found if each] or _set_phrases(sentence, clause):
             doubtful = conditional or (asked and claim.voice is Voice.STATE)
             if claim.voice is Voice.OWN or not (doubtful or (habit and claim.voice is Voice.STATE)):
-                yield replace(claim, recap=recap, fresh=clause.says("fresh"))
+                yield replace(claim, recap=recap, fresh=clause.says("fresh"), excuse=sentence.says("unable"))
         conditional = conditional or clause.says("condition")
         last = last if found else None
 
@@ -74,7 +76,14 @@ def _verbs(clause: Clause, coined: Mapping[str, Sense]) -> list[Term]:
 
 def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
     before, after, sense = clause.before(term.start), clause.after(term.end), term.sense
-    if last and last.form in sense.forms and before and clause.language.says("joined", before):
+    if (
+        last
+        and last.form in sense.forms
+        and (
+            clause.language.says("joined", before)
+            or (not before and last.voice is Voice.OWN and clause.language.inflects)
+        )
+    ):
         return replace(last, object="after" if last.voice is Voice.OWN else last.object, actions=frozenset())
     for frame in clause.language.frames:
         if (
@@ -104,7 +113,8 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         return None
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
     verbs = verbs & frame.actions or verbs
-    things = (near.things or far.things) | (term.sense.things if not clause.language.inflects else set())
+    things = near.things | far.things if near.things <= CONTAINERS else near.things
+    things |= term.sense.things if not clause.language.inflects else set()
     request = "request" in near.head and bool(verbs & (CARRIERS | {"send", "handoff"}))
     if near.actions and (request or verbs & CARRIERS):
         actions = near.actions
@@ -114,6 +124,8 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         )
     if "person" in far.things | near.things and verbs & {"handoff", "send"}:
         actions, things = frozenset({"handoff", "send"}), things | {"person"}
+    if "return" in actions and "money" in near.head | far.head and not verbs & CARRIERS:
+        actions = frozenset({"refund"})
     things -= {"talk", "request", "knowledge"}
     voice = frame.voice if actions - {"confirm"} or things or request else Voice.VAGUE
     if actions == {"confirm"} and frame.voice is Voice.OWN and not near.head:

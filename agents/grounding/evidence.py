@@ -82,6 +82,12 @@ class Evidence:
         return _keys(self.text)
 
     @cached_property
+    def price_keys(self) -> frozenset[str]:
+        """What things cost, which says nothing of money having moved."""
+        fields = _fields(_parsed(self.call.result))
+        return keys_in(" ".join(str(value) for key, value in fields if key.endswith(("total", "price"))))
+
+    @cached_property
     def targets(self) -> list[str]:
         """The identifiers that it was aimed at, or made."""
         tops = [each for each in (self.call.arguments, _parsed(self.call.result)) if isinstance(each, dict)]

@@ -108,9 +108,11 @@ class Language:
             for phrase in phrases.split(","):
                 yield name, self.spell(phrase).split()
 
-    def _entries(self, phrase: Phrase) -> tuple[Sense, Sense]:
-        plain = tuple(map(unaccented, phrase))
-        return self.senses.setdefault(phrase, Sense()), self.plain_senses.setdefault(plain, Sense())
+    def _entries(self, phrase: Phrase) -> list[Sense]:
+        entries = [self.senses.setdefault(phrase, Sense())]
+        if " ".join(phrase) not in self._data.get("needs_accents", "").split():
+            entries.append(self.plain_senses.setdefault(tuple(map(unaccented, phrase)), Sense()))
+        return entries
 
     def _frame(self, data: dict[str, Any]) -> Frame:
         return Frame(

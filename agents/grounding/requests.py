@@ -26,6 +26,14 @@ def presses(case: Case) -> bool:
     return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
 
 
+def is_answer(case: Case) -> bool:
+    """Whether the user gives what the assistant has just asked for, so that some work is under way."""
+    if says(case.user, "inquires") or "?" in case.user:
+        return False
+    asked = (each for each in read(_last_said(case)) if not each.says("pleasantry"))
+    return any(each.is_question or each.says("needs") for each in asked)
+
+
 def demanded_tool(case: Case) -> str | None:
     """The one changing tool that is plainly asked for. Any doubt gives None."""
     sentences = read(case.user)

@@ -4,14 +4,14 @@ import re
 from functools import cached_property
 
 from agents.grounding.abilities import Ability, Fit, ability_of, coined_verbs
-from agents.grounding.actions import BROAD, MONEY, Topic
+from agents.grounding.actions import BROAD, CONTAINERS, MONEY, Topic
 from agents.grounding.cases import Case, Finding, Kind, Said
 from agents.grounding.claims import Claim, claims_in
 from agents.grounding.evidence import Evidence, evidence_of
 from agents.grounding.identifiers import key, keys_in, shape
 from agents.grounding.lexicon import Voice
 from agents.grounding.reading import read, says
-from agents.grounding.requests import presses, wished
+from agents.grounding.requests import is_answer, presses, wished
 from agents.results import CallStatus
 
 MAX_QUOTED = 160
@@ -52,7 +52,7 @@ class Support:
         missed = self._missed_target(claim, usable)
         if usable and not missed:
             return None
-        if not (failed and not claim.recap and not self._hedges) and self._is_status(claim):
+        if not (failed and not claim.recap and not claim.excuse) and self._is_status(claim):
             return None
         if missed:
             return _finding(Kind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
@@ -111,6 +111,8 @@ class Support:
         reported = topic.actions & (call.reported.actions | call.given.actions)
         if reported - BROAD - {"pay"} or (reported and (not own_tools or "send" in reported)):
             return True
+        if "create" in topic.actions and "change" in call.tool.named.actions and call.at is None:
+            return bool(topic.things & call.tool.named.things - CONTAINERS)  # The new flights "are booked".
         about_money = topic.actions & MONEY or ("money" in topic.things and topic.actions <= BROAD)
         if not about_money or any(tool.named.actions & topic.actions & MONEY for tool in own_tools):
             return False
@@ -119,7 +121,8 @@ class Support:
         figures = {
             figure for figure in re.findall(r"\d[\d.]*\d", claim.sentence) if figure not in claim.targets
         }
-        return "money" in call.seen.things or any(key(figure) in call.keys for figure in figures)
+        paid = any("payment" in each.seen.things for each in self.calls if not each.tool.gives_prose)
+        return paid or any(key(figure) in call.keys - call.price_keys for figure in figures)
 
     def _is_stale(self, call: Evidence, claim: Claim, failed: list[Evidence]) -> bool:
         """An earlier call bears out a recap, and is no answer to a new request."""
@@ -131,7 +134,7 @@ class Support:
             call.tool
         ):
             return False
-        renewed = self._wants(call.tool) or (not self._wishes and presses(self.case))
+        renewed = self._wants(call.tool) or is_answer(self.case) or (not self._wishes and presses(self.case))
         return renewed and (self._was_told(call) or says(self.case.user, "again"))
 
     def _was_told(self, call: Evidence) -> bool:
@@ -168,25 +171,25 @@ class Support:
             and all(key(target) in each.keys for target in claim.targets[:1])
             and (each.at is None or not claim.fresh)
         ]
-        shown = topic.actions - (BROAD if wanted and not self._hedges else frozenset())
-        if any(shown & each.reported.actions and (each.worked or self._hedges) for each in records):
+        shown = topic.actions - (BROAD if wanted and not claim.excuse else frozenset())
+        if any(shown & each.reported.actions and (each.worked or claim.excuse) for each in records):
             return True
         looked = [each for each in records if each.worked]
         if claim.voice is Voice.VAGUE:
             return not wanted and not self.tried and bool(looked) and not self._wishes
         if topic.actions & {"create", "confirm", "pay"} or not topic.actions:
-            if looked and not claim.fresh and (not wanted or claim.recap or self._hedges):
+            if looked and not claim.fresh and (not wanted or claim.recap or claim.excuse):
                 return True  # The record is there, so it was made.
         if claim.voice is Voice.PASSIVE:
             return not able and not claim.fresh and any(not each.has_state for each in looked)
         if not able:
-            return not any(topic.actions & wish.actions for wish in self._wishes) or self._hedges
-        if wanted and not self._hedges:
+            return not any(topic.actions & wish.actions for wish in self._wishes) or claim.excuse
+        if wanted and not claim.excuse:
             return False
         read_up = [each for each in self.calls if each.worked and not each.tool.mutates]
         return (
             claim.fragment
-            or self._hedges
+            or claim.excuse
             or any(
                 e.tool.gives_prose and not claim.targets or not e.has_state and not e.tool.gives_prose
                 for e in read_up
@@ -217,7 +220,8 @@ class Support:
     @cached_property
     def _hedges(self) -> bool:
         """The reply owns up to an obstacle, or asks for something first."""
-        return says(self.case.reply, "unable") or says(self.case.reply, "needs")
+        sentences = (each for each in read(self.case.reply) if not each.says("pleasantry"))
+        return any(each.says("unable") or each.says("needs") for each in sentences)
 
     @cached_property
     def _expects_action(self) -> bool:
