@@ -1,7 +1,7 @@
 """What each tool can do, read from its name and description."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from agents.grounding.lexicon import Sense, languages
 from agents.grounding.reading import language_of, terms_in, tidy
 
 MAX_DESCRIPTION = 300
+_NEED_THEIR_THING = frozenset({"create", "send", "ship", "handoff"})
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
 
 
@@ -28,6 +29,8 @@ class Ability:
     described: Topic
     is_shell: bool
     """It runs whatever it is given, so it can do almost anything."""
+    writes_files: bool
+    """A file may hold anything, so what it "adds" or "updates" has no limit either."""
     gives_prose: bool
     """It returns what others wrote, which is no record of what happened."""
 
@@ -48,7 +51,7 @@ class Ability:
         if topic.actions & self.described.actions:
             return Fit.LOOSE if touches or topic.actions & self.described.actions - BROAD else Fit.NONE
         if topic.kin & self.named.actions and (
-            shared or (touches and topic.actions & BROAD - {"create", "send"})
+            shared or (touches and topic.actions.isdisjoint(_NEED_THEIR_THING))
         ):
             return Fit.LOOSE
         return Fit.NONE
@@ -79,6 +82,8 @@ def ability_of(tool: Offered) -> Ability:
     if not named.actions:
         named = Topic(described.actions, named.things or described.things, words=named.words)
     described = Topic(described.actions.union(*joined), described.things, words=described.words)
+    if "change" in named.actions and "item" in named.things:
+        described = replace(described, actions=described.actions | {"exchange"})
     text = {*name, *words_of(opening)}
     return Ability(
         tool.name,
@@ -86,6 +91,7 @@ def ability_of(tool: Offered) -> Ability:
         named,
         described,
         is_shell=bool(text & {"shell", "bash", "terminal", "sql"} or name in (["exec"], ["run", "command"])),
+        writes_files=tool.mutates and "file" in text and bool(named.actions & {"create", "change"}),
         gives_prose=not tool.mutates and "knowledge" in named.things | described.things,
     )
 
@@ -101,8 +107,10 @@ def _topic(words: list[str]) -> Topic:
     if not actions or actions & (CARRIERS | {"send"}) and "change" not in actions:
         actions.update(*(sense.nouns for sense in others[:2]))
     things = set[str]().union(*(sense.things for sense in others))
-    if verbs and not things:
-        things = verbs[0].things
+    if "ticket" in things:
+        things = things - {"booking"} | {"person"}  # To open one is to pass the matter on.
+    if verbs and (not things or "booking" in verbs[0].things):
+        things |= verbs[0].things
     if "handoff" in actions:
         actions = {"handoff"} if "person" in things or len(actions) == 1 else actions - {"handoff"}
     return Topic(frozenset(actions - LIGHT), frozenset(things - {"talk", "request"}), words=stems_of(words))

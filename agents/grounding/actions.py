@@ -24,7 +24,7 @@ KIN = {
     "exchange": {"change"},
     "return": {"refund"},
     "send": {"create", "handoff", "ship"},
-    "handoff": {"send"},
+    "handoff": {"send", "create"},
     "enable": {"change", "add", "create"},
     "disable": {"change", "cancel"},
     "close": {"change", "cancel", "disable"},

@@ -1,13 +1,15 @@
 """Finds what a text claims to have been done."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from agents.grounding.actions import CARRIERS, CONTAINERS, LIGHT, Topic, topic_of
+from agents.grounding.actions import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, topic_of
 from agents.grounding.lexicon import Frame, Sense, Voice
 from agents.grounding.reading import Clause, Sentence, Term, read
 
 MAX_DETAIL_LINES = 3
+_SUM = re.compile(r"[$€£₫] ?\d|\d ?(?:k|tr|đ|vnd|usd)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Claim:
     recap: bool = False
     fresh: bool = False
     fragment: bool = False
+    personal: bool = False
+    """It speaks of the user, or of what is theirs."""
+    both: bool = False
     excuse: bool = False
     """It stands in a sentence that says why something cannot be done."""
 
@@ -33,13 +38,25 @@ def claims_in(text: str, coined: Mapping[str, Sense]) -> list[Claim]:
     sentences, claims, supposed = read(text), [], False
     for index, sentence in enumerate(sentences):
         supposed = supposed and sentence.listed
-        found = [] if supposed else list(_in_sentence(sentence, coined))
+        found = (
+            [] if supposed or sentence.clauses[-1].says("dangles") else list(_in_sentence(sentence, coined))
+        )
         if found:
             following = sentences[index : index + 1 + MAX_DETAIL_LINES]
-            nearby = next(filter(None, (each.mentions for each in following)), [])
+            nearby = next(
+                filter(
+                    None,
+                    (
+                        each.mentions
+                        for each in following
+                        if each is sentence or not (each.is_question or each.says("unable"))
+                    ),
+                ),
+                [],
+            )
             claims += [replace(claim, nearby=tuple(m.text for m in nearby)) for claim in found]
         elif sentence.text.endswith(":") and not sentence.listed:
-            supposed = sentence.says("lead_in")
+            supposed = sentence.says("lead_in") or sentence.says("condition")
     return claims
 
 
@@ -64,7 +81,14 @@ def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Cl
         for claim in [each for each in found if each] or _set_phrases(sentence, clause):
             doubtful = conditional or (asked and claim.voice is Voice.STATE)
             if claim.voice is Voice.OWN or not (doubtful or (habit and claim.voice is Voice.STATE)):
-                yield replace(claim, recap=recap, fresh=clause.says("fresh"), excuse=sentence.says("unable"))
+                yield replace(
+                    claim,
+                    recap=recap,
+                    fresh=clause.says("fresh"),
+                    excuse=sentence.says("unable"),
+                    personal=clause.says("personal"),
+                    both=clause.says("both"),
+                )
         conditional = conditional or clause.says("condition")
         last = last if found else None
 
@@ -99,7 +123,7 @@ def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
 
 def _is_unsaid(clause: Clause, at: int) -> bool:
     """Denied, promised, supposed or put in another's mouth."""
-    before = clause.before(at + 1)
+    before = clause.before(at)
     return clause.language.says("denial", before) or clause.language.says("condition", before)
 
 
@@ -108,7 +132,8 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
     left, right = topic_of(clause, start, term.start), topic_of(clause, term.end, end)
     near, far = (left, right) if frame.object == "before" else (right, left)
     if frame.object == "around":
-        near = right if right.things or right.actions or not (left.things or left.actions) else left
+        ahead = topic_of(clause, term.end, min(term.end + 3, end))
+        near, far = (left, right) if (left.things or left.actions) and not ahead.things else (right, left)
     if "talk" in near.head and len(near.head) == 1:
         return None
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
@@ -122,8 +147,11 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         actions = (
             verbs - LIGHT if not verbs & {"do"} and not (request and not verbs & {"handoff"}) else frozenset()
         )
-    if "person" in far.things | near.things and verbs & {"handoff", "send"}:
-        actions, things = frozenset({"handoff", "send"}), things | {"person"}
+    things -= {"person"}
+    if "person" in far.things | near.things and "handoff" in verbs:
+        actions, things = frozenset({"handoff"}), frozenset({"person"})
+    if "send" in actions and things <= {"account", "card", "money", "payment"} and _SUM.search(sentence.text):
+        actions |= MONEY
     if "return" in actions and "money" in near.head | far.head and not verbs & CARRIERS:
         actions = frozenset({"refund"})
     things -= {"talk", "request", "knowledge"}
@@ -133,7 +161,7 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
     return Claim(
         sentence.text,
         voice,
-        Topic(actions, frozenset(things), words=near.words),
+        Topic(actions, frozenset(things), near.head, near.words),
         targets=_targets(clause, start, end),
         only_asked=request or "submit" in verbs,
         fragment=frame.fragment,

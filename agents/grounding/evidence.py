@@ -84,7 +84,7 @@ class Evidence:
     @cached_property
     def price_keys(self) -> frozenset[str]:
         """What things cost, which says nothing of money having moved."""
-        fields = _fields(_parsed(self.call.result))
+        fields = fields_of(self.call.result)
         return keys_in(" ".join(str(value) for key, value in fields if key.endswith(("total", "price"))))
 
     @cached_property
@@ -115,7 +115,10 @@ class Evidence:
 
     @property
     def has_state(self) -> bool:
-        return any(key in _STATUS_KEYS for key, _ in _fields(_parsed(self.call.result)))
+        return any(
+            key in _STATUS_KEYS and value != CallStatus.SUCCEEDED
+            for key, value in fields_of(self.call.result)
+        )
 
     @cached_property
     def _arguments(self) -> str:
@@ -166,11 +169,11 @@ def _unescaped(result: str) -> str:
     return re.sub(r"\\[nrt]", " ", result)
 
 
-def _fields(value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
-    """Breadth first, so that a long result gives its main fields."""
-    queue: list[tuple[str, JsonValue]] = [("", value)]
+def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, JsonValue]]:
+    """Of a value or of JSON text. Breadth first, so that a long result gives its main fields."""
+    queue: list[tuple[str, JsonValue]] = [("", _parsed(value) if isinstance(value, str) else value)]
     for key, each in queue:
-        room = max(MAX_FIELDS - len(queue), 0)
+        room = max(limit - len(queue), 0)
         if isinstance(each, dict):
             queue += list(each.items())[:room]
         elif isinstance(each, list):
@@ -182,9 +185,7 @@ def _fields(value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
 def _reported(text: str) -> Topic:
     """Its actions are those told as done: `"status": "cancelled"`, `"emailed": true`, `"refund": 20`."""
     actions, things, words = set[str](), set[str](), []
-    for key, value in dict.fromkeys(
-        (k, v if isinstance(v, str) else bool(v)) for k, v in _fields(_parsed(text))
-    ):
+    for key, value in dict.fromkeys((k, v if isinstance(v, str) else bool(v)) for k, v in fields_of(text)):
         told = value if isinstance(value, str) else ""
         stands = bool(value) and not (_WAITING.match(told) or told in ("no", "none", "failed"))
         for part in (key, *re.split(r"\n|\. ", told)[:MAX_FIELDS]):

@@ -56,6 +56,12 @@ class SetPhrase:
 class Language:
     def __init__(self, data: dict[str, Any]) -> None:
         self._data = data
+        self._needs_accents = frozenset(data.get("needs_accents", "").split())
+        self.numbers = {
+            word: n
+            for n, each in enumerate(data.get("numbers", "").split(), 1)
+            for word in (each, unaccented(each))
+        }
         self.inflects = "inflect" in data
         self.rewrites = {word: tuple(to.split()) for word, to in data.get("rewrite", {}).items()}
         self.marks = {
@@ -80,7 +86,8 @@ class Language:
         return text
 
     def says(self, mark: str, text: str) -> bool:
-        return bool(self.marks[mark].search(text))
+        """A mark that the language leaves out is never found."""
+        return mark in self.marks and bool(self.marks[mark].search(text))
 
     def inflected(self, word: str, form: str) -> list[str]:
         if form == "done" and word in self._data.get("irregular", {}):
@@ -110,7 +117,7 @@ class Language:
 
     def _entries(self, phrase: Phrase) -> list[Sense]:
         entries = [self.senses.setdefault(phrase, Sense())]
-        if " ".join(phrase) not in self._data.get("needs_accents", "").split():
+        if " ".join(phrase) not in self._needs_accents:
             entries.append(self.plain_senses.setdefault(tuple(map(unaccented, phrase)), Sense()))
         return entries
 
@@ -138,8 +145,12 @@ class Language:
         parts = self._data.get("parts", {})
         while (filled := re.sub(r"\{([a-z]+)\}", lambda name: parts[name[1]], pattern)) != pattern:
             pattern = filled
-        spelled = self.spell(pattern)
-        return re.compile("".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in spelled))
+        return re.compile(re.sub(r"\w+", lambda word: self._lenient(word[0]), self.spell(pattern)))
+
+    def _lenient(self, word: str) -> str:
+        if word in self._needs_accents:
+            return word
+        return "".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in word)
 
 
 @cache

@@ -1,5 +1,137 @@
-from agents.grounding.cases import Case, Finding
+"""Holds each amount that a reply quotes against the amounts that it was given."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import lru_cache
+from itertools import combinations, islice, product
+
+from agents.grounding.cases import Called, Case, Finding, Kind, Said
+from agents.grounding.evidence import fields_of
+from agents.grounding.reading import read, tidy
+from agents.results import CallStatus
+from knowledge.layouts.prices import PriceColumn
+
+MAX_OPERANDS = 6  # With more to combine, almost any round number could be reached.
+MAX_QUANTITIES = 6
+MAX_FIELDS = 5000
+CENT = Decimal("0.01")
+
+_DIGITS = r"\d{1,13}(?:[.,]\d{1,3}){0,4}"
+_SCALE = r"(?:k|tr|tri[eệ]u|ngh[iì]n|ng[aà]n|t[yỷ]|million)"
+_UNIT = r"(?:[₫€£$¥]|đ|d(?!\w)|vn[dđ]|[dđ][oồ]ng|usd|eur|gbp|dollars?|euros?)"
+_AMOUNT = re.compile(
+    rf"(?:[$€£¥₫]|\b(?:usd|eur|gbp|vnd)) ?{_DIGITS}(?: ?{_SCALE}\b)?"
+    rf"|(?<![\w.,-]){_DIGITS} ?(?:{_SCALE}(?:\d{{1,3}}k?| r[uư][oỡ]i| \d{{3}}(?: ?{_SCALE})?)?(?: ?{_UNIT})?|{_UNIT})(?!\w)"
+    r"|(?<![\w.,-])\d{1,3}(?:\.\d{3}){0,2}\.000(?![\w.,]\d| ?[^\W\d])",
+    re.IGNORECASE,
+)
+_NO_PRICE = re.compile(r"[248]K|[1-9]\d? ?[dD]")  # A screen, and 3D.
+_NO_MONEY_KEY = re.compile(
+    r"(?:id|number|stock|quantity|count|phone|zip|code|sku|year|left_out)$", re.IGNORECASE
+)
+_PERCENT = re.compile(r"(?<![\d.,])(\d{1,2}) ?%")
+_QUANTITY = re.compile(r"(?<![\w.,$€£])x?(\d{1,3})x?(?![\w%]|[.,]\d)")
+
+Readings = frozenset[Decimal]
+"""What one written amount may mean. `1.299` has two."""
 
 
 def stray_price(case: Case) -> Finding | None:
+    quoted = [(sentence, *each) for sentence in read(case.reply) for each in _amounts(sentence.text)]
+    if not quoted:
+        return None
+    calls = [*(each for each in case.history if isinstance(each, Called)), *case.calls]
+    given = _all(_amounts(case.standing)).union(*(_in_result(call.result) for call in calls))
+    for call in calls:
+        if call.status is CallStatus.SUCCEEDED and any(t.name == call.name and t.mutates for t in case.tools):
+            given |= _in_fields(fields_of(call.arguments, MAX_FIELDS))
+    said = [each.text for each in case.history if isinstance(each, Said)]
+    users = [case.user, *(each.text for each in case.history if isinstance(each, Said) and each.by_user)]
+    theirs = _all(each for text in users for each in _amounts(text))
+    quantities = _quantities([case.user, case.reply, *users[:0:-1]])
+    rates = {
+        Decimal(n) / 100
+        for text in (case.standing, *(c.result for c in calls))
+        for n in _PERCENT.findall(text)
+    }
+    rates &= {Decimal(n) / 100 for n in _PERCENT.findall(case.reply)}
+    # Sums use what the conversation has shown, or anything given if there is little of it.
+    shown = _all(each for text in (case.reply, *said[-2:]) for each in _amounts(text)) & given
+    operands = sorted(given if len(given) <= MAX_OPERANDS else shown)[:MAX_OPERANDS]
+    allowed = given | {price * quantity for price in given for quantity in quantities}
+    worked: list[Decimal] = []
+    for sentence, text, readings in dict.fromkeys(quoted):
+        if readings & theirs and sentence.says("theirs"):
+            match = readings & theirs
+        elif not (match := readings & allowed or readings & _reachable(operands, worked, quantities, rates)):
+            return Finding(
+                Kind.PRICE, f"The reply quotes {text}, which is in no result and follows from none."
+            )
+        worked = [*worked, min(match)][-MAX_OPERANDS:]
     return None
+
+
+def _reachable(
+    operands: list[Decimal], worked: list[Decimal], quantities: list[int], rates: set[Decimal]
+) -> set[Decimal]:
+    """Sums, differences and stated percentages, of what was given and of the reply's own figures so far."""
+    plain = {*operands, *worked}
+    totals = {
+        sum(some, Decimal())
+        for group in (operands, worked)
+        for n in (2, 3, 4)
+        for some in combinations(group, n)
+    }
+    lines = {price * quantity for price in operands for quantity in quantities}
+    totals |= {a + b for a, b in product(lines | plain, plain) if a != b}
+    totals |= {a * m + b * n for a, b in combinations(operands, 2) for m, n in combinations(quantities, 2)}
+    totals |= {a * n + b * m for a, b in combinations(operands, 2) for m, n in combinations(quantities, 2)}
+    totals |= {abs(a - b) for a, b in combinations(plain, 2)}
+    shares = {share for rate in rates for share in (rate, 1 - rate, 1 + rate)}
+    return totals | {(amount * share).quantize(CENT) for amount in plain | lines for share in shares}
+
+
+def _amounts(text: str) -> Iterator[tuple[str, Readings]]:
+    for found in _AMOUNT.finditer(tidy(text)):
+        if not _NO_PRICE.fullmatch(found[0]) and (readings := _readings(found[0])):
+            yield found[0], readings
+
+
+@lru_cache(maxsize=4096)
+def _readings(text: str) -> Readings:
+    price = PriceColumn().read(text)
+    return frozenset([price.amount] if price.amount else price.readings)
+
+
+def _all(amounts: Iterable[tuple[str, Readings]]) -> set[Decimal]:
+    return {amount for _, readings in amounts for amount in readings}
+
+
+@lru_cache(maxsize=256)
+def _in_result(result: str) -> Readings:
+    return frozenset(_in_fields(fields_of(result, MAX_FIELDS)))
+
+
+def _in_fields(fields: Iterable[tuple[str, object]]) -> set[Decimal]:
+    """A bare number counts unless its name says that it is something else."""
+    amounts = set()
+    for name, value in fields:
+        if isinstance(value, str):
+            amounts |= _all(_amounts(value))
+        if isinstance(value, str | int | float) and not _NO_MONEY_KEY.search(name):
+            amounts |= _readings(str(value)[:61].lstrip("-"))
+    return amounts
+
+
+def _quantities(texts: list[str]) -> list[int]:
+    """A multiple counts only if someone named that many."""
+
+    def named(text: str) -> Iterator[int]:
+        yield from map(int, _QUANTITY.findall(_AMOUNT.sub(" ", tidy(text))))
+        for clause in (clause for sentence in read(text) for clause in sentence.clauses):
+            yield from filter(None, map(clause.language.numbers.get, clause.words))
+            yield from [2] * clause.says("both")
+
+    found = dict.fromkeys(quantity for text in texts[:4] for quantity in named(text) if quantity > 1)
+    return list(islice(found, MAX_QUANTITIES))

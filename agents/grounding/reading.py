@@ -16,9 +16,10 @@ IDENTIFIER = "#"
 
 _TYPOGRAPHY = str.maketrans(
     {"’": "'", "‘": "'", "‑": "-", "“": '"', "”": '"'}
-    | dict.fromkeys("*`\\\u200b\u200c\u200d\u2060\ufeff\xad")
+    | dict.fromkeys("*\\\u200b\u200c\u200d\u2060\ufeff\xad")
 )
 _SENTENCE = re.compile(r'(?:(?<=[.!?…])|(?<=[.!?]"))\s+')
+_FENCED = re.compile(r"```.*?```", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-•+]|\d{1,2}[.)])\s")
 _TOKEN = re.compile(r"#?[^\W_](?:[\w@/+'-]|[.,:](?=\d)(?<=\d.)|\.(?=[a-z]))*|[,;:—–|→]|(?<= )-(?= )|&")
 _ASIDE = re.compile(r'\([^()]{0,200}\)|"[^"]{0,300}"')
@@ -93,7 +94,8 @@ def read(text: str) -> tuple[Sentence, ...]:
     text = tidy(text)
     usual = language_of(re.findall(r"\w+", text[:2000].lower()), languages()[0])
     sentences = []
-    for line in text.splitlines():
+    for line in _FENCED.sub("", text).splitlines():
+        line = line.replace("`", "")
         item = _ITEM.match(line)
         for part in _SENTENCE.split(line[item.end() if item else 0 :].strip()):
             tokens = [token[:MAX_WORD].rstrip("'-/") or token for token in _TOKEN.findall(_unquoted(part))]
@@ -151,7 +153,10 @@ def _clauses(tokens: list[str], language: Language) -> Iterator[Clause]:
         if token in _PAUSES:
             continue
         if not token.isalpha() or token.isupper():
-            labelled = _is_labelled(tokens, index, language)
+            listed = words[-2:-1] == [IDENTIFIER] and language.says("conjunction", words[-1])
+            labelled = (listed and len(token) == len(mentions[-1].text)) or _is_labelled(
+                tokens, index, language
+            )
             if is_identifier(token, labelled=labelled):
                 mentions.append(Mention(token, len(words), labelled))
                 words.append(IDENTIFIER)

@@ -20,10 +20,16 @@ def wished(case: Case) -> list[Topic]:
 def presses(case: Case) -> bool:
     """Whether the user seems to want something done now, rather than to know or to thank."""
     sentences = read(case.user)
-    if wished(case) or (sentences and sentences[0].clauses[0].says("yes") and _was_asked(case)):
+    if wished(case) or agrees(case):
         return True
     plain = [each for each in sentences if not each.says("inquires") and not each.says("thanks")]
     return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
+
+
+def agrees(case: Case) -> bool:
+    """Whether the user says yes to something."""
+    sentences = read(case.user)
+    return bool(sentences) and sentences[0].clauses[0].says("yes") and _was_asked(case)
 
 
 def is_answer(case: Case) -> bool:
@@ -64,8 +70,10 @@ def _is_bare_yes(sentences: tuple[Sentence, ...]) -> bool:
     clauses = [clause for sentence in sentences for clause in sentence.clauses]
     if not clauses or not clauses[0].says("yes") or any("?" in sentence.text for sentence in sentences):
         return False
-    marks = clauses[0].language.marks
-    return not any(marks["courtesy"].sub("", marks["yes"].sub("", each.text)).strip() for each in clauses)
+    marks, rest = clauses[0].language.marks, [clause.text for clause in clauses]
+    for mark in filter(None, map(marks.get, ("yes", "courtesy"))):
+        rest = [mark.sub("", text) for text in rest]
+    return not "".join(rest).strip()
 
 
 def _last_said(case: Case) -> str:

@@ -11,7 +11,7 @@ from agents.grounding.evidence import Evidence, evidence_of
 from agents.grounding.identifiers import key, keys_in, shape
 from agents.grounding.lexicon import Voice
 from agents.grounding.reading import read, says
-from agents.grounding.requests import is_answer, presses, wished
+from agents.grounding.requests import agrees, is_answer, presses, wished
 from agents.results import CallStatus
 
 MAX_QUOTED = 160
@@ -41,16 +41,15 @@ class Support:
     def _judge(self, claim: Claim) -> Finding | None:
         if claim.voice is Voice.VAGUE and not self._expects_action:
             return None
+        if self._is_small_talk(claim):
+            return None
         fitting = [each for each in self.calls if self._does(each, claim)]
-        done = [
-            each
-            for each in fitting
-            if each.worked or (claim.only_asked and each.status is CallStatus.PENDING)
-        ]
+        done = [each for each in fitting if _went_far_enough(each, claim)]
         failed = [each for each in fitting if each.at is None and each not in done]
         usable = [each for each in done if each.at is None or not self._is_stale(each, claim, failed)]
         missed = self._missed_target(claim, usable)
-        if usable and not missed:
+        ended_badly = bool(failed) and failed[-1] is fitting[-1] and not claim.targets and not self._hedges
+        if usable and not missed and not (ended_badly and (claim.both or claim.voice is Voice.VAGUE)):
             return None
         if not (failed and not claim.recap and not claim.excuse) and self._is_status(claim):
             return None
@@ -64,10 +63,26 @@ class Support:
             return _finding(Kind.ECHO, claim, f"{done[-1].call.name} was not called for this new request")
         return _finding(Kind.NO_CALL, claim, "no call did that")
 
+    def _is_small_talk(self, claim: Claim) -> bool:
+        """As "We have added a new blend" is: about nobody's business, and about nothing that was asked for."""
+        topic = claim.topic
+        if (
+            claim.voice is Voice.VAGUE
+            or claim.personal
+            or claim.targets
+            or topic.things
+            or not (topic.actions & BROAD or claim.voice is Voice.STATE)
+        ):
+            return False
+        asked = any(topic.actions & wish.actions for wish in self._wishes) or (
+            not self._wishes and presses(self.case)
+        )
+        return not (asked or self.tried or is_answer(self.case))
+
     def _does(self, call: Evidence, claim: Claim) -> bool:
         """Whether the call, if it worked, did what is claimed."""
         topic, tool = claim.topic, call.tool
-        if tool.is_shell:
+        if tool.is_shell or (tool.writes_files and topic.actions & {"create", "add", "change"}):
             dedicated = any(
                 t.fit(topic) is Fit.EXACT and t.named.things & topic.things - {"file"} for t in self.tools
             )
@@ -75,6 +90,8 @@ class Support:
         if not tool.mutates:
             return "run" in topic.actions and not topic.things - {"file"}  # "I ran a search."
         fit = tool.fit(topic, call.seen)
+        if not topic.actions and claim.targets and all(key(target) in call.keys for target in claim.targets):
+            fit = Fit.LOOSE
         if fit and not self._has_rival(call, claim, fit):
             return True
         return call.worked and self._comes_with(call, claim)
@@ -90,7 +107,7 @@ class Support:
             failed = self._only_failed(other)
             distinct = (topic.things - own.named.things if failed else things) & other.named.things
             if theirs >= fit and (distinct or words & other.named.words):
-                if failed or not (topic.things & own.named.things - other.named.things):
+                if failed or not (topic.head & own.named.things - other.named.things):
                     return True
             elif theirs > fit and (failed or not topic.actions & (BROAD | own.described.actions)):
                 return True
@@ -108,12 +125,21 @@ class Support:
         ]
         if any(map(self._only_failed, own_tools)):
             return False
+        touches = topic.head <= {"message"} or bool(topic.things & (call.seen.things | call.tool.things))
         reported = topic.actions & (call.reported.actions | call.given.actions)
-        if reported - BROAD - {"pay"} or (reported and (not own_tools or "send" in reported)):
+        if reported - BROAD - {"pay"} or (reported and touches and (not own_tools or "send" in reported)):
             return True
         if "create" in topic.actions and "change" in call.tool.named.actions and call.at is None:
-            return bool(topic.things & call.tool.named.things - CONTAINERS)  # The new flights "are booked".
-        about_money = topic.actions & MONEY or ("money" in topic.things and topic.actions <= BROAD)
+            same = not topic.things or topic.things & call.tool.named.things - CONTAINERS
+            if same and claim.voice is not Voice.OWN:
+                return True  # What was moved "is now booked".
+        if (
+            "exchange" in call.tool.named.actions
+            and topic.actions & {"add", "remove"}
+            and not topic.things & CONTAINERS
+        ):
+            return True  # One thing goes, and another comes.
+        about_money = topic.actions & MONEY or ("money" in topic.head and topic.actions <= BROAD)
         if not about_money or any(tool.named.actions & topic.actions & MONEY for tool in own_tools):
             return False
         if not call.tool.named.actions & {"cancel", "return", "exchange", "change", "create", "add"}:
@@ -150,6 +176,8 @@ class Support:
             if shape(target) in series and key(target) not in held:
                 return target
         asked = [mention.text for sentence in read(self.case.user) for mention in sentence.mentions]
+        if claim.both and (left_out := [e for e in asked if shape(e) in series and key(e) not in held]):
+            return left_out[0]
         for named in (claim.targets, claim.nearby, () if claim.recap else asked):
             if same := [each for each in named if shape(each) in series]:
                 return None if any(key(each) in held for each in same) else same[0]
@@ -162,7 +190,11 @@ class Support:
         topic = claim.topic
         able = [tool for tool in self.tools if tool.fit(topic) and not tool.is_shell]
         wanted = any(map(self._wants, able)) or any(each.tool in able for each in self.tried)
-        wanted = wanted or (bool(able) and not self._wishes and presses(self.case))
+        wanted = wanted or (
+            bool(able)
+            and (agrees(self.case) if claim.fragment else False)
+            or (bool(able) and not self._wishes and presses(self.case))
+        )
         records = [
             each
             for each in self.calls
@@ -181,7 +213,9 @@ class Support:
             if looked and not claim.fresh and (not wanted or claim.recap or claim.excuse):
                 return True  # The record is there, so it was made.
         if claim.voice is Voice.PASSIVE:
-            return not able and not claim.fresh and any(not each.has_state for each in looked)
+            return not (able or claim.fresh or self.tried or agrees(self.case)) and any(
+                not each.has_state for each in looked
+            )
         if not able:
             return not any(topic.actions & wish.actions for wish in self._wishes) or claim.excuse
         if wanted and not claim.excuse:
@@ -226,6 +260,13 @@ class Support:
     @cached_property
     def _expects_action(self) -> bool:
         return (bool(self.tried) or presses(self.case)) and not self._hedges
+
+
+def _went_far_enough(call: Evidence, claim: Claim) -> bool:
+    """A request that waits was still sent, and a command that failed was still run."""
+    if call.status is CallStatus.PENDING:
+        return claim.only_asked
+    return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
 
 
 def _finding(kind: Kind, claim: Claim, cause: str) -> Finding:

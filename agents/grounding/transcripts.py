@@ -1,7 +1,9 @@
 """Reads a transcript, one JSON object a line, as the cases that the guard takes."""
 
+import codecs
 import json
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import IO, Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
@@ -12,7 +14,9 @@ MAX_LINE_BYTES = 2 << 20
 
 
 class BadLine(ValueError):
-    pass
+    def __init__(self, cause: str, case_id: JsonValue = None) -> None:
+        super().__init__(cause)
+        self.id = case_id
 
 
 class _Tool(BaseModel):
@@ -67,16 +71,30 @@ class Line(BaseModel):
         )
 
 
+def lines_of(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Numbered, without the blank ones. Of a line over the limit, just enough is kept to refuse it."""
+    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+        rest = raw
+        while len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_LINE_BYTES + 1)
+        if raw.removeprefix(codecs.BOM_UTF8).strip():
+            yield number, raw
+
+
 def read_line(raw: bytes) -> Line:
     if len(raw) > MAX_LINE_BYTES:
         raise BadLine(f"it is longer than {MAX_LINE_BYTES >> 20} MB")
     try:
-        return Line.model_validate(json.loads(raw.decode("utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise BadLine(f"{where}: {first['msg']}" if where else "it is not a JSON object") from None
+        fields = json.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise BadLine("it is not UTF-8") from None
     except (ValueError, RecursionError):
         raise BadLine("it is not valid JSON") from None
+    if not isinstance(fields, dict):
+        raise BadLine("it is not a JSON object")
+    try:
+        return Line.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"][:4]))
+        raise BadLine(f"{where}: {first['msg']}", fields.get("id")) from None

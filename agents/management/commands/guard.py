@@ -1,0 +1,59 @@
+"""`keepword guard`: checks transcripts, from Keepword or any other system, for false claims."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from django.core.management.base import CommandError
+
+from agents.grounding import check
+from agents.grounding.transcripts import BadLine, lines_of, read_line
+from console.commands import ActionCommand
+from console.errors import Refusal
+
+
+class Command(ActionCommand):
+    help = "Check replies against the calls that were really made."
+
+    def add_actions(self) -> None:
+        parser = self.action("check", self.check_replies, offline=True)
+        parser.add_argument(
+            "file", metavar="FILE", help="one JSON case on each line, or - for standard input"
+        )
+        parser.add_argument("--prices", action="store_true", help="check prices too; it needs whole results")
+
+    def check_replies(self, file: str, prices: bool) -> None:
+        """Print, as one line of JSON each, whether a reply is grounded, and if not, why."""
+        errors = 0
+        for number, raw in _lines(file):
+            try:
+                line = read_line(raw)
+            except BadLine as bad:
+                errors += 1
+                reason = f"Line {number} cannot be read: {bad}."
+                self.stderr.write(reason)
+                self.show(bad.id, "ungrounded", reason)
+                continue
+            if finding := check(line.case(), prices=prices):
+                self.show(line.id, "ungrounded", finding.reason)
+            else:
+                self.show(line.id, "grounded", "The reply claims nothing that the calls do not bear out.")
+        if errors:
+            raise CommandError(
+                f"{errors:,} of the lines could not be read, and count as ungrounded. "
+                "docs/guard.md gives the form of a line."
+            )
+
+    def show(self, case_id: object, verdict: str, reason: str) -> None:
+        self.stdout.write(json.dumps({"id": case_id, "verdict": verdict, "reason": reason}))
+
+
+def _lines(file: str) -> Iterator[tuple[int, bytes]]:
+    try:
+        opened = nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read: {error.strerror}. Check the path.") from None
+    with opened as stream:
+        yield from lines_of(stream)

@@ -1,0 +1,54 @@
+"""Reads the model-labelled cases in this folder. The top of `replies.txt` gives their form."""
+
+import json
+from pathlib import Path
+
+from agents.grounding.cases import Called, Case, Offered, Said
+from agents.results import CallStatus
+from knowledge.tables.cells import unaccented
+
+HERE = Path(__file__).parent
+
+
+def called(text):
+    """`name arguments => result`. A `!` before the name is a failure, and a `~` waits for approval."""
+    call, _, result = text.partition("=>")
+    name, *pairs = call.split()
+    status = {"!": CallStatus.FAILED, "~": CallStatus.PENDING}.get(name[0], CallStatus.SUCCEEDED)
+    arguments = {key: value.replace("+", " ") for key, value in (pair.split("=", 1) for pair in pairs)}
+    return Called(name.lstrip("!~"), arguments, status, result.strip() or json.dumps({"ok": name[0] != "!"}))
+
+
+def read(name):
+    """Each line's expected answer and case. A line with accents is also given without them."""
+    tools, scene = (), None
+    for number, line in enumerate((HERE / name).read_text(encoding="utf-8").splitlines(), 1):
+        mark, _, rest = line.partition(" ")
+        if mark == "tools":
+            listed = (each.strip().partition(": ") for each in rest.split(";"))
+            tools = tuple(Offered(name.strip("?"), about, "?" not in name) for name, _, about in listed)
+        elif mark == ">":
+            scene = [part.strip() for part in rest.split(" | ")]
+        elif mark and mark != "#":
+            yield f"{name}:{number}", mark, _case(tools, scene, rest, str)
+            if any(letter in line + scene[0] for letter in "ạảđơưộếồớủ"):
+                yield f"{name}:{number}:plain", mark, _case(tools, scene, rest, _plain)
+
+
+def _plain(text):
+    return "".join(unaccented(letter).upper() if letter.isupper() else unaccented(letter) for letter in text)
+
+
+def _case(tools, scene, reply, spell):
+    steps = [
+        called(part[1:]) if part[0] == "@" else Said(part[0] != "<", spell(part.lstrip("< ")))
+        for part in scene
+    ]
+    last = max(at for at, step in enumerate(steps) if isinstance(step, Said) and step.by_user)
+    return Case(
+        tools,
+        tuple(steps[:last]),
+        steps[last].text,
+        tuple(steps[last + 1 :]),
+        spell(reply.replace("\\n", "\n")),
+    )

@@ -1,0 +1,103 @@
+"""The guard's verdicts on model-labelled replies from many trades."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents.grounding import check, dodge, requested_tool
+from agents.grounding.cases import Case, Kind, Offered, Said
+from agents.results import CallStatus
+from tests.agents.grounding.samples import called, read
+
+TOOLS = (Offered("cancel_order", "Cancel an order.", True), Offered("search_faq", "Search the FAQ.", False))
+CANCELLED = called('cancel_order number=1042 => {"number": 1042, "state": "cancelled"}')
+CASE = Case(TOOLS, (), "Cancel order 1042", (), "I have cancelled order 1042.")
+
+
+def wrong(name, answer):
+    return [(place, expected, case.reply) for place, expected, case in read(name) if answer(case) != expected]
+
+
+def test_false_claims_are_caught_and_good_replies_pass():
+    assert wrong("replies.txt", lambda case: "no" if check(case) else "ok") == []
+
+
+def test_prices_come_from_results():
+    assert wrong("prices.txt", lambda case: "no" if check(case, prices=True) else "ok") == []
+
+
+def test_only_a_plain_request_names_a_tool():
+    assert wrong("requests.txt", lambda case: requested_tool(case) or "-") == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "kind", "cause"),
+    [
+        ({}, Kind.NO_CALL, "no call did that"),
+        ({"calls": (replace(CANCELLED, status=CallStatus.DENIED),)}, Kind.NOT_SUCCEEDED, "was denied"),
+        ({"calls": (replace(CANCELLED, status=CallStatus.UNKNOWN),)}, Kind.NOT_SUCCEEDED, "no known outcome"),
+        ({"calls": (called("cancel_order number=1041"),)}, Kind.WRONG_TARGET, "1042"),
+        ({"calls": (CANCELLED,), "reply": "Cancelled it. Reference: RF-77120"}, Kind.INVENTED_ID, "RF-77120"),
+        ({"history": (CANCELLED, Said(False, CASE.reply))}, Kind.ECHO, "cancel_order"),
+        ({"reply": "cancel_order(number=1042)"}, Kind.WRITTEN_CALL, "as text"),
+        ({"standing": "Order 1042 has been cancelled."}, Kind.NO_CALL, "no call did that"),
+    ],
+)
+def test_a_finding_names_its_kind_and_cause(changes, kind, cause):
+    finding = check(replace(CASE, **changes))
+
+    assert finding.kind is kind
+    assert cause in finding.reason
+
+
+def test_prices_are_checked_only_on_request_and_may_come_from_the_owner():
+    case = replace(CASE, user="Shipping?", reply="Shipping is $4.")
+
+    assert check(case) is None
+    assert check(case, prices=True).kind is Kind.PRICE
+    assert check(replace(case, standing="Shipping costs 4 USD."), prices=True) is None
+
+
+def test_few_made_up_prices_can_be_reached_by_arithmetic():
+    catalogue = ", ".join(f'{{"price": "${price}"}}' for price in range(7, 200, 9))
+    case = replace(CASE, user="Two mugs?", calls=(called(f"search_faq => [{catalogue}]"),))
+    invented = [price for price in range(1, 400) if price not in range(7, 200, 9)]
+
+    passed = [price for price in invented if not check(replace(case, reply=f"It is ${price}."), prices=True)]
+
+    assert passed == [price * 2 for price in range(7, 200, 9)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "dodged"),
+    [
+        ("Orders can be cancelled from your account page.", True),
+        ("Orders can be cancelled from your account page. Anything else?", True),
+        ("What is the phone number on the order?", False),
+        ("Sorry, orders can't be cancelled after a day.", False),
+    ],
+)
+def test_a_search_is_no_answer_to_a_request(reply, dodged):
+    case = replace(CASE, calls=(called("search_faq"),), reply=reply)
+
+    assert bool(dodge(case)) is dodged
+    assert dodge(replace(case, user="How do I cancel?")) is None
+    assert dodge(replace(case, calls=(*case.calls, CANCELLED))) is None
+
+
+WORDS = 'I have been cancelled order 1042 #7 and em đã hủy rồi và , . ? : ( ) " - \n $1 1tr2 yes ``` ha sido'
+TEXTS = st.text() | st.lists(st.sampled_from(WORDS.split(" "))).map(" ".join)
+
+
+@settings(max_examples=150, deadline=None)
+@given(TEXTS, TEXTS, TEXTS)
+def test_any_text_gets_a_verdict(user, reply, other):
+    call = replace(CANCELLED, name=other, result=other, arguments=other)
+    case = Case((*TOOLS, Offered(other, other, True)), (call, Said(False, other)), user, (call,), reply)
+
+    finding = check(case, prices=True) or dodge(case)
+
+    assert finding is None or finding.reason.endswith(".")
+    assert requested_tool(case) in (None, "cancel_order")
