@@ -76,6 +76,13 @@ def set_paused(actor: Actor, agent: Agent, paused: bool) -> None:
         live.publish(agent.shop_id, "overview")
 
 
+@transaction.atomic
+def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
+    if Agent.objects.filter(pk=agent.pk).exclude(guard=mode).update(guard=mode):
+        summary = f"set the guard of the agent {agent.slug} to {mode.value}"
+        announce(agent.shop, actor, "agent.guard", f"agent:{agent.slug}", summary)
+
+
 def _save(agent: Agent, key: str) -> None:
     if key:
         agent.model_key = seal(key, bound_to=agent.model_address)

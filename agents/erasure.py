@@ -161,7 +161,7 @@ def _blank_customer(customer: Principal) -> None:
     numbered = Concat(Value(Principal.ERASED), Cast("pk", CharField()))
     Turn.objects.filter(conversation__principal=customer).update(external_id=numbered)
     Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
-    customer.conversations.update(name=numbered)
+    customer.conversations.update(name=numbered, handed_off_at=None, taken_by="")
     for detail in DETAILS:
         customer.orders.exclude(**{detail: ""}).update(**{detail: ERASED})
     Principal.objects.filter(pk=customer.pk).update(handle=numbered, label=LABEL)

@@ -48,6 +48,7 @@ RULES = {
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},
     "shops/<slug:shop>/agents/<slug:agent>/files/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/guard/": OPERATORS,
     "shops/<slug:shop>/inbox/always/": OPERATORS,
     "shops/<slug:shop>/conversations/<int:conversation>/erase": OPERATORS,
     **{

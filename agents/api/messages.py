@@ -53,14 +53,16 @@ class CallMade(BaseModel):
 
 
 class Answer(BaseModel):
-    reply: str
+    reply: str = Field(description="Empty while a person at the shop has taken the conversation over.")
     chain_id: str = Field(description="The conversation's receipt chain.")
     calls: list[CallMade] = Field(description="Every call of this turn in order, refused ones included.")
 
 
 class Exchange(Answer):
     id: str = Field(description="The message's id, or one of Keepword's for the outcome of an approval.")
-    text: str | None = Field(description="The message. Null where the reply tells of a decision.")
+    text: str | None = Field(
+        description="The message. Null for a decision, or what a person at the shop wrote."
+    )
 
 
 class Waiting(BaseModel):
@@ -115,7 +117,11 @@ def list_messages(
     )
     latest = in_full(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
     return [
-        Exchange(id=turn.external_id, text=None if turn.is_decision else turn.text, **dict(_answer(turn)))
+        Exchange(
+            id=turn.external_id,
+            text=turn.text if turn.kind == Turn.Kind.MESSAGE else None,
+            **dict(_answer(turn)),
+        )
         for turn in reversed(latest)
     ]
 

@@ -40,6 +40,8 @@ class Anthropic(Provider):
                 for tool in prompt.tools
             ]
             request["tool_choice"] = {"type": "auto" if prompt.may_call else "none"}
+        if prompt.must_call:
+            request["tool_choice"] = {"type": "tool", "name": prompt.must_call}
         message = self._client.messages.create(**request, timeout=timeout)
         counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         return Answer(

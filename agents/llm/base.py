@@ -59,6 +59,8 @@ class Prompt:
     tools: tuple[ToolSpec, ...]
     may_call: bool = True
     """False on a turn's last step, when the model has to answer in words."""
+    must_call: str | None = None
+    """The tool that the answer has to call. Not every provider honours that."""
 
     @property
     def has_pictures(self) -> bool:
@@ -84,6 +86,10 @@ class ModelError(Refusal):
 
 class PromptTooLong(ModelError):
     pass
+
+
+class CannotForce(ModelError):
+    """The provider refused a prompt that forces a tool."""
 
 
 class CannotSee(ModelError):

@@ -41,6 +41,8 @@ class OpenAI(Provider):
         if prompt.tools:
             request["tools"] = [*map(_tool, prompt.tools)]
             request["tool_choice"] = "auto" if prompt.may_call else "none"
+        if prompt.must_call:
+            request["tool_choice"] = {"type": "function", "function": {"name": prompt.must_call}}
         completion = self._client.chat.completions.create(**request, timeout=timeout)
         choice, usage = completion.choices[0], completion.usage
         return Answer(

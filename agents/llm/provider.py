@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import httpx2
 from pydantic import JsonValue
 
-from agents.llm.base import Answer, CannotSee, ModelError, Prompt, PromptTooLong, ToolMessage
+from agents.llm.base import Answer, CannotForce, CannotSee, ModelError, Prompt, PromptTooLong, ToolMessage
 from console import outbound
 
 MAX_TRIES = 4
@@ -62,9 +62,11 @@ class Provider(ABC):
         }
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
-        """Pictures that tools attached are left out if they are refused, so that the turn goes on."""
+        """A forced tool, and pictures that tools attached, are left out if they are refused."""
         try:
             return self._persist(prompt, deadline)
+        except CannotForce:
+            return self.answer(replace(prompt, must_call=None), deadline)
         except CannotSee:
             told = (m.without_picture(UNSEEN) if isinstance(m, ToolMessage) else m for m in prompt.messages)
             blind = replace(prompt, messages=tuple(told))
@@ -81,6 +83,8 @@ class Provider(ABC):
                 return self._ask(prompt, min(self.endpoint.timeout, left))
             except Exception as error:  # The SDKs have twin errors, and a stray server can return anything.
                 failure = self._explain(error)
+                if prompt.must_call and getattr(_response(error), "status_code", 0) in (400, 422):
+                    raise CannotForce(str(failure)) from None
                 if _refuses_pictures(prompt, _response(error), failure):
                     raise CannotSee(str(failure)) from None
                 pause = _pause_after(error, tried)

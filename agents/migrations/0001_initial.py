@@ -45,6 +45,21 @@ class Migration(migrations.Migration):
                 ("model_name", models.CharField(blank=True, max_length=200)),
                 ("model_url", models.CharField(blank=True, max_length=500)),
                 ("model_key", models.BinaryField(default=b"")),
+                (
+                    "guard",
+                    models.CharField(
+                        choices=[
+                            ("observe", "Observe: send it, and record the fault"),
+                            ("enforce", "Enforce: withhold it, and have the model act or correct itself"),
+                            (
+                                "strict",
+                                "Strict: enforce, and reply to a turn that acts with Keepword’s own lines only",
+                            ),
+                        ],
+                        default="enforce",
+                        max_length=10,
+                    ),
+                ),
                 ("paused", models.BooleanField(default=False)),
                 ("revision", models.PositiveIntegerField(default=1)),
                 (
@@ -182,6 +197,8 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("active_at", models.DateTimeField()),
+                ("handed_off_at", models.DateTimeField(null=True)),
+                ("taken_by", models.CharField(blank=True, max_length=254)),
                 ("lease", models.UUIDField(null=True)),
                 ("lease_until", models.DateTimeField(null=True)),
                 (
@@ -501,6 +518,47 @@ class Migration(migrations.Migration):
                 "ordering": ["number"],
             },
         ),
+        migrations.CreateModel(
+            name="Intervention",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                (
+                    "remedy",
+                    models.CharField(
+                        choices=[
+                            ("noted", "Sent anyway, since the guard only observes"),
+                            ("forced", "The model was made to call the tool"),
+                            ("retried", "The model was told to act, or to say that it had not"),
+                            ("reworded", "The model was told to mend its words, and to run nothing again"),
+                            ("replaced", "Keepword answered in the model’s place"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("tool", models.CharField(blank=True, max_length=64)),
+                ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "receipt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.receipt"
+                    ),
+                ),
+                (
+                    "step",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="intervention",
+                        to="agents.step",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="call",
             name="step",
@@ -541,7 +599,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("message", "Message"), ("decision", "Decision"), ("call", "Call")],
+                        choices=[
+                            ("message", "Message"),
+                            ("decision", "Decision"),
+                            ("call", "Call"),
+                            ("staff", "Staff"),
+                        ],
                         default="message",
                         max_length=10,
                     ),
@@ -586,7 +649,10 @@ class Migration(migrations.Migration):
                 (
                     "receipt",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.receipt"
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="audit.receipt",
                     ),
                 ),
                 (
@@ -634,6 +700,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(condition=models.Q(("lease__isnull", False)), fields=["lease"], name="leases"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("handed_off_at__isnull", False)), fields=["agent"], name="handoffs"
+            ),
         ),
         migrations.AddConstraint(
             model_name="conversation",

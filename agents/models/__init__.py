@@ -4,6 +4,7 @@ from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
 from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
+from agents.models.interventions import Intervention
 from agents.models.openclaw import OpenClawFile
 from agents.models.orders import Order, OrderLine, Store
 from agents.models.policies import PolicyVersion
@@ -16,6 +17,7 @@ __all__ = [
     "Container",
     "Conversation",
     "Grant",
+    "Intervention",
     "OpenClawFile",
     "Order",
     "OrderLine",

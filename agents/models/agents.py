@@ -7,6 +7,11 @@ from console.models import Shop
 
 
 class Agent(models.Model):
+    class Guard(models.TextChoices):
+        OBSERVE = "observe", "Observe: send it, and record the fault"
+        ENFORCE = "enforce", "Enforce: withhold it, and have the model act or correct itself"
+        STRICT = "strict", "Strict: enforce, and reply to a turn that acts with Keepword’s own lines only"
+
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="agents")
     slug = models.CharField(
         "short name",
@@ -24,6 +29,7 @@ class Agent(models.Model):
     model_name = models.CharField(max_length=200, blank=True)
     model_url = models.CharField(max_length=500, blank=True)
     model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
+    guard = models.CharField(max_length=10, choices=Guard, default=Guard.ENFORCE)
     paused = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
 

@@ -14,6 +14,7 @@ from console.models import Shop
 
 if TYPE_CHECKING:
     from agents.models.approvals import Approval
+    from agents.models.interventions import Intervention
 
 
 class Channel(models.TextChoices):
@@ -48,6 +49,8 @@ class Conversation(models.Model):
     name = models.CharField(max_length=200)
     chain = models.OneToOneField(Chain, models.PROTECT)
     active_at = models.DateTimeField()
+    handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
+    taken_by = models.CharField(max_length=254, blank=True)  # Who answers in the agent's place.
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
 
@@ -55,7 +58,10 @@ class Conversation(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["agent", "channel", "principal", "name"], name="one_conversation")
         ]
-        indexes = [models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases")]
+        indexes = [
+            models.Index(fields=["lease"], condition=models.Q(lease__isnull=False), name="leases"),
+            models.Index(fields=["agent"], condition=models.Q(handed_off_at__isnull=False), name="handoffs"),
+        ]
 
     @property
     def is_erased(self) -> bool:
@@ -73,6 +79,7 @@ class Turn(models.Model):
         MESSAGE = "message"
         DECISION = "decision"  # The outcome of an approval, and nobody's words.
         CALL = "call"  # A program's own call of a tool, which no model sees.
+        STAFF = "staff"  # A person's reply to the customer, which its message holds.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)
@@ -139,6 +146,10 @@ class Step(models.Model):
         return bool(self.said_id) and not self.calls.all()
 
     @property
+    def guarded(self) -> "Intervention | None":
+        return getattr(self, "intervention", None) if self.is_final else None
+
+    @property
     def awaits_approval(self) -> bool:
         return any(call.result and call.result.approval for call in self.calls.all())
 
@@ -181,10 +192,11 @@ class Reply(models.Model):
     """The outbox: what the agent said in the end. Channels read it from here."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="reply")
-    receipt = models.ForeignKey(Receipt, models.PROTECT, related_name="+")
+    # Without one, nothing was said: the message was left for the person who has taken over.
+    receipt = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
     trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
 
     @property
     def text(self) -> str:
-        assert self.receipt.parameters
-        return str(self.receipt.parameters.value["text"])
+        said = self.receipt and self.receipt.parameters
+        return str(said.value["text"]) if said else ""

@@ -7,6 +7,7 @@ from agents.router.dialogue import Dialogue
 from agents.router.languages import PHRASES
 from agents.router.memory import recall
 from agents.router.reading import read
+from agents.router.transferring import transfer
 
 
 class Router:
@@ -15,10 +16,9 @@ class Router:
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         *earlier, turn = exchanges(prompt.messages)
         language = language_of(each.text for each in (turn, *reversed(earlier)))
-        dialogue = Dialogue(
-            read(turn.text, language), recall(earlier), PHRASES[language], Tools(prompt, turn)
-        )
+        tools = Tools(prompt, turn)
+        dialogue = Dialogue(read(turn.text, language), recall(earlier), PHRASES[language], tools)
         try:
-            return Answer(dialogue.reply())
+            return Answer(transfer(turn, earlier, tools, language) or dialogue.reply())
         except Needs as needs:
             return Answer(calls=needs.calls)

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from agents.models import Approval, Call, Channel, Grant, Turn
+from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.proposals import Proposal
@@ -80,6 +80,12 @@ def read_answer(turn: Turn) -> None:
             in_time = turn.received_at <= approval.expires_at
             state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
             record(approval, state, customer, turn if consent else None)
+
+
+def drop_questions(conversation: Conversation) -> None:
+    """Once a person has taken over, the customer's yes may be meant for them."""
+    for question in conversation.approvals.filter(state=State.WAITING, approver=Approver.CUSTOMER):
+        record(question, State.PASSED_OVER, conversation.principal.actor)
 
 
 def record(approval: Approval, state: Approval.State, decider: Actor, heard_in: Turn | None = None) -> None:

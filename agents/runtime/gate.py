@@ -19,7 +19,7 @@ from agents.policy.decisions import standing
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.runtime import approvals, permissions, receipts
+from agents.runtime import approvals, guard, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES
 from agents.tools import find_tool
@@ -75,6 +75,8 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
             f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
         )
         return _finish(call, context, earlier.result.model_copy(update={"summary": summary}), repeats=earlier)
+    if tool.changes and call.step.number and guard.would_repeat(call):
+        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was not run again: it ran earlier in this turn.")
     try:
         proposal = tool.propose(context, arguments)
     except Exception as error:

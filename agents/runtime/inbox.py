@@ -46,11 +46,11 @@ def accept(
 
 
 def add_turn(
-    conversation: Conversation, external_id: str, text: str, kind: Turn.Kind = Turn.Kind.MESSAGE
+    conversation: Conversation, external_id: str, text: str, kind: Turn.Kind = Turn.Kind.MESSAGE, **more: str
 ) -> Turn:
     """The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
-    message = content.store(conversation.chain_id, {"text": text})
+    message = content.store(conversation.chain_id, {"text": text, **more})
     turn = conversation.turns.create(external_id=external_id, message=message, kind=kind)
     Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
     live.publish(shop_id, conversation.topic, "conversations", "overview")

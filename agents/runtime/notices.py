@@ -18,6 +18,27 @@ class Notice(Enum):
         "I could not confirm that your request went through. Please ask the shop before you repeat it.",
         "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",
     )
+    NOT_DONE = (
+        "Sorry, I could not complete that. Nothing was done.",
+        "Xin lỗi, mình chưa thực hiện được yêu cầu này. Chưa có thay đổi nào.",
+    )
+    NOTHING_ELSE = ("Nothing else was done.", "Ngoài ra, mình chưa thực hiện việc gì khác.")
+    NO_PRICE = (
+        "Sorry, I could not confirm that price from the shop's information.",
+        "Xin lỗi, mình chưa xác nhận được mức giá này từ thông tin của cửa hàng.",
+    )
+    OFFER_PERSON = (
+        "Would you like me to transfer you to a person at the shop?",
+        "Bạn có muốn mình chuyển cho nhân viên cửa hàng hỗ trợ không?",
+    )
+    TRANSFERRED = (
+        "I have passed this conversation to the shop's staff. They will reply here.",
+        "Mình đã chuyển cuộc trò chuyện cho nhân viên cửa hàng. Nhân viên sẽ trả lời tại đây.",
+    )
+    ASK_THE_SHOP = (
+        "Please contact the shop, where a person can help.",
+        "Bạn vui lòng liên hệ cửa hàng để được nhân viên hỗ trợ nhé.",
+    )
     CUT_OFF = (
         "(My answer was cut short. Ask me to go on.)",
         "(Câu trả lời bị cắt ngắn. Bạn nhắn để mình nói tiếp nhé.)",

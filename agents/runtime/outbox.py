@@ -1,20 +1,27 @@
 """Ends a turn: its reply, the reply's receipt and the end of its wait are one transaction."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.grounding.cases import Kind
 from agents.language import Language, language_of
+from agents.llm.choice import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
-from agents.results import CallStatus
+from agents.results import CallStatus, Result
 from agents.runtime import receipts
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
+from agents.runtime.permissions import offered_tools
 from agents.tools import find_tool
+from agents.tools.base import Tool
+from audit.models import Receipt
 from console import live, problems
+from console.changes import Actor
 
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
 REFUSED = (CallStatus.FAILED, CallStatus.DENIED)
@@ -25,15 +32,47 @@ NOT_AGREED: dict[str, Notice] = {
 }
 
 
-def deliver(lease: Lease, turn: Turn, step: Step) -> None:
-    """Replies with the model's words. If they were cut off, half a sentence or price is left out."""
-    parts = [step.text]
+def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
+    """Replies with the model's words, and Keepword's own line for each thing that was done for the customer.
+
+    If the words were cut off, half a sentence or price is left out.
+    """
+    step, parts = steps[-1], [steps[-1].text]
     if step.cut_off:
         whole, language = WHOLE_SENTENCES.match(step.text), _language(turn)
         parts = [whole[0].strip() if whole else "", *_facts(turn, language), Notice.CUT_OFF.say(language)]
+    elif step.model != ROUTER and (done := [*_business_done(steps)]):  # The router's words are ours already.
+        language = _language(turn)
+        lines = (tool.confirmation(result, language) for tool, result in done)
+        parts += [line for line in lines if line not in step.text]
     with lease.fenced():
         _commit(turn, parts)
         problems.resolve(turn.conversation.agent.shop, _problem_key(turn))
+
+
+def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
+    """Replies in the place of a draft: what was done, or else that nothing was, and where to turn."""
+    language = _language(turn)
+    facts = [*_facts(turn, language)]
+    if facts == [Notice.PARTLY.say(language)]:
+        facts = []
+    offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
+    offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
+    notices = [Notice.NOTHING_ELSE] * bool(fault) if facts else [Notice.NOT_DONE, offer]
+    if fault is Kind.PRICE:
+        notices = [Notice.NO_PRICE, offer]
+    with lease.fenced():
+        _commit(turn, [*facts, *(notice.say(language) for notice in notices)])
+
+
+def leave_to_staff(lease: Lease, turn: Turn) -> None:
+    """Sends what a person wrote, or ends a customer's turn in silence, for that person to answer."""
+    written = turn.message.value
+    with lease.fenced():
+        if turn.kind == Turn.Kind.STAFF and "reply" in written:
+            _end(turn, receipts.reply(turn, written["reply"], Actor(written["by"], written["label"])))
+        else:
+            _end(turn, None)
 
 
 def report(lease: Lease, turn: Turn) -> None:
@@ -59,13 +98,24 @@ def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> No
 
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
-    shop_id = turn.conversation.agent.shop_id
+    """An earlier attempt's words stand, if they have a receipt."""
     distinct = dict.fromkeys(filter(None, [*parts, _question(turn)]))
-    receipt = receipts.reply(turn, "\n\n".join(distinct))  # An earlier attempt's words stand, if it has any.
+    _end(turn, receipts.reply(turn, "\n\n".join(distinct)), trouble)
+
+
+def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
     Reply.objects.create(turn=turn, receipt=receipt, trouble=trouble)
     turn.answered_at = timezone.now()
     turn.save(update_fields=["answered_at"])
-    live.publish(shop_id, turn.topic, turn.conversation.topic, "conversations", "overview")
+    conversation = turn.conversation
+    live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
+
+
+def _business_done(steps: Iterable[Step]) -> Iterator[tuple[Tool[Any], Result]]:
+    for call in (call for step in steps for call in step.calls.all() if call.intent_id):
+        tool, result = find_tool(call.tool), call.result
+        if tool and tool.is_business and result and result.status is CallStatus.SUCCEEDED:
+            yield tool, result
 
 
 def _facts(turn: Turn, language: Language) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Writes the receipts of a conversation."""
 
-from agents.models import Approval, Call, Turn
+from uuid import uuid4
+
+from agents.models import Approval, Call, Conversation, Intervention, Turn
 from agents.results import CallStatus, Result
 from agents.tools import find_tool
 from audit import actions, ledger
@@ -22,8 +24,39 @@ def message(turn: Turn) -> Receipt:
     return _words(turn, actions.MESSAGE_RECEIVED, turn.message)
 
 
-def reply(turn: Turn, text: str) -> Receipt:
-    return _words(turn, actions.REPLY_SENT, {"text": text})
+def reply(turn: Turn, text: str, author: Actor | None = None) -> Receipt:
+    """`author` is a person who wrote it in the agent's place."""
+    return _words(
+        turn, actions.REPLY_SENT, {"text": text, **({"by": author.label} if author else {})}, author
+    )
+
+
+def intervention(caught: Intervention, reason: str) -> Receipt:
+    step, turn = caught.step, caught.step.turn
+    statement = Statement(
+        principal=actions.principal_id(turn.conversation.principal.actor),
+        action=actions.DRAFT_CAUGHT,
+        risk=Risk.LOW,
+        status=Status.SUCCESS,
+        target="guard",
+        model=step.model,
+        runtime={"turn": str(turn.uid), "finding": str(caught.kind), "remedy": str(caught.remedy)},
+    )
+    said: ledger.Said = {"summary": f"The guard caught a draft. {reason} {caught.recovery}", "reason": reason}
+    return ledger.append(
+        turn.conversation.chain_id, f"{turn.uid} draft {step.number}", statement, step.said, said
+    )
+
+
+def handover(conversation: Conversation, actor: Actor, action: str, summary: str) -> Receipt:
+    statement = Statement(
+        principal=actions.principal_id(actor),
+        action=action,
+        risk=Risk.LOW,
+        status=Status.SUCCESS,
+        target=conversation.channel,
+    )
+    return ledger.append(conversation.chain_id, uuid4().hex, statement, None, {"summary": summary})
 
 
 def intent(call: Call) -> Receipt:
@@ -60,10 +93,10 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
 
-def _words(turn: Turn, action: str, said: ledger.Said) -> Receipt:
+def _words(turn: Turn, action: str, said: ledger.Said, author: Actor | None = None) -> Receipt:
     conversation = turn.conversation
     statement = Statement(
-        principal=actions.principal_id(conversation.principal.actor),
+        principal=actions.principal_id(author or conversation.principal.actor),
         action=action,
         risk=Risk.LOW,
         status=Status.SUCCESS,

@@ -11,7 +11,7 @@ CALLS = Prefetch(
 
 
 def with_calls(steps: QuerySet[Step]) -> QuerySet[Step]:
-    return steps.select_related("said").prefetch_related(CALLS)
+    return steps.select_related("said", "intervention__receipt__response").prefetch_related(CALLS)
 
 
 def in_full(turns: QuerySet[Turn]) -> QuerySet[Turn]:

@@ -1,4 +1,4 @@
-"""A turn: message → (model → gate)* → reply.
+"""A turn: message → (model → gate)* → guard → reply.
 
 Each step is stored before it is acted on. A turn that is interrupted, wherever that happens, goes on
 from its stored steps and repeats nothing.
@@ -8,10 +8,11 @@ import time
 
 from django.db.models import F
 
+from agents.grounding.cases import Kind
 from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
-from agents.models import Step, Turn
-from agents.runtime import approvals, direct, gate, outbox, prompts, receipts
+from agents.models import Intervention, Step, Turn
+from agents.runtime import approvals, direct, gate, guard, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
 from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
@@ -19,6 +20,8 @@ from agents.runtime.transcript import with_calls
 from console import live
 from console.database import release_connection
 from console.errors import Outage
+
+Remedy = Intervention.Remedy
 
 MAX_STEPS = 8
 MAX_ATTEMPTS = 5
@@ -38,7 +41,11 @@ def answer_waiting(conversation_id: int) -> None:
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
+    if turn.kind == Turn.Kind.STAFF:
+        return outbox.leave_to_staff(lease, turn)
     with lease.fenced():
+        if turn.conversation.taken_by:
+            approvals.drop_questions(turn.conversation)
         if not turn.is_decision:
             receipts.message(turn)
             approvals.read_answer(turn)
@@ -54,6 +61,8 @@ def _answer(lease: Lease, turn: Turn) -> None:
     if hopeless:
         trouble = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."
         return outbox.apologise(lease, turn, Notice.TROUBLE, trouble)
+    if turn.conversation.taken_by and not (steps or decisions):
+        return outbox.leave_to_staff(lease, turn)
     request = approvals.request_to_go_on_with(decisions) if decisions else turn.text
     if request is None:
         return outbox.report(lease, turn)
@@ -66,8 +75,17 @@ def _answer(lease: Lease, turn: Turn) -> None:
 def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None:
     agent = turn.conversation.agent
     deadline = time.monotonic() + request_timeout() * TIMEOUTS_PER_TURN
-    history = prompts.history_before(turn)
-    while not (steps and steps[-1].is_final):
+    earlier = prompts.turns_before(turn)
+    history = prompts.history_of(earlier)
+    while True:
+        if steps and steps[-1].is_final:
+            if guard.is_strict_about(steps):
+                return outbox.own_up(lease, turn)
+            caught = guard.review(lease, earlier, request, steps, may_retry=len(steps) + 1 < MAX_STEPS)
+            if caught and caught.remedy == Remedy.REPLACED:
+                return outbox.own_up(lease, turn, Kind(caught.kind))
+            if not caught or caught.remedy == Remedy.NOTED:
+                return outbox.deliver(lease, turn, steps)
         if steps and steps[-1].awaits_approval:  # Keepword does the asking, so the model cannot reword it.
             return outbox.report(lease, turn)
         if agent.paused:
@@ -80,7 +98,6 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             live.publish(agent.shop_id, turn.conversation.topic)
         steps.append(step)
         _settle(lease, step)
-    return outbox.deliver(lease, turn, steps[-1])
 
 
 def _ask(
@@ -88,9 +105,10 @@ def _ask(
 ) -> Answer:
     """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
     current = [UserMessage(request), *prompts.step_messages(steps)]
+    after = steps[-1].guarded if steps else None
     while True:
         messages = [*(message for past in history for message in past), *current]
-        prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS)
+        prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
         release_connection()
         try:
             return model_for(turn.conversation.agent).answer(prompt, deadline)

@@ -1,18 +1,23 @@
-"""Lists a shop's conversations, and shows one beside its trace."""
+"""Lists a shop's conversations, shows one beside its trace, and lets staff take it over."""
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
 
-from agents.models import Conversation, Turn
+from agents import handoffs
+from agents.forms import ChatForm
+from agents.models import Channel, Conversation, Turn
+from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.transcript import in_full
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
 from console.paging import page_of, query_of
 
 
 @shop_view(MERCHANTS)
 def conversation_list(request: ShopRequest) -> HttpResponse:
-    matching = _visible(request).filter(principal__label__icontains=query_of(request))
+    matching = visible_to(request).filter(principal__label__icontains=query_of(request))
     page = page_of(request, matching.order_by("-active_at"))
     turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
     latest = {
@@ -24,12 +29,34 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse:
-    found = get_object_or_404(_visible(request).select_related("chain"), pk=conversation)
+    found = get_object_or_404(visible_to(request).select_related("chain"), pk=conversation)
     page = page_of(request, in_full(found.turns.order_by("id")), last_by_default=True)
-    return render(request, "agents/conversation.html", {"conversation": found, "page": page})
+    context = {"conversation": found, "page": page, "max_text": MAX_TEXT}
+    return render(request, "agents/conversation.html", context)
 
 
-def _visible(request: ShopRequest) -> QuerySet[Conversation]:
+@shop_view(MERCHANTS)
+@require_POST
+def handover(request: ShopRequest, conversation: int) -> HttpResponse:
+    found = get_object_or_404(visible_to(request).exclude(channel=Channel.STATUS), pk=conversation)
+    (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
+    return HttpResponse(status=204)  # The page hears of it through its live regions.
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def write(request: ShopRequest, conversation: int) -> HttpResponse:
+    found, form = get_object_or_404(visible_to(request), pk=conversation), ChatForm(request.POST)
+    if not form.is_valid():
+        return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
+    try:
+        handoffs.write(request.actor, found, form.cleaned_data["text"])
+    except Refusal as refusal:
+        return HttpResponse(str(refusal), status=409, content_type="text/plain")
+    return HttpResponse(status=204)
+
+
+def visible_to(request: ShopRequest) -> QuerySet[Conversation]:
     """What staff ask of an agent is not for merchants."""
     conversations = Conversation.objects.filter(agent__shop=request.shop).select_related("agent", "principal")
     return conversations if request.role in OPERATORS else conversations.filter(principal__is_staff=False)

@@ -7,14 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import approvals
+from agents import approvals, handoffs
 from agents.models import Approval, Grant, Turn
 from agents.tools import all_tools
+from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.models import User
 from console.paging import page_of
 
+MAX_HANDOFFS = 100
 LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
     "once": "Approved.",
@@ -48,7 +50,11 @@ def waiting(request: ShopRequest) -> HttpResponse:
         .order_by("conversation__agent__shop__name")
     )
     page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
-    return render(request, "agents/inbox/waiting.html", {"page": page, "elsewhere": elsewhere})
+    wanting = (handoffs.open_in(request.shop) & visible_to(request)).order_by("taken_by", "handed_off_at")
+    shown = wanting.select_related("agent", "principal")[:MAX_HANDOFFS]
+    return render(
+        request, "agents/inbox/waiting.html", {"page": page, "elsewhere": elsewhere, "handoffs": shown}
+    )
 
 
 @shop_view(MERCHANTS)

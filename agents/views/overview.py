@@ -4,8 +4,9 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents import activity
+from agents import activity, handoffs
 from agents.containers import choice
+from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by
 from agents.views.orders import matching_orders
 from audit.finding import find_receipts
@@ -29,6 +30,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "waiting": answerable_by(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")
         .count(),
+        "wanting": (handoffs.open_in(shop) & visible_to(request)).filter(taken_by="").count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

@@ -84,6 +84,7 @@ class Lexicon:
     greeting: Pattern[str]
     thanks: Pattern[str]
     about_me: Pattern[str]
+    for_a_person: Pattern[str]
     # Items.
     numbers: dict[Pattern[str], int]
     ordinals: dict[Pattern[str], int]

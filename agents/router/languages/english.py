@@ -89,6 +89,10 @@ LEXICON = Lexicon(
         great|perfect|cool|nice|awesome|got it"""),
     about_me=pattern("""who are you|what (?:can|do) you do|^help$|can you help
         are you (?:an? )?(?:real|human|person|bot|robot|ai)"""),
+    for_a_person=pattern(
+        "(?:(?:talk|speak|chat) (?:to|with)|(?:connect|transfer|put) me (?:through )?(?:to|with)|get me) "
+        "(?:an? |the |your )?(?:real |live |actual )?(?:human|person|someone|agent|staff|manager|operator)"
+    ),
     numbers={
         **{pattern(word): value for value, word in enumerate(["zero", *_NUMBERS])},
         **{pattern("thirty"): 30, pattern("forty"): 40, pattern("fifty"): 50, pattern("(?:a )?hundred"): 100},

@@ -73,6 +73,10 @@ LEXICON = Lexicon(
     greeting=pattern(_HELLO),
     thanks=pattern(f"(?:(?:ok|dạ|vâng),? )?(?:{_THANKS})|tạm biệt|bye|tuyệt(?: vời)?"),
     about_me=pattern("là (?:ai|người|bot|máy)|(?:làm|giúp) được gì"),
+    for_a_person=pattern(
+        "(?:gặp|nói chuyện với|chuyển (?:cho|sang)|kết nối với) "
+        "(?:nhân viên|người thật|tư vấn viên|quản lý|chủ shop)"
+    ),
     numbers={pattern(word): value for value, word in enumerate(_NUMBERS, 1)}
     | {pattern("lăm"): 5, pattern("trăm"): 100},
     ordinals={pattern(word): place for place, word in enumerate(_ORDINALS)} | {pattern("cuối(?: cùng)?"): -1},

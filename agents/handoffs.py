@@ -1,0 +1,71 @@
+"""Staff take a conversation over from its agent, write in it, and hand it back."""
+
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.models import Conversation, Turn
+from agents.runtime import inbox, receipts
+from agents.runtime.approvals import drop_questions
+from audit import actions
+from console import live
+from console.changes import Actor
+from console.errors import Refusal
+from console.models import Shop
+
+
+def open_in(shop: Shop) -> QuerySet[Conversation]:
+    """Those that wait for a person or are with one."""
+    return Conversation.objects.filter(agent__shop=shop, handed_off_at__isnull=False)
+
+
+def ask_for_a_person(conversation: Conversation) -> None:
+    """The agent goes on answering until someone takes over."""
+    Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=timezone.now())
+    _tell(conversation)
+
+
+@transaction.atomic
+def take_over(actor: Actor, conversation: Conversation) -> None:
+    conversation = _locked(conversation)
+    if conversation.taken_by != actor.label:
+        conversation.taken_by = actor.label
+        conversation.handed_off_at = conversation.handed_off_at or timezone.now()
+        drop_questions(conversation)
+        _save(actor, conversation, actions.TAKEN_OVER, "took the conversation over")
+
+
+@transaction.atomic
+def hand_back(actor: Actor, conversation: Conversation) -> None:
+    conversation = _locked(conversation)
+    if conversation.handed_off_at:
+        conversation.taken_by, conversation.handed_off_at = "", None
+        _save(actor, conversation, actions.HANDED_BACK, "handed the conversation back to its agent")
+
+
+@transaction.atomic
+def write(actor: Actor, conversation: Conversation, text: str) -> None:
+    """It queues like any message, so the customer gets everything in order."""
+    conversation = _locked(conversation)
+    if not conversation.taken_by:
+        raise Refusal("The agent has this conversation again. Take it over to write in it.")
+    note = "(A person at the shop wrote to the customer.)"
+    inbox.add_turn(
+        conversation, uuid4().urn, note, Turn.Kind.STAFF, reply=text, by=actor.id, label=actor.label
+    )
+
+
+def _locked(conversation: Conversation) -> Conversation:
+    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
+
+
+def _save(actor: Actor, conversation: Conversation, action: str, did: str) -> None:
+    conversation.save(update_fields=["taken_by", "handed_off_at"])
+    receipts.handover(conversation, actor, action, f"{actor.label} {did}")
+    _tell(conversation)
+
+
+def _tell(conversation: Conversation) -> None:
+    live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")

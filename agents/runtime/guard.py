@@ -1,0 +1,120 @@
+"""Holds each draft against the turn's calls before anyone sees it, and chooses how to recover.
+
+A withheld draft is a step without calls, so it enters no history. The model is told what to do next, and
+never what it wrote.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from agents import grounding
+from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
+from agents.llm.choice import ROUTER
+from agents.models import Agent, Call, Intervention, Step, Turn
+from agents.results import CallStatus
+from agents.runtime import receipts
+from agents.runtime.lease import Lease
+from agents.runtime.permissions import offered_tools
+from agents.tools import find_tool
+from console import live
+
+Remedy = Intervention.Remedy
+
+SEARCH = "search_knowledge"
+MAX_RECOVERIES = 2
+NO_EFFECT = (CallStatus.FAILED, CallStatus.DENIED)
+
+
+def review(
+    lease: Lease, earlier: Sequence[Turn], request: str, steps: Sequence[Step], *, may_retry: bool
+) -> Intervention | None:
+    """Of the last step's words. None where they stand."""
+    draft = steps[-1]
+    if draft.guarded:
+        return draft.guarded
+    case = _case(earlier, request, steps)
+    finding = grounding.check(case, prices=True) or _evasion(case, steps)
+    if finding is None:
+        return None
+    remedy, tool = _remedy(case, finding, steps, may_retry)
+    intervention = Intervention(step=draft, kind=finding.kind, remedy=remedy, tool=tool)
+    with lease.fenced():
+        intervention.receipt = receipts.intervention(intervention, finding.reason)
+        intervention.save()
+        conversation = draft.turn.conversation
+        live.publish(conversation.agent.shop_id, conversation.topic, "guard")
+    return intervention
+
+
+def is_strict_about(steps: Sequence[Step]) -> bool:
+    """Whether the model's words go unused, whatever they are. The router's are Keepword's own."""
+    if steps[-1].turn.conversation.agent.guard != Agent.Guard.STRICT or steps[-1].model == ROUTER:
+        return False
+    tools = (find_tool(call.tool) for step in steps for call in step.calls.all())
+    return any(tool is None or tool.changes for tool in tools)
+
+
+def would_repeat(call: Call) -> bool:
+    """Whether a recovery is running again what took effect before it. Only the words were at fault."""
+    withheld = Intervention.objects.filter(step__turn=call.step.turn).order_by("-pk").first()
+    if withheld is None:
+        return False
+    before = Call.objects.filter(step__turn=call.step.turn, step__lt=withheld.step_id, tool=call.tool)
+    return _took_effect(before)
+
+
+def _took_effect(calls: Iterable[Call]) -> bool:
+    """Or may have."""
+    return any(call.intent_id and call.result and call.result.status not in NO_EFFECT for call in calls)
+
+
+def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
+    """Some providers ignore a forced tool. A question in its place is fair, as something may be missing."""
+    if steps[-1].model == ROUTER:
+        return None
+    before = steps[-2].guarded if len(steps) > 1 else None
+    if before and before.tool and before.kind != Kind.PRICE and "?" not in case.reply:
+        return Finding(Kind.DODGED, f"The model was made to call {before.tool}, and no call came.")
+    return grounding.dodge(case)
+
+
+def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool) -> tuple[Remedy, str]:
+    """A second recovery is tried only if the first one led to a call."""
+    if steps[-1].turn.conversation.agent.guard == Agent.Guard.OBSERVE:
+        return Remedy.NOTED, ""
+    withheld = [step for step in steps[:-1] if step.guarded]
+    if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
+        return Remedy.REPLACED, ""
+    wanted = SEARCH if finding.kind is Kind.PRICE else grounding.requested_tool(case)
+    if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
+        return Remedy.FORCED, wanted or ""
+    acted = _took_effect(call for step in steps for call in step.calls.all())
+    return Remedy.REWORDED if acted and finding.kind is not Kind.WRITTEN_CALL else Remedy.RETRIED, ""
+
+
+def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
+    conversation = steps[-1].turn.conversation
+    agent = conversation.agent
+    return Case(
+        tools=tuple(
+            Offered(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
+        ),
+        history=tuple(entry for turn in earlier for entry in _entries(turn)),
+        user=request,
+        calls=tuple(_called(steps)),
+        reply=steps[-1].text,
+        standing="\n".join([agent.identity, agent.soul, agent.rules]),
+    )
+
+
+def _entries(turn: Turn) -> Iterator[Said | Called]:
+    yield Said(by_user=True, text=turn.text)
+    yield from _called(turn.steps.all())
+    yield Said(by_user=False, text=turn.reply.text)
+
+
+def _called(steps: Iterable[Step]) -> Iterator[Called]:
+    for call in (call for step in steps for call in step.calls.all()):
+        if result := call.result:
+            told = json.dumps(result.for_model(), ensure_ascii=False)
+            yield Called(call.tool, call.arguments.value, result.status, told)

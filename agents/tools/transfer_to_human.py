@@ -1,0 +1,49 @@
+"""Puts the conversation in the Inbox, for a person to take over."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents import handoffs
+from agents.language import Language
+from agents.results import CallStatus, Result
+from agents.runtime.notices import Notice
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+
+
+class Transfer(BaseModel, frozen=True):
+    reason: str | None = Field(
+        None,
+        max_length=2000,
+        description="What the customer needs, for staff to read",
+        validation_alias=AliasChoices("reason", "summary"),
+    )
+
+
+class TransferToHuman(Tool[Transfer]):
+    name = "transfer_to_human"
+    label = "Ask for a person"
+    description = (
+        "Transfer the conversation to a human member of staff, when the customer asks for a person or "
+        "accepts the offer of one, or needs what you have no tool for."
+    )
+    arguments = Transfer
+    changes = True
+    for_customers = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+
+    def run(self, context: Context, arguments: Transfer) -> Result:
+        with context.fenced():
+            handoffs.ask_for_a_person(context.conversation)
+        summary = "Transferred to staff, who are notified and will reply here. Nobody has joined yet."
+        return Result(status=CallStatus.SUCCEEDED, summary=summary)
+
+    def read_back(self, context: Context, arguments: Transfer) -> Result | None:
+        """Asking twice is the same as asking once."""
+        return None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return Notice.TRANSFERRED.say(language)
+
+
+TOOL = TransferToHuman()

@@ -1,0 +1,62 @@
+"""An agent's Guard tab: its mode, the rules in its prompt, and what the guard has caught."""
+
+from collections import Counter
+from datetime import timedelta
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count
+from django.db.models.functions import TruncDate
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from agents import activity, editing
+from agents.grounding.cases import Kind
+from agents.models import Agent, Intervention, Turn
+from agents.runtime.rules import PLATFORM_RULES
+from console.access import OPERATORS, ShopRequest, shop_view
+
+LATEST = 20
+KINDS = {
+    Kind.NO_CALL: "Claimed with no call",
+    Kind.NOT_SUCCEEDED: "Claimed a call that did not succeed",
+    Kind.WRONG_TARGET: "Claimed something other than was done",
+    Kind.INVENTED_ID: "Invented a number",
+    Kind.ECHO: "Repeated a confirmation",
+    Kind.WRITTEN_CALL: "Wrote a call as text",
+    Kind.PRICE: "Gave a price from nowhere",
+    Kind.DODGED: "Did not act when asked",
+}
+
+
+class ModeForm(forms.Form):
+    mode = forms.ChoiceField(choices=Agent.Guard, widget=forms.RadioSelect)
+
+
+@shop_view(OPERATORS)
+def guard(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    form = ModeForm(request.POST or None, initial={"mode": found.guard})
+    if form.is_valid():
+        editing.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
+        messages.success(request, "Saved. It holds from the next message.")
+        return redirect("guard", request.shop.slug, found.slug)
+    start = activity.period_start(request.shop)
+    recent = Intervention.objects.filter(step__turn__conversation__agent=found, at__gte=start)
+    by_day = Counter(dict(recent.values_list(TruncDate("at")).annotate(Count("pk"))))
+    days = [start.date() + timedelta(days=offset) for offset in range(activity.DAYS)]
+    by_kind = recent.values_list("kind").annotate(count=Count("pk")).order_by("-count")
+    asked = Turn.objects.filter(conversation__agent=found, kind=Turn.Kind.MESSAGE, received_at__gte=start)
+    latest = recent.select_related("step__said", "step__turn").order_by("-pk")[:LATEST]
+    context = {
+        "agent": found,
+        "form": form,
+        "rules": PLATFORM_RULES,
+        "days": [(day, by_day[day]) for day in days],
+        "total": by_day.total(),
+        "most": max(by_day.values(), default=1),
+        "asked": asked.count(),
+        "kinds": [(KINDS[Kind(kind)], count) for kind, count in by_kind],
+        "latest": [(KINDS[Kind(each.kind)], each) for each in latest],
+    }
+    return render(request, "agents/guard.html", context)
