@@ -112,6 +112,15 @@ class Told:
 def tell(receipt: Receipt) -> Told:
     """Conversations store {"text"} for messages and {"status", "summary", …} for a call's result."""
     target, outcome = receipt.target, Kind.read(receipt.kind).outcome
+    if receipt.action == actions.REPLY_SENT and (author := _field(receipt.parameters, "by")):
+        return Told(
+            receipt, "user", f"{author} replied in the agent’s place", _field(receipt.parameters, "text")
+        )
+    if receipt.action in (actions.TAKEN_OVER, actions.HANDED_BACK):
+        return Told(receipt, "user", _field(receipt.response, "summary") or "The conversation changed hands")
+    if receipt.action == actions.DRAFT_CAUGHT:
+        sentence = _field(receipt.response, "summary") or "The guard caught a draft"
+        return Told(receipt, "shield-check", sentence, _field(receipt.parameters, "text"))
     if receipt.action in MESSAGES:
         return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
     if receipt.action == actions.APPROVAL_DECIDED:
