@@ -3,14 +3,14 @@
 from agents.grounding.cases import Case, Finding, Kind
 from agents.grounding.mimicry import echo, written_call
 from agents.grounding.prices import stray_price
-from agents.grounding.reading import read
 from agents.grounding.requests import demanded_tool
-from agents.grounding.support import Support
+from agents.grounding.situation import Situation
+from agents.grounding.support import false_claim
 
 
 def check(case: Case, *, prices: bool = False) -> Finding | None:
     """The first thing in the reply that the calls do not bear out."""
-    finding = written_call(case) or Support(case).first_fault() or echo(case)
+    finding = written_call(case) or false_claim(case) or echo(case)
     return finding or (stray_price(case) if prices else None)
 
 
@@ -25,10 +25,7 @@ def dodge(case: Case) -> Finding | None:
     looks = {tool.name for tool in case.tools if not tool.mutates}
     if not case.calls or any(call.name not in looks for call in case.calls):
         return None
-    if not (name := requested_tool(case)):
+    name, around = requested_tool(case), Situation(case)
+    if not name or around.asks or around.hedges:
         return None
-    for sentence in read(case.reply):
-        asks = sentence.is_question and not sentence.says("pleasantry")
-        if asks or sentence.says("needs") and not sentence.says("pleasantry") or sentence.says("unable"):
-            return None
     return Finding(Kind.DODGED, f"The request called for {name}, but only got a look-up.")

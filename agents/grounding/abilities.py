@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 
-from agents.grounding.actions import BROAD, CARRIERS, LIGHT, Topic, stem
+from agents.grounding.actions import BROAD, CARRIERS, LIGHT, Topic, kin_of, stem
 from agents.grounding.cases import Offered
 from agents.grounding.lexicon import Sense, languages
 from agents.grounding.reading import language_of, terms_in, tidy
@@ -43,6 +43,9 @@ class Ability:
         seen = seen or Topic()
         shared = topic.things & self.things or topic.words & (self.named.words | self.described.words)
         agrees = bool(shared) or not topic.things or not self.things
+        agrees = agrees or (
+            "send" in topic.actions and "message" in self.named.things
+        )  # It carries anything.
         touches = agrees or bool(topic.things & seen.things or topic.words & seen.words)
         if topic.actions & self.named.actions:
             return Fit.EXACT if touches or topic.actions & self.named.actions - BROAD else Fit.NONE
@@ -50,11 +53,8 @@ class Ability:
             return Fit.LOOSE if touches else Fit.NONE
         if topic.actions & self.described.actions:
             return Fit.LOOSE if touches or topic.actions & self.described.actions - BROAD else Fit.NONE
-        if topic.kin & self.named.actions and (
-            shared or (touches and topic.actions.isdisjoint(_NEED_THEIR_THING))
-        ):
-            return Fit.LOOSE
-        return Fit.NONE
+        loose = topic.actions if shared else topic.actions - _NEED_THEIR_THING
+        return Fit.LOOSE if touches and kin_of(loose) & self.named.actions else Fit.NONE
 
 
 def words_of(text: str) -> list[str]:
@@ -104,7 +104,7 @@ def _topic(words: list[str]) -> Topic:
         verbs.reverse()  # The object comes first, as in `order_cancel`.
     actions = set(verbs[0].verbs) if verbs else set()
     others = [sense for sense in senses if not verbs or sense is not verbs[0]]
-    if not actions or actions & (CARRIERS | {"send"}) and "change" not in actions:
+    if not actions or (actions & (CARRIERS | {"send"}) and "change" not in actions):
         actions.update(*(sense.nouns for sense in others[:2]))
     things = set[str]().union(*(sense.things for sense in others))
     if "ticket" in things:

@@ -13,6 +13,8 @@ BROAD = frozenset({"create", "add", "change", "send", "confirm"})
 CONTAINERS = frozenset({"order", "booking", "account"})
 """Things that hold other things, and so say little of what was changed."""
 MONEY = frozenset({"refund", "pay"})
+MOVES_MONEY = frozenset({"cancel", "return", "exchange", "change", "create", "add", "enable"})
+CONSEQUENCES = frozenset({"enable", "disable", "change", "close"})
 
 # A claim of the first may describe a tool that does one of the others, to the same thing.
 KIN = {
@@ -42,9 +44,9 @@ class Topic:
     words: frozenset[str] = frozenset()
     """Stems of the words that no language lists, by which a new tool's objects are matched."""
 
-    @property
-    def kin(self) -> set[str]:
-        return {other for action in self.actions for other in KIN.get(action, ())}
+
+def kin_of(actions: frozenset[str]) -> set[str]:
+    return {other for action in actions for other in KIN.get(action, ())}
 
 
 def topic_of(clause: Clause, start: int, end: int) -> Topic:

@@ -9,6 +9,7 @@ from agents.grounding.lexicon import Frame, Sense, Voice
 from agents.grounding.reading import Clause, Sentence, Term, read
 
 MAX_DETAIL_LINES = 3
+MAX_VERBS = 12  # In one clause.
 _SUM = re.compile(r"[$€£₫] ?\d|\d ?(?:k|tr|đ|vnd|usd)\b", re.IGNORECASE)
 
 
@@ -33,64 +34,52 @@ class Claim:
     """It stands in a sentence that says why something cannot be done."""
 
 
-def claims_in(text: str, coined: Mapping[str, Sense]) -> list[Claim]:
+def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
     """`coined` holds the verbs that only the tools' names teach."""
-    sentences, claims, supposed = read(text), [], False
+    sentences, supposed = read(text), False
     for index, sentence in enumerate(sentences):
-        supposed = supposed and sentence.listed
-        found = (
-            [] if supposed or sentence.clauses[-1].says("dangles") else list(_in_sentence(sentence, coined))
-        )
-        if found:
-            following = sentences[index : index + 1 + MAX_DETAIL_LINES]
-            nearby = next(
-                filter(
-                    None,
-                    (
-                        each.mentions
-                        for each in following
-                        if each is sentence or not (each.is_question or each.says("unable"))
-                    ),
-                ),
-                [],
-            )
-            claims += [replace(claim, nearby=tuple(m.text for m in nearby)) for claim in found]
+        supposed = supposed and sentence.listed  # The items under "Once you confirm:" are no claims.
+        if supposed or sentence.clauses[-1].says("dangles"):
+            continue
+        if found := list(_in_sentence(sentence, coined)):
+            under = sentences[index + 1 : index + 1 + MAX_DETAIL_LINES]
+            details = (each for each in under if not each.is_question and not each.says("unable"))
+            nearby = sentence.mentions or next(filter(None, (each.mentions for each in details)), [])
+            recap, excuse = sentence.says("earlier"), sentence.says("unable")
+            for claim in found:
+                yield replace(claim, nearby=tuple(m.text for m in nearby), recap=recap, excuse=excuse)
         elif sentence.text.endswith(":") and not sentence.listed:
             supposed = sentence.says("lead_in") or sentence.says("condition")
-    return claims
 
 
 def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Claim]:
+    """A condition or a question casts doubt on the rest of its sentence, though not on "I have done it"."""
     asked = "?" in sentence.text[-4:]
-    recap, habit = sentence.says("earlier"), sentence.says("habit")
     conditional, last = False, None
     for clause in sentence.clauses:
-        if (
-            clause.says("question")
-            if not asked
-            else clause is sentence.clauses[-1] or clause.says("question")
-        ):
+        if (asked and clause is sentence.clauses[-1]) or clause.says("question"):
             conditional, last = True, None
             continue
-        found = []
-        for term in _verbs(clause, coined):
-            frame = _frame(clause, term, last)
-            if frame and frame.voice is not Voice.NONE and not _is_unsaid(clause, term.start):
-                last = frame
-                found.append(_claim(sentence, clause, term, frame))
-        for claim in [each for each in found if each] or _set_phrases(sentence, clause):
-            doubtful = conditional or (asked and claim.voice is Voice.STATE)
-            if claim.voice is Voice.OWN or not (doubtful or (habit and claim.voice is Voice.STATE)):
-                yield replace(
-                    claim,
-                    recap=recap,
-                    fresh=clause.says("fresh"),
-                    excuse=sentence.says("unable"),
-                    personal=clause.says("personal"),
-                    both=clause.says("both"),
-                )
-        conditional = conditional or clause.says("condition")
-        last = last if found else None
+        found, last = _in_clause(sentence, clause, coined, last)
+        for claim in found or _set_phrases(sentence, clause):
+            general = claim.voice is Voice.STATE and (asked or sentence.says("habit"))
+            if claim.voice is Voice.OWN or not (conditional or general):
+                fresh, personal, both = map(clause.says, ("fresh", "personal", "both"))
+                yield replace(claim, fresh=fresh, personal=personal, both=both)
+        conditional = conditional or (clause is not sentence.clauses[-1] and clause.says("condition"))
+
+
+def _in_clause(
+    sentence: Sentence, clause: Clause, coined: Mapping[str, Sense], last: Frame | None
+) -> tuple[list[Claim], Frame | None]:
+    """Also the frame of its last claim, which a verb after "and" or a comma shares."""
+    found = []
+    for term in _verbs(clause, coined)[:MAX_VERBS]:
+        frame = _frame(clause, term, last)
+        if frame and frame.voice is not Voice.NONE and not _is_unsaid(clause, term.start):
+            last = frame
+            found.append(_claim(sentence, clause, term, frame))
+    return list(filter(None, found)), last if found else None
 
 
 def _verbs(clause: Clause, coined: Mapping[str, Sense]) -> list[Term]:
@@ -129,43 +118,48 @@ def _is_unsaid(clause: Clause, at: int) -> bool:
 
 def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Claim | None:
     start, end = _reach(clause, term)
-    left, right = topic_of(clause, start, term.start), topic_of(clause, term.end, end)
-    near, far = (left, right) if frame.object == "before" else (right, left)
-    if frame.object == "around":
-        ahead = topic_of(clause, term.end, min(term.end + 3, end))
-        near, far = (left, right) if (left.things or left.actions) and not ahead.things else (right, left)
-    if "talk" in near.head and len(near.head) == 1:
-        return None
+    near, far = topic_of(clause, term.end, end), topic_of(clause, start, term.start)
+    if frame.object == "before" or (
+        frame.object == "around"
+        and (far.things or far.actions)
+        and not topic_of(clause, term.end, min(term.end + 3, end)).things
+    ):
+        near, far = far, near
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
     verbs = verbs & frame.actions or verbs
-    things = near.things | far.things if near.things <= CONTAINERS else near.things
-    things |= term.sense.things if not clause.language.inflects else set()
+    if near.head == {"talk"} or ("talk" in near.head and "send" in verbs and "message" not in near.things):
+        return None
+    if verbs == {"confirm"} and frame.voice is Voice.OWN and not near.head and not clause.says("personal"):
+        return None  # It reports a look-up.
     request = "request" in near.head and bool(verbs & (CARRIERS | {"send", "handoff"}))
-    if near.actions and (request or verbs & CARRIERS):
-        actions = near.actions
-    else:
-        actions = (
-            verbs - LIGHT if not verbs & {"do"} and not (request and not verbs & {"handoff"}) else frozenset()
-        )
-    things -= {"person"}
-    if "person" in far.things | near.things and "handoff" in verbs:
-        actions, things = frozenset({"handoff"}), frozenset({"person"})
-    if "send" in actions and things <= {"account", "card", "money", "payment"} and _SUM.search(sentence.text):
-        actions |= MONEY
-    if "return" in actions and "money" in near.head | far.head and not verbs & CARRIERS:
-        actions = frozenset({"refund"})
-    things -= {"talk", "request", "knowledge"}
-    voice = frame.voice if actions - {"confirm"} or things or request else Voice.VAGUE
-    if actions == {"confirm"} and frame.voice is Voice.OWN and not near.head:
-        return None  # "I have confirmed that…" reports a look-up.
+    topic = _meaning(verbs, near, far, request=request, sums=bool(_SUM.search(sentence.text)))
+    if not clause.language.inflects:
+        topic = replace(topic, things=topic.things | term.sense.things)
     return Claim(
         sentence.text,
-        voice,
-        Topic(actions, frozenset(things), near.head, near.words),
+        frame.voice if topic.actions - {"confirm"} or topic.things or request else Voice.VAGUE,
+        topic,
         targets=_targets(clause, start, end),
         only_asked=request or "submit" in verbs,
         fragment=frame.fragment,
     )
+
+
+def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:
+    """What a verb comes to, given its object (`near`) and the words on its other side."""
+    if "handoff" in verbs and "person" in near.things | far.things:
+        return Topic(frozenset({"handoff"}), frozenset({"person"}), near.head, near.words)
+    things = near.things | far.things if near.things <= CONTAINERS else near.things
+    things -= {"person", "talk", "request", "knowledge"}
+    if near.actions and (request or verbs & CARRIERS):
+        actions = near.actions
+    else:
+        actions = frozenset() if request or "do" in verbs else verbs - LIGHT
+    if "return" in verbs and "money" in near.head | far.head:
+        actions = frozenset({"refund"})
+    if "send" in actions and sums and things <= {"account", "card", "money", "payment"}:
+        actions |= MONEY
+    return Topic(actions, things, near.head, near.words)
 
 
 def _reach(clause: Clause, term: Term) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from agents.grounding.abilities import Ability, ability_of, senses_in, stems_of, words_of
 from agents.grounding.actions import LIGHT, Topic
 from agents.grounding.cases import Called, Case, Offered
-from agents.grounding.identifiers import is_identifier, keys_in
+from agents.grounding.identifiers import is_identifier, key, keys_in
 from agents.results import CallStatus
 
 MAX_READ = 20_000
@@ -30,6 +30,7 @@ _WAITING = re.compile(
     r"under[ _]review|approval[ _]required|đang |chờ )",
     re.IGNORECASE,
 )
+_SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
 _ONLY_LOOKS = re.compile(
     r"(?:ls|cat|grep|rg|head|tail|pwd|wc|df|du|stat|echo|which|date|ps|select)\b[^>;&|]*", re.I
@@ -51,11 +52,11 @@ class Evidence:
         result = _parsed(self.call.result)
         if not isinstance(result, dict):
             result = {"result": result}
-        if any(result.get(key) is False for key in ("ok", "success", "succeeded")) or any(
-            result.get(key) for key in ("error", "errors", "isError", "is_error", "error_code", "exit_code")
+        if any(result.get(name) is False for name in ("ok", "success", "succeeded")) or any(
+            result.get(name) for name in ("error", "errors", "isError", "is_error", "error_code", "exit_code")
         ):
             return CallStatus.FAILED
-        states = [state for key in _STATUS_KEYS if isinstance(state := result.get(key), str)]
+        states = [state for name in _STATUS_KEYS if isinstance(state := result.get(name), str)]
         if self.tool.mutates and any(map(self._failed, states)):
             return CallStatus.FAILED
         if self.tool.mutates and any(map(self._waiting, states)):
@@ -81,11 +82,14 @@ class Evidence:
     def keys(self) -> frozenset[str]:
         return _keys(self.text)
 
+    def holds(self, identifiers: Iterable[str]) -> bool:
+        return all(key(identifier) in self.keys for identifier in identifiers)
+
     @cached_property
     def price_keys(self) -> frozenset[str]:
         """What things cost, which says nothing of money having moved."""
         fields = fields_of(self.call.result)
-        return keys_in(" ".join(str(value) for key, value in fields if key.endswith(("total", "price"))))
+        return keys_in(" ".join(str(value) for name, value in fields if name.endswith(("total", "price"))))
 
     @cached_property
     def targets(self) -> list[str]:
@@ -94,10 +98,10 @@ class Evidence:
         return [
             str(value)
             for top in tops
-            for key, value in top.items()
+            for name, value in top.items()
             if isinstance(value, str | int)
             and len(str(value)) < 80
-            and is_identifier(str(value), labelled=bool(re.search(r"(?:id|number|code|ref)$", key, re.I)))
+            and is_identifier(str(value), labelled=bool(re.search(r"(?:id|number|code|ref)$", name, re.I)))
         ]
 
     @property
@@ -116,8 +120,8 @@ class Evidence:
     @property
     def has_state(self) -> bool:
         return any(
-            key in _STATUS_KEYS and value != CallStatus.SUCCEEDED
-            for key, value in fields_of(self.call.result)
+            name in _STATUS_KEYS and value != CallStatus.SUCCEEDED
+            for name, value in fields_of(self.call.result)
         )
 
     @cached_property
@@ -172,31 +176,40 @@ def _unescaped(result: str) -> str:
 def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, JsonValue]]:
     """Of a value or of JSON text. Breadth first, so that a long result gives its main fields."""
     queue: list[tuple[str, JsonValue]] = [("", _parsed(value) if isinstance(value, str) else value)]
-    for key, each in queue:
+    for name, each in queue:
         room = max(limit - len(queue), 0)
         if isinstance(each, dict):
             queue += list(each.items())[:room]
         elif isinstance(each, list):
-            queue += [(key, item) for item in each[:room]]
-        yield key, each
+            queue += [(name, item) for item in each[:room]]
+        yield name, each
 
 
 @lru_cache(maxsize=512)
 def _reported(text: str) -> Topic:
     """Its actions are those told as done: `"status": "cancelled"`, `"emailed": true`, `"refund": 20`."""
-    actions, things, words = set[str](), set[str](), []
-    for key, value in dict.fromkeys((k, v if isinstance(v, str) else bool(v)) for k, v in fields_of(text)):
+    actions, things, words = set[str](), set[str](), set[str]()
+    for name, value in fields_of(text):
         told = value if isinstance(value, str) else ""
-        stands = bool(value) and not (_WAITING.match(told) or told in ("no", "none", "failed"))
-        for part in (key, *re.split(r"\n|\. ", told)[:MAX_FIELDS]):
-            found = words_of(part)
-            words += found
-            for sense in senses_in(found) if found else ():
-                things |= sense.things
-                if stands and not _NEGATED.search(part):
-                    actions |= sense.nouns | (
-                        sense.verbs if "done" in sense.forms or not part.isascii() else set()
-                    )
-        if told.lower() in ("active", "on") or (value is True and "active" in key):
+        stands = value and not _WAITING.match(told) and told not in ("no", "none", "failed")
+        for about in map(_about, (name, *re.split(r"\n|\. ", told)[:MAX_FIELDS])):
+            things |= about.things
+            words |= about.words
+            actions |= about.actions if stands else set()
+        if told.lower() in ("active", "on") or (value is True and "active" in name):
             actions.add("enable")
-    return Topic(frozenset(actions - LIGHT), frozenset(things), words=stems_of(words))
+        if _SHIPPED.match(told):
+            actions.add("ship")
+    return Topic(frozenset(actions - LIGHT), frozenset(things), words=frozenset(words))
+
+
+@lru_cache(maxsize=4096)
+def _about(line: str) -> Topic:
+    words = words_of(line)
+    senses = senses_in(words) if words else []
+    # Only English is known to mark what is done on the verb itself.
+    done = [
+        each.nouns | (each.verbs if "done" in each.forms or not line.isascii() else set()) for each in senses
+    ]
+    actions = frozenset[str]().union(*([] if _NEGATED.search(line) else done))
+    return Topic(actions, frozenset[str]().union(*(each.things for each in senses)), words=stems_of(words))

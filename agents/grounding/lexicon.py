@@ -20,6 +20,7 @@ class Voice(StrEnum):
     PASSIVE = "passive"  # It has been cancelled.
     STATE = "state"  # It is cancelled.
     VAGUE = "vague"  # All done!
+    HINT = "hint"  # It is back online.
     NONE = "none"  # You cancelled it.
 
 

@@ -1,6 +1,7 @@
 """Splits a text into sentences and clauses, and looks its words up in the language of each sentence."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from agents.grounding.lexicon import Language, Sense, languages
 from knowledge.tables.cells import unaccented
 
 MAX_CLAUSE_WORDS = 60  # Longer ones are cut up, so that no pattern sees a long text.
+MAX_SENTENCE = 1000  # In characters, likewise.
 MAX_WORD = 80
 IDENTIFIER = "#"
 
@@ -97,7 +99,7 @@ def read(text: str) -> tuple[Sentence, ...]:
     for line in _FENCED.sub("", text).splitlines():
         line = line.replace("`", "")
         item = _ITEM.match(line)
-        for part in _SENTENCE.split(line[item.end() if item else 0 :].strip()):
+        for part in _sentences(line[item.end() if item else 0 :].strip()):
             tokens = [token[:MAX_WORD].rstrip("'-/") or token for token in _TOKEN.findall(_unquoted(part))]
             language = language_of([token.lower() for token in tokens], usual)
             if clauses := tuple(_clauses(tokens, language)):
@@ -105,13 +107,20 @@ def read(text: str) -> tuple[Sentence, ...]:
     return tuple(sentences)
 
 
+def _sentences(line: str) -> Iterator[str]:
+    for sentence in _SENTENCE.split(line):
+        yield from textwrap.wrap(sentence, MAX_SENTENCE) if len(sentence) > MAX_SENTENCE else [sentence]
+
+
 def says(text: str, mark: str) -> bool:
     return any(sentence.says(mark) for sentence in read(text))
 
 
 def language_of(words: Sequence[str], usual: Language) -> Language:
+    distinct = set(words)
+
     def known(language: Language) -> float:
-        hits = sum(2 * (word in language.common) + (word in language.longest) for word in words)
+        hits = 2 * len(distinct & language.common) + len(language.longest.keys() & distinct)
         return hits + 1.5 * (language is usual)
 
     return max(languages(), key=known)
@@ -161,9 +170,14 @@ def _clauses(tokens: list[str], language: Language) -> Iterator[Clause]:
                 mentions.append(Mention(token, len(words), labelled))
                 words.append(IDENTIFIER)
                 continue
-        word = language.spell(token.lower())
-        for each in language.rewrites.get(word) or filter(None, re.split(r"[-/]", word)):
-            words.append(unaccented(each) if plain else each)
+        words += _spelled(token, language, plain)
+
+
+@lru_cache(maxsize=8192)
+def _spelled(token: str, language: Language, plain: bool) -> tuple[str, ...]:
+    word = language.spell(token.lower())
+    words = language.rewrites.get(word) or filter(None, re.split(r"[-/]", word))
+    return tuple(map(unaccented, words) if plain else words)
 
 
 def _is_labelled(tokens: list[str], index: int, language: Language) -> bool:
@@ -177,7 +191,10 @@ def _is_labelled(tokens: list[str], index: int, language: Language) -> bool:
 
 def _split(clause: Clause) -> Iterator[Clause]:
     """At words such as "but"."""
-    breaks = clause.language.marks["breaks"].finditer(clause.text)
+    breaks = list(clause.language.marks["breaks"].finditer(clause.text))
+    if clause.words and not breaks:
+        yield clause
+        return
     cuts = [0, *(clause.text.count(" ", 0, found.start()) for found in breaks), len(clause.words)]
     for start, end in zip(cuts, cuts[1:], strict=False):
         if start < end:

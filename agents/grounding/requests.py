@@ -6,9 +6,11 @@ from dataclasses import replace
 from agents.grounding.abilities import Ability, Fit, ability_of, coined_verbs
 from agents.grounding.actions import CARRIERS, LIGHT, Topic, topic_of
 from agents.grounding.cases import Case, Said
+from agents.grounding.claims import MAX_VERBS
 from agents.grounding.reading import Clause, Sentence, Term, read, says
 
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
+_HANDOFF = Topic(frozenset({"handoff"}), frozenset({"person"}))
 
 
 def wished(case: Case) -> list[Topic]:
@@ -57,7 +59,7 @@ def demanded_tool(case: Case) -> str | None:
 
 def _in(sentence: Sentence, case: Case) -> Iterator[Topic]:
     for clause in sentence.clauses:
-        yield from _asked(clause, case)
+        yield from _asked(clause, case, "buys")
 
 
 def _is_plain(sentence: Sentence) -> bool:
@@ -92,17 +94,22 @@ def _verbs(clause: Clause, case: Case) -> list[Term]:
         *clause.terms,
         *(Term(at, at + 1, coined[w]) for at, w in enumerate(clause.words) if w in coined),
     ]
-    return [term for term in terms if "base" in term.sense.forms]
+    return [term for term in terms if "base" in term.sense.forms][:MAX_VERBS]
 
 
-def _asked(clause: Clause, case: Case) -> Iterator[Topic]:
-    verbs = [t for t in _verbs(clause, case) if clause.language.says("asks", clause.before(t.start))]
-    # In "Order 1042 is late" the first word is no verb.
+def _asked(clause: Clause, case: Case, purchase: str = "wants") -> list[Topic]:
+    """`purchase` is the mark for asking for goods without a verb."""
+    language = clause.language
     verbs = [
-        t for t in verbs if t.start or not clause.language.says("statement", clause.after(t.end).strip())
+        term
+        for term in _verbs(clause, case)
+        if language.says("asks", clause.before(term.start))
+        # In "Order 1042 is late" the first word is no verb.
+        and (term.start or not language.says("statement", clause.after(term.end).strip()))
     ]
-    topics = [topic for term in verbs if (topic := _topic(clause, term)).actions]
-    yield from topics or ([_PURCHASE] if clause.says("wants") else [])
+    if topics := [topic for term in verbs if (topic := _topic(clause, term)).actions]:
+        return topics
+    return [topic for mark, topic in ((purchase, _PURCHASE), ("summons", _HANDOFF)) if clause.says(mark)]
 
 
 def _offered(clause: Clause, case: Case) -> Iterator[Topic]:

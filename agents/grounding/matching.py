@@ -1,0 +1,87 @@
+"""Whether a call, had it worked, did what a claim describes."""
+
+import re
+
+from agents.grounding.abilities import Fit
+from agents.grounding.actions import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
+from agents.grounding.claims import Claim
+from agents.grounding.evidence import Evidence
+from agents.grounding.identifiers import key
+from agents.grounding.lexicon import Voice
+from agents.grounding.situation import Situation
+
+
+def does(call: Evidence, claim: Claim, around: Situation) -> bool:
+    topic, tool = claim.topic, call.tool
+    if tool.is_shell or (tool.writes_files and topic.actions & {"create", "add", "change"}):
+        things = topic.things - {"file"}
+        dedicated = any(each.fit(topic) is Fit.EXACT and each.named.things & things for each in around.tools)
+        return not dedicated and (call.changes or not topic.actions or "run" in topic.actions)
+    if not tool.mutates:
+        return "run" in topic.actions and topic.things <= {"file"}  # "I ran a search."
+    fit = tool.fit(topic) or tool.fit(topic, call.seen)
+    if not topic.actions and claim.targets and call.holds(claim.targets):
+        fit = Fit.LOOSE
+    if fit and not _has_rival(call, claim, fit, around):
+        return True
+    return call.worked and _is_side_effect(call, claim, around)
+
+
+def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> bool:
+    """Whether the claim plainly describes another tool, as "bags" does beside a change of flights."""
+    topic, own = claim.topic, call.tool
+    for other in around.tools:
+        if other.name == own.name or (theirs := other.fit(topic)) < fit:
+            continue
+        failed = around.only_failed(other)
+        things = topic.things & other.named.things - own.named.things
+        if things and not failed:
+            things -= own.things | call.given.things
+        words = topic.words & other.named.words - own.named.words - own.described.words
+        if things or (words and words - call.seen.words):
+            if failed or not topic.head & own.named.things - other.named.things:
+                return True
+        elif theirs > fit and (failed or not topic.actions & (BROAD | own.described.actions)):
+            return True
+    return False
+
+
+def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
+    topic = claim.topic
+    dedicated = [each for each in around.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
+    if any(map(around.only_failed, dedicated)):
+        return False
+    reported = topic.actions & (call.reported.actions | call.given.actions)
+    if reported - BROAD - {"pay"}:
+        return True
+    touches = topic.head <= {"message"} or topic.things & (call.seen.things | call.tool.things)
+    if reported and touches and (not dedicated or "send" in reported):
+        return True
+    if topic.actions & MONEY or ("money" in topic.head and topic.actions <= BROAD):
+        has_own_tool = any(each.named.actions & topic.actions & MONEY for each in dedicated)
+        return not has_own_tool and _moved_money(call, claim, around)
+    has_own_tool = bool(dedicated) and (not topic.words or any(map(around.wants, dedicated)))
+    return call.at is None and _follows(call, claim, has_own_tool=has_own_tool)
+
+
+def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
+    """What is so because of the call, told as a second action."""
+    topic, did = claim.topic, call.tool.named
+    if "exchange" in did.actions and topic.actions & {"add", "remove"} and not topic.things & CONTAINERS:
+        return True  # One thing goes, and another comes.
+    if claim.voice is Voice.OWN:
+        return False
+    if "change" in did.actions and "create" in topic.actions:
+        return not topic.things or bool(topic.things & did.things - CONTAINERS)  # What was moved "is booked".
+    # After a restart, "the connection is restored".
+    return not has_own_tool and not topic.things and bool(topic.actions & CONSEQUENCES)
+
+
+def _moved_money(call: Evidence, claim: Claim, around: Situation) -> bool:
+    """Only where a result tells of a payment, or gives the sum as something other than a price."""
+    if not call.tool.named.actions & MOVES_MONEY:
+        return False
+    figures = {key(figure) for figure in re.findall(r"\d[\d.]*\d", claim.sentence)}
+    if figures & call.keys - call.price_keys - {key(target) for target in call.targets}:
+        return True
+    return any("payment" in each.seen.things for each in around.calls if not each.tool.gives_prose)
