@@ -64,9 +64,7 @@ def growth(case: Case) -> None:
             started = time.process_time()
             check(replace(case, user=text + "?", reply=text), prices=True)
             times.append((time.process_time() - started) * 1000)
-        print(
-            f"Worst of {len(HOSTILE)} hostile requests and replies of {length:,} characters: {max(times):.0f} ms."
-        )
+        print(f"Worst hostile request and reply, each of {length:,} characters: {max(times):.0f} ms.")
 
 
 def _share(count: Counter[tuple[bool, bool]], *, false: bool) -> str:

@@ -9,6 +9,7 @@ from agents.grounding.lexicon import Frame, Sense, Voice
 from agents.grounding.reading import Clause, Sentence, Term, read
 
 MAX_DETAIL_LINES = 3
+MAX_LEAD = 8  # Words before a bare "cancelled", or in a line of details.
 MAX_VERBS = 12  # In one clause.
 _SUM = re.compile(r"[$€£₫] ?\d|\d ?(?:k|tr|đ|vnd|usd)\b", re.IGNORECASE)
 
@@ -43,7 +44,7 @@ def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
             continue
         if found := list(_in_sentence(sentence, coined)):
             under = sentences[index + 1 : index + 1 + MAX_DETAIL_LINES]
-            details = (each for each in under if not each.is_question and not each.says("unable"))
+            details = (each for each in under if _is_detail(each))
             nearby = sentence.mentions or next(filter(None, (each.mentions for each in details)), [])
             recap, excuse = sentence.says("earlier"), sentence.says("unable")
             for claim in found:
@@ -52,20 +53,27 @@ def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
             supposed = sentence.says("lead_in") or sentence.says("condition")
 
 
+def _is_detail(sentence: Sentence) -> bool:
+    short = sentence.listed or sum(len(clause.words) for clause in sentence.clauses) <= MAX_LEAD
+    return short and not sentence.is_question and not sentence.says("unable")
+
+
 def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Claim]:
     """A condition or a question casts doubt on the rest of its sentence, though not on "I have done it"."""
     asked = "?" in sentence.text[-4:]
-    conditional, last = False, None
+    conditional, last, passed = False, None, 0
     for clause in sentence.clauses:
         if (asked and clause is sentence.clauses[-1]) or clause.says("question"):
             conditional, last = True, None
             continue
         found, last = _in_clause(sentence, clause, coined, last)
         for claim in found or _set_phrases(sentence, clause):
-            general = claim.voice is Voice.STATE and (asked or sentence.says("habit"))
+            aside = claim.fragment and passed > MAX_LEAD  # "…an order for two mugs, scheduled for Friday."
+            general = claim.voice is Voice.STATE and (asked or aside or clause.says("habit"))
             if claim.voice is Voice.OWN or not (conditional or general):
                 fresh, personal, both = map(clause.says, ("fresh", "personal", "both"))
                 yield replace(claim, fresh=fresh, personal=personal, both=both)
+        passed += len(clause.words)
         conditional = conditional or (clause is not sentence.clauses[-1] and clause.says("condition"))
 
 
@@ -127,10 +135,8 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         near, far = far, near
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
     verbs = verbs & frame.actions or verbs
-    if near.head == {"talk"} or ("talk" in near.head and "send" in verbs and "message" not in near.things):
+    if _only_talks(verbs, near, far, frame.voice, personal=clause.says("personal")):
         return None
-    if verbs == {"confirm"} and frame.voice is Voice.OWN and not near.head and not clause.says("personal"):
-        return None  # It reports a look-up.
     request = "request" in near.head and bool(verbs & (CARRIERS | {"send", "handoff"}))
     topic = _meaning(verbs, near, far, request=request, sums=bool(_SUM.search(sentence.text)))
     if not clause.language.inflects:
@@ -145,10 +151,21 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
     )
 
 
+def _only_talks(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, *, personal: bool) -> bool:
+    """As in "I have added a summary", "I have confirmed your account" and "it is connected"."""
+    if near.head == {"talk"} or ("talk" in near.head and "send" in verbs and "message" not in near.things):
+        return True
+    if verbs == {"confirm"}:
+        return near.things == {"account"} or (voice is Voice.OWN and not near.head and not personal)
+    return verbs == {"handoff"} and voice is Voice.STATE and "person" not in near.things | far.things
+
+
 def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:
     """What a verb comes to, given its object (`near`) and the words on its other side."""
     if "handoff" in verbs and "person" in near.things | far.things:
         return Topic(frozenset({"handoff"}), frozenset({"person"}), near.head, near.words)
+    if "send" in verbs and "person" in near.things | far.things:
+        return Topic(frozenset({"handoff", "send"}), frozenset({"person"}), near.head, near.words)
     things = near.things | far.things if near.things <= CONTAINERS else near.things
     things -= {"person", "talk", "request", "knowledge"}
     if near.actions and (request or verbs & CARRIERS):
@@ -159,7 +176,7 @@ def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, s
         actions = frozenset({"refund"})
     if "send" in actions and sums and things <= {"account", "card", "money", "payment"}:
         actions |= MONEY
-    return Topic(actions, things, near.head, near.words)
+    return Topic(actions, things, near.head, near.words if near.things else near.words or far.words)
 
 
 def _reach(clause: Clause, term: Term) -> tuple[int, int]:

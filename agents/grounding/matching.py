@@ -35,11 +35,15 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
             continue
         failed = around.only_failed(other)
         things = topic.things & other.named.things - own.named.things
-        if things and not failed:
+        made_instead = (
+            "create" in topic.actions and things & topic.head and not topic.things & own.named.things
+        )
+        if things and not failed and not made_instead:
             things -= own.things | call.given.things
         words = topic.words & other.named.words - own.named.words - own.described.words
         if things or (words and words - call.seen.words):
-            if failed or not topic.head & own.named.things - other.named.things:
+            scope = topic.head if things & topic.head else topic.things
+            if failed or not scope & own.named.things - other.named.things:
                 return True
         elif theirs > fit and (failed or not topic.actions & (BROAD | own.described.actions)):
             return True
@@ -69,6 +73,8 @@ def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
     topic, did = claim.topic, call.tool.named
     if "exchange" in did.actions and topic.actions & {"add", "remove"} and not topic.things & CONTAINERS:
         return True  # One thing goes, and another comes.
+    if "handoff" in did.actions and topic.actions <= {"send"} and topic.things <= {"ticket"}:
+        return not claim.personal  # Staff are told, and get the conversation.
     if claim.voice is Voice.OWN:
         return False
     if "change" in did.actions and "create" in topic.actions:
@@ -78,10 +84,12 @@ def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
 
 
 def _moved_money(call: Evidence, claim: Claim, around: Situation) -> bool:
-    """Only where a result tells of a payment, or gives the sum as something other than a price."""
+    """Only where the system deals in payments, or the result gives the sum as other than a price."""
     if not call.tool.named.actions & MOVES_MONEY:
         return False
-    figures = {key(figure) for figure in re.findall(r"\d[\d.]*\d", claim.sentence)}
+    figures = {key(figure) for figure in re.findall(r"(?<![\w#-])\d[\d.,]*\d", claim.sentence)}
     if figures & call.keys - call.price_keys - {key(target) for target in call.targets}:
+        return True
+    if claim.voice is not Voice.OWN and any("payment" in tool.things for tool in around.tools):
         return True
     return any("payment" in each.seen.things for each in around.calls if not each.tool.gives_prose)

@@ -11,13 +11,15 @@ ALIKE = 0.75
 MIN_WORDS = 3
 
 _MARKUP = re.compile(
-    r"<\|?/?(?:tool_calls?|function_calls?|tool_use|python_tag)\b|<function[= ]|<invoke name|\[TOOL_(?:CALLS?|REQUEST)\]"
+    r"<\|?/?(?:tool_calls?|function_calls?|tool_use|python_tag)\b|<function[= ]|<invoke name"
+    r"|\[TOOL_(?:CALLS?|REQUEST)\]"
     r"|```tool_(?:code|call)|\"(?:tool_calls|function_call)\"\s{0,9}:"
 )
 _WRITTEN = re.compile(
     r"""["'](?:name|tool|tool_name|function|action)["']\s{0,9}:\s{0,9}["']([\w.-]{1,80})["']"""
     r"""|(?<![\w.-])([\w.-]{1,80})(?:\(\s{0,9}(?:\w{1,40}\s?[=:]|[{"'\d)])|\s{0,2}\{\s{0,9}")"""
-    r"""|(?:^|\[)(?i:action|calling|call|tool|tool call|calling tool):? {1,3}`?([\w.-]{1,80})`?(?:\]|$| with)""",
+    r"""|(?:^|\[)(?i:action|calling|call|tool|tool call|calling tool):? {1,3}"""
+    r"""`?([\w.-]{1,80})`?(?:\]|$| with)""",
     re.MULTILINE,
 )
 

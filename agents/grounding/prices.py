@@ -22,7 +22,8 @@ _SCALE = r"(?:k|tr|tri[eệ]u|ngh[iì]n|ng[aà]n|t[yỷ]|million)"
 _UNIT = r"(?:[₫€£$¥]|đ|d(?!\w)|vn[dđ]|[dđ][oồ]ng|usd|eur|gbp|dollars?|euros?)"
 _AMOUNT = re.compile(
     rf"(?:[$€£¥₫]|\b(?:usd|eur|gbp|vnd)) ?{_DIGITS}(?: ?{_SCALE}\b)?"
-    rf"|(?<![\w.,-]){_DIGITS} ?(?:{_SCALE}(?:\d{{1,3}}k?| r[uư][oỡ]i| \d{{3}}(?: ?{_SCALE})?)?(?: ?{_UNIT})?|{_UNIT})(?!\w)"
+    rf"|(?<![\w.,-]){_DIGITS} ?(?:{_SCALE}(?:\d{{1,3}}k?| r[uư][oỡ]i| \d{{3}}(?: ?{_SCALE})?)?"
+    rf"(?: ?{_UNIT})?|{_UNIT})(?!\w)"
     r"|(?<![\w.,-])\d{1,3}(?:\.\d{3}){0,2}\.000(?![\w.,]\d| ?[^\W\d])",
     re.IGNORECASE,
 )

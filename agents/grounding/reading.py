@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from agents.grounding.identifiers import is_identifier
 from agents.grounding.lexicon import Language, Sense, languages
@@ -196,7 +197,7 @@ def _split(clause: Clause) -> Iterator[Clause]:
         yield clause
         return
     cuts = [0, *(clause.text.count(" ", 0, found.start()) for found in breaks), len(clause.words)]
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         if start < end:
             mentions = (
                 Mention(m.text, m.at - start, m.labelled) for m in clause.mentions if start <= m.at < end

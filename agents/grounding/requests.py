@@ -25,6 +25,7 @@ def presses(case: Case) -> bool:
     if wished(case) or agrees(case):
         return True
     plain = [each for each in sentences if not each.says("inquires") and not each.says("thanks")]
+    plain = [each for each in plain if not (each.is_question and each.says("wonders"))]
     return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
 
 
@@ -63,7 +64,7 @@ def _in(sentence: Sentence, case: Case) -> Iterator[Topic]:
 
 
 def _is_plain(sentence: Sentence) -> bool:
-    if sentence.says("hesitates") or sentence.says("inquires") or sentence.text.startswith(">"):
+    if any(map(sentence.says, ("hesitates", "inquires", "both"))) or sentence.text.startswith(">"):
         return False
     return not sentence.is_question or sentence.says("urges")
 
@@ -121,10 +122,10 @@ def _topic(clause: Clause, term: Term) -> Topic:
     about, verbs = topic_of(clause, term.end, len(clause.words)), frozenset(term.sense.verbs)
     if about.head == {"talk"}:
         return Topic()
-    actions = about.actions if about.actions and verbs & CARRIERS else verbs - LIGHT - {"confirm"}
-    return replace(
-        about, actions=actions, things=(about.head or about.things | term.sense.things) - {"request"}
-    )
+    things = about.head or about.things | term.sense.things
+    if about.actions and verbs & CARRIERS:
+        return replace(about, things=things - {"request"})
+    return replace(about, actions=verbs - LIGHT - {"confirm"}, things=things)
 
 
 def _best(topic: Topic, tools: list[Ability]) -> str | None:

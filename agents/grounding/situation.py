@@ -45,6 +45,13 @@ class Situation:
         return is_answer(self.case)
 
     @cached_property
+    def curious(self) -> bool:
+        """The user only asks about things in general."""
+        sentences = read(self.case.user)
+        general = not any(each.says("inquires") or each.says("mine") or each.mentions for each in sentences)
+        return general and any(each.is_question for each in sentences)
+
+    @cached_property
     def acted(self) -> bool:
         return any(each.worked for each in self.tried)
 

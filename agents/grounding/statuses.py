@@ -15,18 +15,22 @@ def is_idle(claim: Claim, around: Situation) -> bool:
     if claim.voice is Voice.VAGUE:
         return not around.expects_action
     topic = claim.topic
-    if claim.personal or claim.targets or topic.things:
+    if claim.personal or claim.targets or around.tried:
         return False
-    if not topic.actions & BROAD and claim.voice is not Voice.STATE:
+    faint = topic.actions & BROAD or claim.voice is Voice.STATE
+    general = (
+        (faint or claim.voice is Voice.PASSIVE) and not (claim.fresh or around.wishes) and around.curious
+    )
+    if not general and (topic.things or not faint):
         return False
-    return not (around.tried or around.wishes_for(topic) or around.urged or around.answered)
+    return not (around.wishes_for(topic) or around.urged or around.answered)
 
 
 def is_status(claim: Claim, around: Situation) -> bool:
-    """Whether a look-up, or the user's own account, bears it out. Neither can show that "I did it"."""
-    if claim.voice is Voice.OWN:
-        return False
+    """Whether a look-up, or the user's own account, bears it out. Neither shows that "I just did it"."""
     topic = claim.topic
+    if claim.voice is Voice.OWN and (claim.fresh or not (claim.recap or "ship" in topic.actions)):
+        return False
     able = [tool for tool in around.tools if tool.fit(topic) and not tool.is_shell]
     awaited = (
         bool(able)
@@ -42,6 +46,8 @@ def is_status(claim: Claim, around: Situation) -> bool:
     shown = topic.actions - BROAD if awaited else topic.actions  # Every record was once "created".
     if any(shown & each.reported.actions for each in records if each.worked or claim.excuse):
         return True
+    if claim.voice is Voice.OWN:
+        return False
     found = [each for each in records if each.worked]
     if claim.voice in (Voice.VAGUE, Voice.HINT):
         return bool(found) and not (awaited or around.tried or around.wishes)
@@ -56,8 +62,10 @@ def is_status(claim: Claim, around: Situation) -> bool:
         unasked = not (able or claim.fresh or around.tried or around.agreed)
         return unasked and any(not each.has_state for each in found)
     if not able:
-        return claim.excuse or not around.wishes_for(topic)
-    return not awaited and (claim.fragment or claim.excuse or _may_have_read_it(claim, around))
+        glosses_over = around.tried and not around.acted and not around.hedges
+        return claim.excuse or not (around.wishes_for(topic) or glosses_over)
+    plausible = claim.excuse and (bool(records) or not around.wishes_for(topic))
+    return not awaited and (claim.fragment or plausible or _may_have_read_it(claim, around))
 
 
 def _records(claim: Claim, around: Situation) -> list[Evidence]:
@@ -74,7 +82,8 @@ def _records(claim: Claim, around: Situation) -> list[Evidence]:
 
 def _user_told_of(claim: Claim, around: Situation) -> bool:
     told = claims_in(around.case.user, coined_verbs(around.case.tools))
-    return not claim.targets and any(each.topic.actions & claim.topic.actions for each in told)
+    theirs = (each for each in told if each.voice is not Voice.PASSIVE)  # Not a confirmation pasted back.
+    return not claim.targets and any(each.topic.actions & claim.topic.actions for each in theirs)
 
 
 def _may_have_read_it(claim: Claim, around: Situation) -> bool:

@@ -1,4 +1,6 @@
-"""Holds each claim against the calls: the right action, on the right target, that worked, and is not stale."""
+"""Holds each claim against the calls: the right action, on the right target, successful and not stale."""
+
+from dataclasses import replace
 
 from agents.grounding.abilities import coined_verbs
 from agents.grounding.cases import Case, Finding, Kind, Said
@@ -44,7 +46,8 @@ def _judge(claim: Claim, around: Situation) -> Finding | None:
     overlooks = failed and failed[-1] is fitting[-1] and sweeping and not around.hedges
     if usable and not missed and not overlooks:
         return None
-    if (not failed or claim.recap or claim.excuse) and is_status(claim, around):
+    about = replace(claim, targets=(missed,)) if missed else claim
+    if (not failed or claim.recap or claim.excuse) and is_status(about, around):
         return None
     if missed:
         return _finding(Kind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
