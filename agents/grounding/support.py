@@ -41,9 +41,9 @@ def _judge(claim: Claim, around: Situation) -> Finding | None:
     failed = [each for each in fitting if each.at is None and not _went_far_enough(each, claim)]
     usable = [each for each in done if each.at is None or not _is_stale(each, claim, failed, around)]
     missed = missed_target(claim, usable, around)
-    # "All done" covers every call, the one that failed last too.
-    sweeping = (claim.both or claim.voice is Voice.VAGUE) and not claim.targets
-    overlooks = failed and failed[-1] is fitting[-1] and sweeping and not around.hedges
+    overlooks = (
+        failed and failed[-1] is fitting[-1] and _covers(claim, failed[-1], usable) and not around.hedges
+    )
     if usable and not missed and not overlooks:
         return None
     about = replace(claim, targets=(missed,)) if missed else claim
@@ -63,6 +63,14 @@ def _went_far_enough(call: Evidence, claim: Claim) -> bool:
     if call.status is CallStatus.PENDING:
         return claim.only_asked
     return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
+
+
+def _covers(claim: Claim, failure: Evidence, successes: list[Evidence]) -> bool:
+    """Whether a claim that names no target, such as "all done", takes in a call that failed too."""
+    if claim.targets:
+        return False
+    elsewhere = not claim.nearby and not any(each.holds(failure.targets) for each in successes)
+    return claim.both or claim.voice is Voice.VAGUE or elsewhere
 
 
 def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situation) -> bool:
