@@ -21,7 +21,7 @@ setup: .venv/installed
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.browser
 	@$(BIN)/python -m compileall -q agents audit console knowledge
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,4 +1,4 @@
-"""A pytest plugin for the real parts: the servers, a whole stack, and a browser."""
+"""A pytest plugin for the real parts: the servers, and a whole stack."""
 
 import os
 import re
@@ -19,9 +19,22 @@ from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
+from tests.servers.sheets import Google
 
+SLOW_PARTS = {"stack": {"stack"}, "own": {"own"}, "engine": {"engine", "docker"}}  # By their fixtures.
 KEEPWORD = [sys.executable, "-m", "console"]
 SIGN_IN = re.compile(r"^ +(\w+) +(\S+@\S+) +(\S+)$", re.MULTILINE)
+ADD_AGENT = """
+from agents.editing import Profile, create_agent
+from agents.policy.presets import PRESETS
+from console import installation
+from console.changes import SYSTEM
+from console.models import Installation, Shop
+
+installation.set_private_hosts(SYSTEM, [*Installation.get().private_hosts, {host!r}])
+profile = Profile(name={slug!r}.title(), provider="openai", model_name="scripted", model_url={url!r})
+create_agent(SYSTEM, Shop.objects.get(slug="demo"), {slug!r}, profile, preset=PRESETS[{preset!r}])
+"""
 
 
 def free_port():
@@ -82,6 +95,11 @@ class Stack:
     def operator_key(self):
         return self.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
 
+    def add_agent(self, slug, model, preset="customer_service"):
+        """An agent of the demo shop that asks this scripted model."""
+        script = ADD_AGENT.format(slug=slug, host=model.host, url=model.url, preset=preset)
+        self.run("shell", "--no-imports", "--command", script)
+
     def start(self, until="Press Ctrl-C"):
         """Returns once `up` has printed `until`, which by default means ready."""
         with self._output.open("w") as output:
@@ -131,23 +149,24 @@ def django_db_keepdb():
 
 
 @pytest.fixture(scope="session")
-def stack():
+def stack(tmp_path_factory):
     """Shared between tests, so leave it running. Its database is not the one that `db` gives."""
-    with Stack() as running:
-        yield running
+    with Google() as google:
+        key = google.issue_key(tmp_path_factory.mktemp("google") / "key.json")
+        with Stack(KEEPWORD_GOOGLE_URL=google.url, KEEPWORD_GOOGLE_CREDENTIALS=str(key)) as running:
+            running.google = google
+            yield running
 
 
-@pytest.fixture(scope="session")
-def browser():
-    from tests.browser import NO_BROWSER, chromium
-
-    with pytest.MonkeyPatch.context() as patch, chromium() as launched:
-        # Playwright leaves an event loop running in this thread, which Django takes for async code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield launched or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
-
-
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Browser tests go last, since no test could start an event loop beside Playwright's."""
-    items.sort(key=lambda item: "browser" in item.fixturenames)
+    """Tests that share something slow to start go to one process, and first. The rest go file by file."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_slow_part(item) or item.path.stem))
+    yield
+    items.sort(key=lambda item: [*SLOW_PARTS, None].index(_slow_part(item)))
+
+
+def _slow_part(item):
+    used = {*item.fixturenames, *map(str, item.callspec.params.values() if hasattr(item, "callspec") else ())}
+    return next((part for part, fixtures in SLOW_PARTS.items() if used & fixtures), None)

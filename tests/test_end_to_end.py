@@ -1,5 +1,6 @@
 """The API and the commands against a real `keepword up`, with its broker and workers."""
 
+import json
 import os
 import signal
 import threading
@@ -11,7 +12,6 @@ import obsigna
 import pytest
 
 from tests.servers.models import ModelServer, Say, call
-from tests.stack import Stack
 
 CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
 
@@ -96,8 +96,9 @@ def turn_worker(stack):
     return next(pid for pid in pids if b"turns" in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
-def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on():
-    with ModelServer() as model, Stack(KEEPWORD_MODEL="openai:any", KEEPWORD_MODEL_URL=model.url) as stack:
+def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on(stack):
+    with ModelServer() as model:
+        stack.add_agent("crashing", model, "personal_assistant")
         killed = threading.Event()
 
         def kill(_request):
@@ -107,17 +108,16 @@ def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on
 
         order = call("create_order", items=[{"product": "Delta Soundbar", "quantity": 1}])
         model.script = [order, kill, Say("Ordered."), call("get_order")]
-        talk = talker(stack, "assistant")
+        talk = talker(stack, "crashing")
 
         run(stack, "tmux", "new-session", "-d", "-s", "work")
 
-        answer = talk("ann", "One soundbar")
+        answer = talk("kim", "One soundbar")
 
         assert killed.is_set()
         assert run(stack, "tmux", "has-session", "-t", "work")["exitCode"] == 0
-        assert answer["reply"] == "Ordered."
+        assert answer["reply"].startswith("Ordered.")
         assert answer["calls"] == [{"tool": "create_order", "status": "succeeded"}]
-        talk("ann", "My orders?")
-        assert "Order 1001" in model.requests[-1].text
-        assert "Order 1002" not in model.requests[-1].text
+        talk("kim", "My orders?")
+        assert len(json.loads(model.requests[-1].body["messages"][-1]["content"])["orders"]) == 1
         assert accepted_by_the_reference_sdk(stack, answer["chain_id"])

@@ -3,8 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.journeys.pages import PHONE, accessibility_faults, visit_as
-from tests.servers.sheets import EMAIL, Google, Raw, Tab
-from tests.stack import Stack
+from tests.servers.sheets import EMAIL, Raw, Tab
 
 
 def sees(page, text):
@@ -16,16 +15,10 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_a_merchant_connects_a_private_sheet_and_sees_an_edit_arrive(browser, tmp_path):
+def test_a_merchant_connects_a_private_sheet_and_sees_an_edit_arrive(browser, stack):
     rows = [["Code", "Name", "Price"], ["K-1", "Silk carp kite", "$18"], ["K-2", "Paper box kite", "$9"]]
-    with (
-        Google() as google,
-        Stack(
-            KEEPWORD_GOOGLE_URL=google.url,
-            KEEPWORD_GOOGLE_CREDENTIALS=google.issue_key(tmp_path / "key.json"),
-        ) as stack,
-        visit_as(browser, stack, "merchant", **PHONE) as page,
-    ):
+    google = stack.google
+    with visit_as(browser, stack, "merchant", **PHONE) as page:
         sheet = google.add("Kite prices", [Tab("Kites", 7, rows)], by_link=False)
         page.get_by_role("link", name="Connect Google Sheets").click()
         page.get_by_label("Link to the sheet").fill(sheet.link.replace("spreadsheets", "document"))

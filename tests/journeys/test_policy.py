@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
 from tests.servers.models import ModelServer, Say, call
-from tests.stack import Stack
 
 SHOP = "/shops/demo"
 EDITOR = f"{SHOP}/policy/agents/support/"
@@ -14,7 +13,7 @@ EDITOR = f"{SHOP}/policy/agents/support/"
 def search(page, model, question):
     """The model calls the tool, whether or not it is offered."""
     model.script = [call("search_knowledge", query="delivery"), Say("That is all I can say.")]
-    page.goto(f"{SHOP}/agents/support/?as=customer")
+    page.goto(f"{SHOP}/agents/scripted/?as=customer")
     return chat(page, question).locator(".call", has_text="search_knowledge")
 
 
@@ -26,16 +25,13 @@ def chips(page, name):
     return page.get_by_role("group", name=name, exact=True).locator(".entries code")
 
 
-def test_a_denied_tool_is_refused_with_a_receipt_until_it_is_rolled_back(browser):
-    with (
-        ModelServer() as model,
-        Stack(KEEPWORD_MODEL="openai:scripted", KEEPWORD_MODEL_URL=model.url) as stack,
-        visit_as(browser, stack, "operator") as page,
-    ):
+def test_a_denied_tool_is_refused_with_a_receipt_until_it_is_rolled_back(browser, stack):
+    with ModelServer() as model, visit_as(browser, stack, "operator") as page:
+        stack.add_agent("scripted", model)
         expect(search(page, model, "Do you deliver?")).to_contain_text("Succeeded")
 
         page.get_by_label("Sections").get_by_role("link", name="Policy").click()
-        page.get_by_role("link", name="Support").click()
+        page.get_by_role("link", name="Scripted").click()
         tool = page.get_by_role("group", name="Search knowledge")
         tool.get_by_role("radio", name="Deny").check()
         expect(tool).to_contain_text("Customers: denied")
@@ -52,7 +48,7 @@ def test_a_denied_tool_is_refused_with_a_receipt_until_it_is_rolled_back(browser
         page.locator(".turn").last.get_by_role("link", name="Receipt").first.click()
         expect(page.locator("li:target")).to_contain_text("search_knowledge was refused")
 
-        page.goto(f"{EDITOR}history/")
+        page.goto(f"{SHOP}/policy/agents/scripted/history/")
         page.get_by_role("button", name="Roll back to version 1").click()
         page.get_by_role("link", name="Receipt of version 3").click()
         expect(page.get_by_role("main")).to_contain_text("Rolled back to version 1")

@@ -1,4 +1,6 @@
 import json
+import time
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -46,7 +48,8 @@ def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
 
 def test_wait_gives_up_when_the_model_fails(run, shop, embedder, monkeypatch):
     embedder.reply = (400, b"{}")
-    monkeypatch.setattr(importing.time, "sleep", lambda seconds: backlog.advance())
+    impatient = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: backlog.advance())
+    monkeypatch.setattr(importing, "time", impatient)
     with pytest.raises(CommandError, match="found by keyword meanwhile"):
         run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
 

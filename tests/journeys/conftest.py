@@ -1,0 +1,12 @@
+import pytest
+
+from tests.browser import NO_BROWSER, chromium
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Closed after the last journey, since no other test could start an event loop beside Playwright's."""
+    with pytest.MonkeyPatch.context() as patch, chromium() as launched:
+        # Django would take that loop, which runs in this thread, for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield launched or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
