@@ -1,7 +1,9 @@
 """OpenAI's chat completions, and the many servers that speak them."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -33,6 +35,21 @@ class OpenAI(Provider):
         self._limit = {"max_completion_tokens": 8192} if url == self.default_url else {"max_tokens": 2048}
 
     def _ask(self, prompt: Prompt, timeout: float) -> Answer:
+        if not prompt.must_call:
+            return self._complete(prompt, "auto" if prompt.may_call else "none", timeout)
+        deadline = time.monotonic() + timeout
+        first = self._complete(prompt, {"type": "function", "function": {"name": prompt.must_call}}, timeout)
+        if first.calls:
+            return first
+        # llama.cpp ignores a tool's name, and honours this. The forced tool is the only one on offer.
+        second = self._complete(prompt, "required", max(deadline - time.monotonic(), 1))
+        return replace(
+            second if second.calls else first,
+            input_tokens=first.input_tokens + second.input_tokens,
+            output_tokens=first.output_tokens + second.output_tokens,
+        )
+
+    def _complete(self, prompt: Prompt, tool_choice: object, timeout: float) -> Answer:
         request: dict[str, Any] = {
             "model": self.endpoint.model,
             "messages": [{"role": "system", "content": prompt.system}, *_messages(prompt.messages)],
@@ -40,9 +57,7 @@ class OpenAI(Provider):
         }
         if prompt.tools:
             request["tools"] = [*map(_tool, prompt.tools)]
-            request["tool_choice"] = "auto" if prompt.may_call else "none"
-        if prompt.must_call:
-            request["tool_choice"] = {"type": "function", "function": {"name": prompt.must_call}}
+            request["tool_choice"] = tool_choice
         completion = self._client.chat.completions.create(**request, timeout=timeout)
         choice, usage = completion.choices[0], completion.usage
         return Answer(

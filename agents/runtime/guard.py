@@ -69,12 +69,13 @@ def _took_effect(calls: Iterable[Call]) -> bool:
 
 
 def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
-    """Some providers ignore a forced tool. A question in its place is fair, as something may be missing."""
+    """Some providers ignore a forced tool. A question may stand for an action that lacks its details."""
     if steps[-1].model == ROUTER:
         return None
     before = steps[-2].guarded if len(steps) > 1 else None
-    if before and before.tool and before.kind != Kind.PRICE and "?" not in case.reply:
-        return Finding(Kind.DODGED, f"The model was made to call {before.tool}, and no call came.")
+    if before and before.tool and (before.kind == Kind.PRICE or "?" not in case.reply):
+        kind = Kind.PRICE if before.kind == Kind.PRICE else Kind.DODGED
+        return Finding(kind, f"The model was made to call {before.tool}, and no call came.")
     return grounding.dodge(case)
 
 

@@ -27,7 +27,7 @@ def test_the_answer_lists_every_call_and_a_repeated_id_returns_it_again(caller, 
     first = post(client, customer="ann").json()
 
     assert first == {
-        "reply": "Ordered.",
+        "reply": "Ordered.\n\nOrder 1001 is placed: 2 × Lotus Tea. Total: $25.00.",
         "chain_id": Conversation.objects.get().chain.name,
         "calls": [{"tool": "create_order", "status": "succeeded"}, {"tool": "exec", "status": "denied"}],
     }
@@ -74,7 +74,7 @@ def test_a_slow_turn_answers_202_and_a_url_that_only_its_sender_can_poll(
     assert client.get(url).status_code == 202
 
     answer_waiting(Turn.objects.get().conversation_id)
-    assert client.get(url).json()["reply"] == "Done."
+    assert client.get(url).json()["reply"] == "I see."
     assert caller("merchant").get(url).status_code == 404
     assert caller(of=other_shop).get(url).status_code == 404
     assert caller("auditor").get(url).status_code == 403

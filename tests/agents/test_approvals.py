@@ -104,8 +104,8 @@ class TestAskingTheCustomer:
 
     def test_only_the_very_next_message_counts(self, ask, say, shop):
         ask()
-        assert say("yes, but make it three").reply == "Done."
-        assert say("yes").reply == "Done."
+        assert say("yes, but make it three").reply == "I see."
+        assert say("yes").reply == "I see."
         assert (Approval.objects.get().state, shop.orders.count()) == ("passed_over", 0)
 
     def test_a_yes_sent_before_the_question_does_not_count_and_the_question_is_put_again(
@@ -114,7 +114,7 @@ class TestAskingTheCustomer:
         model.script = [tea()]
         send("Tea, please"), send("yes")
 
-        assert heard().startswith("Done.\n\nPlease confirm")
+        assert heard().startswith("I see.\n\nPlease confirm")
         assert not shop.orders.exists()
         assert "is placed" in say("yes").reply
 
@@ -228,7 +228,7 @@ class TestAskingTheCustomer:
 class TestAskingStaff:
     def test_the_conversation_goes_on_meanwhile_and_hears_the_result(self, ask, say, shop, signed_in):
         assert "needs the shop's approval" in ask().reply
-        assert say("yes").reply == "Done."
+        assert say("yes").reply == "I see."
         assert not shop.orders.exists()
 
         merchant = signed_in("merchant")

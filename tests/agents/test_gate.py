@@ -133,7 +133,7 @@ def test_a_paused_agent_asks_no_model_and_says_that_it_is_paused(model, say, age
     assert model.requests == []
 
     editing.set_paused(SYSTEM, agent, False)
-    assert say("Hello").reply == "Done."
+    assert say("Hello").reply == "I see."
 
 
 def test_a_new_price_does_not_restock_what_is_sold_and_a_new_count_does(model, say, shop):

@@ -69,6 +69,13 @@ def test_it_may_ask_for_what_is_missing_instead(model, say):
     assert say(ASK).reply == "Where should it go?"
 
 
+def test_a_server_that_ignores_the_tools_name_is_told_that_a_call_is_required(model, say):
+    model.script = [Say(LIE), Say(LIE), ORDER, Say("Ordered.")]
+
+    assert say(ASK).calls == [("create_order", "succeeded")]
+    assert (model.requests[2].body["tool_choice"], len(model.requests[2].body["tools"])) == ("required", 1)
+
+
 def test_a_provider_that_refuses_forcing_is_asked_without_it(model, say):
     model.script = [Say(LIE), Raw(400), ORDER, Say("Ordered.")]
 
@@ -152,7 +159,7 @@ def test_a_price_from_nowhere_sends_the_model_to_the_search(model, say):
 
     assert say("How much is Lotus Tea?").reply == "Two cost $25.00."
     assert forced(model.requests[1]) == "search_knowledge"
-    model.script = [Say("It costs $9.99.")] * 2
+    model.script = [Say("It costs $9.99."), Say("We have none. Anything else?")]
     assert say("And the pot?").reply.startswith("Sorry, I could not confirm that price")
 
 

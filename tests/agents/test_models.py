@@ -111,7 +111,7 @@ def test_a_failing_model_ends_in_an_apology_and_a_problem_until_it_recovers(
     assert len(model.requests) == len(script)
     assert trouble in shop.problems.get().detail
     assert "default-model-key" not in said.turn.reply.trouble
-    assert say("Hi again").reply == "Done."
+    assert say("Hi again").reply == "I see."
     assert not shop.problems.exists()
 
 
@@ -197,7 +197,7 @@ def test_an_agents_own_model_needs_a_listed_host_and_never_gets_the_default_key(
     assert model.requests == []
 
     set_private_hosts(SYSTEM, [model.host])
-    assert say("Hi", to=own).reply == "Done."
+    assert say("Hi", to=own).reply == "I see."
     assert "default-model-key" not in str(model.requests[0].headers)
 
     update_agent(SYSTEM, own, own.revision, profile, key="own-key")

@@ -69,7 +69,7 @@ def test_a_message_that_keeps_killing_its_worker_is_given_up(model, send, shop, 
 
     assert "interrupted" in poison.reply.trouble
     assert [each.result.status for each in poison.calls] == ["failed"]
-    assert following.reply.text == "Done."
+    assert following.reply.text == "I see."
 
 
 def test_a_worker_that_lost_its_lease_cannot_commit(model, send):

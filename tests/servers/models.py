@@ -58,7 +58,7 @@ def call(name, /, **arguments):
 
 
 class ModelServer(Loopback):
-    """Plays `script` in order, then says "Done.". An entry may be a function of the request."""
+    """Plays `script` in order, then says "I see.". An entry may be a function of the request."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -74,7 +74,7 @@ class _Handler(Handler):
         check, write = FORMATS[self.path]
         if fault := check(body["messages"]):
             return self._send(Raw(400, json.dumps({"error": {"message": fault}})))
-        entry = self.server.script.pop(0) if self.server.script else Say("Done.")
+        entry = self.server.script.pop(0) if self.server.script else Say("I see.")
         if entry is Hang:
             return self.server.closing.wait(120)
         entry = entry(request) if callable(entry) else entry
