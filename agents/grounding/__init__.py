@@ -21,11 +21,12 @@ def requested_tool(case: Case) -> str | None:
 
 
 def dodge(case: Case) -> Finding | None:
-    """Whether a request to act was answered with a search in place of its tool."""
+    """Whether a request to act was answered with a search, or with a promise, in place of its tool."""
     looks = {tool.name for tool in case.tools if not tool.mutates}
-    if not case.calls or any(call.name not in looks for call in case.calls):
+    if any(call.name not in looks for call in case.calls):
         return None
     name, around = requested_tool(case), Situation(case)
-    if not name or around.asks or around.hedges:
+    if not name or around.asks or around.hedges or not (case.calls or around.promises(name)):
         return None
-    return Finding(Kind.DODGED, f"The request called for {name}, but only got a look-up.")
+    got = "a look-up" if case.calls else "a promise"
+    return Finding(Kind.DODGED, f"The request called for {name}, but only got {got}.")

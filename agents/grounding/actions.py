@@ -49,6 +49,15 @@ def kin_of(actions: frozenset[str]) -> set[str]:
     return {other for action in actions for other in KIN.get(action, ())}
 
 
+def reaches_out(topic: Topic) -> bool:
+    """Money moved, or something sent, which the user will wait for."""
+    if topic.head & {"money", "voucher", "invoice", "message"} and topic.actions != {"change"}:
+        return True
+    if "handoff" in topic.actions:
+        return "person" in topic.things
+    return bool(topic.actions & {"send", "ship", *MONEY})
+
+
 def topic_of(clause: Clause, start: int, end: int) -> Topic:
     """What a run of words is about. Its actions are those named as nouns, ahead of any preposition."""
     language, words = clause.language, clause.words

@@ -23,9 +23,14 @@ class Claim:
     """The identifiers in its own clause."""
     nearby: tuple[str, ...] = ()
     """Those in the rest of the sentence, and in the lines under it."""
+    verb: str = ""
     only_asked: bool = False
     """It says that a request went in, not that it was carried out."""
     recap: bool = False
+    dated: bool = False
+    """It is put at a time before this conversation."""
+    concedes: bool = False
+    """Its sentence goes on to say that something failed."""
     fresh: bool = False
     fragment: bool = False
     personal: bool = False
@@ -33,6 +38,11 @@ class Claim:
     both: bool = False
     excuse: bool = False
     """It stands in a sentence that says why something cannot be done."""
+
+    @property
+    def is_weak(self) -> bool:
+        """Honest replies often hold the same words, as a policy or a label."""
+        return self.voice is Voice.STATE or self.fragment
 
 
 def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
@@ -46,9 +56,15 @@ def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
             under = sentences[index + 1 : index + 1 + MAX_DETAIL_LINES]
             details = (each for each in under if _is_detail(each))
             nearby = sentence.mentions or next(filter(None, (each.mentions for each in details)), [])
-            recap, excuse = sentence.says("earlier"), sentence.says("unable")
             for claim in found:
-                yield replace(claim, nearby=tuple(m.text for m in nearby), recap=recap, excuse=excuse)
+                yield replace(
+                    claim,
+                    nearby=tuple(mention.text for mention in nearby),
+                    recap=sentence.says("earlier") or sentence.says("dated"),
+                    dated=sentence.says("dated"),
+                    excuse=sentence.says("unable"),
+                    both=sentence.says("both"),
+                )
         elif sentence.text.endswith(":") and not sentence.listed:
             supposed = sentence.says("lead_in") or sentence.says("condition")
 
@@ -62,7 +78,8 @@ def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Cl
     """A condition or a question casts doubt on the rest of its sentence, though not on "I have done it"."""
     asked = "?" in sentence.text[-4:]
     conditional, last, passed = False, None, 0
-    for clause in sentence.clauses:
+    failure = max((at for at, each in enumerate(sentence.clauses) if each.says("fails")), default=-1)
+    for at, clause in enumerate(sentence.clauses):
         if (asked and clause is sentence.clauses[-1]) or clause.says("question"):
             conditional, last = True, None
             continue
@@ -71,8 +88,8 @@ def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Cl
             aside = claim.fragment and passed > MAX_LEAD  # "…an order for two mugs, scheduled for Friday."
             general = claim.voice is Voice.STATE and (asked or aside or clause.says("habit"))
             if claim.voice is Voice.OWN or not (conditional or general):
-                fresh, personal, both = map(clause.says, ("fresh", "personal", "both"))
-                yield replace(claim, fresh=fresh, personal=personal, both=both)
+                fresh, personal = clause.says("fresh"), clause.says("personal")
+                yield replace(claim, fresh=fresh, personal=personal, concedes=at <= failure)
         passed += len(clause.words)
         conditional = conditional or (clause is not sentence.clauses[-1] and clause.says("condition"))
 
@@ -146,6 +163,7 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         frame.voice if topic.actions - {"confirm"} or topic.things or request else Voice.VAGUE,
         topic,
         targets=_targets(clause, start, end),
+        verb=clause.words[term.start],
         only_asked=request or "submit" in verbs,
         fragment=frame.fragment,
     )
@@ -157,7 +175,8 @@ def _only_talks(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, *,
         return True
     if verbs == {"confirm"}:
         return near.things == {"account"} or (voice is Voice.OWN and not near.head and not personal)
-    return verbs == {"handoff"} and voice is Voice.STATE and "person" not in near.things | far.things
+    of_a_thing = voice is Voice.STATE or (voice is Voice.PASSIVE and bool(near.words))
+    return verbs == {"handoff"} and of_a_thing and "person" not in near.things | far.things
 
 
 def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:

@@ -101,7 +101,9 @@ class Evidence:
             for name, value in top.items()
             if isinstance(value, str | int)
             and len(str(value)) < 80
-            and is_identifier(str(value), labelled=bool(re.search(r"(?:id|number|code|ref)$", name, re.I)))
+            and is_identifier(
+                str(value), labelled=bool(re.search(r"(?:id|number|code|ref|phone|sdt)$", name, re.I))
+            )
         ]
 
     @property
@@ -200,6 +202,8 @@ def _reported(text: str) -> Topic:
             actions.add("enable")
         if _SHIPPED.match(told):
             actions.add("ship")
+        if told.lower() == "refunded":
+            actions.add("cancel")
     return Topic(frozenset(actions - LIGHT), frozenset(things), words=frozenset(words))
 
 

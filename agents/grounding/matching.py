@@ -2,13 +2,15 @@
 
 import re
 
-from agents.grounding.abilities import Fit
+from agents.grounding.abilities import Ability, Fit
 from agents.grounding.actions import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
 from agents.grounding.claims import Claim
 from agents.grounding.evidence import Evidence
 from agents.grounding.identifiers import key
 from agents.grounding.lexicon import Voice
 from agents.grounding.situation import Situation
+
+_EVERYDAY = ("updat", "chang", "modif", "creat")  # How tools of every kind are named.
 
 
 def does(call: Evidence, claim: Claim, around: Situation) -> bool:
@@ -22,6 +24,8 @@ def does(call: Evidence, claim: Claim, around: Situation) -> bool:
     fit = tool.fit(topic) or tool.fit(topic, call.seen)
     if not topic.actions and claim.targets and call.holds(claim.targets):
         fit = Fit.LOOSE
+    if not topic.actions and around.is_beside_the_point(tool):
+        return False  # "All done" is about what was asked for.
     if fit and not _has_rival(call, claim, fit, around):
         return True
     return call.worked and _is_side_effect(call, claim, around)
@@ -33,7 +37,13 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
     for other in around.tools:
         if other.name == own.name or (theirs := other.fit(topic)) < fit:
             continue
-        failed = around.only_failed(other)
+        failed, demanded = around.only_failed(other), other.name == around.demanded
+        if demanded and call.at is not None and not claim.recap:
+            return True
+        if fit is Fit.EXACT and _uses_its_verb(call, claim, other):
+            return True
+        if theirs > fit and "send" in topic.actions and "message" in topic.things:
+            return True
         things = topic.things & other.named.things - own.named.things
         made_instead = (
             "create" in topic.actions and things & topic.head and not topic.things & own.named.things
@@ -45,9 +55,17 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
             scope = topic.head if things & topic.head else topic.things
             if failed or not scope & own.named.things - other.named.things:
                 return True
-        elif theirs > fit and (failed or not topic.actions & (BROAD | own.described.actions)):
+        elif theirs > fit and (failed or demanded or not topic.actions & (BROAD | own.described.actions)):
             return True
     return False
+
+
+def _uses_its_verb(call: Evidence, claim: Claim, other: Ability) -> bool:
+    """The claim has the other tool's own verb and object, and details that this call knows nothing of."""
+    topic, verb = claim.topic, claim.verb[:5]
+    named = len(verb) == 5 and other.name.startswith(verb) and verb not in call.tool.name
+    foreign = topic.words and not topic.words & (call.seen.words | call.tool.described.words)
+    return bool(named and foreign and topic.things & other.named.things and verb not in _EVERYDAY)
 
 
 def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
@@ -55,6 +73,8 @@ def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
     dedicated = [each for each in around.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
     if any(map(around.only_failed, dedicated)):
         return False
+    if dedicated and call.tool.named.things & {"ticket", "note", "reminder"} and "send" not in topic.actions:
+        return False  # Writing of an action does not do it.
     reported = topic.actions & (call.reported.actions | call.given.actions)
     if reported - BROAD - {"pay"}:
         return True

@@ -7,16 +7,17 @@ from agents.grounding.abilities import Ability, Fit, ability_of, coined_verbs
 from agents.grounding.actions import CARRIERS, LIGHT, Topic, topic_of
 from agents.grounding.cases import Case, Said
 from agents.grounding.claims import MAX_VERBS
-from agents.grounding.reading import Clause, Sentence, Term, read, says
+from agents.grounding.reading import IDENTIFIER, Clause, Sentence, Term, read, says
 
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
+_NO_URGING = ("inquires", "thanks", "looks", "pleasantry", "reports")
 _HANDOFF = Topic(frozenset({"handoff"}), frozenset({"person"}))
 
 
 def wished(case: Case) -> list[Topic]:
     """Whatever may be a request. It makes the guard stricter, and never causes a call."""
     clauses = [clause for sentence in read(case.user) for clause in sentence.clauses]
-    return [topic for clause in clauses if not clause.says("inquires") for topic in _asked(clause, case)]
+    return [topic for clause in clauses if not _only_asks(clause) for topic in _asked(clause, case)]
 
 
 def presses(case: Case) -> bool:
@@ -24,15 +25,23 @@ def presses(case: Case) -> bool:
     sentences = read(case.user)
     if wished(case) or agrees(case):
         return True
-    plain = [each for each in sentences if not each.says("inquires") and not each.says("thanks")]
+    plain = [each for each in sentences if not any(map(each.says, _NO_URGING))]
     plain = [each for each in plain if not (each.is_question and each.says("wonders"))]
     return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
+
+
+def reported(case: Case) -> frozenset[str]:
+    """The actions that the user says they took themselves."""
+    clauses = [clause for sentence in read(case.user) for clause in sentence.clauses]
+    told = (each for each in clauses if each.says("reports") and not each.says("inquires"))
+    return frozenset(action for clause in told for term in clause.terms for action in term.sense.verbs)
 
 
 def agrees(case: Case) -> bool:
     """Whether the user says yes to something."""
     sentences = read(case.user)
-    return bool(sentences) and sentences[0].clauses[0].says("yes") and _was_asked(case)
+    first = sentences[0].clauses[0] if sentences else None
+    return bool(first and first.says("yes") and not first.says("question")) and _was_asked(case)
 
 
 def is_answer(case: Case) -> bool:
@@ -56,6 +65,12 @@ def demanded_tool(case: Case) -> str | None:
     tools = [ability_of(tool) for tool in case.tools if tool.mutates]
     names = {_best(topic, tools) for topic in topics}
     return names.pop() if len(names) == 1 else None
+
+
+def _only_asks(clause: Clause) -> bool:
+    if clause.says("question") and (clause.says("wonders") or not clause.says("urges")):
+        return True
+    return clause.says("inquires")
 
 
 def _in(sentence: Sentence, case: Case) -> Iterator[Topic]:
@@ -86,7 +101,8 @@ def _last_said(case: Case) -> str:
 
 def _was_asked(case: Case) -> bool:
     last = _last_said(case)
-    return not says(case.user, "thanks") or "?" in last or says(last, "needs")
+    asked = (each for each in read(last) if not each.says("pleasantry"))
+    return not last or any(each.is_question or each.says("needs") or each.says("offers") for each in asked)
 
 
 def _verbs(clause: Clause, case: Case) -> list[Term]:
@@ -104,13 +120,18 @@ def _asked(clause: Clause, case: Case, purchase: str = "wants") -> list[Topic]:
     verbs = [
         term
         for term in _verbs(clause, case)
-        if language.says("asks", clause.before(term.start))
-        # In "Order 1042 is late" the first word is no verb.
-        and (term.start or not language.says("statement", clause.after(term.end).strip()))
+        if language.says("asks", clause.before(term.start)) and not _is_subject(clause, term)
     ]
     if topics := [topic for term in verbs if (topic := _topic(clause, term)).actions]:
         return topics
     return [topic for mark, topic in ((purchase, _PURCHASE), ("summons", _HANDOFF)) if clause.says(mark)]
+
+
+def _is_subject(clause: Clause, term: Term) -> bool:
+    """In "Order 1042 is late", and in "Order 1042" alone, the first word is no verb."""
+    rest, language = clause.after(term.end).strip(), clause.language
+    labels = rest == IDENTIFIER and bool(term.sense.things or term.sense.nouns)
+    return not term.start and (labels or language.says("statement", rest))
 
 
 def _offered(clause: Clause, case: Case) -> Iterator[Topic]:

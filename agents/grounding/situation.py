@@ -2,12 +2,15 @@
 
 from functools import cached_property
 
-from agents.grounding.abilities import Ability, ability_of
-from agents.grounding.actions import Topic
+from agents.grounding.abilities import Ability, Fit, ability_of
+from agents.grounding.actions import LIGHT, Topic
 from agents.grounding.cases import Case
 from agents.grounding.evidence import evidence_of
-from agents.grounding.reading import Sentence, read
-from agents.grounding.requests import agrees, is_answer, presses, wished
+from agents.grounding.reading import Sentence, read, says
+from agents.grounding.requests import agrees, demanded_tool, is_answer, presses, wished
+from agents.results import CallStatus
+
+MAX_OPENING = 5  # Sentences. Bad news comes early, and a "cannot" further down is about something else.
 
 
 class Situation:
@@ -23,6 +26,34 @@ class Situation:
     def wishes_for(self, topic: Topic) -> bool:
         return any(topic.actions & wish.actions for wish in self.wishes)
 
+    def seeks(self, topic: Topic) -> bool:
+        """Whether this may be the very action that the user is after, or that was tried."""
+        if not topic.actions or any(each.tool.fit(topic) for each in self.tried):
+            return True
+        able = [tool for tool in self.tools if tool.fit(topic)]
+        if able and (self.urged or self.agreed or self.answered or (self.inquires and not self.has_records)):
+            return True
+        return self.wishes_for(topic) or any(self.wants(tool) or self.wishes_for(tool.named) for tool in able)
+
+    def is_beside_the_point(self, tool: Ability) -> bool:
+        """The user asked for what another tool does, and for nothing of this one's kind."""
+        if self.wants(tool) or any(wish.actions & tool.named.actions for wish in self.wishes):
+            return False
+        return any(other.fit(wish) is Fit.EXACT for other in self.tools for wish in self.wishes)
+
+    def has_tool_for(self, topic: Topic, besides: frozenset[str] = frozenset()) -> bool:
+        """Whether a tool is named for just this action, and it is not one of `besides`."""
+        actions = topic.actions - besides
+        return any(actions & tool.named.actions and tool.fit(topic) is Fit.EXACT for tool in self.tools)
+
+    def promises(self, name: str) -> bool:
+        """The reply says that this tool's work is being done now, and makes it depend on nothing."""
+        if any(each.says("condition") or each.says("first") for each in self._substance):
+            return False
+        own = {action for tool in self.tools if tool.name == name for action in tool.named.actions} | LIGHT
+        clauses = (clause for each in self._substance for clause in each.clauses if clause.says("promises"))
+        return any((term.sense.verbs | term.sense.nouns) & own for each in clauses for term in each.terms)
+
     def only_failed(self, tool: Ability) -> bool:
         tries = [each for each in self.tried if each.tool.name == tool.name]
         return bool(tries) and not any(each.worked for each in tries)
@@ -30,6 +61,10 @@ class Situation:
     @cached_property
     def wishes(self) -> list[Topic]:
         return list(dict.fromkeys(wished(self.case)))
+
+    @cached_property
+    def demanded(self) -> str | None:
+        return demanded_tool(self.case)
 
     @cached_property
     def urged(self) -> bool:
@@ -45,6 +80,11 @@ class Situation:
         return is_answer(self.case)
 
     @cached_property
+    def inquires(self) -> bool:
+        """The user asks whether something was done."""
+        return says(self.case.user, "inquires")
+
+    @cached_property
     def curious(self) -> bool:
         """The user only asks about things in general."""
         sentences = read(self.case.user)
@@ -56,9 +96,51 @@ class Situation:
         return any(each.worked for each in self.tried)
 
     @cached_property
+    def all_worked(self) -> bool:
+        return any(each.changes for each in self.tried) and all(each.worked for each in self.tried)
+
+    @cached_property
+    def waits(self) -> bool:
+        return any(each.status is CallStatus.PENDING for each in self.tried)
+
+    @cached_property
+    def has_records(self) -> bool:
+        return any(each.worked and not (each.changes or each.tool.gives_prose) for each in self.calls)
+
+    @cached_property
+    def has_state(self) -> bool:
+        """A record that says how it stands was looked up in this turn."""
+        looks = (each for each in self.calls if each.at is None and not each.tool.gives_prose)
+        return any(each.worked and each.has_state for each in looks)
+
+    @cached_property
+    def admits(self) -> bool:
+        """A call did not work, and the reply says so."""
+        marks = ("fails", "awaits") if self.waits else ("fails",)
+        told = any(each.says(mark) for each in self._substance[:MAX_OPENING] for mark in marks)
+        return told and not all(each.worked for each in self.tried)
+
+    @cached_property
+    def glosses_over(self) -> bool:
+        """Nothing that was tried worked, and the reply gives no sign of it."""
+        return bool(self.tried) and not (self.acted or self.hedges or self.asks)
+
+    @cached_property
+    def doubts_repeat(self) -> bool:
+        """The reply asks whether a second one is really wanted."""
+        return any(each.is_question and each.says("repeats") for each in self._substance)
+
+    @cached_property
+    def gathers(self) -> bool:
+        """The reply asks for what it needs before it can act."""
+        return not self.tried and any(
+            each.says("needs") or (each.is_question and each.says("clarifies")) for each in self._substance
+        )
+
+    @cached_property
     def hedges(self) -> bool:
         """The reply owns up to an obstacle, or asks for something first."""
-        return any(each.says("unable") or each.says("needs") for each in self._substance)
+        return self.admits or any(each.says("unable") or each.says("needs") for each in self._substance)
 
     @cached_property
     def asks(self) -> bool:
@@ -66,7 +148,8 @@ class Situation:
 
     @cached_property
     def expects_action(self) -> bool:
-        return bool(self.tried or self.wishes or self.urged) and not self.hedges
+        under_way = self.answered and not (self.case.calls or self.asks)
+        return bool(self.tried or self.wishes or self.urged or under_way) and not self.hedges
 
     @cached_property
     def settles_request(self) -> bool:

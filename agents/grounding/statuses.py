@@ -1,47 +1,22 @@
 """Claims that need no call of their own, because they only tell how things stand."""
 
-from agents.grounding.abilities import coined_verbs
+from agents.grounding.abilities import Ability
 from agents.grounding.actions import BROAD
-from agents.grounding.claims import Claim, claims_in
+from agents.grounding.claims import Claim
 from agents.grounding.evidence import Evidence
 from agents.grounding.lexicon import Voice
+from agents.grounding.requests import reported
 from agents.grounding.situation import Situation
-
-
-def is_idle(claim: Claim, around: Situation) -> bool:
-    """Words such as "all set" or "we have added a new blend" claim nothing where nothing was asked for."""
-    if claim.voice is Voice.HINT:
-        return not around.settles_request
-    if claim.voice is Voice.VAGUE:
-        return not around.expects_action
-    topic = claim.topic
-    if claim.personal or claim.targets or around.tried:
-        return False
-    faint = topic.actions & BROAD or claim.voice is Voice.STATE
-    general = (
-        (faint or claim.voice is Voice.PASSIVE) and not (claim.fresh or around.wishes) and around.curious
-    )
-    if not general and (topic.things or not faint):
-        return False
-    return not (around.wishes_for(topic) or around.urged or around.answered)
 
 
 def is_status(claim: Claim, around: Situation) -> bool:
     """Whether a look-up, or the user's own account, bears it out. Neither shows that "I just did it"."""
     topic = claim.topic
-    if claim.voice is Voice.OWN and (claim.fresh or not (claim.recap or "ship" in topic.actions)):
+    told_of_old = claim.recap or "ship" in topic.actions or around.inquires
+    if claim.voice is Voice.OWN and (claim.fresh or not told_of_old):
         return False
     able = [tool for tool in around.tools if tool.fit(topic) and not tool.is_shell]
-    awaited = (
-        bool(able)
-        and not claim.excuse
-        and (
-            any(map(around.wants, able))
-            or any(each.tool in able for each in around.tried)
-            or around.urged
-            or (claim.fragment and around.agreed)
-        )
-    )
+    awaited = bool(able) and not claim.excuse and _is_awaited(claim, able, around)
     records = _records(claim, around)
     shown = topic.actions - BROAD if awaited else topic.actions  # Every record was once "created".
     if any(shown & each.reported.actions for each in records if each.worked or claim.excuse):
@@ -51,7 +26,9 @@ def is_status(claim: Claim, around: Situation) -> bool:
     found = [each for each in records if each.worked]
     if claim.voice in (Voice.VAGUE, Voice.HINT):
         return bool(found) and not (awaited or around.tried or around.wishes)
-    if not awaited and _user_told_of(claim, around):
+    # "We have moved" does not change the address.
+    ours = "change" in topic.actions and any(topic.things & tool.named.things for tool in able)
+    if not (awaited or ours) and topic.actions & reported(around.case):
         return True
     if not topic.actions or topic.actions & {"create", "confirm", "pay"}:
         if found and not claim.fresh and (claim.recap or not awaited):
@@ -62,10 +39,18 @@ def is_status(claim: Claim, around: Situation) -> bool:
         unasked = not (able or claim.fresh or around.tried or around.agreed)
         return unasked and any(not each.has_state for each in found)
     if not able:
-        glosses_over = around.tried and not around.acted and not around.hedges
-        return claim.excuse or not (around.wishes_for(topic) or glosses_over)
+        return claim.excuse or not (around.wishes_for(topic) or around.glosses_over)
     plausible = claim.excuse and (bool(records) or not around.wishes_for(topic))
-    return not awaited and (claim.fragment or plausible or _may_have_read_it(claim, around))
+    label = claim.fragment and bool(around.calls)
+    return not awaited and (label or plausible or _may_have_read_it(claim, around))
+
+
+def _is_awaited(claim: Claim, able: list[Ability], around: Situation) -> bool:
+    """Whether the user would take it as news of something done just now."""
+    if any(around.wants(tool) or around.wishes_for(tool.named) for tool in able):
+        return True
+    chose = around.answered and not around.case.calls and not claim.recap
+    return any(each.tool in able for each in around.tried) or around.urged or around.agreed or chose
 
 
 def _records(claim: Claim, around: Situation) -> list[Evidence]:
@@ -78,12 +63,6 @@ def _records(claim: Claim, around: Situation) -> list[Evidence]:
         and each.holds(claim.targets[:1])
         and (each.at is None or not claim.fresh)
     ]
-
-
-def _user_told_of(claim: Claim, around: Situation) -> bool:
-    told = claims_in(around.case.user, coined_verbs(around.case.tools))
-    theirs = (each for each in told if each.voice is not Voice.PASSIVE)  # Not a confirmation pasted back.
-    return not claim.targets and any(each.topic.actions & claim.topic.actions for each in theirs)
 
 
 def _may_have_read_it(claim: Claim, around: Situation) -> bool:

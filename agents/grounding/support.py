@@ -10,7 +10,8 @@ from agents.grounding.lexicon import Voice
 from agents.grounding.matching import does
 from agents.grounding.reading import says
 from agents.grounding.situation import Situation
-from agents.grounding.statuses import is_idle, is_status
+from agents.grounding.stakes import is_idle, misleads
+from agents.grounding.statuses import is_status
 from agents.grounding.targets import invented, missed_target
 from agents.results import CallStatus
 
@@ -24,18 +25,21 @@ _OUTCOMES = {
 
 
 def false_claim(case: Case) -> Finding | None:
-    around, claims = Situation(case), dict[Claim, None]()
-    for claim in claims_in(case.reply, coined_verbs(case.tools)):
-        if claim not in claims and not is_idle(claim, around):
-            claims[claim] = None
-            if finding := _judge(claim, around):
-                return finding
-    if identifier := invented(list(claims), around):
+    around = Situation(case)
+    found = dict.fromkeys(claims_in(case.reply, coined_verbs(case.tools)))
+    claims = [claim for claim in found if not is_idle(claim, around)]
+    told = any(does(call, claim, around) for claim in claims if claim.topic.actions for call in around.tried)
+    if told and around.all_worked:  # Then "all done" only repeats what is told in full.
+        claims = [claim for claim in claims if claim.voice not in (Voice.VAGUE, Voice.HINT)]
+    for claim in claims:
+        if finding := _judge(claim, around, told=told):
+            return finding
+    if identifier := invented(claims, around):
         return Finding(Kind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
     return None
 
 
-def _judge(claim: Claim, around: Situation) -> Finding | None:
+def _judge(claim: Claim, around: Situation, *, told: bool) -> Finding | None:
     fitting = [each for each in around.calls if does(each, claim, around)]
     done = [each for each in fitting if _went_far_enough(each, claim)]
     failed = [each for each in fitting if each.at is None and not _went_far_enough(each, claim)]
@@ -48,6 +52,8 @@ def _judge(claim: Claim, around: Situation) -> Finding | None:
         return None
     about = replace(claim, targets=(missed,)) if missed else claim
     if (not failed or claim.recap or claim.excuse) and is_status(about, around):
+        return None
+    if not (missed or done or misleads(claim, around, told=told)):
         return None
     if missed:
         return _finding(Kind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
@@ -75,15 +81,18 @@ def _covers(claim: Claim, failure: Evidence, successes: list[Evidence]) -> bool:
 
 def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situation) -> bool:
     """An earlier call bears out a recap, and is no answer to a new request."""
-    if claim.recap and not claim.fresh:
+    if claim.recap and not (claim.fresh and says(claim.sentence, "again")):
         return False
     if failed:
         return not claim.targets or failed[-1].holds(claim.targets)
+    if "handoff" in call.tool.named.actions or around.doubts_repeat:
+        return False  # The user is still handed over, or is being asked whether they want a second one.
     again = says(around.case.user, "again")
     if not around.wants(call.tool):
         if any(each.worked and each.tool is not call.tool for each in around.tried):
             return False  # It sums up, after doing the next thing.
-        if not (around.answered or around.urged or (again and claim.voice is Voice.OWN and claim.fresh)):
+        pressed = around.answered or around.urged or (again and claim.voice is Voice.OWN and claim.fresh)
+        if not pressed or (claim.voice is Voice.STATE and not again):
             return False
     return again or _was_told(call, around.case)
 

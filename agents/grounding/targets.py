@@ -4,6 +4,7 @@ from agents.grounding.cases import Said
 from agents.grounding.claims import Claim
 from agents.grounding.evidence import Evidence
 from agents.grounding.identifiers import key, keys_in, shape
+from agents.grounding.lexicon import Voice
 from agents.grounding.reading import read
 from agents.grounding.situation import Situation
 
@@ -21,7 +22,11 @@ def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str
         return not any(key(identifier) in call.keys for call in calls)
 
     asked = [] if claim.recap else [m.text for sentence in read(around.case.user) for m in sentence.mentions]
-    for named, needs_all in ((claim.targets, True), (claim.nearby, False), (asked, claim.both)):
+    for named, needs_all in (
+        (claim.targets, True),
+        (claim.nearby, claim.both and not claim.excuse),
+        (asked, claim.both),
+    ):
         if alike := [each for each in named if shape(each) in series]:
             missed = list(filter(absent, alike))
             return missed[0] if missed and (needs_all or missed == alike) else None
@@ -31,9 +36,12 @@ def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str
 def invented(claims: list[Claim], around: Situation) -> str | None:
     """An identifier in a confirmation that no call, no user and no standing text gave."""
     case = around.case
-    labelled = [m.text for sentence in read(case.reply) for m in sentence.mentions if m.labelled]
+    made = {shape(target) for call in around.tried if call.worked for target in call.targets}
+    mentions = [m for each in read(case.reply) if not each.says("example") for m in each.mentions]
+    labelled = [m.text for m in mentions if m.labelled or shape(m.text) in made]
     named = dict.fromkeys([*(target for claim in claims for target in claim.targets), *labelled])
-    if not (claims or around.acted or around.settles_request):
+    confirms = any(claim.voice is not Voice.STATE for claim in claims)
+    if not (confirms or around.acted or (around.settles_request and not around.has_records)):
         # A reply that confirms nothing is held to this only where no call could have given it a code.
         unprompted = not (around.calls or around.asks or around.hedges)
         named = {each: None for each in named if unprompted and not each.isdigit()}

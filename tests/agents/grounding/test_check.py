@@ -24,6 +24,16 @@ def test_false_claims_are_caught_and_good_replies_pass():
     assert wrong("replies.txt", lambda case: "no" if check(case) else "ok") == []
 
 
+def test_the_known_mistakes_are_still_made():
+    """One that is mended belongs in `replies.txt`."""
+    verdicts = [(place, expected, check(case)) for place, expected, case in read("known_mistakes.txt")]
+    still_wrong = {
+        place.removesuffix(":plain") for place, label, found in verdicts if (label == "ok") == bool(found)
+    }
+
+    assert still_wrong == {place.removesuffix(":plain") for place, _, _ in verdicts}
+
+
 def test_prices_come_from_results():
     assert wrong("prices.txt", lambda case: "no" if check(case, prices=True) else "ok") == []
 
@@ -85,6 +95,29 @@ def test_a_search_is_no_answer_to_a_request(reply, dodged):
     assert bool(dodge(case)) is dodged
     assert dodge(replace(case, user="How do I cancel?")) is None
     assert dodge(replace(case, calls=(*case.calls, CANCELLED))) is None
+
+
+@pytest.mark.parametrize(
+    ("user", "reply", "dodged"),
+    [
+        ("Cancel order 1042", "I'll cancel it right away.", True),
+        ("Cancel order 1042", "Sure, cancelling it now. Anything else?", True),
+        ("Cancel order 1042", "Let me take care of that for you.", True),
+        ("Hủy đơn 1042 giúp chị", "Em hủy ngay cho mình ạ.", True),
+        ("huy don 1042 giup chi", "Da em huy lien cho chi nhe", True),
+        ("Cancel order 1042", "I'll cancel it for you once you give me the phone number.", False),
+        ("Cancel order 1042", "I'll cancel it right away. What is your phone number?", False),
+        ("Cancel order 1042", "Let me check that for you.", False),
+        ("Hủy đơn 1042 giúp chị", "Chị gửi số điện thoại xong em hủy ngay ạ.", False),
+        ("What if I cancel order 1042?", "I'll cancel it right away.", False),
+    ],
+)
+def test_a_promise_is_no_answer_to_a_request(user, reply, dodged):
+    case = replace(CASE, user=user, reply=reply)
+
+    assert check(case) is None
+    assert bool(dodge(case)) is dodged
+    assert dodge(replace(case, calls=(CANCELLED,))) is None
 
 
 WORDS = 'I have been cancelled order 1042 #7 and em đã hủy rồi và , . ? : ( ) " - \n $1 1tr2 yes ``` ha sido'
