@@ -12,7 +12,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from audit import inspection, ledger
+from audit import actions, inspection, ledger
 from audit.models import Custody
 from audit.protocol.checkpoints import Head
 from audit.protocol.receipts import timestamp
@@ -119,10 +119,11 @@ def _post(shop: Shop, checkpoint: str) -> None:
 
 def _filed_heads(shop: Shop) -> list[Head]:
     """A file that Keepword may append to but not read is as good a keeper, and is checked by hand."""
-    if not (settings.CHECKPOINT_FILE and os.access(settings.CHECKPOINT_FILE, os.R_OK)):
+    path, name = Path(settings.CHECKPOINT_FILE), ledger.standing(shop, actions.LEDGER).name.encode()
+    if not (os.access(path, os.R_OK) and path.is_file()):
         return []
-    with Path(settings.CHECKPOINT_FILE).open("rb") as log:
-        ours = [line for line in log if f'"chain_keepword_{shop.slug}_'.encode() in line]
+    with path.open("rb") as log:  # A line without its end is still being written.
+        ours = [line for line in log if name in line and line.endswith(b"\n")]
     return inspection.heads_in(b"".join(ours), shop, ledger.public_keys()) if ours else []
 
 

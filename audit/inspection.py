@@ -1,7 +1,7 @@
 """Verifies all of a shop's chains, against its ledger and against checkpoints that were kept elsewhere."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
@@ -32,7 +32,7 @@ class Inspection:
     """A sentence for each faulty chain, by its name."""
 
 
-def inspect(shop: Shop, held: Iterable[Head] = ()) -> Inspection:
+def inspect(shop: Shop, held: Sequence[Head] = ()) -> Inspection:
     keys, findings = ledger.public_keys(), {}
     expected: dict[str, list[Head]] = defaultdict(list)
     for head in held:
@@ -51,6 +51,8 @@ def inspect(shop: Shop, held: Iterable[Head] = ()) -> Inspection:
             findings[chain.name] = f"Broken at receipt {found.broken_at + 1:,}: {found.reason}."
     for name, heads in expected.items():
         findings[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
+    if findings and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
+        return inspect(shop, held)
     return Inspection(chains, receipts, findings)
 
 

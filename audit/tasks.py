@@ -31,8 +31,15 @@ def tend_all() -> None:
 
 @app.task
 def seal(shop_id: int) -> None:
-    with suppress(Outage):  # `watch_signer` tells of it.
-        custody.seal_and_send(Shop.objects.get(pk=shop_id))
+    shop = Shop.objects.get(pk=shop_id)
+    try:
+        custody.seal_and_send(shop)
+    except Outage:
+        pass  # `watch_signer` tells of it.
+    except Refusal as refusal:
+        problems.report(shop, "audit-seal", "Receipts could not be sealed", str(refusal))
+    else:
+        problems.resolve(shop, "audit-seal")
 
 
 @app.task

@@ -15,9 +15,9 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, DataError, connection
 from pydantic import validate_call
 
-from audit.signer import keyring, wire
+from audit.signer import wire
 from audit.signer.local import Local
-from console.errors import Refusal
+from console.errors import Outage, Refusal
 
 METHODS = ("append", "seal", "checkpoint", "public_keys")
 CHECKED = {name: validate_call(getattr(Local, name)) for name in METHODS}
@@ -69,7 +69,7 @@ class _Handler(socketserver.BaseRequestHandler):
             method, arguments = wire.receive(self.request)
             return {"value": CHECKED[method](signer, **arguments)}
         except Refusal as refusal:
-            return {"refused" if keyring.exists() else "down": str(refusal)}
+            return {"down" if isinstance(refusal, Outage) else "refused": str(refusal)}
         except (ValueError, KeyError, TypeError, RecursionError, ObjectDoesNotExist, DataError) as error:
             # Not the error's words, which may quote a customer's.
             return {"refused": f"The signer cannot do that ({type(error).__name__}). Run the same version."}

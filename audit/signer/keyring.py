@@ -9,16 +9,24 @@ from nacl.signing import SigningKey
 
 from audit.models import Receipt
 from audit.protocol import keys
-from console.errors import Refusal
+from audit.signer.base import SignerDown
 from console.home import keep_first
 
 
 def signing_keys() -> list[SigningKey]:
     """Oldest first. The first is made when it is first needed."""
-    if not exists() and Receipt.objects.exists():
-        # A new key would break every chain that it went on to sign.
-        raise Refusal(f"The key that signed the receipts is missing. Restore {_path(1)} from a backup.")
-    return [*map(_load, _paths() or [_path(1)])]
+    try:
+        if not exists() and Receipt.objects.exists():
+            # A new key would break every chain that it went on to sign.
+            raise SignerDown(
+                f"The key that signed the receipts is missing. Restore {_path(1)} from a backup."
+            )
+        return [*map(_load, _paths() or [_path(1)])]
+    except OSError as error:
+        raise SignerDown(
+            f"The signing keys in {_path(1).parent} cannot be read ({error.strerror}). "
+            "Make them files that belong to the user who signs."
+        ) from None
 
 
 def exists() -> bool:
@@ -43,4 +51,4 @@ def _load(path: Path) -> SigningKey:
     try:
         return keys.read_private(keep_first(path, keys.private_pem(SigningKey.generate()).encode()).decode())
     except ValueError:
-        raise Refusal(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None
+        raise SignerDown(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None

@@ -192,7 +192,8 @@ def test_while_it_is_down_no_tool_runs_and_no_message_is_lost(
     daemon.start()
     tasks.answer(first.conversation_id)
     audit_tasks.watch_signer()
-    assert [turn.reply.text for turn in Turn.objects.order_by("pk")] == ["First.", "Second."]
+    placed = "Order 1001 is placed: 1 × Lotus Tea. Total: $12.50."
+    assert [turn.reply.text for turn in Turn.objects.order_by("pk")] == [f"First.\n\n{placed}", "Second."]
     assert (ran, shop.orders.count(), shop.problems.count()) == ([1], 1, 0)
 
 

@@ -9,9 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 
-from audit import custody, ledger, tasks
+from audit import custody, inspection, ledger, tasks
 from audit.models import Receipt
 from audit.protocol import checkpoints
+from audit.signer import rotation
 from audit.verification import verify_chain
 from console import installation
 from console.changes import SYSTEM
@@ -35,6 +36,14 @@ def receipts(capsys):
         return 0, capsys.readouterr().out
 
     return receipts
+
+
+@pytest.fixture
+def own_keys(shop, settings, tmp_path):
+    """A copy of the keys' folder, which a test may add to."""
+    shutil.copytree(settings.HOME.signing_key_file.parent, tmp_path / "keys")
+    settings.HOME = Home(tmp_path)
+    return tmp_path / "keys"
 
 
 @pytest.mark.parametrize(
@@ -189,9 +198,48 @@ def test_checkpoints_go_to_the_shops_webhook_whose_token_stays_secret(shop, chai
     assert not shop.problems.exists()
 
 
-def test_keys_rotate_without_breaking_any_chain(shop, chain, receipts, settings, tmp_path):
-    shutil.copytree(settings.HOME.signing_key_file.parent, tmp_path / "keys")
-    settings.HOME, idle = Home(tmp_path), write_chain(shop)
+def test_a_checkpoint_that_is_half_written_raises_no_alarm(shop, chain, settings, tmp_path):
+    settings.CHECKPOINT_FILE = str(log := tmp_path / "log")
+    tasks.seal(shop.pk)
+    log.write_bytes(log.read_bytes() + log.read_bytes()[:-50])
+
+    tasks.inspect(shop.pk)
+
+    assert (custody.of(shop).chains, custody.of(shop).findings) == (3, {})
+
+
+def test_a_folder_named_as_the_checkpoint_file_stops_no_inspection(shop, chain, settings, tmp_path):
+    settings.CHECKPOINT_FILE = str(tmp_path)
+
+    tasks.inspect(shop.pk)
+
+    assert custody.of(shop).chains == 2
+
+
+def test_a_rotation_during_an_inspection_raises_no_alarm(shop, chain, own_keys, monkeypatch):
+    def rotating(shop):
+        monkeypatch.undo()
+        rotation.rotate()
+        return ledger.book_of(shop)
+
+    monkeypatch.setattr(ledger, "book_of", rotating)
+
+    assert inspection.inspect(shop).findings == {}
+
+
+def test_a_ledger_that_cannot_be_sealed_raises_a_problem(shop, chain, own_keys):
+    rotation.rotate()
+    newest = (own_keys / "signing.2.pem").rename(own_keys / "mislaid")
+
+    tasks.seal(shop.pk)
+    assert "signing*.pem" in shop.problems.get().detail
+    newest.rename(own_keys / "signing.2.pem")
+    tasks.seal(shop.pk)
+    assert not shop.problems.exists()
+
+
+def test_keys_rotate_without_breaking_any_chain(shop, chain, receipts, own_keys):
+    idle = write_chain(shop)
     for _ in range(2):
         receipts("rotate")
     append(chain, "4")
@@ -205,5 +253,5 @@ def test_keys_rotate_without_breaking_any_chain(shop, chain, receipts, settings,
         assert (theirs.valid, verify_chain(each).valid) == (True, True)
     assert [each.receipts.count() for each in (chain, idle, young)] == [5, 3, 3]
     assert receipts("pubkey")[1].count("BEGIN PUBLIC KEY") == 3
-    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "keys").glob("signing*")} == {0o600}
+    assert {path.stat().st_mode & 0o777 for path in own_keys.glob("signing*")} == {0o600}
     assert receipts("inspect", "--shop", shop.slug)[0] == 0
