@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Value
-from django.db.models.functions import Replace
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue
 
 from agents.results import CallStatus, Result
 from agents.sessions import SessionName, session_named
 from agents.tools.base import Context, Tool
+from audit.actions import APPROVAL_DECIDED
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Status
 from console.errors import Refusal
@@ -68,11 +68,12 @@ class QueryReceipts(Tool[Filters]):
 
 
 def _actions(receipts: QuerySet[Receipt], filters: Filters) -> QuerySet[Receipt]:
-    """An intent gives way to its outcome. Messages and the like are no actions, unless they are asked for."""
-    answer = receipts.filter(request_id=Replace(OuterRef("request_id"), Value(" intent"), Value(" outcome")))
-    actions = receipts.exclude(Exists(answer), status=Status.PENDING, request_id__endswith=" intent")
-    if not filters.action_type:
-        actions = actions.exclude(action__startswith=OWN_TYPES)
+    """Each call's last receipt. Messages and the like are no actions, unless they are asked for."""
+    later = receipts.filter(correlation=OuterRef("correlation"), sequence__gt=OuterRef("sequence"))
+    actions = receipts.exclude(Exists(later.exclude(correlation="")))
+    if not filters.action_type:  # A request that is agreed to goes on as a new call. A refused one ends.
+        refused = Q(action=APPROVAL_DECIDED, status=Status.FAILURE)
+        actions = actions.filter(refused | ~Q(action__startswith=OWN_TYPES))
     given = {"action": filters.action_type, "risk": filters.risk_level, "status": filters.status}
     return actions.filter(**{column: value for column, value in given.items() if value})
 

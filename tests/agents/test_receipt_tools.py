@@ -59,6 +59,21 @@ def test_a_query_lists_each_action_once_and_counts_the_whole_session(use, chain)
     assert use("ar_query_receipts", action_type="org.keepword.message.reply").data["results"]
 
 
+def test_a_call_that_asked_first_is_listed_once_by_what_came_of_it(use, rule, model, say, teas):
+    opened = {"ar_query_receipts": {"open_to_customers": True}}
+    rule(tools={"create_order": {"mode": "ask_customer"}, **opened})
+    for answer in ("yes", "no"):
+        model.script = [Say(calls=[ORDER])]
+        say("One tea"), say(answer)
+
+    results = use("ar_query_receipts", customer="ann").data["results"]
+
+    assert [(each["target"], each["status"]) for each in results] == [
+        ("create_order", "failure"),
+        ("create_order", "success"),
+    ]
+
+
 @pytest.mark.parametrize(
     "bad",
     [
