@@ -119,6 +119,12 @@ def request_to_go_on_with(decisions: list[Approval]) -> str | None:
     return None
 
 
+def ran_before(turn: Turn) -> list[Call]:
+    """The changing calls that this turn's request got before it waited for somebody's word."""
+    asked_in = Turn.objects.filter(steps__calls__asks__used_by__step__turn=turn).distinct()
+    return [call for each in asked_in for call in (*ran_before(each), *each.calls) if call.intent_id]
+
+
 def _agreed(call: Call, fingerprint: str) -> set[str]:
     conversation = call.step.turn.conversation
     agreed = {each.approver for each in call.approvals if each.fingerprint == fingerprint}

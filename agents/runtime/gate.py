@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
@@ -122,10 +123,11 @@ def _validate(tool: Tool[Any], call: Call) -> BaseModel:
 
 
 def _same_action(tool: Tool[Any], call: Call) -> Call | None:
-    """A business action that is repeated with the same arguments within a turn runs, or asks, once."""
+    """A business action that is repeated with the same arguments for one request runs, or asks, once."""
     if not tool.is_business_action:
         return None
-    earlier = Call.objects.filter(step__turn=call.step.turn, pk__lt=call.pk)
+    waited = [each.pk for each in approvals.ran_before(call.step.turn)] if call.step.number else []
+    earlier = Call.objects.filter(Q(step__turn=call.step.turn, pk__lt=call.pk) | Q(pk__in=waited))
     return earlier.filter(fingerprint=call.fingerprint).first()
 
 

@@ -12,7 +12,7 @@ from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
 from agents.llm.choice import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.results import CallStatus
-from agents.runtime import receipts
+from agents.runtime import approvals, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.permissions import offered_tools
 from agents.tools import find_tool
@@ -60,7 +60,8 @@ def would_repeat(call: Call) -> bool:
     if withheld is None:
         return False
     before = Call.objects.filter(step__turn=call.step.turn, step__lt=withheld.step_id, tool=call.tool)
-    return _took_effect(before)
+    waited = [each for each in approvals.ran_before(call.step.turn) if each.tool == call.tool]
+    return _took_effect([*waited, *before])
 
 
 def _took_effect(calls: Iterable[Call]) -> bool:
@@ -96,13 +97,14 @@ def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
 def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
     conversation = steps[-1].turn.conversation
     agent = conversation.agent
+    waited = approvals.ran_before(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
     return Case(
         tools=tuple(
             Offered(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
         ),
         history=tuple(entry for turn in earlier for entry in _entries(turn)),
         user=request,
-        calls=tuple(_called(steps)),
+        calls=tuple(_called([*waited, *(call for step in steps for call in step.calls.all())])),
         reply=steps[-1].text,
         standing="\n".join([agent.identity, agent.soul, agent.rules]),
     )
@@ -110,12 +112,12 @@ def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
 
 def _entries(turn: Turn) -> Iterator[Said | Called]:
     yield Said(by_user=True, text=turn.text)
-    yield from _called(turn.steps.all())
+    yield from _called(turn.calls)
     yield Said(by_user=False, text=turn.reply.text)
 
 
-def _called(steps: Iterable[Step]) -> Iterator[Called]:
-    for call in (call for step in steps for call in step.calls.all()):
+def _called(calls: Iterable[Call]) -> Iterator[Called]:
+    for call in calls:
         if result := call.result:
             told = json.dumps(result.for_model(), ensure_ascii=False)
             yield Called(call.tool, call.arguments.value, result.status, told)

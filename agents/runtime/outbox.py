@@ -13,7 +13,7 @@ from agents.language import Language, language_of
 from agents.llm.choice import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
 from agents.results import CallStatus, Result
-from agents.runtime import receipts
+from agents.runtime import approvals, guard, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
@@ -38,10 +38,11 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
     If the words were cut off, half a sentence or price is left out.
     """
     step, parts = steps[-1], [steps[-1].text]
+    calls = (call for each in steps for call in each.calls.all())
     if step.cut_off:
         whole, language = WHOLE_SENTENCES.match(step.text), _language(turn)
         parts = [whole[0].strip() if whole else "", *_facts(turn, language), Notice.CUT_OFF.say(language)]
-    elif step.model != ROUTER and (done := [*_business_done(steps)]):  # The router's words are ours already.
+    elif step.model != ROUTER and (done := [*_business_done(calls)]):  # The router's words are ours already.
         language = _language(turn)
         lines = (tool.confirmation(result, language) for tool, result in done)
         parts += [line for line in lines if line not in step.text]
@@ -53,8 +54,9 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
 def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
     """Replies in the place of a draft: what was done, or else that nothing was, and where to turn."""
     language = _language(turn)
-    facts = [*_facts(turn, language)]
-    if facts == [Notice.PARTLY.say(language)]:
+    waited = _business_done(approvals.ran_before(turn))
+    facts = [*(tool.confirmation(result, language) for tool, result in waited), *_facts(turn, language)]
+    if {*facts} == {Notice.PARTLY.say(language)}:
         facts = []
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
     offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
@@ -70,6 +72,7 @@ def leave_to_staff(lease: Lease, turn: Turn) -> None:
     written = turn.message.value
     with lease.fenced():
         if turn.kind == Turn.Kind.STAFF and "reply" in written:
+            approvals.drop_questions(turn.conversation)  # Of a turn that was under way at the takeover.
             _end(turn, receipts.reply(turn, written["reply"], Actor(written["by"], written["label"])))
         else:
             _end(turn, None)
@@ -111,8 +114,8 @@ def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
     live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 
 
-def _business_done(steps: Iterable[Step]) -> Iterator[tuple[Tool[Any], Result]]:
-    for call in (call for step in steps for call in step.calls.all() if call.intent_id):
+def _business_done(calls: Iterable[Call]) -> Iterator[tuple[Tool[Any], Result]]:
+    for call in (call for call in calls if call.intent_id):
         tool, result = find_tool(call.tool), call.result
         if tool and tool.is_business and result and result.status is CallStatus.SUCCEEDED:
             yield tool, result
@@ -124,6 +127,8 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
         tool, result = find_tool(call.tool), call.result
         if not (tool and tool.changes and result):
             continue
+        if result.status is CallStatus.DENIED and not call.approvals and guard.would_repeat(call):
+            continue  # The model asked for that twice, and the customer must not be told to.
         if call.intent_id and result.status is CallStatus.SUCCEEDED:
             yield tool.confirmation(result, language)
         elif call.intent_id and result.status not in REFUSED and not result.approval:
@@ -148,8 +153,8 @@ def _question(turn: Turn) -> str:
     return Notice.CONFIRM.say(language, _listed(asked, language))
 
 
-def _listed(approvals: Iterable[Approval], language: Language) -> str:
-    return "\n".join(str(each.proposal.wordings[language]) for each in approvals)
+def _listed(asked: Iterable[Approval], language: Language) -> str:
+    return "\n".join(str(each.proposal.wordings[language]) for each in asked)
 
 
 def _came_to_nothing(approval: Approval) -> Notice | None:

@@ -240,3 +240,26 @@ def test_no_persona_removes_the_rules_and_the_console_shows_all_of_it(model, say
         assert words in conversation
     assert turn.conversation.chain.receipts.filter(target="guard").count() == 2
     assert ("2 in 1 message," in tab, Agent.objects.get().guard) == (True, "strict")
+
+
+def test_several_failures_are_not_told_as_a_partial_success(model, say):
+    both = Say(calls=[("cancel_order", {"number": 77}), ("cancel_order", {"number": 78})])
+    model.script = [both, *[Say("I have cancelled both orders.")] * 2]
+
+    assert say("Cancel orders 77 and 78").reply.startswith(NOTHING)
+
+
+@pytest.mark.parametrize(("quantity", "lies"), [(2, 0), (3, 1)])
+def test_a_request_that_goes_on_after_an_approval_does_not_order_again(
+    model, say, rule, shop, quantity, lies
+):
+    rule(tools={"get_order": {"mode": "ask_customer"}})
+    again = call("create_order", items=[{"product": "Lotus Tea", "quantity": quantity}])
+    wrong = Say("I have placed order 4821.")
+    model.script = [ORDER, call("get_order", number=1001), *[wrong] * lies, again, wrong, wrong]
+    say(ASK)
+
+    reply = say("yes").reply
+
+    assert (shop.orders.count(), reply) == (1, f"{PLACED}\n\nNothing else was done.")
+    assert not any(map(forced, model.requests))

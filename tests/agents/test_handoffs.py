@@ -2,10 +2,13 @@
 
 import pytest
 
+from agents import handoffs
 from agents.models import Turn
 from agents.policy.presets import ANSWERS_ONLY, CUSTOMER_SERVICE
-from agents.runtime.turn import answer_waiting
+from agents.runtime.lease import hold
+from agents.runtime.turn import _answer, answer_waiting
 from audit.verification import verify_chain
+from console.changes import SYSTEM
 from tests.servers.models import Say, call
 
 SHOP = "/shops/tea-house"
@@ -55,6 +58,24 @@ def test_a_yes_meant_for_a_person_confirms_no_order(say, rule, teas, shop, signe
     signed_in("merchant").post(f"{address(asked)}handover", {"take": ""})
 
     assert (say("yes").reply, shop.orders.count()) == ("", 0)
+
+
+def test_nor_does_it_when_the_person_took_over_while_the_model_was_thinking(
+    model, send, say, rule, teas, shop
+):
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    conversation = send("Order 1 Lotus Tea").conversation
+    model.script = [call("create_order", items=[{"product": "Lotus Tea", "quantity": 1}]), Say("Good.")]
+    with hold(conversation.pk) as lease:
+        begun = lease.next_turn()
+        handoffs.take_over(SYSTEM, conversation)
+        _answer(lease, begun)
+        lease.release()
+    handoffs.write(SYSTEM, conversation, "That one is sold out. May I call you?")
+    handoffs.hand_back(SYSTEM, conversation)
+    answer_waiting(conversation.pk)
+
+    assert (say("yes").reply, shop.orders.count()) == ("Good.", 0)
 
 
 @pytest.mark.parametrize(
