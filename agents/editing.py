@@ -7,7 +7,8 @@ from django.db import transaction
 from agents import policies
 from agents.models import Agent, Container
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
-from console import live
+from agents.runtime import allowance
+from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
@@ -25,6 +26,7 @@ class Profile:
     provider: str = ""
     model_name: str = ""
     model_url: str = ""
+    daily_tokens: int | None = None
 
 
 @transaction.atomic
@@ -62,6 +64,8 @@ def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, ke
         setattr(agent, name, value)
     if agent.model_address != address:
         agent.model_key = b""
+    if "daily_tokens" in after:
+        problems.resolve(agent.shop, allowance.problem_key(agent))
     agent.revision += 1
     _save(agent, key)
     summary = f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}"

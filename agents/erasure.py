@@ -159,7 +159,7 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
 
 def _blank_customer(customer: Principal) -> None:
     numbered = Concat(Value(Principal.ERASED), Cast("pk", CharField()))
-    Turn.objects.filter(conversation__principal=customer).update(external_id=numbered)
+    Turn.objects.filter(conversation__principal=customer).update(external_id=numbered, fragment_ids=[])
     Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
     customer.conversations.update(name=numbered, handed_off_at=None, taken_by="")
     for detail in DETAILS:

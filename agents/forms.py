@@ -56,6 +56,13 @@ class ProfileForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Stored sealed and never shown again. A new address needs its key entered anew.",
     )
+    daily_tokens = forms.IntegerField(
+        label="Daily cap on tokens",
+        required=False,
+        min_value=1,
+        max_value=10**12,
+        help_text="Past it, the agent gives a holding reply until midnight. Leave it empty for no cap.",
+    )
 
     def clean_model_url(self) -> str:
         url: str = self.cleaned_data["model_url"]

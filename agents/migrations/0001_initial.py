@@ -60,6 +60,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("daily_tokens", models.PositiveBigIntegerField(null=True)),
                 ("paused", models.BooleanField(default=False)),
                 ("revision", models.PositiveIntegerField(default=1)),
                 (
@@ -191,11 +192,18 @@ class Migration(migrations.Migration):
                 (
                     "channel",
                     models.CharField(
-                        choices=[("api", "API"), ("console", "Test chat"), ("status", "Status API")],
+                        choices=[
+                            ("api", "API"),
+                            ("console", "Test chat"),
+                            ("status", "Status API"),
+                            ("web", "Web chat"),
+                            ("discord", "Discord"),
+                        ],
                         max_length=20,
                     ),
                 ),
                 ("name", models.CharField(max_length=200)),
+                ("is_group", models.BooleanField(default=False)),
                 ("active_at", models.DateTimeField()),
                 ("handed_off_at", models.DateTimeField(null=True)),
                 ("taken_by", models.CharField(blank=True, max_length=254)),
@@ -284,6 +292,28 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("enabled", models.BooleanField(default=True)),
+                ("settings", models.JSONField(default=dict)),
+                ("secret", models.BinaryField(default=b"")),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="links", to="agents.agent"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="OpenClawFile",
@@ -610,6 +640,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("received_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                (
+                    "fragment_ids",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200), default=list, size=None
+                    ),
+                ),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("outages", models.PositiveIntegerField(default=0)),
@@ -676,6 +713,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agent",
             constraint=models.UniqueConstraint(fields=("shop", "slug"), name="one_agent_per_slug"),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(fields=("agent", "kind"), name="one_link_per_channel"),
         ),
         migrations.AddConstraint(
             model_name="openclawfile",

@@ -2,6 +2,7 @@
 
 from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
+from agents.models.channels import Link
 from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.interventions import Intervention
@@ -18,6 +19,7 @@ __all__ = [
     "Conversation",
     "Grant",
     "Intervention",
+    "Link",
     "OpenClawFile",
     "Order",
     "OrderLine",

@@ -30,6 +30,7 @@ class Agent(models.Model):
     model_url = models.CharField(max_length=500, blank=True)
     model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
     guard = models.CharField(max_length=10, choices=Guard, default=Guard.ENFORCE)
+    daily_tokens = models.PositiveBigIntegerField(null=True)  # A cap, over the shop's day.
     paused = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
 

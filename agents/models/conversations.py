@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models.agents import Agent
@@ -21,6 +22,13 @@ class Channel(models.TextChoices):
     API = "api", "API"
     CONSOLE = "console", "Test chat"
     STATUS = "status", "Status API"
+    WEB = "web", "Web chat"
+    DISCORD = "discord", "Discord"
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether people type into it as they think, and do not wait for each reply."""
+        return self not in (Channel.API, Channel.CONSOLE, Channel.STATUS)
 
 
 class Principal(models.Model):
@@ -47,6 +55,7 @@ class Conversation(models.Model):
     channel = models.CharField(max_length=20, choices=Channel)
     principal = models.ForeignKey(Principal, models.PROTECT, related_name="conversations")
     name = models.CharField(max_length=200)
+    is_group = models.BooleanField(default=False)  # Others read its replies. Each member has their own.
     chain = models.OneToOneField(Chain, models.PROTECT)
     active_at = models.DateTimeField()
     handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
@@ -87,6 +96,8 @@ class Turn(models.Model):
     message = models.ForeignKey(Content, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.MESSAGE)
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    due_at = models.DateTimeField(null=True)  # Until then, further fragments may join its message.
+    fragment_ids = ArrayField(models.CharField(max_length=200), default=list)  # Of those that did.
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
     outages = models.PositiveIntegerField(default=0)  # Attempts that ended because the signer was away.

@@ -101,6 +101,9 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
     ruling = standing(policy, permissions.use_of(tool, turn.conversation))
     if ruling.mode is Mode.DENY:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
+    if permissions.is_too_public(tool, turn.conversation):
+        summary = f"{tool.name} was refused: others read this chat. Ask the user for a direct message."
+        raise _TurnedDown(CallStatus.DENIED, summary)
     if lacking := tool.lacks(agent):
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} is off. {lacking}")
     if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from agents.models import Agent, Channel, Conversation, Principal, Turn
+from agents.runtime import fragments
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -34,15 +35,32 @@ def principal_of(agent: Agent, handle: str, label: str, *, is_staff: bool) -> Pr
 
 @transaction.atomic
 def accept(
-    agent: Agent, channel: Channel, principal: Principal, name: str, external_id: str, text: str
+    agent: Agent,
+    channel: Channel,
+    principal: Principal,
+    name: str,
+    external_id: str,
+    text: str,
+    *,
+    is_group: bool = False,
 ) -> Turn:
-    """A repeated `external_id` returns the turn that it started before."""
-    conversation = locked_conversation(agent, channel, principal, name)
-    if earlier := conversation.turns.filter(external_id=external_id).first():
+    """A repeated `external_id` returns the turn that it started, or joined, before."""
+    conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
+    latest = conversation.turns.order_by("-id")
+    earlier = latest.filter(external_id=external_id).first()
+    if channel.is_chat and not earlier:
+        earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
+    if earlier:
         return earlier
-    if conversation.turns.filter(answered_at=None).count() >= MAX_WAITING:
+    text = unicodedata.normalize("NFC", text)
+    if channel.is_chat and (joined := fragments.join(latest.first(), external_id, text, MAX_TEXT)):
+        return joined
+    if latest.filter(answered_at=None).count() >= MAX_WAITING:
         raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
-    return add_turn(conversation, external_id, unicodedata.normalize("NFC", text))
+    turn = add_turn(conversation, external_id, text)
+    if channel.is_chat:
+        fragments.hold(turn)
+    return turn
 
 
 def add_turn(
@@ -58,9 +76,11 @@ def add_turn(
     return turn
 
 
-def wake(conversation_id: int) -> None:
+def wake(conversation_id: int, after: float | None = None) -> None:
     try:
-        app.send_task("agents.tasks.answer", [conversation_id], retry=False, ignore_result=True)
+        app.send_task(
+            "agents.tasks.answer", [conversation_id], countdown=after, retry=False, ignore_result=True
+        )
     except OperationalError as error:
         log.warning("The broker is away, so the sweep will start this turn: %s", error)
 
@@ -77,11 +97,14 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
     return True
 
 
-def locked_conversation(agent: Agent, channel: Channel, principal: Principal, name: str) -> Conversation:
+def locked_conversation(
+    agent: Agent, channel: Channel, principal: Principal, name: str, *, is_group: bool = False
+) -> Conversation:
     """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
     first_time: dict[str, Any] = {
         "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}"),
         "active_at": timezone.now,
+        "is_group": is_group,
     }
     locking = Conversation.objects.select_for_update(no_key=True)
     return locking.get_or_create(first_time, agent=agent, channel=channel, principal=principal, name=name)[0]

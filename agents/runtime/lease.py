@@ -13,8 +13,10 @@ from uuid import UUID, uuid4
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from agents.models import Conversation, Turn
+from agents.runtime.inbox import wake
 
 # Short, so that a dead worker's turns resume soon. A living worker renews its leases in the background.
 LIFE = timedelta(seconds=12)
@@ -43,13 +45,17 @@ class Lease:
             yield
 
     def next_turn(self) -> Turn | None:
-        """The oldest unanswered turn, with one more attempt counted. Without one, the lease ends."""
+        """The oldest unanswered turn, with one more attempt counted. Unless one is due, the lease ends."""
         with self.fenced():
             waiting = Turn.objects.filter(conversation=self.conversation_id, answered_at=None).order_by("id")
             related = ("message", "conversation__agent__shop", "conversation__principal")
             turn = waiting.select_related(*related).first()
             if turn is None:
                 self.release()
+                return None
+            if turn.due_at and (early := (turn.due_at - timezone.now()).total_seconds()) > 0:
+                self.release()
+                transaction.on_commit(lambda: wake(self.conversation_id, early))
                 return None
             turn.attempts += 1
             turn.save(update_fields=["attempts"])

@@ -14,6 +14,10 @@ class Notice(Enum):
         "This assistant is paused for now. The shop can read your message.",
         "Trợ lý đang tạm dừng. Cửa hàng vẫn đọc được tin nhắn của bạn.",
     )
+    HOLDING = (
+        "Sorry, I cannot answer any more today. The shop can read your message.",
+        "Xin lỗi, hôm nay mình không thể trả lời thêm. Cửa hàng vẫn đọc được tin nhắn của bạn.",
+    )
     UNSURE = (
         "I could not confirm that your request went through. Please ask the shop before you repeat it.",
         "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",

@@ -20,10 +20,16 @@ def use_of(tool: Tool[Any], conversation: Conversation) -> Use:
     return Use(tool.name, tool.for_customers, conversation.principal.is_staff)
 
 
+def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
+    return tool.is_personal and conversation.is_group
+
+
 def offered_tools(conversation: Conversation) -> Iterator[tuple[Tool[Any], bool]]:
     """Each with whether the customer has to confirm its every call."""
     policy = in_force(conversation.agent).policy
     for tool in all_tools().values():
+        if is_too_public(tool, conversation):
+            continue
         decision = standing_decision(policy, use_of(tool, conversation))
         if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)

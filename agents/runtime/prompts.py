@@ -19,6 +19,7 @@ HISTORY_CHARACTERS = 24_000
 # Older turns keep only their words: their results are long, and their prices may be out of date.
 TURNS_WITH_CALLS = 3
 MAX_PICTURES = 8
+IN_A_GROUP = "Others read this chat. For orders and anything else personal, ask for a direct message."
 LEFT_TO_STAFF = "(Left for the shop's staff to answer.)"
 DETACHED = "It is no longer attached. Read it again if you need to see it."
 # They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
@@ -97,6 +98,7 @@ def instructions(conversation: Conversation) -> str:
     return "\n\n".join(
         [
             f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience} on {today}.",
+            *[IN_A_GROUP] * conversation.is_group,
             *(f"# {name}\n{text}" for name, text in files.items() if text),
             rules.platform_rules(),
         ]

@@ -12,7 +12,7 @@ from agents.grounding.cases import Kind
 from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Intervention, Step, Turn
-from agents.runtime import approvals, direct, gate, guard, outbox, prompts, receipts
+from agents.runtime import allowance, approvals, direct, gate, guard, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
 from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
@@ -90,6 +90,8 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             return outbox.report(lease, turn)
         if agent.paused:
             return outbox.apologise(lease, turn, Notice.PAUSED)
+        if allowance.is_spent(agent):
+            return outbox.apologise(lease, turn, Notice.HOLDING)
         if len(steps) == MAX_STEPS:
             raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
         answer = _ask(turn, history, request, steps, deadline)

@@ -38,6 +38,7 @@ class QueryReceipts(Tool[Filters]):
     description = "List the actions that a conversation's signed receipts record, newest first, with totals."
     arguments = Filters
     changes = False
+    is_personal = True
     action = "data.api.read"
     risk = Risk.LOW
 

@@ -27,6 +27,7 @@ class VerifyChain(Tool[Which]):
     description = "Check that a conversation's receipts are unaltered and complete."
     arguments = Which
     changes = False
+    is_personal = True
     action = "data.api.read"
     risk = Risk.LOW
 

@@ -47,6 +47,8 @@ class Tool(ABC, Generic[Arguments]):
     arguments: type[Arguments]
     changes: ClassVar[bool]
     for_customers: ClassVar[bool] = False
+    is_personal: ClassVar[bool] = False
+    """Its results are one person's own, so it is not used where a group would read them."""
     figures: ClassVar[dict[str, type]] = {}
     """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
     action: ClassVar[str]

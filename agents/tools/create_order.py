@@ -30,6 +30,7 @@ class CreateOrder(Tool[OrderRequest]):
     arguments = OrderRequest
     changes = True
     for_customers = True
+    is_personal = True
     figures = proposals.FIGURES
     action = "data.api.write"
     risk = Risk.MEDIUM

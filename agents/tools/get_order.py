@@ -28,6 +28,7 @@ class GetOrder(Tool[Lookup]):
     arguments = Lookup
     changes = False
     for_customers = True
+    is_personal = True
     action = "data.api.read"
     risk = Risk.LOW
 
