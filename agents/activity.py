@@ -14,7 +14,8 @@ from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from agents.models import Agent, Channel, Conversation, Step, Turn
+from agents.channels.links import Standing, standings
+from agents.models import Agent, Channel, Conversation, Link, Step, Turn
 from console.models import Shop
 
 DAYS = 14
@@ -24,7 +25,8 @@ SETTLES_AFTER = timedelta(minutes=10)  # Far longer than a new turn can stay unc
 @dataclass(frozen=True)
 class Activity:
     agent: Agent
-    channels: list[Channel]
+    channels: list[Channel]  # Those that it was reached on, and that need no link.
+    links: list[Standing]
     daily_messages: list[int]
     daily_tokens: list[int]
     last_reply: datetime | None
@@ -64,14 +66,17 @@ def activity_of(shop: Shop) -> list[Activity]:
     later = _tally(turns.filter(received_at__gte=settled), start, shop.zone)
     messages, tokens = earlier.messages + later.messages, earlier.tokens + later.tokens
     days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
+    unlinked = [each for each in Channel if not each.is_chat]
+    links = standings(Link.objects.filter(agent__shop=shop))
     reached = {
         f"on_{each}": Exists(Conversation.objects.filter(agent=OuterRef("pk"), channel=each))
-        for each in Channel
+        for each in unlinked
     }
     return [
         Activity(
             agent,
-            [each for each in Channel if getattr(agent, f"on_{each}")],
+            [each for each in unlinked if getattr(agent, f"on_{each}")],
+            [each for each in links if each.link.agent_id == agent.pk],
             [messages[agent.pk, day] for day in days],
             [tokens[agent.pk, day] for day in days],
             max(filter(None, (each.last_replies.get(agent.pk) for each in (earlier, later))), default=None),

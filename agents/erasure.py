@@ -9,7 +9,9 @@ from django.db.models.functions import Cast, Concat
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.channels import deliveries
 from agents.models import Approval, Call, Conversation, Grant, Principal, Reply, Turn
+from agents.reminders import keeping
 from agents.runtime import approvals, gate, receipts
 from agents.runtime.lease import Lease
 from agents.store import orders
@@ -33,6 +35,7 @@ CONTENTS = (
     "steps__calls__arguments",
     "steps__calls__outcome__response",
     "steps__calls__asks__content",
+    "steps__calls__reminder__content",
 )
 
 
@@ -41,6 +44,7 @@ class Extent:
     conversations: int
     messages: int
     orders: int
+    memories: int
     waiting: int
     staff_turns: int
 
@@ -52,6 +56,7 @@ def extent_of(customer: Principal) -> Extent:
         conversations=customer.conversations.count(),
         messages=own.filter(kind=Turn.Kind.MESSAGE).count(),
         orders=customer.orders.count(),
+        memories=customer.memories.count(),
         waiting=waiting.filter(Q(call__step__turn__in=own) | Q(call__step__turn__in=of_staff)).count(),
         staff_turns=len(of_staff),
     )
@@ -68,14 +73,17 @@ def erase(actor: Actor, customer: Principal) -> Extent:
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
         turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=of_staff)
+        keeping.call_off(turns)
         _wind_up(actor, conversation, turns)
         _forget_questions(customer, turns if is_own else turns.none())
         contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns)
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
+        deliveries.forget(conversation, turns)
         _blank_turns(conversation, turns)
+    customer.memories.all().delete()
     _blank_customer(customer)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
-    topics = ("conversations", "inbox", "orders", "overview", "knowledge")
+    topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories")
     live.publish(customer.shop_id, *topics)
     return extent
 

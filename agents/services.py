@@ -7,9 +7,11 @@ from datetime import timedelta
 from django.db.models import Count, Min
 from django.utils import timezone
 
+from agents.channels.base import Condition
+from agents.channels.links import standings
 from agents.containers import choice
 from agents.containers.base import Unavailable
-from agents.models import Container, Turn
+from agents.models import Container, Delivery, Link, Turn
 from console.database import release_connection
 from console.services import Service
 from console.templatetags.ui import age
@@ -24,6 +26,21 @@ def messages() -> Iterator[Service]:
         facts["Oldest"] = age(oldest)
     is_late = oldest and timezone.now() - oldest > PATIENCE
     yield Service("Messages", *(("warn", "Delayed") if is_late else ("good", "On time")), facts=facts)
+
+
+def channels() -> Iterator[Service]:
+    links = standings(Link.objects.select_related("agent__shop"))
+    counts = Counter(each.state.condition for each in links)
+    facts: dict[str, object] = {each.capitalize(): counts[each] for each in Condition}
+    facts["Replies to send"] = Delivery.objects.filter(state=Delivery.State.WAITING).count()
+    if failed := next((each for each in links if each.state.condition == Condition.FAILED), None):
+        advice = f"{failed.channel.label} of {failed.link.agent.full_name}: {failed.state.detail}"
+        yield Service("Channels", "bad", "Failing", facts, advice)
+    elif counts[Condition.CONNECTING]:
+        yield Service("Channels", "busy", "Connecting", facts)
+    else:
+        state = ("good", "Ready") if counts[Condition.CONNECTED] else ("plain", "None connected")
+        yield Service("Channels", *state, facts=facts)
 
 
 def sandboxes() -> Iterator[Service]:

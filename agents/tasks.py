@@ -3,7 +3,9 @@
 import logging
 
 from agents import approvals
+from agents.channels import deliveries, links
 from agents.containers import watching
+from agents.reminders import schedule
 from agents.runtime import inbox, lease
 from agents.runtime.turn import answer_waiting
 from console.celery import app
@@ -31,6 +33,13 @@ def sweep() -> None:
     for conversation_id in lease.stranded():
         inbox.wake(conversation_id)
     approvals.expire_overdue()
+    links.notice_silence()
+    deliveries.give_up_stranded()
+
+
+@app.task
+def remind() -> None:
+    schedule.tick()
 
 
 @app.task
@@ -40,4 +49,5 @@ def watch_containers() -> None:
 
 
 app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch containers", expires=WATCH_SECONDS)
+app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)

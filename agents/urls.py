@@ -4,6 +4,7 @@ from django.urls import path
 
 from agents.views import (
     agents,
+    channels,
     chat,
     containers,
     conversations,
@@ -11,9 +12,12 @@ from agents.views import (
     files,
     guard,
     inbox,
+    memories,
     openclaw,
     orders,
     overview,
+    reminders,
+    skills,
 )
 from agents.views.policy import editor, layers, publishing
 
@@ -26,7 +30,16 @@ urlpatterns = [
     path("agents/<slug:agent>/pause", agents.pause, name="pause"),
     path("agents/<slug:agent>/chat", chat.send, name="chat"),
     path("agents/<slug:agent>/confirm/<int:confirmation>", chat.confirm, name="confirm"),
+    path("agents/<slug:agent>/channels/", channels.channel_list, name="channels"),
+    path("agents/<slug:agent>/channels/<slug:kind>/", channels.channel_settings, name="channel"),
+    path("agents/<slug:agent>/channels/<slug:kind>/act", channels.channel_act, name="channel-act"),
     path("agents/<slug:agent>/guard/", guard.guard, name="guard"),
+    path("agents/<slug:agent>/memory/", memories.people, name="memories"),
+    path("agents/<slug:agent>/memory/<int:person>/", memories.person, name="memories-of"),
+    path("agents/<slug:agent>/skills/", skills.skills, name="skills"),
+    path("agents/<slug:agent>/skills/<slug:skill>/", skills.skill, name="skill"),
+    path("agents/<slug:agent>/skills/<slug:skill>/switch", skills.switch, name="skill-switch"),
+    path("agents/<slug:agent>/skills/<slug:skill>/remove", skills.remove, name="skill-remove"),
     path("agents/<slug:agent>/container/", containers.container, name="container"),
     path("agents/<slug:agent>/container/power", containers.power, name="container-power"),
     path("agents/<slug:agent>/container/network", containers.network, name="container-network"),
@@ -49,6 +62,9 @@ urlpatterns = [
     path("conversations/<int:conversation>/erase", erasure.erase, name="erase"),
     path("conversations/<int:conversation>/handover", conversations.handover, name="handover"),
     path("conversations/<int:conversation>/write", conversations.write, name="staff-reply"),
+    path("reminders/", reminders.reminder_list, name="reminders"),
+    path("reminders/<int:reminder>/cancel", reminders.cancel, name="reminder-cancel"),
+    path("conversations/<int:conversation>/unsent", channels.unsent, name="unsent"),
     path("orders/", orders.order_list, name="orders"),
     path("orders/export", orders.export, name="orders-export"),
     path("orders/settings", orders.order_settings, name="order-settings"),

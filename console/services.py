@@ -17,6 +17,7 @@ SOURCES = [
     "console.services.database",
     "console.services.broker",
     "agents.services.messages",
+    "agents.services.channels",
     "agents.services.sandboxes",
 ]
 ABOUT_THE_DATABASE = """

@@ -1,18 +1,25 @@
 """Every URL with every role. A new URL is walked as soon as it exists."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
 
 from agents import approvals, policies
 from agents.api.keys import KeyAuth
 from agents.api.urls import api
+from agents.containers.base import File
 from agents.editing import Profile, create_agent
 from agents.models import Channel
 from agents.policy.rules import Mode, Rules, ToolRule
+from agents.reminders.keeping import add as add_reminder
+from agents.reminders.requests import Schedule
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
+from agents.skills import installing, packages
 from audit import ledger
 from audit.imports import keeping
 from audit.protocol.keys import public_pem
@@ -35,6 +42,7 @@ RULES = {
     "logout/": ANYONE,
     "password/": ANYONE,
     "join/": ANYONE,
+    "chat/": ANYONE,
     "system/": {"admin"},
     "shops/<slug:shop>/": ROLES,
     "shops/<slug:shop>/settings/": OPERATORS,
@@ -48,12 +56,14 @@ RULES = {
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},
     "shops/<slug:shop>/agents/<slug:agent>/files/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/channels/": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/skills/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/guard/": OPERATORS,
     "shops/<slug:shop>/inbox/always/": OPERATORS,
     "shops/<slug:shop>/conversations/<int:conversation>/erase": OPERATORS,
     **{
         f"shops/<slug:shop>/{section}/": {*OPERATORS, "merchant"}
-        for section in ("overview", "agents", "conversations", "orders", "knowledge", "inbox")
+        for section in ("overview", "agents", "conversations", "orders", "reminders", "knowledge", "inbox")
     },
 }
 
@@ -81,6 +91,8 @@ def furnish(shop, agent_name, orders):
         for approval in conversation.approvals.filter(approver=Mode.ASK_STAFF, state="waiting"):
             approvals.decide(SYSTEM, approval, agree=True, always=True)
             answer_waiting(conversation.pk)
+    tomorrow = Schedule(timezone.now() + timedelta(days=1), shop.zone)
+    reminder = add_reminder(conversation, conversation.approvals.first().call.uid, "Tea", tomorrow)
     user = members.create_user(f"member@{shop.slug}.test", PASSWORD)
     members.set_role(SYSTEM, shop, user, Role.MERCHANT)
     link = members.invite(SYSTEM, shop, "invited@example.test", Role.MERCHANT)
@@ -88,16 +100,22 @@ def furnish(shop, agent_name, orders):
     note_unanswered(shop, "Do you sell coffee?")
     key = public_pem(ledger.public_keys()[0]).encode()
     imported = keeping.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
+    skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")
     return {
+        "skill": installing.install(SYSTEM, shop, agent, skill).name,
         "imported": imported.pk,
         "shop": shop.slug,
         "agent": agent.slug,
         "conversation": conversation.pk,
+        "person": customer.pk,
+        "link": agent.links.create(kind=Channel.WEB).uid,
+        "asked": conversation.approvals.first().uid,
         "order": shop.orders.latest("number").number,
         "chain": conversation.chain.name,
         "sequence": conversation.chain.receipts.latest("sequence").sequence,
         "confirmation": conversation.approvals.filter(approver=Mode.ASK_CUSTOMER).last().pk,
         "approval": conversation.approvals.get(approver=Mode.ASK_STAFF).pk,
+        "reminder": reminder.pk,
         "grant": agent.grants.get().pk,
         "member": user.memberships.get().pk,
         "invitation": shop.invitations.get().pk,
@@ -107,6 +125,7 @@ def furnish(shop, agent_name, orders):
         "record": version.source.records.get().pk,
         "question": shop.questions.get().pk,
         "user": user.pk,
+        "kind": "discord",
         "uidb64": "x",
         "token": link.split("/")[-2],
     }
@@ -135,7 +154,9 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
         url = reverse(pattern.name, kwargs={part: ours[part] for part in parts})
         for who, client in clients.items():
             got = set(answers(client, url))
-            if who in allowed and "confirmation" in parts:  # It is the customer's, whatever one's role.
+            if who in allowed and {"confirmation", "asked"} & {
+                *parts
+            }:  # It is the customer's, whatever one's role.
                 right = got == {404, 405}
             elif who in allowed:
                 right = bool(got & {200, 204, 302, 422, 503}) and "sign in" not in got
@@ -143,7 +164,7 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
                 refusals = {"stranger": "sign in", "outsider": 404 if "shop" in parts else 403}
                 right = got == {refusals.get(who, 403)}
             faults += [] if right else [f"{who} at {url}: {got}"]
-        for foreign in parts[1:] if "shop" in parts else ():
+        for foreign in {*parts[1:]} - {"kind"} if "shop" in parts else ():
             url = reverse(
                 pattern.name, kwargs={part: (theirs if part == foreign else ours)[part] for part in parts}
             )

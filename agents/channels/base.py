@@ -43,6 +43,11 @@ class ChatChannel:
     def label(self) -> str:
         return str(self.kind.label)
 
+    @property
+    def address(self) -> str:
+        """Where its secret is sent. The secret opens for no other."""
+        return self.kind
+
     def test(self, link: Link) -> str:
         """Says what works, or raises a `Refusal` that says what to do. It sends nobody a message."""
         raise NotImplementedError

@@ -3,6 +3,8 @@ import uuid
 import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
+import pgvector.django.halfvec
 from django.db import migrations, models
 
 
@@ -144,6 +146,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("enforced", models.JSONField(default=dict)),
+                ("shelved", models.CharField(blank=True, max_length=64)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("used_at", models.DateTimeField(null=True)),
                 ("restarts", models.PositiveIntegerField(default=0)),
@@ -307,6 +310,15 @@ class Migration(migrations.Migration):
                 ("enabled", models.BooleanField(default=True)),
                 ("settings", models.JSONField(default=dict)),
                 ("secret", models.BinaryField(default=b"")),
+                ("error", models.TextField(blank=True)),
+                ("error_at", models.DateTimeField(null=True)),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("condition", models.CharField(default="connecting", max_length=12)),
+                ("condition_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("account_id", models.CharField(blank=True, max_length=100)),
+                ("account_name", models.CharField(blank=True, max_length=100)),
+                ("lease", models.UUIDField(null=True)),
+                ("lease_until", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -484,6 +496,50 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Memory",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("saved_at", models.DateTimeField(auto_now_add=True)),
+                ("saved_by", models.UUIDField(unique=True)),
+                ("embedding", pgvector.django.halfvec.HalfVectorField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memories",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "embedded_with",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="knowledge.embeddingmodel",
+                    ),
+                ),
+                (
+                    "principal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memories",
+                        to="agents.principal",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "memories",
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Grant",
             fields=[
                 (
@@ -519,6 +575,82 @@ class Migration(migrations.Migration):
                 related_name="conversations",
                 to="agents.principal",
             ),
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("manifest", models.JSONField()),
+                ("digest", models.CharField(max_length=64)),
+                ("source", models.TextField()),
+                ("commit", models.CharField(blank=True, max_length=40)),
+                ("starts_on", models.BooleanField()),
+                ("installed_at", models.DateTimeField(auto_now=True)),
+                ("installed_by", models.CharField(max_length=254)),
+                ("call_id", models.UUIDField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skills",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "shop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="skills", to="console.shop"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SkillFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.CharField(max_length=200)),
+                ("data", models.BinaryField()),
+                ("is_executable", models.BooleanField()),
+                (
+                    "skill",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="files", to="agents.skill"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SkillSwitch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=64)),
+                ("is_on", models.BooleanField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="skill_switches",
+                        to="agents.agent",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Step",
@@ -634,6 +766,7 @@ class Migration(migrations.Migration):
                             ("decision", "Decision"),
                             ("call", "Call"),
                             ("staff", "Staff"),
+                            ("reminder", "Reminder"),
                         ],
                         default="message",
                         max_length=10,
@@ -700,6 +833,101 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Reminder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("cron", models.CharField(blank=True, max_length=100)),
+                ("time_zone", models.CharField(max_length=64)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("active", "Active"),
+                            ("delivering", "Delivering"),
+                            ("done", "Done"),
+                            ("cancelled", "Cancelled"),
+                            ("failed", "Failed"),
+                        ],
+                        default="active",
+                        max_length=10,
+                    ),
+                ),
+                ("due_at", models.DateTimeField()),
+                ("try_at", models.DateTimeField()),
+                ("retries", models.PositiveSmallIntegerField(default=0)),
+                ("delivered_at", models.DateTimeField(null=True)),
+                ("missed", models.PositiveIntegerField(default=0)),
+                ("last_missed_at", models.DateTimeField(null=True)),
+                ("trouble", models.TextField(blank=True)),
+                ("cancelled_by", models.UUIDField(null=True)),
+                (
+                    "call",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reminder", to="agents.call"
+                    ),
+                ),
+                (
+                    "content",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="audit.content"
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reminders",
+                        to="agents.conversation",
+                    ),
+                ),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.turn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("sent", "Sent"), ("failed", "Failed")],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("parts_sent", models.PositiveIntegerField(default=0)),
+                ("in_doubt_since", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="delivery", to="agents.turn"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="approval",
             name="heard_in",
@@ -754,6 +982,16 @@ class Migration(migrations.Migration):
                 fields=("agent", "channel", "principal", "name"), name="one_conversation"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.UniqueConstraint(
+                fields=("shop", "agent", "name"), name="one_skill_per_name", nulls_distinct=False
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="skillswitch",
+            constraint=models.UniqueConstraint(fields=("agent", "name"), name="one_switch_per_skill"),
+        ),
         migrations.AddIndex(
             model_name="call",
             index=models.Index(fields=["tool", "admitted_at"], name="agents_call_tool_30f012_idx"),
@@ -777,6 +1015,24 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="step",
             constraint=models.UniqueConstraint(fields=("turn", "number"), name="one_step_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="reminder",
+            index=models.Index(
+                condition=models.Q(("status", "active")), fields=["try_at"], name="due_reminders"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="reminder",
+            index=models.Index(
+                condition=models.Q(("status", "delivering")), fields=["id"], name="delivering_reminders"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("state", "sent"), _negated=True), fields=["state"], name="unsent_replies"
+            ),
         ),
         migrations.AddIndex(
             model_name="approval",

@@ -2,13 +2,16 @@
 
 from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
-from agents.models.channels import Link
+from agents.models.channels import Delivery, Link
 from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.interventions import Intervention
+from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
 from agents.models.orders import Order, OrderLine, Store
 from agents.models.policies import PolicyVersion
+from agents.models.reminders import Reminder
+from agents.models.skills import Skill, SkillFile, SkillSwitch
 
 __all__ = [
     "Agent",
@@ -17,15 +20,21 @@ __all__ = [
     "Channel",
     "Container",
     "Conversation",
+    "Delivery",
     "Grant",
     "Intervention",
     "Link",
+    "Memory",
     "OpenClawFile",
     "Order",
     "OrderLine",
     "PolicyVersion",
     "Principal",
+    "Reminder",
     "Reply",
+    "Skill",
+    "SkillFile",
+    "SkillSwitch",
     "Step",
     "Store",
     "Turn",

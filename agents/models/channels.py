@@ -1,10 +1,12 @@
-"""An agent's connections to the chat channels on which people reach it."""
+"""An agent's connections to the chat channels on which people reach it, and the replies sent over them."""
 
 from uuid import uuid4
 
 from django.db import models
+from django.utils import timezone
 
 from agents.models.agents import Agent
+from agents.models.conversations import Turn
 
 
 class Link(models.Model):
@@ -14,6 +16,37 @@ class Link(models.Model):
     enabled = models.BooleanField(default=True)
     settings = models.JSONField(default=dict)  # Validated by its channel.
     secret = models.BinaryField(default=b"")  # Sealed.
+    error = models.TextField(blank=True)  # The last one, which may be over.
+    error_at = models.DateTimeField(null=True)
+    # The rest is for a channel whose connection `keepword channels` holds open.
+    revision = models.PositiveIntegerField(default=1)  # A new one makes it connect again.
+    condition = models.CharField(max_length=12, default="connecting")
+    condition_at = models.DateTimeField(default=timezone.now)
+    account_id = models.CharField(max_length=100, blank=True)  # Who the agent is over there.
+    account_name = models.CharField(max_length=100, blank=True)
+    lease = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "kind"], name="one_link_per_channel")]
+
+
+class Delivery(models.Model):
+    """A reply's way to a channel that has to be sent it. It holds none of the words."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        FAILED = "failed"  # For good, unless a person has it tried again.
+
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="delivery")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    parts_sent = models.PositiveIntegerField(default=0)
+    in_doubt_since = models.DateTimeField(null=True)  # Since when the next part may have arrived.
+    failures = models.PositiveIntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], condition=~models.Q(state="sent"), name="unsent_replies")]

@@ -12,6 +12,8 @@ from django.db.models import Count, Max, Min, Q
 from pydantic import JsonValue
 
 from agents import policies
+from agents.channels.base import Condition
+from agents.channels.links import standings
 from agents.containers import choice
 from agents.containers.programs import ANSWERED
 from agents.containers.requests import Outcome
@@ -21,6 +23,7 @@ from agents.models import Agent, Channel, Turn
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
 from agents.policy.openclaw.writing import tools_block
+from agents.skills import readiness, report
 from agents.tools import all_tools
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
@@ -29,12 +32,13 @@ from console.changes import Actor
 from console.health import read_health
 
 # All there is is always shown.
-IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose", "-v", "--eligible"}
+IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose", "-v"}
 UNANSWERED = Outcome(
     exit_code=127,
     stdout="",
     stderr="Keepword answers only `openclaw status`, `config get tools` and `skills list`.\n",
 )
+CHANNEL_COLUMNS = ("Channel", "State", "Last message", "Detail")
 REPLAY = ("/bin/sh", "-c", 'printf %s "$1"; printf %s "$2" >&2; exit "$3"', "openclaw")
 
 
@@ -42,6 +46,9 @@ REPLAY = ("/bin/sh", "-c", 'printf %s "$1"; printf %s "$2" >&2; exit "$3"', "ope
 class Report:
     data: JsonValue
     text: str
+
+    def printed(self, *, as_json: bool) -> str:
+        return _json(self.data) if as_json else self.text
 
 
 def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> Outcome | None:
@@ -70,10 +77,9 @@ def _reported(agent: Agent, argv: Sequence[str]) -> Outcome | None:
     if reporter is None:
         return None
     try:
-        report = reporter(agent)
+        printed = reporter(agent).printed(as_json="--json" in argv)
     except LookupError as missing:
         return Outcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
-    printed = _json(report.data) if "--json" in argv else report.text
     return Outcome(exit_code=0, stdout=f"{printed}\n", stderr="")
 
 
@@ -84,7 +90,9 @@ def _reporter(words: list[str]) -> Callable[[Agent], Report] | None:
         case ["config", "get", path] if path.partition(".")[0] == "tools":
             return lambda agent: _config(agent, path)
         case ["skills"] | ["skills", "list"]:
-            return _skills
+            return skills
+        case ["skills", "list", "--eligible"]:
+            return lambda agent: skills(agent, only_ready=True)
     return None
 
 
@@ -111,15 +119,12 @@ def _status(agent: Agent) -> Report:
     }
     heard = dict(turns.values_list("conversation__channel").annotate(Max("received_at")))
     state = "paused" if agent.paused else "connected" if health.ready else "waiting for a worker"
-    channels: list[dict[str, JsonValue]] = [
-        {"name": str(each.label), "state": state, "lastMessage": _time(heard.get(each))}
-        for each in (Channel.API, Channel.CONSOLE)
-    ]
+    channels = _channels(agent, state, heard)
     titles = [problem.title for problem in problems.concerning(agent.shop)]
     rows = [(_spelled_out(name), value) for name, value in overview.items()]
     sections = [
         _table("Overview", ("Item", "Value"), [*rows, ("Container", _in_words(container))]),
-        _table("Channels", ("Channel", "State", "Last message"), [[*each.values()] for each in channels]),
+        _table("Channels", CHANNEL_COLUMNS, [[*each.values()] for each in channels]),
         "\n".join(["Problems", *(titles or ["None"])]),
     ]
     details: dict[str, JsonValue] = {
@@ -128,6 +133,23 @@ def _status(agent: Agent) -> Report:
         "problems": [*titles],
     }
     return Report(overview | details, "\n\n".join(sections))
+
+
+def _channels(agent: Agent, working: str, heard: dict[str, datetime]) -> list[dict[str, JsonValue]]:
+    """`working` is the state of a channel that has no trouble of its own."""
+    rows = [(Channel.API, working, ""), (Channel.CONSOLE, working, "")]
+    for each in standings(agent.links.all()):
+        state = working if each.state.condition == Condition.CONNECTED else each.state.condition.value
+        rows.append((each.channel.kind, state, each.state.detail))
+    return [
+        {
+            "name": str(kind.label),
+            "state": state,
+            "lastMessage": _time(heard.get(kind)),
+            "detail": detail or None,
+        }
+        for kind, state, detail in rows
+    ]
 
 
 def _config(agent: Agent, path: str) -> Report:
@@ -139,9 +161,13 @@ def _config(agent: Agent, path: str) -> Report:
     return Report(value, value if isinstance(value, str) else _json(value))
 
 
-def _skills(agent: Agent) -> Report:
-    """Keepword cannot load skills yet, so an agent has none."""
-    return Report({"skills": []}, "Skills (0/0 ready)\nThis version of Keepword does not load skills.")
+def skills(agent: Agent, *, only_ready: bool = False) -> Report:
+    shown = [
+        each for each in readiness.statuses(agent) if each.state is readiness.State.READY or not only_ready
+    ]
+    table = _table(report.title(shown), report.COLUMNS, [*map(report.row, shown)])
+    reasons = "\n".join(f"{each.entry.name}: {each.reason}" for each in shown if each.reason)
+    return Report({"skills": [*map(report.data, shown)]}, f"{table}\n\n{reasons}".rstrip())
 
 
 def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:

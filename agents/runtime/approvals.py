@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from agents.channels import deliveries
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
@@ -56,20 +57,26 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
     )
 
 
+def answered_here(conversation: Conversation) -> list[Approval.Approver]:
+    """Whose word its own person can give. In a chat, those whom an operator has listed speak for staff."""
+    is_listed = conversation.principal.is_staff and Channel(conversation.channel).is_chat
+    return [Approver.CUSTOMER, Approver.STAFF] if is_listed else [Approver.CUSTOMER]
+
+
 def read_answer(turn: Turn) -> None:
     """Only the customer's own next message confirms.
 
     While a question waits, every reply ends with it. A message that crossed with the last reply cannot
-    be its answer, so it may only refuse.
+    be its answer, so it may only refuse. A reminder only repeats the question, so it counts for nothing.
     """
     conversation = turn.conversation
     earlier = conversation.approvals.filter(state=State.WAITING).exclude(call__step__turn=turn)
     waiting = list(earlier.select_related("call__step", "content"))
     if not waiting:
         return
-    last = conversation.turns.filter(pk__lt=turn.pk).latest("pk")
-    answers = last.answered_at is not None and last.answered_at < turn.received_at
-    questions = [each for each in waiting if each.approver == Approver.CUSTOMER]
+    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind=Turn.Kind.REMINDER).latest("pk")
+    answers = deliveries.was_seen_by(last, turn.received_at)
+    questions = [each for each in waiting if each.approver in answered_here(conversation)]
     # Just after staff were asked, a plain no takes the request back.
     for approval in questions or [each for each in waiting if each.call.step.turn_id == last.pk]:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
@@ -84,7 +91,9 @@ def read_answer(turn: Turn) -> None:
 
 def drop_questions(conversation: Conversation) -> None:
     """Once a person has taken over, the customer's yes may be meant for them."""
-    for question in conversation.approvals.filter(state=State.WAITING, approver=Approver.CUSTOMER):
+    for question in conversation.approvals.filter(
+        state=State.WAITING, approver__in=answered_here(conversation)
+    ):
         record(question, State.PASSED_OVER, conversation.principal.actor)
 
 
@@ -137,7 +146,8 @@ def _agreed(call: Call, fingerprint: str) -> set[str]:
 def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Approval:
     conversation, approver = call.step.turn.conversation, Approver(ruling.mode)
     shop_id = conversation.agent.shop_id
-    if approver == Approver.CUSTOMER:  # An amended order replaces the one before, so one yes is one order.
+    # An amended order replaces the one before, so one yes is one order.
+    if approver in answered_here(conversation):
         earlier = conversation.approvals.filter(state=State.WAITING, approver=approver)
         for replaced in earlier.exclude(call__step__turn=call.step.turn):
             record(replaced, State.PASSED_OVER, conversation.principal.actor)

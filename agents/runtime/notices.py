@@ -18,6 +18,14 @@ class Notice(Enum):
         "Sorry, I cannot answer any more today. The shop can read your message.",
         "Xin lỗi, hôm nay mình không thể trả lời thêm. Cửa hàng vẫn đọc được tin nhắn của bạn.",
     )
+    ONLY_TEXT = (
+        "I can only read text here, not pictures or files. Please type your question.",
+        "Ở đây mình chỉ đọc được chữ, chưa xem được ảnh hay tệp. Bạn nhắn câu hỏi giúp mình nhé.",
+    )
+    TOO_LONG = (
+        "That message is too long for me. Please send a shorter one.",
+        "Tin nhắn này dài quá. Bạn gửi tin ngắn hơn giúp mình nhé.",
+    )
     UNSURE = (
         "I could not confirm that your request went through. Please ask the shop before you repeat it.",
         "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",
@@ -78,6 +86,12 @@ class Notice(Enum):
         "Sorry, this is no longer possible, so it was not done. Ask again and I will check why.\n{}",
         "Xin lỗi, việc này không còn thực hiện được. Bạn nhắn lại để mình kiểm tra nhé.\n{}",
     )
+    REMINDER_SET = ("Your reminder is set for {}.", "Đã đặt lời nhắc vào {}.")
+    RECURRING_SET = ("Your reminder is set, first for {}.", "Đã đặt lời nhắc lặp lại, lần đầu vào {}.")
+    REMINDER_CANCELLED = ("Your reminder “{}” is cancelled.", "Đã hủy lời nhắc “{}”.")
+    REMINDER = ("Reminder: {}", "Nhắc bạn: {}")
+    REMINDER_LATE = ("Sorry, this is late. It was due on {}.", "Xin lỗi vì nhắc trễ. Giờ hẹn là {}.")
+    REMINDER_MISSED = ("Earlier times missed: {}.", "Số lần bị lỡ trước đó: {}.")
 
     def say(self, language: Language, about: object = "") -> str:
         english, vietnamese = self.value

@@ -1,17 +1,19 @@
 """Ends a turn: its reply, the reply's receipt and the end of its wait are one transaction."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.channels import deliveries
+from agents.channels.splitting import as_code
 from agents.grounding.cases import Kind
 from agents.language import Language, language_of
 from agents.llm.choice import ROUTER
-from agents.models import Approval, Call, Reply, Step, Turn
+from agents.models import Approval, Call, Channel, Reply, Step, Turn
 from agents.results import CallStatus, Result
 from agents.runtime import approvals, guard, receipts
 from agents.runtime.lease import Lease
@@ -78,6 +80,11 @@ def leave_to_staff(lease: Lease, turn: Turn) -> None:
             _end(turn, None)
 
 
+def remind(turn: Turn, words: Callable[[Language], str]) -> None:
+    """The caller is fenced. As in any reply, a question that waits is put again, so "ok" has one meaning."""
+    _commit(turn, [words(_language(turn))])
+
+
 def report(lease: Lease, turn: Turn) -> None:
     """Replies with the facts alone: what was done, what was not, and what waits for whom."""
     with lease.fenced():
@@ -107,7 +114,7 @@ def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
 
 
 def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
-    Reply.objects.create(turn=turn, receipt=receipt, trouble=trouble)
+    deliveries.queue(Reply.objects.create(turn=turn, receipt=receipt, trouble=trouble))
     turn.answered_at = timezone.now()
     turn.save(update_fields=["answered_at"])
     conversation = turn.conversation
@@ -139,14 +146,17 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
         if notice := _came_to_nothing(approval):
             yield notice.say(language, approval.proposal.wordings[language])
     awaited = [call.result.approval for call in calls if call.result and call.result.approval]
-    if of_staff := turn.conversation.approvals.filter(pk__in=awaited, approver=Approval.Approver.STAFF):
+    elsewhere = turn.conversation.approvals.exclude(approver__in=approvals.answered_here(turn.conversation))
+    if of_staff := elsewhere.filter(pk__in=awaited):
         yield Notice.ASKED_STAFF.say(language, _listed(of_staff, language))
 
 
 def _question(turn: Turn) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
     open_here = Q(state=Approval.State.WAITING) | Q(call__step__turn=turn)
-    asked = turn.conversation.approvals.filter(open_here, approver=Approval.Approver.CUSTOMER)
+    asked = turn.conversation.approvals.filter(
+        open_here, approver__in=approvals.answered_here(turn.conversation)
+    )
     if not asked:
         return ""
     language = _language(turn)
@@ -154,7 +164,15 @@ def _question(turn: Turn) -> str:
 
 
 def _listed(asked: Iterable[Approval], language: Language) -> str:
-    return "\n".join(str(each.proposal.wordings[language]) for each in asked)
+    return "\n".join(_worded(each, language) for each in asked)
+
+
+def _worded(approval: Approval, language: Language) -> str:
+    """Discord would read a command's `*` and `||` as formatting, and hide them from whoever confirms it."""
+    wording = approval.proposal.wordings[language]
+    if approval.proposal.command and approval.conversation.channel == Channel.DISCORD:
+        return f"{wording.title}:\n{as_code(wording.detail)}"
+    return str(wording)
 
 
 def _came_to_nothing(approval: Approval) -> Notice | None:

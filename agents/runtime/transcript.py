@@ -16,4 +16,4 @@ def with_calls(steps: QuerySet[Step]) -> QuerySet[Step]:
 
 def in_full(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     steps = Prefetch("steps", with_calls(Step.objects.all()))
-    return turns.select_related("message", "reply__receipt__parameters").prefetch_related(steps)
+    return turns.select_related("message", "reply__receipt__parameters", "delivery").prefetch_related(steps)

@@ -69,6 +69,7 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     supervisor.start(_command("web", "web", "--port", str(port)))
     supervisor.start(_command("scheduler", "scheduler"))
     supervisor.wait_until(lambda: _is_healthy(port), "Keepword")
+    supervisor.start(_command("channels", "channels"))  # Last, since nothing waits for it.
     return f"{printed.rstrip()}\n\n" if printed.strip() else ""
 
 

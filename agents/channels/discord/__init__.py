@@ -1,0 +1,119 @@
+"""Discord: its settings and its test. The library is loaded only by a process that connects."""
+
+import re
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+import httpx2
+from django import forms
+from django.conf import settings
+
+from agents.channels import links
+from agents.channels.base import ListField, Secret
+from agents.channels.held import HeldChannel, Line, Report
+from agents.models import Channel, Link
+from console import outbound
+from console.database import release_connection
+from console.errors import Refusal
+
+MAX_IDS = 500
+CONTENT_INTENT = 1 << 18 | 1 << 19  # An application's flags, for a verified bot and for a smaller one.
+PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38  # View, send, read history, send in threads.
+BAD_TOKEN = (
+    "Discord refused the bot token. In Discord’s Developer Portal, open the application’s Bot page, "
+    "choose Reset Token, and enter the new one under Edit."
+)
+NO_INTENT = (
+    "The bot may not read messages. In Discord’s Developer Portal, open the application’s Bot page and "
+    "switch on Message Content Intent. Then choose Test."
+)
+UNREACHED = "Discord could not be reached. Check this server’s network."
+
+
+def api_url() -> str:
+    return f"{settings.DISCORD_URL or 'https://discord.com'}/api/v10"
+
+
+def _id(typed: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]{16,19}", typed):
+        raise forms.ValidationError(
+            f"“{typed[:40]}” is not an id, which has 17 to 20 digits. With Developer Mode on in Discord’s "
+            "settings, right-click a person or a server and choose Copy ID."
+        )
+    return typed
+
+
+class DiscordForm(forms.Form):
+    staff = ListField(
+        _id,
+        most=MAX_IDS,
+        label="Staff",
+        help_text="User ids, one on each line. They get every tool that the policy allows, and can confirm "
+        "their own risky commands. Everyone else is a customer.",
+    )
+    users = ListField(
+        _id, most=MAX_IDS, label="Allowed users", help_text="User ids, besides staff. Empty allows everyone."
+    )
+    servers = ListField(
+        _id,
+        most=MAX_IDS,
+        label="Allowed servers",
+        help_text="Server ids. Empty allows every server that the bot is in.",
+    )
+    direct = forms.BooleanField(label="Answer direct messages", required=False, initial=True)
+    unmentioned = forms.BooleanField(
+        label="Answer in servers without being mentioned",
+        required=False,
+        help_text="Otherwise it answers mentions and replies, and goes on in a thread once asked there.",
+    )
+
+
+class Discord(HeldChannel):
+    kind = Channel.DISCORD
+    icon = "messages-square"
+    about = "A bot of your own answers direct messages, mentions and threads."
+    form = DiscordForm
+    secret = Secret(
+        "Bot token",
+        "From the Bot page of your application in Discord’s Developer Portal. "
+        "Switch on Message Content Intent there too.",
+    )
+    extras = "agents/channels/discord.html"
+    longest = 2000
+
+    @property
+    def address(self) -> str:
+        return api_url()
+
+    def test(self, link: Link) -> str:
+        token = links.secret_of(link)
+        release_connection()
+        bot, application = _read("users/@me", token), _read("oauth2/applications/@me", token)
+        if not application.get("flags", 0) & CONTENT_INTENT:
+            raise Refusal(NO_INTENT)
+        return f"Discord accepts the token of {bot.get('username')}, which may read messages."
+
+    def extras_context(self, link: Link) -> dict[str, object]:
+        query = f"client_id={link.account_id}&scope=bot&permissions={PERMISSIONS}"
+        return {"invitation": link.account_id and f"https://discord.com/oauth2/authorize?{query}"}
+
+    def open(self, link: Link, secret: str, report: Report) -> AbstractAsyncContextManager[Line]:
+        from agents.channels.discord.line import open_line
+
+        return open_line(link, secret, report)
+
+
+def _read(path: str, token: str) -> dict[str, Any]:
+    headers = {"Authorization": f"Bot {token}", "User-Agent": f"DiscordBot ({settings.PUBLIC_URL}, 1)"}
+    try:
+        response = outbound.client(trusted=True).get(f"{api_url()}/{path}", headers=headers, timeout=10)
+        if response.status_code == 401:
+            raise Refusal(BAD_TOKEN)
+        if not response.is_success:
+            raise Refusal(f"Discord answered with status {response.status_code}. Try again in a minute.")
+        return dict(response.json())
+    except (httpx2.HTTPError, ValueError, TypeError):
+        raise Refusal(UNREACHED) from None
+
+
+CHANNEL = Discord()

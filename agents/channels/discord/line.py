@@ -1,0 +1,165 @@
+"""One bot's connection, through discord.py. Its HTTP client reads no proxy or password from the machine."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
+
+import aiohttp
+import discord
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+from yarl import URL
+
+from agents.channels.discord import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
+from agents.channels.discord.hearing import Heard, hear
+from agents.channels.held import Account, Line, Part, Report, SendError, in_thread
+from agents.models import Link
+from console.errors import Refusal
+
+INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+WRITTEN = (discord.MessageType.default, discord.MessageType.reply)
+TROUBLES = (discord.HTTPException, aiohttp.ClientError, OSError)
+NONCE_LIFE = timedelta(minutes=1)  # Discord promises "a few minutes".
+MAX_LOOKED_BACK = 300
+DATABASE_PAUSE_SECONDS = 2
+AUTHENTICATION_FAILED = 4004
+REFUSALS = {
+    10003: "The Discord channel or thread no longer exists.",
+    50001: "The bot can no longer see that Discord channel. Let it in again.",
+    50007: "This person does not accept the bot’s direct messages. They may have blocked it.",
+    50013: "The bot may not write there. Give it Send Messages and Read Message History in Discord.",
+}
+
+discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+@asynccontextmanager
+async def open_line(link: Link, token: str, report: Report) -> AsyncIterator[Line]:
+    discord.http.Route.BASE = api_url()
+    if settings.DISCORD_URL:
+        gateway = f"ws{settings.DISCORD_URL.removeprefix('http')}/gateway"
+        discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
+    try:
+        async with Bot(link.pk, report) as bot:
+            await bot.login(token)
+            yield bot
+    except discord.LoginFailure:
+        raise Refusal(BAD_TOKEN) from None
+    except discord.PrivilegedIntentsRequired:
+        raise Refusal(NO_INTENT) from None
+    except discord.ConnectionClosed as closed:
+        if closed.code == AUTHENTICATION_FAILED:
+            raise Refusal(BAD_TOKEN) from None
+        raise Refusal(f"Discord closed the connection with code {closed.code}. Choose Test.") from None
+    except TROUBLES:
+        raise ConnectionError(f"{UNREACHED} Keepword keeps trying.") from None
+
+
+class Bot(discord.Client):
+    def __init__(self, link_id: int, report: Report) -> None:
+        super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
+        self._link_id, self._report = link_id, report
+        self._in_order = asyncio.Lock()  # The library runs each event as a task of its own.
+
+    async def listen(self) -> None:
+        try:
+            await self.connect()
+        except AttributeError:  # The library tries to resume even a first connection that never opened.
+            if self.ws is not None:
+                raise
+            raise ConnectionError from None
+
+    async def on_connect(self) -> None:
+        assert self.user
+        await self._report(Account(str(self.application_id), self.user.name))
+
+    async def on_resumed(self) -> None:
+        await self.on_connect()
+
+    async def on_disconnect(self) -> None:
+        await self._report(None)
+
+    async def on_message(self, message: discord.Message) -> None:
+        if message.author.bot or message.webhook_id or message.type not in WRITTEN:
+            return
+        heard = self._read(message)
+        if answer := await self._pass_on(heard):
+            with suppress(SendError):
+                await self.send(Part(heard.place, answer, heard.id, heard.id if heard.server else ""))
+
+    async def send(self, part: Part) -> None:
+        channel = self.get_partial_messageable(int(part.place))
+        nonce = hashlib.sha256(part.key.encode()).hexdigest()[:25]
+        try:
+            if part.answers:
+                with suppress(discord.Forbidden):  # Replying takes a permission that writing does not.
+                    asked = channel.get_partial_message(int(part.answers))
+                    reference = asked.to_reference(fail_if_not_exists=False)
+                    await channel.send(part.text, nonce=nonce, reference=reference)
+                    return
+            await channel.send(part.text, nonce=nonce)
+        except TROUBLES as error:
+            raise _explained(error) from None
+
+    async def has_arrived(self, part: Part, since: datetime) -> bool:
+        """While Discord remembers the nonce, sending again is harmless. Later, the channel is read back."""
+        if timezone.now() - since < NONCE_LIFE:
+            return False
+        channel = self.get_partial_messageable(int(part.place))
+        try:
+            async for each in channel.history(limit=MAX_LOOKED_BACK, after=since):
+                answers = str(each.reference.message_id) if each.reference else ""
+                if (each.author, each.content, answers) == (self.user, part.text.strip(), part.answers):
+                    return True
+        except discord.Forbidden:
+            return False
+        except TROUBLES as error:
+            raise _explained(error) from None
+        return False
+
+    async def show_typing(self, place: str) -> None:
+        with suppress(ValueError, *TROUBLES):
+            await self.get_partial_messageable(int(place)).typing()
+
+    async def _pass_on(self, heard: Heard) -> str:
+        """Discord does not send a message twice, so it is kept until the database takes it."""
+        async with self._in_order:
+            while not self.is_closed():
+                try:
+                    return await in_thread(hear, self._link_id, heard)
+                except (OperationalError, InterfaceError):
+                    await asyncio.sleep(DATABASE_PAUSE_SECONDS)
+        return ""
+
+    def _read(self, message: discord.Message) -> Heard:
+        assert self.user
+        channel, guild = message.channel, message.guild
+        role = guild and guild.self_role  # Discord offers it under the bot's own name.
+        ours = re.compile(rf"<@!?{self.user.id}>" + (f"|<@&{role.id}>" if role else ""))
+        answered = message.reference and message.reference.resolved
+        addressed = {*message.mentions, *([answered.author] if isinstance(answered, discord.Message) else [])}
+        return Heard(
+            id=str(message.id),
+            place=str(channel.id),
+            # A server that has not been described yet is still not a direct message.
+            server=str(guild.id if guild else getattr(channel, "guild_id", "")),
+            author=str(message.author.id),
+            author_name=message.author.name,
+            text=ours.sub("", message.content).replace("\0", "").strip(),
+            in_thread=isinstance(channel, discord.Thread),
+            to_bot=self.user in addressed or bool(ours.search(message.content)),
+            to_others=bool(addressed or message.raw_role_mentions),
+        )
+
+
+def _explained(error: Exception) -> SendError:
+    if not isinstance(error, discord.HTTPException):
+        return SendError(UNREACHED)
+    if error.status == 401:
+        return SendError(BAD_TOKEN)
+    reason = REFUSALS.get(error.code, f"Discord answered with status {error.status} (code {error.code}).")
+    return SendError(reason, is_final=error.status < 500 and error.status != 429)

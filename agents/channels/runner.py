@@ -1,0 +1,106 @@
+"""Holds each link's connection open. A lease gives a link to one process, however many run."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from datetime import timedelta
+from uuid import UUID, uuid4
+
+from django.db import DatabaseError
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from agents.channels import links
+from agents.channels.held import Account, held_channels, in_thread
+from agents.channels.sending import Sender
+from agents.models import Link
+from console.errors import Refusal
+
+LIFE = timedelta(seconds=10)
+LOOK_SECONDS = 1.0
+FIRST_PAUSE_SECONDS = 1.0
+MAX_PAUSE_SECONDS = 120  # Discord allows a bot 1,000 sign-ins a day.
+REFUSED_PAUSE_SECONDS = 300
+UNEXPECTED = "The connection broke unexpectedly. Keepword keeps trying; its channels log has the cause."
+
+log = logging.getLogger(__name__)
+
+
+async def run(stop: asyncio.Event) -> None:
+    lease, held = uuid4(), dict[tuple[int, int], asyncio.Task[None]]()
+    try:
+        while not stop.is_set():
+            try:
+                ours = {(link.pk, link.revision): link for link in await in_thread(_claim, lease)}
+            except DatabaseError as error:  # Connections stay open, since a second holder repeats nothing.
+                log.warning("Channels cannot reach the database: %s", error)
+            else:
+                await _end([held.pop(key) for key in held.keys() - ours.keys()])
+                for key in ours.keys() - held.keys():
+                    held[key] = asyncio.create_task(_Holder(ours[key], lease).keep_open())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), LOOK_SECONDS)
+    finally:
+        await _end([*held.values()])
+    if held:
+        with suppress(DatabaseError):
+            await in_thread(Link.objects.filter(lease=lease).update, lease=None, lease_until=Now())
+
+
+def _claim(lease: UUID) -> list[Link]:
+    wanted = Link.objects.filter(enabled=True, kind__in=held_channels())
+    free = Q(lease=lease) | Q(lease=None) | Q(lease_until__lt=Now())
+    if not wanted.filter(free).update(lease=lease, lease_until=Now() + LIFE):
+        return []
+    return list(wanted.filter(lease=lease).select_related("agent__shop"))
+
+
+async def _end(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+class _Holder:
+    def __init__(self, link: Link, lease: UUID) -> None:
+        self.link, self.lease, self.pause = link, lease, FIRST_PAUSE_SECONDS
+        self.reporting = asyncio.Lock()  # Keeps a drop and the return from it in order.
+
+    async def keep_open(self) -> None:
+        await self._report(None)
+        while True:
+            error = links.UNREACHED
+            try:
+                await self._connect()
+            except Refusal as refusal:
+                error, self.pause = str(refusal), REFUSED_PAUSE_SECONDS
+            except ConnectionError as trouble:
+                error = str(trouble)
+            except Exception:  # One link's fault must not end the others.
+                log.exception("The connection of link %s broke", self.link.pk)
+                error = UNEXPECTED
+            with suppress(DatabaseError):
+                async with self.reporting:
+                    await in_thread(links.note_failed, self.link, error)
+            await asyncio.sleep(self.pause)
+            self.pause = min(self.pause * 2, MAX_PAUSE_SECONDS)
+
+    async def _connect(self) -> None:
+        channel = held_channels()[self.link.kind]
+        async with channel.open(self.link, links.secret_of(self.link), self._report) as line:
+            sending = asyncio.create_task(Sender(self.link, self.lease, line).run())
+            try:
+                await line.listen()
+            finally:
+                await _end([sending])
+
+    async def _report(self, account: Account | None) -> None:
+        async with self.reporting:
+            while True:
+                try:
+                    if account is None:
+                        return await in_thread(links.note_dropped, self.link)
+                    self.pause = FIRST_PAUSE_SECONDS
+                    return await in_thread(links.note_connected, self.link, account)
+                except DatabaseError:
+                    await asyncio.sleep(LOOK_SECONDS)

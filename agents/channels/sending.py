@@ -1,0 +1,91 @@
+"""Carries a link's due replies over its line, and shows typing where a turn runs."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from uuid import UUID
+
+from django.db import DatabaseError
+
+from agents.channels import deliveries
+from agents.channels.held import Line, SendError, in_thread
+from agents.models import Link, Turn
+from console import live
+
+LOOK_SECONDS = 2.0  # For retries that fall due. Anything new is announced.
+TYPING_SECONDS = 8
+SEND_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class Sender:
+    def __init__(self, link: Link, lease: UUID, line: Line) -> None:
+        self.link, self.lease, self.line = link, lease, line
+        self.changed = asyncio.Event()
+        self.busy: set[str] = set()  # One reply at a time in a place, so that a group's do not interleave.
+        self.typed_at: dict[str, float] = {}
+
+    async def run(self) -> None:
+        loop, shop_id = asyncio.get_running_loop(), self.link.agent.shop_id
+        with live.subscribe(shop_id, ["conversations"], lambda: loop.call_soon_threadsafe(self.changed.set)):
+            async with asyncio.TaskGroup() as tasks:
+                while True:
+                    self.changed.clear()
+                    with suppress(DatabaseError):  # The runner logs it.
+                        await self._look(tasks)
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(LOOK_SECONDS):
+                            await self.changed.wait()
+
+    async def _look(self, tasks: asyncio.TaskGroup) -> None:
+        busy = self.busy.copy()  # What ends during the query would still be among its rows.
+        for delivery_id, place in await in_thread(deliveries.due, self.link):
+            if place not in busy:
+                busy.add(place)
+                self.busy.add(place)
+                tasks.create_task(self._deliver(delivery_id, place))
+        running, now = await in_thread(self._running), time.monotonic()
+        self.typed_at = {place: at for place, at in self.typed_at.items() if now - at < TYPING_SECONDS}
+        for place in running - self.typed_at.keys():
+            self.typed_at[place] = now
+            tasks.create_task(self.line.show_typing(place))
+
+    def _running(self) -> set[str]:
+        turns = Turn.objects.filter(
+            answered_at=None,
+            conversation__agent=self.link.agent_id,
+            conversation__channel=self.link.kind,
+            conversation__taken_by="",
+        )
+        return set(turns.values_list("conversation__name", flat=True))
+
+    async def _deliver(self, delivery_id: int, place: str) -> None:
+        try:
+            with suppress(DatabaseError):  # It stays due, and in doubt.
+                if error := await self._send_parts(delivery_id):
+                    await in_thread(deliveries.fail, delivery_id, error)
+                self.changed.set()
+        finally:
+            self.busy.discard(place)
+            self.typed_at.pop(place, None)  # A message ends the typing.
+
+    async def _send_parts(self, delivery_id: int) -> SendError | None:
+        try:
+            while attempt := await in_thread(deliveries.begin, delivery_id, self.link, self.lease):
+                async with asyncio.timeout(SEND_SECONDS):
+                    since = attempt.in_doubt_since
+                    if not (since and await self.line.has_arrived(attempt.part, since)):
+                        await self.line.send(attempt.part)
+                await in_thread(deliveries.succeed, attempt)
+        except SendError as error:
+            return error
+        except TimeoutError:
+            return SendError(f"The channel did not answer within {SEND_SECONDS} seconds.")
+        except DatabaseError:
+            raise
+        except Exception:  # One reply's fault must not hold up the others.
+            log.exception("Delivery %s broke", delivery_id)
+            return SendError("Sending broke unexpectedly. The channels log has the cause.")
+        return None

@@ -1,0 +1,24 @@
+"""`keepword channels`: holds the connections to chat channels, and sends their replies."""
+
+import asyncio
+import signal
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from agents.channels import runner
+
+
+class Command(BaseCommand):
+    help = "Run only the connections to chat channels. `keepword up` does this for you."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        asyncio.run(_until_signalled())
+
+
+async def _until_signalled() -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await runner.run(stop)

@@ -1,0 +1,110 @@
+"""An agent's Channels tab, and what staff do about a reply that was not sent."""
+
+from django import forms
+from django.contrib import messages
+from django.core.validators import RegexValidator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from agents.channels import all_channels, deliveries, links
+from agents.channels.base import ChatChannel
+from agents.models import Link
+from agents.views.conversations import visible_to
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+MAX_SECRET = 500
+ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces or accented letters.")
+
+
+@shop_view(OPERATORS)
+def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    linked = {each.link.kind: each for each in links.standings(found.links.all())}
+    cards = [
+        (channel, linked.get(kind), _extras(request, linked.get(kind)))
+        for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secret))
+    ]
+    return render(request, "agents/channels/channels.html", {"agent": found, "cards": cards})
+
+
+@shop_view(OPERATORS)
+def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
+    found, channel = get_object_or_404(request.shop.agents, slug=agent), all_channels().get(kind)
+    if channel is None:
+        raise Http404
+    link = found.links.filter(kind=kind).first()
+    form = _form(request, channel, link)
+    if form.is_valid():
+        settings = dict(form.cleaned_data)
+        try:
+            links.save(request.actor, found, channel, settings, settings.pop("secret", ""))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Saved.")
+            return redirect("channels", request.shop.slug, found.slug)
+    context = {"agent": found, "channel": channel, "link": link, "form": form}
+    return render(request, "agents/channels/settings.html", context)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    link = found.links.filter(kind=kind).first()
+    match request.POST.get("do"):
+        case _ if link is None:
+            messages.error(request, "That channel is not connected.")
+        case "test":
+            try:
+                messages.success(request, links.test(link))
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+        case "on" | "off" as position:
+            links.switch(request.actor, link, on=position == "on")
+        case "remove":
+            links.remove(request.actor, link)
+            messages.success(request, "Removed. Its conversations stay.")
+        case _:
+            return HttpResponse("Choose test, on, off or remove.", status=422, content_type="text/plain")
+    return redirect("channels", request.shop.slug, found.slug)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
+    found = get_object_or_404(visible_to(request), pk=conversation)
+    if "dismiss" in request.POST:
+        deliveries.dismiss(found)
+        messages.success(request, "The Overview no longer lists this. The reply stays unsent.")
+    else:
+        deliveries.retry(request.actor, found)
+    return redirect("conversation", request.shop.slug, found.pk)
+
+
+def _form(request: ShopRequest, channel: ChatChannel, link: Link | None) -> forms.Form:
+    sent = request.POST if request.method == "POST" else None
+    form = channel.form(sent, initial=link.settings if link else None)
+    if channel.secret:
+        form.fields["secret"] = forms.CharField(
+            label=channel.secret.label,
+            help_text="One is stored, and never shown. Leave this empty to keep it."
+            if link
+            else channel.secret.help_text,
+            required=link is None,
+            max_length=MAX_SECRET,
+            validators=[ONE_WORD],
+            widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        )
+        form.order_fields(["secret"])
+    return form
+
+
+def _extras(request: ShopRequest, standing: links.Standing | None) -> str:
+    if not (standing and standing.channel.extras):
+        return ""
+    context = {"link": standing.link, **standing.channel.extras_context(standing.link)}
+    return render_to_string(standing.channel.extras, context, request)
