@@ -121,6 +121,8 @@ def tell(receipt: Receipt) -> Told:
     if receipt.action == actions.DRAFT_CAUGHT:
         sentence = _field(receipt.response, "summary") or "The guard caught a draft"
         return Told(receipt, "shield-check", sentence, _field(receipt.parameters, "text"))
+    if receipt.action == actions.REMINDER_DUE:
+        return Told(receipt, "alarm-clock", _field(receipt.response, "summary") or "A reminder came due")
     if receipt.action in MESSAGES:
         return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
     if receipt.action == actions.APPROVAL_DECIDED:

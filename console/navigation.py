@@ -15,6 +15,7 @@ SECTIONS = [
     ("inbox", "Inbox", "inbox"),
     ("conversations", "Conversations", "messages-square"),
     ("orders", "Orders", "shopping-bag"),
+    ("reminders", "Reminders", "alarm-clock"),
     ("agents", "Agents", "bot"),
     ("policy", "Policy", "sliders-horizontal"),
     ("knowledge", "Knowledge", "book-open"),

@@ -59,9 +59,9 @@ class Answer(BaseModel):
 
 
 class Exchange(Answer):
-    id: str = Field(description="The message's id, or one of Keepword's for the outcome of an approval.")
+    id: str = Field(description="The message's id, or one of Keepword's for a reply that answers no message.")
     text: str | None = Field(
-        description="The message. Null for a decision, or what a person at the shop wrote."
+        description="The message. Null for a decision, a reminder, or what a person at the shop wrote."
     )
 
 
@@ -104,7 +104,7 @@ def poll_turn(
 def list_messages(
     request: KeyRequest, agent: AgentName, conversation: Query[Name], customer: Query[Name | None] = None
 ) -> list[Exchange]:
-    """A conversation's latest 50 replies, oldest first. What staff decide later arrives only here."""
+    """A conversation's latest 50 replies, oldest first. Reminders and later decisions arrive only here."""
     found = agent_named(request.auth, agent)
     handle, _, is_staff = _speaker(request.auth, found, conversation, customer)
     turns = Turn.objects.filter(

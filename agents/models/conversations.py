@@ -89,6 +89,7 @@ class Turn(models.Model):
         DECISION = "decision"  # The outcome of an approval, and nobody's words.
         CALL = "call"  # A program's own call of a tool, which no model sees.
         STAFF = "staff"  # A person's reply to the customer, which its message holds.
+        REMINDER = "reminder"  # One that came due. Its reply is the reminder.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)

@@ -8,10 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
+from agents.llm.choice import ROUTER, model_label
 from agents.models import Conversation, Intervention, Step, Turn
+from agents.policies import in_force
 from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
 from agents.runtime.transcript import in_full
+from agents.skills import prompt as skills
 from agents.tools.base import Tool
 
 HISTORY_TURNS = 20
@@ -56,6 +59,16 @@ def history_of(earlier: Sequence[Turn]) -> list[list[Message]]:
     return history
 
 
+def request_message(turn: Turn, request: str) -> UserMessage:
+    """A model that can set reminders is told the time here, after all that a provider may have cached."""
+    agent = turn.conversation.agent
+    offered = (tool.name for tool, _ in offered_tools(turn.conversation))
+    if model_label(agent) == ROUTER or "create_scheduled_task" not in offered:
+        return UserMessage(request)
+    sent = turn.received_at.astimezone(agent.shop.zone)
+    return UserMessage(f"{request}\n\n(Local time: {sent:%A %Y-%m-%d %H:%M}, {agent.shop.time_zone})")
+
+
 def step_messages(steps: Iterable[Step]) -> Iterator[Message]:
     """Only their calls. A step's words became the reply, or else nobody has checked or read them."""
     for step in steps:
@@ -75,9 +88,12 @@ def build(
     after: Intervention | None = None,
 ) -> Prompt:
     """`after` is what the guard did about the last draft."""
-    tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered_tools(conversation)]
+    policy = in_force(conversation.agent).policy
+    offered = offered_tools(conversation, policy)
+    tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered]
+    system = instructions(conversation, skills.section(conversation, policy, {tool.name for tool in tools}))
     messages = _with_latest_pictures(messages, MAX_PICTURES)
-    prompt = Prompt(instructions(conversation), _with_unique_ids(messages), tuple(tools), may_call)
+    prompt = Prompt(system, _with_unique_ids(messages), tuple(tools), may_call)
     if after is None:
         return prompt
     forced = tuple(tool for tool in tools if tool.name == after.tool)
@@ -90,7 +106,7 @@ def build(
     )
 
 
-def instructions(conversation: Conversation) -> str:
+def instructions(conversation: Conversation, skill_list: str) -> str:
     agent = conversation.agent
     today = timezone.localdate(timezone=agent.shop.zone)
     audience = "a member of the shop's staff" if conversation.principal.is_staff else "a customer"
@@ -100,7 +116,7 @@ def instructions(conversation: Conversation) -> str:
             f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience} on {today}.",
             *[IN_A_GROUP] * conversation.is_group,
             *(f"# {name}\n{text}" for name, text in files.items() if text),
-            rules.platform_rules(),
+            *([skill_list, rules.platform_rules(skills.RULE)] if skill_list else [rules.platform_rules()]),
         ]
     )
 

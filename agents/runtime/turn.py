@@ -9,9 +9,10 @@ import time
 from django.db.models import F
 
 from agents.grounding.cases import Kind
-from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
+from agents.llm.base import Answer, Message, ModelError, PromptTooLong
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Intervention, Step, Turn
+from agents.reminders import delivery
 from agents.runtime import allowance, approvals, direct, gate, guard, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
 from agents.runtime.notices import Notice
@@ -41,6 +42,10 @@ def answer_waiting(conversation_id: int) -> None:
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
+    # A message that keeps killing its worker must not block the conversation for ever.
+    hopeless = turn.attempts - turn.outages > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    if turn.kind == Turn.Kind.REMINDER:
+        return delivery.deliver(lease, turn, is_hopeless=hopeless)
     if turn.kind == Turn.Kind.STAFF:
         return outbox.leave_to_staff(lease, turn)
     with lease.fenced():
@@ -50,8 +55,6 @@ def _answer(lease: Lease, turn: Turn) -> None:
             receipts.message(turn)
             approvals.read_answer(turn)
         decisions = approvals.resume(turn)
-    # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = turn.attempts - turn.outages > MAX_ATTEMPTS or direct.is_abandoned(turn)
     is_fresh = turn.kind == Turn.Kind.MESSAGE and not (turn.started_before or decisions)
     steps = [] if is_fresh else list(with_calls(turn.steps.all()))
     for step in steps:
@@ -106,7 +109,7 @@ def _ask(
     turn: Turn, history: list[list[Message]], request: str, steps: list[Step], deadline: float
 ) -> Answer:
     """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
-    current = [UserMessage(request), *prompts.step_messages(steps)]
+    current = [prompts.request_message(turn, request), *prompts.step_messages(steps)]
     after = steps[-1].guarded if steps else None
     while True:
         messages = [*(message for past in history for message in past), *current]

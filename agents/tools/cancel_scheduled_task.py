@@ -1,0 +1,55 @@
+"""Cancels one of the user's own reminders."""
+
+from agents.language import Language
+from agents.models import Reminder
+from agents.proposals import Proposal
+from agents.reminders import keeping, wording
+from agents.reminders.requests import Cancellation
+from agents.results import CallStatus, Result
+from agents.runtime.notices import Notice
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+
+
+class CancelScheduledTask(Tool[Cancellation]):
+    name = "cancel_scheduled_task"
+    label = "Cancel reminders"
+    description = "Cancel a reminder by its id, or else the latest one set in this conversation."
+    arguments = Cancellation
+    changes = True
+    for_customers = True
+    is_business = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+
+    def propose(self, context: Context, arguments: Cancellation) -> Proposal:
+        reminder = keeping.to_cancel(context.conversation, arguments.task_id)
+        wordings = wording.proposed("Cancel a reminder", "Hủy lời nhắc", f"“{reminder.text}”")
+        return Proposal(wordings=wordings, subjects=(reminder.subject,))
+
+    def run(self, context: Context, arguments: Cancellation) -> Result:
+        """By the number that was proposed: the latest may have been delivered since."""
+        assert context.proposal
+        number = int(context.proposal.subjects[0].partition(":")[2])
+        with context.fenced():
+            reminder = keeping.cancel(keeping.to_cancel(context.conversation, number), context.call_id)
+        return _cancelled(reminder)
+
+    def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
+        reminder = keeping.own(context.conversation).filter(cancelled_by=context.call_id).first()
+        return _cancelled(reminder) if reminder else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return Notice.REMINDER_CANCELLED.say(language, result.data["reminderText"])
+
+
+def _cancelled(reminder: Reminder) -> Result:
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=f"Cancelled reminder {reminder.pk}.",
+        data=wording.for_model(reminder),
+        subjects=(reminder.subject,),
+    )
+
+
+TOOL = CancelScheduledTask()

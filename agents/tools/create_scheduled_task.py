@@ -1,0 +1,57 @@
+"""Sets a reminder, for one time or on a schedule."""
+
+from django.utils import timezone
+
+from agents.language import Language
+from agents.models import Reminder
+from agents.proposals import Proposal
+from agents.reminders import keeping, wording
+from agents.reminders.requests import NewReminder
+from agents.results import CallStatus, Result
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+
+
+class CreateScheduledTask(Tool[NewReminder]):
+    name = "create_scheduled_task"
+    label = "Set reminders"
+    description = (
+        "Set a reminder when the user asks to be reminded, once or on a schedule. "
+        "Its text is sent to this conversation when it is due; it runs nothing."
+    )
+    arguments = NewReminder
+    changes = True
+    for_customers = True
+    is_business = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+
+    def propose(self, context: Context, arguments: NewReminder) -> Proposal:
+        """It gives the time as it was asked for, since "in 2 hours" must stay what was agreed to."""
+        schedule = arguments.schedule(context.shop.zone, timezone.now())
+        keeping.require_room(context.conversation)
+        when = schedule.cron or arguments.run_at or arguments.cron_expr
+        detail = f"“{arguments.reminder_text}”, {when} ({schedule.zone.key})"
+        return Proposal(wordings=wording.proposed("Set a reminder", "Đặt lời nhắc", detail))
+
+    def run(self, context: Context, arguments: NewReminder) -> Result:
+        schedule = arguments.schedule(context.shop.zone, timezone.now())
+        with context.fenced():
+            reminder = keeping.add(context.conversation, context.call_id, arguments.reminder_text, schedule)
+        return _set(reminder)
+
+    def read_back(self, context: Context, arguments: NewReminder) -> Result | None:
+        reminder = Reminder.objects.filter(call__uid=context.call_id).first()
+        return _set(reminder) if reminder else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return wording.was_set(result.data, language)
+
+
+def _set(reminder: Reminder) -> Result:
+    data = wording.for_model(reminder)
+    summary = wording.was_set(data, Language.ENGLISH)
+    return Result(status=CallStatus.SUCCEEDED, summary=summary, data=data, subjects=(reminder.subject,))
+
+
+TOOL = CreateScheduledTask()

@@ -1,0 +1,40 @@
+"""Lists the user's own reminders."""
+
+from agents.reminders import keeping, wording
+from agents.reminders.requests import MAX_LISTED, Listing
+from agents.results import CallStatus, Result
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+
+
+class ListScheduledTasks(Tool[Listing]):
+    name = "list_scheduled_tasks"
+    label = "List reminders"
+    description = "List the user's reminders, soonest first."
+    arguments = Listing
+    changes = False
+    for_customers = True
+    is_business = True
+    action = "data.api.read"
+    risk = Risk.LOW
+
+    def run(self, context: Context, arguments: Listing) -> Result:
+        found = keeping.own(context.conversation, here_only=arguments.scope == "session")
+        if arguments.status:
+            found = found.filter(status=arguments.status)
+        shown = list(keeping.soonest_first(found)[: min(arguments.limit or MAX_LISTED, MAX_LISTED)])
+        count = found.count()
+        sentences = [f"Found {count} reminder{'s' * (count != 1)}."]
+        if count > len(shown):
+            sentences.append(f"The first {len(shown)} are listed.")
+        if context.conversation.is_group:
+            sentences.append("Others read this chat, so only those set here are counted.")
+        return Result(
+            status=CallStatus.SUCCEEDED,
+            summary=" ".join(sentences),
+            data={"tasks": [*map(wording.for_model, shown)]},
+            subjects=tuple(each.subject for each in shown),
+        )
+
+
+TOOL = ListScheduledTasks()

@@ -1,0 +1,41 @@
+"""Lists a shop's reminders, and cancels them."""
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.models import Reminder
+from agents.reminders import keeping, times
+from agents.views.conversations import visible_to
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from console.paging import page_of, query_of
+
+TONES = {"active": "open", "delivering": "busy", "done": "good", "cancelled": "plain", "failed": "bad"}
+
+
+@shop_view(MERCHANTS)
+def reminder_list(request: ShopRequest) -> HttpResponse:
+    matching = _visible(request).filter(conversation__principal__label__icontains=query_of(request))
+    related = matching.select_related("content", "conversation__agent", "conversation__principal")
+    page = page_of(request, keeping.soonest_first(related))
+    rows = [(each, TONES[each.status], times.in_words(each.cron) if each.cron else "Once") for each in page]
+    return render(request, "agents/reminders.html", {"page": page, "rows": rows})
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
+    found = get_object_or_404(_visible(request), pk=reminder)
+    try:
+        keeping.cancel_as(request.actor, found)
+        messages.success(request, "The reminder is cancelled.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("reminders", request.shop.slug)
+
+
+def _visible(request: ShopRequest) -> QuerySet[Reminder]:
+    return Reminder.objects.filter(conversation__in=visible_to(request))
