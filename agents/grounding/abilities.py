@@ -92,7 +92,7 @@ def ability_of(tool: Offered) -> Ability:
         described,
         is_shell=bool(text & {"shell", "bash", "terminal", "sql"} or name in (["exec"], ["run", "command"])),
         writes_files=tool.mutates and "file" in text and bool(named.actions & {"create", "change"}),
-        gives_prose=not tool.mutates and "knowledge" in named.things | described.things,
+        gives_prose=not tool.mutates and ("knowledge" in named.things | described.things or "memory" in name),
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from pydantic import JsonValue
@@ -154,9 +154,14 @@ def evidence_of(case: Case) -> list[Evidence]:
     offered = {tool.name: tool for tool in case.tools}
     earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, Called)]
     return [
-        Evidence(call, ability_of(offered.get(call.name) or Offered(call.name, "", True)), at)
+        Evidence(_bare(call), ability_of(offered.get(call.name) or Offered(call.name, "", True)), at)
         for call, at in (*earlier, *((call, None) for call in case.calls))
     ]
+
+
+def _bare(call: Called) -> Called:
+    """To remember that an order was refunded refunds nothing."""
+    return replace(call, arguments={}, result="Saved to memory.") if call.name == "remember" else call
 
 
 _keys = lru_cache(maxsize=256)(keys_in)

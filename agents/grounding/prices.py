@@ -16,6 +16,7 @@ MAX_OPERANDS = 6  # With more to combine, almost any round number could be reach
 MAX_QUANTITIES = 6
 MAX_FIELDS = 5000
 CENT = Decimal("0.01")
+HEARSAY = ("remember", "search_memory")  # These hold the user's own words, which set no price.
 
 _DIGITS = r"\d{1,13}(?:[.,]\d{1,3}){0,4}"
 _SCALE = r"(?:k|tr|tri[eệ]u|ngh[iì]n|ng[aà]n|t[yỷ]|million)"
@@ -43,13 +44,15 @@ def stray_price(case: Case) -> Finding | None:
     if not quoted:
         return None
     calls = [*(each for each in case.history if isinstance(each, Called)), *case.calls]
+    recalled = [call.result for call in calls if call.name in HEARSAY]
+    calls = [call for call in calls if call.name not in HEARSAY]
     given = _all(_amounts(case.standing)).union(*(_in_result(call.result) for call in calls))
     for call in calls:
         if call.status is CallStatus.SUCCEEDED and any(t.name == call.name and t.mutates for t in case.tools):
             given |= _in_fields(fields_of(call.arguments, MAX_FIELDS))
     said = [each.text for each in case.history if isinstance(each, Said)]
     users = [case.user, *(each.text for each in case.history if isinstance(each, Said) and each.by_user)]
-    theirs = _all(each for text in users for each in _amounts(text))
+    theirs = _all(each for text in (*users, *recalled) for each in _amounts(text))
     quantities = _quantities([case.user, case.reply, *users[:0:-1]])
     rates = {
         Decimal(n) / 100

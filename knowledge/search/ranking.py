@@ -28,7 +28,7 @@ _COLUMNS = [field.attname for field in Record._meta.concrete_fields]
 # Each step looks rows up by key, behind LATERAL and OFFSET 0, so the plan is the same with or without
 # statistics. Adding '{}' unpacks the ranges once rather than for each posting.
 _SQL = f"""
-WITH corpus AS MATERIALIZED (
+corpus AS MATERIALIZED (
     SELECT live + '{{}}' AS live, size, average_length
     FROM knowledge_corpus WHERE shop_id = %(shop)s
 ), model AS MATERIALIZED (
@@ -113,8 +113,15 @@ def trust_in_meaning(query: Query) -> float:
 
 
 def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Ranked]:
+    return rank_among("", {"shop": shop.pk}, query, model, vector, limit)
+
+
+def rank_among(
+    tables: str, rows: dict[str, Any], query: Query, model: str, vector: Sequence[float], limit: int
+) -> list[Ranked]:
+    """`tables` are common table expressions that hide the tables of their names; `rows`, their parameters."""
     parameters: dict[str, Any] = {
-        "shop": shop.pk,
+        **rows,
         "terms": [term_id(term.text) for term in query.terms],
         "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],
         "weights": [float(term.weight) for term in query.terms],
@@ -135,7 +142,7 @@ def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: i
     }
     with connection.cursor() as cursor:
         # Compiling would take longer than the search. Statements sent together share a transaction.
-        cursor.execute(f"SET LOCAL jit = off; {_SQL}", parameters)
+        cursor.execute(f"SET LOCAL jit = off; WITH {tables} {_SQL}", parameters)
         cursor.nextset()
         return [
             Ranked(Record.from_db(connection.alias, _COLUMNS, values), score, keyword, meaning, code, size)

@@ -50,7 +50,7 @@ def embed_missing(shop: Shop, limit: int) -> int:
     while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
         release_connection()
         vectors = _embed(embedder, records)
-        _store(shop, _register(embedder, vectors.shape[1]), records, vectors)
+        _store(shop, register(embedder, vectors.shape[1]), records, vectors)
         done += len(records)
     return done
 
@@ -86,8 +86,8 @@ def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
     """The title is embedded alone too and added, so that a long description cannot drown it."""
-    wholes = [_readable(f"{record.title}\n{record.body}") for record in records]
-    titles = [_readable(record.title.strip() or record.body) for record in records]
+    wholes = [readable(f"{record.title}\n{record.body}") for record in records]
+    titles = [readable(record.title.strip() or record.body) for record in records]
     texts = list(dict.fromkeys(wholes + titles))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True))
     return unit(
@@ -95,7 +95,7 @@ def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
     )
 
 
-def _readable(text: str) -> str:
+def readable(text: str) -> str:
     return tidy(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
 
 
@@ -111,7 +111,7 @@ def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors
         )
 
 
-def _register(embedder: Embedder, dimensions: int) -> EmbeddingModel:
+def register(embedder: Embedder, dimensions: int) -> EmbeddingModel:
     if model := EmbeddingModel.objects.filter(name=embedder.model, dimensions=dimensions).first():
         return model
     # Another size under the same name is another model: an endpoint's was replaced.

@@ -1,0 +1,71 @@
+"""Saves a fact about the person whom the conversation is with."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents import memories
+from agents.language import Language
+from agents.models import Memory
+from agents.proposals import Proposal, Wording
+from agents.results import CallStatus, Result
+from agents.store.requests import Text
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+
+_TITLES = {Language.ENGLISH: "Remember this", Language.VIETNAMESE: "Ghi nhớ điều này"}
+_CONFIRMATIONS = {Language.ENGLISH: "I will remember: {}", Language.VIETNAMESE: "Mình đã ghi nhớ: {}"}
+_NO_QUOTES = str.maketrans(dict.fromkeys('"“”„‟«»＂〞″', "'"))
+
+
+class Fact(BaseModel, frozen=True):
+    text: Text = Field(
+        min_length=1,
+        max_length=memories.MAX_TEXT,
+        description="One fact, as a short sentence in the user's language",
+        validation_alias=AliasChoices("text", "fact", "memory", "content", "note"),
+    )
+
+
+class Remember(Tool[Fact]):
+    name = "remember"
+    label = "Remember a person"
+    description = (
+        "Save a note to memory about this user, such as a preference, for later conversations. Use it when "
+        "they ask you to remember something. Never save passwords or card numbers."
+    )
+    arguments = Fact
+    changes = True
+    for_customers = True
+    is_personal = True
+    action = "data.api.write"
+    risk = Risk.LOW
+
+    def propose(self, context: Context, arguments: Fact) -> Proposal:
+        detail = _quoted(arguments.text)
+        return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
+
+    def run(self, context: Context, arguments: Fact) -> Result:
+        with context.fenced():
+            memory = memories.keep(
+                context.conversation.agent, context.principal, arguments.text, context.call_id
+            )
+        return _kept(memory, context)
+
+    def read_back(self, context: Context, arguments: Fact) -> Result | None:
+        memory = Memory.objects.filter(saved_by=context.call_id).first()
+        return _kept(memory, context) if memory else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return _CONFIRMATIONS[language].format(_quoted(str(result.data["text"])))
+
+
+def _kept(memory: Memory, context: Context) -> Result:
+    summary = "Saved to memory." if memory.saved_by == context.call_id else "This was saved to memory before."
+    return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"text": memory.text})
+
+
+def _quoted(text: str) -> str:
+    """The model wrote it, so it stands in quotation marks that it cannot close."""
+    return f"“{text.translate(_NO_QUOTES)}”"
+
+
+TOOL = Remember()

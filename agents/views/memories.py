@@ -1,0 +1,44 @@
+"""Shows whom an agent remembers and what, and erases it."""
+
+from django.contrib import messages
+from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from agents import memories
+from agents.models import Principal
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.paging import page_of, query_of
+
+
+@shop_view(MERCHANTS)
+def people(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    remembered = _visible_to(request).filter(memories__agent=found, label__icontains=query_of(request))
+    rows = remembered.annotate(
+        count=Count("memories"),
+        saved_at=Max("memories__saved_at"),
+        latest=Subquery(found.memories.filter(principal=OuterRef("pk")).values("text")[:1]),
+    )
+    page = page_of(request, rows.order_by("-saved_at"))
+    return render(request, "agents/memory/people.html", {"agent": found, "page": page})
+
+
+@shop_view(MERCHANTS)
+def person(request: ShopRequest, agent: str, person: int) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    whom = get_object_or_404(_visible_to(request), pk=person)
+    which = request.POST.get("erase", "")[:18]
+    if which == "all" or which.isdecimal():
+        count = memories.erase(request.actor, found, whom, None if which == "all" else int(which))
+        messages.success(request, f"Erased {count} {'memory' if count == 1 else 'memories'}.")
+        return redirect("memories-of", request.shop.slug, found.slug, whom.pk)
+    kept = memories.of(found, whom).defer("embedding")
+    context = {"agent": found, "person": whom, "memories": kept, "most": memories.MAX_MEMORIES}
+    return render(request, "agents/memory/person.html", context)
+
+
+def _visible_to(request: ShopRequest) -> QuerySet[Principal]:
+    """What staff tell an agent is not for merchants."""
+    everyone = request.shop.principals.all()
+    return everyone if request.role in OPERATORS else everyone.filter(is_staff=False)
