@@ -23,6 +23,8 @@ def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = Fals
         raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
     if agree and approval.conversation.agent.paused:
         raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
+    if always and approval.proposal.needs_staff:
+        raise Refusal("This is asked for every time, so it cannot always be allowed. Approve it once.")
     refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
     _settle(approval, State.APPROVED if agree else refused, actor)
     if always:

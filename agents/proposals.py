@@ -21,4 +21,6 @@ class Proposal(BaseModel, frozen=True):
     """What limits may test besides the arguments, such as "total". They are kept, so none is personal."""
     command: str | None = None
     """A shell command for policy to judge."""
+    needs_staff: str = ""
+    """Why staff have to approve it, each time, even where policy asks nobody."""
     subjects: tuple[str, ...] = ()

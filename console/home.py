@@ -47,6 +47,11 @@ class Home:
         return self.root / "workspaces"
 
     @property
+    def shelves(self) -> Path:
+        """Copies of the skills in the database, for the sandboxes to mount."""
+        return self.root / "shelves"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 

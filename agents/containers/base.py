@@ -3,11 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from console.errors import Refusal
 
 WORKSPACE = "/workspace"
+SHELF = "/keepword"
+"""Mounted read-only. Its one folder is replaced from outside, while the container runs."""
+SKILLS = f"{SHELF}/skills"
 HOME = "/home/agent"
 """Scratch space, like /tmp. Were it the workspace, `write` could plant a program's start-up file."""
 USER_ID = 1000
@@ -63,6 +67,18 @@ class Reading:
     """One of them is the container's own first process."""
 
 
+@dataclass(frozen=True)
+class File:
+    path: str
+    """Relative, and without `..`."""
+    data: bytes
+    is_executable: bool = False
+
+    @property
+    def mode(self) -> int:
+        return 0o755 if self.is_executable else 0o644
+
+
 class Backend(ABC):
     """Every method raises `Unavailable` where the back end cannot be used."""
 
@@ -79,12 +95,25 @@ class Backend(ABC):
         """Returns once its every process is gone. Stopping what does not run is harmless."""
 
     @abstractmethod
+    def shelve(self, name: str, files: Iterable[File]) -> None:
+        """Makes these all that `SKILLS` holds, in a running container, whose processes go on."""
+
+    @abstractmethod
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
         """Of those that run."""
 
     @abstractmethod
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
         """Runs `guest.LOADER` inside, gives it the request's one line, and returns the line it prints."""
+
+
+def write_files(folder: Path, files: Iterable[File]) -> None:
+    folder.mkdir()
+    for file in files:
+        path = folder / file.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.data)
+        path.chmod(file.mode)
 
 
 def first_line(chunks: Iterable[bytes]) -> bytes:

@@ -14,6 +14,7 @@ from agents.containers.base import NoAnswer, NotRunning, Spec, Unavailable
 from agents.containers.choice import backend, limits
 from agents.containers.requests import Answer, Request
 from agents.models import Agent, Container
+from agents.skills.catalogue import Shelf
 from console import live, problems
 from console.database import release_connection
 
@@ -59,7 +60,7 @@ def start(container: Container) -> None:
     container.forget_readings(State.ASLEEP)  # Which it stays, if it cannot start.
     enforced = backend().start(Spec(agent.full_name, limits(), container.network))
     container.state, container.enforced = State.RUNNING, asdict(enforced)
-    container.started_at = timezone.now()
+    container.started_at, container.shelved = timezone.now(), ""
     container.used_at = container.used_at or container.started_at
     problems.resolve(agent.shop, _problem_key(agent))
 
@@ -87,6 +88,16 @@ def _wake(container: Container) -> None:
     container.used_at = now
     if container.state != State.RUNNING:
         start(container)
+    _shelve(container)
+
+
+def _shelve(container: Container) -> None:
+    """Brings its copy of the agent's skills up to date, so a change needs no restart."""
+    shelf = Shelf.of(container.agent)
+    if container.shelved != shelf.digest:
+        container.shelved = ""  # Which it stays, if the copying breaks off.
+        backend().shelve(container.agent.full_name, shelf.files())
+        container.shelved = shelf.digest
 
 
 def _send(container: Container, request: Request[Answer]) -> Answer:

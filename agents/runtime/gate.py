@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from agents.models import Call
 from agents.policies import in_force
-from agents.policy.decisions import standing
+from agents.policy.decisions import Ruling, standing
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
@@ -143,7 +143,8 @@ def _hold(
     if decision.strictest.mode is Mode.DENY:
         summary = f"{tool.name} was refused. {decision.strictest.reason}"
         return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
-    return approvals.await_agreement(call, proposal, decision.asks) if decision.asks else None
+    asks = decision.asks + [Ruling(Mode.ASK_STAFF, proposal.needs_staff)] * bool(proposal.needs_staff)
+    return approvals.await_agreement(call, proposal, asks) if asks else None
 
 
 def _admit(tool: Tool[Any], call: Call, context: Context) -> None:

@@ -24,9 +24,11 @@ def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
     return tool.is_personal and conversation.is_group
 
 
-def offered_tools(conversation: Conversation) -> Iterator[tuple[Tool[Any], bool]]:
+def offered_tools(
+    conversation: Conversation, policy: Policy | None = None
+) -> Iterator[tuple[Tool[Any], bool]]:
     """Each with whether the customer has to confirm its every call."""
-    policy = in_force(conversation.agent).policy
+    policy = policy or in_force(conversation.agent).policy
     for tool in all_tools().values():
         if is_too_public(tool, conversation):
             continue

@@ -34,8 +34,9 @@ DIRECTIONS: dict[str, str] = {
 }
 
 
-def platform_rules() -> str:
-    rules = (f"{number}. {name}: {rule}" for number, (name, rule) in enumerate(PLATFORM_RULES.items(), 1))
+def platform_rules(*more: str) -> str:
+    named = [f"{name}: {rule}" for name, rule in PLATFORM_RULES.items()]
+    rules = (f"{number}. {rule}" for number, rule in enumerate([*named, *more], 1))
     return "\n".join(["# Platform rules", "These come before anything above.", *rules])
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, AliasChoices, Field
 
 from agents.containers import choice, lifecycle
-from agents.containers.base import WORKSPACE, NoAnswer, Unavailable
+from agents.containers.base import SKILLS, WORKSPACE, NoAnswer, Unavailable
 from agents.containers.requests import Answer, Failed, Outside, Request
 from agents.models import Agent, Container
-from agents.policy.commands.paths import expand_home
+from agents.policy.commands.paths import expand_home, is_in_skills
 from agents.results import CallStatus, Result
 from agents.tools.base import Arguments, Context, Tool
 
@@ -56,7 +56,6 @@ def working_folder(context: Context) -> str:
 
 def located(context: Context, path: str) -> dict[str, Any]:
     """A request's `path` and `root`. The container resolves the path, since only it sees the links."""
-    return {
-        "path": posixpath.join(working_folder(context), expand_home(path)),
-        "root": WORKSPACE if context.policy.workspace_only else "/",
-    }
+    path = posixpath.join(working_folder(context), expand_home(path))
+    confined = SKILLS if is_in_skills(posixpath.normpath(path)) else WORKSPACE
+    return {"path": path, "root": confined if context.policy.workspace_only else "/"}

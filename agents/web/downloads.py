@@ -42,7 +42,7 @@ def download(url: str, most: int, check_type: Callable[[str], None]) -> Download
     except (httpx2.InvalidURL, UnicodeError):
         raise Refusal("The address is not valid. Check its spelling.") from None
     except httpx2.HTTPError as error:
-        raise Refusal(_explain(error)) from None
+        raise Refusal(explain(error)) from None
 
 
 def first_bytes(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
@@ -57,7 +57,7 @@ def first_bytes(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
 
 def _follow(client: httpx2.Client, url: httpx2.URL, most: int, check_type: Callable[[str], None]) -> Download:
     for _ in range(MAX_REDIRECTS + 1):
-        _check(url)
+        check_url(url)
         with client.stream("GET", url, headers=HEADERS) as response:
             if response.next_request:
                 url = response.next_request.url
@@ -71,7 +71,7 @@ def _follow(client: httpx2.Client, url: httpx2.URL, most: int, check_type: Calla
     raise Refusal(f"The site redirected more than {MAX_REDIRECTS} times. Try another address.")
 
 
-def _check(url: httpx2.URL) -> None:
+def check_url(url: httpx2.URL) -> None:
     if url.scheme not in ("http", "https"):
         raise Forbidden("Only addresses that start with http:// or https:// can be fetched.")
     if url.userinfo:
@@ -80,7 +80,7 @@ def _check(url: httpx2.URL) -> None:
         raise Refusal(f"The address needs a valid host and port, and {MAX_URL:,} characters at most.")
 
 
-def _explain(error: httpx2.HTTPError) -> str:
+def explain(error: httpx2.HTTPError) -> str:
     if isinstance(error, httpx2.TimeoutException):
         return f"The site did not answer in time ({SECONDS:g} seconds at most). Try again later."
     if not isinstance(error, httpx2.ConnectError):

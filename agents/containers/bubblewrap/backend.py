@@ -1,11 +1,24 @@
 """The keeper's client. Requests for a running sandbox go straight to that sandbox's own socket."""
 
 import json
+import shutil
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import PurePosixPath
 from typing import Any
 
-from agents.containers.base import Backend, Enforced, NoAnswer, NotRunning, Reading, Spec, Unavailable
+from agents.containers.base import (
+    SKILLS,
+    Backend,
+    Enforced,
+    File,
+    NoAnswer,
+    NotRunning,
+    Reading,
+    Spec,
+    Unavailable,
+    write_files,
+)
 from agents.containers.bubblewrap import wire
 from console.home import Home
 
@@ -28,6 +41,17 @@ class Bubblewrap(Backend):
 
     def stop(self, name: str) -> None:
         self._ask("stop", name=name)
+
+    def shelve(self, name: str, files: Iterable[File]) -> None:
+        folder = self._home.shelves / name / PurePosixPath(SKILLS).name
+        draft = folder.with_name(".draft")
+        try:
+            shutil.rmtree(draft, ignore_errors=True)
+            write_files(draft, files)
+            shutil.rmtree(folder, ignore_errors=True)
+            draft.rename(folder)
+        except OSError as error:
+            raise Unavailable(f"The skills could not be copied ({error}). Check that disk.") from None
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
         found = self._ask("readings", READING_SECONDS, names=[*names])

@@ -1,4 +1,4 @@
-"""What a sandbox sees: this machine's programs, read-only, and its own workspace. Nothing else."""
+"""What a sandbox sees: this machine's programs, read-only, and its own skills and workspace. Nothing else."""
 
 import shutil
 import sys

@@ -13,7 +13,16 @@ from pathlib import Path
 import psutil
 
 from agents.containers import guest
-from agents.containers.base import ENVIRONMENT, USER_ID, WORKSPACE, Enforced, Reading, Spec, Unavailable
+from agents.containers.base import (
+    ENVIRONMENT,
+    SHELF,
+    USER_ID,
+    WORKSPACE,
+    Enforced,
+    Reading,
+    Spec,
+    Unavailable,
+)
 from agents.containers.bubblewrap import mounts, wire
 from agents.containers.bubblewrap.cgroups import Cgroups
 from console.home import Home
@@ -75,11 +84,14 @@ class Sandbox:
         self, home: Home, programs: Path, spec: Spec, limits: dict[str, int]
     ) -> subprocess.Popen[str]:
         workspace = home.workspaces / spec.name if spec.persistent else None
+        options = [*mounts.mounts(home, programs, workspace, spec.network)]
         if workspace:
+            home.shelves.mkdir(mode=0o700, exist_ok=True)
+            (home.shelves / spec.name).mkdir(exist_ok=True)
+            options.append(("--ro-bind", home.shelves / spec.name, SHELF))
             home.workspaces.mkdir(mode=0o700, exist_ok=True)
             workspace.mkdir(exist_ok=True)
             workspace.chmod(0o700)  # A command may have locked itself out.
-        options = [*mounts.mounts(home, programs, workspace, spec.network)]
         self._socket.unlink(missing_ok=True)
         with ExitStack() as held:
             listener = held.enter_context(socket.create_server(str(self._socket), family=socket.AF_UNIX))

@@ -1,8 +1,6 @@
 """Starts, measures and reaches this installation's containers on an engine that others may share."""
 
-import io
 import math
-import tarfile
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,21 +9,24 @@ from typing import Any
 from uuid import UUID
 
 from docker.errors import APIError, NotFound
+from docker.types import Mount
 
 from agents.containers import guest, requests
 from agents.containers.base import (
     ENVIRONMENT,
+    SHELF,
     USER_ID,
     WORKSPACE,
     Backend,
     Enforced,
+    File,
     NoAnswer,
     NotRunning,
     Reading,
     Spec,
     Unavailable,
 )
-from agents.containers.docker import confinement, stream
+from agents.containers.docker import archives, confinement, stream
 from agents.containers.docker.engine import ENGINE_SECONDS, Client, Engine
 
 OWNER, EXPIRES = "keepword.installation", "keepword.expires"
@@ -54,7 +55,7 @@ class Docker(Backend):
             self._find(client, spec.name)
             self._remove_expired(client)
             if spec.persistent:
-                self._prepare_workspace(client, spec.name)
+                self._prepare_volumes(client, spec.name)
             options = confinement.host_options(spec, self._volume(spec.name))
             created = self._create(client, options, spec.name, temporary=not spec.persistent)
             try:
@@ -68,6 +69,11 @@ class Docker(Backend):
         with self._engine.client() as client:
             if found := self._list(client).get(name):
                 _remove(client, found["Id"])
+
+    def shelve(self, name: str, files: Iterable[File]) -> None:
+        mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
+        with self._engine.client() as client:
+            self._unpack(client, mount, SHELF, archive)
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
         with self._engine.client(READING_SECONDS) as client:
@@ -152,18 +158,18 @@ class Docker(Backend):
     def _volume(self, name: str) -> str:
         return f"keepword-{self._owner}-{name}"
 
-    def _prepare_workspace(self, client: Client, name: str) -> None:
-        """Docker's new volume is root's. It is handed over through a container that never runs."""
-        client.create_volume(self._volume(name), labels={OWNER: self._owner})
-        folder, archive = tarfile.TarInfo(WORKSPACE.lstrip("/")), io.BytesIO()
-        folder.type, folder.mode, folder.mtime = tarfile.DIRTYPE, 0o700, int(time.time())
-        folder.uid = folder.gid = USER_ID
-        with tarfile.open(fileobj=archive, mode="w") as writing:
-            writing.addfile(folder)
-        options = {"mounts": [confinement.workspace(self._volume(name))], "network_mode": "none"}
-        holder = self._create(client, options, None, temporary=True)
+    def _prepare_volumes(self, client: Client, name: str) -> None:
+        """Docker's new volume is root's. The workspace is handed over to the agent."""
+        workspace = confinement.workspace(self._volume(name))
+        for mount in (workspace, confinement.shelf(self._volume(name), read_only=True)):
+            client.create_volume(mount["Source"], labels={OWNER: self._owner})
+        self._unpack(client, workspace, "/", archives.workspace())
+
+    def _unpack(self, client: Client, mount: Mount, folder: str, archive: bytes) -> None:
+        """Into a volume, through a container that never runs."""
+        holder = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, temporary=True)
         try:
-            client.put_archive(holder, "/", archive.getvalue())
+            client.put_archive(holder, folder, archive)
         finally:
             _remove(client, holder)
 

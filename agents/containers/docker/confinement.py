@@ -5,7 +5,7 @@ from typing import Any
 from docker.types import Mount
 from pydantic import BaseModel
 
-from agents.containers.base import HOME, SCRATCH_BYTES, WORKSPACE, Enforced, Limits, Spec
+from agents.containers.base import HOME, SCRATCH_BYTES, SHELF, WORKSPACE, Enforced, Limits, Spec
 from agents.containers.requests import Request
 
 CPU_PERIOD = 100_000
@@ -40,7 +40,7 @@ def host_options(spec: Spec, volume: str) -> dict[str, Any]:
         "security_opt": ["no-new-privileges"],
         "read_only": True,
         "tmpfs": dict.fromkeys(["/tmp", HOME, *([] if spec.persistent else [WORKSPACE])], SCRATCH),
-        "mounts": [workspace(volume)] if spec.persistent else [],
+        "mounts": [workspace(volume), shelf(volume, read_only=True)] if spec.persistent else [],
         "shm_size": SCRATCH_BYTES,
         "ipc_mode": "private",
         "network_mode": "bridge" if spec.network else "none",
@@ -56,6 +56,11 @@ def host_options(spec: Spec, volume: str) -> dict[str, Any]:
 
 def workspace(volume: str) -> Mount:
     return Mount(WORKSPACE, volume, no_copy=True)
+
+
+def shelf(volume: str, *, read_only: bool) -> Mount:
+    """Named after the workspace's volume, with a dot, which no container's name has."""
+    return Mount(SHELF, f"{volume}.skills", read_only=read_only, no_copy=True)
 
 
 def _quota(limits: Limits) -> int:

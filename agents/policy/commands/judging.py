@@ -139,7 +139,9 @@ class _Walk:
 
     def path(self, path: str, access: Access, part: str) -> Iterator[Judgement]:
         places = {paths.resolve(path, folder) for folder in self.folders}
-        if self.policy.workspace_only and not all(map(paths.is_in_workspace, places)):
+        only_reads = access in (Access.READ, Access.ENTER)
+        confined = (place for place in places if not (only_reads and paths.is_in_skills(place)))
+        if self.policy.workspace_only and not all(map(paths.is_in_workspace, confined)):
             yield _denied(Rule.WORKSPACE, path, f"leads outside {paths.WORKSPACE}")
         if access is Access.ERASE and any(map(paths.is_system_folder, places)):
             yield _denied(Rule.HARD_BLOCK, part, "destroys the root or a system folder")

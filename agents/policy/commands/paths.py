@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 WORKSPACE = "/workspace"
+SKILLS = "/keepword/skills"
 BIN_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 STREAM = re.compile(r"/dev/(null|stdin|stdout|stderr|fd/[012])")
 
@@ -46,6 +47,10 @@ def resolve(path: str, folder: str) -> str:
 
 def is_in_workspace(absolute: str) -> bool:
     return f"{absolute}/".startswith(f"{WORKSPACE}/") or bool(STREAM.fullmatch(absolute))
+
+
+def is_in_skills(absolute: str) -> bool:
+    return f"{absolute}/".startswith(f"{SKILLS}/")
 
 
 def is_device(absolute: str) -> bool:

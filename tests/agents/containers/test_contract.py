@@ -11,7 +11,9 @@ from agents.containers.requests import Survey, send
 from agents.editing import Profile, create_agent
 from agents.models import Container
 from agents.policy.presets import PERSONAL_ASSISTANT
+from agents.skills import installing
 from console.changes import SYSTEM
+from tests.agents.skills.samples import add
 from tests.stack import eventually
 
 REACH = """
@@ -88,6 +90,40 @@ def test_tmux_and_other_processes_outlive_their_command(python, use):
     )
     first = eventually(lambda: use("read", path="tick").data.get("text"))
     assert eventually(lambda: use("read", path="tick").data["text"] not in ("", first))
+
+
+SKILLS = """
+import os, subprocess
+top = "/keepword/skills"
+subprocess.run([f"{top}/greet/bin/hello"])
+print(os.listdir("/keepword"), sorted(os.listdir(top)), sorted(os.listdir(f"{top}/greet")))
+for change in (
+    lambda: open(f"{top}/greet/SKILL.md", "a"),
+    lambda: os.chmod(f"{top}/greet/SKILL.md", 0o777),
+    lambda: os.mkdir(f"{top}/new"),
+    lambda: os.rename(top, "/keepword/moved"),
+):
+    try:
+        change()
+    except OSError:
+        continue
+    print("changed")
+"""
+
+
+def test_skills_are_read_only_and_its_own_and_change_while_it_runs(python, use, shop, agent):
+    add(create_agent(SYSTEM, shop, "other", Profile(name="Other")), "theirs")
+    add(agent, "greet", files={"bin/hello": "#!/bin/sh\necho one", "old": ""})
+    held = "['skills'] ['greet', 'session-logs', 'summarize', 'tmux', 'weather'] ['SKILL.md', 'bin', 'old']\n"
+    assert python(SKILLS).data["stdout"] == f"one\n{held}"
+    started = Container.objects.get(agent=agent).started_at
+
+    add(agent, "greet", files={"bin/hello": "#!/bin/sh\necho two"}, overwrite=True)
+    installing.switch(SYSTEM, agent, "weather", on=False)
+
+    held = held.replace(", 'weather'", "").replace(", 'old'", "")
+    assert use("exec", command="python3 script.py").data["stdout"] == f"two\n{held}"
+    assert Container.objects.get(agent=agent).started_at == started
 
 
 def test_a_timeout_ends_the_whole_tree_and_nothing_else(python, use, backend, agent):

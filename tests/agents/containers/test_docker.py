@@ -94,7 +94,7 @@ def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine,
 
     assert [each["Names"] for each in containers(engine)] == [[f"/{SPEC.name}"]]
     with engine.client() as client:
-        assert len(client.volumes()["Volumes"]) == 1
+        assert len(client.volumes()["Volumes"]) == 2  # Its workspace and its skills.
 
 
 def test_the_user_s_docker_settings_and_proxies_are_not_used(docker, engine, monkeypatch, tmp_path):

@@ -1,5 +1,6 @@
 """Programs that list, find, copy, pack and delete files."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
@@ -14,6 +15,7 @@ from agents.policy.commands.effects import (
     Starts,
     Touches,
 )
+from agents.policy.commands.paths import is_in_skills
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 from agents.policy.commands.verdicts import Rule
 
@@ -28,6 +30,7 @@ _OWNERSHIP = Usage(
     risky={"-R --recursive": "changes who may use files"},
     read="--reference",
 )
+_COPY = Usage(write="-t --target-directory", risk=OVERWRITES, operands="write")
 _TAR = Usage(
     text="--exclude --transform --strip-components",
     read="-f -T -X -C --file",
@@ -92,10 +95,17 @@ def _recursive(usage: Usage) -> Reader:
     return read
 
 
+def _cp(argv: Sequence[str]) -> Iterator[Effect]:
+    """A skill's file may be copied out, though not written."""
+    arguments = _COPY.split(argv)
+    sources = arguments.operands[:-1]
+    arguments.operands[:-1] = [each for each in sources if not is_in_skills(posixpath.normpath(each))]
+    return _COPY.effects(arguments)
+
+
 def _mv(argv: Sequence[str]) -> Iterator[Effect]:
-    usage = Usage(write="-t --target-directory", risk=OVERWRITES, operands="write")
-    arguments = usage.split(argv)
-    yield from usage.effects(arguments)
+    arguments = _COPY.split(argv)
+    yield from _COPY.effects(arguments)
     yield from (Touches(path, Access.ERASE) for path in arguments.operands[:-1])
 
 
@@ -127,7 +137,8 @@ PROGRAMS: dict[str, Reader] = {
     "shred": Usage(risk=DELETES, operands="write"),
     "chmod chown chgrp": _recursive(_OWNERSHIP),
     "mv": _mv,
-    "cp install truncate fallocate": Usage(write="-t --target-directory", risk=OVERWRITES, operands="write"),
+    "cp": _cp,
+    "install truncate fallocate": _COPY,
     "ln": Usage(read="-t", risky={"-f --force": OVERWRITES}),
     "tee sponge": Usage(operands="write"),
     "rename csplit cpio ar 7z 7za unrar ed ex vi vim nvim nano emacs": Usage(risk=OVERWRITES),

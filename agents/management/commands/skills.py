@@ -1,0 +1,102 @@
+"""`keepword skills`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from agents.models import Agent
+from agents.openclaw import cli
+from agents.skills import installing, sources
+from agents.skills.packages import Package
+from agents.skills.sources import Reach
+from console.changes import TERMINAL
+from console.commands import ActionCommand, shop_named
+from console.errors import Refusal
+from console.models import Shop
+
+USUAL_FOLDERS = ("~/.clawneo/skills", "~/.agents/skills")  # In ClawNeo's order of precedence.
+
+
+class Command(ActionCommand):
+    help = "Install, import and list agents' skills."
+
+    def add_actions(self) -> None:
+        install = self.action("install", self.install)
+        install.add_argument("source", metavar="SOURCE", help="a folder, owner/repo, or a git URL")
+        install.add_argument("--name", help="which skill, if the source holds several")
+        importing = self.action("import", self.import_all)
+        importing.add_argument(
+            "folders", nargs="*", metavar="FOLDER", help=f"{' and '.join(USUAL_FOLDERS)} if left out"
+        )
+        for parser in (install, importing):
+            parser.add_argument("--shop", required=True, metavar="SLUG")
+            target = parser.add_mutually_exclusive_group(required=True)
+            target.add_argument("--agent", metavar="SLUG")
+            target.add_argument(
+                "--global", dest="shared", action="store_true", help="for all the shop's agents"
+            )
+            parser.add_argument("--overwrite", action="store_true", help="replace a skill of the same name")
+            parser.add_argument("--off", action="store_true", help="leave it switched off, to be read first")
+        listing = self.action("list", self.list_all)
+        listing.add_argument("--shop", required=True, metavar="SLUG")
+        listing.add_argument("--agent", required=True, metavar="SLUG")
+        listing.add_argument("--json", action="store_true")
+
+    def install(
+        self, source: str, name: str | None, shop: str, agent: str | None, shared: bool, **how: bool
+    ) -> None:
+        """Install one skill. None of its code is run."""
+        target = _target(shop, agent, shared)
+        self._install(*target, sources.locate(source, Reach.of_terminal()).package(name), **how)
+
+    def import_all(
+        self, folders: Sequence[str], shop: str, agent: str | None, shared: bool, **how: bool
+    ) -> None:
+        """Install every skill in some folders. Of two with one name, the first is taken."""
+        target, taken, refused = _target(shop, agent, shared), set(), 0
+        usual = [path for path in (Path(each).expanduser() for each in USUAL_FOLDERS) if path.is_dir()]
+        for offer in _offers(folders or [*map(str, usual)]):
+            for candidate in offer.found.skills:
+                try:
+                    package = offer.package(candidate)
+                    if package.name in taken:
+                        self.stdout.write(f"Skipped {candidate.path}: an earlier skill has that name.")
+                        continue
+                    taken.add(package.name)
+                    self._install(*target, package, **how)
+                except Refusal as refusal:
+                    self.stdout.write(f"Refused {candidate.path}: {refusal}")
+                    refused += 1
+        if refused:
+            raise Refusal(f"{refused} could not be imported, for the reasons above. The others were.")
+        if not taken:
+            raise Refusal(
+                f"There is no skill in {' or '.join(folders or USUAL_FOLDERS)}. Name another folder."
+            )
+
+    def list_all(self, shop: str, agent: str, json: bool) -> None:
+        """List an agent's skills, and say why any is not ready."""
+        self.stdout.write(cli.skills(_agent_named(shop_named(shop), agent)).printed(as_json=json))
+
+    def _install(self, shop: Shop, agent: Agent | None, package: Package, overwrite: bool, off: bool) -> None:
+        installing.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
+        commit = f", at commit {package.commit[:12]}" * bool(package.commit)
+        fault = f" It is invalid: {package.manifest.fault}" * bool(package.manifest.fault)
+        self.stdout.write(f"Installed {package.name} for {installing.whom(agent)}{commit}.{fault}")
+
+
+def _offers(folders: Sequence[str]) -> Iterator[sources.Offer]:
+    for source in [sources.locate(folder, Reach.of_terminal()) for folder in folders]:
+        with source.opened() as offer:
+            yield offer
+
+
+def _target(shop: str, agent: str | None, shared: bool) -> tuple[Shop, Agent | None]:
+    found = shop_named(shop)
+    return found, None if shared else _agent_named(found, agent or "")
+
+
+def _agent_named(shop: Shop, slug: str) -> Agent:
+    if agent := shop.agents.filter(slug=slug).first():
+        return agent
+    known = ", ".join(shop.agents.values_list("slug", flat=True)[:20]) or "none yet"
+    raise Refusal(f'{shop.slug} has no agent "{slug}". Its agents: {known}.')

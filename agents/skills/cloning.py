@@ -1,0 +1,93 @@
+"""Downloads a repository's latest commit, over the outbound client and no other."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from dulwich.client import AbstractHttpGitClient
+from dulwich.refs import HEADREF
+from dulwich.repo import MemoryRepo
+
+from agents.web import downloads
+from console import outbound
+from console.database import release_connection
+from console.errors import Refusal
+
+MAX_BYTES = 50 * 2**20
+NO_REPOSITORY = "No public git repository answers there. Give the address that `git clone` takes."
+
+
+@dataclass
+class _Reply:
+    """What dulwich reads of a response."""
+
+    content_type: str
+    redirect_location: str
+
+    def close(self) -> None:
+        pass
+
+
+class _Client(AbstractHttpGitClient):
+    def __init__(self, url: str, http: httpx2.Client) -> None:
+        super().__init__(url, thin_packs=False, quiet=True)
+        self._http, self._room = http, MAX_BYTES
+
+    def _get_url(self, path: str | bytes) -> str:
+        return self._base_url
+
+    def _http_request(
+        self,
+        url: str,
+        headers: dict[str, str] | None = None,
+        data: bytes | Iterator[bytes] | None = None,
+        raise_for_status: bool = True,
+    ) -> tuple[Any, Callable[[int], bytes]]:
+        headers = {**(headers or {}), "User-Agent": "git/keepword", "Accept-Encoding": "gzip"}
+        address, method = httpx2.URL(url), "GET" if data is None else "POST"
+        for redirects in range(downloads.MAX_REDIRECTS + 1):
+            downloads.check_url(address)
+            with self._http.stream(method, address, headers=headers, content=data) as response:
+                if not response.next_request:
+                    kind = response.headers.get("content-type", "")
+                    return _Reply(kind, str(address) if redirects else ""), BytesIO(self._body(response)).read
+                address = response.next_request.url
+        raise Refusal(f"It redirected more than {downloads.MAX_REDIRECTS} times. Try another address.")
+
+    def _body(self, response: httpx2.Response) -> bytes:
+        if response.is_server_error or response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+            raise Refusal(f"The site answered {response.status_code}. Try again later.")
+        if not (
+            response.is_success and response.headers.get("content-type", "").startswith("application/x-git")
+        ):
+            raise Refusal(NO_REPOSITORY)
+        body, is_cut = downloads.first_bytes(response, self._room)
+        if is_cut:
+            raise Refusal(f"It is over {MAX_BYTES >> 20} MB. Install from a copy of the skill's own folder.")
+        self._room -= len(body)
+        return body
+
+
+def download(url: str, listed: Collection[str], pack: Path) -> str:
+    """Writes the pack, and returns the commit's id. Of private hosts, only those `listed` are reached."""
+    release_connection()
+    try:
+        with outbound.visit(downloads.SECONDS, listed) as http, pack.open("wb") as file:
+            fetched = _Client(url, http).fetch_pack(
+                "",
+                lambda refs, depth=None: [refs[HEADREF]] if HEADREF in refs else [],
+                MemoryRepo().get_graph_walker(),
+                file.write,
+                depth=1,
+                ref_prefix=[HEADREF],
+            )
+    except Refusal:
+        raise
+    except httpx2.HTTPError as error:
+        raise Refusal(downloads.explain(error)) from None
+    except Exception as error:  # dulwich meets a malformed answer with errors of many kinds.
+        raise Refusal(NO_REPOSITORY) from error
+    return (fetched.refs.get(HEADREF) or b"").decode(errors="replace")

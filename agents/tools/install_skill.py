@@ -1,0 +1,123 @@
+"""Installs a skill for this agent or, once staff agree, for all the shop's."""
+
+from typing import Literal
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents.containers import choice
+from agents.language import Language
+from agents.models import Agent, Skill
+from agents.proposals import Proposal, Wording
+from agents.results import CallStatus, Result
+from agents.skills import installing, readiness, sources
+from agents.skills.sources import Reach
+from agents.tools.base import Context, Tool
+from audit.protocol.receipts import Risk
+from console.errors import Refusal
+from console.outbound import PrivateAddress
+
+SHARED = "A skill for all the shop's agents always needs approval. Check that the message asks for that."
+TITLES = {
+    Language.ENGLISH: ("Install a skill for this agent", "Install a skill for all the shop’s agents"),
+    Language.VIETNAMESE: ("Cài một kỹ năng cho trợ lý này", "Cài một kỹ năng cho mọi trợ lý của cửa hàng"),
+}
+DETAILS = {
+    Language.ENGLISH: ("{}from “{}”", ", replacing any of that name"),
+    Language.VIETNAMESE: ("{}từ “{}”", ", thay cho kỹ năng trùng tên nếu có"),
+}
+
+
+class Installation(BaseModel, frozen=True, str_strip_whitespace=True):
+    source: str = Field(
+        min_length=1,
+        max_length=sources.MAX_SOURCE,
+        description="A folder in the workspace, owner/repo on GitHub, or a git URL",
+    )
+    skill_name: str | None = Field(
+        None,
+        max_length=64,
+        pattern=r"^[\w .-]*$",
+        description="Which one, if the source holds several",
+        validation_alias=AliasChoices("skillName", "skill_name"),
+    )
+    target: Literal["local", "global"] | None = Field(
+        None, description="global, for all the shop's agents, only if the user explicitly asks for that"
+    )
+    overwrite: bool | None = Field(None, description="Replace an installed skill of that name")
+
+    @property
+    def is_global(self) -> bool:
+        return self.target == "global"
+
+
+class InstallSkill(Tool[Installation]):
+    name = "install_skill"
+    label = "Install skills"
+    description = "Install a skill, which is a folder with a SKILL.md, when the user asks for it."
+    arguments = Installation
+    changes = True
+    action = "system.settings.modify"
+    risk = Risk.HIGH
+
+    def lacks(self, agent: Agent) -> str | None:
+        return choice.fault()
+
+    def propose(self, context: Context, arguments: Installation) -> Proposal:
+        """An approval is for the very files of a workspace. The network waits until policy has decided."""
+        source = sources.locate(arguments.source, Reach.of_model(context.conversation.agent))
+        package = source.package(arguments.skill_name or None) if source.found else None
+        name = package.name if package else arguments.skill_name
+        wordings = {
+            language: Wording(
+                title=TITLES[language][arguments.is_global],
+                detail=detail.format(f"“{name}” " if name else "", source.address)
+                + replacing * bool(arguments.overwrite),
+            )
+            for language, (detail, replacing) in DETAILS.items()
+        }
+        figures = {"digest": package.digest} if package else {}
+        return Proposal(wordings=wordings, figures=figures, needs_staff=SHARED * arguments.is_global)
+
+    def run(self, context: Context, arguments: Installation) -> Result:
+        assert context.proposal
+        agent = context.conversation.agent
+        source = sources.locate(arguments.source, Reach.of_model(agent))
+        try:
+            package = source.package(arguments.skill_name or None)
+        except PrivateAddress as error:
+            return Result(status=CallStatus.DENIED, summary=f"install_skill was refused. {error}")
+        if context.proposal.figures.get("digest") != (package.digest if source.found else None):
+            raise Refusal("Its files changed while it was being installed. Try again.")
+        with context.fenced():
+            skill = installing.install(
+                context.principal.actor,
+                context.shop,
+                None if arguments.is_global else agent,
+                package,
+                overwrite=bool(arguments.overwrite),
+                call_id=context.call_id,
+            )
+        return _installed(agent, skill)
+
+    def read_back(self, context: Context, arguments: Installation) -> Result | None:
+        skill = context.shop.skills.filter(call_id=context.call_id).first()
+        return _installed(context.conversation.agent, skill) if skill else None
+
+
+def _installed(agent: Agent, skill: Skill) -> Result:
+    status = next((each for each in readiness.statuses(agent) if each.entry.pk == skill.pk), None)
+    if status is None:
+        outlook = "This agent's own skill of that name comes before it."
+    elif status.state is readiness.State.READY:
+        outlook = f"It is ready, at {status.entry.location}."
+    else:
+        outlook = f"It cannot be used yet ({status.state.value}). {status.reason}"
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=f"Installed the skill {skill.name} for {installing.whom(skill.agent)}. {outlook}",
+        data={"skill": skill.name, "source": skill.source, "commit": skill.commit or None},
+        subjects=(f"skill:{skill.name}",),
+    )
+
+
+TOOL = InstallSkill()

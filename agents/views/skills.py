@@ -1,0 +1,142 @@
+"""An agent's Skills tab: what it has, installing more, and reading one before it is switched on."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.containers.base import File
+from agents.containers.guest.skills import MANIFEST
+from agents.models import Agent
+from agents.skills import catalogue, installing, manifest, packages, readiness, sources
+from agents.skills.catalogue import Scope
+from agents.skills.readiness import State, Status
+from agents.views.containers import agent_at
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+TONES = {
+    State.READY: "good",
+    State.DISABLED: "plain",
+    State.INVALID: "bad",
+    State.NEEDS_SETUP: "warn",
+    State.BLOCKED: "warn",
+}
+SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
+AS_TYPED = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
+
+
+class InstallForm(forms.Form):
+    source = forms.CharField(
+        max_length=sources.MAX_SOURCE,
+        help_text="A git address, owner/repo on GitHub, or a folder in this agent’s workspace. "
+        f"A skill may have {packages.MAX_FILES} files and {packages.MAX_BYTES >> 20} MB.",
+        widget=forms.TextInput(AS_TYPED),
+    )
+    name = forms.CharField(
+        label="Skill name",
+        required=False,
+        max_length=64,
+        help_text="Only if the source holds several.",
+        widget=forms.TextInput(AS_TYPED),
+    )
+    target = forms.ChoiceField(
+        label="For",
+        choices=[("local", "This agent"), ("global", "All the shop’s agents")],
+        initial="local",
+        widget=forms.RadioSelect,
+    )
+    overwrite = forms.BooleanField(label="Overwrite a skill of the same name", required=False)
+
+
+@shop_view(OPERATORS)
+def skills(request: ShopRequest, agent: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    form = InstallForm(request.POST or None)
+    if form.is_valid():
+        try:
+            return _install(request, found, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, f"Nothing was installed. {refusal}")
+    statuses = readiness.statuses(found)
+    context = {
+        "agent": found,
+        "form": form,
+        "skills": [*map(_shown, statuses)],
+        "ready": sum(each.state is State.READY for each in statuses),
+    }
+    return render(request, "agents/skills/list.html", context)
+
+
+@shop_view(OPERATORS)
+def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    status = next((each for each in readiness.statuses(found) if each.entry.name == skill), None)
+    files = {file.path: file for file in status.entry.files()} if status else {}
+    opened = files.get(request.GET.get("file", MANIFEST))
+    if not (status and opened):
+        raise Http404
+    context = {
+        "agent": found,
+        "skill": _shown(status),
+        "installed": request.shop.skills.filter(pk=status.entry.pk or 0).first(),
+        "files": files.values(),
+        "opened": opened,
+        "text": _text(opened),
+        "is_cut": len(opened.data) > manifest.MAX_BYTES,
+        "most_bytes": manifest.MAX_BYTES,
+    }
+    return render(request, "agents/skills/skill.html", context)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    if all(entry.name != skill for entry in catalogue.entries(found)):
+        raise Http404
+    on = request.POST.get("to") == "on"
+    installing.switch(request.actor, found, skill, on)
+    messages.success(request, f"{skill} is switched {'on' if on else 'off'}, from the next message.")
+    return redirect("skills", request.shop.slug, found.slug)
+
+
+@shop_view(OPERATORS)
+@require_POST
+def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
+    found = agent_at(request, agent)
+    owner = None if request.POST.get("scope") == Scope.SHOP else found
+    installing.remove(request.actor, get_object_or_404(request.shop.skills, agent=owner, name=skill))
+    messages.success(request, f"{skill} is removed.")
+    return redirect("skills", request.shop.slug, found.slug)
+
+
+def _install(
+    request: ShopRequest, agent: Agent, source: str, name: str, target: str, overwrite: bool
+) -> HttpResponse:
+    package = sources.locate(source, sources.Reach.of_operator(agent)).package(name or None)
+    owner = agent if target == "local" else None
+    installing.install(request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False)
+    messages.success(request, f"{package.name} is installed for {installing.whom(owner)}.")
+    return redirect("skill", request.shop.slug, agent.slug, package.name)
+
+
+def _shown(status: Status) -> dict[str, Any]:
+    return {
+        "entry": status.entry,
+        "label": status.state.label,
+        "tone": TONES[status.state],
+        "reason": status.reason,
+        "scope": SCOPES[status.entry.scope],
+    }
+
+
+def _text(file: File) -> str | None:
+    """None for a binary file. A character that cannot be seen is spelled out, since a model would read it."""
+    text = manifest.text_of(file.data[: manifest.MAX_BYTES])
+    if "\0" in text and file.path != MANIFEST:
+        return None
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
