@@ -33,5 +33,6 @@ urlpatterns = [
     path("system/users/", system.user_list, name="system-users"),
     path("system/users/<int:user>/password", system.reset_link, name="system-reset"),
     path("shops/<slug:shop>/", include(in_shop)),
+    path("chat/<uuid:link>/", include("agents.webchat.urls")),
     path("", include("agents.api.urls")),
 ]

@@ -1,7 +1,7 @@
 """The stream of server-sent events that tells an open page to refresh its live regions."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 from django.http import StreamingHttpResponse
@@ -16,14 +16,14 @@ KEEP_ALIVE_SECONDS = 20
 
 @shop_view(MEMBERS)
 def events(request: ShopRequest) -> StreamingHttpResponse:
-    stream = _stream(request.shop.pk, request.GET.getlist("topic")[:MAX_TOPICS])
+    stream = changes(request.shop.pk, request.GET.getlist("topic")[:MAX_TOPICS])
     release_connection()
     return StreamingHttpResponse(
         stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
     )
 
 
-async def _stream(shop_id: int, topics: list[str]) -> AsyncIterator[str]:
+async def changes(shop_id: int, topics: list[str]) -> AsyncGenerator[str]:
     loop, changed = asyncio.get_running_loop(), asyncio.Event()
     with live.subscribe(shop_id, topics, lambda: loop.call_soon_threadsafe(changed.set)):
         # The first event covers whatever changed between drawing the page and subscribing.

@@ -87,7 +87,7 @@ def search_notes(notes: Sequence[Note], text: str, meaning: Meaning | None, limi
 def _rows(notes: Sequence[Note], query: Query) -> dict[str, object]:
     wanted = set(chain.from_iterable((term.text, term.fallback) for term in query.terms))
     terms = {note.id: record_terms(note.text, "", ()) for note in notes}
-    tables = {
+    tables: dict[str, list[dict[str, object]]] = {
         "records": [
             {"id": n.id, "key": n.id, "text_hash": n.id, "kind": Kind.ROW, "title": n.text, "body": ""}
             for n in notes

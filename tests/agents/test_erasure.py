@@ -43,7 +43,9 @@ def test_no_trace_is_left_in_the_database_and_every_chain_stays_valid(thuy, shop
 
     extent = erasure.erase(SYSTEM, thuy)
 
-    assert extent == erasure.Extent(conversations=1, messages=5, orders=1, waiting=2, staff_turns=4)
+    assert extent == erasure.Extent(
+        conversations=1, messages=5, orders=1, memories=0, waiting=2, staff_turns=4
+    )
     assert holding([*TRACES, *fingerprints]) == set()
     assert inspection.inspect(shop).findings == {}
     assert not Turn.objects.filter(answered_at=None)

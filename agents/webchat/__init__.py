@@ -1,0 +1,1 @@
+"""What a visitor of the web chat meets. `agents/channels/web.py` is the operator's side of it."""

@@ -1,0 +1,184 @@
+// The web chat's page. The server draws every message; this sends, listens and keeps the visitor's token.
+"use strict";
+
+const [scroller, transcript, sending, trouble, composer, closer] =
+  ["scroll", "transcript", "sending", "trouble", "composer", "close"].map((id) => document.getElementById(id));
+const box = composer.elements.text;
+const words = document.querySelector("main").dataset;
+const { lang } = document.documentElement;
+const isFramed = parent !== window;
+const STORE = `keepword ${location.pathname}`;
+const RETRY_MS = 4000;
+
+let kept = {}; // The token, and when the last reply that was seen came.
+let host = null; // The origin of the page that frames this one.
+let isShown = !isFramed;
+let listening = null;
+let unsent = null;
+let queue = Promise.resolve();
+let isRefreshDue = false;
+
+// A frame may be denied all storage, so the page around it keeps the token.
+
+function keep(changes) {
+  kept = { ...kept, ...changes };
+  if (isFramed) return tell({ kept });
+  try { localStorage.setItem(STORE, JSON.stringify(kept)); } catch { /* It lasts until the page closes. */ }
+}
+
+function stored() {
+  try { return JSON.parse(localStorage.getItem(STORE)) ?? {}; } catch { return {}; }
+}
+
+function tell(message) {
+  if (host) parent.postMessage(message, host);
+}
+
+// Requests go one at a time, so messages keep their order and an older transcript never covers a newer.
+
+const enqueue = (job) => (queue = queue.then(job).catch(() => {}));
+
+function request(path, { headers, ...options } = {}) {
+  return fetch(`${path}?lang=${lang}`, {
+    credentials: "omit",
+    signal: AbortSignal.timeout(20000),
+    headers: { Authorization: `Bearer ${kept.token ?? ""}`, ...headers },
+    ...options,
+  });
+}
+
+/** Returns the new transcript, or else says why there is none. */
+async function post(path, options) {
+  let reason = words.offline;
+  try {
+    const response = await request(path, { method: "POST", ...options });
+    const [text, token] = [await response.text(), response.headers.get("Keepword-Visitor")];
+    if (token) keep({ token }), listen();
+    trouble.textContent = "";
+    if (response.ok) return text;
+    if ([403, 409, 422, 429].includes(response.status)) reason = text;
+  } catch { /* The connection is at fault. */ }
+  trouble.textContent = reason;
+  return null;
+}
+
+function refresh() {
+  if (isRefreshDue || !kept.token) return;
+  isRefreshDue = true;
+  enqueue(async () => {
+    isRefreshDue = false;
+    const response = await request("history");
+    if (response.ok) draw(await response.text());
+    else if (response.status === 403) trouble.textContent = await response.text();
+    transcript.ariaLive = "polite"; // Only now, so that the history is not read out.
+  });
+}
+
+/** EventSource would need the token in its address. A stream that ends or is refused becomes polling. */
+async function listen() {
+  listening?.abort();
+  if (!kept.token || document.hidden) return;
+  const { signal } = (listening = new AbortController());
+  while (!signal.aborted) {
+    try {
+      const response = await request("events", { signal });
+      if ([204, 403, 404].includes(response.status)) return refresh(); // The visitor, or the chat, is gone.
+      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+      for (let read; !(read = await reader.read()).done; ) if (read.value.includes("data")) refresh();
+    } catch { /* Tried again below. */ }
+    if (!signal.aborted) refresh();
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
+}
+
+// The scroller is a reversed column, so it stays at the latest message unless the visitor has scrolled.
+
+function draw(html) {
+  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  for (const time of fresh.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    const day = at.toDateString() === new Date().toDateString() ? {} : { day: "numeric", month: "short" };
+    time.textContent = at.toLocaleString(lang, { ...day, hour: "numeric", minute: "2-digit" });
+  }
+  Idiomorph.morph(transcript, [...fresh.children], { morphStyle: "innerHTML" });
+  countUnread();
+}
+
+function countUnread() {
+  const unread = [...transcript.querySelectorAll("[data-at]")].filter((each) => each.dataset.at > (kept.seen ?? ""));
+  if (isShown && unread.length) keep({ seen: unread.at(-1).dataset.at });
+  tell({ unread: isShown ? 0 : unread.length });
+}
+
+function send(text) {
+  // A message that failed may have arrived all the same, so it keeps its id.
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  const id = unsent?.text === text ? unsent.id : [...bytes].map((n) => n.toString(16).padStart(2, "0")).join("");
+  const bubble = Object.assign(document.createElement("p"), { className: "bubble mine", textContent: text });
+  unsent = null;
+  sending.append(bubble);
+  scroller.scrollTop = 0;
+  transcript.ariaLive = "polite";
+  enqueue(async () => {
+    const body = JSON.stringify({ id, text });
+    const html = await post("send", { body, headers: { "Content-Type": "application/json" } });
+    bubble.remove();
+    if (html !== null) return draw(html);
+    unsent = { id, text };
+    box.value = [text, box.value].filter(Boolean).join("\n");
+  });
+}
+
+composer.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (box.value.trim()) send(box.value.trim());
+  box.value = "";
+  box.focus();
+});
+
+box.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  composer.requestSubmit();
+});
+
+transcript.addEventListener("click", (event) => {
+  const button = event.target.closest(".choices button");
+  if (!button) return;
+  const buttons = [...button.parentElement.children];
+  (event.detail ? scroller : box).focus(); // These buttons are about to go. A tap must not raise the keyboard.
+  for (const each of buttons) each.disabled = true;
+  const [path, body] = [`answer/${button.value}`, new URLSearchParams({ [button.name]: "" })];
+  enqueue(async () => {
+    const html = await post(path, { body });
+    for (const each of buttons) each.disabled = false;
+    html === null ? refresh() : draw(html);
+  });
+});
+
+/** Another tab may have been given the token. A visitor who never opens the chat holds no stream. */
+function resume(fromStore) {
+  kept = { ...kept, ...fromStore };
+  isShown || listening ? listen() : refresh();
+  countUnread();
+}
+
+document.addEventListener("visibilitychange", () => resume());
+
+if (isFramed) {
+  document.documentElement.classList.add("framed");
+  // Only an allowed site can be the parent: the browser holds to `frame-ancestors`.
+  addEventListener("message", ({ source, origin, data }) => {
+    if (source !== parent || typeof data?.isShown !== "boolean") return;
+    [host, isShown, closer.hidden] = [origin, data.isShown, false];
+    resume(data.kept);
+    if (data.takeFocus) (matchMedia("(pointer: coarse)").matches ? scroller : box).focus();
+  });
+  closer.addEventListener("click", () => tell({ close: true }));
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tell({ close: true }));
+  parent.postMessage({ words: { ...words, title: document.title } }, "*");
+} else {
+  addEventListener("storage", () => stored().token !== kept.token && resume(stored()));
+  resume(stored());
+  if (!matchMedia("(pointer: coarse)").matches) box.focus();
+}

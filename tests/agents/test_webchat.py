@@ -1,0 +1,212 @@
+import asyncio
+import re
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from agents import approvals, erasure, handoffs
+from agents.channels.web import CHANNEL, WebForm
+from agents.models import Approval, Channel, Conversation, Principal, Turn
+from agents.policy.rules import Mode, ToolRule
+from agents.reminders import schedule
+from agents.runtime import fragments
+from agents.runtime.turn import answer_waiting
+from agents.webchat import streams, visitors
+from console.changes import SYSTEM, Actor
+from console.errors import Refusal
+from tests.servers.models import Raw, Say, call
+
+STAFF = Actor("user:9", "mai@tea-house.test")
+
+
+class Browser:
+    def __init__(self, link, address="192.0.2.1", client=None):
+        self.url, self.address, self.token = f"/chat/{link.uid}/", address, ""
+        self.client = client or Client(enforce_csrf_checks=True)
+
+    def ask(self, method, path, *data, **options):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        send = getattr(self.client, method)
+        return send(self.url + path, *data, headers=headers, REMOTE_ADDR=self.address, **options)
+
+    def send(self, text, message_id=None, path="send"):
+        message = {"id": message_id or uuid4().hex, "text": text}
+        response = self.ask("post", path, message, content_type="application/json")
+        self.token = response.get("Keepword-Visitor", self.token)
+        return response
+
+    def say(self, text):
+        assert self.send(text).status_code == 200
+        return self.read()
+
+    def read(self):
+        for conversation in Conversation.objects.all():
+            answer_waiting(conversation.pk)
+        return self.ask("get", "history").text
+
+    def click(self, asked, button="yes"):
+        return self.ask("post", f"answer/{asked}", {button: ""})
+
+
+def buttons(html):
+    return re.findall(r'name="yes" value="([^"]+)"', html)
+
+
+@pytest.fixture
+def link(agent, monkeypatch):
+    monkeypatch.setattr(fragments, "PAUSE", timedelta(0))
+    return agent.links.create(kind=Channel.WEB, settings={"origins": ["https://shop.example"]})
+
+
+def test_only_the_visitors_own_click_orders_and_only_they_see_it(link, teas, rule, shop, signed_in):
+    rule(tools={"create_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
+    ann, bob, message_id = Browser(link), Browser(link, client=signed_in("operator")), uuid4().hex
+    ann.token = bob.token = "chosen by the visitor"
+
+    assert 'id="typing"' in ann.send("Order 2 Lotus Tea", message_id).text
+    ann.send("Order 2 Lotus Tea", message_id)
+    asking = ann.read()
+    (asked,) = buttons(asking)
+    assert (asking.count("$25.00"), asking.count("Order 2 Lotus Tea")) == (1, 1)
+    assert 'id="typing"' not in asking
+    assert bob.click(asked).status_code == 404
+    assert "Lotus" not in bob.say("<img src=x> Chào bạn, cho mình hỏi")
+    assert "<img" not in bob.read()
+    assert bob.click(asked).status_code == 404
+
+    assert [ann.click(asked).status_code for _ in range(2)] == [200, 409]
+    done = ann.read()
+    order = shop.orders.get()
+    assert done.count(f"Order {order.number} is placed") == 1
+    assert "Signed receipt" in done
+    assert "Confirmed" in done
+    assert not buttons(done)
+    assert "(Approved" not in done
+    assert "create_order" not in done
+    assert not Principal.objects.filter(is_staff=True).exists()
+    assert ann.token not in str([*Principal.objects.values(), *Conversation.objects.values()])
+
+    token = ann.token
+    erasure.erase(SYSTEM, Conversation.objects.earliest("pk").principal)
+    assert not ann.read().strip()
+    assert "Lotus" not in ann.say("Hello")
+    assert ann.token != token
+
+
+def test_later_replies_arrive_without_staffs_names_or_reasons(link, teas, rule):
+    rule(tools={"create_order": ToolRule(mode=Mode.ASK_STAFF)})
+    ann = Browser(link)
+
+    waiting = ann.say("Cho mình đặt 2 Lotus Tea nhé")
+    approval = Approval.objects.get()
+    assert "Đang chờ cửa hàng duyệt" in waiting
+    assert not buttons(waiting)
+    assert ann.click(approval.uid).status_code == 404
+    approvals.decide(STAFF, approval, agree=False)
+    assert "Cửa hàng đã từ chối" in ann.read()
+    handoffs.take_over(STAFF, approval.conversation)
+    handoffs.write(STAFF, approval.conversation, "We are out of boxes.")
+    seen = ann.read()
+
+    assert "We are out of boxes." in seen
+    assert "Shop staff" in seen
+    assert not any(secret in seen for secret in (STAFF.label, approval.reason, "wrote to the customer"))
+    assert 'id="typing"' not in ann.send("I see").text
+
+
+def test_withheld_drafts_and_trouble_stay_with_staff(link, model):
+    model.script = [Say("I have placed your order 4711."), Raw(401)]
+
+    seen = Browser(link).say("Please order a teapot")
+
+    assert "Sorry, I cannot finish" in seen
+    assert "4711" not in seen
+    assert Turn.objects.get().reply.trouble[:20] not in seen
+
+
+def test_a_reminder_is_a_card_when_set_and_a_message_when_due(link, model, monkeypatch):
+    model.script = [
+        call("create_scheduled_task", reminderText="Steep the tea", runAt="in 1 hour"),
+        Say("Right."),
+    ]
+    ann, later = Browser(link), timezone.now() + timedelta(minutes=62)
+
+    assert "Signed receipt" in ann.say("Hello")
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    schedule.tick()
+    seen = ann.read()
+
+    assert (seen.count("Steep the tea"), seen.count("bubble mine")) == (2, 1)
+
+
+def test_each_limit_answers_politely_and_bad_input_plainly(link, monkeypatch):
+    for name, most in (("MESSAGES_PER_VISITOR", 2), ("MESSAGES_PER_ADDRESS", 3), ("VISITORS_PER_ADDRESS", 2)):
+        monkeypatch.setattr(visitors, name, most)
+    link.settings["messages"] = 6
+    link.save()
+
+    def sent(browser, times=1):
+        return [browser.send("Hello").status_code for _ in range(times)]
+
+    assert sent(Browser(link), 3) == [200, 200, 429]
+    assert sent(Browser(link), 2) == [200, 429]
+    assert [sent(Browser(link, f"2001:db8::{n}")) for n in (1, 2, 3)] == [[200], [200], [429]]
+    last = Browser(link, "192.0.2.9")
+    assert sent(last, 2) == [200, 429]
+    assert "vui lòng chờ" in last.send("Hello", path="send?lang=vi").text
+    assert Principal.objects.count() == 5
+    assert {last.send(text).status_code for text in (" ", "x" * 2001, "a\0", "\ud800", 7)} == {422}
+    as_a_form = f'{{"id": "{uuid4()}", "text": "Hello"}}'
+    assert last.ask("post", "send", as_a_form, content_type="text/plain").status_code == 422
+
+
+def test_open_streams_are_bounded_and_given_back(link, monkeypatch):
+    for name, most in (("PER_VISITOR", 1), ("PER_ADDRESS", 2), ("IN_ALL", 3)):
+        monkeypatch.setattr(streams, name, most)
+
+    async def admitted():
+        wanted = ["a1", "a2", "b1", "c1", "c2", "d3"]
+        opened = [streams.stream(visitors.Visitor(link, *each), 1, "topic") for each in wanted]
+        heard = [bool(await anext(each, None)) for each in opened]
+        for each in opened:
+            await each.aclose()
+        return heard
+
+    assert asyncio.run(admitted()) == asyncio.run(admitted()) == [True, False, True, False, True, False]
+
+
+def test_the_page_names_its_sites_and_says_when_it_is_off(link, settings):
+    ann = Browser(link)
+    page = ann.client.get(ann.url, headers={"Accept-Language": "vi-VN,en"})
+    assert page["Content-Security-Policy"].endswith("frame-ancestors https://shop.example")
+    assert "X-Frame-Options" not in page
+    assert not page.cookies
+    assert "Trợ lý AI" in page.text
+    with pytest.raises(Refusal, match="KEEPWORD_URL"):
+        CHANNEL.test(link)
+    settings.PUBLIC_URL = "https://keepword.example"
+    assert f"https://keepword.example{ann.url}" in CHANNEL.test(link)
+
+    link.enabled, link.settings = False, {}
+    link.save()
+    page, refused = ann.ask("get", ""), ann.send("Hello")
+    assert page["Content-Security-Policy"].endswith("frame-ancestors 'none'")
+    assert "switched off" in page.text
+    assert "<textarea" not in page.text
+    assert refused.status_code == 403
+    assert "switched off" in refused.text
+
+
+def test_sites_are_read_as_origins_and_nothing_else():
+    form = WebForm({"origins": "Shop.Example/cart, http://localhost:3000/\nhttps://*.trà.vn shop.example"})
+    assert form.is_valid()
+    assert form.cleaned_data["origins"] == [
+        "https://shop.example",
+        "http://localhost:3000",
+        "https://*.xn--tr-kia.vn",
+    ]
+    for typed in ("*", "https://*", "*.com", "a.example;script-src", "'self'", "ftp://a.example", "a:b", "["):
+        assert "is not a site" in WebForm({"origins": typed}).errors["origins"][0]

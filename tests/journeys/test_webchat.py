@@ -1,0 +1,94 @@
+"""A visitor orders through the widget on the shop's own site."""
+
+from playwright.sync_api import expect
+
+from tests.journeys.pages import PHONE, accessibility_faults, visit_as
+from tests.servers.loopback import Handler, Loopback
+
+# As a browser does that blocks third-party cookies outright.
+NO_STORAGE_IN_FRAMES = """if (parent !== window) for (const name of ["localStorage", "sessionStorage"])
+    Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
+
+
+class Site(Handler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Security-Policy", f"default-src {self.server.keepword}")
+        self.end_headers()
+        self.wfile.write(
+            f'<!doctype html><html lang="en"><title>Shop</title><h1>Shop</h1>{self.server.embed}'.encode()
+        )
+
+
+def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, stack):
+    with (
+        Loopback(Site) as site,
+        visit_as(browser, stack, "operator") as desk,
+        browser.new_context() as context,
+    ):
+        allowed = f"http://localhost:{site.server_port}"  # Another site than 127.0.0.1, where the stack is.
+        desk.goto("/shops/demo/agents/support/channels/web/")
+        desk.get_by_label("Sites that may show the chat").fill(allowed)
+        desk.get_by_role("button", name="Connect").click()
+        site.keepword, site.embed = stack.url, desk.locator("code", has_text="<script").inner_text()
+        shared = desk.get_by_role("link", name="Open the chat").get_attribute("href")
+
+        context.add_init_script(NO_STORAGE_IN_FRAMES)
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.goto(allowed)
+        page.get_by_role("button", name="Open chat").press("Enter")
+        chat = page.frame_locator("iframe")
+        box = chat.get_by_role("textbox", name="Message")
+        expect(box).to_be_focused()
+        for fragment in ("Hello", "I'd like to order 1 Sapa Mini Speaker"):
+            page.keyboard.type(f"{fragment}\n")
+        expect(chat.locator(".card")).to_contain_text("690.000")
+        faults += accessibility_faults_within(page)
+        chat.get_by_role("button", name="Confirm").click()
+        expect(chat.locator(".card", has_text="Signed receipt")).to_contain_text("is placed")
+        page.reload()
+        expect(chat.locator(".card", has_text="Signed receipt")).to_be_visible()
+        assert context.cookies() == []
+
+        context.set_offline(True)
+        box.fill("Thank you")
+        box.press("Enter")
+        expect(chat.get_by_role("alert")).to_contain_text("did not go through")
+        expect(box).to_have_value("Thank you")
+        context.set_offline(False)
+        box.press("Escape")
+        expect(page.get_by_role("button", name="Open chat")).to_be_focused()
+
+        desk.goto("/shops/demo/conversations/?q=Visitor")
+        desk.get_by_role("link", name="Visitor").click()
+        desk.get_by_role("button", name="Take over").click()
+        desk.get_by_role("textbox", name="Message").fill("It ships today.")
+        desk.keyboard.press("Enter")
+        page.get_by_role("button", name="Open chat, 1 unread").click()
+        expect(chat.get_by_text("It ships today.")).to_be_visible()
+        desk.get_by_role("button", name="Hand back").click()
+        desk.get_by_role("link", name="Memory").click()
+        faults += accessibility_faults(desk)
+
+        with page.expect_console_message(lambda line: "frame-ancestors" in line.text):
+            page.goto(site.url)
+        expect(page.get_by_role("button")).to_have_count(0)
+
+    with browser.new_context(**PHONE, color_scheme="dark", locale="vi-VN") as context:
+        page = context.new_page()
+        page.goto(stack.url + shared)
+        page.get_by_role("textbox", name="Tin nhắn").fill("Cho mình đặt 1 Sapa Mini Speaker")
+        page.get_by_role("button", name="Gửi").tap()
+        page.get_by_role("button", name="Không").tap()
+        page.get_by_text("Không xác nhận").wait_for()
+        page.reload()
+        expect(page.locator(".card")).to_contain_text("Không xác nhận")
+        assert faults + accessibility_faults(page) == []
+
+
+def accessibility_faults_within(page):
+    frame = page.frames[1]
+    frame.viewport_size = frame.frame_element().bounding_box()
+    return accessibility_faults(page) + accessibility_faults(frame)
