@@ -15,6 +15,8 @@ from console.models import Shop
 
 USUAL_FOLDERS = ("~/.clawneo/skills", "~/.agents/skills")  # In ClawNeo's order of precedence.
 
+Target = tuple[Shop, Agent | None]
+
 
 class Command(ActionCommand):
     help = "Install, import and list agents' skills."
@@ -46,7 +48,7 @@ class Command(ActionCommand):
     ) -> None:
         """Install one skill. None of its code is run."""
         target = _target(shop, agent, shared)
-        self._install(*target, sources.locate(source, Reach.of_terminal()).package(name), **how)
+        self._install(target, sources.locate(source, Reach.of_terminal()).package(name), **how)
 
     def import_all(
         self, folders: Sequence[str], shop: str, agent: str | None, shared: bool, **how: bool
@@ -62,7 +64,7 @@ class Command(ActionCommand):
                         self.stdout.write(f"Skipped {candidate.path}: an earlier skill has that name.")
                         continue
                     taken.add(package.name)
-                    self._install(*target, package, **how)
+                    self._install(target, package, **how)
                 except Refusal as refusal:
                     self.stdout.write(f"Refused {candidate.path}: {refusal}")
                     refused += 1
@@ -77,7 +79,8 @@ class Command(ActionCommand):
         """List an agent's skills, and say why any is not ready."""
         self.stdout.write(cli.skills(_agent_named(shop_named(shop), agent)).printed(as_json=json))
 
-    def _install(self, shop: Shop, agent: Agent | None, package: Package, overwrite: bool, off: bool) -> None:
+    def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
+        shop, agent = target
         installing.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
         commit = f", at commit {package.commit[:12]}" * bool(package.commit)
         fault = f" It is invalid: {package.manifest.fault}" * bool(package.manifest.fault)
@@ -90,7 +93,7 @@ def _offers(folders: Sequence[str]) -> Iterator[sources.Offer]:
             yield offer
 
 
-def _target(shop: str, agent: str | None, shared: bool) -> tuple[Shop, Agent | None]:
+def _target(shop: str, agent: str | None, shared: bool) -> Target:
     found = shop_named(shop)
     return found, None if shared else _agent_named(found, agent or "")
 
