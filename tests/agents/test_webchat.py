@@ -134,12 +134,14 @@ def test_a_reminder_is_a_card_when_set_and_a_message_when_due(link, model, monke
     ]
     ann, later = Browser(link), timezone.now() + timedelta(minutes=62)
 
-    assert "Signed receipt" in ann.say("Hello")
+    was_set = ann.say("Hello")
     monkeypatch.setattr(timezone, "now", lambda: later)
     schedule.tick()
     seen = ann.read()
 
-    assert (seen.count("Steep the tea"), seen.count("bubble mine")) == (2, 1)
+    assert "Signed receipt" in was_set
+    assert seen.count("Steep the tea") == was_set.count("Steep the tea") + 1
+    assert schedule.NOTE not in seen
 
 
 def test_each_limit_answers_politely_and_bad_input_plainly(link, monkeypatch):
