@@ -18,6 +18,7 @@ from console.errors import Refusal
 
 LIFE = timedelta(seconds=10)
 LOOK_SECONDS = 1.0
+END_SECONDS = 2
 FIRST_PAUSE_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 120  # Discord allows a bot 1,000 sign-ins a day.
 REFUSED_PAUSE_SECONDS = 300
@@ -56,9 +57,9 @@ def _claim(lease: UUID) -> list[Link]:
 
 
 async def _end(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
+    """Asks again, since Python 3.11's `wait_for` can swallow a cancellation."""
+    while pending := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(pending, timeout=END_SECONDS)
 
 
 class _Holder:
@@ -88,11 +89,12 @@ class _Holder:
     async def _connect(self) -> None:
         channel = held_channels()[self.link.kind]
         async with channel.open(self.link, links.secret_of(self.link), self._report) as line:
-            sending = asyncio.create_task(Sender(self.link, self.lease, line).run())
+            both = [*map(asyncio.create_task, (line.listen(), Sender(self.link, self.lease, line).run()))]
             try:
-                await line.listen()
+                ended, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+                ended.pop().result()
             finally:
-                await _end([sending])
+                await _end(both)
 
     async def _report(self, account: Account | None) -> None:
         async with self.reporting:

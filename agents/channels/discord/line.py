@@ -113,7 +113,7 @@ class Bot(discord.Client):
         try:
             async for each in channel.history(limit=MAX_LOOKED_BACK, after=since):
                 answers = str(each.reference.message_id) if each.reference else ""
-                if (each.author, each.content, answers) == (self.user, part.text.strip(), part.answers):
+                if each.author == self.user and (each.content, answers) == (part.text.strip(), part.answers):
                     return True
         except discord.Forbidden:
             return False
