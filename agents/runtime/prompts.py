@@ -8,7 +8,6 @@ from typing import Any
 from django.utils import timezone
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
-from agents.llm.choice import ROUTER, model_label
 from agents.models import Conversation, Intervention, Step, Turn
 from agents.policies import in_force
 from agents.runtime import rules
@@ -59,16 +58,6 @@ def history_of(earlier: Sequence[Turn]) -> list[list[Message]]:
     return history
 
 
-def request_message(turn: Turn, request: str) -> UserMessage:
-    """A model that can set reminders is told the time here, after all that a provider may have cached."""
-    agent = turn.conversation.agent
-    offered = (tool.name for tool, _ in offered_tools(turn.conversation))
-    if model_label(agent) == ROUTER or "create_scheduled_task" not in offered:
-        return UserMessage(request)
-    sent = turn.received_at.astimezone(agent.shop.zone)
-    return UserMessage(f"{request}\n\n(Local time: {sent:%A %Y-%m-%d %H:%M}, {agent.shop.time_zone})")
-
-
 def step_messages(steps: Iterable[Step]) -> Iterator[Message]:
     """Only their calls. A step's words became the reply, or else nobody has checked or read them."""
     for step in steps:
@@ -92,6 +81,11 @@ def build(
     offered = offered_tools(conversation, policy)
     tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered]
     system = instructions(conversation, skills.section(conversation, policy, {tool.name for tool in tools}))
+    if any(tool.name == "create_scheduled_task" for tool in tools):  # Other prompts stay cacheable.
+        shop = conversation.agent.shop
+        system += (
+            f"\n\nLocal time: {timezone.localtime(timezone=shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
+        )
     messages = _with_latest_pictures(messages, MAX_PICTURES)
     prompt = Prompt(system, _with_unique_ids(messages), tuple(tools), may_call)
     if after is None:

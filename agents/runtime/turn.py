@@ -9,7 +9,7 @@ import time
 from django.db.models import F
 
 from agents.grounding.cases import Kind
-from agents.llm.base import Answer, Message, ModelError, PromptTooLong
+from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Intervention, Step, Turn
 from agents.reminders import delivery
@@ -109,7 +109,7 @@ def _ask(
     turn: Turn, history: list[list[Message]], request: str, steps: list[Step], deadline: float
 ) -> Answer:
     """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
-    current = [prompts.request_message(turn, request), *prompts.step_messages(steps)]
+    current = [UserMessage(request), *prompts.step_messages(steps)]
     after = steps[-1].guarded if steps else None
     while True:
         messages = [*(message for past in history for message in past), *current]

@@ -21,10 +21,6 @@ TEA = {"items": [{"product": "Lotus Tea", "quantity": 2}]}
 CreateOrder = type(all_tools()["create_order"])
 
 
-def last_message(request):
-    return request.body["messages"][-1]["content"].partition("\n\n(Local time")[0]
-
-
 def order_then_confirm(request):
     return Say("Ordered.") if request.body["messages"][-1]["role"] == "tool" else call("create_order", **TEA)
 
@@ -102,7 +98,7 @@ def test_a_flooded_conversation_refuses_more(send, monkeypatch):
 
 @pytest.mark.django_db(transaction=True)
 def test_racing_senders_and_workers_answer_each_message_once_and_in_order(model, send):
-    model.script = [lambda request: Say(last_message(request))] * 100
+    model.script = [lambda request: Say(request.body["messages"][-1]["content"])] * 100
 
     def send_and_work(number):
         try:
@@ -115,6 +111,6 @@ def test_racing_senders_and_workers_answer_each_message_once_and_in_order(model,
 
     turns = list(Conversation.objects.get().turns.order_by("id"))
     assert [turn.reply.text for turn in turns] == [turn.text for turn in turns]
-    assert [*map(last_message, model.requests)] == [turn.text for turn in turns]
+    assert [request.body["messages"][-1]["content"] for request in model.requests] == [t.text for t in turns]
     assert len(turns) == 18
     assert verify_chain(turns[0].conversation.chain).valid

@@ -29,9 +29,9 @@ def test_the_model_is_told_the_time_and_the_user_the_next_local_time(use, clock,
     assert daily.reply.endswith("Đã đặt lời nhắc lặp lại, lần đầu vào 08:00 thứ Ba, 02/06/2026 (Asia/Tokyo).")
     assert daily.results[0].summary.endswith("08:00 (Asia/Tokyo). It repeats at 08:00 every day.")
 
-    first, later = model.requests[0].body["messages"], model.requests[2].body["messages"]
-    assert later[-1]["content"] == "Nhắc mình nhé\n\n(Local time: Monday 2026-06-01 09:07, Asia/Ho_Chi_Minh)"
-    assert first[0] == later[0]
+    instructions, *_, request = (each["content"] for each in model.requests[2].body["messages"])
+    assert instructions.endswith("Local time: Monday 2026-06-01 09:07, Asia/Ho_Chi_Minh")
+    assert request == "Nhắc mình nhé"
     offered = {each["function"]["name"]: each["function"] for each in model.requests[0].body["tools"]}
     names = [[*offered[name]["parameters"]["properties"]] for name in sorted(offered) if "scheduled" in name]
     assert names == [
