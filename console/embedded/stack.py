@@ -1,11 +1,11 @@
 """Brings up the whole stack in order, and keeps it running until it is asked to stop."""
 
 import os
+import socket
 import sys
 from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
 from django.conf import settings
 
@@ -58,9 +58,9 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     """Returns what the first run has to say: the sign-ins, which no log may hold."""
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
-    if settings.SIGNER_SOCKET and not Path(settings.SIGNER_SOCKET).is_socket():
+    if settings.SIGNER_SOCKET and not _signer_listens():
         supervisor.say(f"Waiting for `keepword signer` at {settings.SIGNER_SOCKET}")
-        supervisor.wait_until(Path(settings.SIGNER_SOCKET).is_socket, "The signer")
+        supervisor.wait_until(_signer_listens, "The signer")
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
     supervisor.start(_command("worker-ingest", "worker", "ingest"))
@@ -84,6 +84,12 @@ def _command(name: str, *arguments: str) -> Program:
     }
     # -P, so that a folder named `agents` or `console` in the working directory is not imported.
     return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment)
+
+
+def _signer_listens() -> bool:
+    """A killed one leaves its socket behind."""
+    with socket.socket(socket.AF_UNIX) as trial:
+        return trial.connect_ex(settings.SIGNER_SOCKET) == 0
 
 
 def _is_healthy(port: int) -> bool:
