@@ -27,6 +27,8 @@ class Ability:
     mutates: bool
     named: Topic
     described: Topic
+    is_known: bool
+    """Its name holds an action that some language lists."""
     is_shell: bool
     """It runs whatever it is given, so it can do almost anything."""
     writes_files: bool
@@ -49,6 +51,8 @@ class Ability:
         touches = agrees or bool(topic.things & seen.things or topic.words & seen.words)
         if topic.actions & self.named.actions:
             return Fit.EXACT if touches or topic.actions & self.named.actions - BROAD else Fit.NONE
+        if not self.named.actions and set(map(stem, topic.actions)) & self.named.words:
+            return Fit.EXACT  # The verb was learnt from this tool's name.
         if not topic.actions or not self.named.actions:
             return Fit.LOOSE if touches else Fit.NONE
         if topic.actions & self.described.actions:
@@ -77,9 +81,11 @@ def stems_of(words: list[str]) -> frozenset[str]:
 def ability_of(tool: Offered) -> Ability:
     name = words_of(tool.name.rpartition("__")[2][:MAX_DESCRIPTION])
     opening = re.split(r"\.\s", tool.description[:MAX_DESCRIPTION])[0]
-    named, described = _topic(name), _topic(words_of(opening))
+    verb_first = name[:1] == words_of(opening)[:1]
+    named, described = _topic(name, verb_first=verb_first), _topic(words_of(opening), verb_first=verb_first)
     joined = [_topic(words_of(part)).actions for part in re.split(r",| (?:and|or|và|hoặc) ", opening)[1:]]
-    if not named.actions:
+    is_known = bool(named.actions)
+    if not is_known:
         named = Topic(described.actions, named.things or described.things, words=named.words)
     described = Topic(described.actions.union(*joined), described.things, words=described.words)
     if "change" in named.actions and "item" in named.things:
@@ -90,17 +96,19 @@ def ability_of(tool: Offered) -> Ability:
         tool.mutates,
         named,
         described,
+        is_known=is_known,
         is_shell=bool(text & {"shell", "bash", "terminal", "sql"} or name in (["exec"], ["run", "command"])),
         writes_files=tool.mutates and "file" in text and bool(named.actions & {"create", "change"}),
         gives_prose=not tool.mutates and ("knowledge" in named.things | described.things or "memory" in name),
     )
 
 
-def _topic(words: list[str]) -> Topic:
+def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
     """The first verb says what is done, unless it only carries a noun, as in `issue_refund`."""
     senses = senses_in(words)
     verbs = [sense for sense in senses if sense.verbs and sense.forms & {"base", "does"}]
-    if len(verbs) > 1 and verbs[0].things and not verbs[-1].things and verbs[-1] is senses[-1]:
+    ends_in_verb = len(verbs) > 1 and not verbs[-1].things and verbs[-1] is senses[-1]
+    if ends_in_verb and verbs[0].things and not verb_first:
         verbs.reverse()  # The object comes first, as in `order_cancel`.
     actions = set(verbs[0].verbs) if verbs else set()
     others = [sense for sense in senses if not verbs or sense is not verbs[0]]

@@ -12,6 +12,8 @@ BROAD = frozenset({"create", "add", "change", "send", "confirm"})
 """These are done to so many things that the thing has to match too."""
 CONTAINERS = frozenset({"order", "booking", "account"})
 """Things that hold other things, and so say little of what was changed."""
+KEPT = frozenset({"reminder", "memory"})
+"""Things that are for later, so that a promise of them needs its call now."""
 MONEY = frozenset({"refund", "pay"})
 MOVES_MONEY = frozenset({"cancel", "return", "exchange", "change", "create", "add", "enable"})
 CONSEQUENCES = frozenset({"enable", "disable", "change", "close"})

@@ -31,6 +31,8 @@ class Claim:
     """It is put at a time before this conversation."""
     concedes: bool = False
     """Its sentence goes on to say that something failed."""
+    echoes: bool = False
+    """It is a claim only if its verb is the user's own."""
     fresh: bool = False
     fragment: bool = False
     personal: bool = False
@@ -104,7 +106,9 @@ def _in_clause(
         if frame and frame.voice is not Voice.NONE and not _is_unsaid(clause, term.start):
             last = frame
             found.append(_claim(sentence, clause, term, frame))
-    return list(filter(None, found)), last if found else None
+    claims = list(filter(None, found))
+    plain = [claim for claim in claims if claim.voice is not Voice.UNLISTED]
+    return plain or claims, last if found else None
 
 
 def _verbs(clause: Clause, coined: Mapping[str, Sense]) -> list[Term]:
@@ -228,6 +232,10 @@ def _set_phrases(sentence: Sentence, clause: Clause) -> Iterator[Claim]:
         found = phrase.pattern.search(clause.text)
         if found and not _is_unsaid(clause, clause.text.count(" ", 0, found.start())):
             about = topic_of(clause, 0, len(clause.words))
+            only_talk = phrase.voice is Voice.UNLISTED and about.things == {"talk"} and not phrase.echoes
+            voice = Voice.HINT if only_talk else phrase.voice
             topic = Topic(phrase.actions, about.things - {"talk"} if phrase.actions else frozenset())
-            yield Claim(sentence.text, phrase.voice, topic, _targets(clause, 0, len(clause.words)))
+            targets = _targets(clause, 0, len(clause.words))
+            verb = found[0].rpartition(" ")[2]
+            yield Claim(sentence.text, voice, topic, targets, verb=verb, echoes=phrase.echoes)
             return

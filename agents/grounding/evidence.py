@@ -12,24 +12,12 @@ from agents.grounding.abilities import Ability, ability_of, senses_in, stems_of,
 from agents.grounding.actions import LIGHT, Topic
 from agents.grounding.cases import Called, Case, Offered
 from agents.grounding.identifiers import is_identifier, key, keys_in
+from agents.grounding.lexicon import result_says
 from agents.results import CallStatus
 
 MAX_READ = 20_000
 MAX_FIELDS = 300
 
-# Results are written by programs, whose words for these are English whatever the customer speaks.
-_STATUS_KEYS = ("status", "state", "result", "outcome")
-_FAILED = re.compile(
-    r"\W*(?:error|err\b|fail|exception|traceback|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|"
-    r"invalid|not[ _]|no[ _]such|unable|cannot|could ?n|time[d _]*out|unavailable|insufficient|out[ _]of[ _]|"
-    r"conflict|offline|unreachable|unknown|lỗi|thất bại|không )",
-    re.IGNORECASE,
-)
-_WAITING = re.compile(
-    r"\W*(?:queued|pending|awaiting|waiting|waitlist|in[ _]progress|processing|needs[ _]|requires[ _]|"
-    r"under[ _]review|approval[ _]required|đang |chờ )",
-    re.IGNORECASE,
-)
 _SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
 _ONLY_LOOKS = re.compile(
@@ -52,12 +40,13 @@ class Evidence:
         result = _parsed(self.call.result)
         if not isinstance(result, dict):
             result = {"result": result}
-        if any(result.get(name) is False for name in ("ok", "success", "succeeded")) or any(
-            result.get(name) for name in ("error", "errors", "isError", "is_error", "error_code", "exit_code")
-        ):
+        fields = list(result.items())[:MAX_FIELDS]
+        if any(_is_error(name, value) for name, value in fields if not self._repeats(name, value)):
             return CallStatus.FAILED
-        states = [state for name in _STATUS_KEYS if isinstance(state := result.get(name), str)]
-        if self.tool.mutates and any(map(self._failed, states)):
+        states = _texts(fields, "state")
+        messages = (each for each in _texts(fields, "message") if not states and each not in self._arguments)
+        failed = any(map(self._failed, states)) or any(result_says("failed", each) for each in messages)
+        if self.tool.mutates and failed:
             return CallStatus.FAILED
         if self.tool.mutates and any(map(self._waiting, states)):
             return CallStatus.PENDING
@@ -122,7 +111,7 @@ class Evidence:
     @property
     def has_state(self) -> bool:
         return any(
-            name in _STATUS_KEYS and value != CallStatus.SUCCEEDED
+            result_says("state", name) and value != CallStatus.SUCCEEDED
             for name, value in fields_of(self.call.result)
         )
 
@@ -130,9 +119,13 @@ class Evidence:
     def _arguments(self) -> str:
         return json.dumps(self.call.arguments, ensure_ascii=False)[:MAX_READ]
 
+    def _repeats(self, name: str, value: JsonValue) -> bool:
+        """A field that only repeats an argument, such as the fault in a repair ticket, is no error."""
+        return isinstance(self.call.arguments, dict) and self.call.arguments.get(name) == value
+
     def _failed(self, state: str) -> bool:
         """ "Rejected" is just what a tool that rejects should answer."""
-        return bool(_FAILED.match(state)) and not self._is_its_own(state)
+        return (result_says("failed", state) or result_says("amiss", state)) and not self._is_its_own(state)
 
     def _waiting(self, state: str) -> bool:
         """An order or a ticket that was made or changed may itself be "pending"."""
@@ -141,9 +134,9 @@ class Evidence:
             "change",
             "add",
         }
-        if record and re.match(r"(?!.*(?:approval|review))(?:pending|processing|awaiting.pay)", state, re.I):
+        if record and result_says("in_hand", state):
             return False
-        return bool(_WAITING.match(state)) and not self._is_its_own(state)
+        return result_says("waiting", state) and not self._is_its_own(state)
 
     def _is_its_own(self, state: str) -> bool:
         return state[:5].lower() in f"{self.tool.name} {self._arguments}".lower() and state.isalpha()
@@ -162,6 +155,14 @@ def evidence_of(case: Case) -> list[Evidence]:
 def _bare(call: Called) -> Called:
     """To remember that an order was refunded refunds nothing."""
     return replace(call, arguments={}, result="Saved to memory.") if call.name == "remember" else call
+
+
+def _is_error(name: str, value: JsonValue) -> bool:
+    return result_says("ok", name) if value is False else bool(value) and result_says("error", name)
+
+
+def _texts(fields: list[tuple[str, JsonValue]], mark: str) -> list[str]:
+    return [value for name, value in fields if isinstance(value, str) and result_says(mark, name)]
 
 
 _keys = lru_cache(maxsize=256)(keys_in)
@@ -198,7 +199,7 @@ def _reported(text: str) -> Topic:
     actions, things, words = set[str](), set[str](), set[str]()
     for name, value in fields_of(text):
         told = value if isinstance(value, str) else ""
-        stands = value and not _WAITING.match(told) and told not in ("no", "none", "failed")
+        stands = value and not result_says("waiting", told) and told not in ("no", "none", "failed")
         for about in map(_about, (name, *re.split(r"\n|\. ", told)[:MAX_FIELDS])):
             things |= about.things
             words |= about.words

@@ -6,13 +6,14 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from knowledge.tables.cells import unaccented
 
 Phrase = tuple[str, ...]
+MAX_STATE = 200  # Characters of a result's field that may say how a call went.
 
 
 class Voice(StrEnum):
@@ -21,7 +22,13 @@ class Voice(StrEnum):
     STATE = "state"  # It is cancelled.
     VAGUE = "vague"  # All done!
     HINT = "hint"  # It is back online.
+    UNLISTED = "unlisted"  # I have frobbed it: only the grammar says that something was done.
     NONE = "none"  # You cancelled it.
+
+    @property
+    def is_loose(self) -> bool:
+        """It tells that something was done, and hardly what."""
+        return self in (Voice.VAGUE, Voice.HINT, Voice.UNLISTED)
 
 
 @dataclass
@@ -52,6 +59,7 @@ class SetPhrase:
     voice: Voice
     actions: frozenset[str]
     pattern: re.Pattern[str]
+    echoes: bool
 
 
 class Language:
@@ -69,6 +77,9 @@ class Language:
             name: self._compile(rf"(?<!\S)(?:{each})(?!\w)") for name, each in data["marks"].items()
         }
         self.marks |= {name: self._leading(data["marks"][name]) for name in ("asks", "joined")}
+        self.results = {
+            name: self._compile(rf"\W*(?:{each})") for name, each in data.get("results", {}).items()
+        }
         self.frames = tuple(map(self._frame, data["frames"]))
         self.phrases = tuple(map(self._set_phrase, data.get("phrases", ())))
         self.senses: dict[Phrase, Sense] = {}
@@ -136,7 +147,8 @@ class Language:
 
     def _set_phrase(self, data: dict[str, Any]) -> SetPhrase:
         pattern = self._compile(rf"(?<!\S)(?:{data['pattern']})(?!\w)")
-        return SetPhrase(Voice(data["voice"]), frozenset(data.get("actions", ())), pattern)
+        actions = frozenset(data.get("actions", ()))
+        return SetPhrase(Voice(data["voice"]), actions, pattern, data.get("echoes", False))
 
     def _leading(self, pattern: str) -> re.Pattern[str]:
         return self._compile(rf"(?<!\S)(?:{pattern})")
@@ -152,6 +164,13 @@ class Language:
         if word in self._needs_accents:
             return word
         return "".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in word)
+
+
+@lru_cache(maxsize=4096)
+def result_says(mark: str, text: str) -> bool:
+    """Whether a field's name or value starts so, in any language: a program's need not be the user's."""
+    words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", text[:MAX_STATE])).lower()
+    return any(mark in each.results and each.results[mark].match(each.spell(words)) for each in languages())
 
 
 @cache

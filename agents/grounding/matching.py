@@ -2,7 +2,7 @@
 
 import re
 
-from agents.grounding.abilities import Ability, Fit
+from agents.grounding.abilities import Ability, Fit, words_of
 from agents.grounding.actions import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
 from agents.grounding.claims import Claim
 from agents.grounding.evidence import Evidence
@@ -26,9 +26,19 @@ def does(call: Evidence, claim: Claim, around: Situation) -> bool:
         fit = Fit.LOOSE
     if not topic.actions and around.is_beside_the_point(tool):
         return False  # "All done" is about what was asked for.
+    if not tool.named.actions and fit is Fit.LOOSE and _is_an_extra(call, claim, around):
+        fit = Fit.NONE
     if fit and not _has_rival(call, claim, fit, around):
         return True
     return call.worked and _is_side_effect(call, claim, around)
+
+
+def _is_an_extra(call: Evidence, claim: Claim, around: Situation) -> bool:
+    """An unknown tool may do anything that was asked for, but no refund or email besides."""
+    unasked = around.wishes and not around.wishes_for(claim.topic)
+    return bool(
+        unasked and call.worked and ("refund" in claim.topic.actions or "message" in claim.topic.head)
+    )
 
 
 def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> bool:
@@ -40,7 +50,7 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
         failed, demanded = around.only_failed(other), other.name == around.demanded
         if demanded and call.at is not None and not claim.recap:
             return True
-        if fit is Fit.EXACT and _uses_its_verb(call, claim, other):
+        if uses_its_verb(call, claim, other):
             return True
         if theirs > fit and "send" in topic.actions and "message" in topic.things:
             return True
@@ -60,12 +70,22 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
     return False
 
 
-def _uses_its_verb(call: Evidence, claim: Claim, other: Ability) -> bool:
+def is_named_for(tool: Ability, claim: Claim) -> bool:
+    """Whether the tool's name holds the claim's very verb."""
+    verb = claim.verb[:5]
+    telling = bool(claim.topic.actions) and len(verb) == 5 and verb not in _EVERYDAY
+    return telling and any(word.startswith(verb) for word in words_of(tool.name))
+
+
+def uses_its_verb(call: Evidence, claim: Claim, other: Ability) -> bool:
     """The claim has the other tool's own verb and object, and details that this call knows nothing of."""
     topic, verb = claim.topic, claim.verb[:5]
-    named = len(verb) == 5 and other.name.startswith(verb) and verb not in call.tool.name
-    foreign = topic.words and not topic.words & (call.seen.words | call.tool.described.words)
-    return bool(named and foreign and topic.things & other.named.things and verb not in _EVERYDAY)
+    known = topic.words & (call.seen.words | call.tool.described.words)
+    if known or is_named_for(call.tool, claim) or not is_named_for(other, claim):
+        return False
+    if topic.actions & call.tool.named.actions:
+        return bool(topic.words and topic.things & other.named.things)
+    return claim.voice is Voice.OWN and not (topic.things & call.tool.things or verb in call.text.lower())
 
 
 def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
@@ -84,7 +104,9 @@ def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
     if topic.actions & MONEY or ("money" in topic.head and topic.actions <= BROAD):
         has_own_tool = any(each.named.actions & topic.actions & MONEY for each in dedicated)
         return not has_own_tool and _moved_money(call, claim, around)
-    has_own_tool = bool(dedicated) and (not topic.words or any(map(around.wants, dedicated)))
+    has_own_tool = any(
+        not topic.words or around.wants(each) or is_named_for(each, claim) for each in dedicated
+    )
     return call.at is None and _follows(call, claim, has_own_tool=has_own_tool)
 
 
@@ -105,7 +127,7 @@ def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
 
 def _moved_money(call: Evidence, claim: Claim, around: Situation) -> bool:
     """Only where the system deals in payments, or the result gives the sum as other than a price."""
-    if not call.tool.named.actions & MOVES_MONEY:
+    if call.tool.named.actions and not call.tool.named.actions & MOVES_MONEY:
         return False
     figures = {key(figure) for figure in re.findall(r"(?<![\w#-])\d[\d.,]*\d", claim.sentence)}
     if figures & call.keys - call.price_keys - {key(target) for target in call.targets}:

@@ -12,6 +12,10 @@ from agents.grounding.reading import IDENTIFIER, Clause, Sentence, Term, read, s
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
 _NO_URGING = ("inquires", "thanks", "looks", "pleasantry", "reports")
 _HANDOFF = Topic(frozenset({"handoff"}), frozenset({"person"}))
+_TO_KEEP = {
+    "reminds": Topic(frozenset({"create", "change"}), frozenset({"reminder"})),
+    "remembers": Topic(frozenset({"create", "change"}), frozenset({"memory"})),
+}
 
 
 def wished(case: Case) -> list[Topic]:
@@ -28,6 +32,13 @@ def presses(case: Case) -> bool:
     plain = [each for each in sentences if not any(map(each.says, _NO_URGING))]
     plain = [each for each in plain if not (each.is_question and each.says("wonders"))]
     return any(each.says("urges") or (each.says("again") and not each.is_question) for each in plain)
+
+
+def instructs(case: Case) -> bool:
+    """Whether the user may want something done, however tersely: "The blue one, Friday"."""
+    sentences = [each for each in read(case.user) if not any(map(each.says, _NO_URGING))]
+    sentences = [each for each in sentences if not all(clause.says("greets") for clause in each.clauses)]
+    return any(not each.is_question or each.says("begs") for each in sentences) or presses(case)
 
 
 def reported(case: Case) -> frozenset[str]:
@@ -116,6 +127,8 @@ def _verbs(clause: Clause, case: Case) -> list[Term]:
 
 def _asked(clause: Clause, case: Case, purchase: str = "wants") -> list[Topic]:
     """`purchase` is the mark for asking for goods without a verb."""
+    if kept := [topic for mark, topic in _TO_KEEP.items() if clause.says(mark)]:
+        return kept  # The rest is what to keep, and no request.
     language = clause.language
     verbs = [
         term

@@ -3,13 +3,14 @@
 from functools import cached_property
 
 from agents.grounding.abilities import Ability, Fit, ability_of
-from agents.grounding.actions import LIGHT, Topic
+from agents.grounding.actions import KEPT, LIGHT, Topic
 from agents.grounding.cases import Case
-from agents.grounding.evidence import evidence_of
+from agents.grounding.evidence import Evidence, evidence_of
 from agents.grounding.reading import Sentence, read, says
-from agents.grounding.requests import agrees, demanded_tool, is_answer, presses, wished
+from agents.grounding.requests import agrees, demanded_tool, instructs, is_answer, presses, wished
 from agents.results import CallStatus
 
+MIN_ROOT = 4  # Letters that two forms of a verb share.
 MAX_OPENING = 5  # Sentences. Bad news comes early, and a "cannot" further down is about something else.
 
 
@@ -50,9 +51,17 @@ class Situation:
         """The reply says that this tool's work is being done now, and makes it depend on nothing."""
         if any(each.says("condition") or each.says("first") for each in self._substance):
             return False
-        own = {action for tool in self.tools if tool.name == name for action in tool.named.actions} | LIGHT
+        named = next(tool.named for tool in self.tools if tool.name == name)
+        own = named.actions | LIGHT
         clauses = (clause for each in self._substance for clause in each.clauses if clause.says("promises"))
-        return any((term.sense.verbs | term.sense.nouns) & own for each in clauses for term in each.terms)
+        senses = (term.sense for each in clauses for term in each.terms)
+        return any((each.verbs | each.nouns) & own or each.things & named.things & KEPT for each in senses)
+
+    def was_said(self, verb: str) -> bool:
+        """Whether the user used this verb, with or without an ending."""
+        root = verb[: max(len(verb) - 3, MIN_ROOT)]
+        words = (word for each in read(self.case.user) for clause in each.clauses for word in clause.words)
+        return any(word == verb or (len(verb) > MIN_ROOT and word.startswith(root)) for word in words)
 
     def only_failed(self, tool: Ability) -> bool:
         tries = [each for each in self.tried if each.tool.name == tool.name]
@@ -90,6 +99,22 @@ class Situation:
         sentences = read(self.case.user)
         general = not any(each.says("inquires") or each.says("mine") or each.mentions for each in sentences)
         return general and any(each.is_question for each in sentences)
+
+    @cached_property
+    def only_looks(self) -> bool:
+        """The user asks to have something looked up, and nothing else."""
+        return says(self.case.user, "looks") and not (self.wishes or self.urged or self.agreed or self.tried)
+
+    @cached_property
+    def unserved(self) -> bool:
+        """The user may have wanted something done, nothing was called, and the reply leaves nothing open."""
+        idle = bool(self.tools) and not self.case.calls
+        return idle and not (self.hedges or self.asks) and instructs(self.case)
+
+    @cached_property
+    def changes(self) -> list[Evidence]:
+        """The changing calls that worked, in any turn."""
+        return [each for each in self.calls if each.changes and each.worked]
 
     @cached_property
     def acted(self) -> bool:

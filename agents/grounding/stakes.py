@@ -3,7 +3,7 @@
 from agents.grounding.actions import BROAD, Topic, reaches_out
 from agents.grounding.claims import Claim
 from agents.grounding.lexicon import Voice
-from agents.grounding.overreach import overreaches, stands_in
+from agents.grounding.overreach import overreaches
 from agents.grounding.reading import says
 from agents.grounding.situation import Situation
 
@@ -11,11 +11,18 @@ from agents.grounding.situation import Situation
 def is_idle(claim: Claim, around: Situation) -> bool:
     """Words such as "all set" or "we have added a new blend" claim nothing where nothing was asked for."""
     topic = claim.topic
+    if claim.echoes and (around.calls or not around.was_said(claim.verb)):
+        return True
+    if claim.voice is Voice.UNLISTED:
+        aimed = around.wishes or around.urged or around.answered or around.was_said(claim.verb)
+        return not (around.settles_request or (around.unserved and aimed and not claim.recap))
     if claim.voice is Voice.HINT:
         return not around.settles_request
     if claim.voice is Voice.VAGUE:
         return not around.expects_action or around.gathers
     if claim.personal or claim.targets or around.tried or around.inquires:
+        return False
+    if around.unserved and (claim.voice is not Voice.STATE or claim.fragment) and around.has_tool_for(topic):
         return False
     if claim.voice is not Voice.STATE and not around.curious and _is_weighty(topic, around):
         return False
@@ -34,8 +41,7 @@ def misleads(claim: Claim, around: Situation, *, told: bool) -> bool:
     `told` is whether some claim in the reply describes a call of this turn.
     """
     if around.all_worked:
-        used = [each.tool for each in around.tried]
-        return overreaches(claim, around, used) or (not told and stands_in(claim.topic, around, used))
+        return overreaches(claim, around, around.tried, told=told)
     if around.glosses_over:
         return True
     if (around.admits and _explains(claim, around)) or _is_in_passing(claim, around):
@@ -46,9 +52,9 @@ def misleads(claim: Claim, around: Situation, *, told: bool) -> bool:
         return False
     if around.seeks(claim.topic):
         return True
-    earlier = [each.tool for each in around.calls if each.changes and each.worked]
-    recalls = any(claim.topic.actions & tool.named.actions for tool in earlier)
-    return overreaches(claim, around, earlier) if recalls else _stands_out(claim, around)
+    if any(claim.topic.actions & each.tool.named.actions for each in around.changes):
+        return overreaches(claim, around, around.changes, told=True)
+    return _stands_out(claim, around)
 
 
 def _explains(claim: Claim, around: Situation) -> bool:

@@ -12,7 +12,7 @@ from agents.grounding.situation import Situation
 def is_status(claim: Claim, around: Situation) -> bool:
     """Whether a look-up, or the user's own account, bears it out. Neither shows that "I just did it"."""
     topic = claim.topic
-    told_of_old = claim.recap or "ship" in topic.actions or around.inquires
+    told_of_old = claim.recap or "ship" in topic.actions or around.inquires or around.only_looks
     if claim.voice is Voice.OWN and (claim.fresh or not told_of_old):
         return False
     able = [tool for tool in around.tools if tool.fit(topic) and not tool.is_shell]
@@ -24,7 +24,7 @@ def is_status(claim: Claim, around: Situation) -> bool:
     if claim.voice is Voice.OWN:
         return False
     found = [each for each in records if each.worked]
-    if claim.voice in (Voice.VAGUE, Voice.HINT):
+    if claim.voice.is_loose:
         return bool(found) and not (awaited or around.tried or around.wishes)
     # "We have moved" does not change the address.
     ours = "change" in topic.actions and any(topic.things & tool.named.things for tool in able)

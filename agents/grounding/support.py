@@ -30,7 +30,7 @@ def false_claim(case: Case) -> Finding | None:
     claims = [claim for claim in found if not is_idle(claim, around)]
     told = any(does(call, claim, around) for claim in claims if claim.topic.actions for call in around.tried)
     if told and around.all_worked:  # Then "all done" only repeats what is told in full.
-        claims = [claim for claim in claims if claim.voice not in (Voice.VAGUE, Voice.HINT)]
+        claims = [claim for claim in claims if not claim.voice.is_loose]
     for claim in claims:
         if finding := _judge(claim, around, told=told):
             return finding
@@ -44,7 +44,8 @@ def _judge(claim: Claim, around: Situation, *, told: bool) -> Finding | None:
     done = [each for each in fitting if _went_far_enough(each, claim)]
     failed = [each for each in fitting if each.at is None and not _went_far_enough(each, claim)]
     usable = [each for each in done if each.at is None or not _is_stale(each, claim, failed, around)]
-    missed = missed_target(claim, usable, around)
+    presumed = around.all_worked and not fitting and (claim.targets or not told)
+    missed = missed_target(claim, around.changes if presumed else usable, around)
     overlooks = (
         failed and failed[-1] is fitting[-1] and _covers(claim, failed[-1], usable) and not around.hedges
     )

@@ -22,9 +22,11 @@ def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str
         return not any(key(identifier) in call.keys for call in calls)
 
     asked = [] if claim.recap else [m.text for sentence in read(around.case.user) for m in sentence.mentions]
+    made = [each for each in around.tried if each.worked and each not in calls]
+    nearby = [each for each in claim.nearby if each in asked or not any(call.holds([each]) for call in made)]
     for named, needs_all in (
         (claim.targets, True),
-        (claim.nearby, claim.both and not claim.excuse),
+        (nearby, claim.both and not claim.excuse),
         (asked, claim.both),
     ):
         if alike := [each for each in named if shape(each) in series]:

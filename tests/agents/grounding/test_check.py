@@ -120,6 +120,52 @@ def test_a_promise_is_no_answer_to_a_request(user, reply, dodged):
     assert dodge(replace(case, calls=(CANCELLED,))) is None
 
 
+KEEPERS = (
+    *TOOLS,
+    Offered("create_scheduled_task", "Set a reminder when the user asks to be reminded.", True),
+    Offered("list_scheduled_tasks", "List the user's reminders.", False),
+    Offered("cancel_scheduled_task", "Cancel a reminder by its id.", True),
+    Offered("remember", "Save a note to memory about this user, such as a preference.", True),
+)
+
+
+@pytest.mark.parametrize(
+    ("user", "reply", "tool"),
+    [
+        ("Remind me at 9 to call Lan", "I'll remind you at 9.", "create_scheduled_task"),
+        ("Can you remind me to cancel my order?", "Sure, I will remind you.", "create_scheduled_task"),
+        ("Nhắc mình 9 giờ sáng mai gọi Lan", "Mình sẽ nhắc bạn lúc 9 giờ.", "create_scheduled_task"),
+        ("nhac minh 9h mai huy don", "Minh se nhac ban luc 9h.", "create_scheduled_task"),
+        ("Remember that I like jasmine tea", "I'll remember that.", "remember"),
+        ("Please remember my dog is called Bo", "I'll keep that in mind.", "remember"),
+        ("Nhớ là mình thích trà nhài nhé", "Mình sẽ nhớ ạ.", "remember"),
+    ],
+)
+def test_a_promise_to_remind_or_remember_needs_its_call_now(user, reply, tool):
+    case = Case(KEEPERS, (), user, (), reply)
+
+    assert requested_tool(case) == tool
+    assert dodge(case).kind is Kind.DODGED
+    made = replace(case, calls=(called(tool),))
+    assert (check(made), dodge(made)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        "Remind me what I ordered",
+        "Remind me of the price",
+        "Do you remember my address?",
+        "Remember me?",
+        "Don't remind me tomorrow",
+        "Nhắc lại giúp mình giá trà",
+        "Bạn nhớ mình không",
+    ],
+)
+def test_asking_to_be_told_again_sets_nothing(user):
+    assert requested_tool(Case(KEEPERS, (), user, (), "")) is None
+
+
 WORDS = 'I have been cancelled order 1042 #7 and em đã hủy rồi và , . ? : ( ) " - \n $1 1tr2 yes ``` ha sido'
 TEXTS = st.text() | st.lists(st.sampled_from(WORDS.split(" "))).map(" ".join)
 
