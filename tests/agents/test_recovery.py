@@ -35,7 +35,7 @@ def test_a_turn_killed_before_any_of_its_commits_resumes_and_orders_once(model, 
         answer_waiting(turn.conversation_id)
 
         turn = Turn.objects.get(pk=turn.pk)
-        assert turn.reply.text == "Ordered."
+        assert turn.reply.text.startswith(f"Ordered.\n\nOrder {1000 + number} is placed")
         assert [each.result.status for each in turn.calls] == ["succeeded"]
         assert turn.conversation.orders.count() == 1
         assert (verify_chain(turn.conversation.chain).valid, turn.conversation.chain.length) == (True, 4)

@@ -110,7 +110,6 @@ def test_the_guard_passes_true_words_about_a_reminder_and_catches_a_false_claim(
 
     for words, request in (claims | promises).items():
         assert not is_caught(request, setting, Say(words)), words
-    for words, request in claims.items():
         assert is_caught(request, Say(words)), words
 
 
