@@ -17,7 +17,9 @@ from console.home import cache_folder
 
 UNPACKED = cache_folder() / "chromium"
 LOG = cache_folder() / "chromium.log"
-PACKAGES = ["--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core", "libatomic1"]
+PACKAGES = ["--yes", "--no-install-recommends", "fonts-dejavu-core", "libatomic1"]
+SHELL = "chromium-headless-shell"  # It takes far less processor time than the whole browser.
+FLAGS = ["--disable-quic", "--disable-gpu", "--force-prefers-reduced-motion"]
 NO_BROWSER = "The tests need a browser: install Chromium, so that `chromium` is on PATH."
 
 
@@ -26,11 +28,11 @@ def chromium():
     """The first that starts, or None: the one on PATH, the one unpacked here, Playwright's own."""
     if (UNPACKED / "node").exists():
         os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(UNPACKED / "node")
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", UNPACKED / "chromium"]))
+    found = filter(None, map(shutil.which, [SHELL, "chromium", "chromium-browser", UNPACKED / "chromium"]))
     with sync_playwright() as driver:
         for executable in [*found, None]:
             try:
-                browser = driver.chromium.launch(executable_path=executable, args=["--disable-quic"])
+                browser = driver.chromium.launch(executable_path=executable, args=FLAGS)
             except Error:
                 continue
             yield browser
@@ -57,7 +59,7 @@ def install_debians():
     sudo = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
     run(*apt, "update")
-    run(*apt, "install", *PACKAGES)
+    run(*apt, "install", SHELL, *PACKAGES)
 
 
 def unpack_debians():
@@ -69,7 +71,7 @@ def unpack_debians():
         options = [f"Dir::State::Lists={scratch}/lists", f"Dir::Cache={scratch}", "Debug::NoLocking=1"]
         apt = ["apt-get", *(f"--option={option}" for option in options)]
         run(*apt, "update")
-        run(*apt, "install", "--download-only", *PACKAGES)
+        run(*apt, "install", "--download-only", "chromium", *PACKAGES)
         for package in Path(scratch, "archives").glob("*.deb"):
             run("dpkg-deb", "--extract", package, UNPACKED)
     write_launchers()
