@@ -3,7 +3,7 @@
 import re
 
 FENCE = "```"
-FENCES = re.compile(r"```(?:[\w+#.-]{1,20}(?=\n|\Z))?")
+FENCES = re.compile(r"```(?:[\w+#.-]{1,20}(?=\n))?")
 BREAKS = ("\n\n", "\n", " ")
 
 
@@ -11,8 +11,9 @@ def split(text: str, longest: int) -> list[str]:
     """On a paragraph, a line or a space. A block of code is closed at a cut, and opened again after it."""
     parts, rest = [], text.strip()
     while _fitting(rest, longest) < len(rest):
-        part, rest = _cut(rest, _fitting(rest, longest - len(f"\n{FENCE}")))
-        fences = FENCES.findall(part)
+        part, after = _cut(rest, _fitting(rest, longest - len(f"\n{FENCE}")))
+        # A word after a fence names its language only if the line really ends there.
+        fences, rest = FENCES.findall(part + "\n" * rest.startswith("\n", len(part))), after
         if len(fences) % 2 == 0:
             parts.append(part.rstrip())
             rest = rest.lstrip("\n")

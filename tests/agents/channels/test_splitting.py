@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agents.channels.splitting import as_code, split
@@ -27,8 +27,9 @@ def test_code_is_closed_at_a_cut_and_opened_again_with_its_language_and_indentat
     assert as_code("echo ```` *").count("```") == 2
 
 
-@settings(max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from(["trà", " ", "\n", "\n\n", "🍵", "x" * 70, "\n```py\n", "`"]), max_size=80))
+@settings(derandomize=True, max_examples=150, deadline=None)
+@example(["trà", "x" * 70, "```", "x" * 140])
+@given(st.lists(st.sampled_from(["trà,", " ", "\n", "\n\n", "🍵", "x" * 70, "\n```py\n", "`"]), max_size=80))
 def test_every_part_fits_and_no_word_is_lost(pieces):
     def letters(text):
         return [each for each in text if each in "trà🍵x"]
