@@ -1,3 +1,4 @@
+import hypothesis
 import pytest
 from django.test import Client
 
@@ -6,6 +7,9 @@ from console.changes import SYSTEM
 from console.models import Role
 
 pytest_plugins = ["tests.stack", "tests.engine"]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None)
+hypothesis.settings.load_profile("seeded")
 
 PASSWORD = "a long enough phrase"
 

@@ -167,6 +167,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [*SLOW_PARTS, None].index(_slow_part(item)))
 
 
+def pytest_runtest_teardown(item, nextitem):
+    """Once its last test is over, the shared stack would only take time from the others."""
+    if "stack" in (item.funcargs or ()) and nextitem and _slow_part(nextitem) != "stack":
+        item.funcargs["stack"].stop()
+
+
 def _slow_part(item):
     used = {*item.fixturenames, *map(str, item.callspec.params.values() if hasattr(item, "callspec") else ())}
     return next((part for part, fixtures in SLOW_PARTS.items() if used & fixtures), None)

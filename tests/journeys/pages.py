@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 AXE = (Path(__file__).parents[1] / "vendor/axe-core/axe.min.js").read_text()
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+SESSIONS = {}  # Checking a password is slow on purpose, so each role does it once.
 
 expect.set_options(timeout=30_000)
 
@@ -21,11 +22,14 @@ def visit_as(browser, stack, role, **options):
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(stack.url) or faults.append(sent.url))
+        context.add_cookies(SESSIONS.get((stack, role), []))
         page.goto("/")
-        page.get_by_label("Email").fill(stack.sign_ins[role].email)
-        page.get_by_label("Password").fill(stack.sign_ins[role].password)
-        page.keyboard.press("Enter")
+        if "/login/" in page.url:
+            page.get_by_label("Email").fill(stack.sign_ins[role].email)
+            page.get_by_label("Password").fill(stack.sign_ins[role].password)
+            page.keyboard.press("Enter")
         page.wait_for_url("**/shops/**")
+        SESSIONS[stack, role] = context.cookies()
         yield page
     assert faults == []
 
