@@ -6,7 +6,7 @@ once every few minutes in each process, and only the later ones each time.
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -52,7 +52,7 @@ class _Tally:
 
 def period_start(shop: Shop) -> datetime:
     first_day = timezone.localdate(timezone=shop.zone) - timedelta(days=DAYS - 1)
-    return datetime.combine(first_day, time.min, shop.zone)
+    return shop.start_of(first_day)
 
 
 def activity_of(shop: Shop) -> list[Activity]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from enum import Enum
 from typing import Any
 
@@ -191,7 +191,7 @@ def _tally_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -
     continued = earlier.filter(step__turn__conversation__in={each.conversation.pk for each in requests})
     for tool, where, count in continued.values_list("tool", conversation).annotate(Count("pk")):
         tally.in_conversation[canonical(tool), where] += count
-    midnight = datetime.combine(first.day, time.min, shop.zone)
+    midnight = shop.start_of(first.day)
     that_day = earlier.filter(admitted_at__range=(midnight, midnight + timedelta(days=1)))
     for tool, agent, count in that_day.values_list("tool", f"{conversation}__agent").annotate(Count("pk")):
         tally.in_day[canonical(tool), agent, first.day] += count

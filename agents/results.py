@@ -13,6 +13,9 @@ class CallStatus(StrEnum):
     UNKNOWN = "unknown"  # It may or may not have happened, so it is never simply run again.
 
 
+NO_EFFECT = (CallStatus.FAILED, CallStatus.DENIED)
+
+
 class Citation(BaseModel, frozen=True):
     """A knowledge record that a result rests on."""
 

@@ -7,7 +7,7 @@ PostgreSQL merges their newest ends, so it never reads a receipt only to pass it
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -118,7 +118,7 @@ class Search:
         return " AND ".join(terms), [value for values in terms.values() for value in values]
 
     def _start_of(self, day: date) -> datetime:
-        return datetime.combine(day, time.min, self.shop.zone)
+        return self.shop.start_of(day)
 
     @cached_property
     def _allowed(self) -> list[Kind]:

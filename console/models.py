@@ -1,5 +1,6 @@
 """Shops, the people and keys that may enter them, and what needs their attention."""
 
+from datetime import date, datetime, time
 from typing import ClassVar
 from uuid import uuid4
 from zoneinfo import ZoneInfo
@@ -8,6 +9,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils import timezone
 
 
 class Role(models.TextChoices):
@@ -62,6 +64,10 @@ class Shop(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    def start_of(self, day: date | None = None) -> datetime:
+        """The shop's midnight at the start of that day, or of today."""
+        return datetime.combine(day or timezone.localdate(timezone=self.zone), time.min, self.zone)
 
 
 class Member(models.Model):

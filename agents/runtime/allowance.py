@@ -1,10 +1,7 @@
 """Holds an agent to its daily cap on tokens."""
 
-from datetime import datetime, time
-
 from django.db.models import F, Sum
 from django.urls import reverse
-from django.utils import timezone
 
 from agents.models import Agent, Step
 from console import problems
@@ -15,8 +12,7 @@ def is_spent(agent: Agent) -> bool:
     if agent.daily_tokens is None:
         return False
     shop = agent.shop
-    midnight = datetime.combine(timezone.localdate(timezone=shop.zone), time.min, shop.zone)
-    today = Step.objects.filter(turn__conversation__agent=agent, turn__received_at__gte=midnight)
+    today = Step.objects.filter(turn__conversation__agent=agent, turn__received_at__gte=shop.start_of())
     used = today.aggregate(used=Sum(F("input_tokens") + F("output_tokens"), default=0))["used"]
     if used < agent.daily_tokens:
         problems.resolve(shop, problem_key(agent))

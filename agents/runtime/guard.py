@@ -11,7 +11,7 @@ from agents import grounding
 from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
 from agents.llm.choice import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
-from agents.results import CallStatus
+from agents.results import NO_EFFECT
 from agents.runtime import approvals, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.permissions import offered_tools
@@ -22,7 +22,6 @@ Remedy = Intervention.Remedy
 
 SEARCH = "search_knowledge"
 MAX_RECOVERIES = 2
-NO_EFFECT = (CallStatus.FAILED, CallStatus.DENIED)
 
 
 def review(

@@ -14,7 +14,7 @@ from agents.grounding.cases import Kind
 from agents.language import Language, language_of
 from agents.llm.choice import ROUTER
 from agents.models import Approval, Call, Channel, Reply, Step, Turn
-from agents.results import CallStatus, Result
+from agents.results import NO_EFFECT, CallStatus, Result
 from agents.runtime import approvals, guard, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
@@ -26,7 +26,6 @@ from console import live, problems
 from console.changes import Actor
 
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
-REFUSED = (CallStatus.FAILED, CallStatus.DENIED)
 NOT_AGREED: dict[str, Notice] = {
     Approval.State.DECLINED: Notice.DECLINED,
     Approval.State.WITHDRAWN: Notice.WITHDRAWN,
@@ -138,9 +137,9 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
             continue  # The model asked for that twice, and the customer must not be told to.
         if call.intent_id and result.status is CallStatus.SUCCEEDED:
             yield tool.confirmation(result, language)
-        elif call.intent_id and result.status not in REFUSED and not result.approval:
+        elif call.intent_id and result.status not in NO_EFFECT and not result.approval:
             yield Notice.UNSURE.say(language)
-        elif result.status in REFUSED and call.step_id == calls[-1].step_id and not call.approvals:
+        elif result.status in NO_EFFECT and call.step_id == calls[-1].step_id and not call.approvals:
             yield Notice.PARTLY.say(language)
     for approval in turn.decisions.all():
         if notice := _came_to_nothing(approval):
@@ -178,7 +177,7 @@ def _worded(approval: Approval, language: Language) -> str:
 def _came_to_nothing(approval: Approval) -> Notice | None:
     if approval.used_by is None:
         return NOT_AGREED[approval.state]
-    if approval.used_by.result and approval.used_by.result.status in REFUSED:
+    if approval.used_by.result and approval.used_by.result.status in NO_EFFECT:
         return Notice.NOT_POSSIBLE
     asked_anew = Approval.objects.filter(call=approval.used_by).exclude(fingerprint=approval.fingerprint)
     return Notice.CHANGED if asked_anew.exists() else None

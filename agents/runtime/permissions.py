@@ -1,11 +1,9 @@
 """Applies the policy in force to a conversation: what it is offered, and how much it has used."""
 
 from collections.abc import Iterator
-from datetime import datetime, time
 from typing import Any
 
 from django.db.models import Count, Q
-from django.utils import timezone
 
 from agents.models import Agent, Call, Conversation
 from agents.policies import in_force
@@ -49,9 +47,8 @@ def decision_on(
 
 def _used(call: Call, conversation: Conversation) -> tuple[int, int]:
     agent = Agent.objects.select_for_update(no_key=True).get(pk=conversation.agent_id)
-    zone = conversation.agent.shop.zone
     here = Q(step__turn__conversation=conversation)
-    today = Q(admitted_at__gte=datetime.combine(timezone.localdate(timezone=zone), time.min, zone))
+    today = Q(admitted_at__gte=conversation.agent.shop.start_of())
     admitted = Call.objects.filter(tool=call.tool, admitted_at__isnull=False).exclude(pk=call.pk)
     counts = admitted.filter(here | today, step__turn__conversation__agent=agent).aggregate(
         here=Count("pk", filter=here), today=Count("pk", filter=today)
