@@ -80,7 +80,8 @@ def erase(actor: Actor, customer: Principal) -> Extent:
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
         deliveries.forget(conversation, turns)
         _blank_turns(conversation, turns)
-    customer.memories.all().delete()
+    for theirs in (customer.memories, customer.ties, customer.guesses):
+        theirs.all().delete()
     _blank_customer(customer)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
     topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories")

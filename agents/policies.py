@@ -37,6 +37,12 @@ def in_force(agent: Agent) -> InForce:
     return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
 
 
+def all_in_force(shop: Shop) -> dict[Agent, Policy]:
+    latest, blank = latest_versions(shop), PolicyVersion(number=0)
+    shops = latest.get(None, blank).rules
+    return {agent: Policy(shops, latest.get(agent.pk, blank).rules) for agent in shop.agents.all()}
+
+
 def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
     """By agent id, with the shop's own under None. A layer that was never published is absent."""
     return _latest(shop.policy_versions.all())

@@ -4,6 +4,7 @@ import logging
 
 from agents import approvals
 from agents.channels import deliveries, links
+from agents.connectors import connections
 from agents.containers import watching
 from agents.reminders import schedule
 from agents.runtime import inbox, lease
@@ -43,6 +44,17 @@ def remind() -> None:
 
 
 @app.task
+def check_connections() -> None:
+    for connection_id in connections.claim_due():
+        check_connection.delay(connection_id)
+
+
+@app.task
+def check_connection(connection_id: int) -> None:
+    connections.check(connection_id)
+
+
+@app.task
 def watch_containers() -> None:
     watching.watch()
     watching.measure_disks()
@@ -51,3 +63,4 @@ def watch_containers() -> None:
 app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch containers", expires=WATCH_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
+app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)

@@ -18,6 +18,7 @@ SECTIONS = [
     ("reminders", "Reminders", "alarm-clock"),
     ("agents", "Agents", "bot"),
     ("policy", "Policy", "sliders-horizontal"),
+    ("connections", "Connections", "plug"),
     ("knowledge", "Knowledge", "book-open"),
     ("audit", "Audit", "shield-check"),
     ("settings", "Settings", "settings"),

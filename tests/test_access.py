@@ -47,6 +47,7 @@ RULES = {
     "shops/<slug:shop>/": ROLES,
     "shops/<slug:shop>/settings/": OPERATORS,
     "shops/<slug:shop>/policy/": OPERATORS,
+    "shops/<slug:shop>/connections/": OPERATORS,
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
     "shops/<slug:shop>/audit/integrity/webhook": OPERATORS,
     "shops/<slug:shop>/audit/imported/upload": OPERATORS,

@@ -3,6 +3,7 @@
 from agents.models.agents import Agent
 from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
+from agents.models.connections import Connection, Doubt, Guess, Tie
 from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.interventions import Intervention
@@ -18,10 +19,13 @@ __all__ = [
     "Approval",
     "Call",
     "Channel",
+    "Connection",
     "Container",
     "Conversation",
     "Delivery",
+    "Doubt",
     "Grant",
+    "Guess",
     "Intervention",
     "Link",
     "Memory",
@@ -37,5 +41,6 @@ __all__ = [
     "SkillSwitch",
     "Step",
     "Store",
+    "Tie",
     "Turn",
 ]

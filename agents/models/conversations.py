@@ -24,11 +24,15 @@ class Channel(models.TextChoices):
     STATUS = "status", "Status API"
     WEB = "web", "Web chat"
     DISCORD = "discord", "Discord"
+    MCP = "mcp", "MCP"
 
     @property
     def is_chat(self) -> bool:
         """Whether people type into it as they think, and do not wait for each reply."""
-        return self not in (Channel.API, Channel.CONSOLE, Channel.STATUS)
+        return self not in (Channel.API, Channel.CONSOLE, *DIRECT_CHANNELS)
+
+
+DIRECT_CHANNELS = (Channel.STATUS, Channel.MCP)
 
 
 class Principal(models.Model):
@@ -75,6 +79,11 @@ class Conversation(models.Model):
     @property
     def is_erased(self) -> bool:
         return self.name == f"{Principal.ERASED}{self.pk}"
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether it holds only a program's own calls, so that no model speaks in it and nobody reads it."""
+        return self.channel in DIRECT_CHANNELS
 
     @property
     def topic(self) -> str:
@@ -176,6 +185,9 @@ class Call(models.Model):
     arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
     fingerprint = models.CharField(max_length=71, blank=True)  # Equal for calls that would do the same.
     policy = models.CharField(max_length=40, blank=True)  # The versions that it was judged under.
+    system = models.CharField(
+        max_length=80, blank=True, db_default=""
+    )  # The connection that it went through.
     figures = models.JSONField(default=dict)  # Its proposal's, for replaying it against other rules.
     admitted_at = models.DateTimeField(null=True)  # When it was let through to run.
     intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")

@@ -20,10 +20,10 @@ from agents.policy.decisions import Ruling, standing
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.runtime import approvals, guard, permissions, receipts
+from agents.runtime import approvals, doubts, guard, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES
-from agents.tools import find_tool
+from agents.tools import tools_of
 from agents.tools.base import Context, Tool
 from audit import ledger
 from audit.protocol.canonical import sha256
@@ -47,6 +47,8 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     if call.outcome_id is None and call.step.turn.started_before:
         with lease.fenced():
             receipts.recover(call)
+            if call.intent_id and call.result and call.result.status is CallStatus.UNKNOWN:
+                doubts.put_in_inbox(call)
             call.save()
     if call.outcome_id:
         return None
@@ -54,11 +56,11 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     rules = in_force(conversation.agent)  # Read for every call, so a change binds the very next.
     shop, principal = conversation.agent.shop, conversation.principal
     context = Context(shop, principal, conversation, call.uid, lease.fenced, rules.policy)
-    tool = find_tool(call.tool)
+    tool = tools_of(conversation.agent).get(call.tool)
     # An intent without an outcome may have taken effect, so it is read back before all else.
-    if tool and call.intent_id and (result := _read_back(tool, call, context)):
+    if call.intent_id and (result := _read_back(tool, call, context)):
         return _finish(call, context, result)
-    call.policy = rules.versions
+    call.policy, call.system = rules.versions, tool.system if tool else ""
     try:
         return _pass(tool, call, context, may_run)
     except _TurnedDown as refusal:
@@ -70,7 +72,7 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
         raise _TurnedDown(CallStatus.DENIED, f"There is no tool named {call.tool}.")
     _check_standing(context.policy, tool, call, may_run)
     arguments = _validate(tool, call)
-    call.fingerprint = sha256(f"{tool.name} {arguments.model_dump_json()}".encode())
+    call.fingerprint = sha256(f"{tool.name}{tool.system} {arguments.model_dump_json()}".encode())
     if (earlier := _same_action(tool, call)) and earlier.result:
         summary = (
             f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
@@ -98,6 +100,8 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
     agent.refresh_from_db(fields=["paused"])
     if agent.paused:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
+    if permissions.is_out_of_reach(tool, turn.conversation):
+        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: it is not offered over MCP.")
     ruling = standing(policy, permissions.use_of(tool, turn.conversation))
     if ruling.mode is Mode.DENY:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
@@ -143,6 +147,14 @@ def _hold(
     if decision.strictest.mode is Mode.DENY:
         summary = f"{tool.name} was refused. {decision.strictest.reason}"
         return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+    in_doubt = doubts.like(call) if tool.is_business_action else []
+    if call.fingerprint in in_doubt:
+        summary = f"{tool.name} was not sent again: the same call may have taken effect. Staff are checking."
+        return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+    if in_doubt and not call.step.turn.conversation.principal.is_staff:  # It may be the same, reworded.
+        proposal = proposal.model_copy(
+            update={"needs_staff": "An earlier call like it may have taken effect."}
+        )
     asks = decision.asks + [Ruling(Mode.ASK_STAFF, proposal.needs_staff)] * bool(proposal.needs_staff)
     return approvals.await_agreement(call, proposal, asks) if asks else None
 
@@ -167,12 +179,17 @@ def _run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) ->
 
 def _finish(call: Call, context: Context, result: Result, *, repeats: Call | None = None) -> None:
     with context.fenced():
+        if result.status is CallStatus.UNKNOWN and not repeats:
+            doubts.put_in_inbox(call)
         call.outcome = receipts.outcome(call, result, repeats=repeats)
         call.save()
         live.publish(context.shop.pk, context.conversation.topic)
 
 
-def _read_back(tool: Tool[Any], call: Call, context: Context) -> Result | None:
+def _read_back(tool: Tool[Any] | None, call: Call, context: Context) -> Result | None:
+    if tool is None or tool.system != call.system:  # Another system knows nothing of it.
+        summary = f"{call.tool} was interrupted, and its connection has changed since. Do not run it again."
+        return Result(status=CallStatus.UNKNOWN, summary=summary)
     try:
         return tool.read_back(context, _validate(tool, call))
     except Exception as error:

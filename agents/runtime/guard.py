@@ -47,9 +47,10 @@ def review(
 
 def is_strict_about(steps: Sequence[Step]) -> bool:
     """Whether the model's words go unused, whatever they are. The router's are Keepword's own."""
-    if steps[-1].turn.conversation.agent.guard != Agent.Guard.STRICT or steps[-1].model == ROUTER:
+    agent = steps[-1].turn.conversation.agent
+    if agent.guard != Agent.Guard.STRICT or steps[-1].model == ROUTER:
         return False
-    tools = (find_tool(call.tool) for step in steps for call in step.calls.all())
+    tools = (find_tool(call.tool, agent) for step in steps for call in step.calls.all())
     return any(tool is None or tool.changes for tool in tools)
 
 

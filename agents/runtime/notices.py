@@ -30,6 +30,10 @@ class Notice(Enum):
         "I could not confirm that your request went through. Please ask the shop before you repeat it.",
         "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",
     )
+    ACCEPTED = (
+        "Your request has been sent, but it is not done yet. Please ask again later.",
+        "Yêu cầu của bạn đã được gửi đi nhưng chưa hoàn tất. Bạn hỏi lại sau nhé.",
+    )
     NOT_DONE = (
         "Sorry, I could not complete that. Nothing was done.",
         "Xin lỗi, mình chưa thực hiện được yêu cầu này. Chưa có thay đổi nào.",

@@ -93,7 +93,8 @@ def report(lease: Lease, turn: Turn) -> None:
 def summarise(lease: Lease, turn: Turn) -> None:
     """Ends a turn that was only a program's call. The program reads the call's result itself."""
     with lease.fenced():
-        _commit(turn, [call.result.summary for call in turn.calls if call.result])
+        refusals = map(approvals.why_not_done, turn.decisions.filter(used_by=None))
+        _commit(turn, [*(call.result.summary for call in turn.calls if call.result), *refusals])
 
 
 def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> None:
@@ -122,7 +123,7 @@ def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
 
 def _business_done(calls: Iterable[Call]) -> Iterator[tuple[Tool[Any], Result]]:
     for call in (call for call in calls if call.intent_id):
-        tool, result = find_tool(call.tool), call.result
+        tool, result = find_tool(call.tool, call.step.turn.conversation.agent), call.result
         if tool and tool.is_business and result and result.status is CallStatus.SUCCEEDED:
             yield tool, result
 
@@ -130,7 +131,7 @@ def _business_done(calls: Iterable[Call]) -> Iterator[tuple[Tool[Any], Result]]:
 def _facts(turn: Turn, language: Language) -> Iterator[str]:
     calls = list(Call.objects.filter(step__turn=turn).select_related("outcome__response", "approval"))
     for call in calls:
-        tool, result = find_tool(call.tool), call.result
+        tool, result = find_tool(call.tool, turn.conversation.agent), call.result
         if not (tool and tool.changes and result):
             continue
         if result.status is CallStatus.DENIED and not call.approvals and guard.would_repeat(call):
@@ -138,7 +139,7 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
         if call.intent_id and result.status is CallStatus.SUCCEEDED:
             yield tool.confirmation(result, language)
         elif call.intent_id and result.status not in NO_EFFECT and not result.approval:
-            yield Notice.UNSURE.say(language)
+            yield (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(language)
         elif result.status in NO_EFFECT and call.step_id == calls[-1].step_id and not call.approvals:
             yield Notice.PARTLY.say(language)
     for approval in turn.decisions.all():

@@ -5,12 +5,13 @@ from typing import Any
 
 from django.db.models import Count, Q
 
-from agents.models import Agent, Call, Conversation
+from agents.models import Agent, Call, Channel, Conversation
 from agents.policies import in_force
 from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing_decision
 from agents.policy.rules import Mode, Policy
+from agents.policy.vocabulary import plugin_of
 from agents.proposals import Proposal
-from agents.tools import all_tools
+from agents.tools import tools_of
 from agents.tools.base import Tool
 
 
@@ -22,13 +23,19 @@ def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
     return tool.is_personal and conversation.is_group
 
 
+def is_out_of_reach(tool: Tool[Any], conversation: Conversation) -> bool:
+    """MCP offers business and receipt tools alone, and has no chat in which a person could take over."""
+    is_served = tool.is_business or plugin_of(tool.name) == "receipts"
+    return conversation.channel == Channel.MCP and (not is_served or tool.name == "transfer_to_human")
+
+
 def offered_tools(
     conversation: Conversation, policy: Policy | None = None
 ) -> Iterator[tuple[Tool[Any], bool]]:
     """Each with whether the customer has to confirm its every call."""
     policy = policy or in_force(conversation.agent).policy
-    for tool in all_tools().values():
-        if is_too_public(tool, conversation):
+    for tool in tools_of(conversation.agent).values():
+        if is_too_public(tool, conversation) or is_out_of_reach(tool, conversation):
             continue
         decision = standing_decision(policy, use_of(tool, conversation))
         if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from django.utils import timezone
@@ -24,17 +23,6 @@ MAX_PICTURES = 8
 IN_A_GROUP = "Others read this chat. For orders and anything else personal, ask for a direct message."
 LEFT_TO_STAFF = "(Left for the shop's staff to answer.)"
 DETACHED = "It is no longer attached. Read it again if you need to see it."
-# They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
-LEFT_OUT_OF_SCHEMAS = {
-    "title",
-    "default",
-    "minLength",
-    "maxLength",
-    "maxItems",
-    "pattern",
-    "maximum",
-    "exclusiveMaximum",
-}
 
 
 def turns_before(turn: Turn) -> list[Turn]:
@@ -142,22 +130,5 @@ def _with_unique_ids(messages: Sequence[Message]) -> tuple[Message, ...]:
     return tuple(unique)
 
 
-@cache
 def _spec(tool: Tool[Any]) -> ToolSpec:
-    schema = tool.arguments.model_json_schema()
-    return ToolSpec(tool.name, tool.description, _inlined(schema, schema.pop("$defs", {})))
-
-
-def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """A schema without references, which some servers cannot follow, and without needless keywords."""
-    if isinstance(node, list):
-        return [_inlined(each, definitions) for each in node]
-    if not isinstance(node, dict):
-        return node
-    if "$ref" in node:
-        return _inlined(definitions[node["$ref"].rpartition("/")[2]], definitions)
-    return {
-        name: _inlined(value, definitions)
-        for name, value in node.items()
-        if name not in LEFT_OUT_OF_SCHEMAS or isinstance(value, dict)  # A property may have such a name.
-    }
+    return ToolSpec(tool.name, tool.description, tool.schema())

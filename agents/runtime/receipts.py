@@ -107,11 +107,14 @@ def _words(turn: Turn, action: str, said: ledger.Said, author: Actor | None = No
 
 
 def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Receipt:
-    turn, tool = call.step.turn, find_tool(call.tool)
+    turn = call.step.turn
     conversation = turn.conversation
+    tool = find_tool(call.tool, conversation.agent)
     action, risk = (tool.action, tool.risk) if tool else ("unknown", Risk.MEDIUM)
     runtime = {"turn": str(turn.uid), "call_status": result.status.value if result else "allowed"}
     runtime["policy"] = call.policy
+    if call.system:
+        runtime["connection"] = call.system
     if call.approvals:
         runtime["approvals"] = " ".join(str(each.uid) for each in call.approvals)
     if repeats:

@@ -8,7 +8,7 @@ from django.db.models import prefetch_related_objects
 from pydantic import JsonValue
 
 from agents.llm.base import Answer, ToolCall
-from agents.models import Step, Turn
+from agents.models import Agent, Step, Turn
 from agents.runtime.transcript import CALLS
 from agents.tools import find_tool
 from audit import content
@@ -35,16 +35,16 @@ def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
     for call in answer.calls[:MAX_CALLS]:
         step.calls.create(
             model_call_id=call.id if NAME.fullmatch(call.id) else "",
-            tool=_name(call),
+            tool=_name(call, turn.conversation.agent),
             arguments=content.store(chain_id, _arguments(call)),
         )
     prefetch_related_objects([step], CALLS)
     return step
 
 
-def _name(call: ToolCall) -> str:
+def _name(call: ToolCall, agent: Agent) -> str:
     """It goes into a receipt, so only what looks like a tool's name is kept."""
-    if tool := find_tool(call.name):
+    if tool := find_tool(call.name, agent):
         return tool.name
     return call.name if NAME.fullmatch(call.name) else "invalid_name"
 

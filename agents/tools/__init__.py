@@ -1,12 +1,17 @@
-"""Every tool. Each is one module in this package, which names it in `TOOL`."""
+"""Every tool. Each is one module in this package, which names it in `TOOL`. Connections add their own."""
 
 import pkgutil
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+from agents.connectors import connectors_for, connectors_of
+from agents.connectors.base import Connector
+from agents.models import Agent
 from agents.policy.vocabulary import canonical
 from agents.tools.base import Tool
+from console.models import Shop
 
 
 @cache
@@ -15,5 +20,25 @@ def all_tools() -> dict[str, Tool[Any]]:
     return {module.TOOL.name: module.TOOL for module in modules if hasattr(module, "TOOL")}
 
 
-def find_tool(name: str) -> Tool[Any] | None:
-    return all_tools().get(canonical(name))
+def tools_of(agent: Agent) -> dict[str, Tool[Any]]:
+    """As they are now, each leading to the agent's own connection. Only these can run."""
+    return tools_through(connectors_of(agent))
+
+
+def tools_through(connectors: list[Connector]) -> dict[str, Tool[Any]]:
+    return {name: tool.through(connectors) for name, tool in all_tools().items()} | _own(connectors)
+
+
+def shop_tools(shop: Shop) -> dict[str, Tool[Any]]:
+    """All that the shop's rules can be about."""
+    return all_tools() | _own(connectors_for(shop.connections.all()))
+
+
+def find_tool(name: str, agent: Agent | None = None) -> Tool[Any] | None:
+    """For what a tool declares. With an `agent`, its connections' own tools are found too."""
+    name = canonical(name)
+    return _own(connectors_of(agent)).get(name) if agent and "__" in name else all_tools().get(name)
+
+
+def _own(connectors: Iterable[Connector]) -> dict[str, Tool[Any]]:
+    return {tool.name: tool for connector in connectors for tool in connector.own_tools()}

@@ -1,10 +1,11 @@
 """What a tool declares, and what the gate hands it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -18,7 +19,22 @@ from agents.results import CallStatus, Result
 from audit.protocol.receipts import Risk
 from console.models import Shop
 
+if TYPE_CHECKING:
+    from agents.connectors.base import Connector
+
 Arguments = TypeVar("Arguments", bound=BaseModel)
+
+# They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
+LEFT_OUT_OF_SCHEMAS = {
+    "title",
+    "default",
+    "minLength",
+    "maxLength",
+    "maxItems",
+    "pattern",
+    "maximum",
+    "exclusiveMaximum",
+}
 
 
 @dataclass(frozen=True)
@@ -38,22 +54,22 @@ class Context:
 
 
 class Tool(ABC, Generic[Arguments]):
-    name: ClassVar[str]
+    name: str
     """Canonical. Its aliases and groups are in `agents.policy.vocabulary`."""
-    label: ClassVar[str]
+    label: str
     """For operators: "Place orders"."""
-    description: ClassVar[str]
+    description: str
     """For the model."""
     arguments: type[Arguments]
-    changes: ClassVar[bool]
-    for_customers: ClassVar[bool] = False
-    is_personal: ClassVar[bool] = False
+    changes: bool
+    for_customers: bool = False
+    is_personal: bool = False
     """Its results are one person's own, so it is not used where a group would read them."""
     figures: ClassVar[dict[str, type]] = {}
     """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
-    action: ClassVar[str]
+    action: str
     """The receipt's action type."""
-    risk: ClassVar[Risk]
+    risk: Risk
 
     @property
     def is_business(self) -> bool:
@@ -63,6 +79,24 @@ class Tool(ABC, Generic[Arguments]):
     @property
     def is_business_action(self) -> bool:
         return self.is_business and self.changes
+
+    @property
+    def system(self) -> str:
+        """The connection that it acts through, if any, as receipts name it."""
+        return ""
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether its connection's provider can do it at all."""
+        return True
+
+    def through(self, connectors: Sequence["Connector"]) -> "Tool[Any]":
+        """This tool as an agent with those connections has it."""
+        return self
+
+    def schema(self) -> dict[str, Any]:
+        """Of its arguments, for a model."""
+        return _plain_schema(self.arguments)
 
     def lacks(self, agent: Agent) -> str | None:
         """What has to be set up before this agent can use it, and how. Until then it is not offered."""
@@ -88,3 +122,24 @@ class Tool(ABC, Generic[Arguments]):
     def confirmation(self, result: Result, language: Language) -> str:
         """Tells what a successful call did. A changing tool for customers says it in their language."""
         return result.summary
+
+
+@cache
+def _plain_schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    return dict(_inlined(schema, schema.pop("$defs", {})))
+
+
+def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
+    """A schema without references, which some servers cannot follow, and without needless keywords."""
+    if isinstance(node, list):
+        return [_inlined(each, definitions) for each in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        return _inlined(definitions[node["$ref"].rpartition("/")[2]], definitions)
+    return {
+        name: _inlined(value, definitions)
+        for name, value in node.items()
+        if name not in LEFT_OUT_OF_SCHEMAS or isinstance(value, dict)  # A property may have such a name.
+    }

@@ -1,0 +1,178 @@
+"""Adds, changes, tests and removes a shop's connections."""
+
+import re
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.connectors import all_connectors, connector_for, connectors_for, health, tokens
+from agents.connectors.base import Connector
+from agents.connectors.errors import Broken
+from agents.connectors.fields import SecretField
+from agents.models import Agent, Connection
+from console import live, problems
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+
+MAX_CONNECTIONS = 100
+NAME = re.compile(r"[a-z](?:[_-]?[a-z0-9])*")
+MAX_NAME = 30
+RECHECK = timedelta(minutes=15)  # For one that failed its last test.
+
+
+@transaction.atomic
+def save(
+    actor: Actor,
+    shop: Shop,
+    kind: str,
+    name: str,
+    values: Mapping[str, Any],
+    agents: Collection[Agent] | None = None,
+    *,
+    is_new: bool = True,
+) -> Connection:
+    """`values` is the cleaned data of the connector's form. Without `agents`, it is for all of them.
+
+    A credential that is blank stays as it is, unless the address has changed. One that is None is removed.
+    """
+    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+    connection = _new(shop, kind, name) if is_new else _locked(shop, kind, name)
+    before = connector_for(connection)
+    fields = before.form.base_fields
+    hidden = {key for key, field in fields.items() if isinstance(field, SecretField)}
+    connection.settings = {key: value for key, value in values.items() if key not in hidden}
+    connector = connector_for(connection)
+    typed = {key: values[key] for key in hidden if key in values and values[key] != ""}
+    kept = before.credentials if before.stored and before.address == connector.address else {}
+    credentials = {key: value for key, value in (kept | typed).items() if value}
+    if missing := [
+        str(fields[key].label) for key in sorted(hidden - set(credentials)) if fields[key].required
+    ]:
+        why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
+        raise Refusal(f"Enter {' and '.join(f'“{label}”' for label in missing)}{why}.")
+    connector.seal(
+        {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
+    )
+    connection.for_all_agents = agents is None
+    _check_place(connector, agents)
+    _start_afresh(connection)
+    connection.agents.set(agents or [])
+    if not is_new:
+        transaction.on_commit(before.close, robust=True)
+        if before.account != connector.account:
+            connection.ties.all().delete()
+    action, did = ("add", "added") if is_new else ("edit", "changed")
+    used_by = "all" if agents is None else sorted(agent.slug for agent in agents)
+    _announce(
+        actor, connector, action, did, settings=connection.settings, agents=used_by, entered=sorted(typed)
+    )
+    return connection
+
+
+@transaction.atomic
+def switch(actor: Actor, connection: Connection, *, on: bool) -> None:
+    for current in Connection.objects.select_for_update().filter(pk=connection.pk, enabled=not on):
+        current.enabled = on
+        _start_afresh(current)
+        transaction.on_commit(connector_for(current).close, robust=True)
+        _announce(actor, connector_for(current), "switch", "switched on" if on else "switched off")
+
+
+@transaction.atomic
+def remove(actor: Actor, connection: Connection) -> None:
+    """Its credentials and ties go. Its receipts stay."""
+    if Connection.objects.filter(pk=connection.pk).delete()[0]:
+        problems.resolve(connection.shop, health.problem_key(connection))
+        transaction.on_commit(connector_for(connection).close, robust=True)
+        _announce(actor, connector_for(connection), "remove", "removed")
+
+
+def test(connection: Connection) -> str:
+    connector = connector_for(connection)
+    try:
+        with health.watched(connector):
+            found = connector.test()
+    except Refusal as refusal:
+        health.note_error(connector, refusal, needs_operator=True)
+        raise
+    health.note_working(connector)
+    return connector.scrub(found)
+
+
+def claim_due() -> list[int]:
+    """Those whose unasked test is due. Each is claimed by moving its next one on."""
+    now, claimed = timezone.now(), []
+    for connector in connectors_for(Connection.objects.filter(enabled=True, check_at__lte=now)):
+        connection, every = connector.connection, connector.check_every
+        then = now + (
+            min(every, RECHECK) if every and connection.is_failing else every or timedelta(days=365)
+        )
+        if Connection.objects.filter(pk=connection.pk, check_at=connection.check_at).update(check_at=then):
+            claimed += [connection.pk] * bool(every)
+    return claimed
+
+
+def check(connection_id: int) -> None:
+    """The outcome is on the connection's page. Credentials that were refused are not tried again soon."""
+    for connection in Connection.objects.filter(pk=connection_id, enabled=True):
+        try:
+            test(connection)
+        except Broken:
+            pass
+        except Refusal:
+            soon = timezone.now() + RECHECK
+            Connection.objects.filter(pk=connection.pk, check_at__gt=soon).update(check_at=soon)
+
+
+def _new(shop: Shop, kind: str, name: str) -> Connection:
+    if len(name) > MAX_NAME or not NAME.fullmatch(name):
+        raise Refusal(
+            f"A name begins with a letter, and has up to {MAX_NAME} lower-case letters and digits, "
+            "with single - or _ between them."
+        )
+    if shop.connections.filter(name=name).exists():
+        raise Refusal(f"A connection is already named “{name}”. Choose another name.")
+    if shop.connections.count() >= MAX_CONNECTIONS:
+        raise Refusal(f"A shop has {MAX_CONNECTIONS} connections at most. Remove one first.")
+    return Connection(shop=shop, kind=kind, name=name)
+
+
+def _locked(shop: Shop, kind: str, name: str) -> Connection:
+    if found := shop.connections.select_for_update(no_key=True).filter(kind=kind, name=name).first():
+        return found
+    raise Refusal(f"The connection “{name}” has been removed. Add it again.")
+
+
+def _check_place(connector: Connector, agents: Collection[Agent] | None) -> None:
+    if not connector.family.is_exclusive:
+        return
+    connection = connector.connection
+    kinds = [kind for kind, each in all_connectors().items() if each.family is connector.family]
+    rivals = connection.shop.connections.filter(kind__in=kinds).exclude(name=connection.name)
+    if rival := (
+        rivals.filter(for_all_agents=True) if agents is None else rivals.filter(agents__in=agents)
+    ).first():
+        raise Refusal(
+            f"An agent uses one connection under {connector.family}, and “{rival.name}” already serves "
+            f"{'all agents' if agents is None else 'one of these'}. Choose the agents for each."
+        )
+
+
+def _start_afresh(connection: Connection) -> None:
+    connection.error, connection.error_at, connection.worked_at = "", None, None
+    connection.check_at, connection.quiet_until = timezone.now(), None
+    connection.save()
+    problems.resolve(connection.shop, health.problem_key(connection))
+
+
+def _announce(actor: Actor, connector: Connector, action: str, did: str, **details: Any) -> None:
+    connection = connector.connection
+    summary = f"{did} the {connector.label} connection {connection.name}"
+    announce(
+        connection.shop, actor, f"connection.{action}", f"connection:{connection.name}", summary, **details
+    )
+    live.publish(connection.shop_id, "connections")

@@ -1,0 +1,33 @@
+"""The fields that connectors' forms are made of."""
+
+from typing import Any
+
+from django import forms
+from django.core.validators import RegexValidator
+
+from console import outbound
+
+MAX_SECRET = 4000
+ONE_LINE = RegexValidator(r"\A[^\x00-\x1f\x7f]*\Z", "Paste it by itself, on one line.")
+ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces or accented letters.")
+
+
+class SecretField(forms.CharField):
+    """Sealed, and never shown again. Unless other `validators` are given, it is fit for an HTTP header."""
+
+    def __init__(self, **options: Any) -> None:
+        widget = forms.PasswordInput({"autocomplete": "new-password"})
+        super().__init__(**{"max_length": MAX_SECRET, "validators": [ONE_WORD], "widget": widget, **options})
+
+
+class AddressField(forms.CharField):
+    """A base URL, without its last slash."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"label": "Address", "max_length": 500, **options})
+
+    def clean(self, value: Any) -> str:
+        url = str(super().clean(value)).rstrip("/")
+        if url and (fault := outbound.fault_in(url)):
+            raise forms.ValidationError(fault)
+        return url

@@ -1,0 +1,57 @@
+"""Keeps a connection's last error, and tells the Overview of one that needs an operator."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.urls import reverse
+from django.utils import timezone
+
+from agents.connectors.base import Connector
+from agents.connectors.errors import Broken, InDoubt, NotFound, Rejected, Throttled, Unreachable
+from agents.models import Connection
+from console import live, problems
+from console.errors import Refusal
+
+
+@contextmanager
+def watched(connector: Connector) -> Iterator[None]:
+    """Goes around each exchange with the system. A `Refusal` leaves it scrubbed of credentials."""
+    _ = connector.credentials  # If they cannot be opened, that is the error, and nothing could be scrubbed.
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.args = (connector.scrub(str(refusal)),)
+        if not isinstance(refusal, NotFound):
+            note_error(connector, refusal)
+        raise
+    if connector.connection.is_failing or not connector.connection.worked_at:
+        note_working(connector)
+
+
+def note_error(connector: Connector, refusal: Refusal, *, needs_operator: bool = False) -> None:
+    connection, now = connector.connection, timezone.now()
+    was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
+    is_working = was_answered and not needs_operator  # One request was turned down, and others may not be.
+    _note(
+        connection, error=str(refusal), error_at=now, **({"worked_at": timezone.now()} if is_working else {})
+    )
+    if needs_operator or not isinstance(refusal, Rejected | InDoubt) or isinstance(refusal, Broken):
+        page = reverse("connection", args=[connection.shop.slug, connection.name])
+        title = f"The {connector.label} connection “{connection.name}” is not working"
+        problems.report(connection.shop, problem_key(connection), title, str(refusal), page)
+
+
+def note_working(connector: Connector) -> None:
+    connection = connector.connection
+    _note(connection, worked_at=timezone.now())
+    problems.resolve(connection.shop, problem_key(connection))
+
+
+def problem_key(connection: Connection) -> str:
+    return f"connection-{connection.pk}"
+
+
+def _note(connection: Connection, **fields: object) -> None:
+    vars(connection).update(fields)
+    Connection.objects.filter(pk=connection.pk).update(**fields)
+    live.publish(connection.shop_id, "connections")

@@ -1,0 +1,131 @@
+"""Decides which of another system's records a customer may reach. The model's word counts for nothing.
+
+A record is theirs if they made it here, if the name that the shop's own program gave them is on it, or if
+they know one of its details. Tries at that are limited for each customer, and for each record.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from datetime import timedelta
+from typing import Protocol, TypeVar
+
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from agents.models import Connection, Guess, Principal, Tie
+from console.errors import Refusal
+
+WINDOW = timedelta(days=1)
+TRIES_PER_CUSTOMER = 5
+TRIES_PER_RECORD = 10  # A web visitor can become somebody new at will.
+MIN_DETAIL = 5
+_PHONE = re.compile(r"[(+\d][\d\s().+-]{7,24}")
+
+
+class Owned(Protocol):
+    @property
+    def reference(self) -> str:
+        """The system's own id for it."""
+
+    @property
+    def details(self) -> Collection[str]:
+        """What only its owner would know: a phone number, an email address, a buyer's id, a code."""
+
+
+Record = TypeVar("Record", bound=Owned)
+
+
+class NotTheirs(Refusal):
+    """Worded alike whether or not the record exists."""
+
+
+def reach(
+    connection: Connection,
+    principal: Principal,
+    kind: str,
+    reference: str,
+    fetch: Callable[[], Record | None],
+    *,
+    detail: str = "",
+    proof: str,
+) -> Record:
+    """`proof` names the detail to ask for, such as "the phone number on the order"."""
+    if principal.is_staff or is_tied(connection, principal, kind, reference):
+        if record := fetch():
+            return record
+        raise NotTheirs(f"No {kind} {reference} was found. Check it.")
+    guess = _spend_a_try(connection, principal, f"{kind} {reference}") if detail else None
+    try:
+        record = fetch() if detail or named(principal) else None
+    except Refusal:
+        _give_back(guess)
+        raise
+    if record and (
+        any(matches(offered, known) for offered in (detail, named(principal)) for known in record.details)
+        or is_tied(connection, principal, kind, record.reference)
+    ):
+        _give_back(guess)
+        tie(connection, principal, kind, record.reference)
+        return record
+    if detail:
+        raise NotTheirs(f"No {kind} {reference} with that detail was found. Ask the customer to check both.")
+    raise NotTheirs(f"No {kind} {reference} is known to be this customer's. Ask them for {proof}.")
+
+
+def tie(connection: Connection, principal: Principal, kind: str, reference: str) -> None:
+    made = Tie(connection=connection, principal=principal, kind=kind, reference=reference)
+    Tie.objects.bulk_create([made], ignore_conflicts=True)
+
+
+def is_tied(connection: Connection, principal: Principal, kind: str, reference: str) -> bool:
+    return connection.ties.filter(principal=principal, kind=kind, reference=reference).exists()
+
+
+def tied(connection: Connection, principal: Principal, kind: str, most: int) -> list[str]:
+    """Latest first."""
+    theirs = connection.ties.filter(principal=principal, kind=kind).order_by("-pk")
+    return list(theirs.values_list("reference", flat=True)[:most])
+
+
+def named(principal: Principal) -> str:
+    """What a program that holds one of the shop's keys calls this customer. Nobody chooses their own."""
+    channel, _, name = principal.handle.partition(":")
+    return name if channel == "api" and not principal.is_staff else ""
+
+
+def matches(offered: str, known: str) -> bool:
+    """A detail that the system has masked, as in ******89, matches nothing."""
+    plain = normal(known)
+    return len(plain) >= MIN_DETAIL and "*" not in plain and constant_time_compare(normal(offered), plain)
+
+
+def normal(detail: str) -> str:
+    """Sets case and spacing aside, and reads +84 90 123 4567 as 0901234567."""
+    text = unicodedata.normalize("NFKC", detail).strip().casefold()
+    if _PHONE.fullmatch(text):
+        return re.sub(r"\A(?:00)?840?(?=\d{9,10}\Z)", "0", re.sub(r"\D", "", text))
+    return "".join(text.split())
+
+
+@transaction.atomic
+def _spend_a_try(connection: Connection, principal: Principal, record: str) -> Guess:
+    """Before the record is fetched, so that tries made at the same moment count too."""
+    Connection.objects.select_for_update(no_key=True).filter(pk=connection.pk).exists()
+    connection.guesses.filter(made_at__lt=timezone.now() - WINDOW).delete()
+    about = salted_hmac("ties", normal(record), algorithm="sha256").hexdigest()
+    made = connection.guesses.aggregate(
+        by=Count("pk", filter=Q(principal=principal)), at=Count("pk", filter=Q(about=about))
+    )
+    if made["by"] >= TRIES_PER_CUSTOMER or made["at"] >= TRIES_PER_RECORD:
+        raise NotTheirs(
+            "Too many details did not match, so no more are checked today. Offer a person's help."
+        )
+    return connection.guesses.create(principal=principal, about=about)
+
+
+def _give_back(guess: Guess | None) -> None:
+    if guess:
+        guess.delete()

@@ -1,0 +1,74 @@
+"""A shop's connections to the systems that it uses, what belongs to which customer there, and open doubts."""
+
+from uuid import uuid4
+
+from django.db import models
+from django.utils import timezone
+
+from agents.models.agents import Agent
+from agents.models.conversations import Call, Principal
+from console.models import Shop
+
+
+class Connection(models.Model):
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="connections")
+    uid = models.UUIDField(default=uuid4, unique=True)
+    kind = models.CharField(max_length=30)  # A connector's.
+    name = models.CharField(max_length=30)
+    enabled = models.BooleanField(default=True)
+    agents = models.ManyToManyField(Agent, related_name="connections")
+    for_all_agents = models.BooleanField(default=True)  # Later ones too.
+    settings = models.JSONField(default=dict)  # Validated by its connector, and shown as they are.
+    secret = models.BinaryField(default=b"")  # Sealed JSON, bound to the connector's address.
+    learned = models.JSONField(default=dict)  # What its connector has found out, such as a server's tools.
+    error = models.TextField(blank=True)  # The last one, which may be over.
+    error_at = models.DateTimeField(null=True)
+    worked_at = models.DateTimeField(null=True)  # A test, or the first request after an error.
+    check_at = models.DateTimeField(default=timezone.now)  # When it is next tested unasked.
+    quiet_until = models.DateTimeField(null=True)  # The provider wants no request before then.
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["shop", "name"], name="one_connection_per_name")]
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.error_at and not (self.worked_at and self.worked_at > self.error_at))
+
+
+class Tie(models.Model):
+    """Code has established that something in another system is this customer's."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="ties")
+    principal = models.ForeignKey(Principal, models.CASCADE, related_name="ties")
+    kind = models.CharField(max_length=20)  # Such as "order".
+    reference = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["connection", "principal", "kind", "reference"], name="one_tie")
+        ]
+
+
+class Guess(models.Model):
+    """A detail was offered as proof, and has not matched."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="guesses")
+    principal = models.ForeignKey(Principal, models.CASCADE, related_name="guesses")
+    about = models.CharField(max_length=64)  # A keyed digest, since a reference may be an email address.
+    made_at = models.DateTimeField(auto_now_add=True)
+
+
+class Doubt(models.Model):
+    """A business action whose outcome is unknown. It waits in the Inbox, and is not sent again meanwhile."""
+
+    call = models.OneToOneField(Call, models.CASCADE, related_name="doubt")
+    raised_at = models.DateTimeField(auto_now_add=True)
+    took_effect = models.BooleanField(null=True)
+    settled_by = models.CharField(max_length=254, blank=True)
+    settled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["raised_at"], condition=models.Q(settled_at=None), name="open_doubts")
+        ]

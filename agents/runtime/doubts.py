@@ -1,0 +1,26 @@
+"""Calls whose outcome is unknown, as the gate meets them: each goes to the Inbox, and holds back its like."""
+
+from django.db.models import QuerySet
+
+from agents.models import Call, Doubt
+from console import live
+from console.models import Shop
+
+
+def open_in(shop: Shop) -> QuerySet[Doubt]:
+    return Doubt.objects.filter(settled_at=None, call__step__turn__conversation__agent__shop=shop)
+
+
+def put_in_inbox(call: Call) -> None:
+    Doubt.objects.get_or_create(call=call)
+    live.publish(call.step.turn.conversation.agent.shop_id, "inbox", "overview")
+
+
+def like(call: Call) -> list[str]:
+    """The fingerprints of the same person's calls of the same tool that nobody has settled."""
+    theirs = Doubt.objects.filter(
+        call__step__turn__conversation__principal=call.step.turn.conversation.principal
+    )
+    return list(
+        theirs.filter(settled_at=None, call__tool=call.tool).values_list("call__fingerprint", flat=True)
+    )

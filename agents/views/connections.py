@@ -1,0 +1,143 @@
+"""The Connections page: the systems that a shop's agents act on."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from agents.connectors import all_connectors, connections, connector_for
+from agents.connectors.base import Connector, Family
+from agents.connectors.fields import SecretField
+from agents.connectors.usage import usages
+from agents.models import Agent, Connection
+from console.access import OPERATORS, ShopRequest, shop_view
+from console.errors import Refusal
+
+STORED = "One is stored, and never shown. Leave this empty to keep it."
+
+
+class Placing(forms.Form):
+    """What every connection has, beside its connector's own form."""
+
+    prefix = "place"
+    name = forms.CharField(max_length=connections.MAX_NAME, widget=forms.TextInput({"class": "mono"}))
+    agents = forms.ModelMultipleChoiceField(
+        Agent.objects.none(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Only for these agents",
+        help_text="With none ticked, it serves every agent. Policy decides which tools each may call.",
+    )
+
+
+@shop_view(OPERATORS)
+def connection_list(request: ShopRequest) -> HttpResponse:
+    offered = [(family, [c for c in all_connectors().values() if c.family is family]) for family in Family]
+    context = {"usages": usages(request.shop), "families": [each for each in offered if each[1]]}
+    return render(request, "agents/connections/list.html", context)
+
+
+@shop_view(OPERATORS)
+@sensitive_post_parameters()
+def new_connection(request: ShopRequest, provider: str) -> HttpResponse:
+    if provider not in all_connectors():
+        raise Http404
+    return _edit(request, connector_for(Connection(shop=request.shop, kind=provider)), {})
+
+
+@shop_view(OPERATORS)
+@sensitive_post_parameters()
+def connection_detail(request: ShopRequest, connection: str) -> HttpResponse:
+    usage = next(
+        (each for each in usages(request.shop) if each.connector.connection.name == connection), None
+    )
+    if usage is None:
+        raise Http404
+    connector = usage.connector
+    more = {"connector": connector, **connector.extras_context()}
+    extras = render_to_string(connector.extras, more, request) if connector.extras else ""
+    return _edit(request, connector, {"usage": usage, "extras": extras})
+
+
+@shop_view(OPERATORS)
+@require_POST
+def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.connections, name=connection, kind__in=all_connectors())
+    try:
+        match request.POST.get("do"):
+            case "test":
+                messages.success(request, connections.test(found))
+            case "on" | "off" as position:
+                connections.switch(request.actor, found, on=position == "on")
+            case "remove":
+                connections.remove(request.actor, found)
+                messages.success(request, "Removed, with its credentials. Its receipts stay.")
+                return redirect("connections", request.shop.slug)
+            case _:
+                messages.success(request, connector_for(found).act(request.actor, request.POST.dict()))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("connection", request.shop.slug, found.name)
+
+
+def _edit(request: ShopRequest, connector: Connector, context: dict[str, Any]) -> HttpResponse:
+    connection, sent = connector.connection, request.POST if request.method == "POST" else None
+    placing, form = _placing(sent, connector), _form(sent, connector)
+    if all([placing.is_valid(), form.is_valid()]):
+        try:
+            saved = connections.save(
+                request.actor,
+                request.shop,
+                connection.kind,
+                connection.name or placing.cleaned_data["name"].lower(),
+                _values(form),
+                list(placing.cleaned_data["agents"]) or None,
+                is_new=connection.pk is None,
+            )
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Saved.")
+            return redirect("connection", request.shop.slug, saved.name)
+    context |= {"connector": connector, "connection": connection, "placing": placing, "form": form}
+    return render(request, "agents/connections/connection.html", context)
+
+
+def _placing(sent: Any, connector: Connector) -> Placing:
+    connection = connector.connection
+    placing = Placing(sent, initial={"agents": connection.agents.all()} if connection.pk else {})
+    agents: Any = placing.fields["agents"]
+    agents.queryset, agents.label_from_instance = connection.shop.agents.all(), lambda agent: agent.name
+    placing.fields["name"].help_text = connector.name_help
+    placing.fields["name"].initial = connector.kind if connector.family.is_exclusive else ""
+    if connection.pk:  # Rules and receipts know it by its name.
+        del placing.fields["name"]
+    return placing
+
+
+def _form(sent: Any, connector: Connector) -> forms.Form:
+    """A stored credential may be left as it is, and an optional one removed."""
+    form = connector.form(sent, initial=dict(connector.settings))
+    order = []
+    for name, field in list(form.fields.items()):
+        order.append(name)
+        if isinstance(field, SecretField) and name in connector.stored:
+            if not field.required:
+                order.append(f"{name}-remove")
+                form.fields[order[-1]] = forms.BooleanField(required=False, label=f"Remove “{field.label}”")
+            field.required, field.help_text = False, STORED
+    form.order_fields(order)
+    return form
+
+
+def _values(form: forms.Form) -> dict[str, Any]:
+    values = dict(form.cleaned_data)
+    for name in form.base_fields:
+        if values.pop(f"{name}-remove", False):
+            values[name] = values[name] or None
+    return values

@@ -1,0 +1,28 @@
+"""One module for each connector that speaks HTTP, which names its `Case` in `CASE`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    server: Callable
+    """Makes the stand-in, with whatever `read` and `write` need in it."""
+    typed: Callable
+    """From the stand-in to what an operator types into the form."""
+    wrong: dict
+    """Credentials that the stand-in refuses."""
+    read: tuple[str, dict]
+    """A tool and its arguments. It succeeds for staff."""
+    write: tuple[str, dict]
+    effects: Callable
+    """From the stand-in to how many times the write has taken effect."""
+    reads_back: bool
+    """Whether a write whose answer was lost can be found afterwards."""
+    renews: bool
+    """Whether it gets its own access tokens."""
+    anothers: tuple[str, dict] | None = None
+    """A call on a record that is somebody's, and that a stranger must not reach."""
+    proof: dict | None = None
+    """The further arguments by which its owner proves that it is theirs."""
