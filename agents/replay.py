@@ -17,7 +17,7 @@ from agents.policy.decisions import Decision, Particulars, Use, decide
 from agents.policy.rules import Mode, Policy, Rules
 from agents.policy.vocabulary import canonical
 from agents.results import CallStatus
-from agents.tools import all_tools
+from agents.tools import shop_tools
 from agents.tools.base import Tool
 from console.models import Shop
 
@@ -152,10 +152,10 @@ def _of_last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
 def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
     """Leaves out the calls that no rule decided: those of an unknown tool, or with wrong arguments."""
     prefetch_related_objects([call for call in calls if not call.admitted_at], "outcome__response")
-    requests = []
+    requests, tools = [], shop_tools(shop)
     for call in calls:
         name, turn = canonical(call.tool), call.step.turn
-        tool, asked = all_tools().get(name), hasattr(call, "asks")
+        tool, asked = tools.get(name), hasattr(call, "asks")
         if call.admitted_at or asked or (tool and call.result and call.result.status is CallStatus.DENIED):
             use = Use(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
             at = call.admitted_at or turn.received_at

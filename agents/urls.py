@@ -49,6 +49,7 @@ urlpatterns = [
     path("inbox/", inbox.waiting, name="inbox"),
     path("inbox/settled/", inbox.settled, name="inbox-settled"),
     path("inbox/<int:approval>/", inbox.approval_detail, name="approval"),
+    path("inbox/unknown/<int:doubt>/", inbox.doubt_detail, name="doubt"),
     path("inbox/always/", inbox.grant_list, name="grants"),
     path("inbox/always/<int:grant>/revoke", inbox.revoke, name="grant-revoke"),
     path("connections/", connections.connection_list, name="connections"),

@@ -1,14 +1,7 @@
 """Calls whose outcome is unknown, as the gate meets them: each goes to the Inbox, and holds back its like."""
 
-from django.db.models import QuerySet
-
 from agents.models import Call, Doubt
 from console import live
-from console.models import Shop
-
-
-def open_in(shop: Shop) -> QuerySet[Doubt]:
-    return Doubt.objects.filter(settled_at=None, call__step__turn__conversation__agent__shop=shop)
 
 
 def put_in_inbox(call: Call) -> None:

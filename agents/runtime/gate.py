@@ -9,7 +9,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
@@ -65,6 +65,17 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
         return _pass(tool, call, context, may_run)
     except _TurnedDown as refusal:
         return _finish(call, context, refusal.result)
+
+
+def look_again(call: Call) -> Result | None:
+    """Reads an unknown call back once more, outside any turn."""
+    conversation = call.step.turn.conversation
+    agent, principal = conversation.agent, conversation.principal
+    context = Context(
+        agent.shop, principal, conversation, call.uid, transaction.atomic, in_force(agent).policy
+    )
+    tool = tools_of(agent).get(call.tool)
+    return None if tool and tool.lacks(agent) else _read_back(tool, call, context)
 
 
 def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -> None:

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from agents.models import Approval, Call, Conversation, Intervention, Turn
+from agents.models import Approval, Call, Conversation, Doubt, Intervention, Turn
 from agents.results import CallStatus, Result
 from agents.tools import find_tool
 from audit import actions, ledger
@@ -91,6 +91,26 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
     said: ledger.Said = {"summary": f"{approval.outcome}. {approval.wording}"}
     request_id = f"{approval.uid} {approval.state} {decider.id}"
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
+
+
+def settlement(doubt: Doubt, actor: Actor, summary: str, read_back: tuple[str, ...] | None) -> Receipt:
+    """Answers the receipt of an unknown call. `read_back` has the subjects that its system showed."""
+    call = doubt.call
+    statement = Statement(
+        principal=actions.principal_id(actor),
+        action=actions.DOUBT_SETTLED,
+        risk=Risk.MEDIUM,
+        status=Status.SUCCESS if doubt.took_effect else Status.FAILURE,
+        target=call.tool,
+        subjects=read_back or (),
+        error=None if doubt.took_effect else "failed",
+        correlation_id=str(call.uid),
+        runtime={"evidence": "staff" if read_back is None else "read back"},
+    )
+    request_id = f"{call.uid} settled {doubt.took_effect} {actor.id}"
+    return ledger.append(
+        call.step.turn.conversation.chain_id, request_id, statement, None, {"summary": summary}
+    )
 
 
 def _words(turn: Turn, action: str, said: ledger.Said, author: Actor | None = None) -> Receipt:

@@ -5,16 +5,18 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from agents.llm.choice import ROUTER, model_label
-from agents.models import Agent, Approval, Call, Order, Turn
+from agents.models import Agent, Approval, Call, Doubt, Order, Turn
 from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
+from agents.runtime.direct import DIRECT
 from audit.timeline import OUTCOMES
 from console.templatetags.ui import badge
 from knowledge.money import money
 
 ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
+FINDINGS = {None: OUTCOMES["unknown"], True: ("good", "It happened"), False: ("plain", "It did not happen")}
 MODE_TONES = {Mode.ALLOW: "good", Mode.DENY: "bad"}
 ROUTER_LABEL = "Built-in router"
 SPARKLINE_HEIGHT = 24
@@ -38,7 +40,7 @@ def uses_router(agent: Agent) -> bool:
 def cost_of(turn: Turn) -> str:
     """Who answered, at what cost in tokens and time."""
     steps, parts = list(turn.steps.all()), []
-    if steps and steps[-1].model != RESUMED:
+    if steps and steps[-1].model not in (RESUMED, DIRECT):
         parts.append(ROUTER_LABEL if steps[-1].model == ROUTER else steps[-1].model)
     sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
     if sent or received:
@@ -57,6 +59,11 @@ def agent_badge(agent: Agent) -> SafeString:
 def call_badge(call: Call) -> SafeString:
     result = call.result
     return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
+
+
+@register.simple_tag
+def doubt_badge(doubt: Doubt) -> SafeString:
+    return badge(*FINDINGS[doubt.took_effect])
 
 
 @register.simple_tag

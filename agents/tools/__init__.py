@@ -31,7 +31,7 @@ def tools_through(connectors: list[Connector]) -> dict[str, Tool[Any]]:
 
 def shop_tools(shop: Shop) -> dict[str, Tool[Any]]:
     """All that the shop's rules can be about."""
-    return all_tools() | _own(connectors_for(shop.connections.all()))
+    return tools_through(connectors_for(shop.connections.order_by("-for_all_agents", "name")))
 
 
 def find_tool(name: str, agent: Agent | None = None) -> Tool[Any] | None:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from agents import editing, policies
 from agents.forms import AgentForm, NewAgentForm
 from agents.policy.decisions import Use, standing
-from agents.tools import all_tools
+from agents.tools import tools_of
 from agents.views.chat import chat_context
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -56,7 +56,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     policy = policies.in_force(found).policy
     tools = [
         (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
-        for tool in all_tools().values()
+        for tool in tools_of(found).values()
     ]
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
     return render(request, "agents/agent.html", context)

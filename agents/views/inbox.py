@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import approvals, handoffs
-from agents.models import Approval, Grant, Turn
+from agents import approvals, doubts, handoffs
+from agents.models import Approval, Doubt, Grant, Turn
 from agents.tools import all_tools
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
@@ -17,6 +17,8 @@ from console.models import User
 from console.paging import page_of
 
 MAX_HANDOFFS = 100
+MAX_DOUBTS = 100
+DOUBT_PARTS = ("call__step__turn__conversation__agent", "call__step__turn__conversation__principal")
 LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
     "once": "Approved.",
@@ -28,15 +30,12 @@ DECISIONS = {
 def answerable_by(user: User) -> QuerySet[Approval]:
     """In all of their shops. Merchants answer only for business tools."""
     approvals = Approval.objects.filter(approver=Approval.Approver.STAFF)
-    if user.is_admin:
-        return approvals
-    operated = user.memberships.filter(role__in=OPERATORS).values("shop")
-    served = user.memberships.filter(role__in=MERCHANTS).values("shop")
-    business = [name for name, tool in all_tools().items() if tool.is_business]
-    return approvals.filter(
-        Q(conversation__agent__shop__in=operated)
-        | Q(conversation__agent__shop__in=served, call__tool__in=business)
-    )
+    return approvals.filter(_theirs(user, "conversation__agent__shop__in"))
+
+
+def doubts_of(request: ShopRequest) -> QuerySet[Doubt]:
+    shop = "call__step__turn__conversation__agent__shop"
+    return Doubt.objects.filter(_theirs(request.user, f"{shop}__in"), **{shop: request.shop})
 
 
 @shop_view(MERCHANTS)
@@ -52,9 +51,9 @@ def waiting(request: ShopRequest) -> HttpResponse:
     page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
     wanting = (handoffs.open_in(request.shop) & visible_to(request)).order_by("taken_by", "handed_off_at")
     shown = wanting.select_related("agent", "principal")[:MAX_HANDOFFS]
-    return render(
-        request, "agents/inbox/waiting.html", {"page": page, "elsewhere": elsewhere, "handoffs": shown}
-    )
+    unknown = doubts_of(request).filter(settled_at=None).order_by("pk").select_related(*DOUBT_PARTS)
+    context = {"page": page, "elsewhere": elsewhere, "handoffs": shown, "doubts": unknown[:MAX_DOUBTS]}
+    return render(request, "agents/inbox/waiting.html", context)
 
 
 @shop_view(MERCHANTS)
@@ -82,6 +81,23 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     return redirect("inbox", request.shop.slug)
 
 
+@shop_view(MERCHANTS)
+def doubt_detail(request: ShopRequest, doubt: int) -> HttpResponse:
+    found = get_object_or_404(doubts_of(request).select_related(*DOUBT_PARTS), pk=doubt)
+    try:
+        match request.POST.get("finding"):
+            case "check":
+                messages.success(request, doubts.check_again(request.actor, found))
+            case "yes" | "no" as finding:
+                doubts.settle(request.actor, found, took_effect=finding == "yes")
+                messages.success(request, "Settled. The agent may make this call again.")
+            case _:
+                return render(request, "agents/inbox/doubt.html", {"doubt": found})
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("doubt", request.shop.slug, found.pk)
+
+
 @shop_view(OPERATORS)
 def grant_list(request: ShopRequest) -> HttpResponse:
     grants = _grants(request).select_related("agent", "customer", "approval__content").order_by("-pk")
@@ -94,6 +110,16 @@ def revoke(request: ShopRequest, grant: int) -> HttpResponse:
     approvals.revoke(request.actor, get_object_or_404(_grants(request), pk=grant))
     messages.success(request, "Revoked. Staff will be asked the next time.")
     return redirect("grants", request.shop.slug)
+
+
+def _theirs(user: User, shop_in: str) -> Q:
+    if user.is_admin:
+        return Q()
+    operated = user.memberships.filter(role__in=OPERATORS).values("shop")
+    served = user.memberships.filter(role__in=MERCHANTS).values("shop")
+    business = [name for name, tool in all_tools().items() if tool.is_business]
+    is_business = Q(call__tool__in=business) | Q(call__tool__contains="__")
+    return Q(**{shop_in: operated}) | (Q(**{shop_in: served}) & is_business)
 
 
 def _here(request: ShopRequest) -> QuerySet[Approval]:

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from agents import activity, handoffs
 from agents.containers import choice
 from agents.views.conversations import visible_to
-from agents.views.inbox import answerable_by
+from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders
 from audit.finding import find_receipts
 from audit.timeline import tell
@@ -31,6 +31,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         .filter(conversation__agent__shop=shop, state="waiting")
         .count(),
         "wanting": (handoffs.open_in(shop) & visible_to(request)).filter(taken_by="").count(),
+        "unknown": doubts_of(request).filter(settled_at=None).count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

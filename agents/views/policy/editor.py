@@ -50,7 +50,7 @@ class Trial:
 def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
     layer = Layer.at(request, agent)
     if request.method != "POST":
-        names = {"tool_names": settings.tool_names(), "program_names": sorted(KNOWN_PROGRAMS)}
+        names = {"tool_names": settings.tool_names(layer.tools), "program_names": sorted(KNOWN_PROGRAMS)}
         context = _context(request, layer, layer.current, layer.current.rules, {})
         return render(request, "agents/policy/editor.html", context | names)
     base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
@@ -76,7 +76,7 @@ def _context(
         "layer": layer,
         "base": base,
         "groups": tools.tool_groups(layer.agent or Agent(shop=layer.shop), policy, rules, above, errors),
-        "kept": tools.kept_rules(rules),
+        "kept": tools.kept_rules(rules, layer.tools),
         "absent": tools.absent_tools(policy),
         "settings": settings.settings_of(rules, above),
         "lists": settings.lists_of(rules, above, errors),
@@ -86,7 +86,7 @@ def _context(
             f"From the shop’s rules: {each.sentence}"
             if layer.agent and each.layer == "shop"
             else each.sentence
-            for each in advise(policy, all_tools())
+            for each in advise(policy, layer.tools)
         ]
         + _about_programs(policy),
         "changes": len(differences(base.rules, rules)),
@@ -95,7 +95,7 @@ def _context(
 
 
 def _preset(name: str, draft: Rules) -> Rules:
-    """A tool that is not installed keeps its rule, since it may only be away for a while."""
+    """A connection's own tool keeps its rule, as does one that is not installed and may only be away."""
     if name not in PRESETS:
         raise BadRequest("There is no such preset.")
     rules = PRESETS[name].rules

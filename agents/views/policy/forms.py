@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import QueryDict
-from pydantic import TypeAdapter, ValidationError
+from pydantic import RootModel, TypeAdapter, ValidationError
 
 from agents.models.policies import MAX_REASON
 from agents.policy.differences import LISTS, PERIODS, SETTINGS
@@ -26,7 +26,9 @@ _NAMED_RULE = TypeAdapter(tuple[Entry, ToolRule])
 
 def arguments_of(tool: Tool[Any]) -> list[str]:
     """What a limit on this tool can test."""
-    return list(dict.fromkeys([*tool.figures, *tool.arguments.model_fields]))
+    is_declared = issubclass(tool.arguments, RootModel)
+    named = tool.schema().get("properties", ()) if is_declared else tool.arguments.model_fields
+    return list(dict.fromkeys([*tool.figures, *named]))
 
 
 def as_field(name: str, rule: ToolRule) -> str:

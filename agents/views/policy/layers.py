@@ -1,6 +1,8 @@
 """The layer that an address names, and the page that lists every layer."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.db.models import QuerySet
@@ -15,7 +17,8 @@ from agents.policy.decisions import Use, standing
 from agents.policy.differences import differences, limits_in_words
 from agents.policy.presets import PRESETS
 from agents.policy.rules import Policy, Rules
-from agents.tools import all_tools
+from agents.tools import all_tools, shop_tools, tools_of
+from agents.tools.base import Tool
 from agents.views.policy.tools import modes_in_words
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.models import Shop
@@ -50,6 +53,10 @@ class Layer:
     @property
     def versions(self) -> QuerySet[PolicyVersion]:
         return self.shop.policy_versions.filter(agent=self.agent).order_by("-number")
+
+    @cached_property
+    def tools(self) -> dict[str, Tool[Any]]:
+        return tools_of(self.agent) if self.agent else shop_tools(self.shop)
 
     def version(self, posted: str | None) -> PolicyVersion:
         """The one whose number a form holds. Version 0 has no rules."""

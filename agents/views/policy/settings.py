@@ -1,12 +1,15 @@
 """The editor's choices and lists, each with what it would inherit if it were not set."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from agents.policy.differences import setting_in_words
 from agents.policy.rules import ExecMode, Policy, Profile, Rules
 from agents.policy.visibility import covers
 from agents.policy.vocabulary import KNOWN_ENTRIES
 from agents.tools import all_tools
+from agents.tools.base import Tool
 from agents.views.policy.forms import INHERITED_LISTS
 
 CHOICES: dict[str, dict[str | bool, str]] = {
@@ -77,9 +80,9 @@ def lists_of(own: Rules, above: Rules, errors: dict[str, list[str]]) -> dict[str
     return lists
 
 
-def tool_names() -> list[tuple[str, str]]:
+def tool_names(installed: Mapping[str, Tool[Any]] | None = None) -> list[tuple[str, str]]:
     """For completion, with a note on each. What is installed comes first."""
-    tools = all_tools()
+    tools = installed or all_tools()
     notes = {name: tool.label for name, tool in tools.items()}
     counts = {
         entry: sum(covers(entry, tool) for tool in tools) for entry in KNOWN_ENTRIES if entry not in tools

@@ -1,7 +1,7 @@
 """The editor's list of tools: what each comes to under a draft, and the controls that change it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from agents.policy.decisions import MODE_WORDS, Ruling, Use, standing
 from agents.policy.differences import limits_in_words
 from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
 from agents.policy.vocabulary import CORE_TOOLS, GROUPS, MCP, canonical, plugin_of
-from agents.tools import all_tools
+from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
 from agents.views.policy.forms import arguments_of, as_field
 from agents.views.policy.numbers import write_number
@@ -107,7 +107,8 @@ def tool_groups(
     agent: Agent, policy: Policy, own: Rules, inherited: Rules, errors: dict[str, list[str]]
 ) -> list[Group]:
     groups = defaultdict(list)
-    for name, tool in all_tools().items():
+    tools = tools_of(agent) if agent.pk else shop_tools(agent.shop)
+    for name, tool in tools.items():
         staff, customers = (standing(policy, Use(name, tool.for_customers, by)) for by in (True, False))
         closed = customers.mode is Mode.DENY and not tool.for_customers
         states = State("Staff", staff), State("Customers", customers, closed)
@@ -117,7 +118,7 @@ def tool_groups(
         )
         groups[_heading(name)].append(row)
     headings = [each for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
-    unfolded = headings if len(all_tools()) <= MAX_UNFOLDED else headings[:1]
+    unfolded = headings if len(tools) <= MAX_UNFOLDED else headings[:1]
     return [Group(each, groups[each], each in unfolded) for each in headings]
 
 
@@ -133,10 +134,10 @@ def modes_in_words(modes: Iterable[Mode]) -> str:
     return ", ".join(f"{count} {words}" for count, words in counts if count)
 
 
-def kept_rules(rules: Rules) -> list[KeptRule]:
+def kept_rules(rules: Rules, installed: Collection[str] = ()) -> list[KeptRule]:
     kept = []
     for name, rule in rules.tools.items():
-        if name not in all_tools():
+        if name not in (installed or all_tools()):
             words = [MODE_WORDS[rule.mode], *["open to customers"] * rule.open_to_customers]
             kept.append(KeptRule(name, "; ".join(words + limits_in_words(rule)), as_field(name, rule)))
     return kept
@@ -152,6 +153,6 @@ def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
 def _heading(name: str) -> str:
     server, separator, _ = name.partition("__")
     if separator:
-        return f"MCP server: {server}"
+        return "HTTP actions" if server == "http" else f"MCP server: {server}"
     homes = [plugin_of(name), *(group for group, members in GROUPS.items() if name in members)]
     return next((HEADINGS[home] for home in homes if home in HEADINGS), "Other")
