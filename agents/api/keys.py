@@ -9,6 +9,8 @@ from agents.models import Agent
 from console import apikeys
 from console.models import ApiKey, Role
 
+NO_KEY = "Send a valid key as `Authorization: Bearer KEY`. Operators make keys under Settings, API keys."
+
 
 class Problem(BaseModel):
     detail: str

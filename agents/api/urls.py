@@ -9,6 +9,8 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 from agents.api import containers, messages
+from agents.api.keys import NO_KEY
+from agents.mcp_server import views as mcp
 from agents.runtime.inbox import MAX_TEXT
 from console.access import public
 from console.errors import Outage
@@ -23,8 +25,7 @@ api.add_router("/containers", containers.router)  # Where operators' scripts alr
 
 @api.exception_handler(AuthenticationError)
 def no_key(request: HttpRequest, _error: Exception) -> HttpResponse:
-    detail = "Send a valid key as `Authorization: Bearer KEY`. Operators make keys under Settings, API keys."
-    response = api.create_response(request, {"detail": detail}, status=401)
+    response = api.create_response(request, {"detail": NO_KEY}, status=401)
     response["WWW-Authenticate"] = "Bearer"
     return response
 
@@ -64,5 +65,6 @@ def no_route(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("", api.urls),
+    re_path("^mcp/(?P<agent>[^/]+)/?$", mcp.endpoint, name="mcp"),
     re_path("^(?:api/v1|containers)/", no_route, name="api-no-route"),
 ]

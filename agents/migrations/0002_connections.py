@@ -17,6 +17,21 @@ class Migration(migrations.Migration):
             name="system",
             field=models.CharField(blank=True, db_default="", max_length=80),
         ),
+        migrations.AlterField(
+            model_name="conversation",
+            name="channel",
+            field=models.CharField(
+                choices=[
+                    ("api", "API"),
+                    ("console", "Test chat"),
+                    ("status", "Status API"),
+                    ("web", "Web chat"),
+                    ("discord", "Discord"),
+                    ("mcp", "MCP"),
+                ],
+                max_length=20,
+            ),
+        ),
         migrations.CreateModel(
             name="Connection",
             fields=[

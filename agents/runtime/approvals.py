@@ -12,6 +12,7 @@ from agents.channels import deliveries
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
+from agents.policy.rules import Mode
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.runtime import receipts
@@ -27,14 +28,21 @@ LIVES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hou
 WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
 RESUMED = "approval"  # Stands for the model in a step that no model wrote.
+NO_CHAT = "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
 
 
 def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
     """None once everyone has agreed to exactly this. Otherwise it asks the next of them."""
     conversation = call.step.turn.conversation
+    if conversation.channel == Channel.MCP:
+        proposal, asks = _left_to_staff(proposal, asks)
     # A command is the same whatever its timeout. An order is not the same at another price.
     arguments = "" if proposal.command else call.fingerprint
     fingerprint = sha256(f"{call.tool} {arguments} {proposal.model_dump_json()}".encode())
+    # A program's repeat may cross with the decision on its first call, which is then next in line.
+    about_to_run = conversation.approvals.filter(state=State.APPROVED, used_by=None, fingerprint=fingerprint)
+    if conversation.is_direct and (crossed := about_to_run.first()):
+        return _pending(crossed, proposal)
     agreed = _agreed(call, fingerprint)
     ask = next((ask for ask in asks if ask.mode not in agreed), None)
     if ask is None:
@@ -47,14 +55,12 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
     if approval is None and len(waiting) >= MAX_WAITING:
         summary = f"{call.tool} was refused: {MAX_WAITING} requests already wait in this conversation."
         return Result(status=CallStatus.DENIED, summary=summary)
-    approval = approval or _ask(call, proposal, fingerprint, ask)
-    wording = approval.wording
-    return Result(
-        status=CallStatus.PENDING,
-        summary=f"Not done yet; waiting for {WAITING_FOR[Approver(approval.approver)]}. {wording}",
-        subjects=proposal.subjects,
-        approval=approval.pk,
-    )
+    return _pending(approval or _ask(call, proposal, fingerprint, ask), proposal)
+
+
+def why_not_done(approval: Approval) -> str:
+    """For a program, which is not told who decided."""
+    return f"Not done: the request for approval ended as {approval.state}. {approval.wording}"
 
 
 def answered_here(conversation: Conversation) -> list[Approval.Approver]:
@@ -70,6 +76,8 @@ def read_answer(turn: Turn) -> None:
     be its answer, so it may only refuse. A reminder only repeats the question, so it counts for nothing.
     """
     conversation = turn.conversation
+    if conversation.is_direct:  # A call's arguments are nobody's answer.
+        return
     earlier = conversation.approvals.filter(state=State.WAITING).exclude(call__step__turn=turn)
     waiting = list(earlier.select_related("call__step", "content"))
     if not waiting:
@@ -122,7 +130,7 @@ def resume(turn: Turn) -> list[Approval]:
 def request_to_go_on_with(decisions: list[Approval]) -> str | None:
     """The message that asked for an agreed call whose result only the model can put into words."""
     for approval in decisions:
-        tool = find_tool(approval.call.tool)
+        tool = find_tool(approval.call.tool, approval.conversation.agent)
         if approval.state == State.APPROVED and tool and not tool.is_business_action:
             return approval.request.text
     return None
@@ -132,6 +140,23 @@ def ran_before(turn: Turn) -> list[Call]:
     """The changing calls that this turn's request got before it waited for somebody's word."""
     asked_in = Turn.objects.filter(steps__calls__asks__used_by__step__turn=turn).distinct()
     return [call for each in asked_in for call in (*ran_before(each), *each.calls) if call.intent_id]
+
+
+def _left_to_staff(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:
+    """A caller's word is not the customer's. Staff give it each time, whatever they allowed before."""
+    if all(ask.mode is Mode.ASK_STAFF for ask in asks):
+        return proposal, asks
+    reason = " ".join([*(ask.reason for ask in asks), NO_CHAT])
+    return proposal.model_copy(update={"needs_staff": NO_CHAT}), [Ruling(Mode.ASK_STAFF, reason)]
+
+
+def _pending(approval: Approval, proposal: Proposal) -> Result:
+    return Result(
+        status=CallStatus.PENDING,
+        summary=f"Not done yet; waiting for {WAITING_FOR[Approver(approval.approver)]}. {approval.wording}",
+        subjects=proposal.subjects,
+        approval=approval.pk,
+    )
 
 
 def _agreed(call: Call, fingerprint: str) -> set[str]:

@@ -9,7 +9,7 @@ from agents.models import Agent, Call, Channel, Conversation
 from agents.policies import in_force
 from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing_decision
 from agents.policy.rules import Mode, Policy
-from agents.policy.vocabulary import plugin_of
+from agents.policy.vocabulary import MCP, plugin_of
 from agents.proposals import Proposal
 from agents.tools import tools_of
 from agents.tools.base import Tool
@@ -24,8 +24,8 @@ def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
 
 
 def is_out_of_reach(tool: Tool[Any], conversation: Conversation) -> bool:
-    """MCP offers business and receipt tools alone, and has no chat in which a person could take over."""
-    is_served = tool.is_business or plugin_of(tool.name) == "receipts"
+    """MCP offers business and receipt tools alone. It has no chat for a reminder or a person to speak in."""
+    is_served = plugin_of(tool.name) in (MCP, "receipts")
     return conversation.channel == Channel.MCP and (not is_served or tool.name == "transfer_to_human")
 
 

@@ -59,7 +59,7 @@ def _answer(lease: Lease, turn: Turn) -> None:
     steps = [] if is_fresh else list(with_calls(turn.steps.all()))
     for step in steps:
         _settle(lease, step, may_run=not hopeless)
-    if turn.kind == Turn.Kind.CALL:
+    if turn.kind == Turn.Kind.CALL or turn.conversation.is_direct:
         return outbox.summarise(lease, turn)
     if hopeless:
         trouble = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from agents.channels import all_channels, deliveries, links
 from agents.channels.base import ChatChannel
+from agents.mcp_server import connecting
 from agents.models import Link
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
@@ -27,7 +28,14 @@ def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
         (channel, linked.get(kind), _extras(request, linked.get(kind)))
         for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secret))
     ]
-    return render(request, "agents/channels/channels.html", {"agent": found, "cards": cards})
+    context = {
+        "agent": found,
+        "cards": cards,
+        "mcp_address": connecting.address_of(found),
+        "mcp_lines": connecting.openclaw_lines(found),
+        "key_placeholder": connecting.KEY_PLACEHOLDER,
+    }
+    return render(request, "agents/channels/channels.html", context)
 
 
 @shop_view(OPERATORS)

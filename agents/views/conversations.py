@@ -7,7 +7,8 @@ from django.views.decorators.http import require_POST
 
 from agents import handoffs
 from agents.forms import ChatForm
-from agents.models import Channel, Conversation, Turn
+from agents.models import Conversation, Turn
+from agents.models.conversations import DIRECT_CHANNELS
 from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.transcript import in_full
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
@@ -38,7 +39,7 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
 @shop_view(MERCHANTS)
 @require_POST
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
-    found = get_object_or_404(visible_to(request).exclude(channel=Channel.STATUS), pk=conversation)
+    found = get_object_or_404(visible_to(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation)
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
     return HttpResponse(status=204)  # The page hears of it through its live regions.
 
