@@ -13,7 +13,7 @@ from agents.api.keys import KeyAuth
 from agents.api.urls import api
 from agents.containers.base import File
 from agents.editing import Profile, create_agent
-from agents.models import Channel
+from agents.models import Channel, Doubt
 from agents.policy.rules import Mode, Rules, ToolRule
 from agents.reminders.keeping import add as add_reminder
 from agents.reminders.requests import Schedule
@@ -48,6 +48,7 @@ RULES = {
     "shops/<slug:shop>/settings/": OPERATORS,
     "shops/<slug:shop>/policy/": OPERATORS,
     "shops/<slug:shop>/connections/": OPERATORS,
+    "shops/<slug:shop>/connections/<slug:connection>/network": {"admin"},
     "shops/<slug:shop>/audit/": {*OPERATORS, "auditor"},
     "shops/<slug:shop>/audit/integrity/webhook": OPERATORS,
     "shops/<slug:shop>/audit/imported/upload": OPERATORS,
@@ -102,6 +103,7 @@ def furnish(shop, agent_name, orders):
     key = public_pem(ledger.public_keys()[0]).encode()
     imported = keeping.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
     skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")
+    nowhere = {"address": "http://127.0.0.1:9"}  # Not among the private hosts, so it is never called.
     return {
         "skill": installing.install(SYSTEM, shop, agent, skill).name,
         "imported": imported.pk,
@@ -127,6 +129,9 @@ def furnish(shop, agent_name, orders):
         "question": shop.questions.get().pk,
         "user": user.pk,
         "kind": "discord",
+        "provider": "haravan",
+        "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
+        "doubt": Doubt.objects.create(call=conversation.approvals.first().call).pk,
         "uidb64": "x",
         "token": link.split("/")[-2],
     }
@@ -165,7 +170,7 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
                 refusals = {"stranger": "sign in", "outsider": 404 if "shop" in parts else 403}
                 right = got == {refusals.get(who, 403)}
             faults += [] if right else [f"{who} at {url}: {got}"]
-        for foreign in {*parts[1:]} - {"kind"} if "shop" in parts else ():
+        for foreign in {*parts[1:]} - {"kind", "provider"} if "shop" in parts else ():
             url = reverse(
                 pattern.name, kwargs={part: (theirs if part == foreign else ours)[part] for part in parts}
             )
@@ -184,6 +189,26 @@ def test_every_api_route_needs_a_key_with_a_role():
 
     assert operations
     assert all([type(auth) for auth in operation.auth_callbacks] == [KeyAuth] for operation in operations)
+
+
+@pytest.mark.parametrize(
+    "url", ["/mcp/tea-house-support?customer=ann", "/mcp/tea-house-support/?customer=ann"]
+)
+def test_the_mcp_server_admits_only_its_shops_operator_and_merchant_keys(shop, other_shop, signed_in, url):
+    for each in (shop, other_shop):
+        create_agent(SYSTEM, each, "support", Profile(name="Support"))
+    keys = {role: apikeys.create(SYSTEM, shop, Role(role), role) for role in ROLES - {"admin"}}
+    keys |= {"outsider": apikeys.create(SYSTEM, other_shop, Role.OPERATOR, "Theirs"), "stranger": "kw_wrong"}
+
+    def ping(client, **headers):
+        body = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+        return client.post(url, body, "application/json", headers={"Accept": "application/json", **headers})
+
+    got = {who: ping(Client(), Authorization=f"Bearer {key}").status_code for who, key in keys.items()}
+
+    assert got == {"operator": 200, "merchant": 200, "auditor": 403, "outsider": 404, "stranger": 401}
+    with_a_session = ping(signed_in("admin"))
+    assert (with_a_session.status_code, with_a_session["WWW-Authenticate"]) == (401, "Bearer")
 
 
 def test_a_form_from_another_site_is_refused(signed_in, shop):

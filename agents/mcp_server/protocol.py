@@ -1,5 +1,6 @@
 """Has the official SDK answer one request. Only this module imports it."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Any
 
@@ -32,10 +33,8 @@ def respond(caller: Caller, request: HttpRequest, body: bytes) -> HttpResponse:
 
 
 async def _exchange(server: Server[Any], scope: dict[str, Any], body: bytes) -> HttpResponse:
-    response, events = HttpResponse(), [{"type": "http.request", "body": body}]
-
-    async def receive() -> Message:
-        return events.pop() if events else {"type": "http.disconnect"}
+    response, events = HttpResponse(), asyncio.Queue[Message]()
+    events.put_nowait({"type": "http.request", "body": body})
 
     async def send(event: Message) -> None:
         response.status_code = event.get("status", response.status_code)
@@ -45,7 +44,7 @@ async def _exchange(server: Server[Any], scope: dict[str, Any], body: bytes) -> 
 
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
-        await manager.handle_request(scope, receive, send)
+        await manager.handle_request(scope, events.get, send)
     return response
 
 

@@ -19,7 +19,7 @@ def test_the_tools_are_the_business_and_receipt_tools_that_policy_offers_this_pr
     staff, ann = outsider(), outsider("merchant", "/?customer=ann")
     offered = staff.tools()
 
-    assert {*offered} - {"search_products"} == CUSTOMERS | RECEIPTS
+    assert {*offered} == CUSTOMERS | RECEIPTS
     assert {*ann.tools()} == {*staff.tools(**{"Keepword-Customer": "ann"})} == {*offered} - RECEIPTS
     changing = {name for name, tool in offered.items() if not tool["annotations"]["readOnlyHint"]}
     assert changing == {"remember", "create_order", "cancel_order"}
@@ -85,6 +85,19 @@ def test_older_clients_get_their_version_and_no_session(outsider, version):
     assert response.json()["result"]["protocolVersion"] == version
     assert "Mcp-Session-Id" not in response
     assert "create_order" in outsider().tools(**{"MCP-Protocol-Version": version})
+
+
+def test_a_request_to_listen_is_told_that_there_is_nothing_to_hear(outsider):
+    version = "2026-07-28"
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": "subscriptions/listen"}
+
+    response = outsider().post("subscriptions/listen", {"_meta": meta, "notifications": {}}, **headers)
+
+    assert response.json()["error"]["code"] == -32601
 
 
 def test_the_channels_tab_has_the_lines_for_openclaw(signed_in, agent, settings):

@@ -6,13 +6,14 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from agents import approvals, erasure
+from agents import approvals, doubts, erasure
 from agents.mcp_server import calls
 from agents.models import Approval, Conversation, Doubt, Principal, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import direct, inbox
 from agents.runtime.turn import answer_waiting
 from agents.tools.create_order import CreateOrder
+from audit import actions
 from audit.models import Receipt
 from audit.verification import verify_chain
 from console.changes import SYSTEM
@@ -195,8 +196,10 @@ def test_the_conversation_reads_as_calls_cannot_be_taken_over_and_can_be_erased(
 
 def test_an_unknown_outcome_is_an_error_until_staff_have_checked(ann, monkeypatch):
     monkeypatch.setattr(CreateOrder, "run", lambda tool, *_: tool.unknown())
-    assert order(ann, "k")["status"] == "unknown"
 
-    for took_effect, status in ((True, "succeeded"), (False, "failed")):
-        Doubt.objects.update(took_effect=took_effect, settled_at=timezone.now())
-        assert order(ann, "k")["status"] == status
+    for took_effect, status in ((False, "failed"), (True, "succeeded")):
+        assert order(ann, status)["status"] == "unknown"
+        doubts.settle(SYSTEM, Doubt.objects.latest("pk"), took_effect=took_effect)
+        checked = order(ann, status)
+        assert checked["status"] == status
+        assert Receipt.objects.get(urn=checked["receipt_id"]).action == actions.DOUBT_SETTLED
