@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 from agents.language import Language
 
+_QUOTES = '"“”„‟«»＂〞″'
+
 
 class Wording(BaseModel, frozen=True):
     title: str
@@ -24,3 +26,8 @@ class Proposal(BaseModel, frozen=True):
     needs_staff: str = ""
     """Why staff have to approve it, each time, even where policy asks nobody."""
     subjects: tuple[str, ...] = ()
+
+
+def quoted(text: str) -> str:
+    """What the model wrote, in quotation marks that it cannot close."""
+    return f"“{text.translate(str.maketrans('', '', _QUOTES))}”"

@@ -1,5 +1,8 @@
 """How a request to another system goes wrong. Each message names the cause and the next step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from console.errors import Refusal
 
 
@@ -37,3 +40,12 @@ class Unreachable(Rejected):
 
 class InDoubt(Refusal):
     """A timeout, a server's error or a garbled answer. A write may have taken effect all the same."""
+
+
+@contextmanager
+def before_writing() -> Iterator[None]:
+    """Goes around the reads that prepare a write. If one of them fails, nothing is in doubt."""
+    try:
+        yield
+    except InDoubt as doubt:
+        raise Rejected(f"{doubt} Nothing was changed; try later.") from None

@@ -1,0 +1,121 @@
+"""Adds a contact to the CRM. One that exists is never changed, and never shown to a stranger."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, model_validator
+
+from agents.connectors import crm_contacts as contacts
+from agents.connectors import ties
+from agents.connectors.base import Family
+from agents.connectors.crm import AlreadyThere, Contact, Crm, Person
+from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
+from agents.connectors.errors import before_writing
+from agents.connectors.locks import one_at_a_time
+from agents.language import Language
+from agents.models import Call, Principal
+from agents.proposals import Proposal, Wording, quoted
+from agents.results import CallStatus, Result
+from agents.store.requests import Text
+from agents.tools.base import Context
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+from console.errors import Refusal
+
+CLOCK_SKEW = timedelta(minutes=1)
+MAX_FIRST_NAME = 40  # Salesforce's.
+_TITLES = {Language.ENGLISH: "Save this contact", Language.VIETNAMESE: "Lưu thông tin liên hệ này"}
+_CONFIRMATIONS = {
+    Language.ENGLISH: "The contact details are saved.",
+    Language.VIETNAMESE: "Đã lưu thông tin liên hệ.",
+}
+
+
+class NewContact(BaseModel, frozen=True):
+    name: Text = Field(min_length=1, max_length=80, validation_alias=AliasChoices("name", "full_name"))
+    email: Email = Field(validation_alias=EMAIL_NAMES)
+    phone: Phone = Field("", description="If the customer gave it", validation_alias=PHONE_NAMES)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_one_name(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not {"name", "full_name"} & set(given):
+            return {**given, "name": f"{given.get('first_name') or ''} {given.get('last_name') or ''}"}
+        return given
+
+    @property
+    def person(self) -> Person:
+        """A CRM shows the parts in this order, so a name reads as given, family name first or not."""
+        first, _, last = self.name.rpartition(" ")
+        parts = (first, last) if len(first) <= MAX_FIRST_NAME else ("", self.name)
+        return Person(*parts, self.email, self.phone)
+
+
+class CreateContact(Connected[Crm, NewContact]):
+    name = "create_contact"
+    label = "Add contacts"
+    description = (
+        "Save a customer's name, email and phone as a new contact in the CRM, when they ask or agree."
+    )
+    arguments = NewContact
+    family = Family.CRM
+    changes = True
+    for_customers = True
+    is_personal = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+
+    def propose(self, context: Context, arguments: NewContact) -> Proposal:
+        if not arguments.email:
+            raise Refusal("No contact was created: it needs an email address. Ask for it.")
+        detail = ", ".join(
+            quoted(each) for each in (arguments.name, arguments.email, arguments.phone) if each
+        )
+        return Proposal(
+            wordings={each: Wording(title=_TITLES[each], detail=f"{detail}.") for each in Language}
+        )
+
+    def act(self, context: Context, arguments: NewContact) -> Result:
+        place = f"{self.provider.connection.uid} {arguments.email}"
+        with one_at_a_time(place, "This contact is being saved already. Look it up in a moment."):
+            with before_writing():  # Salesforce would make a second one.
+                existing = self.provider.with_email(arguments.email, 1)
+            if not existing:
+                with suppress(AlreadyThere):
+                    return self._saved(context.principal, self.provider.add_contact(arguments.person))
+        raise Refusal(f"No contact was created. {self._why_not(context.principal, arguments)}")
+
+    def look_up(self, context: Context, arguments: NewContact) -> Result | None:
+        """One that was there before, or that differs, is somebody else's work and proves nothing."""
+        began = Call.objects.get(uid=context.call_id).admitted_at
+        given = (arguments.name, [ties.normal(arguments.phone)] * bool(arguments.phone))
+        for contact in self.provider.with_email(arguments.email, contacts.MAX_NAMESAKES):
+            is_new = began and contact.created_at >= began - CLOCK_SKEW
+            if is_new and (contact.name, list(map(ties.normal, contact.phones))) == given:
+                return self._saved(context.principal, contact)
+        return None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return _CONFIRMATIONS[language]
+
+    def _why_not(self, principal: Principal, arguments: NewContact) -> str:
+        if principal.is_staff:
+            return "The CRM has one like it already, which was left as it is. Search for it."
+        with suppress(Refusal):
+            contacts.prove(self.provider, principal, arguments.email, arguments.phone)
+            return "This customer has one already, which was left as it is."
+        return "These details cannot be saved from this chat. Offer a ticket, or a person's help."
+
+    def _saved(self, principal: Principal, contact: Contact) -> Result:
+        if not principal.is_staff:
+            ties.tie(self.provider.connection, principal, contacts.KIND, contact.reference)
+        return Result(
+            status=CallStatus.SUCCEEDED,
+            summary=f"Created contact {contact.id}, and saved its details.",
+            data=contacts.shown(contact, principal),
+            subjects=(contacts.subject(contact),),
+        )
+
+
+TOOL = CreateContact()

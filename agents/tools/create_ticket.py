@@ -1,0 +1,89 @@
+"""Opens a support ticket in the CRM, linked only to a contact that is the customer's own."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents.connectors import crm_contacts as contacts
+from agents.connectors.base import Family
+from agents.connectors.crm import Contact, Crm, NewTicket, Ticket
+from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
+from agents.connectors.errors import before_writing
+from agents.language import Language
+from agents.models import Principal
+from agents.proposals import Proposal, Wording, quoted
+from agents.results import CallStatus, Result
+from agents.store.requests import Text
+from agents.tools.base import Context
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+
+_TITLES = {Language.ENGLISH: "Open this support ticket", Language.VIETNAMESE: "Tạo phiếu hỗ trợ này"}
+_CONFIRMATIONS = {Language.ENGLISH: "Ticket {} is open.", Language.VIETNAMESE: "Đã tạo phiếu hỗ trợ {}."}
+
+
+class Request(BaseModel, frozen=True):
+    subject: Text = Field(
+        min_length=1,
+        max_length=255,
+        description="The problem, in one line",
+        validation_alias=AliasChoices("subject", "title", "summary"),
+    )
+    description: Text = Field(
+        "", max_length=4000, validation_alias=AliasChoices("description", "content", "details", "body")
+    )
+    email: Email = Field("", description="If the customer gave it", validation_alias=EMAIL_NAMES)
+    phone: Phone = Field("", description="If the customer gave it", validation_alias=PHONE_NAMES)
+
+
+class CreateTicket(Connected[Crm, Request]):
+    name = "create_ticket"
+    label = "Open support tickets"
+    description = "Open a support ticket in the CRM for a problem or request that staff have to follow up."
+    arguments = Request
+    family = Family.CRM
+    changes = True
+    for_customers = True
+    is_personal = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+
+    def propose(self, context: Context, arguments: Request) -> Proposal:
+        detail = "\n".join(quoted(each) for each in arguments.model_dump().values() if each)
+        return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
+
+    def act(self, context: Context, arguments: Request) -> Result:
+        with before_writing():
+            contact = self._contact(context.principal, arguments.email)
+        ticket = self.provider.add_ticket(_new(context, arguments), contact)
+        if contact:
+            return _opened(ticket, f", for contact {contact.id}", contacts.subject(contact))
+        return _opened(ticket, ", without a link to a contact")
+
+    def look_up(self, context: Context, arguments: Request) -> Result | None:
+        return _opened(found) if (found := self.provider.find_ticket(_new(context, arguments))) else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return _CONFIRMATIONS[language].format(result.data["number"])
+
+    def _contact(self, principal: Principal, email: str) -> Contact | None:
+        if not principal.is_staff:
+            return next(iter(contacts.theirs(self.provider, principal, email)), None)
+        found = self.provider.with_email(email, 2) if email else []
+        return found[0] if len(found) == 1 else None
+
+
+def _new(context: Context, request: Request) -> NewTicket:
+    ways = ", ".join(filter(None, (request.email, request.phone)))
+    parts = (request.description, ways and f"Given in the chat, and not verified: {ways}")
+    return NewTicket(context.call_id, request.subject, "\n\n".join(filter(None, parts)))
+
+
+def _opened(ticket: Ticket, link: str = "", *subjects: str) -> Result:
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=f"Created support ticket {ticket.number}{link}.",
+        data={"number": ticket.number},
+        subjects=(f"ticket:{ticket.number}", *subjects),
+    )
+
+
+TOOL = CreateTicket()
