@@ -48,7 +48,7 @@ def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
 
     It reaches only the private hosts in `listed`, so it shares no connection with `client`.
     """
-    transport = _BoundedTransport(verify=_tls())
+    transport = _BoundedTransport(verify=usual_tls())
     transport._pool._network_backend = backend = _Visit(seconds, listed)
     try:
         with httpx2.Client(transport=transport, timeout=seconds, trust_env=False) as visitor:
@@ -62,7 +62,7 @@ def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def usual_tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
@@ -93,17 +93,51 @@ def is_listed(host: str, port: int, listed: Collection[str]) -> bool:
     return name in listed or f"{name}:{port}" in listed
 
 
+def addresses_of(host: str, port: int, listed: Collection[str] | None = None) -> list[str]:
+    """Connect to these very addresses, so that a name cannot change its answer after the check.
+
+    A private one needs its host in `listed`, or else in the admin's list. An unknown name raises `OSError`.
+    """
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise OSError(f"{host} was not found") from error
+    addresses = [str(each[4][0]) for each in found]
+    if all(map(is_public, addresses)):
+        return addresses
+    advice = ""
+    if listed is None:
+        listed, advice = (
+            Installation.get().private_hosts,
+            " An admin can allow it under System, Private hosts.",
+        )
+        release_connection()
+    if not is_listed(host, port, listed):
+        raise PrivateAddress(f"{host}:{port} is a private address.{advice}")
+    return addresses
+
+
+def connect(host: str, port: int, seconds: float, *, tls: ssl.SSLContext | None = None) -> socket.socket:
+    """A socket under the same rule as `client`, for other protocols. TLS verifies the name."""
+    *others, last = addresses_of(host, port)
+    release_connection()
+    for address in others:
+        with suppress(OSError):
+            line = socket.create_connection((address, port), seconds)
+            break
+    else:
+        line = socket.create_connection((last, port), seconds)
+    return tls.wrap_socket(line, server_hostname=host) if tls else line
+
+
 class _PublicOnly(httpcore2.SyncBackend):
-    """Connects to the very address that it checked, so a name cannot change its answer in between."""
+    _listed: Collection[str] | None = None
 
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
         try:
-            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError) as error:
-            raise httpcore2.ConnectError(f"{host} was not found") from error
-        *others, last = addresses = [str(each[4][0]) for each in found]
-        if not all(map(is_public, addresses)):
-            self._check_private(host, port)
+            *others, last = addresses_of(host, port, self._listed)
+        except OSError as error:
+            raise httpcore2.ConnectError(str(error)) from error
         for address in others:
             try:
                 return self._connect(address, port, *args, **kwargs)
@@ -113,14 +147,6 @@ class _PublicOnly(httpcore2.SyncBackend):
 
     def _connect(self, address: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
         return super().connect_tcp(address, port, *args, **kwargs)
-
-    def _check_private(self, host: str, port: int) -> None:
-        listed = Installation.get().private_hosts
-        release_connection()
-        if not is_listed(host, port, listed):
-            raise PrivateAddress(
-                f"{host}:{port} is a private address. An admin can allow it under System, Private hosts."
-            )
 
 
 class _Visit(_PublicOnly):
@@ -148,10 +174,6 @@ class _Visit(_PublicOnly):
         timer.start()
         self._watched.append((timer, line))
         return stream
-
-    def _check_private(self, host: str, port: int) -> None:
-        if not is_listed(host, port, self._listed):
-            raise PrivateAddress(f"{host}:{port} is a private address.")
 
 
 def _cut(line: socket.socket) -> None:
