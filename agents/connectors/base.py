@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -51,6 +51,7 @@ class Connector(ABC):
     """How often it is tested unasked, which also keeps a refresh token from lapsing."""
     extras: ClassVar[str] = ""
     """A template that is drawn on its page, with `connector` and `extras_context`."""
+    do_not_call_in_templates = True
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -81,6 +82,9 @@ class Connector(ABC):
         """Does what a form in `extras` asks for, and says so."""
         raise Refusal("Choose test, on, off or remove.")
 
+    def saved(self, former: Mapping[str, str]) -> None:  # noqa: B027
+        """Runs in the transaction that saves it, which a `Refusal` undoes. `former` are its old secrets."""
+
     def close(self) -> None:  # noqa: B027
         """Lets go of whatever it keeps running, once it has been changed, switched off or removed."""
 
@@ -108,9 +112,13 @@ class Connector(ABC):
         digest = sha256(f"{self.connection.uid} {self.account}".encode())[-8:]
         return f"{self.kind}:{self.connection.name}:{digest}"
 
+    def hidden(self) -> Iterable[str]:
+        """What `redact` takes out."""
+        return self.credentials.values()
+
     def redact(self, text: str) -> str:
         """Systems quote the credentials that they were sent."""
-        for secret in sorted(self.credentials.values(), key=len, reverse=True):
+        for secret in sorted(self.hidden(), key=len, reverse=True):
             if len(secret) >= MIN_SECRET:
                 for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1]):
                     text = text.replace(form, "[hidden]")

@@ -94,6 +94,10 @@ class Backend(ABC):
     def stop(self, name: str) -> None:
         """Returns once its every process is gone. Stopping what does not run is harmless."""
 
+    def discard(self, name: str) -> None:
+        """Stops it, and deletes its workspace."""
+        self.stop(name)
+
     @abstractmethod
     def shelve(self, name: str, files: Iterable[File]) -> None:
         """Makes these all that `SKILLS` holds, in a running container, whose processes go on."""

@@ -1,12 +1,14 @@
-"""Keeps an uploaded file as a draft, and publishes its rules once they are confirmed."""
+"""Keeps an uploaded file as a draft, and publishes its rules and servers once they are confirmed."""
 
 from django.db import transaction
 from django.utils import timezone
 
 from agents import editing, policies
 from agents.models import Agent, OpenClawFile
+from agents.openclaw import servers
 from agents.openclaw.review import Targets, review, with_own_rules
 from agents.policy.openclaw.reading import read_config
+from agents.policy.openclaw.servers import without_credentials
 from agents.policy.rules import Rules
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -56,7 +58,9 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
                 actor, shop, slug, editing.Profile(name=entry.name[:MAX_NAME])
             )
             _publish_layer(actor, shop, agent, entry.block.rules)
+    servers.connect(actor, shop, config.servers)
     shop.openclaw_files.exclude(imported_at=None).delete()
+    draft.store(config.source.encode(without_credentials(config.source.text, config.root)))
     draft.imported_at, draft.agents = timezone.now(), dict(targets)
     draft.save()
     announce(shop, actor, "openclaw.import", "openclaw", "imported openclaw.json", agents=[*targets.values()])

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from agents import policies
 from agents.models import Agent, OpenClawFile
+from agents.openclaw.servers import Plan, plans
 from agents.policy.openclaw.comparing import Abilities, BinReading, gained, read_bins
 from agents.policy.openclaw.reading import Config, FileAgent
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
@@ -35,6 +36,7 @@ class Review:
     bins: tuple[tuple[str, list[BinReading]], ...]
     fingerprint: str
     """Of all that the review rests on, so that only what was shown can be confirmed."""
+    servers: tuple[Plan, ...] = ()
 
 
 def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
@@ -49,8 +51,10 @@ def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
         stopped = gained(after, before, installed) if before else Abilities()
         effects.append(Effect(slug, before is None, gained(before, after, installed), stopped))
     versions = sorted((slug, version.number) for slug, version in existing.items())
-    basis = repr((draft.pk, sorted(targets.items()), shops.number, versions))
-    return Review(tuple(effects), tuple(_bins(config, targets)), sha256(basis.encode()).hexdigest())
+    servers = plans(shop, config.servers)
+    places = [(plan.existing and plan.existing.pk, plan.fault, plan.is_on) for plan in servers]
+    basis = repr((draft.pk, sorted(targets.items()), shops.number, versions, places))
+    return Review(tuple(effects), tuple(_bins(config, targets)), sha256(basis.encode()).hexdigest(), servers)
 
 
 def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:

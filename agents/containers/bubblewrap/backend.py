@@ -42,6 +42,11 @@ class Bubblewrap(Backend):
     def stop(self, name: str) -> None:
         self._ask("stop", name=name)
 
+    def discard(self, name: str) -> None:
+        self.stop(name)
+        for folder in (self._home.workspaces, self._home.shelves):
+            shutil.rmtree(folder / name, ignore_errors=True)
+
     def shelve(self, name: str, files: Iterable[File]) -> None:
         folder = self._home.shelves / name / PurePosixPath(SKILLS).name
         draft = folder.with_name(".draft")

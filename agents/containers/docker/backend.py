@@ -70,6 +70,14 @@ class Docker(Backend):
             if found := self._list(client).get(name):
                 _remove(client, found["Id"])
 
+    def discard(self, name: str) -> None:
+        self.stop(name)
+        volume = self._volume(name)
+        with self._engine.client() as client:
+            for mount in (confinement.workspace(volume), confinement.shelf(volume, read_only=True)):
+                with suppress(NotFound):
+                    client.remove_volume(mount["Source"])
+
     def shelve(self, name: str, files: Iterable[File]) -> None:
         mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
         with self._engine.client() as client:

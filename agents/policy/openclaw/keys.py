@@ -18,9 +18,9 @@ def _keys(read: str, unapplied: str = "", unused: str = "") -> Keys:
 
 
 ROOT = _keys(
-    "agents tools",
+    "agents mcp tools",
     unused="$schema accessGroups acp approvals audio auth bindings broadcast browser canvasHost channels cli "
-    "commands cron diagnostics discovery env gateway hooks logging mcp media memory messages meta models "
+    "commands cron diagnostics discovery env gateway hooks logging media memory messages meta models "
     "nodeHost plugins proxy secrets security session skills surfaces talk tts ui update web wizard",
 )
 AGENTS = _keys("defaults entries list", unused="ownership")
@@ -36,6 +36,12 @@ TOOLS = _keys(
     "agentToAgent codeMode elevated experimental links loopDetection media message sessions sessions_spawn "
     "toolSearch web",
 )
+MCP = _keys("servers", unused="sessionIdleTtlMs")
+SERVER = _keys(
+    "args auth command cwd enabled env headers requestTimeoutMs toolFilter transport type url",
+    unused="connectionTimeoutMs",
+)
+TOOL_FILTER = _keys("exclude include")
 FS = _keys("workspaceOnly")
 EXEC = _keys(
     "mode security ask safeBins",

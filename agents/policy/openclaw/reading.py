@@ -8,6 +8,7 @@ from agents.policy.openclaw import keys
 from agents.policy.openclaw.blocks import Block, read_block
 from agents.policy.openclaw.encoding import Decoded, decode
 from agents.policy.openclaw.sections import MAX_LENGTH, Finding, Report, Section
+from agents.policy.openclaw.servers import Server, read_servers
 from agents.policy.openclaw.syntax import SPACE, Node, line_of, parse
 from agents.policy.rules import Policy
 from agents.policy.vocabulary import suggestion
@@ -37,6 +38,7 @@ class Config:
     findings: tuple[Finding, ...]
     unused: tuple[str, ...]
     """OpenClaw's own settings, which are only kept for export."""
+    servers: tuple[Server, ...] = ()
 
     def __repr__(self) -> str:
         return "Config(…)"  # The source may hold secrets.
@@ -73,8 +75,9 @@ def read_config(data: bytes) -> Config:
     if shop.rules.exec_mode is None:
         sentence = "Not set, so OpenClaw runs any command. Here only the programs in safeBins run."
         root.section("tools").section("exec").note("mode", sentence)
+    servers = read_servers(root)
     findings = sorted([*report.findings, *_stray_bytes(source)], key=lambda finding: finding.line)
-    return Config(source, root.node, shop, agents, tuple(findings), tuple(report.unused))
+    return Config(source, root.node, shop, agents, tuple(findings), tuple(report.unused), servers)
 
 
 def _read_agents(section: Section, shop: Block) -> tuple[FileAgent, ...]:

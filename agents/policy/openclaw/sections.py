@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from agents.policy.openclaw.keys import INCLUDE, Keys
@@ -26,6 +26,18 @@ class Finding:
         return f"Line {self.line}, {self.key}: {self.sentence}"
 
 
+class Fault(Refusal):
+    """A value that cannot be taken."""
+
+    def __init__(self, line: int, key: str, problem: str) -> None:
+        super().__init__(f"On line {line}, {key} {problem}")
+        self.line, self.key, self.problem = line, key, problem
+
+    def finding(self, consequence: str) -> Finding:
+        """For a part that the file can do without."""
+        return Finding(self.line, self.key, f"It {self.problem} {consequence}")
+
+
 @dataclass
 class Report:
     """What the sections of one text have to say."""
@@ -39,6 +51,13 @@ class Report:
     @property
     def is_full(self) -> bool:
         return len(self.findings) >= MAX_FINDINGS
+
+    def add(self, finding: Finding) -> None:
+        if len(self.findings) == MAX_FINDINGS - 1:
+            last = f"{finding.sentence} Only the first {MAX_FINDINGS} findings are listed."
+            finding = replace(finding, sentence=last)
+        if not self.is_full:
+            self.findings.append(finding)
 
     def line(self, node: Node) -> int:
         return self.first_line - 1 + line_of(self.text, node.start)
@@ -61,16 +80,13 @@ class Section:
         return f"{self.path}.{shown}" if self.path else shown
 
     def note(self, key: str, sentence: str, at: Node | None = None) -> None:
-        if self.report.is_full:
-            return
-        if len(self.report.findings) == MAX_FINDINGS - 1:
-            sentence += f" Only the first {MAX_FINDINGS} findings are listed."
-        line = self.report.line(at or self.members.get(key, self.node))
-        self.report.findings.append(Finding(line, self.path_of(key), sentence))
+        if not self.report.is_full:
+            line = self.report.line(at or self.members.get(key, self.node))
+            self.report.add(Finding(line, self.path_of(key), sentence))
 
     def refuse(self, key: str, problem: str, at: Node | None = None) -> NoReturn:
         line = self.report.line(at or self.members.get(key, self.node))
-        raise Refusal(f"On line {line}, {self.path_of(key)} {problem}")
+        raise Fault(line, self.path_of(key), problem)
 
     def check(self, keys: Keys) -> "Section":
         """Reports the keys that are repeated, unknown or not applied."""

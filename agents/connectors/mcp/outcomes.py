@@ -1,0 +1,75 @@
+"""Judges a tool's answer. Many servers report an error, or a mere receipt, as a successful result."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from agents.results import CallStatus
+
+_FLAGS = ("success", "succeeded", "ok")
+_STATES = ("status", "state", "result")
+_FAILED = re.compile(r"error|fail(ed|ure)?|rejected|denied|declined|refused", re.IGNORECASE)
+_WAITING = re.compile(r"accepted|(en)?queued|pending|submitted|processing|in[ _-]progress|202", re.IGNORECASE)
+_SAYS_ERROR = re.compile(r"\W{0,3}((mcp )?error( -?\d+)?:|lỗi:)", re.IGNORECASE)
+_SAYS_FAILED = re.compile(r"\W{0,3}(error|failed|could not|couldn't|unable to|không thể)\b", re.IGNORECASE)
+_SAYS_WAITING = re.compile(
+    r"\W{0,3}((the |your )?(request|job|task) (is |was |has been )?)?"
+    r"(accepted|(en)?queued|pending|đã tiếp nhận)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    texts: tuple[str, ...]
+    structured: Any = None
+    is_error: bool = False
+
+    @property
+    def text(self) -> str:
+        spelled = "" if self.structured is None else json.dumps(self.structured, ensure_ascii=False)
+        return "\n".join(self.texts) or spelled
+
+
+def status_of(answer: Answer, *, changes: bool) -> CallStatus:
+    """A reading tool's "failed" or "pending" is about the record that it read, and not about the call."""
+    records, opening = [*_records(answer)], answer.text.lstrip()
+    if answer.is_error or _SAYS_ERROR.match(opening) or any(map(_has_error, records)):
+        return CallStatus.FAILED
+    if not changes:
+        return CallStatus.SUCCEEDED
+    states = [str(record[key]) for record in records for key in _STATES if key in record]
+    states += [key for record in records for key in ("accepted", "queued") if record.get(key) is True]
+    if _SAYS_FAILED.match(opening) or any(map(_FAILED.fullmatch, states)):
+        return CallStatus.FAILED
+    if _SAYS_WAITING.match(opening) or any(map(_WAITING.fullmatch, states)):
+        return CallStatus.PENDING
+    return CallStatus.SUCCEEDED
+
+
+def _records(answer: Answer) -> Iterator[dict[str, Any]]:
+    """The SDK's servers wrap whatever is no object in {"result": …}."""
+    for value in (answer.structured, *answer.texts):
+        while record := _record(value):
+            yield record
+            value = record.get("result")
+
+
+def _record(value: Any) -> dict[str, Any]:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return {key.lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
+
+
+def _has_error(record: dict[str, Any]) -> bool:
+    return bool(
+        record.get("error")
+        or record.get("errors")
+        or record.get("iserror") is True
+        or record.get("status") == "error"
+        or any(record.get(flag) in (False, "false") for flag in _FLAGS)
+    )

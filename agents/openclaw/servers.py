@@ -1,0 +1,111 @@
+"""Turns a file's MCP servers into connections."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from agents.connectors import all_connectors, connections, connector_for
+from agents.models import Connection
+from agents.policy.openclaw.servers import PLACEHOLDER, Server
+from console.changes import Actor
+from console.models import Shop
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an import would do with one server."""
+
+    server: Server
+    existing: Connection | None
+    fault: str = ""
+    """Why it is skipped."""
+
+    @property
+    def kind(self) -> str:
+        return "mcp_stdio" if self.server.command else "mcp"
+
+    @property
+    def is_on(self) -> bool:
+        return self.server.enabled and not self.missing
+
+    @property
+    def missing(self) -> list[str]:
+        """Those that the file gives as `${VAR}`, and that are not stored here either."""
+        lacks_query = PLACEHOLDER.search(self.server.query) and "query" not in self._stored
+        return [
+            *(name for name in self.server.pairs if name not in self._pairs),
+            *["Query"] * bool(lacks_query),
+        ]
+
+    def form(self) -> Any:
+        server = self.server
+        typed = {
+            "command": server.command,
+            "url": server.url,
+            "transport": server.transport,
+            "query": self._stored.get("query") if PLACEHOLDER.search(server.query) else server.query,
+            self._field: json.dumps(self._pairs),
+            "seconds": server.seconds,
+            "include": ", ".join(server.include),
+            "exclude": ", ".join(server.exclude),
+        }
+        return all_connectors()[self.kind].form(typed)
+
+    @property
+    def _field(self) -> str:
+        return "environment" if self.server.command else "headers"
+
+    @property
+    def _pairs(self) -> dict[str, str]:
+        """An exported file has a `${VAR}` for each, so importing it again keeps what is stored."""
+        stored = json.loads(self._stored.get(self._field, "{}"))
+        return {
+            name: stored[name] if is_open else value
+            for name, value in self.server.pairs.items()
+            if not (is_open := PLACEHOLDER.search(value)) or name in stored
+        }
+
+    @property
+    def _stored(self) -> dict[str, str]:
+        if not (self.existing and self.existing.kind == self.kind):
+            return {}
+        connector = connector_for(self.existing)
+        is_same = connector.address == (self.server.command or self.server.url)
+        return connector.credentials if is_same and connector.stored else {}
+
+
+def plans(shop: Shop, servers: Iterable[Server]) -> tuple[Plan, ...]:
+    existing = {each.name: each for each in shop.connections.all()}
+    room, made = connections.MAX_CONNECTIONS - len(existing), []
+    for server in servers:
+        found = existing.get(server.name)
+        fault = _fault_in(Plan(server, found), room)
+        room -= not (found or fault)
+        made.append(Plan(server, found, fault))
+    return tuple(made)
+
+
+def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> None:
+    """In the import's transaction. A connection that exists keeps the agents that it serves."""
+    for plan in plans(shop, servers):
+        form, existing = plan.form(), plan.existing
+        if plan.fault or not form.is_valid():
+            continue
+        blank = {
+            name: None for name in ("headers", "query", "environment") if form.cleaned_data.get(name) == ""
+        }
+        agents = [*existing.agents.all()] if existing and not existing.for_all_agents else None
+        saved = connections.save(
+            actor, shop, plan.kind, plan.server.name, form.cleaned_data | blank, agents, is_new=not existing
+        )
+        connections.switch(actor, saved, on=plan.is_on)
+
+
+def _fault_in(plan: Plan, room: int) -> str:
+    if plan.existing and plan.existing.kind != plan.kind:
+        return "A connection of another kind has this name. Remove that one, or rename the server."
+    if not (plan.existing or room > 0):
+        return f"A shop has {connections.MAX_CONNECTIONS} connections at most. Remove one first."
+    form = plan.form()
+    return " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
