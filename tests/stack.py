@@ -31,7 +31,7 @@ from console import installation
 from console.changes import SYSTEM
 from console.models import Installation, Shop
 
-installation.set_private_hosts(SYSTEM, [*Installation.get().private_hosts, {host!r}])
+installation.set_private_hosts(SYSTEM, [*Installation.get().private_hosts, *{hosts!r}])
 profile = Profile(name={slug!r}.title(), provider="openai", model_name="scripted", model_url={url!r})
 create_agent(SYSTEM, Shop.objects.get(slug="demo"), {slug!r}, profile, preset=PRESETS[{preset!r}])
 """
@@ -95,9 +95,10 @@ class Stack:
     def operator_key(self):
         return self.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
 
-    def add_agent(self, slug, model, preset="customer_service"):
-        """An agent of the demo shop that asks this scripted model."""
-        script = ADD_AGENT.format(slug=slug, host=model.host, url=model.url, preset=preset)
+    def add_agent(self, slug, model, preset="customer_service", also_allow=None):
+        """An agent of the demo shop that asks this scripted model. `also_allow` is another private host."""
+        hosts = [model.host, *filter(None, [also_allow])]
+        script = ADD_AGENT.format(slug=slug, hosts=hosts, url=model.url, preset=preset)
         self.run("shell", "--no-imports", "--command", script)
 
     def start(self, until="Press Ctrl-C"):
