@@ -1,15 +1,17 @@
 """Arguments whose JSON Schema somebody else wrote: an operator, or an MCP server."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from pydantic import JsonValue, RootModel, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 MAX_SCHEMA_BYTES = 20_000
+MAX_STEPS = 50_000  # Keywords applied to one call. A few references to references could make it billions.
+_BY_KEY = ("patternProperties", "additionalProperties", "unevaluatedProperties")
 
 
 class Given(RootModel[dict[str, JsonValue]]):
@@ -23,13 +25,15 @@ def fault_in(schema: object) -> str | None:
     if not (isinstance(schema, dict) and schema.get("type") == "object"):
         return 'The schema must be a JSON object with "type": "object".'
     try:
-        if len(json.dumps(schema)) > MAX_SCHEMA_BYTES:
+        if len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()) > MAX_SCHEMA_BYTES:
             return f"The schema is over {MAX_SCHEMA_BYTES:,} bytes."
-        _draft(schema).check_schema(schema)
+        _draft(schema).check_schema(schema, format_checker=None)  # Python's patterns are not JSON Schema's.
     except jsonschema.SchemaError as error:
         return f"The schema is wrong at {error.json_path}: {error.message[:200]}."
     except RecursionError:
         return "The schema is nested too deeply."
+    except ValueError:
+        return "The schema holds a number, a character or a $schema that is not valid."
     return None
 
 
@@ -60,13 +64,34 @@ def _faults(schema: dict[str, Any], given: dict[str, JsonValue]) -> list[str]:
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    # The empty registry fetches no `$ref`. Patterns of keys would need Python's engine, so go unread.
-    checker = jsonschema.validators.extend(_draft(schema), {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    draft, steps = _draft(schema), count()
+    keywords = {
+        name: _counted(rule, steps) for name, rule in (draft.VALIDATORS | {"pattern": _pattern}).items()
+    }
+    checker = jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
     try:
+        # The empty registry fetches no `$ref`. Patterns of keys need Python's engine, so they go unread.
         errors = islice(checker(_without_key_patterns(schema), registry=Registry()).iter_errors(given), 5)
         return [f"{error.json_path}: {error.message[:200]}" for error in errors]
-    except (Unresolvable, RecursionError):
+    except Unresolvable:
         return ["the tool's schema refers to something that is not in it"]
+    except (_TooLong, RecursionError):
+        return ["the tool's schema takes too long to apply to them"]
+    except Exception:  # A `$ref` may lead to what is no schema, on which jsonschema raises all sorts.
+        return ["the tool's schema cannot be applied to them"]
+
+
+class _TooLong(Exception):
+    pass
+
+
+def _counted(rule: Callable[..., Any], steps: Iterator[int]) -> Callable[..., Any]:
+    def apply(*arguments: Any) -> Any:
+        if next(steps) > MAX_STEPS:
+            raise _TooLong
+        return rule(*arguments)
+
+    return apply
 
 
 def _draft(schema: dict[str, Any]) -> Any:
@@ -84,7 +109,7 @@ def _without_key_patterns(part: Any) -> Any:
         return part
     dropped = {
         "$schema",
-        *(("patternProperties", "additionalProperties") if "patternProperties" in part else ()),
+        *(_BY_KEY if "patternProperties" in part else ()),
     }
     return {key: _without_key_patterns(value) for key, value in part.items() if key not in dropped}
 
