@@ -36,6 +36,8 @@ def server(case):
 
 @pytest.fixture
 def connection(case, server, connect):
+    if case.reader:
+        connect(case.kind, case.reader(server), name="reader")
     return connect(case.kind, case.typed(server), server.host)
 
 
@@ -50,7 +52,7 @@ def test_it_works_and_shows_no_credential(case, server, connection, call, shop, 
     assert not server.seen("write")
     assert [call(*asked, by=None).status for asked in (case.read, case.write)] == ["succeeded", "succeeded"]
     assert case.effects(server) == 1
-    connector = connector_for(Connection.objects.get())
+    connector = connector_for(Connection.objects.get(name=case.kind))
     server.play("read", *[Reply(" ".join(connector.credentials.values()).encode(), 400)] * 3)
     assert call(*case.read, by=None).status == "failed"
     kept = [*Receipt.objects.values_list("line", flat=True), *Content.objects.values_list("data", flat=True)]
@@ -66,7 +68,7 @@ def test_wrong_credentials_are_reported_and_nothing_happens(case, server, connec
     connection = connect(case.kind, case.typed(server) | case.wrong, server.host)
     with pytest.raises(Refusal):
         connections.test(connection)
-    assert Connection.objects.get().is_failing
+    assert Connection.objects.get(name=case.kind).is_failing
     assert Problem.objects.filter(key=f"connection-{connection.pk}").exists()
     assert (call(*case.write, by=None).status, case.effects(server)) == ("failed", 0)
 
@@ -85,7 +87,7 @@ def test_an_error_inside_a_200_is_no_success(case, server, connection, call):
     assert call(*case.write, by=None).status in ("failed", "unknown")
     server.play("read", *["error_in_200"] * 3)
     assert (call(*case.read, by=None).status, case.effects(server)) == ("failed", 0)
-    assert Connection.objects.get().error
+    assert Connection.objects.get(name=case.kind).error
 
 
 @every
@@ -115,7 +117,9 @@ def test_two_workers_renew_a_token_once(case, server, connection, transactional_
     for renewals in (2, 3):  # The second renewal needs the refresh token that the first one stored.
         server.expire_tokens()
         with ThreadPoolExecutor(2) as workers:
-            assert all(workers.map(work, [connector_for(Connection.objects.get()) for _ in range(2)]))
+            assert all(
+                workers.map(work, [connector_for(Connection.objects.get(name=case.kind)) for _ in range(2)])
+            )
         assert len(server.seen("token")) == renewals
 
 

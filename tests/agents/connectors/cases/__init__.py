@@ -26,3 +26,5 @@ class Case:
     """A call on a record that is somebody's, and that a stranger must not reach."""
     proof: dict | None = None
     """The further arguments by which its owner proves that it is theirs."""
+    reader: Callable | None = None
+    """Where a connection has one tool: like `typed`, for a second one named "reader", which serves `read`."""
