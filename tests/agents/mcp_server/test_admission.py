@@ -11,7 +11,8 @@ from agents.models import Principal
 from agents.policy.rules import Mode, ToolRule
 from audit.models import Receipt
 
-CUSTOMERS = {"search_knowledge", "search_memory", "remember", "get_order", "create_order", "cancel_order"}
+STORE = {"search_products", "get_order", "create_order", "cancel_order"}
+CUSTOMERS = {"search_knowledge", "search_memory", "remember", *STORE}
 RECEIPTS = {"ar_query_receipts", "ar_verify_chain"}
 
 
