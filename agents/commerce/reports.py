@@ -58,8 +58,20 @@ class Line(Report, frozen=True):
     unit_price: str
 
 
+class State(StrEnum):
+    """The built-in store's orders are only ever placed, fulfilled or cancelled."""
+
+    UNPAID = "unpaid"
+    PLACED = "placed"
+    SHIPPED = "shipped"
+    FULFILLED = "fulfilled"
+    CANCELLING = "cancelling"
+    CANCELLED = "cancelled"
+
+
 class OrderReport(Report, frozen=True):
-    number: int
+    number: int | str
+    """A connected store's is text."""
     state: str
     placed_on: str
     items: tuple[Line, ...]
@@ -68,6 +80,8 @@ class OrderReport(Report, frozen=True):
     phone: str = ""
     address: str = ""
     note: str = ""
+    tracking: str = ""
+    items_left_out: int = 0
 
     @property
     def contents(self) -> str:
@@ -93,7 +107,9 @@ class Problem(StrEnum):
     ADDRESS = "missing_address"
     DELIVERY = "missing_phone_and_address"
     NO_ORDER = "unknown_order"
+    PROOF = "unproven_order"
     CANCELLED = "already_cancelled"
+    SHIPPED = "already_shipped"
     FULFILLED = "already_fulfilled"
 
 

@@ -2,7 +2,8 @@
 
 from agents.language import language_of
 from agents.llm.base import Answer, Prompt
-from agents.router.calls import Needs, Tools, exchanges
+from agents.router.calls import Needs, Tools, exchanges, has_connected_store
+from agents.router.connected import read_for_a_store
 from agents.router.dialogue import Dialogue
 from agents.router.languages import PHRASES
 from agents.router.memory import recall
@@ -16,8 +17,12 @@ class Router:
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         *earlier, turn = exchanges(prompt.messages)
         language = language_of(each.text for each in (turn, *reversed(earlier)))
-        tools = Tools(prompt, turn)
-        dialogue = Dialogue(read(turn.text, language), recall(earlier), PHRASES[language], tools)
+        is_connected = has_connected_store(prompt)
+        reading = (
+            read_for_a_store(turn.text, language, earlier) if is_connected else read(turn.text, language)
+        )
+        tools = Tools(prompt, turn, reading)
+        dialogue = Dialogue(reading, recall(earlier), PHRASES[language], tools)
         try:
             return Answer(transfer(turn, earlier, tools, language) or dialogue.reply())
         except Needs as needs:

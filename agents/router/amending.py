@@ -52,7 +52,7 @@ def amend(memory: Memory, reading: Reading, tools: Tools) -> Amendment | None:
 
 def _lines(items: Sequence[Arguments], lexicon: Lexicon, tools: Tools) -> list[_Line]:
     """Each item with its product, or none if one is no longer found."""
-    outcomes = tools.call_each("search_knowledge", [{"query": item.get("product")} for item in items])
+    outcomes = tools.search_each([str(item.get("product")) for item in items])
     lines = []
     for item, outcome in zip(items, outcomes, strict=True):
         matches = best_matches(str(item.get("product")), products_in(outcome.found), lexicon.padding)

@@ -109,7 +109,7 @@ class Answerer:
     def _afresh(self, subjects: Sequence[Subject], topic: Tokens) -> str | None:
         """Searches again, since prices and stock move."""
         queries = [each.sku or tidy(f"{each.product.title} {each.variant}") for each in subjects]
-        outcomes = self.tools.call_each("search_knowledge", [{"query": query} for query in queries])
+        outcomes = self.tools.search_each(queries)
         if not outcomes[0].report(Findings):
             return wording.trouble(outcomes[0], self.phrases)
         current = [_current(*pair) for pair in zip(subjects, outcomes, strict=True)]

@@ -5,7 +5,7 @@ that this turn has already made returns its result, and a new one ends the step 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
@@ -13,8 +13,13 @@ from pydantic import JsonValue, ValidationError
 from agents.commerce.reports import Findings, Found, Obstacle, Report
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
 from agents.results import CallStatus
+from agents.router.reading import Reading
+from agents.router.text import tidy, without
+from agents.store.browsing import is_browsing
+from knowledge.layouts.entries import Kind
 
 MAX_CALLING_STEPS = 6
+SEARCHES = ("search_knowledge", "search_products")
 
 Arguments = dict[str, JsonValue]
 Data = TypeVar("Data", bound=Report)
@@ -86,19 +91,59 @@ class Needs(Exception):
         self.calls = calls
 
 
+def has_connected_store(prompt: Prompt) -> bool:
+    """Only its order tools take a detail."""
+    about_orders = (tool for tool in prompt.tools if tool.name in ("get_order", "cancel_order"))
+    arguments = (tool.parameters.get("properties") for tool in about_orders)
+    return any(isinstance(each, dict) and "detail" in each for each in arguments)
+
+
 class Tools:
-    def __init__(self, prompt: Prompt, turn: Exchange) -> None:
+    def __init__(self, prompt: Prompt, turn: Exchange, reading: Reading | None = None) -> None:
+        self._reading = reading
         self._offered = {tool.name for tool in prompt.tools}
         self.confirmed = {tool.name for tool in prompt.tools if tool.is_confirmed}
+        self.is_connected = has_connected_store(prompt)
         self._turn = turn
         self._may_call = prompt.may_call and turn.steps < MAX_CALLING_STEPS
         self._id = f"router{len(prompt.messages)}"
+
+    @property
+    def sells_elsewhere(self) -> bool:
+        """As on a marketplace, where buyers order for themselves."""
+        return self.is_connected and "create_order" not in self._offered
 
     def call(self, tool: str, **arguments: JsonValue) -> Outcome:
         return self.call_each(tool, [arguments])[0]
 
     def search(self, query: str) -> Outcome:
-        return self.call("search_knowledge", query=query)
+        return self.search_each([query])[0]
+
+    def search_each(self, queries: Sequence[str]) -> list[Outcome]:
+        """A connected store is asked too, in the same step, since its prices and stock are current."""
+        whole: list[Arguments] = [{"query": query} for query in queries]
+        if not (self.is_connected and "search_products" in self._offered):
+            return self.call_each("search_knowledge", whole)
+        bare: list[Arguments] = [{"query": self._keywords(query)} for query in queries]
+        answers, calls = [], list[ToolCall]()
+        for tool, each in zip(SEARCHES, (whole, bare), strict=True):
+            try:
+                answers.append(self.call_each(tool, each))
+            except Needs as needs:
+                calls += (replace(call, id=f"{call.id}_{tool}") for call in needs.calls)
+        if calls:
+            raise Needs(tuple(calls))
+        return list(map(_merged, *answers))
+
+    def about(self, number: int | str) -> Arguments:
+        """The arguments that name an order."""
+        proof = self._reading.proof if self._reading else ""
+        return {"number": number, "detail": proof} if proof else {"number": number}
+
+    def _keywords(self, query: str) -> str:
+        if not self._reading or is_browsing(query):
+            return query
+        return tidy(without(query, self._reading.lexicon.filler)) or query
 
     def call_each(self, tool: str, each: Sequence[Arguments]) -> list[Outcome]:
         """In one step. A call that cannot be made comes back as denied or failed."""
@@ -112,3 +157,12 @@ class Tools:
             made[known.index(given)] if given in known else Outcome(tool, given, {"status": status.value})
             for given in each
         ]
+
+
+def _merged(knowledge: Outcome, store: Outcome) -> Outcome:
+    """The store's products take the place of those in the knowledge."""
+    if not (products := store.report(Findings)) or not products.results:
+        return knowledge if knowledge.found else store
+    others = tuple(each for each in knowledge.found if each.kind is not Kind.PRODUCT)
+    both = Findings(results=products.results + others, more=products.more)
+    return replace(store, result=store.result | both.data())

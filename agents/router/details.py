@@ -19,6 +19,10 @@ _PHONE = re.compile(
 )
 _ANY_PHONE = re.compile(r"\+?\d{7,15}\b|\+?\(?\d{1,5}\)?(?:[ .-]\d{2,8}){1,4}\b")
 _EMAIL = re.compile(r"(?i)(?:\b(?:my )?e-?mail(?: is|:)? )?(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)")
+_BUYER = re.compile(r"(?i)\b(?:my )?(?:user ?name|nickname|(?:tên )?tài khoản)(?: is| là|:)? @?([\w.]*\w)")
+_LABELLED_PHONE = re.compile(
+    rf"(?i)(?:\b(?:my )?(?:phone(?: number)?|s[đd]t|số điện thoại)(?: is| là|:)? )?({_PHONE.pattern})"
+)
 _HOUSE = re.compile(r"(?:^|[,;\n]|  ) *+(?=\d[\w/-]* +[^\W\d])")
 _GAP = re.compile(r" {7}\W{0,3}$")  # Where a detail was taken out.
 _NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,4}")
@@ -39,6 +43,14 @@ def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[D
         text = _take_unlabelled(text, details, lexicon, asked)
     details["note"] = ", ".join(filter(None, [details.get("note"), *notes]))
     return {kind: value[: LIMITS[kind]] for kind, value in details.items() if value}, text
+
+
+def take_proof(text: str) -> tuple[str, str]:
+    """A phone number, an email address or a buyer's name, and the text without it."""
+    for pattern in (_EMAIL, _BUYER, _LABELLED_PHONE):
+        if found := pattern.search(text):
+            return found[1], tidy(blank(text, *found.span()))
+    return "", text
 
 
 def take_recipient(text: str, unexplained: Tokens, lexicon: Lexicon) -> tuple[str, str] | None:

@@ -106,7 +106,8 @@ class Dialogue:
             return tracking.look_up([number], phrases, self.tools)
         if lexicon.about_me.search(text):
             return phrases.hello
-        return phrases.how_to_order if lexicon.about_ordering.search(text) else phrases.dont_know
+        may_offer = lexicon.about_ordering.search(text) and not self.tools.sells_elsewhere
+        return phrases.how_to_order if may_offer else phrases.dont_know
 
     def _cancel(self) -> str:
         reading, in_view = self.reading, self.memory.orders

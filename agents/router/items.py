@@ -60,7 +60,7 @@ def wanted_items(text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: T
             for position, (item, query) in enumerate(items)
             if item in unsure and query and (not is_first_round or not position or item.quantity.count)
         ][:MAX_SEARCHES]
-        outcomes = tools.call_each("search_knowledge", [{"query": query} for query in queries])
+        outcomes = tools.search_each(queries)
         products = products_in([*(found for outcome in outcomes for found in outcome.found), *products])
         searched.update(queries)
     return _joined([item for item, _ in _items(text, products, focus, lexicon)])

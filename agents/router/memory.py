@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from agents.commerce.reports import Found, Obstacle, OrderReport, Orders, Problem
 from agents.language import language_of
 from agents.results import CallStatus
-from agents.router.calls import Arguments, Exchange, Outcome
+from agents.router.calls import SEARCHES, Arguments, Exchange, Outcome
 from agents.router.details import LIMITS, Details
 from agents.router.languages import PHRASES
 from agents.router.products import Subject, match, mentions, products_in
@@ -116,12 +116,12 @@ def _note_summary(memory: Memory, turn: Exchange, seen: Sequence[Found]) -> None
             memory.unconfirmed, memory.has_browsed = outcome.items, False
             named = (mentions(str(item.get("product")), seen) for item in outcome.items)
             memory.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]
-        elif outcome.tool != "search_knowledge":
+        elif outcome.tool not in SEARCHES:
             memory.unconfirmed = ()
         if outcome.tool == "cancel_order" and is_asked:
             number = outcome.arguments.get("number")
             memory.awaits_cancellation = True
-            memory.orders = tuple(order for order in memory.orders if order.number == number)
+            memory.orders = tuple(order for order in memory.orders if str(order.number) == str(number))
 
 
 def _note_shown(memory: Memory, turn: Exchange, reading: Reading) -> None:

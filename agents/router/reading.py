@@ -54,7 +54,10 @@ class Reading:
     """The request comes with a question or a qualification."""
     asked_before: str = ""
     """A question that leads up to an order."""
-    numbers: tuple[int, ...] = ()
+    numbers: tuple[int | str, ...] = ()
+    """Of orders. Those of a connected store may be text."""
+    proof: str = ""
+    """A detail that shows them to be the customer's."""
     details: Details = field(default_factory=dict)
 
 

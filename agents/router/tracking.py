@@ -2,42 +2,46 @@
 
 from collections.abc import Sequence
 
-from agents.commerce.reports import OrderReport, Orders
+from agents.commerce.reports import OrderReport, Orders, State
 from agents.results import CallStatus
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
 from agents.router.languages import Phrases
 from agents.router.quantities import bare_number, place_in_list
 from agents.router.reading import Act, Reading
-from agents.router.text import without
+from agents.router.text import tidy, without
 
 
-def look_up(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
-    outcomes = tools.call_each("get_order", [{"number": number} for number in numbers] or [{}])
+def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
+    outcomes = tools.call_each("get_order", [tools.about(number) for number in numbers] or [{}])
     lines = []
     for outcome in outcomes:
         listed = outcome.report(Orders)
         lines += (
             [_line(order, phrases) for order in listed.orders] if listed else [_refusal(outcome, phrases)]
         )
-    return "\n".join(dict.fromkeys(lines)) or phrases.no_orders
+    return "\n".join(dict.fromkeys(lines)) or (
+        phrases.which_number if tools.is_connected else phrases.no_orders
+    )
 
 
-def cancel(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
+def cancel(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
     lines = (
         phrases.cancelled.format(number=outcome.arguments["number"])
         if outcome.status == CallStatus.SUCCEEDED
         else _refusal(outcome, phrases)
-        for outcome in tools.call_each("cancel_order", [{"number": number} for number in numbers])
+        for outcome in tools.call_each("cancel_order", [tools.about(number) for number in numbers])
     )
     return "\n".join(dict.fromkeys(lines))
 
 
-def ask_which(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
+def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
     """Shows what could be cancelled, and waits for the customer's word."""
-    outcome = tools.call("get_order", number=numbers[0]) if len(numbers) == 1 else tools.call("get_order")
+    outcome = tools.call("get_order", **(tools.about(numbers[0]) if len(numbers) == 1 else {}))
     if not (listed := outcome.report(Orders)):
         return _refusal(outcome, phrases)
+    if tools.is_connected and not listed.orders:
+        return phrases.which_number
     orders = cancellable(listed.orders)
     if len(orders) == 1 and "cancel_order" in tools.confirmed:
         return cancel([orders[0].number], phrases, tools)
@@ -49,7 +53,7 @@ def ask_which(numbers: Sequence[int], phrases: Phrases, tools: Tools) -> str:
     return "\n".join([*wording.numbered(lines), phrases.which_order])
 
 
-def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | None:
+def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str | None:
     """The number that a message gives in answer to `ask_which`."""
     text, lexicon, shown = reading.text, reading.lexicon, cancellable(orders)
     if reading.act is Act.YES:
@@ -57,6 +61,8 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | None:
     text = without(text, lexicon.correction, lexicon.cancel, lexicon.order_number, lexicon.an_order)
     if "?" in text:
         return None
+    if named := next((each for each in shown if str(each.number) == tidy(text).upper()), None):
+        return named.number
     if (number := bare_number(text, lexicon)) is not None:
         return shown[number - 1].number if 0 < number <= len(shown) else number
     place = place_in_list(text, len(shown), lexicon)
@@ -67,7 +73,8 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | None:
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
     """Oldest first, so that "the first" and "the last" mean the same in the list as in time."""
-    return sorted((order for order in orders if order.state == "placed"), key=lambda order: order.number)
+    still_open = (order for order in orders if order.state in (State.PLACED, State.UNPAID))
+    return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 
 def _line(order: OrderReport, phrases: Phrases) -> str:

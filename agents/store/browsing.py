@@ -20,8 +20,12 @@ _BROWSING = re.compile(
 )
 
 
+def is_browsing(query: str) -> bool:
+    return bool(_BROWSING.fullmatch(fold(query)))
+
+
 def some_products(shop: Shop, query: str, most: int) -> list[Record]:
     """The first in the shop's own order, if the query asks for no product in particular."""
-    if not _BROWSING.fullmatch(fold(query)):
+    if not is_browsing(query):
         return []
     return list(shop.records.filter(live=True, kind=Kind.PRODUCT).order_by("pk")[:most])

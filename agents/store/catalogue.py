@@ -17,7 +17,7 @@ from agents.commerce.variants import described, fit, label
 from agents.store.amounts import price_range, price_text
 from agents.store.cutting import MAX_NAME, few
 from agents.store.declined import Declined
-from agents.store.stock import Stock
+from agents.store.stock import Goods, Stock
 from console.models import Shop
 from knowledge.layouts.entries import Kind, Variant
 from knowledge.models import Record
@@ -27,13 +27,16 @@ CANDIDATES = 50
 MAX_PRODUCT_CHOICES = 8
 MAX_VARIANT_CHOICES = 30
 
-_RECORD = re.compile(r"record:(\d{1,18})")
+Among = Callable[[str], Sequence[Goods]]
+"""Gives the products of a connected store that a name may mean."""
+
+RECORD = re.compile(r"record:(\d{1,18})")
 _NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}  # As models say "none".
 
 
 @dataclass(frozen=True)
 class Offer:
-    record: Record
+    record: Goods
     variant: Variant
 
     @property
@@ -59,14 +62,14 @@ def alternatives(shop: Shop, offer: Offer, stock: Stock) -> tuple[Choice, ...]:
     return tuple(choice for choice in choices if choice.stock != 0)[:MAX_VARIANT_CHOICES]
 
 
-def on_sale(shop: Shop, record: Record) -> list[Variant]:
+def on_sale(shop: Shop, record: Goods) -> list[Variant]:
     """Its variants, at today's prices."""
     today = timezone.localdate(timezone=shop.zone)
     return [variant.on(today) for variant in record.entry.variants]
 
 
-def find_offer(shop: Shop, product: str, variant: str) -> Offer:
-    records, likely = _candidates(shop, product)
+def find_offer(shop: Shop, product: str, variant: str, among: Among | None = None) -> Offer:
+    records, likely = (among(product),) * 2 if among else _candidates(shop, product)
     offers = _distinct([Offer(record, each) for record in records for each in on_sale(shop, record)])
     named = _named(offers, product) or _named_with_variant(offers, product)
     if not named:
@@ -81,7 +84,7 @@ def find_offer(shop: Shop, product: str, variant: str) -> Offer:
 def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
     """The products worth comparing, and those of them that search thinks likely."""
     products = Record.objects.filter(shop=shop, live=True, kind=Kind.PRODUCT)
-    if by_id := _RECORD.fullmatch(product):
+    if by_id := RECORD.fullmatch(product):
         return list(products.filter(pk=by_id[1])), []
     hits = search(shop, product, limit=CANDIDATES, embed=lambda _: None).hits
     hits = tuple(hit for hit in hits if hit.record.kind == Kind.PRODUCT)
@@ -104,7 +107,7 @@ def _distinct(offers: Sequence[Offer]) -> list[Offer]:
 def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
     """By the strictest comparison that finds any."""
     typed, code = product.casefold(), squash(product)
-    comparisons: tuple[Callable[[Record, Variant], bool], ...] = (
+    comparisons: tuple[Callable[[Goods, Variant], bool], ...] = (
         lambda record, variant: typed == f"record:{record.pk}",
         lambda record, variant: typed in (record.title.casefold(), variant.sku.casefold()),
         lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),  # Or a row number.
@@ -140,9 +143,7 @@ def _otherwise_describes(variant: str, offer: Offer) -> bool:
     return all(has_word(known, word) for word in said)
 
 
-def _unknown_product(
-    shop: Shop, product: str, records: Sequence[Record], likely: Sequence[Record]
-) -> Declined:
+def _unknown_product(shop: Shop, product: str, records: Sequence[Goods], likely: Sequence[Goods]) -> Declined:
     words = tokens(product)
     close = [r for r in records if all(has_word(tokens(r.title), word) for word in words)] or likely
     by_title = {record.title[:MAX_NAME]: on_sale(shop, record) for record in close}

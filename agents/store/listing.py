@@ -6,18 +6,17 @@ from agents.commerce.variants import fit
 from agents.store.amounts import price_of, price_range, price_text
 from agents.store.catalogue import on_sale
 from agents.store.cutting import MAX_NAME, cut, few, within
-from agents.store.stock import Stock
+from agents.store.stock import Goods, Stock
 from console.models import Shop
 from knowledge.layouts import Entry, Role, Variant
 from knowledge.layouts.names import named_role
-from knowledge.models import Record
 from knowledge.money import money
 
 MAX_CELL = 300
 MAX_QUERY_WORDS = 40
 
 
-def listing(shop: Shop, record: Record, stock: Stock, query: str, room: int) -> Found:
+def listing(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
     """`room` is in characters, for each of the text, the other cells and the variants."""
     entry, variants = record.entry, on_sale(shop, record)
     cells = [(cut(name, 80), cut(cell, MAX_CELL)) for name, cell in _other_cells(entry).items()]

@@ -7,7 +7,7 @@ from agents.commerce.reports import Choice, Obstacle, Problem
 from agents.commerce.variants import label
 from agents.models import OrderLine, Store
 from agents.store.amounts import price_of
-from agents.store.catalogue import Offer, alternatives, find_offer
+from agents.store.catalogue import Among, Offer, alternatives, find_offer
 from agents.store.declined import Declined
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
@@ -16,17 +16,17 @@ from console.models import Shop
 MIN_PHONE_DIGITS = 7
 
 
-def find_offers(shop: Shop, request: OrderRequest) -> list[Offer]:
+def find_offers(shop: Shop, request: OrderRequest, among: Among | None = None) -> list[Offer]:
     """One for each item. This searches, so call it before taking the store's lock."""
     offers = []
     for position, item in enumerate(request.items, 1):
         with _about_item(position):
-            offers.append(find_offer(shop, item.product, item.variant))
+            offers.append(find_offer(shop, item.product, item.variant, among))
     return offers
 
 
 def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> list[OrderLine]:
-    """Unsaved lines."""
+    """Unsaved lines. Those for a connected store are never saved."""
     stock = Stock(offer.record for offer in offers)
     lines = []
     for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
@@ -55,7 +55,7 @@ def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> Order
         raise declined(Problem.QUANTITY, f"Give the quantity of {offer.name}, or ask the customer for it.")
     stock.take(offer.record, offer.variant, quantity)
     return OrderLine(
-        record=offer.record,
+        record_id=offer.record.pk,
         variant_key=offer.variant.key,
         product=offer.record.title,
         variant=label(offer.variant.options),

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from agents.connectors.commerce import RemoteOrder, Sold
 from agents.language import Language
 from agents.models import Order, OrderLine
 from agents.proposals import Proposal, Wording
 from agents.store.cutting import MAX_NAME
-from agents.store.orders import subject
 from agents.store.requests import OrderRequest
 from knowledge.money import money
 
@@ -30,21 +30,23 @@ _WORDS = {
 
 
 def placing(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
-    return _proposal("place", lines, currency, request.model_dump(exclude={"items"}, exclude_defaults=True))
+    details = request.model_dump(exclude={"items"}, exclude_defaults=True)
+    return _proposal("place", lines, sum((line.total for line in lines), Decimal(0)), currency, details)
 
 
-def cancelling(order: Order) -> Proposal:
-    return _proposal("cancel", list(order.lines.all()), order.currency, {}, order)
+def cancelling(order: Order | RemoteOrder) -> Proposal:
+    lines = list(order.lines.all()) if isinstance(order, Order) else order.lines
+    return _proposal("cancel", lines, order.total, order.currency, {}, order.number)
 
 
 def _proposal(
     action: str,
-    lines: Sequence[OrderLine],
+    lines: Sequence[OrderLine | Sold],
+    total: Decimal,
     currency: str,
     details: dict[str, str],
-    order: Order | None = None,
+    number: int | str | None = None,
 ) -> Proposal:
-    total = sum((line.total for line in lines), Decimal(0))
     names = [f"{line.product} ({line.variant})" if line.variant else line.product for line in lines]
     items = ", ".join(
         f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
@@ -56,7 +58,7 @@ def _proposal(
     return Proposal(
         wordings={
             language: Wording(
-                title=words[action].format(order and order.number),
+                title=words[action].format(number),
                 detail=gap.join([f"{items}.", *(f"{words[name]}: {fact}" for name, fact in facts.items())]),
             )
             for language, words in _WORDS.items()
@@ -66,5 +68,5 @@ def _proposal(
             "quantity": str(sum(line.quantity for line in lines)),
             "product": ", ".join(names),
         },
-        subjects=(subject(order),) if order else (),
+        subjects=(f"order:{number}",) if number else (),
     )

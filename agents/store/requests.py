@@ -33,10 +33,38 @@ def _order_number(value: object) -> object:
     return number[1] if number else value.strip() or None
 
 
+def _order_code(value: object) -> object:
+    """From "#10012" or "order 2404098r48u37h". Models write 0 for "none"."""
+    if type(value) is int:
+        value = str(value)
+    if value is None or (isinstance(value, str) and value.strip() in ("", "0")):
+        return ""
+    words = (
+        re.findall(r"[^\W_]+(?:[_-][^\W_]+)*", value) if isinstance(value, str) and len(value) < 100 else []
+    )
+    codes = [word.upper() for word in words if re.search(r"\d", word)]
+    if len(codes) != 1 or not codes[0].isascii():
+        raise ValueError("Give one order's number as text, just as the customer has it")
+    return codes[0]
+
+
 Text = Annotated[str, BeforeValidator(_one_line)]
 LENIENT_NUMBER = BeforeValidator(_order_number)
 NUMBER_NAMES = AliasChoices("number", "order_number", "order_id", "order", "id")
 OrderNumber = Annotated[int, Field(ge=0, lt=10**12)]
+OrderCode = Annotated[str, Field(max_length=40), BeforeValidator(_order_code)]
+"""The number of an order in a connected store."""
+
+
+class Proof(BaseModel, frozen=True):
+    # It is left out of a call's fingerprint: with it or without, the action is the same.
+    detail: Text = Field(
+        "",
+        max_length=200,
+        exclude=True,
+        description="The phone number, email address or buyer's name on the order, if the customer gave it",
+        validation_alias=AliasChoices("detail", "phone", "email", "username"),
+    )
 
 
 class Item(BaseModel, frozen=True):

@@ -9,15 +9,19 @@ from collections.abc import Iterable
 
 from django.db.models import Q, Sum
 
+from agents.commerce.products import Product
 from agents.models import Order, OrderLine
 from knowledge.layouts.entries import Variant
 from knowledge.models import Record
 
+Goods = Record | Product
+"""A connected store's product states what is left already, so no order here counts against it."""
+
 
 class Stock:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[Goods]) -> None:
         self._taken: Counter[tuple[int, str]] = Counter()
-        current = {(record.source_id, record.key): record for record in records}
+        current = {(record.source_id, record.key): record for record in records if isinstance(record, Record)}
         lines = OrderLine.objects.filter(
             Q(record__in=current.values(), order__status=Order.Status.FULFILLED)
             | Q(order__status=Order.Status.PLACED),
@@ -32,7 +36,7 @@ class Stock:
             ):
                 self._taken[record.pk, variant_key] += quantity
 
-    def left(self, record: Record, variant: Variant) -> int | None:
+    def left(self, record: Goods, variant: Variant) -> int | None:
         """None where the shop does not count it."""
         if variant.stock is None:
             return None
@@ -41,6 +45,6 @@ class Stock:
             keys = [each.key for each in record.entry.variants if each.stock_pool == variant.stock_pool]
         return max(variant.stock - sum(self._taken[record.pk, key] for key in keys), 0)
 
-    def take(self, record: Record, variant: Variant, quantity: int) -> None:
+    def take(self, record: Goods, variant: Variant, quantity: int) -> None:
         """In this tally only, so that an order's later items see what its earlier ones need."""
         self._taken[record.pk, variant.key] += quantity

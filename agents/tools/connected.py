@@ -47,6 +47,11 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
     def through(self, connectors: Sequence[Any]) -> Tool[Any]:
         return next((self.to(each) for each in connectors if each.family is self.family), self)
 
+    def instead_of(self, built_in: Tool[Any], connectors: Sequence[Any]) -> Tool[Any]:
+        """For a tool that also works with no connection. One that is switched off still takes its place."""
+        bound = self.through(connectors)
+        return bound if bound.system else built_in
+
     def lacks(self, agent: Agent) -> str | None:
         if self._provider is None:
             return f"It needs a connection. An operator adds one under Connections, {self.family}."

@@ -1,15 +1,20 @@
 """Looks up one order, or the most recent ones."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from agents.commerce.reports import Orders
+from agents.commerce.reports import OrderReport, Orders
+from agents.connectors.base import Connector, Family
+from agents.connectors.commerce import Commerce
+from agents.connectors.commerce_orders import Desk
 from agents.results import CallStatus, Result
 from agents.store import orders
 from agents.store.declined import Declined
-from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderNumber
-from agents.tools.base import Context, Tool
+from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
+from agents.tools.base import Arguments, Context, Tool
+from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
 
 RECENT = 5
@@ -21,16 +26,28 @@ class Lookup(BaseModel, frozen=True):
     )
 
 
-class GetOrder(Tool[Lookup]):
+class ConnectedLookup(Proof, frozen=True):
+    number: OrderCode = Field(
+        "", description="Leave out to list recent orders", validation_alias=NUMBER_NAMES
+    )
+
+
+class _LookingUp(Tool[Arguments]):
     name = "get_order"
     label = "Look up orders"
     description = "Get an order's state, items and total by its number, or the customer's recent orders."
-    arguments = Lookup
     changes = False
     for_customers = True
     is_personal = True
     action = "data.api.read"
     risk = Risk.LOW
+
+
+class GetOrder(_LookingUp[Lookup]):
+    arguments = Lookup
+
+    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return GetConnectedOrder().instead_of(self, connectors)
 
     def run(self, context: Context, arguments: Lookup) -> Result:
         try:
@@ -40,16 +57,39 @@ class GetOrder(Tool[Lookup]):
                 found = list(orders.reachable(context.shop, context.principal)[: RECENT + 1])
         except Declined as declined:
             return declined.result
-        shown = found[:RECENT]
-        sentences = [f"Order {order.number} is {order.status}." for order in shown]
-        if len(found) > RECENT:
-            sentences.append("Older orders are left out; ask for one by its number.")
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=" ".join(sentences) or "There are no orders yet.",
-            data=Orders(orders=tuple(map(orders.report, shown))).data(),
-            subjects=tuple(map(orders.subject, shown)),
+        return _listed([orders.report(order) for order in found], "There are no orders yet.")
+
+
+class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[Commerce, ConnectedLookup]):
+    arguments = ConnectedLookup
+    family = Family.COMMERCE
+
+    def act(self, context: Context, arguments: ConnectedLookup) -> Result:
+        desk = Desk(self.provider, context.principal)
+        try:
+            found = (
+                [desk.find(arguments.number, arguments.detail)]
+                if arguments.number
+                else desk.recent(RECENT + 1)
+            )
+        except Declined as declined:
+            return declined.result
+        return _listed(
+            [desk.report(order) for order in found], "No recent order is known. Ask for its number."
         )
+
+
+def _listed(found: Sequence[OrderReport], if_none: str) -> Result:
+    shown = found[:RECENT]
+    sentences = [f"Order {order.number} is {order.state}." for order in shown]
+    if len(found) > RECENT:
+        sentences.append("Older orders are left out; ask for one by its number.")
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=" ".join(sentences) or if_none,
+        data=Orders(orders=tuple(shown)).data(),
+        subjects=tuple(f"order:{order.number}" for order in shown),
+    )
 
 
 TOOL = GetOrder()

@@ -1,4 +1,4 @@
-"""Every kind of source. Each is one module in this package, which names it in `KIND`."""
+"""Every kind of source. Each is one module, which names it in `KIND`."""
 
 import pkgutil
 from functools import cache
@@ -7,10 +7,14 @@ from typing import Any
 
 from knowledge.sources.base import SourceKind
 
+# Other apps contribute modules by name, since imports run towards this one.
+ELSEWHERE = ["agents.connectors.commerce_source"]
+
 
 @cache
 def all_kinds() -> dict[str, SourceKind[Any]]:
-    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    own = [f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__)]
+    modules = map(import_module, [*own, *ELSEWHERE])
     return {module.KIND.name: module.KIND for module in modules if hasattr(module, "KIND")}
 
 

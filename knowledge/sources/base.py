@@ -1,6 +1,6 @@
 """What a kind of source declares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
@@ -11,6 +11,8 @@ from console.errors import Refusal
 from console.models import Shop
 
 Settings = TypeVar("Settings", bound=BaseModel)
+Choices = Mapping[str, Sequence[tuple[str, str]]]
+"""Values and their labels, by a setting's name."""
 
 
 class NoSettings(BaseModel):
@@ -68,3 +70,9 @@ class SourceKind(Generic[Settings]):
     """Shown on the form that connects one."""
     link: Callable[[Settings], str] | None = None
     """Where a person opens the original."""
+    choices: Callable[[Shop], Choices] | None = None
+    """For the settings that are picked, not typed."""
+
+    def is_open_to(self, shop: Shop) -> bool:
+        """Whether the shop has anything to pick."""
+        return self.choices is None or all(self.choices(shop).values())

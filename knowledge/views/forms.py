@@ -13,7 +13,7 @@ from django.http import QueryDict
 from knowledge.layouts import LAYOUTS, Column, DecimalMark, Mapping, Role, TabMapping
 from knowledge.models import Version
 from knowledge.report import TabReport
-from knowledge.sources.base import SourceKind
+from knowledge.sources.base import Choices, SourceKind
 from knowledge.tables import MAX_BYTES
 
 MAX_QUESTION = 500
@@ -50,16 +50,18 @@ class ConnectForm(forms.Form):
 
     settings: pydantic.BaseModel
 
-    def __init__(self, kind: SourceKind[Any], data: QueryDict | None) -> None:
+    def __init__(self, kind: SourceKind[Any], data: QueryDict | None, choices: Choices | None = None) -> None:
         super().__init__(data)
         self.kind = kind
         for name, field in kind.settings.model_fields.items():
-            self.fields[f"setting_{name}"] = forms.CharField(
-                label=field.title or name.capitalize(),
-                help_text=field.description or "",
-                required=field.is_required(),
-                max_length=MAX_SETTING,
+            box = (
+                forms.ChoiceField(choices=choices[name])
+                if choices and name in choices
+                else forms.CharField(max_length=MAX_SETTING)
             )
+            box.label, box.help_text = field.title or name.capitalize(), field.description or ""
+            box.required = field.is_required()
+            self.fields[f"setting_{name}"] = box
         self.fields["name"] = forms.CharField(
             max_length=100, required=False, help_text="Leave this empty to use its own title."
         )

@@ -46,7 +46,7 @@ def source_list(request: ShopRequest) -> HttpResponse:
         "form": form,
         "rows": rows,
         "removed": removed.order_by("-removed_at")[:SHOWN_REMOVED],
-        "kinds": fetched_kinds().values(),
+        "kinds": [kind for kind in fetched_kinds().values() if kind.is_open_to(request.shop)],
         "backlog": Backlog.objects.filter(shop=request.shop, finished_with="").first(),
     }
     return render(request, "knowledge/sources.html", context)
@@ -115,9 +115,10 @@ def remove(request: ShopRequest, source: int) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def connect(request: ShopRequest) -> HttpResponse:
-    if not (kind := fetched_kinds().get(request.GET.get("kind", ""))):
+    kind = fetched_kinds().get(request.GET.get("kind", ""))
+    if not kind or not kind.is_open_to(request.shop):
         return redirect("knowledge", request.shop.slug)
-    form = ConnectForm(kind, request.POST or None)
+    form = ConnectForm(kind, request.POST or None, kind.choices(request.shop) if kind.choices else None)
     if form.is_valid():
         name = form.cleaned_data["name"]
         try:

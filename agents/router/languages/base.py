@@ -161,3 +161,5 @@ class Phrases:
     """By tool."""
     troubles: dict[str, str]
     """By a call's status."""
+    which_number: str = ""
+    """A connected store may hold orders of theirs that are not known here."""

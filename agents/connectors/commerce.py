@@ -1,0 +1,149 @@
+"""What an online store's connector does, and the orders that it hands over."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from itertools import islice
+from typing import ClassVar
+from uuid import UUID
+
+from django.core.cache import cache
+
+from agents.commerce.products import Heading, Product, best_named
+from agents.commerce.reports import State
+from agents.connectors.base import Family
+from agents.connectors.calling import HttpConnector
+from agents.connectors.errors import InDoubt, Rejected
+from agents.models import OrderLine
+from agents.store.requests import OrderRequest
+
+MAX_SEARCHED = 2000
+MAX_PAGES = 200
+HEADINGS_SECONDS = 600
+LATEST = 50
+
+
+@dataclass(frozen=True)
+class Sold:
+    product: str
+    variant: str
+    sku: str
+    quantity: int
+    unit_price: Decimal
+
+
+@dataclass(frozen=True)
+class RemoteOrder:
+    id: str
+    """The provider's own."""
+    number: str
+    """What the customer knows it by: in capitals, and without a #."""
+    state: str
+    """A `State`, or the provider's word for one that has no like."""
+    placed_at: datetime
+    lines: tuple[Sold, ...]
+    total: Decimal
+    currency: str
+    details: tuple[str, ...]
+    """What proves it to be somebody's."""
+    name: str = ""
+    phone: str = ""
+    address: str = ""
+    tracking: str = ""
+
+    @property
+    def reference(self) -> str:
+        """As ties keep it: the customer's number leads straight to the provider's id."""
+        return f"{self.number} {self.id}"
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.state == State.CANCELLED
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    ids: Sequence[int]
+    """Best first."""
+    is_partial: bool = False
+    """The catalogue goes on past what was searched."""
+
+
+class Commerce(HttpConnector):
+    family = Family.COMMERCE
+    icon = "store"
+    proof: ClassVar[str]
+    """The details that a customer may be asked for."""
+
+    @abstractmethod
+    def headings(self) -> Iterator[Heading]:
+        """Of all that is on sale, a page at a time. A list that ends early raises."""
+
+    @abstractmethod
+    def products(self, ids: Sequence[int]) -> list[Product]:
+        """As they are now, without those that are no longer on sale."""
+
+    @abstractmethod
+    def order(self, order_id: str) -> RemoteOrder | None: ...
+
+    @abstractmethod
+    def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
+        """Up to `LATEST`. A provider that cannot narrow them to a buyer's id gives everybody's."""
+
+    @abstractmethod
+    def cancel(self, order: RemoteOrder) -> None:
+        """Returns once the request is accepted, which does not make the order cancelled."""
+
+    def order_numbered(self, number: str) -> RemoteOrder | None:
+        return self.order(number)
+
+    def catalogue(self, most: int) -> list[Product]:
+        return self.products([each.pk for each in islice(self.headings(), most)])
+
+    def shortlist(self, query: str) -> Shortlist:
+        """Without a query, the first on sale. Each worker pages the names once in a while, and keeps them."""
+        key = f"headings:{self.identity}"
+        if (known := cache.get(key)) is None:
+            known = list(islice(self.headings(), MAX_SEARCHED + 1))
+            cache.set(key, known, HEADINGS_SECONDS)
+        named = best_named(known[:MAX_SEARCHED], query) if query else known
+        return Shortlist([each.pk for each in named], len(known) > MAX_SEARCHED)
+
+    def pages(self) -> Iterator[int]:
+        """Their numbers, from 1. It ends a list that would go on for ever."""
+        yield from range(1, MAX_PAGES + 1)
+        raise Rejected(f"{self.label}'s list goes on past {MAX_PAGES} pages, which is more than is read.")
+
+    def check_whole(self, received: int, total: int) -> None:
+        if received < total:
+            raise InDoubt(f"{self.label}'s list ended after {received:,} of {total:,} products. Try again.")
+
+
+class Selling(Commerce):
+    """One that also takes orders."""
+
+    @abstractmethod
+    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder: ...
+
+    @abstractmethod
+    def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None: ...
+
+
+@contextmanager
+def before_writing() -> Iterator[None]:
+    """Around the reads that lead up to a write. If one goes unanswered, nothing is in doubt yet."""
+    try:
+        yield
+    except InDoubt as doubt:
+        raise Rejected(f"{doubt} Nothing was changed.") from None
+
+
+def state_of(status: str, states: dict[str, State]) -> str:
+    return str(states.get(status) or status.lower().replace("_", " ")[:40])
+
+
+def known(*details: object) -> tuple[str, ...]:
+    return tuple(str(each) for each in details if each)

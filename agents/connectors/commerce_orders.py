@@ -1,0 +1,111 @@
+"""Finds a connected store's orders that somebody may reach, and reports them like the built-in store's."""
+
+from dataclasses import dataclass
+
+from agents.commerce.reports import Line, Obstacle, OrderReport, Problem, State
+from agents.connectors import ties
+from agents.connectors.commerce import Commerce, RemoteOrder, before_writing
+from agents.connectors.errors import Rejected
+from agents.models import Principal
+from agents.store.cutting import MAX_NAME, cut
+from agents.store.declined import Declined
+from knowledge.money import money
+
+KIND = "order"
+MAX_TIES = 1000
+MAX_LINES = 50
+_CLOSED: dict[str, Problem] = {
+    State.CANCELLED: Problem.CANCELLED,
+    State.SHIPPED: Problem.SHIPPED,
+    State.FULFILLED: Problem.FULFILLED,
+}
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One person's view of one store."""
+
+    store: Commerce
+    principal: Principal
+
+    def find(self, number: str, detail: str) -> RemoteOrder:
+        with before_writing():
+            if (own := self._tied().get(number)) and (order := self.store.order(own)):
+                return order
+            try:
+                return ties.reach(
+                    self.store.connection,
+                    self.principal,
+                    KIND,
+                    number,
+                    lambda: self._numbered(number),
+                    detail=detail,
+                    proof=f"{self.store.proof}, and pass it as detail",
+                )
+            except ties.NotTheirs as refusal:
+                problem = Problem.NO_ORDER if self.principal.is_staff else Problem.PROOF
+                raise Declined(str(refusal), Obstacle(problem=problem)) from None
+
+    def recent(self, most: int) -> list[RemoteOrder]:
+        """Newest first."""
+        if self.principal.is_staff:
+            found = self.store.latest_orders()
+        else:
+            name = ties.named(self.principal)
+            latest = self.store.latest_orders(name) if name else []
+            found = [each for each in latest if any(ties.matches(name, known) for known in each.details)]
+            others = [each for each in self._tied().values() if each not in {order.id for order in found}]
+            found += filter(None, map(self.store.order, others[:most]))
+        return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
+
+    def tie(self, order: RemoteOrder) -> None:
+        ties.tie(self.store.connection, self.principal, KIND, order.reference)
+
+    def report(self, order: RemoteOrder, *, is_new: bool = False) -> OrderReport:
+        """Knowing one detail of an order earns a customer none of the others."""
+        delivery = {"name": order.name, "phone": order.phone, "address": order.address}
+        is_shown = is_new or self.principal.is_staff
+        items = (
+            Line(
+                product=line.product[:MAX_NAME],
+                variant=line.variant[:MAX_NAME],
+                sku=line.sku[:MAX_NAME],
+                quantity=line.quantity,
+                unit_price=money(line.unit_price, order.currency),
+            )
+            for line in order.lines[:MAX_LINES]
+        )
+        return OrderReport(
+            number=order.number,
+            state=order.state,
+            placed_on=order.placed_at.astimezone(self.store.connection.shop.zone).date().isoformat(),
+            items=tuple(items),
+            items_left_out=len(order.lines[MAX_LINES:]),
+            total=money(order.total, order.currency),
+            tracking=order.tracking[:MAX_NAME],
+            **{name: cut(text, 500) for name, text in delivery.items() if is_shown},
+        )
+
+    def _tied(self) -> dict[str, str]:
+        """The provider's ids by number, latest first."""
+        references = ties.tied(self.store.connection, self.principal, KIND, MAX_TIES)
+        return {number: pk for number, _, pk in (each.rpartition(" ") for each in references)}
+
+    def _numbered(self, number: str) -> RemoteOrder | None:
+        try:
+            return self.store.order_numbered(number)
+        except Rejected as refusal:
+            # It may be the provider's way to say that there is no such order, which strangers are not told.
+            if type(refusal) is Rejected and not self.principal.is_staff:
+                return None
+            raise
+
+
+def require_open(order: RemoteOrder) -> None:
+    if problem := _CLOSED.get(order.state):
+        message = f"Order {order.number} is already {order.state}, so it was not changed."
+        raise Declined(message, Obstacle(problem=problem), (subject(order),))
+
+
+def subject(order: RemoteOrder) -> str:
+    return f"order:{order.number}"

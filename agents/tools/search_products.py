@@ -1,0 +1,86 @@
+"""Searches the products alone: the built-in store's, or a connected store's as they are now."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agents.commerce.reports import Findings
+from agents.connectors.base import Connector, Family
+from agents.connectors.commerce import MAX_SEARCHED, Commerce
+from agents.results import CallStatus, Result
+from agents.store.browsing import is_browsing, some_products
+from agents.store.listing import listing
+from agents.store.requests import Text
+from agents.store.stock import Goods, Stock
+from agents.tools.base import Context, Tool
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+from knowledge.layouts.entries import Kind
+from knowledge.search import MAX_QUERY_LENGTH, search
+
+ROOM = (2400, 900, 300, 300, 300)  # In characters, for each product in turn.
+CANDIDATES = 30
+
+
+class Wanted(BaseModel, frozen=True):
+    query: Text = Field(
+        "",
+        max_length=MAX_QUERY_LENGTH,
+        description="Words of a product's name, or its SKU. Leave out to list some",
+        validation_alias=AliasChoices("query", "product", "name", "keyword", "sku", "q"),
+    )
+
+
+class _Searching(Tool[Wanted]):
+    name = "search_products"
+    label = "Search products"
+    description = "Find products by name or SKU, with their variants, current prices and stock."
+    arguments = Wanted
+    changes = False
+    for_customers = True
+    action = "data.api.read"
+    risk = Risk.LOW
+
+
+class SearchProducts(_Searching):
+    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return SearchConnectedProducts().instead_of(self, connectors)
+
+    def run(self, context: Context, arguments: Wanted) -> Result:
+        shop, query = context.shop, arguments.query
+        found = some_products(shop, query or "products", len(ROOM) + 1)
+        if query and not found:
+            hits = search(shop, query, limit=CANDIDATES).good
+            found = [hit.record for hit in hits if hit.record.kind == Kind.PRODUCT]
+        return _listed(context, query, found[: len(ROOM)], more=len(found) > len(ROOM))
+
+
+class SearchConnectedProducts(_Searching, Connected[Commerce, Wanted]):
+    family = Family.COMMERCE
+
+    def act(self, context: Context, arguments: Wanted) -> Result:
+        shortlist = self.provider.shortlist("" if is_browsing(arguments.query) else arguments.query)
+        ids = shortlist.ids[: len(ROOM)]
+        found = sorted(self.provider.products(ids), key=lambda product: ids.index(product.pk))
+        caveat = (
+            f" Only the first {MAX_SEARCHED:,} of the shop's products were searched." * shortlist.is_partial
+        )
+        return _listed(context, arguments.query, found, len(shortlist.ids) > len(ids), caveat)
+
+
+def _listed(context: Context, query: str, found: Sequence[Goods], more: bool, caveat: str = "") -> Result:
+    stock = Stock(found)
+    results = tuple(
+        listing(context.shop, each, stock, query, room) for each, room in zip(found, ROOM, strict=False)
+    )
+    count = f"{len(found)} {'match' if len(found) == 1 else 'matches'}"
+    summary = f"Searched the products, and took {'the first ' * more}{count}."
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=(summary if found else "No product matches. Try fewer words, or say so.") + caveat,
+        data=Findings(results=results, more=more).data(),
+    )
+
+
+TOOL = SearchProducts()
