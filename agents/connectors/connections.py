@@ -61,6 +61,7 @@ def save(
     _check_place(connector, agents)
     _start_afresh(connection)
     connection.agents.set(agents or [])
+    connector.saved(kept)
     if not is_new:
         transaction.on_commit(before.close, robust=True)
         if before.account != connector.account:

@@ -1,0 +1,71 @@
+"""What a connector for devices can do, and what a device answers."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cached_property
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from agents.connectors import devices_owners, ties
+from agents.connectors.base import Connector, Family
+from agents.connectors.devices_owners import Device
+from agents.models import Principal
+
+KIND = "device"
+OWNERS = "owners"  # The name of the form's `OwnersField`.
+PROOF = "its pairing code, or the phone number that it was bought with"
+
+
+class State(StrEnum):
+    DONE = "done"
+    ACCEPTED = "accepted"
+    FAILED = "failed"
+    UNSEEN = "unseen"  # The device remembers no such command, which proves nothing.
+
+
+class Answer(BaseModel, frozen=True):
+    id: UUID
+    """The command's."""
+    device: str
+    result: State
+    message: str = ""
+
+
+class Devices(Connector):
+    family = Family.DEVICES
+
+    @abstractmethod
+    def command(self, device: str, name: str, command_id: UUID) -> Answer:
+        """Sends it once. After `Rejected` it reached no device, and after `InDoubt` it may have."""
+
+    @abstractmethod
+    def ask_about(self, device: str, command_id: UUID) -> Answer:
+        """What the device says became of that command. It changes nothing."""
+
+    @cached_property
+    def owners(self) -> dict[str, list[str]]:
+        return devices_owners.load(self.credentials.get(OWNERS))
+
+    def listed(self, device: str) -> Device | None:
+        return devices_owners.find(self.owners, device)
+
+    def spelling(self, device: str) -> str:
+        """A topic minds case, and a customer does not."""
+        return found.id if (found := self.listed(device)) else device
+
+    def reach(self, principal: Principal, device: str, proof: str) -> str:
+        """The device's id, if it is theirs. Staff reach any, listed or not."""
+        found = self.listed(device)
+        if not (principal.is_staff or (found and principal.handle in found.identities)):
+            ties.reach(
+                self.connection, principal, KIND, device.upper(), lambda: found, detail=proof, proof=PROOF
+            )
+        return self.spelling(device)
+
+    def saved(self, former: Mapping[str, str]) -> None:
+        """A device whose line has changed may have been sold on, so its owner proves it again."""
+        before = devices_owners.load(former.get(OWNERS))
+        same = [key for key, line in self.owners.items() if before.get(key) == line]
+        self.connection.ties.exclude(reference__in=same).delete()

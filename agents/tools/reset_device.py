@@ -1,0 +1,109 @@
+"""Resets a device. It is done only once the device itself says so."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, field_validator
+
+from agents.connectors.base import Family
+from agents.connectors.devices import Answer, Devices, State
+from agents.connectors.devices_owners import DEVICE_ID, ID_RULE, MAX_PROOF
+from agents.connectors.errors import InDoubt
+from agents.language import Language
+from agents.proposals import Proposal, Wording
+from agents.results import CallStatus, Result
+from agents.tools.base import Context
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+
+_WORDINGS = {
+    Language.ENGLISH: ("Reset {noun} {device}", "It is out of use while it resets."),
+    Language.VIETNAMESE: ("Khởi động lại {noun} {device}", "Thiết bị sẽ tạm ngưng hoạt động trong lúc đó."),
+}
+_CONFIRMATIONS = {
+    Language.ENGLISH: "The {noun} {device} has been reset.",
+    Language.VIETNAMESE: "Đã khởi động lại {noun} {device}.",
+}
+_OUTCOMES = {
+    State.DONE: (CallStatus.SUCCEEDED, "The {noun} {device} answered that it has been reset."),
+    State.ACCEPTED: (CallStatus.PENDING, "The {noun} {device} accepted the reset, but has not finished it."),
+    State.FAILED: (CallStatus.FAILED, "The {noun} {device} answered that it could not be reset."),
+}
+
+
+def _as_text(value: Any) -> Any:
+    return str(value).strip() if type(value) in (str, int) else "" if value is None else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+
+
+class Reset(BaseModel, frozen=True):
+    device_id: Text = Field(
+        description="The id or serial number on its label",
+        validation_alias=AliasChoices("device_id", "speaker_id", "serial_number", "serial", "device", "id"),
+    )
+    proof: Text = Field(
+        "",
+        max_length=MAX_PROOF,
+        description="Its pairing code or its owner's phone number, if the customer gave one",
+        validation_alias=AliasChoices("proof", "pairing_code", "code", "phone"),
+    )
+
+    @field_validator("device_id")
+    @classmethod
+    def _is_an_id(cls, value: str) -> str:
+        if not DEVICE_ID.fullmatch(value := value.removeprefix("#")):
+            raise ValueError(f"an id has {ID_RULE}")
+        return value
+
+
+class ResetDevice(Connected[Devices, Reset]):
+    name = "reset_device"
+    label = "Reset devices"
+    description = (
+        "Reset (restart) a customer's device remotely when they ask to. For a speaker, use reset_speaker."
+    )
+    family = Family.DEVICES
+    arguments = Reset
+    changes = True
+    for_customers = True
+    is_personal = True
+    action = "data.api.write"
+    risk = Risk.MEDIUM
+    nouns = {Language.ENGLISH: "device", Language.VIETNAMESE: "thiết bị"}
+
+    def propose(self, context: Context, arguments: Reset) -> Proposal:
+        device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)
+        wordings = {
+            language: Wording(title=title.format(noun=self.nouns[language], device=device), detail=detail)
+            for language, (title, detail) in _WORDINGS.items()
+        }
+        return Proposal(wordings=wordings, subjects=(f"device:{device}",))
+
+    def act(self, context: Context, arguments: Reset) -> Result:
+        device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)
+        if result := self._result(self.provider.command(device, self.name, context.call_id)):
+            return result
+        raise InDoubt(f"{device} did not say what it did.")
+
+    def look_up(self, context: Context, arguments: Reset) -> Result | None:
+        return self._result(
+            self.provider.ask_about(self.provider.spelling(arguments.device_id), context.call_id)
+        )
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return _CONFIRMATIONS[language].format(noun=self.nouns[language], device=result.data["device_id"])
+
+    def _result(self, answer: Answer) -> Result | None:
+        if answer.result is State.UNSEEN:
+            return None
+        status, summary = _OUTCOMES[answer.result]
+        return Result(
+            status=status,
+            summary=summary.format(noun=self.nouns[Language.ENGLISH], device=answer.device),
+            data={"device_id": answer.device, **({"device_said": answer.message} if answer.message else {})},
+            subjects=(f"device:{answer.device}",),
+        )
+
+
+TOOL = ResetDevice()

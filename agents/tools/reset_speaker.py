@@ -1,0 +1,14 @@
+"""Resets a speaker. It has a name of its own, so that policy can treat speakers apart."""
+
+from agents.language import Language
+from agents.tools.reset_device import ResetDevice
+
+
+class ResetSpeaker(ResetDevice):
+    name = "reset_speaker"
+    label = "Reset speakers"
+    description = "Reset (restart) a customer's speaker remotely when they ask to."
+    nouns = {Language.ENGLISH: "speaker", Language.VIETNAMESE: "loa"}
+
+
+TOOL = ResetSpeaker()
