@@ -33,6 +33,7 @@ class MqttForm(forms.Form):
     host = forms.CharField(
         label="Broker's host",
         max_length=253,
+        help_text="When it, the port or TLS changes, enter the password and the list of owners again.",
         validators=[
             RegexValidator(
                 r"\A(?:[A-Za-z0-9][A-Za-z0-9._-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)\Z",

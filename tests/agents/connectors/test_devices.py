@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
@@ -48,10 +49,9 @@ def join(broker, connect):
     return join
 
 
-@pytest.fixture
-def impatient(monkeypatch):
-    for name in ("ANSWER_SECONDS", "STATUS_SECONDS"):
-        monkeypatch.setattr(f"agents.connectors.providers.mqtt.{name}", 0.7)
+def impatient(*waits):
+    """Only around a call that is meant to run out of time."""
+    return patch.multiple("agents.connectors.providers.mqtt", **dict.fromkeys(waits, 1.0))
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_a_broker_that_cannot_be_used_is_named_with_the_next_step(broker, join):
             connections.test(join(**typed))
 
 
-def test_only_the_device_saying_done_is_success(join, switch_on, call, impatient):
+def test_only_the_device_saying_done_is_success(join, switch_on, call):
     join()
     offline = call("reset_speaker", {"device_id": "SPK-1"}, by=None)
     assert (offline.status, "is offline" in offline.summary) == ("failed", True)
@@ -143,14 +143,15 @@ def test_only_the_device_saying_done_is_success(join, switch_on, call, impatient
     slow, _ = switch_on("SPK-1", lambda: finish.wait(20)), switch_on("tv-3", lambda: False, kind="device")
     assert not slow.heard  # Nothing was retained for it.
     assert call("reset_device", {"device_id": "TV-3"}, by=None).status == "failed"
-    assert call("reset_speaker", {"device_id": "SPK-1"}, by=None).status == "pending"
+    with impatient("ANSWER_SECONDS"):
+        assert call("reset_speaker", {"device_id": "SPK-1"}, by=None).status == "pending"
     finish.set()
     assert (slow.heard[0].qos, slow.heard[0].properties.MessageExpiryInterval) == (1, 1)
     assert not Doubt.objects.exists()
     assert not Connection.objects.get().is_failing
 
 
-def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, switch_on, call, impatient):
+def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, switch_on, call):
     connector, device = connector_for(join()), switch_on("SPK-1")
     answer = device.answer
 
@@ -159,10 +160,9 @@ def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, s
         answer(asked, *said)
 
     device.answer = garbled
-    assert [call("reset_speaker", {"device_id": "SPK-1"}, by=None).status for _ in range(2)] == [
-        "unknown",
-        "denied",
-    ]
+    with impatient("ANSWER_SECONDS", "STATUS_SECONDS"):
+        twice = [call("reset_speaker", {"device_id": "SPK-1"}, by=None).status for _ in range(2)]
+    assert twice == ["unknown", "denied"]
     device.answer, doubt = answer, Doubt.objects.get()
     assert "has been reset" in doubts.check_again(SYSTEM, doubt)
     assert connector.command("SPK-1", "reset_speaker", doubt.call.uid).result == "done"
@@ -225,12 +225,12 @@ def test_the_form_refuses(field, typed):
     assert list(MqttForm({"host": "broker", "port": 1, "topic": "a", field: typed}).errors) == [field]
 
 
-@given(
-    st.text('aB1-/ ,;\t\r\n"*:é\0', max_size=60)
-    | st.from_regex(r"([aB1]{1,3}, ?[a-z0-9:]{5,8}\r?\n){1,4}", fullmatch=True)
-)
-def test_any_list_of_owners_is_refused_or_read_whole(text):
+CELLS = st.sampled_from(["a", "A", "b-1", "a/b", "7KQ4XM", '"0901234567"', "api:é", "***123", "", "\0"])
+
+
+@given(st.lists(st.lists(CELLS, max_size=4), max_size=3), st.sampled_from([",", " ; ", "\t"]))
+def test_any_list_of_owners_is_refused_or_read_whole(rows, between):
     with suppress(Refusal):
-        lines = devices_owners.parse(text)
+        lines = devices_owners.parse("\r\n".join(map(between.join, rows)))
+        assert list(lines.values()) == [[cell.strip('"') for cell in row if cell] for row in rows if any(row)]
         assert all(devices_owners.DEVICE_ID.fullmatch(devices_owners.find(lines, key).id) for key in lines)
-        assert len(lines) == len([line for line in text.split("\n") if line.strip(' ,;\t\r"')]) or '"' in text

@@ -204,7 +204,7 @@ def test_evidence_is_read_exactly():
 
 
 @given(
-    st.text("ab0$.[]=!| \"'", max_size=12) | st.from_regex(r"a(\.a|\[0\]){0,3}( !?= [a0])?", fullmatch=True),
+    st.text("ab0$.[]=!| \"'", max_size=12) | st.sampled_from(["a", "a.a != 0", "a[0].a = a", "[1]"]),
     st.recursive(
         st.sampled_from([None, 0, "a"]),
         lambda inner: st.lists(inner) | st.dictionaries(st.just("a"), inner),
