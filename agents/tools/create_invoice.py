@@ -1,0 +1,209 @@
+"""Issues an e-invoice for an order, once. Only staff may give lines of their own."""
+
+import re
+from contextlib import suppress
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+
+from agents.connectors.base import Family
+from agents.connectors.errors import InDoubt
+from agents.connectors.invoicing import (
+    TAX_CODE,
+    TAX_CODE_FORM,
+    Buyer,
+    Draft,
+    Duplicate,
+    Invoice,
+    Invoicing,
+    State,
+)
+from agents.connectors.invoicing_amounts import MAX_TOTAL, Sold
+from agents.connectors.invoicing_sales import MAX_NAME, OfAnOrder, Sale, find_sale
+from agents.language import Language
+from agents.proposals import Proposal, Wording, quoted
+from agents.results import CallStatus, Result
+from agents.store.requests import MAX_ITEMS, MAX_QUANTITY, Text
+from agents.tools.base import Context
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+from console.errors import Refusal
+from knowledge.money import money
+
+WHY_STAFF = "An e-invoice is a legal document, and its connection has staff approve each one."
+_WORDS = {
+    Language.ENGLISH: {
+        "title": "Issue an invoice",
+        "for": " for order {}",
+        "sums": "Before VAT: {net}. VAT ({rate}): {vat}. Total: {total}.",
+        "done": "Invoice {name} has been issued. Its lookup code is {lookup_code}.",
+        "awaited": " The tax authority's approval is not confirmed yet.",
+        **{"name": "Buyer", "company": "Company", "tax_code": "Tax code", "address": "Address"},
+    },
+    Language.VIETNAMESE: {
+        "title": "Xuất hóa đơn",
+        "for": " cho đơn hàng {}",
+        "sums": "Trước thuế: {net}. Thuế GTGT ({rate}): {vat}. Tổng cộng: {total}.",
+        "done": "Đã xuất hóa đơn {name}. Mã tra cứu: {lookup_code}.",
+        "awaited": " Chưa có xác nhận chấp thuận của cơ quan thuế.",
+        **{"name": "Người mua", "company": "Đơn vị", "tax_code": "Mã số thuế", "address": "Địa chỉ"},
+    },
+}
+
+
+def _tax_code(text: str) -> str:
+    code = re.sub(r"\A([0-9]{10})([0-9]{3})\Z", r"\1-\2", re.sub(r"[ .]", "", text))
+    if code and not TAX_CODE.match(code):
+        raise ValueError(TAX_CODE_FORM)
+    return code
+
+
+class FreeLine(BaseModel, frozen=True):
+    name: Text = Field(min_length=1, max_length=MAX_NAME, validation_alias=AliasChoices("name", "product"))
+    quantity: int = Field(ge=1, le=MAX_QUANTITY, validation_alias=AliasChoices("quantity", "qty"))
+    price: int = Field(
+        ge=0, le=MAX_TOTAL, description="Of one, in VND", validation_alias=AliasChoices("price", "unit_price")
+    )
+
+
+class Request(OfAnOrder, frozen=True):
+    name: Text = Field(
+        "", max_length=100, description="The buyer's own name", validation_alias=AliasChoices("name", "buyer")
+    )
+    company: Text = Field("", max_length=400, validation_alias=AliasChoices("company", "company_name"))
+    tax_code: Annotated[Text, Field(max_length=30), AfterValidator(_tax_code)] = ""
+    address: Text = Field("", max_length=400)
+    lines: list[FreeLine] = Field(
+        [], max_length=MAX_ITEMS, description="Only for staff, in place of an order"
+    )
+
+
+class CreateInvoice(Connected[Invoicing, Request]):
+    name = "create_invoice"
+    label = "Issue invoices"
+    description = (
+        "Issue a VAT e-invoice for an order when the customer asks for one. Lines and prices come from the "
+        "order. For a company, give its name, tax code and address."
+    )
+    arguments = Request
+    family = Family.INVOICING
+    changes = True
+    for_customers = True
+    is_personal = True
+    figures = {"total": Decimal}
+    action = "data.api.write"
+    risk = Risk.HIGH
+
+    def propose(self, context: Context, arguments: Request) -> Proposal | Result:
+        sale = _sale(context, arguments)
+        if sale.order and (invoice := self.provider.with_key(sale.key)):
+            return _not_again(sale, invoice)
+        return self._proposal(sale, self._draft(sale, arguments))
+
+    def act(self, context: Context, arguments: Request) -> Result:
+        sale = _sale(context, arguments)
+        draft = self._draft(sale, arguments)
+        if self._proposal(sale, draft) != context.proposal:
+            raise Refusal("No invoice was issued: the order changed just now. Try again.")
+        try:
+            return _issued(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
+        except Duplicate as duplicate:
+            with suppress(Refusal):
+                if invoice := self.provider.with_key(sale.key):
+                    return _not_again(sale, invoice)
+            raise InDoubt(str(duplicate)) from None
+
+    def look_up(self, context: Context, arguments: Request) -> Result | None:
+        sale = _sale(context, arguments)
+        invoice = self.provider.with_key(sale.key)
+        return _issued(sale, invoice) if invoice and invoice.state is State.ISSUED else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        words, code = _WORDS[language], result.data["lookup_code"]
+        said = words["done"].format(name=result.data.get("number", code), lookup_code=code)
+        return said + words["awaited"] * (result.data["tax_authority"] != "granted")
+
+    def _draft(self, sale: Sale, request: Request) -> Draft:
+        if sale.obstacle:
+            raise Refusal(f"Order {sale.order} cannot be invoiced: {sale.obstacle}. Offer a person's help.")
+        bill = self.provider.bill(sale.sold)
+        if not 0 < bill.total <= MAX_TOTAL:
+            raise Refusal(f"No invoice was issued: its total has to be from 1 to {MAX_TOTAL:,} đồng.")
+        return Draft(sale.key, _buyer(request, sale), bill)
+
+    def _proposal(self, sale: Sale, draft: Draft) -> Proposal:
+        bill = draft.bill
+        # Free lines are the model's words, and an order's are the catalogue's.
+        items = ", ".join(
+            f"{each.quantity} × {each.name if sale.order else quoted(each.name)}" for each in sale.sold
+        )
+        buyer = {name: quoted(fact) for name, fact in vars(draft.buyer).items() if fact}
+        sums = {"rate": bill.rate, "net": _dong(bill.net), "vat": _dong(bill.vat), "total": _dong(bill.total)}
+        wordings = {
+            language: Wording(
+                title=words["title"] + words["for"].format(sale.order) * bool(sale.order),
+                detail="\n".join(
+                    [
+                        f"{items}.",
+                        *(f"{words[name]}: {buyer[name]}" for name in buyer),
+                        words["sums"].format(**sums),
+                    ]
+                ),
+            )
+            for language, words in _WORDS.items()
+        }
+        return Proposal(
+            wordings=wordings,
+            figures={"total": str(bill.total)},
+            needs_staff=WHY_STAFF * self.provider.needs_staff,
+            subjects=sale.subjects,
+        )
+
+
+def _sale(context: Context, request: Request) -> Sale:
+    if request.order:  # Lines that come with an order are never used.
+        return find_sale(context.conversation, request)
+    if not (request.lines and context.principal.is_staff):
+        raise Refusal("No invoice was issued: it is made from an order. Ask for the order's number.")
+    return Sale(
+        context.call_id,
+        tuple(Sold(each.name, "", each.quantity, Decimal(each.price)) for each in request.lines),
+    )
+
+
+def _buyer(request: Request, sale: Sale) -> Buyer:
+    name = request.name or ("" if request.company else sale.buyer)
+    if not (name or request.company):
+        raise Refusal(
+            "No invoice was issued. Ask for the buyer's name, or a company's name, tax code and address."
+        )
+    if (request.company or request.tax_code) and not (
+        request.company and request.tax_code and request.address
+    ):
+        raise Refusal(
+            "No invoice was issued: a company needs its name, tax code and address. Ask for all three."
+        )
+    return Buyer(name, request.company, request.tax_code, request.address)
+
+
+def _issued(sale: Sale, invoice: Invoice, **more: str) -> Result:
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=str(invoice),
+        data=invoice.data() | ({"order": sale.order} if sale.order else {}) | more,
+        subjects=sale.subjects + invoice.subjects,
+    )
+
+
+def _not_again(sale: Sale, invoice: Invoice) -> Result:
+    summary = f"No new invoice was issued, as there is one already, which only staff can change. {invoice}"
+    subjects = sale.subjects + invoice.subjects
+    return Result(status=CallStatus.FAILED, summary=summary, data=invoice.data(), subjects=subjects)
+
+
+def _dong(amount: int) -> str:
+    return money(Decimal(amount), "VND")
+
+
+TOOL = CreateInvoice()
