@@ -58,6 +58,10 @@ class SearchProducts(_Searching):
 
 class SearchConnectedProducts(_Searching, Connected[Commerce, Wanted]):
     family = Family.COMMERCE
+    description = (
+        "Find products in the online store by name or SKU. Its variants, prices and stock are current, "
+        "so prefer it to search_knowledge for those."
+    )
 
     def act(self, context: Context, arguments: Wanted) -> Result:
         shortlist = self.provider.shortlist("" if is_browsing(arguments.query) else arguments.query)
