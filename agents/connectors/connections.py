@@ -49,9 +49,8 @@ def save(
     typed = {key: values[key] for key in hidden if key in values and values[key] != ""}
     kept = before.credentials if before.stored and before.address == connector.address else {}
     credentials = {key: value for key, value in (kept | typed).items() if value}
-    if missing := [
-        str(fields[key].label) for key in sorted(hidden - set(credentials)) if fields[key].required
-    ]:
+    needed = {key for key in hidden if fields[key].required} | (hidden & before.stored - set(typed))
+    if missing := [str(fields[key].label) for key in sorted(needed - set(credentials))]:
         why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
         raise Refusal(f"Enter {' and '.join(f'“{label}”' for label in missing)}{why}.")
     connector.seal(

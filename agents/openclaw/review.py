@@ -11,7 +11,7 @@ from agents.openclaw.servers import Plan, plans
 from agents.policy.openclaw.comparing import Abilities, BinReading, gained, read_bins
 from agents.policy.openclaw.reading import Config, FileAgent
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
-from agents.tools import all_tools
+from agents.tools import shop_tools
 from console.models import Shop
 from knowledge.tables.cells import unaccented
 
@@ -40,7 +40,7 @@ class Review:
 
 
 def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
-    shop, installed = draft.shop, list(all_tools())
+    shop, installed = draft.shop, list(shop_tools(draft.shop))
     shops = policies.current(shop)
     existing = {agent.slug: policies.current(shop, agent) for agent in shop.agents.all()}
     imported = {targets[agent.id]: agent.block.rules for agent in config.agents if agent.id in targets}

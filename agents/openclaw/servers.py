@@ -32,11 +32,12 @@ class Plan:
     @property
     def missing(self) -> list[str]:
         """Those that the file gives as `${VAR}`, and that are not stored here either."""
-        lacks_query = PLACEHOLDER.search(self.server.query) and "query" not in self._stored
-        return [
-            *(name for name in self.server.pairs if name not in self._pairs),
-            *["Query"] * bool(lacks_query),
-        ]
+        server = self.server
+        in_command = [each.strip("${}") for each in PLACEHOLDER.findall(server.command)]
+        names = [name for name in dict.fromkeys([*server.pairs, *in_command]) if name not in self._pairs]
+        return (
+            [*names, "Query"] if PLACEHOLDER.search(server.query) and "query" not in self._stored else names
+        )
 
     def form(self) -> Any:
         server = self.server

@@ -61,7 +61,7 @@ class Entry(BaseModel, frozen=True):
                 "Arguments",
                 *(json.dumps(json.loads(each.parameters), ensure_ascii=False) for each in (was, now)),
             ),
-            ("Hint", *("Only reads" * each.hints_read_only for each in (was, now))),
+            ("Hint", *("Only reads" if each.hints_read_only else "May change things" for each in (was, now))),
         ]
         return [(part, before, after) for part, before, after in parts if before != after]
 

@@ -86,7 +86,8 @@ class Relay:
         try:
             reply = outcome.result(timeout)
         except Late:
-            if outcome is not self.handshake and self.waiting.pop(number, None):
+            if outcome is not self.handshake:
+                self.waiting.pop(number, None)
                 self.write(
                     {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": number}}
                 )

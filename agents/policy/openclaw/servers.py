@@ -219,8 +219,9 @@ def _written(section: Section, key: str, node: Node) -> str:
 def _seconds(entry: Section) -> int:
     if (node := entry.node.get("requestTimeoutMs")) is None:
         return SECONDS
-    if not (isinstance(node.value, Number) and re.fullmatch(r"[1-9]\d{0,11}(\.\d*)?", node.value.text)):
+    written = _written(entry, "requestTimeoutMs", node).strip()
+    if not re.fullmatch(r"[1-9]\d{0,11}(\.\d*)?", written):
         entry.refuse("requestTimeoutMs", "must be a number of milliseconds, such as 30000.")
-    if (seconds := math.ceil(float(node.value.text) / 1000)) > MAX_SECONDS:
+    if (seconds := math.ceil(float(written) / 1000)) > MAX_SECONDS:
         entry.note("requestTimeoutMs", f"A call gets {MAX_SECONDS} seconds at most here.")
     return min(seconds, MAX_SECONDS)

@@ -159,6 +159,9 @@ def test_the_form_refuses_what_cannot_work_and_quotes_no_secret(add):
         assert "hunter2" not in said
     with pytest.raises(Refusal, match="Choose another name"):
         add(name="http")
+    add()
+    with pytest.raises(Refusal, match="Enter “Headers”, since stored credentials go only"):
+        add(is_new=False, url="https://other.example/mcp", headers="")
 
 
 def defined(name, schema=None):
