@@ -12,6 +12,7 @@ from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
+from console.prepared import Prepared
 
 
 class Overtaken(Refusal):
@@ -32,7 +33,7 @@ def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
 
 
 def in_force(agent: Agent) -> InForce:
-    latest = _latest(PolicyVersion.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id))
+    latest = {each.agent_id: each for each in _binding(agent.shop_id, agent.pk)}
     shops, own = (latest.get(owner, PolicyVersion(number=0)) for owner in (None, agent.pk))
     return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
 
@@ -45,7 +46,7 @@ def all_in_force(shop: Shop) -> dict[Agent, Policy]:
 
 def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
     """By agent id, with the shop's own under None. A layer that was never published is absent."""
-    return _latest(shop.policy_versions.all())
+    return {each.agent_id: each for each in _latest(shop.policy_versions.all())}
 
 
 def lock(shop: Shop) -> None:
@@ -90,5 +91,10 @@ def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyV
     return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
 
 
-def _latest(versions: QuerySet[PolicyVersion]) -> dict[int | None, PolicyVersion]:
-    return {each.agent_id: each for each in versions.order_by("agent_id", "-number").distinct("agent_id")}
+@Prepared
+def _binding(shop_id: int, agent_id: int) -> QuerySet[PolicyVersion]:
+    return _latest(PolicyVersion.objects.filter(Q(agent=agent_id) | Q(agent=None), shop=shop_id))
+
+
+def _latest(versions: QuerySet[PolicyVersion]) -> QuerySet[PolicyVersion]:
+    return versions.order_by("agent_id", "-number").distinct("agent_id")

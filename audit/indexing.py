@@ -8,6 +8,7 @@ import orjson
 
 from audit import actions
 from audit.models import Chain, Receipt
+from console.prepared import insert
 
 ISSUER = re.compile(r"did:keepword:(?:shop:(?P<own>.+)|agent:(?P<shop>.+)-(?P<agent>[^-]+))")
 OUTCOME_OF_STATUS = {"success": "succeeded", "failure": "failed", "pending": "pending"}
@@ -37,7 +38,7 @@ class Kind(NamedTuple):
 
 
 def store(chain: Chain, line: bytes, **unsigned: Any) -> Receipt:
-    return Receipt.objects.create(chain=chain, line=line, **_columns(orjson.loads(line)), **unsigned)
+    return insert(Receipt(chain=chain, line=line, **_columns(orjson.loads(line)), **unsigned))
 
 
 def is_true_to(receipt: Receipt, document: dict[str, Any]) -> bool:

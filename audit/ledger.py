@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import uuid4
 
+from django.db.models import QuerySet
 from nacl.signing import VerifyKey
 from pydantic import JsonValue
 
@@ -15,6 +16,7 @@ from audit.signer import signer
 from audit.signer.base import Entry, Standing
 from console.changes import Change
 from console.models import Shop
+from console.prepared import Prepared, insert
 
 Said = Content | dict[str, JsonValue] | None
 
@@ -22,7 +24,7 @@ Said = Content | dict[str, JsonValue] | None
 def open_chain(shop: Shop, agent: str, title: str) -> Chain:
     """A chain for one conversation with the agent named `<shop>-<agent>`. Commit it before appending."""
     name = f"chain_keepword_{agent}_{uuid4().hex[:20]}"
-    return shop.chains.create(name=name, title=title, issuer=f"did:keepword:agent:{agent}")
+    return insert(Chain(shop=shop, name=name, title=title, issuer=f"did:keepword:agent:{agent}"))
 
 
 def standing(shop: Shop, purpose: str) -> Standing:
@@ -53,7 +55,7 @@ def append(
         parameters=parameters.pk if isinstance(parameters, Content) else parameters,
         response=response.pk if isinstance(response, Content) else response,
     )
-    return Receipt.objects.select_related("parameters", "response").get(pk=signer().append(entry))
+    return _with_contents.get(signer().append(entry))
 
 
 def public_keys() -> list[VerifyKey]:
@@ -78,3 +80,8 @@ def record_change(change: Change, **_: Any) -> None:
     )
     said = {**change.details, "summary": f"{change.actor.label} {change.summary}"}
     append(standing(change.shop, actions.CONFIGURATION), uuid4().hex, statement, said)
+
+
+@Prepared
+def _with_contents(receipt_id: int) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(pk=receipt_id).select_related("parameters", "response")

@@ -3,10 +3,12 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from console.changes import Actor, announce
 from console.models import ApiKey, Role, Shop
+from console.prepared import Prepared
 from console.secrets import digest, new_token
 
 SHOWN_CHARACTERS = 10
@@ -28,8 +30,13 @@ def revoke(actor: Actor, key: ApiKey) -> None:
 
 
 def authenticate(token: str) -> ApiKey | None:
-    key = ApiKey.objects.select_related("shop").filter(digest=digest(token), revoked_at=None).first()
+    key = _valid.first(digest(token))
     now = timezone.now()
     if key and (key.used_at is None or now - key.used_at > USE_PRECISION):
         ApiKey.objects.filter(pk=key.pk).update(used_at=now)
     return key
+
+
+@Prepared
+def _valid(digest: str) -> QuerySet[ApiKey]:
+    return ApiKey.objects.select_related("shop").filter(digest=digest, revoked_at=None)

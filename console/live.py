@@ -13,6 +13,8 @@ from dataclasses import dataclass
 import psycopg
 from django.db import connection
 
+from console.prepared import execute
+
 CHANNEL = "keepword"
 RECONNECT_SECONDS = 1
 IDLE_SECONDS = 2
@@ -22,10 +24,7 @@ log = logging.getLogger(__name__)
 
 def publish(shop_id: int, *topics: str) -> None:
     """Inside a transaction, the notice goes out when it commits."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics)]
-        )
+    execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 
 from console import live
 from console.models import Problem, Shop
+from console.prepared import execute
 
 
 def report(shop: Shop | None, key: str, title: str, detail: str, link: str = "") -> None:
@@ -15,8 +16,8 @@ def report(shop: Shop | None, key: str, title: str, detail: str, link: str = "")
 
 
 def resolve(shop: Shop | None, key: str) -> None:
-    removed, _ = Problem.objects.filter(shop=shop, key=key).delete()
-    if removed:
+    sql = "DELETE FROM console_problem WHERE key = %s AND shop_id IS NOT DISTINCT FROM %s"
+    if execute(sql, key, shop and shop.pk):
         _tell(shop)
 
 

@@ -91,7 +91,12 @@ DATABASES = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": _connection.pop("dbname", "keepword"),
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {**_connection, "pool": {"min_size": 1, "max_size": 10, "timeout": 10}},
+        # The threshold bears only on `console.prepared`.
+        "OPTIONS": {
+            **_connection,
+            "prepare_threshold": 0,
+            "pool": {"min_size": 1, "max_size": 10, "timeout": 10},
+        },
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

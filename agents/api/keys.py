@@ -1,5 +1,6 @@
 """Who may call the API: a key of the right role, for its own shop's agents."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 from agents.models import Agent
 from console import apikeys
 from console.models import ApiKey, Role
+from console.prepared import Prepared
 
 NO_KEY = "Send a valid key as `Authorization: Bearer KEY`. Operators make keys under Settings, API keys."
 
@@ -34,6 +36,12 @@ class KeyAuth(HttpBearer):
 
 def agent_named(key: ApiKey, name: str) -> Agent:
     shop, _, slug = name.rpartition("-")
-    if shop == key.shop.slug and (agent := key.shop.agents.filter(slug=slug).first()):
+    if shop == key.shop.slug and (agent := _agent.first(key.shop_id, slug)):
+        agent.shop = key.shop
         return agent
     raise HttpError(404, f"This key's shop has no such agent. Its agents are named {key.shop.slug}-<agent>.")
+
+
+@Prepared
+def _agent(shop_id: int, slug: str) -> QuerySet[Agent]:
+    return Agent.objects.filter(shop=shop_id, slug=slug).order_by()

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
 from ninja import Path, Query, Router, Status
@@ -14,10 +15,11 @@ from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
 from agents.models import Agent, Channel, Turn
 from agents.results import CallStatus
 from agents.runtime import inbox
-from agents.runtime.transcript import in_full
+from agents.runtime.transcript import in_full, load_steps
 from console.access import MERCHANTS, OPERATORS
 from console.changes import Actor
 from console.models import ApiKey
+from console.prepared import Prepared
 
 WAIT_SECONDS = 60
 LISTED = 50
@@ -137,8 +139,7 @@ def _speaker(key: ApiKey, agent: Agent, conversation: str, customer: str | None)
 
 
 def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Status[Answer | Waiting]:
-    turns = Turn.objects.filter(uid=uid, conversation__agent=agent, conversation__channel=Channel.API)
-    turn = in_full(turns.select_related("conversation__chain", "conversation__principal")).first()
+    turn = _turn.first(agent.pk, uid)
     principal = turn and turn.conversation.principal
     if not (turn and principal) or (principal.is_staff and principal.handle != Actor.of(key).id):
         raise HttpError(404, "This key has no such turn.")
@@ -146,7 +147,16 @@ def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Stat
         url = settings.PUBLIC_URL + reverse("api:turn", args=[agent.full_name, uid])
         response["Location"], response["Retry-After"] = url, "2"
         return Status(202, Waiting(url=url, chain_id=turn.conversation.chain.name))
+    load_steps([turn])
     return Status(200, _answer(turn))
+
+
+@Prepared
+def _turn(agent_id: int, uid: UUID) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(uid=uid, conversation__agent=agent_id, conversation__channel=Channel.API)
+    return turns.select_related(
+        "conversation__chain", "conversation__principal", "reply__receipt__parameters"
+    )
 
 
 def _answer(turn: Turn) -> Answer:

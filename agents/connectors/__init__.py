@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.connectors import providers
 from agents.connectors.base import Connector
 from agents.models import Agent, Connection
+from console.prepared import Prepared
 
 
 @cache
@@ -28,6 +29,11 @@ def connectors_for(connections: Iterable[Connection]) -> list[Connector]:
 
 def connectors_of(agent: Agent) -> list[Connector]:
     """Those that name it come before those for all. One that is switched off still holds its place."""
-    named = Connection.agents.through.objects.filter(connection=OuterRef("pk"), agent=agent.pk)
-    usable = Connection.objects.filter(Q(for_all_agents=True) | Exists(named), shop=agent.shop_id)
-    return connectors_for(usable.order_by("for_all_agents", "name"))
+    return connectors_for(_serving(agent.shop_id, agent.pk))
+
+
+@Prepared
+def _serving(shop_id: int, agent_id: int) -> QuerySet[Connection]:
+    named = Connection.agents.through.objects.filter(connection=OuterRef("pk"), agent=agent_id)
+    usable = Connection.objects.filter(Q(for_all_agents=True) | Exists(named), shop=shop_id)
+    return usable.order_by("for_all_agents", "name")

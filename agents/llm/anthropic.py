@@ -25,8 +25,6 @@ class Anthropic(Provider):
 
     def _ask(self, prompt: Prompt, timeout: float) -> Answer:
         request: dict[str, Any] = {
-            "model": self.endpoint.model,
-            "max_tokens": MAX_TOKENS,
             "system": prompt.system,
             # The results of parallel calls have to share one message.
             "messages": [
@@ -42,7 +40,9 @@ class Anthropic(Provider):
             request["tool_choice"] = {"type": "auto" if prompt.may_call else "none"}
         if prompt.must_call:
             request["tool_choice"] = {"type": "tool", "name": prompt.must_call}
-        message = self._client.messages.create(**request, timeout=timeout)
+        message = self._client.messages.create(  # The SDK is slow to walk all but `extra_body`.
+            model=self.endpoint.model, max_tokens=MAX_TOKENS, messages=[], extra_body=request, timeout=timeout
+        )
         counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         return Answer(
             text="".join(block.text for block in message.content if block.type == "text"),

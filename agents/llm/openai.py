@@ -51,14 +51,15 @@ class OpenAI(Provider):
 
     def _complete(self, prompt: Prompt, tool_choice: object, timeout: float) -> Answer:
         request: dict[str, Any] = {
-            "model": self.endpoint.model,
             "messages": [{"role": "system", "content": prompt.system}, *_messages(prompt.messages)],
             **self._limit,
         }
         if prompt.tools:
             request["tools"] = [*map(_tool, prompt.tools)]
             request["tool_choice"] = tool_choice
-        completion = self._client.chat.completions.create(**request, timeout=timeout)
+        # As `extra_body`, since the SDK would take longer than a whole turn to walk a long history.
+        create: Any = self._client.chat.completions.create
+        completion = create(model=self.endpoint.model, messages=[], extra_body=request, timeout=timeout)
         choice, usage = completion.choices[0], completion.usage
         return Answer(
             text=_text(choice.message.content) or choice.message.refusal or "",

@@ -15,7 +15,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="call",
             name="system",
-            field=models.CharField(blank=True, db_default="", max_length=80),
+            field=models.CharField(blank=True, default="", max_length=80),
         ),
         migrations.AlterField(
             model_name="conversation",

@@ -185,9 +185,7 @@ class Call(models.Model):
     arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
     fingerprint = models.CharField(max_length=71, blank=True)  # Equal for calls that would do the same.
     policy = models.CharField(max_length=40, blank=True)  # The versions that it was judged under.
-    system = models.CharField(
-        max_length=80, blank=True, db_default=""
-    )  # The connection that it went through.
+    system = models.CharField(max_length=80, blank=True, default="")  # The connection that it went through.
     figures = models.JSONField(default=dict)  # Its proposal's, for replaying it against other rules.
     admitted_at = models.DateTimeField(null=True)  # When it was let through to run.
     intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")

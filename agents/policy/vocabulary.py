@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 
 from agents.policy.rules import Profile
 
@@ -76,6 +77,7 @@ KNOWN_ENTRIES = tuple(sorted({*KNOWN_TOOLS, *ALIASES, *GROUPS, ALL_PLUGINS, *PLU
 """Everything that a rule can name, for completion. An MCP server's tools come on top."""
 
 
+@lru_cache(maxsize=4096)
 def canonical(name: str) -> str:
     """The one spelling of a tool's name, in a rule or in a call."""
     name = name.strip().lower()

@@ -6,6 +6,7 @@ turn, where it passes the whole gate again. Everything here runs while the conve
 
 from datetime import timedelta
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.channels import deliveries
@@ -21,6 +22,7 @@ from audit import content
 from audit.protocol.canonical import sha256
 from console import live
 from console.changes import Actor
+from console.prepared import Prepared
 
 Approver, State = Approval.Approver, Approval.State
 
@@ -69,6 +71,14 @@ def answered_here(conversation: Conversation) -> list[Approval.Approver]:
     return [Approver.CUSTOMER, Approver.STAFF] if is_listed else [Approver.CUSTOMER]
 
 
+def open_during(turn: Turn) -> list[Approval]:
+    """Those that wait in its conversation, and whatever it has asked itself."""
+    found = _open_during(turn.conversation_id, turn.pk)
+    for approval in found:
+        approval.conversation = turn.conversation
+    return found
+
+
 def read_answer(turn: Turn) -> None:
     """Only the customer's own next message confirms.
 
@@ -78,8 +88,7 @@ def read_answer(turn: Turn) -> None:
     conversation = turn.conversation
     if conversation.is_direct:  # A call's arguments are nobody's answer.
         return
-    earlier = conversation.approvals.filter(state=State.WAITING).exclude(call__step__turn=turn)
-    waiting = list(earlier.select_related("call__step", "content"))
+    waiting = [each for each in open_during(turn) if each.call.step.turn_id != turn.pk]
     if not waiting:
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind=Turn.Kind.REMINDER).latest("pk")
@@ -116,7 +125,7 @@ def record(approval: Approval, state: Approval.State, decider: Actor, heard_in: 
 
 def resume(turn: Turn) -> list[Approval]:
     """The decisions that this turn hears. Those that agree become its first step's calls, once."""
-    decisions = list(turn.decisions.select_related("call", "content"))
+    decisions = _decisions(turn.pk)
     if unused := [each for each in decisions if each.state == State.APPROVED and not each.used_by_id]:
         step = turn.steps.create(number=0, model=RESUMED, cut_off=False, input_tokens=0, output_tokens=0)
         for approval in unused:
@@ -186,3 +195,14 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
         ),
         expires_at=timezone.now() + LIVES[approver],
     )
+
+
+@Prepared
+def _open_during(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
+    here = Approval.objects.filter(conversation=conversation_id).select_related("call__step", "content")
+    return here.filter(Q(state=State.WAITING) | Q(call__step__turn=turn_id))
+
+
+@Prepared
+def _decisions(turn_id: int) -> QuerySet[Approval]:
+    return Approval.objects.filter(heard_in=turn_id).select_related("call", "content")

@@ -22,17 +22,19 @@ from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.runtime import approvals, doubts, guard, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
-from agents.runtime.steps import MAX_ARGUMENT_BYTES
+from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
 from agents.tools import tools_of
 from agents.tools.base import Context, Tool
 from audit import ledger
 from audit.protocol.canonical import sha256
 from console import live
 from console.errors import Outage, Refusal
+from console.prepared import execute, update
 
 MAX_CALLS_PER_TURN = 24
 # After these the turn is resumed, by this worker or another. They are not the tool's failure.
 INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError, Outage)
+PROGRESS = ("fingerprint", "policy", "system", "figures", "admitted_at", "intent", "outcome")
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
             receipts.recover(call)
             if call.intent_id and call.result and call.result.status is CallStatus.UNKNOWN:
                 doubts.put_in_inbox(call)
-            call.save()
+            update(call, *PROGRESS)
     if call.outcome_id:
         return None
     conversation = call.step.turn.conversation
@@ -108,7 +110,7 @@ def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -
 def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) -> None:
     turn = call.step.turn
     agent = turn.conversation.agent
-    agent.refresh_from_db(fields=["paused"])
+    agent.paused = bool(execute("SELECT FROM agents_agent WHERE id = %s AND paused", agent.pk))
     if agent.paused:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
     if permissions.is_out_of_reach(tool, turn.conversation):
@@ -121,7 +123,7 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
         raise _TurnedDown(CallStatus.DENIED, summary)
     if lacking := tool.lacks(agent):
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} is off. {lacking}")
-    if Call.objects.filter(step__turn=turn, pk__lt=call.pk).count() >= MAX_CALLS_PER_TURN:
+    if len(calls_before(turn.pk, call.pk)) >= MAX_CALLS_PER_TURN:
         raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
         raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: its turn was given up.")
@@ -177,7 +179,7 @@ def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
         live.publish(context.shop.pk, context.conversation.topic)
     else:
         ledger.public_keys()  # Its one receipt comes afterwards, so first see that the signer is there.
-    call.save()
+    update(call, *PROGRESS)
 
 
 def _run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
@@ -193,7 +195,7 @@ def _finish(call: Call, context: Context, result: Result, *, repeats: Call | Non
         if result.status is CallStatus.UNKNOWN and not repeats:
             doubts.put_in_inbox(call)
         call.outcome = receipts.outcome(call, result, repeats=repeats)
-        call.save()
+        update(call, *PROGRESS)
         live.publish(context.shop.pk, context.conversation.topic)
 
 

@@ -4,9 +4,10 @@ import logging
 import threading
 import time
 import unicodedata
-from typing import Any
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -17,6 +18,7 @@ from console import live
 from console.celery import app
 from console.database import release_connection
 from console.errors import Refusal
+from console.prepared import Prepared, execute, insert
 
 MAX_TEXT = 8000
 MAX_NAME = 200
@@ -30,7 +32,10 @@ class TooManyWaiting(Refusal):
 
 
 def principal_of(agent: Agent, handle: str, label: str, *, is_staff: bool) -> Principal:
-    return agent.shop.principals.get_or_create(is_staff=is_staff, handle=handle, defaults={"label": label})[0]
+    while not (found := _principal.first(agent.shop_id, is_staff, handle)):
+        new = Principal(shop=agent.shop, is_staff=is_staff, handle=handle, label=label)
+        Principal.objects.bulk_create([new], ignore_conflicts=True)
+    return found
 
 
 @transaction.atomic
@@ -47,7 +52,7 @@ def accept(
     """A repeated `external_id` returns the turn that it started, or joined, before."""
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
     latest = conversation.turns.order_by("-id")
-    earlier = latest.filter(external_id=external_id).first()
+    earlier = _turn.first(conversation.pk, external_id)
     if channel.is_chat and not earlier:
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
     if earlier:
@@ -55,7 +60,7 @@ def accept(
     text = unicodedata.normalize("NFC", text)
     if channel.is_chat and (joined := fragments.join(latest.first(), external_id, text, MAX_TEXT)):
         return joined
-    if latest.filter(answered_at=None).count() >= MAX_WAITING:
+    if len(_waiting(conversation.pk)) >= MAX_WAITING:
         raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
     turn = add_turn(conversation, external_id, text)
     if channel.is_chat:
@@ -69,8 +74,8 @@ def add_turn(
     """The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
     message = content.store(conversation.chain_id, {"text": text, **more})
-    turn = conversation.turns.create(external_id=external_id, message=message, kind=kind)
-    Conversation.objects.filter(pk=conversation.pk).update(active_at=turn.received_at)
+    turn = insert(Turn(conversation=conversation, external_id=external_id, message=message, kind=kind))
+    execute("UPDATE agents_conversation SET active_at = %s WHERE id = %s", turn.received_at, conversation.pk)
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
@@ -89,7 +94,7 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
     deadline, changed = time.monotonic() + seconds, threading.Event()
     conversation = turn.conversation
     with live.subscribe(conversation.principal.shop_id, [turn.topic], changed.set):
-        while not Turn.objects.filter(pk=turn.pk, answered_at__isnull=False).exists():
+        while turn in _waiting(conversation.pk):
             release_connection()
             if not changed.wait(deadline - time.monotonic()):
                 return False
@@ -101,10 +106,32 @@ def locked_conversation(
     agent: Agent, channel: Channel, principal: Principal, name: str, *, is_group: bool = False
 ) -> Conversation:
     """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
-    first_time: dict[str, Any] = {
-        "chain": lambda: ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}"),
-        "active_at": timezone.now,
-        "is_group": is_group,
-    }
+    if not (found := _locked.first(agent.pk, channel, principal.pk, name)):
+        with suppress(IntegrityError), transaction.atomic():  # Another request may be making it too.
+            chain = ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}")
+            named = {"channel": channel, "principal": principal, "name": name, "is_group": is_group}
+            return insert(Conversation(agent=agent, chain=chain, active_at=timezone.now(), **named))
+        found = _locked.get(agent.pk, channel, principal.pk, name)
+    found.agent, found.principal = agent, principal
+    return found
+
+
+@Prepared
+def _principal(shop_id: int, is_staff: bool, handle: str) -> QuerySet[Principal]:
+    return Principal.objects.filter(shop=shop_id, is_staff=is_staff, handle=handle)
+
+
+@Prepared
+def _locked(agent_id: int, channel: str, principal_id: int, name: str) -> QuerySet[Conversation]:
     locking = Conversation.objects.select_for_update(no_key=True)
-    return locking.get_or_create(first_time, agent=agent, channel=channel, principal=principal, name=name)[0]
+    return locking.filter(agent=agent_id, channel=channel, principal=principal_id, name=name)
+
+
+@Prepared
+def _turn(conversation_id: int, external_id: str) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation_id, external_id=external_id)
+
+
+@Prepared
+def _waiting(conversation_id: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(conversation=conversation_id, answered_at=None).only("pk")

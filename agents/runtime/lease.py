@@ -17,11 +17,17 @@ from django.utils import timezone
 
 from agents.models import Conversation, Turn
 from agents.runtime.inbox import wake
+from console.prepared import Prepared, execute, update
 
 # Short, so that a dead worker's turns resume soon. A living worker renews its leases in the background.
 LIFE = timedelta(seconds=12)
 RENEW_SECONDS = 3
 FREE = Q(lease=None) | Q(lease_until__lt=Now())
+_TAKE = """UPDATE agents_conversation SET lease = %s, lease_until = statement_timestamp() + %s
+    WHERE id = %s AND (lease IS NULL OR lease_until < statement_timestamp())"""
+_RENEW = """UPDATE agents_conversation SET lease_until = statement_timestamp() + %s
+    WHERE id = %s AND lease = %s"""
+_RELEASE = "UPDATE agents_conversation SET lease = NULL, lease_until = NULL WHERE id = %s AND lease = %s"
 
 log = logging.getLogger(__name__)
 _held: set[UUID] = set()
@@ -40,16 +46,14 @@ class Lease:
     def fenced(self) -> Iterator[None]:
         """A transaction that locks the conversation, so nobody can take it over before the commit."""
         with transaction.atomic():
-            if not self._conversation().update(lease_until=Now() + LIFE):
+            if not execute(_RENEW, LIFE, self.conversation_id, self.token):
                 raise LeaseLost
             yield
 
     def next_turn(self) -> Turn | None:
         """The oldest unanswered turn, with one more attempt counted. Unless one is due, the lease ends."""
         with self.fenced():
-            waiting = Turn.objects.filter(conversation=self.conversation_id, answered_at=None).order_by("id")
-            related = ("message", "conversation__agent__shop", "conversation__principal")
-            turn = waiting.select_related(*related).first()
+            turn = _oldest_waiting.first(self.conversation_id)
             if turn is None:
                 self.release()
                 return None
@@ -58,23 +62,18 @@ class Lease:
                 transaction.on_commit(lambda: wake(self.conversation_id, early))
                 return None
             turn.attempts += 1
-            turn.save(update_fields=["attempts"])
+            update(turn, "attempts")
             return turn
 
     def release(self) -> None:
-        self._conversation().update(lease=None, lease_until=None)
-
-    def _conversation(self) -> QuerySet[Conversation]:
-        return Conversation.objects.filter(pk=self.conversation_id, lease=self.token)
+        execute(_RELEASE, self.conversation_id, self.token)
 
 
 @contextmanager
 def hold(conversation_id: int) -> Iterator[Lease | None]:
     """None while another worker has it. That worker answers whatever is waiting before it lets go."""
     token = uuid4()
-    if not Conversation.objects.filter(FREE, pk=conversation_id).update(
-        lease=token, lease_until=Now() + LIFE
-    ):
+    if not execute(_TAKE, token, LIFE, conversation_id):
         yield None
         return
     _start_renewing()
@@ -89,6 +88,12 @@ def stranded() -> list[int]:
     """Conversations with a message waiting and no worker on it."""
     waiting = Turn.objects.filter(answered_at=None).values("conversation")
     return list(Conversation.objects.filter(FREE, pk__in=waiting).values_list("pk", flat=True))
+
+
+@Prepared
+def _oldest_waiting(conversation_id: int) -> QuerySet[Turn]:
+    waiting = Turn.objects.filter(conversation=conversation_id, answered_at=None).order_by("id")
+    return waiting.select_related("message", "conversation__agent__shop", "conversation__principal")[:1]
 
 
 @cache

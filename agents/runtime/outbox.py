@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -24,6 +23,7 @@ from agents.tools.base import Tool
 from audit.models import Receipt
 from console import live, problems
 from console.changes import Actor
+from console.prepared import insert, update
 
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
 NOT_AGREED: dict[str, Notice] = {
@@ -114,9 +114,9 @@ def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
 
 
 def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
-    deliveries.queue(Reply.objects.create(turn=turn, receipt=receipt, trouble=trouble))
+    deliveries.queue(insert(Reply(turn=turn, receipt=receipt, trouble=trouble)))
     turn.answered_at = timezone.now()
-    turn.save(update_fields=["answered_at"])
+    update(turn, "answered_at")
     conversation = turn.conversation
     live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 
@@ -153,10 +153,8 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
 
 def _question(turn: Turn) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
-    open_here = Q(state=Approval.State.WAITING) | Q(call__step__turn=turn)
-    asked = turn.conversation.approvals.filter(
-        open_here, approver__in=approvals.answered_here(turn.conversation)
-    )
+    theirs = approvals.answered_here(turn.conversation)
+    asked = [approval for approval in approvals.open_during(turn) if approval.approver in theirs]
     if not asked:
         return ""
     language = _language(turn)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
@@ -11,9 +12,10 @@ from agents.models import Conversation, Intervention, Step, Turn
 from agents.policies import in_force
 from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
-from agents.runtime.transcript import in_full
+from agents.runtime.transcript import load_steps
 from agents.skills import prompt as skills
 from agents.tools.base import Tool
+from console.prepared import Prepared
 
 HISTORY_TURNS = 20
 HISTORY_CHARACTERS = 24_000
@@ -27,7 +29,15 @@ DETACHED = "It is no longer attached. Read it again if you need to see it."
 
 def turns_before(turn: Turn) -> list[Turn]:
     """The latest, oldest first."""
-    return [*in_full(turn.conversation.turns.filter(pk__lt=turn.pk).order_by("-id")[:HISTORY_TURNS])][::-1]
+    turns = _latest_before(turn.conversation_id, turn.pk)[::-1]
+    load_steps(turns)
+    return turns
+
+
+@Prepared
+def _latest_before(conversation_id: int, turn_id: int) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(conversation=conversation_id, pk__lt=turn_id).order_by("-id")
+    return turns.select_related("message", "reply__receipt__parameters")[:HISTORY_TURNS]
 
 
 def history_of(earlier: Sequence[Turn]) -> list[list[Message]]:

@@ -4,15 +4,15 @@ import json
 import re
 from contextlib import suppress
 
-from django.db.models import prefetch_related_objects
+from django.db.models import QuerySet
 from pydantic import JsonValue
 
 from agents.llm.base import Answer, ToolCall
-from agents.models import Agent, Step, Turn
-from agents.runtime.transcript import CALLS
+from agents.models import Agent, Call, Step, Turn
 from agents.tools import find_tool
 from audit import content
 from audit.protocol.canonical import canonical
+from console.prepared import Prepared, attach, insert
 
 MAX_TEXT = 20_000
 MAX_ARGUMENT_BYTES = 100_000
@@ -24,7 +24,8 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
     chain_id, text = turn.conversation.chain_id, _storable(answer.text).strip()
-    step = turn.steps.create(
+    step = Step(
+        turn=turn,
         number=number,
         said=content.store(chain_id, {"text": text[:MAX_TEXT]}) if text else None,
         cut_off=answer.cut_off or len(text) > MAX_TEXT,
@@ -32,14 +33,26 @@ def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
         input_tokens=max(0, min(answer.input_tokens, MAX_TOKENS)),
         output_tokens=max(0, min(answer.output_tokens, MAX_TOKENS)),
     )
-    for call in answer.calls[:MAX_CALLS]:
-        step.calls.create(
+    insert(step)
+    calls = [
+        Call(
+            step=step,
             model_call_id=call.id if NAME.fullmatch(call.id) else "",
             tool=_name(call, turn.conversation.agent),
             arguments=content.store(chain_id, _arguments(call)),
         )
-    prefetch_related_objects([step], CALLS)
+        for call in answer.calls[:MAX_CALLS]
+    ]
+    attach(step, "calls", [*map(insert, calls)])
+    step._state.fields_cache["intervention"] = None  # They are new, so nothing refers to them.
+    for call in calls:
+        call._state.fields_cache["approval"] = None
     return step
+
+
+@Prepared
+def calls_before(turn_id: int, call_id: int) -> QuerySet[Call]:
+    return Call.objects.filter(step__turn=turn_id, pk__lt=call_id).only("pk")
 
 
 def _name(call: ToolCall, agent: Agent) -> str:

@@ -7,29 +7,37 @@ are still open go on counting.
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db.models import Q, Sum
-
 from agents.commerce.products import Product
-from agents.models import Order, OrderLine
+from agents.models import Order
+from console.prepared import rows
 from knowledge.layouts.entries import Variant
 from knowledge.models import Record
 
 Goods = Record | Product
 """A connected store's product states what is left already, so no order here counts against it."""
 
+_TAKEN = f"""
+SELECT record.source_id, record.key, line.variant_key, line.stock, sum(line.quantity)
+FROM knowledge_record record
+    JOIN agents_orderline line ON line.record_id = record.id
+    JOIN agents_order sold ON sold.id = line.order_id
+WHERE record.source_id = ANY(%s) AND record.key = ANY(%s) AND (
+    sold.status = '{Order.Status.PLACED}' OR sold.status = '{Order.Status.FULFILLED}' AND record.id = ANY(%s)
+)
+GROUP BY 1, 2, 3, 4
+"""
+
 
 class Stock:
     def __init__(self, records: Iterable[Goods]) -> None:
         self._taken: Counter[tuple[int, str]] = Counter()
         current = {(record.source_id, record.key): record for record in records if isinstance(record, Record)}
-        lines = OrderLine.objects.filter(
-            Q(record__in=current.values(), order__status=Order.Status.FULFILLED)
-            | Q(order__status=Order.Status.PLACED),
-            record__source__in={source for source, _ in current},
-            record__key__in={key for _, key in current},
+        sources, keys, ids = (
+            [source for source, _ in current],
+            [key for _, key in current],
+            [each.pk for each in current.values()],
         )
-        totals = lines.order_by().values_list("record__source", "record__key", "variant_key", "stock")
-        for source, key, variant_key, stock, quantity in totals.annotate(Sum("quantity")):
+        for source, key, variant_key, stock, quantity in rows(_TAKEN, sources, keys, ids) if current else ():
             record = current.get((source, key))
             if record and any(
                 (each.key, each.stock) == (variant_key, stock) for each in record.entry.variants

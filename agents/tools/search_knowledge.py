@@ -1,5 +1,6 @@
 """Searches the shop's knowledge, and hands over only what is good enough to answer from."""
 
+from django.db.models import QuerySet
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.commerce.names import places, tokens
@@ -11,6 +12,7 @@ from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
+from console.prepared import Prepared
 from knowledge.models import Record, Source
 from knowledge.questions import note_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
@@ -53,7 +55,7 @@ class SearchKnowledge(Tool[Question]):
         records = [record for record in good if record in room]
         stock = Stock(records)
         results = [listing(shop, each, stock, query, room[each]) for each in records]
-        sources = dict(Source.objects.filter(shop=shop).values_list("pk", "name"))
+        sources = {source.pk: source.name for source in _sources(shop.pk)}
         more = len(good) > len(records)
         count = f"{len(records)} {'match' if len(records) == 1 else 'matches'}"
         return Result(
@@ -65,6 +67,11 @@ class SearchKnowledge(Tool[Question]):
                 for record, found in zip(records, results, strict=True)
             ),
         )
+
+
+@Prepared
+def _sources(shop_id: int) -> QuerySet[Source]:
+    return Source.objects.filter(shop=shop_id).only("name")
 
 
 def _named_first(records: list[Record], query: str) -> list[Record]:

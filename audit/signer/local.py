@@ -5,7 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from nacl.signing import SigningKey, VerifyKey
 
@@ -20,6 +20,7 @@ from audit.signer.base import Entry, Standing
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import Shop
+from console.prepared import Prepared, update
 
 HEADS_A_SEAL = 200
 
@@ -34,8 +35,8 @@ class Local:
         chain = _locked(entry.chain)
         if chain.is_ledger or entry.statement.action in (actions.CHAINS_SEALED, actions.KEY_ROTATED):
             raise Refusal("Only the signer itself seals chains and rotates keys.")
-        if earlier := chain.receipts.filter(request_id=entry.request_id).values_list("pk", flat=True).first():
-            return earlier
+        if earlier := _answering.first(chain.pk, entry.request_id):
+            return earlier.pk
         parameters, response = _content(chain, entry.parameters), _content(chain, entry.response)
         statement = replace(
             entry.statement,
@@ -77,7 +78,7 @@ def _sealed(shop_id: int, slug: str) -> Chain:
 def _locked(chain: int | Standing) -> Chain:
     locking = Chain.objects.select_for_update(no_key=True)
     if isinstance(chain, int):
-        return locking.get(pk=chain)
+        return _lock.get(chain)
     first_time: dict[str, Any] = {
         "title": actions.TITLES[chain.purpose],
         "issuer": f"did:keepword:shop:{chain.slug}",
@@ -94,7 +95,7 @@ def _locked(chain: int | Standing) -> Chain:
 def _content(chain: Chain, given: int | dict[str, Any] | None) -> Content | None:
     if isinstance(given, dict):
         return content.store(chain.pk, given)
-    return None if given is None else chain.contents.get(pk=given)
+    return None if given is None else _stored.get(chain.pk, given)
 
 
 def _handed_over(chain: Chain) -> SigningKey:
@@ -131,5 +132,20 @@ def _write(
     signed = issue(statement, place, key, timezone.now(), successor, peer)
     chain.length, chain.head = place.sequence, signed.hash
     chain.key = fingerprint(successor or key.verify_key)
-    chain.save(update_fields=["length", "head", "key", "updated_at"])
+    update(chain, "length", "head", "key", "updated_at")
     return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents or {})
+
+
+@Prepared
+def _lock(chain_id: int) -> QuerySet[Chain]:
+    return Chain.objects.select_for_update(no_key=True).filter(pk=chain_id)
+
+
+@Prepared
+def _answering(chain_id: int, request_id: str) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(chain=chain_id, request_id=request_id).only("pk")
+
+
+@Prepared
+def _stored(chain_id: int, content_id: int) -> QuerySet[Content]:
+    return Content.objects.filter(chain=chain_id, pk=content_id)
