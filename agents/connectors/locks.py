@@ -1,10 +1,10 @@
-"""Keeps two workers from writing to one place in another system at the same moment."""
+"""Keeps two workers from doing one thing in another system at the same moment."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agents.connectors.errors import Rejected
+from agents.connectors.errors import Throttled
 from console.database import release_connection
 from knowledge.jobs import lock
 
@@ -17,11 +17,11 @@ def one_at_a_time(place: str, busy: str) -> Iterator[None]:
     """It holds no transaction, and ends with its process. `busy` is the refusal after too long a wait."""
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
+        release_connection()
         with lock(f"connector {place}") as is_held:
             if is_held:
                 yield
                 return
         if time.monotonic() > deadline:
-            raise Rejected(busy)
-        release_connection()
+            raise Throttled(busy)
         time.sleep(POLL_SECONDS)

@@ -8,6 +8,7 @@ from django import forms
 from django.utils import timezone
 
 from agents.connectors.errors import Broken, InDoubt, Unreachable
+from agents.connectors.locks import one_at_a_time
 from agents.connectors.mcp.fields import PairsField, ServerForm
 from agents.connectors.mcp.hosting import Host, Program
 from agents.connectors.mcp.server import McpServer
@@ -122,7 +123,9 @@ class ContainedServer(McpServer):
     def _running(self) -> Host:
         host = self._host()
         if not host.runs(self._program()):
-            with self.locked() as current:  # Another worker may be starting it, or its settings be newer.
+            # Another worker may be starting it, or its settings be newer. Only one waits in a transaction.
+            starting = one_at_a_time(f"start {self.connection.uid}", "It is slow to start. Try again.")
+            with starting, self.locked() as current:
                 if current.address != self.address or current.connection.enabled != self.connection.enabled:
                     raise Refusal("It was changed just now. Try again.")
                 if not host.runs(program := current._program()):
