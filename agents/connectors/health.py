@@ -16,7 +16,11 @@ from console.errors import Refusal
 @contextmanager
 def watched(connector: Connector) -> Iterator[None]:
     """Goes around each exchange with the system. A `Refusal` leaves it scrubbed of credentials."""
-    _ = connector.credentials  # If they cannot be opened, that is the error, and nothing could be scrubbed.
+    try:
+        _ = connector.credentials
+    except Refusal as unopened:  # That is the error, and nothing could be scrubbed.
+        note_error(connector, unopened)
+        raise
     try:
         yield
     except Refusal as refusal:
@@ -29,13 +33,12 @@ def watched(connector: Connector) -> Iterator[None]:
 
 
 def note_error(connector: Connector, refusal: Refusal, *, needs_operator: bool = False) -> None:
-    connection, now = connector.connection, timezone.now()
+    connection = connector.connection
     was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
-    is_working = was_answered and not needs_operator  # One request was turned down, and others may not be.
-    _note(
-        connection, error=str(refusal), error_at=now, **({"worked_at": timezone.now()} if is_working else {})
-    )
-    if needs_operator or not isinstance(refusal, Rejected | InDoubt) or isinstance(refusal, Broken):
+    _note(connection, error=str(refusal), error_at=timezone.now())
+    if was_answered and not needs_operator:  # One request was turned down, and others may not be.
+        note_working(connector)
+    elif needs_operator or not isinstance(refusal, Rejected | InDoubt) or isinstance(refusal, Broken):
         page = reverse("connection", args=[connection.shop.slug, connection.name])
         title = f"The {connector.label} connection “{connection.name}” is not working"
         problems.report(connection.shop, problem_key(connection), title, str(refusal), page)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from pydantic import ValidationError
 
 from agents.connectors import health
 from agents.connectors.base import MIN_SECRET, Connector, Family
@@ -52,7 +53,11 @@ class McpServer(Connector):
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.model_validate(self.learned.get("catalogue", {}))
+        """One that cannot be read must not stop the agents' turns. The next test learns it afresh."""
+        try:
+            return Catalogue.model_validate(self.learned.get("catalogue", {}))
+        except ValidationError:
+            return Catalogue()
 
     @property
     def learned(self) -> Mapping[str, Any]:
