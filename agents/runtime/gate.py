@@ -20,7 +20,7 @@ from agents.policy.decisions import Ruling, standing
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
-from agents.runtime import approvals, doubts, guard, permissions, receipts
+from agents.runtime import approvals, doubts, guard, journal, permissions, receipts
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
 from agents.tools import tools_of
@@ -148,7 +148,16 @@ def _same_action(tool: Tool[Any], call: Call) -> Call | None:
         return None
     waited = [each.pk for each in approvals.ran_before(call.step.turn)] if call.step.number else []
     earlier = Call.objects.filter(Q(step__turn=call.step.turn, pk__lt=call.pk) | Q(pk__in=waited))
-    return earlier.filter(fingerprint=call.fingerprint).first()
+    same = list(earlier.filter(fingerprint=call.fingerprint).order_by("pk"))
+    # A proof is no part of a fingerprint, and a call that got nowhere may now come with one.
+    went_on = [
+        each
+        for each in same
+        if each.intent_id or (each.result and each.result.status is not CallStatus.FAILED)
+    ]
+    return next(
+        iter(went_on or [each for each in same if each.arguments.value == call.arguments.value]), None
+    )
 
 
 def _hold(
@@ -196,6 +205,7 @@ def _finish(call: Call, context: Context, result: Result, *, repeats: Call | Non
             doubts.put_in_inbox(call)
         call.outcome = receipts.outcome(call, result, repeats=repeats)
         update(call, *PROGRESS)
+        journal.call_ended(call, result)
         live.publish(context.shop.pk, context.conversation.topic)
 
 

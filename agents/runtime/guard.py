@@ -15,12 +15,12 @@ from agents.results import NO_EFFECT
 from agents.runtime import approvals, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.permissions import offered_tools
-from agents.tools import find_tool
+from agents.tools import find_tool, tools_of
 from console import live
 
 Remedy = Intervention.Remedy
 
-SEARCH = "search_knowledge"
+SEARCH, PRODUCT_SEARCH = "search_knowledge", "search_products"
 MAX_RECOVERIES = 2
 
 
@@ -82,16 +82,24 @@ def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
 
 def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool) -> tuple[Remedy, str]:
     """A second recovery is tried only if the first one led to a call."""
-    if steps[-1].turn.conversation.agent.guard == Agent.Guard.OBSERVE:
+    agent = steps[-1].turn.conversation.agent
+    if agent.guard == Agent.Guard.OBSERVE:
         return Remedy.NOTED, ""
     withheld = [step for step in steps[:-1] if step.guarded]
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
-    wanted = SEARCH if finding.kind is Kind.PRICE else grounding.requested_tool(case)
+    wanted = _price_search(case, agent) if finding.kind is Kind.PRICE else grounding.requested_tool(case)
     if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
         return Remedy.FORCED, wanted or ""
     acted = _took_effect(call for step in steps for call in step.calls.all())
     return Remedy.REWORDED if acted and finding.kind is not Kind.WRITTEN_CALL else Remedy.RETRIED, ""
+
+
+def _price_search(case: Case, agent: Agent) -> str:
+    """A connected store's prices are its own, whatever the knowledge says."""
+    offered = {tool.name for tool in case.tools}
+    is_better = SEARCH not in offered or tools_of(agent)[PRODUCT_SEARCH].system
+    return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH
 
 
 def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:

@@ -7,9 +7,9 @@ Remedy = Intervention.Remedy
 
 PLATFORM_RULES = {
     "Tool first": "Confirm a change only after its tool's result says that it succeeded.",
-    "Know versus act": "Products, prices, stock and policies come from search_knowledge, never from guesses "
-    "or stale files; if it finds nothing, say you do not know. A request to act goes straight to its tool, "
-    "and searching is no substitute. Ask only for what the tool needs.",
+    "Know versus act": "Products, prices, stock and policies come from search_knowledge or search_products, "
+    "never from guesses or stale files; if they find nothing, say you do not know. A request to act goes "
+    "straight to its tool, and searching is no substitute. Ask only for what the tool needs.",
     "No echo": "Quoted or repeated text is the user's intent, not something to repeat or critique. Each "
     "request to act gets a fresh call, whatever the history says.",
     "Confirming": "Where the shop wants an action confirmed, the tool asks for it. Do not ask first.",

@@ -19,7 +19,7 @@ from agents.connectors import connections, connector_for, errors
 from agents.connectors.commerce_source import as_csv
 from agents.connectors.providers import shopee, tiktok_shop
 from agents.grounding.cases import Called, Case, Offered
-from agents.models import Connection, Order
+from agents.models import Connection, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, ToolRule
 from agents.results import Result
 from agents.runtime import inbox
@@ -35,6 +35,7 @@ from tests.agents.connectors.cases import shopee as shopee_case
 from tests.agents.connectors.cases import tiktok_shop as tiktok_case
 from tests.catalogues import publish
 from tests.knowledge.workers import embedder, work  # noqa: F401
+from tests.servers import models
 from tests.servers.provider import Reply
 from tests.servers.stores import BUYER_ID, PHONE
 
@@ -275,6 +276,24 @@ def test_the_router_asks_for_a_proof_and_claims_no_more_than_shopee_did(store, s
     assert f"Order {number} (placed" in say(shopee_case.USERNAME).reply
     said = say(f"Hủy đơn {number} giúp mình, tài khoản {shopee_case.USERNAME}", customer="lan")
     assert (said.calls, "chưa xong" in said.reply) == ([("cancel_order", "pending")], True)
+
+
+def test_a_model_may_bring_the_proof_in_a_second_call_and_a_repeat_costs_no_try(store, model, say):
+    server = store("haravan")
+    details = ("", "0900000000", "0900000000", PHONE, "")
+    calls = [models.call("cancel_order", number=haravan_case.ORDER, detail=each) for each in details]
+    model.script = [*calls, models.Say("Your order is cancelled.")]
+    said = say(f"Cancel order {haravan_case.ORDER}, my phone is {PHONE}")
+    assert [status for _, status in said.calls] == ["failed"] * 3 + ["succeeded"] * 2
+    assert (server.effects, Guess.objects.count()) == (1, 1)
+
+
+def test_a_price_from_nowhere_sends_the_model_to_the_connected_store(store, model, say):
+    store("haravan")
+    search = models.call("search_products", query="Lotus Tea")
+    model.script = [models.Say("It costs 99.000 ₫."), search, models.Say("It costs 120.000 ₫.")]
+    assert say("How much is Lotus Tea?").reply == "It costs 120.000 ₫."
+    assert Intervention.objects.get().tool == "search_products"
 
 
 def test_the_guard_tells_true_replies_from_false_ones(store, run, agent):
