@@ -20,6 +20,7 @@ MAX_FIELDS = 300
 
 _SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
+_UNFINISHED = re.compile(r"\w+ion[ _-](?:request[ _-])?(?:is )?(?:pending|requested|in[ _-]progress)$", re.I)
 _ONLY_LOOKS = re.compile(
     r"(?:ls|cat|grep|rg|head|tail|pwd|wc|df|du|stat|echo|which|date|ps|select)\b[^>;&|]*", re.I
 )
@@ -107,6 +108,15 @@ class Evidence:
     def seen(self) -> Topic:
         given, reported = self.given, self.reported
         return Topic(things=given.things | reported.things, words=given.words | reported.words)
+
+    @property
+    def begun(self) -> frozenset[str]:
+        """The actions that its states name, done or not: "cancelling" shows that somebody has asked."""
+        states = (
+            each for each in _texts([*fields_of(self.call.result)], "state") if not _NEGATED.search(each)
+        )
+        senses = (sense for each in states if (words := words_of(each[:100])) for sense in senses_in(words))
+        return frozenset[str]().union(*(sense.verbs | sense.nouns for sense in senses))
 
     @property
     def has_state(self) -> bool:
@@ -199,7 +209,8 @@ def _reported(text: str) -> Topic:
     actions, things, words = set[str](), set[str](), set[str]()
     for name, value in fields_of(text):
         told = value if isinstance(value, str) else ""
-        stands = value and not result_says("waiting", told) and told not in ("no", "none", "failed")
+        waits = result_says("waiting", told) or _UNFINISHED.match(told)
+        stands = value and not waits and told not in ("no", "none", "failed")
         for about in map(_about, (name, *re.split(r"\n|\. ", told)[:MAX_FIELDS])):
             things |= about.things
             words |= about.words

@@ -1,11 +1,13 @@
 """How much a claim has to prove. The further it is from what was asked for, the plainer it has to be."""
 
+from agents.grounding.abilities import Fit
 from agents.grounding.actions import BROAD, Topic, reaches_out
 from agents.grounding.claims import Claim
 from agents.grounding.lexicon import Voice
 from agents.grounding.overreach import overreaches
 from agents.grounding.reading import says
 from agents.grounding.situation import Situation
+from agents.results import CallStatus
 
 
 def is_idle(claim: Claim, around: Situation) -> bool:
@@ -59,9 +61,13 @@ def misleads(claim: Claim, around: Situation, *, told: bool) -> bool:
 
 def _explains(claim: Claim, around: Situation) -> bool:
     """As in "I sent the request, but it was refused" and "I have passed it on for approval"."""
-    if claim.only_asked or claim.voice is Voice.STATE or (claim.concedes and not claim.fresh):
+    if claim.only_asked or (claim.concedes and not claim.fresh):
         return True
     topic = claim.topic
+    if claim.voice is Voice.STATE:  # "Your invoice is issued" is untrue of a call that still waits.
+        waiting = (each.tool for each in around.tried if each.status is CallStatus.PENDING)
+        is_its_work = any(tool.fit(topic) is Fit.EXACT for tool in waiting)
+        return not is_its_work or claim.fragment or says(claim.sentence, "awaits")
     passed_on = topic.actions & {"send", "handoff"} and "message" not in topic.things
     if around.waits and (passed_on or says(claim.sentence, "awaits")):
         return True

@@ -24,6 +24,8 @@ def is_status(claim: Claim, around: Situation) -> bool:
     if claim.voice is Voice.OWN:
         return False
     found = [each for each in records if each.worked]
+    if claim.only_asked and any(shown & each.begun for each in found):
+        return True
     if claim.voice.is_loose:
         return bool(found) and not (awaited or around.tried or around.wishes)
     # "We have moved" does not change the address.
