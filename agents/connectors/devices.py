@@ -15,6 +15,7 @@ from agents.models import Principal
 
 KIND = "device"
 OWNERS = "owners"  # The name of the form's `OwnersField`.
+CONFIRMED = "customers_confirm"  # And of its box for that.
 PROOF = "its pairing code, or the phone number that it was bought with"
 
 
@@ -47,6 +48,10 @@ class Devices(Connector):
     @cached_property
     def owners(self) -> dict[str, list[str]]:
         return devices_owners.load(self.credentials.get(OWNERS))
+
+    @property
+    def is_confirmed(self) -> bool:
+        return bool(self.settings.get(CONFIRMED, True))
 
     def listed(self, device: str) -> Device | None:
         return devices_owners.find(self.owners, device)

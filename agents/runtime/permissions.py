@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 
 from agents.models import Agent, Call, Channel, Conversation
 from agents.policies import in_force
-from agents.policy.decisions import Decision, Particulars, Use, decide, is_counted, standing_decision
+from agents.policy.decisions import Decision, Particulars, Ruling, Use, decide, is_counted, standing_decision
 from agents.policy.rules import Mode, Policy
 from agents.policy.vocabulary import MCP, plugin_of
 from agents.proposals import Proposal
@@ -37,7 +37,7 @@ def offered_tools(
     for tool in tools_of(conversation.agent).values():
         if is_too_public(tool, conversation) or is_out_of_reach(tool, conversation):
             continue
-        decision = standing_decision(policy, use_of(tool, conversation))
+        decision = _with_its_own(standing_decision(policy, use_of(tool, conversation)), tool, conversation)
         if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
@@ -49,7 +49,13 @@ def decision_on(
     conversation = call.step.turn.conversation
     used = _used(call, conversation) if is_counted(policy, tool.name) else (0, 0)
     particulars = Particulars(arguments | proposal.figures, proposal.command, *used)
-    return decide(policy, use_of(tool, conversation), particulars)
+    return _with_its_own(decide(policy, use_of(tool, conversation), particulars), tool, conversation)
+
+
+def _with_its_own(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:
+    if conversation.principal.is_staff or not tool.needs_customer:
+        return decision
+    return Decision((*decision.rulings, Ruling(Mode.ASK_CUSTOMER, tool.needs_customer)))
 
 
 def _used(call: Call, conversation: Conversation) -> tuple[int, int]:

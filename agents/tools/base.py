@@ -90,6 +90,11 @@ class Tool(ABC, Generic[Arguments]):
         """Whether its connection's provider can do it at all."""
         return True
 
+    @property
+    def needs_customer(self) -> str:
+        """Why a customer has to confirm each call, even where policy asks nobody."""
+        return ""
+
     def through(self, connectors: Sequence["Connector"]) -> "Tool[Any]":
         """This tool as an agent with those connections has it."""
         return self

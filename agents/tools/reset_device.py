@@ -45,6 +45,7 @@ class Reset(BaseModel, frozen=True):
     proof: Text = Field(
         "",
         max_length=MAX_PROOF,
+        exclude=True,  # From the call's fingerprint: with it or without, the reset is the same.
         description="Its pairing code or its owner's phone number, if the customer gave one",
         validation_alias=AliasChoices("proof", "pairing_code", "code", "phone"),
     )
@@ -71,6 +72,12 @@ class ResetDevice(Connected[Devices, Reset]):
     action = "data.api.write"
     risk = Risk.MEDIUM
     nouns = {Language.ENGLISH: "device", Language.VIETNAMESE: "thiết bị"}
+    may_wipe = True
+
+    @property
+    def needs_customer(self) -> str:
+        is_confirmed = self.may_wipe and self._provider and self._provider.is_confirmed
+        return "Its connection has customers confirm each reset." if is_confirmed else ""
 
     def propose(self, context: Context, arguments: Reset) -> Proposal:
         device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)

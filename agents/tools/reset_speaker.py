@@ -9,6 +9,7 @@ class ResetSpeaker(ResetDevice):
     label = "Reset speakers"
     description = "Reset (restart) a customer's speaker remotely when they ask to."
     nouns = {Language.ENGLISH: "speaker", Language.VIETNAMESE: "loa"}
+    may_wipe = False
 
 
 TOOL = ResetSpeaker()

@@ -66,6 +66,12 @@ class MqttForm(forms.Form):
         help_text="A device listens on {prefix}/{its id}/commands.",
     )
     owners = OwnersField()
+    customers_confirm = forms.BooleanField(
+        label="Customers confirm each reset_device",
+        required=False,
+        initial=True,
+        help_text="Whatever the policy says, as a reset may wipe its settings. For speakers, policy decides.",
+    )
 
     def clean_authority(self) -> str:
         pem: str = self.cleaned_data["authority"]

@@ -26,6 +26,7 @@ from console.changes import SYSTEM
 from console.errors import Refusal
 from deploy.device.device import Device, Memory
 from tests.agents.connectors.replies import assert_only_success_bears_out
+from tests.servers import models
 from tests.servers.mosquitto import PASSWORD, ROOT, mosquitto
 from tests.stack import free_port
 
@@ -191,6 +192,18 @@ def test_a_customer_reaches_only_their_own_device(join, switch_on, call, shop, s
         refused + operator.get(page).content.decode() + str(Connection.objects.values("settings", "learned"))
     )
     assert not [code for code in ("3NN3WW", "9ZZ8YY", "5TT6UU") if code in shown]
+
+
+def test_a_customer_confirms_a_device_reset_and_one_request_resets_once(join, switch_on, model, say):
+    join()
+    device, asked = switch_on("tv-3", kind="device"), {"device_id": "tv-3", "proof": "5TT6UU"}
+    model.script = [models.call("reset_device", **asked)]
+    assert (say("Reset tv-3, code 5TT6UU").calls, device.resets) == ([("reset_device", "pending")], 0)
+    assert (say("yes").calls, device.resets) == ([("reset_device", "succeeded")], 1)
+    join(customers_confirm=False)
+    twice = [models.call("reset_device", **asked), models.call("reset_device", device_id="tv-3")]
+    model.script = [*twice, models.Say("It has been reset.")]
+    assert (len(say("Reset it again").calls), device.resets) == (2, 2)
 
 
 def test_an_answer_counts_only_from_that_device_about_that_command():
