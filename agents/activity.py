@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from agents.channels.links import Standing, standings
 from agents.models import Agent, Channel, Conversation, Link, Step, Turn
+from agents.models.conversations import DIRECT_CHANNELS
 from console.models import Shop
 
 DAYS = 14
@@ -100,7 +101,11 @@ def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
         "turn__conversation__agent", TruncDate("turn__received_at", tzinfo=zone)
     )
     tokens = steps.annotate(tokens=Sum(F("input_tokens") + F("output_tokens")))
-    replies = turns.exclude(kind=Turn.Kind.CALL).values_list("conversation__agent")
+    replies = (
+        turns.exclude(conversation__channel__in=DIRECT_CHANNELS)
+        .exclude(kind=Turn.Kind.CALL)
+        .values_list("conversation__agent")
+    )
     return _Tally(
         Counter({(agent, day): count for agent, day, count in messages.annotate(Count("pk"))}),
         Counter({(agent, day): count for agent, day, count in tokens}),

@@ -24,7 +24,7 @@ from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
 from agents.policy.openclaw.writing import tools_block
 from agents.skills import readiness, report
-from agents.tools import all_tools
+from agents.tools import tools_of
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
 from console import problems
@@ -117,7 +117,10 @@ def _status(agent: Agent) -> Report:
         "lastReply": _time(talk["last_reply"]),
         "oldestWaiting": _time(talk["oldest_waiting"]),
     }
-    heard = dict(turns.values_list("conversation__channel").annotate(Max("received_at")))
+    calls = Turn.objects.filter(
+        conversation__agent=agent, conversation__channel=Channel.MCP, kind=Turn.Kind.CALL
+    )
+    heard = dict((turns | calls).values_list("conversation__channel").annotate(Max("received_at")))
     state = "paused" if agent.paused else "connected" if health.ready else "waiting for a worker"
     channels = _channels(agent, state, heard)
     titles = [problem.title for problem in problems.concerning(agent.shop)]
@@ -138,6 +141,7 @@ def _status(agent: Agent) -> Report:
 def _channels(agent: Agent, working: str, heard: dict[str, datetime]) -> list[dict[str, JsonValue]]:
     """`working` is the state of a channel that has no trouble of its own."""
     rows = [(Channel.API, working, ""), (Channel.CONSOLE, working, "")]
+    rows += [(Channel.MCP, working, "")] * (Channel.MCP in heard)
     for each in standings(agent.links.all()):
         state = working if each.state.condition == Condition.CONNECTED else each.state.condition.value
         rows.append((each.channel.kind, state, each.state.detail))
@@ -153,7 +157,7 @@ def _channels(agent: Agent, working: str, heard: dict[str, datetime]) -> list[di
 
 
 def _config(agent: Agent, path: str) -> Report:
-    value = tools_block(policies.in_force(agent).policy, all_tools())
+    value = tools_block(policies.in_force(agent).policy, tools_of(agent))
     for key in path.split(".")[1:]:
         if not (isinstance(value, dict) and key in value):
             raise LookupError(path)

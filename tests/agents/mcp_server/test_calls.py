@@ -1,14 +1,16 @@
 """Calls over MCP, with their turns run in this process: retries, approvals and outcomes."""
 
+import json
 from datetime import timedelta
 
 import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from agents import approvals, doubts, erasure
+from agents import activity, approvals, doubts, erasure
 from agents.mcp_server import calls
 from agents.models import Approval, Conversation, Doubt, Principal, Turn
+from agents.openclaw import cli
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import direct, inbox
 from agents.runtime.turn import answer_waiting
@@ -84,6 +86,15 @@ def test_a_pending_call_is_queued_once_and_its_key_tells_the_outcome(ann, asks_s
     assert order(ann, repeat["idempotency_key"])["receipt_id"] == done["receipt_id"]
     assert (shop.orders.count(), model.requests) == (1, [])
     assert verify_chain(Conversation.objects.get().chain).valid
+
+
+def test_mcp_shows_as_a_channel_and_its_decisions_are_no_replies(ann, asks_staff, shop, agent):
+    order(ann)
+    decide(agree=True)
+
+    status = json.loads(cli.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
+    assert [each["name"] for each in status["channels"] if each["lastMessage"]] == ["MCP"]
+    assert [each.last_reply for each in activity.activity_of(shop)] == [None]
 
 
 def test_a_repeat_that_crosses_with_the_approval_makes_no_second_request(ann, asks_staff, shop, monkeypatch):
