@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -130,15 +129,6 @@ class Selling(Commerce):
 
     @abstractmethod
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None: ...
-
-
-@contextmanager
-def before_writing() -> Iterator[None]:
-    """Around the reads that lead up to a write. If one goes unanswered, nothing is in doubt yet."""
-    try:
-        yield
-    except InDoubt as doubt:
-        raise Rejected(f"{doubt} Nothing was changed.") from None
 
 
 def state_of(status: str, states: dict[str, State]) -> str:

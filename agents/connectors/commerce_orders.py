@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from agents.commerce.reports import Line, Obstacle, OrderReport, Problem, State
+from agents.commerce.reports import Obstacle, OrderReport, Problem, State
 from agents.connectors import ties
-from agents.connectors.commerce import Commerce, RemoteOrder, before_writing
-from agents.connectors.errors import Rejected
+from agents.connectors.commerce import Commerce, RemoteOrder
+from agents.connectors.errors import Rejected, before_writing
 from agents.models import Principal
 from agents.store.cutting import MAX_NAME, cut
 from agents.store.declined import Declined
+from agents.store.orders import line_report
 from knowledge.money import money
 
 KIND = "order"
@@ -65,21 +66,11 @@ class Desk:
         """Knowing one detail of an order earns a customer none of the others."""
         delivery = {"name": order.name, "phone": order.phone, "address": order.address}
         is_shown = is_new or self.principal.is_staff
-        items = (
-            Line(
-                product=line.product[:MAX_NAME],
-                variant=line.variant[:MAX_NAME],
-                sku=line.sku[:MAX_NAME],
-                quantity=line.quantity,
-                unit_price=money(line.unit_price, order.currency),
-            )
-            for line in order.lines[:MAX_LINES]
-        )
         return OrderReport(
             number=order.number,
             state=order.state,
             placed_on=order.placed_at.astimezone(self.store.connection.shop.zone).date().isoformat(),
-            items=tuple(items),
+            items=tuple(line_report(line, order.currency) for line in order.lines[:MAX_LINES]),
             items_left_out=len(order.lines[MAX_LINES:]),
             total=money(order.total, order.currency),
             tracking=order.tracking[:MAX_NAME],

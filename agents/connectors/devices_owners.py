@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from agents.connectors import ties
-from agents.connectors.fields import SecretField
+from agents.connectors.fields import SecretField, Unechoed
 from console.errors import Refusal
 
 DEVICE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,63}")
@@ -79,11 +79,6 @@ def _fault_in(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
     return None
 
 
-class _NeverFilled(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        return None
-
-
 class OwnersField(SecretField):
     def __init__(self) -> None:
         super().__init__(
@@ -93,7 +88,7 @@ class OwnersField(SecretField):
             required=False,
             max_length=MAX_CHARACTERS,
             validators=[],
-            widget=_NeverFilled(
+            widget=Unechoed(
                 {
                     "rows": 5,
                     "class": "mono",

@@ -20,6 +20,11 @@ class SecretField(forms.CharField):
         super().__init__(**{"max_length": MAX_SECRET, "validators": [ONE_WORD], "widget": widget, **options})
 
 
+class Unechoed(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
 class AddressField(forms.CharField):
     """A base URL, without its last slash."""
 

@@ -6,11 +6,11 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from pydantic import Field
 
 from agents.commerce.reports import State
-from agents.connectors import connectors_of
+from agents.connectors import commerce, connectors_of
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk
 from agents.connectors.invoicing_amounts import Sold
-from agents.models import Conversation, Order
+from agents.models import Conversation, Order, OrderLine
 from agents.store import orders
 from agents.store.requests import NUMBER_NAMES, OrderCode, Proof
 from console.errors import Refusal
@@ -54,21 +54,14 @@ def find_sale(conversation: Conversation, asked: OfAnOrder) -> Sale:
 
 
 def _built_in(order: Order) -> Sale:
-    sold = tuple(
-        Sold(_name(line.product, line.variant), line.sku[:MAX_CODE], line.quantity, line.unit_price)
-        for line in order.lines.all()
-    )
+    sold = tuple(map(_sold, order.lines.all()))
     obstacle = _obstacle(order.status, order.currency)
     return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
 
 
 def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
     """Knowing one detail of an order does not earn a customer the name on it."""
-    sold = tuple(
-        Sold(_name(line.product, line.variant), line.sku[:MAX_CODE], line.quantity, line.unit_price)
-        for line in order.lines
-        if line.quantity > 0
-    )
+    sold = tuple(_sold(line) for line in order.lines if line.quantity > 0)
     obstacle = _obstacle(order.state, order.currency)
     if not obstacle and sum(each.price * each.quantity for each in sold) != order.total:
         obstacle = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
@@ -78,8 +71,9 @@ def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
     return Sale(key, sold, order.number, order.name * (is_for_staff and "*" not in order.name), obstacle)
 
 
-def _name(product: str, variant: str) -> str:
-    return (f"{product} ({variant})" if variant else product)[:MAX_NAME]
+def _sold(line: OrderLine | commerce.Sold) -> Sold:
+    name = f"{line.product} ({line.variant})" if line.variant else line.product
+    return Sold(name[:MAX_NAME], line.sku[:MAX_CODE], line.quantity, line.unit_price)
 
 
 def _obstacle(state: str, currency: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from agents.connectors.mcp.fields import Unechoed
+from agents.connectors.fields import Unechoed
 from agents.openclaw.review import new_slugs, proposed_targets
 from agents.policy.openclaw.reading import MAX_BYTES, Config
 from console.models import Shop

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
+from agents.connectors.commerce import Sold
 from agents.models import Conversation, Order, OrderLine, Principal, Store
 from agents.store.catalogue import Offer
 from agents.store.cutting import MAX_NAME
@@ -98,22 +99,22 @@ def subject(order: Order) -> str:
     return f"order:{order.number}"
 
 
-def report(order: Order) -> OrderReport:
-    items = (
-        Line(
-            product=line.product[:MAX_NAME],
-            variant=line.variant[:MAX_NAME],
-            sku=line.sku[:MAX_NAME],
-            quantity=line.quantity,
-            unit_price=money(line.unit_price, order.currency),
-        )
-        for line in order.lines.all()
+def line_report(line: OrderLine | Sold, currency: str) -> Line:
+    return Line(
+        product=line.product[:MAX_NAME],
+        variant=line.variant[:MAX_NAME],
+        sku=line.sku[:MAX_NAME],
+        quantity=line.quantity,
+        unit_price=money(line.unit_price, currency),
     )
+
+
+def report(order: Order) -> OrderReport:
     return OrderReport(
         number=order.number,
         state=str(order.status),
         placed_on=order.placed_at.astimezone(order.shop.zone).date().isoformat(),
-        items=tuple(items),
+        items=tuple(line_report(line, order.currency) for line in order.lines.all()),
         total=money(order.total, order.currency),
         name=order.name,
         phone=order.phone,

@@ -6,13 +6,12 @@ from decimal import Decimal
 from agents.connectors.commerce import RemoteOrder, Sold
 from agents.language import Language
 from agents.models import Order, OrderLine
-from agents.proposals import Proposal, Wording
+from agents.proposals import Proposal, Wording, quoted
 from agents.store.cutting import MAX_NAME
 from agents.store.requests import OrderRequest
 from knowledge.money import money
 
 FIGURES: dict[str, type] = {"total": Decimal, "quantity": Decimal, "product": str}
-_NO_QUOTES = str.maketrans("", "", '"“”„‟«»＂〞″')
 _WORDS = {
     Language.ENGLISH: {
         "place": "Place this order",
@@ -52,7 +51,7 @@ def _proposal(
         f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
     )
     # The model wrote the details, so they stand in quotation marks that it cannot close, before the total.
-    facts = {name: f"“{text.translate(_NO_QUOTES)}”" for name, text in details.items()}
+    facts = {name: quoted(text) for name, text in details.items()}
     facts["total"] = f"{money(total, currency)}."
     gap = "\n" if details else " "
     return Proposal(

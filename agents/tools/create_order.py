@@ -7,8 +7,9 @@ from typing import Any
 from agents.commerce.products import Product
 from agents.commerce.reports import OrderReport
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce import RemoteOrder, Selling, before_writing
+from agents.connectors.commerce import RemoteOrder, Selling
 from agents.connectors.commerce_orders import Desk
+from agents.connectors.errors import before_writing
 from agents.language import Language
 from agents.models import Call, Order
 from agents.proposals import Proposal

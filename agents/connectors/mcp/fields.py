@@ -7,13 +7,8 @@ from typing import Any
 from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 
-from agents.connectors.fields import ONE_LINE, SecretField
+from agents.connectors.fields import ONE_LINE, SecretField, Unechoed
 from agents.policy.openclaw.servers import MAX_PAIRS, MAX_PAIRS_LENGTH, MAX_SECONDS, SECONDS, Pairs
-
-
-class Unechoed(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        return None
 
 
 class PairsField(SecretField):

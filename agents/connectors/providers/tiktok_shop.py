@@ -20,8 +20,16 @@ from agents.commerce.products import Heading, Product, one_line, variant_of
 from agents.commerce.reports import State
 from agents.connectors import commerce_grants as grants
 from agents.connectors.calling import Ask, retry_after
-from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Sold, before_writing, known, state_of
-from agents.connectors.errors import Broken, InDoubt, NotFound, Rejected, Throttled, TokenRejected
+from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Sold, known, state_of
+from agents.connectors.errors import (
+    Broken,
+    InDoubt,
+    NotFound,
+    Rejected,
+    Throttled,
+    TokenRejected,
+    before_writing,
+)
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from audit.protocol.canonical import sha256
