@@ -12,7 +12,7 @@ from agents.policy.presets import PERSONAL_ASSISTANT
 from console import members, shops
 from console.changes import SYSTEM
 from console.home import keep_first
-from console.models import Role, User
+from console.models import Role, Shop, User
 from knowledge.sync import import_file
 
 SUPPORT = Profile(
@@ -45,10 +45,10 @@ _SIGN_INS = TypeAdapter(list[SignIn])
 
 
 @transaction.atomic
-def create_demo() -> None:
+def create_demo() -> Shop | None:
     """Does nothing once the installation has a user."""
     if User.objects.exists():
-        return
+        return None
     shop = shops.create_shop(SYSTEM, "demo", "Demo Audio")
     sign_ins = []
     for role in Role:
@@ -63,6 +63,7 @@ def create_demo() -> None:
     create_agent(SYSTEM, shop, "assistant", ASSISTANT, preset=PERSONAL_ASSISTANT)
     settings.HOME.sign_ins_file.unlink(missing_ok=True)  # Left by a first run that was killed.
     keep_first(settings.HOME.sign_ins_file, _SIGN_INS.dump_json(sign_ins))
+    return shop
 
 
 def unchanged_sign_ins() -> list[SignIn]:

@@ -138,8 +138,12 @@ def _validate(tool: Tool[Any], call: Call) -> BaseModel:
             return arguments
         faults = f"they are not a JSON object of at most {MAX_ARGUMENT_BYTES:,} bytes"
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+        faults = "; ".join(_fault(each["loc"], each["msg"]) for each in error.errors()[:5])
     raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run, as its arguments are wrong ({faults}).")
+
+
+def _fault(place: tuple[int | str, ...], message: str) -> str:
+    return f"{'.'.join(map(str, place))}: {message}" if place else message.removeprefix("Value error, ")
 
 
 def _same_action(tool: Tool[Any], call: Call) -> Call | None:

@@ -32,13 +32,18 @@ TIMEOUTS_PER_TURN = 3  # A turn's deadline, in multiples of the time that one re
 def answer_waiting(conversation_id: int) -> None:
     """Answers a conversation's messages in order. Calling it twice, or for nothing, is harmless."""
     with hold(conversation_id) as lease:
-        while lease and (turn := lease.next_turn()):
-            try:
-                _answer(lease, turn)
-            except Outage:  # The message is not to blame. It waits, and the sweep tries again.
-                Turn.objects.filter(pk=turn.pk).update(outages=F("outages") + 1)
-                lease.release()
-                raise
+        if lease:
+            answer_held(lease)
+
+
+def answer_held(lease: Lease) -> None:
+    while turn := lease.next_turn():
+        try:
+            _answer(lease, turn)
+        except Outage:  # The message is not to blame. It waits, and the sweep tries again.
+            Turn.objects.filter(pk=turn.pk).update(outages=F("outages") + 1)
+            lease.release()
+            raise
 
 
 def _answer(lease: Lease, turn: Turn) -> None:

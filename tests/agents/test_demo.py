@@ -4,6 +4,8 @@ import pytest
 from django.contrib.auth import authenticate
 from django.core.management import CommandError, call_command
 
+from agents import handoffs
+from agents.models import Reminder
 from console.models import Shop, User
 
 
@@ -12,7 +14,7 @@ def first_run():
     return [line.split() for line in printed.getvalue().splitlines()]
 
 
-def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db):
+def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db, model):
     sign_ins = first_run()
 
     assert [role for role, _, _ in sign_ins] == ["admin", "operator", "merchant", "auditor"]
@@ -20,6 +22,12 @@ def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db):
     shop = Shop.objects.get()
     assert [agent.full_name for agent in shop.agents.all()] == ["demo-assistant", "demo-support"]
     assert {record.kind for record in shop.records.filter(live=True)} == {"product", "faq"}
+    assert [(order.number, order.lines.get().sku) for order in shop.orders.order_by("number")] == [
+        (1001, "ST-M150"),
+        (1002, "ST-C020"),
+    ]
+    assert (shop.questions.count(), handoffs.open_in(shop).count(), Reminder.objects.count()) == (1, 1, 1)
+    assert not model.requests
 
     admin = User.objects.get(is_admin=True)
     admin.set_password("something of my own")

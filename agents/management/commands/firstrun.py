@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from agents import demo
+from agents.demo import samples
 from agents.llm.choice import default_endpoint
 from console.commands import require_database
 from console.errors import Refusal
@@ -20,7 +21,8 @@ class Command(BaseCommand):
             if settings.MODEL:
                 default_endpoint()  # A mistyped setting is better met now than by a customer.
             require_database()
-            demo.create_demo()
+            if shop := demo.create_demo():
+                samples.converse(shop)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         for each in demo.unchanged_sign_ins():

@@ -1,0 +1,59 @@
+"""The demo shop's first conversations. Each turn is real: only the customers are not."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import transaction
+
+from agents.llm.base import ToolCall
+from agents.models import Agent, Channel, Principal
+from agents.runtime import direct, inbox
+from agents.runtime.lease import hold
+from agents.runtime.turn import answer_held, answer_waiting
+from console.models import Shop
+
+CONVERSATIONS = (
+    ("Do you repair guitars?", "I want to talk to a person"),
+    ("Micro Bamboo USB giá bao nhiêu?", "Cho mình đặt 1 cái", "Đồng ý", "Giao hàng mất bao lâu?"),
+    ("How much is the Braided Aux Cable?", "I'll take two", "Yes", "What is your return policy?"),
+)
+REMINDER = {"reminderText": "Sample reminder: look at the unanswered questions.", "runAt": "in 7 days"}
+
+
+def converse(shop: Shop) -> None:
+    support, assistant = (shop.agents.get(slug=slug) for slug in ("support", "assistant"))
+    with _by_the_router():
+        for number, texts in enumerate(CONVERSATIONS, 1):
+            customer = inbox.principal_of(
+                support, f"sample:{number}", f"Sample customer {number}", is_staff=False
+            )
+            for text in texts:
+                _say(support, customer, text)
+    staff = inbox.principal_of(assistant, "sample:staff", "Sample staff", is_staff=True)
+    call = ToolCall(uuid4().hex, "create_scheduled_task", {**REMINDER})
+    answer_waiting(
+        direct.accept(assistant, Channel.API, staff, call, "Set a sample reminder").conversation_id
+    )
+
+
+def _say(agent: Agent, customer: Principal, text: str) -> None:
+    """The lease comes first, so that no worker takes the message to a model that costs money."""
+    with transaction.atomic():
+        conversation = inbox.locked_conversation(agent, Channel.API, customer, "sample")
+    lease = None
+    while lease is None:  # A worker that was woken for the last message lets go at once.
+        with hold(conversation.pk) as lease:
+            if lease:
+                inbox.accept(agent, Channel.API, customer, conversation.name, uuid4().hex, text)
+                answer_held(lease)
+
+
+@contextmanager
+def _by_the_router() -> Iterator[None]:
+    model, settings.MODEL = settings.MODEL, ""
+    try:
+        yield
+    finally:
+        settings.MODEL = model
