@@ -6,6 +6,7 @@ Compiling and planning otherwise cost several times what running them does. Use 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
+from inspect import signature
 from typing import Any, Generic, TypeVar, TypeVarTuple
 
 import psycopg
@@ -22,9 +23,11 @@ class Prepared(Generic[Row, *Values]):
 
     def __init__(self, build: Callable[[*Values], QuerySet[Row]]) -> None:
         self._build = build
+        self._types = [each.annotation for each in signature(build).parameters.values()]
 
     def __call__(self, *values: *Values) -> list[Row]:
-        return self._compiled.run(values)
+        typed = zip(self._types, values, strict=True)  # A queryset would take a number for text too.
+        return self._compiled.run([str(value) if kind is str else value for kind, value in typed])
 
     def first(self, *values: *Values) -> Row | None:
         return next(iter(self(*values)), None)
@@ -36,7 +39,7 @@ class Prepared(Generic[Row, *Values]):
 
     @cached_property
     def _compiled(self) -> "_Compiled":
-        placeholders: Any = map(_Placeholder, range(self._build.__code__.co_argcount))
+        placeholders: Any = map(_Placeholder, range(len(self._types)))
         return _Compiled(self._build(*placeholders))
 
 
