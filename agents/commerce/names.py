@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from console.text import normalized
+
 # "1.5" is not "15", and "S24+" is not "S24", so those marks count.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)*|(?<=\w)\+(?!\w)")
 _PLURAL = re.compile(r"(?:(?<=[sxz])|(?<=[cs]h))es?$|(?<=[^s])s$")
@@ -30,7 +32,7 @@ Tokens = Sequence[Token]
 
 @lru_cache(maxsize=2000)
 def tokens(text: str) -> Tokens:
-    found = _TOKEN.finditer(unicodedata.normalize("NFC", text))
+    found = _TOKEN.finditer(normalized("NFC", text))
     return tuple(Token(*_fold(match.group()), *match.span()) for match in found)
 
 
@@ -83,7 +85,7 @@ def _singular(word: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _fold(word: str) -> tuple[str, str, frozenset[str]]:
-    letters = unicodedata.normalize("NFKD", word.casefold()).replace("đ", "d\u0335").replace("+", "plus")
+    letters = normalized("NFKD", word.casefold()).replace("đ", "d\u0335").replace("+", "plus")
     accents = frozenset(filter(unicodedata.combining, letters))
     plain = "".join(letter for letter in letters if letter not in accents and letter not in "'’")
     plain = plain.replace(",", ".") or word

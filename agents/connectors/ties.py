@@ -1,11 +1,10 @@
 """Decides which of another system's records a customer may reach. The model's word counts for nothing.
 
 A record is theirs if they made it here, if the name that the shop's own program gave them is on it, or if
-they know one of its details. Tries at that are limited for each customer, and for each record.
+they know one of its details. Tries at that are limited for each customer, each record and each detail.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection
 from datetime import timedelta
 from typing import Protocol, TypeVar
@@ -17,10 +16,12 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from agents.models import Connection, Guess, Principal, Tie
 from console.errors import Refusal
+from console.text import normalized
 
 WINDOW = timedelta(days=1)
 TRIES_PER_CUSTOMER = 5
 TRIES_PER_RECORD = 10  # A web visitor can become somebody new at will.
+TRIES_PER_DETAIL = 10  # And order numbers may run in sequence.
 MIN_DETAIL = 5
 _PHONE = re.compile(r"[(+\d][\d\s().+-]{7,24}")
 
@@ -57,7 +58,7 @@ def reach(
         if record := fetch():
             return record
         raise NotTheirs(f"No {kind} {reference} was found. Check it.")
-    guess = _spend_a_try(connection, principal, f"{kind} {reference}") if detail else None
+    guess = _spend_a_try(connection, principal, f"{kind} {reference}", detail) if detail else None
     try:
         record = fetch() if detail or named(principal) else None
     except Refusal:
@@ -104,26 +105,30 @@ def matches(offered: str, known: str) -> bool:
 
 def normal(detail: str) -> str:
     """Sets case and spacing aside, and reads +84 90 123 4567 as 0901234567."""
-    text = unicodedata.normalize("NFKC", detail).strip().casefold()
+    text = normalized("NFKC", detail).strip().casefold()
     if _PHONE.fullmatch(text):
         return re.sub(r"\A(?:00)?840?(?=\d{9,10}\Z)", "0", re.sub(r"\D", "", text))
     return "".join(text.split())
 
 
 @transaction.atomic
-def _spend_a_try(connection: Connection, principal: Principal, record: str) -> Guess:
+def _spend_a_try(connection: Connection, principal: Principal, record: str, detail: str) -> Guess:
     """Before the record is fetched, so that tries made at the same moment count too."""
     Connection.objects.select_for_update(no_key=True).filter(pk=connection.pk).exists()
     connection.guesses.filter(made_at__lt=timezone.now() - WINDOW).delete()
-    about = salted_hmac("ties", normal(record), algorithm="sha256").hexdigest()
-    made = connection.guesses.aggregate(
-        by=Count("pk", filter=Q(principal=principal)), at=Count("pk", filter=Q(about=about))
+    about, offered = (
+        salted_hmac("ties", normal(each), algorithm="sha256").hexdigest() for each in (record, detail)
     )
-    if made["by"] >= TRIES_PER_CUSTOMER or made["at"] >= TRIES_PER_RECORD:
+    made = connection.guesses.aggregate(
+        by=Count("pk", filter=Q(principal=principal)),
+        at=Count("pk", filter=Q(about=about)),
+        of=Count("pk", filter=Q(detail=offered)),
+    )
+    if made["by"] >= TRIES_PER_CUSTOMER or made["at"] >= TRIES_PER_RECORD or made["of"] >= TRIES_PER_DETAIL:
         raise NotTheirs(
             "Too many details did not match, so no more are checked today. Offer a person's help."
         )
-    return connection.guesses.create(principal=principal, about=about)
+    return connection.guesses.create(principal=principal, about=about, detail=offered)
 
 
 def _give_back(guess: Guess | None) -> None:

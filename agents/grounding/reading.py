@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,6 +9,7 @@ from itertools import pairwise
 
 from agents.grounding.identifiers import is_identifier
 from agents.grounding.lexicon import Language, Sense, languages
+from console.text import normalized
 from knowledge.tables.cells import unaccented
 
 MAX_CLAUSE_WORDS = 60  # Longer ones are cut up, so that no pattern sees a long text.
@@ -89,7 +89,7 @@ class Sentence:
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return normalized("NFKC", text).translate(_TYPOGRAPHY)
 
 
 @lru_cache(maxsize=256)

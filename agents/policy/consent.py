@@ -1,8 +1,8 @@
 """Reads a customer's answer to a request to confirm. Anything but a plain yes or no is neither."""
 
 import re
-import unicodedata
 
+from console.text import normalized
 from knowledge.tables.cells import unaccented
 
 MAX_WORDS = 16
@@ -70,7 +70,7 @@ def read_consent(text: str, about: str) -> bool | None:
 
 
 def _words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFC", text).lower().replace("huỷ", "hủy")
+    plain = normalized("NFC", text).lower().replace("huỷ", "hủy")
     return _WORD.findall(re.sub(r"([a-z])\1{2,}", r"\1", re.sub("['’]", "", plain)))  # As in "yesss".
 
 

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-import unicodedata
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
@@ -19,6 +18,7 @@ from console.celery import app
 from console.database import release_connection
 from console.errors import Refusal
 from console.prepared import Prepared, execute, insert
+from console.text import normalized
 
 MAX_TEXT = 8000
 MAX_NAME = 200
@@ -57,7 +57,7 @@ def accept(
         earlier = latest.filter(pk__in=latest[:MAX_WAITING], fragment_ids__contains=[external_id]).first()
     if earlier:
         return earlier
-    text = unicodedata.normalize("NFC", text)
+    text = normalized("NFC", text)
     if channel.is_chat and (joined := fragments.join(latest.first(), external_id, text, MAX_TEXT)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:

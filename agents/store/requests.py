@@ -2,10 +2,11 @@
 
 import json
 import re
-import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+
+from console.text import normalized
 
 MAX_ITEMS = 20
 MAX_QUANTITY = 10_000
@@ -20,7 +21,7 @@ def _one_line(value: object) -> object:
         value = "" if value is None else str(value)
     if not isinstance(value, str):
         return value
-    return " ".join(unicodedata.normalize("NFC", _UNSTORABLE.sub(" ", value)).split())
+    return " ".join(normalized("NFC", _UNSTORABLE.sub(" ", value)).split())
 
 
 def _order_number(value: object) -> object:

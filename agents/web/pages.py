@@ -2,7 +2,6 @@
 
 import re
 import time
-import unicodedata
 from dataclasses import dataclass
 
 import webencodings
@@ -11,6 +10,7 @@ from agents.web import downloads
 from agents.web.downloads import Download
 from agents.web.markup import Readable, readable
 from console.errors import Refusal
+from console.text import normalized
 
 MAX_BYTES = 5 * 2**20
 MAX_TITLE = 300
@@ -18,7 +18,6 @@ HTML = ("text/html", "application/xhtml+xml")
 TEXT = re.compile(r"text/.+|application/(.+\+)?(json|xml)|application/x-ndjson")
 META = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?([\w-]+)", re.I)
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-PILED_MARKS = re.compile(r"([^\w\s\x00-\x7f]{30})(?=[^\w\s\x00-\x7f])")
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ def read_page(url: str) -> Page:
 
 def tidy(text: str) -> str:
     """Composed, as windows-1258 and some sites write Vietnamese tones as marks of their own."""
-    pieces = PILED_MARKS.sub("\\1\0", UNPRINTABLE.sub("", text)).split("\0")  # A long pile sorts slowly.
-    return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
+    return normalized("NFC", UNPRINTABLE.sub("", text))
 
 
 def _check_type(media_type: str) -> None:

@@ -2,11 +2,12 @@
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
 import Stemmer
+
+from console.text import normalized
 
 MAX_WORD = 40
 
@@ -31,11 +32,11 @@ def words(text: str) -> list[Word]:
 
 def tidy(text: str) -> str:
     """One Unicode form, without the marks that nobody types into a search."""
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return normalized("NFKC", _INVISIBLE.sub("", text))
 
 
 @lru_cache(maxsize=50_000)
 def _word(typed: str) -> Word:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFD", typed)).replace("đ", "d").replace("ð", "d")
+    plain = _ACCENTS.sub("", normalized("NFD", typed)).replace("đ", "d").replace("ð", "d")
     with _stemming:
         return Word(typed, plain, _stemmer.stemWord(plain))

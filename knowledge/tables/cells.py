@@ -5,6 +5,8 @@ import re
 import unicodedata
 from itertools import groupby
 
+from console.text import normalized
+
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
@@ -45,7 +47,7 @@ def clean(text: str) -> str:
         text = _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))
         text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _SYMBOL_RUN.sub(_fewer_marks, text))
+        text = normalized("NFC", _SYMBOL_RUN.sub(_fewer_marks, text))
     text = text.strip()
     # Exports write ="007" to stop Excel from dropping the zeros.
     if text.startswith('="') and (forced := _FORCED_TEXT.fullmatch(text)):
@@ -57,7 +59,7 @@ def unaccented(text: str) -> str:
     """Lower case, without accents or full-width forms."""
     if text.isascii():
         return text.lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFKD", text).lower()).replace("đ", "d")
+    return _ACCENT.sub("", normalized("NFKD", text).lower()).replace("đ", "d")
 
 
 def fold(text: str) -> str:

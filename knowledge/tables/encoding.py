@@ -2,9 +2,10 @@
 
 import codecs
 import re
-import unicodedata
+from itertools import accumulate
 
 from console.errors import Refusal
+from console.text import normalized
 
 _RESAVE = 'Open it in your spreadsheet program and save it as "CSV UTF-8" or as an Excel workbook.'
 _BOMS = (
@@ -14,7 +15,6 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 200_000
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 # The only bytes that Windows-1252 and Windows-1258 read differently.
 _TELLING = re.compile(rb"[\xc3\xcc\xd0\xd2\xd5\xdd\xde\xe3\xec\xf0\xf2\xf5\xfd\xfe]")
 _WORD = re.compile(rb"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\xff]+")
@@ -69,7 +69,10 @@ def _decode_legacy(data: bytes, line: int) -> tuple[str, list[str]]:
     if _is_vietnamese(data[:_SAMPLE]) and sound < stray:
         return data.decode("cp1258"), [_guessed("Windows-1258 (Vietnamese)")]
     if sound >= stray:
-        text = _STRAY_BYTES.sub(lambda run: run[0].encode(errors="surrogateescape").decode("cp1252"), escaped)
+        text = escaped
+        for byte in set(data) - set(range(128)):
+            if (mark := chr(0xDC00 + byte)) in text:
+                text = text.replace(mark, bytes([byte]).decode("cp1252"))
         if _is_other_script(text, stray) and sound < 10 * stray:
             raise _unknown(line)
         return text, [f"Line {line} is not UTF-8 like the rest, and was read as Windows-1252. Check it."]
@@ -91,13 +94,13 @@ def _is_vietnamese(data: bytes) -> bool:
 
 
 def _is_syllable(word: str) -> bool:
-    letters = unicodedata.normalize("NFD", word)
+    letters = normalized("NFD", word)
     bare, tones = re.subn("[\u0300\u0301\u0303\u0309\u0323]", "", letters)
     misplaced = re.search("[\u0300-\u036f]", _TONE.sub("", word))
-    return tones <= 1 and not misplaced and bool(_SYLLABLE.fullmatch(unicodedata.normalize("NFC", bare)))
+    return tones <= 1 and not misplaced and bool(_SYLLABLE.fullmatch(normalized("NFC", bare)))
 
 
 def _is_other_script(text: str, stray: int) -> bool:
     """Western words have an accent here and there; Chinese or Cyrillic bytes come in long runs."""
-    runs = re.findall(r"[^\x00-\x7f\xa0]{3,}", text)
-    return sum(map(len, runs)) > stray / 3
+    runs = re.finditer(r"[^\x00-\x7f\xa0]{3,}", text)
+    return any(total > stray / 3 for total in accumulate(len(run[0]) for run in runs))

@@ -1,6 +1,5 @@
 """The knowledge pages' forms."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from django import forms
 from django.forms import BoundField
 from django.http import QueryDict
 
+from console.text import normalized
 from knowledge.layouts import LAYOUTS, Column, DecimalMark, Mapping, Role, TabMapping
 from knowledge.models import Version
 from knowledge.report import TabReport
@@ -39,10 +39,10 @@ class AnswerForm(forms.Form):
     answer = forms.CharField(max_length=MAX_ANSWER, widget=forms.Textarea({"rows": 5}))
 
     def clean_question(self) -> str:
-        return unicodedata.normalize("NFC", " ".join(self.cleaned_data["question"].split()))
+        return normalized("NFC", " ".join(self.cleaned_data["question"].split()))
 
     def clean_answer(self) -> str:
-        return unicodedata.normalize("NFC", "\n".join(self.cleaned_data["answer"].splitlines()))
+        return normalized("NFC", "\n".join(self.cleaned_data["answer"].splitlines()))
 
 
 class ConnectForm(forms.Form):
