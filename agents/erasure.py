@@ -90,7 +90,7 @@ def erase(actor: Actor, customer: Principal) -> Extent:
 
 
 def _receipts_about(customer: Principal) -> QuerySet[Receipt]:
-    subjects = [*map(orders.subject, customer.orders.all())]
+    subjects = [*map(orders.subject, customer.orders.all()), *(tie.subject for tie in customer.ties.all())]
     return Receipt.objects.filter(chain__shop=customer.shop_id, subjects__overlap=subjects)
 
 

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0001_initial"),
-        ("console", "0001_initial"),
+        ("console", "0002_key_prints_and_tallies"),
     ]
 
     operations = [
@@ -99,6 +99,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("about", models.CharField(max_length=64)),
+                ("detail", models.CharField(max_length=64)),
                 ("made_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "connection",

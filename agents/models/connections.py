@@ -49,6 +49,11 @@ class Tie(models.Model):
             models.UniqueConstraint(fields=["connection", "principal", "kind", "reference"], name="one_tie")
         ]
 
+    @property
+    def subject(self) -> str:
+        """As receipts name it. A reference may end in a further word, by which its system finds it."""
+        return f"{self.kind}:{self.reference.rsplit(' ', 1)[0]}"
+
 
 class Guess(models.Model):
     """A detail was offered as proof, and has not matched."""
@@ -56,6 +61,7 @@ class Guess(models.Model):
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="guesses")
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="guesses")
     about = models.CharField(max_length=64)  # A keyed digest, since a reference may be an email address.
+    detail = models.CharField(max_length=64)  # Likewise.
     made_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -13,7 +13,7 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from agents import grounding
+from agents import erasure, grounding
 from agents.commerce.products import Heading, Product, best_named, variant_of
 from agents.connectors import connections, connector_for, errors
 from agents.connectors.commerce_source import as_csv
@@ -26,6 +26,7 @@ from agents.runtime import inbox
 from agents.store.requests import OrderCode
 from agents.tools import tools_of
 from agents.tools.base import Context
+from audit.models import Content
 from console.changes import SYSTEM
 from console.errors import Refusal
 from knowledge import fetching, publishing
@@ -286,6 +287,18 @@ def test_a_model_may_bring_the_proof_in_a_second_call_and_a_repeat_costs_no_try(
     said = say(f"Cancel order {haravan_case.ORDER}, my phone is {PHONE}")
     assert [status for _, status in said.calls] == ["failed"] * 3 + ["succeeded"] * 2
     assert (server.effects, Guess.objects.count()) == (1, 1)
+
+
+def test_erasing_a_customer_reaches_what_staff_looked_up_of_their_order(store, call, shop):
+    store("haravan")
+    call("get_order", {"number": haravan_case.ORDER, "detail": PHONE})
+    assert call("get_order", {"number": haravan_case.ORDER}, by=None).data["orders"][0]["phone"] == PHONE
+    erasure.erase(SYSTEM, shop.principals.get(is_staff=False))
+    assert not [
+        each
+        for each in Content.objects.values_list("data", flat=True)
+        if PHONE.encode() in bytes(each or b"")
+    ]
 
 
 def test_a_price_from_nowhere_sends_the_model_to_the_connected_store(store, model, say):

@@ -130,7 +130,7 @@ def test_testing_says_what_it_did_not_prove_and_a_key_stays_with_its_url(server,
     assert not server.requests
     assert "answered 200 to a request with the key. The action itself was not" in connections.test(declare())
     assert connections.test(declare(key="", description="Extend it."))
-    with pytest.raises(Refusal, match="goes only to the URLs"):
+    with pytest.raises(Refusal, match="go only to the address"):
         declare(key="", url=f"{server.url}/elsewhere")
     declare(key="", url=f"{server.url}/open", authentication="none").refresh_from_db()
 

@@ -73,11 +73,18 @@ def test_tries_are_limited_for_each_customer_and_each_record_until_the_next_day(
         reach("web:eve", "0900000000", reference=f"B{number}")
     assert "Too many" in reach("web:eve", "0901234567")
     for number in range(ties.TRIES_PER_RECORD):
-        reach(f"web:eve{number}", "0900000000", reference="a1")
+        reach(f"web:eve{number}", f"091000000{number}", reference="a1")
     assert "Too many" in reach("web:ann", "0901234567")
     Guess.objects.update(made_at=timezone.now() - ties.WINDOW - timedelta(minutes=1))
     assert reach("web:ann", "0901234567") == Order()
     assert not Guess.objects.exists()
+
+
+def test_one_phone_number_cannot_be_tried_on_order_after_order_by_ever_new_visitors(reach):
+    for number in range(ties.TRIES_PER_DETAIL):
+        reach(f"web:eve{number}", "+84 90 123 4567", reference=f"B{number}", fetch=lambda: None)
+    assert "Too many" in reach("web:eve", "0901234567")
+    assert reach("web:ann", "ann@example.test") == Order()
 
 
 def test_an_outage_costs_no_try(reach):
