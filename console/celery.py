@@ -4,6 +4,7 @@ import os
 from enum import StrEnum
 
 from celery import Celery
+from celery.signals import setup_logging
 
 # Celery prefers these to its configuration, and they would be meant for another program.
 for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "LOADER"):
@@ -26,5 +27,6 @@ app.conf.task_routes = {
     "audit.tasks.inspect": {"queue": Queue.INGEST.value},
     "knowledge.tasks.*": {"queue": Queue.INGEST.value},
 }
+setup_logging.connect(lambda **_: None, weak=False)  # Or Celery would replace Django's handlers with its own.
 app.autodiscover_tasks()
 app.set_default()  # Without it, other threads would see an unconfigured app as the current one.

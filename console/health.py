@@ -7,6 +7,7 @@ off the broker's list of clients at once, and one that hangs goes idle. The sche
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -77,6 +78,23 @@ def read_broker() -> BrokerReading | None:
 def note_scheduler() -> None:
     with suppress(redis.RedisError), _broker() as broker:
         broker.set(SCHEDULER_KEY, broker.time()[0])
+        note_life()
+
+
+def note_life() -> None:
+    """For a container's health check, which cannot tell this process from the others on the broker."""
+    if settings.HEARTBEAT_FILE:
+        with suppress(OSError):  # The check fails, as it should.
+            Path(settings.HEARTBEAT_FILE).touch()
+
+
+def claim_tick(name: str, seconds: float) -> bool:
+    """False if another scheduler has just queued this periodic task."""
+    try:
+        with _broker() as broker:
+            return bool(broker.set(f"keepword-tick-{name}", 1, nx=True, px=round(seconds * 900)))
+    except redis.RedisError:
+        return True
 
 
 @public
@@ -116,6 +134,7 @@ class Presence(bootsteps.StartStopStep):
         for client in self._clients:
             with suppress(redis.RedisError):  # The consumer notices a lost broker by itself.
                 client.ping()
+                note_life()
 
 
 def _client_name(queue: str) -> str:

@@ -7,6 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from console.errors import Refusal
+
 # A Unix socket's path holds 107 bytes, and PostgreSQL's file name takes 19 of them.
 MAX_SOCKET_FOLDER = 85
 LOOPBACK = "127.0.0.1"
@@ -68,12 +70,21 @@ class Home:
         return self.root / "schedule"
 
     @property
+    def restoring_mark(self) -> Path:
+        """Exists while the home holds only a part of a backup."""
+        return self.root / "restoring"
+
+    @property
+    def keys(self) -> Path:
+        return self.root / "keys"
+
+    @property
     def secret_key_file(self) -> Path:
-        return self.root / "keys" / "secret"
+        return self.keys / "secret"
 
     @property
     def signing_key_file(self) -> Path:
-        return self.root / "keys" / "signing.pem"
+        return self.keys / "signing.pem"
 
     def local_url(self) -> str:
         """Where the stack of this home listens, or last did."""
@@ -85,11 +96,19 @@ class Home:
 
     @property
     def sign_ins_file(self) -> Path:
-        return self.root / "keys" / "sign-ins.json"
+        return self.keys / "sign-ins.json"
 
     def secret_key(self) -> str:
         """Signs sessions and seals credentials. Made on first use."""
         return keep_first(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()
+
+    def kept_secret_key(self) -> str:
+        if not self.secret_key_file.exists():
+            raise Refusal(
+                "There is no secret key here. Set KEEPWORD_SECRET_KEY to the one that the other machines "
+                "have, or run `keepword setup` if this is the first."
+            )
+        return self.secret_key()
 
 
 def cache_folder() -> Path:

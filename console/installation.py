@@ -3,8 +3,10 @@
 from django.db import transaction
 
 from console.changes import Actor, announce
-from console.members import reset_link
+from console.errors import Refusal
+from console.members import create_user, reset_link
 from console.models import Installation, Shop, User
+from console.secrets import new_token
 
 
 @transaction.atomic
@@ -20,3 +22,13 @@ def issue_reset_link(actor: Actor, user: User) -> str:
     for shop in user.shops():
         announce(shop, actor, "password.link", f"user:{user.pk}", f"made a password link for {user.email}")
     return reset_link(user)
+
+
+@transaction.atomic
+def add_first_admin(actor: Actor, email: str) -> str:
+    """Returns the link that sets their password."""
+    if User.objects.exists():
+        raise Refusal(
+            "This installation has its first admin. For a new link, run `keepword password reset EMAIL`."
+        )
+    return issue_reset_link(actor, create_user(email, new_token(), is_admin=True))

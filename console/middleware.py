@@ -1,8 +1,11 @@
 """What holds for every response."""
 
+import logging
 from collections.abc import Callable
+from functools import lru_cache
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponsePermanentRedirect
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -13,7 +16,37 @@ CONTENT_SECURITY_POLICY = (
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
+PROBES = ("/healthz", "/metrics")
+
 Handler = Callable[[HttpRequest], HttpResponse]
+
+log = logging.getLogger(__name__)
+
+
+def behind_proxy(get_response: Handler) -> Handler:
+    """The server has already taken the scheme and the client's address from a trusted proxy's headers."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        forwarded = request.META.get("HTTP_X_FORWARDED_PROTO")
+        if request.path in PROBES:  # They come from inside, to whatever name or address this process has.
+            request.META["HTTP_HOST"] = "localhost"
+        elif forwarded == "http" and settings.PUBLIC_URL.startswith("https:"):
+            address = settings.PUBLIC_URL + request.get_full_path()
+            return HttpResponsePermanentRedirect(address, preserve_request=True)
+        elif forwarded == "https" and not request.is_secure():
+            _warn_of(request.META.get("REMOTE_ADDR", ""))
+        return get_response(request)
+
+    return handle
+
+
+@lru_cache
+def _warn_of(proxy: str) -> None:
+    log.warning(
+        "Forwarded headers from %s are ignored, so its clients share one address's limits. "
+        "If it is your proxy, add it to KEEPWORD_TRUSTED_PROXIES.",
+        proxy,
+    )
 
 
 def protect(get_response: Handler) -> Handler:

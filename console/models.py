@@ -133,3 +133,17 @@ class Installation(models.Model):
     @classmethod
     def get(cls) -> "Installation":
         return cls.objects.get_or_create(pk=1)[0]
+
+
+class KeyPrint(models.Model):
+    """The fingerprint of a key that every machine must hold."""
+
+    name = models.CharField(max_length=20, primary_key=True)
+    fingerprint = models.CharField(max_length=71)
+
+
+class Tally(models.Model):
+    """A count behind a metric."""
+
+    key = ArrayField(models.TextField(), unique=True)
+    value = models.BigIntegerField()

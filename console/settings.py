@@ -9,9 +9,9 @@ from django.utils.functional import SimpleLazyObject
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
+from console import addresses, logs
 from console.errors import Refusal
 from console.home import Home
-from console.logs import hide_tokens
 
 django_stubs_ext.monkeypatch()
 
@@ -27,9 +27,9 @@ def _assets(name: str) -> Path:
 
 
 HOME = Home.from_environment()
-PUBLIC_URL = _setting("URL", HOME.local_url()).rstrip("/")
+PUBLIC_URL = addresses.public_url(_setting("URL", HOME.local_url()))
 DATABASE_URL = _setting("DATABASE_URL")
-BROKER_URL = _setting("BROKER_URL")
+BROKER_URL = addresses.broker_url(_setting("BROKER_URL"))
 CONDA_CHANNEL = _setting("CONDA_CHANNEL", "conda-forge")
 EMAIL_URL = _setting("EMAIL_URL")
 DEFAULT_FROM_EMAIL = _setting("EMAIL_FROM", f"keepword@{urlsplit(PUBLIC_URL).hostname}")
@@ -58,11 +58,22 @@ SHELL = _setting("SHELL")
 CLAWNEO_SHELL = os.environ.get("CLAWNEO_SHELL", "").strip()  # The one exception, for those who move here.
 SIGNER_SOCKET = _setting("SIGNER_SOCKET")
 CHECKPOINT_FILE = _setting("CHECKPOINT_FILE")
+TRUSTED_PROXIES = addresses.proxies(_setting("TRUSTED_PROXIES", "127.0.0.1,::1"))
+METRICS_TOKEN = _setting("METRICS_TOKEN")
+HEARTBEAT_FILE = _setting("HEARTBEAT_FILE")
 
-SECRET_KEY = _setting("SECRET_KEY") or SimpleLazyObject(HOME.secret_key)
+GIVEN_SECRET_KEY = _setting("SECRET_KEY")
+# Other machines may share a database of your own, so only `console.keys` makes a key for one.
+SECRET_KEY = GIVEN_SECRET_KEY or SimpleLazyObject(HOME.kept_secret_key if DATABASE_URL else HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if SESSION_COOKIE_SECURE else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+SILENCED_SYSTEM_CHECKS = [
+    "security.W008",  # `middleware.behind_proxy` redirects to HTTPS. Django would redirect loopback too.
+    "security.W021",  # Browsers' preload lists bind a whole domain for years, which is its owner's choice.
+]
 
 INSTALLED_APPS = [
     "console",
@@ -91,11 +102,11 @@ DATABASES = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": _connection.pop("dbname", "keepword"),
         "CONN_HEALTH_CHECKS": True,
-        # The threshold bears only on `console.prepared`.
         "OPTIONS": {
+            "connect_timeout": 10,
             **_connection,
-            "prepare_threshold": 0,
             "pool": {"min_size": 1, "max_size": 10, "timeout": 10},
+            "prepare_threshold": 0,  # It bears only on `console.prepared`.
         },
     }
 }
@@ -103,6 +114,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = BROKER_URL or f"redis+socket://{quote(str(HOME.broker_socket))}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # Workers wait for a broker however long it is away.
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_connect_timeout": 5, "socket_keepalive": True} if BROKER_URL else {}
+)
 CELERY_RESULT_BACKEND = CELERY_BROKER_URL
 CELERY_RESULT_BACKEND_TRANSPORT_OPTIONS = {"retry_policy": {"max_retries": 1}}  # Someone is waiting.
 CELERY_RESULT_EXPIRES = 60
@@ -112,6 +126,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 ROOT_URLCONF = "console.urls"
 MIDDLEWARE = [
+    "console.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "console.middleware.protect",
@@ -157,16 +172,9 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 SESSION_COOKIE_NAME = "keepword_session"  # Cookies ignore ports, and loopback is shared with other programs.
 CSRF_COOKIE_NAME = "keepword_csrf"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [hide_tokens]}
-    },
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration(
+    _setting("LOG_FORMAT", "plain").lower(), _setting("LOG_LEVEL", "warning").lower()
+)
 
 USE_I18N = False
 TIME_ZONE = "UTC"

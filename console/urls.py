@@ -3,6 +3,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from console.health import healthz
+from console.metrics import metrics
 from console.views import accounts, events, shops, system
 
 in_shop: list[URLPattern | URLResolver] = [
@@ -22,6 +23,7 @@ in_shop: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", shops.home, name="home"),
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("login/", accounts.sign_in, name="sign-in"),
     path("logout/", accounts.sign_out, name="sign-out"),
     path("account/", accounts.account, name="account"),

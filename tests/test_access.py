@@ -38,6 +38,7 @@ ANYONE = {*ROLES, "outsider", "stranger"}
 RULES = {
     "": {*ROLES, "outsider"},
     "healthz": ANYONE,
+    "metrics": set(),  # Only for its token.
     "login/": ANYONE,
     "logout/": ANYONE,
     "password/": ANYONE,
@@ -160,9 +161,7 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
         url = reverse(pattern.name, kwargs={part: ours[part] for part in parts})
         for who, client in clients.items():
             got = set(answers(client, url))
-            if who in allowed and {"confirmation", "asked"} & {
-                *parts
-            }:  # It is the customer's, whatever one's role.
+            if route == "metrics" or (who in allowed and {"confirmation", "asked"} & {*parts}):
                 right = got == {404, 405}
             elif who in allowed:
                 right = bool(got & {200, 204, 302, 422, 503}) and "sign in" not in got

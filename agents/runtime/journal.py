@@ -22,12 +22,19 @@ def turn_ended(turn: Turn, *, replied: bool, troubled: bool) -> None:
 def call_ended(call: Call, result: Result) -> None:
     if log.isEnabledFor(logging.INFO):
         seconds = _since(call.admitted_at) if call.admitted_at else 0
-        _note("Call ended", call.step.turn, call=call.uid, tool=call.tool, status=result.status, seconds=seconds)
+        _note(
+            "Call ended", call.step.turn, call=call.uid, tool=call.tool, status=result.status, seconds=seconds
+        )
 
 
 def _note(message: str, turn: Turn, **more: object) -> None:
     agent = turn.conversation.agent
-    ids = {"shop": agent.shop.slug, "agent": agent.slug, "conversation": turn.conversation_id, "turn": turn.uid}
+    ids = {
+        "shop": agent.shop.slug,
+        "agent": agent.slug,
+        "conversation": turn.conversation_id,
+        "turn": turn.uid,
+    }
     transaction.on_commit(lambda: log.info(message, extra={"facts": ids | more}))
 
 

@@ -1,7 +1,6 @@
 """Serves the signer on a Unix socket, to the users that it is told to trust."""
 
 import logging
-import os
 import socket
 import socketserver
 import struct
@@ -18,6 +17,8 @@ from pydantic import validate_call
 from audit.signer import wire
 from audit.signer.local import Local
 from console.errors import Outage, Refusal
+from console.health import note_life
+from console.sockets import listens
 
 METHODS = ("append", "seal", "checkpoint", "public_keys")
 CHECKED = {name: validate_call(getattr(Local, name)) for name in METHODS}
@@ -41,6 +42,9 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
                 "path in a folder that only this user can write to."
             ) from None
         path.chmod(0o666)  # The kernel says who connected, and that decides.
+
+    def service_actions(self) -> None:
+        note_life()
 
     def __exit__(self, *_: object) -> None:
         self.server_close()
@@ -83,7 +87,6 @@ class _Handler(socketserver.BaseRequestHandler):
 def _clear(path: Path) -> None:
     """Removes the socket that a killed daemon left, but not a living one's."""
     if path.is_socket():
-        with socket.socket(socket.AF_UNIX) as trial:
-            if trial.connect_ex(os.fspath(path)) == 0:
-                raise Refusal(f"A signer already listens at {path}. Stop it first.")
+        if listens(path):
+            raise Refusal(f"A signer already listens at {path}. Stop it first.")
         path.unlink()

@@ -15,7 +15,8 @@ GRANT INSERT ON audit_chain, audit_content TO {workers};
 GRANT UPDATE ON audit_content TO {workers};
 GRANT INSERT ON audit_receipt, audit_chain, audit_content TO {signer};
 GRANT UPDATE ON audit_chain TO {signer};
-GRANT SELECT ON console_shop TO {signer};
+GRANT SELECT ON console_shop, django_migrations TO {signer};
+GRANT SELECT, INSERT ON console_keyprint TO {signer};
 """
 CAN_WRITE = (
     "SELECT has_table_privilege(%s, oid, 'INSERT, UPDATE, DELETE, TRUNCATE') OR pg_has_role(%s, relowner, "

@@ -1,14 +1,20 @@
 """Turns text into vectors, with the model that the settings name."""
 
+import logging
+import time
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
 
+from console.errors import Refusal
 from console.home import cache_folder
 from knowledge.embedding.base import Embedder
 
 QUERY_SECONDS = 5
+RETRY_SECONDS = 60
+
+log = logging.getLogger(__name__)
 
 
 def current() -> Embedder:
@@ -22,6 +28,17 @@ def is_ready() -> bool:
 def prepare() -> None:
     """Download or build the model unless it is there. May take minutes; raises Refusal."""
     current().prepare()
+
+
+def get_ready() -> None:
+    """Keeps trying, on a thread of a worker whose machine may be new."""
+    while not is_ready():
+        try:
+            prepare()
+            log.info("The search model is installed")
+        except Refusal as refusal:
+            log.warning("This worker searches by keyword alone, and will try again. %s", refusal)
+            time.sleep(RETRY_SECONDS)
 
 
 def embed_query(text: str) -> list[float]:

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from agents.channels import runner
+from console import startup
 
 
 class Command(BaseCommand):
@@ -14,7 +15,9 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        asyncio.run(_until_signalled())
+        with startup.process("channels"):
+            startup.join()
+            asyncio.run(_until_signalled())
 
 
 async def _until_signalled() -> None:

@@ -2,15 +2,14 @@
 
 import os
 import pwd
-import signal
-import sys
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandParser
 
 from audit.signer.daemon import Daemon
+from console import startup
 from console.errors import Refusal
 
 
@@ -24,17 +23,15 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, allow: list[str] | None, **options: Any) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        try:
+        with startup.process("signer"):
             if not settings.SIGNER_SOCKET:
                 raise Refusal("Set KEEPWORD_SIGNER_SOCKET to the socket's path, here and for the workers.")
             user_ids = {*map(_user_id, allow)} if allow else {os.geteuid()}
+            startup.join(is_signer=True)
             with Daemon(Path(settings.SIGNER_SOCKET), user_ids) as daemon:
                 self.stdout.write(f"The signer listens at {settings.SIGNER_SOCKET}")
                 self.stdout.flush()
                 daemon.serve_forever()
-        except Refusal as refusal:
-            raise CommandError(str(refusal), returncode=2) from None
 
 
 def _user_id(user: str) -> int:

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from celery.beat import PersistentScheduler
+from celery.beat import PersistentScheduler, ScheduleEntry
 from django.conf import settings
-from django.core.management.base import BaseCommand
 
+from console import startup
 from console.celery import app
-from console.health import PING_SECONDS, note_scheduler
+from console.commands import PlainCommand
+from console.health import PING_SECONDS, claim_tick, note_scheduler
 
 
 class SeenScheduler(PersistentScheduler):
@@ -19,12 +20,17 @@ class SeenScheduler(PersistentScheduler):
             note_scheduler()
         return pause
 
+    def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
+        """Any number may run. Whichever comes first queues the task, so none has to take over."""
+        if claim_tick(entry.name, entry.schedule.seconds):
+            super().apply_entry(entry, producer)
 
-class Command(BaseCommand):
+
+class Command(PlainCommand):
     help = "Run only the scheduler. `keepword up` does this for you."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         settings.HOME.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         flags = ["--scheduler", f"{__name__}:SeenScheduler", "--schedule", str(settings.HOME.schedule_file)]
-        app.start(["--quiet", "beat", *flags])
+        with startup.process("scheduler"):  # It needs only the broker, and no key.
+            app.start(["--quiet", "beat", *flags])

@@ -1,14 +1,19 @@
 """`keepword worker QUEUE`: one Celery worker."""
 
 import os
+import threading
 import warnings
 from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import task_prerun
-from django.core.management.base import BaseCommand, CommandParser
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.utils.module_loading import import_string
 
+from console import startup
 from console.celery import Queue, app
+from console.commands import PlainCommand
 from console.health import Presence
 
 # Turns wait on networks; imports keep a core busy.
@@ -16,9 +21,8 @@ THREADS = {Queue.TURNS: 32, Queue.INGEST: 2}
 INGEST_NICENESS = 10
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Run only a worker for one queue. `keepword up` does this for you."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("queue", choices=[queue.value for queue in Queue])
@@ -33,7 +37,11 @@ class Command(BaseCommand):
             f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
             f"--concurrency {THREADS[Queue(queue)]} --without-gossip --without-mingle --without-heartbeat"
         )
-        app.start(["--quiet", "worker", *flags.split()])
+        with startup.process(f"worker-{queue}"):
+            startup.join()
+            if settings.BROKER_URL:  # Otherwise it shares its machine with the worker that embeds records.
+                threading.Thread(target=import_string("knowledge.embedding.get_ready"), daemon=True).start()
+            app.start(["--quiet", "worker", *flags.split()])
 
 
 def _give_way(**_: Any) -> None:

@@ -1,0 +1,90 @@
+"""How each long-running process starts: it waits for its database, checks its keys, and ends on SIGTERM."""
+
+import logging
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import psycopg
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils.module_loading import import_string
+
+from console import keys, logs
+from console.errors import Refusal
+
+LOOK_SECONDS = 1
+REPEAT_SECONDS = 60
+SET_UP = "Run `keepword setup` as the database's owner"
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def process(name: str) -> Iterator[None]:
+    """From here on, whatever goes wrong is a log line. A refusal ends the process with status 2."""
+    logs.name_process(name)
+    logging.captureWarnings(True)
+    sys.excepthook = lambda _, error, __: log.critical("The process broke", exc_info=error)
+    threading.excepthook = lambda thread: log.error("A thread broke", exc_info=thread.exc_value)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    log.info("Starting")
+    try:
+        yield
+    except Refusal as refusal:
+        log.error("%s", refusal)
+        sys.exit(2)
+    finally:
+        log.info("Stopped")
+
+
+def join(*, is_signer: bool = False) -> None:
+    """Returns once this process may work on the database. The embedded one has one home, and so one key."""
+    wait_for(lambda: database_fault() or tables_fault())
+    if settings.DATABASE_URL:
+        if not is_signer:
+            keys.agree_on_secret_key()
+        if is_signer or not settings.SIGNER_SOCKET:
+            import_string("audit.signer.agreement.agree_on_signing_key")()
+    connection.close()
+
+
+def wait_for(fault: Callable[[], str | None]) -> None:
+    said, said_at = None, 0.0
+    while found := fault():
+        if found != said or time.monotonic() > said_at + REPEAT_SECONDS:
+            log.warning("Waiting. %s", found)
+            said, said_at = found, time.monotonic()
+        time.sleep(LOOK_SECONDS)
+
+
+def database_fault() -> str | None:
+    try:
+        psycopg.connect(**connection.get_connection_params()).close()
+    except psycopg.OperationalError as error:
+        if not settings.DATABASE_URL:
+            return (
+                f"No database runs in {settings.HOME.root}. Run `keepword up`, or set KEEPWORD_DATABASE_URL."
+            )
+        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
+        return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
+    return None
+
+
+def tables_fault() -> str | None:
+    try:
+        migrations = MigrationExecutor(connection)
+        if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+            return f"The database's tables are missing, or older than this Keepword. {SET_UP}."
+        with connection.cursor() as cursor:  # After an upgrade, rights to new tables come last.
+            cursor.execute("SELECT FROM console_keyprint")
+    except DatabaseError as error:
+        cause = str(error).splitlines()[0]
+        return f"The tables cannot be read ({cause}). {SET_UP}, with --workers and --signer."
+    finally:
+        connection.close()
+    return None

@@ -1,0 +1,28 @@
+"""Counts kept in PostgreSQL, so that they are the same from every process, and never go down."""
+
+from collections import Counter
+
+from django.db import connection
+
+from console.models import Tally
+
+Key = tuple[str, ...]
+"""A count's name, and then its labels' values."""
+
+ADD = """
+    INSERT INTO console_tally (key, value) VALUES (%s, %s)
+    ON CONFLICT (key) DO UPDATE SET value = console_tally.value + excluded.value
+"""
+
+
+def count(*key: str) -> None:
+    add(Counter([key]))
+
+
+def add(counts: Counter[Key]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(ADD, [([*key], value) for key, value in counts.items()])
+
+
+def read() -> Counter[Key]:
+    return Counter({(*key,): value for key, value in Tally.objects.values_list("key", "value")})

@@ -1,0 +1,26 @@
+"""This app's metrics."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count
+from prometheus_client import Metric
+
+from console import tallies
+from console.metrics import counter, gauge
+from console.models import Shop
+from console.tallies import Key
+from knowledge.models import Source
+
+STAGES = ("fetch", "read", "embed")
+
+
+def read() -> Iterator[Metric]:
+    counts, shops = tallies.read(), [*Shop.objects.values_list("slug", flat=True)]
+    failures: dict[Key, float] = {
+        (shop, stage): counts["sync failures", shop, stage] for shop in shops for stage in STAGES
+    }
+    yield counter("sync_failures", "Failures to fetch, read or embed knowledge.", "shop stage", failures)
+    failing = Source.objects.filter(removed_at=None).exclude(fetch_error="")
+    found = dict(failing.values_list("shop__slug").annotate(Count("pk")))
+    by_shop: dict[Key, float] = {(shop,): found.get(shop, 0) for shop in shops}
+    yield gauge("failing_sources", "Sources whose last fetch failed.", "shop", by_shop)
