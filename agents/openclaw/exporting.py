@@ -32,4 +32,4 @@ def omissions(shop: Shop) -> list[tuple[str, str]]:
 
 
 def _agents_rules(shop: Shop) -> dict[str, Rules]:
-    return {agent.slug: policies.current(shop, agent).rules for agent in shop.agents.all()}
+    return {agent.slug: policy.agent for agent, policy in policies.all_in_force(shop).items()}
