@@ -32,8 +32,9 @@ class Inspection:
     """A sentence for each faulty chain, by its name."""
 
 
-def inspect(shop: Shop, held: Sequence[Head] = ()) -> Inspection:
-    keys, findings = ledger.public_keys(), {}
+def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
+    """With these public keys, or else the signer's."""
+    given, keys, findings = keys, keys or ledger.public_keys(), {}
     expected: dict[str, list[Head]] = defaultdict(list)
     for head in held:
         expected[head.chain_id].append(head)
@@ -51,7 +52,8 @@ def inspect(shop: Shop, held: Sequence[Head] = ()) -> Inspection:
             findings[chain.name] = f"Broken at receipt {found.broken_at + 1:,}: {found.reason}."
     for name, heads in expected.items():
         findings[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
-    if findings and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
+    # What a newer key signed meanwhile only looked forged.
+    if findings and not given and ledger.public_keys() != keys:
         return inspect(shop, held)
     return Inspection(chains, receipts, findings)
 

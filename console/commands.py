@@ -1,7 +1,10 @@
 """What `keepword` commands share: actions such as `apikey create`, and errors of one line."""
 
+import signal
+import sys
 from argparse import ArgumentParser
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -12,9 +15,11 @@ from django.db import connection
 from console.errors import Refusal
 from console.models import Shop
 
+TURNED_AWAY = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
 
-class ActionCommand(BaseCommand):
-    """Subclasses declare their actions in `add_actions`. An action's flags become its arguments."""
+
+class PlainCommand(BaseCommand):
+    """Its help leaves out Django's own flags, and a refusal ends it with one line."""
 
     requires_system_checks = []
     suppressed_base_arguments = {
@@ -26,6 +31,21 @@ class ActionCommand(BaseCommand):
         "--no-color",
         "--force-color",
     }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(str(refusal), returncode=2) from None
+
+    def say(self, text: str) -> None:
+        with suppress(OSError):  # A closed terminal or pipe must not cut the work short.
+            self.stdout.write(text)
+            self.stdout.flush()
+
+
+class ActionCommand(PlainCommand):
+    """Subclasses declare their actions in `add_actions`. An action's flags become its arguments."""
 
     def add_actions(self) -> None:
         raise NotImplementedError
@@ -42,20 +62,36 @@ class ActionCommand(BaseCommand):
         self.add_actions()
 
     def handle(self, *args: Any, run: Callable[..., None], offline: bool, **options: Any) -> None:
-        try:
-            if not offline:
-                require_database()
-            run(**{name: value for name, value in options.items() if name not in self._base_options})
-        except Refusal as refusal:
-            raise CommandError(str(refusal), returncode=2) from None
+        if not offline:
+            require_database()
+        run(**{name: value for name, value in options.items() if name not in self._base_options})
+
+
+@contextmanager
+def unwinding() -> Iterator[None]:
+    """Meanwhile SIGTERM and SIGHUP end the command as Ctrl-C does, so that it clears up after itself."""
+    fatal = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) is signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def require_database() -> None:
     """Fails at once, where the pool would keep trying."""
     try:
         psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
-    except psycopg.OperationalError:
+    except psycopg.OperationalError as error:
         if settings.DATABASE_URL:
+            # Not the error's words, which quote the address, and so a password that was not escaped.
+            if any(words in str(error) for words in TURNED_AWAY):
+                raise Refusal(
+                    "The database's server turned Keepword away. Check the role, password and database in "
+                    "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
+                ) from None
             raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
         raise Refusal(
             f"Keepword is not running in {settings.HOME.root}. "

@@ -39,8 +39,20 @@ def agree_on_secret_key() -> None:
                     f"No secret key can be kept in {settings.HOME.root} ({error.strerror}). "
                     "Set KEEPWORD_SECRET_KEY to 50 or more random characters."
                 ) from None
-        ours = digest(f"fingerprint of {settings.SECRET_KEY}")
+        ours = _our_print()
         if theirs is None:
             KeyPrint.objects.create(name=SECRET, fingerprint=ours)
         elif theirs != ours:
             raise Refusal(f"This database is used with another secret key. {WHICH_SECRET}")
+
+
+def check_secret_key() -> None:
+    """Only compares: it neither makes a key nor records one."""
+    theirs = KeyPrint.objects.filter(name=SECRET).values_list("fingerprint", flat=True).first()
+    is_here = settings.GIVEN_SECRET_KEY or settings.HOME.secret_key_file.exists()
+    if theirs and not (is_here and theirs == _our_print()):
+        raise Refusal(f"This database is used with a secret key that is not here. {WHICH_SECRET}")
+
+
+def _our_print() -> str:
+    return digest(f"fingerprint of {settings.SECRET_KEY}")

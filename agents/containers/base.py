@@ -1,11 +1,12 @@
 """What the life cycle asks of a back end. It needs no Django, so the bubblewrap keeper can share it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from agents.containers.contents import Entry, LeaveOut
 from console.errors import Refusal
 
 WORKSPACE = "/workspace"
@@ -97,6 +98,14 @@ class Backend(ABC):
     def discard(self, name: str) -> None:
         """Stops it, and deletes its workspace."""
         self.stop(name)
+
+    def read_workspace(self, name: str, leave_out: LeaveOut) -> Iterator[Entry]:
+        """All that it holds, whether or not the container runs. Nothing, if it has never run."""
+        raise Unavailable(f"{self.label} cannot copy workspaces.")
+
+    def write_workspace(self, name: str, entries: Iterable[Entry]) -> None:
+        """Makes the workspace of a container that has none, from entries that are `confined`."""
+        raise Unavailable(f"{self.label} cannot copy workspaces.")
 
     @abstractmethod
     def shelve(self, name: str, files: Iterable[File]) -> None:

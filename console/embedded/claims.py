@@ -21,12 +21,14 @@ def parse_port(text: str) -> int:
 
 
 @contextmanager
-def claim_home(home: Home) -> Iterator[None]:
+def claim_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
     with ExitStack() as held:
         try:
             home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             _refuse_anothers(home)
             fcntl.flock(held.enter_context(home.lock_file.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if home.restoring_mark.exists() and not restoring:
+                raise Refusal(f"A restore into {home.root} was cut short. Run `keepword restore FILE` again.")
             _make_private(home.logs)
             _make_private(home.sockets)
         except BlockingIOError:

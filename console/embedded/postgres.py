@@ -29,9 +29,13 @@ class _Account:
     uid: int
 
 
+def cluster(home: Home) -> Path:
+    return home.database / str(POSTGRES_MAJOR)
+
+
 def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
     home.database.mkdir(mode=0o700, exist_ok=True)
-    data = home.database / str(POSTGRES_MAJOR)
+    data = cluster(home)
     account = _account(home)
     if not data.exists():
         supervisor.say("Creating the database")

@@ -1,7 +1,6 @@
 """Brings up the whole stack in order, and keeps it running until it is asked to stop."""
 
 import os
-import socket
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -18,6 +17,7 @@ from console.embedded.supervisor import Stopped, Supervisor
 from console.errors import Refusal
 from console.health import read_health
 from console.home import LOOPBACK, Home
+from console.sockets import listens
 
 
 def run_stack(port: int, say: Callable[[str], None]) -> None:
@@ -58,9 +58,9 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     """Returns what the first run has to say: the sign-ins, which no log may hold."""
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
-    if settings.SIGNER_SOCKET and not _signer_listens():
+    if settings.SIGNER_SOCKET and not listens(settings.SIGNER_SOCKET):
         supervisor.say(f"Waiting for `keepword signer` at {settings.SIGNER_SOCKET}")
-        supervisor.wait_until(_signer_listens, "The signer")
+        supervisor.wait_until(lambda: listens(settings.SIGNER_SOCKET), "The signer")
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
     supervisor.start(_command("worker-ingest", "worker", "ingest"))
@@ -84,12 +84,6 @@ def _command(name: str, *arguments: str) -> Program:
     }
     # -P, so that a folder named `agents` or `console` in the working directory is not imported.
     return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment)
-
-
-def _signer_listens() -> bool:
-    """A killed one leaves its socket behind."""
-    with socket.socket(socket.AF_UNIX) as trial:
-        return trial.connect_ex(settings.SIGNER_SOCKET) == 0
 
 
 def _is_healthy(port: int) -> bool:

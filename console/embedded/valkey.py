@@ -1,20 +1,14 @@
 """The embedded Valkey. It saves nothing, since the broker only wakes workers."""
 
-import socket
-
 from console.embedded.process import Program
 from console.embedded.programs import binary
 from console.embedded.supervisor import Supervisor
 from console.home import Home
+from console.sockets import listens
 
 
 def start(supervisor: Supervisor, home: Home) -> None:
     options = {"port": "0", "unixsocket": str(home.broker_socket), "dir": str(home.sockets), "save": ""}
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
     supervisor.start(Program("broker", [binary("valkey-server"), *flags], {}, server=True))
-    supervisor.wait_until(lambda: _listens(home), "The broker")
-
-
-def _listens(home: Home) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(home.broker_socket)) == 0
+    supervisor.wait_until(lambda: listens(home.broker_socket), "The broker")

@@ -2,11 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
+from agents.containers import contents
 from agents.containers.base import (
     SKILLS,
     Backend,
@@ -46,6 +47,13 @@ class Bubblewrap(Backend):
         self.stop(name)
         for folder in (self._home.workspaces, self._home.shelves):
             shutil.rmtree(folder / name, ignore_errors=True)
+
+    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+        return contents.read_folder(self._home.workspaces / name, leave_out)
+
+    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+        self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
+        contents.write_folder(self._home.workspaces / name, entries)
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
         folder = self._home.shelves / name / PurePosixPath(SKILLS).name

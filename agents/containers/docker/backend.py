@@ -2,16 +2,16 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
 from docker.errors import APIError, NotFound
 from docker.types import Mount
 
-from agents.containers import guest, requests
+from agents.containers import contents, guest, requests
 from agents.containers.base import (
     ENVIRONMENT,
     SHELF,
@@ -31,6 +31,7 @@ from agents.containers.docker.engine import ENGINE_SECONDS, Client, Engine
 
 OWNER, EXPIRES = "keepword.installation", "keepword.expires"
 TEMPORARY_SECONDS = 300
+COPYING_SECONDS = 24 * 3600
 READING_SECONDS = 5
 READERS = 32
 DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
@@ -57,7 +58,7 @@ class Docker(Backend):
             if spec.persistent:
                 self._prepare_volumes(client, spec.name)
             options = confinement.host_options(spec, self._volume(spec.name))
-            created = self._create(client, options, spec.name, temporary=not spec.persistent)
+            created = self._create(client, options, spec.name, None if spec.persistent else TEMPORARY_SECONDS)
             try:
                 self._launch(client, created)
                 return self._enforced(spec)
@@ -77,6 +78,24 @@ class Docker(Backend):
             for mount in (confinement.workspace(volume), confinement.shelf(volume, read_only=True)):
                 with suppress(NotFound):
                     client.remove_volume(mount["Source"])
+
+    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+        mount = confinement.workspace(self._volume(name))
+        with self._engine.client() as client:
+            try:
+                client.inspect_volume(mount["Source"])
+            except NotFound:
+                return
+            self._check_image(client)
+            with self._holder(client, mount, COPYING_SECONDS) as holder:
+                yield from archives.read_workspace(client.get_archive(holder, WORKSPACE)[0], leave_out)
+
+    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+        with self._engine.client() as client:
+            self._check_image(client)
+            self._prepare_volumes(client, name)
+            with self._holder(client, confinement.workspace(self._volume(name)), COPYING_SECONDS) as holder:
+                client.put_archive(holder, WORKSPACE, archives.as_the_agents(entries))
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
         mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
@@ -174,15 +193,20 @@ class Docker(Backend):
         self._unpack(client, workspace, "/", archives.workspace())
 
     def _unpack(self, client: Client, mount: Mount, folder: str, archive: bytes) -> None:
-        """Into a volume, through a container that never runs."""
-        holder = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, temporary=True)
-        try:
+        with self._holder(client, mount, TEMPORARY_SECONDS) as holder:
             client.put_archive(holder, folder, archive)
+
+    @contextmanager
+    def _holder(self, client: Client, mount: Mount, seconds: int) -> Iterator[str]:
+        """A container that never runs, through which a volume is reached."""
+        holder = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, seconds)
+        try:
+            yield holder
         finally:
             _remove(client, holder)
 
-    def _create(self, client: Client, options: dict[str, Any], name: str | None, temporary: bool) -> str:
-        expiry = {EXPIRES: str(int(time.time() + TEMPORARY_SECONDS))} if temporary else {}
+    def _create(self, client: Client, options: dict[str, Any], name: str | None, seconds: int | None) -> str:
+        expiry = {EXPIRES: str(int(time.time() + seconds))} if seconds else {}
         created = client.create_container(
             self._image,
             name=name,

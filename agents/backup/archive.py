@@ -1,0 +1,155 @@
+"""A backup's file: a ZIP of tables, keys and workspaces, and a manifest with the hash of each."""
+
+import hashlib
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Literal
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from console.errors import Refusal
+
+FORMAT = 1
+MANIFEST = "keepword-backup.json"
+MAX_MANIFEST_BYTES = 16 * 2**20
+Part = Literal["database", "keys", "workspaces"]
+MEMBER = re.compile(r"(database|keys|workspaces)/(?!\.\.?\Z)[^/\0]{1,255}")
+UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
+
+
+class Heading(BaseModel):
+    """What every format will begin with."""
+
+    format: int
+    release: str
+
+
+class Layout(BaseModel):
+    """What the tables were like, so that any later release can make them again before it updates them."""
+
+    migrations: list[tuple[str, str]]
+    columns: dict[str, list[str]]
+    sequences: dict[str, int]
+
+
+class Manifest(Heading):
+    made_at: AwareDatetime
+    layout: Layout
+    daemon_keys: list[str] | None = None
+    """Where a daemon signed, its public keys. The list is empty if it did not answer."""
+    hashes: dict[str, str] = {}
+
+
+class Writer:
+    def __init__(self, zipped: ZipFile) -> None:
+        self._zipped, self._hashes = zipped, dict[str, str]()
+
+    def add(self, part: Part, name: str, chunks: Iterable[bytes | memoryview]) -> None:
+        digest = hashlib.sha256()
+        with self._zipped.open(f"{part}/{name}", "w", force_zip64=True) as member:
+            for chunk in chunks:
+                digest.update(chunk)
+                member.write(chunk)
+        self._hashes[f"{part}/{name}"] = digest.hexdigest()
+
+    def finish(self, manifest: Manifest) -> None:
+        whole = manifest.model_copy(update={"hashes": self._hashes})
+        self._zipped.writestr(MANIFEST, whole.model_dump_json(indent=1))
+
+
+class Reader:
+    def __init__(self, zipped: ZipFile, manifest: Manifest) -> None:
+        self._zipped, self.manifest = zipped, manifest
+
+    def names(self, part: Part) -> list[str]:
+        return [name.partition("/")[2] for name in self.manifest.hashes if name.startswith(f"{part}/")]
+
+    def open(self, part: Part, name: str) -> IO[bytes]:
+        return self._zipped.open(f"{part}/{name}")
+
+    def size(self, part: Part) -> int:
+        """Unpacked. No member gives more than it declares."""
+        return sum(self._zipped.getinfo(f"{part}/{name}").file_size for name in self.names(part))
+
+    def check_hashes(self) -> None:
+        for name, expected in self.manifest.hashes.items():
+            try:
+                with self._zipped.open(name) as member:
+                    is_intact = hashlib.file_digest(member, "sha256").hexdigest() == expected  # type: ignore[arg-type]
+            except UNREADABLE:
+                is_intact = False
+            if not is_intact:
+                raise damaged(f"{name!r} is not as it was written")
+
+
+def damaged(detail: str) -> Refusal:
+    return Refusal(f"The backup is damaged or was changed: {detail}. Use another copy of it.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Writer]:
+    """The file gets its name only when it is whole and on the disk, and only its owner can read it."""
+    _refuse_taken(path)
+    with tempfile.TemporaryDirectory(".partial", ".keepword-", path.parent) as folder:
+        draft = Path(folder, "backup")
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as zipped:
+                yield Writer(zipped)
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            path.hardlink_to(draft)
+        except OSError:  # Taken meanwhile, or on a file system without links.
+            _refuse_taken(path)
+            draft.rename(path)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Reader]:
+    if not path.is_file():
+        raise Refusal(f"There is no file {path}. Name one that `keepword backup` wrote.")
+    with ExitStack() as held:
+        file = held.enter_context(path.open("rb"))
+        try:
+            zipped = held.enter_context(ZipFile(file))
+            if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in zipped.infolist()):
+                raise BadZipFile  # Other methods unpack without a bound.
+            with zipped.open(MANIFEST) as member:
+                manifest = _parse(member.read(MAX_MANIFEST_BYTES))
+        except (*UNREADABLE, KeyError):
+            raise Refusal(
+                f"{path} is not a Keepword backup, or is cut short. Give a whole file from `keepword backup`."
+            ) from None
+        if sorted(zipped.namelist()) != sorted([MANIFEST, *manifest.hashes]):
+            raise damaged("it does not hold what its manifest lists")
+        if stray := next((name for name in manifest.hashes if not MEMBER.fullmatch(name)), None):
+            raise damaged(f"{stray!r:.200} has no place in one")
+        yield Reader(zipped, manifest)
+
+
+def newer(heading: Heading) -> Refusal:
+    return Refusal(
+        f"A later Keepword made this backup (release {heading.release!r:.40}, format {heading.format}). "
+        "Restore it with that release or a newer one."
+    )
+
+
+def _parse(text: bytes) -> Manifest:
+    try:
+        if (heading := Heading.model_validate_json(text)).format > FORMAT:
+            raise newer(heading)
+        return Manifest.model_validate_json(text)
+    except ValidationError:
+        raise damaged("its manifest cannot be read") from None
+
+
+def _refuse_taken(path: Path) -> None:
+    if os.path.lexists(path):
+        raise Refusal(f"{path} exists, and a backup replaces nothing. Give the name of a new file.")

@@ -1,0 +1,20 @@
+"""`keepword backup`."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from agents.backup.saving import save
+from console.commands import PlainCommand, unwinding
+
+
+class Command(PlainCommand):
+    help = "Write the database, keys and workspaces to one new file, whether or not Keepword is running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="it must not exist yet")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        with unwinding():
+            save(file, self.say)

@@ -1,0 +1,23 @@
+"""`keepword restore`."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from agents.backup.restoring import restore
+from console.commands import PlainCommand, unwinding
+
+
+class Command(PlainCommand):
+    help = "Fill an empty home from a backup, and verify every receipt chain. Nothing need be running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="as `keepword backup` wrote it")
+        parser.add_argument(
+            "--accept-broken-chains", action="store_true", help="restore even if some chains do not verify"
+        )
+
+    def handle(self, *args: Any, file: Path, accept_broken_chains: bool, **options: Any) -> None:
+        with unwinding():
+            restore(file, self.say, accept_broken_chains=accept_broken_chains)

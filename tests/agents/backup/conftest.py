@@ -1,0 +1,54 @@
+import hashlib
+import json
+import zipfile
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection, transaction
+
+from agents.backup.archive import MANIFEST
+from agents.containers import choice
+from console.home import Home
+
+
+@pytest.fixture
+def home(settings, tmp_path, transactional_db):
+    """Keys and workspaces of the test's own, beside the usual database. Ask for it before any shop."""
+    settings.HOME = Home(tmp_path / "original")
+    choice._bubblewrap.cache_clear()
+    yield settings.HOME
+    choice._bubblewrap.cache_clear()
+
+
+@pytest.fixture
+def elsewhere(home, settings, tmp_path):
+    """`with elsewhere() as new:` has an empty home and external database, until it is rolled back."""
+
+    @contextmanager
+    def elsewhere():
+        settings.HOME, settings.DATABASE_URL = Home(tmp_path / "new"), "external"
+        choice._bubblewrap.cache_clear()
+        with transaction.atomic():
+            connection.cursor().execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+            yield settings.HOME
+            transaction.set_rollback(True)
+
+    return elsewhere
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """A copy of a backup with members replaced and, unless `rehash` is false, a manifest to match."""
+
+    def edited(path, members=None, rehash=True, **fields):
+        with zipfile.ZipFile(path) as zipped:
+            held = {name: zipped.read(name) for name in zipped.namelist()} | (members or {})
+        manifest = json.loads(held.pop(MANIFEST)) | fields
+        if rehash:
+            manifest["hashes"] = {name: hashlib.sha256(data).hexdigest() for name, data in held.items()}
+        with zipfile.ZipFile(tmp_path / "edited.zip", "w") as zipped:
+            for name, data in (held | {MANIFEST: json.dumps(manifest)}).items():
+                zipped.writestr(name, data)
+        return tmp_path / "edited.zip"
+
+    return edited

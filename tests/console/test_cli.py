@@ -1,0 +1,47 @@
+"""What `keepword` says about itself."""
+
+import subprocess
+import sys
+
+import pytest
+from django.core.management import get_commands
+
+from console import cli, usage
+
+
+@pytest.fixture
+def keepword(monkeypatch, capsys):
+    def keepword(*arguments):
+        monkeypatch.setattr(sys, "argv", ["keepword", *arguments])
+        monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")  # So that it is put back.
+        cli.main()
+        return capsys.readouterr().out
+
+    return keepword
+
+
+def test_the_help_lists_each_of_our_commands():
+    ours = {name for name, app in get_commands().items() if not app.startswith("django")}
+    assert sorted(usage.COMMANDS) == sorted({*ours, "migrate"})
+
+
+@pytest.mark.parametrize("arguments", [[], ["help"], ["--help"], ["-h"]])
+def test_the_help_has_none_of_djangos_clutter(keepword, arguments):
+    printed = keepword(*arguments)
+    assert ("  doctor " in printed, "makemigrations" in printed) == (True, False)
+
+
+def test_the_version_is_keepwords_and_needs_no_django():
+    script = "import sys, console.cli; console.cli.main(); assert 'django' not in sys.modules"
+    printed = subprocess.check_output([sys.executable, "-c", script, "--version"], text=True)
+    assert printed == f"keepword {usage.version()}\n"
+
+
+def test_djangos_commands_still_work(keepword):
+    assert "makemigrations" in keepword("help", "--all")
+    assert "--fake" in keepword("help", "migrate")
+
+
+def test_an_unknown_command_gets_a_guess(keepword):
+    with pytest.raises(SystemExit, match="Did you mean `keepword backup`"):
+        keepword("bakup")
