@@ -1,5 +1,6 @@
 # make run [PORT=N]   start Keepword        make test   run the tests, setting up what they need
 # make setup          only build .venv      make lint   check style, types and imports
+# make wheel          build the wheel, and try it outside this folder
 # make pins           pin the dependencies of pyproject.toml in the requirements files
 
 PYTHON ?= python3
@@ -9,7 +10,7 @@ NO_DOWNLOAD := { echo "Could not install the Python packages (pip's reason is in
 Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test lint pins
+.PHONY: run setup test lint wheel pins
 .NOTPARALLEL:
 
 run: setup
@@ -28,6 +29,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: .venv/installed
+	@$(PIP) uv
+	$(BIN)/python -B -m tests.wheel
 
 pins: $(BIN)/pip
 	@$(PIP) uv
