@@ -52,7 +52,9 @@ def save(
     needed = {key for key in hidden if fields[key].required} | (hidden & before.stored - set(typed))
     if missing := [str(fields[key].label) for key in sorted(needed - set(credentials))]:
         why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
-        raise Refusal(f"Enter {' and '.join(f'“{label}”' for label in missing)}{why}.")
+        is_optional = any(not fields[key].required for key in needed - set(credentials))
+        otherwise = " If one is no longer needed, tick its Remove box." * is_optional
+        raise Refusal(f"Enter {' and '.join(f'“{label}”' for label in missing)}{why}.{otherwise}")
     connector.seal(
         {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
     )

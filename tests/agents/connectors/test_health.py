@@ -1,8 +1,11 @@
 """What an operator is told of a connection, and what a broken one leaves working."""
 
 import pytest
+from django.urls import reverse
 
-from agents.models import Connection
+from agents import erasure
+from agents.models import Connection, Doubt
+from console.changes import SYSTEM
 from console.models import Problem
 from tests.agents.connectors.cases.haravan import CASE
 from tests.servers.provider import Reply
@@ -38,3 +41,12 @@ def test_a_list_of_tools_that_cannot_be_read_stops_no_turn_and_no_page(
     Connection.objects.filter(kind="mcp").update(learned={"of": url, "catalogue": {"entries": [{}]}})
     assert call(*CASE.read, by=None).status == "succeeded"
     assert signed_in("operator").get(f"/shops/{shop.slug}/connections/mcp/").status_code == 200
+
+
+def test_an_erased_customers_unknown_call_can_still_be_settled(server, call, shop, signed_in):
+    server.play("write", "server_error")
+    assert call(*CASE.write).status == "unknown"
+    erasure.erase(SYSTEM, shop.principals.get())
+    operator, page = signed_in("operator"), reverse("doubt", args=[shop.slug, Doubt.objects.get().pk])
+    assert "cannot tell" in operator.post(page, {"finding": "check"}, follow=True).text
+    assert "Settled" in operator.post(page, {"finding": "no"}, follow=True).text

@@ -12,13 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents import grounding
-from agents.connectors import connections, http_evidence, http_urls
+from agents.connectors import connections, connector_for, http_evidence, http_urls
 from agents.connectors.http_form import HttpActionForm
 from agents.grounding.cases import Called, Case, Offered
 from agents.language import Language
 from agents.models import Call, Connection
 from agents.policy.rules import ToolRule
 from agents.tools import tools_of
+from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.connectors.cases.http_action import SCHEMA, reader, writer
 from tests.servers.loans import KEY, Loans
@@ -125,14 +126,18 @@ def test_the_key_is_sent_as_declared_and_never_reaches_the_model(way, server, de
     )
 
 
-def test_testing_says_what_it_did_not_prove_and_a_key_stays_with_its_url(server, declare):
+def test_testing_says_what_it_did_not_prove_and_a_key_stays_with_its_url(server, declare, shop):
     assert "No request was sent, so no key was checked" in connections.test(declare(test_url=""))
     assert not server.requests
     assert "answered 200 to a request with the key. The action itself was not" in connections.test(declare())
     assert connections.test(declare(key="", description="Extend it."))
     with pytest.raises(Refusal, match="go only to the address"):
         declare(key="", url=f"{server.url}/elsewhere")
-    declare(key="", url=f"{server.url}/open", authentication="none").refresh_from_db()
+    opened = Connection.objects.get().settings | {"url": f"{server.url}/open", "authentication": "none"}
+    with pytest.raises(Refusal, match="tick its Remove box"):
+        connections.save(SYSTEM, shop, "http_action", "extend_loan", opened, is_new=False)
+    saved = connections.save(SYSTEM, shop, "http_action", "extend_loan", opened | {"key": None}, is_new=False)
+    assert not connector_for(saved).stored
 
 
 def test_a_private_host_is_refused_unless_listed(server, connect, call):
