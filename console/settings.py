@@ -99,13 +99,12 @@ if DATABASE_URL:
         raise Refusal("Write KEEPWORD_DATABASE_URL as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
 DATABASES = {
     "default": {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "console.postgresql",
         "NAME": _connection.pop("dbname", "keepword"),
-        "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             "connect_timeout": 10,
             **_connection,
-            "pool": {"min_size": 1, "max_size": 10, "timeout": 10},
+            "pool": {"min_size": 1, "max_size": 10, "timeout": 10, "reconnect_timeout": 10},
             "prepare_threshold": 0,  # It bears only on `console.prepared`.
         },
     }

@@ -1,0 +1,1 @@
+"""The database engine. Django looks for it in a module named `base`."""
