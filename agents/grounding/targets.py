@@ -44,9 +44,11 @@ def invented(claims: list[Claim], around: Situation) -> str | None:
     named = dict.fromkeys([*(target for claim in claims for target in claim.targets), *labelled])
     confirms = any(claim.voice is not Voice.STATE for claim in claims)
     if not (confirms or around.acted or (around.settles_request and not around.has_records)):
-        # A reply that confirms nothing is held to this only where no call could have given it a code.
+        # A reply that confirms nothing is held to this only where no call could have given it a code, or
+        # where it states what a tool does, as in "Order 1042 is placed".
+        stated = [target for claim in claims if around.has_tool_for(claim.topic) for target in claim.targets]
         unprompted = not (around.calls or around.asks or around.hedges)
-        named = {each: None for each in named if unprompted and not each.isdigit()}
+        named = {each: None for each in named if each in stated or (unprompted and not each.isdigit())}
     unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(around.calls))]
     if not unknown:
         return None
