@@ -110,7 +110,7 @@ class Turn(models.Model):
     fragment_ids = ArrayField(models.CharField(max_length=200), default=list)  # Of those that did.
     answered_at = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
-    outages = models.PositiveIntegerField(default=0)  # Attempts that ended because the signer was away.
+    outages = models.PositiveIntegerField(default=0)  # Attempts that ended through no fault of its own.
 
     class Meta:
         constraints = [

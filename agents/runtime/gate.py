@@ -59,8 +59,9 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     shop, principal = conversation.agent.shop, conversation.principal
     context = Context(shop, principal, conversation, call.uid, lease.fenced, rules.policy)
     tool = tools_of(conversation.agent).get(call.tool)
-    # An intent without an outcome may have taken effect, so it is read back before all else.
-    if call.intent_id and (result := _read_back(tool, call, context)):
+    # A call that was let through may have taken effect, so it is read back before all else. An intent that
+    # only the daemon committed was never acted on.
+    if call.intent_id and call.admitted_at and (result := _read_back(tool, call, context)):
         return _finish(call, context, result)
     call.policy, call.system = rules.versions, tool.system if tool else ""
     try:

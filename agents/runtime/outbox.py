@@ -14,7 +14,7 @@ from agents.language import Language, language_of
 from agents.llm.choice import ROUTER
 from agents.models import Approval, Call, Channel, Reply, Step, Turn
 from agents.results import NO_EFFECT, CallStatus, Result
-from agents.runtime import approvals, guard, receipts
+from agents.runtime import approvals, guard, journal, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
@@ -79,6 +79,12 @@ def leave_to_staff(lease: Lease, turn: Turn) -> None:
             _end(turn, None)
 
 
+def stand_by(lease: Lease, turn: Turn, signed: Receipt) -> None:
+    """Sends an earlier attempt's reply. Going on instead could do what those words do not tell."""
+    with lease.fenced():
+        _end(turn, signed)
+
+
 def remind(turn: Turn, words: Callable[[Language], str]) -> None:
     """The caller is fenced. As in any reply, a question that waits is put again, so "ok" has one meaning."""
     _commit(turn, [words(_language(turn))])
@@ -117,6 +123,7 @@ def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
     deliveries.queue(insert(Reply(turn=turn, receipt=receipt, trouble=trouble)))
     turn.answered_at = timezone.now()
     update(turn, "answered_at")
+    journal.turn_ended(turn, replied=receipt is not None, troubled=bool(trouble))
     conversation = turn.conversation
     live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 

@@ -31,6 +31,12 @@ def reply(turn: Turn, text: str, author: Actor | None = None) -> Receipt:
     )
 
 
+def earlier_reply(turn: Turn) -> Receipt | None:
+    """One that the daemon signed for an attempt that was then interrupted."""
+    request_id = f"{turn.uid} {actions.REPLY_SENT}"
+    return Receipt.objects.filter(chain=turn.conversation.chain_id, request_id=request_id).first()
+
+
 def intervention(caught: Intervention, reason: str) -> Receipt:
     step, turn = caught.step, caught.step.turn
     statement = Statement(

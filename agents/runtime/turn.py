@@ -5,28 +5,40 @@ from its stored steps and repeats nothing.
 """
 
 import time
-
-from django.db.models import F
+from dataclasses import dataclass
 
 from agents.grounding.cases import Kind
-from agents.llm.base import Answer, Message, ModelError, PromptTooLong, UserMessage
+from agents.llm.base import Answer, Message, Model, ModelError, Prompt, PromptTooLong, UserMessage
 from agents.llm.choice import model_for, model_label, request_timeout
 from agents.models import Intervention, Step, Turn
 from agents.reminders import delivery
-from agents.runtime import allowance, approvals, direct, gate, guard, outbox, prompts, receipts
+from agents.runtime import allowance, approvals, blame, direct, gate, guard, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
 from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
 from agents.runtime.transcript import with_calls
 from console import live
 from console.database import release_connection
-from console.errors import Outage
 
 Remedy = Intervention.Remedy
 
 MAX_STEPS = 8
 MAX_ATTEMPTS = 5
-TIMEOUTS_PER_TURN = 3  # A turn's deadline, in multiples of the time that one request may take.
+TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one request may take.
+
+
+@dataclass
+class _Patience:
+    """Runs down only while the model is asked, so that a wait for the database or signer costs no answer."""
+
+    seconds: float
+
+    def ask(self, model: Model, prompt: Prompt) -> Answer:
+        deadline = time.monotonic() + self.seconds
+        try:
+            return model.answer(prompt, deadline)
+        finally:
+            self.seconds = deadline - time.monotonic()
 
 
 def answer_waiting(conversation_id: int) -> None:
@@ -38,21 +50,19 @@ def answer_waiting(conversation_id: int) -> None:
 
 def answer_held(lease: Lease) -> None:
     while turn := lease.next_turn():
-        try:
+        with blame.attempt(lease, turn):
             _answer(lease, turn)
-        except Outage:  # The message is not to blame. It waits, and the sweep tries again.
-            Turn.objects.filter(pk=turn.pk).update(outages=F("outages") + 1)
-            lease.release()
-            raise
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
     # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = turn.attempts - turn.outages > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    hopeless = blame.strikes(turn) > MAX_ATTEMPTS or direct.is_abandoned(turn)
     if turn.kind == Turn.Kind.REMINDER:
         return delivery.deliver(lease, turn, is_hopeless=hopeless)
     if turn.kind == Turn.Kind.STAFF:
         return outbox.leave_to_staff(lease, turn)
+    if turn.started_before and (signed := receipts.earlier_reply(turn)):
+        return outbox.stand_by(lease, turn, signed)
     with lease.fenced():
         if turn.conversation.taken_by:
             approvals.drop_questions(turn.conversation)
@@ -82,7 +92,7 @@ def _answer(lease: Lease, turn: Turn) -> None:
 
 def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None:
     agent = turn.conversation.agent
-    deadline = time.monotonic() + request_timeout() * TIMEOUTS_PER_TURN
+    patience = _Patience(request_timeout() * TIMEOUTS_PER_TURN)
     earlier = prompts.turns_before(turn)
     history = prompts.history_of(earlier)
     while True:
@@ -102,7 +112,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             return outbox.apologise(lease, turn, Notice.HOLDING)
         if len(steps) == MAX_STEPS:
             raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
-        answer = _ask(turn, history, request, steps, deadline)
+        answer = _ask(turn, history, request, steps, patience)
         with lease.fenced():
             step = store_step(turn, len(steps), model_label(agent), answer)
             live.publish(agent.shop_id, turn.conversation.topic)
@@ -111,7 +121,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
 
 
 def _ask(
-    turn: Turn, history: list[list[Message]], request: str, steps: list[Step], deadline: float
+    turn: Turn, history: list[list[Message]], request: str, steps: list[Step], patience: _Patience
 ) -> Answer:
     """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
     current = [UserMessage(request), *prompts.step_messages(steps)]
@@ -121,7 +131,7 @@ def _ask(
         prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
         release_connection()
         try:
-            return model_for(turn.conversation.agent).answer(prompt, deadline)
+            return patience.ask(model_for(turn.conversation.agent), prompt)
         except PromptTooLong:
             if not history:
                 raise

@@ -21,6 +21,7 @@ from agents.models import Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools import all_tools
+from agents.tools.base import Tool
 from audit import evidence, inspection, ledger
 from audit import tasks as audit_tasks
 from audit.imports import keeping
@@ -36,7 +37,7 @@ from console.errors import Refusal
 from tests.agents.crashes import Killed, expire_leases
 from tests.agents.customers import AS_THUY, TRACES, holding, trade
 from tests.audit.chains import append, write_chain
-from tests.servers.models import Say, call
+from tests.servers.models import Raw, Say, call
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -222,6 +223,43 @@ def test_a_worker_killed_just_after_any_acknowledgement_neither_repeats_nor_misr
         chain = Turn.objects.get(pk=turn.pk).conversation.chain
         assert (verify_chain(chain).valid, chain.length, shop.orders.count()) == (True, 8, fatal)
         assert f"Order {1000 + fatal} is placed" in Turn.objects.get(pk=turn.pk).reply.text
+
+
+def die_once_signed(monkeypatch, turn, request):
+    real = Remote.append
+
+    def dying(self, entry):
+        receipt = real(self, entry)
+        if entry.request_id.endswith(request):
+            raise Killed
+        return receipt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Remote, "append", dying)
+        with pytest.raises(Killed):
+            answer_waiting(turn.conversation_id)
+    expire_leases()
+
+
+def test_nothing_is_done_behind_an_apology_that_is_signed_already(teas, model, send, shop, monkeypatch):
+    model.script = [Raw(400), ORDER]
+    turn = send("One tea")
+    die_once_signed(monkeypatch, turn, "reply")
+
+    answer_waiting(turn.conversation_id)
+
+    assert (turn.reply.text.startswith("Sorry"), shop.orders.count()) == (True, 0)
+
+
+def test_a_call_that_died_between_its_intent_and_its_start_is_run(teas, model, send, shop, monkeypatch):
+    monkeypatch.setattr(type(all_tools()["create_order"]), "read_back", Tool.read_back)
+    model.script = [ORDER]
+    turn = send("One tea")
+    die_once_signed(monkeypatch, turn, "intent")
+
+    answer_waiting(turn.conversation_id)
+
+    assert ([each.result.status for each in turn.calls], shop.orders.count()) == (["succeeded"], 1)
 
 
 def test_eight_writers_never_fork_a_chain(shop):
