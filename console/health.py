@@ -89,12 +89,9 @@ def note_life() -> None:
 
 
 def claim_tick(name: str, seconds: float) -> bool:
-    """False if another scheduler has just queued this periodic task."""
-    try:
-        with _broker() as broker:
-            return bool(broker.set(f"keepword-tick-{name}", 1, nx=True, px=round(seconds * 900)))
-    except redis.RedisError:
-        return True
+    """False if another scheduler has just queued this periodic task. Raises `RedisError`."""
+    with _broker() as broker:
+        return bool(broker.set(f"keepword-tick-{name}", 1, nx=True, px=round(seconds * 900)))
 
 
 @public

@@ -1,18 +1,24 @@
 """`keepword scheduler`: Celery's beat, which queues the apps' periodic tasks."""
 
+import logging
 from typing import Any
 
 from celery.beat import PersistentScheduler, ScheduleEntry
 from django.conf import settings
+from redis import RedisError
 
 from console import startup
 from console.celery import app
 from console.commands import PlainCommand
 from console.health import PING_SECONDS, claim_tick, note_scheduler
 
+log = logging.getLogger(__name__)
+
 
 class SeenScheduler(PersistentScheduler):
     """Leaves a sign of life from its own loop, so one that hangs falls silent, and no worker is needed."""
+
+    is_waiting = False
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         pause: float = min(super().tick(*args, **kwargs) or 0, PING_SECONDS)
@@ -22,7 +28,17 @@ class SeenScheduler(PersistentScheduler):
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         """Any number may run. Whichever comes first queues the task, so none has to take over."""
-        if claim_tick(entry.name, entry.schedule.seconds):
+        try:
+            is_ours = claim_tick(entry.name, entry.schedule.seconds)
+        except RedisError as error:
+            if not self.is_waiting:
+                log.warning(
+                    "Waiting. The broker cannot be used (%s). Check it, and KEEPWORD_BROKER_URL.", error
+                )
+            self.is_waiting = True
+            return
+        self.is_waiting = False
+        if is_ours:
             super().apply_entry(entry, producer)
 
 

@@ -5,7 +5,7 @@ import threading
 import warnings
 from typing import Any
 
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from celery.signals import task_prerun
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -30,6 +30,7 @@ class Command(PlainCommand):
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         # Running as root is supported, and this warning would bury the real cause of a failed start.
         warnings.simplefilter("ignore", SecurityWarning)
+        warnings.simplefilter("ignore", CPendingDeprecationWarning)  # About late acks, which no task uses.
         if queue == Queue.INGEST:
             task_prerun.connect(_give_way)
         app.steps["consumer"].add(Presence)
