@@ -1,6 +1,7 @@
 # make run [PORT=N]   start Keepword        make test   run the tests, setting up what they need
 # make setup          only build .venv      make lint   check style, types and imports
 # make wheel          build the wheel, and try it outside this folder
+# make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records
 # make pins           pin the dependencies of pyproject.toml in the requirements files
 
 PYTHON ?= python3
@@ -10,7 +11,7 @@ NO_DOWNLOAD := { echo "Could not install the Python packages (pip's reason is in
 Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test lint wheel pins
+.PHONY: run setup test lint wheel chaos pins
 .NOTPARALLEL:
 
 run: setup
@@ -33,6 +34,10 @@ lint: .venv/installed-dev
 wheel: .venv/installed
 	@$(PIP) uv
 	$(BIN)/python -B -m tests.wheel
+
+chaos: .venv/installed-dev
+	@exec $(BIN)/python -m tests.chaos $(if $(SEED),--seed "$(SEED)") \
+		$(if $(MESSAGES),--messages "$(MESSAGES)") $(if $(KILLS),--kills "$(KILLS)")
 
 pins: $(BIN)/pip
 	@$(PIP) uv

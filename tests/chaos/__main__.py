@@ -1,0 +1,127 @@
+"""Sends messages to Keepword while its parts are killed, and exits with 1 if it broke a promise."""
+
+import argparse
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from itertools import count, cycle, islice
+from pathlib import Path
+from random import Random, randrange
+
+from console.errors import Refusal
+from tests.chaos import checks, records
+from tests.chaos.cluster import TARGETS, WORKERS, Cluster
+from tests.chaos.customers import Customers, Message, plan
+from tests.chaos.unreliable import Model, Store
+
+MAX_AWAY_SECONDS = 2
+RECOVERY_SECONDS = 90
+
+
+def schedule(seed, messages, kills):
+    """Each kill falls a moment after a random message is sent, so all fall under load on any machine."""
+    random = Random(f"{seed} kills")
+    targets = random.sample([*islice(cycle(TARGETS), kills)], kills)
+    moments = sorted(random.randint(1, messages) for _ in targets)
+    return [
+        (
+            sent,
+            random.uniform(0, 0.3),
+            target,
+            random.choice(TARGETS[target]),
+            random.uniform(0, MAX_AWAY_SECONDS),
+        )
+        for sent, target in zip(moments, targets, strict=True)
+    ]
+
+
+def wreak(cluster, customers, kills):
+    for number, (sent, delay, _, name, away) in enumerate(kills, 1):
+        while len(customers.sent) < sent:
+            cluster.tend()
+        time.sleep(delay)
+        cluster.kill(name, away)
+        print(
+            f"{time.strftime('%T')} kill {number}: {name}, after {len(customers.sent)} messages", flush=True
+        )
+    while not (customers.are_done and cluster.is_whole()):
+        cluster.tend()
+
+
+def find_stuck(cluster, customers, model):
+    """Asks further questions, until the model has heard from each worker. Returns those that it has not."""
+    began, numbers = time.monotonic(), count()
+    while stuck := [name for name in WORKERS if model.heard_at.get(name, 0) < began]:
+        if time.monotonic() > began + RECOVERY_SECONDS:
+            break
+        name = f"probe{next(numbers)}"
+        customers.begin([[[Message(name, name, "builtin", "ask")]]], at_once=1)
+        wreak(cluster, customers, [])
+    return stuck
+
+
+def run(folder, seed, messages, kills):
+    with (
+        Model(seed, messages) as model,
+        Store(seed, messages) as store,
+        Cluster(folder, model.url) as cluster,
+    ):
+        key, password = cluster.open(store.url)
+        customers, probes, began = Customers(cluster.url, key), Customers(cluster.url, key), time.monotonic()
+        planned = schedule(seed, messages, kills)
+        customers.begin(plan(seed, messages))
+        wreak(cluster, customers, planned)
+        seconds = time.monotonic() - began
+        stuck = find_stuck(cluster, probes, model)
+        found = records.read(cluster, password, customers.sent, model, store, stuck)
+    waits = sorted(each.answered_at - each.sent_at for each in found.messages if each.replies) or [0]
+    print(f"\nSeed {seed}: {len(found.messages)} messages and {len(planned)} kills in {seconds:.0f} s")
+    print(f"Wait for a reply: median {waits[len(waits) // 2]:.1f} s, longest {waits[-1]:.0f} s")
+    _tally("Kills", Counter(target for _, _, target, _, _ in planned))
+    _tally("Requests to the model", model.moods)
+    _tally("Requests sent again after", customers.setbacks)
+    _tally("Replies", checks.endings(found))
+    _tally("Apologies", Counter(turn.trouble[:40] for turn in found.turns if turn.trouble))
+    _tally("Orders", Counter(order.store for order in found.orders))
+    _tally("Cancellations", Counter(order.store for order in found.orders if order.cancellations))
+    print(f"Unknown calls: {len([*checks.unknown_calls(found)])}")
+    print(f"Receipts: {sum(map(len, found.chains.values()))} in {len(found.chains)} chains\n")
+    faults = checks.faults(found)
+    for name, breaches in faults.items():
+        print(f"{len(breaches):5} {name}  {', '.join(breaches[:10])}".rstrip())
+    return not any(faults.values())
+
+
+def _tally(title, counts):
+    print(f"{title}: {', '.join(f'{name} {number}' for name, number in counts.most_common()) or 'none'}")
+
+
+def main():
+    parser = argparse.ArgumentParser("make chaos", description=__doc__)
+    parser.add_argument("--seed", type=int, default=randrange(10**6))
+    parser.add_argument("--messages", type=int, default=2000)
+    parser.add_argument("--kills", type=int, default=100)
+    given = parser.parse_args()
+    if not (1 <= given.messages <= 100_000 and 0 <= given.kills <= 10_000):
+        parser.error("MESSAGES is 1 to 100,000, and KILLS 0 to 10,000.")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    folder = Path(tempfile.mkdtemp(prefix="keepword-chaos-")).resolve()
+    print(f"Seed {given.seed}, in {folder}", flush=True)
+    try:
+        if not run(folder, given.seed, given.messages, given.kills):
+            sys.exit(f"\nFailed. The logs and the database are kept in {folder}")
+    except Refusal as refusal:
+        sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        shutil.rmtree(folder)
+        sys.exit(128 + signal.SIGINT)
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""What each party recorded, read without Keepword's code: by SQL, over HTTP, and from the stand-ins."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import httpx2
+import psycopg
+
+from tests.chaos.shop import MERCHANT, SHOP
+
+TURNS = """
+    SELECT t.external_id, t.uid::text, c.name, chain.name, reply.trouble, said.data
+    FROM agents_turn t
+    JOIN agents_conversation c ON c.id = t.conversation_id
+    JOIN audit_chain chain ON chain.id = c.chain_id
+    LEFT JOIN agents_reply reply ON reply.turn_id = t.id
+    LEFT JOIN audit_receipt receipt ON receipt.id = reply.receipt_id
+    LEFT JOIN audit_content said ON said.id = receipt.parameters_id
+    ORDER BY t.received_at
+"""
+RECEIPTS = """
+    SELECT chain.name, receipt.line, said.data
+    FROM audit_receipt receipt
+    JOIN audit_chain chain ON chain.id = receipt.chain_id
+    LEFT JOIN audit_content said ON said.id = receipt.parameters_id
+    ORDER BY receipt.id
+"""
+ORDERS = "SELECT number::text, name, placed_by::text, (status = 'cancelled')::int FROM agents_order"
+DOUBTS = "SELECT d.id, c.uid::text FROM agents_doubt d JOIN agents_call c ON c.id = d.call_id"
+
+
+@dataclass
+class Turn:
+    message: str
+    uid: str
+    conversation: str
+    chain: str
+    trouble: str | None  # Why the reply is an apology, as staff are told.
+    reply: str | None
+
+
+@dataclass
+class Order:
+    store: str
+    number: str
+    message: str  # The one that asked for it, whose id the model gave as the buyer's name.
+    call: str
+    cancellations: int
+
+
+@dataclass
+class Receipt:
+    line: bytes
+    content: bytes | None
+
+
+@dataclass
+class Records:
+    messages: list  # As the customers sent them.
+    model_failures: Counter  # By message.
+    turns: list  # In the order of their acceptance.
+    orders: list
+    chains: dict  # The receipts of each, by its name.
+    lengths: dict  # What each chain's own row says.
+    public_key: str
+    in_inbox: set  # The calls that a merchant is shown.
+    stuck: list  # The workers that took no message after the last kill.
+
+
+def read(cluster, password, messages, model, store, stuck):
+    chains = defaultdict(list)
+    with psycopg.connect(cluster.database_url) as database:
+        database.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        turns = [Turn(*row, said and _text(said)) for *row, said in database.execute(TURNS)]
+        orders = [Order("builtin", *row) for row in database.execute(ORDERS)]
+        for name, line, content in database.execute(RECEIPTS):
+            chains[name].append(Receipt(line, content))
+        lengths = dict(database.execute("SELECT name, length FROM audit_chain").fetchall())
+        calls = dict(database.execute(DOUBTS).fetchall())
+    for pk, order in store.orders.items():
+        number, buyer = order["name"].removeprefix("#"), order["shipping_address"]["name"]
+        orders.append(
+            Order("haravan", number, buyer, order["note_attributes"][0]["value"], store.cancellations[pk])
+        )
+    shown = {calls[doubt] for doubt in _inbox(cluster.url, password)}
+    return Records(messages, model.failures, turns, orders, chains, lengths, cluster.public_key, shown, stuck)
+
+
+def _text(content):
+    return json.loads(content)["value"]["text"]
+
+
+def _inbox(url, password):
+    """As a merchant works through it: the page lists the oldest, and settling those brings up the rest."""
+    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as browser:
+
+        def post(path, **form):
+            answer = browser.post(path, data=form | {"csrfmiddlewaretoken": browser.cookies["keepword_csrf"]})
+            assert answer.status_code == 302, f"{path} answered {answer.status_code}"
+
+        browser.get("/login/")
+        post("/login/", username=MERCHANT, password=password)
+        seen, inbox = set(), f"/shops/{SHOP}/inbox/"
+        while new := {*map(int, re.findall(r'id="doubt-(\d+)"', browser.get(inbox).text))} - seen:
+            seen |= new
+            for doubt in new:
+                post(f"{inbox}unknown/{doubt}/", finding="no")
+        return seen

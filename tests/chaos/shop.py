@@ -1,0 +1,50 @@
+"""Makes the tables and a shop with two agents: one sells from the built-in store, and one through Haravan."""
+
+import json
+import os
+import secrets
+import sys
+from urllib.parse import urlsplit
+
+import django
+from django.core.management import call_command
+
+from tests.servers.haravan import TOKEN
+
+SHOP, MERCHANT = "teas", "merchant@teas.test"
+CATALOGUE = b"""SKU,Name,Description,Price,Stock
+T-1,Lotus Tea,Green tea scented with lotus.,$12.50,1000000
+T-2,Jasmine Tea,Green tea scented with jasmine.,$9.00,1000000
+T-3,Clay Teapot,Holds four cups.,$30.00,1000000
+"""
+
+
+def create(store_url):
+    from agents.connectors import all_connectors, connections
+    from agents.editing import Profile, create_agent
+    from console import apikeys, installation, members, shops
+    from console.changes import SYSTEM
+    from console.models import Role
+    from knowledge import backlog, sync
+
+    shop, password = shops.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
+    members.set_role(SYSTEM, shop, members.create_user(MERCHANT, password), Role.MERCHANT)
+    sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
+    while backlog.advance():
+        pass
+    create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
+    agent = create_agent(SYSTEM, shop, "haravan", Profile(name="Haravan"))
+    installation.set_private_hosts(SYSTEM, [urlsplit(store_url).netloc])
+    form = all_connectors()["haravan"].form
+    initial = {name: field.initial for name, field in form.base_fields.items() if field.initial is not None}
+    filled = form(initial | {"address": f"{store_url}/com", "token": TOKEN})
+    assert filled.is_valid(), filled.errors
+    connections.save(SYSTEM, shop, "haravan", "haravan", filled.cleaned_data, [agent])
+    return apikeys.create(SYSTEM, shop, Role.MERCHANT, "Customers"), password
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+    django.setup()
+    call_command("migrate", verbosity=0, skip_checks=True)
+    print(json.dumps(create(sys.argv[1])))
