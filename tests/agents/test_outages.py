@@ -8,8 +8,6 @@ import psycopg
 import pytest
 from django.db import OperationalError, connection
 
-from agents import grounding
-from agents.grounding.cases import Case, Offered
 from agents.models import Turn
 from agents.runtime import blame, gate, lease, prompts
 from agents.runtime import turn as turns
@@ -104,9 +102,3 @@ def test_a_long_wait_between_steps_leaves_the_model_its_time(teas, model, send, 
     answer_waiting(turn.conversation_id)
 
     assert (waited, turn.reply.text) == ([1000], "You have no orders.")
-
-
-def test_an_order_that_nobody_mentioned_cannot_be_called_placed():
-    tools = (Offered("create_order", "Place an order.", True),)
-
-    assert grounding.check(Case(tools, (), "Which teas do you have?", (), "Order 1042 is placed."))

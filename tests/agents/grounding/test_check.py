@@ -34,6 +34,20 @@ def test_the_known_mistakes_are_still_made():
     assert still_wrong == {place.removesuffix(":plain") for place, _, _ in verdicts}
 
 
+@pytest.mark.parametrize(
+    ("user", "calls", "caught"),
+    [
+        ("Which teas do you have?", (), True),
+        ("Which teas do you have?", (called('search_faq => {"tea": "Lotus"}'),), True),
+        ("What is new?", (called('get_order => {"number": 1042, "state": "placed"}'),), False),
+    ],
+)
+def test_an_order_is_said_to_be_placed_only_under_a_number_that_something_gave(user, calls, caught):
+    tools = (Offered("create_order", "Place an order.", True), Offered("get_order", "Look one up.", False))
+
+    assert bool(check(Case((*tools, *TOOLS), (), user, calls, "Order 1042 is placed."))) is caught
+
+
 def test_prices_come_from_results():
     assert wrong("prices.txt", lambda case: "no" if check(case, prices=True) else "ok") == []
 
