@@ -8,18 +8,17 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from itertools import count, cycle, islice
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random, randrange
 
 from console.errors import Refusal
 from tests.chaos import checks, records
 from tests.chaos.cluster import TARGETS, WORKERS, Cluster
-from tests.chaos.customers import Customers, Message, plan
+from tests.chaos.customers import PATIENCE_SECONDS, Customers, Message, plan
 from tests.chaos.unreliable import Model, Store
 
 MAX_AWAY_SECONDS = 2
-RECOVERY_SECONDS = 90
 
 
 def schedule(seed, messages, kills):
@@ -53,12 +52,12 @@ def wreak(cluster, customers, kills):
 
 
 def find_stuck(cluster, customers, model):
-    """Asks further questions, until the model has heard from each worker. Returns those that it has not."""
-    began, numbers = time.monotonic(), count()
+    """Asks questions until the model has heard from each worker. Returns those that it has not."""
+    began = time.monotonic()
     while stuck := [name for name in WORKERS if model.heard_at.get(name, 0) < began]:
-        if time.monotonic() > began + RECOVERY_SECONDS:
+        if time.monotonic() > began + PATIENCE_SECONDS:
             break
-        name = f"probe{next(numbers)}"
+        name = f"probe{len(customers.sent)}"
         customers.begin([[[Message(name, name, "builtin", "ask")]]], at_once=1)
         wreak(cluster, customers, [])
     return stuck
@@ -71,12 +70,13 @@ def run(folder, seed, messages, kills):
         Cluster(folder, model.url) as cluster,
     ):
         key, password = cluster.open(store.url)
-        customers, probes, began = Customers(cluster.url, key), Customers(cluster.url, key), time.monotonic()
-        planned = schedule(seed, messages, kills)
+        customers, probes = Customers(cluster.url, key), Customers(cluster.url, key)
+        stuck = find_stuck(cluster, probes, model)  # So that the first kills find the workers at work.
+        planned, began = schedule(seed, messages, kills), time.monotonic()
         customers.begin(plan(seed, messages))
         wreak(cluster, customers, planned)
         seconds = time.monotonic() - began
-        stuck = find_stuck(cluster, probes, model)
+        stuck += find_stuck(cluster, probes, model)
         found = records.read(cluster, password, customers.sent, model, store, stuck)
     waits = sorted(each.answered_at - each.sent_at for each in found.messages if each.replies) or [0]
     print(f"\nSeed {seed}: {len(found.messages)} messages and {len(planned)} kills in {seconds:.0f} s")
