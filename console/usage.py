@@ -20,7 +20,6 @@ GROUPS = {
         "password": "Help someone who has lost their password",
     },
     "Run one part, as `up` does for you": {
-        "setup": "Ready a PostgreSQL of your own: tables, rights and first admin",
         "migrate": "Create or update the tables",
         "firstrun": "Create the demo shop, and print its sign-ins",
         "web": "The web server",

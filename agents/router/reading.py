@@ -56,9 +56,9 @@ class Reading:
     """A question that leads up to an order."""
     numbers: tuple[int | str, ...] = ()
     """Of orders. Those of a connected store may be text."""
-    proof: str = ""
-    """A detail that shows them to be the customer's."""
     details: Details = field(default_factory=dict)
+    proof: str = ""
+    """A detail that shows those orders to be the customer's."""
 
 
 @lru_cache(maxsize=256)  # Every step reads the whole conversation again.

@@ -14,6 +14,7 @@ from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
 from agents.runtime.transcript import load_steps
 from agents.skills import prompt as skills
+from agents.tools.base import LEFT_OUT_OF_SCHEMAS as LEFT_OUT_OF_SCHEMAS  # A released name of this module.
 from agents.tools.base import Tool
 from console.prepared import Prepared
 

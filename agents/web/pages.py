@@ -10,6 +10,7 @@ from agents.web import downloads
 from agents.web.downloads import Download
 from agents.web.markup import Readable, readable
 from console.errors import Refusal
+from console.text import PILED_MARKS as PILED_MARKS  # A released name of this module.
 from console.text import normalized
 
 MAX_BYTES = 5 * 2**20
