@@ -171,9 +171,8 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 SESSION_COOKIE_NAME = "keepword_session"  # Cookies ignore ports, and loopback is shared with other programs.
 CSRF_COOKIE_NAME = "keepword_csrf"
 
-LOGGING = logs.configuration(
-    _setting("LOG_FORMAT", "plain").lower(), _setting("LOG_LEVEL", "warning").lower()
-)
+LOG_FORMAT = _setting("LOG_FORMAT", "plain").lower()
+LOGGING = logs.configuration(LOG_FORMAT, _setting("LOG_LEVEL", "warning").lower())
 
 USE_I18N = False
 TIME_ZONE = "UTC"

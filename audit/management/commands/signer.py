@@ -1,21 +1,24 @@
 """`keepword signer`: the daemon that holds the key."""
 
+import logging
 import os
 import pwd
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from audit.signer.daemon import Daemon
 from console import startup
+from console.commands import PlainCommand
 from console.errors import Refusal
 
+log = logging.getLogger(__name__)
 
-class Command(BaseCommand):
+
+class Command(PlainCommand):
     help = "Hold the signing key behind KEEPWORD_SIGNER_SOCKET, and append receipts for the users allowed."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -29,8 +32,12 @@ class Command(BaseCommand):
             user_ids = {*map(_user_id, allow)} if allow else {os.geteuid()}
             startup.join(is_signer=True)
             with Daemon(Path(settings.SIGNER_SOCKET), user_ids) as daemon:
-                self.stdout.write(f"The signer listens at {settings.SIGNER_SOCKET}")
-                self.stdout.flush()
+                ready = f"The signer listens at {settings.SIGNER_SOCKET}"
+                if settings.LOG_FORMAT == "json":  # A collector reads both streams as one.
+                    log.info(ready)
+                else:
+                    self.stdout.write(ready)
+                    self.stdout.flush()
                 daemon.serve_forever()
 
 
