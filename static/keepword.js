@@ -91,7 +91,7 @@ addEventListener("pageshow", listen);
 
 // Small conveniences.
 
-for (const tab of all(".tabs [aria-current]")) tab.scrollIntoView({ block: "nearest", inline: "nearest" });
+for (const tab of all(".tabs [aria-current=page]")) tab.scrollIntoView({ block: "nearest", inline: "nearest" });
 
 on("click", "[data-copy]", (button) =>
   navigator.clipboard.writeText(button.dataset.copy).then(

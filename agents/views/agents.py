@@ -58,6 +58,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
         (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
         for tool in tools_of(found).values()
     ]
+    tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
     return render(request, "agents/agent.html", context)
 

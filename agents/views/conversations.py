@@ -24,7 +24,7 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
     latest = {
         turn.conversation_id: turn for turn in turns.order_by("conversation", "-id").distinct("conversation")
     }
-    rows = [(conversation, latest[conversation.pk]) for conversation in page]
+    rows = [(each, latest[each.pk]) for each in page if each.pk in latest]
     return render(request, "agents/conversations.html", {"page": page, "rows": rows})
 
 

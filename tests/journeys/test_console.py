@@ -25,6 +25,7 @@ def test_no_page_has_a_serious_accessibility_fault(browser, stack, device):
         chat(page, "Order 1 Sapa Mini Speaker").locator(".call > summary").last.click()
         faults += accessibility_faults(page)
         chat(page, "yes")
+        assert page.locator(".tabs").evaluate("tabs => tabs.scrollLeft") == 0  # The open tab is the first.
         for address in [*(f"{SHOP}/{each}" for each in PAGES), *OTHER_PAGES]:
             page.goto(address)
             faults += accessibility_faults(page)

@@ -117,6 +117,8 @@ def tool_groups(
             tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []), tool.lacks(agent)
         )
         groups[_heading(name)].append(row)
+    for rows in groups.values():
+        rows.sort(key=lambda row: bool(row.lacks))
     headings = [each for each in dict.fromkeys([*HEADINGS.values(), *groups]) if each in groups]
     unfolded = headings if len(tools) <= MAX_UNFOLDED else headings[:1]
     return [Group(each, groups[each], each in unfolded) for each in headings]
