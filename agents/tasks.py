@@ -14,6 +14,7 @@ from console.errors import Outage
 
 SWEEP_SECONDS = 3
 WATCH_SECONDS = 1
+BACKLOG_SECONDS, MAX_BACKLOG_SECONDS = 15, 600
 
 log = logging.getLogger(__name__)
 
@@ -64,3 +65,6 @@ app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch container
 app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
+# Those expire in a queue that is never empty. These are rare enough to wait in it without piling up.
+app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
+app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

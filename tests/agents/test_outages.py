@@ -8,8 +8,9 @@ import psycopg
 import pytest
 from django.db import OperationalError, connection
 
+from agents import tasks
 from agents.models import Turn
-from agents.runtime import blame, gate, lease, prompts
+from agents.runtime import blame, gate, inbox, lease, prompts
 from agents.runtime import turn as turns
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from console.errors import Outage
@@ -102,3 +103,14 @@ def test_a_long_wait_between_steps_leaves_the_model_its_time(teas, model, send, 
     answer_waiting(turn.conversation_id)
 
     assert (waited, turn.reply.text) == ([1000], "You have no orders.")
+
+
+def test_a_message_whose_task_was_lost_is_woken_behind_a_minute_of_other_work(send, monkeypatch):
+    turn, woken = send("Hello"), []
+    monkeypatch.setattr(inbox, "wake", woken.append)
+
+    for entry in tasks.app.conf.beat_schedule.values():
+        if entry["task"].startswith("agents.") and entry["options"]["expires"] > 60:
+            tasks.app.tasks[entry["task"]]()
+
+    assert woken == [turn.conversation_id]
