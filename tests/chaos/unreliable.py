@@ -21,7 +21,7 @@ class _Crowded:
     request_queue_size = 256
 
     def handle_error(self, *given):
-        if not isinstance(sys.exception(), ConnectionError):  # Its client was killed.
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):  # Its client was killed.
             super().handle_error(*given)
 
 
