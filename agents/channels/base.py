@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from agents.models import Channel, Link
+from agents.proposals import Wording
 
 MAX_LIST_TEXT = 20_000
 
@@ -55,6 +56,10 @@ class ChatChannel:
     def state(self, link: Link) -> State:
         """Of a link that is switched on. Lists ask for it, so it makes no query and no request."""
         return State(Condition.CONNECTED)
+
+    def show_command(self, wording: Wording) -> str:
+        """So that whoever confirms it sees every character."""
+        return str(wording)
 
     def extras_context(self, link: Link) -> dict[str, object]:
         return {}

@@ -7,12 +7,11 @@ from typing import Any
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.channels import deliveries
-from agents.channels.splitting import as_code
+from agents.channels import all_channels, deliveries
 from agents.grounding.cases import Kind
 from agents.language import Language, language_of
 from agents.llm.choice import ROUTER
-from agents.models import Approval, Call, Channel, Reply, Step, Turn
+from agents.models import Approval, Call, Reply, Step, Turn
 from agents.results import NO_EFFECT, CallStatus, Result
 from agents.runtime import approvals, guard, journal, receipts
 from agents.runtime.lease import Lease
@@ -173,11 +172,8 @@ def _listed(asked: Iterable[Approval], language: Language) -> str:
 
 
 def _worded(approval: Approval, language: Language) -> str:
-    """Discord would read a command's `*` and `||` as formatting, and hide them from whoever confirms it."""
-    wording = approval.proposal.wordings[language]
-    if approval.proposal.command and approval.conversation.channel == Channel.DISCORD:
-        return f"{wording.title}:\n{as_code(wording.detail)}"
-    return str(wording)
+    wording, channel = approval.proposal.wordings[language], all_channels().get(approval.conversation.channel)
+    return channel.show_command(wording) if channel and approval.proposal.command else str(wording)
 
 
 def _came_to_nothing(approval: Approval) -> Notice | None:

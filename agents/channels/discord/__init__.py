@@ -11,7 +11,9 @@ from django.conf import settings
 from agents.channels import links
 from agents.channels.base import ListField, Secret
 from agents.channels.held import HeldChannel, Line, Report
+from agents.channels.splitting import as_code
 from agents.models import Channel, Link
+from agents.proposals import Wording
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
@@ -92,6 +94,10 @@ class Discord(HeldChannel):
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
         return f"Discord accepts the token of {bot.get('username')}, which may read messages."
+
+    def show_command(self, wording: Wording) -> str:
+        """Discord would read its `*` and `||` as formatting, and hide them."""
+        return f"{wording.title}:\n{as_code(wording.detail)}"
 
     def extras_context(self, link: Link) -> dict[str, object]:
         query = f"client_id={link.account_id}&scope=bot&permissions={PERMISSIONS}"
