@@ -2,6 +2,8 @@
 # make setup          only build .venv      make lint   check style, types and imports
 # make wheel          build the wheel, and try it outside this folder
 # make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records
+# make limits         try each limit just past its edge, under a cap on memory
+# make bench [ONLY="turns verify"] [DATA=FOLDER]   run the benchmarks, and print their ratios
 # make pins           pin the dependencies of pyproject.toml in the requirements files
 
 PYTHON ?= python3
@@ -11,7 +13,7 @@ NO_DOWNLOAD := { echo "Could not install the Python packages (pip's reason is in
 Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test lint wheel chaos pins
+.PHONY: run setup test lint wheel chaos limits bench pins
 .NOTPARALLEL:
 
 run: setup
@@ -38,6 +40,13 @@ wheel: .venv/installed
 chaos: .venv/installed-dev
 	@exec $(BIN)/python -m tests.chaos $(if $(SEED),--seed "$(SEED)") \
 		$(if $(MESSAGES),--messages "$(MESSAGES)") $(if $(KILLS),--kills "$(KILLS)")
+
+limits: .venv/installed-dev
+	$(BIN)/pytest -p tests.limits.cap tests/limits/check_*.py
+
+bench: .venv/installed-dev
+	@$(BIN)/python -m compileall -q agents audit console knowledge
+	@exec $(BIN)/python -m benchmarks --data "$(or $(DATA),../shared/data)" $(ONLY)
 
 pins: $(BIN)/pip
 	@$(PIP) uv

@@ -57,6 +57,7 @@ def score(path: Path, *, show: bool) -> list[Case]:
 
 def growth(case: Case) -> None:
     """Four times the text should take about four times as long."""
+    worst = []
     for length in LENGTHS:
         times = []
         for unit in HOSTILE:
@@ -65,6 +66,8 @@ def growth(case: Case) -> None:
             check(replace(case, user=text + "?", reply=text), prices=True)
             times.append((time.process_time() - started) * 1000)
         print(f"Worst hostile request and reply, each of {length:,} characters: {max(times):.0f} ms.")
+        worst.append(max(times))
+    print(f"{LENGTHS[1] // LENGTHS[0]} times the text takes {worst[1] / worst[0]:.1f} times as long.")
 
 
 def _share(count: Counter[tuple[bool, bool]], *, false: bool) -> str:
