@@ -77,7 +77,8 @@ def broker() -> Iterator[Service]:
     for found in services.broker():
         if found.name == "Broker" and found.tone == "bad":
             own = "Start it, or write KEEPWORD_BROKER_URL as redis://HOST:PORT/0."
-            found = replace(found, advice=own if settings.BROKER_URL else "`keepword up` starts it.")
+            embedded = "`keepword up` starts it. If that is running, read logs/broker.log, and restart it."
+            found = replace(found, advice=own if settings.BROKER_URL else embedded)
         yield found
 
 
@@ -167,7 +168,7 @@ def _within_patience(checks: dict[str, Check]) -> Iterator[Service]:
         thread.start()
     for name, thread in threads.items():
         thread.join(max(0, deadline - time.monotonic()))
-        advice = "Restart it, and check the network between it and this machine."
+        advice = "If this machine is busy, try again. Otherwise restart that part, and check the way to it."
         yield from results.get(name) or [
             Service(name, "bad", f"No answer in {PATIENCE_SECONDS} s", advice=advice)
         ]

@@ -93,6 +93,11 @@ def require_database() -> None:
                     "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
                 ) from None
             raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
+        if isinstance(error, psycopg.errors.ConnectionTimeout):
+            raise Refusal(
+                f"The database does not answer. Read {settings.HOME.logs}/database.log, "
+                "and restart `keepword up`."
+            ) from None
         raise Refusal(
             f"Keepword is not running in {settings.HOME.root}. "
             "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."

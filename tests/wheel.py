@@ -60,6 +60,7 @@ def running(keepword):
                 yield web, dict(re.findall(r"(\S+@\S+) +(\S+)", said))
         finally:
             up.terminate()
+            up.communicate()  # It has last words, which a closed pipe would break.
 
 
 def try_pages(web, sign_ins):

@@ -32,6 +32,8 @@ def claim_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
             _make_private(home.logs)
             _make_private(home.sockets)
         except BlockingIOError:
+            if home.restoring_mark.exists():
+                raise Refusal(f"A restore into {home.root} is under way. Wait until it has ended.") from None
             raise Refusal(
                 f"Keepword is already running from {home.root}, at {home.local_url()}. "
                 "Stop it first, or set KEEPWORD_HOME to another folder."

@@ -1,10 +1,12 @@
 """`keepword doctor`."""
 
 import os
+import socket
 import subprocess
 import threading
 
 import pytest
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from agents import doctor
@@ -61,6 +63,14 @@ def test_tables_of_another_release_fail(db):
     MigrationRecorder.Migration.objects.create(app="agents", name="9999_later")
     with pytest.raises(Refusal, match="A later release"):
         next(doctor.database())
+
+
+def test_a_hung_database_is_not_taken_for_a_stopped_keepword(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = {"host": "127.0.0.1", "port": silent.getsockname()[1], "connect_timeout": 2}
+        monkeypatch.setattr(connection, "get_connection_params", lambda: address)
+        with pytest.raises(Refusal, match=r"does not answer.*database\.log"):
+            next(doctor.database())
 
 
 def test_a_signer_that_lacks_a_chains_key_fails(shop):

@@ -62,6 +62,8 @@ def test_a_home_with_data_is_left_alone_and_a_half_restored_one_does_not_start(h
     home.restoring_mark.touch()
     with pytest.raises(Refusal, match="cut short"), claim_home(home):
         pass
+    with claim_home(home, restoring=True), pytest.raises(Refusal, match="under way"), claim_home(home):
+        pass
 
 
 def test_a_backup_replaces_nothing_and_leaves_no_part(home, backup, tmp_path):
