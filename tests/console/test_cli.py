@@ -31,6 +31,11 @@ def test_the_help_has_none_of_djangos_clutter(keepword, arguments):
     assert ("  doctor " in printed, "makemigrations" in printed) == (True, False)
 
 
+def test_no_command_of_ours_shows_djangos_flags(keepword):
+    ours = [name for name in usage.COMMANDS if name != "migrate"]
+    assert [name for name in ours if "--pythonpath" in keepword("help", name)] == []
+
+
 def test_the_version_is_keepwords_and_needs_no_django():
     script = "import sys, console.cli; console.cli.main(); assert 'django' not in sys.modules"
     printed = subprocess.check_output([sys.executable, "-c", script, "--version"], text=True)

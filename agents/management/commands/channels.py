@@ -4,15 +4,13 @@ import asyncio
 import signal
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from agents.channels import runner
 from console import startup
+from console.commands import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Run only the connections to chat channels. `keepword up` does this for you."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         with startup.process("channels"):

@@ -3,18 +3,17 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from agents import demo
 from agents.demo import samples
 from agents.llm.choice import default_endpoint
-from console.commands import require_database
+from console.commands import PlainCommand, require_database
 from console.errors import Refusal
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Create the demo shop in an empty installation, and print the generated sign-ins that still work."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
