@@ -5,7 +5,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -22,6 +22,7 @@ from console.models import Installation
 CONNECT_SECONDS = 10
 TIMEOUT = httpx2.Timeout(30, connect=CONNECT_SECONDS)
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
+PACKING = (b"content-encoding", b"content-length")
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
@@ -29,13 +30,19 @@ class PrivateAddress(Refusal):
     pass
 
 
+class TooLarge(httpx2.ReadError):
+    pass
+
+
 @cache
-def client(*, trusted: bool = False) -> httpx2.Client:
+def client(*, trusted: bool = False, most: int | None = None) -> httpx2.Client:
     """`trusted` is for URLs in KEEPWORD_* variables, which are the admin's own.
 
+    `most` is a lower limit on a response's bytes. Parsed JSON can take 25 times its size.
     Redirects are not followed, and cookies are not kept: every shop shares this client.
     """
     transport = _BoundedTransport(limits=httpx2.Limits(max_connections=None))
+    transport.most = most
     if not trusted:
         transport._pool._network_backend = _PublicOnly()  # The transport takes no argument for it.
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
@@ -72,9 +79,10 @@ def fault_in(url: str) -> str | None:
         return "Write a whole address, such as https://models.example/v1."
     try:
         parts = httpx2.URL(url)
-    except (httpx2.InvalidURL, UnicodeError):
-        parts = None
-    if not (parts and parts.host and 0 < (parts.port or 80) < 65536):
+        is_valid = bool(parts.host) and (parts.port is None or 0 < parts.port < 65536)
+    except (httpx2.InvalidURL, UnicodeError):  # A bad xn-- name shows only once the host is read.
+        is_valid = False
+    if not is_valid:
         return "The host or port in this address is not valid."
     return "Leave credentials out of the address; the key has its own place." if parts.userinfo else None
 
@@ -184,27 +192,38 @@ def _cut(line: socket.socket) -> None:
 class _BoundedTransport(httpx2.HTTPTransport):
     """The read timeout covers a whole response, so that a server cannot hold a worker by dripping bytes."""
 
+    most: int | None = None
+
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
-        response = super().handle_request(request)
-        assert isinstance(response.stream, httpx2.SyncByteStream)
-        response.stream = _BoundedStream(response.stream, deadline)
-        return response
+        most, packed = self.most or MAX_RESPONSE_BYTES, super().handle_request(request)
+        assert isinstance(packed.stream, httpx2.SyncByteStream)
+        packed.stream = _BoundedStream(packed.stream, packed.stream.close, most, deadline)
+        if "content-encoding" not in packed.headers:
+            return packed
+        # It is unpacked here, where it can be counted: a megabyte of gzip may hold a gigabyte.
+        headers = [each for each in packed.headers.raw if each[0].lower() not in PACKING]
+        stream = _BoundedStream(packed.iter_bytes(), packed.close, most, deadline)
+        return httpx2.Response(
+            packed.status_code, headers=headers, stream=stream, extensions=packed.extensions
+        )
 
 
 class _BoundedStream(httpx2.SyncByteStream):
-    def __init__(self, stream: httpx2.SyncByteStream, deadline: float) -> None:
-        self._stream, self._deadline = stream, deadline
+    def __init__(
+        self, chunks: Iterable[bytes], close: Callable[[], None], most: int, deadline: float
+    ) -> None:
+        self._chunks, self._close, self._most, self._deadline = chunks, close, most, deadline
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
-        for chunk in self._stream:
+        for chunk in self._chunks:
             size += len(chunk)
-            if size > MAX_RESPONSE_BYTES:
-                raise httpx2.ReadError(f"The response is over {MAX_RESPONSE_BYTES >> 20} MB")
+            if size > self._most:
+                raise TooLarge(f"The response is over {self._most >> 20} MB")
             if time.monotonic() > self._deadline:
                 raise httpx2.ReadTimeout("The response took too long")
             yield chunk
 
     def close(self) -> None:
-        self._stream.close()
+        self._close()

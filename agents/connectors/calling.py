@@ -34,6 +34,7 @@ T = TypeVar("T")
 REQUEST_SECONDS = 15.0
 PAUSES = (0.5, 1.5)  # Before the second and third attempts, where the system names no wait.
 MAX_WAIT = 10.0  # A customer is waiting. Asked for a longer one, every worker keeps quiet instead.
+MAX_REPLY_BYTES = 16 * 2**20
 MAX_QUIET = timedelta(days=1)
 
 
@@ -80,7 +81,7 @@ class HttpConnector(Connector):
         connect = min(outbound.CONNECT_SECONDS, REQUEST_SECONDS / 3)
         request.extensions["timeout"] = httpx2.Timeout(REQUEST_SECONDS, connect=connect).as_dict()
         try:
-            return outbound.client().send(request)
+            return outbound.client(most=MAX_REPLY_BYTES).send(request)
         except outbound.PrivateAddress as private:
             raise Broken(str(private)) from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
@@ -89,6 +90,10 @@ class HttpConnector(Connector):
             ) from None
         except httpx2.TimeoutException:
             raise InDoubt(f"{self.label} did not answer within {REQUEST_SECONDS:g} seconds.") from None
+        except outbound.TooLarge:
+            raise InDoubt(
+                f"{self.label} answered with over {MAX_REPLY_BYTES >> 20} MB. Check its address."
+            ) from None
         except httpx2.HTTPError:
             raise InDoubt(f"{self.label} broke off its answer.") from None
 

@@ -4,7 +4,7 @@ import re
 
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9][A-Za-z0-9_-]{3,}")
 _MEASURE = re.compile(
-    r"\d+(?:[-_x]\d+)*-?(?:[a-z]{1,8}|[KMGT]B|[AP]M|K|VND|USD|ML|KG|mAh|[GM]?Hz)|\d+(?:h|g|tr|k|m)\d+\w*(?:-\w+)?"
+    r"\d+(?:[-_x]\d+)*-?(?:[a-z]{1,8}|[KMGT]B|[AP]M|K|VND|USD|ML|KG|mAh|[GM]?Hz)|\d+(?:h|g|tr|k|m)\d\w*(?:-\w+)?"
     r"|[\d-]+T\d+|x\d+|\d+[ap]m-\w+"
 )
 _FILE = re.compile(r"[\w./~-]*[A-Za-z_]\w\.[a-z]{2,4}|[\w.+-]+@[\w.-]+")

@@ -16,6 +16,7 @@ from agents.llm.base import Answer, CannotForce, CannotSee, ModelError, Prompt, 
 from console import outbound
 
 MAX_TRIES = 4
+MAX_REPLY_BYTES = 4 * 2**20
 FIRST_PAUSE_SECONDS = 0.5
 WORTH_RETRYING = (408, 409, 429)
 TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many tokens|token limit", re.I)
@@ -57,7 +58,7 @@ class Provider(ABC):
     def _client_options(self) -> dict[str, Any]:
         return {
             "api_key": self.endpoint.key or "none",  # The SDKs insist on one; local servers ignore it.
-            "http_client": outbound.client(trusted=self.endpoint.trusted),
+            "http_client": outbound.client(trusted=self.endpoint.trusted, most=MAX_REPLY_BYTES),
             "max_retries": 0,
         }
 
@@ -96,6 +97,8 @@ class Provider(ABC):
     def _explain(self, error: Exception) -> ModelError:
         if refused := _cause(error, outbound.PrivateAddress):
             return ModelError(str(refused))
+        if _cause(error, outbound.TooLarge):
+            return ModelError(f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address.")
         if _cause(error, httpx2.TimeoutException):
             return ModelError(f"The model did not answer within {self.endpoint.timeout:g} seconds.")
         if _cause(error, httpx2.TransportError):
@@ -136,7 +139,7 @@ def _pause_after(error: Exception, tried: int) -> float | None:
     """None where trying again cannot help."""
     backoff: float = FIRST_PAUSE_SECONDS * 2**tried * random.uniform(0.75, 1.25)
     if _cause(error, httpx2.TransportError):
-        return backoff
+        return None if _cause(error, outbound.TooLarge) else backoff
     response = _response(error)
     if response is None or not (response.is_server_error or response.status_code in WORTH_RETRYING):
         return None

@@ -1,5 +1,6 @@
 """Answers questions about a policy without a running stack: one at a time, or a file of them."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from agents.policy.openclaw.blocks import read_block
 from agents.policy.openclaw.encoding import decode
 from agents.policy.openclaw.reading import MAX_BYTES
 from agents.policy.openclaw.sections import Finding, Report, Section
-from agents.policy.openclaw.syntax import LINE_END, SPACE, parse
+from agents.policy.openclaw.syntax import SPACE, parse
 from agents.policy.rules import Mode, Policy
 from agents.policy.visibility import visibility
 from console.errors import Refusal
@@ -55,7 +56,8 @@ def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
         raise Refusal(
             "The batch file is one JSON list. Write one case on each line, with no list around them."
         )
-    for number, line in enumerate(LINE_END.split(text), start=1):
+    for number, ended in enumerate(io.StringIO(text, newline=None), start=1):
+        line = ended.removesuffix("\n")
         if not line.strip(SPACE) or line.lstrip(SPACE).startswith("//"):
             continue
         try:

@@ -74,8 +74,9 @@ def checked_cron(text: str, now: datetime) -> str:
         if len(fields) != 5:
             raise CronSimError("Wrong number of fields")
         parsed = CronSim(cron, now)
-    except (CronSimError, AssertionError, TypeError) as error:  # The last two for a step on L or #.
-        cause = str(error).lower() if isinstance(error, CronSimError) else "bad step"
+    except (CronSimError, AssertionError, TypeError, ValueError) as error:
+        # The others are for a step on L or #, and for digits that `int` does not take.
+        cause = str(error).lower() if isinstance(error, CronSimError) else "bad step or number"
         raise Refusal(
             f"cronExpr “{text}” cannot be read ({cause}). Give minute, hour, day, month and weekday, "
             "such as “0 9 * * 1-5”."

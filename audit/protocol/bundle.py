@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from nacl.signing import VerifyKey
 
@@ -29,6 +29,8 @@ MAX_FILES = 1000
 MAX_KEYS = 200
 MAX_RECEIPTS = 100_000
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+# A wrong offset or an empty name in a ZIP comes out as any of the last four.
+DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError, IndexError)
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,16 @@ def pack(files: Mapping[str, bytes]) -> bytes:
 
 def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
     """Into memory, and never more of a file than its stated size. Raises ValueError."""
+    if _listed_in(source) > 2 * MAX_FILES:  # Opening it makes an object of each, and of each folder.
+        raise ValueError(_too_large())
     try:
         with ZipFile(source) as archive:
             members = [each for each in archive.infolist() if not each.is_dir() or each.file_size]
-            if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
-                raise ValueError(f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB")
-            if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
-                raise ValueError("it was packed anew with another method")  # Those unpack without bound.
-            if len({each.filename for each in members}) < len(members):
-                raise ValueError("it holds two files of one name")
-            return {each.filename: archive.open(each).read(each.file_size + 1) for each in members}
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError):
-        raise ValueError("it is a damaged or encrypted ZIP") from None
+            if not (fault := _fault_in(members)):
+                return {each.filename: archive.open(each).read(each.file_size + 1) for each in members}
+    except DAMAGE:
+        fault = "it is a damaged or encrypted ZIP"
+    raise ValueError(fault)
 
 
 def verify_bundle(source: Path | IO[bytes], keys: Sequence[VerifyKey], held: Iterable[Head] = ()) -> Findings:
@@ -98,6 +98,28 @@ def verify_bundle(source: Path | IO[bytes], keys: Sequence[VerifyKey], held: Ite
     if unsigned := len(tally.given - tally.signed):
         faults.append(f"No receipt vouches for {unsigned:,} of the lines in {CONTENTS}.")
     return Findings(chains, faults, len(tally.given), len(tally.withheld), len(tally.erased))
+
+
+def _fault_in(members: list[ZipInfo]) -> str | None:
+    if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
+        return _too_large()
+    if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
+        return "it was packed anew with another method"  # Those unpack without bound.
+    if len({each.filename for each in members}) < len(members):
+        return "it holds two files of one name"
+    return None
+
+
+def _too_large() -> str:
+    return f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB"
+
+
+def _listed_in(source: Path | IO[bytes]) -> int:
+    """About how many entries a ZIP's directory has."""
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            return _listed_in(file)
+    return sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: source.read(2**20), b""))
 
 
 class _Tally:

@@ -20,6 +20,8 @@ from audit.protocol.receipts import timestamp
 SIGNED = ("chain_id", "sequence", "receipt_hash", "timestamp")
 VALUE = re.compile(r"\S")
 MAX_BYTES = 128 * 2**20
+MAX_VALUES = 4_000_000  # More than real ones of that size hold. Each takes memory, however short it is.
+DECODER = json.JSONDecoder()
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,15 @@ def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
 def _documents(data: bytes) -> list[Any]:
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
+    if sum(map(data.count, b"{[,")) > MAX_VALUES:
+        raise ValueError(f"it holds over {MAX_VALUES:,} values")
     try:
         text, documents, at = data.decode(json.detect_encoding(data)), [], 0
         while found := VALUE.search(text, at):
-            document, at = json.JSONDecoder().raw_decode(text, found.start())
+            document, at = DECODER.raw_decode(text, found.start())
             documents += document if document and isinstance(document, list) else [document]
+            if not isinstance(documents[-1], dict):
+                break  # It will be refused, whatever follows.
     except (ValueError, RecursionError):
         raise ValueError("it is not JSON") from None
     if not documents:

@@ -10,7 +10,7 @@ from itertools import islice
 from console.errors import Refusal
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import is_column_name
-from knowledge.tables.limits import MAX_BYTES, MAX_COLUMNS, Budget
+from knowledge.tables.limits import MAX_BYTES, MAX_COLUMNS, MAX_RAW_CELL_LENGTH, Budget, check_extent
 
 # In a tie the comma loses, since it also occurs in prose and in numbers.
 _SEPARATORS = "\t;|,"
@@ -73,28 +73,31 @@ def _evenness(rows: list[list[str]]) -> float:
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
-    lines: list[str] = []
+    line, first, separators = "", 1, 0
 
-    def remembered() -> Iterator[str]:
+    def watched() -> Iterator[str]:
+        """The reader builds a whole row, however wide, before it yields."""
+        nonlocal line, separators
         for line in io.StringIO(text, newline=""):
-            lines.append(line)
+            if (separators := separators + line.count(separator)) > MAX_RAW_CELL_LENGTH:
+                check_extent(first, separators)
             yield line
 
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        lines.clear()
+        first, separators = reader.line_num + 1, 0
         try:
             yield next(reader)
         except StopIteration:
             return
         except csv.Error:
-            if len(lines) > 1 or lines[0].count('"') == 1:
+            if reader.line_num > first or line.count('"') == 1:
                 raise Refusal(
-                    f"Line {reader.line_num - len(lines) + 1} opens a quotation mark that is not closed "
+                    f"Line {first} opens a quotation mark that is not closed "
                     "properly, so the rows after it cannot be told apart. "
                     "Close or remove it, or export the file again."
                 ) from None
-            yield _split_loosely(lines[0].rstrip("\r\n"), separator)
+            yield _split_loosely(line.rstrip("\r\n"), separator)
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:

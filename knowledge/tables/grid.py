@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from console.errors import Refusal
 from knowledge.tables.cells import clean
-from knowledge.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_RAW_CELL_LENGTH, Budget, check_extent
 from knowledge.tables.table import Number, address, column_letter
 
 
@@ -30,11 +30,14 @@ class Grid:
         length = sum(map(len, raw))
         if not length:
             return
+        self.budget.spend(cells=len(raw), characters=length)
+        if length > MAX_RAW_CELL_LENGTH:
+            self._check_lengths(number, raw, MAX_RAW_CELL_LENGTH)
         cells = [cell if not cell or isinstance(cell, Number) else clean(cell) for cell in raw]
-        self.budget.spend(rows=any(cells), cells=len(cells), characters=length)
         if length > MAX_CELL_LENGTH:
-            self._check_lengths(number, cells)
+            self._check_lengths(number, cells, MAX_CELL_LENGTH)
         if any(cells):
+            self.budget.spend(rows=1)
             self.rows[number] = cells
 
     def merge(self, top: int, left: int, bottom: int, right: int) -> None:
@@ -52,8 +55,8 @@ class Grid:
                 cells.extend([""] * (right + 1 - len(cells)))
                 cells[left : right + 1] = [value] * (right + 1 - left)
 
-    def _check_lengths(self, number: int, cells: list[str]) -> None:
+    def _check_lengths(self, number: int, cells: Sequence[str], most: int) -> None:
         for column, cell in enumerate(cells):
-            if len(cell) > MAX_CELL_LENGTH:
+            if len(cell) > most:
                 where = address(self.name, column_letter(column), number)
                 raise Refusal(f"Cell {where} holds more than {MAX_CELL_LENGTH:,} characters. Shorten it.")

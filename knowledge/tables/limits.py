@@ -10,6 +10,8 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 500
 MAX_TABS = 100
 MAX_CELL_LENGTH = 100_000
+MAX_RAW_CELL_LENGTH = 1_000_000  # While it still has its HTML.
+MAX_ZIP_PARTS = 10_000
 MAX_ROW_NUMBER = 1_048_576
 # A few bytes of a workbook can repeat a long text, or merge a vast range: these two bound what that makes.
 MAX_CELLS = 20_000_000

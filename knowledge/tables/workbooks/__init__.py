@@ -11,12 +11,14 @@ from xml.parsers.expat import ExpatError
 
 from console.errors import Refusal
 from knowledge.tables.grid import Grid
-from knowledge.tables.limits import MAX_UNPACKED_BYTES, Budget
+from knowledge.tables.limits import MAX_UNPACKED_BYTES, MAX_ZIP_PARTS, Budget
+from knowledge.tables.workbooks.markup import beginning
 from knowledge.tables.workbooks.ods import read_ods
 from knowledge.tables.workbooks.xls import read_xls
 from knowledge.tables.workbooks.xlsx import read_xlsx
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_LISTED_PART = b"PK\x01\x02"
 _COMPOUND = b"\xd0\xcf\x11\xe0"
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -48,6 +50,8 @@ def read_workbook(data: bytes, name: str, budget: Budget) -> list[Grid]:
 
 
 def _read_zip(data: bytes, name: str, budget: Budget) -> list[Grid]:
+    if data.count(_LISTED_PART) > MAX_ZIP_PARTS:  # Opening it makes an object of each.
+        raise Refusal(f"{name} has more than {MAX_ZIP_PARTS:,} parts. Save the tabs that you need as CSV.")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
         # `zipfile` never yields more than a part declares, so the declared sizes can be trusted.
@@ -56,10 +60,12 @@ def _read_zip(data: bytes, name: str, budget: Budget) -> list[Grid]:
             raise Refusal(f"{name} unpacks to more than {limit} MB. Save the tabs that you need as CSV.")
         if any(part.flag_bits & 1 for part in parts):
             raise PermissionError
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise ValueError("the other methods unpack without bound, and no spreadsheet program uses them")
         names = set(archive.namelist())
         if "xl/workbook.xml" in names:
             return read_xlsx(archive, budget)
-        if "mimetype" in names and b"opendocument.spreadsheet" in archive.read("mimetype"):
+        if "mimetype" in names and b"opendocument.spreadsheet" in beginning(archive, "mimetype"):
             return read_ods(archive, budget)
     raise Refusal(
         f"{name} is a document, an archive or a kind of workbook that Keepword does not read "

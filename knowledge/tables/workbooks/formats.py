@@ -20,7 +20,7 @@ BUILT_IN = {
     10: "0.00%",
     46: "[h]:mm",
 }
-_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(general|.)', re.I | re.S)
+_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*+)[^\]]*+\]|\[[^\]]*\]|[_*].|(general|.)', re.I | re.S)
 _PRECISE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 

@@ -4,7 +4,37 @@ from collections.abc import Callable
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from console.errors import Refusal
+from knowledge.tables.limits import MAX_CELL_LENGTH, MAX_RAW_CELL_LENGTH
+
+CHUNK = 2**20
+# The parser holds every open tag, every name that it has met, and the whole of the tag that it is in.
+MAX_DEPTH = 200
+MAX_NAMES = 10_000
+MAX_TAG_BYTES = 4 * 2**20
+MAX_ELEMENTS = 1_000_000
+
 Attributes = dict[str, str]
+
+
+class Pieces:
+    """A cell's text, as it arrives."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self.length = 0
+
+    def add(self, piece: str) -> None:
+        self.length += len(piece)
+        if self.length > MAX_RAW_CELL_LENGTH:
+            raise Refusal(f"A cell holds more than {MAX_CELL_LENGTH:,} characters. Shorten it.")
+        if piece:
+            self._pieces.append(piece)
+
+    def take(self) -> str:
+        text = "".join(self._pieces)
+        self._pieces, self.length = [], 0
+        return text
 
 
 def stream(
@@ -13,19 +43,49 @@ def stream(
     start: Callable[[str, Attributes], None],
     end: Callable[[str], None] | None = None,
     text: Callable[[str], None] | None = None,
+    most: int = MAX_ELEMENTS,
 ) -> None:
-    """Tags arrive without their prefix; attributes keep theirs."""
-    parser = expat.ParserCreate()
+    """Up to `most` elements. Tags arrive without their prefix; attributes keep theirs."""
+    opened = closed = size = 0
+
+    def open_tag(tag: str, attributes: Attributes) -> None:
+        nonlocal opened
+        opened += 1
+        start(tag.rpartition(":")[2], attributes)
+
+    def close_tag(tag: str) -> None:
+        nonlocal closed
+        closed += 1
+        if end:
+            end(tag.rpartition(":")[2])
+
+    names: dict[str, str] = {}
+    parser = expat.ParserCreate(intern=names)
     parser.buffer_text = True
     parser.StartDoctypeDeclHandler = _refuse_doctype
-    parser.StartElementHandler = lambda tag, attributes: start(tag.rpartition(":")[2], attributes)
-    if end:
-        parser.EndElementHandler = lambda tag: end(tag.rpartition(":")[2])
+    parser.StartElementHandler, parser.EndElementHandler = open_tag, close_tag
     parser.CharacterDataHandler = text
     with archive.open(path) as part:
-        while chunk := part.read(4 * 1024 * 1024):
+        while chunk := part.read(CHUNK):
             parser.Parse(chunk)
+            size += len(chunk)
+            unread = size - parser.CurrentByteIndex
+            if (
+                opened > most
+                or opened - closed > MAX_DEPTH
+                or len(names) > MAX_NAMES
+                or unread > MAX_TAG_BYTES
+            ):
+                raise Refusal(
+                    "The workbook has more markup than Keepword reads. Save the tabs that you need as CSV."
+                )
     parser.Parse(b"", True)
+
+
+def beginning(archive: ZipFile, path: str) -> bytes:
+    """Without a size, `read` unpacks all that there is before it looks at what the part declared."""
+    with archive.open(path) as part:
+        return part.read(CHUNK)
 
 
 def _refuse_doctype(*_: object) -> None:

@@ -5,10 +5,10 @@ from zipfile import ZipFile
 
 from knowledge.tables.cells import clean
 from knowledge.tables.grid import Grid
-from knowledge.tables.limits import MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import Number
 from knowledge.tables.workbooks.formats import display, general
-from knowledge.tables.workbooks.markup import Attributes, stream
+from knowledge.tables.workbooks.markup import Attributes, Pieces, beginning, stream
 
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "custom-shape")
@@ -18,10 +18,10 @@ _AMOUNT = re.compile(r"(\D{0,20}?)(\d(?:[\d.,' ]{0,40}\d)?)(\D{0,20})")
 
 def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
     manifest = "META-INF/manifest.xml"
-    if manifest in archive.namelist() and b"encryption-data" in archive.read(manifest):
+    if manifest in archive.namelist() and b"encryption-data" in beginning(archive, manifest):
         raise PermissionError
     content = _Content(budget)
-    stream(archive, "content.xml", content.start, content.end, content.text)
+    stream(archive, "content.xml", content.start, content.end, content.text, 3 * MAX_CELLS)
     return content.grids
 
 
@@ -35,18 +35,18 @@ class _Content:
         self.number = self.column = self.row_repeats = self.asides = self.paragraphs = 0
         self.cells: list[str] = []
         self.cell: Attributes = {}
-        self.parts: list[str] = []
+        self.pieces = Pieces()
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag in _ASIDES or self.asides:
             self.asides += tag in _ASIDES
         elif tag in _CELLS:
-            self.cell, self.parts = attributes, []
+            self.cell, self.pieces = attributes, Pieces()
         elif tag == "p":
             self.paragraphs += 1
-            self.parts.append("\n" if self.parts else "")
+            self.pieces.add("\n" if self.pieces.length else "")
         elif tag in _SPACES:
-            self.parts.append(_SPACES[tag] * min(int(attributes.get("text:c", 1)), 100))
+            self.pieces.add(_SPACES[tag] * min(int(attributes.get("text:c", 1)), 100))
         elif tag == "table-row":
             self.cells, self.column = [], 0
             self.row_repeats = _count(attributes, "rows-repeated")
@@ -69,7 +69,7 @@ class _Content:
 
     def text(self, text: str) -> None:
         if self.paragraphs and not self.asides:
-            self.parts.append(text)
+            self.pieces.add(text)
 
     def end(self, tag: str) -> None:
         if self.asides:
@@ -89,7 +89,7 @@ class _Content:
 
     def _end_cell(self) -> None:
         repeats = _count(self.cell, "columns-repeated")
-        if shown := _shown(self.cell, "".join(self.parts).strip()):
+        if shown := _shown(self.cell, self.pieces.take().strip()):
             check_extent(self.number, self.column + repeats)
             self.cells += [""] * (self.column - len(self.cells)) + [shown] * repeats
             down, across = _count(self.cell, "rows-spanned") - 1, _count(self.cell, "columns-spanned") - 1

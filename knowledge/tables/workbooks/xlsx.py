@@ -6,11 +6,12 @@ from functools import lru_cache
 from zipfile import ZipFile
 
 from knowledge.tables.grid import Grid
-from knowledge.tables.limits import MAX_COLUMNS, Budget, check_extent
+from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import column_letter
 from knowledge.tables.workbooks.formats import BUILT_IN, display
-from knowledge.tables.workbooks.markup import Attributes, stream
+from knowledge.tables.workbooks.markup import Attributes, Pieces, stream
 
+MAX_SHARED_ELEMENTS = 10_000_000  # Two for each different text in the workbook.
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DIGITS = "0123456789"
 
@@ -19,7 +20,7 @@ def read_xlsx(archive: ZipFile, budget: Budget) -> list[Grid]:
     book = _Book(archive, budget)
     for grid, path in book.tabs:
         tab = _Tab(book, grid)
-        stream(archive, path, tab.start, tab.end, tab.text)
+        stream(archive, path, tab.start, tab.end, tab.text, 3 * MAX_CELLS)
         if tab.uncalculated:
             grid.warnings.append(
                 f"The formula in {tab.uncalculated} has no saved result, so it and any like it are empty. "
@@ -32,7 +33,7 @@ class _Text:
     """Gathers a cell's text, without the pronunciation guides that may lie inside it."""
 
     def __init__(self) -> None:
-        self.parts: list[str] = []
+        self.pieces = Pieces()
         self.reading = self.in_guide = False
 
     def start(self, tag: str, attributes: Attributes) -> None:
@@ -47,11 +48,10 @@ class _Text:
 
     def text(self, text: str) -> None:
         if self.reading:
-            self.parts.append(text)
+            self.pieces.add(text)
 
     def take(self) -> str:
-        text = "".join(self.parts)
-        self.parts.clear()
+        text = self.pieces.take()
         return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
@@ -84,7 +84,7 @@ class _Book:
             stream(archive, path, self._style)
         shared = _Strings()
         if path := present.get(self._paths.get("sharedStrings", "xl/sharedStrings.xml").lower()):
-            stream(archive, path, shared.start, shared.end, shared.text)
+            stream(archive, path, shared.start, shared.end, shared.text, MAX_SHARED_ELEMENTS)
         self.strings = shared.strings
 
     def _relationship(self, tag: str, attributes: Attributes) -> None:

@@ -26,7 +26,7 @@ _XARGS = Usage(
 _KEYS = Usage(text="-t -N -c", flags="-[lRXFKM]", operands="script")
 _ENTER = re.compile(r"(?i)enter|kpenter|c-[mj]|\^[mj]")
 _OTHER_KEY = re.compile(r"(?i)[cms]-.+|\^.|escape|tab|bspace|up|down|left|right|home|end|[np]page|f\d+")
-_ANSWER = re.compile(r"(?i)\s*(y|n|q|yes|no|\d+)?\s*")
+_ANSWER = re.compile(r"(?i)\s*+(y|n|q|yes|no|\d+)?\s*")
 
 
 def _env(argv: Sequence[str]) -> Iterator[Effect]:
