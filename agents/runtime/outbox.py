@@ -104,27 +104,30 @@ def summarise(lease: Lease, turn: Turn) -> None:
 
 def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> None:
     """Replies without the model, first owning up to whatever the turn has done already."""
-    language, agent = _language(turn), turn.conversation.agent
+    language = _language(turn)
     with lease.fenced():
         _commit(turn, [*_facts(turn, language), notice.say(language)], trouble)
-        if trouble:
-            link = reverse("conversation", args=[agent.shop.slug, turn.conversation_id])
-            problems.report(agent.shop, _problem_key(turn), f"{agent.name} could not answer", trouble, link)
 
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
     """An earlier attempt's words stand, if they have a receipt."""
     distinct = dict.fromkeys(filter(None, [*parts, _question(turn)]))
-    _end(turn, receipts.reply(turn, "\n\n".join(distinct)), trouble)
+    _end(turn, receipts.reply(turn, "\n\n".join(distinct), trouble=trouble))
 
 
-def _end(turn: Turn, receipt: Receipt | None, trouble: str = "") -> None:
+def _end(turn: Turn, receipt: Receipt | None) -> None:
+    """An apology's cause is read from its receipt, which is all that an interrupted attempt leaves."""
+    said = receipt and receipt.parameters
+    trouble = said.value.get("trouble", "") if said else ""
     deliveries.queue(insert(Reply(turn=turn, receipt=receipt, trouble=trouble)))
     turn.answered_at = timezone.now()
     update(turn, "answered_at")
     journal.turn_ended(turn, replied=receipt is not None, troubled=bool(trouble))
-    conversation = turn.conversation
-    live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
+    conversation, agent = turn.conversation, turn.conversation.agent
+    if trouble:
+        link = reverse("conversation", args=[agent.shop.slug, conversation.pk])
+        problems.report(agent.shop, _problem_key(turn), f"{agent.name} could not answer", trouble, link)
+    live.publish(agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 
 
 def _business_done(calls: Iterable[Call]) -> Iterator[tuple[Tool[Any], Result]]:

@@ -24,11 +24,10 @@ def message(turn: Turn) -> Receipt:
     return _words(turn, actions.MESSAGE_RECEIVED, turn.message)
 
 
-def reply(turn: Turn, text: str, author: Actor | None = None) -> Receipt:
-    """`author` is a person who wrote it in the agent's place."""
-    return _words(
-        turn, actions.REPLY_SENT, {"text": text, **({"by": author.label} if author else {})}, author
-    )
+def reply(turn: Turn, text: str, author: Actor | None = None, trouble: str = "") -> Receipt:
+    """`author` is a person who wrote it in the agent's place. `trouble` is the cause of an apology."""
+    said = {"text": text} | ({"by": author.label} if author else {})
+    return _words(turn, actions.REPLY_SENT, {**said, **({"trouble": trouble} if trouble else {})}, author)
 
 
 def earlier_reply(turn: Turn) -> Receipt | None:

@@ -34,6 +34,7 @@ from audit.verification import verify_chain
 from console import shops
 from console.changes import SYSTEM
 from console.errors import Refusal
+from console.models import Problem
 from tests.agents.crashes import Killed, expire_leases
 from tests.agents.customers import AS_THUY, TRACES, holding, trade
 from tests.audit.chains import append, write_chain
@@ -249,6 +250,17 @@ def test_nothing_is_done_behind_an_apology_that_is_signed_already(teas, model, s
     answer_waiting(turn.conversation_id)
 
     assert (turn.reply.text.startswith("Sorry"), shop.orders.count()) == (True, 0)
+
+
+def test_staff_learn_the_cause_of_an_apology_that_was_signed_as_its_worker_died(model, send, monkeypatch):
+    model.script = [Raw(400)]
+    turn = send("Hello")
+    die_once_signed(monkeypatch, turn, "reply")
+
+    answer_waiting(turn.conversation_id)
+
+    assert turn.reply.trouble.startswith("The model answered 400")
+    assert Problem.objects.filter(title__endswith="could not answer").exists()
 
 
 def test_a_call_that_died_between_its_intent_and_its_start_is_run(teas, model, send, shop, monkeypatch):
