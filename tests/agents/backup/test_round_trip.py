@@ -13,6 +13,7 @@ from agents.backup import restoring, saving
 from agents.containers import choice, lifecycle
 from agents.containers.requests import Fetch
 from agents.models import Turn
+from agents.policy.presets import CUSTOMER_SERVICE
 from audit import inspection, ledger
 from audit.models import Receipt
 from audit.signer import rotation
@@ -23,6 +24,13 @@ from console.keys import agree_on_secret_key
 from console.models import Installation
 from tests.agents.backup.test_workspaces import entry
 from tests.stack import KEEPWORD
+
+FIRST_RELEASE = [
+    ("agents", "0001_initial"),
+    ("audit", "0002_append_only"),
+    ("console", "0001_initial"),
+    ("knowledge", "0001_initial"),
+]
 
 
 def rows():
@@ -37,10 +45,11 @@ def keepword(home, *arguments):
 
 
 def test_everything_comes_back_and_goes_on(
-    home, elsewhere, teas, shop, agent, say, signed_in, settings, tmp_path
+    home, elsewhere, teas, shop, agent, rule, say, signed_in, settings, tmp_path
 ):
     settings.SECRET_KEY = settings.GIVEN_SECRET_KEY = "kept in a variable"
     merchant, sealed = signed_in("merchant"), secrets.seal("a token", bound_to="there")
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
     say("How much is the Lotus Tea?")
     say("I'll take two")
     rotation.rotate()
@@ -96,9 +105,14 @@ def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
         assert ("Faulty chains: 1" in "".join(said), Turn.objects.count()) == (True, 1)
 
 
-def test_an_earlier_releases_backup_is_migrated(home, elsewhere, agent, tmp_path):
+def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
+    home, elsewhere, teas, shop, rule, say, tmp_path
+):
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    say("How much is the Lotus Tea?")
+    assert say("I'll take two").calls == [("create_order", "pending")]
     said, executor = [], MigrationExecutor(connection)
-    executor.migrate([("agents", "0001_initial")])
+    executor.migrate(FIRST_RELEASE)
     try:
         saving.save(tmp_path / "backup", print)
     finally:
@@ -109,7 +123,8 @@ def test_an_earlier_releases_backup_is_migrated(home, elsewhere, agent, tmp_path
 
         assert "Updated the tables to this release" in "".join(said)
         assert MigrationExecutor(connection).migration_plan(latest) == []
-        agent.refresh_from_db()
+        assert ("create_order", "succeeded") in say("yes").calls
+        assert inspection.inspect(shop).findings == {}
 
 
 def test_a_docker_volume_is_restored_as_a_new_one(home, elsewhere, docker, agent, tmp_path):
