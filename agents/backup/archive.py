@@ -81,7 +81,7 @@ class Reader:
         for name, expected in self.manifest.hashes.items():
             try:
                 with self._zipped.open(name) as member:
-                    is_intact = hashlib.file_digest(member, "sha256").hexdigest() == expected  # type: ignore[arg-type]
+                    is_intact = hashlib.file_digest(member, "sha256").hexdigest() == expected  # type: ignore[call-overload]
             except UNREADABLE:
                 is_intact = False
             if not is_intact:
