@@ -9,6 +9,9 @@ from console.models import Role
 pytest_plugins = ["tests.stack", "tests.engine"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None)
+hypothesis.settings.register_profile(
+    "thorough", max_examples=3000, derandomize=False, deadline=None, database=None
+)
 hypothesis.settings.load_profile("seeded")
 
 PASSWORD = "a long enough phrase"

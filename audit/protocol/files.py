@@ -59,9 +59,12 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Files that were joined have a byte order mark at each seam."""
     rest = b""
     for chunk in chunks:
+        if len(rest) > MAX_RECEIPT_BYTES and b"\n" not in chunk:
+            # What is skipped must not pass for a receipt's trailing spaces.
+            rest = rest if rest.endswith(b"?") else rest + b"?"
+            continue
         *whole, rest = (rest + chunk).split(b"\n")
         yield from (line.removeprefix(codecs.BOM_UTF8) for line in whole)
-        rest = rest[: MAX_RECEIPT_BYTES + 1]
     yield rest.removeprefix(codecs.BOM_UTF8)
 
 
