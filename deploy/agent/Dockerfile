@@ -1,5 +1,5 @@
 # What agents' commands run in: docker build --tag keepword-agent deploy/agent
-FROM docker.io/library/debian:bookworm-slim
+FROM debian:bookworm-slim
 
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
