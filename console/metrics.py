@@ -44,9 +44,10 @@ def gauge(name: str, meaning: str, labels: str, values: Mapping[Key, float]) -> 
 
 
 def problems() -> Iterator[Metric]:
-    counts = {(shop or "",): n for shop, n in Problem.objects.values_list("shop__slug").annotate(Count("pk"))}
+    found = Problem.objects.values_list("shop__slug").annotate(Count("pk"))
+    counts: dict[Key, float] = {("",): 0, **{(shop or "",): n for shop, n in found}}
     meaning = "Problems on the Overview. Those without a shop concern every shop."
-    yield gauge("problems", meaning, "shop", {("",): 0} | counts)
+    yield gauge("problems", meaning, "shop", counts)
 
 
 @dataclass(frozen=True)

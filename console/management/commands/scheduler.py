@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from celery.beat import PersistentScheduler, ScheduleEntry
+from celery.schedules import schedule
 from django.conf import settings
 from redis import RedisError
 
@@ -28,8 +29,9 @@ class SeenScheduler(PersistentScheduler):
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
         """Any number may run. Whichever comes first queues the task, so none has to take over."""
+        assert isinstance(entry.schedule, schedule)  # Each of ours has a fixed period.
         try:
-            is_ours = claim_tick(entry.name, entry.schedule.seconds)
+            is_ours = claim_tick(str(entry.name), entry.schedule.seconds)
         except RedisError as error:
             if not self.is_waiting:
                 log.warning(
