@@ -1,7 +1,7 @@
 """The demo shop's first conversations. Each turn is real: only the customers are not."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 from django.conf import settings
@@ -10,7 +10,7 @@ from django.db import transaction
 from agents.llm.base import ToolCall
 from agents.models import Agent, Channel, Principal
 from agents.runtime import direct, inbox
-from agents.runtime.lease import hold
+from agents.runtime.lease import LeaseLost, hold
 from agents.runtime.turn import answer_held, answer_waiting
 from console.models import Shop
 
@@ -44,7 +44,8 @@ def _say(agent: Agent, customer: Principal, text: str) -> None:
         conversation = inbox.locked_conversation(agent, Channel.API, customer, "sample")
     lease = None
     while lease is None:  # A worker that was woken for the last message lets go at once.
-        with hold(conversation.pk) as lease:
+        # On a machine so busy that the lease lapses, a worker finishes the turn.
+        with suppress(LeaseLost), hold(conversation.pk) as lease:
             if lease:
                 inbox.accept(agent, Channel.API, customer, conversation.name, uuid4().hex, text)
                 answer_held(lease)
