@@ -26,7 +26,8 @@ class Prepared(Generic[Row, *Values]):
         self._types = [each.annotation for each in signature(build).parameters.values()]
 
     def __call__(self, *values: *Values) -> list[Row]:
-        typed = zip(self._types, values, strict=True)  # A queryset would take a number for text too.
+        given: tuple[object, ...] = values
+        typed = zip(self._types, given, strict=True)  # A queryset would take a number for text too.
         return self._compiled.run([str(value) if kind is str else value for kind, value in typed])
 
     def first(self, *values: *Values) -> Row | None:
