@@ -5,10 +5,10 @@ import threading
 import time
 from contextlib import suppress
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from kombu.exceptions import OperationalError
+from kombu.exceptions import OperationalError as BrokerError
 
 from agents.models import Agent, Channel, Conversation, Principal, Turn
 from agents.runtime import fragments
@@ -86,7 +86,7 @@ def wake(conversation_id: int, after: float | None = None) -> None:
         app.send_task(
             "agents.tasks.answer", [conversation_id], countdown=after, retry=False, ignore_result=True
         )
-    except OperationalError as error:
+    except BrokerError as error:
         log.warning("The broker is away, so the sweep will start this turn: %s", error)
 
 
@@ -111,6 +111,8 @@ def locked_conversation(
             chain = ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}")
             named = {"channel": channel, "principal": principal, "name": name, "is_group": is_group}
             return insert(Conversation(agent=agent, chain=chain, active_at=timezone.now(), **named))
+        if transaction.get_rollback():  # Django keeps quiet when it cannot go back to a savepoint.
+            raise OperationalError("The connection to the database was lost.")
         found = _locked.get(agent.pk, channel, principal.pk, name)
     found.agent, found.principal = agent, principal
     return found

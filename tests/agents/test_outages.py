@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
-from django.db import OperationalError, connection
+from django.db import IntegrityError, OperationalError, connection
 
 from agents import tasks
 from agents.models import Turn
@@ -49,6 +49,18 @@ def test_a_message_outlasts_any_number_of_database_failures(model, send, monkeyp
     answer_waiting(turn.conversation_id)
 
     assert turn.reply.text == "I see."
+
+
+@pytest.mark.django_db(transaction=True)
+def test_losing_the_database_in_a_race_for_a_new_conversation_is_an_outage(send, monkeypatch):
+    def beaten_to_it(_):
+        cut_connections()
+        raise IntegrityError
+
+    monkeypatch.setattr(inbox, "insert", beaten_to_it)
+
+    with pytest.raises(OperationalError):
+        send("Hello")
 
 
 def test_a_database_error_that_the_message_causes_counts_against_it(model, send, monkeypatch):
