@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -105,7 +105,9 @@ class _Scanner:
                     continue  # A number may go on.
                 start, self._at = self._at, end
                 return self._text[start : self._at].encode("latin-1")
-            if len(self._text) - self._at > MAX_RECEIPT_BYTES or not self._read_more():
+            held = len(self._text) - self._at
+            # Each try parses from the value's start, so the next gets twice as much.
+            if held > MAX_RECEIPT_BYTES or not self._read_more(min(held, MAX_RECEIPT_BYTES - held)):
                 raise _Damage
 
     def members(self, opening: str, closing: str) -> Iterator[None]:
@@ -122,8 +124,8 @@ class _Scanner:
         """Of what could not be read. Its first character keeps it from ever passing for a receipt."""
         return b"?" + self._text[self._at : self._at + 200].encode("latin-1")
 
-    def _read_more(self) -> bool:
-        if chunk := next(self._chunks, b""):
+    def _read_more(self, size: int = 0) -> bool:
+        if chunk := b"".join(islice(filter(None, self._chunks), size // CHUNK + 1)):
             self._text, self._at = self._text[self._at :] + chunk.decode("latin-1"), 0
         return bool(chunk)
 

@@ -10,7 +10,7 @@ from django.forms import ValidationError
 from PIL import Image
 
 from agents import pictures
-from agents.connectors import devices_owners, http_urls, schemas
+from agents.connectors import devices_owners, schemas
 from agents.connectors.mcp.fields import PairsField
 from agents.containers.base import File
 from agents.grounding import transcripts
@@ -139,11 +139,6 @@ EDGES = {
     "skill, name": (64, lambda n: skill(manifest("a" * n)), "up to 64"),
     "picture, pixels": (8000, lambda n: picture(8000, n), r"64 million pixels\. Scale"),
     "schema": (20_000, schema, "20,000 bytes"),
-    "filled URL": (
-        8000,
-        lambda n: http_urls.fill("https://a.test/?q={q}", {"q": "a" * (n - len("https://a.test/?q="))}),
-        "8,000",
-    ),
     "variables": (50, lambda n: PairsField(VARIABLES).clean("=1\n".join([*names(n), ""])), "50 at most"),
     "devices": (10_000, lambda n: devices_owners.parse(",secret\n".join([*names(n), ""])), "10,000 devices"),
     "a device's codes": (5, lambda n: devices_owners.parse("a" + ",secret" * n), "1 to 5 codes"),

@@ -19,11 +19,14 @@ from console.forms import PrivateHostsForm
 from knowledge import drafts
 from knowledge.views.forms import AnswerForm
 from tests.agents.conftest import agent, caller, model, say, send, worker  # noqa: F401
-from tests.agents.connectors.conftest import connect  # noqa: F401
+from tests.agents.connectors.cases.http_action import reader
+from tests.agents.connectors.conftest import call, connect  # noqa: F401
 from tests.limits.trying import MB, quickly, refused, table
 from tests.servers.haravan import TOKEN, Haravan
+from tests.servers.loans import Loans
 from tests.servers.loopback import Handler, Loopback
-from tests.servers.models import Raw, call
+from tests.servers.models import Raw
+from tests.servers.models import call as asks_for
 from tests.servers.provider import Reply
 
 MESSAGES = "/api/v1/agents/tea-house-support/messages"
@@ -112,7 +115,7 @@ def test_an_argument_of_a_tool(tool, most, make):
 
 def test_all_of_a_calls_arguments(say, model):  # noqa: F811
     def status(size):
-        model.script = [call("get_order", more="a" * (size - len('{"more":""}')))]
+        model.script = [asks_for("get_order", more="a" * (size - len('{"more":""}')))]
         return say("Hi", conversation=str(size)).results[0]
 
     assert status(100_000).status == "succeeded"
@@ -138,6 +141,19 @@ def test_a_connected_systems_reply(connect):  # noqa: F811
         assert len(connector.send(httpx2.Request("GET", server.url)).content) == 16 * MB
         with refused(InDoubt, r"over 16 MB\. Check"):
             connector.send(httpx2.Request("GET", server.url))
+
+
+def test_an_http_actions_url_and_reply(connect, call):  # noqa: F811
+    def look_up(size):
+        return call("http__loans", {"loan": "a" * (size - len(f"{server.url}/loans/"))}, by=None)
+
+    with Loans() as server:
+        connect("http_action", reader(server), server.host, name="loans")
+        server.play("read", *(Reply(b'{"loan": {"id": 1}}'.ljust(size)) for size in (MB, *[MB + 1] * 3)))
+
+        assert look_up(8000).status == "succeeded"
+        assert "over 8,000 characters" in look_up(8001).summary
+        assert "1 MB" in look_up(100).summary
 
 
 def test_a_shops_connections(shop, connect):  # noqa: F811

@@ -185,6 +185,7 @@ def picture(kind):
     return saved.getvalue()
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @given(spliced(*map(picture, ("PNG", "JPEG", "GIF", "WEBP"))))
 def test_a_damaged_picture_is_refused_or_prepared(data):
     with suppress(Refusal):
