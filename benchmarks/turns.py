@@ -21,6 +21,7 @@ def main() -> None:
         parser.error(f"no such part: {', '.join(unknown)}")
     for name in [name for name in os.environ if name.startswith("KEEPWORD_") and name != "KEEPWORD_EMBEDDER"]:
         del os.environ[name]
+    os.environ["TQDM_DISABLE"] = "1"  # Progress bars would bury the figures.
     from tests.stack import Stack
 
     with model_server() as host, Stack() as stack:
