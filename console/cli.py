@@ -52,7 +52,8 @@ def _run_in_django(arguments: list[str]) -> None:
         _read_settings()
     except Refusal as refusal:
         if arguments[0] != "doctor":
-            raise
+            print(refusal, file=sys.stderr)
+            sys.exit(2)  # As any refusal does, so that systemd does not restart it.
         print(f"FAIL  {'Settings':<23}{refusal}\n\nNothing else can be tried until that is mended.")
         sys.exit(1)
     Utility(["keepword", *arguments]).execute()

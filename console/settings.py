@@ -6,11 +6,8 @@ from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
 from django.utils.functional import SimpleLazyObject
-from psycopg import ProgrammingError
-from psycopg.conninfo import conninfo_to_dict
 
 from console import addresses, logs
-from console.errors import Refusal
 from console.home import Home
 
 django_stubs_ext.monkeypatch()
@@ -93,10 +90,7 @@ INSTALLED_APPS = [
 
 _connection = {"host": str(HOME.sockets), "port": "5432", "user": "keepword", "dbname": "keepword"}
 if DATABASE_URL:
-    try:
-        _connection = {name: str(value) for name, value in conninfo_to_dict(DATABASE_URL).items()}
-    except ProgrammingError:  # Its message would quote the password.
-        raise Refusal("Write KEEPWORD_DATABASE_URL as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    _connection = addresses.database(DATABASE_URL)
 DATABASES = {
     "default": {
         "ENGINE": "console.postgresql",

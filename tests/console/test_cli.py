@@ -1,5 +1,6 @@
 """What `keepword` says about itself."""
 
+import os
 import subprocess
 import sys
 
@@ -50,3 +51,9 @@ def test_djangos_commands_still_work(keepword):
 def test_an_unknown_command_gets_a_guess(keepword):
     with pytest.raises(SystemExit, match="Did you mean `keepword backup`"):
         keepword("bakup")
+
+
+def test_a_bad_setting_ends_a_process_with_the_status_that_is_not_restarted():
+    environment = os.environ | {"KEEPWORD_URL": "keepword.example"}
+    done = subprocess.run([sys.executable, "-m", "console", "web"], env=environment, capture_output=True)
+    assert (done.returncode, done.stderr.startswith(b"Write KEEPWORD_URL")) == (2, True)

@@ -84,3 +84,27 @@ def test_an_address_that_cannot_work_is_refused(read, typed):
 
 def test_a_brokers_certificate_is_checked_by_default():
     assert addresses.broker_url("rediss://broker/0") == "rediss://broker/0?ssl_cert_reqs=required"
+
+
+@pytest.mark.parametrize(
+    ("read", "typed"),
+    [
+        (addresses.database, "postgresql://me:a@hush@db/keepword"),
+        (addresses.database, "postgresql://me:hush/a@db/keepword"),
+        (addresses.database, "postgresql://me:hush@db/keepword?connect_timeout=soon"),
+        (addresses.broker_url, "redis://:hush/a@broker:6379/0"),
+    ],
+)
+def test_a_malformed_address_is_refused_before_an_error_can_quote_its_password(read, typed):
+    with pytest.raises(Refusal, match="%2F") as refused:
+        read(typed)
+    assert "hush" not in str(refused.value)
+
+
+def test_escaped_passwords_sockets_and_lists_of_hosts_are_taken():
+    assert addresses.database("postgresql://me:a%40b%2F@one:1,two/keepword")["password"] == "a@b/"
+    assert addresses.database("host=/home/me@work/run")["host"] == "/home/me@work/run"
+
+
+def test_https_in_capitals_is_https():
+    assert addresses.public_url("HTTPS://keepword.example/") == "https://keepword.example"
