@@ -102,6 +102,16 @@ def test_setup_takes_a_changed_secret_key_only_when_told_to(move_to):
         keys.agree_on_secret_key()
 
 
+def test_a_refused_change_of_key_forgets_nothing(move_to, client):
+    move_to("first", "old")
+    set_up()
+    client.session.save()
+    move_to("keyless")
+    with pytest.raises(CommandError, match="not here"):
+        set_up("--forget-keys")
+    assert KeyPrint.objects.filter(name=keys.SECRET).exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

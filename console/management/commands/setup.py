@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.core.validators import validate_email
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 
 from console import installation, keys, startup
 from console.changes import TERMINAL
@@ -37,9 +37,10 @@ class Command(PlainCommand):
         self.stdout.write("The tables are up to date.")
         if workers:
             call_command("receipts", "grant", "--workers", workers, "--signer", signer, stdout=self.stdout)
-        if options["forget_keys"]:
-            KeyPrint.objects.all().delete()
-        keys.agree_on_secret_key()
+        with transaction.atomic():  # If no key takes its place, the old one is not forgotten.
+            if options["forget_keys"]:
+                KeyPrint.objects.all().delete()
+            keys.agree_on_secret_key()
         if admin:
             link = installation.add_first_admin(TERMINAL, admin)
             self.stdout.write(f"Once the web server runs, choose a password here, within a day:\n{link}")
