@@ -19,7 +19,7 @@ from audit import ledger
 from audit.models import Chain
 from audit.protocol.keys import fingerprint
 from audit.signer import keyring
-from console import services
+from console import services, startup
 from console.commands import require_database
 from console.errors import Refusal
 from console.keys import check_secret_key
@@ -58,8 +58,9 @@ def database() -> Iterator[Service]:
     with connection.cursor() as cursor:
         cursor.execute(PGVECTOR)
         vector = cursor.fetchone()
+    update = startup.SET_UP if settings.DATABASE_URL else "Run `keepword migrate`"
     if vector is None:
-        raise Refusal("It has no pgvector. Install that extension on its server, and run `keepword migrate`.")
+        raise Refusal(f"It has no pgvector. Install that extension on its server. {update}.")
     executor = MigrationExecutor(connection)
     if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
         raise Refusal("A later release has updated its tables. Install that release of Keepword.")
@@ -67,7 +68,7 @@ def database() -> Iterator[Service]:
         first = (
             "" if vector[0] else " If its role is no superuser, have one run `CREATE EXTENSION vector` first."
         )
-        raise Refusal(f"Migrations not applied: {len(due)}. Run `keepword migrate`.{first}")
+        raise Refusal(f"Migrations not applied: {len(due)}. {update}.{first}")
     check_secret_key()
     for found in services.database():
         yield replace(found, facts={**found.facts, "pgvector": vector[0], "Migrations": "all applied"})

@@ -55,10 +55,13 @@ def test_the_model_is_really_asked(model):
         next(doctor.model())
 
 
-def test_tables_of_another_release_fail(db):
+def test_tables_of_another_release_fail(db, settings):
     assert next(doctor.database()).facts["Migrations"] == "all applied"
     MigrationRecorder.Migration.objects.filter(app="sessions").delete()
     with pytest.raises(Refusal, match="keepword migrate"):
+        next(doctor.database())
+    settings.DATABASE_URL = "postgresql://db/keepword"
+    with pytest.raises(Refusal, match=r"keepword setup.*owner"):
         next(doctor.database())
     MigrationRecorder.Migration.objects.create(app="agents", name="9999_later")
     with pytest.raises(Refusal, match="A later release"):
