@@ -34,5 +34,6 @@ def test_a_merchant_approves_on_a_phone_and_the_open_chat_hears_of_it(browser, s
         phone.get_by_role("button", name="Approve once").tap()
 
         expect(desk.locator(".reply").last).to_contain_text("is placed: 1 × Delta Soundbar")
-        expect(phone.get_by_role("main")).to_contain_text("Nothing is waiting")
+        expect(phone.get_by_role("main")).to_contain_text("Approved.")
+        expect(request).to_have_count(0)
     assert faults == []
