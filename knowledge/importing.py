@@ -68,6 +68,8 @@ def wait_until_embedded(shop: Shop) -> None:
 
 
 def _advance(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
+    if bar.disable:  # By TQDM_DISABLE. It then has no description to read.
+        return
     if (bar.desc, bar.total) != (stage, total):
         bar.set_description_str(stage, refresh=False)
         bar.reset(total)
