@@ -28,6 +28,7 @@ from knowledge.importing import wait_until_embedded
 from knowledge.layouts.entries import Kind
 from knowledge.models import Backlog
 from knowledge.search import search
+from knowledge.tasks import SWEEP_SECONDS
 from tests.stack import KEEPWORD, Stack
 
 SAMPLES = 200
@@ -126,6 +127,7 @@ def load(rig: Rig) -> None:
 
 
 def memory(rig: Rig) -> None:
+    time.sleep(3 * SWEEP_SECONDS)  # Until it is idle: the ingest worker keeps its model for a sweep or two.
     print(
         f"\nThe whole stack idles in {_stack_memory(rig):,.0f} MB of proportional set size (target: 1,500)."
     )

@@ -66,6 +66,7 @@ def sweep() -> None:
         jobs.wake("fetch", source_id)
     if backlog.due().exists():
         jobs.wake("embed")
+    embedding.current().unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.
 
 
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="knowledge sweep", expires=SWEEP_SECONDS)

@@ -23,6 +23,9 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str], timeout: float = ...) -> Vectors:
         """One row of length 1 for each text, or raise Refusal. `timeout` bounds a wait on the network."""
 
+    def unload(self, unused_seconds: float) -> None:
+        """Give back the model's memory if it has gone unused for that long. The next text loads it again."""
+
 
 def unit(vectors: Vectors) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)

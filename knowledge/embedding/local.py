@@ -1,5 +1,6 @@
 """Runs a hub model in this process, on ONNX Runtime."""
 
+import ctypes
 import fcntl
 import json
 import logging
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -28,6 +30,7 @@ class LocalEmbedder:
         self.model = name
         self.folder = models / f"hub-{quote(name.replace('/', '--'), safe='')}"
         self._encoder: Encoder | None = None
+        self._used_at = 0.0
         self._loading = threading.Lock()
 
     def is_ready(self) -> bool:
@@ -50,6 +53,13 @@ class LocalEmbedder:
         encoder = self._load()
         # One at a time: an int8 graph scales a batch as a whole, so neighbours would change a text's vector.
         return unit(np.stack([encoder.encode(text) for text in texts]))
+
+    def unload(self, unused_seconds: float) -> None:
+        with self._loading:
+            if self._encoder and time.monotonic() - self._used_at >= unused_seconds:
+                self._encoder = None
+                if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+                    trim(0)  # Or glibc would keep the tokenizer's 300 MB of small blocks.
 
     def _install(self, lock: int) -> None:
         draft = Path(f"{self.folder}.draft")
@@ -86,6 +96,7 @@ class LocalEmbedder:
                     raise Refusal(
                         f"The search model cannot be loaded. Delete {self.folder} to install it again."
                     ) from error
+            self._used_at = time.monotonic()
             return self._encoder
 
 

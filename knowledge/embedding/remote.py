@@ -37,6 +37,9 @@ class RemoteEmbedder:
     def prepare(self) -> None:
         """There is nothing to install."""
 
+    def unload(self, unused_seconds: float) -> None:
+        """This process holds no model."""
+
     def embed(self, texts: Sequence[str], timeout: float = 60) -> Vectors:
         try:
             response = outbound.client(trusted=True).post(

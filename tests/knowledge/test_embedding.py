@@ -3,6 +3,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from safetensors.numpy import save
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -161,6 +162,18 @@ def test_the_real_model_puts_a_paraphrase_nearest():
     embedding.prepare()
     question, near, far = embedding.current().embed(["Can I get my money back?", "Refunds", "Teapot"])
     assert question @ near > question @ far + 0.2
+
+
+def test_an_unused_model_gives_its_memory_back_and_loads_again():
+    embedding.prepare()
+    embedder, process = embedding.current(), psutil.Process()
+    before = embedder.embed(["Teapot"])
+    loaded = process.memory_info().rss
+    embedder.unload(unused_seconds=3600)
+    assert process.memory_info().rss > loaded - 10e6
+    embedder.unload(unused_seconds=0)
+    assert process.memory_info().rss < loaded - 10e6
+    assert np.array_equal(embedder.embed(["Teapot"]), before)
 
 
 @pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/embeddings"])
