@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from agents.containers import choice
-from agents.llm.base import ModelError, Prompt, UserMessage
+from agents.llm.base import ModelError
 from agents.llm.choice import default_endpoint
 from audit import ledger
 from audit.models import Chain
@@ -31,14 +31,14 @@ Check = Callable[[], Iterable[Service]]
 
 PATIENCE_SECONDS = 30
 ASKING_SECONDS = 20
-QUESTION = Prompt("Answer with one word.", (UserMessage("Say OK."),), ())
+TRIAL_SECONDS = 90  # Models think, and a local one may have to be loaded first.
 PGVECTOR = "SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'"
 PASSWORD = re.compile(r"://[^:/]*:(.+)@|password=([^\s&]+)")
 MIN_SECRET = 4  # Hiding a shorter one would give it away, by the words that it broke.
 
 
 def examine() -> Iterator[Service]:
-    """The database goes first, since two others use it if they can. The rest go together."""
+    """The database goes first, since others use it if they can. The rest go together."""
     found = [*_within_patience({"Database": database})]
     yield from found
     has_tables = all(each.tone != "bad" for each in found)
@@ -46,7 +46,7 @@ def examine() -> Iterator[Service]:
         {
             "Broker": broker,
             "Sandbox": lambda: sandbox(has_tables),
-            "Model": model,
+            "Model": lambda: model(has_tables),
             "Embedder": embedder,
             "Signer": lambda: signer(has_tables),
         }
@@ -98,18 +98,28 @@ def sandbox(has_tables: bool) -> Iterator[Service]:
     yield Service("Sandbox", "good", "A trial container ran", facts)
 
 
-def model() -> Iterator[Service]:
-    if not settings.MODEL:
-        advice = "For a language model, set KEEPWORD_MODEL to openai:NAME or anthropic:NAME."
+def model(has_tables: bool) -> Iterator[Service]:
+    if not (settings.MODEL or has_tables):
+        yield Service(
+            "Model", "warn", "Not tried", advice="Mend the database, which says whether one is set."
+        )
+        return
+    endpoint = default_endpoint()
+    if endpoint is None:
+        advice = "For a language model, choose one under System, Model, or set KEEPWORD_MODEL."
         yield Service("Model", "good", "None is set, so the built-in router answers", advice=advice)
         return
-    provider, endpoint = default_endpoint()
-    asked = provider(replace(endpoint, timeout=min(endpoint.timeout, ASKING_SECONDS)))
+    from agents.llm.trial import try_model
+
     try:
-        asked.answer(QUESTION, time.monotonic() + ASKING_SECONDS)
+        trial = try_model(endpoint, TRIAL_SECONDS)
     except ModelError as error:
-        raise Refusal(f"{error} See KEEPWORD_MODEL, KEEPWORD_MODEL_URL and KEEPWORD_MODEL_KEY.") from None
-    yield Service("Model", "good", "It answered", {"Name": settings.MODEL})
+        where = (
+            "KEEPWORD_MODEL, KEEPWORD_MODEL_URL and KEEPWORD_MODEL_KEY" if settings.MODEL else "System, Model"
+        )
+        raise Refusal(f"{error} See {where}.") from None
+    tone, state = "warn" if trial.warnings else "good", "It called a tool and answered after its result"
+    yield Service("Model", tone, state, {"Name": endpoint.label}, " ".join(trial.warnings))
 
 
 def embedder() -> Iterator[Service]:
@@ -164,15 +174,14 @@ def _within_patience(checks: dict[str, Check]) -> Iterator[Service]:
         connection.close()
 
     threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in checks}
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    began = time.monotonic()
     for thread in threads.values():
         thread.start()
     for name, thread in threads.items():
-        thread.join(max(0, deadline - time.monotonic()))
+        seconds = PATIENCE_SECONDS + TRIAL_SECONDS * (name == "Model")
+        thread.join(max(0, began + seconds - time.monotonic()))
         advice = "If this machine is busy, try again. Otherwise restart that part, and check the way to it."
-        yield from results.get(name) or [
-            Service(name, "bad", f"No answer in {PATIENCE_SECONDS} s", advice=advice)
-        ]
+        yield from results.get(name) or [Service(name, "bad", f"No answer in {seconds} s", advice=advice)]
 
 
 def _outcome(name: str, check: Check) -> list[Service]:

@@ -32,6 +32,7 @@ CONTENTS = (
     "message",
     "reply__receipt__parameters",
     "steps__said",
+    "steps__provider_state",
     "steps__calls__arguments",
     "steps__calls__outcome__response",
     "steps__calls__asks__content",

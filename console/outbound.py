@@ -6,7 +6,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, IPv6Network, ip_address
@@ -23,6 +23,7 @@ CONNECT_SECONDS = 10
 TIMEOUT = httpx2.Timeout(30, connect=CONNECT_SECONDS)
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
 PACKING = (b"content-encoding", b"content-length")
+LIST_IT = " An admin can allow it under System, Private hosts."
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
@@ -41,12 +42,30 @@ def client(*, trusted: bool = False, most: int | None = None) -> httpx2.Client:
     `most` is a lower limit on a response's bytes. Parsed JSON can take 25 times its size.
     Redirects are not followed, and cookies are not kept: every shop shares this client.
     """
-    transport = _BoundedTransport(limits=httpx2.Limits(max_connections=None))
+    return httpx2.Client(transport=_transport(None if trusted else _PublicOnly(), most), **_options())
+
+
+def async_client(*, trusted: bool, listed: Collection[str], most: int) -> httpx2.AsyncClient:
+    """Gives `client`'s rules to an asynchronous library that is run for one request on the caller's thread.
+
+    Its requests block, so it serves any thread's event loop, and must never run on a shared one. Django
+    allows no query inside a loop, so the caller reads the admin's private hosts and passes them as `listed`.
+    """
+    transport = _transport(None if trusted else _PublicOnly(listed, LIST_IT), most)
+    return httpx2.AsyncClient(transport=_BlockingTransport(transport), **_options())
+
+
+def _transport(backend: "_PublicOnly | None", most: int | None) -> "_BoundedTransport":
+    transport = _BoundedTransport(verify=usual_tls(), limits=httpx2.Limits(max_connections=None))
     transport.most = most
-    if not trusted:
-        transport._pool._network_backend = _PublicOnly()  # The transport takes no argument for it.
+    if backend:
+        transport._pool._network_backend = backend  # The transport takes no argument for it.
+    return transport
+
+
+def _options() -> dict[str, Any]:
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx2.Client(transport=transport, timeout=TIMEOUT, trust_env=False, cookies=no_cookies)
+    return {"timeout": TIMEOUT, "trust_env": False, "cookies": no_cookies}
 
 
 @contextmanager
@@ -101,7 +120,7 @@ def is_listed(host: str, port: int, listed: Collection[str]) -> bool:
     return name in listed or f"{name}:{port}" in listed
 
 
-def addresses_of(host: str, port: int, listed: Collection[str] | None = None) -> list[str]:
+def addresses_of(host: str, port: int, listed: Collection[str] | None = None, advice: str = "") -> list[str]:
     """Connect to these very addresses, so that a name cannot change its answer after the check.
 
     A private one needs its host in `listed`, or else in the admin's list. An unknown name raises `OSError`.
@@ -113,12 +132,8 @@ def addresses_of(host: str, port: int, listed: Collection[str] | None = None) ->
     addresses = [str(each[4][0]) for each in found]
     if all(map(is_public, addresses)):
         return addresses
-    advice = ""
     if listed is None:
-        listed, advice = (
-            Installation.get().private_hosts,
-            " An admin can allow it under System, Private hosts.",
-        )
+        listed, advice = Installation.get().private_hosts, LIST_IT
         release_connection()
     if not is_listed(host, port, listed):
         raise PrivateAddress(f"{host}:{port} is a private address.{advice}")
@@ -139,11 +154,12 @@ def connect(host: str, port: int, seconds: float, *, tls: ssl.SSLContext | None 
 
 
 class _PublicOnly(httpcore2.SyncBackend):
-    _listed: Collection[str] | None = None
+    def __init__(self, listed: Collection[str] | None = None, advice: str = "") -> None:
+        self._listed, self._advice = listed, advice
 
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
         try:
-            *others, last = addresses_of(host, port, self._listed)
+            *others, last = addresses_of(host, port, self._listed, self._advice)
         except OSError as error:
             raise httpcore2.ConnectError(str(error)) from error
         for address in others:
@@ -161,7 +177,8 @@ class _Visit(_PublicOnly):
     """Cuts its connections at the deadline, as no timeout stops a server that drips its headers."""
 
     def __init__(self, seconds: float, listed: Collection[str]) -> None:
-        self._deadline, self._listed = time.monotonic() + seconds, listed
+        super().__init__(listed)
+        self._deadline = time.monotonic() + seconds
         self._watched: list[tuple[threading.Timer, socket.socket]] = []
 
     def time_left(self) -> float:
@@ -207,6 +224,17 @@ class _BoundedTransport(httpx2.HTTPTransport):
         return httpx2.Response(
             packed.status_code, headers=headers, stream=stream, extensions=packed.extensions
         )
+
+
+class _BlockingTransport(httpx2.AsyncBaseTransport):
+    def __init__(self, transport: httpx2.BaseTransport) -> None:
+        self._transport = transport
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        await request.aread()
+        with closing(self._transport.handle_request(request)) as response:
+            body = httpx2.ByteStream(response.read())
+        return httpx2.Response(response.status_code, headers=response.headers, stream=body)
 
 
 class _BoundedStream(httpx2.SyncByteStream):

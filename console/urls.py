@@ -34,6 +34,7 @@ urlpatterns = [
     path("system/shops/", system.shop_list, name="system-shops"),
     path("system/users/", system.user_list, name="system-users"),
     path("system/users/<int:user>/password", system.reset_link, name="system-reset"),
+    path("system/", include("agents.system_urls")),
     path("shops/<slug:shop>/", include(in_shop)),
     path("chat/<uuid:link>/", include("agents.webchat.urls")),
     path("", include("agents.api.urls")),

@@ -118,6 +118,11 @@ on("change", "input[data-max-bytes]", (input) => {
   input.reportValidity();
 });
 
+on("change", "select[data-fills]", (list) => list.value && (list.form.elements[list.dataset.fills].value = list.value));
+
+// A test or a list is about the provider, address and key that it was made with.
+on("input", "[name=provider], [name=model_url], [name=model_key]", () => document.getElementById("model-checked")?.replaceChildren());
+
 on("keydown", ".composer textarea", (box, event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();

@@ -19,6 +19,7 @@ from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
+from tests.servers.model_vendors import MODELS
 from tests.servers.sheets import Google
 
 SLOW_PARTS = {"stack": {"stack"}, "own": {"own"}, "engine": {"engine", "docker"}}  # By their fixtures.
@@ -32,8 +33,9 @@ from console.changes import SYSTEM
 from console.models import Installation, Shop
 
 installation.set_private_hosts(SYSTEM, [*Installation.get().private_hosts, *{hosts!r}])
-profile = Profile(name={slug!r}.title(), provider="openai", model_name="scripted", model_url={url!r})
-create_agent(SYSTEM, Shop.objects.get(slug="demo"), {slug!r}, profile, preset=PRESETS[{preset!r}])
+for slug, provider, name, url, key in {agents!r}:
+    profile = Profile(name=slug.title(), provider=provider, model_name=name, model_url=url)
+    create_agent(SYSTEM, Shop.objects.get(slug="demo"), slug, profile, key, PRESETS[{preset!r}])
 """
 
 
@@ -97,8 +99,15 @@ class Stack:
 
     def add_agent(self, slug, model, preset="customer_service", also_allow=None):
         """An agent of the demo shop that asks this scripted model. `also_allow` is another private host."""
-        hosts = [model.host, *filter(None, [also_allow])]
-        script = ADD_AGENT.format(slug=slug, hosts=hosts, url=model.url, preset=preset)
+        self.add_agents({slug: model}, preset, also_allow)
+
+    def add_agents(self, models, preset="customer_service", also_allow=None):
+        hosts = [*(model.host for model in models.values()), *filter(None, [also_allow])]
+        agents = [
+            (slug, model.vendor or "openai", MODELS.get(model.vendor, "scripted"), model.url, model.key)
+            for slug, model in models.items()
+        ]
+        script = ADD_AGENT.format(agents=agents, hosts=hosts, preset=preset)
         self.run("shell", "--no-imports", "--command", script)
 
     def start(self, until="Press Ctrl-C"):

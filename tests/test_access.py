@@ -55,6 +55,7 @@ RULES = {
     "shops/<slug:shop>/audit/imported/upload": OPERATORS,
     "shops/<slug:shop>/audit/imported/<int:imported>/remove": OPERATORS,
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/second-model/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},

@@ -5,12 +5,14 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx2
 import obsigna
 import pytest
 
+from tests.servers.model_vendors import MODELS
 from tests.servers.models import ModelServer, Say, call
 
 CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
@@ -121,3 +123,27 @@ def test_a_killed_workers_turn_is_finished_by_the_next_and_its_container_runs_on
         talk("kim", "My orders?")
         assert len(json.loads(model.requests[-1].body["messages"][-1]["content"])["orders"]) == 1
         assert accepted_by_the_reference_sdk(stack, answer["chain_id"])
+
+
+def test_each_provider_finishes_a_sale_that_its_worker_died_in(stack):
+    all_have_searched = threading.Barrier(len(MODELS), lambda: os.kill(turn_worker(stack), signal.SIGKILL))
+
+    def die(_request):
+        all_have_searched.wait(60)
+        return Say("Nobody hears this.")
+
+    def buy(slug):
+        order = call("create_order", items=[{"product": "Braided Aux Cable", "quantity": 1}])
+        models[slug].script = [call("search_products", query="aux cable"), die, order, call("get_order")]
+        talk = talker(stack, slug)
+        return [talk(slug, text) for text in ("One aux cable, please", "yes", "My orders?")]
+
+    with ExitStack() as servers, ThreadPoolExecutor(len(MODELS)) as pool:
+        models = {name.replace("-", "_"): servers.enter_context(ModelServer(name)) for name in MODELS}
+        stack.add_agents(models)
+
+        for slug, (asked, placed, listed) in zip(models, pool.map(buy, models), strict=True):
+            assert [each["status"] for each in asked["calls"]] == ["succeeded", "pending"], slug
+            assert placed["calls"] == [{"tool": "create_order", "status": "succeeded"}], slug
+            assert listed["reply"] == "I see.", slug
+            assert [each for each in models[slug].refusals if "/v1/responses" not in each] == []

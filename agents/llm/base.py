@@ -1,12 +1,15 @@
 """What the runtime asks of a model, whoever provides it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Protocol
 
 from pydantic import JsonValue
 
 from agents.results import Picture
 from console.errors import Refusal
+
+ROUTER = "router"
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,20 @@ class UserMessage:
 
 
 @dataclass(frozen=True)
+class ProviderState:
+    """A model's reasoning and signatures, which its provider wants back with the results of its calls."""
+
+    origin: str
+    """The `Endpoint.fingerprint` of the only model that can read it."""
+    response: str
+    """Pydantic AI's JSON."""
+
+
+@dataclass(frozen=True)
 class AssistantMessage:
     text: str
     calls: tuple[ToolCall, ...] = ()
+    state: ProviderState | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -55,12 +69,15 @@ Message = UserMessage | AssistantMessage | ToolMessage
 @dataclass(frozen=True)
 class Prompt:
     system: str
+    """The same from one request to the next, so that providers can cache it."""
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...]
     may_call: bool = True
     """False on a turn's last step, when the model has to answer in words."""
     must_call: str | None = None
     """The tool that the answer has to call. Not every provider honours that."""
+    notes: str = ""
+    """Instructions for this request alone, such as the date. They follow `system`."""
 
     @property
     def has_pictures(self) -> bool:
@@ -72,12 +89,26 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    """In US dollars, where the price is known."""
+
+
+@dataclass(frozen=True)
 class Answer:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
+    model: str = ROUTER
+    """Who gave it, as `provider:name`."""
     cut_off: bool = False
-    input_tokens: int = 0
-    output_tokens: int = 0
+    refusal: str = ""
+    """Why the model or its provider's filter would not answer. There is then no text and no call."""
+    usage: Usage = Usage()
+    state: ProviderState | None = None
+    warnings: tuple[str, ...] = ()
+    """What the operator should mend, although an answer came."""
 
 
 class ModelError(Refusal):
@@ -86,10 +117,6 @@ class ModelError(Refusal):
 
 class PromptTooLong(ModelError):
     pass
-
-
-class CannotForce(ModelError):
-    """The provider refused a prompt that forces a tool."""
 
 
 class CannotSee(ModelError):

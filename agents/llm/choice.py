@@ -1,54 +1,105 @@
 """Picks an agent's model: its own, else the installation's default, else the built-in router."""
 
-from functools import lru_cache
+import re
+from dataclasses import replace
 
 from django.conf import settings
 
-from agents.llm.anthropic import Anthropic
-from agents.llm.base import Model, ModelError
-from agents.llm.openai import OpenAI
-from agents.llm.provider import Endpoint, Provider
-from agents.models import Agent
+from agents.llm.base import ROUTER, Answer, CannotSee, Model, ModelError, Prompt, PromptTooLong
+from agents.llm.providers import PROVIDERS, Endpoint
+from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice
 from agents.router import Router
 from console import outbound
+from console.database import release_connection
 from console.errors import Refusal
+from console.prepared import rows
 from console.secrets import unseal
 
-ROUTER = "router"
-PROVIDERS: dict[str, type[Provider]] = {"openai": OpenAI, "anthropic": Anthropic}
 MAX_TIMEOUT_SECONDS = 600
+KEY = re.compile(r"[!-~]*")
 
 
-def model_label(agent: Agent) -> str:
-    """`provider:name`, or ROUTER."""
-    if agent.provider in PROVIDERS:
-        return f"{agent.provider}:{agent.model_name}"
-    return agent.provider or str(settings.MODEL) or ROUTER
+class AgentModel:
+    """An agent's model, for one turn. Once the first has failed, its second answers for the rest of it."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._choice: ModelChoice = agent
+        self._second = second_model(agent)
+        self._model: Model | None = None
+        self._first_failed = ""
+
+    def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        try:
+            # With a second model at hand, no customer waits while the first is tried again.
+            self._model = self._model or _connect(self._choice, retries=self._second is None)
+            release_connection()
+            answer = self._model.answer(prompt, deadline)
+        except (PromptTooLong, CannotSee):
+            raise
+        except ModelError as error:
+            if self._first_failed:
+                raise ModelError(f"{self._first_failed} The second model failed too. {error}") from None
+            if self._second is None:
+                raise
+            self._choice, self._second, self._model, self._first_failed = self._second, None, None, str(error)
+            return self.answer(prompt, deadline)
+        if not self._first_failed:
+            return answer
+        warning = f"{self._first_failed} Meanwhile the second model answers ({answer.model})."
+        return replace(answer, warnings=(warning, *answer.warnings))
 
 
-def model_for(agent: Agent) -> Model:
-    if model_label(agent) == ROUTER:
-        return Router()
-    if not agent.provider:
-        return _connect(*default_endpoint())
+def second_model(agent: Agent) -> FallbackModel | None:
+    return getattr(agent, "fallback", None)
+
+
+def model_label(choice: ModelChoice, default: str = "") -> str:
+    """Return `provider:name`, or ROUTER. A list passes `default_label()`, to save a query for each row."""
+    if choice.provider in PROVIDERS:
+        return f"{choice.provider}:{choice.model_name}"
+    return choice.provider or default or default_label()
+
+
+def default_label() -> str:
+    if settings.MODEL:
+        return str(settings.MODEL)
+    chosen = DefaultModel.objects.first()
+    return model_label(chosen, ROUTER) if chosen else ROUTER
+
+
+def endpoint_of(choice: ModelChoice) -> Endpoint | None:
+    """Return where the chosen model is, or None for the router. The default's key goes to no other."""
+    if not choice.provider:
+        return default_endpoint()
+    if choice.provider == ROUTER:
+        return None
     try:
-        # The default model's key is never used here, whatever the address.
-        key = unseal(agent.model_key, bound_to=agent.model_address) if agent.model_key else ""
+        key = unseal(choice.model_key, bound_to=choice.model_address) if choice.model_key else ""
     except Refusal as refusal:
         raise ModelError(str(refusal)) from None
-    provider = PROVIDERS[agent.provider]
-    url = agent.model_url or provider.default_url
-    return _connect(provider, Endpoint(agent.model_name, url, key, request_timeout(), trusted=False))
+    endpoint = Endpoint(choice.provider, choice.model_name, choice.model_url, key, request_timeout())
+    if isinstance(choice, DefaultModel):
+        return endpoint
+    listed = rows("SELECT unnest(private_hosts) FROM console_installation")
+    return replace(endpoint, trusted=False, private_hosts=tuple(host for (host,) in listed))
 
 
-def default_endpoint() -> tuple[type[Provider], Endpoint]:
-    name, _, model = settings.MODEL.partition(":")
-    if name not in PROVIDERS or not model:
-        raise ModelError(f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as openai:NAME or anthropic:NAME.')
-    url = settings.MODEL_URL or PROVIDERS[name].default_url
-    if fault := outbound.fault_in(url):
+def default_endpoint() -> Endpoint | None:
+    """Return the model of the KEEPWORD_MODEL variables, else the one that the admin chose, else None."""
+    if not settings.MODEL:
+        chosen = DefaultModel.objects.first()
+        return endpoint_of(chosen) if chosen else None
+    provider, _, name = settings.MODEL.partition(":")
+    if provider not in PROVIDERS or not name:
+        raise ModelError(
+            f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as PROVIDER:NAME, '
+            f"where PROVIDER is one of {', '.join(PROVIDERS)}."
+        )
+    if fault := outbound.fault_in(settings.MODEL_URL or PROVIDERS[provider].url):
         raise ModelError(f"KEEPWORD_MODEL_URL cannot be used. {fault}")
-    return PROVIDERS[name], Endpoint(model, url, settings.MODEL_KEY, request_timeout(), trusted=True)
+    if not KEY.fullmatch(settings.MODEL_KEY):
+        raise ModelError("KEEPWORD_MODEL_KEY holds a space or an accent, which no key does. Copy it again.")
+    return Endpoint(provider, name, settings.MODEL_URL, settings.MODEL_KEY, request_timeout())
 
 
 def request_timeout() -> float:
@@ -58,7 +109,10 @@ def request_timeout() -> float:
     return float(typed)
 
 
-@lru_cache(maxsize=256)
-def _connect(provider: type[Provider], endpoint: Endpoint) -> Provider:
-    """Building an SDK's client costs more than a whole turn."""
-    return provider(endpoint)
+def _connect(choice: ModelChoice, *, retries: bool) -> Model:
+    if (endpoint := endpoint_of(choice)) is None:
+        return Router()
+    release_connection()
+    from agents.llm.client import client_for  # Only a process that asks a model pays for the library.
+
+    return client_for(endpoint, retries)

@@ -1,6 +1,6 @@
 """The agents app's tables."""
 
-from agents.models.agents import Agent
+from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice
 from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
 from agents.models.connections import Connection, Doubt, Guess, Tie
@@ -22,13 +22,16 @@ __all__ = [
     "Connection",
     "Container",
     "Conversation",
+    "DefaultModel",
     "Delivery",
     "Doubt",
+    "FallbackModel",
     "Grant",
     "Guess",
     "Intervention",
     "Link",
     "Memory",
+    "ModelChoice",
     "OpenClawFile",
     "Order",
     "OrderLine",

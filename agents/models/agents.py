@@ -6,7 +6,27 @@ from django.db import models
 from console.models import Shop
 
 
-class Agent(models.Model):
+class ModelChoice(models.Model):
+    """A language model as someone chose it in the console."""
+
+    provider = models.CharField(max_length=20, blank=True)  # Blank for the installation's default.
+    model_name = models.CharField(max_length=200, blank=True)
+    model_url = models.CharField(max_length=500, blank=True)
+    model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
+
+    class Meta:
+        abstract = True
+
+    @property
+    def model_address(self) -> str:
+        return f"{self.provider} {self.model_url}"
+
+
+class DefaultModel(ModelChoice):
+    """The installation's model, unless KEEPWORD_MODEL names one. There is one row at most."""
+
+
+class Agent(ModelChoice):
     class Guard(models.TextChoices):
         OBSERVE = "observe", "Observe: send it, and record the fault"
         ENFORCE = "enforce", "Enforce: withhold it, and have the model act or correct itself"
@@ -25,10 +45,6 @@ class Agent(models.Model):
     identity = models.TextField(blank=True)
     soul = models.TextField(blank=True)
     rules = models.TextField(blank=True)
-    provider = models.CharField(max_length=20, blank=True)  # Blank for the installation's default.
-    model_name = models.CharField(max_length=200, blank=True)
-    model_url = models.CharField(max_length=500, blank=True)
-    model_key = models.BinaryField(default=b"")  # Sealed, and bound to `model_address`.
     guard = models.CharField(max_length=10, choices=Guard, default=Guard.ENFORCE)
     daily_tokens = models.PositiveBigIntegerField(null=True)  # A cap, over the shop's day.
     paused = models.BooleanField(default=False)
@@ -42,6 +58,8 @@ class Agent(models.Model):
     def full_name(self) -> str:
         return f"{self.shop.slug}-{self.slug}"
 
-    @property
-    def model_address(self) -> str:
-        return f"{self.provider} {self.model_url}"
+
+class FallbackModel(ModelChoice):
+    """An agent's second model, which answers when its first does not."""
+
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="fallback")

@@ -152,6 +152,8 @@ class Step(models.Model):
     model = models.CharField(max_length=250)
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
+    cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)  # In US dollars, if known.
+    provider_state = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["number"]

@@ -29,7 +29,7 @@ def accept(agent: Agent, channel: Channel, principal: Principal, call: ToolCall,
         conversation = inbox.locked_conversation(agent, channel, principal, f"{today} #{lane}")
         if not conversation.turns.filter(answered_at=None).exists():
             turn = inbox.add_turn(conversation, uuid4().hex, text, Turn.Kind.CALL)
-            store_step(turn, 0, DIRECT, Answer(calls=(call,)))
+            store_step(turn, 0, Answer(calls=(call,), model=DIRECT))
             return turn
     raise inbox.TooManyWaiting(f"{LANES} of this key's calls to this agent are running. Wait for one to end.")
 
@@ -53,7 +53,7 @@ def accept_once(agent: Agent, channel: Channel, principal: Principal, call: Tool
     if conversation.turns.filter(answered_at=None).count() >= inbox.MAX_WAITING:
         raise inbox.TooManyWaiting(f"{inbox.MAX_WAITING} of your calls already wait. Wait for one to end.")
     turn = inbox.add_turn(conversation, external_id, _in_words(call), Turn.Kind.CALL, digest=digest)
-    store_step(turn, 0, DIRECT, Answer(calls=(call,)))
+    store_step(turn, 0, Answer(calls=(call,), model=DIRECT))
     return turn
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agents import grounding
 from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
-from agents.llm.choice import ROUTER
+from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.results import NO_EFFECT
 from agents.runtime import approvals, receipts

@@ -93,7 +93,8 @@ def stranded() -> list[int]:
 @Prepared
 def _oldest_waiting(conversation_id: int) -> QuerySet[Turn]:
     waiting = Turn.objects.filter(conversation=conversation_id, answered_at=None).order_by("id")
-    return waiting.select_related("message", "conversation__agent__shop", "conversation__principal")[:1]
+    related = ("conversation__agent__shop", "conversation__agent__fallback", "conversation__principal")
+    return waiting.select_related("message", *related)[:1]
 
 
 @cache

@@ -10,6 +10,10 @@ class Notice(Enum):
         "Sorry, I cannot finish answering just now. Please try again in a little while.",
         "Xin lỗi, hiện mình chưa thể trả lời trọn vẹn. Bạn vui lòng thử lại sau ít phút nhé.",
     )
+    REFUSED = (
+        "Sorry, I cannot help with that here. You can ask in other words, or contact the shop.",
+        "Xin lỗi, mình không thể hỗ trợ nội dung này. Bạn có thể hỏi cách khác hoặc liên hệ cửa hàng nhé.",
+    )
     PAUSED = (
         "This assistant is paused for now. The shop can read your message.",
         "Trợ lý đang tạm dừng. Cửa hàng vẫn đọc được tin nhắn của bạn.",

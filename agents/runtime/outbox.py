@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.channels import all_channels, deliveries
 from agents.grounding.cases import Kind
 from agents.language import Language, language_of
-from agents.llm.choice import ROUTER
+from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
 from agents.results import NO_EFFECT, CallStatus, Result
 from agents.runtime import approvals, guard, journal, receipts
@@ -48,16 +48,14 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
         parts += [line for line in lines if line not in step.text]
     with lease.fenced():
         _commit(turn, parts)
-        problems.resolve(turn.conversation.agent.shop, _problem_key(turn))
 
 
 def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
     """Replies in the place of a draft: what was done, or else that nothing was, and where to turn."""
     language = _language(turn)
     waited = _business_done(approvals.ran_before(turn))
-    facts = [*(tool.confirmation(result, language) for tool, result in waited), *_facts(turn, language)]
-    if {*facts} == {Notice.PARTLY.say(language)}:
-        facts = []
+    confirmations = (tool.confirmation(result, language) for tool, result in waited)
+    facts = _unless_nothing_was_done([*confirmations, *_facts(turn, language)], language)
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
     offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
     notices = [Notice.NOTHING_ELSE] * bool(fault) if facts else [Notice.NOT_DONE, offer]
@@ -106,7 +104,17 @@ def apologise(lease: Lease, turn: Turn, notice: Notice, trouble: str = "") -> No
     """Replies without the model, first owning up to whatever the turn has done already."""
     language = _language(turn)
     with lease.fenced():
-        _commit(turn, [*_facts(turn, language), notice.say(language)], trouble)
+        facts = _unless_nothing_was_done([*_facts(turn, language)], language)
+        _commit(turn, [*facts, notice.say(language)], trouble)
+
+
+def report_model_warnings(turn: Turn, warnings: Sequence[str]) -> None:
+    """Show on the Overview what is amiss with a model that answered. With no warning, clear its problem."""
+    agent = turn.conversation.agent
+    if warnings:
+        _report_problem(turn, f"{agent.name}’s model needs attention", " ".join(warnings))
+    else:
+        problems.resolve(agent.shop, _problem_key(turn))
 
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
@@ -125,8 +133,7 @@ def _end(turn: Turn, receipt: Receipt | None) -> None:
     journal.turn_ended(turn, replied=receipt is not None, troubled=bool(trouble))
     conversation, agent = turn.conversation, turn.conversation.agent
     if trouble:
-        link = reverse("conversation", args=[agent.shop.slug, conversation.pk])
-        problems.report(agent.shop, _problem_key(turn), f"{agent.name} could not answer", trouble, link)
+        _report_problem(turn, f"{agent.name} could not answer", trouble)
     live.publish(agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
 
 
@@ -160,6 +167,11 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
         yield Notice.ASKED_STAFF.say(language, _listed(of_staff, language))
 
 
+def _unless_nothing_was_done(facts: list[str], language: Language) -> list[str]:
+    """Drop a lone “part could not be done”, which would suggest that another part was."""
+    return [] if {*facts} == {Notice.PARTLY.say(language)} else facts
+
+
 def _question(turn: Turn) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
     theirs = approvals.answered_here(turn.conversation)
@@ -191,6 +203,13 @@ def _came_to_nothing(approval: Approval) -> Notice | None:
 def _language(turn: Turn) -> Language:
     spoken = turn.conversation.turns.filter(pk__lte=turn.pk, kind=Turn.Kind.MESSAGE).select_related("message")
     return language_of(each.text for each in spoken.order_by("-id")[:5])
+
+
+def _report_problem(turn: Turn, title: str, detail: str) -> None:
+    """Erasure finds the problem by its link, as a provider's words may quote the customer's."""
+    shop = turn.conversation.agent.shop
+    link = reverse("conversation", args=[shop.slug, turn.conversation_id])
+    problems.report(shop, _problem_key(turn), title, detail, link)
 
 
 def _problem_key(turn: Turn) -> str:

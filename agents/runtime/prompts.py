@@ -1,20 +1,19 @@
 """Builds what the model is shown: its instructions, a window on the history, and its tools."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
-from agents.models import Conversation, Intervention, Step, Turn
+from agents.models import Call, Conversation, Intervention, Step, Turn
 from agents.policies import in_force
 from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
+from agents.runtime.steps import state_of
 from agents.runtime.transcript import load_steps
 from agents.skills import prompt as skills
-from agents.tools.base import LEFT_OUT_OF_SCHEMAS as LEFT_OUT_OF_SCHEMAS  # A released name of this module.
 from agents.tools.base import Tool
 from console.prepared import Prepared
 
@@ -41,13 +40,22 @@ def _latest_before(conversation_id: int, turn_id: int) -> QuerySet[Turn]:
     return turns.select_related("message", "reply__receipt__parameters")[:HISTORY_TURNS]
 
 
-def history_of(earlier: Sequence[Turn]) -> list[list[Message]]:
-    """As many of the latest turns as fit, each as its messages."""
+def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Message]]:
+    """Return as many of the latest turns as fit, each as its messages.
+
+    A step that `steps` resume after an approval is left out, since the current turn shows it.
+    """
     history: list[list[Message]] = []
-    room = HISTORY_CHARACTERS
+    room, resumed = (
+        HISTORY_CHARACTERS,
+        {_first_asked(call).step_id for step in steps for call in step.calls.all()},
+    )
     for age, past in enumerate(reversed(earlier)):
         words: list[Message] = [UserMessage(past.text), AssistantMessage(past.reply.text or LEFT_TO_STAFF)]
-        calls = step_messages(past.steps.all()) if age < TURNS_WITH_CALLS else ()
+        shown = (
+            [step for step in past.steps.all() if step.pk not in resumed] if age < TURNS_WITH_CALLS else []
+        )
+        calls = (message for step in shown for message in _step_messages(step, {}))
         whole = [words[0], *_with_latest_pictures(calls, 0), words[1]]
         messages = whole if len(str(whole)) <= room else words
         room -= len(str(messages))
@@ -57,42 +65,39 @@ def history_of(earlier: Sequence[Turn]) -> list[list[Message]]:
     return history
 
 
-def step_messages(steps: Iterable[Step]) -> Iterator[Message]:
-    """Only their calls. A step's words became the reply, or else nobody has checked or read them."""
+def turn_messages(request: str, steps: Iterable[Step]) -> Iterator[Message]:
+    """Yield the current turn so far.
+
+    Calls that ran after an approval appear in the step that asked for them, with their new results. So the
+    provider gets its own reasoning back beside them.
+    """
+    yield UserMessage(request)
     for step in steps:
-        settled = [(call, call.result) for call in step.calls.all() if call.result]
-        calls = [ToolCall(call.model_call_id, call.tool, call.arguments.value) for call, _ in settled]
-        if calls:
-            yield AssistantMessage("", tuple(calls))
-        for call, (_, result) in zip(calls, settled, strict=True):
-            yield ToolMessage(call, result.for_model(), result.picture)
+        resumed = {_first_asked(call): call for call in step.calls.all() if call.approvals}
+        for shown in dict.fromkeys(asked.step for asked in resumed) or [step]:
+            yield from _step_messages(shown, resumed)
 
 
 def build(
-    conversation: Conversation,
-    messages: Sequence[Message],
-    *,
-    may_call: bool,
-    after: Intervention | None = None,
+    turn: Turn, messages: Sequence[Message], *, may_call: bool, after: Intervention | None = None
 ) -> Prompt:
-    """`after` is what the guard did about the last draft."""
+    """Build the prompt for a turn's next step. `after` is what the guard did about the last draft."""
+    conversation = turn.conversation
     policy = in_force(conversation.agent).policy
     offered = offered_tools(conversation, policy)
     tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered]
-    system = instructions(conversation, skills.section(conversation, policy, {tool.name for tool in tools}))
-    if any(tool.name == "create_scheduled_task" for tool in tools):  # Other prompts stay cacheable.
-        shop = conversation.agent.shop
-        system += (
-            f"\n\nLocal time: {timezone.localtime(timezone=shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
-        )
-    messages = _with_latest_pictures(messages, MAX_PICTURES)
-    prompt = Prompt(system, _with_unique_ids(messages), tuple(tools), may_call)
+    names = {tool.name for tool in tools}
+    system = instructions(conversation, skills.section(conversation, policy, names))
+    messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))
+    prompt = Prompt(
+        system, messages, tuple(tools), may_call, notes=_date(turn, "create_scheduled_task" in names)
+    )
     if after is None:
         return prompt
     forced = tuple(tool for tool in tools if tool.name == after.tool)
     return replace(
         prompt,
-        system=f"{prompt.system}\n\n{rules.correction(after)}",
+        notes=f"{prompt.notes}\n\n{rules.correction(after)}",
         tools=forced or prompt.tools,
         may_call=may_call and after.remedy != Intervention.Remedy.REWORDED,
         must_call=after.tool if forced else None,
@@ -101,17 +106,40 @@ def build(
 
 def instructions(conversation: Conversation, skill_list: str) -> str:
     agent = conversation.agent
-    today = timezone.localdate(timezone=agent.shop.zone)
     audience = "a member of the shop's staff" if conversation.principal.is_staff else "a customer"
     files = {"IDENTITY.md": agent.identity, "SOUL.md": agent.soul, "AGENTS.md": agent.rules}
     return "\n\n".join(
         [
-            f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience} on {today}.",
+            f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience}.",
             *[IN_A_GROUP] * conversation.is_group,
             *(f"# {name}\n{text}" for name, text in files.items() if text),
             *([skill_list, rules.platform_rules(skills.RULE)] if skill_list else [rules.platform_rules()]),
         ]
     )
+
+
+def _date(turn: Turn, with_time: bool) -> str:
+    """Say when the message came. That is the same at every step, so the turn so far stays in the cache."""
+    shop = turn.conversation.agent.shop
+    now = turn.received_at.astimezone(shop.zone)
+    return (
+        f"Local time: {now:%A %Y-%m-%d %H:%M}, {shop.time_zone}" if with_time else f"Today is {now:%Y-%m-%d}."
+    )
+
+
+def _first_asked(call: Call) -> Call:
+    """Return the model's own call, of which this one may be the run after an approval."""
+    return call.approvals[-1].call if call.approvals else call
+
+
+def _step_messages(step: Step, resumed: Mapping[Call, Call]) -> Iterator[Message]:
+    """Yield a step's calls and their results. Its words became the reply, or else nobody has checked them."""
+    settled = [(call, result) for call in step.calls.all() if (result := resumed.get(call, call).result)]
+    calls = [ToolCall(call.model_call_id, call.tool, call.arguments.value) for call, _ in settled]
+    if calls:
+        yield AssistantMessage("", tuple(calls), state_of(step))
+    for call, (_, result) in zip(calls, settled, strict=True):
+        yield ToolMessage(call, result.for_model(), result.picture)
 
 
 def _with_latest_pictures(messages: Iterable[Message], most: int) -> list[Message]:

@@ -3,11 +3,12 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import asdict
 
 from django.db.models import QuerySet
 from pydantic import JsonValue
 
-from agents.llm.base import Answer, ToolCall
+from agents.llm.base import Answer, ProviderState, ToolCall, Usage
 from agents.models import Agent, Call, Step, Turn
 from agents.tools import find_tool
 from audit import content
@@ -19,20 +20,24 @@ MAX_ARGUMENT_BYTES = 100_000
 MAX_DEPTH = 32
 MAX_CALLS = 64
 MAX_TOKENS = 2**31 - 1
+MAX_COST = 10**6
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
+def store_step(turn: Turn, number: int, answer: Answer) -> Step:
     chain_id, text = turn.conversation.chain_id, _storable(answer.text).strip()
     step = Step(
         turn=turn,
         number=number,
         said=content.store(chain_id, {"text": text[:MAX_TEXT]}) if text else None,
         cut_off=answer.cut_off or len(text) > MAX_TEXT,
-        model=model,
-        input_tokens=max(0, min(answer.input_tokens, MAX_TOKENS)),
-        output_tokens=max(0, min(answer.output_tokens, MAX_TOKENS)),
+        model=answer.model,
+        input_tokens=0,
+        output_tokens=0,
     )
+    add_usage(step, answer.usage)
+    if state := answer.state:
+        step.provider_state = content.store(chain_id, asdict(state) | {"response": _storable(state.response)})
     insert(step)
     calls = [
         Call(
@@ -48,6 +53,19 @@ def store_step(turn: Turn, number: int, model: str, answer: Answer) -> Step:
     for call in calls:
         call._state.fields_cache["approval"] = None
     return step
+
+
+def add_usage(step: Step, usage: Usage) -> None:
+    """Count a request's tokens and cost towards a step, which the caller saves."""
+    step.input_tokens = min(step.input_tokens + max(usage.input_tokens, 0), MAX_TOKENS)
+    step.output_tokens = min(step.output_tokens + max(usage.output_tokens, 0), MAX_TOKENS)
+    if usage.cost is not None and usage.cost.is_finite() and 0 <= usage.cost < MAX_COST:
+        step.cost = (step.cost or 0) + usage.cost
+
+
+def state_of(step: Step) -> ProviderState | None:
+    stored = step.provider_state
+    return ProviderState(**stored.value) if stored and not stored.is_erased else None
 
 
 @Prepared

@@ -34,7 +34,7 @@ def load_steps(turns: Sequence[Turn]) -> None:
 
 @Prepared
 def _steps(turn_ids: list[int]) -> QuerySet[Step]:
-    return Step.objects.filter(Among(F("turn"), turn_ids))
+    return Step.objects.filter(Among(F("turn"), turn_ids)).select_related("provider_state")
 
 
 @Prepared

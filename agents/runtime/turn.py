@@ -4,41 +4,21 @@ Each step is stored before it is acted on. A turn that is interrupted, wherever 
 from its stored steps and repeats nothing.
 """
 
-import time
-from dataclasses import dataclass
-
 from agents.grounding.cases import Kind
-from agents.llm.base import Answer, Message, Model, ModelError, Prompt, PromptTooLong, UserMessage
-from agents.llm.choice import model_for, model_label, request_timeout
+from agents.llm.base import ModelError
 from agents.models import Intervention, Step, Turn
 from agents.reminders import delivery
 from agents.runtime import allowance, approvals, blame, direct, gate, guard, outbox, prompts, receipts
 from agents.runtime.lease import Lease, hold
+from agents.runtime.model_session import MAX_STEPS, ModelSession
 from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
 from agents.runtime.transcript import with_calls
 from console import live
-from console.database import release_connection
 
 Remedy = Intervention.Remedy
 
-MAX_STEPS = 8
 MAX_ATTEMPTS = 5
-TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one request may take.
-
-
-@dataclass
-class _Patience:
-    """Runs down only while the model is asked, so that a wait for the database or signer costs no answer."""
-
-    seconds: float
-
-    def ask(self, model: Model, prompt: Prompt) -> Answer:
-        deadline = time.monotonic() + self.seconds
-        try:
-            return model.answer(prompt, deadline)
-        finally:
-            self.seconds = deadline - time.monotonic()
 
 
 def answer_waiting(conversation_id: int) -> None:
@@ -91,10 +71,9 @@ def _answer(lease: Lease, turn: Turn) -> None:
 
 
 def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None:
-    agent = turn.conversation.agent
-    patience = _Patience(request_timeout() * TIMEOUTS_PER_TURN)
-    earlier = prompts.turns_before(turn)
-    history = prompts.history_of(earlier)
+    agent, earlier = turn.conversation.agent, prompts.turns_before(turn)
+    session = ModelSession(turn, request, prompts.history_of(earlier, steps))
+    first_number = len(steps)
     while True:
         if steps and steps[-1].is_final:
             if guard.is_strict_about(steps):
@@ -110,32 +89,18 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             return outbox.apologise(lease, turn, Notice.PAUSED)
         if allowance.is_spent(agent):
             return outbox.apologise(lease, turn, Notice.HOLDING)
-        if len(steps) == MAX_STEPS:
-            raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
-        answer = _ask(turn, history, request, steps, patience)
+        answer = session.ask(steps)
         with lease.fenced():
-            step = store_step(turn, len(steps), model_label(agent), answer)
+            step = store_step(turn, len(steps), answer)
+            if answer.warnings or step.number == first_number:
+                outbox.report_model_warnings(turn, answer.warnings)
             live.publish(agent.shop_id, turn.conversation.topic)
+        if answer.refusal:
+            return outbox.apologise(
+                lease, turn, Notice.REFUSED, f"The model would not answer: {answer.refusal}"
+            )
         steps.append(step)
         _settle(lease, step)
-
-
-def _ask(
-    turn: Turn, history: list[list[Message]], request: str, steps: list[Step], patience: _Patience
-) -> Answer:
-    """Whenever the model finds the history too long, its older half is dropped for the rest of the turn."""
-    current = [UserMessage(request), *prompts.step_messages(steps)]
-    after = steps[-1].guarded if steps else None
-    while True:
-        messages = [*(message for past in history for message in past), *current]
-        prompt = prompts.build(turn.conversation, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
-        release_connection()
-        try:
-            return patience.ask(model_for(turn.conversation.agent), prompt)
-        except PromptTooLong:
-            if not history:
-                raise
-            del history[: (len(history) + 1) // 2]
 
 
 def _settle(lease: Lease, step: Step, *, may_run: bool = True) -> None:

@@ -1,11 +1,14 @@
 """How agents, calls and orders are shown."""
 
+from decimal import Decimal
+
 from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from agents.llm.choice import ROUTER, model_label
-from agents.models import Agent, Approval, Call, Doubt, Order, Turn
+from agents.llm.base import ROUTER
+from agents.llm.choice import model_label
+from agents.models import Agent, Approval, Call, Doubt, ModelChoice, Order, Step, Turn
 from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
@@ -26,8 +29,8 @@ register.filter("money", money)
 
 
 @register.filter
-def model_of(agent: Agent) -> str:
-    label = model_label(agent)
+def model_of(choice: ModelChoice, default: str = "") -> str:
+    label = model_label(choice, default)
     return ROUTER_LABEL if label == ROUTER else label
 
 
@@ -38,16 +41,39 @@ def uses_router(agent: Agent) -> bool:
 
 @register.filter
 def cost_of(turn: Turn) -> str:
-    """Who answered, at what cost in tokens and time."""
+    """Say who answered, and at what cost in tokens, money and time."""
     steps, parts = list(turn.steps.all()), []
     if steps and steps[-1].model not in (RESUMED, DIRECT):
         parts.append(ROUTER_LABEL if steps[-1].model == ROUTER else steps[-1].model)
-    sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
-    if sent or received:
-        parts.append(f"{sent:,} tokens in, {received:,} out")
+    if usage := _usage(steps):
+        parts.append(usage)
     if turn.answered_at:
         parts.append(f"{(turn.answered_at - turn.received_at).total_seconds():.2f} s")
     return " · ".join(parts)
+
+
+@register.filter
+def usage_of(step: Step) -> str:
+    return _usage([step])
+
+
+def _usage(steps: list[Step]) -> str:
+    sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
+    if not (sent or received):
+        return ""
+    tokens, costs = (
+        f"{sent:,} tokens in, {received:,} out",
+        [step.cost for step in steps if step.input_tokens],
+    )
+    return (
+        f"{tokens} · {_dollars(sum(filter(None, costs), Decimal()), None in costs)}" if any(costs) else tokens
+    )
+
+
+def _dollars(cost: Decimal, is_partial: bool) -> str:
+    """Write a cost with as many decimals as a single request needs."""
+    places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6
+    return f"{'at least ' * is_partial}${cost:,.{places}f}"
 
 
 @register.simple_tag

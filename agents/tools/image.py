@@ -7,22 +7,21 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents import pictures
 from agents.containers import workspace
-from agents.llm.base import Answer, CannotSee, Prompt, UserMessage
-from agents.llm.choice import ROUTER, model_for, model_label, request_timeout
+from agents.llm.base import ROUTER, Answer, CannotSee, Prompt, UserMessage
+from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
 from agents.policy.decisions import Particulars, decide
 from agents.policy.rules import Mode
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.runtime.permissions import use_of
-from agents.runtime.steps import MAX_TEXT, MAX_TOKENS
+from agents.runtime.steps import MAX_TEXT, add_usage
 from agents.tools import web_fetch
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, Word, located
 from agents.web.downloads import Forbidden, download
 from agents.web.pages import tidy
 from audit.protocol.receipts import Risk
-from console.database import release_connection
 from console.errors import Refusal
 
 INSTRUCTIONS = (
@@ -97,20 +96,20 @@ def _check_type(media_type: str) -> None:
 
 
 def _ask(context: Context, question: UserMessage) -> Answer:
-    """Its tokens are added to the step that made the call."""
-    model = model_for(context.conversation.agent)
-    release_connection()
+    """Its tokens and cost are added to the step that made the call."""
+    model = AgentModel(context.conversation.agent)
     try:
         answer = model.answer(Prompt(INSTRUCTIONS, (question,), ()), time.monotonic() + request_timeout())
     except CannotSee:
         raise Refusal(
             "This model cannot see: its provider refused the picture. Do not guess at it."
         ) from None
+    if answer.model == ROUTER:
+        raise Refusal(" ".join([*answer.warnings, "The built-in router cannot see."]))
     with context.fenced():
         step = Step.objects.get(calls__uid=context.call_id)
-        step.input_tokens = min(step.input_tokens + max(answer.input_tokens, 0), MAX_TOKENS)
-        step.output_tokens = min(step.output_tokens + max(answer.output_tokens, 0), MAX_TOKENS)
-        step.save(update_fields=["input_tokens", "output_tokens"])
+        add_usage(step, answer.usage)
+        step.save(update_fields=["input_tokens", "output_tokens", "cost"])
     return answer
 
 

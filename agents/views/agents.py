@@ -9,20 +9,26 @@ from django.views.decorators.http import require_POST
 
 from agents import editing, policies
 from agents.forms import AgentForm, NewAgentForm
+from agents.llm.choice import default_label, second_model
+from agents.models import Agent
 from agents.policy.decisions import Use, standing
 from agents.tools import tools_of
 from agents.views.chat import chat_context
+from agents.views.model_choice import check_model
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
 
 @shop_view(MERCHANTS)
 def agent_list(request: ShopRequest) -> HttpResponse:
-    return render(request, "agents/agents.html", {"agents": request.shop.agents.all()})
+    context = {"agents": request.shop.agents.all(), "default_model": default_label()}
+    return render(request, "agents/agents.html", context)
 
 
 @shop_view(OPERATORS)
 def new_agent(request: ShopRequest) -> HttpResponse:
+    if "check" in request.POST:
+        return check_model(request, Agent())
     form = NewAgentForm(request.POST or None)
     if form.is_valid():
         slug, key, preset = (form.cleaned_data[name] for name in ("slug", "model_key", "preset"))
@@ -42,6 +48,8 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     if request.method == "POST" and request.role not in OPERATORS:
         raise PermissionDenied
+    if "check" in request.POST:
+        return check_model(request, found)
     form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found))
     if form.is_valid():
         revision, key = form.cleaned_data["revision"], form.cleaned_data["model_key"]
@@ -60,7 +68,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     ]
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
-    return render(request, "agents/agent.html", context)
+    return render(request, "agents/agent.html", context | {"second": second_model(found)})
 
 
 @shop_view(OPERATORS)

@@ -6,6 +6,8 @@ from django.shortcuts import render
 
 from agents import activity, handoffs
 from agents.containers import choice
+from agents.llm.base import ROUTER
+from agents.llm.choice import default_label
 from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders
@@ -24,8 +26,11 @@ def overview(request: ShopRequest) -> HttpResponse:
     release_connection()
     shop, fault = request.shop, choice.fault() if request.role in OPERATORS else None
     rows = activity.activity_of(shop)
+    default_model = default_label()
     context = {
         "fault": fault,
+        "default_model": default_model,
+        "lacks_model": default_model == ROUTER and any(not row.agent.provider for row in rows),
         "problems": problems.concerning(shop),
         "waiting": answerable_by(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")

@@ -26,7 +26,6 @@ def status(request: UserRequest) -> HttpResponse:
     context = {
         "form": form,
         "services": read_services(),
-        "model": settings.MODEL,
         "embedder": settings.EMBEDDER,
     }
     return render(request, "console/system_status.html", context)

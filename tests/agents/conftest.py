@@ -14,6 +14,7 @@ from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM
 from tests.catalogues import publish
+from tests.servers.model_vendors import MODELS
 from tests.servers.models import ModelServer
 
 
@@ -77,10 +78,20 @@ def say(send):
 @pytest.fixture
 def model(request, settings, monkeypatch):
     """A scripted server as the default model. Parametrize it indirectly with a provider's name."""
-    monkeypatch.setattr("agents.llm.provider.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("agents.llm.client.FIRST_PAUSE_SECONDS", 0.01)
     with ModelServer() as server:
         settings.MODEL = f"{getattr(request, 'param', 'openai')}:scripted"
         settings.MODEL_URL, settings.MODEL_KEY = server.url, "default-model-key"
+        yield server
+
+
+@pytest.fixture(params=MODELS)
+def vendor(request, settings, monkeypatch):
+    """Each provider in turn as the default model: a stand-in that refuses what the real service refuses."""
+    monkeypatch.setattr("agents.llm.client.FIRST_PAUSE_SECONDS", 0.01)
+    with ModelServer(request.param) as server:
+        settings.MODEL = f"{request.param}:{MODELS[request.param]}"
+        settings.MODEL_URL, settings.MODEL_KEY = server.url, server.key
         yield server
 
 

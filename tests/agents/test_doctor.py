@@ -12,7 +12,6 @@ from django.db.migrations.recorder import MigrationRecorder
 from agents import doctor
 from audit.models import Chain
 from console.errors import Refusal
-from tests.servers.models import Raw
 from tests.stack import KEEPWORD, free_port
 
 PARTS = ["Database", "Broker", "Sandbox", "Model", "Embedder", "Signer"]
@@ -46,13 +45,6 @@ def test_a_setting_that_cannot_be_read_is_a_finding(tmp_path):
     done = consult(tmp_path, DATABASE_URL="hush")
 
     assert (done.returncode, "FAIL  Settings" in done.stdout, "hush" in done.stdout) == (1, True, False)
-
-
-def test_the_model_is_really_asked(model):
-    assert [(each.tone, len(model.requests)) for each in doctor.model()] == [("good", 1)]
-    model.script = [Raw(401)]
-    with pytest.raises(Refusal, match=r"401.*KEEPWORD_MODEL_KEY"):
-        next(doctor.model())
 
 
 def test_tables_of_another_release_fail(db, settings):

@@ -11,7 +11,6 @@ from django.db import IntegrityError, OperationalError, connection
 from agents import tasks
 from agents.models import Turn
 from agents.runtime import blame, gate, inbox, lease, prompts
-from agents.runtime import turn as turns
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from console.errors import Outage
 from tests.agents.crashes import expire_leases
@@ -107,8 +106,8 @@ def test_a_long_wait_between_steps_leaves_the_model_its_time(teas, model, send, 
     waited, settle = [], gate.settle
     monkeypatch.setattr(gate, "settle", lambda *given, **more: waited.append(1000) or settle(*given, **more))
     clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waited))
-    monkeypatch.setattr(turns, "time", clock)
-    monkeypatch.setattr("agents.llm.provider.time", clock)
+    monkeypatch.setattr("agents.runtime.model_session.time", clock)
+    monkeypatch.setattr("agents.llm.client.time", clock)
     model.script = [call("get_order"), Say("You have no orders.")]
     turn = send("Hello")
 

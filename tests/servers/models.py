@@ -1,9 +1,11 @@
-"""A scripted language model on loopback, in OpenAI's and Anthropic's wire formats."""
+"""A scripted language model on loopback, in each provider's wire format."""
 
 import json
 from base64 import b64decode
 from dataclasses import dataclass, field
+from uuid import uuid4
 
+from tests.servers import model_vendors as vendors
 from tests.servers.loopback import Handler, Loopback
 
 
@@ -14,6 +16,8 @@ class Say:
     text: str = ""
     calls: list = field(default_factory=list)
     cut_off: bool = False
+    filtered: bool = False
+    refused: bool = False
 
 
 @dataclass
@@ -58,27 +62,60 @@ def call(name, /, **arguments):
 
 
 class ModelServer(Loopback):
-    """Plays `script` in order, then says "I see.". An entry may be a function of the request."""
+    """Plays `script` in order, then says "I see.". An entry may be a function of the request.
 
-    def __init__(self):
+    With a `vendor` it thinks before each call, and refuses what that provider refuses. Without one it is a
+    small local server, which gives every call the same id and leaves out what fields it can.
+    """
+
+    def __init__(self, vendor=None, key="default-model-key"):
         super().__init__(_Handler)
-        self.script, self.requests = [], []
+        self.script, self.requests, self.refusals = [], [], []
+        self.vendor, self.key = vendor, key
+        self.thoughts = {}  # By the id of the first call that followed each.
+        self.context = 4096  # Ollama's.
         self.url += "/v1"
+
+    def think(self, call_id):
+        if self.vendor:
+            self.thoughts[call_id] = f"private-thought-{len(self.thoughts)}"
+        return self.thoughts.get(call_id)
+
+    def call_ids(self, say):
+        return [f"call_{uuid4().hex[:20]}" if self.vendor else "call_1" for _ in say.calls]
 
 
 class _Handler(Handler):
+    def do_GET(self):
+        self._answer(Request(self.path, self._headers(), {}), vendors.listing)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        self.server.requests.append(request)
-        check, write = FORMATS[self.path]
-        if fault := check(body["messages"]):
-            return self._send(Raw(400, json.dumps({"error": {"message": fault}})))
-        entry = self.server.script.pop(0) if self.server.script else Say("I see.")
+        self.server.requests.append(request := Request(self.path, self._headers(), body))
+        self._answer(request, self._play)
+
+    def _answer(self, request, respond):
+        try:
+            vendors.check_key(self.server, request)
+            reply = respond(self.server, request)
+        except vendors.Refused as refusal:
+            self.server.refusals.append(refusal.message)
+            reply = Raw(refusal.status, json.dumps(refusal.body))
+        if reply:
+            self._send(reply if isinstance(reply, Raw) else Raw(200, json.dumps(reply)))
+
+    def _play(self, server, request):
+        check, write = vendors.format_at(request.path)
+        check(server, request)
+        entry = server.script.pop(0) if server.script else Say("I see.")
         if entry is Hang:
-            return self.server.closing.wait(120)
+            server.closing.wait(120)
+            return None
         entry = entry(request) if callable(entry) else entry
-        return self._send(entry if isinstance(entry, Raw) else Raw(200, json.dumps(write(entry))))
+        return entry if isinstance(entry, Raw) else write(server, request, entry)
+
+    def _headers(self):
+        return {name.lower(): value for name, value in self.headers.items()}
 
     def _send(self, raw):
         self.send_response(raw.status)
@@ -86,67 +123,3 @@ class _Handler(Handler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(raw.body.encode())
-
-
-def _pairing_fault(asked, answered):
-    if len(set(asked)) < len(asked) or not all(asked):
-        return "call ids must be unique"
-    return None if asked == answered else "every call needs its result"
-
-
-def _check_openai(messages):
-    calls = [each for message in messages for each in message.get("tool_calls", [])]
-    if not all(isinstance(json.loads(each["function"]["arguments"]), dict) for each in calls):
-        return "arguments must be an object"
-    answered = [message["tool_call_id"] for message in messages if message["role"] == "tool"]
-    return _pairing_fault([each["id"] for each in calls], answered)
-
-
-def _check_anthropic(messages):
-    if [message["role"] for message in messages] != ["user", "assistant"] * (len(messages) // 2) + ["user"]:
-        return "roles must alternate"
-    blocks = [block for message in messages for block in message["content"]]
-    if any(block["type"] == "text" and not block["text"].strip() for block in blocks):
-        return "text must not be empty"
-    asked = [block["id"] for block in blocks if block["type"] == "tool_use"]
-    return _pairing_fault(asked, [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"])
-
-
-# Like some small servers, these give every call the same id.
-
-
-def _write_openai(say):
-    calls = [
-        {
-            "id": "call_1",
-            "type": "function",
-            "function": {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)},
-        }
-        for name, given in say.calls
-    ]
-    message = {"role": "assistant", "content": say.text or None, "tool_calls": calls or None}
-    reason = "length" if say.cut_off else "tool_calls" if calls else "stop"
-    return {
-        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 7},
-    }
-
-
-def _write_anthropic(say):
-    blocks = [{"type": "text", "text": say.text}] if say.text else []
-    blocks += [
-        {"type": "tool_use", "id": "toolu_1", "name": name, "input": given} for name, given in say.calls
-    ]
-    return {
-        "type": "message",
-        "role": "assistant",
-        "content": blocks,
-        "stop_reason": "max_tokens" if say.cut_off else "tool_use" if say.calls else "end_turn",
-        "usage": {"input_tokens": 100, "output_tokens": 7},
-    }
-
-
-FORMATS = {
-    "/v1/chat/completions": (_check_openai, _write_openai),
-    "/v1/messages": (_check_anthropic, _write_anthropic),
-}

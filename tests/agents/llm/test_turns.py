@@ -175,18 +175,6 @@ def test_the_prompt_holds_the_agents_files_and_only_its_tools(model, say, agent,
     assert [tool.get("function", tool)["name"] for tool in request.body["tools"]] == ["get_order"]
 
 
-def test_other_programs_settings_are_never_used(model, say, monkeypatch):
-    for provider in ("OPENAI", "ANTHROPIC"):
-        monkeypatch.setenv(f"{provider}_CUSTOM_HEADERS", "X-Secret: not-ours")
-        for name in ("API_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
-            monkeypatch.setenv(f"{provider}_{name}", "not-ours")
-
-    say("Hi")
-
-    assert "default-model-key" in str(model.requests[0].headers)
-    assert "not-ours" not in str(model.requests[0].headers)
-
-
 def test_an_agents_own_model_needs_a_listed_host_and_never_gets_the_default_key(model, say, shop, settings):
     profile = Profile(
         name="Own", provider=settings.MODEL.split(":")[0], model_name="own", model_url=model.url

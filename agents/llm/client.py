@@ -1,0 +1,138 @@
+"""Asks a provider's model: one request, sent again where that may help, and made plainer if it is refused."""
+
+import random
+import re
+import time
+from dataclasses import replace
+from functools import lru_cache
+
+from pydantic_ai.direct import model_request_sync
+from pydantic_ai.settings import ModelSettings
+
+from agents.llm import context, failures, messages, providers
+from agents.llm.base import Answer, CannotSee, ModelError, Prompt, PromptTooLong, ToolMessage
+from agents.llm.failures import Failure
+from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
+from console import outbound
+
+MAX_OUTPUT_TOKENS = 16_000  # Thinking counts against it.
+FIRST_PAUSE_SECONDS = 0.5
+BAD_REQUEST = (400, 422)
+ABOUT_THE_CAP = re.compile(r"max_?(completion_|output_?)?tokens|in the completion", re.I)
+ABOUT_PICTURES = re.compile(r"image|\bvision|multi-?modal", re.I)
+UNSEEN = "You cannot see this picture, as your provider refused it. Say so, and do not guess what it shows."
+
+
+class Client:
+    """One model at one address. Threads share it, and it remembers what its server does not take."""
+
+    def __init__(self, endpoint: Endpoint, retries: bool = True) -> None:
+        self.endpoint, self._retries, self._takes_cap = endpoint, retries, True
+        self._http = outbound.async_client(
+            trusted=endpoint.trusted, listed=endpoint.private_hosts, most=MAX_REPLY_BYTES
+        )
+        self._http.event_hooks["response"].append(failures.raise_error_in_success)
+        try:
+            self._model = providers.connect(endpoint, self._http)
+        except Exception as error:
+            raise failures.explain(error, endpoint).error from None
+
+    def answer(self, prompt: Prompt, deadline: float) -> Answer:
+        most = PROVIDERS[self.endpoint.provider].max_tools
+        prompt, left_out = replace(prompt, tools=prompt.tools[:most]), prompt.tools[most:] if most else ()
+        context.check_fits(prompt, size := context.context_size(self.endpoint))
+        answer = self._persist(prompt, deadline)
+        if self.endpoint.may_be_self_hosted and not answer.refusal:
+            context.check_fits(prompt, size or context.context_size(self.endpoint))
+            context.check_was_read(prompt, answer.usage.input_tokens)
+        if left_out:
+            warning = (
+                f"The model takes {most} tools at most, so {len(left_out)} were not offered, "
+                f"from {left_out[0].name} on. Deny those that the agent does not need, under Policy."
+            )
+            return replace(answer, warnings=(warning,))
+        return answer
+
+    def _persist(self, prompt: Prompt, deadline: float) -> Answer:
+        failure, tried = Failure(ModelError("The turn ran out of time before the model could answer.")), 0
+        while (left := deadline - time.monotonic()) > 0:
+            has_cap = self._takes_cap
+            try:
+                return self._request(prompt, min(self.endpoint.timeout, left), has_cap)
+            except (
+                Exception
+            ) as error:  # A stray server can return anything, on which the SDKs raise all sorts.
+                failure = failures.explain(error, self.endpoint)
+            if plainer := self._without_what_was_refused(prompt, failure, has_cap):
+                prompt = plainer
+                continue
+            backoff = FIRST_PAUSE_SECONDS * 2**tried * random.uniform(0.75, 1.25)
+            pause, tried = backoff if failure.retry_after is None else failure.retry_after, tried + 1
+            if not self._retries or tried >= failure.tries or time.monotonic() + pause >= deadline:
+                break
+            time.sleep(pause)
+        raise failure.error
+
+    def _request(self, prompt: Prompt, timeout: float, has_cap: bool) -> Answer:
+        settings = ModelSettings(timeout=timeout)
+        if has_cap:
+            settings["max_tokens"] = MAX_OUTPUT_TOKENS
+        if prompt.must_call:
+            settings["tool_choice"] = [prompt.must_call]
+        elif not prompt.may_call:
+            settings["tool_choice"] = "none"
+        response = model_request_sync(
+            self._model,
+            messages.to_messages(prompt.messages, self.endpoint),
+            model_settings=settings,
+            model_request_parameters=messages.to_parameters(prompt),
+            instrument=False,
+        )
+        return messages.to_answer(response, self.endpoint)
+
+    def _without_what_was_refused(self, prompt: Prompt, failure: Failure, has_cap: bool) -> Prompt | None:
+        """Return the prompt to send next, or None if the request was not at fault or cannot be plainer."""
+        said, endpoint = str(failure.error), self.endpoint
+        if failure.status in BAD_REQUEST:
+            if has_cap and ABOUT_THE_CAP.search(said):
+                self._takes_cap = False
+                return prompt
+            # The name of a deployment need not tell which model it is.
+            if endpoint.provider == "azure" and "/responses" in said and not self._uses_responses:
+                responses = replace(endpoint, address=f"{endpoint.url}/responses")
+                self._model = providers.connect(responses, self._http)
+                return prompt
+            if prompt.must_call:  # It is still the only tool on offer, and the notes ask for it.
+                return replace(prompt, must_call=None)
+        if not _refuses_pictures(prompt, failure):
+            return None
+        told = (
+            each.without_picture(UNSEEN) if isinstance(each, ToolMessage) else each
+            for each in prompt.messages
+        )
+        if (blind := replace(prompt, messages=tuple(told))).has_pictures:
+            raise CannotSee(said)
+        return blind
+
+    @property
+    def _uses_responses(self) -> bool:
+        from pydantic_ai.models.openai import OpenAIResponsesModel
+
+        return isinstance(self._model, OpenAIResponsesModel)
+
+
+@lru_cache(maxsize=256)
+def client_for(endpoint: Endpoint, retries: bool) -> Client:
+    """Return the shared client, since building one costs more than a whole turn."""
+    return Client(endpoint, retries)
+
+
+def _refuses_pictures(prompt: Prompt, failure: Failure) -> bool:
+    """Servers agree on neither status nor words. Where only room is short, the history goes first."""
+    if not (failure.status and prompt.has_pictures):
+        return False
+    if failure.status in (400, 404, 413, 415, 422, 500, 501) and ABOUT_PICTURES.search(str(failure.error)):
+        return True
+    if isinstance(failure.error, PromptTooLong):
+        return not prompt.has_history
+    return failure.status in (*BAD_REQUEST, 415)

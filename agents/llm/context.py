@@ -1,0 +1,78 @@
+"""Notices a prompt that a self-hosted server cuts to fit its context, as Ollama does in silence."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import httpx2
+
+from agents.llm.base import AssistantMessage, Prompt, PromptTooLong, ToolMessage
+from agents.llm.providers import PROVIDERS, Endpoint
+from console import outbound
+
+ADVICE = "Give it a context of 16,384 tokens or more; on Ollama, set OLLAMA_CONTEXT_LENGTH."
+ROOM_TO_ANSWER = 512
+# No server cuts a prompt shorter than this. Some report less, by leaving out what they had cached.
+SMALLEST_CONTEXT = 2000
+# Tokenizers split text at least this finely before they begin.
+PIECE = re.compile(r"[\W_]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+
+
+def check_fits(prompt: Prompt, size: int | None) -> None:
+    """Raise if the prompt leaves no room for an answer in a context of that many tokens."""
+    if size and (needed := _likely_tokens(prompt) + ROOM_TO_ANSWER) > size:
+        raise PromptTooLong(
+            f"The model's context holds {size:,} tokens, and about {needed:,} are needed. {ADVICE}"
+        )
+
+
+def check_was_read(prompt: Prompt, counted: int) -> None:
+    """Raise if the server counted fewer tokens than the prompt must have, or just as many as fill a context.
+
+    The second may be chance, so it counts only where it costs nothing but older messages.
+    """
+    if counted < SMALLEST_CONTEXT:
+        return
+    fills_a_context = any(size.bit_count() == 1 for size in range(counted - 2, counted + 3))
+    if counted < _fewest_tokens(prompt) or (fills_a_context and prompt.has_history):
+        raise PromptTooLong(
+            f"The model's server cut the prompt to {counted:,} tokens to fit its context. {ADVICE}"
+        )
+
+
+def context_size(endpoint: Endpoint) -> int | None:
+    """Ask Ollama for the context that it runs the model with. None until it has loaded the model."""
+    if endpoint.provider != "ollama":
+        return None
+    url, headers = f"{endpoint.url.removesuffix('/v1')}/api/ps", PROVIDERS["ollama"].headers(endpoint.key)
+    # A proxy may pass on only the OpenAI routes.
+    with suppress(httpx2.HTTPError, outbound.PrivateAddress, ValueError, LookupError, TypeError):
+        for loaded in (
+            outbound.client(trusted=endpoint.trusted).get(url, headers=headers, timeout=2).json()["models"]
+        ):
+            if loaded["name"] in (endpoint.name, f"{endpoint.name}:latest"):
+                return int(loaded["context_length"])
+    return None
+
+
+def _likely_tokens(prompt: Prompt) -> int:
+    schemas = (json.dumps(tool.parameters, ensure_ascii=False) for tool in prompt.tools)
+    return sum(len(text.encode()) for text in (*_texts(prompt), *schemas)) // 4
+
+
+def _fewest_tokens(prompt: Prompt) -> int:
+    """Tools' schemas are left out, as each chat template writes them in its own way."""
+    return sum(len(PIECE.findall(text)) for text in _texts(prompt))
+
+
+def _texts(prompt: Prompt) -> Iterator[str]:
+    yield from (prompt.system, prompt.notes, *(tool.description for tool in prompt.tools))
+    for message in prompt.messages:
+        yield (
+            json.dumps(message.result, ensure_ascii=False)
+            if isinstance(message, ToolMessage)
+            else message.text
+        )
+        if isinstance(message, AssistantMessage):
+            yield from (str(call.arguments) for call in message.calls)

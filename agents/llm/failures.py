@@ -1,0 +1,117 @@
+"""Says why a request to a model failed, in the provider's words, and whether to try it again."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import httpx2
+from pydantic_ai import exceptions
+
+from agents.llm.base import ModelError, PromptTooLong
+from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
+from console import outbound
+
+Cause = TypeVar("Cause", bound=BaseException)
+
+MAX_TRIES = 4
+MAX_QUOTE = 400
+TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many tokens|token limit", re.I)
+UNPRINTABLE = re.compile(r"[\s\x00-\x1f\ud800-\udfff]+")
+CHECK_KEY, ADD_CREDIT = "Check its key.", "Add credit, or raise the account's limit."
+ADVICE = {
+    401: CHECK_KEY,
+    402: ADD_CREDIT,
+    403: CHECK_KEY,
+    404: "Check its name and address.",
+    429: "It is over its rate limit or quota.",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: ModelError
+    status: int = 0
+    """Of the response. 0 without one, or where the fault lies with the account and not the request."""
+    tries: int = 1
+    """How often the same request is worth sending in all."""
+    retry_after: float | None = None
+
+
+class ErrorInSuccess(Exception):
+    def __init__(self, body: object) -> None:
+        self.body = body
+
+
+async def raise_error_in_success(response: httpx2.Response) -> None:
+    """Raise for an error inside a 200, as gateways send once the model behind them has failed."""
+    if response.is_success and b'"error"' in await response.aread():
+        with suppress(ValueError):
+            match response.json():
+                case {"error": error} if error:
+                    raise ErrorInSuccess(error)
+                case {"choices": [{"error": error}, *_]} if error:
+                    raise ErrorInSuccess(error)
+                case {"choices": [{"finish_reason": "error"}, *_]}:
+                    raise ErrorInSuccess("It failed part-way through its answer")
+
+
+def explain(error: Exception, endpoint: Endpoint) -> Failure:
+    if refused := _cause(error, outbound.PrivateAddress):
+        return Failure(ModelError(str(refused)))
+    if _cause(error, outbound.TooLarge):
+        return Failure(
+            ModelError(f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address.")
+        )
+    if inside := _cause(error, ErrorInSuccess):
+        said = quote(inside.body, endpoint)
+        if TOO_LONG.search(said):
+            return Failure(PromptTooLong(f"The model answered with an error: {said}"))
+        return Failure(ModelError(f"The model answered with an error: {said}"), tries=2)
+    if _cause(error, httpx2.TimeoutException):
+        late = f"The model did not answer within {endpoint.timeout:g} seconds."
+        return Failure(ModelError(late), tries=MAX_TRIES)
+    if _cause(error, httpx2.TransportError):
+        away = "The model cannot be reached. Check its address, and that it is running."
+        return Failure(ModelError(away), tries=MAX_TRIES)
+    if isinstance(error, exceptions.ModelHTTPError):
+        return _explain_status(error, endpoint)
+    if isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):  # Nothing was sent.
+        return Failure(ModelError(f"The model cannot take this request: {quote(str(error), endpoint)}"), 400)
+    label = PROVIDERS[endpoint.provider].label
+    return Failure(ModelError(f"The reply is not in the format of “{label}”. Check the model's address."))
+
+
+def quote(body: object, endpoint: Endpoint) -> str:
+    """Return a provider's message in quotation marks, without the key or any part of it."""
+    while isinstance(body, dict) and (
+        inner := body.get("error") or body.get("message") or body.get("detail")
+    ):
+        body = body.get("message") or inner
+    said = str(body or "")[: 10 * MAX_QUOTE]
+    if endpoint.key:
+        said = re.sub(rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "…", said)
+    said = re.sub(r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "…", said)  # Providers show its ends around asterisks.
+    return f"“{UNPRINTABLE.sub(' ', said).strip()[:MAX_QUOTE]}”"
+
+
+def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Failure:
+    status, said = error.status_code, quote(error.body, endpoint)
+    answered = f"The model answered {status}: {said}" if error.body else f"The model answered {status}."
+    if isinstance(error, exceptions.ModelQuotaExceededError):
+        return Failure(ModelError(f"{answered} {ADD_CREDIT}"))
+    if isinstance(error, exceptions.ModelAuthenticationError):
+        return Failure(ModelError(f"{answered} {CHECK_KEY}"))
+    is_too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413
+    if is_too_long or (status not in ADVICE and TOO_LONG.search(said)):
+        return Failure(PromptTooLong(answered), status)
+    tries = MAX_TRIES if status >= 500 or status in (408, 409, 429) else 1
+    return Failure(
+        ModelError(f"{answered} {ADVICE.get(status, '')}".strip()), status, tries, error.retry_after
+    )
+
+
+def _cause(error: BaseException | None, kind: type[Cause]) -> Cause | None:
+    while error is not None and not isinstance(error, kind):
+        error = error.__cause__
+    return error

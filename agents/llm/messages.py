@@ -1,0 +1,172 @@
+"""Translates a prompt into Pydantic AI's messages, and its response into an answer."""
+
+import json
+from base64 import b64decode
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from pydantic import JsonValue
+from pydantic_ai import messages as wire
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from agents.llm.base import (
+    Answer,
+    AssistantMessage,
+    Message,
+    Prompt,
+    ProviderState,
+    ToolCall,
+    ToolMessage,
+    Usage,
+    UserMessage,
+)
+from agents.llm.failures import quote
+from agents.llm.providers import Endpoint
+from agents.llm.reasoning import without_reasoning
+from agents.results import Picture
+
+COMBINATORS = ("allOf", "anyOf", "oneOf")
+
+
+def to_messages(messages: Sequence[Message], endpoint: Endpoint) -> list[wire.ModelMessage]:
+    """The results of parallel calls share one request, as providers demand."""
+    converted: list[wire.ModelMessage] = []
+    for _, group in groupby(messages, lambda message: isinstance(message, AssistantMessage)):
+        run = [*group]
+        converted += [_response(each, endpoint) for each in run if isinstance(each, AssistantMessage)]
+        if parts := [_request_part(each) for each in run if not isinstance(each, AssistantMessage)]:
+            converted.append(wire.ModelRequest(parts))
+    return converted
+
+
+def to_parameters(prompt: Prompt) -> ModelRequestParameters:
+    tools = [
+        # A strict schema would make the model fill in every optional argument.
+        ToolDefinition(
+            name=tool.name,
+            description=tool.description,
+            parameters_json_schema=flat_schema(tool.parameters),
+            strict=False,
+        )
+        for tool in prompt.tools
+    ]
+    instructions = [wire.InstructionPart(prompt.system)]
+    instructions += [wire.InstructionPart(prompt.notes, dynamic=True)] * bool(prompt.notes)
+    return ModelRequestParameters(function_tools=tools, instruction_parts=instructions)
+
+
+def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
+    usage = Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
+    if response.finish_reason == "content_filter":
+        details = response.provider_details or {}
+        why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
+        return Answer(model=endpoint.label, usage=usage, refusal=quote(why or "refusal", endpoint))
+    calls = [
+        ToolCall(call.tool_call_id, call.tool_name, _arguments(call.args)) for call in response.tool_calls
+    ]
+    text = "".join(part.content for part in response.parts if isinstance(part, wire.TextPart))
+    return Answer(
+        text=without_reasoning(text),
+        calls=tuple(calls),
+        model=endpoint.label,
+        cut_off=response.finish_reason in ("length", "error"),
+        usage=usage,
+        state=_state(response, endpoint) if calls else None,
+    )
+
+
+def flat_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """Merge the alternatives at the top of a schema into one object, as providers refuse them there.
+
+    The gate still checks each call against the whole schema.
+    """
+    if not schema.keys() & {*COMBINATORS, "not", "enum"}:
+        return schema
+    flat = {key: value for key, value in schema.items() if key not in (*COMBINATORS, "not", "enum")}
+    properties, required = dict(schema.get("properties", {})), [*schema.get("required", ())]
+    for combinator in COMBINATORS:
+        branches = [flat_schema(each) for each in schema.get(combinator, ()) if isinstance(each, dict)]
+        for name, value in (each for branch in branches for each in branch.get("properties", {}).items()):
+            before = properties.get(name, value)
+            properties[name] = value if before == value else {"anyOf": [before, value]}
+        needs = [branch.get("required", []) for branch in branches]
+        agree = any if combinator == "allOf" else all
+        required += [name for each in needs for name in each if agree(name in other for other in needs)]
+    return flat | {"type": "object", "properties": properties, "required": [*dict.fromkeys(required)]}
+
+
+def _request_part(message: UserMessage | ToolMessage) -> wire.ModelRequestPart:
+    if isinstance(message, UserMessage):
+        return wire.UserPromptPart(_content(message.text, message.picture))
+    result = json.dumps(message.result, ensure_ascii=False)
+    return wire.ToolReturnPart(message.call.name, _content(result, message.picture), message.call.id)
+
+
+def _content(text: str, picture: Picture | None) -> Any:
+    return (
+        [text, wire.BinaryContent(b64decode(picture.base64), media_type=picture.media_type)]
+        if picture
+        else text
+    )
+
+
+def _response(message: AssistantMessage, endpoint: Endpoint) -> wire.ModelResponse:
+    """A model gets its own response back whole. Any other gets the calls alone."""
+    # Some servers refuse a history that holds the malformed arguments which they themselves sent.
+    calls = [
+        wire.ToolCallPart(call.name, call.arguments if isinstance(call.arguments, dict) else {}, call.id)
+        for call in message.calls
+    ]
+    if not (message.state and message.state.origin == endpoint.fingerprint):
+        return wire.ModelResponse([*calls] or [wire.TextPart(message.text)])
+    [stored] = wire.ModelMessagesTypeAdapter.validate_json(message.state.response)
+    assert isinstance(stored, wire.ModelResponse)
+    return replace(stored, parts=[*_with_calls(stored.parts, iter(calls))])
+
+
+def _with_calls(
+    parts: Sequence[wire.ModelResponsePart], calls: Iterator[wire.ToolCallPart]
+) -> Iterator[wire.ModelResponsePart]:
+    for part in parts:
+        if not isinstance(part, wire.ToolCallPart):
+            yield part
+        elif call := next(calls, None):
+            yield replace(
+                call, id=part.id, provider_name=part.provider_name, provider_details=part.provider_details
+            )
+
+
+def _state(response: wire.ModelResponse, endpoint: Endpoint) -> ProviderState | None:
+    """Keep a response that holds reasoning or a signature. Its calls' arguments are stored with the calls."""
+    if not any(isinstance(each, wire.ThinkingPart) or each.provider_details for each in response.parts):
+        return None
+    parts = [
+        replace(each, args=None) if isinstance(each, wire.ToolCallPart) else each for each in response.parts
+    ]
+    plain = wire.ModelMessagesTypeAdapter.dump_python([replace(response, parts=parts)], mode="json")
+    return ProviderState(endpoint.fingerprint, json.dumps(plain, ensure_ascii=False))
+
+
+def _arguments(arguments: object) -> dict[str, JsonValue] | str:
+    """Return the arguments as an object, or else the text that stood in its place."""
+    parsed = arguments or {}
+    try:
+        for _ in range(2):  # Some servers encode the object twice.
+            parsed = json.loads(parsed) if isinstance(parsed, str) else parsed
+    except (ValueError, RecursionError):
+        return str(arguments)
+    return parsed if isinstance(parsed, dict) else str(arguments)
+
+
+def _cost(response: wire.ModelResponse, endpoint: Endpoint) -> Decimal | None:
+    """Return what the provider says that it charged, or else the list price."""
+    if response.usage.cost is not None:
+        return Decimal(response.usage.cost)
+    try:
+        return replace(response, model_name=response.model_name or endpoint.name).cost().total_price
+    except (LookupError, ValueError):
+        return None

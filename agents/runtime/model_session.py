@@ -1,0 +1,58 @@
+"""Asks the model for a turn's steps, within the turn's limits on steps, time and history."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agents.llm.base import Answer, Message, ModelError, Prompt, PromptTooLong
+from agents.llm.choice import AgentModel, request_timeout
+from agents.models import Step, Turn
+from agents.runtime import prompts
+
+MAX_STEPS = 8
+MAX_UNUSABLE_STEPS = 2
+TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one request may take.
+
+
+class ModelSession:
+    def __init__(self, turn: Turn, request: str, history: list[list[Message]]) -> None:
+        self._turn, self._request, self._history = turn, request, history
+        self._model = AgentModel(turn.conversation.agent)
+        self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
+        self._warnings: tuple[str, ...] = ()
+
+    def ask(self, steps: Sequence[Step]) -> Answer:
+        """Get the step that follows these. A history that proves too long loses its older half."""
+        _check_progress(steps)
+        current = [*prompts.turn_messages(self._request, steps)]
+        after = steps[-1].guarded if steps else None
+        while True:
+            messages = [*(message for past in self._history for message in past), *current]
+            prompt = prompts.build(self._turn, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
+            try:
+                answer = self._timed(prompt)
+            except PromptTooLong as error:
+                if not self._history:
+                    raise
+                del self._history[: (len(self._history) + 1) // 2]
+                self._warnings = (f"Earlier messages were left out to make room. {error}",)
+            else:
+                return replace(answer, warnings=(*answer.warnings, *self._warnings))
+
+    def _timed(self, prompt: Prompt) -> Answer:
+        """Time runs only while the model is asked, so a wait for the database or signer costs no answer."""
+        deadline = time.monotonic() + self._seconds_left
+        try:
+            return self._model.answer(prompt, deadline)
+        finally:
+            self._seconds_left = deadline - time.monotonic()
+
+
+def _check_progress(steps: Sequence[Step]) -> None:
+    """Give up on a model that is getting nowhere."""
+    unusable = [step for step in steps if step.cut_off or not (step.said_id or step.calls.all())]
+    if len(unusable) >= MAX_UNUSABLE_STEPS and unusable[-1] is steps[-1]:
+        why = "was cut off at its limit on output" if steps[-1].cut_off else "was empty"
+        raise ModelError(f"The model was asked again, and its answer {why}. If this lasts, choose another.")
+    if len(steps) == MAX_STEPS:
+        raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")

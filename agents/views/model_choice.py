@@ -1,0 +1,87 @@
+"""Chooses the installation's default model and an agent's second, and checks any model before it is saved."""
+
+from copy import copy
+
+from django.conf import settings
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from agents import editing
+from agents.forms import DefaultModelForm, FallbackForm, ModelForm
+from agents.llm.base import ModelError
+from agents.llm.choice import endpoint_of, model_label, second_model
+from agents.llm.providers import PROVIDERS
+from agents.models import DefaultModel, FallbackModel, ModelChoice
+from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
+from console.database import release_connection
+from console.errors import Refusal
+
+
+@admin_only
+def default_model(request: UserRequest) -> HttpResponse:
+    stored = DefaultModel.objects.first() or DefaultModel()
+    if "check" in request.POST:
+        return check_model(request, stored)
+    form = DefaultModelForm(request.POST or None, initial=model_to_dict(stored))
+    if form.is_valid():
+        try:
+            editing.set_default_model(request.actor, form.chosen)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        else:
+            messages.success(request, "Saved. Agents without a model of their own use it from now on.")
+        return redirect("system-model")
+    context = {"form": form, "stored": stored, "from_variable": settings.MODEL}
+    return render(request, "agents/model/default.html", context)
+
+
+@shop_view(OPERATORS)
+def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.agents, slug=agent)
+    stored = second_model(found)
+    if "check" in request.POST:
+        return check_model(request, stored or FallbackModel())
+    form = FallbackForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
+    if form.is_valid():
+        editing.set_fallback_model(request.actor, found, form.chosen)
+        messages.success(request, "Saved.")
+        return redirect("agent", request.shop.slug, found.slug)
+    return render(request, "agents/model/fallback.html", {"agent": found, "form": form, "stored": stored})
+
+
+def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
+    """Answer a form's List models or Test button. Nothing is saved, and a stored key keeps to its address."""
+    form = ModelForm(request.POST, needs_name=request.POST["check"] == "test")
+    if not form.is_valid():
+        found: dict[str, object] = {"error": " ".join(str(each[0]) for each in form.errors.values())}
+    else:
+        form.typed_model.apply_to(choice := copy(stored))
+        try:
+            found = (
+                _tested(choice) if form.needs_name or choice.provider not in PROVIDERS else _listed(choice)
+            )
+        except ModelError as error:
+            found = {"error": str(error)}
+    return render(request, "agents/model/checked.html", found)
+
+
+def _tested(choice: ModelChoice) -> dict[str, object]:
+    from agents.llm.trial import try_model
+
+    label, endpoint = model_label(choice), endpoint_of(choice)
+    if endpoint is None:
+        raise ModelError("The built-in router asks no model, so there is nothing to test.")
+    release_connection()
+    return {"label": label, "trial": try_model(endpoint, 2 * endpoint.timeout)}
+
+
+def _listed(choice: ModelChoice) -> dict[str, object]:
+    from agents.llm.trial import list_models
+
+    endpoint = endpoint_of(choice)
+    release_connection()
+    if not (names := endpoint and list_models(endpoint)):
+        raise ModelError("The provider lists no chat model for this key. If you know one's name, type it.")
+    return {"names": names, "chosen": choice.model_name}
