@@ -66,7 +66,8 @@ def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
         why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
         return Answer(model=endpoint.label, usage=usage, refusal=quote(why or "refusal", endpoint))
     calls = [
-        ToolCall(call.tool_call_id, call.tool_name, _arguments(call.args)) for call in response.tool_calls
+        ToolCall(str(call.tool_call_id), str(call.tool_name), _arguments(call.args))
+        for call in response.tool_calls
     ]
     text = "".join(part.content for part in response.parts if isinstance(part, wire.TextPart))
     return Answer(
@@ -122,7 +123,7 @@ def _response(message: AssistantMessage, endpoint: Endpoint) -> wire.ModelRespon
         for call in message.calls
     ]
     if not (message.state and message.state.origin == endpoint.fingerprint):
-        return wire.ModelResponse([*calls] or [wire.TextPart(message.text)])
+        return wire.ModelResponse(calls if calls else [wire.TextPart(message.text)])
     [stored] = wire.ModelMessagesTypeAdapter.validate_json(message.state.response)
     assert isinstance(stored, wire.ModelResponse)
     return replace(stored, parts=[*_with_calls(stored.parts, iter(calls))])
@@ -147,8 +148,11 @@ def _state(response: wire.ModelResponse, endpoint: Endpoint) -> ProviderState | 
     parts = [
         replace(each, args=None) if isinstance(each, wire.ToolCallPart) else each for each in response.parts
     ]
-    plain = wire.ModelMessagesTypeAdapter.dump_python([replace(response, parts=parts)], mode="json")
-    return ProviderState(endpoint.fingerprint, json.dumps(plain, ensure_ascii=False))
+    try:
+        stored = wire.ModelMessagesTypeAdapter.dump_json([replace(response, parts=parts)], warnings="error")
+    except ValueError:  # A stray server's values, which could not be read back for any later request.
+        return None
+    return ProviderState(endpoint.fingerprint, stored.decode())
 
 
 def _arguments(arguments: object) -> dict[str, JsonValue] | str:

@@ -37,7 +37,7 @@ def store_step(turn: Turn, number: int, answer: Answer) -> Step:
     )
     add_usage(step, answer.usage)
     if state := answer.state:
-        step.provider_state = content.store(chain_id, asdict(state) | {"response": _storable(state.response)})
+        step.provider_state = content.store(chain_id, asdict(state))
     insert(step)
     calls = [
         Call(

@@ -39,5 +39,5 @@ def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db, m
 def test_a_mistyped_default_model_stops_the_start(db, settings, typed):
     settings.MODEL = typed
 
-    with pytest.raises(CommandError, match="openai:NAME or anthropic:NAME"):
+    with pytest.raises(CommandError, match="Write it as PROVIDER:NAME"):
         first_run()

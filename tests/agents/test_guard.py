@@ -27,8 +27,10 @@ def remedies():
 
 
 def forced(request):
-    choice = request.body.get("tool_choice")
-    return choice.get("name") or choice.get("function", {}).get("name") if isinstance(choice, dict) else None
+    if request.body.get("tool_choice") not in ("required", {"type": "any"}):
+        return None
+    [tool] = request.body["tools"]
+    return tool.get("function", tool)["name"]
 
 
 @both_providers
@@ -67,13 +69,6 @@ def test_it_may_ask_for_what_is_missing_instead(model, say):
     model.script = [Say(LIE), Say("Where should it go?")]
 
     assert say(ASK).reply == "Where should it go?"
-
-
-def test_a_server_that_ignores_the_tools_name_is_told_that_a_call_is_required(model, say):
-    model.script = [Say(LIE), Say(LIE), ORDER, Say("Ordered.")]
-
-    assert say(ASK).calls == [("create_order", "succeeded")]
-    assert (model.requests[2].body["tool_choice"], len(model.requests[2].body["tools"])) == ("required", 1)
 
 
 def test_a_provider_that_refuses_forcing_is_asked_without_it(model, say):

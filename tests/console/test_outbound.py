@@ -10,7 +10,7 @@ from console.installation import set_private_hosts
 from console.secrets import seal, unseal
 from tests.servers.models import ModelServer, Raw
 
-BODY = {"messages": []}
+BODY = {"messages": [{"role": "user", "content": "Hi"}]}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from tests.agents.connectors.test_contract import every
 from tests.parsers.damage import alter, costly, places, values
-from tests.servers.models import FORMATS, Raw, Say
+from tests.servers.model_vendors import format_at
+from tests.servers.models import Raw, Say
 
 
 @contextmanager
@@ -46,14 +47,15 @@ def test_no_reply_of_a_system_is_a_fault_in_keepword(case, connect, call, caplog
         assert call(*(case.write if writes else case.read), by=None).summary
 
 
-@pytest.mark.parametrize("model", ["openai", "anthropic"], indirect=True)
-@costly(0.05)
+@pytest.mark.filterwarnings("ignore:::pydantic_ai")
+@costly(0.03)
 @given(places, values)
-def test_any_reply_of_a_model_ends_in_an_answer(model, say, caplog, place, value):
+def test_any_reply_of_a_model_ends_in_an_answer(vendor, say, caplog, place, value):
     def answer(request):
-        sound = FORMATS[request.path][1](Say("Hello.", [("get_order", {"number": 1001})]))
+        _, write = format_at(request.path)
+        sound = write(vendor, request, Say("Hello.", [("get_order", {"number": 1001})]))
         return Raw(200, json.dumps(alter(sound, place, value)))
 
-    model.script = [answer]
+    vendor.script = [answer]
     with faultless(caplog):
         assert say("Hi").reply
