@@ -14,6 +14,7 @@ class CallStatus(StrEnum):
 
 
 NO_EFFECT = (CallStatus.FAILED, CallStatus.DENIED)
+UNSETTLED = (CallStatus.PENDING, CallStatus.UNKNOWN)
 
 
 class Citation(BaseModel, frozen=True):

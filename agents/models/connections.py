@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Principal
+from agents.results import CallStatus, Result
+from audit.models import Receipt
 from console.models import Shop
 
 
@@ -66,15 +68,29 @@ class Guess(models.Model):
 
 
 class Doubt(models.Model):
-    """A business action whose outcome is unknown. It waits in the Inbox, and is not sent again meanwhile."""
+    """An action that is pending or unknown. It waits in the Inbox, and is not sent again meanwhile."""
 
     call = models.OneToOneField(Call, models.CASCADE, related_name="doubt")
     raised_at = models.DateTimeField(auto_now_add=True)
     took_effect = models.BooleanField(null=True)
     settled_by = models.CharField(max_length=254, blank=True)
     settled_at = models.DateTimeField(null=True)
+    check_at = models.DateTimeField(null=True, default=timezone.now)  # When its system is next asked.
+    receipt = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")  # Of its settlement.
 
     class Meta:
         indexes = [
             models.Index(fields=["raised_at"], condition=models.Q(settled_at=None), name="open_doubts")
         ]
+
+    @property
+    def result(self) -> Result:
+        """How the call ended, once it is settled: what its system showed, or else what staff found."""
+        found = self.receipt and self.receipt.response
+        if found and not found.is_erased and "status" in found.value:
+            return Result.model_validate(found.value)
+        if self.took_effect:
+            return Result(status=CallStatus.SUCCEEDED, summary="The shop has checked: this call took effect.")
+        return Result(
+            status=CallStatus.FAILED, summary="The shop has checked: this call did not take effect."
+        )

@@ -8,7 +8,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models.agents import Agent
-from agents.results import Result
+from agents.results import UNSETTLED, Result
 from audit.models import ERASED, Chain, Content, Receipt
 from console.changes import Actor
 from console.models import Shop
@@ -99,6 +99,8 @@ class Turn(models.Model):
         CALL = "call"  # A program's own call of a tool, which no model sees.
         STAFF = "staff"  # A person's reply to the customer, which its message holds.
         REMINDER = "reminder"  # One that came due. Its reply is the reminder.
+        NOTICE = "notice"  # News for the customer, which its message holds in each language.
+        HANDBACK = "handback"  # What the customer wrote during a take-over, and nobody answered.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)
@@ -204,6 +206,14 @@ class Call(models.Model):
             status = json.loads(bytes(self.outcome.line))["issuer"]["runtime"]["call_status"]
             return Result(status=status, summary=ERASED, subjects=tuple(self.outcome.subjects))
         return Result.model_validate(response.value) if response else None
+
+    @property
+    def latest_result(self) -> Result | None:
+        """Its result, or what has been found out since if that was pending or unknown."""
+        result = self.result
+        is_open = result and result.status in UNSETTLED and not result.approval
+        doubt = getattr(self, "doubt", None) if is_open else None
+        return doubt.result if doubt and doubt.settled_at else result
 
     @property
     def approvals(self) -> list["Approval"]:

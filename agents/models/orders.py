@@ -34,6 +34,9 @@ class Order(models.Model):
     phone = models.CharField(max_length=40, blank=True)
     address = models.CharField(max_length=500, blank=True)
     note = models.CharField(max_length=1000, blank=True)
+    is_test = models.BooleanField(
+        default=False
+    )  # From the test chat. It takes no stock, and is not exported.
     placed_at = models.DateTimeField(auto_now_add=True)
     # The calls that did it, by which an interrupted call finds out whether it took effect.
     placed_by = models.UUIDField(unique=True)
