@@ -37,7 +37,7 @@ def _providers() -> list[tuple[str, str]]:
 
 
 class ModelForm(forms.Form):
-    provider = forms.ChoiceField(choices=_providers, required=False)
+    provider = forms.ChoiceField(label="Model provider", choices=_providers, required=False)
     model_name = forms.CharField(label="Model", max_length=200, required=False)
     model_url = forms.CharField(
         label="Address",

@@ -105,6 +105,8 @@ class Answer:
     cut_off: bool = False
     refusal: str = ""
     """Why the model or its provider's filter would not answer. There is then no text and no call."""
+    requests: int = 1
+    """How often the prompt was sent to get it."""
     usage: Usage = Usage()
     state: ProviderState | None = None
     warnings: tuple[str, ...] = ()

@@ -37,11 +37,12 @@ class AgentModel:
         except (PromptTooLong, CannotSee):
             raise
         except ModelError as error:
-            if self._first_failed:
-                raise ModelError(f"{self._first_failed} The second model failed too. {error}") from None
-            if self._second is None:
+            if not (self._first_failed or self._second):
                 raise
-            self._choice, self._second, self._model, self._first_failed = self._second, None, None, str(error)
+            failed = f"{model_label(self._choice)} failed. {error}"
+            if self._second is None:
+                raise ModelError(f"{self._first_failed} Then {failed}") from None
+            self._choice, self._second, self._model, self._first_failed = self._second, None, None, failed
             return self.answer(prompt, deadline)
         if not self._first_failed:
             return answer

@@ -58,11 +58,16 @@ class Client:
         while (left := deadline - time.monotonic()) > 0:
             has_cap = self._takes_cap
             try:
-                return self._request(prompt, min(self.endpoint.timeout, left), has_cap)
+                answer = self._request(prompt, min(self.endpoint.timeout, left), has_cap)
+                return replace(answer, requests=tried + 1)
             except (
                 Exception
             ) as error:  # A stray server can return anything, on which the SDKs raise all sorts.
                 failure = failures.explain(error, self.endpoint)
+            if failure.filtered:
+                return Answer(
+                    model=self.endpoint.label, refusal=f"Its provider’s filter said {failure.filtered}"
+                )
             if plainer := self._without_what_was_refused(prompt, failure, has_cap):
                 prompt = plainer
                 continue

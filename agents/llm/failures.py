@@ -36,6 +36,8 @@ class Failure:
     tries: int = 1
     """How often the same request is worth sending in all."""
     retry_after: float | None = None
+    filtered: str = ""
+    """The words of a filter that refused the prompt."""
 
 
 class ErrorInSuccess(Exception):
@@ -64,12 +66,12 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
             ModelError(f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address.")
         )
     if inside := _cause(error, ErrorInSuccess):
-        said = quote(inside.body, endpoint)
-        if TOO_LONG.search(said):
-            return Failure(PromptTooLong(f"The model answered with an error: {said}"))
-        return Failure(ModelError(f"The model answered with an error: {said}"), tries=2)
+        return _explain_inner_error(inside.body, endpoint)
     if _cause(error, httpx2.TimeoutException):
-        late = f"The model did not answer within {endpoint.timeout:g} seconds."
+        late = (
+            f"The model did not answer within {endpoint.timeout:g} seconds. "
+            "If it is only slow, raise KEEPWORD_MODEL_TIMEOUT."
+        )
         return Failure(ModelError(late), tries=MAX_TRIES)
     if _cause(error, httpx2.TransportError):
         away = "The model cannot be reached. Check its address, and that it is running."
@@ -90,17 +92,31 @@ def quote(body: object, endpoint: Endpoint) -> str:
         body = body.get("message") or inner
     said = str(body or "")[: 10 * MAX_QUOTE]
     if endpoint.key:
-        said = re.sub(rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "…", said)
-    said = re.sub(r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "…", said)  # Providers show its ends around asterisks.
+        said = re.sub(rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "[hidden]", said)
+    said = re.sub(
+        r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "[hidden]", said
+    )  # Providers show its ends around asterisks.
     return f"“{UNPRINTABLE.sub(' ', said).strip()[:MAX_QUOTE]}”"
+
+
+def _explain_inner_error(body: object, endpoint: Endpoint) -> Failure:
+    said, code = quote(body, endpoint), body.get("code") if isinstance(body, dict) else None
+    answered = f"The model answered with an error: {said}"
+    if code in (401, 402):
+        return Failure(ModelError(f"{answered} {ADVICE[code]}"))
+    return (
+        Failure(PromptTooLong(answered)) if TOO_LONG.search(said) else Failure(ModelError(answered), tries=2)
+    )
 
 
 def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Failure:
     status, said = error.status_code, quote(error.body, endpoint)
     answered = f"The model answered {status}: {said}" if error.body else f"The model answered {status}."
+    if error.provider_error_code in ("content_filter", "content_policy_violation"):
+        return Failure(ModelError(answered), filtered=said)
     if isinstance(error, exceptions.ModelQuotaExceededError):
         return Failure(ModelError(f"{answered} {ADD_CREDIT}"))
-    if isinstance(error, exceptions.ModelAuthenticationError):
+    if isinstance(error, exceptions.ModelAuthenticationError) or (status == 400 and "API key" in said):
         return Failure(ModelError(f"{answered} {CHECK_KEY}"))
     is_too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413
     if is_too_long or (status not in ADVICE and TOO_LONG.search(said)):

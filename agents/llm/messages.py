@@ -62,9 +62,11 @@ def to_parameters(prompt: Prompt) -> ModelRequestParameters:
 def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
     usage = Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
     if response.finish_reason == "content_filter":
-        details = response.provider_details or {}
-        why = details.get("refusal") or details.get("block_reason") or details.get("finish_reason")
-        return Answer(model=endpoint.label, usage=usage, refusal=quote(why or "refusal", endpoint))
+        said = (response.provider_details or {}).get("refusal")
+        why = (
+            f"It said {quote(said, endpoint)}" if said else "It refused, or its provider’s filter stopped it."
+        )
+        return Answer(model=endpoint.label, usage=usage, refusal=why)
     calls = [
         ToolCall(str(call.tool_call_id), str(call.tool_name), _arguments(call.args))
         for call in response.tool_calls

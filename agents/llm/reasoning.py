@@ -2,7 +2,7 @@
 
 import re
 
-_NAME = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)"
+_NAME = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|analysis|reflection|scratchpad)"
 OPENS = (
     rf"<{_NAME}(?:\s[^<>]{{0,100}})?>|\[THINK\]|◁think▷|<\|channel>|<\|(?:begin_of_thought|START_THINKING)\|>"
 )
@@ -10,8 +10,9 @@ CLOSES = rf"</{_NAME}\s*>|\[/THINK\]|◁/think▷|<channel\|>|<\|(?:end_of_thoug
 TAG = re.compile(f"({OPENS})|({CLOSES})", re.IGNORECASE)
 # OpenAI's open models write several channels, of which only `final` is for the user.
 CHANNEL = re.compile(r"<\|channel\|?>")
-FINAL = re.compile(r"<\|channel\|?>\s*final\s*(?:<\|message\|>|<channel\|>|\n)?")
+FINAL = re.compile(r"<\|channel\|?>\s*final\s*(?:<\|message\|>|<channel\|>|\n)?|assistantfinal")
 END = re.compile(r"<\|(?:end|return|call|start)\|>")
+WRAPPER = re.compile(r"</?(?:answer|final|response)>", re.IGNORECASE)
 
 
 def without_reasoning(text: str) -> str:
@@ -33,4 +34,4 @@ def without_reasoning(text: str) -> str:
         elif depth == 0:
             kept.clear()
         depth, position = max(0, depth + (1 if tag[1] else -1)), tag.end()
-    return "".join(kept) + ("" if depth else text[position:])
+    return WRAPPER.sub("", "".join(kept) + ("" if depth else text[position:]))

@@ -54,7 +54,7 @@ def try_model(endpoint: Endpoint, seconds: float) -> Trial:
     def ask(prompt: Prompt) -> Answer:
         answer = client.answer(prompt, began + seconds)
         if answer.refusal:
-            raise ModelError(f"The model would not answer: {answer.refusal}")
+            raise ModelError(f"The model would not answer. {answer.refusal}")
         return answer
 
     if not (first := ask(QUESTION)).calls:

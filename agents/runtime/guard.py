@@ -14,6 +14,7 @@ from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.results import NO_EFFECT
 from agents.runtime import approvals, receipts
 from agents.runtime.lease import Lease
+from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
 from agents.tools import find_tool, tools_of
 from console import live
@@ -32,7 +33,7 @@ def review(
     if draft.guarded:
         return draft.guarded
     case = _case(earlier, request, steps)
-    finding = grounding.check(case, prices=True) or _evasion(case, steps)
+    finding = _imitation(draft.text) or grounding.check(case, prices=True) or _evasion(case, steps)
     if finding is None:
         return None
     remedy, tool = _remedy(case, finding, steps, may_retry)
@@ -67,6 +68,18 @@ def would_repeat(call: Call) -> bool:
 def _took_effect(calls: Iterable[Call]) -> bool:
     """Or may have."""
     return any(call.intent_id and call.result and call.result.status not in NO_EFFECT for call in calls)
+
+
+def _imitation(draft: str) -> Finding | None:
+    """Catch a copy of Keepword's own request to confirm. A yes to it would do nothing."""
+    asking = (words for notice in (Notice.CONFIRM, Notice.ASKED_STAFF) for words in notice.value)
+    if any(
+        words.partition("\n")[0] + "\n" in draft or words.rpartition("\n")[2] in draft for words in asking
+    ):
+        return Finding(
+            Kind.WRITTEN_CALL, "The reply copies Keepword's request to confirm, and no call waits."
+        )
+    return None
 
 
 def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:

@@ -19,11 +19,12 @@ class ModelSession:
         self._turn, self._request, self._history = turn, request, history
         self._model = AgentModel(turn.conversation.agent)
         self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
+        self._retries = 0  # Those that the last answer took.
         self._warnings: tuple[str, ...] = ()
 
     def ask(self, steps: Sequence[Step]) -> Answer:
         """Get the step that follows these. A history that proves too long loses its older half."""
-        _check_progress(steps)
+        _check_progress(steps, self._retries)
         current = [*prompts.turn_messages(self._request, steps)]
         after = steps[-1].guarded if steps else None
         while True:
@@ -37,6 +38,7 @@ class ModelSession:
                 del self._history[: (len(self._history) + 1) // 2]
                 self._warnings = (f"Earlier messages were left out to make room. {error}",)
             else:
+                self._retries = answer.requests - 1
                 return replace(answer, warnings=(*answer.warnings, *self._warnings))
 
     def _timed(self, prompt: Prompt) -> Answer:
@@ -48,10 +50,10 @@ class ModelSession:
             self._seconds_left = deadline - time.monotonic()
 
 
-def _check_progress(steps: Sequence[Step]) -> None:
+def _check_progress(steps: Sequence[Step], retries: int) -> None:
     """Give up on a model that is getting nowhere."""
     unusable = [step for step in steps if step.cut_off or not (step.said_id or step.calls.all())]
-    if len(unusable) >= MAX_UNUSABLE_STEPS and unusable[-1] is steps[-1]:
+    if unusable and unusable[-1] is steps[-1] and len(unusable) + retries >= MAX_UNUSABLE_STEPS:
         why = "was cut off at its limit on output" if steps[-1].cut_off else "was empty"
         raise ModelError(f"The model was asked again, and its answer {why}. If this lasts, choose another.")
     if len(steps) == MAX_STEPS:

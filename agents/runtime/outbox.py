@@ -24,7 +24,8 @@ from console import live, problems
 from console.changes import Actor
 from console.prepared import insert, update
 
-WHOLE_SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|\n)", re.DOTALL)
+# A full stop after one letter, a list's number or a capital's abbreviation ends no sentence.
+WHOLE_SENTENCES = re.compile(r".*(?:(?:[!?…]|(?<!\b\w)(?<!\b[A-Z]\w)(?<!\n\d\d)\.)(?=\s)|\n)", re.DOTALL)
 NOT_AGREED: dict[str, Notice] = {
     Approval.State.DECLINED: Notice.DECLINED,
     Approval.State.WITHDRAWN: Notice.WITHDRAWN,
@@ -41,7 +42,8 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
     calls = (call for each in steps for call in each.calls.all())
     if step.cut_off:
         whole, language = WHOLE_SENTENCES.match(step.text), _language(turn)
-        parts = [whole[0].strip() if whole else "", *_facts(turn, language), Notice.CUT_OFF.say(language)]
+        notice = Notice.CUT_OFF if whole else Notice.TROUBLE
+        parts = [whole[0].strip() if whole else "", *_facts(turn, language), notice.say(language)]
     elif step.model != ROUTER and (done := [*_business_done(calls)]):  # The router's words are ours already.
         language = _language(turn)
         lines = (tool.confirmation(result, language) for tool, result in done)

@@ -22,7 +22,8 @@ FAULTS = {
     Kind.WRONG_TARGET: "it did not match what the tool calls really did",
     Kind.INVENTED_ID: "it gave a number or identifier that is in no tool result",
     Kind.ECHO: "it repeated an earlier confirmation, with no new tool call",
-    Kind.WRITTEN_CALL: "it wrote a tool call as text, which runs nothing",
+    Kind.WRITTEN_CALL: "it wrote as text a tool call, or the request to confirm that only a tool "
+    "can make, which runs nothing",
     Kind.PRICE: "it gave a price that is in no tool result",
     Kind.DODGED: "it only looked something up, though the user asked you to act",
 }

@@ -97,7 +97,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             live.publish(agent.shop_id, turn.conversation.topic)
         if answer.refusal:
             return outbox.apologise(
-                lease, turn, Notice.REFUSED, f"The model would not answer: {answer.refusal}"
+                lease, turn, Notice.REFUSED, f"The model would not answer. {answer.refusal}"
             )
         steps.append(step)
         _settle(lease, step)

@@ -42,9 +42,9 @@ def uses_router(agent: Agent) -> bool:
 @register.filter
 def cost_of(turn: Turn) -> str:
     """Say who answered, and at what cost in tokens, money and time."""
-    steps, parts = list(turn.steps.all()), []
-    if steps and steps[-1].model not in (RESUMED, DIRECT):
-        parts.append(ROUTER_LABEL if steps[-1].model == ROUTER else steps[-1].model)
+    steps = list(turn.steps.all())
+    models = dict.fromkeys(step.model for step in steps if step.model not in (RESUMED, DIRECT))
+    parts = [", then ".join(ROUTER_LABEL if each == ROUTER else each for each in models)] if models else []
     if usage := _usage(steps):
         parts.append(usage)
     if turn.answered_at:

@@ -258,3 +258,10 @@ def test_a_request_that_goes_on_after_an_approval_does_not_order_again(
 
     assert (shop.orders.count(), reply) == (1, f"{PLACED}\n\nNothing else was done.")
     assert not any(map(forced, model.requests))
+
+
+def test_a_copy_of_keepwords_request_to_confirm_is_withheld(model, say):
+    copy = "Please confirm:\nPlace this order: 2 × Lotus Tea.\nReply “yes” to go ahead, or “no” to leave it."
+    model.script = [Say(copy), Say("Yes, we have it.")]
+
+    assert say("Do you have tea?").reply == "Yes, we have it."

@@ -151,7 +151,7 @@ def test_when_both_models_fail_both_are_quoted(model, second, say, shop):
     second.script = [Raw(200, '{"error": {"message": "Second fault"}}')] * 3
 
     assert say("Hi").reply.startswith("Sorry")
-    assert "“First fault” The second model failed too" in shop.problems.get().detail
+    assert "“First fault” Then anthropic:claude-sonnet-5-5 failed" in shop.problems.get().detail
     assert "“Second fault”" in shop.problems.get().detail
     assert len(model.requests) + len(second.requests) == 3
 

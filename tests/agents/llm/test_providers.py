@@ -174,7 +174,7 @@ def test_a_bad_key_raises_a_problem_that_quotes_the_provider_but_not_the_key(ven
     assert say("Hi").reply == SORRY
 
     detail = shop.problems.get().detail
-    assert "API key not valid" in detail or "“Incorrect API key provided: ….”" in detail
+    assert "API key not valid" in detail or "“Incorrect API key provided: [hidden].”" in detail
     assert detail.endswith("Check its key.")
     assert len(vendor.requests) == 1
 
@@ -363,3 +363,27 @@ def test_a_small_servers_call_needs_no_id_and_may_have_an_object_for_arguments(m
     said = say("Any tea?")
 
     assert (said.calls, said.reply) == ([("search_knowledge", "succeeded")], "We have none.")
+
+
+ERROR_INSIDE = Raw(200, '{"error": {"code": 502, "message": "Upstream fell over"}}')
+
+
+@pytest.mark.parametrize(
+    ("script", "reply", "requests"),
+    [
+        ([ERROR_INSIDE, Say("")] * 4, SORRY, 2),
+        ([Say(""), ERROR_INSIDE] * 4, SORRY, 3),
+        ([Raw(200, '{"error": {"code": 402, "message": "Insufficient credits"}}')] * 4, SORRY, 1),
+        ([Raw(400, '{"error": {"code": "content_filter", "message": "Filtered"}}')] * 4, CANNOT_HELP, 1),
+        ([Say("You may want e.g. the", cut_off=True)], SORRY, 1),
+        (
+            [Say("1. Open it.\n2. Pl", cut_off=True)],
+            "1. Open it.\n\n(My answer was cut short. Ask me to go on.)",
+            1,
+        ),
+    ],
+)
+def test_mixed_and_odd_failures_stay_within_three_requests(model, say, script, reply, requests):
+    model.script = [*script]
+
+    assert (say("Hi").reply, len(model.requests)) == (reply, requests)

@@ -23,6 +23,8 @@ WORDS = st.text("ab <>/|.\nđ", max_size=12)
     [
         *(f"{opens}secret{closes}Hello." for opens, closes in TAGS),
         *(f"Hello.{opens}secret" for opens, _ in TAGS),
+        "<analysis>secret</analysis><answer>Hello.</answer>",
+        "analysisThey greet me.assistantfinalHello.",
         "secret</think>\n\nHello.",
         "<think>a <think>b</think> secret</think>Hello.",
         "<|channel|>analysis<|message|>secret<|end|><|start|>assistant<|channel|>final<|message|>Hello.<|return|>",
