@@ -26,7 +26,18 @@ class DefaultModel(ModelChoice):
     """The installation's model, unless KEEPWORD_MODEL names one. There is one row at most."""
 
 
+class AgentManager(models.Manager["Agent"]):
+    use_in_migrations = True  # Otherwise a migration's Agent would have only the default manager.
+
+
+class UnarchivedManager(models.Manager["Agent"]):
+    def get_queryset(self) -> models.QuerySet["Agent"]:
+        return super().get_queryset().filter(archived_at=None)
+
+
 class Agent(ModelChoice):
+    """`shop.agents` leaves out the archived, so no list or form offers one. `Agent.objects` has them all."""
+
     class Guard(models.TextChoices):
         OBSERVE = "observe", "Observe: send it, and record the fault"
         ENFORCE = "enforce", "Enforce: withhold it, and have the model act or correct itself"
@@ -49,8 +60,14 @@ class Agent(ModelChoice):
     daily_tokens = models.PositiveBigIntegerField(null=True)  # A cap, over the shop's day.
     paused = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
+    archived_at = models.DateTimeField(null=True)
+    archived_channels = models.JSONField(default=list)  # The kinds of link that archiving switched off.
+
+    objects = AgentManager()
+    unarchived = UnarchivedManager()
 
     class Meta:
+        default_manager_name = "unarchived"
         ordering = ["name", "slug"]
         constraints = [models.UniqueConstraint(fields=["shop", "slug"], name="one_agent_per_slug")]
 

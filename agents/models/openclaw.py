@@ -1,4 +1,4 @@
-"""The openclaw.json that a shop imported, kept so that an export changes no more than it must."""
+"""An openclaw.json that a shop imported, kept so that an export changes no more than it must."""
 
 from base64 import b64decode, b64encode
 
@@ -17,13 +17,6 @@ class OpenClawFile(models.Model):
     sealed = models.BinaryField()  # Such files hold tokens.
     imported_at = models.DateTimeField(null=True)
     agents = models.JSONField(default=dict)  # From ids in the file to short names here.
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["shop"], condition=models.Q(imported_at__isnull=False), name="one_imported_file"
-            )
-        ]
 
     def store(self, data: bytes) -> None:
         self.sealed = seal(b64encode(data).decode(), bound_to=self._binding)
