@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import resource
 import select
+import shutil
 import socket
 import subprocess
 from collections.abc import Mapping
@@ -35,23 +37,34 @@ ISOLATION = (
     f"--unshare-all --unshare-user --disable-userns --cap-drop ALL --uid {USER_ID} --gid {USER_ID} "
     f"--hostname agent --as-pid-1 --new-session --die-with-parent --chdir {WORKSPACE}"
 )
+STOPPED_BY_APPARMOR = re.compile(r"setting up uid map: Permission denied|Failed RTM_NEW(ADDR|LINK)")
+APPARMOR_ADVICE = (
+    "On Ubuntu 24.04 and later, AppArmor denies them to a bubblewrap without a profile. Run "
+    "`sudo apt install bubblewrap apparmor-profiles`, and on 24.04 also "
+    "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`. Keepword then uses that one."
+)
+ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host in KEEPWORD_DOCKER_URL."
 
 
 class Sandbox:
     def __init__(self, home: Home, programs: Path, spec: Spec) -> None:
         self._socket = wire.sandbox_socket(home, spec.name)
-        self._cgroups = Cgroups(home, spec.name, spec.limits)
-        self.enforced, limits = _limits(spec, self._cgroups)
-        self._process = self._launch(home, programs, spec, limits)
-        assert self._process.stdout
-        with self._process.stdout as output:
-            said = output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
-        if said != "ready\n":
+        # The system's comes first, since a security policy may allow namespaces to that one alone.
+        for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
+            self._cgroups = Cgroups(home, spec.name, spec.limits)
+            self.enforced, limits = _limits(spec, self._cgroups)
+            self._process = self._launch(bwrap, home, programs, spec, limits)
+            assert self._process.stdout
+            with self._process.stdout as output:
+                said = output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
+            if said == "ready\n":
+                return
             self.stop()
-            raise Unavailable(
-                f"bubblewrap cannot start a sandbox here ({said.strip().rstrip('.')[:300]}). It needs user "
-                "namespaces: allow them, or name a Docker or Podman host in KEEPWORD_DOCKER_URL."
-            )
+        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(said) else ADVICE
+        raise Unavailable(
+            f"bubblewrap cannot start a sandbox here ({said.strip().rstrip('.')[:300]}). {advice}"
+        )
 
     def reading(self, children: Mapping[int, list[psutil.Process]]) -> Reading | None:
         if self._process.poll() is not None:
@@ -81,7 +94,7 @@ class Sandbox:
         self._cgroups.remove()
 
     def _launch(
-        self, home: Home, programs: Path, spec: Spec, limits: dict[str, int]
+        self, bwrap: str, home: Home, programs: Path, spec: Spec, limits: dict[str, int]
     ) -> subprocess.Popen[str]:
         workspace = home.workspaces / spec.name if spec.persistent else None
         options = [*mounts.mounts(home, programs, workspace, spec.network)]
@@ -105,7 +118,7 @@ class Sandbox:
             serving = json.dumps({"listener": passed[0], "loader": guest.LOADER, "limits": limits})
             words = [str(word) for option in options for word in option]
             return subprocess.Popen(
-                [programs / "bin" / "bwrap", *ISOLATION.split(), *words, "--", *guest.INIT, serving],
+                [bwrap, *ISOLATION.split(), *words, "--", *guest.INIT, serving],
                 env=ENVIRONMENT | mounts.ENVIRONMENT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
