@@ -18,7 +18,9 @@ USE_PRECISION = timedelta(minutes=1)  # Spares a write on most requests.
 @transaction.atomic
 def create(actor: Actor, shop: Shop, role: Role, name: str) -> str:
     token = new_token("kw_")
-    key = shop.api_keys.create(name=name, role=role, prefix=token[:SHOWN_CHARACTERS], digest=digest(token))
+    key = shop.api_keys.create(
+        name=name, role=role, prefix=token[:SHOWN_CHARACTERS], digest=digest(token), made_by_id=actor.user_id
+    )
     announce(shop, actor, "apikey.create", f"key:{key.pk}", f"created the {role} API key “{name}”")
     return token
 

@@ -21,6 +21,11 @@ class Actor:
             return cls(f"user:{who.pk}", who.email)
         return cls(f"key:{who.pk}", f"API key {who.prefix}…")
 
+    @property
+    def user_id(self) -> int | None:
+        kind, _, number = self.id.partition(":")
+        return int(number) if kind == "user" else None
+
 
 TERMINAL = Actor("terminal", "The command line")
 SYSTEM = Actor("system", "Keepword")

@@ -5,6 +5,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
@@ -12,7 +13,6 @@ from django.forms.renderers import TemplatesSetting
 from console import throttle
 from console.errors import Refusal
 from console.models import SHOP_ROLES, Role, Shop, User
-from console.shops import machine_time_zone
 
 MAX_PASSWORD = 200
 MAX_PRIVATE_HOSTS = 200
@@ -65,6 +65,15 @@ class InvitationForm(RoleForm, EmailForm):
 class ApiKeyForm(RoleForm):
     field_order = ["name", "role"]
     name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "What uses this key"}))
+    role = forms.TypedChoiceField(
+        choices=[
+            (Role.MERCHANT.value, "Merchant: speaks only for customers"),
+            (Role.OPERATOR.value, "Operator: can speak as staff"),
+            (Role.AUDITOR.value, "Auditor: speaks to no agent"),
+        ],
+        coerce=Role,
+        initial=Role.MERCHANT,
+    )
 
 
 class JoinForm(forms.Form):
@@ -86,7 +95,7 @@ class ShopForm(forms.Form):
     name = forms.CharField(max_length=100)
     time_zone = forms.ChoiceField(
         choices=lambda: [(zone, zone.replace("_", " ")) for zone in sorted(available_timezones())],
-        initial=machine_time_zone,
+        initial=settings.MACHINE_TIME_ZONE,
         help_text="Every time in this shop's pages and exports is shown in it.",
     )
 

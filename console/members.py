@@ -1,20 +1,47 @@
 """Who belongs to a shop, and the links that invite them."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
+from console import apikeys
 from console.changes import Actor, announce
 from console.errors import Refusal
-from console.models import Invitation, Member, Role, Shop, User
+from console.models import ApiKey, Invitation, Member, Role, Shop, User
 from console.secrets import digest, new_token
 
 INVITATION_LIFE = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Departure:
+    """A member's loss of access to a shop, whole or in part."""
+
+    shop: Shop
+    user: User
+    role: Role | None  # What they are left with.
+    keys: list[ApiKey]  # Those that they made.
+
+
+OFFBOARDING: list[Callable[[Actor, Departure], Iterator[str]]] = []
+"""Higher apps add a function that ends what came from the member, and yields a noun for each thing."""
+
+
+class PasswordTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        ended = user.links_ended_at.timestamp() if user.links_ended_at else ""
+        return f"{super()._make_hash_value(user, timestamp)}{ended}"
+
+
+password_tokens = PasswordTokens()
 
 
 def create_user(email: str, password: str, *, is_admin: bool = False) -> User:
@@ -25,15 +52,39 @@ def create_user(email: str, password: str, *, is_admin: bool = False) -> User:
 
 
 @transaction.atomic
-def set_role(actor: Actor, shop: Shop, user: User, role: Role) -> None:
+def set_role(actor: Actor, shop: Shop, user: User, role: Role) -> Counter[str]:
+    """Gives a user a role. If it takes rights away, returns how many things of each kind ended with them."""
+    before = shop.members.select_for_update().filter(user=user).values_list("role", flat=True).first()
+    if before == role:
+        return Counter()
     Member.objects.update_or_create(shop=shop, user=user, defaults={"role": role})
     announce(shop, actor, "member.set", f"user:{user.pk}", f"gave {user.email} the {role} role")
+    is_lowered = before == Role.OPERATOR or (before, role) == (Role.MERCHANT, Role.AUDITOR)
+    return Counter(_end_access(actor, shop, user, role) if is_lowered else ())
 
 
 @transaction.atomic
-def remove(actor: Actor, member: Member) -> None:
+def remove(actor: Actor, member: Member) -> Counter[str]:
+    """Removes a member and ends what came from them. Returns how many things of each kind that was."""
     member.delete()
     announce(member.shop, actor, "member.remove", f"user:{member.user_id}", f"removed {member.user.email}")
+    User.objects.filter(pk=member.user_id).update(links_ended_at=timezone.now())
+    return Counter(_end_access(actor, member.shop, member.user, None))
+
+
+def _end_access(actor: Actor, shop: Shop, user: User, role: Role | None) -> Iterator[str]:
+    if user.is_admin:  # They keep every right without a membership.
+        return
+    for invitation in shop.invitations.filter(made_by=user):
+        withdraw(actor, invitation)
+        yield "invitation"
+    keys = [*shop.api_keys.filter(made_by=user)]
+    for key in keys:
+        if not key.revoked_at:
+            apikeys.revoke(actor, key)
+            yield "API key"
+    for end in OFFBOARDING:
+        yield from end(actor, Departure(shop, user, role, keys))
 
 
 @transaction.atomic
@@ -44,7 +95,11 @@ def invite(actor: Actor, shop: Shop, email: str, role: Role) -> str:
         raise Refusal(f"{email} is already a member. Change their role in the list instead.")
     shop.invitations.filter(email=email).delete()
     invitation = shop.invitations.create(
-        email=email, role=role, digest=digest(token), expires_at=timezone.now() + INVITATION_LIFE
+        email=email,
+        role=role,
+        digest=digest(token),
+        expires_at=timezone.now() + INVITATION_LIFE,
+        made_by_id=actor.user_id,
     )
     announce(shop, actor, "invitation.create", f"invitation:{invitation.pk}", f"invited {email} as {role}")
     return f"{settings.PUBLIC_URL}{reverse('join', args=[token])}"
@@ -74,5 +129,5 @@ def accept(invitation: Invitation, user: User | None, password: str = "") -> Use
 
 def reset_link(user: User) -> str:
     """Works once, and for as long as PASSWORD_RESET_TIMEOUT."""
-    parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    parts = [urlsafe_base64_encode(str(user.pk).encode()), password_tokens.make_token(user)]
     return f"{settings.PUBLIC_URL}{reverse('password-set', args=parts)}"

@@ -30,6 +30,7 @@ class Users(BaseUserManager["User"]):
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)  # Always lower case.
     is_admin = models.BooleanField(default=False)
+    links_ended_at = models.DateTimeField(null=True, blank=True)  # Earlier password links no longer work.
 
     objects: ClassVar[Users] = Users()
 
@@ -85,6 +86,7 @@ class Invitation(models.Model):
     role = models.CharField(max_length=16, choices=SHOP_ROLES)
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
 
 class ApiKey(models.Model):
@@ -96,6 +98,16 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None for a command.
+
+
+class Submission(models.Model):
+    """A form that a browser has sent, kept for a while so that a repeat of it runs nothing."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True)
+    page = models.CharField(max_length=64)  # The digest of its page's CSRF token.
+    sent_at = models.DateTimeField(auto_now_add=True)
+    answer = models.BinaryField(null=True)  # Sealed. None while it runs.
 
 
 class Attempt(models.Model):

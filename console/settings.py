@@ -6,6 +6,7 @@ from urllib.parse import quote, urlsplit
 
 import django_stubs_ext
 from django.utils.functional import SimpleLazyObject
+from tzlocal import get_localzone_name
 
 from console import addresses, logs
 from console.home import Home
@@ -21,6 +22,13 @@ def _assets(name: str) -> Path:
     """A checkout keeps templates and static files at its top; a wheel, inside this package."""
     package = Path(__file__).resolve().parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def _machine_time_zone() -> str:
+    try:
+        return get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return "UTC"
 
 
 HOME = Home.from_environment()
@@ -123,6 +131,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "console.middleware.protect",
+    "console.submissions.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -169,4 +178,5 @@ LOG_FORMAT = _setting("LOG_FORMAT", "plain").lower()
 LOGGING = logs.configuration(LOG_FORMAT, _setting("LOG_LEVEL", "warning").lower())
 
 USE_I18N = False
+MACHINE_TIME_ZONE = _machine_time_zone()  # Read now, since Django then overwrites TZ with TIME_ZONE.
 TIME_ZONE = "UTC"

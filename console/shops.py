@@ -1,24 +1,17 @@
 """Creates and changes shops."""
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from tzlocal import get_localzone_name
 
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
 
 
-def machine_time_zone() -> str:
-    try:
-        return get_localzone_name() or "UTC"
-    except (LookupError, ValueError):
-        return "UTC"
-
-
 @transaction.atomic
 def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop:
-    shop = Shop(slug=slug, name=name, time_zone=time_zone or machine_time_zone())
+    shop = Shop(slug=slug, name=name, time_zone=time_zone or settings.MACHINE_TIME_ZONE)
     try:
         shop.full_clean()
     except ValidationError as error:

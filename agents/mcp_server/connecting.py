@@ -11,7 +11,8 @@ KEY_PLACEHOLDER = "YOUR_API_KEY"
 
 
 def address_of(agent: Agent) -> str:
-    return settings.PUBLIC_URL + reverse("mcp", args=[agent.full_name])
+    """It names a customer, so that no key speaks as staff through it."""
+    return f"{settings.PUBLIC_URL}{reverse('mcp', args=[agent.full_name])}?customer=CUSTOMER_ID"
 
 
 def openclaw_lines(agent: Agent) -> str:

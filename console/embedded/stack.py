@@ -79,6 +79,7 @@ def _command(name: str, *arguments: str) -> Program:
         "MALLOC_ARENA_MAX": "2",  # glibc would give busy threads a heap each, and seldom shrink them.
         **os.environ,
         "PYTHONUNBUFFERED": "1",
+        "TZ": settings.MACHINE_TIME_ZONE,  # Django has set ours to UTC.
         "KEEPWORD_HOME": str(home.root),
         "KEEPWORD_URL": os.environ.get("KEEPWORD_URL", "").strip() or home.local_url(),
     }

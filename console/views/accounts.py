@@ -31,6 +31,7 @@ class SignIn(auth_views.LoginView):
 
 class SetPassword(auth_views.PasswordResetConfirmView):
     template_name = "console/password_set.html"
+    token_generator = members.password_tokens
     post_reset_login = True
     success_url = reverse_lazy("home")
 

@@ -1,15 +1,19 @@
 """Entering a shop, and its settings: details, members and API keys."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from console import apikeys, members, navigation, shops
 from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_view, signed_in
 from console.errors import Refusal
 from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm
+from console.submissions import show_once, take_secret
 
 
 @signed_in
@@ -37,16 +41,15 @@ def details(request: ShopRequest) -> HttpResponse:
 
 @shop_view(OPERATORS)
 def member_list(request: ShopRequest) -> HttpResponse:
-    form, link = InvitationForm(request.POST or None), ""
+    form = InvitationForm(request.POST or None)
     if form.is_valid():
         try:
-            link = members.invite(request.actor, request.shop, **form.cleaned_data)
-            form = InvitationForm()
+            return show_once(request, members.invite(request.actor, request.shop, **form.cleaned_data))
         except Refusal as refusal:
             form.add_error("email", str(refusal))
     context = {
         "form": form,
-        "link": link,
+        "link": take_secret(request),
         "members": request.shop.members.select_related("user").order_by("user__email"),
         "invitations": request.shop.invitations.order_by("email"),
     }
@@ -61,12 +64,18 @@ def change_member(request: ShopRequest, member: int) -> HttpResponse:
     if found.user == request.user:
         messages.error(request, "You cannot change your own membership. Ask another operator or an admin.")
     elif "remove" in request.POST:
-        members.remove(request.actor, found)
-        messages.success(request, f"{found.user.email} is removed.")
+        ended = members.remove(request.actor, found)
+        messages.success(request, f"{found.user.email} is removed.{_listed(ended)}")
     elif form.is_valid():
-        members.set_role(request.actor, request.shop, found.user, form.cleaned_data["role"])
-        messages.success(request, f"{found.user.email} now has the {form.cleaned_data['role']} role.")
+        role = form.cleaned_data["role"]
+        ended = members.set_role(request.actor, request.shop, found.user, role)
+        messages.success(request, f"{found.user.email} now has the {role} role.{_listed(ended)}")
     return redirect("members", request.shop.slug)
+
+
+def _listed(ended: Counter[str]) -> str:
+    counts = ", ".join(f"{count} {noun}{pluralize(count)}" for noun, count in ended.items())
+    return f" This also ended {counts}." if counts else ""
 
 
 @shop_view(OPERATORS)
@@ -79,12 +88,17 @@ def withdraw_invitation(request: ShopRequest, invitation: int) -> HttpResponse:
 
 @shop_view(OPERATORS)
 def key_list(request: ShopRequest) -> HttpResponse:
-    form, token = ApiKeyForm(request.POST or None), ""
+    form = ApiKeyForm(request.POST or None)
     if form.is_valid():
-        token = apikeys.create(request.actor, request.shop, **form.cleaned_data)
-        form = ApiKeyForm()
+        return show_once(request, apikeys.create(request.actor, request.shop, **form.cleaned_data))
     keys = request.shop.api_keys.order_by(F("revoked_at").desc(nulls_first=True), "-created_at")
-    return render(request, "console/settings_keys.html", {"form": form, "token": token, "keys": keys})
+    context = {
+        "form": form,
+        "token": take_secret(request),
+        "keys": keys.select_related("made_by"),
+        "operators": set(request.shop.members.filter(role__in=OPERATORS).values_list("user", flat=True)),
+    }
+    return render(request, "console/settings_keys.html", context)
 
 
 @shop_view(OPERATORS)

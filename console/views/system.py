@@ -13,6 +13,7 @@ from console.forms import NewShopForm, PrivateHostsForm
 from console.models import Installation, Shop, User
 from console.paging import page_of
 from console.services import read_services
+from console.submissions import show_once, take_secret
 
 
 @admin_only
@@ -55,5 +56,6 @@ def user_list(request: UserRequest) -> HttpResponse:
 @admin_only
 def reset_link(request: UserRequest, user: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user)
-    link = installation.issue_reset_link(request.actor, person) if request.method == "POST" else ""
-    return render(request, "console/system_reset.html", {"person": person, "link": link})
+    if request.method == "POST":
+        return show_once(request, installation.issue_reset_link(request.actor, person))
+    return render(request, "console/system_reset.html", {"person": person, "link": take_secret(request)})

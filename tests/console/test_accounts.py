@@ -26,7 +26,8 @@ def sign_in(email, password=PASSWORD):
     return Client().post("/login/", {"username": email, "password": password}, follow=True)
 
 
-def shown_once(page):
+def shown_once(answer):
+    page = answer.client.get(answer["Location"])
     return re.search(r'id="once".*?<code>(.*?)</code>', page.text)[1]
 
 
@@ -178,6 +179,7 @@ def test_the_command_prints_only_the_key(shop):
     printed = command("apikey", "create", "--shop", "tea-house", "--role", "operator")
 
     assert apikeys.authenticate(printed.removesuffix("\n")).role == "operator"
+    assert apikeys.authenticate(command("apikey", "create", "--shop", "tea-house").strip()).role == "merchant"
     with pytest.raises(CommandError, match="Shops here: tea-house"):
         command("apikey", "create", "--shop", "tea", "--role", "operator")
 

@@ -15,7 +15,12 @@ class Command(ActionCommand):
     def add_actions(self) -> None:
         create = self.action("create", self.create)
         create.add_argument("--shop", required=True, metavar="SLUG")
-        create.add_argument("--role", required=True, choices=dict(SHOP_ROLES))
+        create.add_argument(
+            "--role",
+            default=Role.MERCHANT.value,
+            choices=dict(SHOP_ROLES),
+            help="merchant (the default) speaks only for customers; operator can speak as staff",
+        )
         create.add_argument("--name", default="Made on the command line", help="what uses this key")
 
     def create(self, shop: str, role: str, name: str) -> None:

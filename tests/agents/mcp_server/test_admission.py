@@ -109,7 +109,7 @@ def test_the_channels_tab_has_the_lines_for_openclaw(signed_in, agent, settings)
 
     assert copied["mcp"]["servers"] == {
         "tea-house-support": {
-            "url": "https://shop.example/mcp/tea-house-support",
+            "url": "https://shop.example/mcp/tea-house-support?customer=CUSTOMER_ID",
             "transport": "streamable-http",
             "headers": {"Authorization": "Bearer YOUR_API_KEY"},
         }
