@@ -4,6 +4,7 @@ from django.db import transaction
 
 from agents import policies
 from agents.models import OpenClawFile
+from agents.openclaw.importing import imported_files
 from agents.policy.openclaw.writing import fresh_file, left_out, updated_file
 from agents.policy.rules import Rules
 from console.changes import Actor, announce
@@ -16,8 +17,10 @@ def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
     shops, agents = policies.current(shop).rules, _agents_rules(shop)
     if imported is None:
         return fresh_file(shops, agents)
-    by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items()}
-    data = updated_file(imported.read(), shops, by_id)
+    data = imported.read()
+    if imported == imported_files(shop).first():  # Today's rules did not come from an earlier file.
+        by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items() if slug in agents}
+        data = updated_file(data, shops, by_id)
     announce(shop, actor, "openclaw.export", "openclaw", "exported the imported openclaw.json")
     return data
 

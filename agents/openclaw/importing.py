@@ -1,14 +1,15 @@
 """Keeps an uploaded file as a draft, and publishes its rules and servers once they are confirmed."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import editing, policies
 from agents.models import Agent, OpenClawFile
 from agents.openclaw import servers
 from agents.openclaw.review import Targets, review, with_own_rules
+from agents.policy.openclaw.credentials import without_credentials
 from agents.policy.openclaw.reading import read_config
-from agents.policy.openclaw.servers import without_credentials
 from agents.policy.rules import Rules
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -16,14 +17,16 @@ from console.models import Shop
 
 REASON = "Imported from openclaw.json"
 MAX_NAME = 80
+MAX_FILES = 20
 
 
 def draft_of(actor: Actor, shop: Shop) -> OpenClawFile | None:
     return shop.openclaw_files.filter(uploader=actor.id, imported_at=None).last()
 
 
-def imported_file(shop: Shop) -> OpenClawFile | None:
-    return shop.openclaw_files.exclude(imported_at=None).first()
+def imported_files(shop: Shop) -> QuerySet[OpenClawFile]:
+    """The latest first."""
+    return shop.openclaw_files.exclude(imported_at=None).order_by("-imported_at")
 
 
 @transaction.atomic
@@ -45,6 +48,10 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
     shop = Shop.objects.select_for_update(no_key=True).get(pk=draft.shop_id)
     if draft != draft_of(actor, shop):
         raise Refusal("This file has been imported or discarded already.")
+    if imported_files(shop).count() >= MAX_FILES:
+        raise Refusal(
+            f"A shop keeps {MAX_FILES} imported files at most. Discard this one, and delete another first."
+        )
     config = read_config(draft.read())
     if fingerprint != review(draft, config, targets).fingerprint:
         raise Refusal(
@@ -58,19 +65,18 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
                 actor, shop, slug, editing.Profile(name=entry.name[:MAX_NAME])
             )
             _publish_layer(actor, shop, agent, entry.block.rules)
-    servers.connect(actor, shop, config.servers)
-    shop.openclaw_files.exclude(imported_at=None).delete()
-    draft.store(config.source.encode(without_credentials(config.source.text, config.root)))
+    connected = servers.connect(actor, shop, config.servers)
+    draft.store(config.source.encode(without_credentials(config.source.text, connected)))
     draft.imported_at, draft.agents = timezone.now(), dict(targets)
     draft.save()
     announce(shop, actor, "openclaw.import", "openclaw", "imported openclaw.json", agents=[*targets.values()])
 
 
 @transaction.atomic
-def forget(actor: Actor, shop: Shop) -> None:
+def forget(actor: Actor, imported: OpenClawFile) -> None:
     """The rules stay. Only the file goes, with any secrets in it."""
-    if shop.openclaw_files.exclude(imported_at=None).delete()[0]:
-        announce(shop, actor, "openclaw.forget", "openclaw", "deleted the imported openclaw.json")
+    if imported.delete()[0]:
+        announce(imported.shop, actor, "openclaw.forget", "openclaw", "deleted an imported openclaw.json")
 
 
 def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) -> None:

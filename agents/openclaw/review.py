@@ -68,7 +68,7 @@ def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:
 
 
 def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
-    taken, slugs = set(shop.agents.values_list("slug", flat=True)), {}
+    taken, slugs = set(Agent.objects.filter(shop=shop).values_list("slug", flat=True)), {}
     for agent in config.agents:
         slug = stem = _slug_of(agent)
         number = 1

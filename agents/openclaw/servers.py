@@ -35,9 +35,7 @@ class Plan:
         server = self.server
         in_command = [each.strip("${}") for each in PLACEHOLDER.findall(server.command)]
         names = [name for name in dict.fromkeys([*server.pairs, *in_command]) if name not in self._pairs]
-        return (
-            [*names, "Query"] if PLACEHOLDER.search(server.query) and "query" not in self._stored else names
-        )
+        return [*names, "Query"] if self._query is None else names
 
     def form(self) -> Any:
         server = self.server
@@ -45,7 +43,7 @@ class Plan:
             "command": server.command,
             "url": server.url,
             "transport": server.transport,
-            "query": self._stored.get("query") if PLACEHOLDER.search(server.query) else server.query,
+            "query": self._query,
             self._field: json.dumps(self._pairs),
             "seconds": server.seconds,
             "include": ", ".join(server.include),
@@ -58,8 +56,21 @@ class Plan:
         return "environment" if self.server.command else "headers"
 
     @property
+    def _query(self) -> str | None:
+        """The query, with each `${VAR}` filled from the stored one. None if that lacks any."""
+        written, stored = self.server.query, self._stored.get("query")
+        if PLACEHOLDER.fullmatch(written):
+            return stored
+        known = {each.partition("=")[0]: each for each in (stored or "").split("&")}
+        query = "&".join(
+            known.get(each.partition("=")[0], each) if PLACEHOLDER.search(each) else each
+            for each in written.split("&")
+        )
+        return None if PLACEHOLDER.search(query) else query
+
+    @property
     def _pairs(self) -> dict[str, str]:
-        """An exported file has a `${VAR}` for each, so importing it again keeps what is stored."""
+        """An exported file has a `${VAR}` for each secret, so importing it again keeps what is stored."""
         stored = json.loads(self._stored.get(self._field, "{}"))
         return {
             name: stored[name] if is_open else value
@@ -87,8 +98,12 @@ def plans(shop: Shop, servers: Iterable[Server]) -> tuple[Plan, ...]:
     return tuple(made)
 
 
-def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> None:
-    """In the import's transaction. A connection that exists keeps the agents that it serves."""
+def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]:
+    """Save the servers as connections, in the import's transaction, and return those not skipped.
+
+    A connection that exists keeps the agents that it serves.
+    """
+    connected = []
     for plan in plans(shop, servers):
         form, existing = plan.form(), plan.existing
         if plan.fault or not form.is_valid():
@@ -101,6 +116,8 @@ def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> None:
             actor, shop, plan.kind, plan.server.name, form.cleaned_data | blank, agents, is_new=not existing
         )
         connections.switch(actor, saved, on=plan.is_on)
+        connected.append(plan.server)
+    return connected
 
 
 def _fault_in(plan: Plan, room: int) -> str:

@@ -1,7 +1,7 @@
 """Imports and exports openclaw.json."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
@@ -24,8 +24,9 @@ def openclaw(request: ShopRequest) -> HttpResponse:
         case "discard":
             importing.discard(request.actor, request.shop)
         case "forget":
-            importing.forget(request.actor, request.shop)
-            messages.success(request, "The file is deleted. Its rules stay in force.")
+            if imported := _chosen(request, request.POST):
+                importing.forget(request.actor, imported)
+                messages.success(request, "The file is deleted. The rules in force stay.")
         case _:
             draft = importing.draft_of(request.actor, request.shop)
             return _review(request, draft) if draft else _start(request, UploadForm())
@@ -34,8 +35,10 @@ def openclaw(request: ShopRequest) -> HttpResponse:
 
 @shop_view(OPERATORS)
 def export(request: ShopRequest) -> HttpResponse:
-    imported = None if "fresh" in request.GET else importing.imported_file(request.shop)
+    imported = None if "fresh" in request.GET else _chosen(request, request.GET)
     try:
+        if "file" in request.GET and not imported:
+            raise Refusal("That file is no longer stored.")
         data = exporting.export(request.actor, request.shop, imported)
     except Refusal as refusal:
         messages.error(request, str(refusal))
@@ -44,11 +47,19 @@ def export(request: ShopRequest) -> HttpResponse:
     return HttpResponse(data, content_type="application/json5", headers={"Content-Disposition": disposition})
 
 
+def _chosen(request: ShopRequest, sent: QueryDict) -> OpenClawFile | None:
+    """The imported file that `file` names, or without that the latest."""
+    files = importing.imported_files(request.shop).defer("sealed")
+    return next((each for each in files if sent.get("file") in (None, str(each.pk))), None)
+
+
 def _start(request: ShopRequest, form: UploadForm) -> HttpResponse:
-    imported = importing.imported_file(request.shop)
+    files = [*importing.imported_files(request.shop).defer("sealed")]
+    imported = files[0] if files else None
     context = {
         "form": form,
-        "imported_at": imported and imported.imported_at,
+        "imported": imported,
+        "earlier": files[1:],
         "outside": request.shop.agents.exclude(slug__in=imported.agents.values()) if imported else (),
         "omissions": exporting.omissions(request.shop),
     }
@@ -88,6 +99,7 @@ def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
     context = {
         "form": form,
         "findings": config.findings,
+        "previous": importing.imported_files(request.shop).defer("sealed").first(),
         "unused": config.unused,
         "review": review(draft, config, form.targets),
     }

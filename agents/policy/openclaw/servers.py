@@ -4,7 +4,7 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agents.policy.openclaw import keys
@@ -62,6 +62,8 @@ class Server:
     seconds: int
     include: tuple[str, ...]
     exclude: tuple[str, ...]
+    node: Node = field(repr=False)
+    """Its entry in the file."""
     command: str = ""
     url: str = ""
     transport: str = "stdio"
@@ -100,49 +102,6 @@ def credential_among(words: Sequence[str]) -> int | None:
     return None
 
 
-def without_credentials(text: str, root: Node) -> str:
-    """With a `${NAME}` in place of each, also in servers that were skipped or are written twice."""
-    found = {
-        (node.start, node.end): replacement
-        for mcp in _all(root, "mcp")
-        for servers in _all(mcp, "servers")
-        for server in servers.items
-        for node, replacement in _credentials(server.key, server.node)
-    }
-    pieces, at = [], 0
-    for (start, end), replacement in sorted(found.items()):
-        pieces += [text[at:start], replacement]
-        at = end
-    return "".join([*pieces, text[at:]])
-
-
-def _credentials(name: str, server: Node) -> Iterator[tuple[Node, str]]:
-    def variable(*parts: str) -> str:
-        return "${" + re.sub("[^A-Z0-9]+|^(?=[0-9])|^$", "_", "_".join(parts).upper()) + "}"
-
-    for key, prefix in (("headers", [name]), ("env", [])):
-        for pairs in _all(server, key):
-            items = [(item.key, item.node) for item in pairs.items] or [(key, pairs)]
-            for label, node in items:
-                is_open = re.fullmatch(rf"((\w+ )?{PLACEHOLDER.pattern})?", str(node.value))
-                if node.value and not is_open and label != keys.INCLUDE:
-                    yield node, json.dumps(variable(*prefix, label))
-    for url in _all(server, "url"):
-        if isinstance(url.value, str):
-            bare = re.sub("(?<=://)[^/]*@", f"{variable(name, 'login')}@", url.value)
-            if (bare := re.sub(r"(?s)\?.+", f"?{variable(name, 'query')}", bare)) != url.value:
-                yield url, json.dumps(bare)
-    for args in _all(server, "args"):
-        words = [str(item.node.value) for item in args.items]
-        while (index := credential_among(words)) is not None:
-            words[index] = variable(name, "argument", str(index))
-            yield args.items[index].node, json.dumps(words[index])
-
-
-def _all(node: Node, key: str) -> list[Node]:
-    return [item.node for item in node.items if item.key == key]
-
-
 def _name(servers: Section, key: str, taken: dict[str, Server]) -> str:
     """OpenClaw's prefix where a connection can be named so, and else the nearest."""
     prefix = re.sub("[^A-Za-z0-9_-]", "-", key.strip()).lower()[:MAX_NAME]
@@ -163,7 +122,7 @@ def _read(entry: Section, name: str) -> Server:
         entry.refuse("command", "must be given, or else url, but not both.")
     filters = entry.section("toolFilter").check(keys.TOOL_FILTER)
     include, exclude = filters.names("include") or (), filters.names("exclude") or ()
-    server = Server(name, entry.flag("enabled") is not False, _seconds(entry), include, exclude)
+    server = Server(name, entry.flag("enabled") is not False, _seconds(entry), include, exclude, entry.node)
     if entry.node.get("command"):
         return replace(server, command=_command(entry), pairs=_pairs(entry, "env", VARIABLES))
     url, _, query = _written(entry, "url", entry.members["url"]).strip().partition("?")

@@ -163,3 +163,19 @@ def test_a_file_sealed_under_another_key_says_to_import_it_again(operator, shop)
 def test_a_file_that_cannot_be_read_is_not_kept(operator, shop, data, error):
     assert error in upload(operator, data).text
     assert shop.openclaw_files.count() == 0
+
+
+def test_a_second_import_keeps_the_first_file(operator, shop):
+    confirm(operator, upload(operator))
+    first, second = shop.openclaw_files.get().pk, b"{tools: {deny: ['exec']}}"
+    review = upload(operator, second)
+    page = confirm(operator, review)
+
+    assert "That one is kept" in review.text
+    assert f"export?file={first}" in page.text
+    assert operator.get(URL + "export").content == second
+    assert operator.get(URL + "export", {"file": first}).content == FILE
+
+    operator.post(URL, {"action": "forget", "file": first})
+    assert "no longer stored" in operator.get(URL + "export", {"file": first}, follow=True).text
+    assert operator.get(URL + "export").content == second

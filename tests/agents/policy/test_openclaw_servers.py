@@ -5,14 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.connectors import connector_for
+from agents.policy.openclaw.credentials import is_secret, without_credentials
 from agents.policy.openclaw.reading import read_config
-from agents.policy.openclaw.servers import without_credentials
 from tests.agents.policy.test_openclaw_pages import URL, confirm, everything_stored, upload
 
 FILE = b"""{
   mcp: {servers: {
     // Our CRM
-    CRM: {url: 'https://crm.example/mcp?key=hunter2-q', transport: 'streamable-http', requestTimeoutMs: 4500,
+    CRM: {url: 'https://crm.example/mcp?key=hunter2-q&region=eu', transport: 'streamable-http',
+          requestTimeoutMs: 4500,
           headers: {Authorization: 'Bearer hunter2-h'}, toolFilter: {exclude: ['delete_*']}},
     files: {command: 'npx', args: ['-y', 'a package'], env: {API_KEY: 'hunter2-e', PORT: 80}},
     later: {url: 'https://later.example/sse', headers: {Authorization: 'Bearer ${HOME}'}},
@@ -21,7 +22,7 @@ FILE = b"""{
 }"""
 
 
-def test_servers_become_connections_and_their_credentials_leave_the_file(signed_in, shop, caplog):
+def test_servers_become_connections_and_only_their_secrets_leave_the_file(signed_in, shop, caplog):
     operator = signed_in("operator")
     review = upload(operator, FILE)
     assert "npx -y &#x27;a package&#x27;" in review.text
@@ -35,7 +36,10 @@ def test_servers_become_connections_and_their_credentials_leave_the_file(signed_
         return {each.name: (each.enabled, connector_for(each).credentials) for each in shop.connections.all()}
 
     assert (before := connected()) == {
-        "crm": (True, {"headers": '{"Authorization": "Bearer hunter2-h"}', "query": "key=hunter2-q"}),
+        "crm": (
+            True,
+            {"headers": '{"Authorization": "Bearer hunter2-h"}', "query": "key=hunter2-q&region=eu"},
+        ),
         "files": (True, {"environment": '{"API_KEY": "hunter2-e", "PORT": "80"}'}),
         "later": (False, {}),
     }
@@ -45,10 +49,16 @@ def test_servers_become_connections_and_their_credentials_leave_the_file(signed_
         "delete_*",
         "streamable-http",
     )
-    assert b"// Our CRM" in exported
-    assert b'Authorization: "${CRM_AUTHORIZATION}"' in exported
+    assert exported == (
+        FILE.replace(b"'Bearer hunter2-h'", b'"${CRM_AUTHORIZATION}"')
+        .replace(b"'hunter2-e'", b'"${API_KEY}"')
+        .replace(
+            b"'https://crm.example/mcp?key=hunter2-q&region=eu'",
+            b'"https://crm.example/mcp?key=${CRM_KEY}&region=eu"',
+        )
+    )
     page = operator.get("/shops/tea-house/connections/crm/").text
-    seen = (review.text, page, exported.decode(), caplog.text, *everything_stored())
+    seen = (review.text, page, caplog.text, *everything_stored())
     assert not any("hunter2" in each for each in seen)
 
     confirm(operator, upload(operator, exported))
@@ -89,12 +99,46 @@ JUNK = st.recursive(
 KEYS = st.sampled_from(["command", "args", "url", "transport", "enabled", "toolFilter", "requestTimeoutMs"])
 
 
-@given(st.text(max_size=40), st.dictionaries(KEYS, JUNK, max_size=3), st.text(max_size=5))
-def test_any_entry_is_read_and_loses_its_credentials_for_good(name, entry, label):
-    def stripped(text):
-        return without_credentials(text, read_config(text.encode()).root)
+@given(st.text(max_size=40), st.dictionaries(KEYS, JUNK, max_size=3))
+def test_any_entry_is_read_and_keeps_its_secret_only_if_it_is_skipped(name, entry):
+    secret = {"TOKEN": "hunter2"}
+    text = json.dumps(
+        {"mcp": {"servers": {name: entry | {"env" if "command" in entry else "headers": secret}}}}
+    )
+    servers = read_config(text.encode()).servers
 
-    secret = {label: "hunter2"}
-    once = stripped(json.dumps({"mcp": {"servers": {name: entry | {"env": secret, "headers": secret}}}}))
-    assert "hunter2" not in once
-    assert stripped(once) == once
+    assert ("hunter2" in without_credentials(text, servers)) == (not servers)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("LOG_LEVEL", "debug", False),
+        ("MAX_TOKENS", "4096", False),
+        ("AUTH_MODE", "oauth", False),
+        ("GIT_AUTHOR", "ann", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/workspace/key.json", False),
+        ("BASE_URL", "https://api.example/v2", False),
+        ("Accept", "application/json", False),
+        ("X-Api-Key", "abc", True),
+        ("apiKey", "abc", True),
+        ("PGPASSWORD", "1234", True),
+        ("GITHUB_PAT", "abc", True),
+        ("DATABASE_URL", "postgres://me:abc@db/x", True),
+        ("STRIPE", "sk_" + "a1" * 12, True),
+    ],
+)
+def test_a_secret_is_told_from_a_setting(name, value, expected):
+    assert is_secret(name, value) is expected
+
+
+def test_a_server_that_the_shop_cannot_take_keeps_its_values_and_namesakes_stay_apart(signed_in, shop):
+    shop.connections.create(kind="haravan", name="c", settings={})
+    servers = {name: {"command": "x", "env": {"TOKEN": f"of-{name}", "LOG_LEVEL": "debug"}} for name in "abc"}
+    operator = signed_in("operator")
+    confirm(operator, upload(operator, json.dumps({"mcp": {"servers": servers}}).encode()))
+
+    exported = json.loads(operator.get(URL + "export").content)["mcp"]["servers"]
+    assert [each["env"] for each in exported.values()] == [
+        {"TOKEN": token, "LOG_LEVEL": "debug"} for token in ("${A_TOKEN}", "${B_TOKEN}", "of-c")
+    ]
