@@ -87,6 +87,12 @@ def activity_of(shop: Shop) -> list[Activity]:
     ]
 
 
+def replied(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    """The turns in which the agent said something. Staff's words, and results for a program, do not count."""
+    said = turns.filter(reply__receipt__isnull=False).exclude(kind=Turn.Kind.STAFF)
+    return said.exclude(conversation__channel__in=DIRECT_CHANNELS)
+
+
 @lru_cache(maxsize=256)
 def _settled_tally(shop_id: int, before: datetime, start: datetime, zone: ZoneInfo) -> _Tally:
     return _tally(Turn.objects.filter(conversation__agent__shop=shop_id, received_at__lt=before), start, zone)
@@ -101,11 +107,7 @@ def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
         "turn__conversation__agent", TruncDate("turn__received_at", tzinfo=zone)
     )
     tokens = steps.annotate(tokens=Sum(F("input_tokens") + F("output_tokens")))
-    replies = (
-        turns.exclude(conversation__channel__in=DIRECT_CHANNELS)
-        .exclude(kind=Turn.Kind.CALL)
-        .values_list("conversation__agent")
-    )
+    replies = replied(turns).values_list("conversation__agent")
     return _Tally(
         Counter({(agent, day): count for agent, day, count in messages.annotate(Count("pk"))}),
         Counter({(agent, day): count for agent, day, count in tokens}),

@@ -103,6 +103,7 @@ class Listing(BaseModel):
 class List(AtPath[Listing]):
     function = "files.ls"
     most: int
+    start: int = 0
 
 
 class Matches(BaseModel):

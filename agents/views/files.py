@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -23,7 +24,7 @@ from console.access import OPERATORS, ShopRequest, shop_view
 from console.changes import Actor, announce
 from console.errors import Refusal
 
-MAX_ENTRIES = 500
+PAGE_SIZE = 500
 MAX_PATH = 4096
 MAX_DOWNLOAD_BYTES = 50 * 2**20
 
@@ -53,15 +54,14 @@ def files(request: ShopRequest, agent: str) -> HttpResponse:
         try:
             folder = _path(request)
             context["trail"] = [(each.name, str(each)) for each in [*folder.parents[::-1], folder][1:]]
-            listing = lifecycle.ask(found, List(path=f"{WORKSPACE}/{folder}", most=MAX_ENTRIES))
+            page, entries = _page_of(found, folder, request.GET.get("page", "1"))
         except Failed as error:
             context["unreadable"] = str(error)
         except Refusal as error:
             context["unavailable"] = str(error)
         else:
-            entries = sorted(listing.entries, key=lambda entry: entry.kind != "folder")
-            context["rows"] = [Row(entry, str(folder / entry.name)) for entry in entries]
-            context["total"] = listing.total
+            entries.sort(key=lambda entry: entry.kind != "folder")
+            context |= {"page": page, "rows": [Row(entry, str(folder / entry.name)) for entry in entries]}
     return render(request, "agents/container/files.html", context)
 
 
@@ -78,6 +78,16 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
     # Django's own helper lets a name's final line break into the header.
     disposition = f"attachment; filename*=UTF-8''{quote(path.name, safe='')}"
     return HttpResponse(data, "application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+def _page_of(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int], list[Entry]]:
+    """One page of a folder's entries, by name. The first tells how many pages there are."""
+    first = List(path=f"{WORKSPACE}/{folder}", most=PAGE_SIZE)
+    listing = lifecycle.ask(agent, first)
+    page = Paginator(range(listing.total), PAGE_SIZE).get_page(number)
+    if page.has_previous():
+        listing = lifecycle.ask(agent, first.model_copy(update={"start": page[0]}))
+    return page, listing.entries
 
 
 def _path(request: ShopRequest) -> PurePosixPath:

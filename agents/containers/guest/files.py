@@ -82,10 +82,11 @@ def write(path: str, root: str, content: str) -> dict[str, object]:
     return {}
 
 
-def ls(path: str, root: str, most: int) -> dict[str, object]:
+def ls(path: str, root: str, most: int, start: int) -> dict[str, object]:
     with _held(path, root) as folder:
         names = sorted((each.name for each in folder.iterdir()), key=lambda name: (name.lower(), name))
-        return {"entries": [_entry(folder / name, root) for name in names[:most]], "total": len(names)}
+        entries = [_entry(folder / name, root) for name in names[start : start + most]]
+        return {"entries": entries, "total": len(names)}
 
 
 def grep(

@@ -1,5 +1,6 @@
 """The Overview's readings, and an agent's Container and Files tabs, over real sandboxes."""
 
+import json
 import os
 import re
 from datetime import timedelta
@@ -8,9 +9,13 @@ from urllib.parse import unquote
 import pytest
 from django.utils import timezone
 
-from agents import activity
+from agents import activity, handoffs
 from agents.containers import operating, watching
-from agents.models import Container, Step, Turn
+from agents.llm.base import ToolCall
+from agents.models import Channel, Container, Step, Turn
+from agents.openclaw import cli
+from agents.runtime import direct, inbox
+from agents.runtime.turn import answer_waiting
 from agents.views import files
 from audit.models import Receipt
 from console.changes import SYSTEM
@@ -142,12 +147,31 @@ def test_nothing_outside_the_workspace_or_too_large_is_given(operator, folder, m
     assert not Receipt.objects.filter(target="container.download").exists()
 
 
-def test_a_long_folder_is_cut_and_a_stopped_container_says_so(operator, folder, agent):
-    for number in range(files.MAX_ENTRIES + 1):
+def test_a_long_folder_has_pages_and_a_stopped_container_says_so(operator, folder, agent):
+    for number in range(files.PAGE_SIZE + 1):
         (folder / str(number)).touch()
     operator.get(FILES, headers={"X-Live": "true"})
     assert container().state == "asleep"
 
-    assert "The first 500 of 501 entries" in operator.get(FILES).text
+    pages = [operator.get(FILES, {"page": number}) for number in ("x", 2, 99)]
+    assert "?page=2" in pages[0].text
+    assert [len(page.context["rows"]) for page in pages] == [500, 1, 1]
+    assert len({row.path for page in pages for row in page.context["rows"]}) == 501
     operating.stop(SYSTEM, agent)
     assert "An operator has stopped" in operator.get(FILES).text
+
+
+def test_the_last_reply_is_the_agents_own_of_any_kind(shop, agent, send):
+    staff = inbox.principal_of(agent, "api:staff", "staff", is_staff=True)
+    turn = direct.accept(agent, Channel.API, staff, ToolCall("1", "list_scheduled_tasks", {}), "List them")
+    answer_waiting(turn.conversation_id)
+    turn.refresh_from_db()
+    taken = send("Anyone?").conversation
+    handoffs.take_over(SYSTEM, taken)
+    handoffs.write(SYSTEM, taken, "Yes, a person.")
+    answer_waiting(taken.pk)
+
+    assert turn.answered_at
+    assert [each.last_reply for each in activity.activity_of(shop)] == [turn.answered_at]
+    status = json.loads(cli.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
+    assert status["lastReply"] == turn.answered_at.isoformat(timespec="seconds")
