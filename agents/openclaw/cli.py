@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import Count, Max, Min, Q
 from pydantic import JsonValue
 
-from agents import policies
+from agents import activity, policies
 from agents.channels.base import Condition
 from agents.channels.links import standings
 from agents.containers import choice
@@ -101,9 +101,9 @@ def _status(agent: Agent) -> Report:
     turns = Turn.objects.filter(conversation__agent=agent, kind=Turn.Kind.MESSAGE)
     talk = turns.aggregate(
         sessions=Count("conversation", distinct=True),
-        last_reply=Max("answered_at"),
         oldest_waiting=Min("received_at", filter=Q(answered_at=None)),
     )
+    replies = activity.replied(Turn.objects.filter(conversation__agent=agent))
     overview: dict[str, JsonValue] = {
         "keepword": version("keepword"),
         "dashboard": settings.PUBLIC_URL,
@@ -114,7 +114,7 @@ def _status(agent: Agent) -> Report:
         "policy": policies.in_force(agent).versions,
         "sandbox": choice.fault() or choice.backend().label,
         "sessions": talk["sessions"],
-        "lastReply": _time(talk["last_reply"]),
+        "lastReply": _time(replies.aggregate(last=Max("answered_at"))["last"]),
         "oldestWaiting": _time(talk["oldest_waiting"]),
     }
     calls = Turn.objects.filter(
@@ -170,8 +170,9 @@ def skills(agent: Agent, *, only_ready: bool = False) -> Report:
         each for each in readiness.statuses(agent) if each.state is readiness.State.READY or not only_ready
     ]
     table = _table(report.title(shown), report.COLUMNS, [*map(report.row, shown)])
-    reasons = "\n".join(f"{each.entry.name}: {each.reason}" for each in shown if each.reason)
-    return Report({"skills": [*map(report.data, shown)]}, f"{table}\n\n{reasons}".rstrip())
+    reasons = [f"{each.entry.name}: {each.reason}" for each in shown if each.reason]
+    reasons += [f"{each.entry.name} (the shop's): {each.reason}" for each in readiness.hidden(agent)]
+    return Report(report.document(shown), "\n".join([table, "", *reasons]).rstrip())
 
 
 def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:

@@ -82,6 +82,15 @@ def bundled() -> dict[str, Package]:
     return {package.name: package for package in found}
 
 
+def hidden(agent: Agent) -> list[Entry]:
+    """The shop's skills that this agent does not use, because it has its own of the same name."""
+    shadowed = Skill.objects.filter(shop=agent.shop_id, agent=None, name__in=agent.skills.values("name"))
+    return [
+        Entry(each.name, Scope.SHOP, Manifest(**each.manifest), each.digest, is_on=False, pk=each.pk)
+        for each in shadowed.order_by("name")
+    ]
+
+
 def entries(agent: Agent) -> list[Entry]:
     """By name, in one query."""
     installed = Skill.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)

@@ -74,6 +74,13 @@ def whom(agent: Agent | None) -> str:
     return f"the agent {agent.slug}" if agent else "all the shop's agents"
 
 
+def exceptions(skill: Skill) -> str:
+    """Name the agents whose own skill hides this one, in a sentence to append. It may be empty."""
+    owners = [] if skill.agent_id else skill.shop.agents.filter(skills__name=skill.name)
+    slugs = ", ".join(agent.slug for agent in owners)
+    return slugs and f" It is not used by {slugs}, whose own skill of that name comes first."
+
+
 def _place(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -> Skill:
     neighbours, name = shop.skills.filter(agent=agent), package.name
     skill = neighbours.filter(name=name).first()

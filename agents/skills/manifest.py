@@ -50,6 +50,8 @@ class Manifest(BaseModel, frozen=True):
     """Those that its steps call, from `metadata.keepword.tools`."""
     fault: str = ""
     """Why the skill is invalid."""
+    labels: dict[str, str] = {}
+    """Its `emoji`, `primaryEnv` and `homepage`, where it has them. They are only reported."""
 
 
 def text_of(data: bytes) -> str:
@@ -89,11 +91,13 @@ def _manifest(name: str, entries: dict[str, str]) -> Manifest:
         )
     metadata = _metadata(entries.get("metadata", ""))
     own = metadata.get("keepword")
+    openclaw = metadata.get("openclaw") or metadata.get("clawdbot") or {}
     fields = {
         "name": name,
         "description": description,
         "is_unlisted": _words("disable-model-invocation", entries).lower() in ("true", "yes"),
-        "gating": metadata.get("openclaw") or metadata.get("clawdbot") or {},
+        "gating": openclaw,
+        "labels": _labels(entries, openclaw),
         "tools": own.get("tools") if isinstance(own, dict) else (),
     }
     try:
@@ -104,6 +108,15 @@ def _manifest(name: str, entries: dict[str, str]) -> Manifest:
             ".".join(map(str, first["loc"])).replace("gating", "openclaw").replace("tools", "keepword.tools")
         )
         raise Refusal(f"Correct metadata.{place} in the frontmatter. {first['msg']}.") from None
+
+
+def _labels(entries: dict[str, str], openclaw: object) -> dict[str, str]:
+    written = {key: entries.get(key, "").strip().strip("'\"") for key in ("emoji", "homepage")}
+    written |= openclaw if isinstance(openclaw, dict) else {}
+    labels = {key: written.get(key) for key in ("emoji", "primaryEnv", "homepage")}
+    return {
+        key: text for key, value in labels.items() if isinstance(value, str) and (text := _printable(value))
+    }
 
 
 def _words(key: str, entries: dict[str, str]) -> str:

@@ -1,7 +1,7 @@
 """Whether each of an agent's skills can be used, and if not, why."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from django.db.models import TextChoices
@@ -9,6 +9,8 @@ from django.db.models import TextChoices
 from agents import policies
 from agents.containers import choice
 from agents.containers.base import ENVIRONMENT, Unavailable
+from agents.llm.base import ROUTER
+from agents.llm.choice import model_label
 from agents.models import Agent
 from agents.policy.commands import Verdict, judge
 from agents.policy.decisions import Use, standing
@@ -26,6 +28,8 @@ FULL = (
     "Switch off another skill."
 )
 UNLISTED = "Its author keeps it out of the prompt, so the agent reads it only when told its location."
+NO_MODEL = "The built-in router uses no skills. Choose a language model in the agent’s settings."
+HIDDEN = "This agent’s own skill of the same name is used instead. Remove that one to use this."
 
 
 class State(TextChoices):
@@ -34,6 +38,8 @@ class State(TextChoices):
     INVALID = "invalid"
     NEEDS_SETUP = "needs setup", "Needs set-up"
     BLOCKED = "blocked", "Blocked by policy"
+    NEEDS_MODEL = "needs a model", "Needs a model"
+    HIDDEN = "hidden", "Not in use"
 
 
 @dataclass(frozen=True)
@@ -57,14 +63,23 @@ def statuses(agent: Agent, policy: Policy | None = None) -> list[Status]:
     except Unavailable as error:
         programs = error
     found, places, room = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
+    has_model = model_label(agent) != ROUTER
     for entry in catalogue.entries(agent):
         status = _status(agent, entry, policy, programs)
-        if status.is_listed and places and (size := len(listing(entry))) <= room:
+        if not isinstance(programs, Unavailable):
+            status = replace(status, missing=_missing(_required(entry.manifest), programs))
+        if status.state is State.READY and not has_model:
+            status = Status(entry, State.NEEDS_MODEL, NO_MODEL)
+        elif status.is_listed and places and (size := len(listing(entry))) <= room:
             places, room = places - 1, room - size
         elif status.is_listed:
             status = Status(entry, State.NEEDS_SETUP, FULL)
         found.append(status)
     return found
+
+
+def hidden(agent: Agent) -> list[Status]:
+    return [Status(entry, State.HIDDEN, HIDDEN) for entry in catalogue.hidden(agent)]
 
 
 def listing(entry: Entry) -> str:
@@ -87,7 +102,7 @@ def _status(agent: Agent, entry: Entry, policy: Policy, programs: frozenset[str]
         return Status(entry, State.NEEDS_SETUP, f"Skills are read in the container. {programs}")
     missing = _missing(_required(manifest), programs)
     if reasons := [*_wants(agent, manifest, missing)]:
-        return Status(entry, State.NEEDS_SETUP, " ".join(reasons), missing)
+        return Status(entry, State.NEEDS_SETUP, " ".join(reasons))
     return Status(entry, State.READY, UNLISTED * manifest.is_unlisted)
 
 

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agents.containers.base import File
@@ -24,6 +25,8 @@ TONES = {
     State.INVALID: "bad",
     State.NEEDS_SETUP: "warn",
     State.BLOCKED: "warn",
+    State.NEEDS_MODEL: "warn",
+    State.HIDDEN: "plain",
 }
 SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
 AS_TYPED = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
@@ -65,7 +68,10 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
     context = {
         "agent": found,
         "form": form,
-        "skills": [*map(_shown, statuses)],
+        "skills": [
+            *map(_shown, sorted([*statuses, *readiness.hidden(found)], key=lambda each: each.entry.name))
+        ],
+        "count": len(statuses),
         "ready": sum(each.state is State.READY for each in statuses),
     }
     return render(request, "agents/skills/list.html", context)
@@ -74,7 +80,8 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(OPERATORS)
 def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = agent_at(request, agent)
-    status = next((each for each in readiness.statuses(found) if each.entry.name == skill), None)
+    hidden = readiness.hidden(found) if request.GET.get("scope") == Scope.SHOP else []
+    status = next((each for each in (*hidden, *readiness.statuses(found)) if each.entry.name == skill), None)
     files = {file.path: file for file in status.entry.files()} if status else {}
     opened = files.get(request.GET.get("file", MANIFEST))
     if not (status and opened):
@@ -100,7 +107,11 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
         raise Http404
     on = request.POST.get("to") == "on"
     installing.switch(request.actor, found, skill, on)
-    messages.success(request, f"{skill} is switched {'on' if on else 'off'}, from the next message.")
+    status = next(each for each in readiness.statuses(found) if each.entry.name == skill)
+    if on and status.state is not State.READY:
+        messages.warning(request, f"{skill} is switched on, but cannot be used yet. {status.reason}")
+    else:
+        messages.success(request, f"{skill} is switched {'on' if on else 'off'}, from the next message.")
     return redirect("skills", request.shop.slug, found.slug)
 
 
@@ -119,9 +130,14 @@ def _install(
 ) -> HttpResponse:
     package = sources.locate(source, sources.Reach.of_operator(agent)).package(name or None)
     owner = agent if target == "local" else None
-    installing.install(request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False)
-    messages.success(request, f"{package.name} is installed for {installing.whom(owner)}.")
-    return redirect("skill", request.shop.slug, agent.slug, package.name)
+    skill = installing.install(
+        request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False
+    )
+    messages.success(
+        request, f"{skill.name} is installed for {installing.whom(owner)}.{installing.exceptions(skill)}"
+    )
+    query = {} if owner else {"scope": Scope.SHOP}
+    return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))
 
 
 def _shown(status: Status) -> dict[str, Any]:
@@ -130,6 +146,7 @@ def _shown(status: Status) -> dict[str, Any]:
         "label": status.state.label,
         "tone": TONES[status.state],
         "reason": status.reason,
+        "is_hidden": status.state is State.HIDDEN,
         "scope": SCOPES[status.entry.scope],
     }
 

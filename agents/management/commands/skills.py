@@ -81,10 +81,11 @@ class Command(ActionCommand):
 
     def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
         shop, agent = target
-        installing.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
+        skill = installing.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
         commit = f", at commit {package.commit[:12]}" * bool(package.commit)
         fault = f" It is invalid: {package.manifest.fault}" * bool(package.manifest.fault)
-        self.stdout.write(f"Installed {package.name} for {installing.whom(agent)}{commit}.{fault}")
+        notes = fault + installing.exceptions(skill)
+        self.stdout.write(f"Installed {package.name} for {installing.whom(agent)}{commit}.{notes}")
 
 
 def _offers(folders: Sequence[str]) -> Iterator[sources.Offer]:

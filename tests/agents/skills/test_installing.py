@@ -106,6 +106,7 @@ def test_an_interrupted_installation_is_read_back(workspace, model, send, monkey
     assert Receipt.objects.filter(target="skill.install").count() == 1
 
 
+@pytest.mark.usefixtures("model")
 def test_an_import_lists_bad_frontmatter_and_loads_its_siblings(embedded, agent, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     with pytest.raises(CommandError, match="no skill in"):
@@ -133,10 +134,11 @@ def test_an_import_lists_bad_frontmatter_and_loads_its_siblings(embedded, agent,
     assert text.splitlines()[1].split() == ["Status", "Skill", "Description", "Source"]
     assert "broken: The frontmatter needs a description" in text
     assert [listed[name]["status"] for name in ("broken", "wave", "own")] == ["invalid", "ready", "disabled"]
-    assert (listed["greet"]["description"], listed["greet"]["source"]) == ("ClawNeo's.", "shop")
+    assert (listed["greet"]["description"], listed["greet"]["scope"]) == ("ClawNeo's.", "shop")
     assert "broken" not in cli.answer(SYSTEM, agent, ["openclaw", "skills", "list", "--eligible"]).stdout
 
 
+@pytest.mark.usefixtures("model")
 def test_an_operator_installs_reads_enables_and_removes(workspace, agent, signed_in, tmp_path):
     client, tab = signed_in("operator"), "/shops/tea-house/agents/support/skills/"
     write(workspace, GREET | {"skills/greet/a b.txt": "<script>\u202e"})
@@ -172,6 +174,7 @@ def test_what_is_installed_has_limits_and_a_new_skill_inherits_no_switch(embedde
                 add(agent, "greet")
 
 
+@pytest.mark.usefixtures("model")
 def test_each_state_has_its_reason(embedded, agent, rule):
     rule(safe_bins=("python3", "absent"), deny=("group:web",))
     gates = {
