@@ -1,6 +1,7 @@
-"""Erases a customer: all of their conversations, and the turns of staff that concern their orders."""
+"""Erases a customer: all of their conversations, and whatever else in the shop is about them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import uuid4
 
 from django.db import transaction
@@ -9,35 +10,22 @@ from django.db.models.functions import Cast, Concat
 from django.urls import reverse
 from django.utils import timezone
 
+from agents import traces
 from agents.channels import deliveries
-from agents.models import Approval, Call, Conversation, Grant, Principal, Reply, Turn
+from agents.connectors import health
+from agents.mentions import LABEL
+from agents.models import Approval, Call, Conversation, Grant, Memory, Order, Principal, Reply, Turn
 from agents.reminders import keeping
 from agents.runtime import approvals, gate, receipts
 from agents.runtime.lease import Lease
-from agents.store import orders
+from agents.traces import DETAILS, Traces
 from audit import erasure
-from audit.models import ERASED, Content, Receipt
-from audit.protocol.canonical import canonical
+from audit.models import ERASED, Content
 from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Problem
 from knowledge import questions
-
-LABEL = "Erased customer"
-DETAILS = ("name", "phone", "address", "note")
-SHORTEST_DETAIL = 4  # A shorter one turns up in other words.
-# From a turn to each content that belongs to it.
-CONTENTS = (
-    "message",
-    "reply__receipt__parameters",
-    "steps__said",
-    "steps__provider_state",
-    "steps__calls__arguments",
-    "steps__calls__outcome__response",
-    "steps__calls__asks__content",
-    "steps__calls__reminder__content",
-)
 
 
 @dataclass(frozen=True)
@@ -51,16 +39,7 @@ class Extent:
 
 
 def extent_of(customer: Principal) -> Extent:
-    own, of_staff = Turn.objects.filter(conversation__principal=customer), _staff_turns(customer)
-    waiting = Approval.objects.filter(state=Approval.State.WAITING)
-    return Extent(
-        conversations=customer.conversations.count(),
-        messages=own.filter(kind=Turn.Kind.MESSAGE).count(),
-        orders=customer.orders.count(),
-        memories=customer.memories.count(),
-        waiting=waiting.filter(Q(call__step__turn__in=own) | Q(call__step__turn__in=of_staff)).count(),
-        staff_turns=len(of_staff),
-    )
+    return _extent(customer, traces.find(customer))
 
 
 @transaction.atomic
@@ -68,51 +47,52 @@ def erase(actor: Actor, customer: Principal) -> Extent:
     """Erasing again reaches whatever has come since, such as a message that crossed with the erasure."""
     if customer.is_staff:
         raise Refusal("Only a customer can be erased, and this is a member of staff.")
-    involved = Q(principal=customer) | Q(pk__in=_staff_conversations(customer))
-    conversations = [*Conversation.objects.filter(involved).order_by("pk").select_for_update()]
-    extent, of_staff = extent_of(customer), _staff_turns(customer)
+    _lock_conversations(customer, traces.find(customer))
+    found = traces.find(customer)  # Again, for what their workers committed before the locks were taken.
+    conversations, extent = _lock_conversations(customer, found), _extent(customer, found)
+    _forget_errors(customer, found)
+    _forget_questions(customer, found)
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
-        turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=of_staff)
+        turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.staff_turns)
         keeping.call_off(turns)
         _wind_up(actor, conversation, turns)
-        _forget_questions(customer, turns if is_own else turns.none())
-        contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns)
+        contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
         deliveries.forget(conversation, turns)
         _blank_turns(conversation, turns)
-    for theirs in (customer.memories, customer.ties, customer.guesses):
+    for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ties, customer.guesses):
         theirs.all().delete()
-    _blank_customer(customer)
+    _blank_customer(customer, found)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
-    topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories")
+    topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")
     live.publish(customer.shop_id, *topics)
     return extent
 
 
-def _receipts_about(customer: Principal) -> QuerySet[Receipt]:
-    subjects = [*map(orders.subject, customer.orders.all()), *(tie.subject for tie in customer.ties.all())]
-    return Receipt.objects.filter(chain__shop=customer.shop_id, subjects__overlap=subjects)
+def _extent(customer: Principal, found: Traces) -> Extent:
+    waiting = Approval.objects.filter(state=Approval.State.WAITING)
+    return Extent(
+        conversations=customer.conversations.count(),
+        messages=Turn.objects.filter(conversation__principal=customer, kind=Turn.Kind.MESSAGE).count(),
+        orders=len(found.orders),
+        memories=len(found.memories),
+        waiting=waiting.filter(call__step__turn__in=_turns(customer, found)).count(),
+        staff_turns=len(found.staff_turns),
+    )
 
 
-def _staff_conversations(customer: Principal) -> QuerySet[Conversation]:
-    chains = _receipts_about(customer).values("chain")
-    return Conversation.objects.filter(principal__is_staff=True, chain__in=chains)
+def _turns(customer: Principal, found: Traces) -> QuerySet[Turn]:
+    return Turn.objects.filter(Q(conversation__principal=customer) | Q(pk__in=found.staff_turns))
 
 
-def _staff_turns(customer: Principal) -> set[int]:
-    """Those with a call about one of the orders, and those nearby that repeat a delivery detail."""
-    conversations = _staff_conversations(customer)
-    turns = Turn.objects.filter(conversation__in=conversations)
-    known = {customer.label, *(each for row in customer.orders.values_list(*DETAILS) for each in row)}
-    details = [canonical(each)[1:-1] for each in known - {ERASED, LABEL} if len(each) >= SHORTEST_DETAIL]
-    stored = Content.objects.filter(chain__in=conversations.values("chain")).values_list("pk", "data")
-    telling = [pk for pk, data in stored.iterator(200) if any(each in bytes(data) for each in details)]
-    found = {*turns.filter(steps__calls__outcome__in=_receipts_about(customer)).values_list("pk", flat=True)}
-    for path in CONTENTS:
-        found.update(turns.filter(**{f"{path}__in": telling}).values_list("pk", flat=True))
-    # A turn that hears of an approval runs the same call again, with the same stored arguments.
-    return found | {*turns.filter(decisions__call__step__turn__in=found).values_list("pk", flat=True)}
+def _lock_conversations(customer: Principal, found: Traces) -> list[Conversation]:
+    involved = (
+        Q(principal=customer)
+        | Q(pk__in=Turn.objects.filter(pk__in=found.staff_turns).values("conversation"))
+        | Q(chain__in=Content.objects.filter(pk__in=found.staff_contents).values("chain"))
+    )
+    return [*Conversation.objects.filter(involved).order_by("pk").select_for_update()]
 
 
 def _wind_up(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) -> None:
@@ -139,15 +119,35 @@ def _give_up(lease: Lease, turn: Turn) -> None:
     live.publish(turn.conversation.principal.shop_id, turn.topic)
 
 
-def _forget_questions(customer: Principal, turns: QuerySet[Turn]) -> None:
-    searches = Call.objects.filter(step__turn__in=turns, tool="search_knowledge").select_related("arguments")
-    for arguments in (call.arguments.value for call in searches):
+def _forget_errors(customer: Principal, found: Traces) -> None:
+    """Blanks each error that names them, or that arose during one of their calls and may quote any of it."""
+    shop, calling = customer.shop, _turns(customer, found).filter(steps__calls__isnull=False)
+
+    def is_theirs(error: str, at: datetime | None) -> bool:
+        was_open = Q(answered_at=None) | Q(answered_at__gte=at) | Q(steps__calls__doubt__isnull=False)
+        return found.mentions.are_in(error) or calling.filter(was_open, received_at__lte=at).exists()
+
+    connections = [*shop.connections.exclude(error_at=None)]
+    erring = [each.pk for each in connections if is_theirs(each.error, each.error_at)]
+    shop.connections.filter(pk__in=erring).update(error=ERASED)
+    keys = set(map(health.problem_key, connections))
+    for each in shop.problems.all():
+        if is_theirs(each.detail, each.raised_at) if each.key in keys else found.mentions.are_in(each.detail):
+            shop.problems.filter(pk=each.pk).update(detail=ERASED)
+
+
+def _forget_questions(customer: Principal, found: Traces) -> None:
+    """Removes the unanswered questions that they asked, and those that name them."""
+    searches = Call.objects.filter(step__turn__conversation__principal=customer, tool="search_knowledge")
+    for arguments in (call.arguments.value for call in searches.select_related("arguments")):
         for text in arguments.values() if isinstance(arguments, dict) else ():
             questions.dismiss(customer.shop, str(text))
+    asked = customer.shop.questions
+    asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
 
 
-def _contents_of(conversation: Conversation, turns: QuerySet[Turn]) -> QuerySet[Content]:
-    ids = {pk for path in CONTENTS for pk in turns.values_list(path, flat=True) if pk}
+def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: Traces) -> QuerySet[Content]:
+    ids = traces.contents_of(turns) | found.staff_contents
     # A decision's receipt repeats the proposal in its response.
     responses = conversation.chain.receipts.filter(parameters__in=ids).values("response")
     return Content.objects.filter(Q(pk__in=ids) | Q(pk__in=responses))
@@ -167,11 +167,12 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     live.publish(shop.pk, conversation.topic)
 
 
-def _blank_customer(customer: Principal) -> None:
+def _blank_customer(customer: Principal, found: Traces) -> None:
     numbered = Concat(Value(Principal.ERASED), Cast("pk", CharField()))
-    Turn.objects.filter(conversation__principal=customer).update(external_id=numbered, fragment_ids=[])
+    renamed = Conversation.objects.filter(Q(principal=customer) | Q(pk__in=found.named_conversations))
+    Turn.objects.filter(conversation__in=renamed).update(external_id=numbered, fragment_ids=[])
     Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
-    customer.conversations.update(name=numbered, handed_off_at=None, taken_by="")
+    renamed.update(name=numbered, handed_off_at=None, taken_by="")
     for detail in DETAILS:
-        customer.orders.exclude(**{detail: ""}).update(**{detail: ERASED})
+        Order.objects.filter(pk__in=found.orders).exclude(**{detail: ""}).update(**{detail: ERASED})
     Principal.objects.filter(pk=customer.pk).update(handle=numbered, label=LABEL)

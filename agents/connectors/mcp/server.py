@@ -88,7 +88,10 @@ class McpServer(Connector):
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
         if (until := self.connection.quiet_until) and until > timezone.now():
-            raise Unreachable(f"Nothing was sent, as {self.connection.name} is down. {self.connection.error}")
+            # Its last error may quote another person's call, so only its page shows that.
+            raise Unreachable(
+                f"Nothing was sent, as {self.connection.name} is down. See it under Connections."
+            )
         try:
             with health.watched(self):
                 return self.session().call(name, arguments, OPEN_SECONDS, self.settings["seconds"])
