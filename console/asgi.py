@@ -1,5 +1,6 @@
 """The web application, behind a limit on the size of requests."""
 
+import asyncio
 import os
 import warnings
 
@@ -18,14 +19,19 @@ django_application = get_asgi_application()
 
 async def application(scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
     declared = int(dict(scope.get("headers", ())).get(b"content-length", 0))
-    received = 0
+    received, is_whole = 0, False
 
     async def receive_within_limit() -> ASGIReceiveEvent:
-        nonlocal received
+        nonlocal received, is_whole
+        if is_whole and scope["method"] == "POST":
+            # A second click drops the connection, and Django would then cancel the rest of the request:
+            # the change would be made, and its answer never kept. Django ends this wait when it has answered.
+            await asyncio.Future()
         if declared <= MAX_REQUEST_BYTES:
             event = await receive()
             received += len(event.get("body", b"")) if event["type"] == "http.request" else 0
             if received <= MAX_REQUEST_BYTES:
+                is_whole = event["type"] == "http.request" and not event.get("more_body")
                 return event
         headers = [(b"content-type", b"text/plain"), (b"connection", b"close")]
         await send({"type": "http.response.start", "status": 413, "headers": headers, "trailers": False})

@@ -1,10 +1,12 @@
 """A reload or a double click runs no form twice."""
 
+import asyncio
 import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from urllib.parse import urlencode
 
 import pytest
 from django.contrib.sessions.models import Session
@@ -14,6 +16,7 @@ from django.test import Client
 
 from audit.models import Receipt
 from console import apikeys, members, submissions
+from console.asgi import application
 from console.changes import SYSTEM
 from console.models import Submission
 from tests.conftest import PASSWORD
@@ -116,10 +119,10 @@ def test_a_form_whose_first_run_never_ended_is_not_run_again(signed_in, shop, mo
     assert (operator.post(f"{SETTINGS}/keys/", form).status_code, shop.api_keys.count()) == (409, 1)
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_click_during_the_first_one_waits_for_its_key(signed_in, shop, monkeypatch):
-    operator, began, create = signed_in("operator"), threading.Event(), apikeys.create
-    form, first = filled_in(operator, f"{SETTINGS}/keys/", **KEY), twin(operator)
+@pytest.fixture
+def began(monkeypatch):
+    """Slows the making of a key, and is set once that has begun."""
+    began, create = threading.Event(), apikeys.create
 
     def slowly(*arguments, **fields):
         began.set()
@@ -127,9 +130,41 @@ def test_a_click_during_the_first_one_waits_for_its_key(signed_in, shop, monkeyp
         return create(*arguments, **fields)
 
     monkeypatch.setattr(apikeys, "create", slowly)
+    return began
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_click_during_the_first_one_waits_for_its_key(signed_in, shop, began):
+    operator = signed_in("operator")
+    form, first = filled_in(operator, f"{SETTINGS}/keys/", **KEY), twin(operator)
+
     with ThreadPoolExecutor() as pool:
         pool.submit(lambda: (first.post(f"{SETTINGS}/keys/", form), connection.close()))
         began.wait(10)
         token = shown_once(operator.post(f"{SETTINGS}/keys/", form))
 
     assert apikeys.authenticate(token) == shop.api_keys.get()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_first_click_that_the_browser_abandons_still_leaves_its_key(signed_in, shop, began, monkeypatch):
+    operator = signed_in("operator")
+    form = filled_in(operator, f"{SETTINGS}/keys/", **KEY)
+    headers = [
+        (b"cookie", operator.cookies.output(attrs=[], header="", sep=";").encode()),
+        (b"content-type", b"application/x-www-form-urlencoded"),
+        (b"host", b"localhost"),
+    ]
+    events = [{"type": "http.request", "body": urlencode(form).encode()}]
+
+    async def receive():
+        if events:
+            return events.pop()
+        await asyncio.to_thread(began.wait, 10)
+        return {"type": "http.disconnect"}
+
+    monkeypatch.setattr(submissions, "WAIT_SECONDS", 2)
+    scope = {"type": "http", "method": "POST", "path": f"{SETTINGS}/keys/", "headers": headers}
+    asyncio.run(application(scope, receive, asyncio.Queue().put))
+
+    assert apikeys.authenticate(shown_once(operator.post(f"{SETTINGS}/keys/", form))) == shop.api_keys.get()
