@@ -33,6 +33,7 @@ from tests.conftest import PASSWORD
 ROLES = {"admin", "operator", "merchant", "auditor"}
 OPERATORS = {"admin", "operator"}
 ANYONE = {*ROLES, "outsider", "stranger"}
+ADMITTED = {200, 204, 302, 422}
 
 # Who may open what, stated apart from the views. The longest matching beginning decides.
 RULES = {
@@ -164,8 +165,10 @@ def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, othe
             got = set(answers(client, url))
             if route == "metrics" or (who in allowed and {"confirmation", "asked"} & {*parts}):
                 right = got == {404, 405}
+            elif route == "healthz":
+                right = got == {503}  # No worker runs here.
             elif who in allowed:
-                right = bool(got & {200, 204, 302, 422, 503}) and "sign in" not in got
+                right = bool(got & ADMITTED) and got <= ADMITTED | {400, 403, 405}
             else:
                 refusals = {"stranger": "sign in", "outsider": 404 if "shop" in parts else 403}
                 right = got == {refusals.get(who, 403)}
