@@ -104,9 +104,14 @@ def poll_turn(
 
 @router.get("/agents/{agent}/messages", response={200: list[Exchange], ERRORS: Problem})
 def list_messages(
-    request: KeyRequest, agent: AgentName, conversation: Query[Name], customer: Query[Name | None] = None
+    request: KeyRequest,
+    agent: AgentName,
+    conversation: Query[Name],
+    customer: Query[Name | None] = None,
+    before: Query[Name | None] = None,
 ) -> list[Exchange]:
-    """A conversation's latest 50 replies, oldest first. Reminders and later decisions arrive only here."""
+    """A conversation's latest 50 replies, oldest first. Reminders and later decisions arrive only here.
+    For earlier ones, give the first reply's `id` as `before`."""
     found = agent_named(request.auth, agent)
     handle, _, is_staff = _speaker(request.auth, found, conversation, customer)
     turns = Turn.objects.filter(
@@ -117,6 +122,10 @@ def list_messages(
         conversation__principal__is_staff=is_staff,
         answered_at__isnull=False,
     )
+    if before:
+        if not (listed := turns.filter(external_id=before).first()):
+            raise HttpError(404, "This conversation has no such reply. Give `before` an id from this list.")
+        turns = turns.filter(pk__lt=listed.pk)
     latest = in_full(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
     return [
         Exchange(

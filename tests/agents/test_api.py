@@ -155,3 +155,14 @@ def test_an_unknown_route_answers_in_json(caller):
     response = post(caller(), f"{URL}/")
 
     assert (response.status_code, list(response.json())) == (404, ["detail"])
+
+
+def test_replies_before_the_latest_can_be_listed(caller, worker, model, monkeypatch):
+    monkeypatch.setattr(messages, "LISTED", 2)
+    client, whose = caller("merchant"), {"conversation": "c", "customer": "ann"}
+    for number in "123":
+        post(client, id=number, customer="ann")
+
+    assert [each["id"] for each in client.get(URL, whose).json()] == ["2", "3"]
+    assert [each["id"] for each in client.get(URL, {**whose, "before": "2"}).json()] == ["1"]
+    assert client.get(URL, {**whose, "before": "9"}).status_code == 404
