@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from agents.policy.rules import Policy
+from agents.policy.rules import Mode, Policy
 from agents.policy.vocabulary import ALL_PLUGINS, GROUPS, OPENCLAW_NAMES, PROFILES, canonical, plugin_of
 
 
@@ -29,6 +29,11 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
     for layer, rules in policy.layers.items():
         if entry := _covering(rules.deny, subject):
             return Visibility(False, f"{subject.name} is hidden by “{entry}” in the {layer}'s deny list.")
+    if subject.name == "search_products" and (layer := _denier(policy, "search_knowledge")):
+        return Visibility(
+            False,
+            f"search_products is hidden because the {layer} denies search_knowledge, and so the catalogue.",
+        )
     profile = _by_profile(policy, subject)
     if profile and not profile.visible:
         return profile
@@ -56,6 +61,15 @@ def hidden_by_profile(policy: Policy, tool: str, plugin: str | None = None) -> b
 def covers(entry: str, tool: str, plugin: str | None = None) -> bool:
     """Whether one entry (a name, alias, group, plugin id or wildcard) stands for the tool."""
     return _covering((entry,), _describe(tool, plugin)) is not None
+
+
+def _denier(policy: Policy, tool: str) -> str | None:
+    """The layer that denies a tool, in its deny list or in the tool's own rule."""
+    for layer, rules in policy.layers.items():
+        modes = [rule.mode for name, rule in rules.tools.items() if canonical(name) == tool]
+        if Mode.DENY in modes or _covering(rules.deny, _describe(tool, None)):
+            return layer
+    return None
 
 
 def _by_profile(policy: Policy, tool: _Tool) -> Visibility | None:

@@ -7,6 +7,8 @@ from agents.policy.visibility import covers, visibility
 from agents.policy.vocabulary import CORE_TOOLS, REMINDER_TOOLS, canonical, plugin_of
 from tests.agents.policy.samples import entries, rules, seeded, tools
 
+DENIED = {"search_knowledge": {"mode": "deny"}}
+
 
 def sees(tool, plugin=None, agent=None, **shop):
     return visibility(Policy(Rules(**shop), Rules(**agent or {})), tool, plugin).visible
@@ -93,6 +95,14 @@ def test_allowing_write_admits_apply_patch_and_denying_it_does_not_hide_it():
     assert not sees("write", allow=["apply_patch"])
 
 
+def test_denying_search_knowledge_closes_the_catalogue():
+    for rules_ in ({"deny": ["Search_Knowledge"]}, {"deny": ["*_knowledge"]}, {"tools": DENIED}):
+        assert not sees("search_products", **rules_)
+        assert not sees("search_products", allow=["search_products"], agent=rules_)
+    assert sees("search_products", allow=["search_products"])
+    assert sees("search_knowledge", deny=["search_products"])
+
+
 def test_an_agent_replaces_the_profile_and_also_allow_but_not_the_lists():
     assert sees("exec", profile="minimal", agent={"profile": "coding"})
     assert not sees("pdf", profile="coding", also_allow=["pdf"], agent={"also_allow": []})
@@ -120,6 +130,5 @@ def test_adding_a_deny_never_widens_anything(shop, agent, layer, entry, names):
     after = Policy(**before.layers | {layer: stricter})
 
     for tool in names:
-        assert visibility(after, tool).visible == (
-            visibility(before, tool).visible and not covers(entry, tool)
-        )
+        is_denied = covers(entry, tool) or (tool == "search_products" and covers(entry, "search_knowledge"))
+        assert visibility(after, tool).visible == (visibility(before, tool).visible and not is_denied)
