@@ -35,7 +35,7 @@ class DiscordServer:
     """Serves within its `with` block. `refusals` are the (status, code) of the next attempts to send."""
 
     def __init__(self):
-        self.has_intent = True
+        self.has_intent, self.departed = True, set()  # Those who have left the bot's servers.
         self.refusals, self.sent, self.attempts, self.typing, self.identified = [], [], [], [], []
         self.nonces, self.sockets, self.resumed = {}, [], 0
         self._numbers, self._loop = count(1), asyncio.new_event_loop()
@@ -110,6 +110,8 @@ class DiscordServer:
         refusal = self.refusals.pop(0) if self.refusals else None
         if not 0 < len(body["content"].strip()) <= 2000 or len(body["nonce"]) > 25:
             refusal = (400, 50035)
+        if request.match_info["id"] in map(direct, self.departed):
+            refusal = (403, 50278)
         if refusal:
             return _json({"message": "Refused", "code": refusal[1]}, refusal[0])
         if not (body.get("enforce_nonce") and body["nonce"] in self.nonces):

@@ -32,6 +32,7 @@ REFUSALS = {
     50001: "The bot can no longer see that Discord channel. Let it in again.",
     50007: "This person does not accept the bot’s direct messages. They may have blocked it.",
     50013: "The bot may not write there. Give it Send Messages and Read Message History in Discord.",
+    50278: "This person no longer shares a server with the bot, so Discord lets it send them nothing.",
 }
 
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False

@@ -129,6 +129,17 @@ def test_only_staff_confirm_and_only_a_question_that_has_reached_them(chat, disc
     assert asked.conversation.approvals.get().decider == "owner"
 
 
+def test_someone_who_has_left_the_server_fails_at_once_and_the_others_are_answered(chat, discord, shop):
+    chat.connect()
+    discord.departed.add(ANN)
+    chat.answers(ANN, "Hello", until="failed")
+    assert len(discord.attempts) == 1
+    assert "no longer shares a server" in shop.problems.get().detail
+    assert discord.texts(direct(OWNER)) == []
+    answered = chat.answers(OWNER, "Hello")
+    assert discord.texts(direct(OWNER)) == [answered.reply.text]
+
+
 def test_failed_sends_are_retried_in_order_then_shown_and_sent_again(chat, discord, model, shop, signed_in):
     chat.connect()
     model.script = [Say(LONG)]
