@@ -55,7 +55,7 @@ class Line(Report, frozen=True):
     variant: str = ""
     sku: str = ""
     quantity: int
-    unit_price: str
+    unit_price: str = ""
 
 
 class State(StrEnum):

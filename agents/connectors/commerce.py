@@ -13,6 +13,7 @@ from django.core.cache import cache
 
 from agents.commerce.products import Heading, Product, best_named
 from agents.commerce.reports import State
+from agents.connectors import ties
 from agents.connectors.base import Family
 from agents.connectors.calling import HttpConnector
 from agents.connectors.errors import InDoubt, Rejected
@@ -31,7 +32,8 @@ class Sold:
     variant: str
     sku: str
     quantity: int
-    unit_price: Decimal
+    unit_price: Decimal | None
+    """None where the provider does not tell it, as in a bundle."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,17 @@ class RemoteOrder:
     total: Decimal
     currency: str
     details: tuple[str, ...]
-    """What proves it to be somebody's."""
+    """What proves it to be somebody's. `private` picks them."""
+    accounts: tuple[str, ...]
+    """The buyer's ids, which others can see or guess. Only the shop's own program names a customer by one."""
     name: str = ""
     phone: str = ""
     address: str = ""
     tracking: str = ""
+    has_total: bool = True
+    """False while the provider tells none. `total` is then only the sum of the lines."""
+    is_with_carrier: bool = False
+    """A delivery is booked, and cancelling the order would not stop it."""
 
     @property
     def reference(self) -> str:
@@ -74,7 +82,7 @@ class Shortlist:
 class Commerce(HttpConnector):
     family = Family.COMMERCE
     icon = "store"
-    proof: ClassVar[str]
+    proof: ClassVar[str] = "the phone number on the order"
     """The details that a customer may be asked for."""
 
     @abstractmethod
@@ -137,3 +145,7 @@ def state_of(status: str, states: dict[str, State]) -> str:
 
 def known(*details: object) -> tuple[str, ...]:
     return tuple(str(each) for each in details if each)
+
+
+def private(*details: str | None) -> tuple[str, ...]:
+    return tuple(filter(ties.is_private, known(*details)))

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from agents.commerce.reports import Obstacle, OrderReport, Problem, State
+from agents.commerce.reports import Line, Obstacle, OrderReport, Problem, State
 from agents.connectors import ties
-from agents.connectors.commerce import Commerce, RemoteOrder
+from agents.connectors.commerce import Commerce, RemoteOrder, Sold
 from agents.connectors.errors import Rejected, before_writing
 from agents.models import Principal
 from agents.store.cutting import MAX_NAME, cut
 from agents.store.declined import Declined
-from agents.store.orders import line_report
 from knowledge.money import money
 
 KIND = "order"
 MAX_TIES = 1000
 MAX_LINES = 50
+NO_TOTAL = "N/A"
 _CLOSED: dict[str, Problem] = {
     State.CANCELLED: Problem.CANCELLED,
     State.SHIPPED: Problem.SHIPPED,
@@ -40,8 +40,9 @@ class Desk:
                     KIND,
                     number,
                     lambda: self._numbered(number),
-                    detail=detail,
+                    detail=detail if ties.is_private(detail) else "",  # Anything else costs no try.
                     proof=f"{self.store.proof}, and pass it as detail",
+                    accounts=lambda order: order.accounts,
                 )
             except ties.NotTheirs as refusal:
                 problem = Problem.NO_ORDER if self.principal.is_staff else Problem.PROOF
@@ -54,7 +55,7 @@ class Desk:
         else:
             name = ties.named(self.principal)
             latest = self.store.latest_orders(name) if name else []
-            found = [each for each in latest if any(ties.matches(name, known) for known in each.details)]
+            found = [each for each in latest if _is_named(each, name)]
             others = [each for each in self._tied().values() if each not in {order.id for order in found}]
             found += filter(None, map(self.store.order, others[:most]))
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
@@ -70,9 +71,9 @@ class Desk:
             number=order.number,
             state=order.state,
             placed_on=order.placed_at.astimezone(self.store.connection.shop.zone).date().isoformat(),
-            items=tuple(line_report(line, order.currency) for line in order.lines[:MAX_LINES]),
+            items=tuple(_line(line, order.currency) for line in order.lines[:MAX_LINES]),
             items_left_out=len(order.lines[MAX_LINES:]),
-            total=money(order.total, order.currency),
+            total=money(order.total, order.currency) if order.has_total else NO_TOTAL,
             tracking=order.tracking[:MAX_NAME],
             **{name: cut(text, 500) for name, text in delivery.items() if is_shown},
         )
@@ -96,7 +97,26 @@ def require_open(order: RemoteOrder) -> None:
     if problem := _CLOSED.get(order.state):
         message = f"Order {order.number} is already {order.state}, so it was not changed."
         raise Declined(message, Obstacle(problem=problem), (subject(order),))
+    if order.is_with_carrier:
+        message = (
+            f"Order {order.number} is already booked with a carrier, so only staff can stop it, in the store."
+        )
+        raise Declined(message, Obstacle(problem=Problem.SHIPPED), (subject(order),))
 
 
 def subject(order: RemoteOrder) -> str:
     return f"order:{order.number}"
+
+
+def _is_named(order: RemoteOrder, name: str) -> bool:
+    return any(ties.matches(name, known) for known in (*order.details, *order.accounts))
+
+
+def _line(sold: Sold, currency: str) -> Line:
+    return Line(
+        product=sold.product[:MAX_NAME],
+        variant=sold.variant[:MAX_NAME],
+        sku=sold.sku[:MAX_NAME],
+        quantity=sold.quantity,
+        unit_price="" if sold.unit_price is None else money(sold.unit_price, currency),
+    )

@@ -24,6 +24,9 @@ TRIES_PER_RECORD = 10  # A web visitor can become somebody new at will.
 TRIES_PER_DETAIL = 10  # And order numbers may run in sequence.
 MIN_DETAIL = 5
 _PHONE = re.compile(r"[(+\d][\d\s().+-]{7,24}")
+_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+")
+# What is typed, or filled in by the store, for a buyer who gave no address.
+_NOBODYS = re.compile(r"\A(guest|none|test|unknown|khach(le|hang)?|no-?(e?mail|reply))@|@haravan\.com\Z")
 
 
 class Owned(Protocol):
@@ -33,7 +36,7 @@ class Owned(Protocol):
 
     @property
     def details(self) -> Collection[str]:
-        """What only its owner would know: a phone number, an email address, a buyer's id, a code."""
+        """What only its owner would know: a phone number, an email address, a code."""
 
 
 Record = TypeVar("Record", bound=Owned)
@@ -52,8 +55,13 @@ def reach(
     *,
     detail: str = "",
     proof: str,
+    accounts: Callable[[Record], Collection[str]] = lambda record: (),
 ) -> Record:
-    """`proof` names the detail to ask for, such as "the phone number on the order"."""
+    """Fetches a record for somebody who may reach it, and refuses anybody else.
+
+    `proof` names the detail to ask for, such as "the phone number on the order". `accounts` gives its owner's
+    public ids. They count as the name that the shop's program gave, and never as a detail.
+    """
     if principal.is_staff or is_tied(connection, principal, kind, reference):
         if record := fetch():
             return record
@@ -66,13 +74,16 @@ def reach(
         raise
     if record and (
         any(matches(offered, known) for offered in (detail, named(principal)) for known in record.details)
+        or any(matches(named(principal), known) for known in accounts(record))
         or is_tied(connection, principal, kind, record.reference)
     ):
         _give_back(guess)
         tie(connection, principal, kind, record.reference)
         return record
     if detail:
-        raise NotTheirs(f"No {kind} {reference} with that detail was found. Ask the customer to check both.")
+        raise NotTheirs(
+            f"No {kind} {reference} with that detail was found. Have them check both, or offer a person."
+        )
     raise NotTheirs(f"No {kind} {reference} is known to be this customer's. Ask them for {proof}.")
 
 
@@ -101,6 +112,15 @@ def matches(offered: str, known: str) -> bool:
     """A detail that the system has masked, as in ******89, matches nothing."""
     plain = normal(known)
     return len(plain) >= MIN_DETAIL and "*" not in plain and constant_time_compare(normal(offered), plain)
+
+
+def is_private(detail: str) -> bool:
+    """Whether it is a whole phone number or email address, and no mask or placeholder."""
+    plain = normal(detail)
+    if _EMAIL.fullmatch(plain):
+        return not _NOBODYS.search(plain)
+    is_phone = bool(re.fullmatch("[0-9]{8,15}", plain))
+    return is_phone and len(set(plain)) > 2 and plain not in "01234567890 09876543210"
 
 
 def normal(detail: str) -> str:

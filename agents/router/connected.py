@@ -13,7 +13,7 @@ from agents.router.text import is_empty, tidy
 
 _CODE = re.compile(r"(?i)#?\b([0-9]{6}[0-9a-z]{8}|[0-9]{17,19})\b")  # Shopee's, and TikTok's.
 _STAND_IN = 999_999_999  # A number that reads like any other order's.
-_ONE_NAME = re.compile(r"@?([\w.]{5,40})")
+_ONE_NAME = re.compile(r"@?[\w.]{5,40}")  # A username proves nothing, so the customer is asked again.
 _ACTS = {"get_order": Act.LOOKUP, "cancel_order": Act.CANCEL}
 
 
@@ -46,5 +46,5 @@ def _as_a_proof(plain: Reading, proof: str, earlier: Sequence[Exchange]) -> Read
         plain,
         act=_ACTS[unproven[0].tool] if is_bare else Act.LOOKUP,
         numbers=tuple(str(each.arguments.get("number")) for each in unproven),
-        proof=proof or (name[1] if name else ""),
+        proof=proof,
     )

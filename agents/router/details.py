@@ -19,7 +19,6 @@ _PHONE = re.compile(
 )
 _ANY_PHONE = re.compile(r"\+?\d{7,15}\b|\+?\(?\d{1,5}\)?(?:[ .-]\d{2,8}){1,4}\b")
 _EMAIL = re.compile(r"(?i)(?:\b(?:my )?e-?mail(?: is|:)? )?(?<![\w.+-])([\w.+-]+@[\w-]+(?:\.[\w-]+)+)")
-_BUYER = re.compile(r"(?i)\b(?:my )?(?:user ?name|nickname|(?:tên )?tài khoản)(?: is| là|:)? @?([\w.]*\w)")
 _LABELLED_PHONE = re.compile(
     rf"(?i)(?:\b(?:my )?(?:phone(?: number)?|s[đd]t|số điện thoại)(?: is| là|:)? )?({_PHONE.pattern})"
 )
@@ -46,8 +45,8 @@ def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[D
 
 
 def take_proof(text: str) -> tuple[str, str]:
-    """A phone number, an email address or a buyer's name, and the text without it."""
-    for pattern in (_EMAIL, _BUYER, _LABELLED_PHONE):
+    """A phone number or an email address, and the text without it."""
+    for pattern in (_EMAIL, _LABELLED_PHONE):
         if found := pattern.search(text):
             return found[1], tidy(blank(text, *found.span()))
     return "", text

@@ -63,8 +63,8 @@ class Proof(BaseModel, frozen=True):
         "",
         max_length=200,
         exclude=True,
-        description="The phone number, email address or buyer's name on the order, if the customer gave it",
-        validation_alias=AliasChoices("detail", "phone", "email", "username"),
+        description="The phone number or email address on the order, if the customer gave it",
+        validation_alias=AliasChoices("detail", "phone", "email"),
     )
 
 

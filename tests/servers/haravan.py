@@ -78,6 +78,7 @@ class Haravan(Store):
             "total_price": sum(line["price"] * line["quantity"] for line in lines),
             "cancelled_status": "uncancelled",
             "fulfillment_status": None,
+            "fulfillments": [],
             "financial_status": given.get("financial_status"),
             "customer": None,
             "email": "guest@haravan.com",
@@ -85,6 +86,13 @@ class Haravan(Store):
             "note_attributes": given.get("note_attributes", []),
         }
         return self.orders[pk]
+
+    def ship(self, *codes, status="fulfilled"):
+        """Puts the first order in parcels, which makes it "fulfilled" wherever they are."""
+        parcels = [
+            {"carrier_status_code": code, "tracking_number": f"GHN{n}"} for n, code in enumerate(codes)
+        ]
+        self.orders[FIRST_ID] |= {"fulfillment_status": status, "fulfillments": parcels}
 
     def answer(self, request):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":

@@ -5,11 +5,15 @@ import hmac
 import time
 
 from tests.servers.provider import Reply
-from tests.servers.stores import BUYER_ID, Store
+from tests.servers.stores import BUYER_ID, USERNAME, Store
 
 PARTNER_ID, PARTNER_KEY, SHOP_ID = 1001, "shopee-partner-key", 2002
 ORDER = "2404098R48U37H"
-USERNAME = "lan.nguyen88"
+# What each type of app may not call.
+FORBIDDEN = {
+    "Order Management": ("/product/get_item_list", "/product/search_item"),
+    "Customer Service": ("/order/cancel_order",),
+}
 
 
 def error(code, message):
@@ -28,11 +32,22 @@ def _priced(price, stock):
     }
 
 
+def _described(text):
+    """Here a description of several paragraphs is an extended one, with a picture at its top."""
+    if "\n" not in text:
+        return {"description_type": "normal", "description": text}
+    fields = [{"field_type": "image", "image_info": {"image_id": "1"}}]
+    fields += [{"field_type": "text", "text": each} for each in text.split("\n")]
+    info = {"extended_description": {"field_list": fields}}
+    return {"description_type": "extended", "description": "", "description_info": info}
+
+
 class Shopee(Store):
     def __init__(self):
         super().__init__()
         self.orders[ORDER] = "READY_TO_SHIP"
         self.after_cancelling = "CANCELLED"
+        self.app_type, self.unavailable_models, self.bundle_price = "ERP System", set(), None
 
     def sort(self, request):
         return "token" if "/auth/" in request.path else "write" if request.method == "POST" else "read"
@@ -60,7 +75,10 @@ class Shopee(Store):
         if query["access_token"] not in self.access_tokens:
             return error("invalid_acceess_token", "Invalid access_token.")
         need("page_size" not in query or 1 <= int(query["page_size"]) <= 100, "page_size")
-        call = self.CALLS[request.method, request.path.removeprefix("/api/v2")]
+        path = request.path.removeprefix("/api/v2")
+        if path in FORBIDDEN.get(self.app_type, ()):
+            return error("error_api_permission", "This app type has no permission to this API.")
+        call = self.CALLS[request.method, path]
         response = call(self, request.json if request.raw else query)
         return Reply({"error": "", "message": "", "request_id": "r", "response": response})
 
@@ -101,7 +119,7 @@ class Shopee(Store):
         items = []
         for ware in (ware for ware in self.wares if str(ware.id) in ids):
             _, options, sku, price, stock = ware.variants[0]
-            item = {"item_id": ware.id, "item_name": ware.title, "description": ware.description}
+            item = {"item_id": ware.id, "item_name": ware.title} | _described(ware.description)
             item |= {"has_model": bool(options), "item_status": "NORMAL" if ware.on_sale else "UNLIST"}
             items.append(item | ({} if options else {"item_sku": sku, **_priced(price, stock)}))
         return {"item_list": items}
@@ -117,6 +135,7 @@ class Shopee(Store):
                 {
                     "model_id": pk,
                     "model_sku": sku,
+                    "model_status": "MODEL_UNAVAILABLE" if pk in self.unavailable_models else "MODEL_NORMAL",
                     "tier_index": [tiers[n].index(v) for n, v in options.items()],
                 }
                 | _priced(price, stock)
@@ -135,20 +154,25 @@ class Shopee(Store):
         if not set(numbers) <= set(self.orders):
             raise error("error_not_found", "The order is not found.")
         line = {"item_name": "Lotus Tea", "model_name": "", "item_sku": "007", "model_sku": ""}
+        line |= {"model_quantity_purchased": 2, "model_discounted_price": 120000.0, "promotion_type": ""}
+        if self.bundle_price is not None:
+            line |= {"model_discounted_price": self.bundle_price, "promotion_type": "bundle_deal"}
         optional = {
             "buyer_user_id": BUYER_ID,
             "buyer_username": USERNAME,
             "total_amount": 255000.0,
-            "recipient_address": {"name": "L******n", "phone": "******78", "full_address": "******, Hà Nội"},
-            "item_list": [line | {"model_quantity_purchased": 2, "model_discounted_price": 120000.0}],
+            "recipient_address": {"name": "L******n", "phone": self.phone, "full_address": "******, Hà Nội"},
+            "item_list": [line],
         }
         asked = {
             name: optional[name] for name in query.get("response_optional_fields", "").split(",") if name
         }
         always = {"currency": "VND", "create_time": 1712601591}
-        return {
-            "order_list": [{"order_sn": n, "order_status": self.orders[n]} | always | asked for n in numbers]
-        }
+        orders = [{"order_sn": n, "order_status": self.orders[n]} | always | asked for n in numbers]
+        for order in orders:
+            if order["order_status"] == "UNPAID":
+                order.pop("total_amount", None)
+        return {"order_list": orders}
 
     def _cancel(self, body):
         need(

@@ -7,6 +7,7 @@ from tests.servers.provider import Provider
 
 PHONE = "0912345678"
 BUYER_ID = 70012345
+USERNAME = "lan.nguyen88"
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Store(Provider):
     def __init__(self):
         super().__init__()
         self.wares, self.orders, self.effects = wares(), {}, 0
+        self.phone = f"(+84){PHONE[1:]}"  # As a marketplace shows it, unless it masks it.
         self.codes, self.refresh_tokens, self.access_tokens = {"fresh-code"}, {"pasted-refresh-token"}, set()
 
     @property

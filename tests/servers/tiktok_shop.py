@@ -10,7 +10,7 @@ import re
 import time
 
 from tests.servers.provider import Reply
-from tests.servers.stores import BUYER_ID, PHONE, Store
+from tests.servers.stores import BUYER_ID, USERNAME, Store
 
 APP_KEY, APP_SECRET, CIPHER = "app-key", "tiktok-app-secret", "ROW_a+b/c=="
 ORDER = "576461413038785752"
@@ -114,11 +114,12 @@ class TikTokShop(Store):
             "id": pk,
             "status": self.orders[pk],
             "user_id": str(BUYER_ID),
+            "buyer_nickname": USERNAME,
             "create_time": 1712601591,
             "payment": {"total_amount": "255000", "currency": "VND"},
             "recipient_address": {
                 "name": "Lan",
-                "phone_number": f"(+84){PHONE[1:]}",
+                "phone_number": self.phone,
                 "full_address": "1 Lê Lợi",
             },
             "line_items": [unit | {"id": "1"}, unit | {"id": "2"}],

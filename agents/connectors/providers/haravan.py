@@ -15,7 +15,7 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 from agents.commerce.products import Heading, Product, one_line, variant_of
 from agents.commerce.reports import State
 from agents.connectors.calling import Ask
-from agents.connectors.commerce import RemoteOrder, Selling, Sold, known
+from agents.connectors.commerce import RemoteOrder, Selling, Sold, known, private
 from agents.connectors.errors import InDoubt, NotFound, Rejected
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
@@ -27,6 +27,14 @@ PAGE = 50
 MAX_SCANNED = 1000
 CALL_ATTRIBUTE = "keepword_call"
 NO_VARIANT = "Default Title"
+# An order's state by its carrier's status.
+DELIVERY: dict[str, str] = {
+    **dict.fromkeys(("pending", "readytopick", "picking"), State.PLACED),
+    **dict.fromkeys(("delivering", "notmeetcustomer"), State.SHIPPED),
+    "waitingforreturn": "returning",
+    "return": "returned",
+    "delivered": State.FULFILLED,
+}
 _ID = re.compile("[1-9][0-9]{8,18}")
 
 
@@ -114,6 +122,20 @@ class _Named(BaseModel):
         return one_line(self.name).replace("#", "").upper()[:100]
 
 
+class _Parcel(BaseModel):
+    status: str | None = None
+    carrier_status_code: str | None = None
+    tracking_number: str | None = None
+
+    @property
+    def code(self) -> str:
+        return (self.carrier_status_code or "").lower().replace("_", "")
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.code == "cancel" or self.status == "cancelled"
+
+
 class _Order(_Named):
     created_at: AwareDatetime
     currency: str
@@ -121,6 +143,7 @@ class _Order(_Named):
     line_items: list[_Line]
     cancelled_status: str
     fulfillment_status: str | None = None
+    fulfillments: list[_Parcel] | None = None
     email: str | None = None
     customer_id: int | None = Field(None, validation_alias=AliasPath("customer", "id"))
     customer_phone: str | None = Field(None, validation_alias=AliasPath("customer", "phone"))
@@ -128,23 +151,40 @@ class _Order(_Named):
     phone: str | None = Field(None, validation_alias=AliasPath("shipping_address", "phone"))
     street: str | None = Field(None, validation_alias=AliasPath("shipping_address", "address1"))
 
+    @property
+    def parcels(self) -> list[_Parcel]:
+        return [each for each in self.fulfillments or () if not each.is_cancelled]
+
+    @property
+    def state(self) -> str:
+        """Haravan's "fulfilled" means that every line is in a parcel. Only a carrier says that it arrived."""
+        if self.cancelled_status == "cancelled":
+            return State.CANCELLED
+        states = {DELIVERY.get(each.code, State.SHIPPED) for each in self.parcels}
+        if not states:
+            is_sent = not self.fulfillments and self.fulfillment_status in ("fulfilled", "partial")
+            return State.SHIPPED if is_sent else State.PLACED
+        is_whole = self.fulfillment_status != "partial"
+        if len(states) == 1 and (is_whole or State.FULFILLED not in states):
+            return states.pop()
+        return State.SHIPPED
+
     def remote(self) -> RemoteOrder:
-        shipping = {"fulfilled": State.FULFILLED, "partial": State.SHIPPED}.get(self.fulfillment_status or "")
-        state = State.CANCELLED if self.cancelled_status == "cancelled" else shipping or State.PLACED
-        # An address at Haravan's own domain is a placeholder that many orders may share.
-        email = "" if (self.email or "").lower().endswith("@haravan.com") else self.email
         return RemoteOrder(
             id=str(self.id),
             number=self.number,
-            state=str(state),
+            state=str(self.state),
             placed_at=self.created_at,
             lines=tuple(line.sold() for line in self.line_items),
             total=self.total_price,
             currency=self.currency,
-            details=known(self.customer_id, email, self.customer_phone, self.phone),
+            details=private(self.email, self.customer_phone, self.phone),
+            accounts=known(self.customer_id),
             name=one_line(self.recipient),
             phone=one_line(self.phone),
             address=one_line(self.street),
+            tracking=one_line(", ".join(known(*(each.tracking_number for each in self.parcels)))),
+            is_with_carrier=bool(self.parcels),
         )
 
 

@@ -4,6 +4,7 @@ import hmac
 import re
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from itertools import islice
@@ -17,7 +18,16 @@ from agents.commerce.products import Heading, Product, best_named, one_line, var
 from agents.commerce.reports import State
 from agents.connectors import commerce_grants as grants
 from agents.connectors.calling import Ask, retry_after
-from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Shortlist, Sold, known, state_of
+from agents.connectors.commerce import (
+    LATEST,
+    Commerce,
+    RemoteOrder,
+    Shortlist,
+    Sold,
+    known,
+    private,
+    state_of,
+)
 from agents.connectors.errors import Broken, InDoubt, NotFound, Rejected, Throttled, TokenRejected
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
@@ -36,7 +46,7 @@ STATES = {
 _PASSING = ("error_server", "error_network", "error_inner", "error_system_busy")
 _ADVICE = {
     "source_ip_undeclared": "Add this server's IP address to the app's list, in Shopee's console.",
-    "error_api_permission": "Use an ERP, Order Management or Seller In House app.",
+    "error_api_permission": "Use an ERP System or Seller In House System app.",
     **dict.fromkeys(("error_sign", "error_partner_key_expired"), "Check the partner key."),
     **dict.fromkeys(
         ("error_auth", "invalid_partner_id", "shop_no_linked", "partner_shop_no_link"),
@@ -79,13 +89,28 @@ class _Priced(BaseModel):
         return variant_of(pk, options, sku, price.current_price, price.currency, self.stock)
 
 
+class _Paragraph(BaseModel):
+    field_type: str
+    text: str = ""
+
+
 class _Item(_Priced):
     item_id: int
     item_name: str
     item_sku: str = ""
     item_status: str = "NORMAL"
     description: str = ""
+    paragraphs: list[_Paragraph] = Field(
+        [], validation_alias=AliasPath("description_info", "extended_description", "field_list")
+    )
     has_model: bool
+
+    @property
+    def text(self) -> str:
+        """An extended description leaves `description` empty."""
+        return self.description or "\n".join(
+            each.text for each in self.paragraphs if each.field_type == "text"
+        )
 
 
 class _Items(BaseModel):
@@ -95,6 +120,7 @@ class _Items(BaseModel):
 class _Model(_Priced):
     model_id: int
     model_sku: str = ""
+    model_status: str = "MODEL_NORMAL"
     tier_index: list[int]
 
 
@@ -117,7 +143,9 @@ class _Models(BaseModel):
             options = [
                 (tier.name, each.option) for tier, at in tiers for each in tier.option_list[at : at + 1]
             ]
-            yield model.variant(model.model_id, options, model.model_sku)
+            variant = model.variant(model.model_id, options, model.model_sku)
+            # An unavailable model cannot be bought, whatever its stock.
+            yield variant if model.model_status == "MODEL_NORMAL" else replace(variant, stock=0)
 
 
 class _Listed(BaseModel):
@@ -143,10 +171,13 @@ class _Line(BaseModel):
     model_sku: str = ""
     quantity: int = Field(alias="model_quantity_purchased")
     price: Decimal = Field(alias="model_discounted_price")
+    promotion_type: str | None = None
 
     def sold(self) -> Sold:
         sku = self.model_sku or self.item_sku
-        return Sold(one_line(self.item_name), one_line(self.model_name), sku, self.quantity, self.price)
+        # A line in a bundle deal has a price of 0, or the one from before the deal.
+        price = None if self.promotion_type == "bundle_deal" else self.price or None
+        return Sold(one_line(self.item_name), one_line(self.model_name), sku, self.quantity, price)
 
 
 class _Numbered(BaseModel):
@@ -170,16 +201,18 @@ class _Order(_Numbered):
     address: str = Field("", validation_alias=AliasPath("recipient_address", "full_address"))
 
     def remote(self) -> RemoteOrder:
+        summed = sum((line.price * line.quantity for line in self.item_list), Decimal(0))
         return RemoteOrder(
             id=self.order_sn,
             number=self.order_sn,
             state=state_of(self.order_status, STATES),
             placed_at=self.create_time,
             lines=tuple(line.sold() for line in self.item_list),
-            total=self.total_amount
-            or sum((line.price * line.quantity for line in self.item_list), Decimal(0)),
+            total=summed if self.total_amount is None else self.total_amount,
+            has_total=self.total_amount is not None,
             currency=self.currency,
-            details=known(self.buyer_user_id, self.buyer_username, self.phone),
+            details=private(self.phone),
+            accounts=known(self.buyer_user_id, self.buyer_username),
             name=self.name,
             phone=self.phone,
             address=self.address,
@@ -206,7 +239,6 @@ class Shopee(Commerce):
         "Search a Shopee shop's products, and look up and cancel its orders. Buyers order on Shopee itself."
     )
     form = Form
-    proof = "their Shopee username"
     pace = 0.1
 
     @property
@@ -306,7 +338,7 @@ class Shopee(Commerce):
         if item.has_model:
             models = self.read(_Models, "GET", "/product/get_model_list", {"item_id": item.item_id})
             variants = list(models.variants())
-        return Product.of(item.item_id, item.item_name, item.description, variants)
+        return Product.of(item.item_id, item.item_name, item.text, variants)
 
     def _latest_numbers(self, most: int) -> list[str]:
         now = int(time.time())

@@ -20,7 +20,7 @@ from agents.commerce.products import Heading, Product, one_line, variant_of
 from agents.commerce.reports import State
 from agents.connectors import commerce_grants as grants
 from agents.connectors.calling import Ask, retry_after
-from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Sold, known, state_of
+from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Sold, known, private, state_of
 from agents.connectors.errors import (
     Broken,
     InDoubt,
@@ -145,7 +145,6 @@ class _Order(BaseModel):
     currency: str = Field(validation_alias=AliasPath("payment", "currency"))
     is_buyer_request_cancel: bool = False
     user_id: str = ""
-    buyer_nickname: str = ""
     tracking_number: str = ""
     name: str = Field("", validation_alias=AliasPath("recipient_address", "name"))
     phone: str = Field("", validation_alias=AliasPath("recipient_address", "phone_number"))
@@ -165,7 +164,8 @@ class _Order(BaseModel):
             lines=tuple(replace(unit, quantity=count) for unit, count in units.items()),
             total=self.total,
             currency=self.currency,
-            details=known(self.user_id, self.buyer_nickname, self.phone),
+            details=private(self.phone),
+            accounts=known(self.user_id),
             name=self.name,
             phone=self.phone,
             address=self.address,
@@ -208,7 +208,6 @@ class TikTokShop(Commerce):
         "Search a TikTok shop's products, and look up and cancel its orders. Buyers order on TikTok itself."
     )
     form = Form
-    proof = "their TikTok nickname, or the phone number on the order"
     pace = 0.1
 
     @property

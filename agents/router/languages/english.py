@@ -181,7 +181,7 @@ PHRASES = Phrases(
         Problem.DELIVERY: "To place the order, I need your phone number and delivery address. What are they?",
         Problem.NO_ORDER: "I couldn't find an order {number} of yours. Please check the number.",
         Problem.PROOF: "I couldn't match an order {number} to you. Please check the number, and send me the "
-        "phone number, email address or buyer's name on it.",
+        "phone number or email address on it. If that does not work, ask me for a person.",
         Problem.SHIPPED: "Order {number} is already shipped, so I can't cancel it.",
         Problem.CANCELLED: "Order {number} was already cancelled.",
         Problem.FULFILLED: "Order {number} is already fulfilled, so I can't cancel it.",

@@ -159,7 +159,7 @@ PHRASES = Phrases(
         Problem.DELIVERY: "Để đặt đơn, bạn cho mình xin số điện thoại và địa chỉ giao hàng nhé?",
         Problem.NO_ORDER: "Mình không tìm thấy đơn {number} của bạn. Bạn kiểm tra lại số đơn nhé.",
         Problem.PROOF: "Mình chưa xác minh được đơn {number} là của bạn. Bạn xem lại mã đơn, và gửi mình "
-        "số điện thoại, email hoặc tên tài khoản trên đơn nhé.",
+        "số điện thoại hoặc email trên đơn nhé. Nếu vẫn không được, bạn nhắn “gặp nhân viên”.",
         Problem.SHIPPED: "Đơn {number} đang giao nên mình không hủy được.",
         Problem.CANCELLED: "Đơn {number} đã được hủy từ trước.",
         Problem.FULFILLED: "Đơn {number} đã hoàn tất nên mình không hủy được.",
@@ -172,6 +172,8 @@ PHRASES = Phrases(
         "unpaid": "chưa thanh toán",
         "shipped": "đang giao",
         "cancelling": "đang chờ hủy",
+        "returning": "đang chờ chuyển hoàn",
+        "returned": "đã chuyển hoàn",
     },
     no_orders="Mình không thấy đơn hàng nào của bạn.",
     which_number="Bạn cho mình xin mã đơn hàng nhé?",

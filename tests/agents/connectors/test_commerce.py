@@ -38,7 +38,7 @@ from tests.catalogues import publish
 from tests.knowledge.workers import embedder, work  # noqa: F401
 from tests.servers import models
 from tests.servers.provider import Reply
-from tests.servers.stores import BUYER_ID, PHONE
+from tests.servers.stores import BUYER_ID, PHONE, USERNAME
 
 CASES = {case.kind: case for case in (shopee_case.CASE, tiktok_case.CASE, haravan_case.CASE)}
 NUMBERS = {"shopee": shopee_case.ORDER, "tiktok_shop": tiktok_case.ORDER, "haravan": haravan_case.ORDER}
@@ -189,6 +189,85 @@ def test_only_a_provider_that_is_on_and_able_is_used(store, agent, teas, call):
     assert not Order.objects.exists()
 
 
+@every
+def test_nothing_public_or_guessable_proves_an_order(kind, store, run):
+    store(kind)
+
+    def status(detail, by="web:eve"):
+        return run("get_order", by=by, number=NUMBERS[kind], detail=detail).status
+
+    public = (USERNAME, str(BUYER_ID), "Lan", "1 Lê Lợi", PHONE[-4:], NUMBERS[kind], "guest@haravan.com")
+    assert {status(each, f"web:eve{n}") for n, each in enumerate(public)} == {"failed"}
+    assert (status(PHONE), status("", f"api:{BUYER_ID}")) == ("succeeded", "succeeded")
+
+
+@pytest.mark.parametrize("kind", ["shopee", "tiktok_shop"])
+def test_a_masked_or_placeholder_phone_number_proves_nothing(kind, store, run):
+    server = store(kind)
+    for server.phone in ("******78", "(+84)91xxxxx78", "091•••••78", "0900000000", "0123456789"):
+        assert run("get_order", by="web:eve", number=NUMBERS[kind], detail=server.phone).status == "failed"
+
+
+@pytest.mark.parametrize("is_connected", [False, True])
+def test_denying_search_knowledge_closes_the_catalogue(is_connected, store, teas, rule, call, say):
+    if is_connected:
+        store("haravan")
+    rule(deny=["search_knowledge"])
+    assert call("search_products", {"query": "Lotus Tea"}).status == "denied"
+    for asked in ("How much is the lotus tea?", "What do you sell?"):
+        assert not {"$", "₫"} & set(say(asked).reply)
+
+
+def test_shopee_needs_an_app_that_reads_products(store):
+    store("shopee").app_type = "Order Management"
+    with pytest.raises(errors.Broken, match="Use an ERP System or Seller In House System app"):
+        connections.test(Connection.objects.get())
+
+
+def test_shopees_unavailable_models_and_extended_descriptions_are_read(store):
+    server = store("shopee")
+    server.unavailable_models.add(21)
+    server.wares[1].description = "Cotton.\nWash cold."
+    [shirt] = connector_for(Connection.objects.get()).products([2])
+    assert (shirt.entry.answer, [each.stock for each in shirt.entry.variants]) == (
+        "Cotton.\nWash cold.",
+        [0, 0],
+    )
+
+
+def test_shopees_total_is_its_own_and_a_bundles_lines_have_no_price(store, run):
+    server = store("shopee")
+    for server.bundle_price in (0, 150000):
+        [order] = run("get_order").data["orders"]
+        line = {"product": "Lotus Tea", "sku": "007", "quantity": 2}
+        assert (order["items"], order["total"]) == ([line], "255.000 ₫")
+    server.orders[shopee_case.ORDER] = "UNPAID"
+    assert run("get_order").data["orders"][0]["total"] == "N/A"
+
+
+def test_haravans_order_is_fulfilled_only_once_the_carrier_has_delivered_it(store, run):
+    server = store("haravan")
+    expected = {
+        ("ready_to_pick",): "placed",
+        ("Delivering",): "shipped",
+        ("not_meet_customer",): "shipped",
+        (None,): "shipped",
+        ("delivered", "delivering"): "shipped",
+        ("waitingforreturn",): "returning",
+        ("return",): "returned",
+        ("cancel", "DELIVERED"): "fulfilled",
+    }
+    for codes, state in expected.items():
+        server.ship(*codes)
+        [order] = run("get_order").data["orders"]
+        assert (order["state"], run("cancel_order", number=order["number"]).status) == (state, "failed")
+    assert (order["tracking"], server.effects) == ("GHN1", 0)
+    server.ship("delivered", status="partial")
+    assert run("get_order").data["orders"][0]["state"] == "shipped"
+    server.ship("cancel")
+    assert run("cancel_order", number=haravan_case.ORDER).status == "succeeded"
+
+
 def test_a_cancellation_that_shopee_has_yet_to_grant_is_pending_and_not_sent_twice(store, run):
     server = store("shopee", grant="pasted-refresh-token", grant_kind="refresh")
     server.after_cancelling = "IN_CANCEL"
@@ -273,15 +352,19 @@ def test_the_router_asks_for_a_proof_and_claims_no_more_than_shopee_did(store, s
     server, number = store("shopee"), shopee_case.ORDER
     server.after_cancelling = "IN_CANCEL"
     assert say("Where is my order?").reply == "What is the order's number?"
-    assert "buyer's name" in say(number.lower()).reply
-    assert f"Order {number} (placed" in say(shopee_case.USERNAME).reply
-    said = say(f"Hủy đơn {number} giúp mình, tài khoản {shopee_case.USERNAME}", customer="lan")
+    assert "phone number or email address" in say(number.lower()).reply
+    assert "phone number or email address" in say(USERNAME).reply
+    assert f"Order {number} (placed" in say(PHONE).reply
+    said = say(f"Hủy đơn {number} giúp mình, tài khoản {USERNAME}", customer="eve")
+    assert (said.calls, "số điện thoại" in said.reply) == ([("get_order", "failed")], True)
+    assert say("gặp nhân viên", customer="eve").calls == [("transfer_to_human", "succeeded")]
+    said = say(f"Hủy đơn {number} giúp mình, sđt {PHONE}", customer="lan")
     assert (said.calls, "chưa xong" in said.reply) == ([("cancel_order", "pending")], True)
 
 
 def test_a_model_may_bring_the_proof_in_a_second_call_and_a_repeat_costs_no_try(store, model, say):
     server = store("haravan")
-    details = ("", "0900000000", "0900000000", PHONE, "")
+    details = ("", "0900000012", "0900000012", PHONE, "")
     calls = [models.call("cancel_order", number=haravan_case.ORDER, detail=each) for each in details]
     model.script = [*calls, models.Say("Your order is cancelled.")]
     said = say(f"Cancel order {haravan_case.ORDER}, my phone is {PHONE}")

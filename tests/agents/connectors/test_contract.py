@@ -126,7 +126,7 @@ def test_two_workers_renew_a_token_once(case, server, connection, transactional_
 @only(lambda case: case.anothers)
 def test_a_customer_reaches_only_what_they_prove_is_theirs(case, server, connection, call):
     tool, arguments = case.anothers
-    guessed = arguments | dict.fromkeys(case.proof, "0900000000")
+    guessed = arguments | dict.fromkeys(case.proof, "0900000012")
     assert [call(tool, each).status for each in (arguments, guessed)] == ["failed", "failed"]
     assert call(tool, arguments | case.proof).status == "succeeded"
     assert call(tool, arguments).status == "succeeded"

@@ -1,5 +1,6 @@
 from tests.agents.connectors.cases import Case
-from tests.servers.shopee import ORDER, PARTNER_ID, PARTNER_KEY, SHOP_ID, USERNAME, Shopee
+from tests.servers.shopee import ORDER, PARTNER_ID, PARTNER_KEY, SHOP_ID, Shopee
+from tests.servers.stores import PHONE
 
 CASE = Case(
     kind="shopee",
@@ -18,5 +19,5 @@ CASE = Case(
     reads_back=True,
     renews=True,
     anothers=("get_order", {"number": ORDER}),
-    proof={"detail": USERNAME},
+    proof={"detail": PHONE},
 )
