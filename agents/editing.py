@@ -54,7 +54,9 @@ class TypedModel:
 def create_agent(
     actor: Actor, shop: Shop, slug: str, profile: Profile, key: str = "", preset: Preset = CUSTOMER_SERVICE
 ) -> Agent:
-    agent, created = shop.agents.get_or_create(slug=slug, defaults=asdict(profile))
+    agent, created = Agent.objects.get_or_create(shop=shop, slug=slug, defaults=asdict(profile))
+    if agent.archived_at:
+        raise Refusal(f"An archived agent is named {slug}. Restore it, or choose another short name.")
     if not created:
         raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
     _save(agent, profile, key)

@@ -31,6 +31,7 @@ urlpatterns = [
     path("agents/new-agent", agents.new_agent, name="new-agent"),
     path("agents/<slug:agent>/", agents.agent_detail, name="agent"),
     path("agents/<slug:agent>/pause", agents.pause, name="pause"),
+    path("agents/<slug:agent>/archive", agents.archive, name="archive"),
     path("agents/<slug:agent>/second-model/", model_choice.fallback_model, name="second-model"),
     path("agents/<slug:agent>/chat", chat.send, name="chat"),
     path("agents/<slug:agent>/confirm/<int:confirmation>", chat.confirm, name="confirm"),

@@ -58,6 +58,7 @@ RULES = {
     "shops/<slug:shop>/agents/new-agent": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/second-model/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/pause": OPERATORS,
+    "shops/<slug:shop>/agents/<slug:agent>/archive": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/": OPERATORS,
     "shops/<slug:shop>/agents/<slug:agent>/container/network": {"admin"},
     "shops/<slug:shop>/agents/<slug:agent>/files/": OPERATORS,

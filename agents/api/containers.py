@@ -52,7 +52,9 @@ router = Router(auth=KeyAuth(OPERATORS), tags=["Status"], by_alias=True)
 @router.get("/", response={200: list[ContainerStatus], ERRORS: Problem}, include_in_schema=False)
 def list_containers(request: KeyRequest) -> list[ContainerStatus]:
     """The containers of the key's shop. Asking wakes none."""
-    containers = Container.objects.filter(agent__shop=request.auth.shop).select_related("agent__shop")
+    containers = Container.objects.filter(agent__in=request.auth.shop.agents.all()).select_related(
+        "agent__shop"
+    )
     return [*map(ContainerStatus.of, containers.order_by("agent__slug"))]
 
 

@@ -37,6 +37,8 @@ class KeyAuth(HttpBearer):
 def agent_named(key: ApiKey, name: str) -> Agent:
     shop, _, slug = name.rpartition("-")
     if shop == key.shop.slug and (agent := _agent.first(key.shop_id, slug)):
+        if agent.archived_at:
+            raise HttpError(404, "This agent is archived. An operator can restore it, under Agents.")
         agent.shop = key.shop
         return agent
     raise HttpError(404, f"This key's shop has no such agent. Its agents are named {key.shop.slug}-<agent>.")

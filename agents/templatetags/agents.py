@@ -78,6 +78,8 @@ def _dollars(cost: Decimal, is_partial: bool) -> str:
 
 @register.simple_tag
 def agent_badge(agent: Agent) -> SafeString:
+    if agent.archived_at:
+        return badge("plain", "Archived")
     return badge("warn", "Paused") if agent.paused else badge("good", "Active")
 
 

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import editing, policies
+from agents import archiving, editing, policies
 from agents.forms import AgentForm, NewAgentForm
 from agents.llm.choice import default_label, second_model
 from agents.models import Agent
@@ -21,7 +21,8 @@ from console.errors import Refusal
 
 @shop_view(MERCHANTS)
 def agent_list(request: ShopRequest) -> HttpResponse:
-    context = {"agents": request.shop.agents.all(), "default_model": default_label()}
+    archived = Agent.objects.filter(shop=request.shop).exclude(archived_at=None)
+    context = {"agents": request.shop.agents.all(), "archived": archived, "default_model": default_label()}
     return render(request, "agents/agents.html", context)
 
 
@@ -45,9 +46,11 @@ def new_agent(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     """Merchants get the test chat. Only operators get the form beside it."""
-    found = get_object_or_404(request.shop.agents, slug=agent)
+    found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
     if request.method == "POST" and request.role not in OPERATORS:
         raise PermissionDenied
+    if found.archived_at:
+        return render(request, "agents/archived.html", {"agent": found})
     if "check" in request.POST:
         return check_model(request, found)
     form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found))
@@ -77,3 +80,20 @@ def pause(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     editing.set_paused(request.actor, found, paused="pause" in request.POST)
     return HttpResponse(status=204)  # The page hears of it through its live regions.
+
+
+@shop_view(OPERATORS)
+@require_POST
+def archive(request: ShopRequest, agent: str) -> HttpResponse:
+    """Archive the agent, or restore it."""
+    found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
+    try:
+        if "restore" in request.POST:
+            archiving.restore(request.actor, found)
+            messages.success(request, f"{found.name} is restored, and answers again.")
+        elif "archive" in request.POST:
+            archiving.archive(request.actor, found)
+            messages.success(request, f"{found.name} is archived.")
+    except Refusal as refusal:
+        messages.error(request, f"Nothing was changed, because its container could not be stopped. {refusal}")
+    return redirect("agent", request.shop.slug, found.slug)

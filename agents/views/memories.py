@@ -6,14 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from agents import memories
-from agents.models import Principal
+from agents.models import Agent, Principal
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.paging import page_of, query_of
 
 
 @shop_view(MERCHANTS)
 def people(request: ShopRequest, agent: str) -> HttpResponse:
-    found = get_object_or_404(request.shop.agents, slug=agent)
+    found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
     remembered = _visible_to(request).filter(memories__agent=found, label__icontains=query_of(request))
     rows = remembered.annotate(
         count=Count("memories"),
@@ -26,7 +26,7 @@ def people(request: ShopRequest, agent: str) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def person(request: ShopRequest, agent: str, person: int) -> HttpResponse:
-    found = get_object_or_404(request.shop.agents, slug=agent)
+    found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
     whom = get_object_or_404(_visible_to(request), pk=person)
     which = request.POST.get("erase", "")[:18]
     if which == "all" or which.isdecimal():
