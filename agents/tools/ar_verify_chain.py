@@ -42,9 +42,11 @@ class VerifyChain(Tool[Which]):
             lines = [f'Chain "{chain.name}" has no receipts yet, which proves nothing.']
         else:
             ids = dict(enumerate(chain.receipts.order_by("sequence").values_list("urn", flat=True)))
-            lines = [f'Chain "{chain.name}": BROKEN at position {found.broken_at}']
+            lines = [
+                f'Chain "{chain.name}": BROKEN at position {found.broken_at} (receipt {found.broken_at + 1})'
+            ]
             lines += [
-                f"[{position}] {ids.get(position, 'missing')}: {', '.join(faults)}"
+                f"[{position}] {ids.get(position, 'missing')}: {', '.join(faults)} (receipt {position + 1})"
                 for position, faults in islice(sorted(found.faults.items()), MAX_LINES)
             ]
         broken_at = -1 if found.broken_at is None else found.broken_at

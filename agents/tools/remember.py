@@ -37,7 +37,7 @@ class Remember(Tool[Fact]):
     for_customers = True
     is_personal = True
     action = "data.api.write"
-    risk = Risk.LOW
+    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Fact) -> Proposal:
         detail = _quoted(arguments.text)

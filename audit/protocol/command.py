@@ -82,11 +82,11 @@ def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | Non
         found = bundle.verify_bundle(source, keys, [head for each in kept for head in each.heads])
     except ValueError as error:
         raise Refusal(f"{name} cannot be used: {error}. Give the bundle as it was saved.") from None
+    mentioned = {head.chain_id for each in kept for head in each.heads}
     if kept:
-        mentioned = {head.chain_id for each in kept for head in each.heads}
         for report in (each for name, each in found.chains.items() if name not in mentioned):
             report.warn("the given checkpoint does not mention this chain; the bundle's own does", 0)
-    return verdicts.of_bundle(found)
+    return verdicts.of_bundle(found, own_checkpoint_only=not mentioned & {*found.chains})
 
 
 def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes | None) -> Report:
@@ -109,6 +109,7 @@ def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes
             if not _is_broken_by_itself(report):
                 raise
             report.warn(str(refusal), 0)
+            report.checkpointed = 0
     return report
 
 

@@ -146,6 +146,13 @@ def _doubts(receipt: Receipt) -> tuple[str, ...]:
         doubts += (f"unknown version {version[:20]}",)
     elif not isinstance(receipt.context, list) or receipt.context[:2] != context:
         doubts += (f"@context is not that of version {version}",)
-    if (str(action.type), str(action.risk_level)) in LOWERED:
+    if (str(action.type), str(action.risk_level)) in LOWERED and not _is_low_risk_memory(receipt):
         doubts += (f"risk is lower than the taxonomy's for {action.type}",)
     return doubts
+
+
+def _is_low_risk_memory(receipt: Receipt) -> bool:
+    """Whether this is Keepword's `remember`, which stored chains hold as a write of low risk."""
+    action = receipt.subject.action
+    is_ours = str(receipt.issuer.id).startswith("did:keepword:agent:")
+    return is_ours and action.type == "data.api.write" and getattr(action.target, "system", "") == "remember"

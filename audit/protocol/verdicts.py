@@ -1,4 +1,7 @@
-"""What the verifier prints: one JSON object, or the same as sentences."""
+"""What the verifier prints: one JSON object, or the same as sentences.
+
+Sentences number receipts from 1, as the console does. JSON also has the format's zero-based positions.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +13,10 @@ if TYPE_CHECKING:
 
 MAX_LINES = 20
 EMPTY = "there are no receipts"
+OWN_CHECKPOINT = (
+    "What was cut before the bundle was made was not checked: the ends match only its own checkpoint. "
+    "Add --checkpoint with one that you kept earlier."
+)
 
 Verdict = dict[str, Any]
 
@@ -20,27 +27,32 @@ def of_chain(report: Report) -> Verdict:
         "valid": report.valid,
         "length": report.length,
         "broken_at": report.broken_at,
+        "broken_receipt": None if report.valid else report.broken_at + 1,
+        "end_checked": report.end_checked,
+        "checkpointed": report.checkpointed,
         "chain_id": report.first.chain_id if report.first else None,
         "status": report.ending or "unknown",
-        "faults": [{"position": position, "reasons": reasons} for position, reasons in faults.items()],
+        "faults": [_place(position) | {"reasons": reasons} for position, reasons in faults.items()],
         "unlisted_faults": report.unlisted,
         "pending": report.pending,
         "warnings": [
-            {"position": doubt.position, "count": doubt.count, "reason": reason}
+            _place(doubt.position) | {"count": doubt.count, "reason": reason}
             for reason, doubt in report.warnings.items()
         ],
         "error": None,
     }
 
 
-def of_bundle(found: "Findings") -> Verdict:
+def of_bundle(found: "Findings", *, own_checkpoint_only: bool) -> Verdict:
     """`broken_at` is that of the first broken chain, or 0 for a fault outside the receipts."""
     broken = [each.broken_at for each in found.chains.values() if not each.valid]
     return {
         "valid": found.valid,
         "length": sum(each.length for each in found.chains.values()),
         "broken_at": -1 if found.valid else next(iter(broken), 0),
-        "faults": [{"position": None, "reasons": [fault]} for fault in found.faults],
+        "end_checked": bool(found.chains) and all(each.end_checked for each in found.chains.values()),
+        "own_checkpoint_only": own_checkpoint_only,
+        "faults": [{"position": None, "receipt": None, "reasons": [fault]} for fault in found.faults],
         "chains": [of_chain(each) | {"chain_id": name} for name, each in found.chains.items()],
         "contents": {"verified": found.contents, "withheld": found.withheld, "erased": found.erased},
         "error": None,
@@ -48,17 +60,23 @@ def of_bundle(found: "Findings") -> Verdict:
 
 
 def of_refusal(reason: str) -> Verdict:
-    return of_chain(Report()) | {"faults": [{"position": 0, "reasons": [reason]}], "error": reason}
+    return of_chain(Report()) | {"faults": [_place(0) | {"reasons": [reason]}], "error": reason}
 
 
 def as_text(verdict: Verdict) -> str:
     return "\n".join(map(printable, _bundle_lines(verdict) if "chains" in verdict else _lines(verdict)))
 
 
+def _place(position: int) -> Verdict:
+    return {"position": position, "receipt": position + 1}
+
+
 def _bundle_lines(verdict: Verdict) -> list[str]:
     contents = ", ".join(f"{count:,} {state}" for state, count in verdict["contents"].items())
+    valid = f"The bundle is valid{'' if verdict['end_checked'] else ' as far as it goes'}"
     return [
-        f"The bundle is valid. Contents: {contents}." if verdict["valid"] else "The bundle is BROKEN.",
+        f"{valid}. Contents: {contents}." if verdict["valid"] else "The bundle is BROKEN.",
+        *([OWN_CHECKPOINT] if verdict["valid"] and verdict["own_checkpoint_only"] else []),
         *(each["reasons"][0] for each in verdict["faults"][:MAX_LINES]),
         *(line for chain in verdict["chains"] for line in _lines(chain)),
     ]
@@ -66,18 +84,21 @@ def _bundle_lines(verdict: Verdict) -> list[str]:
 
 def _lines(verdict: Verdict) -> list[str]:
     lines = [_headline(verdict)]
-    lines += [f"[{each['position']}] {', '.join(each['reasons'])}" for each in verdict["faults"][:MAX_LINES]]
+    lines += [
+        f"Receipt {each['receipt']:,}: {', '.join(each['reasons'])}" for each in verdict["faults"][:MAX_LINES]
+    ]
     if more := len(verdict["faults"][MAX_LINES:]) + verdict["unlisted_faults"]:
         lines.append(f"And {_receipts(more)} more.")
     unsigned = sum(Fault.SIGNATURE in each["reasons"] for each in verdict["faults"])
     if unsigned and unsigned + verdict["unlisted_faults"] >= verdict["length"]:
         lines.append("No signature matches. Check that this is the key that the chain began under.")
     if pending := verdict["pending"]:
-        listed = ", ".join(map(str, pending[:MAX_LINES])) + (" and more" if pending[MAX_LINES:] else "")
+        listed = ", ".join(f"receipt {position + 1}" for position in pending[:MAX_LINES])
+        listed += " and more" if pending[MAX_LINES:] else ""
         lines.append(f"Unanswered: {_receipts(len(pending))} still pending, at {listed}.")
     for each in verdict["warnings"]:
         others = f" and {each['count'] - 1:,} more" if each["count"] > 1 else ""
-        lines.append(f"Warning at {each['position']}{others}: {each['reason']}")
+        lines.append(f"Warning at receipt {each['receipt']:,}{others}: {each['reason']}")
     return lines
 
 
@@ -88,9 +109,17 @@ def printable(text: str) -> str:
 
 def _headline(verdict: Verdict) -> str:
     name = f'Chain "{verdict["chain_id"][:200]}"' if verdict["chain_id"] else "Chain"
-    if verdict["valid"]:
-        return f"{name} is valid: {_receipts(verdict['length'])}, all signatures and hash links verified."
-    return f"{name}: BROKEN at position {verdict['broken_at']}"
+    if not verdict["valid"]:
+        return f"{name}: BROKEN at receipt {verdict['broken_receipt']:,}"
+    verified = f"{_receipts(verdict['length'])}, all signatures and hash links verified."
+    if verdict["end_checked"]:
+        return f"{name} is valid: {verified}"
+    reach = verdict["checkpointed"]
+    cause = f"the checkpoint stops at receipt {reach:,}" if reach else "no checkpoint of this chain was given"
+    return (
+        f"{name} is valid as far as it goes: {verified} The end was not checked: {cause}, "
+        "so later receipts may have been cut off. Give a recent one with --checkpoint."
+    )
 
 
 def _receipts(count: int) -> str:

@@ -37,6 +37,13 @@ class Report:
     """`complete` or `interrupted`, after a terminal receipt."""
     successors: list[VerifyKey] = field(default_factory=list)
     """The keys that the chain rotated to."""
+    checkpointed: int = 0
+    """How many receipts a checkpoint says that the chain has."""
+
+    @property
+    def end_checked(self) -> bool:
+        """Whether a terminal receipt or a checkpoint accounts for the last receipt."""
+        return bool(self.ending) or self.checkpointed >= max(self.length, 1)
 
     @property
     def valid(self) -> bool:
@@ -99,7 +106,8 @@ class _Walk:
         self.report.length += 1
 
     def finish(self) -> Report:
-        if self.report.length < max(self.sealed, default=0):
+        self.report.checkpointed = max(self.sealed, default=0)
+        if self.report.length < self.report.checkpointed:
             self._record([Fault.CUT])
         self.report.pending = sorted(position for each in self.waiting.values() for position in each)
         return self.report

@@ -132,6 +132,19 @@ def test_a_checkpoint_shows_a_cut_or_rewritten_tail(run, form):
         assert run(JSONL, checkpoint=unusable)[0] == 2
 
 
+def test_the_verdict_says_whether_the_end_was_checked(run):
+    cut, checkpoint = b"\n".join(LINES[:3]), checkpoints.write(head(RECEIPTS, 3), KEY, AFTER)
+
+    for data, given, checked, words in [
+        (cut, None, False, "The end was not checked: no checkpoint of this chain was given"),
+        (JSONL, checkpoint, False, "The end was not checked: the checkpoint stops at receipt 3"),
+        (cut, checkpoint, True, "is valid: 3 receipts, all signatures and hash links verified.\n"),
+    ]:
+        code, verdict = run(data, checkpoint=given)
+        assert (code, verdict["end_checked"]) == (0, checked)
+        assert words in run(data, checkpoint=given, as_json=False)[1]
+
+
 def test_a_checkpoint_may_be_signed_by_the_key_that_the_chain_rotated_to(run):
     rotated = signed(changes={1: ROTATION}, keys={2: NEXT_KEY})
 
@@ -156,8 +169,8 @@ def test_a_receipts_text_cannot_forge_a_line_of_the_verdict(run):
 
     assert code == 1
     assert text.splitlines() == [
-        'Chain "a\\n\\x1b[2KChain is valid": BROKEN at position 0',
-        "[0] hash link, the beginning is missing",
+        'Chain "a\\n\\x1b[2KChain is valid": BROKEN at receipt 1',
+        "Receipt 1: hash link, the beginning is missing",
     ]
 
 
@@ -173,7 +186,7 @@ def test_it_reads_a_long_pipe_without_django_or_a_home(tmp_path):
     )
 
     assert done.returncode == 0
-    assert done.stdout.startswith(b'Chain "chain_a" is valid: 1,200 receipts')
+    assert done.stdout.startswith(b'Chain "chain_a" is valid as far as it goes: 1,200 receipts')
     assert b" django" not in done.stderr
     assert not (tmp_path / "home").exists()
 
