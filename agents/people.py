@@ -1,37 +1,69 @@
-"""Who is behind the ids in a shop's receipts: its customers, members and keys."""
+"""Who is behind the ids in a shop's receipts: its customers, keys, admins and members, past ones too."""
 
 import re
 from collections.abc import Collection
 
-from django.db.models import Q
+from django.db.models import CharField, Exists, Func, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Concat
 
+from audit.models import Receipt
 from console.changes import Actor
-from console.models import Shop
+from console.models import ApiKey, Shop, User
 
 ID = re.compile(r"(customer|user|key):([0-9]{1,18})")
 
 
+class _Unaccented(Func):
+    template = (
+        "translate(regexp_replace(normalize(%(expressions)s, NFD), "
+        r"'[\u0300-\u036f]', '', 'g'), 'đĐ', 'dD')"
+    )
+    output_field = CharField()
+
+
 def with_ids(shop: Shop, ids: Collection[str]) -> list[Actor]:
+    """Where an id comes twice, the later has the better name."""
     numbers: dict[str, list[int]] = {"customer": [], "user": [], "key": []}
     for found in filter(None, map(ID.fullmatch, ids)):
         numbers[found[1]].append(int(found[2]))
     customers = shop.principals.filter(is_staff=False, pk__in=numbers["customer"])
     staff = shop.principals.filter(is_staff=True, handle__in=ids)
-    members = shop.members.filter(user__in=numbers["user"]).select_related("user")
     return [
         *(each.actor for each in customers.union(staff, all=True)),
-        *(Actor.of(each.user) for each in members),
-        *map(Actor.of, shop.api_keys.filter(pk__in=numbers["key"])),
+        *map(Actor.of, _users(shop).filter(pk__in=numbers["user"])),
+        *map(_key, shop.api_keys.filter(pk__in=numbers["key"])),
     ]
 
 
 def named(shop: Shop, text: str, limit: int) -> list[Actor]:
     if ID.fullmatch(text):
-        return with_ids(shop, [text])[:1] or [Actor(text, text)]
+        return with_ids(shop, [text])[-1:] or [Actor(text, text)]
     exactly = Q(label__iexact=text) | Q(handle__iexact=text) | Q(handle__iendswith=f":{text}")
     alike = shop.principals.filter(Q(label__icontains=text) | Q(handle__icontains=text))
+    if not alike.exists():
+        plain = shop.principals.alias(plain=_Unaccented("label"))
+        alike = plain.filter(plain__icontains=_Unaccented(Value(text)))
     best = [*alike.annotate(is_exact=exactly).order_by("-is_exact", "label", "pk")[:limit]]
-    members = shop.members.filter(user__email__icontains=text).select_related("user")[:limit]
-    found = {each.actor: each.is_exact for each in best}
-    found |= {Actor.of(each.user): each.user.email.lower() == text.lower() for each in members}
-    return ([actor for actor, is_exact in found.items() if is_exact] or [*found])[:limit]
+    users = _users(shop).filter(email__icontains=text).annotate(is_exact=Q(email__iexact=text))
+    typed, keys = text.lower(), {_key(each): each.name for each in shop.api_keys.all()}
+    matches = [
+        *((each.actor, each.is_exact) for each in best),
+        *((Actor.of(each), each.is_exact) for each in users.order_by("-is_exact", "email")[:limit]),
+        *((key, typed == name.lower()) for key, name in keys.items() if typed in key.label.lower()),
+    ]
+    chosen = [actor for actor, is_exact in matches if is_exact] or [actor for actor, _ in matches]
+    return [*{actor.id: actor for actor in chosen}.values()][:limit]
+
+
+def _users(shop: Shop) -> QuerySet[User]:
+    """Return the users whom this shop's receipts name, and so nobody who belongs only to another shop."""
+    who = Concat(Value("user:"), OuterRef("pk"), output_field=CharField())
+    receipts = Receipt.objects.filter(shop_slug=shop.slug)
+    return User.objects.filter(
+        Exists(receipts.filter(principal=who)) | Exists(receipts.filter(subjects__contains=[who]))
+    )
+
+
+def _key(key: ApiKey) -> Actor:
+    actor = Actor.of(key)
+    return Actor(actor.id, f"{key.name} ({actor.label})")

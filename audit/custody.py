@@ -26,6 +26,7 @@ from console.secrets import seal, unseal
 
 RETRY = timedelta(minutes=30)  # For an inspection whose worker died.
 MAX_URL = 2000
+UNREADABLE_FILE = "audit-checkpoint-file-unreadable"
 
 
 def of(shop: Shop) -> Custody:
@@ -48,13 +49,14 @@ def inspect_if_due(shop: Shop) -> None:
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
     try:
-        held, findings = _filed_heads(shop), {}
+        held = _filed_heads(shop)
     except Refusal as refusal:
-        held, findings = [], {"KEEPWORD_CHECKPOINT_FILE": str(refusal)}
-    found = inspection.inspect(shop, held)
-    found.findings.update(findings)
+        held, link = [], reverse("custody", args=[shop.slug])
+        problems.report(shop, UNREADABLE_FILE, "KEEPWORD_CHECKPOINT_FILE cannot be used", str(refusal), link)
+    else:
+        problems.resolve(shop, UNREADABLE_FILE)
+    inspection.inspect(shop, held)
     row.filter(due_at=now + RETRY).update(due_at=now + inspection.EVERY)
-    inspection.record(shop, found)
 
 
 def ask_for_inspection(shop: Shop) -> None:

@@ -35,5 +35,5 @@ def declared(chain: Chain) -> spans.Spans:
     lines = chain.receipts.filter(action=spans.CONTENT_ERASED).values_list("line", flat=True)
     try:
         return spans.erased_by(map(orjson.loads, lines))
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         return spans.Spans("")

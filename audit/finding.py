@@ -5,6 +5,7 @@ PostgreSQL merges their newest ends, so it never reads a receipt only to pass it
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -17,7 +18,13 @@ from audit.indexing import Kind
 from audit.models import Receipt
 from console.models import Shop
 
-ORDER = re.compile(r"(?:order|đơn(?: hàng)?)?[ :#]*(\d+)", re.IGNORECASE)
+# In lower case and without accents. A number counts alone, or after a word for an order.
+LABEL = r"(?:number|num|nbr|no|nr|n|id|code|reference|ref|is|hang|dat|mua|so|ma|la|[\s:#.°=-])*"
+NUMBER = r"([0-9]{1,3}(?:[.,][0-9]{3}){1,5}|[0-9]{1,18})"
+ORDERS = (
+    re.compile(rf"^\W*?{LABEL}{NUMBER}(?:\W+order)?\W*$"),
+    re.compile(rf"(?<![\w:-])(?:orders?|ord|oder|don|dh){LABEL}{NUMBER}(?![\w]|[:.,-]\w)"),
+)
 RECEIPT_ID = re.compile(r"(?:urn:receipt:)?([0-9a-f]{8}-[0-9a-f-]{27})")
 # Steps from each kind to the next in the index, where DISTINCT would read every receipt.
 KINDS = """
@@ -139,8 +146,16 @@ class Search:
             return None
         if receipt := RECEIPT_ID.fullmatch(text):
             return "urn = %s", f"urn:receipt:{receipt[1]}"
-        order = ORDER.fullmatch(text)
-        return "subjects @> %s::varchar[]", [f"order:{order[1]}" if order else text]
+        order = order_number(text)
+        return "subjects @> %s::varchar[]", [f"order:{order}" if order else text]
+
+
+def order_number(text: str) -> int | None:
+    """Read an order's number from what someone typed, such as "order no. 1003" or "mã đơn 1003"."""
+    letters = unicodedata.normalize("NFKD", text).lower().replace("đ", "d")
+    plain = "".join(each for each in letters if not unicodedata.combining(each))
+    found = ORDERS[0].search(plain) or ORDERS[1].search(plain)
+    return int(re.sub("[.,]", "", found[1])) if found else None
 
 
 def find_receipts(shop: Shop, text: str, limit: int) -> list[Receipt]:

@@ -45,7 +45,7 @@ def _day(label: str) -> forms.DateField:
 
 class SearchForm(forms.Form):
     q = _text("Order or id", "Such as order 1042", "search")
-    customer = _text("Customer or staff", "Name or handle")
+    customer = _text("Customer or staff", "Name, handle or email")
     since = _day("From")
     until = _day("To")
     agent = _word("Agent")

@@ -4,24 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
 
-from django.urls import reverse
+from django.db import transaction
 from django.utils import timezone
 from nacl.signing import VerifyKey
 
-from audit import actions, ledger, seals
+from audit import actions, findings, ledger, seals
 from audit.models import Custody
 from audit.protocol import checkpoints
 from audit.protocol.checkpoints import Head
-from audit.verification import verify_against
-from console import live, problems
+from audit.verification import verify_against, verify_with_seals
 from console.errors import Refusal
 from console.models import Shop
 
 EVERY = timedelta(hours=6)
-MAX_FINDINGS = 200
-PROBLEM = "audit-inspection"
 
 
 @dataclass(frozen=True)
@@ -33,8 +29,18 @@ class Inspection:
 
 
 def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
-    """With these public keys, or else the signer's."""
-    given, keys, findings = keys, keys or ledger.public_keys(), {}
+    """Verify every chain with these public keys, or else the signer's, and record what was found."""
+    marked = findings.of(shop)  # A chain that is marked from now on may have been passed already.
+    found = _verify_all(shop, [*held, *findings.kept_heads(shop)], keys)
+    with transaction.atomic():
+        findings.update(shop, found.findings, sound=marked, held=held)
+        totals = {"chains": found.chains, "receipts": found.receipts}
+        Custody.objects.filter(shop=shop).update(inspected_at=timezone.now(), **totals)
+    return found
+
+
+def _verify_all(shop: Shop, held: Sequence[Head], given: Sequence[VerifyKey]) -> Inspection:
+    keys, faulty, check = given or ledger.public_keys(), {}, verify_against
     expected: dict[str, list[Head]] = defaultdict(list)
     for head in held:
         expected[head.chain_id].append(head)
@@ -43,19 +49,19 @@ def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = (
             for head in seals.sealed_heads(book, keys, None):
                 expected[head.chain_id].append(head)
         except seals.BrokenLedger as error:
-            findings[book.name] = str(error)
+            faulty[book.name], check = str(error), verify_with_seals  # Each chain then looks up its own.
     chains = receipts = 0
     for chain in shop.chains.order_by("pk").iterator():
-        found = verify_against(chain, keys, expected.pop(chain.name, []))
+        found = check(chain, keys, expected.pop(chain.name, []))
         chains, receipts = chains + bool(found.length), receipts + found.length
-        if found.broken_at is not None:
-            findings[chain.name] = f"Broken at receipt {found.broken_at + 1:,}: {found.reason}."
+        if found.faults:
+            faulty[chain.name] = found.finding
     for name, heads in expected.items():
-        findings[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
+        faulty[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
     # What a newer key signed meanwhile only looked forged.
-    if findings and not given and ledger.public_keys() != keys:
-        return inspect(shop, held)
-    return Inspection(chains, receipts, findings)
+    if faulty and not given and ledger.public_keys() != keys:
+        return _verify_all(shop, held, given)
+    return Inspection(chains, receipts, faulty)
 
 
 def heads_in(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
@@ -66,21 +72,3 @@ def heads_in(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
     except ValueError as error:
         raise Refusal(f"That checkpoint cannot be used: {error}. Give the file as it was saved.") from None
     return [head for each in found if each.heads[0].chain_id == name for head in each.heads]
-
-
-def record(shop: Shop, found: Inspection) -> None:
-    Custody.objects.filter(shop=shop).update(
-        inspected_at=timezone.now(),
-        chains=found.chains,
-        receipts=found.receipts,
-        findings=dict(islice(found.findings.items(), MAX_FINDINGS)),
-    )
-    live.publish(shop.pk, "custody")
-    if not found.findings:
-        return problems.resolve(shop, PROBLEM)
-    name, finding = next(iter(found.findings.items()))
-    count = len(found.findings)
-    title = (
-        f"{count:,} receipt chains are broken or gone" if count > 1 else "A receipt chain is broken or gone"
-    )
-    return problems.report(shop, PROBLEM, title, f"{name}: {finding}", reverse("custody", args=[shop.slug]))

@@ -1,9 +1,9 @@
 """Chains, their receipts, and the content that receipts hold only hashes of."""
 
-import json
 from functools import cached_property
 from typing import Any
 
+import orjson
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -12,9 +12,10 @@ from django.utils import timezone
 from audit.actions import LEDGER
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
+from audit.references import Reference
 from console.models import Shop
 
-ERASED = "(erased)"
+ERASED, DAMAGED, MISSING = "(erased)", "(damaged)", "(missing)"
 
 
 class Chain(models.Model):
@@ -37,6 +38,10 @@ class Chain(models.Model):
             models.Index(fields=["shop"], condition=models.Q(length__gt=models.F("sealed")), name="unsealed"),
         ]
 
+    @classmethod
+    def placeholder(cls, pk: int) -> "Chain":
+        return cls(pk=pk, name="", title=MISSING)
+
     @property
     def tip(self) -> Head:
         return Head(self.name, self.length, self.head)
@@ -46,11 +51,15 @@ class Chain(models.Model):
         return self.name.endswith(f"_{LEDGER}")
 
 
-class _Erased(dict[str, Any]):
-    """Stands for an erased value, so that whatever reads one of its fields shows that."""
+class _Unreadable(dict[str, Any]):
+    """Stands for an erased, damaged or missing value, so that whatever reads one of its fields shows that."""
+
+    def __init__(self, mark: str) -> None:
+        super().__init__({mark.strip("()"): True})
+        self.mark = mark
 
     def __missing__(self, name: str) -> str:
-        return ERASED
+        return self.mark
 
 
 class Content(models.Model):
@@ -58,6 +67,10 @@ class Content(models.Model):
 
     chain = models.ForeignKey(Chain, models.PROTECT, related_name="contents")
     data = models.BinaryField()  # The canonical JSON of {"salt", "value"}: the very bytes that are hashed.
+
+    @classmethod
+    def placeholder(cls, pk: int) -> "Content":
+        return cls(pk=pk, data=MISSING.encode())
 
     @property
     def hash(self) -> str:
@@ -69,7 +82,21 @@ class Content(models.Model):
 
     @cached_property
     def value(self) -> Any:
-        return _Erased(erased=True) if self.is_erased else json.loads(bytes(self.data))["value"]
+        try:
+            return orjson.loads(self.data)["value"]
+        except (ValueError, KeyError, TypeError):
+            return _Unreadable({b"": ERASED, MISSING.encode(): MISSING}.get(bytes(self.data), DAMAGED))
+
+    @property
+    def is_readable(self) -> bool:
+        return not isinstance(self.value, _Unreadable)
+
+    def text_of(self, name: str) -> str:
+        """Return a field of its value, or a mark such as "(damaged)" if that cannot be read."""
+        try:
+            return str(self.value[name])
+        except (KeyError, TypeError):
+            return DAMAGED
 
 
 class Receipt(models.Model):
@@ -77,8 +104,8 @@ class Receipt(models.Model):
 
     chain = models.ForeignKey(Chain, models.PROTECT, related_name="receipts")
     request_id = models.CharField(max_length=100)
-    parameters = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
-    response = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
+    parameters = Reference(Content, models.PROTECT, null=True, related_name="+")
+    response = Reference(Content, models.PROTECT, null=True, related_name="+")
     line = models.BinaryField()
     urn = models.CharField(max_length=48, unique=True)
     sequence = models.PositiveIntegerField()
@@ -108,9 +135,18 @@ class Receipt(models.Model):
             ),
         ]
 
+    @classmethod
+    def placeholder(cls, pk: int) -> "Receipt":
+        gone = Content.placeholder(0)
+        return cls(pk=pk, sequence=0, line=b"", subjects=[], parameters=gone, response=gone)
+
+    def names(self, content: Content) -> bool:
+        """Whether its bytes hold that content's hash. This checks no signature."""
+        return content.hash.encode() in bytes(self.line)
+
 
 class Custody(models.Model):
-    """Where a shop's checkpoints go, and what its last inspection found."""
+    """Where a shop's checkpoints go, and which of its chains were found broken."""
 
     shop = models.OneToOneField(Shop, models.CASCADE, related_name="custody")
     webhook = models.BinaryField(default=b"")  # Sealed, since such an address often holds a token.
@@ -122,6 +158,8 @@ class Custody(models.Model):
     chains = models.PositiveIntegerField(default=0)
     receipts = models.PositiveBigIntegerField(default=0)
     findings = models.JSONField(default=dict)  # A sentence for each faulty chain, by its name.
+    # For each faulty chain, the [sequence, hash] pairs that checkpoints kept elsewhere say it has to hold.
+    kept_heads = models.JSONField(default=dict)
 
 
 class ImportedChain(models.Model):
@@ -132,7 +170,7 @@ class ImportedChain(models.Model):
     keys = models.TextField()  # As PEM.
     length = models.PositiveIntegerField(default=0)
     is_valid = models.BooleanField(default=False)
-    faults = models.JSONField(default=dict)  # By zero-based position, as found on import.
+    faults = models.JSONField(default=dict)  # By zero-based position, as last verified.
     imported_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

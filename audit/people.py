@@ -10,7 +10,8 @@ from console.models import Shop
 
 def named(shop: Shop, text: str, limit: int) -> list[Actor]:
     """Whoever has exactly this id, handle or name, or else those with it in theirs."""
-    return [*import_string("agents.people.named")(shop, text, limit)]
+    own = [each for each in (SYSTEM, TERMINAL) if text.lower() in (each.id, each.label.lower())]
+    return [*own, *import_string("agents.people.named")(shop, text, limit)]
 
 
 def labels(shop: Shop, ids: Iterable[str]) -> dict[str, str]:

@@ -67,8 +67,18 @@ def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verificatio
 
 def unanswered(chain: Chain) -> QuerySet[Receipt]:
     """Pending receipts that no later one of the same call follows."""
-    later = _of_calls(chain).filter(correlation=OuterRef("correlation"), sequence__gt=OuterRef("sequence"))
-    return chain.receipts.filter(~Exists(later), status="pending").order_by("sequence")
+    return chain.receipts.filter(~_is_followed(), status="pending").order_by("sequence")
+
+
+def answered(receipts: Sequence[Receipt]) -> set[int]:
+    """Return the ids of those pending receipts that a later one of the same call follows."""
+    pending = Receipt.objects.filter(pk__in=[each.pk for each in receipts if each.status == "pending"])
+    return {*pending.filter(_is_followed()).values_list("pk", flat=True)}
+
+
+def _is_followed() -> Exists:
+    same_call = Receipt.objects.filter(chain=OuterRef("chain"), correlation=OuterRef("correlation"))
+    return Exists(same_call.exclude(correlation="").filter(sequence__gt=OuterRef("sequence")))
 
 
 def _of_calls(chain: Chain) -> QuerySet[Receipt]:

@@ -1,11 +1,12 @@
 """Tells a receipt as a plain sentence. What is stored may be erased or altered, so it need not parse."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import orjson
 
 from audit import actions
 from audit.indexing import Kind
@@ -187,6 +188,6 @@ def _at(document: Any, *names: str) -> Any:
 
 
 def _parse(data: bytes | memoryview) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(bytes(data))
+    with suppress(ValueError):
+        return orjson.loads(data)
     return bytes(data).decode(errors="replace")

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from audit.models import Chain, Custody
+from audit.models import Chain
 from audit.verification import Verification
-from console.models import Shop
 
 HOLDS = {
     "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
@@ -36,11 +35,6 @@ def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
         else:
             found.append(Verdict(name, *_completeness(chain, verification.sealed, verification.length)))
     return found
-
-
-def found_broken(shop: Shop) -> set[str]:
-    """The names of the chains that the last inspection faulted."""
-    return set(Custody.objects.filter(shop=shop).values_list("findings", flat=True).first() or ())
 
 
 def _completeness(chain: Chain, sealed: int, length: int) -> tuple[str, str, str]:

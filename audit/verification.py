@@ -1,18 +1,23 @@
 """Verifies a stored chain: its signatures, its links, and that nothing of it is missing."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 import orjson
+from django.db.models import QuerySet
 from nacl.signing import VerifyKey
 
-from audit import erasure, indexing, ledger, seals
+from audit import erasure, findings, indexing, ledger, seals
 from audit.models import Chain, Content, Receipt
 from audit.protocol.checkpoints import Head
 from audit.protocol.spans import Spans
-from audit.protocol.verify import Fault, verify
+from audit.protocol.verify import Fault, is_signed, verify
+from console.errors import Refusal
+from console.models import Shop
 
+VERIFIED_ON_OPENING = 300  # Receipts. Of a longer chain, only those that a page shows are checked.
 ALTERED = "stored content differs from what was signed"
 BLANKED = "content was removed without a receipt of its erasure"
 MISPLACED = "a receipt of another chain"
@@ -51,6 +56,11 @@ class Verification:
         return ", ".join(self.faults[min(self.faults)])
 
     @property
+    def finding(self) -> str:
+        """A sentence on the first break, or nothing."""
+        return f"Broken at receipt {min(self.faults) + 1:,}: {self.reason}." if self.faults else ""
+
+    @property
     def verdicts(self) -> dict[str, bool]:
         found = {fault for faults in self.faults.values() for fault in faults}
         return {
@@ -61,16 +71,48 @@ class Verification:
 
 
 def verify_chain(chain: Chain) -> Verification:
-    keys = ledger.public_keys()
-    book = ledger.book_of(chain.shop)
+    """Verify a chain, and mark it as broken or sound for every page that shows it."""
+    shop, keys = chain.shop, ledger.public_keys()
+    found = verify_with_seals(chain, keys, findings.kept_heads(shop))
+    if found.faults and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
+        return verify_chain(chain)
+    if found.finding != findings.of(shop).get(chain.name, ""):
+        findings.update(shop, {chain.name: found.finding} if found.faults else {}, sound=[chain.name])
+    return found
+
+
+def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | None:
+    """Verify a chain for a page. Returns None for a long one with no sign of damage in what is `shown`."""
+    stored = chain.receipts.count()
+    if stored > VERIFIED_ON_OPENING and stored >= chain.length and chain.name not in findings.of(chain.shop):
+        keys, receipts = ledger.public_keys(), shown.select_related("parameters", "response").iterator(200)
+        if all(_is_sound(each, keys) for each in receipts):
+            return None
+    return verify_chain(chain)
+
+
+def check_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
+    """Verify the chain of each damaged receipt among these. Returns the findings on the shop's chains."""
+    marked = findings.of(shop)
+    with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
+        keys, unmarked = ledger.public_keys(), (each for each in receipts if each.chain.name not in marked)
+        for chain in {each.chain for each in unmarked if not _is_sound(each, keys)}:
+            verify_chain(chain)
+    return findings.of(shop)
+
+
+def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], held: Sequence[Head], /) -> Verification:
+    """Verify a chain against its seals in the ledger, and against those of `held` that are its own."""
+    book, heads = ledger.book_of(chain.shop), [head for head in held if head.chain_id == chain.name]
     try:
-        return verify_against(chain, keys, [*seals.sealed_heads(book, keys, [chain.name])] if book else [])
+        sealed = [*seals.sealed_heads(book, keys, [chain.name])] if book else []
     except seals.BrokenLedger:
-        unsealed = verify_against(chain, keys, [])
+        unsealed = verify_against(chain, keys, heads)
         return Verification(unsealed.length, {unsealed.length: [UNSEALED]} | unsealed.faults)
+    return verify_against(chain, keys, [*heads, *sealed])
 
 
-def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Head]) -> Verification:
+def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Head], /) -> Verification:
     """The chain's own record of its head is one more that has to be there."""
     heads: Iterable[Head] = [*sealed, chain.tip] if chain.length else sealed
     report = verify(ledger.lines(chain), keys, heads)
@@ -81,6 +123,14 @@ def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Hea
         if position not in faults and (fault := _differs(chain, receipt, erased)):
             faults[position] = [fault]
     return Verification(report.length, faults, max((head.sequence for head in sealed), default=0))
+
+
+def _is_sound(receipt: Receipt, keys: Sequence[VerifyKey]) -> bool:
+    """Whether a receipt and its contents are as they were signed. This checks no link."""
+    chain = receipt.chain
+    return is_signed(bytes(receipt.line), keys) and not _differs(
+        chain, receipt, lambda: erasure.declared(chain)
+    )
 
 
 def _differs(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) -> str | None:

@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
+from unittest.mock import patch
 
 import django
 
@@ -65,8 +66,11 @@ def _serve(size: int, asker: Connection) -> None:
         from django.test import Client
         from django.test.utils import CaptureQueriesContext
 
+        from audit import verification
         from benchmarks import browse_rows
 
+        # Each row has a copy of one receipt's bytes, so its signature holds but its columns never match.
+        patch.object(verification, "_differs", return_value=None).start()
         shop, auditor = browse_rows.fill(size)
         client, cases = Client(headers={"host": "localhost"}), browse_rows.cases(shop, size)
         client.force_login(auditor)

@@ -1,5 +1,6 @@
 """Calls that wait for a person's word, and the standing permissions that staff have given."""
 
+from contextlib import suppress
 from uuid import uuid4
 
 from django.db import models
@@ -8,7 +9,8 @@ from agents.language import Language
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Conversation, Principal, Turn
 from agents.proposals import Proposal, Wording
-from audit.models import ERASED, Content
+from audit.models import DAMAGED, Content
+from audit.references import Reference
 
 
 class Approval(models.Model):
@@ -31,7 +33,7 @@ class Approval(models.Model):
     call = models.OneToOneField(Call, models.CASCADE, related_name="asks")
     approver = models.CharField(max_length=16, choices=Approver)
     fingerprint = models.CharField(max_length=71)
-    content = models.ForeignKey(Content, models.PROTECT, related_name="+")  # The proposal, and the rule.
+    content = Reference(Content, models.PROTECT, related_name="+")  # The proposal, and the rule.
     asked_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
@@ -48,9 +50,14 @@ class Approval(models.Model):
 
     @property
     def proposal(self) -> Proposal:
-        if self.content.is_erased:
-            return Proposal(wordings=dict.fromkeys(Language, Wording(title=self.call.tool, detail=ERASED)))
-        return Proposal.model_validate(self.content.value["proposal"])
+        """What was asked, or a mark in its place if that is erased, damaged or missing."""
+        with suppress(ValueError, KeyError, TypeError):
+            stored = Proposal.model_validate(self.content.value["proposal"])
+            if Language.ENGLISH in stored.wordings:
+                others = dict.fromkeys(Language, stored.wordings[Language.ENGLISH])
+                return stored.model_copy(update={"wordings": others | stored.wordings})
+        mark = DAMAGED if self.content.is_readable else self.content.text_of("proposal")
+        return Proposal(wordings=dict.fromkeys(Language, Wording(title=self.call.tool, detail=mark)))
 
     @property
     def wording(self) -> Wording:
@@ -69,7 +76,7 @@ class Approval(models.Model):
 
     @property
     def reason(self) -> str:
-        return str(self.content.value["reason"])
+        return self.content.text_of("reason")
 
 
 class Grant(models.Model):

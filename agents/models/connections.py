@@ -9,6 +9,7 @@ from agents.models.agents import Agent
 from agents.models.conversations import Call, Principal
 from agents.results import CallStatus, Result
 from audit.models import Receipt
+from audit.references import Reference
 from console.models import Shop
 
 
@@ -76,7 +77,7 @@ class Doubt(models.Model):
     settled_by = models.CharField(max_length=254, blank=True)
     settled_at = models.DateTimeField(null=True)
     check_at = models.DateTimeField(null=True, default=timezone.now)  # When its system is next asked.
-    receipt = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")  # Of its settlement.
+    receipt = Reference(Receipt, models.PROTECT, null=True, related_name="+")  # Of its settlement.
 
     class Meta:
         indexes = [
@@ -87,7 +88,7 @@ class Doubt(models.Model):
     def result(self) -> Result:
         """How the call ended, once it is settled: what its system showed, or else what staff found."""
         found = self.receipt and self.receipt.response
-        if found and not found.is_erased and "status" in found.value:
+        if self.receipt and found and self.receipt.names(found) and "status" in found.value:
             return Result.model_validate(found.value)
         if self.took_effect:
             return Result(status=CallStatus.SUCCEEDED, summary="The shop has checked: this call took effect.")

@@ -1,6 +1,7 @@
 """Conversations and the stored steps of their turns. What was said lies in audit's content store."""
 
 import json
+from contextlib import suppress
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -8,8 +9,9 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models.agents import Agent
-from agents.results import UNSETTLED, Result
-from audit.models import ERASED, Chain, Content, Receipt
+from agents.results import UNSETTLED, CallStatus, Result
+from audit.models import DAMAGED, ERASED, Chain, Content, Receipt
+from audit.references import OneReference, Reference
 from console.changes import Actor
 from console.models import Shop
 
@@ -60,7 +62,7 @@ class Conversation(models.Model):
     principal = models.ForeignKey(Principal, models.PROTECT, related_name="conversations")
     name = models.CharField(max_length=200)
     is_group = models.BooleanField(default=False)  # Others read its replies. Each member has their own.
-    chain = models.OneToOneField(Chain, models.PROTECT)
+    chain = OneReference(Chain, models.PROTECT)
     active_at = models.DateTimeField()
     handed_off_at = models.DateTimeField(null=True)  # Since when it has needed, or had, a person.
     taken_by = models.CharField(max_length=254, blank=True)  # Who answers in the agent's place.
@@ -105,7 +107,7 @@ class Turn(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     uid = models.UUIDField(default=uuid4, unique=True)
     external_id = models.CharField(max_length=200)  # The channel's id for the message.
-    message = models.ForeignKey(Content, models.PROTECT, related_name="+")
+    message = Reference(Content, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.MESSAGE)
     received_at = models.DateTimeField(auto_now_add=True, db_index=True)
     due_at = models.DateTimeField(null=True)  # Until then, further fragments may join its message.
@@ -125,7 +127,7 @@ class Turn(models.Model):
 
     @property
     def text(self) -> str:
-        return str(self.message.value["text"])
+        return self.message.text_of("text")
 
     @property
     def started_before(self) -> bool:
@@ -149,13 +151,13 @@ class Step(models.Model):
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="steps")
     number = models.PositiveSmallIntegerField()
-    said = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
+    said = Reference(Content, models.PROTECT, null=True, related_name="+")
     cut_off = models.BooleanField()
     model = models.CharField(max_length=250)
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()
     cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)  # In US dollars, if known.
-    provider_state = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
+    provider_state = Reference(Content, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["number"]
@@ -163,7 +165,7 @@ class Step(models.Model):
 
     @property
     def text(self) -> str:
-        return str(self.said.value["text"]) if self.said else ""
+        return self.said.text_of("text") if self.said else ""
 
     @property
     def is_final(self) -> bool:
@@ -186,14 +188,14 @@ class Call(models.Model):
     uid = models.UUIDField(default=uuid4, unique=True)
     model_call_id = models.CharField(max_length=200)
     tool = models.CharField(max_length=64)
-    arguments = models.ForeignKey(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
+    arguments = Reference(Content, models.PROTECT, related_name="+")  # An object, or else raw text.
     fingerprint = models.CharField(max_length=71, blank=True)  # Equal for calls that would do the same.
     policy = models.CharField(max_length=40, blank=True)  # The versions that it was judged under.
     system = models.CharField(max_length=80, blank=True, default="")  # The connection that it went through.
     figures = models.JSONField(default=dict)  # Its proposal's, for replaying it against other rules.
     admitted_at = models.DateTimeField(null=True)  # When it was let through to run.
-    intent = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
-    outcome = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
+    intent = Reference(Receipt, models.PROTECT, null=True, related_name="+")
+    outcome = Reference(Receipt, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["id"]
@@ -201,11 +203,19 @@ class Call(models.Model):
 
     @property
     def result(self) -> Result | None:
-        response = self.outcome and self.outcome.response
-        if self.outcome and response and response.is_erased:
-            status = json.loads(bytes(self.outcome.line))["issuer"]["runtime"]["call_status"]
-            return Result(status=status, summary=ERASED, subjects=tuple(self.outcome.subjects))
-        return Result.model_validate(response.value) if response else None
+        """How it ended. If the stored result is not the one that its receipt names, that is unknown."""
+        outcome = self.outcome
+        if not (outcome and (response := outcome.response)):
+            return None
+        with suppress(ValueError, KeyError, TypeError):
+            if response.is_erased:
+                status = json.loads(bytes(outcome.line))["issuer"]["runtime"]["call_status"]
+                return Result(status=status, summary=ERASED, subjects=tuple(outcome.subjects))
+            if outcome.names(response):
+                return Result.model_validate(response.value)
+        left = response.text_of("summary")
+        summary = f"{DAMAGED} {left}" if response.is_readable and left != DAMAGED else left
+        return Result(status=CallStatus.UNKNOWN, summary=summary)
 
     @property
     def latest_result(self) -> Result | None:
@@ -227,10 +237,10 @@ class Reply(models.Model):
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="reply")
     # Without one, nothing was said: the message was left for the person who has taken over.
-    receipt = models.ForeignKey(Receipt, models.PROTECT, null=True, related_name="+")
+    receipt = Reference(Receipt, models.PROTECT, null=True, related_name="+")
     trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
 
     @property
     def text(self) -> str:
         said = self.receipt and self.receipt.parameters
-        return str(said.value["text"]) if said else ""
+        return said.text_of("text") if said else ""

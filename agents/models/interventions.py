@@ -4,6 +4,7 @@ from django.db import models
 
 from agents.models.conversations import Step
 from audit.models import Receipt
+from audit.references import Reference
 
 
 class Intervention(models.Model):
@@ -18,13 +19,13 @@ class Intervention(models.Model):
     kind = models.CharField(max_length=20)  # A `grounding.cases.Kind`.
     remedy = models.CharField(max_length=10, choices=Remedy)
     tool = models.CharField(max_length=64, blank=True)  # The one that was forced.
-    receipt = models.ForeignKey(Receipt, models.PROTECT, related_name="+")
+    receipt = Reference(Receipt, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     @property
     def reason(self) -> str:
         """It may quote the draft, so it lies in the content store."""
-        return str(self.receipt.response.value.get("reason", "")) if self.receipt.response else ""
+        return self.receipt.response.text_of("reason") if self.receipt.response else ""
 
     @property
     def recovery(self) -> str:

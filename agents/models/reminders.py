@@ -6,6 +6,7 @@ from django.db import models
 
 from agents.models.conversations import Call, Conversation, Turn
 from audit.models import Content
+from audit.references import Reference
 
 
 class Reminder(models.Model):
@@ -20,7 +21,7 @@ class Reminder(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="reminders")
     call = models.OneToOneField(Call, models.CASCADE, related_name="reminder")  # The one that set it.
-    content = models.ForeignKey(Content, models.PROTECT, related_name="+")
+    content = Reference(Content, models.PROTECT, related_name="+")
     cron = models.CharField(max_length=100, blank=True)  # Blank for a one-shot.
     time_zone = models.CharField(max_length=64)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
@@ -42,7 +43,7 @@ class Reminder(models.Model):
 
     @property
     def text(self) -> str:
-        return str(self.content.value["text"])
+        return self.content.text_of("text")
 
     @property
     def zone(self) -> ZoneInfo:

@@ -19,7 +19,7 @@ from console.paging import page_of, query_of
 @shop_view(MERCHANTS)
 def conversation_list(request: ShopRequest) -> HttpResponse:
     matching = visible_to(request).filter(principal__label__icontains=query_of(request))
-    page = page_of(request, matching.order_by("-active_at"))
+    page = page_of(request, matching.select_related("chain").order_by("-active_at"))
     turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
     latest = {
         turn.conversation_id: turn for turn in turns.order_by("conversation", "-id").distinct("conversation")
@@ -32,7 +32,8 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
 def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(visible_to(request).select_related("chain"), pk=conversation)
     page = page_of(request, in_full(found.turns.order_by("id")), last_by_default=True)
-    context = {"conversation": found, "page": page, "max_text": MAX_TEXT}
+    since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
+    context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
     return render(request, "agents/conversation.html", context)
 
 

@@ -11,8 +11,9 @@ from agents.llm.choice import default_label
 from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders
-from audit.finding import find_receipts
+from audit.finding import find_receipts, order_number
 from audit.timeline import tell
+from audit.verification import check_listed
 from console import problems
 from console.access import AUDITORS, MEMBERS, MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
@@ -53,9 +54,11 @@ def find(request: ShopRequest) -> HttpResponse:
     shop, query = request.shop, query_of(request)
     found: dict[str, object] = {"query": query}
     if query and request.role in MERCHANTS:
-        found["orders"] = matching_orders(shop, query)[:FOUND_OF_A_KIND]
+        numbered = matching_orders(shop, "").filter(number=order_number(query) or 0)
+        found["orders"] = [*dict.fromkeys([*numbered, *matching_orders(shop, query)[:FOUND_OF_A_KIND]])]
         named = Q(name__icontains=query) | Q(slug__icontains=query)
         found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
     if query and request.role in AUDITORS:
-        found["receipts"] = [tell(receipt) for receipt in find_receipts(shop, query, FOUND_OF_A_KIND)]
+        receipts = find_receipts(shop, query, FOUND_OF_A_KIND)
+        found |= {"receipts": [*map(tell, receipts)], "broken": check_listed(shop, receipts)}
     return render(request, "agents/found.html", found)

@@ -15,6 +15,7 @@ from agents.runtime.notices import Notice
 from agents.runtime.transcript import in_full
 from agents.tools import find_tool
 from agents.webchat.words import Words
+from audit.models import ERASED
 
 Approver, State = Approval.Approver, Approval.State
 
@@ -100,7 +101,7 @@ def _done(call: Call, language: Language) -> Card | None:
     tool, result = find_tool(call.tool), call.result
     if not (tool and tool.for_customers and call.intent_id and call.outcome and result):
         return None
-    if result.status is not CallStatus.SUCCEEDED:
+    if result.status is not CallStatus.SUCCEEDED or result.summary == ERASED:
         return None
     return Card(
         "good",

@@ -11,7 +11,7 @@ from audit.imports import reading
 from audit.models import ImportedChain, ImportedReceipt
 from audit.protocol.canonical import sha256
 from audit.protocol.keys import fingerprint, public_pem
-from audit.protocol.verify import verify
+from audit.protocol.verify import Fault, verify
 from audit.verification import Verification
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -33,6 +33,7 @@ class Imported:
         parts = [
             said if self.added else "Nothing was added: all of that was imported before.",
             f"Broken chains: {self.broken:,}." * bool(self.broken),
+            "The end was not checked: an import has no checkpoint to show that receipts were cut off.",
             f"A store that is in use keeps its newest receipts apart. {reading.ADD_WAL}" * self.may_lack_wal,
         ]
         return " ".join(filter(None, parts))
@@ -66,11 +67,18 @@ def remove(actor: Actor, chain: ImportedChain) -> None:
 
 
 def verification_of(chain: ImportedChain, *, afresh: bool = False) -> Verification:
-    """As it was found on import, unless `afresh`."""
+    """Return the stored verdict, or with `afresh` verify the chain again and store the new one."""
     if not afresh:
         return Verification(chain.length, {int(position): each for position, each in chain.faults.items()})
     report = verify(lines(chain), reading.keys_in(chain.keys.encode()))
-    return Verification(report.length, {position: [*found] for position, found in report.faults.items()})
+    faults: dict[int, list[str]] = {position: [*found] for position, found in report.faults.items()}
+    if report.length < chain.length:
+        faults[report.length] = [Fault.CUT]
+    found = Verification(report.length, faults)
+    chain.faults, chain.is_valid = found.faults, found.valid
+    unchanged = ImportedChain.objects.filter(pk=chain.pk, length=chain.length)
+    unchanged.update(faults=chain.faults, is_valid=chain.is_valid)
+    return found
 
 
 def lines(chain: ImportedChain) -> Iterator[bytes]:
@@ -95,10 +103,9 @@ def _extend(chain: ImportedChain, given: list[bytes]) -> int:
     if new := [*enumerate(given)][chain.length :]:
         rows = (ImportedReceipt(chain=chain, position=position, line=line) for position, line in new)
         ImportedReceipt.objects.bulk_create(rows, batch_size=1000)
-        found = verification_of(chain, afresh=True)
-        chain.length, chain.faults, chain.is_valid = found.length, found.faults, found.valid
-        chain.imported_at = timezone.now()
+        chain.length, chain.imported_at = len(given), timezone.now()
         chain.save()
+        verification_of(chain, afresh=True)
     return len(new)
 
 

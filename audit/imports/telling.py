@@ -13,7 +13,7 @@ PASSED = (
         "Signatures", "good", "Verified", "The given key, or a successor that it named, signed every receipt."
     ),
     Verdict("Links", "good", "Verified", HOLDS["Links"]),
-    Verdict("Completeness", "plain", "Unknown", "Without a checkpoint, a cut end would go unnoticed."),
+    Verdict("Completeness", "plain", "End not checked", "An import has no checkpoint to show a cut end."),
 )
 OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
 MAX_FIELD = 300

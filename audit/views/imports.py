@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from audit.imports import keeping, reading
 from audit.imports.telling import tell, verdicts
 from audit.protocol.keys import fingerprint
+from audit.verification import VERIFIED_ON_OPENING
 from audit.views.downloads import download
 from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -60,7 +61,8 @@ def upload(request: ShopRequest) -> HttpResponse:
 @shop_view(AUDITORS)
 def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
     chain = get_object_or_404(request.shop.imported_chains, pk=imported)
-    found = keeping.verification_of(chain, afresh="verify" in request.GET)
+    afresh = "verify" in request.GET or chain.length <= VERIFIED_ON_OPENING
+    found = keeping.verification_of(chain, afresh=afresh)
     page, broken_at = page_of(request, chain.receipts.order_by("position")), found.broken_at
     rows = [
         (at + 1, tell(bytes(each.line)), found.faults.get(at), broken_at is not None and at >= broken_at)
@@ -69,6 +71,7 @@ def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
     context = {
         "chain": chain,
         "verification": found,
+        "afresh": afresh,
         "verdicts": verdicts(found),
         "page": page,
         "rows": rows,

@@ -9,13 +9,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from audit import people
+from audit import people, story
 from audit.breakdown import breakdown_of
-from audit.finding import ORDER, Filters, Search
+from audit.finding import Filters, Search, order_number
 from audit.forms import SearchForm
 from audit.models import Receipt
 from audit.timeline import tell
-from audit.verdicts import found_broken
+from audit.verification import check_listed
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.paging import PAGE_SIZE
 from console.spreadsheets import Cell, csv_download
@@ -35,6 +35,7 @@ COLUMNS = [
     "Chain",
     "Sequence",
     "Receipt",
+    "Chain broken",
 ]
 
 
@@ -51,7 +52,7 @@ def receipts(request: ShopRequest) -> HttpResponse:
     form.offer(search.kinds)
     given = {name: request.GET[name] for name in form.fields if request.GET.get(name)}
     context: dict[str, object] = {"form": form, "given": given, "query": urlencode(given)}
-    context["order"] = int(found[1]) if (found := ORDER.fullmatch(text)) else None
+    context["order"] = order_number(text)
     if form.is_valid():
         context |= _page(request, search) | {"breakdown": breakdown_of(search, given), "most": MAX_EXPORTED}
     response = render(request, "audit/search.html", context)
@@ -82,7 +83,8 @@ def _page(request: ShopRequest, search: Search) -> dict[str, object]:
     labels = people.labels(request.shop, (each.principal for each in page))
     return {
         "page": page,
-        "broken": found_broken(request.shop),
+        "broken": check_listed(request.shop, page),
+        "answered": story.answered(page),
         "rows": [(tell(each), labels[each.principal]) for each in page],
         "newer": page[0].pk if page and has_newer else None,
         "older": page[-1].pk if has_older else None,
@@ -99,7 +101,10 @@ def _edge(request: ShopRequest, name: str) -> Receipt | None:
 def _rows(search: Search) -> Iterator[list[Cell]]:
     batch = search.newest(BATCH)
     while batch:
-        labels = people.labels(search.shop, (each.principal for each in batch))
+        broken = check_listed(search.shop, batch)
+        labels = people.labels(
+            search.shop, (who for each in batch for who in (each.principal, *_staff(each)))
+        )
         for receipt in batch:
             told, at = tell(receipt), timezone.localtime(receipt.at, search.shop.zone)
             yield [
@@ -111,6 +116,12 @@ def _rows(search: Search) -> Iterator[list[Cell]]:
                     receipt.risk,
                     told.kind.outcome,
                 ),
-                *(" ".join(receipt.subjects), receipt.chain.name, receipt.sequence, receipt.urn),
+                " ".join(labels[each] if each in _staff(receipt) else each for each in receipt.subjects),
+                *(receipt.chain.name, receipt.sequence, receipt.urn, broken.get(receipt.chain.name, "")),
             ]
         batch = search.newest(BATCH, batch[-1])
+
+
+def _staff(receipt: Receipt) -> list[str]:
+    """Return the members and keys among a receipt's subjects."""
+    return [each for each in receipt.subjects if each.startswith(("user:", "key:"))]

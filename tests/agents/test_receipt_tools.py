@@ -126,6 +126,7 @@ def test_verifying_says_valid_or_names_each_bad_receipt(use, chain):
     heading, *lines = use("ar_verify_chain").summary.splitlines()
 
     assert valid == f'Chain "{chain.name}" is valid: 7 receipts, all signatures and hash links verified.'
-    assert heading == f'Chain "{chain.name}": BROKEN at position 3'
-    assert lines[0] == f"[3] {changed.urn}: invalid signature"
-    assert re.fullmatch(r"\[4\] urn:receipt:[\w-]+: hash link", lines[1])
+    assert heading == f'Chain "{chain.name}": BROKEN at position 3 (receipt 4)'
+    assert lines[0] == f"[3] {changed.urn}: invalid signature (receipt 4)"
+    assert re.fullmatch(r"\[4\] urn:receipt:[\w-]+: hash link \(receipt 5\)", lines[1])
+    assert "Broken at receipt 4" in chain.shop.problems.get(key="audit-inspection").detail

@@ -70,7 +70,7 @@ def test_a_broken_chain_is_shown_exported_as_given_and_removed(shop, other_shop,
         page = auditor.get(reverse("import", args=at) + query).text
         assert "receipt 2</a>" in page
         assert page.count('class="untrusted"') == 4
-        assert "Unknown" in page
+        assert "End not checked" in page
         assert "Foreign" in page
         assert "<b>" not in page
     assert auditor.get(reverse("import-export", args=at)).content == b"\n".join(lines) + b"\n"

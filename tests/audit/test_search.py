@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
@@ -10,13 +11,16 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from audit import breakdown, ledger
-from audit.finding import Filters, Search, find_receipts
+from audit.finding import Filters, Search, find_receipts, order_number
 from audit.indexing import Kind
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement, Status
 from audit.verification import verify_chain
 from audit.views import chains, search
-from tests.audit.chains import unguarded, write_chain
+from console import apikeys, members
+from console.changes import Actor, announce
+from console.models import Role
+from tests.audit.chains import statement, unguarded, write_chain
 
 AUDIT = "/shops/tea-house/audit/"
 MIDNIGHT = datetime(2026, 3, 2, 17, tzinfo=UTC)  # 3 March begins in the shop's time zone.
@@ -233,3 +237,61 @@ def test_a_receipt_cannot_be_hidden_from_the_search_unnoticed(chain, column):
         chain.receipts.filter(sequence=2).update(**{column: "hidden"})
 
     assert verify_chain(chain).broken_at == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    [
+        *((each, 1003) for each in ("1003", "#1003", "order:1003", "order no. 1003", "Order No 1003.")),
+        *((each, 1003) for each in ("order number: #1003", "order № 1003", "order-1003", "No. 1,003")),
+        *((each, 1003) for each in ("where is my order id 1003?", "Order1003", "1003 order", "DH1003")),
+        *((each, 1003) for each in ("đơn hàng số 1003", "Mã đơn: 1003", "don hang 1003", "ĐƠN SỐ 1.003")),
+        *((each, 1003) for each in ("số đơn hàng 1003", "mã ĐH 1003", "đơn đặt hàng #1003 của chị")),
+        *((each, None) for each in ("policy:agent:order:2", "user:5", "order:shopify:7", "get_order")),
+    ],
+)
+def test_an_orders_number_is_read_as_people_type_it(typed, number):
+    assert order_number(typed) == number
+
+
+def test_a_removed_member_the_admin_and_a_revoked_key_are_found_and_named(
+    shop, other_shop, signed_in, auditor
+):
+    gone, admin = signed_in("operator").user, signed_in("admin").user
+    outsider = signed_in("merchant", at=other_shop).user
+    key = apikeys.authenticate(apikeys.create(Actor.of(gone), shop, Role.OPERATOR, "Till"))
+    announce(shop, Actor.of(key), "shop.edit", "shop:tea-house", "renamed the shop")
+    apikeys.revoke(Actor.of(admin), key)
+    members.remove(Actor.of(admin), shop.members.get(user=gone))
+
+    for typed, who, count in [(gone.email, gone, 1), ("admin@", admin, 2), ("till", key, 1)]:
+        assert [each.principal for each in found(auditor, customer=typed)] == [Actor.of(who).id] * count
+    exported = auditor.get(f"{AUDIT}receipts.csv").getvalue().decode()
+    assert {row["Person"] for row in csv.DictReader(exported.splitlines())} == {
+        *(gone.email, admin.email, f"Till (API key {key.prefix}…)", "Keepword")
+    }
+    assert not re.search(r"(user|key):\d", exported)
+    assert "Nobody here is called" in auditor.get(AUDIT, {"customer": outsider.email}).text
+    assert outsider.email not in auditor.get(AUDIT, {"customer": f"user:{outsider.pk}"}).text
+
+
+def test_a_name_is_found_without_its_accents(record, auditor):
+    hers = record(who="Đặng Thị Hương")
+    record(who="Ann")
+
+    assert found(auditor, customer="dang thi huong") == [hers]
+
+
+def test_a_search_marks_a_tampered_result_before_anyone_opens_its_chain(shop, chain, auditor):
+    with unguarded():
+        chain.receipts.filter(sequence=2).update(risk="low")
+
+    assert "Chain broken" in auditor.get(AUDIT, {"q": "1042"}).text
+    assert "Broken at receipt 2" in shop.problems.get().detail
+
+
+def test_a_pending_result_says_when_it_has_been_answered(chain, auditor):
+    ledger.append(chain.pk, "asked", statement(status=Status.PENDING, correlation_id="call"))
+    assert "since answered" not in auditor.get(AUDIT, {"outcome": "pending"}).text
+    ledger.append(chain.pk, "done", statement(correlation_id="call"))
+    assert "Pending, since answered" in auditor.get(AUDIT, {"outcome": "pending"}).text

@@ -9,7 +9,7 @@ from agents.models import Channel
 from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import inbox
 from agents.runtime.turn import answer_waiting
-from audit import custody, ledger
+from audit import custody, ledger, verification
 from audit.models import Content
 from audit.protocol.receipts import Status
 from audit.signer import signer
@@ -102,7 +102,7 @@ def test_everything_from_a_break_on_is_untrusted_on_every_page(shop, read, monke
 
 
 def test_a_long_chain_waits_for_the_button_unless_it_was_found_broken(shop, chain, read, monkeypatch):
-    monkeypatch.setattr(chains, "VERIFIED_ON_OPENING", 2)
+    monkeypatch.setattr(verification, "VERIFIED_ON_OPENING", 2)
     assert "is not verified" in read(chain).words
     assert "is valid" in read(chain, verify=1).words
 

@@ -1,0 +1,45 @@
+"""Remembers which of a shop's chains were found broken, so that every page can say so."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from django.db import transaction
+from django.urls import reverse
+
+from audit import seals
+from audit.models import Custody
+from audit.protocol.checkpoints import Head
+from console import live, problems
+from console.models import Shop
+
+PROBLEM = "audit-inspection"
+
+
+def of(shop: Shop) -> dict[str, str]:
+    """Return a sentence for each broken chain, by its name."""
+    return Custody.objects.filter(shop=shop).values_list("findings", flat=True).first() or {}
+
+
+def kept_heads(shop: Shop) -> list[Head]:
+    """Return what checkpoints said of the broken chains. Without it, a cut chain would pass again."""
+    kept = Custody.objects.filter(shop=shop).values_list("kept_heads", flat=True).first() or {}
+    return [Head(name, *pair) for name, pairs in kept.items() for pair in pairs]
+
+
+@transaction.atomic
+def update(shop: Shop, broken: Mapping[str, str], sound: Collection[str], held: Iterable[Head] = ()) -> None:
+    """Mark the `broken` chains, unmark the `sound` ones, and bring the Overview's problem in line."""
+    custody = Custody.objects.select_for_update().get_or_create(shop=shop)[0]
+    found = {name: each for name, each in custody.findings.items() if name not in sound} | dict(broken)
+    kept = {name: pairs for name, pairs in custody.kept_heads.items() if name in found}
+    for head in seals.furthest(each for each in held if each.chain_id in broken):
+        if (pair := [head.sequence, head.receipt_hash]) not in kept.setdefault(head.chain_id, []):
+            kept[head.chain_id].append(pair)
+    custody.findings, custody.kept_heads = found, kept
+    custody.save(update_fields=["findings", "kept_heads"])
+    live.publish(shop.pk, "custody")
+    if not found:
+        return problems.resolve(shop, PROBLEM)
+    (name, finding), count = next(iter(found.items())), len(found)
+    title = f"{count:,} receipt chains are" if count > 1 else "A receipt chain is"
+    link = reverse("custody", args=[shop.slug])
+    return problems.report(shop, PROBLEM, f"{title} broken or gone", f"{name}: {finding}", link)
