@@ -15,6 +15,14 @@ _FAILED = re.compile(r"error|fail(ed|ure)?|rejected|denied|declined|refused", re
 _WAITING = re.compile(r"accepted|(en)?queued|pending|submitted|processing|in[ _-]progress|202", re.IGNORECASE)
 _SAYS_ERROR = re.compile(r"\W{0,3}((mcp )?error( -?\d+)?:|lỗi:)", re.IGNORECASE)
 _SAYS_FAILED = re.compile(r"\W{0,3}(error|failed|could not|couldn't|unable to|không thể)\b", re.IGNORECASE)
+# Within a sentence these may tell of a failure, or be part of a name.
+_HINTS_AT_FAILURE = re.compile(
+    r"\b(not|cannot|\w+n['’]t|no such|unable|sorry|fail(ed|ure)|error|exception|traceback|invalid|denied"
+    r"|rejected|refused|declined|forbidden|unauthori[sz]ed|unavailable|unsuccessful|insufficient|exceeded"
+    r"|timed out|went wrong|already exists|không|chưa|lỗi|thất bại|từ chối)\b",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'|`[^`]*`")
 _SAYS_WAITING = re.compile(
     r"\W{0,3}((the |your )?(request|job|task) (is |was |has been )?)?"
     r"(accepted|(en)?queued|pending|đã tiếp nhận)\b",
@@ -47,7 +55,16 @@ def status_of(answer: Answer, *, changes: bool) -> CallStatus:
         return CallStatus.FAILED
     if _SAYS_WAITING.match(opening) or any(map(_WAITING.fullmatch, states)):
         return CallStatus.PENDING
-    return CallStatus.SUCCEEDED
+    is_affirmed = any(record.get(flag) is True for record in records for flag in _FLAGS)
+    said = [record[key] for record in records for key in (*_STATES, "message") if key in record]
+    is_unclear = any(_hints_at_failure(each) for each in (opening, *said) if isinstance(each, str))
+    return CallStatus.UNKNOWN if is_unclear and not is_affirmed else CallStatus.SUCCEEDED
+
+
+def _hints_at_failure(text: str) -> bool:
+    """Reads prose up to its first stop or colon, without what it quotes. The rest tends to be the record."""
+    prose = "" if text.startswith(("{", "[")) else _QUOTED.sub("", text[:500]).replace("_", " ")
+    return bool(_HINTS_AT_FAILURE.search(re.split(r"[.:]\s|\n", prose)[0]))
 
 
 def _records(answer: Answer) -> Iterator[dict[str, Any]]:

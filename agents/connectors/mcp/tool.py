@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from agents.connectors.base import Family
+from agents.connectors.errors import InDoubt
 from agents.connectors.mcp.catalogue import Entry
 from agents.connectors.mcp.outcomes import status_of
 from agents.connectors.schemas import Given, arguments_for
@@ -68,6 +69,8 @@ class ServerTool(Connected["McpServer", Given]):
         status = status_of(answer, changes=self.changes)
         if status is CallStatus.FAILED:
             return Result(status=status, summary=f"{self.name} failed: {self.provider.scrub(answer.text)}")
+        if status is CallStatus.UNKNOWN:
+            raise InDoubt(f"Its answer does not show that it worked: {self.provider.scrub(answer.text)}")
         text = self.provider.redact(answer.text).replace("\0", "")
         if len(text) > MAX_RESULT:
             text = f"{text[:MAX_RESULT]}\n[Cut off: {len(text) - MAX_RESULT:,} more characters]"

@@ -197,8 +197,15 @@ def test_names_are_safe_distinct_and_never_pass_to_another_tool():
         ('{"status": "ACCEPTED"}', "pending", "succeeded"),
         ("Your request has been queued.", "pending", "succeeded"),
         ("[" * 5000, "succeeded", "succeeded"),
+        ("Sorry, the refund was not made.", "unknown", "succeeded"),
+        ("Permission denied", "unknown", "succeeded"),
+        ('{"status": "not_found"}', "unknown", "succeeded"),
+        ('{"result": "Hoàn tiền thất bại"}', "unknown", "succeeded"),
+        ('Created the note "Payment failed".', "succeeded", "succeeded"),
+        ("Saved: do not ring twice", "succeeded", "succeeded"),
+        ('{"ok": true, "message": "Saved, but not mailed"}', "succeeded", "succeeded"),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_an_error_or_a_receipt_inside_a_result_is_no_success(text, changing, reading):
     assert [status_of(Answer((text,)), changes=each) for each in (True, False)] == [changing, reading]
