@@ -1,22 +1,27 @@
 """Which contacts a customer reaches, what they are shown of them, and the arguments that name one."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.db.models import QuerySet
+from django.utils import timezone
 from pydantic import AfterValidator, AliasChoices, Field, JsonValue
 
 from agents.connectors import ties
 from agents.connectors.crm import Contact, Crm
-from agents.models import Principal
+from agents.models import Call, Principal
 from agents.store.requests import Text
+from console.errors import Refusal
 
 KIND = "contact"
 MAX_THEIRS = 3
 MAX_NAMESAKES = 10  # Salesforce lets contacts share an address.
 MAX_SHOWN = 200
+MAX_A_DAY = 10
 
 
 def is_email(text: str) -> bool:
@@ -73,11 +78,48 @@ def prove(crm: Crm, principal: Principal, email: str, phone: str) -> Contact:
 
 
 def shown(contact: Contact, principal: Principal) -> dict[str, JsonValue]:
-    """Nobody checks that an address is its giver's own, so a customer never reads a whole phone number."""
-    phones = [each if principal.is_staff else f"***{ties.normal(each)[-3:]}" for each in contact.phones]
-    facts = {"id": contact.id, "name": contact.name, "email": contact.email, "phone": ", ".join(phones)}
+    if not principal.is_staff:
+        return masked(contact.name, contact.email, contact.phones)
+    facts = {
+        "id": contact.id,
+        "name": contact.name,
+        "email": contact.email,
+        "phone": ", ".join(contact.phones),
+    }
     return {name: fact[:MAX_SHOWN] for name, fact in facts.items() if fact}
+
+
+def masked(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonValue]:
+    """A contact as a customer sees it. Nobody checks that an address is its giver's own."""
+    endings = ", ".join(f"***{ties.normal(each)[-3:]}" for each in phones if each)
+    facts = {"name": name, "email": email, "phone": endings}
+    return {key: fact[:MAX_SHOWN] for key, fact in facts.items() if fact}
+
+
+def given_by(crm: Crm, principal: Principal, email: str = "") -> list[dict[str, JsonValue]]:
+    """The contacts that a customer asked to save here, as they gave them, latest first.
+
+    They are shown these in place of the CRM's, which would tell them whether it knew the address before.
+    """
+    calls = _calls_of(crm, principal, "create_contact").select_related("outcome__response").order_by("pk")
+    results = (call.latest_result for call in calls)
+    saved = {str(each.data["email"]): each.data for each in results if each and "email" in each.data}
+    saved.pop(ties.named(principal).lower(), None)  # The shop's own program vouches for that one.
+    return [data for address, data in reversed(saved.items()) if email in ("", address)]
+
+
+def require_room(crm: Crm, principal: Principal, tool: str) -> None:
+    """Refuses a customer who has added the most records that one may in a day."""
+    lately = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ties.WINDOW)
+    if not principal.is_staff and lately.filter(outcome__isnull=False).count() >= MAX_A_DAY:
+        raise Refusal(
+            f"Nothing was saved: a customer may do this {MAX_A_DAY} times a day. Offer a person's help."
+        )
 
 
 def subject(contact: Contact) -> str:
     return f"contact:{contact.id}"
+
+
+def _calls_of(crm: Crm, principal: Principal, tool: str) -> QuerySet[Call]:
+    return Call.objects.filter(step__turn__conversation__principal=principal, tool=tool, system=crm.identity)

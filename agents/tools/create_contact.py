@@ -1,4 +1,4 @@
-"""Adds a contact to the CRM. One that exists is never changed, and never shown to a stranger."""
+"""Adds a contact to the CRM. One that exists is never changed, and a customer is not told that it exists."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -27,8 +27,8 @@ CLOCK_SKEW = timedelta(minutes=1)
 MAX_FIRST_NAME = 40  # Salesforce's.
 _TITLES = {Language.ENGLISH: "Save this contact", Language.VIETNAMESE: "Lưu thông tin liên hệ này"}
 _CONFIRMATIONS = {
-    Language.ENGLISH: "The contact details are saved.",
-    Language.VIETNAMESE: "Đã lưu thông tin liên hệ.",
+    Language.ENGLISH: "The shop has this email address on file. Any earlier details are unchanged.",
+    Language.VIETNAMESE: "Email này đã có trong danh bạ của shop. Thông tin cũ, nếu có, được giữ nguyên.",
 }
 
 
@@ -69,6 +69,7 @@ class CreateContact(Connected[Crm, NewContact]):
     def propose(self, context: Context, arguments: NewContact) -> Proposal:
         if not arguments.email:
             raise Refusal("No contact was created: it needs an email address. Ask for it.")
+        contacts.require_room(self.provider, context.principal, self.name)
         detail = ", ".join(
             quoted(each) for each in (arguments.name, arguments.email, arguments.phone) if each
         )
@@ -83,8 +84,14 @@ class CreateContact(Connected[Crm, NewContact]):
                 existing = self.provider.with_email(arguments.email, 1)
             if not existing:
                 with suppress(AlreadyThere):
-                    return self._saved(context.principal, self.provider.add_contact(arguments.person))
-        raise Refusal(f"No contact was created. {self._why_not(context.principal, arguments)}")
+                    return self._saved(
+                        context.principal, arguments, self.provider.add_contact(arguments.person)
+                    )
+        if context.principal.is_staff:
+            raise Refusal("No contact was created. The CRM has one like it already, which was left as it is.")
+        with suppress(Refusal):  # Their later tickets are linked to it, if the phone number matches.
+            contacts.prove(self.provider, context.principal, arguments.email, arguments.phone)
+        return _on_file(arguments)
 
     def look_up(self, context: Context, arguments: NewContact) -> Result | None:
         """One that was there before, or that differs, is somebody else's work and proves nothing."""
@@ -93,29 +100,32 @@ class CreateContact(Connected[Crm, NewContact]):
         for contact in self.provider.with_email(arguments.email, contacts.MAX_NAMESAKES):
             is_new = began and contact.created_at >= began - CLOCK_SKEW
             if is_new and (contact.name, list(map(ties.normal, contact.phones))) == given:
-                return self._saved(context.principal, contact)
+                return self._saved(context.principal, arguments, contact)
         return None
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language]
 
-    def _why_not(self, principal: Principal, arguments: NewContact) -> str:
-        if principal.is_staff:
-            return "The CRM has one like it already, which was left as it is. Search for it."
-        with suppress(Refusal):
-            contacts.prove(self.provider, principal, arguments.email, arguments.phone)
-            return "This customer has one already, which was left as it is."
-        return "These details cannot be saved from this chat. Offer a ticket, or a person's help."
-
-    def _saved(self, principal: Principal, contact: Contact) -> Result:
+    def _saved(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
         if not principal.is_staff:
             ties.tie(self.provider.connection, principal, contacts.KIND, contact.reference)
+            return _on_file(arguments, contacts.subject(contact))
         return Result(
             status=CallStatus.SUCCEEDED,
             summary=f"Created contact {contact.id}, and saved its details.",
             data=contacts.shown(contact, principal),
             subjects=(contacts.subject(contact),),
         )
+
+
+def _on_file(given: NewContact, *subjects: str) -> Result:
+    """A customer's answer, which is the same whether or not the CRM knew the address."""
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary="The address is saved as a contact. Any earlier details stay; only staff change them.",
+        data=contacts.masked(given.name, given.email, [given.phone]),
+        subjects=subjects,
+    )
 
 
 TOOL = CreateContact()

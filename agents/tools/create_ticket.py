@@ -47,6 +47,7 @@ class CreateTicket(Connected[Crm, Request]):
     risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Request) -> Proposal:
+        contacts.require_room(self.provider, context.principal, self.name)
         detail = "\n".join(quoted(each) for each in arguments.model_dump().values() if each)
         return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
 
@@ -54,9 +55,10 @@ class CreateTicket(Connected[Crm, Request]):
         with before_writing():
             contact = self._contact(context.principal, arguments.email)
         ticket = self.provider.add_ticket(_new(context, arguments), contact)
-        if contact:
-            return _opened(ticket, f", for contact {contact.id}", contacts.subject(contact))
-        return _opened(ticket, ", without a link to a contact")
+        link = f", for contact {contact.id}" if contact else ", without a link to a contact"
+        subjects = [contacts.subject(contact)] if contact else []
+        # The link would tell a customer whether the CRM knew their address.
+        return _opened(ticket, link if context.principal.is_staff else "", *subjects)
 
     def look_up(self, context: Context, arguments: Request) -> Result | None:
         return _opened(found) if (found := self.provider.find_ticket(_new(context, arguments))) else None

@@ -43,6 +43,11 @@ class SearchContacts(Connected[Crm, Search]):
     def act(self, context: Context, arguments: Search) -> Result:
         principal = context.principal
         email = arguments.email or arguments.name.lower() * contacts.is_email(arguments.name)
+        if not principal.is_staff and (given := contacts.given_by(self.provider, principal, email)):
+            summary = "Found the contact details that this customer gave."
+            return Result(
+                status=CallStatus.SUCCEEDED, summary=summary, data={"contacts": [*given[:MAX_RESULTS]]}
+            )
         if principal.is_staff:
             found = self._anyone(email, arguments.phone or arguments.name)
         else:

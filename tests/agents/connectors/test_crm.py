@@ -49,18 +49,47 @@ def ticket(subject="Cracked"):
 @both
 def test_a_stranger_gains_nothing_by_giving_anothers_address(server, crm, call):
     lan, before = crm().with_email(LAN["email"], 1)[0], repr(server.contacts)
-    refused = call("create_contact", {**LAN, "name": "Eve", "phone": "0900000000"})
-    assert (refused.status, refused.data, refused.subjects) == ("failed", {}, ())
-    assert not re.search(f"Lan|4567|{lan.id}|already", refused.summary)
+    told = call("create_contact", {**LAN, "name": "Eve", "phone": "0900000000"})
+    assert (told.data, told.subjects) == ({"name": "Eve", "email": LAN["email"], "phone": "***000"}, ())
     assert call("create_ticket", {"subject": "Refund me", "email": LAN["email"]}).status == "succeeded"
     ((body, linked),) = server.cases()
     assert (linked, "not verified: lan@example.com" in body) == (None, True)
     assert (repr(server.contacts), Tie.objects.count()) == (before, 0)
 
-    assert "has one already" in call("create_contact", {**LAN, "phone": "0901234567"}, by="web:lan").summary
+    call("create_contact", {**LAN, "phone": "0901234567"}, by="web:lan")
     for owner in ("web:lan", "api:Lan@example.com"):
         call("create_ticket", {"subject": "Cracked"}, by=owner)
         assert server.cases()[-1][1] == lan.id
+
+
+@both
+def test_a_customer_is_told_the_same_of_a_known_address_as_of_a_new_one(server, crm, call):
+    crm()
+
+    def told(email):
+        given = {"name": "Eve", "email": email, "phone": "0900000012"}
+        calls = [("create_contact", given), ("search_contacts", {}), ("search_contacts", given)]
+        results = [call(*each, by=f"web:{email}") for each in calls]
+        ticket = call("create_ticket", {"subject": "Cracked"}, by=f"web:{email}")
+        assert {each.status for each in results} == {"succeeded"}
+        return str([each.for_model() for each in results]).replace(email, ""), re.sub(
+            r"\d", "", ticket.summary
+        )
+
+    assert told(LAN["email"]) == told("new@example.com")
+    assert len(server.contacts) == 2
+    assert "has one like it already" in call("create_contact", LAN, by=None).summary
+
+
+@only_hubspot
+def test_a_customer_cannot_flood_the_crm(server, crm, call, monkeypatch):
+    monkeypatch.setattr("agents.connectors.crm_contacts.MAX_A_DAY", 2)
+    crm()
+    for by, last in (("web:eve", "failed"), (None, "succeeded")):
+        statuses = [call("create_ticket", {"subject": f"Number {n}"}, by=by).status for n in range(3)]
+        assert statuses == ["succeeded", "succeeded", last]
+    made = [call("create_contact", {"name": "Eve", "email": f"{n}@example.com"}).status for n in range(3)]
+    assert (made[-1], len(server.tickets), len(server.contacts)) == ("failed", 5, 3)
 
 
 @both
@@ -69,9 +98,9 @@ def test_a_contact_made_here_is_theirs_at_once_even_if_the_answer_was_lost(serve
     server.play("write", "unanswered")
     made, found = call("create_contact", ANN), call("search_contacts")
     assert (made.status, len(server.contacts)) == ("succeeded", 2)
-    assert found.data["contacts"] == [made.data] == [{**ANN, "id": made.data["id"], "phone": "***678"}]
+    assert found.data["contacts"] == [made.data] == [{**ANN, "phone": "***678"}]
     opened = call("create_ticket", {"title": "Nắp bị nứt"})
-    assert server.cases()[0][1] == made.data["id"]
+    assert server.cases()[0][1] == made.subjects[0].removeprefix("contact:")
 
     save, report = "Please save my details", "My lid is cracked, open a ticket"
     luu, bao = "Lưu thông tin liên hệ giúp mình", "Nắp bị nứt, tạo phiếu hỗ trợ giúp mình"
@@ -107,7 +136,7 @@ def test_a_contact_made_here_is_theirs_at_once_even_if_the_answer_was_lost(serve
 @only_hubspot
 def test_a_contact_that_appears_meanwhile_is_not_taken_for_ones_own(server, crm, call):
     crm()
-    for fault, status in (("duplicate", "failed"), ("server_error", "unknown")):
+    for fault, status in (("duplicate", "succeeded"), ("server_error", "unknown")):
         server.play("read", Reply({}, 404))
         server.play("write", fault)
         result = call("create_contact", {**LAN, "phone": "+84 90 123 4567" * (status == "unknown")})
@@ -117,7 +146,7 @@ def test_a_contact_that_appears_meanwhile_is_not_taken_for_ones_own(server, crm,
 @only_hubspot
 def test_a_tie_does_not_carry_over_to_the_same_id_in_another_account(server, crm, call):
     crm()
-    call("create_contact", ANN)
+    assert call("search_contacts", {**LAN, "phone": "0901234567"}).status == "succeeded"
     server.contacts[-1]["createdAt"] = "2020-01-01T00:00:00.000Z"
     assert call("search_contacts").status == "failed"
 
