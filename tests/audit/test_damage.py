@@ -8,7 +8,10 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import reverse
 
-from agents.models import Conversation
+from agents import erasure
+from agents.models import Channel, Conversation
+from agents.runtime import inbox
+from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from agents.webchat.transcript import transcript_of
 from audit import evidence, findings, inspection, ledger, verification
@@ -88,6 +91,19 @@ def test_every_page_route_and_export_opens_with_what_is_left(shop, furnished, co
     api, address = Client(headers={"Authorization": f"Bearer {key}"}), "/api/v1/agents/tea-house-support"
     assert len(api.get(f"{address}/messages?conversation=c&customer=ann").json()) == len(turns)
     assert api.get(f"{address}/turns/{turns[-1].uid}").status_code == 200
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_the_customer_is_still_answered_and_can_be_erased(conversation, kind):
+    damage(conversation.chain, *DAMAGE[kind])
+
+    ann, question = conversation.principal, "How much is Lotus Tea?"
+    turn = inbox.accept(conversation.agent, Channel.API, ann, "c", "later", question)
+    answer_waiting(conversation.pk)
+
+    assert "12.50" in conversation.turns.get(pk=turn.pk).reply.text
+    erasure.erase(SYSTEM, ann)
+    assert not conversation.chain.contents.exclude(data=b"").exists()
 
 
 @pytest.mark.parametrize("longest", [300, 1], ids=["short", "long"])

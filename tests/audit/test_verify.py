@@ -47,6 +47,7 @@ def test_what_json_cannot_carry_has_no_canonical_form(value):
 
 
 def test_each_part_of_the_schema_lists_its_fields_in_canonical_order():
+    assert schema.Receipt in schema.Part.__subclasses__()
     for part in schema.Part.__subclasses__():
         names = [each.encode_name for each in msgspec.structs.fields(part)]
         assert names == sorted(names)
@@ -203,6 +204,8 @@ def test_the_canonicalisation_vectors_pass():
     found = vectors("canonicalization")
     hashes = {each["name"]: each.get("expectedHash") for each in found["receipt_hash_vectors"]}
 
+    assert found["canonicalization_vectors"]
+    assert any("receipt" in each for each in found["receipt_hash_vectors"])
     for each in found["canonicalization_vectors"]:
         assert canonical(each["input"]).decode() == each["canonical"]
     for each in (each for each in found["receipt_hash_vectors"] if "receipt" in each):
@@ -221,7 +224,8 @@ def test_the_signed_vectors_of_every_version_and_sdk_pass(name):
         receipts = case.get("receipts") or [case.get("receipt") or case["signed"]]
         report = verify(lines_of(receipts), read_publics(found["keys"]["publicKey"]))
         assert report.valid
-        assert report.first.hash == case.get("expectedReceiptHash", report.first.hash)
+        if "expectedReceiptHash" in case:
+            assert report.first.hash == case["expectedReceiptHash"]
         assert len(report.warnings) == case.get("expectedWarningCount", len(report.warnings))
 
 

@@ -307,7 +307,8 @@ def test_a_private_sheet_downloads_as_a_workbook_whose_text_stays_text(shop, pri
 
 def test_a_token_is_kept_until_it_runs_out_or_is_withdrawn(shop, private, google):
     def tokens_after_two_checks():
-        assert tables_at(shop, private.link) == tables_at(shop, private.link)
+        for _ in range(2):
+            assert tables_at(shop, private.link)[0].rows
         return len(google.tokens)
 
     assert tokens_after_two_checks() == 1

@@ -173,7 +173,9 @@ def test_the_limits_on_size_and_rows_are_exact():
 
 @pytest.mark.skipif(not SPECTRUM.exists(), reason="csv-spectrum is not beside the checkout")
 def test_csv_spectrum_reads_as_published():
-    for path in (SPECTRUM / "csvs").iterdir():
+    paths = [*(SPECTRUM / "csvs").iterdir()]
+    assert paths
+    for path in paths:
         headers, *rows = cells_of(path.read_bytes())
         published = (SPECTRUM / "json" / f"{path.stem}.json").read_text().replace("\\r\\n", "\\n")
         assert [dict(zip(headers, row, strict=True)) for row in rows] == json.loads(published)

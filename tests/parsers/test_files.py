@@ -173,11 +173,30 @@ def test_any_case_in_a_batch_gets_one_answer(line):
         assert len([*check_batch(b'{"command": "ls"}\n' + line, Policy(Rules()))]) == 2
 
 
+def finding_in(line):
+    return grounding.check(transcripts.read_line(line).case(), prices=True)
+
+
 @given(altered(TRANSCRIPT))
-def test_any_transcript_is_refused_or_gets_one_verdict(line):
+def test_any_transcript_is_refused_passed_or_faulted_with_a_sentence(line):
     with suppress(transcripts.BadLine):
-        case = transcripts.read_line(line).case()
-        assert grounding.check(case, prices=True) == grounding.check(case, prices=True)
+        finding = finding_in(line)
+        assert finding is None or finding.reason.endswith(".")
+
+
+@given(altered({name: each for name, each in TRANSCRIPT.items() if name in ("history", "user")}))
+def test_a_claim_without_a_call_is_caught_whatever_came_before(line):
+    before = json.loads(line)
+    claim = {"tools": TRANSCRIPT["tools"], "calls": [], "reply": "I have cancelled order 1042."}
+    with suppress(transcripts.BadLine):
+        assert finding_in(json.dumps((before if isinstance(before, dict) else {}) | claim).encode())
+
+
+def test_the_undamaged_transcript_is_read_and_passes_only_with_its_call():
+    sound = TRANSCRIPT | {"reply": "I have cancelled order 1042."}
+
+    assert finding_in(json.dumps(sound).encode()) is None
+    assert finding_in(json.dumps(sound | {"calls": []}).encode()) is not None
 
 
 def picture(kind):

@@ -46,7 +46,9 @@ def test_each_command_gets_its_verdict_by_its_rule(heading):
 
 @pytest.mark.skipif(not SAMPLE.exists(), reason="the shared sample is not beside this checkout")
 def test_the_shared_sample_agrees():
-    for case in map(json.loads, SAMPLE.read_text().splitlines()):
+    cases = [*map(json.loads, SAMPLE.read_text().splitlines())]
+    assert cases
+    for case in cases:
         judgement = judge(case["command"], SUPPORT)
         assert (judgement.verdict, judgement.rule) == (case["verdict"], case["rule"]), case
 

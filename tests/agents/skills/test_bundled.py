@@ -101,7 +101,9 @@ def test_session_logs_find_only_this_person_s_private_words(shop, agent, model, 
     assert (found["user"], found["agent"]) == ("Courier: Giao Hàng Nhanh", said.reply)
     assert search(query="nhanh HANG", day=found["at"][:10]).data["exchanges"] == [found]
     assert search(query="4242").data == search(day="2001-01-01").data == {"exchanges": []}
-    for example in re.findall(r"`(\{.*\})`", text_of("session-logs")):
+    examples = re.findall(r"`(\{.*\})`", text_of("session-logs"))
+    assert examples
+    for example in examples:
         assert search(**json.loads(example)).status == "succeeded"
     model.script = [call("sessions_search")]
     assert say("Look", customer=None, conversation="group").calls == [("sessions_search", "denied")]
