@@ -32,8 +32,9 @@ class Sold:
     variant: str
     sku: str
     quantity: int
-    unit_price: Decimal | None
-    """None where the provider does not tell it, as in a bundle."""
+    unit_price: Decimal
+    is_priced: bool = True
+    """False where `unit_price` is not what was paid, as in a bundle."""
 
 
 @dataclass(frozen=True)

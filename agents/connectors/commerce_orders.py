@@ -9,6 +9,7 @@ from agents.connectors.errors import Rejected, before_writing
 from agents.models import Principal
 from agents.store.cutting import MAX_NAME, cut
 from agents.store.declined import Declined
+from agents.store.orders import line_report
 from knowledge.money import money
 
 KIND = "order"
@@ -113,10 +114,5 @@ def _is_named(order: RemoteOrder, name: str) -> bool:
 
 
 def _line(sold: Sold, currency: str) -> Line:
-    return Line(
-        product=sold.product[:MAX_NAME],
-        variant=sold.variant[:MAX_NAME],
-        sku=sold.sku[:MAX_NAME],
-        quantity=sold.quantity,
-        unit_price="" if sold.unit_price is None else money(sold.unit_price, currency),
-    )
+    line = line_report(sold, currency)
+    return line if sold.is_priced else line.model_copy(update={"unit_price": ""})

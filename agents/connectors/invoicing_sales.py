@@ -1,7 +1,6 @@
 """Finds the order that an invoice is made from. Its lines and prices never come from the model."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pydantic import Field
@@ -66,7 +65,7 @@ def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
     obstacle = _obstacle(order.state, order.currency)
     if not obstacle and sum(each.price * each.quantity for each in sold) != order.total:
         obstacle = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
-    if not obstacle and any(line.unit_price is None for line in order.lines):
+    if not obstacle and not all(line.is_priced for line in order.lines):
         obstacle = "the store does not tell the price of each line, so staff have to invoice it"
     if len(sold) > MAX_LINES:
         obstacle = f"it has over {MAX_LINES} lines"
@@ -76,7 +75,7 @@ def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
 
 def _sold(line: OrderLine | commerce.Sold) -> Sold:
     name = f"{line.product} ({line.variant})" if line.variant else line.product
-    return Sold(name[:MAX_NAME], line.sku[:MAX_CODE], line.quantity, line.unit_price or Decimal(0))
+    return Sold(name[:MAX_NAME], line.sku[:MAX_CODE], line.quantity, line.unit_price)
 
 
 def _obstacle(state: str, currency: str) -> str:

@@ -29,10 +29,10 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
     for layer, rules in policy.layers.items():
         if entry := _covering(rules.deny, subject):
             return Visibility(False, f"{subject.name} is hidden by “{entry}” in the {layer}'s deny list.")
-    if subject.name == "search_products" and (layer := _denier(policy, "search_knowledge")):
+    if subject.name == "search_products" and (denier := _denier(policy, "search_knowledge")):
         return Visibility(
             False,
-            f"search_products is hidden because the {layer} denies search_knowledge, and so the catalogue.",
+            f"search_products is hidden because the {denier} denies search_knowledge, and so the catalogue.",
         )
     profile = _by_profile(policy, subject)
     if profile and not profile.visible:

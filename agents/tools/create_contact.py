@@ -27,8 +27,8 @@ CLOCK_SKEW = timedelta(minutes=1)
 MAX_FIRST_NAME = 40  # Salesforce's.
 _TITLES = {Language.ENGLISH: "Save this contact", Language.VIETNAMESE: "Lưu thông tin liên hệ này"}
 _CONFIRMATIONS = {
-    Language.ENGLISH: "The shop has this email address on file. Any earlier details are unchanged.",
-    Language.VIETNAMESE: "Email này đã có trong danh bạ của shop. Thông tin cũ, nếu có, được giữ nguyên.",
+    Language.ENGLISH: "Your email is saved as a contact. Any earlier details are unchanged.",
+    Language.VIETNAMESE: "Đã lưu email liên hệ. Thông tin cũ, nếu có, được giữ nguyên.",
 }
 
 

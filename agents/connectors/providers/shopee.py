@@ -176,8 +176,10 @@ class _Line(BaseModel):
     def sold(self) -> Sold:
         sku = self.model_sku or self.item_sku
         # A line in a bundle deal has a price of 0, or the one from before the deal.
-        price = None if self.promotion_type == "bundle_deal" else self.price or None
-        return Sold(one_line(self.item_name), one_line(self.model_name), sku, self.quantity, price)
+        is_priced = self.price > 0 and self.promotion_type != "bundle_deal"
+        return Sold(
+            one_line(self.item_name), one_line(self.model_name), sku, self.quantity, self.price, is_priced
+        )
 
 
 class _Numbered(BaseModel):
