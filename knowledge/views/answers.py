@@ -13,7 +13,7 @@ from knowledge import faqs, questions
 from knowledge.layouts import Kind
 from knowledge.models import Question
 from knowledge.views.forms import AnswerForm
-from knowledge.views.lookups import record_of
+from knowledge.views.lookups import is_deleted, record_of
 
 SAVED = "Saved. Agents answer from it now."
 
@@ -72,8 +72,10 @@ def question_list(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def settle(request: ShopRequest, question: int) -> HttpResponse:
-    found = get_object_or_404(request.shop.questions, pk=question)
     listing = reverse("questions", args=[request.shop.slug], query=request.GET)
+    if is_deleted(Question, question):
+        return _settle_late(request, listing)
+    found = get_object_or_404(request.shop.questions, pk=question)
     if request.method != "POST":  # A link on the page that refused an answer.
         return redirect(listing)
     if "dismiss" not in request.POST:
@@ -88,6 +90,29 @@ def settle(request: ShopRequest, question: int) -> HttpResponse:
         messages.success(request, SAVED)
     questions.dismiss(request.shop, found.text)
     return redirect(listing)
+
+
+def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
+    """Save the answer to a question that has left the list, unless that would replace somebody else's."""
+    if request.method != "POST" or "dismiss" in request.POST:
+        return redirect(listing)
+    form, answered = AnswerForm(request.POST), None
+    if form.is_valid():
+        answers = request.shop.records.filter(live=True, kind=Kind.FAQ)
+        answered = answers.filter(title__iexact=form.cleaned_data["question"]).first()
+        try:
+            if answered and answered.entry.answer != form.cleaned_data["answer"]:
+                raise Refusal(
+                    "This question has just been answered. Save again to replace that answer with yours."
+                )
+            if not answered:
+                faqs.add(request.actor, request.shop, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, SAVED)
+            return redirect(listing)
+    return render(request, "knowledge/answer.html", {"form": form, "record": answered, "overtaken": True})
 
 
 def _questions(request: ShopRequest, refused: dict[Question, AnswerForm]) -> HttpResponse:

@@ -95,6 +95,20 @@ class TabRows:
     """Folded away where an export has dozens of them."""
 
 
+class SeenForm(forms.Form):
+    """What a review showed. With it, the choices made there can be read after its draft is deleted."""
+
+    source = forms.IntegerField(widget=forms.HiddenInput)
+    seen = forms.JSONField(widget=forms.HiddenInput)
+
+    def clean_seen(self) -> Any:
+        try:
+            Mapping.model_validate(self.cleaned_data["seen"])
+        except ValueError:
+            raise forms.ValidationError("Reload the page.") from None
+        return self.cleaned_data["seen"]
+
+
 class ColumnsForm(forms.Form):
     """A version's mapping. A box that is not sent keeps its choice."""
 
@@ -154,6 +168,25 @@ class ColumnsForm(forms.Form):
             decimal_mark=DecimalMark(self.cleaned_data["decimal_mark"]),
             currency=self.cleaned_data["currency"].upper(),
         )
+
+    def applied_to(self, other: Mapping) -> Mapping:
+        """Make this form's changes, and no others, to another version's mapping. Names match them up."""
+        chosen, tabs = self.mapping, {tab.name: tab for tab in other.tabs}
+        for before, after in zip(self.version.mapping.tabs, chosen.tabs, strict=True):
+            if after == before:
+                continue
+            theirs = tabs.get(after.name, before)
+            if (after.layout, after.included) != (before.layout, before.included):
+                tabs[after.name] = after
+            else:
+                changed = [each for each in after.columns if each not in before.columns]
+                new = {each.name: each for each in changed}
+                columns = [new.pop(each.name, each) for each in theirs.columns]
+                tabs[after.name] = theirs.model_copy(update={"columns": (*columns, *new.values())})
+        prices = {
+            name: getattr(chosen, name) for name in ("decimal_mark", "currency") if name in self.changed_data
+        }
+        return other.model_copy(update={"tabs": tuple(tabs.values()), **prices})
 
     def _tab(self, t: int, tab: TabMapping) -> TabMapping:
         layout = self.cleaned_data[f"tab-{t}"]

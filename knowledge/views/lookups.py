@@ -1,5 +1,6 @@
 """Finds what an address names, within the request's shop."""
 
+from django.db.models import Model
 from django.shortcuts import get_object_or_404
 
 from console.access import ShopRequest
@@ -12,6 +13,11 @@ def source_of(request: ShopRequest, pk: int) -> Source:
 
 def version_of(request: ShopRequest, pk: int) -> Version:
     return get_object_or_404(Version.objects.select_related("source__shop"), source__shop=request.shop, pk=pk)
+
+
+def is_deleted(model: type[Model], pk: int) -> bool:
+    """Whether a row is gone altogether. One that is another shop's is not, and stays a 404."""
+    return not model._base_manager.filter(pk=pk).exists()
 
 
 def record_of(request: ShopRequest, pk: int) -> Record:

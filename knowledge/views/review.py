@@ -13,8 +13,8 @@ from console.errors import Refusal
 from knowledge import drafts, publishing
 from knowledge.models import Source, State, Version
 from knowledge.sources import upload
-from knowledge.views.forms import ColumnsForm, UploadForm
-from knowledge.views.lookups import source_of, version_of
+from knowledge.views.forms import ColumnsForm, SeenForm, UploadForm
+from knowledge.views.lookups import is_deleted, source_of, version_of
 from knowledge.views.telling import changes_context
 
 
@@ -42,22 +42,61 @@ def reread(request: ShopRequest, version: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 def decide(request: ShopRequest, version: int) -> HttpResponse:
     """Acts on the very draft that was on screen, whatever has been uploaded since."""
+    if is_deleted(Version, version):
+        return _overtaken(request)
     draft = version_of(request, version)
     if request.method != "POST":  # A link on the page that refused a choice.
         return redirect(reverse("review", args=[request.shop.slug, draft.source_id], query=request.GET))
+    if draft not in (draft.source.versions.draft(), draft.source.versions.current()):
+        return _overtaken(request, draft.source)
     try:
         if "discard" in request.POST:
             drafts.discard(draft)
             messages.success(request, "Discarded. Nothing has changed.")
         elif "separate" in request.POST:
             draft = drafts.move(request.actor, draft, None)
+            _carry_choices(request, draft)
         elif "replace" in request.POST and (other := _resembled(request, draft)):
             draft = drafts.move(request.actor, draft, other)
+            _carry_choices(request, draft)
         else:
             return _apply(request, draft)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, draft.source_id)
+
+
+def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpResponse:
+    """Show the source as it is now, with the choices that were made on a draft that has since gone."""
+    seen = SeenForm(request.POST)
+    if not source and seen.is_valid():
+        source = request.shop.sources.filter(pk=seen.cleaned_data["source"]).first()
+    latest = source and (source.versions.draft() or source.versions.current())
+    if not latest:
+        messages.error(
+            request,
+            "Nothing was published: that file has been replaced or discarded since the page was opened.",
+        )
+        return redirect("knowledge", request.shop.slug)
+    messages.error(request, f"Nothing was published or discarded. {drafts.OVERTAKEN}")
+    try:
+        if "discard" not in request.POST and _carry_choices(request, latest):
+            messages.info(request, "Your choices of columns are kept.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("review", request.shop.slug, latest.source_id)
+
+
+def _carry_choices(request: ShopRequest, version: Version) -> bool:
+    """Read a version's file again with what was changed on the page that was sent, if anything was."""
+    seen = SeenForm(request.POST)
+    if not seen.is_valid():
+        return False
+    form = ColumnsForm(Version(mapping_json=seen.cleaned_data["seen"]), request.POST)
+    if not (form.is_valid() and form.has_changed()):
+        return False
+    drafts.reread(request.actor, version, form.applied_to(version.mapping))
+    return True
 
 
 def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
@@ -90,6 +129,7 @@ def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = 
     if draft.state == State.REVIEW:
         context |= changes_context(request, draft) | {
             "columns": columns or ColumnsForm(draft),
+            "seen": SeenForm(initial={"source": source.pk, "seen": draft.mapping_json}),
             "resembled": _resembled(request, draft),
             "dropped_edits": draft.changes.filter(before__edited=True).count() if context["current"] else 0,
         }

@@ -169,3 +169,47 @@ def test_lists_take_as_many_queries_however_long_they_are(merchant, shop):
         return counts
 
     assert grow(2) == grow(5)
+
+
+def test_choices_on_a_review_that_was_replaced_carry_over_by_name(merchant, shop, work):
+    merchant.upload("Name,Price,Remark\nPot,9,chipped lid\n")
+    old = Version.objects.draft()
+    page = merchant.client.get(reverse("review", args=[shop.slug, old.source_id]))
+    sent = {field.name: field.value() for field in page.context["seen"]} | {
+        "role-0-2": "hidden",
+        "publish": "",
+    }
+    merchant.upload("Remark,Name,Price\ncracked,Cup,3\n")
+    assert not Version.objects.filter(pk=old.pk).exists()
+
+    answer = merchant.send("version-decide", old.pk, **sent)
+
+    assert "Your choices of columns are kept" in answer
+    assert titles(shop) == []
+    merchant.review()
+    merchant.decide(publish="")
+    assert [record.entry.fields for record in shop.records.filter(live=True)] == [
+        {"Name": "Cup", "Price": "3"}
+    ]
+
+
+def test_publishing_a_review_that_was_discarded_says_so(merchant, work):
+    merchant.upload(table(1))
+    seen = Version.objects.draft().pk
+    merchant.decide(discard="")
+    work()
+
+    assert "has been replaced or discarded" in merchant.send("version-decide", seen, publish="")
+
+
+def test_an_answer_to_a_question_that_has_left_the_list_is_kept(merchant, shop):
+    note_unanswered(shop, "Gift wrap?")
+    question = shop.questions.get().pk
+    for _ in range(2):
+        assert "No question is waiting" in merchant.send("question", question, dismiss="")
+
+    assert "Saved." in merchant.send("question", question, question="Gift wrap?", answer="For free.")
+    page = merchant.send("question", question, question="Gift wrap?", answer="For $2.")
+
+    assert all(text in page for text in ("has just been answered", "For free.", "For $2.</textarea>"))
+    assert shop.records.get(live=True).entry.answer == "For free."
