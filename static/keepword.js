@@ -50,11 +50,12 @@ function morph(page) {
   for (const region of all("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (!fresh) continue;
-    const beforeAttributeUpdated = (name) => name !== "open";
+    const beforeAttributeUpdated = (name, element) => name !== "open" && !holdsTyping(name, element);
     const ignoreActiveValue = document.activeElement.matches("input, textarea");
     Idiomorph.morph(region, fresh, { ignoreActiveValue, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
   }
+  restoreDrafts();
   drawnAt = performance.now();
   if (!stream?.url.endsWith(`?${topics()}`)) listen();
 }
@@ -89,6 +90,102 @@ document.addEventListener("visibilitychange", listen);
 addEventListener("pagehide", () => stream?.close());
 addEventListener("pageshow", listen);
 
+// A button with data-confirm asks first.
+on("submit", "form", (_form, event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// Drafts. What is typed into a form stays in this tab until the form is saved, so no link, other
+// button, reload or expired session loses it. Secrets are never stored: leaving them asks first.
+// A form with autocomplete="off" keeps no draft.
+
+const FORMS = "#main :is(form[method=post], form.composer)";
+const SECRETS = "[type=password], [autocomplete=off]";
+const editedForms = new WeakSet();
+let submittedForm = null;
+
+const isTick = (field) => field.type === "checkbox" || field.type === "radio";
+const nameOf = (field) => (isTick(field) ? `${field.name}=${field.value}` : field.name);
+const contentOf = (field) => (isTick(field) ? field.checked : field.value);
+const keepsDraft = (form) => form?.matches(FORMS) && form.getAttribute("autocomplete") !== "off";
+const readDraft = (key) => JSON.parse(sessionStorage.getItem(key)) ?? {};
+
+function draftKey(form) {
+  const address = new URL(form.getAttribute("action") ?? form.getAttribute("hx-post") ?? "", location.href);
+  return `draft ${document.getElementById("main").dataset.user} ${address.pathname} ${draftFields(form)[0]?.name}`;
+}
+
+// A box that confirms something has to be ticked anew each time.
+function draftFields(form) {
+  const left = `${SECRETS}, [type=hidden], [type=file], [type=checkbox][required]`;
+  return all(":is(input, textarea, select)[name]", form).filter((field) => !field.matches(left));
+}
+
+function holdsTyping(attribute, element) {
+  const isField = element.matches("textarea, option, input:not([type=hidden])");
+  return isField && editedForms.has(element.form) && ["value", "checked", "selected"].includes(attribute);
+}
+
+function fill(field, text) {
+  field.value = text;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+on("input", FORMS, (form, { target }) => {
+  editedForms.add(form);
+  submittedForm = null;
+  if (!keepsDraft(form)) return;
+  const draft = readDraft(draftKey(form));
+  for (const field of draftFields(form)) if (field.name === target.name) draft[nameOf(field)] = contentOf(field);
+  // With the revision that was edited, saving a restored draft notices what others changed since.
+  draft.revision = form.elements.revision?.value;
+  sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
+});
+
+on("reset", FORMS, (form) => sessionStorage.removeItem(draftKey(form)));
+
+on("submit", FORMS, (form, event) => {
+  submittedForm = form;
+  if (!event.defaultPrevented) sessionStorage.setItem("submitted", draftKey(form));
+});
+
+on("submit", "[data-sign-out]", () => sessionStorage.clear());
+
+on("click", "[data-discard-draft]", (button) => {
+  button.form.reset();
+  location.assign(location.pathname + location.search);
+});
+
+addEventListener("beforeunload", (event) => {
+  const unsent = all(FORMS).filter((form) => editedForms.has(form) && form !== submittedForm);
+  const secrets = unsent.flatMap((form) => all(`:is(${SECRETS})[name]:not([autocomplete=current-password])`, form));
+  if (secrets.some((field) => field.value !== field.defaultValue)) event.preventDefault();
+});
+
+function restoreDrafts() {
+  for (const form of all(FORMS).filter((form) => keepsDraft(form) && !editedForms.has(form))) {
+    const draft = readDraft(draftKey(form));
+    const changed = draftFields(form).filter((field) => (draft[nameOf(field)] ?? contentOf(field)) !== contentOf(field));
+    if (!changed.length) continue;
+    editedForms.add(form);
+    for (const field of changed) field[isTick(field) ? "checked" : "value"] = draft[nameOf(field)];
+    if (draft.revision) form.elements.revision.value = draft.revision;
+    if (form.matches(".composer")) continue;
+    (form.querySelector(":scope > .body") ?? form).prepend(document.getElementById("draft-notice").content.cloneNode(true));
+    form.closest("details")?.setAttribute("open", "");
+  }
+}
+
+// A form was saved if the page after it is one of the console's, and shows no error.
+const submittedKey = sessionStorage.getItem("submitted");
+const shownAgain = all(FORMS).find((form) => draftKey(form) === submittedKey);
+const isRefused = document.querySelector(".errorlist, .notices .bad, form .notice.bad, [data-refused]");
+sessionStorage.removeItem("submitted");
+if (document.getElementById("main") && !isRefused) sessionStorage.removeItem(submittedKey);
+else if (shownAgain?.querySelector(".errorlist, .notice.bad")) editedForms.add(shownAgain); // It has its text.
+restoreDrafts();
+
 // Small conveniences.
 
 for (const tab of all(".tabs [aria-current=page]")) tab.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -106,11 +203,6 @@ on("click", "[data-set-theme]", (button) => {
   for (const each of all("[data-set-theme]")) each.setAttribute("aria-pressed", each === button);
 });
 
-on("submit", "form", (_form, event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 on("change", "input[data-max-bytes]", (input) => {
   const limit = Number(input.dataset.maxBytes);
   const tooLarge = input.files[0]?.size > limit;
@@ -118,7 +210,7 @@ on("change", "input[data-max-bytes]", (input) => {
   input.reportValidity();
 });
 
-on("change", "select[data-fills]", (list) => list.value && (list.form.elements[list.dataset.fills].value = list.value));
+on("change", "select[data-fills]", (list) => list.value && fill(list.form.elements[list.dataset.fills], list.value));
 
 // A test or a list is about the provider, address and key that it was made with.
 on("input", "[name=provider], [name=model_url], [name=model_key]", () => document.getElementById("model-checked")?.replaceChildren());
@@ -129,10 +221,11 @@ on("keydown", ".composer textarea", (box, event) => {
   box.form.requestSubmit();
 });
 
-// The box empties at once, so that the next message can be typed, and refills if sending fails.
+// The box empties at once, so that the next message can be typed, and gets its text back if sending fails.
 on("htmx:beforeSend", ".composer", (form) => form.reset());
 on("htmx:afterRequest", ".composer", (form, { detail }) => {
-  if (!detail.successful) form.elements.text.value ||= detail.requestConfig.parameters.text;
+  const box = form.elements.text;
+  if (!detail.successful) fill(box, [detail.requestConfig.parameters.text, box.value].filter(Boolean).join("\n"));
 });
 
 document.addEventListener("htmx:sendError", () => toast("Keepword does not answer. Try again.", "bad"));
