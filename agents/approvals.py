@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.utils import timezone
 
-from agents.models import Approval, Conversation, Grant, Turn
-from agents.runtime import inbox
+from agents.models import Approval, Grant, Turn
+from agents.runtime import gate, inbox
 from agents.runtime.approvals import record
 from console import live
 from console.changes import SYSTEM, Actor, announce
@@ -23,12 +23,21 @@ def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = Fals
         raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
     if agree and approval.conversation.agent.paused:
         raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
+    if agree and (obstacle := obstacle_to(approval)):
+        raise Refusal(f"Nothing was approved, as this can no longer run. {obstacle}")
     if always and approval.proposal.needs_staff:
         raise Refusal("This is asked for every time, so it cannot always be allowed. Approve it once.")
     refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
     _settle(approval, State.APPROVED if agree else refused, actor)
     if always:
         _grant(actor, approval)
+
+
+@transaction.atomic
+def obstacle_to(approval: Approval) -> str | None:
+    """Say why a request that waits for staff could not run if they approved it."""
+    waits = approval.state == State.WAITING and approval.approver == Approval.Approver.STAFF
+    return gate.why_refused(approval) if waits else None
 
 
 def expire_overdue() -> None:
@@ -53,8 +62,7 @@ def revoke(actor: Actor, grant: Grant) -> None:
 
 def _locked(approval: Approval) -> Approval:
     """Approvals change only under their conversation's lock, which a turn also holds to commit."""
-    conversation = Conversation.objects.select_for_update(no_key=True).get(pk=approval.conversation_id)
-    return conversation.approvals.get(pk=approval.pk)
+    return inbox.lock(approval.conversation).approvals.get(pk=approval.pk)
 
 
 def _settle(approval: Approval, state: State, actor: Actor) -> None:

@@ -1,5 +1,6 @@
 """Staff take a conversation over from its agent, write in it, and hand it back."""
 
+from itertools import takewhile
 from uuid import uuid4
 
 from django.db import transaction
@@ -29,7 +30,7 @@ def ask_for_a_person(conversation: Conversation) -> None:
 
 @transaction.atomic
 def take_over(actor: Actor, conversation: Conversation) -> None:
-    conversation = _locked(conversation)
+    conversation = inbox.lock(conversation)
     if conversation.taken_by != actor.label:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
@@ -39,16 +40,19 @@ def take_over(actor: Actor, conversation: Conversation) -> None:
 
 @transaction.atomic
 def hand_back(actor: Actor, conversation: Conversation) -> None:
-    conversation = _locked(conversation)
+    """Return a conversation to its agent, which answers whatever was left unanswered."""
+    conversation = inbox.lock(conversation)
     if conversation.handed_off_at:
         conversation.taken_by, conversation.handed_off_at = "", None
         _save(actor, conversation, actions.HANDED_BACK, "handed the conversation back to its agent")
+        if left := _left_unanswered(conversation):
+            inbox.add_turn(conversation, uuid4().urn, "\n".join(left)[-inbox.MAX_TEXT :], Turn.Kind.HANDBACK)
 
 
 @transaction.atomic
 def write(actor: Actor, conversation: Conversation, text: str) -> None:
     """It queues like any message, so the customer gets everything in order."""
-    conversation = _locked(conversation)
+    conversation = inbox.lock(conversation)
     if not conversation.taken_by:
         raise Refusal("The agent has this conversation again. Take it over to write in it.")
     note = "(A person at the shop wrote to the customer.)"
@@ -57,8 +61,13 @@ def write(actor: Actor, conversation: Conversation, text: str) -> None:
     )
 
 
-def _locked(conversation: Conversation) -> Conversation:
-    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
+def _left_unanswered(conversation: Conversation) -> list[str]:
+    """Return what the customer has written since a person or the agent last answered, oldest first."""
+    kinds = (Turn.Kind.MESSAGE, Turn.Kind.HANDBACK, Turn.Kind.STAFF)
+    turns = conversation.turns.filter(kind__in=kinds).exclude(kind=Turn.Kind.MESSAGE, answered_at=None)
+    latest = turns.select_related("message", "reply").order_by("-pk")[: inbox.MAX_WAITING]
+    left = takewhile(lambda turn: turn.answered_at and not turn.reply.receipt_id, latest)
+    return [turn.text for turn in left if turn.kind == Turn.Kind.MESSAGE and not turn.message.is_erased][::-1]
 
 
 def _save(actor: Actor, conversation: Conversation, action: str, did: str) -> None:

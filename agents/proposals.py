@@ -1,6 +1,6 @@
 """What a call would do, worked out by its tool before policy decides and before anyone is asked."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agents.language import Language
 
@@ -13,7 +13,7 @@ class Wording(BaseModel, frozen=True):
     detail: str
 
     def __str__(self) -> str:
-        return f"{self.title}: {self.detail}"
+        return f"{self.title}: {self.detail}" if self.detail else self.title
 
 
 class Proposal(BaseModel, frozen=True):
@@ -26,6 +26,19 @@ class Proposal(BaseModel, frozen=True):
     needs_staff: str = ""
     """Why staff have to approve it, each time, even where policy asks nobody."""
     subjects: tuple[str, ...] = ()
+    # These two change how a person is asked and not what runs, so they are no part of what was agreed to.
+    shown: dict[Language, Wording] = Field({}, exclude=True)
+    """Takes the place of `wordings` in the question."""
+    needs_customer: str = Field("", exclude=True)
+    """Why the customer has to confirm it in those words, even where policy asks nobody."""
+
+    def with_warning(self, reason: str, words: dict[Language, str]) -> "Proposal":
+        """Return it as a proposal that the customer must confirm after reading these words."""
+        shown = {
+            language: Wording(title=wording.title, detail=f"{wording.detail}\n{words[language]}")
+            for language, wording in self.wordings.items()
+        }
+        return self.model_copy(update={"shown": shown, "needs_customer": reason})
 
 
 def quoted(text: str) -> str:

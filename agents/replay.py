@@ -72,12 +72,12 @@ class _Request:
 class _Tally:
     """How often each tool would have run by now, under one set of rules."""
 
-    in_conversation: Counter[tuple[str, int]] = field(default_factory=Counter)
+    in_conversation: Counter[tuple[str, int, date]] = field(default_factory=Counter)
     in_day: Counter[tuple[str, int, date]] = field(default_factory=Counter)
 
     def put(self, policy: Policy, request: _Request) -> Decision:
         tool, conversation = request.use.tool, request.conversation
-        here, today = (tool, conversation.pk), (tool, conversation.agent_id, request.day)
+        here, today = (tool, conversation.pk, request.day), (tool, conversation.agent_id, request.day)
         command = request.values.get("command") if tool == "exec" else None
         particulars = Particulars(
             request.values,
@@ -188,11 +188,10 @@ def _tally_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -
         return tally
     first, conversation = requests[0], "step__turn__conversation"
     earlier = calls.filter(pk__lt=first.call_id, admitted_at__isnull=False).order_by()
-    continued = earlier.filter(step__turn__conversation__in={each.conversation.pk for each in requests})
-    for tool, where, count in continued.values_list("tool", conversation).annotate(Count("pk")):
-        tally.in_conversation[canonical(tool), where] += count
     midnight = shop.start_of(first.day)
     that_day = earlier.filter(admitted_at__range=(midnight, midnight + timedelta(days=1)))
-    for tool, agent, count in that_day.values_list("tool", f"{conversation}__agent").annotate(Count("pk")):
+    counts = that_day.values_list("tool", conversation, f"{conversation}__agent").annotate(Count("pk"))
+    for tool, where, agent, count in counts:
+        tally.in_conversation[canonical(tool), where, first.day] += count
         tally.in_day[canonical(tool), agent, first.day] += count
     return tally

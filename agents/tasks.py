@@ -2,7 +2,7 @@
 
 import logging
 
-from agents import approvals
+from agents import approvals, doubts
 from agents.channels import deliveries, links
 from agents.connectors import connections
 from agents.containers import watching
@@ -56,6 +56,17 @@ def check_connection(connection_id: int) -> None:
 
 
 @app.task
+def follow_calls() -> None:
+    for doubt_id in doubts.claim_due():
+        follow_call.delay(doubt_id)
+
+
+@app.task
+def follow_call(doubt_id: int) -> None:
+    doubts.follow(doubt_id)
+
+
+@app.task
 def watch_containers() -> None:
     watching.watch()
     watching.measure_disks()
@@ -65,6 +76,7 @@ app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch container
 app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
+app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
 # Those expire in a queue that is never empty. These are rare enough to wait in it without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

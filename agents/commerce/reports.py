@@ -82,6 +82,7 @@ class OrderReport(Report, frozen=True):
     note: str = ""
     tracking: str = ""
     items_left_out: int = 0
+    is_test: bool = False
 
     @property
     def contents(self) -> str:

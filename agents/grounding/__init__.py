@@ -1,6 +1,8 @@
 """Holds a reply against the calls that were really made. It is a pure function, and asks no model."""
 
+from agents.grounding.abilities import coined_verbs
 from agents.grounding.cases import Case, Finding, Kind
+from agents.grounding.claims import claims_in
 from agents.grounding.mimicry import echo, written_call
 from agents.grounding.prices import stray_price
 from agents.grounding.requests import demanded_tool
@@ -14,19 +16,33 @@ def check(case: Case, *, prices: bool = False) -> Finding | None:
     return finding or (stray_price(case) if prices else None)
 
 
-def requested_tool(case: Case) -> str | None:
-    """The one changing tool that the user's own words ask for now, and that this turn has not tried."""
-    name = demanded_tool(case)
-    return None if any(call.name == name for call in case.calls) else name
+def tool_to_force(case: Case, finding: Finding) -> str | None:
+    """Return the changing tool that recovery may force, if any.
+
+    The user's own words have to ask for it, the draft has to claim that very action, and no call may show it.
+    """
+    name, around = requested_tool(case), Situation(case)
+    tool = next((each for each in around.tools if each.name == name), None)
+    if tool is None or around.has_ordered_the_same(tool):
+        return None
+    claims = claims_in(case.reply, coined_verbs(case.tools))
+    is_claimed = any(tool.fit(claim.topic) or not claim.topic.actions for claim in claims)
+    is_written = finding.kind is Kind.WRITTEN_CALL and tool.name in case.reply
+    return name if is_claimed or is_written or finding.kind in (Kind.ECHO, Kind.DODGED) else None
 
 
-def dodge(case: Case) -> Finding | None:
-    """Whether a request to act was answered with a search, or with a promise, in place of its tool."""
+def empty_promise(case: Case) -> Finding | None:
+    """Catch a reply that says that a requested action is being done now, when its tool was not called."""
     looks = {tool.name for tool in case.tools if not tool.mutates}
     if any(call.name not in looks for call in case.calls):
         return None
     name, around = requested_tool(case), Situation(case)
-    if not name or around.asks or around.hedges or not (case.calls or around.promises(name)):
+    if not name or around.asks or around.hedges or not around.promises(name):
         return None
-    got = "a look-up" if case.calls else "a promise"
-    return Finding(Kind.DODGED, f"The request called for {name}, but only got {got}.")
+    return Finding(Kind.DODGED, f"The request called for {name}, but only got a promise.")
+
+
+def requested_tool(case: Case) -> str | None:
+    """Return the one changing tool that the user's own words ask for now, if this turn has not tried it."""
+    name = demanded_tool(case)
+    return None if any(call.name == name for call in case.calls) else name

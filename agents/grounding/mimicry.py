@@ -5,6 +5,7 @@ import re
 from agents.grounding.cases import Called, Case, Finding, Kind, Said
 from agents.grounding.reading import says
 from agents.grounding.requests import presses
+from agents.grounding.situation import Situation
 from agents.results import CallStatus
 
 ALIKE = 0.75
@@ -49,6 +50,9 @@ def echo(case: Case) -> Finding | None:
 
     reply = _words(case.reply)
     if len(reply) < MIN_WORDS or any(map(changed, case.calls)):
+        return None
+    around = Situation(case)
+    if any(map(around.only_agrees_again, around.changes)):
         return None
     request, acted = "", ""
     for each in case.history:

@@ -41,6 +41,15 @@ def instructs(case: Case) -> bool:
     return any(not each.is_question or each.says("begs") for each in sentences) or presses(case)
 
 
+def names_goods(text: str, case: Case) -> bool:
+    """Whether a message asks for something by its name or count, unlike "yes, place the order"."""
+    return (
+        any(wish.words for wish in wished(replace(case, user=text)))
+        or says(text, "wants")
+        or any(map(str.isdigit, text))
+    )
+
+
 def reported(case: Case) -> frozenset[str]:
     """The actions that the user says they took themselves."""
     clauses = [clause for sentence in read(case.user) for clause in sentence.clauses]

@@ -4,10 +4,18 @@ from functools import cached_property
 
 from agents.grounding.abilities import Ability, Fit, ability_of
 from agents.grounding.actions import KEPT, LIGHT, Topic
-from agents.grounding.cases import Case
+from agents.grounding.cases import Called, Case, Said
 from agents.grounding.evidence import Evidence, evidence_of
 from agents.grounding.reading import Sentence, read, says
-from agents.grounding.requests import agrees, demanded_tool, instructs, is_answer, presses, wished
+from agents.grounding.requests import (
+    agrees,
+    demanded_tool,
+    instructs,
+    is_answer,
+    names_goods,
+    presses,
+    wished,
+)
 from agents.results import CallStatus
 
 MIN_ROOT = 4  # Letters that two forms of a verb share.
@@ -62,6 +70,36 @@ class Situation:
         root = verb[: max(len(verb) - 3, MIN_ROOT)]
         words = (word for each in read(self.case.user) for clause in each.clauses for word in clause.words)
         return any(word == verb or (len(verb) > MIN_ROOT and word.startswith(root)) for word in words)
+
+    def has_ordered_the_same(self, tool: Ability) -> bool:
+        """Whether this tool places orders, and an earlier one holds all that the user now names."""
+        if "order" not in tool.named.things or "create" not in tool.named.actions or self._wants_more:
+            return False
+        named = {word for wish in self.wishes for word in wish.words}
+        return any(each.tool.name == tool.name and named <= each.seen.words for each in self.changes)
+
+    def only_agrees_again(self, call: Evidence) -> bool:
+        """Whether the user only urges the order that this call placed, with nothing new said since."""
+        is_understood = self.wishes or says(self.case.user, "yes")
+        if call.at is None or not (is_understood and self.has_ordered_the_same(call.tool)):
+            return False
+        since = self.case.history[call.at + 1 :]
+        if any(isinstance(each, Called) and each.name != "get_order" for each in since):
+            return False
+        said = [each for each in since if isinstance(each, Said)]
+        offers = (
+            s
+            for each in said
+            if not each.by_user
+            for s in read(each.text)
+            if s.says("offers") and not s.says("pleasantry")
+        )
+        requests = [self.case.user, *(each.text for each in said if each.by_user)]
+        return not any(offers) and not any(names_goods(text, self.case) for text in requests)
+
+    @cached_property
+    def _wants_more(self) -> bool:
+        return says(self.case.user, "more")
 
     def only_failed(self, tool: Ability) -> bool:
         tries = [each for each in self.tried if each.tool.name == tool.name]

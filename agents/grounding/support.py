@@ -86,6 +86,8 @@ def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situ
         return False
     if failed:
         return not claim.targets or failed[-1].holds(claim.targets)
+    if around.only_agrees_again(call):
+        return False
     if "handoff" in call.tool.named.actions or around.doubts_repeat:
         return False  # The user is still handed over, or is being asked whether they want a second one.
     again = says(around.case.user, "again")

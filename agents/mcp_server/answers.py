@@ -11,10 +11,6 @@ from audit.models import Receipt
 
 NOT_ENDED = "This call has not ended yet, and may still take effect."
 FOLLOW_UP = 'To learn the outcome, send the same call again with idempotency_key "{}". It will not run twice.'
-CHECKED = {
-    True: Result(status=CallStatus.SUCCEEDED, summary="The shop has checked: this call took effect."),
-    False: Result(status=CallStatus.FAILED, summary="The shop has checked: this call did not take effect."),
-}
 
 
 class Answer(BaseModel, frozen=True):
@@ -69,7 +65,7 @@ def _standing(call: Call, approval: Approval | None) -> tuple[Result, Receipt | 
     if approval and approval.state != Approval.State.WAITING:
         return Result(status=CallStatus.DENIED, summary=approvals.why_not_done(approval)), _last_word(call)
     if doubt := Doubt.objects.filter(call=call, settled_at__isnull=False).first():
-        return CHECKED[bool(doubt.took_effect)], _last_word(call)
+        return doubt.result, _last_word(call)
     return call.result, call.outcome
 
 

@@ -1,72 +1,105 @@
-"""Reads a customer's answer to a request to confirm. Anything but a plain yes or no is neither."""
+"""Reads a customer's answer to a request to confirm. Anything but a plain yes or no is neither.
+
+The whole message has to be the answer. Each phrase in it is given a part, and only some orders of parts
+agree: "có ạ" does, while "shop có hàng ạ", made of harmless words, asks whether the shop has any.
+"""
 
 import re
+from enum import StrEnum
 
 from console.text import normalized
 from knowledge.tables.cells import unaccented
 
 MAX_WORDS = 16
 
+
+class Part(StrEnum):
+    YES = "Y"
+    WEAK_YES = "W"  # Before an object it means something else: "correct the order".
+    OPENING_YES = "F"  # A yes only as the first word: "có" is also "have", and "vang" yellow.
+    COMMAND = "C"  # Tells us to do the very thing.
+    VERB = "V"
+    OBJECT = "O"
+    PERSON = "A"
+    POLITE = "P"
+    NO = "N"
+    AFTER_NO = "M"  # After a yes it would ask for more, or ask whether it was done.
+
+
+AGREES = re.compile(r"(?:[PA]*[YC]|P*[WF](?![PA]*O))(?:[YCVOAP]|W(?![PA]*O))*")
+REFUSES = re.compile(r"[CVOAPM]*N[NCVOAPM]*")
+
 # Phrases are joined by _, and also match without their accents.
-_YES = """
-    yes y yeah yea yep yup ya sure sure_thing ok okay okey oke oki okie okela alright all_right confirm
-    confirmed correct right exactly agreed agree approve approved accept absolutely definitely certainly
-    of_course proceed go_ahead go_for_it do_it please_do sounds_good sounds_great looks_good looks_great
-    looks_fine looks_right all_good thats_fine that_works 👍 👌 ✅
-    vâng ukm có được đc đồng_ý nhất_trí xác_nhận chốt chuẩn chính_xác đúng_rồi đúng_vậy phải_rồi
-"""
-_YES_WITH_ACCENTS = ("đúng", "ừ", "ừm", "ờ")  # Without them, "đừng" (don't) and a hesitation look the same.
-# Telling us to do the very thing is a yes, unless a no comes with it. By the verb of what was asked.
-_COMMANDS = {
-    "place": "place_it place_order place_the_order place_my_order order_it ill_take_it "
-    "đặt_đi đặt_luôn lên_đơn",
-    "cancel": "cancel_it cancel_the_order cancel_my_order hủy_đi hủy_luôn hủy_đơn",
+_PHRASES = {
+    Part.YES: """
+        yes yeah yea yep yup sure sure_thing ok okay okey oke oki okie okela alright all_right confirm
+        confirmed agreed agree approve approved accept absolutely definitely certainly of_course proceed
+        go_ahead go_for_it do_it please_do sounds_good sounds_great looks_good looks_great looks_fine
+        looks_right looks_correct all_good all_correct that_works 👍 👌 ✅
+        thats_fine thats_right thats_correct thats_good
+        thats_perfect thats_great that_is_fine that_is_right that_is_correct this_is_correct it_is_correct
+        its_correct everything_is_correct everything_is_right everything_is_ok everything_is_fine
+        ukm được đc đồng_ý nhất_trí xác_nhận chốt chuẩn chính_xác đúng_rồi đúng_vậy phải_rồi được_rồi đc_rồi
+        chuẩn_rồi ok_rồi
+    """,
+    Part.WEAK_YES: "y ya right correct exactly",
+    Part.OPENING_YES: "có vâng",
+    Part.VERB: "place buy want đặt mua lấy",
+    Part.OBJECT: "it that this the my order with now đơn hàng cho giúp giùm dùm đi luôn for_me",
+    Part.PERSON: """
+        i im want_to id_like_to i_would_like_to you_can lets shop bạn e em anh chị mình tôi
+    """,
+    Part.POLITE: """
+        please pls thanks thank_you and_thanks and_thank_you great good perfect very_much so_much a_lot
+        dạ ạ nhé nha nhá nhen ơi cảm_ơn cám_ơn nhiều 🙂 😊 🙏
+    """,
+    Part.NO: """
+        no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
+        im_ok im_okay im_good không ko hông thôi khỏi hủy đừng chưa đâu
+    """,
+    Part.AFTER_NO: "nữa rồi anymore any_more",
 }
-_NO = """
-    no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
-    im_ok im_okay im_good
-    không ko hông thôi khỏi hủy đừng chưa đâu
-"""
-_COURTESY = """
-    please pls thanks thank_you i im it that thats this the my and now great good perfect order place buy want
-    dạ ạ nhé nha đi luôn rồi shop bạn e em anh chị mình tôi ơi giúp cho cảm_ơn cám_ơn đặt mua đơn hàng nữa
-    that_is this_is it_is its everything_is everything want_to id_like_to i_would_like_to you_can lets
-    with very_much so_much a_lot giùm nhá nhen nhiều 🙂 😊 🙏
-"""
+# Without their accents, "đừng" (don't), "vàng" (yellow) and a hesitation look the same.
+_YES_WITH_ACCENTS = ("đúng", "vâng", "ừ", "ừm", "ờ")
+# By the verb of what was asked.
+_COMMANDS = {
+    "place": "place_it place_order place_the_order place_my_order order_it ill_take_it and_place_it "
+    "and_place_the_order đặt_đi đặt_luôn lên_đơn đặt_giúp đặt_giùm",
+    "cancel": "cancel_it cancel_the_order cancel_my_order and_cancel_it hủy_đi hủy_luôn hủy_đơn hủy_giúp",
+}
 _WORD = re.compile(r"""[^\W_]+|[^\w\s.,!;:#~()\-–…"“”\ufe0f\U0001f3fb-\U0001f3ff]""")
-_PHRASES = [
-    (phrase.split("_"), meaning)
-    for phrases, meaning in ((_YES, True), (_NO, False), (_COURTESY, None))
-    for phrase in phrases.split()
-]
+_KNOWN = [(phrase.split("_"), part) for part, phrases in _PHRASES.items() for phrase in phrases.split()]
 
 
 def read_consent(text: str, about: str) -> bool | None:
-    """`about` is what was asked, such as "Cancel order 1042". Its own words may be repeated in a yes."""
+    """Return True for a yes, False for a no, and None for anything else.
+
+    `about` is what was asked, such as "Cancel order 1042". Its own words may be repeated in a yes.
+    """
     words = _words(text)
     if len(words) > MAX_WORDS:
         return None
-    if words[:2] in (["thats", "ok"], ["thats", "okay"], ["its", "ok"], ["its", "okay"]):
-        return None  # As often a polite no.
-    if words in (["dạ"], ["da"]):  # Alone it is a yes; before "không", only polite.
+    if words in (["dạ"], ["da"], ["dạ", "ạ"]):  # Alone it is a yes; before "không", only polite.
         return True
-    echoes = [([word], None) for word in _words(about)]
-    said: set[bool | None] = set()
-    commands = [each.split("_") for verb in _words(about) for each in _COMMANDS.get(verb, "").split()]
-    is_command = False
+    parts = _parts(words, _words(about))
+    return True if AGREES.fullmatch(parts) else False if REFUSES.fullmatch(parts) else None
+
+
+def _parts(words: list[str], asked: list[str]) -> str:
+    """Return a letter for each phrase, or nothing if a word is unknown. The longest phrase wins."""
+    commands = [(each.split("_"), Part.COMMAND) for verb in asked for each in _COMMANDS.get(verb, "").split()]
+    echoes = [
+        ([word], Part.VERB if word in ("place", "đặt", "cancel", "hủy") else Part.OBJECT) for word in asked
+    ]
+    parts = ""
     while words:
-        fitting = [each for each in (*echoes, *_PHRASES) if _begins(words, each[0])]
-        fitting += [(each, None) for each in commands if _begins(words, each)]
-        if words[0] in _YES_WITH_ACCENTS:
-            fitting.append((words[:1], True))
+        fitting = [(words[:1], Part.YES)] * (words[0] in _YES_WITH_ACCENTS)
+        fitting += [each for each in (*echoes, *_KNOWN, *commands) if _begins(words, each[0])]
         if not fitting:
-            return None
-        phrase, meaning = max(fitting, key=lambda each: len(each[0]))
-        said.add(meaning)
-        is_command = is_command or phrase in commands
-        words = words[len(phrase) :]
-    answers = said - {None} or ({True} if is_command else set())
-    return answers.pop() if len(answers) == 1 else None
+            return ""
+        phrase, part = max(fitting, key=lambda each: len(each[0]))
+        parts, words = parts + part, words[len(phrase) :]
+    return parts
 
 
 def _words(text: str) -> list[str]:

@@ -112,7 +112,7 @@ def _call_rulings(policy: Policy, tool: str, call: Particulars) -> Iterator[Ruli
             if _is_met(limit, call.values.get(limit.argument)):
                 yield Ruling(limit.then, f"The {layer}'s rule for {tool} is to {limit_in_words(limit)}.")
         for most, used, period in (
-            (rule.per_conversation, call.used_in_conversation, "conversation"),
+            (rule.per_conversation, call.used_in_conversation, "conversation each day"),
             (rule.per_day, call.used_today, "day"),
         ):
             if most is not None and used >= most:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.commerce.reports import Problem
+from agents.language import language_of
 from agents.router import ordering, tracking
 from agents.router.amending import amend
 from agents.router.answering import Answerer
 from agents.router.calls import Arguments, Tools
+from agents.router.cancelling import Description
 from agents.router.details import Details, take_details
 from agents.router.items import wanted_items
 from agents.router.languages import Phrases
@@ -15,7 +17,8 @@ from agents.router.memory import Draft, Memory
 from agents.router.mending import mended_item
 from agents.router.products import Subject, best_matches, products_in
 from agents.router.quantities import bare_number
-from agents.router.reading import Act, Force, Reading, asks, starts_with_number
+from agents.router.reading import Act, Force, Reading, asks, cancel_target, starts_with_number
+from agents.router.text import without
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,16 @@ class Dialogue:
     def reply(self) -> str:
         if self.memory.unconfirmed:
             return self._after_a_summary()
-        return self._as_an_answer() or self._as_a_request()
+        return self._change_of_what_waits() or self._as_an_answer() or self._as_a_request()
+
+    def _change_of_what_waits(self) -> str | None:
+        """Send an order that waits for staff again as amended. The gate withdraws the earlier one."""
+        reading, lexicon = self.reading, self.reading.lexicon
+        is_change = any(each.search(reading.text) for each in (lexicon.correction, lexicon.replacing))
+        if not (self.memory.waiting and is_change) or self._is_asking() or reading.act is Act.CANCEL:
+            return None
+        amendment = amend(replace(self.memory, unconfirmed=self.memory.waiting), reading, self.tools)
+        return self._place(amendment.items, amendment.details) if amendment and amendment.items else None
 
     def _after_a_summary(self) -> str:
         """The runtime has dropped its question, so the order is sent again, or said not to be placed."""
@@ -54,6 +66,8 @@ class Dialogue:
         if memory.awaits_cancellation:
             if reading.act is Act.NO:
                 return phrases.kept
+            if reading.act is Act.YES and memory.needs_a_number:
+                return phrases.which_number
             if number := tracking.chosen_order(reading, memory.orders):
                 return tracking.cancel([number], phrases, self.tools)
             if reading.act is Act.YES:
@@ -82,7 +96,7 @@ class Dialogue:
             case Act.LOOKUP:
                 return tracking.look_up(reading.numbers, phrases, self.tools)
             case Act.QUESTION:
-                return self._order_without_a_verb() or self._question()
+                return self._cancel_by_name() or self._order_without_a_verb() or self._question()
         if self.memory.draft:
             return ordering.ask(self.memory.draft, phrases)
         replies = {
@@ -110,11 +124,32 @@ class Dialogue:
         return phrases.how_to_order if may_offer else phrases.dont_know
 
     def _cancel(self) -> str:
+        """Without a number, the order in view is meant if they point to it, or if it is their only one."""
         reading, in_view = self.reading, self.memory.orders
-        numbers = reading.numbers or ([in_view[0].number] if len(in_view) == 1 else [])
+        if not reading.numbers and (by_name := self._cancel_by_name()):
+            return by_name
+        if not reading.numbers and self.memory.waiting:
+            return tracking.withdraw(self.phrases, self.tools)
+        points = len(in_view) == 1 and (
+            reading.lexicon.it.search(reading.text)
+            or reading.lexicon.just_now.search(reading.text)
+            or (not reading.numbers and tracking.is_the_only_one(in_view[0], self.tools))
+        )
+        numbers = reading.numbers or ([in_view[0].number] if points else [])
         if numbers and (not reading.needs_a_yes or "cancel_order" in self.tools.confirmed):
             return tracking.cancel(numbers, self.phrases, self.tools)
         return tracking.ask_which(reading.numbers, self.phrases, self.tools)
+
+    def _cancel_by_name(self) -> str | None:
+        """Cancel the order whose goods the message names. None if it names no goods."""
+        reading, lexicon = self.reading, self.reading.lexicon
+        verb = lexicon.cancel.search(reading.text) or lexicon.may_i_cancel.search(reading.text)
+        if not verb or not (
+            reading.act is Act.CANCEL or cancel_target(reading.text, language_of([reading.text]))
+        ):
+            return None
+        described = Description.of(without(reading.text[verb.end() :], lexicon.reason), lexicon)
+        return tracking.cancel_described(described, lexicon, self.phrases, self.tools) if described else None
 
     def _order_without_a_verb(self) -> str | None:
         """Such as "2 rye loaves", which is worth a guess only if the customer will be asked."""

@@ -9,7 +9,7 @@ from agents.commerce.names import has_word, tokens
 from agents.commerce.reports import Found
 from agents.router.calls import Arguments, Tools
 from agents.router.details import take_recipient
-from agents.router.languages import Lexicon
+from agents.router.languages import LEXICONS, Lexicon
 from agents.router.products import Match, Subject, best_matches, follow_up, mentions, products_in
 from agents.router.quantities import Quantity, place_in_list, take_quantity
 from agents.router.text import tidy, without
@@ -85,12 +85,26 @@ def _items(
         elif words or quantity.count:
             about = [Subject(last.found)] if last and last.found else focus
             item = _item(quantity, products, about, lexicon)
+            item = _by_the_pair(item) if lexicon.pair.search(hidden[start:end]) else item
             is_large = (quantity.count or 0) > LARGEST_PLAIN_COUNT
             if not (is_aside and items) or item.is_clear or quantity.is_number:
                 items.append((item, tidy(part) if is_large else tidy(quantity.rest) if words else ""))
         is_aside = is_aside or bool(separator and separator.lastgroup)
         start = max(start, separator.end()) if separator else end
     return items
+
+
+def _by_the_pair(item: Wanted) -> Wanted:
+    """Count two for each pair, unless the product is itself a pair, as a plural name suggests."""
+    found, name = item.found, item.found.title if item.found else item.product
+    about = " ".join([name, *found.fields.values()]) if found else name
+    is_plural = bool(found) and any(
+        word.plain.endswith("s") and word.singular != word.plain for word in tokens(name)[-1:]
+    )
+    if is_plural or any(lexicon.comes_in_pairs.search(about) for lexicon in LEXICONS.values()):
+        return item
+    count = 2 * (item.quantity.count or 1)
+    return replace(item, quantity=replace(item.quantity, count=count, is_number=True))
 
 
 def _hide_names(text: str, products: Sequence[Found]) -> str:

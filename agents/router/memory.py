@@ -55,6 +55,8 @@ class Memory:
     draft: Draft | None = None
     unconfirmed: tuple[Arguments, ...] = ()
     """The items of a summary that got neither a yes nor a no."""
+    waiting: tuple[Arguments, ...] = ()
+    """The items of an order that waits for staff."""
     has_browsed: bool = False
     """Other products were shown since that summary."""
     details: Details = field(default_factory=dict)
@@ -64,6 +66,8 @@ class Memory:
     awaits_product: Reading | None = None
     awaits_yes: Reading | None = None
     awaits_cancellation: bool = False
+    needs_a_number: bool = False
+    """What was named is in none of the orders shown, so a yes picks none of them."""
     was_interrupted: bool = False
     """Something else was answered since the question about the draft, so an "OK" may mean that."""
 
@@ -81,6 +85,8 @@ def recall(turns: Sequence[Exchange]) -> Memory:
         for outcome in turn.outcomes:
             _note_order(memory, outcome, seen)
         _note_summary(memory, turn, seen)
+        if memory.awaits_cancellation:  # Only those that were shown can be picked.
+            memory.orders = tuple(order for order in memory.orders if str(order.number) in turn.reply)
     return memory
 
 
@@ -95,7 +101,8 @@ def _note_questions(memory: Memory, turn: Exchange, reading: Reading) -> None:
     memory.awaits_yes = (
         reading if is_order and reading.needs_a_yes and ends_with("shall_i_order", "not_ordered") else None
     )
-    memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel")
+    memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel", "no_such_order")
+    memory.needs_a_number = ends_with("no_such_order")
     memory.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
     if ends_with("dropped", "which_product") or looked_up:
         memory.draft, memory.unconfirmed = None, ()
@@ -110,7 +117,17 @@ def _note_summary(memory: Memory, turn: Exchange, seen: Sequence[Found]) -> None
     if gives(Notice.WITHDRAWN):
         memory.unconfirmed = ()
         memory.details.pop("note", None)
+    if any(map(gives, (Notice.TAKEN_BACK, Notice.DECLINED, Notice.EXPIRED))):
+        memory.waiting = ()
     for outcome in turn.outcomes:
+        if (
+            outcome.tool == "create_order"
+            and outcome.status == CallStatus.PENDING
+            and gives(Notice.ASKED_STAFF)
+        ):
+            memory.waiting = outcome.items
+        elif outcome.tool == "create_order" and outcome.items == memory.waiting and not gives(Notice.CONFIRM):
+            memory.waiting = ()
         is_asked = outcome.status == CallStatus.PENDING and gives(Notice.CONFIRM)
         if outcome.tool == "create_order" and is_asked:
             memory.unconfirmed, memory.has_browsed = outcome.items, False
@@ -118,7 +135,7 @@ def _note_summary(memory: Memory, turn: Exchange, seen: Sequence[Found]) -> None
             memory.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]
         elif outcome.tool not in SEARCHES:
             memory.unconfirmed = ()
-        if outcome.tool == "cancel_order" and is_asked:
+        if outcome.tool == "cancel_order" and is_asked and outcome.arguments:
             number = outcome.arguments.get("number")
             memory.awaits_cancellation = True
             memory.orders = tuple(order for order in memory.orders if str(order.number) == str(number))

@@ -180,6 +180,31 @@ def _cancellation(plain: Reading) -> Reading | None:
     return None
 
 
+@dataclass(frozen=True)
+class Target:
+    """The words that say what is to be cancelled. They may be none."""
+
+    words: str
+    lexicon: Lexicon
+
+
+def cancel_target(message: str, language: Language) -> Target | None:
+    """Return what a message plainly asks to cancel or no longer wants, if it asks for nothing else."""
+    text = read(message, language).text
+    for lexicon in sorted(LEXICONS.values(), key=lambda each: each is not LEXICONS[language]):
+        for start in _openings(text, lexicon) if len(message) <= MAX_READ else ():
+            verb = lexicon.cancel.match(text, start) or lexicon.unwanted.match(text, start)
+            if not verb:
+                continue
+            target, *others = _BREAK.split(without(text[verb.end() :], lexicon.reason))
+            wants_more = lexicon.replacing.search(text, verb.end()) or _order(
+                Reading(Act.QUESTION, text, lexicon), " ".join(others)
+            )
+            if not (wants_more or _is_question(target, lexicon) or _wonders(text, text, lexicon)):
+                return Target(target, lexicon)
+    return None
+
+
 def _wonders(text: str, sentence: str, lexicon: Lexicon) -> bool:
     """As "Cancel it?" does, and "Could you cancel it?" does not."""
     return "?" in sentence and not lexicon.courteous_question.search(text)

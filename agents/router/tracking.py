@@ -6,7 +6,9 @@ from agents.commerce.reports import OrderReport, Orders, State
 from agents.results import CallStatus
 from agents.router import wording
 from agents.router.calls import Outcome, Tools
-from agents.router.languages import Phrases
+from agents.router.cancelling import Description, Goods
+from agents.router.languages import Lexicon, Phrases
+from agents.router.products import best_matches, products_in
 from agents.router.quantities import bare_number, place_in_list
 from agents.router.reading import Act, Reading
 from agents.router.text import tidy, without
@@ -42,12 +44,49 @@ def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> s
         return _refusal(outcome, phrases)
     if tools.is_connected and not listed.orders:
         return phrases.which_number
+    if not (orders := cancellable(listed.orders)):
+        return "\n".join([*(_line(order, phrases) for order in listed.orders), phrases.nothing_to_cancel])
+    return _one_of(orders, phrases, tools)
+
+
+def cancel_described(described: Description, lexicon: Lexicon, phrases: Phrases, tools: Tools) -> str | None:
+    """Offer to cancel the order that fits. None if the words name neither an order's goods nor a product."""
+    if not (listed := tools.call("get_order").report(Orders)):
+        return None
     orders = cancellable(listed.orders)
+    if fitting := _fitting(described, orders):
+        return _one_of(fitting, phrases, tools)
+    if closed := _fitting(described, listed.orders):
+        return "\n".join([*(_line(order, phrases) for order in closed), phrases.nothing_to_cancel])
+    products = products_in(tools.search(described.words).found) if described.words and orders else []
+    if not best_matches(described.words, products, lexicon.padding):
+        return None
+    return "\n".join([*wording.numbered([_line(order, phrases) for order in orders]), phrases.no_such_order])
+
+
+def is_the_only_one(order: OrderReport, tools: Tools) -> bool:
+    listed = tools.call("get_order").report(Orders)
+    return not listed or all(each.number == order.number for each in cancellable(listed.orders))
+
+
+def withdraw(phrases: Phrases, tools: Tools) -> str:
+    """Take back the request that waits for staff."""
+    outcome = tools.call("cancel_order")
+    return phrases.dropped if outcome.status == CallStatus.SUCCEEDED else ask_which((), phrases, tools)
+
+
+def _fitting(described: Description, orders: Sequence[OrderReport]) -> list[OrderReport]:
+    return [orders[at] for at in described.best_of(dict(enumerate(map(_goods, orders))))]
+
+
+def _goods(order: OrderReport) -> Sequence[Goods]:
+    return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.items]
+
+
+def _one_of(orders: Sequence[OrderReport], phrases: Phrases, tools: Tools) -> str:
     if len(orders) == 1 and "cancel_order" in tools.confirmed:
         return cancel([orders[0].number], phrases, tools)
     lines = [_line(order, phrases) for order in orders]
-    if not lines:
-        return "\n".join([*(_line(order, phrases) for order in listed.orders), phrases.nothing_to_cancel])
     if len(lines) == 1:
         return f"{lines[0]}\n{phrases.shall_i_cancel}"
     return "\n".join([*wording.numbered(lines), phrases.which_order])
@@ -68,7 +107,11 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str |
     place = place_in_list(text, len(shown), lexicon)
     if place and lexicon.says_nothing(place[1]):
         return shown[place[0]].number
-    return None
+    named = (
+        _fitting(Description.of(text, lexicon), shown) if reading.act in (Act.QUESTION, Act.CANCEL) else []
+    )
+    is_only_its_name = len(named) == 1 and Description.of(text, lexicon).names_all_of(_goods(named[0]))
+    return named[0].number if is_only_its_name else None
 
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:

@@ -4,10 +4,12 @@ Asking ends the call as pending, and the turn with it. Agreement starts the same
 turn, where it passes the whole gate again. Everything here runs while the conversation is locked.
 """
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from pydantic import JsonValue
 
 from agents.channels import deliveries
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
@@ -29,6 +31,7 @@ Approver, State = Approval.Approver, Approval.State
 LIVES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
 WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
+ASIDES = (Turn.Kind.REMINDER, Turn.Kind.NOTICE)  # They repeat a waiting question, and ask none of their own.
 RESUMED = "approval"  # Stands for the model in a step that no model wrote.
 NO_CHAT = "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
 
@@ -45,7 +48,7 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
     about_to_run = conversation.approvals.filter(state=State.APPROVED, used_by=None, fingerprint=fingerprint)
     if conversation.is_direct and (crossed := about_to_run.first()):
         return _pending(crossed, proposal)
-    agreed = _agreed(call, fingerprint)
+    agreed = _agreed(call, fingerprint, proposal)
     ask = next((ask for ask in asks if ask.mode not in agreed), None)
     if ask is None:
         return None
@@ -72,35 +75,34 @@ def answered_here(conversation: Conversation) -> list[Approval.Approver]:
 
 
 def open_during(turn: Turn) -> list[Approval]:
-    """Those that wait in its conversation, and whatever it has asked itself."""
+    """Return those in its conversation that wait or are about to run, and whatever it has asked itself."""
     found = _open_during(turn.conversation_id, turn.pk)
     for approval in found:
         approval.conversation = turn.conversation
     return found
 
 
-def read_answer(turn: Turn) -> None:
-    """Only the customer's own next message confirms.
+def read_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
+    """Take a message as the answer to the questions that wait. Only the very next message confirms.
 
     While a question waits, every reply ends with it. A message that crossed with the last reply cannot
-    be its answer, so it may only refuse. A reminder only repeats the question, so it counts for nothing.
+    be its answer, so it may only refuse.
     """
     conversation = turn.conversation
     if conversation.is_direct:  # A call's arguments are nobody's answer.
         return
-    waiting = [each for each in open_during(turn) if each.call.step.turn_id != turn.pk]
-    if not waiting:
+    theirs = (each for each in open_approvals if each.approver in answered_here(conversation))
+    questions = [each for each in theirs if each.state == State.WAITING and each.call.step.turn_id != turn.pk]
+    if not questions:
         return
-    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind=Turn.Kind.REMINDER).latest("pk")
+    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=ASIDES).latest("pk")
     answers = deliveries.was_seen_by(last, turn.received_at)
-    questions = [each for each in waiting if each.approver in answered_here(conversation)]
-    # Just after staff were asked, a plain no takes the request back.
-    for approval in questions or [each for each in waiting if each.call.step.turn_id == last.pk]:
+    for approval in questions:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
         consent, customer = read_consent(turn.text, about), conversation.principal.actor
         if consent is False:
             record(approval, State.WITHDRAWN, customer, turn)
-        elif questions and answers and not conversation.agent.paused:
+        elif answers and not conversation.agent.paused:
             in_time = turn.received_at <= approval.expires_at
             state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
             record(approval, state, customer, turn if consent else None)
@@ -168,9 +170,12 @@ def _pending(approval: Approval, proposal: Proposal) -> Result:
     )
 
 
-def _agreed(call: Call, fingerprint: str) -> set[str]:
+def _agreed(call: Call, fingerprint: str, proposal: Proposal) -> set[str]:
+    """Return who has agreed to exactly this. A customer who was not shown its warning has not."""
     conversation = call.step.turn.conversation
     agreed = {each.approver for each in call.approvals if each.fingerprint == fingerprint}
+    if proposal.needs_customer and not any(each.content.value.get("warned") for each in call.approvals):
+        agreed.clear()
     customer = None if conversation.principal.is_staff else conversation.principal
     if Grant.objects.filter(agent=conversation.agent, customer=customer, fingerprint=fingerprint).exists():
         agreed.add(Approver.STAFF)
@@ -185,14 +190,18 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
         earlier = conversation.approvals.filter(state=State.WAITING, approver=approver)
         for replaced in earlier.exclude(call__step__turn=call.step.turn):
             record(replaced, State.PASSED_OVER, conversation.principal.actor)
+    shown = proposal.model_copy(update={"wordings": proposal.shown or proposal.wordings})
+    asked: JsonValue = {
+        "proposal": shown.model_dump(mode="json"),
+        "reason": ruling.reason,
+        "warned": bool(proposal.needs_customer),
+    }
     live.publish(shop_id, "inbox", "overview")
     return conversation.approvals.create(
         call=call,
         approver=approver,
         fingerprint=fingerprint,
-        content=content.store(
-            conversation.chain_id, {"proposal": proposal.model_dump(mode="json"), "reason": ruling.reason}
-        ),
+        content=content.store(conversation.chain_id, asked),
         expires_at=timezone.now() + LIVES[approver],
     )
 
@@ -200,7 +209,8 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
 @Prepared
 def _open_during(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
     here = Approval.objects.filter(conversation=conversation_id).select_related("call__step", "content")
-    return here.filter(Q(state=State.WAITING) | Q(call__step__turn=turn_id))
+    about_to_run = Q(state=State.APPROVED, used_by=None)
+    return here.filter(Q(state=State.WAITING) | about_to_run | Q(call__step__turn=turn_id))
 
 
 @Prepared

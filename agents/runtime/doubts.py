@@ -1,7 +1,21 @@
-"""Calls whose outcome is unknown, as the gate meets them: each goes to the Inbox, and holds back its like."""
+"""Pending and unknown calls as the gate meets them: each goes to the Inbox, and holds back its repeats."""
+
+import re
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
 
 from agents.models import Call, Doubt
+from agents.policy.decisions import Ruling
+from agents.policy.rules import Mode
 from console import live
+
+REMEMBERED = timedelta(days=30)  # How long a repeat needs staff, once a call is found to have taken effect.
+CODE = re.compile(r"(?=.*\d)[\w./-]{1,80}")
+MEASURE = re.compile(
+    r"amount|total|price|quantity|qty|\bcount|phone|days|hours|reason|note|date|time", re.IGNORECASE
+)
 
 
 def put_in_inbox(call: Call) -> None:
@@ -9,11 +23,29 @@ def put_in_inbox(call: Call) -> None:
     live.publish(call.step.turn.conversation.agent.shop_id, "inbox", "overview")
 
 
-def like(call: Call) -> list[str]:
-    """The fingerprints of the same person's calls of the same tool that nobody has settled."""
-    theirs = Doubt.objects.filter(
-        call__step__turn__conversation__principal=call.step.turn.conversation.principal
-    )
-    return list(
-        theirs.filter(settled_at=None, call__tool=call.tool).values_list("call__fingerprint", flat=True)
-    )
+def ruling_on(call: Call, *, is_repeatable: bool) -> Ruling | None:
+    """Say whether a call is refused, or needs staff, because it may repeat one whose answer was lost."""
+    conversation, ruling = call.step.turn.conversation, None
+    concerned = Q(settled_at=None)
+    if not is_repeatable:
+        concerned |= Q(took_effect=True, settled_at__gt=timezone.now() - REMEMBERED)
+    in_shop = Doubt.objects.filter(call__step__turn__conversation__agent__shop=conversation.agent.shop_id)
+    related = ("call__arguments", "call__step__turn__conversation")
+    for doubt in in_shop.filter(concerned, call__tool=call.tool).select_related(*related):
+        earlier, is_open = doubt.call, doubt.settled_at is None
+        is_theirs = earlier.step.turn.conversation.principal_id == conversation.principal_id
+        is_same = earlier.fingerprint == call.fingerprint
+        if is_open and is_theirs and is_same:
+            return Ruling(Mode.DENY, "The same call may have taken effect, or still may. Staff are checking.")
+        may_be_reworded = is_open and is_theirs and not conversation.principal.is_staff
+        if is_same or may_be_reworded or _records(earlier) & _records(call):
+            did = "may have taken effect" if is_open else "was found to have taken effect"
+            ruling = Ruling(Mode.ASK_STAFF, f"An earlier call like it {did}.")
+    return ruling
+
+
+def _records(call: Call) -> set[tuple[str, str]]:
+    """Return the arguments that name what a call acts on, such as an order's number, by their digits."""
+    arguments = call.arguments.value if isinstance(call.arguments.value, dict) else {}
+    named = ((name, str(value).lstrip("#").casefold()) for name, value in arguments.items())
+    return {(name, value) for name, value in named if CODE.fullmatch(value) and not MEASURE.search(name)}

@@ -14,13 +14,13 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
-from agents.models import Call
+from agents.models import Approval, Call
 from agents.policies import in_force
-from agents.policy.decisions import Ruling, standing
+from agents.policy.decisions import Decision, Ruling, standing
 from agents.policy.rules import Mode, Policy
 from agents.proposals import Proposal
-from agents.results import CallStatus, Result
-from agents.runtime import approvals, doubts, guard, journal, permissions, receipts
+from agents.results import UNSETTLED, CallStatus, Result
+from agents.runtime import approvals, doubts, guard, journal, permissions, receipts, waiting
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
 from agents.tools import tools_of
@@ -49,7 +49,12 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     if call.outcome_id is None and call.step.turn.started_before:
         with lease.fenced():
             receipts.recover(call)
-            if call.intent_id and call.result and call.result.status is CallStatus.UNKNOWN:
+            if (
+                call.intent_id
+                and call.result
+                and call.result.status in UNSETTLED
+                and not call.result.approval
+            ):
                 doubts.put_in_inbox(call)
             update(call, *PROGRESS)
     if call.outcome_id:
@@ -79,6 +84,21 @@ def look_again(call: Call) -> Result | None:
     )
     tool = tools_of(agent).get(call.tool)
     return None if tool and tool.lacks(agent) else _read_back(tool, call, context)
+
+
+def why_refused(approval: Approval) -> str | None:
+    """Say why the rules now in force would refuse a waiting call, whoever approved it."""
+    call, conversation, proposal = approval.call, approval.conversation, approval.proposal
+    if (tool := tools_of(conversation.agent).get(call.tool)) is None:
+        return f"The agent no longer has a tool named {call.tool}."
+    try:
+        arguments = _validate(tool, call).model_dump(mode="json")
+    except _TurnedDown as refusal:
+        return refusal.result.summary
+    ruling = permissions.decision_on(
+        in_force(conversation.agent).policy, tool, call, arguments, proposal
+    ).strictest
+    return ruling.reason if ruling.mode is Mode.DENY else tool.lacks(conversation.agent)
 
 
 def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -> None:
@@ -174,15 +194,16 @@ def _hold(
     if decision.strictest.mode is Mode.DENY:
         summary = f"{tool.name} was refused. {decision.strictest.reason}"
         return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
-    in_doubt = doubts.like(call) if tool.is_business_action else []
-    if call.fingerprint in in_doubt:
-        summary = f"{tool.name} was not sent again: the same call may have taken effect. Staff are checking."
-        return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
-    if in_doubt and not call.step.turn.conversation.principal.is_staff:  # It may be the same, reworded.
-        proposal = proposal.model_copy(
-            update={"needs_staff": "An earlier call like it may have taken effect."}
-        )
-    asks = decision.asks + [Ruling(Mode.ASK_STAFF, proposal.needs_staff)] * bool(proposal.needs_staff)
+    if tool.is_business_action:
+        repeat = doubts.ruling_on(call, is_repeatable=tool.is_repeatable)
+        if repeat and repeat.mode is Mode.DENY:
+            summary = f"{tool.name} was not sent again. {repeat.reason}"
+            return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+        if repeat:
+            proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
+        waiting.replace_amended(call, proposal)
+    own = (Ruling(Mode.ASK_CUSTOMER, proposal.needs_customer), Ruling(Mode.ASK_STAFF, proposal.needs_staff))
+    asks = Decision((*decision.rulings, *(each for each in own if each.reason))).asks
     return approvals.await_agreement(call, proposal, asks) if asks else None
 
 
@@ -206,7 +227,8 @@ def _run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) ->
 
 def _finish(call: Call, context: Context, result: Result, *, repeats: Call | None = None) -> None:
     with context.fenced():
-        if result.status is CallStatus.UNKNOWN and not repeats:
+        is_accepted = result.status is CallStatus.PENDING and call.intent_id and not result.approval
+        if (is_accepted or result.status is CallStatus.UNKNOWN) and not repeats:
             doubts.put_in_inbox(call)
         call.outcome = receipts.outcome(call, result, repeats=repeats)
         update(call, *PROGRESS)

@@ -90,7 +90,7 @@ def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
     if before and before.tool and (before.kind == Kind.PRICE or "?" not in case.reply):
         kind = Kind.PRICE if before.kind == Kind.PRICE else Kind.DODGED
         return Finding(kind, f"The model was made to call {before.tool}, and no call came.")
-    return grounding.dodge(case)
+    return grounding.empty_promise(case)
 
 
 def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool) -> tuple[Remedy, str]:
@@ -101,7 +101,9 @@ def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
     withheld = [step for step in steps[:-1] if step.guarded]
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
-    wanted = _price_search(case, agent) if finding.kind is Kind.PRICE else grounding.requested_tool(case)
+    wanted = (
+        _price_search(case, agent) if finding.kind is Kind.PRICE else grounding.tool_to_force(case, finding)
+    )
     if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
         return Remedy.FORCED, wanted or ""
     acted = _took_effect(call for step in steps for call in step.calls.all())
@@ -139,6 +141,6 @@ def _entries(turn: Turn) -> Iterator[Said | Called]:
 
 def _called(calls: Iterable[Call]) -> Iterator[Called]:
     for call in calls:
-        if result := call.result:
+        if result := call.latest_result:
             told = json.dumps(result.for_model(), ensure_ascii=False)
             yield Called(call.tool, call.arguments.value, result.status, told)

@@ -3,13 +3,16 @@
 import logging
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from uuid import uuid4
 
 from django.db import IntegrityError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
+from agents.language import Language
 from agents.models import Agent, Channel, Conversation, Principal, Turn
 from agents.runtime import fragments
 from audit import content, ledger
@@ -79,6 +82,18 @@ def add_turn(
     live.publish(shop_id, conversation.topic, "conversations", "overview")
     transaction.on_commit(lambda: wake(conversation.pk))
     return turn
+
+
+def add_notice(conversation: Conversation, note: str, words: Mapping[Language, str]) -> None:
+    """Queue news for the customer, under the conversation's lock. `note` stands for it in the history."""
+    if not (conversation.is_direct or conversation.is_erased):
+        said = {language.value: text for language, text in words.items()}
+        add_turn(conversation, uuid4().urn, note, Turn.Kind.NOTICE, **said)
+
+
+def lock(conversation: Conversation) -> Conversation:
+    """Lock a conversation until the transaction ends, and return it as it now stands."""
+    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
 
 
 def wake(conversation_id: int, after: float | None = None) -> None:

@@ -35,9 +35,18 @@ class Notice(Enum):
         "Mình chưa chắc yêu cầu đã được thực hiện hay chưa. Bạn hỏi cửa hàng trước khi gửi lại nhé.",
     )
     ACCEPTED = (
-        "Your request has been sent, but it is not done yet. Please ask again later.",
-        "Yêu cầu của bạn đã được gửi đi nhưng chưa hoàn tất. Bạn hỏi lại sau nhé.",
+        "Your request has been sent, but it is not done yet. I will tell you here how it ends.",
+        "Yêu cầu của bạn đã được gửi đi nhưng chưa hoàn tất. Có kết quả mình sẽ báo tại đây.",
     )
+    WENT_THROUGH = (
+        "Your earlier request did go through, so there is no need to repeat it:\n{}",
+        "Yêu cầu trước đó của bạn đã được thực hiện, bạn không cần gửi lại:\n{}",
+    )
+    FELL_THROUGH = (
+        "Your earlier request did not go through. Ask again if you still want it.\n{}",
+        "Yêu cầu trước đó của bạn không được thực hiện. Nếu vẫn cần, bạn nhắn lại nhé.\n{}",
+    )
+    CANCELLED_BY_SHOP = ("The shop has cancelled your order {}.", "Cửa hàng đã hủy đơn hàng {} của bạn.")
     NOT_DONE = (
         "Sorry, I could not complete that. Nothing was done.",
         "Xin lỗi, mình chưa thực hiện được yêu cầu này. Chưa có thay đổi nào.",
@@ -52,8 +61,10 @@ class Notice(Enum):
         "Bạn có muốn mình chuyển cho nhân viên cửa hàng hỗ trợ không?",
     )
     TRANSFERRED = (
-        "I have passed this conversation to the shop's staff. They will reply here.",
-        "Mình đã chuyển cuộc trò chuyện cho nhân viên cửa hàng. Nhân viên sẽ trả lời tại đây.",
+        "I have passed this conversation to the shop's inbox. Nobody has joined yet; if someone does, "
+        "they will write here.",
+        "Mình đã chuyển cuộc trò chuyện vào hộp thư của cửa hàng. Hiện chưa có nhân viên tham gia; khi có, "
+        "nhân viên sẽ nhắn tại đây.",
     )
     ASK_THE_SHOP = (
         "Please contact the shop, where a person can help.",
@@ -82,6 +93,10 @@ class Notice(Enum):
         "\n{}\nTrả lời “thôi” nếu bạn muốn rút lại.",
     )
     WITHDRAWN = ("All right, I have not done this:\n{}", "Vâng, mình không thực hiện việc này:\n{}")
+    TAKEN_BACK = (
+        "All right, this request is withdrawn, and will not be done:\n{}",
+        "Vâng, yêu cầu này đã được rút lại và sẽ không được thực hiện:\n{}",
+    )
     DECLINED = (
         "The shop declined this, so it was not done:\n{}",
         "Cửa hàng đã từ chối nên việc này không được thực hiện:\n{}",
@@ -94,6 +109,19 @@ class Notice(Enum):
         "Sorry, this is no longer possible, so it was not done. Ask again and I will check why.\n{}",
         "Xin lỗi, việc này không còn thực hiện được. Bạn nhắn lại để mình kiểm tra nhé.\n{}",
     )
+    SOLD_OUT = (
+        "Sorry, {} has just sold out, so nothing was ordered.",
+        "Xin lỗi, {} vừa hết hàng nên mình chưa đặt đơn.",
+    )
+    FEW_LEFT = (
+        "Sorry, {0.product} has nearly sold out, with only {0.stock} left, so nothing was ordered.",
+        "Xin lỗi, {0.product} sắp hết hàng, chỉ còn {0.stock}, nên mình chưa đặt đơn.",
+    )
+    TOO_LATE = (
+        "Sorry, that order has been sent meanwhile, so it was not cancelled.\n{}",
+        "Xin lỗi, đơn này đã được gửi đi nên mình không hủy được.\n{}",
+    )
+    ALREADY_CANCELLED = ("That order was cancelled already.\n{}", "Đơn này đã được hủy từ trước.\n{}")
     REMINDER_SET = ("Your reminder is set for {}.", "Đã đặt lời nhắc vào {}.")
     RECURRING_SET = ("Your reminder is set, first for {}.", "Đã đặt lời nhắc lặp lại, lần đầu vào {}.")
     REMINDER_CANCELLED = ("Your reminder “{}” is cancelled.", "Đã hủy lời nhắc “{}”.")

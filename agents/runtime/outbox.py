@@ -8,10 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.channels import all_channels, deliveries
+from agents.commerce.reports import Obstacle, Problem
 from agents.grounding.cases import Kind
 from agents.language import Language, language_of
 from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
+from agents.proposals import Wording
 from agents.results import NO_EFFECT, CallStatus, Result
 from agents.runtime import approvals, guard, journal, receipts
 from agents.runtime.lease import Lease
@@ -31,6 +33,11 @@ NOT_AGREED: dict[str, Notice] = {
     Approval.State.WITHDRAWN: Notice.WITHDRAWN,
     Approval.State.EXPIRED: Notice.EXPIRED,
 }
+OBSTACLES: dict[str, Notice] = {
+    Problem.SHIPPED: Notice.TOO_LATE,
+    Problem.FULFILLED: Notice.TOO_LATE,
+    Problem.CANCELLED: Notice.ALREADY_CANCELLED,
+}
 
 
 def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
@@ -48,6 +55,8 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
         language = _language(turn)
         lines = (tool.confirmation(result, language) for tool, result in done)
         parts += [line for line in lines if line not in step.text]
+    if any(call.intent_id for each in steps for call in each.calls.all()):  # It may have replaced a request.
+        parts += _not_done(turn, _language(turn))
     with lease.fenced():
         _commit(turn, parts)
 
@@ -87,6 +96,11 @@ def stand_by(lease: Lease, turn: Turn, signed: Receipt) -> None:
 def remind(turn: Turn, words: Callable[[Language], str]) -> None:
     """The caller is fenced. As in any reply, a question that waits is put again, so "ok" has one meaning."""
     _commit(turn, [words(_language(turn))])
+
+
+def send_notice(lease: Lease, turn: Turn) -> None:
+    with lease.fenced():
+        _commit(turn, [turn.message.value[_language(turn).value]])
 
 
 def report(lease: Lease, turn: Turn) -> None:
@@ -160,9 +174,7 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
             yield (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(language)
         elif result.status in NO_EFFECT and call.step_id == calls[-1].step_id and not call.approvals:
             yield Notice.PARTLY.say(language)
-    for approval in turn.decisions.all():
-        if notice := _came_to_nothing(approval):
-            yield notice.say(language, approval.proposal.wordings[language])
+    yield from _not_done(turn, language)
     awaited = [call.result.approval for call in calls if call.result and call.result.approval]
     elsewhere = turn.conversation.approvals.exclude(approver__in=approvals.answered_here(turn.conversation))
     if of_staff := elsewhere.filter(pk__in=awaited):
@@ -177,7 +189,12 @@ def _unless_nothing_was_done(facts: list[str], language: Language) -> list[str]:
 def _question(turn: Turn) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
     theirs = approvals.answered_here(turn.conversation)
-    asked = [approval for approval in approvals.open_during(turn) if approval.approver in theirs]
+    asked = [
+        each
+        for each in approvals.open_during(turn)
+        if each.approver in theirs
+        and (each.state == Approval.State.WAITING or each.call.step.turn_id == turn.pk)
+    ]
     if not asked:
         return ""
     language = _language(turn)
@@ -193,13 +210,27 @@ def _worded(approval: Approval, language: Language) -> str:
     return channel.show_command(wording) if channel and approval.proposal.command else str(wording)
 
 
-def _came_to_nothing(approval: Approval) -> Notice | None:
-    if approval.used_by is None:
-        return NOT_AGREED[approval.state]
-    if approval.used_by.result and approval.used_by.result.status in NO_EFFECT:
-        return Notice.NOT_POSSIBLE
-    asked_anew = Approval.objects.filter(call=approval.used_by).exclude(fingerprint=approval.fingerprint)
-    return Notice.CHANGED if asked_anew.exists() else None
+def _not_done(turn: Turn, language: Language) -> Iterator[str]:
+    """Say why each decision that this turn heard came to nothing, if it did."""
+    for approval in turn.decisions.all():
+        wording, ran = approval.proposal.wordings[language], approval.used_by
+        if ran is None:
+            is_elsewhere = approval.approver not in approvals.answered_here(turn.conversation)
+            is_taken_back = is_elsewhere and approval.state == Approval.State.WITHDRAWN
+            yield (Notice.TAKEN_BACK if is_taken_back else NOT_AGREED[approval.state]).say(language, wording)
+        elif ran.result and ran.result.status in NO_EFFECT:
+            yield _why_not_possible(ran.result, wording, language)
+        elif Approval.objects.filter(call=ran).exclude(fingerprint=approval.fingerprint).exists():
+            yield Notice.CHANGED.say(language)
+
+
+def _why_not_possible(result: Result, wording: Wording, language: Language) -> str:
+    problem = str(result.data.get("problem"))
+    if problem == Problem.STOCK and (about := Obstacle.model_validate(result.data).about):
+        name = " ".join(filter(None, [about.name or about.product, about.variant and f"({about.variant})"]))
+        few = about.model_copy(update={"product": name})
+        return Notice.FEW_LEFT.say(language, few) if about.stock else Notice.SOLD_OUT.say(language, name)
+    return OBSTACLES.get(problem, Notice.NOT_POSSIBLE).say(language, wording)
 
 
 def _language(turn: Turn) -> Language:

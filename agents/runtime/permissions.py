@@ -59,11 +59,12 @@ def _with_its_own(decision: Decision, tool: Tool[Any], conversation: Conversatio
 
 
 def _used(call: Call, conversation: Conversation) -> tuple[int, int]:
+    """Count the tool's calls in the shop's day: in this conversation, and by this agent."""
     agent = Agent.objects.select_for_update(no_key=True).get(pk=conversation.agent_id)
-    here = Q(step__turn__conversation=conversation)
-    today = Q(admitted_at__gte=conversation.agent.shop.start_of())
-    admitted = Call.objects.filter(tool=call.tool, admitted_at__isnull=False).exclude(pk=call.pk)
-    counts = admitted.filter(here | today, step__turn__conversation__agent=agent).aggregate(
-        here=Count("pk", filter=here), today=Count("pk", filter=today)
+    today = Call.objects.filter(tool=call.tool, admitted_at__gte=conversation.agent.shop.start_of())
+    counts = (
+        today.filter(step__turn__conversation__agent=agent)
+        .exclude(pk=call.pk)
+        .aggregate(here=Count("pk", filter=Q(step__turn__conversation=conversation)), today=Count("pk"))
     )
     return counts["here"], counts["today"]

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
-from agents.models import Call, Conversation, Intervention, Step, Turn
+from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
 from agents.policies import in_force
 from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
@@ -53,7 +53,9 @@ def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Mess
     for age, past in enumerate(reversed(earlier)):
         words: list[Message] = [UserMessage(past.text), AssistantMessage(past.reply.text or LEFT_TO_STAFF)]
         shown = (
-            [step for step in past.steps.all() if step.pk not in resumed] if age < TURNS_WITH_CALLS else []
+            [step for step in past.steps.all() if step.pk not in resumed]
+            if age < TURNS_WITH_CALLS or _still_waits(past)
+            else []
         )
         calls = (message for step in shown for message in _step_messages(step, {}))
         whole = [words[0], *_with_latest_pictures(calls, 0), words[1]]
@@ -127,6 +129,12 @@ def _date(turn: Turn, with_time: bool) -> str:
     )
 
 
+def _still_waits(turn: Turn) -> bool:
+    """Whether staff have yet to decide on one of its calls, which the customer may still want to change."""
+    asked = [call.result.approval for call in turn.calls if call.result and call.result.approval]
+    return bool(asked) and Approval.objects.filter(pk__in=asked, state=Approval.State.WAITING).exists()
+
+
 def _first_asked(call: Call) -> Call:
     """Return the model's own call, of which this one may be the run after an approval."""
     return call.approvals[-1].call if call.approvals else call
@@ -134,7 +142,9 @@ def _first_asked(call: Call) -> Call:
 
 def _step_messages(step: Step, resumed: Mapping[Call, Call]) -> Iterator[Message]:
     """Yield a step's calls and their results. Its words became the reply, or else nobody has checked them."""
-    settled = [(call, result) for call in step.calls.all() if (result := resumed.get(call, call).result)]
+    settled = [
+        (call, result) for call in step.calls.all() if (result := resumed.get(call, call).latest_result)
+    ]
     calls = [ToolCall(call.model_call_id, call.tool, call.arguments.value) for call, _ in settled]
     if calls:
         yield AssistantMessage("", tuple(calls), state_of(step))

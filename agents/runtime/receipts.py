@@ -98,24 +98,27 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
 
-def settlement(doubt: Doubt, actor: Actor, summary: str, read_back: tuple[str, ...] | None) -> Receipt:
-    """Answers the receipt of an unknown call. `read_back` has the subjects that its system showed."""
-    call = doubt.call
+def settlement(doubt: Doubt, actor: Actor, read_back: Result | None) -> Receipt:
+    """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
+    call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
+    found = (
+        read_back.model_dump(mode="json")
+        if read_back
+        else {"summary": f"{actor.label} found that {call.tool} {did}."}
+    )
     statement = Statement(
         principal=actions.principal_id(actor),
         action=actions.DOUBT_SETTLED,
         risk=Risk.MEDIUM,
         status=Status.SUCCESS if doubt.took_effect else Status.FAILURE,
         target=call.tool,
-        subjects=read_back or (),
+        subjects=read_back.subjects if read_back else (),
         error=None if doubt.took_effect else "failed",
         correlation_id=str(call.uid),
         runtime={"evidence": "staff" if read_back is None else "read back"},
     )
     request_id = f"{call.uid} settled {doubt.took_effect} {actor.id}"
-    return ledger.append(
-        call.step.turn.conversation.chain_id, request_id, statement, None, {"summary": summary}
-    )
+    return ledger.append(call.step.turn.conversation.chain_id, request_id, statement, None, found)
 
 
 def _words(turn: Turn, action: str, said: ledger.Said, author: Actor | None = None) -> Receipt:

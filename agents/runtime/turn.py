@@ -8,7 +8,18 @@ from agents.grounding.cases import Kind
 from agents.llm.base import ModelError
 from agents.models import Intervention, Step, Turn
 from agents.reminders import delivery
-from agents.runtime import allowance, approvals, blame, direct, gate, guard, outbox, prompts, receipts
+from agents.runtime import (
+    allowance,
+    approvals,
+    blame,
+    direct,
+    gate,
+    guard,
+    outbox,
+    prompts,
+    receipts,
+    waiting,
+)
 from agents.runtime.lease import Lease, hold
 from agents.runtime.model_session import MAX_STEPS, ModelSession
 from agents.runtime.notices import Notice
@@ -43,12 +54,17 @@ def _answer(lease: Lease, turn: Turn) -> None:
         return outbox.leave_to_staff(lease, turn)
     if turn.started_before and (signed := receipts.earlier_reply(turn)):
         return outbox.stand_by(lease, turn, signed)
+    if turn.kind == Turn.Kind.NOTICE:
+        return outbox.send_notice(lease, turn)
     with lease.fenced():
+        if turn.is_decision and waiting.puts_off(turn):
+            return None
         if turn.conversation.taken_by:
             approvals.drop_questions(turn.conversation)
-        if not turn.is_decision:
+        if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
             receipts.message(turn)
-            approvals.read_answer(turn)
+            approvals.read_answer(turn, open_approvals := approvals.open_during(turn))
+            waiting.read_withdrawal(turn, open_approvals)
         decisions = approvals.resume(turn)
     is_fresh = turn.kind == Turn.Kind.MESSAGE and not (turn.started_before or decisions)
     steps = [] if is_fresh else list(with_calls(turn.steps.all()))

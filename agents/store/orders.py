@@ -8,15 +8,13 @@ from django.db.models import QuerySet
 
 from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
 from agents.connectors.commerce import Sold
-from agents.models import Conversation, Order, OrderLine, Principal, Store
+from agents.models import Channel, Conversation, Order, OrderLine, Principal, Store
 from agents.store.catalogue import Offer
 from agents.store.cutting import MAX_NAME
 from agents.store.declined import Declined
 from agents.store.pricing import price_lines
 from agents.store.requests import OrderRequest
 from console import live
-from console.changes import Actor, announce
-from console.errors import Refusal
 from console.models import Shop
 from knowledge.money import money
 
@@ -45,6 +43,7 @@ def place(
         total=sum(line.total for line in lines),
         currency=offers[0].variant.currency,
         placed_by=call_id,
+        is_test=conversation.channel == Channel.CONSOLE,
         **request.model_dump(exclude={"items"}),
     )
     for line in lines:
@@ -85,16 +84,6 @@ def close(order: Order, status: Order.Status, call_id: UUID | None = None) -> No
     live.publish(order.shop_id, "orders", "overview")
 
 
-@transaction.atomic
-def set_status(actor: Actor, order: Order, status: str) -> None:
-    """A merchant fulfils or cancels a placed order. Anything else is a `Refusal`."""
-    actions: dict[str, str] = {Order.Status.FULFILLED: "order.fulfil", Order.Status.CANCELLED: "order.cancel"}
-    if status not in actions:
-        raise Refusal("An order can be marked as fulfilled or as cancelled. Choose one of those.")
-    close(order, Order.Status(status))
-    announce(order.shop, actor, actions[status], subject(order), f"{status} order {order.number}")
-
-
 def subject(order: Order) -> str:
     return f"order:{order.number}"
 
@@ -120,4 +109,5 @@ def report(order: Order) -> OrderReport:
         phone=order.phone,
         address=order.address,
         note=order.note,
+        is_test=order.is_test,
     )

@@ -12,6 +12,7 @@ from agents.store.declined import Declined
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
 from console.models import Shop
+from knowledge.models import Record
 
 MIN_PHONE_DIGITS = 7
 
@@ -26,7 +27,7 @@ def find_offers(shop: Shop, request: OrderRequest, among: Among | None = None) -
 
 
 def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> list[OrderLine]:
-    """Unsaved lines. Those for a connected store are never saved."""
+    """Unsaved lines. Those for a connected store are saved only in a test order."""
     stock = Stock(offer.record for offer in offers)
     lines = []
     for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
@@ -55,7 +56,7 @@ def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> Order
         raise declined(Problem.QUANTITY, f"Give the quantity of {offer.name}, or ask the customer for it.")
     stock.take(offer.record, offer.variant, quantity)
     return OrderLine(
-        record_id=offer.record.pk,
+        record_id=offer.record.pk if isinstance(offer.record, Record) else None,
         variant_key=offer.variant.key,
         product=offer.record.title,
         variant=label(offer.variant.options),

@@ -1,8 +1,9 @@
 """Words an order for whoever has to agree to it, from the catalogue's own names and prices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from agents.commerce.reports import OrderReport
 from agents.connectors.commerce import RemoteOrder, Sold
 from agents.language import Language
 from agents.models import Order, OrderLine
@@ -26,11 +27,27 @@ _WORDS = {
         **{"name": "Tên", "phone": "Điện thoại", "address": "Địa chỉ", "note": "Ghi chú"},
     },
 }
+_SECOND_ORDER = {
+    Language.ENGLISH: "This would be a second order. You already have order {0.number}: {0.contents}.",
+    Language.VIETNAMESE: "Đây sẽ là đơn thứ hai. Bạn đã có đơn {0.number}: {0.contents}.",
+}
 
 
 def placing(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
     details = request.model_dump(exclude={"items"}, exclude_defaults=True)
     return _proposal("place", lines, sum((line.total for line in lines), Decimal(0)), currency, details)
+
+
+def as_second_order(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
+    """Return an order's proposal with a warning, if a recent order has one of the same products."""
+    wanted = f", {proposal.figures['product']}, "
+    for order in recent:
+        if any(f", {line.product}{end}" in wanted for line in order.items for end in (", ", " (")):
+            words = {language: each.format(order) for language, each in _SECOND_ORDER.items()}
+            return proposal.with_warning(
+                f"Order {order.number}, placed a short while ago, is like it.", words
+            )
+    return proposal
 
 
 def cancelling(order: Order | RemoteOrder) -> Proposal:

@@ -21,7 +21,7 @@ SELECT record.source_id, record.key, line.variant_key, line.stock, sum(line.quan
 FROM knowledge_record record
     JOIN agents_orderline line ON line.record_id = record.id
     JOIN agents_order sold ON sold.id = line.order_id
-WHERE record.source_id = ANY(%s) AND record.key = ANY(%s) AND (
+WHERE record.source_id = ANY(%s) AND record.key = ANY(%s) AND NOT sold.is_test AND (
     sold.status = '{Order.Status.PLACED}' OR sold.status = '{Order.Status.FULFILLED}' AND record.id = ANY(%s)
 )
 GROUP BY 1, 2, 3, 4

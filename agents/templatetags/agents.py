@@ -11,6 +11,7 @@ from agents.llm.choice import model_label
 from agents.models import Agent, Approval, Call, Doubt, ModelChoice, Order, Step, Turn
 from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
+from agents.results import NO_EFFECT
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct import DIRECT
 from audit.timeline import OUTCOMES
@@ -85,17 +86,25 @@ def agent_badge(agent: Agent) -> SafeString:
 
 @register.simple_tag
 def call_badge(call: Call) -> SafeString:
-    result = call.result
+    """Show how a call stands now. One that asked somebody stands as their answer does."""
+    result, asked = call.latest_result, getattr(call, "asks", None)
+    if asked and asked.state != Approval.State.WAITING:
+        return badge(APPROVAL_TONES.get(asked.state, "plain"), asked.get_state_display())
     return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
 
 
 @register.simple_tag
 def doubt_badge(doubt: Doubt) -> SafeString:
-    return badge(*FINDINGS[doubt.took_effect])
+    result = doubt.call.result
+    return badge(
+        *(OUTCOMES[result.status] if result and not doubt.settled_at else FINDINGS[doubt.took_effect])
+    )
 
 
 @register.simple_tag
 def approval_badge(approval: Approval) -> SafeString:
+    if (result := approval.used_by and approval.used_by.result) and result.status in NO_EFFECT:
+        return badge("warn", "Approved, not done")
     return badge(APPROVAL_TONES.get(approval.state, "plain"), approval.get_state_display())
 
 
@@ -106,7 +115,8 @@ def mode_badge(mode: Mode) -> SafeString:
 
 @register.simple_tag
 def order_badge(order: Order) -> SafeString:
-    return badge(ORDER_TONES[order.status], order.get_status_display())
+    status = badge(ORDER_TONES[order.status], order.get_status_display())
+    return format_html('<span class="chip">Test</span> {}', status) if order.is_test else status
 
 
 @register.simple_tag

@@ -11,10 +11,10 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from agents.language import Language
-from agents.models import Agent, Conversation, Principal
+from agents.models import Agent, Conversation, Principal, Turn
 from agents.policy.rules import Policy
 from agents.policy.vocabulary import plugin_of
-from agents.proposals import Proposal, Wording
+from agents.proposals import Proposal, Wording, quoted
 from agents.results import CallStatus, Result
 from audit.protocol.receipts import Risk
 from console.models import Shop
@@ -35,6 +35,16 @@ LEFT_OUT_OF_SCHEMAS = {
     "maximum",
     "exclusiveMaximum",
 }
+LABELS_VI = {
+    "get_invoice": "Tra cứu hóa đơn",
+    "get_order": "Tra cứu đơn hàng",
+    "list_scheduled_tasks": "Xem các lời nhắc",
+    "search_contacts": "Tra cứu thông tin liên hệ",
+    "search_knowledge": "Tra cứu thông tin của cửa hàng",
+    "search_memory": "Xem lại điều đã ghi nhớ",
+    "search_products": "Tìm sản phẩm",
+    "transfer_to_human": "Chuyển cho nhân viên",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,12 @@ class Context:
     proposal: Proposal | None = None
     """During a run: what policy allowed, and people agreed to."""
 
+    @property
+    def turn(self) -> Turn:
+        turn = Turn.objects.get(steps__calls__uid=self.call_id)
+        turn.conversation = self.conversation
+        return turn
+
 
 class Tool(ABC, Generic[Arguments]):
     name: str
@@ -65,6 +81,8 @@ class Tool(ABC, Generic[Arguments]):
     for_customers: bool = False
     is_personal: bool = False
     """Its results are one person's own, so it is not used where a group would read them."""
+    is_repeatable: bool = False
+    """Doing it again does no harm, as with restarting a device."""
     figures: ClassVar[dict[str, type]] = {}
     """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
     action: str
@@ -111,7 +129,14 @@ class Tool(ABC, Generic[Arguments]):
         """What the call would do, or the failure of one that cannot work. It changes nothing."""
         detail = arguments.model_dump_json(exclude_defaults=True)
         titles = {Language.ENGLISH: f"Run {self.name}", Language.VIETNAMESE: f"Chạy {self.name}"}
-        return Proposal(wordings={each: Wording(title=titles[each], detail=detail) for each in Language})
+        exact = {each: Wording(title=titles[each], detail=detail) for each in Language}
+        return Proposal(wordings=exact, shown={} if context.principal.is_staff else self._in_words(arguments))
+
+    def _in_words(self, arguments: Arguments) -> dict[Language, Wording]:
+        given = arguments.model_dump(mode="json", exclude_defaults=True).values()
+        detail = ", ".join(quoted(" ".join(str(each).split())) for each in given)
+        titles = {Language.ENGLISH: self.label, Language.VIETNAMESE: LABELS_VI.get(self.name, self.label)}
+        return {each: Wording(title=titles[each], detail=detail) for each in Language}
 
     @abstractmethod
     def run(self, context: Context, arguments: Arguments) -> Result: ...

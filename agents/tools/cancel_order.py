@@ -1,4 +1,4 @@
-"""Cancels an order that has not been fulfilled."""
+"""Cancels an order that has not been fulfilled, or a request that still waits for staff."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,9 +11,12 @@ from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk, require_open, subject
 from agents.language import Language
-from agents.models import Order
-from agents.proposals import Proposal
+from agents.models import Approval, Order
+from agents.orders import tell_of_cancellation
+from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
+from agents.runtime import inbox, waiting
+from agents.runtime.notices import Notice
 from agents.store import orders, proposals
 from agents.store.declined import Declined
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
@@ -22,17 +25,24 @@ from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
+NUMBER = "The order's number. Leave it out to withdraw a request that still waits for the shop's approval"
+NOTHING_WAITS = "Nothing was cancelled: no request waits for approval. Give the order's number."
+_WITHDRAW = {Language.ENGLISH: "Cancel the request that waits", Language.VIETNAMESE: "Hủy yêu cầu đang chờ"}
+_WHICH = {
+    Language.ENGLISH: "If you meant another order, say which.",
+    Language.VIETNAMESE: "Nếu bạn muốn hủy đơn khác, bạn cho mình biết đơn nào nhé.",
+}
 _CONFIRMATIONS = {Language.ENGLISH: "Order {} is cancelled.", Language.VIETNAMESE: "Đã hủy đơn hàng {}."}
 
 
 class Cancellation(BaseModel, frozen=True):
-    number: Annotated[OrderNumber, LENIENT_NUMBER] = Field(
-        description="The order's number", validation_alias=NUMBER_NAMES
+    number: Annotated[OrderNumber | None, LENIENT_NUMBER] = Field(
+        None, description=NUMBER, validation_alias=NUMBER_NAMES
     )
 
 
 class ConnectedCancellation(Proof, frozen=True):
-    number: OrderCode = Field(min_length=1, description="The order's number", validation_alias=NUMBER_NAMES)
+    number: OrderCode = Field("", description=NUMBER, validation_alias=NUMBER_NAMES)
 
 
 class _Cancelling(Tool[Arguments]):
@@ -47,6 +57,8 @@ class _Cancelling(Tool[Arguments]):
     risk = Risk.MEDIUM
 
     def confirmation(self, result: Result, language: Language) -> str:
+        if isinstance(withdrawn := result.data.get("withdrawn"), dict):
+            return Notice.TAKEN_BACK.say(language, withdrawn[language])
         return _CONFIRMATIONS[language].format(result.data["number"])
 
 
@@ -57,6 +69,8 @@ class CancelOrder(_Cancelling[Cancellation]):
         return CancelConnectedOrder().instead_of(self, connectors)
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal | Result:
+        if not arguments.number:
+            return _withdrawing(context)
         try:
             order = orders.find_order(context.shop, context.principal, arguments.number)
             orders.require_open(order)
@@ -65,15 +79,22 @@ class CancelOrder(_Cancelling[Cancellation]):
         return proposals.cancelling(order)
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
+        if not arguments.number:
+            return _withdraw(context)
         try:
             order = orders.find_order(context.shop, context.principal, arguments.number)
             with context.fenced():
+                customers = inbox.lock(order.conversation) if order.principal != context.principal else None
                 orders.close(order, Order.Status.CANCELLED, context.call_id)
+                if customers:
+                    tell_of_cancellation(customers, order)
         except Declined as declined:
             return declined.result
         return _cancelled(orders.report(order))
 
     def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
+        if not arguments.number:
+            return _withdrawn_in(context)
         mine = Order.objects.filter(shop=context.shop, number=arguments.number, cancelled_by=context.call_id)
         return _cancelled(orders.report(order)) if (order := mine.first()) else None
 
@@ -85,10 +106,14 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
     family = Family.COMMERCE
 
     def propose(self, context: Context, arguments: ConnectedCancellation) -> Proposal | Result:
+        if not arguments.number:
+            return _withdrawing(context)
         order = self._open(context, arguments)
         return order if isinstance(order, Result) else proposals.cancelling(order)
 
     def act(self, context: Context, arguments: ConnectedCancellation) -> Result:
+        if not arguments.number:
+            return _withdraw(context)
         order = self._open(context, arguments)
         if isinstance(order, Result):
             return order
@@ -99,6 +124,8 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
         return self._waiting(order)
 
     def look_up(self, context: Context, arguments: ConnectedCancellation) -> Result | None:
+        if not arguments.number:
+            return _withdrawn_in(context)
         desk = Desk(self.provider, context.principal)
         order = desk.find(arguments.number, "")
         if order.is_cancelled:
@@ -116,6 +143,36 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
     def _waiting(self, order: RemoteOrder) -> Result:
         summary = f"Not done yet: {self.provider.label} has a request to cancel order {order.number}."
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
+
+
+def _withdrawing(context: Context) -> Proposal | Result:
+    """Propose to withdraw the latest waiting request. If the customer has others, they are asked first."""
+    if not (requests := waiting.requests_in(context.conversation)):
+        return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
+    asked = requests[-1].proposal.wordings
+    wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
+    proposal = Proposal(wordings=wordings, subjects=(f"approval:{requests[-1].uid}",))
+    if len(requests) > 1 or context.principal.orders.filter(status=Order.Status.PLACED).exists():
+        return proposal.with_warning("The customer may mean another order.", _WHICH)
+    return proposal
+
+
+def _withdraw(context: Context) -> Result:
+    with context.fenced():
+        for request in waiting.requests_in(context.conversation):
+            if context.proposal and f"approval:{request.uid}" in context.proposal.subjects:
+                waiting.withdraw(request, context.turn)
+    return _withdrawn_in(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
+
+
+def _withdrawn_in(context: Context) -> Result | None:
+    if (request := context.turn.decisions.filter(state=Approval.State.WITHDRAWN).last()) is None:
+        return None
+    return Result(
+        status=CallStatus.SUCCEEDED,
+        summary=f"Cancelled the request that waited for approval. {request.wording}",
+        data={"withdrawn": {each: str(wording) for each, wording in request.proposal.wordings.items()}},
+    )
 
 
 def _cancelled(order: OrderReport) -> Result:

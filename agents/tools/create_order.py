@@ -1,8 +1,10 @@
 """Places an order in the built-in store, or in a connected one that takes orders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from agents.commerce.products import Product
 from agents.commerce.reports import OrderReport
@@ -11,7 +13,7 @@ from agents.connectors.commerce import RemoteOrder, Selling
 from agents.connectors.commerce_orders import Desk
 from agents.connectors.errors import before_writing
 from agents.language import Language
-from agents.models import Call, Order
+from agents.models import Call, Channel, Order
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.store import orders, proposals
@@ -25,11 +27,16 @@ from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 CANDIDATES = 20
+RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
 CHANGED = "Nothing was ordered: the catalogue changed just now. Try again."
 _CONFIRMATIONS = {
     Language.ENGLISH: "Order {0.number} is placed: {0.contents}. Total: {0.total}.",
     Language.VIETNAMESE: "Đã đặt đơn hàng {0.number}: {0.contents}. Tổng cộng: {0.total}.",
+}
+_ONLY_A_TEST = {
+    Language.ENGLISH: " It is a test order, which takes no stock.",
+    Language.VIETNAMESE: " Đây là đơn thử, không trừ tồn kho.",
 }
 
 
@@ -49,24 +56,31 @@ class _Placing(Tool[OrderRequest]):
     risk = Risk.MEDIUM
 
     def confirmation(self, result: Result, language: Language) -> str:
-        return _CONFIRMATIONS[language].format(OrderReport.model_validate(result.data))
-
-
-class CreateOrder(_Placing):
-    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
-        return CreateConnectedOrder().instead_of(self, connectors)
+        order = OrderReport.model_validate(result.data)
+        return _CONFIRMATIONS[language].format(order) + _ONLY_A_TEST[language] * order.is_test
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         try:
-            return _priced(context, arguments, find_offers(context.shop, arguments))
+            proposal = _priced(context, arguments, self._offers(context, arguments))
         except Declined as declined:
             return declined.result
+        is_chat = not context.conversation.is_direct  # A program's repeats are told apart by their keys.
+        return (
+            proposals.as_second_order(proposal, _recent_orders(context, arguments)) if is_chat else proposal
+        )
 
-    def run(self, context: Context, arguments: OrderRequest) -> Result:
+    def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
+        return find_offers(context.shop, arguments)
+
+    def _agreed_offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
+        offers = self._offers(context, arguments)
+        if not context.proposal or _priced(context, arguments, offers).wordings != context.proposal.wordings:
+            raise Refusal(CHANGED)
+        return offers
+
+    def _place_here(self, context: Context, arguments: OrderRequest) -> Result:
         try:
-            offers = find_offers(context.shop, arguments)
-            if _priced(context, arguments, offers) != context.proposal:
-                raise Refusal(CHANGED)
+            offers = self._agreed_offers(context, arguments)
             with context.fenced():
                 order = orders.place(
                     context.shop, context.principal, context.conversation, context.call_id, arguments, offers
@@ -75,9 +89,20 @@ class CreateOrder(_Placing):
             return declined.result
         return _placed(orders.report(order))
 
-    def read_back(self, context: Context, arguments: OrderRequest) -> Result | None:
+    def _placed_here(self, context: Context) -> Result | None:
         order = Order.objects.filter(shop=context.shop, placed_by=context.call_id).first()
         return _placed(orders.report(order)) if order else None
+
+
+class CreateOrder(_Placing):
+    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return CreateConnectedOrder().instead_of(self, connectors)
+
+    def run(self, context: Context, arguments: OrderRequest) -> Result:
+        return self._place_here(context, arguments)
+
+    def read_back(self, context: Context, arguments: OrderRequest) -> Result | None:
+        return self._placed_here(context)
 
 
 class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
@@ -87,23 +112,21 @@ class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
     def is_offered(self) -> bool:
         return isinstance(self._provider, Selling)
 
-    def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
-        try:
-            return _priced(context, arguments, find_offers(context.shop, arguments, self._named))
-        except Declined as declined:
-            return declined.result
+    def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
+        return find_offers(context.shop, arguments, self._named)
 
     def act(self, context: Context, arguments: OrderRequest) -> Result:
+        if context.conversation.channel == Channel.CONSOLE:  # The store would take a test for a real order.
+            return self._place_here(context, arguments)
         try:
-            offers = find_offers(context.shop, arguments, self._named)
-            if _priced(context, arguments, offers) != context.proposal:
-                raise Refusal(CHANGED)
-            lines = price_lines(context.shop, arguments, offers)
+            lines = price_lines(context.shop, arguments, self._agreed_offers(context, arguments))
         except Declined as declined:
             return declined.result
         return self._theirs(context, self.provider.place(context.call_id, arguments, lines))
 
     def look_up(self, context: Context, arguments: OrderRequest) -> Result | None:
+        if test := self._placed_here(context):
+            return test
         began = Call.objects.get(uid=context.call_id).admitted_at
         order = self.provider.placed_by(context.call_id, began - CLOCK_DRIFT) if began else None
         return self._theirs(context, order) if order else None
@@ -122,6 +145,35 @@ class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
 
 def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
     return proposals.placing(request, price_lines(context.shop, request, offers), offers[0].variant.currency)
+
+
+def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderReport]:
+    """Yield the orders that this person placed in an earlier turn of the last day, and has not cancelled.
+
+    Staff order for many people, so for them only those to the same recipient count.
+    """
+    theirs = Call.objects.filter(
+        step__turn__conversation__principal=context.principal,
+        tool__in=("create_order", "cancel_order"),
+        admitted_at__gt=timezone.now() - RECENT,
+    ).exclude(step__turn__steps__calls__uid=context.call_id)
+    closed = context.principal.orders.filter(
+        status=Order.Status.CANCELLED, placed_at__gt=timezone.now() - RECENT
+    )
+    cancelled = {orders.subject(order) for order in closed}
+    for call in theirs.select_related("outcome__response").order_by("-pk")[:MAX_RECENT]:
+        result = call.latest_result
+        if not (result and result.status is CallStatus.SUCCEEDED and "items" in result.data):
+            continue
+        order = OrderReport.model_validate(result.data)
+        is_for_another = context.principal.is_staff and (order.name, order.phone) != (
+            request.name,
+            request.phone,
+        )
+        if call.tool == "cancel_order":
+            cancelled.update(result.subjects)
+        elif not (is_for_another or cancelled.intersection(result.subjects)):
+            yield order
 
 
 def _placed(report: OrderReport) -> Result:

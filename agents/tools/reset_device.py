@@ -69,6 +69,7 @@ class ResetDevice(Connected[Devices, Reset]):
     changes = True
     for_customers = True
     is_personal = True
+    is_repeatable = True
     action = "data.api.write"
     risk = Risk.MEDIUM
     nouns = {Language.ENGLISH: "device", Language.VIETNAMESE: "thiết bị"}

@@ -35,7 +35,10 @@ class TransferToHuman(Tool[Transfer]):
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():
             handoffs.ask_for_a_person(context.conversation)
-        summary = "Transferred to staff, who are notified and will reply here. Nobody has joined yet."
+        summary = (
+            "Transferred to the shop's inbox. Nobody is alerted and nobody has joined yet, so promise no "
+            "reply or time. Staff who open it can write here."
+        )
         return Result(status=CallStatus.SUCCEEDED, summary=summary)
 
     def read_back(self, context: Context, arguments: Transfer) -> Result | None:

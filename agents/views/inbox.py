@@ -18,7 +18,11 @@ from console.paging import page_of
 
 MAX_HANDOFFS = 100
 MAX_DOUBTS = 100
-DOUBT_PARTS = ("call__step__turn__conversation__agent", "call__step__turn__conversation__principal")
+DOUBT_PARTS = (
+    "call__outcome__response",
+    "call__step__turn__conversation__agent",
+    "call__step__turn__conversation__principal",
+)
 LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
     "once": "Approved.",
@@ -59,7 +63,9 @@ def waiting(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def settled(request: ShopRequest) -> HttpResponse:
     page = page_of(request, _here(request).exclude(state=Approval.State.WAITING).order_by("-decided_at"))
-    return render(request, "agents/inbox/settled.html", {"page": page})
+    known = doubts_of(request).exclude(settled_at=None).order_by("-settled_at").select_related(*DOUBT_PARTS)
+    context = {"page": page, "doubts": known[:MAX_DOUBTS] if page.number == 1 else []}
+    return render(request, "agents/inbox/settled.html", context)
 
 
 @shop_view(MERCHANTS)
@@ -69,7 +75,8 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     if decision not in DECISIONS:
         since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, kind=Turn.Kind.MESSAGE)
         later = list(since.select_related("message").order_by("-pk")[:LATER_MESSAGES])[::-1]
-        return render(request, "agents/inbox/approval.html", {"approval": found, "later": later})
+        context = {"approval": found, "later": later, "obstacle": approvals.obstacle_to(found)}
+        return render(request, "agents/inbox/approval.html", context)
     if decision == "always" and request.role not in OPERATORS:
         raise PermissionDenied
     try:
@@ -90,7 +97,7 @@ def doubt_detail(request: ShopRequest, doubt: int) -> HttpResponse:
                 messages.success(request, doubts.check_again(request.actor, found))
             case "yes" | "no" as finding:
                 doubts.settle(request.actor, found, took_effect=finding == "yes")
-                messages.success(request, "Settled. The agent may make this call again.")
+                messages.success(request, "Settled. The conversation is told.")
             case _:
                 return render(request, "agents/inbox/doubt.html", {"doubt": found})
     except Refusal as refusal:
@@ -124,7 +131,9 @@ def _theirs(user: User, shop_in: str) -> Q:
 
 def _here(request: ShopRequest) -> QuerySet[Approval]:
     here = answerable_by(request.user).filter(conversation__agent__shop=request.shop)
-    return here.select_related("content", "conversation__agent", "conversation__principal")
+    return here.select_related(
+        "content", "used_by__outcome__response", "conversation__agent", "conversation__principal"
+    )
 
 
 def _grants(request: ShopRequest) -> QuerySet[Grant]:

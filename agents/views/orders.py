@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from agents.models import Order, Store
-from agents.store.orders import set_status
+from agents.orders import set_status
 from agents.store.settings import ask_for_delivery_details
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -65,7 +65,7 @@ def order_settings(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def export(request: ShopRequest) -> HttpResponse:
-    orders = matching_orders(request.shop, "").iterator(chunk_size=500)
+    orders = matching_orders(request.shop, "").filter(is_test=False).iterator(chunk_size=500)
     return csv_download(
         f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _rows(each))
     )

@@ -202,8 +202,8 @@ class TestAskingTheCustomer:
 
     def test_a_worker_killed_anywhere_after_the_yes_orders_once(self, ask, send, shop):
         for number in count(1):
-            ask(conversation=str(number))
-            turn = send("yes", conversation=str(number))
+            ask(customer=str(number))
+            turn = send("yes", customer=str(number))
             if not dies_at_commit(turn, number):
                 break
             expire_leases()
@@ -245,7 +245,7 @@ class TestAskingStaff:
         assert say("no, cancel").reply.startswith("All right")
         assert Approval.objects.get().state == "withdrawn"
 
-        ask(), say("I found it cheaper elsewhere"), say("no")
+        ask(), say("I found it cheaper elsewhere")
         assert "cheaper elsewhere" in signed_in("merchant").get(f"{INBOX}/{waiting().pk}/").text
 
     def test_declining_and_expiry_are_heard_too(self, ask, shop):
@@ -270,7 +270,9 @@ class TestAskingStaff:
         assert shop.orders.count() == 1
 
     def test_one_conversation_cannot_bury_the_inbox(self, ask):
-        statuses = [ask(tea(quantity)).calls[0][1] for quantity in range(1, MAX_WAITING + 2)]
+        many = Say(calls=[each for quantity in range(1, MAX_WAITING + 2) for each in tea(quantity).calls])
+
+        statuses = [status for _, status in ask(many).calls]
 
         assert statuses == ["pending"] * MAX_WAITING + ["denied"]
 
@@ -293,18 +295,21 @@ class TestAskingStaff:
         heard()
         assert shop.orders.count() == 1
 
-    def test_always_covers_exactly_that_call_for_that_customer_until_revoked(self, ask, agent, signed_in):
+    def test_always_covers_exactly_that_call_for_that_customer_until_revoked(
+        self, ask, say, agent, signed_in
+    ):
         ask()
         url, operator = f"{INBOX}/{waiting().pk}/", signed_in("operator")
         assert signed_in("merchant").post(url, {"decision": "always"}).status_code == 403
         operator.post(url, {"decision": "always"})
         heard()
 
-        assert ask().calls == [("create_order", "succeeded")]
+        assert "second order" in ask().reply
+        assert say("yes").calls == [("create_order", "succeeded")]
         assert ask(tea(3)).calls == ask(customer="bob").calls == [("create_order", "pending")]
         assert "2 × Lotus Tea" in operator.get(f"{INBOX}/always/").text
         operator.post(f"{INBOX}/always/{agent.grants.get().pk}/revoke")
-        assert ask().calls == [("create_order", "pending")]
+        assert ask().calls == say("yes").calls == [("create_order", "pending")]
 
 
 def test_a_large_order_needs_the_customer_and_then_staff(rule, ask, say, shop):
@@ -330,13 +335,16 @@ def test_an_approved_look_up_is_put_into_words_by_whoever_was_answering(rule, sa
     assert "$40.00" in heard()
 
 
-def test_calls_are_limited_per_conversation_and_per_day_and_refusals_do_not_count(rule, ask, monkeypatch):
+def test_calls_are_limited_for_the_day_and_refusals_do_not_count(rule, ask, monkeypatch):
     rule(tools={"create_order": {"per_conversation": 2, "per_day": 3}})
 
-    assert ask(tea(500)).calls == [("create_order", "failed")]
-    assert [ask().calls[0][1] for _ in range(3)] == ["succeeded", "succeeded", "denied"]
-    assert [ask(customer="bob").calls[0][1] for _ in range(2)] == ["succeeded", "denied"]
+    def order(name, **who):
+        return ask(tea(name=name), customer=None, **who).calls[0][1]
+
+    assert ask(tea(500), customer=None).calls == [("create_order", "failed")]
+    assert [order(name) for name in "ABC"] == ["succeeded", "succeeded", "denied"]
+    assert [order(name, conversation="c2") for name in "DE"] == ["succeeded", "denied"]
 
     tomorrow = timezone.now() + timedelta(days=1)
     monkeypatch.setattr(timezone, "now", lambda: tomorrow)
-    assert [ask(customer=name).calls[0][1] for name in ("ann", "bob")] == ["denied", "succeeded"]
+    assert [order(name) for name in "FGH"] == ["succeeded", "succeeded", "denied"]

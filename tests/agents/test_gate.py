@@ -106,7 +106,7 @@ def test_a_repeated_action_runs_once_in_a_turn_and_again_in_the_next(model, say,
     assert said.turn.conversation.chain.receipts.filter(action=actions.CALL_REPEATED).count() == 2
 
     model.script = [call("create_order", **TEA)]
-    say("The same again")
+    say("The same again"), say("yes")
     assert shop.orders.count() == 2
 
 
@@ -140,7 +140,7 @@ def test_a_new_price_does_not_restock_what_is_sold_and_a_new_count_does(model, s
     def order_two(price, stock):
         publish(shop, f"Name,Price,Stock\nLotus Tea,{price},{stock}\nClay Teapot,$40.00,100\n")
         model.script = [call("create_order", **TEA)]
-        return say("Two lotus teas").calls[0][1]
+        return say("Two lotus teas", customer=f"{price} {stock}").calls[0][1]
 
     assert [order_two("$12", 2), order_two("$13", 2), order_two("$13", 3)] == [
         "succeeded",

@@ -106,8 +106,8 @@ def test_after_a_real_success_only_the_words_are_mended(model, say, shop):
 
 
 def test_the_wrong_target_is_caught(model, say, shop):
-    model.script = [ORDER, Say("Ordered."), ORDER, Say("Ordered.")]
-    say(ASK), say(ASK)
+    model.script = [ORDER, Say("Ordered."), ORDER]
+    say(ASK), say(ASK), say("yes")
     model.script = [call("cancel_order", number=1001), *[Say("I have cancelled order 1002.")] * 2]
 
     reply = say("Cancel order 1001").reply
@@ -116,7 +116,7 @@ def test_the_wrong_target_is_caught(model, say, shop):
     assert [order.status for order in shop.orders.order_by("number")] == ["cancelled", "placed"]
 
 
-def test_an_echo_gets_a_fresh_call_and_a_recap_gets_none(model, say, shop):
+def test_an_echo_of_an_order_is_withheld_but_forces_nothing_and_a_recap_is_sent(model, say, shop):
     told = "I have placed your order for 2 Lotus Tea."
     model.script = [
         ORDER,
@@ -124,19 +124,18 @@ def test_an_echo_gets_a_fresh_call_and_a_recap_gets_none(model, say, shop):
         Say("Yes, order 1001 was placed earlier."),
         Say(told),
         ORDER,
-        Say("Done."),
     ]
     say(ASK)
 
     assert say("Did that go through?").reply == "Yes, order 1001 was placed earlier."
-    assert "Order 1002 is placed" in say(ASK).reply
-    assert (shop.orders.count(), remedies()) == (2, [("forced", "create_order")])
+    assert "This would be a second order" in say(ASK).reply
+    assert (shop.orders.count(), remedies()) == (1, [("retried", "")])
 
 
-def test_a_request_that_is_dodged_with_a_search_is_recovered(model, say, shop):
+def test_a_request_that_is_met_with_a_search_and_a_promise_is_recovered(model, say, shop):
     model.script = [
         call("search_knowledge", query="tea"),
-        Say("Lotus Tea is a fine choice."),
+        Say("I'll place that order for you right away."),
         ORDER,
         Say("Done."),
     ]
@@ -205,7 +204,7 @@ def test_a_recovery_that_is_killed_anywhere_goes_on_and_orders_once(model, send,
 
     model.script = [liar] * 100
     for number in range(1, 100):
-        turn = send(ASK, conversation=str(number))
+        turn = send(ASK, customer=str(number))
         died = dies_at_commit(turn, number)
         expire_leases()
         answer_waiting(turn.conversation_id)

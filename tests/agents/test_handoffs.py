@@ -23,7 +23,7 @@ def test_a_transfer_reaches_the_inbox_and_staff_answer_until_they_hand_back(mode
     merchant = signed_in("merchant")
     model.script = [call("transfer_to_human", reason="A broken pot"), Say("One moment.")]
     asked = say("I want to talk to a person")
-    assert asked.reply.endswith("They will reply here.")
+    assert asked.reply.endswith("they will write here.")
     assert "Asks for a person" in merchant.get(f"{SHOP}/inbox/").text
     assert "asks for a person" in merchant.get(f"{SHOP}/overview/").text
     assert merchant.post(f"{address(asked)}write", {"text": "Too early"}).status_code == 409

@@ -28,7 +28,7 @@ def order_then_confirm(request):
 def test_a_turn_killed_before_any_of_its_commits_resumes_and_orders_once(model, send, shop):
     model.script = [order_then_confirm] * 100
     for number in count(1):
-        turn = send("Two lotus teas", conversation=f"killed at {number}")
+        turn = send("Two lotus teas", customer=f"killed at {number}")
         if not dies_at_commit(turn, number):
             break
         expire_leases()

@@ -103,11 +103,11 @@ def test_a_call_that_nobody_agreed_to_uses_up_no_quota(shop, agent, rule, order)
     assert effects(shop, agent, **on("create_order", mode="ask_customer", per_day=1)) == (2, {})
 
 
-def test_a_conversations_count_includes_what_ran_before_the_week(shop, agent, look_up):
+def test_a_conversations_count_leaves_out_earlier_days(shop, agent, look_up):
     move(look_up(), timezone.now() - timedelta(days=8))
-    look_up(), look_up(customer="bo")
+    look_up(), look_up(), look_up(customer="bo")
 
-    assert effects(shop, agent, **on("get_order", per_conversation=1)) == (2, {"stopped": 1})
+    assert effects(shop, agent, **on("get_order", per_conversation=1)) == (3, {"stopped": 1})
 
 
 def test_a_days_count_starts_again_at_the_shops_midnight(shop, agent, look_up):

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from agents.commerce.names import same_name
 from agents.language import Language
 from agents.models import Order, Store
-from agents.store.orders import set_status
+from agents.orders import set_status
 from agents.tools import all_tools
 from console.changes import SYSTEM, changed
 from console.errors import Refusal

@@ -47,6 +47,8 @@ class Lexicon:
     """Lets a request end in a question mark: "could you"."""
     cancel: Pattern[str]
     may_i_cancel: Pattern[str]
+    unwanted: Pattern[str]
+    """Takes a request back without the word for cancelling."""
     # What makes a request no request.
     hedge: Pattern[str]
     """Anywhere in its sentence."""
@@ -60,6 +62,10 @@ class Lexicon:
     an_order: Pattern[str]
     whole_order: Pattern[str]
     """May stand around it in a request to cancel all of it."""
+    beside_an_order: Pattern[str]
+    """Links it to its goods, or says nothing of which is meant: "the order for"."""
+    just_now: Pattern[str]
+    """Points to the order last spoken of."""
     order_number: Pattern[str]
     """What stands before one."""
     lookup: Pattern[str]
@@ -71,6 +77,8 @@ class Lexicon:
     amend: Pattern[str]
     # Changes to an order that waits to be confirmed.
     correction: Pattern[str]
+    replacing: Pattern[str]
+    """Says beyond doubt that something takes the place of what was asked for."""
     instead_of: Pattern[str]
     """With the words for what is no longer wanted."""
     addition: Pattern[str]
@@ -95,6 +103,9 @@ class Lexicon:
     """The one thing that was just spoken of."""
     counter: Pattern[str]
     """Follows a quantity: "pieces"."""
+    pair: Pattern[str]
+    comes_in_pairs: Pattern[str]
+    """Goods of which a pair is one."""
     quantity_label: Pattern[str]
     padding: Pattern[str]
     """Says nothing about what is wanted."""
@@ -152,6 +163,7 @@ class Phrases:
     """Translations of an order's state."""
     no_orders: str
     which_order: str
+    no_such_order: str
     shall_i_cancel: str
     nothing_to_cancel: str
     cancelled: str

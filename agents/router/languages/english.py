@@ -44,6 +44,9 @@ LEXICON = Lexicon(
     courteous_question=pattern("can|could|may|would|will you|please"),
     cancel=pattern(f"(?:(?:{_WANT_TO}|{_YOU}|{_I_WILL}) )?(?:cancel|call off)"),
     may_i_cancel=pattern(f"{_MAY_I} cancel|is it (?:still )?(?:possible|too late) to cancel"),
+    unwanted=pattern(
+        f"(?:(?:{_WANT_TO}|{_YOU}) )?withdraw|(?:{_I} )?(?:don't|do not|no longer) (?:want|need)(?! to)"
+    ),
     hedge=pattern(r"""if(?! possible| you (?:can|could|would|please))|unless|provided|as long as|in case
         maybe|perhaps|might|probably|someday|later|eventually|not (?:yet|now|sure|today)
         next (?:time|month|year)|can (?:i|we) (?:get|have) (?:it|them|this|that|these|the .+) in
@@ -59,6 +62,10 @@ LEXICON = Lexicon(
     whole_order=pattern(
         any_word("my our the this that it whole entire please pls for_me now right_away asap i_just_placed")
     ),
+    beside_an_order=pattern(
+        any_word("for of with request waiting pending any_?more after_all thanks? i_(?:placed|made|ordered)")
+    ),
+    just_now=pattern("just (?:placed|made|ordered)|last|latest"),
     order_number=pattern(r"orders?(?: (?:number|num|no|id))?(?: is)?|status of|track"),
     lookup=pattern(r"""(?:my|our) (?:\w+ )?(?:orders?|purchases?|package|parcel)|order (?:status|history)
         (?:track|check|status of|look up|find|show)(?: on| me)? (?:an |the |that )?orders?
@@ -74,6 +81,7 @@ LEXICON = Lexicon(
     amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
     correction=pattern(rf"""(?:(?:{_YOU}|{_MAY_I}) )?(?:make (?:it|that|them)|make(?= the )|go with|{_CHANGE})
         i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
+    replacing=pattern("instead|actually|rather|i meant?|make (?:it|that|them)|change|switch|swap|replace"),
     instead_of=pattern(r"(?:instead of|rather than|not) [^,.;!?]*\w|(?:change|swap) [^,.;!?]+? (?:to|for)"),
     addition=pattern("add|also|too|as well|plus|another|more|^(?:(?:yes|ok),? )?and"),
     removal=pattern("remove|drop|skip|without|cancel|(?:take|leave) (?:out|off)|(?:i )?don't (?:want|need)"),
@@ -104,6 +112,12 @@ LEXICON = Lexicon(
     the=pattern("the|this|that"),
     it=pattern("it|that|this"),
     counter=pattern("pcs?|pieces?|units?|items?|pairs?|cop(?:y|ies)|of (?:them|those|these|it)"),
+    pair=pattern("pairs?"),
+    comes_in_pairs=pattern(
+        any_word("""pairs? sets? shoes? sneakers? boots? sandals? slippers? trainers? footwear socks? gloves?
+        jeans pants? trousers? shorts? leggings? earbuds? earphones? headphones? headsets? earrings? glasses
+        sunglasses chopsticks? scissors pedals? grips? skis? skates?""")
+    ),
     quantity_label=pattern("qty|quantity(?: of)?"),
     padding=pattern(rf"""{_THANKS}|for (?:me|us|now|myself)|for my \w+(?: birthday)?|as a (?:gift|present)
         (?:a )?(?:pairs?|box(?:es)?|packs?|bags?|bottles?|cups?|sets?|cans?|jars?) of|if (?:possible|you can)
@@ -191,6 +205,7 @@ PHRASES = Phrases(
     no_orders="I don't see any orders of yours.",
     which_number="What is the order's number?",
     which_order="Which order would you like to cancel?",
+    no_such_order="I don't see an open order of yours with that. If it is one of these, which number?",
     shall_i_cancel="Would you like me to cancel this whole order?",
     nothing_to_cancel="I don't see a recent order of yours that can be cancelled.",
     cancelled="Order {number} is cancelled.",

@@ -35,6 +35,7 @@ LEXICON = Lexicon(
     courteous_question=pattern(f"{_OK_TO}|có thể|nhé|nha|giúp|giùm"),
     cancel=pattern(f"{_WHO}(?:{_WANT} )?{_CANCEL}(?: {_FOR_ME})?(?!.*{_OK_TO})"),
     may_i_cancel=pattern(f"{_WHO}(?:có thể |có |{_WANT} )?{_CANCEL}"),
+    unwanted=pattern(f"{_WHO}(?:rút lại|{_NOT} (?:muốn |cần )?(?:lấy|mua|đặt))"),
     hedge=pattern(rf"""nếu|giả sử|ví dụ|có lẽ|chắc là|để sau|lần sau|(?:tuần|tháng|hôm|lần|bữa) trước|hôm qua
         hôm kia|tháng sau|khi nào|bị (?:lỗi|hỏng|hư)
         rồi mà|rồi{_END}(?<!được rồi)(?<!đúng rồi)|chưa{_END}
@@ -47,6 +48,8 @@ LEXICON = Lexicon(
         (?:có|còn) (?!thể).*\b{_NOT}{_END}|(?:gì|nào|sao){_END}"""),
     an_order=pattern("đơn(?: đặt)?(?: hàng)?|order"),
     whole_order=pattern(f"{_FOR_ME}|của {_ME}|vừa (?:đặt|rồi|nãy)|này|đó|nó|cái|toàn bộ|{_PARTICLES}|bạn"),
+    beside_an_order=pattern(f"yêu cầu|đang chờ|{_ME} (?:đã |vừa )?(?:đặt|mua)|mua|đặt|của|cho|có"),
+    just_now=pattern("vừa (?:đặt|rồi|nãy)|này|đó"),
     order_number=pattern("(?:đơn(?: hàng)?|order|mã)(?: (?:số|mã))?(?: là)?"),
     lookup=pattern(f"""đơn(?: hàng)? (?:của {_ME}|{_ME}|gần|vừa|đó|này|đến|tới|sao|đâu)
         (?:kiểm tra|xem|tra cứu|tra|check|tình trạng|trạng thái|theo dõi|lịch sử)(?: lại| các| {_FOR_ME})* đơn
@@ -58,6 +61,7 @@ LEXICON = Lexicon(
     amend=pattern("(?:đổi|sửa) (?:thành|lại|đơn|địa chỉ|số lượng)"),
     correction=pattern(f"""{_WHO}(?:đổi|sửa|chuyển)(?: lại)?(?: {_FOR_ME})?(?: (?:sang|thành|qua))?
         ý {_ME} là|(?:{_ME} )?nhầm|khoan|nhưng(?: mà)?|^{_NOT}(?=,)"""),
+    replacing=pattern("(?:đổi|sửa|chuyển)(?: \\w+){0,4} (?:sang|thành|qua|lại)|thay (?:vì|cho|bằng)|nhầm"),
     instead_of=pattern(
         rf"(?:thay vì|thay cho|(?:chứ )?{_NOT} phải) [^,.;!?]*\w|đổi [^,.;!?]+? (?:sang|thành)"
     ),
@@ -84,6 +88,10 @@ LEXICON = Lexicon(
     the=pattern("(?:cái|chiếc)(?= thứ| đầu| cuối)"),
     it=pattern("(?:cái|chiếc) (?:này|đó|ấy|kia)|nó"),
     counter=pattern(_COUNTERS),
+    pair=pattern("cặp|đôi"),
+    comes_in_pairs=pattern(
+        any_word("cặp đôi bộ giày dép guốc ủng tất vớ găng đũa kính bông_tai hoa_tai khuyên tai_nghe")
+    ),
     quantity_label=pattern("số lượng|sl"),
     padding=pattern(f"""{_THANKS}|(?:{_COUNTERS}|loại|mẫu) (?:này|đó|ấy|kia)|(?:có )?{_OK_TO}
         {_SHOP} ơi|(?:bạn|vậy|em|anh|chị){_END}
@@ -178,6 +186,7 @@ PHRASES = Phrases(
     no_orders="Mình không thấy đơn hàng nào của bạn.",
     which_number="Bạn cho mình xin mã đơn hàng nhé?",
     which_order="Bạn muốn hủy đơn nào?",
+    no_such_order="Mình không thấy đơn nào còn mở có món đó. Nếu là đơn ở trên, bạn gửi số đơn nhé.",
     shall_i_cancel="Bạn có muốn mình hủy toàn bộ đơn này không?",
     nothing_to_cancel="Mình không thấy đơn nào gần đây của bạn có thể hủy.",
     cancelled="Đã hủy đơn hàng {number}.",

@@ -19,7 +19,7 @@ from agents.connectors import connections, connector_for, errors
 from agents.connectors.commerce_source import as_csv
 from agents.connectors.providers import shopee, tiktok_shop
 from agents.grounding.cases import Called, Case, Offered
-from agents.models import Connection, Guess, Intervention, Order
+from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, ToolRule
 from agents.results import Result
 from agents.runtime import inbox
@@ -63,7 +63,14 @@ def run(agent):
         principal = inbox.principal_of(agent, by, "Ann", is_staff=by == "user:0")
         tool, context = (
             tools_of(agent)[name],
-            Context(agent.shop, principal, None, uuid4(), nullcontext, None),
+            Context(
+                agent.shop,
+                principal,
+                Conversation(agent=agent, channel=Channel.MCP),
+                uuid4(),
+                nullcontext,
+                None,
+            ),
         )
         arguments = tool.arguments.model_validate(given)
         proposal = tool.propose(context, arguments)

@@ -148,7 +148,7 @@ def test_only_the_device_saying_done_is_success(join, switch_on, call):
         assert call("reset_speaker", {"device_id": "SPK-1"}, by=None).status == "pending"
     finish.set()
     assert (slow.heard[0].qos, slow.heard[0].properties.MessageExpiryInterval) == (1, 1)
-    assert not Doubt.objects.exists()
+    assert Doubt.objects.get().call.result.status == "pending"
     assert not Connection.objects.get().is_failing
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.grounding import check, dodge, requested_tool
+from agents.grounding import check, empty_promise, requested_tool
 from agents.grounding.cases import Case, Kind, Offered, Said
 from agents.results import CallStatus
 from tests.agents.grounding.samples import called, read
@@ -97,18 +97,18 @@ def test_few_made_up_prices_can_be_reached_by_arithmetic():
 @pytest.mark.parametrize(
     ("reply", "dodged"),
     [
-        ("Orders can be cancelled from your account page.", True),
-        ("Orders can be cancelled from your account page. Anything else?", True),
+        ("Orders can be cancelled from your account page.", False),
+        ("I'll cancel it for you right away.", True),
         ("What is the phone number on the order?", False),
         ("Sorry, orders can't be cancelled after a day.", False),
     ],
 )
-def test_a_search_is_no_answer_to_a_request(reply, dodged):
+def test_after_a_search_only_a_promise_to_act_is_caught(reply, dodged):
     case = replace(CASE, calls=(called("search_faq"),), reply=reply)
 
-    assert bool(dodge(case)) is dodged
-    assert dodge(replace(case, user="How do I cancel?")) is None
-    assert dodge(replace(case, calls=(*case.calls, CANCELLED))) is None
+    assert bool(empty_promise(case)) is dodged
+    assert empty_promise(replace(case, user="How do I cancel?")) is None
+    assert empty_promise(replace(case, calls=(*case.calls, CANCELLED))) is None
 
 
 @pytest.mark.parametrize(
@@ -130,8 +130,8 @@ def test_a_promise_is_no_answer_to_a_request(user, reply, dodged):
     case = replace(CASE, user=user, reply=reply)
 
     assert check(case) is None
-    assert bool(dodge(case)) is dodged
-    assert dodge(replace(case, calls=(CANCELLED,))) is None
+    assert bool(empty_promise(case)) is dodged
+    assert empty_promise(replace(case, calls=(CANCELLED,))) is None
 
 
 KEEPERS = (
@@ -159,9 +159,9 @@ def test_a_promise_to_remind_or_remember_needs_its_call_now(user, reply, tool):
     case = Case(KEEPERS, (), user, (), reply)
 
     assert requested_tool(case) == tool
-    assert dodge(case).kind is Kind.DODGED
+    assert empty_promise(case).kind is Kind.DODGED
     made = replace(case, calls=(called(tool),))
-    assert (check(made), dodge(made)) == (None, None)
+    assert (check(made), empty_promise(made)) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_any_text_gets_a_verdict(user, reply, other):
     call = replace(CANCELLED, name=other, result=other, arguments=other)
     case = Case((*TOOLS, Offered(other, other, True)), (call, Said(False, other)), user, (call,), reply)
 
-    finding = check(case, prices=True) or dodge(case)
+    finding = check(case, prices=True) or empty_promise(case)
 
     assert finding is None or finding.reason.endswith(".")
     assert requested_tool(case) in (None, "cancel_order")

@@ -19,6 +19,7 @@ from audit import actions
 from audit.models import Receipt
 from audit.verification import verify_chain
 from console.changes import SYSTEM
+from console.errors import Refusal
 from tests.catalogues import publish
 
 TEA = [{"product": "Lotus Tea", "quantity": 2}]
@@ -141,7 +142,9 @@ def test_an_approval_covers_neither_a_new_price_nor_a_new_denial(ann, asks_staff
     assert (again["status"], "$26.00" in again["summary"]) == ("pending", True)
 
     rule(deny=("create_order",))
-    decide(agree=True)
+    with pytest.raises(Refusal, match="can no longer run"):
+        decide(agree=True)
+    decide(agree=False)
 
     assert (order(ann, "k")["status"], shop.orders.count()) == ("denied", 0)
 

@@ -31,6 +31,7 @@ YES = [
     ),
     *("absolutely", "Of course!", "go for it", "yesss", "Yes, that is correct. Thank you so much 😊", "ừm"),
     *("I would like to proceed with this order", "place the order", "đặt đi shop", "oki"),
+    *("có ạ", "dạ có shop", "vang a", "được rồi nhé", "ok chốt đơn nha shop", "em đồng ý", "yes, correct"),
 ]
 NO = [
     "I'm ok, thanks",
@@ -61,6 +62,17 @@ NEITHER = [
         "cỏ",
     ),
     *("um", "đâu có", "có đặt đâu", "is it correct", "cancel the order, yes", "yes with a case"),
+    *(
+        "shop có hàng ạ",
+        "có đơn hàng",
+        "co the",
+        "cho em vang",
+        "ok vang",
+        "ok có hàng",
+        "shop có",
+        "em co a",
+    ),
+    *("correct the order", "right now", "yes and that", "ok đặt nữa", "chot don roi a", "hàng được", "mua"),
     "ok " * 50,
 ]
 
