@@ -14,7 +14,7 @@ LISTS = {
     "deny": "the deny list",
     "safe_bins": "safeBins",
 }
-PERIODS = {"per_conversation": "conversation", "per_day": "day"}
+PERIODS = {"per_conversation": "conversation each day", "per_day": "day"}
 
 
 class Kind(StrEnum):
