@@ -123,6 +123,12 @@ def dismiss(conversation: Conversation) -> None:
     problems.resolve(conversation.agent.shop, _problem_key(conversation))
 
 
+def withdraw(turn: Turn, reason: str) -> None:
+    """Stop trying to send a turn's reply, if it still waits. Nothing went wrong, so no problem is raised."""
+    if Delivery.objects.filter(turn=turn, state=State.WAITING).update(state=State.FAILED, error=reason):
+        _tell(turn.conversation)
+
+
 def forget(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     """What is erased is not sent."""
     if Delivery.objects.filter(turn__in=turns).delete()[0]:

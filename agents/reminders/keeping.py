@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
 
+from agents.channels import deliveries
 from agents.models import Call, Conversation, Principal, Reminder, Turn
 from agents.reminders.requests import Schedule
 from audit import content
@@ -67,6 +68,8 @@ def cancel(reminder: Reminder, call_id: UUID | None = None) -> Reminder:
     _require_open(reminder)
     reminder.status, reminder.cancelled_by, reminder.trouble = Status.CANCELLED, call_id, ""
     save(reminder)
+    if reminder.turn:
+        deliveries.withdraw(reminder.turn, "The reminder was cancelled while this waited to be sent.")
     return reminder
 
 

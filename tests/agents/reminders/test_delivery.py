@@ -173,6 +173,19 @@ def test_on_discord_it_is_done_only_once_sent(remind, clock, tick):
     assert (len(delivered(lost)), lost.status, "Discord" in lost.trouble) == (2, "failed", True)
 
 
+def test_cancelling_stops_a_reminder_that_waits_for_discord(remind, clock, tick, agent):
+    reminder, link = remind(), agent.links.create(kind=Channel.DISCORD)
+    Conversation.objects.update(channel=Channel.DISCORD)
+    clock.skip(hours=1)
+    tick()
+    Delivery.objects.update(due_at=clock())
+    assert len(deliveries.due(link)) == 1
+
+    keeping.cancel_as(SYSTEM, reminder)
+
+    assert deliveries.due(link) == []
+
+
 @pytest.mark.parametrize("crossed", [False, True])
 def test_it_leaves_a_confirmation_standing(remind, clock, rule, model, say, send, teas, shop, crossed):
     rule(tools={"create_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
