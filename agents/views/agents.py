@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST
 
 from agents import archiving, editing, policies
 from agents.forms import AgentForm, NewAgentForm
-from agents.llm.choice import default_label, second_model
+from agents.llm.base import ROUTER
+from agents.llm.choice import default_label, model_label, second_model
 from agents.models import Agent
 from agents.policy.decisions import Use, standing
 from agents.tools import tools_of
@@ -62,7 +63,8 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             form.add_error(None, str(refusal))
             form.data["revision"] = found.revision  # type: ignore[index]
         else:
-            messages.success(request, "Saved. The next message is answered with these settings.")
+            found.refresh_from_db()
+            messages.success(request, f"Saved. {_outlook(found)}")
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = [
@@ -97,3 +99,12 @@ def archive(request: ShopRequest, agent: str) -> HttpResponse:
     except Refusal as refusal:
         messages.error(request, f"Nothing was changed, because its container could not be stopped. {refusal}")
     return redirect("agent", request.shop.slug, found.slug)
+
+
+def _outlook(agent: Agent) -> str:
+    """Say what an agent's saved settings will do."""
+    if agent.paused:
+        return "These settings apply once the agent is resumed."
+    if model_label(agent) == ROUTER:
+        return "The built-in router answers. It does not read the identity, persona or rules."
+    return "The next message is answered with these settings."

@@ -41,6 +41,8 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
 @require_POST
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(visible_to(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation)
+    if found.agent.archived_at:
+        return HttpResponse("Its agent is archived. Restore it first.", status=409, content_type="text/plain")
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
     return HttpResponse(status=204)  # The page hears of it through its live regions.
 

@@ -183,7 +183,7 @@ class ColumnsForm(forms.Form):
                 new = {each.name: each for each in changed}
                 columns = [new.pop(each.name, each) for each in theirs.columns]
                 tabs[after.name] = theirs.model_copy(update={"columns": (*columns, *new.values())})
-        prices = {
+        prices: dict[str, Any] = {
             name: getattr(chosen, name) for name in ("decimal_mark", "currency") if name in self.changed_data
         }
         return other.model_copy(update={"tabs": tuple(tabs.values()), **prices})

@@ -57,6 +57,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
     assert program.get("/containers").json() == []
     for action in ("chat", "pause", "container/power"):
         assert operator.post(PAGE + action, {"text": "Hi", "do": "start"}).status_code == 404
+    assert operator.post(f"{SHOP}/conversations/{conversation.pk}/handover", {"take": ""}).status_code == 409
     for page in ("overview/", "policy/", "find?q=support"):
         assert "agents/support" not in operator.get(f"{SHOP}/{page}").text
     assert "1 archived agent" in operator.get(f"{SHOP}/agents/").text

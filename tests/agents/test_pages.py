@@ -196,3 +196,10 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
         create_agent(SYSTEM, shop, name, Profile(name=name))
 
     assert {page: queries(page) for page in pages} == before
+
+
+def test_saving_rules_on_the_router_says_that_it_does_not_read_them(signed_in, agent):
+    sent = {"name": "Support", "rules": "Never haggle.", "revision": agent.revision}
+    page = signed_in("operator").post("/shops/tea-house/agents/support/", sent, follow=True)
+
+    assert "Saved. The built-in router answers. It does not read" in page.text

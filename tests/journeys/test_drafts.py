@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.journeys.pages import accessibility_faults, chat, visit_as
 from tests.servers.models import ModelServer
 
-UNSAVED = "Your changes here are not saved yet."
+UNSAVED = "Not saved yet."
 
 
 def test_typed_settings_stay_until_they_are_saved_or_discarded(browser, stack):
@@ -35,7 +35,7 @@ def test_typed_settings_stay_until_they_are_saved_or_discarded(browser, stack):
 
         rules.fill("Always haggle.")
         page.reload()
-        page.get_by_role("button", name="Discard them").click()
+        page.get_by_role("button", name="Discard changes").click()
         expect(page.get_by_text(UNSAVED)).to_have_count(0)
         expect(rules).to_have_value("Never haggle.")
 
