@@ -107,11 +107,9 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str |
     place = place_in_list(text, len(shown), lexicon)
     if place and lexicon.says_nothing(place[1]):
         return shown[place[0]].number
-    named = (
-        _fitting(Description.of(text, lexicon), shown) if reading.act in (Act.QUESTION, Act.CANCEL) else []
-    )
-    is_only_its_name = len(named) == 1 and Description.of(text, lexicon).names_all_of(_goods(named[0]))
-    return named[0].number if is_only_its_name else None
+    described = Description.of(text, lexicon)
+    fitting = _fitting(described, shown) if reading.act in (Act.QUESTION, Act.CANCEL) else []
+    return fitting[0].number if len(fitting) == 1 and described.names_all_of(_goods(fitting[0])) else None
 
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:

@@ -101,7 +101,7 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
 def settlement(doubt: Doubt, actor: Actor, read_back: Result | None) -> Receipt:
     """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
     call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
-    found = (
+    found: ledger.Said = (
         read_back.model_dump(mode="json")
         if read_back
         else {"summary": f"{actor.label} found that {call.tool} {did}."}

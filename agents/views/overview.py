@@ -42,7 +42,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "days": activity.DAYS,
         "figures": {
             "Messages": sum(row.messages for row in rows),
-            "Orders": shop.orders.filter(placed_at__gte=activity.period_start(shop)).count(),
+            "Orders": shop.orders.filter(is_test=False, placed_at__gte=activity.period_start(shop)).count(),
             "Model tokens": sum(row.tokens for row in rows),
         },
     }
