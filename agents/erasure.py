@@ -109,7 +109,7 @@ def _wind_up(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) ->
 
 def _give_up(lease: Lease, turn: Turn) -> None:
     turn.attempts += 1  # So that the gate takes up the receipts of an attempt under way.
-    if not turn.is_decision:
+    if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
         receipts.message(turn)
     for call in turn.calls:
         gate.settle(lease, call, may_run=False)

@@ -62,8 +62,9 @@ def find(customer: Principal) -> Traces:
     telling = _telling(of_staff.exclude(chain__in=about.values("chain")), anywhere)
     telling |= _telling(of_staff.filter(chain__in=about.values("chain")), nearby)
     named = {pk for pk, name in of_staff.values_list("pk", "name") if anywhere.are_in(name)}
-    found = _turns_with(turns, telling) | _ids(turns.filter(steps__calls__outcome__in=about))
-    found |= _ids(turns.filter(conversation__in=named))
+    found = _turns_with(turns, telling) | _ids(turns.filter(conversation__in=named))
+    for receipt in ("steps__calls__outcome", "steps__calls__doubt__receipt"):
+        found |= _ids(turns.filter(**{f"{receipt}__in": about}))
     # A memory that one of those turns saved goes too, and so does each later turn that recalled it.
     saved = remembered.filter(saved_by__in=Call.objects.filter(step__turn__in=found).values("uid"))
     recalled = Mentions(

@@ -111,6 +111,20 @@ def test_an_error_from_somebody_elses_call_goes_only_if_it_names_them(shop, teas
     assert (quoted in Connection.objects.get().error) is is_kept
 
 
+def test_a_settlement_of_staffs_call_about_them_goes_with_its_notice(shop, teas, use, crm):
+    thuy = use("create_order", {"items": TEA, **THUY}, **AS_THUY).turn.conversation.principal
+    crm.play("write", "unanswered")
+    asked = use("create_ticket", {"subject": "A zebra bit her"}, f"Open a zebra ticket for {THUY['name']}")
+    crm.index()
+    doubts.check_again(SYSTEM, Doubt.objects.get())
+    answer_waiting(asked.turn.conversation_id)
+
+    erasure.erase(SYSTEM, thuy)
+
+    assert holding(TRACES) == set()
+    assert inspection.inspect(shop).findings == {}
+
+
 def test_details_that_only_a_connected_store_holds_are_recognised_too(shop, connect, call, use):
     with haravan.CASE.server() as server:
         connect("haravan", haravan.CASE.typed(server), server.host)
