@@ -73,6 +73,7 @@ def test_their_words_are_left_in_no_table_or_log(
     say("Keep the zebra", **AS_THUY)
     handoffs.hand_back(SYSTEM, conversation)
     answer_waiting(conversation.pk)
+    assert {Turn.Kind.NOTICE, Turn.Kind.HANDBACK} <= {each.kind for each in conversation.turns.all()}
     words = [*TRACES, *RESPELLED, EMAIL, "okapis", "Narwhal"]
     tables = {"agents_connection", "console_problem", "agents_memory", "knowledge_question"}
     assert tables | {"agents_conversation"} <= holding(words)
