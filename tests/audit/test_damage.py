@@ -220,3 +220,15 @@ def test_the_finder_reads_an_orders_number_from_words(furnished, signed_in):
 
     for typed in ("order no. 1001", "đơn hàng số 1001", "1001"):
         assert merchant.get(f"{SHOP}find", {"q": typed}).text.count("Order #1001") == 1
+
+
+def test_the_test_chat_of_a_damaged_chain_is_marked(shop, furnished, signed_in):
+    operator, address = signed_in("operator"), f"{SHOP}agents/support/"
+    operator.post(f"{address}chat", {"text": "Hello", "id": "1"})
+    chat = Conversation.objects.get(channel=Channel.CONSOLE)
+    answer_waiting(chat.pk)
+    assert WARNING not in operator.get(address).text
+
+    damage(chat.chain, *DAMAGE["contents cut short"])
+
+    assert WARNING in operator.get(address).text
