@@ -52,13 +52,14 @@ def as_second_order(proposal: Proposal, recent: Iterable[OrderReport]) -> Propos
 
 def cancelling(order: Order | RemoteOrder) -> Proposal:
     lines = list(order.lines.all()) if isinstance(order, Order) else order.lines
-    return _proposal("cancel", lines, order.total, order.currency, {}, order.number)
+    total = order.total if isinstance(order, Order) or order.has_total else None
+    return _proposal("cancel", lines, total, order.currency, {}, order.number)
 
 
 def _proposal(
     action: str,
     lines: Sequence[OrderLine | Sold],
-    total: Decimal,
+    total: Decimal | None,
     currency: str,
     details: dict[str, str],
     number: int | str | None = None,
@@ -69,7 +70,8 @@ def _proposal(
     )
     # The model wrote the details, so they stand in quotation marks that it cannot close, before the total.
     facts = {name: quoted(text) for name, text in details.items()}
-    facts["total"] = f"{money(total, currency)}."
+    if total is not None:
+        facts["total"] = f"{money(total, currency)}."
     gap = "\n" if details else " "
     return Proposal(
         wordings={
@@ -80,7 +82,7 @@ def _proposal(
             for language, words in _WORDS.items()
         },
         figures={
-            "total": f"{total.normalize():f}",
+            "total": "unknown" if total is None else f"{total.normalize():f}",
             "quantity": str(sum(line.quantity for line in lines)),
             "product": ", ".join(names),
         },

@@ -11,7 +11,7 @@ from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk, require_open, subject
 from agents.language import Language
-from agents.models import Approval, Order
+from agents.models import Approval, Call, Order
 from agents.orders import tell_of_cancellation
 from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
@@ -22,10 +22,11 @@ from agents.store.declined import Declined
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
+from audit.protocol.receipts import Risk, Status
 from console.errors import Refusal
 
 NUMBER = "The order's number. Leave it out to withdraw a request that still waits for the shop's approval"
+INVOICED = "This order has an invoice, which a person has to cancel or adjust."
 NOTHING_WAITS = "Nothing was cancelled: no request waits for approval. Give the order's number."
 _WITHDRAW = {Language.ENGLISH: "Cancel the request that waits", Language.VIETNAMESE: "Hủy yêu cầu đang chờ"}
 _WHICH = {
@@ -76,7 +77,7 @@ class CancelOrder(_Cancelling[Cancellation]):
             orders.require_open(order)
         except Declined as declined:
             return declined.result
-        return proposals.cancelling(order)
+        return _cancelling(context, order)
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
         if not arguments.number:
@@ -109,7 +110,7 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
         if not arguments.number:
             return _withdrawing(context)
         order = self._open(context, arguments)
-        return order if isinstance(order, Result) else proposals.cancelling(order)
+        return order if isinstance(order, Result) else _cancelling(context, order)
 
     def act(self, context: Context, arguments: ConnectedCancellation) -> Result:
         if not arguments.number:
@@ -143,6 +144,17 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
     def _waiting(self, order: RemoteOrder) -> Result:
         summary = f"Not done yet: {self.provider.label} has a request to cancel order {order.number}."
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
+
+
+def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
+    proposal = proposals.cancelling(order)
+    invoiced = Call.objects.filter(
+        tool="create_invoice",
+        outcome__chain__shop=context.shop,
+        outcome__subjects__overlap=[*proposal.subjects],
+        outcome__status=Status.SUCCESS,
+    )
+    return proposal.model_copy(update={"needs_staff": INVOICED}) if invoiced.exists() else proposal
 
 
 def _withdrawing(context: Context) -> Proposal | Result:

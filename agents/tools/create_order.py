@@ -7,13 +7,14 @@ from typing import Any
 from django.utils import timezone
 
 from agents.commerce.products import Product
-from agents.commerce.reports import OrderReport
+from agents.commerce.reports import OrderReport, Problem
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import RemoteOrder, Selling
 from agents.connectors.commerce_orders import Desk
 from agents.connectors.errors import before_writing
 from agents.language import Language
 from agents.models import Call, Channel, Order
+from agents.policy.visibility import visibility
 from agents.proposals import Proposal
 from agents.results import CallStatus, Result
 from agents.store import orders, proposals
@@ -29,6 +30,7 @@ from console.errors import Refusal
 CANDIDATES = 20
 RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
+SHOWS_CATALOGUE = (Problem.PRODUCT, Problem.VARIANT, Problem.WHICH_VARIANT, Problem.QUANTITY, Problem.STOCK)
 CHANGED = "Nothing was ordered: the catalogue changed just now. Try again."
 _CONFIRMATIONS = {
     Language.ENGLISH: "Order {0.number} is placed: {0.contents}. Total: {0.total}.",
@@ -63,7 +65,7 @@ class _Placing(Tool[OrderRequest]):
         try:
             proposal = _priced(context, arguments, self._offers(context, arguments))
         except Declined as declined:
-            return declined.result
+            return _declined(context, declined)
         is_chat = not context.conversation.is_direct  # A program's repeats are told apart by their keys.
         return (
             proposals.as_second_order(proposal, _recent_orders(context, arguments)) if is_chat else proposal
@@ -86,7 +88,7 @@ class _Placing(Tool[OrderRequest]):
                     context.shop, context.principal, context.conversation, context.call_id, arguments, offers
                 )
         except Declined as declined:
-            return declined.result
+            return _declined(context, declined)
         return _placed(orders.report(order))
 
     def _placed_here(self, context: Context) -> Result | None:
@@ -121,7 +123,7 @@ class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
         try:
             lines = price_lines(context.shop, arguments, self._agreed_offers(context, arguments))
         except Declined as declined:
-            return declined.result
+            return _declined(context, declined)
         return self._theirs(context, self.provider.place(context.call_id, arguments, lines))
 
     def look_up(self, context: Context, arguments: OrderRequest) -> Result | None:
@@ -145,6 +147,19 @@ class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
 
 def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
     return proposals.placing(request, price_lines(context.shop, request, offers), offers[0].variant.currency)
+
+
+def _declined(context: Context, declined: Declined) -> Result:
+    """Where policy closes the catalogue, a refusal offers no other products, prices or counts."""
+    obstacle, searches = declined.obstacle, ("search_knowledge", "search_products")
+    if (
+        any(visibility(context.policy, each).visible for each in searches)
+        or obstacle.problem not in SHOWS_CATALOGUE
+    ):
+        return declined.result
+    return Result(
+        status=CallStatus.FAILED, summary=f"Nothing was ordered ({obstacle.problem}). Ask the customer."
+    )
 
 
 def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderReport]:

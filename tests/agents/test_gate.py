@@ -6,10 +6,12 @@ import pytest
 
 from agents import editing
 from agents.runtime import gate
+from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from audit import actions, ledger
 from audit.verification import verify_chain
 from console.changes import SYSTEM
+from tests.agents.crashes import dies_at_commit, expire_leases
 from tests.catalogues import publish
 from tests.servers.models import Say, call
 
@@ -147,3 +149,25 @@ def test_a_new_price_does_not_restock_what_is_sold_and_a_new_count_does(model, s
         "failed",
         "succeeded",
     ]
+
+
+def test_a_pause_stops_a_call_that_the_model_was_already_writing(model, send, agent, shop):
+    model.script = [call("create_order", **TEA)]
+    turn = send("Two lotus teas")
+    dies_at_commit(turn, 4)
+    assert turn.calls
+    editing.set_paused(SYSTEM, agent, True)
+    expire_leases()
+
+    answer_waiting(turn.conversation_id)
+
+    assert ([each.result.status for each in turn.calls], shop.orders.count()) == (["denied"], 0)
+
+
+def test_a_denied_tool_is_refused_before_it_looks_at_anything(model, say, rule):
+    rule(deny=["create_order"])
+    model.script = [call("create_order", items=[{"product": "Lotus"}])]
+
+    [result] = say("Lotus, please").results
+
+    assert (result.status, result.data) == ("denied", {})

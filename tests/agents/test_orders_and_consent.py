@@ -353,3 +353,11 @@ def test_a_customer_is_asked_about_a_look_up_in_words(talk, rule):
     rule(tools={"get_order": {"mode": "ask_customer"}})
 
     assert talk("Where is order 1003?").startswith("Please confirm:\nLook up orders: “1003”\n")
+
+
+def test_a_refused_order_does_not_open_a_closed_catalogue(model, say, rule):
+    rule(deny=["search_knowledge"])
+    model.script = [order("Earbuds"), order("Clay Teapot", 6)]
+
+    assert [result.data for result in say("Earbuds, or teapots").results] == [{}, {}]
+    assert not any(leak in model.requests[-1].text for leak in ("Studio", "30.00", "Only 5"))

@@ -20,7 +20,7 @@ from agents.connectors.commerce_source import as_csv
 from agents.connectors.providers import shopee, tiktok_shop
 from agents.grounding.cases import Called, Case, Offered
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
-from agents.policy.rules import Comparison, Limit, Mode, ToolRule
+from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.results import Result
 from agents.runtime import inbox
 from agents.store.requests import OrderCode
@@ -69,7 +69,7 @@ def run(agent):
                 Conversation(agent=agent, channel=Channel.MCP),
                 uuid4(),
                 nullcontext,
-                None,
+                Policy(),
             ),
         )
         arguments = tool.arguments.model_validate(given)

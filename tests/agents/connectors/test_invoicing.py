@@ -221,3 +221,11 @@ def test_totals_are_put_into_words():
 def test_a_malformed_tax_code_is_refused(code):
     with pytest.raises(ValueError, match="A tax code has 10 digits"):
         all_tools()["create_invoice"].arguments.model_validate({"tax_code": code})
+
+
+def test_cancelling_an_invoiced_order_waits_for_staff(misa, order, call):
+    misa()
+    assert call("create_invoice", {"order": order}).status == "succeeded"
+
+    assert call("cancel_order", {"number": order}).status == "pending"
+    assert "has an invoice" in Approval.objects.get().reason
