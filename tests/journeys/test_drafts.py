@@ -44,3 +44,19 @@ def test_typed_settings_stay_until_they_are_saved_or_discarded(browser, stack):
         page.get_by_role("link", name="New chat").click(no_wait_after=True)
         expect(page.get_by_label("API key")).to_have_value("a-new-key")
         assert "a-new-key" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_a_live_redraw_keeps_a_reply_that_is_not_in_focus(browser, stack):
+    with visit_as(browser, stack, "operator") as page:
+        page.goto("/shops/demo/agents/support/?as=customer&chat=redrawn")
+        chat(page, "Is anybody redrawing?")
+        page.goto("/shops/demo/conversations/")
+        page.locator("tr", has_text="operator@").locator(".row-link").first.click()
+        page.get_by_role("button", name="Take over").click()
+        reply = page.get_by_role("textbox", name="Message")
+        reply.fill("One moment")
+        reply.blur()
+        page.evaluate("refresh()")
+        expect(reply).to_have_value("One moment")
+        page.get_by_role("button", name="Hand back").click()
+        expect(reply).to_have_count(0)
