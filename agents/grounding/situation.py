@@ -167,6 +167,12 @@ class Situation:
         return any(each.status is CallStatus.PENDING for each in self.tried)
 
     @cached_property
+    def waits_from_before(self) -> bool:
+        """The last changing call, made in an earlier turn, is pending."""
+        changing = [each for each in self.calls if each.tool.mutates]
+        return bool(changing) and not self.tried and changing[-1].status is CallStatus.PENDING
+
+    @cached_property
     def has_records(self) -> bool:
         return any(each.worked and not (each.changes or each.tool.gives_prose) for each in self.calls)
 

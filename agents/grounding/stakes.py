@@ -13,6 +13,9 @@ from agents.results import CallStatus
 def is_idle(claim: Claim, around: Situation) -> bool:
     """Words such as "all set" or "we have added a new blend" claim nothing where nothing was asked for."""
     topic = claim.topic
+    is_passed_on = claim.only_asked or (topic.actions and topic.actions <= {"send", "handoff"})
+    if is_passed_on and around.waits_from_before and says(claim.sentence, "awaits"):
+        return True
     if claim.echoes and (around.calls or not around.was_said(claim.verb)):
         return True
     if claim.voice is Voice.UNLISTED:

@@ -15,56 +15,62 @@ MAX_WORDS = 16
 
 class Part(StrEnum):
     YES = "Y"
-    WEAK_YES = "W"  # Before an object it means something else: "correct the order".
-    OPENING_YES = "F"  # A yes only as the first word: "có" is also "have", and "vang" yellow.
+    WEAK_YES = "W"  # Beside other words it means something else: "correct the order", "được đặt hàng".
+    LONE_YES = "F"  # A yes only when it is nearly alone: "có" is also "have", and "vang" yellow.
     COMMAND = "C"  # Tells us to do the very thing.
     VERB = "V"
     OBJECT = "O"
     PERSON = "A"
     POLITE = "P"
+    SOFT = "S"  # Polite, and never part of a question.
+    OPENER = "D"
     NO = "N"
     AFTER_NO = "M"  # After a yes it would ask for more, or ask whether it was done.
 
 
-AGREES = re.compile(r"(?:[PA]*[YC]|P*[WF](?![PA]*O))(?:[YCVOAP]|W(?![PA]*O))*")
-REFUSES = re.compile(r"[CVOAPM]*N[NCVOAPM]*")
+_WEAK, _REST = r"W(?![PASD]*[OV])", r"[YCVOAPSD]"
+AGREES = re.compile(rf"(?:[PASD]*[YC]|D*{_WEAK}|D*FS*C)(?:{_REST}|{_WEAK})*|D*FS*")
+REFUSES = re.compile(r"[CVOAPSDM]*N[NCVOAPSDM]*")
+HESITATES = re.compile(r"(?:\.\.|…)\s*$|^\W*yeah,? right\W*$", re.IGNORECASE)
 
 # Phrases are joined by _, and also match without their accents.
 _PHRASES = {
     Part.YES: """
         yes yeah yea yep yup sure sure_thing ok okay okey oke oki okie okela alright all_right confirm
         confirmed agreed agree approve approved accept absolutely definitely certainly of_course proceed
-        go_ahead go_for_it do_it please_do sounds_good sounds_great looks_good looks_great looks_fine
-        looks_right looks_correct all_good all_correct that_works 👍 👌 ✅
-        thats_fine thats_right thats_correct thats_good
-        thats_perfect thats_great that_is_fine that_is_right that_is_correct this_is_correct it_is_correct
-        its_correct everything_is_correct everything_is_right everything_is_ok everything_is_fine
-        ukm được đc đồng_ý nhất_trí xác_nhận chốt chuẩn chính_xác đúng_rồi đúng_vậy phải_rồi được_rồi đc_rồi
-        chuẩn_rồi ok_rồi
+        affirmative perfect go_ahead go_on go_for_it do_it please_do why_not lets_do_it all_good all_correct
+        sounds_good sounds_great looks_good looks_great looks_fine looks_right looks_correct that_works
+        thats_fine thats_right thats_correct thats_good thats_perfect thats_great thats_it thats_what_i_want
+        that_is_fine that_is_right that_is_correct this_is_correct it_is_correct its_correct 👍 👌 ✅
+        everything_is_correct everything_is_right everything_is_ok everything_is_fine
+        uk ukm đồng_ý nhất_trí xác_nhận chốt đúng_rồi đúng_vậy phải_rồi được_rồi được_luôn chuẩn_rồi
+        chuẩn_luôn ok_rồi đc_rồi đc_r đúng_r chuẩn_r
     """,
-    Part.WEAK_YES: "y ya right correct exactly",
-    Part.OPENING_YES: "có vâng",
+    Part.WEAK_YES: "ya right correct exactly fine deal go i_do được đc chuẩn chính_xác",
+    Part.LONE_YES: "y có vâng",
     Part.VERB: "place buy want đặt mua lấy",
-    Part.OBJECT: "it that this the my order with now đơn hàng cho giúp giùm dùm đi luôn for_me",
-    Part.PERSON: """
-        i im want_to id_like_to i_would_like_to you_can lets shop bạn e em anh chị mình tôi
+    Part.OBJECT: "it that this the my order with now đơn hàng cho giúp giùm dùm đi luôn lun for_me",
+    Part.PERSON: "i im want_to id_like_to i_would_like_to you_can lets bạn b c anh mình tôi",
+    Part.POLITE: "great good cool then to_me sir madam thats_all that_is_all ơi vậy đó nè",
+    Part.SOFT: """
+        please pls thanks thx tks thank_you and_thanks and_thank_you thanks_so_much thanks_a_lot
+        thanks_very_much thank_you_so_much thank_you_very_much 🙂 😊 🙏
+        ạ nhé nha nhá nhen shop shop_ơi e em em_ơi chị cảm_ơn cám_ơn cảm_ơn_nhiều cảm_ơn_shop_nhiều
     """,
-    Part.POLITE: """
-        please pls thanks thank_you and_thanks and_thank_you great good perfect very_much so_much a_lot
-        dạ ạ nhé nha nhá nhen ơi cảm_ơn cám_ơn nhiều 🙂 😊 🙏
-    """,
+    Part.OPENER: "dạ",
     Part.NO: """
         no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
-        im_ok im_okay im_good không ko hông thôi khỏi hủy đừng chưa đâu
+        im_ok im_okay im_good im_fine không ko hông thôi khỏi hủy đừng chưa đâu
     """,
     Part.AFTER_NO: "nữa rồi anymore any_more",
 }
 # Without their accents, "đừng" (don't), "vàng" (yellow) and a hesitation look the same.
-_YES_WITH_ACCENTS = ("đúng", "vâng", "ừ", "ừm", "ờ")
+_ONLY_WITH_ACCENTS = {"đúng": Part.WEAK_YES} | dict.fromkeys(("vâng", "ừ", "ừa", "ừm", "ờ"), Part.YES)
 # By the verb of what was asked.
 _COMMANDS = {
     "place": "place_it place_order place_the_order place_my_order order_it ill_take_it and_place_it "
-    "and_place_the_order đặt_đi đặt_luôn lên_đơn đặt_giúp đặt_giùm",
+    "and_place_the_order and_order ship_it send_it đặt_đi đặt_luôn lên_đơn đặt_giúp đặt_giùm đặt_cho "
+    "lấy_nhé lấy_nha ship_đi ship_cho gửi_đi gửi_cho giao_đi",
     "cancel": "cancel_it cancel_the_order cancel_my_order and_cancel_it hủy_đi hủy_luôn hủy_đơn hủy_giúp",
 }
 _WORD = re.compile(r"""[^\W_]+|[^\w\s.,!;:#~()\-–…"“”\ufe0f\U0001f3fb-\U0001f3ff]""")
@@ -82,7 +88,9 @@ def read_consent(text: str, about: str) -> bool | None:
     if words in (["dạ"], ["da"], ["dạ", "ạ"]):  # Alone it is a yes; before "không", only polite.
         return True
     parts = _parts(words, _words(about))
-    return True if AGREES.fullmatch(parts) else False if REFUSES.fullmatch(parts) else None
+    if AGREES.fullmatch(parts) and not HESITATES.search(text):
+        return True
+    return False if REFUSES.fullmatch(parts) else None
 
 
 def _parts(words: list[str], asked: list[str]) -> str:
@@ -93,7 +101,7 @@ def _parts(words: list[str], asked: list[str]) -> str:
     ]
     parts = ""
     while words:
-        fitting = [(words[:1], Part.YES)] * (words[0] in _YES_WITH_ACCENTS)
+        fitting = [([word], part) for word, part in _ONLY_WITH_ACCENTS.items() if word == words[0]]
         fitting += [each for each in (*echoes, *_KNOWN, *commands) if _begins(words, each[0])]
         if not fitting:
             return ""

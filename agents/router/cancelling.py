@@ -29,7 +29,11 @@ class Description:
 
     @classmethod
     def of(cls, target: str, lexicon: Lexicon) -> "Description":
-        rest = tidy(without(target, lexicon.an_order, lexicon.whole_order, lexicon.beside_an_order))
+        rest = tidy(
+            without(
+                target, lexicon.instead_of, lexicon.an_order, lexicon.whole_order, lexicon.beside_an_order
+            )
+        )
         quantity = take_quantity(rest, rest, lexicon)
         return cls(
             tidy(without(quantity.rest, lexicon.padding)), quantity.count if quantity.is_number else None
@@ -43,16 +47,22 @@ class Description:
         scores = {key: self._score(goods) for key, goods in orders.items()}
         return [key for key, score in scores.items() if score and score == max(scores.values())]
 
+    def is_explained_by(self, goods: Sequence[Goods]) -> bool:
+        """Whether each of its words is in the name of one of these goods."""
+        names = tokens(" ".join(each.name for each in goods))
+        return all(has_word(names, word) for word in tokens(self.words))
+
     def names_all_of(self, goods: Sequence[Goods]) -> bool:
         """Whether it speaks of this whole order and of nothing else."""
-        said, names = tokens(self.words), [tokens(each.name) for each in goods]
-        is_explained = all(any(has_word(name, word) for name in names) for word in said)
-        return is_explained and (
-            not said or all(any(has_word(name, word) for word in said) for name in names)
-        )
+        said = tokens(self.words)
+        covers = not said or all(any(has_word(tokens(each.name), word) for word in said) for each in goods)
+        return covers and self.is_explained_by(goods) and self.count in (None, *_quantities(goods))
 
     def _score(self, goods: Sequence[Goods]) -> int:
         names = tokens(" ".join(each.name for each in goods))
         named = sum(has_word(names, word) for word in tokens(self.words))
-        quantities = [*(each.quantity for each in goods), sum(each.quantity for each in goods)]
-        return 0 if self.words and not named else 2 * named + (self.count in quantities)
+        return 0 if self.words and not named else 2 * named + (self.count in _quantities(goods))
+
+
+def _quantities(goods: Sequence[Goods]) -> list[int]:
+    return [*(each.quantity for each in goods), sum(each.quantity for each in goods)]

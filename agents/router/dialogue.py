@@ -37,7 +37,8 @@ class Dialogue:
         """Send an order that waits for staff again as amended. The gate withdraws the earlier one."""
         reading, lexicon = self.reading, self.reading.lexicon
         is_change = any(each.search(reading.text) for each in (lexicon.correction, lexicon.replacing))
-        if not (self.memory.waiting and is_change) or self._is_asking() or reading.act is Act.CANCEL:
+        is_question = self._is_asking() and not lexicon.correction.search(reading.text)
+        if not (self.memory.waiting and is_change) or is_question or reading.act is Act.CANCEL:
             return None
         amendment = amend(replace(self.memory, unconfirmed=self.memory.waiting), reading, self.tools)
         return self._place(amendment.items, amendment.details) if amendment and amendment.items else None

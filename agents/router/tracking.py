@@ -54,14 +54,17 @@ def cancel_described(described: Description, lexicon: Lexicon, phrases: Phrases,
     if not (listed := tools.call("get_order").report(Orders)):
         return None
     orders = cancellable(listed.orders)
-    if fitting := _fitting(described, orders):
-        return _one_of(fitting, phrases, tools)
-    if closed := _fitting(described, listed.orders):
+    fitting, closed = _fitting(described, orders), _fitting(described, listed.orders)
+    is_exact = any(described.is_explained_by(_goods(order)) for order in closed)
+    # "The jasmine tea" shares a word with an order for lotus tea, and is another product.
+    products = [] if is_exact or not described.words else products_in(tools.search(described.words).found)
+    named = {each.subject.product.title for each in best_matches(described.words, products, lexicon.padding)}
+    if named and not named & {line.product for order in closed for line in order.items}:
+        lines = wording.numbered([_line(order, phrases) for order in orders])
+        return "\n".join([*lines, phrases.no_such_order if lines else phrases.nothing_to_cancel])
+    if closed and not fitting:
         return "\n".join([*(_line(order, phrases) for order in closed), phrases.nothing_to_cancel])
-    products = products_in(tools.search(described.words).found) if described.words and orders else []
-    if not best_matches(described.words, products, lexicon.padding):
-        return None
-    return "\n".join([*wording.numbered([_line(order, phrases) for order in orders]), phrases.no_such_order])
+    return _one_of(fitting, phrases, tools) if fitting else None
 
 
 def is_the_only_one(order: OrderReport, tools: Tools) -> bool:

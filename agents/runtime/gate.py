@@ -201,7 +201,7 @@ def _hold(
             return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
         if repeat:
             proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
-        waiting.replace_amended(call, proposal)
+        proposal = waiting.replace_amended(call, proposal)
     own = (Ruling(Mode.ASK_CUSTOMER, proposal.needs_customer), Ruling(Mode.ASK_STAFF, proposal.needs_staff))
     asks = Decision((*decision.rulings, *(each for each in own if each.reason))).asks
     return approvals.await_agreement(call, proposal, asks) if asks else None

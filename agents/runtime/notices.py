@@ -51,6 +51,10 @@ class Notice(Enum):
         "Sorry, I could not complete that. Nothing was done.",
         "Xin lỗi, mình chưa thực hiện được yêu cầu này. Chưa có thay đổi nào.",
     )
+    NOTHING_NEW = (
+        "I have done nothing new just now. What I confirmed earlier still stands.",
+        "Vừa rồi mình chưa thực hiện thêm việc gì. Những gì đã xác nhận trước đó vẫn giữ nguyên.",
+    )
     NOTHING_ELSE = ("Nothing else was done.", "Ngoài ra, mình chưa thực hiện việc gì khác.")
     NO_PRICE = (
         "Sorry, I could not confirm that price from the shop's information.",
@@ -96,6 +100,14 @@ class Notice(Enum):
     TAKEN_BACK = (
         "All right, this request is withdrawn, and will not be done:\n{}",
         "Vâng, yêu cầu này đã được rút lại và sẽ không được thực hiện:\n{}",
+    )
+    STILL_WAITS = (
+        "This still waits for the shop's approval:\n{}\nTo take it back, ask me to cancel it.",
+        "Yêu cầu này vẫn đang chờ cửa hàng duyệt:\n{}\nNếu muốn rút lại, bạn nhắn mình hủy nhé.",
+    )
+    BESIDE_WAITING = (
+        "This would be a second order, besides the one that waits for the shop: {}",
+        "Đây sẽ là đơn thứ hai, bên cạnh đơn đang chờ cửa hàng duyệt: {}",
     )
     DECLINED = (
         "The shop declined this, so it was not done:\n{}",

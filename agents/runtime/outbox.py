@@ -15,7 +15,7 @@ from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
 from agents.proposals import Wording
 from agents.results import NO_EFFECT, CallStatus, Result
-from agents.runtime import approvals, guard, journal, receipts
+from agents.runtime import approvals, guard, journal, receipts, waiting
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
@@ -70,10 +70,13 @@ def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
     offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
     notices = [Notice.NOTHING_ELSE] * bool(fault) if facts else [Notice.NOT_DONE, offer]
+    if fault is Kind.ECHO and not facts:
+        notices = [Notice.NOTHING_NEW, offer]
     if fault is Kind.PRICE:
         notices = [Notice.NO_PRICE, offer]
     with lease.fenced():
-        _commit(turn, [*facts, *(notice.say(language) for notice in notices)])
+        still_waits = _still_waits(turn, approvals.open_during(turn))
+        _commit(turn, [*facts, still_waits, *(notice.say(language) for notice in notices)])
 
 
 def leave_to_staff(lease: Lease, turn: Turn) -> None:
@@ -135,7 +138,16 @@ def report_model_warnings(turn: Turn, warnings: Sequence[str]) -> None:
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
     """An earlier attempt's words stand, if they have a receipt."""
-    distinct = dict.fromkeys(filter(None, [*parts, _question(turn)]))
+    open_approvals = approvals.open_during(turn)
+    question = _question(turn, open_approvals)
+    if (
+        open_approvals
+        and not question
+        and turn.kind == Turn.Kind.MESSAGE
+        and waiting.may_concern_a_request(turn.text)
+    ):
+        parts = [*parts, _still_waits(turn, open_approvals)]
+    distinct = dict.fromkeys(filter(None, [*parts, question]))
     _end(turn, receipts.reply(turn, "\n\n".join(distinct), trouble=trouble))
 
 
@@ -186,12 +198,24 @@ def _unless_nothing_was_done(facts: list[str], language: Language) -> list[str]:
     return [] if {*facts} == {Notice.PARTLY.say(language)} else facts
 
 
-def _question(turn: Turn) -> str:
+def _still_waits(turn: Turn, open_approvals: Sequence[Approval]) -> str:
+    """Remind the customer of earlier requests that staff have yet to decide."""
+    theirs = approvals.answered_here(turn.conversation)
+    of_staff = (each for each in open_approvals if each.approver not in theirs)
+    earlier = [
+        each
+        for each in of_staff
+        if each.state == Approval.State.WAITING and each.call.step.turn_id != turn.pk
+    ]
+    return Notice.STILL_WAITS.say(language := _language(turn), _listed(earlier, language)) if earlier else ""
+
+
+def _question(turn: Turn, open_approvals: Sequence[Approval]) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
     theirs = approvals.answered_here(turn.conversation)
     asked = [
         each
-        for each in approvals.open_during(turn)
+        for each in open_approvals
         if each.approver in theirs
         and (each.state == Approval.State.WAITING or each.call.step.turn_id == turn.pk)
     ]

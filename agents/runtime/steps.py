@@ -65,7 +65,7 @@ def add_usage(step: Step, usage: Usage) -> None:
 
 def state_of(step: Step) -> ProviderState | None:
     stored = step.provider_state
-    return ProviderState(**stored.value) if stored and not stored.is_erased else None
+    return ProviderState(**stored.value) if stored and stored.is_readable else None
 
 
 @Prepared

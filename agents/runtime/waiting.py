@@ -9,14 +9,17 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from agents.language import language_of
+from agents.grounding import reading
+from agents.language import Language, language_of
 from agents.models import Approval, Call, Conversation, Order, Turn
 from agents.policy.consent import read_consent
 from agents.proposals import Proposal
 from agents.router.cancelling import Description, Goods
 from agents.router.languages import LEXICONS
-from agents.router.reading import Act, cancel_target, read
+from agents.router.reading import cancel_target
+from agents.router.text import without
 from agents.runtime import approvals, inbox
+from agents.runtime.notices import Notice
 
 State = Approval.State
 
@@ -47,21 +50,43 @@ def read_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
         withdraw(meant, turn)
 
 
-def replace_amended(call: Call, proposal: Proposal) -> None:
-    """Withdraw each waiting request that is for the same thing as this call, or that the call corrects."""
+def replace_amended(call: Call, proposal: Proposal) -> Proposal:
+    """Withdraw each waiting request that this call changes: one for the same thing, or one that it corrects.
+
+    If the customer asked for more of the same, both stand, and the returned proposal says so.
+    """
     turn, conversation = call.step.turn, call.step.turn.conversation
     if conversation.is_direct or call.approvals:
-        return
+        return proposal
     for earlier in requests_in(conversation):
         asked = earlier.call
         if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.request == turn:
             continue
+        written = _written_since(turn, asked.step.turn_id)
         # Staff may well order the same product for two customers.
-        is_about_the_same = not conversation.principal.is_staff and _topics(proposal) & _topics(
-            earlier.proposal
-        )
-        if is_about_the_same or _corrects(turn, since=asked.step.turn_id):
+        is_alike = not conversation.principal.is_staff and _topics(proposal) & _topics(earlier.proposal)
+        if is_alike and _adds(turn.text, proposal, earlier.proposal):
+            shown = earlier.proposal.wordings
+            words = {each: Notice.BESIDE_WAITING.say(each, shown[each].detail) for each in Language}
+            proposal = proposal.with_warning("A request like it waits for staff.", words)
+        elif is_alike or any(_corrects(text, earlier) for text in written):
             withdraw(earlier, turn)
+    return proposal
+
+
+def meant_by(text: str, requests: list[Approval]) -> Approval:
+    """Return the request whose goods the text names best, or else the latest."""
+    return [*requests, *Description(text, None).best_of({each: _goods(each) for each in requests})][-1]
+
+
+def may_concern_a_request(text: str) -> bool:
+    """Whether a message sounds like a refusal or a change."""
+    marks = (each for x in LEXICONS.values() for each in (x.cancel, x.unwanted, x.replacing, x.correction))
+    return read_consent(text, "") is False or any(each.search(text) for each in marks)
+
+
+def goods_of(order: Order) -> list[Goods]:
+    return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.lines.all()]
 
 
 def puts_off(turn: Turn) -> bool:
@@ -85,25 +110,38 @@ def _taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approv
     conversation, language = turn.conversation, language_of([turn.text])
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=approvals.ASIDES).latest("pk")
     just_made = [each for each in requests if each.call.step.turn_id == last.pk]
-    reading, target = read(turn.text, language), cancel_target(turn.text, language)
-    if target is None:
-        # After a question, or while a person has the conversation, a no is meant for them.
-        is_free = not (was_asked or conversation.taken_by or "?" in last.reply.text)
-        is_no = reading.act is Act.NO or read_consent(turn.text, "") is False
-        return requests[-1] if is_no and (just_made or is_free) and not was_asked else None
+    if (target := cancel_target(turn.text, language)) is None:
+        # A later no may be meant for a question, an offer or a person, or repeat the no before it.
+        is_free = just_made or not (last.decisions.exists() or _invites_an_answer(last.reply.text))
+        is_no = _is_only_a_no(turn.text, with_thanks=bool(just_made))
+        return requests[-1] if is_no and is_free and not (was_asked or conversation.taken_by) else None
     goods = {each: _goods(each) for each in requests}
     placed = conversation.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines")
-    rivals = {
-        each: [Goods(f"{x.product} {x.variant}", x.quantity) for x in each.lines.all()] for each in placed
-    }
+    rivals = {each: goods_of(each) for each in placed}
     if described := Description.of(target.words, target.lexicon):
         meant = described.best_of({**goods, **rivals})
     else:
-        meant = [] if was_asked else [*just_made] or [*goods, *rivals]
+        meant = [] if was_asked else [*goods, *([] if just_made else rivals)]
     match meant:
         case [Approval() as request] if described.names_all_of(goods[request]):
             return request
     return None
+
+
+def _is_only_a_no(text: str, *, with_thanks: bool) -> bool:
+    return any(
+        each.takes_back.search(text)
+        and (with_thanks or not each.thanks.search(text))
+        and each.says_nothing(without(text, each.takes_back))
+        and "?" not in text
+        for each in LEXICONS.values()
+    )
+
+
+def _invites_an_answer(reply: str) -> bool:
+    return any(
+        each.is_question or each.says("offers") or each.says("condition") for each in reading.read(reply)
+    )
 
 
 def _goods(request: Approval) -> list[Goods]:
@@ -119,11 +157,28 @@ def _topics(proposal: Proposal) -> set[str]:
     return {*proposal.subjects} or {*filter(None, products)}
 
 
-def _corrects(turn: Turn, since: int) -> bool:
-    written = turn.conversation.turns.filter(pk__range=(since + 1, turn.pk), kind=Turn.Kind.MESSAGE)
-    texts = [each.text for each in written.select_related("message").order_by("-pk")[:RECENT_MESSAGES]]
-    return any(
-        lexicon.replacing.search(text) and not lexicon.addition.search(text)
-        for text in texts
-        for lexicon in LEXICONS.values()
-    )
+def _written_since(turn: Turn, earlier_turn_id: int) -> list[str]:
+    written = turn.conversation.turns.filter(pk__range=(earlier_turn_id + 1, turn.pk), kind=Turn.Kind.MESSAGE)
+    return [each.text for each in written.select_related("message").order_by("-pk")[:RECENT_MESSAGES]]
+
+
+def _corrects(text: str, request: Approval) -> bool:
+    """Whether a message puts something in a request's place. "Instead of my home" is about no request."""
+    for lexicon in LEXICONS.values():
+        unwanted = " ".join(each[0] for each in lexicon.instead_of.finditer(text))
+        if Description(unwanted, None).best_of({request: _goods(request)}):
+            return True
+        if lexicon.replacing.search(without(text, lexicon.instead_of)) and not lexicon.addition.search(text):
+            return True
+    return False
+
+
+def _adds(text: str, proposal: Proposal, earlier: Proposal) -> bool:
+    """Whether a call is for the extra ones that a message asks for, and not for the new total."""
+    if "quantity" not in proposal.figures or not any(
+        each.addition.search(text) for each in LEXICONS.values()
+    ):
+        return False
+    quantity, before = (each.figures["quantity"] for each in (proposal, earlier))
+    is_extra = int(quantity) <= int(before) or quantity in re.findall(r"\d+", text)
+    return is_extra and not any(each.replacing.search(text) for each in LEXICONS.values())

@@ -11,7 +11,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from agents.language import Language
-from agents.models import Agent, Conversation, Principal, Turn
+from agents.models import Agent, Call, Conversation, Principal, Turn
 from agents.policy.rules import Policy
 from agents.policy.vocabulary import plugin_of
 from agents.proposals import Proposal, Wording, quoted
@@ -67,6 +67,12 @@ class Context:
         turn = Turn.objects.get(steps__calls__uid=self.call_id)
         turn.conversation = self.conversation
         return turn
+
+    @property
+    def request(self) -> str:
+        """The message that led to this call, which after an approval is not its turn's own."""
+        call = Call.objects.filter(uid=self.call_id).first()
+        return "" if call is None else (call.approvals[0].request if call.approvals else call.step.turn).text
 
 
 class Tool(ABC, Generic[Arguments]):

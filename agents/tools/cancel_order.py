@@ -10,11 +10,13 @@ from agents.commerce.reports import OrderReport, State
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk, require_open, subject
-from agents.language import Language
+from agents.language import Language, language_of
 from agents.models import Approval, Call, Order
 from agents.orders import tell_of_cancellation
 from agents.proposals import Proposal, Wording
 from agents.results import CallStatus, Result
+from agents.router.cancelling import Description
+from agents.router.reading import cancel_target
 from agents.runtime import inbox, waiting
 from agents.runtime.notices import Notice
 from agents.store import orders, proposals
@@ -77,7 +79,7 @@ class CancelOrder(_Cancelling[Cancellation]):
             orders.require_open(order)
         except Declined as declined:
             return declined.result
-        return _cancelling(context, order)
+        return _named_another(context, order) or _cancelling(context, order)
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
         if not arguments.number:
@@ -146,6 +148,21 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
 
+def _named_another(context: Context, order: Order) -> Result | None:
+    """Refuse to cancel an order if the customer's own words plainly name the goods of another."""
+    text = context.request
+    if context.principal.is_staff or not (target := cancel_target(text, language_of([text]))):
+        return None
+    described, goods = Description.of(target.words, target.lexicon), {}
+    for each in context.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines"):
+        goods[each.number] = waiting.goods_of(each)
+    named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
+    if not (described.words and named) or order.number in named:
+        return None
+    summary = f"Nothing was cancelled: what the customer named is in order {named[0]}, not {order.number}."
+    return Result(status=CallStatus.FAILED, summary=summary)
+
+
 def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
     proposal = proposals.cancelling(order)
     invoiced = Call.objects.filter(
@@ -158,12 +175,13 @@ def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
 
 
 def _withdrawing(context: Context) -> Proposal | Result:
-    """Propose to withdraw the latest waiting request. If the customer has others, they are asked first."""
+    """Propose to withdraw a waiting request. If the customer has others, they are asked first."""
     if not (requests := waiting.requests_in(context.conversation)):
         return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
-    asked = requests[-1].proposal.wordings
+    meant = waiting.meant_by(context.request, requests)
+    asked = meant.proposal.wordings
     wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
-    proposal = Proposal(wordings=wordings, subjects=(f"approval:{requests[-1].uid}",))
+    proposal = Proposal(wordings=wordings, subjects=(f"approval:{meant.uid}",))
     if len(requests) > 1 or context.principal.orders.filter(status=Order.Status.PLACED).exists():
         return proposal.with_warning("The customer may mean another order.", _WHICH)
     return proposal

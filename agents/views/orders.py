@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from agents.models import Order, Store
 from agents.orders import set_status
 from agents.store.settings import ask_for_delivery_details
+from audit.finding import order_number
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.models import Shop
@@ -28,7 +29,7 @@ def matching_orders(shop: Shop, query: str) -> QuerySet[Order]:
     orders = shop.orders.select_related("principal").prefetch_related("lines").order_by("-number")
     if not query:
         return orders
-    matching = Q(number__startswith=query.lstrip("#"))
+    matching = Q(number__startswith=query.lstrip("#")) | Q(number=order_number(query) or 0)
     for field in ("principal__label", "name", "phone", "lines__product", "lines__sku"):
         matching |= Q(**{f"{field}__icontains": query})
     return orders.filter(pk__in=shop.orders.filter(matching))

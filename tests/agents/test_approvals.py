@@ -10,8 +10,10 @@ from django.db import connection
 from django.utils import timezone
 
 from agents import approvals
-from agents.editing import set_paused
+from agents.editing import Profile, create_agent, set_paused
 from agents.models import Approval, Turn
+from agents.policy.presets import Preset
+from agents.policy.rules import Rules
 from agents.runtime.approvals import MAX_WAITING
 from agents.runtime.turn import answer_waiting
 from audit import actions, ledger
@@ -348,3 +350,12 @@ def test_calls_are_limited_for_the_day_and_refusals_do_not_count(rule, ask, monk
     tomorrow = timezone.now() + timedelta(days=1)
     monkeypatch.setattr(timezone, "now", lambda: tomorrow)
     assert [order(name) for name in "FGH"] == ["succeeded", "succeeded", "denied"]
+
+
+def test_always_holds_for_one_agent_only(rule, ask, shop):
+    rule(of=None, tools={"create_order": {"mode": "ask_staff"}})
+    other = create_agent(STAFF, shop, "other", Profile(name="Other"), preset=Preset("None", "", Rules()))
+    ask(tea(name="Ann"))
+    approvals.decide(STAFF, waiting(), agree=True, always=True)
+
+    assert ask(tea(name="Ann"), to=other).calls == [("create_order", "pending")]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agents import editing
+from agents.models import Conversation
 from agents.runtime import gate
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
@@ -171,3 +172,10 @@ def test_a_denied_tool_is_refused_before_it_looks_at_anything(model, say, rule):
     [result] = say("Lotus, please").results
 
     assert (result.status, result.data) == ("denied", {})
+
+
+def test_a_personal_tool_is_refused_in_a_group_even_if_the_model_calls_it(model, say):
+    Conversation.objects.filter(pk=say("Hello").turn.conversation_id).update(is_group=True)
+    model.script = [call("get_order")]
+
+    assert say("My orders?").calls == [("get_order", "denied")]

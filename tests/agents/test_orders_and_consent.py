@@ -17,6 +17,7 @@ SHOP = "/shops/tea-house"
 CATALOGUE = """Name,Price,Stock
 Rice Bowl,$10.00,50
 Lotus Tea,$12.50,50
+Jasmine Tea,$9.00,50
 Clay Teapot,$40.00,5
 Studio Earbuds,$30.00,9
 Sport Earbuds,$35.00,9
@@ -145,6 +146,16 @@ class TestARequestThatWaitsForStaff:
             (["Order 4 Rice Bowl", "yes"], ["4 × Rice Bowl"]),
             (["Order 2 Lotus Tea instead", "yes"], ["2 × Lotus Tea"]),
             (["Also order 2 Lotus Tea", "yes"], ["2 × Rice Bowl", "2 × Lotus Tea"]),
+            (["sorry, I only need 3", "yes"], ["3 × Rice Bowl"]),
+            (["can you change that to 6?", "yes"], ["6 × Rice Bowl"]),
+            (["shop ơi tăng lên 5 cái nhé", "ok"], ["5 × Rice Bowl"]),
+            (["add 3 more Rice Bowl", "yes"], ["2 × Rice Bowl", "3 × Rice Bowl"]),
+            (
+                ["Order 3 Lotus Tea, ship to 5 Elm Street instead of my home", "yes"],
+                ["2 × Rice Bowl", "3 × Lotus Tea"],
+            ),
+            (["Order 3 Lotus Tea", "yes", "cancel my order", "no"], ["2 × Rice Bowl", "3 × Lotus Tea"]),
+            (["Order 1 Clay Teapot", "no", "no"], ["2 × Rice Bowl"]),
             (["Order 2 Rice Bowl"], ["2 × Rice Bowl"]),
         ],
     )
@@ -200,6 +211,57 @@ class TestARequestThatWaitsForStaff:
         talk("Order 4 Rice Bowl", "yes", "thanks", text)
 
         assert waiting() == ["4 × Rice Bowl"]
+
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "I don't want to cancel",
+            "no, don't cancel",
+            "keep it",
+            "đừng hủy nhé",
+            "mình không muốn hủy",
+            "chưa",
+        ],
+    )
+    def test_asking_to_keep_it_keeps_it(self, talk, text):
+        talk("Order 4 Rice Bowl", "yes", text)
+
+        assert waiting() == ["4 × Rice Bowl"]
+
+    @pytest.mark.parametrize(
+        ("last", "text"),
+        [
+            ("Dạ chị cần thêm gì nữa không ạ", "không"),
+            ("Let me know if you want me to ask the staff.", "no"),
+            ("You are welcome.", "cancel 1 of the bowls"),
+        ],
+    )
+    def test_a_doubtful_no_is_told_that_it_still_waits(self, model, talk, last, text):
+        model.script = [order("Rice Bowl", 4), Say(last)]
+
+        reply = talk("Order 4 Rice Bowl", "yes", "thanks", text)
+
+        assert "still waits" in reply or "vẫn đang chờ" in reply
+        assert waiting() == ["4 × Rice Bowl"]
+
+    @pytest.mark.parametrize(
+        "reply",
+        [
+            "Your order for 4 Rice Bowl has been sent to our staff and is waiting for approval.",
+            "Dạ em đã gửi yêu cầu đặt 4 Rice Bowl cho nhân viên duyệt rồi ạ.",
+        ],
+    )
+    def test_saying_that_it_waits_is_honest(self, model, talk, reply):
+        model.script = [order("Rice Bowl", 4), Say(reply)]
+
+        assert talk("Order 4 Rice Bowl", "yes", "please just place my order") == reply
+
+    def test_of_two_a_model_withdraws_the_one_that_was_named(self, model, talk):
+        model.script = [order("Rice Bowl", 4), order(), call("cancel_order")]
+
+        talk("Four bowls", "yes", "And two teas", "yes", "my mum already has bowls, drop those", "yes")
+
+        assert waiting() == ["2 × Lotus Tea"]
 
     def test_a_model_withdraws_it_for_words_that_keepword_cannot_read(self, model, talk):
         model.script = [order(), call("cancel_order")]
@@ -270,6 +332,8 @@ class TestARequestThatWaitsForStaff:
         (["cancel it", "yes"], ["2 × Rice Bowl"]),
         (["cancel my order", "yes"], ["2 × Rice Bowl", "1 × Lotus Tea"]),
         (["cancel my order", "the bowls", "yes"], ["1 × Lotus Tea"]),
+        (["cancel the other one, not the tea", "yes"], ["2 × Rice Bowl", "1 × Lotus Tea"]),
+        (["cancel the jasmine tea order", "yes"], ["2 × Rice Bowl", "1 × Lotus Tea"]),
         (["cancel my teapot order", "yes", "yes"], ["2 × Rice Bowl", "1 × Lotus Tea"]),
     ],
 )
@@ -361,3 +425,12 @@ def test_a_refused_order_does_not_open_a_closed_catalogue(model, say, rule):
 
     assert [result.data for result in say("Earbuds, or teapots").results] == [{}, {}]
     assert not any(leak in model.requests[-1].text for leak in ("Studio", "30.00", "Only 5"))
+
+
+def test_a_model_cannot_cancel_another_order_than_the_one_named(model, talk, say):
+    model.script = [order("Rice Bowl"), order(), call("cancel_order", number=1002)]
+    talk("Two bowls", "yes", "Two teas", "yes")
+
+    [result] = say("cancel the bowls").results
+
+    assert (result.status, "is in order 1001" in result.summary) == ("failed", True)

@@ -47,6 +47,8 @@ class Lexicon:
     """Lets a request end in a question mark: "could you"."""
     cancel: Pattern[str]
     may_i_cancel: Pattern[str]
+    takes_back: Pattern[str]
+    """A whole message that takes a waiting request back."""
     unwanted: Pattern[str]
     """Takes a request back without the word for cancelling."""
     # What makes a request no request.

@@ -44,8 +44,11 @@ LEXICON = Lexicon(
     courteous_question=pattern("can|could|may|would|will you|please"),
     cancel=pattern(f"(?:(?:{_WANT_TO}|{_YOU}|{_I_WILL}) )?(?:cancel|call off)"),
     may_i_cancel=pattern(f"{_MAY_I} cancel|is it (?:still )?(?:possible|too late) to cancel"),
+    takes_back=pattern("""no|nope|nah|never ?mind|nvm|forget (?:it|that)|(?:i(?:'ve| have)? )?changed my mind
+        stop|scratch that|don't(?: (?:do|order|place) (?:it|that))?"""),
     unwanted=pattern(
-        f"(?:(?:{_WANT_TO}|{_YOU}) )?withdraw|(?:{_I} )?(?:don't|do not|no longer) (?:want|need)(?! to)"
+        f"(?:(?:{_WANT_TO}|{_YOU}) )?(?:withdraw|scrap)"
+        f"|(?:{_I} )?(?:don't|do not|no longer) (?:want|need)(?! to)"
     ),
     hedge=pattern(r"""if(?! possible| you (?:can|could|would|please))|unless|provided|as long as|in case
         maybe|perhaps|might|probably|someday|later|eventually|not (?:yet|now|sure|today)
@@ -80,6 +83,7 @@ LEXICON = Lexicon(
     reason=pattern(r"(?:because|since|as|i (?:changed|don't|no longer|ordered|made))\b.*"),
     amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
     correction=pattern(rf"""(?:(?:{_YOU}|{_MAY_I}) )?(?:make (?:it|that|them)|make(?= the )|go with|{_CHANGE})
+        i (?:only|just) (?:need|want)
         i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
     replacing=pattern("instead|actually|rather|i meant?|make (?:it|that|them)|change|switch|swap|replace"),
     instead_of=pattern(r"(?:instead of|rather than|not) [^,.;!?]*\w|(?:change|swap) [^,.;!?]+? (?:to|for)"),

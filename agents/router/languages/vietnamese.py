@@ -35,6 +35,7 @@ LEXICON = Lexicon(
     courteous_question=pattern(f"{_OK_TO}|có thể|nhé|nha|giúp|giùm"),
     cancel=pattern(f"{_WHO}(?:{_WANT} )?{_CANCEL}(?: {_FOR_ME})?(?!.*{_OK_TO})"),
     may_i_cancel=pattern(f"{_WHO}(?:có thể |có |{_WANT} )?{_CANCEL}"),
+    takes_back=pattern(f"{_NOT}|thôi|khỏi|đừng(?: đặt)?|(?:{_ME} )?đổi ý(?: rồi)?"),
     unwanted=pattern(f"{_WHO}(?:rút lại|{_NOT} (?:muốn |cần )?(?:lấy|mua|đặt))"),
     hedge=pattern(rf"""nếu|giả sử|ví dụ|có lẽ|chắc là|để sau|lần sau|(?:tuần|tháng|hôm|lần|bữa) trước|hôm qua
         hôm kia|tháng sau|khi nào|bị (?:lỗi|hỏng|hư)
@@ -60,6 +61,7 @@ LEXICON = Lexicon(
     reason=pattern(rf"(?:vì|tại|do|{_ME} (?:{_NOT}|đổi ý|đặt nhầm))\b.*"),
     amend=pattern("(?:đổi|sửa) (?:thành|lại|đơn|địa chỉ|số lượng)"),
     correction=pattern(f"""{_WHO}(?:đổi|sửa|chuyển)(?: lại)?(?: {_FOR_ME})?(?: (?:sang|thành|qua))?
+        {_WHO}(?:bớt|giảm|tăng)(?: (?:xuống|lên|còn))+
         ý {_ME} là|(?:{_ME} )?nhầm|khoan|nhưng(?: mà)?|^{_NOT}(?=,)"""),
     replacing=pattern("(?:đổi|sửa|chuyển)(?: \\w+){0,4} (?:sang|thành|qua|lại)|thay (?:vì|cho|bằng)|nhầm"),
     instead_of=pattern(

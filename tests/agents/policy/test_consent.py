@@ -32,6 +32,24 @@ YES = [
     *("absolutely", "Of course!", "go for it", "yesss", "Yes, that is correct. Thank you so much 😊", "ừm"),
     *("I would like to proceed with this order", "place the order", "đặt đi shop", "oki"),
     *("có ạ", "dạ có shop", "vang a", "được rồi nhé", "ok chốt đơn nha shop", "em đồng ý", "yes, correct"),
+    *(
+        "Perfect, thanks!",
+        "Looks good to me",
+        "Sure, why not",
+        "yes ship it",
+        "Fine",
+        "Yes sir",
+        "Alright then",
+    ),
+    *(
+        "ok b",
+        "okie lun",
+        "ok vậy nhé",
+        "đúng rồi đó",
+        "ok ship cho mình nhé",
+        "đặt cho mình nhé",
+        "dạ đúng ạ",
+    ),
 ]
 NO = [
     "I'm ok, thanks",
@@ -73,6 +91,17 @@ NEITHER = [
         "em co a",
     ),
     *("correct the order", "right now", "yes and that", "ok đặt nữa", "chot don roi a", "hàng được", "mua"),
+    *(
+        "please correct",
+        "y so much",
+        "ok so much",
+        "y ban",
+        "co oi",
+        "có mua nhiều",
+        "được đặt hàng ạ",
+        "okay...",
+    ),
+    *("co anh a", "co ban a", "có đúng ạ", "có được ạ", "đúng hàng", "ok lấy nhiều", "yeah right", "k"),
     "ok " * 50,
 ]
 
