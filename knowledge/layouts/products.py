@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from knowledge.layouts import names, values
+from knowledge.layouts import names
 from knowledge.layouts.entries import Entry, Kind, Sale, Variant
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.keys import short_key
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.prices import Price, PriceColumn, stated_currency
 from knowledge.layouts.sheet import TITLES, Sheet, body_of, with_name
+from knowledge.layouts.stock import StockColumns
 from knowledge.tables import Row
 from knowledge.tables.cells import fold
 
@@ -57,6 +58,8 @@ class Catalogue:
             )
             for column in columns
         }
+        self._stock = StockColumns(sheet)
+        self.stock = self._stock.count
         self._reported: set[tuple[int, int]] = set()
         self._ambiguous: dict[int, list[tuple[Row, Price]]] = {}
         self._unpriced: dict[int, list[Row]] = {}
@@ -65,10 +68,6 @@ class Catalogue:
         """A sale price is written like the price beside it."""
         prices = self.sheet.columns(Role.PRICE)
         return [column] if column in prices else [column, *prices[:1]]
-
-    def stock(self, row: Row) -> int | None:
-        counts = (values.stock_count(row.cells[column]) for column in self.sheet.columns(Role.STOCK))
-        return min((count for count in counts if count is not None), default=None)
 
     def product(
         self, key: str, title: str, head: Row, offers: Sequence[Offer], fields: dict[str, str]
@@ -118,6 +117,7 @@ class Catalogue:
         return {name: cell for name, cell in own.items() if shared.get(name) != cell}
 
     def finish(self) -> None:
+        self._stock.finish()
         table, findings = self.sheet.table, self.sheet.findings
         for column, found in self._ambiguous.items():
             row, price = min(found, key=lambda pair: pair[0].number)

@@ -1,9 +1,8 @@
-"""Stock counts and yes-or-no words, in English and Vietnamese."""
+"""Words for stock, publication, yes and no, in English and Vietnamese."""
 
 import re
 
-from knowledge.tables import Number
-from knowledge.tables.cells import fold, unaccented
+from knowledge.tables.cells import fold
 
 _NO = "no|n|false|khong"
 _SOLD_OUT = re.compile(
@@ -15,25 +14,19 @@ _WITHDRAWN = re.compile(
     r"|(?:ban )?nhap|(?:da |tam )?an|khong hien thi|(?:ngung|dung) (?:ban|kinh doanh)"
 )
 _LIVE = re.compile("active|published?|live|visible|enabled|dang ban|dang kinh doanh|hien(?: thi)?")
-_COUNT = re.compile(
-    r"(?:con )?(-?)(?:(\d{1,3}(?:[.,' ]\d{3}){1,2})|(\d{1,9})(?:[.,]\d{1,2}|[.,]\d{4,})?)(?: ?[a-z]+)?"
-)
+_UNLIMITED = re.compile(r"plenty|lots|many|unlimited|made to order|(?:con )?nhieu|khong gioi han|vo han")
 
 
-def stock_count(text: str) -> int | None:
-    """None where the cell gives no count: blank, `plenty`, `Còn hàng`. Oversold stock is none left."""
-    if not text or len(text) > 40:
-        return None
-    if text.isdecimal() and len(text) < 10:
-        return int(text)
-    if isinstance(text, Number):
-        text = re.sub(r"\.\d+", "", text)
-    if re.fullmatch(r"\d(?:\.\d+)?[eE]\+?0?\d", text):
-        return int(float(text))
-    if count := _COUNT.fullmatch(unaccented(text)):
-        return 0 if count[1] else int(re.sub(r"\D", "", count[2] or count[3]))
-    word = fold(text)
-    return 0 if _SOLD_OUT.fullmatch(word) or re.fullmatch(_NO, word) or _WITHDRAWN.fullmatch(word) else None
+def is_in_stock(text: str) -> bool:
+    known = (_IN_STOCK, _UNLIMITED, _LIVE)
+    return text in ("∞", "✓", "✔") or is_yes(text) or any(words.fullmatch(fold(text)) for words in known)
+
+
+def is_sold_out(text: str) -> bool:
+    """Whatever else it says: `Temporarily out of stock`, `Hết hàng, sắp về`."""
+    words = fold(text)
+    said = re.search(rf"\b(?:{_SOLD_OUT.pattern})\b", words)
+    return bool(said) or words in ("none", "nil", "oos") or is_unpublished(text)
 
 
 def tells_stock(text: str) -> bool:

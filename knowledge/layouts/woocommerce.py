@@ -194,6 +194,8 @@ class _Reader:
             stock: int | None = 0
         elif state == "backorder" or backorders == "notify" or values.is_yes(backorders):
             stock = None
+        elif not self.sheet.value(counted, Role.STOCK):
+            stock = None  # WooCommerce does not manage it.
         else:
             stock = self.catalogue.stock(counted)
         return Offer(row, options, stock, sale_dates=self._sale_dates(row), counted_in=counted.number)

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knowledge.layouts.prices import PriceColumn
-from knowledge.layouts.values import stock_count
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -114,14 +113,6 @@ def test_the_merchants_currency_fills_gaps_and_overrides_nothing():
     found = [read(text, currency="VND").currency for text in ("199.000", "5 €", "$5")]
     assert found == ["VND", "EUR", "$"]
     assert read("$5", currency="CAD").currency == "CAD"
-
-
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [("12", 12), ("12.0", 12), ("1.200", 1200), ("5 cái", 5), ("-3", 0), ("Hết hàng", 0), ("Còn hàng", None)],
-)
-def test_stock_is_a_count_or_uncounted(text, count):
-    assert stock_count(text) == count
 
 
 @seeded

@@ -25,7 +25,7 @@ from agents.policy.openclaw.reading import read_config
 from agents.policy.rules import Policy, Rules
 from agents.skills import manifest
 from console.errors import Refusal
-from knowledge.layouts.values import stock_count
+from knowledge.layouts.stock import NoCount, stock_count
 from knowledge.tables.cells import clean
 from knowledge.tables.workbooks.formats import display
 from tests.agents.backup.test_workspaces import entry
@@ -126,9 +126,11 @@ def test_a_cell_can_always_be_stored(text):
     assert b"\0" not in clean(text).encode()
 
 
-@given(phrases("1 000 . , ' - e E+9 còn hết cái", ""))
-def test_a_stock_count_is_never_negative(text):
-    assert 0 <= (stock_count(text) or 0) < 10**10
+@given(phrases("1 000 . , ' - e E+9 k còn hết cái", ""), st.sampled_from(["", ".", ","]))
+def test_a_stock_cell_with_a_figure_is_a_count_or_is_asked_about(text, mark):
+    with suppress(NoCount):
+        count = stock_count(text, mark)
+        assert 0 <= count < 10**10 if count is not None else not any(map(str.isdigit, text))
 
 
 @given(

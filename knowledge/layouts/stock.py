@@ -1,0 +1,120 @@
+"""Reads a sheet's stock columns. A cell that is not understood counts as none left, and is asked about."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+
+from knowledge.layouts import values
+from knowledge.layouts.findings import quoted
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.sheet import Sheet
+from knowledge.tables import Number, Row
+from knowledge.tables.cells import unaccented
+
+MAX_CELL = 80
+_TIME = r"(?:hours?|days?|weeks?|wks?|months?|gio|ngay|tuan|thang|incoming|ordered|reserved|sold|due)\b"
+_COUNT = re.compile(
+    r"(?:(?:chi )?con(?: lai)? |only |about |khoang |[~>] ?)?(?P<minus>-?)"
+    r"(?:(?P<grouped>[1-9]\d{0,2}(?:[.,' ]\d{3}){1,2})(?:[.,]\d{1,2})?|(?P<plain>\d{1,9}(?:[.,]\d+)?))"
+    r"(?P<thousands> ?(?:k|nghin|ngan)\b)?\+?"
+    rf"(?: ?(?!{_TIME})[a-z]+\.?)??(?: (?:in stock|left|available|co san|san pham))?"
+)
+_THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL = re.compile(r"-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3})")
+
+
+class NoCount(ValueError):
+    """The cell says neither how many there are nor whether there are any."""
+
+
+def stock_count(text: str, decimal_mark: str = "") -> int | None:
+    """How many whole units a cell states, or None where it sets no limit: blank, `plenty`, `Còn hàng`."""
+    if not text:
+        return None
+    if len(text) > MAX_CELL:
+        raise NoCount
+    if re.fullmatch(r"\d(?:\.\d+)?[eE]\+?0?\d", text):
+        return int(float(text))
+    if count := _COUNT.fullmatch(unaccented(text)):
+        figure = count["grouped"] or count["plain"]
+        point = "." if isinstance(text, Number) else decimal_mark
+        is_grouped = count["grouped"] and not (_THREE_PLACES.fullmatch(figure) and figure[-4] == point)
+        amount = Decimal(re.sub(r"\D", "", figure) if is_grouped else figure.replace(",", "."))
+        if count["thousands"] and amount < 1000:
+            amount *= 1000
+        return 0 if count["minus"] else int(amount)
+    if values.is_in_stock(text) and not re.search(r"\d", text):
+        return None
+    if values.is_sold_out(text) or re.match(r"0\s", text):
+        return 0
+    raise NoCount
+
+
+def _decimal_mark(cells: Collection[str]) -> str | None:
+    """What a column shows of its decimal mark. None where its `1.000` could be one or a thousand."""
+    typed = [cell for cell in cells if not isinstance(cell, Number)]
+    for cell in typed:
+        if decimal := _DECIMAL.fullmatch(cell):
+            return decimal[1] or decimal[2]
+    figures = [cell for cell in typed if re.fullmatch(r"[\d.,]+", cell)]
+    return None if figures and all(map(_THREE_PLACES.fullmatch, figures)) else ""
+
+
+class StockColumns:
+    """A sheet's stock, row by row. Call `finish` after the last, to report what many rows share."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._marks: dict[int, str | None] = {}
+        for column in sheet.columns(Role.STOCK):
+            shown = _decimal_mark({row.cells[column] for row in sheet.table.rows})
+            self._marks[column] = sheet.mapping.decimal_mark.value or None if shown is None else shown
+        self._unread: dict[tuple[int, str], dict[int, Row]] = {}
+        self._doubtful: dict[int, Row] = {}
+        self._blank: dict[int, Row] = {}
+        self._counts = False
+
+    def count(self, row: Row) -> int | None:
+        """The least that any of the row's stock cells allows."""
+        counts = [count for column in self._marks if (count := self._read(row, column)) is not None]
+        self._counts |= any(counts)
+        if self._marks and not self._sheet.value(row, Role.STOCK):
+            self._blank[row.number] = row
+        return min(counts, default=None)
+
+    def _read(self, row: Row, column: int) -> int | None:
+        cell, mark = row.cells[column], self._marks[column]
+        if mark is None and (doubtful := _THREE_PLACES.fullmatch(cell)):
+            self._doubtful.setdefault(column, row)
+            mark = doubtful[1]
+        try:
+            return stock_count(cell, mark or "")
+        except NoCount:
+            self._unread.setdefault((column, cell), {})[row.number] = row
+            return 0
+
+    def finish(self) -> None:
+        table, findings = self._sheet.table, self._sheet.findings
+        for column, row in self._doubtful.items():
+            cell = row.cells[column]
+            findings.report(
+                table.cell(row, column),
+                f"The stock {quoted(cell)} is ambiguous: is it {stock_count(cell)} or "
+                f"{stock_count(cell, cell[-4])}? Choose how this file writes numbers. "
+                "Until then the lower count holds.",
+                question=True,
+            )
+        for (column, cell), rows in self._unread.items():
+            findings.report(
+                table.cell(rows[min(rows)], column),
+                f"How many is {quoted(cell)}? It is not sold{_nor(rows)} until the file has a number or "
+                '"in stock" there, or you set a count on the product\'s page.',
+            )
+        if self._blank and self._counts:
+            more = f" and {len(self._blank) - 1:,} more" if len(self._blank) > 1 else ""
+            message = f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
+            self._sheet.report(self._blank[min(self._blank)], Role.STOCK, message)
+
+
+def _nor(rows: Collection[object]) -> str:
+    return f", nor are {len(rows) - 1:,} more like it," if len(rows) > 1 else ""
