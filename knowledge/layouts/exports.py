@@ -77,8 +77,11 @@ class HandleExport:
         options = option_columns(sheet, self.option_name)
         tracker, oversell = find(table, self.tracker), find(table, self.oversell)
         for handle, rows in self._groups(sheet).items():
-            head = catalogue.shared(rows)
-            if not all(map(sheet.is_published, rows)):
+            head, visible = catalogue.shared(rows), [row for row in rows if not row.hidden]
+            # The other rows only add images.
+            selling = [row for row in rows if sheet.value(row, Role.PRICE, Role.OPTION, Role.SKU)] or rows[:1]
+            selling = [row for row in selling if not row.hidden]
+            if not selling or any(map(sheet.is_withdrawn, rows)):
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(rows))
                 continue
             if not (title := sheet.title(head)):
@@ -87,8 +90,7 @@ class HandleExport:
                     rows[0], Role.TITLE, f"No row of {quoted(handle)} has a name, so it is left out."
                 )
                 continue
-            # The other rows only add images.
-            selling = [row for row in rows if sheet.value(row, Role.PRICE, Role.OPTION, Role.SKU)] or [head]
+            sheet.leave_out(LeftOut.UNPUBLISHED, len(rows) - len(visible))
             offers = [
                 Offer(
                     row,

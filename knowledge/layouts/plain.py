@@ -109,7 +109,7 @@ def _groups(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
     above = None
     for row, section in sectioned(sheet):
         has_choice = bool(sheet.value(row, Role.OPTION))
-        if has_choice and above and not sheet.title(row):
+        if has_choice and above and not sheet.title(row) and not sheet.is_unseen(row, *TITLES):
             row = _continued(sheet, row, above)
         above = row if sheet.title(row) else None
         name = (sheet.value(row, Role.KEY) or sheet.title(row).casefold()) if has_choice else ""

@@ -31,7 +31,12 @@ def sectioned(sheet: Sheet) -> Iterator[tuple[Row, str]]:
     headings, section = _headings(sheet, {i: column for i, column in lone.items() if i < last}), ""
     for index, row in enumerate(rows):
         text = row.cells[lone[index]] if index in lone else ""
-        if text and (_NOTE.match(unaccented(text)) or (index > last and (is_sentence(text) or ": " in text))):
+        if row.hidden:
+            section = "" if index in headings else section
+            yield row, section
+        elif text and (
+            _NOTE.match(unaccented(text)) or (index > last and (is_sentence(text) or ": " in text))
+        ):
             sheet.leave_out(LeftOut.NOTE)
             message = (
                 f"{quoted(text)} looks like a note, so it is left out. If customers ask, add it as an FAQ."

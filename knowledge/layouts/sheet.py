@@ -10,11 +10,15 @@ from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import Findings, LeftOut
 from knowledge.layouts.mapping import Mapping, Role
 from knowledge.tables import Row, Table
+from knowledge.tables.headers import is_figure
 
 TITLES = (Role.QUESTION, Role.TITLE)
 TEXTS = (Role.ANSWER, Role.DESCRIPTION)
 _SEARCHED = (*TITLES, *TEXTS, Role.DETAIL, Role.OPTION, Role.SKU)
+_PRICES = (Role.PRICE, Role.SALE_PRICE)
 _UNSHOWN = (Role.HIDDEN, Role.PUBLISHED)
+_TOO_FEW = "This row has too few cells, so its price may belong to another column."
+_TOO_MANY = "This row has too many cells, so its price may be cut in two or belong to another column."
 _URL = re.compile(r" ?\(?(?:https?://|www\.)\S+")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u024f]")
 
@@ -35,18 +39,60 @@ class Sheet:
                 self._columns[named[0]].append(column)
         self._shown = [column for column, role in enumerate(roles) if role not in _UNSHOWN]
         self._withdrawals = {c for c in self.columns(Role.PUBLISHED) if names.is_withdrawal(table.headers[c])}
-        if any(row.surplus for row in table.rows):
-            self.table = replace(table, rows=tuple(map(self._without_shifted, table.rows)))
+        if any(row.surplus or row.missing or row.unseen for row in table.rows):
+            self.table = replace(table, rows=tuple(map(self._trusted, table.rows)))
+
+    def _trusted(self, row: Row) -> Row:
+        """The row without the cells that cannot be relied on."""
+        if row.unseen and not row.hidden:
+            row = self._without_unseen(row)
+        if row.surplus or row.missing:
+            if self._may_misprice(row):
+                message = f"{_TOO_FEW if row.missing else _TOO_MANY} It cannot be ordered."
+                self.report(row, Role.PRICE, message)
+                row = _blanked(row, self.columns(*_PRICES, Role.STOCK))
+            row = self._without_shifted(row)
+        return row
+
+    def _without_unseen(self, row: Row) -> Row:
+        """A struck-out name or choice withdraws its row, and a struck-out count must not mean no limit."""
+        if self.is_unseen(row, *TITLES, Role.OPTION) or (0 in row.unseen and not self.columns(*TITLES)):
+            message = "This row's name or choice is struck out or invisible, so it is left out."
+            self.report(row, Role.TITLE, message)
+            return replace(row, hidden=True)
+        if self.is_unseen(row, Role.STOCK) and not self.value(row, Role.STOCK):
+            self.report(row, Role.STOCK, "The stock is struck out or invisible, so this cannot be ordered.")
+            return _blanked(row, self.columns(*_PRICES))
+        return row
+
+    def _may_misprice(self, row: Row) -> bool:
+        """False for a long row whose figures are followed by words: only its later text was split."""
+        if not (figures := self.columns(*_PRICES, Role.STOCK)) or not self.value(row, *_PRICES):
+            return False
+        last = max(figures)
+        after = row.cells[last + 1 : last + 1 + row.surplus]
+        has_text_column = last + 1 < len(row.cells) and not self.table.is_unnamed(last + 1)
+        words = all(
+            _WORD.search(cell) and not re.search(r"^\W*\d", cell) and not values.tells_stock(cell)
+            for cell in after
+        )
+        in_place = all(is_figure(row.cells[column]) for column in figures if row.cells[column])
+        return bool(row.missing) or not (has_text_column and words and in_place)
 
     def _without_shifted(self, row: Row) -> Row:
-        """An unquoted separator pushes hidden cells, such as a cost, into the columns to their right."""
+        """A separator too many or too few moves hidden cells, such as a cost, into other columns."""
+        steps = (*range(1, row.surplus + 1), *range(-row.missing, 0))
         # Nothing stands before the first column to push it.
-        reach = {c + step for c in self.columns(Role.HIDDEN) if c for step in range(1, row.surplus + 1)}
+        reach = {c + step for c in self.columns(Role.HIDDEN) if c for step in steps}
+        reach -= set(self.columns(*TITLES) if row.missing else ())
         if not (unsafe := [c for c in self._shown if c in reach and row.cells[c]]):
             return row
-        message = "This row has too many cells, so this one may belong to a hidden column. It is left out."
+        amount = "few" if row.missing else "many"
+        message = (
+            f"This row has too {amount} cells, so this one may belong to a hidden column. It is left out."
+        )
         self.findings.report(self.table.cell(row, unsafe[0]), message)
-        return replace(row, cells=tuple("" if c in unsafe else cell for c, cell in enumerate(row.cells)))
+        return _blanked(row, unsafe)
 
     def columns(self, *roles: Role) -> list[int]:
         if roles not in self._by_roles:
@@ -78,8 +124,16 @@ class Sheet:
                 for header, cell in sorted(cells) if named else cells:
                     yield with_name(header, cell) if named else cell
 
+    def is_unseen(self, row: Row, *roles: Role) -> bool:
+        """Whether a cell of these roles is struck out or invisible."""
+        return any(column in row.unseen for column in self.columns(*roles))
+
     def is_published(self, row: Row) -> bool:
-        return not any(
+        return not (row.hidden or self.is_withdrawn(row))
+
+    def is_withdrawn(self, row: Row) -> bool:
+        """Whether a column such as `Status` says that the row is not for customers."""
+        return any(
             (values.is_yes if column in self._withdrawals else values.is_unpublished)(row.cells[column])
             for column in self.columns(Role.PUBLISHED)
         )
@@ -102,6 +156,10 @@ class Layout:
     read: Callable[[Sheet], Iterable[Found]]
     tidy: Callable[[Table], Table] = lambda table: table
     """Undoes an exporter's habits before `read`. Columns keep their places."""
+
+
+def _blanked(row: Row, columns: Sequence[int]) -> Row:
+    return replace(row, cells=tuple("" if c in columns else cell for c, cell in enumerate(row.cells)))
 
 
 def with_name(header: str, cell: str) -> str:

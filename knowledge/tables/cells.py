@@ -6,6 +6,8 @@ import unicodedata
 from itertools import groupby
 
 from console.text import normalized
+from knowledge.tables.html import all_text, is_html, visible_text
+from knowledge.tables.table import Number, Unseen
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -16,43 +18,37 @@ _INVISIBLE = re.compile(
     "\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
-
-_BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|h[1-6]|blockquote|section|article|pre|figure"
-_INLINE = "a|b|i|u|s|em|strong|span|font|small|big|sub|sup|code|mark|del|ins|center|td|th|html|body"
-_UNREAD = "script|style|iframe|noscript|svg|template"
-_KNOWN = f"{_BLOCKS}|{_INLINE}|{_UNREAD}|img|meta|link"
-# `a <b and c> d` and `size <S>` are prose: only a closing tag, an attribute or a block proves markup.
-_MARKUP = re.compile(
-    rf"</(?:{_KNOWN})\s*>|<(?:{_KNOWN})\s+[\w:-]+\s*=|<(?:{_BLOCKS}|script|style)\s*/?>|<!--", re.I
-)
-_DROPPED = re.compile(rf"<!--.*?(?:-->|\Z)|<({_UNREAD})\b.*?(?:</\1\s*>|\Z)", re.I | re.S)
-_TAG = re.compile(r"""<[/!?]?([a-z][\w:-]*+)(?:[\s/](?:"[^"<]*+"|[^<>])*+)?>""", re.I)
-_BARE_LINK = re.compile(
-    r"""<a\s[^<>]{0,200}?href=["'](https?://[^"'<>\s]++)["'][^<>]*+>"""
-    r"\s*+((?:click |this |tại |ở )?(?:here|link|đây))\s*</a>",
-    re.I,
-)
-_BLOCK = re.compile(_BLOCKS, re.I)
+# Text generators strike a letter out with a combining stroke.
+_STROKED = re.compile("[^\u0335\u0336]?[\u0335\u0336]+")
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SYMBOL_RUN = re.compile(r"[^\w\x00-\x7f]{100,}")
 
 
 def clean(text: str) -> str:
-    if "<" in text and _MARKUP.search(text):
-        text = _without_markup(text)
+    if is_html(text):
+        text = visible_text(text)
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if not text.isprintable() or "\xad" in text:
         text = _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))
         text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
     if not text.isascii():
-        text = normalized("NFC", _SYMBOL_RUN.sub(_fewer_marks, text))
+        text = normalized("NFC", _SYMBOL_RUN.sub(_fewer_marks, _STROKED.sub("", text)))
     text = text.strip()
     # Exports write ="007" to stop Excel from dropping the zeros.
     if text.startswith('="') and (forced := _FORCED_TEXT.fullmatch(text)):
         return forced[1].strip()
     return text
+
+
+def clean_cell(cell: str) -> str:
+    """Cleans a cell, and marks it `Unseen` if all its text is struck out or invisible."""
+    if isinstance(cell, Number):
+        return cell
+    if text := clean(cell):
+        return Unseen(text) if isinstance(cell, Unseen) else text
+    return Unseen(clean(re.sub("[\u0335\u0336]", "", all_text(cell))))
 
 
 def unaccented(text: str) -> str:
@@ -78,15 +74,3 @@ def _character(entity: re.Match[str]) -> str:
     decoded = html.unescape(entity[0])
     # `unescape` would also read the `&not` of `&notes;`.
     return entity[0] if len(decoded) > 1 and decoded.endswith(";") else decoded
-
-
-def _without_markup(text: str) -> str:
-    text = _BARE_LINK.sub(r"\2 (\1)", _DROPPED.sub(" ", text))
-    lines = (" ".join(line.split()) for line in _TAG.sub(_gap, text.replace("&nbsp;", " ")).splitlines())
-    return "\n".join(line for line in lines if line)
-
-
-def _gap(tag: re.Match[str]) -> str:
-    if _BLOCK.fullmatch(tag[1]):
-        return "\n"
-    return " " if tag[1].lower() in ("td", "th", "img") else ""

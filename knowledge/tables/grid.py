@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from console.errors import Refusal
-from knowledge.tables.cells import clean
+from knowledge.tables.cells import clean, clean_cell
 from knowledge.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_RAW_CELL_LENGTH, Budget, check_extent
-from knowledge.tables.table import Number, address, column_letter
+from knowledge.tables.table import address, column_letter
 
 
 @dataclass
@@ -18,13 +18,14 @@ class Grid:
     rows: dict[int, list[str]] = field(default_factory=dict)
     """Rows that are not blank, by their number."""
     hidden_columns: set[int] = field(default_factory=set)
+    hidden_rows: set[int] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.name = clean(self.name)
         self.budget.open_tab()
 
-    def add(self, number: int, raw: Sequence[str]) -> None:
+    def add(self, number: int, raw: Sequence[str], hidden: bool = False) -> None:
         check_extent(number, len(raw) if any(raw[MAX_COLUMNS:]) else 0)
         raw = raw[:MAX_COLUMNS]
         length = sum(map(len, raw))
@@ -33,12 +34,14 @@ class Grid:
         self.budget.spend(cells=len(raw), characters=length)
         if length > MAX_RAW_CELL_LENGTH:
             self._check_lengths(number, raw, MAX_RAW_CELL_LENGTH)
-        cells = [cell if not cell or isinstance(cell, Number) else clean(cell) for cell in raw]
+        cells = [cell and clean_cell(cell) for cell in raw]
         if length > MAX_CELL_LENGTH:
             self._check_lengths(number, cells, MAX_CELL_LENGTH)
         if any(cells):
             self.budget.spend(rows=1)
             self.rows[number] = cells
+            if hidden:
+                self.hidden_rows.add(number)
 
     def merge(self, top: int, left: int, bottom: int, right: int) -> None:
         """Give a merged range its value. Rows count from 1 and columns from 0, both ends included."""

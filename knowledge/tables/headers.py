@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -66,7 +67,7 @@ def find_header(rows: list[list[str]]) -> Header:
     return Header(names, first, data)
 
 
-def filled(row: list[str]) -> int:
+def filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 

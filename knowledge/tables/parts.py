@@ -80,6 +80,7 @@ def _questions_over_answers(rows: Rows) -> Rows | None:
     """One column of `Q:` and `A:` lines as two columns, named in a row 0 that no message mentions."""
     if any(any(cells[1:]) for cells in rows.values()):
         return None
+    titles: Rows = {}
     pairs: Rows = {}
     pair = None
     answered = 0
@@ -90,12 +91,15 @@ def _questions_over_answers(rows: Rows) -> Rows | None:
         elif pair is None:
             if index > 1:
                 return None  # More than a title stands above the first question.
+            titles[index - 2] = [text]
         else:
             mark = _ANSWER.match(text)
             answered += bool(mark)
             pair.append(text[mark.end() :] if mark else text)
     if not answered:
         return None
-    return {0: ["Question", "Answer"]} | {
-        n: [q, "\n".join(lines).strip()] for n, (q, *lines) in pairs.items()
-    }
+    return (
+        titles
+        | {0: ["Question", "Answer"]}
+        | {n: [q, "\n".join(lines).strip()] for n, (q, *lines) in pairs.items()}
+    )

@@ -1,6 +1,7 @@
 """Tells a file's format from its content, and reads it or says why not."""
 
 import re
+from dataclasses import replace
 
 from console.errors import Refusal
 from knowledge.tables.cells import clean
@@ -8,7 +9,7 @@ from knowledge.tables.delimited import read_delimited
 from knowledge.tables.encoding import decode
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_BYTES, MAX_ROWS, Budget, too_many_rows
-from knowledge.tables.shaping import shape
+from knowledge.tables.shaping import row_list, shape
 from knowledge.tables.table import Table
 from knowledge.tables.workbooks import is_workbook, read_workbook
 
@@ -54,10 +55,22 @@ def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
 
 def _tables(grids: list[Grid], name: str) -> list[Table]:
     has_text = any(grid.rows for grid in grids)
-    tables = [table for grid in grids for table in shape(grid)]
+    tables: list[Table] = []
+    skipped, warnings = 0, []
+    for grid in grids:
+        found, strays = shape(grid)
+        tables += found
+        if strays:
+            skipped += len(strays)
+            warning = f"Skipped as column names with no rows under them: {row_list(strays)}."
+            warnings.append(f"{grid.name}: {warning}" if grid.name else warning)
     if not tables:
         fault = "has column names but no rows under them" if has_text else "is empty"
         raise Refusal(f"{name} {fault}. Add your rows, or export it again.")
     if sum(table.rows_read for table in tables) > MAX_ROWS:
         raise too_many_rows()
+    first = tables[0]
+    tables[0] = replace(
+        first, rows_skipped=first.rows_skipped + skipped, warnings=(*first.warnings, *warnings)
+    )
     return tables

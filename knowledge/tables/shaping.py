@@ -8,7 +8,8 @@ from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, find_header, is_figure
 from knowledge.tables.limits import HEADER_ROWS
 from knowledge.tables.parts import Rows, split
-from knowledge.tables.table import Row, Table, column_letter
+from knowledge.tables.shifts import Shifts
+from knowledge.tables.table import Row, Table, Unseen, column_letter
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?|sum|tong( cong| so| tien)?|cong")
 _SIGNATURE = re.compile(
@@ -17,14 +18,17 @@ _SIGNATURE = re.compile(
 )
 _RULE = re.compile(r":?[-=]{3,}:?")
 _MAX_HEADER_LENGTH = 200
+_LISTED_ROWS = 10
 
 
-def shape(grid: Grid) -> list[Table]:
-    """The tab's tables that hold any data. It empties the grid, so that no row is held twice."""
+def shape(grid: Grid) -> tuple[list[Table], list[int]]:
+    """The tab's tables, and the rows that belong to none. It empties the grid, to hold no row twice."""
     tables: list[Table] = []
+    strays: list[int] = []
     parts, grid.rows = split(grid.rows) if grid.rows else [], {}
     for part in parts:
         if not (table := _table(grid, part, [] if tables else grid.warnings)):
+            strays += part
             continue
         if tables:
             # Not `Menu (2)`, which is what spreadsheets call a copied tab.
@@ -40,7 +44,15 @@ def shape(grid: Grid) -> list[Table]:
                 ),
             )
         tables.append(table)
-    return tables
+    return tables, strays
+
+
+def row_list(numbers: list[int]) -> str:
+    """As `row 4` or `rows 4, 7 and 9`."""
+    names = list(map(str, numbers[:_LISTED_ROWS]))
+    if len(numbers) > _LISTED_ROWS:
+        names.append(f"{len(numbers) - _LISTED_ROWS:,} more")
+    return f"rows {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"row {names[0]}"
 
 
 def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
@@ -49,8 +61,10 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     header_line = lines[numbers[header.first]] if header.names else []
     kept = [number for number in numbers[header.data :] if not _is_filler(lines[number], header_line)]
     warnings = [*notes, *_header_warnings(header, numbers)]
+    if fillers := sorted(set(numbers[header.data :]) - set(kept)):
+        warnings.append(f"Skipped as a repeated header or a ruled line: {row_list(fillers)}.")
     if totals := [number for number in kept[1:] if _is_total(lines[number], number >= kept[-5:][0])]:
-        warnings.append(f"Row {totals[0]} holds totals, so it and any like it were skipped.")
+        warnings.append(f"Skipped as totals: {row_list(totals)}.")
         kept = sorted(set(kept) - set(totals))
     while len(kept) > 1 and _is_signature(lines[kept[-1]]):
         warnings.append(f"Row {kept.pop()} is for a date or signatures, so it was skipped.")
@@ -61,14 +75,14 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     columns = sorted(used | {column for column, name in enumerate(header.names) if name})
     grid.budget.spend(cells=sum(max(0, len(columns) - len(lines[number])) for number in kept))
     headers = _unique_names(header.names, columns, warnings)
-    width = len(header.names) if grid.delimited and header.names else columns[-1] + 1
-    captions = [" ".join(filter(None, lines[number])) for number in numbers[: header.first]]
-    rows = tuple(_row(number, lines.pop(number), columns, width) for number in kept)
-    if long := [row.number for row in rows if row.surplus]:
-        warnings.append(
-            f"Row {long[0]} has more cells than there are column names ({len(long):,} in all). "
-            "If a value contains the separator, put it in quotation marks."
-        )
+    titles = [lines[number] for number in numbers[: header.first] if number not in grid.hidden_rows]
+    captions = [" ".join(cell for cell in title if cell and not isinstance(cell, Unseen)) for title in titles]
+    struck_names = {column for column, name in enumerate(header.names) if isinstance(name, Unseen)}
+    shifts = Shifts(header.names, [lines[number] for number in kept]) if grid.delimited else None
+    rows = tuple(
+        _row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
+    )
+    warnings += _row_warnings(rows)
     return Table(
         name=grid.name,
         tab=grid.name,
@@ -80,15 +94,38 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
         captions=tuple(captions),
         hidden=grid.hidden,
         hidden_headers=frozenset(
-            h for h, c in zip(headers, columns, strict=True) if c in grid.hidden_columns
+            h for h, c in zip(headers, columns, strict=True) if c in grid.hidden_columns | struck_names
         ),
     )
 
 
-def _row(number: int, cells: list[str], columns: list[int], width: int) -> Row:
-    count = len(cells)
-    surplus = max((c + 1 - width for c in range(width, count) if cells[c]), default=0)
-    return Row(number, tuple([cells[c] if c < count else "" for c in columns]), surplus)
+def _row(number: int, line: list[str], columns: list[int], hidden: bool, shifts: Shifts | None) -> Row:
+    count = len(line)
+    cells = [line[c] if c < count else "" for c in columns]
+    unseen: tuple[int, ...] = ()
+    if Unseen in map(type, cells):
+        unseen = tuple(c for c, cell in enumerate(cells) if cell and isinstance(cell, Unseen))
+        cells = ["" if isinstance(cell, Unseen) else cell for cell in cells]
+    surplus, missing = (shifts.surplus(line), shifts.missing(line)) if shifts else (0, 0)
+    return Row(number, tuple(cells), surplus, missing, hidden or not any(cells), unseen)
+
+
+def _row_warnings(rows: tuple[Row, ...]) -> list[str]:
+    warnings = []
+    if long := [row.number for row in rows if row.surplus]:
+        warnings.append(
+            f"Row {long[0]} has more cells than there are column names ({len(long):,} in all). "
+            "If a value contains the separator, put it in quotation marks."
+        )
+    if short := [row.number for row in rows if row.missing]:
+        warnings.append(
+            f"There are too few cells in {row_list(short)}. Add a separator for each cell that is blank."
+        )
+    if hidden := [row.number for row in rows if row.hidden]:
+        warnings.append(f"Left out as hidden, filtered out or struck out: {row_list(hidden)}.")
+    if unseen := [row.number for row in rows if row.unseen and not row.hidden]:
+        warnings.append(f"Cells that are struck out or invisible are read as blank, in {row_list(unseen)}.")
+    return warnings
 
 
 def _is_filler(cells: list[str], header_line: list[str]) -> bool:
@@ -112,9 +149,8 @@ def _is_total(cells: list[str], near_end: bool) -> bool:
 def _header_warnings(header: Header, numbers: list[int]) -> list[str]:
     warnings = []
     if header.first:
-        warnings.append(
-            f"The table starts at row {numbers[header.first]}; the title rows above were skipped."
-        )
+        start = numbers[header.first] or numbers[header.data]
+        warnings.append(f"The table starts at row {start}; the title rows above were skipped.")
     if not header.names:
         warnings.append("No row of column names was found. Check the columns, or add their names on top.")
     elif header.data - header.first > 1:

@@ -9,6 +9,12 @@ class Number(str):
     __slots__ = ()
 
 
+class Unseen(str):
+    """The text of a cell that is struck out or invisible. It helps to find the table, and reaches no row."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     number: int
@@ -17,6 +23,12 @@ class Row:
     """One for each header."""
     surplus: int = 0
     """How far it runs past the header line: unquoted separators may have shifted its cells so far."""
+    missing: int = 0
+    """How many cells it lacks, where the others seem to have moved left."""
+    hidden: bool = False
+    """The sheet hides it, filters it out or strikes all of it out."""
+    unseen: tuple[int, ...] = ()
+    """The cells that are blank here because their text is struck out or invisible."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,9 @@ class Table:
     @property
     def rows_read(self) -> int:
         return len(self.rows)
+
+    def is_unnamed(self, column: int) -> bool:
+        return self.headers[column] == f"Column {self.letters[column]}"
 
     def cell(self, row: Row, column: int) -> str:
         """Where a cell is, as `D14` or `Prices!D14`. `column` is an index into `headers`."""

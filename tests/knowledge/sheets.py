@@ -32,6 +32,11 @@ def entries_of(content, **choices):
     return {entry.key: entry for entry in reading_of(content, **choices).entries}
 
 
+def prices_of(content):
+    entries = reading_of(content).entries
+    return {f"{each.title} {one.label}".strip(): one.price for each in entries for one in each.variants}
+
+
 def roles_of(content):
     return {column.name: column.role for column in guess(tables_of(content)).tabs[0].columns}
 

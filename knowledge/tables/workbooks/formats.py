@@ -1,6 +1,7 @@
-"""Shows a workbook's number as its format does, but with no thousands marks and with ISO dates."""
+"""Shows a workbook's number as its format does, but unrounded, with no thousands marks and with ISO dates."""
 
 import math
+import operator
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,7 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
 from knowledge.tables.cells import clean
-from knowledge.tables.table import Number
+from knowledge.tables.table import Number, Unseen
 
 # The formats that a workbook names by number only. Built-in currencies depend on the reader's country.
 BUILT_IN = {
@@ -21,17 +22,34 @@ BUILT_IN = {
     46: "[h]:mm",
 }
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*+)[^\]]*+\]|\[[^\]]*\]|[_*].|(general|.)', re.I | re.S)
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    "<>": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_TYPED_PLACES = 4
+"""A number with more decimals than this was calculated."""
 _PRECISE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 @dataclass(frozen=True)
-class _Format:
+class _Section:
+    """One of a format's parts, which semicolons separate."""
+
     code: str
     """The placeholders alone, in lower case."""
     before: str
     after: str
     mask: str
     """Placeholders and text in their order."""
+    condition: re.Match[str] | None
+
+    def holds_for(self, value: float) -> bool:
+        return not self.condition or _COMPARISONS[self.condition[1]](value, float(self.condition[2]))
 
 
 def general(value: float) -> str:
@@ -41,53 +59,94 @@ def general(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{Decimal(f'{value:.15g}'):f}"
 
 
-def display(value: float, number_format: str, from_1904: bool = False) -> str:
+def display(value: float, number_format: str, from_1904: bool = False, calculated: bool = False) -> str:
+    """A format never hides a price's digits, except a formula's fractions of a cent."""
     if number_format in ("", "General", "@") or not math.isfinite(value):
         return Number(general(value))
-    form = _parse(number_format[:255])
+    form = _section_for(value, _sections(number_format[:255]))
     if re.search("[ymdhs]", form.code.replace("general", "")) or number_format.lower().startswith("[h"):
         return _moment(value, form.code, number_format.lower().startswith("[h"), from_1904)
-    if re.search(r"e[-+]|/|,$", form.code) or not form.code:
+    if not form.code and "@" not in form.mask:
+        return form.before.strip() or Unseen(general(value))
+    if re.search(r"e[-+]|/|,(?:$|\.)", form.code) or not form.code:
         return Number(general(value))
     if value >= 0 and value.is_integer() and re.fullmatch(r"\(?0+(?:[-) ]+0+)+", form.mask):
         return _masked(general(value), form.mask)
     amount = Decimal(general(abs(value))) * (100 if "%" in form.code else 1)
-    text = ("-" if value < 0 else "") + (form.before + _digits(amount, form.code) + form.after).strip()
+    code, after = form.code, form.after
+    if "." not in code and re.search(r"[0#]\.00(?![0#])", form.mask) and not after.startswith(".0"):
+        amount, code = amount / 100, "0.00"  # `0"."00` shows a number of cents.
+    elif not value.is_integer() and (zeros := re.match("[.,]?000", after)):
+        amount, after = amount * 1000, after[zeros.end() :]
+    text = ("-" if value < 0 else "") + (form.before + _digits(amount, code, calculated) + after).strip()
     # A format such as `0".000đ"` adds digits of its own, whose point is no decimal point.
-    return text if re.match(r"[.,]\d", form.after) else Number(text)
+    return text if re.match(r"[.,]\d", after) else Number(text)
+
+
+def hides_text(number_format: str) -> bool:
+    """Whether the format's section for text is empty, as in `;;;`."""
+    sections = _sections(number_format[:255])
+    return len(sections) > 3 and not sections[3].mask.strip()
+
+
+def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
+    """Zero and negative numbers are written like the others, unless the format has only words for those."""
+    if sections[0].condition:
+        section = next((each for each in sections if each.holds_for(value)), sections[0])
+        return section if section.code or value > 0 else _sections("General")[0]
+    own = 0 if value > 0 or sections[0].code else 1 if value < 0 else 2
+    return sections[own if own < len(sections) else 0]
 
 
 @lru_cache(maxsize=1024)
-def _parse(number_format: str) -> _Format:
-    code = before = after = mask = ""
+def _sections(number_format: str) -> tuple[_Section, ...]:
+    parts: list[list[re.Match[str]]] = [[]]
     for token in _TOKEN.finditer(number_format):
+        if token[4] == ";":
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return tuple(map(_section, parts))
+
+
+def _section(tokens: list[re.Match[str]]) -> _Section:
+    code = before = after = mask = ""
+    condition = None
+    for token in tokens:
+        condition = condition or _CONDITION.fullmatch(token[0])
         symbol = (token[4] or "").lower()
-        if symbol == ";":
-            break
         placeholder = symbol == "general" or (symbol and symbol in "0#?.,%/eymdhs")
         placeholder = placeholder or (symbol in ("+", "-") and code.endswith("e"))
         literal = "" if placeholder else token[1] or token[2] or token[3] or token[4] or ""
         mask += symbol if placeholder else literal
         if placeholder:
             code += symbol
+            after = after.strip(".,")  # A mark between digits, as in `#\.##0`.
         elif code:
             after += literal
         else:
             before += literal
-    return _Format(code, _plain(before), "%" * ("%" in code) + _plain(after), mask)
+    return _Section(code, _plain(before), "%" * ("%" in code) + _plain(after), mask, condition)
 
 
 def _plain(literal: str) -> str:
     return clean(f"|{literal.replace('@', '')}|")[1:-1]
 
 
-def _digits(amount: Decimal, code: str) -> str:
+def _digits(amount: Decimal, code: str, calculated: bool) -> str:
     if "general" in code:
         return f"{amount:f}"
     whole, _, fraction = code.partition(".")
-    places = len(re.findall("[0#?]", fraction))
+    places, least = len(re.findall("[0#?]", fraction)), fraction.count("0")
+    stored = len(f"{amount:f}".partition(".")[2].rstrip("0"))
+    if stored > places:
+        if stored <= (2 if calculated else _TYPED_PLACES):
+            places = max(stored, 2)
+        elif amount < 10_000:  # Larger ones are in a currency such as the đồng, which has no cents.
+            places = max(places, 2)
+        least = least if "%" in code else max(least, min(places, 2))
     digits, _, decimals = f"{amount.quantize(Decimal(10) ** -places, context=_PRECISE):f}".partition(".")
-    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    decimals = decimals.rstrip("0").ljust(least, "0")
     return digits.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
 
 

@@ -1,14 +1,16 @@
 """OpenDocument spreadsheets, as LibreOffice and Google Sheets save them."""
 
 import re
+from itertools import pairwise
 from zipfile import ZipFile
 
 from knowledge.tables.cells import clean
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
-from knowledge.tables.table import Number
+from knowledge.tables.table import Number, Unseen
 from knowledge.tables.workbooks.formats import display, general
 from knowledge.tables.workbooks.markup import Attributes, Pieces, beginning, stream
+from knowledge.tables.workbooks.styles import Style
 
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "custom-shape")
@@ -21,6 +23,8 @@ def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
     if manifest in archive.namelist() and b"encryption-data" in beginning(archive, manifest):
         raise PermissionError
     content = _Content(budget)
+    if "styles.xml" in archive.namelist():
+        stream(archive, "styles.xml", content.read_style)
     stream(archive, "content.xml", content.start, content.end, content.text, 3 * MAX_CELLS)
     return content.grids
 
@@ -31,6 +35,13 @@ class _Content:
         self.grids: list[Grid] = []
         self.style = ""
         self.hiding_styles: set[str] = set()
+        self.struck_styles: dict[str, bool] = {}
+        self.column_styles: list[str] = []
+        self.row: Attributes = {}
+        self.spans: list[bool | None] = [None]
+        self.fonts: list[tuple[int, bool | None]] = []
+        """Where in the cell's text each span starts or ends, and whether what follows is struck out."""
+        self.has_paragraph = False
         self.merges: list[tuple[int, int, int, int]] = []
         self.number = self.column = self.row_repeats = self.asides = self.paragraphs = 0
         self.cells: list[str] = []
@@ -42,30 +53,48 @@ class _Content:
             self.asides += tag in _ASIDES
         elif tag in _CELLS:
             self.cell, self.pieces = attributes, Pieces()
+            self.spans, self.fonts, self.has_paragraph = [None], [(0, None)], False
         elif tag == "p":
-            self.paragraphs += 1
+            self.paragraphs, self.has_paragraph = self.paragraphs + 1, True
             self.pieces.add("\n" if self.pieces.length else "")
+        elif tag == "span":
+            self.spans.append(self.struck_styles.get(attributes.get("text:style-name", ""), self.spans[-1]))
+            self.fonts.append((self.pieces.length, self.spans[-1]))
         elif tag in _SPACES:
             self.pieces.add(_SPACES[tag] * min(int(attributes.get("text:c", 1)), 100))
         elif tag == "table-row":
-            self.cells, self.column = [], 0
+            self.row, self.cells, self.column = attributes, [], 0
             self.row_repeats = _count(attributes, "rows-repeated")
         else:
             self._start_structure(tag, attributes)
 
-    def _start_structure(self, tag: str, attributes: Attributes) -> None:
-        if tag == "style":
+    def read_style(self, tag: str, attributes: Attributes) -> None:
+        if tag.endswith("style"):
             self.style = attributes.get("style:name", "")
+            if (parent := attributes.get("style:parent-style-name", "")) in self.struck_styles:
+                self.struck_styles[self.style] = self.struck_styles[parent]
         elif tag == "table-properties" and attributes.get("table:display") == "false":
             self.hiding_styles.add(self.style)
-        elif tag == "table":
+        elif (
+            tag == "text-properties"
+            and self.style
+            and (line := attributes.get("style:text-line-through-style"))
+        ):
+            self.struck_styles[self.style] = line != "none"
+
+    def _start_structure(self, tag: str, attributes: Attributes) -> None:
+        if tag == "table":
             hidden = attributes.get("table:style-name") in self.hiding_styles
             self.grids.append(Grid(attributes.get("table:name", ""), self.budget, hidden))
-            self.number, self.column, self.merges = 1, 0, []
+            self.number, self.column, self.merges, self.column_styles = 1, 0, [], []
         elif tag == "table-column":
             first, self.column = self.column, self.column + _count(attributes, "columns-repeated")
-            if attributes.get("table:visibility") == "collapse":
-                self.grids[-1].hidden_columns.update(range(first, min(self.column, MAX_COLUMNS)))
+            columns = range(first, min(self.column, MAX_COLUMNS))
+            self.column_styles += [attributes.get("table:default-cell-style-name", "")] * len(columns)
+            if _is_hidden(attributes):
+                self.grids[-1].hidden_columns.update(columns)
+        else:
+            self.read_style(tag, attributes)
 
     def text(self, text: str) -> None:
         if self.paragraphs and not self.asides:
@@ -76,12 +105,15 @@ class _Content:
             self.asides -= tag in _ASIDES
         elif tag == "p":
             self.paragraphs -= 1
+        elif tag == "span":
+            self.spans.pop()
+            self.fonts.append((self.pieces.length, self.spans[-1]))
         elif tag in _CELLS:
             self._end_cell()
         elif tag == "table-row":
             # A sheet ends in one empty row repeated a million times.
             for offset in range(self.row_repeats if self.cells else 0):
-                self.grids[-1].add(self.number + offset, self.cells)
+                self.grids[-1].add(self.number + offset, self.cells, _is_hidden(self.row))
             self.number += self.row_repeats
         elif tag == "table":
             for merge in self.merges:
@@ -89,13 +121,31 @@ class _Content:
 
     def _end_cell(self) -> None:
         repeats = _count(self.cell, "columns-repeated")
-        if shown := _shown(self.cell, self.pieces.take().strip()):
+        if shown := self._seen():
             check_extent(self.number, self.column + repeats)
             self.cells += [""] * (self.column - len(self.cells)) + [shown] * repeats
             down, across = _count(self.cell, "rows-spanned") - 1, _count(self.cell, "columns-spanned") - 1
             if down or across:
                 self.merges.append((self.number, self.column, self.number + down, self.column + across))
         self.column += repeats
+
+    def _seen(self) -> str:
+        text = self.pieces.take()
+        if not (shown := _shown(self.cell, text.strip())):
+            return ""
+        name = self.cell.get("table:style-name") or self.row.get("table:default-cell-style-name")
+        name = name or "".join(self.column_styles[self.column : self.column + 1])
+        changes = pairwise([*self.fonts, (len(text), None)])
+        runs = [(text[start:end], struck) for (start, struck), (end, _) in changes]
+        seen = Style(struck=self.struck_styles.get(name, False)).text(runs if text else shown)
+        # A format that shows nothing leaves a value with an empty paragraph.
+        if isinstance(seen, Unseen) or (self.has_paragraph and not text.strip()):
+            return Unseen(shown)
+        return _shown(self.cell, seen.strip()) if seen != text and text else shown
+
+
+def _is_hidden(attributes: Attributes) -> bool:
+    return attributes.get("table:visibility") in ("collapse", "filter")
 
 
 def _count(attributes: Attributes, name: str) -> int:
@@ -109,21 +159,23 @@ def _shown(cell: Attributes, text: str) -> str:
         case "percentage":
             return display(float(cell["office:value"]), "0.####%")
         case "float" | "currency" if "office:value" in cell:
-            return _number(float(cell["office:value"]), clean(text), cell.get("office:currency", ""))
+            currency, calculated = cell.get("office:currency", ""), "table:formula" in cell
+            return _number(float(cell["office:value"]), clean(text), currency, calculated)
         case "boolean":
             return cell.get("office:boolean-value", text).upper()
     return text or cell.get("office:string-value", "")
 
 
-def _number(value: float, text: str, currency: str) -> str:
+def _number(value: float, text: str, currency: str, calculated: bool) -> str:
     """The text is written for the author's country; the stored value says where its decimal mark is."""
     if re.fullmatch(r"\D+|\(?0\d+(?:[-) ]+\d+)+", text):
         return text  # A word such as TRUE, or a phone number.
     if value >= 0 and (shown := _AMOUNT.fullmatch(text)):
         digits = re.sub(r"\D", "", shown[2])
-        if digits == shown[2] and abs(int(digits) - value) <= 0.5:
+        if digits == shown[2] and int(digits) == value:
             return Number(text)
         for places in range(7):
-            if (plain := display(value, "0." + "0" * places)).replace(".", "") == digits:
+            if abs(int(digits) - value * 10**places) <= 0.500001:
+                plain = display(value, "0." + "0" * places, calculated=calculated)
                 return Number(shown[1] + plain + shown[3])
     return Number(f"{general(value)} {clean(currency)}".strip())

@@ -2,14 +2,17 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from zipfile import ZipFile
 
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import column_letter
-from knowledge.tables.workbooks.formats import BUILT_IN, display
+from knowledge.tables.workbooks.formats import BUILT_IN
 from knowledge.tables.workbooks.markup import Attributes, Pieces, stream
+from knowledge.tables.workbooks.styles import Run, Style
 
 MAX_SHARED_ELEMENTS = 10_000_000  # Two for each different text in the workbook.
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -35,10 +38,16 @@ class _Text:
     def __init__(self) -> None:
         self.pieces = Pieces()
         self.reading = self.in_guide = False
+        self.fonts: list[tuple[int, bool | None]] = []
+        """Where each run starts, and whether it is struck out."""
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "rPh":
             self.in_guide = True
+        elif tag == "r":
+            self.fonts.append((self.pieces.length, None))
+        elif tag in ("rPr", "strike") and self.fonts:
+            self.fonts[-1] = (self.fonts[-1][0], tag == "strike" and _is_on(attributes))
         self.reading = tag in ("t", "v") and not self.in_guide
 
     def end(self, tag: str) -> None:
@@ -50,15 +59,18 @@ class _Text:
         if self.reading:
             self.pieces.add(text)
 
-    def take(self) -> str:
+    def take(self) -> str | list[Run]:
         text = self.pieces.take()
-        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+        if not self.fonts:
+            return _unescaped(text)
+        changes, self.fonts = pairwise([(0, None), *self.fonts, (len(text), None)]), []
+        return [(_unescaped(text[start:end]), struck) for (start, struck), (end, _) in changes if end > start]
 
 
 class _Strings(_Text):
     def __init__(self) -> None:
         super().__init__()
-        self.strings: list[str] = []
+        self.strings: list[str | list[Run]] = []
 
     def end(self, tag: str) -> None:
         super().end(tag)
@@ -67,15 +79,16 @@ class _Strings(_Text):
 
 
 class _Book:
-    """What the tabs share: their list, the strings, the number formats and the calendar."""
+    """What the tabs share: their list, the strings, the styles and the calendar."""
 
     def __init__(self, archive: ZipFile, budget: Budget) -> None:
         self.budget = budget
         self.tabs: list[tuple[Grid, str]] = []
-        self.formats: list[str] = []
+        self.styles: list[Style] = []
         self.from_1904 = False
         self._paths: dict[str, str] = {}
         self._codes = dict(BUILT_IN)
+        self._struck_fonts: list[bool] = []
         self._section = ""
         stream(archive, "xl/_rels/workbook.xml.rels", self._relationship)
         stream(archive, "xl/workbook.xml", self._workbook)
@@ -102,12 +115,20 @@ class _Book:
                 self.tabs.append((Grid(attributes["name"], self.budget, hidden), path))
 
     def _style(self, tag: str, attributes: Attributes) -> None:
-        if tag in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
+        if tag in ("numFmts", "fonts", "cellStyleXfs", "cellXfs", "dxfs"):
             self._section = tag
         elif tag == "numFmt" and self._section == "numFmts":
             self._codes[int(attributes["numFmtId"])] = attributes["formatCode"]
+        elif tag == "font" and self._section == "fonts":
+            self._struck_fonts.append(False)
+        elif tag == "strike" and self._section == "fonts":
+            self._struck_fonts[-1] = _is_on(attributes)
         elif tag == "xf" and self._section == "cellXfs":
-            self.formats.append(self._codes.get(int(attributes.get("numFmtId", 0)), ""))
+            code, font = (
+                self._codes.get(int(attributes.get("numFmtId", 0)), ""),
+                int(attributes.get("fontId", 0)),
+            )
+            self.styles.append(Style(code, any(self._struck_fonts[font : font + 1])))
 
 
 class _Tab(_Text):
@@ -117,7 +138,7 @@ class _Tab(_Text):
         self.number, self.column = 0, -1
         self.cells: list[str] = []
         self.cell: Attributes = {}
-        self.is_formula = False
+        self.is_formula = self.row_hidden = False
         self.uncalculated = ""
 
     def start(self, tag: str, attributes: Attributes) -> None:
@@ -127,12 +148,13 @@ class _Tab(_Text):
             self.cell, self.is_formula = attributes, False
         elif tag == "row":
             self.number, self.column, self.cells = int(attributes.get("r", self.number + 1)), -1, []
+            self.row_hidden = _is_hidden(attributes, "ht")
         elif tag == "f":
             self.is_formula = True
         elif tag == "mergeCell":
             corners = attributes["ref"].split(":")
             self.grid.merge(*_place(corners[0]), *_place(corners[-1]))
-        elif tag == "col" and attributes.get("hidden") in ("1", "true"):
+        elif tag == "col" and _is_hidden(attributes, "width"):
             first, last = max(0, int(attributes["min"]) - 1), min(int(attributes["max"]), MAX_COLUMNS)
             self.grid.hidden_columns.update(range(first, last))
         else:
@@ -142,11 +164,11 @@ class _Tab(_Text):
         if tag == "c":
             self._keep(self.take())
         elif tag == "row":
-            self.grid.add(self.number, self.cells)
+            self.grid.add(self.number, self.cells, self.row_hidden)
         else:
             super().end(tag)
 
-    def _keep(self, stored: str) -> None:
+    def _keep(self, stored: str | list[Run]) -> None:
         if stored:
             check_extent(self.number, self.column + 1)
             self.cells.extend([""] * (self.column + 1 - len(self.cells)))
@@ -154,24 +176,35 @@ class _Tab(_Text):
         elif self.is_formula and self.cell.get("t") != "str" and not self.uncalculated:
             self.uncalculated = f"{column_letter(self.column)}{self.number}"
 
-    def _shown(self, stored: str) -> str:
+    def _shown(self, stored: str | list[Run]) -> str:
+        index, styles = int(self.cell.get("s", 0)), self.book.styles
+        style = styles[index] if index < len(styles) else Style()
+        if not isinstance(stored, str):
+            return style.text(stored)
         match self.cell.get("t", "n"):
             case "s":
-                return self.book.strings[int(stored)]
+                return style.text(self.book.strings[int(stored)])
             case "b":
-                return "TRUE" if stored in ("1", "true") else "FALSE"
+                stored = "TRUE" if stored in ("1", "true") else "FALSE"
             case "d":
-                return stored.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
-            case "n":
-                style, formats = int(self.cell.get("s", 0)), self.book.formats
-                try:
-                    value = float(stored)
-                except ValueError:
-                    return stored
-                if stored.isdigit() and len(stored) > 15:
-                    return stored  # A long code, which a float would round.
-                return display(value, formats[style] if style < len(formats) else "", self.book.from_1904)
-        return stored
+                stored = stored.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
+            case "n" if not (stored.isdigit() and len(stored) > 15):  # A float would round a long code.
+                with suppress(ValueError):
+                    return style.number(float(stored), self.book.from_1904, self.is_formula)
+        return style.text(stored)
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+
+
+def _is_on(attributes: Attributes) -> bool:
+    return attributes.get("val", "1") in ("1", "true")
+
+
+def _is_hidden(attributes: Attributes, size: str) -> bool:
+    """Whether a row or column is hidden, filtered out or dragged shut."""
+    return attributes.get("hidden") in ("1", "true") or attributes.get(size) in ("0", "0.0")
 
 
 @lru_cache(maxsize=1024)
