@@ -30,7 +30,7 @@ BROKE = "It could not be fetched, through a fault in Keepword. The log has the d
 
 @transaction.atomic
 def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel) -> Source:
-    """Its first version waits for review; later ones are published unless they would remove much.
+    """Its first version waits for review; later ones are published unless they are held.
 
     Without a name, it takes that of what is first fetched.
     """

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,14 +11,15 @@ from django.db.models import Count
 from django.utils import timezone
 
 from console import live
-from knowledge import drafts
+from console.errors import Refusal
+from knowledge import drafts, reshaping
 from knowledge.layouts import Entry, build, guess
 from knowledge.models import Change, File, Record, State, Version
 from knowledge.models.records import digest_of
 from knowledge.models.versions import WORKING
 from knowledge.report import Report
 from knowledge.search.index import index_records
-from knowledge.tables import read_tables
+from knowledge.tables import Table, read_tables
 
 BATCH = 500
 COMPARED_ENTRIES = 100
@@ -28,6 +29,13 @@ Progress = Callable[[Version], object]
 
 class Overtaken(Exception):
     """The draft was discarded, or another worker has begun it afresh."""
+
+
+class Staged(NamedTuple):
+    lost: int
+    """How many records are removed, and not back under another key."""
+    reshaped: str
+    """How its columns, prices or stock differ from the published version's, if beyond ordinary edits."""
 
 
 class _Live(NamedTuple):
@@ -47,11 +55,14 @@ def writing(draft: Version, *fields: str) -> Iterator[None]:
         live.publish(draft.source.shop_id, drafts.TOPIC)
 
 
-def stage(draft: Version, progress: Progress) -> int:
-    """Returns how many records are lost: removed, and not back under another key. Raises Refusal."""
+def stage(draft: Version, progress: Progress) -> Staged:
+    """Write the draft's records and changes. Raises Refusal if its file cannot be read."""
     progress(draft)
     drafts.delete_records(draft)  # A killed worker may have left some.
-    entries = _read(draft)
+    current = draft.source.versions.current()
+    # Reading the published file again with other columns is what the merchant asked for.
+    replaced = current if current and current.file_id != draft.file_id else None
+    entries, reshaped = _read(draft, replaced)
     rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title")
     gone = {row[0]: _Live(*row[1:]) for row in rows.iterator()}
     fresh: list[tuple[Entry, int | None]] = []
@@ -59,6 +70,9 @@ def stage(draft: Version, progress: Progress) -> int:
         old = gone.pop(entry.key, None)
         if old is None or old.digest != digest_of(entry):
             fresh.append((entry, old.pk if old else None))
+
+    if replaced and not reshaped:
+        reshaped = reshaping.offer_change(_kept_products(entries, fresh, gone))
 
     draft.state, draft.done, draft.size, draft.removed = State.INDEXING, 0, len(entries), len(gone)
     draft.changed = sum(before is not None for _, before in fresh)
@@ -75,17 +89,44 @@ def stage(draft: Version, progress: Progress) -> int:
         _write(draft, fresh[start : start + BATCH])
     progress(draft)
     added = Counter(entry.title for entry, before in fresh if before is None)
-    return (Counter(old.title for old in gone.values()) - added).total()
+    return Staged((Counter(old.title for old in gone.values()) - added).total(), reshaped)
 
 
-def _read(draft: Version) -> Sequence[Entry]:
-    tables = read_tables(bytes(File.objects.get(pk=draft.file_id or 0).data), draft.file_name)
+def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], str]:
+    """The draft's entries, and how its columns differ from those of the version that it replaces."""
+    earlier: list[Table] = []
+    if replaced and replaced.file_id:
+        with suppress(Refusal):  # An earlier release may have accepted what this one does not.
+            earlier = reshaping.shortened(_tables(replaced))
+    tables = _tables(draft)
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
     draft.report = Report.of(tables, reading, _resembled(draft, reading.entries))
     draft.mapping_json = draft.mapping.model_dump(mode="json")
     draft.report_json = draft.report.model_dump(mode="json")
-    return reading.entries
+    if not replaced:
+        return reading.entries, ""
+    chosen = not draft.unattended or bool(draft.key_column)
+    return reading.entries, reshaping.column_change(
+        replaced.mapping, earlier, draft.mapping, tables, roles_chosen=chosen
+    )
+
+
+def _tables(version: Version) -> list[Table]:
+    return read_tables(bytes(File.objects.get(pk=version.file_id or 0).data), version.file_name)
+
+
+def _kept_products(
+    entries: Sequence[Entry], fresh: Sequence[tuple[Entry, int | None]], gone: dict[str, _Live]
+) -> Iterator[tuple[Entry, Entry]]:
+    """Each record that both versions have, by key or else by name, as it was and as it would be."""
+    differing = {entry.key for entry, _ in fresh}
+    yield from ((entry, entry) for entry in entries if entry.key not in differing)
+    namesakes = {old.title: old.pk for old in gone.values()}
+    paired = ((before or namesakes.pop(entry.title, 0), entry) for entry, before in fresh)
+    while batch := dict(islice(paired, BATCH)):
+        for record in Record.objects.filter(pk__in=batch).only("data").order_by("pk"):
+            yield record.entry, batch[record.pk]
 
 
 def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:

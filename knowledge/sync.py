@@ -17,7 +17,7 @@ from knowledge.models import Source, State, Version
 from knowledge.models.versions import WORKING
 from knowledge.search.index import forget_unused
 from knowledge.sources import fetched_kinds
-from knowledge.staging import Overtaken, Progress, stage, writing
+from knowledge.staging import Overtaken, Progress, Staged, stage, writing
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def _attempt(draft: Version, progress: Progress) -> None:
     try:
         with writing(draft, "state"):
             pass
-        lost = stage(draft, progress)
+        staged = stage(draft, progress)
     except Refusal as refusal:
         return _fail(draft, str(refusal))
     except (Overtaken, OperationalError, InterfaceError):
@@ -107,13 +107,13 @@ def _attempt(draft: Version, progress: Progress) -> None:
     except Exception:
         log.exception("Could not read version %s", draft.pk)
         return _fail(draft, BROKE)
-    return _conclude(draft, lost)
+    return _conclude(draft, staged)
 
 
 @transaction.atomic
-def _conclude(draft: Version, lost: int) -> None:
+def _conclude(draft: Version, staged: Staged) -> None:
     source = draft.source.locked()
-    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, lost)
+    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, staged)
     with writing(draft, "state", "obstacle"):
         if not draft.unattended:
             return
@@ -125,12 +125,15 @@ def _conclude(draft: Version, lost: int) -> None:
             _keep_current(source, draft)
 
 
-def _obstacle(draft: Version, lost: int) -> str:
+def _obstacle(draft: Version, staged: Staged) -> str:
     before = draft.size - draft.added + draft.removed
     if not draft.size:
         return EMPTY
-    if lost >= HELD_COUNT and lost > before * HELD_SHARE:
-        return f"This would remove {lost:,} of the {before:,} records in {draft.source.name}."
+    if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
+        removal = f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
+        return f"{staged.reshaped} {removal}".strip()
+    if staged.reshaped:
+        return staged.reshaped
     if tab := _unseen_tab(draft):
         return f"The tab “{tab}” is new. Check that customers may see it, or leave it out."
     return ""

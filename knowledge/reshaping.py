@@ -1,0 +1,218 @@
+"""Compares an update with the published version, and says whether its shape or many of its prices changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from knowledge.layouts import Entry, Mapping, Role, TabMapping, Variant
+from knowledge.tables import Table
+from knowledge.tables.cells import fold
+
+MANY_SHARE = 0.3
+MANY_DAMAGED = 20  # So many lost prices are many in a catalogue of any size.
+MUCH_LOWER = Decimal("0.7")
+MUCH_HIGHER = 2
+DEEP_SALE = Decimal("0.3")
+OTHER_SCALE = 10
+COMPARED_ROWS = 2000
+
+_INCIDENTAL = (Role.DETAIL, Role.INFO, Role.HIDDEN)
+_NEEDED = (Role.TITLE, Role.SKU, Role.STOCK, Role.OPTION, Role.CURRENCY)
+_ERRORS = ("#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#ERROR!")
+
+Cells = set[tuple[str, str]]
+"""A column's cells, each after the name or code of its row."""
+
+
+def shortened(tables: Iterable[Table]) -> list[Table]:
+    """As much of the published file as `column_change` compares."""
+    return [replace(table, rows=table.rows[:COMPARED_ROWS]) for table in tables]
+
+
+def column_change(
+    old: Mapping, old_tables: Sequence[Table], new: Mapping, tables: Sequence[Table], *, roles_chosen: bool
+) -> str:
+    """Describe a column that was lost, renamed, emptied or moved. Empty if there is none.
+
+    `roles_chosen` says that a person picked the new roles, so a difference in them is meant.
+    """
+    earlier = {table.name: table for table in old_tables}
+    for before, after, table in _paired_tabs(old, new, tables):
+        change = _name_change(before, after) or ("" if roles_chosen else _role_change(before, after))
+        if not change and before.name in earlier:
+            change = _cell_change(before, earlier[before.name], after, table)
+        if change:
+            return f"In the tab “{after.name}”: {change}" if len(tables) > 1 else change
+    return ""
+
+
+def _paired_tabs(
+    old: Mapping, new: Mapping, tables: Sequence[Table]
+) -> Iterator[tuple[TabMapping, TabMapping, Table]]:
+    """Each tab with the one of its name or, if it was renamed, the one most like it."""
+    present = {tab.name for tab in new.tabs}
+    gone = [tab for tab in old.tabs if tab.included and tab.name not in present]
+    for after, table in zip(new.tabs, tables, strict=True):
+        same = [tab for tab in old.tabs if tab.name == after.name]
+        before = max(same or gone, key=lambda tab: len(_roles(tab).keys() & _roles(after)), default=None)
+        if before and before.included and after.included:
+            yield before, after, table
+
+
+def _roles(tab: TabMapping) -> dict[str, Role]:
+    return {fold(column.name): column.role for column in tab.columns}
+
+
+def _name_change(before: TabMapping, after: TabMapping) -> str:
+    had, has = _roles(before), _roles(after)
+    if had and not had.keys() & has:
+        names = _listed([column.name for column in before.columns])
+        return f"The header row is gone or replaced: the column names {names} are no longer there."
+    arrived = [column.name for column in after.columns if fold(column.name) not in had]
+    for column in before.columns:
+        if fold(column.name) in has or column.role is Role.HIDDEN:
+            continue
+        if arrived:
+            return f"The column “{column.name}” is gone or renamed. New in the file: {_listed(arrived)}."
+        if column.role not in _INCIDENTAL:
+            return f"The column “{column.name}” is gone. It was read as “{column.role.label}”."
+    return ""
+
+
+def _role_change(before: TabMapping, after: TabMapping) -> str:
+    had = {column.name: column.role for column in before.columns}
+    for column in after.columns:
+        if (role := had.get(column.name, column.role)) is not column.role and role not in _INCIDENTAL:
+            return f"The column “{column.name}” was read as “{role.label}”, and now as “{column.role.label}”."
+    return ""
+
+
+def _cell_change(before: TabMapping, old_table: Table, after: TabMapping, table: Table) -> str:
+    old, new = _aligned(old_table, table)
+    had, has = _roles(before), _roles(after)
+    shown = {header: name for header in table.headers if has[name := fold(header)] is not Role.HIDDEN}
+    for header, name in shown.items():
+        fresh = new[name] - old[name]
+        for other, source in ((other, fold(other)) for other in old_table.headers if fresh):
+            if not (moved := fresh & old[source]):
+                continue
+            # Sold-out rows match any hidden column of zeros, and a former price is often kept beside the new.
+            exposed = had.get(source) is Role.HIDDEN and len({cell for _, cell in moved}) > 1
+            displaced = has[name] not in _INCIDENTAL and bool(moved - new[source])
+            swapped = bool((old[name] - old[source]) & new[source])
+            if (exposed or displaced) and _is_many(len(moved), len(new[name]), alone=swapped):
+                return f"The column “{header}” now holds what was in “{other}”."
+    for header, name in shown.items():
+        filled = {row for row, _ in old[name]}
+        emptied = len(filled - {row for row, _ in new[name]})
+        if has[name] in _NEEDED and (_is_many(emptied, len(filled), alone=True) or emptied >= MANY_DAMAGED):
+            return f"Many cells of the column “{header}” are now blank or show an error."
+    return ""
+
+
+def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]]:
+    """Both tables' filled cells by column name, for the rows that both have.
+
+    The column that kept most of its values identifies a row. If none kept half, the row's place does.
+    """
+    places = {fold(header): column for column, header in enumerate(new.headers)}
+    common: set[str] = set()
+    old_ids, new_ids = ([str(index) for index in range(len(table.rows))] for table in (old, new))
+    for column, header in enumerate(old.headers):
+        if (place := places.get(fold(header))) is not None:
+            were, are = [row.cells[column] for row in old.rows], [row.cells[place] for row in new.rows]
+            kept = set(were).intersection(are) - {""}
+            if len(kept) > len(common) and len(kept) * 2 >= min(len(set(were)), len(set(are))):
+                common, old_ids, new_ids = kept, were, are
+    common = common or set(old_ids).intersection(new_ids)
+
+    def columns(table: Table, ids: list[str]) -> dict[str, Cells]:
+        found = defaultdict(set)
+        names = list(map(fold, table.headers))
+        for row_id, row in zip(ids, table.rows, strict=True):
+            for name, cell in zip(names, row.cells, strict=True) if row_id in common else ():
+                if cell and cell not in _ERRORS:
+                    found[name].add((row_id, cell))
+        return found
+
+    return columns(old, old_ids), columns(new, new_ids)
+
+
+def offer_change(products: Iterable[tuple[Entry, Entry]]) -> str:
+    """Describe how many prices or stock counts were lost or moved far. Empty if few were.
+
+    `products` are the records that both versions have, each as it was and as it would be.
+    """
+    priced = counted = uncounted = damaged = 0
+    moves: Counter[str] = Counter()
+    example = ""
+    taken: Counter[Decimal | None] = Counter()
+    given: Counter[Decimal | None] = Counter()
+    for title, old, new in _paired_variants(products):
+        counted += old.stock is not None
+        uncounted += old.stock is not None and new.stock is None
+        if not (was := _regular(old)):
+            continue
+        priced += 1
+        if (now := _regular(new)) != was:
+            taken[was] += 1
+            given[now] += 1
+        if move := _move(old, new):
+            moves[move] += 1
+            damaged += not now or max(now / was, was / now) >= OTHER_SCALE
+            example = example or f"{title} goes from {_price_text(old)} to {_price_text(new)}"
+    if _is_many(moves.total(), priced, alone=bool(damaged)) or damaged >= MANY_DAMAGED:
+        return f"{moves.total():,} of {priced:,} prices would {' or '.join(moves)}. For one, {example}."
+    del given[None]
+    if given.total() > 2 and _is_many(given.total(), priced) and given <= taken:
+        return f"{given.total():,} of {priced:,} prices have moved to another product’s row."
+    if _is_many(uncounted, counted, alone=True) or uncounted >= MANY_DAMAGED:
+        return f"{uncounted:,} of {counted:,} stock counts would be lost, leaving no limit on orders."
+    return ""
+
+
+def _paired_variants(products: Iterable[tuple[Entry, Entry]]) -> Iterator[tuple[str, Variant, Variant]]:
+    for before, after in products:
+        by_key = {variant.key: variant for variant in after.variants}
+        by_sku = {variant.sku: variant for variant in after.variants if variant.sku}
+        pairs = [(old, by_key.get(old.key) or by_sku.get(old.sku)) for old in before.variants]
+        if not any(new for _, new in pairs):  # Every choice is renamed, or it is no longer a product.
+            pairs = list(zip(before.variants, after.variants or [Variant("")] * len(pairs), strict=False))
+        yield from ((before.title, old, new) for old, new in pairs if new)
+
+
+def _move(old: Variant, new: Variant) -> str:
+    """What happens to a price, in words that follow "prices would". Empty for an ordinary change."""
+    was, now = _regular(old), _regular(new)
+    if not was or not now:
+        return "be lost"
+    if old.currency and new.currency and old.currency != new.currency:
+        return "change currency"
+    if now < was * MUCH_LOWER or _lowest(new) < _lowest(old) * DEEP_SALE:
+        return "be much lower"
+    return "be much higher" if now > was * MUCH_HIGHER else ""
+
+
+def _regular(variant: Variant) -> Decimal | None:
+    """The price outside a sale, so that a sale's start or end is no move."""
+    return (variant.sale.regular or variant.sale.price) if variant.sale else variant.price
+
+
+def _lowest(variant: Variant) -> Decimal:
+    return (variant.sale and variant.sale.price) or variant.price or Decimal()
+
+
+def _price_text(variant: Variant) -> str:
+    return f"“{variant.price_text[:40]}”" if variant.price_text else "nothing"
+
+
+def _is_many(count: int, total: int, alone: bool = False) -> bool:
+    """Three and over 30%, or two and half of all. With `alone`, one is many if it is the only one."""
+    if count < 2:
+        return alone and count == total == 1
+    return count > total * MANY_SHARE if count > 2 else total <= 4
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"“{name}”" for name in names[:5]) + (" and others" if names[5:] else "")
