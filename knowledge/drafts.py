@@ -7,7 +7,7 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import jobs
+from knowledge import hiding, jobs
 from knowledge.layouts import Mapping
 from knowledge.models import File, Record, Source, State, Version
 from knowledge.sources import upload
@@ -46,7 +46,9 @@ def submit(
     draft.unattended, draft.key_column = unattended, key_column
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
-    return _replace_draft(draft, (earlier or _last_published(source) or draft).mapping)
+    if not earlier and (published := _last_published(source)):
+        return _replace_draft(draft, hiding.carried_over(published))
+    return _replace_draft(draft, (earlier or draft).mapping)
 
 
 def start(draft: Version) -> None:
@@ -72,7 +74,13 @@ def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
         raise Refusal(OVERTAKEN)
     if version.file_id is None:
         raise Refusal("The file of this version is no longer kept. Upload it again.")
-    draft = _replace_draft(_open(actor, source, File(pk=version.file_id), version.file_name), mapping)
+    return reopen(actor, version, mapping)
+
+
+def reopen(actor: Actor, version: Version, mapping: Mapping) -> Version:
+    """With the source locked, opens a draft from the file of any version that still has one."""
+    file = File(pk=version.file_id)
+    draft = _replace_draft(_open(actor, version.source, file, version.file_name), mapping)
     start(draft)
     return draft
 
@@ -86,6 +94,10 @@ def move(actor: Actor, draft: Version, target: Source | None) -> Version:
     data = bytes(File.objects.get(versions=draft).data)
     target = target or new_source(shop, draft.file_name, upload.KIND.name)
     moved = submit(actor, shop, draft.file_name, data, target)
+    if not moved.mapping_json["tabs"]:  # What the merchant chose goes along to a new source.
+        moved.mapping = draft.mapping.settled(False)
+        moved.mapping_json = moved.mapping.model_dump(mode="json")
+        moved.save(update_fields=["mapping_json"])
     start(moved)
     return moved
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel
 
 from knowledge.layouts import LeftOut, Mapping, Problem, Reading, Role
+from knowledge.layouts.asking import ColumnQuestion
 from knowledge.tables import Table
 
 SAMPLES = 3
@@ -27,6 +28,7 @@ class Report(BaseModel, frozen=True):
     problem_count: int = 0
     left_out: dict[LeftOut, int] = {}
     has_prices: bool = False
+    column_questions: tuple[ColumnQuestion, ...] = ()
     resembles: int | None = None
     """Another source of the shop that holds most of the same records."""
 
@@ -38,6 +40,7 @@ class Report(BaseModel, frozen=True):
             problem_count=reading.problem_count,
             left_out=reading.left_out,
             has_prices=any(entry.variants for entry in reading.entries),
+            column_questions=reading.column_questions,
             resembles=resembles,
         )
 
@@ -56,6 +59,10 @@ class Report(BaseModel, frozen=True):
 
     def notes(self, mapping: Mapping) -> Iterator[str]:
         """All of it, as lines for a terminal."""
+        for question in self.column_questions:
+            yield question.message
+            if question.column is None:
+                yield from (f"  {answer.label}" for answer in question.answers if answer.column is not None)
         for problem in self.questions + self.remarks:
             yield f"{problem.cell}: {problem.message}" if problem.cell else problem.message
         if self.unlisted:

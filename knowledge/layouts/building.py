@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from knowledge.layouts import keys
+from knowledge.layouts.asking import ColumnQuestion, questions
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import Findings, LeftOut, Problem, quoted
 from knowledge.layouts.guessing import guess
@@ -22,6 +23,7 @@ class Reading:
     problem_count: int
     left_out: dict[LeftOut, int]
     """Rows, by reason."""
+    column_questions: tuple[ColumnQuestion, ...] = ()
 
 
 def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) -> Reading:
@@ -38,4 +40,5 @@ def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) 
         sheet = Sheet(layout.tidy(table), [column.role for column in tab.columns], mapping, findings, today)
         if sheet.table.rows:
             tabs.setdefault(table.name, []).extend(keys.distinct(sheet, list(layout.read(sheet))))
-    return Reading(keys.across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out))
+    asked = questions(tables, mapping)
+    return Reading(keys.across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out), asked)

@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import islice
 
-from knowledge.layouts import names, values
+from knowledge.layouts import figures, names, price_columns, values
+from knowledge.layouts.figures import share
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.prices import looks_like_money
 from knowledge.tables import Table
 from knowledge.tables.headers import is_figure
 
@@ -17,36 +15,30 @@ RUNNER_UP = {
     Role.TITLE: Role.DETAIL,
     Role.QUESTION: Role.DETAIL,
     Role.SKU: Role.DETAIL,
-    Role.PRICE: Role.INFO,
-    Role.SALE_PRICE: Role.INFO,
+    Role.SALE_PRICE: Role.HIDDEN,
     Role.CURRENCY: Role.INFO,
 }
-_SAMPLE = 500
 
 
 def guess_roles(table: Table) -> list[Role]:
-    samples = [_sample(table, column) for column in range(len(table.headers))]
+    """A column of figures is hidden unless its name says what they are, and its cells agree."""
+    samples = [figures.sample(table, column) for column in range(len(table.headers))]
     guesses = [_guess(header, cells) for header, cells in zip(table.headers, samples, strict=True)]
     roles = [role for role, _ in guesses]
     for role, runner_up in RUNNER_UP.items():
         claims = [column for column, claimed in enumerate(roles) if claimed is role]
         for column in sorted(claims, key=lambda c: (not samples[c], guesses[c][1]))[1:]:
-            sized = role is Role.PRICE and names.names_a_size(table.headers[column])
-            roles[column] = role if sized else runner_up
+            unclear = _is_unclear(table.headers[column], samples[column])
+            roles[column] = Role.HIDDEN if unclear and role is not Role.SKU else runner_up
+    if Role.STOCK not in roles:
+        _find_stock(table, roles, samples)
+    price_columns.settle(table, roles)
     if Role.PRICE not in roles:
-        _find_price(table, roles, samples)
+        _find_public_figures(table, roles, samples)
     if Role.TITLE not in roles and Role.QUESTION not in roles:
         _find_title(table, roles, samples)
     _find_options(table, roles)
     return roles
-
-
-def share(cells: list[str], test: Callable[[str], object]) -> float:
-    return sum(bool(test(cell)) for cell in cells) / len(cells) if cells else 0
-
-
-def _sample(table: Table, column: int) -> list[str]:
-    return list(islice(filter(None, (row.cells[column] for row in table.rows)), _SAMPLE))
 
 
 def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
@@ -54,9 +46,11 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         return Role.HIDDEN, 0
     if names.is_row_number(header) and share(cells, str.isdigit) > 0.5:
         return Role.HIDDEN, 0  # Sorting the sheet renumbers it.
-    if names.is_charge(header):
+    if names.is_charge(header) or names.is_threshold(header):
         return Role.INFO, 0
     if named := names.named_role(header):
+        if _belies(named[0], cells):
+            return Role.HIDDEN, 0
         # `Key` may head the left side of a table of settings, whose words are worth searching.
         wordy = named[0] is Role.KEY and named[1] and share(cells, lambda cell: " " in cell) > 0.2
         return (Role.TITLE, 9) if wordy else named
@@ -64,54 +58,68 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         return Role.STOCK, 0  # Otherwise it names a warehouse.
     if names.is_withdrawal(header) and all(values.is_yes(cell) or values.is_no(cell) for cell in cells):
         return Role.PUBLISHED, 0
-    if names.is_status(header):
-        if share(cells, values.tells_stock) > 0.3:
-            return Role.STOCK, 0
-        if share(cells, values.tells_publication) > 0.5:
-            return Role.PUBLISHED, 0
+    if share(cells, values.tells_stock) > (0.3 if names.is_status(header) else 0.6):
+        return Role.STOCK, 0
+    if names.is_status(header) and share(cells, values.tells_publication) > 0.5:
+        return Role.PUBLISHED, 0
+    if _is_unclear(header, cells):
+        return Role.HIDDEN, 0
     links = share(cells, lambda cell: re.fullmatch(r"https?://\S+", cell))
-    if names.is_changeable(header) or links > 0.8 or share(cells, looks_like_money) > 0.6:
-        return Role.INFO, 0
-    return Role.DETAIL, 0
+    return Role.INFO if names.is_changeable(header) or links > 0.8 else Role.DETAIL, 0
 
 
-def _find_price(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
-    """With no column plainly called price, settle for the next best."""
-    headers = table.headers
+def _is_unclear(header: str, cells: list[str]) -> bool:
+    """Whether a column with no role of its own could hold money."""
+    if names.is_measure(header):
+        return share(cells, _is_signed) > 0.5
+    priced = names.is_money(header) and any(re.search(r"\d", cell) and len(cell) < 40 for cell in cells)
+    return priced or figures.holds_amounts(cells)
 
-    def named(test: Callable[[str], bool]) -> list[int]:
-        return [column for column, header in enumerate(headers) if test(header)]
 
-    sizes = [
-        c
-        for c in named(names.names_a_size)
-        if roles[c] is not Role.HIDDEN and share(samples[c], _is_priced) > 0.6
+def _is_signed(cell: str) -> bool:
+    """`4K` and `3D` are likelier a screen or a size than money."""
+    return figures.is_money(cell) and not re.fullmatch(r"\d\d?[KD]", cell)
+
+
+def _belies(role: Role, cells: list[str]) -> bool:
+    """Whether the cells are figures where the column's name promises something else."""
+    if role in (Role.PRICE, Role.SALE_PRICE, Role.QUESTION, Role.ANSWER, Role.PUBLISHED):
+        return False
+    if role in (Role.DESCRIPTION, Role.CURRENCY):
+        return figures.holds_amounts(cells) and share(cells, figures.is_amount) > 0.3
+    if role is Role.STOCK:  # `1k` is a count.
+        return share(cells, lambda cell: figures.is_money(cell) and cell[-1] not in "kK") > 0.5
+    cents = role is not Role.OPTION and share(cells, lambda cell: re.fullmatch(r"\d+[.,]\d\d", cell)) > 0.8
+    return cents or share(cells, _is_signed) > 0.8
+
+
+def _find_stock(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
+    """The one column whose unusual name and whose cells both speak of stock. Of two, the merchant picks."""
+    found = [
+        column
+        for column, header in enumerate(table.headers)
+        if names.counts_stock(header)
+        and not names.is_private(header)
+        and figures.holds_counts(samples[column])
     ]
-    if len(sizes) > 1:
-        for column in sizes:
-            roles[column] = Role.PRICE
+    if len(found) == 1:
+        roles[found[0]] = Role.STOCK
+
+
+def _find_public_figures(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
+    """In a table that sells nothing, a fee is what customers pay, and columns of sizes are a chart."""
+    if {Role.SKU, Role.STOCK} & set(roles) or any(map(names.names_goods, table.headers)):
         return
-    private = named(names.is_private)
-    trade = [column for column in named(names.is_trade_price) if column not in private]
-    # A lone `Cost` in a list of services is what customers pay; beside stock or suppliers it is not.
-    is_price_list = len(private) == 1 and not {Role.SKU, Role.STOCK, Role.SALE_PRICE} & set(roles)
-    unnamed = [c for c, header in enumerate(headers) if header == f"Column {table.letters[c]}"]
-    best_first = [
-        *named(names.mentions_retail),
-        *(column for column in trade if names.bare(headers[column]) == "gia goc"),
-        *(column for column, role in enumerate(roles) if role is Role.SALE_PRICE),
-        *(named(names.is_fee) if named(names.is_service) else ()),
-        *trade,
-        *(named(names.is_bare_cost) if is_price_list else ()),
-        *(column for column in unnamed if share(samples[column], looks_like_money) > 0.6),
-    ]
-    if best_first:
-        roles[best_first[0]] = Role.PRICE
-
-
-def _is_priced(cell: str) -> bool:
-    """Written as prices are, unlike the counts of a stock sheet or the inches of a size chart."""
-    return looks_like_money(cell) or bool(re.fullmatch(r"\d+[.,]\d\d|\d[\d.,]*000|-", cell))
+    sizes = [column for column, header in enumerate(table.headers) if names.names_a_size(header)]
+    for column, header in enumerate(table.headers):
+        if names.is_fee(header):
+            roles[column] = Role.INFO
+        elif (
+            column in sizes
+            and len(sizes) > 1
+            and share(samples[column], re.compile(r"\d{1,3}").fullmatch) > 0.8
+        ):
+            roles[column] = Role.HIDDEN if names.is_money(header) else Role.DETAIL
 
 
 def _find_title(table: Table, roles: list[Role], samples: list[list[str]]) -> None:

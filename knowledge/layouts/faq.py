@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from knowledge.layouts.columns import guess_roles, share
+from knowledge.layouts.columns import guess_roles
 from knowledge.layouts.entries import Entry, Kind
+from knowledge.layouts.figures import share
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import TEXTS, TITLES, Found, Layout, Sheet, body_of

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from console.errors import Refusal
-from knowledge.layouts import names
-from knowledge.layouts.columns import RUNNER_UP
-from knowledge.layouts.mapping import Column, Mapping, Role, TabMapping
+from knowledge.layouts import names, remembering
+from knowledge.layouts.mapping import Basis, Column, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
 from knowledge.tables import Table
 from knowledge.tables.cells import fold
 
+MAX_ABSENT_TABS = 20
 _NOTES = ("notes", "note", "readme", "read me", "instructions", "about", "info", "ghi chu", "huong dan")
 
 
 def guess(
     tables: Sequence[Table], remembered: Mapping | None = None, key_column: str | None = None
 ) -> Mapping:
-    """Remembered choices win for tabs and columns that still exist; the rest is guessed.
+    """Remembered choices win for tabs and columns that still exist; the rest is guessed, or hidden.
 
     A remembered tab with no columns keeps its layout and has every role guessed for that layout.
     """
@@ -25,14 +25,22 @@ def guess(
         headers = ", ".join(list(dict.fromkeys(h for table in tables for h in table.headers))[:30])
         raise Refusal(f'No column is called "{key_column}". Choose the key from: {headers}.')
     tabs: list[TabMapping] = []
+    before = (*remembered.tabs, *remembered.absent)
+    hidden = {
+        remembering.name_key(column.name)
+        for tab in before
+        for column in (*tab.columns, *tab.absent)
+        if column.role is Role.HIDDEN and column.basis is Basis.CHOSEN
+    }
     for table in tables:
         earlier = _earlier(table, tables, remembered)
-        tab = _tab(table, tables, earlier, key_column)
+        tab = _tab(table, tables, earlier, hidden, key_column)
         # A further table on a tab that is left out starts left out too.
         if not earlier and any(other.name == table.tab and not other.included for other in tabs):
             tab = tab.model_copy(update={"included": False})
         tabs.append(tab)
-    return remembered.model_copy(update={"tabs": tuple(tabs)})
+    absent = [tab for tab in before if all(tab.name != table.name for table in tables)]
+    return remembered.model_copy(update={"tabs": tuple(tabs), "absent": tuple(absent[:MAX_ABSENT_TABS])})
 
 
 def _earlier(table: Table, tables: Sequence[Table], remembered: Mapping) -> TabMapping | None:
@@ -41,7 +49,10 @@ def _earlier(table: Table, tables: Sequence[Table], remembered: Mapping) -> TabM
         return same
     present = {other.name for other in tables}
     gone = [tab for tab in remembered.tabs if tab.name not in present and _overlap(tab, table) >= 0.5]
-    return max(gone, key=lambda tab: (_overlap(tab, table), tab.included), default=None)
+    if gone:
+        return max(gone, key=lambda tab: (_overlap(tab, table), tab.included))
+    lone = remembered.tabs[0] if len(tables) == len(remembered.tabs) == 1 else None
+    return next((tab for tab in remembered.absent if tab.name == table.name), lone)
 
 
 def _overlap(tab: TabMapping, table: Table) -> float:
@@ -52,38 +63,28 @@ def _overlap(tab: TabMapping, table: Table) -> float:
 
 
 def _tab(
-    table: Table, tables: Sequence[Table], earlier: TabMapping | None, key_column: str | None
+    table: Table,
+    tables: Sequence[Table],
+    earlier: TabMapping | None,
+    hidden: set[str],
+    key_column: str | None,
 ) -> TabMapping:
     if earlier and earlier.layout in LAYOUTS and _overlap(earlier, table) >= 0.5:
         layout = LAYOUTS[earlier.layout]
     else:
         layout = next(layout for layout in LAYOUTS.values() if layout.fits(table))
-    chosen = _chosen(table, earlier)
-    roles = []
-    for header, role in zip(table.headers, layout.roles(table), strict=True):
-        if header in table.hidden_headers and role not in (Role.KEY, Role.PUBLISHED):
-            role = Role.HIDDEN
-        elif role in chosen.values():
-            role = RUNNER_UP.get(role, role)
-        roles.append(chosen.get(header, role))
+    columns = remembering.columns(table, layout.roles(table), earlier, hidden)
     if key_column and (key := _key_index(table, key_column)) is not None:
-        roles = [Role.INFO if role is Role.KEY else role for role in roles]
-        roles[key] = Role.KEY
+        columns = [c.model_copy(update={"role": Role.INFO}) if c.role is Role.KEY else c for c in columns]
+        columns[key] = Column(name=table.headers[key], role=Role.KEY, basis=Basis.CHOSEN)
     return TabMapping(
         name=table.name,
         included=earlier.included if earlier else _starts_included(table, tables, layout.name),
         layout=layout.name,
-        columns=tuple(Column(name=name, role=role) for name, role in zip(table.headers, roles, strict=True)),
+        columns=tuple(columns),
+        absent=remembering.absent(table, earlier),
+        settled=bool(earlier and earlier.settled),
     )
-
-
-def _chosen(table: Table, earlier: TabMapping | None) -> dict[str, Role]:
-    """Remembered roles by header. A change of case or accents does not make a column new."""
-    columns = earlier.columns if earlier else ()
-    exact = {column.name: column.role for column in columns}
-    alike = {fold(column.name): column.role for column in columns if column.name not in table.headers}
-    found = {header: exact.get(header) or alike.get(fold(header)) for header in table.headers}
-    return {header: role for header, role in found.items() if role}
 
 
 def _key_index(table: Table, name: str) -> int | None:

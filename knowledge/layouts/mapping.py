@@ -58,9 +58,25 @@ class DecimalMark(StrEnum):
         return {"": "Work it out from the file", ".": "Like 1,299.50", ",": "Like 1.299,50"}[self]
 
 
+class Basis(StrEnum):
+    """Why a column has its role."""
+
+    GUESSED = "guessed"
+    CHOSEN = "chosen"
+    NEW = "new"
+    """Hidden because it came after the source was first published, until the merchant decides."""
+    UNRECORDED = "unrecorded"
+    """Stored by a release that did not tell guesses from choices."""
+
+
 class Column(BaseModel, frozen=True):
     name: str
     role: Role
+    basis: Basis = Basis.UNRECORDED
+
+    @property
+    def is_shown(self) -> bool:
+        return self.role not in (Role.HIDDEN, Role.PUBLISHED)
 
 
 class TabMapping(BaseModel, frozen=True):
@@ -70,10 +86,20 @@ class TabMapping(BaseModel, frozen=True):
     """A key of `LAYOUTS`."""
     columns: tuple[Column, ...]
     """In the sheet's order, which a JSON object would lose in the database."""
+    absent: tuple[Column, ...] = ()
+    """Columns that earlier versions had, in case they come back."""
+    settled: bool = True
+    """Whether the tab has been published. From then on its guesses hold, and a new column is hidden."""
 
 
 class Mapping(BaseModel, frozen=True):
     tabs: tuple[TabMapping, ...] = ()
+    absent: tuple[TabMapping, ...] = ()
+    """Tabs that earlier versions had, in case they come back."""
     decimal_mark: DecimalMark = DecimalMark.UNKNOWN
     currency: str = Field(default="", pattern=r"^([A-Z]{3})?$")
     """An ISO 4217 code, for prices whose cell and header state none."""
+
+    def settled(self, settled: bool = True) -> "Mapping":
+        tabs = tuple(tab.model_copy(update={"settled": settled}) for tab in self.tabs)
+        return self.model_copy(update={"tabs": tabs})

@@ -6,6 +6,12 @@ from knowledge.layouts.mapping import Role
 from knowledge.tables.cells import fold
 
 _THING = r"(?:san pham|sp|hang hoa|mat hang|hang|mon(?: an)?|dich vu|sach|thiet bi|goi)"
+_PER = (
+    r"(?: (?:each|ea|(?:per|moi|mot|1) \w+(?: \w+)?|kg|g|lb|m2?|unit|night|hour|day|month|cai|chiec|hop|ly"
+    r"|phan|dem|ngay|gio|(?:in )?(?:vnd|usd|eur|gbp|d|k)"
+    r"|(?:inc|incl|including|with|da|co|gom|da gom|sau) (?:vat|tax|thue))){0,3}"
+)
+UNRANKED = 9
 # Within a role, an earlier pattern is the better candidate.
 _NAMES = {
     Role.KEY: ("id", r"(?:product|item|faq|question|record) id|id san pham|key|uuid|handle|slug"),
@@ -30,12 +36,12 @@ _NAMES = {
         r"|gia (?:khuyen mai|km|sale|giam|uu dai|(?:sau|da) (?:giam|km|khuyen mai)(?: gia)?)",
     ),
     Role.PRICE: (
-        r"(?:selling|sell|sales|retail|our|current) price|(?:don |pl )?gia (?:ban le|ban|le)|price retail",
-        r"(?:unit |variant |product |item )?prices?|gia(?: tien| san pham)?|don gia|prix|preis|precio|harga",
+        r"(?:(?:selling|sell|sales|retail|our|current|customer) price|(?:don |pl )?gia (?:ban le|ban|le)"
+        rf"|price retail|retail|sells? (?:at|for)|ban le){_PER}",
+        r"(?:(?:unit |variant |product |item )?prices?|gia(?: tien| san pham)?|don gia|prix|preis|precio"
+        rf"|harga){_PER}|gia (?:mon|phong|ve|thue|dich vu|goi|tour)",
         r"(?:regular|normal|standard) price|gia (?:ban )?thuong",
-        r"(?:list|original) price|gia niem yet|msrp|rrp",
-        r"(?:price|(?:don )?gia(?! (?:tri|dinh|vi|han|dung|cong|toc|so sanh|cu)\b))"
-        r"(?! (?:range|list|group|type|id|date|updated|notes?)\b) .*",
+        r"list price|gia niem yet|gia bia|msrp|rrp",
     ),
     Role.CURRENCY: ("(?:price )?currency(?: code)?|(?:don vi )?tien te|loai tien",),
     Role.STOCK: (
@@ -77,16 +83,43 @@ _BOOKKEEPING = re.compile(
     r"(?: list| (?:t|thang )?\d+)*"
 )
 _SIZE = re.compile(
-    r"\b(?:size|x{0,2}[sl]|m|small|medium|large|nho|vua|lon|hot|iced|nong|lanh|(?<!per )\d+ ?(?:oz|ml|inch))$"
-    r"|\bsize |^(?:gia )?da$|^regular$"
+    r"(?:size |ly |co )?(?:x{0,2}[sl]|m|small|medium|large|regular|nho|vua|lon|hot|iced|nong|lanh|da"
+    r"|\d+ ?(?:oz|ml|inch))(?: size)?|size \w+"
+)
+_FORMER = re.compile(
+    r"(?:compare(?: at)?|original|old|was|previous|regular|normal|standard|list)(?: price)?|msrp|rrp"
+    r"|price before(?: discount| sale)?|gia (?:so sanh|cu|goc|niem yet|bia|(?:ban )?thuong|truoc (?:giam|km))"
+)
+_MEASURE = re.compile(
+    r"(?:(?:net|gross|product|item|package|shipping|total|max|min|model|release|screen|battery|serving) )*"
+    r"(?:weight|grams|length|width|height|depth|diameter|thickness|dimensions?|sizes?|volume|capacity|area"
+    r"|barcode|ean|upc|gtin|isbn|year|vintage|ages?|pages|rating|reviews|warranty|guarantee|duration|power"
+    r"|voltage|wattage|storage|memory|ram|resolution|battery(?: life)?|calories|servings|serves|seats|guests"
+    r"|bedrooms|abv|chest|bust|waist|hips?|inseam|sleeve|shoulder|pack size|pieces|model|version|edition"
+    r"|phone|telephone|hotline|zip|postcode|(?:opening )?hours|opens?|closes?|days|(?:delivery|lead) (?:time"
+    r"|days)|date|address|minutes|(?:trong|khoi|dung) luong|can nang|chieu (?:dai|rong|cao|sau)|dai|rong|cao"
+    r"|duong kinh|do day|kich thuoc|dung tich|the tich|dien tich|ma vach|nam(?: san xuat| sx| xuat ban)?"
+    r"|(?:do )?tuoi|so trang|danh gia|bao hanh|thoi (?:gian|luong)(?: giao(?: hang)?| bao hanh)?|cong suat"
+    r"|dien ap|bo nho|pin|vong (?:nguc|eo|mong|[123])|nguc|eo|mong|vai|quy cach|han su dung|hsd"
+    r"|(?:so )?dien thoai|sdt|dia chi|gio (?:mo|dong) cua)(?: (?:in )?(?:k?g|grams?|lbs?|oz|[cm]?m|m?l|in"
+    r"|inches|[gt]b|w|v|mah|1[23]|months|years|days|minutes|thang))?"
+)
+_STOCK_WORD = re.compile(
+    r"\b(?:\w*stock|inventory|qty|qoh|soh|quantity|on ?hand|available|remaining|left|ton|so luong|sl|con lai"
+    r"|\w*bestand|existencias?|estoque|stok|voorraad|giacenza|quantite|cantidad)\b|库存|庫存|在庫|재고"
+)
+_NOT_ON_HAND = re.compile(
+    r"\b(?:low|min\w*|max\w*|threshold|alert|warning|reorder|safety|sold|order\w*|incoming|reserved|committed"
+    r"|damaged|per|pack|box|case|value|code|id|no|number|date|days|from|location|mindest\w*"
+    r"|toi (?:thieu|da)|(?:nho|lon|it|nhieu) nhat|dinh muc|canh bao|ban|dat|nhap|xuat|gia tri|ma|ngay)\b"
 )
 _TRADE = re.compile(
     r"\b(?:wholesale|(?:trade|dealer|reseller) price|gia (?:ban )?(?:si|buon|dai ly|ctv|goc))\b"
 )
 _CHARGE = re.compile(
-    r"\b(?:(?:shipping|delivery|postage|freight|return|installation|repair) (?:costs?|price|rate)"
+    r"\b(?:(?:shipping|delivery|postage|return|installation|repair) (?:costs?|price|rate|fees?|charges?)"
     r"|cost of (?:shipping|delivery)"
-    r"|(?:chi phi|gia) (?:van chuyen|giao hang|ship|lap dat|sua chua|doi tra))\b"
+    r"|(?:(?:chi )?phi|gia|cuoc) (?:van chuyen|giao hang|ship|lap dat|sua chua|doi tra))\b"
 )
 _MONEY = re.compile(
     r"\b(?:prices?|costs?|fees?|charges?|rate|amount|total|discount|gia|phi|cuoc|thanh tien)\b"
@@ -149,9 +182,55 @@ def is_service(header: str) -> bool:
     return bool(re.search(r"\b(?:services?|treatments?|courses?|class|dich vu|khoa hoc)\b", fold(header)))
 
 
-def mentions_retail(header: str) -> bool:
-    retail = re.search(r"\b(?:gia (?:ban|le)|(?:retail|selling) price)\b", fold(header))
-    return bool(retail) and not (is_private(header) or is_trade_price(header))
+def price_rank(header: str) -> int:
+    """How plainly a name says that customers pay it: 0 for `Selling price`, 1 for `Price`, up to UNRANKED."""
+    named = named_role(header)
+    return named[1] if named and named[0] is Role.PRICE else UNRANKED
+
+
+def is_former_price(header: str) -> bool:
+    """A price to compare with, which is safe to show only where it is above the one that is charged."""
+    return bool(_FORMER.fullmatch(bare(header)))
+
+
+def is_list_price(header: str) -> bool:
+    """A maker's price. In a supplier's list, the plain `Price` beside it is what the shop pays."""
+    return price_rank(header) == 3
+
+
+def is_measure(header: str) -> bool:
+    """A name for figures that are no secret, such as a weight, a barcode or a year."""
+    unit = re.search(r"(?i)[(\[](?:[cm]m|in|inch(?:es)?|w|v|mah|gb|kcal|mins?|phút)[)\]]$", header)
+    return bool(unit or _MEASURE.fullmatch(bare(header))) and not is_money(header)
+
+
+def is_threshold(header: str) -> bool:
+    """A term of delivery, such as `Free shipping over`."""
+    return bool(
+        re.match(r"free (?:shipping|delivery|over|above|from)|mien phi|freeship|min\w* order$", fold(header))
+    )
+
+
+def mentions_stock(header: str) -> bool:
+    return bool(_STOCK_WORD.search(fold(header) or header)) and not is_money(header)
+
+
+def is_tally(header: str) -> bool:
+    """A count of things, such as `Sold`, which is no price however high it is."""
+    return mentions_stock(header) or bool(re.fullmatch(r"(?:units )?sold|units|count|da ban", bare(header)))
+
+
+def counts_stock(header: str) -> bool:
+    """A name such as `InitialStock`, unlike `LowStockThreshold` or `Qty sold`."""
+    return mentions_stock(header) and not _NOT_ON_HAND.search(fold(header).replace("ban dau", ""))
+
+
+def is_unnamed(header: str) -> bool:
+    return bool(re.fullmatch(r"Column [A-Z]{1,3}", header))
+
+
+def names_goods(header: str) -> bool:
+    return bool(re.search(rf"\b(?:products?|items?|dish|sku|{_THING})\b", bare(header)))
 
 
 def is_fee(header: str) -> bool:
@@ -199,7 +278,7 @@ def may_be_option(header: str) -> bool:
 
 def names_a_size(header: str) -> bool:
     """As in a menu with one price column for each size."""
-    return bool(_SIZE.search(fold(header)))
+    return bool(_SIZE.fullmatch(bare(without_price(header))))
 
 
 def without_price(header: str) -> str:

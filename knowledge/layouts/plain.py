@@ -143,15 +143,10 @@ def _offers(catalogue: Catalogue, row: Row, labels: dict[int, str]) -> list[Offe
 
 def _mention_cost(sheet: Sheet) -> None:
     """Only the merchant knows whose cost a lone `Cost` column is."""
-    for column, header in enumerate(sheet.table.headers):
-        if not names.is_bare_cost(header):
-            continue
-        place = sheet.table.cell(sheet.table.rows[0], column)
-        if sheet.roles[column] is Role.PRICE:
+    for column in sheet.columns(Role.PRICE):
+        if names.is_bare_cost(header := sheet.table.headers[column]):
+            place = sheet.table.cell(sheet.table.rows[0], column)
             advice = "is read as the price that customers pay. If it is what you pay, hide it."
-            sheet.findings.report(place, f"{quoted(header)} {advice}")
-        elif sheet.roles[column] is Role.HIDDEN and not sheet.columns(Role.PRICE):
-            advice = "is hidden, and there is no other price. If customers pay it, mark it as the price."
             sheet.findings.report(place, f"{quoted(header)} {advice}")
 
 

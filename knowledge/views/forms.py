@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pydantic
@@ -10,7 +11,8 @@ from django.forms import BoundField
 from django.http import QueryDict
 
 from console.text import normalized
-from knowledge.layouts import LAYOUTS, Column, DecimalMark, Mapping, Role, TabMapping
+from knowledge.layouts import LAYOUTS, Basis, Column, DecimalMark, Mapping, Role, TabMapping
+from knowledge.layouts.asking import ColumnQuestion
 from knowledge.models import Version
 from knowledge.report import TabReport
 from knowledge.sources.base import Choices, SourceKind
@@ -20,6 +22,7 @@ MAX_QUESTION = 500
 MAX_ANSWER = 20_000
 MAX_SETTING = 2000
 SKIP = "skip"
+NO_PRICE = "none"
 
 
 class UploadForm(forms.Form):
@@ -143,8 +146,28 @@ class ColumnsForm(forms.Form):
                     choices=[(role.value, role.label) for role in Role]
                 )
                 initial[f"role-{t}-{c}"] = column.role.value
+            # Answers name their columns and roles, so they can be read after the draft has gone.
+            fields[f"price-{t}"] = _answers([*map(str, range(len(tab.columns))), NO_PRICE])
+            fields |= {f"answer-{t}-{c}": _answers(list(Role)) for c in range(len(tab.columns))}
         super().__init__(None if data is None else initial | data.dict(), initial=initial)
         self.fields.update(fields)
+
+    @cached_property
+    def questions(self) -> list[tuple[ColumnQuestion, BoundField | None]]:
+        """Each question about the columns, with its radio buttons if it has any."""
+        asked: list[tuple[ColumnQuestion, BoundField | None]] = []
+        for question in self.version.report.column_questions:
+            if question.column is None:
+                field = self[f"price-{question.tab}"]
+                choices = [
+                    (NO_PRICE if a.column is None else str(a.column), a.label) for a in question.answers
+                ]
+            else:
+                field = self[f"answer-{question.tab}-{question.column}"]
+                choices = [(answer.role.value, answer.label) for answer in question.answers]
+            field.field.widget = forms.RadioSelect(choices=choices)
+            asked.append((question, field if choices else None))
+        return asked
 
     @property
     def tabs(self) -> Iterator[TabRows]:
@@ -165,6 +188,7 @@ class ColumnsForm(forms.Form):
     def mapping(self) -> Mapping:
         return Mapping(
             tabs=tuple(self._tab(t, tab) for t, tab in enumerate(self.version.mapping.tabs)),
+            absent=self.version.mapping.absent,
             decimal_mark=DecimalMark(self.cleaned_data["decimal_mark"]),
             currency=self.cleaned_data["currency"].upper(),
         )
@@ -192,10 +216,38 @@ class ColumnsForm(forms.Form):
         layout = self.cleaned_data[f"tab-{t}"]
         if layout == SKIP:
             return tab.model_copy(update={"included": False})
-        if layout != tab.layout:
-            return TabMapping(name=tab.name, layout=layout, columns=())  # Its columns are guessed again.
-        columns = (
-            Column(name=column.name, role=Role(self.cleaned_data.get(f"role-{t}-{c}", column.role)))
+        chosen = self._chosen(t, tab)
+        columns = tuple(
+            Column(name=column.name, role=chosen[c], basis=Basis.CHOSEN) if c in chosen else column
             for c, column in enumerate(tab.columns)
         )
-        return TabMapping(name=tab.name, layout=layout, columns=tuple(columns))
+        if layout == tab.layout:
+            return tab.model_copy(update={"columns": columns, "included": True})
+        # Its columns are guessed again, except those that the merchant hid.
+        hidden = (c for c in (*columns, *tab.absent) if c.role is Role.HIDDEN and c.basis is Basis.CHOSEN)
+        return TabMapping(name=tab.name, layout=layout, columns=(), absent=tuple(hidden), settled=False)
+
+    def _chosen(self, t: int, tab: TabMapping) -> dict[int, Role]:
+        """The roles that the merchant has just given, by column."""
+        chosen = {}
+        for c, column in enumerate(tab.columns):
+            box = self.cleaned_data.get(f"role-{t}-{c}", column.role)
+            if role := self.cleaned_data[f"answer-{t}-{c}"] or (box != column.role and box):
+                chosen[c] = Role(role)
+        price = self.cleaned_data[f"price-{t}"]
+        if price == NO_PRICE:
+            asked = (q for q in self.version.report.column_questions if (q.tab, q.column) == (t, None))
+            offered = (a.column for question in asked for a in question.answers if a.column is not None)
+            chosen = dict.fromkeys(offered, Role.HIDDEN) | chosen
+        elif price:
+            chosen[int(price)] = Role.PRICE
+        # A column that was only guessed to be the price gives way. Prices for each size stand together.
+        priced = [c for c, column in enumerate(tab.columns) if column.role is Role.PRICE]
+        guessed = len(priced) == 1 and tab.columns[priced[0]].basis is not Basis.CHOSEN
+        if price or (guessed and Role.PRICE in chosen.values()):
+            chosen = dict.fromkeys(priced, Role.HIDDEN) | chosen
+        return chosen
+
+
+def _answers(values: list[str]) -> forms.ChoiceField:
+    return forms.ChoiceField(required=False, choices=[(value, value) for value in values])

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from knowledge import drafts, publishing
+from knowledge import drafts, hiding, publishing
 from knowledge.models import Source, State, Version
 from knowledge.sources import upload
 from knowledge.views.forms import ColumnsForm, SeenForm, UploadForm
@@ -33,7 +33,7 @@ def reread(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     try:
         if not found.source.versions.draft():
-            drafts.reread(request.actor, found, found.mapping)
+            drafts.reread(request.actor, found, hiding.carried_over(found))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, found.source_id)

@@ -8,7 +8,8 @@ from tests.knowledge.sheets import entries_of, reading_of, roles_of, tables_of, 
 def corrected(mapping, **roles):
     stored = mapping.model_dump(mode="json")
     for column in stored["tabs"][0]["columns"]:
-        column["role"] = roles.get(column["name"], column["role"])
+        if column["name"] in roles:
+            column.update(role=roles[column["name"]], basis="chosen")
     return Mapping.model_validate(stored)
 
 
@@ -48,7 +49,7 @@ def test_cost_is_the_price_only_in_a_plain_price_list_and_the_merchant_is_told()
     assert services.entries[0].variants[0].price == 40
     assert stocktake.entries[0].fields == {"Name": "Tea"}
     assert "hide it" in services.problems[0].message
-    assert "mark it as the price" in stocktake.problems[0].message
+    assert "Which column do customers pay?" in stocktake.column_questions[0].message
 
 
 def test_a_shipping_cost_is_shown_and_found_but_not_sold():
@@ -160,7 +161,7 @@ def test_corrections_are_remembered_and_new_columns_guessed():
         {"Renamed": [["origin", "NAME", "Web", "Price", "Retail price", "Supplier"], list("ab1234")]}
     )
     roles = [column.role for column in guess(tables_of(later), first).tabs[0].columns]
-    assert roles == [Role.DETAIL, Role.TITLE, Role.PRICE, Role.HIDDEN, Role.INFO, Role.HIDDEN]
+    assert roles == [Role.DETAIL, Role.TITLE, Role.PRICE, Role.HIDDEN, Role.HIDDEN, Role.HIDDEN]
 
 
 def test_a_chosen_key_column_keeps_its_other_meaning():

@@ -1,0 +1,71 @@
+"""Tells the merchant what a published version may be giving away, or selling at the wrong price."""
+
+from itertools import zip_longest
+
+from django.db import transaction
+
+from console import problems
+from knowledge import hiding
+from knowledge.layouts import Basis, Mapping, Role, TabMapping, guess
+from knowledge.layouts.findings import quoted
+from knowledge.models import Source, State, Version
+from knowledge.report import TabReport
+from knowledge.tables import Row, Table
+
+MAX_WARNINGS = 10
+CHECKED_AT_ONCE = 50
+NEXT_STEP = "Open the source and press Columns to decide."
+
+
+def check_unchecked() -> None:
+    """Check versions that were published before there was such a check."""
+    unchecked = Version.objects.filter(state=State.PUBLISHED).exclude(report_json__has_key="warnings")
+    for source in Source.objects.filter(pk__in=unchecked.values("source")[:CHECKED_AT_ONCE]):
+        with transaction.atomic():
+            check(source.locked())
+
+
+def check(source: Source) -> None:
+    """Put the published version's warnings in its report and on the Overview. The caller locks the source."""
+    key, version = f"knowledge-columns:{source.pk}", source.versions.current()
+    found = _warnings(version)[:MAX_WARNINGS] if version else []
+    if version:
+        source.versions.filter(pk=version.pk).update(report_json=version.report_json | {"warnings": found})
+    if found:
+        title = f"Check the columns of {source.name}"
+        problems.report(source.shop, key, title, " ".join([*found, NEXT_STEP]), source.get_absolute_url())
+    else:
+        problems.resolve(source.shop, key)
+
+
+def _warnings(version: Version) -> list[str]:
+    found = [question.message for question in version.report.column_questions if question.affects_orders]
+    tabs = version.mapping.tabs
+    if any(column.basis is Basis.UNRECORDED for tab in tabs for column in tab.columns):
+        tables = [_sampled(tab, report) for tab, report in zip(tabs, version.report.tabs, strict=True)]
+        found += _differences(version.mapping, guess(tables, hiding.carried_over(version)))
+    return found
+
+
+def _sampled(tab: TabMapping, report: TabReport) -> Table:
+    """A table of the values that the review showed, since the file may no longer be kept."""
+    headers = tuple(column.name for column in tab.columns)
+    rows = tuple(
+        Row(number, cells) for number, cells in enumerate(zip_longest(*report.samples, fillvalue=""), 2)
+    )
+    return Table(tab.name, tab.name, headers, rows, headers)
+
+
+def _differences(published: Mapping, today: Mapping) -> list[str]:
+    """Where the file would be read more carefully today."""
+    found = []
+    for old, new in zip(published.tabs, today.tabs, strict=True):
+        for was, now in zip(old.columns if old.included else (), new.columns, strict=False):
+            name = quoted(was.name)
+            if was.role is Role.PRICE and now.role is not Role.PRICE:
+                found.insert(0, f"Customers are charged what is under {name}, which may be your cost.")
+            elif was.is_shown and now.role is Role.HIDDEN:
+                found.append(f"Customers can be told what is under {name}, which may be private.")
+            elif was.role is not Role.STOCK and now.role is Role.STOCK:
+                found.append(f"{name} looks like your stock, but does not limit orders.")
+    return found

@@ -1,0 +1,148 @@
+"""What only the merchant can say about a file's columns, as questions for the review."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from knowledge.layouts import figures, names, price_columns
+from knowledge.layouts.findings import quoted
+from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
+from knowledge.layouts.registry import LAYOUTS
+from knowledge.tables import Table
+
+MAX_QUESTIONS = 30
+MAX_PRICES = 8
+_GUESSED_LAYOUTS = ("plain", "faq")  # An export's other columns are settings, and too many to ask about.
+
+
+class Answer(BaseModel, frozen=True):
+    label: str
+    column: int | None
+    """None for "none of these"."""
+    role: Role
+
+
+class ColumnQuestion(BaseModel, frozen=True):
+    tab: int
+    column: int | None = None
+    """None where it asks which column is the price."""
+    message: str
+    answers: tuple[Answer, ...] = ()
+    affects_orders: bool = False
+    """Whether a price or a stock count hangs on it."""
+
+
+def questions(tables: Sequence[Table], mapping: Mapping) -> tuple[ColumnQuestion, ...]:
+    """Those about prices and stock come first. Each column that is asked about stays hidden meanwhile."""
+    found: list[ColumnQuestion] = []
+    for index, (table, tab) in enumerate(zip(tables, mapping.tabs, strict=True)):
+        if tab.included and table.rows:
+            where = f"{table.name}: " if len(tables) > 1 and table.name else ""
+            asked = _Tab(index, table, tab).questions()
+            found += (each.model_copy(update={"message": where + each.message}) for each in asked)
+    return tuple(sorted(found, key=lambda question: not question.affects_orders)[:MAX_QUESTIONS])
+
+
+class _Tab:
+    def __init__(self, index: int, table: Table, tab: TabMapping) -> None:
+        self.index, self.table, self.tab = index, table, tab
+        self.roles = [column.role for column in tab.columns]
+        self.open = [c for c, column in enumerate(tab.columns) if column.basis is not Basis.CHOSEN]
+        self.prices = [c for c, role in enumerate(self.roles) if role in (Role.PRICE, Role.SALE_PRICE)]
+        self.new = [c for c, column in enumerate(tab.columns) if column.basis is Basis.NEW]
+        self.guessed = LAYOUTS[tab.layout].roles(table) if self.new else self.roles
+        self.unclear = [
+            column
+            for column in price_columns.candidates(table, self.roles)
+            if column in self.open and (tab.layout in _GUESSED_LAYOUTS or self.guessed[column] is Role.PRICE)
+        ]
+
+    def questions(self) -> Iterator[ColumnQuestion]:
+        price = self._price() if self.tab.layout != "faq" else None
+        if price:
+            yield price
+        offered = {answer.column for answer in price.answers} if price else set()
+        for column in sorted({*self.new, *self.unclear}):
+            header = self.table.headers[column]
+            own = names.is_private(header) or names.is_trade_price(header)
+            if column in self.new or self._may_be_stock(column) or not (own or column in offered):
+                yield self._column(column)
+
+    def _price(self) -> ColumnQuestion | None:
+        if self.prices:
+            current = next((c for c in self.prices if self.roles[c] is Role.PRICE), self.prices[0])
+            rivals = price_columns.rivals(self.table, self.roles, current) if current in self.open else []
+            if not (rivals := [column for column in rivals if column in self.unclear]):
+                return None
+            choices = [current, *rivals]
+            message = f"Which column do customers pay? Until you say, {self._name(current)} is charged."
+        elif choices := [c for c in self.unclear if not names.is_tally(self.table.headers[c])]:
+            message = (
+                "Which column do customers pay? Until you say, there is no price, and nothing can be ordered."
+            )
+        elif self._lists_products():
+            message = (
+                "This looks like a list of products, but it has no price, so nothing can be ordered. "
+                "Add a column called Price, or mark one as the price under Columns."
+            )
+            return ColumnQuestion(tab=self.index, message=message)
+        else:
+            return None
+        choices = choices[:MAX_PRICES]
+        answers = [
+            Answer(
+                label=f"{self._name(column)}: {self._heard(column, choices)}", column=column, role=Role.PRICE
+            )
+            for column in choices
+        ]
+        answers.append(Answer(label="None of these", column=None, role=Role.HIDDEN))
+        return ColumnQuestion(tab=self.index, message=message, answers=tuple(answers), affects_orders=True)
+
+    def _column(self, column: int) -> ColumnQuestion:
+        name, cells = self._name(column), figures.sample(self.table, column)
+        example = f" (such as {quoted(cells[0])})" if cells else ""
+        if column in self.new:
+            message = f"The column {name}{example} is new or renamed, so it is hidden until you show it."
+        else:
+            message = (
+                f"The figures under {name}{example} could be private, so they are hidden until you show them."
+            )
+        shown = self.guessed[column] if self.guessed[column] is not Role.HIDDEN else Role.DETAIL
+        labels = {Role.HIDDEN: "Keep it hidden"}
+        labels[shown] = (
+            "Show it to customers" if shown in (Role.DETAIL, Role.INFO) else f"Use it as: {shown.label}"
+        )
+        if stock := self._may_be_stock(column):
+            message += " Is it your stock? Until you say, orders are not limited."
+            labels[Role.STOCK] = "It is the stock"
+        answers = tuple(Answer(label=label, column=column, role=role) for role, label in labels.items())
+        return ColumnQuestion(
+            tab=self.index, column=column, message=message, answers=answers, affects_orders=stock
+        )
+
+    def _may_be_stock(self, column: int) -> bool:
+        header = self.table.headers[column]
+        if Role.STOCK in self.roles or not self.prices or names.is_money(header) or names.is_private(header):
+            return False
+        return self.guessed[column] is Role.STOCK or figures.holds_counts(figures.sample(self.table, column))
+
+    def _lists_products(self) -> bool:
+        named = any(map(names.names_goods, self.table.headers))
+        priced = any(
+            names.is_bare_cost(h) or names.price_rank(h) < names.UNRANKED for h in self.table.headers
+        )
+        return named or priced or bool({Role.SKU, Role.STOCK} & set(self.roles))
+
+    def _heard(self, column: int, choices: list[int]) -> str:
+        """A real row as a customer would hear it: if there is one, a row that tells the choices apart."""
+        rows = [row.cells for row in self.table.rows[: figures.SAMPLED_CELLS] if row.cells[column]]
+        if not rows:
+            return "empty in the first rows"
+        cells = max(rows, key=lambda cells: len({cells[choice] for choice in choices} - {""}))
+        titles = (
+            cells[c] for role in (Role.TITLE, Role.SKU) for c, own in enumerate(self.roles) if own is role
+        )
+        return f"“{next(filter(None, titles), 'This')[:80]} costs {cells[column][:40]}.”"
+
+    def _name(self, column: int) -> str:
+        return quoted(self.table.headers[column])

@@ -1,0 +1,111 @@
+"""Picks the column that customers pay, and only where no other could be it."""
+
+import re
+
+from knowledge.layouts import figures, names
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.prices import looks_like_money
+from knowledge.tables import Table
+
+MAX_MARKUP = 10
+"""A column of figures further above the price than this is something else, such as a code."""
+
+
+def settle(table: Table, roles: list[Role]) -> None:
+    """Leave the role of price to one column, to one for each size, or to none. Hide the other claimants."""
+    headers = table.headers
+    claims = [column for column, role in enumerate(roles) if role is Role.PRICE]
+    claims.sort(key=lambda column: (not figures.sample(table, column), names.price_rank(headers[column])))
+    for column in claims:
+        roles[column] = Role.HIDDEN
+    best = claims[0] if claims and figures.sample(table, claims[0]) else None
+    if sizes := _sized(table, beside_price=best is not None):
+        for column in sizes:
+            roles[column] = Role.PRICE
+        return
+    if best is None and (best := next(iter(_stand_ins(table, roles) + claims), None)) is None:
+        return
+    roles[best] = Role.PRICE
+    if any(_unseats(table, rival, best) for rival in rivals(table, roles, best)):
+        roles[best] = Role.HIDDEN
+        return
+    for column, header in enumerate(headers):
+        if column != best and names.is_former_price(header) and _is_above(table, column, best):
+            roles[column] = Role.INFO
+
+
+def candidates(table: Table, roles: list[Role]) -> list[int]:
+    """The hidden columns that could be the price, those that are likely the shop's own cost last."""
+
+    def could_be(column: int) -> bool:
+        header = table.headers[column]
+        if roles[column] is not Role.HIDDEN or header in table.hidden_headers or names.is_row_number(header):
+            return False
+        allowed = not names.is_private(header) or names.is_bare_cost(header)
+        return allowed and figures.holds_amounts(figures.sample(table, column))
+
+    return sorted(filter(could_be, range(len(roles))), key=lambda column: _is_own(table.headers[column]))
+
+
+def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
+    """The candidates that are also called a price or, beside a plain `Price`, are higher than it."""
+    rank, found = names.price_rank(table.headers[price]), []
+    for column in candidates(table, roles):
+        header, ratios = table.headers[column], figures.ratios(table, column, price)
+        if _is_own(header) or names.is_tally(header) or (ratios and set(ratios) == {1}):
+            continue
+        if names.is_former_price(header) and (rank == 0 or not names.is_list_price(header)):
+            continue
+        marked_up = sum(1 < ratio <= MAX_MARKUP for ratio in ratios) > len(ratios) * 0.7
+        if names.price_rank(header) < names.UNRANKED or (marked_up and rank > 0):
+            found.append(column)
+    return found
+
+
+def _unseats(table: Table, rival: int, price: int) -> bool:
+    ranks = [names.price_rank(table.headers[column]) for column in (rival, price)]
+    return ranks[0] == ranks[1] or _is_above(table, rival, price)
+
+
+def _is_above(table: Table, column: int, other: int) -> bool:
+    ratios = figures.ratios(table, column, other)
+    return sum(ratio > 1 for ratio in ratios) > sum(ratio < 1 for ratio in ratios)
+
+
+def _is_own(header: str) -> bool:
+    return names.is_private(header) or names.is_trade_price(header)
+
+
+def _sized(table: Table, beside_price: bool) -> list[int]:
+    """The columns of a menu with a price for each size."""
+    found = [
+        column
+        for column, header in enumerate(table.headers)
+        if names.names_a_size(header)
+        and (
+            names.is_money(header)
+            or (not beside_price and figures.share(figures.sample(table, column), _is_priced) > 0.6)
+        )
+    ]
+    sizes = {names.bare(names.without_price(table.headers[column])) for column in found}
+    return found if len(sizes) == len(found) > 1 else []
+
+
+def _is_priced(cell: str) -> bool:
+    """Written as prices are, unlike the counts of a stock sheet or the inches of a size chart."""
+    return looks_like_money(cell) or bool(re.fullmatch(r"\d+[.,]\d\d|\d[\d.,]*000|-", cell))
+
+
+def _stand_ins(table: Table, roles: list[Role]) -> list[int]:
+    """With no column plainly called price, those that can only be what customers pay."""
+    columns = list(enumerate(table.headers))
+    sales = [column for column, role in enumerate(roles) if role is Role.SALE_PRICE]
+    # `Giá gốc` is the price before a sale where it is above the sale price, and otherwise the cost.
+    before = [c for c, header in columns if sales and names.is_former_price(header)]
+    found = [column for column in before if _is_above(table, column, sales[0])] + sales
+    if any(names.is_service(header) for _, header in columns):
+        found += [column for column, header in columns if names.is_fee(header)]
+        amounts = [c for c, role in enumerate(roles) if role in (Role.HIDDEN, Role.STOCK, Role.SKU)]
+        if len(amounts) == 1 and names.is_bare_cost(table.headers[amounts[0]]):
+            found += amounts
+    return found

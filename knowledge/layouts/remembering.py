@@ -1,0 +1,115 @@
+"""Weighs the roles that a tab's columns had before against a fresh guess."""
+
+import re
+
+from knowledge.layouts import figures, names
+from knowledge.layouts.columns import RUNNER_UP
+from knowledge.layouts.mapping import Basis, Column, Role, TabMapping
+from knowledge.tables import Table
+from knowledge.tables.cells import fold
+
+MAX_ABSENT = 100
+_LOOSE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
+_ESSENTIAL = (Role.TITLE, Role.QUESTION, Role.ANSWER)
+
+
+def name_key(name: str) -> str:
+    """A change of case or accents does not make a column new."""
+    return fold(name) or name
+
+
+def columns(table: Table, guessed: list[Role], earlier: TabMapping | None, hidden: set[str]) -> list[Column]:
+    """Give each column its role. `hidden` holds the names that the merchant hid on any tab."""
+    before, settled = _remembered(table, earlier), bool(earlier and earlier.settled)
+    guessed = [
+        Role.HIDDEN if header in table.hidden_headers and role not in (Role.KEY, Role.PUBLISHED) else role
+        for header, role in zip(table.headers, guessed, strict=True)
+    ]
+    kept = {
+        index: column
+        for index, header in enumerate(table.headers)
+        if header in before and (column := _kept(table, index, before[header], guessed[index], settled))
+    }
+    taken = {column.role for column in kept.values()}
+    found = []
+    for index, (header, role) in enumerate(zip(table.headers, guessed, strict=True)):
+        basis = Basis.GUESSED
+        if index in kept:
+            role, basis = kept[index].role, kept[index].basis
+        elif header not in before and name_key(header) in hidden and not names.is_unnamed(header):
+            role, basis = Role.HIDDEN, Basis.CHOSEN
+        elif settled and header not in before and not _may_arrive(header, role, taken):
+            role, basis = Role.HIDDEN, Basis.NEW
+        elif role in taken:
+            role = Role.HIDDEN if role is Role.PRICE else RUNNER_UP.get(role, role)
+        found.append(Column(name=header, role=role, basis=basis))
+    return found
+
+
+def absent(table: Table, earlier: TabMapping | None) -> tuple[Column, ...]:
+    """The earlier columns that this table lacks. One without a name could not be recognised again."""
+    present = set(map(name_key, table.headers))
+    gone = (*earlier.columns, *earlier.absent) if earlier else ()
+    kept = [c for c in gone if name_key(c.name) not in present and not names.is_unnamed(c.name)]
+    return tuple(sorted(kept, key=lambda column: column.is_shown)[:MAX_ABSENT])
+
+
+def _remembered(table: Table, earlier: TabMapping | None) -> dict[str, Column]:
+    """The earlier columns by header, without those whose name may now stand for other cells."""
+    if not earlier:
+        return {}
+    known = (*earlier.absent, *earlier.columns)
+    exact = {column.name: column for column in known}
+    alike = {name_key(column.name): column for column in known if column.name not in table.headers}
+    moved = table.headers != tuple(column.name for column in earlier.columns)
+    found = {}
+    for header in table.headers:
+        if column := exact.get(header) or alike.get(name_key(header)):
+            twin = f"{header} (2)".casefold() in map(str.casefold, table.headers)
+            if not (moved and column.is_shown and (twin or names.is_unnamed(header))):
+                found[header] = column
+    return found
+
+
+def _kept(table: Table, index: int, column: Column, guessed: Role, settled: bool) -> Column | None:
+    """The remembered column, or None where the fresh guess should take its place."""
+    if column.basis is Basis.UNRECORDED:
+        if _was_chosen(table, column):
+            return column.model_copy(update={"basis": Basis.CHOSEN})
+        if column.role is Role.PRICE or (guessed in (Role.PRICE, Role.STOCK) and column.role in _LOOSE):
+            return None
+        column = column.model_copy(update={"basis": Basis.GUESSED})
+    if column.basis is Basis.CHOSEN:
+        return column
+    if not settled:
+        return None
+    if guessed is not Role.HIDDEN or not column.is_shown:
+        return column
+    if column.role is Role.PRICE:
+        return None  # Another column could now be the price.
+    cells = figures.sample(table, index)
+    if column.role in (*_LOOSE, Role.TITLE, Role.OPTION):
+        return None if figures.holds_amounts(cells) or names.is_money(column.name) else column
+    return None if column.role is not Role.SALE_PRICE and any(map(figures.is_money, cells)) else column
+
+
+def _was_chosen(table: Table, column: Column) -> bool:
+    """Whether a role of unrecorded origin is hidden, or is one that the first release never guessed."""
+    name, role = column.name, column.role
+    if role is Role.HIDDEN or name in table.hidden_headers or names.is_row_number(name):
+        return True
+    if role is Role.PRICE:
+        words = r"^(?:don )?gia\b|^price|\b(?:gia (?:ban|le)|(?:retail|selling|original) price)\b"
+        priced = re.search(words, fold(name))
+        tests = (names.named_role, names.is_bare_cost, names.is_trade_price, names.is_unnamed, names.is_fee)
+        sized = any(map(names.names_a_size, (name, *name.split()[-1:])))
+        return not (priced or sized or any(test(name) for test in tests))
+    named = names.named_role(name)
+    demoted = bool(named and named[0] is Role.STOCK and role is not Role.STOCK)
+    return demoted or names.is_private(name) or names.is_trade_price(name)
+
+
+def _may_arrive(header: str, role: Role, taken: set[Role]) -> bool:
+    """Whether a new column shows nothing, or is plainly the name or answer that the rows otherwise lack."""
+    named = names.named_role(header)
+    return role is Role.PUBLISHED or bool(named and role in _ESSENTIAL and role not in taken)
