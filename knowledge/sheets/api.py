@@ -1,17 +1,18 @@
 """Reads a private sheet through the Sheets API, once it proves to be the shop's own."""
 
 import re
+from itertools import zip_longest
 from typing import TypeVar
 from urllib.parse import urlencode
 
 from django.utils.crypto import salted_hmac
-from pydantic import BaseModel, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import ValidationError
 
 from console.errors import Refusal
 from console.models import Shop
 from knowledge.sheets import export
 from knowledge.sheets.account import REJECTED, Account
+from knowledge.sheets.cells import FIELDS, Cell, Json
 from knowledge.sheets.links import Link
 from knowledge.sheets.transport import send
 from knowledge.sheets.workbook import Tab, Workbook, write
@@ -19,7 +20,11 @@ from knowledge.tables.limits import MAX_TABS
 from knowledge.tables.table import column_letter
 
 API = "https://sheets.googleapis.com/v4/spreadsheets"
-OUTLINE = "properties.title,sheets(properties,merges,data.columnMetadata.hiddenByUser)"
+OUTLINE = "properties.title,sheets(properties,merges)"
+DETAILS = (
+    "sheets(properties,data(columnMetadata.hiddenByUser,rowMetadata(hiddenByUser,hiddenByFilter),"
+    f"rowData.values({FIELDS})))"
+)
 
 _CODE = re.compile(r"keepword-[0-9a-f]{12}", re.I)
 
@@ -27,18 +32,14 @@ DISABLED = "The Google Sheets API is switched off for this installation’s serv
 GARBLED = "Google’s answer could not be understood. It will be tried again."
 
 
-class _Json(BaseModel, alias_generator=to_camel):
-    """Google leaves out whatever is zero, false or empty."""
-
-
-class _Properties(_Json):
+class _Properties(Json, frozen=True):
     title: str
     sheet_id: int = 0
     sheet_type: str = "GRID"
     hidden: bool = False
 
 
-class _Merge(_Json):
+class _Merge(Json, frozen=True):
     start_row_index: int = 0
     start_column_index: int = 0
     end_row_index: int
@@ -49,34 +50,45 @@ class _Merge(_Json):
         return f"{first}:{column_letter(self.end_column_index - 1)}{self.end_row_index}"
 
 
-class _Column(_Json):
+class _Line(Json, frozen=True):
     hidden_by_user: bool = False
+    hidden_by_filter: bool = False
 
 
-class _Grid(_Json):
-    column_metadata: list[_Column] = []
+class _Row(Json, frozen=True):
+    values: list[Cell] = []
 
 
-class _Sheet(_Json):
+class _Grid(Json, frozen=True):
+    column_metadata: list[_Line] = []
+    row_metadata: list[_Line] = []
+    row_data: list[_Row] = []
+
+
+class _Sheet(Json, frozen=True):
     properties: _Properties
     merges: list[_Merge] = []
     data: list[_Grid] = []
 
 
-class _Outline(_Json):
+class _Outline(Json, frozen=True):
     properties: _Properties
     sheets: list[_Sheet]
 
 
-class _Range(_Json):
+class _Details(Json, frozen=True):
+    sheets: list[_Sheet]
+
+
+class _Range(Json, frozen=True):
     values: list[list[str]] = []
 
 
-class _Values(_Json):
+class _Values(Json, frozen=True):
     value_ranges: list[_Range]
 
 
-Shape = TypeVar("Shape", bound=_Json)
+Shape = TypeVar("Shape", bound=Json)
 
 
 class Unproven(Exception):
@@ -105,20 +117,37 @@ def read(account: Account, link: Link, code: str) -> Workbook:
     if len(sheets) > MAX_TABS:
         raise Refusal(f"The sheet has more than {MAX_TABS} tabs. Connect one tab at a time.")
     query = [("ranges", "'" + sheet.properties.title.replace("'", "''") + "'") for sheet in sheets]
+    wanted = urlencode([*query, ("fields", DETAILS), ("prettyPrint", "false")])
+    details = _get(account, f"{link.id}?{wanted}", _Details).sheets
+    grids = {each.properties.sheet_id: each.data[0] for each in details if each.data}
     query.append(("valueRenderOption", "FORMATTED_VALUE"))
     ranges = _get(account, f"{link.id}/values:batchGet?{urlencode(query)}", _Values).value_ranges
     if len(ranges) != len(sheets):
         raise Refusal(GARBLED)
-    return Workbook(outline.properties.title, write(list(map(_tab, sheets, ranges))), whole=not named)
+    tabs = [
+        _tab(sheet, grids.get(sheet.properties.sheet_id, _Grid()), cells)
+        for sheet, cells in zip(sheets, ranges, strict=True)
+    ]
+    return Workbook(outline.properties.title, write(tabs), whole=not named)
 
 
-def _tab(sheet: _Sheet, cells: _Range) -> Tab:
-    columns = sheet.data[0].column_metadata if sheet.data else []
+def _tab(sheet: _Sheet, grid: _Grid, cells: _Range) -> Tab:
+    plain = Cell()
+    rows = [
+        [
+            [(_CODE.sub("", text), struck) for text, struck in (cell or plain).runs(shown or "")]
+            for shown, cell in zip_longest(texts or (), row.values if row else ())
+        ]
+        for texts, row in zip_longest(cells.values, grid.row_data)
+    ]
     return Tab(
         name=_CODE.sub("", sheet.properties.title).strip() or f"Tab {sheet.properties.sheet_id}",
-        rows=[[_CODE.sub("", cell) for cell in row] for row in cells.values],
+        rows=rows,
         hidden=sheet.properties.hidden,
-        hidden_columns=[index for index, column in enumerate(columns) if column.hidden_by_user],
+        hidden_columns=[index for index, column in enumerate(grid.column_metadata) if column.hidden_by_user],
+        hidden_rows={
+            i for i, row in enumerate(grid.row_metadata) if row.hidden_by_user or row.hidden_by_filter
+        },
         merges=list(map(str, sheet.merges)),
     )
 

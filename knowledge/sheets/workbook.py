@@ -3,11 +3,12 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from xml.sax.saxutils import escape, quoteattr
 
 from knowledge.tables.table import column_letter
+from knowledge.tables.workbooks.styles import Run
 
 _MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
@@ -28,10 +29,12 @@ class Workbook:
 @dataclass(frozen=True)
 class Tab:
     name: str
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Sequence[Run]]]
     """They may be ragged: each cell is written with its place."""
     hidden: bool
     hidden_columns: Sequence[int]
+    hidden_rows: Collection[int]
+    """From 0, like the columns."""
     merges: Sequence[str]
     """Such as `A2:A4`."""
 
@@ -82,15 +85,24 @@ def _worksheet(tab: Tab) -> Iterator[str]:
     yield "<sheetData>"
     for number, row in enumerate(tab.rows, 1):
         cells = "".join(
-            f'<c r="{column_letter(column)}{number}" t="inlineStr"><is><t>{escape(_text(cell))}</t></is></c>'
+            f'<c r="{column_letter(column)}{number}" t="inlineStr"><is>{_runs(cell)}</is></c>'
             for column, cell in enumerate(row)
-            if cell
+            if any(text for text, _ in cell)
         )
-        yield f'<row r="{number}">{cells}</row>'
+        yield f'<row r="{number}" hidden="{int(number - 1 in tab.hidden_rows)}">{cells}</row>'
     yield "</sheetData>"
     if merges := "".join(f'<mergeCell ref="{merge}"/>' for merge in tab.merges):
         yield f"<mergeCells>{merges}</mergeCells>"
     yield "</worksheet>"
+
+
+def _runs(cell: Sequence[Run]) -> str:
+    if not any(struck for _, struck in cell):
+        return f"<t>{escape(_text(''.join(text for text, _ in cell)))}</t>"
+    return "".join(
+        f'<r><rPr><strike val="{int(bool(struck))}"/></rPr><t>{escape(_text(text))}</t></r>'
+        for text, struck in cell
+    )
 
 
 def _text(text: str) -> str:

@@ -86,7 +86,7 @@ def _digest(tables: Sequence[Table]) -> str:
     for table in tables:
         digest.update(repr((table.name, table.hidden, table.headers, sorted(table.hidden_headers))).encode())
         for row in table.rows:
-            digest.update(repr(row.cells).encode())
+            digest.update(repr((row.cells, row.hidden, row.unseen)).encode())
     return digest.hexdigest()
 
 

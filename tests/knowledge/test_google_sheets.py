@@ -136,6 +136,28 @@ def test_a_messy_sheet_reads_the_same_by_either_way_in(shop, either):
     assert (teas.hidden_headers, teas.hidden, faq.hidden) == ({"Margin"}, False, True)
 
 
+def test_filtering_a_row_out_withdraws_it(shop, either, connect, later):
+    connect(either.link)
+    either.tabs[0].filtered_rows = (2,)
+    later()
+    assert set(TEAS) - set(titles(shop)) == {"Lotus"}
+
+
+def test_a_private_sheet_gives_no_rounded_or_struck_out_price(shop, private):
+    struck = {"strikethrough": True}
+    prices = [
+        ("$13", {"effectiveValue": {"numberValue": 12.5}}, "$12.50"),
+        ("200k", {"effectiveValue": {"numberValue": 199500}}, "199500"),
+        ("1.299,50 €", {"effectiveValue": {"numberValue": 1299.5}}, "1.299,50 €"),
+        ("🔥$50 $30", {"textFormatRuns": [{"format": struck}, {"startIndex": 5}]}, "$30"),
+        ("$50", {"userEnteredFormat": {"textFormat": struck}}, ""),
+    ]
+    rows = [["Name", "Price"], *(["Tea", text] for text, _, _ in prices)]
+    details = {(row, 1): detail for row, (_, detail, _) in enumerate(prices, 1)}
+    private.tabs[0] = Tab("Teas", 41, rows, details=details)
+    assert [row.cells[1] for row in tables_at(shop, private.link)[0].rows] == [read for _, _, read in prices]
+
+
 def test_only_a_change_makes_a_version(shop, either, connect, later):
     before = connect(either.link)
     same = later()

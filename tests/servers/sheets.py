@@ -31,6 +31,9 @@ class Tab:
     hidden_columns: tuple = ()
     merges: tuple = ()
     chart: bool = False
+    filtered_rows: tuple = ()
+    details: dict = field(default_factory=dict)
+    """What the API knows of a cell besides its text, by row and column from 0."""
 
 
 @dataclass
@@ -193,6 +196,8 @@ def _workbook(tabs):
             sheet.sheet_state = "hidden" if tab.hidden else "visible"
             for column in tab.hidden_columns:
                 sheet.column_dimensions[get_column_letter(column + 1)].hidden = True
+            for number in tab.filtered_rows:
+                sheet.row_dimensions[number + 1].hidden = True
             for merge in tab.merges:
                 sheet.merge_cells(merge)
 
@@ -210,10 +215,14 @@ def _outline(tab):
         for left, top, right, bottom in map(range_boundaries, tab.merges)
     ]
     columns = [_sparse(hiddenByUser=column in tab.hidden_columns) for column in range(26)]
+    lines = [_sparse(hiddenByFilter=number in tab.filtered_rows) for number in range(len(tab.rows))]
+    rows = [
+        {"values": [tab.details.get((r, c), {}) for c in range(len(row))]} for r, row in enumerate(tab.rows)
+    ]
     return _sparse(
         properties=_sparse(title=tab.title, sheetId=tab.gid, sheetType=kind, hidden=tab.hidden),
         merges=merges,
-        data=not tab.chart and [{"columnMetadata": columns}],
+        data=not tab.chart and [{"columnMetadata": columns, "rowMetadata": lines, "rowData": rows}],
     )
 
 

@@ -31,6 +31,7 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+_AMOUNT = re.compile(r"(\D{0,20}?)(\d(?:[\d.,' \xa0\u202f]{0,40}\d)?)(\D{0,20})")
 _TYPED_PLACES = 4
 """A number with more decimals than this was calculated."""
 _PRECISE = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -81,6 +82,22 @@ def display(value: float, number_format: str, from_1904: bool = False, calculate
     text = ("-" if value < 0 else "") + (form.before + _digits(amount, code, calculated) + after).strip()
     # A format such as `0".000đ"` adds digits of its own, whose point is no decimal point.
     return text if re.match(r"[.,]\d", after) else Number(text)
+
+
+def unrounded(value: float, text: str, calculated: bool) -> str:
+    """A number that was already formatted, with the digits that it lost. Empty if `text` is not that number.
+
+    The text is written for the author's country; the value says where its decimal mark is.
+    """
+    if value < 0 or not (shown := _AMOUNT.fullmatch(text)):
+        return ""
+    digits = re.sub(r"\D", "", shown[2])
+    if digits == shown[2] and int(digits) == value:
+        return Number(text)
+    for places in range(7):
+        if abs(int(digits) - value * 10**places) <= 0.500001:
+            return Number(shown[1] + display(value, "0." + "0" * places, calculated=calculated) + shown[3])
+    return ""
 
 
 def hides_text(number_format: str) -> bool:

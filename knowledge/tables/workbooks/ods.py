@@ -8,14 +8,13 @@ from knowledge.tables.cells import clean
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import Number, Unseen
-from knowledge.tables.workbooks.formats import display, general
+from knowledge.tables.workbooks.formats import display, general, unrounded
 from knowledge.tables.workbooks.markup import Attributes, Pieces, beginning, stream
 from knowledge.tables.workbooks.styles import Style
 
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "custom-shape")
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
-_AMOUNT = re.compile(r"(\D{0,20}?)(\d(?:[\d.,' ]{0,40}\d)?)(\D{0,20})")
 
 
 def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
@@ -167,15 +166,6 @@ def _shown(cell: Attributes, text: str) -> str:
 
 
 def _number(value: float, text: str, currency: str, calculated: bool) -> str:
-    """The text is written for the author's country; the stored value says where its decimal mark is."""
     if re.fullmatch(r"\D+|\(?0\d+(?:[-) ]+\d+)+", text):
         return text  # A word such as TRUE, or a phone number.
-    if value >= 0 and (shown := _AMOUNT.fullmatch(text)):
-        digits = re.sub(r"\D", "", shown[2])
-        if digits == shown[2] and int(digits) == value:
-            return Number(text)
-        for places in range(7):
-            if abs(int(digits) - value * 10**places) <= 0.500001:
-                plain = display(value, "0." + "0" * places, calculated=calculated)
-                return Number(shown[1] + plain + shown[3])
-    return Number(f"{general(value)} {clean(currency)}".strip())
+    return unrounded(value, text, calculated) or Number(f"{general(value)} {clean(currency)}".strip())

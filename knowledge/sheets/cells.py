@@ -1,0 +1,71 @@
+"""A cell from the Sheets API, with the digits and strike-outs that its formatted text leaves out."""
+
+import re
+from itertools import pairwise
+
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+
+from knowledge.tables.workbooks.formats import general, unrounded
+from knowledge.tables.workbooks.styles import Run
+
+FIELDS = (
+    "effectiveValue.numberValue,userEnteredValue.formulaValue,"
+    "userEnteredFormat.textFormat.strikethrough,textFormatRuns(startIndex,format.strikethrough)"
+)
+_SCALED = re.compile(r"(\D{0,4})\d[\d.,]* ?(?:k|m|tr|triệu|nghìn)", re.I)
+
+
+class Json(BaseModel, alias_generator=to_camel, frozen=True):
+    """Google leaves out whatever is zero, false or empty."""
+
+
+class _Value(Json, frozen=True):
+    number_value: float | None = None
+    formula_value: str = ""
+
+
+class _Font(Json, frozen=True):
+    strikethrough: bool | None = None
+
+
+class _Format(Json, frozen=True):
+    text_format: _Font = _Font()
+
+
+class _Run(Json, frozen=True):
+    start_index: int = 0
+    """In UTF-16 code units."""
+    format: _Font = _Font()
+
+
+class Cell(Json, frozen=True):
+    effective_value: _Value = _Value()
+    user_entered_value: _Value = _Value()
+    user_entered_format: _Format = _Format()
+    text_format_runs: tuple[_Run, ...] = ()
+
+    def runs(self, text: str) -> list[Run]:
+        """The cell's formatted text, in stretches that are struck out or not."""
+        struck = bool(self.user_entered_format.text_format.strikethrough)
+        if (number := self.effective_value.number_value) is not None:
+            # A number that its format hides is left out like one that is struck out.
+            return [(self._exact(number, text), struck)] if text else [(general(number), True)]
+        units = text.encode("utf-16-le")
+        fonts = [(2 * run.start_index, run.format.strikethrough) for run in self.text_format_runs]
+        return [
+            (units[start:end].decode("utf-16-le", "ignore"), struck if own is None else own)
+            for (start, own), (end, _) in pairwise([(0, None), *fonts, (len(units), None)])
+        ]
+
+    def _exact(self, number: float, text: str) -> str:
+        if (
+            number >= 1000
+            and (scaled := _SCALED.fullmatch(text))
+            and re.sub(r"\D", "", text) != general(number)
+        ):
+            return scaled[1] + general(number)
+        if number.is_integer() or "%" in text:
+            return text
+        exact = unrounded(number, text, calculated=bool(self.user_entered_value.formula_value))
+        return exact if exact and re.sub(r"\D", "", exact) != re.sub(r"\D", "", text) else text
