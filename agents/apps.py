@@ -1,4 +1,4 @@
-"""Registers what this app ends when a member loses access."""
+"""Registers what this app does when a member loses access, and when a source changes."""
 
 from django.apps import AppConfig
 
@@ -8,6 +8,9 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.offboarding import end_access
+        from agents.store.counting import follow_version
         from console.members import OFFBOARDING
+        from knowledge.publishing import FOLLOWERS
 
         OFFBOARDING.append(end_access)
+        FOLLOWERS.append(follow_version)

@@ -21,6 +21,7 @@ from agents.views import (
     overview,
     reminders,
     skills,
+    stock,
 )
 from agents.views.policy import editor, layers, publishing
 
@@ -76,6 +77,8 @@ urlpatterns = [
     path("reminders/", reminders.reminder_list, name="reminders"),
     path("reminders/<int:reminder>/cancel", reminders.cancel, name="reminder-cancel"),
     path("conversations/<int:conversation>/unsent", channels.unsent, name="unsent"),
+    path("orders/stock/records/<int:record>", stock.count, name="stock-count"),
+    path("orders/stock/sources/<int:source>", stock.restock, name="restock"),
     path("orders/", orders.order_list, name="orders"),
     path("orders/export", orders.export, name="orders-export"),
     path("orders/settings", orders.order_settings, name="order-settings"),

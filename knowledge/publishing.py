@@ -1,5 +1,7 @@
 """Changes what an agent sees, each time in one transaction and with a receipt."""
 
+from collections.abc import Callable
+
 from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -12,6 +14,8 @@ from knowledge.models import Source, State, Version
 from knowledge.search import index
 
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
+FOLLOWERS: list[Callable[[Source, Version | None], None]] = []
+"""Each is called once a source serves other records, with the version if it was restored."""
 
 
 @transaction.atomic
@@ -99,6 +103,7 @@ def remove(actor: Actor, source: Source) -> None:
 
 def _serve(source: Source, version: Version | None) -> None:
     """What follows once the source's live records are those of this version."""
+    restored = version if version and version.state == State.RETIRED else None
     source.versions.filter(state=State.PUBLISHED).update(state=State.RETIRED)
     if version:
         version.state = State.PUBLISHED
@@ -106,6 +111,8 @@ def _serve(source: Source, version: Version | None) -> None:
     source.changed_at = timezone.now()
     source.removed_at = None if version else source.changed_at
     source.save(update_fields=["changed_at", "removed_at"])
+    for follow in FOLLOWERS:
+        follow(source, restored)
     drafts.rebase(source)
     index.refresh(source.shop)
     backlog.reopen(source.shop)

@@ -9,7 +9,7 @@ from agents.models.conversations import Call, Channel, Conversation, Principal, 
 from agents.models.interventions import Intervention
 from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
-from agents.models.orders import Order, OrderLine, Store
+from agents.models.orders import Order, OrderLine, StockCount, Store
 from agents.models.policies import PolicyVersion
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
@@ -43,6 +43,7 @@ __all__ = [
     "SkillFile",
     "SkillSwitch",
     "Step",
+    "StockCount",
     "Store",
     "Tie",
     "Turn",

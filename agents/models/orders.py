@@ -6,7 +6,7 @@ from django.db import models
 
 from agents.models.conversations import Conversation, Principal
 from console.models import Shop
-from knowledge.models import Record
+from knowledge.models import Record, Source
 
 
 class Store(models.Model):
@@ -55,7 +55,6 @@ class OrderLine(models.Model):
     product = models.TextField()
     variant = models.TextField(blank=True)
     sku = models.TextField(blank=True)
-    stock = models.BigIntegerField(null=True)  # What the record stated, before any order.
     quantity = models.PositiveIntegerField()
     unit_price = models.DecimalField(max_digits=18, decimal_places=4)
 
@@ -65,3 +64,18 @@ class OrderLine(models.Model):
     @property
     def total(self) -> Decimal:
         return self.unit_price * self.quantity
+
+
+class StockCount(models.Model):
+    """How many of a variant there were at one time. The latest holds; earlier ones serve a restore."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="stock_counts")
+    key = models.TextField()  # The record's, which outlasts a change of price.
+    variant_key = models.TextField()
+    stated = models.BigIntegerField(null=True)  # The file's number at the time.
+    units = models.BigIntegerField(null=True)  # None where the shop does not count it.
+    at = models.DateTimeField()
+    by = models.TextField(blank=True)  # Empty where it is the file's.
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "key"], name="stock_count_by_record")]

@@ -19,7 +19,8 @@ MAX_QUERY_WORDS = 40
 def listing(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
     """`room` is in characters, for each of the text, the other cells and the variants."""
     entry, variants = record.entry, on_sale(shop, record)
-    cells = [(cut(name, 80), cut(cell, MAX_CELL)) for name, cell in _other_cells(entry).items()]
+    is_counted = any(stock.left(record, each) is not None for each in entry.variants)
+    cells = [(cut(name, 80), cut(cell, MAX_CELL)) for name, cell in _other_cells(entry, is_counted).items()]
     fields = dict(within(room, cells))
     described = (_variant(each, stock.left(record, each)) for each in _asked_first(entry, variants, query))
     shown = within(room, (each.data() for each in described))
@@ -36,11 +37,10 @@ def listing(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> F
     )
 
 
-def _other_cells(entry: Entry) -> dict[str, str]:
+def _other_cells(entry: Entry, is_counted: bool) -> dict[str, str]:
     """Without those reported in their own right. The sheet's stock would contradict what is left."""
     told = {entry.title, entry.answer}
     told.update(text for each in entry.variants for text in (each.sku, each.price_text))
-    is_counted = any(each.stock is not None for each in entry.variants)
 
     def is_told(name: str, cell: str) -> bool:
         role, _ = named_role(name) or (None, 0)

@@ -10,12 +10,14 @@ from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
 from agents.connectors.commerce import Sold
 from agents.models import Channel, Conversation, Order, OrderLine, Principal, Store
 from agents.store.catalogue import Offer
+from agents.store.counting import open_counts
 from agents.store.cutting import MAX_NAME
 from agents.store.declined import Declined
 from agents.store.pricing import price_lines
 from agents.store.requests import OrderRequest
 from console import live
 from console.models import Shop
+from knowledge.models import Record
 from knowledge.money import money
 
 
@@ -32,6 +34,7 @@ def place(
     store, _ = Store.objects.select_for_update().get_or_create(shop=shop)
     if placed := Order.objects.filter(shop=shop, placed_by=call_id).first():
         return placed
+    open_counts([offer.record for offer in offers if isinstance(offer.record, Record)])
     lines = price_lines(shop, request, offers)
     store.last_number += 1
     store.save(update_fields=["last_number"])

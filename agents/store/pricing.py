@@ -61,7 +61,6 @@ def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> Order
         product=offer.record.title,
         variant=label(offer.variant.options),
         sku=offer.variant.sku,
-        stock=offer.variant.stock,
         quantity=quantity,
         unit_price=price,
     )

@@ -60,7 +60,10 @@ class Record(models.Model):
     edited = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["text_hash", "live"], name="record_by_text")]
+        indexes = [
+            models.Index(fields=["text_hash", "live"], name="record_by_text"),
+            models.Index(fields=["source", "key"], name="record_by_key"),
+        ]
 
     @classmethod
     def of(cls, source: Source, entry: Entry) -> "Record":

@@ -6,6 +6,7 @@ from agents import approvals, handoffs
 from agents.models import Approval, Channel, Intervention, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import inbox
+from agents.runtime.approvals import answered_here
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
 from console.errors import Refusal
@@ -434,3 +435,12 @@ def test_a_model_cannot_cancel_another_order_than_the_one_named(model, talk, say
     [result] = say("cancel the bowls").results
 
     assert (result.status, "is in order 1001" in result.summary) == ("failed", True)
+
+
+def test_a_web_customers_yes_is_not_the_staffs(agent, staff_approve, talk):
+    talk("Order 2 Lotus Tea", "yes")
+    conversation = Approval.objects.get(approver=Approval.Approver.STAFF).conversation
+    conversation.channel = Channel.WEB
+    assert answered_here(conversation) == [Approval.Approver.CUSTOMER]
+    conversation.principal.is_staff = True
+    assert Approval.Approver.STAFF in answered_here(conversation)

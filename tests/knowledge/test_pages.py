@@ -53,7 +53,7 @@ def test_a_corrected_column_is_shown_again_and_then_remembered(merchant, shop):
 
 def test_an_ambiguous_price_is_asked_about_by_its_cell(merchant, shop):
     page = merchant.upload("Name,Price\nPot,1.299\n")
-    assert "How are your prices written?" in page
+    assert "How are your numbers written?" in page
     assert ">B2<" in page
     assert 'value="euros"' in merchant.decide(decimal_mark=",", currency="euros")
     merchant.decide(decimal_mark=",", currency="eur")

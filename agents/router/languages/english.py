@@ -86,7 +86,8 @@ LEXICON = Lexicon(
         i (?:only|just) (?:need|want)
         i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
     replacing=pattern("instead|actually|rather|i meant?|make (?:it|that|them)|change|switch|swap|replace"),
-    instead_of=pattern(r"(?:instead of|rather than|not) [^,.;!?]*\w|(?:change|swap) [^,.;!?]+? (?:to|for)"),
+    instead_of=pattern(r"""(?:instead of|rather than|not) [^,.;!?]*\w
+        (?:change|swap) (?!(?:it|that|this|them) (?:to|for)\b)[^,.;!?]+? (?:to|for)"""),
     addition=pattern("add|also|too|as well|plus|another|more|^(?:(?:yes|ok),? )?and"),
     removal=pattern("remove|drop|skip|without|cancel|(?:take|leave) (?:out|off)|(?:i )?don't (?:want|need)"),
     only=pattern("only|just"),

@@ -1,0 +1,49 @@
+"""Stock sums for the knowledge pages, which know nothing of orders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django import template
+
+from agents.store.stock import Stock, Tally, sharers
+from knowledge.layouts.entries import Variant
+from knowledge.models import Record, Version
+
+MAX_SHOWN = 200
+
+register = template.Library()
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A count that goes on after a draft is published, since the draft repeats its number."""
+
+    record: Record
+    variant: Variant
+    tally: Tally
+
+
+@register.simple_tag
+def with_tallies(record: Record, variants: Sequence[tuple[Variant, str]]) -> list[tuple[Variant, str, Tally]]:
+    stock = Stock([record] if record.live else [])
+    return [(variant, price, stock.tally(record, variant)) for variant, price in variants]
+
+
+@register.simple_tag
+def carried_counts(draft: Version) -> dict[str, object]:
+    """Where what will be left is not the draft's number. Those with the fewest left come first."""
+    source = draft.source
+    records = list(source.records.filter(live=True, key__in=source.stock_counts.values("key")))
+    changes = draft.changes.filter(before__in=records).select_related("after")
+    successors = {change.before_id: change.after for change in changes}
+    stock, found = Stock(records), []
+    for record in records:
+        successor = successors.get(record.pk, record)
+        stated = {each.key: each.stock for each in successor.entry.variants} if successor else {}
+        for variant in record.entry.variants:
+            tally = stock.tally(record, variant)
+            is_repeated = variant.key in stated and stated[variant.key] == tally.stated
+            if is_repeated and tally.left != tally.stated and variant is sharers(record, variant)[0]:
+                found.append(Carried(record, variant, tally))
+    found.sort(key=lambda each: (each.tally.left, each.record.title))
+    return {"shown": found[:MAX_SHOWN], "more": len(found[MAX_SHOWN:])}

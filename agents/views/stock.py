@@ -1,0 +1,55 @@
+"""Takes the stock counts that staff enter on a product's page or in a review."""
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from agents.store.counting import enter_count
+from console.access import MERCHANTS, ShopRequest, shop_view
+from console.errors import Refusal
+from knowledge.models import Record
+
+MAX_UNITS = 999_999_999
+_UNITS = forms.IntegerField(min_value=0, max_value=MAX_UNITS)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def count(request: ShopRequest, record: int) -> HttpResponse:
+    found = get_object_or_404(request.shop.records, pk=record)
+    variant = next((each for each in found.entry.variants if each.key == request.POST.get("variant")), None)
+    try:
+        if not variant:
+            raise Refusal("This product has no such variant. Enter the count in one of the rows below.")
+        enter_count(request.actor, found, variant, _UNITS.clean(request.POST.get("units")))
+        messages.success(request, "Counted. Orders from now on are taken from this number.")
+    except forms.ValidationError:
+        messages.error(request, f"Nothing was changed. A count is a whole number from 0 to {MAX_UNITS:,}.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    current = found.source.records.filter(live=True, key=found.key).first()
+    return redirect("record", request.shop.slug, (current or found).pk)
+
+
+@shop_view(MERCHANTS)
+@require_POST
+def restock(request: ShopRequest, source: int) -> HttpResponse:
+    """Counts the ticked variants at their file's number, which a file cannot say by repeating it."""
+    found = get_object_or_404(request.shop.sources, pk=source)
+    ticked = set(request.POST.getlist("restocked"))
+    ids = [int(pk) for pk in {mark.partition(":")[0] for mark in ticked} if pk.isdecimal() and len(pk) < 18]
+    try:
+        if not ticked:
+            raise Refusal("Tick the products that you have restocked first.")
+        with transaction.atomic():
+            for record in Record.objects.filter(source=found, pk__in=ids):
+                for variant in record.entry.variants:
+                    if f"{record.pk}:{variant.key}" in ticked and variant.stock is not None:
+                        enter_count(request.actor, record, variant, variant.stock)
+        messages.success(request, "Restocked. Orders from now on are taken from the file’s numbers.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("review", request.shop.slug, found.pk)
