@@ -37,17 +37,17 @@ def count(request: ShopRequest, record: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def restock(request: ShopRequest, source: int) -> HttpResponse:
-    """Counts the ticked variants at their file's number, which a file cannot say by repeating it."""
+    """Counts the named variants at their file's number, which a file cannot say by repeating it."""
     found = get_object_or_404(request.shop.sources, pk=source)
-    ticked = set(request.POST.getlist("restocked"))
-    ids = [int(pk) for pk in {mark.partition(":")[0] for mark in ticked} if pk.isdecimal() and len(pk) < 18]
+    marks = set(request.POST.getlist("restocked"))
+    ids = [int(pk) for pk in {mark.partition(":")[0] for mark in marks} if pk.isdecimal() and len(pk) < 18]
     try:
-        if not ticked:
-            raise Refusal("Tick the products that you have restocked first.")
+        if not marks:
+            raise Refusal("None of these has a number in the file. Set a count on each product’s page.")
         with transaction.atomic():
             for record in Record.objects.filter(source=found, pk__in=ids):
                 for variant in record.entry.variants:
-                    if f"{record.pk}:{variant.key}" in ticked and variant.stock is not None:
+                    if f"{record.pk}:{variant.key}" in marks and variant.stock is not None:
                         enter_count(request.actor, record, variant, variant.stock)
         messages.success(request, "Restocked. Orders from now on are taken from the file’s numbers.")
     except Refusal as refusal:

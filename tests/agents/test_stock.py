@@ -142,7 +142,7 @@ def test_the_review_shows_what_a_repeated_number_leaves_and_takes_a_restock(shop
     review = f"/shops/{shop.slug}/knowledge/sources/{version.source_id}/review/"
     mark = f"{mug().pk}:default"
     page = merchant.get(review).text
-    assert (page.count('name="restocked"'), mark in page, "Sold out" in page) == (1, True, True)
+    assert (page.count(" now</button>"), mark in page, "Sold out" in page) == (1, True, True)
     merchant.post(f"/shops/{shop.slug}/orders/stock/sources/{version.source_id}", {"restocked": mark})
     assert (left(), 'name="restocked"' in merchant.get(review).text) == (3, False)
 
