@@ -201,8 +201,6 @@ class Catalogue:
         return next((column for column in columns if row.cells[column]), columns[0] if columns else None)
 
     def _read(self, row: Row, column: int) -> Price:
-        if _is_torn(row, column):
-            return Price()
         stated = self.sheet.value(row, Role.CURRENCY)
         currency = stated and (
             stated_currency(stated) or (stated if re.fullmatch("[A-Z]{3}", stated) else "")
@@ -218,8 +216,7 @@ class Catalogue:
         if not (text := row.cells[column]):
             self._unpriced.setdefault(column, []).append(row)
             return
-        fault = "seems cut in two by a comma" if _is_torn(row, column) else "is not one price above zero"
-        message = f"{quoted(text)} {fault}. It is kept as text, and cannot be ordered."
+        message = f"{quoted(text)} is not one price above zero. It is kept as text, and cannot be ordered."
         self.sheet.findings.report(self.sheet.table.cell(row, column), message)
 
     def _is_news(self, row: Row, column: int) -> bool:
@@ -236,15 +233,6 @@ def _pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
         if offer.counted_in is not None and offer.stock:
             sharers.setdefault(offer.counted_in, []).append(key)
     return {row: keys[0] for row, keys in sharers.items() if len(keys) > 1}
-
-
-def _is_torn(row: Row, column: int) -> bool:
-    """An unquoted `1,299` in a CSV file leaves 1 as the price."""
-    if not row.surplus or column + 1 == len(row.cells):
-        return False
-    return bool(
-        re.fullmatch(r"\D{0,3}\d{1,3},\d{2,3}(?:\.\d+)?\D{0,4}", ",".join(row.cells[column : column + 2]))
-    )
 
 
 def _others(found: Sequence[object]) -> str:

@@ -41,7 +41,6 @@ class _Record:
 
 
 def read_delimited(text: str, budget: Budget) -> Grid:
-    grid = Grid("", budget, delimited=True)
     text = text.lstrip("\ufeff").replace("\0", "")
     if fence := _FENCE.match(text):
         text = text[fence.end() :].rstrip().removesuffix("```")
@@ -54,6 +53,7 @@ def read_delimited(text: str, budget: Budget) -> Grid:
         # PHP, and so WooCommerce, leaves a quotation mark undoubled after a backslash.
         doubled = text.replace('\\"', '""')
         text = doubled if _count_faults(doubled, separator, width) < faults else text
+    grid = Grid("", budget, separator=separator)
     for number, record in enumerate(_records(text, separator, width), 1):
         grid.add(number, record.cells)
         if record.warning and len(grid.warnings) < _MAX_WARNINGS:
@@ -191,7 +191,7 @@ def _are_alike(rows: list[list[str]], separator: str) -> bool:
         for kind, column in zip(kinds, zip(*rows, strict=True), strict=True)
         if all(cell.strip(' "') for cell in column)
     ]
-    wordy = separator == "\t" and all(re.search(r"\w{3}", cell) for row in rows for cell in row)
+    wordy = separator == "\t" and all(re.search(r"\w{3}", row[0]) and all(row) for row in rows)
     return wordy or {"figure"} in full or {"question"} in full
 
 

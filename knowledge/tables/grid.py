@@ -14,7 +14,8 @@ class Grid:
     name: str
     budget: Budget
     hidden: bool = False
-    delimited: bool = False
+    separator: str = ""
+    """Empty in a workbook."""
     rows: dict[int, list[str]] = field(default_factory=dict)
     """Rows that are not blank, by their number."""
     hidden_columns: set[int] = field(default_factory=set)

@@ -82,7 +82,13 @@ def _by_names(rows: list[list[str]]) -> int | None:
             best, most = index, known
         elif filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
             break
+        elif best is not None and index > best + 1 and _is_row_of(rows[best], row):
+            break  # A narrow table has begun, and a fuller header further down is another's.
     return best
+
+
+def _is_row_of(names: list[str], row: list[str]) -> bool:
+    return filled(row) == filled(names) and any(map(is_figure, row))
 
 
 def _by_shape(rows: list[list[str]]) -> int:

@@ -78,7 +78,9 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     titles = [lines[number] for number in numbers[: header.first] if number not in grid.hidden_rows]
     captions = [" ".join(cell for cell in title if cell and not isinstance(cell, Unseen)) for title in titles]
     struck_names = {column for column, name in enumerate(header.names) if isinstance(name, Unseen)}
-    shifts = Shifts(header.names, [lines[number] for number in kept]) if grid.delimited else None
+    shifts = (
+        Shifts(header.names, [lines[number] for number in kept], grid.separator) if grid.separator else None
+    )
     rows = tuple(
         _row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
     )

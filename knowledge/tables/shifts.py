@@ -1,17 +1,20 @@
 """Finds the rows of a text file whose cells may have moved, by a separator too many or too few."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from knowledge.tables.headers import filled, is_figure
 
 _SAMPLE = 500
+_TORN = re.compile(r"\D{0,3}\d{1,3},\d{3}(?:\.\d\d)?\D{0,4}")
 
 
 class Shifts:
     """Compares a row with those of its table that have the usual number of cells."""
 
-    def __init__(self, names: list[str], rows: Sequence[list[str]]) -> None:
+    def __init__(self, names: list[str], rows: Sequence[list[str]], separator: str) -> None:
+        self._by_commas = separator == ","
         lengths = Counter(len(row) for row in rows if filled(row) > 1)
         usual = min(lengths, key=lambda length: (-lengths[length], length), default=0)
         self._width = len(names) or usual or max(map(len, rows))
@@ -24,6 +27,7 @@ class Shifts:
         self._figures = {
             c for c, cells in enumerate(columns) if sum(map(is_figure, cells)) > filled(cells) / 2
         }
+        self._before_text = [c for c in self._figures if c + 1 < self._named and c + 1 not in self._figures]
         self._always_filled = {c for c, cells in enumerate(columns) if all(cells)}
 
     def surplus(self, cells: list[str]) -> int:
@@ -39,7 +43,11 @@ class Shifts:
             may_end_blank = self._named - 1 not in self._always_filled and cells[self._named - 1]
             if may_end_blank or self._has_misplaced_text(cells):
                 return len(cells) - self._length
-        return 0
+        # An unquoted `1,299` fills a row that would otherwise have left out its last cell.
+        pairs = (
+            cells[c : c + 2] for c in self._before_text if c + 1 < len(cells) and is_figure(cells[c + 1])
+        )
+        return int(self._by_commas and any(_TORN.fullmatch(",".join(pair)) for pair in pairs))
 
     def missing(self, cells: list[str]) -> int:
         """How many cells a short row lacks. None do, if it may only leave out blanks at its end."""

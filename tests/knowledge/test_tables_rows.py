@@ -68,6 +68,7 @@ def test_a_backslash_that_ends_a_cell_is_kept():
         "Name,Stock,Price,\nPipe,long,3,5\nJug,2,7,",
         "Name,Weight,Price,Stock\nPipe,5,3\nJug,1,7,2",
         "Name,Price,Cost,Details\nPipe,3,Long\nJug,7,2,Red",
+        "Name,Price,Details\nPipe,1,299\nJug,7,Red",
         "Name,Price,Cost\nPipe,3\nJug,7,2",
     ],
 )
@@ -90,6 +91,14 @@ def test_a_row_that_may_have_shifted_is_reported_and_not_sold(text):
 def test_an_uneven_row_whose_figures_are_in_place_is_sold(text):
     assert prices_of(text) == {"Pipe": 5, "Jug": 7}
     assert entries_of(text)["Pipe"].variants[0].stock == 3
+
+
+def test_a_narrow_table_is_not_taken_for_the_titles_of_a_wider_one():
+    assert prices_of("Name,Price\nTea,4\nPie,5\n\nSKU,Name,Price\nA,Jam,6\n") == {
+        "Tea": 4,
+        "Pie": 5,
+        "Jam": 6,
+    }
 
 
 def test_a_tab_of_one_line_and_a_title_above_questions_are_reported():
