@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 
 from knowledge.layouts import names
 from knowledge.layouts.entries import Entry, Kind, Sale, Variant
@@ -12,6 +11,7 @@ from knowledge.layouts.findings import quoted
 from knowledge.layouts.keys import short_key
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.prices import Price, PriceColumn, stated_currency
+from knowledge.layouts.sale_dates import SaleDates
 from knowledge.layouts.sheet import TITLES, Sheet, body_of, with_name
 from knowledge.layouts.stock import StockColumns
 from knowledge.tables import Row
@@ -32,7 +32,6 @@ class Offer:
     details: dict[str, str] = field(default_factory=dict)
     price_column: int | None = None
     """Where a row has a price for each size."""
-    sale_dates: tuple[date | None, date | None] = (None, None)
     for_sale: bool = True
     counted_in: int | None = None
     """The row that holds its stock, where other variants may draw on that too."""
@@ -60,6 +59,7 @@ class Catalogue:
         }
         self._stock = StockColumns(sheet)
         self.stock = self._stock.count
+        self._sale_dates = SaleDates(sheet)
         self._reported: set[tuple[int, int]] = set()
         self._ambiguous: dict[int, list[tuple[Row, Price]]] = {}
         self._unpriced: dict[int, list[Row]] = {}
@@ -171,7 +171,7 @@ class Catalogue:
         if (reduced := self._first(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
             lower = self._read(row, reduced)
             if lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
-                starts, ends = offer.sale_dates
+                starts, ends = self._sale_dates.period(row)
                 sale = Sale(
                     price_text=row.cells[reduced],
                     price=lower.amount if offer.for_sale else None,
@@ -181,6 +181,9 @@ class Catalogue:
                     ends=ends,
                 )
                 price = replace(price, currency=lower.currency or price.currency)
+            elif not lower.amount and re.search("[1-9#]", row.cells[reduced]) and self._is_news(row, reduced):
+                message = f"{quoted(row.cells[reduced])} is not one price, so the regular price is used."
+                sheet.findings.report(sheet.table.cell(row, reduced), message)
         if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
             self._explain(row, column)
         return Variant(

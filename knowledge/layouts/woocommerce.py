@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
 from itertools import product
 from math import prod
 
@@ -79,10 +78,6 @@ class _Reader:
         self.published, self.in_stock = find(table, _PUBLISHED), find(table, _IN_STOCK)
         self.backorders = find(table, "backorders allowed|cho phep dat .*")
         self.members = find(table, _MEMBERS)
-        self.dates = (
-            find(table, "date sale price starts|ngay .*bat dau.*"),
-            find(table, "date sale price ends|ngay .*ket thuc.*"),
-        )
         self.attributes = option_columns(sheet, _ATTRIBUTE_NAME)
         ids, skus = find(table, "id"), find(table, _KNOWN[Role.SKU])
         self.products = [row for row in table.rows if not self._is(row, "variation")]
@@ -168,17 +163,15 @@ class _Reader:
         for own, row in described:
             allowed = {n: [", ".join(v)] if v else choices.get(n, []) for n, v in own.items()}
             allowed = {name: options for name, options in allowed.items() if options}
-            if prod(map(len, allowed.values())) > MAX_COMBINATIONS:
+            if too_many := prod(map(len, allowed.values())) > MAX_COMBINATIONS:
                 allowed = {name: options for name, options in allowed.items() if own[name]}
-                message = (
-                    f"This variation stands for over {MAX_COMBINATIONS} combinations, which are not listed."
-                )
+                message = f"This variation has over {MAX_COMBINATIONS} combinations, so it cannot be ordered."
                 self.sheet.report(row, Role.OPTION, message)
             details = self.catalogue.own_details(row, fields)
             before = len(offers)
             for combination in product(*allowed.values()):
                 options = dict(zip(allowed, combination, strict=True))
-                offer = replace(self._offer(row, parent, options), details=details)
+                offer = replace(self._offer(row, parent, options), details=details, for_sale=not too_many)
                 offers.setdefault(frozenset(options.items()) or frozenset([("", str(row.number))]), offer)
             if len(offers) == before:
                 self.sheet.leave_out(LeftOut.REPEATED)
@@ -198,19 +191,7 @@ class _Reader:
             stock = None  # WooCommerce does not manage it.
         else:
             stock = self.catalogue.stock(counted)
-        return Offer(row, options, stock, sale_dates=self._sale_dates(row), counted_in=counted.number)
-
-    def _sale_dates(self, row: Row) -> tuple[date | None, date | None]:
-        days: list[date | None] = []
-        for column in self.dates:
-            text = cell(row, column)
-            try:
-                days.append(date.fromisoformat(text[:10].replace("/", "-")) if text else None)
-            except ValueError:
-                message = f"{quoted(text)} is not a date like 2026-01-31, so the regular price is used."
-                self.sheet.findings.report(self.sheet.table.cell(row, column or 0), message)
-                return None, date.min
-        return days[0], days[1]
+        return Offer(row, options, stock, counted_in=counted.number)
 
 
 LAYOUT = Layout(

@@ -1,0 +1,128 @@
+"""Reads the days on which a sale price holds, however a spreadsheet has saved them."""
+
+import re
+from contextlib import suppress
+from datetime import date, timedelta
+
+from knowledge.layouts.findings import quoted
+from knowledge.layouts.mapping import Role
+from knowledge.layouts.sheet import Sheet
+from knowledge.tables import Row
+from knowledge.tables.cells import fold, unaccented
+
+Period = tuple[date | None, date | None]
+NEVER: Period = (None, date.min)
+
+_SALE = r"(?:sale|promo|promotion|discount|offer|special|deal|khuyen mai|km|giam gia|uu dai)(?: price)?"
+_STARTS = re.compile(
+    rf"(?:date )?{_SALE} (?:starts?|begins?|from|tu(?: ngay)?|bat dau)(?: date| on| at)?"
+    rf"|(?:ngay .*)?bat dau.*|tu ngay|start date|valid from"
+)
+_ENDS = re.compile(
+    rf"(?:date )?{_SALE} (?:ends?|until|to|expires|expiry|den(?: ngay)?|ket thuc)(?: date| on| at)?"
+    rf"|(?:ngay .*)?ket thuc.*|den ngay|end date|valid (?:to|until)|(?:het )?han {_SALE}"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIME = re.compile(
+    r"t?(?<!\d)(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)? ?([ap]m|sa|ch)?(?: ?(?:z|utc|[+-]\d\d:?\d\d$))?"
+)
+_SERIAL_ZERO = date(1899, 12, 30)
+_NEAR_YEARS = 10
+_DAY_FIRST, _MONTH_FIRST = 0, 1
+
+
+def readings(text: str, today: date) -> tuple[date | None, date | None]:
+    """The day that a cell means if days are written before months, and if months are written first."""
+    text = _TIME.sub(" ", unaccented(text[:60])).strip()
+    if serial := re.fullmatch(r"([3-6]\d{4})(?:[.,]\d+)?", text):
+        day = _SERIAL_ZERO + timedelta(int(serial[1]))
+        return day, day
+    numbers = re.findall(r"\d+", re.sub(r"^(20\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", text))
+    months = [str(n) for n, name in enumerate(_MONTHS, 1) if re.search(rf"(?<![a-z]){name}", text)]
+    if len(months) > 1 or len(numbers + months) != 3:
+        return None, None
+    first, second, third = [numbers[0], *months, *numbers[1:]]
+    if len(first) == 4:
+        return (_day(first, second, third, today),) * 2
+    day_first = _day(third, second, first, today)
+    is_plain = months or "thang" in text or re.fullmatch(r"[\d.]+", text)
+    return day_first, day_first if is_plain else _day(third, first, second, today)
+
+
+def _day(year: str, month: str, day: str, today: date) -> date | None:
+    """A far-off year of two digits is more likely a day, in an order that is not read here."""
+    with suppress(ValueError, OverflowError):
+        if len(year) == 4:
+            return date(int(year), int(month), int(day))
+        if len(year) == 2 and abs(2000 + int(year) - today.year) < _NEAR_YEARS:
+            return date(2000 + int(year), int(month), int(day))
+    return None
+
+
+class SaleDates:
+    """A sheet's columns for the start and the end of a sale."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        headers = list(map(fold, sheet.table.headers)) if sheet.columns(Role.SALE_PRICE) else []
+        self._columns = [
+            next((c for c, name in enumerate(headers) if pattern.fullmatch(name)), None)
+            for pattern in (_STARTS, _ENDS)
+        ]
+        cells = {row.cells[c] for c in self._columns if c is not None for row in sheet.table.rows}
+        self._days = {cell: readings(cell, sheet.today) for cell in cells if cell}
+        # One date such as 31/03/2026 shows the order of all.
+        shown = {days.index(None) for days in self._days.values() if days.count(None) == 1}
+        self._orders = [order for order in (_DAY_FIRST, _MONTH_FIRST) if shown != {order}]
+        self._periods: dict[int, Period] = {}
+
+    def period(self, row: Row) -> Period:
+        """The sale's first and last day. A doubt is reported, and leaves only the days that are certain."""
+        if row.number not in self._periods:
+            self._periods[row.number] = self._read(row)
+        return self._periods[row.number]
+
+    def _read(self, row: Row) -> Period:
+        filled = [column for column in self._columns if column is not None and row.cells[column]]
+        if not filled:
+            return None, None
+        for column in filled:
+            if not any(self._days[row.cells[column]]):
+                self._report(row, column, "is not a date like 2026-01-31, so the regular price is used.")
+                return NEVER
+        starts, ends = (self._days[row.cells[c]] if c in filled else (None, None) for c in self._columns)
+        orders = [order for order in self._orders if all(self._days[row.cells[c]][order] for c in filled)]
+        periods = {(starts[order] or date.min, ends[order] or date.max) for order in orders}
+        if not (periods := {(first, last) for first, last in periods if first <= last}):
+            self._report(
+                row, filled[-1], "is not on or after the sale's start, so the regular price is used."
+            )
+            return NEVER
+        if len(periods) > 1:
+            self._ask(row, next(c for c in filled if len(set(self._days[row.cells[c]])) > 1))
+        for column in filled:
+            if _is_within_day(row.cells[column]):
+                self._report(row, column, "has a time of day, but the sale price holds for that whole day.")
+        first, last = max(first for first, _ in periods), min(last for _, last in periods)
+        return None if first == date.min else first, None if last == date.max else last
+
+    def _ask(self, row: Row, column: int) -> None:
+        one, other = (f"{day.day} {day:%B}" for day in self._days[row.cells[column]] if day)
+        self._report(
+            row,
+            column,
+            f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31. "
+            "Until then the sale price holds only on the days that both readings share.",
+        )
+
+    def _report(self, row: Row, column: int, fault: str) -> None:
+        sheet = self._sheet
+        sheet.findings.report(sheet.table.cell(row, column), f"{quoted(row.cells[column])} {fault}")
+
+
+def _is_within_day(text: str) -> bool:
+    """Whether it has a time other than a day's first or last minute."""
+    if not (time := _TIME.search(text.lower())):
+        return False
+    hour = int(time[1]) % 12 + 12 * (time[3] in ("pm", "ch")) if time[3] else int(time[1])
+    return (hour, time[2]) not in ((0, "00"), (23, "59"))
