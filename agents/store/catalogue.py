@@ -31,6 +31,7 @@ Among = Callable[[str], Sequence[Goods]]
 """Gives the products of a connected store that a name may mean."""
 
 RECORD = re.compile(r"record:(\d{1,18})")
+_PRODUCT_CODE = re.compile(r"\bsku\b|\bparent\b|\bcha\b", re.I)
 _NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}  # As models say "none".
 
 
@@ -71,7 +72,7 @@ def on_sale(shop: Shop, record: Goods) -> list[Variant]:
 def find_offer(shop: Shop, product: str, variant: str, among: Among | None = None) -> Offer:
     records, likely = (among(product),) * 2 if among else _candidates(shop, product)
     offers = _distinct([Offer(record, each) for record in records for each in on_sale(shop, record)])
-    named = _named(offers, product) or _named_with_variant(offers, product)
+    named = _whole_products(_named(offers, product), offers) or _named_with_variant(offers, product)
     if not named:
         raise _unknown_product(shop, product, records, likely)
     chosen = [named[index] for index in described([offer.variant.options for offer in named], variant)]
@@ -90,8 +91,12 @@ def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
     hits = tuple(hit for hit in hits if hit.record.kind == Kind.PRODUCT)
     exact = Q(key__iexact=product) | Q(title__iexact=product)
     if len(squash(product)) < 3:  # Search does not index so short a SKU.
-        exact |= Q(data__icontains=f'"sku":{json.dumps(product, ensure_ascii=False)}')
+        code = json.dumps(product, ensure_ascii=False)
+        exact |= Q(data__icontains=f'sku":{code}')
     records = dict.fromkeys([*products.filter(exact)[:CANDIDATES], *(hit.record for hit in hits)])
+    # A row without options may be the parent of variants that are another record.
+    titles = [record.title for record in records if record.key.casefold() == product.casefold()]
+    records |= dict.fromkeys(products.filter(title__in=titles)[:CANDIDATES])
     return list(records), [hit.record for hit in hits if hit.good]
 
 
@@ -113,11 +118,38 @@ def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
         lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),  # Or a row number.
         lambda record, variant: same_name(product, record.title) or "" != code == squash(variant.sku),
         lambda record, variant: same_name(f"the {product}", record.title),
+        lambda record, variant: bool(code and variant.options) and code in _parent_codes(record),
     )
     for matches in comparisons:
         if named := [offer for offer in offers if matches(offer.record, offer.variant)]:
             return named
     return []
+
+
+def _parent_codes(record: Goods) -> list[str]:
+    """Codes that the whole product has, such as Shopee's parent SKU."""
+    return [squash(cell) for name, cell in record.entry.fields.items() if _PRODUCT_CODE.search(name)]
+
+
+def _whole_products(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
+    """Replace an offer that only stands for a product with that product's variants."""
+    if len(named) != 1:
+        return [offer for offer in named if not _children(offer, named)]
+    (offer,) = named
+    own = [each for each in offers if each.record == offer.record]
+    # A code typed on one of several rows is as likely the product's as that row's.
+    is_only_code = bool(offer.variant.sku) and sum(bool(each.variant.sku) for each in own) == 1
+    has_choices = len({each.name for each in own}) == len(own)
+    return _children(offer, offers) or (own if is_only_code and has_choices else named)
+
+
+def _children(parent: Offer, offers: Sequence[Offer]) -> list[Offer]:
+    """The variants under a row without options, as `NC-S` and `NC-M` under `NC`."""
+    if parent.variant.options or not (code := squash(parent.variant.sku)):
+        return []
+    namesakes = (each for each in offers if each.variant.options and each.record.title == parent.record.title)
+    children = [each for each in namesakes if squash(each.variant.sku).startswith(code)]
+    return children if len(children) > 1 else []
 
 
 def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:

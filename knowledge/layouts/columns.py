@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from knowledge.layouts import figures, names, price_columns, values
+from knowledge.layouts import choices, figures, names, price_columns, values
 from knowledge.layouts.figures import share
 from knowledge.layouts.mapping import Role
 from knowledge.tables import Table
@@ -147,11 +147,15 @@ def _find_options(table: Table, roles: list[Role]) -> None:
         return
     title = roles.index(Role.TITLE)
     for column, header in enumerate(table.headers):
-        if roles[column] is Role.DETAIL and names.may_be_option(header):
+        if roles[column] is not Role.DETAIL:
+            continue
+        if choices.holds_choices(header, figures.sample(table, column)):
+            roles[column] = Role.OPTION
+        elif names.may_be_option(header):
             seen, name = defaultdict(set), ""
             for row in table.rows:
                 name = row.cells[title] or name
                 if row.cells[column]:
                     seen[name].add(row.cells[column])
-            if any(len(choices) > 1 for choices in seen.values()):
+            if any(len(cells) > 1 for cells in seen.values()):
                 roles[column] = Role.OPTION

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from knowledge.layouts import names
+from knowledge.layouts.choices import ChoiceColumns, Combination
 from knowledge.layouts.columns import guess_roles
 from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.exports import cell, find
@@ -53,7 +54,7 @@ def _any_title(sheet: Sheet, row: Row) -> str:
 
 
 def _products(sheet: Sheet) -> Iterator[Found]:
-    catalogue = Catalogue(sheet)
+    catalogue, choices = Catalogue(sheet), ChoiceColumns(sheet)
     option_names = {column: _naming_column(sheet, column) for column in sheet.columns(Role.OPTION)}
     for section, group in _groups(sheet):
         rows = [row for row in group if sheet.is_published(row)]
@@ -67,7 +68,11 @@ def _products(sheet: Sheet) -> Iterator[Found]:
             sheet.report(first, Role.TITLE, "This row has no name, so it is left out.")
             continue
         labels = {column: _label(sheet, group, column, naming) for column, naming in option_names.items()}
-        offers = [offer for row in rows for offer in _offers(catalogue, row, labels)]
+        offers = [
+            offer
+            for row in rows
+            for offer in _offers(catalogue, row, choices.combinations(row, labels, len(rows) > 1))
+        ]
         if len(rows) == 1:
             key = sheet.value(first, Role.KEY, Role.SKU) or title
             entry = catalogue.product(key, title, first, offers, sheet.fields(first))
@@ -84,7 +89,9 @@ def _naming_column(sheet: Sheet, column: int) -> int | None:
     """`Option 1 name` for `Option 1 value`."""
     if not (number := re.search(r"\d+", sheet.table.headers[column])):
         return None
-    naming = find(sheet.table, f"(?:ten )?thuoc tinh {number[0]}|(?:option|attribute) ?{number[0]} name")
+    naming = find(
+        sheet.table, f"(?:ten )?thuoc tinh {number[0]}|(?:option|attribute|variation) ?{number[0]} name"
+    )
     return None if naming is None or sheet.roles[naming] is Role.HIDDEN else naming
 
 
@@ -129,16 +136,21 @@ def _continued(sheet: Sheet, row: Row, above: Row) -> Row:
     return replace(row, cells=tuple(cells))
 
 
-def _offers(catalogue: Catalogue, row: Row, labels: dict[int, str]) -> list[Offer]:
+def _offers(catalogue: Catalogue, row: Row, combinations: list[Combination]) -> list[Offer]:
+    """The variants that one row makes. They share its stock."""
     sheet, headers = catalogue.sheet, catalogue.sheet.table.headers
-    options = {label: row.cells[column] for column, label in labels.items() if row.cells[column]}
     stock, prices = catalogue.stock(row), sheet.columns(Role.PRICE)
-    sized = [
-        Offer(row, {**options, "Choice": names.without_price(headers[column])}, stock, price_column=column)
+    sizes: dict[int | None, dict[str, str]] = {
+        column: {"Choice": names.without_price(headers[column])}
         for column in prices
         if len(prices) > 1 and row.cells[column].strip("-–—")
+    }
+    offers = [
+        Offer(own, options | size, stock, price_column=column, counted_in=row.number)
+        for own, options in combinations
+        for column, size in (sizes or {None: {}}).items()
     ]
-    return sized or [Offer(row, options, stock)]
+    return offers or [Offer(row, {}, stock, for_sale=False)]
 
 
 def _mention_cost(sheet: Sheet) -> None:

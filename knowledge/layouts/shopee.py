@@ -9,28 +9,30 @@ from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Layout
 from knowledge.tables import Table
 
+# Each column by its key, and by its label for a file whose row of keys was deleted.
 _KNOWN = {
-    Role.KEY: "et title product id",
-    Role.TITLE: "et title product name",
-    Role.DESCRIPTION: "et title product description",
-    Role.SKU: "et title variation sku",
-    Role.PRICE: "et title variation price",
-    Role.STOCK: "et title variation stock.*",
-    Role.OPTION: "et title variation name",
-    Role.DETAIL: "et title (?:parent sku|product category)",
+    Role.KEY: "(?:et title )?product id|ma san pham",
+    Role.TITLE: "(?:et title )?product name|ten san pham",
+    Role.DESCRIPTION: "(?:et title )?product description|mo ta san pham",
+    Role.SKU: "(?:et title variation )?sku",
+    Role.PRICE: "(?:et title variation )?price|gia",
+    Role.STOCK: "et title variation stock.*|stock|so luong",
+    Role.OPTION: "(?:et title )?variation name|ten phan loai",
+    Role.DETAIL: "(?:et title )?(?:parent sku|product category)|sku san pham",
 }
+_LABELS = (_KNOWN[Role.KEY], _KNOWN[Role.OPTION], "variation id|ma phan loai", "parent sku|sku san pham")
 
 
 def fits(table: Table) -> bool:
-    return find(table, _KNOWN[Role.KEY]) is not None
+    labelled = all(find(table, label) is not None for label in _LABELS)
+    return labelled or find(table, "et title product id") is not None
 
 
 def tidy(table: Table) -> Table:
+    """Drops the instructions, which stand above the first row that has a product's number."""
     key = find(table, _KNOWN[Role.KEY])
-    rows = (
-        table.rows if key is None else tuple(dropwhile(lambda row: not row.cells[key].isdigit(), table.rows))
-    )
-    return replace(table, headers=tuple(map(_readable, table.headers)), rows=rows)
+    rows = () if key is None else tuple(dropwhile(lambda row: not row.cells[key].isdigit(), table.rows))
+    return replace(table, headers=tuple(map(_readable, table.headers)), rows=rows or table.rows)
 
 
 def _readable(header: str) -> str:

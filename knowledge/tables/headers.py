@@ -22,7 +22,7 @@ _VOCABULARY = """
 _WORDS = frozenset(_VOCABULARY.split())
 _FIGURE = re.compile(r"[-+$€£¥]?\s?\d[\d.,/:\s-]*(?:[eE][-+]?\d+|[%$€₫đk]|tr\d*|vn[dđ]|usd|eur)?", re.I)
 _COLUMN_NUMBER = re.compile(r"^\((?:\d\d?|[A-E])(?: ?=.*)?\)$")
-_MACHINE_NAME = re.compile(r"[a-z]+(?:_[a-z0-9.]+)+")
+_MACHINE_NAME = re.compile(r"[a-z]+(?:_[a-z0-9]+)+(?:[.|][\w.|-]*)?")
 _UNIT = re.compile(
     r"[(\[][^()\[\]]{1,20}[)\]]|vn[dđ]|usd|eur|gbp|[$€£₫đ%-]|đồng|k?g|[cm]?m|m?l|pcs|units?|text|cái", re.I
 )
