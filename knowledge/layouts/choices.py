@@ -35,13 +35,13 @@ _ANY_OPTION = re.compile(r"variants?|variation|options?|phan loai(?: hang)?|phie
 
 def holds_choices(header: str, cells: Sequence[str]) -> bool:
     """Whether a column that has no option's usual name lists sizes or colours all the same."""
-    named = [any(map(_is_option, _pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
+    named = [any(map(is_option, _pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
     if any(named) and names.may_be_option(header):
         return True
-    return sum(map(bool, named)) * 2 > len(cells) or (bool(cells) and _is_option(header))
+    return sum(map(bool, named)) * 2 > len(cells)
 
 
-def _is_option(name: str) -> bool:
+def is_option(name: str) -> bool:
     """`Sizes available` and `Variation 1 values` are, and `Variation 1 name` only names one."""
     words = " ".join(_AROUND_NAME.sub("", names.bare(name)).split())
     named = names.named_role(words)

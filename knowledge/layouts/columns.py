@@ -48,7 +48,7 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         return Role.HIDDEN, 0  # Sorting the sheet renumbers it.
     if names.is_charge(header) or names.is_threshold(header):
         return Role.INFO, 0
-    if named := names.named_role(header):
+    if named := names.named_role(header) or (choices.is_option(header) and (Role.OPTION, 1)):
         if _belies(named[0], cells):
             return Role.HIDDEN, 0
         # `Key` may head the left side of a table of settings, whose words are worth searching.
