@@ -142,6 +142,8 @@ def _forget_questions(customer: Principal, found: Traces) -> None:
     for arguments in (call.arguments.value for call in searches.select_related("arguments")):
         for text in arguments.values() if isinstance(arguments, dict) else ():
             questions.dismiss(customer.shop, str(text))
+    turns = Turn.objects.filter(conversation__principal=customer).select_related("message")
+    questions.dismiss(customer.shop, *(turn.text for turn in turns))
     asked = customer.shop.questions
     asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
 

@@ -1,9 +1,10 @@
 """Measures search beside the usual recipe, with the same embedder, in a temporary home.
 
-python -m benchmarks.search FOLDER [growth] [quality] [speed]
+python -m benchmarks.search FOLDER [growth] [quality] [answers] [speed]
 
 FOLDER holds a folder for each set, with corpus.csv (its `id` column is the key) and queries*.jsonl, whose
-lines are {"query": "...", "relevant": ["id", ...]}.
+lines are {"query": "...", "relevant": ["id", ...]}. `answers` reads the sample shops' files from
+`catalogues`, a folder beside FOLDER.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import django
 
-PARTS = ("growth", "quality", "speed")  # Growth reads the peak memory, so it goes first.
+PARTS = ("growth", "quality", "answers", "speed")  # Growth reads the peak memory, so it goes first.
 
 
 def main() -> None:
@@ -39,7 +40,7 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
     from django.core.management import call_command
     from django.db import connection
 
-    from benchmarks import search_quality, search_speed
+    from benchmarks import search_answers, search_quality, search_speed
     from benchmarks.search_sets import read_set
     from console.embedded import postgres, programs
     from console.embedded.claims import claim_home
@@ -55,7 +56,10 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
         print(f"Embedder: {settings.EMBEDDER}")
         for part in parts:
-            reports[part](sets)
+            if part == "answers":
+                search_answers.report(corpora[0].resolve().parents[2] / "catalogues")
+            else:
+                reports[part](sets)
         connection.close()
         connection.close_pool()
 

@@ -7,12 +7,24 @@ import csv
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
+from django.db import transaction
+
+from agents.llm.base import AssistantMessage, Message, Prompt, ToolMessage, ToolSpec, UserMessage
+from agents.models import Conversation, Principal
+from agents.policy.rules import Policy
+from agents.results import Result
+from agents.router import Router
+from agents.router.languages import PHRASES
+from agents.tools.base import Context
+from agents.tools.search_knowledge import TOOL
 from benchmarks.search_sets import publish, read_set
 from console.models import Shop
-from knowledge.search import vectors
+from knowledge.search import search, vectors
 
 DEMO = Path(__file__).parents[1] / "agents" / "demo"
+NOT_KNOWN = tuple(text for each in PHRASES.values() for text in (each.dont_know, each.not_stated))
 
 
 @dataclass(frozen=True)
@@ -48,3 +60,47 @@ def publish_shops(catalogues: Path) -> dict[str, Shop]:
     for shop in shops.values():
         vectors.embed_missing(shop, shop.records.count())
     return shops
+
+
+def report(catalogues: Path) -> None:
+    shops = publish_shops(catalogues)
+    outcomes = {case: is_right(shops[case.shop], case) for case in read_cases()}
+    print("\nNear misses that are not known, and answerable questions that get their record.\n")
+    for is_held_out in (False, True):
+        half = [case for case in outcomes if case.is_held_out == is_held_out]
+        for route in outcomes[half[0]]:
+            print(f"{'held out' if is_held_out else 'tuned on':10}{route:18}", end="")
+            for name, is_answerable in (("not known", False), ("answered", True)):
+                right = [outcomes[case][route] for case in half if bool(case.answered_by) == is_answerable]
+                print(f"  {name} {sum(right):3} of {len(right)}", end="")
+            print()
+
+
+def is_right(shop: Shop, case: Case) -> dict[str, bool]:
+    """By each route that a question can take."""
+    titles = {
+        "confident": [hit.record.title for hit in search(shop, case.question).good],
+        "without a model": [
+            hit.record.title for hit in search(shop, case.question, embed=lambda _: None).good
+        ],
+        "search_knowledge": [each.title for each in _call_tool(shop, {"query": case.question}).citations],
+    }
+    reply = _reply(shop, case.question)
+    if not case.answered_by:
+        return {route: not found for route, found in titles.items()} | {"router": reply.startswith(NOT_KNOWN)}
+    right = set(case.answered_by.split("|"))
+    is_quoted = any(title in reply for title in right)
+    return {route: bool(right.intersection(found)) for route, found in titles.items()} | {"router": is_quoted}
+
+
+def _call_tool(shop: Shop, arguments: object) -> Result:
+    context = Context(shop, Principal(is_staff=True), Conversation(), uuid4(), transaction.atomic, Policy())
+    return TOOL.run(context, TOOL.arguments.model_validate(arguments))
+
+
+def _reply(shop: Shop, question: str) -> str:
+    messages: list[Message] = [UserMessage(question)]
+    while (answer := Router().answer(Prompt("", tuple(messages), (ToolSpec(TOOL.name, "", {}),)), 0)).calls:
+        messages.append(AssistantMessage("", answer.calls))
+        messages += [ToolMessage(call, _call_tool(shop, call.arguments).for_model()) for call in answer.calls]
+    return answer.text

@@ -3,6 +3,7 @@
 from uuid import uuid4
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -12,7 +13,9 @@ from knowledge.layouts import Entry, Kind
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.sheet import body_of
 from knowledge.models import Change, Record, Source, State, Version
+from knowledge.search import products_named
 from knowledge.search.index import index_records
+from knowledge.search.subjects import PRODUCT_FIELD, WRITTEN_KEY, product_of
 from knowledge.sources import written
 
 SOURCE_NAME = "Answers written here"
@@ -20,20 +23,25 @@ STALE = "This answer was changed or removed after you opened it. Look it over, a
 
 
 @transaction.atomic
-def add(actor: Actor, shop: Shop, question: str, answer: str) -> Record:
-    """A second answer to a question that was answered here replaces the first."""
+def add(actor: Actor, shop: Shop, question: str, answer: str, product: str | None = None) -> Record:
+    """Add an answer, in place of any that was written here to that question on that product.
+
+    It is given only for `product`, which by default is the one that the question names in full.
+    """
+    product = _product_in(shop, question) if product is None else product
     drafts.lock_sources(shop)
     source = shop.sources.filter(kind=written.KIND.name).first()
     source = (source or drafts.new_source(shop, SOURCE_NAME, written.KIND.name)).locked()
-    questions.dismiss(shop, question)
-    if same := source.records.filter(live=True, title__iexact=question).first():
+    questions.dismiss(shop, question, product=product)
+    questions.dismiss(shop, question, product="")
+    if same := answer_to(source.records.all(), question, product):
         return edit(actor, same, question, answer)
     entry = Entry(
-        key=f"answer-{uuid4().hex[:12]}",
+        key=f"{WRITTEN_KEY}{uuid4().hex[:12]}",
         kind=Kind.FAQ,
         title=question,
-        fields={"Question": question, "Answer": answer},
-        body=body_of(question, [answer]),
+        fields={"Question": question, "Answer": answer} | ({PRODUCT_FIELD: product} if product else {}),
+        body=body_of(question, [answer, product]),
         answer=answer,
     )
     record = Record.of(source, entry)
@@ -60,6 +68,18 @@ def delete(actor: Actor, record: Record) -> None:
     if source.kind != written.KIND.name:
         raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
     _commit(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
+
+
+def answer_to(records: QuerySet[Record], question: str, product: str) -> Record | None:
+    same = records.filter(live=True, kind=Kind.FAQ, title__iexact=question)
+    return next((record for record in same if product_of(record) == product), None)
+
+
+def _product_in(shop: Shop, question: str) -> str:
+    """A name of one word may be there by chance, as "Delta" or "India" would be."""
+    named = products_named(shop, question)
+    whole = [name for name in named if " " in name and name.casefold() in question.casefold()]
+    return whole[0] if len(whole) == 1 else ""
 
 
 def _require_live(record: Record) -> None:

@@ -124,7 +124,8 @@ class Answerer:
         named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
-        if len(matches) == 1 and _is_meant(matches[0], kind, products):
+        is_unsold = bool(matches) and self._names_another(matches[0])
+        if len(matches) == 1 and not is_unsold and _is_meant(matches[0], kind, products):
             if policy := self._policy(matches[0]):
                 return _quote(policy)
             namesakes = [each for each in found if each.title == matches[0].subject.product.title]
@@ -134,11 +135,20 @@ class Answerer:
                 self._product(each, matches[0].unexplained, len(subjects) > 1) for each in subjects
             )
         listed = kind or [each for each in products if _covers(each, self.topic)] or products
+        heading = self.phrases.not_stated if is_unsold else self.phrases.several
         if len(listed) == 1:
-            return f"{self.phrases.several}\n{self._product(Subject(listed[0]), ())}"
+            return f"{heading}\n{self._product(Subject(listed[0]), ())}"
         lines = wording.numbered([wording.headline(each, self.phrases) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
-        return "\n".join([self.phrases.several, *lines, *([self.phrases.more] if is_cut else [])])
+        return "\n".join([heading, *lines, *([self.phrases.more] if is_cut else [])])
+
+    def _names_another(self, best: Match) -> bool:
+        """Whether a price is asked for something that only shares part of its name with the product."""
+        unknown = [word for word in best.unexplained if not _coverage(best.subject.product, [word])]
+        unknown = [word for word in unknown if word.plain.isalpha()]
+        is_name = any(word.start and self.text[word.start : word.end].istitle() for word in unknown)
+        is_mostly_unknown = len(unknown) >= len(tokens(best.name))
+        return self.is_about_terms and not best.is_whole and (is_name or is_mostly_unknown)
 
     def _in_own_language(self, texts: Sequence[Found]) -> Found:
         """The best entry, or its like in the customer's language where the shop keeps both."""

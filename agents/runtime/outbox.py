@@ -15,10 +15,11 @@ from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
 from agents.proposals import Wording
 from agents.results import NO_EFFECT, CallStatus, Result
-from agents.runtime import approvals, guard, journal, receipts, waiting
+from agents.runtime import approvals, guard, journal, receipts, unanswered, waiting
 from agents.runtime.lease import Lease
 from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
+from agents.runtime.transcript import with_calls
 from agents.tools import find_tool
 from agents.tools.base import Tool
 from audit.models import Receipt
@@ -58,6 +59,7 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
     if any(call.intent_id for each in steps for call in each.calls.all()):  # It may have replaced a request.
         parts += _not_done(turn, _language(turn))
     with lease.fenced():
+        unanswered.note(turn, steps)
         _commit(turn, parts)
 
 
@@ -75,6 +77,7 @@ def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
     if fault is Kind.PRICE:
         notices = [Notice.NO_PRICE, offer]
     with lease.fenced():
+        unanswered.note(turn, list(with_calls(turn.steps.all())))
         still_waits = _still_waits(turn, approvals.open_during(turn))
         _commit(turn, [*facts, still_waits, *(notice.say(language) for notice in notices)])
 

@@ -5,17 +5,22 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.commerce.names import places, tokens
 from agents.commerce.reports import Findings
+from agents.models import Turn
 from agents.results import CallStatus, Citation, Result
 from agents.store.browsing import some_products
 from agents.store.listing import listing
 from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
+from agents.tools.subjects import product_in_view
 from audit.protocol.receipts import Risk
 from console.prepared import Prepared
 from knowledge.models import Record, Source
 from knowledge.questions import note_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
+from knowledge.search.subjects import product_of
+from knowledge.search.terms import parse_query
+from knowledge.search.words import words
 
 ROOM = (2400, 900, 300, 300, 300)  # In characters. An answer seldom rests on more than two hits.
 
@@ -44,9 +49,11 @@ class SearchKnowledge(Tool[Question]):
 
     def run(self, context: Context, arguments: Question) -> Result:
         shop, query = context.shop, arguments.query
-        good = some_products(shop, query, len(ROOM) + 1) or [hit.record for hit in search(shop, query).good]
+        good = some_products(shop, query, len(ROOM) + 1) or _good_records(context, query)
         if not good:
-            if not context.principal.is_staff:  # Merchants read that list, and not what staff ask.
+            # A customer's message is noted when its turn ends. A program's own call has only its query.
+            is_own_call = not context.request or context.turn.kind == Turn.Kind.CALL
+            if is_own_call and not context.principal.is_staff:  # Merchants read that list.
                 with context.fenced():
                     note_unanswered(shop, query)
             summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
@@ -69,6 +76,21 @@ class SearchKnowledge(Tool[Question]):
         )
 
 
+def _good_records(context: Context, query: str) -> list[Record]:
+    """The good hits, after any answer that was written for the product that the chat is about."""
+    results = search(context.shop, query)
+    implied = [hit.record for hit in results.hits if hit.needs_product and _is_in_view(context, hit.record)]
+    return implied + [hit.record for hit in results.good]
+
+
+def _is_in_view(context: Context, answer: Record) -> bool:
+    if not (message := context.request):
+        return False
+    known = {word.stem for word in words(f"{answer.title}\n{answer.body}")}
+    names_nothing_else = all(word.stem in known for word in parse_query(message).topic)
+    return product_in_view(context.turn, is_follow_up=names_nothing_else) == product_of(answer)
+
+
 @Prepared
 def _sources(shop_id: int) -> QuerySet[Source]:
     return Source.objects.filter(shop=shop_id).only("name")
@@ -76,8 +98,8 @@ def _sources(shop_id: int) -> QuerySet[Source]:
 
 def _named_first(records: list[Record], query: str) -> list[Record]:
     """A record that the query names in full needs the most room, wherever it ranks."""
-    words = tokens(query)
-    return sorted(records, key=lambda record: -len(next(places(tokens(record.title), words), ())))
+    asked = tokens(query)
+    return sorted(records, key=lambda record: -len(next(places(tokens(record.title), asked), ())))
 
 
 TOOL = SearchKnowledge()

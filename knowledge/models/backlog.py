@@ -19,13 +19,17 @@ class Backlog(models.Model):
 
 
 class Question(models.Model):
-    """Something that an agent searched for in vain."""
+    """A customer's question that an agent could not answer."""
 
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="questions")
     text = models.TextField()
     folded = models.CharField(max_length=32)  # A hash of its words, without case or accents.
+    product = models.TextField(blank=True, db_default="")  # The name of the one that it is about.
+    conversation_id = models.BigIntegerField(null=True)  # Where a customer last asked it.
     count = models.IntegerField(default=1)
     asked_at = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["shop", "folded"], name="one_row_per_question")]
+        constraints = [
+            models.UniqueConstraint(fields=["shop", "folded", "product"], name="one_row_per_question")
+        ]

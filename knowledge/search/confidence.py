@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from knowledge.layouts.entries import Kind
-from knowledge.search.language import Language, is_filler, is_syllable, language_of
+from knowledge.search.language import (
+    Language,
+    asks_a_price,
+    is_filler,
+    is_syllable,
+    language_of,
+    speaks_of_money,
+)
 from knowledge.search.ranking import Ranked, trust_in_meaning
 from knowledge.search.terms import Query
 from knowledge.search.words import Word, words
@@ -19,6 +26,9 @@ SMALL_SHOP, LARGE_SHOP = 10, 1000
 BAR_IN_SMALL_SHOP = 0.34
 BAR_IN_LARGE_SHOP = 0.50
 BAR_ACROSS_LANGUAGES = 0.44
+TOPIC_BAR = 0.37
+PRICE_BAR = 0.42  # Any question about a price is much like an FAQ about a fee.
+KEYWORD_WORTH = 0.5
 NAME_WORDS = 10  # A longer title is a sentence, not a name.
 READ_CHARACTERS = 4000
 LANGUAGE_SAMPLE = 40  # Words.
@@ -44,6 +54,20 @@ def convinces(row: Ranked, query: Query) -> bool:
     same_language = query.language is language_of(text[:LANGUAGE_SAMPLE])
     bar = _bar(row, BAR_IN_LARGE_SHOP if same_language else BAR_ACROSS_LANGUAGES)
     return _evidence(row, query, max(keyword, named)) >= bar
+
+
+def is_on_topic(row: Ranked, query: Query) -> bool:
+    """Whether a record speaks of what is asked, and does not just ask a shop something in the same way."""
+    if row.code:
+        return True
+    title, body = row.record.title[:READ_CHARACTERS], row.record.body[:READ_CHARACTERS]
+    is_faq_for_price = row.record.kind == Kind.FAQ and asks_a_price(query.words)
+    if is_faq_for_price and not speaks_of_money(f"{title} {body}"):
+        return False
+    if row.topic_meaning is None or query.language is Language.UNACCENTED_VIETNAMESE:
+        return True
+    keyword = max(row.keyword, _share_named(query, words(title)))
+    return row.topic_meaning + KEYWORD_WORTH * keyword**2 >= (PRICE_BAR if is_faq_for_price else TOPIC_BAR)
 
 
 def _evidence(row: Ranked, query: Query, keyword: float) -> float:

@@ -40,6 +40,13 @@ _SYLLABLE = re.compile(
 _COURTESY = re.compile(
     "((hello|hey|hi|there|ok|okay|thanks|thank you|a|alo|(xin )?chao( ban| em)?|cam on( ban| em)?|oi|shop) )+"
 )
+_PRICE_QUESTION = re.compile(
+    r"\b(how much (is|are|for|does|do)|prices? (of|for|on)|(price|cost)$|gia (bao|bn|nhieu|sao|the nao|cua)"
+    r"|(bao )?nhieu tien|bao tien)\b"
+)
+_MONEY = re.compile(
+    r"(?i)[$€£₫]|\d ?[kđ]\b|\b(how much|(cost|price|fee|charge|rate)s?|free|usd|vn[dđ]|phí|giá|cước)\b"
+)
 _in_both = frozenset(_IN_BOTH.split())
 
 
@@ -79,6 +86,14 @@ def is_syllable(word: Word) -> bool:
 def is_courtesy(text: Sequence[Word]) -> bool:
     """A greeting or thanks, which asks nothing."""
     return bool(_COURTESY.fullmatch("".join(f"{word.plain} " for word in text)))
+
+
+def asks_a_price(text: Sequence[Word]) -> bool:
+    return bool(_PRICE_QUESTION.search(" ".join(word.plain for word in text)))
+
+
+def speaks_of_money(text: str) -> bool:
+    return bool(_MONEY.search(text))
 
 
 def is_filler(word: Word, language: Language) -> bool:

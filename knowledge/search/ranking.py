@@ -83,14 +83,15 @@ corpus AS MATERIALIZED (
 )
 SELECT {", ".join(f"r.{column}" for column in _COLUMNS)},
     code + 1 - (1 - tanh(%(gain)s * share)) * (1 - trusted_meaning) AS score,
-    keyword, meaning, code, (SELECT size FROM corpus) AS shop_size
+    keyword, meaning, topic_meaning, code, (SELECT size FROM corpus) AS shop_size
 FROM evidence,
     LATERAL (SELECT * FROM knowledge_record WHERE id = evidence.id OFFSET 0) r
     LEFT JOIN LATERAL (
-        SELECT least(greatest((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 0), 1)
+        SELECT least(greatest((-(embedding <#> %(vector)s::halfvec) - baseline) / (1 - baseline), 0), 1),
+            -(embedding <#> %(topic)s::halfvec) / (1 - baseline)
         FROM model, knowledge_vector
         WHERE text_hash = r.text_hash AND shop_id + 0 = %(shop)s AND model_id = model.id LIMIT 1
-    ) v (meaning) ON true,
+    ) v (meaning, topic_meaning) ON true,
     coalesce(%(trust)s * meaning + (1 - %(trust)s) * keyword, keyword) trusted_meaning
 WHERE r.live AND r.shop_id = %(shop)s
 ORDER BY score DESC, keyword DESC, r.key LIMIT %(limit)s
@@ -103,6 +104,8 @@ class Ranked:
     score: float
     keyword: float
     meaning: float | None
+    topic_meaning: float | None
+    """As `meaning`, without what the record shares with the mere phrasing of the query."""
     code: float
     shop_size: int
 
@@ -112,8 +115,12 @@ def trust_in_meaning(query: Query) -> float:
     return UNACCENTED_TRUST if query.language is Language.UNACCENTED_VIETNAMESE else 1
 
 
-def rank(shop: Shop, query: Query, model: str, vector: Sequence[float], limit: int) -> list[Ranked]:
-    return rank_among("", {"shop": shop.pk}, query, model, vector, limit)
+def rank(
+    shop: Shop, query: Query, model: str, vector: Sequence[float], topic: Sequence[float], limit: int
+) -> list[Ranked]:
+    """`topic` is the query's vector without its phrasing. It is reported on, and ranks nothing."""
+    rows = {"shop": shop.pk, "topic": literal(topic) if topic else None}
+    return rank_among("", rows, query, model, vector, limit)
 
 
 def rank_among(
@@ -121,6 +128,7 @@ def rank_among(
 ) -> list[Ranked]:
     """`tables` are common table expressions that hide the tables of their names; `rows`, their parameters."""
     parameters: dict[str, Any] = {
+        "topic": None,
         **rows,
         "terms": [term_id(term.text) for term in query.terms],
         "fallbacks": [term_id(term.fallback) if term.fallback else None for term in query.terms],
@@ -145,6 +153,6 @@ def rank_among(
         cursor.execute(f"SET LOCAL jit = off; WITH {tables} {_SQL}", parameters)
         cursor.nextset()
         return [
-            Ranked(Record.from_db(connection.alias, _COLUMNS, values), score, keyword, meaning, code, size)
-            for *values, score, keyword, meaning, code, size in cursor.fetchall()
+            Ranked(Record.from_db(connection.alias, _COLUMNS, row[: len(_COLUMNS)]), *row[len(_COLUMNS) :])
+            for row in cursor.fetchall()
         ]

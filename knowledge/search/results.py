@@ -1,7 +1,7 @@
 """Runs a search, and explains each hit."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from console.database import release_connection
@@ -9,14 +9,17 @@ from console.errors import Refusal
 from console.models import Shop
 from knowledge import embedding
 from knowledge.models import Record
-from knowledge.search.confidence import convinces
-from knowledge.search.ranking import rank
+from knowledge.search.confidence import convinces, is_on_topic
+from knowledge.search.phrasing import without_phrasing
+from knowledge.search.ranking import Ranked, rank
+from knowledge.search.subjects import asks_the_same, named_products, product_of
 from knowledge.search.terms import Query, parse_query, sound
 from knowledge.search.words import tidy, words
 
 log = logging.getLogger(__name__)
 
 MAX_QUERY_LENGTH = 2000
+NAME_CANDIDATES = 20
 
 Embed = Callable[[str], Sequence[float] | None]
 
@@ -33,6 +36,8 @@ class Hit:
     exact_code: bool
     good: bool
     """Whether an agent may answer from it."""
+    needs_product: bool
+    """Whether it answers the query for one product, while the query names none."""
     query: Query
 
     @property
@@ -64,16 +69,25 @@ def search(shop: Shop, query: str, *, limit: int = 10, embed: Embed = embedding.
     parsed = parse_query(query)
     if not parsed.terms:
         return Results(())
-    ranked = rank(shop, parsed, embedding.current().model, _vector(tidy(query), embed), limit)
-    last_good = next(
-        (place for place in reversed(range(len(ranked))) if convinces(ranked[place], parsed)), -1
-    )
-    return Results(
-        tuple(
-            Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, place <= last_good, parsed)
-            for place, row in enumerate(ranked)
-        )
-    )
+    model, vector = embedding.current().model, _vector(tidy(query), embed)
+    topic = without_phrasing(vector, model, lambda text: _vector(text, embed))
+    return Results(tuple(_judged(rank(shop, parsed, model, vector, topic, limit), parsed)))
+
+
+def products_named(shop: Shop, text: str) -> tuple[str, ...]:
+    """The names of the products that a text names best, by its words alone."""
+    query = parse_query(text[:MAX_QUERY_LENGTH])
+    return named_products(query, rank(shop, query, "", (), (), NAME_CANDIDATES)) if query.terms else ()
+
+
+def _judged(ranked: Sequence[Ranked], query: Query) -> Iterator[Hit]:
+    last = next((place for place in reversed(range(len(ranked))) if convinces(ranked[place], query)), -1)
+    for place, row in enumerate(ranked):
+        good, needs_product = place <= last and is_on_topic(row, query), False
+        if product := product_of(row.record):
+            fits, named = asks_the_same(query, row), named_products(query, ranked)
+            good, needs_product = fits and named == (product,), fits and not named
+        yield Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, good, needs_product, query)
 
 
 def _vector(query: str, embed: Embed) -> Sequence[float]:

@@ -1,9 +1,13 @@
 """Answers that are typed into the console, and the questions that still need one."""
 
+from typing import Any
+
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
@@ -11,19 +15,40 @@ from console.errors import Refusal
 from console.paging import page_of, query_of
 from knowledge import faqs, questions
 from knowledge.layouts import Kind
-from knowledge.models import Question
+from knowledge.models import Question, Record
 from knowledge.views.forms import AnswerForm
 from knowledge.views.lookups import is_deleted, record_of
 
 SAVED = "Saved. Agents answer from it now."
 
 
+class ProductAnswerForm(AnswerForm):
+    """An answer to a listed question, which stays with that question's product unless told otherwise."""
+
+    product = forms.CharField(required=False, max_length=questions.MAX_LENGTH, widget=forms.HiddenInput)
+    is_general = forms.BooleanField(required=False, label="This answer holds for the whole shop")
+
+    def __init__(self, product: str, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.product = self.initial["product"] = product
+        self.fields["is_general"].help_text = format_html("Otherwise it is given only for {}.", product)
+        if not product:
+            del self.fields["is_general"]
+
+    def save(self, request: ShopRequest) -> Record:
+        given = self.cleaned_data
+        product = "" if given.get("is_general") else self.product or None
+        return faqs.add(request.actor, request.shop, given["question"], given["answer"], product)
+
+
 @shop_view(MERCHANTS)
 def add(request: ShopRequest) -> HttpResponse:
-    form = AnswerForm(request.POST or None, initial={"question": query_of(request)})
+    form = ProductAnswerForm(
+        _posted_product(request), request.POST or None, initial={"question": query_of(request)}
+    )
     if form.is_valid():
         try:
-            record = faqs.add(request.actor, request.shop, **form.cleaned_data)
+            record = form.save(request)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -79,16 +104,16 @@ def settle(request: ShopRequest, question: int) -> HttpResponse:
     if request.method != "POST":  # A link on the page that refused an answer.
         return redirect(listing)
     if "dismiss" not in request.POST:
-        form = AnswerForm(request.POST, auto_id=f"{found.pk}-%s")
+        form = ProductAnswerForm(found.product, request.POST, auto_id=f"{found.pk}-%s")
         try:
             if form.is_valid():
-                faqs.add(request.actor, request.shop, **form.cleaned_data)
+                form.save(request)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         if form.errors:
             return _questions(request, {found: form})
         messages.success(request, SAVED)
-    questions.dismiss(request.shop, found.text)
+    questions.dismiss(request.shop, found.text, product=found.product)
     return redirect(listing)
 
 
@@ -96,17 +121,16 @@ def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
     """Save the answer to a question that has left the list, unless that would replace somebody else's."""
     if request.method != "POST" or "dismiss" in request.POST:
         return redirect(listing)
-    form, answered = AnswerForm(request.POST), None
+    form, answered = ProductAnswerForm(_posted_product(request), request.POST), None
     if form.is_valid():
-        answers = request.shop.records.filter(live=True, kind=Kind.FAQ)
-        answered = answers.filter(title__iexact=form.cleaned_data["question"]).first()
+        answered = faqs.answer_to(request.shop.records.all(), form.cleaned_data["question"], form.product)
         try:
             if answered and answered.entry.answer != form.cleaned_data["answer"]:
                 raise Refusal(
                     "This question has just been answered. Save again to replace that answer with yours."
                 )
             if not answered:
-                faqs.add(request.actor, request.shop, **form.cleaned_data)
+                form.save(request)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -115,7 +139,13 @@ def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
     return render(request, "knowledge/answer.html", {"form": form, "record": answered, "overtaken": True})
 
 
-def _questions(request: ShopRequest, refused: dict[Question, AnswerForm]) -> HttpResponse:
+def _posted_product(request: ShopRequest) -> str:
+    return request.POST.get("product", "")
+
+
+def _questions(request: ShopRequest, refused: dict[Question, ProductAnswerForm]) -> HttpResponse:
     page = page_of(request, request.shop.questions.order_by("-count", "-asked_at"))
-    blank = {q: AnswerForm(initial={"question": q.text}, auto_id=f"{q.pk}-%s") for q in page}
+    blank = {
+        q: ProductAnswerForm(q.product, initial={"question": q.text}, auto_id=f"{q.pk}-%s") for q in page
+    }
     return render(request, "knowledge/questions.html", {"page": page, "rows": (blank | refused).items()})

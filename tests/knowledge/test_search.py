@@ -275,4 +275,5 @@ def test_no_connection_is_held_while_waiting_for_vectors(shop, endpoint):
     embed_missing(shop, 100)
     search(shop, "kettle")
 
-    assert held == [False] * 3
+    assert len(held) >= 3
+    assert not any(held)

@@ -1,0 +1,39 @@
+"""Lists a customer's question under Unanswered when its turn ends without an answer."""
+
+import re
+from collections.abc import Sequence
+
+from agents.models import Step, Turn
+from agents.results import CallStatus
+from agents.tools.subjects import product_in_view
+from knowledge.questions import note_unanswered
+
+SEARCHES = ("search_knowledge", "search_products")
+
+_DOES_NOT_KNOW = re.compile(
+    r"""\b(?:
+        (?:i|we)\ (?:do\ not|don['’]t)\ (?:know|(?:have|see)\ (?:\w+\ ){0,3}(?:info\w*|details?|answer))
+        | (?:i['’]m|i\ am)\ (?:not\ (?:sure|certain)|unsure)
+        | (?:(?:could|can|did)\ ?not|(?:couldn|can|didn)['’]t|unable\ to|(?:not|wasn['’]t)\ able\ to)
+            \ (?:find|confirm)
+        | (?:does\ not|doesn['’]t)\ (?:say|mention|specify|state)
+        | (?:not|isn['’]t)\ (?:stated|mentioned|specified) | no\ (?:information|details)
+        | (?:không|chưa)\ (?:biết|rõ|chắc|tìm\ thấy|(?:có|thấy|nắm\ được)\ thông\ tin|đề\ cập|ghi\ rõ)
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def note(turn: Turn, steps: Sequence[Step]) -> None:
+    """Note the message if every search was in vain, or if the reply says that the agent does not know."""
+    if turn.conversation.principal.is_staff or not turn.text:  # Merchants read the list.
+        return
+    calls = [call for step in steps for call in step.calls.all() if call.tool != "transfer_to_human"]
+    results = [call.result for call in calls if call.tool in SEARCHES]
+    found = [each.data.get("results") for each in results if each and each.status is CallStatus.SUCCEEDED]
+    if len(found) < len(calls):  # It was about something else, such as an order, or a search broke down.
+        return
+    if (found and not any(found)) or _DOES_NOT_KNOW.search(steps[-1].text):
+        product = product_in_view(turn)
+        if found or product:
+            note_unanswered(turn.conversation.agent.shop, turn.text, product, turn.conversation_id)
