@@ -3,9 +3,10 @@ from itertools import takewhile
 
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.migrations.state import StateApps
 
 
-def count_what_has_sold(apps, _):
+def count_what_has_sold(apps: StateApps, _: object) -> None:
     """Each sold product's count dates from the first of the versions in a row that state today's number."""
     records, counts = apps.get_model("knowledge", "Record").objects, apps.get_model("agents", "StockCount")
     lines = apps.get_model("agents", "OrderLine").objects.exclude(record=None)

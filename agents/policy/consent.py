@@ -31,7 +31,8 @@ class Part(StrEnum):
 _WEAK, _REST = r"W(?![PASD]*[OV])", r"[YCVOAPSD]"
 AGREES = re.compile(rf"(?:[PASD]*[YC]|D*{_WEAK}|D*FS*C)(?:{_REST}|{_WEAK})*|D*FS*")
 REFUSES = re.compile(r"[CVOAPSDM]*N[NCVOAPSDM]*")
-HESITATES = re.compile(r"(?:\.\.|…)\s*$|^\W*yeah,? right\W*$", re.IGNORECASE)
+# Typed bare, the "a" of "shop chot don a" may be the "à" that asks whether the shop did.
+HESITATES = re.compile(r"(?:\.\.|…)\s*$|^\W*(?:yeah,? right|do i .*|shop (?!oi|ơi).* a)\W*$", re.IGNORECASE)
 
 # Phrases are joined by _, and also match without their accents.
 _PHRASES = {

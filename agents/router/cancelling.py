@@ -1,6 +1,6 @@
 """Works out which order, or waiting request, a customer's words ask to cancel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -42,7 +42,7 @@ class Description:
     def __bool__(self) -> bool:
         return bool(self.words or self.count)
 
-    def best_of(self, orders: dict[Key, Sequence[Goods]]) -> list[Key]:
+    def best_of(self, orders: Mapping[Key, Sequence[Goods]]) -> list[Key]:
         """Return the orders that it fits best. Names count for more than a quantity."""
         scores = {key: self._score(goods) for key, goods in orders.items()}
         return [key for key, score in scores.items() if score and score == max(scores.values())]

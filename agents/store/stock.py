@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from agents.commerce.products import Product
@@ -48,19 +48,19 @@ class Tally:
 
 class Stock:
     def __init__(self, records: Iterable[Goods]) -> None:
-        self._counts: dict[tuple[int, str], tuple[int | None, int | None, datetime, str]] = {}
+        self._counts: dict[tuple[int, str], Tally] = {}
         self._sold: Counter[tuple[int, str]] = Counter()
         own = {(record.source_id, record.key): record for record in records if isinstance(record, Record)}
         found = rows(_COUNTS, [source for source, _ in own], [key for _, key in own]) if own else []
         for source, key, variant_key, stated, units, at, by, sold in found:
             if record := own.get((source, key)):
-                self._counts[record.pk, variant_key] = stated, units, at, by
+                self._counts[record.pk, variant_key] = Tally(stated, units, at, by)
                 self._sold[record.pk, variant_key] = sold
 
     def tally(self, record: Goods, variant: Variant) -> Tally:
-        count = self._counts.get((record.pk, variant.key)) or (variant.stock, variant.stock, None, "")
+        count = self._counts.get((record.pk, variant.key)) or Tally(variant.stock, variant.stock)
         sold = sum(self._sold[record.pk, each.key] for each in sharers(record, variant))
-        return Tally(*count, sold)
+        return replace(count, sold=sold)
 
     def left(self, record: Goods, variant: Variant) -> int | None:
         return self.tally(record, variant).left

@@ -78,7 +78,8 @@ class StockColumns:
         """The least that any of the row's stock cells allows."""
         counts = [count for column in self._marks if (count := self._read(row, column)) is not None]
         self._counts |= any(counts)
-        if self._marks and not self._sheet.value(row, Role.STOCK):
+        is_sound = not (row.surplus or row.missing or row.unseen)  # Any other is reported already.
+        if self._marks and is_sound and not self._sheet.value(row, Role.STOCK):
             self._blank[row.number] = row
         return min(counts, default=None)
 

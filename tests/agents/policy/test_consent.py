@@ -67,6 +67,7 @@ NO = [
     "don't place the order",
 ]
 NEITHER = [
+    *("shop chot don a", "do I confirm"),
     *("uh", "uhm...", "u", "that's ok, thanks"),
     *("", "?", "yes?", "yes, but make it 3", "yes 3", "ok but in blue", "yes no", "not ok", "is it ok"),
     *(
