@@ -1,7 +1,7 @@
 """Keeps what the merchant hid out of a source's later and restored versions."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from knowledge.layouts import LAYOUTS, Basis, Column, Entry, Mapping, Role, TabMapping
 from knowledge.layouts.remembering import name_key
@@ -16,12 +16,15 @@ REMOVABLE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
 def carried_over(version: Version) -> Mapping:
     """A published version's mapping, in which whatever has been hidden since is hidden too."""
     decided = _Decisions(version.source)
+    samples = {
+        (tab.name, column.name): set(cells)
+        for tab, report in zip(version.mapping.tabs, version.report.tabs, strict=False)
+        for column, cells in zip(tab.columns, report.samples, strict=False)
+    }
 
     def hidden(tab: TabMapping, column: Column) -> Column:
-        later = decided.of_column(tab, column) or decided.of_renamed(version, tab, column)
-        if not (later and column.is_shown and later.role is Role.HIDDEN):
-            return column
-        return later.model_copy(update={"name": column.name})
+        later = column.is_shown and decided.hiding(tab, column, samples.get((tab.name, column.name), set()))
+        return later.model_copy(update={"name": column.name}) if later else column
 
     def updated(tab: TabMapping) -> TabMapping:
         columns, absent = (tuple(hidden(tab, each) for each in own) for own in (tab.columns, tab.absent))
@@ -38,7 +41,8 @@ def newly_hidden(before: Mapping, after: Mapping) -> dict[str, Role]:
         headers = tuple(column.name for column in old.columns)
         shown = LAYOUTS[old.layout].tidy(Table(old.name, old.name, headers, (), headers)).headers
         for name, was, now in zip(shown, old.columns, new.columns, strict=True):
-            if old.included and was.is_shown and not (new.included and now.is_shown):
+            hidden = old.included and was.is_shown and not (new.included and now.is_shown)
+            if hidden and found.get(name, Role.DETAIL) in REMOVABLE:
                 found[name] = was.role
     return found
 
@@ -80,40 +84,53 @@ def _paragraphs(cells: list[tuple[str, str]]) -> set[str]:
     return {part for _, cell in cells for part in cell.split("\n\n")}
 
 
+@dataclass(frozen=True)
+class _Decision:
+    column: Column
+    samples: set[str]
+    tab: TabMapping
+    tab_names: set[str]
+    """The tabs of the version in which it was made."""
+    number: int
+
+
 class _Decisions:
     """The last word on each column and tab, over all of a source's published versions."""
 
     def __init__(self, source: Source) -> None:
         self.tabs: dict[str, bool] = {}
-        self._columns: dict[tuple[str | None, str], Column] = {}
-        self._samples: list[tuple[TabMapping, Column, set[str]]] = []
+        self._last: dict[tuple[str, str], _Decision] = {}
         distinct = source.versions.history().order_by("mapping_json", "-number").distinct("mapping_json")
         for version in sorted(distinct.defer("members"), key=lambda version: version.number or 0):
+            tab_names = {tab.name for tab in version.mapping.tabs}
             for tab, report in zip(version.mapping.tabs, version.report.tabs, strict=False):
                 self.tabs[tab.name] = tab.included
                 for column, samples in zip(tab.columns, report.samples, strict=False):
-                    # Nobody decided to hide a column that is only new, or to show one that is only guessed.
-                    if column.basis is not (Basis.NEW if column.role is Role.HIDDEN else Basis.GUESSED):
-                        key = name_key(column.name)
-                        self._columns[tab.name, key] = self._columns[None, key] = column
-                        self._samples.append((tab, column, set(samples)))
+                    self._note(_Decision(column, set(samples), tab, tab_names, version.number or 0))
+        self._hidden = [each for each in self._last.values() if each.column.role is Role.HIDDEN]
 
-    def of_column(self, tab: TabMapping, column: Column) -> Column | None:
-        key = name_key(column.name)
-        found = self._columns.get((tab.name, key)) or self._columns.get((None, key))
-        return found if found and found.role is Role.HIDDEN else None
+    def _note(self, decision: _Decision) -> None:
+        """Nobody decided to hide a column that is only new, and a guess overrules no choice."""
+        key = (decision.tab.name, name_key(decision.column.name))
+        earlier, basis = self._last.get(key), decision.column.basis
+        outranked = earlier and earlier.column.basis is Basis.CHOSEN and basis is Basis.GUESSED
+        if basis is not Basis.NEW and not outranked:
+            self._last[key] = decision
 
-    def of_renamed(self, version: Version, tab: TabMapping, column: Column) -> Column | None:
-        """A column that was hidden under another name, known by its first values."""
-        if column not in tab.columns or column.role not in REMOVABLE:
-            return None
-        reports = dict(zip((each.name for each in version.mapping.tabs), version.report.tabs, strict=False))
-        own = set(reports[tab.name].samples[tab.columns.index(column)]) if tab.name in reports else set()
-        names = {name_key(each.name) for each in tab.columns}
-        for theirs, other, samples in reversed(self._samples):
-            if name_key(column.name) in {name_key(each.name) for each in theirs.columns}:
-                if column.basis is Basis.CHOSEN and column in theirs.columns:
-                    return None
-            elif name_key(other.name) not in names and len(own & samples) * 2 > len(own):
-                return self.of_column(theirs, other)
+    def hiding(self, tab: TabMapping, column: Column, samples: set[str]) -> Column | None:
+        """The later column that hides this one. If it or its tab was renamed, its values identify it."""
+        key, names = name_key(column.name), {name_key(each.name) for each in tab.columns}
+        own = self._last.get((tab.name, key))
+        if own and own.column.role is Role.HIDDEN:
+            return own.column
+        if own and key not in names:  # It is absent, so compare it as it last stood.
+            samples, names = own.samples, {name_key(each.name) for each in own.tab.columns}
+        for later in self._hidden:
+            if later.tab.name != tab.name and tab.name in later.tab_names:
+                continue
+            theirs = name_key(later.column.name)
+            renamed = theirs not in names and key not in {name_key(each.name) for each in later.tab.columns}
+            alike = column.role in REMOVABLE and len(samples & later.samples) * 2 > len(samples)
+            if (theirs == key or (renamed and alike)) and not (own and own.number > later.number):
+                return later.column
         return None

@@ -9,7 +9,7 @@ from django.utils import timezone
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
-from knowledge import backlog, drafts
+from knowledge import backlog, drafts, exposure, hiding, restoring
 from knowledge.models import Source, State, Version
 from knowledge.search import index
 
@@ -68,13 +68,26 @@ def apply(source: Source, version: Version) -> None:
 
 
 @transaction.atomic
-def restore(actor: Actor, version: Version) -> None:
+def restore(actor: Actor, version: Version) -> Version:
+    """Serve an earlier version again, without whatever has been hidden since.
+
+    Returns that version, a new one that lacks those columns, or a draft if its file must be read again.
+    """
     source = version.source.locked()
     version.refresh_from_db()
     if version.state == State.PUBLISHED:
-        return
+        return version
     if version.state != State.RETIRED:
         raise Refusal("Only a version that was once published can be restored.")
+    mapping = hiding.carried_over(version)
+    hidden = hiding.newly_hidden(version.mapping, mapping)
+    if needed := [name for name, role in hidden.items() if role not in hiding.REMOVABLE]:
+        if version.file_id is None:
+            raise Refusal(
+                f"Version {version.number} is built on “{needed[0]}”, which is hidden now, and its file is "
+                "no longer kept. Nothing has changed. Upload that file again, or show the column first."
+            )
+        return drafts.reopen(actor, version, mapping)
     with connection.cursor() as cursor:
         # Adding '{}' unpacks the ranges once rather than for each record.
         cursor.execute(
@@ -86,6 +99,10 @@ def restore(actor: Actor, version: Version) -> None:
     _serve(source, version)
     summary = f"restored version {version.number} of {source.name}"
     announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
+    if hidden:
+        version = restoring.without_columns(actor, version, mapping, hidden)
+        apply(source, version)
+    return version
 
 
 @transaction.atomic
@@ -113,6 +130,7 @@ def _serve(source: Source, version: Version | None) -> None:
     source.save(update_fields=["changed_at", "removed_at"])
     for follow in FOLLOWERS:
         follow(source, restored)
+    exposure.check(source)
     drafts.rebase(source)
     index.refresh(source.shop)
     backlog.reopen(source.shop)

@@ -6,7 +6,7 @@ from redis import RedisError
 
 from console.celery import app
 from console.errors import Refusal
-from knowledge import backlog, embedding, fetching, jobs, sync
+from knowledge import backlog, embedding, exposure, fetching, jobs, sync
 from knowledge.models import State, Version
 from knowledge.models.versions import WORKING
 
@@ -64,6 +64,7 @@ def sweep() -> None:
         jobs.wake("clear_away", version_id)
     for source_id in fetching.due().values_list("pk", flat=True):
         jobs.wake("fetch", source_id)
+    exposure.check_unchecked()
     if backlog.due().exists():
         jobs.wake("embed")
     embedding.current().unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.

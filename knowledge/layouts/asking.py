@@ -61,7 +61,11 @@ class _Tab:
         price = self._price() if self.tab.layout != "faq" else None
         if price:
             yield price
-        offered = {answer.column for answer in price.answers} if price else set()
+        offered = (
+            {answer.column for answer in price.answers}
+            if price and (self.prices or self._lists_products())
+            else set()
+        )
         for column in sorted({*self.new, *self.unclear}):
             header = self.table.headers[column]
             own = names.is_private(header) or names.is_trade_price(header)
@@ -124,7 +128,8 @@ class _Tab:
         header = self.table.headers[column]
         if Role.STOCK in self.roles or not self.prices or names.is_money(header) or names.is_private(header):
             return False
-        return self.guessed[column] is Role.STOCK or figures.holds_counts(figures.sample(self.table, column))
+        named = self.guessed[column] is Role.STOCK or names.counts_stock(header)
+        return named or figures.holds_counts(figures.sample(self.table, column))
 
     def _lists_products(self) -> bool:
         named = any(map(names.names_goods, self.table.headers))

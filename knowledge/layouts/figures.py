@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from decimal import Decimal
 from itertools import islice
 
+from knowledge.layouts import values
 from knowledge.layouts.prices import PriceColumn, looks_like_money
 from knowledge.tables import Table
 from knowledge.tables.cells import unaccented
@@ -22,13 +23,15 @@ _UNITS = (
 _HARMLESS = re.compile(
     rf"\d[\d.,]*(?: ?(?:-|–|to|den|x) ?\d[\d.,]*)* ?(?:{_UNITS})(?![a-z]).*"
     r"|\d+(?:[.,]\d+)? ?[x×] ?\d.*"  # Dimensions.
+    r"|\d+ ?% ?[a-z].*|.*\.(?:jpe?g|png|gif|webp|pdf)"
     r"|(?:\d{4}-\d\d-\d\d|\d\d?([-/.])\d\d?\1(?:\d\d){1,2}|\d\d?/\d{4})(?:[ t].*)?|\d\d?[:h]\d\d.*"
     r"|\d{12,14}|(?:\+|\(?0)(?:[ .()-]*\d){8,14}"  # Barcodes and telephone numbers.
 )
 # A number with little around it: `~12`, `Rs. 120`, `12 zł`, `120元`, `35%`, `10-12`, `4.10 (Acme)`.
 _AMOUNT = re.compile(
     r"(?:(?:[^\W\d]{1,3}|approx|about|around|from|khoang)[.:]? |rs\.?|[^a-z\d]{0,3})\W{0,2}"
-    r"\d[\d.,'\s/–-]*(?:e[-+]?\d+)?(?:[^\d\s]{0,12}(?: \D{1,10})?)(?: ?\(.*\))?"
+    r"\d[\d.,'\s/–-]*(?:e[-+]?\d+)?"
+    r"(?:[^\d\s]{0,12}(?: [^\d\s]{1,3}| netto)?(?: ?/ ?\w+| each| ea)?)(?: ?\(.*\))?"
 )
 _SIGNED = re.compile(r"\d ?(?:k|d|tr|vnd|usd|eur|gbp|dong|trieu|nghin|ngan)\b|\b(?:usd|eur|gbp|vnd) ?\d")
 
@@ -66,11 +69,17 @@ def holds_amounts(cells: Collection[str]) -> bool:
     others = {cell for cell in cells if not is_amount(cell)}
     amounts = sum(cell not in others for cell in cells)
     phrases = sum(" " in cell for cell in others)
-    return amounts > 0 and amounts * 4 >= len(others) and amounts >= phrases
+    return amounts > 0 and amounts * 4 >= len(others) and amounts * 2 >= phrases
 
 
 def holds_counts(cells: Collection[str]) -> bool:
-    return share(cells, lambda cell: re.fullmatch(r"-?\d{1,4}(?:[.,]0+)?", cell)) > 0.6
+    """Whether most cells are whole numbers of things, or say that there are plenty or none."""
+
+    def counts(cell: str) -> bool:
+        number = re.fullmatch(r"-?(?:\d{1,4}|\d,\d{3})(?:[.,]0{1,2})?(?: ?pcs)?", cell)
+        return bool(number) or values.is_in_stock(cell) or values.is_sold_out(cell)
+
+    return share(cells, counts) > 0.6
 
 
 def ratios(table: Table, column: int, other: int) -> list[Decimal]:

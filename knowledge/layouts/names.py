@@ -3,6 +3,7 @@
 import re
 
 from knowledge.layouts.mapping import Role
+from knowledge.layouts.prices import stated_currency
 from knowledge.tables.cells import fold
 
 _THING = r"(?:san pham|sp|hang hoa|mat hang|hang|mon(?: an)?|dich vu|sach|thiet bi|goi)"
@@ -86,6 +87,9 @@ _SIZE = re.compile(
     r"(?:size |ly |co )?(?:x{0,2}[sl]|m|small|medium|large|regular|nho|vua|lon|hot|iced|nong|lanh|da"
     r"|\d+ ?(?:oz|ml|inch))(?: size)?|size \w+"
 )
+_UNIT = re.compile(
+    r"^$|\d|\b(?:k|tr|nghin|ngan|trieu|thousands?|millions?|per|each|unit|kg|cai|vat|tax|thue|retail|ban|le)\b"
+)
 _FORMER = re.compile(
     r"(?:compare(?: at)?|original|old|was|previous|regular|normal|standard|list)(?: price)?|msrp|rrp"
     r"|price before(?: discount| sale)?|gia (?:so sanh|cu|goc|niem yet|bia|(?:ban )?thuong|truoc (?:giam|km))"
@@ -145,7 +149,10 @@ def bare(header: str) -> str:
 def named_role(header: str) -> tuple[Role, int] | None:
     """The role that a name suggests, and its rank among other names for that role."""
     name = bare(header)
-    return next(((role, rank) for role, rank, pattern in _PATTERNS if pattern.fullmatch(name)), None)
+    named = next(((role, rank) for role, rank, pattern in _PATTERNS if pattern.fullmatch(name)), None)
+    # `Price (dealer)` is not simply the price, as `Price (USD)` is.
+    remarks = re.findall(r"\(([^()]*)\)", header) if named and named[0] is Role.PRICE else ()
+    return named if all(stated_currency(each) or _UNIT.search(fold(each)) for each in remarks) else None
 
 
 def is_private(header: str) -> bool:

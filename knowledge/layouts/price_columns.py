@@ -56,7 +56,7 @@ def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
             continue
         if names.is_former_price(header) and (rank == 0 or not names.is_list_price(header)):
             continue
-        marked_up = sum(1 < ratio <= MAX_MARKUP for ratio in ratios) > len(ratios) * 0.7
+        marked_up = sum(1 < ratio <= MAX_MARKUP for ratio in ratios) > len(ratios) * 0.75
         if names.price_rank(header) < names.UNRANKED or (marked_up and rank > 0):
             found.append(column)
     return found

@@ -10,6 +10,10 @@ from knowledge.tables.cells import fold
 
 MAX_ABSENT = 100
 _LOOSE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
+_ONCE_PRICE = re.compile(
+    r"^(?:don )?gia\b|^(?:unit )?(?:price|prix|preis|precio|harga)"
+    r"|\b(?:gia (?:ban|le)|(?:retail|selling|original) price)\b"
+)
 _ESSENTIAL = (Role.TITLE, Role.QUESTION, Role.ANSWER)
 
 
@@ -99,8 +103,7 @@ def _was_chosen(table: Table, column: Column) -> bool:
     if role is Role.HIDDEN or name in table.hidden_headers or names.is_row_number(name):
         return True
     if role is Role.PRICE:
-        words = r"^(?:don )?gia\b|^price|\b(?:gia (?:ban|le)|(?:retail|selling|original) price)\b"
-        priced = re.search(words, fold(name))
+        priced = _ONCE_PRICE.search(fold(name))
         tests = (names.named_role, names.is_bare_cost, names.is_trade_price, names.is_unnamed, names.is_fee)
         sized = any(map(names.names_a_size, (name, *name.split()[-1:])))
         return not (priced or sized or any(test(name) for test in tests))

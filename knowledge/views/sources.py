@@ -97,8 +97,13 @@ def download(request: ShopRequest, version: int) -> HttpResponse:
 def restore(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     try:
-        publishing.restore(request.actor, found)
-        messages.success(request, f"Version {found.number} is restored. Agents answer from it now.")
+        restored = publishing.restore(request.actor, found)
+        if restored.number is None:
+            advice = "look it over without that, then publish it."
+            messages.info(request, f"Version {found.number} is built on something now hidden: {advice}")
+            return redirect("review", request.shop.slug, found.source_id)
+        kept = "" if restored == found else " What has been hidden since stays hidden."
+        messages.success(request, f"Version {found.number} is restored. Agents answer from it now.{kept}")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("versions", request.shop.slug, found.source_id)

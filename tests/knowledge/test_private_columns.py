@@ -47,6 +47,7 @@ def test_figures_under_an_unknown_name_are_hidden_and_asked_about(header, cell):
         "Thing,Aufwand\nTea,317",
         "Name,Giá thành\nTea,317",
         "Name,Cost\nTea,317",
+        "Name,Price (dealer)\nTea,317",
         "Name,Wholesale price\nTea,317",
         "Name,Price,Weight\nTea,900,$317",
         "Name,Price,Original price\nTea,900,317",
@@ -94,6 +95,11 @@ def test_the_better_named_and_higher_price_is_charged_while_the_merchant_is_aske
     reading = reading_of("Name,Price,Retail price\nMug,4.17,9.50")
     assert (prices(reading), len(offered(reading))) == ([9.5], 3)
     assert "4.17" not in everything(reading)
+
+
+def test_a_table_of_shop_facts_is_shown_whole():
+    text = "Setting,Value\nHours,9 to 5\nFree shipping over,$50\nAddress,12 Mill Lane\nReturns,30 days"
+    assert [entry.fields["Value"] for entry in reading_of(text).entries][1:3] == ["$50", "12 Mill Lane"]
 
 
 def test_products_without_a_price_are_reported_and_other_tables_are_not():
