@@ -1,13 +1,15 @@
 """Downloads a sheet that anyone with its link may view, or that is published."""
 
 import re
+from contextlib import suppress
 from urllib.parse import urljoin
 
 from django.utils.http import parse_header_parameters
 
 from console.errors import Refusal
+from knowledge.sheets import single_tab
 from knowledge.sheets.links import Link
-from knowledge.sheets.transport import THROTTLED, Reply, send
+from knowledge.sheets.transport import THROTTLED, Reply, TooLarge, send
 from knowledge.sheets.workbook import Workbook
 from knowledge.sources.base import Throttled
 
@@ -44,7 +46,19 @@ class Closed(Refusal):
 
 
 def download(link: Link) -> Workbook:
-    reply = _follow(link.export_url)
+    if link.tab is None:
+        book = _file(link, link.export_url)
+        return Workbook(_title(book), book.body, whole=True)
+    text = _file(link, link.csv_url)
+    with suppress(TooLarge):
+        book = _file(link, link.export_url)
+        if data := single_tab.cut(book.body, _title(book), text.body, _title(text)):
+            return Workbook(_title(book), data, whole=False)
+    return Workbook(_title(text), text.body, whole=False, extension="csv")
+
+
+def _file(link: Link, url: str) -> Reply:
+    reply = _follow(url)
     if reply.status in (401, 403):
         raise Closed(PRIVATE)
     if reply.status in (404, 410):
@@ -55,7 +69,7 @@ def download(link: Link) -> Workbook:
         raise Refusal(f"Google would not give the sheet (error {reply.status}). Check that its link opens.")
     if "html" in reply.headers.get("Content-Type", "").lower() or _PAGE.match(reply.body):
         raise Closed(WEB_PAGE)
-    return Workbook(_title(reply), reply.body, whole=link.tab is None)
+    return reply
 
 
 def _follow(url: str) -> Reply:
@@ -81,4 +95,4 @@ def _title(reply: Reply) -> str:
         _, parameters = parse_header_parameters(reply.headers.get("Content-Disposition", ""))
     except (ValueError, LookupError):
         return ""
-    return parameters.get("filename", "").removesuffix(".xlsx")
+    return re.sub(r"\.(?:xlsx|csv)$", "", parameters.get("filename", ""))

@@ -38,10 +38,18 @@ class Link:
     @property
     def export_url(self) -> str:
         """XLSX, since CSV has one tab and forgets which cells are merged and which columns are hidden."""
+        return self._download_url("xlsx")
+
+    @property
+    def csv_url(self) -> str:
+        """The named tab for certain, which the XLSX is not: Google may put every tab in that."""
+        return self._download_url("csv")
+
+    def _download_url(self, form: str) -> str:
         if self.published:
             tab = "" if self.tab is None else f"gid={self.tab}&single=true&"
-            return f"{self._base}/pub?{tab}output=xlsx"
-        return f"{self._base}/export?format=xlsx" + ("" if self.tab is None else f"&gid={self.tab}")
+            return f"{self._base}/pub?{tab}output={form}"
+        return f"{self._base}/export?format={form}" + ("" if self.tab is None else f"&gid={self.tab}")
 
     @property
     def _base(self) -> str:

@@ -30,6 +30,10 @@ TOO_LARGE = (
 )
 
 
+class TooLarge(Refusal):
+    pass
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -65,7 +69,7 @@ def _body(response: httpx2.Response) -> bytes:
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > MAX_BYTES:
-            raise Refusal(TOO_LARGE)
+            raise TooLarge(TOO_LARGE)
     return bytes(body)
 
 

@@ -24,6 +24,8 @@ class Workbook:
     data: bytes
     whole: bool
     """It holds every tab, not only one that the link names."""
+    extension: str = "xlsx"
+    """`csv` for a tab that could not be had as a workbook."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
     title = book.title.strip() or "Google Sheet"
     if not book.whole and tables[0].name not in title:
         title += f" – {tables[0].name}"
-    return Fetched(f"{title}.xlsx", book.data, _digest(tables), _tabs_read(book, tables))
+    return Fetched(f"{title}.{book.extension}", book.data, _digest(tables), _tabs_read(book, tables))
 
 
 def guides(shop: Shop) -> list[Guide]:
@@ -91,6 +91,11 @@ def _digest(tables: Sequence[Table]) -> str:
 
 
 def _tabs_read(book: Workbook, tables: Sequence[Table]) -> str:
+    if book.extension == "csv":
+        return (
+            "Only the tab that the link names is read. It could be had only as text, so its hidden rows "
+            "and columns are read too, and its prices are as the sheet displays them."
+        )
     names = ", ".join(f"“{table.name}”" for table in tables[:NAMED_TABS])
     if len(tables) > NAMED_TABS:
         names += f" and {len(tables) - NAMED_TABS} more"

@@ -20,6 +20,7 @@ from knowledge.sheets import transport
 from knowledge.sheets.api import proof_code
 from knowledge.sources.google_sheets import Settings, fetch
 from knowledge.tables import MAX_BYTES, read_tables
+from tests.knowledge.sheets import unzipped, xlsx
 from tests.knowledge.workers import titles
 from tests.servers.sheets import EMAIL, HANG, PAGE, Google, Raw, Tab, api_error, redirect
 
@@ -106,6 +107,35 @@ def test_a_link_that_names_a_tab_reads_it_alone_and_says_so(shop, either, connec
     source = connect(f"{either.link}#gid=0")
     assert (source.name, titles(shop)) == ("Bảng giá 2.0 – Mai's FAQ", ["Do you deliver?"])
     assert source.fetch_note.startswith("Only the tab “Mai's FAQ” is read")
+
+
+@pytest.mark.parametrize("name", ["Retail", "Retail 1/2"], ids=["by its name", "by its cells"])
+def test_a_linked_tab_keeps_what_it_hides_and_nothing_of_the_other_tabs(shop, either, name):
+    header = ["Name", "Price", "Source"]
+    either.tabs[:0] = [
+        Tab("Trade", 5, [header, ["Kite", "6", "Mill"], ["Reel", "2", "Mill"], ["Unlisted", "1"]]),
+        Tab(name, 6, [header, ["Kite", "9", "Mill"], ["Reel", "4", "Mill"]], hidden_columns=[2]),
+    ]
+    either.tabs[1].filtered_rows = [2]
+    data = fetch(shop, Settings(link=f"{either.link}#gid=6")).data
+    (table,) = read_tables(data, "sheet")
+    assert [(row.cells[1], row.hidden) for row in table.rows] == [("9", False), ("4", True)]
+    assert table.hidden_headers == {"Source"}
+    assert b"Unlisted" not in b"".join(unzipped(data).values())
+
+
+def test_a_tab_that_is_not_in_the_workbook_is_read_as_text(shop, sheet, google, connect):
+    google.faults = {"format=xlsx": Raw(200, xlsx({"Other": FAQ}), {})}
+    source = connect(f"{sheet.link}#gid=41")
+    assert (source.name, titles(shop)) == ("Bảng giá 2.0 - Teas", TEAS)
+    assert "only as text" in source.fetch_note
+
+
+def test_a_sheet_that_loses_its_header_row_is_held(shop, either, connect, later):
+    connect(f"{either.link}#gid=41")
+    del either.tabs[0].rows[0]
+    assert "header row is gone" in later().versions.draft().obstacle
+    assert titles(shop) == TEAS
 
 
 def test_a_published_link_works_until_it_is_withdrawn(shop, sheet):

@@ -1,6 +1,8 @@
 """Google Sheets on loopback, for KEEPWORD_GOOGLE_URL: downloads, the token endpoint and API v4."""
 
 import base64
+import csv
+import io
 import json
 import re
 import secrets
@@ -124,13 +126,18 @@ class Google(Loopback):
         if not (sheet.published if token else sheet.by_link):
             return Raw(401)
         tabs = [tab for tab in sheet.tabs if query.get("gid") in (None, [str(tab.gid)])]
-        if not tabs or query.get("output" if token else "format") != ["xlsx"]:
+        (form,) = query["output" if token else "format"]
+        if form == "xlsx":  # Google is reported to send every tab, whatever the gid.
+            title, kind, body = sheet.title, XLSX, _workbook(sheet.tabs)
+        elif form == "csv" and tabs:
+            title, kind, body = f"{sheet.title} - {tabs[0].title}", "text/csv", _csv(tabs[0])
+        else:
             return Raw(400)
-        plain = re.sub("[^A-Za-z0-9]", "", sheet.title)
-        name = f"attachment; filename=\"{plain}.xlsx\"; filename*=UTF-8''{quote(sheet.title)}.xlsx"
+        plain = re.sub("[^A-Za-z0-9]", "", title)
+        name = f"attachment; filename=\"{plain}.{form}\"; filename*=UTF-8''{quote(title)}.{form}"
         place = f"doc-{secrets.token_hex(1)}-4c-sheets.googleusercontent.com/export/{secrets.token_hex(8)}"
-        headers = {"Content-Type": XLSX, "Content-Disposition": name}
-        self._downloads[f"/{place}"] = Raw(200, _workbook(tabs), headers)
+        headers = {"Content-Type": kind, "Content-Disposition": name}
+        self._downloads[f"/{place}"] = Raw(200, body, headers)
         return redirect(f"https://{place}", 307)
 
     def _grant(self, form):
@@ -187,6 +194,11 @@ def _decoded(part):
     return base64.urlsafe_b64decode(part + "==")
 
 
+def _csv(tab):
+    csv.writer(text := io.StringIO()).writerows(tab.rows)
+    return text.getvalue().encode()
+
+
 def _workbook(tabs):
     tabs = [tab for tab in tabs if not tab.chart]
 
@@ -201,7 +213,7 @@ def _workbook(tabs):
             for merge in tab.merges:
                 sheet.merge_cells(merge)
 
-    return xlsx({tab.title: tab.rows for tab in tabs}, dress)
+    return xlsx({tab.title.replace("/", "")[:31]: tab.rows for tab in tabs}, dress)
 
 
 def _sparse(**fields):
