@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from knowledge.layouts import Entry, Mapping, Role, TabMapping, Variant
+from knowledge.layouts import Entry, Mapping, Problem, Role, TabMapping, Variant
+from knowledge.layouts.sale_dates import NOT_ON_SALE, PARTLY_ON_SALE
 from knowledge.tables import Table
 from knowledge.tables.cells import fold
 
@@ -137,6 +138,15 @@ def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]
         return found
 
     return columns(old, old_ids), columns(new, new_ids)
+
+
+def missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
+    """Describe a sale whose price or dates cannot be read, unless that fault is already published."""
+    known = {problem.message for problem in old}
+    for problem in new:
+        if problem.message.endswith((NOT_ON_SALE, PARTLY_ON_SALE)) and problem.message not in known:
+            return f"A sale could be missed. In {problem.cell}, {problem.message}"
+    return ""
 
 
 def offer_change(products: Iterable[tuple[Entry, Entry]]) -> str:

@@ -73,6 +73,7 @@ def stage(draft: Version, progress: Progress) -> Staged:
 
     if replaced and not reshaped:
         reshaped = reshaping.offer_change(_kept_products(entries, fresh, gone))
+        reshaped = reshaped or reshaping.missed_sale(replaced.report.problems, draft.report.problems)
 
     draft.state, draft.done, draft.size, draft.removed = State.INDEXING, 0, len(entries), len(gone)
     draft.changed = sum(before is not None for _, before in fresh)

@@ -128,7 +128,7 @@ def _conclude(draft: Version, staged: Staged) -> None:
 def _obstacle(draft: Version, staged: Staged) -> str:
     before = draft.size - draft.added + draft.removed
     if not draft.size:
-        return EMPTY
+        return f"{staged.reshaped} {EMPTY}".strip()
     if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
         removal = f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
         return f"{staged.reshaped} {removal}".strip()

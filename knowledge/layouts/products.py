@@ -11,7 +11,7 @@ from knowledge.layouts.findings import quoted
 from knowledge.layouts.keys import short_key
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.prices import Price, PriceColumn, stated_currency
-from knowledge.layouts.sale_dates import SaleDates
+from knowledge.layouts.sale_dates import NOT_ON_SALE, SaleDates
 from knowledge.layouts.sheet import TITLES, Sheet, body_of, with_name
 from knowledge.layouts.stock import StockColumns
 from knowledge.tables import Row
@@ -182,7 +182,7 @@ class Catalogue:
                 )
                 price = replace(price, currency=lower.currency or price.currency)
             elif not lower.amount and re.search("[1-9#]", row.cells[reduced]) and self._is_news(row, reduced):
-                message = f"{quoted(row.cells[reduced])} is not one price, so the regular price is used."
+                message = f"{quoted(row.cells[reduced])} is not one price, {NOT_ON_SALE}"
                 sheet.findings.report(sheet.table.cell(row, reduced), message)
         if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
             self._explain(row, column)

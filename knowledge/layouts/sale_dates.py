@@ -12,6 +12,9 @@ from knowledge.tables.cells import fold, unaccented
 
 Period = tuple[date | None, date | None]
 NEVER: Period = (None, date.min)
+# How a problem ends where it costs a sale all of its days, or some.
+NOT_ON_SALE = "so the regular price is used."
+PARTLY_ON_SALE = "Until then the sale price holds only on the days that both readings share."
 
 _SALE = r"(?:sale|promo|promotion|discount|offer|special|deal|khuyen mai|km|giam gia|uu dai)(?: price)?"
 _STARTS = re.compile(
@@ -88,15 +91,13 @@ class SaleDates:
             return None, None
         for column in filled:
             if not any(self._days[row.cells[column]]):
-                self._report(row, column, "is not a date like 2026-01-31, so the regular price is used.")
+                self._report(row, column, f"is not a date like 2026-01-31, {NOT_ON_SALE}")
                 return NEVER
         starts, ends = (self._days[row.cells[c]] if c in filled else (None, None) for c in self._columns)
         orders = [order for order in self._orders if all(self._days[row.cells[c]][order] for c in filled)]
         periods = {(starts[order] or date.min, ends[order] or date.max) for order in orders}
         if not (periods := {(first, last) for first, last in periods if first <= last}):
-            self._report(
-                row, filled[-1], "is not on or after the sale's start, so the regular price is used."
-            )
+            self._report(row, filled[-1], f"is not on or after the sale's start, {NOT_ON_SALE}")
             return NEVER
         if len(periods) > 1:
             self._ask(row, next(c for c in filled if len(set(self._days[row.cells[c]])) > 1))
@@ -111,8 +112,7 @@ class SaleDates:
         self._report(
             row,
             column,
-            f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31. "
-            "Until then the sale price holds only on the days that both readings share.",
+            f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31. {PARTLY_ON_SALE}",
         )
 
     def _report(self, row: Row, column: int, fault: str) -> None:

@@ -79,7 +79,7 @@ def _with_same_cells(book: bytes, text: bytes) -> str:
 
 def _gist(cell: str) -> str:
     """What a number's format does not change: `1,250.50` and `1250.5` are alike."""
-    return re.sub(r"\D", "", cell).strip("0") or fold(cell)
+    return fold(cell) if re.search(r"[^\W\d]{3}", cell) else re.sub(r"\D", "", cell).strip("0")
 
 
 def _only(archive: zipfile.ZipFile, kept: str, tabs: set[str]) -> bytes:

@@ -135,3 +135,13 @@ def test_an_upload_shows_the_reason_and_once_published_is_the_new_measure(shop, 
     halved[1][3] = "51"
     sync.import_file(SYSTEM, shop, "catalogue.csv", text(halved).encode())
     assert prices(shop) == [51, 54, 59]
+
+
+def test_a_sale_whose_date_becomes_ambiguous_is_held_once(shop):
+    catalogue = "Name,Price,Sale price,Sale ends\nJug,{},8,{}\n"
+    publish(shop, catalogue.format(10, "2090-03-04"))
+    draft = sync.import_file(SYSTEM, shop, "catalogue.csv", catalogue.format(10, "3/4/2090").encode())
+    assert (draft.state, "is it 3 April or 4 March?" in draft.obstacle) == (State.REVIEW, True)
+    publishing.publish(SYSTEM, draft)
+    draft = sync.import_file(SYSTEM, shop, "catalogue.csv", catalogue.format(11, "3/4/2090").encode())
+    assert draft.state == State.PUBLISHED
