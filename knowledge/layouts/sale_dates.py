@@ -44,7 +44,8 @@ def readings(text: str, today: date) -> tuple[date | None, date | None]:
     months = [str(n) for n, name in enumerate(_MONTHS, 1) if re.search(rf"(?<![a-z]){name}", text)]
     if len(months) > 1 or len(numbers + months) != 3:
         return None, None
-    first, second, third = [numbers[0], *months, *numbers[1:]]
+    numbers[1:1] = months
+    first, second, third = numbers
     if len(first) == 4:
         return (_day(first, second, third, today),) * 2
     day_first = _day(third, second, first, today)
