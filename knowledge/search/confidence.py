@@ -26,9 +26,12 @@ SMALL_SHOP, LARGE_SHOP = 10, 1000
 BAR_IN_SMALL_SHOP = 0.34
 BAR_IN_LARGE_SHOP = 0.50
 BAR_ACROSS_LANGUAGES = 0.44
-TOPIC_BAR = 0.37
-PRICE_BAR = 0.42  # Any question about a price is much like an FAQ about a fee.
-KEYWORD_WORTH = 0.5
+TOPIC_BAR = 0.39
+PHRASING_KEPT = 0.3  # A product asks nothing, so less of its likeness to a question is mere phrasing.
+FAQ_BAR = 0.37
+FAQ_BAR_FOR_PRICE = 0.42  # Any question about a price is much like an FAQ about a fee.
+FAQ_KEYWORD_WORTH = 0.9
+STRAY_KEYWORD = 0.4  # What one shared word scores: "job openings" against "opening hours".
 NAME_WORDS = 10  # A longer title is a sentence, not a name.
 READ_CHARACTERS = 4000
 LANGUAGE_SAMPLE = 40  # Words.
@@ -60,14 +63,26 @@ def is_on_topic(row: Ranked, query: Query) -> bool:
     """Whether a record speaks of what is asked, and does not just ask a shop something in the same way."""
     if row.code:
         return True
-    title, body = row.record.title[:READ_CHARACTERS], row.record.body[:READ_CHARACTERS]
-    is_faq_for_price = row.record.kind == Kind.FAQ and asks_a_price(query.words)
-    if is_faq_for_price and not speaks_of_money(f"{title} {body}"):
-        return False
-    if row.topic_meaning is None or query.language is Language.UNACCENTED_VIETNAMESE:
+    keyword = max(row.keyword, _share_named(query, words(row.record.title[:READ_CHARACTERS])))
+    if row.record.kind == Kind.FAQ:
+        return _is_faq_on_topic(row, query, keyword)
+    if row.meaning is None or row.topic_meaning is None or query.language is Language.UNACCENTED_VIETNAMESE:
         return True
-    keyword = max(row.keyword, _share_named(query, words(title)))
-    return row.topic_meaning + KEYWORD_WORTH * keyword**2 >= (PRICE_BAR if is_faq_for_price else TOPIC_BAR)
+    meaning = row.topic_meaning + PHRASING_KEPT * (row.meaning - row.topic_meaning)
+    return meaning + keyword**2 / 2 >= TOPIC_BAR
+
+
+def _is_faq_on_topic(row: Ranked, query: Query, keyword: float) -> bool:
+    text = f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS]
+    is_about_price = asks_a_price(query.words)
+    if is_about_price and not speaks_of_money(text):
+        return False
+    if query.language is Language.UNACCENTED_VIETNAMESE:
+        return _share_in_whole_words(query, (), words(text)) > 0
+    if row.topic_meaning is None:
+        return True
+    evidence = row.topic_meaning + FAQ_KEYWORD_WORTH * max(keyword - STRAY_KEYWORD, 0)
+    return evidence >= (FAQ_BAR_FOR_PRICE if is_about_price else FAQ_BAR)
 
 
 def _evidence(row: Ranked, query: Query, keyword: float) -> float:
