@@ -124,7 +124,7 @@ class Answerer:
         named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
             return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
-        is_unsold = bool(matches) and self._names_another(matches[0])
+        is_unsold = all(map(self._names_another, products))
         if len(matches) == 1 and not is_unsold and _is_meant(matches[0], kind, products):
             if policy := self._policy(matches[0]):
                 return _quote(policy)
@@ -142,12 +142,14 @@ class Answerer:
         is_cut = findings.more and len(listed) == len(found)
         return "\n".join([heading, *lines, *([self.phrases.more] if is_cut else [])])
 
-    def _names_another(self, best: Match) -> bool:
-        """Whether a price is asked for something that only shares part of its name with the product."""
-        unknown = [word for word in best.unexplained if not _coverage(best.subject.product, [word])]
-        unknown = [word for word in unknown if word.plain.isalpha()]
+    def _names_another(self, product: Found) -> bool:
+        """Whether a price is asked for something that has at most a part of the product's name."""
+        best = match(self.text, product, self.lexicon.filler)
+        unknown = [
+            word for word in best.unexplained if word.plain.isalpha() and not _coverage(product, [word])
+        ]
         is_name = any(word.start and self.text[word.start : word.end].istitle() for word in unknown)
-        is_mostly_unknown = len(unknown) >= len(tokens(best.name))
+        is_mostly_unknown = 0 < len(tokens(best.name)) <= len(unknown)
         return self.is_about_terms and not best.is_whole and (is_name or is_mostly_unknown)
 
     def _in_own_language(self, texts: Sequence[Found]) -> Found:

@@ -69,7 +69,13 @@ def is_on_topic(row: Ranked, query: Query) -> bool:
     if row.meaning is None or row.topic_meaning is None or query.language is Language.UNACCENTED_VIETNAMESE:
         return True
     meaning = row.topic_meaning + PHRASING_KEPT * (row.meaning - row.topic_meaning)
-    return meaning + keyword**2 / 2 >= TOPIC_BAR
+    return meaning + keyword**2 / 2 >= TOPIC_BAR or _has_phrase(row, query)
+
+
+def _has_phrase(row: Ranked, query: Query) -> bool:
+    """Whether the query's whole topic is two words or more that the record has side by side."""
+    text = " ".join(word.stem for word in words(row.record.body[:READ_CHARACTERS]))
+    return len(query.topic) > 1 and f" {' '.join(word.stem for word in query.topic)} " in f" {text} "
 
 
 def _is_faq_on_topic(row: Ranked, query: Query, keyword: float) -> bool:

@@ -30,14 +30,14 @@ class ProductAnswerForm(AnswerForm):
 
     def __init__(self, product: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.product = self.initial["product"] = product
+        self.about = self.initial["product"] = product
         self.fields["is_general"].help_text = format_html("Otherwise it is given only for {}.", product)
         if not product:
             del self.fields["is_general"]
 
     def save(self, request: ShopRequest) -> Record:
         given = self.cleaned_data
-        product = "" if given.get("is_general") else self.product or None
+        product = "" if given.get("is_general") else self.about or None
         return faqs.add(request.actor, request.shop, given["question"], given["answer"], product)
 
 
@@ -123,7 +123,7 @@ def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
         return redirect(listing)
     form, answered = ProductAnswerForm(_posted_product(request), request.POST), None
     if form.is_valid():
-        answered = faqs.answer_to(request.shop.records.all(), form.cleaned_data["question"], form.product)
+        answered = faqs.answer_to(request.shop.records.all(), form.cleaned_data["question"], form.about)
         try:
             if answered and answered.entry.answer != form.cleaned_data["answer"]:
                 raise Refusal(

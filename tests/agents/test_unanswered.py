@@ -57,7 +57,10 @@ def test_near_misses_on_the_demo_shop_are_not_known_and_are_listed(shop, say):
     for question in asked:
         assert say(question).reply.startswith(("Sorry, I don't know", "Xin lỗi, mình không biết")), question
     assert "Hanoi" in say("Is delivery fast?").reply
+    assert "Hoi An Turntable" in say("Do you sell record players?").reply
     assert listed(shop) == [(question, "") for question in asked]
+    for name in ("Saigon Radio", "Bose SoundLink", "Marshall Party Speaker"):
+        assert say(f"How much is the {name}?").reply.startswith((PHRASES.dont_know, PHRASES.not_stated)), name
 
 
 @pytest.mark.parametrize("name", ["Stone Mug", "Hoi An Turntable"])
