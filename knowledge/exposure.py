@@ -58,7 +58,7 @@ def _sampled(tab: TabMapping, report: TabReport) -> Table:
 
 def _differences(published: Mapping, today: Mapping) -> list[str]:
     """Where the file would be read more carefully today."""
-    found = []
+    found: list[str] = []
     for old, new in zip(published.tabs, today.tabs, strict=True):
         for was, now in zip(old.columns if old.included else (), new.columns, strict=False):
             name = quoted(was.name)

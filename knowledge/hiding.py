@@ -36,7 +36,7 @@ def carried_over(version: Version) -> Mapping:
 
 def newly_hidden(before: Mapping, after: Mapping) -> dict[str, Role]:
     """The columns that only the first mapping shows, named as in records, with their roles."""
-    found = {}
+    found: dict[str, Role] = {}
     for old, new in zip(before.tabs, after.tabs, strict=True):
         headers = tuple(column.name for column in old.columns)
         shown = LAYOUTS[old.layout].tidy(Table(old.name, old.name, headers, (), headers)).headers

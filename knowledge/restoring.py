@@ -29,7 +29,7 @@ def without_columns(actor: Actor, restored: Version, mapping: Mapping, columns: 
     while batch := list(islice(live, BATCH)):
         pairs = [(old, hiding.without(old.entry, columns)) for old in batch]
         changes = [
-            Change(version=version, before=old, after=entry and Record.of(source, entry))
+            Change(version=version, before=old, after=Record.of(source, entry) if entry else None)
             for old, entry in pairs
             if entry != old.entry
         ]

@@ -95,7 +95,9 @@ class _Tab:
         choices = choices[:MAX_PRICES]
         answers = [
             Answer(
-                label=f"{self._name(column)}: {self._heard(column, choices)}", column=column, role=Role.PRICE
+                label=f"{self.table.headers[column]}: {self._heard(column, choices)}",
+                column=column,
+                role=Role.PRICE,
             )
             for column in choices
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from console.errors import Refusal
-from knowledge.layouts import names, remembering
+from knowledge.layouts import names, price_columns, remembering
 from knowledge.layouts.mapping import Basis, Column, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
 from knowledge.tables import Table
@@ -73,7 +73,11 @@ def _tab(
         layout = LAYOUTS[earlier.layout]
     else:
         layout = next(layout for layout in LAYOUTS.values() if layout.fits(table))
-    columns = remembering.columns(table, layout.roles(table), earlier, hidden)
+    roles = layout.roles(table)
+    prices = [header for header, role in zip(table.headers, roles, strict=True) if role is Role.PRICE]
+    if len(prices) > 1 and not all(map(names.names_a_size, prices)):  # An export may have two of its names.
+        price_columns.settle(table, roles)
+    columns = remembering.columns(table, roles, earlier, hidden)
     if key_column and (key := _key_index(table, key_column)) is not None:
         columns = [c.model_copy(update={"role": Role.INFO}) if c.role is Role.KEY else c for c in columns]
         columns[key] = Column(name=table.headers[key], role=Role.KEY, basis=Basis.CHOSEN)

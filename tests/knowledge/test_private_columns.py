@@ -97,6 +97,11 @@ def test_the_better_named_and_higher_price_is_charged_while_the_merchant_is_aske
     assert "4.17" not in everything(reading)
 
 
+def test_an_export_with_two_names_for_the_price_is_not_sold_at_the_lower():
+    reading = reading_of("ID,Loại,Tên,Giá gốc,Giá bán\n1,simple,Nón,317000,900000")
+    assert (prices(reading), "317" in everything(reading)) == ([900000], False)
+
+
 def test_a_table_of_shop_facts_is_shown_whole():
     text = "Setting,Value\nHours,9 to 5\nFree shipping over,$50\nAddress,12 Mill Lane\nReturns,30 days"
     assert [entry.fields["Value"] for entry in reading_of(text).entries][1:3] == ["$50", "12 Mill Lane"]
