@@ -73,7 +73,8 @@ def test_everything_comes_back_and_goes_on(
         restoring.restore(tmp_path / "backup", said.append)
         settings.SECRET_KEY = new.secret_key()
 
-        assert [table for table, held in rows().items() if held != before[table]] == ["console_installation"]
+        changed = [table for table, held in rows().items() if held != before[table]]
+        assert changed == ["audit_custody", "console_installation"]  # The first notes that it was verified.
         assert "Every chain verifies." in "".join(said)
         assert (ledger.public_keys(), len(keys)) == (keys, 2)
         assert secrets.unseal(sealed, bound_to="there") == "a token"
