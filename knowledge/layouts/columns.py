@@ -18,6 +18,7 @@ RUNNER_UP = {
     Role.SALE_PRICE: Role.HIDDEN,
     Role.CURRENCY: Role.INFO,
 }
+_PHRASE = re.compile(r"[^\W\d]{2,3} \d+ ?[^\W\d][^\d]*")  # `Hũ 200 g`, `Box 12 pieces`.
 
 
 def guess_roles(table: Table) -> list[Role]:
@@ -86,7 +87,8 @@ def _belies(role: Role, cells: list[str]) -> bool:
     if role in (Role.PRICE, Role.SALE_PRICE, Role.QUESTION, Role.ANSWER, Role.PUBLISHED):
         return False
     if role in (Role.DESCRIPTION, Role.CURRENCY):
-        return figures.holds_amounts(cells) and share(cells, figures.is_amount) > 0.3
+        bare = [cell for cell in cells if figures.is_money(cell) or not _PHRASE.fullmatch(cell)]
+        return figures.holds_amounts(cells) and sum(map(figures.is_amount, bare)) > 0.3 * len(cells)
     if role is Role.STOCK:  # `1k` is a count.
         return share(cells, lambda cell: figures.is_money(cell) and cell[-1] not in "kK") > 0.5
     cents = role is not Role.OPTION and share(cells, lambda cell: re.fullmatch(r"\d+[.,]\d\d", cell)) > 0.8

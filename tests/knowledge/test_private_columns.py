@@ -194,3 +194,8 @@ def test_whatever_is_done_to_the_columns_no_cost_reaches_a_customer(seed):
             assert not any(cost in everything(reading) for cost in costs), (text, before is not None)
             priced += any(prices(reading))
     assert priced > 50
+
+
+def test_short_descriptions_with_a_number_are_shown():
+    roles = roles_of("Tên,Giá,Mô tả\nMứt,60000,Hũ 200 g.\nLy,90000,Bộ 4 ly\nTai nghe,890000,Pin 30 giờ.")
+    assert roles["Mô tả"] is Role.DESCRIPTION
