@@ -119,7 +119,9 @@ class _Tab:
             "Show it to customers" if shown in (Role.DETAIL, Role.INFO) else f"Use it as: {shown.label}"
         )
         if stock := self._may_be_stock(column):
-            message += " Is it your stock? Until you say, orders are not limited."
+            is_named = names.counts_stock(self.table.headers[column])
+            meanwhile = "no more is sold than it states" if is_named else "orders are not limited"
+            message += f" Is it your stock? Until you say, {meanwhile}."
             labels[Role.STOCK] = "It is the stock"
         answers = tuple(Answer(label=label, column=column, role=role) for role, label in labels.items())
         return ColumnQuestion(

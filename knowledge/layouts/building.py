@@ -37,7 +37,7 @@ def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) 
             findings.report("", f"The tab {quoted(table.name)} is not included.")
             continue
         layout = LAYOUTS[tab.layout]
-        sheet = Sheet(layout.tidy(table), [column.role for column in tab.columns], mapping, findings, today)
+        sheet = Sheet(layout.tidy(table), tab, mapping, findings, today)
         if sheet.table.rows:
             tabs.setdefault(table.name, []).extend(keys.distinct(sheet, list(layout.read(sheet))))
     asked = questions(tables, mapping)

@@ -31,7 +31,8 @@ def guess_roles(table: Table) -> list[Role]:
         for column in sorted(claims, key=lambda c: (not samples[c], guesses[c][1]))[1:]:
             unclear = _is_unclear(table.headers[column], samples[column])
             roles[column] = Role.HIDDEN if unclear and role is not Role.SKU else runner_up
-    if Role.STOCK not in roles:
+    counted = (header for header, role in zip(table.headers, roles, strict=True) if role is Role.STOCK)
+    if all(map(names.is_sold_out_flag, counted)):
         _find_stock(table, roles, samples)
     price_columns.settle(table, roles)
     if Role.PRICE not in roles:
@@ -59,6 +60,8 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         return Role.STOCK, 0  # Otherwise it names a warehouse.
     if names.is_withdrawal(header) and all(values.is_yes(cell) or values.is_no(cell) for cell in cells):
         return Role.PUBLISHED, 0
+    if names.is_sold_out_flag(header) and all(map(_is_flag, cells)):
+        return Role.STOCK, 0
     if share(cells, values.tells_stock) > (0.3 if names.is_status(header) else 0.6):
         return Role.STOCK, 0
     if names.is_status(header) and share(cells, values.tells_publication) > 0.5:
@@ -69,8 +72,14 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
     return Role.INFO if names.is_changeable(header) or links > 0.8 else Role.DETAIL, 0
 
 
+def _is_flag(cell: str) -> bool:
+    return not cell.isdigit() and (values.is_yes(cell) or values.is_sold_out(cell) or cell in "✓✔")
+
+
 def _is_unclear(header: str, cells: list[str]) -> bool:
     """Whether a column with no role of its own could hold money."""
+    if any(map(figures.tells_a_cost, cells)):
+        return True
     if names.is_measure(header):
         return share(cells, _is_signed) > 0.5
     priced = names.is_money(header) and any(re.search(r"\d", cell) and len(cell) < 40 for cell in cells)

@@ -34,6 +34,10 @@ _AMOUNT = re.compile(
     r"(?:[^\d\s]{0,12}(?: [^\d\s]{1,3}| netto)?(?: ?/ ?\w+| each| ea)?)(?: ?\(.*\))?"
 )
 _SIGNED = re.compile(r"\d ?(?:k|d|tr|vnd|usd|eur|gbp|dong|trieu|nghin|ngan)\b|\b(?:usd|eur|gbp|vnd) ?\d")
+_PAID = re.compile(
+    r"(?:(?:^|\b(?:i|we) )(?:paid|bought (?:\w+ )?(?:for|at))|^cost|\bcosts? (?:me|us)|\b(?:our|my) cost"
+    r"|\bgia (?:nhap|von)|^(?:nhap|von))\b\W{0,4}\d"
+)
 
 
 def share(cells: Collection[str], test: Callable[[str], object]) -> float:
@@ -62,6 +66,11 @@ def is_amount(cell: str) -> bool:
     if _HARMLESS.fullmatch(text):
         return False
     return bool(_AMOUNT.fullmatch(text) or (len(text.split()) < 4 and _SIGNED.search(text)))
+
+
+def tells_a_cost(cell: str) -> bool:
+    """Whether a remark says what the shop paid, as `I paid 4.17 at the fair` does."""
+    return bool(_PAID.search(unaccented(cell[:200])))
 
 
 def holds_amounts(cells: Collection[str]) -> bool:

@@ -49,7 +49,8 @@ _NAMES = {
         r"stock(?: qty| quantity| level| count| on hand)?|inventory(?: qty| quantity| count)?"
         r"|(?:qty|quantity|units) (?:in stock|available|on hand)|on hand"
         r"|(?:so luong |sl )?(?:ton(?: kho)?|con lai|trong kho)|so luong con"
-        r"|(?:lc cn1 )?ton kho ban dau",
+        r"|(?:lc cn1 )?ton kho ban dau|(?:(?:qty|quantity|units|stock) )?(?:left|remaining)"
+        r"|(?:closing|ending) (?:stock|inventory|qty)|(?:so luong |sl )?ton(?: kho)? cuoi(?: k[iy])?",
         "qty|quantity|so luong|sl",
         "in stock|available|availability|stock status|con hang|tinh trang (?:hang|kho)",
     ),
@@ -161,7 +162,7 @@ def is_private(header: str) -> bool:
         r"\b(?:internal (?:storage|memory|dimensions?|diameter)|private (?:room|bath\w*|label))", name
     ):
         return False
-    return bool(_PRIVATE.search(_CHARGE.sub("", name)))
+    return bool(_PRIVATE.search(_CHARGE.sub("", name)) or re.search(r"\bto us\b", header))  # Not `to US`.
 
 
 def is_bookkeeping(tab: str) -> bool:
@@ -176,6 +177,18 @@ def is_withdrawal(header: str) -> bool:
             r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", bare(header)
         )
     )
+
+
+def is_sold_out_flag(header: str) -> bool:
+    """A column whose `yes` means that none is left."""
+    return bool(
+        re.fullmatch(r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban", bare(header))
+    )
+
+
+def may_be_discount(header: str) -> bool:
+    """`Giá giảm` is the reduced price in some shops, and the amount off in others."""
+    return bare(header) == "gia giam"
 
 
 def is_vietnamese(text: str) -> bool:

@@ -45,6 +45,8 @@ _PRICE = re.compile(
     rf"(?:(?P<scale>{_SCALE})(?: ?(?P<tail>\d{{1,3}}|ruoi) ?(?P<tail_scale>k|nghin|ngan)?)?)? ?"
     rf"(?P<after>{_CURRENCY})?\.?(?: ?(?:/ ?(?:1 ?)?|per )[a-z]+[23]?(?: [a-z]+)?| each| ea)?"
 )
+PER_SEVERAL = re.compile(r"\b(?:doz|dozen|hundred|chuc|ta)$")
+"""Whoever orders 12 at such a price means one, and would be charged for twelve."""
 # Without accents, `đồng` and `đ` are also parts of other words and names: they count only as a unit.
 _STATED = re.compile(rf"(?<![a-z])(?!d(?:ong)?\b(?![)\]:/]|$))(?:{_CURRENCY})(?![a-z])")
 _STATED_SCALE = re.compile(
@@ -134,7 +136,7 @@ class PriceColumn:
         )
 
     def read(self, text: str, row_currency: str = "") -> Price:
-        if not (typed := _typed(text)):
+        if not (typed := _typed(text)) or PER_SEVERAL.search(unaccented(text)):
             return Price()
         if typed.scale == 1 and self.scale > 1 and not typed.sign:
             typed = replace(typed, scale=self.scale)

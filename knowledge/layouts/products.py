@@ -10,7 +10,7 @@ from knowledge.layouts.entries import Entry, Kind, Sale, Variant
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.keys import short_key
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.prices import Price, PriceColumn, stated_currency
+from knowledge.layouts.prices import PER_SEVERAL, Price, PriceColumn, stated_currency
 from knowledge.layouts.sale_dates import NOT_ON_SALE, SaleDates
 from knowledge.layouts.sheet import TITLES, Sheet, body_of, with_name
 from knowledge.layouts.stock import StockColumns
@@ -170,7 +170,10 @@ class Catalogue:
         sale = None
         if (reduced := self._first(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
             lower = self._read(row, reduced)
-            if lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
+            is_slight = lower.amount and price.amount and lower.amount * 2 < price.amount
+            if is_slight and names.may_be_discount(sheet.table.headers[reduced]):
+                self._doubt_sale(row, reduced, "may be the amount off, unless it is headed Giá khuyến mãi,")
+            elif lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
                 starts, ends = self._sale_dates.period(row)
                 sale = Sale(
                     price_text=row.cells[reduced],
@@ -181,9 +184,8 @@ class Catalogue:
                     ends=ends,
                 )
                 price = replace(price, currency=lower.currency or price.currency)
-            elif not lower.amount and re.search("[1-9#]", row.cells[reduced]) and self._is_news(row, reduced):
-                message = f"{quoted(row.cells[reduced])} is not one price, {NOT_ON_SALE}"
-                sheet.findings.report(sheet.table.cell(row, reduced), message)
+            elif not lower.amount and re.search("[1-9#]", row.cells[reduced]):
+                self._doubt_sale(row, reduced, "is not one price,")
         if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
             self._explain(row, column)
         return Variant(
@@ -198,6 +200,11 @@ class Catalogue:
             details=offer.details,
             sale=sale,
         ).on(sheet.today)
+
+    def _doubt_sale(self, row: Row, column: int, doubt: str) -> None:
+        if self._is_news(row, column):
+            message = f"{quoted(row.cells[column])} {doubt} {NOT_ON_SALE}"
+            self.sheet.findings.report(self.sheet.table.cell(row, column), message)
 
     def _first(self, row: Row, role: Role) -> int | None:
         columns = self.sheet.columns(role)
@@ -220,6 +227,8 @@ class Catalogue:
             self._unpriced.setdefault(column, []).append(row)
             return
         message = f"{quoted(text)} is not one price above zero. It is kept as text, and cannot be ordered."
+        if PER_SEVERAL.search(fold(text)):
+            message += " Put the number of pieces in the name, and the price alone here."
         self.sheet.findings.report(self.sheet.table.cell(row, column), message)
 
     def _is_news(self, row: Row, column: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
+from knowledge.layouts import values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
@@ -25,6 +26,7 @@ _ENDS = re.compile(
     rf"(?:date )?{_SALE} (?:ends?|until|to|expires|expiry|den(?: ngay)?|ket thuc)(?: date| on| at)?"
     rf"|(?:ngay .*)?ket thuc.*|den ngay|end date|valid (?:to|until)|(?:het )?han {_SALE}"
 )
+_SWITCH = re.compile(rf"(?:is )?on {_SALE}|{_SALE} (?:active|on|enabled)|(?:dang|ap dung) {_SALE}")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(
     r"t?(?<!\d)(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)? ?([ap]m|sa|ch)?(?: ?(?:z|utc|[+-]\d\d:?\d\d$))?"
@@ -64,7 +66,7 @@ def _day(year: str, month: str, day: str, today: date) -> date | None:
 
 
 class SaleDates:
-    """A sheet's columns for the start and the end of a sale."""
+    """A sheet's columns for the start and the end of a sale, and for whether it is on."""
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
@@ -72,6 +74,11 @@ class SaleDates:
         self._columns = [
             next((c for c, name in enumerate(headers) if pattern.fullmatch(name)), None)
             for pattern in (_STARTS, _ENDS)
+        ]
+        self._switches = [
+            c
+            for c, name in enumerate(headers)
+            if _SWITCH.fullmatch(name) and any(row.cells[c] for row in sheet.table.rows)
         ]
         cells = {row.cells[c] for c in self._columns if c is not None for row in sheet.table.rows}
         self._days = {cell: readings(cell, sheet.today) for cell in cells if cell}
@@ -87,6 +94,8 @@ class SaleDates:
         return self._periods[row.number]
 
     def _read(self, row: Row) -> Period:
+        if any(not row.cells[column] or values.is_no(row.cells[column]) for column in self._switches):
+            return NEVER
         filled = [column for column in self._columns if column is not None and row.cells[column]]
         if not filled:
             return None, None

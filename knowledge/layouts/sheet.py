@@ -8,7 +8,7 @@ from datetime import date
 from knowledge.layouts import names, values
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import Findings, LeftOut
-from knowledge.layouts.mapping import Mapping, Role
+from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
 from knowledge.tables import Row, Table
 from knowledge.tables.headers import is_figure
 
@@ -27,7 +27,13 @@ Found = tuple[Row, Entry]
 
 
 class Sheet:
-    def __init__(self, table: Table, roles: list[Role], mapping: Mapping, findings: Findings, today: date):
+    def __init__(self, table: Table, tab: TabMapping, mapping: Mapping, findings: Findings, today: date):
+        roles = [column.role for column in tab.columns]
+        self.undecided = [
+            c
+            for c, each in enumerate(tab.columns)
+            if each.role is Role.HIDDEN and each.basis is not Basis.CHOSEN
+        ]
         self.table, self.roles, self.mapping = table, roles, mapping
         self.findings, self.today = findings, today
         self._columns = {role: [c for c, own in enumerate(roles) if own is role] for role in Role}

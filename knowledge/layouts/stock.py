@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 
-from knowledge.layouts import values
+from knowledge.layouts import names, values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
@@ -12,12 +12,15 @@ from knowledge.tables import Number, Row
 from knowledge.tables.cells import unaccented
 
 MAX_CELL = 80
-_TIME = r"(?:hours?|days?|weeks?|wks?|months?|gio|ngay|tuan|thang|incoming|ordered|reserved|sold|due)\b"
+_UNIT = (
+    r"(?!(?:hour|day|week|wk|month|order|return)s)[a-z]{2,}s|pc|ea|each|unit|item|piece|box|pack|set|pair|kg|g|lb|l|m"
+    r"|cai|chiec|hop|goi|chai|lon|bo|doi|cap|cuon|quyen|thung|tui|bich|bao|cay|con|hu|lo|ly|vi|tam|phan|suat|sp|lit"
+)
 _COUNT = re.compile(
     r"(?:(?:chi )?con(?: lai)? |only |about |khoang |[~>] ?)?(?P<minus>-?)"
     r"(?:(?P<grouped>[1-9]\d{0,2}(?:[.,' ]\d{3}){1,2})(?:[.,]\d{1,2})?|(?P<plain>\d{1,9}(?:[.,]\d+)?))"
     r"(?P<thousands> ?(?:k|nghin|ngan)\b)?\+?"
-    rf"(?: ?(?!{_TIME})[a-z]+\.?)??(?: (?:in stock|left|available|co san|san pham))?"
+    rf"(?: ?(?:{_UNIT})\.?)?(?: (?:in stock|left|available|co san|san pham))?"
 )
 _THREE_PLACES = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3})")
@@ -45,7 +48,7 @@ def stock_count(text: str, decimal_mark: str = "") -> int | None:
         return 0 if count["minus"] else int(amount)
     if values.is_in_stock(text) and not re.search(r"\d", text):
         return None
-    if values.is_sold_out(text) or re.match(r"0\s", text):
+    if (values.is_sold_out(text) and not re.match(r"[1-9]", text)) or re.match(r"0\s", text):
         return 0
     raise NoCount
 
@@ -66,7 +69,13 @@ class StockColumns:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._marks: dict[int, str | None] = {}
-        for column in sheet.columns(Role.STOCK):
+        headers = sheet.table.headers
+        self._flags = [c for c in sheet.columns(Role.STOCK) if names.is_sold_out_flag(headers[c])]
+        # Until the merchant says which of them is the stock, each of them limits what is sold.
+        unsure = [
+            c for c in sheet.undecided if names.counts_stock(headers[c]) and not names.is_private(headers[c])
+        ]
+        for column in [c for c in sheet.columns(Role.STOCK) if c not in self._flags] or unsure:
             shown = _decimal_mark({row.cells[column] for row in sheet.table.rows})
             self._marks[column] = sheet.mapping.decimal_mark.value or None if shown is None else shown
         self._unread: dict[tuple[int, str], dict[int, Row]] = {}
@@ -78,8 +87,10 @@ class StockColumns:
         """The least that any of the row's stock cells allows."""
         counts = [count for column in self._marks if (count := self._read(row, column)) is not None]
         self._counts |= any(counts)
+        if any(row.cells[column] and not values.is_no(row.cells[column]) for column in self._flags):
+            return 0
         is_sound = not (row.surplus or row.missing or row.unseen)  # Any other is reported already.
-        if self._marks and is_sound and not self._sheet.value(row, Role.STOCK):
+        if self._marks and is_sound and not any(row.cells[column] for column in self._marks):
             self._blank[row.number] = row
         return min(counts, default=None)
 
@@ -114,7 +125,7 @@ class StockColumns:
         if self._blank and self._counts:
             more = f" and {len(self._blank) - 1:,} more" if len(self._blank) > 1 else ""
             message = f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
-            self._sheet.report(self._blank[min(self._blank)], Role.STOCK, message)
+            findings.report(table.cell(self._blank[min(self._blank)], min(self._marks)), message)
 
 
 def _nor(rows: Collection[object]) -> str:

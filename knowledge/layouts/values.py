@@ -6,7 +6,8 @@ from knowledge.tables.cells import fold
 
 _NO = "no|n|false|khong"
 _SOLD_OUT = re.compile(
-    r"out ?of ?stock|sold out|unavailable|not available|(?:tam |da )?het(?: hang)?|chay hang"
+    r"out ?of ?stock|sold(?: out)?|reserved|unavailable|not available"
+    r"|(?:tam |da )?het(?: hang)?|chay hang|da ban"
 )
 _IN_STOCK = re.compile(r"in ?stock|available|low stock|con(?: hang)?|san hang|co san|sap het(?: hang)?")
 _WITHDRAWN = re.compile(

@@ -199,3 +199,31 @@ def test_whatever_is_done_to_the_columns_no_cost_reaches_a_customer(seed):
 def test_short_descriptions_with_a_number_are_shown():
     roles = roles_of("Tên,Giá,Mô tả\nMứt,60000,Hũ 200 g.\nLy,90000,Bộ 4 ly\nTai nghe,890000,Pin 30 giờ.")
     assert roles["Mô tả"] is Role.DESCRIPTION
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("Shipping cost to us", "4.17"),
+        ("Notes", "I paid 4.17 at the fair"),
+        ("Ghi chú", "giá nhập 4.17 ở chợ"),
+    ],
+)
+def test_a_cost_in_other_words_is_hidden(header, cell):
+    rows = "".join(f"Tea {n},9,{cell if n == 0 or cell == '4.17' else 'Very nice'}\n" for n in range(6))
+    assert "4.17" not in str(reading_of(f"Name,Price,{header}\n{rows}").entries)
+
+
+@pytest.mark.parametrize(
+    ("table", "expected", "is_reported"),
+    [
+        ("Tên,Giá bán,Giá giảm\nLy,95000,10000", 95000, True),
+        ("Tên,Giá bán,Giá giảm\nLy,95000,85000", 85000, False),
+        ("Item,Price,Sale price,On sale?\nMug,10,7,No", 10, False),
+        ("Item,Price,Sale price,On sale?\nMug,10,7,Yes", 7, False),
+        ("Item,Price\nEggs,$12/dozen", None, True),
+    ],
+)
+def test_a_figure_that_is_not_todays_price_for_one_is_not_charged(table, expected, is_reported):
+    reading = reading_of(table)
+    assert (reading.entries[0].variants[0].price, bool(reading.problems)) == (expected, is_reported)

@@ -29,7 +29,23 @@ def test_a_cell_that_is_understood_needs_no_word(cell, count):
 
 @pytest.mark.parametrize(
     "cell",
-    ["ask Lan", "?", "-", "TBC", "2 weeks", "3 ngày", "5 on order", "3-5", "sắp về", "#REF", "pre-order"],
+    [
+        "ask Lan",
+        "?",
+        "-",
+        "TBC",
+        "2 weeks",
+        "3 ngày",
+        "5 on order",
+        "3-5",
+        "sắp về",
+        "#REF",
+        "pre-order",
+        "5 damaged",
+        "10 (2 reserved)",
+        "7d",
+        "1 chục",
+    ],
 )
 def test_a_cell_that_is_not_understood_is_asked_about_and_not_sold(cell):
     reading = reading_of(sheet("3", cell, cell))
@@ -64,3 +80,21 @@ def test_a_column_that_could_be_either_is_asked_about_and_the_lower_count_holds(
     answered = build(tables, guess(tables).model_copy(update={"decimal_mark": DecimalMark.COMMA}))
     assert (counts(unsure), [problem.question for problem in unsure.problems]) == ([1, 19], [True])
     assert (counts(answered), answered.problems) == ([1000, 19000], ())
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "expected"),
+    [
+        ("Sold out?", ("yes", "no", ""), [0, None, None]),
+        ("Out of stock", ("x", "", ""), [0, None, None]),
+        ("Hết hàng,Current stock", ("x,5", ",5"), [0, 5]),
+        ("Status", ("SOLD", "Available", "Reserved", "Back soon"), [0, None, 0, 0]),
+        ("Qty,Sold,Left", ("10,10,0", "10,4,6"), [0, 6]),
+        ("Tồn đầu,Nhập,Xuất,Tồn cuối", ("10,5,15,0", "0,9,2,7"), [0, 7]),
+        ("Opening stock,Sold,Closing stock", ("10,10,0", "9,2,7"), [0, 7]),
+        ("Stock north,Stock south", ("0,4", "5,3"), [0, 3]),
+    ],
+)
+def test_what_is_left_is_found_under_other_headings(header, rows, expected):
+    lines = "".join(f"Tea {n},500,{row}\n" for n, row in enumerate(rows))
+    assert counts(reading_of(f"Name,Price,{header}\n{lines}")) == expected
