@@ -6,6 +6,7 @@ The questions in `search_answers.csv` are model-labelled. One with no `answered_
 import csv
 import hashlib
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from uuid import uuid4
 
@@ -24,6 +25,9 @@ from console.models import Shop
 from knowledge.search import search, vectors
 
 DEMO = Path(__file__).parents[1] / "agents" / "demo"
+TINY = Path(__file__).with_name("search_shops")
+TINY_SHOPS = ("candles", "tea", "pets", "clothes")
+TUNING_SHOPS = ("candles", "tea")  # Their questions were known to fail before the rules were chosen.
 NOT_KNOWN = tuple(text for each in PHRASES.values() for text in (each.dont_know, each.not_stated))
 
 
@@ -37,7 +41,7 @@ class Case:
 
     @property
     def is_held_out(self) -> bool:
-        return bool(hashlib.sha256(self.question.encode()).digest()[0] % 2)
+        return self.shop not in TUNING_SHOPS and bool(hashlib.sha256(self.question.encode()).digest()[0] % 2)
 
 
 def read_cases() -> list[Case]:
@@ -55,6 +59,9 @@ def publish_shops(catalogues: Path) -> dict[str, Shop]:
         "woocommerce": (catalogues / "woocommerce-sample-products.csv", vietnamese),
         "bicycles": (catalogues / "shopify-bicycles.csv", faq),
         "fit": (catalogues / "en-faq-fit.csv", []),
+    } | {
+        name: (TINY / f"{name}-products.csv", read_set(TINY / f"{name}-faq.csv").entries)
+        for name in TINY_SHOPS
     }
     shops = {name: publish(name, read_set(file).entries + more) for name, (file, more) in contents.items()}
     for shop in shops.values():
@@ -66,8 +73,10 @@ def report(catalogues: Path) -> None:
     shops = publish_shops(catalogues)
     outcomes = {case: is_right(shops[case.shop], case) for case in read_cases()}
     print("\nNear misses that are not known, and answerable questions that get their record.\n")
-    for is_held_out in (False, True):
-        half = [case for case in outcomes if case.is_held_out == is_held_out]
+    for is_tiny, is_held_out in product((False, True), repeat=2):
+        group = [case for case in outcomes if (case.shop in TINY_SHOPS) == is_tiny]
+        half = [case for case in group if case.is_held_out == is_held_out]
+        print("Tiny shops" if is_tiny else "Sample shops")
         for route in outcomes[half[0]]:
             print(f"{'held out' if is_held_out else 'tuned on':10}{route:18}", end="")
             for name, is_answerable in (("not known", False), ("answered", True)):
