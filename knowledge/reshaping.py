@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from knowledge.layouts import Entry, Mapping, Problem, Role, TabMapping, Variant
+from knowledge.layouts import Entry, Mapping, Problem, Role, TabMapping, Variant, names
+from knowledge.layouts.prices import PriceColumn
 from knowledge.layouts.sale_dates import NOT_ON_SALE, PARTLY_ON_SALE
 from knowledge.tables import Table
 from knowledge.tables.cells import fold
@@ -16,6 +17,7 @@ MUCH_LOWER = Decimal("0.7")
 MUCH_HIGHER = 2
 DEEP_SALE = Decimal("0.3")
 OTHER_SCALE = 10
+NEAR = Decimal("0.05")
 COMPARED_ROWS = 2000
 
 _INCIDENTAL = (Role.DETAIL, Role.INFO, Role.HIDDEN)
@@ -24,6 +26,8 @@ _ERRORS = ("#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "
 
 Cells = set[tuple[str, str]]
 """A column's cells, each after the name or code of its row."""
+Line = dict[str, str]
+"""A row's cells by column name."""
 
 
 def shortened(tables: Iterable[Table]) -> list[Table]:
@@ -43,6 +47,7 @@ def column_change(
         change = _name_change(before, after) or ("" if roles_chosen else _role_change(before, after))
         if not change and before.name in earlier:
             change = _cell_change(before, earlier[before.name], after, table)
+            change = change or _price_change(before, earlier[before.name], table)
         if change:
             return f"In the tab “{after.name}”: {change}" if len(tables) > 1 else change
     return ""
@@ -68,8 +73,8 @@ def _roles(tab: TabMapping) -> dict[str, Role]:
 def _name_change(before: TabMapping, after: TabMapping) -> str:
     had, has = _roles(before), _roles(after)
     if had and not had.keys() & has:
-        names = _listed([column.name for column in before.columns])
-        return f"The header row is gone or replaced: the column names {names} are no longer there."
+        lost = _listed([column.name for column in before.columns])
+        return f"The header row is gone or replaced: the column names {lost} are no longer there."
     arrived = [column.name for column in after.columns if fold(column.name) not in had]
     for column in before.columns:
         if fold(column.name) in has or column.role is Role.HIDDEN:
@@ -112,6 +117,63 @@ def _cell_change(before: TabMapping, old_table: Table, after: TabMapping, table:
     return ""
 
 
+def _price_change(before: TabMapping, old_table: Table, table: Table) -> str:
+    """Describe a price that came from another column, in one shifted row or under swapped headings."""
+    roles, headers = _roles(before), {fold(header): header for header in table.headers}
+    rows = list(_paired_rows(roles, old_table, table))
+    for price in (name for name in headers if roles.get(name) is Role.PRICE):
+        changed = [(n, old, new) for n, old, new in rows if new[price] not in ("", old.get(price))]
+        for other in (name for name in headers if name in roles and name != price):
+            moved = f"“{headers[price]}” now holds what was in “{headers[other]}”"
+            for number, old, new in changed:
+                if new[price] == old.get(other) and _has_shifted(old, new, price, other, roles[other]):
+                    return f"In row {number}, {moved}."
+            if roles[other] is Role.HIDDEN:
+                count = sum(_follows(old, new, price, other) for _, old, new in changed)
+                if _is_many(count, sum(bool(old.get(other)) for _, old, _ in rows), alone=True):
+                    return f"The column {moved}, or figures close to it."
+    return ""
+
+
+def _paired_rows(roles: dict[str, Role], old: Table, new: Table) -> Iterator[tuple[int, Line, Line]]:
+    """Each row's number, as it was and as it is. Its name, codes and choices may now be in any column."""
+    were, are = (list(map(fold, table.headers)) for table in (old, new))
+    naming = [name for name in were if roles.get(name) in (Role.KEY, Role.SKU, Role.TITLE, Role.OPTION)]
+    known = defaultdict(list)
+    for row in old.rows:
+        line = dict(zip(were, row.cells, strict=True))
+        if marks := {line[name] for name in naming} - {""}:
+            known[max(sorted(marks), key=len)].append((marks, line))
+    for row in new.rows[:COMPARED_ROWS]:
+        cells = set(row.cells)
+        same = [line for cell in cells for marks, line in known.get(cell, ()) if marks <= cells]
+        if len(same) == 1:
+            yield row.number, same[0], dict(zip(are, row.cells, strict=True))
+
+
+def _has_shifted(old: Line, new: Line, price: str, source: str, role: Role) -> bool:
+    """Whether it is no coincidence that the new price is what `source` held."""
+    if role is Role.HIDDEN and names.is_private(source):
+        return True
+    if new[source] == old[source]:
+        return False
+    if not new[source]:  # A former price is cleared when it returns.
+        return role not in (Role.PRICE, Role.SALE_PRICE) and not names.is_former_price(source)
+    left = {cell for name, cell in old.items() if cell and cell != new.get(name)}
+    return any(cell in left and cell != old.get(name) for name, cell in new.items() if name != price)
+
+
+def _follows(old: Line, new: Line, price: str, hidden: str) -> bool:
+    """Whether a price changed places with a hidden figure, or fell to about the cost."""
+    readings = (PriceColumn().read(line.get(name, "")) for line in (old, new) for name in (price, hidden))
+    was, other_was, now, other = (each.amount or max(each.readings, default=None) for each in readings)
+    if not (was and other_was and now):
+        return False
+    if other and other != other_was and (was - other_was) * (now - other) < 0:
+        return True
+    return names.is_private(hidden) and abs(now / other_was - 1) <= NEAR and was / other_was - 1 > 3 * NEAR
+
+
 def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]]:
     """Both tables' filled cells by column name, for the rows that both have.
 
@@ -130,9 +192,9 @@ def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]
 
     def columns(table: Table, ids: list[str]) -> dict[str, Cells]:
         found = defaultdict(set)
-        names = list(map(fold, table.headers))
+        headers = list(map(fold, table.headers))
         for row_id, row in zip(ids, table.rows, strict=True):
-            for name, cell in zip(names, row.cells, strict=True) if row_id in common else ():
+            for name, cell in zip(headers, row.cells, strict=True) if row_id in common else ():
                 if cell and cell not in _ERRORS:
                     found[name].add((row_id, cell))
         return found

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
 from knowledge.layouts import names
+from knowledge.layouts.choice_remarks import Choice, read_choice
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
@@ -18,8 +19,6 @@ MAX_VALUE = 40
 
 Choices = dict[str, list[str]]
 """The values that a row offers, by the name of the option."""
-Combination = tuple[Row, dict[str, str]]
-"""One variant's options, after its row with only that variant's SKU."""
 
 _NAME = r"[^\W\d_][^:=|;,\n]{0,29}"
 _PAIR = re.compile(rf"({_NAME})[:=](?!//)([^:=]*)")
@@ -27,10 +26,26 @@ _NEXT_PAIR = re.compile(r"[|;,/\n] ?(?=[^\W\d_][^:=|;,/\n]{0,29}[:=])")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])(?:\d{1,2},5|0,\d+|\d{1,2},\d+(?= ?[a-zA-Z]))(?!\d|,\d)")
 _SIZE = r"(?:x{0,3}[sl]|m|\dxl)"
 _SIZE_LIST = re.compile(rf"{_SIZE}(?: ?[,;|] ?{_SIZE})+|{_SIZE}(?:[ /-]{{1,3}}{_SIZE}){{2,}}", re.I)
+_NUMBER_LIST = re.compile(r"\d\d(?:[ -]{1,3}\d\d){2,}")
+_MEASURE_LIST = re.compile(r"\d[\d.]* ?[a-z]{1,4}(?: ?[,;|] ?\d[\d.]* ?[a-z]{1,4})+", re.I)
+_GROUPED_MONEY = r"[+$£€] ?\d{1,3}(?:,\d{3})+|\d{1,3}(?:,000)+|\+ ?[$£€]?\d+,\d\d(?!\d)"
+_RANGE = re.compile(r"(?:size )?(\w+) ?(?:[-–~]|to|đến) ?(\w+)", re.I)
+_SCALES = (["XXS", "XS", "S", "M", "L", "XL", "XXL", "3XL", "4XL"], [str(size) for size in range(20, 51)])
+_CHOOSING = re.compile(
+    r"(?:choose|select|pick|chon|mau|size|mui|huong|vi(?! tri))\b.*|.* (?:options|choices)"
+)
 _AROUND_NAME = re.compile(r"\b(?:available|options|choices|list|values?|cac|co san|hien co|\d)\b")
 _SLASHED = re.compile(r"/[^/,;|\n]+/")
 _ONE_VARIANT = re.compile(r"(?:variant|variation) name|ten phan loai(?: hang)?")
 _ANY_OPTION = re.compile(r"variants?|variation|options?|phan loai(?: hang)?|phien ban|bien the|tuy chon")
+
+
+@dataclass(frozen=True, slots=True)
+class Combination:
+    """One variant's options, and its row with only that variant's SKU."""
+
+    row: Row
+    choices: dict[str, Choice]
 
 
 def holds_choices(header: str, cells: Sequence[str]) -> bool:
@@ -38,7 +53,18 @@ def holds_choices(header: str, cells: Sequence[str]) -> bool:
     named = [any(map(is_option, _pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
     if any(named) and names.may_be_option(header):
         return True
+    if names.may_be_option(header) and any(map(_MEASURE_LIST.fullmatch, cells)):
+        return True
+    name = names.bare(header)
+    if _CHOOSING.fullmatch(name) or is_option(name.rpartition(" ")[2].removesuffix("s")):
+        return any(len(_listed(cell)) > 1 for cell in cells) or sum(map(bool, named)) * 2 > len(cells)
     return sum(map(bool, named)) * 2 > len(cells)
+
+
+def names_choices(cell: str) -> bool:
+    """Whether a cell with money in it names choices all the same, as `M, XXL (+$3)` does."""
+    listed = _listed(cell)
+    return bool(read_choice(cell).surcharge) or (len(listed) > 1 and all(v[0].isalpha() for v in listed))
 
 
 def is_option(name: str) -> bool:
@@ -51,14 +77,37 @@ def is_option(name: str) -> bool:
 def _pairs(cell: str) -> dict[str, str]:
     if ":" not in cell and "=" not in cell:
         return {}
+    if _has_figures(cell):
+        return {}
     parts = [_PAIR.fullmatch(part.strip(" |;\n")) for part in _NEXT_PAIR.split(cell)]
     return {part[1].strip(): part[2].strip() for part in parts if part} if all(parts) else {}
 
 
+def _has_figures(cell: str) -> bool:
+    """Whether a cell is values with a figure each, as `S:2, M:0` is and `Size:38, Width:2` is not."""
+    parts = [re.fullmatch(r"([^:=]+)[:=] ?\W{0,2}\d[\d.,]* ?[kđ]?", part) for part in _listed(cell)]
+    return all(
+        part and not (is_option(part[1]) or names.may_be_option(part[1]) or names.is_measure(part[1]))
+        for part in parts
+    )
+
+
+def _spanned(cell: str) -> list[str]:
+    """The sizes of `38-42` or `S-XL`. Two neighbours, such as `S-M`, are one size."""
+    ends = _RANGE.fullmatch(cell.upper().replace("2XL", "XXL"))
+    for scale in _SCALES:
+        if ends and ends[1] in scale and ends[2] in scale:
+            sizes = scale[scale.index(ends[1]) : scale.index(ends[2]) + 1]
+            return sizes if len(sizes) > 2 else []
+    return []
+
+
 def _listed(text: str, marks: str = "") -> list[str]:
     """The text's values. A comma in `1,5 kg`, in brackets or in a sentence separates none."""
-    marks = " /-" if _SIZE_LIST.fullmatch(text) else marks
-    guarded = re.sub(rf"{_DECIMAL_COMMA.pattern}|\([^()]*\)", lambda kept: "_" * len(kept[0]), text)
+    marks = " /-" if _SIZE_LIST.fullmatch(text) or _NUMBER_LIST.fullmatch(text) else marks
+    whole = rf"{_GROUPED_MONEY}|{_DECIMAL_COMMA.pattern}|\([^()]*\)"
+    guarded = re.sub(whole, lambda kept: "_" * len(kept[0]), text)
+    guarded = re.sub(r" (?:or|hoặc) ", lambda word: "," * len(word[0]), guarded)
     values = [text[run.start() : run.end()].strip() for run in re.finditer(rf"[^,;|\n{marks}]+", guarded)]
     values = list(dict.fromkeys(filter(None, values)))
     return values if len(values) > 1 and max(map(len, values)) <= MAX_VALUE else [text]
@@ -74,14 +123,14 @@ class ChoiceColumns:
         # `Black/White` is one colour, unless the column also has lists such as `Red/Black/White`.
         self._slashed = {c for c in columns if any(_SLASHED.search(row.cells[c]) for row in sheet.table.rows)}
 
-    def combinations(self, row: Row, labels: dict[int, str], among_others: bool) -> list[Combination]:
+    def combinations(self, row: Row, labels: dict[int, str], rows: Sequence[Row]) -> list[Combination]:
         """A row that offers too many to list has none, and is reported.
 
-        `labels` name the columns' options, and `among_others` says that the product has more rows.
+        `labels` name the columns' options, and `rows` are all of the product's.
         """
-        return self._expanded(row, self._choices(row, labels, among_others))
+        return self._expanded(row, self._choices(row, labels, rows))
 
-    def _choices(self, row: Row, labels: dict[int, str], among_others: bool) -> Choices:
+    def _choices(self, row: Row, labels: dict[int, str], rows: Sequence[Row]) -> Choices:
         choices: Choices = {}
         for column, label in labels.items():
             if not (cell := row.cells[column]):
@@ -89,10 +138,12 @@ class ChoiceColumns:
             name = self._names[column]
             if pairs := _pairs(cell):
                 choices |= {option: _listed(text) for option, text in pairs.items() if text}
-            elif _ONE_VARIANT.fullmatch(name) or (among_others and _ANY_OPTION.fullmatch(name)):
+            elif _ONE_VARIANT.fullmatch(name) or (len(rows) > 1 and _ANY_OPTION.fullmatch(name)):
                 # `Black,M` is then one variant's colour and size.
                 parts = _listed(cell)
                 choices |= {f"{label} {n}" if parts[1:] else label: [part] for n, part in enumerate(parts, 1)}
+            elif (sizes := _spanned(cell)) and all(other.cells[column] == cell for other in rows):
+                choices[label] = sizes  # Beside `43-46` it is one size.
             else:
                 choices[label] = _listed(cell, "/" if column in self._slashed else "")
         return choices
@@ -106,8 +157,9 @@ class ChoiceColumns:
                 self._sheet.report(row, Role.OPTION, f"{message} It cannot be ordered until it is split.")
                 return []
             self._room -= count
-        options = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
-        return list(zip(self._with_own_skus(row, count), options, strict=True))
+        read = ([read_choice(value, len(listed) > 1) for value in listed] for listed in choices.values())
+        options = [dict(zip(choices, values, strict=True)) for values in product(*read)]
+        return list(map(Combination, self._with_own_skus(row, count), options))
 
     def _with_own_skus(self, row: Row, count: int) -> list[Row]:
         """A list of SKUs follows the combinations, the last option changing fastest."""

@@ -100,6 +100,8 @@ def _belies(role: Role, cells: list[str]) -> bool:
         return figures.holds_amounts(cells) and sum(map(figures.is_amount, bare)) > 0.3 * len(cells)
     if role is Role.STOCK:  # `1k` is a count.
         return share(cells, lambda cell: figures.is_money(cell) and cell[-1] not in "kK") > 0.5
+    if role is Role.OPTION:
+        cells = ["" if choices.names_choices(cell) else cell for cell in cells]
     cents = role is not Role.OPTION and share(cells, lambda cell: re.fullmatch(r"\d+[.,]\d\d", cell)) > 0.8
     return cents or share(cells, _is_signed) > 0.8
 

@@ -71,7 +71,7 @@ def _products(sheet: Sheet) -> Iterator[Found]:
         offers = [
             offer
             for row in rows
-            for offer in _offers(catalogue, row, choices.combinations(row, labels, len(rows) > 1))
+            for offer in _offers(catalogue, row, choices.combinations(row, labels, rows), rows)
         ]
         if len(rows) == 1:
             key = sheet.value(first, Role.KEY, Role.SKU) or title
@@ -136,8 +136,8 @@ def _continued(sheet: Sheet, row: Row, above: Row) -> Row:
     return replace(row, cells=tuple(cells))
 
 
-def _offers(catalogue: Catalogue, row: Row, combinations: list[Combination]) -> list[Offer]:
-    """The variants that one row makes. They share its stock."""
+def _offers(catalogue: Catalogue, row: Row, combinations: list[Combination], rows: list[Row]) -> list[Offer]:
+    """The variants that one row makes. They share its stock, unless each has a count."""
     sheet, headers = catalogue.sheet, catalogue.sheet.table.headers
     stock, prices = catalogue.stock(row), sheet.columns(Role.PRICE)
     sizes: dict[int | None, dict[str, str]] = {
@@ -145,12 +145,48 @@ def _offers(catalogue: Catalogue, row: Row, combinations: list[Combination]) -> 
         for column in prices
         if len(prices) > 1 and row.cells[column].strip("-–—")
     }
-    offers = [
-        Offer(own, options | size, stock, price_column=column, counted_in=row.number)
-        for own, options in combinations
-        for column, size in (sizes or {None: {}}).items()
-    ]
+    # A row that is priced apart from the product's others has its surcharge in that price.
+    included = len(combinations) == 1 and any(
+        sheet.value(other, Role.PRICE) != sheet.value(row, Role.PRICE) for other in rows
+    )
+    counted = _are_counts(combinations, stock)
+    offers, unclear = [], []
+    for combination in combinations:
+        chosen = combination.choices.values()
+        options = {option: choice.name for option, choice in combination.choices.items()}
+        own = next((choice.count for choice in chosen if choice.count is not None), None)
+        offer = Offer(combination.row, options, stock, counted_in=row.number)
+        if any(choice.sold_out for choice in chosen):
+            offer = replace(offer, stock=0)
+        elif own is not None:
+            offer = replace(offer, stock=own if counted else 0, counted_in=None, for_sale=counted)
+        surcharges = [choice.surcharge for choice in chosen if choice.surcharge and not included]
+        for column, size in (sizes or {None: {}}).items():
+            extra = catalogue.surcharge(row, column, surcharges)
+            sold = offer.for_sale and extra is not None and not any(choice.priced for choice in chosen)
+            offers.append(
+                replace(
+                    offer,
+                    options=options | size,
+                    price_column=column,
+                    surcharge=extra if sold else None,
+                    for_sale=sold,
+                )
+            )
+            unclear += [] if sold else [" / ".join(options.values())]
+    if unclear:
+        message = f"The price or count of {quoted(', '.join(unclear))} is not clear, so it cannot be ordered."
+        sheet.report(row, Role.OPTION, f"{message} Give each choice a row, with its own price and stock.")
     return offers or [Offer(row, {}, stock, for_sale=False)]
+
+
+def _are_counts(combinations: list[Combination], stock: int | None) -> bool:
+    """Whether the figures of `S:2, M:0` are stock. `S:20, M:25` could be prices, unless they add up to it."""
+    chosen = [choice for each in combinations for choice in each.choices.values() if choice.count is not None]
+    counts = [choice.count or 0 for choice in chosen]
+    if len(set(chosen)) != len(combinations):  # Another list shares each count.
+        return False
+    return 0 in counts if stock is None else sum(counts) == stock
 
 
 def _mention_cost(sheet: Sheet) -> None:

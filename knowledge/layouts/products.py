@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 from knowledge.layouts import names
 from knowledge.layouts.entries import Entry, Kind, Sale, Variant
@@ -35,6 +36,8 @@ class Offer:
     for_sale: bool = True
     counted_in: int | None = None
     """The row that holds its stock, where other variants may draw on that too."""
+    surcharge: Decimal | None = Decimal()
+    """What its choices add to the price. None where that is not known."""
 
 
 class Catalogue:
@@ -116,6 +119,24 @@ class Catalogue:
         own = self.sheet.fields(row, without=(*OFFER_ROLES, *TITLES, Role.KEY))
         return {name: cell for name, cell in own.items() if shared.get(name) != cell}
 
+    def surcharge(self, row: Row, column: int | None, texts: Sequence[str]) -> Decimal | None:
+        """What choices add to the row's price. None where that is in doubt, as `+20` on 200,000 is."""
+        if not texts:
+            return Decimal()
+        column = self._first(row, Role.PRICE) if column is None else column
+        if column is None or self.sheet.value(row, Role.SALE_PRICE):
+            return None
+        base = self._read(row, column)
+        extras = [self._readers[column].read(text, base.currency) for text in texts]
+        amounts = [each.amount for each in extras if each.amount and base.currency in ("", each.currency)]
+        if not base.amount or len(amounts) < len(texts):
+            return None
+        return (
+            sum(amounts, Decimal())
+            if base.amount / 200 <= min(amounts) <= max(amounts) <= base.amount * 5
+            else None
+        )
+
     def finish(self) -> None:
         self._stock.finish()
         table, findings = self.sheet.table, self.sheet.findings
@@ -167,6 +188,9 @@ class Catalogue:
         sheet, row = self.sheet, offer.row
         column = offer.price_column if offer.price_column is not None else self._first(row, Role.PRICE)
         text, price = (row.cells[column], self._read(row, column)) if column is not None else ("", Price())
+        if offer.surcharge and price.amount:
+            price = replace(price, amount=price.amount + offer.surcharge)
+            text = f"{price.amount:f} {price.currency}".strip()
         sale = None
         if (reduced := self._first(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
             lower = self._read(row, reduced)
@@ -192,7 +216,7 @@ class Catalogue:
             key=key,
             options={name: str(value) for name, value in offer.options.items()},
             sku=str(sheet.value(row, Role.SKU)),
-            price_text=str(text),
+            price_text="" if offer.surcharge is None else str(text),
             price=price.amount if offer.for_sale else None,
             currency=price.currency,
             stock=offer.stock,

@@ -145,3 +145,32 @@ def test_a_sale_whose_date_becomes_ambiguous_is_held_once(shop):
     publishing.publish(SYSTEM, draft)
     draft = sync.import_file(SYSTEM, shop, "catalogue.csv", catalogue.format(11, "3/4/2090").encode())
     assert draft.state == State.PUBLISHED
+
+
+SHOP = "Name,Cost,Price,Stock,Notes\nMug,15.17,20,3,nice\n" + "".join(
+    f"{name},1{n}.17,1{n + 4},{n + 4},good\n" for n, name in enumerate(NAMES[:5])
+)
+
+
+@pytest.mark.parametrize(
+    ("row", "source"),
+    [
+        ("Mug,,15.17,20,3", "Cost"),
+        ("Mug,20,3,nice,", "Stock"),
+        (",Mug,15.17,20,3", "Cost"),
+        ("Mug,15.17,3,2,nice", ""),
+    ],
+)
+def test_one_shifted_row_is_held_and_a_coincidence_is_not(shop, row, source):
+    publish(shop, SHOP)
+    draft = sync.import_file(SYSTEM, shop, "catalogue.csv", SHOP.replace("Mug,15.17,20,3,nice", row).encode())
+    assert (f"In row 2, “Price” now holds what was in “{source}”" in draft.obstacle) == bool(source)
+    assert (20 in prices(shop)) == bool(source)
+
+
+def test_swapped_headings_are_held_though_the_figures_changed_too(shop):
+    publish(shop, "Name,Cost,Price\n" + "".join(f"{name},15.17,20\n" for name in NAMES))
+    swapped = "Name,Price,Cost\n" + "".join(f"{name},15.55,20.5\n" for name in NAMES)
+    draft = sync.import_file(SYSTEM, shop, "catalogue.csv", swapped.encode())
+    assert "“Price” now holds what was in “Cost”" in draft.obstacle
+    assert prices(shop) == [20] * 6
