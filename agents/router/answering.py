@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from agents.commerce.names import Tokens, has_word, places, tokens
 from agents.commerce.reports import Findings, Found
@@ -150,7 +151,11 @@ class Answerer:
         ]
         is_name = any(word.start and self.text[word.start : word.end].istitle() for word in unknown)
         is_mostly_unknown = 0 < len(tokens(best.name)) <= len(unknown)
-        return self.is_about_terms and not best.is_whole and (is_name or is_mostly_unknown)
+        ends_otherwise = any(
+            second in unknown and has_word(tokens(product.title)[:-1], first)
+            for first, second in pairwise(tokens(self.text))
+        )
+        return self.is_about_terms and not best.is_whole and (is_name or is_mostly_unknown or ends_otherwise)
 
     def _in_own_language(self, texts: Sequence[Found]) -> Found:
         """The best entry, or its like in the customer's language where the shop keeps both."""

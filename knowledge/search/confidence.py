@@ -32,6 +32,7 @@ FAQ_BAR = 0.37
 FAQ_BAR_FOR_PRICE = 0.42  # Any question about a price is much like an FAQ about a fee.
 FAQ_KEYWORD_WORTH = 0.9
 STRAY_KEYWORD = 0.4  # What one shared word scores: "job openings" against "opening hours".
+SOME_KEYWORD = 0.1  # More than shared filler scores.
 NAME_WORDS = 10  # A longer title is a sentence, not a name.
 READ_CHARACTERS = 4000
 LANGUAGE_SAMPLE = 40  # Words.
@@ -70,6 +71,16 @@ def is_on_topic(row: Ranked, query: Query) -> bool:
         return True
     meaning = row.topic_meaning + PHRASING_KEPT * (row.meaning - row.topic_meaning)
     return meaning + keyword**2 / 2 >= TOPIC_BAR or _has_phrase(row, query)
+
+
+def stands_alone(row: Ranked, query: Query) -> bool:
+    """Whether a record fits by its own words: some of the topic, or for a product all of it."""
+    if row.record.kind == Kind.PRODUCT and not row.code:
+        stems = {word.stem for word in words(f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS])}
+        return all(word.stem in stems for word in query.topic)
+    if asks_a_price(words(row.record.title[:READ_CHARACTERS])) and not asks_a_price(query.words):
+        return False
+    return row.keyword >= SOME_KEYWORD and convinces(row, query)
 
 
 def _has_phrase(row: Ranked, query: Query) -> bool:

@@ -47,6 +47,13 @@ _PRICE_QUESTION = re.compile(
 _MONEY = re.compile(
     r"(?i)[$€£₫]|\d ?[kđ]\b|\b(how much|(cost|price|fee|charge|rate)s?|free|usd|vn[dđ]|phí|giá|cước)\b"
 )
+_YES_OR_NO = re.compile(
+    r"^(do|does|is|are|can|could|will|may|have|has) |\b(khong|ko|k|chua)( a| shop| vay)*$"
+)
+_BEFORE_VERB = frozenset({"i", "you", "we", "có", "co", "được", "duoc", "thể"})
+_PREPOSITIONS = frozenset(
+    form for word in words("đi ra tới đến sang qua từ bằng tại") for form in (word.typed, word.plain)
+)
 _in_both = frozenset(_IN_BOTH.split())
 
 
@@ -90,6 +97,19 @@ def is_courtesy(text: Sequence[Word]) -> bool:
 
 def asks_a_price(text: Sequence[Word]) -> bool:
     return bool(_PRICE_QUESTION.search(" ".join(word.plain for word in text)))
+
+
+def asks_yes_or_no(text: Sequence[Word]) -> bool:
+    return bool(_YES_OR_NO.search(" ".join(word.plain for word in text)))
+
+
+def comes_before_verb(word: Word) -> bool:
+    return word.typed in _BEFORE_VERB
+
+
+def is_grammar(word: Word, language: Language) -> bool:
+    """Filler, or a Vietnamese preposition. Ranking keeps those, since most of them are verbs too."""
+    return is_filler(word, language) or (language is not Language.OTHER and word.typed in _PREPOSITIONS)
 
 
 def speaks_of_money(text: str) -> bool:

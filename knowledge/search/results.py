@@ -3,16 +3,20 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
 from knowledge import embedding
+from knowledge.layouts.entries import Kind
 from knowledge.models import Record
-from knowledge.search.confidence import convinces, is_on_topic
+from knowledge.search.confidence import convinces, is_on_topic, stands_alone
+from knowledge.search.language import asks_a_price
 from knowledge.search.phrasing import without_phrasing
 from knowledge.search.ranking import Ranked, rank
 from knowledge.search.subjects import asks_the_same, named_products, product_of
+from knowledge.search.substitution import is_about_another_thing
 from knowledge.search.terms import Query, parse_query, sound
 from knowledge.search.words import tidy, words
 
@@ -70,8 +74,9 @@ def search(shop: Shop, query: str, *, limit: int = 10, embed: Embed = embedding.
     if not parsed.terms:
         return Results(())
     model, vector = embedding.current().model, _vector(tidy(query), embed)
-    topic = without_phrasing(vector, model, lambda text: _vector(text, embed))
-    return Results(tuple(_judged(rank(shop, parsed, model, vector, topic, limit), parsed)))
+    vector_of = partial(_vector, embed=embed) if vector else lambda _: ()
+    topic = without_phrasing(vector, model, vector_of)
+    return Results(tuple(_judged(rank(shop, parsed, model, vector, topic, limit), parsed, vector_of)))
 
 
 def products_named(shop: Shop, text: str) -> tuple[str, ...]:
@@ -80,13 +85,21 @@ def products_named(shop: Shop, text: str) -> tuple[str, ...]:
     return named_products(query, rank(shop, query, "", (), (), NAME_CANDIDATES)) if query.terms else ()
 
 
-def _judged(ranked: Sequence[Ranked], query: Query) -> Iterator[Hit]:
+def _judged(ranked: Sequence[Ranked], query: Query, embed: Callable[[str], Sequence[float]]) -> Iterator[Hit]:
     last = next((place for place in reversed(range(len(ranked))) if convinces(ranked[place], query)), -1)
+    is_about_a_products_price = asks_a_price(query.words) and any(
+        row.record.kind == Kind.PRODUCT for row in ranked[:1]
+    )
+    is_below_near_miss = False
     for place, row in enumerate(ranked):
         good, needs_product = place <= last and is_on_topic(row, query), False
         if product := product_of(row.record):
             fits, named = asks_the_same(query, row), named_products(query, ranked)
             good, needs_product = fits and named == (product,), fits and not named
+        elif good and is_about_another_thing(query, row.record, embed):
+            good, is_below_near_miss = False, True
+        elif is_below_near_miss or (is_about_a_products_price and row.record.kind == Kind.FAQ):
+            good = good and stands_alone(row, query)
         yield Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, good, needs_product, query)
 
 

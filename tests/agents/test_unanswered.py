@@ -140,3 +140,10 @@ def test_the_customers_words_are_listed_when_a_model_cannot_answer(shop, goods, 
 
     erasure.erase(SYSTEM, ann)
     assert listed(shop) == [(DISHWASHER, "Stone Mug")]
+
+
+def test_the_price_of_another_kind_is_not_given_as_the_answer(shop, say):
+    publish(shop, "Tên,Giá\nMật ong rừng,250000\nTrà sen,120000\n")
+    assert say("Mật ong giá bao nhiêu?").reply.startswith("Mật ong rừng")
+    say(question := "Mật ong nhãn giá bao nhiêu?", customer="other")
+    assert [text for text, _ in listed(shop)] == [question]
