@@ -166,7 +166,7 @@ def _has_shifted(old: Line, new: Line, price: str, source: str, role: Role) -> b
 def _follows(old: Line, new: Line, price: str, hidden: str) -> bool:
     """Whether a price changed places with a hidden figure, or fell to about the cost."""
     readings = (PriceColumn().read(line.get(name, "")) for line in (old, new) for name in (price, hidden))
-    was, other_was, now, other = (each.amount or max(each.readings, default=None) for each in readings)
+    was, other_was, now, other = (each.at_most for each in readings)
     if not (was and other_was and now):
         return False
     if other and other != other_was and (was - other_was) * (now - other) < 0:

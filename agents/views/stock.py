@@ -4,13 +4,13 @@ from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from agents.store.counting import enter_count
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from knowledge.models import Record
+from knowledge.views.lookups import record_of, source_of
 
 MAX_UNITS = 999_999_999
 _UNITS = forms.IntegerField(min_value=0, max_value=MAX_UNITS)
@@ -19,7 +19,7 @@ _UNITS = forms.IntegerField(min_value=0, max_value=MAX_UNITS)
 @shop_view(MERCHANTS)
 @require_POST
 def count(request: ShopRequest, record: int) -> HttpResponse:
-    found = get_object_or_404(request.shop.records, pk=record)
+    found = record_of(request, record)
     variant = next((each for each in found.entry.variants if each.key == request.POST.get("variant")), None)
     try:
         if not variant:
@@ -38,14 +38,14 @@ def count(request: ShopRequest, record: int) -> HttpResponse:
 @require_POST
 def restock(request: ShopRequest, source: int) -> HttpResponse:
     """Counts the named variants at their file's number, which a file cannot say by repeating it."""
-    found = get_object_or_404(request.shop.sources, pk=source)
+    found = source_of(request, source)
     marks = set(request.POST.getlist("restocked"))
     ids = [int(pk) for pk in {mark.partition(":")[0] for mark in marks} if pk.isdecimal() and len(pk) < 18]
     try:
         if not marks:
             raise Refusal("None of these has a number in the file. Set a count on each product’s page.")
         with transaction.atomic():
-            for record in Record.objects.filter(source=found, pk__in=ids):
+            for record in found.records.filter(pk__in=ids):
                 for variant in record.entry.variants:
                     if f"{record.pk}:{variant.key}" in marks and variant.stock is not None:
                         enter_count(request.actor, record, variant, variant.stock)

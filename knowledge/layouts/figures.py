@@ -98,7 +98,7 @@ def ratios(table: Table, column: int, other: int) -> list[Decimal]:
     def amount(cell: str) -> Decimal | None:
         digits = re.search(r"\d[\d.,]*", cell[:60])  # For a currency that is not known.
         prices = map(reader.read, (cell, digits[0].rstrip(".,") if digits else ""))
-        return next(filter(None, (each.amount or max(each.readings, default=None) for each in prices)), None)
+        return next(filter(None, (each.at_most for each in prices)), None)
 
     filled = (row.cells for row in table.rows if row.cells[column] and row.cells[other] and not row.surplus)
     pairs = ((amount(cells[column]), amount(cells[other])) for cells in islice(filled, SAMPLED_CELLS))

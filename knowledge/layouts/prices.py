@@ -65,6 +65,11 @@ class Price:
     readings: tuple[Decimal, ...] = ()
     """The two amounts that an ambiguous price could be."""
 
+    @property
+    def at_most(self) -> Decimal | None:
+        """The amount, or the larger reading. For comparing columns, never for charging."""
+        return self.amount or max(self.readings, default=None)
+
 
 @dataclass(frozen=True, slots=True)
 class _Typed:

@@ -77,7 +77,7 @@ class StockColumns:
         ]
         for column in [c for c in sheet.columns(Role.STOCK) if c not in self._flags] or unsure:
             shown = _decimal_mark({row.cells[column] for row in sheet.table.rows})
-            self._marks[column] = sheet.mapping.decimal_mark.value or None if shown is None else shown
+            self._marks[column] = shown if shown is not None else (sheet.mapping.decimal_mark.value or None)
         self._unread: dict[tuple[int, str], dict[int, Row]] = {}
         self._doubtful: dict[int, Row] = {}
         self._blank: dict[int, Row] = {}

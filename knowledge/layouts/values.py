@@ -19,8 +19,8 @@ _UNLIMITED = re.compile(r"plenty|lots|many|unlimited|made to order|(?:con )?nhie
 
 
 def is_in_stock(text: str) -> bool:
-    known = (_IN_STOCK, _UNLIMITED, _LIVE)
-    return text in ("∞", "✓", "✔") or is_yes(text) or any(words.fullmatch(fold(text)) for words in known)
+    words, known = fold(text), (_IN_STOCK, _UNLIMITED, _LIVE)
+    return text in ("∞", "✓", "✔") or is_yes(text) or any(each.fullmatch(words) for each in known)
 
 
 def is_sold_out(text: str) -> bool:
