@@ -1,5 +1,6 @@
-# make run [PORT=N]   start Keepword        make test   run the tests, setting up what they need
+# make run [PORT=N]   start Keepword        make test   run all but the slow tests
 # make setup          only build .venv      make lint   check style, types and imports
+# make test-slow      run the rest: browser journeys, whole stacks, Docker, an upgrade and a short chaos run
 # make wheel          build the wheel, and try it outside this folder
 # make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records
 # make limits         try each limit just past its edge, under a cap on memory
@@ -12,8 +13,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NO_DOWNLOAD := { echo "Could not install the Python packages (pip's reason is in .venv/pip.log). \
 Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run setup test lint wheel chaos limits bench pins
+.PHONY: run setup test test-slow lint wheel chaos limits bench pins
 .NOTPARALLEL:
 
 run: setup
@@ -23,9 +25,14 @@ setup: .venv/installed
 	@:
 
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q agents audit console knowledge
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/installed-dev
 	@$(BIN)/python -m tests.browser
 	@$(BIN)/python -m compileall -q agents audit console knowledge
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+	$(PYTEST) -m slow
+	$(BIN)/python -m tests.chaos --seed 5 --messages 160 --kills 10
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -22,7 +22,13 @@ from console.home import Home
 from tests.servers.model_vendors import MODELS
 from tests.servers.sheets import Google
 
-SLOW_PARTS = {"stack": {"stack"}, "own": {"own"}, "engine": {"engine", "docker"}}  # By their fixtures.
+# A test that uses one of these fixtures is marked `slow`, and runs in one process with the rest of its group.
+SLOW_GROUPS = {
+    "stack": {"stack", "browser"},
+    "upgrade": {"released"},
+    "own": {"own"},
+    "engine": {"engine", "docker"},
+}
 KEEPWORD = [sys.executable, "-m", "console"]
 SIGN_IN = re.compile(r"^ +(\w+) +(\S+@\S+) +(\S+)$", re.MULTILINE)
 ADD_AGENT = """
@@ -62,7 +68,8 @@ class SignIn:
 class Stack:
     """A real `keepword up` on its own home and port: `with Stack(KEEPWORD_MODEL="...") as stack`."""
 
-    def __init__(self, home_name="home", **environment):
+    def __init__(self, home_name="home", command=KEEPWORD, **environment):
+        self.command = command
         self._folder = tempfile.TemporaryDirectory(prefix="keepword-stack-")
         self._output = Path(self._folder.name, "output")
         self.home = Home(Path(self._folder.name, home_name).resolve())
@@ -113,7 +120,7 @@ class Stack:
     def start(self, until="Press Ctrl-C"):
         """Returns once `up` has printed `until`, which by default means ready."""
         with self._output.open("w") as output:
-            command = [*KEEPWORD, "up", "--port", str(self.port)]
+            command = [*self.command, "up", "--port", str(self.port)]
             self.process = subprocess.Popen(command, env=self.environment, stdout=output, stderr=output)
         eventually(lambda: until in self.output or self.process.poll() is not None, seconds=300)
         assert until in self.output, self.output
@@ -125,7 +132,7 @@ class Stack:
 
     def run(self, *arguments, check=True, **options):
         """Runs a `keepword` command against this stack, and returns the completed process."""
-        command = [*KEEPWORD, *map(str, arguments)]
+        command = [*self.command, *map(str, arguments)]
         options = {"env": self.environment, "text": True, "timeout": 300, **options}
         done = subprocess.run(command, capture_output=True, **options)
         assert done.returncode == 0 or not check, done.stderr
@@ -170,19 +177,21 @@ def stack(tmp_path_factory):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share something slow to start go to one process, and first. The rest go file by file."""
+    """Marks the slow tests and puts them first. Processes take those by group, and the rest by file."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(_slow_part(item) or item.path.stem))
+        if group := _slow_group(item):
+            item.add_marker(pytest.mark.slow)
+        item.add_marker(pytest.mark.xdist_group(group or item.path.stem))
     yield
-    items.sort(key=lambda item: [*SLOW_PARTS, None].index(_slow_part(item)))
+    items.sort(key=lambda item: [*SLOW_GROUPS, None].index(_slow_group(item)))
 
 
 def pytest_runtest_teardown(item, nextitem):
     """Once its last test is over, the shared stack would only take time from the others."""
-    if "stack" in (item.funcargs or ()) and nextitem and _slow_part(nextitem) != "stack":
+    if "stack" in (item.funcargs or ()) and nextitem and _slow_group(nextitem) != "stack":
         item.funcargs["stack"].stop()
 
 
-def _slow_part(item):
+def _slow_group(item):
     used = {*item.fixturenames, *map(str, item.callspec.params.values() if hasattr(item, "callspec") else ())}
-    return next((part for part, fixtures in SLOW_PARTS.items() if used & fixtures), None)
+    return next((group for group, fixtures in SLOW_GROUPS.items() if used & fixtures), None)

@@ -9,4 +9,4 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, chromium() as launched:
         # Django would take that loop, which runs in this thread, for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield launched or pytest.fail(f"{NO_BROWSER} `make test` does that.", pytrace=False)
+        yield launched or pytest.fail(f"{NO_BROWSER} `make test-slow` does that.", pytrace=False)
