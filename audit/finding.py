@@ -5,7 +5,6 @@ PostgreSQL merges their newest ends, so it never reads a receipt only to pass it
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -17,6 +16,7 @@ from django.db import connection
 from audit.indexing import Kind
 from audit.models import Receipt
 from console.models import Shop
+from console.text import unaccented
 
 # In lower case and without accents. A number counts alone, or after a word for an order.
 LABEL = r"(?:number|num|nbr|no|nr|n|id|code|reference|ref|is|hang|dat|mua|so|ma|la|[\s:#.°=-])*"
@@ -152,8 +152,7 @@ class Search:
 
 def order_number(text: str) -> int | None:
     """Read an order's number from what someone typed, such as "order no. 1003" or "mã đơn 1003"."""
-    letters = unicodedata.normalize("NFKD", text).lower().replace("đ", "d")
-    plain = "".join(each for each in letters if not unicodedata.combining(each))
+    plain = unaccented(text)
     found = ORDERS[0].search(plain) or ORDERS[1].search(plain)
     return int(re.sub("[.,]", "", found[1])) if found else None
 

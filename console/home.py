@@ -20,9 +20,9 @@ class Home:
     root: Path
 
     @classmethod
-    def from_environment(cls) -> "Home":
-        default = _user_folder("XDG_DATA_HOME", ".local/share")
-        return cls(Path(os.environ.get("KEEPWORD_HOME") or default).expanduser().resolve())
+    def at(cls, path: str) -> "Home":
+        """Return the home at this path, or the user's default one if the path is empty."""
+        return cls(Path(path or _user_folder("XDG_DATA_HOME", ".local/share")).expanduser().resolve())
 
     @property
     def sockets(self) -> Path:

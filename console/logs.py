@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from console.errors import Outage, Refusal
+from console.errors import Outage
 
-FORMATS = ("plain", "json")
-LEVELS = ("debug", "info", "warning", "error")
 # Other libraries stay at warnings, whatever the level: below that they quote addresses, prompts and results.
 CHATTY = ("console", "audit", "knowledge", "agents", "uvicorn.error")
 TOKEN = re.compile(r"(/(?:join|password)/)[\w/-]+")
@@ -24,9 +22,6 @@ _process = "command"
 
 
 def configuration(style: str, level: str) -> dict[str, Any]:
-    for name, value, choices in (("FORMAT", style, FORMATS), ("LEVEL", level, LEVELS)):
-        if value not in choices:
-            raise Refusal(f'KEEPWORD_LOG_{name} is "{value}". Choose one of: {", ".join(choices)}.')
     return {
         "version": 1,
         "disable_existing_loggers": False,
@@ -44,12 +39,6 @@ def configuration(style: str, level: str) -> dict[str, Any]:
 def name_process(name: str) -> None:
     global _process
     _process = name
-
-
-def hide_tokens(record: logging.LogRecord) -> bool:
-    """The formatters' own care, as a filter for any other handler."""
-    record.msg, record.args = _discreet(record.getMessage()), None
-    return True
 
 
 class Plain(logging.Formatter):

@@ -1,6 +1,5 @@
-"""Django's settings, read only from KEEPWORD_* variables. Importing this writes nothing."""
+"""Django's settings, from the KEEPWORD_* variables in `console.config`. Importing this writes nothing."""
 
-import os
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -8,14 +7,11 @@ import django_stubs_ext
 from django.utils.functional import SimpleLazyObject
 from tzlocal import get_localzone_name
 
-from console import addresses, logs
+from console import logs
+from console.config import Config, parse_database_url
 from console.home import Home
 
 django_stubs_ext.monkeypatch()
-
-
-def _setting(name: str, default: str = "") -> str:
-    return os.environ.get(f"KEEPWORD_{name}", "").strip() or default
 
 
 def _assets(name: str) -> Path:
@@ -31,43 +27,44 @@ def _machine_time_zone() -> str:
         return "UTC"
 
 
-HOME = Home.from_environment()
-PUBLIC_URL = addresses.public_url(_setting("URL", HOME.local_url()))
-DATABASE_URL = _setting("DATABASE_URL")
-BROKER_URL = addresses.broker_url(_setting("BROKER_URL"))
-CONDA_CHANNEL = _setting("CONDA_CHANNEL", "conda-forge")
-EMAIL_URL = _setting("EMAIL_URL")
-DEFAULT_FROM_EMAIL = _setting("EMAIL_FROM", f"keepword@{urlsplit(PUBLIC_URL).hostname}")
-MODEL = _setting("MODEL")
-MODEL_URL = _setting("MODEL_URL")
-MODEL_KEY = _setting("MODEL_KEY")
-MODEL_TIMEOUT = _setting("MODEL_TIMEOUT", "60")
-EMBEDDER = _setting("EMBEDDER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
-EMBEDDER_URL = _setting("EMBEDDER_URL")
-EMBEDDER_KEY = _setting("EMBEDDER_KEY")
-GOOGLE_CREDENTIALS = _setting("GOOGLE_CREDENTIALS")
-GOOGLE_URL = _setting("GOOGLE_URL").rstrip("/")
-DISCORD_URL = _setting("DISCORD_URL").rstrip("/")
-WEB_SEARCH = _setting("WEB_SEARCH").lower()
-WEB_SEARCH_URL = _setting("WEB_SEARCH_URL")
-WEB_SEARCH_KEY = _setting("WEB_SEARCH_KEY")
-WEB_PRIVATE_HOSTS = _setting("WEB_PRIVATE_HOSTS").lower().replace(",", " ").split()
-DOCKER_URL = _setting("DOCKER_URL")
-DOCKER_CERTS = _setting("DOCKER_CERTS")
-DOCKER_IMAGE = _setting("DOCKER_IMAGE", "keepword-agent")
-CONTAINER_CPUS = _setting("CONTAINER_CPUS", "1")
-CONTAINER_MEMORY_MB = _setting("CONTAINER_MEMORY_MB", "1536")
-CONTAINER_PROCESSES = _setting("CONTAINER_PROCESSES", "256")
-CONTAINER_IDLE_SECONDS = _setting("CONTAINER_IDLE_SECONDS", "900")
-SHELL = _setting("SHELL")
-CLAWNEO_SHELL = os.environ.get("CLAWNEO_SHELL", "").strip()  # The one exception, for those who move here.
-SIGNER_SOCKET = _setting("SIGNER_SOCKET")
-CHECKPOINT_FILE = _setting("CHECKPOINT_FILE")
-TRUSTED_PROXIES = addresses.proxies(_setting("TRUSTED_PROXIES", "127.0.0.1,::1"))
-METRICS_TOKEN = _setting("METRICS_TOKEN")
-HEARTBEAT_FILE = _setting("HEARTBEAT_FILE")
+_config = Config()
+HOME = Home.at(_config.HOME)
+PUBLIC_URL = _config.URL or HOME.local_url()
+DATABASE_URL = _config.DATABASE_URL
+BROKER_URL = _config.BROKER_URL
+CONDA_CHANNEL = _config.CONDA_CHANNEL
+EMAIL_URL = _config.EMAIL_URL
+DEFAULT_FROM_EMAIL = _config.EMAIL_FROM or f"keepword@{urlsplit(PUBLIC_URL).hostname}"
+MODEL = _config.MODEL
+MODEL_URL = _config.MODEL_URL
+MODEL_KEY = _config.MODEL_KEY
+MODEL_TIMEOUT = _config.MODEL_TIMEOUT
+EMBEDDER = _config.EMBEDDER
+EMBEDDER_URL = _config.EMBEDDER_URL
+EMBEDDER_KEY = _config.EMBEDDER_KEY
+GOOGLE_CREDENTIALS = _config.GOOGLE_CREDENTIALS
+GOOGLE_URL = _config.GOOGLE_URL
+DISCORD_URL = _config.DISCORD_URL
+WEB_SEARCH = _config.WEB_SEARCH
+WEB_SEARCH_URL = _config.WEB_SEARCH_URL
+WEB_SEARCH_KEY = _config.WEB_SEARCH_KEY
+WEB_PRIVATE_HOSTS = _config.WEB_PRIVATE_HOSTS
+DOCKER_URL = _config.DOCKER_URL
+DOCKER_CERTS = _config.DOCKER_CERTS
+DOCKER_IMAGE = _config.DOCKER_IMAGE
+CONTAINER_CPUS = _config.CONTAINER_CPUS
+CONTAINER_MEMORY_MB = _config.CONTAINER_MEMORY_MB
+CONTAINER_PROCESSES = _config.CONTAINER_PROCESSES
+CONTAINER_IDLE_SECONDS = _config.CONTAINER_IDLE_SECONDS
+SHELL = _config.SHELL
+CLAWNEO_SHELL = _config.CLAWNEO_SHELL
+SIGNER_SOCKET = _config.SIGNER_SOCKET
+CHECKPOINT_FILE = _config.CHECKPOINT_FILE
+TRUSTED_PROXIES = _config.TRUSTED_PROXIES
+METRICS_TOKEN = _config.METRICS_TOKEN
+HEARTBEAT_FILE = _config.HEARTBEAT_FILE
 
-GIVEN_SECRET_KEY = _setting("SECRET_KEY")
+GIVEN_SECRET_KEY = _config.SECRET_KEY
 # Other machines may share a database of your own, so only `console.keys` makes a key for one.
 SECRET_KEY = GIVEN_SECRET_KEY or SimpleLazyObject(HOME.kept_secret_key if DATABASE_URL else HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
@@ -98,7 +95,7 @@ INSTALLED_APPS = [
 
 _connection = {"host": str(HOME.sockets), "port": "5432", "user": "keepword", "dbname": "keepword"}
 if DATABASE_URL:
-    _connection = addresses.database(DATABASE_URL)
+    _connection = parse_database_url(DATABASE_URL)
 DATABASES = {
     "default": {
         "ENGINE": "console.postgresql",
@@ -174,8 +171,8 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 SESSION_COOKIE_NAME = "keepword_session"  # Cookies ignore ports, and loopback is shared with other programs.
 CSRF_COOKIE_NAME = "keepword_csrf"
 
-LOG_FORMAT = _setting("LOG_FORMAT", "plain").lower()
-LOGGING = logs.configuration(LOG_FORMAT, _setting("LOG_LEVEL", "warning").lower())
+LOG_FORMAT = _config.LOG_FORMAT
+LOGGING = logs.configuration(LOG_FORMAT, _config.LOG_LEVEL)
 
 USE_I18N = False
 MACHINE_TIME_ZONE = _machine_time_zone()  # Read now, since Django then overwrites TZ with TIME_ZONE.

@@ -1,6 +1,5 @@
 """The process that owns the embedded sandboxes. It is named, since imports run towards this app."""
 
-import os
 import sys
 
 from console.embedded import programs
@@ -10,12 +9,18 @@ from console.home import Home
 
 
 def start(supervisor: Supervisor, home: Home) -> None:
-    command = [sys.executable, "-P", "-m", "agents.containers.bubblewrap.keeper", str(programs.folder())]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "agents.containers.bubblewrap.keeper",
+        str(programs.folder()),
+        str(home.root),
+    ]
     supervisor.start(
         Program(
             "containers",
             command,
-            {**os.environ, "KEEPWORD_HOME": str(home.root)},
             server=True,
             tidy=lambda: home.keeper_socket.unlink(missing_ok=True),
         )

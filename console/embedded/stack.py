@@ -9,6 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from django.conf import settings
 
 from console.commands import require_database
+from console.config import Config
 from console.embedded import keeper, postgres, programs, valkey
 from console.embedded.claims import claim_home, claim_port
 from console.embedded.process import Program
@@ -81,7 +82,7 @@ def _command(name: str, *arguments: str) -> Program:
         "PYTHONUNBUFFERED": "1",
         "TZ": settings.MACHINE_TIME_ZONE,  # Django has set ours to UTC.
         "KEEPWORD_HOME": str(home.root),
-        "KEEPWORD_URL": os.environ.get("KEEPWORD_URL", "").strip() or home.local_url(),
+        "KEEPWORD_URL": Config().URL or home.local_url(),
     }
     # -P, so that a folder named `agents` or `console` in the working directory is not imported.
     return Program(name, [sys.executable, "-P", "-m", "console", *arguments], environment)

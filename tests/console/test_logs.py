@@ -6,6 +6,7 @@ import logging
 import pytest
 
 from console import logs
+from console.config import Config
 from console.errors import Refusal
 
 WORDS = "Thúy lives at 7 Hàng Gai"
@@ -66,4 +67,4 @@ def test_a_failed_task_is_named_and_not_quoted():
 
 def test_a_mistyped_setting_is_refused_with_its_choices():
     with pytest.raises(Refusal, match=r"KEEPWORD_LOG_FORMAT.*plain, json"):
-        logs.configuration("xml", "info")
+        Config(LOG_FORMAT="xml")

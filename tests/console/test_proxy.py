@@ -9,7 +9,7 @@ from contextlib import nullcontext
 import pytest
 import uvicorn
 
-from console import addresses, startup
+from console import config, startup
 from console.errors import Refusal
 from console.management.commands.web import Command
 from tests.stack import KEEPWORD
@@ -53,7 +53,7 @@ def test_only_a_trusted_proxy_names_the_client_and_the_scheme(settings, monkeypa
 
     headers = [(b"x-forwarded-for", b"198.51.100.1, 203.0.113.9"), (b"x-forwarded-proto", b"https")]
     scope = {"type": "http", "scheme": "http", "client": ("10.0.0.5", 40000), "headers": headers}
-    settings.TRUSTED_PROXIES = addresses.proxies(trusted)
+    settings.TRUSTED_PROXIES = config.parse_proxies(trusted)
     monkeypatch.setattr(uvicorn, "run", serve_one)
     monkeypatch.setattr(startup, "process", nullcontext)
     monkeypatch.setattr(startup, "join", lambda: None)
@@ -71,10 +71,10 @@ def test_a_proxy_that_is_not_trusted_is_named_in_the_log_once(client, caplog):
 @pytest.mark.parametrize(
     ("read", "typed"),
     [
-        (addresses.public_url, "keepword.example"),
-        (addresses.public_url, "https://keepword.example:port"),
-        (addresses.proxies, "nginx"),
-        (addresses.broker_url, "rediss://broker?ssl_cert_reqs=maybe"),
+        (config.parse_public_url, "keepword.example"),
+        (config.parse_public_url, "https://keepword.example:port"),
+        (config.parse_proxies, "nginx"),
+        (config.parse_broker_url, "rediss://broker?ssl_cert_reqs=maybe"),
     ],
 )
 def test_an_address_that_cannot_work_is_refused(read, typed):
@@ -83,16 +83,16 @@ def test_an_address_that_cannot_work_is_refused(read, typed):
 
 
 def test_a_brokers_certificate_is_checked_by_default():
-    assert addresses.broker_url("rediss://broker/0") == "rediss://broker/0?ssl_cert_reqs=required"
+    assert config.parse_broker_url("rediss://broker/0") == "rediss://broker/0?ssl_cert_reqs=required"
 
 
 @pytest.mark.parametrize(
     ("read", "typed"),
     [
-        (addresses.database, "postgresql://me:a@hush@db/keepword"),
-        (addresses.database, "postgresql://me:hush/a@db/keepword"),
-        (addresses.database, "postgresql://me:hush@db/keepword?connect_timeout=soon"),
-        (addresses.broker_url, "redis://:hush/a@broker:6379/0"),
+        (config.parse_database_url, "postgresql://me:a@hush@db/keepword"),
+        (config.parse_database_url, "postgresql://me:hush/a@db/keepword"),
+        (config.parse_database_url, "postgresql://me:hush@db/keepword?connect_timeout=soon"),
+        (config.parse_broker_url, "redis://:hush/a@broker:6379/0"),
     ],
 )
 def test_a_malformed_address_is_refused_before_an_error_can_quote_its_password(read, typed):
@@ -102,9 +102,9 @@ def test_a_malformed_address_is_refused_before_an_error_can_quote_its_password(r
 
 
 def test_escaped_passwords_sockets_and_lists_of_hosts_are_taken():
-    assert addresses.database("postgresql://me:a%40b%2F@one:1,two/keepword")["password"] == "a@b/"
-    assert addresses.database("host=/home/me@work/run")["host"] == "/home/me@work/run"
+    assert config.parse_database_url("postgresql://me:a%40b%2F@one:1,two/keepword")["password"] == "a@b/"
+    assert config.parse_database_url("host=/home/me@work/run")["host"] == "/home/me@work/run"
 
 
 def test_https_in_capitals_is_https():
-    assert addresses.public_url("HTTPS://keepword.example/") == "https://keepword.example"
+    assert config.parse_public_url("HTTPS://keepword.example/") == "https://keepword.example"

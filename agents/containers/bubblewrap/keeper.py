@@ -1,4 +1,4 @@
-"""Owns the sandboxes, so that they outlive workers: `python -m …keeper PROGRAMS_FOLDER`.
+"""Owns the sandboxes, so that they outlive workers: `python -m …keeper PROGRAMS_FOLDER HOME`.
 
 It has one thread, because a sandbox dies with the thread that started it, and no Django, to stay small.
 """
@@ -70,4 +70,4 @@ class Keeper:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    Keeper(Home.from_environment(), Path(sys.argv[1])).serve()
+    Keeper(Home(Path(sys.argv[2])), Path(sys.argv[1])).serve()
