@@ -7,7 +7,7 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        from agents.offboarding import end_access
+        from agents.ops.offboarding import end_access
         from agents.store.counting import follow_version
         from console.members import OFFBOARDING
         from knowledge.publishing import FOLLOWERS

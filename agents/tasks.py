@@ -2,13 +2,12 @@
 
 import logging
 
-from agents import approvals, doubts
-from agents.channels import deliveries, links
+from agents.channels import links
 from agents.connectors import connections
-from agents.containers import watching
-from agents.reminders import schedule
-from agents.runtime import inbox, lease
+from agents.runtime import decisions, deliveries, inbox, lease, reconciliation
 from agents.runtime.turn import answer_waiting
+from agents.sandbox import watching
+from agents.tools.reminders import schedule
 from console.celery import app
 from console.errors import Outage
 
@@ -34,7 +33,7 @@ def sweep() -> None:
     """Wakes whatever a dead worker or a lost task left waiting, and ends what nobody agreed to."""
     for conversation_id in lease.stranded():
         inbox.wake(conversation_id)
-    approvals.expire_overdue()
+    decisions.expire_overdue()
     links.notice_silence()
     deliveries.give_up_stranded()
 
@@ -57,13 +56,13 @@ def check_connection(connection_id: int) -> None:
 
 @app.task
 def follow_calls() -> None:
-    for doubt_id in doubts.claim_due():
+    for doubt_id in reconciliation.claim_due():
         follow_call.delay(doubt_id)
 
 
 @app.task
 def follow_call(doubt_id: int) -> None:
-    doubts.follow(doubt_id)
+    reconciliation.follow(doubt_id)
 
 
 @app.task

@@ -12,12 +12,12 @@ from uuid import uuid4
 
 from django.db import transaction
 
+from agents.base.results import Result
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolMessage, ToolSpec, UserMessage
+from agents.llm.router import Router
+from agents.llm.router.languages import PHRASES
 from agents.models import Conversation, Principal
 from agents.policy.rules import Policy
-from agents.results import Result
-from agents.router import Router
-from agents.router.languages import PHRASES
 from agents.tools.base import Context
 from agents.tools.search_knowledge import TOOL
 from benchmarks.search_sets import publish, read_set

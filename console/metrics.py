@@ -20,7 +20,7 @@ from console.startup import database_fault
 from console.tallies import Key
 
 # The other apps contribute by name, since imports run towards this one.
-SOURCES = ["console.metrics.problems", "agents.metrics.read", "knowledge.metrics.read"]
+SOURCES = ["console.metrics.problems", "agents.ops.metrics.read", "knowledge.metrics.read"]
 
 
 @public

@@ -16,9 +16,9 @@ from console.templatetags.ui import duration
 SOURCES = [
     "console.services.database",
     "console.services.broker",
-    "agents.services.messages",
-    "agents.services.channels",
-    "agents.services.sandboxes",
+    "agents.ops.system_status.messages",
+    "agents.ops.system_status.channels",
+    "agents.ops.system_status.sandboxes",
 ]
 ABOUT_THE_DATABASE = """
     SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),

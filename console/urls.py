@@ -36,6 +36,6 @@ urlpatterns = [
     path("system/users/<int:user>/password", system.reset_link, name="system-reset"),
     path("system/", include("agents.system_urls")),
     path("shops/<slug:shop>/", include(in_shop)),
-    path("chat/<uuid:link>/", include("agents.webchat.urls")),
+    path("chat/<uuid:link>/", include("agents.channels.webchat.urls")),
     path("", include("agents.api.urls")),
 ]

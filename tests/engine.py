@@ -18,9 +18,9 @@ from uuid import uuid4
 
 import pytest
 
-from agents.containers import choice
-from agents.containers.base import Unavailable
-from agents.containers.docker.engine import Engine
+from agents.sandbox import choice
+from agents.sandbox.base import Unavailable
+from agents.sandbox.docker.engine import Engine
 from console.home import cache_folder
 from console.models import Installation
 from tests.stack import eventually

@@ -8,18 +8,17 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from agents import approvals, policies
 from agents.api.keys import KeyAuth
 from agents.api.urls import api
-from agents.containers.base import File
-from agents.editing import Profile, create_agent
-from agents.models import Channel, Doubt
+from agents.models import Channel, Doubt, policies
 from agents.policy.rules import Mode, Rules, ToolRule
-from agents.reminders.keeping import add as add_reminder
-from agents.reminders.requests import Schedule
-from agents.runtime import inbox
+from agents.runtime import decisions, inbox
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from agents.skills import installing, packages
+from agents.sandbox.base import File
+from agents.sandbox.skills import installing, packages
+from agents.tools.reminders.keeping import add as add_reminder
+from agents.tools.reminders.requests import Schedule
 from audit import ledger
 from audit.imports import keeping
 from audit.protocol.keys import public_pem
@@ -95,7 +94,7 @@ def furnish(shop, agent_name, orders):
         conversation = inbox.accept(agent, Channel.API, customer, "c", number, text).conversation
         answer_waiting(conversation.pk)
         for approval in conversation.approvals.filter(approver=Mode.ASK_STAFF, state="waiting"):
-            approvals.decide(SYSTEM, approval, agree=True, always=True)
+            decisions.decide(SYSTEM, approval, agree=True, always=True)
             answer_waiting(conversation.pk)
     tomorrow = Schedule(timezone.now() + timedelta(days=1), shop.zone)
     reminder = add_reminder(conversation, conversation.approvals.first().call.uid, "Tea", tomorrow)

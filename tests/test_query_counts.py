@@ -5,9 +5,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.editing import Profile, create_agent
 from agents.models import Agent, Channel, Container, Doubt, Link, PolicyVersion
 from agents.runtime import inbox
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
 from tests.test_access import furnish, routes

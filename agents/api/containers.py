@@ -8,15 +8,15 @@ from ninja import Path, Router
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field, StringConstraints
 
+from agents.api import openclaw_commands
 from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
-from agents.containers.requests import Outcome
-from agents.containers.status import Camel, ContainerStatus
+from agents.base.results import CallStatus
 from agents.llm.base import ToolCall
 from agents.models import Agent, Call, Channel, Container
-from agents.openclaw import cli
 from agents.policy.commands.judging import MAX_LENGTH
-from agents.results import CallStatus
 from agents.runtime import direct, inbox
+from agents.sandbox.requests import Outcome
+from agents.sandbox.status import Camel, ContainerStatus
 from agents.tools.exec import DEFAULT_SECONDS, MAX_SECONDS
 from console.access import OPERATORS
 from console.celery import Queue
@@ -68,7 +68,7 @@ def run_command(request: KeyRequest, response: HttpResponse, name: Name, body: C
     """`openclaw status`, `config get tools` and `skills list` answer from Keepword's state, in text or with
     `--json`. Any other command runs in the container, under the agent's policy. Each gets a receipt."""
     agent, actor = agent_named(request.auth, name), Actor.of(request.auth)
-    outcome = cli.answer(actor, agent, body.command) or _run(actor, agent, body, response)
+    outcome = openclaw_commands.answer(actor, agent, body.command) or _run(actor, agent, body, response)
     stderr = outcome.stderr
     if outcome.notes:
         stderr += "\n" * (stderr[-1:] not in "\n") + f"keepword: {' '.join(outcome.notes)}\n"

@@ -12,8 +12,8 @@ from ninja.errors import HttpError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
+from agents.base.results import CallStatus
 from agents.models import Agent, Channel, Turn
-from agents.results import CallStatus
 from agents.runtime import inbox
 from agents.runtime.transcript import in_full, load_steps
 from console.access import MERCHANTS, OPERATORS

@@ -10,7 +10,7 @@ from ninja.errors import AuthenticationError, ValidationError
 
 from agents.api import containers, messages
 from agents.api.keys import NO_KEY
-from agents.mcp_server import views as mcp
+from agents.api.mcp import views as mcp
 from agents.runtime.inbox import MAX_TEXT
 from console.access import public
 from console.errors import Outage

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from django import forms
 
+from agents.base.proposals import Wording
 from agents.models import Channel, Link
-from agents.proposals import Wording
 
 MAX_LIST_TEXT = 20_000
 

@@ -8,9 +8,9 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from agents.channels import deliveries
 from agents.channels.held import Line, SendError, in_thread
 from agents.models import Link, Turn
+from agents.runtime import deliveries
 from console import live
 
 LOOK_SECONDS = 2.0  # For retries that fall due. Anything new is announced.

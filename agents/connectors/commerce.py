@@ -11,13 +11,13 @@ from uuid import UUID
 
 from django.core.cache import cache
 
-from agents.commerce.products import Heading, Product, best_named
-from agents.commerce.reports import State
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.base import Family
 from agents.connectors.calling import HttpConnector
 from agents.connectors.errors import InDoubt, Rejected
 from agents.models import OrderLine
+from agents.store.connected_products import Heading, Product, best_named
+from agents.store.reports import State
 from agents.store.requests import OrderRequest
 
 MAX_SEARCHED = 2000
@@ -149,4 +149,4 @@ def known(*details: object) -> tuple[str, ...]:
 
 
 def private(*details: str | None) -> tuple[str, ...]:
-    return tuple(filter(ties.is_private, known(*details)))
+    return tuple(filter(ownership.is_private, known(*details)))

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from agents.commerce.reports import Line, Obstacle, OrderReport, Problem, State
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.commerce import Commerce, RemoteOrder, Sold
 from agents.connectors.errors import Rejected, before_writing
 from agents.models import Principal
 from agents.store.cutting import MAX_NAME, cut
 from agents.store.declined import Declined
 from agents.store.orders import line_report
+from agents.store.reports import Line, Obstacle, OrderReport, Problem, State
 from knowledge.money import money
 
 KIND = "order"
@@ -35,17 +35,17 @@ class Desk:
             if (own := self._tied().get(number)) and (order := self.store.order(own)):
                 return order
             try:
-                return ties.reach(
+                return ownership.reach(
                     self.store.connection,
                     self.principal,
                     KIND,
                     number,
                     lambda: self._numbered(number),
-                    detail=detail if ties.is_private(detail) else "",  # Anything else costs no try.
+                    detail=detail if ownership.is_private(detail) else "",  # Anything else costs no try.
                     proof=f"{self.store.proof}, and pass it as detail",
                     accounts=lambda order: order.accounts,
                 )
-            except ties.NotTheirs as refusal:
+            except ownership.NotTheirs as refusal:
                 problem = Problem.NO_ORDER if self.principal.is_staff else Problem.PROOF
                 raise Declined(str(refusal), Obstacle(problem=problem)) from None
 
@@ -54,7 +54,7 @@ class Desk:
         if self.principal.is_staff:
             found = self.store.latest_orders()
         else:
-            name = ties.named(self.principal)
+            name = ownership.named(self.principal)
             latest = self.store.latest_orders(name) if name else []
             found = [each for each in latest if _is_named(each, name)]
             others = [each for each in self._tied().values() if each not in {order.id for order in found}]
@@ -62,7 +62,7 @@ class Desk:
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
 
     def tie(self, order: RemoteOrder) -> None:
-        ties.tie(self.store.connection, self.principal, KIND, order.reference)
+        ownership.tie(self.store.connection, self.principal, KIND, order.reference)
 
     def report(self, order: RemoteOrder, *, is_new: bool = False) -> OrderReport:
         """Knowing one detail of an order earns a customer none of the others."""
@@ -81,7 +81,7 @@ class Desk:
 
     def _tied(self) -> dict[str, str]:
         """The provider's ids by number, latest first."""
-        references = ties.tied(self.store.connection, self.principal, KIND, MAX_TIES)
+        references = ownership.tied(self.store.connection, self.principal, KIND, MAX_TIES)
         return {number: pk for number, _, pk in (each.rpartition(" ") for each in references)}
 
     def _numbered(self, number: str) -> RemoteOrder | None:
@@ -110,7 +110,7 @@ def subject(order: RemoteOrder) -> str:
 
 
 def _is_named(order: RemoteOrder, name: str) -> bool:
-    return any(ties.matches(name, known) for known in (*order.details, *order.accounts))
+    return any(ownership.matches(name, known) for known in (*order.details, *order.accounts))
 
 
 def _line(sold: Sold, currency: str) -> Line:

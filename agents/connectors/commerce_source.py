@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from pydantic import BaseModel, Field
 
-from agents.commerce.products import Product
 from agents.connectors import connectors_for, errors
 from agents.connectors.commerce import Commerce
+from agents.store.connected_products import Product
 from console.errors import Refusal
 from console.models import Shop
 from knowledge.layouts.entries import Variant

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import AfterValidator, AliasChoices, Field, JsonValue
 
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.crm import Contact, Crm
 from agents.models import Call, Principal
 from agents.store.requests import Text
@@ -52,10 +52,10 @@ PHONE_NAMES = AliasChoices("phone", "phone_number", "mobile")
 
 def theirs(crm: Crm, principal: Principal, email: str = "") -> list[Contact]:
     """Those that need no proof, latest first. With `email`, only those that have it."""
-    references = ties.tied(crm.connection, principal, KIND, MAX_THEIRS)
+    references = ownership.tied(crm.connection, principal, KIND, MAX_THEIRS)
     fetched = (crm.contact(reference.split()[0]) for reference in references)
     found = [each for each in fetched if each and each.reference in references]
-    named = ties.named(principal).lower()
+    named = ownership.named(principal).lower()
     if is_email(named) and all(each.email.lower() != named for each in found):
         found += crm.with_email(named, 1)
     return [each for each in found if email in ("", each.email.lower())]
@@ -67,14 +67,14 @@ def prove(crm: Crm, principal: Principal, email: str, phone: str) -> Contact:
         return known[0]
 
     def fetch() -> Contact | None:
-        offered = (phone, ties.named(principal))
+        offered = (phone, ownership.named(principal))
         for contact in crm.with_email(email, MAX_NAMESAKES):
-            if any(ties.matches(each, known) for each in offered for known in contact.phones):
+            if any(ownership.matches(each, known) for each in offered for known in contact.phones):
                 return contact
         return None
 
     proof = "the phone number that the shop has for them"
-    return ties.reach(crm.connection, principal, KIND, email, fetch, detail=phone, proof=proof)
+    return ownership.reach(crm.connection, principal, KIND, email, fetch, detail=phone, proof=proof)
 
 
 def shown(contact: Contact, principal: Principal) -> dict[str, JsonValue]:
@@ -91,7 +91,7 @@ def shown(contact: Contact, principal: Principal) -> dict[str, JsonValue]:
 
 def masked(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonValue]:
     """A contact as a customer sees it. Nobody checks that an address is its giver's own."""
-    endings = ", ".join(f"***{ties.normal(each)[-3:]}" for each in phones if each)
+    endings = ", ".join(f"***{ownership.normal(each)[-3:]}" for each in phones if each)
     facts = {"name": name, "email": email, "phone": endings}
     return {key: fact[:MAX_SHOWN] for key, fact in facts.items() if fact}
 
@@ -104,13 +104,13 @@ def given_by(crm: Crm, principal: Principal, email: str = "") -> list[dict[str, 
     calls = _calls_of(crm, principal, "create_contact").select_related("outcome__response").order_by("pk")
     results = (call.latest_result for call in calls)
     saved = {str(each.data["email"]): each.data for each in results if each and "email" in each.data}
-    saved.pop(ties.named(principal).lower(), None)  # The shop's own program vouches for that one.
+    saved.pop(ownership.named(principal).lower(), None)  # The shop's own program vouches for that one.
     return [data for address, data in reversed(saved.items()) if email in ("", address)]
 
 
 def require_room(crm: Crm, principal: Principal, tool: str) -> None:
     """Refuses a customer who has added the most records that one may in a day."""
-    lately = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ties.WINDOW)
+    lately = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ownership.WINDOW)
     if not principal.is_staff and lately.filter(outcome__isnull=False).count() >= MAX_A_DAY:
         raise Refusal(
             f"Nothing was saved: a customer may do this {MAX_A_DAY} times a day. Offer a person's help."

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from agents.connectors import devices_owners, ties
+from agents.connectors import devices_owners, ownership
 from agents.connectors.base import Connector, Family
 from agents.connectors.devices_owners import Device
 from agents.models import Principal
@@ -64,7 +64,7 @@ class Devices(Connector):
         """The device's id, if it is theirs. Staff reach any, listed or not."""
         found = self.listed(device)
         if not (principal.is_staff or (found and principal.handle in found.identities)):
-            ties.reach(
+            ownership.reach(
                 self.connection, principal, KIND, device.upper(), lambda: found, detail=proof, proof=PROOF
             )
         return self.spelling(device)

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.fields import SecretField, Unechoed
 from console.errors import Refusal
 
@@ -65,7 +65,7 @@ def _fault_in(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
     if not 0 < len(proofs) <= MAX_CELLS:
         return f"needs 1 to {MAX_CELLS} codes, phone numbers or identities after the id"
     for proof in proofs:
-        plain = ties.normal(proof)
+        plain = ownership.normal(proof)
         if (
             len(proof) > MAX_PROOF
             or "*" in plain
@@ -74,7 +74,7 @@ def _fault_in(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
             return (
                 f"has a code or number that is masked, or is not {MIN_PROOF} to {MAX_PROOF} characters long"
             )
-        if plain == ties.normal(device):
+        if plain == ownership.normal(device):
             return "has the id as its own code, which anybody could give"
     return None
 

@@ -5,13 +5,13 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pydantic import Field
 
-from agents.commerce.reports import State
 from agents.connectors import commerce, connectors_of
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk
 from agents.connectors.invoicing_amounts import Sold
 from agents.models import Conversation, Order, OrderLine
 from agents.store import orders
+from agents.store.reports import State
 from agents.store.requests import NUMBER_NAMES, OrderCode, Proof
 from console.errors import Refusal
 

@@ -6,7 +6,7 @@ from typing import Any
 from agents.connectors import connectors_for
 from agents.connectors.base import Connector
 from agents.models import Agent
-from agents.policies import all_in_force
+from agents.models.policies import all_in_force
 from agents.policy.decisions import Use, standing
 from agents.policy.rules import Mode
 from agents.tools import tools_through

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import JsonValue
 
-from agents.results import CallStatus
+from agents.base.results import CallStatus
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 
 from pydantic import JsonValue
 
+from agents.base.results import CallStatus
 from agents.grounding.abilities import Ability, ability_of, senses_in, stems_of, words_of
 from agents.grounding.actions import LIGHT, Topic
 from agents.grounding.cases import Called, Case, Offered
 from agents.grounding.identifiers import is_identifier, key, keys_in
 from agents.grounding.lexicon import result_says
-from agents.results import CallStatus
 
 MAX_READ = 20_000
 MAX_FIELDS = 300

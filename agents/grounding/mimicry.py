@@ -2,11 +2,11 @@
 
 import re
 
+from agents.base.results import CallStatus
 from agents.grounding.cases import Called, Case, Finding, Kind, Said
 from agents.grounding.reading import says
 from agents.grounding.requests import presses
 from agents.grounding.situation import Situation
-from agents.results import CallStatus
 
 ALIKE = 0.75
 MIN_WORDS = 3

@@ -6,10 +6,10 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import combinations, islice, product
 
+from agents.base.results import CallStatus
 from agents.grounding.cases import Called, Case, Finding, Kind, Said
 from agents.grounding.evidence import fields_of
 from agents.grounding.reading import read, tidy
-from agents.results import CallStatus
 from knowledge.layouts.prices import PriceColumn
 
 MAX_OPERANDS = 6  # With more to combine, almost any round number could be reached.

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from agents.base.results import CallStatus
 from agents.grounding.abilities import Ability, Fit, ability_of
 from agents.grounding.actions import KEPT, LIGHT, Topic
 from agents.grounding.cases import Called, Case, Said
@@ -16,7 +17,6 @@ from agents.grounding.requests import (
     presses,
     wished,
 )
-from agents.results import CallStatus
 
 MIN_ROOT = 4  # Letters that two forms of a verb share.
 MAX_OPENING = 5  # Sentences. Bad news comes early, and a "cannot" further down is about something else.

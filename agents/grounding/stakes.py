@@ -1,5 +1,6 @@
 """How much a claim has to prove. The further it is from what was asked for, the plainer it has to be."""
 
+from agents.base.results import CallStatus
 from agents.grounding.abilities import Fit
 from agents.grounding.actions import BROAD, Topic, reaches_out
 from agents.grounding.claims import Claim
@@ -7,7 +8,6 @@ from agents.grounding.lexicon import Voice
 from agents.grounding.overreach import overreaches
 from agents.grounding.reading import says
 from agents.grounding.situation import Situation
-from agents.results import CallStatus
 
 
 def is_idle(claim: Claim, around: Situation) -> bool:

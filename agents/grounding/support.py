@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agents.base.results import CallStatus
 from agents.grounding.abilities import coined_verbs
 from agents.grounding.cases import Case, Finding, Kind, Said
 from agents.grounding.claims import Claim, claims_in
@@ -13,7 +14,6 @@ from agents.grounding.situation import Situation
 from agents.grounding.stakes import is_idle, misleads
 from agents.grounding.statuses import is_status
 from agents.grounding.targets import invented, missed_target
-from agents.results import CallStatus
 
 MAX_QUOTED = 160
 _OUTCOMES = {

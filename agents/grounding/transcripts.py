@@ -7,8 +7,8 @@ from typing import IO, Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
+from agents.base.results import CallStatus
 from agents.grounding.cases import Called, Case, Offered, Said
-from agents.results import CallStatus
 
 MAX_LINE_BYTES = 2 << 20
 

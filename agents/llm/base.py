@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from agents.results import Picture
+from agents.base.results import Picture
 from console.errors import Refusal
 
 ROUTER = "router"

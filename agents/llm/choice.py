@@ -7,8 +7,8 @@ from django.conf import settings
 
 from agents.llm.base import ROUTER, Answer, CannotSee, Model, ModelError, Prompt, PromptTooLong
 from agents.llm.providers import PROVIDERS, Endpoint
+from agents.llm.router import Router
 from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice
-from agents.router import Router
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal

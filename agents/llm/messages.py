@@ -13,6 +13,7 @@ from pydantic_ai import messages as wire
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
+from agents.base.results import Picture
 from agents.llm.base import (
     Answer,
     AssistantMessage,
@@ -27,7 +28,6 @@ from agents.llm.base import (
 from agents.llm.failures import quote
 from agents.llm.providers import Endpoint
 from agents.llm.reasoning import without_reasoning
-from agents.results import Picture
 
 COMBINATORS = ("allOf", "anyOf", "oneOf")
 

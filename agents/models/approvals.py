@@ -5,10 +5,10 @@ from uuid import uuid4
 
 from django.db import models
 
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Conversation, Principal, Turn
-from agents.proposals import Proposal, Wording
 from audit.models import DAMAGED, Content
 from audit.references import Reference
 

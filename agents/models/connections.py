@@ -5,9 +5,9 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from agents.base.results import CallStatus, Result
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Principal
-from agents.results import CallStatus, Result
 from audit.models import Receipt
 from audit.references import Reference
 from console.models import Shop

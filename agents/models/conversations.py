@@ -8,8 +8,8 @@ from uuid import uuid4
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models.agents import Agent
-from agents.results import UNSETTLED, CallStatus, Result
 from audit.models import DAMAGED, ERASED, Chain, Content, Receipt
 from audit.references import OneReference, Reference
 from console.changes import Actor

@@ -1,12 +1,18 @@
 """The published versions of a shop's rules, and of each agent's."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
-from django.db import models
+from django.db import models, transaction
+from django.db.models import Q, QuerySet
 
 from agents.models.agents import Agent
-from agents.policy.rules import Rules
+from agents.policy.rules import Policy, Rules
+from console import live
+from console.changes import Actor, announce
+from console.errors import Refusal
 from console.models import Shop
+from console.prepared import Prepared
 
 MAX_REASON = 300
 
@@ -32,3 +38,88 @@ class PolicyVersion(models.Model):
     @cached_property
     def rules(self) -> Rules:
         return Rules.model_validate(self.document)
+
+
+class Overtaken(Refusal):
+    """Someone else published first."""
+
+
+@dataclass(frozen=True)
+class InForce:
+    policy: Policy
+    versions: str
+    """Such as "shop 2, agent 5", for receipts."""
+
+
+def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
+    """Version 0, which has no rules, until one is published."""
+    latest = shop.policy_versions.filter(agent=agent).order_by("-number").first()
+    return latest or PolicyVersion(shop=shop, agent=agent, number=0)
+
+
+def in_force(agent: Agent) -> InForce:
+    latest = {each.agent_id: each for each in _binding(agent.shop_id, agent.pk)}
+    shops, own = (latest.get(owner, PolicyVersion(number=0)) for owner in (None, agent.pk))
+    return InForce(Policy(shops.rules, own.rules), f"shop {shops.number}, agent {own.number}")
+
+
+def all_in_force(shop: Shop) -> dict[Agent, Policy]:
+    latest, blank = latest_versions(shop), PolicyVersion(number=0)
+    shops = latest.get(None, blank).rules
+    return {agent: Policy(shops, latest.get(agent.pk, blank).rules) for agent in shop.agents.all()}
+
+
+def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
+    """By agent id, with the shop's own under None. A layer that was never published is absent."""
+    return {each.agent_id: each for each in _latest(shop.policy_versions.all())}
+
+
+def lock(shop: Shop) -> None:
+    """Held by whoever publishes any of the shop's layers."""
+    Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
+
+
+@transaction.atomic
+def publish(
+    actor: Actor, shop: Shop, agent: Agent | None, rules: Rules, reason: str, *, based_on: int
+) -> PolicyVersion:
+    """`based_on` is the number of the version that the actor saw. Unchanged rules make no new version."""
+    lock(shop)
+    before = current(shop, agent)
+    if before.number != based_on:
+        raise Overtaken(
+            f"{before.author} published version {before.number} while you were editing "
+            f"(“{before.reason}”). Nothing of yours is published yet: look at their change first."
+        )
+    if before.number and rules == before.rules:
+        return before
+    document = rules.model_dump(mode="json", exclude_defaults=True)
+    version = shop.policy_versions.create(
+        agent=agent, number=based_on + 1, document=document, author=actor.label, reason=reason[:MAX_REASON]
+    )
+    whose = f"the agent {agent.slug}" if agent else "the shop"
+    announce(
+        shop,
+        actor,
+        "policy.publish",
+        f"policy:{'agent:' + agent.slug if agent else 'shop'}:{version.number}",
+        f"published version {version.number} of the policy of {whose}: {version.reason}",
+        before=before.document,
+        after=document,
+    )
+    live.publish(shop.pk, "policy")
+    return version
+
+
+def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
+    reason = f"Rolled back to version {version.number}"
+    return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
+
+
+@Prepared
+def _binding(shop_id: int, agent_id: int) -> QuerySet[PolicyVersion]:
+    return _latest(PolicyVersion.objects.filter(Q(agent=agent_id) | Q(agent=None), shop=shop_id))
+
+
+def _latest(versions: QuerySet[PolicyVersion]) -> QuerySet[PolicyVersion]:
+    return versions.order_by("agent_id", "-number").distinct("agent_id")

@@ -2,10 +2,9 @@
 
 from django.db import transaction
 
-from agents import policies
-from agents.models import OpenClawFile
+from agents.models import OpenClawFile, policies
+from agents.openclaw.config.writing import fresh_file, left_out, updated_file
 from agents.openclaw.importing import imported_files
-from agents.policy.openclaw.writing import fresh_file, left_out, updated_file
 from agents.policy.rules import Rules
 from console.changes import Actor, announce
 from console.models import Shop

@@ -6,8 +6,8 @@ from django import forms
 from django.http import QueryDict
 
 from agents.connectors.fields import Unechoed
+from agents.openclaw.config.reading import MAX_BYTES, Config
 from agents.openclaw.review import new_slugs, proposed_targets
-from agents.policy.openclaw.reading import MAX_BYTES, Config
 from console.models import Shop
 
 

@@ -4,13 +4,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents import editing, policies
-from agents.models import Agent, OpenClawFile
+from agents.models import Agent, OpenClawFile, policies
 from agents.openclaw import servers
+from agents.openclaw.config.credentials import without_credentials
+from agents.openclaw.config.reading import read_config
 from agents.openclaw.review import Targets, review, with_own_rules
-from agents.policy.openclaw.credentials import without_credentials
-from agents.policy.openclaw.reading import read_config
 from agents.policy.rules import Rules
+from agents.runtime import configuration
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
@@ -61,8 +61,8 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
     _publish_layer(actor, shop, None, config.shop.rules)
     for entry in config.agents:
         if slug := targets.get(entry.id):
-            agent = shop.agents.filter(slug=slug).first() or editing.create_agent(
-                actor, shop, slug, editing.Profile(name=entry.name[:MAX_NAME])
+            agent = shop.agents.filter(slug=slug).first() or configuration.create_agent(
+                actor, shop, slug, configuration.Profile(name=entry.name[:MAX_NAME])
             )
             _publish_layer(actor, shop, agent, entry.block.rules)
     connected = servers.connect(actor, shop, config.servers)

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
-from agents import policies
-from agents.models import Agent, OpenClawFile
+from agents.models import Agent, OpenClawFile, policies
+from agents.openclaw.config.comparing import Abilities, BinReading, gained, read_bins
+from agents.openclaw.config.reading import Config, FileAgent
 from agents.openclaw.servers import Plan, plans
-from agents.policy.openclaw.comparing import Abilities, BinReading, gained, read_bins
-from agents.policy.openclaw.reading import Config, FileAgent
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
 from agents.tools import shop_tools
 from console.models import Shop

@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.connectors import all_connectors, connections, connector_for
 from agents.models import Connection
-from agents.policy.openclaw.servers import PLACEHOLDER, Server
+from agents.openclaw.config.servers import PLACEHOLDER, Server
 from console.changes import Actor
 from console.models import Shop
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from agents.openclaw.config.blocks import read_block
+from agents.openclaw.config.encoding import decode
+from agents.openclaw.config.reading import MAX_BYTES
+from agents.openclaw.config.sections import Finding, Report, Section
+from agents.openclaw.config.syntax import SPACE, parse
 from agents.policy.commands import Verdict, judge
 from agents.policy.decisions import Use, standing
-from agents.policy.openclaw.blocks import read_block
-from agents.policy.openclaw.encoding import decode
-from agents.policy.openclaw.reading import MAX_BYTES
-from agents.policy.openclaw.sections import Finding, Report, Section
-from agents.policy.openclaw.syntax import SPACE, parse
 from agents.policy.rules import Mode, Policy
 from agents.policy.visibility import visibility
 from console.errors import Refusal

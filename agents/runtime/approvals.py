@@ -11,14 +11,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
-from agents.channels import deliveries
+from agents.base.proposals import Proposal
+from agents.base.results import CallStatus, Result
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
-from agents.proposals import Proposal
-from agents.results import CallStatus, Result
-from agents.runtime import receipts
+from agents.runtime import deliveries, receipts
 from agents.tools import find_tool
 from audit import content
 from audit.protocol.canonical import sha256

@@ -14,13 +14,13 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
+from agents.base.proposals import Proposal
+from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models import Approval, Call
-from agents.policies import in_force
+from agents.models.policies import in_force
 from agents.policy.decisions import Decision, Ruling, standing
 from agents.policy.rules import Mode, Policy
-from agents.proposals import Proposal
-from agents.results import UNSETTLED, CallStatus, Result
-from agents.runtime import approvals, doubts, guard, journal, permissions, receipts, waiting
+from agents.runtime import approvals, guard, journal, permissions, receipts, unknown_outcomes, waiting
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
 from agents.tools import tools_of
@@ -55,7 +55,7 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
                 and call.result.status in UNSETTLED
                 and not call.result.approval
             ):
-                doubts.put_in_inbox(call)
+                unknown_outcomes.put_in_inbox(call)
             update(call, *PROGRESS)
     if call.outcome_id:
         return None
@@ -195,7 +195,7 @@ def _hold(
         summary = f"{tool.name} was refused. {decision.strictest.reason}"
         return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
     if tool.is_business_action:
-        repeat = doubts.ruling_on(call, is_repeatable=tool.is_repeatable)
+        repeat = unknown_outcomes.ruling_on(call, is_repeatable=tool.is_repeatable)
         if repeat and repeat.mode is Mode.DENY:
             summary = f"{tool.name} was not sent again. {repeat.reason}"
             return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
@@ -229,7 +229,7 @@ def _finish(call: Call, context: Context, result: Result, *, repeats: Call | Non
     with context.fenced():
         is_accepted = result.status is CallStatus.PENDING and call.intent_id and not result.approval
         if (is_accepted or result.status is CallStatus.UNKNOWN) and not repeats:
-            doubts.put_in_inbox(call)
+            unknown_outcomes.put_in_inbox(call)
         call.outcome = receipts.outcome(call, result, repeats=repeats)
         update(call, *PROGRESS)
         journal.call_ended(call, result)

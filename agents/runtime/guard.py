@@ -8,13 +8,13 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from agents import grounding
+from agents.base.notices import Notice
+from agents.base.results import NO_EFFECT
 from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
-from agents.results import NO_EFFECT
 from agents.runtime import approvals, receipts
 from agents.runtime.lease import Lease
-from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
 from agents.tools import find_tool, tools_of
 from console import live

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
-from agents.language import Language
+from agents.base.language import Language
 from agents.models import Agent, Channel, Conversation, Principal, Turn
 from agents.runtime import fragments
 from audit import content, ledger

@@ -6,8 +6,8 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
+from agents.base.results import Result
 from agents.models import Call, Turn
-from agents.results import Result
 
 log = logging.getLogger(__name__)
 

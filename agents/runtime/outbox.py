@@ -7,19 +7,19 @@ from typing import Any
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.channels import all_channels, deliveries
-from agents.commerce.reports import Obstacle, Problem
+from agents.base.language import Language, language_of
+from agents.base.notices import Notice
+from agents.base.proposals import Wording
+from agents.base.results import NO_EFFECT, CallStatus, Result
+from agents.channels import all_channels
 from agents.grounding.cases import Kind
-from agents.language import Language, language_of
 from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
-from agents.proposals import Wording
-from agents.results import NO_EFFECT, CallStatus, Result
-from agents.runtime import approvals, guard, journal, receipts, unanswered, waiting
+from agents.runtime import approvals, deliveries, guard, journal, receipts, unanswered, waiting
 from agents.runtime.lease import Lease
-from agents.runtime.notices import Notice
 from agents.runtime.permissions import offered_tools
 from agents.runtime.transcript import with_calls
+from agents.store.reports import Obstacle, Problem
 from agents.tools import find_tool
 from agents.tools.base import Tool
 from audit.models import Receipt

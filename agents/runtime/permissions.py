@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import Count, Q
 
+from agents.base.proposals import Proposal
 from agents.models import Agent, Call, Channel, Conversation
-from agents.policies import in_force
+from agents.models.policies import in_force
 from agents.policy.decisions import Decision, Particulars, Ruling, Use, decide, is_counted, standing_decision
 from agents.policy.rules import Mode, Policy
 from agents.policy.vocabulary import MCP, plugin_of
-from agents.proposals import Proposal
 from agents.tools import tools_of
 from agents.tools.base import Tool
 

@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
 from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
-from agents.policies import in_force
+from agents.models.policies import in_force
 from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import state_of
 from agents.runtime.transcript import load_steps
-from agents.skills import prompt as skills
+from agents.sandbox.skills import prompt as skills
 from agents.tools.base import Tool
 from console.prepared import Prepared
 

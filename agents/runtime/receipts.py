@@ -2,8 +2,8 @@
 
 from uuid import uuid4
 
+from agents.base.results import CallStatus, Result
 from agents.models import Approval, Call, Conversation, Doubt, Intervention, Turn
-from agents.results import CallStatus, Result
 from agents.tools import find_tool
 from audit import actions, ledger
 from audit.models import Receipt

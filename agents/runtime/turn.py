@@ -4,25 +4,25 @@ Each step is stored before it is acted on. A turn that is interrupted, wherever 
 from its stored steps and repeats nothing.
 """
 
+from agents.base.notices import Notice
 from agents.grounding.cases import Kind
 from agents.llm.base import ModelError
 from agents.models import Intervention, Step, Turn
-from agents.reminders import delivery
 from agents.runtime import (
     allowance,
     approvals,
-    blame,
+    attempts,
     direct,
     gate,
     guard,
     outbox,
     prompts,
     receipts,
+    reminders,
     waiting,
 )
 from agents.runtime.lease import Lease, hold
 from agents.runtime.model_session import MAX_STEPS, ModelSession
-from agents.runtime.notices import Notice
 from agents.runtime.steps import store_step
 from agents.runtime.transcript import with_calls
 from console import live
@@ -41,15 +41,15 @@ def answer_waiting(conversation_id: int) -> None:
 
 def answer_held(lease: Lease) -> None:
     while turn := lease.next_turn():
-        with blame.attempt(lease, turn):
+        with attempts.attempt(lease, turn):
             _answer(lease, turn)
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
     # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = blame.strikes(turn) > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    hopeless = attempts.strikes(turn) > MAX_ATTEMPTS or direct.is_abandoned(turn)
     if turn.kind == Turn.Kind.REMINDER:
-        return delivery.deliver(lease, turn, is_hopeless=hopeless)
+        return reminders.deliver(lease, turn, is_hopeless=hopeless)
     if turn.kind == Turn.Kind.STAFF:
         return outbox.leave_to_staff(lease, turn)
     if turn.started_before and (signed := receipts.earlier_reply(turn)):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from agents.base.results import CallStatus
 from agents.models import Step, Turn
-from agents.results import CallStatus
 from agents.tools.subjects import product_in_view
 from knowledge.questions import note_unanswered
 

@@ -9,17 +9,17 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from agents.base.language import Language, language_of
+from agents.base.notices import Notice
+from agents.base.proposals import Proposal
 from agents.grounding import reading
-from agents.language import Language, language_of
+from agents.llm.router.cancelling import Description, Goods
+from agents.llm.router.languages import LEXICONS
+from agents.llm.router.reading import cancel_target
+from agents.llm.router.text import without
 from agents.models import Approval, Call, Conversation, Order, Turn
 from agents.policy.consent import read_consent
-from agents.proposals import Proposal
-from agents.router.cancelling import Description, Goods
-from agents.router.languages import LEXICONS
-from agents.router.reading import cancel_target
-from agents.router.text import without
 from agents.runtime import approvals, inbox
-from agents.runtime.notices import Notice
 
 State = Approval.State
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.commerce.names import has_word, places, same_name, squash, tokens
-from agents.commerce.reports import Choice, Obstacle, Problem
-from agents.commerce.variants import described, fit, label
+from agents.base.names import has_word, places, same_name, squash, tokens
 from agents.store.amounts import price_range, price_text
 from agents.store.cutting import MAX_NAME, few
 from agents.store.declined import Declined
+from agents.store.reports import Choice, Obstacle, Problem
 from agents.store.stock import Goods, Stock
+from agents.store.variants import described, fit, label
 from console.models import Shop
 from knowledge.layouts.entries import Kind, Variant
 from knowledge.models import Record

@@ -1,7 +1,7 @@
 """How the store turns a request down."""
 
-from agents.commerce.reports import Obstacle
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
+from agents.store.reports import Obstacle
 from console.errors import Refusal
 
 

@@ -1,12 +1,12 @@
 """Describes a record to an agent within a size limit, with today's prices and what is left in stock."""
 
-from agents.commerce.names import places, squash, tokens
-from agents.commerce.reports import Found, FoundVariant
-from agents.commerce.variants import fit
+from agents.base.names import places, squash, tokens
 from agents.store.amounts import price_of, price_range, price_text
 from agents.store.catalogue import on_sale
 from agents.store.cutting import MAX_NAME, cut, few, within
+from agents.store.reports import Found, FoundVariant
 from agents.store.stock import Goods, Stock
+from agents.store.variants import fit
 from console.models import Shop
 from knowledge.layouts import Entry, Role, Variant
 from knowledge.layouts.names import named_role

@@ -6,7 +6,6 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents.commerce.reports import Line, Obstacle, OrderReport, Problem
 from agents.connectors.commerce import Sold
 from agents.models import Channel, Conversation, Order, OrderLine, Principal, Store
 from agents.store.catalogue import Offer
@@ -14,6 +13,7 @@ from agents.store.counting import open_counts
 from agents.store.cutting import MAX_NAME
 from agents.store.declined import Declined
 from agents.store.pricing import price_lines
+from agents.store.reports import Line, Obstacle, OrderReport, Problem
 from agents.store.requests import OrderRequest
 from console import live
 from console.models import Shop

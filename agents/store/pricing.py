@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from agents.commerce.reports import Choice, Obstacle, Problem
-from agents.commerce.variants import label
 from agents.models import OrderLine, Store
 from agents.store.amounts import price_of
 from agents.store.catalogue import Among, Offer, alternatives, find_offer
 from agents.store.declined import Declined
+from agents.store.reports import Choice, Obstacle, Problem
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
+from agents.store.variants import label
 from console.models import Shop
 from knowledge.models import Record
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from agents.commerce.reports import OrderReport
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording, quoted
 from agents.connectors.commerce import RemoteOrder, Sold
-from agents.language import Language
 from agents.models import Order, OrderLine
-from agents.proposals import Proposal, Wording, quoted
 from agents.store.cutting import MAX_NAME
+from agents.store.reports import OrderReport
 from agents.store.requests import OrderRequest
 from knowledge.money import money
 

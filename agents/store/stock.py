@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from agents.commerce.products import Product
 from agents.models import Order
+from agents.store.connected_products import Product
 from console.prepared import rows
 from knowledge.layouts.entries import Variant
 from knowledge.models import Record

@@ -6,12 +6,12 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from agents.base.results import NO_EFFECT
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
 from agents.models import Agent, Approval, Call, Doubt, ModelChoice, Order, Step, Turn
 from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
-from agents.results import NO_EFFECT
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct import DIRECT
 from audit.timeline import OUTCOMES

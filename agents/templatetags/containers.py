@@ -7,9 +7,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from agents.containers.watching import SAMPLES
 from agents.models import Call, Container
 from agents.models.containers import FRESH_FOR
+from agents.sandbox.watching import SAMPLES
 from console.templatetags.ui import badge
 
 State = Container.State

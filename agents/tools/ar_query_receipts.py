@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue
 
-from agents.results import CallStatus, Result
-from agents.sessions import SessionName, session_named
+from agents.base.results import CallStatus, Result
 from agents.tools.base import Context, Tool
+from agents.tools.sessions import SessionName, session_named
 from audit.actions import APPROVAL_DECIDED
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Status

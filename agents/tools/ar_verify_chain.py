@@ -4,9 +4,9 @@ from itertools import islice
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.results import CallStatus, Result
-from agents.sessions import SessionName, session_named
+from agents.base.results import CallStatus, Result
 from agents.tools.base import Context, Tool
+from agents.tools.sessions import SessionName, session_named
 from audit.protocol.receipts import Risk
 from audit.verification import verify_chain
 

@@ -10,12 +10,12 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.results import CallStatus, Result
 from agents.models import Agent, Call, Conversation, Principal, Turn
 from agents.policy.rules import Policy
 from agents.policy.vocabulary import plugin_of
-from agents.proposals import Proposal, Wording, quoted
-from agents.results import CallStatus, Result
 from audit.protocol.receipts import Risk
 from console.models import Shop
 

@@ -6,21 +6,21 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from agents.commerce.reports import OrderReport, State
+from agents.base.language import Language, language_of
+from agents.base.notices import Notice
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk, require_open, subject
-from agents.language import Language, language_of
+from agents.llm.router.cancelling import Description
+from agents.llm.router.reading import cancel_target
 from agents.models import Approval, Call, Order
-from agents.orders import tell_of_cancellation
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
-from agents.router.cancelling import Description
-from agents.router.reading import cancel_target
 from agents.runtime import inbox, waiting
-from agents.runtime.notices import Notice
+from agents.runtime.order_updates import tell_of_cancellation
 from agents.store import orders, proposals
 from agents.store.declined import Declined
+from agents.store.reports import OrderReport, State
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected

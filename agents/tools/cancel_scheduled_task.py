@@ -1,13 +1,13 @@
 """Cancels one of the user's own reminders."""
 
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.notices import Notice
+from agents.base.proposals import Proposal
+from agents.base.results import CallStatus, Result
 from agents.models import Reminder
-from agents.proposals import Proposal
-from agents.reminders import keeping, wording
-from agents.reminders.requests import Cancellation
-from agents.results import CallStatus, Result
-from agents.runtime.notices import Notice
 from agents.tools.base import Context, Tool
+from agents.tools.reminders import keeping, wording
+from agents.tools.reminders.requests import Cancellation
 from audit.protocol.receipts import Risk
 
 

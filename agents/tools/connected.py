@@ -6,10 +6,10 @@ from contextlib import suppress
 from copy import copy
 from typing import Any, Generic, Self, TypeVar
 
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.errors import InDoubt
 from agents.models import Agent
-from agents.results import CallStatus, Result
 from agents.tools.base import Arguments, Context, Tool
 from console.errors import Refusal
 

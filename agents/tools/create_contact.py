@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, model_validator
 
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.results import CallStatus, Result
 from agents.connectors import crm_contacts as contacts
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.base import Family
 from agents.connectors.crm import AlreadyThere, Contact, Crm, Person
 from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
 from agents.connectors.errors import before_writing
 from agents.connectors.locks import one_at_a_time
-from agents.language import Language
 from agents.models import Call, Principal
-from agents.proposals import Proposal, Wording, quoted
-from agents.results import CallStatus, Result
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
@@ -96,10 +96,10 @@ class CreateContact(Connected[Crm, NewContact]):
     def look_up(self, context: Context, arguments: NewContact) -> Result | None:
         """One that was there before, or that differs, is somebody else's work and proves nothing."""
         began = Call.objects.get(uid=context.call_id).admitted_at
-        given = (arguments.name, [ties.normal(arguments.phone)] * bool(arguments.phone))
+        given = (arguments.name, [ownership.normal(arguments.phone)] * bool(arguments.phone))
         for contact in self.provider.with_email(arguments.email, contacts.MAX_NAMESAKES):
             is_new = began and contact.created_at >= began - CLOCK_SKEW
-            if is_new and (contact.name, list(map(ties.normal, contact.phones))) == given:
+            if is_new and (contact.name, list(map(ownership.normal, contact.phones))) == given:
                 return self._saved(context.principal, arguments, contact)
         return None
 
@@ -108,7 +108,7 @@ class CreateContact(Connected[Crm, NewContact]):
 
     def _saved(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
         if not principal.is_staff:
-            ties.tie(self.provider.connection, principal, contacts.KIND, contact.reference)
+            ownership.tie(self.provider.connection, principal, contacts.KIND, contact.reference)
             return _on_file(arguments, contacts.subject(contact))
         return Result(
             status=CallStatus.SUCCEEDED,

@@ -7,6 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.errors import InDoubt
 from agents.connectors.invoicing import (
@@ -21,9 +24,6 @@ from agents.connectors.invoicing import (
 )
 from agents.connectors.invoicing_amounts import MAX_TOTAL, Sold
 from agents.connectors.invoicing_sales import MAX_NAME, OfAnOrder, Sale, find_sale
-from agents.language import Language
-from agents.proposals import Proposal, Wording, quoted
-from agents.results import CallStatus, Result
 from agents.store.requests import MAX_ITEMS, MAX_QUANTITY, Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected

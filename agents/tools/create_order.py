@@ -6,21 +6,21 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.commerce.products import Product
-from agents.commerce.reports import OrderReport, Problem
+from agents.base.language import Language
+from agents.base.proposals import Proposal
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import RemoteOrder, Selling
 from agents.connectors.commerce_orders import Desk
 from agents.connectors.errors import before_writing
-from agents.language import Language
 from agents.models import Call, Channel, Order
 from agents.policy.visibility import visibility
-from agents.proposals import Proposal
-from agents.results import CallStatus, Result
 from agents.store import orders, proposals
 from agents.store.catalogue import RECORD, Offer
+from agents.store.connected_products import Product
 from agents.store.declined import Declined
 from agents.store.pricing import find_offers, price_lines
+from agents.store.reports import OrderReport, Problem
 from agents.store.requests import OrderRequest
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected

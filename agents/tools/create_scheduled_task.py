@@ -2,13 +2,13 @@
 
 from django.utils import timezone
 
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.proposals import Proposal
+from agents.base.results import CallStatus, Result
 from agents.models import Reminder
-from agents.proposals import Proposal
-from agents.reminders import keeping, wording
-from agents.reminders.requests import NewReminder
-from agents.results import CallStatus, Result
 from agents.tools.base import Context, Tool
+from agents.tools.reminders import keeping, wording
+from agents.tools.reminders.requests import NewReminder
 from audit.protocol.receipts import Risk
 
 

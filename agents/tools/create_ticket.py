@@ -2,15 +2,15 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.results import CallStatus, Result
 from agents.connectors import crm_contacts as contacts
 from agents.connectors.base import Family
 from agents.connectors.crm import Contact, Crm, NewTicket, Ticket
 from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
 from agents.connectors.errors import before_writing
-from agents.language import Language
 from agents.models import Principal
-from agents.proposals import Proposal, Wording, quoted
-from agents.results import CallStatus, Result
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.providers.http_action import HttpAction, Reply
 from agents.connectors.schemas import Given, arguments_for
-from agents.language import Language
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
 from audit.protocol.canonical import canonical

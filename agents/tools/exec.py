@@ -2,14 +2,14 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.containers import requests
-from agents.containers.operating import folder_at
-from agents.containers.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
-from agents.language import Language
-from agents.openclaw import cli
+from agents.api import openclaw_commands
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.policy.commands import judge
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
+from agents.sandbox import requests
+from agents.sandbox.operating import folder_at
+from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, ask, working_folder
 from audit.protocol.receipts import Risk
@@ -59,7 +59,7 @@ class Exec(ContainedTool[Command]):
         seconds = min(max(arguments.timeout or DEFAULT_SECONDS, 1), MAX_SECONDS)
         script = judge(arguments.command, context.policy, folder).script  # Never the text as typed.
         if context.principal.is_staff:
-            script = cli.with_answers(context.conversation.agent, script)
+            script = openclaw_commands.with_answers(context.conversation.agent, script)
         run = requests.Run(script=script, folder=folder, makes_folder=not arguments.workdir, timeout=seconds)
         outcome = _outcome(ask(context, run), seconds)
         return Result(

@@ -2,10 +2,10 @@
 
 from pydantic import AliasChoices, Field
 
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.invoicing import Invoicing
 from agents.connectors.invoicing_sales import OfAnOrder, find_sale
-from agents.results import CallStatus, Result
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected

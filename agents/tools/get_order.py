@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from agents.commerce.reports import OrderReport, Orders
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce
 from agents.connectors.commerce_orders import Desk
-from agents.results import CallStatus, Result
 from agents.store import orders
 from agents.store.declined import Declined
+from agents.store.reports import OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected

@@ -2,8 +2,8 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.containers import requests
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
+from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, Word, ask, located
 from audit.protocol.receipts import Risk

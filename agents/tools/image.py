@@ -5,18 +5,17 @@ import time
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents import pictures
-from agents.containers import workspace
+from agents.base.proposals import Proposal
+from agents.base.results import CallStatus, Result
 from agents.llm.base import ROUTER, Answer, CannotSee, Prompt, UserMessage
 from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
 from agents.policy.decisions import Particulars, decide
 from agents.policy.rules import Mode
-from agents.proposals import Proposal
-from agents.results import CallStatus, Result
 from agents.runtime.permissions import use_of
 from agents.runtime.steps import MAX_TEXT, add_usage
-from agents.tools import web_fetch
+from agents.sandbox import workspace
+from agents.tools import pictures, web_fetch
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, Word, located
 from agents.web.downloads import Forbidden, download

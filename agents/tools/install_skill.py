@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.containers import choice
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.models import Agent, Skill
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
-from agents.skills import installing, readiness, sources
-from agents.skills.sources import Reach
+from agents.sandbox import choice
+from agents.sandbox.skills import installing, readiness, sources
+from agents.sandbox.skills.sources import Reach
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
 from console.errors import Refusal

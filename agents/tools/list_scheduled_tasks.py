@@ -1,9 +1,9 @@
 """Lists the user's own reminders."""
 
-from agents.reminders import keeping, wording
-from agents.reminders.requests import MAX_LISTED, Listing
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
 from agents.tools.base import Context, Tool
+from agents.tools.reminders import keeping, wording
+from agents.tools.reminders.requests import MAX_LISTED, Listing
 from audit.protocol.receipts import Risk
 
 

@@ -4,8 +4,8 @@ from itertools import accumulate
 
 from pydantic import BaseModel, Field
 
-from agents.containers import requests
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
+from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, Word, ask, located
 from audit.protocol.receipts import Risk

@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, Field
 
-from agents import pictures
-from agents.containers import requests, workspace
-from agents.containers.requests import MAX_BYTES, MAX_LINES
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
+from agents.sandbox import requests, workspace
+from agents.sandbox.requests import MAX_BYTES, MAX_LINES
+from agents.tools import pictures
 from agents.tools.base import Context
 from agents.tools.contained import PATH_NAMES, ContainedTool, Word, ask, located
 from audit.protocol.receipts import Risk

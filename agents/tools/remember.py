@@ -2,12 +2,12 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents import memories
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.models import Memory
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
 from agents.store.requests import Text
+from agents.tools import memories
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
 

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, field_validator
 
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.devices import Answer, Devices, State
 from agents.connectors.devices_owners import DEVICE_ID, ID_RULE, MAX_PROOF
 from agents.connectors.errors import InDoubt
-from agents.language import Language
-from agents.proposals import Proposal, Wording
-from agents.results import CallStatus, Result
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk

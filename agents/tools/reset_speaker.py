@@ -1,6 +1,6 @@
 """Resets a speaker. It has a name of its own, so that policy can treat speakers apart."""
 
-from agents.language import Language
+from agents.base.language import Language
 from agents.tools.reset_device import ResetDevice
 
 

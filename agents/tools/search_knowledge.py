@@ -3,12 +3,12 @@
 from django.db.models import QuerySet
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.commerce.names import places, tokens
-from agents.commerce.reports import Findings
+from agents.base.names import places, tokens
+from agents.base.results import CallStatus, Citation, Result
 from agents.models import Turn
-from agents.results import CallStatus, Citation, Result
 from agents.store.browsing import some_products
 from agents.store.listing import listing
+from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool

@@ -3,9 +3,9 @@
 from django.utils import timezone
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents import memories
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
 from agents.store.requests import Text
+from agents.tools import memories
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
 from knowledge.search import MAX_QUERY_LENGTH

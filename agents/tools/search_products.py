@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.commerce.reports import Findings
+from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import MAX_SEARCHED, Commerce
-from agents.results import CallStatus, Result
 from agents.store.browsing import is_browsing, some_products
 from agents.store.listing import listing
+from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Goods, Stock
 from agents.tools.base import Context, Tool

@@ -6,8 +6,8 @@ from itertools import islice
 
 from pydantic import BaseModel, Field, JsonValue
 
+from agents.base.results import CallStatus, Result
 from agents.models import Turn
-from agents.results import CallStatus, Result
 from agents.tools.base import Context, Tool
 from audit.models import Receipt
 from audit.protocol.receipts import Risk

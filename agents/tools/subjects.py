@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from agents.language import language_of
+from agents.base.language import language_of
+from agents.llm.router.languages import LEXICONS
 from agents.models import Turn
-from agents.router.languages import LEXICONS
 from knowledge.search import products_named
 
 EARLIER_TURNS = 3

@@ -2,10 +2,10 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents import handoffs
-from agents.language import Language
-from agents.results import CallStatus, Result
-from agents.runtime.notices import Notice
+from agents.base.language import Language
+from agents.base.notices import Notice
+from agents.base.results import CallStatus, Result
+from agents.runtime import handoffs
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field, JsonValue
 
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
 from agents.tools.base import Context, Tool
 from agents.web.downloads import MAX_URL, Forbidden
 from agents.web.pages import Page, read_page

@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 from pydantic import BaseModel, Field, field_validator
 
+from agents.base.results import CallStatus, Result
 from agents.models import Agent
-from agents.results import CallStatus, Result
 from agents.tools.base import Context, Tool
 from agents.web import search
 from audit.protocol.receipts import Risk

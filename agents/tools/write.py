@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
-from agents.containers import requests
-from agents.results import CallStatus, Result
+from agents.base.results import CallStatus, Result
+from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.contained import PATH_NAMES, ContainedTool, Word, ask, located
 from audit.protocol.receipts import Risk

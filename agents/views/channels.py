@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from agents.channels import all_channels, deliveries, links
+from agents.api.mcp import connecting
+from agents.channels import all_channels, links
 from agents.channels.base import ChatChannel
-from agents.mcp_server import connecting
 from agents.models import Link
+from agents.runtime import deliveries
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal

@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
-from agents import approvals
-from agents.forms import ChatForm
 from agents.models import Agent, Approval, Channel
-from agents.runtime import inbox
+from agents.runtime import decisions, inbox
 from agents.runtime.transcript import in_full
+from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
@@ -65,7 +64,7 @@ def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse
     )
     found = get_object_or_404(mine, pk=confirmation)
     try:
-        approvals.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
+        decisions.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
     except Refusal as refusal:
         return HttpResponse(str(refusal), status=409, content_type="text/plain")
     return HttpResponse(status=204)

@@ -9,11 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import policies
-from agents.containers import choice, operating
-from agents.containers.base import WORKSPACE, Enforced, Unavailable
-from agents.containers.programs import missing_bins
-from agents.models import Agent, Call, Container
+from agents.models import Agent, Call, Container, policies
+from agents.sandbox import choice, operating
+from agents.sandbox.base import WORKSPACE, Enforced, Unavailable
+from agents.sandbox.programs import missing_bins
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
 from console.errors import Refusal

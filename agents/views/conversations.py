@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from agents import handoffs
-from agents.forms import ChatForm
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
+from agents.runtime import handoffs
 from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.transcript import in_full
+from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.paging import page_of, query_of

@@ -4,8 +4,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from agents import erasure
 from agents.models import Conversation
+from agents.runtime import erasure
 from console.access import OPERATORS, ShopRequest, shop_view
 
 

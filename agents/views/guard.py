@@ -10,10 +10,11 @@ from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from agents import activity, editing
 from agents.grounding.cases import Kind
 from agents.models import Agent, Intervention, Turn
+from agents.runtime import configuration
 from agents.runtime.rules import PLATFORM_RULES
+from agents.views import activity
 from console.access import OPERATORS, ShopRequest, shop_view
 
 LATEST = 20
@@ -38,7 +39,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     form = ModeForm(request.POST or None, initial={"mode": found.guard})
     if form.is_valid():
-        editing.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
+        configuration.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
         messages.success(request, "Saved. It holds from the next message.")
         return redirect("guard", request.shop.slug, found.slug)
     start = activity.period_start(request.shop)

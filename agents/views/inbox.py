@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import approvals, doubts, handoffs
 from agents.models import Approval, Doubt, Grant, Turn
+from agents.runtime import decisions, handoffs, reconciliation
 from agents.tools import all_tools
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
@@ -75,12 +75,12 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     if decision not in DECISIONS:
         since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, kind=Turn.Kind.MESSAGE)
         later = list(since.select_related("message").order_by("-pk")[:LATER_MESSAGES])[::-1]
-        context = {"approval": found, "later": later, "obstacle": approvals.obstacle_to(found)}
+        context = {"approval": found, "later": later, "obstacle": decisions.obstacle_to(found)}
         return render(request, "agents/inbox/approval.html", context)
     if decision == "always" and request.role not in OPERATORS:
         raise PermissionDenied
     try:
-        approvals.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
+        decisions.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -94,9 +94,9 @@ def doubt_detail(request: ShopRequest, doubt: int) -> HttpResponse:
     try:
         match request.POST.get("finding"):
             case "check":
-                messages.success(request, doubts.check_again(request.actor, found))
+                messages.success(request, reconciliation.check_again(request.actor, found))
             case "yes" | "no" as finding:
-                doubts.settle(request.actor, found, took_effect=finding == "yes")
+                reconciliation.settle(request.actor, found, took_effect=finding == "yes")
                 messages.success(request, "Settled. The conversation is told.")
             case _:
                 return render(request, "agents/inbox/doubt.html", {"doubt": found})
@@ -114,7 +114,7 @@ def grant_list(request: ShopRequest) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def revoke(request: ShopRequest, grant: int) -> HttpResponse:
-    approvals.revoke(request.actor, get_object_or_404(_grants(request), pk=grant))
+    decisions.revoke(request.actor, get_object_or_404(_grants(request), pk=grant))
     messages.success(request, "Revoked. Staff will be asked the next time.")
     return redirect("grants", request.shop.slug)
 

@@ -5,8 +5,8 @@ from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from agents import memories
 from agents.models import Agent, Principal
+from agents.tools import memories
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.paging import page_of, query_of
 

@@ -8,9 +8,9 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import OpenClawFile
 from agents.openclaw import exporting, importing
+from agents.openclaw.config.reading import read_config
 from agents.openclaw.forms import TargetsForm, UploadForm
 from agents.openclaw.review import review
-from agents.policy.openclaw.reading import read_config
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 

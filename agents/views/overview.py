@@ -4,10 +4,11 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents import activity, handoffs
-from agents.containers import choice
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
+from agents.runtime import handoffs
+from agents.sandbox import choice
+from agents.views import activity
 from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Reminder
-from agents.reminders import keeping, times
+from agents.tools.reminders import keeping, times
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal

@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agents.containers.base import File
-from agents.containers.guest.skills import MANIFEST
 from agents.models import Agent
-from agents.skills import catalogue, installing, manifest, packages, readiness, sources
-from agents.skills.catalogue import Scope
-from agents.skills.readiness import State, Status
+from agents.sandbox.base import File
+from agents.sandbox.guest.skills import MANIFEST
+from agents.sandbox.skills import catalogue, installing, manifest, packages, readiness, sources
+from agents.sandbox.skills.catalogue import Scope
+from agents.sandbox.skills.readiness import State, Status
 from agents.views.containers import agent_at
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal

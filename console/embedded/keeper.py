@@ -13,7 +13,7 @@ def start(supervisor: Supervisor, home: Home) -> None:
         sys.executable,
         "-P",
         "-m",
-        "agents.containers.bubblewrap.keeper",
+        "agents.sandbox.bubblewrap.keeper",
         str(programs.folder()),
         str(home.root),
     ]

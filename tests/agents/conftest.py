@@ -4,12 +4,11 @@ from uuid import uuid4
 import pytest
 from django.test import Client
 
-from agents import policies
-from agents.editing import Profile, create_agent
-from agents.models import Channel, Turn
+from agents.models import Channel, Turn, policies
 from agents.policy.presets import Preset
 from agents.policy.rules import Rules
 from agents.runtime import inbox
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM

@@ -6,11 +6,11 @@ from uuid import uuid4
 from django.db import transaction
 from pydantic import ValidationError
 
+from agents.base.results import CallStatus, Result
 from agents.llm.base import AssistantMessage, Prompt, ToolMessage, ToolSpec, UserMessage
+from agents.llm.router import Router
 from agents.models import Channel
 from agents.policy.rules import Policy
-from agents.results import CallStatus, Result
-from agents.router import Router
 from agents.runtime import inbox
 from agents.runtime.prompts import TURNS_WITH_CALLS
 from agents.tools import all_tools

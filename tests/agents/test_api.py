@@ -3,10 +3,10 @@
 import pytest
 from django.test import Client
 
-from agents import approvals
 from agents.api import messages
-from agents.editing import Profile, create_agent
 from agents.models import Approval, Conversation, Turn
+from agents.runtime import decisions
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM
@@ -141,7 +141,7 @@ def test_what_staff_decide_later_is_listed_for_that_customer_alone(caller, worke
     client = caller("merchant")
     assert post(client, customer="ann").json()["calls"] == [{"tool": "create_order", "status": "pending"}]
 
-    approvals.decide(SYSTEM, Approval.objects.get(), agree=True)
+    decisions.decide(SYSTEM, Approval.objects.get(), agree=True)
     answer_waiting(Conversation.objects.get().pk)
 
     asked, decided = client.get(URL, {"conversation": "c", "customer": "ann"}).json()

@@ -3,13 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents import archiving, handoffs
-from agents.containers import operating
-from agents.editing import Profile, create_agent
 from agents.models import Approval, Channel, Container, Reminder
+from agents.ops import archiving
 from agents.policy.rules import Mode, ToolRule
-from agents.reminders import keeping
-from agents.reminders.requests import Schedule
+from agents.runtime import handoffs
+from agents.runtime.configuration import Profile, create_agent
+from agents.sandbox import operating
+from agents.tools.reminders import keeping
+from agents.tools.reminders.requests import Schedule
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.containers.conftest import embedded  # noqa: F401

@@ -14,8 +14,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from agents import approvals
 from agents.models import Approval, OrderLine
+from agents.runtime import decisions
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
 from tests.catalogues import publish
@@ -108,7 +108,7 @@ class Shoppers(RuleBasedStateMachine):
     def staff_decide(self, agree):
         for request in Approval.objects.filter(state="waiting", approver="ask_staff"):
             customer, product = request.conversation.principal.label, request.proposal.figures["product"]
-            approvals.decide(STAFF, request, agree=agree)
+            decisions.decide(STAFF, request, agree=agree)
             answer_waiting(request.conversation_id)
             self.seen["decided"] += 1
             if agree:

@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth import authenticate
 from django.core.management import CommandError, call_command
 
-from agents import handoffs
 from agents.models import Reminder
+from agents.runtime import handoffs
 from console.models import Shop, User
 
 

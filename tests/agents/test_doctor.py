@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from agents import doctor
+from agents.ops import doctor
 from audit.models import Chain
 from console.errors import Refusal
 from tests.stack import KEEPWORD, free_port

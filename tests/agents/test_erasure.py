@@ -7,12 +7,12 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from agents import approvals, erasure
 from agents.models import Approval, Turn
 from agents.policy.rules import Mode, Rules
-from agents.replay import replay
+from agents.runtime import decisions, erasure
 from agents.runtime.lease import LeaseLost, hold
 from agents.runtime.turn import answer_waiting
+from agents.views.policy.replay import replay
 from audit import evidence, inspection, ledger
 from audit.models import ERASED, Content, Receipt
 from audit.protocol.bundle import verify_bundle
@@ -129,7 +129,7 @@ def test_a_turn_under_way_is_ended_and_its_worker_cannot_commit(agent, shop, tea
 
 def test_an_approval_that_its_turn_has_yet_to_hear_never_runs(thuy, shop):
     for waiting in Approval.objects.filter(state="waiting"):
-        approvals.decide(SYSTEM, waiting, agree=True, always=True)
+        decisions.decide(SYSTEM, waiting, agree=True, always=True)
 
     erasure.erase(SYSTEM, thuy)
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agents import handoffs
 from agents.models import Turn
 from agents.policy.presets import ANSWERS_ONLY, CUSTOMER_SERVICE
+from agents.runtime import handoffs
 from agents.runtime.lease import hold
 from agents.runtime.turn import _answer, answer_waiting
 from audit.verification import verify_chain

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from agents.language import Language, language_of
+from agents.base.language import Language, language_of
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ from uuid import uuid4
 
 import pytest
 
-from agents import erasure, memories
-from agents.editing import Profile, create_agent
 from agents.models import Channel, Memory
-from agents.runtime import inbox
+from agents.runtime import erasure, inbox
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
+from agents.tools import memories
 from agents.tools.remember import Remember
 from audit.models import Receipt
 from console.changes import SYSTEM

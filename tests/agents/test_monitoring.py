@@ -10,8 +10,8 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from agents import metrics
 from agents.models import Doubt, Turn
+from agents.ops import metrics
 from agents.runtime.turn import answer_waiting
 from console import logs
 from console.changes import SYSTEM

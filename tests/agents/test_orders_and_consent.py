@@ -2,10 +2,9 @@
 
 import pytest
 
-from agents import approvals, handoffs
 from agents.models import Approval, Channel, Intervention, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
-from agents.runtime import inbox
+from agents.runtime import decisions, handoffs, inbox
 from agents.runtime.approvals import answered_here
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
@@ -201,7 +200,7 @@ class TestARequestThatWaitsForStaff:
 
         assert "withdrawn" in reply or "rút lại" in reply
         with pytest.raises(Refusal, match="already settled"):
-            approvals.decide(STAFF, Approval.objects.get(approver="ask_staff"), agree=True)
+            decisions.decide(STAFF, Approval.objects.get(approver="ask_staff"), agree=True)
 
     @pytest.mark.parametrize(
         "text", ["no", "can I cancel later?", "don't cancel it", "cancel order 1001", "I don't want a teapot"]
@@ -285,7 +284,7 @@ class TestARequestThatWaitsForStaff:
     def test_a_withdrawal_that_crosses_with_the_approval_wins(self, talk, send, shop, approved_first):
         talk("Order 4 Rice Bowl", "yes")
         events = [
-            lambda: approvals.decide(STAFF, Approval.objects.get(state="waiting"), agree=True),
+            lambda: decisions.decide(STAFF, Approval.objects.get(state="waiting"), agree=True),
             lambda: send("cancel it"),
         ]
         for event in events if approved_first else events[::-1]:
@@ -297,7 +296,7 @@ class TestARequestThatWaitsForStaff:
 
     def test_an_approval_that_crosses_with_other_words_runs_after_them(self, talk, send):
         talk("Order 4 Rice Bowl", "yes")
-        approvals.decide(STAFF, Approval.objects.get(state="waiting"), agree=True)
+        decisions.decide(STAFF, Approval.objects.get(state="waiting"), agree=True)
         send("thanks")
 
         assert heard().startswith("Order 1001 is placed")
@@ -317,7 +316,7 @@ class TestARequestThatWaitsForStaff:
     def test_an_approval_that_came_to_nothing_is_not_shown_as_done(self, talk, signed_in):
         talk("Order 5 Clay Teapot", "yes"), talk("Order 1 Clay Teapot", "yes", customer="bob")
         request = Approval.objects.get(state="waiting")
-        approvals.decide(STAFF, request, agree=True)
+        decisions.decide(STAFF, request, agree=True)
 
         assert "only 4 left" in heard()
         assert "Approved, not done" in signed_in("merchant").get(f"{SHOP}/inbox/settled/").text

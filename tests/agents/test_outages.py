@@ -10,7 +10,7 @@ from django.db import IntegrityError, OperationalError, connection
 
 from agents import tasks
 from agents.models import Turn
-from agents.runtime import blame, gate, inbox, lease, prompts
+from agents.runtime import attempts, gate, inbox, lease, prompts
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from console.errors import Outage
 from tests.agents.crashes import expire_leases
@@ -81,9 +81,13 @@ def test_a_lost_lease_is_excused_only_if_the_database_restarted_meanwhile(
     send, monkeypatch, seconds_ago, outages
 ):
     turn, moments = send("Hello"), iter([0, seconds_ago])
-    monkeypatch.setattr(blame, "time", SimpleNamespace(monotonic=lambda: next(moments)))
+    monkeypatch.setattr(attempts, "time", SimpleNamespace(monotonic=lambda: next(moments)))
 
-    with lease.hold(turn.conversation_id) as held, pytest.raises(lease.LeaseLost), blame.attempt(held, turn):
+    with (
+        lease.hold(turn.conversation_id) as held,
+        pytest.raises(lease.LeaseLost),
+        attempts.attempt(held, turn),
+    ):
         raise lease.LeaseLost
 
     assert Turn.objects.get().outages == outages
@@ -91,9 +95,9 @@ def test_a_lost_lease_is_excused_only_if_the_database_restarted_meanwhile(
 
 def test_turns_that_died_together_are_retried_apart(model, send):
     poison, bystander = send("Boom", conversation="one"), send("Hello", conversation="two")
-    Turn.objects.update(attempts=blame.SUSPECT_AFTER)
+    Turn.objects.update(attempts=attempts.SUSPECT_AFTER)
 
-    with lease.hold(poison.conversation_id) as held, blame.attempt(held, held.next_turn()):
+    with lease.hold(poison.conversation_id) as held, attempts.attempt(held, held.next_turn()):
         for _ in range(MAX_ATTEMPTS):
             with pytest.raises(Outage):
                 answer_waiting(bystander.conversation_id)

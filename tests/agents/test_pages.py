@@ -7,9 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents import policies
-from agents.editing import Profile, create_agent
-from agents.models import Conversation
+from agents.models import Conversation, policies
+from agents.runtime.configuration import Profile, create_agent
 from audit.models import Content
 from console.changes import SYSTEM
 from console.secrets import unseal

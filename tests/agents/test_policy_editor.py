@@ -10,10 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import policies
-from agents.editing import Profile, create_agent
+from agents.models import policies
 from agents.policy.presets import ANSWERS_ONLY, PRESETS
 from agents.policy.rules import Limit, Rules, ToolRule
+from agents.runtime.configuration import Profile, create_agent
 from agents.tools import all_tools
 from agents.views.policy.numbers import read_number, write_number
 from console.changes import SYSTEM

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from agents.editing import Profile, create_agent
 from agents.policy.presets import PERSONAL_ASSISTANT
+from agents.runtime.configuration import Profile, create_agent
 from audit.models import Receipt
 from console.changes import SYSTEM
 from tests.audit.chains import unguarded

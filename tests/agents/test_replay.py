@@ -7,12 +7,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from agents import approvals
-from agents.editing import Profile, create_agent
 from agents.models import Approval, Call, Turn
 from agents.policy.rules import Limit, Rules, ToolRule
-from agents.replay import replay
+from agents.runtime import decisions
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
+from agents.views.policy.replay import replay
 from console.changes import SYSTEM
 from tests.servers.models import call
 
@@ -84,7 +84,7 @@ def test_a_request_that_two_people_approved_counts_once(shop, agent, rule, order
     rule(**on("create_order", mode="ask_customer", limits=[LARGE]))
     conversation = order(9).turn.conversation
     say("yes")
-    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
     answer_waiting(conversation.pk)
     assert (shop.orders.count(), Call.objects.count()) == (1, 3)
 
@@ -141,7 +141,7 @@ def test_the_commands_of_exec_are_judged(shop, agent, rule, model, say):
 
 
 def test_a_busy_week_is_capped_and_earlier_calls_still_count(shop, agent, look_up, monkeypatch):
-    monkeypatch.setattr("agents.replay.MAX_CALLS", 2)
+    monkeypatch.setattr("agents.views.policy.replay.MAX_CALLS", 2)
     for name in ("ann", "bo", "cy"):
         look_up(customer=name)
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.llm.base import AssistantMessage, Prompt, ToolMessage, ToolSpec, UserMessage
+from agents.llm.router import Router
 from agents.models import Order, Store
-from agents.router import Router
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
 

@@ -16,9 +16,10 @@ import pytest
 from django.conf import settings as configured
 from django.db import ProgrammingError, connection, transaction
 
-from agents import erasure, tasks
+from agents import tasks
 from agents.models import Turn
 from agents.policy.presets import CUSTOMER_SERVICE
+from agents.runtime import erasure
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools import all_tools
 from agents.tools.base import Tool

@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents.commerce.names import same_name
-from agents.language import Language
+from agents.base.language import Language
+from agents.base.names import same_name
 from agents.models import Order, Store
-from agents.orders import set_status
+from agents.runtime.order_updates import set_status
 from agents.tools import all_tools
 from console.changes import SYSTEM, changed
 from console.errors import Refusal

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from agents import demo, erasure
-from agents.router.languages.english import PHRASES
+from agents.llm.router.languages.english import PHRASES
+from agents.ops import demo
+from agents.runtime import erasure
 from console.changes import SYSTEM
 from knowledge import embedding, faqs
 from knowledge.search import search

@@ -7,14 +7,13 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from agents import approvals, erasure, handoffs
 from agents.channels.web import CHANNEL, WebForm
+from agents.channels.webchat import streams, visitors
 from agents.models import Approval, Channel, Conversation, Principal, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.reminders import schedule
-from agents.runtime import fragments
+from agents.runtime import decisions, erasure, fragments, handoffs
 from agents.runtime.turn import answer_waiting
-from agents.webchat import streams, visitors
+from agents.tools.reminders import schedule
 from console.changes import SYSTEM, Actor
 from console.errors import Refusal
 from tests.servers.models import Raw, Say, call
@@ -105,7 +104,7 @@ def test_later_replies_arrive_without_staffs_names_or_reasons(link, teas, rule):
     assert "Đang chờ cửa hàng duyệt" in waiting
     assert not buttons(waiting)
     assert ann.click(approval.uid).status_code == 404
-    approvals.decide(STAFF, approval, agree=False)
+    decisions.decide(STAFF, approval, agree=False)
     assert "Cửa hàng đã từ chối" in ann.read()
     handoffs.take_over(STAFF, approval.conversation)
     handoffs.write(STAFF, approval.conversation, "We are out of boxes.")

@@ -8,12 +8,11 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import reverse
 
-from agents import erasure
+from agents.channels.webchat.transcript import transcript_of
 from agents.models import Channel, Conversation
-from agents.runtime import inbox
+from agents.runtime import erasure, inbox
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
-from agents.webchat.transcript import transcript_of
 from audit import evidence, findings, inspection, ledger, verification
 from audit.imports import keeping
 from audit.models import Content

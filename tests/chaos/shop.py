@@ -21,7 +21,7 @@ T-3,Clay Teapot,Holds four cups.,$30.00,1000000
 
 def create(store_url):
     from agents.connectors import all_connectors, connections
-    from agents.editing import Profile, create_agent
+    from agents.runtime.configuration import Profile, create_agent
     from console import apikeys, installation, members, shops
     from console.changes import SYSTEM
     from console.models import Role

@@ -9,19 +9,19 @@ from zoneinfo import ZoneInfo
 from django.forms import ValidationError
 from PIL import Image
 
-from agents import pictures
 from agents.connectors import devices_owners, schemas
 from agents.connectors.mcp.fields import PairsField
-from agents.containers.base import File
 from agents.grounding import transcripts
+from agents.openclaw.config.reading import read_config
+from agents.openclaw.config.servers import VARIABLES
 from agents.policy.checking import check_batch
 from agents.policy.commands import judge
-from agents.policy.openclaw.reading import read_config
-from agents.policy.openclaw.servers import VARIABLES
 from agents.policy.rules import Policy, Rules
-from agents.reminders import times
-from agents.skills import packages
-from agents.skills.folders import Disk
+from agents.sandbox.base import File
+from agents.sandbox.skills import packages
+from agents.sandbox.skills.folders import Disk
+from agents.tools import pictures
+from agents.tools.reminders import times
 from agents.web.markup import readable
 from agents.web.pages import tidy
 from audit.imports.reading import chains_in, keys_in

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from agents.channels.web import WebForm
 from agents.connectors import connector_for
 from agents.connectors.errors import InDoubt
-from agents.forms import ProfileForm
 from agents.models import Connection
 from agents.tools import find_tool
+from agents.views.forms import ProfileForm
 from console import outbound
 from console.errors import Refusal
 from console.forms import PrivateHostsForm

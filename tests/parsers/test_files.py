@@ -15,15 +15,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from agents import grounding, pictures
-from agents.backup import archive
-from agents.containers import contents
+from agents import grounding
 from agents.grounding import transcripts
+from agents.openclaw.config import splicing, syntax
+from agents.openclaw.config.reading import read_config
+from agents.ops.backup import archive
 from agents.policy.checking import check_batch
-from agents.policy.openclaw import splicing, syntax
-from agents.policy.openclaw.reading import read_config
 from agents.policy.rules import Policy, Rules
-from agents.skills import manifest
+from agents.sandbox import contents
+from agents.sandbox.skills import manifest
+from agents.tools import pictures
 from console.errors import Refusal
 from knowledge.layouts.stock import NoCount, stock_count
 from knowledge.tables.cells import clean

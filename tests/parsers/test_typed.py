@@ -10,12 +10,12 @@ from django.forms import ValidationError
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.base.language import Language
 from agents.channels.web import origin
 from agents.connectors import http_evidence
 from agents.connectors.calling import retry_after
-from agents.language import Language
-from agents.reminders import times
-from agents.router.reading import read
+from agents.llm.router.reading import read
+from agents.tools.reminders import times
 from console import outbound
 from console.errors import Refusal
 from console.forms import PrivateHostsForm

@@ -8,12 +8,12 @@ import httpx2
 from django import forms
 from django.conf import settings
 
+from agents.base.proposals import Wording
 from agents.channels import links
 from agents.channels.base import ListField, Secret
 from agents.channels.held import HeldChannel, Line, Report
 from agents.channels.splitting import as_code
 from agents.models import Channel, Link
-from agents.proposals import Wording
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from agents.language import Language, language_of
+from agents.base.language import Language, language_of
+from agents.base.notices import Notice
 from agents.models import Channel, Link, Principal, Turn
 from agents.runtime import inbox
-from agents.runtime.notices import Notice
 
 
 @dataclass(frozen=True)

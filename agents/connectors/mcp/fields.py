@@ -8,7 +8,7 @@ from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 
 from agents.connectors.fields import ONE_LINE, SecretField, Unechoed
-from agents.policy.openclaw.servers import MAX_PAIRS, MAX_PAIRS_LENGTH, MAX_SECONDS, SECONDS, Pairs
+from agents.openclaw.config.servers import MAX_PAIRS, MAX_PAIRS_LENGTH, MAX_SECONDS, SECONDS, Pairs
 
 
 class PairsField(SecretField):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from agents.results import CallStatus
+from agents.base.results import CallStatus
 
 _FLAGS = ("success", "succeeded", "ok")
 _STATES = ("status", "state", "result")

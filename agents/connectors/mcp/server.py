@@ -21,9 +21,9 @@ from agents.connectors.base import MIN_SECRET, Connector, Family
 from agents.connectors.errors import Broken, InDoubt, Unreachable
 from agents.connectors.mcp.catalogue import MAX_DESCRIPTION, Catalogue, Definition, Entry
 from agents.connectors.mcp.outcomes import Answer
-from agents.connectors.mcp.tool import ServerTool
 from agents.models import Connection
-from agents.policy.openclaw.servers import CREDENTIAL, RESERVED
+from agents.openclaw.config.servers import CREDENTIAL, RESERVED
+from agents.tools.mcp import ServerTool
 from console import live, problems
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal

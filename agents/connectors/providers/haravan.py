@@ -12,14 +12,14 @@ import httpx2
 from django import forms
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
-from agents.commerce.products import Heading, Product, one_line, variant_of
-from agents.commerce.reports import State
 from agents.connectors.calling import Ask
 from agents.connectors.commerce import RemoteOrder, Selling, Sold, known, private
 from agents.connectors.errors import InDoubt, NotFound, Rejected
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from agents.models import OrderLine
+from agents.store.connected_products import Heading, Product, one_line, variant_of
+from agents.store.reports import State
 from agents.store.requests import OrderRequest
 from knowledge.layouts.entries import Variant
 

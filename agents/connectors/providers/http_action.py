@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from agents.base.results import CallStatus
 from agents.connectors import health, http_urls
 from agents.connectors.base import MIN_SECRET, Family
 from agents.connectors.calling import Ask, HttpConnector
@@ -19,7 +20,6 @@ from agents.connectors.errors import Broken, InDoubt, Rejected, Throttled, Token
 from agents.connectors.http_evidence import holds
 from agents.connectors.http_form import HttpActionForm
 from agents.connectors.tokens import Tokens
-from agents.results import CallStatus
 from console import outbound
 from console.errors import Refusal
 

@@ -8,7 +8,7 @@ from django import forms
 from agents.connectors.fields import SecretField
 from agents.connectors.mcp.fields import PairsField, ServerForm
 from agents.connectors.mcp.server import McpServer
-from agents.policy.openclaw.servers import HEADERS, MAX_ADDRESS, SSE, STREAMABLE
+from agents.openclaw.config.servers import HEADERS, MAX_ADDRESS, SSE, STREAMABLE
 from console import outbound
 from console.models import Installation
 

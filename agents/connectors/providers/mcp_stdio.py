@@ -12,10 +12,10 @@ from agents.connectors.locks import one_at_a_time
 from agents.connectors.mcp.fields import PairsField, ServerForm
 from agents.connectors.mcp.hosting import Host, Program
 from agents.connectors.mcp.server import McpServer
-from agents.containers import choice
-from agents.containers.base import Unavailable
 from agents.models import Connection
-from agents.policy.openclaw.servers import MAX_COMMAND, VARIABLES, credential_among
+from agents.openclaw.config.servers import MAX_COMMAND, VARIABLES, credential_among
+from agents.sandbox import choice
+from agents.sandbox.base import Unavailable
 from console.changes import Actor
 from console.errors import Refusal
 

@@ -14,8 +14,6 @@ import httpx2
 from django import forms
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
-from agents.commerce.products import Heading, Product, best_named, one_line, variant_of
-from agents.commerce.reports import State
 from agents.connectors import commerce_grants as grants
 from agents.connectors.calling import Ask, retry_after
 from agents.connectors.commerce import (
@@ -31,6 +29,8 @@ from agents.connectors.commerce import (
 from agents.connectors.errors import Broken, InDoubt, NotFound, Rejected, Throttled, TokenRejected
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
+from agents.store.connected_products import Heading, Product, best_named, one_line, variant_of
+from agents.store.reports import State
 from knowledge.layouts.entries import Variant
 
 BATCH = 50

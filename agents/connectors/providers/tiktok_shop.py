@@ -16,8 +16,6 @@ from django import forms
 from django.core.cache import cache
 from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, Field
 
-from agents.commerce.products import Heading, Product, one_line, variant_of
-from agents.commerce.reports import State
 from agents.connectors import commerce_grants as grants
 from agents.connectors.calling import Ask, retry_after
 from agents.connectors.commerce import LATEST, Commerce, RemoteOrder, Sold, known, private, state_of
@@ -32,6 +30,8 @@ from agents.connectors.errors import (
 )
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
+from agents.store.connected_products import Heading, Product, one_line, variant_of
+from agents.store.reports import State
 from audit.protocol.canonical import sha256
 from knowledge.layouts.entries import Variant
 

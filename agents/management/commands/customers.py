@@ -1,7 +1,7 @@
 """`keepword customers`."""
 
-from agents import erasure
 from agents.models import Principal
+from agents.runtime import erasure
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.errors import Refusal

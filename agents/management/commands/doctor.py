@@ -5,7 +5,7 @@ import sys
 import threading
 from typing import Any
 
-from agents import doctor
+from agents.ops import doctor
 from console.commands import PlainCommand
 
 MARKS = {"good": "ok", "warn": "warn", "bad": "FAIL"}

@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError
 
-from agents import demo
-from agents.demo import samples
 from agents.llm.choice import default_endpoint
+from agents.ops import demo
+from agents.ops.demo import samples
 from console.commands import PlainCommand, require_database
 from console.errors import Refusal
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agents.api import openclaw_commands
 from agents.models import Agent
-from agents.openclaw import cli
-from agents.skills import installing, sources
-from agents.skills.packages import Package
-from agents.skills.sources import Reach
+from agents.sandbox.skills import installing, sources
+from agents.sandbox.skills.packages import Package
+from agents.sandbox.skills.sources import Reach
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.errors import Refusal
@@ -77,7 +77,9 @@ class Command(ActionCommand):
 
     def list_all(self, shop: str, agent: str, json: bool) -> None:
         """List an agent's skills, and say why any is not ready."""
-        self.stdout.write(cli.skills(_agent_named(shop_named(shop), agent)).printed(as_json=json))
+        self.stdout.write(
+            openclaw_commands.skills(_agent_named(shop_named(shop), agent)).printed(as_json=json)
+        )
 
     def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
         shop, agent = target

@@ -5,8 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from agents.containers.base import SKILLS as SKILLS
-from agents.containers.base import WORKSPACE as WORKSPACE
+from agents.sandbox.base import SKILLS, WORKSPACE
 
 BIN_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 STREAM = re.compile(r"/dev/(null|stdin|stdout|stderr|fd/[012])")

@@ -7,9 +7,6 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents.containers import choice
-from agents.containers.base import Unavailable
-from agents.containers.programs import missing_bins
 from agents.models import Agent, PolicyVersion
 from agents.policy.advice import advise
 from agents.policy.commands import KNOWN_PROGRAMS, Verdict, judge
@@ -18,6 +15,9 @@ from agents.policy.differences import differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import ExecMode, Mode, Policy, Rules
 from agents.policy.visibility import visibility
+from agents.sandbox import choice
+from agents.sandbox.base import Unavailable
+from agents.sandbox.programs import missing_bins
 from agents.tools import all_tools
 from agents.views.policy import publishing, settings, tools
 from agents.views.policy.forms import DraftForm

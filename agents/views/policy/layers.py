@@ -10,9 +10,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from agents import policies
-from agents.models import Agent, PolicyVersion
-from agents.policies import latest_versions
+from agents.models import Agent, PolicyVersion, policies
+from agents.models.policies import latest_versions
 from agents.policy.decisions import Use, standing
 from agents.policy.differences import differences, limits_in_words
 from agents.policy.presets import PRESETS

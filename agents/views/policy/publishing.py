@@ -6,14 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
-from agents import policies
-from agents.models import PolicyVersion
+from agents.models import PolicyVersion, policies
 from agents.policy.differences import differences
 from agents.policy.merging import merge
 from agents.policy.rules import Rules
-from agents.replay import replay
 from agents.views.policy.forms import DraftForm, PublishForm
 from agents.views.policy.layers import Layer
+from agents.views.policy.replay import replay
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.paging import page_of
 

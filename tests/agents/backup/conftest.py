@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection, transaction
 
-from agents.backup.archive import MANIFEST
-from agents.containers import choice
+from agents.ops.backup.archive import MANIFEST
+from agents.sandbox import choice
 from console.home import Home
 
 

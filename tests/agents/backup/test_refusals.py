@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from agents.backup import archive, restoring, saving
-from agents.containers import contents
+from agents.ops.backup import archive, restoring, saving
+from agents.sandbox import contents
 from console.embedded.claims import claim_home
 from console.errors import Refusal
 from console.home import Home

@@ -9,11 +9,11 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from agents.backup import restoring, saving
-from agents.containers import choice, lifecycle
-from agents.containers.requests import Fetch
 from agents.models import Turn
+from agents.ops.backup import restoring, saving
 from agents.policy.presets import CUSTOMER_SERVICE
+from agents.sandbox import choice, lifecycle
+from agents.sandbox.requests import Fetch
 from audit import inspection, ledger
 from audit.models import Receipt
 from audit.signer import rotation

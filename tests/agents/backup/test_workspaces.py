@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from agents.containers import contents
+from agents.sandbox import contents
 from console.errors import Refusal
 
 KINDS = {"file": b"0", "hard": b"1", "link": b"2", "device": b"3", "dir": b"5", "pipe": b"6"}

@@ -83,6 +83,6 @@ def chat(transactional_db, discord, agent, monkeypatch):
     monkeypatch.setattr("agents.runtime.fragments.PAUSE", timedelta(0))
     monkeypatch.setattr("agents.channels.runner.LOOK_SECONDS", 0.05)
     monkeypatch.setattr("agents.channels.sending.LOOK_SECONDS", 0.05)
-    monkeypatch.setattr("agents.channels.deliveries.PAUSES", [timedelta(0)] * 2)
+    monkeypatch.setattr("agents.runtime.deliveries.PAUSES", [timedelta(0)] * 2)
     with ExitStack() as processes:
         yield Chat(discord, agent, processes)

@@ -6,12 +6,12 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from agents import erasure, handoffs
-from agents.channels import deliveries, links
+from agents.channels import links
 from agents.models import Approval, Conversation, Delivery, Link, Principal, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.reminders import schedule
+from agents.runtime import deliveries, erasure, handoffs
 from agents.runtime.turn import answer_waiting
+from agents.tools.reminders import schedule
 from console.changes import SYSTEM
 from tests.agents.crashes import Killed, dies_at_commit, expire_leases, kill
 from tests.servers.discord import (

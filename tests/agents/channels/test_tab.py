@@ -6,13 +6,13 @@ import sys
 
 from django.utils import timezone
 
-from agents.channels import all_channels, deliveries, links
+from agents.api import openclaw_commands
+from agents.channels import all_channels, links
 from agents.channels.held import Account
 from agents.models import Channel, Link, Turn
-from agents.openclaw import cli
-from agents.runtime import inbox
+from agents.ops.system_status import channels
+from agents.runtime import deliveries, inbox
 from agents.runtime.turn import answer_waiting
-from agents.services import channels
 from audit.models import Content
 from console.changes import SYSTEM
 from tests.servers.discord import BOT, OWNER, TOKEN
@@ -56,9 +56,9 @@ def test_a_links_state_is_the_same_wherever_it_shows(signed_in, agent, discord, 
     link = links.save(SYSTEM, agent, all_channels()["discord"], {}, TOKEN)
 
     def shown():
-        status = json.loads(cli.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)["channels"][
-            -1
-        ]
+        status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)[
+            "channels"
+        ][-1]
         return (
             status,
             operator.get("/shops/tea-house/overview/").text,

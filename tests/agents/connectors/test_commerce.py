@@ -13,16 +13,16 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from agents import erasure, grounding
-from agents.commerce.products import Heading, Product, best_named, variant_of
+from agents import grounding
+from agents.base.results import Result
 from agents.connectors import connections, connector_for, errors
 from agents.connectors.commerce_source import as_csv
 from agents.connectors.providers import shopee, tiktok_shop
 from agents.grounding.cases import Called, Case, Offered
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
-from agents.results import Result
-from agents.runtime import inbox
+from agents.runtime import erasure, inbox
+from agents.store.connected_products import Heading, Product, best_named, variant_of
 from agents.store.requests import OrderCode
 from agents.tools import tools_of
 from agents.tools.base import Context

@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from agents.connectors import connections, connector_for, connectors_of
-from agents.editing import Profile, create_agent
 from agents.models import Call, Connection, Doubt
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.tools import tools_of
 from audit import story

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.base.language import Language
 from agents.connectors import connections, connector_for
 from agents.connectors.crm import NewTicket
 from agents.connectors.errors import Broken, InDoubt, Rejected, Throttled
 from agents.connectors.providers.salesforce import containing, is_fit_instance, literal
-from agents.language import Language
 from agents.models import Connection, Tie
 from agents.tools import all_tools
 from tests.agents.connectors.cases import hubspot, salesforce

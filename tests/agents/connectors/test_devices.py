@@ -14,12 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents import doubts
+from agents.base.language import Language
 from agents.connectors import connections, connector_for, devices_owners
 from agents.connectors.errors import Broken, Unreachable
 from agents.connectors.providers.mqtt import MqttForm, answers_in
-from agents.language import Language
 from agents.models import Connection, Doubt
+from agents.runtime import reconciliation
 from agents.tools import all_tools
 from agents.tools.reset_device import Reset
 from console.changes import SYSTEM
@@ -165,7 +165,7 @@ def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, s
         twice = [call("reset_speaker", {"device_id": "SPK-1"}, by=None).status for _ in range(2)]
     assert twice == ["unknown", "denied"]
     device.answer, doubt = answer, Doubt.objects.get()
-    assert "has been reset" in doubts.check_again(SYSTEM, doubt)
+    assert "has been reset" in reconciliation.check_again(SYSTEM, doubt)
     assert connector.command("SPK-1", "reset_speaker", doubt.call.uid).result == "done"
     assert connector.ask_about("SPK-1", uuid4()).result == "unseen"
     assert device.resets == 1

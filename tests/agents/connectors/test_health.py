@@ -3,8 +3,8 @@
 import pytest
 from django.urls import reverse
 
-from agents import erasure
 from agents.models import Connection, Doubt
+from agents.runtime import erasure
 from console.changes import SYSTEM
 from console.models import Problem
 from tests.agents.connectors.cases.haravan import CASE

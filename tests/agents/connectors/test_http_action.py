@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents import grounding
+from agents.base.language import Language
 from agents.connectors import connections, connector_for, http_evidence, http_urls
 from agents.connectors.http_form import HttpActionForm
 from agents.grounding.cases import Called, Case, Offered
-from agents.language import Language
 from agents.models import Call, Connection
 from agents.policy.rules import ToolRule
 from agents.tools import tools_of

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import approvals
+from agents.base.language import Language
 from agents.connectors import connector_for
 from agents.connectors.errors import Broken, InDoubt, Rejected
 from agents.connectors.invoicing import Buyer, Draft, State, Tax
 from agents.connectors.invoicing_amounts import VAT_RATES, Sold, bill_for, in_words
 from agents.connectors.locks import one_at_a_time
 from agents.connectors.providers.meinvoice import MeInvoice, plain
-from agents.language import Language
 from agents.models import Approval, Connection, Order
+from agents.runtime import decisions
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from console.changes import SYSTEM
@@ -62,7 +62,7 @@ def test_staff_approve_a_customers_invoice_which_is_made_from_their_order_once(s
     waiting = call("create_invoice", asked)
     assert (waiting.status, server.invoices) == ("pending", [])
     assert "Before VAT: 263.889 ₫. VAT (8%): 21.111 ₫. Total: 285.000 ₫." in waiting.summary
-    approvals.decide(SYSTEM, approval := Approval.objects.get(), agree=True)
+    decisions.decide(SYSTEM, approval := Approval.objects.get(), agree=True)
     answer_waiting(approval.conversation_id)
     issued, (sent,) = Approval.objects.get().used_by.result, server.invoices
     assert [line["ItemName"] for line in sent["OriginalInvoiceDetail"]] == ["Trà sen"]

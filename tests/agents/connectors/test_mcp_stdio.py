@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from agents.connectors import connections
-from agents.containers import choice
 from agents.models import Connection
+from agents.sandbox import choice
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home

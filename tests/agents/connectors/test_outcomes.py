@@ -2,9 +2,9 @@
 
 import pytest
 
-from agents import doubts
 from agents.models import Approval, Doubt, Turn
 from agents.policy.rules import ToolRule
+from agents.runtime import reconciliation
 from agents.runtime.turn import answer_waiting
 from tests.agents.connectors.cases.http_action import writer
 from tests.servers.loans import Loans
@@ -88,12 +88,12 @@ def test_a_pending_call_is_not_sent_again_and_is_followed_to_its_end(loans, mode
 
     assert say("Extend loan L-7").calls == [(TOOL, "denied")]
     assert "Pending" in signed_in("merchant").get(f"{INBOX}/").text
-    [due] = doubts.claim_due()
-    doubts.follow(due)
-    assert (doubts.claim_due(), Doubt.objects.get().settled_at) == ([], None)
+    [due] = reconciliation.claim_due()
+    reconciliation.follow(due)
+    assert (reconciliation.claim_due(), Doubt.objects.get().settled_at) == ([], None)
 
     loans.extensions[str(first.calls[0].uid)] = {"status": "done"}
-    doubts.follow(due)
+    reconciliation.follow(due)
 
     assert heard() == "Your loan is extended."
     assert (Doubt.objects.get().took_effect, len(loans.seen("write"))) == (True, 1)

@@ -6,11 +6,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import erasure
-from agents.connectors import ties
+from agents.connectors import ownership
 from agents.connectors.errors import Unreachable
 from agents.models import Guess, Tie
-from agents.runtime import inbox
+from agents.runtime import erasure, inbox
 from console.changes import SYSTEM
 
 
@@ -27,10 +26,10 @@ def reach(shop, agent):
     def reach(handle, detail="", reference="A1", fetch=Order):
         principal = inbox.principal_of(agent, handle, handle, is_staff=False)
         try:
-            return ties.reach(
+            return ownership.reach(
                 connection, principal, "order", reference, fetch, detail=detail, proof="a phone"
             )
-        except ties.NotTheirs as refusal:
+        except ownership.NotTheirs as refusal:
             return str(refusal)
 
     return reach
@@ -49,13 +48,13 @@ def reach(shop, agent):
     ],
 )
 def test_a_detail_matches_as_people_write_it_and_only_whole(offered, known, is_match):
-    assert ties.matches(offered, known) is is_match
+    assert ownership.matches(offered, known) is is_match
 
 
 @given(st.from_regex(r"0[1-9][0-9]{8}", fullmatch=True), st.text(" .-", max_size=2), st.integers(1, 9))
 def test_a_phone_number_matches_its_other_spellings_and_no_other_number(number, gap, step):
-    assert ties.matches(f"+84{gap}{number[1:4]}{gap}{number[4:]}", number)
-    assert not ties.matches(number[:-1] + str((int(number[-1]) + step) % 10), number)
+    assert ownership.matches(f"+84{gap}{number[1:4]}{gap}{number[4:]}", number)
+    assert not ownership.matches(number[:-1] + str((int(number[-1]) + step) % 10), number)
 
 
 def test_only_the_shops_own_program_can_name_a_customer(reach):
@@ -69,19 +68,19 @@ def test_a_stranger_cannot_tell_whether_a_record_exists(reach):
 
 
 def test_tries_are_limited_for_each_customer_and_each_record_until_the_next_day(reach):
-    for number in range(ties.TRIES_PER_CUSTOMER):
+    for number in range(ownership.TRIES_PER_CUSTOMER):
         reach("web:eve", "0900000000", reference=f"B{number}")
     assert "Too many" in reach("web:eve", "0901234567")
-    for number in range(ties.TRIES_PER_RECORD):
+    for number in range(ownership.TRIES_PER_RECORD):
         reach(f"web:eve{number}", f"091000000{number}", reference="a1")
     assert "Too many" in reach("web:ann", "0901234567")
-    Guess.objects.update(made_at=timezone.now() - ties.WINDOW - timedelta(minutes=1))
+    Guess.objects.update(made_at=timezone.now() - ownership.WINDOW - timedelta(minutes=1))
     assert reach("web:ann", "0901234567") == Order()
     assert not Guess.objects.exists()
 
 
 def test_one_phone_number_cannot_be_tried_on_order_after_order_by_ever_new_visitors(reach):
-    for number in range(ties.TRIES_PER_DETAIL):
+    for number in range(ownership.TRIES_PER_DETAIL):
         reach(f"web:eve{number}", "+84 90 123 4567", reference=f"B{number}", fetch=lambda: None)
     assert "Too many" in reach("web:eve", "0901234567")
     assert reach("web:ann", "ann@example.test") == Order()

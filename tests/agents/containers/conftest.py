@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from agents.containers import choice
 from agents.policy.presets import PERSONAL_ASSISTANT
+from agents.sandbox import choice
 from tests.servers.models import call
 
 

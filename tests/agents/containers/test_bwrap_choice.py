@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from agents.containers.base import Limits, Spec, Unavailable
-from agents.containers.bubblewrap.sandbox import Sandbox
+from agents.sandbox.base import Limits, Spec, Unavailable
+from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.embedded import programs
 
 SPEC = Spec("keepword_choice", Limits(cpus=1, memory_mb=512, processes=64), persistent=False)

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from agents.containers import choice, operating, watching
-from agents.containers.base import Limits, NotRunning, Spec
-from agents.containers.requests import Survey, send
-from agents.editing import Profile, create_agent
 from agents.models import Container
 from agents.policy.presets import PERSONAL_ASSISTANT
-from agents.skills import installing
+from agents.runtime.configuration import Profile, create_agent
+from agents.sandbox import choice, operating, watching
+from agents.sandbox.base import Limits, NotRunning, Spec
+from agents.sandbox.requests import Survey, send
+from agents.sandbox.skills import installing
 from console.changes import SYSTEM
 from tests.agents.skills.samples import add
 from tests.stack import eventually
@@ -155,7 +155,7 @@ def test_endless_output_is_ended_and_cut(python, use):
 
 
 def test_a_command_that_freezes_its_runner_costs_the_container_a_restart(python, use, monkeypatch):
-    monkeypatch.setattr("agents.containers.requests.GRACE_SECONDS", 1)
+    monkeypatch.setattr("agents.sandbox.requests.GRACE_SECONDS", 1)
     use("write", path="script.py", content=FREEZE)
 
     assert use("exec", command="python3 script.py", timeout=1).status == "unknown"

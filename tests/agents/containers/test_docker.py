@@ -8,12 +8,12 @@ from uuid import uuid4
 
 import pytest
 
-from agents.containers import choice
-from agents.containers.base import MAX_REPLY_BYTES, Enforced, Limits, NoAnswer, NotRunning, Spec, Unavailable
-from agents.containers.docker import confinement
-from agents.containers.docker.backend import EXPIRES, Docker
-from agents.containers.docker.engine import CERTIFICATES, Engine
-from agents.containers.guest import starting
+from agents.sandbox import choice
+from agents.sandbox.base import MAX_REPLY_BYTES, Enforced, Limits, NoAnswer, NotRunning, Spec, Unavailable
+from agents.sandbox.docker import confinement
+from agents.sandbox.docker.backend import EXPIRES, Docker
+from agents.sandbox.docker.engine import CERTIFICATES, Engine
+from agents.sandbox.guest import starting
 from tests.engine import IMAGE, INSTALLATION, add_image, behind_tls
 from tests.stack import eventually, free_port
 
@@ -85,7 +85,7 @@ def test_an_answer_that_is_too_long_or_too_late_is_given_up(docker):
 def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine, monkeypatch):
     docker.start(SPEC)
     with monkeypatch.context() as patch:
-        patch.setattr("agents.containers.docker.backend.TEMPORARY_SECONDS", -1)
+        patch.setattr("agents.sandbox.docker.backend.TEMPORARY_SECONDS", -1)
         docker.start(Spec("keepword_trial_abandoned", SPEC.limits, persistent=False))
     assert sum(EXPIRES in each["Labels"] for each in containers(engine)) == 1
     monkeypatch.setattr(choice, "_trials", {})

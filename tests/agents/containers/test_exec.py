@@ -4,17 +4,17 @@ import shutil
 
 import pytest
 
-from agents import approvals
-from agents.containers import choice, operating
 from agents.models import Approval, Turn
+from agents.runtime import decisions
 from agents.runtime.turn import answer_waiting
+from agents.sandbox import choice, operating
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.servers.models import Say, call
 
 
 def approve(**how):
-    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
+    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
     turn = Turn.objects.latest("pk")
     answer_waiting(turn.conversation_id)
     return turn.reply.text

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from agents.containers.guest import files
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.runtime import gate
 from agents.runtime.turn import answer_waiting
+from agents.sandbox.guest import files
 from tests.servers.models import call
 
 

@@ -2,11 +2,11 @@
 
 import threading
 
-from agents.containers import choice
-from agents.containers.base import Unavailable
-from agents.containers.guest import loader
-from agents.containers.programs import missing_bins
-from agents.policies import in_force
+from agents.models.policies import in_force
+from agents.sandbox import choice
+from agents.sandbox.base import Unavailable
+from agents.sandbox.guest import loader
+from agents.sandbox.programs import missing_bins
 from tests.stack import eventually
 
 

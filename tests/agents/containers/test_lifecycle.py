@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from agents.containers import choice, lifecycle, operating, watching
 from agents.models import Container
+from agents.sandbox import choice, lifecycle, operating, watching
 from console.changes import SYSTEM
 from tests.stack import eventually
 

@@ -8,8 +8,8 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
-from agents import pictures
 from agents.policy.rules import Comparison, Mode
+from agents.tools import pictures
 from audit.verification import verify_chain
 from console.errors import Refusal
 from tests.servers.models import Raw, Say, call

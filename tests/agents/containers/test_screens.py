@@ -9,14 +9,13 @@ from urllib.parse import unquote
 import pytest
 from django.utils import timezone
 
-from agents import activity, handoffs
-from agents.containers import operating, watching
+from agents.api import openclaw_commands
 from agents.llm.base import ToolCall
 from agents.models import Channel, Container, Step, Turn
-from agents.openclaw import cli
-from agents.runtime import direct, inbox
+from agents.runtime import direct, handoffs, inbox
 from agents.runtime.turn import answer_waiting
-from agents.views import files
+from agents.sandbox import operating, watching
+from agents.views import activity, files
 from audit.models import Receipt
 from console.changes import SYSTEM
 
@@ -173,5 +172,5 @@ def test_the_last_reply_is_the_agents_own_of_any_kind(shop, agent, send):
 
     assert turn.answered_at
     assert [each.last_reply for each in activity.activity_of(shop)] == [turn.answered_at]
-    status = json.loads(cli.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
+    status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
     assert status["lastReply"] == turn.answered_at.isoformat(timespec="seconds")

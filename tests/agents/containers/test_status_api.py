@@ -8,12 +8,12 @@ from django.db.models import F
 from django.test import Client
 
 from agents.api import containers
-from agents.containers import operating, watching
-from agents.editing import set_paused
 from agents.models import Approval, Conversation, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import direct, inbox
+from agents.runtime.configuration import set_paused
 from agents.runtime.turn import answer_waiting
+from agents.sandbox import operating, watching
 from audit.models import Receipt
 from console.changes import SYSTEM
 from console.health import Health, Queue

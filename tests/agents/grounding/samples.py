@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from agents.base.results import CallStatus
 from agents.grounding.cases import Called, Case, Offered, Said
-from agents.results import CallStatus
 from knowledge.tables.cells import unaccented
 
 HERE = Path(__file__).parent

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agents.base.results import CallStatus
 from agents.grounding import check, empty_promise, requested_tool
 from agents.grounding.cases import Case, Kind, Offered, Said
-from agents.results import CallStatus
 from tests.agents.grounding.samples import called, read
 
 TOOLS = (Offered("cancel_order", "Cancel an order.", True), Offered("search_faq", "Search the FAQ.", False))

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agents import doctor
-from agents.editing import TypedModel, set_fallback_model
 from agents.models import DefaultModel, FallbackModel
+from agents.ops import doctor
+from agents.runtime.configuration import TypedModel, set_fallback_model
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.installation import set_private_hosts

@@ -9,13 +9,13 @@ import pytest
 from django.db import transaction
 from django.urls import reverse
 
-from agents import approvals, erasure
 from agents.llm.base import Prompt, ToolSpec, UserMessage
 from agents.llm.choice import AgentModel, default_endpoint
 from agents.llm.providers import Endpoint, connect
 from agents.llm.trial import list_models, try_model
 from agents.models import Approval, Step, Turn
 from agents.policy.rules import Mode, ToolRule
+from agents.runtime import decisions, erasure
 from agents.runtime.turn import answer_waiting
 from audit.verification import verify_chain
 from console import outbound
@@ -61,7 +61,7 @@ def test_a_sale_goes_through_search_order_approval_and_reply(vendor, teas, say, 
     assert say("How much is the lotus tea?").reply == "It is $12.50."
     assert say("Two, please").reply.startswith("Please confirm")
     conversation = say("yes").turn.conversation
-    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
     answer_waiting(conversation.pk)
     vendor.script = [call("get_order", number=1001), Say("Order 1001 comes to $25.00.")]
 

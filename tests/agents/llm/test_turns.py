@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents.editing import Profile, create_agent, update_agent
 from agents.runtime import prompts
+from agents.runtime.configuration import Profile, create_agent, update_agent
 from agents.runtime.turn import MAX_STEPS
 from audit.verification import verify_chain
 from console.changes import SYSTEM

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from agents.mcp_server.views import MAX_BODY_BYTES
+from agents.api.mcp.views import MAX_BODY_BYTES
 from agents.models import Principal
 from agents.policy.rules import Mode, ToolRule
 from audit.models import Receipt

@@ -7,14 +7,14 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from agents import activity, approvals, doubts, erasure
-from agents.mcp_server import calls
+from agents.api import openclaw_commands
+from agents.api.mcp import calls
 from agents.models import Approval, Conversation, Doubt, Principal, Turn
-from agents.openclaw import cli
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import direct, inbox
+from agents.runtime import decisions, direct, erasure, inbox, reconciliation
 from agents.runtime.turn import answer_waiting
 from agents.tools.create_order import CreateOrder
+from agents.views import activity
 from audit import actions
 from audit.models import Receipt
 from audit.verification import verify_chain
@@ -41,7 +41,7 @@ def order(who, key=None):
 
 def decide(**how):
     approval = Approval.objects.get(state="waiting")
-    approvals.decide(SYSTEM, approval, **how)
+    decisions.decide(SYSTEM, approval, **how)
     answer_waiting(approval.conversation_id)
 
 
@@ -93,7 +93,7 @@ def test_mcp_shows_as_a_channel_and_its_decisions_are_no_replies(ann, asks_staff
     order(ann)
     decide(agree=True)
 
-    status = json.loads(cli.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
+    status = json.loads(openclaw_commands.answer(SYSTEM, agent, ["openclaw", "status", "--json"]).stdout)
     assert [each["name"] for each in status["channels"] if each["lastMessage"]] == ["MCP"]
     assert [each.last_reply for each in activity.activity_of(shop)] == [None]
 
@@ -114,7 +114,7 @@ def test_an_approved_reading_call_asks_no_model_either(ann, asks_staff, model):
     search = {"query": "Lotus Tea", "idempotency_key": "k"}
     assert ann.call("search_knowledge", **search)["status"] == "pending"
 
-    approvals.decide(SYSTEM, Approval.objects.get(), agree=True)
+    decisions.decide(SYSTEM, Approval.objects.get(), agree=True)
 
     assert "12.5" in str(ann.call("search_knowledge", **search)["data"])
     assert model.requests == []
@@ -125,7 +125,7 @@ def test_a_declined_or_expired_request_is_denied_with_the_decisions_receipt(ann,
     decide(agree=False)
     order(ann, "expired")
     Approval.objects.update(expires_at=timezone.now())
-    approvals.expire_overdue()
+    decisions.expire_overdue()
 
     for state in ("declined", "expired"):
         answer = order(ann, state)
@@ -213,7 +213,7 @@ def test_an_unknown_outcome_is_an_error_until_staff_have_checked(ann, monkeypatc
 
     for took_effect, status in ((False, "failed"), (True, "succeeded")):
         assert order(ann, status)["status"] == "unknown"
-        doubts.settle(SYSTEM, Doubt.objects.latest("pk"), took_effect=took_effect)
+        reconciliation.settle(SYSTEM, Doubt.objects.latest("pk"), took_effect=took_effect)
         checked = order(ann, status)
         assert checked["status"] == status
         assert Receipt.objects.get(urn=checked["receipt_id"]).action == actions.DOUBT_SETTLED

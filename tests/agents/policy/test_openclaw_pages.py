@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from agents import policies
+from agents.models import policies
 from agents.policy.rules import Mode, Rules, ToolRule
 from console.changes import SYSTEM
 from console.errors import Refusal
@@ -96,7 +96,7 @@ def test_a_failure_halfway_publishes_nothing(operator, shop, monkeypatch):
     def refuse(*arguments):
         raise Refusal("No room.")
 
-    monkeypatch.setattr("agents.editing.create_agent", refuse)
+    monkeypatch.setattr("agents.runtime.configuration.create_agent", refuse)
 
     assert "No room." in confirm(operator, upload(operator)).text
     assert policies.current(shop).rules == Rules()

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.connectors import connector_for
-from agents.policy.openclaw.credentials import is_secret, without_credentials
-from agents.policy.openclaw.reading import read_config
+from agents.openclaw.config.credentials import is_secret, without_credentials
+from agents.openclaw.config.reading import read_config
 from tests.agents.policy.test_openclaw_pages import URL, confirm, everything_stored, upload
 
 FILE = b"""{

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.policy.openclaw.syntax import Number, parse
+from agents.openclaw.config.syntax import Number, parse
 from console.errors import Refusal
 from tests.agents.policy.samples import OLDER, seeded
 

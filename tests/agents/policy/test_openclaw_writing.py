@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.policy.openclaw.reading import read_config
-from agents.policy.openclaw.writing import fresh_file, left_out, tools_block, updated_file
+from agents.openclaw.config.reading import read_config
+from agents.openclaw.config.writing import fresh_file, left_out, tools_block, updated_file
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
 from agents.policy.visibility import visibility

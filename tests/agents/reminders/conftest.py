@@ -3,9 +3,9 @@ from datetime import datetime, timedelta
 import pytest
 
 from agents.models import Reminder
-from agents.reminders import schedule
 from agents.runtime import lease
 from agents.runtime.turn import answer_waiting
+from agents.tools.reminders import schedule
 from tests.servers.models import Say, call
 
 

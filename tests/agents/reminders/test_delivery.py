@@ -6,12 +6,12 @@ from datetime import datetime
 import pytest
 from django.db import connection
 
-from agents.channels import deliveries
 from agents.channels.held import SendError
 from agents.models import Agent, Channel, Conversation, Delivery, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.reminders import keeping, schedule
+from agents.runtime import deliveries
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
+from agents.tools.reminders import keeping, schedule
 from audit import actions
 from audit.timeline import tell
 from audit.verification import verify_chain

@@ -3,11 +3,10 @@
 from itertools import count
 from uuid import uuid4
 
-from agents import erasure
 from agents.models import Channel, Intervention, Reminder, Turn
-from agents.reminders import keeping, schedule
-from agents.runtime import inbox
+from agents.runtime import erasure, inbox
 from agents.runtime.turn import answer_waiting
+from agents.tools.reminders import keeping, schedule
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from tests.agents.crashes import dies_at_commit, expire_leases

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.reminders import times
-from agents.reminders.requests import NewReminder
+from agents.tools.reminders import times
+from agents.tools.reminders.requests import NewReminder
 from console.errors import Refusal
 
 at = datetime.fromisoformat

@@ -1,7 +1,7 @@
 import subprocess
 
-from agents.containers.base import File
-from agents.skills import installing, packages, readiness
+from agents.sandbox.base import File
+from agents.sandbox.skills import installing, packages, readiness
 from console.changes import SYSTEM
 
 

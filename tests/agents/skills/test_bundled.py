@@ -3,11 +3,11 @@
 import json
 import re
 
-from agents import approvals, erasure
-from agents.editing import Profile, create_agent
 from agents.models import Approval, Conversation, Principal, Turn
+from agents.runtime import decisions, erasure
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from agents.skills.catalogue import bundled
+from agents.sandbox.skills.catalogue import bundled
 from audit.models import Content
 from console.changes import SYSTEM
 from tests.agents.skills.samples import states, system_prompt, write
@@ -70,7 +70,7 @@ def test_tmux_runs_and_asks_just_where_it_says(use, workspace):
 
     def approved(command):
         assert use("exec", command=command).status == "pending"
-        approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+        decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
         answer_waiting((turn := Turn.objects.latest("pk")).conversation_id)
         return turn.calls[0].result.status
 

@@ -6,15 +6,15 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from agents import approvals, policies
-from agents.editing import Profile, create_agent
-from agents.models import Approval, Conversation, Skill, Turn
-from agents.openclaw import cli
+from agents.api import openclaw_commands
+from agents.models import Approval, Conversation, Skill, Turn, policies
 from agents.policy.commands import judge
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.policy.rules import Policy, Rules
+from agents.runtime import decisions
+from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from agents.skills import installing, prompt, readiness
+from agents.sandbox.skills import installing, prompt, readiness
 from audit.models import Receipt
 from console.changes import SYSTEM
 from console.errors import Refusal
@@ -32,7 +32,7 @@ def command(*words):
 
 
 def approve(**how):
-    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
+    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
     turn = Turn.objects.latest("pk")
     answer_waiting(turn.conversation_id)
     return turn.calls[0].result
@@ -129,13 +129,16 @@ def test_an_import_lists_bad_frontmatter_and_loads_its_siblings(embedded, agent,
     listed = {
         each["name"]: each for each in json.loads(command("list", "--agent", "support", "--json"))["skills"]
     }
-    assert text == cli.answer(SYSTEM, agent, ["openclaw", "skills", "list"]).stdout
+    assert text == openclaw_commands.answer(SYSTEM, agent, ["openclaw", "skills", "list"]).stdout
     assert text.splitlines()[0] == "Skills (5/8 ready)"
     assert text.splitlines()[1].split() == ["Status", "Skill", "Description", "Source"]
     assert "broken: The frontmatter needs a description" in text
     assert [listed[name]["status"] for name in ("broken", "wave", "own")] == ["invalid", "ready", "disabled"]
     assert (listed["greet"]["description"], listed["greet"]["scope"]) == ("ClawNeo's.", "shop")
-    assert "broken" not in cli.answer(SYSTEM, agent, ["openclaw", "skills", "list", "--eligible"]).stdout
+    assert (
+        "broken"
+        not in openclaw_commands.answer(SYSTEM, agent, ["openclaw", "skills", "list", "--eligible"]).stdout
+    )
 
 
 @pytest.mark.usefixtures("model")

@@ -2,14 +2,14 @@ import json
 
 from django.core.management import call_command
 
-from agents.openclaw import cli
+from agents.api import openclaw_commands
 from tests.agents.skills.samples import add, manifest, states, write
 
 TAB = "/shops/tea-house/agents/support/skills/"
 
 
 def listed(agent):
-    return json.loads(cli.skills(agent).printed(as_json=True))
+    return json.loads(openclaw_commands.skills(agent).printed(as_json=True))
 
 
 def test_on_the_router_no_skill_is_ready(embedded, agent, signed_in):
@@ -20,7 +20,7 @@ def test_on_the_router_no_skill_is_ready(embedded, agent, signed_in):
     assert states(agent)["greet"][0] == "needs a model"
     assert "Skills need a language model" in page
     assert " of 5 ready" not in page
-    assert cli.skills(agent).text.startswith("Skills (0/5 ready): they need a language model\n")
+    assert openclaw_commands.skills(agent).text.startswith("Skills (0/5 ready): they need a language model\n")
     assert not any(each["eligible"] or each["modelVisible"] for each in listed(agent)["skills"])
     assert "cannot be used yet" in operator.post(f"{TAB}greet/switch", {"to": "on"}, follow=True).text
 

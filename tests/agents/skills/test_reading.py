@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from agents.containers.base import File
-from agents.skills import checkout, cloning, packages, sources
-from agents.skills.folders import Disk
-from agents.skills.manifest import read
-from agents.skills.sources import Reach
+from agents.sandbox.base import File
+from agents.sandbox.skills import checkout, cloning, packages, sources
+from agents.sandbox.skills.folders import Disk
+from agents.sandbox.skills.manifest import read
+from agents.sandbox.skills.sources import Reach
 from console.errors import Refusal
 from tests.agents.skills.samples import commit, git, manifest, write
 from tests.servers.git import GitHost

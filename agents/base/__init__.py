@@ -1,0 +1,1 @@
+"""Plain values that every layer shares: results, proposals, languages and names. No Django."""

@@ -1,0 +1,13 @@
+"""The addresses of one web chat."""
+
+from django.urls import path
+
+from agents.channels.webchat import views
+
+urlpatterns = [
+    path("", views.page, name="webchat"),
+    path("history", views.history, name="webchat-history"),
+    path("send", views.send, name="webchat-send"),
+    path("answer/<uuid:asked>", views.answer, name="webchat-answer"),
+    path("events", views.events, name="webchat-events"),
+]

@@ -1,0 +1,147 @@
+"""The web chat's public addresses.
+
+A visitor's token travels only in the Authorization header. No cookie counts, so no request can be forged
+with one, and the chat works where cookies are blocked.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_GET, require_POST, require_safe
+from pydantic import BaseModel, Field, ValidationError
+
+from agents.base.language import Language
+from agents.channels.web import WebSettings
+from agents.channels.webchat import streams, visitors
+from agents.channels.webchat.transcript import Transcript, transcript_of
+from agents.channels.webchat.visitors import Visitor
+from agents.channels.webchat.words import Words, all_words
+from agents.models import Approval, Channel, Link
+from agents.runtime import decisions
+from console.access import View, public
+from console.database import release_connection
+from console.errors import Refusal
+from console.middleware import CONTENT_SECURITY_POLICY
+
+MAX_TEXT = 2000
+MAX_BODY = 32_000
+TOKEN_HEADER = "Keepword-Visitor"
+
+
+class Message(BaseModel, str_strip_whitespace=True):
+    id: UUID
+    """The browser's, so that a message that is sent again is answered once."""
+    text: str = Field(min_length=1, max_length=MAX_TEXT, pattern=r"^[^\x00]*$")
+
+
+def visitor_view(view: Callable[..., HttpResponseBase]) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, link: UUID, **parts: Any) -> HttpResponseBase:
+        found = _link(link)
+        if not found.enabled:
+            return _plainly(Words.OFF.say(_language(request)), 403)
+        token = request.headers.get("Authorization", "").removeprefix("Bearer").strip()
+        address = visitors.network_of(request.META.get("REMOTE_ADDR", ""))
+        return view(request, Visitor(found, token, address), **parts)
+
+    return public(csrf_exempt(checked))
+
+
+@public
+@xframe_options_exempt
+@require_safe
+def page(request: HttpRequest, link: UUID) -> HttpResponse:
+    """The same for everyone. Browsers frame it only within the allowed sites."""
+    found = _link(link)
+    chosen = WebSettings.of(found)
+    response = _draw(request, "page", found, greeting=chosen.greeting, max_text=MAX_TEXT)
+    ancestors = " ".join(chosen.origins) or "'none'"
+    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
+        "frame-ancestors 'none'", f"frame-ancestors {ancestors}"
+    )
+    return response
+
+
+@visitor_view
+@require_GET
+def history(request: HttpRequest, visitor: Visitor) -> HttpResponse:
+    return _transcript(request, visitor)
+
+
+@visitor_view
+@require_POST
+def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
+    language = _language(request)
+    # Another site's page cannot post JSON without asking first, so it cannot spend its visitors' limits.
+    body = request.read(MAX_BODY) if request.content_type == "application/json" else b""
+    try:
+        message = Message.model_validate_json(body)
+    except ValidationError:
+        return _plainly(Words.UNREADABLE.say(language).format(MAX_TEXT), 422)
+    try:
+        writer = visitors.write(visitor, message.id.hex, message.text)
+    except Refusal:
+        return _plainly(Words.TOO_MANY.say(language), 429)
+    response = _transcript(request, writer)
+    if writer != visitor:
+        response[TOKEN_HEADER] = writer.token
+    return response
+
+
+@visitor_view
+@require_POST
+def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
+    if (conversation := visitor.conversation()) is None:
+        raise Http404
+    approval = get_object_or_404(conversation.approvals, uid=asked, approver=Approval.Approver.CUSTOMER)
+    try:
+        decisions.decide(conversation.principal.actor, approval, agree="yes" in request.POST)
+    except Refusal:  # Its words are for staff, and may name one.
+        return _plainly(Words.TOO_LATE.say(_language(request)), 409)
+    return _transcript(request, visitor)
+
+
+@visitor_view
+@require_GET
+def events(request: HttpRequest, visitor: Visitor) -> HttpResponseBase:
+    if (conversation := visitor.conversation()) is None:
+        return HttpResponse(status=204)
+    stream = streams.stream(visitor, visitor.link.agent.shop_id, conversation.topic)
+    release_connection()
+    return StreamingHttpResponse(
+        stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
+
+
+def _link(uid: UUID) -> Link:
+    return get_object_or_404(Link.objects.select_related("agent__shop"), uid=uid, kind=Channel.WEB)
+
+
+def _language(request: HttpRequest) -> Language:
+    asked = request.GET.get("lang") or request.headers.get("Accept-Language", "")
+    return Language.VIETNAMESE if asked.lower().startswith("vi") else Language.ENGLISH
+
+
+def _transcript(request: HttpRequest, visitor: Visitor) -> HttpResponse:
+    conversation = visitor.conversation()
+    transcript = transcript_of(conversation) if conversation else Transcript()
+    return _draw(request, "transcript", visitor.link, transcript=transcript)
+
+
+def _draw(request: HttpRequest, template: str, link: Link, **context: object) -> HttpResponse:
+    """Without the request, so that a console session in the same browser plays no part."""
+    language = _language(request)
+    context |= {"language": language.value, "words": all_words(language), "is_on": link.enabled}
+    context |= {"agent": link.agent.name, "shop": link.agent.shop.name}
+    return HttpResponse(render_to_string(f"agents/webchat/{template}.html", context))
+
+
+def _plainly(text: str, status: int) -> HttpResponse:
+    return HttpResponse(text, "text/plain; charset=utf-8", status=status)

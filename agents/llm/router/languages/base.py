@@ -1,0 +1,179 @@
+"""What a language has to supply."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from re import Pattern
+
+from agents.llm.router.text import is_empty, without
+from agents.store.reports import Problem
+
+
+def pattern(source: str) -> Pattern[str]:
+    """Whole words, in any case. Accents and apostrophes may be left out, but not swapped for others.
+
+    So "đặt" (to order) matches "dat" and never "đắt" (expensive). A line break in the source is a `|`.
+    """
+    choices = "|".join(line.strip() for line in source.strip().splitlines())
+    loose = re.sub(r"[^\x00-\x7f]", _spellings, choices).replace("'", "['’]?")
+    return re.compile(rf"(?<![\w'’])(?:{loose})(?![\w'’])", re.IGNORECASE)
+
+
+def any_word(words: str) -> str:
+    """For `pattern`: words apart by spaces, with `_` inside a phrase."""
+    return "|".join(sorted(words.split(), key=len, reverse=True)).replace("_", " ")
+
+
+def _spellings(letter: re.Match[str]) -> str:
+    base, *marks = list(unicodedata.normalize("NFD", letter[0]))
+    partly = (unicodedata.normalize("NFC", base + mark) for mark in marks)
+    return f"[{letter[0]}{base.replace('đ', 'd')}{''.join(each for each in partly if len(each) == 1)}]"
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    # Requests. Each must open a clause, after any `opener`s.
+    opener: Pattern[str]
+    conjunction: Pattern[str]
+    firm_order: Pattern[str]
+    """Can only be an order: "I'd like to buy"."""
+    likely_order: Pattern[str]
+    """An order if a product or a number follows: "can I order"."""
+    wish: Pattern[str]
+    """An order only if what follows is plainly a product: "I'd like"."""
+    polite_order: Pattern[str]
+    """Ends an order that has no verb: "two, please"."""
+    courteous_question: Pattern[str]
+    """Lets a request end in a question mark: "could you"."""
+    cancel: Pattern[str]
+    may_i_cancel: Pattern[str]
+    takes_back: Pattern[str]
+    """A whole message that takes a waiting request back."""
+    unwanted: Pattern[str]
+    """Takes a request back without the word for cancelling."""
+    # What makes a request no request.
+    hedge: Pattern[str]
+    """Anywhere in its sentence."""
+    negation: Pattern[str]
+    """Before it in the same clause."""
+    retraction: Pattern[str]
+    """Anywhere after it."""
+    question: Pattern[str]
+    """Marks a clause as a question, even without a question mark."""
+    # Orders that exist.
+    an_order: Pattern[str]
+    whole_order: Pattern[str]
+    """May stand around it in a request to cancel all of it."""
+    beside_an_order: Pattern[str]
+    """Links it to its goods, or says nothing of which is meant: "the order for"."""
+    just_now: Pattern[str]
+    """Points to the order last spoken of."""
+    order_number: Pattern[str]
+    """What stands before one."""
+    lookup: Pattern[str]
+    order_news: Pattern[str]
+    """Follows an order's number where no product could: "has not come"."""
+    how_to: Pattern[str]
+    about_ordering: Pattern[str]
+    reason: Pattern[str]
+    amend: Pattern[str]
+    # Changes to an order that waits to be confirmed.
+    correction: Pattern[str]
+    replacing: Pattern[str]
+    """Says beyond doubt that something takes the place of what was asked for."""
+    instead_of: Pattern[str]
+    """With the words for what is no longer wanted."""
+    addition: Pattern[str]
+    removal: Pattern[str]
+    only: Pattern[str]
+    an_option: Pattern[str]
+    """Opens the words for a variant: "in"."""
+    # Whole messages.
+    yes: Pattern[str]
+    no: Pattern[str]
+    greeting: Pattern[str]
+    thanks: Pattern[str]
+    about_me: Pattern[str]
+    for_a_person: Pattern[str]
+    # Items.
+    numbers: dict[Pattern[str], int]
+    ordinals: dict[Pattern[str], int]
+    """Positions in a list: 0 is the first and -1 the last."""
+    a: Pattern[str]
+    the: Pattern[str]
+    it: Pattern[str]
+    """The one thing that was just spoken of."""
+    counter: Pattern[str]
+    """Follows a quantity: "pieces"."""
+    pair: Pattern[str]
+    comes_in_pairs: Pattern[str]
+    """Goods of which a pair is one."""
+    quantity_label: Pattern[str]
+    padding: Pattern[str]
+    """Says nothing about what is wanted."""
+    accessory: Pattern[str]
+    head_noun: int
+    """Which word of a name says what the thing is."""
+    # Questions.
+    filler: Pattern[str]
+    price_or_stock: Pattern[str]
+    refers_back: Pattern[str]
+    # Delivery details: what stands before each.
+    name_label: Pattern[str]
+    introduction: Pattern[str]
+    """Stands before a name only if capitals follow: "I'm"."""
+    recipient_label: Pattern[str]
+    phone_label: Pattern[str]
+    address_label: Pattern[str]
+    note_label: Pattern[str]
+    remark: Pattern[str]
+    """Goes into the note without a label: "I'll pay by card"."""
+    street: Pattern[str]
+
+    def says_nothing(self, text: str) -> bool:
+        return is_empty(without(text, self.padding, self.opener))
+
+
+@dataclass(frozen=True)
+class Phrases:
+    hello: str
+    welcome: str
+    anything_else: str
+    details_noted: str
+    dont_know: str
+    not_stated: str
+    several: str
+    more: str
+    others: str
+    in_stock: str
+    out_of_stock: str
+    was: str
+    no_price: str
+    how_to_order: str
+    which_product: str
+    shall_i_order: str
+    not_ordered: str
+    dropped: str
+    placed: str
+    deliver_to: str
+    did_you_mean: str
+    which_of_these: str
+    only_left: str
+    problems: dict[Problem, str]
+    order: str
+    states: dict[str, str]
+    """Translations of an order's state."""
+    no_orders: str
+    which_order: str
+    no_such_order: str
+    shall_i_cancel: str
+    nothing_to_cancel: str
+    cancelled: str
+    kept: str
+    cannot_amend: str
+    actions: dict[str, str]
+    """By tool."""
+    troubles: dict[str, str]
+    """By a call's status."""
+    which_number: str = ""
+    """A connected store may hold orders of theirs that are not known here."""

@@ -1,0 +1,232 @@
+"""English, for the router."""
+
+from agents.llm.router.languages.base import Lexicon, Phrases, any_word, pattern
+from agents.store.reports import Problem
+
+_I = "(?:i|we)"
+_WANT = (
+    rf"(?:(?:{_I}(?:'d| would) |would )(?:also |just |really )?(?:like|love)"
+    rf"|(?:{_I} )?(?:also |just |really |still |only )?(?:want|wish))"
+)
+_WANT_TO = rf"(?:{_WANT} to|(?:{_I} )?(?:need to|wanna)|{_I}(?:'m| am|'re| are) ready to|let's|let me)"
+_YOU = rf"(?:(?:can|could|would|will) (?:you|u)(?: please| kindly| just)?|{_WANT} you to|help me(?: to)?)"
+_MAY_I = rf"(?:can|could|may) {_I}(?: please| also| just| still)?"
+_I_WILL = rf"(?:i think )?{_I}(?:'ll| will)(?: also| just)?"
+_PLACE = (
+    "(?:(?:place|make|put in|put through|create|submit) (?:an?|another|a new|the|my) |(?:place|create)[ _])"
+    "order(?: for me)?(?: for| of)?"
+)
+_BUY = rf"(?:{_PLACE}|(?:order|buy|purchase)(?: me| us)?)"
+_NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
+_ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
+_HELLO = r"(?:hi|hello|hey|hiya|howdy)(?: there| again)?|good (?:morning|afternoon|evening|day)"
+_SEND = "(?:ship(?:ped|ping)?|deliver(?:ed|y)?|send|sent)"
+_CHANGE = (
+    "(?:change|switch|swap|update)(?: (?:it|that|them|(?:the |my )?(?:order|quantity|size|colou?r)))?"
+    "(?: to| for)?"
+)
+_STREET = "st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|square|court"
+_THANKS = r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers"
+
+LEXICON = Lexicon(
+    opener=pattern(f"""{_HELLO}|{_THANKS}|go ahead and|in that case|sounds good
+        {any_word("ok okay yes yeah yep no sure great good nice cool perfect fine alright please pls kindly")}
+        {any_word("so then also now and but actually well oh just sorry")}"""),
+    conjunction=pattern("and|plus|as well as|then|but|so"),
+    firm_order=pattern(f"(?:{_WANT_TO}|{_YOU}|{_I_WILL}) {_BUY}|{_PLACE}"),
+    likely_order=pattern(rf"""{_MAY_I} {_BUY}|{_BUY}|{_I}(?:'m| am) (?:ordering|buying)
+        {_I_WILL} (?:take|have|get|go (?:with|for))(?! a (?:look|think)| to )|put me down for"""),
+    wish=pattern(rf"""(?:{_WANT_TO}|{_MAY_I}) (?:get|have|take|grab|go with)|{_WANT}(?! to )|make (?:it|that)
+        (?:{_YOU} )?(?:(?:give|get|bring) (?:me|us)|(?:send|ship)(?: me| us)?|add)
+        gimme|(?:{_I} |gonna )?need(?! an? (?!dozen|couple)| the | to )"""),
+    polite_order=pattern("please|pls|plz"),
+    courteous_question=pattern("can|could|may|would|will you|please"),
+    cancel=pattern(f"(?:(?:{_WANT_TO}|{_YOU}|{_I_WILL}) )?(?:cancel|call off)"),
+    may_i_cancel=pattern(f"{_MAY_I} cancel|is it (?:still )?(?:possible|too late) to cancel"),
+    takes_back=pattern("""no|nope|nah|never ?mind|nvm|forget (?:it|that)|(?:i(?:'ve| have)? )?changed my mind
+        stop|scratch that|don't(?: (?:do|order|place) (?:it|that))?"""),
+    unwanted=pattern(
+        f"(?:(?:{_WANT_TO}|{_YOU}) )?(?:withdraw|scrap)"
+        f"|(?:{_I} )?(?:don't|do not|no longer) (?:want|need)(?! to)"
+    ),
+    hedge=pattern(r"""if(?! possible| you (?:can|could|would|please))|unless|provided|as long as|in case
+        maybe|perhaps|might|probably|someday|later|eventually|not (?:yet|now|sure|today)
+        next (?:time|month|year)|can (?:i|we) (?:get|have) (?:it|them|this|that|these|the .+) in
+        (?:when|once|after|before) (?:i|it|you|they|we)|said|says|told|typed|wrote|for example|suppose"""),
+    negation=pattern(
+        r"not|never|(?:do|did|does|wo|ca|should)n't|cannot|how|what|why|where|when|whether|should"
+    ),
+    retraction=pattern(r"""never ?mind|just kidding|jk|scratch that|forget (?:it|that)|hold on|wait|not yet
+        (?:don't|do not)(?= *(?:$|[.!,]|order|cancel|place|do ))|actually,? no"""),
+    question=pattern(r"""^(?:(?:and|but|so|first) )*(?:how|what's|what|when|where|which|why|does
+        do (?:you|they|i)|(?:is|are|will) (?:it|that|this|they|there))"""),
+    an_order=pattern("orders?|purchase"),
+    whole_order=pattern(
+        any_word("my our the this that it whole entire please pls for_me now right_away asap i_just_placed")
+    ),
+    beside_an_order=pattern(
+        any_word("for of with request waiting pending any_?more after_all thanks? i_(?:placed|made|ordered)")
+    ),
+    just_now=pattern("just (?:placed|made|ordered)|last|latest"),
+    order_number=pattern(r"orders?(?: (?:number|num|no|id))?(?: is)?|status of|track"),
+    lookup=pattern(r"""(?:my|our) (?:\w+ )?(?:orders?|purchases?|package|parcel)|order (?:status|history)
+        (?:track|check|status of|look up|find|show)(?: on| me)? (?:an |the |that )?orders?
+        (?:recent|latest|last|open) orders?|what (?:did|have) i (?:just )?(?:order(?:ed)?|buy|bought)
+        (?:has|did) it (?:been )?ship(?:ped)?|(?:the|its) status|^orders$|where is the order"""),
+    order_news=pattern(
+        "status|details?|update|is|was|has|have|(?:is|was|has)n't|still|never|arrived|came|not"
+    ),
+    how_to=pattern(r"""how (?:do|can|to|does|would|should|long)|policy|what (?:if|happens)|possible|if
+        (?:can|could|may) (?:i|we) (?!see|check|get|have|know|view)\w+|change|return|refund|pay"""),
+    about_ordering=pattern("order(?:s|ing)?|cancel(?:l?ing|lation)?"),
+    reason=pattern(r"(?:because|since|as|i (?:changed|don't|no longer|ordered|made))\b.*"),
+    amend=pattern("make (?:it|that)|change (?:it|that|the|my)(?: order| quantity| address| size| to)"),
+    correction=pattern(rf"""(?:(?:{_YOU}|{_MAY_I}) )?(?:make (?:it|that|them)|make(?= the )|go with|{_CHANGE})
+        i (?:only|just) (?:need|want)
+        i meant?|(?:it )?should be|i(?:'d)? (?:prefer|rather have)|instead(?! of)|actually|wait|oops"""),
+    replacing=pattern("instead|actually|rather|i meant?|make (?:it|that|them)|change|switch|swap|replace"),
+    instead_of=pattern(r"""(?:instead of|rather than|not) [^,.;!?]*\w
+        (?:change|swap) (?!(?:it|that|this|them) (?:to|for)\b)[^,.;!?]+? (?:to|for)"""),
+    addition=pattern("add|also|too|as well|plus|another|more|^(?:(?:yes|ok),? )?and"),
+    removal=pattern("remove|drop|skip|without|cancel|(?:take|leave) (?:out|off)|(?:i )?don't (?:want|need)"),
+    only=pattern("only|just"),
+    an_option=pattern("in|size|colou?r"),
+    yes=pattern("""yes|yeah|yep|yup|y|sure|ok|okay|correct|right|that's (?:right|it|fine)|confirm(?:ed)?
+        go ahead|do it|please do|that one|fine|sounds good|alright"""),
+    no=pattern(r"""never ?mind|nvm|forget (?:it|that|about it)|(?:i )?changed my mind|not (?:now|today|yet)
+        (?:i )?(?:don't|do not)(?: want)?(?: to)?(?: (?:order|buy|cancel))?(?: (?:it|that|them|anything))?
+        any ?more|(?:keep|leave) it|no|nope|nah|none(?: of (?:them|those))?|neither|nothing|stop"""),
+    greeting=pattern(f"{_HELLO}|how are you"),
+    thanks=pattern(f"""(?:ok(?:ay)?,? )?(?:{_THANKS})|(?:good)?bye|see you|that's all
+        great|perfect|cool|nice|awesome|got it"""),
+    about_me=pattern("""who are you|what (?:can|do) you do|^help$|can you help
+        are you (?:an? )?(?:real|human|person|bot|robot|ai)"""),
+    for_a_person=pattern(
+        "(?:(?:talk|speak|chat) (?:to|with)|(?:connect|transfer|put) me (?:through )?(?:to|with)|get me) "
+        "(?:an? |the |your )?(?:real |live |actual )?(?:human|person|someone|agent|staff|manager|operator)"
+    ),
+    numbers={
+        **{pattern(word): value for value, word in enumerate(["zero", *_NUMBERS])},
+        **{pattern("thirty"): 30, pattern("forty"): 40, pattern("fifty"): 50, pattern("(?:a )?hundred"): 100},
+        **{pattern("half a dozen"): 6, pattern("(?:a )?dozen"): 12, pattern("a couple"): 2},
+        pattern(r"a single(?= \w)"): 1,
+    },
+    ordinals={pattern(word): place for place, word in enumerate(_ORDINALS)} | {pattern("last|latter"): -1},
+    a=pattern("an?(?! few| lot| bunch| couple| dozen| hundred)|another"),
+    the=pattern("the|this|that"),
+    it=pattern("it|that|this"),
+    counter=pattern("pcs?|pieces?|units?|items?|pairs?|cop(?:y|ies)|of (?:them|those|these|it)"),
+    pair=pattern("pairs?"),
+    comes_in_pairs=pattern(
+        any_word("""pairs? sets? shoes? sneakers? boots? sandals? slippers? trainers? footwear socks? gloves?
+        jeans pants? trousers? shorts? leggings? earbuds? earphones? headphones? headsets? earrings? glasses
+        sunglasses chopsticks? scissors pedals? grips? skis? skates?""")
+    ),
+    quantity_label=pattern("qty|quantity(?: of)?"),
+    padding=pattern(rf"""{_THANKS}|for (?:me|us|now|myself)|for my \w+(?: birthday)?|as a (?:gift|present)
+        (?:a )?(?:pairs?|box(?:es)?|packs?|bags?|bottles?|cups?|sets?|cans?|jars?) of|if (?:possible|you can)
+        i think|(?:would|will) be (?:great|fine|good)|will do|is (?:fine|enough)|let's (?:do|say|go with)
+        for the (?:office|house|kids|party|team|weekend)
+        a few|as well|right (?:now|away)|(?:to|in) my (?:cart|basket)|what(?:'s| is) the total|i mean
+        {any_word("pcs? pieces? units? items? cop(?:y|ies) anyway again")}
+        {any_word("please pls plz now today asap too also then just only instead actually ok okay yes and")}
+        {any_word("the a an of your some more ones? it them those these that this something sku")}"""),
+    accessory=pattern(
+        any_word("""for cases? covers? straps? cables? chargers? adapters? stands? mounts? holders?
+        protectors? refills? replacement spare pads? tips? filters? sleeves? batter(?:y|ies) parts? bands?""")
+    ),
+    head_noun=-1,
+    filler=pattern(
+        any_word("""a about also am an and any anything are at be buy by can carry come comes could
+        describe details did do does else for get give got has have hello hey hi how i i'd i'll i'm in
+        info information is it it's its just kind kinds know left like list look looking many me more
+        much my need now of offer ok okay on one ones options or order please pls sell show so some
+        still tell than thank thanks that the their them then there these they this those to types
+        versus vs compare want was we what what's which will would you your u available availability
+        costs? prices? priced stock sizes? colou?rs? each""")
+    ),
+    price_or_stock=pattern("how much|how many|prices?|priced|costs?|stock|available|left|sizes?|colou?rs?"),
+    refers_back=pattern("it|its|they|them|those|these|this|that one|^(?:and |what about |how about )?in"),
+    name_label=pattern(r"(?:(?:my|the|under the) name(?: is|'s)?|name is|name(?= ?:)|recipient(?: is)?)"),
+    introduction=pattern("i'm|i am|this is|name"),
+    recipient_label=pattern("for"),
+    phone_label=pattern(r"""(?:my )?(?:phone|mobile|cell|tel|telephone|contact)(?: (?:number|no))?(?: is)?
+        my number(?: is)?|(?:you can )?(?:call|reach|text) me(?: at| on)?"""),
+    address_label=pattern(rf"""(?:(?:my|the) )?(?:(?:delivery|shipping) )?address(?: is|(?= ?:| \d))
+        i live (?:at|in)|to(?= \d[\w/-]* [\w ]+ (?:{_STREET})\b)
+        (?:{_YOU} |to be |for |have (?:it|them) )?{_SEND}(?: it| them)? to"""),
+    note_label=pattern("note(?= ?:)"),
+    remark=pattern(r"(?:(?<=[,.] )|(?<=and ))(?:(?:i'll |i will )?pay(?:ing)? |cash on |gift.?wrap)[\w ]*"),
+    street=pattern(_STREET),
+)
+
+PHRASES = Phrases(
+    hello="Hello! I'm the shop's automated assistant. Ask me about a product or a policy, "
+    "or ask me to place, check or cancel an order.",
+    welcome="You're welcome!",
+    anything_else="All right. Is there anything else I can help with?",
+    details_noted="Thanks. I'll use those details for your next order; I can't add them to an earlier one.",
+    dont_know="Sorry, I don't know. I couldn't find that in the shop's information.",
+    not_stated="I don't know about that. Here is what I have:",
+    several="Here is what I found:",
+    more="There are more. Tell me a name or what you need, and I'll narrow it down.",
+    others="and {count} more",
+    in_stock="{count} in stock",
+    out_of_stock="out of stock",
+    was="usually {price}",
+    no_price="no price listed",
+    how_to_order="I have nothing from the shop on that, but I can take orders here: tell me the product and "
+    "how many. To check or cancel an order, ask me with its number.",
+    which_product="Which product would you like to order?",
+    shall_i_order="I haven't ordered anything yet. Shall I go ahead with your order?",
+    not_ordered="I haven't ordered anything yet. Tell me when to go ahead, or what to change.",
+    dropped="No problem, I won't place that order.",
+    placed="Order {number} is placed: {contents}. Total: {total}.",
+    deliver_to="Delivery details: {details}.",
+    did_you_mean="Did you mean {choice}?",
+    which_of_these="Which of these would you like?",
+    only_left="Sorry, {name} has only {count} in stock. Would you like {count}?",
+    problems={
+        Problem.PRODUCT: 'I couldn\'t find a product called "{product}".',
+        Problem.VARIANT: 'I couldn\'t find {name} in "{variant}".',
+        Problem.WHICH_VARIANT: "There are several options for {name}.",
+        Problem.QUANTITY: "{name} is {price}. How many would you like?",
+        Problem.PRICE: "{name} has no fixed price, so I can't order it. Please ask the shop.",
+        Problem.STOCK: "Sorry, {name} is out of stock, so I haven't placed the order.",
+        Problem.CURRENCY: "Those items are priced in different currencies. Please order them separately.",
+        Problem.PHONE: "What phone number can the shop reach you on?",
+        Problem.ADDRESS: "What address should the order go to?",
+        Problem.DELIVERY: "To place the order, I need your phone number and delivery address. What are they?",
+        Problem.NO_ORDER: "I couldn't find an order {number} of yours. Please check the number.",
+        Problem.PROOF: "I couldn't match an order {number} to you. Please check the number, and send me the "
+        "phone number or email address on it. If that does not work, ask me for a person.",
+        Problem.SHIPPED: "Order {number} is already shipped, so I can't cancel it.",
+        Problem.CANCELLED: "Order {number} was already cancelled.",
+        Problem.FULFILLED: "Order {number} is already fulfilled, so I can't cancel it.",
+    },
+    order="Order {number} ({state}, ordered on {placed_on}): {contents}. Total: {total}.",
+    states={},
+    no_orders="I don't see any orders of yours.",
+    which_number="What is the order's number?",
+    which_order="Which order would you like to cancel?",
+    no_such_order="I don't see an open order of yours with that. If it is one of these, which number?",
+    shall_i_cancel="Would you like me to cancel this whole order?",
+    nothing_to_cancel="I don't see a recent order of yours that can be cancelled.",
+    cancelled="Order {number} is cancelled.",
+    kept="All right, I won't cancel anything.",
+    cannot_amend="I can't change an order once it is placed. You can ask me to cancel it, and order again.",
+    actions={
+        "search_knowledge": "look that up",
+        "search_products": "look that up",
+        "create_order": "place the order",
+        "get_order": "look up orders",
+        "cancel_order": "cancel the order",
+    },
+    troubles={
+        "denied": "Sorry, I'm not allowed to {action} here. Please contact the shop.",
+        "failed": "Sorry, I couldn't {action}. Please try again, or contact the shop.",
+        "pending": "I have asked to {action}, but it isn't done yet.",
+        "unknown": "I tried to {action}, but can't tell whether it worked. Please ask the shop.",
+    },
+)

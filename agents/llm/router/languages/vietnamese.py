@@ -1,0 +1,210 @@
+"""Vietnamese, for the router. Patterns are written with accents, and match without them too."""
+
+from agents.llm.router.languages.base import Lexicon, Phrases, any_word, pattern
+from agents.store.reports import Problem
+
+_ME = "(?:mình|tôi|tui|tớ|em|anh|chị|cô|chú|mk|e|a|c|t|m)"
+_SHOP = "(?:shop|ad|bạn|em)"
+_FOR_ME = f"(?:(?:cho|giúp|giùm|dùm|hộ) {_ME}|giúp|giùm|dùm)"
+_WHO = f"(?:(?:{_SHOP} )?(?:cho|giúp|để) {_ME} |{_ME} |{_SHOP} )?"
+_WANT = "(?:(?:cũng |chỉ |đang )?(?:muốn|cần|xin)|hãy|vui lòng|làm ơn)"
+_BUY = f"(?:đặt mua|đặt hàng|đặt đơn|đặt|mua hàng|mua|order|chốt đơn|chốt|lên đơn)(?: {_FOR_ME})?(?: thêm)?"
+_CANCEL = "(?:hủy|huỷ)(?: bỏ)?"
+_DO = f"(?:mua|đặt|lấy|{_CANCEL})"
+_NOT = "(?:không|ko|k|hông|khg)"
+_OK_TO = f"(?:được|đc) {_NOT}"
+_END = r"(?= *(?:(?:ạ|vậy|shop|nhỉ|bạn|ad) *)*(?:$|[?.!,]))"
+_PARTICLES = any_word("nhé nha nhá nhen ạ à ơi đi với luôn thôi nữa shop ad")
+_COUNTERS = any_word(
+    "cái chiếc bộ đôi hộp gói chai ly cốc cuốn quyển con phần suất túi lon hũ cặp sp sản_phẩm"
+)
+_NUMBERS = ("một", "hai", "ba", "bốn", "năm", "sáu", "bảy", "tám", "chín", "mười|mươi|chục")
+_ORDINALS = ("đầu tiên|đầu|thứ (?:nhất|1)", "thứ (?:hai|2)", "thứ (?:ba|3)", "thứ (?:tư|4)", "thứ (?:năm|5)")
+_HELLO = f"(?:xin )?chào(?: {_SHOP}| anh| chị)?|alo|hi|hello|{_SHOP} ơi"
+_THANKS = f"(?:cảm|cám) ơn(?: {_SHOP}| anh| chị)?(?: nhiều)?|thanks?|tks"
+
+LEXICON = Lexicon(
+    opener=pattern(f"""{_HELLO}|{_THANKS}|(?:vậy|thế)(?: thì)?|được rồi|à mà
+        {any_word("ok oke okay dạ vâng ừ uh à ạ thôi và rồi giờ bây_giờ")}"""),
+    conjunction=pattern(f"và|với(?! *(?:$|[.!,?]|{_PARTICLES}))|cùng với|kèm|thêm|nhưng"),
+    firm_order=pattern(f"{_WHO}{_WANT} (?:{_BUY}|lấy)|(?:{_SHOP} )?(?:cho|giúp) {_ME} {_BUY}"),
+    likely_order=pattern(f"{_WHO}(?:có thể |sẽ )?(?:{_BUY}|lấy(?: {_FOR_ME}| mình| tôi)?(?: thêm)?)"),
+    wish=pattern(f"""(?:{_SHOP} )?(?:(?:bán|gửi|ship|giao) )?cho {_ME}(?! hỏi| xem| biết)(?: xin)?(?: thêm)?
+        {_WHO}(?:muốn|cần)(?= \\d| {"| ".join(_NUMBERS[1:9])})|(?:ship|cho)(?= \\d)|thêm"""),
+    polite_order=pattern(f"(?:nhé|nha)(?: {_SHOP})?(?: ơi)?"),
+    courteous_question=pattern(f"{_OK_TO}|có thể|nhé|nha|giúp|giùm"),
+    cancel=pattern(f"{_WHO}(?:{_WANT} )?{_CANCEL}(?: {_FOR_ME})?(?!.*{_OK_TO})"),
+    may_i_cancel=pattern(f"{_WHO}(?:có thể |có |{_WANT} )?{_CANCEL}"),
+    takes_back=pattern(f"{_NOT}|thôi|khỏi|đừng(?: đặt)?|(?:{_ME} )?đổi ý(?: rồi)?"),
+    unwanted=pattern(f"{_WHO}(?:rút lại|{_NOT} (?:muốn |cần )?(?:lấy|mua|đặt))"),
+    hedge=pattern(rf"""nếu|giả sử|ví dụ|có lẽ|chắc là|để sau|lần sau|(?:tuần|tháng|hôm|lần|bữa) trước|hôm qua
+        hôm kia|tháng sau|khi nào|bị (?:lỗi|hỏng|hư)
+        rồi mà|rồi{_END}(?<!được rồi)(?<!đúng rồi)|chưa{_END}
+        {_ME} (?:đã|vừa|mới)|(?:nói|bảo) là|\w+ \w+ thì"""),
+    negation=pattern(f"{_NOT}|đừng|chưa|chẳng|khỏi|sao|cách|có nên"),
+    retraction=pattern(
+        f"(?:à|mà) thôi|khoan đã|đùa (?:thôi|đấy)|đừng (?:đặt|{_CANCEL})|thôi (?:khỏi|{_NOT})"
+    ),
+    question=pattern(rf"""bao (?:nhiêu|lâu|giờ)|nhiêu|bn|thế nào|ra sao|(?:làm|tại|thì|giá) sao|ở đâu|mấy ngày
+        (?:có|còn) (?!thể).*\b{_NOT}{_END}|(?:gì|nào|sao){_END}"""),
+    an_order=pattern("đơn(?: đặt)?(?: hàng)?|order"),
+    whole_order=pattern(f"{_FOR_ME}|của {_ME}|vừa (?:đặt|rồi|nãy)|này|đó|nó|cái|toàn bộ|{_PARTICLES}|bạn"),
+    beside_an_order=pattern(f"yêu cầu|đang chờ|{_ME} (?:đã |vừa )?(?:đặt|mua)|mua|đặt|của|cho|có"),
+    just_now=pattern("vừa (?:đặt|rồi|nãy)|này|đó"),
+    order_number=pattern("(?:đơn(?: hàng)?|order|mã)(?: (?:số|mã))?(?: là)?"),
+    lookup=pattern(f"""đơn(?: hàng)? (?:của {_ME}|{_ME}|gần|vừa|đó|này|đến|tới|sao|đâu)
+        (?:kiểm tra|xem|tra cứu|tra|check|tình trạng|trạng thái|theo dõi|lịch sử)(?: lại| các| {_FOR_ME})* đơn
+        {_ME} (?:đã|vừa) (?:đặt|mua) (?:những )?gì|{_ME} có (?:những |mấy )?đơn"""),
+    order_news=pattern("của|đã|chưa|sao|đến|tới|bị"),
+    how_to=pattern(f"làm sao|làm thế nào|như thế nào|cách|chính sách|nếu|đổi|trả|hoàn|thanh toán|{_CANCEL}"),
+    about_ordering=pattern(f"(?:đặt|mua) (?:hàng|online)|{_CANCEL}|đơn hàng|cách (?:đặt|mua)"),
+    reason=pattern(rf"(?:vì|tại|do|{_ME} (?:{_NOT}|đổi ý|đặt nhầm))\b.*"),
+    amend=pattern("(?:đổi|sửa) (?:thành|lại|đơn|địa chỉ|số lượng)"),
+    correction=pattern(f"""{_WHO}(?:đổi|sửa|chuyển)(?: lại)?(?: {_FOR_ME})?(?: (?:sang|thành|qua))?
+        {_WHO}(?:bớt|giảm|tăng)(?: (?:xuống|lên|còn))+
+        ý {_ME} là|(?:{_ME} )?nhầm|khoan|nhưng(?: mà)?|^{_NOT}(?=,)"""),
+    replacing=pattern("(?:đổi|sửa|chuyển)(?: \\w+){0,4} (?:sang|thành|qua|lại)|thay (?:vì|cho|bằng)|nhầm"),
+    instead_of=pattern(
+        rf"(?:thay vì|thay cho|(?:chứ )?{_NOT} phải) [^,.;!?]*\w|đổi [^,.;!?]+? (?:sang|thành)"
+    ),
+    addition=pattern("thêm|nữa"),
+    removal=pattern(f"{_WHO}(?:bỏ(?: bớt)?|{_CANCEL}|{_NOT} (?:lấy|mua))"),
+    only=pattern("chỉ"),
+    an_option=pattern("màu|size|cỡ"),
+    yes=pattern(
+        "đúng(?: rồi| vậy)?|được(?: rồi)?|đc|đồng ý|xác nhận|vâng|dạ|ừ|ừm|uh|có|phải|ok|oke|okay|yes"
+    ),
+    no=pattern(f"""(?:{_ME} )?(?:{_NOT}|đừng|chưa)(?: (?:muốn|cần|phải))?(?: {_DO})?(?: hàng| đơn)?
+        thôi|khỏi|bỏ qua|để sau|(?:{_ME} )?đổi ý(?: rồi)?|giữ (?:lại|nguyên)|đâu"""),
+    greeting=pattern(_HELLO),
+    thanks=pattern(f"(?:(?:ok|dạ|vâng),? )?(?:{_THANKS})|tạm biệt|bye|tuyệt(?: vời)?"),
+    about_me=pattern("là (?:ai|người|bot|máy)|(?:làm|giúp) được gì"),
+    for_a_person=pattern(
+        "(?:gặp|nói chuyện với|chuyển (?:cho|sang)|kết nối với) "
+        "(?:nhân viên|người thật|tư vấn viên|quản lý|chủ shop)"
+    ),
+    numbers={pattern(word): value for value, word in enumerate(_NUMBERS, 1)}
+    | {pattern("lăm"): 5, pattern("trăm"): 100},
+    ordinals={pattern(word): place for place, word in enumerate(_ORDINALS)} | {pattern("cuối(?: cùng)?"): -1},
+    a=pattern("(?!)"),  # Vietnamese has no articles.
+    the=pattern("(?:cái|chiếc)(?= thứ| đầu| cuối)"),
+    it=pattern("(?:cái|chiếc) (?:này|đó|ấy|kia)|nó"),
+    counter=pattern(_COUNTERS),
+    pair=pattern("cặp|đôi"),
+    comes_in_pairs=pattern(
+        any_word("cặp đôi bộ giày dép guốc ủng tất vớ găng đũa kính bông_tai hoa_tai khuyên tai_nghe")
+    ),
+    quantity_label=pattern("số lượng|sl"),
+    padding=pattern(f"""{_THANKS}|(?:{_COUNTERS}|loại|mẫu) (?:này|đó|ấy|kia)|(?:có )?{_OK_TO}
+        {_SHOP} ơi|(?:bạn|vậy|em|anh|chị){_END}
+        (?:cho|giúp|giùm|dùm|hộ) (?:mình|tôi|tui|em|anh|chị)|giúp|giùm|dùm|{_PARTICLES}|{_COUNTERS}
+        {any_word("dạ vâng ok này nó thêm và ngay mã lấy")}"""),
+    accessory=pattern(
+        any_word("cho ốp bao dây cáp sạc đế giá_đỡ kính miếng đệm vỏ túi hộp pin lõi máy phụ_kiện thay_thế")
+    ),
+    head_noun=0,
+    filler=pattern(
+        any_word("""ạ à ad alo anh
+        bao_nhiêu nhiêu nhiu bn bao_tiền bạn bán bên các cái_đó loại_đó cái chào chị
+        chiếc cho có còn của dạ đang được đc em gì giá giúp hàng hả hay hết hiện hỏi hông k không ko là
+        loại mẫu
+        màu mấy mình mua muốn cần nào này nó nhé nha nhỉ những ơi sao shop size cỡ sản_phẩm thế thì tiền tìm
+        tôi tư_vấn thông_tin chi_tiết và vậy về với xem xin đặt một chưa so_sánh""")
+    ),
+    price_or_stock=pattern("giá|bao nhiêu|nhiêu|bn|tiền|còn|hết hàng|size|cỡ|màu"),
+    refers_back=pattern("""nó|này|(?:cái|loại|mẫu) đó|^(?:thế |vậy )?(?:còn |có )?(?:màu|size|cỡ)
+        ^có(?! bán)(?!.* (?:nào|gì))"""),
+    name_label=pattern(
+        f"(?:{_ME} )?(?:họ )?tên(?: (?:của )?(?:mình|tôi|em|người nhận))?(?: là)?|người nhận(?: là)?"
+    ),
+    introduction=pattern(f"{_ME} là"),
+    recipient_label=pattern("cho"),
+    phone_label=pattern(
+        f"(?:sđt|số điện thoại|điện thoại|số đt|đt|phone|liên hệ|gọi|số)(?: (?:của )?{_ME})?(?: là| số)?"
+    ),
+    address_label=pattern(rf"""địa chỉ(?: (?:giao|nhận) hàng)?(?: (?:của )?(?:mình|tôi|em))?(?: là| ở)?
+        đ/?c(?= ?:| \d)|(?:mình|nhà) ở|về(?= \d[\w/-]* (?-i:[A-Z]))
+        (?:giao|ship|gửi|chuyển)(?: hàng)?(?: {_FOR_ME})? (?:đến|tới|về|qua|tại|ở)(?: địa chỉ)?"""),
+    note_label=pattern("ghi chú|lưu ý"),
+    remark=pattern(r"(?:ship )?cod|(?<=[,.] )(?:thanh toán|chuyển khoản|giao giờ|giao buổi|gói quà)[\w ]*"),
+    street=pattern("đường|phố|phường|quận|huyện|ngõ|hẻm|tp|q ?[0-9]+|hcm|hà nội|đà nẵng"),
+)
+
+PHRASES = Phrases(
+    hello="Chào bạn! Mình là trợ lý tự động của cửa hàng. Bạn có thể hỏi về sản phẩm, chính sách, "
+    "hoặc nhờ mình đặt, kiểm tra hay hủy đơn hàng.",
+    welcome="Cảm ơn bạn nhé!",
+    anything_else="Vâng. Bạn cần mình giúp gì thêm không?",
+    details_noted="Cảm ơn bạn. Mình sẽ dùng thông tin này cho đơn tới; mình không sửa được đơn cũ.",
+    dont_know="Xin lỗi, mình không biết. Mình không tìm thấy thông tin này trong dữ liệu của cửa hàng.",
+    not_stated="Điều đó thì mình không biết. Đây là thông tin mình có:",
+    several="Mình tìm thấy:",
+    more="Vẫn còn nữa. Bạn cho mình biết tên hoặc nhu cầu để mình tìm kỹ hơn nhé.",
+    others="và {count} lựa chọn khác",
+    in_stock="còn {count}",
+    out_of_stock="hết hàng",
+    was="giá thường {price}",
+    no_price="chưa có giá",
+    how_to_order="Mình không có thông tin của cửa hàng về việc này, nhưng bạn có thể đặt hàng tại đây: "
+    "hãy cho mình biết sản phẩm và số lượng. Để kiểm tra hoặc hủy đơn, bạn nhắn yêu cầu kèm số đơn nhé.",
+    which_product="Bạn muốn đặt sản phẩm nào?",
+    shall_i_order="Mình chưa đặt gì cả. Bạn có muốn mình đặt đơn này không?",
+    not_ordered="Mình chưa đặt gì cả. Khi nào muốn đặt hoặc cần sửa đơn, bạn nhắn mình nhé.",
+    dropped="Vâng, mình sẽ không đặt đơn này.",
+    placed="Đã đặt đơn hàng {number}: {contents}. Tổng cộng: {total}.",
+    deliver_to="Thông tin giao hàng: {details}.",
+    did_you_mean="Có phải bạn muốn đặt {choice} không?",
+    which_of_these="Bạn muốn chọn loại nào?",
+    only_left="Xin lỗi, {name} chỉ còn {count}. Bạn có muốn lấy {count} không?",
+    problems={
+        Problem.PRODUCT: 'Mình không tìm thấy sản phẩm nào tên là "{product}".',
+        Problem.VARIANT: 'Mình không tìm thấy {name} loại "{variant}".',
+        Problem.WHICH_VARIANT: "{name} có nhiều loại.",
+        Problem.QUANTITY: "{name} có giá {price}. Bạn muốn lấy số lượng bao nhiêu?",
+        Problem.PRICE: "{name} chưa có giá cụ thể nên mình không đặt được. Bạn vui lòng liên hệ cửa hàng.",
+        Problem.STOCK: "Xin lỗi, {name} đang hết hàng nên mình chưa đặt đơn.",
+        Problem.CURRENCY: "Các sản phẩm này tính bằng những loại tiền khác nhau. Bạn đặt riêng nhé.",
+        Problem.PHONE: "Bạn cho mình xin số điện thoại nhé?",
+        Problem.ADDRESS: "Bạn cho mình xin địa chỉ giao hàng nhé?",
+        Problem.DELIVERY: "Để đặt đơn, bạn cho mình xin số điện thoại và địa chỉ giao hàng nhé?",
+        Problem.NO_ORDER: "Mình không tìm thấy đơn {number} của bạn. Bạn kiểm tra lại số đơn nhé.",
+        Problem.PROOF: "Mình chưa xác minh được đơn {number} là của bạn. Bạn xem lại mã đơn, và gửi mình "
+        "số điện thoại hoặc email trên đơn nhé. Nếu vẫn không được, bạn nhắn “gặp nhân viên”.",
+        Problem.SHIPPED: "Đơn {number} đang giao nên mình không hủy được.",
+        Problem.CANCELLED: "Đơn {number} đã được hủy từ trước.",
+        Problem.FULFILLED: "Đơn {number} đã hoàn tất nên mình không hủy được.",
+    },
+    order="Đơn {number} ({state}, ngày đặt {placed_on}): {contents}. Tổng cộng: {total}.",
+    states={
+        "placed": "đã đặt",
+        "fulfilled": "đã hoàn tất",
+        "cancelled": "đã hủy",
+        "unpaid": "chưa thanh toán",
+        "shipped": "đang giao",
+        "cancelling": "đang chờ hủy",
+        "returning": "đang chờ chuyển hoàn",
+        "returned": "đã chuyển hoàn",
+    },
+    no_orders="Mình không thấy đơn hàng nào của bạn.",
+    which_number="Bạn cho mình xin mã đơn hàng nhé?",
+    which_order="Bạn muốn hủy đơn nào?",
+    no_such_order="Mình không thấy đơn nào còn mở có món đó. Nếu là đơn ở trên, bạn gửi số đơn nhé.",
+    shall_i_cancel="Bạn có muốn mình hủy toàn bộ đơn này không?",
+    nothing_to_cancel="Mình không thấy đơn nào gần đây của bạn có thể hủy.",
+    cancelled="Đã hủy đơn hàng {number}.",
+    kept="Vâng, mình sẽ không hủy đơn nào.",
+    cannot_amend="Mình không sửa được đơn đã đặt. Bạn có thể nhờ mình hủy đơn rồi đặt lại.",
+    actions={
+        "search_knowledge": "tra cứu thông tin",
+        "search_products": "tra cứu thông tin",
+        "create_order": "đặt đơn",
+        "get_order": "tra cứu đơn hàng",
+        "cancel_order": "hủy đơn",
+    },
+    troubles={
+        "denied": "Xin lỗi, mình không được phép {action} ở đây. Bạn vui lòng liên hệ cửa hàng.",
+        "failed": "Xin lỗi, mình không {action} được. Bạn vui lòng thử lại hoặc liên hệ cửa hàng.",
+        "pending": "Mình đã gửi yêu cầu {action}, nhưng việc này chưa xong.",
+        "unknown": "Mình đã thử {action} nhưng chưa rõ kết quả. Bạn hỏi cửa hàng trước khi thử lại nhé.",
+    },
+)

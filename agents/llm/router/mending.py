@@ -1,0 +1,85 @@
+"""Takes a message as the answer to what the router asked about an unfinished order."""
+
+from agents.base.names import tokens
+from agents.llm.router.calls import Arguments
+from agents.llm.router.languages import Lexicon
+from agents.llm.router.memory import Draft
+from agents.llm.router.products import best_matches
+from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
+from agents.llm.router.reading import Act, Reading
+from agents.llm.router.text import is_empty, tidy, without
+from agents.llm.router.wording import MAX_LINES
+from agents.store.reports import Choice, Found, Problem
+from agents.store.variants import described
+from knowledge.layouts.entries import Kind
+
+
+def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
+    """The item in question as the message settles it, or None if the message is about something else."""
+    obstacle, item, lexicon = draft.obstacle, draft.item, reading.lexicon
+    text = reading.wanted if reading.act is Act.ORDER else reading.text
+    agrees = reading.act is Act.YES or (reading.act is Act.ORDER and is_empty(without(text, lexicon.padding)))
+    if not obstacle.choices:
+        left = obstacle.about.stock if obstacle.about else None
+        if obstacle.problem is Problem.STOCK and agrees:
+            return item | {"quantity": left}
+        quantity = take_quantity(text, text, lexicon)
+        if not quantity.count:  # As in "let's say 3".
+            quantity = take_quantity(bare := without(text, lexicon.padding), bare, lexicon)
+        is_count = quantity.count and is_empty(without(quantity.rest, lexicon.padding, lexicon.counter))
+        return item | {"quantity": quantity.count} if is_count and obstacle.about else None
+    if agrees and len(obstacle.choices) == 1:
+        return _with(item, obstacle.choices[0], draft)
+    if chosen := _by_words(draft, text, lexicon):
+        return chosen
+    number = bare_number(reading.text, lexicon)
+    if number and is_numbered(draft):
+        shown = obstacle.choices[:MAX_LINES]
+        return _with(item, shown[number - 1], draft) if number <= len(shown) else None
+    quantity = take_quantity(text, text, lexicon)
+    if quantity.is_number and (chosen := _by_words(draft, quantity.rest, lexicon)):
+        return chosen | {"quantity": quantity.count}
+    if quantity.is_number and not number and is_empty(without(quantity.rest, lexicon.padding)):
+        chosen = _with(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item
+        return chosen | {"quantity": quantity.count}
+    return None
+
+
+def is_numbered(draft: Draft) -> bool:
+    """Among sizes 2, 4 and 6, an answer of "2" could not mean the second."""
+    values = (value for choice in draft.obstacle.choices for value in choice.options.values())
+    return not any(
+        word.plain.isdigit() and int(word.plain[:9]) <= MAX_LINES for v in values for word in tokens(v)
+    )
+
+
+def _by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
+    choices, item = draft.obstacle.choices, draft.item
+    bare = tidy(without(text, lexicon.padding, lexicon.opener))
+    if not tidy(text):
+        return None
+    if draft.obstacle.problem is Problem.PRODUCT:
+        products = [Found(title=choice.product, kind=Kind.PRODUCT) for choice in choices]
+        matches = best_matches(text, products, lexicon.padding)
+        if len(matches) == 1 and not matches[0].unexplained and not bare.isdigit():
+            return item | {"product": matches[0].subject.product.title}
+    else:
+        earlier = str(item.get("variant", "")) if draft.obstacle.problem is Problem.WHICH_VARIANT else ""
+        for words in filter(None, (tidy(text), bare)):
+            coded = [choice for choice in choices if choice.name and choice.product.lower() == words.lower()]
+            fitting = coded or [choices[i] for i in described([each.options for each in choices], words)]
+            if len(fitting) == 1 and (coded or not draft.obstacle.choices_left_out):
+                return _with(item, fitting[0], draft)
+            if fitting and bare:
+                return item | {"variant": tidy(f"{earlier} {words}")}
+    shown = choices[:MAX_LINES]
+    place = place_in_list(text, len(shown), lexicon)
+    if place and lexicon.says_nothing(place[1]):
+        return _with(item, shown[place[0]], draft)
+    return None
+
+
+def _with(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
+    if draft.obstacle.problem is Problem.PRODUCT:
+        return item | {"product": choice.product}
+    return item | {"product": choice.product, "variant": choice.variant}

@@ -1,0 +1,56 @@
+"""Writes out products and troubles. Whatever comes from the shop is quoted, and never read as a request."""
+
+from collections.abc import Sequence
+
+from agents.llm.router.calls import Outcome
+from agents.llm.router.languages import Phrases
+from agents.store.reports import Choice, Found, FoundVariant
+from agents.store.variants import label
+
+MAX_LINES = 12
+
+
+def trouble(outcome: Outcome, phrases: Phrases) -> str:
+    """For a call that did not succeed."""
+    sentence = phrases.troubles.get(outcome.status, phrases.troubles["unknown"])
+    return sentence.format(action=phrases.actions[outcome.tool])
+
+
+def terms(offer: FoundVariant | Choice, phrases: Phrases) -> str:
+    """Its price and stock."""
+    price = offer.price or phrases.no_price
+    if isinstance(offer, FoundVariant) and offer.regular_price:
+        price += f" ({phrases.was.format(price=offer.regular_price)})"
+    if offer.stock is None:
+        return price
+    return f"{price}, {phrases.in_stock.format(count=offer.stock) if offer.stock else phrases.out_of_stock}"
+
+
+def headline(product: Found, phrases: Phrases) -> str:
+    is_single = len(product.variants) == 1 and not product.variants_left_out
+    price = terms(product.variants[0], phrases) if is_single else product.price_range or phrases.no_price
+    return f"{product.title}: {price}"
+
+
+def offers(product: Found, variants: Sequence[FoundVariant], phrases: Phrases) -> str:
+    """The product with these of its variants, or with all of them if there are none."""
+    if len(variants or product.variants) == 1 and (variants or not product.variants_left_out):
+        only = (variants or product.variants)[0]
+        return f"{product.title}: {', '.join(filter(None, [label(only.options), terms(only, phrases)]))}"
+    if not variants and len(product.variants) + product.variants_left_out > MAX_LINES:
+        values: dict[str, list[str]] = {}
+        for name, value in product.options:
+            values.setdefault(name, []).append(value)
+        return "\n".join([headline(product, phrases), *(f"{n}: {', '.join(v)}" for n, v in values.items())])
+    lines = [f"- {label(each.options)}: {terms(each, phrases)}" for each in variants or product.variants]
+    heading = f"{product.title}:" if variants else headline(product, phrases)
+    return "\n".join([heading, *shortened(lines, 0 if variants else product.variants_left_out, phrases)])
+
+
+def shortened(lines: Sequence[str], left_out: int, phrases: Phrases) -> list[str]:
+    left_out += len(lines[MAX_LINES:])
+    return [*lines[:MAX_LINES], *([phrases.others.format(count=left_out)] if left_out else [])]
+
+
+def numbered(lines: Sequence[str]) -> list[str]:
+    return [f"{number}. {line}" for number, line in enumerate(lines, 1)]

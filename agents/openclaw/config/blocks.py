@@ -1,0 +1,95 @@
+"""One `tools` block as a layer of rules."""
+
+from dataclasses import dataclass
+
+from agents.openclaw.config import keys
+from agents.openclaw.config.sections import Section
+from agents.policy.advice import unmatched
+from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
+from agents.policy.visibility import covers
+from agents.policy.vocabulary import MCP, PLUGINS
+
+SECURITY_AND_ASK = {
+    ExecMode.DENY: ("deny", "off"),
+    ExecMode.ALLOWLIST: ("allowlist", "off"),
+    ExecMode.ASK: ("allowlist", "on-miss"),
+    ExecMode.FULL: ("full", "off"),
+}
+"""How older files spell a mode."""
+
+
+@dataclass(frozen=True)
+class Block:
+    rules: Rules
+    security: str | None
+    ask: str | None
+    """An agent's block inherits these two one by one."""
+    profiled_bins: frozenset[str]
+
+
+def read_block(tools: Section, parent: Block | None = None) -> Block:
+    tools.check(keys.TOOLS)
+    commands = tools.section("exec").check(keys.EXEC)
+    mode, security, ask = _read_mode(commands, parent)
+    profile = tools.choice("profile", tuple(Profile))
+    rules = Rules(
+        profile=Profile(profile) if profile else None,
+        allow=_read_tools(tools, "allow") or (),
+        also_allow=_read_tools(tools, "alsoAllow"),
+        deny=_read_tools(tools, "deny") or (),
+        workspace_only=tools.section("fs").check(keys.FS).flag("workspaceOnly"),
+        safe_bins=commands.names("safeBins"),
+        exec_mode=mode,
+        tools={"exec": ToolRule(mode=Mode.ASK_STAFF)} if mode and ask == "always" else {},
+    )
+    if rules.allow and rules.also_allow:
+        tools.note("alsoAllow", "OpenClaw refuses this beside allow. Here a tool must still pass allow.")
+    profiled = frozenset(name.lower() for name in commands.section("safeBinProfiles").members)
+    return Block(rules, security, ask, profiled | parent.profiled_bins if parent else profiled)
+
+
+def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
+    entries = tools.names(key)
+    for entry in entries or ():
+        if tools.report.is_full:
+            break
+        sentence = _namesakes(entry, entries or ()) if "__" in entry else unmatched(entry, ())
+        if sentence:
+            tools.note(key, sentence)
+    return entries
+
+
+def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
+    """A file does not say which tools its MCP servers have. But ours may be meant, and have no prefix."""
+    bare = entry.partition("__")[2]
+    if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP]):
+        return f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”."
+    return ""
+
+
+def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None, str | None, str | None]:
+    mode = commands.choice("mode", tuple(ExecMode))
+    own_security = commands.choice("security", ("deny", "allowlist", "full"))
+    own_ask = commands.choice("ask", ("off", "on-miss", "always"))
+    if mode and (own_security or own_ask):
+        commands.refuse("mode", "cannot stand beside security or ask. Keep mode, and remove those.")
+    if mode:
+        return ExecMode(mode), *SECURITY_AND_ASK.get(ExecMode(mode), SECURITY_AND_ASK[ExecMode.ASK])
+    security = own_security or (parent.security if parent else None)
+    ask = own_ask or (parent.ask if parent else None)
+    if not (own_security or own_ask):
+        return None, security, ask
+    migrated = _mode_of(security, ask)
+    sentence = f"Read as the exec mode “{migrated}”."
+    if ask == "always":
+        sentence += " OpenClaw has no mode for asking always; here exec is set to Ask staff."
+    commands.note("security" if own_security else "ask", sentence)
+    return migrated, security, ask
+
+
+def _mode_of(security: str | None, ask: str | None) -> ExecMode:
+    if security == "deny":
+        return ExecMode.DENY
+    if security == "full" and ask != "always":
+        return ExecMode.FULL
+    return ExecMode.ASK if ask in ("on-miss", "always") else ExecMode.ALLOWLIST

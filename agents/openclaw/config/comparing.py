@@ -1,0 +1,102 @@
+"""What an import would permit: against OpenClaw's reading of the file, and against today's policy."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from shlex import quote
+
+from agents.openclaw.config.blocks import Block
+from agents.policy.commands import Rule, judge, reaches_the_network, runs_any_code
+from agents.policy.rules import DEFAULT_SAFE_BINS, ExecMode, Policy
+from agents.policy.visibility import visibility
+
+_PROFILED = frozenset({*DEFAULT_SAFE_BINS, "grep", "sort"})
+_NEVER_SAFE = frozenset({"jq", "awk", "sed"})
+_UNLISTED = {
+    ExecMode.ASK: "any other program, once staff approve",
+    ExecMode.AUTO: "any other program, once staff approve",
+    ExecMode.FULL: "any program, listed or not",
+}
+
+
+@dataclass(frozen=True)
+class BinReading:
+    """The safeBins entries that are read alike."""
+
+    programs: tuple[str, ...]
+    here: str
+    in_openclaw: str
+    is_wider: bool
+
+
+@dataclass(frozen=True)
+class Abilities:
+    tools: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.tools or self.programs or self.others)
+
+
+def read_bins(policy: Policy, block: Block) -> list[BinReading]:
+    """`block` is the one that the policy's last layer was read from."""
+    listed = tuple(dict.fromkeys(policy.safe_bins))
+    if listed and not _runs_commands(policy):
+        nothing = "Nothing: no command runs."
+        return [BinReading(listed, nothing, nothing, is_wider=False)]
+    alike: dict[tuple[str, str, bool], list[str]] = {}
+    for program in listed:
+        runs, here = _here(program, policy)
+        is_narrow, there = _in_openclaw(program.lower(), block)
+        alike.setdefault((here, there, runs and is_narrow), []).append(program)
+    return [BinReading(tuple(programs), *reading) for reading, programs in alike.items()]
+
+
+def gained(before: Policy | None, after: Policy, installed: Collection[str]) -> Abilities:
+    """What `after` permits and `before` does not. None is an agent that does not exist yet."""
+    old, new = _abilities(before, installed) if before else Abilities(), _abilities(after, installed)
+    ran_anything = _UNLISTED[ExecMode.FULL] in old.others
+    had = {*old.others, *(_UNLISTED.values() if ran_anything else ())}
+    return Abilities(
+        tuple(tool for tool in new.tools if tool not in old.tools),
+        tuple(program for program in new.programs if not ran_anything and program not in old.programs),
+        tuple(other for other in new.others if other not in had),
+    )
+
+
+def _abilities(policy: Policy, installed: Collection[str]) -> Abilities:
+    tools = tuple(tool for tool in sorted(installed) if visibility(policy, tool).visible)
+    programs = tuple(dict.fromkeys(policy.safe_bins)) if _runs_commands(policy) else ()
+    return Abilities(tools, programs, tuple(_other_abilities(policy)))
+
+
+def _other_abilities(policy: Policy) -> Iterator[str]:
+    if _runs_commands(policy) and policy.exec_mode in _UNLISTED:
+        yield _UNLISTED[policy.exec_mode]
+    if not policy.workspace_only:
+        yield "paths outside the workspace"
+
+
+def _runs_commands(policy: Policy) -> bool:
+    return policy.exec_mode is not ExecMode.DENY and visibility(policy, "exec").visible
+
+
+def _here(program: str, policy: Policy) -> tuple[bool, str]:
+    if judge(quote(program), policy).rule is Rule.HARD_BLOCK:
+        return False, "Nothing: it is blocked in every mode."
+    if runs_any_code(program):
+        return True, "Runs any script, and so any code. Inline code asks first."
+    if reaches_the_network(program):
+        return True, "Runs, also on files and over the network. Risky uses ask first."
+    return True, "Runs, also on files. Risky uses ask first."
+
+
+def _in_openclaw(program: str, block: Block) -> tuple[bool, str]:
+    """Whether the entry is read narrowly there, and how."""
+    if block.security in (None, "full"):
+        return False, "Anything: under the mode “full”, safeBins restricts nothing."
+    if program in _NEVER_SAFE:
+        return True, "Nothing: it never counts as a safe bin."
+    if program in _PROFILED or program in block.profiled_bins:
+        return True, "Only as a filter, with the arguments that its profile permits."
+    return True, "Nothing: it has no argument profile."

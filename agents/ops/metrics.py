@@ -1,0 +1,83 @@
+"""This app's metrics. Its counters count receipts, which are never removed and cost a turn nothing more."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+from prometheus_client import Metric
+
+from agents.base.results import CallStatus
+from agents.models import Agent, Doubt, Turn
+from audit import actions
+from audit.indexing import Kind
+from audit.models import Receipt
+from console import tallies
+from console.metrics import counter, gauge
+from console.tallies import Key
+
+# Ids are drawn before their receipts commit, so only well-aged ones are added to the tallies for good.
+SETTLED_AFTER = timedelta(minutes=5)
+TALLIED = ("receipts tallied",)  # The last id that the tallies hold.
+COUNTED_AS = {actions.REPLY_SENT: "turns", actions.DRAFT_CAUGHT: "interventions"}
+CALLS = ~Q(correlation="") & ~Q(action__in=[actions.APPROVAL_DECIDED, actions.DOUBT_SETTLED])
+
+
+def read() -> Iterator[Metric]:
+    agents: list[Key] = [*Agent.objects.values_list("shop__slug", "slug")]
+    counts = _counts()
+
+    def each(name: str, *more: str) -> dict[Key, float]:
+        return {(*agent, *more): counts[name, *agent, *more] for agent in agents}
+
+    yield counter("turns", "Turns that ended with a reply.", "shop agent", each("turns"))
+    calls = {key: n for status in CallStatus for key, n in each("calls", status).items()}
+    yield counter("calls", "Tool calls, by how they ended.", "shop agent status", calls)
+    refusals = {key[:2]: n for key, n in each("calls", CallStatus.DENIED).items()}
+    yield counter("refusals", "Tool calls that the gate refused.", "shop agent", refusals)
+    yield counter("guard_interventions", "Drafts that the guard caught.", "shop agent", each("interventions"))
+    yield from _waiting(dict.fromkeys(agents, 0))
+
+
+def _waiting(none: dict[Key, float]) -> Iterator[Metric]:
+    whose = ("conversation__agent__shop__slug", "conversation__agent__slug")
+    waiting = Turn.objects.filter(answered_at=None).values_list(*whose)
+    rows, now = [*waiting.annotate(Count("pk"), Min("received_at"))], timezone.now()
+    counts = {row[:2]: row[2] for row in rows}
+    yield gauge("waiting_turns", "Messages that are not answered yet.", "shop agent", none | counts)
+    ages = {row[:2]: max(0, (now - row[3]).total_seconds()) for row in rows}
+    yield gauge("queue_age_seconds", "How long the oldest of them has waited.", "shop agent", none | ages)
+    doubts = Doubt.objects.filter(settled_at=None).values_list(*(f"call__step__turn__{f}" for f in whose))
+    unsettled = {row[:2]: row[2] for row in doubts.annotate(Count("pk"))}
+    meaning = "Calls of unknown outcome that nobody has settled."
+    yield gauge("unknown_calls", meaning, "shop agent", none | unsettled)
+
+
+@transaction.atomic
+def _counts() -> Counter[Key]:
+    """The tallies, and the few receipts that came after them."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('tallies'))")
+    counts = tallies.read()
+    later = Receipt.objects.filter(pk__gt=counts[TALLIED])
+    if last := later.aggregate(last=Max("pk", filter=Q(at__lt=Now() - SETTLED_AFTER)))["last"]:
+        settled = _counted(later.filter(pk__lte=last))
+        settled[TALLIED] = last - counts[TALLIED]
+        tallies.add(settled)
+        counts += settled
+    return counts + _counted(Receipt.objects.filter(pk__gt=counts[TALLIED]))
+
+
+def _counted(receipts: QuerySet[Receipt]) -> Counter[Key]:
+    counts = Counter[Key]()
+    groups = receipts.filter(CALLS | Q(action__in=COUNTED_AS)).values_list("shop_slug", "kind", "action")
+    for shop, column, action, number in groups.annotate(Count("pk")):
+        kind = Kind.read(column)
+        if action in COUNTED_AS:
+            counts[COUNTED_AS[action], shop, kind.agent] += number
+        else:
+            counts["calls", shop, kind.agent, kind.outcome] += number
+    return counts

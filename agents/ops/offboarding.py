@@ -1,0 +1,78 @@
+"""Ends what a member has left with a shop's agents, when they are removed or get a lower role."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.db.models import Q, QuerySet
+
+from agents.channels import all_channels, links
+from agents.models import Approval, Conversation, Grant, Link, Reminder
+from agents.runtime import decisions, handoffs
+from agents.tools.reminders import keeping
+from audit.models import Receipt
+from console.access import MERCHANTS
+from console.changes import Actor
+from console.errors import Refusal
+from console.members import Departure
+
+
+def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
+    """Yields a noun for each thing that it ends."""
+    shop, person = departure.shop, Actor.of(departure.user)
+    for grant in Grant.objects.filter(agent__shop=shop, approval__decider=person.label):
+        decisions.revoke(actor, grant)
+        yield "standing permission"
+
+    handles = [person.id, *(Actor.of(key).id for key in departure.keys)]
+    theirs = Q(principal__handle__in=handles)
+    for link in Link.objects.select_for_update(of=["self"]).filter(agent__shop=shop):
+        for identity in _unlist_staff(actor, link, person):
+            theirs |= Q(
+                agent=link.agent, principal__is_staff=True, principal__handle=f"{link.kind}:{identity}"
+            )
+            yield "channel staff listing"
+
+    closed = Conversation.objects.filter(agent__shop=shop)
+    if departure.role in MERCHANTS:  # They still work with customers' conversations.
+        closed = closed.filter(principal__is_staff=True)
+    yield from _end_requests(actor, closed.filter(theirs))
+    for conversation in closed.filter(taken_by=person.label):
+        handoffs.hand_back(actor, conversation)
+        yield "conversation take-over"
+
+
+def _end_requests(actor: Actor, conversations: QuerySet[Conversation]) -> Iterator[str]:
+    for approval in Approval.objects.filter(conversation__in=conversations, state=Approval.State.WAITING):
+        with suppress(Refusal):  # It has just expired, or been decided.
+            decisions.decide(actor, approval, agree=False)
+            yield "waiting request"
+    for reminder in Reminder.objects.filter(conversation__in=conversations, status__in=Reminder.OPEN):
+        with suppress(Refusal):  # It has just been delivered.
+            keeping.cancel_as(actor, reminder)
+            yield "reminder"
+
+
+def _unlist_staff(actor: Actor, link: Link, person: Actor) -> list[str]:
+    """Takes the ids that this person added off the channel's staff, since any of them may be their own."""
+    staff, added_by = link.settings.get("staff", []), _who_added_staff(link)
+    unlisted = [identity for identity in staff if added_by.get(identity) == person.id]
+    if unlisted:
+        kept = [identity for identity in staff if identity not in unlisted]
+        links.save(actor, link.agent, all_channels()[link.kind], {**link.settings, "staff": kept})
+    return unlisted
+
+
+def _who_added_staff(link: Link) -> dict[str, str]:
+    """Returns the actor who added each listed id, according to the configuration receipts."""
+    saves = Receipt.objects.filter(
+        chain__shop=link.agent.shop_id,
+        target__in=["channel.connect", "channel.edit"],
+        subjects__contains=[f"agent:{link.agent.slug}"],
+    )
+    added_by: dict[str, str] = {}
+    for receipt in saves.select_related("parameters").order_by("sequence"):
+        settings = receipt.parameters.value.get("settings", {}) if receipt.parameters else {}
+        if "staff" in settings:
+            earlier = added_by if receipt.target == "channel.edit" else {}
+            added_by = {identity: earlier.get(identity, receipt.principal) for identity in settings["staff"]}
+    return added_by

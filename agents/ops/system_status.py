@@ -1,0 +1,58 @@
+"""This app's rows on the System page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from agents.channels.base import Condition
+from agents.channels.links import standings
+from agents.models import Container, Delivery, Link, Turn
+from agents.sandbox import choice
+from agents.sandbox.base import Unavailable
+from console.database import release_connection
+from console.services import Service
+from console.templatetags.ui import age
+
+PATIENCE = timedelta(minutes=1)
+
+
+def messages() -> Iterator[Service]:
+    waiting = Turn.objects.filter(answered_at=None).aggregate(count=Count("pk"), oldest=Min("received_at"))
+    oldest, facts = waiting["oldest"], {"Waiting": waiting["count"]}
+    if oldest:
+        facts["Oldest"] = age(oldest)
+    is_late = oldest and timezone.now() - oldest > PATIENCE
+    yield Service("Messages", *(("warn", "Delayed") if is_late else ("good", "On time")), facts=facts)
+
+
+def channels() -> Iterator[Service]:
+    links = standings(Link.objects.select_related("agent__shop"))
+    counts = Counter(each.state.condition for each in links)
+    facts: dict[str, object] = {each.capitalize(): counts[each] for each in Condition}
+    facts["Replies to send"] = Delivery.objects.filter(state=Delivery.State.WAITING).count()
+    if failed := next((each for each in links if each.state.condition == Condition.FAILED), None):
+        advice = f"{failed.channel.label} of {failed.link.agent.full_name}: {failed.state.detail}"
+        yield Service("Channels", "bad", "Failing", facts, advice)
+    elif counts[Condition.CONNECTING]:
+        yield Service("Channels", "busy", "Connecting", facts)
+    else:
+        state = ("good", "Ready") if counts[Condition.CONNECTED] else ("plain", "None connected")
+        yield Service("Channels", *state, facts=facts)
+
+
+def sandboxes() -> Iterator[Service]:
+    counts = Counter(dict(Container.objects.values_list("state").annotate(Count("pk"))))
+    facts: dict[str, object] = {str(state.label): counts[state] for state in Container.State}
+    release_connection()
+    try:
+        facts = {"Back end": choice.backend().label, **facts}
+        choice.survey()
+        choice.backend().readings([])  # The survey may be minutes old.
+    except Unavailable as error:
+        yield Service("Containers", "bad", "Cannot start", facts, str(error))
+    else:
+        state = ("warn", "Some keep dying") if counts[Container.State.FAILING] else ("good", "Ready")
+        yield Service("Containers", *state, facts=facts)

@@ -1,0 +1,146 @@
+"""Creates, changes and pauses agents, and sets the models that they fall back on."""
+
+from dataclasses import asdict, dataclass, field
+
+from django.conf import settings
+from django.db import transaction
+
+from agents.llm.choice import model_label
+from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, policies
+from agents.policy.presets import CUSTOMER_SERVICE, Preset
+from agents.runtime import allowance
+from console import live, problems
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Shop
+from console.secrets import seal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """All that an operator edits, except the model's key."""
+
+    name: str
+    identity: str = ""
+    soul: str = ""
+    rules: str = ""
+    provider: str = ""
+    model_name: str = ""
+    model_url: str = ""
+    daily_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class TypedModel:
+    """A model as it was typed into a form."""
+
+    provider: str
+    model_name: str = ""
+    model_url: str = ""
+    model_key: str = field(default="", repr=False)
+
+    def apply_to(self, choice: ModelChoice) -> None:
+        """Copy it to a row, unsaved. Without a new key, the row keeps its own only for the same address."""
+        address = choice.model_address
+        choice.provider, choice.model_name, choice.model_url = self.provider, self.model_name, self.model_url
+        if self.model_key:
+            choice.model_key = seal(self.model_key, bound_to=choice.model_address)
+        elif choice.model_address != address:
+            choice.model_key = b""
+
+
+@transaction.atomic
+def create_agent(
+    actor: Actor, shop: Shop, slug: str, profile: Profile, key: str = "", preset: Preset = CUSTOMER_SERVICE
+) -> Agent:
+    agent, created = Agent.objects.get_or_create(shop=shop, slug=slug, defaults=asdict(profile))
+    if agent.archived_at:
+        raise Refusal(f"An archived agent is named {slug}. Restore it, or choose another short name.")
+    if not created:
+        raise Refusal(f"This shop already has an agent named {slug}. Choose another short name.")
+    _save(agent, profile, key)
+    Container.objects.create(agent=agent)
+    policies.lock(shop)  # Before the first receipt locks the chain, as in any other publishing.
+    announce(shop, actor, "agent.create", f"agent:{slug}", f"created the agent {slug}", **asdict(profile))
+    policies.publish(
+        actor, shop, agent, preset.rules, f"Started from the preset “{preset.label}”", based_on=0
+    )
+    return agent
+
+
+@transaction.atomic
+def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, key: str = "") -> None:
+    """`revision` is the one that the operator saw. Without a new `key`, one is kept only for its address."""
+    agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    if agent.revision != revision:
+        raise Refusal(
+            "Someone else changed this agent while you were editing. Open it in another tab to see how, "
+            "or save again to replace their version with yours."
+        )
+    after = {name: value for name, value in asdict(profile).items() if getattr(agent, name) != value}
+    before = {name: getattr(agent, name) for name in after}
+    if not (after or key):
+        return
+    if "daily_tokens" in after:
+        problems.resolve(agent.shop, allowance.problem_key(agent))
+    agent.revision += 1
+    _save(agent, profile, key)
+    summary = f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}"
+    announce(agent.shop, actor, "agent.update", f"agent:{agent.slug}", summary, before=before, after=after)
+
+
+@transaction.atomic
+def set_paused(actor: Actor, agent: Agent, paused: bool) -> None:
+    if Agent.objects.filter(pk=agent.pk, paused=not paused).update(paused=paused):
+        verb = "pause" if paused else "resume"
+        announce(agent.shop, actor, f"agent.{verb}", f"agent:{agent.slug}", f"{verb}d the agent {agent.slug}")
+        live.publish(agent.shop_id, "overview")
+
+
+@transaction.atomic
+def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
+    if Agent.objects.filter(pk=agent.pk).exclude(guard=mode).update(guard=mode):
+        summary = f"set the guard of the agent {agent.slug} to {mode.value}"
+        announce(agent.shop, actor, "agent.guard", f"agent:{agent.slug}", summary)
+
+
+@transaction.atomic
+def set_fallback_model(actor: Actor, agent: Agent, typed: TypedModel | None) -> None:
+    label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], typed)
+    summary = f"set the second model of the agent {agent.slug} to {label}"
+    announce(
+        agent.shop,
+        actor,
+        "agent.fallback",
+        f"agent:{agent.slug}",
+        summary,
+        url=typed.model_url if typed else "",
+    )
+
+
+@transaction.atomic
+def set_default_model(actor: Actor, typed: TypedModel | None) -> None:
+    if settings.MODEL:
+        raise Refusal("KEEPWORD_MODEL sets the default model. To choose one here, start Keepword without it.")
+    label = _store_choice(DefaultModel.objects.get_or_create(pk=1)[0], typed)
+    for shop in Shop.objects.all():
+        announce(shop, actor, "installation.update", "default-model", f"set the default model to {label}")
+        live.publish(shop.pk, "overview")
+
+
+def _store_choice(choice: ModelChoice, typed: TypedModel | None) -> str:
+    """Save or delete the row, and return the words for what it now names."""
+    if typed is None:
+        choice.delete()
+        return "none"
+    typed.apply_to(choice)
+    choice.save()
+    return model_label(choice, "the installation’s default")
+
+
+def _save(agent: Agent, profile: Profile, key: str) -> None:
+    TypedModel(profile.provider, profile.model_name, profile.model_url, key).apply_to(agent)
+    for name, value in asdict(profile).items():
+        setattr(agent, name, value)
+    agent.save()
+    live.publish(agent.shop_id, "overview")

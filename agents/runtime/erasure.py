@@ -1,0 +1,178 @@
+"""Erases a customer: all of their conversations, and whatever else in the shop is about them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models.functions import Cast, Concat
+from django.urls import reverse
+from django.utils import timezone
+
+from agents.connectors import health
+from agents.models import Approval, Call, Conversation, Grant, Memory, Order, Principal, Reply, Turn
+from agents.runtime import approvals, deliveries, gate, receipts, traces
+from agents.runtime.lease import Lease
+from agents.runtime.mentions import LABEL
+from agents.runtime.traces import DETAILS, Traces
+from agents.tools.reminders import keeping
+from audit import erasure
+from audit.models import ERASED, Content
+from console import live
+from console.changes import Actor, announce
+from console.errors import Refusal
+from console.models import Problem
+from knowledge import questions
+
+
+@dataclass(frozen=True)
+class Extent:
+    conversations: int
+    messages: int
+    orders: int
+    memories: int
+    waiting: int
+    staff_turns: int
+
+
+def extent_of(customer: Principal) -> Extent:
+    return _extent(customer, traces.find(customer))
+
+
+@transaction.atomic
+def erase(actor: Actor, customer: Principal) -> Extent:
+    """Erasing again reaches whatever has come since, such as a message that crossed with the erasure."""
+    if customer.is_staff:
+        raise Refusal("Only a customer can be erased, and this is a member of staff.")
+    _lock_conversations(customer, traces.find(customer))
+    found = traces.find(customer)  # Again, for what their workers committed before the locks were taken.
+    conversations, extent = _lock_conversations(customer, found), _extent(customer, found)
+    _forget_errors(customer, found)
+    _forget_questions(customer, found)
+    for conversation in conversations:
+        is_own = conversation.principal_id == customer.pk
+        turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.staff_turns)
+        keeping.call_off(turns)
+        _wind_up(actor, conversation, turns)
+        contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
+        erasure.erase(actor, conversation.chain, contents, customer.actor.id)
+        deliveries.forget(conversation, turns)
+        _blank_turns(conversation, turns)
+    for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ties, customer.guesses):
+        theirs.all().delete()
+    _blank_customer(customer, found)
+    announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
+    topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")
+    live.publish(customer.shop_id, *topics)
+    return extent
+
+
+def _extent(customer: Principal, found: Traces) -> Extent:
+    waiting = Approval.objects.filter(state=Approval.State.WAITING)
+    return Extent(
+        conversations=customer.conversations.count(),
+        messages=Turn.objects.filter(conversation__principal=customer, kind=Turn.Kind.MESSAGE).count(),
+        orders=len(found.orders),
+        memories=len(found.memories),
+        waiting=waiting.filter(call__step__turn__in=_turns(customer, found)).count(),
+        staff_turns=len(found.staff_turns),
+    )
+
+
+def _turns(customer: Principal, found: Traces) -> QuerySet[Turn]:
+    return Turn.objects.filter(Q(conversation__principal=customer) | Q(pk__in=found.staff_turns))
+
+
+def _lock_conversations(customer: Principal, found: Traces) -> list[Conversation]:
+    involved = (
+        Q(principal=customer)
+        | Q(pk__in=Turn.objects.filter(pk__in=found.staff_turns).values("conversation"))
+        | Q(chain__in=Content.objects.filter(pk__in=found.staff_contents).values("chain"))
+    )
+    return [*Conversation.objects.filter(involved).order_by("pk").select_for_update()]
+
+
+def _wind_up(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) -> None:
+    """Ends what is under way while its content can still be read. A worker that has it loses its lease."""
+    if unanswered := [*turns.filter(answered_at=None).order_by("pk")]:
+        lease = Lease(conversation.pk, uuid4())
+        Conversation.objects.filter(pk=conversation.pk).update(lease=lease.token)
+        for turn in unanswered:
+            _give_up(lease, turn)
+        lease.release()
+    for approval in conversation.approvals.filter(state=Approval.State.WAITING, call__step__turn__in=turns):
+        approvals.record(approval, Approval.State.WITHDRAWN, actor)
+
+
+def _give_up(lease: Lease, turn: Turn) -> None:
+    turn.attempts += 1  # So that the gate takes up the receipts of an attempt under way.
+    if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
+        receipts.message(turn)
+    for call in turn.calls:
+        gate.settle(lease, call, may_run=False)
+    Reply.objects.create(turn=turn, receipt=receipts.reply(turn, ERASED))
+    turn.answered_at = timezone.now()
+    turn.save(update_fields=["attempts", "answered_at"])
+    live.publish(turn.conversation.principal.shop_id, turn.topic)
+
+
+def _forget_errors(customer: Principal, found: Traces) -> None:
+    """Blanks each error that names them, or that arose during one of their calls and may quote any of it."""
+    shop, calling = customer.shop, _turns(customer, found).filter(steps__calls__isnull=False)
+
+    def is_theirs(error: str, at: datetime | None) -> bool:
+        was_open = Q(answered_at=None) | Q(answered_at__gte=at) | Q(steps__calls__doubt__isnull=False)
+        return found.mentions.are_in(error) or calling.filter(was_open, received_at__lte=at).exists()
+
+    connections = [*shop.connections.exclude(error_at=None)]
+    erring = [each.pk for each in connections if is_theirs(each.error, each.error_at)]
+    shop.connections.filter(pk__in=erring).update(error=ERASED)
+    keys = set(map(health.problem_key, connections))
+    for each in shop.problems.all():
+        if is_theirs(each.detail, each.raised_at) if each.key in keys else found.mentions.are_in(each.detail):
+            shop.problems.filter(pk=each.pk).update(detail=ERASED)
+
+
+def _forget_questions(customer: Principal, found: Traces) -> None:
+    """Removes the unanswered questions that they asked, and those that name them."""
+    searches = Call.objects.filter(step__turn__conversation__principal=customer, tool="search_knowledge")
+    for arguments in (call.arguments.value for call in searches.select_related("arguments")):
+        for text in arguments.values() if isinstance(arguments, dict) else ():
+            questions.dismiss(customer.shop, str(text))
+    turns = Turn.objects.filter(conversation__principal=customer).select_related("message")
+    questions.dismiss(customer.shop, *(turn.text for turn in turns))
+    asked = customer.shop.questions
+    asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
+
+
+def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: Traces) -> QuerySet[Content]:
+    ids = traces.contents_of(turns) | found.staff_contents
+    # A decision's receipt repeats the proposal in its response.
+    responses = conversation.chain.receipts.filter(parameters__in=ids).values("response")
+    return Content.objects.filter(Q(pk__in=ids) | Q(pk__in=responses))
+
+
+def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
+    """Fingerprints are unsalted, so a guessed phone number could be checked against them."""
+    shop = conversation.agent.shop
+    asked = conversation.approvals.filter(call__step__turn__in=turns)
+    Grant.objects.filter(approval__in=asked).delete()
+    asked.update(fingerprint="")
+    Call.objects.filter(step__turn__in=turns).update(fingerprint="", model_call_id="")
+    # A model's server may quote the request in its error.
+    Reply.objects.filter(turn__in=turns).exclude(trouble="").update(trouble=ERASED)
+    link = reverse("conversation", args=[shop.slug, conversation.pk])
+    Problem.objects.filter(shop=shop, link=link).update(detail=ERASED)
+    live.publish(shop.pk, conversation.topic)
+
+
+def _blank_customer(customer: Principal, found: Traces) -> None:
+    numbered = Concat(Value(Principal.ERASED), Cast("pk", CharField()))
+    renamed = Conversation.objects.filter(Q(principal=customer) | Q(pk__in=found.named_conversations))
+    Turn.objects.filter(conversation__in=renamed).update(external_id=numbered, fragment_ids=[])
+    Approval.objects.filter(conversation__principal=customer, decider=customer.label).update(decider=LABEL)
+    renamed.update(name=numbered, handed_off_at=None, taken_by="")
+    for detail in DETAILS:
+        Order.objects.filter(pk__in=found.orders).exclude(**{detail: ""}).update(**{detail: ERASED})
+    Principal.objects.filter(pk=customer.pk).update(handle=numbered, label=LABEL)

@@ -1,0 +1,136 @@
+"""Finds what a shop keeps about a customer outside their own conversations."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from agents.models import Call, Channel, Conversation, Memory, Order, Principal, Turn
+from agents.runtime import mentions
+from agents.runtime.mentions import Mentions
+from agents.store import orders
+from audit.models import Content, Receipt
+
+DETAILS = ("name", "phone", "address", "note")
+# From a turn to each content that belongs to it.
+CONTENTS = (
+    "message",
+    "reply__receipt__parameters",
+    "steps__said",
+    "steps__provider_state",
+    "steps__intervention__receipt__response",
+    "steps__calls__arguments",
+    "steps__calls__outcome__response",
+    "steps__calls__asks__content",
+    "steps__calls__reminder__content",
+    "steps__calls__doubt__receipt__response",
+)
+
+
+@dataclass(frozen=True)
+class Traces:
+    mentions: Mentions
+    """What recognises them anywhere in the shop."""
+    orders: set[int]
+    """Their own, and those that staff placed for them."""
+    memories: set[int]
+    """Their own, and staff's about them."""
+    staff_turns: set[int]
+    staff_contents: set[int]
+    """What mentions them in staff's chains, whether or not a turn refers to it."""
+    named_conversations: set[int]
+    """Those of staff that are named after them."""
+
+
+def find(customer: Principal) -> Traces:
+    """Reads everything that the shop's staff have said to its agents."""
+    of_staff = Conversation.objects.filter(
+        Q(principal__is_staff=True) | Q(channel=Channel.CONSOLE), agent__shop=customer.shop_id
+    ).exclude(principal=customer)
+    turns = Turn.objects.filter(conversation__in=of_staff)
+    theirs = _orders_for(customer, of_staff)
+    subjects = _subjects(customer, theirs)
+    about = Receipt.objects.filter(chain__in=of_staff.values("chain"), subjects__overlap=[*subjects])
+    details = mentions.details_of(customer, [*theirs.values(*DETAILS), *_reports(about, subjects)])
+    anywhere = Mentions(frozenset(mentions.distinctive(customer, details)))
+    remembered = Memory.objects.filter(principal__in=of_staff.values("principal"))
+    naming = {pk for pk, text in remembered.values_list("pk", "text") if anywhere.are_in(text)}
+    # Beside one of their records, even a first name that others share, or a note, means them.
+    delivery = (each for row in theirs.values_list(*DETAILS) for each in row)
+    nearby = Mentions(anywhere.details | mentions.usable([customer.label, *delivery]))
+    telling = _telling(of_staff.exclude(chain__in=about.values("chain")), anywhere)
+    telling |= _telling(of_staff.filter(chain__in=about.values("chain")), nearby)
+    named = {pk for pk, name in of_staff.values_list("pk", "name") if anywhere.are_in(name)}
+    found = _turns_with(turns, telling) | _ids(turns.filter(conversation__in=named))
+    for receipt in ("steps__calls__outcome", "steps__calls__doubt__receipt"):
+        found |= _ids(turns.filter(**{f"{receipt}__in": about}))
+    # A memory that one of those turns saved goes too, and so does each later turn that recalled it.
+    saved = remembered.filter(saved_by__in=Call.objects.filter(step__turn__in=found).values("uid"))
+    recalled = Mentions(
+        frozenset(mentions.usable(saved.exclude(pk__in=naming).values_list("text", flat=True)))
+    )
+    telling |= _telling(of_staff, recalled)
+    found |= _turns_with(turns, telling)
+    return Traces(
+        mentions=anywhere,
+        orders=_ids(theirs),
+        memories=naming | _ids(saved) | _ids(customer.memories.all()),
+        staff_turns=found | _followers(turns, found),
+        staff_contents=telling,
+        named_conversations=named,
+    )
+
+
+def contents_of(turns: QuerySet[Turn]) -> set[int]:
+    return {pk for path in CONTENTS for pk in turns.values_list(path, flat=True) if pk}
+
+
+def _orders_for(customer: Principal, of_staff: QuerySet[Conversation]) -> QuerySet[Order]:
+    """Staff's order is theirs by its phone number, or by its name if it has none."""
+    details = mentions.details_of(customer, customer.orders.values(*DETAILS))
+    known = Mentions(frozenset(mentions.distinctive(customer, details)))
+    placed = Order.objects.filter(conversation__in=of_staff).values_list("pk", "name", "phone")
+    for_them = [pk for pk, name, phone in placed if known.are_in(phone or name)]
+    return Order.objects.filter(Q(principal=customer) | Q(pk__in=for_them))
+
+
+def _subjects(customer: Principal, theirs: QuerySet[Order]) -> set[str]:
+    """Their orders, contacts and devices, and the tickets and invoices that they had made."""
+    signed = Receipt.objects.filter(chain__in=customer.conversations.values("chain"))
+    named = (each for subjects in signed.values_list("subjects", flat=True) for each in subjects)
+    return {
+        *map(orders.subject, theirs),
+        *(tie.subject for tie in customer.ties.all()),
+        *(each for each in named if each.startswith(("ticket:", "invoice:"))),
+    }
+
+
+def _reports(about: QuerySet[Receipt], subjects: set[str]) -> Iterator[dict[str, Any]]:
+    """What connected systems told staff of their orders and contacts, which Keepword keeps nowhere else."""
+    for content in Content.objects.filter(pk__in=about.values("response")):
+        data = content.value.get("data") or {}
+        for kind, key in (("order", "number"), ("contact", "id")):
+            for record in (data, *data.get(f"{kind}s", ())):
+                if f"{kind}:{record.get(key)}" in subjects:
+                    yield record
+
+
+def _telling(conversations: QuerySet[Conversation], sought: Mentions) -> set[int]:
+    if not sought.details:
+        return set()
+    stored = Content.objects.filter(chain__in=conversations.values("chain")).exclude(data=b"")
+    return {content.pk for content in stored.iterator(200) if sought.are_in(content.value)}
+
+
+def _turns_with(turns: QuerySet[Turn], contents: Iterable[int]) -> set[int]:
+    return {pk for path in CONTENTS for pk in _ids(turns.filter(**{f"{path}__in": contents}))}
+
+
+def _followers(turns: QuerySet[Turn], found: set[int]) -> set[int]:
+    """The turns that hear of those turns' approvals. Each runs the call again, with the same arguments."""
+    return _ids(turns.filter(decisions__call__step__turn__in=found))
+
+
+def _ids(rows: QuerySet[Any]) -> set[int]:
+    return set(rows.values_list("pk", flat=True))

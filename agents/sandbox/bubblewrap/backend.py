@@ -1,0 +1,87 @@
+"""The keeper's client. Requests for a running sandbox go straight to that sandbox's own socket."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from typing import Any
+
+from agents.sandbox import contents
+from agents.sandbox.base import (
+    SKILLS,
+    Backend,
+    Enforced,
+    File,
+    NoAnswer,
+    NotRunning,
+    Reading,
+    Spec,
+    Unavailable,
+    write_files,
+)
+from agents.sandbox.bubblewrap import wire
+from console.home import Home
+
+KEEPER_SECONDS = 30
+READING_SECONDS = 5  # Readings are asked for every second, and each holds a worker's thread.
+
+
+class Bubblewrap(Backend):
+    label = "bubblewrap"
+    network_reaches = (
+        "everything that this server does: the internet, your private network, any cloud metadata address, "
+        "and every program that listens on this machine, loopback included"
+    )
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def start(self, spec: Spec) -> Enforced:
+        return Enforced(**self._ask("start", **asdict(spec)))
+
+    def stop(self, name: str) -> None:
+        self._ask("stop", name=name)
+
+    def discard(self, name: str) -> None:
+        self.stop(name)
+        for folder in (self._home.workspaces, self._home.shelves):
+            shutil.rmtree(folder / name, ignore_errors=True)
+
+    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+        return contents.read_folder(self._home.workspaces / name, leave_out)
+
+    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+        self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
+        contents.write_folder(self._home.workspaces / name, entries)
+
+    def shelve(self, name: str, files: Iterable[File]) -> None:
+        folder = self._home.shelves / name / PurePosixPath(SKILLS).name
+        draft = folder.with_name(".draft")
+        try:
+            shutil.rmtree(draft, ignore_errors=True)
+            write_files(draft, files)
+            shutil.rmtree(folder, ignore_errors=True)
+            draft.rename(folder)
+        except OSError as error:
+            raise Unavailable(f"The skills could not be copied ({error}). Check that disk.") from None
+
+    def readings(self, names: Iterable[str]) -> dict[str, Reading]:
+        found = self._ask("readings", READING_SECONDS, names=[*names])
+        return {name: Reading(**each) for name, each in found.items()}
+
+    def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
+        return wire.exchange(wire.sandbox_socket(self._home, name), request, timeout)
+
+    def _ask(self, action: str, seconds: float = KEEPER_SECONDS, /, **arguments: object) -> Any:
+        request = json.dumps([action, arguments]).encode()
+        try:
+            reply = json.loads(wire.exchange(self._home.keeper_socket, request, seconds))
+        except (NotRunning, NoAnswer):
+            raise Unavailable(
+                "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "
+                "containers.log. Without `up`, name a Docker or Podman host in KEEPWORD_DOCKER_URL."
+            ) from None
+        if "error" in reply:
+            raise Unavailable(reply["error"])
+        return reply["value"]

@@ -1,0 +1,140 @@
+"""One running bubblewrap sandbox."""
+
+import json
+import os
+import re
+import resource
+import select
+import shutil
+import socket
+import subprocess
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+
+from agents.sandbox import guest
+from agents.sandbox.base import ENVIRONMENT, SHELF, USER_ID, WORKSPACE, Enforced, Reading, Spec, Unavailable
+from agents.sandbox.bubblewrap import mounts, wire
+from agents.sandbox.bubblewrap.cgroups import Cgroups
+from console.home import Home
+
+START_SECONDS = 20
+STOP_SECONDS = 5
+NICENESS = 5
+# Started by root, bubblewrap would otherwise keep its capabilities.
+ISOLATION = (
+    f"--unshare-all --unshare-user --disable-userns --cap-drop ALL --uid {USER_ID} --gid {USER_ID} "
+    f"--hostname agent --as-pid-1 --new-session --die-with-parent --chdir {WORKSPACE}"
+)
+STOPPED_BY_APPARMOR = re.compile(r"setting up uid map: Permission denied|Failed RTM_NEW(ADDR|LINK)")
+APPARMOR_ADVICE = (
+    "On Ubuntu 24.04 and later, AppArmor denies them to a bubblewrap without a profile. Run "
+    "`sudo apt install bubblewrap apparmor-profiles`, and on 24.04 also "
+    "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`. Keepword then uses that one."
+)
+ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host in KEEPWORD_DOCKER_URL."
+
+
+class Sandbox:
+    def __init__(self, home: Home, programs: Path, spec: Spec) -> None:
+        self._socket = wire.sandbox_socket(home, spec.name)
+        # The system's comes first, since a security policy may allow namespaces to that one alone.
+        for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
+            self._cgroups = Cgroups(home, spec.name, spec.limits)
+            self.enforced, limits = _limits(spec, self._cgroups)
+            self._process = self._launch(bwrap, home, programs, spec, limits)
+            assert self._process.stdout
+            with self._process.stdout as output:
+                said = output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
+            if said == "ready\n":
+                return
+            self.stop()
+        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(said) else ADVICE
+        raise Unavailable(
+            f"bubblewrap cannot start a sandbox here ({said.strip().rstrip('.')[:300]}). {advice}"
+        )
+
+    def reading(self, children: Mapping[int, list[psutil.Process]]) -> Reading | None:
+        if self._process.poll() is not None:
+            return None
+        inside = [*children.get(self._process.pid, ())]
+        cpu, own, shared, processes = 0.0, 0, 0, 0
+        for process in inside:
+            inside += children.get(process.pid, ())
+            with suppress(psutil.Error):
+                cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
+                memory = process.memory_info()
+                own += memory.rss - memory.shared
+                shared = max(shared, memory.shared)  # Mostly the same libraries, so it is counted once.
+                processes += 1
+        return Reading(cpu, own + shared, processes)
+
+    def stop(self) -> None:
+        """bubblewrap ends once the first process has, which in turn waits for all the others."""
+        if self._process.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                for first in psutil.Process(self._process.pid).children():
+                    first.kill()
+                self._process.wait(STOP_SECONDS)
+            self._process.kill()
+            self._process.wait()
+        self._socket.unlink(missing_ok=True)
+        self._cgroups.remove()
+
+    def _launch(
+        self, bwrap: str, home: Home, programs: Path, spec: Spec, limits: dict[str, int]
+    ) -> subprocess.Popen[str]:
+        workspace = home.workspaces / spec.name if spec.persistent else None
+        options = [*mounts.mounts(home, programs, workspace, spec.network)]
+        if workspace:
+            home.shelves.mkdir(mode=0o700, exist_ok=True)
+            (home.shelves / spec.name).mkdir(exist_ok=True)
+            options.append(("--ro-bind", home.shelves / spec.name, SHELF))
+            home.workspaces.mkdir(mode=0o700, exist_ok=True)
+            workspace.mkdir(exist_ok=True)
+            workspace.chmod(0o700)  # A command may have locked itself out.
+        self._socket.unlink(missing_ok=True)
+        with ExitStack() as held:
+            listener = held.enter_context(socket.create_server(str(self._socket), family=socket.AF_UNIX))
+            passed = [listener.fileno()]
+            for path, text in mounts.FILES.items():
+                passed.append(os.memfd_create("file"))
+                held.callback(os.close, passed[-1])
+                os.pwrite(passed[-1], text.encode(), 0)
+                options.append(("--ro-bind-data", passed[-1], path))
+            options += [("--remount-ro", "/dev"), ("--remount-ro", "/"), ("--share-net",) * spec.network]
+            serving = json.dumps({"listener": passed[0], "loader": guest.LOADER, "limits": limits})
+            words = [str(word) for option in options for word in option]
+            return subprocess.Popen(
+                [bwrap, *ISOLATION.split(), *words, "--", *guest.INIT, serving],
+                env=ENVIRONMENT | mounts.ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                pass_fds=passed,
+                preexec_fn=self._prepare_child,
+            )
+
+    def _prepare_child(self) -> None:
+        os.nice(NICENESS)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        self._cgroups.enter()
+
+
+def _limits(spec: Spec, cgroups: Cgroups) -> tuple[Enforced, dict[str, int]]:
+    """Where no control group holds, a resource limit does what it can."""
+    limits, held, rlimits = spec.limits, cgroups.held, {}
+    if "memory" not in held:
+        rlimits["RLIMIT_DATA"] = limits.memory_mb * 2**20  # Node cannot start under RLIMIT_AS.
+    if "pids" not in held and os.getuid():  # The kernel does not hold root to it.
+        rlimits["RLIMIT_NPROC"] = limits.processes
+    enforced = Enforced(
+        cpu=f"{limits.cpus:g} CPU" if "cpu" in held else None,
+        memory=f"{limits.memory_mb:,} MB {'in all' if 'memory' in held else 'for each process'}",
+        processes=f"{limits.processes:,}" if "pids" in held or "RLIMIT_NPROC" in rlimits else None,
+    )
+    return enforced, rlimits

@@ -1,0 +1,129 @@
+"""Picks the installation's back end, and finds out by trying whether a sandbox can start on it."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID, uuid4
+
+from django.conf import settings
+
+from agents.sandbox import requests
+from agents.sandbox.base import Backend, Enforced, Limits, Spec, Unavailable
+from agents.sandbox.bubblewrap.backend import Bubblewrap
+from console.database import release_connection
+from console.errors import Refusal
+from console.models import Installation
+
+TRUSTED_SECONDS = 300
+RETRY_SECONDS = 5
+PATIENCE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a trial container was found to have."""
+
+    enforced: Enforced
+    shell: str
+    programs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    outcome: Future[tuple[float, Survey | str]]
+    """Until when it holds, and what was found."""
+    began: float
+    earlier: Survey | str | None
+
+
+_lock = threading.Lock()
+_trials: dict[tuple[object, ...], _Trial] = {}
+_trying = ThreadPoolExecutor(thread_name_prefix="trial")
+
+
+def backend() -> Backend:
+    if not settings.DOCKER_URL:
+        return _bubblewrap()
+    installation = Installation.get().uuid
+    release_connection()
+    return _docker(settings.DOCKER_URL, settings.DOCKER_CERTS, settings.DOCKER_IMAGE, installation)
+
+
+def limits() -> Limits:
+    return Limits(
+        cpus=_number("CONTAINER_CPUS", 0.1, 256),
+        memory_mb=round(_number("CONTAINER_MEMORY_MB", 64, 2**20)),
+        processes=round(_number("CONTAINER_PROCESSES", 16, 2**16)),
+    )
+
+
+def idle_seconds() -> float:
+    return _number("CONTAINER_IDLE_SECONDS", 1, 365 * 24 * 3600)
+
+
+def survey() -> Survey:
+    """Raises `Unavailable`, with the reason and the fix, where no sandbox can start."""
+    trial = _latest_trial()
+    if trial.earlier:  # It serves while a back end that hangs is tried again.
+        wait([trial.outcome], max(0, trial.began + PATIENCE_SECONDS - time.monotonic()))
+    found = trial.earlier if trial.earlier and not trial.outcome.done() else trial.outcome.result()[1]
+    if isinstance(found, str):
+        raise Unavailable(found)
+    return found
+
+
+def fault() -> str | None:
+    try:
+        survey()
+    except Unavailable as error:
+        return str(error)
+    return None
+
+
+def _latest_trial() -> _Trial:
+    idle_seconds()
+    chosen, held_to, request = backend(), limits(), requests.Survey()
+    key, now = (chosen, held_to, request.model_dump_json()), time.monotonic()
+    with _lock:
+        trial = _trials.get(key)
+        if trial and not trial.outcome.done():
+            return trial
+        until, earlier = trial.outcome.result() if trial and not trial.outcome.exception() else (0, None)
+        if until < now:
+            _trials[key] = _Trial(_trying.submit(_try, chosen, held_to, request), now, earlier)
+        return _trials[key]
+
+
+def _try(chosen: Backend, held_to: Limits, request: requests.Survey) -> tuple[float, Survey | str]:
+    spec = Spec(f"keepword_trial_{uuid4().hex[:12]}", held_to, persistent=False)
+    try:
+        enforced = chosen.start(spec)
+        try:
+            found = requests.send(chosen, spec.name, request)
+        finally:
+            chosen.stop(spec.name)
+    except Refusal as error:
+        return time.monotonic() + RETRY_SECONDS, str(error)
+    return time.monotonic() + TRUSTED_SECONDS, Survey(enforced, found.shell, found.programs)
+
+
+@lru_cache
+def _bubblewrap() -> Backend:
+    return Bubblewrap(settings.HOME)
+
+
+@lru_cache
+def _docker(url: str, certificates: str, image: str, installation: UUID) -> Backend:
+    from agents.sandbox.docker.backend import Docker  # Only those who use the SDK pay for its import.
+    from agents.sandbox.docker.engine import Engine
+
+    return Docker(Engine(url, certificates), image, installation)
+
+
+def _number(name: str, least: float, most: float) -> float:
+    typed = str(getattr(settings, name))
+    if not (typed.replace(".", "", 1).isdecimal() and least <= float(typed) <= most):
+        raise Unavailable(f'KEEPWORD_{name} is "{typed}". Give a number from {least:,} to {most:,}.')
+    return float(typed)

@@ -1,0 +1,101 @@
+"""The tar files that the engine unpacks into a volume, or packs from one."""
+
+import io
+import tarfile
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from agents.sandbox import contents
+from agents.sandbox.base import SKILLS, USER_ID, WORKSPACE, File, Unavailable
+
+Member = tuple[tarfile.TarInfo, bytes]
+
+BROKE_OFF = "The container engine broke off while it sent a workspace. Try again."
+
+
+def workspace() -> bytes:
+    """To be unpacked at the root."""
+    folder, _ = _member(WORKSPACE.lstrip("/"), 0o700)
+    folder.uid = folder.gid = USER_ID
+    return _packed([(folder, b"")])
+
+
+def as_the_agents(entries: Iterable[contents.Entry]) -> Iterator[bytes]:
+    """To be unpacked in the workspace."""
+
+    def owned(entry: contents.Entry) -> contents.Entry:
+        entry[0].uid = entry[0].gid = USER_ID
+        return entry
+
+    return contents.as_tar(map(owned, entries))
+
+
+def read_workspace(chunks: Iterator[bytes], leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+    """The engine puts the workspace's own name before every other."""
+    files = set[str]()
+    try:
+        for info, data in contents.read_tar(io.BufferedReader(_Chunks(chunks))):
+            info.name, info.pax_headers = info.name.partition("/")[2], {}
+            if info.islnk():
+                info.linkname = info.linkname.partition("/")[2]
+            is_orphan = info.islnk() and info.linkname not in files
+            if fault := contents.fault_in(info) or ("a link to what is left out" if is_orphan else None):
+                leave_out(info.name, fault)
+            elif info.name:
+                files.update([info.name] if info.isreg() else [])
+                yield info, data
+    except tarfile.TarError:
+        raise Unavailable(BROKE_OFF) from None
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest = chunks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            self._rest = self._rest or memoryview(next(self._chunks, b""))
+        except OSError:
+            raise Unavailable(BROKE_OFF) from None
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def skills(files: Iterable[File]) -> bytes:
+    """To be unpacked in the shelf."""
+    return _packed(_skills(files))
+
+
+def _skills(files: Iterable[File]) -> Iterator[Member]:
+    top = PurePosixPath(PurePosixPath(SKILLS).name)
+    # The API cannot delete. But a file replaces a folder with all it holds, and a folder then replaces that.
+    yield _member(str(top), 0o644, b"")
+    yield _member(str(top), 0o755)
+    made = {top, top.parent}
+    for file in files:
+        path = top / file.path
+        yield from (_member(str(folder), 0o755) for folder in reversed(path.parents) if folder not in made)
+        made.update(path.parents)
+        yield _member(str(path), file.mode, file.data)
+
+
+def _member(name: str, mode: int, data: bytes | None = None) -> Member:
+    """Without data, a folder."""
+    info = tarfile.TarInfo(name)
+    info.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
+    info.mode, info.mtime, info.size = mode, int(time.time()), len(data or b"")
+    return info, data or b""
+
+
+def _packed(members: Iterable[Member]) -> bytes:
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as writing:
+        for info, data in members:
+            writing.addfile(info, io.BytesIO(data))
+    return archive.getvalue()

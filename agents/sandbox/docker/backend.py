@@ -1,0 +1,252 @@
+"""Starts, measures and reaches this installation's containers on an engine that others may share."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+from docker.errors import APIError, NotFound
+from docker.types import Mount
+
+from agents.sandbox import contents, guest, requests
+from agents.sandbox.base import (
+    ENVIRONMENT,
+    SHELF,
+    USER_ID,
+    WORKSPACE,
+    Backend,
+    Enforced,
+    File,
+    NoAnswer,
+    NotRunning,
+    Reading,
+    Spec,
+    Unavailable,
+)
+from agents.sandbox.docker import archives, confinement, stream
+from agents.sandbox.docker.engine import ENGINE_SECONDS, Client, Engine
+
+OWNER, EXPIRES = "keepword.installation", "keepword.expires"
+TEMPORARY_SECONDS = 300
+COPYING_SECONDS = 24 * 3600
+READING_SECONDS = 5
+READERS = 32
+DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
+BUILD = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
+
+
+class Docker(Backend):
+    label = "Docker API"
+    network_reaches = (
+        "everything that the engine's host does: the internet, your private network, any cloud metadata "
+        "address, other containers on the default bridge, and programs on that host, unless they listen on "
+        "loopback only"
+    )
+
+    def __init__(self, engine: Engine, image: str, installation: UUID) -> None:
+        self._engine, self._image, self._owner = engine, image, installation.hex
+
+    def start(self, spec: Spec) -> Enforced:
+        self.stop(spec.name)
+        with self._engine.client() as client:
+            self._check_image(client)
+            self._find(client, spec.name)
+            self._remove_expired(client)
+            if spec.persistent:
+                self._prepare_volumes(client, spec.name)
+            options = confinement.host_options(spec, self._volume(spec.name))
+            created = self._create(client, options, spec.name, None if spec.persistent else TEMPORARY_SECONDS)
+            try:
+                self._launch(client, created)
+                return self._enforced(spec)
+            except BaseException:
+                _remove(client, created)
+                raise
+
+    def stop(self, name: str) -> None:
+        with self._engine.client() as client:
+            if found := self._list(client).get(name):
+                _remove(client, found["Id"])
+
+    def discard(self, name: str) -> None:
+        self.stop(name)
+        volume = self._volume(name)
+        with self._engine.client() as client:
+            for mount in (confinement.workspace(volume), confinement.shelf(volume, read_only=True)):
+                with suppress(NotFound):
+                    client.remove_volume(mount["Source"])
+
+    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+        mount = confinement.workspace(self._volume(name))
+        with self._engine.client() as client:
+            try:
+                client.inspect_volume(mount["Source"])
+            except NotFound:
+                return
+            self._check_image(client)
+            with self._holder(client, mount, COPYING_SECONDS) as holder:
+                yield from archives.read_workspace(client.get_archive(holder, WORKSPACE)[0], leave_out)
+
+    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+        with self._engine.client() as client:
+            self._check_image(client)
+            self._prepare_volumes(client, name)
+            with self._holder(client, confinement.workspace(self._volume(name)), COPYING_SECONDS) as holder:
+                client.put_archive(holder, WORKSPACE, archives.as_the_agents(entries))
+
+    def shelve(self, name: str, files: Iterable[File]) -> None:
+        mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
+        with self._engine.client() as client:
+            self._unpack(client, mount, SHELF, archive)
+
+    def readings(self, names: Iterable[str]) -> dict[str, Reading]:
+        with self._engine.client(READING_SECONDS) as client:
+            ours = self._list(client)
+        running = {name: ours[name]["Id"] for name in names if ours.get(name, {}).get("State") == "running"}
+        with ThreadPoolExecutor(READERS) as readers:  # An older Docker answers only on its next second.
+            found = zip(running, readers.map(self._reading, running.values()), strict=True)
+            return {name: reading for name, reading in found if reading}
+
+    def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
+        deadline = time.monotonic() + timeout
+        with self._engine.client(min(math.ceil(timeout), ENGINE_SECONDS)) as client:
+            try:
+                attached = self._attach(client, name)
+            except APIError:
+                self._running(client, name)  # It may have died in between.
+                raise
+            return stream.exchange(attached, request, deadline)
+
+    def _attach(self, client: Client, name: str) -> object:
+        """Of all that the image and the engine put in the environment, only the image's PATH is kept."""
+        found = self._running(client, name)
+        path = next((each for each in found["Config"]["Env"] or () if each.startswith("PATH=")), DEFAULT_PATH)
+        command = ["env", "-i", path, *map("=".join, ENVIRONMENT.items()), *guest.LOADER]
+        process = client.exec_create(found["Id"], command, stdin=True, workdir=WORKSPACE)
+        return client.exec_start(process["Id"], socket=True)
+
+    def _running(self, client: Client, name: str) -> dict[str, Any]:
+        found = self._find(client, name)
+        if not found or found["State"]["Status"] != "running":
+            raise NotRunning("The container is not running.")
+        return found
+
+    def _find(self, client: Client, name: str) -> dict[str, Any] | None:
+        """What is done next goes by its id, since the name could pass to another container."""
+        try:
+            found: dict[str, Any] = client.inspect_container(name)
+        except NotFound:
+            return None
+        if (found["Config"]["Labels"] or {}).get(OWNER) != self._owner:
+            raise Unavailable(
+                f"The engine has a container named {name} that is not this installation's, so it is left "
+                "alone. Rename or remove it, or give this installation an engine of its own."
+            )
+        return found
+
+    def _list(self, client: Client) -> dict[str, dict[str, Any]]:
+        listed = client.containers(all=True, filters={"label": f"{OWNER}={self._owner}"})
+        return {name.removeprefix("/"): each for each in listed for name in each["Names"] or ()}
+
+    def _reading(self, container: str) -> Reading | None:
+        with self._engine.client(READING_SECONDS) as client:
+            try:
+                stats: Any = client.stats(container, stream=False, one_shot=True)
+            except (APIError, ValueError):  # Podman sends an empty answer for one that has just died.
+                with suppress(NotFound):
+                    if client.inspect_container(container)["State"]["Running"]:
+                        raise Unavailable("The container engine cannot measure its containers.") from None
+                return None
+        memory = stats.get("memory_stats", {})
+        kinds = memory.get("stats", {})
+        cached = kinds.get("total_inactive_file", kinds.get("inactive_file", 0))
+        return Reading(
+            cpu_seconds=stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9,
+            memory=max(0, memory.get("usage", 0) - cached),
+            processes=stats.get("pids_stats", {}).get("current", 1),
+        )
+
+    def _check_image(self, client: Client) -> None:
+        try:
+            client.inspect_image(self._image)  # type: ignore[no-untyped-call]
+        except NotFound:
+            raise Unavailable(f"The container engine has no image named {self._image}. {BUILD}") from None
+
+    def _remove_expired(self, client: Client) -> None:
+        """Those that a process left when it died midway."""
+        for each in self._list(client).values():
+            if float(each["Labels"].get(EXPIRES, "inf")) < time.time():
+                with suppress(APIError):  # Another process is removing it.
+                    _remove(client, each["Id"])
+
+    def _volume(self, name: str) -> str:
+        return f"keepword-{self._owner}-{name}"
+
+    def _prepare_volumes(self, client: Client, name: str) -> None:
+        """Docker's new volume is root's. The workspace is handed over to the agent."""
+        workspace = confinement.workspace(self._volume(name))
+        for mount in (workspace, confinement.shelf(self._volume(name), read_only=True)):
+            client.create_volume(mount["Source"], labels={OWNER: self._owner})
+        self._unpack(client, workspace, "/", archives.workspace())
+
+    def _unpack(self, client: Client, mount: Mount, folder: str, archive: bytes) -> None:
+        with self._holder(client, mount, TEMPORARY_SECONDS) as holder:
+            client.put_archive(holder, folder, archive)
+
+    @contextmanager
+    def _holder(self, client: Client, mount: Mount, seconds: int) -> Iterator[str]:
+        """A container that never runs, through which a volume is reached."""
+        holder = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, seconds)
+        try:
+            yield holder
+        finally:
+            _remove(client, holder)
+
+    def _create(self, client: Client, options: dict[str, Any], name: str | None, seconds: int | None) -> str:
+        expiry = {EXPIRES: str(int(time.time() + seconds))} if seconds else {}
+        created = client.create_container(
+            self._image,
+            name=name,
+            entrypoint=guest.INIT[:1],
+            command=guest.INIT[1:],
+            user=f"{USER_ID}:{USER_ID}",
+            hostname="agent",
+            working_dir="/",
+            labels={OWNER: self._owner, **expiry},
+            stop_signal="SIGKILL",
+            host_config=client.create_host_config(**options),
+        )
+        return str(created["Id"])
+
+    def _launch(self, client: Client, container: str) -> None:
+        try:
+            client.start(container)
+        except APIError as error:
+            if "python3" in str(error.explanation):
+                raise self._unfit() from error
+            raise
+
+    def _enforced(self, spec: Spec) -> Enforced:
+        try:
+            return requests.send(self, spec.name, confinement.Begin()).enforced(spec.limits)
+        except requests.Failed as error:
+            raise Unavailable(
+                f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
+                f"from the image, or make that user the owner of the volume {self._volume(spec.name)}."
+            ) from None
+        except (NotRunning, NoAnswer) as error:
+            raise self._unfit() from error
+
+    def _unfit(self) -> Unavailable:
+        return Unavailable(
+            f"The image {self._image} does not run Keepword's tools, which need python3 (3.9 or later) and "
+            f"env on its PATH. {BUILD}"
+        )
+
+
+def _remove(client: Client, container: str) -> None:
+    with suppress(NotFound):
+        client.remove_container(container, force=True, v=True)  # A named volume stays.

@@ -1,0 +1,136 @@
+"""Starts a container on demand, puts it to sleep, and brings it back. Every change holds its row's lock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from agents.models import Agent, Container
+from agents.sandbox import requests
+from agents.sandbox.base import NoAnswer, NotRunning, Spec, Unavailable
+from agents.sandbox.choice import backend, limits
+from agents.sandbox.requests import Answer, Request
+from agents.sandbox.skills.catalogue import Shelf
+from console import live, problems
+from console.database import release_connection
+
+State = Container.State
+
+MAX_DEATHS = 5
+DEATHS_WITHIN = timedelta(minutes=10)
+
+
+def ask(agent: Agent, request: Request[Answer]) -> Answer:
+    """Wakes the agent's container if need be. One that does not answer is restarted, with all it runs."""
+    with locked(agent) as container:
+        _wake(container)
+    try:
+        return _send(container, request)
+    except NotRunning:  # It died since it was last looked at, and nothing reached it.
+        with locked(agent) as container:
+            revive(container)
+            _wake(container)
+        return _send(container, request)
+
+
+@contextmanager
+def locked(agent: Agent) -> Iterator[Container]:
+    """What is done to the container is recorded, even where it ends in `Unavailable`."""
+    failure = None
+    with transaction.atomic():
+        container = Container.objects.select_for_update().get(agent=agent)
+        container.agent, before = agent, (container.state, container.started_at)
+        try:
+            yield container
+        except Unavailable as error:
+            failure = error
+        container.save()
+        if before != (container.state, container.started_at):
+            live.publish(agent.shop_id, Container.TOPIC)
+    if failure:
+        raise failure
+
+
+def start(container: Container) -> None:
+    agent = container.agent
+    container.forget_readings(State.ASLEEP)  # Which it stays, if it cannot start.
+    enforced = backend().start(Spec(agent.full_name, limits(), container.network))
+    container.state, container.enforced = State.RUNNING, asdict(enforced)
+    container.started_at, container.shelved = timezone.now(), ""
+    container.used_at = container.used_at or container.started_at
+    problems.resolve(agent.shop, _problem_key(agent))
+
+
+def stop(container: Container, state: Container.State) -> None:
+    backend().stop(container.agent.full_name)
+    container.forget_readings(state)
+
+
+def revive(container: Container) -> None:
+    """Restarts it if it should be running and is not."""
+    name = container.agent.full_name
+    if container.state == State.RUNNING and not backend().readings([name]):
+        if container.is_stale:  # Keepword itself was off, and that must not add up to a crash loop.
+            container.deaths = []
+        _died(container)
+
+
+def _wake(container: Container) -> None:
+    now = timezone.now()
+    if container.state == State.STOPPED:
+        raise Unavailable("An operator has stopped this agent's container. They can start it in the console.")
+    if container.state == State.FAILING and now - container.deaths[-1] < DEATHS_WITHIN:
+        raise Unavailable("This agent's container keeps dying. An operator can start it in the console.")
+    container.used_at = now
+    if container.state != State.RUNNING:
+        start(container)
+    _shelve(container)
+
+
+def _shelve(container: Container) -> None:
+    """Brings its copy of the agent's skills up to date, so a change needs no restart."""
+    shelf = Shelf.of(container.agent)
+    if container.shelved != shelf.digest:
+        container.shelved = ""  # Which it stays, if the copying breaks off.
+        backend().shelve(container.agent.full_name, shelf.files())
+        container.shelved = shelf.digest
+
+
+def _send(container: Container, request: Request[Answer]) -> Answer:
+    release_connection()
+    try:
+        return requests.send(backend(), container.agent.full_name, request)
+    except NoAnswer:
+        with suppress(Unavailable), locked(container.agent) as latest:
+            if (latest.state, latest.started_at) == (State.RUNNING, container.started_at):
+                _died(latest)
+        raise
+    finally:
+        Container.objects.filter(pk=container.pk).update(used_at=timezone.now())
+
+
+def _died(container: Container) -> None:
+    now, agent = timezone.now(), container.agent
+    container.deaths = [*(at for at in container.deaths if now - at < DEATHS_WITHIN), now]
+    if len(container.deaths) < MAX_DEATHS:
+        start(container)
+        container.restarts += 1
+        return None
+    stop(container, State.FAILING)
+    minutes = DEATHS_WITHIN // timedelta(minutes=1)
+    return problems.report(
+        agent.shop,
+        _problem_key(agent),
+        f"{agent.name}’s container keeps dying",
+        f"It died {MAX_DEATHS} times in {minutes} minutes, so it is left off for the next {minutes}. "
+        "An operator can look at its recent commands, and start it.",
+        reverse("container", args=[agent.shop.slug, agent.slug]),
+    )
+
+
+def _problem_key(agent: Agent) -> str:
+    return f"agent-{agent.pk}-container"

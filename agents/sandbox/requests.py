@@ -1,0 +1,184 @@
+"""What can be asked of a container, and the shape of each answer. An answer is an outsider's word."""
+
+import json
+from typing import ClassVar, Generic, Literal, TypeVar, cast
+
+from django.conf import settings
+from pydantic import Base64Bytes, BaseModel, Field
+
+from agents.sandbox import guest
+from agents.sandbox.base import WORKSPACE, Backend, NoAnswer
+from console.errors import Refusal
+
+MAX_LINES = 2000
+MAX_BYTES = 50 * 1024
+MAX_WRITTEN_BYTES = 64 * 2**20
+GRACE_SECONDS = 10
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+class Failed(Refusal):
+    """The container understood the request, and it cannot be done."""
+
+
+class Outside(Failed):
+    pass
+
+
+class Request(BaseModel, Generic[Answer]):
+    """Its fields are the arguments of `function`, in a module of `guest`."""
+
+    function: ClassVar[str]
+
+    @property
+    def seconds(self) -> float:
+        return 30
+
+    def read(self, value: object) -> Answer:
+        """As the type that the class was declared with."""
+        (shape,) = cast("type[BaseModel]", type(self).__base__).__pydantic_generic_metadata__["args"]
+        return cast("Answer", shape.model_validate(value))
+
+
+class AtPath(Request[Answer], Generic[Answer]):
+    path: str
+    root: str = WORKSPACE
+
+
+class InShell(Request[Answer], Generic[Answer]):
+    shell: str = Field(default_factory=lambda: settings.SHELL)
+    fallbacks: list[str] = Field(default_factory=lambda: [settings.CLAWNEO_SHELL, "zsh", "bash", "sh"])
+
+
+class Text(BaseModel):
+    is_picture: bool = False
+    text: str = ""
+    lines: int = 0
+    next_offset: int | None = None
+    is_cut: bool = False
+    """Whether its one line was itself too long."""
+
+
+class Read(AtPath[Text]):
+    function = "files.read"
+    offset: int
+    most_lines: int
+    most_bytes: int = MAX_BYTES
+
+
+class Piece(BaseModel):
+    data: Base64Bytes
+    size: int
+    version: str
+
+
+class Fetch(AtPath[Piece]):
+    function = "files.fetch"
+    start: int
+    length: int = 4 * 2**20
+
+
+class Written(BaseModel):
+    pass
+
+
+class Write(AtPath[Written]):
+    function = "files.write"
+    content: str
+
+
+class Entry(BaseModel):
+    name: str
+    kind: Literal["file", "folder", "other"]
+    size: int | None = None
+    changed: float | None = None
+
+
+class Listing(BaseModel):
+    entries: list[Entry]
+    total: int
+
+
+class List(AtPath[Listing]):
+    function = "files.ls"
+    most: int
+    start: int = 0
+
+
+class Matches(BaseModel):
+    lines: list[str]
+    matches: int
+    is_cut: bool
+
+
+class Grep(AtPath[Matches]):
+    function = "files.grep"
+    pattern: str
+    options: list[str]
+    glob: str | None
+    most: int
+    most_bytes: int = MAX_BYTES
+
+
+class Size(BaseModel):
+    size: int = Field(ge=0, lt=2**63)
+
+
+class Usage(Request[Size]):
+    function = "files.usage"
+    root: str = WORKSPACE
+
+
+class Installed(BaseModel):
+    programs: frozenset[str]
+    shell: str
+
+
+class Survey(InShell[Installed]):
+    function = "shell.survey"
+
+
+class Ran(BaseModel):
+    exit_code: int = Field(ge=0, le=255)
+    stdout: str
+    stderr: str
+    ended_by: Literal["timeout", "output"] | None
+
+
+class Outcome(BaseModel, frozen=True):
+    """A command's end, as its caller is told it."""
+
+    exit_code: int
+    stdout: str
+    stderr: str
+    notes: tuple[str, ...] = ()
+    """What Keepword did to the command or its output."""
+
+
+class Run(InShell[Ran]):
+    function = "shell.run"
+    script: str
+    folder: str
+    makes_folder: bool = True
+    timeout: float
+    keep: int = 64 * 1024
+    most: int = MAX_WRITTEN_BYTES
+
+    @property
+    def seconds(self) -> float:
+        return self.timeout + GRACE_SECONDS
+
+
+def send(backend: Backend, name: str, request: Request[Answer]) -> Answer:
+    module, _, function = request.function.partition(".")
+    line = json.dumps(
+        {"source": guest.source(module), "function": function, "arguments": request.model_dump()}
+    )
+    try:
+        reply = json.loads(backend.exchange(name, line.encode(), request.seconds))
+        if "error" in reply:
+            raise (Outside if reply["kind"] == "Outside" else Failed)(f"{reply['error']:.500}.")
+        return request.read(reply["value"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise NoAnswer("The container's answer could not be read.") from None

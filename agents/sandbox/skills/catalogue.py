@@ -1,0 +1,113 @@
+"""The skills that an agent has. Its own hide the shop's of the same name, and those hide the bundled."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import F, Q
+from django.db.models.functions import JSONObject
+
+from agents.models import Agent, Skill, SkillFile, SkillSwitch
+from agents.sandbox.base import SKILLS, File
+from agents.sandbox.guest.skills import MANIFEST
+from agents.sandbox.skills import manifest, packages
+from agents.sandbox.skills.manifest import Manifest
+from agents.sandbox.skills.packages import Package
+
+
+class Scope(StrEnum):
+    BUNDLED = "bundled"
+    SHOP = "shop"
+    AGENT = "agent"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    scope: Scope
+    manifest: Manifest
+    digest: str
+    is_on: bool
+    pk: int | None = None
+
+    @property
+    def folder(self) -> str:
+        return f"{SKILLS}/{self.name}"
+
+    @property
+    def location(self) -> str:
+        return f"{self.folder}/{MANIFEST}"
+
+    def files(self) -> Sequence[File]:
+        if self.pk is None:
+            return bundled()[self.name].files
+        rows = SkillFile.objects.filter(skill=self.pk).order_by("path")
+        return [File(row.path, bytes(row.data), row.is_executable) for row in rows]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """What the agent's container is to hold: the skills that are valid and switched on."""
+
+    entries: tuple[Entry, ...]
+
+    @classmethod
+    def of(cls, agent: Agent) -> "Shelf":
+        return cls(tuple(each for each in entries(agent) if each.is_on and not each.manifest.fault))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr([(each.name, each.digest) for each in self.entries]).encode()).hexdigest()
+
+    def files(self) -> Iterator[File]:
+        for entry in self.entries:
+            for file in entry.files():
+                if file.path == MANIFEST:
+                    text = manifest.text_of(file.data).replace("{baseDir}", entry.folder)
+                    file = replace(file, data=text.encode())
+                yield replace(file, path=f"{entry.name}/{file.path}")
+
+
+@cache
+def bundled() -> dict[str, Package]:
+    """Each is one file."""
+    paths = sorted(Path(__file__).with_name("bundled").glob(f"*/{MANIFEST}"))
+    found = (
+        packages.pack([File(MANIFEST, path.read_bytes())], path.parent.name, "Keepword") for path in paths
+    )
+    return {package.name: package for package in found}
+
+
+def hidden(agent: Agent) -> list[Entry]:
+    """The shop's skills that this agent does not use, because it has its own of the same name."""
+    shadowed = Skill.objects.filter(shop=agent.shop_id, agent=None, name__in=agent.skills.values("name"))
+    return [
+        Entry(each.name, Scope.SHOP, Manifest(**each.manifest), each.digest, is_on=False, pk=each.pk)
+        for each in shadowed.order_by("name")
+    ]
+
+
+def entries(agent: Agent) -> list[Entry]:
+    """By name, in one query."""
+    installed = Skill.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
+    columns = {name: name for name in ("id", "agent", "name", "manifest", "digest", "starts_on")}
+    rows, switches = Agent.objects.values_list(
+        ArraySubquery(installed.order_by(F("agent").asc(nulls_first=True)).values(row=JSONObject(**columns))),
+        ArraySubquery(
+            SkillSwitch.objects.filter(agent=agent).values(row=JSONObject(name="name", on="is_on"))
+        ),
+    ).get(pk=agent.pk)
+    switched = {switch["name"]: switch["on"] for switch in switches}
+    found = {
+        name: Entry(name, Scope.BUNDLED, package.manifest, package.digest, switched.get(name, True))
+        for name, package in bundled().items()
+    }
+    for row in rows:
+        name, scope = row["name"], Scope.AGENT if row["agent"] else Scope.SHOP
+        is_on = switched.get(name, row["starts_on"])
+        found[name] = Entry(name, scope, Manifest(**row["manifest"]), row["digest"], is_on, row["id"])
+    return [found[name] for name in sorted(found)]

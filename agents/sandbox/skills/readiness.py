@@ -1,0 +1,146 @@
+"""Whether each of an agent's skills can be used, and if not, why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from html import escape
+
+from django.db.models import TextChoices
+
+from agents.llm.base import ROUTER
+from agents.llm.choice import model_label
+from agents.models import Agent, policies
+from agents.policy.commands import Verdict, judge
+from agents.policy.decisions import Use, standing
+from agents.policy.rules import Mode, Policy
+from agents.sandbox import choice
+from agents.sandbox.base import ENVIRONMENT, Unavailable
+from agents.sandbox.skills import catalogue
+from agents.sandbox.skills.catalogue import Entry
+from agents.sandbox.skills.manifest import Manifest, Requires
+from agents.tools import find_tool
+
+MAX_LISTED = 150
+MAX_CHARACTERS = 18_000
+OPENING, CLOSING = "<available_skills>\n", "</available_skills>"
+FULL = (
+    f"The prompt lists {MAX_LISTED} skills and {MAX_CHARACTERS:,} characters at most, and it is full. "
+    "Switch off another skill."
+)
+UNLISTED = "Its author keeps it out of the prompt, so the agent reads it only when told its location."
+NO_MODEL = "The built-in router uses no skills. Choose a language model in the agent’s settings."
+HIDDEN = "This agent’s own skill of the same name is used instead. Remove that one to use this."
+
+
+class State(TextChoices):
+    READY = "ready"
+    DISABLED = "disabled"
+    INVALID = "invalid"
+    NEEDS_SETUP = "needs setup", "Needs set-up"
+    BLOCKED = "blocked", "Blocked by policy"
+    NEEDS_MODEL = "needs a model", "Needs a model"
+    HIDDEN = "hidden", "Not in use"
+
+
+@dataclass(frozen=True)
+class Status:
+    entry: Entry
+    state: State
+    reason: str = ""
+    missing: Requires = field(default_factory=Requires)
+
+    @property
+    def is_listed(self) -> bool:
+        return self.state is State.READY and not self.entry.manifest.is_unlisted
+
+
+def statuses(agent: Agent, policy: Policy | None = None) -> list[Status]:
+    """As they stand for staff."""
+    policy = policy or policies.in_force(agent).policy
+    programs: frozenset[str] | Unavailable
+    try:
+        programs = choice.survey().programs
+    except Unavailable as error:
+        programs = error
+    found, places, room = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
+    has_model = model_label(agent) != ROUTER
+    for entry in catalogue.entries(agent):
+        status = _status(agent, entry, policy, programs)
+        if not isinstance(programs, Unavailable):
+            status = replace(status, missing=_missing(_required(entry.manifest), programs))
+        if status.state is State.READY and not has_model:
+            status = Status(entry, State.NEEDS_MODEL, NO_MODEL)
+        elif status.is_listed and places and (size := len(listing(entry))) <= room:
+            places, room = places - 1, room - size
+        elif status.is_listed:
+            status = Status(entry, State.NEEDS_SETUP, FULL)
+        found.append(status)
+    return found
+
+
+def hidden(agent: Agent) -> list[Status]:
+    return [Status(entry, State.HIDDEN, HIDDEN) for entry in catalogue.hidden(agent)]
+
+
+def listing(entry: Entry) -> str:
+    description = escape(entry.manifest.description, quote=False)
+    return (
+        f"<skill><name>{entry.name}</name><description>{description}</description>"
+        f"<location>{entry.location}</location></skill>\n"
+    )
+
+
+def _status(agent: Agent, entry: Entry, policy: Policy, programs: frozenset[str] | Unavailable) -> Status:
+    manifest = entry.manifest
+    if manifest.fault:
+        return Status(entry, State.INVALID, manifest.fault)
+    if not entry.is_on:
+        return Status(entry, State.DISABLED, "It is switched off for this agent.")
+    if reason := next(_blocks(manifest, policy), None):
+        return Status(entry, State.BLOCKED, reason)
+    if isinstance(programs, Unavailable):
+        return Status(entry, State.NEEDS_SETUP, f"Skills are read in the container. {programs}")
+    missing = _missing(_required(manifest), programs)
+    if reasons := [*_wants(agent, manifest, missing)]:
+        return Status(entry, State.NEEDS_SETUP, " ".join(reasons))
+    return Status(entry, State.READY, UNLISTED * manifest.is_unlisted)
+
+
+def _required(manifest: Manifest) -> Requires:
+    return Requires() if manifest.gating.always else manifest.gating.requires
+
+
+def _blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
+    required = _required(manifest)
+    for tool in ("read", *manifest.tools, *["exec"] * bool(required.bins or required.any_bins)):
+        ruling = standing(policy, Use(tool, for_customers=False, by_staff=True))
+        if ruling.mode is Mode.DENY:
+            yield f"It needs the tool {tool}. {ruling.reason}"
+    for choices in (*((each,) for each in required.bins), required.any_bins):
+        judged = [judge(program, policy) for program in choices]
+        if judged and all(each.verdict is Verdict.DENY for each in judged):
+            yield f"It runs {' or '.join(choices)}. {judged[0].reason}"
+
+
+def _missing(required: Requires, programs: frozenset[str]) -> Requires:
+    return Requires(
+        bins=tuple(each for each in required.bins if each not in programs),
+        any_bins=required.any_bins if programs.isdisjoint(required.any_bins) else (),
+        env=tuple(each for each in required.env if each not in (*ENVIRONMENT, "PATH")),
+        config=required.config,
+    )
+
+
+def _wants(agent: Agent, manifest: Manifest, missing: Requires) -> Iterator[str]:
+    if manifest.gating.os and "linux" not in manifest.gating.os:
+        yield f"It is for {' or '.join(manifest.gating.os)}, and the container runs Linux."
+    if programs := [*missing.bins, *filter(None, [" or ".join(missing.any_bins)])]:
+        yield f"The container lacks {', '.join(programs)}. An admin can add that to its programs."
+    if settings := [*missing.env, *missing.config]:
+        yield (
+            f"It requires {', '.join(settings)}, and no variable or OpenClaw setting reaches a container. "
+            "If it works without, install a copy that does not require that."
+        )
+    for name in manifest.tools:
+        tool = find_tool(name)
+        if lacking := tool.lacks(agent) if tool else f"It needs the tool {name}, which Keepword lacks.":
+            yield lacking

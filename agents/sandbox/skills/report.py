@@ -1,0 +1,59 @@
+"""An agent's skills, in the shape of `openclaw skills list`."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+
+from pydantic import JsonValue
+
+from agents.sandbox.base import SKILLS, WORKSPACE
+from agents.sandbox.skills.catalogue import Scope
+from agents.sandbox.skills.readiness import State, Status
+
+COLUMNS = ("Status", "Skill", "Description", "Source")
+DESCRIPTION_WIDTH = 70
+SOURCES = {
+    Scope.BUNDLED: "openclaw-bundled",
+    Scope.SHOP: "openclaw-managed",
+    Scope.AGENT: "openclaw-workspace",
+}
+
+
+def title(statuses: Sequence[Status]) -> str:
+    if any(each.state is State.NEEDS_MODEL for each in statuses):
+        return f"Skills (0/{len(statuses)} ready): they need a language model"
+    return f"Skills ({sum(each.state is State.READY for each in statuses)}/{len(statuses)} ready)"
+
+
+def row(status: Status) -> tuple[str, ...]:
+    entry = status.entry
+    description = shorten(entry.manifest.description, DESCRIPTION_WIDTH, placeholder="…")
+    return status.state.value, entry.name, description or "-", entry.scope.value
+
+
+def document(statuses: Sequence[Status]) -> JsonValue:
+    return {"workspaceDir": WORKSPACE, "managedSkillsDir": SKILLS, "skills": [*map(_skill, statuses)]}
+
+
+def _skill(status: Status) -> JsonValue:
+    """OpenClaw's fields, and then Keepword's own from `scope` on."""
+    entry, systems = status.entry, status.entry.manifest.gating.os
+    missing = status.missing.model_dump(mode="json", by_alias=True)
+    return {
+        "name": entry.name,
+        "description": entry.manifest.description,
+        "eligible": status.state is State.READY,
+        "disabled": not entry.is_on,
+        "blockedByAllowlist": status.state is State.BLOCKED,
+        "blockedByAgentFilter": False,  # An agent has no list of permitted skills here,
+        "userInvocable": False,  # and a skill is no slash command.
+        "commandVisible": False,
+        "modelVisible": status.is_listed,
+        "source": SOURCES[entry.scope],
+        "bundled": entry.scope is Scope.BUNDLED,
+        **entry.manifest.labels,
+        "missing": missing | {"os": [] if "linux" in systems else [*systems]},
+        "scope": entry.scope.value,
+        "status": status.state.value,
+        "reason": status.reason,
+        "location": entry.location,
+    }

@@ -1,0 +1,81 @@
+"""One of a server's tools, as the gate sees it."""
+
+import json
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
+from agents.connectors.base import Family
+from agents.connectors.errors import InDoubt
+from agents.connectors.mcp.catalogue import Entry
+from agents.connectors.mcp.outcomes import status_of
+from agents.connectors.schemas import Given, arguments_for
+from agents.tools.base import Context
+from agents.tools.connected import Connected
+from audit.protocol.receipts import Risk
+
+if TYPE_CHECKING:
+    from agents.connectors.mcp.server import McpServer
+
+MAX_RESULT = 20_000
+
+_TITLES = {Language.ENGLISH: "Run {tool} on {server}", Language.VIETNAMESE: "Chạy {tool} trên {server}"}
+_DETAILS = {Language.ENGLISH: "with “{}”", Language.VIETNAMESE: "với “{}”"}
+_BARE = {Language.ENGLISH: "with no arguments", Language.VIETNAMESE: "không có tham số"}
+_DONE = {
+    Language.ENGLISH: "Done: {server} has run {tool}.",
+    Language.VIETNAMESE: "Đã xong: {server} đã chạy {tool}.",
+}
+
+
+class ServerTool(Connected["McpServer", Given]):
+    family = Family.OWN_TOOLS
+
+    def __init__(self, server: "McpServer", entry: Entry) -> None:
+        self._provider, self._definition = server, entry.accepted
+        prefix, _, own = entry.name.partition("__")
+        self._names = {"server": prefix, "tool": own}
+        self.name, self.label = entry.name, _TITLES[Language.ENGLISH].format(**self._names)
+        self.description = entry.accepted.description or f"{self.label}."
+        self.changes = not entry.is_read_only
+        self.action = "data.api.write" if self.changes else "data.api.read"
+        self.risk = Risk.MEDIUM if self.changes else Risk.LOW
+
+    @cached_property
+    def arguments(self) -> type[Given]:  # type: ignore[override]
+        """Built only for a tool that is called."""
+        return arguments_for(json.loads(self._definition.parameters))
+
+    def schema(self) -> dict[str, Any]:
+        schema: dict[str, Any] = json.loads(self._definition.parameters)
+        schema.setdefault("properties", {})  # Some model providers refuse an object without them.
+        return schema
+
+    def propose(self, context: Context, arguments: Given) -> Proposal:
+        given = json.dumps(arguments.root, ensure_ascii=False)
+        wordings = {
+            language: Wording(
+                title=_TITLES[language].format(**self._names),
+                detail=_DETAILS[language].format(given) if arguments.root else _BARE[language],
+            )
+            for language in Language
+        }
+        return Proposal(wordings=wordings)
+
+    def act(self, context: Context, arguments: Given) -> Result:
+        answer = self.provider.call(self._definition.name, arguments.root)
+        status = status_of(answer, changes=self.changes)
+        if status is CallStatus.FAILED:
+            return Result(status=status, summary=f"{self.name} failed: {self.provider.scrub(answer.text)}")
+        if status is CallStatus.UNKNOWN:
+            raise InDoubt(f"Its answer does not show that it worked: {self.provider.scrub(answer.text)}")
+        text = self.provider.redact(answer.text).replace("\0", "")
+        if len(text) > MAX_RESULT:
+            text = f"{text[:MAX_RESULT]}\n[Cut off: {len(text) - MAX_RESULT:,} more characters]"
+        did = "was accepted, and is not done yet" if status is CallStatus.PENDING else "ran"
+        return Result(status=status, summary=f"{self.name} {did}.", data={"result": text})
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        return _DONE[language].format(**self._names)

@@ -1,0 +1,104 @@
+"""Sets, finds and cancels reminders."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Case, Q, QuerySet, When
+
+from agents.models import Call, Conversation, Principal, Reminder, Turn
+from agents.runtime import deliveries
+from agents.tools.reminders.requests import Schedule
+from audit import content
+from console import live
+from console.changes import Actor, announce
+from console.errors import Refusal
+
+Status = Reminder.Status
+
+MAX_OPEN = 20  # For one person with one agent.
+
+
+def own(conversation: Conversation, *, here_only: bool = False) -> QuerySet[Reminder]:
+    """A group hears nothing of what its member asked for elsewhere."""
+    reminders = conversation.reminders.all() if here_only or conversation.is_group else _all_of(conversation)
+    return reminders.select_related("content")
+
+
+def soonest_first(reminders: QuerySet[Reminder]) -> QuerySet[Reminder]:
+    """Then those that are over, newest first."""
+    return reminders.order_by(Case(When(status__in=Reminder.OPEN, then="due_at")).asc(nulls_last=True), "-pk")
+
+
+def require_room(conversation: Conversation) -> None:
+    if _all_of(conversation).filter(status__in=Reminder.OPEN).count() >= MAX_OPEN:
+        raise Refusal(f"No reminder was set: one person may have {MAX_OPEN} at a time. Cancel one first.")
+
+
+def add(conversation: Conversation, call_id: UUID, text: str, schedule: Schedule) -> Reminder:
+    """Call it in a transaction. The lock keeps two conversations from both taking the last place."""
+    Principal.objects.select_for_update(no_key=True).get(pk=conversation.principal_id)
+    require_room(conversation)
+    live.publish(conversation.agent.shop_id, "reminders")
+    return conversation.reminders.create(
+        call=Call.objects.get(uid=call_id),
+        content=content.store(conversation.chain_id, {"text": text}),
+        cron=schedule.cron,
+        time_zone=schedule.zone.key,
+        due_at=schedule.first,
+        try_at=schedule.first,
+    )
+
+
+def to_cancel(conversation: Conversation, number: int | None) -> Reminder:
+    """Without a number, the conversation's latest that is still to come."""
+    if not number:  # Models write 0 for "none".
+        found = own(conversation, here_only=True).filter(status__in=Reminder.OPEN).order_by("pk").last()
+        missing = "this conversation has no active reminder"
+    else:
+        found, missing = own(conversation).filter(pk=number).first(), f"the user has no reminder {number}"
+    if found is None:
+        raise Refusal(f"Nothing was cancelled: {missing}. list_scheduled_tasks shows theirs.")
+    _require_open(found)
+    return found
+
+
+def cancel(reminder: Reminder, call_id: UUID | None = None) -> Reminder:
+    """Call it in a transaction. A turn that waits to deliver it finds it cancelled, and says nothing."""
+    reminder = Reminder.objects.select_for_update().get(pk=reminder.pk)
+    _require_open(reminder)
+    reminder.status, reminder.cancelled_by, reminder.trouble = Status.CANCELLED, call_id, ""
+    save(reminder)
+    if reminder.turn:
+        deliveries.withdraw(reminder.turn, "The reminder was cancelled while this waited to be sent.")
+    return reminder
+
+
+@transaction.atomic
+def cancel_as(actor: Actor, reminder: Reminder) -> None:
+    cancel(reminder)
+    shop = reminder.conversation.agent.shop
+    announce(shop, actor, "reminder.cancel", reminder.subject, f"cancelled reminder {reminder.pk}")
+
+
+def call_off(turns: QuerySet[Turn]) -> None:
+    """For erasure, which holds their conversation's lock: cancels those that the turns set or deliver."""
+    concerned = Reminder.objects.filter(Q(call__step__turn__in=turns) | Q(turn__in=turns))
+    for reminder in concerned.filter(status__in=Reminder.OPEN).select_for_update(of=["self"]):
+        cancel(reminder)
+    turns.filter(kind=Turn.Kind.REMINDER, answered_at=None).delete()
+
+
+def save(reminder: Reminder) -> None:
+    reminder.save()
+    live.publish(reminder.conversation.agent.shop_id, "reminders")
+
+
+def _all_of(conversation: Conversation) -> QuerySet[Reminder]:
+    return Reminder.objects.filter(
+        conversation__agent=conversation.agent_id, conversation__principal=conversation.principal_id
+    )
+
+
+def _require_open(reminder: Reminder) -> None:
+    if not reminder.is_open:
+        raise Refusal(f"Nothing was changed: reminder {reminder.pk} has already ended as {reminder.status}.")

@@ -1,0 +1,197 @@
+"""Puts last week's real calls to a draft and to the rules in force, and tells where the two differ."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from enum import Enum
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, prefetch_related_objects
+from django.utils import timezone
+from pydantic import JsonValue, ValidationError
+
+from agents.base.results import CallStatus
+from agents.models import Agent, Call, Conversation
+from agents.models.policies import latest_versions
+from agents.policy.decisions import Decision, Particulars, Use, decide
+from agents.policy.rules import Mode, Policy, Rules
+from agents.policy.vocabulary import canonical
+from agents.tools import shop_tools
+from agents.tools.base import Tool
+from console.models import Shop
+
+PERIOD = timedelta(days=7)
+MAX_CALLS = 2_000
+MAX_EXAMPLES = 5
+
+
+class Effect(Enum):
+    STOPPED = "stopped"
+    ASKED = "asked about"  # Somebody has to agree who did not have to.
+    LET_THROUGH = "let through"  # It is no longer refused, or somebody need no longer agree.
+
+
+@dataclass(frozen=True)
+class Example:
+    tool: str
+    conversation: Conversation
+    at: datetime
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    effect: Effect
+    count: int
+    examples: tuple[Example, ...]
+    """The latest first."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    calls: int
+    capped: bool
+    """Whether the week had more calls than these, which are its latest."""
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class _Request:
+    use: Use
+    call_id: int
+    values: dict[str, JsonValue]
+    conversation: Conversation
+    at: datetime
+    day: date
+    fell_through: bool
+    """Somebody was asked, and it never ran."""
+
+
+@dataclass
+class _Tally:
+    """How often each tool would have run by now, under one set of rules."""
+
+    in_conversation: Counter[tuple[str, int, date]] = field(default_factory=Counter)
+    in_day: Counter[tuple[str, int, date]] = field(default_factory=Counter)
+
+    def put(self, policy: Policy, request: _Request) -> Decision:
+        tool, conversation = request.use.tool, request.conversation
+        here, today = (tool, conversation.pk, request.day), (tool, conversation.agent_id, request.day)
+        command = request.values.get("command") if tool == "exec" else None
+        particulars = Particulars(
+            request.values,
+            command if isinstance(command, str) else None,
+            self.in_conversation[here],
+            self.in_day[today],
+        )
+        decision = decide(policy, request.use, particulars)
+        if decision.strictest.mode is not Mode.DENY and not (decision.asks and request.fell_through):
+            self.in_conversation[here] += 1
+            self.in_day[today] += 1
+        return decision
+
+
+def replay(shop: Shop, agent: Agent | None, draft: Rules) -> Replay:
+    """Without an agent, the draft is the shop's layer, and every agent's calls are replayed."""
+    agents = Q(step__turn__conversation__agent=agent) if agent else Q()
+    concerned = Call.objects.filter(agents, step__turn__conversation__agent__shop=shop)
+    latest = list(_of_last_week(concerned)[: MAX_CALLS + 1])
+    calls = latest[:MAX_CALLS][::-1]
+    requests = _requests(shop, calls)
+    before = _tally_before(shop, concerned, requests)
+    after = _Tally(before.in_conversation.copy(), before.in_day.copy())
+    layers = {owner: version.rules for owner, version in latest_versions(shop).items()}
+    drafted = layers | {agent.pk if agent else None: draft}
+    found: dict[Effect, list[Example]] = {effect: [] for effect in Effect}
+    for request in requests:
+        old, new = (
+            tally.put(Policy(*(rules.get(owner, Rules()) for owner in _owners(request))), request)
+            for tally, rules in ((before, layers), (after, drafted))
+        )
+        if change := _change(old, new):
+            found[change[0]].append(Example(request.use.tool, request.conversation, request.at, change[1]))
+    findings = (
+        Finding(effect, len(examples), tuple(examples[::-1][:MAX_EXAMPLES]))
+        for effect, examples in found.items()
+        if examples
+    )
+    return Replay(len(calls), len(latest) > MAX_CALLS, tuple(findings))
+
+
+def _owners(request: _Request) -> tuple[None, int]:
+    return None, request.conversation.agent_id
+
+
+def _change(old: Decision, new: Decision) -> tuple[Effect, str] | None:
+    was_refused, is_refused = (each.strictest.mode is Mode.DENY for each in (old, new))
+    if is_refused:
+        return None if was_refused else (Effect.STOPPED, new.strictest.reason)
+    asked = set() if was_refused else {ruling.mode for ruling in old.asks}
+    asking = {ruling.mode for ruling in new.asks}
+    for ruling in new.asks:
+        if ruling.mode not in asked:
+            return Effect.ASKED, ruling.reason
+    for ruling in [old.strictest] if was_refused else old.asks:
+        if ruling.mode not in asking:
+            return Effect.LET_THROUGH, ruling.reason
+    return None
+
+
+def _of_last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
+    """A call that resumes an approval is the same request again. It may be resumed once for each approver."""
+    requests = calls.filter(step__turn__received_at__gte=timezone.now() - PERIOD, approval=None)
+    return (
+        requests.exclude(outcome=None)
+        .exclude(arguments__data=b"")  # Erased, so there is nothing left to judge.
+        .select_related("arguments", "step__turn__conversation__principal", "asks__used_by__asks__used_by")
+        .order_by("-pk")
+    )
+
+
+def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
+    """Leaves out the calls that no rule decided: those of an unknown tool, or with wrong arguments."""
+    prefetch_related_objects([call for call in calls if not call.admitted_at], "outcome__response")
+    requests, tools = [], shop_tools(shop)
+    for call in calls:
+        name, turn = canonical(call.tool), call.step.turn
+        tool, asked = tools.get(name), hasattr(call, "asks")
+        if call.admitted_at or asked or (tool and call.result and call.result.status is CallStatus.DENIED):
+            use = Use(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
+            at = call.admitted_at or turn.received_at
+            day, fell_through = at.astimezone(shop.zone).date(), asked and not _ran(call)
+            requests.append(
+                _Request(use, call.pk, _values(tool, call), turn.conversation, at, day, fell_through)
+            )
+    return requests
+
+
+def _values(tool: Tool[Any] | None, call: Call) -> dict[str, JsonValue]:
+    """What limits test. Like the gate, it takes the arguments as the tool reads them, with their defaults."""
+    given = call.arguments.value if isinstance(call.arguments.value, dict) else {}
+    with suppress(ValidationError):
+        given = tool.arguments.model_validate(given).model_dump(mode="json") if tool else given
+    return {**given, **call.figures}
+
+
+def _ran(call: Call) -> bool:
+    """Itself, or when its approval was resumed."""
+    if call.admitted_at or not hasattr(call, "asks"):
+        return bool(call.admitted_at)
+    return bool(call.asks.used_by and _ran(call.asks.used_by))
+
+
+def _tally_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -> _Tally:
+    """What had really run when the replay begins."""
+    tally = _Tally()
+    if not requests:
+        return tally
+    first, conversation = requests[0], "step__turn__conversation"
+    earlier = calls.filter(pk__lt=first.call_id, admitted_at__isnull=False).order_by()
+    midnight = shop.start_of(first.day)
+    that_day = earlier.filter(admitted_at__range=(midnight, midnight + timedelta(days=1)))
+    counts = that_day.values_list("tool", conversation, f"{conversation}__agent").annotate(Count("pk"))
+    for tool, where, agent, count in counts:
+        tally.in_conversation[canonical(tool), where, first.day] += count
+        tally.in_day[canonical(tool), agent, first.day] += count
+    return tally
