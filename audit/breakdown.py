@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 from django.utils.dateformat import format as format_date
 
-from audit.finding import Search, Tally
-from audit.timeline import OUTCOMES
+from audit.descriptions import OUTCOMES
+from audit.search import Search, Tally
 
 MAX_COUNTED = 5_000  # Counting every match would take the longer, the more a shop has done.
 MAX_COLUMNS, MAX_TOOLS = 31, 6

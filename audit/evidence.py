@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from pydantic import JsonValue
 
-from audit import actions, ledger, story
+from audit import actions, ledger, timeline
 from audit.models import Chain, Content, Receipt
 from audit.protocol import bundle, spans
 from audit.protocol.canonical import sha256
@@ -51,8 +51,8 @@ class Part:
         return {each.sequence for each in self.receipts} - {each.sequence for each in self.shown}
 
     @property
-    def entries(self) -> list[story.Entry]:
-        return story.entries(self.chain, self.shown, self.verification)
+    def entries(self) -> list[timeline.Entry]:
+        return timeline.entries(self.chain, self.shown, self.verification)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -131,7 +131,7 @@ def _files(shop: Shop, parts: list[Part], title: str, name: str) -> dict[str, by
     keys = ledger.public_keys()
     shown = [each for part in parts for each in part.shown]
     contents = (content for each in shown for content in (each.parameters, each.response))
-    rotations = Receipt.objects.filter(chain=ledger.book_of(shop), action=actions.KEY_ROTATED)
+    rotations = Receipt.objects.filter(chain=ledger.ledger_chain(shop), action=actions.KEY_ROTATED)
     context = {"shop": shop, "title": title, "name": name, "parts": parts, "keys": map(fingerprint, keys)}
     with timezone.override(shop.zone):
         report = render_to_string("audit/report.html", context)
@@ -157,4 +157,4 @@ def _record(actor: Actor, shop: Shop, subject: str, manifest: dict[str, JsonValu
         target=bundle.TARGET,
         subjects=(subject,),
     )
-    return ledger.append(ledger.standing(shop, actions.CONFIGURATION), uuid4().hex, statement, manifest)
+    return ledger.append(ledger.shop_chain(shop, actions.CONFIGURATION), uuid4().hex, statement, manifest)

@@ -8,12 +8,12 @@ from django import forms
 
 from audit import people
 from audit.breakdown import RISKS
-from audit.finding import Filters
+from audit.descriptions import OUTCOMES
 from audit.indexing import Kind
-from audit.timeline import OUTCOMES
+from audit.search import Filters
 from console.changes import Actor
 from console.models import Shop
-from console.paging import MAX_QUERY
+from console.pagination import MAX_QUERY
 
 MAX_NAMESAKES = 8
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)

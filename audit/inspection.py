@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from nacl.signing import VerifyKey
 
-from audit import actions, findings, ledger, seals
+from audit import actions, broken_chains, ledger, seals
 from audit.models import Custody
 from audit.protocol import checkpoints
 from audit.protocol.checkpoints import Head
@@ -30,10 +30,10 @@ class Inspection:
 
 def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
     """Verify every chain with these public keys, or else the signer's, and record what was found."""
-    marked = findings.of(shop)  # A chain that is marked from now on may have been passed already.
-    found = _verify_all(shop, [*held, *findings.kept_heads(shop)], keys)
+    marked = broken_chains.of(shop)  # A chain that is marked from now on may have been passed already.
+    found = _verify_all(shop, [*held, *broken_chains.kept_heads(shop)], keys)
     with transaction.atomic():
-        findings.update(shop, found.findings, sound=marked, held=held)
+        broken_chains.update(shop, found.findings, sound=marked, held=held)
         totals = {"chains": found.chains, "receipts": found.receipts}
         Custody.objects.filter(shop=shop).update(inspected_at=timezone.now(), **totals)
     return found
@@ -44,7 +44,7 @@ def _verify_all(shop: Shop, held: Sequence[Head], given: Sequence[VerifyKey]) ->
     expected: dict[str, list[Head]] = defaultdict(list)
     for head in held:
         expected[head.chain_id].append(head)
-    if book := ledger.book_of(shop):
+    if book := ledger.ledger_chain(shop):
         try:
             for head in seals.sealed_heads(book, keys, None):
                 expected[head.chain_id].append(head)
@@ -66,7 +66,7 @@ def _verify_all(shop: Shop, held: Sequence[Head], given: Sequence[VerifyKey]) ->
 
 def heads_in(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
     """Of this shop, from a checkpoint or a log of them."""
-    name = ledger.standing(shop, actions.LEDGER).name
+    name = ledger.shop_chain(shop, actions.LEDGER).name
     try:
         found = checkpoints.read_all(data, keys)
     except ValueError as error:

@@ -27,13 +27,13 @@ def open_chain(shop: Shop, agent: str, title: str) -> Chain:
     return insert(Chain(shop=shop, name=name, title=title, issuer=f"did:keepword:agent:{agent}"))
 
 
-def standing(shop: Shop, purpose: str) -> Standing:
+def shop_chain(shop: Shop, purpose: str) -> Standing:
     return Standing(shop_id=shop.pk, slug=shop.slug, purpose=purpose)
 
 
-def book_of(shop: Shop) -> Chain | None:
+def ledger_chain(shop: Shop) -> Chain | None:
     """Its ledger chain, once something has been sealed."""
-    return shop.chains.filter(name=standing(shop, actions.LEDGER).name).first()
+    return shop.chains.filter(name=shop_chain(shop, actions.LEDGER).name).first()
 
 
 def append(
@@ -79,7 +79,7 @@ def record_change(change: Change, **_: Any) -> None:
         subjects=(change.subject,),
     )
     said = {**change.details, "summary": f"{change.actor.label} {change.summary}"}
-    append(standing(change.shop, actions.CONFIGURATION), uuid4().hex, statement, said)
+    append(shop_chain(change.shop, actions.CONFIGURATION), uuid4().hex, statement, said)
 
 
 @Prepared

@@ -10,9 +10,9 @@ from django.db import models
 from django.utils import timezone
 
 from audit.actions import LEDGER
+from audit.fields import Reference
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
-from audit.references import Reference
 from console.models import Shop
 
 ERASED, DAMAGED, MISSING = "(erased)", "(damaged)", "(missing)"

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from audit import custody, ledger
+from audit import ledger, sealing
 from console import problems
 from console.celery import app
 from console.errors import Outage, Refusal
@@ -33,7 +33,7 @@ def tend_all() -> None:
 def seal(shop_id: int) -> None:
     shop = Shop.objects.get(pk=shop_id)
     try:
-        custody.seal_and_send(shop)
+        sealing.seal_and_send(shop)
     except Outage:
         pass  # `watch_signer` tells of it.
     except Refusal as refusal:
@@ -45,7 +45,7 @@ def seal(shop_id: int) -> None:
 @app.task
 def inspect(shop_id: int) -> None:
     with suppress(Outage):
-        custody.inspect_if_due(Shop.objects.get(pk=shop_id))
+        sealing.inspect_if_due(Shop.objects.get(pk=shop_id))
 
 
 app.add_periodic_task(WATCH_SECONDS, watch_signer.s(), name="watch the signer", expires=WATCH_SECONDS)

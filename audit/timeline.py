@@ -1,193 +1,126 @@
-"""Tells a receipt as a plain sentence. What is stored may be erased or altered, so it need not parse."""
+"""Arranges a chain's receipts as a timeline: calls with intents and approvers, and what to distrust."""
 
-import re
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import orjson
+from django.db.models import Exists, OuterRef, QuerySet
 
-from audit import actions
-from audit.indexing import Kind
-from audit.models import Content, Receipt
-from audit.protocol.spans import CONTENT_ERASED
+from audit import actions, people
+from audit.descriptions import INTENT, Description, describe
+from audit.models import Chain, Receipt
+from audit.verification import Verification
 
-MESSAGES = {
-    actions.MESSAGE_RECEIVED: ("message-square", "A message arrived"),
-    actions.REPLY_SENT: ("message-square-reply", "The agent replied"),
-}
-INTENT = "allowed"
-OUTCOMES = {
-    "succeeded": ("good", "Succeeded"),
-    "failed": ("bad", "Failed"),
-    "denied": ("warn", "Denied"),
-    "pending": ("open", "Pending"),
-    "unknown": ("warn", "Outcome unknown"),
-    INTENT: ("plain", "Allowed to run"),
-}
-ATTACHMENT = re.compile(rb'(?<="picture":{"base64":")[A-Za-z0-9+/=]+')
-POLICY = re.compile(r"(shop|agent) ([0-9]{1,9})")
-MAX_DEPTH = 6
-
-
-class Cited(NamedTuple):
-    """A knowledge record, as the call's result stored it."""
-
-    title: str
-    source: str
-    lines: list[str]
-
-
-class Rules(NamedTuple):
-    """One layer of the policy that a call was held against."""
-
-    label: str
-    subject: str
-    """That of the receipt which published it, if anything was published."""
+APPROVERS = {"ask_customer": "Confirmed", "ask_staff": "Approved"}
+APPROVAL_REACH = 200  # In receipts. A call runs in the turn that its last approval starts.
 
 
 @dataclass(frozen=True)
-class Told:
-    receipt: Receipt
-    icon: str
-    sentence: str
-    quote: str = ""
-    outcome: tuple[str, str] | None = None
-    """A badge's tone and word."""
+class Entry:
+    told: Description
+    who: str
+    faults: Sequence[str] = ()
+    is_untrusted: bool = False
+    is_break: bool = False
+    """The first that is untrusted."""
+    intent: Description | None = None
+    """The receipt just before, which allowed this call."""
+    answer: int | None = None
+    """For a pending receipt, the sequence number of the one that answers it."""
+    approvals: Sequence[tuple[str, int]] = ()
+    """Who agreed to this call, and the sequence number of that decision."""
 
     @property
-    def kind(self) -> Kind:
-        return Kind.read(self.receipt.kind)
+    def is_unanswered(self) -> bool:
+        return self.told.receipt.status == "pending" and self.answer is None
 
     @property
-    def is_erased(self) -> bool:
-        return any(each and each.is_erased for each in (self.receipt.parameters, self.receipt.response))
-
-    @cached_property
-    def runtime(self) -> dict[str, str]:
-        found = _at(_parse(self.receipt.line), "issuer", "runtime")
-        return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
-
-    @property
-    def arguments(self) -> list[str]:
-        return _lines(_value(self.receipt.parameters)) if "call_status" in self.runtime else []
-
-    @property
-    def result(self) -> list[str]:
-        """What the tool answered, where that is not the records it cites."""
-        return [] if self.cited else _lines(_at(_value(self.receipt.response), "data"))
-
-    @cached_property
-    def cited(self) -> list[Cited]:
-        result = _value(self.receipt.response)
-        citations, records = _at(result, "citations"), _at(result, "data", "results")
-        if not isinstance(citations, list) or not isinstance(records, list):
-            return []
-        return [
-            Cited(str(_at(citation, "title")), str(_at(citation, "source")), _record(record))
-            for citation, record in zip(citations, records, strict=False)
-        ]
-
-    @property
-    def policy(self) -> list[Rules]:
-        subjects = {"shop": "policy:shop", "agent": f"policy:agent:{self.kind.agent}"}
-        return [
-            Rules(f"{layer.title()} rules version {number}", f"{subjects[layer]}:{number}")
-            if int(number)
-            else Rules(f"No {layer} rules", "")
-            for layer, number in POLICY.findall(self.runtime.get("policy", ""))
-        ]
-
-    @property
-    def documents(self) -> dict[str, Any]:
-        """The stored JSON."""
-        contents = {"Parameters": self.receipt.parameters, "Response": self.receipt.response}
-        stored = {label: bytes(each.data) for label, each in contents.items() if each and each.data}
-        if "Response" in stored:
-            stored["Response"] = ATTACHMENT.sub(b"(not shown)", stored["Response"])
-        found = {label: _parse(data) for label, data in stored.items()}
-        return found | {"Signed receipt": _parse(self.receipt.line)}
+    def receipts(self) -> list[Description]:
+        return [self.intent, self.told] if self.intent else [self.told]
 
 
-def tell(receipt: Receipt) -> Told:
-    """Conversations store {"text"} for messages and {"status", "summary", …} for a call's result."""
-    target, outcome = receipt.target, Kind.read(receipt.kind).outcome
-    if receipt.action == actions.REPLY_SENT and (author := _field(receipt.parameters, "by")):
-        return Told(
-            receipt, "user", f"{author} replied in the agent’s place", _field(receipt.parameters, "text")
-        )
-    if receipt.action in (actions.TAKEN_OVER, actions.HANDED_BACK):
-        return Told(receipt, "user", _field(receipt.response, "summary") or "The conversation changed hands")
-    if receipt.action == actions.DRAFT_CAUGHT:
-        sentence = _field(receipt.response, "summary") or "The guard caught a draft"
-        return Told(receipt, "shield-check", sentence, _field(receipt.parameters, "text"))
-    if receipt.action == actions.REMINDER_DUE:
-        return Told(receipt, "alarm-clock", _field(receipt.response, "summary") or "A reminder came due")
-    if receipt.action in MESSAGES:
-        return Told(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
-    if receipt.action == actions.APPROVAL_DECIDED:
-        verdict = "approved" if outcome == "succeeded" else "not approved"
-        sentence = _field(receipt.response, "summary") or f"{target} was {verdict}"
-        return Told(receipt, "user", sentence, _field(receipt.parameters, "reason"))
-    if receipt.action == actions.CHAINS_SEALED:
-        count = len(receipt.subjects)
-        return Told(receipt, "shield-check", f"The ledger sealed {count:,} chain{'s' * (count != 1)}")
-    if receipt.action == actions.KEY_ROTATED:
-        return Told(receipt, "key-round", "The signing key handed this chain over to its successor")
-    if receipt.action == CONTENT_ERASED:
-        return Told(receipt, "trash-2", "A customer was erased, and with them the content marked above")
-    if receipt.action == actions.CALL_REPEATED:
-        return Told(receipt, "copy", f"The agent asked again for {target}, which was not run twice")
-    if receipt.action == actions.CONFIGURATION_CHANGED and not receipt.correlation:
-        return Told(receipt, "settings", _field(receipt.parameters, "summary") or f"A change: {target}")
-    if outcome == INTENT:
-        return Told(receipt, "wrench", f"The agent was allowed to run {target}")
-    about = f" for {', '.join(receipt.subjects).replace('order:', 'order ')}" if receipt.subjects else ""
-    sentence = _field(receipt.response, "summary") or f"The agent called {target}{about}"
-    return Told(receipt, "wrench", sentence, outcome=OUTCOMES.get(outcome))
-
-
-def _record(record: Any) -> list[str]:
-    if not isinstance(record, dict):
+def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verification | None) -> list[Entry]:
+    """What `audit/timeline.html` draws. `receipts` are in order, with their contents."""
+    if not receipts:
         return []
-    parts = [" ".join(str(record.get("text", "")).split()), record.get("fields"), record.get("variants")]
-    return [line for part in parts for line in _lines(part)]
+    decisions, answers = _decisions(chain, receipts), _answers(chain, receipts)
+    labels = people.labels(chain.shop, (each.principal for each in (*receipts, *decisions.values())))
+    faults = _faults_by_sequence(chain, verification)
+    broken_at = min(faults, default=None)
+    found: list[Entry] = []
+    for receipt in receipts:
+        told = describe(receipt)
+        given = (each for uid, each in decisions.items() if uid in told.runtime.get("approvals", "").split())
+        entry = Entry(
+            told,
+            labels[receipt.principal],
+            faults.get(receipt.sequence, ()),
+            is_untrusted=broken_at is not None and receipt.sequence >= broken_at,
+            is_break=receipt.sequence == broken_at,
+            answer=answers.get(receipt.pk),
+            approvals=[(f"{_verb(each)} by {labels[each.principal]}", each.sequence) for each in given],
+        )
+        if found and _is_intent_of(found[-1], entry):
+            entry = replace(entry, intent=found.pop().told)
+        found.append(entry)
+    return found
 
 
-def _lines(value: Any) -> list[str]:
-    """A line for each member or item that says something."""
-    if isinstance(value, dict):
-        value = [{name: each} for name, each in value.items()]
-    return [*filter(None, map(_words, value if isinstance(value, list) else [value]))]
+def unanswered(chain: Chain) -> QuerySet[Receipt]:
+    """Pending receipts that no later one of the same call follows."""
+    return chain.receipts.filter(~_is_followed(), status="pending").order_by("sequence")
 
 
-def _words(value: Any, depth: int = 0) -> str:
-    if not isinstance(value, dict | list):
-        return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
-    if depth == MAX_DEPTH:
-        return "…"
-    if isinstance(value, list):
-        return "; ".join(filter(None, (_words(each, depth + 1) for each in value)))
-    said = {name.replace("_", " "): _words(each, depth + 1) for name, each in value.items()}
-    return ", ".join(f"{name}: {words}" for name, words in said.items() if words)
+def answered(receipts: Sequence[Receipt]) -> set[int]:
+    """Return the ids of those pending receipts that a later one of the same call follows."""
+    pending = Receipt.objects.filter(pk__in=[each.pk for each in receipts if each.status == "pending"])
+    return {*pending.filter(_is_followed()).values_list("pk", flat=True)}
 
 
-def _field(content: Content | None, name: str) -> str:
-    return str(_at(_value(content), name) or "")
+def _is_followed() -> Exists:
+    same_call = Receipt.objects.filter(chain=OuterRef("chain"), correlation=OuterRef("correlation"))
+    return Exists(same_call.exclude(correlation="").filter(sequence__gt=OuterRef("sequence")))
 
 
-def _value(content: Content | None) -> Any:
-    return _at(_parse(content.data), "value") if content else None
+def _of_calls(chain: Chain) -> QuerySet[Receipt]:
+    return chain.receipts.exclude(correlation="")
 
 
-def _at(document: Any, *names: str) -> Any:
-    for name in names:
-        document = document.get(name) if isinstance(document, dict) else None
-    return document
+def _answers(chain: Chain, receipts: Sequence[Receipt]) -> dict[int, int | None]:
+    pending = [each for each in receipts if each.status == "pending"]
+    related = _of_calls(chain).filter(correlation__in={each.correlation for each in pending})
+    sequences: dict[str, list[int]] = {}
+    for correlation, sequence in related.values_list("correlation", "sequence"):
+        sequences.setdefault(correlation, []).append(sequence)
+    return {
+        each.pk: min((n for n in sequences.get(each.correlation, ()) if n > each.sequence), default=None)
+        for each in pending
+    }
 
 
-def _parse(data: bytes | memoryview) -> Any:
-    with suppress(ValueError):
-        return orjson.loads(data)
-    return bytes(data).decode(errors="replace")
+def _decisions(chain: Chain, receipts: Sequence[Receipt]) -> dict[str, Receipt]:
+    """Those that agreed, by their approval's id."""
+    near = (receipts[0].sequence - APPROVAL_REACH, receipts[-1].sequence)
+    agreed = chain.receipts.filter(sequence__range=near, action=actions.APPROVAL_DECIDED, status="success")
+    return {_runtime(each).get("approval", ""): each for each in agreed.order_by("sequence")}
+
+
+def _runtime(receipt: Receipt) -> dict[str, str]:
+    return Description(receipt, "", "").runtime
+
+
+def _verb(decision: Receipt) -> str:
+    return APPROVERS.get(_runtime(decision).get("approver", ""), "Approved")
+
+
+def _faults_by_sequence(chain: Chain, verification: Verification | None) -> dict[int, list[str]]:
+    """A position and a sequence number part ways where receipts were removed."""
+    if not verification or not verification.faults:
+        return {}
+    sequences = enumerate(chain.receipts.order_by("sequence").values_list("sequence", flat=True))
+    return {sequence: verification.faults[at] for at, sequence in sequences if at in verification.faults}
+
+
+def _is_intent_of(earlier: Entry, entry: Entry) -> bool:
+    """Past a break, each receipt stands alone."""
+    is_answer = earlier.answer == entry.told.receipt.sequence
+    return is_answer and earlier.told.kind.outcome == INTENT and not entry.is_untrusted

@@ -9,7 +9,7 @@ import orjson
 from django.db.models import QuerySet
 from nacl.signing import VerifyKey
 
-from audit import erasure, findings, indexing, ledger, seals
+from audit import broken_chains, erasure, indexing, ledger, seals
 from audit.models import Chain, Content, Receipt
 from audit.protocol.checkpoints import Head
 from audit.protocol.spans import Spans
@@ -73,18 +73,22 @@ class Verification:
 def verify_chain(chain: Chain) -> Verification:
     """Verify a chain, and mark it as broken or sound for every page that shows it."""
     shop, keys = chain.shop, ledger.public_keys()
-    found = verify_with_seals(chain, keys, findings.kept_heads(shop))
+    found = verify_with_seals(chain, keys, broken_chains.kept_heads(shop))
     if found.faults and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
         return verify_chain(chain)
-    if found.finding != findings.of(shop).get(chain.name, ""):
-        findings.update(shop, {chain.name: found.finding} if found.faults else {}, sound=[chain.name])
+    if found.finding != broken_chains.of(shop).get(chain.name, ""):
+        broken_chains.update(shop, {chain.name: found.finding} if found.faults else {}, sound=[chain.name])
     return found
 
 
 def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | None:
     """Verify a chain for a page. Returns None for a long one with no sign of damage in what is `shown`."""
     stored = chain.receipts.count()
-    if stored > VERIFIED_ON_OPENING and stored >= chain.length and chain.name not in findings.of(chain.shop):
+    if (
+        stored > VERIFIED_ON_OPENING
+        and stored >= chain.length
+        and chain.name not in broken_chains.of(chain.shop)
+    ):
         keys, receipts = ledger.public_keys(), shown.select_related("parameters", "response").iterator(200)
         if all(_is_sound(each, keys) for each in receipts):
             return None
@@ -93,17 +97,17 @@ def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | 
 
 def check_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
     """Verify the chain of each damaged receipt among these. Returns the findings on the shop's chains."""
-    marked = findings.of(shop)
+    marked = broken_chains.of(shop)
     with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
         keys, unmarked = ledger.public_keys(), (each for each in receipts if each.chain.name not in marked)
         for chain in {each.chain for each in unmarked if not _is_sound(each, keys)}:
             verify_chain(chain)
-    return findings.of(shop)
+    return broken_chains.of(shop)
 
 
 def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], held: Sequence[Head], /) -> Verification:
     """Verify a chain against its seals in the ledger, and against those of `held` that are its own."""
-    book, heads = ledger.book_of(chain.shop), [head for head in held if head.chain_id == chain.name]
+    book, heads = ledger.ledger_chain(chain.shop), [head for head in held if head.chain_id == chain.name]
     try:
         sealed = [*seals.sealed_heads(book, keys, [chain.name])] if book else []
     except seals.BrokenLedger:

@@ -14,10 +14,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from console.access import public
+from console.counters import Key
 from console.health import read_broker
 from console.models import Problem
 from console.startup import database_fault
-from console.tallies import Key
 
 # The other apps contribute by name, since imports run towards this one.
 SOURCES = ["console.metrics.problems", "agents.ops.metrics.read", "knowledge.metrics.read"]

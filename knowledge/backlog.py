@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from console import live, problems, tallies
+from console import counters, live, problems
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
@@ -92,7 +92,7 @@ def _batch(backlog: Backlog) -> None:
 
 def _fail(backlog: Backlog, reason: str) -> None:
     log.warning("Could not embed the records of %s: %s", backlog.shop.slug, reason)
-    tallies.count("sync failures", backlog.shop.slug, "embed")
+    counters.increment("sync failures", backlog.shop.slug, "embed")
     Backlog.objects.filter(pk=backlog.pk).update(error=reason)
     detail = f"{reason} Meanwhile agents find records by their words alone. Keepword keeps trying."
     problems.report(backlog.shop, PROBLEM, "Search by meaning is not ready", detail)

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
-from console import live, problems, tallies
+from console import counters, live, problems
 from console.changes import SYSTEM, Actor, announce
 from console.database import release_connection
 from console.errors import Refusal
@@ -109,6 +109,6 @@ def _pause(source: Source, asked: timedelta | None, usual: timedelta) -> None:
 @transaction.atomic
 def _fail(source: Source, reason: str) -> None:
     if Source.objects.filter(pk=source.pk, removed_at=None).update(fetch_error=reason):
-        tallies.count("sync failures", source.shop.slug, "fetch")
+        counters.increment("sync failures", source.shop.slug, "fetch")
         title = f"{source.name} could not be checked"
         problems.report(source.shop, drafts.fetch_problem(source), title, reason, source.get_absolute_url())

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from django.db.models import Count
 from prometheus_client import Metric
 
-from console import tallies
+from console import counters
+from console.counters import Key
 from console.metrics import counter, gauge
 from console.models import Shop
-from console.tallies import Key
 from knowledge.models import Source
 
 STAGES = ("fetch", "read", "embed")
 
 
 def read() -> Iterator[Metric]:
-    counts, shops = tallies.read(), [*Shop.objects.values_list("slug", flat=True)]
+    counts, shops = counters.read(), [*Shop.objects.values_list("slug", flat=True)]
     failures: dict[Key, float] = {
         (shop, stage): counts["sync failures", shop, stage] for shop in shops for stage in STAGES
     }

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
-from console import problems, tallies
+from console import counters, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
@@ -163,7 +163,7 @@ def _fail(draft: Version, reason: str) -> None:
     draft.source.locked()
     draft.state, draft.obstacle = State.FAILED, reason
     with writing(draft, "state", "obstacle"):
-        tallies.count("sync failures", draft.source.shop.slug, "read")
+        counters.increment("sync failures", draft.source.shop.slug, "read")
         _report(draft, f"{draft.file_name} could not be read")
 
 

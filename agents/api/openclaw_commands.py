@@ -187,7 +187,7 @@ def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -
     summary = f"{actor.label} asked {agent.full_name} for “{' '.join(argv)}”"
     said: dict[str, JsonValue] = {"summary": summary, "data": outcome.model_dump(exclude={"notes"})}
     ledger.append(
-        ledger.standing(agent.shop, actions.STATUS), uuid4().hex, statement, {"command": [*argv]}, said
+        ledger.shop_chain(agent.shop, actions.STATUS), uuid4().hex, statement, {"command": [*argv]}, said
     )
 
 

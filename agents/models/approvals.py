@@ -9,8 +9,8 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Conversation, Principal, Turn
+from audit.fields import Reference
 from audit.models import DAMAGED, Content
-from audit.references import Reference
 
 
 class Approval(models.Model):

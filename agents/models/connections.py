@@ -8,8 +8,8 @@ from django.utils import timezone
 from agents.base.results import CallStatus, Result
 from agents.models.agents import Agent
 from agents.models.conversations import Call, Principal
+from audit.fields import Reference
 from audit.models import Receipt
-from audit.references import Reference
 from console.models import Shop
 
 

@@ -10,8 +10,8 @@ from django.db import models
 
 from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models.agents import Agent
+from audit.fields import OneReference, Reference
 from audit.models import DAMAGED, ERASED, Chain, Content, Receipt
-from audit.references import OneReference, Reference
 from console.changes import Actor
 from console.models import Shop
 

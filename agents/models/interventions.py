@@ -3,8 +3,8 @@
 from django.db import models
 
 from agents.models.conversations import Step
+from audit.fields import Reference
 from audit.models import Receipt
-from audit.references import Reference
 
 
 class Intervention(models.Model):

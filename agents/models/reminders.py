@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 from django.db import models
 
 from agents.models.conversations import Call, Conversation, Turn
+from audit.fields import Reference
 from audit.models import Content
-from audit.references import Reference
 
 
 class Reminder(models.Model):

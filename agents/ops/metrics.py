@@ -15,9 +15,9 @@ from agents.models import Agent, Doubt, Turn
 from audit import actions
 from audit.indexing import Kind
 from audit.models import Receipt
-from console import tallies
+from console import counters
+from console.counters import Key
 from console.metrics import counter, gauge
-from console.tallies import Key
 
 # Ids are drawn before their receipts commit, so only well-aged ones are added to the tallies for good.
 SETTLED_AFTER = timedelta(minutes=5)
@@ -61,12 +61,12 @@ def _counts() -> Counter[Key]:
     """The tallies, and the few receipts that came after them."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('tallies'))")
-    counts = tallies.read()
+    counts = counters.read()
     later = Receipt.objects.filter(pk__gt=counts[TALLIED])
     if last := later.aggregate(last=Max("pk", filter=Q(at__lt=Now() - SETTLED_AFTER)))["last"]:
         settled = _counted(later.filter(pk__lte=last))
         settled[TALLIED] = last - counts[TALLIED]
-        tallies.add(settled)
+        counters.add(settled)
         counts += settled
     return counts + _counted(Receipt.objects.filter(pk__gt=counts[TALLIED]))
 

@@ -14,7 +14,7 @@ from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct import DIRECT
-from audit.timeline import OUTCOMES
+from audit.descriptions import OUTCOMES
 from console.templatetags.ui import badge
 from knowledge.money import money
 

@@ -13,7 +13,7 @@ from agents.runtime.transcript import in_full
 from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import page_of, query_of
+from console.pagination import page_of, query_of
 
 
 @shop_view(MERCHANTS)

@@ -14,7 +14,7 @@ from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.models import User
-from console.paging import page_of
+from console.pagination import page_of
 
 MAX_HANDOFFS = 100
 MAX_DOUBTS = 100

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from agents.models import Agent, Principal
 from agents.tools import memories
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
-from console.paging import page_of, query_of
+from console.pagination import page_of, query_of
 
 
 @shop_view(MERCHANTS)

@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST
 from agents.models import Order, Store
 from agents.runtime.order_updates import set_status
 from agents.store.settings import ask_for_delivery_details
-from audit.finding import order_number
+from audit.search import order_number
 from console.access import MERCHANTS, ShopRequest, shop_view
+from console.downloads import Cell, csv_download
 from console.errors import Refusal
 from console.models import Shop
-from console.paging import page_of, query_of
-from console.spreadsheets import Cell, csv_download
+from console.pagination import page_of, query_of
 
 COLUMNS = [
     *("Order", "Placed", "Status", "Customer", "Name", "Phone", "Address", "Note"),

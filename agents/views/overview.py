@@ -12,13 +12,13 @@ from agents.views import activity
 from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders
-from audit.finding import find_receipts, order_number
-from audit.timeline import tell
+from audit.descriptions import describe
+from audit.search import find_receipts, order_number
 from audit.verification import check_listed
 from console import problems
 from console.access import AUDITORS, MEMBERS, MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
-from console.paging import query_of
+from console.pagination import query_of
 
 FOUND_OF_A_KIND = 5
 
@@ -61,5 +61,5 @@ def find(request: ShopRequest) -> HttpResponse:
         found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
     if query and request.role in AUDITORS:
         receipts = find_receipts(shop, query, FOUND_OF_A_KIND)
-        found |= {"receipts": [*map(tell, receipts)], "broken": check_listed(shop, receipts)}
+        found |= {"receipts": [*map(describe, receipts)], "broken": check_listed(shop, receipts)}
     return render(request, "agents/found.html", found)

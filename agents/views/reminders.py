@@ -11,7 +11,7 @@ from agents.tools.reminders import keeping, times
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import page_of, query_of
+from console.pagination import page_of, query_of
 
 TONES = {"active": "open", "delivering": "busy", "done": "good", "cancelled": "plain", "failed": "bad"}
 

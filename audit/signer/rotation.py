@@ -32,7 +32,7 @@ def rotate() -> str:
     )
     for shop in Shop.objects.all():
         entry = Entry(
-            chain=ledger.standing(shop, actions.CONFIGURATION),
+            chain=ledger.shop_chain(shop, actions.CONFIGURATION),
             request_id=uuid4().hex,
             statement=statement,
             parameters={"summary": f"{TERMINAL.label} made {newest} the signing key"},

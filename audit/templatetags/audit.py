@@ -7,7 +7,8 @@ from typing import Any
 from django import template
 from django.db.models import Q
 
-from audit import custody, findings
+from audit import broken_chains as audit_broken_chains
+from audit import sealing
 from audit.models import Chain, Receipt
 from audit.verification import verify_on_opening
 from console.errors import Refusal
@@ -18,7 +19,7 @@ register = template.Library()
 
 @register.simple_tag
 def broken_chains(shop: Shop) -> dict[str, str]:
-    return findings.of(shop)
+    return audit_broken_chains.of(shop)
 
 
 @register.inclusion_tag("audit/broken.html", takes_context=True)
@@ -40,10 +41,10 @@ def _warning(context: Any, chains: list[Chain], shown: Q) -> dict[str, Any]:
     shop = context["shop"]
     for chain in chains:
         if not chain.name:  # Only the ledger still knows which chain it was.
-            custody.ask_for_inspection(shop)
+            sealing.ask_for_inspection(shop)
             continue
         with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
             verify_on_opening(chain, chain.receipts.filter(shown))
-    known = {"": "The chain is gone."} | findings.of(shop)
+    known = {"": "The chain is gone."} | audit_broken_chains.of(shop)
     broken = [(chain.name, known[chain.name]) for chain in chains if chain.name in known]
     return {"shop": shop, "may": context["may"], "broken": broken}

@@ -9,13 +9,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from audit import findings, ledger, story
+from audit import broken_chains, ledger, timeline
 from audit.verdicts import verdicts
 from audit.verification import verify_chain, verify_on_opening
 from audit.views.downloads import download
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import PAGE_SIZE
+from console.pagination import PAGE_SIZE
 
 UNANSWERED_LISTED = 10
 
@@ -28,7 +28,7 @@ def chain_list(request: ShopRequest) -> HttpResponse:
             chains = chains.filter(updated_at__lte=start.astimezone(request.shop.zone))
     found = [*chains[: PAGE_SIZE + 1]]
     older = found[PAGE_SIZE].updated_at.isoformat() if found[PAGE_SIZE:] else None
-    context = {"chains": found[:PAGE_SIZE], "older": older, "broken": findings.of(request.shop)}
+    context = {"chains": found[:PAGE_SIZE], "older": older, "broken": broken_chains.of(request.shop)}
     return render(request, "audit/chains.html", context)
 
 
@@ -43,12 +43,12 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     try:
         verification = verify_chain(found) if "verify" in request.GET else verify_on_opening(found, shown)
     except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
-        context |= {"obstacle": str(refusal), "finding": findings.of(request.shop).get(found.name)}
+        context |= {"obstacle": str(refusal), "finding": broken_chains.of(request.shop).get(found.name)}
     if verification:
-        waiting = [*story.unanswered(found).values_list("sequence", flat=True)]
+        waiting = [*timeline.unanswered(found).values_list("sequence", flat=True)]
         context |= {"verdicts": verdicts(found, verification), "unanswered": len(waiting)}
         context["first_unanswered"] = waiting[:UNANSWERED_LISTED]
-    entries = story.entries(found, [*shown.select_related("parameters", "response")], verification)
+    entries = timeline.entries(found, [*shown.select_related("parameters", "response")], verification)
     return render(request, "audit/chain.html", context | {"verification": verification, "entries": entries})
 
 

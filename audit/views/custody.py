@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from audit import custody, inspection, ledger, tasks
+from audit import inspection, ledger, sealing, tasks
 from audit.protocol.checkpoints import MAX_BYTES
 from audit.protocol.keys import fingerprint, public_pem
 from audit.signer import roles, signer
@@ -30,7 +30,7 @@ class WebhookForm(forms.Form):
     url = forms.CharField(
         label="Webhook address",
         required=False,
-        max_length=custody.MAX_URL,
+        max_length=sealing.MAX_URL,
         widget=forms.TextInput({"placeholder": "https://", "autocomplete": "off", "inputmode": "url"}),
     )
 
@@ -53,7 +53,7 @@ def overview(request: ShopRequest) -> HttpResponse:
 @shop_view(AUDITORS)
 @require_POST
 def inspect(request: ShopRequest) -> HttpResponse:
-    custody.ask_for_inspection(request.shop)
+    sealing.ask_for_inspection(request.shop)
     tasks.inspect.delay(request.shop.pk)
     messages.success(request, "The inspection is queued. Its result will appear here.")
     return redirect("custody", request.shop.slug)
@@ -65,7 +65,7 @@ def webhook(request: ShopRequest) -> HttpResponse:
     form = WebhookForm(request.POST)
     if form.is_valid():
         try:
-            custody.set_webhook(request.actor, request.shop, form.cleaned_data["url"])
+            sealing.set_webhook(request.actor, request.shop, form.cleaned_data["url"])
         except Refusal as refusal:
             form.add_error("url", str(refusal))
         else:
@@ -88,8 +88,8 @@ def public_key(request: ShopRequest) -> HttpResponse:
 
 def _page(request: ShopRequest, **given: object) -> HttpResponse:
     context: dict[str, object] = {
-        "custody": custody.of(request.shop),
-        "book": ledger.book_of(request.shop),
+        "custody": sealing.of(request.shop),
+        "book": ledger.ledger_chain(request.shop),
         "daemon": bool(settings.SIGNER_SOCKET),
         "can_write": roles.can_write_receipts(),
         "filed": bool(settings.CHECKPOINT_FILE),
@@ -97,7 +97,7 @@ def _page(request: ShopRequest, **given: object) -> HttpResponse:
         "webhook_form": WebhookForm(),
     }
     with suppress(Refusal):  # The Overview's problem says what to do.
-        context["webhook"] = custody.webhook_of(request.shop)
+        context["webhook"] = sealing.webhook_of(request.shop)
     try:
         context["keys"] = [*map(fingerprint, reversed(ledger.public_keys()))]
     except Refusal as refusal:

@@ -14,7 +14,7 @@ from audit.verification import VERIFIED_ON_OPENING
 from audit.views.downloads import download
 from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import PAGE_SIZE, page_of
+from console.pagination import PAGE_SIZE, page_of
 
 LIMITED = {"data-max-bytes": reading.MAX_BYTES}
 

@@ -9,16 +9,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from audit import people, story
+from audit import people, timeline
 from audit.breakdown import breakdown_of
-from audit.finding import Filters, Search, order_number
+from audit.descriptions import describe
 from audit.forms import SearchForm
 from audit.models import Receipt
-from audit.timeline import tell
+from audit.search import Filters, Search, order_number
 from audit.verification import check_listed
 from console.access import AUDITORS, ShopRequest, shop_view
-from console.paging import PAGE_SIZE
-from console.spreadsheets import Cell, csv_download
+from console.downloads import Cell, csv_download
+from console.pagination import PAGE_SIZE
 
 MAX_EXPORTED = 5_000
 BATCH = 250  # A result may hold a picture, so only so many are in memory at once.
@@ -84,8 +84,8 @@ def _page(request: ShopRequest, search: Search) -> dict[str, object]:
     return {
         "page": page,
         "broken": check_listed(request.shop, page),
-        "answered": story.answered(page),
-        "rows": [(tell(each), labels[each.principal]) for each in page],
+        "answered": timeline.answered(page),
+        "rows": [(describe(each), labels[each.principal]) for each in page],
         "newer": page[0].pk if page and has_newer else None,
         "older": page[-1].pk if has_older else None,
     }
@@ -106,7 +106,7 @@ def _rows(search: Search) -> Iterator[list[Cell]]:
             search.shop, (who for each in batch for who in (each.principal, *_staff(each)))
         )
         for receipt in batch:
-            told, at = tell(receipt), timezone.localtime(receipt.at, search.shop.zone)
+            told, at = describe(receipt), timezone.localtime(receipt.at, search.shop.zone)
             yield [
                 *(at.isoformat(" ", "seconds"), told.sentence, told.quote),
                 *(

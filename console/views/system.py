@@ -11,7 +11,7 @@ from console.access import UserRequest, admin_only
 from console.errors import Refusal
 from console.forms import NewShopForm, PrivateHostsForm
 from console.models import Installation, Shop, User
-from console.paging import page_of
+from console.pagination import page_of
 from console.services import read_services
 from console.submissions import show_once, take_secret
 

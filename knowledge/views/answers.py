@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import page_of, query_of
+from console.pagination import page_of, query_of
 from knowledge import faqs, questions
 from knowledge.layouts import Kind
 from knowledge.models import Question, Record

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from console.access import MERCHANTS, ShopRequest, shop_view
-from console.paging import query_of
+from console.pagination import query_of
 from knowledge.search import search
 from knowledge.tasks import vector_from_worker
 from knowledge.views.telling import summary

@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.paging import page_of, query_of
+from console.pagination import page_of, query_of
 from knowledge import drafts, fetching, publishing
 from knowledge.models import Backlog, File, Source, State, Version
 from knowledge.models.versions import DRAFT

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 
-from console.paging import page_of
+from console.pagination import page_of
 from knowledge.layouts import Entry, Variant
 from knowledge.models import Change, Record, Version
 from knowledge.money import money

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 
-from audit import custody, inspection, ledger, tasks
+from audit import inspection, ledger, sealing, tasks
 from audit.models import Receipt
 from audit.protocol import checkpoints
 from audit.signer import rotation
@@ -70,13 +70,13 @@ def test_a_seal_lists_only_what_changed_and_only_this_shops(shop, other_shop, ch
     append(chain, "4")
     tasks.seal(shop.pk)
 
-    first, second = ledger.book_of(shop).receipts.order_by("sequence")
+    first, second = ledger.ledger_chain(shop).receipts.order_by("sequence")
     assert first.subjects == ["chain_keepword_tea-house_configuration", chain.name]
     assert second.subjects == [chain.name]
     chain.refresh_from_db()
     assert (verify_chain(chain).sealed, verify_chain(theirs).sealed) == (4, 0)
     with pytest.raises(Refusal, match="Only the signer"):
-        append(ledger.book_of(shop), "forged")
+        append(ledger.ledger_chain(shop), "forged")
 
 
 def test_the_ledger_exposes_a_cut_tail_even_once_the_chain_has_grown_back(shop, chain):
@@ -108,7 +108,7 @@ def test_a_checkpoint_names_what_was_removed_along_with_its_seals(shop, chain, r
 
     cut(chain, 2)
     remove(gone)
-    remove(ledger.book_of(shop))
+    remove(ledger.ledger_chain(shop))
 
     assert receipts("inspect", "--shop", shop.slug)[0] == 0
     code, printed = receipts("inspect", "--shop", shop.slug, "--checkpoint", kept)
@@ -169,8 +169,8 @@ def test_checkpoints_are_filed_once_and_the_inspection_holds_the_ledger_to_them(
         tasks.seal(shop.pk)
 
     (filed,) = checkpoints.read_all((tmp_path / "missing" / "log").read_bytes(), ledger.public_keys())
-    assert (filed.heads, shop.problems.count()) == ((ledger.book_of(shop).tip,), 0)
-    remove(ledger.book_of(shop))
+    assert (filed.heads, shop.problems.count()) == ((ledger.ledger_chain(shop).tip,), 0)
+    remove(ledger.ledger_chain(shop))
     tasks.inspect(shop.pk)
     assert "_ledger: The chain is gone" in shop.problems.get().detail
 
@@ -189,11 +189,11 @@ def test_checkpoints_go_to_the_shops_webhook_whose_token_stays_secret(shop, chai
 
     assert [path for path, _ in hook.received] == ["/in?token=hush"] * 2
     assert checkpoints.read_all(hook.received[1][1], ledger.public_keys())[0].heads == (
-        ledger.book_of(shop).tip,
+        ledger.ledger_chain(shop).tip,
     )
     stored = [bytes(each.parameters.data) for each in Receipt.objects.exclude(parameters=None)]
     assert b"hush" not in b"".join(
-        [*stored, bytes(custody.of(shop).webhook), operator.get(INTEGRITY).content]
+        [*stored, bytes(sealing.of(shop).webhook), operator.get(INTEGRITY).content]
     )
     assert not shop.problems.exists()
 
@@ -205,7 +205,7 @@ def test_a_checkpoint_that_is_half_written_raises_no_alarm(shop, chain, settings
 
     tasks.inspect(shop.pk)
 
-    assert (custody.of(shop).chains, custody.of(shop).findings) == (3, {})
+    assert (sealing.of(shop).chains, sealing.of(shop).findings) == (3, {})
 
 
 def test_a_folder_named_as_the_checkpoint_file_stops_no_inspection(shop, chain, settings, tmp_path):
@@ -213,14 +213,14 @@ def test_a_folder_named_as_the_checkpoint_file_stops_no_inspection(shop, chain, 
 
     tasks.inspect(shop.pk)
 
-    assert custody.of(shop).chains == 2
+    assert sealing.of(shop).chains == 2
 
 
 def test_a_rotation_during_an_inspection_raises_no_alarm(shop, chain, own_keys, monkeypatch):
     def rotating(shop):
         monkeypatch.undo()
         rotation.rotate()
-        return ledger.book_of(shop)
+        return ledger.ledger_chain(shop)
 
     monkeypatch.setattr(ledger, "book_of", rotating)
 

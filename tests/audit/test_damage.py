@@ -13,7 +13,7 @@ from agents.models import Channel, Conversation
 from agents.runtime import erasure, inbox
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
-from audit import evidence, findings, inspection, ledger, verification
+from audit import broken_chains, evidence, inspection, ledger, verification
 from audit.imports import keeping
 from audit.models import Content
 from audit.protocol import command
@@ -156,13 +156,13 @@ def test_a_cut_that_only_a_kept_checkpoint_shows_stays_marked(shop, chain, signe
     auditor = signed_in("auditor")
     kept = auditor.get(f"{SHOP}audit/checkpoint.json").content
     cut(chain, 2)
-    remove(ledger.book_of(shop))
+    remove(ledger.ledger_chain(shop))
 
     auditor.post(f"{SHOP}audit/integrity/", {"file": SimpleUploadedFile("kept", kept)})
 
     assert "broken at receipt 3" in auditor.get(f"{SHOP}audit/{chain.name}/").text
     inspection.inspect(shop)
-    assert findings.of(shop)[chain.name] == "Broken at receipt 3: receipts are missing from the end."
+    assert broken_chains.of(shop)[chain.name] == "Broken at receipt 3: receipts are missing from the end."
 
 
 def test_an_imported_chain_that_is_cut_later_is_marked_in_the_list(shop, chain, signed_in):

@@ -11,10 +11,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from audit import breakdown, ledger
-from audit.finding import Filters, Search, find_receipts, order_number
 from audit.indexing import Kind
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement, Status
+from audit.search import Filters, Search, find_receipts, order_number
 from audit.verification import verify_chain
 from audit.views import chains, search
 from console import apikeys, members

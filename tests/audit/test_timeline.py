@@ -8,7 +8,7 @@ from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import decisions, inbox
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from audit import custody, ledger, verification
+from audit import ledger, sealing, verification
 from audit.models import Content
 from audit.protocol.receipts import Status
 from audit.signer import signer
@@ -75,7 +75,7 @@ def test_completeness_says_how_far_the_ledger_has_sealed(shop, chain, read):
     assert read(chain).verdicts == ["Verified"] * 3
     append(chain, "4")
     assert "sealed 3 of 4 receipts" in read(chain).words
-    assert read(ledger.book_of(shop)).verdicts[2] == "Needs a checkpoint"
+    assert read(ledger.ledger_chain(shop)).verdicts[2] == "Needs a checkpoint"
 
 
 def test_a_chain_that_was_emptied_shows_nothing_green(shop, chain, read):
@@ -107,7 +107,7 @@ def test_a_long_chain_waits_for_the_button_unless_it_was_found_broken(shop, chai
 
     with unguarded():
         chain.receipts.filter(sequence=2).update(risk="low")
-    custody.inspect_if_due(shop)
+    sealing.inspect_if_due(shop)
 
     page = read(chain)
     assert "broken at receipt 2" in page.words

@@ -14,7 +14,7 @@ from agents.views.policy.forms import DraftForm, PublishForm
 from agents.views.policy.layers import Layer
 from agents.views.policy.replay import replay
 from console.access import OPERATORS, ShopRequest, shop_view
-from console.paging import page_of
+from console.pagination import page_of
 
 MAX_OVERTAKERS = 10
 

@@ -8,7 +8,7 @@ from agents.models import Call, Connection, Doubt
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.tools import tools_of
-from audit import story
+from audit import timeline
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.connectors.cases.hubspot import CASE
@@ -100,7 +100,7 @@ def test_staff_settle_an_unknown_call_and_until_then_its_like_is_held_back(serve
     assert "still cannot tell" in post(page, finding="check")
     assert "Settled." in post(page, finding="no")
     assert "settled this already" in post(page, finding="yes")
-    assert doubt.call.outcome not in story.unanswered(doubt.call.outcome.chain)
+    assert doubt.call.outcome not in timeline.unanswered(doubt.call.outcome.chain)
     assert (call("create_ticket", TICKET).status, len(server.tickets)) == ("succeeded", 1)
 
 

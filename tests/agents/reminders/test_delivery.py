@@ -13,7 +13,7 @@ from agents.runtime import deliveries
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools.reminders import keeping, schedule
 from audit import actions
-from audit.timeline import tell
+from audit.descriptions import describe
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from console.models import Problem
@@ -33,7 +33,7 @@ def delivered(reminder):
 
 def told(reminder):
     receipts = reminder.conversation.chain.receipts.filter(action=actions.REMINDER_DUE).order_by("sequence")
-    return [tell(each).sentence for each in receipts]
+    return [describe(each).sentence for each in receipts]
 
 
 def test_it_arrives_on_time_in_the_shops_zone_without_a_model(remind, shop, clock, tick, model, say, caller):

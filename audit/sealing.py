@@ -121,7 +121,7 @@ def _post(shop: Shop, checkpoint: str) -> None:
 
 def _filed_heads(shop: Shop) -> list[Head]:
     """A file that Keepword may append to but not read is as good a keeper, and is checked by hand."""
-    path, name = Path(settings.CHECKPOINT_FILE), ledger.standing(shop, actions.LEDGER).name.encode()
+    path, name = Path(settings.CHECKPOINT_FILE), ledger.shop_chain(shop, actions.LEDGER).name.encode()
     if not (os.access(path, os.R_OK) and path.is_file()):
         return []
     with path.open("rb") as log:  # A line without its end is still being written.

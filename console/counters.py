@@ -15,7 +15,7 @@ ADD = """
 """
 
 
-def count(*key: str) -> None:
+def increment(*key: str) -> None:
     add(Counter([key]))
 
 
