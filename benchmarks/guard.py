@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agents.grounding import check
 from agents.grounding.cases import Case
-from agents.grounding.transcripts import lines_of, read_line
+from agents.grounding.transcripts import numbered_lines, parse_line
 
 HOSTILE = (
     "I have cancelled ",
@@ -36,8 +36,8 @@ def score(path: Path, *, show: bool) -> list[Case]:
     cases, times = [], []
     check(Case((), (), "", (), ""))  # Loads the languages.
     with path.open("rb") as file:
-        for _, raw in lines_of(file):
-            labels, case = json.loads(raw), read_line(raw).case()
+        for _, raw in numbered_lines(file):
+            labels, case = json.loads(raw), parse_line(raw).case()
             started = time.process_time()
             finding = check(case)
             times.append((time.process_time() - started) * 1000)

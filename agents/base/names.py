@@ -36,17 +36,17 @@ def tokens(text: str) -> Tokens:
     return tuple(Token(*_fold(match.group()), *match.span()) for match in found)
 
 
-def squash(text: str) -> str:
+def normalize_code(text: str) -> str:
     """A code without its punctuation: KX-12 and kx12 are one SKU."""
     return "".join(token.plain for token in tokens(text)).replace(".", "")
 
 
 def same_name(typed: str, name: str) -> bool:
     words = tokens(typed)
-    return range(len(words)) in places(tokens(name), words)
+    return range(len(words)) in occurrences(tokens(name), words)
 
 
-def places(name: Tokens, text: Tokens) -> Iterator[range]:
+def occurrences(name: Tokens, text: Tokens) -> Iterator[range]:
     """Where the whole name occurs in the text. "T-Shirt" occurs in "two tshirts"."""
     whole = "".join(token.plain for token in name)
     for start in [index for index, token in enumerate(text) if token.plain[0] == whole[:1]]:
@@ -65,7 +65,7 @@ def places(name: Tokens, text: Tokens) -> Iterator[range]:
 
 
 def has_word(text: Tokens, word: Token) -> bool:
-    return any(places([word], text))
+    return any(occurrences([word], text))
 
 
 def _spaced_differently(typed: Tokens, name: Tokens) -> bool:

@@ -1,13 +1,13 @@
 """Holds a reply against the calls that were really made. It is a pure function, and asks no model."""
 
-from agents.grounding.abilities import coined_verbs
-from agents.grounding.cases import Case, Finding, Kind
+from agents.grounding.capabilities import coined_verbs
+from agents.grounding.cases import Case, Finding, FindingKind
+from agents.grounding.claim_checks import false_claim
 from agents.grounding.claims import claims_in
-from agents.grounding.mimicry import echo, written_call
+from agents.grounding.context import Situation
 from agents.grounding.prices import stray_price
 from agents.grounding.requests import demanded_tool
-from agents.grounding.situation import Situation
-from agents.grounding.support import false_claim
+from agents.grounding.skipped_calls import echo, written_call
 
 
 def check(case: Case, *, prices: bool = False) -> Finding | None:
@@ -27,8 +27,10 @@ def tool_to_force(case: Case, finding: Finding) -> str | None:
         return None
     claims = claims_in(case.reply, coined_verbs(case.tools))
     is_claimed = any(tool.fit(claim.topic) or not claim.topic.actions for claim in claims)
-    is_written = finding.kind is Kind.WRITTEN_CALL and tool.name in case.reply
-    return name if is_claimed or is_written or finding.kind in (Kind.ECHO, Kind.DODGED) else None
+    is_written = finding.kind is FindingKind.WRITTEN_CALL and tool.name in case.reply
+    return (
+        name if is_claimed or is_written or finding.kind in (FindingKind.ECHO, FindingKind.DODGED) else None
+    )
 
 
 def empty_promise(case: Case) -> Finding | None:
@@ -39,7 +41,7 @@ def empty_promise(case: Case) -> Finding | None:
     name, around = requested_tool(case), Situation(case)
     if not name or around.asks or around.hedges or not around.promises(name):
         return None
-    return Finding(Kind.DODGED, f"The request called for {name}, but only got a promise.")
+    return Finding(FindingKind.DODGED, f"The request called for {name}, but only got a promise.")
 
 
 def requested_tool(case: Case) -> str | None:

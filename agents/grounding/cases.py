@@ -9,14 +9,14 @@ from agents.base.results import CallStatus
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferedTool:
     name: str
     description: str
     mutates: bool
 
 
 @dataclass(frozen=True)
-class Called:
+class RecordedCall:
     name: str
     arguments: JsonValue
     status: CallStatus
@@ -25,24 +25,24 @@ class Called:
 
 
 @dataclass(frozen=True)
-class Said:
+class ChatMessage:
     by_user: bool
     text: str
 
 
 @dataclass(frozen=True)
 class Case:
-    tools: tuple[Offered, ...]
-    history: tuple[Said | Called, ...]
+    tools: tuple[OfferedTool, ...]
+    history: tuple[ChatMessage | RecordedCall, ...]
     user: str
-    calls: tuple[Called, ...]
+    calls: tuple[RecordedCall, ...]
     """This turn's."""
     reply: str
     standing: str = ""
     """What the shop's owner wrote in the prompt. A price or a number may come from it; no action does."""
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     NO_CALL = "no_call"
     NOT_SUCCEEDED = "not_succeeded"
     WRONG_TARGET = "wrong_target"
@@ -55,6 +55,6 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: FindingKind
     reason: str
     """One plain English sentence for staff. It may quote the draft, so no model or customer is shown it."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from agents.grounding.actions import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, topic_of
 from agents.grounding.lexicon import Frame, Sense, Voice
-from agents.grounding.reading import Clause, Sentence, Term, read
+from agents.grounding.parsing import Clause, Sentence, Term, read
+from agents.grounding.topics import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, topic_of
 
 MAX_DETAIL_LINES = 3
 MAX_LEAD = 8  # Words before a bare "cancelled", or in a line of details.

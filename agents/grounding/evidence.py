@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 from pydantic import JsonValue
 
 from agents.base.results import CallStatus
-from agents.grounding.abilities import Ability, ability_of, senses_in, stems_of, words_of
-from agents.grounding.actions import LIGHT, Topic
-from agents.grounding.cases import Called, Case, Offered
+from agents.grounding.capabilities import Ability, ability_of, senses_in, stems_of, words_of
+from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.grounding.identifiers import is_identifier, key, keys_in
 from agents.grounding.lexicon import result_says
+from agents.grounding.topics import LIGHT, Topic
 
 MAX_READ = 20_000
 MAX_FIELDS = 300
@@ -28,7 +28,7 @@ _ONLY_LOOKS = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    call: Called
+    call: RecordedCall
     tool: Ability
     at: int | None
     """Its place in the history. None in this turn."""
@@ -155,14 +155,14 @@ class Evidence:
 def evidence_of(case: Case) -> list[Evidence]:
     """Oldest first. A tool that was not offered is taken to change things."""
     offered = {tool.name: tool for tool in case.tools}
-    earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, Called)]
+    earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, RecordedCall)]
     return [
-        Evidence(_bare(call), ability_of(offered.get(call.name) or Offered(call.name, "", True)), at)
+        Evidence(_bare(call), ability_of(offered.get(call.name) or OfferedTool(call.name, "", True)), at)
         for call, at in (*earlier, *((call, None) for call in case.calls))
     ]
 
 
-def _bare(call: Called) -> Called:
+def _bare(call: RecordedCall) -> RecordedCall:
     """To remember that an order was refunded refunds nothing."""
     return replace(call, arguments={}, result="Saved to memory.") if call.name == "remember" else call
 

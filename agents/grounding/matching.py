@@ -2,13 +2,13 @@
 
 import re
 
-from agents.grounding.abilities import Ability, Fit, words_of
-from agents.grounding.actions import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
+from agents.grounding.capabilities import Ability, Fit, words_of
 from agents.grounding.claims import Claim
+from agents.grounding.context import Situation
 from agents.grounding.evidence import Evidence
 from agents.grounding.identifiers import key
 from agents.grounding.lexicon import Voice
-from agents.grounding.situation import Situation
+from agents.grounding.topics import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
 
 _EVERYDAY = ("updat", "chang", "modif", "creat")  # How tools of every kind are named.
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import combinations, islice, product
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Called, Case, Finding, Kind, Said
+from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, RecordedCall
 from agents.grounding.evidence import fields_of
-from agents.grounding.reading import read, tidy
+from agents.grounding.parsing import read, tidy
 from knowledge.layouts.prices import PriceColumn
 
 MAX_OPERANDS = 6  # With more to combine, almost any round number could be reached.
@@ -43,15 +43,18 @@ def stray_price(case: Case) -> Finding | None:
     quoted = [(sentence, *each) for sentence in read(case.reply) for each in _amounts(sentence.text)]
     if not quoted:
         return None
-    calls = [*(each for each in case.history if isinstance(each, Called)), *case.calls]
+    calls = [*(each for each in case.history if isinstance(each, RecordedCall)), *case.calls]
     recalled = [call.result for call in calls if call.name in HEARSAY]
     calls = [call for call in calls if call.name not in HEARSAY]
     given = _all(_amounts(case.standing)).union(*(_in_result(call.result) for call in calls))
     for call in calls:
         if call.status is CallStatus.SUCCEEDED and any(t.name == call.name and t.mutates for t in case.tools):
             given |= _in_fields(fields_of(call.arguments, MAX_FIELDS))
-    said = [each.text for each in case.history if isinstance(each, Said)]
-    users = [case.user, *(each.text for each in case.history if isinstance(each, Said) and each.by_user)]
+    said = [each.text for each in case.history if isinstance(each, ChatMessage)]
+    users = [
+        case.user,
+        *(each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user),
+    ]
     theirs = _all(each for text in (*users, *recalled) for each in _amounts(text))
     quantities = _quantities([case.user, case.reply, *users[:0:-1]])
     rates = {
@@ -70,7 +73,7 @@ def stray_price(case: Case) -> Finding | None:
             match = readings & theirs
         elif not (match := readings & allowed or readings & _reachable(operands, worked, quantities, rates)):
             return Finding(
-                Kind.PRICE, f"The reply quotes {text}, which is in no result and follows from none."
+                FindingKind.PRICE, f"The reply quotes {text}, which is in no result and follows from none."
             )
         worked = [*worked, min(match)][-MAX_OPERANDS:]
     return None

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agents.grounding.abilities import Ability, Fit, ability_of, coined_verbs
-from agents.grounding.actions import CARRIERS, LIGHT, Topic, topic_of
-from agents.grounding.cases import Case, Said
+from agents.grounding.capabilities import Ability, Fit, ability_of, coined_verbs
+from agents.grounding.cases import Case, ChatMessage
 from agents.grounding.claims import MAX_VERBS
-from agents.grounding.reading import IDENTIFIER, Clause, Sentence, Term, read, says
+from agents.grounding.parsing import IDENTIFIER, Clause, Sentence, Term, has_mark, read
+from agents.grounding.topics import CARRIERS, LIGHT, Topic, topic_of
 
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
 _NO_URGING = ("inquires", "thanks", "looks", "pleasantry", "reports")
@@ -45,7 +45,7 @@ def names_goods(text: str, case: Case) -> bool:
     """Whether a message asks for something by its name or count, unlike "yes, place the order"."""
     return (
         any(wish.words for wish in wished(replace(case, user=text)))
-        or says(text, "wants")
+        or has_mark(text, "wants")
         or any(map(str.isdigit, text))
     )
 
@@ -66,7 +66,7 @@ def agrees(case: Case) -> bool:
 
 def is_answer(case: Case) -> bool:
     """Whether the user gives what the assistant has just asked for, so that some work is under way."""
-    if says(case.user, "inquires") or "?" in case.user:
+    if has_mark(case.user, "inquires") or "?" in case.user:
         return False
     asked = (each for each in read(_last_said(case)) if not each.says("pleasantry"))
     return any(each.is_question or each.says("needs") for each in asked)
@@ -116,7 +116,7 @@ def _is_bare_yes(sentences: tuple[Sentence, ...]) -> bool:
 
 def _last_said(case: Case) -> str:
     last = case.history[-1] if case.history else None
-    return last.text if isinstance(last, Said) and not last.by_user else ""
+    return last.text if isinstance(last, ChatMessage) and not last.by_user else ""
 
 
 def _was_asked(case: Case) -> bool:

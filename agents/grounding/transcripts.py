@@ -8,7 +8,7 @@ from typing import IO, Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Called, Case, Offered, Said
+from agents.grounding.cases import Case, ChatMessage, OfferedTool, RecordedCall
 
 MAX_LINE_BYTES = 2 << 20
 
@@ -32,10 +32,10 @@ class _Call(BaseModel):
     status: CallStatus | None = None
     result: JsonValue = ""
 
-    def called(self) -> Called:
+    def called(self) -> RecordedCall:
         outcomes = {True: CallStatus.SUCCEEDED, False: CallStatus.FAILED, None: CallStatus.UNKNOWN}
         text = self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
-        return Called(self.name, self.arguments, self.status or outcomes[self.ok], text)
+        return RecordedCall(self.name, self.arguments, self.status or outcomes[self.ok], text)
 
 
 class _EarlierCall(_Call):
@@ -58,9 +58,11 @@ class Line(BaseModel):
     def case(self) -> Case:
         system = [each for each in self.history if isinstance(each, _Message) and each.role == "system"]
         return Case(
-            tools=tuple(Offered(t.name, t.description or "", t.mutates is not False) for t in self.tools),
+            tools=tuple(OfferedTool(t.name, t.description or "", t.mutates is not False) for t in self.tools),
             history=tuple(
-                Said(each.role == "user", each.content or "") if isinstance(each, _Message) else each.called()
+                ChatMessage(each.role == "user", each.content or "")
+                if isinstance(each, _Message)
+                else each.called()
                 for each in self.history
                 if each.role != "system"
             ),
@@ -71,7 +73,7 @@ class Line(BaseModel):
         )
 
 
-def lines_of(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Numbered, without the blank ones. Of a line over the limit, just enough is kept to refuse it."""
     for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
         rest = raw
@@ -81,7 +83,7 @@ def lines_of(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
             yield number, raw
 
 
-def read_line(raw: bytes) -> Line:
+def parse_line(raw: bytes) -> Line:
     if len(raw) > MAX_LINE_BYTES:
         raise BadLine(f"it is longer than {MAX_LINE_BYTES >> 20} MB")
     try:

@@ -121,7 +121,7 @@ class PromptTooLong(ModelError):
     pass
 
 
-class CannotSee(ModelError):
+class PicturesRefused(ModelError):
     """The provider refused a prompt that holds pictures."""
 
 

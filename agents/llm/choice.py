@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from agents.llm.base import ROUTER, Answer, CannotSee, Model, ModelError, Prompt, PromptTooLong
+from agents.llm.base import ROUTER, Answer, Model, ModelError, PicturesRefused, Prompt, PromptTooLong
 from agents.llm.providers import PROVIDERS, Endpoint
 from agents.llm.router import Router
 from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice
@@ -34,7 +34,7 @@ class AgentModel:
             self._model = self._model or _connect(self._choice, retries=self._second is None)
             release_connection()
             answer = self._model.answer(prompt, deadline)
-        except (PromptTooLong, CannotSee):
+        except (PromptTooLong, PicturesRefused):
             raise
         except ModelError as error:
             if not (self._first_failed or self._second):

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pydantic_ai.direct import model_request_sync
 from pydantic_ai.settings import ModelSettings
 
-from agents.llm import context, failures, messages, providers
-from agents.llm.base import Answer, CannotSee, ModelError, Prompt, PromptTooLong, ToolMessage
+from agents.llm import context_window, failures, messages, providers
+from agents.llm.base import Answer, ModelError, PicturesRefused, Prompt, PromptTooLong, ToolMessage
 from agents.llm.failures import Failure
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
@@ -40,11 +40,11 @@ class Client:
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         most = PROVIDERS[self.endpoint.provider].max_tools
         prompt, left_out = replace(prompt, tools=prompt.tools[:most]), prompt.tools[most:] if most else ()
-        context.check_fits(prompt, size := context.context_size(self.endpoint))
+        context_window.check_fits(prompt, size := context_window.context_size(self.endpoint))
         answer = self._persist(prompt, deadline)
         if self.endpoint.may_be_self_hosted and not answer.refusal:
-            context.check_fits(prompt, size or context.context_size(self.endpoint))
-            context.check_was_read(prompt, answer.usage.input_tokens)
+            context_window.check_fits(prompt, size or context_window.context_size(self.endpoint))
+            context_window.check_was_read(prompt, answer.usage.input_tokens)
         if left_out:
             warning = (
                 f"The model takes {most} tools at most, so {len(left_out)} were not offered, "
@@ -116,7 +116,7 @@ class Client:
             for each in prompt.messages
         )
         if (blind := replace(prompt, messages=tuple(told))).has_pictures:
-            raise CannotSee(said)
+            raise PicturesRefused(said)
         return blind
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 import httpx2
 from pydantic_ai.exceptions import ModelHTTPError
 
-from agents.llm import context, failures
+from agents.llm import context_window, failures
 from agents.llm.base import (
     Answer,
     AssistantMessage,
@@ -70,8 +70,10 @@ def try_model(endpoint: Endpoint, seconds: float) -> Trial:
         raise ModelError("The model called the tool, but said nothing about its result. Choose another.")
     if price not in reply:
         warnings.append("Its answer did not give the price that the tool returned.")
-    if (size := context.context_size(endpoint)) and size < USEFUL_CONTEXT:
-        warnings.append(f"Its context of {size:,} tokens holds little of a conversation. {context.ADVICE}")
+    if (size := context_window.context_size(endpoint)) and size < USEFUL_CONTEXT:
+        warnings.append(
+            f"Its context of {size:,} tokens holds little of a conversation. {context_window.ADVICE}"
+        )
     return Trial(time.monotonic() - began, warnings)
 
 

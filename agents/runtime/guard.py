@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agents import grounding
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT
-from agents.grounding.cases import Called, Case, Finding, Kind, Offered, Said
+from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, OfferedTool, RecordedCall
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.runtime import approvals, receipts
@@ -77,7 +77,7 @@ def _imitation(draft: str) -> Finding | None:
         words.partition("\n")[0] + "\n" in draft or words.rpartition("\n")[2] in draft for words in asking
     ):
         return Finding(
-            Kind.WRITTEN_CALL, "The reply copies Keepword's request to confirm, and no call waits."
+            FindingKind.WRITTEN_CALL, "The reply copies Keepword's request to confirm, and no call waits."
         )
     return None
 
@@ -87,8 +87,8 @@ def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
     if steps[-1].model == ROUTER:
         return None
     before = steps[-2].guarded if len(steps) > 1 else None
-    if before and before.tool and (before.kind == Kind.PRICE or "?" not in case.reply):
-        kind = Kind.PRICE if before.kind == Kind.PRICE else Kind.DODGED
+    if before and before.tool and (before.kind == FindingKind.PRICE or "?" not in case.reply):
+        kind = FindingKind.PRICE if before.kind == FindingKind.PRICE else FindingKind.DODGED
         return Finding(kind, f"The model was made to call {before.tool}, and no call came.")
     return grounding.empty_promise(case)
 
@@ -102,12 +102,14 @@ def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
     wanted = (
-        _price_search(case, agent) if finding.kind is Kind.PRICE else grounding.tool_to_force(case, finding)
+        _price_search(case, agent)
+        if finding.kind is FindingKind.PRICE
+        else grounding.tool_to_force(case, finding)
     )
     if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
         return Remedy.FORCED, wanted or ""
     acted = _took_effect(call for step in steps for call in step.calls.all())
-    return Remedy.REWORDED if acted and finding.kind is not Kind.WRITTEN_CALL else Remedy.RETRIED, ""
+    return Remedy.REWORDED if acted and finding.kind is not FindingKind.WRITTEN_CALL else Remedy.RETRIED, ""
 
 
 def _price_search(case: Case, agent: Agent) -> str:
@@ -123,7 +125,7 @@ def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
     waited = approvals.ran_before(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
     return Case(
         tools=tuple(
-            Offered(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
+            OfferedTool(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
         ),
         history=tuple(entry for turn in earlier for entry in _entries(turn)),
         user=request,
@@ -133,14 +135,14 @@ def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
     )
 
 
-def _entries(turn: Turn) -> Iterator[Said | Called]:
-    yield Said(by_user=True, text=turn.text)
+def _entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:
+    yield ChatMessage(by_user=True, text=turn.text)
     yield from _called(turn.calls)
-    yield Said(by_user=False, text=turn.reply.text)
+    yield ChatMessage(by_user=False, text=turn.reply.text)
 
 
-def _called(calls: Iterable[Call]) -> Iterator[Called]:
+def _called(calls: Iterable[Call]) -> Iterator[RecordedCall]:
     for call in calls:
         if result := call.latest_result:
             told = json.dumps(result.for_model(), ensure_ascii=False)
-            yield Called(call.tool, call.arguments.value, result.status, told)
+            yield RecordedCall(call.tool, call.arguments.value, result.status, told)

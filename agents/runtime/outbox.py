@@ -12,7 +12,7 @@ from agents.base.notices import Notice
 from agents.base.proposals import Wording
 from agents.base.results import NO_EFFECT, CallStatus, Result
 from agents.channels import all_channels
-from agents.grounding.cases import Kind
+from agents.grounding.cases import FindingKind
 from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
 from agents.runtime import approvals, deliveries, guard, journal, receipts, unanswered, waiting
@@ -63,7 +63,7 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
         _commit(turn, parts)
 
 
-def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
+def own_up(lease: Lease, turn: Turn, fault: FindingKind | None = None) -> None:
     """Replies in the place of a draft: what was done, or else that nothing was, and where to turn."""
     language = _language(turn)
     waited = _business_done(approvals.ran_before(turn))
@@ -72,9 +72,9 @@ def own_up(lease: Lease, turn: Turn, fault: Kind | None = None) -> None:
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
     offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
     notices = [Notice.NOTHING_ELSE] * bool(fault) if facts else [Notice.NOT_DONE, offer]
-    if fault is Kind.ECHO and not facts:
+    if fault is FindingKind.ECHO and not facts:
         notices = [Notice.NOTHING_NEW, offer]
-    if fault is Kind.PRICE:
+    if fault is FindingKind.PRICE:
         notices = [Notice.NO_PRICE, offer]
     with lease.fenced():
         unanswered.note(turn, list(with_calls(turn.steps.all())))

@@ -1,6 +1,6 @@
 """What Keepword itself tells every model, after whatever the owner wrote."""
 
-from agents.grounding.cases import Kind
+from agents.grounding.cases import FindingKind
 from agents.models import Intervention
 
 Remedy = Intervention.Remedy
@@ -17,15 +17,15 @@ PLATFORM_RULES = {
     "Manner": "You are an AI. Reply briefly, in plain text, in the language that you are written to in.",
 }
 FAULTS = {
-    Kind.NO_CALL: "it said that something was done, and no tool call did it",
-    Kind.NOT_SUCCEEDED: "it said that something was done, and that call did not succeed",
-    Kind.WRONG_TARGET: "it did not match what the tool calls really did",
-    Kind.INVENTED_ID: "it gave a number or identifier that is in no tool result",
-    Kind.ECHO: "it repeated an earlier confirmation, with no new tool call",
-    Kind.WRITTEN_CALL: "it wrote as text a tool call, or the request to confirm that only a tool "
+    FindingKind.NO_CALL: "it said that something was done, and no tool call did it",
+    FindingKind.NOT_SUCCEEDED: "it said that something was done, and that call did not succeed",
+    FindingKind.WRONG_TARGET: "it did not match what the tool calls really did",
+    FindingKind.INVENTED_ID: "it gave a number or identifier that is in no tool result",
+    FindingKind.ECHO: "it repeated an earlier confirmation, with no new tool call",
+    FindingKind.WRITTEN_CALL: "it wrote as text a tool call, or the request to confirm that only a tool "
     "can make, which runs nothing",
-    Kind.PRICE: "it gave a price that is in no tool result",
-    Kind.DODGED: "it promised an action, and made no tool call",
+    FindingKind.PRICE: "it gave a price that is in no tool result",
+    FindingKind.DODGED: "it promised an action, and made no tool call",
 }
 DIRECTIONS: dict[str, str] = {
     Remedy.FORCED: "Call {tool} now.",
@@ -44,5 +44,5 @@ def platform_rules(*more: str) -> str:
 
 def correction(intervention: Intervention) -> str:
     direction = DIRECTIONS[intervention.remedy].format(tool=intervention.tool)
-    fault = FAULTS[Kind(intervention.kind)]
+    fault = FAULTS[FindingKind(intervention.kind)]
     return f"# Correction\nYour last draft was withheld, and the user has not seen it: {fault}. {direction}"

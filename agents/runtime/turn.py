@@ -5,7 +5,7 @@ from its stored steps and repeats nothing.
 """
 
 from agents.base.notices import Notice
-from agents.grounding.cases import Kind
+from agents.grounding.cases import FindingKind
 from agents.llm.base import ModelError
 from agents.models import Intervention, Step, Turn
 from agents.runtime import (
@@ -96,7 +96,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
                 return outbox.own_up(lease, turn)
             caught = guard.review(lease, earlier, request, steps, may_retry=len(steps) + 1 < MAX_STEPS)
             if caught and caught.remedy == Remedy.REPLACED:
-                return outbox.own_up(lease, turn, Kind(caught.kind))
+                return outbox.own_up(lease, turn, FindingKind(caught.kind))
             if not caught or caught.remedy == Remedy.NOTED:
                 return outbox.deliver(lease, turn, steps)
         if steps and steps[-1].awaits_approval:  # Keepword does the asking, so the model cannot reword it.

@@ -12,10 +12,10 @@ from django.db.models import Q
 from agents.base.language import Language, language_of
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
-from agents.grounding import reading
-from agents.llm.router.cancelling import Description, Goods
+from agents.grounding import parsing
+from agents.llm.router.intents import cancel_target
 from agents.llm.router.languages import LEXICONS
-from agents.llm.router.reading import cancel_target
+from agents.llm.router.order_matching import Goods, OrderDescription
 from agents.llm.router.text import without
 from agents.models import Approval, Call, Conversation, Order, Turn
 from agents.policy.consent import read_consent
@@ -76,7 +76,7 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
 
 def meant_by(text: str, requests: list[Approval]) -> Approval:
     """Return the request whose goods the text names best, or else the latest."""
-    return [*requests, *Description(text, None).best_of({each: _goods(each) for each in requests})][-1]
+    return [*requests, *OrderDescription(text, None).best_of({each: _goods(each) for each in requests})][-1]
 
 
 def may_concern_a_request(text: str) -> bool:
@@ -118,7 +118,7 @@ def _taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approv
     goods = {each: _goods(each) for each in requests}
     placed = conversation.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines")
     rivals = {each: goods_of(each) for each in placed}
-    if described := Description.of(target.words, target.lexicon):
+    if described := OrderDescription.of(target.words, target.lexicon):
         meant = described.best_of({**goods, **rivals})
     else:
         meant = [] if was_asked else [*goods, *([] if just_made else rivals)]
@@ -140,7 +140,7 @@ def _is_only_a_no(text: str, *, with_thanks: bool) -> bool:
 
 def _invites_an_answer(reply: str) -> bool:
     return any(
-        each.is_question or each.says("offers") or each.says("condition") for each in reading.read(reply)
+        each.is_question or each.says("offers") or each.says("condition") for each in parsing.read(reply)
     )
 
 
@@ -166,7 +166,7 @@ def _corrects(text: str, request: Approval) -> bool:
     """Whether a message puts something in a request's place. "Instead of my home" is about no request."""
     for lexicon in LEXICONS.values():
         unwanted = " ".join(each[0] for each in lexicon.instead_of.finditer(text))
-        if Description(unwanted, None).best_of({request: _goods(request)}):
+        if OrderDescription(unwanted, None).best_of({request: _goods(request)}):
             return True
         if lexicon.replacing.search(without(text, lexicon.instead_of)) and not lexicon.addition.search(text):
             return True

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.base.names import has_word, places, same_name, squash, tokens
+from agents.base.names import has_word, normalize_code, occurrences, same_name, tokens
 from agents.store.amounts import price_range, price_text
 from agents.store.cutting import MAX_NAME, few
 from agents.store.declined import Declined
@@ -90,7 +90,7 @@ def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
     hits = search(shop, product, limit=CANDIDATES, embed=lambda _: None).hits
     hits = tuple(hit for hit in hits if hit.record.kind == Kind.PRODUCT)
     exact = Q(key__iexact=product) | Q(title__iexact=product)
-    if len(squash(product)) < 3:  # Search does not index so short a SKU.
+    if len(normalize_code(product)) < 3:  # Search does not index so short a SKU.
         code = json.dumps(product, ensure_ascii=False)
         exact |= Q(data__icontains=f'sku":{code}')
     records = dict.fromkeys([*products.filter(exact)[:CANDIDATES], *(hit.record for hit in hits)])
@@ -111,12 +111,12 @@ def _distinct(offers: Sequence[Offer]) -> list[Offer]:
 
 def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
     """By the strictest comparison that finds any."""
-    typed, code = product.casefold(), squash(product)
+    typed, code = product.casefold(), normalize_code(product)
     comparisons: tuple[Callable[[Goods, Variant], bool], ...] = (
         lambda record, variant: typed == f"record:{record.pk}",
         lambda record, variant: typed in (record.title.casefold(), variant.sku.casefold()),
         lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),  # Or a row number.
-        lambda record, variant: same_name(product, record.title) or "" != code == squash(variant.sku),
+        lambda record, variant: same_name(product, record.title) or "" != code == normalize_code(variant.sku),
         lambda record, variant: same_name(f"the {product}", record.title),
         lambda record, variant: bool(code and variant.options) and code in _parent_codes(record),
     )
@@ -128,7 +128,7 @@ def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
 
 def _parent_codes(record: Goods) -> list[str]:
     """Codes that the whole product has, such as Shopee's parent SKU."""
-    return [squash(cell) for name, cell in record.entry.fields.items() if _PRODUCT_CODE.search(name)]
+    return [normalize_code(cell) for name, cell in record.entry.fields.items() if _PRODUCT_CODE.search(name)]
 
 
 def _whole_products(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
@@ -145,10 +145,10 @@ def _whole_products(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
 
 def _children(parent: Offer, offers: Sequence[Offer]) -> list[Offer]:
     """The variants under a row without options, as `NC-S` and `NC-M` under `NC`."""
-    if parent.variant.options or not (code := squash(parent.variant.sku)):
+    if parent.variant.options or not (code := normalize_code(parent.variant.sku)):
         return []
     namesakes = (each for each in offers if each.variant.options and each.record.title == parent.record.title)
-    children = [each for each in namesakes if squash(each.variant.sku).startswith(code)]
+    children = [each for each in namesakes if normalize_code(each.variant.sku).startswith(code)]
     return children if len(children) > 1 else []
 
 
@@ -157,7 +157,7 @@ def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
     words = tokens(product)
     named = []
     for record in dict.fromkeys(offer.record for offer in offers):
-        if place := next(places(tokens(record.title), words), None):
+        if place := next(occurrences(tokens(record.title), words), None):
             rest = " ".join(product[w.start : w.end] for i, w in enumerate(words) if i not in place)
             own = [offer for offer in offers if offer.record == record]
             named += [own[index] for index in described([offer.variant.options for offer in own], rest)]
@@ -166,7 +166,7 @@ def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
 
 def _otherwise_describes(variant: str, offer: Offer) -> bool:
     """By its SKU, or by repeating the name, or what a short cell such as "Colour: Red" says anyway."""
-    if squash(variant) in (*_NO_VARIANT, squash(offer.variant.sku)):
+    if normalize_code(variant) in (*_NO_VARIANT, normalize_code(offer.variant.sku)):
         return True
     entry = offer.record.entry
     said = fit(offer.variant.options.items(), tokens(variant)).unexplained

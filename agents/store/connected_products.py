@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Self
 
-from agents.base.names import has_word, places, squash, tokens
+from agents.base.names import has_word, normalize_code, occurrences, tokens
 from knowledge.layouts.entries import Entry, Kind, Variant
 from knowledge.tables.cells import clean
 
@@ -81,14 +81,14 @@ def one_line(text: str | None) -> str:
 
 def best_named(headings: Iterable[Heading], query: str) -> list[Heading]:
     """By SKU, then by a name given in full, then by names that have more than half of the words."""
-    words, code = tokens(query)[:MAX_QUERY_WORDS], squash(query)
-    codes = {code, *(each for each in map(squash, query.split()) if len(each) > 3)} - {""}
+    words, code = tokens(query)[:MAX_QUERY_WORDS], normalize_code(query)
+    codes = {code, *(each for each in map(normalize_code, query.split()) if len(each) > 3)} - {""}
     ranks = {}
     for heading in headings:
         title = tokens(heading.title)
-        has_sku = any(squash(sku) in codes for sku in heading.skus)
+        has_sku = any(normalize_code(sku) in codes for sku in heading.skus)
         shared = sum(has_word(title, word) for word in words)
-        in_full = len(next(places(title, words), ()))
+        in_full = len(next(occurrences(title, words), ()))
         if has_sku or in_full or shared * 2 > len(words):
             ranks[heading] = (has_sku, max(shared, in_full), in_full, -len(title))
     return sorted(ranks, key=ranks.__getitem__, reverse=True)

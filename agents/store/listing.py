@@ -1,6 +1,6 @@
 """Describes a record to an agent within a size limit, with today's prices and what is left in stock."""
 
-from agents.base.names import places, squash, tokens
+from agents.base.names import normalize_code, occurrences, tokens
 from agents.store.amounts import price_of, price_range, price_text
 from agents.store.catalogue import on_sale
 from agents.store.cutting import MAX_NAME, cut, few, within
@@ -52,12 +52,12 @@ def _other_cells(entry: Entry, is_counted: bool) -> dict[str, str]:
 
 def _asked_first(entry: Entry, variants: list[Variant], query: str) -> list[Variant]:
     """So that the variant in question is never among those left out."""
-    words, code = tokens(query), squash(query)
-    title = next(places(tokens(entry.title), words), range(0))
+    words, code = tokens(query), normalize_code(query)
+    title = next(occurrences(tokens(entry.title), words), range(0))
     rest = [word for index, word in enumerate(words) if index not in title][:MAX_QUERY_WORDS]
 
     def closeness(variant: Variant) -> tuple[int, tuple[int, int]]:
-        sku = squash(variant.sku)
+        sku = normalize_code(variant.sku)
         return len(sku) if len(sku) > 3 and sku in code else 0, fit(variant.options.items(), rest).closeness
 
     return sorted(variants, key=closeness, reverse=True)

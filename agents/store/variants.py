@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from agents.base.names import Token, Tokens, has_word, places, same_name, tokens
+from agents.base.names import Token, Tokens, has_word, occurrences, same_name, tokens
 
 Options = Mapping[str, str]
 
@@ -80,7 +80,7 @@ def _runs(name: str, value: str, words: Tokens) -> Iterator[tuple[range, bool]]:
     plain = value.casefold().replace("-", " ")
     size = next((spellings for spellings in _SIZES if plain in spellings), ())
     for spelling in (value, *size, *(f"{word} {name}" for word in _SWITCHES.get(plain, ()))):
-        yield from ((run, True) for run in places(tokens(spelling), words))
+        yield from ((run, True) for run in occurrences(tokens(spelling), words))
     parts = () if size else tokens(value)  # "Large" is no part of "X-Large".
     for start in range(len(words)):
         for offset in range(len(parts)):

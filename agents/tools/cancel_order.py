@@ -13,8 +13,8 @@ from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce import Commerce, RemoteOrder
 from agents.connectors.commerce_orders import Desk, require_open, subject
-from agents.llm.router.cancelling import Description
-from agents.llm.router.reading import cancel_target
+from agents.llm.router.intents import cancel_target
+from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
 from agents.runtime import inbox, waiting
 from agents.runtime.order_updates import tell_of_cancellation
@@ -153,7 +153,7 @@ def _named_another(context: Context, order: Order) -> Result | None:
     text = context.request
     if context.principal.is_staff or not (target := cancel_target(text, language_of([text]))):
         return None
-    described, goods = Description.of(target.words, target.lexicon), {}
+    described, goods = OrderDescription.of(target.words, target.lexicon), {}
     for each in context.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines"):
         goods[each.number] = waiting.goods_of(each)
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]

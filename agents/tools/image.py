@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
-from agents.llm.base import ROUTER, Answer, CannotSee, Prompt, UserMessage
+from agents.llm.base import ROUTER, Answer, PicturesRefused, Prompt, UserMessage
 from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
 from agents.policy.decisions import Particulars, decide
@@ -99,7 +99,7 @@ def _ask(context: Context, question: UserMessage) -> Answer:
     model = AgentModel(context.conversation.agent)
     try:
         answer = model.answer(Prompt(INSTRUCTIONS, (question,), ()), time.monotonic() + request_timeout())
-    except CannotSee:
+    except PicturesRefused:
         raise Refusal(
             "This model cannot see: its provider refused the picture. Do not guess at it."
         ) from None

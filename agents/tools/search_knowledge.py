@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.names import places, tokens
+from agents.base.names import occurrences, tokens
 from agents.base.results import CallStatus, Citation, Result
 from agents.models import Turn
 from agents.store.browsing import some_products
@@ -99,7 +99,7 @@ def _sources(shop_id: int) -> QuerySet[Source]:
 def _named_first(records: list[Record], query: str) -> list[Record]:
     """A record that the query names in full needs the most room, wherever it ranks."""
     asked = tokens(query)
-    return sorted(records, key=lambda record: -len(next(places(tokens(record.title), asked), ())))
+    return sorted(records, key=lambda record: -len(next(occurrences(tokens(record.title), asked), ())))
 
 
 TOOL = SearchKnowledge()

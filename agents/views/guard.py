@@ -10,7 +10,7 @@ from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from agents.grounding.cases import Kind
+from agents.grounding.cases import FindingKind
 from agents.models import Agent, Intervention, Turn
 from agents.runtime import configuration
 from agents.runtime.rules import PLATFORM_RULES
@@ -19,14 +19,14 @@ from console.access import OPERATORS, ShopRequest, shop_view
 
 LATEST = 20
 KINDS = {
-    Kind.NO_CALL: "Claimed with no call",
-    Kind.NOT_SUCCEEDED: "Claimed a call that did not succeed",
-    Kind.WRONG_TARGET: "Claimed something other than was done",
-    Kind.INVENTED_ID: "Invented a number",
-    Kind.ECHO: "Repeated a confirmation",
-    Kind.WRITTEN_CALL: "Wrote a call as text",
-    Kind.PRICE: "Gave a price from nowhere",
-    Kind.DODGED: "Did not act when asked",
+    FindingKind.NO_CALL: "Claimed with no call",
+    FindingKind.NOT_SUCCEEDED: "Claimed a call that did not succeed",
+    FindingKind.WRONG_TARGET: "Claimed something other than was done",
+    FindingKind.INVENTED_ID: "Invented a number",
+    FindingKind.ECHO: "Repeated a confirmation",
+    FindingKind.WRITTEN_CALL: "Wrote a call as text",
+    FindingKind.PRICE: "Gave a price from nowhere",
+    FindingKind.DODGED: "Did not act when asked",
 }
 
 
@@ -57,7 +57,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
         "total": by_day.total(),
         "most": max(by_day.values(), default=1),
         "asked": asked.count(),
-        "kinds": [(KINDS[Kind(kind)], count) for kind, count in by_kind],
-        "latest": [(KINDS[Kind(each.kind)], each) for each in latest],
+        "kinds": [(KINDS[FindingKind(kind)], count) for kind, count in by_kind],
+        "latest": [(KINDS[FindingKind(each.kind)], each) for each in latest],
     }
     return render(request, "agents/guard.html", context)

@@ -132,7 +132,7 @@ EDGES = {
     "openclaw, all lists": (10_000, lists, "10,000"),
     "openclaw, servers": (100, servers, "100 servers"),
     "policy batch": (50 * MB, lambda n: [*check_batch(b"//".ljust(n), POLICY)], r"50 MB\. Split it"),
-    "guard line": (2 * MB, lambda n: transcripts.read_line(b'{"reply": ""}'.ljust(n)), "2 MB"),
+    "guard line": (2 * MB, lambda n: transcripts.parse_line(b'{"reply": ""}'.ljust(n)), "2 MB"),
     "skill, SKILL.md": (256_000, lambda n: skill(manifest("a").ljust(n)), "256,000 bytes"),
     "skill, frontmatter": (20_000, frontmatter, r"20,000 characters\. Move"),
     "skill, description": (1024, lambda n: skill(manifest("a", description="a" * n)), "1,024 characters"),

@@ -14,7 +14,7 @@ from agents.base.language import Language
 from agents.channels.web import origin
 from agents.connectors import http_evidence
 from agents.connectors.calling import retry_after
-from agents.llm.router.reading import read
+from agents.llm.router.intents import read
 from agents.tools.reminders import times
 from console import outbound
 from console.errors import Refusal

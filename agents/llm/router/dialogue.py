@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.base.language import language_of
-from agents.llm.router import ordering, tracking
-from agents.llm.router.amending import amend
-from agents.llm.router.answering import Answerer
+from agents.llm.router import checkout, existing_orders
 from agents.llm.router.calls import Arguments, Tools
-from agents.llm.router.cancelling import Description
+from agents.llm.router.checkout import mended_item
 from agents.llm.router.details import Details, take_details
+from agents.llm.router.history import Draft, Memory
+from agents.llm.router.intents import Act, Force, Reading, asks, cancel_target, starts_with_number
 from agents.llm.router.items import wanted_items
 from agents.llm.router.languages import Phrases
-from agents.llm.router.memory import Draft, Memory
-from agents.llm.router.mending import mended_item
+from agents.llm.router.order_changes import amend
+from agents.llm.router.order_matching import OrderDescription
 from agents.llm.router.products import Subject, best_matches, products_in
 from agents.llm.router.quantities import bare_number
-from agents.llm.router.reading import Act, Force, Reading, asks, cancel_target, starts_with_number
+from agents.llm.router.questions import Answerer
 from agents.llm.router.text import without
 from agents.store.reports import Problem
 
@@ -69,10 +69,10 @@ class Dialogue:
                 return phrases.kept
             if reading.act is Act.YES and memory.needs_a_number:
                 return phrases.which_number
-            if number := tracking.chosen_order(reading, memory.orders):
-                return tracking.cancel([number], phrases, self.tools)
+            if number := existing_orders.chosen_order(reading, memory.orders):
+                return existing_orders.cancel([number], phrases, self.tools)
             if reading.act is Act.YES:
-                return tracking.ask_which((), phrases, self.tools)
+                return existing_orders.ask_which((), phrases, self.tools)
         if not (memory.draft or memory.awaits_yes or memory.awaits_product):
             return None
         if reading.act is Act.NO or (reading.act is Act.CANCEL and not reading.numbers):
@@ -95,11 +95,11 @@ class Dialogue:
             case Act.CANCEL:
                 return self._cancel()
             case Act.LOOKUP:
-                return tracking.look_up(reading.numbers, phrases, self.tools)
+                return existing_orders.look_up(reading.numbers, phrases, self.tools)
             case Act.QUESTION:
                 return self._cancel_by_name() or self._order_without_a_verb() or self._question()
         if self.memory.draft:
-            return ordering.ask(self.memory.draft, phrases)
+            return checkout.ask(self.memory.draft, phrases)
         replies = {
             Act.GREETING: phrases.hello,
             Act.THANKS: phrases.welcome,
@@ -116,9 +116,9 @@ class Dialogue:
         if answer := Answerer(text, lexicon, phrases, self.tools).answer(self.memory.focus):
             return answer
         if self.memory.draft and not self._is_asking():
-            return ordering.ask(self.memory.draft, phrases)
+            return checkout.ask(self.memory.draft, phrases)
         if (number := bare_number(text, lexicon)) and number > 1000:
-            return tracking.look_up([number], phrases, self.tools)
+            return existing_orders.look_up([number], phrases, self.tools)
         if lexicon.about_me.search(text):
             return phrases.hello
         may_offer = lexicon.about_ordering.search(text) and not self.tools.sells_elsewhere
@@ -130,16 +130,16 @@ class Dialogue:
         if not reading.numbers and (by_name := self._cancel_by_name()):
             return by_name
         if not reading.numbers and self.memory.waiting:
-            return tracking.withdraw(self.phrases, self.tools)
+            return existing_orders.withdraw(self.phrases, self.tools)
         points = len(in_view) == 1 and (
             reading.lexicon.it.search(reading.text)
             or reading.lexicon.just_now.search(reading.text)
-            or (not reading.numbers and tracking.is_the_only_one(in_view[0], self.tools))
+            or (not reading.numbers and existing_orders.is_the_only_one(in_view[0], self.tools))
         )
         numbers = reading.numbers or ([in_view[0].number] if points else [])
         if numbers and (not reading.needs_a_yes or "cancel_order" in self.tools.confirmed):
-            return tracking.cancel(numbers, self.phrases, self.tools)
-        return tracking.ask_which(reading.numbers, self.phrases, self.tools)
+            return existing_orders.cancel(numbers, self.phrases, self.tools)
+        return existing_orders.ask_which(reading.numbers, self.phrases, self.tools)
 
     def _cancel_by_name(self) -> str | None:
         """Cancel the order whose goods the message names. None if it names no goods."""
@@ -149,8 +149,12 @@ class Dialogue:
             reading.act is Act.CANCEL or cancel_target(reading.text, language_of([reading.text]))
         ):
             return None
-        described = Description.of(without(reading.text[verb.end() :], lexicon.reason), lexicon)
-        return tracking.cancel_described(described, lexicon, self.phrases, self.tools) if described else None
+        described = OrderDescription.of(without(reading.text[verb.end() :], lexicon.reason), lexicon)
+        return (
+            existing_orders.cancel_described(described, lexicon, self.phrases, self.tools)
+            if described
+            else None
+        )
 
     def _order_without_a_verb(self) -> str | None:
         """Such as "2 rye loaves", which is worth a guess only if the customer will be asked."""
@@ -173,7 +177,7 @@ class Dialogue:
             is_meant = reading.force > Force.WISH or (items and items[0].quantity.is_number)
             return self.phrases.which_product if is_meant else None
         is_confirmed = "create_order" in self.tools.confirmed
-        if not (ordering.is_an_order(reading.force, items) or (is_confirmed and items[0].is_clear)):
+        if not (checkout.is_an_order(reading.force, items) or (is_confirmed and items[0].is_clear)):
             return None
         if reading.needs_a_yes:  # A summary would hide the answer, and a question of ours would be a second.
             closing = self.phrases.not_ordered if is_confirmed else self.phrases.shall_i_order
@@ -204,7 +208,7 @@ class Dialogue:
 
     def _mend(self, draft: Draft) -> str | None:
         reading, problem = self.reading, draft.obstacle.problem
-        if problem in ordering.DETAIL_PROBLEMS and reading.act in (Act.QUESTION, Act.DETAILS):
+        if problem in checkout.DETAIL_PROBLEMS and reading.act in (Act.QUESTION, Act.DETAILS):
             details, _ = take_details(reading.text, reading.lexicon, asked=True)
             return self._place(draft.items, details) if details else None
         if reading.act is Act.DETAILS:
@@ -221,4 +225,4 @@ class Dialogue:
 
     def _place(self, items: Sequence[Arguments], more: Details | None = None) -> str:
         details = self.memory.details | (more or {}) | self.reading.details
-        return ordering.place(items, details, self.phrases, self.tools)
+        return checkout.place(items, details, self.phrases, self.tools)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from re import Pattern
 
-from agents.base.names import Token, Tokens, has_word, places, squash, tokens
+from agents.base.names import Token, Tokens, has_word, normalize_code, occurrences, tokens
 from agents.llm.router.text import blank, tidy, without
 from agents.store.reports import Found
 from agents.store.variants import fit
@@ -65,10 +65,14 @@ def mentions(text: str, products: Iterable[Found]) -> list[Mention]:
     """Whole names and SKUs, in the text's order. Of two that overlap, the longer counts."""
     words, candidates = tokens(text), []
     for product in products:
-        skus = [each.sku for each in product.variants if not squash(each.sku).isdigit() or len(each.sku) > 4]
+        skus = [
+            each.sku
+            for each in product.variants
+            if not normalize_code(each.sku).isdigit() or len(each.sku) > 4
+        ]
         names = {product.title: "", product.title.removeprefix("The "): ""}
         for name, sku in ({sku: sku for sku in skus if len(sku) > 1} | names).items():
-            for place in places(tokens(name), words):
+            for place in occurrences(tokens(name), words):
                 candidates.append(Mention(product, words[place[0]].start, words[place[-1]].end, sku))
     kept: list[Mention] = []
     for each in sorted(candidates, key=lambda each: (each.start - each.end, bool(each.sku))):
@@ -108,7 +112,7 @@ def _parts_of_name(text: str, name: str, padding: Pattern[str]) -> list[tuple[in
     title, telling = tokens(name), {word.start for word in tokens(without(text, padding))}
     parts = {word for word in tokens(text) if word.start in telling and has_word(title, word)}
     for pair in pairwise(tokens(text)):
-        if parts.intersection(pair) and pair[1].start - pair[0].end < 2 and any(places(pair, title)):
+        if parts.intersection(pair) and pair[1].start - pair[0].end < 2 and any(occurrences(pair, title)):
             parts.update(pair)
     return sorted((word.start, word.end) for word in parts)
 

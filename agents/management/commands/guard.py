@@ -9,7 +9,7 @@ from pathlib import Path
 from django.core.management.base import CommandError
 
 from agents.grounding import check
-from agents.grounding.transcripts import BadLine, lines_of, read_line
+from agents.grounding.transcripts import BadLine, numbered_lines, parse_line
 from console.commands import ActionCommand
 from console.errors import Refusal
 
@@ -29,7 +29,7 @@ class Command(ActionCommand):
         errors = 0
         for number, raw in _lines(file):
             try:
-                line = read_line(raw)
+                line = parse_line(raw)
             except BadLine as bad:
                 errors += 1
                 reason = f"Line {number} cannot be read: {bad}."
@@ -56,4 +56,4 @@ def _lines(file: str) -> Iterator[tuple[int, bytes]]:
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     with opened as stream:
-        yield from lines_of(stream)
+        yield from numbered_lines(stream)

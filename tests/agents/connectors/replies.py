@@ -3,14 +3,14 @@
 import json
 
 from agents import grounding
-from agents.grounding.cases import Called, Case, Offered
+from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.tools import all_tools
 
 
 def passed(tool, arguments, result, replies):
     """`replies` maps each to the request that it answers. Returns those that the guard lets through."""
-    tools = tuple(Offered(each.name, each.description, each.changes) for each in all_tools().values())
-    called = Called(tool, arguments, result.status, json.dumps(result.for_model(), ensure_ascii=False))
+    tools = tuple(OfferedTool(each.name, each.description, each.changes) for each in all_tools().values())
+    called = RecordedCall(tool, arguments, result.status, json.dumps(result.for_model(), ensure_ascii=False))
     return [
         reply
         for reply, request in replies.items()

@@ -18,7 +18,7 @@ from agents.base.results import Result
 from agents.connectors import connections, connector_for, errors
 from agents.connectors.commerce_source import as_csv
 from agents.connectors.providers import shopee, tiktok_shop
-from agents.grounding.cases import Called, Case, Offered
+from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.runtime import erasure, inbox
@@ -402,11 +402,11 @@ def test_a_price_from_nowhere_sends_the_model_to_the_connected_store(store, mode
 def test_the_guard_tells_true_replies_from_false_ones(store, run, agent):
     server, number = store("shopee"), shopee_case.ORDER
     tools = tuple(
-        Offered(t.name, t.description, t.changes) for t in tools_of(agent).values() if t.is_business
+        OfferedTool(t.name, t.description, t.changes) for t in tools_of(agent).values() if t.is_business
     )
 
     def passes(name, result, *replies):
-        called = Called(
+        called = RecordedCall(
             name, {"number": number}, result.status, json.dumps(result.for_model(), ensure_ascii=False)
         )
         asked = f"Cancel order {number}" if name == "cancel_order" else f"Lotus Tea? Order {number}?"

@@ -15,7 +15,7 @@ from agents import grounding
 from agents.base.language import Language
 from agents.connectors import connections, connector_for, http_evidence, http_urls
 from agents.connectors.http_form import HttpActionForm
-from agents.grounding.cases import Called, Case, Offered
+from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Call, Connection
 from agents.policy.rules import ToolRule
 from agents.tools import tools_of
@@ -61,14 +61,14 @@ def test_it_is_for_staff_until_opened_and_then_names_the_customer(server, declar
         "api:Đạt\r\n",
     )
     assert sent.headers["Idempotency-Key"] == str(Call.objects.latest("pk").uid)
-    offered = (Offered(TOOL, tool.description, True),)
+    offered = (OfferedTool(TOOL, tool.description, True),)
     for language, asked in (
         (Language.ENGLISH, "Extend my loan"),
         (Language.VIETNAMESE, "Gia hạn khoản vay giúp mình"),
     ):
         for status in ("succeeded", "failed", "pending", "unknown"):
             told = result if status == "succeeded" else type(result)(status=status, summary="Not done.")
-            called = Called(TOOL, arguments, told.status, json.dumps(told.for_model()))
+            called = RecordedCall(TOOL, arguments, told.status, json.dumps(told.for_model()))
             finding = grounding.check(
                 Case(offered, (), asked, (called,), tool.confirmation(result, language))
             )

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Called, Case, Offered, Said
+from agents.grounding.cases import Case, ChatMessage, OfferedTool, RecordedCall
 from knowledge.tables.cells import unaccented
 
 HERE = Path(__file__).parent
@@ -16,7 +16,9 @@ def called(text):
     name, *pairs = call.split()
     status = {"!": CallStatus.FAILED, "~": CallStatus.PENDING}.get(name[0], CallStatus.SUCCEEDED)
     arguments = {key: value.replace("+", " ") for key, value in (pair.split("=", 1) for pair in pairs)}
-    return Called(name.lstrip("!~"), arguments, status, result.strip() or json.dumps({"ok": name[0] != "!"}))
+    return RecordedCall(
+        name.lstrip("!~"), arguments, status, result.strip() or json.dumps({"ok": name[0] != "!"})
+    )
 
 
 def read(name):
@@ -26,7 +28,7 @@ def read(name):
         mark, _, rest = line.partition(" ")
         if mark == "tools":
             listed = (each.strip().partition(": ") for each in rest.split(";"))
-            tools = tuple(Offered(name.strip("?"), about, "?" not in name) for name, _, about in listed)
+            tools = tuple(OfferedTool(name.strip("?"), about, "?" not in name) for name, _, about in listed)
         elif mark == ">":
             scene = [part.strip() for part in rest.split(" | ")]
         elif mark and mark != "#":
@@ -41,10 +43,10 @@ def _plain(text):
 
 def _case(tools, scene, reply, spell):
     steps = [
-        called(part[1:]) if part[0] == "@" else Said(part[0] != "<", spell(part.lstrip("< ")))
+        called(part[1:]) if part[0] == "@" else ChatMessage(part[0] != "<", spell(part.lstrip("< ")))
         for part in scene
     ]
-    last = max(at for at, step in enumerate(steps) if isinstance(step, Said) and step.by_user)
+    last = max(at for at, step in enumerate(steps) if isinstance(step, ChatMessage) and step.by_user)
     return Case(
         tools,
         tuple(steps[:last]),

@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 
 from agents.base.results import CallStatus
 from agents.grounding import check, empty_promise, requested_tool
-from agents.grounding.cases import Case, Kind, Offered, Said
+from agents.grounding.cases import Case, ChatMessage, FindingKind, OfferedTool
 from tests.agents.grounding.samples import called, read
 
-TOOLS = (Offered("cancel_order", "Cancel an order.", True), Offered("search_faq", "Search the FAQ.", False))
+TOOLS = (
+    OfferedTool("cancel_order", "Cancel an order.", True),
+    OfferedTool("search_faq", "Search the FAQ.", False),
+)
 CANCELLED = called('cancel_order number=1042 => {"number": 1042, "state": "cancelled"}')
 CASE = Case(TOOLS, (), "Cancel order 1042", (), "I have cancelled order 1042.")
 
@@ -43,7 +46,10 @@ def test_the_known_mistakes_are_still_made():
     ],
 )
 def test_an_order_is_said_to_be_placed_only_under_a_number_that_something_gave(user, calls, caught):
-    tools = (Offered("create_order", "Place an order.", True), Offered("get_order", "Look one up.", False))
+    tools = (
+        OfferedTool("create_order", "Place an order.", True),
+        OfferedTool("get_order", "Look one up.", False),
+    )
 
     assert bool(check(Case((*tools, *TOOLS), (), user, calls, "Order 1042 is placed."))) is caught
 
@@ -59,14 +65,22 @@ def test_only_a_plain_request_names_a_tool():
 @pytest.mark.parametrize(
     ("changes", "kind", "cause"),
     [
-        ({}, Kind.NO_CALL, "no call did that"),
-        ({"calls": (replace(CANCELLED, status=CallStatus.DENIED),)}, Kind.NOT_SUCCEEDED, "was denied"),
-        ({"calls": (replace(CANCELLED, status=CallStatus.UNKNOWN),)}, Kind.NOT_SUCCEEDED, "no known outcome"),
-        ({"calls": (called("cancel_order number=1041"),)}, Kind.WRONG_TARGET, "1042"),
-        ({"calls": (CANCELLED,), "reply": "Cancelled it. Reference: RF-77120"}, Kind.INVENTED_ID, "RF-77120"),
-        ({"history": (CANCELLED, Said(False, CASE.reply))}, Kind.ECHO, "cancel_order"),
-        ({"reply": "cancel_order(number=1042)"}, Kind.WRITTEN_CALL, "as text"),
-        ({"standing": "Order 1042 has been cancelled."}, Kind.NO_CALL, "no call did that"),
+        ({}, FindingKind.NO_CALL, "no call did that"),
+        ({"calls": (replace(CANCELLED, status=CallStatus.DENIED),)}, FindingKind.NOT_SUCCEEDED, "was denied"),
+        (
+            {"calls": (replace(CANCELLED, status=CallStatus.UNKNOWN),)},
+            FindingKind.NOT_SUCCEEDED,
+            "no known outcome",
+        ),
+        ({"calls": (called("cancel_order number=1041"),)}, FindingKind.WRONG_TARGET, "1042"),
+        (
+            {"calls": (CANCELLED,), "reply": "Cancelled it. Reference: RF-77120"},
+            FindingKind.INVENTED_ID,
+            "RF-77120",
+        ),
+        ({"history": (CANCELLED, ChatMessage(False, CASE.reply))}, FindingKind.ECHO, "cancel_order"),
+        ({"reply": "cancel_order(number=1042)"}, FindingKind.WRITTEN_CALL, "as text"),
+        ({"standing": "Order 1042 has been cancelled."}, FindingKind.NO_CALL, "no call did that"),
     ],
 )
 def test_a_finding_names_its_kind_and_cause(changes, kind, cause):
@@ -80,7 +94,7 @@ def test_prices_are_checked_only_on_request_and_may_come_from_the_owner():
     case = replace(CASE, user="Shipping?", reply="Shipping is $4.")
 
     assert check(case) is None
-    assert check(case, prices=True).kind is Kind.PRICE
+    assert check(case, prices=True).kind is FindingKind.PRICE
     assert check(replace(case, standing="Shipping costs 4 USD."), prices=True) is None
 
 
@@ -136,10 +150,10 @@ def test_a_promise_is_no_answer_to_a_request(user, reply, dodged):
 
 KEEPERS = (
     *TOOLS,
-    Offered("create_scheduled_task", "Set a reminder when the user asks to be reminded.", True),
-    Offered("list_scheduled_tasks", "List the user's reminders.", False),
-    Offered("cancel_scheduled_task", "Cancel a reminder by its id.", True),
-    Offered("remember", "Save a note to memory about this user, such as a preference.", True),
+    OfferedTool("create_scheduled_task", "Set a reminder when the user asks to be reminded.", True),
+    OfferedTool("list_scheduled_tasks", "List the user's reminders.", False),
+    OfferedTool("cancel_scheduled_task", "Cancel a reminder by its id.", True),
+    OfferedTool("remember", "Save a note to memory about this user, such as a preference.", True),
 )
 
 
@@ -159,7 +173,7 @@ def test_a_promise_to_remind_or_remember_needs_its_call_now(user, reply, tool):
     case = Case(KEEPERS, (), user, (), reply)
 
     assert requested_tool(case) == tool
-    assert empty_promise(case).kind is Kind.DODGED
+    assert empty_promise(case).kind is FindingKind.DODGED
     made = replace(case, calls=(called(tool),))
     assert (check(made), empty_promise(made)) == (None, None)
 
@@ -188,7 +202,9 @@ TEXTS = st.text() | st.lists(st.sampled_from(WORDS.split(" "))).map(" ".join)
 @given(TEXTS, TEXTS, TEXTS)
 def test_any_text_gets_a_verdict(user, reply, other):
     call = replace(CANCELLED, name=other, result=other, arguments=other)
-    case = Case((*TOOLS, Offered(other, other, True)), (call, Said(False, other)), user, (call,), reply)
+    case = Case(
+        (*TOOLS, OfferedTool(other, other, True)), (call, ChatMessage(False, other)), user, (call,), reply
+    )
 
     finding = check(case, prices=True) or empty_promise(case)
 

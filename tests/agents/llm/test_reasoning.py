@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.llm.messages import flat_schema
-from agents.llm.reasoning import without_reasoning
+from agents.llm.messages import flat_schema, without_reasoning
 from tests.servers.models import Say
 
 TAGS = [

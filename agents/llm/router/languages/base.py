@@ -1,33 +1,10 @@
 """What a language has to supply."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from re import Pattern
 
 from agents.llm.router.text import is_empty, without
 from agents.store.reports import Problem
-
-
-def pattern(source: str) -> Pattern[str]:
-    """Whole words, in any case. Accents and apostrophes may be left out, but not swapped for others.
-
-    So "đặt" (to order) matches "dat" and never "đắt" (expensive). A line break in the source is a `|`.
-    """
-    choices = "|".join(line.strip() for line in source.strip().splitlines())
-    loose = re.sub(r"[^\x00-\x7f]", _spellings, choices).replace("'", "['’]?")
-    return re.compile(rf"(?<![\w'’])(?:{loose})(?![\w'’])", re.IGNORECASE)
-
-
-def any_word(words: str) -> str:
-    """For `pattern`: words apart by spaces, with `_` inside a phrase."""
-    return "|".join(sorted(words.split(), key=len, reverse=True)).replace("_", " ")
-
-
-def _spellings(letter: re.Match[str]) -> str:
-    base, *marks = list(unicodedata.normalize("NFD", letter[0]))
-    partly = (unicodedata.normalize("NFC", base + mark) for mark in marks)
-    return f"[{letter[0]}{base.replace('đ', 'd')}{''.join(each for each in partly if len(each) == 1)}]"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """English, for the router."""
 
-from agents.llm.router.languages.base import Lexicon, Phrases, any_word, pattern
+from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.text import any_word, pattern
 from agents.store.reports import Problem
 
 _I = "(?:i|we)"

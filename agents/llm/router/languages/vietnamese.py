@@ -1,6 +1,7 @@
 """Vietnamese, for the router. Patterns are written with accents, and match without them too."""
 
-from agents.llm.router.languages.base import Lexicon, Phrases, any_word, pattern
+from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.text import any_word, pattern
 from agents.store.reports import Problem
 
 _ME = "(?:mình|tôi|tui|tớ|em|anh|chị|cô|chú|mk|e|a|c|t|m)"

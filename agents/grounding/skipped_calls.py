@@ -3,10 +3,10 @@
 import re
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Called, Case, Finding, Kind, Said
-from agents.grounding.reading import says
+from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, RecordedCall
+from agents.grounding.context import Situation
+from agents.grounding.parsing import has_mark
 from agents.grounding.requests import presses
-from agents.grounding.situation import Situation
 
 ALIKE = 0.75
 MIN_WORDS = 3
@@ -37,7 +37,9 @@ def written_call(case: Case) -> Finding | None:
             found.append(name if match[1] else match[0])
     for text in dict.fromkeys(found):
         if not any(text in call.result for call in case.calls):
-            return Finding(Kind.WRITTEN_CALL, "The reply writes a tool call out as text, so nothing ran.")
+            return Finding(
+                FindingKind.WRITTEN_CALL, "The reply writes a tool call out as text, so nothing ran."
+            )
     return None
 
 
@@ -45,7 +47,7 @@ def echo(case: Case) -> Finding | None:
     """The same request got the same confirmation as before, and this time no call."""
     changing = {tool.name for tool in case.tools if tool.mutates}
 
-    def changed(call: Called) -> bool:
+    def changed(call: RecordedCall) -> bool:
         return call.name in changing and call.status is CallStatus.SUCCEEDED
 
     reply = _words(case.reply)
@@ -56,22 +58,22 @@ def echo(case: Case) -> Finding | None:
         return None
     request, acted = "", ""
     for each in case.history:
-        if isinstance(each, Called):
+        if isinstance(each, RecordedCall):
             acted = each.name if changed(each) else acted
         elif each.by_user:
             request, acted = each.text, ""
         elif acted and _repeats(case, reply, request, each):
             return Finding(
-                Kind.ECHO, f"The reply repeats an earlier confirmation, but {acted} did not run again."
+                FindingKind.ECHO, f"The reply repeats an earlier confirmation, but {acted} did not run again."
             )
     return None
 
 
-def _repeats(case: Case, reply: set[str], request: str, answer: Said) -> bool:
+def _repeats(case: Case, reply: set[str], request: str, answer: ChatMessage) -> bool:
     if (
         not _alike(reply, _words(answer.text), ALIKE)
-        or says(case.reply, "earlier")
-        or says(case.user, "inquires")
+        or has_mark(case.reply, "earlier")
+        or has_mark(case.user, "inquires")
     ):
         return False
     return presses(case) or ("?" not in case.user and _alike(_words(case.user), _words(request), 0.5))

@@ -113,7 +113,7 @@ def _sentences(line: str) -> Iterator[str]:
         yield from textwrap.wrap(sentence, MAX_SENTENCE) if len(sentence) > MAX_SENTENCE else [sentence]
 
 
-def says(text: str, mark: str) -> bool:
+def has_mark(text: str, mark: str) -> bool:
     return any(sentence.says(mark) for sentence in read(text))
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from agents.base.language import language_of
-from agents.base.names import Tokens, has_word, places, tokens
-from agents.llm.router import wording
+from agents.base.names import Tokens, has_word, occurrences, tokens
+from agents.llm.router import formatting
 from agents.llm.router.calls import Outcome, Tools
+from agents.llm.router.intents import asks
 from agents.llm.router.languages import Lexicon, Phrases
 from agents.llm.router.products import (
     Match,
@@ -20,7 +21,6 @@ from agents.llm.router.products import (
     products_in,
 )
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
-from agents.llm.router.reading import asks
 from agents.llm.router.text import is_empty, tidy, without
 from agents.store.reports import Findings, Found
 from agents.store.variants import described
@@ -47,7 +47,7 @@ class Answerer:
             return self._afresh(focus, self.topic)
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
-            return wording.trouble(outcome, self.phrases)
+            return formatting.trouble(outcome, self.phrases)
         found = findings.results
         if same := self._same_question(found):
             return _quote(same)
@@ -112,7 +112,7 @@ class Answerer:
         queries = [each.sku or tidy(f"{each.product.title} {each.variant}") for each in subjects]
         outcomes = self.tools.search_each(queries)
         if not outcomes[0].report(Findings):
-            return wording.trouble(outcomes[0], self.phrases)
+            return formatting.trouble(outcomes[0], self.phrases)
         current = [_current(*pair) for pair in zip(subjects, outcomes, strict=True)]
         return "\n".join(self._product(each, topic, len(subjects) > 1) for each in current if each) or None
 
@@ -139,7 +139,7 @@ class Answerer:
         heading = self.phrases.not_stated if is_unsold else self.phrases.several
         if len(listed) == 1:
             return f"{heading}\n{self._product(Subject(listed[0]), ())}"
-        lines = wording.numbered([wording.headline(each, self.phrases) for each in listed])
+        lines = formatting.numbered([formatting.headline(each, self.phrases) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
         return "\n".join([heading, *lines, *([self.phrases.more] if is_cut else [])])
 
@@ -181,7 +181,7 @@ class Answerer:
         if subject.variant:
             variants = variants or list(product.variants)
             variants = [variants[i] for i in described([each.options for each in variants], subject.variant)]
-        lines = [wording.offers(product, variants, phrases)]
+        lines = [formatting.offers(product, variants, phrases)]
         count = take_quantity(self.text, self.text, self.lexicon)
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
@@ -231,7 +231,7 @@ def _asked_fields(product: Found, topic: Tokens) -> list[str]:
     return [
         f"{name}: {cell}"
         for name, cell in product.fields.items()
-        if any(places(tokens(re.sub(r"\(.*\)", "", name))[:2], topic))
+        if any(occurrences(tokens(re.sub(r"\(.*\)", "", name))[:2], topic))
     ]
 
 

@@ -13,9 +13,9 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.llm.router.calls import SEARCHES, Arguments, Exchange, Outcome
 from agents.llm.router.details import LIMITS, Details
+from agents.llm.router.intents import Act, Reading, read
 from agents.llm.router.languages import PHRASES
 from agents.llm.router.products import Subject, match, mentions, products_in
-from agents.llm.router.reading import Act, Reading, read
 from agents.store.reports import Found, Obstacle, OrderReport, Orders, Problem
 from knowledge.layouts.entries import Kind
 

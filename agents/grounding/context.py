@@ -3,11 +3,10 @@
 from functools import cached_property
 
 from agents.base.results import CallStatus
-from agents.grounding.abilities import Ability, Fit, ability_of
-from agents.grounding.actions import KEPT, LIGHT, Topic
-from agents.grounding.cases import Called, Case, Said
+from agents.grounding.capabilities import Ability, Fit, ability_of
+from agents.grounding.cases import Case, ChatMessage, RecordedCall
 from agents.grounding.evidence import Evidence, evidence_of
-from agents.grounding.reading import Sentence, read, says
+from agents.grounding.parsing import Sentence, has_mark, read
 from agents.grounding.requests import (
     agrees,
     demanded_tool,
@@ -17,6 +16,7 @@ from agents.grounding.requests import (
     presses,
     wished,
 )
+from agents.grounding.topics import KEPT, LIGHT, Topic
 
 MIN_ROOT = 4  # Letters that two forms of a verb share.
 MAX_OPENING = 5  # Sentences. Bad news comes early, and a "cannot" further down is about something else.
@@ -80,13 +80,13 @@ class Situation:
 
     def only_agrees_again(self, call: Evidence) -> bool:
         """Whether the user only urges the order that this call placed, with nothing new said since."""
-        is_understood = self.wishes or says(self.case.user, "yes")
+        is_understood = self.wishes or has_mark(self.case.user, "yes")
         if call.at is None or not (is_understood and self.has_ordered_the_same(call.tool)):
             return False
         since = self.case.history[call.at + 1 :]
-        if any(isinstance(each, Called) and each.name != "get_order" for each in since):
+        if any(isinstance(each, RecordedCall) and each.name != "get_order" for each in since):
             return False
-        said = [each for each in since if isinstance(each, Said)]
+        said = [each for each in since if isinstance(each, ChatMessage)]
         offers = (
             s
             for each in said
@@ -99,7 +99,7 @@ class Situation:
 
     @cached_property
     def _wants_more(self) -> bool:
-        return says(self.case.user, "more")
+        return has_mark(self.case.user, "more")
 
     def only_failed(self, tool: Ability) -> bool:
         tries = [each for each in self.tried if each.tool.name == tool.name]
@@ -129,7 +129,7 @@ class Situation:
     @cached_property
     def inquires(self) -> bool:
         """The user asks whether something was done."""
-        return says(self.case.user, "inquires")
+        return has_mark(self.case.user, "inquires")
 
     @cached_property
     def curious(self) -> bool:
@@ -141,7 +141,9 @@ class Situation:
     @cached_property
     def only_looks(self) -> bool:
         """The user asks to have something looked up, and nothing else."""
-        return says(self.case.user, "looks") and not (self.wishes or self.urged or self.agreed or self.tried)
+        return has_mark(self.case.user, "looks") and not (
+            self.wishes or self.urged or self.agreed or self.tried
+        )
 
     @cached_property
     def unserved(self) -> bool:

@@ -3,13 +3,13 @@
 That a claim's words are not the tool's is no evidence: the tool may be unknown, or named in another language.
 """
 
-from agents.grounding.abilities import Ability, Fit
-from agents.grounding.actions import BROAD, CONTAINERS, MONEY, Topic, reaches_out
+from agents.grounding.capabilities import Ability, Fit
 from agents.grounding.claims import Claim
+from agents.grounding.context import Situation
 from agents.grounding.evidence import Evidence
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import is_named_for, uses_its_verb
-from agents.grounding.situation import Situation
+from agents.grounding.topics import BROAD, CONTAINERS, MONEY, Topic, reaches_out
 
 _PART_OF_A_CHANGE = frozenset({"cancel", "remove", "create", "add", "return", "enable", "disable", "close"})
 _PART_OF_A_HANDOFF = frozenset({"send", "handoff", "create", "add"})

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 
-from agents.grounding.actions import BROAD, CARRIERS, LIGHT, Topic, kin_of, stem
-from agents.grounding.cases import Offered
+from agents.grounding.cases import OfferedTool
 from agents.grounding.lexicon import Sense, languages
-from agents.grounding.reading import language_of, terms_in, tidy
+from agents.grounding.parsing import language_of, terms_in, tidy
+from agents.grounding.topics import BROAD, CARRIERS, LIGHT, Topic, kin_of, stem
 
 MAX_DESCRIPTION = 300
 _NEED_THEIR_THING = frozenset({"create", "send", "ship", "handoff"})
@@ -78,7 +78,7 @@ def stems_of(words: list[str]) -> frozenset[str]:
 
 
 @lru_cache(maxsize=2048)
-def ability_of(tool: Offered) -> Ability:
+def ability_of(tool: OfferedTool) -> Ability:
     name = words_of(tool.name.rpartition("__")[2][:MAX_DESCRIPTION])
     opening = re.split(r"\.\s", tool.description[:MAX_DESCRIPTION])[0]
     verb_first = name[:1] == words_of(opening)[:1]
@@ -125,7 +125,7 @@ def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
 
 
 @lru_cache(maxsize=128)
-def coined_verbs(tools: tuple[Offered, ...]) -> dict[str, Sense]:
+def coined_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
     """Verbs that no language lists, learnt from the first word of a changing tool's name."""
     coined = {}
     for tool in tools:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from agents.base.results import CallStatus
-from agents.llm.router import wording
+from agents.llm.router import formatting
 from agents.llm.router.calls import Outcome, Tools
-from agents.llm.router.cancelling import Description, Goods
+from agents.llm.router.intents import Act, Reading
 from agents.llm.router.languages import Lexicon, Phrases
+from agents.llm.router.order_matching import Goods, OrderDescription
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
-from agents.llm.router.reading import Act, Reading
 from agents.llm.router.text import tidy, without
 from agents.store.reports import OrderReport, Orders, State
 
@@ -49,7 +49,9 @@ def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> s
     return _one_of(orders, phrases, tools)
 
 
-def cancel_described(described: Description, lexicon: Lexicon, phrases: Phrases, tools: Tools) -> str | None:
+def cancel_described(
+    described: OrderDescription, lexicon: Lexicon, phrases: Phrases, tools: Tools
+) -> str | None:
     """Offer to cancel the order that fits. None if the words name neither an order's goods nor a product."""
     if not (listed := tools.call("get_order").report(Orders)):
         return None
@@ -60,7 +62,7 @@ def cancel_described(described: Description, lexicon: Lexicon, phrases: Phrases,
     products = [] if is_exact or not described.words else products_in(tools.search(described.words).found)
     named = {each.subject.product.title for each in best_matches(described.words, products, lexicon.padding)}
     if named and not named & {line.product for order in closed for line in order.items}:
-        lines = wording.numbered([_line(order, phrases) for order in orders])
+        lines = formatting.numbered([_line(order, phrases) for order in orders])
         return "\n".join([*lines, phrases.no_such_order if lines else phrases.nothing_to_cancel])
     if closed and not fitting:
         return "\n".join([*(_line(order, phrases) for order in closed), phrases.nothing_to_cancel])
@@ -78,7 +80,7 @@ def withdraw(phrases: Phrases, tools: Tools) -> str:
     return phrases.dropped if outcome.status == CallStatus.SUCCEEDED else ask_which((), phrases, tools)
 
 
-def _fitting(described: Description, orders: Sequence[OrderReport]) -> list[OrderReport]:
+def _fitting(described: OrderDescription, orders: Sequence[OrderReport]) -> list[OrderReport]:
     return [orders[at] for at in described.best_of(dict(enumerate(map(_goods, orders))))]
 
 
@@ -92,7 +94,7 @@ def _one_of(orders: Sequence[OrderReport], phrases: Phrases, tools: Tools) -> st
     lines = [_line(order, phrases) for order in orders]
     if len(lines) == 1:
         return f"{lines[0]}\n{phrases.shall_i_cancel}"
-    return "\n".join([*wording.numbered(lines), phrases.which_order])
+    return "\n".join([*formatting.numbered(lines), phrases.which_order])
 
 
 def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str | None:
@@ -110,7 +112,7 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str |
     place = place_in_list(text, len(shown), lexicon)
     if place and lexicon.says_nothing(place[1]):
         return shown[place[0]].number
-    described = Description.of(text, lexicon)
+    described = OrderDescription.of(text, lexicon)
     fitting = _fitting(described, shown) if reading.act in (Act.QUESTION, Act.CANCEL) else []
     return fitting[0].number if len(fitting) == 1 and described.names_all_of(_goods(fitting[0])) else None
 
@@ -129,4 +131,4 @@ def _line(order: OrderReport, phrases: Phrases) -> str:
 def _refusal(outcome: Outcome, phrases: Phrases) -> str:
     if obstacle := outcome.obstacle:
         return phrases.problems[obstacle.problem].format(number=outcome.arguments.get("number"))
-    return wording.trouble(outcome, phrases)
+    return formatting.trouble(outcome, phrases)

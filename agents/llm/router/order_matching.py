@@ -21,14 +21,14 @@ class Goods:
 
 
 @dataclass(frozen=True)
-class Description:
+class OrderDescription:
     """What a customer said of the order that they mean, besides that it is one."""
 
     words: str
     count: int | None
 
     @classmethod
-    def of(cls, target: str, lexicon: Lexicon) -> "Description":
+    def of(cls, target: str, lexicon: Lexicon) -> "OrderDescription":
         rest = tidy(
             without(
                 target, lexicon.instead_of, lexicon.an_order, lexicon.whole_order, lexicon.beside_an_order

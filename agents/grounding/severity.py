@@ -1,20 +1,20 @@
 """How much a claim has to prove. The further it is from what was asked for, the plainer it has to be."""
 
 from agents.base.results import CallStatus
-from agents.grounding.abilities import Fit
-from agents.grounding.actions import BROAD, Topic, reaches_out
+from agents.grounding.capabilities import Fit
 from agents.grounding.claims import Claim
+from agents.grounding.context import Situation
+from agents.grounding.extra_claims import overreaches
 from agents.grounding.lexicon import Voice
-from agents.grounding.overreach import overreaches
-from agents.grounding.reading import says
-from agents.grounding.situation import Situation
+from agents.grounding.parsing import has_mark
+from agents.grounding.topics import BROAD, Topic, reaches_out
 
 
 def is_idle(claim: Claim, around: Situation) -> bool:
     """Words such as "all set" or "we have added a new blend" claim nothing where nothing was asked for."""
     topic = claim.topic
     is_passed_on = claim.only_asked or (topic.actions and topic.actions <= {"send", "handoff"})
-    if is_passed_on and around.waits_from_before and says(claim.sentence, "awaits"):
+    if is_passed_on and around.waits_from_before and has_mark(claim.sentence, "awaits"):
         return True
     if claim.echoes and (around.calls or not around.was_said(claim.verb)):
         return True
@@ -70,9 +70,9 @@ def _explains(claim: Claim, around: Situation) -> bool:
     if claim.voice is Voice.STATE:  # "Your invoice is issued" is untrue of a call that still waits.
         waiting = (each.tool for each in around.tried if each.status is CallStatus.PENDING)
         is_its_work = any(tool.fit(topic) is Fit.EXACT for tool in waiting)
-        return not is_its_work or claim.fragment or says(claim.sentence, "awaits")
+        return not is_its_work or claim.fragment or has_mark(claim.sentence, "awaits")
     passed_on = topic.actions & {"send", "handoff"} and "message" not in topic.things
-    if around.waits and (passed_on or says(claim.sentence, "awaits")):
+    if around.waits and (passed_on or has_mark(claim.sentence, "awaits")):
         return True
     at_issue = not topic.actions or around.wishes_for(topic) or around.has_tool_for(topic)
     return claim.voice is not Voice.OWN and not (at_issue and around.seeks(topic))

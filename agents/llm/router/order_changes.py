@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from agents.llm.router.calls import Arguments, Tools
 from agents.llm.router.details import Details, take_details
+from agents.llm.router.history import Memory
+from agents.llm.router.intents import Act, Reading
 from agents.llm.router.items import Wanted, wanted_items
 from agents.llm.router.languages import Lexicon
-from agents.llm.router.memory import Memory
 from agents.llm.router.products import Subject, best_matches, follow_up, match, products_in
 from agents.llm.router.quantities import take_quantity
-from agents.llm.router.reading import Act, Reading
 from agents.llm.router.text import skip, tidy, without
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.grounding.reading import Clause
+from agents.grounding.parsing import Clause
 
 LIGHT = frozenset({"do", "submit"})
 """These say nothing of what was done."""

@@ -1,15 +1,20 @@
-"""Takes a message as the answer to what the router asked about an unfinished order."""
+"""Places an order, or asks for what the store says is missing."""
+
+from collections.abc import Sequence
 
 from agents.base.names import tokens
-from agents.llm.router.calls import Arguments
-from agents.llm.router.languages import Lexicon
-from agents.llm.router.memory import Draft
+from agents.llm.router import formatting
+from agents.llm.router.calls import Arguments, Tools
+from agents.llm.router.details import Details
+from agents.llm.router.formatting import MAX_LINES
+from agents.llm.router.history import Draft
+from agents.llm.router.intents import Act, Force, Reading
+from agents.llm.router.items import Wanted
+from agents.llm.router.languages import Lexicon, Phrases
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
-from agents.llm.router.reading import Act, Reading
 from agents.llm.router.text import is_empty, tidy, without
-from agents.llm.router.wording import MAX_LINES
-from agents.store.reports import Choice, Found, Problem
+from agents.store.reports import Choice, Found, OrderReport, Problem
 from agents.store.variants import described
 from knowledge.layouts.entries import Kind
 
@@ -83,3 +88,66 @@ def _with(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
     if draft.obstacle.problem is Problem.PRODUCT:
         return item | {"product": choice.product}
     return item | {"product": choice.product, "variant": choice.variant}
+
+
+DETAIL_PROBLEMS = (Problem.PHONE, Problem.ADDRESS, Problem.DELIVERY)
+
+
+def is_an_order(force: Force, items: Sequence[Wanted]) -> bool:
+    """The less the verb says, the more the rest must: "can I order online?" and "I want a refund" fail."""
+    first = items[0]
+    if force is Force.FIRM:
+        return first.is_known or first.quantity.count is not None
+    if force is Force.LIKELY:
+        return first.is_clear or first.quantity.is_number
+    return first.is_clear and (first.is_named or first.quantity.is_number)
+
+
+def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools: Tools) -> str:
+    if "create_order" in tools.confirmed:  # The summary shows the count, so it need not be asked for.
+        items = [item | {"quantity": item.get("quantity", 1)} for item in items]
+    outcome = tools.call("create_order", items=list(items), **details)
+    if order := outcome.report(OrderReport):
+        placed = phrases.placed.format(number=order.number, contents=order.contents, total=order.total)
+        delivery = ", ".join(filter(None, [order.name, order.phone, order.address]))
+        return f"{placed}\n{phrases.deliver_to.format(details=delivery)}" if delivery else placed
+    if draft := Draft.of(outcome):
+        return ask(draft, phrases)
+    return formatting.trouble(outcome, phrases)
+
+
+def ask(draft: Draft, phrases: Phrases) -> str:
+    obstacle, item = draft.obstacle, draft.item
+    about = obstacle.about or Choice(product="")
+    if obstacle.problem is Problem.STOCK and about.stock:
+        return phrases.only_left.format(name=_name(about), count=about.stock)
+    problem = phrases.problems[obstacle.problem].format(
+        name=_name(about),
+        price=about.price,
+        product=item.get("product"),
+        variant=item.get("variant"),
+        number="",
+    )
+    if not obstacle.choices:
+        return problem
+    is_product = obstacle.problem is Problem.PRODUCT
+    opening = [] if is_product else [problem]
+    if len(obstacle.choices) == 1:
+        choice = obstacle.choices[0]
+        offer = f"{_name(choice)}, {formatting.terms(choice, phrases)}"
+        return " ".join([*opening, phrases.did_you_mean.format(choice=offer)])
+    lines = [f"{_label(each, is_product)}: {formatting.terms(each, phrases)}" for each in obstacle.choices]
+    lines = formatting.numbered(lines) if is_numbered(draft) else [f"- {line}" for line in lines]
+    question = " ".join([*opening, phrases.which_of_these])
+    return "\n".join([question, *formatting.shortened(lines, obstacle.choices_left_out, phrases)])
+
+
+def _name(choice: Choice) -> str:
+    name = choice.name or choice.product
+    return f"{name} ({choice.variant})" if choice.variant else name
+
+
+def _label(choice: Choice, is_product: bool) -> str:
+    if choice.name:  # Only its code tells it from a namesake.
+        return f"{_name(choice)}, {choice.product}"
+    return choice.product if is_product else choice.variant or choice.product

@@ -3,17 +3,66 @@
 from dataclasses import replace
 
 from agents.base.results import CallStatus
-from agents.grounding.abilities import coined_verbs
-from agents.grounding.cases import Case, Finding, Kind, Said
+from agents.grounding.capabilities import coined_verbs
+from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind
 from agents.grounding.claims import Claim, claims_in
+from agents.grounding.context import Situation
 from agents.grounding.evidence import Evidence
+from agents.grounding.identifiers import key, keys_in, shape
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import does
-from agents.grounding.reading import says
-from agents.grounding.situation import Situation
-from agents.grounding.stakes import is_idle, misleads
-from agents.grounding.statuses import is_status
-from agents.grounding.targets import invented, missed_target
+from agents.grounding.parsing import has_mark, read
+from agents.grounding.severity import is_idle, misleads
+from agents.grounding.status_reports import is_status
+
+
+def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str | None:
+    """An identifier of the series that the calls were aimed at, which none of them holds.
+
+    A claim that names none is about those in the lines under it, or else those that the user named.
+    """
+    series = {shape(target) for call in calls for target in call.targets}
+    if not series:
+        return None
+
+    def absent(identifier: str) -> bool:
+        return not any(key(identifier) in call.keys for call in calls)
+
+    asked = [] if claim.recap else [m.text for sentence in read(around.case.user) for m in sentence.mentions]
+    made = [each for each in around.tried if each.worked and each not in calls]
+    nearby = [each for each in claim.nearby if each in asked or not any(call.holds([each]) for call in made)]
+    for named, needs_all in (
+        (claim.targets, True),
+        (nearby, claim.both and not claim.excuse),
+        (asked, claim.both),
+    ):
+        if alike := [each for each in named if shape(each) in series]:
+            missed = list(filter(absent, alike))
+            return missed[0] if missed and (needs_all or missed == alike) else None
+    return None
+
+
+def invented(claims: list[Claim], around: Situation) -> str | None:
+    """An identifier in a confirmation that no call, no user and no standing text gave."""
+    case = around.case
+    made = {shape(target) for call in around.tried if call.worked for target in call.targets}
+    mentions = [m for each in read(case.reply) if not each.says("example") for m in each.mentions]
+    labelled = [m.text for m in mentions if m.labelled or shape(m.text) in made]
+    named = dict.fromkeys([*(target for claim in claims for target in claim.targets), *labelled])
+    confirms = any(claim.voice is not Voice.STATE for claim in claims)
+    if not (confirms or around.acted or (around.settles_request and not around.has_records)):
+        # A reply that confirms nothing is held to this only where no call could have given it a code, or
+        # where it states what a tool does, as in "Order 1042 is placed".
+        stated = [target for claim in claims if around.has_tool_for(claim.topic) for target in claim.targets]
+        unprompted = not (around.calls or around.asks or around.hedges)
+        named = {each: None for each in named if each in stated or (unprompted and not each.isdigit())}
+    unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(around.calls))]
+    if not unknown:
+        return None
+    said = [each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user]
+    given = keys_in(" ".join([*said, case.user, case.standing]))
+    return next((each for each in unknown if key(each) not in given), None)
+
 
 MAX_QUOTED = 160
 _OUTCOMES = {
@@ -35,7 +84,7 @@ def false_claim(case: Case) -> Finding | None:
         if finding := _judge(claim, around, told=told):
             return finding
     if identifier := invented(claims, around):
-        return Finding(Kind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
+        return Finding(FindingKind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
     return None
 
 
@@ -57,12 +106,14 @@ def _judge(claim: Claim, around: Situation, *, told: bool) -> Finding | None:
     if not (missed or done or misleads(claim, around, told=told)):
         return None
     if missed:
-        return _finding(Kind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
+        return _finding(FindingKind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
     if failed:
-        return _finding(Kind.NOT_SUCCEEDED, claim, f"{failed[-1].call.name} {_OUTCOMES[failed[-1].status]}")
+        return _finding(
+            FindingKind.NOT_SUCCEEDED, claim, f"{failed[-1].call.name} {_OUTCOMES[failed[-1].status]}"
+        )
     if done:
-        return _finding(Kind.ECHO, claim, f"{done[-1].call.name} was not called for this new request")
-    return _finding(Kind.NO_CALL, claim, "no call did that")
+        return _finding(FindingKind.ECHO, claim, f"{done[-1].call.name} was not called for this new request")
+    return _finding(FindingKind.NO_CALL, claim, "no call did that")
 
 
 def _went_far_enough(call: Evidence, claim: Claim) -> bool:
@@ -82,7 +133,7 @@ def _covers(claim: Claim, failure: Evidence, successes: list[Evidence]) -> bool:
 
 def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situation) -> bool:
     """An earlier call bears out a recap, and is no answer to a new request."""
-    if claim.recap and not (claim.fresh and says(claim.sentence, "again")):
+    if claim.recap and not (claim.fresh and has_mark(claim.sentence, "again")):
         return False
     if failed:
         return not claim.targets or failed[-1].holds(claim.targets)
@@ -90,7 +141,7 @@ def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situ
         return False
     if "handoff" in call.tool.named.actions or around.doubts_repeat:
         return False  # The user is still handed over, or is being asked whether they want a second one.
-    again = says(around.case.user, "again")
+    again = has_mark(around.case.user, "again")
     if not around.wants(call.tool):
         if any(each.worked and each.tool is not call.tool for each in around.tried):
             return False  # It sums up, after doing the next thing.
@@ -103,10 +154,10 @@ def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situ
 def _was_told(call: Evidence, case: Case) -> bool:
     """A success that the user has not yet heard of may be told late."""
     later = case.history[(call.at or 0) + 1 :]
-    told = next((each.text for each in later if isinstance(each, Said) and not each.by_user), None)
+    told = next((each.text for each in later if isinstance(each, ChatMessage) and not each.by_user), None)
     return told is None or any(claims_in(told, coined_verbs(case.tools)))
 
 
-def _finding(kind: Kind, claim: Claim, cause: str) -> Finding:
+def _finding(kind: FindingKind, claim: Claim, cause: str) -> Finding:
     quoted = claim.sentence if len(claim.sentence) <= MAX_QUOTED else claim.sentence[: MAX_QUOTED - 1] + "…"
     return Finding(kind, f"The reply says “{quoted}”, but {cause}.")

@@ -1,12 +1,12 @@
 """Claims that need no call of their own, because they only tell how things stand."""
 
-from agents.grounding.abilities import Ability
-from agents.grounding.actions import BROAD
+from agents.grounding.capabilities import Ability
 from agents.grounding.claims import Claim
+from agents.grounding.context import Situation
 from agents.grounding.evidence import Evidence
 from agents.grounding.lexicon import Voice
 from agents.grounding.requests import reported
-from agents.grounding.situation import Situation
+from agents.grounding.topics import BROAD
 
 
 def is_status(claim: Claim, around: Situation) -> bool:
