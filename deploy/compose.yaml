@@ -1,4 +1,4 @@
-# Keepword on one Docker host. docs/deployment.md has the steps.
+# Keepword on one Docker host. docs/installation/deployment.md has the steps.
 # Secrets come from .env, which ./make-env writes. Any other KEEPWORD_* setting goes in keepword.env.
 name: keepword
 

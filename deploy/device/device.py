@@ -1,4 +1,4 @@
-"""An example device for Keepword. It needs only paho-mqtt 2, and docs/devices.md explains what it says.
+"""An example device for Keepword. It needs only paho-mqtt 2, and docs/developers/services.md has the protocol.
 
 DEVICE_PASSWORD=... python device.py SPK-1042 --host mqtt.example.com -- systemctl restart player
 """

@@ -16,7 +16,9 @@ ROOT = Path(__file__).parents[2]
 SEARCHED = [".", ":!docs", ":!tests/agents/policy"]
 PAGE_MENTION = r"docs/[a-z/-]+\.md(#[a-z0-9_-]+)?"
 RELATIVE_LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
-SOURCE_PATH = re.compile(r"`((?:agents|audit|benchmarks|console|deploy|docs|knowledge|static|tests)/[\w/.-]*)`")
+SOURCE_PATH = re.compile(
+    r"`((?:agents|audit|benchmarks|console|deploy|docs|knowledge|static|tests)/[\w/.-]*)`"
+)
 
 log = get_plugin_logger("links")
 

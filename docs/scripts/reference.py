@@ -27,7 +27,11 @@ SCHEMA_LIMITS = {
 def on_pre_build(config: MkDocsConfig) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     django.setup()
-    for name, blocks in {"settings": settings_page(), "commands": commands_page(), "tools": tools_page()}.items():
+    for name, blocks in {
+        "settings": settings_page(),
+        "commands": commands_page(),
+        "tools": tools_page(),
+    }.items():
         path = Path(config.docs_dir, "reference", f"{name}.md")
         text = "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n"
         if not path.exists() or path.read_text() != text:  # Or `mkdocs serve` would rebuild for ever.
@@ -132,7 +136,9 @@ def tools_page() -> Iterator[str]:
         yield table(["Argument", "Type", "Notes"], argument_rows(schema, schema.get("$defs", {})))
 
 
-def argument_rows(schema: dict[str, Any], definitions: dict[str, Any], prefix: str = "") -> Iterator[list[str]]:
+def argument_rows(
+    schema: dict[str, Any], definitions: dict[str, Any], prefix: str = ""
+) -> Iterator[list[str]]:
     """Yield a row for each property of a JSON Schema, and for those of the objects in its arrays."""
 
     def resolve(node: dict[str, Any]) -> dict[str, Any]:

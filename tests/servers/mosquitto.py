@@ -1,4 +1,4 @@
-"""A real Mosquitto on loopback, with passwords, TLS, and the access list that docs/devices.md gives."""
+"""A real Mosquitto on loopback, with passwords, TLS, and the access list from the manual."""
 
 import getpass
 import re
@@ -39,7 +39,9 @@ def mosquitto(folder):
     subprocess.run([*making.split(), "-out", "cert.pem", "-keyout", "key.pem"], **hush)
     (folder / "passwords").write_text("".join(f"{user}:{PASSWORD}\n" for user in USERS))
     subprocess.run([home / "bin/mosquitto_passwd", "-U", "passwords"], **hush)
-    (folder / "acl").write_text(re.search(r"user keepword\n[^`]+", (ROOT / "docs/devices.md").read_text())[0])
+    (folder / "acl").write_text(
+        re.search(r"user keepword\n[^`]+", (ROOT / "docs/developers/services.md").read_text())[0]
+    )
     (folder / "conf").write_text(
         f"user {getpass.getuser()}\npassword_file passwords\nacl_file acl\nset_tcp_nodelay true\n"
         f"listener {plain} 127.0.0.1\nlistener {tls} 127.0.0.1\ncertfile cert.pem\nkeyfile key.pem\n"

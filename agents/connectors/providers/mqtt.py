@@ -1,4 +1,4 @@
-"""Devices behind an MQTT 5 broker, by request and reply. docs/devices.md defines the topics and payloads."""
+"""Devices behind an MQTT 5 broker, by request and reply. docs/developers/services.md has the protocol."""
 
 import json
 import math

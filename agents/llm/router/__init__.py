@@ -1,4 +1,4 @@
-"""The built-in router: it stands in for a model, by rules. `docs/router.md` says what it understands."""
+"""The built-in router: it stands in for a model, by rules. See `docs/operators/agents.md`."""
 
 import re
 from collections.abc import Sequence

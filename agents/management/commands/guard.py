@@ -43,7 +43,7 @@ class Command(ActionCommand):
         if errors:
             raise CommandError(
                 f"{errors:,} of the lines could not be read, and count as ungrounded. "
-                "docs/guard.md gives the form of a line."
+                "docs/operators/guard.md gives the form of a line."
             )
 
     def show(self, case_id: object, verdict: str, reason: str) -> None:
