@@ -13,7 +13,9 @@ class Command(PlainCommand):
     help = "Write the database, keys and workspaces to one new file, whether or not Keepword is running."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="it must not exist yet")
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="the ZIP to write, which must not exist yet"
+        )
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         with unwinding():

@@ -13,7 +13,7 @@ class Command(ActionCommand):
     def add_actions(self) -> None:
         erase = self.action("erase", self.erase)
         erase.add_argument("customer", metavar="CUSTOMER", help="their id in the API, or one of their chains")
-        erase.add_argument("--shop", required=True, metavar="SLUG")
+        erase.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         erase.add_argument("--yes", action="store_true", help="do it; without this, only say what would go")
 
     def erase(self, customer: str, shop: str, yes: bool) -> None:

@@ -13,7 +13,7 @@ class Command(PlainCommand):
     help = "Fill an empty home from a backup, and verify every receipt chain. Nothing need be running."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="as `keepword backup` wrote it")
+        parser.add_argument("file", type=Path, metavar="FILE", help="a ZIP that `keepword backup` wrote")
         parser.add_argument(
             "--accept-broken-chains", action="store_true", help="restore even if some chains do not verify"
         )

@@ -30,18 +30,18 @@ class Command(ActionCommand):
             "folders", nargs="*", metavar="FOLDER", help=f"{' and '.join(USUAL_FOLDERS)} if left out"
         )
         for parser in (install, importing):
-            parser.add_argument("--shop", required=True, metavar="SLUG")
+            parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
             target = parser.add_mutually_exclusive_group(required=True)
-            target.add_argument("--agent", metavar="SLUG")
+            target.add_argument("--agent", metavar="SLUG", help="for this agent only")
             target.add_argument(
                 "--global", dest="shared", action="store_true", help="for all the shop's agents"
             )
             parser.add_argument("--overwrite", action="store_true", help="replace a skill of the same name")
             parser.add_argument("--off", action="store_true", help="leave it switched off, to be read first")
         listing = self.action("list", self.list_all)
-        listing.add_argument("--shop", required=True, metavar="SLUG")
-        listing.add_argument("--agent", required=True, metavar="SLUG")
-        listing.add_argument("--json", action="store_true")
+        listing.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        listing.add_argument("--agent", required=True, metavar="SLUG", help="the agent's short name")
+        listing.add_argument("--json", action="store_true", help="print JSON, as `openclaw skills list` does")
 
     def install(
         self, source: str, name: str | None, shop: str, agent: str | None, shared: bool, **how: bool

@@ -22,29 +22,41 @@ class Command(ActionCommand):
     help = "Export, seal and verify receipt chains, and manage the key that signs them."
 
     def add_actions(self) -> None:
-        self.action("export", self.export).add_argument("chain_id", metavar="CHAIN_ID")
+        self.action("export", self.export).add_argument(
+            "chain_id", metavar="CHAIN_ID", help="the chain to print"
+        )
         self.action("pubkey", self.pubkey, offline=True).add_argument(
             "--chain", metavar="CHAIN_ID", help="only the key that this chain began under"
         )
         command.add_arguments(self.action("verify", command.run, offline=True))
-        self.action("checkpoint", self.checkpoint).add_argument("--shop", required=True, metavar="SLUG")
+        self.action("checkpoint", self.checkpoint).add_argument(
+            "--shop", required=True, metavar="SLUG", help="the shop's short name"
+        )
         inspect = self.action("inspect", self.inspect)
-        inspect.add_argument("--shop", required=True, metavar="SLUG")
-        inspect.add_argument("--checkpoint", type=Path, metavar="FILE", help="one kept elsewhere, or a log")
+        inspect.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        inspect.add_argument(
+            "--checkpoint", type=Path, metavar="FILE", help="a checkpoint or anchor log that you kept"
+        )
         bundle = self.action("bundle", self.bundle)
         of = bundle.add_mutually_exclusive_group(required=True)
-        of.add_argument("--chain", metavar="CHAIN_ID")
-        of.add_argument("--order", type=int, metavar="NUMBER", help="with --shop")
-        bundle.add_argument("--shop", default="", metavar="SLUG")
-        bundle.add_argument("--output", type=Path, metavar="FILE", help="by default, named after its subject")
+        of.add_argument("--chain", metavar="CHAIN_ID", help="bundle this chain")
+        of.add_argument(
+            "--order", type=int, metavar="NUMBER", help="bundle this order's chains; needs --shop"
+        )
+        bundle.add_argument("--shop", default="", metavar="SLUG", help="the order's shop")
+        bundle.add_argument(
+            "--output", type=Path, metavar="FILE", help="default: named after the order or chain"
+        )
         foreign = self.action("import", self.import_)
-        foreign.add_argument("file", type=Path, metavar="FILE")
-        foreign.add_argument("--key", required=True, type=Path, metavar="PEM")
-        foreign.add_argument("--shop", required=True, metavar="SLUG")
+        foreign.add_argument(
+            "file", type=Path, metavar="FILE", help="a JSON file or SQLite store of receipts"
+        )
+        foreign.add_argument("--key", required=True, type=Path, metavar="PEM", help="their public key")
+        foreign.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         self.action("rotate", self.rotate)
         grant = self.action("grant", self.grant)
-        grant.add_argument("--workers", required=True, metavar="ROLE")
-        grant.add_argument("--signer", required=True, metavar="ROLE")
+        grant.add_argument("--workers", required=True, metavar="ROLE", help="the role that only reads them")
+        grant.add_argument("--signer", required=True, metavar="ROLE", help="the role that appends receipts")
 
     def export(self, chain_id: str) -> None:
         """Print a chain as JSON Lines, byte for byte as it was signed."""

@@ -14,7 +14,7 @@ class Command(ActionCommand):
 
     def add_actions(self) -> None:
         create = self.action("create", self.create)
-        create.add_argument("--shop", required=True, metavar="SLUG")
+        create.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         create.add_argument(
             "--role",
             default=Role.MERCHANT.value,

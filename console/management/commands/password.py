@@ -11,7 +11,7 @@ class Command(ActionCommand):
     help = "Help someone who has lost their password."
 
     def add_actions(self) -> None:
-        self.action("reset", self.reset).add_argument("email")
+        self.action("reset", self.reset).add_argument("email", help="the address that they sign in with")
 
     def reset(self, email: str) -> None:
         """Print a link that sets a new password, once and within a day."""

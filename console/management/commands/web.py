@@ -19,9 +19,18 @@ class Command(PlainCommand):
     help = "Run only the web server. `keepword up` does this for you."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default=LOOPBACK, metavar="ADDRESS", help="default: %(default)s")
         parser.add_argument(
-            "--port", type=int, default=DEFAULT_PORT, metavar="N", help="default: %(default)s"
+            "--host",
+            default=LOOPBACK,
+            metavar="ADDRESS",
+            help="the address to listen on; default: %(default)s",
+        )
+        parser.add_argument(
+            "--port",
+            type=int,
+            default=DEFAULT_PORT,
+            metavar="N",
+            help="the port to listen on; default: %(default)s",
         )
 
     def handle(self, *args: Any, port: int, host: str = LOOPBACK, **options: Any) -> None:

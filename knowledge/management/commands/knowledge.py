@@ -22,15 +22,15 @@ class Command(ActionCommand):
 
         parser = self.action("import", self.import_file)
         parser.add_argument("file", type=Path, help="a CSV, TSV, XLSX, XLS or ODS file")
-        parser.add_argument("--shop", required=True, metavar="SLUG")
+        parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         parser.add_argument("--create-shop", action="store_true", help="create the shop if there is none")
         parser.add_argument("--key-column", metavar="NAME", help="the column that identifies a record")
         parser.add_argument("--wait", action="store_true", help="return only once the records are embedded")
 
         parser = self.action("search", self.search)
-        parser.add_argument("--shop", required=True, metavar="SLUG")
+        parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
         asked = parser.add_mutually_exclusive_group(required=True)
-        asked.add_argument("query", nargs="?")
+        asked.add_argument("query", nargs="?", help="a question, as a customer would ask it")
         asked.add_argument("--batch", type=Path, metavar="FILE", help='a file of {"query": "…"} lines')
 
     def preview(self, file: Path, key_column: str | None) -> None:
