@@ -1,6 +1,7 @@
 # make run [PORT=N]   start Keepword        make test   run all but the slow tests
 # make setup          only build .venv      make lint   check style, types and imports
 # make test-slow      run the rest: browser journeys, whole stacks, Docker, an upgrade and a short chaos run
+# make docs           build the manual into site/, rewriting its generated pages and checking its links
 # make wheel          build the wheel, and try it outside this folder
 # make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records
 # make limits         try each limit just past its edge, under a cap on memory
@@ -15,7 +16,7 @@ Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run setup test test-slow lint wheel chaos limits bench pins
+.PHONY: run setup test test-slow lint docs wheel chaos limits bench pins
 .NOTPARALLEL:
 
 run: setup
@@ -39,6 +40,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/python -m mkdocs build
 
 wheel: .venv/installed
 	@$(PIP) uv

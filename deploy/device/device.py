@@ -1,4 +1,4 @@
-"""An example device for Keepword. It needs only paho-mqtt 2, and docs/developers/services.md has the protocol.
+"""An example device. It needs only paho-mqtt 2. The protocol is in docs/developers/services.md.
 
 DEVICE_PASSWORD=... python device.py SPK-1042 --host mqtt.example.com -- systemctl restart player
 """

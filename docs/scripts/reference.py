@@ -60,8 +60,9 @@ def commands_page() -> Iterator[str]:
     yield "# Commands"
     yield (
         "`keepword COMMAND --help` prints the same text. In a checkout, the command is `.venv/bin/keepword`. "
-        "A command finds the running installation through `KEEPWORD_HOME`, and exits with 2 if it refuses its "
-        "input. `knowledge preview`, `policy check`, `guard check` and `receipts verify` need nothing running."
+        "A command finds the running installation through `KEEPWORD_HOME`, and exits with 2 if it refuses "
+        "its input. `knowledge preview`, `policy check`, `guard check` and `receipts verify` need nothing "
+        "running."
     )
     for title, commands in GROUPS.items():
         yield f"## {title}"
