@@ -2,11 +2,11 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from django import forms
@@ -16,9 +16,6 @@ from audit.protocol.canonical import sha256
 from console import secrets
 from console.changes import Actor
 from console.errors import Refusal
-
-if TYPE_CHECKING:
-    from agents.tools.base import Tool
 
 MAX_MESSAGE = 600
 MIN_SECRET = 4  # Anything shorter cannot be hidden without garbling the message.
@@ -70,10 +67,6 @@ class Connector(ABC):
     @abstractmethod
     def test(self) -> str:
         """Says what works, or raises a `Refusal` that says what to do. It changes nothing over there."""
-
-    def own_tools(self) -> Sequence["Tool[Any]"]:
-        """Tools beyond the shared vocabulary. Every turn asks for them, so this makes no request."""
-        return ()
 
     def extras_context(self) -> dict[str, object]:
         return {}

@@ -8,9 +8,13 @@ from typing import Any
 
 from agents.connectors import connectors_for, connectors_of
 from agents.connectors.base import Connector
+from agents.connectors.mcp.server import McpServer
+from agents.connectors.providers.http_action import HttpAction
 from agents.models import Agent
 from agents.policy.vocabulary import canonical
 from agents.tools.base import Tool
+from agents.tools.declared import Declared
+from agents.tools.mcp import ServerTool
 from console.models import Shop
 
 
@@ -41,4 +45,11 @@ def find_tool(name: str, agent: Agent | None = None) -> Tool[Any] | None:
 
 
 def _own(connectors: Iterable[Connector]) -> dict[str, Tool[Any]]:
-    return {tool.name: tool for connector in connectors for tool in connector.own_tools()}
+    """Build the tools that connections define: those of each MCP server, and one for each HTTP action."""
+    tools: list[Tool[Any]] = []
+    for connector in connectors:
+        if isinstance(connector, McpServer):
+            tools += [ServerTool(connector, entry) for entry in connector.offered_tools]
+        elif isinstance(connector, HttpAction):
+            tools.append(Declared(connector))
+    return {tool.name: tool for tool in tools}

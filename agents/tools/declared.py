@@ -49,7 +49,8 @@ class Declared(Connected[HttpAction, Given]):
         return self.provider.schema
 
     def propose(self, context: Context, arguments: Given) -> Proposal:
-        self.provider.prepare(context, arguments.root)  # Nobody is asked about what cannot be sent.
+        # This raises if the request cannot be built, so nobody is asked to approve it.
+        self.provider.prepare(context.call_id, context.principal, arguments.root)
         # As JSON, a value cannot close its own quotes and pass for our words.
         given = "; ".join(
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.root.items()
@@ -61,10 +62,11 @@ class Declared(Connected[HttpAction, Given]):
         return Proposal(wordings=wordings)
 
     def act(self, context: Context, arguments: Given) -> Result:
-        return self._result(*self.provider.call(self.provider.prepare(context, arguments.root)))
+        request = self.provider.prepare(context.call_id, context.principal, arguments.root)
+        return self._result(*self.provider.call(request))
 
     def look_up(self, context: Context, arguments: Given) -> Result | None:
-        found = self.provider.read_back(context, arguments.root)
+        found = self.provider.read_back(context.call_id, context.principal, arguments.root)
         return self._result(*found) if found else None
 
     def confirmation(self, result: Result, language: Language) -> str:

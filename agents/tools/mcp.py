@@ -2,7 +2,7 @@
 
 import json
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
@@ -11,13 +11,11 @@ from agents.connectors.base import Family
 from agents.connectors.errors import InDoubt
 from agents.connectors.mcp.catalogue import Entry
 from agents.connectors.mcp.outcomes import status_of
+from agents.connectors.mcp.server import McpServer
 from agents.connectors.schemas import Given, arguments_for
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
-
-if TYPE_CHECKING:
-    from agents.connectors.mcp.server import McpServer
 
 MAX_RESULT = 20_000
 
@@ -30,10 +28,10 @@ _DONE = {
 }
 
 
-class ServerTool(Connected["McpServer", Given]):
+class ServerTool(Connected[McpServer, Given]):
     family = Family.OWN_TOOLS
 
-    def __init__(self, server: "McpServer", entry: Entry) -> None:
+    def __init__(self, server: McpServer, entry: Entry) -> None:
         self._provider, self._definition = server, entry.accepted
         prefix, _, own = entry.name.partition("__")
         self._names = {"server": prefix, "tool": own}

@@ -23,7 +23,6 @@ from agents.connectors.mcp.catalogue import MAX_DESCRIPTION, Catalogue, Definiti
 from agents.connectors.mcp.outcomes import Answer
 from agents.models import Connection
 from agents.openclaw.config.servers import CREDENTIAL, RESERVED
-from agents.tools.mcp import ServerTool
 from console import live, problems
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal
@@ -65,8 +64,9 @@ class McpServer(Connector):
         learned: Mapping[str, Any] = self.connection.learned
         return learned if learned.get("of") == self.address else {}
 
-    def own_tools(self) -> Sequence[ServerTool]:
-        return [ServerTool(self, each) for each in self.catalogue.listed if self._wants(each.accepted.name)]
+    @property
+    def offered_tools(self) -> list[Entry]:
+        return [each for each in self.catalogue.listed if self._wants(each.accepted.name)]
 
     def test(self) -> str:
         try:

@@ -3,11 +3,12 @@
 import json
 import ssl
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
+from uuid import UUID
 
 import httpx2
 from pydantic import JsonValue, TypeAdapter, ValidationError
@@ -20,11 +21,9 @@ from agents.connectors.errors import Broken, InDoubt, Rejected, Throttled, Token
 from agents.connectors.http_evidence import holds
 from agents.connectors.http_form import HttpActionForm
 from agents.connectors.tokens import Tokens
+from agents.models import Principal
 from console import outbound
 from console.errors import Refusal
-
-if TYPE_CHECKING:
-    from agents.tools.base import Context, Tool
 
 MAX_REPLY_BYTES = 1024 * 1024
 NO_KEY = "-"  # Stands for the token where there is none, and is never sent.
@@ -68,11 +67,6 @@ class HttpAction(HttpConnector):
     def schema(self) -> dict[str, Any]:
         return dict(json.loads(self.settings["schema"]))
 
-    def own_tools(self) -> Sequence["Tool[Any]"]:
-        from agents.tools.declared import Declared  # The tools import the connectors.
-
-        return [Declared(self)]
-
     def saved(self, former: Mapping[str, str]) -> None:
         if self.settings["authentication"] != "none" and "key" not in self.credentials:
             raise Refusal(
@@ -90,19 +84,19 @@ class HttpAction(HttpConnector):
         how = "" if self.settings["authentication"] == "none" else " to a request with the key"
         return f"The test URL answered {reply.status}{how}. {untried}"
 
-    def prepare(self, context: "Context", arguments: Mapping[str, JsonValue]) -> Addressed:
+    def prepare(self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]) -> Addressed:
         """A `Refusal` names the argument that cannot be sent."""
         if unknown := set(arguments) - set(self.schema.get("properties", {})):
             raise Refusal(f"There is no argument named {min(unknown)[:80]}. Leave it out.")
         method, template = self.settings["method"], self.settings["url"]
-        url = http_urls.fill(template, {**arguments, http_urls.CALL_ID: str(context.call_id)})
+        url = http_urls.fill(template, {**arguments, http_urls.CALL_ID: str(call_id)})
         rest = {
             name: value for name, value in arguments.items() if name not in http_urls.placeholders(template)
         }
         has_body = method not in ("GET", "DELETE")
         if len(url := url if has_body else http_urls.with_query(url, rest)) > http_urls.MAX_URL:
             raise Refusal(f"The arguments make a URL of over {http_urls.MAX_URL:,} characters. Shorten them.")
-        headers = {"Idempotency-Key": str(context.call_id), **_on_behalf(context)}
+        headers = {"Idempotency-Key": str(call_id), **_on_behalf(principal)}
         return Addressed(method, url, body=rest if has_body else None, headers=headers)
 
     def call(self, ask: Addressed) -> tuple[CallStatus, Reply]:
@@ -117,14 +111,14 @@ class HttpAction(HttpConnector):
             raise InDoubt(f"The service's reply does not show that it worked ({said}).")
 
     def read_back(
-        self, context: "Context", arguments: Mapping[str, JsonValue]
+        self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
     ) -> tuple[CallStatus, Reply] | None:
         """A refusal may be of the read-back itself, so it proves nothing."""
         if not (template := self.settings["read_back"]):
             return None
-        url = http_urls.fill(template, {**arguments, http_urls.CALL_ID: str(context.call_id)})
+        url = http_urls.fill(template, {**arguments, http_urls.CALL_ID: str(call_id)})
         reply = self._exchange(
-            Reply, Addressed("GET", url, headers=_on_behalf(context)), (Throttled, Unreachable)
+            Reply, Addressed("GET", url, headers=_on_behalf(principal)), (Throttled, Unreachable)
         )
         return (status, reply) if (status := self._shown_by(reply)) else None
 
@@ -196,10 +190,10 @@ def _read(response: httpx2.Response) -> Reply:
     return Reply(response.status_code, body, json.dumps(body, ensure_ascii=False))
 
 
-def _on_behalf(context: "Context") -> dict[str, str]:
-    if context.principal.is_staff:
+def _on_behalf(principal: Principal) -> dict[str, str]:
+    if principal.is_staff:
         return {"Keepword-Role": "staff"}
-    return {"Keepword-Role": "customer", "Keepword-Customer": quote(context.principal.handle, safe=":@")}
+    return {"Keepword-Role": "customer", "Keepword-Customer": quote(principal.handle, safe=":@")}
 
 
 CONNECTOR = HttpAction
