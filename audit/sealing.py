@@ -66,7 +66,7 @@ def ask_for_inspection(shop: Shop) -> None:
 @transaction.atomic
 def set_webhook(actor: Actor, shop: Shop, url: str) -> None:
     """An empty address removes it."""
-    if url and (fault := outbound.fault_in(url.partition("?")[0])):
+    if url and (fault := outbound.url_error(url.partition("?")[0])):
         raise Refusal(fault)
     sealed = seal(url, bound_to=_bound_to(shop)) if url else b""
     Custody.objects.filter(pk=of(shop).pk).update(webhook=sealed, sent=0, sent_at=None)

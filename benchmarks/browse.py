@@ -102,10 +102,10 @@ def _database() -> Iterator[None]:
         from django.db import connection
 
         from console.embedded import postgres, programs
-        from console.embedded.claims import claim_home
+        from console.embedded.locks import lock_home
         from console.embedded.supervisor import Supervisor
 
-        with claim_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
+        with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
             programs.install(supervisor)
             postgres.start(supervisor, settings.HOME, durable=False)
             call_command("migrate", verbosity=0, skip_checks=True)

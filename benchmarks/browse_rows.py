@@ -11,7 +11,7 @@ from audit import ledger
 from audit.indexing import Kind
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement, Status
-from console import members, shops
+from console import installation, members
 from console.changes import SYSTEM
 from console.models import Role, Shop, User
 
@@ -63,7 +63,7 @@ FROM (
 
 
 def fill(size: int) -> tuple[Shop, User]:
-    shop = shops.create_shop(SYSTEM, "shop", "Shop", "Asia/Ho_Chi_Minh")
+    shop = installation.create_shop(SYSTEM, "shop", "Shop", "Asia/Ho_Chi_Minh")
     auditor = members.create_user("auditor@shop.test", "a long enough phrase")
     members.set_role(SYSTEM, shop, auditor, Role.AUDITOR)
     real, weights = _real_receipt(shop), _weights()

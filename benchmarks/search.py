@@ -43,14 +43,14 @@ def _run(corpora: list[Path], parts: list[str]) -> None:
     from benchmarks import search_answers, search_quality, search_speed
     from benchmarks.search_sets import read_set
     from console.embedded import postgres, programs
-    from console.embedded.claims import claim_home
+    from console.embedded.locks import lock_home
     from console.embedded.supervisor import Supervisor
     from knowledge import embedding
 
     sets = [read_set(corpus) for corpus in corpora]
     reports = {"quality": search_quality.report, "speed": search_speed.latency, "growth": search_speed.growth}
     embedding.prepare()
-    with claim_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
+    with lock_home(settings.HOME), Supervisor(settings.HOME.logs, print) as supervisor:
         programs.install(supervisor)
         postgres.start(supervisor, settings.HOME, durable=False)
         call_command("migrate", verbosity=0, skip_checks=True)

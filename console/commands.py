@@ -7,15 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import psycopg
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import connection
 
+from console.database import require_database
 from console.errors import Refusal
 from console.models import Shop
-
-TURNED_AWAY = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
 
 
 class PlainCommand(BaseCommand):
@@ -68,7 +64,7 @@ class ActionCommand(PlainCommand):
 
 
 @contextmanager
-def unwinding() -> Iterator[None]:
+def exit_on_signals() -> Iterator[None]:
     """Meanwhile SIGTERM and SIGHUP end the command as Ctrl-C does, so that it clears up after itself."""
     fatal = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) is signal.SIG_DFL]
     for each in fatal:
@@ -78,30 +74,6 @@ def unwinding() -> Iterator[None]:
     finally:
         for each in fatal:
             signal.signal(each, signal.SIG_DFL)
-
-
-def require_database() -> None:
-    """Fails at once, where the pool would keep trying."""
-    try:
-        psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
-    except psycopg.OperationalError as error:
-        if settings.DATABASE_URL:
-            # Not the error's words, which quote the address, and so a password that was not escaped.
-            if any(words in str(error) for words in TURNED_AWAY):
-                raise Refusal(
-                    "The database's server turned Keepword away. Check the role, password and database in "
-                    "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
-                ) from None
-            raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
-        if isinstance(error, psycopg.errors.ConnectionTimeout):
-            raise Refusal(
-                f"The database does not answer. Read {settings.HOME.logs}/database.log, "
-                "and restart `keepword up`."
-            ) from None
-        raise Refusal(
-            f"Keepword is not running in {settings.HOME.root}. "
-            "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."
-        ) from None
 
 
 def shop_named(slug: str) -> Shop:

@@ -1,9 +1,53 @@
 """Keeps pooled connections out of network waits."""
 
+import psycopg
+from django.conf import settings
 from django.db import connection
+
+from console.errors import Refusal
 
 
 def release_connection() -> None:
     """Call before waiting on anything slow, so that a few connections serve many threads."""
     if not connection.in_atomic_block:
         connection.close()
+
+
+def connection_error() -> str | None:
+    try:
+        psycopg.connect(**connection.get_connection_params()).close()
+    except psycopg.OperationalError as error:
+        if not settings.DATABASE_URL:
+            return (
+                f"No database runs in {settings.HOME.root}. Run `keepword up`, or set KEEPWORD_DATABASE_URL."
+            )
+        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
+        return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
+    return None
+
+
+TURNED_AWAY = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
+
+
+def require_database() -> None:
+    """Fails at once, where the pool would keep trying."""
+    try:
+        psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
+    except psycopg.OperationalError as error:
+        if settings.DATABASE_URL:
+            # Not the error's words, which quote the address, and so a password that was not escaped.
+            if any(words in str(error) for words in TURNED_AWAY):
+                raise Refusal(
+                    "The database's server turned Keepword away. Check the role, password and database in "
+                    "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
+                ) from None
+            raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
+        if isinstance(error, psycopg.errors.ConnectionTimeout):
+            raise Refusal(
+                f"The database does not answer. Read {settings.HOME.logs}/database.log, "
+                "and restart `keepword up`."
+            ) from None
+        raise Refusal(
+            f"Keepword is not running in {settings.HOME.root}. "
+            "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."
+        ) from None

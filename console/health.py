@@ -78,10 +78,10 @@ def read_broker() -> BrokerReading | None:
 def note_scheduler() -> None:
     with suppress(redis.RedisError), _broker() as broker:
         broker.set(SCHEDULER_KEY, broker.time()[0])
-        note_life()
+        touch_heartbeat_file()
 
 
-def note_life() -> None:
+def touch_heartbeat_file() -> None:
     """For a container's health check, which cannot tell this process from the others on the broker."""
     if settings.HEARTBEAT_FILE:
         with suppress(OSError):  # The check fails, as it should.
@@ -131,7 +131,7 @@ class Presence(bootsteps.StartStopStep):
         for client in self._clients:
             with suppress(redis.RedisError):  # The consumer notices a lost broker by itself.
                 client.ping()
-                note_life()
+                touch_heartbeat_file()
 
 
 def _client_name(queue: str) -> str:

@@ -100,7 +100,7 @@ class Home:
 
     def secret_key(self) -> str:
         """Signs sessions and seals credentials. Made on first use."""
-        return keep_first(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()
+        return write_once(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()
 
     def kept_secret_key(self) -> str:
         if not self.secret_key_file.exists():
@@ -116,7 +116,7 @@ def cache_folder() -> Path:
     return _user_folder("XDG_CACHE_HOME", ".cache")
 
 
-def keep_first(path: Path, data: bytes) -> bytes:
+def write_once(path: Path, data: bytes) -> bytes:
     """Write a private file unless it exists, and return what it holds. Safe between processes."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """Changes that an admin makes to the whole installation. Each shop's chain records those that affect it."""
 
+from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from console.changes import Actor, announce
@@ -32,3 +34,23 @@ def add_first_admin(actor: Actor, email: str) -> str:
             "This installation has its first admin. For a new link, run `keepword password reset EMAIL`."
         )
     return issue_reset_link(actor, create_user(email, new_token(), is_admin=True))
+
+
+@transaction.atomic
+def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop:
+    shop = Shop(slug=slug, name=name, time_zone=time_zone or settings.MACHINE_TIME_ZONE)
+    try:
+        shop.full_clean()
+    except ValidationError as error:
+        raise Refusal(f'The shop "{slug}" cannot be created. {error.messages[0]}') from None
+    shop.save()
+    announce(shop, actor, "shop.create", f"shop:{slug}", "created the shop", name=name)
+    return shop
+
+
+@transaction.atomic
+def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str) -> None:
+    shop.name, shop.time_zone = name, time_zone
+    shop.save(update_fields=["name", "time_zone"])
+    summary = "changed the shop's settings"
+    announce(shop, actor, "shop.update", f"shop:{shop.slug}", summary, name=name, time_zone=time_zone)

@@ -15,9 +15,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from console.access import public
 from console.counters import Key
+from console.database import connection_error
 from console.health import read_broker
 from console.models import Problem
-from console.startup import database_fault
 
 # The other apps contribute by name, since imports run towards this one.
 SOURCES = ["console.metrics.problems", "agents.ops.metrics.read", "knowledge.metrics.read"]
@@ -80,7 +80,7 @@ def _broker() -> Iterator[Metric]:
 def _database() -> Iterator[Metric]:
     """Without it, its figures are left out: a zero would read as a counter's reset."""
     try:
-        found = [] if database_fault() else [each for name in SOURCES for each in import_string(name)()]
+        found = [] if connection_error() else [each for name in SOURCES for each in import_string(name)()]
     except DatabaseError:
         found = []
     yield gauge("database_up", "Whether the database answers.", "", {(): bool(found)})

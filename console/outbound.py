@@ -56,7 +56,7 @@ def async_client(*, trusted: bool, listed: Collection[str], most: int) -> httpx2
 
 
 def _transport(backend: "_PublicOnly | None", most: int | None) -> "_BoundedTransport":
-    transport = _BoundedTransport(verify=usual_tls(), limits=httpx2.Limits(max_connections=None))
+    transport = _BoundedTransport(verify=default_tls_context(), limits=httpx2.Limits(max_connections=None))
     transport.most = most
     if backend:
         transport._pool._network_backend = backend  # The transport takes no argument for it.
@@ -74,7 +74,7 @@ def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
 
     It reaches only the private hosts in `listed`, so it shares no connection with `client`.
     """
-    transport = _BoundedTransport(verify=usual_tls())
+    transport = _BoundedTransport(verify=default_tls_context())
     transport._pool._network_backend = backend = _Visit(seconds, listed)
     try:
         with httpx2.Client(transport=transport, timeout=seconds, trust_env=False) as visitor:
@@ -88,11 +88,11 @@ def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
 
 
 @cache
-def usual_tls() -> ssl.SSLContext:
+def default_tls_context() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def fault_in(url: str) -> str | None:
+def url_error(url: str) -> str | None:
     """What is wrong with a base address that someone typed, if anything."""
     if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
         return "Write a whole address, such as https://models.example/v1."

@@ -65,7 +65,7 @@ METRICS_TOKEN = _config.METRICS_TOKEN
 HEARTBEAT_FILE = _config.HEARTBEAT_FILE
 
 GIVEN_SECRET_KEY = _config.SECRET_KEY
-# Other machines may share a database of your own, so only `console.keys` makes a key for one.
+# Other machines may share a database of your own, so only `console.shared_keys` makes a key for one.
 SECRET_KEY = GIVEN_SECRET_KEY or SimpleLazyObject(HOME.kept_secret_key if DATABASE_URL else HOME.secret_key)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]

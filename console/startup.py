@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import psycopg
 from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.module_loading import import_string
 
-from console import keys, logs
+from console import logs, shared_keys
+from console.database import connection_error
 from console.errors import Refusal
 
 LOOK_SECONDS = 1
@@ -42,12 +42,12 @@ def process(name: str) -> Iterator[None]:
         log.info("Stopped")
 
 
-def join(*, is_signer: bool = False) -> None:
+def wait_until_ready(*, is_signer: bool = False) -> None:
     """Returns once this process may work on the database. The embedded one has one home, and so one key."""
-    wait_for(lambda: database_fault() or tables_fault())
+    wait_for(lambda: connection_error() or schema_error())
     if settings.DATABASE_URL:
         if not is_signer:
-            keys.agree_on_secret_key()
+            shared_keys.agree_on_secret_key()
         if is_signer or not settings.SIGNER_SOCKET:
             import_string("audit.signer.agreement.agree_on_signing_key")()
     connection.close()
@@ -62,20 +62,7 @@ def wait_for(fault: Callable[[], str | None]) -> None:
         time.sleep(LOOK_SECONDS)
 
 
-def database_fault() -> str | None:
-    try:
-        psycopg.connect(**connection.get_connection_params()).close()
-    except psycopg.OperationalError as error:
-        if not settings.DATABASE_URL:
-            return (
-                f"No database runs in {settings.HOME.root}. Run `keepword up`, or set KEEPWORD_DATABASE_URL."
-            )
-        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
-        return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
-    return None
-
-
-def tables_fault() -> str | None:
+def schema_error() -> str | None:
     try:
         migrations = MigrationExecutor(connection)
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):

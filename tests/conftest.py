@@ -2,7 +2,7 @@ import hypothesis
 import pytest
 from django.test import Client
 
-from console import members, shops
+from console import installation, members
 from console.changes import SYSTEM
 from console.models import Role
 
@@ -19,12 +19,12 @@ PASSWORD = "a long enough phrase"
 
 @pytest.fixture
 def shop(db):
-    return shops.create_shop(SYSTEM, "tea-house", "Tea House", "Asia/Ho_Chi_Minh")
+    return installation.create_shop(SYSTEM, "tea-house", "Tea House", "Asia/Ho_Chi_Minh")
 
 
 @pytest.fixture
 def other_shop(db):
-    return shops.create_shop(SYSTEM, "rival", "Rival", "UTC")
+    return installation.create_shop(SYSTEM, "rival", "Rival", "UTC")
 
 
 @pytest.fixture

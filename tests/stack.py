@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db import connection
 
 from console.embedded import keeper, postgres, programs, valkey
-from console.embedded.claims import claim_home
+from console.embedded.locks import lock_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
 from tests.servers.model_vendors import MODELS
@@ -143,7 +143,7 @@ class Stack:
 def servers():
     """PostgreSQL, Valkey and the keeper of sandboxes, in the home of this test run."""
     home = settings.HOME
-    with claim_home(home), Supervisor(home.logs, print) as supervisor:
+    with lock_home(home), Supervisor(home.logs, print) as supervisor:
         programs.install(supervisor)
         keeper.start(supervisor, home)
         valkey.start(supervisor, home)

@@ -15,7 +15,7 @@ from agents.channels.held import Account, held_channels, in_thread
 from agents.channels.sending import Sender
 from agents.models import Link
 from console.errors import Refusal
-from console.health import note_life
+from console.health import touch_heartbeat_file
 
 LIFE = timedelta(seconds=10)
 LOOK_SECONDS = 1.0
@@ -37,7 +37,7 @@ async def run(stop: asyncio.Event) -> None:
             except DatabaseError as error:  # Connections stay open, since a second holder repeats nothing.
                 log.warning("Channels cannot reach the database: %s", error)
             else:
-                note_life()
+                touch_heartbeat_file()
                 await _end([held.pop(key) for key in held.keys() - ours.keys()])
                 for key in ours.keys() - held.keys():
                     held[key] = asyncio.create_task(_Holder(ours[key], lease).keep_open())

@@ -33,6 +33,6 @@ class AddressField(forms.CharField):
 
     def clean(self, value: Any) -> str:
         url = str(super().clean(value)).rstrip("/")
-        if url and (fault := outbound.fault_in(url)):
+        if url and (fault := outbound.url_error(url)):
             raise forms.ValidationError(fault)
         return url

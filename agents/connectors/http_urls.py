@@ -26,7 +26,7 @@ def fault_in(template: str) -> str | None:
         return "Write a placeholder as {name}, and leave out spaces, # and any % that encodes nothing."
     if any(placeholders(name) for name in query_names(template)):
         return "A placeholder may be a query parameter's value, but not its name."
-    return outbound.fault_in(origin[0])
+    return outbound.url_error(origin[0])
 
 
 def origin_of(template: str) -> tuple[str, str, int]:

@@ -96,7 +96,7 @@ def default_endpoint() -> Endpoint | None:
             f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as PROVIDER:NAME, '
             f"where PROVIDER is one of {', '.join(PROVIDERS)}."
         )
-    if fault := outbound.fault_in(settings.MODEL_URL or PROVIDERS[provider].url):
+    if fault := outbound.url_error(settings.MODEL_URL or PROVIDERS[provider].url):
         raise ModelError(f"KEEPWORD_MODEL_URL cannot be used. {fault}")
     if not KEY.fullmatch(settings.MODEL_KEY):
         raise ModelError("KEEPWORD_MODEL_KEY holds a space or an accent, which no key does. Copy it again.")

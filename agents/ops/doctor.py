@@ -19,11 +19,11 @@ from audit import ledger
 from audit.models import Chain
 from audit.protocol.keys import fingerprint
 from audit.signer import keyring
-from console import services, startup
-from console.commands import require_database
+from console import startup, status
+from console.database import require_database
 from console.errors import Refusal
-from console.keys import check_secret_key
-from console.services import Service
+from console.shared_keys import check_secret_key
+from console.status import Service
 from knowledge import embedding
 
 Check = Callable[[], Iterable[Service]]
@@ -70,12 +70,12 @@ def database() -> Iterator[Service]:
         )
         raise Refusal(f"Migrations not applied: {len(due)}. {update}.{first}")
     check_secret_key()
-    for found in services.database():
+    for found in status.database():
         yield replace(found, facts={**found.facts, "pgvector": vector[0], "Migrations": "all applied"})
 
 
 def broker() -> Iterator[Service]:
-    for found in services.broker():
+    for found in status.broker():
         if found.name == "Broker" and found.tone == "bad":
             own = "Start it, or write KEEPWORD_BROKER_URL as redis://HOST:PORT/0."
             embedded = "`keepword up` starts it. If that is running, read logs/broker.log, and restart it."

@@ -13,7 +13,7 @@ from agents.models import Container, Delivery, Link, Turn
 from agents.sandbox import choice
 from agents.sandbox.base import Unavailable
 from console.database import release_connection
-from console.services import Service
+from console.status import Service
 from console.templatetags.ui import age
 
 PATIENCE = timedelta(minutes=1)

@@ -64,7 +64,7 @@ class ModelForm(forms.Form):
             return ""
         if not (url or provider.url):
             raise forms.ValidationError(f"{provider.label} needs the address of your own resource.")
-        if url and (fault := outbound.fault_in(url)):
+        if url and (fault := outbound.url_error(url)):
             raise forms.ValidationError(fault)
         return url
 

@@ -155,7 +155,7 @@ def fault() -> str | None:
         return f"Set KEEPWORD_WEB_SEARCH_KEY to a key for {provider.label}."
     if not provider.url:
         return f"Set KEEPWORD_WEB_SEARCH_URL to the address of your {provider.label}."
-    if outbound.fault_in(provider.url):
+    if outbound.url_error(provider.url):
         return "Write KEEPWORD_WEB_SEARCH_URL as http(s)://HOST/PATH, without credentials or a query."
     return None
 

@@ -6,8 +6,8 @@ from audit.models import Chain
 from audit.protocol.keys import fingerprint
 from audit.signer import keyring
 from console.errors import Refusal
-from console.keys import recorded
 from console.models import KeyPrint
+from console.shared_keys import recorded
 
 SIGNING = "signing"
 

@@ -17,7 +17,7 @@ from pydantic import validate_call
 from audit.signer import wire
 from audit.signer.local import Local
 from console.errors import Outage, Refusal
-from console.health import note_life
+from console.health import touch_heartbeat_file
 from console.sockets import listens
 
 METHODS = ("append", "seal", "checkpoint", "public_keys")
@@ -44,7 +44,7 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
         path.chmod(0o666)  # The kernel says who connected, and that decides.
 
     def service_actions(self) -> None:
-        note_life()
+        touch_heartbeat_file()
 
     def __exit__(self, *_: object) -> None:
         self.server_close()

@@ -10,7 +10,7 @@ from nacl.signing import SigningKey
 from audit.models import Receipt
 from audit.protocol import keys
 from audit.signer.base import SignerDown
-from console.home import keep_first
+from console.home import write_once
 
 
 def signing_keys() -> list[SigningKey]:
@@ -49,6 +49,6 @@ def _path(number: int) -> Path:
 @cache
 def _load(path: Path) -> SigningKey:
     try:
-        return keys.read_private(keep_first(path, keys.private_pem(SigningKey.generate()).encode()).decode())
+        return keys.read_private(write_once(path, keys.private_pem(SigningKey.generate()).encode()).decode())
     except ValueError:
         raise SignerDown(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None

@@ -5,12 +5,15 @@ import pwd
 import shutil
 import signal
 import subprocess
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
+from django.db import connection
 
+from console.embedded import programs
 from console.embedded.process import Program
 from console.embedded.programs import POSTGRES_MAJOR, binary
 from console.embedded.supervisor import Supervisor
@@ -141,3 +144,16 @@ def _create_database(home: Home) -> bool:
     except psycopg.OperationalError:
         return False
     return True
+
+
+@contextmanager
+def standalone_database(home: Home, say: Callable[[str], None]) -> Iterator[None]:
+    """Claim the home first."""
+    with Supervisor(home.logs, say) as supervisor:
+        programs.install(supervisor)
+        start(supervisor, home, durable=True)
+        try:
+            yield
+        finally:
+            connection.close()
+            connection.close_pool()  # type: ignore[attr-defined]

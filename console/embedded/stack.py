@@ -8,10 +8,10 @@ from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
 
-from console.commands import require_database
 from console.config import Config
+from console.database import require_database
 from console.embedded import keeper, postgres, programs, valkey
-from console.embedded.claims import claim_home, claim_port
+from console.embedded.locks import claim_port, lock_home
 from console.embedded.process import Program
 from console.embedded.stopping import StopRequest
 from console.embedded.supervisor import Stopped, Supervisor
@@ -24,7 +24,7 @@ from console.sockets import listens
 def run_stack(port: int, say: Callable[[str], None]) -> None:
     home: Home = settings.HOME
     stop = StopRequest()
-    with claim_home(home), claim_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
+    with lock_home(home), claim_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
         try:
             home.port_file.write_text(str(port))
             say(f"Starting Keepword in {home.root}")

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from console import apikeys, members, navigation, shops
+from console import apikeys, installation, members, navigation
 from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_view, signed_in
 from console.errors import Refusal
 from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm
@@ -33,7 +33,7 @@ def details(request: ShopRequest) -> HttpResponse:
     shop = request.shop
     form = ShopForm(request.POST or None, initial={"name": shop.name, "time_zone": shop.time_zone})
     if form.is_valid():
-        shops.update_shop(request.actor, shop, **form.cleaned_data)
+        installation.update_shop(request.actor, shop, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("settings", shop.slug)
     return render(request, "console/settings_details.html", {"form": form})

@@ -6,13 +6,13 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from console import installation, shops
+from console import installation
 from console.access import UserRequest, admin_only
 from console.errors import Refusal
 from console.forms import NewShopForm, PrivateHostsForm
 from console.models import Installation, Shop, User
 from console.pagination import page_of
-from console.services import read_services
+from console.status import read_services
 from console.submissions import show_once, take_secret
 
 
@@ -37,7 +37,7 @@ def shop_list(request: UserRequest) -> HttpResponse:
     form = NewShopForm(request.POST or None)
     if form.is_valid():
         try:
-            shop = shops.create_shop(request.actor, **form.cleaned_data)
+            shop = installation.create_shop(request.actor, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error("slug", str(refusal))
         else:

@@ -32,7 +32,7 @@ from audit.protocol.keys import public_pem
 from audit.signer import keyring, roles
 from audit.signer.client import Remote
 from audit.verification import verify_chain
-from console import shops
+from console import installation
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import Problem
@@ -291,10 +291,10 @@ def test_eight_writers_never_fork_a_chain(shop):
 
 def test_a_shop_whose_creation_was_rolled_back_can_be_created_again():
     with suppress(Killed), transaction.atomic():
-        shops.create_shop(SYSTEM, "second-try", "Second", "UTC")
+        installation.create_shop(SYSTEM, "second-try", "Second", "UTC")
         raise Killed
 
-    shop = shops.create_shop(SYSTEM, "second-try", "Second", "UTC")
+    shop = installation.create_shop(SYSTEM, "second-try", "Second", "UTC")
 
     assert verify_chain(shop.chains.get()).valid
 

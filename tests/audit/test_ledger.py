@@ -9,7 +9,7 @@ from django.db import connection
 from audit import content, ledger
 from audit.models import Content, Receipt
 from audit.verification import verify_chain
-from console import shops
+from console import installation
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home
@@ -101,7 +101,7 @@ def test_a_lost_key_is_not_replaced_and_stops_changes(shop, settings, tmp_path):
     settings.HOME = Home(tmp_path)
 
     with pytest.raises(Refusal, match="Restore"):
-        shops.update_shop(SYSTEM, shop, "Renamed", "UTC")
+        installation.update_shop(SYSTEM, shop, "Renamed", "UTC")
     with pytest.raises(CommandError, match="no key yet"):
         call_command("receipts", "pubkey")
 

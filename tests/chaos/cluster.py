@@ -17,7 +17,7 @@ from audit.protocol.keys import private_pem, public_pem
 from console.embedded import postgres, programs, valkey
 from console.embedded.process import Process, Program
 from console.embedded.supervisor import Supervisor
-from console.home import LOOPBACK, Home, keep_first
+from console.home import LOOPBACK, Home, write_once
 from tests.stack import free_port
 
 WORKERS = ("worker-a", "worker-b")
@@ -111,7 +111,7 @@ class Cluster(Supervisor):
         own = {"HOME": str(home.root), "MODEL_KEY": name}  # By the key, the model knows who asks.
         if machine != "front":
             own["SIGNER_SOCKET"] = str(home.root / "signer.sock")
-        keep_first(home.signing_key_file, private_pem(self._key).encode())
+        write_once(home.signing_key_file, private_pem(self._key).encode())
         environment = {key: value for key, value in os.environ.items() if not key.startswith("KEEPWORD_")}
         environment |= {f"KEEPWORD_{key}": value for key, value in (self._settings | own).items()}
         # With bytecode, a restart takes half as long.

@@ -22,12 +22,12 @@ T-3,Clay Teapot,Holds four cups.,$30.00,1000000
 def create(store_url):
     from agents.connectors import all_connectors, connections
     from agents.runtime.configuration import Profile, create_agent
-    from console import apikeys, installation, members, shops
+    from console import apikeys, installation, members
     from console.changes import SYSTEM
     from console.models import Role
     from knowledge import backlog, sync
 
-    shop, password = shops.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
+    shop, password = installation.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
     members.set_role(SYSTEM, shop, members.create_user(MERCHANT, password), Role.MERCHANT)
     sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
     while backlog.advance():

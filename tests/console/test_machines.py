@@ -13,7 +13,7 @@ from django.utils.functional import SimpleLazyObject
 
 from audit.signer import keyring
 from audit.signer.agreement import agree_on_signing_key
-from console import keys, shops, startup
+from console import installation, shared_keys, startup
 from console.celery import app
 from console.changes import SYSTEM
 from console.errors import Refusal
@@ -44,16 +44,16 @@ def set_up(*arguments):
 
 def test_every_machine_needs_the_first_ones_secret_key(move_to):
     first = move_to("first")
-    keys.agree_on_secret_key()
+    shared_keys.agree_on_secret_key()
 
     second = move_to("second")
     with pytest.raises(Refusal, match="secret key that is not here"):
-        keys.agree_on_secret_key()
+        shared_keys.agree_on_secret_key()
     move_to("second", "another")
     with pytest.raises(Refusal, match="another secret key"):
-        keys.agree_on_secret_key()
+        shared_keys.agree_on_secret_key()
     move_to("second", first.secret_key())
-    keys.agree_on_secret_key()
+    shared_keys.agree_on_secret_key()
     assert not second.secret_key_file.exists()
     assert first.secret_key() not in KeyPrint.objects.get().fingerprint
 
@@ -74,7 +74,7 @@ def test_every_signer_needs_the_first_ones_keys_and_the_newest(move_to):
 
     move_to("first")
     keyring.add_key()
-    shops.create_shop(SYSTEM, "later", "Later")
+    installation.create_shop(SYSTEM, "later", "Later")
     move_to("second")
     with pytest.raises(Refusal, match="a newer"):
         agree_on_signing_key()
@@ -96,10 +96,10 @@ def test_setup_takes_a_changed_secret_key_only_when_told_to(move_to):
     with pytest.raises(CommandError, match="--forget-keys"):
         set_up()
     set_up("--forget-keys")
-    keys.agree_on_secret_key()
+    shared_keys.agree_on_secret_key()
     move_to("second", "old")
     with pytest.raises(Refusal, match="another secret key"):
-        keys.agree_on_secret_key()
+        shared_keys.agree_on_secret_key()
 
 
 def test_a_refused_change_of_key_forgets_nothing(move_to, client):
@@ -109,7 +109,7 @@ def test_a_refused_change_of_key_forgets_nothing(move_to, client):
     move_to("keyless")
     with pytest.raises(CommandError, match="not here"):
         set_up("--forget-keys")
-    assert KeyPrint.objects.filter(name=keys.SECRET).exists()
+    assert KeyPrint.objects.filter(name=shared_keys.SECRET).exists()
 
 
 @pytest.mark.parametrize(
@@ -129,10 +129,10 @@ def test_tables_from_before_the_keys_were_recorded_are_waited_for_and_upgraded(s
     monkeypatch.setattr(connection, "close", lambda: None)  # That would end the test's transaction.
     connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
     call_command("migrate", "console", "0001", verbosity=0)
-    assert "older than this Keepword" in startup.tables_fault()
+    assert "older than this Keepword" in startup.schema_error()
     set_up()
     agree_on_signing_key()
-    assert (startup.tables_fault(), KeyPrint.objects.count(), Shop.objects.get()) == (None, 2, shop)
+    assert (startup.schema_error(), KeyPrint.objects.count(), Shop.objects.get()) == (None, 2, shop)
 
 
 def test_two_schedulers_queue_a_task_once_and_either_will_do(settings):

@@ -60,7 +60,7 @@ def test_a_schedule_is_refused_or_can_be_told_and_moves_forward(text, zone):
 
 @given(st.sampled_from(["http://", "https://"]), ADDRESSES)
 def test_an_address_without_a_fault_makes_a_request_without_credentials(scheme, rest):
-    if not outbound.fault_in(scheme + rest):
+    if not outbound.url_error(scheme + rest):
         url = httpx2.Request("GET", scheme + rest).url
         assert (bool(url.host), url.userinfo, url.query) == (True, b"", b"")
         assert url.port != 0

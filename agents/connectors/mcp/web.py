@@ -50,7 +50,7 @@ class _OneOrigin(httpx2.AsyncHTTPTransport):
     """It also says what a status means, which the SDK reduces to "an error response"."""
 
     def __init__(self, session: WebSession, *, sse: bool) -> None:
-        super().__init__(verify=outbound.usual_tls())
+        super().__init__(verify=outbound.default_tls_context())
         self._pool._network_backend = _Checked(session)  # The transport takes no argument for it.
         self._session, self._sse, self._origin = session, sse, _origin(httpx2.URL(session.url))
 

@@ -172,7 +172,7 @@ class HttpAction(HttpConnector):
     def _knock(self) -> None:
         """Even HEAD or OPTIONS sets some webhooks off."""
         scheme, host, port = http_urls.origin_of(self.settings["url"])
-        tls = outbound.usual_tls() if scheme == "https" else None
+        tls = outbound.default_tls_context() if scheme == "https" else None
         try:
             outbound.connect(host, port, outbound.CONNECT_SECONDS, tls=tls).close()
         except ssl.SSLCertVerificationError:

@@ -33,7 +33,7 @@ class Form(ServerForm):
         url = self.cleaned_data["url"]
         if fault := "Put what follows the ? under Query, which is sealed." * (
             "?" in url
-        ) or outbound.fault_in(url):
+        ) or outbound.url_error(url):
             raise forms.ValidationError(fault)
         return url
 

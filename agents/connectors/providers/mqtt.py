@@ -162,7 +162,7 @@ def answers_in(payloads: Iterable[bytes], device: str, command_id: UUID) -> Iter
 
 
 def _trusting(authority: str) -> ssl.SSLContext:
-    return ssl.create_default_context(cadata=authority) if authority else outbound.usual_tls()
+    return ssl.create_default_context(cadata=authority) if authority else outbound.default_tls_context()
 
 
 CONNECTOR = Mqtt

@@ -217,7 +217,7 @@ def containing(text: str) -> str:
 def is_fit_instance(instance: str, address: str) -> bool:
     """A bare origin, no less encrypted than the sign-in. Each request then refuses a private host."""
     schemes = ("https://", "http://") if address.startswith("http://") else ("https://",)
-    return instance.startswith(schemes) and instance.count("/") == 2 and not outbound.fault_in(instance)
+    return instance.startswith(schemes) and instance.count("/") == 2 and not outbound.url_error(instance)
 
 
 def _filled(fields: dict[str, str]) -> dict[str, str]:

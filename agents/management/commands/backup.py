@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from agents.ops.backup.saving import save
-from console.commands import PlainCommand, unwinding
+from console.commands import PlainCommand, exit_on_signals
 
 
 class Command(PlainCommand):
@@ -18,5 +18,5 @@ class Command(PlainCommand):
         )
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        with unwinding():
+        with exit_on_signals():
             save(file, self.say)

@@ -14,7 +14,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with startup.process("channels"):
-            startup.join()
+            startup.wait_until_ready()
             asyncio.run(_until_signalled())
 
 

@@ -8,7 +8,8 @@ from django.core.management.base import CommandError
 from agents.llm.choice import default_endpoint
 from agents.ops import demo
 from agents.ops.demo import samples
-from console.commands import PlainCommand, require_database
+from console.commands import PlainCommand
+from console.database import require_database
 from console.errors import Refusal
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from agents.ops.backup.restoring import restore
-from console.commands import PlainCommand, unwinding
+from console.commands import PlainCommand, exit_on_signals
 
 
 class Command(PlainCommand):
@@ -19,5 +19,5 @@ class Command(PlainCommand):
         )
 
     def handle(self, *args: Any, file: Path, accept_broken_chains: bool, **options: Any) -> None:
-        with unwinding():
+        with exit_on_signals():
             restore(file, self.say, accept_broken_chains=accept_broken_chains)

@@ -23,11 +23,11 @@ from agents.sandbox.base import Unavailable
 from audit import inspection, ledger
 from audit.protocol.keys import read_public
 from audit.signer import keyring
-from console.commands import require_database
-from console.embedded.claims import claim_home
-from console.embedded.lone import lone_database
+from console.database import require_database
+from console.embedded.locks import lock_home
+from console.embedded.postgres import standalone_database
 from console.errors import Refusal
-from console.home import Home, keep_first
+from console.home import Home, write_once
 from console.models import Installation, Shop
 
 MAX_KEY_BYTES = 2**20
@@ -40,7 +40,7 @@ def restore(path: Path, say: Say, *, accept_broken_chains: bool = False) -> None
     try:
         with archive.reading(path) as backup:
             _check(backup, home)
-            with _empty(home), nullcontext() if settings.DATABASE_URL else lone_database(home, say):
+            with _empty(home), nullcontext() if settings.DATABASE_URL else standalone_database(home, say):
                 _fill(backup, home, say, accept_broken_chains)
     except Refusal as refusal:
         raise Refusal(f"Nothing was restored. {refusal}") from None
@@ -111,7 +111,7 @@ def _empty(home: Home) -> Iterator[None]:
             for each in folder.iterdir():  # The folder itself may be a mount.
                 shutil.rmtree(each) if each.is_dir() else each.unlink()
 
-    with claim_home(home, restoring=True):
+    with lock_home(home, restoring=True):
         if home.restoring_mark.exists():
             clear()
         elif used := next((each for each in folders if each.exists() and any(each.iterdir())), None):
@@ -134,7 +134,7 @@ def _fill(backup: Reader, home: Home, say: Say, accept_broken_chains: bool) -> N
             say("Restoring the keys and the tables")
             for name, data in _keys(backup).items():
                 if not (home.keys / name == home.secret_key_file and settings.GIVEN_SECRET_KEY):
-                    keep_first(home.keys / name, data)
+                    write_once(home.keys / name, data)
             if applied := tables.load(backup):
                 say(f"Updated the tables to this release. Migrations applied: {applied}.")
             _verify_chains(backup, say, accept_broken_chains)

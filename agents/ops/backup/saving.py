@@ -19,14 +19,14 @@ from audit.models import Receipt
 from audit.signer import keyring, signer
 from audit.signer.base import SignerDown
 from console import usage
-from console.commands import require_database
+from console.database import require_database
 from console.embedded import postgres
-from console.embedded.claims import claim_home
-from console.embedded.lone import lone_database
+from console.embedded.locks import lock_home
+from console.embedded.postgres import standalone_database
 from console.errors import Refusal
 from console.home import Home
-from console.keys import check_secret_key
 from console.models import KeyPrint
+from console.shared_keys import check_secret_key
 
 Say = Callable[[str], None]
 MAX_NAMED = 20
@@ -73,7 +73,7 @@ def _database(home: Home, say: Say) -> Iterator[None]:
         raise Refusal(
             f"{home.root} holds no database. Set KEEPWORD_HOME to the home that you want to back up."
         )
-    with claim_home(home), lone_database(home, say):
+    with lock_home(home), standalone_database(home, say):
         yield
 
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.runtime.configuration import Profile, create_agent
-from console import members, shops
+from console import installation, members
 from console.changes import SYSTEM
-from console.home import keep_first
+from console.home import write_once
 from console.models import Role, Shop, User
 from knowledge.sync import import_file
 
@@ -49,7 +49,7 @@ def create_demo() -> Shop | None:
     """Does nothing once the installation has a user."""
     if User.objects.exists():
         return None
-    shop = shops.create_shop(SYSTEM, "demo", "Demo Audio")
+    shop = installation.create_shop(SYSTEM, "demo", "Demo Audio")
     sign_ins = []
     for role in Role:
         password = secrets.token_hex(10)
@@ -62,7 +62,7 @@ def create_demo() -> Shop | None:
     create_agent(SYSTEM, shop, "support", SUPPORT)
     create_agent(SYSTEM, shop, "assistant", ASSISTANT, preset=PERSONAL_ASSISTANT)
     settings.HOME.sign_ins_file.unlink(missing_ok=True)  # Left by a first run that was killed.
-    keep_first(settings.HOME.sign_ins_file, _SIGN_INS.dump_json(sign_ins))
+    write_once(settings.HOME.sign_ins_file, _SIGN_INS.dump_json(sign_ins))
     return shop
 
 

@@ -155,7 +155,7 @@ def locate(typed: str, reach: Reach) -> Source:
 def _checked(url: str) -> str:
     if re.match(r"https?://[^/]*@", url):
         raise Refusal("Leave credentials out of the address. Install a private repository from a clone.")
-    if outbound.fault_in(url):
+    if outbound.url_error(url):
         raise Refusal("That is no repository's address. Give one like https://example.com/owner/repo.git.")
     return str(httpx2.URL(url))
 

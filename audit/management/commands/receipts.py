@@ -14,7 +14,8 @@ from audit.protocol.keys import public_pem
 from audit.protocol.verify import is_signed
 from audit.signer import keyring, roles, rotation, signer
 from console.changes import TERMINAL
-from console.commands import ActionCommand, require_database, shop_named
+from console.commands import ActionCommand, shop_named
+from console.database import require_database
 from console.errors import Refusal
 
 

@@ -30,7 +30,7 @@ class Command(PlainCommand):
             if not settings.SIGNER_SOCKET:
                 raise Refusal("Set KEEPWORD_SIGNER_SOCKET to the socket's path, here and for the workers.")
             user_ids = {*map(_user_id, allow)} if allow else {os.geteuid()}
-            startup.join(is_signer=True)
+            startup.wait_until_ready(is_signer=True)
             with Daemon(Path(settings.SIGNER_SOCKET), user_ids) as daemon:
                 ready = f"The signer listens at {settings.SIGNER_SOCKET}"
                 if settings.LOG_FORMAT == "json":  # A collector reads both streams as one.

@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 from django.core.validators import validate_email
 from django.db import DatabaseError, connection, transaction
 
-from console import installation, keys, startup
+from console import database, installation, shared_keys
 from console.changes import TERMINAL
 from console.commands import PlainCommand
 from console.errors import Refusal
@@ -31,7 +31,7 @@ class Command(PlainCommand):
             raise Refusal("Give both --workers and --signer, or neither.")
         if admin is not None:
             _check_email(admin)
-        if fault := startup.database_fault():
+        if fault := database.connection_error():
             raise Refusal(fault)
         _migrate()
         self.stdout.write("The tables are up to date.")
@@ -40,7 +40,7 @@ class Command(PlainCommand):
         with transaction.atomic():  # If no key takes its place, the old one is not forgotten.
             if options["forget_keys"]:
                 KeyPrint.objects.all().delete()
-            keys.agree_on_secret_key()
+            shared_keys.agree_on_secret_key()
         if admin:
             link = installation.add_first_admin(TERMINAL, admin)
             self.stdout.write(f"Once the web server runs, choose a password here, within a day:\n{link}")

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from console.commands import PlainCommand
-from console.embedded.claims import parse_port
+from console.embedded.locks import parse_port
 from console.embedded.stack import run_stack
 from console.home import DEFAULT_PORT
 

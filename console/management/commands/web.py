@@ -36,7 +36,7 @@ class Command(PlainCommand):
     def handle(self, *args: Any, port: int, host: str = LOOPBACK, **options: Any) -> None:
         with startup.process("web"):
             _try_listening(host, port)
-            startup.join()
+            startup.wait_until_ready()
             uvicorn.run(
                 "console.asgi:application",
                 host=host,

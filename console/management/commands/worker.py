@@ -43,7 +43,7 @@ class Command(PlainCommand):
             f"--concurrency {THREADS[Queue(queue)]} --without-gossip --without-mingle --without-heartbeat"
         )
         with startup.process(f"worker-{queue}"):
-            startup.join()
+            startup.wait_until_ready()
             if settings.BROKER_URL:  # Otherwise it shares its machine with the worker that embeds records.
                 threading.Thread(target=import_string("knowledge.embedding.get_ready"), daemon=True).start()
             app.start(["--quiet", "worker", *flags.split()])

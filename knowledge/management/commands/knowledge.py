@@ -4,7 +4,7 @@ import io
 import sys
 from pathlib import Path
 
-from console import shops
+from console import installation
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.models import Shop
@@ -45,7 +45,7 @@ class Command(ActionCommand):
         _write_utf8()
         data = read_file(file)
         if create_shop and not Shop.objects.filter(slug=shop).exists():
-            shops.create_shop(TERMINAL, shop, shop)
+            installation.create_shop(TERMINAL, shop, shop)
         found = shop_named(shop)
         importing.import_data(found, file.name, data, key_column or "", self.stdout.write, self.stderr.write)
         if wait:

@@ -7,7 +7,7 @@ import pytest
 
 from agents.ops.backup import archive, restoring, saving
 from agents.sandbox import contents
-from console.embedded.claims import claim_home
+from console.embedded.locks import lock_home
 from console.errors import Refusal
 from console.home import Home
 from tests.agents.backup.test_workspaces import entry
@@ -60,9 +60,9 @@ def test_a_home_with_data_is_left_alone_and_a_half_restored_one_does_not_start(h
 
     assert home.signing_key_file.read_bytes() == key
     home.restoring_mark.touch()
-    with pytest.raises(Refusal, match="cut short"), claim_home(home):
+    with pytest.raises(Refusal, match="cut short"), lock_home(home):
         pass
-    with claim_home(home, restoring=True), pytest.raises(Refusal, match="under way"), claim_home(home):
+    with lock_home(home, restoring=True), pytest.raises(Refusal, match="under way"), lock_home(home):
         pass
 
 

@@ -20,8 +20,8 @@ from audit.signer import rotation
 from console import secrets
 from console.errors import Refusal
 from console.home import Home
-from console.keys import agree_on_secret_key
 from console.models import Installation
+from console.shared_keys import agree_on_secret_key
 from tests.agents.backup.test_workspaces import entry
 from tests.stack import KEEPWORD
 

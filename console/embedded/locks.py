@@ -21,7 +21,7 @@ def parse_port(text: str) -> int:
 
 
 @contextmanager
-def claim_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
+def lock_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
     with ExitStack() as held:
         try:
             home.root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -14,8 +14,8 @@ from console.health import MAX_IDLE_SECONDS, read_broker
 from console.templatetags.ui import duration
 
 SOURCES = [
-    "console.services.database",
-    "console.services.broker",
+    "console.status.database",
+    "console.status.broker",
     "agents.ops.system_status.messages",
     "agents.ops.system_status.channels",
     "agents.ops.system_status.sandboxes",
