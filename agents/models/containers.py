@@ -6,8 +6,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from agents.base.container_paths import WORKSPACE
 from agents.models.agents import Agent
-from agents.sandbox.base import WORKSPACE
 
 FRESH_FOR = timedelta(seconds=5)
 

@@ -6,8 +6,8 @@ from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
 
+from agents.base.container_paths import WORKSPACE
 from agents.policy.commands import Verdict, judge
-from agents.policy.commands.paths import WORKSPACE
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.policy.visibility import visibility
 from agents.policy.vocabulary import canonical

@@ -9,10 +9,6 @@ from typing import ClassVar
 from agents.sandbox.contents import Entry, LeaveOut
 from console.errors import Refusal
 
-WORKSPACE = "/workspace"
-SHELF = "/keepword"
-"""Mounted read-only. Its one folder is replaced from outside, while the container runs."""
-SKILLS = f"{SHELF}/skills"
 HOME = "/home/agent"
 """Scratch space, like /tmp. Were it the workspace, `write` could plant a program's start-up file."""
 USER_ID = 1000

@@ -4,9 +4,9 @@ import posixpath
 
 from django.utils import timezone
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
 from agents.sandbox import lifecycle
-from agents.sandbox.base import WORKSPACE
 from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal

@@ -6,8 +6,9 @@ from typing import ClassVar, Generic, Literal, TypeVar, cast
 from django.conf import settings
 from pydantic import Base64Bytes, BaseModel, Field
 
+from agents.base.container_paths import WORKSPACE
 from agents.sandbox import guest
-from agents.sandbox.base import WORKSPACE, Backend, NoAnswer
+from agents.sandbox.base import Backend, NoAnswer
 from console.errors import Refusal
 
 MAX_LINES = 2000

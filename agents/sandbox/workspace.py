@@ -1,8 +1,8 @@
 """Brings a whole file out of a container."""
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent
 from agents.sandbox import lifecycle
-from agents.sandbox.base import WORKSPACE
 from agents.sandbox.requests import Failed, Fetch
 
 

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, Field
 
+from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.base.results import CallStatus, Result
 from agents.models import Agent, Container
 from agents.policy.commands.paths import expand_home, is_in_skills
 from agents.sandbox import choice, lifecycle
-from agents.sandbox.base import SKILLS, WORKSPACE, NoAnswer, Unavailable
+from agents.sandbox.base import NoAnswer, Unavailable
 from agents.sandbox.requests import Answer, Failed, Outside, Request
 from agents.tools.base import Arguments, Context, Tool
 

@@ -9,9 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Call, Container, policies
 from agents.sandbox import choice, operating
-from agents.sandbox.base import WORKSPACE, Enforced, Unavailable
+from agents.sandbox.base import Enforced, Unavailable
 from agents.sandbox.programs import missing_bins
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.database import release_connection

@@ -15,9 +15,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent
 from agents.sandbox import lifecycle, workspace
-from agents.sandbox.base import WORKSPACE
 from agents.sandbox.requests import Entry, Failed, List
 from agents.views.containers import agent_at
 from console.access import OPERATORS, ShopRequest, shop_view

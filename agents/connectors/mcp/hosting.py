@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Connection
 from agents.sandbox import choice, requests
-from agents.sandbox.base import WORKSPACE, Backend, NoAnswer, NotRunning, Spec
+from agents.sandbox.base import Backend, NoAnswer, NotRunning, Spec
 from console.errors import Refusal
 
 # Its home is the workspace, so what `npx` or `uvx` has fetched is still there once the network is off.

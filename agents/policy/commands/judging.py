@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from agents.base.container_paths import WORKSPACE
 from agents.policy.commands import grammar, paths, programs
 from agents.policy.commands.effects import OVERWRITES, Access, Concern, Runs, Starts, Touches
 from agents.policy.commands.verdicts import Judgement, Rule, Unreadable, Verdict
@@ -29,7 +30,7 @@ _HARMLESS_ASSIGNMENT = re.compile(
 _UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
 
 
-def judge(command: str, policy: Policy, folder: str = paths.WORKSPACE) -> Judgement:
+def judge(command: str, policy: Policy, folder: str = WORKSPACE) -> Judgement:
     """`folder` is where the command would start."""
     if policy.exec_mode is ExecMode.DENY:
         return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
@@ -142,7 +143,7 @@ class _Walk:
         only_reads = access in (Access.READ, Access.ENTER)
         confined = (place for place in places if not (only_reads and paths.is_in_skills(place)))
         if self.policy.workspace_only and not all(map(paths.is_in_workspace, confined)):
-            yield _denied(Rule.WORKSPACE, path, f"leads outside {paths.WORKSPACE}")
+            yield _denied(Rule.WORKSPACE, path, f"leads outside {WORKSPACE}")
         if access is Access.ERASE and any(map(paths.is_system_folder, places)):
             yield _denied(Rule.HARD_BLOCK, part, "destroys the root or a system folder")
         if access is Access.WRITE and any(map(paths.is_device, places)):

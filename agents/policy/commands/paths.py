@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from agents.sandbox.base import SKILLS, WORKSPACE
+from agents.base.container_paths import SKILLS, WORKSPACE
 
 BIN_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 STREAM = re.compile(r"/dev/(null|stdin|stdout|stderr|fd/[012])")

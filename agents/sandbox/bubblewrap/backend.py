@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
+from agents.base.container_paths import SKILLS
 from agents.sandbox import contents
 from agents.sandbox.base import (
-    SKILLS,
     Backend,
     Enforced,
     File,

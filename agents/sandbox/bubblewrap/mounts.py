@@ -6,7 +6,8 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents.sandbox.base import HOME, SCRATCH_BYTES, USER_ID, WORKSPACE
+from agents.base.container_paths import WORKSPACE
+from agents.sandbox.base import HOME, SCRATCH_BYTES, USER_ID
 from console.home import Home
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import psutil
 
+from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox import guest
-from agents.sandbox.base import ENVIRONMENT, SHELF, USER_ID, WORKSPACE, Enforced, Reading, Spec, Unavailable
+from agents.sandbox.base import ENVIRONMENT, USER_ID, Enforced, Reading, Spec, Unavailable
 from agents.sandbox.bubblewrap import mounts, wire
 from agents.sandbox.bubblewrap.cgroups import Cgroups
 from console.home import Home
@@ -92,7 +93,7 @@ class Sandbox:
         if workspace:
             home.shelves.mkdir(mode=0o700, exist_ok=True)
             (home.shelves / spec.name).mkdir(exist_ok=True)
-            options.append(("--ro-bind", home.shelves / spec.name, SHELF))
+            options.append(("--ro-bind", home.shelves / spec.name, SKILLS_MOUNT))
             home.workspaces.mkdir(mode=0o700, exist_ok=True)
             workspace.mkdir(exist_ok=True)
             workspace.chmod(0o700)  # A command may have locked itself out.

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox import contents
-from agents.sandbox.base import SKILLS, USER_ID, WORKSPACE, File, Unavailable
+from agents.sandbox.base import USER_ID, File, Unavailable
 
 Member = tuple[tarfile.TarInfo, bytes]
 

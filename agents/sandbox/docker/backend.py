@@ -11,12 +11,11 @@ from uuid import UUID
 from docker.errors import APIError, NotFound
 from docker.types import Mount
 
+from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox import contents, guest, requests
 from agents.sandbox.base import (
     ENVIRONMENT,
-    SHELF,
     USER_ID,
-    WORKSPACE,
     Backend,
     Enforced,
     File,
@@ -100,7 +99,7 @@ class Docker(Backend):
     def shelve(self, name: str, files: Iterable[File]) -> None:
         mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
         with self._engine.client() as client:
-            self._unpack(client, mount, SHELF, archive)
+            self._unpack(client, mount, SKILLS_MOUNT, archive)
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
         with self._engine.client(READING_SECONDS) as client:

@@ -5,7 +5,8 @@ from typing import Any
 from docker.types import Mount
 from pydantic import BaseModel
 
-from agents.sandbox.base import HOME, SCRATCH_BYTES, SHELF, WORKSPACE, Enforced, Limits, Spec
+from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
+from agents.sandbox.base import HOME, SCRATCH_BYTES, Enforced, Limits, Spec
 from agents.sandbox.requests import Request
 
 CPU_PERIOD = 100_000
@@ -60,7 +61,7 @@ def workspace(volume: str) -> Mount:
 
 def shelf(volume: str, *, read_only: bool) -> Mount:
     """Named after the workspace's volume, with a dot, which no container's name has."""
-    return Mount(SHELF, f"{volume}.skills", read_only=read_only, no_copy=True)
+    return Mount(SKILLS_MOUNT, f"{volume}.skills", read_only=read_only, no_copy=True)
 
 
 def _quota(limits: Limits) -> int:

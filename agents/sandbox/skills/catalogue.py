@@ -11,8 +11,9 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import F, Q
 from django.db.models.functions import JSONObject
 
+from agents.base.container_paths import SKILLS
 from agents.models import Agent, Skill, SkillFile, SkillSwitch
-from agents.sandbox.base import SKILLS, File
+from agents.sandbox.base import File
 from agents.sandbox.guest.skills import MANIFEST
 from agents.sandbox.skills import manifest, packages
 from agents.sandbox.skills.manifest import Manifest

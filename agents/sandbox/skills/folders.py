@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from pydantic import Base64Bytes, BaseModel, Field
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent
 from agents.sandbox import lifecycle
-from agents.sandbox.base import WORKSPACE, File
+from agents.sandbox.base import File
 from agents.sandbox.guest import skills as guest
 from agents.sandbox.requests import Answer, AtPath, Failed
 from agents.sandbox.skills import packages

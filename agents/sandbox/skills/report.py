@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from pydantic import JsonValue
 
-from agents.sandbox.base import SKILLS, WORKSPACE
+from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox.skills.catalogue import Scope
 from agents.sandbox.skills.readiness import State, Status
 

@@ -14,8 +14,9 @@ from urllib.parse import unquote
 import httpx2
 from django.conf import settings
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
-from agents.sandbox.base import WORKSPACE, write_files
+from agents.sandbox.base import write_files
 from agents.sandbox.skills import checkout, packages
 from agents.sandbox.skills.folders import Candidate, Disk, Found
 from agents.sandbox.skills.packages import Package

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agents.base.container_paths import WORKSPACE
 from agents.policy.commands import paths
 from agents.policy.commands.effects import CHANGES, Access, Concern, Effect, Reader, Touches
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
@@ -36,7 +37,7 @@ def _dd(argv: Sequence[str]) -> Iterator[Effect]:
             yield Touches(path, Access.WRITE)
         elif key == "if":
             yield Touches(path)
-            if paths.is_device(paths.resolve(path, paths.WORKSPACE)):
+            if paths.is_device(paths.resolve(path, WORKSPACE)):
                 yield Concern("works directly on a device", Rule.HARD_BLOCK)
 
 
