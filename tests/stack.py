@@ -181,7 +181,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if group := _slow_group(item):
             item.add_marker(pytest.mark.slow)
-        item.add_marker(pytest.mark.xdist_group(group or item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group or f"{item.path.parent.name}.{item.path.stem}"))
     yield
     items.sort(key=lambda item: [*SLOW_GROUPS, None].index(_slow_group(item)))
 

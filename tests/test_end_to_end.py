@@ -12,10 +12,11 @@ import httpx2
 import obsigna
 import pytest
 
+from tests.paths import SHARED_DATA
 from tests.servers.model_vendors import MODELS
 from tests.servers.models import ModelServer, Say, call
 
-CATALOGUES = Path(__file__).parents[2] / "shared/data/catalogues"
+CATALOGUES = SHARED_DATA / "catalogues"
 
 
 def post(stack, path, body):

@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -19,8 +18,9 @@ from audit.protocol.keys import private_pem, public_pem
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.audit.chains import write_chain
+from tests.paths import SHARED_DATA
 
-SHARED = Path(__file__).parents[3] / "shared/data/receipts"
+SHARED = SHARED_DATA / "receipts"
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-MANAGE = Path(__file__).parents[2] / "manage.py"
+from tests.paths import CHECKOUT
+
+MANAGE = CHECKOUT / "manage.py"
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ from audit.protocol.keys import public_pem
 from audit.protocol.parsing import parse
 from console.errors import Refusal
 from knowledge.search.terms import record_terms
-from tests.agents.skills.samples import manifest
+from tests.agents.sandbox.skills.samples import manifest
 from tests.audit.receipt_files import KEY, lines_of, signed
 from tests.limits.trying import MB, archive, crowded, flood, quickly, refused, table, understated
 

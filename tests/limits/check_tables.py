@@ -4,7 +4,7 @@ import zipfile
 from itertools import chain
 
 from console.errors import Refusal
-from tests.knowledge.sheets import ods, tables_of, unzipped, xlsx
+from tests.knowledge.spreadsheets import ods, tables_of, unzipped, xlsx
 from tests.limits.trying import MB, archive, crowded, flood, refused, table, understated
 
 MENU = [["Name", "Price"], ["Tea", 4]]

@@ -29,8 +29,8 @@ from console.errors import Refusal
 from knowledge.layouts.stock import NoCount, stock_count
 from knowledge.tables.cells import clean
 from knowledge.tables.workbooks.formats import display
-from tests.agents.backup.test_workspaces import entry
-from tests.knowledge.sheets import cells_of, ods, reading_of, unzipped, xlsx, zipped
+from tests.agents.ops.backup.test_workspaces import entry
+from tests.knowledge.spreadsheets import cells_of, ods, reading_of, unzipped, xlsx, zipped
 from tests.parsers.damage import ODD_TEXT, altered, costly, phrases, places, spliced
 
 MENU = [["Tên", "Giá"], ["Cà phê sữa đá", "29000"], ["Bánh mì", "35000"]]

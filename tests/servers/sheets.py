@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from tests.knowledge.sheets import xlsx
+from tests.knowledge.spreadsheets import xlsx
 from tests.servers.loopback import Handler, Loopback
 
 EMAIL = "reader@keepword-test.iam.gserviceaccount.com"

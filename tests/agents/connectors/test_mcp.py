@@ -15,7 +15,7 @@ from agents.policy.rules import ToolRule
 from agents.tools import tools_of
 from console.errors import Refusal
 from console.models import Problem
-from tests.agents.policy.test_openclaw_pages import everything_stored
+from tests.agents.openclaw.test_views import everything_stored
 from tests.servers.mcp_web import TOKEN, McpWebServer
 from tests.servers.models import Say
 from tests.servers.models import call as asks_for

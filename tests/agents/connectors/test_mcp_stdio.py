@@ -13,7 +13,7 @@ from agents.sandbox import choice
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home
-from tests.agents.policy.test_openclaw_pages import everything_stored
+from tests.agents.openclaw.test_views import everything_stored
 from tests.servers import models
 
 KEY = "stdio-key-4711"

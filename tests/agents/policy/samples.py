@@ -1,7 +1,6 @@
 """What the policy tests share: the sample files, and generated rules."""
 
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,8 +8,9 @@ from hypothesis import strategies as st
 
 from agents.policy.rules import ExecMode, Profile, Rules
 from agents.policy.vocabulary import KNOWN_ENTRIES, KNOWN_TOOLS
+from tests.paths import SHARED_DATA
 
-SHARED = Path(__file__).parents[4] / "shared/data/policy"
+SHARED = SHARED_DATA / "policy"
 needs_samples = pytest.mark.skipif(not SHARED.exists(), reason="../shared/data/policy is absent")
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 

@@ -9,8 +9,9 @@ from agents.policy.commands import KNOWN_PROGRAMS, judge, reaches_the_network, r
 from agents.policy.commands.judging import MAX_LENGTH
 from agents.policy.presets import CUSTOMER_SERVICE, PERSONAL_ASSISTANT
 from agents.policy.rules import ExecMode, Policy, Rules
+from tests.paths import SHARED_DATA
 
-SAMPLE = Path(__file__).parents[4] / "shared/data/policy/commands.jsonl"
+SAMPLE = SHARED_DATA / "policy/commands.jsonl"
 SUPPORT = Policy(agent=CUSTOMER_SERVICE.rules)
 POLICIES = {
     "support": SUPPORT,

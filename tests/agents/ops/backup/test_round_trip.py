@@ -1,0 +1,161 @@
+"""Backups that are made and restored, with real servers."""
+
+import os
+import stat
+import subprocess
+import zipfile
+
+import pytest
+from django.db import DatabaseError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from agents.models import Turn
+from agents.ops.backup import restoring, saving
+from agents.policy.presets import CUSTOMER_SERVICE
+from agents.sandbox import choice, lifecycle
+from agents.sandbox.requests import Fetch
+from audit import inspection, ledger
+from audit.models import Receipt
+from audit.signer import rotation
+from console import secrets
+from console.errors import Refusal
+from console.home import Home
+from console.models import Installation
+from console.shared_keys import agree_on_secret_key
+from tests.agents.ops.backup.test_workspaces import entry
+from tests.stack import KEEPWORD
+
+FIRST_RELEASE = [
+    ("agents", "0001_initial"),
+    ("audit", "0002_append_only"),
+    ("console", "0001_initial"),
+    ("knowledge", "0001_initial"),
+]
+
+
+def rows():
+    with connection.cursor() as cursor:
+        tables = sorted(set(connection.introspection.table_names()) - {"django_migrations"})
+        return {t: sorted(cursor.execute(f"SELECT t::text FROM {t} t").fetchall()) for t in tables}
+
+
+def keepword(home, *arguments):
+    environment = {**os.environ, "KEEPWORD_HOME": str(home.root)}
+    return subprocess.run([*KEEPWORD, *arguments], env=environment, capture_output=True, text=True)
+
+
+def test_everything_comes_back_and_goes_on(
+    home, elsewhere, teas, shop, agent, rule, say, signed_in, settings, tmp_path
+):
+    settings.SECRET_KEY = settings.GIVEN_SECRET_KEY = "kept in a variable"
+    merchant, sealed = signed_in("merchant"), secrets.seal("a token", bound_to="there")
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    say("How much is the Lotus Tea?")
+    say("I'll take two")
+    rotation.rotate()
+    workspace = home.workspaces / agent.full_name
+    workspace.mkdir(parents=True)
+    (workspace / "notes.txt").write_text("ghi chú")
+    Installation.get()
+    agree_on_secret_key()
+    before, keys, said = rows(), ledger.public_keys(), []
+
+    saving.save(tmp_path / "backup", said.append)
+
+    assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
+    settings.GIVEN_SECRET_KEY = "another"
+    with pytest.raises(Refusal, match="KEEPWORD_SECRET_KEY is not the key"):
+        restoring.restore(tmp_path / "backup", print)
+    settings.GIVEN_SECRET_KEY = ""
+    with pytest.raises(Refusal, match="a secret key that is not here"):
+        saving.save(tmp_path / "without", print)
+    with elsewhere() as new:
+        restoring.restore(tmp_path / "backup", said.append)
+        settings.SECRET_KEY = new.secret_key()
+
+        changed = [table for table, held in rows().items() if held != before[table]]
+        assert changed == ["audit_custody", "console_installation"]  # The first notes that it was verified.
+        assert "Every chain verifies." in "".join(said)
+        assert (ledger.public_keys(), len(keys)) == (keys, 2)
+        assert secrets.unseal(sealed, bound_to="there") == "a token"
+        assert (new.workspaces / agent.full_name / "notes.txt").read_text() == "ghi chú"
+        assert merchant.get("/shops/tea-house/overview/").status_code == 200
+        assert ("create_order", "succeeded") in say("yes").calls
+        assert inspection.inspect(shop).findings == {}
+        with pytest.raises(DatabaseError, match="audit_receipt"), transaction.atomic():
+            Receipt.objects.update(sequence=0)
+        with pytest.raises(Refusal, match="already has tables"):
+            restoring.restore(tmp_path / "backup", print)
+
+
+def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
+    home, elsewhere, edited, say, tmp_path
+):
+    say("Hello")
+    saving.save(tmp_path / "backup", print)
+    held = zipfile.ZipFile(tmp_path / "backup").read("database/audit_receipt")
+    changed = held.replace(b"success".hex().encode(), b"failure".hex().encode(), 1)
+    forged, said = edited(tmp_path / "backup", {"database/audit_receipt": changed}), []
+
+    with elsewhere() as new:
+        with pytest.raises(Refusal, match=r"Nothing was restored.*do not verify: 1"):
+            restoring.restore(forged, print)
+        assert (connection.introspection.table_names(), [*new.keys.iterdir()]) == ([], [])
+
+        restoring.restore(forged, said.append, accept_broken_chains=True)
+        assert ("Faulty chains: 1" in "".join(said), Turn.objects.count()) == (True, 1)
+
+
+def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
+    home, elsewhere, teas, shop, rule, say, tmp_path
+):
+    rule(**CUSTOMER_SERVICE.rules.model_dump())
+    say("How much is the Lotus Tea?")
+    assert say("I'll take two").calls == [("create_order", "pending")]
+    said, executor = [], MigrationExecutor(connection)
+    executor.migrate(FIRST_RELEASE)
+    try:
+        saving.save(tmp_path / "backup", print)
+    finally:
+        MigrationExecutor(connection).migrate(latest := executor.loader.graph.leaf_nodes())
+
+    with elsewhere():
+        restoring.restore(tmp_path / "backup", said.append)
+
+        assert "Updated the tables to this release" in "".join(said)
+        assert MigrationExecutor(connection).migration_plan(latest) == []
+        assert ("create_order", "succeeded") in say("yes").calls
+        assert inspection.inspect(shop).findings == {}
+
+
+def test_a_docker_volume_is_restored_as_a_new_one(home, elsewhere, docker, agent, tmp_path):
+    docker.write_workspace(
+        agent.full_name, [entry("in", "dir"), entry("in/a.txt"), entry("b", "hard", "in/a.txt")]
+    )
+    saving.save(tmp_path / "backup", print)
+
+    with elsewhere():
+        restoring.restore(tmp_path / "backup", print)
+        docker.discard(agent.full_name)
+
+        assert lifecycle.ask(agent, Fetch(path="b", root="/workspace", start=0)).data == b"data"
+        owners = {info.uid for info, _ in choice.backend().read_workspace(agent.full_name, print)}
+        assert owners == {1000}
+
+
+def test_the_commands_take_a_home_to_an_embedded_database_and_back(home, say, tmp_path):
+    say("Hello")
+    saving.save(tmp_path / "first", print)
+    new = Home(tmp_path / "new")
+    new.keys.mkdir(parents=True)
+    new.signing_key_file.write_text("left by a restore that was killed")
+    new.restoring_mark.touch()
+
+    restored = keepword(new, "restore", tmp_path / "first")
+    saved = keepword(new, "backup", tmp_path / "second")
+
+    assert "Every chain verifies." in restored.stdout, restored.stderr
+    assert saved.returncode == 0, saved.stderr
+    first, second = zipfile.ZipFile(tmp_path / "first"), zipfile.ZipFile(tmp_path / "second")
+    for name in ("database/audit_receipt", "keys/signing.pem"):
+        assert second.read(name) == first.read(name) != b""
