@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.api.keys import KeyAuth
 from agents.api.urls import api
-from agents.models import Channel, Doubt, policies
+from agents.models import Channel, UnknownOutcome, policies
 from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import decisions, inbox
 from agents.runtime.configuration import Profile, create_agent
@@ -134,7 +134,7 @@ def furnish(shop, agent_name, orders):
         "kind": "discord",
         "provider": "haravan",
         "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
-        "doubt": Doubt.objects.create(call=conversation.approvals.first().call).pk,
+        "doubt": UnknownOutcome.objects.create(call=conversation.approvals.first().call).pk,
         "uidb64": "x",
         "token": link.split("/")[-2],
     }

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.models import Agent, Channel, Container, Doubt, Link, PolicyVersion
+from agents.models import Agent, Channel, Container, Link, PolicyVersion, UnknownOutcome
 from agents.runtime import inbox
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
@@ -22,7 +22,7 @@ def busy_agent(shop, slug):
     for number, text in enumerate(["I want to talk to a person", "Order 1 Lotus Tea", "yes"]):
         conversation = inbox.accept(agent, Channel.API, customer, "c", number, text).conversation
         answer_waiting(conversation.pk)
-    Doubt.objects.create(call=conversation.approvals.first().call)
+    UnknownOutcome.objects.create(call=conversation.approvals.first().call)
     return agent
 
 

@@ -66,7 +66,7 @@ def save(
     if not is_new:
         transaction.on_commit(before.close, robust=True)
         if before.account != connector.account:
-            connection.ties.all().delete()
+            connection.ownerships.all().delete()
     action, did = ("add", "added") if is_new else ("edit", "changed")
     used_by = "all" if agents is None else sorted(agent.slug for agent in agents)
     _announce(

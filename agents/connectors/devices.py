@@ -73,4 +73,4 @@ class Devices(Connector):
         """A device whose line has changed may have been sold on, so its owner proves it again."""
         before = devices_owners.load(former.get(OWNERS))
         same = [key for key, line in self.owners.items() if before.get(key) == line]
-        self.connection.ties.exclude(reference__in=same).delete()
+        self.connection.ownerships.exclude(reference__in=same).delete()

@@ -14,7 +14,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from agents.models import Connection, Guess, Principal, Tie
+from agents.models import Connection, Guess, Ownership, Principal
 from console.errors import Refusal
 from console.text import normalized
 
@@ -88,17 +88,17 @@ def reach(
 
 
 def tie(connection: Connection, principal: Principal, kind: str, reference: str) -> None:
-    made = Tie(connection=connection, principal=principal, kind=kind, reference=reference)
-    Tie.objects.bulk_create([made], ignore_conflicts=True)
+    made = Ownership(connection=connection, principal=principal, kind=kind, reference=reference)
+    Ownership.objects.bulk_create([made], ignore_conflicts=True)
 
 
 def is_tied(connection: Connection, principal: Principal, kind: str, reference: str) -> bool:
-    return connection.ties.filter(principal=principal, kind=kind, reference=reference).exists()
+    return connection.ownerships.filter(principal=principal, kind=kind, reference=reference).exists()
 
 
 def tied(connection: Connection, principal: Principal, kind: str, most: int) -> list[str]:
     """Latest first."""
-    theirs = connection.ties.filter(principal=principal, kind=kind).order_by("-pk")
+    theirs = connection.ownerships.filter(principal=principal, kind=kind).order_by("-pk")
     return list(theirs.values_list("reference", flat=True)[:most])
 
 

@@ -3,7 +3,7 @@
 from agents.models.agents import Agent, DefaultModel, FallbackModel, ModelChoice
 from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
-from agents.models.connections import Connection, Doubt, Guess, Tie
+from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
 from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
 from agents.models.interventions import Intervention
@@ -24,7 +24,6 @@ __all__ = [
     "Conversation",
     "DefaultModel",
     "Delivery",
-    "Doubt",
     "FallbackModel",
     "Grant",
     "Guess",
@@ -35,6 +34,7 @@ __all__ = [
     "OpenClawFile",
     "Order",
     "OrderLine",
+    "Ownership",
     "PolicyVersion",
     "Principal",
     "Reminder",
@@ -45,6 +45,6 @@ __all__ = [
     "Step",
     "StockCount",
     "Store",
-    "Tie",
     "Turn",
+    "UnknownOutcome",
 ]

@@ -39,7 +39,10 @@ class Approval(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     decided_at = models.DateTimeField(null=True)
     decider = models.CharField(max_length=254, blank=True)
-    heard_in = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="decisions")
+    # The turn that acts on the decision and tells the customer.
+    applied_in = models.ForeignKey(
+        Turn, models.CASCADE, null=True, related_name="decisions", db_column="heard_in_id"
+    )
     used_by = models.OneToOneField(Call, models.CASCADE, null=True, related_name="approval")
 
     class Meta:

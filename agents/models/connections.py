@@ -39,15 +39,16 @@ class Connection(models.Model):
         return bool(self.error_at and not (self.worked_at and self.worked_at > self.error_at))
 
 
-class Tie(models.Model):
+class Ownership(models.Model):
     """Code has established that something in another system is this customer's."""
 
-    connection = models.ForeignKey(Connection, models.CASCADE, related_name="ties")
-    principal = models.ForeignKey(Principal, models.CASCADE, related_name="ties")
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="ownerships")
+    principal = models.ForeignKey(Principal, models.CASCADE, related_name="ownerships")
     kind = models.CharField(max_length=20)  # Such as "order".
     reference = models.CharField(max_length=200)
 
     class Meta:
+        db_table = "agents_tie"
         constraints = [
             models.UniqueConstraint(fields=["connection", "principal", "kind", "reference"], name="one_tie")
         ]
@@ -68,10 +69,10 @@ class Guess(models.Model):
     made_at = models.DateTimeField(auto_now_add=True)
 
 
-class Doubt(models.Model):
+class UnknownOutcome(models.Model):
     """An action that is pending or unknown. It waits in the Inbox, and is not sent again meanwhile."""
 
-    call = models.OneToOneField(Call, models.CASCADE, related_name="doubt")
+    call = models.OneToOneField(Call, models.CASCADE, related_name="unknown_outcome")
     raised_at = models.DateTimeField(auto_now_add=True)
     took_effect = models.BooleanField(null=True)
     settled_by = models.CharField(max_length=254, blank=True)
@@ -80,6 +81,7 @@ class Doubt(models.Model):
     receipt = Reference(Receipt, models.PROTECT, null=True, related_name="+")  # Of its settlement.
 
     class Meta:
+        db_table = "agents_doubt"
         indexes = [
             models.Index(fields=["raised_at"], condition=models.Q(settled_at=None), name="open_doubts")
         ]

@@ -26,7 +26,7 @@ class Container(models.Model):
     folder = models.CharField(max_length=200, default=WORKSPACE)
     state = models.CharField(max_length=10, choices=State, default=State.ASLEEP)
     enforced = models.JSONField(default=dict)  # A `containers.base.Enforced`, from its last start.
-    shelved = models.CharField(max_length=64, blank=True)  # The digest of the skills that it was last given.
+    skills_digest = models.CharField(max_length=64, blank=True, db_column="shelved")  # Of the last copy.
     started_at = models.DateTimeField(null=True)
     used_at = models.DateTimeField(null=True)
     restarts = models.PositiveIntegerField(default=0)

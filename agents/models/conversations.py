@@ -222,7 +222,7 @@ class Call(models.Model):
         """Its result, or what has been found out since if that was pending or unknown."""
         result = self.result
         is_open = result and result.status in UNSETTLED and not result.approval
-        doubt = getattr(self, "doubt", None) if is_open else None
+        doubt = getattr(self, "unknown_outcome", None) if is_open else None
         return doubt.result if doubt and doubt.settled_at else result
 
     @property

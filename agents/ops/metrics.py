@@ -11,7 +11,7 @@ from django.utils import timezone
 from prometheus_client import Metric
 
 from agents.base.results import CallStatus
-from agents.models import Agent, Doubt, Turn
+from agents.models import Agent, Turn, UnknownOutcome
 from audit import actions
 from audit.indexing import Kind
 from audit.models import Receipt
@@ -50,7 +50,9 @@ def _waiting(none: dict[Key, float]) -> Iterator[Metric]:
     yield gauge("waiting_turns", "Messages that are not answered yet.", "shop agent", none | counts)
     ages = {row[:2]: max(0, (now - row[3]).total_seconds()) for row in rows}
     yield gauge("queue_age_seconds", "How long the oldest of them has waited.", "shop agent", none | ages)
-    doubts = Doubt.objects.filter(settled_at=None).values_list(*(f"call__step__turn__{f}" for f in whose))
+    doubts = UnknownOutcome.objects.filter(settled_at=None).values_list(
+        *(f"call__step__turn__{f}" for f in whose)
+    )
     unsettled = {row[:2]: row[2] for row in doubts.annotate(Count("pk"))}
     meaning = "Calls of unknown outcome that nobody has settled."
     yield gauge("unknown_calls", meaning, "shop agent", none | unsettled)

@@ -115,8 +115,8 @@ def drop_questions(conversation: Conversation) -> None:
         record(question, State.PASSED_OVER, conversation.principal.actor)
 
 
-def record(approval: Approval, state: Approval.State, decider: Actor, heard_in: Turn | None = None) -> None:
-    approval.state, approval.heard_in = state, heard_in
+def record(approval: Approval, state: Approval.State, decider: Actor, applied_in: Turn | None = None) -> None:
+    approval.state, approval.applied_in = state, applied_in
     approval.decider, approval.decided_at = decider.label, timezone.now()
     approval.save()
     receipts.decision(approval, decider)
@@ -214,4 +214,4 @@ def _open_during(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
 
 @Prepared
 def _decisions(turn_id: int) -> QuerySet[Approval]:
-    return Approval.objects.filter(heard_in=turn_id).select_related("call", "content")
+    return Approval.objects.filter(applied_in=turn_id).select_related("call", "content")

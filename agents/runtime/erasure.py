@@ -59,7 +59,7 @@ def erase(actor: Actor, customer: Principal) -> Extent:
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
         deliveries.forget(conversation, turns)
         _blank_turns(conversation, turns)
-    for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ties, customer.guesses):
+    for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
         theirs.all().delete()
     _blank_customer(customer, found)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
@@ -122,7 +122,9 @@ def _forget_errors(customer: Principal, found: Traces) -> None:
     shop, calling = customer.shop, _turns(customer, found).filter(steps__calls__isnull=False)
 
     def is_theirs(error: str, at: datetime | None) -> bool:
-        was_open = Q(answered_at=None) | Q(answered_at__gte=at) | Q(steps__calls__doubt__isnull=False)
+        was_open = (
+            Q(answered_at=None) | Q(answered_at__gte=at) | Q(steps__calls__unknown_outcome__isnull=False)
+        )
         return found.mentions.are_in(error) or calling.filter(was_open, received_at__lte=at).exists()
 
     connections = [*shop.connections.exclude(error_at=None)]

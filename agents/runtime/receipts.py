@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from agents.base.results import CallStatus, Result
-from agents.models import Approval, Call, Conversation, Doubt, Intervention, Turn
+from agents.models import Approval, Call, Conversation, Intervention, Turn, UnknownOutcome
 from agents.tools import find_tool
 from audit import actions, ledger
 from audit.models import Receipt
@@ -98,7 +98,7 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
 
-def settlement(doubt: Doubt, actor: Actor, read_back: Result | None) -> Receipt:
+def settlement(doubt: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
     """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
     call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
     found: ledger.Said = (

@@ -10,7 +10,7 @@ from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.proposals import quoted
 from agents.base.results import UNSETTLED, CallStatus, Result
-from agents.models import Call, Doubt
+from agents.models import Call, UnknownOutcome
 from agents.runtime import gate, inbox, receipts
 from agents.tools import find_tool
 from console import live
@@ -22,7 +22,7 @@ FOLLOWED_FOR = timedelta(days=14)
 MAX_QUOTED = 200
 
 
-def check_again(actor: Actor, doubt: Doubt) -> str:
+def check_again(actor: Actor, doubt: UnknownOutcome) -> str:
     """Read the call back from its system, and return what that shows. Refuses if it settles nothing."""
     _require_open(doubt)
     found = gate.look_again(doubt.call)
@@ -32,7 +32,7 @@ def check_again(actor: Actor, doubt: Doubt) -> str:
     return found.summary
 
 
-def settle(actor: Actor, doubt: Doubt, *, took_effect: bool) -> None:
+def settle(actor: Actor, doubt: UnknownOutcome, *, took_effect: bool) -> None:
     """Record what a person found. Nothing is run."""
     _settle(actor, doubt, took_effect, None)
 
@@ -41,27 +41,29 @@ def settle(actor: Actor, doubt: Doubt, *, took_effect: bool) -> None:
 def claim_due() -> list[int]:
     """Return the open calls that are due to be read back, and put off the next time for each."""
     now = timezone.now()
-    due = [*Doubt.objects.filter(settled_at=None, check_at__lte=now).select_for_update(skip_locked=True)]
+    due = [
+        *UnknownOutcome.objects.filter(settled_at=None, check_at__lte=now).select_for_update(skip_locked=True)
+    ]
     for doubt in due:
         age = now - doubt.raised_at
         doubt.check_at = (
             now + min(max(age / 2, SHORTEST_PAUSE), LONGEST_PAUSE) if age < FOLLOWED_FOR else None
         )
-    Doubt.objects.bulk_update(due, ["check_at"])
+    UnknownOutcome.objects.bulk_update(due, ["check_at"])
     return [doubt.pk for doubt in due]
 
 
 def follow(doubt_id: int) -> None:
-    doubt = Doubt.objects.get(pk=doubt_id)
+    doubt = UnknownOutcome.objects.get(pk=doubt_id)
     if doubt.call.system and not doubt.call.arguments.is_erased:
         with suppress(Refusal):
             check_again(SYSTEM, doubt)
 
 
 @transaction.atomic
-def _settle(actor: Actor, doubt: Doubt, took_effect: bool, read_back: Result | None) -> None:
+def _settle(actor: Actor, doubt: UnknownOutcome, took_effect: bool, read_back: Result | None) -> None:
     conversation = inbox.lock(doubt.call.step.turn.conversation)
-    current = Doubt.objects.select_for_update().get(pk=doubt.pk)
+    current = UnknownOutcome.objects.select_for_update().get(pk=doubt.pk)
     _require_open(current)
     current.took_effect, current.settled_by, current.settled_at = took_effect, actor.label, timezone.now()
     current.receipt = receipts.settlement(current, actor, read_back)
@@ -71,7 +73,7 @@ def _settle(actor: Actor, doubt: Doubt, took_effect: bool, read_back: Result | N
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview")
 
 
-def _news(doubt: Doubt, read_back: Result | None, language: Language) -> str:
+def _news(doubt: UnknownOutcome, read_back: Result | None, language: Language) -> str:
     call = doubt.call
     tool = find_tool(call.tool, call.step.turn.conversation.agent)
     if tool and read_back and doubt.took_effect:
@@ -87,6 +89,6 @@ def _request(call: Call, language: Language) -> str:
     return quoted(call.step.turn.text[:MAX_QUOTED])
 
 
-def _require_open(doubt: Doubt) -> None:
+def _require_open(doubt: UnknownOutcome) -> None:
     if doubt.settled_at:
         raise Refusal(f"Nothing was changed: {doubt.settled_by} has settled this already.")

@@ -24,7 +24,7 @@ CONTENTS = (
     "steps__calls__outcome__response",
     "steps__calls__asks__content",
     "steps__calls__reminder__content",
-    "steps__calls__doubt__receipt__response",
+    "steps__calls__unknown_outcome__receipt__response",
 )
 
 
@@ -63,7 +63,7 @@ def find(customer: Principal) -> Traces:
     telling |= _telling(of_staff.filter(chain__in=about.values("chain")), nearby)
     named = {pk for pk, name in of_staff.values_list("pk", "name") if anywhere.are_in(name)}
     found = _turns_with(turns, telling) | _ids(turns.filter(conversation__in=named))
-    for receipt in ("steps__calls__outcome", "steps__calls__doubt__receipt"):
+    for receipt in ("steps__calls__outcome", "steps__calls__unknown_outcome__receipt"):
         found |= _ids(turns.filter(**{f"{receipt}__in": about}))
     # A memory that one of those turns saved goes too, and so does each later turn that recalled it.
     saved = remembered.filter(saved_by__in=Call.objects.filter(step__turn__in=found).values("uid"))
@@ -101,7 +101,7 @@ def _subjects(customer: Principal, theirs: QuerySet[Order]) -> set[str]:
     named = (each for subjects in signed.values_list("subjects", flat=True) for each in subjects)
     return {
         *map(orders.subject, theirs),
-        *(tie.subject for tie in customer.ties.all()),
+        *(tie.subject for tie in customer.ownerships.all()),
         *(each for each in named if each.startswith(("ticket:", "invoice:"))),
     }
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from agents.models import Call, Doubt
+from agents.models import Call, UnknownOutcome
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
 from console import live
@@ -19,7 +19,7 @@ MEASURE = re.compile(
 
 
 def put_in_inbox(call: Call) -> None:
-    Doubt.objects.get_or_create(call=call)
+    UnknownOutcome.objects.get_or_create(call=call)
     live.publish(call.step.turn.conversation.agent.shop_id, "inbox", "overview")
 
 
@@ -29,7 +29,9 @@ def ruling_on(call: Call, *, is_repeatable: bool) -> Ruling | None:
     concerned = Q(settled_at=None)
     if not is_repeatable:
         concerned |= Q(took_effect=True, settled_at__gt=timezone.now() - REMEMBERED)
-    in_shop = Doubt.objects.filter(call__step__turn__conversation__agent__shop=conversation.agent.shop_id)
+    in_shop = UnknownOutcome.objects.filter(
+        call__step__turn__conversation__agent__shop=conversation.agent.shop_id
+    )
     related = ("call__arguments", "call__step__turn__conversation")
     for doubt in in_shop.filter(concerned, call__tool=call.tool).select_related(*related):
         earlier, is_open = doubt.call, doubt.settled_at is None

@@ -98,11 +98,11 @@ def puts_off(turn: Turn) -> bool:
     ]
     if decisions and not (approved and later.exists()):
         return False
-    turn.decisions.update(heard_in=None)
+    turn.decisions.update(applied_in=None)
     Turn.objects.filter(pk=turn.pk).delete()
     for approval in approved:
-        approval.heard_in = inbox.add_turn(conversation, turn.external_id, turn.text, Turn.Kind.DECISION)
-        approval.save(update_fields=["heard_in"])
+        approval.applied_in = inbox.add_turn(conversation, turn.external_id, turn.text, Turn.Kind.DECISION)
+        approval.save(update_fields=["applied_in"])
     return True
 
 

@@ -60,7 +60,7 @@ def start(container: Container) -> None:
     container.forget_readings(State.ASLEEP)  # Which it stays, if it cannot start.
     enforced = backend().start(Spec(agent.full_name, limits(), container.network))
     container.state, container.enforced = State.RUNNING, asdict(enforced)
-    container.started_at, container.shelved = timezone.now(), ""
+    container.started_at, container.skills_digest = timezone.now(), ""
     container.used_at = container.used_at or container.started_at
     problems.resolve(agent.shop, _problem_key(agent))
 
@@ -94,10 +94,10 @@ def _wake(container: Container) -> None:
 def _shelve(container: Container) -> None:
     """Brings its copy of the agent's skills up to date, so a change needs no restart."""
     shelf = Shelf.of(container.agent)
-    if container.shelved != shelf.digest:
-        container.shelved = ""  # Which it stays, if the copying breaks off.
+    if container.skills_digest != shelf.digest:
+        container.skills_digest = ""  # Which it stays, if the copying breaks off.
         backend().shelve(container.agent.full_name, shelf.files())
-        container.shelved = shelf.digest
+        container.skills_digest = shelf.digest
 
 
 def _send(container: Container, request: Request[Answer]) -> Answer:

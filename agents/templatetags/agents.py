@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from agents.base.results import NO_EFFECT
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
-from agents.models import Agent, Approval, Call, Doubt, ModelChoice, Order, Step, Turn
+from agents.models import Agent, Approval, Call, ModelChoice, Order, Step, Turn, UnknownOutcome
 from agents.policy.decisions import MODE_WORDS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
@@ -94,7 +94,7 @@ def call_badge(call: Call) -> SafeString:
 
 
 @register.simple_tag
-def doubt_badge(doubt: Doubt) -> SafeString:
+def doubt_badge(doubt: UnknownOutcome) -> SafeString:
     result = doubt.call.result
     return badge(
         *(OUTCOMES[result.status] if result and not doubt.settled_at else FINDINGS[doubt.took_effect])

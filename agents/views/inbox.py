@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.models import Approval, Doubt, Grant, Turn
+from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import decisions, handoffs, reconciliation
 from agents.tools import all_tools
 from agents.views.conversations import visible_to
@@ -37,9 +37,9 @@ def answerable_by(user: User) -> QuerySet[Approval]:
     return approvals.filter(_theirs(user, "conversation__agent__shop__in"))
 
 
-def doubts_of(request: ShopRequest) -> QuerySet[Doubt]:
+def doubts_of(request: ShopRequest) -> QuerySet[UnknownOutcome]:
     shop = "call__step__turn__conversation__agent__shop"
-    return Doubt.objects.filter(_theirs(request.user, f"{shop}__in"), **{shop: request.shop})
+    return UnknownOutcome.objects.filter(_theirs(request.user, f"{shop}__in"), **{shop: request.shop})
 
 
 @shop_view(MERCHANTS)

@@ -5,7 +5,7 @@ import time
 from pydantic import BaseModel, Field, JsonValue
 
 from agents.base.results import CallStatus, Result
-from agents.models import Approval, Call, Doubt, Turn
+from agents.models import Approval, Call, Turn, UnknownOutcome
 from agents.runtime import approvals, inbox
 from audit.models import Receipt
 
@@ -45,7 +45,7 @@ def _latest(turn: Turn) -> tuple[Call, Approval | None]:
     """Agreement starts a call afresh, and that one may ask again, as when a price has changed."""
     call = Call.objects.get(step__turn=turn)
     while (result := call.result) and result.approval:
-        approval = Approval.objects.select_related("used_by", "heard_in").get(pk=result.approval)
+        approval = Approval.objects.select_related("used_by", "applied_in").get(pk=result.approval)
         if approval.used_by is None:
             return call, approval
         call = approval.used_by
@@ -55,7 +55,7 @@ def _latest(turn: Turn) -> tuple[Call, Approval | None]:
 def _under_way(call: Call, approval: Approval | None) -> Turn | None:
     if call.outcome_id is None:
         return call.step.turn
-    hearing = approval.heard_in if approval and approval.state == Approval.State.APPROVED else None
+    hearing = approval.applied_in if approval and approval.state == Approval.State.APPROVED else None
     return hearing if hearing and not hearing.answered_at else None
 
 
@@ -64,7 +64,7 @@ def _standing(call: Call, approval: Approval | None) -> tuple[Result, Receipt | 
         return Result(status=CallStatus.PENDING, summary=NOT_ENDED), call.intent
     if approval and approval.state != Approval.State.WAITING:
         return Result(status=CallStatus.DENIED, summary=approvals.why_not_done(approval)), _last_word(call)
-    if doubt := Doubt.objects.filter(call=call, settled_at__isnull=False).first():
+    if doubt := UnknownOutcome.objects.filter(call=call, settled_at__isnull=False).first():
         return doubt.result, _last_word(call)
     return call.result, call.outcome
 

@@ -9,7 +9,7 @@ from django.db import connection as database
 
 from agents.connectors import all_connectors, connections, connector_for
 from agents.connectors.calling import HttpConnector
-from agents.models import Connection, Doubt
+from agents.models import Connection, UnknownOutcome
 from audit.models import Content, Receipt
 from console.errors import Refusal
 from console.models import Problem
@@ -95,14 +95,14 @@ def test_a_write_whose_answer_is_lost_is_read_back_or_left_to_staff(case, server
     server.play("write", "unanswered")
     assert call(*case.write, by=None).status == ("succeeded" if case.reads_back else "unknown")
     assert (case.effects(server), len(server.seen("write"))) == (1, 1)
-    assert Doubt.objects.exists() is not case.reads_back
+    assert UnknownOutcome.objects.exists() is not case.reads_back
 
 
 @every
 def test_a_write_in_doubt_is_not_sent_again(case, server, connection, call):
     server.play("write", "server_error")
     assert [call(*case.write, by=None).status for _ in range(2)] == ["unknown", "denied"]
-    assert (len(server.seen("write")), Doubt.objects.count()) == (1, 1)
+    assert (len(server.seen("write")), UnknownOutcome.objects.count()) == (1, 1)
 
 
 @only(lambda case: case.renews)

@@ -12,7 +12,7 @@ from agents.connectors import connections, connector_for
 from agents.connectors.crm import NewTicket
 from agents.connectors.errors import Broken, InDoubt, Rejected, Throttled
 from agents.connectors.providers.salesforce import containing, is_fit_instance, literal
-from agents.models import Connection, Tie
+from agents.models import Connection, Ownership
 from agents.tools import all_tools
 from tests.agents.connectors.cases import hubspot, salesforce
 from tests.agents.connectors.replies import assert_only_success_bears_out, passed
@@ -54,7 +54,7 @@ def test_a_stranger_gains_nothing_by_giving_anothers_address(server, crm, call):
     assert call("create_ticket", {"subject": "Refund me", "email": LAN["email"]}).status == "succeeded"
     ((body, linked),) = server.cases()
     assert (linked, "not verified: lan@example.com" in body) == (None, True)
-    assert (repr(server.contacts), Tie.objects.count()) == (before, 0)
+    assert (repr(server.contacts), Ownership.objects.count()) == (before, 0)
 
     call("create_contact", {**LAN, "phone": "0901234567"}, by="web:lan")
     for owner in ("web:lan", "api:Lan@example.com"):
@@ -140,7 +140,7 @@ def test_a_contact_that_appears_meanwhile_is_not_taken_for_ones_own(server, crm,
         server.play("read", Reply({}, 404))
         server.play("write", fault)
         result = call("create_contact", {**LAN, "phone": "+84 90 123 4567" * (status == "unknown")})
-        assert (result.status, "5001" in result.summary, Tie.objects.count()) == (status, False, 0)
+        assert (result.status, "5001" in result.summary, Ownership.objects.count()) == (status, False, 0)
 
 
 @only_hubspot

@@ -18,7 +18,7 @@ from agents.base.language import Language
 from agents.connectors import connections, connector_for, devices_owners
 from agents.connectors.errors import Broken, Unreachable
 from agents.connectors.providers.mqtt import MqttForm, answers_in
-from agents.models import Connection, Doubt
+from agents.models import Connection, UnknownOutcome
 from agents.runtime import reconciliation
 from agents.tools import all_tools
 from agents.tools.reset_device import Reset
@@ -148,7 +148,7 @@ def test_only_the_device_saying_done_is_success(join, switch_on, call):
         assert call("reset_speaker", {"device_id": "SPK-1"}, by=None).status == "pending"
     finish.set()
     assert (slow.heard[0].qos, slow.heard[0].properties.MessageExpiryInterval) == (1, 1)
-    assert Doubt.objects.get().call.result.status == "pending"
+    assert UnknownOutcome.objects.get().call.result.status == "pending"
     assert not Connection.objects.get().is_failing
 
 
@@ -164,7 +164,7 @@ def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, s
     with impatient("ANSWER_SECONDS", "STATUS_SECONDS"):
         twice = [call("reset_speaker", {"device_id": "SPK-1"}, by=None).status for _ in range(2)]
     assert twice == ["unknown", "denied"]
-    device.answer, doubt = answer, Doubt.objects.get()
+    device.answer, doubt = answer, UnknownOutcome.objects.get()
     assert "has been reset" in reconciliation.check_again(SYSTEM, doubt)
     assert connector.command("SPK-1", "reset_speaker", doubt.call.uid).result == "done"
     assert connector.ask_about("SPK-1", uuid4()).result == "unseen"

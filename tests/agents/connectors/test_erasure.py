@@ -5,7 +5,7 @@ import logging
 import pytest
 from django.urls import reverse
 
-from agents.models import Connection, Doubt, Memory, Reminder, Turn
+from agents.models import Connection, Memory, Reminder, Turn, UnknownOutcome
 from agents.runtime import erasure, handoffs, reconciliation
 from agents.runtime.turn import answer_waiting
 from audit import inspection
@@ -55,7 +55,7 @@ def test_their_words_are_left_in_no_table_or_log(
     use("create_contact", {"name": THUY["name"], "email": EMAIL}, **AS_THUY)
     crm.play("write", "server_error")
     assert use("create_ticket", {"subject": "A zebra bit me"}, **AS_THUY).results[0].status == "unknown"
-    reconciliation.settle(SYSTEM, Doubt.objects.get(), took_effect=False)
+    reconciliation.settle(SYSTEM, UnknownOutcome.objects.get(), took_effect=False)
     use("search_knowledge", {"query": f"Is {THUY['name']} on holiday"}, customer="carl")
     use("remember", {"text": f"{RESPELLED[0]} pays late"}, conversation="notes")
     use("remember", {"text": "Is allergic to okapis"}, f"About {RESPELLED[1]}", conversation="notes")
@@ -117,7 +117,7 @@ def test_a_settlement_of_staffs_call_about_them_goes_with_its_notice(shop, teas,
     crm.play("write", "unanswered")
     asked = use("create_ticket", {"subject": "A zebra bit her"}, f"Open a zebra ticket for {THUY['name']}")
     crm.index()
-    reconciliation.check_again(SYSTEM, Doubt.objects.get())
+    reconciliation.check_again(SYSTEM, UnknownOutcome.objects.get())
     answer_waiting(asked.turn.conversation_id)
 
     erasure.erase(SYSTEM, thuy)

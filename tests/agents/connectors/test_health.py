@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from agents.models import Connection, Doubt
+from agents.models import Connection, UnknownOutcome
 from agents.runtime import erasure
 from console.changes import SYSTEM
 from console.models import Problem
@@ -47,6 +47,9 @@ def test_an_erased_customers_unknown_call_can_still_be_settled(server, call, sho
     server.play("write", "server_error")
     assert call(*CASE.write).status == "unknown"
     erasure.erase(SYSTEM, shop.principals.get())
-    operator, page = signed_in("operator"), reverse("doubt", args=[shop.slug, Doubt.objects.get().pk])
+    operator, page = (
+        signed_in("operator"),
+        reverse("doubt", args=[shop.slug, UnknownOutcome.objects.get().pk]),
+    )
     assert "cannot tell" in operator.post(page, {"finding": "check"}, follow=True).text
     assert "Settled" in operator.post(page, {"finding": "no"}, follow=True).text

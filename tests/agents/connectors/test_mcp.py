@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 from agents.connectors import all_connectors, connections
 from agents.connectors.mcp.catalogue import MAX_TOOLS, Catalogue, Definition
 from agents.connectors.mcp.outcomes import Answer, status_of
-from agents.models import Connection, Doubt
+from agents.models import Connection, UnknownOutcome
 from agents.policy.rules import ToolRule
 from agents.tools import tools_of
 from console.errors import Refusal
@@ -72,7 +72,7 @@ def test_a_late_change_is_unknown_and_a_dead_server_fails_at_once(server, add, c
     for _ in range(2):
         call(CREATE, {"text": "slow"}, by=None)
     assert server.notes == ["slow"]
-    assert Doubt.objects.get().call.result.status == "unknown"
+    assert UnknownOutcome.objects.get().call.result.status == "unknown"
 
     server.fault = lambda *_: asyncio.sleep(60)
     with monkeypatch.context() as patch:

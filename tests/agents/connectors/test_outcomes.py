@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.models import Approval, Doubt, Turn
+from agents.models import Approval, Turn, UnknownOutcome
 from agents.policy.rules import ToolRule
 from agents.runtime import reconciliation
 from agents.runtime.turn import answer_waiting
@@ -42,7 +42,7 @@ def settle(loans, model, say, signed_in):
         model.script = [EXTEND, Say("I cannot tell yet.")]
         assert say("Extend loan L-7").calls == [(TOOL, "unknown")]
         merchant = signed_in("merchant")
-        merchant.post(f"{INBOX}/unknown/{Doubt.objects.get().pk}/", {"finding": finding})
+        merchant.post(f"{INBOX}/unknown/{UnknownOutcome.objects.get().pk}/", {"finding": finding})
         return merchant
 
     return settle
@@ -90,10 +90,10 @@ def test_a_pending_call_is_not_sent_again_and_is_followed_to_its_end(loans, mode
     assert "Pending" in signed_in("merchant").get(f"{INBOX}/").text
     [due] = reconciliation.claim_due()
     reconciliation.follow(due)
-    assert (reconciliation.claim_due(), Doubt.objects.get().settled_at) == ([], None)
+    assert (reconciliation.claim_due(), UnknownOutcome.objects.get().settled_at) == ([], None)
 
     loans.extensions[str(first.calls[0].uid)] = {"status": "done"}
     reconciliation.follow(due)
 
     assert heard() == "Your loan is extended."
-    assert (Doubt.objects.get().took_effect, len(loans.seen("write"))) == (True, 1)
+    assert (UnknownOutcome.objects.get().took_effect, len(loans.seen("write"))) == (True, 1)

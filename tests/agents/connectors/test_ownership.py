@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agents.connectors import ownership
 from agents.connectors.errors import Unreachable
-from agents.models import Guess, Tie
+from agents.models import Guess, Ownership
 from agents.runtime import erasure, inbox
 from console.changes import SYSTEM
 
@@ -99,4 +99,4 @@ def test_erasing_a_customer_forgets_their_ties(reach, shop):
     reach("web:ann", "0900000000")
     reach("web:ann", "0901234567")
     erasure.erase(SYSTEM, shop.principals.get())
-    assert (Tie.objects.count(), Guess.objects.count()) == (0, 0)
+    assert (Ownership.objects.count(), Guess.objects.count()) == (0, 0)

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from agents.connectors import connections, connector_for, connectors_of
-from agents.models import Call, Connection, Doubt
+from agents.models import Call, Connection, UnknownOutcome
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.tools import tools_of
@@ -95,7 +95,7 @@ def test_staff_settle_an_unknown_call_and_until_then_its_like_is_held_back(serve
     assert "1 call has an unknown outcome" in post("overview/")
     assert "Unknown outcomes" in post("inbox/")
     assert call("create_ticket", {"subject": "My lid has a crack"}).approval
-    doubt = Doubt.objects.get()
+    doubt = UnknownOutcome.objects.get()
     page = f"inbox/unknown/{doubt.pk}/"
     assert "still cannot tell" in post(page, finding="check")
     assert "Settled." in post(page, finding="no")
@@ -108,8 +108,10 @@ def test_checking_again_finds_what_took_effect(server, connection, call, post):
     server.play("write", "unanswered")
     call("create_ticket", TICKET)
     server.index()
-    assert "Created support ticket" in post(f"inbox/unknown/{Doubt.objects.get().pk}/", finding="check")
-    assert (Doubt.objects.get().took_effect, len(server.seen("write"))) == (True, 1)
+    assert "Created support ticket" in post(
+        f"inbox/unknown/{UnknownOutcome.objects.get().pk}/", finding="check"
+    )
+    assert (UnknownOutcome.objects.get().took_effect, len(server.seen("write"))) == (True, 1)
 
 
 def test_an_interrupted_call_is_not_read_back_from_another_system(
@@ -122,5 +124,5 @@ def test_an_interrupted_call_is_not_read_back_from_another_system(
     connect("hubspot", CASE.typed(server))
     expire_leases()
     answer_waiting(Call.objects.get().step.turn.conversation_id)
-    assert "its connection has changed" in Doubt.objects.get().call.result.summary
+    assert "its connection has changed" in UnknownOutcome.objects.get().call.result.summary
     assert not server.seen("read")

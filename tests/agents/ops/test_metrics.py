@@ -10,7 +10,7 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from agents.models import Doubt, Turn
+from agents.models import Turn, UnknownOutcome
 from agents.ops import metrics
 from agents.runtime.turn import answer_waiting
 from console import logs
@@ -95,9 +95,9 @@ def test_the_queues_age_is_its_oldest_messages(send):
 
 def test_a_call_in_doubt_counts_until_it_is_settled(model, say, teas):
     model.script = [ORDER]
-    Doubt.objects.create(call=say("Two Lotus Tea").turn.calls[0])
+    UnknownOutcome.objects.create(call=say("Two Lotus Tea").turn.calls[0])
     assert figures()["unknown_calls", *SUPPORT] == 1
-    Doubt.objects.update(settled_at=timezone.now())
+    UnknownOutcome.objects.update(settled_at=timezone.now())
     assert figures()["unknown_calls", *SUPPORT] == 0
 
 

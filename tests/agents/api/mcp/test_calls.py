@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.api import openclaw_commands
 from agents.api.mcp import calls
-from agents.models import Approval, Conversation, Doubt, Principal, Turn
+from agents.models import Approval, Conversation, Principal, Turn, UnknownOutcome
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import decisions, direct, erasure, inbox, reconciliation
 from agents.runtime.turn import answer_waiting
@@ -213,7 +213,7 @@ def test_an_unknown_outcome_is_an_error_until_staff_have_checked(ann, monkeypatc
 
     for took_effect, status in ((False, "failed"), (True, "succeeded")):
         assert order(ann, status)["status"] == "unknown"
-        reconciliation.settle(SYSTEM, Doubt.objects.latest("pk"), took_effect=took_effect)
+        reconciliation.settle(SYSTEM, UnknownOutcome.objects.latest("pk"), took_effect=took_effect)
         checked = order(ann, status)
         assert checked["status"] == status
         assert Receipt.objects.get(urn=checked["receipt_id"]).action == actions.DOUBT_SETTLED
