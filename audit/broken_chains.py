@@ -14,7 +14,7 @@ from console.models import Shop
 PROBLEM = "audit-inspection"
 
 
-def of(shop: Shop) -> dict[str, str]:
+def reasons(shop: Shop) -> dict[str, str]:
     """Return a sentence for each broken chain, by its name."""
     return Custody.objects.filter(shop=shop).values_list("findings", flat=True).first() or {}
 

@@ -18,8 +18,7 @@ from audit.protocol.canonical import sha256
 from audit.protocol.keys import fingerprint, public_pem
 from audit.protocol.receipts import Risk, Statement, Status
 from audit.signer import signer
-from audit.verdicts import Verdict, verdicts
-from audit.verification import Verification, verify_chain
+from audit.verification import Verdict, Verification, verdicts, verify_chain
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
@@ -59,13 +58,13 @@ class Part:
         return verdicts(self.chain, self.verification)
 
 
-def of_chain(actor: Actor, chain: Chain) -> Bundle:
+def bundle_chain(actor: Actor, chain: Chain) -> Bundle:
     if not chain.length:
         raise Refusal(f"{chain.name} has no receipts yet, so it proves nothing. Try again once it has.")
     return _make(actor, chain.shop, [chain], None)
 
 
-def of_order(actor: Actor, shop: Shop, number: int) -> Bundle:
+def bundle_order(actor: Actor, shop: Shop, number: int) -> Bundle:
     touching = Receipt.objects.filter(subjects__contains=[f"order:{number}"]).exclude(target=bundle.TARGET)
     chains = [*shop.chains.filter(pk__in=touching.values("chain")).order_by("pk")[: MAX_CHAINS + 1]]
     if not chains:

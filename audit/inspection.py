@@ -30,7 +30,7 @@ class Inspection:
 
 def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
     """Verify every chain with these public keys, or else the signer's, and record what was found."""
-    marked = broken_chains.of(shop)  # A chain that is marked from now on may have been passed already.
+    marked = broken_chains.reasons(shop)  # A chain that is marked from now on may have been passed already.
     found = _verify_all(shop, [*held, *broken_chains.kept_heads(shop)], keys)
     with transaction.atomic():
         broken_chains.update(shop, found.findings, sound=marked, held=held)
@@ -64,7 +64,7 @@ def _verify_all(shop: Shop, held: Sequence[Head], given: Sequence[VerifyKey]) ->
     return Inspection(chains, receipts, faulty)
 
 
-def heads_in(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
+def read_heads(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
     """Of this shop, from a checkpoint or a log of them."""
     name = ledger.shop_chain(shop, actions.LEDGER).name
     try:

@@ -13,7 +13,7 @@ from audit.models import Chain, Content, Receipt
 from audit.protocol.keys import read_public
 from audit.protocol.receipts import Risk, Statement, Status
 from audit.signer import signer
-from audit.signer.base import Entry, Standing
+from audit.signer.base import Entry, ShopChain
 from console.changes import Change
 from console.models import Shop
 from console.prepared import Prepared, insert
@@ -27,8 +27,8 @@ def open_chain(shop: Shop, agent: str, title: str) -> Chain:
     return insert(Chain(shop=shop, name=name, title=title, issuer=f"did:keepword:agent:{agent}"))
 
 
-def shop_chain(shop: Shop, purpose: str) -> Standing:
-    return Standing(shop_id=shop.pk, slug=shop.slug, purpose=purpose)
+def shop_chain(shop: Shop, purpose: str) -> ShopChain:
+    return ShopChain(shop_id=shop.pk, slug=shop.slug, purpose=purpose)
 
 
 def ledger_chain(shop: Shop) -> Chain | None:
@@ -37,7 +37,7 @@ def ledger_chain(shop: Shop) -> Chain | None:
 
 
 def append(
-    chain: int | Standing,
+    chain: int | ShopChain,
     request_id: str,
     statement: Statement,
     parameters: Said = None,

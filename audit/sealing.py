@@ -29,13 +29,13 @@ MAX_URL = 2000
 UNREADABLE_FILE = "audit-checkpoint-file-unreadable"
 
 
-def of(shop: Shop) -> Custody:
+def get_state(shop: Shop) -> Custody:
     return Custody.objects.get_or_create(shop=shop)[0]
 
 
 def seal_and_send(shop: Shop) -> None:
     """What could not be delivered is tried again next time."""
-    checkpoint, custody = signer().seal(shop.pk, shop.slug), of(shop)
+    checkpoint, custody = signer().seal(shop.pk, shop.slug), get_state(shop)
     length, row = json.loads(checkpoint)["sequence"], Custody.objects.filter(shop=shop)
     if settings.CHECKPOINT_FILE and custody.filed != length and _deliver(shop, _file, checkpoint):
         row.update(filed=length)
@@ -45,7 +45,7 @@ def seal_and_send(shop: Shop) -> None:
 
 
 def inspect_if_due(shop: Shop) -> None:
-    row, now = Custody.objects.filter(pk=of(shop).pk), timezone.now()
+    row, now = Custody.objects.filter(pk=get_state(shop).pk), timezone.now()
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
     try:
@@ -59,8 +59,8 @@ def inspect_if_due(shop: Shop) -> None:
     row.filter(due_at=now + RETRY).update(due_at=now + inspection.EVERY)
 
 
-def ask_for_inspection(shop: Shop) -> None:
-    Custody.objects.filter(pk=of(shop).pk).update(due_at=timezone.now())
+def request_inspection(shop: Shop) -> None:
+    Custody.objects.filter(pk=get_state(shop).pk).update(due_at=timezone.now())
 
 
 @transaction.atomic
@@ -69,14 +69,14 @@ def set_webhook(actor: Actor, shop: Shop, url: str) -> None:
     if url and (fault := outbound.url_error(url.partition("?")[0])):
         raise Refusal(fault)
     sealed = seal(url, bound_to=_bound_to(shop)) if url else b""
-    Custody.objects.filter(pk=of(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
+    Custody.objects.filter(pk=get_state(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
     problems.resolve(shop, _problem_key(_post))
     summary = f"had checkpoints sent to {httpx2.URL(url).host}" if url else "removed the checkpoints' webhook"
     announce(shop, actor, "checkpoint.webhook", f"shop:{shop.slug}", summary)
 
 
 def webhook_of(shop: Shop) -> httpx2.URL | None:
-    sealed = of(shop).webhook
+    sealed = get_state(shop).webhook
     return httpx2.URL(unseal(sealed, bound_to=_bound_to(shop))) if sealed else None
 
 
@@ -126,7 +126,7 @@ def _filed_heads(shop: Shop) -> list[Head]:
         return []
     with path.open("rb") as log:  # A line without its end is still being written.
         ours = [line for line in log if name in line and line.endswith(b"\n")]
-    return inspection.heads_in(b"".join(ours), shop, ledger.public_keys()) if ours else []
+    return inspection.read_heads(b"".join(ours), shop, ledger.public_keys()) if ours else []
 
 
 def _bound_to(shop: Shop) -> str:

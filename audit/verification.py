@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import orjson
 from django.db.models import QuerySet
@@ -76,7 +77,7 @@ def verify_chain(chain: Chain) -> Verification:
     found = verify_with_seals(chain, keys, broken_chains.kept_heads(shop))
     if found.faults and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
         return verify_chain(chain)
-    if found.finding != broken_chains.of(shop).get(chain.name, ""):
+    if found.finding != broken_chains.reasons(shop).get(chain.name, ""):
         broken_chains.update(shop, {chain.name: found.finding} if found.faults else {}, sound=[chain.name])
     return found
 
@@ -87,7 +88,7 @@ def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | 
     if (
         stored > VERIFIED_ON_OPENING
         and stored >= chain.length
-        and chain.name not in broken_chains.of(chain.shop)
+        and chain.name not in broken_chains.reasons(chain.shop)
     ):
         keys, receipts = ledger.public_keys(), shown.select_related("parameters", "response").iterator(200)
         if all(_is_sound(each, keys) for each in receipts):
@@ -95,14 +96,14 @@ def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | 
     return verify_chain(chain)
 
 
-def check_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
+def verify_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
     """Verify the chain of each damaged receipt among these. Returns the findings on the shop's chains."""
-    marked = broken_chains.of(shop)
+    marked = broken_chains.reasons(shop)
     with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
         keys, unmarked = ledger.public_keys(), (each for each in receipts if each.chain.name not in marked)
         for chain in {each.chain for each in unmarked if not _is_sound(each, keys)}:
             verify_chain(chain)
-    return broken_chains.of(shop)
+    return broken_chains.reasons(shop)
 
 
 def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], held: Sequence[Head], /) -> Verification:
@@ -158,3 +159,50 @@ def _is_intact(content: Content | None, signed: str | None) -> bool:
     if content and content.is_erased:
         return signed is not None
     return signed == (content.hash if content else None)
+
+
+HOLDS = {
+    "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
+    "Links": "Each receipt holds the hash of the one before, so none was moved, added or removed between.",
+}
+FAILS = {
+    "Signatures": "A receipt, or what is stored with it, is not what was signed.",
+    "Links": "A receipt does not follow from the one before it.",
+    "Completeness": "The chain no longer holds all that it was recorded to hold.",
+}
+
+
+class Verdict(NamedTuple):
+    name: str
+    tone: str
+    word: str
+    covers: str
+
+
+def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
+    found = []
+    for name, passed in verification.verdicts.items():
+        if not passed:
+            found.append(Verdict(name, "bad", "Broken", FAILS[name]))
+        elif not verification.length:
+            found.append(Verdict(name, "plain", "Nothing to check", "There is no receipt."))
+        elif name in HOLDS:
+            found.append(Verdict(name, "good", "Verified", HOLDS[name]))
+        else:
+            found.append(Verdict(name, *_completeness(chain, verification.sealed, verification.length)))
+    return found
+
+
+def _completeness(chain: Chain, sealed: int, length: int) -> tuple[str, str, str]:
+    if chain.is_ledger:
+        return (
+            "plain",
+            "Needs a checkpoint",
+            "Only a checkpoint kept elsewhere shows that the ledger is whole.",
+        )
+    if sealed >= length:
+        return "good", "Verified", f"The ledger has sealed it up to its last receipt, number {length:,}."
+    if sealed:
+        covers = f"The ledger has sealed {sealed:,} of {length:,} receipts. Until the next seal, the rest"
+        return "open", "Partly sealed", f"{covers} could be removed unnoticed."
+    return "open", "Not sealed yet", "The ledger seals each minute. Until then, a cut end could go unnoticed."

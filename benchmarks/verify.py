@@ -22,7 +22,7 @@ from nacl.signing import SigningKey
 
 from audit.protocol.canonical import sha256
 from audit.protocol.keys import public_pem
-from audit.protocol.receipts import Place, Risk, Statement, Status, issue
+from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
 
 KEY = SigningKey.generate()
 ROUNDS = 3
@@ -116,7 +116,7 @@ def _chain(count: int) -> Iterator[bytes]:
             correlation_id=f"call-{position // 2}",
             runtime={"call_status": "allowed", "policy": "3 7"},
         )
-        place = Place("chain_benchmark", "did:keepword:benchmark", position + 1, previous)
+        place = ChainPosition("chain_benchmark", "did:keepword:benchmark", position + 1, previous)
         signed = issue(statement, place, KEY, datetime.now(UTC))
         previous = signed.hash
         yield signed.line

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from django.http import HttpResponse
+from django.utils.http import content_disposition_header
 
 Cell = str | int | Decimal
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -24,3 +25,7 @@ def defuse(cell: Cell) -> Cell:
     if isinstance(cell, Decimal):
         return Decimal(f"{cell.normalize():f}")  # Some locales read 36.0000 as 360,000.
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+
+
+def download(name: str, data: bytes, kind: str) -> HttpResponse:
+    return HttpResponse(data, kind, headers={"Content-Disposition": content_disposition_header(True, name)})

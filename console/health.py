@@ -75,7 +75,7 @@ def read_broker() -> BrokerReading | None:
     return BrokerReading(round_trip, workers, dict(zip(Queue, depths, strict=True)), silence)
 
 
-def note_scheduler() -> None:
+def record_scheduler_heartbeat() -> None:
     with suppress(redis.RedisError), _broker() as broker:
         broker.set(SCHEDULER_KEY, broker.time()[0])
         touch_heartbeat_file()
@@ -107,7 +107,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     return JsonResponse(body, status=200 if health.ready else 503)
 
 
-class Presence(bootsteps.StartStopStep):
+class WorkerHeartbeat(bootsteps.StartStopStep):
     """A step of a worker's consumer, so that it pings only while the worker is taking tasks."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import socket
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,3 +134,9 @@ def write_once(path: Path, data: bytes) -> bytes:
 
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).absolute() / "keepword"
+
+
+def is_listening(path: Path | str) -> bool:
+    """That the file exists says nothing, since a killed server leaves it behind."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0

@@ -49,7 +49,7 @@ def _warn_of(proxy: str) -> None:
     )
 
 
-def protect(get_response: Handler) -> Handler:
+def add_security_headers(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             # PostgreSQL cannot compare such text.

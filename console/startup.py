@@ -49,7 +49,7 @@ def wait_until_ready(*, is_signer: bool = False) -> None:
         if not is_signer:
             shared_keys.agree_on_secret_key()
         if is_signer or not settings.SIGNER_SOCKET:
-            import_string("audit.signer.agreement.agree_on_signing_key")()
+            import_string("audit.signer.keyring.agree_on_signing_key")()
     connection.close()
 
 

@@ -26,7 +26,7 @@ WAIT_SECONDS = 60
 POLL_SECONDS = 0.1
 
 
-def act_once(get_response: Handler) -> Handler:
+def deduplicate_submissions(get_response: Handler) -> Handler:
     """Middleware. A view redirects once it has acted, so any other answer leaves the form free to resend."""
 
     def handle(request: HttpRequest) -> HttpResponse:

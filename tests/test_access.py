@@ -20,7 +20,7 @@ from agents.sandbox.skills import installing, packages
 from agents.tools.reminders.keeping import add as add_reminder
 from agents.tools.reminders.requests import Schedule
 from audit import ledger
-from audit.imports import keeping
+from audit.imports import importer
 from audit.protocol.keys import public_pem
 from console import apikeys, members
 from console.changes import SYSTEM
@@ -104,7 +104,7 @@ def furnish(shop, agent_name, orders):
     apikeys.create(SYSTEM, shop, Role.MERCHANT, "A key")
     note_unanswered(shop, "Do you sell coffee?")
     key = public_pem(ledger.public_keys()[0]).encode()
-    imported = keeping.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
+    imported = importer.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
     skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")
     nowhere = {"address": "http://127.0.0.1:9"}  # Not among the private hosts, so it is never called.
     return {

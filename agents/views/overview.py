@@ -14,7 +14,7 @@ from agents.views.inbox import answerable_by, doubts_of
 from agents.views.orders import matching_orders
 from audit.descriptions import describe
 from audit.search import find_receipts, order_number
-from audit.verification import check_listed
+from audit.verification import verify_listed
 from console import problems
 from console.access import AUDITORS, MEMBERS, MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
@@ -61,5 +61,5 @@ def find(request: ShopRequest) -> HttpResponse:
         found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
     if query and request.role in AUDITORS:
         receipts = find_receipts(shop, query, FOUND_OF_A_KIND)
-        found |= {"receipts": [*map(describe, receipts)], "broken": check_listed(shop, receipts)}
+        found |= {"receipts": [*map(describe, receipts)], "broken": verify_listed(shop, receipts)}
     return render(request, "agents/found.html", found)

@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from nacl.signing import VerifyKey
 
-from audit.protocol.reading import Reading, announced_key, read_all
+from audit.protocol.checks import Reading, announced_key, read_all
 
 BATCH_BYTES = 2**18
 MIN_BATCHES = 3  # Fewer are done before processes would have started.

@@ -15,12 +15,12 @@ from typing import IO
 
 from nacl.signing import VerifyKey
 
-from audit.protocol import checkpoints, verdicts
+from audit.protocol import checkpoints, output
 from audit.protocol.checkpoints import Checkpoint
+from audit.protocol.checks import Fault, read, seconds
 from audit.protocol.files import receipts_in
 from audit.protocol.keys import read_publics
-from audit.protocol.reading import Fault, read, seconds
-from audit.protocol.verdicts import Verdict
+from audit.protocol.output import Verdict
 from audit.protocol.verify import Report, verify
 from console.errors import Refusal
 
@@ -49,13 +49,13 @@ def run(file: str, key: str, checkpoint: str | None, as_json: bool) -> None:
     try:
         verdict = _check(file, key, checkpoint)
     except Refusal as refusal:
-        print(verdicts.printable(str(refusal)), file=sys.stderr)
+        print(output.printable(str(refusal)), file=sys.stderr)
         if as_json:
-            print(json.dumps(verdicts.of_refusal(str(refusal))))
+            print(json.dumps(output.of_refusal(str(refusal))))
         sys.exit(UNREADABLE)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(json.dumps(verdict) if as_json else verdicts.as_text(verdict), flush=True)
+    print(json.dumps(verdict) if as_json else output.as_text(verdict), flush=True)
     sys.exit(VALID if verdict["valid"] else BROKEN)
 
 
@@ -69,7 +69,7 @@ def _check(name: str, key: str, checkpoint: str | None) -> Verdict:
             return _bundle(name, file, keys, held)
         if file.peek().startswith(b"SQLite format"):
             raise Refusal(f"{name} is an SQLite store. {LAYOUTS}, or import it under Audit.")
-        return verdicts.of_chain(_chain(name, receipts_in(file), keys, held))
+        return output.of_chain(_chain(name, receipts_in(file), keys, held))
 
 
 def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | None) -> Verdict:
@@ -86,7 +86,7 @@ def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | Non
     if kept:
         for report in (each for name, each in found.chains.items() if name not in mentioned):
             report.warn("the given checkpoint does not mention this chain; the bundle's own does", 0)
-    return verdicts.of_bundle(found, own_checkpoint_only=not mentioned & {*found.chains})
+    return output.of_bundle(found, own_checkpoint_only=not mentioned & {*found.chains})
 
 
 def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes | None) -> Report:

@@ -52,7 +52,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Place:
+class ChainPosition:
     """Where a receipt stands in its chain."""
 
     chain_id: str
@@ -70,7 +70,7 @@ class Signed:
 
 def issue(
     statement: Statement,
-    place: Place,
+    place: ChainPosition,
     key: SigningKey,
     at: datetime,
     successor: VerifyKey | None = None,
@@ -130,7 +130,7 @@ def key_rotation(old: VerifyKey, new: VerifyKey) -> dict[str, str]:
     }
 
 
-def _subject(statement: Statement, place: Place, time: str) -> dict[str, Any]:
+def _subject(statement: Statement, place: ChainPosition, time: str) -> dict[str, Any]:
     return {
         "principal": {"id": statement.principal},
         "action": {

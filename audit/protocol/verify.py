@@ -7,8 +7,7 @@ from nacl.signing import VerifyKey
 
 from audit.protocol.batches import readings
 from audit.protocol.checkpoints import Head
-from audit.protocol.reading import Fault as Fault
-from audit.protocol.reading import Reading, read
+from audit.protocol.checks import Fault, Reading, read
 
 MAX_WARNINGS = 100
 

@@ -3,9 +3,9 @@
 from django.conf import settings
 
 from audit.signer.base import Signer
-from audit.signer.client import Remote
-from audit.signer.local import Local
+from audit.signer.client import RemoteSigner
+from audit.signer.local import LocalSigner
 
 
 def signer() -> Signer:
-    return Remote(settings.SIGNER_SOCKET) if settings.SIGNER_SOCKET else Local()
+    return RemoteSigner(settings.SIGNER_SOCKET) if settings.SIGNER_SOCKET else LocalSigner()

@@ -1,6 +1,8 @@
 """All that can be asked of a signer. None of it signs what is not committed, or changes what is."""
 
-from typing import Protocol
+import json
+import socket
+from typing import Any, Protocol
 
 from pydantic import BaseModel, JsonValue
 
@@ -12,7 +14,7 @@ class SignerDown(Outage):
     pass
 
 
-class Standing(BaseModel, frozen=True):
+class ShopChain(BaseModel, frozen=True):
     """A shop's one chain for a purpose. The signer opens it, as the shop may not be committed yet."""
 
     shop_id: int
@@ -25,7 +27,7 @@ class Standing(BaseModel, frozen=True):
 
 
 class Entry(BaseModel, frozen=True):
-    chain: int | Standing
+    chain: int | ShopChain
     request_id: str
     statement: Statement
     parameters: int | dict[str, JsonValue] | None = None
@@ -45,3 +47,20 @@ class Signer(Protocol):
 
     def public_keys(self) -> list[str]:
         """As PEM, oldest first."""
+
+
+MAX_FRAME_BYTES = 128 * 2**20  # A checkpoint of 700,000 chains.
+TIMEOUT_SECONDS = 60
+
+
+def send(connection: socket.socket, value: object) -> None:
+    data = json.dumps(value).encode()
+    connection.sendall(len(data).to_bytes(4) + data)
+
+
+def receive(connection: socket.socket) -> Any:
+    with connection.makefile("rb") as stream:
+        size = int.from_bytes(stream.read(4))
+        if not 0 < size <= MAX_FRAME_BYTES or len(data := stream.read(size)) < size:
+            raise ConnectionError("the frame is missing, cut off or too long")
+    return json.loads(data)

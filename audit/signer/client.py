@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from audit.signer import wire
+from audit.signer import base
 from audit.signer.base import Entry, SignerDown
 from console.errors import Refusal
 
 
 @dataclass(frozen=True)
-class Remote:
+class RemoteSigner:
     path: str
 
     def append(self, entry: Entry) -> int:
@@ -29,11 +29,11 @@ class Remote:
     def _ask(self, method: str, **arguments: object) -> Any:
         try:
             with socket.socket(socket.AF_UNIX) as connection:
-                connection.settimeout(wire.TIMEOUT_SECONDS)
+                connection.settimeout(base.TIMEOUT_SECONDS)
                 connection.connect(self.path)
                 with suppress(BrokenPipeError):  # A stranger is answered without being heard.
-                    wire.send(connection, [method, arguments])
-                reply = wire.receive(connection)
+                    base.send(connection, [method, arguments])
+                reply = base.receive(connection)
         except OSError as error:
             raise SignerDown(
                 f"The signer does not answer ({error.strerror or error}), and nothing is done without a "

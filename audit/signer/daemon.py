@@ -14,14 +14,14 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, DataError, connection
 from pydantic import validate_call
 
-from audit.signer import wire
-from audit.signer.local import Local
+from audit.signer import base
+from audit.signer.local import LocalSigner
 from console.errors import Outage, Refusal
 from console.health import touch_heartbeat_file
-from console.sockets import listens
+from console.home import is_listening
 
 METHODS = ("append", "seal", "checkpoint", "public_keys")
-CHECKED = {name: validate_call(getattr(Local, name)) for name in METHODS}
+CHECKED = {name: validate_call(getattr(LocalSigner, name)) for name in METHODS}
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class _Handler(socketserver.BaseRequestHandler):
     server: Daemon
 
     def handle(self) -> None:
-        self.request.settimeout(wire.TIMEOUT_SECONDS)
+        self.request.settimeout(base.TIMEOUT_SECONDS)
         pid, uid, gid = struct.unpack(
             "iII", self.request.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
         )
@@ -63,14 +63,14 @@ class _Handler(socketserver.BaseRequestHandler):
             if uid not in self.server.user_ids:
                 log.warning("User %s, process %s, was turned away", uid, pid)
                 refusal = f"The signer does not serve user {uid}. Start it with `--allow {uid}`."
-                return wire.send(self.request, {"down": refusal})
+                return base.send(self.request, {"down": refusal})
             peer: dict[str, int | str] = {"platform": sys.platform, "pid": pid, "uid": uid, "gid": gid}
-            return wire.send(self.request, self._answer(Local(peer)))
+            return base.send(self.request, self._answer(LocalSigner(peer)))
         return None
 
-    def _answer(self, signer: Local) -> dict[str, Any]:
+    def _answer(self, signer: LocalSigner) -> dict[str, Any]:
         try:
-            method, arguments = wire.receive(self.request)
+            method, arguments = base.receive(self.request)
             return {"value": CHECKED[method](signer, **arguments)}
         except Refusal as refusal:
             return {"down" if isinstance(refusal, Outage) else "refused": str(refusal)}
@@ -87,6 +87,6 @@ class _Handler(socketserver.BaseRequestHandler):
 def _clear(path: Path) -> None:
     """Removes the socket that a killed daemon left, but not a living one's."""
     if path.is_socket():
-        if listens(path):
+        if is_listening(path):
             raise Refusal(f"A signer already listens at {path}. Stop it first.")
         path.unlink()

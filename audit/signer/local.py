@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -14,10 +15,10 @@ from audit.models import Chain, Content, Receipt
 from audit.protocol import checkpoints
 from audit.protocol.checkpoints import Head
 from audit.protocol.keys import fingerprint, public_pem
-from audit.protocol.receipts import Place, Risk, Statement, Status, issue
+from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
 from audit.signer import keyring
-from audit.signer.base import Entry, Standing
-from console.changes import SYSTEM
+from audit.signer.base import Entry, ShopChain
+from console.changes import SYSTEM, TERMINAL
 from console.errors import Refusal
 from console.models import Shop
 from console.prepared import Prepared, update
@@ -26,7 +27,7 @@ HEADS_A_SEAL = 200
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalSigner:
     peer: dict[str, int | str] | None = None
     """The process that the daemon found at the other end of its socket."""
 
@@ -61,7 +62,7 @@ class Local:
 
 @transaction.atomic
 def _sealed(shop_id: int, slug: str) -> Chain:
-    ledger = _locked(Standing(shop_id=shop_id, slug=slug, purpose=actions.LEDGER))
+    ledger = _locked(ShopChain(shop_id=shop_id, slug=slug, purpose=actions.LEDGER))
     key = _handed_over(ledger)
     changed = Chain.objects.filter(shop=shop_id, length__gt=F("sealed")).exclude(pk=ledger.pk)
     # A chain that is being written waits for nobody here: the seal is of what it held when it was read.
@@ -75,7 +76,7 @@ def _sealed(shop_id: int, slug: str) -> Chain:
     return ledger
 
 
-def _locked(chain: int | Standing) -> Chain:
+def _locked(chain: int | ShopChain) -> Chain:
     locking = Chain.objects.select_for_update(no_key=True)
     if isinstance(chain, int):
         return _lock.get(chain)
@@ -128,7 +129,7 @@ def _write(
     successor: VerifyKey | None = None,
     peer: dict[str, int | str] | None = None,
 ) -> Receipt:
-    place = Place(chain.name, chain.issuer, chain.length + 1, chain.head or None)
+    place = ChainPosition(chain.name, chain.issuer, chain.length + 1, chain.head or None)
     signed = issue(statement, place, key, timezone.now(), successor, peer)
     chain.length, chain.head = place.sequence, signed.hash
     chain.key = fingerprint(successor or key.verify_key)
@@ -149,3 +150,30 @@ def _answering(chain_id: int, request_id: str) -> QuerySet[Receipt]:
 @Prepared
 def _stored(chain_id: int, content_id: int) -> QuerySet[Content]:
     return Content.objects.filter(chain=chain_id, pk=content_id)
+
+
+def rotate_key() -> str:
+    """Each shop's ledger and configuration chain change key now; any other, at its next receipt."""
+    if not keyring.exists():
+        raise Refusal(
+            f"{settings.HOME.root} has no key. Run this as the signer's user, with its KEEPWORD_HOME."
+        )
+    keyring.add_key()
+    newest = fingerprint(keyring.signing_keys()[-1].verify_key)
+    statement = Statement(
+        principal=actions.principal_id(TERMINAL),
+        action=actions.CONFIGURATION_CHANGED,
+        risk=Risk.HIGH,
+        status=Status.SUCCESS,
+        target="key.rotate",
+    )
+    for shop in Shop.objects.all():
+        entry = Entry(
+            chain=ShopChain(shop_id=shop.pk, slug=shop.slug, purpose=actions.CONFIGURATION),
+            request_id=uuid4().hex,
+            statement=statement,
+            parameters={"summary": f"{TERMINAL.label} made {newest} the signing key"},
+        )
+        LocalSigner().append(entry)
+        LocalSigner().seal(shop.pk, shop.slug)
+    return newest

@@ -19,7 +19,7 @@ register = template.Library()
 
 @register.simple_tag
 def broken_chains(shop: Shop) -> dict[str, str]:
-    return audit_broken_chains.of(shop)
+    return audit_broken_chains.reasons(shop)
 
 
 @register.inclusion_tag("audit/broken.html", takes_context=True)
@@ -41,10 +41,10 @@ def _warning(context: Any, chains: list[Chain], shown: Q) -> dict[str, Any]:
     shop = context["shop"]
     for chain in chains:
         if not chain.name:  # Only the ledger still knows which chain it was.
-            sealing.ask_for_inspection(shop)
+            sealing.request_inspection(shop)
             continue
         with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
             verify_on_opening(chain, chain.receipts.filter(shown))
-    known = {"": "The chain is gone."} | audit_broken_chains.of(shop)
+    known = {"": "The chain is gone."} | audit_broken_chains.reasons(shop)
     broken = [(chain.name, known[chain.name]) for chain in chains if chain.name in known]
     return {"shop": shop, "may": context["may"], "broken": broken}

@@ -1,19 +1,22 @@
 """The list of chains, one chain's timeline, and its signed bytes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
-from audit import broken_chains, ledger, timeline
-from audit.verdicts import verdicts
-from audit.verification import verify_chain, verify_on_opening
-from audit.views.downloads import download
+from audit import broken_chains, evidence, ledger, timeline
+from audit.models import Receipt
+from audit.verification import verdicts, verify_chain, verify_on_opening
 from console.access import AUDITORS, ShopRequest, shop_view
+from console.downloads import download
 from console.errors import Refusal
 from console.pagination import PAGE_SIZE
 
@@ -28,7 +31,7 @@ def chain_list(request: ShopRequest) -> HttpResponse:
             chains = chains.filter(updated_at__lte=start.astimezone(request.shop.zone))
     found = [*chains[: PAGE_SIZE + 1]]
     older = found[PAGE_SIZE].updated_at.isoformat() if found[PAGE_SIZE:] else None
-    context = {"chains": found[:PAGE_SIZE], "older": older, "broken": broken_chains.of(request.shop)}
+    context = {"chains": found[:PAGE_SIZE], "older": older, "broken": broken_chains.reasons(request.shop)}
     return render(request, "audit/chains.html", context)
 
 
@@ -43,7 +46,7 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     try:
         verification = verify_chain(found) if "verify" in request.GET else verify_on_opening(found, shown)
     except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
-        context |= {"obstacle": str(refusal), "finding": broken_chains.of(request.shop).get(found.name)}
+        context |= {"obstacle": str(refusal), "finding": broken_chains.reasons(request.shop).get(found.name)}
     if verification:
         waiting = [*timeline.unanswered(found).values_list("sequence", flat=True)]
         context |= {"verdicts": verdicts(found, verification), "unanswered": len(waiting)}
@@ -66,3 +69,27 @@ def export(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
     lines = b"".join(line + b"\n" for line in ledger.lines(found))
     return download(f"{found.name}.jsonl", lines, "application/jsonl")
+
+
+@shop_view(AUDITORS)
+@require_POST
+def chain_bundle(request: ShopRequest, chain: str) -> HttpResponse:
+    found = get_object_or_404(request.shop.chains, name=chain)
+    return _hand_over(request, lambda: evidence.bundle_chain(request.actor, found))
+
+
+@shop_view(AUDITORS)
+@require_POST
+def order_bundle(request: ShopRequest, order: int) -> HttpResponse:
+    touching = Receipt.objects.filter(chain__shop=request.shop, subjects__contains=[f"order:{order}"])
+    get_object_or_404(touching[:1])
+    return _hand_over(request, lambda: evidence.bundle_order(request.actor, request.shop, order))
+
+
+def _hand_over(request: ShopRequest, make: Callable[[], evidence.Bundle]) -> HttpResponse:
+    try:
+        made = make()
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("audit", request.shop.slug)
+    return download(made.name, made.data, "application/zip")

@@ -7,23 +7,23 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from audit.imports import keeping, reading
-from audit.imports.telling import tell, verdicts
+from audit.imports import importer, parsing
+from audit.imports.descriptions import describe, verdicts
 from audit.protocol.keys import fingerprint
 from audit.verification import VERIFIED_ON_OPENING
-from audit.views.downloads import download
 from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from console.downloads import download
 from console.errors import Refusal
 from console.pagination import PAGE_SIZE, page_of
 
-LIMITED = {"data-max-bytes": reading.MAX_BYTES}
+LIMITED = {"data-max-bytes": parsing.MAX_BYTES}
 
 
 class ImportForm(forms.Form):
     receipts = forms.FileField(
         label="Receipts",
         help_text="JSON Lines, an array, a presentation or a SQLite store. "
-        f"Up to {reading.MAX_BYTES >> 20} MB and {reading.MAX_RECEIPTS:,} receipts.",
+        f"Up to {parsing.MAX_BYTES >> 20} MB and {parsing.MAX_RECEIPTS:,} receipts.",
         widget=forms.FileInput(LIMITED),
     )
     key = forms.FileField(
@@ -47,9 +47,9 @@ def chain_list(request: ShopRequest) -> HttpResponse:
 def upload(request: ShopRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES)
     if form.is_valid():
-        files = {name: file.read(reading.MAX_BYTES + 1) for name, file in form.cleaned_data.items() if file}
+        files = {name: file.read(parsing.MAX_BYTES + 1) for name, file in form.cleaned_data.items() if file}
         try:
-            imported = keeping.import_file(request.actor, request.shop, files.pop("receipts"), **files)
+            imported = importer.import_file(request.actor, request.shop, files.pop("receipts"), **files)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -62,10 +62,10 @@ def upload(request: ShopRequest) -> HttpResponse:
 def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
     chain = get_object_or_404(request.shop.imported_chains, pk=imported)
     afresh = "verify" in request.GET or chain.length <= VERIFIED_ON_OPENING
-    found = keeping.verification_of(chain, afresh=afresh)
+    found = importer.verification_of(chain, afresh=afresh)
     page, broken_at = page_of(request, chain.receipts.order_by("position")), found.broken_at
     rows = [
-        (at + 1, tell(bytes(each.line)), found.faults.get(at), broken_at is not None and at >= broken_at)
+        (at + 1, describe(bytes(each.line)), found.faults.get(at), broken_at is not None and at >= broken_at)
         for at, each in enumerate(page, page.start_index() - 1)
     ]
     context = {
@@ -76,7 +76,7 @@ def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
         "page": page,
         "rows": rows,
         "page_of_break": (broken_at or 0) // PAGE_SIZE + 1,
-        "keys": map(fingerprint, reading.keys_in(chain.keys.encode())),
+        "keys": map(fingerprint, parsing.keys_in(chain.keys.encode())),
     }
     return render(request, "audit/imports/chain.html", context)
 
@@ -84,14 +84,14 @@ def chain_detail(request: ShopRequest, imported: int) -> HttpResponse:
 @shop_view(AUDITORS)
 def export(request: ShopRequest, imported: int) -> HttpResponse:
     chain = get_object_or_404(request.shop.imported_chains, pk=imported)
-    ending, data = keeping.export(chain)
+    ending, data = importer.export(chain)
     return download(f"{slugify(chain.name) or 'chain'}.{ending}", data, f"application/{ending}")
 
 
 @shop_view(OPERATORS)
 @require_POST
 def remove(request: ShopRequest, imported: int) -> HttpResponse:
-    keeping.remove(request.actor, get_object_or_404(request.shop.imported_chains, pk=imported))
+    importer.remove(request.actor, get_object_or_404(request.shop.imported_chains, pk=imported))
     messages.success(request, "The imported chain is removed.")
     return redirect("imports", request.shop.slug)
 

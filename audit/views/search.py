@@ -15,7 +15,7 @@ from audit.descriptions import describe
 from audit.forms import SearchForm
 from audit.models import Receipt
 from audit.search import Filters, Search, order_number
-from audit.verification import check_listed
+from audit.verification import verify_listed
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.downloads import Cell, csv_download
 from console.pagination import PAGE_SIZE
@@ -83,7 +83,7 @@ def _page(request: ShopRequest, search: Search) -> dict[str, object]:
     labels = people.labels(request.shop, (each.principal for each in page))
     return {
         "page": page,
-        "broken": check_listed(request.shop, page),
+        "broken": verify_listed(request.shop, page),
         "answered": timeline.answered(page),
         "rows": [(describe(each), labels[each.principal]) for each in page],
         "newer": page[0].pk if page and has_newer else None,
@@ -101,7 +101,7 @@ def _edge(request: ShopRequest, name: str) -> Receipt | None:
 def _rows(search: Search) -> Iterator[list[Cell]]:
     batch = search.newest(BATCH)
     while batch:
-        broken = check_listed(search.shop, batch)
+        broken = verify_listed(search.shop, batch)
         labels = people.labels(
             search.shop, (who for each in batch for who in (each.principal, *_staff(each)))
         )

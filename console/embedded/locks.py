@@ -51,7 +51,7 @@ def lock_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def claim_port(port: int) -> Iterator[None]:
+def reserve_port(port: int) -> Iterator[None]:
     """The web server binds the port last, so until then an abstract socket keeps other stacks off it."""
     with socket.socket(socket.AF_UNIX) as reservation:
         try:

@@ -11,20 +11,18 @@ from django.conf import settings
 from console.config import Config
 from console.database import require_database
 from console.embedded import keeper, postgres, programs, valkey
-from console.embedded.locks import claim_port, lock_home
+from console.embedded.locks import lock_home, reserve_port
 from console.embedded.process import Program
-from console.embedded.stopping import StopRequest
-from console.embedded.supervisor import Stopped, Supervisor
+from console.embedded.supervisor import Stopped, StopRequest, Supervisor
 from console.errors import Refusal
 from console.health import read_health
-from console.home import LOOPBACK, Home
-from console.sockets import listens
+from console.home import LOOPBACK, Home, is_listening
 
 
 def run_stack(port: int, say: Callable[[str], None]) -> None:
     home: Home = settings.HOME
     stop = StopRequest()
-    with lock_home(home), claim_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
+    with lock_home(home), reserve_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
         try:
             home.port_file.write_text(str(port))
             say(f"Starting Keepword in {home.root}")
@@ -59,9 +57,9 @@ def _start_keepword(supervisor: Supervisor, port: int) -> str:
     """Returns what the first run has to say: the sign-ins, which no log may hold."""
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
-    if settings.SIGNER_SOCKET and not listens(settings.SIGNER_SOCKET):
+    if settings.SIGNER_SOCKET and not is_listening(settings.SIGNER_SOCKET):
         supervisor.say(f"Waiting for `keepword signer` at {settings.SIGNER_SOCKET}")
-        supervisor.wait_until(lambda: listens(settings.SIGNER_SOCKET), "The signer")
+        supervisor.wait_until(lambda: is_listening(settings.SIGNER_SOCKET), "The signer")
     supervisor.say("Starting the workers, the scheduler and the web server")
     supervisor.start(_command("worker-turns", "worker", "turns"))
     supervisor.start(_command("worker-ingest", "worker", "ingest"))

@@ -14,12 +14,12 @@ from agents.runtime import erasure, inbox
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from audit import broken_chains, evidence, inspection, ledger, verification
-from audit.imports import keeping
+from audit.imports import importer
 from audit.models import Content
 from audit.protocol import command
 from audit.protocol.keys import public_pem
 from audit.protocol.receipts import Risk
-from audit.protocol.taxonomy import LOWERED
+from audit.protocol.schema import LOWERED
 from audit.protocol.verify import verify
 from audit.signer import signer
 from console import apikeys
@@ -162,12 +162,14 @@ def test_a_cut_that_only_a_kept_checkpoint_shows_stays_marked(shop, chain, signe
 
     assert "broken at receipt 3" in auditor.get(f"{SHOP}audit/{chain.name}/").text
     inspection.inspect(shop)
-    assert broken_chains.of(shop)[chain.name] == "Broken at receipt 3: receipts are missing from the end."
+    assert (
+        broken_chains.reasons(shop)[chain.name] == "Broken at receipt 3: receipts are missing from the end."
+    )
 
 
 def test_an_imported_chain_that_is_cut_later_is_marked_in_the_list(shop, chain, signed_in):
     auditor, key = signed_in("auditor"), public_pem(ledger.public_keys()[0]).encode()
-    imported = keeping.import_file(SYSTEM, shop, b"\n".join(ledger.lines(chain)), key)
+    imported = importer.import_file(SYSTEM, shop, b"\n".join(ledger.lines(chain)), key)
     assert "The end was not checked" in str(imported)
     assert "End not checked" in auditor.get(f"{SHOP}audit/imported/").text
     imported.chains[0].receipts.filter(position=2).delete()
@@ -195,7 +197,7 @@ def test_the_verifier_and_the_console_name_the_same_receipt(chain, signed_in, tm
 def test_a_bundle_says_when_only_its_own_checkpoint_was_used(shop, chain, tmp_path, capsys):
     append(chain, "4")
     (tmp_path / "kept").write_text(signer().checkpoint(shop.pk, shop.slug, None))
-    (tmp_path / "bundle").write_bytes(evidence.of_chain(SYSTEM, chain).data)
+    (tmp_path / "bundle").write_bytes(evidence.bundle_chain(SYSTEM, chain).data)
 
     for kept in (None, str(tmp_path / "kept")):
         with pytest.raises(SystemExit, match="0"):

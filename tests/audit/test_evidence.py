@@ -15,14 +15,14 @@ from audit.models import Receipt
 from audit.protocol import bundle, spans
 from audit.protocol.keys import public_pem
 from audit.protocol.verify import Fault
-from audit.signer import keyring, rotation
+from audit.signer import keyring, local
 from console.changes import SYSTEM
 from tests.audit.chains import append, cut, statement, write_chain
 
 
 @pytest.fixture
 def files(chain):
-    return bundle.unpack(io.BytesIO(evidence.of_chain(SYSTEM, chain).data))
+    return bundle.unpack(io.BytesIO(evidence.bundle_chain(SYSTEM, chain).data))
 
 
 def check(files, keys=None):
@@ -60,11 +60,11 @@ def test_any_change_to_a_bundle_is_caught(chain, files):
 
 
 def test_a_chain_that_was_cut_or_blanked_before_is_bundled_as_broken(chain):
-    evidence.of_chain(SYSTEM, chain)
+    evidence.bundle_chain(SYSTEM, chain)
     cut(chain, 2)
     chain.contents.update(data=b"")
 
-    files = bundle.unpack(io.BytesIO(evidence.of_chain(SYSTEM, chain).data))
+    files = bundle.unpack(io.BytesIO(evidence.bundle_chain(SYSTEM, chain).data))
 
     found = check(files)
     assert found.chains[chain.name].faults == {2: [Fault.CUT]}
@@ -74,11 +74,11 @@ def test_a_chain_that_was_cut_or_blanked_before_is_bundled_as_broken(chain):
 
 
 def test_the_key_from_before_or_after_a_rotation_is_enough(chain):
-    evidence.of_chain(SYSTEM, chain)
+    evidence.bundle_chain(SYSTEM, chain)
     try:
-        rotation.rotate()
+        local.rotate_key()
         append(chain, "later")
-        files = bundle.unpack(io.BytesIO(evidence.of_chain(SYSTEM, chain).data))
+        files = bundle.unpack(io.BytesIO(evidence.bundle_chain(SYSTEM, chain).data))
         assert [check(files, [key]).valid for key in ledger.public_keys()] == [True, True]
     finally:
         keyring._path(2).unlink()
@@ -87,7 +87,7 @@ def test_the_key_from_before_or_after_a_rotation_is_enough(chain):
 
 def test_words_in_the_report_stay_text(chain):
     ledger.append(chain.pk, "html", statement(), None, {"summary": "<script>x</script>"})
-    report = bundle.unpack(io.BytesIO(evidence.of_chain(SYSTEM, chain).data))[bundle.REPORT]
+    report = bundle.unpack(io.BytesIO(evidence.bundle_chain(SYSTEM, chain).data))[bundle.REPORT]
     assert b"&lt;script&gt;x" in report
     assert b"<script" not in report
     assert b"/static/" not in report

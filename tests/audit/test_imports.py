@@ -12,7 +12,7 @@ from nacl.signing import SigningKey
 from obsigna import AgentReceipt, hash_receipt, open_store
 
 from audit import ledger
-from audit.imports import keeping, reading
+from audit.imports import importer, parsing
 from audit.models import Receipt
 from audit.protocol.keys import private_pem, public_pem
 from console.changes import SYSTEM
@@ -35,7 +35,7 @@ def key(lines):
 
 @pytest.fixture
 def bring(shop, key):
-    return lambda *lines, key=key, wal=b"": keeping.import_file(SYSTEM, shop, b"\n".join(lines), key, wal)
+    return lambda *lines, key=key, wal=b"": importer.import_file(SYSTEM, shop, b"\n".join(lines), key, wal)
 
 
 def test_the_same_again_adds_nothing_and_a_longer_one_extends(bring, lines, shop):
@@ -49,7 +49,7 @@ def test_the_same_again_adds_nothing_and_a_longer_one_extends(bring, lines, shop
     assert chain.length == 4
     assert Receipt.objects.filter(chain__shop=shop, target="receipts.import").count() == 2
     assert not shop.chains.filter(name=chain.name)
-    assert bring(keeping.export(chain)[1]).added == 0
+    assert bring(importer.export(chain)[1]).added == 0
     with pytest.raises(Refusal, match=r"Receipt 2 of .* differs"):
         bring(lines[0], lines[2])
 
@@ -105,12 +105,12 @@ def test_what_cannot_be_imported_is_refused_with_the_reason(bring, lines, key, s
     with closing(sqlite3.connect(":memory:")) as store:
         store.execute("CREATE VIEW receipts AS SELECT '{}' AS receipt_json")
         viewed = store.serialize()
-    monkeypatch.setattr(reading, "MAX_RECEIPTS", 3)
+    monkeypatch.setattr(parsing, "MAX_RECEIPTS", 3)
     for given, more, reason in [
         ([b""], {}, "No receipt was found"),
         ([b"Name,Price"], {}, "No receipt was found"),
         ([viewed], {}, "no table of receipts"),
-        ([reading.SQLITE + b"rubbish" * 99], {}, "cannot be read"),
+        ([parsing.SQLITE + b"rubbish" * 99], {}, "cannot be read"),
         (lines, {}, "over 3 receipts"),
         (lines[:1], {"key": private_pem(SigningKey.generate()).encode()}, "not an Ed25519 public key"),
         (lines[:1], {"wal": b"x"}, "not the -wal file"),
@@ -124,6 +124,6 @@ def test_what_cannot_be_imported_is_refused_with_the_reason(bring, lines, key, s
 @pytest.mark.parametrize("name", ["obsigna-chain", "obsigna-rotated"])
 def test_the_references_own_chains_are_valid(shop, name):
     data, key = ((SHARED / f"{name}.{ending}").read_bytes() for ending in ("jsonl", "pub"))
-    (chain,) = keeping.import_file(SYSTEM, shop, data, key).chains
+    (chain,) = importer.import_file(SYSTEM, shop, data, key).chains
     assert chain.is_valid
-    assert keeping.export(chain) == ("jsonl", data)
+    assert importer.export(chain) == ("jsonl", data)

@@ -12,7 +12,7 @@ from django.db import IntegrityError, connection, transaction
 from audit import inspection, ledger, sealing, tasks
 from audit.models import Receipt
 from audit.protocol import checkpoints
-from audit.signer import rotation
+from audit.signer import local
 from audit.verification import verify_chain
 from console import installation
 from console.changes import SYSTEM
@@ -193,7 +193,7 @@ def test_checkpoints_go_to_the_shops_webhook_whose_token_stays_secret(shop, chai
     )
     stored = [bytes(each.parameters.data) for each in Receipt.objects.exclude(parameters=None)]
     assert b"hush" not in b"".join(
-        [*stored, bytes(sealing.of(shop).webhook), operator.get(INTEGRITY).content]
+        [*stored, bytes(sealing.get_state(shop).webhook), operator.get(INTEGRITY).content]
     )
     assert not shop.problems.exists()
 
@@ -205,7 +205,7 @@ def test_a_checkpoint_that_is_half_written_raises_no_alarm(shop, chain, settings
 
     tasks.inspect(shop.pk)
 
-    assert (sealing.of(shop).chains, sealing.of(shop).findings) == (3, {})
+    assert (sealing.get_state(shop).chains, sealing.get_state(shop).findings) == (3, {})
 
 
 def test_a_folder_named_as_the_checkpoint_file_stops_no_inspection(shop, chain, settings, tmp_path):
@@ -213,13 +213,13 @@ def test_a_folder_named_as_the_checkpoint_file_stops_no_inspection(shop, chain, 
 
     tasks.inspect(shop.pk)
 
-    assert sealing.of(shop).chains == 2
+    assert sealing.get_state(shop).chains == 2
 
 
 def test_a_rotation_during_an_inspection_raises_no_alarm(shop, chain, own_keys, monkeypatch):
     def rotating(shop):
         monkeypatch.undo()
-        rotation.rotate()
+        local.rotate_key()
         return ledger.ledger_chain(shop)
 
     monkeypatch.setattr(ledger, "book_of", rotating)
@@ -228,7 +228,7 @@ def test_a_rotation_during_an_inspection_raises_no_alarm(shop, chain, own_keys, 
 
 
 def test_a_ledger_that_cannot_be_sealed_raises_a_problem(shop, chain, own_keys):
-    rotation.rotate()
+    local.rotate_key()
     newest = (own_keys / "signing.2.pem").rename(own_keys / "mislaid")
 
     tasks.seal(shop.pk)

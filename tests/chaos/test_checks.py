@@ -9,7 +9,7 @@ from nacl.signing import SigningKey
 
 from audit.protocol.canonical import sha256
 from audit.protocol.keys import public_pem
-from audit.protocol.receipts import Place, Risk, Statement, Status, issue
+from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
 from tests.chaos import checks
 from tests.chaos.__main__ import schedule
 from tests.chaos.cluster import TARGETS
@@ -40,7 +40,9 @@ def sign(chain, statements):
         usual = {"principal": "did:keepword:customer:1", "risk": Risk.LOW, "status": Status.SUCCESS}
         told = {"action": action, "target": target, "correlation_id": call, "runtime": runtime}
         statement = Statement(parameters_hash=sha256(b"{}"), **usual, **told)
-        signed = issue(statement, Place(chain, "did:agent:teas", sequence, previous), KEY, datetime.now(UTC))
+        signed = issue(
+            statement, ChainPosition(chain, "did:agent:teas", sequence, previous), KEY, datetime.now(UTC)
+        )
         previous = signed.hash
         yield Receipt(signed.line, b"{}")
 

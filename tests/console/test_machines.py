@@ -12,13 +12,13 @@ from django.db import connection
 from django.utils.functional import SimpleLazyObject
 
 from audit.signer import keyring
-from audit.signer.agreement import agree_on_signing_key
+from audit.signer.keyring import agree_on_signing_key
 from console import installation, shared_keys, startup
 from console.celery import app
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.home import Home
-from console.management.commands.scheduler import SeenScheduler
+from console.management.commands.scheduler import HeartbeatScheduler
 from console.models import KeyPrint, Shop, User
 
 pytestmark = pytest.mark.django_db
@@ -138,7 +138,7 @@ def test_tables_from_before_the_keys_were_recorded_are_waited_for_and_upgraded(s
 def test_two_schedulers_queue_a_task_once_and_either_will_do(settings):
     name = uuid4().hex
     entry = ScheduleEntry(name, "agents.tasks.sweep", schedule=3600, options={"queue": name}, app=app)
-    first, second = (SeenScheduler(app, lazy=True) for _ in range(2))
+    first, second = (HeartbeatScheduler(app, lazy=True) for _ in range(2))
     with redis.Redis(unix_socket_path=str(settings.HOME.broker_socket)) as broker:
         for scheduler in (first, second):
             scheduler.apply_entry(entry)

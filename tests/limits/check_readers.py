@@ -24,7 +24,7 @@ from agents.tools import pictures
 from agents.tools.reminders import times
 from agents.web.markup import readable
 from agents.web.pages import tidy
-from audit.imports.reading import chains_in, keys_in
+from audit.imports.parsing import chains_in, keys_in
 from audit.protocol import bundle, checkpoints
 from audit.protocol.keys import public_pem
 from audit.protocol.parsing import parse

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.imports import reading, telling
-from audit.protocol import bundle, checkpoints, command, files, keys, verdicts
+from audit.imports import descriptions, parsing
+from audit.protocol import bundle, checkpoints, command, files, keys, output
 from audit.protocol.verify import verify
 from console.errors import Refusal
 from tests.audit.receipt_files import KEY, lines_of, signed
@@ -39,7 +39,7 @@ def test_a_damaged_file_verifies_only_if_its_receipts_say_what_was_signed(data):
     lines = [*files.receipts_in(data)]
     report = verify(lines, [KEY.verify_key])
 
-    assert verdicts.as_text(verdicts.of_chain(report))
+    assert output.as_text(output.of_chain(report))
     if report.valid:
         said = [json.loads(line)["credentialSubject"]["action"]["id"] for line in lines]
         assert said == [each["credentialSubject"]["action"]["id"] for each in RECEIPTS[: len(lines)]]
@@ -57,9 +57,9 @@ def test_nothing_hides_among_the_spaces_of_a_line_that_is_too_long(monkeypatch):
 @given(spliced(*LAYOUTS, store()) | altered(RECEIPTS))
 def test_a_damaged_import_is_refused_or_can_be_stored_and_told(data):
     with suppress(Refusal):
-        for name, lines in reading.chains_in(data).items():
+        for name, lines in parsing.chains_in(data).items():
             assert name.isprintable()
-            assert all(telling.tell(line).sentence.encode() for line in lines)
+            assert all(descriptions.describe(line).sentence.encode() for line in lines)
 
 
 @given(damaged_checkpoints)

@@ -6,13 +6,13 @@ from pathlib import Path
 from django.conf import settings
 
 from audit import evidence, inspection, ledger
-from audit.imports import keeping
+from audit.imports import importer
 from audit.models import Chain
 from audit.protocol import command
 from audit.protocol.checkpoints import MAX_BYTES, Head
 from audit.protocol.keys import public_pem
 from audit.protocol.verify import is_signed
-from audit.signer import keyring, roles, rotation, signer
+from audit.signer import keyring, local, roles, signer
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.database import require_database
@@ -84,7 +84,7 @@ class Command(ActionCommand):
         """Verify all of a shop's stored chains, and name any that is broken, cut or gone. Exits 1 if so."""
         found = shop_named(shop)
         held: list[Head] = []
-        if checkpoint and not (held := inspection.heads_in(_read(checkpoint), found, ledger.public_keys())):
+        if checkpoint and not (held := inspection.read_heads(_read(checkpoint), found, ledger.public_keys())):
             raise Refusal(f"{checkpoint} has no checkpoint of {shop}. Give that shop's own.")
         result = inspection.inspect(found, held)
         for name, finding in result.findings.items():
@@ -97,9 +97,9 @@ class Command(ActionCommand):
     def bundle(self, chain: str | None, order: int, shop: str, output: Path | None) -> None:
         """Write the evidence for a chain or an order as a ZIP, which `verify` checks offline."""
         if chain is not None:
-            made = evidence.of_chain(TERMINAL, _chain_named(chain))
+            made = evidence.bundle_chain(TERMINAL, _chain_named(chain))
         else:
-            made = evidence.of_order(TERMINAL, shop_named(shop), order)
+            made = evidence.bundle_order(TERMINAL, shop_named(shop), order)
         path = output or Path(made.name)
         try:
             path.write_bytes(made.data)
@@ -111,11 +111,11 @@ class Command(ActionCommand):
         """Import another runtime's chains. A SQLite store's -wal file is taken from beside it."""
         data, wal = _read(file), Path(f"{file}-wal")
         log = _read(wal) if wal.exists() else b""
-        self.stdout.write(str(keeping.import_file(TERMINAL, shop_named(shop), data, _read(key), log)))
+        self.stdout.write(str(importer.import_file(TERMINAL, shop_named(shop), data, _read(key), log)))
 
     def rotate(self) -> None:
         """Make a new signing key. Old chains stay valid. With a daemon, run this as its user."""
-        self.stdout.write(f"The signing key is now {rotation.rotate()}. Back up the home's keys folder.")
+        self.stdout.write(f"The signing key is now {local.rotate_key()}. Back up the home's keys folder.")
 
     def grant(self, workers: str, signer: str) -> None:
         """Let one database role append receipts, and the other only read them. Repeat after an upgrade."""

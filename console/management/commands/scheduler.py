@@ -11,12 +11,12 @@ from redis import RedisError
 from console import startup
 from console.celery import app
 from console.commands import PlainCommand
-from console.health import PING_SECONDS, claim_tick, note_scheduler
+from console.health import PING_SECONDS, claim_tick, record_scheduler_heartbeat
 
 log = logging.getLogger(__name__)
 
 
-class SeenScheduler(PersistentScheduler):
+class HeartbeatScheduler(PersistentScheduler):
     """Leaves a sign of life from its own loop, so one that hangs falls silent, and no worker is needed."""
 
     is_waiting = False
@@ -24,7 +24,7 @@ class SeenScheduler(PersistentScheduler):
     def tick(self, *args: Any, **kwargs: Any) -> float:
         pause: float = min(super().tick(*args, **kwargs) or 0, PING_SECONDS)
         if pause:
-            note_scheduler()
+            record_scheduler_heartbeat()
         return pause
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:

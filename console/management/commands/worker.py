@@ -14,7 +14,7 @@ from django.utils.module_loading import import_string
 from console import startup
 from console.celery import Queue, app
 from console.commands import PlainCommand
-from console.health import Presence
+from console.health import WorkerHeartbeat
 
 # Turns wait on networks; imports keep a core busy.
 THREADS = {Queue.TURNS: 32, Queue.INGEST: 2}
@@ -37,7 +37,7 @@ class Command(PlainCommand):
         warnings.simplefilter("ignore", CPendingDeprecationWarning)  # About late acks, which no task uses.
         if queue == Queue.INGEST:
             task_prerun.connect(_give_way)
-        app.steps["consumer"].add(Presence)
+        app.steps["consumer"].add(WorkerHeartbeat)
         flags = (
             f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
             f"--concurrency {THREADS[Queue(queue)]} --without-gossip --without-mingle --without-heartbeat"

@@ -169,7 +169,7 @@ def test_the_command_erases_only_when_told_to_and_never_staff(say, shop, capsys)
 
 
 def test_an_orders_bundle_exposes_no_other_customer_and_survives_erasure(thuy, shop):
-    made = evidence.of_order(SYSTEM, shop, 1002)
+    made = evidence.bundle_order(SYSTEM, shop, 1002)
     found = verify_bundle(io.BytesIO(made.data), ledger.public_keys())
     assert found.valid
     assert len(found.chains) == 2
@@ -180,7 +180,7 @@ def test_an_orders_bundle_exposes_no_other_customer_and_survives_erasure(thuy, s
 
     erasure.erase(SYSTEM, thuy)
 
-    made = evidence.of_order(SYSTEM, shop, 1001)
+    made = evidence.bundle_order(SYSTEM, shop, 1001)
     found = verify_bundle(io.BytesIO(made.data), ledger.public_keys())
     assert found.valid
     assert found.erased

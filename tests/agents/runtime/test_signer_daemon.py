@@ -25,12 +25,12 @@ from agents.tools import all_tools
 from agents.tools.base import Tool
 from audit import evidence, inspection, ledger
 from audit import tasks as audit_tasks
-from audit.imports import keeping
+from audit.imports import importer
 from audit.models import Receipt
 from audit.protocol.bundle import verify_bundle
 from audit.protocol.keys import public_pem
 from audit.signer import keyring, roles
-from audit.signer.client import Remote
+from audit.signer.client import RemoteSigner
 from audit.verification import verify_chain
 from console import installation
 from console.changes import SYSTEM
@@ -204,7 +204,7 @@ def test_a_worker_killed_just_after_any_acknowledgement_neither_repeats_nor_misr
     rule, teas, model, send, shop, monkeypatch
 ):
     rule(**CUSTOMER_SERVICE.rules.model_dump())
-    real = Remote.append
+    real = RemoteSigner.append
     for fatal in range(1, 9):
         model.script, appended = [ORDER], count(1)
 
@@ -214,7 +214,7 @@ def test_a_worker_killed_just_after_any_acknowledgement_neither_repeats_nor_misr
                 raise Killed
             return receipt
 
-        monkeypatch.setattr(Remote, "append", dying)
+        monkeypatch.setattr(RemoteSigner, "append", dying)
         for text in ("One tea", "yes"):
             turn = send(text, conversation=str(fatal))
             with suppress(Killed):
@@ -228,7 +228,7 @@ def test_a_worker_killed_just_after_any_acknowledgement_neither_repeats_nor_misr
 
 
 def die_once_signed(monkeypatch, turn, request):
-    real = Remote.append
+    real = RemoteSigner.append
 
     def dying(self, entry):
         receipt = real(self, entry)
@@ -237,7 +237,7 @@ def die_once_signed(monkeypatch, turn, request):
         return receipt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Remote, "append", dying)
+        patch.setattr(RemoteSigner, "append", dying)
         with pytest.raises(Killed):
             answer_waiting(turn.conversation_id)
     expire_leases()
@@ -307,7 +307,7 @@ def test_the_daemon_refuses_what_it_does_not_understand_and_a_second_one_does_no
         ("seal", {"shop_id": "x"}),
     ]:
         with pytest.raises(Refusal, match="cannot do that"):
-            Remote(daemon.socket)._ask(method, **arguments)
+            RemoteSigner(daemon.socket)._ask(method, **arguments)
     command = [sys.executable, "-m", "console", "signer"]
     second = subprocess.run(command, env=daemon.environment("signer"), capture_output=True, text=True)
 
@@ -320,11 +320,11 @@ def test_a_worker_erases_bundles_and_imports(rule, teas, model, say, send, shop)
     chain = send("zebra, unanswered", **AS_THUY).conversation.chain
 
     erasure.erase(SYSTEM, customer)
-    made = evidence.of_order(SYSTEM, shop, 1001)
-    imported = keeping.import_file(
+    made = evidence.bundle_order(SYSTEM, shop, 1001)
+    imported = importer.import_file(
         SYSTEM, shop, b"\n".join(ledger.lines(chain)), public_pem(keys[0]).encode()
     )
-    keeping.remove(SYSTEM, imported.chains[0])
+    importer.remove(SYSTEM, imported.chains[0])
 
     assert holding(TRACES) == set()
     assert inspection.inspect(shop).findings == {}

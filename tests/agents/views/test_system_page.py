@@ -38,7 +38,7 @@ def test_what_waits_without_a_worker_is_counted(services, broker, send):
 
 def test_the_scheduler_is_seen_without_a_worker_until_it_falls_silent(services, broker):
     assert services()["Scheduler"].facts == {"Last seen": "Never"}
-    health.note_scheduler()
+    health.record_scheduler_heartbeat()
     assert services()["Scheduler"].state == "Ready"
 
     broker.decrby(health.SCHEDULER_KEY, 120)

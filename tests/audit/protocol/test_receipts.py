@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nacl.signing import SigningKey
 
 from audit.protocol import keys
-from audit.protocol.receipts import Place, Risk, Statement, Status, issue
+from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
 from audit.protocol.verify import Fault, verify
 from tests.paths import SHARED_DATA
 
@@ -32,7 +32,9 @@ def chain(length=LENGTH, name="chain_a", subject="order:1", key=KEY):
             subjects=(subject,),
             runtime={"turn": "1"},
         )
-        signed = issue(statement, Place(name, "did:keepword:a", sequence, previous), key, datetime.now(UTC))
+        signed = issue(
+            statement, ChainPosition(name, "did:keepword:a", sequence, previous), key, datetime.now(UTC)
+        )
         lines.append(signed.line)
         previous = signed.hash
     return lines

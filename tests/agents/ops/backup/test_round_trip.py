@@ -16,7 +16,7 @@ from agents.sandbox import choice, lifecycle
 from agents.sandbox.requests import Fetch
 from audit import inspection, ledger
 from audit.models import Receipt
-from audit.signer import rotation
+from audit.signer import local
 from console import secrets
 from console.errors import Refusal
 from console.home import Home
@@ -52,7 +52,7 @@ def test_everything_comes_back_and_goes_on(
     rule(**CUSTOMER_SERVICE.rules.model_dump())
     say("How much is the Lotus Tea?")
     say("I'll take two")
-    rotation.rotate()
+    local.rotate_key()
     workspace = home.workspaces / agent.full_name
     workspace.mkdir(parents=True)
     (workspace / "notes.txt").write_text("ghi chú")

@@ -5,7 +5,7 @@ Sentences number receipts from 1, as the console does. JSON also has the format'
 
 from typing import TYPE_CHECKING, Any
 
-from audit.protocol.reading import Fault
+from audit.protocol.checks import Fault
 from audit.protocol.verify import Report
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from audit import inspection, ledger, sealing, tasks
 from audit.protocol.checkpoints import MAX_BYTES
 from audit.protocol.keys import fingerprint, public_pem
 from audit.signer import roles, signer
-from audit.views.downloads import download
 from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from console.downloads import download
 from console.errors import Refusal
 
 MAX_UPLOAD_BYTES = min(MAX_BYTES, 50 * 2**20)
@@ -41,7 +41,7 @@ def overview(request: ShopRequest) -> HttpResponse:
     compared = None
     if form.is_valid():
         try:
-            held = inspection.heads_in(form.cleaned_data["file"].read(), request.shop, ledger.public_keys())
+            held = inspection.read_heads(form.cleaned_data["file"].read(), request.shop, ledger.public_keys())
             if not held:
                 raise Refusal(f"That file has no checkpoint of {request.shop.name}. Choose this shop's own.")
             compared = inspection.inspect(request.shop, held)
@@ -53,7 +53,7 @@ def overview(request: ShopRequest) -> HttpResponse:
 @shop_view(AUDITORS)
 @require_POST
 def inspect(request: ShopRequest) -> HttpResponse:
-    sealing.ask_for_inspection(request.shop)
+    sealing.request_inspection(request.shop)
     tasks.inspect.delay(request.shop.pk)
     messages.success(request, "The inspection is queued. Its result will appear here.")
     return redirect("custody", request.shop.slug)
@@ -88,7 +88,7 @@ def public_key(request: ShopRequest) -> HttpResponse:
 
 def _page(request: ShopRequest, **given: object) -> HttpResponse:
     context: dict[str, object] = {
-        "custody": sealing.of(request.shop),
+        "custody": sealing.get_state(request.shop),
         "book": ledger.ledger_chain(request.shop),
         "daemon": bool(settings.SIGNER_SOCKET),
         "can_write": roles.can_write_receipts(),

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from audit.verdicts import FAILS, HOLDS, Verdict
-from audit.verification import Verification
+from audit.verification import FAILS, HOLDS, Verdict, Verification
 
 PASSED = (
     Verdict(
@@ -38,7 +37,7 @@ def verdicts(verification: Verification) -> list[Verdict]:
     ]
 
 
-def tell(line: bytes) -> Foreign:
+def describe(line: bytes) -> Foreign:
     receipt = None
     with suppress(ValueError, RecursionError):
         receipt = json.loads(line)

@@ -12,8 +12,7 @@ from audit.protocol.canonical import sha256
 from audit.protocol.keys import from_multibase, has_signed
 from audit.protocol.parsing import Parsed, parse
 from audit.protocol.receipts import PROOF_TYPE, key_rotation
-from audit.protocol.schema import CONTEXTS, Receipt, Rotation
-from audit.protocol.taxonomy import LOWERED
+from audit.protocol.schema import CONTEXTS, LOWERED, Receipt, Rotation
 
 # What comes of reading JSON that has another shape.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)

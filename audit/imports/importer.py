@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from audit.imports import reading
+from audit.imports import parsing
 from audit.models import ImportedChain, ImportedReceipt
 from audit.protocol.canonical import sha256
 from audit.protocol.keys import fingerprint, public_pem
@@ -34,7 +34,7 @@ class Imported:
             said if self.added else "Nothing was added: all of that was imported before.",
             f"Broken chains: {self.broken:,}." * bool(self.broken),
             "The end was not checked: an import has no checkpoint to show that receipts were cut off.",
-            f"A store that is in use keeps its newest receipts apart. {reading.ADD_WAL}" * self.may_lack_wal,
+            f"A store that is in use keeps its newest receipts apart. {parsing.ADD_WAL}" * self.may_lack_wal,
         ]
         return " ".join(filter(None, parts))
 
@@ -42,9 +42,9 @@ class Imported:
 @transaction.atomic
 def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = b"") -> Imported:
     """All of its chains or none."""
-    keys = reading.keys_in(key)
+    keys = parsing.keys_in(key)
     pem, chains, added = "".join(map(public_pem, keys)), [], 0
-    for name, given in sorted(reading.chains_in(data, wal).items()):  # In one order, as each is locked.
+    for name, given in sorted(parsing.chains_in(data, wal).items()):  # In one order, as each is locked.
         chain = ImportedChain.objects.select_for_update().get_or_create({"keys": pem}, shop=shop, name=name)[
             0
         ]
@@ -56,7 +56,7 @@ def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = 
         summary = f"imported {_receipts_in(added, len(chains))} from another runtime"
         details = {"file": sha256(data), "keys": " ".join(map(fingerprint, keys))}
         announce(shop, actor, "receipts.import", f"shop:{shop.slug}", summary, **details)
-    return Imported(chains, added, reading.may_lack_wal(data, wal))
+    return Imported(chains, added, parsing.may_lack_wal(data, wal))
 
 
 @transaction.atomic
@@ -70,7 +70,7 @@ def verification_of(chain: ImportedChain, *, afresh: bool = False) -> Verificati
     """Return the stored verdict, or with `afresh` verify the chain again and store the new one."""
     if not afresh:
         return Verification(chain.length, {int(position): each for position, each in chain.faults.items()})
-    report = verify(lines(chain), reading.keys_in(chain.keys.encode()))
+    report = verify(lines(chain), parsing.keys_in(chain.keys.encode()))
     faults: dict[int, list[str]] = {position: [*found] for position, found in report.faults.items()}
     if report.length < chain.length:
         faults[report.length] = [Fault.CUT]
