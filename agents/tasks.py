@@ -6,7 +6,7 @@ from agents.channels import links
 from agents.connectors import connections
 from agents.runtime import decisions, deliveries, inbox, lease, reconciliation
 from agents.runtime.turn import answer_waiting
-from agents.sandbox import watching
+from agents.sandbox import monitoring
 from agents.tools.reminders import schedule
 from console.celery import app
 from console.errors import Outage
@@ -67,8 +67,8 @@ def follow_call(doubt_id: int) -> None:
 
 @app.task
 def watch_containers() -> None:
-    watching.watch()
-    watching.measure_disks()
+    monitoring.watch()
+    monitoring.measure_disks()
 
 
 app.add_periodic_task(WATCH_SECONDS, watch_containers.s(), name="watch containers", expires=WATCH_SECONDS)

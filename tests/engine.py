@@ -18,7 +18,7 @@ from uuid import uuid4
 
 import pytest
 
-from agents.sandbox import choice
+from agents.sandbox import backends
 from agents.sandbox.base import Unavailable
 from agents.sandbox.docker.engine import Engine
 from console.home import cache_folder
@@ -162,7 +162,7 @@ def docker(engine, settings, db):
     """The Docker back end. Tests share names, so each leaves no container or workspace."""
     settings.DOCKER_URL, settings.DOCKER_IMAGE = engine.url, IMAGE
     Installation.objects.update_or_create(pk=1, defaults={"uuid": INSTALLATION})
-    yield choice.backend()
+    yield backends.backend()
     with engine.client() as client:
         for container in client.containers(all=True):
             client.remove_container(container["Id"], force=True)

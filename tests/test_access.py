@@ -16,7 +16,7 @@ from agents.runtime import decisions, inbox
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.base import File
-from agents.sandbox.skills import installing, packages
+from agents.sandbox.skills import installer, packages
 from agents.tools.reminders.keeping import add as add_reminder
 from agents.tools.reminders.requests import Schedule
 from audit import ledger
@@ -108,7 +108,7 @@ def furnish(shop, agent_name, orders):
     skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")
     nowhere = {"address": "http://127.0.0.1:9"}  # Not among the private hosts, so it is never called.
     return {
-        "skill": installing.install(SYSTEM, shop, agent, skill).name,
+        "skill": installer.install(SYSTEM, shop, agent, skill).name,
         "imported": imported.pk,
         "shop": shop.slug,
         "agent": agent.slug,

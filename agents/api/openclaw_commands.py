@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db.models import Count, Max, Min, Q
 from pydantic import JsonValue
 
+from agents.api import skill_report
 from agents.channels.base import Condition
 from agents.channels.links import standings
 from agents.llm.choice import model_label
@@ -18,12 +19,11 @@ from agents.models import Agent, Channel, Turn, policies
 from agents.openclaw.config.writing import tools_block
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
-from agents.sandbox import choice
-from agents.sandbox.programs import ANSWERED
+from agents.sandbox import backends
+from agents.sandbox.backends import ANSWERED
 from agents.sandbox.requests import Outcome
-from agents.sandbox.skills import readiness, report
 from agents.sandbox.status import ContainerStatus
-from agents.tools import tools_of
+from agents.tools import skill_status, tools_of
 from agents.views import activity
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
@@ -65,7 +65,7 @@ def with_answers(agent: Agent, script: str) -> str:
     for command in asking:
         argv = [word.text for word in command.words]
         outcome = _reported(agent, argv)
-        if outcome or argv[0] not in choice.survey().programs:
+        if outcome or argv[0] not in backends.survey().programs:
             said = outcome or UNANSWERED
             command.words = [*map(Word.literal, (*REPLAY, said.stdout, said.stderr, str(said.exit_code)))]
     return grammar.write(commands) if asking else script
@@ -112,7 +112,7 @@ def _status(agent: Agent) -> Report:
         "state": "paused" if agent.paused else "active",
         "model": model_label(agent),
         "policy": policies.in_force(agent).versions,
-        "sandbox": choice.fault() or choice.backend().label,
+        "sandbox": backends.fault() or backends.backend().label,
         "sessions": talk["sessions"],
         "lastReply": _time(replies.aggregate(last=Max("answered_at"))["last"]),
         "oldestWaiting": _time(talk["oldest_waiting"]),
@@ -167,12 +167,14 @@ def _config(agent: Agent, path: str) -> Report:
 
 def skills(agent: Agent, *, only_ready: bool = False) -> Report:
     shown = [
-        each for each in readiness.statuses(agent) if each.state is readiness.State.READY or not only_ready
+        each
+        for each in skill_status.statuses(agent)
+        if each.state is skill_status.State.READY or not only_ready
     ]
-    table = _table(report.title(shown), report.COLUMNS, [*map(report.row, shown)])
+    table = _table(skill_report.title(shown), skill_report.COLUMNS, [*map(skill_report.row, shown)])
     reasons = [f"{each.entry.name}: {each.reason}" for each in shown if each.reason]
-    reasons += [f"{each.entry.name} (the shop's): {each.reason}" for each in readiness.hidden(agent)]
-    return Report(report.document(shown), "\n".join([table, "", *reasons]).rstrip())
+    reasons += [f"{each.entry.name} (the shop's): {each.reason}" for each in skill_status.hidden(agent)]
+    return Report(skill_report.document(shown), "\n".join([table, "", *reasons]).rstrip())
 
 
 def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:

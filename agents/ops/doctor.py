@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agents.llm.base import ModelError
 from agents.llm.choice import default_endpoint
-from agents.sandbox import choice
+from agents.sandbox import backends
 from audit import ledger
 from audit.models import Chain
 from audit.protocol.keys import fingerprint
@@ -91,8 +91,8 @@ def sandbox(has_tables: bool) -> Iterator[Service]:
             advice = "Mend the database, which a trial container needs."
             yield Service("Sandbox", "warn", "The engine answers", advice=advice)
         return
-    survey = choice.survey()
-    facts: dict[str, object] = {"Back end": choice.backend().label, "Shell": survey.shell}
+    survey = backends.survey()
+    facts: dict[str, object] = {"Back end": backends.backend().label, "Shell": survey.shell}
     if loose := [limit for limit, how in vars(survey.enforced).items() if how is None]:
         facts["Not limited"] = ", ".join(loose)
     yield Service("Sandbox", "good", "A trial container ran", facts)

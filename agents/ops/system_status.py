@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.channels.base import Condition
 from agents.channels.links import standings
 from agents.models import Container, Delivery, Link, Turn
-from agents.sandbox import choice
+from agents.sandbox import backends
 from agents.sandbox.base import Unavailable
 from console.database import release_connection
 from console.status import Service
@@ -48,9 +48,9 @@ def sandboxes() -> Iterator[Service]:
     facts: dict[str, object] = {str(state.label): counts[state] for state in Container.State}
     release_connection()
     try:
-        facts = {"Back end": choice.backend().label, **facts}
-        choice.survey()
-        choice.backend().readings([])  # The survey may be minutes old.
+        facts = {"Back end": backends.backend().label, **facts}
+        backends.survey()
+        backends.backend().readings([])  # The survey may be minutes old.
     except Unavailable as error:
         yield Service("Containers", "bad", "Cannot start", facts, str(error))
     else:

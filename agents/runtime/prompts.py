@@ -13,7 +13,7 @@ from agents.runtime import rules
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import state_of
 from agents.runtime.transcript import load_steps
-from agents.sandbox.skills import prompt as skills
+from agents.tools import skill_status as skills
 from agents.tools.base import Tool
 from console.prepared import Prepared
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from agents.sandbox.contents import Entry, LeaveOut
+from agents.sandbox.workspace_archive import Entry, LeaveOut
 from console.errors import Refusal
 
 HOME = "/home/agent"

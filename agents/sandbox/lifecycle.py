@@ -9,11 +9,12 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
-from agents.sandbox import requests
+from agents.sandbox import lifecycle, requests
+from agents.sandbox.backends import backend, limits
 from agents.sandbox.base import NoAnswer, NotRunning, Spec, Unavailable
-from agents.sandbox.choice import backend, limits
-from agents.sandbox.requests import Answer, Request
+from agents.sandbox.requests import Answer, Failed, Fetch, Request
 from agents.sandbox.skills.catalogue import Shelf
 from console import live, problems
 from console.database import release_connection
@@ -134,3 +135,16 @@ def _died(container: Container) -> None:
 
 def _problem_key(agent: Agent) -> str:
     return f"agent-{agent.pk}-container"
+
+
+def read_file(agent: Agent, path: str, most: int, root: str = WORKSPACE) -> bytes:
+    first = lifecycle.ask(agent, Fetch(path=path, root=root, start=0))
+    if first.size > most:
+        raise Failed(f"It is over {most >> 20} MB. Split or compress it.")
+    data = bytearray(first.data)
+    while len(data) < first.size:
+        piece = lifecycle.ask(agent, Fetch(path=path, root=root, start=len(data)))
+        if piece.version != first.version or not piece.data:
+            raise Failed("It changed while it was being read. Try again.")
+        data += piece.data
+    return bytes(data)

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from agents.models import Call, Container
 from agents.models.containers import FRESH_FOR
-from agents.sandbox.watching import SAMPLES
+from agents.sandbox.monitoring import SAMPLES
 from console.templatetags.ui import badge
 
 State = Container.State

@@ -10,7 +10,7 @@ from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.base.results import CallStatus, Result
 from agents.models import Agent, Container
 from agents.policy.commands.paths import expand_home, is_in_skills
-from agents.sandbox import choice, lifecycle
+from agents.sandbox import backends, lifecycle
 from agents.sandbox.base import NoAnswer, Unavailable
 from agents.sandbox.requests import Answer, Failed, Outside, Request
 from agents.tools.base import Arguments, Context, Tool
@@ -31,7 +31,7 @@ class ContainedTool(Tool[Arguments]):
     def work(self, context: Context, arguments: Arguments) -> Result: ...
 
     def lacks(self, agent: Agent) -> str | None:
-        return choice.fault()
+        return backends.fault()
 
     def run(self, context: Context, arguments: Arguments) -> Result:
         about = f"{self.name} {path}" if (path := getattr(arguments, "path", None)) else self.name

@@ -8,7 +8,7 @@ from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.policy.commands import judge
 from agents.sandbox import requests
-from agents.sandbox.operating import folder_at
+from agents.sandbox.controls import folder_at
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, ask, working_folder

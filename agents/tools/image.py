@@ -14,7 +14,7 @@ from agents.policy.decisions import Particulars, decide
 from agents.policy.rules import Mode
 from agents.runtime.permissions import use_of
 from agents.runtime.steps import MAX_TEXT, add_usage
-from agents.sandbox import workspace
+from agents.sandbox import lifecycle
 from agents.tools import pictures, web_fetch
 from agents.tools.base import Context
 from agents.tools.contained import ContainedTool, Word, located
@@ -81,7 +81,7 @@ def _denied(reason: str) -> Result:
 def _contents(context: Context, arguments: Question) -> bytes:
     most = pictures.MAX_FILE_BYTES
     if not arguments.is_remote:
-        return workspace.contents(context.conversation.agent, most=most, **located(context, arguments.path))
+        return lifecycle.read_file(context.conversation.agent, most=most, **located(context, arguments.path))
     found = download(arguments.path, most, _check_type)
     if found.is_cut:
         raise Refusal(f"The picture is over {most >> 20} MB. Use a smaller copy.")

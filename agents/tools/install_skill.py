@@ -8,9 +8,11 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.models import Agent, Skill
-from agents.sandbox import choice
-from agents.sandbox.skills import installing, readiness, sources
-from agents.sandbox.skills.sources import Reach
+from agents.sandbox import backends
+from agents.sandbox.skill_import import sources
+from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skills import installer
+from agents.tools import skill_status
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
 from console.errors import Refusal
@@ -60,7 +62,7 @@ class InstallSkill(Tool[Installation]):
     risk = Risk.HIGH
 
     def lacks(self, agent: Agent) -> str | None:
-        return choice.fault()
+        return backends.fault()
 
     def propose(self, context: Context, arguments: Installation) -> Proposal:
         """An approval is for the very files of a workspace. The network waits until policy has decided."""
@@ -89,7 +91,7 @@ class InstallSkill(Tool[Installation]):
         if context.proposal.figures.get("digest") != (package.digest if source.found else None):
             raise Refusal("Its files changed while it was being installed. Try again.")
         with context.fenced():
-            skill = installing.install(
+            skill = installer.install(
                 context.principal.actor,
                 context.shop,
                 None if arguments.is_global else agent,
@@ -105,16 +107,16 @@ class InstallSkill(Tool[Installation]):
 
 
 def _installed(agent: Agent, skill: Skill) -> Result:
-    status = next((each for each in readiness.statuses(agent) if each.entry.pk == skill.pk), None)
+    status = next((each for each in skill_status.statuses(agent) if each.entry.pk == skill.pk), None)
     if status is None:
         outlook = "This agent's own skill of that name comes before it."
-    elif status.state is readiness.State.READY:
+    elif status.state is skill_status.State.READY:
         outlook = f"It is ready, at {status.entry.location}."
     else:
         outlook = f"It cannot be used yet ({status.state.value}). {status.reason}"
     return Result(
         status=CallStatus.SUCCEEDED,
-        summary=f"Installed the skill {skill.name} for {installing.whom(skill.agent)}. {outlook}",
+        summary=f"Installed the skill {skill.name} for {installer.whom(skill.agent)}. {outlook}",
         data={"skill": skill.name, "source": skill.source, "commit": skill.commit or None},
         subjects=(f"skill:{skill.name}",),
     )

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from agents.base.results import CallStatus, Result
-from agents.sandbox import requests, workspace
+from agents.sandbox import lifecycle, requests
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES
 from agents.tools import pictures
 from agents.tools.base import Context
@@ -34,7 +34,7 @@ class Read(ContainedTool[Passage]):
         place = located(context, arguments.path)
         text = ask(context, requests.Read(**place, offset=first, most_lines=most))
         if text.is_picture:
-            data = workspace.contents(context.conversation.agent, most=pictures.MAX_FILE_BYTES, **place)
+            data = lifecycle.read_file(context.conversation.agent, most=pictures.MAX_FILE_BYTES, **place)
             picture, words = pictures.prepare(data)
             return Result(
                 status=CallStatus.SUCCEEDED, summary=f"Read {arguments.path}, {words}.", picture=picture

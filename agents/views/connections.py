@@ -13,10 +13,12 @@ from django.views.decorators.http import require_POST
 from agents.connectors import all_connectors, connections, connector_for
 from agents.connectors.base import Connector, Family
 from agents.connectors.fields import SecretField
+from agents.connectors.providers.mcp_stdio import ContainedServer
 from agents.connectors.usage import usages
 from agents.models import Agent, Connection
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.models import Role
 
 STORED = "One is stored, and never shown. Leave this empty to keep it."
 
@@ -141,3 +143,18 @@ def _values(form: forms.Form) -> dict[str, Any]:
         if values.pop(f"{name}-remove", False):
             values[name] = values[name] or None
     return values
+
+
+@shop_view(frozenset({Role.ADMIN}))
+@require_POST
+def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
+    found, on = get_object_or_404(request.shop.connections, name=connection), "on" in request.POST
+    try:
+        if found.kind != ContainedServer.kind:
+            raise Refusal("This connection has no container.")
+        ContainedServer(found).set_network(request.actor, request.POST.get("command", ""), on=on)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, f"The network is {'on' if on else 'off'}.")
+    return redirect("connection", request.shop.slug, found.name)

@@ -11,22 +11,22 @@ from django.views.decorators.http import require_POST
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Call, Container, policies
-from agents.sandbox import choice, operating
+from agents.sandbox import backends, controls
+from agents.sandbox.backends import missing_bins
 from agents.sandbox.base import Enforced, Unavailable
-from agents.sandbox.programs import missing_bins
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Role
 
 RECENT_COMMANDS = 15
-ACTS = {"start": operating.start, "stop": operating.stop, "restart": operating.restart}
+ACTS = {"start": controls.start, "stop": controls.stop, "restart": controls.restart}
 
 
 class FolderForm(forms.Form):
     folder = forms.CharField(
         label="Working folder",
-        max_length=operating.MAX_FOLDER,
+        max_length=controls.MAX_FOLDER,
         help_text=f"Where commands start, and what relative paths are relative to. Inside {WORKSPACE}.",
         widget=forms.TextInput({"class": "mono", "autocapitalize": "none", "spellcheck": "false"}),
     )
@@ -42,7 +42,7 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
     form = FolderForm(request.POST or None, initial={"folder": found.container.folder})
     if form.is_valid():
         try:
-            operating.set_folder(request.actor, found, form.cleaned_data["folder"])
+            controls.set_folder(request.actor, found, form.cleaned_data["folder"])
         except Refusal as refusal:
             form.add_error("folder", str(refusal))
         else:
@@ -76,7 +76,7 @@ def power(request: ShopRequest, agent: str) -> HttpResponse:
 def network(request: ShopRequest, agent: str) -> HttpResponse:
     found, on = agent_at(request, agent), "on" in request.POST
     try:
-        operating.set_network(request.actor, found, on)
+        controls.set_network(request.actor, found, on)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -89,9 +89,9 @@ def _sandbox(agent: Agent) -> dict[str, Any]:
     policy, shown = policies.in_force(agent).policy, dict[str, Any]()
     release_connection()
     with suppress(Unavailable):
-        shown["backend"] = choice.backend()
+        shown["backend"] = backends.backend()
     try:
-        survey = choice.survey()
+        survey = backends.survey()
     except Unavailable as error:
         shown["fault"] = str(error)
     else:

@@ -1,13 +1,14 @@
 """Lists a shop's conversations, shows one beside its trace, and lets staff take it over."""
 
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
-from agents.runtime import handoffs
+from agents.runtime import erasure, handoffs
 from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.transcript import in_full
 from agents.views.forms import ChatForm
@@ -64,3 +65,15 @@ def visible_to(request: ShopRequest) -> QuerySet[Conversation]:
     """What staff ask of an agent is not for merchants."""
     conversations = Conversation.objects.filter(agent__shop=request.shop).select_related("agent", "principal")
     return conversations if request.role in OPERATORS else conversations.filter(principal__is_staff=False)
+
+
+@shop_view(OPERATORS)
+def erase(request: ShopRequest, conversation: int) -> HttpResponse:
+    of_customers = Conversation.objects.filter(agent__shop=request.shop, principal__is_staff=False)
+    found = get_object_or_404(of_customers, pk=conversation)
+    if request.method == "POST" and "understood" in request.POST:
+        erasure.erase(request.actor, found.principal)
+        messages.success(request, "The customer is erased. Their receipts stay valid.")
+        return redirect("conversation", request.shop.slug, found.pk)
+    context = {"conversation": found, "extent": erasure.extent_of(found.principal)}
+    return render(request, "agents/erase.html", context)

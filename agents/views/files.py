@@ -17,7 +17,7 @@ from django.urls import reverse
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent
-from agents.sandbox import lifecycle, workspace
+from agents.sandbox import lifecycle
 from agents.sandbox.requests import Entry, Failed, List
 from agents.views.containers import agent_at
 from console.access import OPERATORS, ShopRequest, shop_view
@@ -102,7 +102,7 @@ def _path(request: ShopRequest) -> PurePosixPath:
 
 
 def _take(actor: Actor, agent: Agent, path: str) -> bytes:
-    data = workspace.contents(agent, path, MAX_DOWNLOAD_BYTES)
+    data = lifecycle.read_file(agent, path, MAX_DOWNLOAD_BYTES)
     summary = f"downloaded {path} from the container of the agent {agent.slug}"
     digest = hashlib.sha256(data).hexdigest()
     with transaction.atomic():

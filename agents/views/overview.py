@@ -7,7 +7,7 @@ from django.shortcuts import render
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
 from agents.runtime import handoffs
-from agents.sandbox import choice
+from agents.sandbox import backends
 from agents.views import activity
 from agents.views.conversations import visible_to
 from agents.views.inbox import answerable_by, doubts_of
@@ -26,7 +26,7 @@ FOUND_OF_A_KIND = 5
 @shop_view(MERCHANTS)
 def overview(request: ShopRequest) -> HttpResponse:
     release_connection()
-    shop, fault = request.shop, choice.fault() if request.role in OPERATORS else None
+    shop, fault = request.shop, backends.fault() if request.role in OPERATORS else None
     rows = activity.activity_of(shop)
     default_model = default_label()
     context = {

@@ -12,9 +12,11 @@ from django.views.decorators.http import require_POST
 from agents.models import Agent
 from agents.sandbox.base import File
 from agents.sandbox.guest.skills import MANIFEST
-from agents.sandbox.skills import catalogue, installing, manifest, packages, readiness, sources
+from agents.sandbox.skill_import import sources
+from agents.sandbox.skills import catalogue, installer, manifest, packages
 from agents.sandbox.skills.catalogue import Scope
-from agents.sandbox.skills.readiness import State, Status
+from agents.tools import skill_status
+from agents.tools.skill_status import State, Status
 from agents.views.containers import agent_at
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -64,12 +66,12 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
             return _install(request, found, **form.cleaned_data)
         except Refusal as refusal:
             form.add_error(None, f"Nothing was installed. {refusal}")
-    statuses = readiness.statuses(found)
+    statuses = skill_status.statuses(found)
     context = {
         "agent": found,
         "form": form,
         "skills": [
-            *map(_shown, sorted([*statuses, *readiness.hidden(found)], key=lambda each: each.entry.name))
+            *map(_shown, sorted([*statuses, *skill_status.hidden(found)], key=lambda each: each.entry.name))
         ],
         "count": len(statuses),
         "ready": sum(each.state is State.READY for each in statuses),
@@ -80,8 +82,10 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(OPERATORS)
 def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = agent_at(request, agent)
-    hidden = readiness.hidden(found) if request.GET.get("scope") == Scope.SHOP else []
-    status = next((each for each in (*hidden, *readiness.statuses(found)) if each.entry.name == skill), None)
+    hidden = skill_status.hidden(found) if request.GET.get("scope") == Scope.SHOP else []
+    status = next(
+        (each for each in (*hidden, *skill_status.statuses(found)) if each.entry.name == skill), None
+    )
     files = {file.path: file for file in status.entry.files()} if status else {}
     opened = files.get(request.GET.get("file", MANIFEST))
     if not (status and opened):
@@ -106,8 +110,8 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     if all(entry.name != skill for entry in catalogue.entries(found)):
         raise Http404
     on = request.POST.get("to") == "on"
-    installing.switch(request.actor, found, skill, on)
-    status = next(each for each in readiness.statuses(found) if each.entry.name == skill)
+    installer.switch(request.actor, found, skill, on)
+    status = next(each for each in skill_status.statuses(found) if each.entry.name == skill)
     if on and status.state is not State.READY:
         messages.warning(request, f"{skill} is switched on, but cannot be used yet. {status.reason}")
     else:
@@ -120,7 +124,7 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
 def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = agent_at(request, agent)
     owner = None if request.POST.get("scope") == Scope.SHOP else found
-    installing.remove(request.actor, get_object_or_404(request.shop.skills, agent=owner, name=skill))
+    installer.remove(request.actor, get_object_or_404(request.shop.skills, agent=owner, name=skill))
     messages.success(request, f"{skill} is removed.")
     return redirect("skills", request.shop.slug, found.slug)
 
@@ -130,11 +134,11 @@ def _install(
 ) -> HttpResponse:
     package = sources.locate(source, sources.Reach.of_operator(agent)).package(name or None)
     owner = agent if target == "local" else None
-    skill = installing.install(
+    skill = installer.install(
         request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False
     )
     messages.success(
-        request, f"{skill.name} is installed for {installing.whom(owner)}.{installing.exceptions(skill)}"
+        request, f"{skill.name} is installed for {installer.whom(owner)}.{installer.exceptions(skill)}"
     )
     query = {} if owner else {"scope": Scope.SHOP}
     return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))

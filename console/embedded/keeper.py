@@ -13,7 +13,7 @@ def start(supervisor: Supervisor, home: Home) -> None:
         sys.executable,
         "-P",
         "-m",
-        "agents.sandbox.bubblewrap.keeper",
+        "agents.sandbox.bubblewrap.supervisor",
         str(programs.folder()),
         str(home.root),
     ]

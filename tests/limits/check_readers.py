@@ -18,8 +18,8 @@ from agents.policy.checking import check_batch
 from agents.policy.commands import judge
 from agents.policy.rules import Policy, Rules
 from agents.sandbox.base import File
+from agents.sandbox.skill_import.folders import Disk
 from agents.sandbox.skills import packages
-from agents.sandbox.skills.folders import Disk
 from agents.tools import pictures
 from agents.tools.reminders import times
 from agents.web.markup import readable

@@ -22,7 +22,7 @@ from agents.openclaw.config.reading import read_config
 from agents.ops.backup import archive
 from agents.policy.checking import check_batch
 from agents.policy.rules import Policy, Rules
-from agents.sandbox import contents
+from agents.sandbox import workspace_archive
 from agents.sandbox.skills import manifest
 from agents.tools import pictures
 from console.errors import Refusal
@@ -239,10 +239,10 @@ PATHS = st.lists(st.sampled_from(["a", "b", "..", ".", ""]), min_size=1, max_siz
 
 @given(st.lists(st.tuples(PATHS, st.sampled_from(["file", "dir", "link", "hard"]), PATHS), max_size=4))
 def test_no_workspace_in_a_backup_writes_through_a_link_or_above_itself(members):
-    tar = io.BytesIO(b"".join(contents.as_tar(entry(*each) for each in members)))
+    tar = io.BytesIO(b"".join(workspace_archive.as_tar(entry(*each) for each in members)))
     links = set()
     with suppress(Refusal, tarfile.TarError):
-        for info, _ in contents.confined(contents.read_tar(tar)):
+        for info, _ in workspace_archive.confined(workspace_archive.read_tar(tar)):
             for path in map(PurePosixPath, [info.name, *[info.linkname] * info.islnk()]):
                 assert not {"..", "/"} & {*path.parts}
                 assert not links & {path, *path.parents}

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Connection
-from agents.sandbox import choice, requests
+from agents.sandbox import backends, requests
 from agents.sandbox.base import Backend, NoAnswer, NotRunning, Spec
 from console.errors import Refusal
 
@@ -73,7 +73,7 @@ class Program:
 class Host:
     def __init__(self, connection: Connection, redact: Callable[[str], str]) -> None:
         self._name = f"keepword_mcp_{connection.uid.hex}"  # An agent's container has a hyphen in its name.
-        self._backend: Backend = choice.backend()
+        self._backend: Backend = backends.backend()
         self._redact = redact
 
     def runs(self, program: Program) -> bool:
@@ -84,7 +84,7 @@ class Host:
 
     def start(self, program: Program) -> None:
         """In a fresh container. The caller holds the connection's lock."""
-        self._backend.start(Spec(self._name, choice.limits(), program.network))
+        self._backend.start(Spec(self._name, backends.limits(), program.network))
         environment = {**DEFAULTS, **({} if program.network else OFFLINE), **program.environment}
         launch = Launch(command=[*program.command], environment=environment, fingerprint=program.fingerprint)
         try:

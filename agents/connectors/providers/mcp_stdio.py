@@ -14,7 +14,7 @@ from agents.connectors.mcp.hosting import Host, Program
 from agents.connectors.mcp.server import McpServer
 from agents.models import Connection
 from agents.openclaw.config.servers import MAX_COMMAND, VARIABLES, credential_among
-from agents.sandbox import choice
+from agents.sandbox import backends
 from agents.sandbox.base import Unavailable
 from console.changes import Actor
 from console.errors import Refusal
@@ -108,7 +108,7 @@ class ContainedServer(McpServer):
     def extras_context(self) -> dict[str, object]:
         shown = super().extras_context() | {"is_contained": True}
         with suppress(Unavailable):
-            shown["backend"] = choice.backend()
+            shown["backend"] = backends.backend()
         return shown
 
     def close(self) -> None:

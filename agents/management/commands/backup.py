@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from agents.ops.backup.saving import save
+from agents.ops.backup.create import save
 from console.commands import PlainCommand, exit_on_signals
 
 

@@ -7,7 +7,7 @@ from django.core.management.base import CommandError
 
 from agents.llm.choice import default_endpoint
 from agents.ops import demo
-from agents.ops.demo import samples
+from agents.ops.demo import conversations
 from console.commands import PlainCommand
 from console.database import require_database
 from console.errors import Refusal
@@ -22,7 +22,7 @@ class Command(PlainCommand):
                 default_endpoint()  # A mistyped setting is better met now than by a customer.
             require_database()
             if shop := demo.create_demo():
-                samples.converse(shop)
+                conversations.converse(shop)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         for each in demo.unchanged_sign_ins():

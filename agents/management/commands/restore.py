@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from agents.ops.backup.restoring import restore
+from agents.ops.backup.restore import restore
 from console.commands import PlainCommand, exit_on_signals
 
 

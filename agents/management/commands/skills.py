@@ -5,9 +5,10 @@ from pathlib import Path
 
 from agents.api import openclaw_commands
 from agents.models import Agent
-from agents.sandbox.skills import installing, sources
+from agents.sandbox.skill_import import sources
+from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skills import installer
 from agents.sandbox.skills.packages import Package
-from agents.sandbox.skills.sources import Reach
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.errors import Refusal
@@ -83,11 +84,11 @@ class Command(ActionCommand):
 
     def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
         shop, agent = target
-        skill = installing.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
+        skill = installer.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
         commit = f", at commit {package.commit[:12]}" * bool(package.commit)
         fault = f" It is invalid: {package.manifest.fault}" * bool(package.manifest.fault)
-        notes = fault + installing.exceptions(skill)
-        self.stdout.write(f"Installed {package.name} for {installing.whom(agent)}{commit}.{notes}")
+        notes = fault + installer.exceptions(skill)
+        self.stdout.write(f"Installed {package.name} for {installer.whom(agent)}{commit}.{notes}")
 
 
 def _offers(folders: Sequence[str]) -> Iterator[sources.Offer]:

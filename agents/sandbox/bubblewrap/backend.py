@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from agents.base.container_paths import SKILLS
-from agents.sandbox import contents
+from agents.sandbox import workspace_archive
 from agents.sandbox.base import (
     Backend,
     Enforced,
@@ -20,7 +20,7 @@ from agents.sandbox.base import (
     Unavailable,
     write_files,
 )
-from agents.sandbox.bubblewrap import wire
+from agents.sandbox.bubblewrap import sockets
 from console.home import Home
 
 KEEPER_SECONDS = 30
@@ -48,12 +48,14 @@ class Bubblewrap(Backend):
         for folder in (self._home.workspaces, self._home.shelves):
             shutil.rmtree(folder / name, ignore_errors=True)
 
-    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
-        return contents.read_folder(self._home.workspaces / name, leave_out)
+    def read_workspace(
+        self, name: str, leave_out: workspace_archive.LeaveOut
+    ) -> Iterator[workspace_archive.Entry]:
+        return workspace_archive.read_folder(self._home.workspaces / name, leave_out)
 
-    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[workspace_archive.Entry]) -> None:
         self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
-        contents.write_folder(self._home.workspaces / name, entries)
+        workspace_archive.write_folder(self._home.workspaces / name, entries)
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
         folder = self._home.shelves / name / PurePosixPath(SKILLS).name
@@ -71,12 +73,12 @@ class Bubblewrap(Backend):
         return {name: Reading(**each) for name, each in found.items()}
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
-        return wire.exchange(wire.sandbox_socket(self._home, name), request, timeout)
+        return sockets.exchange(sockets.sandbox_socket(self._home, name), request, timeout)
 
     def _ask(self, action: str, seconds: float = KEEPER_SECONDS, /, **arguments: object) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
-            reply = json.loads(wire.exchange(self._home.keeper_socket, request, seconds))
+            reply = json.loads(sockets.exchange(self._home.keeper_socket, request, seconds))
         except (NotRunning, NoAnswer):
             raise Unavailable(
                 "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "

@@ -17,7 +17,7 @@ import psutil
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox import guest
 from agents.sandbox.base import ENVIRONMENT, USER_ID, Enforced, Reading, Spec, Unavailable
-from agents.sandbox.bubblewrap import mounts, wire
+from agents.sandbox.bubblewrap import mounts, sockets
 from agents.sandbox.bubblewrap.cgroups import Cgroups
 from console.home import Home
 
@@ -41,7 +41,7 @@ ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host 
 
 class Sandbox:
     def __init__(self, home: Home, programs: Path, spec: Spec) -> None:
-        self._socket = wire.sandbox_socket(home, spec.name)
+        self._socket = sockets.sandbox_socket(home, spec.name)
         # The system's comes first, since a security policy may allow namespaces to that one alone.
         for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
             self._cgroups = Cgroups(home, spec.name, spec.limits)

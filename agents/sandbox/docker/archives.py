@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from agents.base.container_paths import SKILLS, WORKSPACE
-from agents.sandbox import contents
+from agents.sandbox import workspace_archive
 from agents.sandbox.base import USER_ID, File, Unavailable
 
 Member = tuple[tarfile.TarInfo, bytes]
@@ -23,26 +23,30 @@ def workspace() -> bytes:
     return _packed([(folder, b"")])
 
 
-def as_the_agents(entries: Iterable[contents.Entry]) -> Iterator[bytes]:
+def as_the_agents(entries: Iterable[workspace_archive.Entry]) -> Iterator[bytes]:
     """To be unpacked in the workspace."""
 
-    def owned(entry: contents.Entry) -> contents.Entry:
+    def owned(entry: workspace_archive.Entry) -> workspace_archive.Entry:
         entry[0].uid = entry[0].gid = USER_ID
         return entry
 
-    return contents.as_tar(map(owned, entries))
+    return workspace_archive.as_tar(map(owned, entries))
 
 
-def read_workspace(chunks: Iterator[bytes], leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
+def read_workspace(
+    chunks: Iterator[bytes], leave_out: workspace_archive.LeaveOut
+) -> Iterator[workspace_archive.Entry]:
     """The engine puts the workspace's own name before every other."""
     files = set[str]()
     try:
-        for info, data in contents.read_tar(io.BufferedReader(_Chunks(chunks))):
+        for info, data in workspace_archive.read_tar(io.BufferedReader(_Chunks(chunks))):
             info.name, info.pax_headers = info.name.partition("/")[2], {}
             if info.islnk():
                 info.linkname = info.linkname.partition("/")[2]
             is_orphan = info.islnk() and info.linkname not in files
-            if fault := contents.fault_in(info) or ("a link to what is left out" if is_orphan else None):
+            if fault := workspace_archive.fault_in(info) or (
+                "a link to what is left out" if is_orphan else None
+            ):
                 leave_out(info.name, fault)
             elif info.name:
                 files.update([info.name] if info.isreg() else [])

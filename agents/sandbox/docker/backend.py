@@ -12,7 +12,7 @@ from docker.errors import APIError, NotFound
 from docker.types import Mount
 
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
-from agents.sandbox import contents, guest, requests
+from agents.sandbox import guest, requests, workspace_archive
 from agents.sandbox.base import (
     ENVIRONMENT,
     USER_ID,
@@ -25,7 +25,7 @@ from agents.sandbox.base import (
     Spec,
     Unavailable,
 )
-from agents.sandbox.docker import archives, confinement, stream
+from agents.sandbox.docker import archives, engine, host_config
 from agents.sandbox.docker.engine import ENGINE_SECONDS, Client, Engine
 
 OWNER, EXPIRES = "keepword.installation", "keepword.expires"
@@ -56,7 +56,7 @@ class Docker(Backend):
             self._remove_expired(client)
             if spec.persistent:
                 self._prepare_volumes(client, spec.name)
-            options = confinement.host_options(spec, self._volume(spec.name))
+            options = host_config.host_options(spec, self._volume(spec.name))
             created = self._create(client, options, spec.name, None if spec.persistent else TEMPORARY_SECONDS)
             try:
                 self._launch(client, created)
@@ -74,12 +74,14 @@ class Docker(Backend):
         self.stop(name)
         volume = self._volume(name)
         with self._engine.client() as client:
-            for mount in (confinement.workspace(volume), confinement.shelf(volume, read_only=True)):
+            for mount in (host_config.workspace(volume), host_config.shelf(volume, read_only=True)):
                 with suppress(NotFound):
                     client.remove_volume(mount["Source"])
 
-    def read_workspace(self, name: str, leave_out: contents.LeaveOut) -> Iterator[contents.Entry]:
-        mount = confinement.workspace(self._volume(name))
+    def read_workspace(
+        self, name: str, leave_out: workspace_archive.LeaveOut
+    ) -> Iterator[workspace_archive.Entry]:
+        mount = host_config.workspace(self._volume(name))
         with self._engine.client() as client:
             try:
                 client.inspect_volume(mount["Source"])
@@ -89,15 +91,15 @@ class Docker(Backend):
             with self._holder(client, mount, COPYING_SECONDS) as holder:
                 yield from archives.read_workspace(client.get_archive(holder, WORKSPACE)[0], leave_out)
 
-    def write_workspace(self, name: str, entries: Iterable[contents.Entry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[workspace_archive.Entry]) -> None:
         with self._engine.client() as client:
             self._check_image(client)
             self._prepare_volumes(client, name)
-            with self._holder(client, confinement.workspace(self._volume(name)), COPYING_SECONDS) as holder:
+            with self._holder(client, host_config.workspace(self._volume(name)), COPYING_SECONDS) as holder:
                 client.put_archive(holder, WORKSPACE, archives.as_the_agents(entries))
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
-        mount, archive = confinement.shelf(self._volume(name), read_only=False), archives.skills(files)
+        mount, archive = host_config.shelf(self._volume(name), read_only=False), archives.skills(files)
         with self._engine.client() as client:
             self._unpack(client, mount, SKILLS_MOUNT, archive)
 
@@ -117,7 +119,7 @@ class Docker(Backend):
             except APIError:
                 self._running(client, name)  # It may have died in between.
                 raise
-            return stream.exchange(attached, request, deadline)
+            return engine.exchange(attached, request, deadline)
 
     def _attach(self, client: Client, name: str) -> object:
         """Of all that the image and the engine put in the environment, only the image's PATH is kept."""
@@ -186,8 +188,8 @@ class Docker(Backend):
 
     def _prepare_volumes(self, client: Client, name: str) -> None:
         """Docker's new volume is root's. The workspace is handed over to the agent."""
-        workspace = confinement.workspace(self._volume(name))
-        for mount in (workspace, confinement.shelf(self._volume(name), read_only=True)):
+        workspace = host_config.workspace(self._volume(name))
+        for mount in (workspace, host_config.shelf(self._volume(name), read_only=True)):
             client.create_volume(mount["Source"], labels={OWNER: self._owner})
         self._unpack(client, workspace, "/", archives.workspace())
 
@@ -230,7 +232,7 @@ class Docker(Backend):
 
     def _enforced(self, spec: Spec) -> Enforced:
         try:
-            return requests.send(self, spec.name, confinement.Begin()).enforced(spec.limits)
+            return requests.send(self, spec.name, host_config.Begin()).enforced(spec.limits)
         except requests.Failed as error:
             raise Unavailable(
                 f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "

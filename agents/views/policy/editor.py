@@ -15,11 +15,11 @@ from agents.policy.differences import differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import ExecMode, Mode, Policy, Rules
 from agents.policy.visibility import visibility
-from agents.sandbox import choice
+from agents.sandbox import backends
+from agents.sandbox.backends import missing_bins
 from agents.sandbox.base import Unavailable
-from agents.sandbox.programs import missing_bins
 from agents.tools import all_tools
-from agents.views.policy import publishing, settings, tools
+from agents.views.policy import publishing, setting_fields, tool_rows
 from agents.views.policy.forms import DraftForm
 from agents.views.policy.layers import Layer
 from console.access import OPERATORS, ShopRequest, shop_view
@@ -50,7 +50,10 @@ class Trial:
 def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
     layer = Layer.at(request, agent)
     if request.method != "POST":
-        names = {"tool_names": settings.tool_names(layer.tools), "program_names": sorted(KNOWN_PROGRAMS)}
+        names = {
+            "tool_names": setting_fields.tool_names(layer.tools),
+            "program_names": sorted(KNOWN_PROGRAMS),
+        }
         context = _context(request, layer, layer.current, layer.current.rules, {})
         return render(request, "agents/policy/editor.html", context | names)
     base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
@@ -75,11 +78,11 @@ def _context(
         **WORDS,
         "layer": layer,
         "base": base,
-        "groups": tools.tool_groups(layer.agent or Agent(shop=layer.shop), policy, rules, above, errors),
-        "kept": tools.kept_rules(rules, layer.tools),
-        "absent": tools.absent_tools(policy),
-        "settings": settings.settings_of(rules, above),
-        "lists": settings.lists_of(rules, above, errors),
+        "groups": tool_rows.tool_groups(layer.agent or Agent(shop=layer.shop), policy, rules, above, errors),
+        "kept": tool_rows.kept_rules(rules, layer.tools),
+        "absent": tool_rows.absent_tools(policy),
+        "settings": setting_fields.settings_of(rules, above),
+        "lists": setting_fields.lists_of(rules, above, errors),
         "command": command,
         "trial": _try(command, policy) if command.strip() else None,
         "warnings": [
@@ -113,7 +116,7 @@ def _about_programs(policy: Policy) -> list[str]:
     if policy.exec_mode in (ExecMode.DENY, ExecMode.FULL) or not visibility(policy, "exec").visible:
         return []
     try:
-        missing = missing_bins(policy, choice.survey())
+        missing = missing_bins(policy, backends.survey())
     except Unavailable:  # The tool's own row says so.
         return []
     return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []

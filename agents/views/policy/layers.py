@@ -18,7 +18,7 @@ from agents.policy.presets import PRESETS
 from agents.policy.rules import Policy, Rules
 from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
-from agents.views.policy.tools import modes_in_words
+from agents.views.policy.tool_rows import modes_in_words
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.models import Shop
 

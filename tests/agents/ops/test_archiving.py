@@ -8,7 +8,7 @@ from agents.ops import archiving
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import handoffs
 from agents.runtime.configuration import Profile, create_agent
-from agents.sandbox import operating
+from agents.sandbox import controls
 from agents.tools.reminders import keeping
 from agents.tools.reminders.requests import Schedule
 from console.changes import SYSTEM
@@ -42,7 +42,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
     handoffs.ask_for_a_person(conversation)
     web = agent.links.create(kind=Channel.WEB)
     agent.links.create(kind=Channel.DISCORD, enabled=False)
-    operating.start(SYSTEM, agent)
+    controls.start(SYSTEM, agent)
     operator, program = signed_in("operator"), caller()
 
     assert "This agent is archived" in operator.post(f"{PAGE}archive", {"archive": ""}, follow=True).text

@@ -3,16 +3,16 @@ import shutil
 import pytest
 
 from agents.policy.presets import PERSONAL_ASSISTANT
-from agents.sandbox import choice
+from agents.sandbox import backends
 from tests.servers.models import call
 
 
 @pytest.fixture
 def embedded(settings, servers):
     """The bubblewrap back end. Tests share names, so each leaves no container or workspace."""
-    yield choice.backend()
+    yield backends.backend()
     for workspace in settings.HOME.workspaces.glob("*"):
-        choice.backend().stop(workspace.name)
+        backends.backend().stop(workspace.name)
         shutil.rmtree(workspace)
 
 

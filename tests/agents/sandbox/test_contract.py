@@ -8,10 +8,10 @@ import pytest
 from agents.models import Container
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.runtime.configuration import Profile, create_agent
-from agents.sandbox import choice, operating, watching
+from agents.sandbox import backends, controls, monitoring
 from agents.sandbox.base import Limits, NotRunning, Spec
 from agents.sandbox.requests import Survey, send
-from agents.sandbox.skills import installing
+from agents.sandbox.skills import installer
 from console.changes import SYSTEM
 from tests.agents.sandbox.skills.samples import add
 from tests.stack import eventually
@@ -75,7 +75,7 @@ def test_a_command_has_no_capabilities_a_clean_environment_and_a_read_only_syste
 def test_the_workspace_outlasts_a_restart_and_scratch_space_does_not(python, use, agent):
     python("for name in 'kept', '/tmp/lost': open(name, 'w').write('x')")
 
-    operating.restart(SYSTEM, agent)
+    controls.restart(SYSTEM, agent)
 
     assert python("import os; print(os.listdir('/tmp'), open('kept').read())").data["stdout"] == "[] x\n"
 
@@ -119,7 +119,7 @@ def test_skills_are_read_only_and_its_own_and_change_while_it_runs(python, use, 
     started = Container.objects.get(agent=agent).started_at
 
     add(agent, "greet", files={"bin/hello": "#!/bin/sh\necho two"}, overwrite=True)
-    installing.switch(SYSTEM, agent, "weather", on=False)
+    installer.switch(SYSTEM, agent, "weather", on=False)
 
     held = held.replace(", 'weather'", "").replace(", 'old'", "")
     assert use("exec", command="python3 script.py").data["stdout"] == f"two\n{held}"
@@ -176,7 +176,7 @@ time.sleep(600)
 
 def test_the_limits_that_are_reported_hold(python, settings):
     settings.CONTAINER_MEMORY_MB, settings.CONTAINER_PROCESSES = "200", "20"
-    enforced = choice.survey().enforced
+    enforced = backends.survey().enforced
 
     assert "200 MB" in enforced.memory
     assert python("print(len(b'x' * 100_000_000))").status == "succeeded"
@@ -197,8 +197,8 @@ def test_readings_follow_what_runs(python, backend, agent):
     )
     eventually(lambda: reading(backend, agent).processes >= 2)
     time.sleep(0.2)
-    watching.watch()
-    watching.measure_disks()
+    monitoring.watch()
+    monitoring.measure_disks()
     container = Container.objects.get()
 
     assert container.cpu_seconds >= 0.45
@@ -223,6 +223,6 @@ def test_the_network_is_there_only_once_it_is_turned_on(python, agent):
     where = "import os; print(len(open('/proc/net/dev').readlines()) - 2)"
     closed = int(python(where).data["stdout"])
 
-    operating.set_network(SYSTEM, agent, True)
+    controls.set_network(SYSTEM, agent, True)
 
     assert int(python(where).data["stdout"]) > closed

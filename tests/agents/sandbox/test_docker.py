@@ -8,12 +8,12 @@ from uuid import uuid4
 
 import pytest
 
-from agents.sandbox import choice
+from agents.sandbox import backends
 from agents.sandbox.base import MAX_REPLY_BYTES, Enforced, Limits, NoAnswer, NotRunning, Spec, Unavailable
-from agents.sandbox.docker import confinement
+from agents.sandbox.docker import host_config
 from agents.sandbox.docker.backend import EXPIRES, Docker
 from agents.sandbox.docker.engine import CERTIFICATES, Engine
-from agents.sandbox.guest import starting
+from agents.sandbox.guest import startup
 from tests.engine import IMAGE, INSTALLATION, add_image, behind_tls
 from tests.stack import eventually, free_port
 
@@ -88,9 +88,9 @@ def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine,
         patch.setattr("agents.sandbox.docker.backend.TEMPORARY_SECONDS", -1)
         docker.start(Spec("keepword_trial_abandoned", SPEC.limits, persistent=False))
     assert sum(EXPIRES in each["Labels"] for each in containers(engine)) == 1
-    monkeypatch.setattr(choice, "_trials", {})
+    monkeypatch.setattr(backends, "_trials", {})
 
-    assert choice.fault() is None
+    assert backends.fault() is None
 
     assert [each["Names"] for each in containers(engine)] == [[f"/{SPEC.name}"]]
     with engine.client() as client:
@@ -112,9 +112,9 @@ def test_the_user_s_docker_settings_and_proxies_are_not_used(docker, engine, mon
 
 
 def test_a_limit_that_the_engine_dropped_is_not_reported(docker, monkeypatch):
-    asked = confinement.host_options
+    asked = host_config.host_options
     monkeypatch.setattr(
-        confinement, "host_options", lambda *each: asked(*each) | {"cpu_quota": None, "memswap_limit": -1}
+        host_config, "host_options", lambda *each: asked(*each) | {"cpu_quota": None, "memswap_limit": -1}
     )
 
     assert docker.start(SPEC) == Enforced(None, "1,024 MB and any swap", "128")
@@ -131,17 +131,17 @@ def test_limits_are_read_from_version_2_control_groups(tmp_path, values, enforce
     for name, value in zip(["cpu.max", "memory.max", "memory.swap.max", "pids.max"], values, strict=True):
         (tmp_path / name).write_text(f"{value}\n")
 
-    assert confinement.Held(**starting.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
+    assert host_config.Held(**startup.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
 
 
 def test_an_image_that_is_missing_or_has_no_python_is_named(docker, engine, settings):
     settings.DOCKER_IMAGE = "bare"
-    assert "no image named bare. Build Keepword's own" in choice.fault()
+    assert "no image named bare. Build Keepword's own" in backends.fault()
 
     add_image(engine, "bare", ["env"])
 
     with pytest.raises(Unavailable, match=r"image bare .* need python3"):
-        choice.backend().start(SPEC)
+        backends.backend().start(SPEC)
     assert containers(engine) == []
 
 
@@ -156,7 +156,7 @@ def test_an_image_that_is_missing_or_has_no_python_is_named(docker, engine, sett
 def test_an_unusable_address_is_explained(db, settings, tmp_path, url, advice):
     settings.DOCKER_URL = url.format(folder=tmp_path, port=free_port())
 
-    assert advice in choice.fault()
+    assert advice in backends.fault()
 
 
 def test_an_engine_is_reached_over_tls(docker, engine, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from agents.models import Approval, Turn
 from agents.runtime import decisions
 from agents.runtime.turn import answer_waiting
-from agents.sandbox import choice, operating
+from agents.sandbox import backends, controls
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.servers.models import Say, call
@@ -49,9 +49,9 @@ def test_always_covers_only_that_command_in_that_folder_and_not_past_a_denial(us
 
     assert use("exec", command="ls > files.txt", timeout=5).status == "succeeded"
     assert use("exec", command="ls > other.txt").status == "pending"
-    operating.set_folder(SYSTEM, agent, "site")
+    controls.set_folder(SYSTEM, agent, "site")
     assert use("exec", command="ls > files.txt").status == "pending"
-    operating.set_folder(SYSTEM, agent, "/workspace")
+    controls.set_folder(SYSTEM, agent, "/workspace")
     rule(of=None, exec_mode="deny")
     assert use("exec", command="ls > files.txt").status == "denied"
 
@@ -64,13 +64,13 @@ def test_a_command_may_be_repeated_within_a_turn(use, model, say):
 
 def test_commands_and_relative_paths_start_in_the_working_folder(use, agent):
     use("write", path="top.txt", content="top")
-    operating.set_folder(SYSTEM, agent, "site/docs/")
+    controls.set_folder(SYSTEM, agent, "site/docs/")
 
     assert use("exec", command="pwd; cat ../../top.txt").data["stdout"] == "/workspace/site/docs\ntop"
     assert use("exec", command="cat ../../../etc/passwd").status == "denied"
     assert use("read", path="../../top.txt").data["text"] == "top"
     with pytest.raises(Refusal, match="inside /workspace"):
-        operating.set_folder(SYSTEM, agent, "../etc")
+        controls.set_folder(SYSTEM, agent, "../etc")
 
 
 def test_a_failure_keeps_its_code_and_both_streams_keep_their_ends(python):
@@ -90,8 +90,8 @@ def test_output_that_is_not_text_is_still_told(python):
 
 @pytest.mark.parametrize(("asked", "given"), [(None, 30), (9999, 60), (0.01, 1)])
 def test_the_timeout_has_a_default_and_bounds(use, monkeypatch, asked, given):
-    sent, send = [], choice.requests.send
-    monkeypatch.setattr(choice.requests, "send", lambda *parts: sent.append(parts[-1]) or send(*parts))
+    sent, send = [], backends.requests.send
+    monkeypatch.setattr(backends.requests, "send", lambda *parts: sent.append(parts[-1]) or send(*parts))
 
     use("exec", command="pwd", timeout=asked)
 
@@ -107,16 +107,16 @@ def test_every_shell_runs_what_was_judged(use, settings, shell):
 
     ran = use("exec", command=r"echo =ls x{1,2} *.txt *.none 'a\nb' '$HOME'")
 
-    assert choice.survey().shell.endswith(f"/{shell}")
+    assert backends.survey().shell.endswith(f"/{shell}")
     assert ran.data["stdout"] == "=ls x1 x2 a.txt *.none a\\nb $HOME\n"
 
 
 def test_the_shell_is_ours_then_clawneos_then_the_first_installed(embedded, settings):
     settings.CLAWNEO_SHELL = "/opt/elsewhere/zsh"
-    assert choice.survey().shell.endswith(("/zsh", "/bash"))
+    assert backends.survey().shell.endswith(("/zsh", "/bash"))
     settings.CLAWNEO_SHELL = "/bin/sh"
-    assert choice.survey().shell == "/bin/sh"
+    assert backends.survey().shell == "/bin/sh"
     settings.SHELL = "/bin/bash"
-    assert choice.survey().shell == "/bin/bash"
+    assert backends.survey().shell == "/bin/bash"
     settings.SHELL = "/usr/bin/python3"
-    assert "KEEPWORD_SHELL is /usr/bin/python3. Name a zsh" in choice.fault()
+    assert "KEEPWORD_SHELL is /usr/bin/python3. Name a zsh" in backends.fault()

@@ -6,7 +6,7 @@ import pytest
 from django.db.models import F
 
 from agents.models import Container
-from agents.sandbox import choice, lifecycle, operating, watching
+from agents.sandbox import backends, controls, lifecycle, monitoring
 from console.changes import SYSTEM
 from tests.stack import eventually
 
@@ -18,7 +18,7 @@ def state():
 
 def unused_for(**time):
     Container.objects.update(used_at=F("used_at") - timedelta(**time))
-    watching.watch()
+    monitoring.watch()
 
 
 def test_it_wakes_on_demand_and_sleeps_when_idle(use, backend, agent):
@@ -46,7 +46,7 @@ def test_one_in_which_something_runs_stays_awake_for_a_day(use):
 def test_a_dead_one_is_restarted_by_the_watch_or_by_the_next_call(use, backend, agent):
     use("ls")
     backend.stop(agent.full_name)
-    watching.watch()
+    monitoring.watch()
     assert (state(), [*backend.readings([agent.full_name])]) == (("running", 1), [agent.full_name])
 
     backend.stop(agent.full_name)
@@ -58,30 +58,30 @@ def test_one_that_keeps_dying_is_flagged_and_left_off_until_it_is_started(use, b
     use("ls")
     for _ in range(lifecycle.MAX_DEATHS):
         backend.stop(agent.full_name)
-        watching.watch()
+        monitoring.watch()
 
     assert state() == ("failing", lifecycle.MAX_DEATHS - 1)
     assert shop.problems.get().title == "Support’s container keeps dying"
     assert "keeps dying" in use("ls").summary
-    operating.start(SYSTEM, agent)
+    controls.start(SYSTEM, agent)
     assert (use("ls").status, shop.problems.count()) == ("succeeded", 0)
 
 
 def test_restarting_keepword_again_and_again_is_no_crash_loop(backend, agent):
-    operating.start(SYSTEM, agent)
+    controls.start(SYSTEM, agent)
     for _ in range(lifecycle.MAX_DEATHS):
         backend.stop(agent.full_name)
         Container.objects.update(started_at=F("started_at") - timedelta(minutes=1))
-        watching.watch()
+        monitoring.watch()
 
     assert state() == ("running", lifecycle.MAX_DEATHS)
 
 
 def test_a_stop_holds_until_a_start_and_each_has_a_receipt(use, agent, shop):
-    operating.stop(SYSTEM, agent)
+    controls.stop(SYSTEM, agent)
     refused = use("exec", command="ls")
-    operating.start(SYSTEM, agent)
-    operating.restart(SYSTEM, agent)
+    controls.start(SYSTEM, agent)
+    controls.restart(SYSTEM, agent)
 
     assert (refused.status, "An operator has stopped" in refused.summary) == ("failed", True)
     assert state() == ("running", 1)
@@ -103,6 +103,6 @@ def test_without_a_sandbox_its_tools_are_off_and_the_rest_work(
 
     refused = use("exec", command="ls")
 
-    assert (refused.status, words in refused.summary, words in choice.fault()) == ("failed", True, True)
+    assert (refused.status, words in refused.summary, words in backends.fault()) == ("failed", True, True)
     assert not {"exec", "read"} & {tool["function"]["name"] for tool in model.requests[0].body["tools"]}
     assert use("search_knowledge", query="tea").status == "succeeded"

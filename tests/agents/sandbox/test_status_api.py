@@ -13,7 +13,7 @@ from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import direct, inbox
 from agents.runtime.configuration import set_paused
 from agents.runtime.turn import answer_waiting
-from agents.sandbox import operating, watching
+from agents.sandbox import controls, monitoring
 from audit.models import Receipt
 from console.changes import SYSTEM
 from console.health import Health, Queue
@@ -39,8 +39,8 @@ def test_the_three_reports_follow_live_state_whatever_the_policy(run, rule, agen
     say("Hello")
     tools = json.loads(printed(run(program, "config", "get", "tools")))
     rule(of=None, deny=("exec",))
-    operating.start(SYSTEM, agent)
-    watching.watch()
+    controls.start(SYSTEM, agent)
+    monitoring.watch()
     before = Receipt.objects.count()
 
     text, status = printed(run(program, "status")), json.loads(printed(run(program, "status", "--json")))
@@ -88,7 +88,7 @@ def test_what_is_refused_or_would_need_confirmation_is_403_with_a_receipt(run, a
 
 
 def test_a_paused_agent_and_a_stopped_container_run_nothing(run, agent):
-    operating.stop(SYSTEM, agent)
+    controls.stop(SYSTEM, agent)
     assert run("ls").status_code == 503
     set_paused(SYSTEM, agent, True)
     assert run("ls").status_code == 403
@@ -113,7 +113,7 @@ def test_calls_that_overlap_do_not_queue_and_an_abandoned_one_never_starts(run, 
 def test_containers_are_listed_with_measured_figures_only(run, caller, agent, other_shop):
     (asleep,) = caller().get("/containers").json()
     run("ls")
-    watching.watch()
+    monitoring.watch()
     running = caller().get(URL).json()
 
     assert (asleep["name"], asleep["state"], asleep["memoryBytes"]) == ("tea-house-support", "asleep", None)

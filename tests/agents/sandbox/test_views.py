@@ -14,7 +14,7 @@ from agents.llm.base import ToolCall
 from agents.models import Channel, Container, Step, Turn
 from agents.runtime import direct, handoffs, inbox
 from agents.runtime.turn import answer_waiting
-from agents.sandbox import operating, watching
+from agents.sandbox import controls, monitoring
 from agents.views import activity, files
 from audit.models import Receipt
 from console.changes import SYSTEM
@@ -45,7 +45,7 @@ def test_readings_appear_once_measured_and_go_stale(operator, agent):
     assert container().state == "asleep"
 
     assert operator.post(f"{TAB}power", {"do": "start"}).status_code == 204
-    watching.watch()
+    monitoring.watch()
     assert re.search(r'data-label="CPU">\d+%', operator.get(f"{SHOP}/overview/").text)
 
     Container.objects.update(measured_at=timezone.now() - timedelta(minutes=1))
@@ -156,7 +156,7 @@ def test_a_long_folder_has_pages_and_a_stopped_container_says_so(operator, folde
     assert "?page=2" in pages[0].text
     assert [len(page.context["rows"]) for page in pages] == [500, 1, 1]
     assert len({row.path for page in pages for row in page.context["rows"]}) == 501
-    operating.stop(SYSTEM, agent)
+    controls.stop(SYSTEM, agent)
     assert "An operator has stopped" in operator.get(FILES).text
 
 

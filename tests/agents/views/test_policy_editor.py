@@ -15,7 +15,7 @@ from agents.policy.presets import ANSWERS_ONLY, PRESETS
 from agents.policy.rules import Limit, Rules, ToolRule
 from agents.runtime.configuration import Profile, create_agent
 from agents.tools import all_tools
-from agents.views.policy.numbers import read_number, write_number
+from agents.views.policy.forms import read_number, write_number
 from console.changes import SYSTEM
 
 POLICY = "/shops/tea-house/policy/"

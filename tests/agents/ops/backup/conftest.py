@@ -7,7 +7,7 @@ import pytest
 from django.db import connection, transaction
 
 from agents.ops.backup.archive import MANIFEST
-from agents.sandbox import choice
+from agents.sandbox import backends
 from console.home import Home
 
 
@@ -15,9 +15,9 @@ from console.home import Home
 def home(settings, tmp_path, transactional_db):
     """Keys and workspaces of the test's own, beside the usual database. Ask for it before any shop."""
     settings.HOME = Home(tmp_path / "original")
-    choice._bubblewrap.cache_clear()
+    backends._bubblewrap.cache_clear()
     yield settings.HOME
-    choice._bubblewrap.cache_clear()
+    backends._bubblewrap.cache_clear()
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def elsewhere(home, settings, tmp_path):
     @contextmanager
     def elsewhere():
         settings.HOME, settings.DATABASE_URL = Home(tmp_path / "new"), "external"
-        choice._bubblewrap.cache_clear()
+        backends._bubblewrap.cache_clear()
         with transaction.atomic():
             connection.cursor().execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
             yield settings.HOME

@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from agents.sandbox import contents
+from agents.sandbox import workspace_archive
 from console.errors import Refusal
 
 KINDS = {"file": b"0", "hard": b"1", "link": b"2", "device": b"3", "dir": b"5", "pipe": b"6"}
@@ -21,7 +21,9 @@ def entry(name, kind="file", target=""):
 
 
 def through_tar(entries):
-    return contents.confined(contents.read_tar(io.BytesIO(b"".join(contents.as_tar(entries)))))
+    return workspace_archive.confined(
+        workspace_archive.read_tar(io.BytesIO(b"".join(workspace_archive.as_tar(entries))))
+    )
 
 
 def test_files_folders_and_links_are_copied_and_the_rest_is_named(tmp_path):
@@ -29,19 +31,19 @@ def test_files_folders_and_links_are_copied_and_the_rest_is_named(tmp_path):
     (source / "đơn hàng/empty").mkdir(parents=True)
     (tmp_path / "private").write_text("the host's")
     (source / "link").symlink_to(tmp_path)
-    odd, data = os.fsdecode(b"\xff\n" + b"n" * 200), os.urandom(contents.CHUNK_BYTES + 1)
+    odd, data = os.fsdecode(b"\xff\n" + b"n" * 200), os.urandom(workspace_archive.CHUNK_BYTES + 1)
     (source / odd).write_bytes(data)
     (source / odd).chmod(0o4750)
     os.utime(source / odd, (1, 1))
     os.mkfifo(source / "pipe")
     with (source / "sparse").open("wb") as sparse:
-        sparse.truncate(contents.MAX_FILE_BYTES + 1)
-    source.joinpath(*"d" * (contents.MAX_DEPTH + 1)).mkdir(parents=True)
+        sparse.truncate(workspace_archive.MAX_FILE_BYTES + 1)
+    source.joinpath(*"d" * (workspace_archive.MAX_DEPTH + 1)).mkdir(parents=True)
 
-    entries = contents.read_folder(source, lambda path, _: left_out.append(path))
-    contents.write_folder(copy, through_tar(entries))
+    entries = workspace_archive.read_folder(source, lambda path, _: left_out.append(path))
+    workspace_archive.write_folder(copy, through_tar(entries))
 
-    assert left_out == ["/".join("d" * (contents.MAX_DEPTH + 1)), "pipe", "sparse"]
+    assert left_out == ["/".join("d" * (workspace_archive.MAX_DEPTH + 1)), "pipe", "sparse"]
     assert ((copy / "link").readlink(), (copy / "đơn hàng/empty").is_dir()) == (tmp_path, True)
     found = (copy / odd).stat()
     assert ((copy / odd).read_bytes(), stat.S_IMODE(found.st_mode), found.st_mtime) == (data, 0o750, 1)

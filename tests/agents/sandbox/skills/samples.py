@@ -1,7 +1,8 @@
 import subprocess
 
 from agents.sandbox.base import File
-from agents.sandbox.skills import installing, packages, readiness
+from agents.sandbox.skills import installer, packages
+from agents.tools import skill_status
 from console.changes import SYSTEM
 
 
@@ -33,11 +34,11 @@ def add(agent, name, more="", files=None, shared=False, description="Greets peop
     texts = {"SKILL.md": manifest(name, more, description), **(files or {})}
     made = [File(path, text.encode(), text.startswith("#!")) for path, text in texts.items()]
     package = packages.pack(made, name, "A test")
-    return installing.install(SYSTEM, agent.shop, None if shared else agent, package, **how)
+    return installer.install(SYSTEM, agent.shop, None if shared else agent, package, **how)
 
 
 def states(agent):
-    return {each.entry.name: (each.state, each.reason) for each in readiness.statuses(agent)}
+    return {each.entry.name: (each.state, each.reason) for each in skill_status.statuses(agent)}
 
 
 def system_prompt(model):

@@ -5,10 +5,11 @@ import os
 import pytest
 
 from agents.sandbox.base import File
-from agents.sandbox.skills import checkout, cloning, packages, sources
-from agents.sandbox.skills.folders import Disk
+from agents.sandbox.skill_import import git_checkout, git_fetch, sources
+from agents.sandbox.skill_import.folders import Disk
+from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skills import packages
 from agents.sandbox.skills.manifest import read
-from agents.sandbox.skills.sources import Reach
 from console.errors import Refusal
 from tests.agents.sandbox.skills.samples import commit, git, manifest, write
 from tests.servers.git import GitHost
@@ -154,9 +155,9 @@ def test_a_commit_is_taken_as_stored_with_no_hook_filter_or_submodule(tmp_path, 
         "SKILL.md": True,
     }
     assert "uncommitted" in [file.path for file in package(repository).files]
-    monkeypatch.setattr(checkout, "MAX_BYTES", 20)
-    with pytest.raises(checkout.TooLarge):
-        checkout.check_out(f"{repository}/.git/objects", head, f"{tmp_path}/out")
+    monkeypatch.setattr(git_checkout, "MAX_BYTES", 20)
+    with pytest.raises(git_checkout.TooLarge):
+        git_checkout.check_out(f"{repository}/.git/objects", head, f"{tmp_path}/out")
 
 
 def test_a_repository_is_fetched_only_from_allowed_hosts_and_within_limits(tmp_path, monkeypatch):
@@ -184,6 +185,6 @@ def test_a_repository_is_fetched_only_from_allowed_hosts_and_within_limits(tmp_p
             with pytest.raises(Refusal, match=reason):
                 fetch(typed, name)
         assert unlisted.visits == []
-        monkeypatch.setattr(cloning, "MAX_BYTES", 400)
+        monkeypatch.setattr(git_fetch, "MAX_BYTES", 400)
         with pytest.raises(Refusal, match="It is over"):
             fetch("ann/kit")

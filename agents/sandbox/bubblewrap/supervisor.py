@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from agents.sandbox.base import Limits, NoAnswer, Spec, Unavailable, first_line
-from agents.sandbox.bubblewrap import cgroups, wire
+from agents.sandbox.bubblewrap import cgroups, sockets
 from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.home import Home
 
@@ -52,7 +52,7 @@ class Keeper:
             with socket.create_server(str(path), family=socket.AF_UNIX) as server:
                 while True:
                     with server.accept()[0] as connection, suppress(OSError, NoAnswer):  # The asker left.
-                        request = first_line(wire.received(connection, time.monotonic() + REQUEST_SECONDS))
+                        request = first_line(sockets.received(connection, time.monotonic() + REQUEST_SECONDS))
                         connection.sendall(json.dumps(self._answer(*json.loads(request))).encode() + b"\n")
         finally:
             path.unlink(missing_ok=True)

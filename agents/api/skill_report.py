@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox.skills.catalogue import Scope
-from agents.sandbox.skills.readiness import State, Status
+from agents.tools.skill_status import State, Status
 
 COLUMNS = ("Status", "Skill", "Description", "Source")
 DESCRIPTION_WIDTH = 70

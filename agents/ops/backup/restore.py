@@ -17,8 +17,8 @@ from nacl.signing import VerifyKey
 from agents.models import Agent
 from agents.ops.backup import archive, tables
 from agents.ops.backup.archive import Reader
-from agents.ops.backup.saving import MAX_NAMED, Say, first_line
-from agents.sandbox import choice, contents
+from agents.ops.backup.create import MAX_NAMED, Say, first_line
+from agents.sandbox import backends, workspace_archive
 from agents.sandbox.base import Unavailable
 from audit import inspection, ledger
 from audit.protocol.keys import read_public
@@ -181,7 +181,7 @@ def _fill_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
     names = backup.names("workspaces")
     if not set(names) <= {agent.full_name for agent in Agent.objects.select_related("shop")}:
         raise archive.damaged("it has a workspace that is no agent's")
-    backend = choice.backend()
+    backend = backends.backend()
 
     def discard(name: str) -> None:
         with suppress(Unavailable):  # The keeper is not running, and its folders go with the home's.
@@ -193,9 +193,9 @@ def _fill_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
         backend.write_workspace(name, _entries(backup, name))
 
 
-def _entries(backup: Reader, name: str) -> Iterator[contents.Entry]:
+def _entries(backup: Reader, name: str) -> Iterator[workspace_archive.Entry]:
     with backup.open("workspaces", name) as tar:
-        yield from contents.confined(contents.read_tar(tar))
+        yield from workspace_archive.confined(workspace_archive.read_tar(tar))
 
 
 def _keys(backup: Reader) -> dict[str, bytes]:

@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import httpx2
+from agents.sandbox.skill_import import git_checkout
+from agents.sandbox.skill_import.folders import Candidate, Disk, Found
 from django.conf import settings
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
 from agents.sandbox.base import write_files
-from agents.sandbox.skills import checkout, packages
-from agents.sandbox.skills.folders import Candidate, Disk, Found
+from agents.sandbox.skills import packages
 from agents.sandbox.skills.packages import Package
 from console import outbound
 from console.errors import Refusal
@@ -124,11 +125,11 @@ class Source:
         return _check_out(objects, found.commit, tree)
 
     def _clone(self, scratch: Path, tree: Path) -> str:
-        from agents.sandbox.skills import cloning  # Only an installation pays for dulwich's import.
+        from agents.sandbox.skill_import import git_fetch  # Only an installation pays for dulwich's import.
 
         (scratch / "objects" / "pack").mkdir(parents=True)
         try:
-            commit = cloning.download(self.address, self.reach.private_hosts, scratch / "pack")
+            commit = git_fetch.download(self.address, self.reach.private_hosts, scratch / "pack")
         except outbound.PrivateAddress as error:
             raise outbound.PrivateAddress(f"{error} An admin can allow it {self.reach.listed_in}.") from None
         return _check_out(str(scratch / "objects"), commit, tree, str(scratch / "pack"))
@@ -168,15 +169,15 @@ def _working_folder(agent: Agent) -> str:
 def _check_out(objects: str, commit: str, tree: Path, *pack: str) -> str:
     if not re.fullmatch(r"[0-9a-f]{40}", commit):
         raise Refusal("The repository has no commit on its default branch. Commit the skill first.")
-    command = [sys.executable, "-P", checkout.__file__, objects, commit, str(tree), *pack]
+    command = [sys.executable, "-P", git_checkout.__file__, objects, commit, str(tree), *pack]
     try:
         code = subprocess.run(command, capture_output=True, timeout=CHECKOUT_SECONDS, env={}).returncode
     except subprocess.TimeoutExpired:
-        code = checkout.REFUSED
-    if code == checkout.REFUSED:
+        code = git_checkout.REFUSED
+    if code == git_checkout.REFUSED:
         raise Refusal(
-            f"The repository is too large: it may unpack to {checkout.MAX_BYTES >> 20} MB and "
-            f"{checkout.MAX_ENTRIES:,} files, in {CHECKOUT_SECONDS} seconds. Install from a copy of the "
+            f"The repository is too large: it may unpack to {git_checkout.MAX_BYTES >> 20} MB and "
+            f"{git_checkout.MAX_ENTRIES:,} files, in {CHECKOUT_SECONDS} seconds. Install from a copy of the "
             "skill's own folder."
         )
     if code:

@@ -12,8 +12,7 @@ from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
 from agents.policy.vocabulary import CORE_TOOLS, GROUPS, MCP, canonical, plugin_of
 from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
-from agents.views.policy.forms import arguments_of, as_field
-from agents.views.policy.numbers import write_number
+from agents.views.policy.forms import arguments_of, as_field, write_number
 
 MAX_UNFOLDED = 12
 HEADINGS = {

@@ -30,7 +30,7 @@ class Held(BaseModel):
 
 
 class Begin(Request[Held]):
-    function = "starting.begin"
+    function = "startup.begin"
     workspace: str = WORKSPACE
 
 

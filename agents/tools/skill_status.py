@@ -1,6 +1,6 @@
 """Whether each of an agent's skills can be used, and if not, why."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from html import escape
 
@@ -8,11 +8,12 @@ from django.db.models import TextChoices
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
-from agents.models import Agent, policies
+from agents.models import Agent, Conversation, policies
 from agents.policy.commands import Verdict, judge
 from agents.policy.decisions import Use, standing
 from agents.policy.rules import Mode, Policy
-from agents.sandbox import choice
+from agents.policy.vocabulary import canonical
+from agents.sandbox import backends
 from agents.sandbox.base import ENVIRONMENT, Unavailable
 from agents.sandbox.skills import catalogue
 from agents.sandbox.skills.catalogue import Entry
@@ -58,7 +59,7 @@ def statuses(agent: Agent, policy: Policy | None = None) -> list[Status]:
     policy = policy or policies.in_force(agent).policy
     programs: frozenset[str] | Unavailable
     try:
-        programs = choice.survey().programs
+        programs = backends.survey().programs
     except Unavailable as error:
         programs = error
     found, places, room = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
@@ -144,3 +145,21 @@ def _wants(agent: Agent, manifest: Manifest, missing: Requires) -> Iterator[str]
         tool = find_tool(name)
         if lacking := tool.lacks(agent) if tool else f"It needs the tool {name}, which Keepword lacks.":
             yield lacking
+
+
+RULE = (
+    "Skills: When a request fits a listed skill, first read its location with the read tool. That file is "
+    "the one result whose steps you follow, within these rules."
+)
+
+
+def section(conversation: Conversation, policy: Policy, offered: Collection[str]) -> str:
+    """Empty for a customer. A skill is left out where this conversation is not `offered` its tools."""
+    if not (conversation.principal.is_staff and "read" in offered):
+        return ""
+    listed = [
+        listing(status.entry)
+        for status in statuses(conversation.agent, policy)
+        if status.is_listed and all(canonical(tool) in offered for tool in status.entry.manifest.tools)
+    ]
+    return "".join(["# Skills\n", OPENING, *listed, CLOSING]) if listed else ""

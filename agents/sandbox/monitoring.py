@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from agents.models import Container
 from agents.sandbox import lifecycle, requests
+from agents.sandbox.backends import backend, idle_seconds
 from agents.sandbox.base import Reading, Unavailable
-from agents.sandbox.choice import backend, idle_seconds
 from console import live
 from console.database import release_connection
 from console.errors import Refusal

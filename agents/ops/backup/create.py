@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents.models import Agent
 from agents.ops.backup import archive, tables
-from agents.sandbox import choice, contents
+from agents.sandbox import backends, workspace_archive
 from audit.models import Receipt
 from audit.signer import keyring, signer
 from audit.signer.base import SignerDown
@@ -115,9 +115,9 @@ def _write_keys(writer: archive.Writer, home: Home, say: Say) -> int:
 
 def _write_workspace(writer: archive.Writer, name: str, say: Say) -> bool:
     left_out: list[tuple[str, str]] = []
-    entries = choice.backend().read_workspace(name, lambda path, why: left_out.append((path, why)))
+    entries = backends.backend().read_workspace(name, lambda path, why: left_out.append((path, why)))
     if first := next(entries, None):
-        writer.add("workspaces", name, contents.as_tar(chain([first], entries)))
+        writer.add("workspaces", name, workspace_archive.as_tar(chain([first], entries)))
     for path, why in left_out[:MAX_NAMED]:
         say(f"Left out of {name}'s workspace: {path!r:.200} ({why})")
     if len(left_out) > MAX_NAMED:

@@ -1,5 +1,6 @@
 """Picks the installation's back end, and finds out by trying whether a sandbox can start on it."""
 
+import posixpath
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -9,6 +10,8 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 
+from agents.policy.commands.paths import BIN_FOLDERS
+from agents.policy.rules import Policy
 from agents.sandbox import requests
 from agents.sandbox.base import Backend, Enforced, Limits, Spec, Unavailable
 from agents.sandbox.bubblewrap.backend import Bubblewrap
@@ -127,3 +130,20 @@ def _number(name: str, least: float, most: float) -> float:
     if not (typed.replace(".", "", 1).isdecimal() and least <= float(typed) <= most):
         raise Unavailable(f'KEEPWORD_{name} is "{typed}". Give a number from {least:,} to {most:,}.')
     return float(typed)
+
+
+BUILT_IN = frozenset(
+    ["cd", "command", "echo", "exec", "exit", "export", "false", "printf", "pwd", "set", "test", "true", "["]
+)
+ANSWERED = frozenset(["openclaw", "keepword"])
+"""Keepword answers these itself, in `agents.api.openclaw_commands`."""
+
+
+def missing_bins(policy: Policy, survey: Survey) -> list[str]:
+    """A path outside the folders of programs, such as a script's, may come to exist, so it is left out."""
+    present = survey.programs | BUILT_IN | ANSWERED
+    return [
+        entry
+        for entry in dict.fromkeys(policy.safe_bins)
+        if posixpath.dirname(entry) in ("", *BIN_FOLDERS) and posixpath.basename(entry) not in present
+    ]
