@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 
 from agents.grounding.cases import OfferedTool
-from agents.grounding.lexicon import Sense, languages
-from agents.grounding.parsing import language_of, terms_in, tidy
+from agents.grounding.lexicon import Sense, languages, lexicon_for
+from agents.grounding.parsing import terms_in, tidy
 from agents.grounding.topics import BROAD, CARRIERS, LIGHT, Topic, kin_of, stem
 
 MAX_DESCRIPTION = 300
@@ -67,7 +67,7 @@ def words_of(text: str) -> list[str]:
 
 
 def senses_in(words: list[str]) -> list[Sense]:
-    language = language_of(words, languages()[0])
+    language = lexicon_for(" ".join(words))
     spelled = [language.spell(word) for word in words]
     return [term.sense for term in terms_in(spelled, language, plain=all(map(str.isascii, words)))]
 

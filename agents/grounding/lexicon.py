@@ -10,7 +10,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from knowledge.tables.cells import unaccented
+from console.language import detect_language
+from console.text import unaccented
 
 Phrase = tuple[str, ...]
 MAX_STATE = 200  # Characters of a result's field that may say how a call went.
@@ -63,8 +64,8 @@ class SetPhrase:
 
 
 class Language:
-    def __init__(self, data: dict[str, Any]) -> None:
-        self._data = data
+    def __init__(self, code: str, data: dict[str, Any]) -> None:
+        self.code, self._data = code, data
         self._needs_accents = frozenset(data.get("needs_accents", "").split())
         self.numbers = {
             word: n
@@ -175,7 +176,20 @@ def result_says(mark: str, text: str) -> bool:
 
 @cache
 def languages() -> tuple[Language, ...]:
-    """English first, since it settles a tie."""
-    files = sorted(Path(__file__).with_name("languages").glob("*.toml"), key=lambda f: (f.stem != "en", f))
-    texts = (unicodedata.normalize("NFC", file.read_text(encoding="utf-8")) for file in files)
-    return tuple(Language(tomllib.loads(text)) for text in texts)
+    files = sorted(Path(__file__).with_name("languages").glob("*.toml"))
+    texts = {file.stem: unicodedata.normalize("NFC", file.read_text(encoding="utf-8")) for file in files}
+    return tuple(Language(code, tomllib.loads(text)) for code, text in texts.items())
+
+
+def lexicon_for(text: str, usual: str = "en") -> Language:
+    """Return the lexicon of the text's language, or of the `usual` one if the text does not show which.
+
+    The lexicons' own words count as evidence, since a tool's name or "Cancelled!" holds no others.
+    """
+    code = detect_language(text.lower(), min_score=0, usual=usual, extra_words=_vocabularies()) or usual
+    return next(each for each in languages() if each.code == code)
+
+
+@cache
+def _vocabularies() -> dict[str, frozenset[str]]:
+    return {each.code: each.common.union(each.longest) for each in languages()}

@@ -8,9 +8,8 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from agents.grounding.identifiers import is_identifier
-from agents.grounding.lexicon import Language, Sense, languages
-from console.text import normalized
-from knowledge.tables.cells import unaccented
+from agents.grounding.lexicon import Language, Sense, lexicon_for
+from console.text import normalized, unaccented
 
 MAX_CLAUSE_WORDS = 60  # Longer ones are cut up, so that no pattern sees a long text.
 MAX_SENTENCE = 1000  # In characters, likewise.
@@ -95,14 +94,14 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=256)
 def read(text: str) -> tuple[Sentence, ...]:
     text = tidy(text)
-    usual = language_of(re.findall(r"\w+", text[:2000].lower()), languages()[0])
+    usual = lexicon_for(text[:2000]).code
     sentences = []
     for line in _FENCED.sub("", text).splitlines():
         line = line.replace("`", "")
         item = _ITEM.match(line)
         for part in _sentences(line[item.end() if item else 0 :].strip()):
             tokens = [token[:MAX_WORD].rstrip("'-/") or token for token in _TOKEN.findall(_unquoted(part))]
-            language = language_of([token.lower() for token in tokens], usual)
+            language = lexicon_for(" ".join(tokens), usual)
             if clauses := tuple(_clauses(tokens, language)):
                 sentences.append(Sentence(part, clauses, bool(item)))
     return tuple(sentences)
@@ -115,16 +114,6 @@ def _sentences(line: str) -> Iterator[str]:
 
 def has_mark(text: str, mark: str) -> bool:
     return any(sentence.says(mark) for sentence in read(text))
-
-
-def language_of(words: Sequence[str], usual: Language) -> Language:
-    distinct = set(words)
-
-    def known(language: Language) -> float:
-        hits = 2 * len(distinct & language.common) + len(language.longest.keys() & distinct)
-        return hits + 1.5 * (language is usual)
-
-    return max(languages(), key=known)
 
 
 def terms_in(words: Sequence[str], language: Language, *, plain: bool) -> Iterator[Term]:

@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from console.language import is_vietnamese_syllable
 from knowledge.layouts.entries import Kind
 from knowledge.search.language import (
     Language,
     asks_a_price,
     is_filler,
-    is_syllable,
     language_of,
     speaks_of_money,
 )
@@ -129,7 +129,9 @@ def _share_in_whole_words(query: Query, name: Sequence[Word], text: Sequence[Wor
         return asked.typed == written.typed or (unmarked and asked.plain == written.plain)
 
     credit = {
-        asked: float(any(fits(asked, written) for written in (name if is_syllable(asked) else text)))
+        asked: float(
+            any(fits(asked, written) for written in (name if is_vietnamese_syllable(asked.plain) else text))
+        )
         for asked in query.topic
     }
     neighbours = {(first.plain, second.plain) for first, second in pairwise(text)}

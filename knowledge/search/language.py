@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from console.language import WEAK, detect_language, is_vietnamese_syllable
 from knowledge.search.words import Word, words
 
 # Grammar, courtesy, and the ways of asking for a price or stock, which the index does not hold.
@@ -22,21 +23,6 @@ _VIETNAMESE_FILLER = """
     thế thì tôi trong và vào vậy về với ad alo chào dạ giúp hỏi muốn cần shop xin tìm mã bán giá mua hàng
     tiền
 """
-# English words that are also spelled like a Vietnamese syllable, and so prove nothing.
-_IN_BOTH = """
-    a am an at ban bang bat bay be been beep bet bin bit boa boat boo bop bun but buy by cam can cap cat
-    chat chin chip chop co coach coat con cop cot cup cut dam day den dim dip do dot due gap gay gin go goat
-    got gum gun gut guy ha ham hang hat hay he hem hen hi him hip hit hop hot hum hung hut i in it kit lap
-    lay let lie lip lit loan long lot man map mat may me men met mom mop mug my nap net no non not nut oat
-    on pa pan quit quiet ram ran rang rap rat ray rich rim rip rot rum run sang sat say set sin sip sit so
-    soap son song sum sun tan tap ten than that the them then thin thong tie tin tip to toe tom ton top toy
-    tram trap tray trim trip try up van vat vet via vip
-"""
-_SYLLABLE = re.compile(
-    "(ch|gh|gi|kh|ngh?|nh|ph|qu|th|tr|[bcdghklmnrstvx])?"
-    "(o?a(ch?|ngh?|nh|[imnoptuy])?|o?e(ch|nh|[mnoptu])?|ie(ng|[cmnptu])|i(ch|nh|[amnptu])?|o(ng|[cimnpt])?"
-    "|uo(ng|[cimnptu])|u(ng|[acimnptu])?|u(an|at|ay|e|y|ye[nt]|ynh)|y(e[nmtu])?)"
-)
 _COURTESY = re.compile(
     "((hello|hey|hi|there|ok|okay|thanks|thank you|a|alo|(xin )?chao( ban| em)?|cam on( ban| em)?|oi|shop) )+"
 )
@@ -54,7 +40,6 @@ _BEFORE_VERB = frozenset({"i", "you", "we", "có", "co", "được", "duoc", "th
 _PREPOSITIONS = frozenset(
     form for word in words("đi ra tới đến sang qua từ bằng tại") for form in (word.typed, word.plain)
 )
-_in_both = frozenset(_IN_BOTH.split())
 
 
 class Language(Enum):
@@ -73,21 +58,14 @@ _FILLER = {
 
 
 def language_of(text: Sequence[Word]) -> Language:
-    """Vietnamese mixes in foreign names freely, so a third of the telling words is enough."""
-    telling = [word for word in text if word.plain.isalpha() and word.typed not in _in_both]
-    vietnamese = [word for word in telling if is_syllable(word)]
-    english = sum(is_filler(word, Language.OTHER) for word in telling)
-    accented = sum(word.typed != word.plain for word in vietnamese)
-    doubtful = sum(word.typed in _in_both and not is_filler(word, Language.OTHER) for word in text)
-    if len(vietnamese) <= english or len(vietnamese) * 3 < len(telling):
+    """Return whether the words are Vietnamese, and if so whether they were typed with accents."""
+    if detect_language(" ".join(word.typed for word in text), min_score=WEAK) != "vi":
         return Language.OTHER
-    if len(vietnamese) + accented + doubtful < 2:  # One name, such as "Thai", is not enough.
+    syllables = [word for word in text if is_vietnamese_syllable(word.plain)]
+    accented = sum(word.typed != word.plain for word in syllables)
+    if len(syllables) + accented < 2:  # One name, such as "Nha", is not enough.
         return Language.OTHER
-    return Language.VIETNAMESE if accented * 4 >= len(vietnamese) else Language.UNACCENTED_VIETNAMESE
-
-
-def is_syllable(word: Word) -> bool:
-    return bool(_SYLLABLE.fullmatch(word.plain))
+    return Language.VIETNAMESE if accented * 4 >= len(syllables) else Language.UNACCENTED_VIETNAMESE
 
 
 def is_courtesy(text: Sequence[Word]) -> bool:
