@@ -5,10 +5,10 @@ from pathlib import Path
 
 from console.errors import Refusal
 from console.models import Shop
+from console.text import decode_text
 from knowledge.preview import read_file
 from knowledge.search import MAX_QUERY_LENGTH, search
 from knowledge.tables import MAX_BYTES
-from knowledge.tables.encoding import decode
 
 RANKED = 10
 
@@ -25,7 +25,7 @@ def read_queries(path: Path) -> list[str]:
     """All are checked before any is run, so that a bad line does not leave half an output."""
     if len(data := read_file(path)) > MAX_BYTES:
         raise Refusal(f"{path} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
-    lines = enumerate(decode(data)[0].split("\n"), 1)
+    lines = enumerate(decode_text(data).text.split("\n"), 1)
     return [_query(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
 
 

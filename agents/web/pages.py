@@ -4,14 +4,10 @@ import re
 import time
 from dataclasses import dataclass
 
-import webencodings
-
 from agents.web import downloads
 from agents.web.downloads import Download
-from agents.web.markup import Readable, readable
 from console.errors import Refusal
-from console.text import PILED_MARKS as PILED_MARKS  # A released name of this module.
-from console.text import normalized
+from console.text import decode_text, normalized
 
 MAX_BYTES = 5 * 2**20
 MAX_TITLE = 300
@@ -32,12 +28,15 @@ class Page:
 def read_page(url: str) -> Page:
     deadline = time.monotonic() + downloads.SECONDS
     found = downloads.download(url, MAX_BYTES, _check_type)
-    text = _decoded(found)
+    text = _decode(found)
     if not found.media_type and "\0" in text:
         raise Refusal("It is not text. Only web pages, text, Markdown and JSON can be read.")
-    is_html = found.media_type in HTML or (not found.media_type and text.lstrip().startswith("<"))
-    read = readable(text, found.url, deadline) if is_html else Readable("", text)
-    return Page(found.url, tidy(read.title[:MAX_TITLE]), tidy(read.text), found.is_cut or read.is_cut)
+    if found.media_type in HTML or (not found.media_type and text.lstrip().startswith("<")):
+        from console.html_text import page_markdown  # Slow to import.
+
+        page = page_markdown(text, found.url, deadline)
+        return Page(found.url, tidy(page.title[:MAX_TITLE]), tidy(page.text), found.is_cut or page.is_cut)
+    return Page(found.url, "", tidy(text), found.is_cut)
 
 
 def tidy(text: str) -> str:
@@ -52,12 +51,11 @@ def _check_type(media_type: str) -> None:
         raise Refusal(f"It is {media_type}. Only web pages, text, Markdown and JSON can be read.")
 
 
-def _decoded(found: Download) -> str:
-    """As a browser does: by the byte order mark, else the header, else the page's own word."""
-    encoding = webencodings.lookup(found.charset or "")
-    if not encoding and found.media_type in (*HTML, "") and (meta := META.search(found.data[:4096])):
-        encoding = webencodings.lookup(meta[1].decode())
-        if encoding and encoding.name.startswith("utf-16"):  # It could not have been read if that were so.
-            encoding = None
-    text: str = webencodings.decode(found.data, encoding or webencodings.UTF8)[0]
-    return text
+def _decode(found: Download) -> str:
+    """Decode a download as Unicode, or as the encoding that its header or its `<meta>` tag declares."""
+    meta = META.search(found.data[:4096])
+    declared = (found.charset or (meta[1].decode() if meta else "cp1258")).lower()
+    # The size limit may have split a character.
+    data = found.data.rstrip(bytes(range(128, 256))) if found.is_cut else found.data
+    # As in browsers, since such pages use Windows' quotation marks and euro sign.
+    return decode_text(data, "cp1252" if declared in ("iso-8859-1", "latin1", "us-ascii") else declared).text

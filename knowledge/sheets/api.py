@@ -17,7 +17,6 @@ from knowledge.sheets.links import Link
 from knowledge.sheets.transport import send
 from knowledge.sheets.workbook import Tab, Workbook, write
 from knowledge.tables.limits import MAX_TABS
-from knowledge.tables.table import column_letter
 
 API = "https://sheets.googleapis.com/v4/spreadsheets"
 OUTLINE = "properties.title,sheets(properties,merges)"
@@ -45,9 +44,14 @@ class _Merge(Json, frozen=True):
     end_row_index: int
     end_column_index: int
 
-    def __str__(self) -> str:
-        first = f"{column_letter(self.start_column_index)}{self.start_row_index + 1}"
-        return f"{first}:{column_letter(self.end_column_index - 1)}{self.end_row_index}"
+    @property
+    def corners(self) -> tuple[int, int, int, int]:
+        return (
+            self.start_row_index,
+            self.start_column_index,
+            self.end_row_index - 1,
+            self.end_column_index - 1,
+        )
 
 
 class _Line(Json, frozen=True):
@@ -148,7 +152,7 @@ def _tab(sheet: _Sheet, grid: _Grid, cells: _Range) -> Tab:
         hidden_rows={
             i for i, row in enumerate(grid.row_metadata) if row.hidden_by_user or row.hidden_by_filter
         },
-        merges=list(map(str, sheet.merges)),
+        merges=[merge.corners for merge in sheet.merges],
     )
 
 

@@ -1,21 +1,12 @@
-"""A sheet as an XLSX file. One that the API gave as cells is written here, to be read like any other."""
+"""Writes the cells that the Sheets API returns as an XLSX file, which is then read like any other."""
 
 import io
-import re
-import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from xml.sax.saxutils import escape, quoteattr
+from typing import Any
 
-from knowledge.tables.table import column_letter
+from knowledge.tables.limits import MAX_RAW_CELL_LENGTH
 from knowledge.tables.workbooks.styles import Run
-
-_MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-_PACKAGE = "http://schemas.openxmlformats.org/package/2006"
-_RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-# What XML cannot hold, and text that would be taken for the format's way of writing it.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 @dataclass(frozen=True)
@@ -37,75 +28,38 @@ class Tab:
     hidden_columns: Sequence[int]
     hidden_rows: Collection[int]
     """From 0, like the columns."""
-    merges: Sequence[str]
-    """Such as `A2:A4`."""
+    merges: Sequence[tuple[int, int, int, int]]
+    """Each merged range's first row, first column, last row and last column."""
 
 
 def write(tabs: Sequence[Tab]) -> bytes:
-    parts = {f"xl/worksheets/sheet{number}.xml": tab for number, tab in enumerate(tabs, 1)}
-    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("[Content_Types].xml", _types(list(parts)))
-        archive.writestr("_rels/.rels", _relationships("officeDocument", ["xl/workbook.xml"]))
-        archive.writestr("xl/_rels/workbook.xml.rels", _relationships("worksheet", list(parts)))
-        archive.writestr("xl/workbook.xml", _contents(tabs))
-        for path, tab in parts.items():
-            with io.TextIOWrapper(archive.open(path, "w"), "utf-8") as part:
-                part.writelines(_worksheet(tab))
+    """Return the tabs as an XLSX file. Every cell is text, so none can become a formula."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
+        fonts = {False: book.add_format(), True: book.add_format({"font_strikeout": True})}
+        for tab in tabs:
+            _write_tab(book.add_worksheet(), tab, fonts)
+        # The writer shows the active tab even if it is hidden.
+        shown = [sheet for sheet, tab in zip(book.worksheets(), tabs, strict=True) if not tab.hidden]
+        (shown[0] if shown else book.add_worksheet()).activate()
     return saved.getvalue()
 
 
-def _types(paths: Sequence[str]) -> str:
-    tabs = "".join(f'<Override PartName="/{path}" ContentType="{_TYPE}.worksheet+xml"/>' for path in paths)
-    return (
-        f'<Types xmlns="{_PACKAGE}/content-types">'
-        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>{tabs}</Types>'
-    )
-
-
-def _relationships(kind: str, paths: Sequence[str]) -> str:
-    listed = "".join(
-        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="/{path}"/>'
-        for number, path in enumerate(paths, 1)
-    )
-    return f'<Relationships xmlns="{_PACKAGE}/relationships">{listed}</Relationships>'
-
-
-def _contents(tabs: Sequence[Tab]) -> str:
-    listed = "".join(
-        f'<sheet name={quoteattr(_text(tab.name))} sheetId="{number}" r:id="rId{number}" '
-        f'state="{"hidden" if tab.hidden else "visible"}"/>'
-        for number, tab in enumerate(tabs, 1)
-    )
-    return f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><sheets>{listed}</sheets></workbook>'
-
-
-def _worksheet(tab: Tab) -> Iterator[str]:
-    yield f"<worksheet {_MAIN}>"
-    if hidden := "".join(f'<col min="{c + 1}" max="{c + 1}" hidden="1"/>' for c in tab.hidden_columns):
-        yield f"<cols>{hidden}</cols>"
-    yield "<sheetData>"
-    for number, row in enumerate(tab.rows, 1):
-        cells = "".join(
-            f'<c r="{column_letter(column)}{number}" t="inlineStr"><is>{_runs(cell)}</is></c>'
-            for column, cell in enumerate(row)
-            if any(text for text, _ in cell)
-        )
-        yield f'<row r="{number}" hidden="{int(number - 1 in tab.hidden_rows)}">{cells}</row>'
-    yield "</sheetData>"
-    if merges := "".join(f'<mergeCell ref="{merge}"/>' for merge in tab.merges):
-        yield f"<mergeCells>{merges}</mergeCells>"
-    yield "</worksheet>"
-
-
-def _runs(cell: Sequence[Run]) -> str:
-    if not any(struck for _, struck in cell):
-        return f"<t>{escape(_text(''.join(text for text, _ in cell)))}</t>"
-    return "".join(
-        f'<r><rPr><strike val="{int(bool(struck))}"/></rPr><t>{escape(_text(text))}</t></r>'
-        for text, struck in cell
-    )
-
-
-def _text(text: str) -> str:
-    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+def _write_tab(sheet: Any, tab: Tab, fonts: dict[bool, Any]) -> None:
+    # Google allows longer names and cells than Excel. The writer would refuse the one and cut the other.
+    sheet.name, sheet.xls_strmax = tab.name, MAX_RAW_CELL_LENGTH
+    if tab.hidden:
+        sheet.hide()
+    for column in tab.hidden_columns:
+        sheet.set_column(column, column, options={"hidden": True})
+    for row in tab.hidden_rows:
+        sheet.set_row(row, options={"hidden": True})
+    sheet.merge.extend(tab.merges)  # `merge_range` would hold an entry for every cell of the range.
+    for row, cells in enumerate(tab.rows):
+        for column, cell in enumerate(cells):
+            runs = [(fonts[bool(struck)], text) for text, struck in cell if text]
+            if len({font for font, _ in runs}) > 1:
+                sheet.write_rich_string(row, column, *(part for run in runs for part in run))
+            elif runs:
+                sheet.write_string(row, column, "".join(text for _, text in runs), runs[0][0])

@@ -6,9 +6,19 @@ import unicodedata
 from itertools import groupby
 
 from console.text import normalized
-from knowledge.tables.html import all_text, is_html, visible_text
 from knowledge.tables.table import Number, Unseen
 
+_BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|h[1-6]|blockquote|section|article|pre|figure"
+_INLINE = "a|b|i|u|em|strong|span|font|small|big|sub|sup|code|mark|ins|center|label|td|th|html|body"
+_STRUCK = "s|del|strike"
+_UNREAD = "script|style|iframe|noscript|svg|template"
+_KNOWN = f"{_BLOCKS}|{_INLINE}|{_STRUCK}|{_UNREAD}|img|meta|link"
+# `a <b and c> d` and `size <S>` are prose: only a closing tag, an attribute or a block proves markup.
+_MARKUP = re.compile(
+    rf"</(?:{_KNOWN})\s*>|<(?:{_KNOWN})\s+[\w:-]+\s*=|<(?:{_BLOCKS}|script|style|del|strike)\s*/?>|<!--"
+    r"|<[a-z][\w-]*+\s++(?:style\s*=|hidden\s*+(?:>|[\w-]++=))",
+    re.I,
+)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
@@ -26,9 +36,11 @@ _SYMBOL_RUN = re.compile(r"[^\w\x00-\x7f]{100,}")
 
 
 def clean(text: str) -> str:
-    if is_html(text):
+    if _is_html(text):
+        from console.html_text import visible_text  # Slow to import.
+
         text = visible_text(text)
-    if "&" in text:
+    elif "&" in text:
         text = _ENTITY.sub(_character, text)
     if not text.isprintable() or "\xad" in text:
         text = _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))
@@ -48,7 +60,11 @@ def clean_cell(cell: str) -> str:
         return cell
     if text := clean(cell):
         return Unseen(text) if isinstance(cell, Unseen) else text
-    return Unseen(clean(re.sub("[\u0335\u0336]", "", all_text(cell))))
+    if _is_html(cell):
+        from console.html_text import all_text
+
+        cell = all_text(cell)
+    return Unseen(clean(" ".join(re.sub("[\u0335\u0336]", "", cell).split())))
 
 
 def unaccented(text: str) -> str:
@@ -62,6 +78,10 @@ def fold(text: str) -> str:
     """A name's words, for comparing: `Giá_Bán *` and `giaBan` are both `gia ban`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", text)
     return " ".join(re.findall(r"[^\W_]+", unaccented(spaced)))
+
+
+def _is_html(text: str) -> bool:
+    return "<" in text and bool(_MARKUP.search(text))
 
 
 def _fewer_marks(run: re.Match[str]) -> str:

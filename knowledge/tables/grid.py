@@ -35,6 +35,7 @@ class Grid:
         self.budget.spend(cells=len(raw), characters=length)
         if length > MAX_RAW_CELL_LENGTH:
             self._check_lengths(number, raw, MAX_RAW_CELL_LENGTH)
+        self.budget.spend(tags="".join(raw).count("<"))
         cells = [cell and clean_cell(cell) for cell in raw]
         if length > MAX_CELL_LENGTH:
             self._check_lengths(number, cells, MAX_CELL_LENGTH)

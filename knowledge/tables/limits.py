@@ -16,6 +16,7 @@ MAX_ROW_NUMBER = 1_048_576
 # A few bytes of a workbook can repeat a long text, or merge a vast range: these two bound what that makes.
 MAX_CELLS = 20_000_000
 MAX_CHARACTERS = 200_000_000
+MAX_HTML_TAGS = 2_000_000  # Converting HTML is by far the slowest part of reading a cell.
 HEADER_ROWS = 30
 """How far down a tab its column names may be, not counting blank rows."""
 
@@ -41,6 +42,7 @@ class Budget:
     rows: int = 0
     cells: int = 0
     characters: int = 0
+    tags: int = 0
     tabs: int = 0
 
     def open_tab(self) -> None:
@@ -48,10 +50,13 @@ class Budget:
         if self.tabs > MAX_TABS:
             raise Refusal(f"The workbook has more than {MAX_TABS} tabs. Split it into smaller files.")
 
-    def spend(self, rows: int = 0, cells: int = 0, characters: int = 0) -> None:
+    def spend(self, rows: int = 0, cells: int = 0, characters: int = 0, tags: int = 0) -> None:
         self.rows += rows
         self.cells += cells
         self.characters += characters
+        self.tags += tags
+        if self.tags > MAX_HTML_TAGS:
+            raise Refusal(f"The file holds more than {MAX_HTML_TAGS:,} HTML tags. Split it in two.")
         if self.rows > MAX_ROWS + HEADER_ROWS * self.tabs:
             raise too_many_rows()
         if self.cells > MAX_CELLS or self.characters > MAX_CHARACTERS:

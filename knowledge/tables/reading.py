@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from console.errors import Refusal
+from console.text import decode_text
 from knowledge.tables.cells import clean
 from knowledge.tables.delimited import read_delimited
-from knowledge.tables.encoding import decode
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_BYTES, MAX_ROWS, Budget, too_many_rows
 from knowledge.tables.shaping import row_list, shape
@@ -14,6 +14,10 @@ from knowledge.tables.table import Table
 from knowledge.tables.workbooks import is_workbook, read_workbook
 
 _NEXT_STEP = "Put the table in a spreadsheet and save it as CSV or XLSX."
+_SAVE_AGAIN = 'Open it in your spreadsheet program and save it as "CSV UTF-8" or as an Excel workbook.'
+_LEGACY_ENCODING = (
+    'The file is not UTF-8, and was read as Windows-1258. If accents look wrong, save it as "CSV UTF-8".'
+)
 _OTHER_BYTES = {
     "a PDF": re.compile(rb"\s*%PDF-"),
     "an image": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp", re.S),
@@ -26,6 +30,7 @@ _OTHER_TEXT = {
     ),
     "an XML document": re.compile(r"<\?xml"),
     "JSON": re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\d]'),
+    "UTF-16 that is cut short or has no byte order mark": re.compile(r"(?:[^\0]{0,6}+\0){6}"),
     "not text": re.compile(r"(?:[^\x01-\x08\x0e-\x1a]{0,200}+[\x01-\x08\x0e-\x1a]){12}"),
 }
 
@@ -44,12 +49,16 @@ def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
     for kind, signature in _OTHER_BYTES.items():
         if signature.match(data[:64]):
             raise Refusal(f"{name} is {kind}, not a spreadsheet. {_NEXT_STEP}")
-    text, warnings = decode(data)
+    try:
+        text, encoding = decode_text(data)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} {_SAVE_AGAIN}") from None
     for kind, pattern in _OTHER_TEXT.items():
         if pattern.match(text[:4096].lstrip()):
             raise Refusal(f"{name} is {kind}, so it cannot be read as a spreadsheet. {_NEXT_STEP}")
     grid = read_delimited(text, budget)
-    grid.warnings += warnings
+    if encoding == "cp1258":
+        grid.warnings.append(_LEGACY_ENCODING)
     return grid
 
 

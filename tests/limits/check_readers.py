@@ -22,13 +22,13 @@ from agents.sandbox.skill_import.folders import Disk
 from agents.sandbox.skills import packages
 from agents.tools import pictures
 from agents.tools.reminders import times
-from agents.web.markup import readable
 from agents.web.pages import tidy
 from audit.imports.parsing import chains_in, keys_in
 from audit.protocol import bundle, checkpoints
 from audit.protocol.keys import public_pem
 from audit.protocol.parsing import parse
 from console.errors import Refusal
+from console.html_text import page_markdown
 from knowledge.search.terms import record_terms
 from tests.agents.sandbox.skills.samples import manifest
 from tests.audit.receipt_files import KEY, lines_of, signed
@@ -107,7 +107,7 @@ def bundle_of(size):
 
 
 def page(html):
-    tidy(readable(html, "https://shop.test", time.monotonic() + 2).text)
+    tidy(page_markdown(html, "https://shop.test", time.monotonic() + 2).text)
 
 
 EDGES = {
@@ -181,6 +181,7 @@ BOMBS = {
 SLOWEST = {
     "a page of one tag": lambda: page("<a " * (5 * MB // 3)),
     "a page of open tags": lambda: page("<div>" * MB),
+    "a page of preformatted spaces": lambda: page("<pre>a" + " " * MB + "b"),
     "a page of accents": lambda: page("a" + PILE * MB),
     "half-width accents to index": lambda: record_terms("a", "a" + "\uff9e\u0323" * 150_000, []),
     "a batch of short lines": lambda: next(check_batch(b"ab\n" * (16 * MB), POLICY)),

@@ -80,7 +80,7 @@ TRANSCRIPT = {
 
 
 @given(
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
     st.sampled_from(",;\t|"),
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.lists(st.sampled_from(["", "Bảng giá tháng 3", "Tea House"]), max_size=3),

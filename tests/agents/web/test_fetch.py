@@ -31,6 +31,10 @@ def test_encodings_and_plain_types_are_read(site, use):
         Page(f"<p>{TEA}", None),
     ]:
         assert use("web_fetch", url=site.serve(page)).data["text"] == TEA, page
+    western = Page("“Tea” €4".encode("cp1252"), "text/plain; charset=ISO-8859-1")
+    assert use("web_fetch", url=site.serve(western)).data["text"] == "“Tea” €4"
+    damaged = Page(b"Tea \xff", "text/plain; charset=utf-8")
+    assert "cannot identify" in use("web_fetch", url=site.serve(damaged)).summary
     json = '{"a": "<b>"}'
     assert use("web_fetch", url=site.serve(Page(json, "application/ld+json"))).data["text"] == json
 

@@ -40,7 +40,7 @@ def windows_1258(text):
 SAVED = {
     **{f"separator {mark!r}": written(delimiter=mark) for mark in ",;\t|"},
     **{f"line end {end!r}": written(lineterminator=end) for end in ("\r", "\r\n")},
-    **{name: written().encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
+    **{name: written().encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
     "windows-1252": written().encode("cp1252"),
     "decomposed accents": unicodedata.normalize("NFD", written()),
     "all quoted": written(quoting=csv.QUOTE_ALL),
@@ -64,22 +64,34 @@ def test_a_file_reads_the_same_however_it_was_saved(way):
 @pytest.mark.parametrize(
     "word", ["Tên sản phẩm", "Giá bán 5đ", "Đen", "Cơm", "Bàn ăn", "199.000 ₫", "Mũ", "ĐIỆN THOẠI", "Nước"]
 )
-def test_one_vietnamese_word_is_enough_to_tell_windows_1258(word):
+def test_vietnamese_saved_as_windows_1258_is_read(word):
     assert cells_of(windows_1258(f"Name,Price\n{word},5"))[1][0] == word
 
 
-@pytest.mark.parametrize(
-    "word",
-    ["São Paulo", "Pão", "però così", "Limões", "Þór", "Crème brûlée £5 “new”", "Mã hình", "ciò", "Größe"],
-)
-def test_western_words_are_not_mistaken_for_vietnamese(word):
+@pytest.mark.parametrize("word", ["Crème brûlée £5 “new”", "Größe", "Jalapeño™ – 5 €", "Açaí"])
+def test_english_saved_as_windows_1252_is_read(word):
     assert cells_of(f"Name,Price\n{word},5".encode("cp1252"))[1][0] == word
 
 
-def test_a_western_line_pasted_into_utf8_keeps_both():
-    table = table_of("Name,Price\nTrà sữa,5\n".encode() + "Café,6".encode("cp1252"))
-    assert [row.cells[0] for row in table.rows] == ["Trà sữa", "Café"]
-    assert "Line 3" in table.warnings[0]
+@pytest.mark.parametrize("word", ["€12", "Acme® Widget™", "½ × 30", "★★★★★"])
+def test_utf8_that_is_rich_in_symbols_is_not_taken_for_another_encoding(word):
+    table = table_of(f"Name,Price\nNotebook,{word}\n")
+    assert (table.rows[0].cells[1], table.warnings) == (word, ())
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["São Paulo,5".encode("cp1252"), "Наушники,5".encode("cp1251"), "Trà,5\n".encode() + b"Caf\xe9,6"],
+    ids=["Portuguese", "Russian", "two encodings"],
+)
+def test_a_file_that_is_not_utf8_comes_with_a_warning(line):
+    assert "not UTF-8" in table_of(b"Name,Price\n" + line).warnings[0]
+
+
+def test_a_file_of_too_many_html_tags_is_refused(monkeypatch):
+    monkeypatch.setattr("knowledge.tables.limits.MAX_HTML_TAGS", 3)
+    with pytest.raises(Refusal, match="3 HTML tags"):
+        table_of("Name\n<p>Tea</p>\n<p>Pie</p>")
 
 
 def test_letters_lost_when_saving_are_pointed_out():
@@ -149,8 +161,8 @@ UNREADABLE = {
     "Word": zipped({"word/document.xml": "<a/>"}),
     "damaged": b"PK\x03\x04 cut short",
     "cut short": "Name,Price\nTea,5".encode("utf-16")[:-1],
-    "CSV UTF-8": "名称,价格\n蓝牙耳机,5\n".encode("gbk"),
-    "Line 2 is in a text encoding": "Name,Price\nНаушники,5\n".encode("cp1251"),
+    "no byte order mark": "Name,Price\nTea,5".encode("utf-16-le"),
+    "cannot identify.*CSV UTF-8": "名前,価格\nお茶、大,5\n".encode("shift_jis"),
     "Line 2 opens a quotation mark": b'Name,Price\n"Tea,5\nPie,6\n',
     "500 columns": b"a," * 501,
     "Cell B2": b"Name,Text\na," + b"x" * 100_001,
