@@ -8,7 +8,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.ops.offboarding import end_access
-        from agents.store.counting import follow_version
+        from agents.store.stock import follow_version
         from console.members import OFFBOARDING
         from knowledge.publishing import FOLLOWERS
 

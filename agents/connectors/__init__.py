@@ -1,39 +1,5 @@
-"""Finds the connectors, and the ones that an agent uses."""
+"""Connectors to the outside systems that agents act on, with a subpackage for each family.
 
-import pkgutil
-from collections.abc import Iterable
-from functools import cache
-from importlib import import_module
-
-from django.db.models import Exists, OuterRef, Q, QuerySet
-
-from agents.connectors import providers
-from agents.connectors.base import Connector
-from agents.models import Agent, Connection
-from console.prepared import Prepared
-
-
-@cache
-def all_connectors() -> dict[str, type[Connector]]:
-    names = (f"{providers.__name__}.{module.name}" for module in pkgutil.iter_modules(providers.__path__))
-    return {module.CONNECTOR.kind: module.CONNECTOR for module in map(import_module, names)}
-
-
-def connector_for(connection: Connection) -> Connector:
-    return all_connectors()[connection.kind](connection)
-
-
-def connectors_for(connections: Iterable[Connection]) -> list[Connector]:
-    return [connector_for(each) for each in connections if each.kind in all_connectors()]
-
-
-def connectors_of(agent: Agent) -> list[Connector]:
-    """Those that name it come before those for all. One that is switched off still holds its place."""
-    return connectors_for(_serving(agent.shop_id, agent.pk))
-
-
-@Prepared
-def _serving(shop_id: int, agent_id: int) -> QuerySet[Connection]:
-    named = Connection.agents.through.objects.filter(connection=OuterRef("pk"), agent=agent_id)
-    usable = Connection.objects.filter(Q(for_all_agents=True) | Exists(named), shop=shop_id)
-    return usable.order_by("for_all_agents", "name")
+A family's `base.py` holds the interface that its tools call. A provider is one module beside it, which names
+its class in `CONNECTOR`, where `registry` finds it.
+"""

@@ -1,8 +1,10 @@
 """What a connector declares. The Connections page needs nothing more."""
 
 import json
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -11,11 +13,14 @@ from urllib.parse import quote
 
 from django import forms
 
+from agents.connectors.errors import Throttled
 from agents.models import Connection
 from audit.protocol.canonical import sha256
 from console import secrets
 from console.changes import Actor
+from console.database import release_connection
 from console.errors import Refusal
+from knowledge.jobs import lock
 
 MAX_MESSAGE = 600
 MIN_SECRET = 4  # Anything shorter cannot be hidden without garbling the message.
@@ -125,3 +130,22 @@ class Connector(ABC):
     @property
     def _binding(self) -> str:
         return f"{self.kind} {self.address}"
+
+
+WAIT_SECONDS = 20.0
+POLL_SECONDS = 0.2
+
+
+@contextmanager
+def one_at_a_time(place: str, busy: str) -> Iterator[None]:
+    """It holds no transaction, and ends with its process. `busy` is the refusal after too long a wait."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        release_connection()
+        with lock(f"connector {place}") as is_held:
+            if is_held:
+                yield
+                return
+        if time.monotonic() > deadline:
+            raise Throttled(busy)
+        time.sleep(POLL_SECONDS)

@@ -8,10 +8,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from agents.connectors import all_connectors, connector_for, connectors_for, health, tokens
+from agents.connectors import health, tokens
 from agents.connectors.base import Connector
 from agents.connectors.errors import Broken
 from agents.connectors.fields import SecretField
+from agents.connectors.registry import all_connectors, connector_for, connectors_for
 from agents.models import Agent, Connection
 from console import live, problems
 from console.changes import Actor, announce
@@ -96,12 +97,12 @@ def remove(actor: Actor, connection: Connection) -> None:
 def test(connection: Connection) -> str:
     connector = connector_for(connection)
     try:
-        with health.watched(connector):
+        with health.tracking(connector):
             found = connector.test()
     except Refusal as refusal:
-        health.note_error(connector, refusal, needs_operator=True)
+        health.record_error(connector, refusal, needs_operator=True)
         raise
-    health.note_working(connector)
+    health.record_success(connector)
     return connector.scrub(found)
 
 

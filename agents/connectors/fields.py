@@ -20,7 +20,7 @@ class SecretField(forms.CharField):
         super().__init__(**{"max_length": MAX_SECRET, "validators": [ONE_WORD], "widget": widget, **options})
 
 
-class Unechoed(forms.Textarea):
+class SecretTextarea(forms.Textarea):
     def format_value(self, value: Any) -> None:
         return None
 

@@ -7,44 +7,44 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.connectors.base import Connector
-from agents.connectors.errors import Broken, InDoubt, NotFound, Rejected, Throttled, Unreachable
+from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, UnknownOutcome, Unreachable
 from agents.models import Connection
 from console import live, problems
 from console.errors import Refusal
 
 
 @contextmanager
-def watched(connector: Connector) -> Iterator[None]:
+def tracking(connector: Connector) -> Iterator[None]:
     """Goes around each exchange with the system. A `Refusal` leaves it scrubbed of credentials."""
     try:
         _ = connector.credentials
     except Refusal as unopened:  # That is the error, and nothing could be scrubbed.
-        note_error(connector, unopened)
+        record_error(connector, unopened)
         raise
     try:
         yield
     except Refusal as refusal:
         refusal.args = (connector.scrub(str(refusal)),)
         if not isinstance(refusal, NotFound):
-            note_error(connector, refusal)
+            record_error(connector, refusal)
         raise
     if connector.connection.is_failing or not connector.connection.worked_at:
-        note_working(connector)
+        record_success(connector)
 
 
-def note_error(connector: Connector, refusal: Refusal, *, needs_operator: bool = False) -> None:
+def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool = False) -> None:
     connection = connector.connection
     was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
     _note(connection, error=str(refusal), error_at=timezone.now())
     if was_answered and not needs_operator:  # One request was turned down, and others may not be.
-        note_working(connector)
-    elif needs_operator or not isinstance(refusal, Rejected | InDoubt) or isinstance(refusal, Broken):
+        record_success(connector)
+    elif needs_operator or not isinstance(refusal, Rejected | UnknownOutcome) or isinstance(refusal, Broken):
         page = reverse("connection", args=[connection.shop.slug, connection.name])
         title = f"The {connector.label} connection “{connection.name}” is not working"
         problems.report(connection.shop, problem_key(connection), title, str(refusal), page)
 
 
-def note_working(connector: Connector) -> None:
+def record_success(connector: Connector) -> None:
     connection = connector.connection
     _note(connection, worked_at=timezone.now())
     problems.resolve(connection.shop, problem_key(connection))

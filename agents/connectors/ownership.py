@@ -42,11 +42,11 @@ class Owned(Protocol):
 Record = TypeVar("Record", bound=Owned)
 
 
-class NotTheirs(Refusal):
+class NotOwner(Refusal):
     """Worded alike whether or not the record exists."""
 
 
-def reach(
+def fetch_owned(
     connection: Connection,
     principal: Principal,
     kind: str,
@@ -62,47 +62,47 @@ def reach(
     `proof` names the detail to ask for, such as "the phone number on the order". `accounts` gives its owner's
     public ids. They count as the name that the shop's program gave, and never as a detail.
     """
-    if principal.is_staff or is_tied(connection, principal, kind, reference):
+    if principal.is_staff or is_owner(connection, principal, kind, reference):
         if record := fetch():
             return record
-        raise NotTheirs(f"No {kind} {reference} was found. Check it.")
+        raise NotOwner(f"No {kind} {reference} was found. Check it.")
     guess = _spend_a_try(connection, principal, f"{kind} {reference}", detail) if detail else None
     try:
-        record = fetch() if detail or named(principal) else None
+        record = fetch() if detail or api_name(principal) else None
     except Refusal:
         _give_back(guess)
         raise
     if record and (
-        any(matches(offered, known) for offered in (detail, named(principal)) for known in record.details)
-        or any(matches(named(principal), known) for known in accounts(record))
-        or is_tied(connection, principal, kind, record.reference)
+        any(matches(offered, known) for offered in (detail, api_name(principal)) for known in record.details)
+        or any(matches(api_name(principal), known) for known in accounts(record))
+        or is_owner(connection, principal, kind, record.reference)
     ):
         _give_back(guess)
-        tie(connection, principal, kind, record.reference)
+        record_owner(connection, principal, kind, record.reference)
         return record
     if detail:
-        raise NotTheirs(
+        raise NotOwner(
             f"No {kind} {reference} with that detail was found. Have them check both, or offer a person."
         )
-    raise NotTheirs(f"No {kind} {reference} is known to be this customer's. Ask them for {proof}.")
+    raise NotOwner(f"No {kind} {reference} is known to be this customer's. Ask them for {proof}.")
 
 
-def tie(connection: Connection, principal: Principal, kind: str, reference: str) -> None:
+def record_owner(connection: Connection, principal: Principal, kind: str, reference: str) -> None:
     made = Ownership(connection=connection, principal=principal, kind=kind, reference=reference)
     Ownership.objects.bulk_create([made], ignore_conflicts=True)
 
 
-def is_tied(connection: Connection, principal: Principal, kind: str, reference: str) -> bool:
+def is_owner(connection: Connection, principal: Principal, kind: str, reference: str) -> bool:
     return connection.ownerships.filter(principal=principal, kind=kind, reference=reference).exists()
 
 
-def tied(connection: Connection, principal: Principal, kind: str, most: int) -> list[str]:
+def owned_references(connection: Connection, principal: Principal, kind: str, most: int) -> list[str]:
     """Latest first."""
     theirs = connection.ownerships.filter(principal=principal, kind=kind).order_by("-pk")
     return list(theirs.values_list("reference", flat=True)[:most])
 
 
-def named(principal: Principal) -> str:
+def api_name(principal: Principal) -> str:
     """What a program that holds one of the shop's keys calls this customer. Nobody chooses their own."""
     channel, _, name = principal.handle.partition(":")
     return name if channel == "api" and not principal.is_staff else ""
@@ -110,20 +110,20 @@ def named(principal: Principal) -> str:
 
 def matches(offered: str, known: str) -> bool:
     """A detail that the system has masked, as in ******89, matches nothing."""
-    plain = normal(known)
-    return len(plain) >= MIN_DETAIL and "*" not in plain and constant_time_compare(normal(offered), plain)
+    plain = normalize(known)
+    return len(plain) >= MIN_DETAIL and "*" not in plain and constant_time_compare(normalize(offered), plain)
 
 
 def is_private(detail: str) -> bool:
     """Whether it is a whole phone number or email address, and no mask or placeholder."""
-    plain = normal(detail)
+    plain = normalize(detail)
     if _EMAIL.fullmatch(plain):
         return not _NOBODYS.search(plain)
     is_phone = bool(re.fullmatch("[0-9]{8,15}", plain))
     return is_phone and len(set(plain)) > 2 and plain not in "01234567890 09876543210"
 
 
-def normal(detail: str) -> str:
+def normalize(detail: str) -> str:
     """Sets case and spacing aside, and reads +84 90 123 4567 as 0901234567."""
     text = normalized("NFKC", detail).strip().casefold()
     if _PHONE.fullmatch(text):
@@ -137,7 +137,7 @@ def _spend_a_try(connection: Connection, principal: Principal, record: str, deta
     Connection.objects.select_for_update(no_key=True).filter(pk=connection.pk).exists()
     connection.guesses.filter(made_at__lt=timezone.now() - WINDOW).delete()
     about, offered = (
-        salted_hmac("ties", normal(each), algorithm="sha256").hexdigest() for each in (record, detail)
+        salted_hmac("ties", normalize(each), algorithm="sha256").hexdigest() for each in (record, detail)
     )
     made = connection.guesses.aggregate(
         by=Count("pk", filter=Q(principal=principal)),
@@ -145,9 +145,7 @@ def _spend_a_try(connection: Connection, principal: Principal, record: str, deta
         of=Count("pk", filter=Q(detail=offered)),
     )
     if made["by"] >= TRIES_PER_CUSTOMER or made["at"] >= TRIES_PER_RECORD or made["of"] >= TRIES_PER_DETAIL:
-        raise NotTheirs(
-            "Too many details did not match, so no more are checked today. Offer a person's help."
-        )
+        raise NotOwner("Too many details did not match, so no more are checked today. Offer a person's help.")
     return connection.guesses.create(principal=principal, about=about, detail=offered)
 
 

@@ -14,11 +14,11 @@ MAX_STEPS = 50_000  # Keywords applied to one call. A few references to referenc
 _BY_KEY = ("patternProperties", "additionalProperties", "unevaluatedProperties")
 
 
-class Given(RootModel[dict[str, JsonValue]]):
+class RawArguments(RootModel[dict[str, JsonValue]]):
     """The arguments as the model gave them, in `root`."""
 
 
-def fault_in(schema: object) -> str | None:
+def schema_error(schema: object) -> str | None:
     """Why it cannot describe a tool's arguments, if it cannot."""
     import jsonschema
 
@@ -37,14 +37,14 @@ def fault_in(schema: object) -> str | None:
     return None
 
 
-def arguments_for(schema: dict[str, Any]) -> type[Given]:
+def arguments_for(schema: dict[str, Any]) -> type[RawArguments]:
     """Of a schema in which `fault_in` finds nothing."""
     return _model(json.dumps(schema))
 
 
 @lru_cache(maxsize=1024)
-def _model(text: str) -> type[Given]:
-    class Checked(Given):
+def _model(text: str) -> type[RawArguments]:
+    class Checked(RawArguments):
         @model_validator(mode="after")
         def _fits(self) -> "Checked":
             if faults := _faults(json.loads(text), self.root):

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from agents.connectors.base import Connector
+from agents.connectors.base import Connector, one_at_a_time
 from agents.connectors.errors import Broken
-from agents.connectors.locks import one_at_a_time
 from agents.models import Connection
 from console.database import release_connection
 
@@ -28,7 +27,7 @@ class Tokens:
     """Credentials to add or replace, such as the next refresh token."""
 
 
-def current(connector: Connector, renew: Callable[[], Tokens], *, rejected: str | None = None) -> str:
+def access_token(connector: Connector, renew: Callable[[], Tokens], *, rejected: str | None = None) -> str:
     """Whoever holds the lock renews, and commits at once. The others then find the new token."""
     if token := _usable(connector.credentials, rejected):
         return token

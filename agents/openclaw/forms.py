@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from agents.connectors.fields import Unechoed
+from agents.connectors.fields import SecretTextarea
 from agents.openclaw.config.reading import MAX_BYTES, Config
 from agents.openclaw.review import new_slugs, proposed_targets
 from console.models import Shop
@@ -22,7 +22,7 @@ class UploadForm(forms.Form):
         label="Or paste it",
         required=False,
         strip=False,
-        widget=Unechoed(
+        widget=SecretTextarea(
             {"rows": 6, "class": "mono", "spellcheck": "false", "autocomplete": "off", "maxlength": MAX_BYTES}
         ),
     )

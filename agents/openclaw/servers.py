@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from agents.connectors import all_connectors, connections, connector_for
+from agents.connectors import connections
+from agents.connectors.registry import all_connectors, connector_for
 from agents.models import Connection
 from agents.openclaw.config.servers import PLACEHOLDER, Server
 from console.changes import Actor

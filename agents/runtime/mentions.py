@@ -50,7 +50,7 @@ def details_of(customer: Principal, orders: Iterable[Any]) -> set[str]:
     """Who they are, by their label, their calls, what they wrote, and reports of their `orders`."""
     calls = Call.objects.filter(step__turn__conversation__principal=customer).select_related("arguments")
     records = [*orders, *(call.arguments.value for call in calls)]
-    found = {customer.label, ownership.named(customer)}
+    found = {customer.label, ownership.api_name(customer)}
     found.update(text for key, text in _texts(records) if IDENTIFYING.fullmatch(key))
     messages = Turn.objects.filter(conversation__principal=customer, kind=Turn.Kind.MESSAGE)
     written = [turn.text for turn in messages.select_related("message")]

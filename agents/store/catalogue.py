@@ -5,29 +5,48 @@ Part of a name is never enough: "iPhone 15" must not order the only "iPhone 15 C
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from django.db.models import Q
 from django.utils import timezone
 
 from agents.base.names import has_word, normalize_code, occurrences, same_name, tokens
-from agents.store.amounts import price_range, price_text
-from agents.store.cutting import MAX_NAME, few
-from agents.store.declined import Declined
-from agents.store.reports import Choice, Obstacle, Problem
+from agents.store.reports import MAX_NAME, Choice, Declined, Obstacle, Problem, truncate_cells
 from agents.store.stock import Goods, Stock
-from agents.store.variants import described, fit, label
+from agents.store.variants import fit, label, matching_indexes
 from console.models import Shop
 from knowledge.layouts.entries import Kind, Variant
 from knowledge.models import Record
+from knowledge.money import money
 from knowledge.search import search
+
+MAX_PRICE = Decimal(10) ** 12  # With the limits on an order's size, any total fits its column.
+SMALLEST = Decimal("0.0001")
+
+
+def price_of(variant: Variant) -> Decimal | None:
+    """None where it cannot be ordered."""
+    price = variant.price
+    return price if price is not None and 0 <= price < MAX_PRICE and price % SMALLEST == 0 else None
+
+
+def price_text(variant: Variant) -> str:
+    price = price_of(variant)
+    return variant.price_text if price is None else money(price, variant.currency)
+
+
+def price_range(variants: Iterable[Variant]) -> str:
+    prices = sorted({(price, each.currency) for each in variants if (price := price_of(each)) is not None})
+    return " – ".join(money(*end) for end in dict.fromkeys(prices[:1] + prices[-1:]))
+
 
 CANDIDATES = 50
 MAX_PRODUCT_CHOICES = 8
 MAX_VARIANT_CHOICES = 30
 
-Among = Callable[[str], Sequence[Goods]]
+ProductLookup = Callable[[str], Sequence[Goods]]
 """Gives the products of a connected store that a name may mean."""
 
 RECORD = re.compile(r"record:(\d{1,18})")
@@ -51,7 +70,7 @@ class Offer:
             product=code or title,
             name=title if code else "",
             variant=label(self.variant.options)[:MAX_NAME],
-            options=few(self.variant.options),
+            options=truncate_cells(self.variant.options),
             price=price_text(self.variant)[:MAX_NAME],
             stock=stock.left(self.record, self.variant),
         )
@@ -69,13 +88,13 @@ def on_sale(shop: Shop, record: Goods) -> list[Variant]:
     return [variant.on(today) for variant in record.entry.variants]
 
 
-def find_offer(shop: Shop, product: str, variant: str, among: Among | None = None) -> Offer:
+def find_offer(shop: Shop, product: str, variant: str, among: ProductLookup | None = None) -> Offer:
     records, likely = (among(product),) * 2 if among else _candidates(shop, product)
     offers = _distinct([Offer(record, each) for record in records for each in on_sale(shop, record)])
     named = _whole_products(_named(offers, product), offers) or _named_with_variant(offers, product)
     if not named:
         raise _unknown_product(shop, product, records, likely)
-    chosen = [named[index] for index in described([offer.variant.options for offer in named], variant)]
+    chosen = [named[index] for index in matching_indexes([offer.variant.options for offer in named], variant)]
     chosen = chosen or [offer for offer in named if _otherwise_describes(variant, offer)]
     if len(chosen) != 1:
         raise _unclear_variant(variant, chosen, named)
@@ -160,7 +179,9 @@ def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
         if place := next(occurrences(tokens(record.title), words), None):
             rest = " ".join(product[w.start : w.end] for i, w in enumerate(words) if i not in place)
             own = [offer for offer in offers if offer.record == record]
-            named += [own[index] for index in described([offer.variant.options for offer in own], rest)]
+            named += [
+                own[index] for index in matching_indexes([offer.variant.options for offer in own], rest)
+            ]
     return named
 
 

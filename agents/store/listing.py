@@ -1,33 +1,39 @@
 """Describes a record to an agent within a size limit, with today's prices and what is left in stock."""
 
+import re
+
 from agents.base.names import normalize_code, occurrences, tokens
-from agents.store.amounts import price_of, price_range, price_text
-from agents.store.catalogue import on_sale
-from agents.store.cutting import MAX_NAME, cut, few, within
-from agents.store.reports import Found, FoundVariant
+from agents.store.catalogue import on_sale, price_of, price_range, price_text
+from agents.store.reports import MAX_NAME, Found, FoundVariant, take_within, truncate, truncate_cells
 from agents.store.stock import Goods, Stock
 from agents.store.variants import fit
 from console.models import Shop
 from knowledge.layouts import Entry, Role, Variant
+from knowledge.layouts.entries import Kind
 from knowledge.layouts.names import named_role
+from knowledge.models import Record
 from knowledge.money import money
+from knowledge.tables.cells import fold
 
 MAX_CELL = 300
 MAX_QUERY_WORDS = 40
 
 
-def listing(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
+def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
     """`room` is in characters, for each of the text, the other cells and the variants."""
     entry, variants = record.entry, on_sale(shop, record)
     is_counted = any(stock.left(record, each) is not None for each in entry.variants)
-    cells = [(cut(name, 80), cut(cell, MAX_CELL)) for name, cell in _other_cells(entry, is_counted).items()]
-    fields = dict(within(room, cells))
+    cells = [
+        (truncate(name, 80), truncate(cell, MAX_CELL))
+        for name, cell in _other_cells(entry, is_counted).items()
+    ]
+    fields = dict(take_within(room, cells))
     described = (_variant(each, stock.left(record, each)) for each in _asked_first(entry, variants, query))
-    shown = within(room, (each.data() for each in described))
+    shown = take_within(room, (each.data() for each in described))
     return Found(
         title=entry.title[:MAX_NAME],
         kind=entry.kind,
-        text=cut(entry.answer, room // 2 if variants else room),
+        text=truncate(entry.answer, room // 2 if variants else room),
         fields=fields,
         fields_left_out=len(cells) - len(fields),
         variants=tuple(map(FoundVariant.model_validate, shown)),
@@ -65,8 +71,8 @@ def _asked_first(entry: Entry, variants: list[Variant], query: str) -> list[Vari
 
 def _all_options(variants: list[Variant], room: int) -> dict[str, list[str]]:
     options: dict[str, list[str]] = {}
-    pairs = dict.fromkeys(pair for variant in variants for pair in few(variant.options).items())
-    for name, value in within(room, pairs):
+    pairs = dict.fromkeys(pair for variant in variants for pair in truncate_cells(variant.options).items())
+    for name, value in take_within(room, pairs):
         options.setdefault(name, []).append(value)
     return options
 
@@ -74,11 +80,35 @@ def _all_options(variants: list[Variant], room: int) -> dict[str, list[str]]:
 def _variant(variant: Variant, left: int | None) -> FoundVariant:
     regular = variant.sale.regular if variant.sale else None
     return FoundVariant(
-        options=few(variant.options),
-        sku=cut(variant.sku, 80),
-        price=cut(price_text(variant), 80),
+        options=truncate_cells(variant.options),
+        sku=truncate(variant.sku, 80),
+        price=truncate(price_text(variant), 80),
         regular_price=money(regular, variant.currency) if regular and regular != variant.price else "",
         orderable=price_of(variant) is not None,
         stock=left,
-        details=few(variant.details),
+        details=truncate_cells(variant.details),
     )
+
+
+_GOODS = "(?:products?|items|things|goods|catalog(?:ue)?|menu|range)"
+_HANG = "(?:san pham|mat hang|hang|mon|do|loai)"
+_BROWSING = re.compile(
+    r"(?:(?:hi|hello|hey|please|chao|xin chao|cho hoi) )*(?:"
+    rf"what(?: else| (?:(?:kinds?|sorts?|types?) of )?{_GOODS})? (?:do you (?:sell|have|offer|carry)"
+    r"|can i (?:buy|order)|(?:is|are|s) (?:available|for sale|on the menu))"
+    rf"|(?:(?:show|list|see)(?: me)?(?: of)? )?(?:all )?(?:your |the )?{_GOODS}(?: list)?"
+    rf"|(?:(?:shop|cua hang|quan|ben|ban|minh|oi) )*(?:(?:co|dang) ban|ban|co) (?:nhung |cac )?(?:{_HANG} )?"
+    r"(?:gi|nao)|(?:xem )?(?:danh sach san pham|thuc don)"
+    r")(?: (?:here|today|please|in stock|vay|the|a|shop|khong))*"
+)
+
+
+def is_browsing(query: str) -> bool:
+    return bool(_BROWSING.fullmatch(fold(query)))
+
+
+def browse_products(shop: Shop, query: str, most: int) -> list[Record]:
+    """The first in the shop's own order, if the query asks for no product in particular."""
+    if not is_browsing(query):
+        return []
+    return list(shop.records.filter(live=True, kind=Kind.PRODUCT).order_by("pk")[:most])

@@ -6,16 +6,15 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents.connectors.commerce import Sold
 from agents.models import Channel, Conversation, Order, OrderLine, Principal, Store
 from agents.store.catalogue import Offer
-from agents.store.counting import open_counts
-from agents.store.cutting import MAX_NAME
-from agents.store.declined import Declined
 from agents.store.pricing import price_lines
-from agents.store.reports import Line, Obstacle, OrderReport, Problem
+from agents.store.remote import RemoteLine
+from agents.store.reports import MAX_NAME, Declined, Line, Obstacle, OrderReport, Problem
 from agents.store.requests import OrderRequest
+from agents.store.stock import open_counts
 from console import live
+from console.changes import Actor, announce
 from console.models import Shop
 from knowledge.models import Record
 from knowledge.money import money
@@ -56,7 +55,7 @@ def place(
     return order
 
 
-def reachable(shop: Shop, principal: Principal) -> QuerySet[Order]:
+def visible_orders(shop: Shop, principal: Principal) -> QuerySet[Order]:
     """Newest first."""
     orders = Order.objects.filter(shop=shop).select_related("shop").prefetch_related("lines")
     return (orders if principal.is_staff else orders.filter(principal=principal)).order_by("-number")
@@ -64,7 +63,7 @@ def reachable(shop: Shop, principal: Principal) -> QuerySet[Order]:
 
 def find_order(shop: Shop, principal: Principal, number: int) -> Order:
     """Another customer's order is declined in the same words as one that does not exist."""
-    if order := reachable(shop, principal).filter(number=number).first():
+    if order := visible_orders(shop, principal).filter(number=number).first():
         return order
     message = f"No order {number} was found for this customer. Check the number."
     raise Declined(message, Obstacle(problem=Problem.NO_ORDER))
@@ -91,7 +90,7 @@ def subject(order: Order) -> str:
     return f"order:{order.number}"
 
 
-def line_report(line: OrderLine | Sold, currency: str) -> Line:
+def line_report(line: OrderLine | RemoteLine, currency: str) -> Line:
     return Line(
         product=line.product[:MAX_NAME],
         variant=line.variant[:MAX_NAME],
@@ -114,3 +113,10 @@ def report(order: Order) -> OrderReport:
         note=order.note,
         is_test=order.is_test,
     )
+
+
+@transaction.atomic
+def ask_for_delivery_details(actor: Actor, shop: Shop, needed: bool) -> None:
+    Store.objects.update_or_create(shop=shop, defaults={"needs_delivery_details": needed})
+    summary = f"made delivery details {'required' if needed else 'optional'} for orders"
+    announce(shop, actor, "store.update", "store", summary)

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from agents.models import OrderLine, Store
-from agents.store.amounts import price_of
-from agents.store.catalogue import Among, Offer, alternatives, find_offer
-from agents.store.declined import Declined
-from agents.store.reports import Choice, Obstacle, Problem
+from agents.store.catalogue import Offer, ProductLookup, alternatives, find_offer, price_of
+from agents.store.reports import Choice, Declined, Obstacle, Problem
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
 from agents.store.variants import label
@@ -17,7 +15,7 @@ from knowledge.models import Record
 MIN_PHONE_DIGITS = 7
 
 
-def find_offers(shop: Shop, request: OrderRequest, among: Among | None = None) -> list[Offer]:
+def find_offers(shop: Shop, request: OrderRequest, among: ProductLookup | None = None) -> list[Offer]:
     """One for each item. This searches, so call it before taking the store's lock."""
     offers = []
     for position, item in enumerate(request.items, 1):

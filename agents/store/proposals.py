@@ -5,10 +5,9 @@ from decimal import Decimal
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
-from agents.connectors.commerce import RemoteOrder, Sold
 from agents.models import Order, OrderLine
-from agents.store.cutting import MAX_NAME
-from agents.store.reports import OrderReport
+from agents.store.remote import RemoteLine, RemoteOrder
+from agents.store.reports import MAX_NAME, OrderReport
 from agents.store.requests import OrderRequest
 from knowledge.money import money
 
@@ -33,12 +32,12 @@ _SECOND_ORDER = {
 }
 
 
-def placing(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
+def propose_order(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
     details = request.model_dump(exclude={"items"}, exclude_defaults=True)
     return _proposal("place", lines, sum((line.total for line in lines), Decimal(0)), currency, details)
 
 
-def as_second_order(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
+def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
     """Return an order's proposal with a warning, if a recent order has one of the same products."""
     wanted = f", {proposal.figures['product']}, "
     for order in recent:
@@ -50,7 +49,7 @@ def as_second_order(proposal: Proposal, recent: Iterable[OrderReport]) -> Propos
     return proposal
 
 
-def cancelling(order: Order | RemoteOrder) -> Proposal:
+def propose_cancellation(order: Order | RemoteOrder) -> Proposal:
     lines = list(order.lines.all()) if isinstance(order, Order) else order.lines
     total = order.total if isinstance(order, Order) or order.has_total else None
     return _proposal("cancel", lines, total, order.currency, {}, order.number)
@@ -58,7 +57,7 @@ def cancelling(order: Order | RemoteOrder) -> Proposal:
 
 def _proposal(
     action: str,
-    lines: Sequence[OrderLine | Sold],
+    lines: Sequence[OrderLine | RemoteLine],
     total: Decimal | None,
     currency: str,
     details: dict[str, str],

@@ -1,9 +1,14 @@
 """The data in the results of the knowledge and order tools. Amounts are text, ready to be quoted."""
 
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from itertools import islice
+from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue
 
+from agents.base.results import CallStatus, Result
+from console.errors import Refusal
 from knowledge.layouts.entries import Kind
 
 
@@ -58,7 +63,7 @@ class Line(Report, frozen=True):
     unit_price: str = ""
 
 
-class State(StrEnum):
+class OrderState(StrEnum):
     """The built-in store's orders are only ever placed, fulfilled or cancelled."""
 
     UNPAID = "unpaid"
@@ -135,3 +140,41 @@ class Obstacle(Report, frozen=True):
     about: Choice | None = None
     choices: tuple[Choice, ...] = ()
     choices_left_out: int = 0
+
+
+MAX_NAME = 300
+MAX_VARIANT_CELLS = 6
+CUT = " [… cut]"
+
+Part = TypeVar("Part")
+
+
+def truncate(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + CUT
+
+
+def truncate_cells(cells: Mapping[str, str]) -> dict[str, str]:
+    return {truncate(name, 40): truncate(cell, 80) for name, cell in islice(cells.items(), MAX_VARIANT_CELLS)}
+
+
+def take_within(room: int, parts: Iterable[Part]) -> list[Part]:
+    """The first, and as many more as fit in so many characters."""
+    kept: list[Part] = []
+    for part in parts:
+        room -= len(str(part))
+        if kept and room < 0:
+            break
+        kept.append(part)
+    return kept
+
+
+class Declined(Refusal):
+    def __init__(self, message: str, obstacle: Obstacle, subjects: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.obstacle = obstacle
+        self.subjects = subjects
+
+    @property
+    def result(self) -> Result:
+        data = self.obstacle.data()
+        return Result(status=CallStatus.FAILED, summary=str(self), data=data, subjects=self.subjects)

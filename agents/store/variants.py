@@ -64,7 +64,7 @@ def fit(options: Iterable[tuple[str, str]], words: Tokens) -> Fit:
     return Fit(whole, partly, tuple(word for word in left if not has_word(harmless, word)), said)
 
 
-def described(variants: Sequence[Options], text: str) -> list[int]:
+def matching_indexes(variants: Sequence[Options], text: str) -> list[int]:
     """The positions of the variants that account for every word. No words describe them all."""
     for is_label in (lambda a, b: a.casefold() == b.casefold(), same_name):
         if exact := [i for i, options in enumerate(variants) if text and is_label(text, label(options))]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django import template
 
-from agents.store.stock import Stock, Tally, sharers
+from agents.store.stock import Stock, StockLevel, variants_sharing_stock
 from knowledge.layouts.entries import Variant
 from knowledge.models import Record, Version
 
@@ -20,11 +20,13 @@ class Carried:
 
     record: Record
     variant: Variant
-    tally: Tally
+    tally: StockLevel
 
 
 @register.simple_tag
-def with_tallies(record: Record, variants: Sequence[tuple[Variant, str]]) -> list[tuple[Variant, str, Tally]]:
+def with_tallies(
+    record: Record, variants: Sequence[tuple[Variant, str]]
+) -> list[tuple[Variant, str, StockLevel]]:
     stock = Stock([record] if record.live else [])
     return [(variant, price, stock.tally(record, variant)) for variant, price in variants]
 
@@ -43,7 +45,11 @@ def carried_counts(draft: Version) -> dict[str, object]:
         for variant in record.entry.variants:
             tally = stock.tally(record, variant)
             is_repeated = variant.key in stated and stated[variant.key] == tally.stated
-            if is_repeated and tally.left != tally.stated and variant is sharers(record, variant)[0]:
+            if (
+                is_repeated
+                and tally.left != tally.stated
+                and variant is variants_sharing_stock(record, variant)[0]
+            ):
                 found.append(Carried(record, variant, tally))
     found.sort(key=lambda each: (each.tally.left, each.record.title))
     return {"shown": found[:MAX_SHOWN], "more": len(found[MAX_SHOWN:])}

@@ -6,15 +6,15 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from agents.connectors import connectors_for, connectors_of
 from agents.connectors.base import Connector
-from agents.connectors.mcp.server import McpServer
-from agents.connectors.providers.http_action import HttpAction
+from agents.connectors.http.action import HttpAction
+from agents.connectors.mcp.base import McpServer
+from agents.connectors.registry import connectors_for, connectors_of
 from agents.models import Agent
 from agents.policy.vocabulary import canonical
 from agents.tools.base import Tool
-from agents.tools.declared import Declared
-from agents.tools.mcp import ServerTool
+from agents.tools.http_action import HttpActionTool
+from agents.tools.mcp import McpTool
 from console.models import Shop
 
 
@@ -49,7 +49,7 @@ def _own(connectors: Iterable[Connector]) -> dict[str, Tool[Any]]:
     tools: list[Tool[Any]] = []
     for connector in connectors:
         if isinstance(connector, McpServer):
-            tools += [ServerTool(connector, entry) for entry in connector.offered_tools]
+            tools += [McpTool(connector, entry) for entry in connector.offered_tools]
         elif isinstance(connector, HttpAction):
-            tools.append(Declared(connector))
+            tools.append(HttpActionTool(connector))
     return {tool.name: tool for tool in tools}

@@ -11,16 +11,16 @@ from agents.base.notices import Notice
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce import Commerce, RemoteOrder
-from agents.connectors.commerce_orders import Desk, require_open, subject
+from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.commerce.orders import OrderAccess, require_open, subject
 from agents.llm.router.intents import cancel_target
 from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
 from agents.runtime import inbox, waiting
 from agents.runtime.order_updates import tell_of_cancellation
 from agents.store import orders, proposals
-from agents.store.declined import Declined
-from agents.store.reports import OrderReport, State
+from agents.store.remote import RemoteOrder
+from agents.store.reports import Declined, OrderReport, OrderState
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
@@ -102,7 +102,9 @@ class CancelOrder(_Cancelling[Cancellation]):
         return _cancelled(orders.report(order)) if (order := mine.first()) else None
 
 
-class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerce, ConnectedCancellation]):
+class CancelConnectedOrder(
+    _Cancelling[ConnectedCancellation], Connected[CommerceConnector, ConnectedCancellation]
+):
     """It has succeeded only once the order, read again, says so."""
 
     arguments = ConnectedCancellation
@@ -129,19 +131,19 @@ class CancelConnectedOrder(_Cancelling[ConnectedCancellation], Connected[Commerc
     def look_up(self, context: Context, arguments: ConnectedCancellation) -> Result | None:
         if not arguments.number:
             return _withdrawn_in(context)
-        desk = Desk(self.provider, context.principal)
+        desk = OrderAccess(self.provider, context.principal)
         order = desk.find(arguments.number, "")
         if order.is_cancelled:
             return _cancelled(desk.report(order))
-        return self._waiting(order) if order.state == State.CANCELLING else None
+        return self._waiting(order) if order.state == OrderState.CANCELLING else None
 
     def _open(self, context: Context, arguments: ConnectedCancellation) -> RemoteOrder | Result:
         try:
-            order = Desk(self.provider, context.principal).find(arguments.number, arguments.detail)
+            order = OrderAccess(self.provider, context.principal).find(arguments.number, arguments.detail)
             require_open(order)
         except Declined as declined:
             return declined.result
-        return self._waiting(order) if order.state == State.CANCELLING else order
+        return self._waiting(order) if order.state == OrderState.CANCELLING else order
 
     def _waiting(self, order: RemoteOrder) -> Result:
         summary = f"Not done yet: {self.provider.label} has a request to cancel order {order.number}."
@@ -164,7 +166,7 @@ def _named_another(context: Context, order: Order) -> Result | None:
 
 
 def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
-    proposal = proposals.cancelling(order)
+    proposal = proposals.propose_cancellation(order)
     invoiced = Call.objects.filter(
         tool="create_invoice",
         outcome__chain__shop=context.shop,

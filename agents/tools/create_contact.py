@@ -9,13 +9,12 @@ from pydantic import AliasChoices, BaseModel, Field, model_validator
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
-from agents.connectors import crm_contacts as contacts
 from agents.connectors import ownership
-from agents.connectors.base import Family
-from agents.connectors.crm import AlreadyThere, Contact, Crm, Person
-from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
+from agents.connectors.base import Family, one_at_a_time
+from agents.connectors.crm import contacts
+from agents.connectors.crm.base import Contact, ContactDetails, CrmConnector, DuplicateContact
+from agents.connectors.crm.contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
 from agents.connectors.errors import before_writing
-from agents.connectors.locks import one_at_a_time
 from agents.models import Call, Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
@@ -45,14 +44,14 @@ class NewContact(BaseModel, frozen=True):
         return given
 
     @property
-    def person(self) -> Person:
+    def person(self) -> ContactDetails:
         """A CRM shows the parts in this order, so a name reads as given, family name first or not."""
         first, _, last = self.name.rpartition(" ")
         parts = (first, last) if len(first) <= MAX_FIRST_NAME else ("", self.name)
-        return Person(*parts, self.email, self.phone)
+        return ContactDetails(*parts, self.email, self.phone)
 
 
-class CreateContact(Connected[Crm, NewContact]):
+class CreateContact(Connected[CrmConnector, NewContact]):
     name = "create_contact"
     label = "Add contacts"
     description = (
@@ -69,7 +68,7 @@ class CreateContact(Connected[Crm, NewContact]):
     def propose(self, context: Context, arguments: NewContact) -> Proposal:
         if not arguments.email:
             raise Refusal("No contact was created: it needs an email address. Ask for it.")
-        contacts.require_room(self.provider, context.principal, self.name)
+        contacts.check_daily_limit(self.provider, context.principal, self.name)
         detail = ", ".join(
             quoted(each) for each in (arguments.name, arguments.email, arguments.phone) if each
         )
@@ -83,23 +82,23 @@ class CreateContact(Connected[Crm, NewContact]):
             with before_writing():  # Salesforce would make a second one.
                 existing = self.provider.with_email(arguments.email, 1)
             if not existing:
-                with suppress(AlreadyThere):
+                with suppress(DuplicateContact):
                     return self._saved(
                         context.principal, arguments, self.provider.add_contact(arguments.person)
                     )
         if context.principal.is_staff:
             raise Refusal("No contact was created. The CRM has one like it already, which was left as it is.")
         with suppress(Refusal):  # Their later tickets are linked to it, if the phone number matches.
-            contacts.prove(self.provider, context.principal, arguments.email, arguments.phone)
+            contacts.find_with_proof(self.provider, context.principal, arguments.email, arguments.phone)
         return _on_file(arguments)
 
     def look_up(self, context: Context, arguments: NewContact) -> Result | None:
         """One that was there before, or that differs, is somebody else's work and proves nothing."""
         began = Call.objects.get(uid=context.call_id).admitted_at
-        given = (arguments.name, [ownership.normal(arguments.phone)] * bool(arguments.phone))
-        for contact in self.provider.with_email(arguments.email, contacts.MAX_NAMESAKES):
+        given = (arguments.name, [ownership.normalize(arguments.phone)] * bool(arguments.phone))
+        for contact in self.provider.with_email(arguments.email, contacts.MAX_SAME_EMAIL):
             is_new = began and contact.created_at >= began - CLOCK_SKEW
-            if is_new and (contact.name, list(map(ownership.normal, contact.phones))) == given:
+            if is_new and (contact.name, list(map(ownership.normalize, contact.phones))) == given:
                 return self._saved(context.principal, arguments, contact)
         return None
 
@@ -108,12 +107,12 @@ class CreateContact(Connected[Crm, NewContact]):
 
     def _saved(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
         if not principal.is_staff:
-            ownership.tie(self.provider.connection, principal, contacts.KIND, contact.reference)
+            ownership.record_owner(self.provider.connection, principal, contacts.KIND, contact.reference)
             return _on_file(arguments, contacts.subject(contact))
         return Result(
             status=CallStatus.SUCCEEDED,
             summary=f"Created contact {contact.id}, and saved its details.",
-            data=contacts.shown(contact, principal),
+            data=contacts.contact_data(contact, principal),
             subjects=(contacts.subject(contact),),
         )
 
@@ -123,7 +122,7 @@ def _on_file(given: NewContact, *subjects: str) -> Result:
     return Result(
         status=CallStatus.SUCCEEDED,
         summary="The address is saved as a contact. Any earlier details stay; only staff change them.",
-        data=contacts.masked(given.name, given.email, [given.phone]),
+        data=contacts.masked_data(given.name, given.email, [given.phone]),
         subjects=subjects,
     )
 

@@ -11,19 +11,19 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.errors import InDoubt
-from agents.connectors.invoicing import (
+from agents.connectors.errors import UnknownOutcome
+from agents.connectors.invoicing.amounts import MAX_TOTAL, SoldItem
+from agents.connectors.invoicing.base import (
     TAX_CODE,
     TAX_CODE_FORM,
     Buyer,
     Draft,
-    Duplicate,
+    DuplicateInvoice,
     Invoice,
-    Invoicing,
-    State,
+    InvoiceState,
+    InvoicingConnector,
 )
-from agents.connectors.invoicing_amounts import MAX_TOTAL, Sold
-from agents.connectors.invoicing_sales import MAX_NAME, OfAnOrder, Sale, find_sale
+from agents.connectors.invoicing.sales import MAX_NAME, OrderArguments, Sale, find_sale
 from agents.store.requests import MAX_ITEMS, MAX_QUANTITY, Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
@@ -67,7 +67,7 @@ class FreeLine(BaseModel, frozen=True):
     )
 
 
-class Request(OfAnOrder, frozen=True):
+class Request(OrderArguments, frozen=True):
     name: Text = Field(
         "", max_length=100, description="The buyer's own name", validation_alias=AliasChoices("name", "buyer")
     )
@@ -79,7 +79,7 @@ class Request(OfAnOrder, frozen=True):
     )
 
 
-class CreateInvoice(Connected[Invoicing, Request]):
+class CreateInvoice(Connected[InvoicingConnector, Request]):
     name = "create_invoice"
     label = "Issue invoices"
     description = (
@@ -108,16 +108,16 @@ class CreateInvoice(Connected[Invoicing, Request]):
             raise Refusal("No invoice was issued: the order changed just now. Try again.")
         try:
             return _issued(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
-        except Duplicate as duplicate:
+        except DuplicateInvoice as duplicate:
             with suppress(Refusal):
                 if invoice := self.provider.with_key(sale.key):
                     return _not_again(sale, invoice)
-            raise InDoubt(str(duplicate)) from None
+            raise UnknownOutcome(str(duplicate)) from None
 
     def look_up(self, context: Context, arguments: Request) -> Result | None:
         sale = _sale(context, arguments)
         invoice = self.provider.with_key(sale.key)
-        return _issued(sale, invoice) if invoice and invoice.state is State.ISSUED else None
+        return _issued(sale, invoice) if invoice and invoice.state is InvoiceState.ISSUED else None
 
     def confirmation(self, result: Result, language: Language) -> str:
         words, code = _WORDS[language], result.data["lookup_code"]
@@ -168,7 +168,7 @@ def _sale(context: Context, request: Request) -> Sale:
         raise Refusal("No invoice was issued: it is made from an order. Ask for the order's number.")
     return Sale(
         context.call_id,
-        tuple(Sold(each.name, "", each.quantity, Decimal(each.price)) for each in request.lines),
+        tuple(SoldItem(each.name, "", each.quantity, Decimal(each.price)) for each in request.lines),
     )
 
 

@@ -10,17 +10,16 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce import RemoteOrder, Selling
-from agents.connectors.commerce_orders import Desk
+from agents.connectors.commerce.base import SellingConnector
+from agents.connectors.commerce.orders import OrderAccess
 from agents.connectors.errors import before_writing
 from agents.models import Call, Channel, Order
 from agents.policy.visibility import visibility
 from agents.store import orders, proposals
 from agents.store.catalogue import RECORD, Offer
-from agents.store.connected_products import Product
-from agents.store.declined import Declined
 from agents.store.pricing import find_offers, price_lines
-from agents.store.reports import OrderReport, Problem
+from agents.store.remote import Product, RemoteOrder
+from agents.store.reports import Declined, OrderReport, Problem
 from agents.store.requests import OrderRequest
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
@@ -68,7 +67,7 @@ class _Placing(Tool[OrderRequest]):
             return _declined(context, declined)
         is_chat = not context.conversation.is_direct  # A program's repeats are told apart by their keys.
         return (
-            proposals.as_second_order(proposal, _recent_orders(context, arguments)) if is_chat else proposal
+            proposals.warn_if_repeated(proposal, _recent_orders(context, arguments)) if is_chat else proposal
         )
 
     def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
@@ -107,12 +106,12 @@ class CreateOrder(_Placing):
         return self._placed_here(context)
 
 
-class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
+class CreateConnectedOrder(_Placing, Connected[SellingConnector, OrderRequest]):
     family = Family.COMMERCE
 
     @property
     def is_offered(self) -> bool:
-        return isinstance(self._provider, Selling)
+        return isinstance(self._provider, SellingConnector)
 
     def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
         return find_offers(context.shop, arguments, self._named)
@@ -140,13 +139,15 @@ class CreateConnectedOrder(_Placing, Connected[Selling, OrderRequest]):
             return self.provider.products(ids)
 
     def _theirs(self, context: Context, order: RemoteOrder) -> Result:
-        desk = Desk(self.provider, context.principal)
+        desk = OrderAccess(self.provider, context.principal)
         desk.tie(order)
         return _placed(desk.report(order, is_new=True))
 
 
 def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
-    return proposals.placing(request, price_lines(context.shop, request, offers), offers[0].variant.currency)
+    return proposals.propose_order(
+        request, price_lines(context.shop, request, offers), offers[0].variant.currency
+    )
 
 
 def _declined(context: Context, declined: Declined) -> Result:

@@ -5,10 +5,10 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
-from agents.connectors import crm_contacts as contacts
 from agents.connectors.base import Family
-from agents.connectors.crm import Contact, Crm, NewTicket, Ticket
-from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
+from agents.connectors.crm import contacts
+from agents.connectors.crm.base import Contact, CrmConnector, NewTicket, Ticket
+from agents.connectors.crm.contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
 from agents.connectors.errors import before_writing
 from agents.models import Principal
 from agents.store.requests import Text
@@ -34,7 +34,7 @@ class Request(BaseModel, frozen=True):
     phone: Phone = Field("", description="If the customer gave it", validation_alias=PHONE_NAMES)
 
 
-class CreateTicket(Connected[Crm, Request]):
+class CreateTicket(Connected[CrmConnector, Request]):
     name = "create_ticket"
     label = "Open support tickets"
     description = "Open a support ticket in the CRM for a problem or request that staff have to follow up."
@@ -47,7 +47,7 @@ class CreateTicket(Connected[Crm, Request]):
     risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Request) -> Proposal:
-        contacts.require_room(self.provider, context.principal, self.name)
+        contacts.check_daily_limit(self.provider, context.principal, self.name)
         detail = "\n".join(quoted(each) for each in arguments.model_dump().values() if each)
         return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
 
@@ -68,7 +68,7 @@ class CreateTicket(Connected[Crm, Request]):
 
     def _contact(self, principal: Principal, email: str) -> Contact | None:
         if not principal.is_staff:
-            return next(iter(contacts.theirs(self.provider, principal, email)), None)
+            return next(iter(contacts.owned_contacts(self.provider, principal, email)), None)
         found = self.provider.with_email(email, 2) if email else []
         return found[0] if len(found) == 1 else None
 

@@ -4,8 +4,8 @@ from pydantic import AliasChoices, Field
 
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.invoicing import Invoicing
-from agents.connectors.invoicing_sales import OfAnOrder, find_sale
+from agents.connectors.invoicing.base import InvoicingConnector
+from agents.connectors.invoicing.sales import OrderArguments, find_sale
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
@@ -13,7 +13,7 @@ from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 
-class Lookup(OfAnOrder, frozen=True):
+class Lookup(OrderArguments, frozen=True):
     lookup_code: Text = Field(
         "",
         max_length=64,
@@ -22,7 +22,7 @@ class Lookup(OfAnOrder, frozen=True):
     )
 
 
-class GetInvoice(Connected[Invoicing, Lookup]):
+class GetInvoice(Connected[InvoicingConnector, Lookup]):
     name = "get_invoice"
     label = "Look up invoices"
     description = "Get an order's e-invoice: its number, its lookup code and the tax authority's answer."

@@ -7,11 +7,10 @@ from pydantic import BaseModel, Field
 
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce import Commerce
-from agents.connectors.commerce_orders import Desk
+from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.commerce.orders import OrderAccess
 from agents.store import orders
-from agents.store.declined import Declined
-from agents.store.reports import OrderReport, Orders
+from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
@@ -54,18 +53,18 @@ class GetOrder(_LookingUp[Lookup]):
             if arguments.number:  # Models write 0 for "none".
                 found = [orders.find_order(context.shop, context.principal, arguments.number)]
             else:
-                found = list(orders.reachable(context.shop, context.principal)[: RECENT + 1])
+                found = list(orders.visible_orders(context.shop, context.principal)[: RECENT + 1])
         except Declined as declined:
             return declined.result
         return _listed([orders.report(order) for order in found], "There are no orders yet.")
 
 
-class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[Commerce, ConnectedLookup]):
+class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[CommerceConnector, ConnectedLookup]):
     arguments = ConnectedLookup
     family = Family.COMMERCE
 
     def act(self, context: Context, arguments: ConnectedLookup) -> Result:
-        desk = Desk(self.provider, context.principal)
+        desk = OrderAccess(self.provider, context.principal)
         try:
             found = (
                 [desk.find(arguments.number, arguments.detail)]

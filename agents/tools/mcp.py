@@ -8,11 +8,11 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.errors import InDoubt
+from agents.connectors.errors import UnknownOutcome
+from agents.connectors.mcp.base import McpServer
 from agents.connectors.mcp.catalogue import Entry
 from agents.connectors.mcp.outcomes import status_of
-from agents.connectors.mcp.server import McpServer
-from agents.connectors.schemas import Given, arguments_for
+from agents.connectors.schemas import RawArguments, arguments_for
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
@@ -28,7 +28,7 @@ _DONE = {
 }
 
 
-class ServerTool(Connected[McpServer, Given]):
+class McpTool(Connected[McpServer, RawArguments]):
     family = Family.OWN_TOOLS
 
     def __init__(self, server: McpServer, entry: Entry) -> None:
@@ -42,7 +42,7 @@ class ServerTool(Connected[McpServer, Given]):
         self.risk = Risk.MEDIUM if self.changes else Risk.LOW
 
     @cached_property
-    def arguments(self) -> type[Given]:  # type: ignore[override]
+    def arguments(self) -> type[RawArguments]:  # type: ignore[override]
         """Built only for a tool that is called."""
         return arguments_for(json.loads(self._definition.parameters))
 
@@ -51,7 +51,7 @@ class ServerTool(Connected[McpServer, Given]):
         schema.setdefault("properties", {})  # Some model providers refuse an object without them.
         return schema
 
-    def propose(self, context: Context, arguments: Given) -> Proposal:
+    def propose(self, context: Context, arguments: RawArguments) -> Proposal:
         given = json.dumps(arguments.root, ensure_ascii=False)
         wordings = {
             language: Wording(
@@ -62,13 +62,15 @@ class ServerTool(Connected[McpServer, Given]):
         }
         return Proposal(wordings=wordings)
 
-    def act(self, context: Context, arguments: Given) -> Result:
+    def act(self, context: Context, arguments: RawArguments) -> Result:
         answer = self.provider.call(self._definition.name, arguments.root)
         status = status_of(answer, changes=self.changes)
         if status is CallStatus.FAILED:
             return Result(status=status, summary=f"{self.name} failed: {self.provider.scrub(answer.text)}")
         if status is CallStatus.UNKNOWN:
-            raise InDoubt(f"Its answer does not show that it worked: {self.provider.scrub(answer.text)}")
+            raise UnknownOutcome(
+                f"Its answer does not show that it worked: {self.provider.scrub(answer.text)}"
+            )
         text = self.provider.redact(answer.text).replace("\0", "")
         if len(text) > MAX_RESULT:
             text = f"{text[:MAX_RESULT]}\n[Cut off: {len(text) - MAX_RESULT:,} more characters]"

@@ -8,9 +8,9 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.devices import Answer, Devices, State
-from agents.connectors.devices_owners import DEVICE_ID, ID_RULE, MAX_PROOF
-from agents.connectors.errors import InDoubt
+from agents.connectors.devices.base import CommandState, DeviceAnswer, DeviceConnector
+from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, MAX_PROOF
+from agents.connectors.errors import UnknownOutcome
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
@@ -24,9 +24,12 @@ _CONFIRMATIONS = {
     Language.VIETNAMESE: "Đã khởi động lại {noun} {device}.",
 }
 _OUTCOMES = {
-    State.DONE: (CallStatus.SUCCEEDED, "The {noun} {device} answered that it has been reset."),
-    State.ACCEPTED: (CallStatus.PENDING, "The {noun} {device} accepted the reset, but has not finished it."),
-    State.FAILED: (CallStatus.FAILED, "The {noun} {device} answered that it could not be reset."),
+    CommandState.DONE: (CallStatus.SUCCEEDED, "The {noun} {device} answered that it has been reset."),
+    CommandState.ACCEPTED: (
+        CallStatus.PENDING,
+        "The {noun} {device} accepted the reset, but has not finished it.",
+    ),
+    CommandState.FAILED: (CallStatus.FAILED, "The {noun} {device} answered that it could not be reset."),
 }
 
 
@@ -58,7 +61,7 @@ class Reset(BaseModel, frozen=True):
         return value
 
 
-class ResetDevice(Connected[Devices, Reset]):
+class ResetDevice(Connected[DeviceConnector, Reset]):
     name = "reset_device"
     label = "Reset devices"
     description = (
@@ -92,7 +95,7 @@ class ResetDevice(Connected[Devices, Reset]):
         device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)
         if result := self._result(self.provider.command(device, self.name, context.call_id)):
             return result
-        raise InDoubt(f"{device} did not say what it did.")
+        raise UnknownOutcome(f"{device} did not say what it did.")
 
     def look_up(self, context: Context, arguments: Reset) -> Result | None:
         return self._result(
@@ -102,8 +105,8 @@ class ResetDevice(Connected[Devices, Reset]):
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language].format(noun=self.nouns[language], device=result.data["device_id"])
 
-    def _result(self, answer: Answer) -> Result | None:
-        if answer.result is State.UNSEEN:
+    def _result(self, answer: DeviceAnswer) -> Result | None:
+        if answer.result is CommandState.UNSEEN:
             return None
         status, summary = _OUTCOMES[answer.result]
         return Result(

@@ -3,10 +3,10 @@
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.results import CallStatus, Result
-from agents.connectors import crm_contacts as contacts
 from agents.connectors.base import Family
-from agents.connectors.crm import Contact, Crm
-from agents.connectors.crm_contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
+from agents.connectors.crm import contacts
+from agents.connectors.crm.base import Contact, CrmConnector
+from agents.connectors.crm.contacts import EMAIL_NAMES, PHONE_NAMES, Email, Phone
 from agents.models import Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
@@ -25,7 +25,7 @@ class Search(BaseModel, frozen=True):
     )
 
 
-class SearchContacts(Connected[Crm, Search]):
+class SearchContacts(Connected[CrmConnector, Search]):
     name = "search_contacts"
     label = "Look up contacts"
     description = (
@@ -43,7 +43,7 @@ class SearchContacts(Connected[Crm, Search]):
     def act(self, context: Context, arguments: Search) -> Result:
         principal = context.principal
         email = arguments.email or arguments.name.lower() * contacts.is_email(arguments.name)
-        if not principal.is_staff and (given := contacts.given_by(self.provider, principal, email)):
+        if not principal.is_staff and (given := contacts.submitted_contacts(self.provider, principal, email)):
             summary = "Found the contact details that this customer gave."
             return Result(
                 status=CallStatus.SUCCEEDED, summary=summary, data={"contacts": [*given[:MAX_RESULTS]]}
@@ -61,7 +61,7 @@ class SearchContacts(Connected[Crm, Search]):
         return Result(
             status=CallStatus.SUCCEEDED,
             summary=summary,
-            data={"contacts": [contacts.shown(each, principal) for each in shown]},
+            data={"contacts": [contacts.contact_data(each, principal) for each in shown]},
             subjects=tuple(map(contacts.subject, shown)),
         )
 
@@ -74,8 +74,8 @@ class SearchContacts(Connected[Crm, Search]):
 
     def _their_own(self, principal: Principal, email: str, phone: str) -> list[Contact]:
         if email:
-            return [contacts.prove(self.provider, principal, email, phone)]
-        if found := contacts.theirs(self.provider, principal):
+            return [contacts.find_with_proof(self.provider, principal, email, phone)]
+        if found := contacts.owned_contacts(self.provider, principal):
             return found
         raise Refusal(
             "No contact is known to be this customer's. Ask for their email address and phone number."

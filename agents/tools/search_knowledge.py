@@ -6,8 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.base.names import occurrences, tokens
 from agents.base.results import CallStatus, Citation, Result
 from agents.models import Turn
-from agents.store.browsing import some_products
-from agents.store.listing import listing
+from agents.store.listing import browse_products, describe_record
 from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Stock
@@ -49,7 +48,7 @@ class SearchKnowledge(Tool[Question]):
 
     def run(self, context: Context, arguments: Question) -> Result:
         shop, query = context.shop, arguments.query
-        good = some_products(shop, query, len(ROOM) + 1) or _good_records(context, query)
+        good = browse_products(shop, query, len(ROOM) + 1) or _good_records(context, query)
         if not good:
             # A customer's message is noted when its turn ends. A program's own call has only its query.
             is_own_call = not context.request or context.turn.kind == Turn.Kind.CALL
@@ -61,7 +60,7 @@ class SearchKnowledge(Tool[Question]):
         room = dict(zip(_named_first(good, query), ROOM, strict=False))
         records = [record for record in good if record in room]
         stock = Stock(records)
-        results = [listing(shop, each, stock, query, room[each]) for each in records]
+        results = [describe_record(shop, each, stock, query, room[each]) for each in records]
         sources = {source.pk: source.name for source in _sources(shop.pk)}
         more = len(good) > len(records)
         count = f"{len(records)} {'match' if len(records) == 1 else 'matches'}"

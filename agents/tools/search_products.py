@@ -7,9 +7,8 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.commerce import MAX_SEARCHED, Commerce
-from agents.store.browsing import is_browsing, some_products
-from agents.store.listing import listing
+from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
+from agents.store.listing import browse_products, describe_record, is_browsing
 from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Goods, Stock
@@ -49,14 +48,14 @@ class SearchProducts(_Searching):
 
     def run(self, context: Context, arguments: Wanted) -> Result:
         shop, query = context.shop, arguments.query
-        found = some_products(shop, query or "products", len(ROOM) + 1)
+        found = browse_products(shop, query or "products", len(ROOM) + 1)
         if query and not found:
             hits = search(shop, query, limit=CANDIDATES).good
             found = [hit.record for hit in hits if hit.record.kind == Kind.PRODUCT]
         return _listed(context, query, found[: len(ROOM)], more=len(found) > len(ROOM))
 
 
-class SearchConnectedProducts(_Searching, Connected[Commerce, Wanted]):
+class SearchConnectedProducts(_Searching, Connected[CommerceConnector, Wanted]):
     family = Family.COMMERCE
     description = (
         "Find products in the online store by name or SKU. Its variants, prices and stock are current, "
@@ -76,7 +75,8 @@ class SearchConnectedProducts(_Searching, Connected[Commerce, Wanted]):
 def _listed(context: Context, query: str, found: Sequence[Goods], more: bool, caveat: str = "") -> Result:
     stock = Stock(found)
     results = tuple(
-        listing(context.shop, each, stock, query, room) for each, room in zip(found, ROOM, strict=False)
+        describe_record(context.shop, each, stock, query, room)
+        for each, room in zip(found, ROOM, strict=False)
     )
     count = f"{len(found)} {'match' if len(found) == 1 else 'matches'}"
     summary = f"Searched the products, and took {'the first ' * more}{count}."

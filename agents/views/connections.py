@@ -1,5 +1,6 @@
 """The Connections page: the systems that a shop's agents act on."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -10,15 +11,59 @@ from django.template.loader import render_to_string
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from agents.connectors import all_connectors, connections, connector_for
+from agents.connectors import connections
 from agents.connectors.base import Connector, Family
 from agents.connectors.fields import SecretField
-from agents.connectors.providers.mcp_stdio import ContainedServer
-from agents.connectors.usage import usages
+from agents.connectors.mcp.stdio_server import StdioServer
+from agents.connectors.registry import all_connectors, connector_for, connectors_for
 from agents.models import Agent, Connection
+from agents.models.policies import all_in_force
+from agents.policy.decisions import Use, standing
+from agents.policy.rules import Mode
+from agents.tools import tools_through
+from agents.tools.base import Tool
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
-from console.models import Role
+from console.models import Role, Shop
+
+
+@dataclass(frozen=True)
+class Usage:
+    connector: Connector
+    tools: list[Tool[Any]]
+    agents: list[Agent]
+    """Those that it serves, and whose policy lets them call one of its tools."""
+
+    @property
+    def state(self) -> tuple[str, str]:
+        """A badge's tone and words."""
+        connection = self.connector.connection
+        if not connection.enabled:
+            return "plain", "Off"
+        if connection.is_failing:
+            return "bad", "Failing"
+        return ("good", "Working") if connection.worked_at else ("open", "Not tested")
+
+
+def usages(shop: Shop) -> list[Usage]:
+    connections = shop.connections.order_by("for_all_agents", "name").prefetch_related("agents")
+    found = [Usage(each, _tools(each), []) for each in connectors_for(connections)]
+    for agent, policy in all_in_force(shop).items() if found else ():
+        taken = set()
+        for usage in found:
+            connection, family = usage.connector.connection, usage.connector.family
+            if family in taken or not (connection.for_all_agents or agent in connection.agents.all()):
+                continue
+            taken |= {family} if family.is_exclusive else set()
+            modes = (standing(policy, Use(tool.name, False, by_staff=True)).mode for tool in usage.tools)
+            if any(mode is not Mode.DENY for mode in modes):
+                usage.agents.append(agent)
+    return sorted(found, key=lambda usage: usage.connector.connection.name)
+
+
+def _tools(connector: Connector) -> list[Tool[Any]]:
+    return [tool for tool in tools_through([connector]).values() if tool.system and tool.is_offered]
+
 
 STORED = "One is stored, and never shown. Leave this empty to keep it."
 
@@ -150,9 +195,9 @@ def _values(form: forms.Form) -> dict[str, Any]:
 def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
     found, on = get_object_or_404(request.shop.connections, name=connection), "on" in request.POST
     try:
-        if found.kind != ContainedServer.kind:
+        if found.kind != StdioServer.kind:
             raise Refusal("This connection has no container.")
-        ContainedServer(found).set_network(request.actor, request.POST.get("command", ""), on=on)
+        StdioServer(found).set_network(request.actor, request.POST.get("command", ""), on=on)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:

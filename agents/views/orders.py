@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from agents.models import Order, Store
 from agents.runtime.order_updates import set_status
-from agents.store.settings import ask_for_delivery_details
+from agents.store.orders import ask_for_delivery_details
 from audit.search import order_number
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.downloads import Cell, csv_download

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from agents.store.counting import enter_count
+from agents.store.stock import enter_count
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from knowledge.views.lookups import record_of, source_of

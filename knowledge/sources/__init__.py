@@ -8,7 +8,7 @@ from typing import Any
 from knowledge.sources.base import SourceKind
 
 # Other apps contribute modules by name, since imports run towards this one.
-ELSEWHERE = ["agents.connectors.commerce_source"]
+ELSEWHERE = ["agents.connectors.commerce.source"]
 
 
 @cache

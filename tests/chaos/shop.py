@@ -20,7 +20,8 @@ T-3,Clay Teapot,Holds four cups.,$30.00,1000000
 
 
 def create(store_url):
-    from agents.connectors import all_connectors, connections
+    from agents.connectors import connections
+    from agents.connectors.registry import all_connectors
     from agents.runtime.configuration import Profile, create_agent
     from console import apikeys, installation, members
     from console.changes import SYSTEM

@@ -9,11 +9,12 @@ from zoneinfo import ZoneInfo
 from django.forms import ValidationError
 from PIL import Image
 
-from agents.connectors import devices_owners, schemas
-from agents.connectors.mcp.fields import PairsField
+from agents.connectors import schemas
+from agents.connectors.devices import owners
+from agents.connectors.mcp.forms import PairsField
+from agents.connectors.mcp.limits import VARIABLES
 from agents.grounding import transcripts
 from agents.openclaw.config.reading import read_config
-from agents.openclaw.config.servers import VARIABLES
 from agents.policy.checking import check_batch
 from agents.policy.commands import judge
 from agents.policy.rules import Policy, Rules
@@ -95,7 +96,7 @@ def picture(width, height):
 
 def schema(size):
     empty = {"type": "object", "description": ""}
-    raise_if(schemas.fault_in({**empty, "description": "a" * (size - len(json.dumps(empty)))}))
+    raise_if(schemas.schema_error({**empty, "description": "a" * (size - len(json.dumps(empty)))}))
 
 
 def unpack(data):
@@ -140,9 +141,9 @@ EDGES = {
     "picture, pixels": (8000, lambda n: picture(8000, n), r"64 million pixels\. Scale"),
     "schema": (20_000, schema, "20,000 bytes"),
     "variables": (50, lambda n: PairsField(VARIABLES).clean("=1\n".join([*names(n), ""])), "50 at most"),
-    "devices": (10_000, lambda n: devices_owners.parse(",secret\n".join([*names(n), ""])), "10,000 devices"),
-    "a device's codes": (5, lambda n: devices_owners.parse("a" + ",secret" * n), "1 to 5 codes"),
-    "a device's code": (250, lambda n: devices_owners.parse("a," + "b" * n), "6 to 250 characters"),
+    "devices": (10_000, lambda n: owners.parse(",secret\n".join([*names(n), ""])), "10,000 devices"),
+    "a device's codes": (5, lambda n: owners.parse("a" + ",secret" * n), "1 to 5 codes"),
+    "a device's code": (250, lambda n: owners.parse("a," + "b" * n), "6 to 250 characters"),
     "reminder, days": (5 * 366, lambda n: times.moment(f"in {n} days", ZoneInfo("UTC"), NOW), "5 years"),
     "reminder, interval": (45, lambda n: times.checked_cron(f"0,{n} * * * *", NOW), "15 minutes"),
     "import, bytes": (100 * MB, lambda n: chains_in(padded(entry(), n)), r"100 MB\. Import fewer"),
@@ -176,7 +177,7 @@ BOMBS = {
         "metadata.openclaw.os",
     ),
     "a picture's header": (lambda: picture(20_000, 20_000), "64 million pixels"),
-    "accents in a device list": (lambda: devices_owners.parse("a,b" + PILE * 349_000), "250 characters"),
+    "accents in a device list": (lambda: owners.parse("a,b" + PILE * 349_000), "250 characters"),
 }
 SLOWEST = {
     "a page of one tag": lambda: page("<a " * (5 * MB // 3)),

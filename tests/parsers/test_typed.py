@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from agents.base.language import Language
 from agents.channels.web import origin
-from agents.connectors import http_evidence
-from agents.connectors.calling import retry_after
+from agents.connectors.client import retry_after
+from agents.connectors.http import conditions
 from agents.llm.router.intents import read
 from agents.tools.reminders import times
 from console import outbound
@@ -86,7 +86,7 @@ def test_a_list_of_private_hosts_is_refused_or_reads_back(text):
 @given(phrases("data . id [0] [ ] $ = != | \" ' done", ""))
 def test_a_condition_is_refused_or_never_holds_in_nothing(text):
     with suppress(Refusal):
-        condition = http_evidence.parse(text)
+        condition = conditions.parse(text)
         assert not (condition.path and condition.holds_in({}))
 
 

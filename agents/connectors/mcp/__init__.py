@@ -1,1 +1,1 @@
-"""Offers agents the tools of MCP servers. Only `session`, `web` and `stdio` import the SDK: it is large."""
+"""MCP servers, whose tools agents may call. Only the `*session` modules import the SDK, which is large."""

@@ -133,6 +133,6 @@ def _fault_in(definition: Definition, listed: Collection[str], size: int) -> str
             "Choose among them under Settings."
         )
     try:
-        return schemas.fault_in(json.loads(definition.parameters))
+        return schemas.schema_error(json.loads(definition.parameters))
     except (ValueError, RecursionError):
         return "Its schema is not plain JSON."

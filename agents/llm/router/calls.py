@@ -14,7 +14,7 @@ from agents.base.results import CallStatus
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
 from agents.llm.router.intents import Reading
 from agents.llm.router.text import tidy, without
-from agents.store.browsing import is_browsing
+from agents.store.listing import is_browsing
 from agents.store.reports import Findings, Found, Obstacle, Report
 from knowledge.layouts.entries import Kind
 

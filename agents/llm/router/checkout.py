@@ -15,7 +15,7 @@ from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
 from agents.store.reports import Choice, Found, OrderReport, Problem
-from agents.store.variants import described
+from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
 
 
@@ -72,7 +72,9 @@ def _by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
         earlier = str(item.get("variant", "")) if draft.obstacle.problem is Problem.WHICH_VARIANT else ""
         for words in filter(None, (tidy(text), bare)):
             coded = [choice for choice in choices if choice.name and choice.product.lower() == words.lower()]
-            fitting = coded or [choices[i] for i in described([each.options for each in choices], words)]
+            fitting = coded or [
+                choices[i] for i in matching_indexes([each.options for each in choices], words)
+            ]
             if len(fitting) == 1 and (coded or not draft.obstacle.choices_left_out):
                 return _with(item, fitting[0], draft)
             if fitting and bare:

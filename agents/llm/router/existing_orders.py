@@ -11,7 +11,7 @@ from agents.llm.router.order_matching import Goods, OrderDescription
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
 from agents.llm.router.text import tidy, without
-from agents.store.reports import OrderReport, Orders, State
+from agents.store.reports import OrderReport, Orders, OrderState
 
 
 def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
@@ -119,7 +119,7 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str |
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
     """Oldest first, so that "the first" and "the last" mean the same in the list as in time."""
-    still_open = (order for order in orders if order.state in (State.PLACED, State.UNPAID))
+    still_open = (order for order in orders if order.state in (OrderState.PLACED, OrderState.UNPAID))
     return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 

@@ -23,7 +23,7 @@ from agents.llm.router.products import (
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
 from agents.store.reports import Findings, Found
-from agents.store.variants import described
+from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
 
 MAX_DESCRIPTION = 600
@@ -180,7 +180,9 @@ class Answerer:
         variants = [each for each in product.variants if subject.sku and each.sku == subject.sku]
         if subject.variant:
             variants = variants or list(product.variants)
-            variants = [variants[i] for i in described([each.options for each in variants], subject.variant)]
+            variants = [
+                variants[i] for i in matching_indexes([each.options for each in variants], subject.variant)
+            ]
         lines = [formatting.offers(product, variants, phrases)]
         count = take_quantity(self.text, self.text, self.lexicon)
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]

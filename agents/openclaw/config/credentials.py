@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from agents.openclaw.config.servers import PLACEHOLDER, Server, credential_among
+from agents.connectors.mcp.limits import credential_among
+from agents.openclaw.config.servers import PLACEHOLDER, Server
 from agents.openclaw.config.syntax import Node
 
 _SECRET_WORD = re.compile(

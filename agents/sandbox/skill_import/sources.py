@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import httpx2
-from agents.sandbox.skill_import import git_checkout
-from agents.sandbox.skill_import.folders import Candidate, Disk, Found
 from django.conf import settings
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
 from agents.sandbox.base import write_files
+from agents.sandbox.skill_import import git_checkout
+from agents.sandbox.skill_import.folders import Candidate, Disk, Found
 from agents.sandbox.skills import packages
 from agents.sandbox.skills.packages import Package
 from console import outbound

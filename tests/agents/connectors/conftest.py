@@ -2,7 +2,8 @@ from uuid import uuid4
 
 import pytest
 
-from agents.connectors import all_connectors, connections
+from agents.connectors import connections
+from agents.connectors.registry import all_connectors
 from agents.llm.base import ToolCall
 from agents.models import Channel, Turn
 from agents.runtime import direct, inbox
@@ -13,8 +14,8 @@ from console.models import Installation
 
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
-    monkeypatch.setattr("agents.connectors.calling.PAUSES", (0.01, 0.01))
-    monkeypatch.setattr("agents.connectors.calling.REQUEST_SECONDS", 0.6)
+    monkeypatch.setattr("agents.connectors.client.PAUSES", (0.01, 0.01))
+    monkeypatch.setattr("agents.connectors.client.REQUEST_SECONDS", 0.6)
     for connector in all_connectors().values():
         monkeypatch.setattr(connector, "pace", 0, raising=False)
 

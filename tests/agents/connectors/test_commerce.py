@@ -15,14 +15,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from agents import grounding
 from agents.base.results import Result
-from agents.connectors import connections, connector_for, errors
-from agents.connectors.commerce_source import as_csv
-from agents.connectors.providers import shopee, tiktok_shop
+from agents.connectors import connections, errors
+from agents.connectors.commerce import shopee, tiktok_shop
+from agents.connectors.commerce.source import as_csv
+from agents.connectors.registry import connector_for
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.runtime import erasure, inbox
-from agents.store.connected_products import Heading, Product, best_named, variant_of
+from agents.store.remote import Heading, Product, rank_by_name, variant_of
 from agents.store.requests import OrderCode
 from agents.tools import tools_of
 from agents.tools.base import Context
@@ -109,7 +110,7 @@ def test_shopees_codes_decide_whatever_the_status():
         "error_limit": errors.Throttled,
         "order.error_limit": errors.Rejected,
         "error_not_found": errors.NotFound,
-        "error_server": errors.InDoubt,
+        "error_server": errors.UnknownOutcome,
     }
     assert {code: type(shopee.failure(code, "", httpx2.Response(200))) for code in meanings} == meanings
     assert 0 < shopee.failure("error_limit", "", httpx2.Response(200)).wait <= 86400
@@ -130,7 +131,7 @@ def test_names_are_matched_without_accents_and_the_exact_one_comes_first():
     names = ["Ốp lưng iPhone 15", "iPhone 15", "Kẹo dừa", "Kẹo dứa"]
     headings = [Heading(n, name, (f"KX-{n}0",)) for n, name in enumerate(names)]
     asked = {"iphone 15": [1, 0], "op lung": [0], "kẹo dừa": [2], "keo dua": [2, 3], "kx30": [3], "tea": []}
-    assert {query: [each.pk for each in best_named(headings, query)] for query in asked} == asked
+    assert {query: [each.pk for each in rank_by_name(headings, query)] for query in asked} == asked
 
 
 def test_the_built_in_store_searches_its_products_alone(shop, teas, run):

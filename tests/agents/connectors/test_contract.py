@@ -7,8 +7,9 @@ from importlib import import_module
 import pytest
 from django.db import connection as database
 
-from agents.connectors import all_connectors, connections, connector_for
-from agents.connectors.calling import HttpConnector
+from agents.connectors import connections
+from agents.connectors.client import HttpConnector
+from agents.connectors.registry import all_connectors, connector_for
 from agents.models import Connection, UnknownOutcome
 from audit.models import Content, Receipt
 from console.errors import Refusal

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.base.language import Language
-from agents.connectors import connections, connector_for
-from agents.connectors.crm import NewTicket
-from agents.connectors.errors import Broken, InDoubt, Rejected, Throttled
-from agents.connectors.providers.salesforce import containing, is_fit_instance, literal
+from agents.connectors import connections
+from agents.connectors.crm.base import NewTicket
+from agents.connectors.crm.salesforce import containing, is_fit_instance, literal
+from agents.connectors.errors import Broken, Rejected, Throttled, UnknownOutcome
+from agents.connectors.registry import connector_for
 from agents.models import Connection, Ownership
 from agents.tools import all_tools
 from tests.agents.connectors.cases import hubspot, salesforce
@@ -83,7 +84,7 @@ def test_a_customer_is_told_the_same_of_a_known_address_as_of_a_new_one(server, 
 
 @only_hubspot
 def test_a_customer_cannot_flood_the_crm(server, crm, call, monkeypatch):
-    monkeypatch.setattr("agents.connectors.crm_contacts.MAX_A_DAY", 2)
+    monkeypatch.setattr("agents.connectors.crm.contacts.MAX_A_DAY", 2)
     crm()
     for by, last in (("web:eve", "failed"), (None, "succeeded")):
         statuses = [call("create_ticket", {"subject": f"Number {n}"}, by=by).status for n in range(3)]
@@ -184,7 +185,7 @@ def test_hubspot_takes_a_service_key_and_a_pipeline_by_its_name(server, crm):
 def test_an_external_id_keeps_one_request_to_one_case(server, crm):
     connector, new = crm(external_id=salesforce_server.FIELD), ticket()
     opened = connector.add_ticket(new, None)
-    with pytest.raises(InDoubt):
+    with pytest.raises(UnknownOutcome):
         connector.add_ticket(new, None)
     assert (connector.find_ticket(new), opened.number, len(server.tickets)) == (opened, "00001026", 1)
     server.play("write", "ambiguous")
@@ -204,7 +205,7 @@ def test_the_token_goes_to_no_instance_or_next_page_that_is_not_allowed(server, 
         server.play(
             "read", *[Reply({"done": False, "records": [], "nextRecordsUrl": f"@{unlisted.host}/"})] * 3
         )
-        with pytest.raises(InDoubt, match="nextRecordsUrl"):
+        with pytest.raises(UnknownOutcome, match="nextRecordsUrl"):
             crm().search("Lan", 5)
     assert unlisted.requests == []
     instances = [

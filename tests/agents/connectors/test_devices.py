@@ -15,9 +15,11 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from agents.base.language import Language
-from agents.connectors import connections, connector_for, devices_owners
+from agents.connectors import connections
+from agents.connectors.devices import owners
+from agents.connectors.devices.mqtt import MqttForm, answers_in
 from agents.connectors.errors import Broken, Unreachable
-from agents.connectors.providers.mqtt import MqttForm, answers_in
+from agents.connectors.registry import connector_for
 from agents.models import Connection, UnknownOutcome
 from agents.runtime import reconciliation
 from agents.tools import all_tools
@@ -52,7 +54,7 @@ def join(broker, connect):
 
 def impatient(*waits):
     """Only around a call that is meant to run out of time."""
-    return patch.multiple("agents.connectors.providers.mqtt", **dict.fromkeys(waits, 1.0))
+    return patch.multiple("agents.connectors.devices.mqtt", **dict.fromkeys(waits, 1.0))
 
 
 @pytest.fixture
@@ -244,6 +246,6 @@ CELLS = st.sampled_from(["a", "A", "b-1", "a/b", "7KQ4XM", '"0901234567"', "api:
 @given(st.lists(st.lists(CELLS, max_size=4), max_size=3), st.sampled_from([",", " ; ", "\t"]))
 def test_any_list_of_owners_is_refused_or_read_whole(rows, between):
     with suppress(Refusal):
-        lines = devices_owners.parse("\r\n".join(map(between.join, rows)))
+        lines = owners.parse("\r\n".join(map(between.join, rows)))
         assert list(lines.values()) == [[cell.strip('"') for cell in row if cell] for row in rows if any(row)]
-        assert all(devices_owners.DEVICE_ID.fullmatch(devices_owners.find(lines, key).id) for key in lines)
+        assert all(owners.DEVICE_ID.fullmatch(owners.find(lines, key).id) for key in lines)

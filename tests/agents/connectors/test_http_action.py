@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 
 from agents import grounding
 from agents.base.language import Language
-from agents.connectors import connections, connector_for, http_evidence, http_urls
-from agents.connectors.http_form import HttpActionForm
+from agents.connectors import connections
+from agents.connectors.http import conditions, url_templates
+from agents.connectors.http.forms import HttpActionForm
+from agents.connectors.registry import connector_for
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Call, Connection
 from agents.policy.rules import ToolRule
@@ -205,7 +207,7 @@ def test_evidence_is_read_exactly():
         "ok.a",
         "rows.0",
     ]
-    assert [text for text in true + false if http_evidence.holds(text, body)] == true
+    assert [text for text in true + false if conditions.holds(text, body)] == true
 
 
 @given(
@@ -218,14 +220,14 @@ def test_evidence_is_read_exactly():
 )
 def test_any_condition_is_refused_or_holds_in_no_empty_reply(text, body):
     with suppress(Refusal):
-        assert isinstance(http_evidence.holds(text, body), bool)
-        assert not http_evidence.holds(text, {})
+        assert isinstance(conditions.holds(text, body), bool)
+        assert not conditions.holds(text, {})
 
 
 @given(st.text("./\\%?#@:&=;{}2eé \n", max_size=6) | st.integers() | st.none() | st.booleans())
 def test_no_value_leaves_its_place_in_the_url(value):
     with suppress(Refusal):
-        url = httpx2.URL(http_urls.fill("https://a.test/x/{id}/y?q={id}", {"id": value}))
+        url = httpx2.URL(url_templates.fill("https://a.test/x/{id}/y?q={id}", {"id": value}))
         segments = [unquote(each) for each in url.raw_path.decode().partition("?")[0].split("/")]
         assert (url.host, segments, dict(url.params)) == (
             "a.test",

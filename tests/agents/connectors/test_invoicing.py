@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.base.language import Language
-from agents.connectors import connector_for
-from agents.connectors.errors import Broken, InDoubt, Rejected
-from agents.connectors.invoicing import Buyer, Draft, State, Tax
-from agents.connectors.invoicing_amounts import VAT_RATES, Sold, bill_for, in_words
-from agents.connectors.locks import one_at_a_time
-from agents.connectors.providers.meinvoice import MeInvoice, plain
+from agents.connectors.base import one_at_a_time
+from agents.connectors.errors import Broken, Rejected, UnknownOutcome
+from agents.connectors.invoicing.amounts import VAT_RATES, SoldItem, amount_in_words, bill_for
+from agents.connectors.invoicing.base import Buyer, Draft, InvoiceState, TaxStatus
+from agents.connectors.invoicing.meinvoice import MeInvoice, normalize_body
+from agents.connectors.registry import connector_for
 from agents.models import Approval, Connection, Order
 from agents.runtime import decisions
 from agents.runtime.turn import answer_waiting
@@ -53,7 +53,7 @@ def order(shop, call):
 
 
 def draft(connector):
-    return Draft(uuid4(), Buyer("An", "", "", ""), connector.bill([Sold("Trà", "", 7, Decimal(12345))]))
+    return Draft(uuid4(), Buyer("An", "", "", ""), connector.bill([SoldItem("Trà", "", 7, Decimal(12345))]))
 
 
 def test_staff_approve_a_customers_invoice_which_is_made_from_their_order_once(server, misa, order, call):
@@ -143,9 +143,9 @@ def test_the_portal_issues_from_a_cash_register_and_tells_each_state(server, mis
     assert [each.json["InvoiceData"][0]["RefID"] for each in server.seen("write")] == [str(made.key)] * 2
     assert server.invoices[0]["TotalAmount"] == 86_415 + 8_642
     for change, state, tax in (
-        ({"PublishStatus": 0}, State.UNISSUED, Tax.WAITING),
-        ({"PublishStatus": 1, "SendTaxStatus": 3}, State.ISSUED, Tax.REFUSED),
-        ({"IsDelete": True, "SendTaxStatus": 2}, State.CANCELLED, Tax.GRANTED),
+        ({"PublishStatus": 0}, InvoiceState.UNISSUED, TaxStatus.WAITING),
+        ({"PublishStatus": 1, "SendTaxStatus": 3}, InvoiceState.ISSUED, TaxStatus.REFUSED),
+        ({"IsDelete": True, "SendTaxStatus": 2}, InvoiceState.CANCELLED, TaxStatus.GRANTED),
     ):
         server.statuses[0] |= change
         found = connector.with_code(code)
@@ -158,11 +158,11 @@ def test_success_takes_evidence_at_both_levels(server, misa):
     whole = {"RefID": str(made.key), "InvNo": 7, "TransactionID": "T"}
     for reply, error in (
         (meinvoice.published(whole | {"ErrorCode": "LicenseInfo_OutOfInvoice"}), Broken),
-        (meinvoice.published(whole | {"RefID": str(uuid4())}), InDoubt),
-        (meinvoice.published(whole | {"InvNo": "00000000"}), InDoubt),
+        (meinvoice.published(whole | {"RefID": str(uuid4())}), UnknownOutcome),
+        (meinvoice.published(whole | {"InvNo": "00000000"}), UnknownOutcome),
         (meinvoice.refusal("InvalidInvoiceDate"), Rejected),
-        (meinvoice.refusal("Exception"), InDoubt),
-        (meinvoice.refusal(""), InDoubt),
+        (meinvoice.refusal("Exception"), UnknownOutcome),
+        (meinvoice.refusal(""), UnknownOutcome),
     ):
         server.play("write", reply)
         with pytest.raises(error):
@@ -172,7 +172,7 @@ def test_success_takes_evidence_at_both_levels(server, misa):
 
 
 def test_a_series_takes_one_call_at_a_time(server, misa, monkeypatch):
-    monkeypatch.setattr("agents.connectors.locks.WAIT_SECONDS", 0)
+    monkeypatch.setattr("agents.connectors.base.WAIT_SECONDS", 0)
     connector = misa()
     with one_at_a_time(f"meinvoice {meinvoice.TAX_CODE} 1C26TAA", ""):  # On a connection of its own.
         with pytest.raises(Rejected, match="Other invoices are being issued"):
@@ -182,7 +182,7 @@ def test_a_series_takes_one_call_at_a_time(server, misa, monkeypatch):
 
 
 SOLD = st.builds(
-    Sold, st.just("Trà"), st.just(""), st.integers(1, 10_000), st.decimals(0, 4_000_000, places=2)
+    SoldItem, st.just("Trà"), st.just(""), st.integers(1, 10_000), st.decimals(0, 4_000_000, places=2)
 )
 
 
@@ -205,11 +205,11 @@ JSON = st.recursive(
 
 @given(st.lists(JSON, max_size=3))
 def test_json_inside_a_string_reads_like_json_outside_one(rows):
-    assert plain({"Data": json.dumps(rows)}) == plain({"DATA": rows})
+    assert normalize_body({"Data": json.dumps(rows)}) == normalize_body({"DATA": rows})
 
 
 def test_totals_are_put_into_words():
-    assert [in_words(each) for each in (15, 285_000, 1_005_021, 2_000_000_110)] == [
+    assert [amount_in_words(each) for each in (15, 285_000, 1_005_021, 2_000_000_110)] == [
         "Mười lăm đồng.",
         "Hai trăm tám mươi lăm nghìn đồng.",
         "Một triệu không trăm linh năm nghìn không trăm hai mươi mốt đồng.",

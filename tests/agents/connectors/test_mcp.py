@@ -7,9 +7,10 @@ import pytest
 from mcp_types import ToolAnnotations
 from starlette.responses import RedirectResponse, Response
 
-from agents.connectors import all_connectors, connections
+from agents.connectors import connections
 from agents.connectors.mcp.catalogue import MAX_TOOLS, Catalogue, Definition
 from agents.connectors.mcp.outcomes import Answer, status_of
+from agents.connectors.registry import all_connectors
 from agents.models import Connection, UnknownOutcome
 from agents.policy.rules import ToolRule
 from agents.tools import tools_of
@@ -76,7 +77,7 @@ def test_a_late_change_is_unknown_and_a_dead_server_fails_at_once(server, add, c
 
     server.fault = lambda *_: asyncio.sleep(60)
     with monkeypatch.context() as patch:
-        patch.setattr("agents.connectors.mcp.server.OPEN_SECONDS", 0.2)
+        patch.setattr("agents.connectors.mcp.base.OPEN_SECONDS", 0.2)
         assert call(CREATE, {"text": "Tea"}, by=None).status == "failed"  # Nothing was sent.
     server.fault = None
     assert "notes is down" in call(LIST, by=None).summary

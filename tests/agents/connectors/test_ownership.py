@@ -26,10 +26,10 @@ def reach(shop, agent):
     def reach(handle, detail="", reference="A1", fetch=Order):
         principal = inbox.principal_of(agent, handle, handle, is_staff=False)
         try:
-            return ownership.reach(
+            return ownership.fetch_owned(
                 connection, principal, "order", reference, fetch, detail=detail, proof="a phone"
             )
-        except ownership.NotTheirs as refusal:
+        except ownership.NotOwner as refusal:
             return str(refusal)
 
     return reach

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents.connectors.schemas import arguments_for, fault_in
+from agents.connectors.schemas import arguments_for, schema_error
 from tests.servers.loans import Loans
 
 LEAVES = st.sampled_from([None, True, 0, 1.5, 10**400, "", "a", "aaa"])
@@ -50,14 +50,14 @@ SCHEMAS = st.recursive(
 
 def check(schema, **given):
     schema = {"type": "object", **schema}
-    assert fault_in(schema) is None
+    assert schema_error(schema) is None
     return arguments_for(schema).model_validate(given).root
 
 
 @given(RULES, SCHEMAS, VALUES)
 def test_any_schema_is_refused_or_passes_arguments_unchanged_or_refuses_them(top, inner, value):
     schema = top | {"type": "object", "properties": {"a": inner}}
-    if fault_in(schema) is None:
+    if schema_error(schema) is None:
         assert arguments_for(schema).model_json_schema() == schema
         with suppress(ValidationError):
             assert check(schema, a=value) == {"a": value}

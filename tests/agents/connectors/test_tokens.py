@@ -6,7 +6,8 @@ import pytest
 from django.db import OperationalError
 from django.db import connection as database
 
-from agents.connectors import connections, connector_for, tokens
+from agents.connectors import connections, tokens
+from agents.connectors.registry import connector_for
 from agents.models import Connection
 from tests.agents.connectors.cases.shopee import CASE
 
@@ -26,7 +27,7 @@ def renew(meanwhile):
         meanwhile()
         return granted
 
-    return tokens.current(connector, slowly)
+    return tokens.access_token(connector, slowly)
 
 
 def assert_it_renews_again(server):

@@ -3,7 +3,8 @@
 import pytest
 from django.utils import timezone
 
-from agents.connectors import connections, connector_for, connectors_of
+from agents.connectors import connections
+from agents.connectors.registry import connector_for, connectors_of
 from agents.models import Call, Connection, UnknownOutcome
 from agents.runtime.configuration import Profile, create_agent
 from agents.runtime.turn import answer_waiting

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.connectors import connector_for
+from agents.connectors.registry import connector_for
 from agents.openclaw.config.credentials import is_secret, without_credentials
 from agents.openclaw.config.reading import read_config
 from tests.agents.openclaw.test_views import URL, confirm, everything_stored, upload

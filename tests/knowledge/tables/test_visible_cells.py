@@ -8,7 +8,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
-from agents.store.connected_products import Product
+from agents.store.remote import Product
 from knowledge.layouts import LeftOut
 from knowledge.tables.cells import clean
 from knowledge.tables.workbooks.formats import display

@@ -1,0 +1,322 @@
+"""Haravan's Omni API, with a private app's token. It finds neither products nor orders by name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+import httpx2
+from django import forms
+from pydantic import AliasPath, AwareDatetime, BaseModel, Field
+
+from agents.connectors.client import ApiRequest
+from agents.connectors.commerce.base import SellingConnector, non_empty, private_details
+from agents.connectors.errors import NotFound, Rejected, UnknownOutcome
+from agents.connectors.fields import AddressField, SecretField
+from agents.connectors.tokens import Tokens
+from agents.models import OrderLine
+from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
+from agents.store.reports import OrderState
+from agents.store.requests import OrderRequest
+from knowledge.layouts.entries import Variant
+
+PAGE = 50
+MAX_SCANNED = 1000
+CALL_ATTRIBUTE = "keepword_call"
+NO_VARIANT = "Default Title"
+# An order's state by its carrier's status.
+DELIVERY: dict[str, str] = {
+    **dict.fromkeys(("pending", "readytopick", "picking"), OrderState.PLACED),
+    **dict.fromkeys(("delivering", "notmeetcustomer"), OrderState.SHIPPED),
+    "waitingforreturn": "returning",
+    "return": "returned",
+    "delivered": OrderState.FULFILLED,
+}
+_ID = re.compile("[1-9][0-9]{8,18}")
+
+
+class Form(forms.Form):
+    token = SecretField(
+        label="Private app's token",
+        help_text="The shop's owner makes one in Haravan, under Apps. It needs to read products, "
+        "and to read and write orders.",
+    )
+    currency = forms.RegexField(
+        r"\A[A-Z]{3}\Z",
+        initial="VND",
+        help_text="The shop's own. Haravan gives a product's price without it.",
+        error_messages={"invalid": "Use a currency’s three capital letters, such as VND."},
+    )
+    address = AddressField(initial="https://apis.haravan.com/com")
+
+
+class _Variant(BaseModel):
+    id: int
+    sku: str | None = None
+    price: Decimal | None = None
+    option1: str | None = None
+    option2: str | None = None
+    option3: str | None = None
+    inventory_management: str | None = None
+    inventory_policy: str | None = None
+    inventory_quantity: Decimal | None = None
+    available: Decimal | None = Field(None, validation_alias=AliasPath("inventory_advance", "qty_available"))
+
+    def variant(self, names: Sequence[str], currency: str) -> Variant:
+        values = (None if each == NO_VARIANT else each for each in (self.option1, self.option2, self.option3))
+        left = self.inventory_quantity if self.available is None else self.available
+        is_counted = self.inventory_management and self.inventory_policy != "continue"
+        stock = int(left or 0) if is_counted else None
+        return variant_of(self.id, zip(names, values, strict=False), self.sku, self.price, currency, stock)
+
+
+class _Option(BaseModel):
+    name: str
+
+
+class _Product(BaseModel):
+    id: int
+    title: str
+    body_html: str | None = None
+    published_at: str | None = None
+    options: list[_Option] = []
+    variants: list[_Variant]
+
+    def product(self, currency: str) -> Product:
+        names = [each.name for each in self.options]
+        variants = (each.variant(names, currency) for each in self.variants)
+        return Product.of(self.id, self.title, self.body_html, variants)
+
+
+class _Products(BaseModel):
+    products: list[_Product]
+
+
+class _Line(BaseModel):
+    title: str
+    variant_title: str | None = None
+    sku: str | None = None
+    quantity: int
+    price: Decimal
+
+    def sold(self) -> RemoteLine:
+        variant = "" if self.variant_title == NO_VARIANT else one_line(self.variant_title)
+        return RemoteLine(one_line(self.title), variant, one_line(self.sku), self.quantity, self.price)
+
+
+class _Attribute(BaseModel):
+    name: str | None = None
+    value: object = None
+
+
+class _Named(BaseModel):
+    id: int
+    name: str
+    note_attributes: list[_Attribute] | None = None
+
+    @property
+    def number(self) -> str:
+        return one_line(self.name).replace("#", "").upper()[:100]
+
+
+class _Parcel(BaseModel):
+    status: str | None = None
+    carrier_status_code: str | None = None
+    tracking_number: str | None = None
+
+    @property
+    def code(self) -> str:
+        return (self.carrier_status_code or "").lower().replace("_", "")
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.code == "cancel" or self.status == "cancelled"
+
+
+class _Order(_Named):
+    created_at: AwareDatetime
+    currency: str
+    total_price: Decimal
+    line_items: list[_Line]
+    cancelled_status: str
+    fulfillment_status: str | None = None
+    fulfillments: list[_Parcel] | None = None
+    email: str | None = None
+    customer_id: int | None = Field(None, validation_alias=AliasPath("customer", "id"))
+    customer_phone: str | None = Field(None, validation_alias=AliasPath("customer", "phone"))
+    recipient: str | None = Field(None, validation_alias=AliasPath("shipping_address", "name"))
+    phone: str | None = Field(None, validation_alias=AliasPath("shipping_address", "phone"))
+    street: str | None = Field(None, validation_alias=AliasPath("shipping_address", "address1"))
+
+    @property
+    def parcels(self) -> list[_Parcel]:
+        return [each for each in self.fulfillments or () if not each.is_cancelled]
+
+    @property
+    def state(self) -> str:
+        """Haravan's "fulfilled" means that every line is in a parcel. Only a carrier says that it arrived."""
+        if self.cancelled_status == "cancelled":
+            return OrderState.CANCELLED
+        states = {DELIVERY.get(each.code, OrderState.SHIPPED) for each in self.parcels}
+        if not states:
+            is_sent = not self.fulfillments and self.fulfillment_status in ("fulfilled", "partial")
+            return OrderState.SHIPPED if is_sent else OrderState.PLACED
+        is_whole = self.fulfillment_status != "partial"
+        if len(states) == 1 and (is_whole or OrderState.FULFILLED not in states):
+            return states.pop()
+        return OrderState.SHIPPED
+
+    def remote(self) -> RemoteOrder:
+        return RemoteOrder(
+            id=str(self.id),
+            number=self.number,
+            state=str(self.state),
+            placed_at=self.created_at,
+            lines=tuple(line.sold() for line in self.line_items),
+            total=self.total_price,
+            currency=self.currency,
+            details=private_details(self.email, self.customer_phone, self.phone),
+            accounts=non_empty(self.customer_id),
+            name=one_line(self.recipient),
+            phone=one_line(self.phone),
+            address=one_line(self.street),
+            tracking=one_line(", ".join(non_empty(*(each.tracking_number for each in self.parcels)))),
+            is_with_carrier=bool(self.parcels),
+        )
+
+
+class _One(BaseModel):
+    order: _Order
+
+
+class _Orders(BaseModel):
+    orders: list[_Order]
+
+
+class _Names(BaseModel):
+    orders: list[_Named]
+
+
+class Haravan(SellingConnector):
+    kind = "haravan"
+    label = "Haravan"
+    about = "Search a Haravan shop's products, and place, look up and cancel its orders."
+    form = Form
+    proof = "the phone number or email address on the order"
+    pace = 0.25  # Its bucket drains four requests a second.
+
+    @property
+    def address(self) -> str:
+        return str(self.settings.get("address", ""))
+
+    def test(self) -> str:
+        self.read(_Products, "GET", "/products.json", {"limit": 1})
+        self.read(_Names, "GET", "/orders.json", {"limit": 1, "fields": "id,name"})
+        return "Products and orders can be read. Whether orders can be written shows with the first one."
+
+    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+        url, headers = self.address + ask.path, {"Authorization": f"Bearer {token}"}
+        return httpx2.Request(ask.method, url, params=ask.params, headers=headers, json=ask.body)
+
+    def parse(self, response: httpx2.Response) -> Any:
+        body = self.json_of(response)
+        said = _flat(body.get("errors") or body.get("error") or "") if isinstance(body, dict) else ""
+        self.check_status(response, said)
+        if said:
+            raise Rejected(f"Haravan answered with an error ({said}).")
+        return body
+
+    def renew(self) -> Tokens:
+        return Tokens(self.credentials["token"])
+
+    def headings(self) -> Iterator[Heading]:
+        return (product.heading for product in self._all_products())
+
+    def catalogue(self, most: int) -> list[Product]:
+        return list(islice(self._all_products(), most))
+
+    def products(self, ids: Sequence[int]) -> list[Product]:
+        params = {"ids": ",".join(map(str, ids)), "limit": PAGE}
+        found = self.read(_Products, "GET", "/products.json", params).products if ids else []
+        return self._on_sale([each for each in found if each.id in ids])
+
+    def order(self, order_id: str) -> RemoteOrder | None:
+        try:
+            return self.read(_One, "GET", f"/orders/{int(order_id)}.json").order.remote()
+        except NotFound:
+            return None
+
+    def order_numbered(self, number: str) -> RemoteOrder | None:
+        """By its id, or else by its name among the latest."""
+        if _ID.fullmatch(number) and (order := self.order(number)):
+            return order
+        named = (each for each in self._scan(order="created_at desc") if each.number == number)
+        return self._first(named)
+
+    def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
+        params = {"status": "any", "order": "created_at desc", "limit": PAGE}
+        return [each.remote() for each in self.read(_Orders, "GET", "/orders.json", params).orders]
+
+    def cancel(self, order: RemoteOrder) -> None:
+        body = {"reason": "customer", "restock": True}
+        if (
+            not self.write(_One, "POST", f"/orders/{order.id}/cancel.json", body=body)
+            .order.remote()
+            .is_cancelled
+        ):
+            raise UnknownOutcome("Haravan took the request, and its answer shows the order unchanged.")
+
+    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
+        delivery = {"first_name": request.name, "phone": request.phone, "address1": request.address}
+        order = {
+            "line_items": [
+                {"variant_id": int(line.variant_key), "quantity": line.quantity} for line in lines
+            ],
+            "financial_status": "pending",
+            "is_cod_gateway": True,
+            "shipping_address": {name: text for name, text in delivery.items() if text},
+            "note": request.note,
+            "note_attributes": [{"name": CALL_ATTRIBUTE, "value": str(call_id)}],
+        }
+        body = {"order": {name: value for name, value in order.items() if value}}
+        return self.write(_One, "POST", "/orders.json", body=body).order.remote()
+
+    def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
+        mark = _Attribute(name=CALL_ATTRIBUTE, value=str(call_id))
+        later = self._scan(order="created_at asc", created_at_min=f"{since.astimezone(UTC):%FT%T}.000Z")
+        return self._first(each for each in later if mark in (each.note_attributes or ()))
+
+    def _first(self, orders: Iterator[_Named]) -> RemoteOrder | None:
+        found = next(orders, None)
+        return self.order(str(found.id)) if found else None
+
+    def _scan(self, **filters: str) -> Iterator[_Named]:
+        params = {"status": "any", "fields": "id,name,note_attributes", "limit": PAGE, **filters}
+        for page in range(1, MAX_SCANNED // PAGE + 1):
+            orders = self.read(_Names, "GET", "/orders.json", params | {"page": page}).orders
+            yield from orders
+            if len(orders) < PAGE:
+                return
+
+    def _all_products(self) -> Iterator[Product]:
+        for page in self.pages():
+            products = self.read(_Products, "GET", "/products.json", {"page": page, "limit": PAGE}).products
+            yield from self._on_sale(products)
+            if len(products) < PAGE:
+                return
+
+    def _on_sale(self, products: Sequence[_Product]) -> list[Product]:
+        return [each.product(self.settings["currency"]) for each in products if each.published_at]
+
+
+def _flat(errors: object) -> str:
+    """They come as a sentence, or as messages by field."""
+    if isinstance(errors, dict):
+        return "; ".join(f"{name}: {_flat(each)}" for name, each in errors.items())
+    return ", ".join(map(str, errors)) if isinstance(errors, list) else str(errors)
+
+
+CONNECTOR = Haravan

@@ -1,0 +1,89 @@
+"""A connected store's catalogue as a source of knowledge. It arrives in the columns of Shopify's export."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from pydantic import BaseModel, Field
+
+from agents.connectors import errors
+from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.registry import connectors_for
+from agents.store.remote import Product
+from console.errors import Refusal
+from console.models import Shop
+from knowledge.layouts.entries import Variant
+from knowledge.sources.base import Choices, Fetched, SourceKind, Throttled
+
+MAX_SYNCED = 5000
+OPTIONS = 3  # No provider has more.
+HEADERS = (
+    *("Handle", "Title", "Body (HTML)", "Variant SKU", "Variant Price", "Variant Inventory Qty"),
+    *(f"Option{number + 1} {part}" for number in range(OPTIONS) for part in ("Name", "Value")),
+)
+
+
+class Settings(BaseModel):
+    connection: str = Field(
+        title="Store",
+        description="Its products, prices and stock are read every hour. Nothing is changed there.",
+    )
+
+
+def fetch(shop: Shop, settings: Settings) -> Fetched:
+    name = settings.connection
+    if not (store := _stores(shop).get(name)):
+        raise Refusal(f"The connection “{name}” is gone. Ask an operator to add it again, under that name.")
+    if not store.connection.enabled:
+        raise Refusal(f"The connection “{name}” is switched off. Ask an operator to switch it on.")
+    try:
+        products = store.catalogue(MAX_SYNCED + 1)
+    except errors.Throttled as throttled:
+        wait = timedelta(seconds=throttled.wait) if throttled.wait else None
+        raise Throttled(str(throttled), wait) from None
+    if len(products) > MAX_SYNCED:
+        raise Refusal(f"{store.label} has more than {MAX_SYNCED:,} products. Upload its export instead.")
+    if not products:
+        raise Refusal(f"{store.label} lists nothing on sale. Publish a product there, and choose Check now.")
+    return Fetched(f"{store.label} catalogue.csv", as_csv(products))
+
+
+def as_csv(products: Iterable[Product]) -> bytes:
+    """In a fixed order, so that an unchanged catalogue gives the same bytes."""
+    text = io.StringIO()
+    rows = (row for product in sorted(set(products), key=lambda each: each.pk) for row in _rows(product))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([HEADERS, *rows])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _rows(product: Product) -> Iterator[list[str]]:
+    for index, variant in enumerate(product.entry.variants):
+        about = ("", "") if index else (product.title, product.entry.answer)
+        stock = "" if variant.stock is None else str(variant.stock)
+        options = [text for pair in variant.options.items() for text in pair] + [""] * 2 * OPTIONS
+        cells = [product.key, *about, variant.sku, _price(variant), stock, *options[: 2 * OPTIONS]]
+        # The file can be downloaded, and a spreadsheet would take these for formulas.
+        yield [f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in cells]
+
+
+def _price(variant: Variant) -> str:
+    """With no decimals, two or four. Three could be read as thousands."""
+    if (price := variant.price) is None:
+        return ""
+    places = next((places for places in (0, 2) if price == round(price, places)), 4)
+    return f"{price:.{places}f} {variant.currency}"
+
+
+def _stores(shop: Shop) -> dict[str, CommerceConnector]:
+    connectors = connectors_for(shop.connections.all())
+    return {each.connection.name: each for each in connectors if isinstance(each, CommerceConnector)}
+
+
+def _choices(shop: Shop) -> Choices:
+    return {"connection": [(name, f"{store.label} ({name})") for name, store in _stores(shop).items()]}
+
+
+KIND = SourceKind(
+    "commerce", "Store catalogue", "store", Settings, fetch, timedelta(hours=1), choices=_choices
+)

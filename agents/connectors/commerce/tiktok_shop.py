@@ -1,0 +1,347 @@
+"""TikTok Shop's Partner API. It has no search by keyword, and no call that creates an order."""
+
+import hmac
+import json
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from typing import Annotated, Any
+
+import httpx2
+from django import forms
+from django.core.cache import cache
+from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, Field
+
+from agents.connectors.client import ApiRequest, retry_after
+from agents.connectors.commerce import grants
+from agents.connectors.commerce.base import LATEST, CommerceConnector, non_empty, order_state, private_details
+from agents.connectors.errors import (
+    Broken,
+    NotFound,
+    Rejected,
+    Throttled,
+    TokenRejected,
+    UnknownOutcome,
+    before_writing,
+)
+from agents.connectors.fields import ONE_WORD, AddressField, SecretField
+from agents.connectors.tokens import Tokens
+from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
+from agents.store.reports import OrderState
+from audit.protocol.canonical import sha256
+from knowledge.layouts.entries import Variant
+
+PAGE = 100
+ON_SALE = "ACTIVATE"
+CIPHER_SECONDS = 3600
+STATES = {
+    "UNPAID": OrderState.UNPAID,
+    "CANCELLED": OrderState.CANCELLED,
+    **dict.fromkeys(("ON_HOLD", "AWAITING_SHIPMENT", "AWAITING_COLLECTION"), OrderState.PLACED),
+    **dict.fromkeys(("PARTIALLY_SHIPPING", "IN_TRANSIT"), OrderState.SHIPPED),
+    **dict.fromkeys(("DELIVERED", "COMPLETED"), OrderState.FULFILLED),
+}
+_ID = re.compile("[0-9]{1,24}")
+Id = Annotated[str, Field(pattern=f"^{_ID.pattern}$")]
+Amount = Annotated[Decimal | None, BeforeValidator(lambda text: text or None)]
+
+
+class Form(forms.Form):
+    app_key = forms.CharField(max_length=100, validators=[ONE_WORD])
+    app_secret = SecretField(help_text="Both are on your app's page, in TikTok Shop's Partner Center.")
+    grant = grants.GrantField(
+        "Open the app's authorisation link as the seller, and paste at once the address "
+        "that TikTok sends you to."
+    )
+    grant_kind = grants.grant_kind_field()
+    shop = forms.CharField(
+        label="Shop code or ID",
+        max_length=40,
+        required=False,
+        help_text="Only if the seller has several shops.",
+    )
+    address = AddressField(initial="https://open-api.tiktokglobalshop.com")
+    sign_in_address = AddressField(label="Sign-in address", initial="https://auth.tiktok-shops.com")
+
+
+class _Granted(BaseModel):
+    access_token: str = Field(min_length=1)
+    refresh_token: str = Field(min_length=1)
+    access_token_expire_in: int  # A time, despite its name.
+
+
+class _Shop(BaseModel):
+    id: str
+    code: str = ""
+    name: str
+    cipher: str
+
+
+class _Shops(BaseModel):
+    shops: list[_Shop]
+
+
+class _Price(BaseModel):
+    currency: str = ""
+    sale_price: Amount = None
+    tax_exclusive_price: Amount = None  # A local seller's shown price.
+
+
+class _Stock(BaseModel):
+    quantity: int = 0
+
+
+class _Attribute(BaseModel):
+    name: str
+    value_name: str
+
+
+class _Sku(BaseModel):
+    id: int
+    seller_sku: str = ""
+    price: _Price = _Price()
+    inventory: list[_Stock] = []
+    sales_attributes: list[_Attribute] = []
+
+    def variant(self) -> Variant:
+        options = [(each.name, each.value_name) for each in self.sales_attributes]
+        price = self.price.sale_price or self.price.tax_exclusive_price
+        stock = sum(each.quantity for each in self.inventory) if self.inventory else None
+        return variant_of(self.id, options, self.seller_sku, price, self.price.currency, stock)
+
+
+class _Product(BaseModel):
+    id: int
+    title: str
+    status: str
+    description: str = ""
+    skus: list[_Sku] = []
+
+
+class _Page(BaseModel):
+    products: list[_Product] = []
+    total_count: int
+    next_page_token: str = ""
+
+
+class _Line(BaseModel):
+    product_name: str
+    sku_name: str = ""
+    seller_sku: str = ""
+    sale_price: Decimal
+
+
+class _Order(BaseModel):
+    id: Id
+    status: str
+    create_time: AwareDatetime
+    line_items: list[_Line]
+    """One for each unit."""
+    total: Decimal = Field(validation_alias=AliasPath("payment", "total_amount"))
+    currency: str = Field(validation_alias=AliasPath("payment", "currency"))
+    is_buyer_request_cancel: bool = False
+    user_id: str = ""
+    tracking_number: str = ""
+    name: str = Field("", validation_alias=AliasPath("recipient_address", "name"))
+    phone: str = Field("", validation_alias=AliasPath("recipient_address", "phone_number"))
+    address: str = Field("", validation_alias=AliasPath("recipient_address", "full_address"))
+
+    def remote(self) -> RemoteOrder:
+        state = order_state(self.status, STATES)
+        units = Counter(
+            RemoteLine(
+                one_line(each.product_name), one_line(each.sku_name), each.seller_sku, 1, each.sale_price
+            )
+            for each in self.line_items
+        )
+        return RemoteOrder(
+            id=self.id,
+            number=self.id,
+            state=str(OrderState.CANCELLING)
+            if self.is_buyer_request_cancel and state == OrderState.PLACED
+            else state,
+            placed_at=self.create_time,
+            lines=tuple(replace(unit, quantity=count) for unit, count in units.items()),
+            total=self.total,
+            currency=self.currency,
+            details=private_details(self.phone),
+            accounts=non_empty(self.user_id),
+            name=self.name,
+            phone=self.phone,
+            address=self.address,
+            tracking=self.tracking_number,
+        )
+
+
+class _Orders(BaseModel):
+    orders: list[_Order] = []
+
+
+class _Eligibility(BaseModel):
+    eligible: bool = False
+    ineligible_reason: str = ""
+    available_reason_names: list[str] = []
+
+
+class _SkuEligibility(BaseModel):
+    line_item_eligibility: list[_Eligibility]
+
+
+class _Aftersale(BaseModel):
+    sku_eligibility: list[_SkuEligibility]
+
+
+class _Cancellation(BaseModel):
+    cancel_status: str
+
+
+def sign(secret: str, path: str, params: Mapping[str, object], body: bytes) -> str:
+    query = "".join(f"{name}{params[name]}" for name in sorted(params))
+    key = secret.encode()
+    return hmac.new(key, key + f"{path}{query}".encode() + body + key, "sha256").hexdigest()
+
+
+class TikTokShop(CommerceConnector):
+    kind = "tiktok_shop"
+    label = "TikTok Shop"
+    about = (
+        "Search a TikTok shop's products, and look up and cancel its orders. Buyers order on TikTok itself."
+    )
+    form = Form
+    pace = 0.1
+
+    @property
+    def address(self) -> str:
+        return f"{self.settings.get('address', '')} and {self.settings.get('sign_in_address', '')}"
+
+    @property
+    def account(self) -> str:
+        return f"{self.address} {self.settings.get('app_key')} {self.settings.get('shop')}"
+
+    def test(self) -> str:
+        name, count = self._shop().name, self._page("", 1).total_count
+        self.latest_orders()
+        return f"{name} has {count:,} products on sale, and its orders can be read."
+
+    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+        body = b"" if ask.body is None else json.dumps(ask.body, separators=(",", ":")).encode()
+        params = {**ask.params, "app_key": self.settings["app_key"], "timestamp": int(time.time())}
+        params["sign"] = sign(self.credentials["app_secret"], ask.path, params, body)
+        headers = {"x-tts-access-token": token, "Content-Type": "application/json"}
+        url = self.settings["address"] + ask.path
+        return httpx2.Request(ask.method, url, params=params, headers=headers, content=body)
+
+    def parse(self, response: httpx2.Response) -> Any:
+        body = self.json_of(response)
+        code, message = (body.get("code"), body.get("message")) if isinstance(body, dict) else (None, "")
+        said = f"TikTok Shop answered {code} ({message})."
+        if code == 105002:
+            raise TokenRejected(said, str(code))
+        if code == 106001:
+            raise Broken(f"{said} Check the app key and the app secret.", str(code))
+        if code == 36009002:
+            raise Throttled(f"{said} Try later.", retry_after(response), str(code))
+        self.check_status(response, f"{code}, {message}" if code else "", str(code or ""))
+        if code is None:
+            raise UnknownOutcome("TikTok Shop gave an answer without a code. Check its address.")
+        if code != 0:
+            raise Rejected(said, str(code))
+        return body.get("data")
+
+    def renew(self) -> Tokens:
+        def ask(is_code: bool, grant: str) -> Tokens:
+            params = {"app_key": self.settings["app_key"], "app_secret": self.credentials["app_secret"]}
+            if is_code:
+                params |= {"auth_code": grant, "grant_type": "authorized_code"}
+            else:
+                params |= {"refresh_token": grant, "grant_type": "refresh_token"}
+            url = f"{self.settings['sign_in_address']}/api/v2/token/{'get' if is_code else 'refresh'}"
+            got = self.shaped(_Granted, self.parse(self.send(httpx2.Request("GET", url, params=params))))
+            return Tokens(got.access_token, got.access_token_expire_in, {grants.REFRESH: got.refresh_token})
+
+        return grants.redeem(self, ask)
+
+    def headings(self) -> Iterator[Heading]:
+        token, received = "", 0
+        for _ in self.pages():
+            page = self._page(token, PAGE)
+            for each in page.products:
+                yield Heading(each.id, one_line(each.title), tuple(sku.seller_sku for sku in each.skus))
+            token, received = page.next_page_token, received + len(page.products)
+            if not token:
+                return self.check_whole(received, page.total_count)
+
+    def products(self, ids: Sequence[int]) -> list[Product]:
+        """One request each, since a search gives neither descriptions nor the names of variants."""
+        found = []
+        for pk in ids:
+            with suppress(NotFound):
+                found.append(self.read(_Product, "GET", f"/product/202309/products/{pk}", self._ours()))
+        return [
+            Product.of(each.id, each.title, each.description, (sku.variant() for sku in each.skus))
+            for each in found
+            if each.status == ON_SALE
+        ]
+
+    def order(self, order_id: str) -> RemoteOrder | None:
+        if not _ID.fullmatch(order_id):
+            return None
+        try:
+            found = self.read(_Orders, "GET", "/order/202507/orders", self._ours(ids=order_id))
+        except NotFound:
+            return None
+        return next((each.remote() for each in found.orders if each.id == order_id), None)
+
+    def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
+        params = self._ours(page_size=LATEST, sort_field="create_time", sort_order="DESC")
+        body = {"buyer_user_id": buyer} if _ID.fullmatch(buyer) else {}
+        found = self.read(_Orders, "POST", "/order/202309/orders/search", params, body)
+        return [each.remote() for each in found.orders]
+
+    def cancel(self, order: RemoteOrder) -> None:
+        with before_writing():
+            params, body = self._ours(), {"order_id": order.id, "cancel_reason": self._reason(order)}
+        answer = self.write(_Cancellation, "POST", "/return_refund/202602/cancellations", params, body)
+        if answer.cancel_status == "CANCELLATION_REQUEST_CANCEL":
+            raise Rejected("TikTok Shop dropped the request, so the order stands. Ask the shop's staff.")
+
+    def _reason(self, order: RemoteOrder) -> str:
+        """Reasons vary by market and state. Any but the buyer's wish would tell TikTok an untruth."""
+        params = self._ours(initiate_aftersale_user="SELLER", request_types="CANCEL")
+        path = f"/return_refund/202602/orders/{order.id}/aftersale_eligibility"
+        skus = self.read(_Aftersale, "GET", path, params).sku_eligibility
+        lines = [line for sku in skus for line in sku.line_item_eligibility]
+        if barred := next((line for line in lines if not line.eligible), None):
+            raise Rejected(f"TikTok Shop lets no seller cancel it ({self.scrub(barred.ineligible_reason)}).")
+        for name in lines[0].available_reason_names if lines else ():
+            if re.search("buyer_request", name) and all(
+                name in line.available_reason_names for line in lines
+            ):
+                return name
+        raise Rejected(
+            "TikTok Shop does not let a seller cancel this order at the buyer's request. "
+            "The buyer can ask for that in the TikTok app."
+        )
+
+    def _page(self, token: str, size: int) -> _Page:
+        params = self._ours(page_size=size, **({"page_token": token} if token else {}))
+        return self.read(_Page, "POST", "/product/202502/products/search", params, {"status": ON_SALE})
+
+    def _ours(self, **params: object) -> dict[str, object]:
+        key = f"cipher:{self.identity}:{sha256(self.credentials['grant'].encode())}"
+        return {**params, "shop_cipher": cache.get_or_set(key, lambda: self._shop().cipher, CIPHER_SECONDS)}
+
+    def _shop(self) -> _Shop:
+        shops, wanted = self.read(_Shops, "GET", "/authorization/202309/shops").shops, self.settings["shop"]
+        chosen = [each for each in shops if not wanted or wanted in (each.id, each.code)]
+        if len(chosen) != 1:
+            listed = ", ".join(f"{each.name} ({each.code or each.id})" for each in shops) or "none"
+            raise Broken(self.scrub(f"Enter the code of one shop that the seller has authorised: {listed}."))
+        return chosen[0]
+
+
+CONNECTOR = TikTokShop

@@ -1,0 +1,1 @@
+"""CRMs: finding and adding contacts, and opening support tickets."""

@@ -1,0 +1,127 @@
+"""Which contacts a customer reaches, what they are shown of them, and the arguments that name one."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Annotated
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import AfterValidator, AliasChoices, Field, JsonValue
+
+from agents.connectors import ownership
+from agents.connectors.crm.base import Contact, CrmConnector
+from agents.models import Call, Principal
+from agents.store.requests import Text
+from console.errors import Refusal
+
+KIND = "contact"
+MAX_OWNED = 3
+MAX_SAME_EMAIL = 10  # Salesforce lets contacts share an address.
+MAX_SHOWN = 200
+MAX_A_DAY = 10
+
+
+def is_email(text: str) -> bool:
+    with suppress(ValidationError):
+        validate_email(text)
+        return True
+    return False
+
+
+def _email(text: str) -> str:
+    if text and not is_email(text):
+        raise ValueError("Give a whole email address, such as ann@example.com")
+    return text.lower()
+
+
+def _phone(text: str) -> str:
+    """It serves as proof, so it must not be able to repeat the email address."""
+    if text and not (re.fullmatch(r"[0-9 ().+-]+", text) and 8 <= sum(map(str.isdigit, text)) <= 15):
+        raise ValueError("Give a whole phone number, of 8 to 15 digits")
+    return text
+
+
+Email = Annotated[Text, Field(max_length=80), AfterValidator(_email)]
+Phone = Annotated[Text, Field(max_length=25), AfterValidator(_phone)]
+EMAIL_NAMES = AliasChoices("email", "email_address", "contact_email")
+PHONE_NAMES = AliasChoices("phone", "phone_number", "mobile")
+
+
+def owned_contacts(crm: CrmConnector, principal: Principal, email: str = "") -> list[Contact]:
+    """Those that need no proof, latest first. With `email`, only those that have it."""
+    references = ownership.owned_references(crm.connection, principal, KIND, MAX_OWNED)
+    fetched = (crm.contact(reference.split()[0]) for reference in references)
+    found = [each for each in fetched if each and each.reference in references]
+    named = ownership.api_name(principal).lower()
+    if is_email(named) and all(each.email.lower() != named for each in found):
+        found += crm.with_email(named, 1)
+    return [each for each in found if email in ("", each.email.lower())]
+
+
+def find_with_proof(crm: CrmConnector, principal: Principal, email: str, phone: str) -> Contact:
+    """A customer's contact by its address. A phone number that does not match costs them a try."""
+    if known := owned_contacts(crm, principal, email):
+        return known[0]
+
+    def fetch() -> Contact | None:
+        offered = (phone, ownership.api_name(principal))
+        for contact in crm.with_email(email, MAX_SAME_EMAIL):
+            if any(ownership.matches(each, known) for each in offered for known in contact.phones):
+                return contact
+        return None
+
+    proof = "the phone number that the shop has for them"
+    return ownership.fetch_owned(crm.connection, principal, KIND, email, fetch, detail=phone, proof=proof)
+
+
+def contact_data(contact: Contact, principal: Principal) -> dict[str, JsonValue]:
+    if not principal.is_staff:
+        return masked_data(contact.name, contact.email, contact.phones)
+    facts = {
+        "id": contact.id,
+        "name": contact.name,
+        "email": contact.email,
+        "phone": ", ".join(contact.phones),
+    }
+    return {name: fact[:MAX_SHOWN] for name, fact in facts.items() if fact}
+
+
+def masked_data(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonValue]:
+    """A contact as a customer sees it. Nobody checks that an address is its giver's own."""
+    endings = ", ".join(f"***{ownership.normalize(each)[-3:]}" for each in phones if each)
+    facts = {"name": name, "email": email, "phone": endings}
+    return {key: fact[:MAX_SHOWN] for key, fact in facts.items() if fact}
+
+
+def submitted_contacts(
+    crm: CrmConnector, principal: Principal, email: str = ""
+) -> list[dict[str, JsonValue]]:
+    """The contacts that a customer asked to save here, as they gave them, latest first.
+
+    They are shown these in place of the CRM's, which would tell them whether it knew the address before.
+    """
+    calls = _calls_of(crm, principal, "create_contact").select_related("outcome__response").order_by("pk")
+    results = (call.latest_result for call in calls)
+    saved = {str(each.data["email"]): each.data for each in results if each and "email" in each.data}
+    saved.pop(ownership.api_name(principal).lower(), None)  # The shop's own program vouches for that one.
+    return [data for address, data in reversed(saved.items()) if email in ("", address)]
+
+
+def check_daily_limit(crm: CrmConnector, principal: Principal, tool: str) -> None:
+    """Refuses a customer who has added the most records that one may in a day."""
+    lately = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ownership.WINDOW)
+    if not principal.is_staff and lately.filter(outcome__isnull=False).count() >= MAX_A_DAY:
+        raise Refusal(
+            f"Nothing was saved: a customer may do this {MAX_A_DAY} times a day. Offer a person's help."
+        )
+
+
+def subject(contact: Contact) -> str:
+    return f"contact:{contact.id}"
+
+
+def _calls_of(crm: CrmConnector, principal: Principal, tool: str) -> QuerySet[Call]:
+    return Call.objects.filter(step__turn__conversation__principal=principal, tool=tool, system=crm.identity)

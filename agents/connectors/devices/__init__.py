@@ -1,0 +1,1 @@
+"""Customers' devices, such as speakers: who owns each, and sending it commands."""

@@ -1,0 +1,168 @@
+"""Devices behind an MQTT 5 broker, by request and reply. docs/developers/services.md has the protocol."""
+
+import json
+import math
+import ssl
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+from uuid import UUID, uuid4
+
+from django import forms
+from django.core.validators import RegexValidator
+from pydantic import ValidationError
+
+from agents.connectors import health
+from agents.connectors.devices.base import CommandState, DeviceAnswer, DeviceConnector
+from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, OwnersField
+from agents.connectors.errors import Broken, NotFound, Rejected, UnknownOutcome, Unreachable
+from agents.connectors.fields import ONE_LINE, SecretField
+from console import outbound
+
+if TYPE_CHECKING:
+    from agents.connectors.devices.mqtt_session import Session
+
+ANSWER_SECONDS = 15.0  # A command that has not reached its device by then expires.
+STATUS_SECONDS = 4.0
+CONNECT_SECONDS = 5.0
+STATUS = "status"
+NOBODY = "_test"  # No device's id begins like that.
+
+
+class MqttForm(forms.Form):
+    host = forms.CharField(
+        label="Broker's host",
+        max_length=253,
+        help_text="When it, the port or TLS changes, enter the password and the list of owners again.",
+        validators=[
+            RegexValidator(
+                r"\A(?:[A-Za-z0-9][A-Za-z0-9._-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)\Z",
+                "Write only its name or address, such as mqtt.example.com.",
+            )
+        ],
+    )
+    port = forms.IntegerField(
+        min_value=1, max_value=65535, initial=8883, help_text="Usually 1883 without TLS."
+    )
+    tls = forms.BooleanField(label="Use TLS", required=False, initial=True)
+    authority = forms.CharField(
+        label="Certificate authority",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 3, "class": "mono"}),
+        help_text="In PEM form, if no public authority signed the broker's certificate.",
+    )
+    username = forms.CharField(label="Username", required=False, max_length=200, validators=[ONE_LINE])
+    password = SecretField(label="Password", required=False, validators=[ONE_LINE])
+    topic = forms.CharField(
+        label="Topic prefix",
+        max_length=200,
+        initial="keepword/devices",
+        validators=[
+            RegexValidator(
+                r"(?a)\A[\w.-]+(?:/[\w.-]+)*\Z", "Use letters, digits, dots, - and _, with / between."
+            )
+        ],
+        help_text="A device listens on {prefix}/{its id}/commands.",
+    )
+    owners = OwnersField()
+    customers_confirm = forms.BooleanField(
+        label="Customers confirm each reset_device",
+        required=False,
+        initial=True,
+        help_text="Whatever the policy says, as a reset may wipe its settings. For speakers, policy decides.",
+    )
+
+    def clean_authority(self) -> str:
+        pem: str = self.cleaned_data["authority"]
+        if "PRIVATE KEY" in pem:
+            raise forms.ValidationError("This holds a private key. Paste only the certificate.")
+        try:
+            _trusting(pem)
+        except (ssl.SSLError, TypeError, ValueError):
+            raise forms.ValidationError("Paste it whole, from -----BEGIN CERTIFICATE----- on.") from None
+        return pem
+
+
+class Mqtt(DeviceConnector):
+    kind = "mqtt"
+    label = "MQTT"
+    icon = "speaker"
+    about = "Resets speakers and devices through your MQTT 5 broker. Only a device's own answer counts."
+    form = MqttForm
+
+    @property
+    def address(self) -> str:
+        scheme = "mqtts" if self.settings.get("tls") else "mqtt"
+        return f"{scheme}://{self.settings.get('host', '')}:{self.settings.get('port', '')}"
+
+    @property
+    def account(self) -> str:
+        return f"{self.address}/{self.settings.get('topic', '')}"
+
+    def test(self) -> str:
+        with self._session(STATUS_SECONDS) as session:
+            self._send(session, NOBODY, STATUS, uuid4(), STATUS_SECONDS)
+        count = len(self.owners)
+        listed = f"{count:,} device{' is' if count == 1 else 's are'} listed for customers"
+        return f"The broker let Keepword sign in, subscribe and publish. No device was asked. {listed}."
+
+    def command(self, device: str, name: str, command_id: UUID) -> DeviceAnswer:
+        return self._ask(device, name, command_id, ANSWER_SECONDS)
+
+    def ask_about(self, device: str, command_id: UUID) -> DeviceAnswer:
+        return self._ask(device, STATUS, command_id, STATUS_SECONDS)
+
+    def _ask(self, device: str, name: str, command_id: UUID, seconds: float) -> DeviceAnswer:
+        if not DEVICE_ID.fullmatch(device):
+            raise Rejected(f"A device's id has {ID_RULE}.")
+        answer = None
+        with health.tracking(self), self._session(seconds) as session:
+            if not self._send(session, device, name, command_id, seconds):
+                raise NotFound(f"{device} is offline, so nothing was done. Check its power and its network.")
+            for answer in answers_in(session.replies(), device, command_id):
+                if answer.result is not CommandState.ACCEPTED or name == STATUS:
+                    break
+        if answer is None:  # One silent device is no fault of the connection.
+            raise UnknownOutcome(f"{device} did not answer within {seconds:g} seconds.")
+        return answer.model_copy(update={"message": self.scrub(answer.message)})
+
+    def _send(self, session: "Session", device: str, name: str, command_id: UUID, seconds: float) -> bool:
+        payload = json.dumps({"id": str(command_id), "device": device, "command": name}).encode()
+        base = f"{self.settings['topic']}/{device}"
+        return session.request(f"{base}/commands", payload, f"{base}/replies", math.ceil(seconds))
+
+    @contextmanager
+    def _session(self, seconds: float) -> Iterator["Session"]:
+        from agents.connectors.devices.mqtt_session import Session
+
+        tls = _trusting(self.settings["authority"]) if self.settings["tls"] else None
+        try:
+            line = outbound.connect(self.settings["host"], self.settings["port"], CONNECT_SECONDS, tls=tls)
+        except outbound.PrivateAddress as private:
+            raise Broken(str(private)) from None
+        except ssl.SSLCertVerificationError:
+            raise Broken(
+                "The broker's certificate could not be verified. Check the host and the authority."
+            ) from None
+        except OSError:
+            raise Unreachable("The broker could not be reached. Check its host, its port and TLS.") from None
+        with closing(Session(line, seconds)) as session:
+            session.sign_in(self.settings["username"], self.credentials.get("password", ""))
+            yield session
+
+
+def answers_in(payloads: Iterable[bytes], device: str, command_id: UUID) -> Iterator[DeviceAnswer]:
+    """Whatever is not this device's word on this command is passed over."""
+    for payload in payloads:
+        with suppress(ValidationError):
+            answer = DeviceAnswer.model_validate_json(payload)
+            if (answer.device, answer.id) == (device, command_id):
+                yield answer
+
+
+def _trusting(authority: str) -> ssl.SSLContext:
+    return ssl.create_default_context(cadata=authority) if authority else outbound.default_tls_context()
+
+
+CONNECTOR = Mqtt

@@ -1,0 +1,125 @@
+"""One short MQTT 5 session, run on the caller's thread. It never reconnects, so nothing is sent twice."""
+
+import secrets
+import socket
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from agents.connectors.errors import Broken, Rejected, UnknownOutcome, Unreachable
+
+MAX_PACKET = 8192
+MAX_SESSION_BYTES = 1024 * 1024  # A broker may ignore the limit on packets.
+NO_SUBSCRIBERS = 0x10
+NOT_PERMITTED = (0x84, 0x85, 0x86, 0x87, 0x8A, 0x8C, 0x8F, 0x90)  # The rest may pass: busy, over quota.
+
+
+class Session:
+    """Takes over a connected socket. All that it does ends within `seconds`."""
+
+    def __init__(self, line: socket.socket, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._acks: deque[ReasonCode] = deque()
+        self._messages: deque[MQTTMessage] = deque()
+        self._correlation = secrets.token_bytes(16)
+        self._client = client = _Client(line)
+        client.on_connect = lambda _, __, ___, reason, ____: self._acks.append(reason)
+        client.on_subscribe = lambda _, __, ___, reasons, ____: self._acks.extend(reasons[:1])
+        client.on_publish = lambda _, __, ___, reason, ____: self._acks.append(reason)
+        client.on_message = lambda _, __, message: self._messages.append(message)
+
+    def sign_in(self, username: str, password: str) -> None:
+        if username:
+            self._client.username_pw_set(username, password or None)
+        self._client.connect(
+            "-", clean_start=True, properties=_of(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
+        )
+        self._acknowledged(
+            "the sign-in", Unreachable, "Check the username and password, and that it speaks MQTT 5"
+        )
+
+    def request(self, topic: str, payload: bytes, replies: str, expiry: int) -> bool:
+        """False if the broker says that nobody is subscribed. True does not say that anybody got it."""
+        reply_topic = f"{replies}/{secrets.token_hex(8)}"
+        options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
+        self._client.subscribe(reply_topic, options=options)
+        self._acknowledged("the subscription", Unreachable, f"Let this user read {replies}/#")
+        properties = _of(
+            PacketTypes.PUBLISH,
+            ResponseTopic=reply_topic,
+            CorrelationData=self._correlation,
+            MessageExpiryInterval=expiry,
+        )
+        self._client.publish(topic, payload, qos=1, retain=False, properties=properties)
+        return (
+            self._acknowledged("the message", UnknownOutcome, f"Let this user write to {topic}")
+            != NO_SUBSCRIBERS
+        )
+
+    def replies(self) -> Iterator[bytes]:
+        """Those with the request's correlation data, until time is up or the broker hangs up."""
+        while self._wait_for(self._messages):
+            message = self._messages.popleft()
+            if getattr(message.properties, "CorrelationData", None) == self._correlation:
+                yield bytes(message.payload)
+
+    def close(self) -> None:
+        self._client.hang_up()
+
+    def _acknowledged(self, what: str, silence: Callable[[str], Exception], advice: str) -> int:
+        if not self._wait_for(self._acks):
+            raise silence(f"The broker did not acknowledge {what}. Check its port, and whether it uses TLS.")
+        reason = self._acks.popleft()
+        if reason.value in NOT_PERMITTED:
+            raise Broken(f"The broker refused {what} ({reason}). {advice}.")
+        if reason.is_failure:
+            raise Rejected(f"The broker refused {what} ({reason}). Try later.")
+        return int(reason.value)
+
+    def _wait_for(self, arrivals: deque[Any]) -> bool:
+        while not arrivals and (left := self._deadline - time.monotonic()) > 0:
+            try:
+                if self._client.loop(min(left, 1)) != MQTTErrorCode.MQTT_ERR_SUCCESS:
+                    break
+            except Exception:  # Paho raises all sorts on bytes that are not MQTT.
+                break
+        return bool(arrivals)
+
+
+class _Client(Client):
+    """Paho would look the host up again, and would heed proxy variables, so it is handed its socket."""
+
+    def __init__(self, line: socket.socket) -> None:
+        self._line, self._received = line, 0
+        name = f"keepword{secrets.token_hex(7)}"
+        super().__init__(CallbackAPIVersion.VERSION2, name, protocol=MQTTv5, reconnect_on_failure=False)
+
+    def hang_up(self) -> None:
+        self.disconnect()
+        self._reset_sockets()  # Paho leaves its own pair to the garbage collector.
+        self._line.close()
+
+    def _create_socket(self) -> socket.socket:
+        return self._line
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        if self._received + bufsize > MAX_SESSION_BYTES:
+            raise ConnectionError("The broker sent too much")
+        data = super()._sock_recv(bufsize)
+        self._received += len(data)
+        return data
+
+
+def _of(packet: int, **values: object) -> Properties:
+    properties = Properties(packet)  # type: ignore[no-untyped-call]
+    for name, value in values.items():
+        setattr(properties, name, value)
+    return properties

@@ -1,0 +1,204 @@
+"""One request to the shop's own service, declared by an operator, as a tool."""
+
+import json
+import ssl
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+from uuid import UUID
+
+import httpx2
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from agents.base.results import CallStatus
+from agents.connectors import health
+from agents.connectors.base import MIN_SECRET, Family
+from agents.connectors.client import ApiRequest, HttpConnector
+from agents.connectors.errors import Broken, Rejected, Throttled, TokenRejected, UnknownOutcome, Unreachable
+from agents.connectors.http import url_templates
+from agents.connectors.http.conditions import holds
+from agents.connectors.http.forms import HttpActionForm
+from agents.connectors.tokens import Tokens
+from agents.models import Principal
+from console import outbound
+from console.errors import Refusal
+
+MAX_REPLY_BYTES = 1024 * 1024
+NO_KEY = "-"  # Stands for the token where there is none, and is never sent.
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+@dataclass(frozen=True)
+class Addressed(ApiRequest):
+    """Its `path` is a whole URL."""
+
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Any
+    """None if it is not JSON."""
+    text: str
+
+
+class HttpAction(HttpConnector):
+    kind = "http_action"
+    label = "HTTP action"
+    family = Family.OWN_TOOLS
+    icon = "webhook"
+    about = "Turns one request to your own service into a tool. You say what proves that it worked."
+    form = HttpActionForm
+    name_help = "The model sees it as http__name, so say what it does: extend_loan."
+    check_every = None  # A test may prove too little to clear an error.
+
+    @property
+    def address(self) -> str:
+        return " ".join(self.settings.get(name, "") for name in ("url", "read_back", "test_url"))
+
+    @property
+    def account(self) -> str:
+        return str(self.settings.get("url", ""))
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return dict(json.loads(self.settings["schema"]))
+
+    def saved(self, former: Mapping[str, str]) -> None:
+        if self.settings["authentication"] != "none" and "key" not in self.credentials:
+            raise Refusal(
+                "Enter the token, key or password. A stored one goes only to the URLs it was entered for."
+            )
+
+    def test(self) -> str:
+        untried = "The action itself was not called, so its URL, arguments and proof of success are untried."
+        if not (url := self.settings["test_url"]):
+            self._knock()
+            return f"The host took a connection. No request was sent, so no key was checked. {untried}"
+        reply = self._exchange(Reply, Addressed("GET", url), (Throttled, Unreachable, UnknownOutcome))
+        if holds(self.settings["refused"], reply.body):
+            raise Rejected(f"The test URL refused ({self.scrub(reply.text)}). Check the key.")
+        how = "" if self.settings["authentication"] == "none" else " to a request with the key"
+        return f"The test URL answered {reply.status}{how}. {untried}"
+
+    def prepare(self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]) -> Addressed:
+        """A `Refusal` names the argument that cannot be sent."""
+        if unknown := set(arguments) - set(self.schema.get("properties", {})):
+            raise Refusal(f"There is no argument named {min(unknown)[:80]}. Leave it out.")
+        method, template = self.settings["method"], self.settings["url"]
+        url = url_templates.fill(template, {**arguments, url_templates.CALL_ID: str(call_id)})
+        rest = {
+            name: value
+            for name, value in arguments.items()
+            if name not in url_templates.placeholders(template)
+        }
+        has_body = method not in ("GET", "DELETE")
+        if len(url := url if has_body else url_templates.with_query(url, rest)) > url_templates.MAX_URL:
+            raise Refusal(
+                f"The arguments make a URL of over {url_templates.MAX_URL:,} characters. Shorten them."
+            )
+        headers = {"Idempotency-Key": str(call_id), **_on_behalf(principal)}
+        return Addressed(method, url, body=rest if has_body else None, headers=headers)
+
+    def call(self, ask: Addressed) -> tuple[CallStatus, Reply]:
+        harmless = () if self.settings["changes"] else (UnknownOutcome,)
+        reply = self._exchange(Reply, ask, (Throttled, Unreachable, *harmless))
+        with health.tracking(self):
+            if status := self._shown_by(reply):
+                return status, reply
+            said = self.scrub(reply.text)[:300] or "it was empty"
+            if holds(self.settings["refused"], reply.body):
+                raise Rejected(f"The service refused ({said}).")
+            raise UnknownOutcome(f"The service's reply does not show that it worked ({said}).")
+
+    def read_back(
+        self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
+    ) -> tuple[CallStatus, Reply] | None:
+        """A refusal may be of the read-back itself, so it proves nothing."""
+        if not (template := self.settings["read_back"]):
+            return None
+        url = url_templates.fill(template, {**arguments, url_templates.CALL_ID: str(call_id)})
+        reply = self._exchange(
+            Reply, Addressed("GET", url, headers=_on_behalf(principal)), (Throttled, Unreachable)
+        )
+        return (status, reply) if (status := self._shown_by(reply)) else None
+
+    def renew(self) -> Tokens:
+        """As the token, the encoded form of a password is redacted too."""
+        way, key = self.settings["authentication"], self.credentials.get("key", "")
+        if way == "basic":
+            return Tokens(b64encode(f"{self.settings['key_name']}:{key}".encode()).decode())
+        return Tokens(NO_KEY if way == "none" else key)
+
+    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+        assert isinstance(ask, Addressed)
+        url, headers = ask.path, {"Accept": "application/json", "User-Agent": "Keepword", **ask.headers}
+        match self.settings["authentication"]:
+            case "bearer" | "basic" as scheme:
+                headers["Authorization"] = f"{scheme.title()} {token}"
+            case "header":
+                headers[self.settings["key_name"]] = token
+            case "query":
+                url = url_templates.with_query(url, {self.settings["key_name"]: token})
+        return httpx2.Request(ask.method, url, headers=headers, json=ask.body)
+
+    def parse(self, response: httpx2.Response) -> Reply:
+        is_whole = len(response.content) <= MAX_REPLY_BYTES
+        reply = _read(response) if is_whole else Reply(response.status_code, None, "")
+        said = "" if response.is_success else self.scrub(reply.text)[:300]
+        if response.status_code == 403:  # It may be about this customer alone.
+            raise Rejected(f"The service does not permit this ({said or 403}).")
+        try:
+            self.check_status(response, "a redirect, which is not followed" if response.is_redirect else said)
+        except TokenRejected as rejected:  # There is no other token to try.
+            raise Broken(str(rejected)) from None
+        if not is_whole:
+            raise UnknownOutcome(f"The service's reply is over {MAX_REPLY_BYTES >> 20} MB.")
+        return reply
+
+    def redact(self, text: str) -> str:
+        """Of a key such as "Token abc", a service may quote only the end."""
+        end = self.credentials.get("key", "").rpartition(" ")[2]
+        text = super().redact(text)
+        return text.replace(end, "[hidden]") if len(end) >= MIN_SECRET else text
+
+    def _shown_by(self, reply: Reply) -> CallStatus | None:
+        if holds(self.settings["refused"], reply.body):
+            return None
+        if reply.status == 202 or holds(self.settings["accepted"], reply.body):
+            return CallStatus.PENDING
+        proof = self.settings["success"]
+        return CallStatus.SUCCEEDED if not proof or holds(proof, reply.body) else None
+
+    def _knock(self) -> None:
+        """Even HEAD or OPTIONS sets some webhooks off."""
+        scheme, host, port = url_templates.origin_of(self.settings["url"])
+        tls = outbound.default_tls_context() if scheme == "https" else None
+        try:
+            outbound.connect(host, port, outbound.CONNECT_SECONDS, tls=tls).close()
+        except ssl.SSLCertVerificationError:
+            raise Broken(f"The certificate of {host} could not be verified. Check the URL.") from None
+        except OSError:
+            raise Unreachable(f"{host} could not be reached. Check the URL, or try later.") from None
+
+
+def _read(response: httpx2.Response) -> Reply:
+    """JSON is written afresh, so that no escape in it hides a credential from `redact`."""
+    try:
+        body = _JSON.validate_json(response.content.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError:
+        return Reply(response.status_code, None, response.content.decode(errors="replace"))
+    return Reply(response.status_code, body, json.dumps(body, ensure_ascii=False))
+
+
+def _on_behalf(principal: Principal) -> dict[str, str]:
+    if principal.is_staff:
+        return {"Keepword-Role": "staff"}
+    return {"Keepword-Role": "customer", "Keepword-Customer": quote(principal.handle, safe=":@")}
+
+
+CONNECTOR = HttpAction

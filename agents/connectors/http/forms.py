@@ -1,0 +1,183 @@
+"""The form in which an operator declares an HTTP action."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.core.validators import RegexValidator
+
+from agents.connectors import schemas
+from agents.connectors.base import MIN_SECRET
+from agents.connectors.fields import ONE_LINE, SecretField
+from agents.connectors.http import conditions, url_templates
+from agents.connectors.http.url_templates import CALL_ID
+from console.errors import Refusal
+
+METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE")
+AUTHENTICATIONS = {
+    "bearer": "Bearer token",
+    "basic": "Username and password (Basic)",
+    "header": "Key in a header",
+    "query": "Key in the query",
+    "none": "None",
+}
+EXAMPLE = {"type": "object", "properties": {"reference": {"type": "string"}}, "required": ["reference"]}
+_NAME = re.compile(r"[A-Za-z0-9_.-]+")
+_OUR_HEADERS = re.compile(
+    r"(?i)host|accept.*|connection|upgrade|te|expect|(?:content|transfer|keepword)-.*|idempotency-key"
+)
+
+
+class _Url(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=500, widget=forms.TextInput({"class": "mono"}), **options)
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        if value and (fault := url_templates.template_error(value)):
+            raise forms.ValidationError(fault)
+
+
+class _Evidence(forms.CharField):
+    def __init__(self, label: str, example: str, help_text: str) -> None:
+        widget = forms.TextInput({"class": "mono", "placeholder": example})
+        super().__init__(label=label, required=False, max_length=200, widget=widget, help_text=help_text)
+
+    def validate(self, value: str) -> None:
+        try:
+            conditions.holds(value, None)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+
+class HttpActionForm(forms.Form):
+    description = forms.CharField(
+        label="What it does",
+        max_length=1000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="For the model. Begin with a verb, and say when to use it.",
+    )
+    method = forms.ChoiceField(choices=[(each, each) for each in METHODS], initial="POST")
+    url = _Url(label="URL", help_text="{name} stands for an argument. Put no key here: this field is shown.")
+    schema = forms.CharField(
+        label="Arguments, as a JSON Schema",
+        max_length=schemas.MAX_SCHEMA_BYTES,
+        initial=json.dumps(EXAMPLE, indent=2),
+        widget=forms.Textarea({"rows": 11, "class": "mono", "spellcheck": "false"}),
+        help_text="Those not in the URL go in the query for GET and DELETE, or else in a JSON body.",
+    )
+    authentication = forms.ChoiceField(choices=AUTHENTICATIONS, initial="bearer")
+    key_name = forms.CharField(
+        label="Username, or the key's name",
+        required=False,
+        max_length=100,
+        validators=[ONE_LINE],
+        help_text="The name of the header or query parameter, such as X-Api-Key. A bearer token needs none.",
+    )
+    key = SecretField(
+        label="Token, key or password",
+        required=False,
+        min_length=MIN_SECRET,
+        validators=[RegexValidator(r"\A[ -~]+\Z", "Paste it by itself: one line, without accented letters.")],
+    )
+    changes = forms.BooleanField(
+        label="It changes something",
+        required=False,
+        initial=True,
+        help_text="Untick this only if it is harmless to send twice.",
+    )
+    success = _Evidence(
+        "It is done when",
+        "status = done",
+        "A path in the JSON reply with its value, or alone if being there is enough, such as data.id.",
+    )
+    accepted = _Evidence(
+        "It is accepted, but not done, when", "status = queued | review", "As is status 202."
+    )
+    refused = _Evidence("It is refused when", "error", "So that an error inside a 200 is a plain failure.")
+    read_back = _Url(
+        label="Read-back URL",
+        required=False,
+        help_text="Fetched when a reply is lost, and judged like it. {call_id} is the Idempotency-Key.",
+    )
+    test_url = _Url(
+        label="Test URL",
+        required=False,
+        help_text="A harmless GET that needs the key. Without it, Test connection sends no request.",
+    )
+    confirmation_en = forms.CharField(
+        label="Confirmation in English",
+        required=False,
+        max_length=300,
+        validators=[ONE_LINE],
+        help_text="Added to the reply once it is done.",
+    )
+    confirmation_vi = forms.CharField(
+        label="Confirmation in Vietnamese", required=False, max_length=300, validators=[ONE_LINE]
+    )
+
+    def clean_schema(self) -> str:
+        text: str = self.cleaned_data["schema"]
+        try:
+            schema = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise forms.ValidationError(f"This is not JSON: see line {error.lineno}. {error.msg}.") from None
+        except (ValueError, RecursionError):
+            raise forms.ValidationError("The schema is nested too deeply, or a number is too long.") from None
+        if fault := schemas.schema_error(schema):
+            raise forms.ValidationError(fault)
+        return text
+
+    def clean(self) -> None:
+        if not self.errors:
+            given = self.cleaned_data
+            for field, fault in [*_url_faults(given), *_evidence_faults(given), *_key_faults(given)]:
+                self.add_error(field, fault)
+
+
+def _url_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    schema = json.loads(given["schema"])
+    declared = set(schema.get("properties", {}))
+    required = {
+        name for name in declared if isinstance(schema.get("required"), list) and name in schema["required"]
+    }
+    for field in ("url", "read_back", "test_url"):
+        if not (url := given[field]):
+            continue
+        if url_templates.origin_of(url) != url_templates.origin_of(given["url"]):
+            yield field, "The key goes to one host only. Begin it like the action's URL."
+        if field == "test_url" and (
+            url_templates.placeholders(url) or (given["changes"] and url == given["url"])
+        ):
+            yield field, "Name a page that is harmless to fetch, without placeholders."
+        elif missing := url_templates.placeholders(url) - required - {CALL_ID}:
+            yield field, f"List “{min(missing)}” under both “properties” and “required” in the schema."
+    if given["read_back"] and CALL_ID not in url_templates.placeholders(given["read_back"]):
+        yield "read_back", "Put {call_id} in it, or the result of an earlier call could pass for this one's."
+    fixed = url_templates.query_names(given["url"]) - url_templates.placeholders(given["url"])
+    if taken := declared & {CALL_ID, *fixed, *[given["key_name"]] * (given["authentication"] == "query")}:
+        yield "schema", f"The model may not set “{min(taken)}”, since Keepword does. Remove that argument."
+
+
+def _evidence_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if given["changes"] and not given["success"]:
+        yield "success", "Say what in the reply proves it. A status of 200 does not."
+    proof = given["success"] and conditions.parse(given["success"])
+    if proof and (proof.is_negated or not (proof.path or proof.values)):
+        yield "success", "Name what a success holds. The lack of an error proves nothing."
+    if not given["changes"] and given["method"] not in ("GET", "POST"):
+        yield "changes", f"A {given['method']} request changes something. Tick this."
+    if bool(given["confirmation_en"]) != bool(given["confirmation_vi"]):
+        yield "confirmation_vi", "Write the confirmation in both languages, or in neither."
+
+
+def _key_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    way, name = given["authentication"], given["key_name"]
+    if way == "basic" and (not name or ":" in name):
+        yield "key_name", "Enter the username. It cannot hold a colon."
+    if way in ("header", "query") and not _NAME.fullmatch(name):
+        yield "key_name", "Enter the key's name, in letters, digits, dots, - and _."
+    if way == "header" and _OUR_HEADERS.fullmatch(name):
+        yield "key_name", "Keepword sets that header itself. Name another."

@@ -1,0 +1,1 @@
+"""Providers of Vietnamese e-invoices: issuing an invoice for an order, and looking one up."""

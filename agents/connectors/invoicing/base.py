@@ -1,0 +1,129 @@
+"""What every provider of Vietnamese e-invoices does, and the plain values that it deals in."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from uuid import UUID
+
+from django import forms
+from pydantic import JsonValue
+
+from agents.connectors.base import Family
+from agents.connectors.client import HttpConnector
+from agents.connectors.errors import Rejected
+from agents.connectors.invoicing.amounts import VAT_RATES, Bill, SoldItem, bill_for
+
+TAX_CODE = re.compile(r"\A(?:[0-9]{10}(?:-[0-9]{3})?|[0-9]{12})\Z")
+TAX_CODE_FORM = "A tax code has 10 digits, 10 and 3 more after a hyphen, or the 12 of a personal ID number."
+
+
+class InvoicingForm(forms.Form):
+    """The part of a provider's form that says how the shop invoices."""
+
+    vat_rate = forms.ChoiceField(
+        label="VAT rate",
+        choices=[
+            ("", "Choose…"),
+            *((rate, rate.replace("KCT", "KCT: not subject to VAT")) for rate in VAT_RATES),
+        ],
+        help_text="For every line.",
+    )
+    prices_include_vat = forms.BooleanField(label="Prices include VAT", required=False, initial=True)
+    unit = forms.CharField(label="Unit of every line", max_length=50, initial="Cái")
+    payment = forms.CharField(label="Payment method", max_length=50, initial="TM/CK")
+    staff_approve = forms.BooleanField(
+        label="Staff approve each invoice",
+        required=False,
+        initial=True,
+        help_text="Whatever the policy says. An agent cannot take an invoice back.",
+    )
+
+
+class DuplicateInvoice(Rejected):
+    """The provider has seen this key before."""
+
+
+class InvoiceState(StrEnum):
+    ISSUED = "issued"
+    UNISSUED = "not issued yet"
+    CANCELLED = "cancelled"
+
+
+class TaxStatus(StrEnum):
+    """What the tax authority has said. Each ends a sentence."""
+
+    UNCHECKED = "is not known yet"
+    WAITING = "is still awaited"
+    UNSENT = "is missing, as sending it there failed"
+    GRANTED = "is granted"
+    REFUSED = "was refused"
+    UNCODED = "is not reported for this series"
+
+
+@dataclass(frozen=True)
+class Buyer:
+    name: str
+    company: str
+    tax_code: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    key: UUID
+    """One key is one invoice, for good."""
+    buyer: Buyer
+    bill: Bill
+
+
+@dataclass(frozen=True)
+class Invoice:
+    lookup_code: str
+    number: str
+    """Blank where the provider does not repeat it."""
+    series: str
+    state: InvoiceState = InvoiceState.ISSUED
+    tax: TaxStatus = TaxStatus.UNCHECKED
+
+    @property
+    def name(self) -> str:
+        return self.number or self.lookup_code
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """Never the lookup code, with which anyone can read the invoice."""
+        return (f"invoice:{self.series}-{self.number}",) if self.number else ()
+
+    def __str__(self) -> str:
+        return f"Invoice {self.name} is {self.state}. The tax authority's approval {self.tax}."
+
+    def data(self) -> dict[str, JsonValue]:
+        facts = {"number": self.number, "series": self.series, "lookup_code": self.lookup_code}
+        facts |= {"state": self.state.value, "tax_authority": self.tax.name.lower()}
+        return {name: fact for name, fact in facts.items() if fact}
+
+
+class InvoicingConnector(HttpConnector):
+    family = Family.INVOICING
+    icon = "file-badge"
+
+    @abstractmethod
+    def issue(self, draft: Draft) -> Invoice:
+        """Raises `Duplicate` if its key has been used."""
+
+    @abstractmethod
+    def with_key(self, key: UUID) -> Invoice | None: ...
+
+    @abstractmethod
+    def with_code(self, lookup_code: str) -> Invoice | None: ...
+
+    @property
+    def needs_staff(self) -> bool:
+        return bool(self.settings["staff_approve"])
+
+    def bill(self, sold: Iterable[SoldItem]) -> Bill:
+        return bill_for(
+            sold, self.settings["vat_rate"], prices_include_vat=self.settings["prices_include_vat"]
+        )

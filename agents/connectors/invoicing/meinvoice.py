@@ -1,0 +1,312 @@
+"""MISA meInvoice, through its integration API or its developer portal."""
+
+import json
+import time
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+import httpx2
+from django import forms
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from agents.connectors.base import one_at_a_time
+from agents.connectors.client import ApiRequest
+from agents.connectors.errors import Broken, Rejected, Throttled, TokenRejected, UnknownOutcome
+from agents.connectors.fields import ONE_LINE, AddressField, SecretField
+from agents.connectors.invoicing.amounts import Line, amount_in_words
+from agents.connectors.invoicing.base import (
+    TAX_CODE,
+    TAX_CODE_FORM,
+    Draft,
+    DuplicateInvoice,
+    Invoice,
+    InvoiceState,
+    InvoicingConnector,
+    InvoicingForm,
+    TaxStatus,
+)
+from agents.connectors.tokens import Tokens
+
+ADDRESSES = {
+    "integration": "https://api.meinvoice.vn/api/integration",
+    "portal": "https://developer.misa.vn/apis/itg/meinvoice",
+}
+VIETNAM = ZoneInfo("Asia/Ho_Chi_Minh")
+TOKEN_SECONDS = 7 * 86400  # Half of its life.
+MAX_DEPTH = 6
+BY_CODE, BY_KEY = 1, 2
+_TAX: dict[int | None, TaxStatus] = {
+    0: TaxStatus.WAITING,
+    1: TaxStatus.UNSENT,
+    2: TaxStatus.GRANTED,
+    3: TaxStatus.REFUSED,
+}
+_ERRORS: dict[str, tuple[type[Rejected], str]] = {
+    "TokenExpiredCode": (TokenRejected, "Enter its credentials again, under Connections."),
+    "InvalidTokenCode": (TokenRejected, "Enter its credentials again, under Connections."),
+    "UnAuthorize": (TokenRejected, "Enter its credentials again, under Connections."),
+    "DuplicateInvoiceRefID": (DuplicateInvoice, "It has seen this invoice before."),
+    "InvoiceDuplicated": (DuplicateInvoice, "It has seen this invoice before."),
+    "InvoiceNumberNotCotinuous": (Throttled, "Another invoice was being numbered. Try again."),
+    "LicenseInfo_OutOfInvoice": (Broken, "The shop has no invoices left. Buy more from MISA."),
+    "InvalidInvoiceDate": (Rejected, "The series may hold an invoice dated after today. Check it there."),
+}
+
+
+class Form(InvoicingForm):
+    gateway = forms.ChoiceField(
+        choices=[("integration", "Integration API"), ("portal", "Developer portal")], initial="integration"
+    )
+    client_id = SecretField(label="App ID or Client ID", help_text="The portal calls it a Client ID.")
+    client_secret = SecretField(label="Client secret", required=False, help_text="Only for the portal.")
+    tax_code = forms.RegexField(
+        TAX_CODE, label="The shop's tax code", strip=True, error_messages={"invalid": TAX_CODE_FORM}
+    )
+    username = forms.CharField(label="User name", max_length=200, validators=[ONE_LINE])
+    password = SecretField(label="Password", validators=[ONE_LINE])
+    series = forms.RegexField(
+        r"\A1[CK][0-9]{2}[TM][A-Z]{2}\Z",
+        strip=True,
+        help_text="Of VAT invoices, such as 1C26TAA. Its third and fourth characters are the year.",
+        error_messages={"invalid": "Give a series of VAT invoices, such as 1C26TAA or 1C26MAA."},
+    )
+    url = AddressField(required=False, help_text="Only for a sandbox. Blank is the gateway's own.")
+    field_order = ["gateway", "client_id", "client_secret", "tax_code", "username", "password", "series"]
+
+
+class _Token(BaseModel):
+    data: str = Field(pattern=r"^[!-~]+$")
+
+
+class _Template(BaseModel):
+    invseries: str
+    inactive: bool | None = None
+
+
+class _Templates(BaseModel):
+    data: list[_Template] | None
+
+
+class _Issued(BaseModel, coerce_numbers_to_str=True):
+    refid: str
+    transactionid: str = Field(min_length=1, max_length=64)
+    invno: str = Field(pattern=r"^0*[1-9][0-9]{0,19}$")
+    invseries: str | None = Field(None, max_length=10)
+
+
+class _Published(BaseModel):
+    publishinvoiceresult: list[_Issued]
+
+
+class _Status(BaseModel, coerce_numbers_to_str=True):
+    transactionid: str = Field(min_length=1, max_length=64)
+    publishstatus: int
+    refid: str | None = None
+    invno: str | None = Field(None, max_length=20)
+    invseries: str | None = Field(None, max_length=10)
+    isdelete: bool | None = None
+    sendtaxstatus: int | None = None
+
+
+class _Statuses(BaseModel):
+    data: list[_Status] | None
+
+
+class MeInvoice(InvoicingConnector):
+    kind = "meinvoice"
+    label = "MISA meInvoice"
+    about = "Agents issue VAT e-invoices for orders, and tell how each stands with the tax authority."
+    form = Form
+
+    @property
+    def address(self) -> str:
+        return str(self.settings.get("url") or ADDRESSES[self.settings.get("gateway", "integration")])
+
+    @property
+    def account(self) -> str:
+        return f"{self.address} {self.settings.get('tax_code')}"
+
+    @property
+    def _series(self) -> str:
+        return str(self.settings["series"])
+
+    @property
+    def _is_portal(self) -> bool:
+        return bool(self.settings["gateway"] == "portal")
+
+    @property
+    def _is_coded(self) -> bool:
+        return self._series[1] == "C"
+
+    @property
+    def _is_from_register(self) -> bool:
+        return self._series[4] == "M"
+
+    def test(self) -> str:
+        listed = self.read(_Templates, "GET", "/invoice/templates", {"invoiceWithCode": self._is_coded}).data
+        active = [each.invseries for each in listed or () if not each.inactive]
+        if self._series not in active:
+            others = ", ".join(active[:10]) or "none of that kind"
+            raise Broken(f"meInvoice has no active series {self._series}. It has {others}. Choose one.")
+        return f"Signed in. The series {self._series} is active."
+
+    def issue(self, draft: Draft) -> Invoice:
+        path = "/invoice/publishing" if self._is_portal else "/invoice"
+        busy = "Other invoices are being issued in this series, so this one was not. Try again."
+        with one_at_a_time(f"meinvoice {self.settings['tax_code']} {self._series}", busy):
+            # Dated under the lock, since a series takes no date before its latest.
+            body = {"SignType": 5 if self._is_from_register else 2, "InvoiceData": [self._document(draft)]}
+            published = self.write(_Published, "POST", path, body=body)
+        for each in published.publishinvoiceresult:
+            if each.refid.lower() == str(draft.key):
+                return Invoice(each.transactionid, each.invno, each.invseries or self._series)
+        raise UnknownOutcome("meInvoice's answer did not mention this invoice.")
+
+    def with_key(self, key: UUID) -> Invoice | None:
+        ours = (
+            each for each in self._statuses(BY_KEY, str(key)) if (each.refid or "").lower() in ("", str(key))
+        )
+        return next(map(self._invoice, ours), None)
+
+    def with_code(self, lookup_code: str) -> Invoice | None:
+        ours = (each for each in self._statuses(BY_CODE, lookup_code) if each.transactionid == lookup_code)
+        return next(map(self._invoice, ours), None)
+
+    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+        headers = {"Authorization": f"Bearer {token}"}
+        if self._is_portal:
+            headers["ClientID"] = self.credentials["client_id"]
+        else:
+            headers["CompanyTaxCode"] = self.settings["tax_code"]
+        url = self.address + ask.path
+        return httpx2.Request(ask.method, url, params=dict(ask.params), headers=headers, json=ask.body)
+
+    def parse(self, response: httpx2.Response) -> Any:
+        body = normalize_body(self.json_of(response))
+        told = body if isinstance(body, dict) else {}
+        if response.status_code not in (200, 400):
+            self.check_status(response, str(told.get("errorcode") or ""))
+        items = told.get("publishinvoiceresult")
+        for level in (told, *(items if isinstance(items, list) else ())):
+            if isinstance(level, dict) and level.get("errorcode"):
+                raise _error(str(level["errorcode"]), level.get("descriptionerrorcode"))
+        self.check_status(response)
+        if told.get("success") is not True:
+            raise UnknownOutcome("meInvoice reported neither success nor an error.")
+        return told
+
+    def renew(self) -> Tokens:
+        client, secret = self.credentials["client_id"], self.credentials.get("client_secret")
+        user = {"taxcode": self.settings["tax_code"], "username": self.settings["username"]}
+        user["password"] = self.credentials["password"]
+        if not self._is_portal:
+            request = httpx2.Request("POST", f"{self.address}/auth/token", json={"appid": client, **user})
+        elif secret:
+            headers = {"ClientID": client, "ClientSecret": secret}
+            request = httpx2.Request("POST", f"{self.address}/invoice/token", json=user, headers=headers)
+        else:
+            raise Broken("The developer portal needs a client secret. Enter it, under Connections.")
+        response = self.send(request)
+        try:
+            return Tokens(self.shaped(_Token, self.parse(response)).data, time.time() + TOKEN_SECONDS)
+        except Throttled:
+            raise
+        except Rejected as refused:
+            why = refused.code or response.status_code
+            raise Broken(
+                f"meInvoice refused to sign in ({why}). Check the gateway and the credentials."
+            ) from None
+
+    def _statuses(self, by: int, wanted: str) -> list[_Status]:
+        params = {"inputType": by, "invoiceWithCode": self._is_coded, "invoiceCalcu": self._is_from_register}
+        return self.read(_Statuses, "POST", "/invoice/status", params, [wanted]).data or []
+
+    def _invoice(self, status: _Status) -> Invoice:
+        state = (
+            InvoiceState.CANCELLED
+            if status.isdelete
+            else InvoiceState.ISSUED
+            if status.publishstatus == 1
+            else InvoiceState.UNISSUED
+        )
+        tax = _TAX.get(status.sendtaxstatus, TaxStatus.UNCHECKED) if self._is_coded else TaxStatus.UNCODED
+        return Invoice(status.transactionid, status.invno or "", status.invseries or self._series, state, tax)
+
+    def _document(self, draft: Draft) -> dict[str, Any]:
+        buyer, bill = draft.buyer, draft.bill
+        named = {"BuyerFullName": buyer.name, "BuyerLegalName": buyer.company}
+        named |= {"BuyerTaxCode": buyer.tax_code, "BuyerAddress": buyer.address}
+        lines = [self._line(at, line, bill.rate) for at, line in enumerate(bill.lines, 1)]
+        return {
+            "RefID": str(draft.key),
+            "InvSeries": self._series,
+            "InvTemplateNo": self._series[0],
+            "InvDate": timezone.localdate(timezone=VIETNAM).isoformat(),
+            "CurrencyCode": "VND",
+            "ExchangeRate": 1,
+            "PaymentMethodName": self.settings["payment"],
+            "IsInvoiceSummary": False,
+            "IsInvoiceCalculatingMachine": self._is_from_register,
+            **{name: value for name, value in named.items() if value},
+            **_twice(TotalSaleAmount=bill.net, TotalDiscountAmount=0, TotalAmountWithoutVAT=bill.net),
+            **_twice(TotalVATAmount=bill.vat, TotalAmount=bill.total),
+            "TotalAmountInWords": amount_in_words(bill.total),
+            "OriginalInvoiceDetail": lines,
+            "TaxRateInfo": [
+                {"VATRateName": bill.rate, "AmountWithoutVATOC": bill.net, "VATAmountOC": bill.vat}
+            ],
+        }
+
+    def _line(self, at: int, line: Line, rate: str) -> dict[str, Any]:
+        return {
+            "ItemType": 1,
+            "SortOrder": at,
+            "LineNumber": at,
+            "ItemCode": line.sold.code,
+            "ItemName": line.sold.name,
+            "UnitName": self.settings["unit"],
+            "Quantity": line.sold.quantity,
+            "UnitPrice": float(line.unit_price),
+            "DiscountRate": 0,
+            "VATRateName": rate,
+            **_twice(Amount=line.net, DiscountAmount=0, AmountWithoutVAT=line.net, VATAmount=line.vat),
+        }
+
+
+def normalize_body(value: Any, depth: int = MAX_DEPTH) -> Any:
+    """With keys in lower case, and with the JSON that comes inside strings read."""
+    if not depth:
+        return value
+    if isinstance(value, list):
+        return [normalize_body(each, depth - 1) for each in value]
+    if isinstance(value, dict):
+        return {
+            key.lower(): normalize_body(_opened(key.lower(), each), depth - 1) for key, each in value.items()
+        }
+    return value
+
+
+def _opened(key: str, value: Any) -> Any:
+    if key in ("data", "publishinvoiceresult") and isinstance(value, str) and value.lstrip()[:1] in "[{":
+        with suppress(ValueError, RecursionError):
+            return json.loads(value.strip() or "null")
+    return value
+
+
+def _error(code: str, description: object) -> Rejected | UnknownOutcome:
+    said = f"meInvoice answered {code}" + (f" ({description})." if description else ".")
+    if code == "Exception":  # A fault of its own, which may have come after the invoice was numbered.
+        return UnknownOutcome(said)
+    kind, advice = _ERRORS.get(code, (Rejected, "Check the details, or ask MISA what this means."))
+    return kind(f"{said} {advice}", code=code)
+
+
+def _twice(**amounts: int) -> dict[str, int]:
+    """In đồng, and in the original currency, which is đồng too."""
+    return {name + suffix: amount for name, amount in amounts.items() for suffix in ("", "OC")}
+
+
+CONNECTOR = MeInvoice

@@ -1,0 +1,90 @@
+"""Finds the order that an invoice is made from. Its lines and prices never come from the model."""
+
+from dataclasses import dataclass
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from pydantic import Field
+
+from agents.connectors.commerce.base import CommerceConnector
+from agents.connectors.commerce.orders import OrderAccess
+from agents.connectors.invoicing.amounts import SoldItem
+from agents.connectors.registry import connectors_of
+from agents.models import Conversation, Order, OrderLine
+from agents.store import orders, remote
+from agents.store.remote import RemoteOrder
+from agents.store.reports import OrderState
+from agents.store.requests import NUMBER_NAMES, OrderCode, Proof
+from console.errors import Refusal
+
+MAX_NAME = 250
+MAX_CODE = 50
+MAX_LINES = 200
+_STANDING = (OrderState.PLACED, OrderState.SHIPPED, OrderState.FULFILLED)
+
+
+class OrderArguments(Proof, frozen=True):
+    order: OrderCode = Field("", description="The order's number", validation_alias=NUMBER_NAMES)
+
+
+@dataclass(frozen=True)
+class Sale:
+    key: UUID
+    """Of its one invoice. It follows from the order alone, so it outlives any connection or series."""
+    sold: tuple[SoldItem, ...]
+    order: str = ""
+    buyer: str = ""
+    obstacle: str = ""
+    """Why it cannot be invoiced now."""
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return (f"order:{self.order}",) if self.order else ()
+
+
+def find_sale(conversation: Conversation, asked: OrderArguments) -> Sale:
+    """In the store that the agent's order tools use, and by the same rules of who reaches what."""
+    agent, principal = conversation.agent, conversation.principal
+    store = next((each for each in connectors_of(agent) if isinstance(each, CommerceConnector)), None)
+    if store is None:
+        if not (asked.order.isdecimal() and len(asked.order) < 10):
+            raise Refusal("Give the order's number, such as 1001.")
+        return _built_in(orders.find_order(agent.shop, principal, int(asked.order)))
+    if not store.connection.enabled:
+        raise Refusal(f"The order cannot be read: the connection {store.connection.name} is switched off.")
+    return _connected(
+        store.kind, OrderAccess(store, principal).find(asked.order, asked.detail), principal.is_staff
+    )
+
+
+def _built_in(order: Order) -> Sale:
+    sold = tuple(map(_sold, order.lines.all()))
+    obstacle = _obstacle(order.status, order.currency)
+    return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
+
+
+def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
+    """Knowing one detail of an order does not earn a customer the name on it."""
+    sold = tuple(_sold(line) for line in order.lines if line.quantity > 0)
+    obstacle = _obstacle(order.state, order.currency)
+    if not obstacle and sum(each.price * each.quantity for each in sold) != order.total:
+        obstacle = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
+    if not obstacle and not all(line.is_priced for line in order.lines):
+        obstacle = "the store does not tell the price of each line, so staff have to invoice it"
+    if len(sold) > MAX_LINES:
+        obstacle = f"it has over {MAX_LINES} lines"
+    key = uuid5(NAMESPACE_URL, f"keepword:invoice:{kind}:{order.id}")
+    return Sale(key, sold, order.number, order.name * (is_for_staff and "*" not in order.name), obstacle)
+
+
+def _sold(line: OrderLine | remote.RemoteLine) -> SoldItem:
+    name = f"{line.product} ({line.variant})" if line.variant else line.product
+    return SoldItem(name[:MAX_NAME], line.sku[:MAX_CODE], line.quantity, line.unit_price)
+
+
+def _obstacle(state: str, currency: str) -> str:
+    if state not in _STANDING:
+        return f"its state is “{state}”"
+    if currency != "VND":
+        prices = f"are in {currency}" if currency else "name no currency"
+        return f"invoices are in VND only, and its prices {prices}"
+    return ""

@@ -1,0 +1,69 @@
+"""An MCP server at an address, over streamable HTTP or SSE."""
+
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
+
+from django import forms
+
+from agents.connectors.fields import SecretField
+from agents.connectors.mcp.base import McpServer
+from agents.connectors.mcp.forms import PairsField, ServerForm
+from agents.connectors.mcp.limits import HEADERS, MAX_ADDRESS, SSE, STREAMABLE
+from console import outbound
+from console.models import Installation
+
+if TYPE_CHECKING:
+    from agents.connectors.mcp.session import Session
+
+
+class Form(ServerForm):
+    field_order = ["url", "transport", "headers", "query"]
+    url = forms.CharField(
+        label="Address",
+        max_length=MAX_ADDRESS,
+        help_text="Such as https://tools.example/mcp. Operators and auditors can read it.",
+    )
+    transport = forms.ChoiceField(choices=[(STREAMABLE, "Streamable HTTP"), (SSE, "SSE")], initial=STREAMABLE)
+    headers = PairsField(HEADERS, label="Headers", help_text=f"One on each line, such as {HEADERS.example}")
+    query = SecretField(
+        label="Query", required=False, help_text="What follows the ? in the address, if it has one."
+    )
+
+    def clean_url(self) -> Any:
+        url = self.cleaned_data["url"]
+        if fault := "Put what follows the ? under Query, which is sealed." * (
+            "?" in url
+        ) or outbound.url_error(url):
+            raise forms.ValidationError(fault)
+        return url
+
+
+class HttpServer(McpServer):
+    kind = "mcp"
+    label = "MCP server"
+    icon = "plug"
+    about = "Gives agents the tools of a server at an address, over streamable HTTP or SSE."
+    form = Form
+    test_seconds = 20
+
+    @property
+    def address(self) -> str:
+        return str(self.settings.get("url", ""))
+
+    @property
+    def sealed_pairs(self) -> list[tuple[str, str]]:
+        return [*self.pairs_in("headers").items(), *parse_qsl(self._query), ("", self._query)]
+
+    def session(self) -> "Session":
+        from agents.connectors.mcp.http_session import HttpSession
+
+        url = f"{self.address}?{self._query}" if self._query else self.address
+        listed = Installation.get().private_hosts
+        return HttpSession(url, self.pairs_in("headers"), listed, sse=self.settings["transport"] == SSE)
+
+    @property
+    def _query(self) -> str:
+        return self.credentials.get("query", "").removeprefix("?")
+
+
+CONNECTOR = HttpServer

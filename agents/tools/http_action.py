@@ -1,0 +1,90 @@
+"""The tool that an operator has declared as an HTTP action."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import JsonValue
+
+from agents.base.language import Language
+from agents.base.proposals import Proposal, Wording
+from agents.base.results import CallStatus, Result
+from agents.connectors.base import Family
+from agents.connectors.http.action import HttpAction, Reply
+from agents.connectors.schemas import RawArguments, arguments_for
+from agents.tools.base import Context, Tool
+from agents.tools.connected import Connected
+from audit.protocol.canonical import canonical
+from audit.protocol.receipts import Risk
+
+MAX_SHOWN = 6000
+_WORDS = {
+    Language.ENGLISH: ("Run {}", "It takes no details.", "Done: {}.", "confirmation_en"),
+    Language.VIETNAMESE: ("Thực hiện {}", "Không kèm thông tin nào.", "Đã thực hiện: {}.", "confirmation_vi"),
+}
+_SUMMARIES = {
+    CallStatus.SUCCEEDED: "{} succeeded, as the service's reply shows.",
+    CallStatus.PENDING: "The service accepted {}, but has not done it yet.",
+}
+
+
+class HttpActionTool(Connected[HttpAction, RawArguments]):
+    family = Family.OWN_TOOLS
+    is_personal = True  # The service is told who asks, and may answer with what is theirs.
+
+    def __init__(self, action: HttpAction) -> None:
+        self._provider, name = action, action.connection.name
+        self.name, self.label = f"http__{name}", name.replace("_", " ").replace("-", " ").capitalize()
+        self.description, self.changes = action.settings["description"], action.settings["changes"]
+        self.arguments = arguments_for(action.schema)
+        self.action, self.risk = (
+            ("data.api.write", Risk.MEDIUM) if self.changes else ("data.api.read", Risk.LOW)
+        )
+
+    def through(self, connectors: Sequence[Any]) -> Tool[Any]:
+        return self
+
+    def schema(self) -> dict[str, Any]:
+        return self.provider.schema
+
+    def propose(self, context: Context, arguments: RawArguments) -> Proposal:
+        # This raises if the request cannot be built, so nobody is asked to approve it.
+        self.provider.prepare(context.call_id, context.principal, arguments.root)
+        # As JSON, a value cannot close its own quotes and pass for our words.
+        given = "; ".join(
+            f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.root.items()
+        )
+        wordings = {
+            language: Wording(title=title.format(f"“{self.label}”"), detail=given or nothing)
+            for language, (title, nothing, _, _) in _WORDS.items()
+        }
+        return Proposal(wordings=wordings)
+
+    def act(self, context: Context, arguments: RawArguments) -> Result:
+        request = self.provider.prepare(context.call_id, context.principal, arguments.root)
+        return self._result(*self.provider.call(request))
+
+    def look_up(self, context: Context, arguments: RawArguments) -> Result | None:
+        found = self.provider.read_back(context.call_id, context.principal, arguments.root)
+        return self._result(*found) if found else None
+
+    def confirmation(self, result: Result, language: Language) -> str:
+        _, _, usual, own = _WORDS[language]
+        return str(self.provider.settings[own] or usual.format(self.label))
+
+    def _result(self, status: CallStatus, reply: Reply) -> Result:
+        summary, text = _SUMMARIES[status].format(self.name), self.provider.redact(reply.text)
+        if len(text) > MAX_SHOWN:
+            summary += f" Only the first {MAX_SHOWN:,} characters of the reply are shown."
+        return Result(status=status, summary=summary, data={"reply": _shown(text[:MAX_SHOWN])})
+
+
+def _shown(text: str) -> JsonValue:
+    """As JSON where a receipt can hold it exactly, and otherwise as text."""
+    with suppress(ValueError, RecursionError):
+        if text.count("[") + text.count("{") < 200:
+            body: JsonValue = json.loads(text)
+            canonical(body)
+            return body
+    return text
