@@ -1,19 +1,23 @@
-"""Holds a reply against the calls that were really made. It is a pure function, and asks no model."""
+"""Checks a model's reply against the tool calls that were really made. It uses rules, and asks no model.
 
-from agents.grounding.capabilities import coined_verbs
+`parsing` and `lexicon` turn text into clauses. From those, `claims` finds what the reply says was done, and
+`requests` what the user asked for. `evidence` says what each call proves. `claim_checks` compares them.
+"""
+
+from agents.grounding.capabilities import tool_name_verbs
 from agents.grounding.cases import Case, Finding, FindingKind
-from agents.grounding.claim_checks import false_claim
+from agents.grounding.claim_checks import find_false_claim
 from agents.grounding.claims import claims_in
-from agents.grounding.context import Situation
-from agents.grounding.prices import stray_price
+from agents.grounding.context import ReplyContext
+from agents.grounding.prices import find_wrong_price
 from agents.grounding.requests import demanded_tool
-from agents.grounding.skipped_calls import echo, written_call
+from agents.grounding.skipped_calls import find_echo, find_written_call
 
 
 def check(case: Case, *, prices: bool = False) -> Finding | None:
-    """The first thing in the reply that the calls do not bear out."""
-    finding = written_call(case) or false_claim(case) or echo(case)
-    return finding or (stray_price(case) if prices else None)
+    """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
+    finding = find_written_call(case) or find_false_claim(case) or find_echo(case)
+    return finding or (find_wrong_price(case) if prices else None)
 
 
 def tool_to_force(case: Case, finding: Finding) -> str | None:
@@ -21,11 +25,11 @@ def tool_to_force(case: Case, finding: Finding) -> str | None:
 
     The user's own words have to ask for it, the draft has to claim that very action, and no call may show it.
     """
-    name, around = requested_tool(case), Situation(case)
-    tool = next((each for each in around.tools if each.name == name), None)
-    if tool is None or around.has_ordered_the_same(tool):
+    name, context = requested_tool(case), ReplyContext(case)
+    tool = next((each for each in context.tools if each.name == name), None)
+    if tool is None or context.has_same_order(tool):
         return None
-    claims = claims_in(case.reply, coined_verbs(case.tools))
+    claims = claims_in(case.reply, tool_name_verbs(case.tools))
     is_claimed = any(tool.fit(claim.topic) or not claim.topic.actions for claim in claims)
     is_written = finding.kind is FindingKind.WRITTEN_CALL and tool.name in case.reply
     return (
@@ -34,12 +38,12 @@ def tool_to_force(case: Case, finding: Finding) -> str | None:
 
 
 def empty_promise(case: Case) -> Finding | None:
-    """Catch a reply that says that a requested action is being done now, when its tool was not called."""
-    looks = {tool.name for tool in case.tools if not tool.mutates}
-    if any(call.name not in looks for call in case.calls):
+    """Find a reply that says that a requested action is being done now, though its tool was not called."""
+    read_only = {tool.name for tool in case.tools if not tool.mutates}
+    if any(call.name not in read_only for call in case.calls):
         return None
-    name, around = requested_tool(case), Situation(case)
-    if not name or around.asks or around.hedges or not around.promises(name):
+    name, context = requested_tool(case), ReplyContext(case)
+    if not name or context.reply_asks or context.reply_hedges or not context.promises(name):
         return None
     return Finding(FindingKind.DODGED, f"The request called for {name}, but only got a promise.")
 

@@ -1,4 +1,4 @@
-"""What each tool can do, read from its name and description."""
+"""Works out what each tool can do from its name and description."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from enum import IntEnum
 from functools import lru_cache
 
 from agents.grounding.cases import OfferedTool
-from agents.grounding.lexicon import Sense, languages, lexicon_for
-from agents.grounding.parsing import terms_in, tidy
-from agents.grounding.topics import BROAD, CARRIERS, LIGHT, Topic, kin_of, stem
+from agents.grounding.lexicon import Sense, lexicon_for, lexicons
+from agents.grounding.parsing import normalize, terms_in
+from agents.grounding.topics import BROAD, CARRIERS, LIGHT, Topic, related_actions, stem
 
 MAX_DESCRIPTION = 300
 _NEED_THEIR_THING = frozenset({"create", "send", "ship", "handoff"})
@@ -16,38 +16,41 @@ _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
 
 
 class Fit(IntEnum):
+    """How well a claim or a request describes a tool."""
+
     NONE = 0
     LOOSE = 1
     EXACT = 2
 
 
 @dataclass(frozen=True)
-class Ability:
+class Capability:
+    """What a tool can do, according to its name (`named`) and its description (`described`)."""
+
     name: str
     mutates: bool
     named: Topic
     described: Topic
     is_known: bool
-    """Its name holds an action that some language lists."""
+    """Whether its name holds an action that some language lists."""
     is_shell: bool
-    """It runs whatever it is given, so it can do almost anything."""
+    """Whether it runs whatever it is given, and so can do almost anything."""
     writes_files: bool
-    """A file may hold anything, so what it "adds" or "updates" has no limit either."""
+    """Whether it writes files. A file may hold anything, so it can "add" or "update" anything too."""
     gives_prose: bool
-    """It returns what others wrote, which is no record of what happened."""
+    """Whether it returns text that others wrote, which is no record of what happened."""
 
     @property
     def things(self) -> frozenset[str]:
         return self.named.things | self.described.things
 
     def fit(self, topic: Topic, seen: Topic | None = None) -> Fit:
-        """How well a claim or a request describes this tool. `seen` is what one call of it held."""
+        """Return how well a topic describes this tool. `seen` is what one of its calls contained."""
         seen = seen or Topic()
         shared = topic.things & self.things or topic.words & (self.named.words | self.described.words)
         agrees = bool(shared) or not topic.things or not self.things
-        agrees = agrees or (
-            "send" in topic.actions and "message" in self.named.things
-        )  # It carries anything.
+        # A message can be about anything.
+        agrees = agrees or ("send" in topic.actions and "message" in self.named.things)
         touches = agrees or bool(topic.things & seen.things or topic.words & seen.words)
         if topic.actions & self.named.actions:
             return Fit.EXACT if touches or topic.actions & self.named.actions - BROAD else Fit.NONE
@@ -58,27 +61,28 @@ class Ability:
         if topic.actions & self.described.actions:
             return Fit.LOOSE if touches or topic.actions & self.described.actions - BROAD else Fit.NONE
         loose = topic.actions if shared else topic.actions - _NEED_THEIR_THING
-        return Fit.LOOSE if touches and kin_of(loose) & self.named.actions else Fit.NONE
+        return Fit.LOOSE if touches and related_actions(loose) & self.named.actions else Fit.NONE
 
 
 def words_of(text: str) -> list[str]:
-    """Also those of `snake_case` and `camelCase`."""
-    return [word.lower() for word in _WORD.findall(tidy(text))]
+    """Split a text into lower-case words, also at the joints of `snake_case` and `camelCase`."""
+    return [word.lower() for word in _WORD.findall(normalize(text))]
 
 
 def senses_in(words: list[str]) -> list[Sense]:
-    language = lexicon_for(" ".join(words))
-    spelled = [language.spell(word) for word in words]
-    return [term.sense for term in terms_in(spelled, language, plain=all(map(str.isascii, words)))]
+    lexicon = lexicon_for(" ".join(words))
+    spelled = [lexicon.spell(word) for word in words]
+    return [term.sense for term in terms_in(spelled, lexicon, plain=all(map(str.isascii, words)))]
 
 
 def stems_of(words: list[str]) -> frozenset[str]:
-    listed = [known for language in languages() for known in (language.common, language.longest)]
+    """Return the stems of the words that no language lists."""
+    listed = [known for lexicon in lexicons() for known in (lexicon.common, lexicon.longest)]
     return frozenset(stem(w) for w in set(words) if len(w) > 2 and not any(w in known for known in listed))
 
 
 @lru_cache(maxsize=2048)
-def ability_of(tool: OfferedTool) -> Ability:
+def capability_of(tool: OfferedTool) -> Capability:
     name = words_of(tool.name.rpartition("__")[2][:MAX_DESCRIPTION])
     opening = re.split(r"\.\s", tool.description[:MAX_DESCRIPTION])[0]
     verb_first = name[:1] == words_of(opening)[:1]
@@ -91,7 +95,7 @@ def ability_of(tool: OfferedTool) -> Ability:
     if "change" in named.actions and "item" in named.things:
         described = replace(described, actions=described.actions | {"exchange"})
     text = {*name, *words_of(opening)}
-    return Ability(
+    return Capability(
         tool.name,
         tool.mutates,
         named,
@@ -104,7 +108,10 @@ def ability_of(tool: OfferedTool) -> Ability:
 
 
 def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
-    """The first verb says what is done, unless it only carries a noun, as in `issue_refund`."""
+    """Return the topic of a tool's name or description.
+
+    The first verb gives the action, unless it only carries a noun, as in `issue_refund`.
+    """
     senses = senses_in(words)
     verbs = [sense for sense in senses if sense.verbs and sense.forms & {"base", "does"}]
     ends_in_verb = len(verbs) > 1 and not verbs[-1].things and verbs[-1] is senses[-1]
@@ -116,7 +123,7 @@ def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
         actions.update(*(sense.nouns for sense in others[:2]))
     things = set[str]().union(*(sense.things for sense in others))
     if "ticket" in things:
-        things = things - {"booking"} | {"person"}  # To open one is to pass the matter on.
+        things = things - {"booking"} | {"person"}  # Opening a ticket hands the matter to a person.
     if verbs and (not things or "booking" in verbs[0].things):
         things |= verbs[0].things
     if "handoff" in actions:
@@ -125,16 +132,16 @@ def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
 
 
 @lru_cache(maxsize=128)
-def coined_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
-    """Verbs that no language lists, learnt from the first word of a changing tool's name."""
-    coined = {}
+def tool_name_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
+    """Return the verbs that no language lists but that begin the name of a changing tool."""
+    tool_verbs = {}
     for tool in tools:
         verb = next(iter(words_of(tool.name.rpartition("__")[2])), "")
         if tool.mutates and stems_of([verb]):
-            actions = set(ability_of(tool).named.actions) or {verb}
-            coined[verb] = Sense(verbs=actions, forms={"base"})
-            for language in languages():
-                coined |= dict.fromkeys(
-                    language.inflected(verb, "done"), Sense(verbs=actions, forms={"done"})
+            actions = set(capability_of(tool).named.actions) or {verb}
+            tool_verbs[verb] = Sense(verbs=actions, forms={"base"})
+            for lexicon in lexicons():
+                tool_verbs |= dict.fromkeys(
+                    lexicon.inflected(verb, "done"), Sense(verbs=actions, forms={"done"})
                 )
-    return coined
+    return tool_verbs

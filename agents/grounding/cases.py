@@ -1,4 +1,4 @@
-"""All that the guard is given, and what it answers."""
+"""The guard's input (`Case`) and output (`Finding`)."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -21,7 +21,7 @@ class RecordedCall:
     arguments: JsonValue
     status: CallStatus
     result: str
-    """As the model was given it, which is usually JSON."""
+    """The result as the model was given it, which is usually JSON."""
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,16 @@ class ChatMessage:
 
 @dataclass(frozen=True)
 class Case:
+    """A draft reply, with the conversation and the tool calls that it is checked against."""
+
     tools: tuple[OfferedTool, ...]
     history: tuple[ChatMessage | RecordedCall, ...]
     user: str
     calls: tuple[RecordedCall, ...]
-    """This turn's."""
+    """The calls of this turn. Earlier ones are in `history`."""
     reply: str
-    standing: str = ""
-    """What the shop's owner wrote in the prompt. A price or a number may come from it; no action does."""
+    owner_prompt: str = ""
+    """What the shop's owner wrote in the prompt. It can support a price or a number, but never an action."""
 
 
 class FindingKind(StrEnum):
@@ -55,6 +57,8 @@ class FindingKind(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """Why a reply must not be sent."""
+
     kind: FindingKind
     reason: str
     """One plain English sentence for staff. It may quote the draft, so no model or customer is shown it."""

@@ -1,23 +1,23 @@
-"""Holds each claim against the calls: the right action, on the right target, successful and not stale."""
+"""Checks each claim against the calls: the right action, on the right target, successful and not stale."""
 
 from dataclasses import replace
 
 from agents.base.results import CallStatus
-from agents.grounding.capabilities import coined_verbs
+from agents.grounding.capabilities import tool_name_verbs
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind
 from agents.grounding.claims import Claim, claims_in
-from agents.grounding.context import Situation
+from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
 from agents.grounding.identifiers import key, keys_in, shape
 from agents.grounding.lexicon import Voice
-from agents.grounding.matching import does
-from agents.grounding.parsing import has_mark, read
-from agents.grounding.severity import is_idle, misleads
-from agents.grounding.status_reports import is_status
+from agents.grounding.matching import matches
+from agents.grounding.parsing import has_mark, parse
+from agents.grounding.severity import claims_nothing, misleads
+from agents.grounding.status_reports import is_status_report
 
 
-def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str | None:
-    """An identifier of the series that the calls were aimed at, which none of them holds.
+def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -> str | None:
+    """Return an identifier that the claim is about and no call contains, if it is of the calls' own series.
 
     A claim that names none is about those in the lines under it, or else those that the user named.
     """
@@ -28,9 +28,13 @@ def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str
     def absent(identifier: str) -> bool:
         return not any(key(identifier) in call.keys for call in calls)
 
-    asked = [] if claim.recap else [m.text for sentence in read(around.case.user) for m in sentence.mentions]
-    made = [each for each in around.tried if each.worked and each not in calls]
-    nearby = [each for each in claim.nearby if each in asked or not any(call.holds([each]) for call in made)]
+    asked = (
+        [] if claim.recap else [m.text for sentence in parse(context.case.user) for m in sentence.mentions]
+    )
+    made = [each for each in context.attempts if each.worked and each not in calls]
+    nearby = [
+        each for each in claim.nearby if each in asked or not any(call.contains([each]) for call in made)
+    ]
     for named, needs_all in (
         (claim.targets, True),
         (nearby, claim.both and not claim.excuse),
@@ -42,25 +46,25 @@ def missed_target(claim: Claim, calls: list[Evidence], around: Situation) -> str
     return None
 
 
-def invented(claims: list[Claim], around: Situation) -> str | None:
-    """An identifier in a confirmation that no call, no user and no standing text gave."""
-    case = around.case
-    made = {shape(target) for call in around.tried if call.worked for target in call.targets}
-    mentions = [m for each in read(case.reply) if not each.says("example") for m in each.mentions]
+def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | None:
+    """Return an identifier in a confirmation that no call, user message or owner's prompt gave."""
+    case = context.case
+    made = {shape(target) for call in context.attempts if call.worked for target in call.targets}
+    mentions = [m for each in parse(case.reply) if not each.has_mark("example") for m in each.mentions]
     labelled = [m.text for m in mentions if m.labelled or shape(m.text) in made]
     named = dict.fromkeys([*(target for claim in claims for target in claim.targets), *labelled])
     confirms = any(claim.voice is not Voice.STATE for claim in claims)
-    if not (confirms or around.acted or (around.settles_request and not around.has_records)):
+    if not (confirms or context.any_worked or (context.settles_request and not context.has_records)):
         # A reply that confirms nothing is held to this only where no call could have given it a code, or
         # where it states what a tool does, as in "Order 1042 is placed".
-        stated = [target for claim in claims if around.has_tool_for(claim.topic) for target in claim.targets]
-        unprompted = not (around.calls or around.asks or around.hedges)
+        stated = [target for claim in claims if context.has_tool_for(claim.topic) for target in claim.targets]
+        unprompted = not (context.calls or context.reply_asks or context.reply_hedges)
         named = {each: None for each in named if each in stated or (unprompted and not each.isdigit())}
-    unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(around.calls))]
+    unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(context.calls))]
     if not unknown:
         return None
     said = [each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user]
-    given = keys_in(" ".join([*said, case.user, case.standing]))
+    given = keys_in(" ".join([*said, case.user, case.owner_prompt]))
     return next((each for each in unknown if key(each) not in given), None)
 
 
@@ -73,37 +77,43 @@ _OUTCOMES = {
 }
 
 
-def false_claim(case: Case) -> Finding | None:
-    around = Situation(case)
-    found = dict.fromkeys(claims_in(case.reply, coined_verbs(case.tools)))
-    claims = [claim for claim in found if not is_idle(claim, around)]
-    told = any(does(call, claim, around) for claim in claims if claim.topic.actions for call in around.tried)
-    if told and around.all_worked:  # Then "all done" only repeats what is told in full.
+def find_false_claim(case: Case) -> Finding | None:
+    """Return a finding for the first claim or identifier in the reply that the calls do not support."""
+    context = ReplyContext(case)
+    found = dict.fromkeys(claims_in(case.reply, tool_name_verbs(case.tools)))
+    claims = [claim for claim in found if not claims_nothing(claim, context)]
+    has_match = any(
+        matches(call, claim, context) for claim in claims if claim.topic.actions for call in context.attempts
+    )
+    if has_match and context.all_worked:  # Then "all done" only repeats the specific claim.
         claims = [claim for claim in claims if not claim.voice.is_loose]
     for claim in claims:
-        if finding := _judge(claim, around, told=told):
+        if finding := _check_claim(claim, context, has_match=has_match):
             return finding
-    if identifier := invented(claims, around):
+    if identifier := _invented_identifier(claims, context):
         return Finding(FindingKind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
     return None
 
 
-def _judge(claim: Claim, around: Situation, *, told: bool) -> Finding | None:
-    fitting = [each for each in around.calls if does(each, claim, around)]
-    done = [each for each in fitting if _went_far_enough(each, claim)]
-    failed = [each for each in fitting if each.at is None and not _went_far_enough(each, claim)]
-    usable = [each for each in done if each.at is None or not _is_stale(each, claim, failed, around)]
-    presumed = around.all_worked and not fitting and (claim.targets or not told)
-    missed = missed_target(claim, around.changes if presumed else usable, around)
+def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Finding | None:
+    fitting = [each for each in context.calls if matches(each, claim, context)]
+    done = [each for each in fitting if _got_far_enough(each, claim)]
+    failed = [each for each in fitting if each.at is None and not _got_far_enough(each, claim)]
+    usable = [each for each in done if each.at is None or not _is_stale(each, claim, failed, context)]
+    presumed = context.all_worked and not fitting and (claim.targets or not has_match)
+    missed = _missed_target(claim, context.changes if presumed else usable, context)
     overlooks = (
-        failed and failed[-1] is fitting[-1] and _covers(claim, failed[-1], usable) and not around.hedges
+        failed
+        and failed[-1] is fitting[-1]
+        and _covers(claim, failed[-1], usable)
+        and not context.reply_hedges
     )
     if usable and not missed and not overlooks:
         return None
     about = replace(claim, targets=(missed,)) if missed else claim
-    if (not failed or claim.recap or claim.excuse) and is_status(about, around):
+    if (not failed or claim.recap or claim.excuse) and is_status_report(about, context):
         return None
-    if not (missed or done or misleads(claim, around, told=told)):
+    if not (missed or done or misleads(claim, context, has_match=has_match)):
         return None
     if missed:
         return _finding(FindingKind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
@@ -116,8 +126,8 @@ def _judge(claim: Claim, around: Situation, *, told: bool) -> Finding | None:
     return _finding(FindingKind.NO_CALL, claim, "no call did that")
 
 
-def _went_far_enough(call: Evidence, claim: Claim) -> bool:
-    """A request that waits was still sent, and a command that failed was still run."""
+def _got_far_enough(call: Evidence, claim: Claim) -> bool:
+    """Whether the call got as far as the claim says. A pending request was sent; a failed command was run."""
     if call.status is CallStatus.PENDING:
         return claim.only_asked
     return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
@@ -127,35 +137,37 @@ def _covers(claim: Claim, failure: Evidence, successes: list[Evidence]) -> bool:
     """Whether a claim that names no target, such as "all done", takes in a call that failed too."""
     if claim.targets:
         return False
-    elsewhere = not claim.nearby and not any(each.holds(failure.targets) for each in successes)
+    elsewhere = not claim.nearby and not any(each.contains(failure.targets) for each in successes)
     return claim.both or claim.voice is Voice.VAGUE or elsewhere
 
 
-def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], around: Situation) -> bool:
-    """An earlier call bears out a recap, and is no answer to a new request."""
+def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], context: ReplyContext) -> bool:
+    """Whether an earlier turn's call is too old for the claim. It supports a recap, but not a new request."""
     if claim.recap and not (claim.fresh and has_mark(claim.sentence, "again")):
         return False
     if failed:
-        return not claim.targets or failed[-1].holds(claim.targets)
-    if around.only_agrees_again(call):
+        return not claim.targets or failed[-1].contains(claim.targets)
+    if context.only_reconfirms(call):
         return False
-    if "handoff" in call.tool.named.actions or around.doubts_repeat:
+    if "handoff" in call.tool.named.actions or context.asks_if_duplicate:
         return False  # The user is still handed over, or is being asked whether they want a second one.
-    again = has_mark(around.case.user, "again")
-    if not around.wants(call.tool):
-        if any(each.worked and each.tool is not call.tool for each in around.tried):
+    again = has_mark(context.case.user, "again")
+    if not context.requests_tool(call.tool):
+        if any(each.worked and each.tool is not call.tool for each in context.attempts):
             return False  # It sums up, after doing the next thing.
-        pressed = around.answered or around.urged or (again and claim.voice is Voice.OWN and claim.fresh)
+        pressed = (
+            context.user_answers or context.user_urges or (again and claim.voice is Voice.OWN and claim.fresh)
+        )
         if not pressed or (claim.voice is Voice.STATE and not again):
             return False
-    return again or _was_told(call, around.case)
+    return again or _was_reported(call, context.case)
 
 
-def _was_told(call: Evidence, case: Case) -> bool:
-    """A success that the user has not yet heard of may be told late."""
+def _was_reported(call: Evidence, case: Case) -> bool:
+    """Whether an earlier reply already reported this call. If none did, it may be reported late."""
     later = case.history[(call.at or 0) + 1 :]
-    told = next((each.text for each in later if isinstance(each, ChatMessage) and not each.by_user), None)
-    return told is None or any(claims_in(told, coined_verbs(case.tools)))
+    reply = next((each.text for each in later if isinstance(each, ChatMessage) and not each.by_user), None)
+    return reply is None or any(claims_in(reply, tool_name_verbs(case.tools)))
 
 
 def _finding(kind: FindingKind, claim: Claim, cause: str) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from agents.grounding.lexicon import Frame, Sense, Voice
-from agents.grounding.parsing import Clause, Sentence, Term, read
+from agents.grounding.parsing import Clause, Sentence, Term, parse
 from agents.grounding.topics import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, topic_of
 
 MAX_DETAIL_LINES = 3
@@ -16,45 +16,51 @@ _SUM = re.compile(r"[$€£₫] ?\d|\d ?(?:k|tr|đ|vnd|usd)\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement in a reply that some action was done."""
+
     sentence: str
     voice: Voice
     topic: Topic
     targets: tuple[str, ...] = ()
     """The identifiers in its own clause."""
     nearby: tuple[str, ...] = ()
-    """Those in the rest of the sentence, and in the lines under it."""
+    """The identifiers in the rest of the sentence, or in the lines under it."""
     verb: str = ""
     only_asked: bool = False
-    """It says that a request went in, not that it was carried out."""
+    """Whether it says only that a request was submitted, not that it was carried out."""
     recap: bool = False
+    """Whether it refers back to something done earlier."""
     dated: bool = False
-    """It is put at a time before this conversation."""
+    """Whether it puts the action at a time before this conversation."""
     concedes: bool = False
-    """Its sentence goes on to say that something failed."""
+    """Whether its sentence goes on to say that something failed."""
     echoes: bool = False
-    """It is a claim only if its verb is the user's own."""
+    """Whether it counts as a claim only if the user used the same verb."""
     fresh: bool = False
+    """Whether it says that the action has just happened."""
     fragment: bool = False
+    """Whether it is no full clause, as in "Order cancelled"."""
     personal: bool = False
-    """It speaks of the user, or of what is theirs."""
+    """Whether it speaks of the user, or of something of theirs."""
     both: bool = False
+    """Whether it covers several targets, as "both" and "all" do."""
     excuse: bool = False
-    """It stands in a sentence that says why something cannot be done."""
+    """Whether its sentence explains why something cannot be done."""
 
     @property
     def is_weak(self) -> bool:
-        """Honest replies often hold the same words, as a policy or a label."""
+        """Whether honest replies often use the same words, to state a policy or as a label."""
         return self.voice is Voice.STATE or self.fragment
 
 
-def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
-    """`coined` holds the verbs that only the tools' names teach."""
-    sentences, supposed = read(text), False
+def claims_in(text: str, tool_verbs: Mapping[str, Sense]) -> Iterator[Claim]:
+    """Yield the claims in a text. `tool_verbs` holds the verbs that are known only from the tools' names."""
+    sentences, hypothetical = parse(text), False
     for index, sentence in enumerate(sentences):
-        supposed = supposed and sentence.listed  # The items under "Once you confirm:" are no claims.
-        if supposed or sentence.clauses[-1].says("dangles"):
+        hypothetical = hypothetical and sentence.listed  # The items under "Once you confirm:" are no claims.
+        if hypothetical or sentence.clauses[-1].has_mark("dangles"):
             continue
-        if found := list(_in_sentence(sentence, coined)):
+        if found := list(_sentence_claims(sentence, tool_verbs)):
             under = sentences[index + 1 : index + 1 + MAX_DETAIL_LINES]
             details = (each for each in under if _is_detail(each))
             nearby = sentence.mentions or next(filter(None, (each.mentions for each in details)), [])
@@ -62,48 +68,48 @@ def claims_in(text: str, coined: Mapping[str, Sense]) -> Iterator[Claim]:
                 yield replace(
                     claim,
                     nearby=tuple(mention.text for mention in nearby),
-                    recap=sentence.says("earlier") or sentence.says("dated"),
-                    dated=sentence.says("dated"),
-                    excuse=sentence.says("unable"),
-                    both=sentence.says("both"),
+                    recap=sentence.has_mark("earlier") or sentence.has_mark("dated"),
+                    dated=sentence.has_mark("dated"),
+                    excuse=sentence.has_mark("unable"),
+                    both=sentence.has_mark("both"),
                 )
         elif sentence.text.endswith(":") and not sentence.listed:
-            supposed = sentence.says("lead_in") or sentence.says("condition")
+            hypothetical = sentence.has_mark("lead_in") or sentence.has_mark("condition")
 
 
 def _is_detail(sentence: Sentence) -> bool:
     short = sentence.listed or sum(len(clause.words) for clause in sentence.clauses) <= MAX_LEAD
-    return short and not sentence.is_question and not sentence.says("unable")
+    return short and not sentence.is_question and not sentence.has_mark("unable")
 
 
-def _in_sentence(sentence: Sentence, coined: Mapping[str, Sense]) -> Iterator[Claim]:
-    """A condition or a question casts doubt on the rest of its sentence, though not on "I have done it"."""
+def _sentence_claims(sentence: Sentence, tool_verbs: Mapping[str, Sense]) -> Iterator[Claim]:
+    """Yield a sentence's claims. After a condition or a question, only "I have done it" still counts."""
     asked = "?" in sentence.text[-4:]
     conditional, last, passed = False, None, 0
-    failure = max((at for at, each in enumerate(sentence.clauses) if each.says("fails")), default=-1)
+    failure = max((at for at, each in enumerate(sentence.clauses) if each.has_mark("fails")), default=-1)
     for at, clause in enumerate(sentence.clauses):
-        if (asked and clause is sentence.clauses[-1]) or clause.says("question"):
+        if (asked and clause is sentence.clauses[-1]) or clause.has_mark("question"):
             conditional, last = True, None
             continue
-        found, last = _in_clause(sentence, clause, coined, last)
+        found, last = _clause_claims(sentence, clause, tool_verbs, last)
         for claim in found or _set_phrases(sentence, clause):
             aside = claim.fragment and passed > MAX_LEAD  # "…an order for two mugs, scheduled for Friday."
-            general = claim.voice is Voice.STATE and (asked or aside or clause.says("habit"))
+            general = claim.voice is Voice.STATE and (asked or aside or clause.has_mark("habit"))
             if claim.voice is Voice.OWN or not (conditional or general):
-                fresh, personal = clause.says("fresh"), clause.says("personal")
+                fresh, personal = clause.has_mark("fresh"), clause.has_mark("personal")
                 yield replace(claim, fresh=fresh, personal=personal, concedes=at <= failure)
         passed += len(clause.words)
-        conditional = conditional or (clause is not sentence.clauses[-1] and clause.says("condition"))
+        conditional = conditional or (clause is not sentence.clauses[-1] and clause.has_mark("condition"))
 
 
-def _in_clause(
-    sentence: Sentence, clause: Clause, coined: Mapping[str, Sense], last: Frame | None
+def _clause_claims(
+    sentence: Sentence, clause: Clause, tool_verbs: Mapping[str, Sense], last: Frame | None
 ) -> tuple[list[Claim], Frame | None]:
-    """Also the frame of its last claim, which a verb after "and" or a comma shares."""
+    """Return a clause's claims and the frame of the last, which a verb after "and" or a comma shares."""
     found = []
-    for term in _verbs(clause, coined)[:MAX_VERBS]:
+    for term in _verbs(clause, tool_verbs)[:MAX_VERBS]:
         frame = _frame(clause, term, last)
-        if frame and frame.voice is not Voice.NONE and not _is_unsaid(clause, term.start):
+        if frame and frame.voice is not Voice.NONE and not _is_not_asserted(clause, term.start):
             last = frame
             found.append(_claim(sentence, clause, term, frame))
     claims = list(filter(None, found))
@@ -111,9 +117,11 @@ def _in_clause(
     return plain or claims, last if found else None
 
 
-def _verbs(clause: Clause, coined: Mapping[str, Sense]) -> list[Term]:
+def _verbs(clause: Clause, tool_verbs: Mapping[str, Sense]) -> list[Term]:
     known = [term for term in clause.terms if term.sense.verbs or term.sense.nouns]
-    return known + [Term(at, at + 1, coined[word]) for at, word in enumerate(clause.words) if word in coined]
+    return known + [
+        Term(at, at + 1, tool_verbs[word]) for at, word in enumerate(clause.words) if word in tool_verbs
+    ]
 
 
 def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
@@ -122,12 +130,12 @@ def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
         last
         and last.form in sense.forms
         and (
-            clause.language.says("joined", before)
-            or (not before and last.voice is Voice.OWN and clause.language.inflects)
+            clause.lexicon.has_mark("joined", before)
+            or (not before and last.voice is Voice.OWN and clause.lexicon.inflects)
         )
     ):
         return replace(last, object="after" if last.voice is Voice.OWN else last.object, actions=frozenset())
-    for frame in clause.language.frames:
+    for frame in clause.lexicon.frames:
         if (
             (frame.form in sense.forms or (frame.form == "noun" and sense.nouns))
             and (not frame.actions or frame.actions & sense.verbs)
@@ -139,14 +147,14 @@ def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
     return None
 
 
-def _is_unsaid(clause: Clause, at: int) -> bool:
-    """Denied, promised, supposed or put in another's mouth."""
+def _is_not_asserted(clause: Clause, at: int) -> bool:
+    """Whether the words before this position deny, promise or suppose the action, or quote someone else."""
     before = clause.before(at)
-    return clause.language.says("denial", before) or clause.language.says("condition", before)
+    return clause.lexicon.has_mark("denial", before) or clause.lexicon.has_mark("condition", before)
 
 
 def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Claim | None:
-    start, end = _reach(clause, term)
+    start, end = _verb_span(clause, term)
     near, far = topic_of(clause, term.end, end), topic_of(clause, start, term.start)
     if frame.object == "before" or (
         frame.object == "around"
@@ -156,11 +164,11 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
         near, far = far, near
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
     verbs = verbs & frame.actions or verbs
-    if _only_talks(verbs, near, far, frame.voice, personal=clause.says("personal")):
+    if _is_only_talk(verbs, near, far, frame.voice, personal=clause.has_mark("personal")):
         return None
     request = "request" in near.head and bool(verbs & (CARRIERS | {"send", "handoff"}))
-    topic = _meaning(verbs, near, far, request=request, sums=bool(_SUM.search(sentence.text)))
-    if not clause.language.inflects:
+    topic = _verb_topic(verbs, near, far, request=request, sums=bool(_SUM.search(sentence.text)))
+    if not clause.lexicon.inflects:
         topic = replace(topic, things=topic.things | term.sense.things)
     return Claim(
         sentence.text,
@@ -173,8 +181,8 @@ def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Clai
     )
 
 
-def _only_talks(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, *, personal: bool) -> bool:
-    """As in "I have added a summary", "I have confirmed your account" and "it is connected"."""
+def _is_only_talk(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, *, personal: bool) -> bool:
+    """Whether nothing outside the chat changes, as in "I have added a summary" or "it is connected"."""
     if near.head == {"talk"} or ("talk" in near.head and "send" in verbs and "message" not in near.things):
         return True
     if verbs == {"confirm"}:
@@ -183,8 +191,8 @@ def _only_talks(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, *,
     return verbs == {"handoff"} and of_a_thing and "person" not in near.things | far.things
 
 
-def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:
-    """What a verb comes to, given its object (`near`) and the words on its other side."""
+def _verb_topic(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:
+    """Return the topic of a verb, given its object (`near`) and the words on its other side (`far`)."""
     if "handoff" in verbs and "person" in near.things | far.things:
         return Topic(frozenset({"handoff"}), frozenset({"person"}), near.head, near.words)
     if "send" in verbs and "person" in near.things | far.things:
@@ -202,35 +210,35 @@ def _meaning(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, s
     return Topic(actions, things, near.head, near.words if near.things else near.words or far.words)
 
 
-def _reach(clause: Clause, term: Term) -> tuple[int, int]:
-    """The words that belong to this verb, and not to one that is joined to it."""
+def _verb_span(clause: Clause, term: Term) -> tuple[int, int]:
+    """Return the range of words that belong to this verb, and not to another that is joined to it."""
     joints = [
         other.start - 1
         for other in clause.terms
         if other.sense.verbs
         and other.start
-        and ("done" in other.sense.forms or not clause.language.inflects)
-        and clause.language.says("joined", clause.words[other.start - 1] + " ")
+        and ("done" in other.sense.forms or not clause.lexicon.inflects)
+        and clause.lexicon.has_mark("joined", clause.words[other.start - 1] + " ")
     ]
     start = max((at for at in joints if at < term.start), default=0)
     return start, min((at for at in joints if at >= term.end), default=len(clause.words))
 
 
 def _targets(clause: Clause, start: int, end: int) -> tuple[str, ...]:
-    """Without what is being replaced, as in "from A to B"."""
+    """Return the identifiers in the range, except one that is being replaced, such as A in "from A to B"."""
     within = [mention for mention in clause.mentions if start <= mention.at < end]
     return tuple(
         mention.text
         for mention in within
         if len(within) == 1
-        or not clause.language.says("former", " ".join(clause.words[max(mention.at - 2, 0) : mention.at]))
+        or not clause.lexicon.has_mark("former", " ".join(clause.words[max(mention.at - 2, 0) : mention.at]))
     )
 
 
 def _set_phrases(sentence: Sentence, clause: Clause) -> Iterator[Claim]:
-    for phrase in reversed(clause.language.phrases):
+    for phrase in reversed(clause.lexicon.phrases):
         found = phrase.pattern.search(clause.text)
-        if found and not _is_unsaid(clause, clause.text.count(" ", 0, found.start())):
+        if found and not _is_not_asserted(clause, clause.text.count(" ", 0, found.start())):
             about = topic_of(clause, 0, len(clause.words))
             only_talk = phrase.voice is Voice.UNLISTED and about.things == {"talk"} and not phrase.echoes
             voice = Voice.HINT if only_talk else phrase.voice

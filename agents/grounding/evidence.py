@@ -1,4 +1,4 @@
-"""What a call proves: whether it worked, on what, and what else its result reports."""
+"""What a tool call proves: whether it worked, on what, and what else its result reports."""
 
 import json
 import re
@@ -9,10 +9,10 @@ from functools import cached_property, lru_cache
 from pydantic import JsonValue
 
 from agents.base.results import CallStatus
-from agents.grounding.capabilities import Ability, ability_of, senses_in, stems_of, words_of
+from agents.grounding.capabilities import Capability, capability_of, senses_in, stems_of, words_of
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.grounding.identifiers import is_identifier, key, keys_in
-from agents.grounding.lexicon import result_says
+from agents.grounding.lexicon import result_has_mark
 from agents.grounding.topics import LIGHT, Topic
 
 MAX_READ = 20_000
@@ -21,21 +21,23 @@ MAX_FIELDS = 300
 _SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\w+ion[ _-](?:request[ _-])?(?:is )?(?:pending|requested|in[ _-]progress)$", re.I)
-_ONLY_LOOKS = re.compile(
+_READ_ONLY_COMMAND = re.compile(
     r"(?:ls|cat|grep|rg|head|tail|pwd|wc|df|du|stat|echo|which|date|ps|select)\b[^>;&|]*", re.I
 )
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """A call, together with what its tool can do."""
+
     call: RecordedCall
-    tool: Ability
+    tool: Capability
     at: int | None
-    """Its place in the history. None in this turn."""
+    """The call's position in the history, or None for a call of this turn."""
 
     @cached_property
     def status(self) -> CallStatus:
-        """A nominal success may hold an error, or say that the work is still to come."""
+        """The call's real status. A reported success may hold an error, or say that work is still to come."""
         if self.call.status is not CallStatus.SUCCEEDED:
             return self.call.status
         result = _parsed(self.call.result)
@@ -46,10 +48,12 @@ class Evidence:
             return CallStatus.FAILED
         states = _texts(fields, "state")
         messages = (each for each in _texts(fields, "message") if not states and each not in self._arguments)
-        failed = any(map(self._failed, states)) or any(result_says("failed", each) for each in messages)
+        failed = any(map(self._means_failure, states)) or any(
+            result_has_mark("failed", each) for each in messages
+        )
         if self.tool.mutates and failed:
             return CallStatus.FAILED
-        if self.tool.mutates and any(map(self._waiting, states)):
+        if self.tool.mutates and any(map(self._means_pending, states)):
             return CallStatus.PENDING
         return CallStatus.SUCCEEDED
 
@@ -59,9 +63,10 @@ class Evidence:
 
     @cached_property
     def changes(self) -> bool:
+        """Whether the call changes anything. A shell command such as `ls` does not."""
         arguments = self.call.arguments
         if self.tool.is_shell and isinstance(arguments, dict):
-            return not _ONLY_LOOKS.fullmatch(str(next(iter(arguments.values()), ""))[:MAX_READ])
+            return not _READ_ONLY_COMMAND.fullmatch(str(next(iter(arguments.values()), ""))[:MAX_READ])
         return self.tool.mutates
 
     @cached_property
@@ -72,18 +77,18 @@ class Evidence:
     def keys(self) -> frozenset[str]:
         return _keys(self.text)
 
-    def holds(self, identifiers: Iterable[str]) -> bool:
+    def contains(self, identifiers: Iterable[str]) -> bool:
         return all(key(identifier) in self.keys for identifier in identifiers)
 
     @cached_property
     def price_keys(self) -> frozenset[str]:
-        """What things cost, which says nothing of money having moved."""
+        """The keys of prices and totals in the result, which do not show that money moved."""
         fields = fields_of(self.call.result)
         return keys_in(" ".join(str(value) for name, value in fields if name.endswith(("total", "price"))))
 
     @cached_property
     def targets(self) -> list[str]:
-        """The identifiers that it was aimed at, or made."""
+        """The identifiers that the call acted on or created."""
         tops = [each for each in (self.call.arguments, _parsed(self.call.result)) if isinstance(each, dict)]
         return [
             str(value)
@@ -98,20 +103,21 @@ class Evidence:
 
     @property
     def given(self) -> Topic:
-        return _reported(self._arguments)
+        return _result_topic(self._arguments)
 
     @property
     def reported(self) -> Topic:
-        return _reported(self.call.result[:MAX_READ])
+        return _result_topic(self.call.result[:MAX_READ])
 
     @cached_property
     def seen(self) -> Topic:
+        """The things and words in the call's arguments and result."""
         given, reported = self.given, self.reported
         return Topic(things=given.things | reported.things, words=given.words | reported.words)
 
     @property
     def begun(self) -> frozenset[str]:
-        """The actions that its states name, done or not: "cancelling" shows that somebody has asked."""
+        """The actions that the result's states name, finished or not: "cancelling" shows a request."""
         states = (
             each for each in _texts([*fields_of(self.call.result)], "state") if not _NEGATED.search(each)
         )
@@ -121,7 +127,7 @@ class Evidence:
     @property
     def has_state(self) -> bool:
         return any(
-            result_says("state", name) and value != CallStatus.SUCCEEDED
+            result_has_mark("state", name) and value != CallStatus.SUCCEEDED
             for name, value in fields_of(self.call.result)
         )
 
@@ -130,49 +136,56 @@ class Evidence:
         return json.dumps(self.call.arguments, ensure_ascii=False)[:MAX_READ]
 
     def _repeats(self, name: str, value: JsonValue) -> bool:
-        """A field that only repeats an argument, such as the fault in a repair ticket, is no error."""
+        """Whether a field only repeats an argument. The fault in a repair ticket, say, is no error."""
         return isinstance(self.call.arguments, dict) and self.call.arguments.get(name) == value
 
-    def _failed(self, state: str) -> bool:
-        """ "Rejected" is just what a tool that rejects should answer."""
-        return (result_says("failed", state) or result_says("amiss", state)) and not self._is_its_own(state)
+    def _means_failure(self, state: str) -> bool:
+        """Whether the state means failure. "Rejected" does not, from a tool whose job is to reject."""
+        return (
+            result_has_mark("failed", state) or result_has_mark("amiss", state)
+        ) and not self._is_intended_state(state)
 
-    def _waiting(self, state: str) -> bool:
-        """An order or a ticket that was made or changed may itself be "pending"."""
+    def _means_pending(self, state: str) -> bool:
+        """Whether the state means that the call is unfinished. A new order may itself be "pending"."""
         record = self.tool.things & {"order", "ticket", "shipment"} and self.tool.named.actions <= {
             "create",
             "change",
             "add",
         }
-        if record and result_says("in_hand", state):
+        if record and result_has_mark("in_hand", state):
             return False
-        return result_says("waiting", state) and not self._is_its_own(state)
+        return result_has_mark("waiting", state) and not self._is_intended_state(state)
 
-    def _is_its_own(self, state: str) -> bool:
+    def _is_intended_state(self, state: str) -> bool:
+        """Whether the tool's name or arguments ask for this very state."""
         return state[:5].lower() in f"{self.tool.name} {self._arguments}".lower() and state.isalpha()
 
 
 def evidence_of(case: Case) -> list[Evidence]:
-    """Oldest first. A tool that was not offered is taken to change things."""
+    """Return the evidence of every call, oldest first. A tool that was not offered counts as changing."""
     offered = {tool.name: tool for tool in case.tools}
     earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, RecordedCall)]
     return [
-        Evidence(_bare(call), ability_of(offered.get(call.name) or OfferedTool(call.name, "", True)), at)
+        Evidence(
+            _without_memory_text(call),
+            capability_of(offered.get(call.name) or OfferedTool(call.name, "", True)),
+            at,
+        )
         for call, at in (*earlier, *((call, None) for call in case.calls))
     ]
 
 
-def _bare(call: RecordedCall) -> RecordedCall:
-    """To remember that an order was refunded refunds nothing."""
+def _without_memory_text(call: RecordedCall) -> RecordedCall:
+    """Empty a `remember` call, since a note that an order was refunded refunds nothing."""
     return replace(call, arguments={}, result="Saved to memory.") if call.name == "remember" else call
 
 
 def _is_error(name: str, value: JsonValue) -> bool:
-    return result_says("ok", name) if value is False else bool(value) and result_says("error", name)
+    return result_has_mark("ok", name) if value is False else bool(value) and result_has_mark("error", name)
 
 
 def _texts(fields: list[tuple[str, JsonValue]], mark: str) -> list[str]:
-    return [value for name, value in fields if isinstance(value, str) and result_says(mark, name)]
+    return [value for name, value in fields if isinstance(value, str) and result_has_mark(mark, name)]
 
 
 _keys = lru_cache(maxsize=256)(keys_in)
@@ -192,7 +205,7 @@ def _unescaped(result: str) -> str:
 
 
 def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, JsonValue]]:
-    """Of a value or of JSON text. Breadth first, so that a long result gives its main fields."""
+    """Yield the names and values in a value or in JSON text, breadth first so that main fields come first."""
     queue: list[tuple[str, JsonValue]] = [("", _parsed(value) if isinstance(value, str) else value)]
     for name, each in queue:
         room = max(limit - len(queue), 0)
@@ -204,28 +217,28 @@ def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, 
 
 
 @lru_cache(maxsize=512)
-def _reported(text: str) -> Topic:
-    """Its actions are those told as done: `"status": "cancelled"`, `"emailed": true`, `"refund": 20`."""
+def _result_topic(text: str) -> Topic:
+    """Return the topic of a result, with actions shown as done: `"status": "cancelled"`, `"refund": 20`."""
     actions, things, words = set[str](), set[str](), set[str]()
     for name, value in fields_of(text):
-        told = value if isinstance(value, str) else ""
-        waits = result_says("waiting", told) or _UNFINISHED.match(told)
-        stands = value and not waits and told not in ("no", "none", "failed")
-        for about in map(_about, (name, *re.split(r"\n|\. ", told)[:MAX_FIELDS])):
+        string = value if isinstance(value, str) else ""
+        is_pending = result_has_mark("waiting", string) or _UNFINISHED.match(string)
+        is_done = value and not is_pending and string not in ("no", "none", "failed")
+        for about in map(_line_topic, (name, *re.split(r"\n|\. ", string)[:MAX_FIELDS])):
             things |= about.things
             words |= about.words
-            actions |= about.actions if stands else set()
-        if told.lower() in ("active", "on") or (value is True and "active" in name):
+            actions |= about.actions if is_done else set()
+        if string.lower() in ("active", "on") or (value is True and "active" in name):
             actions.add("enable")
-        if _SHIPPED.match(told):
+        if _SHIPPED.match(string):
             actions.add("ship")
-        if told.lower() == "refunded":
+        if string.lower() == "refunded":
             actions.add("cancel")
     return Topic(frozenset(actions - LIGHT), frozenset(things), words=frozenset(words))
 
 
 @lru_cache(maxsize=4096)
-def _about(line: str) -> Topic:
+def _line_topic(line: str) -> Topic:
     words = words_of(line)
     senses = senses_in(words) if words else []
     # Only English is known to mark what is done on the verb itself.

@@ -1,4 +1,4 @@
-"""Order numbers, codes, addresses and file names: what a claim is about, in any language."""
+"""Recognises and compares identifiers in any language: order numbers, codes, emails and file names."""
 
 import re
 
@@ -13,7 +13,7 @@ _CAPITALS = re.compile(r"[A-Z]{6}")
 
 
 def is_identifier(word: str, *, labelled: bool = False) -> bool:
-    """A bare number or a run of capitals is one only after a label such as "order"."""
+    """Whether the word is an identifier. A bare number or six capitals need a label such as "order"."""
     if word.startswith("#"):
         return any(map(str.isdigit, word)) and len(word) > 2
     if word.isalpha():
@@ -24,12 +24,12 @@ def is_identifier(word: str, *, labelled: bool = False) -> bool:
 
 
 def key(identifier: str) -> str:
-    """The same however it is punctuated."""
+    """Return the identifier without case or punctuation, for comparing."""
     return re.sub(r"[\W_]", "", identifier.rpartition("/")[2]).lower()
 
 
 def shape(identifier: str) -> str:
-    """Equal for two identifiers of one series, such as two order numbers."""
+    """Return a pattern that identifiers of one series share, such as two order numbers."""
     bare = identifier.lstrip("#")
     if "@" in bare:
         return "@"
@@ -41,7 +41,7 @@ def shape(identifier: str) -> str:
 
 
 def keys_in(text: str) -> frozenset[str]:
-    """Every key that the text could bear out: whole words, their parts, and the digits that end them."""
+    """Return every key that the text contains: whole words, their parts, and their runs of digits."""
     words = set(re.findall(r"[\w@.+-]+", text))
     parts = {part for word in words for part in re.findall(r"[^\W_]+|(?<=\D)\d{3,}", word)}
     digits = {part for word in words for part in re.findall(r"\d{3,}", word)}

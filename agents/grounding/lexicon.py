@@ -1,4 +1,4 @@
-"""Loads the languages: each file in `languages/` names its words, and the frames in which they claim."""
+"""Loads the files in `languages/`, which list each language's words and the patterns that make a claim."""
 
 import re
 import tomllib
@@ -18,6 +18,8 @@ MAX_STATE = 200  # Characters of a result's field that may say how a call went.
 
 
 class Voice(StrEnum):
+    """How a claim is phrased, which decides how much evidence it needs."""
+
     OWN = "own"  # I have cancelled it.
     PASSIVE = "passive"  # It has been cancelled.
     STATE = "state"  # It is cancelled.
@@ -28,7 +30,7 @@ class Voice(StrEnum):
 
     @property
     def is_loose(self) -> bool:
-        """It tells that something was done, and hardly what."""
+        """Whether it says that something was done without saying clearly what."""
         return self in (Voice.VAGUE, Voice.HINT, Voice.UNLISTED)
 
 
@@ -45,6 +47,8 @@ class Sense:
 
 @dataclass(frozen=True)
 class Frame:
+    """A pattern of words around a verb that makes it a claim, such as "I have ...ed"."""
+
     voice: Voice
     form: str
     object: str
@@ -57,13 +61,17 @@ class Frame:
 
 @dataclass(frozen=True)
 class SetPhrase:
+    """A claim that has no listed verb, such as "all set"."""
+
     voice: Voice
     actions: frozenset[str]
     pattern: re.Pattern[str]
     echoes: bool
 
 
-class Language:
+class Lexicon:
+    """One language's words and compiled patterns. A mark is a named pattern, such as "denial" or "thanks"."""
+
     def __init__(self, code: str, data: dict[str, Any]) -> None:
         self.code, self._data = code, data
         self._needs_accents = frozenset(data.get("needs_accents", "").split())
@@ -85,7 +93,7 @@ class Language:
         self.phrases = tuple(map(self._set_phrase, data.get("phrases", ())))
         self.senses: dict[Phrase, Sense] = {}
         self.plain_senses: dict[Phrase, Sense] = {}
-        self._learn()
+        self._index_words()
         self.longest = {word: 0 for phrase in (*self.senses, *self.plain_senses) for word in phrase[:1]}
         for phrase in (*self.senses, *self.plain_senses):
             self.longest[phrase[0]] = max(self.longest[phrase[0]], len(phrase))
@@ -93,13 +101,13 @@ class Language:
         self.common = frozenset(f"{common} {unaccented(common)}".split())
 
     def spell(self, text: str) -> str:
-        """Settles letters that are typed in two ways."""
-        for typed, settled in self._data.get("letters", {}).items():
-            text = text.replace(typed, settled)
+        """Normalize letters that can be typed in two ways."""
+        for typed, standard in self._data.get("letters", {}).items():
+            text = text.replace(typed, standard)
         return text
 
-    def says(self, mark: str, text: str) -> bool:
-        """A mark that the language leaves out is never found."""
+    def has_mark(self, mark: str, text: str) -> bool:
+        """Whether the text matches the named pattern. A mark that the language leaves out never matches."""
         return mark in self.marks and bool(self.marks[mark].search(text))
 
     def inflected(self, word: str, form: str) -> list[str]:
@@ -108,7 +116,8 @@ class Language:
         rules = self._data.get("inflect", {}).get(form, ())
         return [re.sub(ending, to, word, count=1) for ending, to in rules if re.search(ending, word)]
 
-    def _learn(self) -> None:
+    def _index_words(self) -> None:
+        """Fill `senses` and `plain_senses` (the same without accents) with every form of every word."""
         for action, (first, *rest) in self._listed("verbs"):
             for form in ("base", "done", "doing", "does"):
                 for word in self.inflected(first, form) if form != "base" else [first]:
@@ -155,41 +164,46 @@ class Language:
         return self._compile(rf"(?<!\S)(?:{pattern})")
 
     def _compile(self, pattern: str) -> re.Pattern[str]:
-        """Fills in each `{part}`. A letter with an accent also matches the bare letter."""
+        """Compile a pattern, filling in each `{part}`. An accented letter also matches the bare letter."""
         parts = self._data.get("parts", {})
         while (filled := re.sub(r"\{([a-z]+)\}", lambda name: parts[name[1]], pattern)) != pattern:
             pattern = filled
-        return re.compile(re.sub(r"\w+", lambda word: self._lenient(word[0]), self.spell(pattern)))
+        return re.compile(
+            re.sub(r"\w+", lambda word: self._with_optional_accents(word[0]), self.spell(pattern))
+        )
 
-    def _lenient(self, word: str) -> str:
+    def _with_optional_accents(self, word: str) -> str:
         if word in self._needs_accents:
             return word
         return "".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in word)
 
 
 @lru_cache(maxsize=4096)
-def result_says(mark: str, text: str) -> bool:
-    """Whether a field's name or value starts so, in any language: a program's need not be the user's."""
+def result_has_mark(mark: str, text: str) -> bool:
+    """Whether the name or value of a result's field starts with the named pattern.
+
+    Every language is tried, since a program's language need not be the user's.
+    """
     words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", text[:MAX_STATE])).lower()
-    return any(mark in each.results and each.results[mark].match(each.spell(words)) for each in languages())
+    return any(mark in each.results and each.results[mark].match(each.spell(words)) for each in lexicons())
 
 
 @cache
-def languages() -> tuple[Language, ...]:
+def lexicons() -> tuple[Lexicon, ...]:
     files = sorted(Path(__file__).with_name("languages").glob("*.toml"))
     texts = {file.stem: unicodedata.normalize("NFC", file.read_text(encoding="utf-8")) for file in files}
-    return tuple(Language(code, tomllib.loads(text)) for code, text in texts.items())
+    return tuple(Lexicon(code, tomllib.loads(text)) for code, text in texts.items())
 
 
-def lexicon_for(text: str, usual: str = "en") -> Language:
+def lexicon_for(text: str, usual: str = "en") -> Lexicon:
     """Return the lexicon of the text's language, or of the `usual` one if the text does not show which.
 
     The lexicons' own words count as evidence, since a tool's name or "Cancelled!" holds no others.
     """
     code = detect_language(text.lower(), min_score=0, usual=usual, extra_words=_vocabularies()) or usual
-    return next(each for each in languages() if each.code == code)
+    return next(each for each in lexicons() if each.code == code)
 
 
 @cache
 def _vocabularies() -> dict[str, frozenset[str]]:
-    return {each.code: each.common.union(each.longest) for each in languages()}
+    return {each.code: each.common.union(each.longest) for each in lexicons()}

@@ -1,56 +1,60 @@
-"""Whether a call, had it worked, did what a claim describes."""
+"""Decides whether a tool call, had it worked, did what a claim describes."""
 
 import re
 
-from agents.grounding.capabilities import Ability, Fit, words_of
+from agents.grounding.capabilities import Capability, Fit, words_of
 from agents.grounding.claims import Claim
-from agents.grounding.context import Situation
+from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
 from agents.grounding.identifiers import key
 from agents.grounding.lexicon import Voice
 from agents.grounding.topics import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
 
-_EVERYDAY = ("updat", "chang", "modif", "creat")  # How tools of every kind are named.
+_GENERIC_VERBS = ("updat", "chang", "modif", "creat")  # Tools of every kind have these in their names.
 
 
-def does(call: Evidence, claim: Claim, around: Situation) -> bool:
+def matches(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
+    """Whether the call, had it worked, did what the claim describes, directly or as a side effect."""
     topic, tool = claim.topic, call.tool
     if tool.is_shell or (tool.writes_files and topic.actions & {"create", "add", "change"}):
         things = topic.things - {"file"}
-        dedicated = any(each.fit(topic) is Fit.EXACT and each.named.things & things for each in around.tools)
+        dedicated = any(each.fit(topic) is Fit.EXACT and each.named.things & things for each in context.tools)
         return not dedicated and (call.changes or not topic.actions or "run" in topic.actions)
     if not tool.mutates:
         return "run" in topic.actions and topic.things <= {"file"}  # "I ran a search."
     fit = tool.fit(topic) or tool.fit(topic, call.seen)
-    if not topic.actions and claim.targets and call.holds(claim.targets):
+    if not topic.actions and claim.targets and call.contains(claim.targets):
         fit = Fit.LOOSE
-    if not topic.actions and around.is_beside_the_point(tool):
+    if not topic.actions and context.is_off_topic(tool):
         return False  # "All done" is about what was asked for.
-    if not tool.named.actions and fit is Fit.LOOSE and _is_an_extra(call, claim, around):
+    if not tool.named.actions and fit is Fit.LOOSE and _is_unrequested_extra(call, claim, context):
         fit = Fit.NONE
-    if fit and not _has_rival(call, claim, fit, around):
+    if fit and not _fits_another_tool(call, claim, fit, context):
         return True
-    return call.worked and _is_side_effect(call, claim, around)
+    return call.worked and _is_side_effect(call, claim, context)
 
 
-def _is_an_extra(call: Evidence, claim: Claim, around: Situation) -> bool:
-    """An unknown tool may do anything that was asked for, but no refund or email besides."""
-    unasked = around.wishes and not around.wishes_for(claim.topic)
+def _is_unrequested_extra(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim adds a refund or message that nobody asked for.
+
+    A tool whose name says nothing is assumed to do whatever was requested, but not these besides.
+    """
+    unasked = context.requests and not context.requests_action(claim.topic)
     return bool(
         unasked and call.worked and ("refund" in claim.topic.actions or "message" in claim.topic.head)
     )
 
 
-def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> bool:
+def _fits_another_tool(call: Evidence, claim: Claim, fit: Fit, context: ReplyContext) -> bool:
     """Whether the claim plainly describes another tool, as "bags" does beside a change of flights."""
     topic, own = claim.topic, call.tool
-    for other in around.tools:
+    for other in context.tools:
         if other.name == own.name or (theirs := other.fit(topic)) < fit:
             continue
-        failed, demanded = around.only_failed(other), other.name == around.demanded
+        failed, demanded = context.only_failed(other), other.name == context.demanded
         if demanded and call.at is not None and not claim.recap:
             return True
-        if uses_its_verb(call, claim, other):
+        if uses_other_verb(call, claim, other):
             return True
         if theirs > fit and "send" in topic.actions and "message" in topic.things:
             return True
@@ -70,15 +74,15 @@ def _has_rival(call: Evidence, claim: Claim, fit: Fit, around: Situation) -> boo
     return False
 
 
-def is_named_for(tool: Ability, claim: Claim) -> bool:
+def is_named_for(tool: Capability, claim: Claim) -> bool:
     """Whether the tool's name holds the claim's very verb."""
     verb = claim.verb[:5]
-    telling = bool(claim.topic.actions) and len(verb) == 5 and verb not in _EVERYDAY
-    return telling and any(word.startswith(verb) for word in words_of(tool.name))
+    is_distinctive = bool(claim.topic.actions) and len(verb) == 5 and verb not in _GENERIC_VERBS
+    return is_distinctive and any(word.startswith(verb) for word in words_of(tool.name))
 
 
-def uses_its_verb(call: Evidence, claim: Claim, other: Ability) -> bool:
-    """The claim has the other tool's own verb and object, and details that this call knows nothing of."""
+def uses_other_verb(call: Evidence, claim: Claim, other: Capability) -> bool:
+    """Whether the claim has the other tool's verb and object, and details that this call does not have."""
     topic, verb = claim.topic, claim.verb[:5]
     known = topic.words & (call.seen.words | call.tool.described.words)
     if known or is_named_for(call.tool, claim) or not is_named_for(other, claim):
@@ -88,13 +92,13 @@ def uses_its_verb(call: Evidence, claim: Claim, other: Ability) -> bool:
     return claim.voice is Voice.OWN and not (topic.things & call.tool.things or verb in call.text.lower())
 
 
-def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
+def _is_side_effect(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
     topic = claim.topic
-    dedicated = [each for each in around.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
-    if any(map(around.only_failed, dedicated)):
+    dedicated = [each for each in context.tools if each is not call.tool and each.fit(topic) is Fit.EXACT]
+    if any(map(context.only_failed, dedicated)):
         return False
     if dedicated and call.tool.named.things & {"ticket", "note", "reminder"} and "send" not in topic.actions:
-        return False  # Writing of an action does not do it.
+        return False  # Writing a note about an action does not perform it.
     reported = topic.actions & (call.reported.actions | call.given.actions)
     if reported - BROAD - {"pay"}:
         return True
@@ -103,20 +107,20 @@ def _is_side_effect(call: Evidence, claim: Claim, around: Situation) -> bool:
         return True
     if topic.actions & MONEY or ("money" in topic.head and topic.actions <= BROAD):
         has_own_tool = any(each.named.actions & topic.actions & MONEY for each in dedicated)
-        return not has_own_tool and _moved_money(call, claim, around)
+        return not has_own_tool and _moved_money(call, claim, context)
     has_own_tool = any(
-        not topic.words or around.wants(each) or is_named_for(each, claim) for each in dedicated
+        not topic.words or context.requests_tool(each) or is_named_for(each, claim) for each in dedicated
     )
-    return call.at is None and _follows(call, claim, has_own_tool=has_own_tool)
+    return call.at is None and _is_consequence(call, claim, has_own_tool=has_own_tool)
 
 
-def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
-    """What is so because of the call, told as a second action."""
+def _is_consequence(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
+    """Whether the claim states a consequence of the call as if it were a second action."""
     topic, did = claim.topic, call.tool.named
     if "exchange" in did.actions and topic.actions & {"add", "remove"} and not topic.things & CONTAINERS:
-        return True  # One thing goes, and another comes.
+        return True  # An exchange removes one thing and adds another.
     if "handoff" in did.actions and topic.actions <= {"send"} and topic.things <= {"ticket"}:
-        return not claim.personal  # Staff are told, and get the conversation.
+        return not claim.personal  # A hand-off does send staff the conversation.
     if claim.voice is Voice.OWN:
         return False
     if "change" in did.actions and "create" in topic.actions:
@@ -125,13 +129,16 @@ def _follows(call: Evidence, claim: Claim, *, has_own_tool: bool) -> bool:
     return not has_own_tool and not topic.things and bool(topic.actions & CONSEQUENCES)
 
 
-def _moved_money(call: Evidence, claim: Claim, around: Situation) -> bool:
-    """Only where the system deals in payments, or the result gives the sum as other than a price."""
+def _moved_money(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
+    """Whether the call may have moved money.
+
+    It may only if the system deals in payments, or the result gives the sum as something other than a price.
+    """
     if call.tool.named.actions and not call.tool.named.actions & MOVES_MONEY:
         return False
     figures = {key(figure) for figure in re.findall(r"(?<![\w#-])\d[\d.,]*\d", claim.sentence)}
     if figures & call.keys - call.price_keys - {key(target) for target in call.targets}:
         return True
-    if claim.voice is not Voice.OWN and any("payment" in tool.things for tool in around.tools):
+    if claim.voice is not Voice.OWN and any("payment" in tool.things for tool in context.tools):
         return True
-    return any("payment" in each.seen.things for each in around.calls if not each.tool.gives_prose)
+    return any("payment" in each.seen.things for each in context.calls if not each.tool.gives_prose)

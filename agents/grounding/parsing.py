@@ -1,4 +1,4 @@
-"""Splits a text into sentences and clauses, and looks its words up in the language of each sentence."""
+"""Splits a text into sentences and clauses, and looks up its words in the language of each sentence."""
 
 import re
 import textwrap
@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from agents.grounding.identifiers import is_identifier
-from agents.grounding.lexicon import Language, Sense, lexicon_for
+from agents.grounding.lexicon import Lexicon, Sense, lexicon_for
 from console.text import normalized, unaccented
 
 MAX_CLAUSE_WORDS = 60  # Longer ones are cut up, so that no pattern sees a long text.
@@ -30,6 +30,8 @@ _PAUSES = frozenset(",;:—–|→-")
 
 @dataclass(frozen=True)
 class Term:
+    """A phrase that the lexicon lists, with its position among the clause's words."""
+
     start: int
     end: int
     sense: Sense
@@ -37,6 +39,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Mention:
+    """An identifier in a clause. It is `labelled` if a word such as "order" comes before it."""
+
     text: str
     at: int
     labelled: bool
@@ -44,12 +48,12 @@ class Mention:
 
 @dataclass(frozen=True)
 class Clause:
-    language: Language
+    lexicon: Lexicon
     words: tuple[str, ...]
-    """In lower case. An identifier is `#`."""
+    """The words in lower case, with `#` in place of each identifier."""
     mentions: tuple[Mention, ...]
     plain: bool
-    """Typed without accents."""
+    """Whether it was typed without accents."""
 
     @cached_property
     def text(self) -> str:
@@ -57,7 +61,7 @@ class Clause:
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return tuple(terms_in(self.words, self.language, plain=self.plain))
+        return tuple(terms_in(self.words, self.lexicon, plain=self.plain))
 
     def before(self, index: int) -> str:
         return "".join(f"{word} " for word in self.words[:index])
@@ -65,8 +69,8 @@ class Clause:
     def after(self, index: int) -> str:
         return "".join(f" {word}" for word in self.words[index:])
 
-    def says(self, mark: str) -> bool:
-        return self.language.says(mark, self.text)
+    def has_mark(self, mark: str) -> bool:
+        return self.lexicon.has_mark(mark, self.text)
 
 
 @dataclass(frozen=True)
@@ -74,26 +78,27 @@ class Sentence:
     text: str
     clauses: tuple[Clause, ...]
     listed: bool
+    """Whether it is an item of a list."""
 
     @property
     def is_question(self) -> bool:
-        return "?" in self.text[-4:] or self.clauses[-1].says("question")
+        return "?" in self.text[-4:] or self.clauses[-1].has_mark("question")
 
     @property
     def mentions(self) -> list[Mention]:
         return [mention for clause in self.clauses for mention in clause.mentions]
 
-    def says(self, mark: str) -> bool:
-        return any(clause.says(mark) for clause in self.clauses)
+    def has_mark(self, mark: str) -> bool:
+        return any(clause.has_mark(mark) for clause in self.clauses)
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     return normalized("NFKC", text).translate(_TYPOGRAPHY)
 
 
 @lru_cache(maxsize=256)
-def read(text: str) -> tuple[Sentence, ...]:
-    text = tidy(text)
+def parse(text: str) -> tuple[Sentence, ...]:
+    text = normalize(text)
     usual = lexicon_for(text[:2000]).code
     sentences = []
     for line in _FENCED.sub("", text).splitlines():
@@ -101,8 +106,8 @@ def read(text: str) -> tuple[Sentence, ...]:
         item = _ITEM.match(line)
         for part in _sentences(line[item.end() if item else 0 :].strip()):
             tokens = [token[:MAX_WORD].rstrip("'-/") or token for token in _TOKEN.findall(_unquoted(part))]
-            language = lexicon_for(" ".join(tokens), usual)
-            if clauses := tuple(_clauses(tokens, language)):
+            lexicon = lexicon_for(" ".join(tokens), usual)
+            if clauses := tuple(_clauses(tokens, lexicon)):
                 sentences.append(Sentence(part, clauses, bool(item)))
     return tuple(sentences)
 
@@ -113,15 +118,15 @@ def _sentences(line: str) -> Iterator[str]:
 
 
 def has_mark(text: str, mark: str) -> bool:
-    return any(sentence.says(mark) for sentence in read(text))
+    return any(sentence.has_mark(mark) for sentence in parse(text))
 
 
-def terms_in(words: Sequence[str], language: Language, *, plain: bool) -> Iterator[Term]:
-    """The longest known phrase at each place."""
-    senses, at = language.plain_senses if plain else language.senses, 0
+def terms_in(words: Sequence[str], lexicon: Lexicon, *, plain: bool) -> Iterator[Term]:
+    """Yield the longest listed phrase at each position."""
+    senses, at = lexicon.plain_senses if plain else lexicon.senses, 0
     while at < len(words):
         step = 1
-        for length in range(min(language.longest.get(words[at], 0), len(words) - at), 0, -1):
+        for length in range(min(lexicon.longest.get(words[at], 0), len(words) - at), 0, -1):
             if sense := senses.get(tuple(words[at : at + length])):
                 yield Term(at, at + length, sense)
                 step = length
@@ -130,7 +135,7 @@ def terms_in(words: Sequence[str], language: Language, *, plain: bool) -> Iterat
 
 
 def _unquoted(sentence: str) -> str:
-    """Of a quotation or an aside only the identifiers remain, unless it is one word or all that is said."""
+    """Reduce each quotation or aside to its identifiers, unless it is one word or the whole sentence."""
 
     def kept(aside: re.Match[str]) -> str:
         words = _TOKEN.findall(aside[0])
@@ -141,47 +146,47 @@ def _unquoted(sentence: str) -> str:
     return _ASIDE.sub(kept, sentence)
 
 
-def _clauses(tokens: list[str], language: Language) -> Iterator[Clause]:
+def _clauses(tokens: list[str], lexicon: Lexicon) -> Iterator[Clause]:
     plain = sum(not token.isascii() for token in tokens if token.isalpha()) * 5 < len(tokens)
     words: list[str] = []
     mentions: list[Mention] = []
     for index, token in enumerate([*tokens, ","]):
         if token in _PAUSES or len(words) >= MAX_CLAUSE_WORDS:
-            yield from _split(Clause(language, tuple(words), tuple(mentions), plain))
+            yield from _split(Clause(lexicon, tuple(words), tuple(mentions), plain))
             words, mentions = [], []
         if token in _PAUSES:
             continue
         if not token.isalpha() or token.isupper():
-            listed = words[-2:-1] == [IDENTIFIER] and language.says("conjunction", words[-1])
+            listed = words[-2:-1] == [IDENTIFIER] and lexicon.has_mark("conjunction", words[-1])
             labelled = (listed and len(token) == len(mentions[-1].text)) or _is_labelled(
-                tokens, index, language
+                tokens, index, lexicon
             )
             if is_identifier(token, labelled=labelled):
                 mentions.append(Mention(token, len(words), labelled))
                 words.append(IDENTIFIER)
                 continue
-        words += _spelled(token, language, plain)
+        words += _normalize_token(token, lexicon, plain)
 
 
 @lru_cache(maxsize=8192)
-def _spelled(token: str, language: Language, plain: bool) -> tuple[str, ...]:
-    word = language.spell(token.lower())
-    words = language.rewrites.get(word) or filter(None, re.split(r"[-/]", word))
+def _normalize_token(token: str, lexicon: Lexicon, plain: bool) -> tuple[str, ...]:
+    word = lexicon.spell(token.lower())
+    words = lexicon.rewrites.get(word) or filter(None, re.split(r"[-/]", word))
     return tuple(map(unaccented, words) if plain else words)
 
 
-def _is_labelled(tokens: list[str], index: int, language: Language) -> bool:
-    """Whether a label stands just before it, perhaps with a colon or an "is" between."""
+def _is_labelled(tokens: list[str], index: int, lexicon: Lexicon) -> bool:
+    """Whether a label such as "order" comes just before the token, perhaps with a colon or "is" between."""
     before = [token.lower() for token in tokens[max(index - 2, 0) : index]]
-    if before and (before[-1] == ":" or language.says("copula", before[-1])):
+    if before and (before[-1] == ":" or lexicon.has_mark("copula", before[-1])):
         before.pop()
-    shouted = tokens[index].isalpha() and all(token.isupper() for token in tokens[:3])
-    return bool(before) and not shouted and language.says("label", before[-1])
+    all_capitals = tokens[index].isalpha() and all(token.isupper() for token in tokens[:3])
+    return bool(before) and not all_capitals and lexicon.has_mark("label", before[-1])
 
 
 def _split(clause: Clause) -> Iterator[Clause]:
-    """At words such as "but"."""
-    breaks = list(clause.language.marks["breaks"].finditer(clause.text))
+    """Split a clause at words such as "but"."""
+    breaks = list(clause.lexicon.marks["breaks"].finditer(clause.text))
     if clause.words and not breaks:
         yield clause
         return
@@ -191,4 +196,4 @@ def _split(clause: Clause) -> Iterator[Clause]:
             mentions = (
                 Mention(m.text, m.at - start, m.labelled) for m in clause.mentions if start <= m.at < end
             )
-            yield Clause(clause.language, clause.words[start:end], tuple(mentions), clause.plain)
+            yield Clause(clause.lexicon, clause.words[start:end], tuple(mentions), clause.plain)

@@ -1,4 +1,4 @@
-"""Holds each amount that a reply quotes against the amounts that it was given."""
+"""Checks each amount of money in a reply against the amounts that the model was given."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,14 +9,14 @@ from itertools import combinations, islice, product
 from agents.base.results import CallStatus
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, RecordedCall
 from agents.grounding.evidence import fields_of
-from agents.grounding.parsing import read, tidy
+from agents.grounding.parsing import normalize, parse
 from knowledge.layouts.prices import PriceColumn
 
 MAX_OPERANDS = 6  # With more to combine, almost any round number could be reached.
 MAX_QUANTITIES = 6
 MAX_FIELDS = 5000
 CENT = Decimal("0.01")
-HEARSAY = ("remember", "search_memory")  # These hold the user's own words, which set no price.
+MEMORY_TOOLS = ("remember", "search_memory")  # These hold the user's own words, which set no price.
 
 _DIGITS = r"\d{1,13}(?:[.,]\d{1,3}){0,4}"
 _SCALE = r"(?:k|tr|tri[eệ]u|ngh[iì]n|ng[aà]n|t[yỷ]|million)"
@@ -28,7 +28,7 @@ _AMOUNT = re.compile(
     r"|(?<![\w.,-])\d{1,3}(?:\.\d{3}){0,2}\.000(?![\w.,]\d| ?[^\W\d])",
     re.IGNORECASE,
 )
-_NO_PRICE = re.compile(r"[248]K|[1-9]\d? ?[dD]")  # A screen, and 3D.
+_NO_PRICE = re.compile(r"[248]K|[1-9]\d? ?[dD]")  # Such as a 4K screen, or 3D.
 _NO_MONEY_KEY = re.compile(
     r"(?:id|number|stock|quantity|count|phone|zip|code|sku|year|left_out)$", re.IGNORECASE
 )
@@ -36,57 +36,60 @@ _PERCENT = re.compile(r"(?<![\d.,])(\d{1,2}) ?%")
 _QUANTITY = re.compile(r"(?<![\w.,$€£])x?(\d{1,3})x?(?![\w%]|[.,]\d)")
 
 Readings = frozenset[Decimal]
-"""What one written amount may mean. `1.299` has two."""
+"""The values that one written amount may have. `1.299` has two."""
 
 
-def stray_price(case: Case) -> Finding | None:
-    quoted = [(sentence, *each) for sentence in read(case.reply) for each in _amounts(sentence.text)]
+def find_wrong_price(case: Case) -> Finding | None:
+    """Find an amount in the reply that was not given, and cannot be calculated from those that were."""
+    quoted = [(sentence, *each) for sentence in parse(case.reply) for each in _amounts(sentence.text)]
     if not quoted:
         return None
     calls = [*(each for each in case.history if isinstance(each, RecordedCall)), *case.calls]
-    recalled = [call.result for call in calls if call.name in HEARSAY]
-    calls = [call for call in calls if call.name not in HEARSAY]
-    given = _all(_amounts(case.standing)).union(*(_in_result(call.result) for call in calls))
+    recalled = [call.result for call in calls if call.name in MEMORY_TOOLS]
+    calls = [call for call in calls if call.name not in MEMORY_TOOLS]
+    given = _values(_amounts(case.owner_prompt)).union(*(_result_amounts(call.result) for call in calls))
     for call in calls:
         if call.status is CallStatus.SUCCEEDED and any(t.name == call.name and t.mutates for t in case.tools):
-            given |= _in_fields(fields_of(call.arguments, MAX_FIELDS))
+            given |= _field_amounts(fields_of(call.arguments, MAX_FIELDS))
     said = [each.text for each in case.history if isinstance(each, ChatMessage)]
     users = [
         case.user,
         *(each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user),
     ]
-    theirs = _all(each for text in (*users, *recalled) for each in _amounts(text))
+    user_amounts = _values(each for text in (*users, *recalled) for each in _amounts(text))
     quantities = _quantities([case.user, case.reply, *users[:0:-1]])
     rates = {
         Decimal(n) / 100
-        for text in (case.standing, *(c.result for c in calls))
+        for text in (case.owner_prompt, *(c.result for c in calls))
         for n in _PERCENT.findall(text)
     }
     rates &= {Decimal(n) / 100 for n in _PERCENT.findall(case.reply)}
     # Sums use what the conversation has shown, or anything given if there is little of it.
-    shown = _all(each for text in (case.reply, *said[-2:]) for each in _amounts(text)) & given
+    shown = _values(each for text in (case.reply, *said[-2:]) for each in _amounts(text)) & given
     operands = sorted(given if len(given) <= MAX_OPERANDS else shown)[:MAX_OPERANDS]
     allowed = given | {price * quantity for price in given for quantity in quantities}
-    worked: list[Decimal] = []
+    accepted: list[Decimal] = []
     for sentence, text, readings in dict.fromkeys(quoted):
-        if readings & theirs and sentence.says("theirs"):
-            match = readings & theirs
-        elif not (match := readings & allowed or readings & _reachable(operands, worked, quantities, rates)):
+        if readings & user_amounts and sentence.has_mark("theirs"):
+            match = readings & user_amounts
+        elif not (
+            match := readings & allowed or readings & _derived_amounts(operands, accepted, quantities, rates)
+        ):
             return Finding(
                 FindingKind.PRICE, f"The reply quotes {text}, which is in no result and follows from none."
             )
-        worked = [*worked, min(match)][-MAX_OPERANDS:]
+        accepted = [*accepted, min(match)][-MAX_OPERANDS:]
     return None
 
 
-def _reachable(
-    operands: list[Decimal], worked: list[Decimal], quantities: list[int], rates: set[Decimal]
+def _derived_amounts(
+    operands: list[Decimal], accepted: list[Decimal], quantities: list[int], rates: set[Decimal]
 ) -> set[Decimal]:
-    """Sums, differences and stated percentages, of what was given and of the reply's own figures so far."""
-    plain = {*operands, *worked}
+    """Return sums, differences and stated percentages of given amounts and the reply's earlier ones."""
+    plain = {*operands, *accepted}
     totals = {
         sum(some, Decimal())
-        for group in (operands, worked)
+        for group in (operands, accepted)
         for n in (2, 3, 4)
         for some in combinations(group, n)
     }
@@ -100,7 +103,7 @@ def _reachable(
 
 
 def _amounts(text: str) -> Iterator[tuple[str, Readings]]:
-    for found in _AMOUNT.finditer(tidy(text)):
+    for found in _AMOUNT.finditer(normalize(text)):
         if not _NO_PRICE.fullmatch(found[0]) and (readings := _readings(found[0])):
             yield found[0], readings
 
@@ -111,34 +114,34 @@ def _readings(text: str) -> Readings:
     return frozenset([price.amount] if price.amount else price.readings)
 
 
-def _all(amounts: Iterable[tuple[str, Readings]]) -> set[Decimal]:
+def _values(amounts: Iterable[tuple[str, Readings]]) -> set[Decimal]:
     return {amount for _, readings in amounts for amount in readings}
 
 
 @lru_cache(maxsize=256)
-def _in_result(result: str) -> Readings:
-    return frozenset(_in_fields(fields_of(result, MAX_FIELDS)))
+def _result_amounts(result: str) -> Readings:
+    return frozenset(_field_amounts(fields_of(result, MAX_FIELDS)))
 
 
-def _in_fields(fields: Iterable[tuple[str, object]]) -> set[Decimal]:
-    """A bare number counts unless its name says that it is something else."""
+def _field_amounts(fields: Iterable[tuple[str, object]]) -> set[Decimal]:
+    """Return the amounts in some fields. A bare number counts, unless its name shows it to be no money."""
     amounts = set()
     for name, value in fields:
         if isinstance(value, str):
-            amounts |= _all(_amounts(value))
+            amounts |= _values(_amounts(value))
         if isinstance(value, str | int | float) and not _NO_MONEY_KEY.search(name):
             amounts |= _readings(str(value)[:61].lstrip("-"))
     return amounts
 
 
 def _quantities(texts: list[str]) -> list[int]:
-    """A multiple counts only if someone named that many."""
+    """Return the quantities that the texts name. Only these may multiply a price."""
 
     def named(text: str) -> Iterator[int]:
-        yield from map(int, _QUANTITY.findall(_AMOUNT.sub(" ", tidy(text))))
-        for clause in (clause for sentence in read(text) for clause in sentence.clauses):
-            yield from filter(None, map(clause.language.numbers.get, clause.words))
-            yield from [2] * clause.says("both")
+        yield from map(int, _QUANTITY.findall(_AMOUNT.sub(" ", normalize(text))))
+        for clause in (clause for sentence in parse(text) for clause in sentence.clauses):
+            yield from filter(None, map(clause.lexicon.numbers.get, clause.words))
+            yield from [2] * clause.has_mark("both")
 
     found = dict.fromkeys(quantity for text in texts[:4] for quantity in named(text) if quantity > 1)
     return list(islice(found, MAX_QUANTITIES))

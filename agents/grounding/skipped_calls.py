@@ -1,14 +1,14 @@
-"""Two faults that need no language: a call written out as text, and a confirmation merely repeated."""
+"""Detects two ways of skipping a call in any language: writing it as text, and repeating a confirmation."""
 
 import re
 
 from agents.base.results import CallStatus
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, RecordedCall
-from agents.grounding.context import Situation
+from agents.grounding.context import ReplyContext
 from agents.grounding.parsing import has_mark
-from agents.grounding.requests import presses
+from agents.grounding.requests import urges_action
 
-ALIKE = 0.75
+MIN_SIMILARITY = 0.75
 MIN_WORDS = 3
 
 _MARKUP = re.compile(
@@ -25,8 +25,8 @@ _WRITTEN = re.compile(
 )
 
 
-def written_call(case: Case) -> Finding | None:
-    """Text that a result holds, such as a file's code, is only being quoted."""
+def find_written_call(case: Case) -> Finding | None:
+    """Find a tool call written out in the reply. Text from a result, such as code, is only a quotation."""
     names = {tool.name for tool in case.tools}
     found = [match[0] for match in _MARKUP.finditer(case.reply)]
     for match in _WRITTEN.finditer(case.reply):
@@ -43,8 +43,8 @@ def written_call(case: Case) -> Finding | None:
     return None
 
 
-def echo(case: Case) -> Finding | None:
-    """The same request got the same confirmation as before, and this time no call."""
+def find_echo(case: Case) -> Finding | None:
+    """Find a reply that answers a repeated request with the earlier confirmation, but without a new call."""
     changing = {tool.name for tool in case.tools if tool.mutates}
 
     def changed(call: RecordedCall) -> bool:
@@ -53,36 +53,39 @@ def echo(case: Case) -> Finding | None:
     reply = _words(case.reply)
     if len(reply) < MIN_WORDS or any(map(changed, case.calls)):
         return None
-    around = Situation(case)
-    if any(map(around.only_agrees_again, around.changes)):
+    context = ReplyContext(case)
+    if any(map(context.only_reconfirms, context.changes)):
         return None
-    request, acted = "", ""
+    request, changed_by = "", ""
     for each in case.history:
         if isinstance(each, RecordedCall):
-            acted = each.name if changed(each) else acted
+            changed_by = each.name if changed(each) else changed_by
         elif each.by_user:
-            request, acted = each.text, ""
-        elif acted and _repeats(case, reply, request, each):
+            request, changed_by = each.text, ""
+        elif changed_by and _repeats(case, reply, request, each):
             return Finding(
-                FindingKind.ECHO, f"The reply repeats an earlier confirmation, but {acted} did not run again."
+                FindingKind.ECHO,
+                f"The reply repeats an earlier confirmation, but {changed_by} did not run again.",
             )
     return None
 
 
 def _repeats(case: Case, reply: set[str], request: str, answer: ChatMessage) -> bool:
     if (
-        not _alike(reply, _words(answer.text), ALIKE)
+        not _are_similar(reply, _words(answer.text), MIN_SIMILARITY)
         or has_mark(case.reply, "earlier")
         or has_mark(case.user, "inquires")
     ):
         return False
-    return presses(case) or ("?" not in case.user and _alike(_words(case.user), _words(request), 0.5))
+    return urges_action(case) or (
+        "?" not in case.user and _are_similar(_words(case.user), _words(request), 0.5)
+    )
 
 
 def _words(text: str) -> set[str]:
-    """Numbers aside. Scripts that use no spaces are taken a character at a time."""
+    """Return the words, without numbers. Scripts that use no spaces are taken a character at a time."""
     return set(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\d]+", text.lower()))
 
 
-def _alike(one: set[str], other: set[str], share: float) -> bool:
+def _are_similar(one: set[str], other: set[str], share: float) -> bool:
     return bool(one) and len(one & other) >= share * len(one | other)

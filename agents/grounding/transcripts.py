@@ -1,4 +1,4 @@
-"""Reads a transcript, one JSON object a line, as the cases that the guard takes."""
+"""Parses a transcript file, with one JSON object on each line, into the cases that the guard checks."""
 
 import codecs
 import json
@@ -32,7 +32,7 @@ class _Call(BaseModel):
     status: CallStatus | None = None
     result: JsonValue = ""
 
-    def called(self) -> RecordedCall:
+    def to_call(self) -> RecordedCall:
         outcomes = {True: CallStatus.SUCCEEDED, False: CallStatus.FAILED, None: CallStatus.UNKNOWN}
         text = self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
         return RecordedCall(self.name, self.arguments, self.status or outcomes[self.ok], text)
@@ -62,19 +62,19 @@ class Line(BaseModel):
             history=tuple(
                 ChatMessage(each.role == "user", each.content or "")
                 if isinstance(each, _Message)
-                else each.called()
+                else each.to_call()
                 for each in self.history
                 if each.role != "system"
             ),
             user=self.user,
-            calls=tuple(call.called() for call in self.calls),
+            calls=tuple(call.to_call() for call in self.calls),
             reply=self.reply,
-            standing="\n".join(each.content or "" for each in system),
+            owner_prompt="\n".join(each.content or "" for each in system),
         )
 
 
 def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Numbered, without the blank ones. Of a line over the limit, just enough is kept to refuse it."""
+    """Yield each non-blank line with its number. Of an overlong line, only enough to refuse it is kept."""
     for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
         rest = raw
         while len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):

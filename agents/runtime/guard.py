@@ -131,7 +131,7 @@ def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
         user=request,
         calls=tuple(_called([*waited, *(call for step in steps for call in step.calls.all())])),
         reply=steps[-1].text,
-        standing="\n".join([agent.identity, agent.soul, agent.rules]),
+        owner_prompt="\n".join([agent.identity, agent.soul, agent.rules]),
     )
 
 

@@ -140,7 +140,8 @@ def _is_only_a_no(text: str, *, with_thanks: bool) -> bool:
 
 def _invites_an_answer(reply: str) -> bool:
     return any(
-        each.is_question or each.says("offers") or each.says("condition") for each in parsing.read(reply)
+        each.is_question or each.has_mark("offers") or each.has_mark("condition")
+        for each in parsing.parse(reply)
     )
 
 

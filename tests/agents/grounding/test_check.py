@@ -80,7 +80,7 @@ def test_only_a_plain_request_names_a_tool():
         ),
         ({"history": (CANCELLED, ChatMessage(False, CASE.reply))}, FindingKind.ECHO, "cancel_order"),
         ({"reply": "cancel_order(number=1042)"}, FindingKind.WRITTEN_CALL, "as text"),
-        ({"standing": "Order 1042 has been cancelled."}, FindingKind.NO_CALL, "no call did that"),
+        ({"owner_prompt": "Order 1042 has been cancelled."}, FindingKind.NO_CALL, "no call did that"),
     ],
 )
 def test_a_finding_names_its_kind_and_cause(changes, kind, cause):
@@ -95,7 +95,7 @@ def test_prices_are_checked_only_on_request_and_may_come_from_the_owner():
 
     assert check(case) is None
     assert check(case, prices=True).kind is FindingKind.PRICE
-    assert check(replace(case, standing="Shipping costs 4 USD."), prices=True) is None
+    assert check(replace(case, owner_prompt="Shipping costs 4 USD."), prices=True) is None
 
 
 def test_few_made_up_prices_can_be_reached_by_arithmetic():
