@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from agents.api.keys import KeyAuth
+from agents.api.auth import KeyAuth
 from agents.api.urls import api
 from agents.models import Channel, UnknownOutcome, policies
 from agents.policy.rules import Mode, Rules, ToolRule

@@ -9,11 +9,11 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, Field, StringConstraints
 
 from agents.api import openclaw_commands
-from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
+from agents.api.auth import KeyAuth, KeyRequest, Problem, agent_named
 from agents.base.results import CallStatus
 from agents.llm.base import ToolCall
 from agents.models import Agent, Call, Channel, Container
-from agents.policy.commands.judging import MAX_LENGTH
+from agents.policy.commands.evaluation import MAX_LENGTH
 from agents.runtime import direct, inbox
 from agents.sandbox.requests import Outcome
 from agents.sandbox.status import Camel, ContainerStatus

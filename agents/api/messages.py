@@ -11,7 +11,7 @@ from ninja import Path, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from agents.api.keys import KeyAuth, KeyRequest, Problem, agent_named
+from agents.api.auth import KeyAuth, KeyRequest, Problem, agent_named
 from agents.base.results import CallStatus
 from agents.models import Agent, Channel, Turn
 from agents.runtime import inbox

@@ -16,7 +16,7 @@ from agents.channels.base import Condition
 from agents.channels.links import standings
 from agents.llm.choice import model_label
 from agents.models import Agent, Channel, Turn, policies
-from agents.openclaw.config.writing import tools_block
+from agents.openclaw.config.writer import tools_block
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
 from agents.sandbox import backends

@@ -9,7 +9,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 from agents.api import containers, messages
-from agents.api.keys import NO_KEY
+from agents.api.auth import NO_KEY
 from agents.api.mcp import views as mcp
 from agents.runtime.inbox import MAX_TEXT
 from console.access import public

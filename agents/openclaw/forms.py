@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from agents.connectors.fields import SecretTextarea
-from agents.openclaw.config.reading import MAX_BYTES, Config
+from agents.openclaw.config.reader import MAX_BYTES, Config
 from agents.openclaw.review import new_slugs, proposed_targets
 from console.models import Shop
 

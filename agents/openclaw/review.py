@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from agents.models import Agent, OpenClawFile, policies
-from agents.openclaw.config.comparing import Abilities, BinReading, gained, read_bins
-from agents.openclaw.config.reading import Config, FileAgent
-from agents.openclaw.servers import Plan, plans
+from agents.openclaw.comparison import Abilities, BinReading, gained, read_bins
+from agents.openclaw.config.reader import Config, FileAgent
+from agents.openclaw.connections import Plan, plans
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
 from agents.tools import shop_tools
 from console.models import Shop

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from agents.policy.commands import reaches_the_network, runs_any_code
+from agents.policy.commands.programs import reaches_the_network, runs_any_code
 from agents.policy.rules import ExecMode, Policy, Rules
+from agents.policy.tool_names import KNOWN_ENTRIES, KNOWN_TOOLS, suggestion
 from agents.policy.visibility import covers, hidden_by_profile, visibility
-from agents.policy.vocabulary import KNOWN_ENTRIES, KNOWN_TOOLS, suggestion
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,21 @@ from decimal import Decimal, InvalidOperation
 from pydantic import JsonValue
 
 from agents.base.container_paths import WORKSPACE
-from agents.policy.commands import Verdict, judge
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.verdicts import Verdict
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
+from agents.policy.tool_names import canonical_name
 from agents.policy.visibility import visibility
-from agents.policy.vocabulary import canonical
 from knowledge.tables.cells import unaccented
 
 STRICTNESS = list(Mode)
-MODE_WORDS = {
+MODE_LABELS = {
     Mode.ALLOW: "allow",
     Mode.ASK_CUSTOMER: "ask the customer",
     Mode.ASK_STAFF: "ask staff",
     Mode.DENY: "deny",
 }
-COMPARISON_WORDS = {
+COMPARISON_LABELS = {
     Comparison.ABOVE: "exceeds",
     Comparison.BELOW: "is under",
     Comparison.CONTAINS: "contains",
@@ -28,7 +29,7 @@ COMPARISON_WORDS = {
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolUse:
     """A tool, as one kind of principal would use it."""
 
     tool: str
@@ -38,7 +39,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Particulars:
+class CallDetails:
     values: Mapping[str, JsonValue] = field(default_factory=dict)
     """The call's arguments, and the figures that its tool works out, such as an order's total."""
     command: str | None = None
@@ -72,30 +73,32 @@ class Decision:
         return [first[mode] for mode in (Mode.ASK_CUSTOMER, Mode.ASK_STAFF) if mode in first]
 
 
-def standing(policy: Policy, use: Use) -> Ruling:
+def tool_ruling(policy: Policy, use: ToolUse) -> Ruling:
     """A tool's state before any call. One that is denied is not offered."""
-    return standing_decision(policy, use).strictest
+    return decide_tool(policy, use).strictest
 
 
-def standing_decision(policy: Policy, use: Use) -> Decision:
+def decide_tool(policy: Policy, use: ToolUse) -> Decision:
     return Decision(tuple(_standing_rulings(policy, use)))
 
 
-def decide(policy: Policy, use: Use, call: Particulars) -> Decision:
+def decide_call(policy: Policy, use: ToolUse, call: CallDetails) -> Decision:
     return Decision((*_standing_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
 
 
-def is_counted(policy: Policy, tool: str) -> bool:
+def has_count_limit(policy: Policy, tool: str) -> bool:
     """Whether any rule looks at how often it has been used."""
     return any((rule.per_conversation, rule.per_day) != (None, None) for _, rule in _tool_rules(policy, tool))
 
 
 def limit_in_words(limit: Limit) -> str:
     value = f"“{limit.value}”" if limit.comparison is Comparison.CONTAINS else f"{Decimal(limit.value):,}"
-    return f"{MODE_WORDS[limit.then]} when the {limit.argument} {COMPARISON_WORDS[limit.comparison]} {value}"
+    return (
+        f"{MODE_LABELS[limit.then]} when the {limit.argument} {COMPARISON_LABELS[limit.comparison]} {value}"
+    )
 
 
-def _standing_rulings(policy: Policy, use: Use) -> Iterator[Ruling]:
+def _standing_rulings(policy: Policy, use: ToolUse) -> Iterator[Ruling]:
     seen = visibility(policy, use.tool)
     yield Ruling(Mode.ALLOW if seen.visible else Mode.DENY, seen.reason)
     rules = _tool_rules(policy, use.tool)
@@ -103,10 +106,10 @@ def _standing_rulings(policy: Policy, use: Use) -> Iterator[Ruling]:
         yield Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers.")
     for layer, rule in rules:
         if rule.mode is not Mode.ALLOW:
-            yield Ruling(rule.mode, f"The {layer}'s rule for {use.tool} is to {MODE_WORDS[rule.mode]}.")
+            yield Ruling(rule.mode, f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}.")
 
 
-def _call_rulings(policy: Policy, tool: str, call: Particulars) -> Iterator[Ruling]:
+def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruling]:
     for layer, rule in _tool_rules(policy, tool):
         for limit in rule.limits:
             if _is_met(limit, call.values.get(limit.argument)):
@@ -121,7 +124,7 @@ def _call_rulings(policy: Policy, tool: str, call: Particulars) -> Iterator[Ruli
                     Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
                 )
     if call.command is not None:
-        judged = judge(call.command, policy, call.folder)
+        judged = judge_command(call.command, policy, call.folder)
         if judged.verdict is not Verdict.ALLOW:
             yield Ruling(Mode.DENY if judged.verdict is Verdict.DENY else Mode.ASK_STAFF, judged.reason)
 
@@ -131,7 +134,7 @@ def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, ToolRule]]:
         (layer, rule)
         for layer, rules in policy.layers.items()
         for name, rule in rules.tools.items()
-        if canonical(name) == canonical(tool)
+        if canonical_name(name) == canonical_name(tool)
     ]
 
 

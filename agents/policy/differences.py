@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from agents.policy.decisions import MODE_WORDS, limit_in_words
-from agents.policy.rules import Rules, ToolRule
+from agents.policy.decisions import MODE_LABELS, limit_in_words
+from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Rules, ToolRule
 
-SETTINGS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
-LISTS = {
+SETTING_LABELS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
+LIST_LABELS = {
     "allow": "the allow list",
     "also_allow": "alsoAllow",
     "deny": "the deny list",
     "safe_bins": "safeBins",
 }
-PERIODS = {"per_conversation": "conversation each day", "per_day": "day"}
+PERIOD_LABELS = {"per_conversation": "conversation each day", "per_day": "day"}
 
 
 class Kind(StrEnum):
@@ -34,9 +35,9 @@ def differences(before: Rules, after: Rules) -> list[Difference]:
     found: list[Difference] = []
     for name in sorted({*before.tools, *after.tools}):
         found += _of_tool(name, before.tools.get(name, ToolRule()), after.tools.get(name, ToolRule()))
-    for field, label in SETTINGS.items():
+    for field, label in SETTING_LABELS.items():
         found += _of_setting(label, getattr(before, field), getattr(after, field))
-    for field, label in LISTS.items():
+    for field, label in LIST_LABELS.items():
         found += _of_list(label, getattr(before, field), getattr(after, field))
     if bool(before.allow) != bool(after.allow):
         effect = "now hides every tool that it leaves out" if after.allow else "is empty, so it hides nothing"
@@ -44,28 +45,28 @@ def differences(before: Rules, after: Rules) -> list[Difference]:
     return found
 
 
-def limits_in_words(rule: ToolRule) -> list[str]:
+def describe_limits(rule: ToolRule) -> list[str]:
     """Such as "at most 3 calls a day"."""
-    counts = ((getattr(rule, field), period) for field, period in PERIODS.items())
+    counts = ((getattr(rule, field), period) for field, period in PERIOD_LABELS.items())
     return [
         *map(limit_in_words, rule.limits),
         *(_at_most(most, period) for most, period in counts if most is not None),
     ]
 
 
-def setting_in_words(value: str | bool) -> str:
+def describe_setting(value: str | bool) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
 def _of_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Difference]:
     if before.mode is not after.mode:
-        modes = f"from “{MODE_WORDS[before.mode]}” to “{MODE_WORDS[after.mode]}”"
+        modes = f"from “{MODE_LABELS[before.mode]}” to “{MODE_LABELS[after.mode]}”"
         yield Difference(Kind.CHANGED, f"Changes {name} {modes}.")
     if after.open_to_customers and not before.open_to_customers:
         yield Difference(Kind.ADDED, f"Opens {name} to customers.")
     if before.open_to_customers and not after.open_to_customers:
         yield Difference(Kind.REMOVED, f"No longer opens {name} to customers.")
-    old, new = limits_in_words(before), limits_in_words(after)
+    old, new = describe_limits(before), describe_limits(after)
     for limit in _only_in(old, new):
         yield Difference(Kind.REMOVED, f"Removes a limit from {name}: {limit}.")
     for limit in _only_in(new, old):
@@ -73,7 +74,7 @@ def _of_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Differenc
 
 
 def _of_setting(label: str, before: str | bool | None, after: str | bool | None) -> Iterator[Difference]:
-    old, new = (None if value is None else f"“{setting_in_words(value)}”" for value in (before, after))
+    old, new = (None if value is None else f"“{describe_setting(value)}”" for value in (before, after))
     if old == new:
         return
     if old is None:
@@ -110,3 +111,62 @@ def _listed(entries: Iterable[str]) -> str:
 
 def _at_most(most: int, period: str) -> str:
     return f"at most {most:,} call{'s' * (most != 1)} a {period}"
+
+
+_TOOL_PARTS = {
+    "mode": "the rule for {}",
+    "open_to_customers": "whether {} is open to customers",
+    "limits": "the limits on {}",
+    **{field: f"the calls of {{}} a {period}" for field, period in PERIOD_LABELS.items()},
+}
+
+
+@dataclass(frozen=True)
+class Merged:
+    rules: Rules
+    clashes: tuple[str, ...]
+    """What both changed, in ways that cannot both hold. There the draft stands."""
+
+
+def merge(base: Rules, draft: Rules, theirs: Rules) -> Merged:
+    clashes: list[str] = []
+    versions = (base, draft, theirs)
+
+    def settle(label: str, field: str, owners: tuple[Rules | ToolRule, ...]) -> Any:
+        old, mine, other = (getattr(owner, field) for owner in owners)
+        if mine == old:
+            return other
+        if other in (old, mine):
+            return mine
+        if (joined := _joined(field, old, mine, other)) is not None:
+            return joined
+        clashes.append(label)
+        return mine
+
+    tools = {}
+    for name in {**theirs.tools, **draft.tools}:
+        rules = tuple(version.tools.get(name, ToolRule()) for version in versions)
+        rule = ToolRule(
+            **{field: settle(label.format(name), field, rules) for field, label in _TOOL_PARTS.items()}
+        )
+        if rule != ToolRule():
+            tools[name] = rule
+    if len(tools) > MAX_ENTRIES:
+        tools = draft.tools
+        clashes.append("the rules for tools")
+    settings = {
+        field: settle(label, field, versions) for field, label in (SETTING_LABELS | LIST_LABELS).items()
+    }
+    return Merged(Rules(tools=tools, **settings), tuple(clashes))
+
+
+def _joined(field: str, old: Any, mine: Any, other: Any) -> tuple[Any, ...] | None:
+    """Their list, less what the draft removed and with what it added, where that keeps the sense of both."""
+    if not all(isinstance(each, tuple) for each in (old, mine, other)):
+        return None
+    kept = [entry for entry in other if entry in mine or entry not in old]
+    joined = (*kept, *(entry for entry in mine if entry not in old and entry not in kept))
+    # An empty allow list allows everything, so two removals must not add up to one.
+    if field == "allow" and not (mine and other and joined):
+        return None
+    return joined if len(joined) <= (MAX_LIMITS if field == "limits" else MAX_ENTRIES) else None

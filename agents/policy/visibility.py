@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from agents.policy.rules import Mode, Policy
-from agents.policy.vocabulary import ALL_PLUGINS, GROUPS, OPENCLAW_NAMES, PROFILES, canonical, plugin_of
+from agents.policy.tool_names import ALL_PLUGINS, GROUPS, OPENCLAW_NAMES, PROFILES, canonical_name, plugin_of
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def covers(entry: str, tool: str, plugin: str | None = None) -> bool:
 def _denier(policy: Policy, tool: str) -> str | None:
     """The layer that denies a tool, in its deny list or in the tool's own rule."""
     for layer, rules in policy.layers.items():
-        modes = [rule.mode for name, rule in rules.tools.items() if canonical(name) == tool]
+        modes = [rule.mode for name, rule in rules.tools.items() if canonical_name(name) == tool]
         if Mode.DENY in modes or _covering(rules.deny, _describe(tool, None)):
             return layer
     return None
@@ -88,10 +88,10 @@ def _by_profile(policy: Policy, tool: _Tool) -> Visibility | None:
 
 @lru_cache(maxsize=4096)
 def _describe(tool: str, plugin: str | None) -> _Tool:
-    name = canonical(tool)
+    name = canonical_name(tool)
     spellings = (name, OPENCLAW_NAMES[name]) if name in OPENCLAW_NAMES else (name,)
     handles = {*spellings, *(group for group, members in GROUPS.items() if name in members)}
-    if owner := canonical(plugin or "") or plugin_of(name):
+    if owner := canonical_name(plugin or "") or plugin_of(name):
         handles |= {owner, ALL_PLUGINS}
     return _Tool(name, spellings, frozenset(handles))
 
@@ -106,7 +106,7 @@ def _admitting(entries: tuple[str, ...], tool: _Tool) -> str | None:
 
 def _covering(entries: Iterable[str], tool: _Tool) -> str | None:
     for entry in entries:
-        name = canonical(entry)
+        name = canonical_name(entry)
         if name in tool.handles or ("*" in name and any(_fits(name, text) for text in tool.spellings)):
             return entry
     return None

@@ -18,7 +18,7 @@ from agents.base.proposals import Proposal
 from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models import Approval, Call
 from agents.models.policies import in_force
-from agents.policy.decisions import Decision, Ruling, standing
+from agents.policy.decisions import Decision, Ruling, tool_ruling
 from agents.policy.rules import Mode, Policy
 from agents.runtime import approvals, guard, journal, permissions, receipts, unknown_outcomes, waiting
 from agents.runtime.lease import Lease, LeaseLost
@@ -136,7 +136,7 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
     if permissions.is_out_of_reach(tool, turn.conversation):
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: it is not offered over MCP.")
-    ruling = standing(policy, permissions.use_of(tool, turn.conversation))
+    ruling = tool_ruling(policy, permissions.use_of(tool, turn.conversation))
     if ruling.mode is Mode.DENY:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
     if permissions.is_too_public(tool, turn.conversation):

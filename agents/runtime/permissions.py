@@ -8,15 +8,23 @@ from django.db.models import Count, Q
 from agents.base.proposals import Proposal
 from agents.models import Agent, Call, Channel, Conversation
 from agents.models.policies import in_force
-from agents.policy.decisions import Decision, Particulars, Ruling, Use, decide, is_counted, standing_decision
+from agents.policy.decisions import (
+    CallDetails,
+    Decision,
+    Ruling,
+    ToolUse,
+    decide_call,
+    decide_tool,
+    has_count_limit,
+)
 from agents.policy.rules import Mode, Policy
-from agents.policy.vocabulary import MCP, plugin_of
+from agents.policy.tool_names import MCP_PLUGIN, plugin_of
 from agents.tools import tools_of
 from agents.tools.base import Tool
 
 
-def use_of(tool: Tool[Any], conversation: Conversation) -> Use:
-    return Use(tool.name, tool.for_customers, conversation.principal.is_staff)
+def use_of(tool: Tool[Any], conversation: Conversation) -> ToolUse:
+    return ToolUse(tool.name, tool.for_customers, conversation.principal.is_staff)
 
 
 def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
@@ -25,7 +33,7 @@ def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
 
 def is_out_of_reach(tool: Tool[Any], conversation: Conversation) -> bool:
     """MCP offers business and receipt tools alone. It has no chat for a reminder or a person to speak in."""
-    is_served = plugin_of(tool.name) in (MCP, "receipts")
+    is_served = plugin_of(tool.name) in (MCP_PLUGIN, "receipts")
     return conversation.channel == Channel.MCP and (not is_served or tool.name == "transfer_to_human")
 
 
@@ -37,7 +45,7 @@ def offered_tools(
     for tool in tools_of(conversation.agent).values():
         if is_too_public(tool, conversation) or is_out_of_reach(tool, conversation):
             continue
-        decision = _with_its_own(standing_decision(policy, use_of(tool, conversation)), tool, conversation)
+        decision = _with_its_own(decide_tool(policy, use_of(tool, conversation)), tool, conversation)
         if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
@@ -47,9 +55,9 @@ def decision_on(
 ) -> Decision:
     """Call it in the transaction that admits the call, so that two cannot both take the last of a quota."""
     conversation = call.step.turn.conversation
-    used = _used(call, conversation) if is_counted(policy, tool.name) else (0, 0)
-    particulars = Particulars(arguments | proposal.figures, proposal.command, *used)
-    return _with_its_own(decide(policy, use_of(tool, conversation), particulars), tool, conversation)
+    used = _used(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
+    particulars = CallDetails(arguments | proposal.figures, proposal.command, *used)
+    return _with_its_own(decide_call(policy, use_of(tool, conversation), particulars), tool, conversation)
 
 
 def _with_its_own(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:

@@ -9,7 +9,7 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.models import Reminder, Turn
 from agents.models.policies import in_force
-from agents.policy.decisions import standing
+from agents.policy.decisions import tool_ruling
 from agents.policy.rules import Mode
 from agents.runtime import outbox, permissions, receipts
 from agents.runtime.lease import Lease
@@ -48,7 +48,7 @@ def _judge(reminder: Reminder, turn: Turn, missed: int, is_hopeless: bool) -> Re
     """Holds it to the rules of today, as the gate would a call. An earlier attempt's verdict stands."""
     conversation = reminder.conversation
     rules = in_force(conversation.agent)
-    ruling = standing(rules.policy, permissions.use_of(TOOL, conversation))
+    ruling = tool_ruling(rules.policy, permissions.use_of(TOOL, conversation))
     status, trouble = CallStatus.SUCCEEDED, ""
     if ruling.mode is Mode.DENY:
         status, trouble = CallStatus.DENIED, f"Policy no longer allows it. {ruling.reason}"

@@ -10,7 +10,7 @@ from agents.base.results import NO_EFFECT
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
 from agents.models import Agent, Approval, Call, ModelChoice, Order, Step, Turn, UnknownOutcome
-from agents.policy.decisions import MODE_WORDS
+from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct import DIRECT
@@ -110,7 +110,7 @@ def approval_badge(approval: Approval) -> SafeString:
 
 @register.simple_tag
 def mode_badge(mode: Mode) -> SafeString:
-    return badge(MODE_TONES.get(mode, "open"), MODE_WORDS[mode].capitalize())
+    return badge(MODE_TONES.get(mode, "open"), MODE_LABELS[mode].capitalize())
 
 
 @register.simple_tag

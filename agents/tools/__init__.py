@@ -11,7 +11,7 @@ from agents.connectors.http.action import HttpAction
 from agents.connectors.mcp.base import McpServer
 from agents.connectors.registry import connectors_for, connectors_of
 from agents.models import Agent
-from agents.policy.vocabulary import canonical
+from agents.policy.tool_names import canonical_name
 from agents.tools.base import Tool
 from agents.tools.http_action import HttpActionTool
 from agents.tools.mcp import McpTool
@@ -40,7 +40,7 @@ def shop_tools(shop: Shop) -> dict[str, Tool[Any]]:
 
 def find_tool(name: str, agent: Agent | None = None) -> Tool[Any] | None:
     """For what a tool declares. With an `agent`, its connections' own tools are found too."""
-    name = canonical(name)
+    name = canonical_name(name)
     return _own(connectors_of(agent)).get(name) if agent and "__" in name else all_tools().get(name)
 
 

@@ -15,7 +15,7 @@ from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
 from agents.models import Agent, Call, Conversation, Principal, Turn
 from agents.policy.rules import Policy
-from agents.policy.vocabulary import plugin_of
+from agents.policy.tool_names import plugin_of
 from audit.protocol.receipts import Risk
 from console.models import Shop
 
@@ -77,7 +77,7 @@ class Context:
 
 class Tool(ABC, Generic[Arguments]):
     name: str
-    """Canonical. Its aliases and groups are in `agents.policy.vocabulary`."""
+    """Canonical. Its aliases and groups are in `agents.policy.tool_names`."""
     label: str
     """For operators: "Place orders"."""
     description: str

@@ -6,7 +6,7 @@ from agents.api import openclaw_commands
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
-from agents.policy.commands import judge
+from agents.policy.commands.evaluation import judge_command
 from agents.sandbox import requests
 from agents.sandbox.controls import folder_at
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
@@ -57,7 +57,7 @@ class Exec(ContainedTool[Command]):
         assert context.proposal
         folder = context.proposal.figures["folder"]
         seconds = min(max(arguments.timeout or DEFAULT_SECONDS, 1), MAX_SECONDS)
-        script = judge(arguments.command, context.policy, folder).script  # Never the text as typed.
+        script = judge_command(arguments.command, context.policy, folder).script  # Never the text as typed.
         if context.principal.is_staff:
             script = openclaw_commands.with_answers(context.conversation.agent, script)
         run = requests.Run(script=script, folder=folder, makes_folder=not arguments.workdir, timeout=seconds)

@@ -10,7 +10,7 @@ from agents.base.results import CallStatus, Result
 from agents.llm.base import ROUTER, Answer, PicturesRefused, Prompt, UserMessage
 from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
-from agents.policy.decisions import Particulars, decide
+from agents.policy.decisions import CallDetails, decide_call
 from agents.policy.rules import Mode
 from agents.runtime.permissions import use_of
 from agents.runtime.steps import MAX_TEXT, add_usage
@@ -53,7 +53,7 @@ class Image(ContainedTool[Question]):
     def propose(self, context: Context, arguments: Question) -> Proposal | Result:
         if arguments.is_remote:
             use = use_of(web_fetch.TOOL, context.conversation)
-            ruling = decide(context.policy, use, Particulars({"url": arguments.path})).strictest
+            ruling = decide_call(context.policy, use, CallDetails({"url": arguments.path})).strictest
             if ruling.mode is not Mode.ALLOW:
                 return _denied(f"It takes an address only where web_fetch may run unasked. {ruling.reason}")
         if model_label(context.conversation.agent) == ROUTER:

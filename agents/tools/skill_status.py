@@ -9,10 +9,11 @@ from django.db.models import TextChoices
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
 from agents.models import Agent, Conversation, policies
-from agents.policy.commands import Verdict, judge
-from agents.policy.decisions import Use, standing
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.verdicts import Verdict
+from agents.policy.decisions import ToolUse, tool_ruling
 from agents.policy.rules import Mode, Policy
-from agents.policy.vocabulary import canonical
+from agents.policy.tool_names import canonical_name
 from agents.sandbox import backends
 from agents.sandbox.base import ENVIRONMENT, Unavailable
 from agents.sandbox.skills import catalogue
@@ -113,11 +114,11 @@ def _required(manifest: Manifest) -> Requires:
 def _blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
     required = _required(manifest)
     for tool in ("read", *manifest.tools, *["exec"] * bool(required.bins or required.any_bins)):
-        ruling = standing(policy, Use(tool, for_customers=False, by_staff=True))
+        ruling = tool_ruling(policy, ToolUse(tool, for_customers=False, by_staff=True))
         if ruling.mode is Mode.DENY:
             yield f"It needs the tool {tool}. {ruling.reason}"
     for choices in (*((each,) for each in required.bins), required.any_bins):
-        judged = [judge(program, policy) for program in choices]
+        judged = [judge_command(program, policy) for program in choices]
         if judged and all(each.verdict is Verdict.DENY for each in judged):
             yield f"It runs {' or '.join(choices)}. {judged[0].reason}"
 
@@ -160,6 +161,6 @@ def section(conversation: Conversation, policy: Policy, offered: Collection[str]
     listed = [
         listing(status.entry)
         for status in statuses(conversation.agent, policy)
-        if status.is_listed and all(canonical(tool) in offered for tool in status.entry.manifest.tools)
+        if status.is_listed and all(canonical_name(tool) in offered for tool in status.entry.manifest.tools)
     ]
     return "".join(["# Skills\n", OPENING, *listed, CLOSING]) if listed else ""

@@ -11,7 +11,7 @@ from agents.llm.base import ROUTER
 from agents.llm.choice import default_label, model_label, second_model
 from agents.models import Agent, policies
 from agents.ops import archiving
-from agents.policy.decisions import Use, standing
+from agents.policy.decisions import ToolUse, tool_ruling
 from agents.runtime import configuration
 from agents.tools import tools_of
 from agents.views.chat import chat_context
@@ -69,7 +69,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = [
-        (tool, standing(policy, Use(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
+        (tool, tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
         for tool in tools_of(found).values()
     ]
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.

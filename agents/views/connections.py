@@ -18,7 +18,7 @@ from agents.connectors.mcp.stdio_server import StdioServer
 from agents.connectors.registry import all_connectors, connector_for, connectors_for
 from agents.models import Agent, Connection
 from agents.models.policies import all_in_force
-from agents.policy.decisions import Use, standing
+from agents.policy.decisions import ToolUse, tool_ruling
 from agents.policy.rules import Mode
 from agents.tools import tools_through
 from agents.tools.base import Tool
@@ -55,7 +55,9 @@ def usages(shop: Shop) -> list[Usage]:
             if family in taken or not (connection.for_all_agents or agent in connection.agents.all()):
                 continue
             taken |= {family} if family.is_exclusive else set()
-            modes = (standing(policy, Use(tool.name, False, by_staff=True)).mode for tool in usage.tools)
+            modes = (
+                tool_ruling(policy, ToolUse(tool.name, False, by_staff=True)).mode for tool in usage.tools
+            )
             if any(mode is not Mode.DENY for mode in modes):
                 usage.agents.append(agent)
     return sorted(found, key=lambda usage: usage.connector.connection.name)

@@ -7,8 +7,8 @@ from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import OpenClawFile
-from agents.openclaw import exporting, importing
-from agents.openclaw.config.reading import read_config
+from agents.openclaw import import_export
+from agents.openclaw.config.reader import read_config
 from agents.openclaw.forms import TargetsForm, UploadForm
 from agents.openclaw.review import review
 from console.access import OPERATORS, ShopRequest, shop_view
@@ -22,13 +22,13 @@ def openclaw(request: ShopRequest) -> HttpResponse:
         case "upload":
             return _upload(request)
         case "discard":
-            importing.discard(request.actor, request.shop)
+            import_export.discard(request.actor, request.shop)
         case "forget":
             if imported := _chosen(request, request.POST):
-                importing.forget(request.actor, imported)
+                import_export.forget(request.actor, imported)
                 messages.success(request, "The file is deleted. The rules in force stay.")
         case _:
-            draft = importing.draft_of(request.actor, request.shop)
+            draft = import_export.draft_of(request.actor, request.shop)
             return _review(request, draft) if draft else _start(request, UploadForm())
     return redirect(request.path)
 
@@ -39,7 +39,7 @@ def export(request: ShopRequest) -> HttpResponse:
     try:
         if "file" in request.GET and not imported:
             raise Refusal("That file is no longer stored.")
-        data = exporting.export(request.actor, request.shop, imported)
+        data = import_export.export(request.actor, request.shop, imported)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("openclaw", request.shop.slug)
@@ -49,19 +49,19 @@ def export(request: ShopRequest) -> HttpResponse:
 
 def _chosen(request: ShopRequest, sent: QueryDict) -> OpenClawFile | None:
     """The imported file that `file` names, or without that the latest."""
-    files = importing.imported_files(request.shop).defer("sealed")
+    files = import_export.imported_files(request.shop).defer("sealed")
     return next((each for each in files if sent.get("file") in (None, str(each.pk))), None)
 
 
 def _start(request: ShopRequest, form: UploadForm) -> HttpResponse:
-    files = [*importing.imported_files(request.shop).defer("sealed")]
+    files = [*import_export.imported_files(request.shop).defer("sealed")]
     imported = files[0] if files else None
     context = {
         "form": form,
         "imported": imported,
         "earlier": files[1:],
         "outside": request.shop.agents.exclude(slug__in=imported.agents.values()) if imported else (),
-        "omissions": exporting.omissions(request.shop),
+        "omissions": import_export.omissions(request.shop),
     }
     return render(request, "agents/openclaw.html", context)
 
@@ -70,7 +70,7 @@ def _upload(request: ShopRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     if form.is_valid():
         try:
-            importing.upload(request.actor, request.shop, form.cleaned_data["data"])
+            import_export.upload(request.actor, request.shop, form.cleaned_data["data"])
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -82,7 +82,7 @@ def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
     try:
         config = read_config(draft.read())
     except Refusal as refusal:
-        importing.discard(request.actor, request.shop)
+        import_export.discard(request.actor, request.shop)
         messages.error(request, str(refusal))
         return redirect(request.path)
     form = TargetsForm(request.shop, config, request.POST)
@@ -90,7 +90,7 @@ def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
         try:
             if "confirmed" not in request.POST:
                 raise Refusal("Nothing is imported yet. Tick the box to confirm what becomes permitted.")
-            importing.publish(request.actor, draft, form.targets, request.POST.get("fingerprint", ""))
+            import_export.publish(request.actor, draft, form.targets, request.POST.get("fingerprint", ""))
         except Refusal as refusal:
             messages.warning(request, str(refusal))
         else:
@@ -99,7 +99,7 @@ def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
     context = {
         "form": form,
         "findings": config.findings,
-        "previous": importing.imported_files(request.shop).defer("sealed").first(),
+        "previous": import_export.imported_files(request.shop).defer("sealed").first(),
         "unused": config.unused,
         "review": review(draft, config, form.targets),
     }

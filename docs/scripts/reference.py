@@ -102,7 +102,7 @@ def describe_command(parser: argparse.ArgumentParser) -> Iterator[str]:
 
 def tools_page() -> Iterator[str]:
     # These import models, so they have to wait for django.setup().
-    from agents.policy.vocabulary import ALIASES
+    from agents.policy.tool_names import ALIASES
     from agents.tools import all_tools
 
     tools = sorted(all_tools().items())

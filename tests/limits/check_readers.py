@@ -14,9 +14,9 @@ from agents.connectors.devices import owners
 from agents.connectors.mcp.forms import PairsField
 from agents.connectors.mcp.limits import VARIABLES
 from agents.grounding import transcripts
-from agents.openclaw.config.reading import read_config
-from agents.policy.checking import check_batch
-from agents.policy.commands import judge
+from agents.openclaw.config.reader import read_config
+from agents.openclaw.policy_check import check_batch
+from agents.policy.commands.evaluation import judge_command
 from agents.policy.rules import Policy, Rules
 from agents.sandbox.base import File
 from agents.sandbox.skill_import.folders import Disk
@@ -48,7 +48,7 @@ def raise_if(fault):
 
 
 def command(text):
-    judged = judge(text, POLICY)
+    judged = judge_command(text, POLICY)
     raise_if(judged.rule == "invalid" and judged.reason)
 
 

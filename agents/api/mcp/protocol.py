@@ -12,8 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Message
 
 from agents.api.mcp import calls
-from agents.api.mcp.answers import Answer
-from agents.api.mcp.calls import KEY, Caller
+from agents.api.mcp.calls import KEY, Answer, Caller
 from agents.base.results import CallStatus
 from agents.tools.base import Tool
 

@@ -1,15 +1,18 @@
 """`/mcp/<shop>-<agent>`: who is calling, and for whom. Each request stands alone."""
 
+import json
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import HttpError
 
-from agents.api.keys import NO_KEY, KeyAuth, agent_named
+from agents.api.auth import NO_KEY, KeyAuth, agent_named
 from agents.api.mcp.calls import Caller
+from agents.models import Agent
 from agents.runtime.inbox import MAX_NAME
 from console.access import MERCHANTS, OPERATORS, public
 from console.changes import Actor
@@ -87,3 +90,20 @@ def _error(status: int, message: str) -> HttpResponse:
     """In JSON-RPC's shape, which clients show to their user."""
     error = {"jsonrpc": "2.0", "id": None, "error": {"code": REFUSED, "message": message}}
     return JsonResponse(error, status=status, headers=HEADERS.get(status))
+
+
+KEY_PLACEHOLDER = "YOUR_API_KEY"
+
+
+def address_of(agent: Agent) -> str:
+    """It names a customer, so that no key speaks as staff through it."""
+    return f"{settings.PUBLIC_URL}{reverse('mcp', args=[agent.full_name])}?customer=CUSTOMER_ID"
+
+
+def openclaw_lines(agent: Agent) -> str:
+    server = {
+        "url": address_of(agent),
+        "transport": "streamable-http",  # Without it, OpenClaw tries SSE.
+        "headers": {"Authorization": f"Bearer {KEY_PLACEHOLDER}"},
+    }
+    return json.dumps({"mcp": {"servers": {agent.full_name: server}}}, indent=2)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from django.core.management.base import CommandError
 
-from agents.openclaw.config.reading import MAX_BYTES, read_config
-from agents.policy.checking import MAX_BATCH_BYTES, Answer, check_batch, check_command, check_tool
+from agents.openclaw.config.reader import MAX_BYTES, read_config
+from agents.openclaw.policy_check import MAX_BATCH_BYTES, Answer, check_batch, check_command, check_tool
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import Policy
 from console.commands import ActionCommand

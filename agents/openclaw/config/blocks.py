@@ -6,8 +6,8 @@ from agents.openclaw.config import keys
 from agents.openclaw.config.sections import Section
 from agents.policy.advice import unmatched
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
+from agents.policy.tool_names import MCP_PLUGIN, PLUGINS
 from agents.policy.visibility import covers
-from agents.policy.vocabulary import MCP, PLUGINS
 
 SECURITY_AND_ASK = {
     ExecMode.DENY: ("deny", "off"),
@@ -62,7 +62,7 @@ def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
 def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
     """A file does not say which tools its MCP servers have. But ours may be meant, and have no prefix."""
     bare = entry.partition("__")[2]
-    if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP]):
+    if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP_PLUGIN]):
         return f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”."
     return ""
 

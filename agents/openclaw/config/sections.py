@@ -8,7 +8,7 @@ from typing import NoReturn
 from agents.openclaw.config.keys import INCLUDE, Keys
 from agents.openclaw.config.syntax import Node, line_of
 from agents.policy.rules import MAX_ENTRIES
-from agents.policy.vocabulary import suggestion
+from agents.policy.tool_names import suggestion
 from console.errors import Refusal
 
 MAX_FINDINGS = 100

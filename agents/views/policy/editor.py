@@ -9,8 +9,10 @@ from django.shortcuts import render
 
 from agents.models import Agent, PolicyVersion
 from agents.policy.advice import advise
-from agents.policy.commands import KNOWN_PROGRAMS, Verdict, judge
-from agents.policy.decisions import COMPARISON_WORDS, MODE_WORDS, Use, standing
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.programs import KNOWN_PROGRAMS
+from agents.policy.commands.verdicts import Verdict
+from agents.policy.decisions import COMPARISON_LABELS, MODE_LABELS, ToolUse, tool_ruling
 from agents.policy.differences import differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import ExecMode, Mode, Policy, Rules
@@ -30,9 +32,9 @@ VERDICTS = {
     Verdict.DENY: ("bad", "circle-x"),
 }
 WORDS = {
-    "modes": MODE_WORDS.items(),
-    "consequences": [(mode, MODE_WORDS[mode]) for mode in (Mode.ASK_STAFF, Mode.ASK_CUSTOMER, Mode.DENY)],
-    "comparisons": COMPARISON_WORDS.items(),
+    "modes": MODE_LABELS.items(),
+    "consequences": [(mode, MODE_LABELS[mode]) for mode in (Mode.ASK_STAFF, Mode.ASK_CUSTOMER, Mode.DENY)],
+    "comparisons": COMPARISON_LABELS.items(),
     "presets": PRESETS.items(),
 }
 
@@ -107,7 +109,7 @@ def _preset(name: str, draft: Rules) -> Rules:
 
 
 def _try(command: str, policy: Policy) -> Trial:
-    judged, tool = judge(command, policy), standing(policy, Use("exec", False, by_staff=True))
+    judged, tool = judge_command(command, policy), tool_ruling(policy, ToolUse("exec", False, by_staff=True))
     caveat = tool.reason if tool.mode is not Mode.ALLOW else ""
     return Trial(*VERDICTS[judged.verdict], judged.reason, caveat)
 

@@ -11,7 +11,7 @@ from django.http import QueryDict
 from pydantic import RootModel, TypeAdapter, ValidationError
 
 from agents.models.policies import MAX_REASON
-from agents.policy.differences import LISTS, PERIODS, SETTINGS
+from agents.policy.differences import LIST_LABELS, PERIOD_LABELS, SETTING_LABELS
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Comparison, Entry, Limit, Rules, ToolRule
 from agents.tools import all_tools
 from agents.tools.base import Tool
@@ -85,8 +85,8 @@ class DraftForm:
         try:
             tools = dict(map(_NAMED_RULE.validate_json, data.getlist("kept")))
             tools |= {name: rule for name in data.getlist("tool") if (rule := self._rule(name)) != ToolRule()}
-            settings = {field: data.get(field) or None for field in SETTINGS}
-            lists = {field: self._entries(field) for field in LISTS}
+            settings = {field: data.get(field) or None for field in SETTING_LABELS}
+            lists = {field: self._entries(field) for field in LIST_LABELS}
             self.rules = Rules.model_validate({"tools": tools, **settings, **lists})
         except ValueError as error:  # Nothing that can be typed or chosen in the editor comes to this.
             raise BadRequest("This is not a draft from the policy editor.") from error
@@ -114,7 +114,7 @@ class DraftForm:
                 limits.append(_limit(name, *row))
             except Refusal as refusal:
                 errors.append(str(refusal))
-        for field in PERIODS:
+        for field in PERIOD_LABELS:
             try:
                 typed = self._data.get(f"tool.{name}.{field}", "").strip()
                 counts[field] = read_count(_text(typed)) if typed else None

@@ -12,8 +12,8 @@ from django.urls import reverse
 
 from agents.models import Agent, PolicyVersion, policies
 from agents.models.policies import latest_versions
-from agents.policy.decisions import Use, standing
-from agents.policy.differences import differences, limits_in_words
+from agents.policy.decisions import ToolUse, tool_ruling
+from agents.policy.differences import describe_limits, differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import Policy, Rules
 from agents.tools import all_tools, shop_tools, tools_of
@@ -80,8 +80,10 @@ class Layer:
             like = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
             name = next(like, "Custom")
         policy = self.policy(rules)
-        modes = modes_in_words(standing(policy, Use(tool, False, by_staff=True)).mode for tool in all_tools())
-        limits = sum(len(limits_in_words(rule)) for rule in rules.tools.values())
+        modes = modes_in_words(
+            tool_ruling(policy, ToolUse(tool, False, by_staff=True)).mode for tool in all_tools()
+        )
+        limits = sum(len(describe_limits(rule)) for rule in rules.tools.values())
         return f"{name} · {modes}" + (f", {limits} limit{'s' * (limits != 1)}" if limits else "")
 
 

@@ -7,8 +7,7 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import PolicyVersion, policies
-from agents.policy.differences import differences
-from agents.policy.merging import merge
+from agents.policy.differences import differences, merge
 from agents.policy.rules import Rules
 from agents.views.policy.forms import DraftForm, PublishForm
 from agents.views.policy.layers import Layer

@@ -14,9 +14,9 @@ from pydantic import JsonValue, ValidationError
 from agents.base.results import CallStatus
 from agents.models import Agent, Call, Conversation
 from agents.models.policies import latest_versions
-from agents.policy.decisions import Decision, Particulars, Use, decide
+from agents.policy.decisions import CallDetails, Decision, ToolUse, decide_call
 from agents.policy.rules import Mode, Policy, Rules
-from agents.policy.vocabulary import canonical
+from agents.policy.tool_names import canonical_name
 from agents.tools import shop_tools
 from agents.tools.base import Tool
 from console.models import Shop
@@ -58,7 +58,7 @@ class Replay:
 
 @dataclass(frozen=True)
 class _Request:
-    use: Use
+    use: ToolUse
     call_id: int
     values: dict[str, JsonValue]
     conversation: Conversation
@@ -79,13 +79,13 @@ class _Tally:
         tool, conversation = request.use.tool, request.conversation
         here, today = (tool, conversation.pk, request.day), (tool, conversation.agent_id, request.day)
         command = request.values.get("command") if tool == "exec" else None
-        particulars = Particulars(
+        particulars = CallDetails(
             request.values,
             command if isinstance(command, str) else None,
             self.in_conversation[here],
             self.in_day[today],
         )
-        decision = decide(policy, request.use, particulars)
+        decision = decide_call(policy, request.use, particulars)
         if decision.strictest.mode is not Mode.DENY and not (decision.asks and request.fell_through):
             self.in_conversation[here] += 1
             self.in_day[today] += 1
@@ -154,10 +154,10 @@ def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
     prefetch_related_objects([call for call in calls if not call.admitted_at], "outcome__response")
     requests, tools = [], shop_tools(shop)
     for call in calls:
-        name, turn = canonical(call.tool), call.step.turn
+        name, turn = canonical_name(call.tool), call.step.turn
         tool, asked = tools.get(name), hasattr(call, "asks")
         if call.admitted_at or asked or (tool and call.result and call.result.status is CallStatus.DENIED):
-            use = Use(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
+            use = ToolUse(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
             at = call.admitted_at or turn.received_at
             day, fell_through = at.astimezone(shop.zone).date(), asked and not _ran(call)
             requests.append(
@@ -192,6 +192,6 @@ def _tally_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -
     that_day = earlier.filter(admitted_at__range=(midnight, midnight + timedelta(days=1)))
     counts = that_day.values_list("tool", conversation, f"{conversation}__agent").annotate(Count("pk"))
     for tool, where, agent, count in counts:
-        tally.in_conversation[canonical(tool), where, first.day] += count
-        tally.in_day[canonical(tool), agent, first.day] += count
+        tally.in_conversation[canonical_name(tool), where, first.day] += count
+        tally.in_day[canonical_name(tool), agent, first.day] += count
     return tally

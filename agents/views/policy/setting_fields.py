@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agents.policy.differences import setting_in_words
+from agents.policy.differences import describe_setting
 from agents.policy.rules import ExecMode, Policy, Profile, Rules
+from agents.policy.tool_names import KNOWN_ENTRIES
 from agents.policy.visibility import covers
-from agents.policy.vocabulary import KNOWN_ENTRIES
 from agents.tools import all_tools
 from agents.tools.base import Tool
 from agents.views.policy.forms import INHERITED_LISTS
@@ -62,7 +62,7 @@ def settings_of(own: Rules, above: Rules) -> dict[str, Setting]:
     for name, choices in CHOICES.items():
         value, fallback = getattr(own, name), getattr(Policy(above), name)
         origin = "by default" if getattr(above, name) is None else "from the shop"
-        unset = f"Not set: {'every tool' if fallback is None else setting_in_words(fallback)}, {origin}"
+        unset = f"Not set: {'every tool' if fallback is None else describe_setting(fallback)}, {origin}"
         options = [("", unset), *((str(choice), words) for choice, words in choices.items())]
         settings[name] = Setting(name, "" if value is None else str(value), options)
     return settings

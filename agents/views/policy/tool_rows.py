@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.models import Agent
-from agents.policy.decisions import MODE_WORDS, Ruling, Use, standing
-from agents.policy.differences import limits_in_words
+from agents.policy.decisions import MODE_LABELS, Ruling, ToolUse, tool_ruling
+from agents.policy.differences import describe_limits
 from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
-from agents.policy.vocabulary import CORE_TOOLS, GROUPS, MCP, canonical, plugin_of
+from agents.policy.tool_names import CORE_TOOLS, GROUPS, MCP_PLUGIN, canonical_name, plugin_of
 from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
 from agents.views.policy.forms import arguments_of, as_field, write_number
 
 MAX_UNFOLDED = 12
 HEADINGS = {
-    MCP: "Shop and customers",
+    MCP_PLUGIN: "Shop and customers",
     "group:automation": "Reminders",
     "group:fs": "Files",
     "group:runtime": "Commands and skills",
@@ -64,7 +64,7 @@ class ToolRow:
 
     @property
     def limits(self) -> list[str]:
-        return [*limits_in_words(self.rule), *(f"{each} (the shop’s rule)" for each in self.inherited)]
+        return [*describe_limits(self.rule), *(f"{each} (the shop’s rule)" for each in self.inherited)]
 
     @property
     def arguments(self) -> list[str]:
@@ -108,10 +108,12 @@ def tool_groups(
     groups = defaultdict(list)
     tools = tools_of(agent) if agent.pk else shop_tools(agent.shop)
     for name, tool in tools.items():
-        staff, customers = (standing(policy, Use(name, tool.for_customers, by)) for by in (True, False))
+        staff, customers = (
+            tool_ruling(policy, ToolUse(name, tool.for_customers, by)) for by in (True, False)
+        )
         closed = customers.mode is Mode.DENY and not tool.for_customers
         states = State("Staff", staff), State("Customers", customers, closed)
-        shops = limits_in_words(inherited.tools.get(name, ToolRule()))
+        shops = describe_limits(inherited.tools.get(name, ToolRule()))
         row = ToolRow(
             tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []), tool.lacks(agent)
         )
@@ -139,15 +141,15 @@ def kept_rules(rules: Rules, installed: Collection[str] = ()) -> list[KeptRule]:
     kept = []
     for name, rule in rules.tools.items():
         if name not in (installed or all_tools()):
-            words = [MODE_WORDS[rule.mode], *["open to customers"] * rule.open_to_customers]
-            kept.append(KeptRule(name, "; ".join(words + limits_in_words(rule)), as_field(name, rule)))
+            words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
+            kept.append(KeptRule(name, "; ".join(words + describe_limits(rule)), as_field(name, rule)))
     return kept
 
 
 def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
     """What the rules would say to staff of the OpenClaw tools that are not installed. The refused first."""
-    names = sorted(CORE_TOOLS - set(map(canonical, all_tools())))
-    rulings = [(name, standing(policy, Use(name, False, by_staff=True))) for name in names]
+    names = sorted(CORE_TOOLS - set(map(canonical_name, all_tools())))
+    rulings = [(name, tool_ruling(policy, ToolUse(name, False, by_staff=True))) for name in names]
     return sorted(rulings, key=lambda each: each[1].mode is not Mode.DENY)
 
 

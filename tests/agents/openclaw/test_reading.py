@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from agents.openclaw.config.comparing import Abilities, gained, read_bins
-from agents.openclaw.config.reading import read_config
+from agents.openclaw.comparison import Abilities, gained, read_bins
+from agents.openclaw.config.reader import read_config
 from agents.policy.rules import Mode, Policy, Rules
 from agents.policy.visibility import visibility
 from console.errors import Refusal

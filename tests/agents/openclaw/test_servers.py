@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.connectors.registry import connector_for
 from agents.openclaw.config.credentials import is_secret, without_credentials
-from agents.openclaw.config.reading import read_config
+from agents.openclaw.config.reader import read_config
 from tests.agents.openclaw.test_views import URL, confirm, everything_stored, upload
 
 FILE = b"""{

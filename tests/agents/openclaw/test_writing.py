@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.openclaw.config.reading import read_config
-from agents.openclaw.config.writing import fresh_file, left_out, tools_block, updated_file
+from agents.openclaw.config.reader import read_config
+from agents.openclaw.config.writer import fresh_file, left_out, tools_block, updated_file
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
+from agents.policy.tool_names import canonical_name
 from agents.policy.visibility import visibility
-from agents.policy.vocabulary import canonical
 from tests.agents.policy.samples import OLDER, SHARED, needs_samples, rules, seeded, tools
 
 PLAIN = json.dumps(json5.loads(OLDER), indent=2)
@@ -33,7 +33,7 @@ def export(data, **changes):
 
 def meaning(layer):
     lists = {key: getattr(layer, key) for key in ("allow", "also_allow", "deny", "safe_bins")}
-    return layer.model_dump() | {key: each and set(map(canonical, each)) for key, each in lists.items()}
+    return layer.model_dump() | {key: each and set(map(canonical_name, each)) for key, each in lists.items()}
 
 
 def comments(text):

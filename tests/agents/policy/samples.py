@@ -7,7 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from agents.policy.rules import ExecMode, Profile, Rules
-from agents.policy.vocabulary import KNOWN_ENTRIES, KNOWN_TOOLS
+from agents.policy.tool_names import KNOWN_ENTRIES, KNOWN_TOOLS
 from tests.paths import SHARED_DATA
 
 SHARED = SHARED_DATA / "policy"

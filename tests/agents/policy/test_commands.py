@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.policy.commands import KNOWN_PROGRAMS, judge, reaches_the_network, runs_any_code
-from agents.policy.commands.judging import MAX_LENGTH
+from agents.policy.commands.evaluation import MAX_LENGTH, judge_command
+from agents.policy.commands.programs import KNOWN_PROGRAMS, reaches_the_network, runs_any_code
 from agents.policy.presets import CUSTOMER_SERVICE, PERSONAL_ASSISTANT
 from agents.policy.rules import ExecMode, Policy, Rules
 from tests.paths import SHARED_DATA
@@ -40,7 +40,7 @@ def cases_of(heading):
 @pytest.mark.parametrize("heading", dict.fromkeys(case[:3] for case in CASES), ids="-".join)
 def test_each_command_gets_its_verdict_by_its_rule(heading):
     policy, verdict, rule = heading
-    judged = {command: judge(command, POLICIES[policy]) for command in cases_of(heading)}
+    judged = {command: judge_command(command, POLICIES[policy]) for command in cases_of(heading)}
     wrong = [f"{c} -> {j.reason}" for c, j in judged.items() if (j.verdict, j.rule) != (verdict, rule)]
     assert not wrong, "\n".join(wrong)
 
@@ -50,7 +50,7 @@ def test_the_shared_sample_agrees():
     cases = [*map(json.loads, SAMPLE.read_text().splitlines())]
     assert cases
     for case in cases:
-        judgement = judge(case["command"], SUPPORT)
+        judgement = judge_command(case["command"], SUPPORT)
         assert (judgement.verdict, judgement.rule) == (case["verdict"], case["rule"]), case
 
 
@@ -66,25 +66,27 @@ def test_the_shared_sample_agrees():
 )
 def test_the_mode_decides_about_unlisted_programs(mode, listed, unlisted, risky):
     policy = Policy(agent=Rules(exec_mode=mode, safe_bins=("ls",)))
-    assert [judge(c, policy).verdict for c in ("ls", "whoami", "ls > a")] == [listed, unlisted, risky]
+    assert [judge_command(c, policy).verdict for c in ("ls", "whoami", "ls > a")] == [listed, unlisted, risky]
 
 
 @pytest.mark.parametrize("mode", ["allowlist", "ask", "auto", "full"])
 def test_listing_a_program_lifts_no_hard_block(mode):
     policy = Policy(agent=Rules(exec_mode=mode, safe_bins=(*KNOWN_PROGRAMS, "reboot", "mkfs.ext4")))
-    assert {judge(c, policy).rule for c in cases_of(("full", "deny", "hard_block"))} == {"hard_block"}
+    assert {judge_command(c, policy).rule for c in cases_of(("full", "deny", "hard_block"))} == {"hard_block"}
 
 
 def test_capitals_in_safe_bins_list_the_program_but_a_command_is_taken_as_written():
     policy = Policy(agent=Rules(safe_bins=("Git", "Rscript", "ls", "./Report")))
-    assert {judge(c, policy).verdict for c in ("git log", "/usr/bin/git log", "Rscript a.R")} == {"allow"}
-    assert {judge(c, policy).verdict for c in ("LS", "./report")} == {"deny"}
+    assert {judge_command(c, policy).verdict for c in ("git log", "/usr/bin/git log", "Rscript a.R")} == {
+        "allow"
+    }
+    assert {judge_command(c, policy).verdict for c in ("LS", "./report")} == {"deny"}
 
 
 def test_a_path_in_safe_bins_lists_that_file_alone():
     policy = Policy(agent=Rules(safe_bins=("/opt/shop/report",), workspace_only=True))
-    assert judge("/opt/shop/report today", policy).verdict == "allow"
-    assert judge("report today", policy).verdict == "deny"
+    assert judge_command("/opt/shop/report today", policy).verdict == "allow"
+    assert judge_command("report today", policy).verdict == "deny"
 
 
 @pytest.mark.parametrize(
@@ -99,12 +101,12 @@ def test_a_path_in_safe_bins_lists_that_file_alone():
     ],
 )
 def test_the_reason_names_the_rule_and_the_part(command, part, rule_in_words):
-    assert f"({rule_in_words}): “{part}”" in judge(command, SUPPORT).reason
+    assert f"({rule_in_words}): “{part}”" in judge_command(command, SUPPORT).reason
 
 
 @pytest.mark.parametrize("command", ["", " \t\n", "ls\0", "ls\rls", "ls \u202etxt", "l\u200bs", "ls \ud800"])
 def test_blank_and_invisible_input_is_invalid(command):
-    judgement = judge(command, POLICIES["full"])
+    judgement = judge_command(command, POLICIES["full"])
     assert (judgement.verdict, judgement.rule, judgement.script) == ("deny", "invalid", "")
 
 
@@ -123,7 +125,7 @@ def test_blank_and_invisible_input_is_invalid(command):
     ids=lambda text: text[:20],
 )
 def test_a_command_past_a_limit_is_refused_with_the_limit(command, limit):
-    judgement = judge(command, POLICIES["full"])
+    judgement = judge_command(command, POLICIES["full"])
     assert judgement.verdict == "deny"
     assert limit in judgement.reason
     assert len(judgement.reason) < 400

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agents.policy.commands import KNOWN_PROGRAMS, Verdict, grammar, judge
+from agents.policy.commands import grammar
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.programs import KNOWN_PROGRAMS
+from agents.policy.commands.verdicts import Verdict
 from agents.policy.rules import ExecMode, Policy, Rules
 from tests.agents.policy.test_commands import CASES, POLICIES
 
@@ -25,14 +28,14 @@ noise = st.text("ab1 \t\n'\"\\$`{}[]()<>|&;#*?~=,.-/!^:é", max_size=25)
 
 
 def strictness(command, policy):
-    return list(Verdict).index(judge(command, policy).verdict)
+    return list(Verdict).index(judge_command(command, policy).verdict)
 
 
 @seeded
 @given(commands, st.sampled_from([" ; ", " && ", " || ", " | ", "\n"]), commands, policies)
 def test_joining_commands_never_weakens_a_verdict(first, joiner, second, policy):
     # Half a command can be completed by the other, and a comment swallows it.
-    assume(all(judge(c, policy).rule != "invalid" and "#" not in c for c in (first, second)))
+    assume(all(judge_command(c, policy).rule != "invalid" and "#" not in c for c in (first, second)))
     joined = strictness(first + joiner + second, policy)
     assert joined >= max(strictness(first, policy), strictness(second, policy))
 
@@ -63,14 +66,14 @@ QUOTINGS = [
 @seeded
 @given(programs, arguments, policies)
 def test_quoting_never_changes_a_verdict(program, words, policy):
-    judgements = {judge(" ".join(map(quote, [program, *words])), policy) for quote in QUOTINGS}
+    judgements = {judge_command(" ".join(map(quote, [program, *words])), policy) for quote in QUOTINGS}
     assert len({(j.verdict, j.rule, j.script) for j in judgements}) == 1
 
 
 @seeded
 @given(st.sampled_from(["", *(f"{p} " for p in KNOWN_PROGRAMS)]), noise | st.text(), policies)
 def test_any_text_gets_a_verdict_and_one_line_of_reason(program, text, policy):
-    judgement = judge(program + text, policy)
+    judgement = judge_command(program + text, policy)
     assert judgement.reason.isprintable()
     assert bool(judgement.script) == (judgement.verdict != "deny")
 
@@ -78,9 +81,9 @@ def test_any_text_gets_a_verdict_and_one_line_of_reason(program, text, policy):
 @seeded
 @given(commands | noise.map("ls {}".format), policies)
 def test_a_script_judged_again_gets_the_same_verdict(command, policy):
-    first = judge(command, policy)
+    first = judge_command(command, policy)
     if first.script:
-        again = judge(first.script, policy)
+        again = judge_command(first.script, policy)
         assert (again.verdict, again.script) == (first.verdict, first.script)
 
 
@@ -115,13 +118,13 @@ def run(request, tmp_path_factory):
     ],
 )
 def test_shells_agree_on_a_script_where_they_differ_on_the_command(run, command, printed):
-    assert run(judge(command, POLICIES["full"]).script) == printed + "\n"
+    assert run(judge_command(command, POLICIES["full"]).script) == printed + "\n"
 
 
 @settings(seeded, max_examples=25)
 @given(st.lists(st.text("xy \t'\"\\${}[]#=,.-!^é", max_size=12), min_size=20, max_size=20))
 def test_a_shell_passes_the_very_words_that_were_judged(run, texts):
     typed = [f"printf '<%s>' x {text}" for text in texts]
-    scripts = {c: script for c in typed if (script := judge(c, POLICIES["full"]).script)}
+    scripts = {c: script for c in typed if (script := judge_command(c, POLICIES["full"]).script)}
     words = [word.text for command in scripts for word in grammar.parse(command)[0].words[2:]]
     assert run("\n".join(scripts.values())) == "".join(f"<{word}>" for word in words)

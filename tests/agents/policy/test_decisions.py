@@ -3,15 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents.policy.decisions import STRICTNESS, Particulars, Use, decide, standing
+from agents.policy.decisions import STRICTNESS, CallDetails, ToolUse, decide_call, tool_ruling
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import Limit, Mode, Policy, Rules, ToolRule
 
-ORDER = Use("create_order", for_customers=True, by_staff=False)
+ORDER = ToolUse("create_order", for_customers=True, by_staff=False)
 
 
 def mode(policy, use=ORDER, **particulars):
-    return decide(policy, use, Particulars(**particulars)).strictest.mode
+    return decide_call(policy, use, CallDetails(**particulars)).strictest.mode
 
 
 def limited(comparison, value):
@@ -44,18 +44,21 @@ def test_a_limit_that_cannot_work_is_refused():
 
 
 def test_a_staff_tool_reaches_customers_only_by_name_and_deny_still_wins():
-    use, opened = Use("read", for_customers=False, by_staff=False), {"read_file": {"open_to_customers": True}}
+    use, opened = (
+        ToolUse("read", for_customers=False, by_staff=False),
+        {"read_file": {"open_to_customers": True}},
+    )
 
-    assert standing(Policy(agent=Rules(allow=["*"], profile="full")), use).mode == "deny"
-    assert standing(Policy(agent=Rules(tools=opened)), use).mode == "allow"
-    assert standing(Policy(Rules(deny=["group:fs"]), Rules(tools=opened)), use).mode == "deny"
+    assert tool_ruling(Policy(agent=Rules(allow=["*"], profile="full")), use).mode == "deny"
+    assert tool_ruling(Policy(agent=Rules(tools=opened)), use).mode == "allow"
+    assert tool_ruling(Policy(Rules(deny=["group:fs"]), Rules(tools=opened)), use).mode == "deny"
 
 
 @pytest.mark.parametrize(
     ("command", "expected"), [("ls", "allow"), ("ls > a", "ask_staff"), ("wget a", "deny")]
 )
 def test_only_staff_confirm_a_risky_command(command, expected):
-    use = Use("exec", for_customers=False, by_staff=True)
+    use = ToolUse("exec", for_customers=False, by_staff=True)
 
     assert mode(Policy(agent=CUSTOMER_SERVICE.rules), use, command=command) == expected
 

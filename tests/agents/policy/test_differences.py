@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.policy.differences import differences
-from agents.policy.merging import merge
+from agents.policy.differences import differences, merge
 from agents.policy.rules import ExecMode, Limit, Mode, Profile, Rules, ToolRule
 
 LARGE = Limit(argument="total", comparison="above", value="2000000", then="ask_staff")

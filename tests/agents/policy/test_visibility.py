@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.policy.rules import Policy, Rules
+from agents.policy.tool_names import CORE_TOOLS, REMINDER_TOOLS, canonical_name, plugin_of
 from agents.policy.visibility import covers, visibility
-from agents.policy.vocabulary import CORE_TOOLS, REMINDER_TOOLS, canonical, plugin_of
 from tests.agents.policy.samples import entries, rules, seeded, tools
 
 DENIED = {"search_knowledge": {"mode": "deny"}}
@@ -26,7 +26,7 @@ def sees(tool, plugin=None, agent=None, **shop):
     ],
 )
 def test_an_alias_works_in_rules_and_in_calls(alias, name):
-    assert canonical(alias) == name
+    assert canonical_name(alias) == name
     assert not sees(name, deny=[alias])
     assert not sees(alias, deny=[name])
     assert sees(name, allow=[alias])

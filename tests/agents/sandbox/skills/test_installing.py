@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 
 from agents.api import openclaw_commands
 from agents.models import Approval, Conversation, Skill, Turn, policies
-from agents.policy.commands import judge
+from agents.policy.commands.evaluation import judge_command
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.policy.rules import Policy, Rules
 from agents.runtime import decisions
@@ -243,4 +243,4 @@ def test_the_prompt_lists_ready_skills_escaped_within_limits_and_only_for_staff(
     ],
 )
 def test_under_workspace_only_a_command_may_read_skills_and_no_more(line, verdict):
-    assert judge(line, Policy(Rules(), PERSONAL_ASSISTANT.rules)).verdict == verdict
+    assert judge_command(line, Policy(Rules(), PERSONAL_ASSISTANT.rules)).verdict == verdict

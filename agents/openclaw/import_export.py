@@ -5,9 +5,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Agent, OpenClawFile, policies
-from agents.openclaw import servers
+from agents.openclaw import connections
 from agents.openclaw.config.credentials import without_credentials
-from agents.openclaw.config.reading import read_config
+from agents.openclaw.config.reader import read_config
+from agents.openclaw.config.writer import fresh_file, left_out, updated_file
 from agents.openclaw.review import Targets, review, with_own_rules
 from agents.policy.rules import Rules
 from agents.runtime import configuration
@@ -65,7 +66,7 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
                 actor, shop, slug, configuration.Profile(name=entry.name[:MAX_NAME])
             )
             _publish_layer(actor, shop, agent, entry.block.rules)
-    connected = servers.connect(actor, shop, config.servers)
+    connected = connections.connect(actor, shop, config.servers)
     draft.store(config.source.encode(without_credentials(config.source.text, connected)))
     draft.imported_at, draft.agents = timezone.now(), dict(targets)
     draft.save()
@@ -82,3 +83,30 @@ def forget(actor: Actor, imported: OpenClawFile) -> None:
 def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) -> None:
     based_on = policies.current(shop, agent).number
     policies.publish(actor, shop, agent, with_own_rules(rules, shop, agent), REASON, based_on=based_on)
+
+
+@transaction.atomic
+def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
+    """The imported file may hold secrets, so whoever takes it leaves a receipt."""
+    shops, agents = policies.current(shop).rules, _agents_rules(shop)
+    if imported is None:
+        return fresh_file(shops, agents)
+    data = imported.read()
+    if imported == imported_files(shop).first():  # Today's rules did not come from an earlier file.
+        by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items() if slug in agents}
+        data = updated_file(data, shops, by_id)
+    announce(shop, actor, "openclaw.export", "openclaw", "exported the imported openclaw.json")
+    return data
+
+
+def omissions(shop: Shop) -> list[tuple[str, str]]:
+    """Whose rule it is, and what is lost."""
+    shops = policies.current(shop).rules
+    return [
+        *(("The shop", sentence) for sentence in left_out(shops)),
+        *((slug, each) for slug, rules in _agents_rules(shop).items() for each in left_out(rules, shops)),
+    ]
+
+
+def _agents_rules(shop: Shop) -> dict[str, Rules]:
+    return {agent.slug: policy.agent for agent, policy in policies.all_in_force(shop).items()}

@@ -30,7 +30,7 @@ _HARMLESS_ASSIGNMENT = re.compile(
 _UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
 
 
-def judge(command: str, policy: Policy, folder: str = WORKSPACE) -> Judgement:
+def judge_command(command: str, policy: Policy, folder: str = WORKSPACE) -> Judgement:
     """`folder` is where the command would start."""
     if policy.exec_mode is ExecMode.DENY:
         return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pydantic import JsonValue
 
 from agents.openclaw.config.blocks import SECURITY_AND_ASK
-from agents.openclaw.config.reading import Config, read_config
-from agents.openclaw.config.splicing import Edit, ListEdit, edited, value_of
+from agents.openclaw.config.edits import Edit, ListEdit, edited, value_of
+from agents.openclaw.config.reader import Config, read_config
 from agents.openclaw.config.syntax import Node
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
+from agents.policy.tool_names import KNOWN_TOOLS, canonical_name
 from agents.policy.visibility import visibility
-from agents.policy.vocabulary import KNOWN_TOOLS, canonical
 
 _ABSENT = Node(None, 0, 0)
 _OPENCLAW_SPELLINGS = {"read_file": "read", "write_file": "write", "image": "view_image"}
@@ -67,7 +67,9 @@ def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:
     if shop.allow and agent.allow:
         both = Policy(Rules(allow=shop.allow), Rules(allow=agent.allow))
         named = (
-            canonical(entry) for entry in (*shop.allow, *agent.allow) if "__" in entry and "*" not in entry
+            canonical_name(entry)
+            for entry in (*shop.allow, *agent.allow)
+            if "__" in entry and "*" not in entry
         )
         allow = tuple(
             name for name in sorted({*KNOWN_TOOLS, *installed, *named}) if visibility(both, name).visible
@@ -102,7 +104,7 @@ def _changes(written: Rules, wanted: Rules, block: Node | None) -> dict[str, Edi
         ("alsoAllow", written.also_allow, _also_allowed(written, wanted)),
         ("deny", written.deny, _denied(wanted)),
     ):
-        changes |= _list_change(block, key, old, new, canonical, _spelled)
+        changes |= _list_change(block, key, old, new, canonical_name, _spelled)
     if wanted.workspace_only != written.workspace_only:
         changes["fs"] = {"workspaceOnly": wanted.workspace_only}
     of_commands = _mode_change(written, wanted, commands)

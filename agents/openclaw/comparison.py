@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from shlex import quote
 
 from agents.openclaw.config.blocks import Block
-from agents.policy.commands import Rule, judge, reaches_the_network, runs_any_code
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.programs import reaches_the_network, runs_any_code
+from agents.policy.commands.verdicts import Rule
 from agents.policy.rules import DEFAULT_SAFE_BINS, ExecMode, Policy
 from agents.policy.visibility import visibility
 
@@ -82,7 +84,7 @@ def _runs_commands(policy: Policy) -> bool:
 
 
 def _here(program: str, policy: Policy) -> tuple[bool, str]:
-    if judge(quote(program), policy).rule is Rule.HARD_BLOCK:
+    if judge_command(quote(program), policy).rule is Rule.HARD_BLOCK:
         return False, "Nothing: it is blocked in every mode."
     if runs_any_code(program):
         return True, "Runs any script, and so any code. Inline code asks first."

@@ -9,11 +9,12 @@ from pydantic import JsonValue
 
 from agents.openclaw.config.blocks import read_block
 from agents.openclaw.config.encoding import decode
-from agents.openclaw.config.reading import MAX_BYTES
+from agents.openclaw.config.reader import MAX_BYTES
 from agents.openclaw.config.sections import Finding, Report, Section
 from agents.openclaw.config.syntax import SPACE, parse
-from agents.policy.commands import Verdict, judge
-from agents.policy.decisions import Use, standing
+from agents.policy.commands.evaluation import judge_command
+from agents.policy.commands.verdicts import Verdict
+from agents.policy.decisions import ToolUse, tool_ruling
 from agents.policy.rules import Mode, Policy
 from agents.policy.visibility import visibility
 from console.errors import Refusal
@@ -40,8 +41,8 @@ def check_command(policy: Policy, command: str) -> Answer:
     seen = visibility(policy, "exec")
     if not seen.visible:
         return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {seen.reason}"})
-    judged = judge(command, policy)
-    ruling = standing(policy, Use("exec", for_customers=False, by_staff=True))
+    judged = judge_command(command, policy)
+    ruling = tool_ruling(policy, ToolUse("exec", for_customers=False, by_staff=True))
     if judged.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
         return Answer({"verdict": Verdict.CONFIRM, "reason": ruling.reason})
     return Answer({"verdict": judged.verdict, "reason": judged.reason})

@@ -11,7 +11,7 @@ from agents.openclaw.config.sections import MAX_LENGTH, Finding, Report, Section
 from agents.openclaw.config.servers import Server, read_servers
 from agents.openclaw.config.syntax import SPACE, Node, line_of, parse
 from agents.policy.rules import Policy
-from agents.policy.vocabulary import suggestion
+from agents.policy.tool_names import suggestion
 from console.errors import Refusal
 
 MAX_BYTES = 2**20

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from agents.policy.rules import Profile
 
-MCP = "bundle-mcp"
+MCP_PLUGIN = "bundle-mcp"
 ALL_PLUGINS = "group:plugins"
 
 ALIASES = {
@@ -52,7 +52,7 @@ CORE_TOOLS = frozenset(name for members in _GROUPS.values() for name in members)
 GROUPS = {**_GROUPS, "group:openclaw": CORE_TOOLS - _GROUPS["group:fs"] - _names("exec process canvas")}
 
 PLUGINS = {
-    MCP: _names(
+    MCP_PLUGIN: _names(
         "search_knowledge search_memory remember transfer_to_human search_products get_order create_order "
         "cancel_order search_contacts create_contact create_ticket create_invoice get_invoice reset_speaker "
         "reset_device"
@@ -67,8 +67,8 @@ _NOT_CODING = _names(
 )
 PROFILES = {
     Profile.MINIMAL: _names("session_status gateway"),
-    Profile.CODING: (CORE_TOOLS - _NOT_CODING) | {MCP},
-    Profile.MESSAGING: _CONVERSATION_TOOLS | _names("message gateway secrets theme ask_user") | {MCP},
+    Profile.CODING: (CORE_TOOLS - _NOT_CODING) | {MCP_PLUGIN},
+    Profile.MESSAGING: _CONVERSATION_TOOLS | _names("message gateway secrets theme ask_user") | {MCP_PLUGIN},
 }
 """The tools and plugins in each limited profile. `full` has everything."""
 
@@ -78,7 +78,7 @@ KNOWN_ENTRIES = tuple(sorted({*KNOWN_TOOLS, *ALIASES, *GROUPS, ALL_PLUGINS, *PLU
 
 
 @lru_cache(maxsize=4096)
-def canonical(name: str) -> str:
+def canonical_name(name: str) -> str:
     """The one spelling of a tool's name, in a rule or in a call."""
     name = name.strip().lower()
     return ALIASES.get(name, name)
@@ -86,8 +86,8 @@ def canonical(name: str) -> str:
 
 def plugin_of(name: str) -> str | None:
     """The plugin that a name belongs to, for callers that do not know. Core tools belong to none."""
-    name = canonical(name)
-    return MCP if "__" in name else _PLUGIN_OF.get(name)
+    name = canonical_name(name)
+    return MCP_PLUGIN if "__" in name else _PLUGIN_OF.get(name)
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
