@@ -4,10 +4,9 @@ import logging
 
 from agents.channels import links
 from agents.connectors import connections
-from agents.runtime import decisions, deliveries, inbox, lease, reconciliation
+from agents.runtime import approvals, deliveries, inbox, lease, reconciliation, reminders
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import monitoring
-from agents.tools.reminders import schedule
 from console.celery import app
 from console.errors import Outage
 
@@ -31,16 +30,16 @@ def answer(conversation_id: int) -> None:
 @app.task
 def sweep() -> None:
     """Wakes whatever a dead worker or a lost task left waiting, and ends what nobody agreed to."""
-    for conversation_id in lease.stranded():
+    for conversation_id in lease.unattended_conversations():
         inbox.wake(conversation_id)
-    decisions.expire_overdue()
+    approvals.expire_overdue()
     links.notice_silence()
-    deliveries.give_up_stranded()
+    deliveries.fail_undeliverable()
 
 
 @app.task
 def remind() -> None:
-    schedule.tick()
+    reminders.tick()
 
 
 @app.task
@@ -62,7 +61,7 @@ def follow_calls() -> None:
 
 @app.task
 def follow_call(doubt_id: int) -> None:
-    reconciliation.follow(doubt_id)
+    reconciliation.check_scheduled(doubt_id)
 
 
 @app.task

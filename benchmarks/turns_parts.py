@@ -17,7 +17,7 @@ import psutil
 from django.conf import settings
 from django.db import connection
 
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from benchmarks.turns_model import REPLY, SLOW_SECONDS
 from console import installation, outbound
 from console.celery import app

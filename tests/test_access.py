@@ -12,13 +12,13 @@ from agents.api.auth import KeyAuth
 from agents.api.urls import api
 from agents.models import Channel, UnknownOutcome, policies
 from agents.policy.rules import Mode, Rules, ToolRule
-from agents.runtime import decisions, inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals, inbox
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.base import File
 from agents.sandbox.skills import installer, packages
-from agents.tools.reminders.keeping import add as add_reminder
-from agents.tools.reminders.requests import Schedule
+from agents.tools.reminders.arguments import Schedule
+from agents.tools.reminders.storage import add as add_reminder
 from audit import ledger
 from audit.imports import importer
 from audit.protocol.keys import public_pem
@@ -94,7 +94,7 @@ def furnish(shop, agent_name, orders):
         conversation = inbox.accept(agent, Channel.API, customer, "c", number, text).conversation
         answer_waiting(conversation.pk)
         for approval in conversation.approvals.filter(approver=Mode.ASK_STAFF, state="waiting"):
-            decisions.decide(SYSTEM, approval, agree=True, always=True)
+            approvals.decide(SYSTEM, approval, agree=True, always=True)
             answer_waiting(conversation.pk)
     tomorrow = Schedule(timezone.now() + timedelta(days=1), shop.zone)
     reminder = add_reminder(conversation, conversation.approvals.first().call.uid, "Tea", tomorrow)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agents.models import Agent, Channel, Container, Link, PolicyVersion, UnknownOutcome
 from agents.runtime import inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
 from tests.test_access import furnish, routes

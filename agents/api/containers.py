@@ -14,7 +14,7 @@ from agents.base.results import CallStatus
 from agents.llm.base import ToolCall
 from agents.models import Agent, Call, Channel, Container
 from agents.policy.commands.evaluation import MAX_LENGTH
-from agents.runtime import direct, inbox
+from agents.runtime import direct_calls, inbox
 from agents.sandbox.requests import Outcome
 from agents.sandbox.status import Camel, ContainerStatus
 from agents.tools.exec import DEFAULT_SECONDS, MAX_SECONDS
@@ -84,11 +84,11 @@ def _run(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> O
     principal = inbox.principal_of(agent, actor.id, actor.label, is_staff=True)
     call = ToolCall("", "exec", {"command": command, "timeout": body.timeout})
     try:
-        turn = direct.accept(agent, Channel.STATUS, principal, call, command)
+        turn = direct_calls.accept(agent, Channel.STATUS, principal, call, command)
     except inbox.TooManyWaiting as refusal:
         raise HttpError(429, str(refusal)) from None
     response["Keepword-Chain"] = turn.conversation.chain.name
-    inbox.wait_for_reply(turn, direct.PATIENCE.total_seconds())
+    inbox.wait_for_reply(turn, direct_calls.ABANDONED_AFTER.total_seconds())
     result = Call.objects.get(step__turn=turn).result
     if result is None or result.status is CallStatus.UNKNOWN:
         raise HttpError(504, "The command may or may not have run. Check before you send it again.")

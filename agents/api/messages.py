@@ -15,7 +15,7 @@ from agents.api.auth import KeyAuth, KeyRequest, Problem, agent_named
 from agents.base.results import CallStatus
 from agents.models import Agent, Channel, Turn
 from agents.runtime import inbox
-from agents.runtime.transcript import in_full, load_steps
+from agents.runtime.steps import load_steps, with_details
 from console.access import MERCHANTS, OPERATORS
 from console.changes import Actor
 from console.models import ApiKey
@@ -126,7 +126,7 @@ def list_messages(
         if not (listed := turns.filter(external_id=before).first()):
             raise HttpError(404, "This conversation has no such reply. Give `before` an id from this list.")
         turns = turns.filter(pk__lt=listed.pk)
-    latest = in_full(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
+    latest = with_details(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
     return [
         Exchange(
             id=turn.external_id,

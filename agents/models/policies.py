@@ -40,7 +40,7 @@ class PolicyVersion(models.Model):
         return Rules.model_validate(self.document)
 
 
-class Overtaken(Refusal):
+class VersionConflict(Refusal):
     """Someone else published first."""
 
 
@@ -87,7 +87,7 @@ def publish(
     lock(shop)
     before = current(shop, agent)
     if before.number != based_on:
-        raise Overtaken(
+        raise VersionConflict(
             f"{before.author} published version {before.number} while you were editing "
             f"(“{before.reason}”). Nothing of yours is published yet: look at their change first."
         )

@@ -11,7 +11,7 @@ from agents.openclaw.config.reader import read_config
 from agents.openclaw.config.writer import fresh_file, left_out, updated_file
 from agents.openclaw.review import Targets, review, with_own_rules
 from agents.policy.rules import Rules
-from agents.runtime import configuration
+from agents.runtime import agent_settings
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
@@ -62,8 +62,8 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
     _publish_layer(actor, shop, None, config.shop.rules)
     for entry in config.agents:
         if slug := targets.get(entry.id):
-            agent = shop.agents.filter(slug=slug).first() or configuration.create_agent(
-                actor, shop, slug, configuration.Profile(name=entry.name[:MAX_NAME])
+            agent = shop.agents.filter(slug=slug).first() or agent_settings.create_agent(
+                actor, shop, slug, agent_settings.Profile(name=entry.name[:MAX_NAME])
             )
             _publish_layer(actor, shop, agent, entry.block.rules)
     connected = connections.connect(actor, shop, config.servers)

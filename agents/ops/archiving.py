@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from agents.channels import links
 from agents.models import Agent, Approval, Container, Conversation, Reminder
-from agents.runtime import approvals, configuration, handoffs
+from agents.runtime import agent_settings, approvals, handoffs
 from agents.sandbox import lifecycle
-from agents.tools.reminders import keeping
+from agents.tools.reminders import storage
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -29,8 +29,8 @@ def archive(actor: Actor, agent: Agent) -> None:
         _decline_requests(actor, conversation)
     for reminder in Reminder.objects.filter(conversation__agent=agent, status__in=Reminder.OPEN):
         with suppress(Refusal):  # It ended meanwhile.
-            keeping.cancel_as(actor, reminder)
-    for conversation in handoffs.open_in(agent.shop).filter(agent=agent):
+            storage.cancel_by_staff(actor, reminder)
+    for conversation in handoffs.open_handoffs(agent.shop).filter(agent=agent):
         handoffs.hand_back(actor, conversation)
     for problem in problems.concerning(agent.shop).filter(key__startswith=f"agent-{agent.pk}-"):
         problems.resolve(agent.shop, problem.key)
@@ -47,7 +47,7 @@ def restore(actor: Actor, agent: Agent) -> None:
     for link in agent.links.filter(kind__in=agent.archived_channels):
         links.switch(actor, link, on=True)
     Agent.objects.filter(pk=agent.pk).update(archived_at=None, archived_channels=[])
-    configuration.set_paused(actor, agent, paused=False)
+    agent_settings.set_paused(actor, agent, paused=False)
     announce(agent.shop, actor, "agent.restore", f"agent:{agent.slug}", f"restored the agent {agent.slug}")
 
 
@@ -59,7 +59,7 @@ def _withdraw(actor: Actor, agent: Agent) -> None:
     if Agent.unarchived.filter(pk=agent.pk).update(archived_at=timezone.now(), archived_channels=kinds):
         for link in enabled:
             links.switch(actor, link, on=False)
-        configuration.set_paused(actor, agent, paused=True)
+        agent_settings.set_paused(actor, agent, paused=True)
         announce(
             agent.shop, actor, "agent.archive", f"agent:{agent.slug}", f"archived the agent {agent.slug}"
         )
@@ -71,4 +71,4 @@ def _decline_requests(actor: Actor, conversation: Conversation) -> None:
     """Decline what waits for anyone's word. No turn follows, since no channel could carry its reply."""
     locked = Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
     for approval in locked.approvals.filter(state=Approval.State.WAITING):
-        approvals.record(approval, Approval.State.DECLINED, actor)
+        approvals.record_decision(approval, Approval.State.DECLINED, actor)

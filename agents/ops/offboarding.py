@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 
 from agents.channels import all_channels, links
 from agents.models import Approval, Conversation, Grant, Link, Reminder
-from agents.runtime import decisions, handoffs
-from agents.tools.reminders import keeping
+from agents.runtime import approvals, handoffs
+from agents.tools.reminders import storage
 from audit.models import Receipt
 from console.access import MERCHANTS
 from console.changes import Actor
@@ -20,7 +20,7 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
     """Yields a noun for each thing that it ends."""
     shop, person = departure.shop, Actor.of(departure.user)
     for grant in Grant.objects.filter(agent__shop=shop, approval__decider=person.label):
-        decisions.revoke(actor, grant)
+        approvals.revoke_grant(actor, grant)
         yield "standing permission"
 
     handles = [person.id, *(Actor.of(key).id for key in departure.keys)]
@@ -44,11 +44,11 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
 def _end_requests(actor: Actor, conversations: QuerySet[Conversation]) -> Iterator[str]:
     for approval in Approval.objects.filter(conversation__in=conversations, state=Approval.State.WAITING):
         with suppress(Refusal):  # It has just expired, or been decided.
-            decisions.decide(actor, approval, agree=False)
+            approvals.decide(actor, approval, agree=False)
             yield "waiting request"
     for reminder in Reminder.objects.filter(conversation__in=conversations, status__in=Reminder.OPEN):
         with suppress(Refusal):  # It has just been delivered.
-            keeping.cancel_as(actor, reminder)
+            storage.cancel_by_staff(actor, reminder)
             yield "reminder"
 
 

@@ -7,6 +7,7 @@ turn, where it passes the whole gate again. Everything here runs while the conve
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
@@ -17,25 +18,29 @@ from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
-from agents.runtime import deliveries, receipts
+from agents.runtime import deliveries, gate, inbox, receipts
 from agents.tools import find_tool
 from audit import content
 from audit.protocol.canonical import sha256
 from console import live
-from console.changes import Actor
+from console.changes import SYSTEM, Actor, announce
+from console.errors import Refusal
 from console.prepared import Prepared
 
 Approver, State = Approval.Approver, Approval.State
 
-LIVES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
+LIFETIMES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
 WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
-ASIDES = (Turn.Kind.REMINDER, Turn.Kind.NOTICE)  # They repeat a waiting question, and ask none of their own.
+UNPROMPTED_TURNS = (
+    Turn.Kind.REMINDER,
+    Turn.Kind.NOTICE,
+)  # They repeat a waiting question, and ask none of their own.
 RESUMED = "approval"  # Stands for the model in a step that no model wrote.
 NO_CHAT = "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
 
 
-def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
+def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
     """None once everyone has agreed to exactly this. Otherwise it asks the next of them."""
     conversation = call.step.turn.conversation
     if conversation.channel == Channel.MCP:
@@ -62,18 +67,18 @@ def await_agreement(call: Call, proposal: Proposal, asks: list[Ruling]) -> Resul
     return _pending(approval or _ask(call, proposal, fingerprint, ask), proposal)
 
 
-def why_not_done(approval: Approval) -> str:
+def describe_refusal(approval: Approval) -> str:
     """For a program, which is not told who decided."""
     return f"Not done: the request for approval ended as {approval.state}. {approval.wording}"
 
 
-def answered_here(conversation: Conversation) -> list[Approval.Approver]:
+def approvers_in_chat(conversation: Conversation) -> list[Approval.Approver]:
     """Whose word its own person can give. In a chat, those whom an operator has listed speak for staff."""
     is_listed = conversation.principal.is_staff and Channel(conversation.channel).is_chat
     return [Approver.CUSTOMER, Approver.STAFF] if is_listed else [Approver.CUSTOMER]
 
 
-def open_during(turn: Turn) -> list[Approval]:
+def open_in_turn(turn: Turn) -> list[Approval]:
     """Return those in its conversation that wait or are about to run, and whatever it has asked itself."""
     found = _open_during(turn.conversation_id, turn.pk)
     for approval in found:
@@ -81,7 +86,7 @@ def open_during(turn: Turn) -> list[Approval]:
     return found
 
 
-def read_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
+def apply_customer_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     """Take a message as the answer to the questions that wait. Only the very next message confirms.
 
     While a question waits, every reply ends with it. A message that crossed with the last reply cannot
@@ -90,41 +95,43 @@ def read_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     conversation = turn.conversation
     if conversation.is_direct:  # A call's arguments are nobody's answer.
         return
-    theirs = (each for each in open_approvals if each.approver in answered_here(conversation))
+    theirs = (each for each in open_approvals if each.approver in approvers_in_chat(conversation))
     questions = [each for each in theirs if each.state == State.WAITING and each.call.step.turn_id != turn.pk]
     if not questions:
         return
-    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=ASIDES).latest("pk")
-    answers = deliveries.was_seen_by(last, turn.received_at)
+    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
+    answers = deliveries.was_delivered_before(last, turn.received_at)
     for approval in questions:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
         consent, customer = read_consent(turn.text, about), conversation.principal.actor
         if consent is False:
-            record(approval, State.WITHDRAWN, customer, turn)
+            record_decision(approval, State.WITHDRAWN, customer, turn)
         elif answers and not conversation.agent.paused:
             in_time = turn.received_at <= approval.expires_at
             state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
-            record(approval, state, customer, turn if consent else None)
+            record_decision(approval, state, customer, turn if consent else None)
 
 
-def drop_questions(conversation: Conversation) -> None:
+def drop_confirmations(conversation: Conversation) -> None:
     """Once a person has taken over, the customer's yes may be meant for them."""
     for question in conversation.approvals.filter(
-        state=State.WAITING, approver__in=answered_here(conversation)
+        state=State.WAITING, approver__in=approvers_in_chat(conversation)
     ):
-        record(question, State.PASSED_OVER, conversation.principal.actor)
+        record_decision(question, State.PASSED_OVER, conversation.principal.actor)
 
 
-def record(approval: Approval, state: Approval.State, decider: Actor, applied_in: Turn | None = None) -> None:
+def record_decision(
+    approval: Approval, state: Approval.State, decider: Actor, applied_in: Turn | None = None
+) -> None:
     approval.state, approval.applied_in = state, applied_in
     approval.decider, approval.decided_at = decider.label, timezone.now()
     approval.save()
-    receipts.decision(approval, decider)
+    receipts.record_decision(approval, decider)
     conversation = approval.conversation
     live.publish(conversation.principal.shop_id, conversation.topic, "inbox", "overview")
 
 
-def resume(turn: Turn) -> list[Approval]:
+def resume_approved_calls(turn: Turn) -> list[Approval]:
     """The decisions that this turn hears. Those that agree become its first step's calls, once."""
     decisions = _decisions(turn.pk)
     if unused := [each for each in decisions if each.state == State.APPROVED and not each.used_by_id]:
@@ -137,7 +144,7 @@ def resume(turn: Turn) -> list[Approval]:
     return decisions
 
 
-def request_to_go_on_with(decisions: list[Approval]) -> str | None:
+def request_to_continue(decisions: list[Approval]) -> str | None:
     """The message that asked for an agreed call whose result only the model can put into words."""
     for approval in decisions:
         tool = find_tool(approval.call.tool, approval.conversation.agent)
@@ -146,10 +153,12 @@ def request_to_go_on_with(decisions: list[Approval]) -> str | None:
     return None
 
 
-def ran_before(turn: Turn) -> list[Call]:
+def calls_before_approval(turn: Turn) -> list[Call]:
     """The changing calls that this turn's request got before it waited for somebody's word."""
     asked_in = Turn.objects.filter(steps__calls__asks__used_by__step__turn=turn).distinct()
-    return [call for each in asked_in for call in (*ran_before(each), *each.calls) if call.intent_id]
+    return [
+        call for each in asked_in for call in (*calls_before_approval(each), *each.calls) if call.intent_id
+    ]
 
 
 def _left_to_staff(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:
@@ -185,10 +194,10 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
     conversation, approver = call.step.turn.conversation, Approver(ruling.mode)
     shop_id = conversation.agent.shop_id
     # An amended order replaces the one before, so one yes is one order.
-    if approver in answered_here(conversation):
+    if approver in approvers_in_chat(conversation):
         earlier = conversation.approvals.filter(state=State.WAITING, approver=approver)
         for replaced in earlier.exclude(call__step__turn=call.step.turn):
-            record(replaced, State.PASSED_OVER, conversation.principal.actor)
+            record_decision(replaced, State.PASSED_OVER, conversation.principal.actor)
     shown = proposal.model_copy(update={"wordings": proposal.shown or proposal.wordings})
     asked: JsonValue = {
         "proposal": shown.model_dump(mode="json"),
@@ -201,7 +210,7 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
         approver=approver,
         fingerprint=fingerprint,
         content=content.store(conversation.chain_id, asked),
-        expires_at=timezone.now() + LIVES[approver],
+        expires_at=timezone.now() + LIFETIMES[approver],
     )
 
 
@@ -215,3 +224,75 @@ def _open_during(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
 @Prepared
 def _decisions(turn_id: int) -> QuerySet[Approval]:
     return Approval.objects.filter(applied_in=turn_id).select_related("call", "content")
+
+
+State = Approval.State
+
+
+@transaction.atomic
+def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = False) -> None:
+    """The caller has checked that the actor is whom it asks. Of two clicks, the second is refused."""
+    approval = _locked(approval)
+    if approval.state != State.WAITING:
+        raise Refusal(f"Nothing was changed: this is already settled ({approval.outcome}).")
+    if approval.expires_at <= timezone.now():
+        raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
+    if agree and approval.conversation.agent.paused:
+        raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
+    if agree and (obstacle := why_blocked(approval)):
+        raise Refusal(f"Nothing was approved, as this can no longer run. {obstacle}")
+    if always and approval.proposal.needs_staff:
+        raise Refusal("This is asked for every time, so it cannot always be allowed. Approve it once.")
+    refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
+    _settle(approval, State.APPROVED if agree else refused, actor)
+    if always:
+        _grant(actor, approval)
+
+
+@transaction.atomic
+def why_blocked(approval: Approval) -> str | None:
+    """Say why a request that waits for staff could not run if they approved it."""
+    waits = approval.state == State.WAITING and approval.approver == Approval.Approver.STAFF
+    return gate.why_refused(approval) if waits else None
+
+
+def expire_overdue() -> None:
+    for overdue in Approval.objects.filter(state=State.WAITING, expires_at__lte=timezone.now()):
+        with transaction.atomic():
+            approval = _locked(overdue)
+            # A "yes" that came in time may still be waiting for its worker.
+            queued = approval.conversation.turns.filter(
+                answered_at=None, received_at__lte=approval.expires_at
+            )
+            if approval.state == State.WAITING and not queued.exists():
+                _settle(approval, State.EXPIRED, SYSTEM)
+
+
+@transaction.atomic
+def revoke_grant(actor: Actor, grant: Grant) -> None:
+    shop, subject = grant.agent.shop, f"approval:{grant.approval.uid}"
+    grant.delete()
+    announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
+    live.publish(shop.pk, "inbox")
+
+
+def _locked(approval: Approval) -> Approval:
+    """Approvals change only under their conversation's lock, which a turn also holds to commit."""
+    return inbox.lock(approval.conversation).approvals.get(pk=approval.pk)
+
+
+def _settle(approval: Approval, state: State, actor: Actor) -> None:
+    text = f"({state.label}: {approval.wording.title})"
+    turn = inbox.add_turn(approval.conversation, approval.uid.urn, text, Turn.Kind.DECISION)
+    record_decision(approval, state, actor, turn)
+
+
+def _grant(actor: Actor, approval: Approval) -> None:
+    agent, principal = approval.conversation.agent, approval.conversation.principal
+    agent.grants.get_or_create(
+        customer=None if principal.is_staff else principal,
+        fingerprint=approval.fingerprint,
+        defaults={"approval": approval},
+    )
+    summary = f"gave {agent.slug} a standing permission for one exact call of {approval.call.tool}"
+    announce(agent.shop, actor, "grant.create", f"approval:{approval.uid}", summary)

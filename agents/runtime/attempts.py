@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 _suspect = threading.Lock()
 
 
-def strikes(turn: Turn) -> int:
+def counted_attempts(turn: Turn) -> int:
     """Its attempts, this one included, less those that an outage ended."""
     return turn.attempts - turn.outages
 
 
 @contextmanager
-def attempt(lease: Lease, turn: Turn) -> Iterator[None]:
+def track(lease: Lease, turn: Turn) -> Iterator[None]:
     """If an outage ends it, it does not count. The message waits, and the sweep tries again."""
     began = time.monotonic()
     try:
@@ -45,7 +45,7 @@ def attempt(lease: Lease, turn: Turn) -> Iterator[None]:
 @contextmanager
 def _apart_from_other_suspects(turn: Turn) -> Iterator[None]:
     """A dying worker takes all its turns with it. Retried together, they would all be given up together."""
-    if strikes(turn) <= SUSPECT_AFTER:
+    if counted_attempts(turn) <= SUSPECT_AFTER:
         yield
         return
     if not _suspect.acquire(blocking=False):

@@ -37,7 +37,7 @@ def state_of(turn: Turn) -> Delivery.State:
     return State(Delivery.objects.filter(turn=turn).values_list("state", flat=True).first() or State.SENT)
 
 
-def was_seen_by(turn: Turn, moment: datetime) -> bool:
+def was_delivered_before(turn: Turn, moment: datetime) -> bool:
     unseen = Delivery.objects.filter(turn=turn).exclude(sent_at__lt=moment)
     return turn.answered_at is not None and turn.answered_at < moment and not unseen.exists()
 
@@ -95,7 +95,7 @@ def fail(delivery_id: int, error: SendError) -> None:
         _save(delivery)
 
 
-def give_up_stranded() -> None:
+def fail_undeliverable() -> None:
     """Nobody would ever try these, and staff should know."""
     link = Link.objects.filter(
         agent=OuterRef("turn__conversation__agent"),

@@ -20,7 +20,7 @@ from agents.models import Approval, Call
 from agents.models.policies import in_force
 from agents.policy.decisions import Decision, Ruling, tool_ruling
 from agents.policy.rules import Mode, Policy
-from agents.runtime import approvals, guard, journal, permissions, receipts, unknown_outcomes, waiting
+from agents.runtime import amendments, approvals, guard, logs, permissions, receipts, unknown_outcomes
 from agents.runtime.lease import Lease, LeaseLost
 from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
 from agents.tools import tools_of
@@ -44,11 +44,11 @@ class _TurnedDown(Exception):
         self.result = Result(status=status, summary=summary)
 
 
-def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
+def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
     """Brings a call to its outcome, from wherever an earlier attempt left it."""
     if call.outcome_id is None and call.step.turn.started_before:
         with lease.fenced():
-            receipts.recover(call)
+            receipts.recover_call(call)
             if (
                 call.intent_id
                 and call.result
@@ -75,7 +75,7 @@ def settle(lease: Lease, call: Call, *, may_run: bool = True) -> None:
         return _finish(call, context, refusal.result)
 
 
-def look_again(call: Call) -> Result | None:
+def read_back(call: Call) -> Result | None:
     """Reads an unknown call back once more, outside any turn."""
     conversation = call.step.turn.conversation
     agent, principal = conversation.agent, conversation.principal
@@ -95,7 +95,7 @@ def why_refused(approval: Approval) -> str | None:
         arguments = _validate(tool, call).model_dump(mode="json")
     except _TurnedDown as refusal:
         return refusal.result.summary
-    ruling = permissions.decision_on(
+    ruling = permissions.decision_for(
         in_force(conversation.agent).policy, tool, call, arguments, proposal
     ).strictest
     return ruling.reason if ruling.mode is Mode.DENY else tool.lacks(conversation.agent)
@@ -136,7 +136,7 @@ def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) 
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
     if permissions.is_out_of_reach(tool, turn.conversation):
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: it is not offered over MCP.")
-    ruling = tool_ruling(policy, permissions.use_of(tool, turn.conversation))
+    ruling = tool_ruling(policy, permissions.tool_use(tool, turn.conversation))
     if ruling.mode is Mode.DENY:
         raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
     if permissions.is_too_public(tool, turn.conversation):
@@ -171,7 +171,7 @@ def _same_action(tool: Tool[Any], call: Call) -> Call | None:
     """A business action that is repeated with the same arguments for one request runs, or asks, once."""
     if not tool.is_business_action:
         return None
-    waited = [each.pk for each in approvals.ran_before(call.step.turn)] if call.step.number else []
+    waited = [each.pk for each in approvals.calls_before_approval(call.step.turn)] if call.step.number else []
     earlier = Call.objects.filter(Q(step__turn=call.step.turn, pk__lt=call.pk) | Q(pk__in=waited))
     same = list(earlier.filter(fingerprint=call.fingerprint).order_by("pk"))
     # A proof is no part of a fingerprint, and a call that got nowhere may now come with one.
@@ -190,27 +190,27 @@ def _hold(
 ) -> Result | None:
     """The outcome of a call that may not run: it is refused, or somebody has yet to agree."""
     call.figures = proposal.figures
-    decision = permissions.decision_on(policy, tool, call, arguments.model_dump(mode="json"), proposal)
+    decision = permissions.decision_for(policy, tool, call, arguments.model_dump(mode="json"), proposal)
     if decision.strictest.mode is Mode.DENY:
         summary = f"{tool.name} was refused. {decision.strictest.reason}"
         return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
     if tool.is_business_action:
-        repeat = unknown_outcomes.ruling_on(call, is_repeatable=tool.is_repeatable)
+        repeat = unknown_outcomes.repeat_ruling(call, is_repeatable=tool.is_repeatable)
         if repeat and repeat.mode is Mode.DENY:
             summary = f"{tool.name} was not sent again. {repeat.reason}"
             return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
         if repeat:
             proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
-        proposal = waiting.replace_amended(call, proposal)
+        proposal = amendments.replace_amended(call, proposal)
     own = (Ruling(Mode.ASK_CUSTOMER, proposal.needs_customer), Ruling(Mode.ASK_STAFF, proposal.needs_staff))
     asks = Decision((*decision.rulings, *(each for each in own if each.reason))).asks
-    return approvals.await_agreement(call, proposal, asks) if asks else None
+    return approvals.request_if_needed(call, proposal, asks) if asks else None
 
 
 def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
     call.admitted_at = timezone.now()
     if tool.changes:
-        call.intent = receipts.intent(call)
+        call.intent = receipts.record_intent(call)
         live.publish(context.shop.pk, context.conversation.topic)
     else:
         ledger.public_keys()  # Its one receipt comes afterwards, so first see that the signer is there.
@@ -230,9 +230,9 @@ def _finish(call: Call, context: Context, result: Result, *, repeats: Call | Non
         is_accepted = result.status is CallStatus.PENDING and call.intent_id and not result.approval
         if (is_accepted or result.status is CallStatus.UNKNOWN) and not repeats:
             unknown_outcomes.put_in_inbox(call)
-        call.outcome = receipts.outcome(call, result, repeats=repeats)
+        call.outcome = receipts.record_outcome(call, result, repeats=repeats)
         update(call, *PROGRESS)
-        journal.call_ended(call, result)
+        logs.call_ended(call, result)
         live.publish(context.shop.pk, context.conversation.topic)
 
 

@@ -39,14 +39,14 @@ def review(
     remedy, tool = _remedy(case, finding, steps, may_retry)
     intervention = Intervention(step=draft, kind=finding.kind, remedy=remedy, tool=tool)
     with lease.fenced():
-        intervention.receipt = receipts.intervention(intervention, finding.reason)
+        intervention.receipt = receipts.record_intervention(intervention, finding.reason)
         intervention.save()
         conversation = draft.turn.conversation
         live.publish(conversation.agent.shop_id, conversation.topic, "guard")
     return intervention
 
 
-def is_strict_about(steps: Sequence[Step]) -> bool:
+def replaces_all_drafts(steps: Sequence[Step]) -> bool:
     """Whether the model's words go unused, whatever they are. The router's are Keepword's own."""
     agent = steps[-1].turn.conversation.agent
     if agent.guard != Agent.Guard.STRICT or steps[-1].model == ROUTER:
@@ -61,7 +61,7 @@ def would_repeat(call: Call) -> bool:
     if withheld is None:
         return False
     before = Call.objects.filter(step__turn=call.step.turn, step__lt=withheld.step_id, tool=call.tool)
-    waited = [each for each in approvals.ran_before(call.step.turn) if each.tool == call.tool]
+    waited = [each for each in approvals.calls_before_approval(call.step.turn) if each.tool == call.tool]
     return _took_effect([*waited, *before])
 
 
@@ -122,7 +122,7 @@ def _price_search(case: Case, agent: Agent) -> str:
 def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
     conversation = steps[-1].turn.conversation
     agent = conversation.agent
-    waited = approvals.ran_before(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
+    waited = approvals.calls_before_approval(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
     return Case(
         tools=tuple(
             OfferedTool(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.models import Conversation, Turn
 from agents.runtime import inbox, receipts
-from agents.runtime.approvals import drop_questions
+from agents.runtime.approvals import drop_confirmations
 from audit import actions
 from console import live
 from console.changes import Actor
@@ -17,7 +17,7 @@ from console.errors import Refusal
 from console.models import Shop
 
 
-def open_in(shop: Shop) -> QuerySet[Conversation]:
+def open_handoffs(shop: Shop) -> QuerySet[Conversation]:
     """Those that wait for a person or are with one."""
     return Conversation.objects.filter(agent__shop=shop, handed_off_at__isnull=False)
 
@@ -34,7 +34,7 @@ def take_over(actor: Actor, conversation: Conversation) -> None:
     if conversation.taken_by != actor.label:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
-        drop_questions(conversation)
+        drop_confirmations(conversation)
         _save(actor, conversation, actions.TAKEN_OVER, "took the conversation over")
 
 
@@ -50,7 +50,7 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
 
 
 @transaction.atomic
-def write(actor: Actor, conversation: Conversation, text: str) -> None:
+def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> None:
     """It queues like any message, so the customer gets everything in order."""
     conversation = inbox.lock(conversation)
     if not conversation.taken_by:
@@ -72,7 +72,7 @@ def _left_unanswered(conversation: Conversation) -> list[str]:
 
 def _save(actor: Actor, conversation: Conversation, action: str, did: str) -> None:
     conversation.save(update_fields=["taken_by", "handed_off_at"])
-    receipts.handover(conversation, actor, action, f"{actor.label} {did}")
+    receipts.record_handoff(conversation, actor, action, f"{actor.label} {did}")
     _tell(conversation)
 
 

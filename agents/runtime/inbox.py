@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import timedelta
 from uuid import uuid4
 
 from django.db import IntegrityError, OperationalError, transaction
@@ -14,7 +15,6 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from agents.base.language import Language
 from agents.models import Agent, Channel, Conversation, Principal, Turn
-from agents.runtime import fragments
 from audit import content, ledger
 from console import live
 from console.celery import app
@@ -22,6 +22,29 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.prepared import Prepared, execute, insert
 from console.text import normalized
+
+FRAGMENT_PAUSE = timedelta(seconds=1.5)
+MAX_FRAGMENT_WAIT = timedelta(seconds=8)
+
+
+def _wait_for_fragments(turn: Turn) -> None:
+    turn.due_at = min(timezone.now() + FRAGMENT_PAUSE, turn.received_at + MAX_FRAGMENT_WAIT)
+    turn.save(update_fields=["due_at", "message", "fragment_ids"])
+
+
+def _join_fragment(latest: Turn | None, external_id: str, text: str, longest: int) -> Turn | None:
+    """Any message that no worker has begun can still grow. The caller holds the conversation's lock."""
+    if latest is None or latest.attempts or latest.answered_at or latest.kind != Turn.Kind.MESSAGE:
+        return None
+    if len(whole := f"{latest.text}\n{text}") > longest:
+        return None
+    conversation = latest.conversation
+    latest.message = content.store(conversation.chain_id, {"text": whole})
+    latest.fragment_ids.append(external_id)
+    _wait_for_fragments(latest)
+    live.publish(conversation.principal.shop_id, conversation.topic)
+    return latest
+
 
 MAX_TEXT = 8000
 MAX_NAME = 200
@@ -61,13 +84,13 @@ def accept(
     if earlier:
         return earlier
     text = normalized("NFC", text)
-    if channel.is_chat and (joined := fragments.join(latest.first(), external_id, text, MAX_TEXT)):
+    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text, MAX_TEXT)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
         raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
     turn = add_turn(conversation, external_id, text)
     if channel.is_chat:
-        fragments.hold(turn)
+        _wait_for_fragments(turn)
     return turn
 
 

@@ -70,7 +70,7 @@ class Lease:
 
 
 @contextmanager
-def hold(conversation_id: int) -> Iterator[Lease | None]:
+def acquire(conversation_id: int) -> Iterator[Lease | None]:
     """None while another worker has it. That worker answers whatever is waiting before it lets go."""
     token = uuid4()
     if not execute(_TAKE, token, LIFE, conversation_id):
@@ -84,7 +84,7 @@ def hold(conversation_id: int) -> Iterator[Lease | None]:
         _held.discard(token)
 
 
-def stranded() -> list[int]:
+def unattended_conversations() -> list[int]:
     """Conversations with a message waiting and no worker on it."""
     waiting = Turn.objects.filter(answered_at=None).values("conversation")
     return list(Conversation.objects.filter(FREE, pk__in=waiting).values_list("pk", flat=True))

@@ -4,10 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.db.models import F, Sum
+from django.urls import reverse
+
 from agents.llm.base import Answer, Message, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, request_timeout
-from agents.models import Step, Turn
+from agents.models import Agent, Step, Turn
 from agents.runtime import prompts
+from console import problems
 
 MAX_STEPS = 8
 MAX_UNUSABLE_STEPS = 2
@@ -58,3 +62,27 @@ def _check_progress(steps: Sequence[Step], retries: int) -> None:
         raise ModelError(f"The model was asked again, and its answer {why}. If this lasts, choose another.")
     if len(steps) == MAX_STEPS:
         raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
+
+
+def is_over_token_cap(agent: Agent) -> bool:
+    """Asked before each request to the model, so turns that run at once can pass the cap by one each."""
+    if agent.daily_tokens is None:
+        return False
+    shop = agent.shop
+    today = Step.objects.filter(turn__conversation__agent=agent, turn__received_at__gte=shop.start_of())
+    used = today.aggregate(used=Sum(F("input_tokens") + F("output_tokens"), default=0))["used"]
+    if used < agent.daily_tokens:
+        problems.resolve(shop, token_cap_problem_key(agent))
+        return False
+    problems.report(
+        shop,
+        token_cap_problem_key(agent),
+        f"{agent.name} reached its daily cap of {agent.daily_tokens:,} tokens",
+        "It gives a holding reply until the shop’s midnight, or until an operator raises the cap.",
+        reverse("agent", args=[shop.slug, agent.slug]),
+    )
+    return True
+
+
+def token_cap_problem_key(agent: Agent) -> str:
+    return f"agent-{agent.pk}-tokens"

@@ -15,10 +15,10 @@ from agents.channels import all_channels
 from agents.grounding.cases import FindingKind
 from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Reply, Step, Turn
-from agents.runtime import approvals, deliveries, guard, journal, receipts, unanswered, waiting
+from agents.runtime import amendments, approvals, deliveries, guard, logs, receipts, unanswered
 from agents.runtime.lease import Lease
 from agents.runtime.permissions import offered_tools
-from agents.runtime.transcript import with_calls
+from agents.runtime.steps import with_calls
 from agents.store.reports import Obstacle, Problem
 from agents.tools import find_tool
 from agents.tools.base import Tool
@@ -59,14 +59,14 @@ def deliver(lease: Lease, turn: Turn, steps: Sequence[Step]) -> None:
     if any(call.intent_id for each in steps for call in each.calls.all()):  # It may have replaced a request.
         parts += _not_done(turn, _language(turn))
     with lease.fenced():
-        unanswered.note(turn, steps)
+        unanswered.record_if_unanswered(turn, steps)
         _commit(turn, parts)
 
 
 def own_up(lease: Lease, turn: Turn, fault: FindingKind | None = None) -> None:
     """Replies in the place of a draft: what was done, or else that nothing was, and where to turn."""
     language = _language(turn)
-    waited = _business_done(approvals.ran_before(turn))
+    waited = _business_done(approvals.calls_before_approval(turn))
     confirmations = (tool.confirmation(result, language) for tool, result in waited)
     facts = _unless_nothing_was_done([*confirmations, *_facts(turn, language)], language)
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
@@ -77,8 +77,8 @@ def own_up(lease: Lease, turn: Turn, fault: FindingKind | None = None) -> None:
     if fault is FindingKind.PRICE:
         notices = [Notice.NO_PRICE, offer]
     with lease.fenced():
-        unanswered.note(turn, list(with_calls(turn.steps.all())))
-        still_waits = _still_waits(turn, approvals.open_during(turn))
+        unanswered.record_if_unanswered(turn, list(with_calls(turn.steps.all())))
+        still_waits = _still_waits(turn, approvals.open_in_turn(turn))
         _commit(turn, [*facts, still_waits, *(notice.say(language) for notice in notices)])
 
 
@@ -87,8 +87,8 @@ def leave_to_staff(lease: Lease, turn: Turn) -> None:
     written = turn.message.value
     with lease.fenced():
         if turn.kind == Turn.Kind.STAFF and "reply" in written:
-            approvals.drop_questions(turn.conversation)  # Of a turn that was under way at the takeover.
-            _end(turn, receipts.reply(turn, written["reply"], Actor(written["by"], written["label"])))
+            approvals.drop_confirmations(turn.conversation)  # Of a turn that was under way at the takeover.
+            _end(turn, receipts.record_reply(turn, written["reply"], Actor(written["by"], written["label"])))
         else:
             _end(turn, None)
 
@@ -118,7 +118,7 @@ def report(lease: Lease, turn: Turn) -> None:
 def summarise(lease: Lease, turn: Turn) -> None:
     """Ends a turn that was only a program's call. The program reads the call's result itself."""
     with lease.fenced():
-        refusals = map(approvals.why_not_done, turn.decisions.filter(used_by=None))
+        refusals = map(approvals.describe_refusal, turn.decisions.filter(used_by=None))
         _commit(turn, [*(call.result.summary for call in turn.calls if call.result), *refusals])
 
 
@@ -141,17 +141,17 @@ def report_model_warnings(turn: Turn, warnings: Sequence[str]) -> None:
 
 def _commit(turn: Turn, parts: list[str], trouble: str = "") -> None:
     """An earlier attempt's words stand, if they have a receipt."""
-    open_approvals = approvals.open_during(turn)
+    open_approvals = approvals.open_in_turn(turn)
     question = _question(turn, open_approvals)
     if (
         open_approvals
         and not question
         and turn.kind == Turn.Kind.MESSAGE
-        and waiting.may_concern_a_request(turn.text)
+        and amendments.sounds_like_a_change(turn.text)
     ):
         parts = [*parts, _still_waits(turn, open_approvals)]
     distinct = dict.fromkeys(filter(None, [*parts, question]))
-    _end(turn, receipts.reply(turn, "\n\n".join(distinct), trouble=trouble))
+    _end(turn, receipts.record_reply(turn, "\n\n".join(distinct), trouble=trouble))
 
 
 def _end(turn: Turn, receipt: Receipt | None) -> None:
@@ -161,7 +161,7 @@ def _end(turn: Turn, receipt: Receipt | None) -> None:
     deliveries.queue(insert(Reply(turn=turn, receipt=receipt, trouble=trouble)))
     turn.answered_at = timezone.now()
     update(turn, "answered_at")
-    journal.turn_ended(turn, replied=receipt is not None, troubled=bool(trouble))
+    logs.turn_ended(turn, replied=receipt is not None, troubled=bool(trouble))
     conversation, agent = turn.conversation, turn.conversation.agent
     if trouble:
         _report_problem(turn, f"{agent.name} could not answer", trouble)
@@ -191,7 +191,9 @@ def _facts(turn: Turn, language: Language) -> Iterator[str]:
             yield Notice.PARTLY.say(language)
     yield from _not_done(turn, language)
     awaited = [call.result.approval for call in calls if call.result and call.result.approval]
-    elsewhere = turn.conversation.approvals.exclude(approver__in=approvals.answered_here(turn.conversation))
+    elsewhere = turn.conversation.approvals.exclude(
+        approver__in=approvals.approvers_in_chat(turn.conversation)
+    )
     if of_staff := elsewhere.filter(pk__in=awaited):
         yield Notice.ASKED_STAFF.say(language, _listed(of_staff, language))
 
@@ -203,7 +205,7 @@ def _unless_nothing_was_done(facts: list[str], language: Language) -> list[str]:
 
 def _still_waits(turn: Turn, open_approvals: Sequence[Approval]) -> str:
     """Remind the customer of earlier requests that staff have yet to decide."""
-    theirs = approvals.answered_here(turn.conversation)
+    theirs = approvals.approvers_in_chat(turn.conversation)
     of_staff = (each for each in open_approvals if each.approver not in theirs)
     earlier = [
         each
@@ -215,7 +217,7 @@ def _still_waits(turn: Turn, open_approvals: Sequence[Approval]) -> str:
 
 def _question(turn: Turn, open_approvals: Sequence[Approval]) -> str:
     """What the customer has yet to confirm. It comes last, so that a yes can mean nothing else."""
-    theirs = approvals.answered_here(turn.conversation)
+    theirs = approvals.approvers_in_chat(turn.conversation)
     asked = [
         each
         for each in open_approvals
@@ -242,7 +244,7 @@ def _not_done(turn: Turn, language: Language) -> Iterator[str]:
     for approval in turn.decisions.all():
         wording, ran = approval.proposal.wordings[language], approval.used_by
         if ran is None:
-            is_elsewhere = approval.approver not in approvals.answered_here(turn.conversation)
+            is_elsewhere = approval.approver not in approvals.approvers_in_chat(turn.conversation)
             is_taken_back = is_elsewhere and approval.state == Approval.State.WITHDRAWN
             yield (Notice.TAKEN_BACK if is_taken_back else NOT_AGREED[approval.state]).say(language, wording)
         elif ran.result and ran.result.status in NO_EFFECT:

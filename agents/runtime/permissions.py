@@ -23,7 +23,7 @@ from agents.tools import tools_of
 from agents.tools.base import Tool
 
 
-def use_of(tool: Tool[Any], conversation: Conversation) -> ToolUse:
+def tool_use(tool: Tool[Any], conversation: Conversation) -> ToolUse:
     return ToolUse(tool.name, tool.for_customers, conversation.principal.is_staff)
 
 
@@ -45,19 +45,19 @@ def offered_tools(
     for tool in tools_of(conversation.agent).values():
         if is_too_public(tool, conversation) or is_out_of_reach(tool, conversation):
             continue
-        decision = _with_its_own(decide_tool(policy, use_of(tool, conversation)), tool, conversation)
+        decision = _with_its_own(decide_tool(policy, tool_use(tool, conversation)), tool, conversation)
         if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
 
-def decision_on(
+def decision_for(
     policy: Policy, tool: Tool[Any], call: Call, arguments: dict[str, Any], proposal: Proposal
 ) -> Decision:
     """Call it in the transaction that admits the call, so that two cannot both take the last of a quota."""
     conversation = call.step.turn.conversation
     used = _used(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
     particulars = CallDetails(arguments | proposal.figures, proposal.command, *used)
-    return _with_its_own(decide_call(policy, use_of(tool, conversation), particulars), tool, conversation)
+    return _with_its_own(decide_call(policy, tool_use(tool, conversation), particulars), tool, conversation)
 
 
 def _with_its_own(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:

@@ -20,23 +20,23 @@ STATUSES = {
 }
 
 
-def message(turn: Turn) -> Receipt:
+def record_message(turn: Turn) -> Receipt:
     return _words(turn, actions.MESSAGE_RECEIVED, turn.message)
 
 
-def reply(turn: Turn, text: str, author: Actor | None = None, trouble: str = "") -> Receipt:
+def record_reply(turn: Turn, text: str, author: Actor | None = None, trouble: str = "") -> Receipt:
     """`author` is a person who wrote it in the agent's place. `trouble` is the cause of an apology."""
     said = {"text": text} | ({"by": author.label} if author else {})
     return _words(turn, actions.REPLY_SENT, {**said, **({"trouble": trouble} if trouble else {})}, author)
 
 
-def earlier_reply(turn: Turn) -> Receipt | None:
+def find_signed_reply(turn: Turn) -> Receipt | None:
     """One that the daemon signed for an attempt that was then interrupted."""
     request_id = f"{turn.uid} {actions.REPLY_SENT}"
     return Receipt.objects.filter(chain=turn.conversation.chain_id, request_id=request_id).first()
 
 
-def intervention(caught: Intervention, reason: str) -> Receipt:
+def record_intervention(caught: Intervention, reason: str) -> Receipt:
     step, turn = caught.step, caught.step.turn
     statement = Statement(
         principal=actions.principal_id(turn.conversation.principal.actor),
@@ -53,7 +53,7 @@ def intervention(caught: Intervention, reason: str) -> Receipt:
     )
 
 
-def handover(conversation: Conversation, actor: Actor, action: str, summary: str) -> Receipt:
+def record_handoff(conversation: Conversation, actor: Actor, action: str, summary: str) -> Receipt:
     statement = Statement(
         principal=actions.principal_id(actor),
         action=action,
@@ -64,22 +64,22 @@ def handover(conversation: Conversation, actor: Actor, action: str, summary: str
     return ledger.append(conversation.chain_id, uuid4().hex, statement, None, {"summary": summary})
 
 
-def intent(call: Call) -> Receipt:
+def record_intent(call: Call) -> Receipt:
     return _call(call, None)
 
 
-def outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Receipt:
+def record_outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Receipt:
     return _call(call, result, repeats)
 
 
-def recover(call: Call) -> None:
+def recover_call(call: Call) -> None:
     """The daemon commits a receipt before the worker notes it, so an interrupted call may have some."""
     written = Receipt.objects.filter(chain=call.step.turn.conversation.chain_id)
     call.intent = written.filter(request_id=f"{call.uid} intent").first()
     call.outcome = written.filter(request_id=f"{call.uid} outcome").first()
 
 
-def decision(approval: Approval, decider: Actor) -> Receipt:
+def record_decision(approval: Approval, decider: Actor) -> Receipt:
     """Answers the pending receipt of the call that asked."""
     conversation, agreed = approval.conversation, approval.state == Approval.State.APPROVED
     statement = Statement(
@@ -98,7 +98,7 @@ def decision(approval: Approval, decider: Actor) -> Receipt:
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
 
-def settlement(doubt: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
+def record_reconciliation(doubt: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
     """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
     call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
     found: ledger.Said = (

@@ -25,7 +25,7 @@ MAX_QUOTED = 200
 def check_again(actor: Actor, doubt: UnknownOutcome) -> str:
     """Read the call back from its system, and return what that shows. Refuses if it settles nothing."""
     _require_open(doubt)
-    found = gate.look_again(doubt.call)
+    found = gate.read_back(doubt.call)
     if found is None or found.status in UNSETTLED:
         raise Refusal("Keepword still cannot tell. Look in the other system, and say here what you find.")
     _settle(actor, doubt, found.status is CallStatus.SUCCEEDED, found)
@@ -53,7 +53,7 @@ def claim_due() -> list[int]:
     return [doubt.pk for doubt in due]
 
 
-def follow(doubt_id: int) -> None:
+def check_scheduled(doubt_id: int) -> None:
     doubt = UnknownOutcome.objects.get(pk=doubt_id)
     if doubt.call.system and not doubt.call.arguments.is_erased:
         with suppress(Refusal):
@@ -66,7 +66,7 @@ def _settle(actor: Actor, doubt: UnknownOutcome, took_effect: bool, read_back: R
     current = UnknownOutcome.objects.select_for_update().get(pk=doubt.pk)
     _require_open(current)
     current.took_effect, current.settled_by, current.settled_at = took_effect, actor.label, timezone.now()
-    current.receipt = receipts.settlement(current, actor, read_back)
+    current.receipt = receipts.record_reconciliation(current, actor, read_back)
     current.save()
     note = f"({current.call.tool} {'took' if took_effect else 'did not take'} effect.)"
     inbox.add_notice(conversation, note, {each: _news(current, read_back, each) for each in Language})

@@ -1,24 +1,127 @@
 """A reminder's turn: policy → receipt → reply, in one transaction and without a model."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from uuid import uuid4
 
+from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
-from agents.models import Reminder, Turn
+from agents.models import Conversation, Delivery, Reminder, Turn
 from agents.models.policies import in_force
 from agents.policy.decisions import tool_ruling
 from agents.policy.rules import Mode
-from agents.runtime import outbox, permissions, receipts
+from agents.runtime import deliveries, inbox, outbox, permissions, receipts
 from agents.runtime.lease import Lease
 from agents.tools.create_scheduled_task import TOOL
-from agents.tools.reminders import keeping, schedule, wording
+from agents.tools.reminders import storage, times, wording
 from audit import actions, ledger
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement
-from console import live
+from console import live, problems
+
+Status = Reminder.Status
+
+BATCH = 200
+BACKOFF = [timedelta(minutes=each) for each in (0.5, 1, 5, 15, 60)]
+NOTE = "(A reminder came due.)"
+
+
+def tick() -> None:
+    """Any number of these may run at once."""
+    due = Reminder.objects.filter(status=Status.ACTIVE, try_at__lte=timezone.now())
+    for number, conversation_id in due.order_by("try_at", "pk").values_list("pk", "conversation")[:BATCH]:
+        _claim(number, conversation_id)
+    sending = Reminder.objects.filter(status=Status.DELIVERING, turn__answered_at__isnull=False)
+    for number in sending.values_list("pk", flat=True):
+        with transaction.atomic():
+            if reminder := sending.select_for_update(of=["self"], skip_locked=True).filter(pk=number).first():
+                follow_up(reminder)
+
+
+def catch_up(reminder: Reminder, now: datetime) -> int:
+    """Moves on to the latest due time that has passed, and returns how many were missed before it."""
+    missed = 0
+    for at in times.due_times(reminder.cron, reminder.zone, reminder.due_at) if reminder.cron else ():
+        if at > now:
+            break
+        reminder.last_missed_at, reminder.due_at = reminder.due_at, at
+        missed += 1
+    reminder.missed += missed
+    return missed
+
+
+def follow_up(reminder: Reminder) -> None:
+    """Ends a delivery whose reply is written, once the channel has sent it or given up."""
+    assert reminder.turn
+    match deliveries.state_of(reminder.turn):
+        case Delivery.State.SENT:
+            reminder.delivered_at = timezone.now()
+            _move_on(reminder, Status.DONE)
+            problems.resolve(reminder.conversation.agent.shop, _problem_key(reminder))
+        case Delivery.State.FAILED:  # The channel has retried already, and another reply might be a second.
+            channel = reminder.conversation.get_channel_display()
+            give_up(reminder, f"It could not be sent on {channel}. Its conversation has the cause.")
+
+
+def retry(reminder: Reminder, trouble: str) -> None:
+    """Gives up when the pauses run out, or when the next due time would come first."""
+    if reminder.retries == len(BACKOFF):
+        return give_up(reminder, trouble)
+    again, following = timezone.now() + BACKOFF[reminder.retries], _next_after(reminder, reminder.due_at)
+    if following and following <= again:
+        return give_up(reminder, trouble)
+    reminder.status, reminder.turn, reminder.trouble = Status.ACTIVE, None, trouble
+    reminder.try_at, reminder.retries = again, reminder.retries + 1
+    return storage.save(reminder)
+
+
+def give_up(reminder: Reminder, trouble: str) -> None:
+    agent = reminder.conversation.agent
+    reminder.trouble = trouble
+    if reminder.cron:
+        reminder.missed, reminder.last_missed_at = reminder.missed + 1, reminder.due_at
+    _move_on(reminder, Status.FAILED)
+    title, link = f"{agent.name} could not deliver a reminder", reverse("reminders", args=[agent.shop.slug])
+    problems.report(agent.shop, _problem_key(reminder), title, trouble, link)
+
+
+@transaction.atomic
+def _claim(number: int, conversation_id: int) -> None:
+    """A busy conversation is left for the next tick, as is one whose message is still being typed."""
+    now = timezone.now()
+    conversations = Conversation.objects.select_for_update(no_key=True, skip_locked=True)
+    conversation = conversations.filter(pk=conversation_id).first()
+    if conversation is None or conversation.turns.filter(answered_at=None, due_at__gt=now).exists():
+        return
+    due = conversation.reminders.filter(pk=number, status=Status.ACTIVE, try_at__lte=now)
+    if reminder := due.select_for_update().first():
+        reminder.turn = inbox.add_turn(conversation, uuid4().urn, NOTE, Turn.Kind.REMINDER)
+        reminder.status = Status.DELIVERING
+        storage.save(reminder)
+
+
+def _move_on(reminder: Reminder, ending: Reminder.Status) -> None:
+    """Times that passed during a slow delivery are missed too, so that no burst follows it."""
+    now = timezone.now()
+    if catch_up(reminder, now):
+        reminder.last_missed_at = reminder.due_at
+    reminder.status, reminder.turn, reminder.retries = ending, None, 0
+    if following := _next_after(reminder, now):
+        reminder.status, reminder.due_at, reminder.try_at = Status.ACTIVE, following, following
+    storage.save(reminder)
+
+
+def _next_after(reminder: Reminder, moment: datetime) -> datetime | None:
+    return next(times.due_times(reminder.cron, reminder.zone, moment), None) if reminder.cron else None
+
+
+def _problem_key(reminder: Reminder) -> str:
+    return f"agent-{reminder.conversation.agent_id}-reminders"
+
 
 LATE = timedelta(minutes=5)
 PAUSED = "The agent is paused."
@@ -31,24 +134,24 @@ def deliver(lease: Lease, turn: Turn, *, is_hopeless: bool) -> None:
         reminder = claimed.select_for_update().first()
         if reminder is None:  # It was cancelled while its turn waited.
             return _withdraw(turn)
-        missed = schedule.catch_up(reminder, timezone.now())
-        receipt = _judge(reminder, turn, missed, is_hopeless)
+        missed = catch_up(reminder, timezone.now())
+        receipt = _record_check(reminder, turn, missed, is_hopeless)
         verdict = receipt.response.value if receipt.response else {}
         if verdict["status"] == CallStatus.SUCCEEDED and not is_hopeless:
             outbox.remind(turn, lambda language: _words(reminder, missed, language))
             reminder.trouble = ""
-            keeping.save(reminder)
-            return schedule.follow_up(reminder)
+            storage.save(reminder)
+            return follow_up(reminder)
         trouble = verdict["trouble"] or INTERRUPTED
-        (schedule.retry if trouble in (PAUSED, INTERRUPTED) else schedule.give_up)(reminder, trouble)
+        (retry if trouble in (PAUSED, INTERRUPTED) else give_up)(reminder, trouble)
         return _withdraw(turn)
 
 
-def _judge(reminder: Reminder, turn: Turn, missed: int, is_hopeless: bool) -> Receipt:
+def _record_check(reminder: Reminder, turn: Turn, missed: int, is_hopeless: bool) -> Receipt:
     """Holds it to the rules of today, as the gate would a call. An earlier attempt's verdict stands."""
     conversation = reminder.conversation
     rules = in_force(conversation.agent)
-    ruling = tool_ruling(rules.policy, permissions.use_of(TOOL, conversation))
+    ruling = tool_ruling(rules.policy, permissions.tool_use(TOOL, conversation))
     status, trouble = CallStatus.SUCCEEDED, ""
     if ruling.mode is Mode.DENY:
         status, trouble = CallStatus.DENIED, f"Policy no longer allows it. {ruling.reason}"

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 
-from django.db.models import QuerySet
+from django.db.models import F, Prefetch, QuerySet
 from pydantic import JsonValue
 
 from agents.llm.base import Answer, ProviderState, ToolCall, Usage
@@ -13,7 +14,7 @@ from agents.models import Agent, Call, Step, Turn
 from agents.tools import find_tool
 from audit import content
 from audit.protocol.canonical import canonical
-from console.prepared import Prepared, attach, insert
+from console.prepared import Among, Prepared, attach, insert
 
 MAX_TEXT = 20_000
 MAX_ARGUMENT_BYTES = 100_000
@@ -99,3 +100,38 @@ def _is_too_deep(value: JsonValue, room: int) -> bool:
 
 def _storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "")
+
+
+CALLS = Prefetch(
+    "calls",
+    Call.objects.select_related("arguments", "intent", "outcome__response", "approval", "asks__content"),
+)
+
+
+def with_calls(steps: QuerySet[Step]) -> QuerySet[Step]:
+    return steps.select_related("said", "intervention__receipt__response").prefetch_related(CALLS)
+
+
+def with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    steps = Prefetch("steps", with_calls(Step.objects.all()))
+    return turns.select_related("message", "reply__receipt__parameters", "delivery").prefetch_related(steps)
+
+
+def load_steps(turns: Sequence[Turn]) -> None:
+    """Only what a prompt and the guard read of them: each call, its arguments and its result."""
+    steps = _steps([turn.pk for turn in turns]) if turns else []
+    calls = _calls([step.pk for step in steps]) if steps else []
+    for step in steps:
+        attach(step, "calls", [call for call in calls if call.step_id == step.pk])
+    for turn in turns:
+        attach(turn, "steps", [step for step in steps if step.turn_id == turn.pk])
+
+
+@Prepared
+def _steps(turn_ids: list[int]) -> QuerySet[Step]:
+    return Step.objects.filter(Among(F("turn"), turn_ids)).select_related("provider_state")
+
+
+@Prepared
+def _calls(step_ids: list[int]) -> QuerySet[Call]:
+    return Call.objects.filter(Among(F("step"), step_ids)).select_related("arguments", "outcome__response")

@@ -9,22 +9,21 @@ from agents.grounding.cases import FindingKind
 from agents.llm.base import ModelError
 from agents.models import Intervention, Step, Turn
 from agents.runtime import (
-    allowance,
+    amendments,
     approvals,
     attempts,
-    direct,
+    direct_calls,
     gate,
     guard,
+    model_session,
     outbox,
     prompts,
     receipts,
     reminders,
-    waiting,
 )
-from agents.runtime.lease import Lease, hold
+from agents.runtime.lease import Lease, acquire
 from agents.runtime.model_session import MAX_STEPS, ModelSession
-from agents.runtime.steps import store_step
-from agents.runtime.transcript import with_calls
+from agents.runtime.steps import store_step, with_calls
 from console import live
 
 Remedy = Intervention.Remedy
@@ -34,38 +33,38 @@ MAX_ATTEMPTS = 5
 
 def answer_waiting(conversation_id: int) -> None:
     """Answers a conversation's messages in order. Calling it twice, or for nothing, is harmless."""
-    with hold(conversation_id) as lease:
+    with acquire(conversation_id) as lease:
         if lease:
-            answer_held(lease)
+            answer_under_lease(lease)
 
 
-def answer_held(lease: Lease) -> None:
+def answer_under_lease(lease: Lease) -> None:
     while turn := lease.next_turn():
-        with attempts.attempt(lease, turn):
+        with attempts.track(lease, turn):
             _answer(lease, turn)
 
 
 def _answer(lease: Lease, turn: Turn) -> None:
     # A message that keeps killing its worker must not block the conversation for ever.
-    hopeless = attempts.strikes(turn) > MAX_ATTEMPTS or direct.is_abandoned(turn)
+    hopeless = attempts.counted_attempts(turn) > MAX_ATTEMPTS or direct_calls.is_abandoned(turn)
     if turn.kind == Turn.Kind.REMINDER:
         return reminders.deliver(lease, turn, is_hopeless=hopeless)
     if turn.kind == Turn.Kind.STAFF:
         return outbox.leave_to_staff(lease, turn)
-    if turn.started_before and (signed := receipts.earlier_reply(turn)):
+    if turn.started_before and (signed := receipts.find_signed_reply(turn)):
         return outbox.stand_by(lease, turn, signed)
     if turn.kind == Turn.Kind.NOTICE:
         return outbox.send_notice(lease, turn)
     with lease.fenced():
-        if turn.is_decision and waiting.puts_off(turn):
+        if turn.is_decision and amendments.postpone_decision(turn):
             return None
         if turn.conversation.taken_by:
-            approvals.drop_questions(turn.conversation)
+            approvals.drop_confirmations(turn.conversation)
         if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
-            receipts.message(turn)
-            approvals.read_answer(turn, open_approvals := approvals.open_during(turn))
-            waiting.read_withdrawal(turn, open_approvals)
-        decisions = approvals.resume(turn)
+            receipts.record_message(turn)
+            approvals.apply_customer_answer(turn, open_approvals := approvals.open_in_turn(turn))
+            amendments.apply_withdrawal(turn, open_approvals)
+        decisions = approvals.resume_approved_calls(turn)
     is_fresh = turn.kind == Turn.Kind.MESSAGE and not (turn.started_before or decisions)
     steps = [] if is_fresh else list(with_calls(turn.steps.all()))
     for step in steps:
@@ -77,7 +76,7 @@ def _answer(lease: Lease, turn: Turn) -> None:
         return outbox.apologise(lease, turn, Notice.TROUBLE, trouble)
     if turn.conversation.taken_by and not (steps or decisions):
         return outbox.leave_to_staff(lease, turn)
-    request = approvals.request_to_go_on_with(decisions) if decisions else turn.text
+    request = approvals.request_to_continue(decisions) if decisions else turn.text
     if request is None:
         return outbox.report(lease, turn)
     try:
@@ -92,7 +91,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
     first_number = len(steps)
     while True:
         if steps and steps[-1].is_final:
-            if guard.is_strict_about(steps):
+            if guard.replaces_all_drafts(steps):
                 return outbox.own_up(lease, turn)
             caught = guard.review(lease, earlier, request, steps, may_retry=len(steps) + 1 < MAX_STEPS)
             if caught and caught.remedy == Remedy.REPLACED:
@@ -103,7 +102,7 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
             return outbox.report(lease, turn)
         if agent.paused:
             return outbox.apologise(lease, turn, Notice.PAUSED)
-        if allowance.is_spent(agent):
+        if model_session.is_over_token_cap(agent):
             return outbox.apologise(lease, turn, Notice.HOLDING)
         answer = session.ask(steps)
         with lease.fenced():
@@ -122,4 +121,4 @@ def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> None
 def _settle(lease: Lease, step: Step, *, may_run: bool = True) -> None:
     """Parallel calls run one after another, in the order that the model gave them."""
     for call in step.calls.all():
-        gate.settle(lease, call, may_run=may_run)
+        gate.process(lease, call, may_run=may_run)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agents.base.results import CallStatus
 from agents.models import Step, Turn
-from agents.tools.subjects import product_in_view
+from agents.tools.current_product import product_under_discussion
 from knowledge.questions import note_unanswered
 
 SEARCHES = ("search_knowledge", "search_products")
@@ -24,7 +24,7 @@ _DOES_NOT_KNOW = re.compile(
 )
 
 
-def note(turn: Turn, steps: Sequence[Step]) -> None:
+def record_if_unanswered(turn: Turn, steps: Sequence[Step]) -> None:
     """Note the message if every search was in vain, or if the reply says that the agent does not know."""
     if turn.conversation.principal.is_staff or not turn.text:  # Merchants read the list.
         return
@@ -34,6 +34,6 @@ def note(turn: Turn, steps: Sequence[Step]) -> None:
     if len(found) < len(calls):  # It was about something else, such as an order, or a search broke down.
         return
     if (found and not any(found)) or _DOES_NOT_KNOW.search(steps[-1].text):
-        product = product_in_view(turn)
+        product = product_under_discussion(turn)
         if found or product:
             note_unanswered(turn.conversation.agent.shop, turn.text, product, turn.conversation_id)

@@ -23,7 +23,7 @@ def put_in_inbox(call: Call) -> None:
     live.publish(call.step.turn.conversation.agent.shop_id, "inbox", "overview")
 
 
-def ruling_on(call: Call, *, is_repeatable: bool) -> Ruling | None:
+def repeat_ruling(call: Call, *, is_repeatable: bool) -> Ruling | None:
     """Say whether a call is refused, or needs staff, because it may repeat one whose answer was lost."""
     conversation, ruling = call.step.turn.conversation, None
     concerned = Q(settled_at=None)

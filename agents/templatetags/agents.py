@@ -13,7 +13,7 @@ from agents.models import Agent, Approval, Call, ModelChoice, Order, Step, Turn,
 from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
-from agents.runtime.direct import DIRECT
+from agents.runtime.direct_calls import DIRECT
 from audit.descriptions import OUTCOMES
 from console.templatetags.ui import badge
 from knowledge.money import money

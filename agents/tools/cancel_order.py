@@ -16,8 +16,8 @@ from agents.connectors.commerce.orders import OrderAccess, require_open, subject
 from agents.llm.router.intents import cancel_target
 from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
-from agents.runtime import inbox, waiting
-from agents.runtime.order_updates import tell_of_cancellation
+from agents.runtime import amendments, inbox
+from agents.runtime.order_status import tell_of_cancellation
 from agents.store import orders, proposals
 from agents.store.remote import RemoteOrder
 from agents.store.reports import Declined, OrderReport, OrderState
@@ -157,7 +157,7 @@ def _named_another(context: Context, order: Order) -> Result | None:
         return None
     described, goods = OrderDescription.of(target.words, target.lexicon), {}
     for each in context.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines"):
-        goods[each.number] = waiting.goods_of(each)
+        goods[each.number] = amendments.goods_of(each)
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
     if not (described.words and named) or order.number in named:
         return None
@@ -178,9 +178,9 @@ def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
 
 def _withdrawing(context: Context) -> Proposal | Result:
     """Propose to withdraw a waiting request. If the customer has others, they are asked first."""
-    if not (requests := waiting.requests_in(context.conversation)):
+    if not (requests := amendments.staff_requests(context.conversation)):
         return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
-    meant = waiting.meant_by(context.request, requests)
+    meant = amendments.meant_by(context.request, requests)
     asked = meant.proposal.wordings
     wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
     proposal = Proposal(wordings=wordings, subjects=(f"approval:{meant.uid}",))
@@ -191,9 +191,9 @@ def _withdrawing(context: Context) -> Proposal | Result:
 
 def _withdraw(context: Context) -> Result:
     with context.fenced():
-        for request in waiting.requests_in(context.conversation):
+        for request in amendments.staff_requests(context.conversation):
             if context.proposal and f"approval:{request.uid}" in context.proposal.subjects:
-                waiting.withdraw(request, context.turn)
+                amendments.withdraw(request, context.turn)
     return _withdrawn_in(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
 
 

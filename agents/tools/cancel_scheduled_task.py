@@ -6,8 +6,8 @@ from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.models import Reminder
 from agents.tools.base import Context, Tool
-from agents.tools.reminders import keeping, wording
-from agents.tools.reminders.requests import Cancellation
+from agents.tools.reminders import storage, wording
+from agents.tools.reminders.arguments import Cancellation
 from audit.protocol.receipts import Risk
 
 
@@ -23,7 +23,7 @@ class CancelScheduledTask(Tool[Cancellation]):
     risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal:
-        reminder = keeping.to_cancel(context.conversation, arguments.task_id)
+        reminder = storage.find_cancellable(context.conversation, arguments.task_id)
         wordings = wording.proposed("Cancel a reminder", "Hủy lời nhắc", f"“{reminder.text}”")
         return Proposal(wordings=wordings, subjects=(reminder.subject,))
 
@@ -32,11 +32,11 @@ class CancelScheduledTask(Tool[Cancellation]):
         assert context.proposal
         number = int(context.proposal.subjects[0].partition(":")[2])
         with context.fenced():
-            reminder = keeping.cancel(keeping.to_cancel(context.conversation, number), context.call_id)
+            reminder = storage.cancel(storage.find_cancellable(context.conversation, number), context.call_id)
         return _cancelled(reminder)
 
     def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
-        reminder = keeping.own(context.conversation).filter(cancelled_by=context.call_id).first()
+        reminder = storage.visible_in(context.conversation).filter(cancelled_by=context.call_id).first()
         return _cancelled(reminder) if reminder else None
 
     def confirmation(self, result: Result, language: Language) -> str:

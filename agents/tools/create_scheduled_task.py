@@ -7,8 +7,8 @@ from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.models import Reminder
 from agents.tools.base import Context, Tool
-from agents.tools.reminders import keeping, wording
-from agents.tools.reminders.requests import NewReminder
+from agents.tools.reminders import storage, wording
+from agents.tools.reminders.arguments import NewReminder
 from audit.protocol.receipts import Risk
 
 
@@ -29,7 +29,7 @@ class CreateScheduledTask(Tool[NewReminder]):
     def propose(self, context: Context, arguments: NewReminder) -> Proposal:
         """It gives the time as it was asked for, since "in 2 hours" must stay what was agreed to."""
         schedule = arguments.schedule(context.shop.zone, timezone.now())
-        keeping.require_room(context.conversation)
+        storage.require_room(context.conversation)
         when = schedule.cron or arguments.run_at or arguments.cron_expr
         detail = f"“{arguments.reminder_text}”, {when} ({schedule.zone.key})"
         return Proposal(wordings=wording.proposed("Set a reminder", "Đặt lời nhắc", detail))
@@ -37,7 +37,7 @@ class CreateScheduledTask(Tool[NewReminder]):
     def run(self, context: Context, arguments: NewReminder) -> Result:
         schedule = arguments.schedule(context.shop.zone, timezone.now())
         with context.fenced():
-            reminder = keeping.add(context.conversation, context.call_id, arguments.reminder_text, schedule)
+            reminder = storage.add(context.conversation, context.call_id, arguments.reminder_text, schedule)
         return _set(reminder)
 
     def read_back(self, context: Context, arguments: NewReminder) -> Result | None:

@@ -11,7 +11,7 @@ from agents.sandbox import requests
 from agents.sandbox.controls import folder_at
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
 from agents.tools.base import Context
-from agents.tools.contained import ContainedTool, ask, working_folder
+from agents.tools.container_tool import ContainerTool, ask, working_folder
 from audit.protocol.receipts import Risk
 
 DEFAULT_SECONDS = 30
@@ -35,7 +35,7 @@ class Command(BaseModel, frozen=True):
     )
 
 
-class Exec(ContainedTool[Command]):
+class Exec(ContainerTool[Command]):
     name = "exec"
     label = "Run commands"
     description = (

@@ -5,7 +5,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.base.results import CallStatus, Result
 from agents.sandbox import requests
 from agents.tools.base import Context
-from agents.tools.contained import ContainedTool, Word, ask, located
+from agents.tools.container_tool import ContainerTool, ShortText, ask, path_arguments
 from audit.protocol.receipts import Risk
 
 DEFAULT_MATCHES = 100
@@ -13,9 +13,9 @@ MAX_CONTEXT = 100
 
 
 class Search(BaseModel, frozen=True):
-    pattern: Word = Field(description="A regular expression, unless literal is true")
-    path: Word | None = Field(None, description="A file or folder; leave out for the working folder")
-    glob: Word | None = Field(
+    pattern: ShortText = Field(description="A regular expression, unless literal is true")
+    path: ShortText | None = Field(None, description="A file or folder; leave out for the working folder")
+    glob: ShortText | None = Field(
         None,
         description="Only files like this, such as *.py or docs/**/*.md",
         validation_alias=AliasChoices("glob", "include"),
@@ -28,7 +28,7 @@ class Search(BaseModel, frozen=True):
     )
 
 
-class Grep(ContainedTool[Search]):
+class Grep(ContainerTool[Search]):
     name = "grep"
     label = "Search in files"
     description = "Find lines in files, as path:line: text. Hidden files count; those in .gitignore do not."
@@ -44,7 +44,7 @@ class Grep(ContainedTool[Search]):
             f"--context={arguments.context}": arguments.context,
         }
         request = requests.Grep(
-            **located(context, arguments.path or "."),
+            **path_arguments(context, arguments.path or "."),
             pattern=arguments.pattern,
             options=[option for option, wanted in options.items() if wanted],
             glob=arguments.glob,

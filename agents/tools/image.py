@@ -12,12 +12,12 @@ from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
 from agents.policy.decisions import CallDetails, decide_call
 from agents.policy.rules import Mode
-from agents.runtime.permissions import use_of
+from agents.runtime.permissions import tool_use
 from agents.runtime.steps import MAX_TEXT, add_usage
 from agents.sandbox import lifecycle
 from agents.tools import pictures, web_fetch
 from agents.tools.base import Context
-from agents.tools.contained import ContainedTool, Word, located
+from agents.tools.container_tool import ContainerTool, ShortText, path_arguments
 from agents.web.downloads import Forbidden, download
 from agents.web.pages import tidy
 from audit.protocol.receipts import Risk
@@ -30,7 +30,7 @@ INSTRUCTIONS = (
 
 
 class Question(BaseModel, frozen=True):
-    path: Word = Field(
+    path: ShortText = Field(
         description="A file, or an http(s) address",
         validation_alias=AliasChoices("path", "url", "image", "file_path"),
     )
@@ -41,7 +41,7 @@ class Question(BaseModel, frozen=True):
         return bool(re.match(r"[a-z]+://", self.path, re.I))
 
 
-class Image(ContainedTool[Question]):
+class Image(ContainerTool[Question]):
     name = "image"
     label = "Look at pictures"
     description = "Answer a question about a jpg, png, gif or webp picture, in a file or on the web."
@@ -52,7 +52,7 @@ class Image(ContainedTool[Question]):
 
     def propose(self, context: Context, arguments: Question) -> Proposal | Result:
         if arguments.is_remote:
-            use = use_of(web_fetch.TOOL, context.conversation)
+            use = tool_use(web_fetch.TOOL, context.conversation)
             ruling = decide_call(context.policy, use, CallDetails({"url": arguments.path})).strictest
             if ruling.mode is not Mode.ALLOW:
                 return _denied(f"It takes an address only where web_fetch may run unasked. {ruling.reason}")
@@ -81,7 +81,9 @@ def _denied(reason: str) -> Result:
 def _contents(context: Context, arguments: Question) -> bytes:
     most = pictures.MAX_FILE_BYTES
     if not arguments.is_remote:
-        return lifecycle.read_file(context.conversation.agent, most=most, **located(context, arguments.path))
+        return lifecycle.read_file(
+            context.conversation.agent, most=most, **path_arguments(context, arguments.path)
+        )
     found = download(arguments.path, most, _check_type)
     if found.is_cut:
         raise Refusal(f"The picture is over {most >> 20} MB. Use a smaller copy.")

@@ -2,8 +2,8 @@
 
 from agents.base.results import CallStatus, Result
 from agents.tools.base import Context, Tool
-from agents.tools.reminders import keeping, wording
-from agents.tools.reminders.requests import MAX_LISTED, Listing
+from agents.tools.reminders import storage, wording
+from agents.tools.reminders.arguments import MAX_LISTED, Listing
 from audit.protocol.receipts import Risk
 
 
@@ -19,10 +19,10 @@ class ListScheduledTasks(Tool[Listing]):
     risk = Risk.LOW
 
     def run(self, context: Context, arguments: Listing) -> Result:
-        found = keeping.own(context.conversation, here_only=arguments.scope == "session")
+        found = storage.visible_in(context.conversation, here_only=arguments.scope == "session")
         if arguments.status:
             found = found.filter(status=arguments.status)
-        shown = list(keeping.soonest_first(found)[: min(arguments.limit or MAX_LISTED, MAX_LISTED)])
+        shown = list(storage.soonest_first(found)[: min(arguments.limit or MAX_LISTED, MAX_LISTED)])
         count = found.count()
         sentences = [f"Found {count} reminder{'s' * (count != 1)}."]
         if count > len(shown):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from agents.base.results import CallStatus, Result
 from agents.sandbox import requests
 from agents.tools.base import Context
-from agents.tools.contained import ContainedTool, Word, ask, located
+from agents.tools.container_tool import ContainerTool, ShortText, ask, path_arguments
 from audit.protocol.receipts import Risk
 
 DEFAULT_ENTRIES = 500
@@ -15,13 +15,13 @@ MAX_ENTRIES = 5000
 
 
 class Folder(BaseModel, frozen=True):
-    path: Word | None = Field(None, description="Leave out for the working folder")
+    path: ShortText | None = Field(None, description="Leave out for the working folder")
     limit: int | None = Field(
         None, ge=0, description=f"How many entries at most; {DEFAULT_ENTRIES} if left out"
     )
 
 
-class List(ContainedTool[Folder]):
+class List(ContainerTool[Folder]):
     name = "ls"
     label = "List folders"
     description = "List a folder in alphabetical order, dotfiles included. A folder's name ends with /."
@@ -32,7 +32,7 @@ class List(ContainedTool[Folder]):
 
     def work(self, context: Context, arguments: Folder) -> Result:
         path, most = arguments.path or ".", min(arguments.limit or DEFAULT_ENTRIES, MAX_ENTRIES)
-        listing = ask(context, requests.List(**located(context, path), most=most))
+        listing = ask(context, requests.List(**path_arguments(context, path), most=most))
         names = [entry.name + "/" * (entry.kind == "folder") for entry in listing.entries]
         sizes = accumulate(len(name.encode()) + 1 for name in names)
         shown = names[: sum(size <= requests.MAX_BYTES for size in sizes)]

@@ -18,16 +18,16 @@ MAX_MEMORIES = 200
 TOPIC = "memories"
 
 
-def of(agent: Agent, person: Principal) -> QuerySet[Memory]:
+def stored_for(agent: Agent, person: Principal) -> QuerySet[Memory]:
     """Latest first."""
     return Memory.objects.filter(agent=agent, principal=person)
 
 
 @transaction.atomic
-def keep(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
+def save(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
     """The same words again return the memory that has them."""
     Principal.objects.select_for_update(no_key=True).get(pk=person.pk)  # They may have two conversations.
-    kept = {_gist(memory.text): memory for memory in of(agent, person).defer("embedding")}
+    kept = {_gist(memory.text): memory for memory in stored_for(agent, person).defer("embedding")}
     if same := kept.get(_gist(text)):
         return same
     if len(kept) >= MAX_MEMORIES:
@@ -41,9 +41,9 @@ def keep(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
     return Memory.objects.create(agent=agent, principal=person, text=text, saved_by=call_id)
 
 
-def recall(agent: Agent, person: Principal, query: str, limit: int) -> list[Memory]:
+def search(agent: Agent, person: Principal, query: str, limit: int) -> list[Memory]:
     """Those that match, best first."""
-    memories = {memory.pk: memory for memory in of(agent, person)}
+    memories = {memory.pk: memory for memory in stored_for(agent, person)}
     if not memories:
         return []
     asked = next(iter(meanings_of([query])), None)
@@ -55,7 +55,7 @@ def recall(agent: Agent, person: Principal, query: str, limit: int) -> list[Memo
 @transaction.atomic
 def erase(actor: Actor, agent: Agent, person: Principal, only: int | None = None) -> int:
     """Returns how many. The receipt counts them, and quotes none."""
-    memories = of(agent, person)
+    memories = stored_for(agent, person)
     count, _ = (memories if only is None else memories.filter(pk=only)).delete()
     if count:
         summary = f"erased {count} of {agent.slug}’s memories of {person.actor.id}"

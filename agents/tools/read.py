@@ -7,17 +7,19 @@ from agents.sandbox import lifecycle, requests
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES
 from agents.tools import pictures
 from agents.tools.base import Context
-from agents.tools.contained import PATH_NAMES, ContainedTool, Word, ask, located
+from agents.tools.container_tool import PATH_NAMES, ContainerTool, ShortText, ask, path_arguments
 from audit.protocol.receipts import Risk
 
 
 class Passage(BaseModel, frozen=True):
-    path: Word = Field(description="Relative to the working folder, or absolute", validation_alias=PATH_NAMES)
+    path: ShortText = Field(
+        description="Relative to the working folder, or absolute", validation_alias=PATH_NAMES
+    )
     offset: int | None = Field(None, ge=0, description="The first line to read, from 1")
     limit: int | None = Field(None, ge=0, description="How many lines at most")
 
 
-class Read(ContainedTool[Passage]):
+class Read(ContainerTool[Passage]):
     name = "read"
     label = "Read files"
     description = (
@@ -31,7 +33,7 @@ class Read(ContainedTool[Passage]):
 
     def work(self, context: Context, arguments: Passage) -> Result:
         first, most = arguments.offset or 1, min(arguments.limit or MAX_LINES, MAX_LINES)
-        place = located(context, arguments.path)
+        place = path_arguments(context, arguments.path)
         text = ask(context, requests.Read(**place, offset=first, most_lines=most))
         if text.is_picture:
             data = lifecycle.read_file(context.conversation.agent, most=pictures.MAX_FILE_BYTES, **place)

@@ -45,7 +45,7 @@ class Remember(Tool[Fact]):
 
     def run(self, context: Context, arguments: Fact) -> Result:
         with context.fenced():
-            memory = memories.keep(
+            memory = memories.save(
                 context.conversation.agent, context.principal, arguments.text, context.call_id
             )
         return _kept(memory, context)

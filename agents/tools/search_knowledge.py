@@ -11,7 +11,7 @@ from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
-from agents.tools.subjects import product_in_view
+from agents.tools.current_product import product_under_discussion
 from audit.protocol.receipts import Risk
 from console.prepared import Prepared
 from knowledge.models import Record, Source
@@ -87,7 +87,7 @@ def _is_in_view(context: Context, answer: Record) -> bool:
         return False
     known = {word.stem for word in words(f"{answer.title}\n{answer.body}")}
     names_nothing_else = all(word.stem in known for word in parse_query(message).topic)
-    return product_in_view(context.turn, is_follow_up=names_nothing_else) == product_of(answer)
+    return product_under_discussion(context.turn, is_follow_up=names_nothing_else) == product_of(answer)
 
 
 @Prepared

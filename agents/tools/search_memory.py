@@ -39,9 +39,9 @@ class SearchMemory(Tool[Topic]):
 
     def run(self, context: Context, arguments: Topic) -> Result:
         agent, person, query = context.conversation.agent, context.principal, arguments.query
-        matches = memories.recall(agent, person, query, MAX_FOUND) if query else []
+        matches = memories.search(agent, person, query, MAX_FOUND) if query else []
         # "What do you know about me?" matches nothing, and neither does another language without an embedder.
-        found = matches or [*memories.of(agent, person).defer("embedding")[:MAX_FOUND]]
+        found = matches or [*memories.stored_for(agent, person).defer("embedding")[:MAX_FOUND]]
         if not found:
             summary = "Nothing is remembered about this user."
         elif matches:

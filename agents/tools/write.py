@@ -7,17 +7,19 @@ from pydantic import BaseModel, Field
 from agents.base.results import CallStatus, Result
 from agents.sandbox import requests
 from agents.tools.base import Context
-from agents.tools.contained import PATH_NAMES, ContainedTool, Word, ask, located
+from agents.tools.container_tool import PATH_NAMES, ContainerTool, ShortText, ask, path_arguments
 from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 
 class File(BaseModel, frozen=True):
-    path: Word = Field(description="Relative to the working folder, or absolute", validation_alias=PATH_NAMES)
+    path: ShortText = Field(
+        description="Relative to the working folder, or absolute", validation_alias=PATH_NAMES
+    )
     content: str
 
 
-class Write(ContainedTool[File]):
+class Write(ContainerTool[File]):
     name = "write"
     label = "Write files"
     description = "Create a text file, or replace all of one. Missing folders are made."
@@ -27,14 +29,14 @@ class Write(ContainedTool[File]):
     risk = Risk.LOW
 
     def work(self, context: Context, arguments: File) -> Result:
-        ask(context, requests.Write(**located(context, arguments.path), content=arguments.content))
+        ask(context, requests.Write(**path_arguments(context, arguments.path), content=arguments.content))
         return _written(arguments)
 
     def read_back(self, context: Context, arguments: File) -> Result | None:
         """Other text proves nothing: something may have changed the file since."""
         wanted = arguments.content.encode()
         with suppress(Refusal):
-            fetch = requests.Fetch(**located(context, arguments.path), start=0, length=len(wanted) + 1)
+            fetch = requests.Fetch(**path_arguments(context, arguments.path), start=0, length=len(wanted) + 1)
             if ask(context, fetch).data == wanted:
                 return _written(arguments)
         return self.unknown()

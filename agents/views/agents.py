@@ -12,7 +12,7 @@ from agents.llm.choice import default_label, model_label, second_model
 from agents.models import Agent, policies
 from agents.ops import archiving
 from agents.policy.decisions import ToolUse, tool_ruling
-from agents.runtime import configuration
+from agents.runtime import agent_settings
 from agents.tools import tools_of
 from agents.views.chat import chat_context
 from agents.views.forms import AgentForm, NewAgentForm
@@ -36,7 +36,7 @@ def new_agent(request: ShopRequest) -> HttpResponse:
     if form.is_valid():
         slug, key, preset = (form.cleaned_data[name] for name in ("slug", "model_key", "preset"))
         try:
-            agent = configuration.create_agent(request.actor, request.shop, slug, form.profile, key, preset)
+            agent = agent_settings.create_agent(request.actor, request.shop, slug, form.profile, key, preset)
         except Refusal as refusal:
             form.add_error("slug", str(refusal))
         else:
@@ -59,7 +59,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     if form.is_valid():
         revision, key = form.cleaned_data["revision"], form.cleaned_data["model_key"]
         try:
-            configuration.update_agent(request.actor, found, revision, form.profile, key)
+            agent_settings.update_agent(request.actor, found, revision, form.profile, key)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
             form.data["revision"] = found.revision  # type: ignore[index]
@@ -81,7 +81,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
 @require_POST
 def pause(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
-    configuration.set_paused(request.actor, found, paused="pause" in request.POST)
+    agent_settings.set_paused(request.actor, found, paused="pause" in request.POST)
     return HttpResponse(status=204)  # The page hears of it through its live regions.
 
 

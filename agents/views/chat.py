@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent, Approval, Channel
-from agents.runtime import decisions, inbox
-from agents.runtime.transcript import in_full
+from agents.runtime import approvals, inbox
+from agents.runtime.steps import with_details
 from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -26,7 +26,7 @@ def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
     )
     name = _name(request)
     conversation = (mine.filter(name=name) if name else mine.order_by("-pk")).select_related("chain").first()
-    latest = in_full(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
+    latest = with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
     return {
         "conversation": conversation,
         "turns": list(latest)[::-1],
@@ -64,7 +64,7 @@ def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse
     )
     found = get_object_or_404(mine, pk=confirmation)
     try:
-        decisions.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
+        approvals.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
     except Refusal as refusal:
         return HttpResponse(str(refusal), status=409, content_type="text/plain")
     return HttpResponse(status=204)

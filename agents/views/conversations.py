@@ -8,9 +8,10 @@ from django.views.decorators.http import require_POST
 
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
-from agents.runtime import erasure, handoffs
+from agents.runtime import handoffs
+from agents.runtime.erasure import customers
 from agents.runtime.inbox import MAX_TEXT
-from agents.runtime.transcript import in_full
+from agents.runtime.steps import with_details
 from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -32,7 +33,7 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(visible_to(request).select_related("chain"), pk=conversation)
-    page = page_of(request, in_full(found.turns.order_by("id")), last_by_default=True)
+    page = page_of(request, with_details(found.turns.order_by("id")), last_by_default=True)
     since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
     context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
     return render(request, "agents/conversation.html", context)
@@ -55,7 +56,7 @@ def write(request: ShopRequest, conversation: int) -> HttpResponse:
     if not form.is_valid():
         return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
     try:
-        handoffs.write(request.actor, found, form.cleaned_data["text"])
+        handoffs.send_staff_reply(request.actor, found, form.cleaned_data["text"])
     except Refusal as refusal:
         return HttpResponse(str(refusal), status=409, content_type="text/plain")
     return HttpResponse(status=204)
@@ -72,8 +73,8 @@ def erase(request: ShopRequest, conversation: int) -> HttpResponse:
     of_customers = Conversation.objects.filter(agent__shop=request.shop, principal__is_staff=False)
     found = get_object_or_404(of_customers, pk=conversation)
     if request.method == "POST" and "understood" in request.POST:
-        erasure.erase(request.actor, found.principal)
+        customers.erase(request.actor, found.principal)
         messages.success(request, "The customer is erased. Their receipts stay valid.")
         return redirect("conversation", request.shop.slug, found.pk)
-    context = {"conversation": found, "extent": erasure.extent_of(found.principal)}
+    context = {"conversation": found, "extent": customers.count_erasable(found.principal)}
     return render(request, "agents/erase.html", context)

@@ -10,7 +10,7 @@ from agents.llm.choice import KEY, default_label
 from agents.llm.providers import PROVIDERS
 from agents.models import Agent
 from agents.policy.presets import PRESETS
-from agents.runtime.configuration import Profile, TypedModel
+from agents.runtime.agent_settings import ModelInput, Profile
 from agents.runtime.inbox import MAX_TEXT
 from console import outbound
 
@@ -85,13 +85,13 @@ class ModelForm(forms.Form):
         return cleaned
 
     @property
-    def typed_model(self) -> TypedModel:
-        return TypedModel(**{each.name: self.cleaned_data[each.name] for each in fields(TypedModel)})
+    def typed_model(self) -> ModelInput:
+        return ModelInput(**{each.name: self.cleaned_data[each.name] for each in fields(ModelInput)})
 
 
 class OptionalModelForm(ModelForm):
     @property
-    def chosen(self) -> TypedModel | None:
+    def chosen(self) -> ModelInput | None:
         return None if self.cleaned_data["provider"] == NO_MODEL else self.typed_model
 
 

@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from agents.grounding.cases import FindingKind
 from agents.models import Agent, Intervention, Turn
-from agents.runtime import configuration
-from agents.runtime.rules import PLATFORM_RULES
+from agents.runtime import agent_settings
+from agents.runtime.prompts import PLATFORM_RULES
 from agents.views import activity
 from console.access import OPERATORS, ShopRequest, shop_view
 
@@ -39,7 +39,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     form = ModeForm(request.POST or None, initial={"mode": found.guard})
     if form.is_valid():
-        configuration.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
+        agent_settings.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
         messages.success(request, "Saved. It holds from the next message.")
         return redirect("guard", request.shop.slug, found.slug)
     start = activity.period_start(request.shop)

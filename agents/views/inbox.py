@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
-from agents.runtime import decisions, handoffs, reconciliation
+from agents.runtime import approvals, handoffs, reconciliation
 from agents.tools import all_tools
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
@@ -53,7 +53,9 @@ def waiting(request: ShopRequest) -> HttpResponse:
         .order_by("conversation__agent__shop__name")
     )
     page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
-    wanting = (handoffs.open_in(request.shop) & visible_to(request)).order_by("taken_by", "handed_off_at")
+    wanting = (handoffs.open_handoffs(request.shop) & visible_to(request)).order_by(
+        "taken_by", "handed_off_at"
+    )
     shown = wanting.select_related("agent", "principal")[:MAX_HANDOFFS]
     unknown = doubts_of(request).filter(settled_at=None).order_by("pk").select_related(*DOUBT_PARTS)
     context = {"page": page, "elsewhere": elsewhere, "handoffs": shown, "doubts": unknown[:MAX_DOUBTS]}
@@ -75,12 +77,12 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
     if decision not in DECISIONS:
         since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, kind=Turn.Kind.MESSAGE)
         later = list(since.select_related("message").order_by("-pk")[:LATER_MESSAGES])[::-1]
-        context = {"approval": found, "later": later, "obstacle": decisions.obstacle_to(found)}
+        context = {"approval": found, "later": later, "obstacle": approvals.why_blocked(found)}
         return render(request, "agents/inbox/approval.html", context)
     if decision == "always" and request.role not in OPERATORS:
         raise PermissionDenied
     try:
-        decisions.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
+        approvals.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -114,7 +116,7 @@ def grant_list(request: ShopRequest) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def revoke(request: ShopRequest, grant: int) -> HttpResponse:
-    decisions.revoke(request.actor, get_object_or_404(_grants(request), pk=grant))
+    approvals.revoke_grant(request.actor, get_object_or_404(_grants(request), pk=grant))
     messages.success(request, "Revoked. Staff will be asked the next time.")
     return redirect("grants", request.shop.slug)
 

@@ -33,7 +33,7 @@ def person(request: ShopRequest, agent: str, person: int) -> HttpResponse:
         count = memories.erase(request.actor, found, whom, None if which == "all" else int(which))
         messages.success(request, f"Erased {count} {'memory' if count == 1 else 'memories'}.")
         return redirect("memories-of", request.shop.slug, found.slug, whom.pk)
-    kept = memories.of(found, whom).defer("embedding")
+    kept = memories.stored_for(found, whom).defer("embedding")
     context = {"agent": found, "person": whom, "memories": kept, "most": memories.MAX_MEMORIES}
     return render(request, "agents/memory/person.html", context)
 

@@ -12,7 +12,7 @@ from agents.llm.base import ModelError
 from agents.llm.choice import endpoint_of, model_label, second_model
 from agents.llm.providers import PROVIDERS
 from agents.models import DefaultModel, FallbackModel, ModelChoice
-from agents.runtime import configuration
+from agents.runtime import agent_settings
 from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm
 from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
 from console.database import release_connection
@@ -27,7 +27,7 @@ def default_model(request: UserRequest) -> HttpResponse:
     form = DefaultModelForm(request.POST or None, initial=model_to_dict(stored))
     if form.is_valid():
         try:
-            configuration.set_default_model(request.actor, form.chosen)
+            agent_settings.set_default_model(request.actor, form.chosen)
         except Refusal as refusal:
             messages.error(request, str(refusal))
         else:
@@ -45,7 +45,7 @@ def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
         return check_model(request, stored or FallbackModel())
     form = FallbackForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
     if form.is_valid():
-        configuration.set_fallback_model(request.actor, found, form.chosen)
+        agent_settings.set_fallback_model(request.actor, found, form.chosen)
         messages.success(request, "Saved.")
         return redirect("agent", request.shop.slug, found.slug)
     return render(request, "agents/model/fallback.html", {"agent": found, "form": form, "stored": stored})

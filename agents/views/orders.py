@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from agents.models import Order, Store
-from agents.runtime.order_updates import set_status
+from agents.runtime.order_status import set_status
 from agents.store.orders import ask_for_delivery_details
 from audit.search import order_number
 from console.access import MERCHANTS, ShopRequest, shop_view

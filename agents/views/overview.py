@@ -37,7 +37,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "waiting": answerable_by(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")
         .count(),
-        "wanting": (handoffs.open_in(shop) & visible_to(request)).filter(taken_by="").count(),
+        "wanting": (handoffs.open_handoffs(shop) & visible_to(request)).filter(taken_by="").count(),
         "unknown": doubts_of(request).filter(settled_at=None).count(),
         "rows": rows,
         "days": activity.DAYS,

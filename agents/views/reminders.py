@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Reminder
-from agents.tools.reminders import keeping, times
+from agents.tools.reminders import storage, times
 from agents.views.conversations import visible_to
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
@@ -20,7 +20,7 @@ TONES = {"active": "open", "delivering": "busy", "done": "good", "cancelled": "p
 def reminder_list(request: ShopRequest) -> HttpResponse:
     matching = _visible(request).filter(conversation__principal__label__icontains=query_of(request))
     related = matching.select_related("content", "conversation__agent", "conversation__principal")
-    page = page_of(request, keeping.soonest_first(related))
+    page = page_of(request, storage.soonest_first(related))
     rows = [(each, TONES[each.status], times.in_words(each.cron) if each.cron else "Once") for each in page]
     return render(request, "agents/reminders.html", {"page": page, "rows": rows})
 
@@ -30,7 +30,7 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
 def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
     found = get_object_or_404(_visible(request), pk=reminder)
     try:
-        keeping.cancel_as(request.actor, found)
+        storage.cancel_by_staff(request.actor, found)
         messages.success(request, "The reminder is cancelled.")
     except Refusal as refusal:
         messages.error(request, str(refusal))

@@ -8,7 +8,7 @@ from agents.models import Channel, Turn, policies
 from agents.policy.presets import Preset
 from agents.policy.rules import Rules
 from agents.runtime import inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM

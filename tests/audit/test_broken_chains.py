@@ -10,7 +10,8 @@ from django.urls import reverse
 
 from agents.channels.webchat.transcript import transcript_of
 from agents.models import Channel, Conversation
-from agents.runtime import erasure, inbox
+from agents.runtime import inbox
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from audit import broken_chains, evidence, inspection, ledger, verification
@@ -101,7 +102,7 @@ def test_the_customer_is_still_answered_and_can_be_erased(conversation, kind):
     answer_waiting(conversation.pk)
 
     assert "12.50" in conversation.turns.get(pk=turn.pk).reply.text
-    erasure.erase(SYSTEM, ann)
+    customers.erase(SYSTEM, ann)
     assert not conversation.chain.contents.exclude(data=b"").exists()
 
 

@@ -5,8 +5,8 @@ from django.utils.html import strip_tags
 
 from agents.models import Channel, policies
 from agents.policy.rules import Mode, Rules, ToolRule
-from agents.runtime import decisions, inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals, inbox
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from audit import ledger, sealing, verification
 from audit.models import Content
@@ -43,7 +43,7 @@ def test_an_order_reads_from_the_request_to_the_reply(shop, signed_in, read):
         conversation = inbox.accept(agent, Channel.API, ann, "c", number, text).conversation
         answer_waiting(conversation.pk)
     assert "1 pending receipt has no answer" in read(conversation.chain).words
-    decisions.decide(
+    approvals.decide(
         Actor.of(signed_in("merchant").user), conversation.approvals.get(state="waiting"), agree=True
     )
     answer_waiting(conversation.pk)

@@ -22,7 +22,7 @@ T-3,Clay Teapot,Holds four cups.,$30.00,1000000
 def create(store_url):
     from agents.connectors import connections
     from agents.connectors.registry import all_connectors
-    from agents.runtime.configuration import Profile, create_agent
+    from agents.runtime.agent_settings import Profile, create_agent
     from console import apikeys, installation, members
     from console.changes import SYSTEM
     from console.models import Role

@@ -11,11 +11,11 @@ from django.utils import timezone
 from agents.channels import all_channels, links
 from agents.models import Approval, Channel, policies
 from agents.policy.rules import Mode, Rules, ToolRule
-from agents.runtime import decisions, handoffs, inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals, handoffs, inbox
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
-from agents.tools.reminders.keeping import add as add_reminder
-from agents.tools.reminders.requests import Schedule
+from agents.tools.reminders.arguments import Schedule
+from agents.tools.reminders.storage import add as add_reminder
 from console import apikeys, members
 from console.changes import SYSTEM, TERMINAL, Actor
 from console.models import Member, Role
@@ -96,7 +96,7 @@ def test_a_password_link_from_before_the_removal_ends(leaver, change):
 def test_their_standing_permissions_and_take_overs_end(agent, leaver, colleague, change, fields):
     asked = [request_from(agent, f"api:{user.pk}", is_staff=False) for user in (leaver, colleague)]
     for user, approval in zip((leaver, colleague), asked, strict=True):
-        decisions.decide(Actor.of(user), approval, agree=True, always=True)
+        approvals.decide(Actor.of(user), approval, agree=True, always=True)
         handoffs.take_over(Actor.of(user), approval.conversation)
 
     change(fields)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, JsonValue
 from agents.base.results import CallStatus, Result
 from agents.llm.base import ToolCall
 from agents.models import Agent, Approval, Call, Channel, Conversation, Principal, Turn, UnknownOutcome
-from agents.runtime import approvals, direct, inbox
+from agents.runtime import approvals, direct_calls, inbox
 from agents.runtime.permissions import offered_tools
 from agents.tools import find_tool
 from agents.tools.base import Tool
@@ -72,7 +72,9 @@ def _standing(call: Call, approval: Approval | None) -> tuple[Result, Receipt | 
     if call.result is None or _under_way(call, approval):
         return Result(status=CallStatus.PENDING, summary=NOT_ENDED), call.intent
     if approval and approval.state != Approval.State.WAITING:
-        return Result(status=CallStatus.DENIED, summary=approvals.why_not_done(approval)), _last_word(call)
+        return Result(status=CallStatus.DENIED, summary=approvals.describe_refusal(approval)), _last_word(
+            call
+        )
     if doubt := UnknownOutcome.objects.filter(call=call, settled_at__isnull=False).first():
         return doubt.result, _last_word(call)
     return call.result, call.outcome
@@ -117,7 +119,7 @@ def make(caller: Caller, name: str, arguments: dict[str, JsonValue]) -> Answer:
         key = _key(arguments.get(KEY))
         call = _call(caller.agent, name, arguments)
         principal = inbox.principal_of(caller.agent, caller.handle, caller.label, is_staff=caller.is_staff)
-        turn = direct.accept_once(caller.agent, Channel.MCP, principal, call, key)
+        turn = direct_calls.accept_once(caller.agent, Channel.MCP, principal, call, key)
         return answer_to(turn, key, WAIT_SECONDS)
     except (OperationalError, Outage):
         summary = (

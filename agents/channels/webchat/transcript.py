@@ -13,7 +13,7 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.channels.webchat.words import Words
 from agents.models import Approval, Call, Conversation, Turn
-from agents.runtime.transcript import in_full
+from agents.runtime.steps import with_details
 from agents.tools import find_tool
 from audit.models import ERASED
 
@@ -66,7 +66,7 @@ class Transcript:
 
 
 def transcript_of(conversation: Conversation) -> Transcript:
-    turns = [*in_full(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
+    turns = [*with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
     exchanges, spoken = [], list[str]()
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.

@@ -24,7 +24,7 @@ from agents.channels.webchat.transcript import Transcript, transcript_of
 from agents.channels.webchat.visitors import Visitor
 from agents.channels.webchat.words import Words, all_words
 from agents.models import Approval, Channel, Link
-from agents.runtime import decisions
+from agents.runtime import approvals
 from console.access import View, public
 from console.database import release_connection
 from console.errors import Refusal
@@ -102,7 +102,7 @@ def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
         raise Http404
     approval = get_object_or_404(conversation.approvals, uid=asked, approver=Approval.Approver.CUSTOMER)
     try:
-        decisions.decide(conversation.principal.actor, approval, agree="yes" in request.POST)
+        approvals.decide(conversation.principal.actor, approval, agree="yes" in request.POST)
     except Refusal:  # Its words are for staff, and may name one.
         return _plainly(Words.TOO_LATE.say(_language(request)), 409)
     return _transcript(request, visitor)

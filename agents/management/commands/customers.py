@@ -1,7 +1,7 @@
 """`keepword customers`."""
 
 from agents.models import Principal
-from agents.runtime import erasure
+from agents.runtime.erasure import customers
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.errors import Refusal
@@ -19,7 +19,7 @@ class Command(ActionCommand):
     def erase(self, customer: str, shop: str, yes: bool) -> None:
         """Erase what a customer said, what was said to and about them, and who they are. It is for good."""
         found = _customer_named(shop, customer)
-        extent = erasure.erase(TERMINAL, found) if yes else erasure.extent_of(found)
+        extent = customers.erase(TERMINAL, found) if yes else customers.count_erasable(found)
         self.stdout.write(
             f"{'Erased' if yes else 'Would erase'} customer {found.pk}. "
             f"Conversations: {extent.conversations:,}. Messages: {extent.messages:,}. "

@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import BaseModel, TypeAdapter
 
 from agents.policy.presets import PERSONAL_ASSISTANT
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from console import installation, members
 from console.changes import SYSTEM
 from console.home import write_once

@@ -9,9 +9,9 @@ from django.db import transaction
 
 from agents.llm.base import ToolCall
 from agents.models import Agent, Channel, Principal
-from agents.runtime import direct, inbox
-from agents.runtime.lease import LeaseLost, hold
-from agents.runtime.turn import answer_held, answer_waiting
+from agents.runtime import direct_calls, inbox
+from agents.runtime.lease import LeaseLost, acquire
+from agents.runtime.turn import answer_under_lease, answer_waiting
 from console.models import Shop
 
 CONVERSATIONS = (
@@ -34,7 +34,7 @@ def converse(shop: Shop) -> None:
     staff = inbox.principal_of(assistant, "sample:staff", "Sample staff", is_staff=True)
     call = ToolCall(uuid4().hex, "create_scheduled_task", {**REMINDER})
     answer_waiting(
-        direct.accept(assistant, Channel.API, staff, call, "Set a sample reminder").conversation_id
+        direct_calls.accept(assistant, Channel.API, staff, call, "Set a sample reminder").conversation_id
     )
 
 
@@ -45,10 +45,10 @@ def _say(agent: Agent, customer: Principal, text: str) -> None:
     lease = None
     while lease is None:  # A worker that was woken for the last message lets go at once.
         # On a machine so busy that the lease lapses, a worker finishes the turn.
-        with suppress(LeaseLost), hold(conversation.pk) as lease:
+        with suppress(LeaseLost), acquire(conversation.pk) as lease:
             if lease:
                 inbox.accept(agent, Channel.API, customer, conversation.name, uuid4().hex, text)
-                answer_held(lease)
+                answer_under_lease(lease)
 
 
 @contextmanager

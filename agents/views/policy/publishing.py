@@ -36,7 +36,7 @@ def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResp
             version = policies.publish(
                 request.actor, layer.shop, layer.agent, rules, reason, based_on=base.number
             )
-        except policies.Overtaken:
+        except policies.VersionConflict:
             layer = Layer.at(request, layer.agent.slug if layer.agent else None)
         else:
             messages.success(request, f"Version {version.number} is published. It binds the very next call.")
@@ -80,7 +80,7 @@ def _roll_back(request: ShopRequest, layer: Layer) -> HttpResponse:
     version, seen = (layer.version(request.POST.get(field)) for field in ("version", "based_on"))
     try:
         published = policies.roll_back(request.actor, version, based_on=seen.number)
-    except policies.Overtaken as refusal:
+    except policies.VersionConflict as refusal:
         messages.error(request, str(refusal))
     else:
         if published.number == seen.number:

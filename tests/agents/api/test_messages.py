@@ -5,8 +5,8 @@ from django.test import Client
 
 from agents.api import messages
 from agents.models import Approval, Conversation, Turn
-from agents.runtime import decisions
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console import apikeys
 from console.changes import SYSTEM
@@ -141,7 +141,7 @@ def test_what_staff_decide_later_is_listed_for_that_customer_alone(caller, worke
     client = caller("merchant")
     assert post(client, customer="ann").json()["calls"] == [{"tool": "create_order", "status": "pending"}]
 
-    decisions.decide(SYSTEM, Approval.objects.get(), agree=True)
+    approvals.decide(SYSTEM, Approval.objects.get(), agree=True)
     answer_waiting(Conversation.objects.get().pk)
 
     asked, decided = client.get(URL, {"conversation": "c", "customer": "ann"}).json()

@@ -80,7 +80,7 @@ def discord(settings):
 
 @pytest.fixture
 def chat(transactional_db, discord, agent, monkeypatch):
-    monkeypatch.setattr("agents.runtime.fragments.PAUSE", timedelta(0))
+    monkeypatch.setattr("agents.runtime.inbox.FRAGMENT_PAUSE", timedelta(0))
     monkeypatch.setattr("agents.channels.runner.LOOK_SECONDS", 0.05)
     monkeypatch.setattr("agents.channels.sending.LOOK_SECONDS", 0.05)
     monkeypatch.setattr("agents.runtime.deliveries.PAUSES", [timedelta(0)] * 2)

@@ -9,9 +9,9 @@ from django.utils import timezone
 from agents.channels import links
 from agents.models import Approval, Conversation, Delivery, Link, Principal, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import deliveries, erasure, handoffs
+from agents.runtime import deliveries, handoffs, reminders
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
-from agents.tools.reminders import schedule
 from console.changes import SYSTEM
 from tests.agents.crashes import Killed, dies_at_commit, expire_leases, kill
 from tests.servers.discord import (
@@ -148,7 +148,7 @@ def test_failed_sends_are_retried_in_order_then_shown_and_sent_again(chat, disco
     assert deliveries.state_of(turn) == "waiting"
     answer_waiting(turn.conversation_id)
     handoffs.take_over(SYSTEM, turn.conversation)
-    handoffs.write(SYSTEM, turn.conversation, "A person here.")
+    handoffs.send_staff_reply(SYSTEM, turn.conversation, "A person here.")
     answer_waiting(turn.conversation_id)
     chat.settled(Turn.objects.latest("pk"))
 
@@ -214,7 +214,7 @@ def test_a_dead_process_is_noticed_and_replaced_and_what_was_erased_is_not_sent(
     model.script = [Say("Hello, Ann."), Say("Hello, Ben.")]
     for turn in (ann, ben):
         answer_waiting(turn.conversation_id)
-    erasure.erase(SYSTEM, ann.conversation.principal)
+    customers.erase(SYSTEM, ann.conversation.principal)
     Link.objects.update(lease=dead, lease_until=F("lease_until") - timedelta(minutes=1))
     links.notice_silence()
     assert "keepword channels" in shop.problems.get().detail
@@ -238,22 +238,22 @@ def test_a_reminder_arrives_once_though_the_worker_is_killed_while_delivering(ch
     ]
     assert "Your reminder is set" in chat.answers(ANN, "Remind me tomorrow to brew tea").reply.text
     Reminder.objects.update(due_at=timezone.now(), try_at=timezone.now())
-    schedule.tick()
+    reminders.tick()
     due = Turn.objects.get(kind="reminder")
 
     # Before it has written anything, with the reply written but not committed, and after the commit.
     assert dies_at_commit(due, 2)
     expire_leases()
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
-        patch.setattr(schedule, "follow_up", kill)
+        patch.setattr(reminders, "follow_up", kill)
         answer_waiting(due.conversation_id)
     expire_leases()
     assert dies_at_commit(due, 3)
     expire_leases()
-    schedule.tick()
+    reminders.tick()
     answer_waiting(due.conversation_id)
     chat.settled(due)
-    schedule.tick()
+    reminders.tick()
 
     assert discord.texts(direct(ANN))[1:] == ["Reminder: Brew tea"]
     assert (len(discord.attempts), Reminder.objects.get().status) == (2, "done")

@@ -85,7 +85,7 @@ def test_a_reply_for_a_channel_that_is_gone_fails_at_once_and_can_be_dismissed(a
     Turn.objects.update(due_at=None)
     answer_waiting(turn.conversation_id)
 
-    deliveries.give_up_stranded()
+    deliveries.fail_undeliverable()
 
     problem = shop.problems.get()
     assert (deliveries.state_of(turn), "switched off or removed" in problem.detail) == ("failed", True)

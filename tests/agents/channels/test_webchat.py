@@ -11,9 +11,9 @@ from agents.channels.web import CHANNEL, WebForm
 from agents.channels.webchat import streams, visitors
 from agents.models import Approval, Channel, Conversation, Principal, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import decisions, erasure, fragments, handoffs
+from agents.runtime import approvals, handoffs, inbox, reminders
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
-from agents.tools.reminders import schedule
 from console.changes import SYSTEM, Actor
 from console.errors import Refusal
 from tests.servers.models import Raw, Say, call
@@ -56,7 +56,7 @@ def buttons(html):
 
 @pytest.fixture
 def link(agent, monkeypatch):
-    monkeypatch.setattr(fragments, "PAUSE", timedelta(0))
+    monkeypatch.setattr(inbox, "PAUSE", timedelta(0))
     return agent.links.create(kind=Channel.WEB, settings={"origins": ["https://shop.example"]})
 
 
@@ -89,7 +89,7 @@ def test_only_the_visitors_own_click_orders_and_only_they_see_it(link, teas, rul
     assert ann.token not in str([*Principal.objects.values(), *Conversation.objects.values()])
 
     token = ann.token
-    erasure.erase(SYSTEM, Conversation.objects.earliest("pk").principal)
+    customers.erase(SYSTEM, Conversation.objects.earliest("pk").principal)
     assert not ann.read().strip()
     assert "Lotus" not in ann.say("Hello")
     assert ann.token != token
@@ -104,10 +104,10 @@ def test_later_replies_arrive_without_staffs_names_or_reasons(link, teas, rule):
     assert "Đang chờ cửa hàng duyệt" in waiting
     assert not buttons(waiting)
     assert ann.click(approval.uid).status_code == 404
-    decisions.decide(STAFF, approval, agree=False)
+    approvals.decide(STAFF, approval, agree=False)
     assert "Cửa hàng đã từ chối" in ann.read()
     handoffs.take_over(STAFF, approval.conversation)
-    handoffs.write(STAFF, approval.conversation, "We are out of boxes.")
+    handoffs.send_staff_reply(STAFF, approval.conversation, "We are out of boxes.")
     seen = ann.read()
 
     assert "We are out of boxes." in seen
@@ -135,12 +135,12 @@ def test_a_reminder_is_a_card_when_set_and_a_message_when_due(link, model, monke
 
     was_set = ann.say("Hello")
     monkeypatch.setattr(timezone, "now", lambda: later)
-    schedule.tick()
+    reminders.tick()
     seen = ann.read()
 
     assert "Signed receipt" in was_set
     assert seen.count("Steep the tea") == was_set.count("Steep the tea") + 1
-    assert schedule.NOTE not in seen
+    assert reminders.NOTE not in seen
 
 
 def test_each_limit_answers_politely_and_bad_input_plainly(link, monkeypatch):

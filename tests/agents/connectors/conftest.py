@@ -6,7 +6,7 @@ from agents.connectors import connections
 from agents.connectors.registry import all_connectors
 from agents.llm.base import ToolCall
 from agents.models import Channel, Turn
-from agents.runtime import direct, inbox
+from agents.runtime import direct_calls, inbox
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
 from console.models import Installation
@@ -44,7 +44,7 @@ def call(agent):
 
     def call(tool, arguments=None, by="web:ann"):
         principal = inbox.principal_of(agent, by or "user:0", "Ann", is_staff=by is None)
-        turn = direct.accept(
+        turn = direct_calls.accept(
             agent, Channel.API, principal, ToolCall(uuid4().hex, tool, arguments or {}), tool
         )
         answer_waiting(turn.conversation_id)

@@ -22,7 +22,8 @@ from agents.connectors.registry import connector_for
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
-from agents.runtime import erasure, inbox
+from agents.runtime import inbox
+from agents.runtime.erasure import customers
 from agents.store.remote import Heading, Product, rank_by_name, variant_of
 from agents.store.requests import OrderCode
 from agents.tools import tools_of
@@ -384,7 +385,7 @@ def test_erasing_a_customer_reaches_what_staff_looked_up_of_their_order(store, c
     store("haravan")
     call("get_order", {"number": haravan_case.ORDER, "detail": PHONE})
     assert call("get_order", {"number": haravan_case.ORDER}, by=None).data["orders"][0]["phone"] == PHONE
-    erasure.erase(SYSTEM, shop.principals.get(is_staff=False))
+    customers.erase(SYSTEM, shop.principals.get(is_staff=False))
     assert not [
         each
         for each in Content.objects.values_list("data", flat=True)

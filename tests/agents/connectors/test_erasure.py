@@ -6,7 +6,8 @@ import pytest
 from django.urls import reverse
 
 from agents.models import Connection, Memory, Reminder, Turn, UnknownOutcome
-from agents.runtime import erasure, handoffs, reconciliation
+from agents.runtime import handoffs, reconciliation
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from audit import inspection
 from audit.models import ERASED
@@ -69,7 +70,7 @@ def test_their_words_are_left_in_no_table_or_log(
     use("create_ticket", {"subject": "My zebra ran off"}, **AS_THUY)
     conversation = thuy.conversations.get()
     handoffs.take_over(SYSTEM, conversation)
-    handoffs.write(SYSTEM, conversation, "We found your zebra.")
+    handoffs.send_staff_reply(SYSTEM, conversation, "We found your zebra.")
     say("Keep the zebra", **AS_THUY)
     handoffs.hand_back(SYSTEM, conversation)
     answer_waiting(conversation.pk)
@@ -78,7 +79,7 @@ def test_their_words_are_left_in_no_table_or_log(
     tables = {"agents_connection", "console_problem", "agents_memory", "knowledge_question"}
     assert tables | {"agents_conversation"} <= holding(words)
 
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
 
     # Carl's own conversation is his, and an order to another phone number is a namesake's.
     assert holding(set(words) - {THUY["name"]}) == set()
@@ -107,7 +108,7 @@ def test_an_error_from_somebody_elses_call_goes_only_if_it_names_them(shop, teas
     crm.play("write", Reply({"message": f"It clashes with {quoted}"}, 400))
     use("create_ticket", {"subject": "Cracked"}, customer="bob")
 
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
 
     assert (quoted in Connection.objects.get().error) is is_kept
 
@@ -120,7 +121,7 @@ def test_a_settlement_of_staffs_call_about_them_goes_with_its_notice(shop, teas,
     reconciliation.check_again(SYSTEM, UnknownOutcome.objects.get())
     answer_waiting(asked.turn.conversation_id)
 
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
 
     assert holding(TRACES) == set()
     assert inspection.inspect(shop).findings == {}
@@ -133,7 +134,7 @@ def test_details_that_only_a_connected_store_holds_are_recognised_too(shop, conn
         use("get_order", {"number": haravan.ORDER})
     use("remember", {"text": "The bell at 1 Lê Lợi is broken"}, conversation="notes")
 
-    erasure.erase(SYSTEM, shop.principals.get(is_staff=False))
+    customers.erase(SYSTEM, shop.principals.get(is_staff=False))
 
     assert holding(["Lê Lợi", PHONE]) == set()
 
@@ -144,7 +145,7 @@ def test_a_customer_who_only_introduced_themselves_is_recognised(shop, model, sa
     for text in (f"{THUY['name']} is a regular", f"Never ring {THUY['phone']}"):
         use("remember", {"text": text})
 
-    assert erasure.erase(SYSTEM, thuy).memories == 2
+    assert customers.erase(SYSTEM, thuy).memories == 2
 
     assert holding(TRACES) == set()
 
@@ -163,6 +164,6 @@ def test_borrowed_details_erase_nothing_of_anybody_else(shop, teas, use):
     words = f"Ring {BOB['phone']} or 0281234567"
     eve = use("create_order", {"items": TEA, "name": "Lotus Tea", "address": "1001"}, words, customer="test")
 
-    extent = erasure.erase(SYSTEM, eve.turn.conversation.principal)
+    extent = customers.erase(SYSTEM, eve.turn.conversation.principal)
 
     assert (extent.staff_turns, [each.text for each in Memory.objects.order_by("pk")]) == (0, kept)

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from agents.models import Connection, UnknownOutcome
-from agents.runtime import erasure
+from agents.runtime.erasure import customers
 from console.changes import SYSTEM
 from console.models import Problem
 from tests.agents.connectors.cases.haravan import CASE
@@ -46,7 +46,7 @@ def test_a_list_of_tools_that_cannot_be_read_stops_no_turn_and_no_page(
 def test_an_erased_customers_unknown_call_can_still_be_settled(server, call, shop, signed_in):
     server.play("write", "server_error")
     assert call(*CASE.write).status == "unknown"
-    erasure.erase(SYSTEM, shop.principals.get())
+    customers.erase(SYSTEM, shop.principals.get())
     operator, page = (
         signed_in("operator"),
         reverse("doubt", args=[shop.slug, UnknownOutcome.objects.get().pk]),

@@ -16,7 +16,7 @@ from agents.connectors.invoicing.base import Buyer, Draft, InvoiceState, TaxStat
 from agents.connectors.invoicing.meinvoice import MeInvoice, normalize_body
 from agents.connectors.registry import connector_for
 from agents.models import Approval, Connection, Order
-from agents.runtime import decisions
+from agents.runtime import approvals
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from console.changes import SYSTEM
@@ -62,7 +62,7 @@ def test_staff_approve_a_customers_invoice_which_is_made_from_their_order_once(s
     waiting = call("create_invoice", asked)
     assert (waiting.status, server.invoices) == ("pending", [])
     assert "Before VAT: 263.889 ₫. VAT (8%): 21.111 ₫. Total: 285.000 ₫." in waiting.summary
-    decisions.decide(SYSTEM, approval := Approval.objects.get(), agree=True)
+    approvals.decide(SYSTEM, approval := Approval.objects.get(), agree=True)
     answer_waiting(approval.conversation_id)
     issued, (sent,) = Approval.objects.get().used_by.result, server.invoices
     assert [line["ItemName"] for line in sent["OriginalInvoiceDetail"]] == ["Trà sen"]

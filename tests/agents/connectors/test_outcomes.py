@@ -89,11 +89,11 @@ def test_a_pending_call_is_not_sent_again_and_is_followed_to_its_end(loans, mode
     assert say("Extend loan L-7").calls == [(TOOL, "denied")]
     assert "Pending" in signed_in("merchant").get(f"{INBOX}/").text
     [due] = reconciliation.claim_due()
-    reconciliation.follow(due)
+    reconciliation.check_scheduled(due)
     assert (reconciliation.claim_due(), UnknownOutcome.objects.get().settled_at) == ([], None)
 
     loans.extensions[str(first.calls[0].uid)] = {"status": "done"}
-    reconciliation.follow(due)
+    reconciliation.check_scheduled(due)
 
     assert heard() == "Your loan is extended."
     assert (UnknownOutcome.objects.get().took_effect, len(loans.seen("write"))) == (True, 1)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from agents.connectors import ownership
 from agents.connectors.errors import Unreachable
 from agents.models import Guess, Ownership
-from agents.runtime import erasure, inbox
+from agents.runtime import inbox
+from agents.runtime.erasure import customers
 from console.changes import SYSTEM
 
 
@@ -98,5 +99,5 @@ def test_an_outage_costs_no_try(reach):
 def test_erasing_a_customer_forgets_their_ties(reach, shop):
     reach("web:ann", "0900000000")
     reach("web:ann", "0901234567")
-    erasure.erase(SYSTEM, shop.principals.get())
+    customers.erase(SYSTEM, shop.principals.get())
     assert (Ownership.objects.count(), Guess.objects.count()) == (0, 0)

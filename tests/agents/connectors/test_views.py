@@ -6,7 +6,7 @@ from django.utils import timezone
 from agents.connectors import connections
 from agents.connectors.registry import connector_for, connectors_of
 from agents.models import Call, Connection, UnknownOutcome
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.tools import tools_of
 from audit import timeline

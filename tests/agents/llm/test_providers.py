@@ -15,7 +15,8 @@ from agents.llm.providers import Endpoint, connect
 from agents.llm.trial import list_models, try_model
 from agents.models import Approval, Step, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import decisions, erasure
+from agents.runtime import approvals
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from audit.verification import verify_chain
 from console import outbound
@@ -61,7 +62,7 @@ def test_a_sale_goes_through_search_order_approval_and_reply(vendor, teas, say, 
     assert say("How much is the lotus tea?").reply == "It is $12.50."
     assert say("Two, please").reply.startswith("Please confirm")
     conversation = say("yes").turn.conversation
-    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
     answer_waiting(conversation.pk)
     vendor.script = [call("get_order", number=1001), Say("Order 1001 comes to $25.00.")]
 
@@ -128,7 +129,7 @@ def test_erasing_a_customer_erases_the_reasoning(vendor, teas, say):
     assert Step.objects.exclude(provider_state=None).count() == 2
     assert holding(["private-thought"]) == {"audit_content"}
 
-    erasure.erase(SYSTEM, customer)
+    customers.erase(SYSTEM, customer)
 
     assert holding(["private-thought"]) == set()
     assert say("And now?", customer=None).reply == "I see."

@@ -3,7 +3,7 @@
 import pytest
 
 from agents.runtime import prompts
-from agents.runtime.configuration import Profile, create_agent, update_agent
+from agents.runtime.agent_settings import Profile, create_agent, update_agent
 from agents.runtime.turn import MAX_STEPS
 from audit.verification import verify_chain
 from console.changes import SYSTEM

@@ -96,7 +96,7 @@ def test_a_failure_halfway_publishes_nothing(operator, shop, monkeypatch):
     def refuse(*arguments):
         raise Refusal("No room.")
 
-    monkeypatch.setattr("agents.runtime.configuration.create_agent", refuse)
+    monkeypatch.setattr("agents.runtime.agent_settings.create_agent", refuse)
 
     assert "No room." in confirm(operator, upload(operator)).text
     assert policies.current(shop).rules == Rules()

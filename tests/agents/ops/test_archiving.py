@@ -7,10 +7,10 @@ from agents.models import Approval, Channel, Container, Reminder
 from agents.ops import archiving
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import handoffs
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.sandbox import controls
-from agents.tools.reminders import keeping
-from agents.tools.reminders.requests import Schedule
+from agents.tools.reminders import storage
+from agents.tools.reminders.arguments import Schedule
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.openclaw.test_views import URL, confirm, upload
@@ -36,7 +36,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
     rule(tools={"create_order": ToolRule(mode=Mode.ASK_STAFF)})
     conversation = say("Order 1 Lotus Tea").turn.conversation
     request = Approval.objects.get(state="waiting")
-    keeping.add(
+    storage.add(
         conversation, request.call.uid, "Tea", Schedule(timezone.now() + timedelta(days=1), shop.zone)
     )
     handoffs.ask_for_a_person(conversation)
@@ -49,7 +49,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
 
     assert Approval.objects.get().state == "declined"
     assert Reminder.objects.get().status == "cancelled"
-    assert not handoffs.open_in(shop).exists()
+    assert not handoffs.open_handoffs(shop).exists()
     assert (Container.objects.get().state, embedded.readings([agent.full_name])) == ("stopped", {})
     assert not agent.links.filter(enabled=True).exists()
     for address in (MESSAGES, "/mcp/tea-house-support"):

@@ -26,7 +26,11 @@ def test_a_first_run_makes_the_demo_once_and_prints_the_sign_ins_that_work(db, m
         (1001, "ST-M150"),
         (1002, "ST-C020"),
     ]
-    assert (shop.questions.count(), handoffs.open_in(shop).count(), Reminder.objects.count()) == (1, 1, 1)
+    assert (shop.questions.count(), handoffs.open_handoffs(shop).count(), Reminder.objects.count()) == (
+        1,
+        1,
+        1,
+    )
     assert not model.requests
 
     admin = User.objects.get(is_admin=True)

@@ -12,9 +12,9 @@ from django.utils import timezone
 from agents.models import Approval, Turn
 from agents.policy.presets import Preset
 from agents.policy.rules import Rules
-from agents.runtime import decisions
+from agents.runtime import approvals
+from agents.runtime.agent_settings import Profile, create_agent, set_paused
 from agents.runtime.approvals import MAX_WAITING
-from agents.runtime.configuration import Profile, create_agent, set_paused
 from agents.runtime.turn import answer_waiting
 from audit import actions, ledger
 from audit.verification import verify_chain
@@ -134,7 +134,7 @@ class TestAskingTheCustomer:
         of_staff = waiting()
         ask()
         model.script = [Say("No orders. Shall I tell you about delivery?")]
-        decisions.decide(STAFF, of_staff, agree=True)
+        approvals.decide(STAFF, of_staff, agree=True)
 
         assert heard().endswith("to leave it.")
 
@@ -151,7 +151,7 @@ class TestAskingTheCustomer:
         set_paused(STAFF, agent, True)
         assert "paused" in say("yes").reply
         with pytest.raises(Refusal, match="paused"):
-            decisions.decide(STAFF, waiting(), agree=True)
+            approvals.decide(STAFF, waiting(), agree=True)
 
         set_paused(STAFF, agent, False)
         assert "is placed" in say("yes").reply
@@ -252,20 +252,20 @@ class TestAskingStaff:
 
     def test_declining_and_expiry_are_heard_too(self, ask, shop):
         ask()
-        decisions.decide(STAFF, waiting(), agree=False)
+        approvals.decide(STAFF, waiting(), agree=False)
         assert heard().startswith("The shop declined")
 
         ask()
         Approval.objects.update(expires_at=timezone.now())
         with pytest.raises(Refusal, match="expired"):
-            decisions.decide(STAFF, waiting(), agree=True)
-        decisions.expire_overdue()
+            approvals.decide(STAFF, waiting(), agree=True)
+        approvals.expire_overdue()
         assert "not agreed in time" in heard()
         assert not shop.orders.exists()
 
     def test_an_approval_is_used_once_and_asking_twice_makes_one_request(self, ask, shop):
         ask(), ask()
-        decisions.decide(STAFF, waiting(), agree=True)
+        approvals.decide(STAFF, waiting(), agree=True)
         heard()
 
         assert ask().calls == [("create_order", "pending")]
@@ -285,7 +285,7 @@ class TestAskingStaff:
 
         def click(_):
             try:
-                decisions.decide(STAFF, approval, agree=True)
+                approvals.decide(STAFF, approval, agree=True)
             except Refusal:
                 return False
             finally:
@@ -323,7 +323,7 @@ def test_a_large_order_needs_the_customer_and_then_staff(rule, ask, say, shop):
     assert ask(tea(9)).reply.startswith("Please confirm")
     assert "needs the shop's approval" in say("yes").reply
     assert waiting().reason == "The shop's rule for create_order is to ask staff when the total exceeds 100."
-    decisions.decide(STAFF, waiting(), agree=True)
+    approvals.decide(STAFF, waiting(), agree=True)
 
     assert heard().startswith("Order 1002 is placed")
 
@@ -332,7 +332,7 @@ def test_an_approved_look_up_is_put_into_words_by_whoever_was_answering(rule, sa
     rule(tools={"search_knowledge": {"mode": "ask_staff"}})
 
     assert say("How much is the clay teapot?").calls == [("search_knowledge", "pending")]
-    decisions.decide(STAFF, waiting(), agree=True)
+    approvals.decide(STAFF, waiting(), agree=True)
 
     assert "$40.00" in heard()
 
@@ -356,6 +356,6 @@ def test_always_holds_for_one_agent_only(rule, ask, shop):
     rule(of=None, tools={"create_order": {"mode": "ask_staff"}})
     other = create_agent(STAFF, shop, "other", Profile(name="Other"), preset=Preset("None", "", Rules()))
     ask(tea(name="Ann"))
-    decisions.decide(STAFF, waiting(), agree=True, always=True)
+    approvals.decide(STAFF, waiting(), agree=True, always=True)
 
     assert ask(tea(name="Ann"), to=other).calls == [("create_order", "pending")]

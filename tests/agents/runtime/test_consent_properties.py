@@ -15,7 +15,7 @@ from hypothesis.stateful import (
 )
 
 from agents.models import Approval, OrderLine
-from agents.runtime import decisions
+from agents.runtime import approvals
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
 from tests.catalogues import publish
@@ -108,7 +108,7 @@ class Shoppers(RuleBasedStateMachine):
     def staff_decide(self, agree):
         for request in Approval.objects.filter(state="waiting", approver="ask_staff"):
             customer, product = request.conversation.principal.label, request.proposal.figures["product"]
-            decisions.decide(STAFF, request, agree=agree)
+            approvals.decide(STAFF, request, agree=agree)
             answer_waiting(request.conversation_id)
             self.seen["decided"] += 1
             if agree:

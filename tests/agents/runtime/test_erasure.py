@@ -9,8 +9,9 @@ from django.urls import reverse
 
 from agents.models import Approval, Turn
 from agents.policy.rules import Mode, Rules
-from agents.runtime import decisions, erasure
-from agents.runtime.lease import LeaseLost, hold
+from agents.runtime import approvals
+from agents.runtime.erasure import customers
+from agents.runtime.lease import LeaseLost, acquire
 from agents.runtime.turn import answer_waiting
 from agents.views.policy.replay import replay
 from audit import evidence, inspection, ledger
@@ -41,9 +42,9 @@ def test_no_trace_is_left_in_the_database_and_every_chain_stays_valid(thuy, shop
         *Approval.objects.filter(conversation__principal=thuy).values_list("fingerprint", flat=True)
     ]
 
-    extent = erasure.erase(SYSTEM, thuy)
+    extent = customers.erase(SYSTEM, thuy)
 
-    assert extent == erasure.Extent(
+    assert extent == customers.ErasureCounts(
         conversations=1, messages=5, orders=1, memories=0, waiting=2, staff_turns=4
     )
     assert holding([*TRACES, *fingerprints]) == set()
@@ -117,8 +118,8 @@ def test_a_turn_under_way_is_ended_and_its_worker_cannot_commit(agent, shop, tea
             answer_waiting(turn.conversation_id)
     expire_leases()
 
-    with hold(turn.conversation_id) as lease:
-        erasure.erase(SYSTEM, turn.conversation.principal)
+    with acquire(turn.conversation_id) as lease:
+        customers.erase(SYSTEM, turn.conversation.principal)
         with pytest.raises(LeaseLost):
             lease.next_turn()
 
@@ -129,9 +130,9 @@ def test_a_turn_under_way_is_ended_and_its_worker_cannot_commit(agent, shop, tea
 
 def test_an_approval_that_its_turn_has_yet_to_hear_never_runs(thuy, shop):
     for waiting in Approval.objects.filter(state="waiting"):
-        decisions.decide(SYSTEM, waiting, agree=True, always=True)
+        approvals.decide(SYSTEM, waiting, agree=True, always=True)
 
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
 
     for conversation in Turn.objects.values_list("conversation", flat=True).distinct():
         answer_waiting(conversation)
@@ -142,7 +143,7 @@ def test_an_approval_that_its_turn_has_yet_to_hear_never_runs(thuy, shop):
 
 
 def test_content_that_is_blanked_without_a_receipt_is_a_fault(thuy):
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
     spared = Turn.objects.filter(conversation__principal__is_staff=True).order_by("pk")[1]
 
     Content.objects.filter(pk=spared.message_id).update(data=b"")
@@ -165,7 +166,7 @@ def test_the_command_erases_only_when_told_to_and_never_staff(say, shop, capsys)
     with pytest.raises(CommandError, match="has no customer"):
         call_command(*command, "--yes")
     with pytest.raises(Refusal, match="member of staff"):
-        erasure.erase(SYSTEM, say("Hello", customer=None).turn.conversation.principal)
+        customers.erase(SYSTEM, say("Hello", customer=None).turn.conversation.principal)
 
 
 def test_an_orders_bundle_exposes_no_other_customer_and_survives_erasure(thuy, shop):
@@ -178,7 +179,7 @@ def test_an_orders_bundle_exposes_no_other_customer_and_survives_erasure(thuy, s
     assert not [each for each in TRACES if each in text_of(made)]
     assert thuy.conversations.get().chain.name not in text_of(made)
 
-    erasure.erase(SYSTEM, thuy)
+    customers.erase(SYSTEM, thuy)
 
     made = evidence.bundle_order(SYSTEM, shop, 1001)
     found = verify_bundle(io.BytesIO(made.data), ledger.public_keys())

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agents.models import Conversation
-from agents.runtime import configuration, gate
+from agents.runtime import agent_settings, gate
 from agents.runtime.turn import answer_waiting
 from agents.tools import all_tools
 from audit import actions, ledger
@@ -130,11 +130,11 @@ def test_a_fault_in_a_tool_fails_the_call_and_not_the_turn(model, say, monkeypat
 
 
 def test_a_paused_agent_asks_no_model_and_says_that_it_is_paused(model, say, agent):
-    configuration.set_paused(SYSTEM, agent, True)
+    agent_settings.set_paused(SYSTEM, agent, True)
     assert "paused" in say("Hello").reply
     assert model.requests == []
 
-    configuration.set_paused(SYSTEM, agent, False)
+    agent_settings.set_paused(SYSTEM, agent, False)
     assert say("Hello").reply == "I see."
 
 
@@ -156,7 +156,7 @@ def test_a_pause_stops_a_call_that_the_model_was_already_writing(model, send, ag
     turn = send("Two lotus teas")
     dies_at_commit(turn, 4)
     assert turn.calls
-    configuration.set_paused(SYSTEM, agent, True)
+    agent_settings.set_paused(SYSTEM, agent, True)
     expire_leases()
 
     answer_waiting(turn.conversation_id)

@@ -4,7 +4,7 @@ import pytest
 
 from agents.models import Agent, Intervention
 from agents.policy.presets import ANSWERS_ONLY, CUSTOMER_SERVICE
-from agents.runtime import configuration
+from agents.runtime import agent_settings
 from agents.runtime.turn import answer_waiting
 from audit.verification import verify_chain
 from console.changes import SYSTEM
@@ -177,14 +177,14 @@ def test_words_beside_a_call_reach_neither_customer_nor_history(model, say):
 
 
 def test_observing_sends_the_draft_and_records_the_fault(model, say, agent):
-    configuration.set_guard(SYSTEM, agent, Agent.Guard.OBSERVE)
+    agent_settings.set_guard(SYSTEM, agent, Agent.Guard.OBSERVE)
     model.script = [Say(LIE)]
 
     assert (say(ASK).reply, remedies()) == (LIE, [("noted", "")])
 
 
 def test_in_strict_mode_a_turn_that_acts_has_only_keepwords_lines(model, say, agent):
-    configuration.set_guard(SYSTEM, agent, Agent.Guard.STRICT)
+    agent_settings.set_guard(SYSTEM, agent, Agent.Guard.STRICT)
     model.script = [
         ORDER,
         Say("注文と返金が完了しました"),

@@ -5,7 +5,7 @@ import pytest
 from agents.models import Turn
 from agents.policy.presets import ANSWERS_ONLY, CUSTOMER_SERVICE
 from agents.runtime import handoffs
-from agents.runtime.lease import hold
+from agents.runtime.lease import acquire
 from agents.runtime.turn import _answer, answer_waiting
 from audit.verification import verify_chain
 from console.changes import SYSTEM
@@ -66,12 +66,12 @@ def test_nor_does_it_when_the_person_took_over_while_the_model_was_thinking(
     rule(**CUSTOMER_SERVICE.rules.model_dump())
     conversation = send("Order 1 Lotus Tea").conversation
     model.script = [call("create_order", items=[{"product": "Lotus Tea", "quantity": 1}]), Say("Good.")]
-    with hold(conversation.pk) as lease:
+    with acquire(conversation.pk) as lease:
         begun = lease.next_turn()
         handoffs.take_over(SYSTEM, conversation)
         _answer(lease, begun)
         lease.release()
-    handoffs.write(SYSTEM, conversation, "That one is sold out. May I call you?")
+    handoffs.send_staff_reply(SYSTEM, conversation, "That one is sold out. May I call you?")
     handoffs.hand_back(SYSTEM, conversation)
     answer_waiting(conversation.pk)
 

@@ -4,8 +4,8 @@ import pytest
 
 from agents.models import Approval, Channel, Intervention, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
-from agents.runtime import decisions, handoffs, inbox
-from agents.runtime.approvals import answered_here
+from agents.runtime import approvals, handoffs, inbox
+from agents.runtime.approvals import approvers_in_chat
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
 from console.errors import Refusal
@@ -200,7 +200,7 @@ class TestARequestThatWaitsForStaff:
 
         assert "withdrawn" in reply or "rút lại" in reply
         with pytest.raises(Refusal, match="already settled"):
-            decisions.decide(STAFF, Approval.objects.get(approver="ask_staff"), agree=True)
+            approvals.decide(STAFF, Approval.objects.get(approver="ask_staff"), agree=True)
 
     @pytest.mark.parametrize(
         "text", ["no", "can I cancel later?", "don't cancel it", "cancel order 1001", "I don't want a teapot"]
@@ -284,7 +284,7 @@ class TestARequestThatWaitsForStaff:
     def test_a_withdrawal_that_crosses_with_the_approval_wins(self, talk, send, shop, approved_first):
         talk("Order 4 Rice Bowl", "yes")
         events = [
-            lambda: decisions.decide(STAFF, Approval.objects.get(state="waiting"), agree=True),
+            lambda: approvals.decide(STAFF, Approval.objects.get(state="waiting"), agree=True),
             lambda: send("cancel it"),
         ]
         for event in events if approved_first else events[::-1]:
@@ -296,7 +296,7 @@ class TestARequestThatWaitsForStaff:
 
     def test_an_approval_that_crosses_with_other_words_runs_after_them(self, talk, send):
         talk("Order 4 Rice Bowl", "yes")
-        decisions.decide(STAFF, Approval.objects.get(state="waiting"), agree=True)
+        approvals.decide(STAFF, Approval.objects.get(state="waiting"), agree=True)
         send("thanks")
 
         assert heard().startswith("Order 1001 is placed")
@@ -316,7 +316,7 @@ class TestARequestThatWaitsForStaff:
     def test_an_approval_that_came_to_nothing_is_not_shown_as_done(self, talk, signed_in):
         talk("Order 5 Clay Teapot", "yes"), talk("Order 1 Clay Teapot", "yes", customer="bob")
         request = Approval.objects.get(state="waiting")
-        decisions.decide(STAFF, request, agree=True)
+        approvals.decide(STAFF, request, agree=True)
 
         assert "only 4 left" in heard()
         assert "Approved, not done" in signed_in("merchant").get(f"{SHOP}/inbox/settled/").text
@@ -406,7 +406,7 @@ def test_handing_back_answers_what_was_left(say, talk, staff_answered):
     handoffs.take_over(STAFF, conversation)
     assert talk("How much is the Rice Bowl?") == ""
     if staff_answered:
-        handoffs.write(STAFF, conversation, "Ten dollars.")
+        handoffs.send_staff_reply(STAFF, conversation, "Ten dollars.")
 
     handoffs.hand_back(STAFF, conversation)
 
@@ -440,6 +440,6 @@ def test_a_web_customers_yes_is_not_the_staffs(agent, staff_approve, talk):
     talk("Order 2 Lotus Tea", "yes")
     conversation = Approval.objects.get(approver=Approval.Approver.STAFF).conversation
     conversation.channel = Channel.WEB
-    assert answered_here(conversation) == [Approval.Approver.CUSTOMER]
+    assert approvers_in_chat(conversation) == [Approval.Approver.CUSTOMER]
     conversation.principal.is_staff = True
-    assert Approval.Approver.STAFF in answered_here(conversation)
+    assert Approval.Approver.STAFF in approvers_in_chat(conversation)

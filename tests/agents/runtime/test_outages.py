@@ -84,9 +84,9 @@ def test_a_lost_lease_is_excused_only_if_the_database_restarted_meanwhile(
     monkeypatch.setattr(attempts, "time", SimpleNamespace(monotonic=lambda: next(moments)))
 
     with (
-        lease.hold(turn.conversation_id) as held,
+        lease.acquire(turn.conversation_id) as held,
         pytest.raises(lease.LeaseLost),
-        attempts.attempt(held, turn),
+        attempts.track(held, turn),
     ):
         raise lease.LeaseLost
 
@@ -97,7 +97,7 @@ def test_turns_that_died_together_are_retried_apart(model, send):
     poison, bystander = send("Boom", conversation="one"), send("Hello", conversation="two")
     Turn.objects.update(attempts=attempts.SUSPECT_AFTER)
 
-    with lease.hold(poison.conversation_id) as held, attempts.attempt(held, held.next_turn()):
+    with lease.acquire(poison.conversation_id) as held, attempts.track(held, held.next_turn()):
         for _ in range(MAX_ATTEMPTS):
             with pytest.raises(Outage):
                 answer_waiting(bystander.conversation_id)
@@ -107,7 +107,7 @@ def test_turns_that_died_together_are_retried_apart(model, send):
 
 
 def test_a_long_wait_between_steps_leaves_the_model_its_time(teas, model, send, monkeypatch):
-    waited, settle = [], gate.settle
+    waited, settle = [], gate.process
     monkeypatch.setattr(gate, "settle", lambda *given, **more: waited.append(1000) or settle(*given, **more))
     clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waited))
     monkeypatch.setattr("agents.runtime.model_session.time", clock)

@@ -74,18 +74,18 @@ def test_a_message_that_keeps_killing_its_worker_is_given_up(model, send, shop, 
 
 def test_a_worker_that_lost_its_lease_cannot_commit(model, send):
     turn = send("Hello")
-    with lease.hold(turn.conversation_id) as stale:
-        with lease.hold(turn.conversation_id) as second:
+    with lease.acquire(turn.conversation_id) as stale:
+        with lease.acquire(turn.conversation_id) as second:
             assert second is None
-        assert lease.stranded() == []
+        assert lease.unattended_conversations() == []
 
         expire_leases()
-        assert lease.stranded() == [turn.conversation_id]
+        assert lease.unattended_conversations() == [turn.conversation_id]
         answer_waiting(turn.conversation_id)
 
         with pytest.raises(lease.LeaseLost), stale.fenced():
             pass
-    assert lease.stranded() == []
+    assert lease.unattended_conversations() == []
 
 
 def test_a_flooded_conversation_refuses_more(send, monkeypatch):

@@ -19,7 +19,7 @@ from django.db import ProgrammingError, connection, transaction
 from agents import tasks
 from agents.models import Turn
 from agents.policy.presets import CUSTOMER_SERVICE
-from agents.runtime import erasure
+from agents.runtime.erasure import customers
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools import all_tools
 from agents.tools.base import Tool
@@ -319,7 +319,7 @@ def test_a_worker_erases_bundles_and_imports(rule, teas, model, say, send, shop)
     customer, keys = trade(rule, model, say), ledger.public_keys()
     chain = send("zebra, unanswered", **AS_THUY).conversation.chain
 
-    erasure.erase(SYSTEM, customer)
+    customers.erase(SYSTEM, customer)
     made = evidence.bundle_order(SYSTEM, shop, 1001)
     imported = importer.import_file(
         SYSTEM, shop, b"\n".join(ledger.lines(chain)), public_pem(keys[0]).encode()

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from agents.llm.router.languages.english import PHRASES
 from agents.ops import demo
-from agents.runtime import erasure
+from agents.runtime.erasure import customers
 from console.changes import SYSTEM
 from knowledge import embedding, faqs
 from knowledge.search import search
@@ -139,7 +139,7 @@ def test_the_customers_words_are_listed_when_a_model_cannot_answer(shop, goods, 
     ask("Where is the safe?", "vault", reply="I don't know.", customer=None)
     assert listed(shop) == [("Anywhere to leave my car?", ""), (DISHWASHER, "Stone Mug")]
 
-    erasure.erase(SYSTEM, ann)
+    customers.erase(SYSTEM, ann)
     assert listed(shop) == [(DISHWASHER, "Stone Mug")]
 
 

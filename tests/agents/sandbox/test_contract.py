@@ -7,7 +7,7 @@ import pytest
 
 from agents.models import Container
 from agents.policy.presets import PERSONAL_ASSISTANT
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.sandbox import backends, controls, monitoring
 from agents.sandbox.base import Limits, NotRunning, Spec
 from agents.sandbox.requests import Survey, send

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from agents.models import Approval, Turn
-from agents.runtime import decisions
+from agents.runtime import approvals
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import backends, controls
 from console.changes import SYSTEM
@@ -14,7 +14,7 @@ from tests.servers.models import Say, call
 
 
 def approve(**how):
-    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
+    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
     turn = Turn.objects.latest("pk")
     answer_waiting(turn.conversation_id)
     return turn.reply.text

@@ -10,8 +10,8 @@ from django.test import Client
 from agents.api import containers
 from agents.models import Approval, Conversation, Turn
 from agents.policy.presets import CUSTOMER_SERVICE
-from agents.runtime import direct, inbox
-from agents.runtime.configuration import set_paused
+from agents.runtime import direct_calls, inbox
+from agents.runtime.agent_settings import set_paused
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import controls, monitoring
 from audit.models import Receipt
@@ -103,7 +103,9 @@ def test_without_a_worker_nothing_is_left_to_run_later(caller):
 def test_calls_that_overlap_do_not_queue_and_an_abandoned_one_never_starts(run, monkeypatch):
     monkeypatch.setattr(inbox, "wait_for_reply", lambda *_: False)
 
-    assert [run("ls").status_code for _ in range(direct.LANES + 1)] == [504] * direct.LANES + [429]
+    assert [run("ls").status_code for _ in range(direct_calls.MAX_PARALLEL + 1)] == [
+        504
+    ] * direct_calls.MAX_PARALLEL + [429]
     Turn.objects.update(received_at=F("received_at") - timedelta(minutes=2))
     turn = Turn.objects.first()
     answer_waiting(turn.conversation_id)

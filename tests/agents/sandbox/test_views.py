@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents.api import openclaw_commands
 from agents.llm.base import ToolCall
 from agents.models import Channel, Container, Step, Turn
-from agents.runtime import direct, handoffs, inbox
+from agents.runtime import direct_calls, handoffs, inbox
 from agents.runtime.turn import answer_waiting
 from agents.sandbox import controls, monitoring
 from agents.views import activity, files
@@ -162,12 +162,14 @@ def test_a_long_folder_has_pages_and_a_stopped_container_says_so(operator, folde
 
 def test_the_last_reply_is_the_agents_own_of_any_kind(shop, agent, send):
     staff = inbox.principal_of(agent, "api:staff", "staff", is_staff=True)
-    turn = direct.accept(agent, Channel.API, staff, ToolCall("1", "list_scheduled_tasks", {}), "List them")
+    turn = direct_calls.accept(
+        agent, Channel.API, staff, ToolCall("1", "list_scheduled_tasks", {}), "List them"
+    )
     answer_waiting(turn.conversation_id)
     turn.refresh_from_db()
     taken = send("Anyone?").conversation
     handoffs.take_over(SYSTEM, taken)
-    handoffs.write(SYSTEM, taken, "Yes, a person.")
+    handoffs.send_staff_reply(SYSTEM, taken, "Yes, a person.")
     answer_waiting(taken.pk)
 
     assert turn.answered_at

@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from agents.models import Order
-from agents.runtime.order_updates import set_status
+from agents.runtime.order_status import set_status
 from agents.store.stock import Stock
 from audit.models import Receipt
 from console.changes import SYSTEM

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from agents.base.language import Language
 from agents.base.names import same_name
 from agents.models import Order, Store
-from agents.runtime.order_updates import set_status
+from agents.runtime.order_status import set_status
 from agents.tools import all_tools
 from console.changes import SYSTEM, changed
 from console.errors import Refusal

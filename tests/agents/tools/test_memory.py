@@ -3,8 +3,9 @@ from uuid import uuid4
 import pytest
 
 from agents.models import Channel, Memory
-from agents.runtime import erasure, inbox
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import inbox
+from agents.runtime.agent_settings import Profile, create_agent
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from agents.tools import memories
 from agents.tools.remember import Remember
@@ -28,11 +29,11 @@ def person(agent, name="ann", is_staff=False):
 
 
 def keep(agent, whom, *facts):
-    return [memories.keep(agent, whom, fact, uuid4()) for fact in facts]
+    return [memories.save(agent, whom, fact, uuid4()) for fact in facts]
 
 
 def recalled(agent, query):
-    return [memory.text for memory in memories.recall(agent, person(agent), query, 8)]
+    return [memory.text for memory in memories.search(agent, person(agent), query, 8)]
 
 
 @pytest.fixture
@@ -151,5 +152,5 @@ def test_staff_see_and_erase_memories_and_merchants_only_customers(agent, signed
     receipts = Receipt.objects.filter(target="memory.erase")
     assert [each.subjects for each in receipts.order_by("pk")] == [[ann.actor.id], [boss.actor.id]]
 
-    assert erasure.erase(SYSTEM, ann).memories == 2
+    assert customers.erase(SYSTEM, ann).memories == 2
     assert not Memory.objects.exists()

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agents.policy.presets import PERSONAL_ASSISTANT
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from audit.models import Receipt
 from console.changes import SYSTEM
 from tests.audit.chains import unguarded

@@ -4,7 +4,7 @@ import pytest
 
 from agents.models import DefaultModel, FallbackModel
 from agents.ops import doctor
-from agents.runtime.configuration import TypedModel, set_fallback_model
+from agents.runtime.agent_settings import ModelInput, set_fallback_model
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.installation import set_private_hosts
@@ -31,7 +31,7 @@ def claude(db):
 @pytest.fixture
 def second(claude, agent):
     set_private_hosts(SYSTEM, [claude.host])
-    set_fallback_model(SYSTEM, agent, TypedModel(**claude.fields))
+    set_fallback_model(SYSTEM, agent, ModelInput(**claude.fields))
     return claude
 
 
@@ -157,7 +157,7 @@ def test_when_both_models_fail_both_are_quoted(model, second, say, shop):
 
 
 def test_the_router_can_be_the_second_model(model, agent, teas, say):
-    set_fallback_model(SYSTEM, agent, TypedModel("router"))
+    set_fallback_model(SYSTEM, agent, ModelInput("router"))
     model.script = [Raw(500)]
 
     assert "$12.50" in say("How much is the Lotus Tea?").reply

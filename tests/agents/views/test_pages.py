@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.models import Conversation, policies
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from audit.models import Content
 from console.changes import SYSTEM
 from console.secrets import unseal

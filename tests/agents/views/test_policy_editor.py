@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from agents.models import policies
 from agents.policy.presets import ANSWERS_ONLY, PRESETS
 from agents.policy.rules import Limit, Rules, ToolRule
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.tools import all_tools
 from agents.views.policy.forms import read_number, write_number
 from console.changes import SYSTEM

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from agents.models import Approval, Call, Turn
 from agents.policy.rules import Limit, Rules, ToolRule
-from agents.runtime import decisions
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.views.policy.replay import replay
 from console.changes import SYSTEM
@@ -84,7 +84,7 @@ def test_a_request_that_two_people_approved_counts_once(shop, agent, rule, order
     rule(**on("create_order", mode="ask_customer", limits=[LARGE]))
     conversation = order(9).turn.conversation
     say("yes")
-    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
     answer_waiting(conversation.pk)
     assert (shop.orders.count(), Call.objects.count()) == (1, 3)
 

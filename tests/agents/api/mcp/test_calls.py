@@ -11,7 +11,8 @@ from agents.api import openclaw_commands
 from agents.api.mcp import calls
 from agents.models import Approval, Conversation, Principal, Turn, UnknownOutcome
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import decisions, direct, erasure, inbox, reconciliation
+from agents.runtime import approvals, direct_calls, inbox, reconciliation
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from agents.tools.create_order import CreateOrder
 from agents.views import activity
@@ -41,7 +42,7 @@ def order(who, key=None):
 
 def decide(**how):
     approval = Approval.objects.get(state="waiting")
-    decisions.decide(SYSTEM, approval, **how)
+    approvals.decide(SYSTEM, approval, **how)
     answer_waiting(approval.conversation_id)
 
 
@@ -114,7 +115,7 @@ def test_an_approved_reading_call_asks_no_model_either(ann, asks_staff, model):
     search = {"query": "Lotus Tea", "idempotency_key": "k"}
     assert ann.call("search_knowledge", **search)["status"] == "pending"
 
-    decisions.decide(SYSTEM, Approval.objects.get(), agree=True)
+    approvals.decide(SYSTEM, Approval.objects.get(), agree=True)
 
     assert "12.5" in str(ann.call("search_knowledge", **search)["data"])
     assert model.requests == []
@@ -125,7 +126,7 @@ def test_a_declined_or_expired_request_is_denied_with_the_decisions_receipt(ann,
     decide(agree=False)
     order(ann, "expired")
     Approval.objects.update(expires_at=timezone.now())
-    decisions.expire_overdue()
+    approvals.expire_overdue()
 
     for state in ("declined", "expired"):
         answer = order(ann, state)
@@ -172,7 +173,7 @@ def test_a_call_that_outlasts_the_wait_says_so_and_one_that_starts_too_late_neve
         impatient.setattr(calls, "WAIT_SECONDS", 0)
         impatient.setattr(inbox, "MAX_WAITING", 2)
         order(ann, "late")
-        Turn.objects.update(received_at=timezone.now() - direct.PATIENCE - timedelta(seconds=1))
+        Turn.objects.update(received_at=timezone.now() - direct_calls.ABANDONED_AFTER - timedelta(seconds=1))
         slow = order(ann, "slow")
         assert "already wait" in order(ann)["summary"]
 
@@ -203,7 +204,7 @@ def test_the_conversation_reads_as_calls_cannot_be_taken_over_and_can_be_erased(
     assert "Take over" not in page
     assert operator.post(f"{url}handover", {"take": ""}).status_code == 404
 
-    erasure.erase(SYSTEM, Principal.objects.get())
+    customers.erase(SYSTEM, Principal.objects.get())
     assert "Ann Lee" not in operator.get(url).text
     assert not Turn.objects.filter(external_id__contains="ann").exists()
 

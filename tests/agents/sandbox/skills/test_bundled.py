@@ -4,8 +4,9 @@ import json
 import re
 
 from agents.models import Approval, Conversation, Principal, Turn
-from agents.runtime import decisions, erasure
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals
+from agents.runtime.agent_settings import Profile, create_agent
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.skills.catalogue import bundled
 from audit.models import Content
@@ -70,7 +71,7 @@ def test_tmux_runs_and_asks_just_where_it_says(use, workspace):
 
     def approved(command):
         assert use("exec", command=command).status == "pending"
-        decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
+        approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True)
         answer_waiting((turn := Turn.objects.latest("pk")).conversation_id)
         return turn.calls[0].result.status
 
@@ -119,7 +120,7 @@ def test_erasing_a_customer_reaches_what_a_search_copied(teas, model, say):
     model.script = [call("sessions_search", query="order")]
     assert "0912345678" in str(say("Look", customer=None, conversation="later").results[0].data)
 
-    erasure.erase(SYSTEM, Principal.objects.get(is_staff=False))
+    customers.erase(SYSTEM, Principal.objects.get(is_staff=False))
 
     assert not [each for each in Content.objects.all() if b"0912345678" in bytes(each.data)]
     model.script = [call("sessions_search")]

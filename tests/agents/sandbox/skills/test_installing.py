@@ -11,8 +11,8 @@ from agents.models import Approval, Conversation, Skill, Turn, policies
 from agents.policy.commands.evaluation import judge_command
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.policy.rules import Policy, Rules
-from agents.runtime import decisions
-from agents.runtime.configuration import Profile, create_agent
+from agents.runtime import approvals
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from agents.sandbox.skills import installer
 from agents.tools import skill_status
@@ -33,7 +33,7 @@ def command(*words):
 
 
 def approve(**how):
-    decisions.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
+    approvals.decide(SYSTEM, Approval.objects.get(state="waiting"), agree=True, **how)
     turn = Turn.objects.latest("pk")
     answer_waiting(turn.conversation_id)
     return turn.calls[0].result

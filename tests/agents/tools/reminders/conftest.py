@@ -3,9 +3,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from agents.models import Reminder
-from agents.runtime import lease
+from agents.runtime import lease, reminders
 from agents.runtime.turn import answer_waiting
-from agents.tools.reminders import schedule
 from tests.servers.models import Say, call
 
 
@@ -57,8 +56,8 @@ def tick():
     """A scheduler's tick, and the workers that it wakes."""
 
     def tick():
-        schedule.tick()
-        for conversation_id in lease.stranded():
+        reminders.tick()
+        for conversation_id in lease.unattended_conversations():
             answer_waiting(conversation_id)
 
     return tick

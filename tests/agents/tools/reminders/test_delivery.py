@@ -9,9 +9,9 @@ from django.db import connection
 from agents.channels.held import SendError
 from agents.models import Agent, Channel, Conversation, Delivery, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
-from agents.runtime import deliveries
+from agents.runtime import deliveries, reminders
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
-from agents.tools.reminders import keeping, schedule
+from agents.tools.reminders import storage
 from audit import actions
 from audit.descriptions import describe
 from audit.verification import verify_chain
@@ -81,12 +81,12 @@ def test_after_three_days_down_one_comes_late_and_the_misses_show(remind, use, c
 def test_a_claim_whose_worker_dies_is_delivered_once_or_else_retried(remind, clock, tick, monkeypatch):
     def die(times):
         with monkeypatch.context() as patch:
-            patch.setattr(schedule, "follow_up", kill)  # The reply is written, but not committed.
+            patch.setattr(reminders, "follow_up", kill)  # The reply is written, but not committed.
             for _ in range(times):
                 with pytest.raises(Killed):
                     tick()
                 assert Reminder.objects.filter(status="delivering").count() == 1
-                clock.skip(seconds=1), schedule.tick()
+                clock.skip(seconds=1), reminders.tick()
                 expire_leases()
 
     first, second = remind(), remind("Tea", {"customer": "bob"}, runAt="in 2 hours")
@@ -127,7 +127,7 @@ def test_a_paused_agent_backs_off_and_then_fails_or_moves_on(remind, clock, tick
     once, daily = remind(), remind("Tea", {"customer": "bob"}, cronExpr="0 10 * * *")
     Agent.objects.update(paused=True)
     clock.skip(hours=1)
-    for tries, pause in enumerate(schedule.BACKOFF, 1):
+    for tries, pause in enumerate(reminders.BACKOFF, 1):
         tick()
         clock.skip(seconds=pause.total_seconds() - 1), tick()
         assert (delivered(once), once.status, len(told(once))) == ([], "active", tries)
@@ -147,8 +147,8 @@ def test_a_paused_agent_backs_off_and_then_fails_or_moves_on(remind, clock, tick
 def test_a_new_rule_or_a_cancellation_stops_even_one_that_is_claimed(remind, clock, tick, rule):
     cancelled, denied = remind(), remind("Tea")
     clock.skip(hours=1)
-    schedule.tick()
-    keeping.cancel_as(SYSTEM, cancelled)
+    reminders.tick()
+    storage.cancel_by_staff(SYSTEM, cancelled)
     rule(of=None, deny=("cron",))
     tick()
 
@@ -181,7 +181,7 @@ def test_cancelling_stops_a_reminder_that_waits_for_discord(remind, clock, tick,
     Delivery.objects.update(due_at=clock())
     assert len(deliveries.due(link)) == 1
 
-    keeping.cancel_as(SYSTEM, reminder)
+    storage.cancel_by_staff(SYSTEM, reminder)
 
     assert deliveries.due(link) == []
 
@@ -193,7 +193,7 @@ def test_it_leaves_a_confirmation_standing(remind, clock, rule, model, say, send
     model.script = [call("create_order", items=[{"product": "Lotus Tea", "quantity": 1}])]
     question = say("One lotus tea").reply
     clock.skip(minutes=1)
-    schedule.tick()
+    reminders.tick()
     if not crossed:
         answer_waiting(reminder.conversation_id)
     answer_waiting(send("yes").conversation_id)

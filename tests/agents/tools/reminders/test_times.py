@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.tools.reminders import times
-from agents.tools.reminders.requests import NewReminder
+from agents.tools.reminders.arguments import NewReminder
 from console.errors import Refusal
 
 at = datetime.fromisoformat

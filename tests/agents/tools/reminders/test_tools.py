@@ -4,9 +4,10 @@ from itertools import count
 from uuid import uuid4
 
 from agents.models import Channel, Intervention, Reminder, Turn
-from agents.runtime import erasure, inbox
+from agents.runtime import inbox, reminders
+from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
-from agents.tools.reminders import keeping, schedule
+from agents.tools.reminders import storage
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from tests.agents.crashes import dies_at_commit, expire_leases
@@ -53,7 +54,7 @@ def test_people_list_and_cancel_only_their_own(remind, use, monkeypatch):
     bobs = remind("Bob's", BOB)
     assert texts(use("list", status="all", limit=500)) == ["Elsewhere", "First", "Second"]
     assert texts(use("list", scope="session", limit=1)) == ["First"]
-    monkeypatch.setattr(keeping, "MAX_OPEN", 3)
+    monkeypatch.setattr(storage, "MAX_OPEN", 3)
     assert "Cancel one first" in use("create", text="More", runAt="in 1 hour").results[0].summary
 
     assert "has no reminder" in use("cancel", taskId=bobs.pk).results[0].summary
@@ -135,9 +136,9 @@ def test_erasing_a_customer_cancels_their_reminders_and_erases_the_text(remind, 
     remind("Zebra check-up", thuy, cronExpr="0 8 * * *")
     bobs = remind("Tea", BOB)
     clock.skip(hours=1)
-    schedule.tick()
+    reminders.tick()
 
-    erasure.erase(SYSTEM, waiting.conversation.principal)
+    customers.erase(SYSTEM, waiting.conversation.principal)
     clock.skip(days=2)
     tick()
 

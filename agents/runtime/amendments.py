@@ -26,26 +26,26 @@ State = Approval.State
 RECENT_MESSAGES = 3  # A change may take a question or two before its call is made.
 
 
-def requests_in(conversation: Conversation) -> list[Approval]:
+def staff_requests(conversation: Conversation) -> list[Approval]:
     """Return the requests that staff were asked about and that have not run, oldest first."""
     not_run = Q(state=State.WAITING) | Q(state=State.APPROVED, used_by=None)
-    asked_elsewhere = conversation.approvals.exclude(approver__in=approvals.answered_here(conversation))
+    asked_elsewhere = conversation.approvals.exclude(approver__in=approvals.approvers_in_chat(conversation))
     return [*asked_elsewhere.filter(not_run).select_related("call__step", "content")]
 
 
 def withdraw(request: Approval, turn: Turn) -> None:
-    approvals.record(request, State.WITHDRAWN, turn.conversation.principal.actor, turn)
+    approvals.record_decision(request, State.WITHDRAWN, turn.conversation.principal.actor, turn)
 
 
-def read_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
+def apply_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     """Withdraw the request that this message plainly takes back. A doubtful one is left to the agent."""
     conversation = turn.conversation
     if conversation.is_direct or not any(each.approver == Approval.Approver.STAFF for each in open_approvals):
         return
-    requests = [each for each in requests_in(conversation) if each.call.step.turn_id != turn.pk]
+    requests = [each for each in staff_requests(conversation) if each.call.step.turn_id != turn.pk]
     if not requests or turn.decisions.exists():
         return
-    was_asked = any(each.approver in approvals.answered_here(conversation) for each in open_approvals)
+    was_asked = any(each.approver in approvals.approvers_in_chat(conversation) for each in open_approvals)
     if meant := _taken_back(turn, requests, was_asked):
         withdraw(meant, turn)
 
@@ -58,7 +58,7 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
     turn, conversation = call.step.turn, call.step.turn.conversation
     if conversation.is_direct or call.approvals:
         return proposal
-    for earlier in requests_in(conversation):
+    for earlier in staff_requests(conversation):
         asked = earlier.call
         if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.request == turn:
             continue
@@ -79,7 +79,7 @@ def meant_by(text: str, requests: list[Approval]) -> Approval:
     return [*requests, *OrderDescription(text, None).best_of({each: _goods(each) for each in requests})][-1]
 
 
-def may_concern_a_request(text: str) -> bool:
+def sounds_like_a_change(text: str) -> bool:
     """Whether a message sounds like a refusal or a change."""
     marks = (each for x in LEXICONS.values() for each in (x.cancel, x.unwanted, x.replacing, x.correction))
     return read_consent(text, "") is False or any(each.search(text) for each in marks)
@@ -89,12 +89,12 @@ def goods_of(order: Order) -> list[Goods]:
     return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.lines.all()]
 
 
-def puts_off(turn: Turn) -> bool:
+def postpone_decision(turn: Turn) -> bool:
     """Drop a decision that was overtaken, or move staff's approval behind messages that may take it back."""
     decisions, conversation = [*turn.decisions.all()], turn.conversation
     later = conversation.turns.filter(pk__gt=turn.pk, kind=Turn.Kind.MESSAGE)
     approved = [
-        each for each in decisions if each.state == State.APPROVED and each in requests_in(conversation)
+        each for each in decisions if each.state == State.APPROVED and each in staff_requests(conversation)
     ]
     if decisions and not (approved and later.exists()):
         return False
@@ -108,7 +108,7 @@ def puts_off(turn: Turn) -> bool:
 
 def _taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approval | None:
     conversation, language = turn.conversation, language_of([turn.text])
-    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=approvals.ASIDES).latest("pk")
+    last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=approvals.UNPROMPTED_TURNS).latest("pk")
     just_made = [each for each in requests if each.call.step.turn_id == last.pk]
     if (target := cancel_target(turn.text, language)) is None:
         # A later no may be meant for a question, an offer or a person, or repeat the no before it.

@@ -11,7 +11,7 @@ EARLIER_TURNS = 3
 READ_CHARACTERS = 500
 
 
-def product_in_view(turn: Turn, *, is_follow_up: bool = False) -> str:
+def product_under_discussion(turn: Turn, *, is_follow_up: bool = False) -> str:
     """Its name, or "" if there is none or several. Earlier turns count if the message refers back."""
     is_follow_up = is_follow_up or bool(LEXICONS[language_of([turn.text])].refers_back.search(turn.text))
     shop = turn.conversation.agent.shop

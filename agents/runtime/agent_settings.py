@@ -8,7 +8,7 @@ from django.db import transaction
 from agents.llm.choice import model_label
 from agents.models import Agent, Container, DefaultModel, FallbackModel, ModelChoice, policies
 from agents.policy.presets import CUSTOMER_SERVICE, Preset
-from agents.runtime import allowance
+from agents.runtime import model_session
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -31,7 +31,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class TypedModel:
+class ModelInput:
     """A model as it was typed into a form."""
 
     provider: str
@@ -82,7 +82,7 @@ def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, ke
     if not (after or key):
         return
     if "daily_tokens" in after:
-        problems.resolve(agent.shop, allowance.problem_key(agent))
+        problems.resolve(agent.shop, model_session.token_cap_problem_key(agent))
     agent.revision += 1
     _save(agent, profile, key)
     summary = f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}"
@@ -105,7 +105,7 @@ def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
 
 
 @transaction.atomic
-def set_fallback_model(actor: Actor, agent: Agent, typed: TypedModel | None) -> None:
+def set_fallback_model(actor: Actor, agent: Agent, typed: ModelInput | None) -> None:
     label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], typed)
     summary = f"set the second model of the agent {agent.slug} to {label}"
     announce(
@@ -119,7 +119,7 @@ def set_fallback_model(actor: Actor, agent: Agent, typed: TypedModel | None) -> 
 
 
 @transaction.atomic
-def set_default_model(actor: Actor, typed: TypedModel | None) -> None:
+def set_default_model(actor: Actor, typed: ModelInput | None) -> None:
     if settings.MODEL:
         raise Refusal("KEEPWORD_MODEL sets the default model. To choose one here, start Keepword without it.")
     label = _store_choice(DefaultModel.objects.get_or_create(pk=1)[0], typed)
@@ -128,7 +128,7 @@ def set_default_model(actor: Actor, typed: TypedModel | None) -> None:
         live.publish(shop.pk, "overview")
 
 
-def _store_choice(choice: ModelChoice, typed: TypedModel | None) -> str:
+def _store_choice(choice: ModelChoice, typed: ModelInput | None) -> str:
     """Save or delete the row, and return the words for what it now names."""
     if typed is None:
         choice.delete()
@@ -139,7 +139,7 @@ def _store_choice(choice: ModelChoice, typed: TypedModel | None) -> str:
 
 
 def _save(agent: Agent, profile: Profile, key: str) -> None:
-    TypedModel(profile.provider, profile.model_name, profile.model_url, key).apply_to(agent)
+    ModelInput(profile.provider, profile.model_name, profile.model_url, key).apply_to(agent)
     for name, value in asdict(profile).items():
         setattr(agent, name, value)
     agent.save()

@@ -22,11 +22,11 @@ def _without_nul(text: str) -> str:
     return text
 
 
-Word = Annotated[str, Field(max_length=4096), AfterValidator(_without_nul)]
+ShortText = Annotated[str, Field(max_length=4096), AfterValidator(_without_nul)]
 PATH_NAMES = AliasChoices("path", "file_path", "filePath")  # Models know these from other runtimes.
 
 
-class ContainedTool(Tool[Arguments]):
+class ContainerTool(Tool[Arguments]):
     @abstractmethod
     def work(self, context: Context, arguments: Arguments) -> Result: ...
 
@@ -55,7 +55,7 @@ def working_folder(context: Context) -> str:
     return Container.objects.values_list("folder", flat=True).get(agent=context.conversation.agent)
 
 
-def located(context: Context, path: str) -> dict[str, Any]:
+def path_arguments(context: Context, path: str) -> dict[str, Any]:
     """A request's `path` and `root`. The container resolves the path, since only it sees the links."""
     path = posixpath.join(working_folder(context), expand_home(path))
     confined = SKILLS if is_in_skills(posixpath.normpath(path)) else WORKSPACE

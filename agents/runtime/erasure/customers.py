@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from agents.connectors import health
 from agents.models import Approval, Call, Conversation, Grant, Memory, Order, Principal, Reply, Turn
-from agents.runtime import approvals, deliveries, gate, receipts, traces
+from agents.runtime import approvals, deliveries, gate, receipts
+from agents.runtime.erasure import personal_data
+from agents.runtime.erasure.mentions import LABEL
+from agents.runtime.erasure.personal_data import DETAILS, PersonalData
 from agents.runtime.lease import Lease
-from agents.runtime.mentions import LABEL
-from agents.runtime.traces import DETAILS, Traces
-from agents.tools.reminders import keeping
+from agents.tools.reminders import storage
 from audit import erasure
 from audit.models import ERASED, Content
 from console import live
@@ -27,7 +28,7 @@ from knowledge import questions
 
 
 @dataclass(frozen=True)
-class Extent:
+class ErasureCounts:
     conversations: int
     messages: int
     orders: int
@@ -36,24 +37,26 @@ class Extent:
     staff_turns: int
 
 
-def extent_of(customer: Principal) -> Extent:
-    return _extent(customer, traces.find(customer))
+def count_erasable(customer: Principal) -> ErasureCounts:
+    return _extent(customer, personal_data.find(customer))
 
 
 @transaction.atomic
-def erase(actor: Actor, customer: Principal) -> Extent:
+def erase(actor: Actor, customer: Principal) -> ErasureCounts:
     """Erasing again reaches whatever has come since, such as a message that crossed with the erasure."""
     if customer.is_staff:
         raise Refusal("Only a customer can be erased, and this is a member of staff.")
-    _lock_conversations(customer, traces.find(customer))
-    found = traces.find(customer)  # Again, for what their workers committed before the locks were taken.
+    _lock_conversations(customer, personal_data.find(customer))
+    found = personal_data.find(
+        customer
+    )  # Again, for what their workers committed before the locks were taken.
     conversations, extent = _lock_conversations(customer, found), _extent(customer, found)
     _forget_errors(customer, found)
     _forget_questions(customer, found)
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
         turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.staff_turns)
-        keeping.call_off(turns)
+        storage.cancel_for_turns(turns)
         _wind_up(actor, conversation, turns)
         contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
@@ -68,9 +71,9 @@ def erase(actor: Actor, customer: Principal) -> Extent:
     return extent
 
 
-def _extent(customer: Principal, found: Traces) -> Extent:
+def _extent(customer: Principal, found: PersonalData) -> ErasureCounts:
     waiting = Approval.objects.filter(state=Approval.State.WAITING)
-    return Extent(
+    return ErasureCounts(
         conversations=customer.conversations.count(),
         messages=Turn.objects.filter(conversation__principal=customer, kind=Turn.Kind.MESSAGE).count(),
         orders=len(found.orders),
@@ -80,11 +83,11 @@ def _extent(customer: Principal, found: Traces) -> Extent:
     )
 
 
-def _turns(customer: Principal, found: Traces) -> QuerySet[Turn]:
+def _turns(customer: Principal, found: PersonalData) -> QuerySet[Turn]:
     return Turn.objects.filter(Q(conversation__principal=customer) | Q(pk__in=found.staff_turns))
 
 
-def _lock_conversations(customer: Principal, found: Traces) -> list[Conversation]:
+def _lock_conversations(customer: Principal, found: PersonalData) -> list[Conversation]:
     involved = (
         Q(principal=customer)
         | Q(pk__in=Turn.objects.filter(pk__in=found.staff_turns).values("conversation"))
@@ -102,22 +105,22 @@ def _wind_up(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) ->
             _give_up(lease, turn)
         lease.release()
     for approval in conversation.approvals.filter(state=Approval.State.WAITING, call__step__turn__in=turns):
-        approvals.record(approval, Approval.State.WITHDRAWN, actor)
+        approvals.record_decision(approval, Approval.State.WITHDRAWN, actor)
 
 
 def _give_up(lease: Lease, turn: Turn) -> None:
     turn.attempts += 1  # So that the gate takes up the receipts of an attempt under way.
     if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
-        receipts.message(turn)
+        receipts.record_message(turn)
     for call in turn.calls:
-        gate.settle(lease, call, may_run=False)
-    Reply.objects.create(turn=turn, receipt=receipts.reply(turn, ERASED))
+        gate.process(lease, call, may_run=False)
+    Reply.objects.create(turn=turn, receipt=receipts.record_reply(turn, ERASED))
     turn.answered_at = timezone.now()
     turn.save(update_fields=["attempts", "answered_at"])
     live.publish(turn.conversation.principal.shop_id, turn.topic)
 
 
-def _forget_errors(customer: Principal, found: Traces) -> None:
+def _forget_errors(customer: Principal, found: PersonalData) -> None:
     """Blanks each error that names them, or that arose during one of their calls and may quote any of it."""
     shop, calling = customer.shop, _turns(customer, found).filter(steps__calls__isnull=False)
 
@@ -136,7 +139,7 @@ def _forget_errors(customer: Principal, found: Traces) -> None:
             shop.problems.filter(pk=each.pk).update(detail=ERASED)
 
 
-def _forget_questions(customer: Principal, found: Traces) -> None:
+def _forget_questions(customer: Principal, found: PersonalData) -> None:
     """Removes the unanswered questions that they asked, and those that name them."""
     searches = Call.objects.filter(step__turn__conversation__principal=customer, tool="search_knowledge")
     for arguments in (call.arguments.value for call in searches.select_related("arguments")):
@@ -148,8 +151,8 @@ def _forget_questions(customer: Principal, found: Traces) -> None:
     asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
 
 
-def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: Traces) -> QuerySet[Content]:
-    ids = traces.contents_of(turns) | found.staff_contents
+def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: PersonalData) -> QuerySet[Content]:
+    ids = personal_data.contents_of(turns) | found.staff_contents
     # A decision's receipt repeats the proposal in its response.
     responses = conversation.chain.receipts.filter(parameters__in=ids).values("response")
     return Content.objects.filter(Q(pk__in=ids) | Q(pk__in=responses))
@@ -169,7 +172,7 @@ def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
     live.publish(shop.pk, conversation.topic)
 
 
-def _blank_customer(customer: Principal, found: Traces) -> None:
+def _blank_customer(customer: Principal, found: PersonalData) -> None:
     numbered = Concat(Value(Principal.ERASED), Cast("pk", CharField()))
     renamed = Conversation.objects.filter(Q(principal=customer) | Q(pk__in=found.named_conversations))
     Turn.objects.filter(conversation__in=renamed).update(external_id=numbered, fragment_ids=[])

@@ -7,7 +7,7 @@ from django.db.models import Case, Q, QuerySet, When
 
 from agents.models import Call, Conversation, Principal, Reminder, Turn
 from agents.runtime import deliveries
-from agents.tools.reminders.requests import Schedule
+from agents.tools.reminders.arguments import Schedule
 from audit import content
 from console import live
 from console.changes import Actor, announce
@@ -18,7 +18,7 @@ Status = Reminder.Status
 MAX_OPEN = 20  # For one person with one agent.
 
 
-def own(conversation: Conversation, *, here_only: bool = False) -> QuerySet[Reminder]:
+def visible_in(conversation: Conversation, *, here_only: bool = False) -> QuerySet[Reminder]:
     """A group hears nothing of what its member asked for elsewhere."""
     reminders = conversation.reminders.all() if here_only or conversation.is_group else _all_of(conversation)
     return reminders.select_related("content")
@@ -49,13 +49,18 @@ def add(conversation: Conversation, call_id: UUID, text: str, schedule: Schedule
     )
 
 
-def to_cancel(conversation: Conversation, number: int | None) -> Reminder:
+def find_cancellable(conversation: Conversation, number: int | None) -> Reminder:
     """Without a number, the conversation's latest that is still to come."""
     if not number:  # Models write 0 for "none".
-        found = own(conversation, here_only=True).filter(status__in=Reminder.OPEN).order_by("pk").last()
+        found = (
+            visible_in(conversation, here_only=True).filter(status__in=Reminder.OPEN).order_by("pk").last()
+        )
         missing = "this conversation has no active reminder"
     else:
-        found, missing = own(conversation).filter(pk=number).first(), f"the user has no reminder {number}"
+        found, missing = (
+            visible_in(conversation).filter(pk=number).first(),
+            f"the user has no reminder {number}",
+        )
     if found is None:
         raise Refusal(f"Nothing was cancelled: {missing}. list_scheduled_tasks shows theirs.")
     _require_open(found)
@@ -74,13 +79,13 @@ def cancel(reminder: Reminder, call_id: UUID | None = None) -> Reminder:
 
 
 @transaction.atomic
-def cancel_as(actor: Actor, reminder: Reminder) -> None:
+def cancel_by_staff(actor: Actor, reminder: Reminder) -> None:
     cancel(reminder)
     shop = reminder.conversation.agent.shop
     announce(shop, actor, "reminder.cancel", reminder.subject, f"cancelled reminder {reminder.pk}")
 
 
-def call_off(turns: QuerySet[Turn]) -> None:
+def cancel_for_turns(turns: QuerySet[Turn]) -> None:
     """For erasure, which holds their conversation's lock: cancels those that the turns set or deliver."""
     concerned = Reminder.objects.filter(Q(call__step__turn__in=turns) | Q(turn__in=turns))
     for reminder in concerned.filter(status__in=Reminder.OPEN).select_for_update(of=["self"]):

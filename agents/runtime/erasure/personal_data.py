@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from agents.models import Call, Channel, Conversation, Memory, Order, Principal, Turn
-from agents.runtime import mentions
-from agents.runtime.mentions import Mentions
+from agents.runtime.erasure import mentions
+from agents.runtime.erasure.mentions import Mentions
 from agents.store import orders
 from audit.models import Content, Receipt
 
@@ -29,7 +29,7 @@ CONTENTS = (
 
 
 @dataclass(frozen=True)
-class Traces:
+class PersonalData:
     mentions: Mentions
     """What recognises them anywhere in the shop."""
     orders: set[int]
@@ -43,7 +43,7 @@ class Traces:
     """Those of staff that are named after them."""
 
 
-def find(customer: Principal) -> Traces:
+def find(customer: Principal) -> PersonalData:
     """Reads everything that the shop's staff have said to its agents."""
     of_staff = Conversation.objects.filter(
         Q(principal__is_staff=True) | Q(channel=Channel.CONSOLE), agent__shop=customer.shop_id
@@ -72,7 +72,7 @@ def find(customer: Principal) -> Traces:
     )
     telling |= _telling(of_staff, recalled)
     found |= _turns_with(turns, telling)
-    return Traces(
+    return PersonalData(
         mentions=anywhere,
         orders=_ids(theirs),
         memories=naming | _ids(saved) | _ids(customer.memories.all()),

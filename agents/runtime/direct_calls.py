@@ -15,8 +15,8 @@ from agents.runtime.steps import NAME, store_step
 from audit.protocol.canonical import sha256
 from console.errors import Refusal
 
-LANES = 8
-PATIENCE = timedelta(seconds=90)  # After this its caller has gone, and would not expect it to start.
+MAX_PARALLEL = 8
+ABANDONED_AFTER = timedelta(seconds=90)  # After this its caller has gone, and would not expect it to start.
 DIRECT = "direct"  # Stands for the model in its step.
 SHOWN = 300  # Characters of a call that stand as its message.
 
@@ -25,13 +25,15 @@ SHOWN = 300  # Characters of a call that stand as its message.
 def accept(agent: Agent, channel: Channel, principal: Principal, call: ToolCall, text: str) -> Turn:
     """A caller has a conversation a day, and further ones for calls that overlap, so none waits in line."""
     today = timezone.localdate(timezone=agent.shop.zone)
-    for lane in range(1, LANES + 1):
+    for lane in range(1, MAX_PARALLEL + 1):
         conversation = inbox.locked_conversation(agent, channel, principal, f"{today} #{lane}")
         if not conversation.turns.filter(answered_at=None).exists():
             turn = inbox.add_turn(conversation, uuid4().hex, text, Turn.Kind.CALL)
             store_step(turn, 0, Answer(calls=(call,), model=DIRECT))
             return turn
-    raise inbox.TooManyWaiting(f"{LANES} of this key's calls to this agent are running. Wait for one to end.")
+    raise inbox.TooManyWaiting(
+        f"{MAX_PARALLEL} of this key's calls to this agent are running. Wait for one to end."
+    )
 
 
 @transaction.atomic
@@ -58,7 +60,7 @@ def accept_once(agent: Agent, channel: Channel, principal: Principal, call: Tool
 
 
 def is_abandoned(turn: Turn) -> bool:
-    return turn.kind == Turn.Kind.CALL and timezone.now() - turn.received_at > PATIENCE
+    return turn.kind == Turn.Kind.CALL and timezone.now() - turn.received_at > ABANDONED_AFTER
 
 
 def _current(agent: Agent, channel: Channel, principal: Principal) -> str:

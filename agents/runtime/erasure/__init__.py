@@ -1,0 +1,1 @@
+"""Erases a customer on request, wherever the shop keeps data about them."""
