@@ -24,7 +24,7 @@ from console.celery import app
 from console.changes import SYSTEM
 from console.management.commands.web import IDLE_SECONDS
 from console.models import Shop
-from knowledge.importing import wait_until_embedded
+from knowledge.cli import wait_until_embedded
 from knowledge.layouts.entries import Kind
 from knowledge.models import Backlog
 from knowledge.search import search

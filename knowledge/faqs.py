@@ -8,14 +8,15 @@ from django.db.models import QuerySet
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import drafts, publishing, questions
+from knowledge import questions
 from knowledge.layouts import Entry, Kind
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.sheet import body_of
-from knowledge.models import Change, Record, Source, State, Version
+from knowledge.models import Change, Record, Source, Version, VersionState
+from knowledge.pipeline import drafts, publishing
 from knowledge.search import products_named
 from knowledge.search.index import index_records
-from knowledge.search.subjects import PRODUCT_FIELD, WRITTEN_KEY, product_of
+from knowledge.search.products import PRODUCT_FIELD, WRITTEN_KEY, product_of
 from knowledge.sources import written
 
 SOURCE_NAME = "Answers written here"
@@ -112,7 +113,7 @@ def _commit(
     current = source.versions.current() or Version()
     added, removed = int(before is None), int(after is None)
     version = source.versions.create(
-        state=State.RETIRED,
+        state=VersionState.RETIRED,
         actor_id=actor.id,
         actor_label=actor.label,
         note=summary[0].upper() + summary[1:],

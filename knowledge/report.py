@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import BaseModel
 
 from knowledge.layouts import LeftOut, Mapping, Problem, Reading, Role
-from knowledge.layouts.asking import ColumnQuestion
+from knowledge.layouts.column_questions import ColumnQuestion
 from knowledge.tables import Table
 
 SAMPLES = 3

@@ -6,9 +6,10 @@ from redis import RedisError
 
 from console.celery import app
 from console.errors import Refusal
-from knowledge import backlog, embedding, exposure, fetching, jobs, sync
-from knowledge.models import State, Version
+from knowledge import embedding
+from knowledge.models import Version, VersionState
 from knowledge.models.versions import WORKING
+from knowledge.pipeline import column_warnings, embedding_queue, fetching, jobs, sync
 
 SWEEP_SECONDS = 10
 QUERY_SECONDS = 6  # A worker loads the model for its first query.
@@ -31,7 +32,7 @@ def fetch(source_id: int) -> None:
 
 @app.task
 def embed() -> None:
-    if backlog.advance():
+    if embedding_queue.advance():
         jobs.wake("embed")
 
 
@@ -60,12 +61,12 @@ def sweep() -> None:
     versions = Version.objects.order_by("pk").values_list("pk", flat=True)
     for version_id in versions.filter(state__in=WORKING):
         jobs.wake("read", version_id)
-    for version_id in versions.filter(state=State.DISCARDED):
+    for version_id in versions.filter(state=VersionState.DISCARDED):
         jobs.wake("clear_away", version_id)
     for source_id in fetching.due().values_list("pk", flat=True):
         jobs.wake("fetch", source_id)
-    exposure.check_unchecked()
-    if backlog.due().exists():
+    column_warnings.check_unchecked()
+    if embedding_queue.due().exists():
         jobs.wake("embed")
     embedding.current().unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.
 

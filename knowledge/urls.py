@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from knowledge.views import answers, records, review, searching, sources
+from knowledge.views import answers, records, review, sources
 
 urlpatterns = [
     path("", sources.source_list, name="knowledge"),
@@ -21,7 +21,7 @@ urlpatterns = [
     path("records/<int:record>/edit", answers.edit, name="record-edit"),
     path("records/<int:record>/delete", answers.delete, name="record-delete"),
     path("answers/new", answers.add, name="answer-add"),
-    path("search/", searching.try_search, name="knowledge-search"),
+    path("search/", records.try_search, name="knowledge-search"),
     path("questions/", answers.question_list, name="questions"),
     path("questions/<int:question>/", answers.settle, name="question"),
 ]

@@ -20,7 +20,7 @@ from console import secrets
 from console.changes import Actor
 from console.database import release_connection
 from console.errors import Refusal
-from knowledge.jobs import lock
+from knowledge.pipeline.jobs import lock
 
 MAX_MESSAGE = 600
 MIN_SECRET = 4  # Anything shorter cannot be hidden without garbling the message.

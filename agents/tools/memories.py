@@ -9,8 +9,8 @@ from agents.models import Agent, Memory, Principal
 from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
-from knowledge import backlog
 from knowledge.models import Backlog
+from knowledge.pipeline import embedding_queue
 from knowledge.search.notes import Meaning, Note, meanings_of, search_notes
 
 MAX_TEXT = 500
@@ -36,7 +36,7 @@ def save(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
             "The shop's staff can erase some."
         )
     if not Backlog.objects.filter(shop=agent.shop).exists():
-        backlog.reopen(agent.shop)  # It installs the embedder, which a shop without knowledge lacks.
+        embedding_queue.reopen(agent.shop)  # It installs the embedder, which a shop without knowledge lacks.
     live.publish(agent.shop_id, TOPIC)
     return Memory.objects.create(agent=agent, principal=person, text=text, saved_by=call_id)
 

@@ -17,7 +17,7 @@ from console.prepared import Prepared
 from knowledge.models import Record, Source
 from knowledge.questions import note_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
-from knowledge.search.subjects import product_of
+from knowledge.search.products import product_of
 from knowledge.search.terms import parse_query
 from knowledge.search.words import words
 

@@ -3,7 +3,7 @@
 from knowledge.models.backlog import Backlog, Question
 from knowledge.models.index import Corpus, EmbeddingModel, Indexed, Posting, Vector
 from knowledge.models.records import Record, Source
-from knowledge.models.versions import Change, File, State, Version
+from knowledge.models.versions import Change, File, Version, VersionState
 
 __all__ = [
     "Backlog",
@@ -16,7 +16,7 @@ __all__ = [
     "Question",
     "Record",
     "Source",
-    "State",
     "Vector",
     "Version",
+    "VersionState",
 ]

@@ -19,7 +19,7 @@ class File(models.Model):
     data = models.BinaryField()
 
 
-class State(models.TextChoices):
+class VersionState(models.TextChoices):
     WAITING = "waiting"
     READING = "reading"
     INDEXING = "indexing"
@@ -30,8 +30,8 @@ class State(models.TextChoices):
     RETIRED = "retired"
 
 
-WORKING = (State.WAITING, State.READING, State.INDEXING)
-DRAFT = (*WORKING, State.REVIEW, State.FAILED)
+WORKING = (VersionState.WAITING, VersionState.READING, VersionState.INDEXING)
+DRAFT = (*WORKING, VersionState.REVIEW, VersionState.FAILED)
 
 
 class Versions(models.QuerySet["Version"]):
@@ -39,7 +39,7 @@ class Versions(models.QuerySet["Version"]):
         return self.filter(state__in=DRAFT).first()
 
     def current(self) -> "Version | None":
-        return self.filter(state=State.PUBLISHED).first()
+        return self.filter(state=VersionState.PUBLISHED).first()
 
     def history(self) -> "Versions":
         return self.filter(number__isnull=False).order_by("-number")
@@ -49,7 +49,7 @@ class Version(models.Model):
     """A draft is measured against the published version, and starts again whenever that changes."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="versions")
-    state = models.CharField(max_length=16, choices=State, default=State.WAITING, db_index=True)
+    state = models.CharField(max_length=16, choices=VersionState, default=VersionState.WAITING, db_index=True)
     actor_id = models.TextField()
     actor_label = models.TextField()
     file = models.ForeignKey(File, models.SET_NULL, null=True, related_name="versions")
@@ -79,7 +79,7 @@ class Version(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["source"], condition=Q(state__in=DRAFT), name="one_draft"),
             models.UniqueConstraint(
-                fields=["source"], condition=Q(state=State.PUBLISHED), name="one_published_version"
+                fields=["source"], condition=Q(state=VersionState.PUBLISHED), name="one_published_version"
             ),
         ]
 

@@ -14,8 +14,8 @@ from knowledge.models import Record
 from knowledge.search.confidence import convinces, is_on_topic, stands_alone
 from knowledge.search.language import asks_a_price
 from knowledge.search.phrasing import without_phrasing
+from knowledge.search.products import asks_the_same, named_products, product_of
 from knowledge.search.ranking import Ranked, rank
-from knowledge.search.subjects import asks_the_same, named_products, product_of
 from knowledge.search.substitution import is_about_another_thing
 from knowledge.search.terms import Query, parse_query, sound
 from knowledge.search.words import tidy, words

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field, field_validator
 
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.sheets import api, export, links
-from knowledge.sheets.account import service_account
-from knowledge.sheets.workbook import Workbook
 from knowledge.sources.base import Fetched, Guide, SourceKind, Step
+from knowledge.sources.sheets import api, export, links
+from knowledge.sources.sheets.account import service_account
+from knowledge.sources.sheets.workbook import Workbook
 from knowledge.tables import Table, read_tables
 
 NAMED_TABS = 10

@@ -12,7 +12,7 @@ from django.http import QueryDict
 
 from console.text import normalized
 from knowledge.layouts import LAYOUTS, Basis, Column, DecimalMark, Mapping, Role, TabMapping
-from knowledge.layouts.asking import ColumnQuestion
+from knowledge.layouts.column_questions import ColumnQuestion
 from knowledge.models import Version
 from knowledge.report import TabReport
 from knowledge.sources.base import Choices, SourceKind

@@ -1,12 +1,16 @@
 """One record as it stood. Conversations cite this page."""
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from console.access import MERCHANTS, ShopRequest, shop_view
+from console.pagination import query_of
 from knowledge.models import Version
+from knowledge.search import search
+from knowledge.tasks import vector_from_worker
+from knowledge.views.formatting import differences, price, summary, variants_today
 from knowledge.views.lookups import record_of
-from knowledge.views.telling import differences, price, variants_today
 
 
 @shop_view(MERCHANTS)
@@ -21,3 +25,18 @@ def record_detail(request: ShopRequest, record: int) -> HttpResponse:
         "variants": [(variant, price(variant)) for variant in variants_today(found.entry)],
     }
     return render(request, "knowledge/record.html", context)
+
+
+@shop_view(MERCHANTS)
+def try_search(request: ShopRequest) -> HttpResponse:
+    if not (query := query_of(request)):
+        return render(request, "knowledge/search.html")
+    results = search(request.shop, query, embed=vector_from_worker)
+    prefetch_related_objects([hit.record for hit in results.hits], "source")
+    context = {
+        "query": query,
+        "results": results,
+        "rows": [(hit, summary(hit.record.entry)) for hit in results.hits],
+        "words_only": all(hit.meaning is None for hit in results.hits),
+    }
+    return render(request, "knowledge/search.html", context)

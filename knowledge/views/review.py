@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
-from knowledge import drafts, hiding, publishing
-from knowledge.models import Source, State, Version
+from knowledge.models import Source, Version, VersionState
+from knowledge.pipeline import drafts, hidden_columns, publishing
 from knowledge.sources import upload
+from knowledge.views.formatting import changes_context
 from knowledge.views.forms import ColumnsForm, SeenForm, UploadForm
 from knowledge.views.lookups import is_deleted, source_of, version_of
-from knowledge.views.telling import changes_context
 
 
 @shop_view(MERCHANTS)
@@ -33,7 +33,7 @@ def reread(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     try:
         if not found.source.versions.draft():
-            drafts.reread(request.actor, found, hiding.carried_over(found))
+            drafts.reread(request.actor, found, hidden_columns.carried_over(found))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, found.source_id)
@@ -101,7 +101,7 @@ def _carry_choices(request: ShopRequest, version: Version) -> bool:
 
 def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
     """Publishes only what was reviewed: with other columns, the file is read and shown again."""
-    if draft.state not in (State.REVIEW, State.PUBLISHED):
+    if draft.state not in (VersionState.REVIEW, VersionState.PUBLISHED):
         raise Refusal(drafts.OVERTAKEN)
     form = ColumnsForm(draft, request.POST)
     if not form.is_valid():
@@ -126,7 +126,7 @@ def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = 
         "uploaded": source.kind == upload.KIND.name,
         "form": UploadForm(),
     }
-    if draft.state == State.REVIEW:
+    if draft.state == VersionState.REVIEW:
         context |= changes_context(request, draft) | {
             "columns": columns or ColumnsForm(draft),
             "seen": SeenForm(initial={"source": source.pk, "seen": draft.mapping_json}),

@@ -14,13 +14,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
-from knowledge import drafts, fetching, publishing
-from knowledge.models import Backlog, File, Source, State, Version
+from knowledge.models import Backlog, File, Source, Version, VersionState
 from knowledge.models.versions import DRAFT
+from knowledge.pipeline import drafts, fetching, publishing
 from knowledge.sources import all_kinds, fetched_kinds, upload
+from knowledge.views.formatting import changes_context, summary
 from knowledge.views.forms import ConnectForm, UploadForm
 from knowledge.views.lookups import source_of, version_of
-from knowledge.views.telling import changes_context, summary
 
 SHOWN_REMOVED = 50
 
@@ -30,14 +30,16 @@ def source_list(request: ShopRequest) -> HttpResponse:
     form = _upload_form(request)
     if draft := _submit(request, form):
         return _to_review(request, draft)
-    present = Version.objects.filter(state__in=[*DRAFT, State.PUBLISHED]).defer("members", "report_json")
+    present = Version.objects.filter(state__in=[*DRAFT, VersionState.PUBLISHED]).defer(
+        "members", "report_json"
+    )
     sources = request.shop.sources.filter(removed_at=None).prefetch_related(Prefetch("versions", present))
     rows = [
         (
             source,
             all_kinds().get(source.kind),
-            next((v for v in source.versions.all() if v.state == State.PUBLISHED), None),
-            next((v for v in source.versions.all() if v.state != State.PUBLISHED), None),
+            next((v for v in source.versions.all() if v.state == VersionState.PUBLISHED), None),
+            next((v for v in source.versions.all() if v.state != VersionState.PUBLISHED), None),
         )
         for source in sources.order_by("name", "pk")
     ]

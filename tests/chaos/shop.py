@@ -26,12 +26,12 @@ def create(store_url):
     from console import apikeys, installation, members
     from console.changes import SYSTEM
     from console.models import Role
-    from knowledge import backlog, sync
+    from knowledge.pipeline import embedding_queue, sync
 
     shop, password = installation.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
     members.set_role(SYSTEM, shop, members.create_user(MERCHANT, password), Role.MERCHANT)
     sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
-    while backlog.advance():
+    while embedding_queue.advance():
         pass
     create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
     agent = create_agent(SYSTEM, shop, "haravan", Profile(name="Haravan"))

@@ -2,7 +2,8 @@ import pytest
 
 from console.changes import SYSTEM
 from console.errors import Refusal
-from knowledge import faqs, publishing, questions
+from knowledge import faqs, questions
+from knowledge.pipeline import publishing
 from knowledge.questions import note_unanswered
 from knowledge.search import search
 from tests.catalogues import publish

@@ -2,8 +2,8 @@ from django.utils import timezone
 
 from console.changes import SYSTEM
 from console.models import Problem
-from knowledge import backlog, publishing
 from knowledge.models import Backlog, Posting, Vector
+from knowledge.pipeline import embedding_queue, publishing
 from knowledge.search import search
 from knowledge.search.vectors import Coverage, coverage
 from tests.catalogues import publish
@@ -15,28 +15,28 @@ def let_time_pass():
 
 
 def test_only_changed_text_is_embedded_again(shop, work, embedder):
-    publish(shop, table(backlog.BATCH + 5))
+    publish(shop, table(embedding_queue.BATCH + 5))
     work()
-    assert coverage(shop) == Coverage(backlog.BATCH + 5, backlog.BATCH + 5)
+    assert coverage(shop) == Coverage(embedding_queue.BATCH + 5, embedding_queue.BATCH + 5)
     embedder.requests.clear()
-    publish(shop, table(backlog.BATCH + 5, price=11).replace("Tea number 3,", "Oolong,"))
+    publish(shop, table(embedding_queue.BATCH + 5, price=11).replace("Tea number 3,", "Oolong,"))
     work()
     assert {text.split()[0].lower() for text in embedder.texts} == {"oolong"}
-    assert not backlog.due().exists()
+    assert not embedding_queue.due().exists()
 
 
 def test_a_small_shop_does_not_wait_for_a_large_one(shop, other_shop, embedder):
-    publish(other_shop, table(backlog.BATCH * 3))
+    publish(other_shop, table(embedding_queue.BATCH * 3))
     publish(shop, table(2))
-    assert backlog.advance()
-    assert backlog.advance()
-    assert (coverage(shop).embedded, coverage(other_shop).embedded) == (2, backlog.BATCH)
+    assert embedding_queue.advance()
+    assert embedding_queue.advance()
+    assert (coverage(shop).embedded, coverage(other_shop).embedded) == (2, embedding_queue.BATCH)
 
 
 def test_a_publish_during_the_last_batch_is_not_marked_done(shop, embedder, monkeypatch):
     publish(shop, table(1))
-    monkeypatch.setattr(backlog, "forget_unused", lambda shop: publish(shop, table(2)))
-    assert backlog.advance()
+    monkeypatch.setattr(embedding_queue, "forget_unused", lambda shop: publish(shop, table(2)))
+    assert embedding_queue.advance()
 
 
 def test_a_change_of_model_embeds_everything_again(shop, work, settings):
@@ -45,9 +45,10 @@ def test_a_change_of_model_embeds_everything_again(shop, work, settings):
     settings.EMBEDDER = "another"
     work()
     assert (
-        list(Vector.objects.values_list("model__name", flat=True)) == [backlog.embedding.current().model] * 3
+        list(Vector.objects.values_list("model__name", flat=True))
+        == [embedding_queue.embedding.current().model] * 3
     )
-    assert "another" in backlog.embedding.current().model
+    assert "another" in embedding_queue.embedding.current().model
 
 
 def test_a_failing_model_is_a_problem_until_it_works_and_is_asked_ever_less(shop, work, embedder):
@@ -58,7 +59,7 @@ def test_a_failing_model_is_a_problem_until_it_works_and_is_asked_ever_less(shop
         let_time_pass()
         work()
         pauses.append(Backlog.objects.get().due_at - timezone.now())
-    assert pauses[1] > pauses[0] * 1.5 > backlog.FIRST_PAUSE
+    assert pauses[1] > pauses[0] * 1.5 > embedding_queue.FIRST_PAUSE
     assert "by their words alone" in Problem.objects.get(shop=shop).detail
 
     embedder.reply = None
@@ -69,7 +70,7 @@ def test_a_failing_model_is_a_problem_until_it_works_and_is_asked_ever_less(shop
 
 def test_a_model_that_keeps_killing_its_worker_is_a_problem(shop, work):
     publish(shop, table(3))
-    Backlog.objects.update(tries=backlog.MAX_CRASHES)
+    Backlog.objects.update(tries=embedding_queue.MAX_CRASHES)
     work()
     assert "keeps stopping" in Problem.objects.get(shop=shop).detail
 

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 from django.core.management import CommandError, call_command
 
-from knowledge import backlog, importing
+from knowledge import cli
+from knowledge.pipeline import embedding_queue
 from tests.catalogues import publish
 from tests.knowledge.workers import table, titles
 
@@ -40,7 +41,7 @@ def test_a_held_import_fails_and_says_where_to_review_it(run, shop):
 
 
 def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
-    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 0)
     with pytest.raises(CommandError, match="No worker is running"):
         run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
     assert len(titles(shop)) == 2
@@ -48,8 +49,8 @@ def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
 
 def test_wait_gives_up_when_the_model_fails(run, shop, embedder, monkeypatch):
     embedder.reply = (400, b"{}")
-    impatient = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: backlog.advance())
-    monkeypatch.setattr(importing, "time", impatient)
+    impatient = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: embedding_queue.advance())
+    monkeypatch.setattr(cli, "time", impatient)
     with pytest.raises(CommandError, match="found by keyword meanwhile"):
         run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
 

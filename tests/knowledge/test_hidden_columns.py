@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 
 from console.changes import SYSTEM
-from knowledge import faqs, publishing
+from knowledge import faqs
 from knowledge.layouts import Basis, Column, Role
 from knowledge.models import Version
+from knowledge.pipeline import publishing
 from tests.catalogues import publish
 from tests.knowledge.test_views import merchant
 

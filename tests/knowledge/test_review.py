@@ -4,8 +4,8 @@ import pytest
 
 from console.changes import SYSTEM
 from console.models import Problem
-from knowledge import drafts, publishing, sync
-from knowledge.models import State
+from knowledge.models import VersionState
+from knowledge.pipeline import drafts, publishing, sync
 from tests.catalogues import publish
 
 HEADER = ["SKU", "Name", "Cost", "Price", "Stock", "Origin"]
@@ -76,7 +76,7 @@ HELD = {
 def test_a_change_of_shape_is_held_while_the_last_version_answers(shop, case, count):
     edit, reason = HELD[case]
     draft = update(shop, count, edit)
-    assert draft.state == State.REVIEW
+    assert draft.state == VersionState.REVIEW
     assert reason in Problem.objects.get(key=drafts.draft_problem(draft.source)).detail
     assert prices(shop) == [100 + 9 * n for n in range(count)]
 
@@ -98,7 +98,7 @@ def sorted_alone(lines):
 )
 def test_many_moved_prices_are_held(shop, count, edit, reason):
     draft = update(shop, count, edit)
-    assert (draft.state, reason in draft.obstacle) == (State.REVIEW, True)
+    assert (draft.state, reason in draft.obstacle) == (VersionState.REVIEW, True)
 
 
 ORDINARY = {
@@ -121,7 +121,7 @@ ORDINARY = {
 @pytest.mark.parametrize("case", ORDINARY)
 def test_an_ordinary_edit_goes_through(shop, case, count):
     draft = update(shop, count, ORDINARY[case])
-    assert (draft.obstacle, draft.state in (State.PUBLISHED, State.DISCARDED)) == ("", True)
+    assert (draft.obstacle, draft.state in (VersionState.PUBLISHED, VersionState.DISCARDED)) == ("", True)
 
 
 def test_an_upload_shows_the_reason_and_once_published_is_the_new_measure(shop, work, signed_in):
@@ -141,10 +141,10 @@ def test_a_sale_whose_date_becomes_ambiguous_is_held_once(shop):
     catalogue = "Name,Price,Sale price,Sale ends\nJug,{},8,{}\n"
     publish(shop, catalogue.format(10, "2090-03-04"))
     draft = sync.import_file(SYSTEM, shop, "catalogue.csv", catalogue.format(10, "3/4/2090").encode())
-    assert (draft.state, "is it 3 April or 4 March?" in draft.obstacle) == (State.REVIEW, True)
+    assert (draft.state, "is it 3 April or 4 March?" in draft.obstacle) == (VersionState.REVIEW, True)
     publishing.publish(SYSTEM, draft)
     draft = sync.import_file(SYSTEM, shop, "catalogue.csv", catalogue.format(11, "3/4/2090").encode())
-    assert draft.state == State.PUBLISHED
+    assert draft.state == VersionState.PUBLISHED
 
 
 SHOP = "Name,Cost,Price,Stock,Notes\nMug,15.17,20,3,nice\n" + "".join(

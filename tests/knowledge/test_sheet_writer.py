@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge.sheets.workbook import Tab, write
+from knowledge.sources.sheets.workbook import Tab, write
 from knowledge.tables import read_tables
 
 

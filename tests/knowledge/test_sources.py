@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, field_validator
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import Problem
-from knowledge import fetching, publishing
 from knowledge.models import Source
+from knowledge.pipeline import fetching, publishing
 from knowledge.sources import all_kinds
 from knowledge.sources.base import Fetched, SourceKind
 from tests.knowledge.workers import table, titles

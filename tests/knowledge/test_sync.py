@@ -14,9 +14,9 @@ from audit.models import Receipt
 from console.changes import SYSTEM, changed
 from console.errors import Refusal
 from console.models import Problem
-from knowledge import drafts, jobs, publishing, staging, sync
 from knowledge.layouts import Role
-from knowledge.models import File, Indexed, Record, Source, State, Version
+from knowledge.models import File, Indexed, Record, Source, Version, VersionState
+from knowledge.pipeline import drafts, jobs, publishing, staging, sync
 from knowledge.search import search
 from knowledge.tables import MAX_BYTES
 from tests.catalogues import publish
@@ -65,7 +65,7 @@ def test_a_draft_stays_unseen_until_it_is_published(shop, work):
 def test_moving_rows_and_columns_changes_nothing(shop, work):
     run_import(shop, "Name,Price,Stock\nPot,9,1\nCup,3,2\n")
     before = live_ids(shop)
-    assert run_import(shop, "Stock,Name,Price\n2,Cup,3\n1,Pot,9\n").state == State.DISCARDED
+    assert run_import(shop, "Stock,Name,Price\n2,Cup,3\n1,Pot,9\n").state == VersionState.DISCARDED
     work()
     source = shop.sources.get()
     assert live_ids(shop) == before
@@ -108,10 +108,10 @@ def test_a_copys_name_means_a_new_version(shop, name, sources):
 def test_losing_much_of_a_source_is_held_while_the_last_version_serves(shop):
     run_import(shop, table(10))
     held = run_import(shop, table(5))
-    assert (held.state, len(titles(shop))) == (State.REVIEW, 10)
+    assert (held.state, len(titles(shop))) == (VersionState.REVIEW, 10)
     assert "5 of the 10 records" in Problem.objects.get(shop=shop).detail
 
-    assert run_import(shop, table(9)).state == State.PUBLISHED
+    assert run_import(shop, table(9)).state == VersionState.PUBLISHED
     assert not Problem.objects.exists()
     with pytest.raises(Refusal, match="has changed"):
         publishing.publish(SYSTEM, held)
@@ -165,7 +165,7 @@ def test_a_repeated_task_does_nothing(shop):
     draft = submit(shop, table(3), unattended=True)
     with jobs.lock(f"version {draft.pk}"):
         assert sync.process(draft.pk) is None
-    assert sync.process(draft.pk).state == State.PUBLISHED
+    assert sync.process(draft.pk).state == VersionState.PUBLISHED
     assert sync.process(draft.pk) is None
     assert Record.objects.count() == 3
 
@@ -199,7 +199,7 @@ def test_a_file_that_keeps_killing_its_worker_fails_in_plain_sight(shop, work):
     Version.objects.update(attempt=sync.MAX_ATTEMPTS - 1)
     kill_a_worker_on(draft)
     work()
-    assert Version.objects.get().state == State.FAILED
+    assert Version.objects.get().state == VersionState.FAILED
     assert "cut short 3 times" in Problem.objects.get(shop=shop).detail
 
 

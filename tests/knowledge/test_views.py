@@ -5,8 +5,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from console.changes import SYSTEM
-from knowledge import faqs, publishing, tasks
+from knowledge import faqs, tasks
 from knowledge.models import Version
+from knowledge.pipeline import publishing
 from knowledge.questions import note_unanswered
 from tests.catalogues import publish
 from tests.knowledge.workers import table, titles

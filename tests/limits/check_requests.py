@@ -16,7 +16,7 @@ from agents.views.forms import ProfileForm
 from console import outbound
 from console.errors import Refusal
 from console.forms import PrivateHostsForm
-from knowledge import drafts
+from knowledge.pipeline import drafts
 from knowledge.views.forms import AnswerForm
 from tests.agents.conftest import agent, caller, model, say, send, worker  # noqa: F401
 from tests.agents.connectors.cases.http_action import reader

@@ -13,7 +13,7 @@ from console import installation, members
 from console.changes import SYSTEM
 from console.home import write_once
 from console.models import Role, Shop, User
-from knowledge.sync import import_file
+from knowledge.pipeline.sync import import_file
 
 SUPPORT = Profile(
     name="Support",

@@ -8,8 +8,8 @@ from console import installation
 from console.changes import TERMINAL
 from console.commands import ActionCommand, shop_named
 from console.models import Shop
-from knowledge import embedding, importing, querying
-from knowledge.preview import preview, read_file
+from knowledge import cli, embedding
+from knowledge.cli import preview, read_file
 
 
 class Command(ActionCommand):
@@ -47,9 +47,9 @@ class Command(ActionCommand):
         if create_shop and not Shop.objects.filter(slug=shop).exists():
             installation.create_shop(TERMINAL, shop, shop)
         found = shop_named(shop)
-        importing.import_data(found, file.name, data, key_column or "", self.stdout.write, self.stderr.write)
+        cli.import_data(found, file.name, data, key_column or "", self.stdout.write, self.stderr.write)
         if wait:
-            importing.wait_until_embedded(found)
+            cli.wait_until_embedded(found)
 
     def search(self, shop: str, query: str | None, batch: Path | None) -> None:
         """Print the keys of the ten best records, and whether an agent would answer from them."""
@@ -57,8 +57,8 @@ class Command(ActionCommand):
         found = shop_named(shop)
         if not embedding.is_ready():
             self.stderr.write("The search model is not downloaded yet, so keywords alone decide.")
-        for each in querying.read_queries(batch) if batch else [query or ""]:
-            self.stdout.write(querying.answer(found, each))
+        for each in cli.read_queries(batch) if batch else [query or ""]:
+            self.stdout.write(cli.search_as_json(found, each))
 
 
 def _write_utf8() -> None:

@@ -12,10 +12,10 @@ from xml.parsers.expat import ExpatError
 from console.errors import Refusal
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_UNPACKED_BYTES, MAX_ZIP_PARTS, Budget
-from knowledge.tables.workbooks.markup import beginning
 from knowledge.tables.workbooks.ods import read_ods
 from knowledge.tables.workbooks.xls import read_xls
 from knowledge.tables.workbooks.xlsx import read_xlsx
+from knowledge.tables.workbooks.xml_stream import beginning
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _LISTED_PART = b"PK\x01\x02"

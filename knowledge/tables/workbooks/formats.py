@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -187,3 +188,25 @@ def _moment(days: float, code: str, elapsed: bool, from_1904: bool) -> str:
     epoch = "1904-01-01" if from_1904 else "1899-12-31" if days < 60 else "1899-12-30"
     day = (datetime.fromisoformat(epoch) + timedelta(seconds=seconds)).date().isoformat()
     return f"{day} {clock}" if seconds % 86400 else day
+
+
+Run = tuple[str, bool | None]
+"""A stretch of a cell's text, and whether it is struck out. None where it follows the cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    number_format: str = ""
+    struck: bool = False
+
+    def number(self, value: float, from_1904: bool, calculated: bool = False) -> str:
+        shown = display(value, self.number_format, from_1904, calculated)
+        return Unseen(shown) if self.struck else shown
+
+    def text(self, runs: str | Sequence[Run]) -> str:
+        if isinstance(runs, str):
+            whole, kept = runs, "" if self.struck else runs
+        else:
+            whole = "".join(text for text, _ in runs)
+            kept = "".join(text for text, struck in runs if not (self.struck if struck is None else struck))
+        return kept if kept.strip() and not hides_text(self.number_format) else Unseen(whole)

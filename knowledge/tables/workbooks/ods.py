@@ -8,9 +8,8 @@ from knowledge.tables.cells import clean
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import Number, Unseen
-from knowledge.tables.workbooks.formats import display, general, unrounded
-from knowledge.tables.workbooks.markup import Attributes, Pieces, beginning, stream
-from knowledge.tables.workbooks.styles import Style
+from knowledge.tables.workbooks.formats import Style, display, general, unrounded
+from knowledge.tables.workbooks.xml_stream import Attributes, Pieces, beginning, stream
 
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "custom-shape")

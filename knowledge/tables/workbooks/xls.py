@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from console.errors import Refusal
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import Budget
-from knowledge.tables.workbooks.formats import BUILT_IN
-from knowledge.tables.workbooks.styles import Style
+from knowledge.tables.workbooks.formats import BUILT_IN, Style
 
 if TYPE_CHECKING:
     from xlrd.book import Book

@@ -10,9 +10,8 @@ from zipfile import ZipFile
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import column_letter
-from knowledge.tables.workbooks.formats import BUILT_IN
-from knowledge.tables.workbooks.markup import Attributes, Pieces, stream
-from knowledge.tables.workbooks.styles import Run, Style
+from knowledge.tables.workbooks.formats import BUILT_IN, Run, Style
+from knowledge.tables.workbooks.xml_stream import Attributes, Pieces, stream
 
 MAX_SHARED_ELEMENTS = 10_000_000  # Two for each different text in the workbook.
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")

@@ -31,8 +31,8 @@ from agents.tools.base import Context
 from audit.models import Content
 from console.changes import SYSTEM
 from console.errors import Refusal
-from knowledge import fetching, publishing
 from knowledge.models import Source
+from knowledge.pipeline import fetching, publishing
 from tests.agents.connectors.cases import haravan as haravan_case
 from tests.agents.connectors.cases import shopee as shopee_case
 from tests.agents.connectors.cases import tiktok_shop as tiktok_case

@@ -16,7 +16,7 @@ from agents.runtime.turn import answer_waiting
 from console import logs
 from console.changes import SYSTEM
 from console.errors import Refusal
-from knowledge import fetching, sync
+from knowledge.pipeline import fetching, sync
 from knowledge.sources.google_sheets import Settings
 from tests.catalogues import publish
 from tests.knowledge.workers import embedder, table, work

@@ -9,8 +9,8 @@ from agents.runtime.order_status import set_status
 from agents.store.stock import Stock
 from audit.models import Receipt
 from console.changes import SYSTEM
-from knowledge import drafts, publishing, sync
 from knowledge.models import Record
+from knowledge.pipeline import drafts, publishing, sync
 from tests.agents.shopper import Shopper
 from tests.catalogues import publish
 

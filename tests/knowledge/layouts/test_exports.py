@@ -7,7 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.layouts import LAYOUTS, Column, Entry, LeftOut, Mapping, Role, TabMapping, build, guess, shown
+from knowledge.layouts import (
+    LAYOUTS,
+    Column,
+    Entry,
+    LeftOut,
+    Mapping,
+    Role,
+    TabMapping,
+    agent_view,
+    build,
+    guess,
+)
 from tests.knowledge.spreadsheets import entries_of, reading_of, tables_of
 from tests.paths import SHARED_DATA
 
@@ -84,7 +95,7 @@ class TestEveryLayout:
         assert len({entry.key for entry in entries}) == len(entries) > 0
         for entry in entries:
             assert Entry.model_validate_json(entry.model_dump_json()) == entry
-            assert "31337" not in entry.model_dump_json() + json.dumps(shown(entry))
+            assert "31337" not in entry.model_dump_json() + json.dumps(agent_view(entry))
             assert entry.title not in entry.body.splitlines()
 
     def test_new_prices_and_stock_change_no_key_and_no_searched_text(self, name):
@@ -158,7 +169,7 @@ def test_woocommerce_leaves_out_what_the_shop_does_not_show():
 def test_woocommerce_groups_and_external_products_are_described_but_not_sold():
     entries = entries_of(SAMPLES["woocommerce"])
     assert entries["9"].fields["Grouped products"] == "Cap"
-    assert shown(entries["10"])["variants"] == [{"price": "30", "orderable": False}]
+    assert agent_view(entries["10"])["variants"] == [{"price": "30", "orderable": False}]
 
 
 @pytest.mark.parametrize(("day", "price"), [((2, 28), 10), ((3, 1), 8), ((3, 31), 8), ((4, 1), 10)])

@@ -1,7 +1,7 @@
 import pytest
 
 from console.errors import Refusal
-from knowledge.layouts import Kind, LeftOut, Mapping, Role, build, guess, shown
+from knowledge.layouts import Kind, LeftOut, Mapping, Role, agent_view, build, guess
 from tests.knowledge.spreadsheets import entries_of, reading_of, roles_of, tables_of, xlsx
 
 
@@ -77,7 +77,7 @@ def test_rows_of_one_name_are_its_variants(name):
     entries = entries_of(text)
     assert offers(entries["Tee"]) == [("S", 10, 3), ("L", 12, 0)]
     assert (entries["Tee"].answer, offers(entries["Cap"])) == ("Soft", [("", 5, None)])
-    assert [variant["orderable"] for variant in shown(entries["Tee"])["variants"]] == [True, False]
+    assert [variant["orderable"] for variant in agent_view(entries["Tee"])["variants"]] == [True, False]
 
 
 def test_a_weight_is_a_choice_only_where_it_varies():

@@ -14,11 +14,11 @@ from django.utils.http import http_date
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import Problem
-from knowledge import drafts, fetching, publishing
 from knowledge.models import Source
-from knowledge.sheets import transport
-from knowledge.sheets.api import proof_code
+from knowledge.pipeline import drafts, fetching, publishing
 from knowledge.sources.google_sheets import Settings, fetch
+from knowledge.sources.sheets import transport
+from knowledge.sources.sheets.api import proof_code
 from knowledge.tables import MAX_BYTES, read_tables
 from tests.knowledge.spreadsheets import unzipped, xlsx
 from tests.knowledge.workers import titles

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from console.errors import Refusal
-from knowledge.sheets.links import Link, parse
+from knowledge.sources.sheets.links import Link, parse
 
 ID = "1aB-cD_eF0123456789gHiJkLmNoPqRsTuVwXyZ01234"
 seeded = settings(derandomize=True, deadline=None, database=None)

@@ -7,11 +7,11 @@ from urllib.parse import urljoin
 from django.utils.http import parse_header_parameters
 
 from console.errors import Refusal
-from knowledge.sheets import single_tab
-from knowledge.sheets.links import Link
-from knowledge.sheets.transport import THROTTLED, Reply, TooLarge, send
-from knowledge.sheets.workbook import Workbook
 from knowledge.sources.base import Throttled
+from knowledge.sources.sheets import single_tab
+from knowledge.sources.sheets.links import Link
+from knowledge.sources.sheets.transport import THROTTLED, Reply, TooLarge, send
+from knowledge.sources.sheets.workbook import Workbook
 
 MAX_HOPS = 5
 

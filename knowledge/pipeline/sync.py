@@ -12,12 +12,12 @@ from console import counters, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import backlog, drafts, jobs, publishing
-from knowledge.models import Source, State, Version
+from knowledge.models import Source, Version, VersionState
 from knowledge.models.versions import WORKING
+from knowledge.pipeline import drafts, embedding_queue, jobs, publishing
+from knowledge.pipeline.staging import Overtaken, Progress, Staged, stage, writing
 from knowledge.search.index import forget_unused
 from knowledge.sources import fetched_kinds
-from knowledge.staging import Overtaken, Progress, Staged, stage, writing
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +50,10 @@ def import_file(
     if outcome := process(draft.pk, progress, wait=True):
         draft = outcome
     else:  # The sweep handed it to a worker first, or another upload took its place.
-        draft = Version.objects.filter(pk=draft.pk).exclude(state=State.DISCARDED).first() or _overtaken()
-    if draft.state == State.FAILED:
+        draft = (
+            Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED).first() or _overtaken()
+        )
+    if draft.state == VersionState.FAILED:
         with suppress(Refusal):
             drafts.discard(draft)  # The caller hears of it, so no problem need wait in the console.
         raise Refusal(draft.obstacle)
@@ -79,7 +81,9 @@ def process(version_id: int, progress: Progress = lambda draft: None, wait: bool
 def clear_away(version_id: int) -> None:
     """Deletes a discarded draft, and whatever only it used."""
     with jobs.lock(f"version {version_id}") as held:
-        if not held or not (draft := Version.objects.filter(pk=version_id, state=State.DISCARDED).first()):
+        if not held or not (
+            draft := Version.objects.filter(pk=version_id, state=VersionState.DISCARDED).first()
+        ):
             return
         drafts.delete_records(draft)
         if draft.done:
@@ -95,7 +99,7 @@ def clear_away(version_id: int) -> None:
 def _attempt(draft: Version, progress: Progress) -> None:
     if draft.attempt > MAX_ATTEMPTS:
         return _fail(draft, GAVE_UP)
-    draft.state = State.READING
+    draft.state = VersionState.READING
     try:
         with writing(draft, "state"):
             pass
@@ -113,7 +117,7 @@ def _attempt(draft: Version, progress: Progress) -> None:
 @transaction.atomic
 def _conclude(draft: Version, staged: Staged) -> None:
     source = draft.source.locked()
-    draft.state, draft.obstacle = State.REVIEW, _obstacle(draft, staged)
+    draft.state, draft.obstacle = VersionState.REVIEW, _obstacle(draft, staged)
     with writing(draft, "state", "obstacle"):
         if not draft.unattended:
             return
@@ -151,17 +155,17 @@ def _unseen_tab(draft: Version) -> str:
 def _keep_current(source: Source, draft: Version) -> None:
     """No record differs, but a hidden column or the key may."""
     kept = {field: getattr(draft, field) for field in ("file_id", "file_name", "mapping_json", "report_json")}
-    source.versions.filter(state=State.PUBLISHED).update(**kept)
+    source.versions.filter(state=VersionState.PUBLISHED).update(**kept)
     Source.objects.filter(pk=source.pk).update(checked_at=timezone.now())
     drafts.drop_draft(source)
-    backlog.retry_now(source.shop)
-    draft.state = State.DISCARDED
+    embedding_queue.retry_now(source.shop)
+    draft.state = VersionState.DISCARDED
 
 
 @transaction.atomic
 def _fail(draft: Version, reason: str) -> None:
     draft.source.locked()
-    draft.state, draft.obstacle = State.FAILED, reason
+    draft.state, draft.obstacle = VersionState.FAILED, reason
     with writing(draft, "state", "obstacle"):
         counters.increment("sync failures", draft.source.shop.slug, "read")
         _report(draft, f"{draft.file_name} could not be read")

@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from console import live
 from console.errors import Refusal
-from knowledge import drafts, reshaping
 from knowledge.layouts import Entry, build, guess
-from knowledge.models import Change, File, Record, State, Version
+from knowledge.models import Change, File, Record, Version, VersionState
 from knowledge.models.records import digest_of
 from knowledge.models.versions import WORKING
+from knowledge.pipeline import column_changes, drafts, price_changes
 from knowledge.report import Report
 from knowledge.search.index import index_records
 from knowledge.tables import Table, read_tables
@@ -72,10 +72,10 @@ def stage(draft: Version, progress: Progress) -> Staged:
             fresh.append((entry, old.pk if old else None))
 
     if replaced and not reshaped:
-        reshaped = reshaping.offer_change(_kept_products(entries, fresh, gone))
-        reshaped = reshaped or reshaping.missed_sale(replaced.report.problems, draft.report.problems)
+        reshaped = price_changes.offer_change(_kept_products(entries, fresh, gone))
+        reshaped = reshaped or price_changes.missed_sale(replaced.report.problems, draft.report.problems)
 
-    draft.state, draft.done, draft.size, draft.removed = State.INDEXING, 0, len(entries), len(gone)
+    draft.state, draft.done, draft.size, draft.removed = VersionState.INDEXING, 0, len(entries), len(gone)
     draft.changed = sum(before is not None for _, before in fresh)
     draft.added = len(fresh) - draft.changed
     with writing(
@@ -98,7 +98,7 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     earlier: list[Table] = []
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
-            earlier = reshaping.shortened(_tables(replaced))
+            earlier = column_changes.shortened(_tables(replaced))
     tables = _tables(draft)
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
@@ -108,7 +108,7 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     if not replaced:
         return reading.entries, ""
     chosen = not draft.unattended or bool(draft.key_column)
-    return reading.entries, reshaping.column_change(
+    return reading.entries, column_changes.column_change(
         replaced.mapping, earlier, draft.mapping, tables, roles_chosen=chosen
     )
 

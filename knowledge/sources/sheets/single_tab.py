@@ -17,7 +17,7 @@ from knowledge.tables.cells import clean, fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_TABS, MAX_UNPACKED_BYTES, Budget
 from knowledge.tables.workbooks import read_workbook
-from knowledge.tables.workbooks.markup import Attributes, stream
+from knowledge.tables.workbooks.xml_stream import Attributes, stream
 
 _MAIN = b"http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _EMPTY_TAB = b'<worksheet xmlns="%s"><sheetData/></worksheet>' % _MAIN

@@ -1,7 +1,9 @@
 """`keepword knowledge import`: publishes a file from a terminal, and can wait until it is embedded."""
 
+import json
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Never
 
 from django.conf import settings
@@ -13,8 +15,13 @@ from console.changes import TERMINAL
 from console.errors import Refusal
 from console.health import read_health
 from console.models import Shop
-from knowledge import jobs, sync
-from knowledge.models import Backlog, State, Version
+from console.text import decode_text
+from knowledge.layouts import agent_view, build, guess
+from knowledge.models import Backlog, Version, VersionState
+from knowledge.pipeline import jobs, sync
+from knowledge.report import Report
+from knowledge.search import MAX_QUERY_LENGTH, search
+from knowledge.tables import MAX_BYTES, read_tables
 
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 20  # For a worker that is starting, or being started again.
@@ -28,17 +35,17 @@ def import_data(shop: Shop, name: str, data: bytes, key_column: str, say: Say, w
     with tqdm(desc="Reading", unit=" records") as bar:
 
         def show(draft: Version) -> None:
-            if draft.state == State.INDEXING:
+            if draft.state == VersionState.INDEXING:
                 _advance(bar, "Indexing", draft.done, draft.fresh)
 
         version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
     for note in version.report.notes(version.mapping):
         warn(note)
     source, size = version.source, f"{version.size:,} record{'' if version.size == 1 else 's'}"
-    if version.state == State.REVIEW:
+    if version.state == VersionState.REVIEW:
         address = settings.PUBLIC_URL + reverse("review", args=[shop.slug, source.pk])
         raise Refusal(f"{version.obstacle} It is held for review, and nothing has changed: {address}")
-    if version.state == State.DISCARDED:
+    if version.state == VersionState.DISCARDED:
         say(f"{source.name} is unchanged: {size}.")
     else:
         counts = f"{version.added:,} added, {version.changed:,} changed, {version.removed:,} removed"
@@ -74,3 +81,60 @@ def _advance(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
         bar.set_description_str(stage, refresh=False)
         bar.reset(total)
     bar.update(min(done, total) - bar.n)
+
+
+def read_file(path: Path) -> bytes:
+    """Stops just past the size limit, which is enough for `read_tables` to refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
+
+
+def preview(
+    path: Path, out: Callable[[str], None], warn: Callable[[str], None], key_column: str | None = None
+) -> None:
+    """Gives `out` one line of JSON for each entry, and `warn` whatever the merchant should know."""
+    tables = read_tables(read_file(path), path.name)
+    mapping = guess(tables, key_column=key_column)
+    reading = build(tables, mapping)
+    for entry in reading.entries:
+        out(
+            json.dumps(
+                {"key": entry.key, "title": entry.title, "fields": agent_view(entry)}, ensure_ascii=False
+            )
+        )
+    for note in Report.of(tables, reading).notes(mapping):
+        warn(note)
+
+
+RANKED = 10
+
+
+def search_as_json(shop: Shop, query: str) -> str:
+    storable = query.encode(errors="replace").decode().replace("\0", " ")
+    results = search(shop, storable, limit=RANKED)
+    ranked = [hit.record.key for hit in results.hits]
+    line = json.dumps({"query": query, "ranked": ranked, "confident": results.confident}, ensure_ascii=False)
+    return line.encode(errors="backslashreplace").decode()  # Half of a surrogate pair stays an escape.
+
+
+def read_queries(path: Path) -> list[str]:
+    """All are checked before any is run, so that a bad line does not leave half an output."""
+    if len(data := read_file(path)) > MAX_BYTES:
+        raise Refusal(f"{path} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
+    lines = enumerate(decode_text(data).text.split("\n"), 1)
+    return [_query(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
+
+
+def _query(line: str, place: str) -> str:
+    try:
+        query = json.loads(line)["query"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        query = None
+    if not isinstance(query, str):
+        raise Refusal(f'{place} is no query. Write each on a line of its own, as {{"query": "green tea"}}.')
+    if len(query) > MAX_QUERY_LENGTH:
+        raise Refusal(f"{place} is longer than {MAX_QUERY_LENGTH:,} characters. Shorten it.")
+    return query

@@ -1,6 +1,7 @@
 """Changes what an agent sees, each time in one transaction and with a receipt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import islice
 
 from django.db import connection, transaction
 from django.db.models import Max
@@ -9,9 +10,53 @@ from django.utils import timezone
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
-from knowledge import backlog, drafts, exposure, hiding, restoring
-from knowledge.models import Source, State, Version
+from knowledge.layouts import Mapping
+from knowledge.models import Change, Record, Source, Version, VersionState
+from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
 from knowledge.search import index
+from knowledge.search.index import index_records
+
+BATCH = 500
+
+
+def _version_without_columns(
+    actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str]
+) -> Version:
+    """With the restored version's records live, write the changes that the caller then applies."""
+    source = restored.source
+    version = source.versions.create(
+        state=VersionState.RETIRED,
+        actor_id=actor.id,
+        actor_label=actor.label,
+        note=f"Version {restored.number}, without {', '.join(columns)}",
+        file_id=restored.file_id,
+        file_name=restored.file_name,
+        mapping_json=mapping.model_dump(mode="json"),
+        report_json=restored.report_json,
+    )
+    live = source.records.filter(live=True).order_by("pk").iterator(BATCH)
+    while batch := list(islice(live, BATCH)):
+        pairs = [(old, hidden_columns.without(old.entry, columns)) for old in batch]
+        changes = [
+            Change(version=version, before=old, after=Record.of(source, entry) if entry else None)
+            for old, entry in pairs
+            if entry != old.entry
+        ]
+        fresh = []
+        for change in changes:
+            if change.before and change.after:
+                if change.before.edited:
+                    change.after.digest, change.after.edited = change.before.digest, True
+                fresh.append(change.after)
+        Record.objects.bulk_create(fresh)
+        Change.objects.bulk_create(changes)
+        index_records(fresh)
+        version.changed += len(fresh)
+        version.removed += len(changes) - len(fresh)
+    version.size = restored.size - version.removed
+    version.save(update_fields=["size", "changed", "removed"])
+    return version
+
 
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
 FOLLOWERS: list[Callable[[Source, Version | None], None]] = []
@@ -22,9 +67,9 @@ FOLLOWERS: list[Callable[[Source, Version | None], None]] = []
 def publish(actor: Actor, draft: Version) -> None:
     source = draft.source.locked()
     draft.refresh_from_db()
-    if draft.state == State.PUBLISHED:
+    if draft.state == VersionState.PUBLISHED:
         return  # The button was pressed twice.
-    if draft.state != State.REVIEW:
+    if draft.state != VersionState.REVIEW:
         raise Refusal(drafts.OVERTAKEN)
     if not draft.size:
         raise Refusal(draft.obstacle)
@@ -75,13 +120,13 @@ def restore(actor: Actor, version: Version) -> Version:
     """
     source = version.source.locked()
     version.refresh_from_db()
-    if version.state == State.PUBLISHED:
+    if version.state == VersionState.PUBLISHED:
         return version
-    if version.state != State.RETIRED:
+    if version.state != VersionState.RETIRED:
         raise Refusal("Only a version that was once published can be restored.")
-    mapping = hiding.carried_over(version)
-    hidden = hiding.newly_hidden(version.mapping, mapping)
-    if needed := [name for name, role in hidden.items() if role not in hiding.REMOVABLE]:
+    mapping = hidden_columns.carried_over(version)
+    hidden = hidden_columns.newly_hidden(version.mapping, mapping)
+    if needed := [name for name, role in hidden.items() if role not in hidden_columns.REMOVABLE]:
         if version.file_id is None:
             raise Refusal(
                 f"Version {version.number} is built on “{needed[0]}”, which is hidden now, and its file is "
@@ -100,7 +145,7 @@ def restore(actor: Actor, version: Version) -> Version:
     summary = f"restored version {version.number} of {source.name}"
     announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
     if hidden:
-        version = restoring.without_columns(actor, version, mapping, hidden)
+        version = _version_without_columns(actor, version, mapping, hidden)
         apply(source, version)
     return version
 
@@ -120,18 +165,18 @@ def remove(actor: Actor, source: Source) -> None:
 
 def _serve(source: Source, version: Version | None) -> None:
     """What follows once the source's live records are those of this version."""
-    restored = version if version and version.state == State.RETIRED else None
-    source.versions.filter(state=State.PUBLISHED).update(state=State.RETIRED)
+    restored = version if version and version.state == VersionState.RETIRED else None
+    source.versions.filter(state=VersionState.PUBLISHED).update(state=VersionState.RETIRED)
     if version:
-        version.state = State.PUBLISHED
+        version.state = VersionState.PUBLISHED
         version.save(update_fields=["state"])
     source.changed_at = timezone.now()
     source.removed_at = None if version else source.changed_at
     source.save(update_fields=["changed_at", "removed_at"])
     for follow in FOLLOWERS:
         follow(source, restored)
-    exposure.check(source)
+    column_warnings.check(source)
     drafts.rebase(source)
     index.refresh(source.shop)
-    backlog.reopen(source.shop)
+    embedding_queue.reopen(source.shop)
     live.publish(source.shop_id, drafts.TOPIC)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from console.errors import Refusal
 from console.text import decode_text
+from knowledge.tables.builder import row_list, shape
 from knowledge.tables.cells import clean
 from knowledge.tables.delimited import read_delimited
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_BYTES, MAX_ROWS, Budget, too_many_rows
-from knowledge.tables.shaping import row_list, shape
 from knowledge.tables.table import Table
 from knowledge.tables.workbooks import is_workbook, read_workbook
 

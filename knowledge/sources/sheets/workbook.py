@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowledge.tables.limits import MAX_RAW_CELL_LENGTH
-from knowledge.tables.workbooks.styles import Run
+from knowledge.tables.workbooks.formats import Run
 
 
 @dataclass(frozen=True)

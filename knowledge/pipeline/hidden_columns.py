@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from knowledge.layouts import LAYOUTS, Basis, Column, Entry, Mapping, Role, TabMapping
-from knowledge.layouts.remembering import name_key
+from knowledge.layouts.saved_roles import name_key
 from knowledge.layouts.sheet import body_of, with_name
 from knowledge.models import Source, Version
 from knowledge.tables import Table

@@ -7,8 +7,8 @@ from knowledge.tables.cells import fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, find_header, is_figure
 from knowledge.tables.limits import HEADER_ROWS
-from knowledge.tables.parts import Rows, split
-from knowledge.tables.shifts import Shifts
+from knowledge.tables.shifted_rows import Shifts
+from knowledge.tables.subtables import Rows, split
 from knowledge.tables.table import Row, Table, Unseen, column_letter
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?|sum|tong( cong| so| tien)?|cong")

@@ -10,9 +10,10 @@ from console import counters, live, problems
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import embedding, jobs
-from knowledge.drafts import TOPIC
+from knowledge import embedding
 from knowledge.models import Backlog
+from knowledge.pipeline import jobs
+from knowledge.pipeline.drafts import TOPIC
 from knowledge.search import vectors
 from knowledge.search.index import forget_unused
 

@@ -1,22 +1,19 @@
 """Compares an update with the published version, and says whether its shape or many of its prices changed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from knowledge.layouts import Entry, Mapping, Problem, Role, TabMapping, Variant, names
+from knowledge.layouts import Mapping, Role, TabMapping, names
 from knowledge.layouts.prices import PriceColumn
-from knowledge.layouts.sale_dates import NOT_ON_SALE, PARTLY_ON_SALE
+from knowledge.pipeline.price_changes import (
+    MANY_DAMAGED,
+    is_many,
+)
 from knowledge.tables import Table
 from knowledge.tables.cells import fold
 
-MANY_SHARE = 0.3
-MANY_DAMAGED = 20  # So many lost prices are many in a catalogue of any size.
-MUCH_LOWER = Decimal("0.7")
-MUCH_HIGHER = 2
-DEEP_SALE = Decimal("0.3")
-OTHER_SCALE = 10
 NEAR = Decimal("0.05")
 COMPARED_ROWS = 2000
 
@@ -107,12 +104,12 @@ def _cell_change(before: TabMapping, old_table: Table, after: TabMapping, table:
             exposed = had.get(source) is Role.HIDDEN and len({cell for _, cell in moved}) > 1
             displaced = has[name] not in _INCIDENTAL and bool(moved - new[source])
             swapped = bool((old[name] - old[source]) & new[source])
-            if (exposed or displaced) and _is_many(len(moved), len(new[name]), alone=swapped):
+            if (exposed or displaced) and is_many(len(moved), len(new[name]), alone=swapped):
                 return f"The column “{header}” now holds what was in “{other}”."
     for header, name in shown.items():
         filled = {row for row, _ in old[name]}
         emptied = len(filled - {row for row, _ in new[name]})
-        if has[name] in _NEEDED and (_is_many(emptied, len(filled), alone=True) or emptied >= MANY_DAMAGED):
+        if has[name] in _NEEDED and (is_many(emptied, len(filled), alone=True) or emptied >= MANY_DAMAGED):
             return f"Many cells of the column “{header}” are now blank or show an error."
     return ""
 
@@ -130,7 +127,7 @@ def _price_change(before: TabMapping, old_table: Table, table: Table) -> str:
                     return f"In row {number}, {moved}."
             if roles[other] is Role.HIDDEN:
                 count = sum(_follows(old, new, price, other) for _, old, new in changed)
-                if _is_many(count, sum(bool(old.get(other)) for _, old, _ in rows), alone=True):
+                if is_many(count, sum(bool(old.get(other)) for _, old, _ in rows), alone=True):
                     return f"The column {moved}, or figures close to it."
     return ""
 
@@ -200,90 +197,6 @@ def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]
         return found
 
     return columns(old, old_ids), columns(new, new_ids)
-
-
-def missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
-    """Describe a sale whose price or dates cannot be read, unless that fault is already published."""
-    known = {problem.message for problem in old}
-    for problem in new:
-        if problem.message.endswith((NOT_ON_SALE, PARTLY_ON_SALE)) and problem.message not in known:
-            return f"A sale could be missed. In {problem.cell}, {problem.message}"
-    return ""
-
-
-def offer_change(products: Iterable[tuple[Entry, Entry]]) -> str:
-    """Describe how many prices or stock counts were lost or moved far. Empty if few were.
-
-    `products` are the records that both versions have, each as it was and as it would be.
-    """
-    priced = counted = uncounted = damaged = 0
-    moves: Counter[str] = Counter()
-    example = ""
-    taken: Counter[Decimal | None] = Counter()
-    given: Counter[Decimal | None] = Counter()
-    for title, old, new in _paired_variants(products):
-        counted += old.stock is not None
-        uncounted += old.stock is not None and new.stock is None
-        if not (was := _regular(old)):
-            continue
-        priced += 1
-        if (now := _regular(new)) != was:
-            taken[was] += 1
-            given[now] += 1
-        if move := _move(old, new):
-            moves[move] += 1
-            damaged += not now or max(now / was, was / now) >= OTHER_SCALE
-            example = example or f"{title} goes from {_price_text(old)} to {_price_text(new)}"
-    if _is_many(moves.total(), priced, alone=bool(damaged)) or damaged >= MANY_DAMAGED:
-        return f"{moves.total():,} of {priced:,} prices would {' or '.join(moves)}. For one, {example}."
-    del given[None]
-    if given.total() > 2 and _is_many(given.total(), priced) and given <= taken:
-        return f"{given.total():,} of {priced:,} prices have moved to another product’s row."
-    if _is_many(uncounted, counted, alone=True) or uncounted >= MANY_DAMAGED:
-        return f"{uncounted:,} of {counted:,} stock counts would be lost, leaving no limit on orders."
-    return ""
-
-
-def _paired_variants(products: Iterable[tuple[Entry, Entry]]) -> Iterator[tuple[str, Variant, Variant]]:
-    for before, after in products:
-        by_key = {variant.key: variant for variant in after.variants}
-        by_sku = {variant.sku: variant for variant in after.variants if variant.sku}
-        pairs = [(old, by_key.get(old.key) or by_sku.get(old.sku)) for old in before.variants]
-        if not any(new for _, new in pairs):  # Every choice is renamed, or it is no longer a product.
-            pairs = list(zip(before.variants, after.variants or [Variant("")] * len(pairs), strict=False))
-        yield from ((before.title, old, new) for old, new in pairs if new)
-
-
-def _move(old: Variant, new: Variant) -> str:
-    """What happens to a price, in words that follow "prices would". Empty for an ordinary change."""
-    was, now = _regular(old), _regular(new)
-    if not was or not now:
-        return "be lost"
-    if old.currency and new.currency and old.currency != new.currency:
-        return "change currency"
-    if now < was * MUCH_LOWER or _lowest(new) < _lowest(old) * DEEP_SALE:
-        return "be much lower"
-    return "be much higher" if now > was * MUCH_HIGHER else ""
-
-
-def _regular(variant: Variant) -> Decimal | None:
-    """The price outside a sale, so that a sale's start or end is no move."""
-    return (variant.sale.regular or variant.sale.price) if variant.sale else variant.price
-
-
-def _lowest(variant: Variant) -> Decimal:
-    return (variant.sale and variant.sale.price) or variant.price or Decimal()
-
-
-def _price_text(variant: Variant) -> str:
-    return f"“{variant.price_text[:40]}”" if variant.price_text else "nothing"
-
-
-def _is_many(count: int, total: int, alone: bool = False) -> bool:
-    """Three and over 30%, or two and half of all. With `alone`, one is many if it is the only one."""
-    if count < 2:
-        return alone and count == total == 1
-    return count > total * MANY_SHARE if count > 2 else total <= 4
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from console.errors import Refusal
-from knowledge.sheets.transport import send
+from knowledge.sources.sheets.transport import send
 
 if TYPE_CHECKING:
     from google.auth.crypt import Signer

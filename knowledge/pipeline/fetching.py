@@ -14,8 +14,8 @@ from console.changes import SYSTEM, Actor, announce
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import drafts, jobs
 from knowledge.models import Source
+from knowledge.pipeline import drafts, jobs
 from knowledge.sources import fetched_kinds, upload
 from knowledge.sources.base import Fetched, Throttled
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from knowledge.layouts import keys
-from knowledge.layouts.asking import ColumnQuestion, questions
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.column_questions import ColumnQuestion, questions
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import Findings, LeftOut, Problem, quoted
-from knowledge.layouts.guessing import guess
 from knowledge.layouts.mapping import Mapping
 from knowledge.layouts.registry import LAYOUTS
 from knowledge.layouts.sheet import Sheet

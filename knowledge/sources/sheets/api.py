@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.sheets import export
-from knowledge.sheets.account import REJECTED, Account
-from knowledge.sheets.cells import FIELDS, Cell, Json
-from knowledge.sheets.links import Link
-from knowledge.sheets.transport import send
-from knowledge.sheets.workbook import Tab, Workbook, write
+from knowledge.sources.sheets import export
+from knowledge.sources.sheets.account import REJECTED, Account
+from knowledge.sources.sheets.cells import FIELDS, Cell, Json
+from knowledge.sources.sheets.links import Link
+from knowledge.sources.sheets.transport import send
+from knowledge.sources.sheets.workbook import Tab, Workbook, write
 from knowledge.tables.limits import MAX_TABS
 
 API = "https://sheets.googleapis.com/v4/spreadsheets"

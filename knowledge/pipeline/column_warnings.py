@@ -5,10 +5,10 @@ from itertools import zip_longest
 from django.db import transaction
 
 from console import problems
-from knowledge import hiding
 from knowledge.layouts import Basis, Mapping, Role, TabMapping, guess
 from knowledge.layouts.findings import quoted
-from knowledge.models import Source, State, Version
+from knowledge.models import Source, Version, VersionState
+from knowledge.pipeline import hidden_columns
 from knowledge.report import TabReport
 from knowledge.tables import Row, Table
 
@@ -19,7 +19,7 @@ NEXT_STEP = "Open the source and press Columns to decide."
 
 def check_unchecked() -> None:
     """Check versions that were published before there was such a check."""
-    unchecked = Version.objects.filter(state=State.PUBLISHED).exclude(report_json__has_key="warnings")
+    unchecked = Version.objects.filter(state=VersionState.PUBLISHED).exclude(report_json__has_key="warnings")
     for source in Source.objects.filter(pk__in=unchecked.values("source")[:CHECKED_AT_ONCE]):
         with transaction.atomic():
             check(source.locked())
@@ -43,7 +43,7 @@ def _warnings(version: Version) -> list[str]:
     tabs = version.mapping.tabs
     if any(column.basis is Basis.UNRECORDED for tab in tabs for column in tab.columns):
         tables = [_sampled(tab, report) for tab, report in zip(tabs, version.report.tabs, strict=True)]
-        found += _differences(version.mapping, guess(tables, hiding.carried_over(version)))
+        found += _differences(version.mapping, guess(tables, hidden_columns.carried_over(version)))
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from console.errors import Refusal
-from knowledge.layouts import names, price_columns, remembering
+from knowledge.layouts import names, price_columns, saved_roles
 from knowledge.layouts.mapping import Basis, Column, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
 from knowledge.tables import Table
@@ -27,7 +27,7 @@ def guess(
     tabs: list[TabMapping] = []
     before = (*remembered.tabs, *remembered.absent)
     hidden = {
-        remembering.name_key(column.name)
+        saved_roles.name_key(column.name)
         for tab in before
         for column in (*tab.columns, *tab.absent)
         if column.role is Role.HIDDEN and column.basis is Basis.CHOSEN
@@ -77,7 +77,7 @@ def _tab(
     prices = [header for header, role in zip(table.headers, roles, strict=True) if role is Role.PRICE]
     if len(prices) > 1 and not all(map(names.names_a_size, prices)):  # An export may have two of its names.
         price_columns.settle(table, roles)
-    columns = remembering.columns(table, roles, earlier, hidden)
+    columns = saved_roles.columns(table, roles, earlier, hidden)
     if key_column and (key := _key_index(table, key_column)) is not None:
         columns = [c.model_copy(update={"role": Role.INFO}) if c.role is Role.KEY else c for c in columns]
         columns[key] = Column(name=table.headers[key], role=Role.KEY, basis=Basis.CHOSEN)
@@ -86,7 +86,7 @@ def _tab(
         included=earlier.included if earlier else _starts_included(table, tables, layout.name),
         layout=layout.name,
         columns=tuple(columns),
-        absent=remembering.absent(table, earlier),
+        absent=saved_roles.absent(table, earlier),
         settled=bool(earlier and earlier.settled),
     )
 

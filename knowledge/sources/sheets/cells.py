@@ -6,8 +6,7 @@ from itertools import pairwise
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from knowledge.tables.workbooks.formats import general, unrounded
-from knowledge.tables.workbooks.styles import Run
+from knowledge.tables.workbooks.formats import Run, general, unrounded
 
 FIELDS = (
     "effectiveValue.numberValue,userEnteredValue.formulaValue,"

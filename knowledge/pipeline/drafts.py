@@ -7,9 +7,9 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge import hiding, jobs
 from knowledge.layouts import Mapping
-from knowledge.models import File, Record, Source, State, Version
+from knowledge.models import File, Record, Source, Version, VersionState
+from knowledge.pipeline import hidden_columns, jobs
 from knowledge.sources import upload
 from knowledge.tables import MAX_BYTES
 
@@ -47,7 +47,7 @@ def submit(
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
     if not earlier and (published := _last_published(source)):
-        return _replace_draft(draft, hiding.carried_over(published))
+        return _replace_draft(draft, hidden_columns.carried_over(published))
     return _replace_draft(draft, (earlier or draft).mapping)
 
 
@@ -104,7 +104,7 @@ def move(actor: Actor, draft: Version, target: Source | None) -> Version:
 
 def rebase(source: Source) -> None:
     """The published version has changed, so a draft's differences from it must be found again."""
-    if (old := source.versions.draft()) and old.state != State.FAILED:
+    if (old := source.versions.draft()) and old.state != VersionState.FAILED:
         draft = _open(old.actor, source, File(pk=old.file_id), old.file_name)
         draft.unattended, draft.key_column = old.unattended, old.key_column
         start(_replace_draft(draft, old.mapping))
@@ -124,7 +124,7 @@ def discard(draft: Version) -> None:
 def drop_draft(source: Source) -> None:
     """With the source locked. A worker that is still reading the draft stops at its next write."""
     if draft := source.versions.draft():
-        Version.objects.filter(pk=draft.pk).update(state=State.DISCARDED)
+        Version.objects.filter(pk=draft.pk).update(state=VersionState.DISCARDED)
         jobs.wake("clear_away", draft.pk)
     problems.resolve(source.shop, draft_problem(source))
     live.publish(source.shop_id, TOPIC)
