@@ -10,7 +10,7 @@ class AgentsConfig(AppConfig):
         from agents.ops.offboarding import end_access
         from agents.store.stock import follow_version
         from console.members import OFFBOARDING
-        from knowledge.pipeline.publishing import FOLLOWERS
+        from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         OFFBOARDING.append(end_access)
-        FOLLOWERS.append(follow_version)
+        PUBLISH_HOOKS.append(follow_version)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import connection
 
 from knowledge.embedding.base import Vectors
-from knowledge.search.vectors import literal
+from knowledge.search.vectors import vector_literal
 
 _SEARCH = """
 WITH full_text AS (
@@ -35,7 +35,7 @@ class Recipe:
             cursor.execute(f"ALTER TABLE {self.table} ALTER embedding SET STORAGE MAIN")
             with cursor.copy(f"COPY {self.table} (key, content, embedding) FROM STDIN") as copy:
                 for key, text, vector in zip(keys, texts, vectors, strict=True):
-                    copy.write_row((key, text, literal(vector.tolist())))
+                    copy.write_row((key, text, vector_literal(vector.tolist())))
             cursor.execute(f"CREATE INDEX ON {self.table} USING gin (fts)")
             cursor.execute(f"ANALYZE {self.table}")
 
@@ -45,5 +45,7 @@ class Recipe:
 
     def search(self, query: str, vector: Sequence[float]) -> list[str]:
         with connection.cursor() as cursor:
-            cursor.execute(_SEARCH.format(table=self.table), {"query": query, "vector": literal(vector)})
+            cursor.execute(
+                _SEARCH.format(table=self.table), {"query": query, "vector": vector_literal(vector)}
+            )
             return [key for key, _ in cursor.fetchall()]

@@ -14,7 +14,7 @@ from benchmarks.search_recipe import Recipe
 from benchmarks.search_sets import RetrievalSet, publish, text_of
 from console.models import Shop
 from knowledge import embedding
-from knowledge.embedding.base import Vectors, unit
+from knowledge.embedding.base import Vectors, unit_vectors
 from knowledge.layouts import Entry
 from knowledge.search import search, vectors
 
@@ -61,7 +61,7 @@ def _made_up(sets: Sequence[RetrievalSet], size: int) -> Iterator[Entry]:
 def _random_embedder() -> Callable[[Sequence[str]], Vectors]:
     generator = np.random.default_rng(0)
     dimensions = len(embedding.embed_query("size"))
-    return lambda texts: unit(generator.standard_normal((len(texts), dimensions), dtype=np.float32))
+    return lambda texts: unit_vectors(generator.standard_normal((len(texts), dimensions), dtype=np.float32))
 
 
 def _import(slug: str, entries: Iterator[Entry]) -> Shop:

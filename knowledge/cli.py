@@ -66,7 +66,7 @@ def wait_until_embedded(shop: Shop) -> None:
                 checked = now
                 if read_health().workers[Queue.INGEST]:
                     seen_worker = now
-                    jobs.wake("embed")  # In case a task was lost, and no scheduler runs.
+                    jobs.enqueue("embed")  # In case a task was lost, and no scheduler runs.
                 elif now - seen_worker > PATIENCE_SECONDS:
                     raise Refusal(f"No worker is running: start `keepword worker ingest`. {STILL_SERVED}")
             time.sleep(POLL_SECONDS)

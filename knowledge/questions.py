@@ -13,7 +13,7 @@ MAX_LENGTH = 500
 MAX_QUESTIONS = 500
 
 
-def note_unanswered(shop: Shop, query: str, product: str = "", conversation_id: int | None = None) -> None:
+def record_unanswered(shop: Shop, query: str, product: str = "", conversation_id: int | None = None) -> None:
     """Count a question with those on its product that differ only in case, accents and punctuation."""
     text = _tidy(query)
     if not (folded := fingerprint(text)):

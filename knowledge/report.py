@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from knowledge.layouts import LeftOut, Mapping, Problem, Reading, Role
+from knowledge.layouts import BuildResult, LeftOut, Mapping, Problem, Role
 from knowledge.layouts.column_questions import ColumnQuestion
 from knowledge.tables import Table
 
@@ -33,7 +33,7 @@ class Report(BaseModel, frozen=True):
     """Another source of the shop that holds most of the same records."""
 
     @classmethod
-    def of(cls, tables: Sequence[Table], reading: Reading, resembles: int | None = None) -> "Report":
+    def of(cls, tables: Sequence[Table], reading: BuildResult, resembles: int | None = None) -> "Report":
         return cls(
             tabs=tuple(map(_tab, tables)),
             problems=reading.problems,

@@ -22,7 +22,7 @@ def read(version_id: int) -> None:
 
 @app.task
 def clear_away(version_id: int) -> None:
-    sync.clear_away(version_id)
+    sync.delete_discarded(version_id)
 
 
 @app.task
@@ -32,8 +32,8 @@ def fetch(source_id: int) -> None:
 
 @app.task
 def embed() -> None:
-    if embedding_queue.advance():
-        jobs.wake("embed")
+    if embedding_queue.run_next_batch():
+        jobs.enqueue("embed")
 
 
 @app.task(ignore_result=False)
@@ -60,14 +60,14 @@ def sweep() -> None:
     """A job that is already running holds its lock, so its second task ends at once."""
     versions = Version.objects.order_by("pk").values_list("pk", flat=True)
     for version_id in versions.filter(state__in=WORKING):
-        jobs.wake("read", version_id)
+        jobs.enqueue("read", version_id)
     for version_id in versions.filter(state=VersionState.DISCARDED):
-        jobs.wake("clear_away", version_id)
-    for source_id in fetching.due().values_list("pk", flat=True):
-        jobs.wake("fetch", source_id)
+        jobs.enqueue("clear_away", version_id)
+    for source_id in fetching.due_sources().values_list("pk", flat=True):
+        jobs.enqueue("fetch", source_id)
     column_warnings.check_unchecked()
-    if embedding_queue.due().exists():
-        jobs.wake("embed")
+    if embedding_queue.due_backlogs().exists():
+        jobs.enqueue("embed")
     embedding.current().unload(SWEEP_SECONDS)  # Only ingest workers sweep: no reply waits for a reload.
 
 

@@ -23,5 +23,5 @@ urlpatterns = [
     path("answers/new", answers.add, name="answer-add"),
     path("search/", records.try_search, name="knowledge-search"),
     path("questions/", answers.question_list, name="questions"),
-    path("questions/<int:question>/", answers.settle, name="question"),
+    path("questions/<int:question>/", answers.answer_question, name="question"),
 ]

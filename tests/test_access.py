@@ -25,7 +25,7 @@ from audit.protocol.keys import public_pem
 from console import apikeys, members
 from console.changes import SYSTEM
 from console.models import Role
-from knowledge.questions import note_unanswered
+from knowledge.questions import record_unanswered
 from tests.catalogues import publish
 from tests.conftest import PASSWORD
 
@@ -102,7 +102,7 @@ def furnish(shop, agent_name, orders):
     members.set_role(SYSTEM, shop, user, Role.MERCHANT)
     link = members.invite(SYSTEM, shop, "invited@example.test", Role.MERCHANT)
     apikeys.create(SYSTEM, shop, Role.MERCHANT, "A key")
-    note_unanswered(shop, "Do you sell coffee?")
+    record_unanswered(shop, "Do you sell coffee?")
     key = public_pem(ledger.public_keys()[0]).encode()
     imported = importer.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
     skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agents.base.results import CallStatus
 from agents.models import Step, Turn
 from agents.tools.current_product import product_under_discussion
-from knowledge.questions import note_unanswered
+from knowledge.questions import record_unanswered
 
 SEARCHES = ("search_knowledge", "search_products")
 
@@ -36,4 +36,4 @@ def record_if_unanswered(turn: Turn, steps: Sequence[Step]) -> None:
     if (found and not any(found)) or _DOES_NOT_KNOW.search(steps[-1].text):
         product = product_under_discussion(turn)
         if found or product:
-            note_unanswered(turn.conversation.agent.shop, turn.text, product, turn.conversation_id)
+            record_unanswered(turn.conversation.agent.shop, turn.text, product, turn.conversation_id)

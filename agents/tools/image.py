@@ -19,7 +19,7 @@ from agents.tools import pictures, web_fetch
 from agents.tools.base import Context
 from agents.tools.container_tool import ContainerTool, ShortText, path_arguments
 from agents.web.downloads import Forbidden, download
-from agents.web.pages import tidy
+from agents.web.pages import clean_text
 from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
@@ -67,7 +67,7 @@ class Image(ContainerTool[Question]):
             return _denied(str(error))
         question = UserMessage((arguments.prompt or "").strip() or "Describe this picture.", picture)
         answer = _ask(context, question)
-        if not (text := tidy(answer.text).strip()):
+        if not (text := clean_text(answer.text).strip()):
             raise Refusal("The model said nothing about the picture. Ask again in other words.")
         cut = " The answer was cut off." * (answer.cut_off or len(text) > MAX_TEXT)
         summary = f"Looked at {arguments.path}, {words}.{cut}"

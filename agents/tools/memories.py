@@ -11,7 +11,7 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from knowledge.models import Backlog
 from knowledge.pipeline import embedding_queue
-from knowledge.search.notes import Meaning, Note, meanings_of, search_notes
+from knowledge.search.notes import Note, NoteVector, embed_notes, search_notes
 
 MAX_TEXT = 500
 MAX_MEMORIES = 200
@@ -36,7 +36,7 @@ def save(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
             "The shop's staff can erase some."
         )
     if not Backlog.objects.filter(shop=agent.shop).exists():
-        embedding_queue.reopen(agent.shop)  # It installs the embedder, which a shop without knowledge lacks.
+        embedding_queue.restart(agent.shop)  # It installs the embedder, which a shop without knowledge lacks.
     live.publish(agent.shop_id, TOPIC)
     return Memory.objects.create(agent=agent, principal=person, text=text, saved_by=call_id)
 
@@ -46,7 +46,7 @@ def search(agent: Agent, person: Principal, query: str, limit: int) -> list[Memo
     memories = {memory.pk: memory for memory in stored_for(agent, person)}
     if not memories:
         return []
-    asked = next(iter(meanings_of([query])), None)
+    asked = next(iter(embed_notes([query])), None)
     meanings = _meanings([*memories.values()], asked.model_id) if asked else {}
     notes = [Note(pk, memory.text, meanings.get(pk)) for pk, memory in memories.items()]
     return [memories[pk] for pk in search_notes(notes, query, asked, limit)]
@@ -64,15 +64,15 @@ def erase(actor: Actor, agent: Agent, person: Principal, only: int | None = None
     return count
 
 
-def _meanings(memories: list[Memory], model_id: int) -> dict[int, Meaning]:
+def _meanings(memories: list[Memory], model_id: int) -> dict[int, NoteVector]:
     """Embeds those that this model has not. An update cannot bring back one that was erased meanwhile."""
     known = {
-        memory.pk: Meaning(model_id, memory.embedding)
+        memory.pk: NoteVector(model_id, memory.embedding)
         for memory in memories
         if memory.embedded_with_id == model_id
     }
     missing = [memory for memory in memories if memory.pk not in known]
-    for memory, meaning in zip(missing, meanings_of([each.text for each in missing]), strict=False):
+    for memory, meaning in zip(missing, embed_notes([each.text for each in missing]), strict=False):
         known[memory.pk] = meaning
         Memory.objects.filter(pk=memory.pk).update(embedded_with=meaning.model_id, embedding=meaning.vector)
     return known

@@ -15,7 +15,7 @@ from agents.tools.current_product import product_under_discussion
 from audit.protocol.receipts import Risk
 from console.prepared import Prepared
 from knowledge.models import Record, Source
-from knowledge.questions import note_unanswered
+from knowledge.questions import record_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
 from knowledge.search.products import product_of
 from knowledge.search.terms import parse_query
@@ -54,7 +54,7 @@ class SearchKnowledge(Tool[Question]):
             is_own_call = not context.request or context.turn.kind == Turn.Kind.CALL
             if is_own_call and not context.principal.is_staff:  # Merchants read that list.
                 with context.fenced():
-                    note_unanswered(shop, query)
+                    record_unanswered(shop, query)
             summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
             return Result(status=CallStatus.SUCCEEDED, summary=summary, data=Findings(results=()).data())
         room = dict(zip(_named_first(good, query), ROOM, strict=False))

@@ -36,7 +36,7 @@ class WebSearch(Tool[Query]):
     risk = Risk.LOW
 
     def lacks(self, agent: Agent) -> str | None:
-        return search.fault()
+        return search.configuration_error()
 
     def run(self, context: Context, arguments: Query) -> Result:
         hits = search.search(arguments.query, min(arguments.count or 5, MAX_COUNT))

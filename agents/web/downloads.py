@@ -42,7 +42,7 @@ def download(url: str, most: int, check_type: Callable[[str], None]) -> Download
     except (httpx2.InvalidURL, UnicodeError):
         raise Refusal("The address is not valid. Check its spelling.") from None
     except httpx2.HTTPError as error:
-        raise Refusal(explain(error)) from None
+        raise Refusal(describe_error(error)) from None
 
 
 def first_bytes(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
@@ -80,7 +80,7 @@ def check_url(url: httpx2.URL) -> None:
         raise Refusal(f"The address needs a valid host and port, and {MAX_URL:,} characters at most.")
 
 
-def explain(error: httpx2.HTTPError) -> str:
+def describe_error(error: httpx2.HTTPError) -> str:
     if isinstance(error, httpx2.TimeoutException):
         return f"The site did not answer in time ({SECONDS:g} seconds at most). Try again later."
     if not isinstance(error, httpx2.ConnectError):

@@ -35,11 +35,13 @@ def read_page(url: str) -> Page:
         from console.html_text import page_markdown  # Slow to import.
 
         page = page_markdown(text, found.url, deadline)
-        return Page(found.url, tidy(page.title[:MAX_TITLE]), tidy(page.text), found.is_cut or page.is_cut)
-    return Page(found.url, "", tidy(text), found.is_cut)
+        return Page(
+            found.url, clean_text(page.title[:MAX_TITLE]), clean_text(page.text), found.is_cut or page.is_cut
+        )
+    return Page(found.url, "", clean_text(text), found.is_cut)
 
 
-def tidy(text: str) -> str:
+def clean_text(text: str) -> str:
     """Composed, as windows-1258 and some sites write Vietnamese tones as marks of their own."""
     return normalized("NFC", UNPRINTABLE.sub("", text))
 

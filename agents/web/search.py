@@ -11,7 +11,7 @@ from django.conf import settings
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from agents.web.downloads import MAX_URL, first_bytes
-from agents.web.pages import MAX_TITLE, tidy
+from agents.web.pages import MAX_TITLE, clean_text
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
@@ -146,7 +146,7 @@ class SearXNG(Provider):
 PROVIDERS: dict[str, Provider] = {"brave": Brave(), "searxng": SearXNG()}
 
 
-def fault() -> str | None:
+def configuration_error() -> str | None:
     """What has to be set before anyone can search."""
     provider, key = PROVIDERS.get(settings.WEB_SEARCH), settings.WEB_SEARCH_KEY
     if not provider:
@@ -171,7 +171,7 @@ def _advice(status: int) -> str:
 
 
 def _plain(text: str | None, most: int) -> str:
-    return _keyless(" ".join(tidy(html.unescape(TAG.sub("", text or ""))).split()))[:most]
+    return _keyless(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()))[:most]
 
 
 def _keyless(text: str) -> str:

@@ -30,7 +30,7 @@ def prepare() -> None:
     current().prepare()
 
 
-def get_ready() -> None:
+def prepare_with_retries() -> None:
     """Keeps trying, on a thread of a worker whose machine may be new."""
     while not is_ready():
         try:

@@ -27,6 +27,6 @@ class Embedder(Protocol):
         """Give back the model's memory if it has gone unused for that long. The next text loads it again."""
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit_vectors(vectors: Vectors) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)

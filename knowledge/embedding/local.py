@@ -16,7 +16,7 @@ from urllib.parse import quote
 import numpy as np
 
 from console.errors import Refusal
-from knowledge.embedding.base import Vectors, unit
+from knowledge.embedding.base import Vectors, unit_vectors
 from knowledge.embedding.install import GRAPH, POOLING, REFUSED, TOKENIZER
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str], timeout: float = 0) -> Vectors:
         encoder = self._load()
         # One at a time: an int8 graph scales a batch as a whole, so neighbours would change a text's vector.
-        return unit(np.stack([encoder.encode(text) for text in texts]))
+        return unit_vectors(np.stack([encoder.encode(text) for text in texts]))
 
     def unload(self, unused_seconds: float) -> None:
         with self._loading:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from console import outbound
 from console.errors import Refusal
-from knowledge.embedding.base import Vectors, unit
+from knowledge.embedding.base import Vectors, unit_vectors
 
 MAX_DIMENSIONS = 16_000  # The most that pgvector stores.
 
@@ -68,7 +68,7 @@ def _read(content: bytes, count: int) -> Vectors:
     vectors = np.array([item.embedding for item in items], dtype=np.float32)
     if len(items) != count or not 0 < vectors.shape[1] <= MAX_DIMENSIONS or not np.isfinite(vectors).all():
         raise ValueError("unusable vectors")
-    return unit(vectors)
+    return unit_vectors(vectors)
 
 
 def _advice(response: httpx2.Response) -> str:

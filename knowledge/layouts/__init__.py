@@ -1,7 +1,7 @@
 """Rows to entries: guesses what each column means, and builds what an agent may see. No Django."""
 
 from knowledge.layouts.auto_mapping import guess
-from knowledge.layouts.builder import Reading, build
+from knowledge.layouts.builder import BuildResult, build
 from knowledge.layouts.entries import Entry, Kind, Variant, agent_view
 from knowledge.layouts.findings import LeftOut, Problem
 from knowledge.layouts.mapping import Basis, Column, DecimalMark, Mapping, Role, TabMapping
@@ -10,6 +10,7 @@ from knowledge.layouts.registry import LAYOUTS
 __all__ = [
     "LAYOUTS",
     "Basis",
+    "BuildResult",
     "Column",
     "DecimalMark",
     "Entry",
@@ -17,7 +18,6 @@ __all__ = [
     "LeftOut",
     "Mapping",
     "Problem",
-    "Reading",
     "Role",
     "TabMapping",
     "Variant",

@@ -75,9 +75,9 @@ def _tab(
         layout = next(layout for layout in LAYOUTS.values() if layout.fits(table))
     roles = layout.roles(table)
     prices = [header for header, role in zip(table.headers, roles, strict=True) if role is Role.PRICE]
-    if len(prices) > 1 and not all(map(names.names_a_size, prices)):  # An export may have two of its names.
-        price_columns.settle(table, roles)
-    columns = saved_roles.columns(table, roles, earlier, hidden)
+    if len(prices) > 1 and not all(map(names.is_size, prices)):  # An export may have two of its names.
+        price_columns.choose_price_column(table, roles)
+    columns = saved_roles.merge_roles(table, roles, earlier, hidden)
     if key_column and (key := _key_index(table, key_column)) is not None:
         columns = [c.model_copy(update={"role": Role.INFO}) if c.role is Role.KEY else c for c in columns]
         columns[key] = Column(name=table.headers[key], role=Role.KEY, basis=Basis.CHOSEN)
@@ -86,7 +86,7 @@ def _tab(
         included=earlier.included if earlier else _starts_included(table, tables, layout.name),
         layout=layout.name,
         columns=tuple(columns),
-        absent=saved_roles.absent(table, earlier),
+        absent=saved_roles.absent_columns(table, earlier),
         settled=bool(earlier and earlier.settled),
     )
 

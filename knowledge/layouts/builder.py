@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 
 from knowledge.layouts import keys
 from knowledge.layouts.auto_mapping import guess
-from knowledge.layouts.column_questions import ColumnQuestion, questions
+from knowledge.layouts.column_questions import ColumnQuestion, find_questions
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import Findings, LeftOut, Problem, quoted
 from knowledge.layouts.mapping import Mapping
@@ -16,7 +16,7 @@ from knowledge.tables import Table
 
 
 @dataclass(frozen=True)
-class Reading:
+class BuildResult:
     entries: tuple[Entry, ...]
     problems: tuple[Problem, ...]
     """The first hundred, questions first. Each table has its own `warnings` besides."""
@@ -26,7 +26,7 @@ class Reading:
     column_questions: tuple[ColumnQuestion, ...] = ()
 
 
-def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) -> Reading:
+def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) -> BuildResult:
     """Tabs and columns that the mapping does not know are guessed. `today` decides which sales are on."""
     mapping, findings = guess(tables, mapping), Findings()
     today = today or datetime.now(UTC).date()
@@ -39,6 +39,8 @@ def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) 
         layout = LAYOUTS[tab.layout]
         sheet = Sheet(layout.tidy(table), tab, mapping, findings, today)
         if sheet.table.rows:
-            tabs.setdefault(table.name, []).extend(keys.distinct(sheet, list(layout.read(sheet))))
-    asked = questions(tables, mapping)
-    return Reading(keys.across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out), asked)
+            tabs.setdefault(table.name, []).extend(keys.deduplicate(sheet, list(layout.read(sheet))))
+    asked = find_questions(tables, mapping)
+    return BuildResult(
+        keys.unique_across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out), asked
+    )

@@ -43,7 +43,7 @@ def read_choice(text: str, in_list: bool = False) -> Choice:
         name, remark = text[: gap.start()], text[gap.end() :].rstrip(")]")
         if values.is_in_stock(remark):
             break
-        if values.is_sold_out(remark) and ("(" in gap[0] or values.tells_stock(remark)):
+        if values.is_sold_out(remark) and ("(" in gap[0] or values.is_stock_word(remark)):
             return Choice(name, sold_out=True)
     if extra := _SURCHARGE.fullmatch(text):
         if re.fullmatch(r"\d{1,3}(?:[.,]\d\d?)?", extra[2]) and not text.endswith(")"):
@@ -96,13 +96,13 @@ def holds_choices(header: str, cells: Sequence[str]) -> bool:
         return True
     if names.may_be_option(header) and any(map(_MEASURE_LIST.fullmatch, cells)):
         return True
-    name = names.bare(header)
+    name = names.base_name(header)
     if _CHOOSING.fullmatch(name) or is_option(name.rpartition(" ")[2].removesuffix("s")):
         return any(len(_listed(cell)) > 1 for cell in cells) or sum(map(bool, named)) * 2 > len(cells)
     return sum(map(bool, named)) * 2 > len(cells)
 
 
-def names_choices(cell: str) -> bool:
+def lists_choices(cell: str) -> bool:
     """Whether a cell with money in it names choices all the same, as `M, XXL (+$3)` does."""
     listed = _listed(cell)
     return bool(read_choice(cell).surcharge) or (len(listed) > 1 and all(v[0].isalpha() for v in listed))
@@ -110,7 +110,7 @@ def names_choices(cell: str) -> bool:
 
 def is_option(name: str) -> bool:
     """`Sizes available` and `Variation 1 values` are, and `Variation 1 name` only names one."""
-    words = " ".join(_AROUND_NAME.sub("", names.bare(name)).split())
+    words = " ".join(_AROUND_NAME.sub("", names.base_name(name)).split())
     named = names.named_role(words)
     return bool(named and named[0] is Role.OPTION) and not words.endswith(" name")
 
@@ -160,7 +160,7 @@ class ChoiceColumns:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet, self._room = sheet, MAX_PER_TABLE
         columns = sheet.columns(Role.OPTION)
-        self._names = {column: names.bare(sheet.table.headers[column]) for column in columns}
+        self._names = {column: names.base_name(sheet.table.headers[column]) for column in columns}
         # `Black/White` is one colour, unless the column also has lists such as `Red/Black/White`.
         self._slashed = {c for c in columns if any(_SLASHED.search(row.cells[c]) for row in sheet.table.rows)}
 

@@ -32,7 +32,7 @@ class ColumnQuestion(BaseModel, frozen=True):
     """Whether a price or a stock count hangs on it."""
 
 
-def questions(tables: Sequence[Table], mapping: Mapping) -> tuple[ColumnQuestion, ...]:
+def find_questions(tables: Sequence[Table], mapping: Mapping) -> tuple[ColumnQuestion, ...]:
     """Those about prices and stock come first. Each column that is asked about stays hidden meanwhile."""
     found: list[ColumnQuestion] = []
     for index, (table, tab) in enumerate(zip(tables, mapping.tabs, strict=True)):
@@ -136,7 +136,7 @@ class _Tab:
         return named or figures.holds_counts(figures.sample(self.table, column))
 
     def _lists_products(self) -> bool:
-        named = any(map(names.names_goods, self.table.headers))
+        named = any(map(names.mentions_products, self.table.headers))
         priced = any(
             names.is_bare_cost(h) or names.price_rank(h) < names.UNRANKED for h in self.table.headers
         )

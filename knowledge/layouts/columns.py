@@ -34,7 +34,7 @@ def guess_roles(table: Table) -> list[Role]:
     counted = (header for header, role in zip(table.headers, roles, strict=True) if role is Role.STOCK)
     if all(map(names.is_sold_out_flag, counted)):
         _find_stock(table, roles, samples)
-    price_columns.settle(table, roles)
+    price_columns.choose_price_column(table, roles)
     if Role.PRICE not in roles:
         _find_public_figures(table, roles, samples)
     if Role.TITLE not in roles and Role.QUESTION not in roles:
@@ -56,15 +56,15 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
         # `Key` may head the left side of a table of settings, whose words are worth searching.
         wordy = named[0] is Role.KEY and named[1] and share(cells, lambda cell: " " in cell) > 0.2
         return (Role.TITLE, 9) if wordy else named
-    if names.bare(header) == "kho" and share(cells, is_figure) > 0.5:
+    if names.base_name(header) == "kho" and share(cells, is_figure) > 0.5:
         return Role.STOCK, 0  # Otherwise it names a warehouse.
     if names.is_withdrawal(header) and all(values.is_yes(cell) or values.is_no(cell) for cell in cells):
         return Role.PUBLISHED, 0
     if names.is_sold_out_flag(header) and all(map(_is_flag, cells)):
         return Role.STOCK, 0
-    if share(cells, values.tells_stock) > (0.3 if names.is_status(header) else 0.6):
+    if share(cells, values.is_stock_word) > (0.3 if names.is_status(header) else 0.6):
         return Role.STOCK, 0
-    if names.is_status(header) and share(cells, values.tells_publication) > 0.5:
+    if names.is_status(header) and share(cells, values.is_publication_word) > 0.5:
         return Role.PUBLISHED, 0
     if _is_unclear(header, cells):
         return Role.HIDDEN, 0
@@ -78,7 +78,7 @@ def _is_flag(cell: str) -> bool:
 
 def _is_unclear(header: str, cells: list[str]) -> bool:
     """Whether a column with no role of its own could hold money."""
-    if any(map(figures.tells_a_cost, cells)):
+    if any(map(figures.mentions_cost, cells)):
         return True
     if names.is_measure(header):
         return share(cells, _is_signed) > 0.5
@@ -101,7 +101,7 @@ def _belies(role: Role, cells: list[str]) -> bool:
     if role is Role.STOCK:  # `1k` is a count.
         return share(cells, lambda cell: figures.is_money(cell) and cell[-1] not in "kK") > 0.5
     if role is Role.OPTION:
-        cells = ["" if choices.names_choices(cell) else cell for cell in cells]
+        cells = ["" if choices.lists_choices(cell) else cell for cell in cells]
     cents = role is not Role.OPTION and share(cells, lambda cell: re.fullmatch(r"\d+[.,]\d\d", cell)) > 0.8
     return cents or share(cells, _is_signed) > 0.8
 
@@ -121,9 +121,9 @@ def _find_stock(table: Table, roles: list[Role], samples: list[list[str]]) -> No
 
 def _find_public_figures(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
     """In a table that sells nothing, a fee is what customers pay, and columns of sizes are a chart."""
-    if {Role.SKU, Role.STOCK} & set(roles) or any(map(names.names_goods, table.headers)):
+    if {Role.SKU, Role.STOCK} & set(roles) or any(map(names.mentions_products, table.headers)):
         return
-    sizes = [column for column, header in enumerate(table.headers) if names.names_a_size(header)]
+    sizes = [column for column, header in enumerate(table.headers) if names.is_size(header)]
     for column, header in enumerate(table.headers):
         if names.is_fee(header):
             roles[column] = Role.INFO

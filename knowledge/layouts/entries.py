@@ -8,7 +8,6 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 
-
 class Kind(StrEnum):
     PRODUCT = "product"
     FAQ = "faq"

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.products import Catalogue, Offer
-from knowledge.layouts.sheet import Found, Sheet
+from knowledge.layouts.products import Offer, ProductBuilder
+from knowledge.layouts.sheet import FoundEntry, Sheet
 from knowledge.tables import Row, Table
 from knowledge.tables.cells import fold
 
@@ -72,8 +72,8 @@ class HandleExport:
     def roles(self, table: Table) -> list[Role]:
         return known_roles(table, self.known)
 
-    def read(self, sheet: Sheet) -> Iterator[Found]:
-        catalogue, table = Catalogue(sheet), sheet.table
+    def read(self, sheet: Sheet) -> Iterator[FoundEntry]:
+        catalogue, table = ProductBuilder(sheet), sheet.table
         options = option_columns(sheet, self.option_name)
         tracker, oversell = find(table, self.tracker), find(table, self.oversell)
         for handle, rows in self._groups(sheet).items():

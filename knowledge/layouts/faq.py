@@ -7,7 +7,7 @@ from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.figures import share
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.sheet import TEXTS, TITLES, Found, Layout, Sheet, body_of
+from knowledge.layouts.sheet import TEXTS, TITLES, FoundEntry, Layout, Sheet, body_of
 from knowledge.tables import Table
 
 _WORDS = (*TITLES, *TEXTS, Role.DETAIL)
@@ -47,7 +47,7 @@ def _asks(cell: str) -> bool:
     return cell.endswith(("?", "？"))
 
 
-def read(sheet: Sheet) -> Iterator[Found]:
+def read(sheet: Sheet) -> Iterator[FoundEntry]:
     for row in sheet.table.rows:
         question = sheet.title(row)
         answers = [row.cells[column] for column in sheet.columns(Role.ANSWER) if row.cells[column]]

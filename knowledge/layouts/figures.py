@@ -68,7 +68,7 @@ def is_amount(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(text) or (len(text.split()) < 4 and _SIGNED.search(text)))
 
 
-def tells_a_cost(cell: str) -> bool:
+def mentions_cost(cell: str) -> bool:
     """Whether a remark says what the shop paid, as `I paid 4.17 at the fair` does."""
     return bool(_PAID.search(unaccented(cell[:200])))
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.sheet import Found, Sheet
+from knowledge.layouts.sheet import FoundEntry, Sheet
 
 MAX_KEY_LENGTH = 200
 
@@ -15,7 +15,7 @@ def short_key(text: str) -> str:
     return text if len(text) <= MAX_KEY_LENGTH else f"{text[: MAX_KEY_LENGTH - 20]}~{_digest(text)}"
 
 
-def distinct(sheet: Sheet, found: list[Found]) -> list[Entry]:
+def deduplicate(sheet: Sheet, found: list[FoundEntry]) -> list[Entry]:
     """One tab's entries without exact repeats. Those that share a key get a suffix from their text."""
     counts = Counter(entry.key for _, entry in found)
     first_rows: dict[str, int] = {}
@@ -39,7 +39,7 @@ def distinct(sheet: Sheet, found: list[Found]) -> list[Entry]:
     ]
 
 
-def across_tabs(tabs: dict[str, list[Entry]]) -> tuple[Entry, ...]:
+def unique_across_tabs(tabs: dict[str, list[Entry]]) -> tuple[Entry, ...]:
     """A key that several tabs use gets its tab's name, so adding a tab leaves the other keys alone."""
     counts = Counter(key for entries in tabs.values() for key in {entry.key for entry in entries})
     entries = [

@@ -141,7 +141,7 @@ _POSSIBLE_OPTION = re.compile(
 )
 
 
-def bare(header: str) -> str:
+def base_name(header: str) -> str:
     """Folded, and without a unit: `Giá bán (VNĐ)` is `gia ban`."""
     name = fold(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", header)) or fold(header)
     return re.sub(r" (?:vnd|usd|eur|gbp)$", "", name)
@@ -149,7 +149,7 @@ def bare(header: str) -> str:
 
 def named_role(header: str) -> tuple[Role, int] | None:
     """The role that a name suggests, and its rank among other names for that role."""
-    name = bare(header)
+    name = base_name(header)
     named = next(((role, rank) for role, rank, pattern in _PATTERNS if pattern.fullmatch(name)), None)
     # `Price (dealer)` is not simply the price, as `Price (USD)` is.
     remarks = re.findall(r"\(([^()]*)\)", header) if named and named[0] is Role.PRICE else ()
@@ -174,7 +174,7 @@ def is_withdrawal(header: str) -> bool:
     """A column whose `yes` takes the row off sale."""
     return bool(
         re.fullmatch(
-            r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", bare(header)
+            r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", base_name(header)
         )
     )
 
@@ -182,13 +182,15 @@ def is_withdrawal(header: str) -> bool:
 def is_sold_out_flag(header: str) -> bool:
     """A column whose `yes` means that none is left."""
     return bool(
-        re.fullmatch(r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban", bare(header))
+        re.fullmatch(
+            r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban", base_name(header)
+        )
     )
 
 
 def may_be_discount(header: str) -> bool:
     """`Giá giảm` is the reduced price in some shops, and the amount off in others."""
-    return bare(header) == "gia giam"
+    return base_name(header) == "gia giam"
 
 
 def is_vietnamese(text: str) -> bool:
@@ -210,7 +212,7 @@ def price_rank(header: str) -> int:
 
 def is_former_price(header: str) -> bool:
     """A price to compare with, which is safe to show only where it is above the one that is charged."""
-    return bool(_FORMER.fullmatch(bare(header)))
+    return bool(_FORMER.fullmatch(base_name(header)))
 
 
 def is_list_price(header: str) -> bool:
@@ -221,7 +223,7 @@ def is_list_price(header: str) -> bool:
 def is_measure(header: str) -> bool:
     """A name for figures that are no secret, such as a weight, a barcode or a year."""
     unit = re.search(r"(?i)[(\[](?:[cm]m|in|inch(?:es)?|w|v|mah|gb|kcal|mins?|phút)[)\]]$", header)
-    return bool(unit or _MEASURE.fullmatch(bare(header))) and not is_money(header)
+    return bool(unit or _MEASURE.fullmatch(base_name(header))) and not is_money(header)
 
 
 def is_threshold(header: str) -> bool:
@@ -237,7 +239,9 @@ def mentions_stock(header: str) -> bool:
 
 def is_tally(header: str) -> bool:
     """A count of things, such as `Sold`, which is no price however high it is."""
-    return mentions_stock(header) or bool(re.fullmatch(r"(?:units )?sold|units|count|da ban", bare(header)))
+    return mentions_stock(header) or bool(
+        re.fullmatch(r"(?:units )?sold|units|count|da ban", base_name(header))
+    )
 
 
 def counts_stock(header: str) -> bool:
@@ -249,12 +253,14 @@ def is_unnamed(header: str) -> bool:
     return bool(re.fullmatch(r"Column [A-Z]{1,3}", header))
 
 
-def names_goods(header: str) -> bool:
-    return bool(re.search(rf"\b(?:products?|items?|dish|sku|{_THING})\b", bare(header)))
+def mentions_products(header: str) -> bool:
+    return bool(re.search(rf"\b(?:products?|items?|dish|sku|{_THING})\b", base_name(header)))
 
 
 def is_fee(header: str) -> bool:
-    return bool(re.fullmatch(r"(?:hourly )?rates?|fees?|charge|(?:hoc |muc )?phi(?: dich vu)?", bare(header)))
+    return bool(
+        re.fullmatch(r"(?:hourly )?rates?|fees?|charge|(?:hoc |muc )?phi(?: dich vu)?", base_name(header))
+    )
 
 
 def is_trade_price(header: str) -> bool:
@@ -268,7 +274,7 @@ def is_charge(header: str) -> bool:
 
 
 def is_bare_cost(header: str) -> bool:
-    return bare(header) in ("cost", "costs", "chi phi")
+    return base_name(header) in ("cost", "costs", "chi phi")
 
 
 def is_money(header: str) -> bool:
@@ -281,7 +287,16 @@ def is_changeable(header: str) -> bool:
 
 
 def is_grouping(header: str) -> bool:
-    return bare(header) in ("brand", "category", "type", "group", "thuong hieu", "hang", "danh muc", "loai")
+    return base_name(header) in (
+        "brand",
+        "category",
+        "type",
+        "group",
+        "thuong hieu",
+        "hang",
+        "danh muc",
+        "loai",
+    )
 
 
 def is_row_number(header: str) -> bool:
@@ -289,16 +304,16 @@ def is_row_number(header: str) -> bool:
 
 
 def is_status(header: str) -> bool:
-    return bare(header) in ("status", "state", "trang thai", "tinh trang")
+    return base_name(header) in ("status", "state", "trang thai", "tinh trang")
 
 
 def may_be_option(header: str) -> bool:
-    return bool(_POSSIBLE_OPTION.fullmatch(bare(header)))
+    return bool(_POSSIBLE_OPTION.fullmatch(base_name(header)))
 
 
-def names_a_size(header: str) -> bool:
+def is_size(header: str) -> bool:
     """As in a menu with one price column for each size."""
-    return bool(_SIZE.fullmatch(bare(without_price(header))))
+    return bool(_SIZE.fullmatch(base_name(without_price(header))))
 
 
 def without_price(header: str) -> str:

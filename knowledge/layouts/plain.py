@@ -11,20 +11,20 @@ from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.exports import cell, find
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.products import Catalogue, Offer
-from knowledge.layouts.sections import sectioned
-from knowledge.layouts.sheet import TEXTS, TITLES, Found, Layout, Sheet, body_of
+from knowledge.layouts.products import Offer, ProductBuilder
+from knowledge.layouts.sections import rows_with_sections
+from knowledge.layouts.sheet import TEXTS, TITLES, FoundEntry, Layout, Sheet, body_of
 from knowledge.tables import Row
 
 
-def read(sheet: Sheet) -> Iterator[Found]:
+def read(sheet: Sheet) -> Iterator[FoundEntry]:
     _mention_cost(sheet)
     if sheet.columns(Role.PRICE, Role.SALE_PRICE) or (sheet.columns(Role.SKU) and sheet.columns(Role.STOCK)):
         return _products(sheet)
     return _rows(sheet)
 
 
-def _rows(sheet: Sheet) -> Iterator[Found]:
+def _rows(sheet: Sheet) -> Iterator[FoundEntry]:
     headers = sheet.table.headers
     # `Shipping cost` is worth finding, though its figures stay out of the searched text.
     charges = [headers[column] for column in sheet.columns(Role.INFO) if names.is_money(headers[column])]
@@ -53,8 +53,8 @@ def _any_title(sheet: Sheet, row: Row) -> str:
     return " ".join(sheet.value(row, *roles).split())
 
 
-def _products(sheet: Sheet) -> Iterator[Found]:
-    catalogue, choices = Catalogue(sheet), ChoiceColumns(sheet)
+def _products(sheet: Sheet) -> Iterator[FoundEntry]:
+    catalogue, choices = ProductBuilder(sheet), ChoiceColumns(sheet)
     option_names = {column: _naming_column(sheet, column) for column in sheet.columns(Role.OPTION)}
     for section, group in _groups(sheet):
         rows = [row for row in group if sheet.is_published(row)]
@@ -114,7 +114,7 @@ def _groups(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
     groups: dict[tuple[str, str | int], list[Row]] = {}
     seen = set()
     above = None
-    for row, section in sectioned(sheet):
+    for row, section in rows_with_sections(sheet):
         has_choice = bool(sheet.value(row, Role.OPTION))
         if has_choice and above and not sheet.title(row) and not sheet.is_unseen(row, *TITLES):
             row = _continued(sheet, row, above)
@@ -136,7 +136,9 @@ def _continued(sheet: Sheet, row: Row, above: Row) -> Row:
     return replace(row, cells=tuple(cells))
 
 
-def _offers(catalogue: Catalogue, row: Row, combinations: list[Combination], rows: list[Row]) -> list[Offer]:
+def _offers(
+    catalogue: ProductBuilder, row: Row, combinations: list[Combination], rows: list[Row]
+) -> list[Offer]:
     """The variants that one row makes. They share its stock, unless each has a count."""
     sheet, headers = catalogue.sheet, catalogue.sheet.table.headers
     stock, prices = catalogue.stock(row), sheet.columns(Role.PRICE)

@@ -11,7 +11,7 @@ MAX_MARKUP = 10
 """A column of figures further above the price than this is something else, such as a code."""
 
 
-def settle(table: Table, roles: list[Role]) -> None:
+def choose_price_column(table: Table, roles: list[Role]) -> None:
     """Leave the role of price to one column, to one for each size, or to none. Hide the other claimants."""
     headers = table.headers
     claims = [column for column, role in enumerate(roles) if role is Role.PRICE]
@@ -81,13 +81,13 @@ def _sized(table: Table, beside_price: bool) -> list[int]:
     found = [
         column
         for column, header in enumerate(table.headers)
-        if names.names_a_size(header)
+        if names.is_size(header)
         and (
             names.is_money(header)
             or (not beside_price and figures.share(figures.sample(table, column), _is_priced) > 0.6)
         )
     ]
-    sizes = {names.bare(names.without_price(table.headers[column])) for column in found}
+    sizes = {names.base_name(names.without_price(table.headers[column])) for column in found}
     return found if len(sizes) == len(found) > 1 else []
 
 

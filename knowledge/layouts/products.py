@@ -40,7 +40,7 @@ class Offer:
     """What its choices add to the price. None where that is not known."""
 
 
-class Catalogue:
+class ProductBuilder:
     """Makes one sheet's products. Call `finish` after the last, to report what many rows share."""
 
     def __init__(self, sheet: Sheet) -> None:

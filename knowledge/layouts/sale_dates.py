@@ -36,7 +36,7 @@ _NEAR_YEARS = 10
 _DAY_FIRST, _MONTH_FIRST = 0, 1
 
 
-def readings(text: str, today: date) -> tuple[date | None, date | None]:
+def parse_date(text: str, today: date) -> tuple[date | None, date | None]:
     """The day that a cell means if days are written before months, and if months are written first."""
     text = _TIME.sub(" ", unaccented(text[:60])).strip()
     if serial := re.fullmatch(r"([3-6]\d{4})(?:[.,]\d+)?", text):
@@ -81,7 +81,7 @@ class SaleDates:
             if _SWITCH.fullmatch(name) and any(row.cells[c] for row in sheet.table.rows)
         ]
         cells = {row.cells[c] for c in self._columns if c is not None for row in sheet.table.rows}
-        self._days = {cell: readings(cell, sheet.today) for cell in cells if cell}
+        self._days = {cell: parse_date(cell, sheet.today) for cell in cells if cell}
         # One date such as 31/03/2026 shows the order of all.
         shown = {days.index(None) for days in self._days.values() if days.count(None) == 1}
         self._orders = [order for order in (_DAY_FIRST, _MONTH_FIRST) if shown != {order}]

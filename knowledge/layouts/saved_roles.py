@@ -22,7 +22,9 @@ def name_key(name: str) -> str:
     return fold(name) or name
 
 
-def columns(table: Table, guessed: list[Role], earlier: TabMapping | None, hidden: set[str]) -> list[Column]:
+def merge_roles(
+    table: Table, guessed: list[Role], earlier: TabMapping | None, hidden: set[str]
+) -> list[Column]:
     """Give each column its role. `hidden` holds the names that the merchant hid on any tab."""
     before, settled = _remembered(table, earlier), bool(earlier and earlier.settled)
     guessed = [
@@ -50,7 +52,7 @@ def columns(table: Table, guessed: list[Role], earlier: TabMapping | None, hidde
     return found
 
 
-def absent(table: Table, earlier: TabMapping | None) -> tuple[Column, ...]:
+def absent_columns(table: Table, earlier: TabMapping | None) -> tuple[Column, ...]:
     """The earlier columns that this table lacks. One without a name could not be recognised again."""
     present = set(map(name_key, table.headers))
     gone = (*earlier.columns, *earlier.absent) if earlier else ()
@@ -105,7 +107,7 @@ def _was_chosen(table: Table, column: Column) -> bool:
     if role is Role.PRICE:
         priced = _ONCE_PRICE.search(fold(name))
         tests = (names.named_role, names.is_bare_cost, names.is_trade_price, names.is_unnamed, names.is_fee)
-        sized = any(map(names.names_a_size, (name, *name.split()[-1:])))
+        sized = any(map(names.is_size, (name, *name.split()[-1:])))
         return not (priced or sized or any(test(name) for test in tests))
     named = names.named_role(name)
     demoted = bool(named and named[0] is Role.STOCK and role is not Role.STOCK)

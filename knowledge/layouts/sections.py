@@ -18,7 +18,7 @@ _NOTE = re.compile(
 )
 
 
-def sectioned(sheet: Sheet) -> Iterator[tuple[Row, str]]:
+def rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
     """Each row that is neither a heading nor a note, with the heading above it."""
     rows = sheet.table.rows
     lone = {

@@ -22,7 +22,7 @@ _TOO_MANY = "This row has too many cells, so its price may be cut in two or belo
 _URL = re.compile(r" ?\(?(?:https?://|www\.)\S+")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u024f]")
 
-Found = tuple[Row, Entry]
+FoundEntry = tuple[Row, Entry]
 """An entry, whose key may still repeat another's, and the row that it starts in."""
 
 
@@ -79,7 +79,7 @@ class Sheet:
         after = row.cells[last + 1 : last + 1 + row.surplus]
         has_text_column = last + 1 < len(row.cells) and not self.table.is_unnamed(last + 1)
         words = all(
-            _WORD.search(cell) and not re.search(r"^\W*\d", cell) and not values.tells_stock(cell)
+            _WORD.search(cell) and not re.search(r"^\W*\d", cell) and not values.is_stock_word(cell)
             for cell in after
         )
         in_place = all(is_figure(row.cells[column]) for column in figures if row.cells[column])
@@ -159,7 +159,7 @@ class Layout:
     fits: Callable[[Table], bool]
     roles: Callable[[Table], list[Role]]
     """A guess for each header, made for any table: a merchant may choose a layout that does not fit."""
-    read: Callable[[Sheet], Iterable[Found]]
+    read: Callable[[Sheet], Iterable[FoundEntry]]
     tidy: Callable[[Table], Table] = lambda table: table
     """Undoes an exporter's habits before `read`. Columns keep their places."""
 

@@ -30,11 +30,11 @@ def is_sold_out(text: str) -> bool:
     return bool(said) or words in ("none", "nil", "oos") or is_unpublished(text)
 
 
-def tells_stock(text: str) -> bool:
+def is_stock_word(text: str) -> bool:
     return bool(_SOLD_OUT.fullmatch(fold(text)) or _IN_STOCK.fullmatch(fold(text)))
 
 
-def tells_publication(text: str) -> bool:
+def is_publication_word(text: str) -> bool:
     return bool(_WITHDRAWN.fullmatch(fold(text)) or _LIVE.fullmatch(fold(text)))
 
 

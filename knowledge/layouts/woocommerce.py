@@ -12,8 +12,8 @@ from knowledge.layouts.entries import Entry
 from knowledge.layouts.exports import cell, find, known_roles, option_columns, without_apostrophes
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.products import OFFER_ROLES, Catalogue, Offer
-from knowledge.layouts.sheet import Found, Layout, Sheet, body_of, with_name
+from knowledge.layouts.products import OFFER_ROLES, Offer, ProductBuilder
+from knowledge.layouts.sheet import FoundEntry, Layout, Sheet, body_of, with_name
 from knowledge.tables import Row, Table
 
 MAX_COMBINATIONS = 100
@@ -72,7 +72,7 @@ def _listed(text: str) -> list[str]:
 
 class _Reader:
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.catalogue = sheet, Catalogue(sheet)
+        self.sheet, self.catalogue = sheet, ProductBuilder(sheet)
         table = sheet.table
         self.kind, self.parent = find(table, _TYPE), find(table, "parent|cha|san pham cha|goc|cap cha")
         self.published, self.in_stock = find(table, _PUBLISHED), find(table, _IN_STOCK)
@@ -84,7 +84,7 @@ class _Reader:
         self.by_reference = {cell(row, skus): row for row in self.products if cell(row, skus)}
         self.by_reference |= {f"id:{cell(row, ids)}": row for row in self.products if cell(row, ids)}
 
-    def read(self) -> Iterator[Found]:
+    def read(self) -> Iterator[FoundEntry]:
         sheet, variations = self.sheet, self._variations()
         for row in self.products:
             own = variations[row.number]

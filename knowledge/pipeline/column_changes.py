@@ -27,12 +27,12 @@ Line = dict[str, str]
 """A row's cells by column name."""
 
 
-def shortened(tables: Iterable[Table]) -> list[Table]:
+def truncate_tables(tables: Iterable[Table]) -> list[Table]:
     """As much of the published file as `column_change` compares."""
     return [replace(table, rows=table.rows[:COMPARED_ROWS]) for table in tables]
 
 
-def column_change(
+def describe_column_change(
     old: Mapping, old_tables: Sequence[Table], new: Mapping, tables: Sequence[Table], *, roles_chosen: bool
 ) -> str:
     """Describe a column that was lost, renamed, emptied or moved. Empty if there is none.

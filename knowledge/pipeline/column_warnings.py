@@ -43,7 +43,7 @@ def _warnings(version: Version) -> list[str]:
     tabs = version.mapping.tabs
     if any(column.basis is Basis.UNRECORDED for tab in tabs for column in tab.columns):
         tables = [_sampled(tab, report) for tab, report in zip(tabs, version.report.tabs, strict=True)]
-        found += _differences(version.mapping, guess(tables, hidden_columns.carried_over(version)))
+        found += _differences(version.mapping, guess(tables, hidden_columns.updated_mapping(version)))
     return found
 
 

@@ -16,7 +16,7 @@ from knowledge.tables import MAX_BYTES
 TOPIC = "knowledge"
 MAX_SOURCES = 200
 DELETE_BATCH = 1000
-OVERTAKEN = "This source has changed since the page was opened. Look it over again."
+SOURCE_CHANGED = "This source has changed since the page was opened. Look it over again."
 
 
 @transaction.atomic
@@ -31,28 +31,28 @@ def submit(
     key_column: str = "",
 ) -> Version:
     """Stores a file as the draft of `source`, or of the source with its name. Nothing reads it yet."""
-    name = upload.tidy_name(name)
+    name = upload.clean_name(name)
     if len(data) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
     if source is None:
         lock_sources(shop)
         uploads = list(shop.sources.filter(kind=upload.KIND.name))
-        source = upload.namesake(name, uploads) or new_source(shop, name, upload.KIND.name)
+        source = upload.find_by_name(name, uploads) or new_source(shop, name, upload.KIND.name)
     source = source.locked()
     if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
-        source.name = free_name(shop, name)  # Nothing was ever published under the earlier name.
+        source.name = unique_name(shop, name)  # Nothing was ever published under the earlier name.
         source.save(update_fields=["name"])
     draft = _open(actor, source, File.objects.create(source=source, data=data), name)
     draft.unattended, draft.key_column = unattended, key_column
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
     if not earlier and (published := _last_published(source)):
-        return _replace_draft(draft, hidden_columns.carried_over(published))
+        return _replace_draft(draft, hidden_columns.updated_mapping(published))
     return _replace_draft(draft, (earlier or draft).mapping)
 
 
 def start(draft: Version) -> None:
-    jobs.wake("read", draft.pk)
+    jobs.enqueue("read", draft.pk)
 
 
 def lock_sources(shop: Shop) -> None:
@@ -63,7 +63,7 @@ def lock_sources(shop: Shop) -> None:
 def new_source(shop: Shop, name: str, kind: str) -> Source:
     if shop.sources.filter(removed_at=None).count() >= MAX_SOURCES:
         raise Refusal(f"A shop can have {MAX_SOURCES} sources. Remove one, or merge some files.")
-    return shop.sources.create(name=free_name(shop, name), kind=kind)
+    return shop.sources.create(name=unique_name(shop, name), kind=kind)
 
 
 @transaction.atomic
@@ -71,7 +71,7 @@ def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
     """Opens a draft from the file of the present draft or published version, with these choices."""
     source = version.source.locked()
     if version not in (source.versions.draft(), source.versions.current()):
-        raise Refusal(OVERTAKEN)
+        raise Refusal(SOURCE_CHANGED)
     if version.file_id is None:
         raise Refusal("The file of this version is no longer kept. Upload it again.")
     return reopen(actor, version, mapping)
@@ -114,19 +114,19 @@ def rebase(source: Source) -> None:
 def discard(draft: Version) -> None:
     source = draft.source.locked()
     if draft != source.versions.draft():
-        raise Refusal(OVERTAKEN)
+        raise Refusal(SOURCE_CHANGED)
     drop_draft(source)
     if not source.versions.current():
         Source.objects.filter(pk=source.pk).update(removed_at=timezone.now())
-        problems.resolve(source.shop, fetch_problem(source))
+        problems.resolve(source.shop, fetch_problem_key(source))
 
 
 def drop_draft(source: Source) -> None:
     """With the source locked. A worker that is still reading the draft stops at its next write."""
     if draft := source.versions.draft():
         Version.objects.filter(pk=draft.pk).update(state=VersionState.DISCARDED)
-        jobs.wake("clear_away", draft.pk)
-    problems.resolve(source.shop, draft_problem(source))
+        jobs.enqueue("clear_away", draft.pk)
+    problems.resolve(source.shop, draft_problem_key(source))
     live.publish(source.shop_id, TOPIC)
 
 
@@ -137,16 +137,16 @@ def delete_records(draft: Version) -> None:
     draft.changes.all().delete()
 
 
-def draft_problem(source: Source) -> str:
+def draft_problem_key(source: Source) -> str:
     return f"knowledge-draft:{source.pk}"
 
 
-def fetch_problem(source: Source) -> str:
+def fetch_problem_key(source: Source) -> str:
     return f"knowledge-fetch:{source.pk}"
 
 
-def free_name(shop: Shop, name: str) -> str:
-    return upload.free_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
+def unique_name(shop: Shop, name: str) -> str:
+    return upload.unique_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
 
 
 def _open(actor: Actor, source: Source, file: File, name: str) -> Version:

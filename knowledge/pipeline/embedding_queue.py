@@ -15,7 +15,7 @@ from knowledge.models import Backlog
 from knowledge.pipeline import jobs
 from knowledge.pipeline.drafts import TOPIC
 from knowledge.search import vectors
-from knowledge.search.index import forget_unused
+from knowledge.search.index import delete_unused
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ PROBLEM = "knowledge-search-model"
 CRASHED = "The search model keeps stopping, perhaps for lack of memory. The ingest worker's log may say why."
 
 
-def reopen(shop: Shop) -> None:
+def restart(shop: Shop) -> None:
     """Call in the transaction that changes which records are live."""
     Backlog.objects.get_or_create(shop=shop, defaults={"due_at": timezone.now()})
     Backlog.objects.filter(shop=shop).update(revision=F("revision") + 1, finished_with="", total=None)
@@ -36,16 +36,16 @@ def reopen(shop: Shop) -> None:
 
 def retry_now(shop: Shop) -> None:
     Backlog.objects.filter(shop=shop).update(due_at=timezone.now(), tries=0, error="")
-    jobs.wake("embed")
+    jobs.enqueue("embed")
 
 
-def due() -> QuerySet[Backlog]:
+def due_backlogs() -> QuerySet[Backlog]:
     """A change of model, or a model that is missing from this machine, makes every shop due."""
     waiting = Backlog.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
     return waiting.exclude(finished_with=embedding.current().model) if embedding.is_ready() else waiting
 
 
-def advance() -> bool:
+def run_next_batch() -> bool:
     """Does a batch for the shop that has waited longest. Returns whether more is due.
 
     Only one runs at a time, which leaves the worker's other thread to imports and a core to conversations.
@@ -53,9 +53,9 @@ def advance() -> bool:
     with jobs.lock("embedding") as held:
         if not held:
             return False
-        if backlog := due().select_related("shop").first():
+        if backlog := due_backlogs().select_related("shop").first():
             _try_batch(backlog)
-    return due().exists()
+    return due_backlogs().exists()
 
 
 def _try_batch(backlog: Backlog) -> None:
@@ -84,7 +84,7 @@ def _batch(backlog: Backlog) -> None:
         embedding.prepare()
     count = vectors.embed_missing(shop, BATCH)
     if count < BATCH:
-        forget_unused(shop)
+        delete_unused(shop)
     finished_with = embedding.current().model if count < BATCH else ""
     _same(backlog).update(
         finished_with=finished_with, done=F("done") + count, due_at=timezone.now(), tries=0, error=""

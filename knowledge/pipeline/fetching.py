@@ -25,7 +25,7 @@ SHORTEST_PAUSE = timedelta(minutes=1)
 LONGEST_PAUSE = timedelta(hours=6)
 
 UNNAMED = "New source"  # Numbered, if there are several.
-BROKE = "It could not be fetched, through a fault in Keepword. The log has the details."
+INTERNAL_ERROR = "It could not be fetched, through a fault in Keepword. The log has the details."
 
 
 @transaction.atomic
@@ -38,7 +38,7 @@ def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel)
     given = settings.model_dump(mode="json")
     if same := shop.sources.filter(kind=kind, settings=given, removed_at=None).first():
         raise Refusal(f"This is already connected, as {same.name}. Open it under Knowledge.")
-    source = drafts.new_source(shop, upload.tidy_name(name) if name else UNNAMED, kind)
+    source = drafts.new_source(shop, upload.clean_name(name) if name else UNNAMED, kind)
     source.settings = given
     source.save(update_fields=["settings"])
     summary = f"connected {source.name if name else 'a new source'}"
@@ -50,17 +50,17 @@ def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel)
 def check_soon(source: Source) -> None:
     """Reads it even if it is as it was last time, which undoes a restore or a discard."""
     Source.objects.filter(pk=source.pk).update(due_at=None, fetched_digest="")
-    jobs.wake("fetch", source.pk)
+    jobs.enqueue("fetch", source.pk)
 
 
-def due() -> QuerySet[Source]:
+def due_sources() -> QuerySet[Source]:
     connected = Source.objects.filter(kind__in=fetched_kinds(), removed_at=None)
     return connected.filter(Q(due_at=None) | Q(due_at__lte=timezone.now()))
 
 
 def check(source_id: int) -> None:
     with jobs.lock(f"source {source_id}") as held:
-        if not held or not (source := due().filter(pk=source_id).select_related("shop").first()):
+        if not held or not (source := due_sources().filter(pk=source_id).select_related("shop").first()):
             return
         kind = fetched_kinds()[source.kind]
         assert kind.fetch
@@ -76,7 +76,7 @@ def check(source_id: int) -> None:
             _fail(source, str(refusal))
         except Exception:
             log.exception("Could not fetch source %s", source_id)
-            _fail(source, BROKE)
+            _fail(source, INTERNAL_ERROR)
         live.publish(source.shop_id, drafts.TOPIC)
 
 
@@ -86,7 +86,7 @@ def _accept(source: Source, fetched: Fetched) -> None:
     if source.removed_at:
         return
     if not source.checked_at and source.name.rstrip(" 0123456789") == UNNAMED:
-        source.name = drafts.free_name(source.shop, upload.tidy_name(fetched.name.rsplit(".", 1)[0]))
+        source.name = drafts.unique_name(source.shop, upload.clean_name(fetched.name.rsplit(".", 1)[0]))
         source.save(update_fields=["name"])
     digest = fetched.digest or hashlib.sha256(fetched.data).hexdigest()
     if digest != source.fetched_digest:
@@ -96,7 +96,7 @@ def _accept(source: Source, fetched: Fetched) -> None:
     Source.objects.filter(pk=source.pk).update(
         checked_at=timezone.now(), fetched_digest=digest, fetch_note=fetched.note, fetch_error=""
     )
-    problems.resolve(source.shop, drafts.fetch_problem(source))
+    problems.resolve(source.shop, drafts.fetch_problem_key(source))
 
 
 def _pause(source: Source, asked: timedelta | None, usual: timedelta) -> None:
@@ -111,4 +111,6 @@ def _fail(source: Source, reason: str) -> None:
     if Source.objects.filter(pk=source.pk, removed_at=None).update(fetch_error=reason):
         counters.increment("sync failures", source.shop.slug, "fetch")
         title = f"{source.name} could not be checked"
-        problems.report(source.shop, drafts.fetch_problem(source), title, reason, source.get_absolute_url())
+        problems.report(
+            source.shop, drafts.fetch_problem_key(source), title, reason, source.get_absolute_url()
+        )

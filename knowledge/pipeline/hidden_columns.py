@@ -13,7 +13,7 @@ REMOVABLE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
 """Columns that can be taken out of a record. The others shape it, so its file must be read again."""
 
 
-def carried_over(version: Version) -> Mapping:
+def updated_mapping(version: Version) -> Mapping:
     """A published version's mapping, in which whatever has been hidden since is hidden too."""
     decided = _Decisions(version.source)
     samples = {
@@ -47,7 +47,7 @@ def newly_hidden(before: Mapping, after: Mapping) -> dict[str, Role]:
     return found
 
 
-def without(entry: Entry, columns: Collection[str]) -> Entry | None:
+def entry_without_columns(entry: Entry, columns: Collection[str]) -> Entry | None:
     """The entry without these columns, whose roles are REMOVABLE. None if one of them gave it its name."""
     cells = [
         pair for own in (entry.fields, *(each.details for each in entry.variants)) for pair in own.items()

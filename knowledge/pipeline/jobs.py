@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from console.celery import app
 
 
-def wake(task: str, *arguments: int) -> None:
+def enqueue(task: str, *arguments: int) -> None:
     """Queues a task of `knowledge.tasks` on commit. If the broker is away, the sweep does so later."""
 
     def send() -> None:

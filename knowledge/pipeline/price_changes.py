@@ -15,7 +15,7 @@ DEEP_SALE = Decimal("0.3")
 OTHER_SCALE = 10
 
 
-def missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
+def describe_missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
     """Describe a sale whose price or dates cannot be read, unless that fault is already published."""
     known = {problem.message for problem in old}
     for problem in new:
@@ -24,7 +24,7 @@ def missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
     return ""
 
 
-def offer_change(products: Iterable[tuple[Entry, Entry]]) -> str:
+def describe_price_changes(products: Iterable[tuple[Entry, Entry]]) -> str:
     """Describe how many prices or stock counts were lost or moved far. Empty if few were.
 
     `products` are the records that both versions have, each as it was and as it would be.

@@ -36,7 +36,7 @@ def _version_without_columns(
     )
     live = source.records.filter(live=True).order_by("pk").iterator(BATCH)
     while batch := list(islice(live, BATCH)):
-        pairs = [(old, hidden_columns.without(old.entry, columns)) for old in batch]
+        pairs = [(old, hidden_columns.entry_without_columns(old.entry, columns)) for old in batch]
         changes = [
             Change(version=version, before=old, after=Record.of(source, entry) if entry else None)
             for old, entry in pairs
@@ -59,7 +59,7 @@ def _version_without_columns(
 
 
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
-FOLLOWERS: list[Callable[[Source, Version | None], None]] = []
+PUBLISH_HOOKS: list[Callable[[Source, Version | None], None]] = []
 """Each is called once a source serves other records, with the version if it was restored."""
 
 
@@ -70,12 +70,12 @@ def publish(actor: Actor, draft: Version) -> None:
     if draft.state == VersionState.PUBLISHED:
         return  # The button was pressed twice.
     if draft.state != VersionState.REVIEW:
-        raise Refusal(drafts.OVERTAKEN)
+        raise Refusal(drafts.SOURCE_CHANGED)
     if not draft.size:
         raise Refusal(draft.obstacle)
     apply(source, draft)
     Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
-    problems.resolve(source.shop, drafts.draft_problem(source))
+    problems.resolve(source.shop, drafts.draft_problem_key(source))
     announce(
         source.shop,
         actor,
@@ -124,7 +124,7 @@ def restore(actor: Actor, version: Version) -> Version:
         return version
     if version.state != VersionState.RETIRED:
         raise Refusal("Only a version that was once published can be restored.")
-    mapping = hidden_columns.carried_over(version)
+    mapping = hidden_columns.updated_mapping(version)
     hidden = hidden_columns.newly_hidden(version.mapping, mapping)
     if needed := [name for name, role in hidden.items() if role not in hidden_columns.REMOVABLE]:
         if version.file_id is None:
@@ -140,7 +140,7 @@ def restore(actor: Actor, version: Version) -> Version:
             AND live <> (id <@ (SELECT members + '{}' FROM knowledge_version WHERE id = %s))""",
             [source.pk, version.pk],
         )
-    index.revive(source)
+    index.reindex_restored(source)
     _serve(source, version)
     summary = f"restored version {version.number} of {source.name}"
     announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
@@ -159,7 +159,7 @@ def remove(actor: Actor, source: Source) -> None:
     drafts.drop_draft(source)
     source.records.filter(live=True).update(live=False)
     _serve(source, None)
-    problems.resolve(source.shop, drafts.fetch_problem(source))
+    problems.resolve(source.shop, drafts.fetch_problem_key(source))
     announce(source.shop, actor, "knowledge.remove", f"source:{source.pk}", f"removed {source.name}")
 
 
@@ -173,10 +173,10 @@ def _serve(source: Source, version: Version | None) -> None:
     source.changed_at = timezone.now()
     source.removed_at = None if version else source.changed_at
     source.save(update_fields=["changed_at", "removed_at"])
-    for follow in FOLLOWERS:
+    for follow in PUBLISH_HOOKS:
         follow(source, restored)
     column_warnings.check(source)
     drafts.rebase(source)
     index.refresh(source.shop)
-    embedding_queue.reopen(source.shop)
+    embedding_queue.restart(source.shop)
     live.publish(source.shop_id, drafts.TOPIC)

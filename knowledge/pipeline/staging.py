@@ -27,11 +27,11 @@ COMPARED_ENTRIES = 100
 Progress = Callable[[Version], object]
 
 
-class Overtaken(Exception):
+class DraftSuperseded(Exception):
     """The draft was discarded, or another worker has begun it afresh."""
 
 
-class Staged(NamedTuple):
+class StagingResult(NamedTuple):
     lost: int
     """How many records are removed, and not back under another key."""
     reshaped: str
@@ -45,17 +45,17 @@ class _Live(NamedTuple):
 
 
 @contextmanager
-def writing(draft: Version, *fields: str) -> Iterator[None]:
+def guarded_write(draft: Version, *fields: str) -> Iterator[None]:
     """A transaction that saves these fields, and begins only if the draft is still this worker's."""
     with transaction.atomic():
         ours = Version.objects.filter(pk=draft.pk, attempt=draft.attempt, state__in=WORKING)
         if not ours.update(**{field: getattr(draft, field) for field in fields}):
-            raise Overtaken
+            raise DraftSuperseded
         yield
         live.publish(draft.source.shop_id, drafts.TOPIC)
 
 
-def stage(draft: Version, progress: Progress) -> Staged:
+def stage(draft: Version, progress: Progress) -> StagingResult:
     """Write the draft's records and changes. Raises Refusal if its file cannot be read."""
     progress(draft)
     drafts.delete_records(draft)  # A killed worker may have left some.
@@ -72,13 +72,15 @@ def stage(draft: Version, progress: Progress) -> Staged:
             fresh.append((entry, old.pk if old else None))
 
     if replaced and not reshaped:
-        reshaped = price_changes.offer_change(_kept_products(entries, fresh, gone))
-        reshaped = reshaped or price_changes.missed_sale(replaced.report.problems, draft.report.problems)
+        reshaped = price_changes.describe_price_changes(_kept_products(entries, fresh, gone))
+        reshaped = reshaped or price_changes.describe_missed_sale(
+            replaced.report.problems, draft.report.problems
+        )
 
     draft.state, draft.done, draft.size, draft.removed = VersionState.INDEXING, 0, len(entries), len(gone)
     draft.changed = sum(before is not None for _, before in fresh)
     draft.added = len(fresh) - draft.changed
-    with writing(
+    with guarded_write(
         draft, "state", "done", "size", "added", "changed", "removed", "mapping_json", "report_json"
     ):
         removals = (Change(version=draft, before_id=old.pk) for old in gone.values())
@@ -90,7 +92,7 @@ def stage(draft: Version, progress: Progress) -> Staged:
         _write(draft, fresh[start : start + BATCH])
     progress(draft)
     added = Counter(entry.title for entry, before in fresh if before is None)
-    return Staged((Counter(old.title for old in gone.values()) - added).total(), reshaped)
+    return StagingResult((Counter(old.title for old in gone.values()) - added).total(), reshaped)
 
 
 def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], str]:
@@ -98,7 +100,7 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     earlier: list[Table] = []
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
-            earlier = column_changes.shortened(_tables(replaced))
+            earlier = column_changes.truncate_tables(_tables(replaced))
     tables = _tables(draft)
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
@@ -108,7 +110,7 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     if not replaced:
         return reading.entries, ""
     chosen = not draft.unattended or bool(draft.key_column)
-    return reading.entries, column_changes.column_change(
+    return reading.entries, column_changes.describe_column_change(
         replaced.mapping, earlier, draft.mapping, tables, roles_chosen=chosen
     )
 
@@ -143,7 +145,7 @@ def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:
 def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> None:
     records = [Record.of(draft.source, entry) for entry, _ in fresh]
     draft.done += len(records)
-    with writing(draft, "done"):
+    with guarded_write(draft, "done"):
         Record.objects.bulk_create(records)
         changes = []
         for record, (entry, before) in zip(records, fresh, strict=True):

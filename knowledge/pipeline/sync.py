@@ -15,8 +15,8 @@ from console.models import Shop
 from knowledge.models import Source, Version, VersionState
 from knowledge.models.versions import WORKING
 from knowledge.pipeline import drafts, embedding_queue, jobs, publishing
-from knowledge.pipeline.staging import Overtaken, Progress, Staged, stage, writing
-from knowledge.search.index import forget_unused
+from knowledge.pipeline.staging import DraftSuperseded, Progress, StagingResult, guarded_write, stage
+from knowledge.search.index import delete_unused
 from knowledge.sources import fetched_kinds
 
 log = logging.getLogger(__name__)
@@ -25,11 +25,13 @@ MAX_ATTEMPTS = 3
 HELD_SHARE = 0.3  # Losing more of a source than this,
 HELD_COUNT = 3  # and at least this many records, needs a person's word.
 
-GAVE_UP = (
+TOO_MANY_ATTEMPTS = (
     f"Reading this file was cut short {MAX_ATTEMPTS} times, most likely for lack of memory. "
     "Split it into smaller files, or save it as CSV."
 )
-BROKE = "This file could not be read, through a fault in Keepword. Try it as CSV; the log has the details."
+INTERNAL_ERROR = (
+    "This file could not be read, through a fault in Keepword. Try it as CSV; the log has the details."
+)
 EMPTY = "No row of this file gives the agent anything to answer from. Check the columns and the notes."
 
 
@@ -73,12 +75,12 @@ def process(version_id: int, progress: Progress = lambda draft: None, wait: bool
             draft.attempt += 1
             try:
                 _attempt(draft, progress)
-            except Overtaken:
+            except DraftSuperseded:
                 return None
             return draft
 
 
-def clear_away(version_id: int) -> None:
+def delete_discarded(version_id: int) -> None:
     """Deletes a discarded draft, and whatever only it used."""
     with jobs.lock(f"version {version_id}") as held:
         if not held or not (
@@ -87,7 +89,7 @@ def clear_away(version_id: int) -> None:
             return
         drafts.delete_records(draft)
         if draft.done:
-            forget_unused(draft.source.shop)
+            delete_unused(draft.source.shop)
         with transaction.atomic():
             source = draft.source.locked()
             draft.delete()
@@ -98,27 +100,27 @@ def clear_away(version_id: int) -> None:
 
 def _attempt(draft: Version, progress: Progress) -> None:
     if draft.attempt > MAX_ATTEMPTS:
-        return _fail(draft, GAVE_UP)
+        return _fail(draft, TOO_MANY_ATTEMPTS)
     draft.state = VersionState.READING
     try:
-        with writing(draft, "state"):
+        with guarded_write(draft, "state"):
             pass
         staged = stage(draft, progress)
     except Refusal as refusal:
         return _fail(draft, str(refusal))
-    except (Overtaken, OperationalError, InterfaceError):
+    except (DraftSuperseded, OperationalError, InterfaceError):
         raise  # If the database went away, the sweep tries again.
     except Exception:
         log.exception("Could not read version %s", draft.pk)
-        return _fail(draft, BROKE)
+        return _fail(draft, INTERNAL_ERROR)
     return _conclude(draft, staged)
 
 
 @transaction.atomic
-def _conclude(draft: Version, staged: Staged) -> None:
+def _conclude(draft: Version, staged: StagingResult) -> None:
     source = draft.source.locked()
     draft.state, draft.obstacle = VersionState.REVIEW, _obstacle(draft, staged)
-    with writing(draft, "state", "obstacle"):
+    with guarded_write(draft, "state", "obstacle"):
         if not draft.unattended:
             return
         if draft.obstacle:
@@ -129,7 +131,7 @@ def _conclude(draft: Version, staged: Staged) -> None:
             _keep_current(source, draft)
 
 
-def _obstacle(draft: Version, staged: Staged) -> str:
+def _obstacle(draft: Version, staged: StagingResult) -> str:
     before = draft.size - draft.added + draft.removed
     if not draft.size:
         return f"{staged.reshaped} {EMPTY}".strip()
@@ -166,7 +168,7 @@ def _keep_current(source: Source, draft: Version) -> None:
 def _fail(draft: Version, reason: str) -> None:
     draft.source.locked()
     draft.state, draft.obstacle = VersionState.FAILED, reason
-    with writing(draft, "state", "obstacle"):
+    with guarded_write(draft, "state", "obstacle"):
         counters.increment("sync failures", draft.source.shop.slug, "read")
         _report(draft, f"{draft.file_name} could not be read")
 
@@ -174,7 +176,7 @@ def _fail(draft: Version, reason: str) -> None:
 def _report(draft: Version, title: str) -> None:
     source = draft.source
     link = reverse("review", args=[source.shop.slug, source.pk])
-    problems.report(source.shop, drafts.draft_problem(source), title, draft.obstacle, link)
+    problems.report(source.shop, drafts.draft_problem_key(source), title, draft.obstacle, link)
 
 
 def _overtaken() -> Version:

@@ -16,7 +16,7 @@ from knowledge.search.language import (
     language_of,
     speaks_of_money,
 )
-from knowledge.search.ranking import Ranked, trust_in_meaning
+from knowledge.search.ranking import RankedRecord, trust_in_meaning
 from knowledge.search.terms import Query
 from knowledge.search.words import Word, words
 
@@ -38,7 +38,7 @@ READ_CHARACTERS = 4000
 LANGUAGE_SAMPLE = 40  # Words.
 
 
-def convinces(row: Ranked, query: Query) -> bool:
+def has_enough_evidence(row: RankedRecord, query: Query) -> bool:
     if query.courtesy:
         return False
     if row.code:
@@ -60,7 +60,7 @@ def convinces(row: Ranked, query: Query) -> bool:
     return _evidence(row, query, max(keyword, named)) >= bar
 
 
-def is_on_topic(row: Ranked, query: Query) -> bool:
+def is_on_topic(row: RankedRecord, query: Query) -> bool:
     """Whether a record speaks of what is asked, and does not just ask a shop something in the same way."""
     if row.code:
         return True
@@ -73,23 +73,23 @@ def is_on_topic(row: Ranked, query: Query) -> bool:
     return meaning + keyword**2 / 2 >= TOPIC_BAR or _has_phrase(row, query)
 
 
-def stands_alone(row: Ranked, query: Query) -> bool:
+def fits_by_keywords(row: RankedRecord, query: Query) -> bool:
     """Whether a record fits by its own words: some of the topic, or for a product all of it."""
     if row.record.kind == Kind.PRODUCT and not row.code:
         stems = {word.stem for word in words(f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS])}
         return all(word.stem in stems for word in query.topic)
     if asks_a_price(words(row.record.title[:READ_CHARACTERS])) and not asks_a_price(query.words):
         return False
-    return row.keyword >= SOME_KEYWORD and convinces(row, query)
+    return row.keyword >= SOME_KEYWORD and has_enough_evidence(row, query)
 
 
-def _has_phrase(row: Ranked, query: Query) -> bool:
+def _has_phrase(row: RankedRecord, query: Query) -> bool:
     """Whether the query's whole topic is two words or more that the record has side by side."""
     text = " ".join(word.stem for word in words(row.record.body[:READ_CHARACTERS]))
     return len(query.topic) > 1 and f" {' '.join(word.stem for word in query.topic)} " in f" {text} "
 
 
-def _is_faq_on_topic(row: Ranked, query: Query, keyword: float) -> bool:
+def _is_faq_on_topic(row: RankedRecord, query: Query, keyword: float) -> bool:
     text = f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS]
     is_about_price = asks_a_price(query.words)
     if is_about_price and not speaks_of_money(text):
@@ -102,14 +102,14 @@ def _is_faq_on_topic(row: Ranked, query: Query, keyword: float) -> bool:
     return evidence >= (FAQ_BAR_FOR_PRICE if is_about_price else FAQ_BAR)
 
 
-def _evidence(row: Ranked, query: Query, keyword: float) -> float:
+def _evidence(row: RankedRecord, query: Query, keyword: float) -> float:
     trust = 0 if row.meaning is None else trust_in_meaning(query)
     # To an embedder, all codes look alike.
     meaning = trust * (row.meaning or 0) * (1 - query.code_share) + (1 - trust) * keyword
     return 1 - (1 - keyword**2) * (1 - meaning)
 
 
-def _bar(row: Ranked, highest: float) -> float:
+def _bar(row: RankedRecord, highest: float) -> float:
     largeness = math.log(max(row.shop_size / SMALL_SHOP, 1), LARGE_SHOP / SMALL_SHOP)
     return BAR_IN_SMALL_SHOP + (highest - BAR_IN_SMALL_SHOP) * min(largeness, 1)
 

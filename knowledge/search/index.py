@@ -30,7 +30,7 @@ def index_records(records: Iterable[Record]) -> None:
             _index(new)
 
 
-def revive(source: Source) -> None:
+def reindex_restored(source: Source) -> None:
     """Call in a transaction that has made old records live again: their postings may have been dropped."""
     _lock(source.shop)
     forgotten = source.records.filter(~Exists(Indexed.objects.filter(pk=OuterRef("pk"))), live=True)
@@ -58,7 +58,7 @@ def refresh(shop: Shop) -> None:
 
 
 @transaction.atomic
-def forget_unused(shop: Shop) -> None:
+def delete_unused(shop: Shop) -> None:
     """Drop postings that every search would have to step over, and vectors that nothing will use again.
 
     Records keep their postings while they are live, in a draft, or one version old, so that going back

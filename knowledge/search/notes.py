@@ -17,10 +17,10 @@ from console.errors import Refusal
 from knowledge import embedding
 from knowledge.layouts.entries import Kind
 from knowledge.models.index import EmbeddingModel
-from knowledge.search.confidence import convinces
+from knowledge.search.confidence import has_enough_evidence
 from knowledge.search.ranking import rank_among
 from knowledge.search.terms import Query, parse_query, record_terms, term_id
-from knowledge.search.vectors import BATCH, literal, readable, register
+from knowledge.search.vectors import BATCH, embeddable_text, register_model, vector_literal
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ knowledge_corpus AS (
 
 
 @dataclass(frozen=True)
-class Meaning:
+class NoteVector:
     model_id: int
     vector: Sequence[float]
 
@@ -48,22 +48,22 @@ class Meaning:
 class Note:
     id: int
     text: str
-    meaning: Meaning | None
+    meaning: NoteVector | None
 
 
-def meanings_of(texts: Sequence[str]) -> list[Meaning]:
+def embed_notes(texts: Sequence[str]) -> list[NoteVector]:
     """By the current model, or none at all while it cannot answer."""
     embedder = embedding.current()
     release_connection()
     try:
         batches = [
-            embedder.embed([*map(readable, texts[start : start + BATCH])], embedding.QUERY_SECONDS)
+            embedder.embed([*map(embeddable_text, texts[start : start + BATCH])], embedding.QUERY_SECONDS)
             for start in range(0, len(texts), BATCH)
         ]
         return [
-            Meaning(model.pk, vector)
+            NoteVector(model.pk, vector)
             for batch in batches
-            for model in [register(embedder, batch.shape[1])]
+            for model in [register_model(embedder, batch.shape[1])]
             for vector in batch.tolist()
         ]
     except Refusal as refusal:
@@ -71,7 +71,7 @@ def meanings_of(texts: Sequence[str]) -> list[Meaning]:
         return []
 
 
-def search_notes(notes: Sequence[Note], text: str, meaning: Meaning | None, limit: int) -> list[int]:
+def search_notes(notes: Sequence[Note], text: str, meaning: NoteVector | None, limit: int) -> list[int]:
     """The ids of those that match, best first. Only vectors from the query's model are compared with it."""
     query = parse_query(text)
     if not (notes and query.terms):
@@ -79,7 +79,7 @@ def search_notes(notes: Sequence[Note], text: str, meaning: Meaning | None, limi
     model = meaning and EmbeddingModel.objects.filter(pk=meaning.model_id).first()
     name, vector = (model.name, meaning.vector) if model and meaning else ("", ())
     ranked = rank_among(_TABLES, _rows(notes, query), query, name, vector, limit)
-    while ranked and not convinces(ranked[-1], query):
+    while ranked and not has_enough_evidence(ranked[-1], query):
         ranked.pop()
     return [row.record.pk for row in ranked]
 
@@ -98,7 +98,7 @@ def _rows(notes: Sequence[Note], query: Query) -> dict[str, object]:
             for term in wanted & counts.keys()
         ],
         "vectors": [
-            {"text_hash": n.id, "model_id": n.meaning.model_id, "embedding": literal(n.meaning.vector)}
+            {"text_hash": n.id, "model_id": n.meaning.model_id, "embedding": vector_literal(n.meaning.vector)}
             for n in notes
             if n.meaning
         ],

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from knowledge.embedding.base import Vectors, unit
+from knowledge.embedding.base import Vectors, unit_vectors
 
 WITHOUT_TOPIC = (
     "Do you sell it?",
@@ -44,7 +44,7 @@ def without_phrasing(
             phrasings.append(embed(text))
             if len(phrasings[-1]) != len(vector):
                 return vector
-        _directions[key] = unit(np.mean(phrasings, axis=0))
+        _directions[key] = unit_vectors(np.mean(phrasings, axis=0))
     direction = _directions[key]
     topic: list[float] = (np.array(vector) - (direction @ vector) * direction).tolist()
     return topic

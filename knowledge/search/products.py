@@ -6,7 +6,7 @@ from itertools import pairwise
 from knowledge.layouts.entries import Kind
 from knowledge.models import Record
 from knowledge.search.language import Language, is_filler, language_of
-from knowledge.search.ranking import Ranked
+from knowledge.search.ranking import RankedRecord
 from knowledge.search.terms import Query
 from knowledge.search.words import words
 
@@ -21,7 +21,7 @@ def product_of(record: Record) -> str:
     return record.entry.fields.get(PRODUCT_FIELD, "") if is_written else ""
 
 
-def named_products(query: Query, ranked: Sequence[Ranked]) -> tuple[str, ...]:
+def named_products(query: Query, ranked: Sequence[RankedRecord]) -> tuple[str, ...]:
     """The products that the query names best: by a code, by two words of a name, or by its noun."""
     asked = {word.stem for word in query.topic}
     closeness: dict[str, tuple[bool, int, bool]] = {}
@@ -49,7 +49,7 @@ def _is_another_kind(query: Query, noun: str, record: Record) -> bool:
     return query.language is Language.OTHER and bool(before.difference(known))
 
 
-def asks_the_same(query: Query, row: Ranked) -> bool:
+def asks_the_same(query: Query, row: RankedRecord) -> bool:
     """Whether a product's answer has most of what is asked besides the product's name.
 
     Words count by their length, so that "microwave safe" does not pass for "dishwasher safe".

@@ -10,7 +10,7 @@ from console.models import Shop
 from knowledge.models import Record
 from knowledge.search.language import Language
 from knowledge.search.terms import Query, term_id
-from knowledge.search.vectors import literal
+from knowledge.search.vectors import vector_literal
 
 CANDIDATES = 40  # From each half. Both scores are then known for every candidate.
 SATURATION = 0.6  # BM25's k1.
@@ -99,7 +99,7 @@ ORDER BY score DESC, keyword DESC, r.key LIMIT %(limit)s
 
 
 @dataclass(frozen=True)
-class Ranked:
+class RankedRecord:
     record: Record
     score: float
     keyword: float
@@ -117,15 +117,15 @@ def trust_in_meaning(query: Query) -> float:
 
 def rank(
     shop: Shop, query: Query, model: str, vector: Sequence[float], topic: Sequence[float], limit: int
-) -> list[Ranked]:
+) -> list[RankedRecord]:
     """`topic` is the query's vector without its phrasing. It is reported on, and ranks nothing."""
-    rows = {"shop": shop.pk, "topic": literal(topic) if topic else None}
+    rows = {"shop": shop.pk, "topic": vector_literal(topic) if topic else None}
     return rank_among("", rows, query, model, vector, limit)
 
 
 def rank_among(
     tables: str, rows: dict[str, Any], query: Query, model: str, vector: Sequence[float], limit: int
-) -> list[Ranked]:
+) -> list[RankedRecord]:
     """`tables` are common table expressions that hide the tables of their names; `rows`, their parameters."""
     parameters: dict[str, Any] = {
         "topic": None,
@@ -137,7 +137,7 @@ def rank_among(
         "bonuses": [float(term.bonus) for term in query.terms],
         "model": model,
         "dimensions": len(vector),
-        "vector": literal(vector) if vector else None,
+        "vector": vector_literal(vector) if vector else None,
         "trust": trust_in_meaning(query),
         "gain": VIETNAMESE_KEYWORD_GAIN if query.language is Language.VIETNAMESE else 1,
         "limit": limit,
@@ -153,6 +153,8 @@ def rank_among(
         cursor.execute(f"SET LOCAL jit = off; WITH {tables} {_SQL}", parameters)
         cursor.nextset()
         return [
-            Ranked(Record.from_db(connection.alias, _COLUMNS, row[: len(_COLUMNS)]), *row[len(_COLUMNS) :])
+            RankedRecord(
+                Record.from_db(connection.alias, _COLUMNS, row[: len(_COLUMNS)]), *row[len(_COLUMNS) :]
+            )
             for row in cursor.fetchall()
         ]

@@ -11,14 +11,14 @@ from console.models import Shop
 from knowledge import embedding
 from knowledge.layouts.entries import Kind
 from knowledge.models import Record
-from knowledge.search.confidence import convinces, is_on_topic, stands_alone
+from knowledge.search.confidence import fits_by_keywords, has_enough_evidence, is_on_topic
 from knowledge.search.language import asks_a_price
 from knowledge.search.phrasing import without_phrasing
 from knowledge.search.products import asks_the_same, named_products, product_of
-from knowledge.search.ranking import Ranked, rank
+from knowledge.search.ranking import RankedRecord, rank
 from knowledge.search.substitution import is_about_another_thing
-from knowledge.search.terms import Query, parse_query, sound
-from knowledge.search.words import tidy, words
+from knowledge.search.terms import Query, parse_query, spelling_key
+from knowledge.search.words import normalize_text, words
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +47,10 @@ class Hit:
     @property
     def matched_words(self) -> tuple[str, ...]:
         found = {word.stem for word in words(f"{self.record.title}\n{self.record.body}")}
-        sounds = set(filter(None, map(sound, words(self.record.title))))
-        return tuple(word.typed for word in self.query.topic if word.stem in found or sound(word) in sounds)
+        sounds = set(filter(None, map(spelling_key, words(self.record.title))))
+        return tuple(
+            word.typed for word in self.query.topic if word.stem in found or spelling_key(word) in sounds
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def search(shop: Shop, query: str, *, limit: int = 10, embed: Embed = embedding.
     parsed = parse_query(query)
     if not parsed.terms:
         return Results(())
-    model, vector = embedding.current().model, _vector(tidy(query), embed)
+    model, vector = embedding.current().model, _vector(normalize_text(query), embed)
     vector_of = partial(_vector, embed=embed) if vector else lambda _: ()
     topic = without_phrasing(vector, model, vector_of)
     return Results(tuple(_judged(rank(shop, parsed, model, vector, topic, limit), parsed, vector_of)))
@@ -85,8 +87,12 @@ def products_named(shop: Shop, text: str) -> tuple[str, ...]:
     return named_products(query, rank(shop, query, "", (), (), NAME_CANDIDATES)) if query.terms else ()
 
 
-def _judged(ranked: Sequence[Ranked], query: Query, embed: Callable[[str], Sequence[float]]) -> Iterator[Hit]:
-    last = next((place for place in reversed(range(len(ranked))) if convinces(ranked[place], query)), -1)
+def _judged(
+    ranked: Sequence[RankedRecord], query: Query, embed: Callable[[str], Sequence[float]]
+) -> Iterator[Hit]:
+    last = next(
+        (place for place in reversed(range(len(ranked))) if has_enough_evidence(ranked[place], query)), -1
+    )
     is_about_a_products_price = asks_a_price(query.words) and any(
         row.record.kind == Kind.PRODUCT for row in ranked[:1]
     )
@@ -99,7 +105,7 @@ def _judged(ranked: Sequence[Ranked], query: Query, embed: Callable[[str], Seque
         elif good and is_about_another_thing(query, row.record, embed):
             good, is_below_near_miss = False, True
         elif is_below_near_miss or (is_about_a_products_price and row.record.kind == Kind.FAQ):
-            good = good and stands_alone(row, query)
+            good = good and fits_by_keywords(row, query)
         yield Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, good, needs_product, query)
 
 

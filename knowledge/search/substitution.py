@@ -14,8 +14,8 @@ from knowledge.layouts.entries import Kind
 from knowledge.models import Record
 from knowledge.search.confidence import READ_CHARACTERS
 from knowledge.search.language import Language, asks_yes_or_no, comes_before_verb, is_grammar, language_of
-from knowledge.search.terms import Query, sound
-from knowledge.search.words import Word, tidy, words
+from knowledge.search.terms import Query, spelling_key
+from knowledge.search.words import Word, normalize_text, words
 
 SYNONYM = 0.6  # The cosine of "veterans" and "military" is just above, of "factory" and "store" just below.
 
@@ -33,7 +33,7 @@ class Phrase:
 
 def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], Sequence[float]]) -> bool:
     """Whether each question has words that the other lacks, in the same place, and they are not synonyms."""
-    written = tidy(record.title[:READ_CHARACTERS])
+    written = normalize_text(record.title[:READ_CHARACTERS])
     title = words(written)
     if record.kind != Kind.FAQ or not asks_yes_or_no(title):
         return False
@@ -54,12 +54,14 @@ def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], 
 
 def _own_phrases(question: Sequence[Word], other: Sequence[Word], language: Language) -> list[Phrase]:
     """What a question names and the other does not, leaving out its verb."""
-    known = {word.stem for word in other} | set(filter(None, map(sound, other)))
+    known = {word.stem for word in other} | set(filter(None, map(spelling_key, other)))
 
     def is_own(place: int) -> bool:
         word = question[place]
         is_verb = place > 0 and comes_before_verb(question[place - 1])
-        return not (is_verb or is_grammar(word, language) or word.stem in known or sound(word) in known)
+        return not (
+            is_verb or is_grammar(word, language) or word.stem in known or spelling_key(word) in known
+        )
 
     phrases = []
     for run in (list(places) for own, places in groupby(range(len(question)), is_own) if own):

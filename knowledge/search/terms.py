@@ -13,11 +13,11 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from knowledge.search.language import Language, is_courtesy, is_filler, language_of
-from knowledge.search.words import Word, tidy, words
+from knowledge.search.words import Word, normalize_text, words
 
 WHOLE_CODE = "#"
 PART_OF_CODE = "~"
-SOUND = "?"
+SPELLING_KEY = "?"
 MAX_CODE_PARTS = 8
 MAX_CODE_LENGTH = 64
 TITLE_COUNT = 2
@@ -68,10 +68,10 @@ def record_terms(title: str, body: str, skus: Iterable[str]) -> tuple[Counter[st
         length += len(found) * times
         counts.update([word.stem for word in found] * times)
         counts.update([first.stem + second.stem for first, second in pairwise(found)] * times)
-        for chunk in _CHUNK.findall(tidy(text)):
+        for chunk in _CHUNK.findall(normalize_text(text)):
             if _DIGIT.search(chunk):
                 counts.update(_codes(words(chunk)))
-    counts.update(filter(None, map(sound, words(title))))
+    counts.update(filter(None, map(spelling_key, words(title))))
     counts.update(word.stem for halves in _CAMEL_CASE.findall(title) for word in words(" ".join(halves)))
     for sku in skus:
         parts = words(sku)
@@ -92,7 +92,7 @@ def parse_query(text: str) -> Query:
         weight = pair_weight if first in topic or second in topic else FILLER_PAIR_WEIGHT
         terms[pair] = Term(pair, weight, expected=first in topic and second in topic)
     for word in topic:
-        terms[word.stem] = Term(word.stem, 1, expected=True, fallback=sound(word))
+        terms[word.stem] = Term(word.stem, 1, expected=True, fallback=spelling_key(word))
     for code in _runs(found):
         terms[WHOLE_CODE + code] = Term(WHOLE_CODE + code, bonus=1)
         if _is_code(code):
@@ -102,11 +102,13 @@ def parse_query(text: str) -> Query:
     return Query(language, tuple(found), tuple(topic), tuple(terms.values()), code_share, is_courtesy(found))
 
 
-def sound(word: Word) -> str:
+def spelling_key(word: Word) -> str:
     """What a long word shares with its usual misspellings: "chambray" and "chambrey"."""
     consonants = _EASILY_MISSPELLED.sub("", word.stem)
     return (
-        SOUND + consonants if len(word.plain) >= 6 and len(consonants) >= 4 and consonants.isalpha() else ""
+        SPELLING_KEY + consonants
+        if len(word.plain) >= 6 and len(consonants) >= 4 and consonants.isalpha()
+        else ""
     )
 
 

@@ -12,10 +12,10 @@ from django.db.models.expressions import RawSQL
 from console.database import release_connection
 from console.models import Shop
 from knowledge import embedding
-from knowledge.embedding.base import Embedder, Vectors, unit
+from knowledge.embedding.base import Embedder, Vectors, unit_vectors
 from knowledge.models import Record, Source
 from knowledge.models.index import EmbeddingModel
-from knowledge.search.words import tidy
+from knowledge.search.words import normalize_text
 
 BATCH = 16
 MAX_CHARACTERS = 2000
@@ -50,12 +50,12 @@ def embed_missing(shop: Shop, limit: int) -> int:
     while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
         release_connection()
         vectors = _embed(embedder, records)
-        _store(shop, register(embedder, vectors.shape[1]), records, vectors)
+        _store(shop, register_model(embedder, vectors.shape[1]), records, vectors)
         done += len(records)
     return done
 
 
-def literal(vector: Sequence[float]) -> str:
+def vector_literal(vector: Sequence[float]) -> str:
     """As pgvector reads it, at half precision. Its own adapter writes every digit, which is far slower."""
     return orjson.dumps(np.round(np.array(vector), 5).tolist()).decode()
 
@@ -86,17 +86,17 @@ def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
     """The title is embedded alone too and added, so that a long description cannot drown it."""
-    wholes = [readable(f"{record.title}\n{record.body}") for record in records]
-    titles = [readable(record.title.strip() or record.body) for record in records]
+    wholes = [embeddable_text(f"{record.title}\n{record.body}") for record in records]
+    titles = [embeddable_text(record.title.strip() or record.body) for record in records]
     texts = list(dict.fromkeys(wholes + titles))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True))
-    return unit(
+    return unit_vectors(
         np.stack([vectors[w] + TITLE_WEIGHT * vectors[t] for w, t in zip(wholes, titles, strict=True)])
     )
 
 
-def readable(text: str) -> str:
-    return tidy(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
+def embeddable_text(text: str) -> str:
+    return normalize_text(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
 
 
 def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors: Vectors) -> None:
@@ -105,13 +105,13 @@ def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors
             """INSERT INTO knowledge_vector (shop_id, model_id, live, text_hash, embedding)
             VALUES (%s, %s, true, %s, %s) ON CONFLICT DO NOTHING""",
             [
-                (shop.pk, model.pk, record.text_hash, literal(vector))
+                (shop.pk, model.pk, record.text_hash, vector_literal(vector))
                 for record, vector in zip(records, vectors.tolist(), strict=True)
             ],
         )
 
 
-def register(embedder: Embedder, dimensions: int) -> EmbeddingModel:
+def register_model(embedder: Embedder, dimensions: int) -> EmbeddingModel:
     if model := EmbeddingModel.objects.filter(name=embedder.model, dimensions=dimensions).first():
         return model
     # Another size under the same name is another model: an endpoint's was replaced.

@@ -27,10 +27,12 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> list[Word]:
-    return [_word(typed[:MAX_WORD]) for typed in _WORD.findall(_APOSTROPHE.sub("", tidy(text).lower()))]
+    return [
+        _word(typed[:MAX_WORD]) for typed in _WORD.findall(_APOSTROPHE.sub("", normalize_text(text).lower()))
+    ]
 
 
-def tidy(text: str) -> str:
+def normalize_text(text: str) -> str:
     """One Unicode form, without the marks that nobody types into a search."""
     return normalized("NFKC", _INVISIBLE.sub("", text))
 

@@ -41,7 +41,7 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
     link = links.parse(settings.link)
     try:
         book = export.download(link)
-    except export.Closed as closed:
+    except export.NotPublic as closed:
         book = _read_private(shop, link, cause=str(closed))
     tables = read_tables(book.data, "The sheet" if book.whole else "The tab that this link names")
     title = book.title.strip() or "Google Sheet"
@@ -72,7 +72,7 @@ def _read_private(shop: Shop, link: links.Link, cause: str) -> Workbook:
     code = api.proof_code(shop)
     try:
         return api.read(account, link, code)
-    except api.Unproven:
+    except api.OwnershipNotProven:
         raise Refusal(
             f"{cause} To keep it so, share it with {account.email} as Viewer, and add an empty tab named "
             f"{code} to show that it is yours. Or, under Share, set General access to "

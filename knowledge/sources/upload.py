@@ -16,18 +16,18 @@ _EXTENSION = re.compile(r"(?=\.\w{1,5}$)")
 _COPY = re.compile(r"^(copy of |bản sao của )+|( ?\(\d{1,2}\)|( -)? (copy|bản sao)( \d{1,2})?)+$")
 
 
-def tidy_name(name: str) -> str:
+def clean_name(name: str) -> str:
     stem, extension = _split(" ".join(clean(name.encode(errors="replace").decode()).split()))
     return (stem[: MAX_NAME - 20] or "Untitled") + extension
 
 
-def namesake(name: str, sources: Sequence[Source]) -> Source | None:
+def find_by_name(name: str, sources: Sequence[Source]) -> Source | None:
     """The source with this name or, failing that, with the name that this is a copy of."""
     alike = [source for source in sources if _original(source.name) == _original(name)]
     return min(alike, key=lambda s: (bool(s.removed_at), s.name != name, s.pk), default=None)
 
 
-def free_name(name: str, taken: Collection[str]) -> str:
+def unique_name(name: str, taken: Collection[str]) -> str:
     stem, extension = _split(name)
     numbered = (f"{stem} {number}{extension}" for number in count(2))
     return next(each for each in numbered if each not in taken) if name in taken else name

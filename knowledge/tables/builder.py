@@ -7,8 +7,8 @@ from knowledge.tables.cells import fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, find_header, is_figure
 from knowledge.tables.limits import HEADER_ROWS
-from knowledge.tables.shifted_rows import Shifts
-from knowledge.tables.subtables import Rows, split
+from knowledge.tables.shifted_rows import ShiftDetector
+from knowledge.tables.subtables import Rows, split_tables
 from knowledge.tables.table import Row, Table, Unseen, column_letter
 
 _TOTAL = re.compile(r"(grand |sub ?)?totals?|sum|tong( cong| so| tien)?|cong")
@@ -21,11 +21,11 @@ _MAX_HEADER_LENGTH = 200
 _LISTED_ROWS = 10
 
 
-def shape(grid: Grid) -> tuple[list[Table], list[int]]:
+def build_tables(grid: Grid) -> tuple[list[Table], list[int]]:
     """The tab's tables, and the rows that belong to none. It empties the grid, to hold no row twice."""
     tables: list[Table] = []
     strays: list[int] = []
-    parts, grid.rows = split(grid.rows) if grid.rows else [], {}
+    parts, grid.rows = split_tables(grid.rows) if grid.rows else [], {}
     for part in parts:
         if not (table := _table(grid, part, [] if tables else grid.warnings)):
             strays += part
@@ -47,7 +47,7 @@ def shape(grid: Grid) -> tuple[list[Table], list[int]]:
     return tables, strays
 
 
-def row_list(numbers: list[int]) -> str:
+def format_row_numbers(numbers: list[int]) -> str:
     """As `row 4` or `rows 4, 7 and 9`."""
     names = list(map(str, numbers[:_LISTED_ROWS]))
     if len(numbers) > _LISTED_ROWS:
@@ -62,9 +62,9 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     kept = [number for number in numbers[header.data :] if not _is_filler(lines[number], header_line)]
     warnings = [*notes, *_header_warnings(header, numbers)]
     if fillers := sorted(set(numbers[header.data :]) - set(kept)):
-        warnings.append(f"Skipped as a repeated header or a ruled line: {row_list(fillers)}.")
+        warnings.append(f"Skipped as a repeated header or a ruled line: {format_row_numbers(fillers)}.")
     if totals := [number for number in kept[1:] if _is_total(lines[number], number >= kept[-5:][0])]:
-        warnings.append(f"Skipped as totals: {row_list(totals)}.")
+        warnings.append(f"Skipped as totals: {format_row_numbers(totals)}.")
         kept = sorted(set(kept) - set(totals))
     while len(kept) > 1 and _is_signature(lines[kept[-1]]):
         warnings.append(f"Row {kept.pop()} is for a date or signatures, so it was skipped.")
@@ -79,7 +79,9 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     captions = [" ".join(cell for cell in title if cell and not isinstance(cell, Unseen)) for title in titles]
     struck_names = {column for column, name in enumerate(header.names) if isinstance(name, Unseen)}
     shifts = (
-        Shifts(header.names, [lines[number] for number in kept], grid.separator) if grid.separator else None
+        ShiftDetector(header.names, [lines[number] for number in kept], grid.separator)
+        if grid.separator
+        else None
     )
     rows = tuple(
         _row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
@@ -101,7 +103,7 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     )
 
 
-def _row(number: int, line: list[str], columns: list[int], hidden: bool, shifts: Shifts | None) -> Row:
+def _row(number: int, line: list[str], columns: list[int], hidden: bool, shifts: ShiftDetector | None) -> Row:
     count = len(line)
     cells = [line[c] if c < count else "" for c in columns]
     unseen: tuple[int, ...] = ()
@@ -121,12 +123,14 @@ def _row_warnings(rows: tuple[Row, ...]) -> list[str]:
         )
     if short := [row.number for row in rows if row.missing]:
         warnings.append(
-            f"There are too few cells in {row_list(short)}. Add a separator for each cell that is blank."
+            f"There are too few cells in {format_row_numbers(short)}. Add a separator for each cell that is blank."
         )
     if hidden := [row.number for row in rows if row.hidden]:
-        warnings.append(f"Left out as hidden, filtered out or struck out: {row_list(hidden)}.")
+        warnings.append(f"Left out as hidden, filtered out or struck out: {format_row_numbers(hidden)}.")
     if unseen := [row.number for row in rows if row.unseen and not row.hidden]:
-        warnings.append(f"Cells that are struck out or invisible are read as blank, in {row_list(unseen)}.")
+        warnings.append(
+            f"Cells that are struck out or invisible are read as blank, in {format_row_numbers(unseen)}."
+        )
     return warnings
 
 

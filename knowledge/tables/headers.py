@@ -67,20 +67,20 @@ def find_header(rows: list[list[str]]) -> Header:
     return Header(names, first, data)
 
 
-def filled(row: Sequence[str]) -> int:
+def count_filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
 def _by_names(rows: list[list[str]]) -> int | None:
     """The row with the most familiar names, of those above the data."""
-    if filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
+    if count_filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
         return 0
-    best, most, widest = None, 1, max(map(filled, rows))
+    best, most, widest = None, 1, max(map(count_filled, rows))
     for index, row in enumerate(rows):
         known = sum(map(is_column_name, set(row)))
         if known > most and (best is None or not any(map(is_figure, row))):
             best, most = index, known
-        elif filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
+        elif count_filled(row) > max(2, widest / 2) and (best is not None or any(map(is_figure, row))):
             break
         elif best is not None and index > best + 1 and _is_row_of(rows[best], row):
             break  # A narrow table has begun, and a fuller header further down is another's.
@@ -88,16 +88,16 @@ def _by_names(rows: list[list[str]]) -> int | None:
 
 
 def _is_row_of(names: list[str], row: list[str]) -> bool:
-    return filled(row) == filled(names) and any(map(is_figure, row))
+    return count_filled(row) == count_filled(names) and any(map(is_figure, row))
 
 
 def _by_shape(rows: list[list[str]]) -> int:
     """The first row that is about as full as the table's rows are."""
-    counts = Counter(map(filled, rows))
+    counts = Counter(map(count_filled, rows))
     usual = max(counts, key=lambda cells: (counts[cells] * min(cells, 2), cells))
     for index, row in enumerate(rows[:-1]):
         labelled = next(filter(None, row)).endswith(":") and not row[-1].endswith(":")
-        if filled(row) > usual / 2 and not labelled:
+        if count_filled(row) > usual / 2 and not labelled:
             return index
         # Names are missing from this row, unless the next one could be the header.
         if any(map(is_column_name, row)) and _is_data(rows[index + 1], rows[index + 2 :]):
@@ -136,7 +136,9 @@ def _is_second_tier(upper: list[str], lower: list[str], below: list[list[str]]) 
         bool(low) and is_figure(cell) for row in below[:1] for low, cell in zip(lower, row, strict=False)
     )
     labels = over_figures > 1 and not lower[0] and not any(map(is_figure, lower))
-    return spanning and grouped and len(own) > 1 and (named or (filled(upper) > 1 and (merged or labels)))
+    return (
+        spanning and grouped and len(own) > 1 and (named or (count_filled(upper) > 1 and (merged or labels)))
+    )
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

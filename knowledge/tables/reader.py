@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from console.errors import Refusal
 from console.text import decode_text
-from knowledge.tables.builder import row_list, shape
+from knowledge.tables.builder import build_tables, format_row_numbers
 from knowledge.tables.cells import clean
 from knowledge.tables.delimited import read_delimited
 from knowledge.tables.grid import Grid
@@ -67,11 +67,11 @@ def _tables(grids: list[Grid], name: str) -> list[Table]:
     tables: list[Table] = []
     skipped, warnings = 0, []
     for grid in grids:
-        found, strays = shape(grid)
+        found, strays = build_tables(grid)
         tables += found
         if strays:
             skipped += len(strays)
-            warning = f"Skipped as column names with no rows under them: {row_list(strays)}."
+            warning = f"Skipped as column names with no rows under them: {format_row_numbers(strays)}."
             warnings.append(f"{grid.name}: {warning}" if grid.name else warning)
     if not tables:
         fault = "has column names but no rows under them" if has_text else "is empty"

@@ -4,28 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from knowledge.tables.headers import filled, is_figure
+from knowledge.tables.headers import count_filled, is_figure
 
 _SAMPLE = 500
 _TORN = re.compile(r"\D{0,3}\d{1,3},\d{3}(?:\.\d\d)?\D{0,4}")
 
 
-class Shifts:
+class ShiftDetector:
     """Compares a row with those of its table that have the usual number of cells."""
 
     def __init__(self, names: list[str], rows: Sequence[list[str]], separator: str) -> None:
         self._by_commas = separator == ","
-        lengths = Counter(len(row) for row in rows if filled(row) > 1)
+        lengths = Counter(len(row) for row in rows if count_filled(row) > 1)
         usual = min(lengths, key=lambda length: (-lengths[length], length), default=0)
         self._width = len(names) or usual or max(map(len, rows))
         self._named = max((column + 1 for column, name in enumerate(names) if name), default=self._width)
         # Some programs end every row but the header with a separator.
         self._length = self._width if self._width in lengths else max(self._width, usual)
-        whole = [row for row in rows if len(row) == self._length and filled(row) > 1]
+        whole = [row for row in rows if len(row) == self._length and count_filled(row) > 1]
         sample = [row for row in whole if not any(row[self._named :])][:_SAMPLE]
         columns = list(zip(*sample, strict=True))[: self._named]
         self._figures = {
-            c for c, cells in enumerate(columns) if sum(map(is_figure, cells)) > filled(cells) / 2
+            c for c, cells in enumerate(columns) if sum(map(is_figure, cells)) > count_filled(cells) / 2
         }
         self._before_text = [c for c in self._figures if c + 1 < self._named and c + 1 not in self._figures]
         self._always_filled = {c for c, cells in enumerate(columns) if all(cells)}
@@ -39,7 +39,7 @@ class Shifts:
         if end and is_figure(cells[end - 1]) and self._has_misplaced_text(cells):
             return end - self._named
         # The cell that was pushed out may be a blank one.
-        if len(cells) > self._length and filled(cells) > 1:
+        if len(cells) > self._length and count_filled(cells) > 1:
             may_end_blank = self._named - 1 not in self._always_filled and cells[self._named - 1]
             if may_end_blank or self._has_misplaced_text(cells):
                 return len(cells) - self._length
@@ -51,7 +51,7 @@ class Shifts:
 
     def missing(self, cells: list[str]) -> int:
         """How many cells a short row lacks. None do, if it may only leave out blanks at its end."""
-        if len(cells) >= self._named or filled(cells) < 2 or not any(map(is_figure, cells)):
+        if len(cells) >= self._named or count_filled(cells) < 2 or not any(map(is_figure, cells)):
             return 0
         lacks_figure = any(c >= len(cells) for c in self._figures & self._always_filled)
         moved = (lacks_figure and is_figure(cells[-1])) or self._has_misplaced_text(cells)

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from knowledge.tables.cells import fold
-from knowledge.tables.headers import filled, find_header, is_column_name, is_figure
+from knowledge.tables.headers import count_filled, find_header, is_column_name, is_figure
 from knowledge.tables.limits import HEADER_ROWS
 
 MAX_PARTS = 50
@@ -14,7 +14,7 @@ _ANSWER = re.compile(r"(?:a|answer|[dđ][aá]p|tr[aả] l[oờ]i) ?\d* ?[:.] *",
 Rows = dict[int, list[str]]
 
 
-def split(rows: Rows) -> list[Rows]:
+def split_tables(rows: Rows) -> list[Rows]:
     """Each table's rows, which keep their numbers and their columns."""
     if paired := _questions_over_answers(rows):
         return [paired]
@@ -30,12 +30,12 @@ def _stacked(rows: Rows) -> list[Rows]:
     starts, names = [0], rows[numbers[header.first]]
     last: list[str] = []
     for index in range(header.data, len(numbers) - 1):
-        row, titled = rows[numbers[index]], filled(rows[numbers[index - 1]]) == 1
+        row, titled = rows[numbers[index]], count_filled(rows[numbers[index - 1]]) == 1
         apart = titled or numbers[index] > numbers[index - 1] + 1
         if last and _is_new_header(row, names, last, apart) and _heads(row, names, rows[numbers[index + 1]]):
             starts.append(index - titled)
             names, last = row, []
-        elif filled(row) > 1 and row != names:
+        elif count_filled(row) > 1 and row != names:
             last = row
     if len(starts) == 1:
         return [rows]
@@ -44,9 +44,14 @@ def _stacked(rows: Rows) -> list[Rows]:
 
 def _is_new_header(row: list[str], names: list[str], last: list[str], apart: bool) -> bool:
     """Names where the last row had figures: new ones after a gap, or the same beside a new first one."""
-    if row == names or not (apart or row[1:] == names[1:]) or filled(row) < 2 or any(map(is_figure, row)):
+    if (
+        row == names
+        or not (apart or row[1:] == names[1:])
+        or count_filled(row) < 2
+        or any(map(is_figure, row))
+    ):
         return False
-    named = row[1:] == names[1:] or sum(map(is_column_name, row)) > filled(row) / 2
+    named = row[1:] == names[1:] or sum(map(is_column_name, row)) > count_filled(row) / 2
     return named and any(map(is_figure, last[1:]))
 
 

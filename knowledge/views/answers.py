@@ -96,7 +96,7 @@ def question_list(request: ShopRequest) -> HttpResponse:
 
 
 @shop_view(MERCHANTS)
-def settle(request: ShopRequest, question: int) -> HttpResponse:
+def answer_question(request: ShopRequest, question: int) -> HttpResponse:
     listing = reverse("questions", args=[request.shop.slug], query=request.GET)
     if is_deleted(Question, question):
         return _settle_late(request, listing)

@@ -30,7 +30,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class ToldChange:
+class ChangeRow:
     tone: str
     word: str
     record: Record
@@ -40,7 +40,7 @@ class ToldChange:
     drops_edit: bool
 
 
-def price(variant: Variant) -> str:
+def format_price(variant: Variant) -> str:
     """As it was understood, which is what an order is charged."""
     return "" if variant.price is None else money(variant.price, variant.currency)
 
@@ -49,11 +49,11 @@ def variants_today(entry: Entry) -> list[Variant]:
     return [variant.on(timezone.localdate()) for variant in entry.variants]
 
 
-def summary(entry: Entry) -> str:
+def summarize(entry: Entry) -> str:
     if not (variants := variants_today(entry)):
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
-    span = " – ".join(dict.fromkeys(map(price, priced[:1] + priced[-1:])))
+    span = " – ".join(dict.fromkeys(map(format_price, priced[:1] + priced[-1:])))
     typed = f"Price “{variants[0].price_text}”" if variants[0].price_text else "No price"
     parts = [f"Price {span}" if span else f"{typed}, so it cannot be ordered"]
     if len(variants) > 1:
@@ -85,7 +85,7 @@ def differences(before: Entry, after: Entry) -> list[Difference]:
     return list(found.values())
 
 
-def _tell(change: Change) -> ToldChange:
+def _tell(change: Change) -> ChangeRow:
     before, after = change.before, change.after
     record = after or before
     assert record
@@ -95,7 +95,7 @@ def _tell(change: Change) -> ToldChange:
     found = differences(before.entry, after.entry) if before and after else []
     more = max(len(found) - SHOWN_DIFFERENCES, 0)
     drops_edit = bool(before and before.edited and not (after and after.edited))
-    return ToldChange(tone, word, record, summary(record.entry), found[:SHOWN_DIFFERENCES], more, drops_edit)
+    return ChangeRow(tone, word, record, summarize(record.entry), found[:SHOWN_DIFFERENCES], more, drops_edit)
 
 
 def _facts(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:

@@ -98,7 +98,7 @@ class TabRows:
     """Folded away where an export has dozens of them."""
 
 
-class SeenForm(forms.Form):
+class ReviewedMappingForm(forms.Form):
     """What a review showed. With it, the choices made there can be read after its draft is deleted."""
 
     source = forms.IntegerField(widget=forms.HiddenInput)

@@ -9,7 +9,7 @@ from console.pagination import query_of
 from knowledge.models import Version
 from knowledge.search import search
 from knowledge.tasks import vector_from_worker
-from knowledge.views.formatting import differences, price, summary, variants_today
+from knowledge.views.formatting import differences, format_price, summarize, variants_today
 from knowledge.views.lookups import record_of
 
 
@@ -22,7 +22,7 @@ def record_detail(request: ShopRequest, record: int) -> HttpResponse:
         "version": Version.objects.filter(changes__after=found).defer("members").first(),
         "successor": successor,
         "differences": differences(found.entry, successor.entry) if successor else [],
-        "variants": [(variant, price(variant)) for variant in variants_today(found.entry)],
+        "variants": [(variant, format_price(variant)) for variant in variants_today(found.entry)],
     }
     return render(request, "knowledge/record.html", context)
 
@@ -36,7 +36,7 @@ def try_search(request: ShopRequest) -> HttpResponse:
     context = {
         "query": query,
         "results": results,
-        "rows": [(hit, summary(hit.record.entry)) for hit in results.hits],
+        "rows": [(hit, summarize(hit.record.entry)) for hit in results.hits],
         "words_only": all(hit.meaning is None for hit in results.hits),
     }
     return render(request, "knowledge/search.html", context)

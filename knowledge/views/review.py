@@ -14,7 +14,7 @@ from knowledge.models import Source, Version, VersionState
 from knowledge.pipeline import drafts, hidden_columns, publishing
 from knowledge.sources import upload
 from knowledge.views.formatting import changes_context
-from knowledge.views.forms import ColumnsForm, SeenForm, UploadForm
+from knowledge.views.forms import ColumnsForm, ReviewedMappingForm, UploadForm
 from knowledge.views.lookups import is_deleted, source_of, version_of
 
 
@@ -33,7 +33,7 @@ def reread(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     try:
         if not found.source.versions.draft():
-            drafts.reread(request.actor, found, hidden_columns.carried_over(found))
+            drafts.reread(request.actor, found, hidden_columns.updated_mapping(found))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, found.source_id)
@@ -68,7 +68,7 @@ def decide(request: ShopRequest, version: int) -> HttpResponse:
 
 def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpResponse:
     """Show the source as it is now, with the choices that were made on a draft that has since gone."""
-    seen = SeenForm(request.POST)
+    seen = ReviewedMappingForm(request.POST)
     if not source and seen.is_valid():
         source = request.shop.sources.filter(pk=seen.cleaned_data["source"]).first()
     latest = source and (source.versions.draft() or source.versions.current())
@@ -78,7 +78,7 @@ def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpRespon
             "Nothing was published: that file has been replaced or discarded since the page was opened.",
         )
         return redirect("knowledge", request.shop.slug)
-    messages.error(request, f"Nothing was published or discarded. {drafts.OVERTAKEN}")
+    messages.error(request, f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}")
     try:
         if "discard" not in request.POST and _carry_choices(request, latest):
             messages.info(request, "Your choices of columns are kept.")
@@ -89,7 +89,7 @@ def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpRespon
 
 def _carry_choices(request: ShopRequest, version: Version) -> bool:
     """Read a version's file again with what was changed on the page that was sent, if anything was."""
-    seen = SeenForm(request.POST)
+    seen = ReviewedMappingForm(request.POST)
     if not seen.is_valid():
         return False
     form = ColumnsForm(Version(mapping_json=seen.cleaned_data["seen"]), request.POST)
@@ -102,7 +102,7 @@ def _carry_choices(request: ShopRequest, version: Version) -> bool:
 def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
     """Publishes only what was reviewed: with other columns, the file is read and shown again."""
     if draft.state not in (VersionState.REVIEW, VersionState.PUBLISHED):
-        raise Refusal(drafts.OVERTAKEN)
+        raise Refusal(drafts.SOURCE_CHANGED)
     form = ColumnsForm(draft, request.POST)
     if not form.is_valid():
         return _render(request, draft, form)
@@ -129,7 +129,7 @@ def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = 
     if draft.state == VersionState.REVIEW:
         context |= changes_context(request, draft) | {
             "columns": columns or ColumnsForm(draft),
-            "seen": SeenForm(initial={"source": source.pk, "seen": draft.mapping_json}),
+            "seen": ReviewedMappingForm(initial={"source": source.pk, "seen": draft.mapping_json}),
             "resembled": _resembled(request, draft),
             "dropped_edits": draft.changes.filter(before__edited=True).count() if context["current"] else 0,
         }

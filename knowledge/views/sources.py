@@ -18,7 +18,7 @@ from knowledge.models import Backlog, File, Source, Version, VersionState
 from knowledge.models.versions import DRAFT
 from knowledge.pipeline import drafts, fetching, publishing
 from knowledge.sources import all_kinds, fetched_kinds, upload
-from knowledge.views.formatting import changes_context, summary
+from knowledge.views.formatting import changes_context, summarize
 from knowledge.views.forms import ConnectForm, UploadForm
 from knowledge.views.lookups import source_of, version_of
 
@@ -66,7 +66,7 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
             Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
         )
     page = page_of(request, records.order_by("title", "pk"))
-    rows = [(record, summary(record.entry)) for record in page]
+    rows = [(record, summarize(record.entry)) for record in page]
     context = {"form": form, "page": page, "rows": rows, "query": query}
     return render(request, "knowledge/records.html", _about(found) | context)
 

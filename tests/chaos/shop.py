@@ -31,7 +31,7 @@ def create(store_url):
     shop, password = installation.create_shop(SYSTEM, SHOP, "Teas"), secrets.token_hex(10)
     members.set_role(SYSTEM, shop, members.create_user(MERCHANT, password), Role.MERCHANT)
     sync.import_file(SYSTEM, shop, "catalogue.csv", CATALOGUE)
-    while embedding_queue.advance():
+    while embedding_queue.run_next_batch():
         pass
     create_agent(SYSTEM, shop, "builtin", Profile(name="Built-in"))
     agent = create_agent(SYSTEM, shop, "haravan", Profile(name="Haravan"))

@@ -4,7 +4,7 @@ from console.changes import SYSTEM
 from console.errors import Refusal
 from knowledge import faqs, questions
 from knowledge.pipeline import publishing
-from knowledge.questions import note_unanswered
+from knowledge.questions import record_unanswered
 from knowledge.search import search
 from tests.catalogues import publish
 
@@ -55,13 +55,13 @@ def test_an_answer_from_a_file_is_deleted_in_the_file(shop):
 
 def test_questions_that_differ_only_in_spelling_are_counted_together(shop, other_shop):
     for text in ("Có chỗ đậu xe không?", "co cho  DAU xe khong", "?!", "Có chỗ đậu xe không\0"):
-        note_unanswered(shop, text)
-    note_unanswered(other_shop, "co cho dau xe khong")
+        record_unanswered(shop, text)
+    record_unanswered(other_shop, "co cho dau xe khong")
     assert list(shop.questions.values_list("text", "count")) == [("Có chỗ đậu xe không?", 3)]
 
 
 def test_a_full_list_drops_the_rarest_question_for_the_newest(shop, monkeypatch):
     monkeypatch.setattr(questions, "MAX_QUESTIONS", 3)
     for text in ("often", "often", "first", "second", "third"):
-        note_unanswered(shop, text)
+        record_unanswered(shop, text)
     assert sorted(shop.questions.values_list("text", flat=True)) == ["often", "second", "third"]

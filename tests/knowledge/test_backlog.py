@@ -22,21 +22,21 @@ def test_only_changed_text_is_embedded_again(shop, work, embedder):
     publish(shop, table(embedding_queue.BATCH + 5, price=11).replace("Tea number 3,", "Oolong,"))
     work()
     assert {text.split()[0].lower() for text in embedder.texts} == {"oolong"}
-    assert not embedding_queue.due().exists()
+    assert not embedding_queue.due_backlogs().exists()
 
 
 def test_a_small_shop_does_not_wait_for_a_large_one(shop, other_shop, embedder):
     publish(other_shop, table(embedding_queue.BATCH * 3))
     publish(shop, table(2))
-    assert embedding_queue.advance()
-    assert embedding_queue.advance()
+    assert embedding_queue.run_next_batch()
+    assert embedding_queue.run_next_batch()
     assert (coverage(shop).embedded, coverage(other_shop).embedded) == (2, embedding_queue.BATCH)
 
 
 def test_a_publish_during_the_last_batch_is_not_marked_done(shop, embedder, monkeypatch):
     publish(shop, table(1))
     monkeypatch.setattr(embedding_queue, "forget_unused", lambda shop: publish(shop, table(2)))
-    assert embedding_queue.advance()
+    assert embedding_queue.run_next_batch()
 
 
 def test_a_change_of_model_embeds_everything_again(shop, work, settings):

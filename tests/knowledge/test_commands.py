@@ -49,7 +49,9 @@ def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
 
 def test_wait_gives_up_when_the_model_fails(run, shop, embedder, monkeypatch):
     embedder.reply = (400, b"{}")
-    impatient = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: embedding_queue.advance())
+    impatient = SimpleNamespace(
+        monotonic=time.monotonic, sleep=lambda seconds: embedding_queue.run_next_batch()
+    )
     monkeypatch.setattr(cli, "time", impatient)
     with pytest.raises(CommandError, match="found by keyword meanwhile"):
         run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))

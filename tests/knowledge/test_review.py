@@ -77,7 +77,7 @@ def test_a_change_of_shape_is_held_while_the_last_version_answers(shop, case, co
     edit, reason = HELD[case]
     draft = update(shop, count, edit)
     assert draft.state == VersionState.REVIEW
-    assert reason in Problem.objects.get(key=drafts.draft_problem(draft.source)).detail
+    assert reason in Problem.objects.get(key=drafts.draft_problem_key(draft.source)).detail
     assert prices(shop) == [100 + 9 * n for n in range(count)]
 
 

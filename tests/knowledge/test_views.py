@@ -8,7 +8,7 @@ from console.changes import SYSTEM
 from knowledge import faqs, tasks
 from knowledge.models import Version
 from knowledge.pipeline import publishing
-from knowledge.questions import note_unanswered
+from knowledge.questions import record_unanswered
 from tests.catalogues import publish
 from tests.knowledge.workers import table, titles
 
@@ -135,7 +135,7 @@ def test_the_review_warns_before_an_edit_is_replaced(merchant, shop):
 
 def test_a_question_is_answered_in_place_or_dismissed(merchant, shop):
     for text in ("parking nearby", "asdf"):
-        note_unanswered(shop, text)
+        record_unanswered(shop, text)
     parking, noise = shop.questions.order_by("pk")
     assert 'value="Is there parking?"' in merchant.send("question", parking.pk, question="Is there parking?")
     merchant.send("question", parking.pk, question="Is there parking?", answer="Behind the pagoda.")
@@ -158,7 +158,7 @@ def test_lists_take_as_many_queries_however_long_they_are(merchant, shop):
             publish(shop, table(size, price=n + 1))
             publish(shop, table(1), f"other-{n}.csv")
             publishing.remove(SYSTEM, publish(shop, table(1), f"old-{n}.csv").source)
-            note_unanswered(shop, f"question {n}")
+            record_unanswered(shop, f"question {n}")
         merchant.upload(table(size, price=99))
         source = shop.sources.get(name="catalogue.csv").pk
         pages = [["knowledge"], ["questions"], ["knowledge-search"]]
@@ -204,7 +204,7 @@ def test_publishing_a_review_that_was_discarded_says_so(merchant, work):
 
 
 def test_an_answer_to_a_question_that_has_left_the_list_is_kept(merchant, shop):
-    note_unanswered(shop, "Gift wrap?")
+    record_unanswered(shop, "Gift wrap?")
     question = shop.questions.get().pk
     for _ in range(2):
         assert "No question is waiting" in merchant.send("question", question, dismiss="")

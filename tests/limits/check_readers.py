@@ -23,7 +23,7 @@ from agents.sandbox.skill_import.folders import Disk
 from agents.sandbox.skills import packages
 from agents.tools import pictures
 from agents.tools.reminders import times
-from agents.web.pages import tidy
+from agents.web.pages import clean_text
 from audit.imports.parsing import chains_in, keys_in
 from audit.protocol import bundle, checkpoints
 from audit.protocol.keys import public_pem
@@ -108,7 +108,7 @@ def bundle_of(size):
 
 
 def page(html):
-    tidy(page_markdown(html, "https://shop.test", time.monotonic() + 2).text)
+    clean_text(page_markdown(html, "https://shop.test", time.monotonic() + 2).text)
 
 
 EDGES = {

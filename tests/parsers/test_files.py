@@ -28,7 +28,7 @@ from agents.tools import pictures
 from console.errors import Refusal
 from knowledge.layouts.stock import NoCount, stock_count
 from knowledge.tables.cells import clean
-from knowledge.tables.workbooks.formats import display
+from knowledge.tables.workbooks.formats import format_number
 from tests.agents.ops.backup.test_workspaces import entry
 from tests.knowledge.spreadsheets import cells_of, ods, reading_of, unzipped, xlsx, zipped
 from tests.parsers.damage import ODD_TEXT, altered, costly, phrases, places, spliced
@@ -108,14 +108,14 @@ def test_a_workbook_with_any_attribute_or_value_is_read_or_refused(part, place, 
     phrases('0 # ? . , % ; " \\ [ ] [$₫-42A] [h] [Red] _ * E+ / yyyy mm d s General - ( ) @', "", 12),
 )
 def test_any_number_has_a_text_in_any_format(value, number_format):
-    assert "\0" not in display(value, number_format)
+    assert "\0" not in format_number(value, number_format)
 
 
 @given(
     st.integers(-(10**12), 10**12), st.sampled_from(["0.00", "#,##0.00", "#,##0.00;(#,##0.00)", "General"])
 )
 def test_a_format_with_cents_loses_none(cents, number_format):
-    assert Decimal(display(cents / 100, number_format)) * 100 == cents
+    assert Decimal(format_number(cents / 100, number_format)) * 100 == cents
 
 
 @given(

@@ -87,7 +87,7 @@ def download(url: str, listed: Collection[str], pack: Path) -> str:
     except Refusal:
         raise
     except httpx2.HTTPError as error:
-        raise Refusal(downloads.explain(error)) from None
+        raise Refusal(downloads.describe_error(error)) from None
     except Exception as error:  # dulwich meets a malformed answer with errors of many kinds.
         raise Refusal(NO_REPOSITORY) from error
     return (fetched.refs.get(HEADREF) or b"").decode(errors="replace")

@@ -45,7 +45,9 @@ class Command(PlainCommand):
         with startup.process(f"worker-{queue}"):
             startup.wait_until_ready()
             if settings.BROKER_URL:  # Otherwise it shares its machine with the worker that embeds records.
-                threading.Thread(target=import_string("knowledge.embedding.get_ready"), daemon=True).start()
+                threading.Thread(
+                    target=import_string("knowledge.embedding.prepare_with_retries"), daemon=True
+                ).start()
             app.start(["--quiet", "worker", *flags.split()])
 
 

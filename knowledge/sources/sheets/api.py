@@ -95,7 +95,7 @@ class _Values(Json, frozen=True):
 Shape = TypeVar("Shape", bound=Json)
 
 
-class Unproven(Exception):
+class OwnershipNotProven(Exception):
     """The sheet is not shared with the account, or lacks the shop's code. A stranger must not learn which."""
 
 
@@ -108,7 +108,7 @@ def read(account: Account, link: Link, code: str) -> Workbook:
     outline = _get(account, f"{link.id}?{urlencode({'fields': OUTLINE})}", _Outline)
     # Only a tab's name counts: anyone can write a cell of a sheet that collects a form's answers.
     if not any(code in sheet.properties.title.lower() for sheet in outline.sheets):
-        raise Unproven
+        raise OwnershipNotProven
     named = next((sheet for sheet in outline.sheets if sheet.properties.sheet_id == link.tab), None)
     if link.tab is not None and not named:
         raise Refusal(export.NO_TAB)
@@ -174,7 +174,7 @@ def _get(account: Account, path: str, shape: type[Shape]) -> Shape:
         case 403 if b"SERVICE_DISABLED" in reply.body:
             raise Refusal(DISABLED)
         case 403:
-            raise Unproven
+            raise OwnershipNotProven
         case 404:
             raise Refusal(export.MISSING)
     raise Refusal(f"Google would not give the sheet (error {reply.status}). It will be tried again.")

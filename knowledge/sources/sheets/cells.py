@@ -6,7 +6,7 @@ from itertools import pairwise
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from knowledge.tables.workbooks.formats import Run, general, unrounded
+from knowledge.tables.workbooks.formats import Run, format_general, restore_digits
 
 FIELDS = (
     "effectiveValue.numberValue,userEnteredValue.formulaValue,"
@@ -49,7 +49,7 @@ class Cell(Json, frozen=True):
         struck = bool(self.user_entered_format.text_format.strikethrough)
         if (number := self.effective_value.number_value) is not None:
             # A number that its format hides is left out like one that is struck out.
-            return [(self._exact(number, text), struck)] if text else [(general(number), True)]
+            return [(self._exact(number, text), struck)] if text else [(format_general(number), True)]
         units = text.encode("utf-16-le")
         fonts = [(2 * run.start_index, run.format.strikethrough) for run in self.text_format_runs]
         return [
@@ -61,10 +61,10 @@ class Cell(Json, frozen=True):
         if (
             number >= 1000
             and (scaled := _SCALED.fullmatch(text))
-            and re.sub(r"\D", "", text) != general(number)
+            and re.sub(r"\D", "", text) != format_general(number)
         ):
-            return scaled[1] + general(number)
+            return scaled[1] + format_general(number)
         if number.is_integer() or "%" in text:
             return text
-        exact = unrounded(number, text, calculated=bool(self.user_entered_value.formula_value))
+        exact = restore_digits(number, text, calculated=bool(self.user_entered_value.formula_value))
         return exact if exact and re.sub(r"\D", "", exact) != re.sub(r"\D", "", text) else text

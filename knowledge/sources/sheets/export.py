@@ -35,13 +35,13 @@ NOT_A_SHEET = (
     "This link is to a file in Drive that is not a Google Sheet. If it is an Excel file, open it, "
     "choose File, then Save as Google Sheets, and connect the new link. Or upload the file."
 )
-ASTRAY = (
+BAD_REDIRECT = (
     "The download was redirected somewhere that Keepword does not follow. "
     "If that lasts, ask your admin whether a proxy stands between this server and Google."
 )
 
 
-class Closed(Refusal):
+class NotPublic(Refusal):
     """The link alone does not open the sheet. The caller adds the next step."""
 
 
@@ -52,7 +52,7 @@ def download(link: Link) -> Workbook:
     text = _file(link, link.csv_url)
     with suppress(TooLarge):
         book = _file(link, link.export_url)
-        if data := single_tab.cut(book.body, _title(book), text.body, _title(text)):
+        if data := single_tab.extract_tab(book.body, _title(book), text.body, _title(text)):
             return Workbook(_title(book), data, whole=False)
     return Workbook(_title(text), text.body, whole=False, extension="csv")
 
@@ -60,7 +60,7 @@ def download(link: Link) -> Workbook:
 def _file(link: Link, url: str) -> Reply:
     reply = _follow(url)
     if reply.status in (401, 403):
-        raise Closed(PRIVATE)
+        raise NotPublic(PRIVATE)
     if reply.status in (404, 410):
         raise Refusal(MISSING)
     if reply.status == 400:
@@ -68,7 +68,7 @@ def _file(link: Link, url: str) -> Reply:
     if reply.status != 200:
         raise Refusal(f"Google would not give the sheet (error {reply.status}). Check that its link opens.")
     if "html" in reply.headers.get("Content-Type", "").lower() or _PAGE.match(reply.body):
-        raise Closed(WEB_PAGE)
+        raise NotPublic(WEB_PAGE)
     return reply
 
 
@@ -82,12 +82,12 @@ def _follow(url: str) -> Reply:
         except ValueError:
             break
         if _SIGN_IN.match(url):
-            raise Closed(PRIVATE)
+            raise NotPublic(PRIVATE)
         if url.startswith(_ROBOT_CHECK):
             raise Throttled(THROTTLED)
         if not _DOWNLOAD.fullmatch(url):
             break
-    raise Refusal(ASTRAY)
+    raise Refusal(BAD_REDIRECT)
 
 
 def _title(reply: Reply) -> str:

@@ -27,7 +27,7 @@ _STRING_USE = re.compile(rb'\bt="s"[^>]*>\s*(?:<f[^>]*>(?:[^<]*</f>)?)?<v>(\d+)<
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*")
 
 
-def cut(book: bytes, book_title: str, text: bytes, text_title: str) -> bytes | None:
+def extract_tab(book: bytes, book_title: str, text: bytes, text_title: str) -> bytes | None:
     """The workbook with every tab emptied but the one that `text` is the CSV of. None if it is not found.
 
     Google calls the CSV "Workbook - Tab". Where that names no tab, the cells decide.

@@ -15,7 +15,7 @@ from knowledge.tables.limits import MAX_UNPACKED_BYTES, MAX_ZIP_PARTS, Budget
 from knowledge.tables.workbooks.ods import read_ods
 from knowledge.tables.workbooks.xls import read_xls
 from knowledge.tables.workbooks.xlsx import read_xlsx
-from knowledge.tables.workbooks.xml_stream import beginning
+from knowledge.tables.workbooks.xml_stream import read_start
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _LISTED_PART = b"PK\x01\x02"
@@ -65,7 +65,7 @@ def _read_zip(data: bytes, name: str, budget: Budget) -> list[Grid]:
         names = set(archive.namelist())
         if "xl/workbook.xml" in names:
             return read_xlsx(archive, budget)
-        if "mimetype" in names and b"opendocument.spreadsheet" in beginning(archive, "mimetype"):
+        if "mimetype" in names and b"opendocument.spreadsheet" in read_start(archive, "mimetype"):
             return read_ods(archive, budget)
     raise Refusal(
         f"{name} is a document, an archive or a kind of workbook that Keepword does not read "

@@ -54,27 +54,27 @@ class _Section:
         return not self.condition or _COMPARISONS[self.condition[1]](value, float(self.condition[2]))
 
 
-def general(value: float) -> str:
+def format_general(value: float) -> str:
     """Spreadsheets keep 15 digits, which hides binary noise such as 0.30000000000000004."""
     if not math.isfinite(value):
         return "#NUM!"
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{Decimal(f'{value:.15g}'):f}"
 
 
-def display(value: float, number_format: str, from_1904: bool = False, calculated: bool = False) -> str:
+def format_number(value: float, number_format: str, from_1904: bool = False, calculated: bool = False) -> str:
     """A format never hides a price's digits, except a formula's fractions of a cent."""
     if number_format in ("", "General", "@") or not math.isfinite(value):
-        return Number(general(value))
+        return Number(format_general(value))
     form = _section_for(value, _sections(number_format[:255]))
     if re.search("[ymdhs]", form.code.replace("general", "")) or number_format.lower().startswith("[h"):
         return _moment(value, form.code, number_format.lower().startswith("[h"), from_1904)
     if not form.code and "@" not in form.mask:
-        return form.before.strip() or Unseen(general(value))
+        return form.before.strip() or Unseen(format_general(value))
     if re.search(r"e[-+]|/|,(?:$|\.)", form.code) or not form.code:
-        return Number(general(value))
+        return Number(format_general(value))
     if value >= 0 and value.is_integer() and re.fullmatch(r"\(?0+(?:[-) ]+0+)+", form.mask):
-        return _masked(general(value), form.mask)
-    amount = Decimal(general(abs(value))) * (100 if "%" in form.code else 1)
+        return _masked(format_general(value), form.mask)
+    amount = Decimal(format_general(abs(value))) * (100 if "%" in form.code else 1)
     code, after = form.code, form.after
     if "." not in code and re.search(r"[0#]\.00(?![0#])", form.mask) and not after.startswith(".0"):
         amount, code = amount / 100, "0.00"  # `0"."00` shows a number of cents.
@@ -85,7 +85,7 @@ def display(value: float, number_format: str, from_1904: bool = False, calculate
     return text if re.match(r"[.,]\d", after) else Number(text)
 
 
-def unrounded(value: float, text: str, calculated: bool) -> str:
+def restore_digits(value: float, text: str, calculated: bool) -> str:
     """A number that was already formatted, with the digits that it lost. Empty if `text` is not that number.
 
     The text is written for the author's country; the value says where its decimal mark is.
@@ -97,7 +97,9 @@ def unrounded(value: float, text: str, calculated: bool) -> str:
         return Number(text)
     for places in range(7):
         if abs(int(digits) - value * 10**places) <= 0.500001:
-            return Number(shown[1] + display(value, "0." + "0" * places, calculated=calculated) + shown[3])
+            return Number(
+                shown[1] + format_number(value, "0." + "0" * places, calculated=calculated) + shown[3]
+            )
     return ""
 
 
@@ -178,7 +180,7 @@ def _masked(digits: str, mask: str) -> str:
 
 def _moment(days: float, code: str, elapsed: bool, from_1904: bool) -> str:
     if not 0 <= days < 2_900_000:
-        return Number(general(days))
+        return Number(format_general(days))
     seconds = round(days * 86400)
     hours = seconds // 3600 if elapsed else seconds // 3600 % 24
     clock = f"{hours:02}:{seconds // 60 % 60:02}" + (f":{seconds % 60:02}" if seconds % 60 else "")
@@ -200,7 +202,7 @@ class Style:
     struck: bool = False
 
     def number(self, value: float, from_1904: bool, calculated: bool = False) -> str:
-        shown = display(value, self.number_format, from_1904, calculated)
+        shown = format_number(value, self.number_format, from_1904, calculated)
         return Unseen(shown) if self.struck else shown
 
     def text(self, runs: str | Sequence[Run]) -> str:

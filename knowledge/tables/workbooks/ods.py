@@ -8,8 +8,8 @@ from knowledge.tables.cells import clean
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import Number, Unseen
-from knowledge.tables.workbooks.formats import Style, display, general, unrounded
-from knowledge.tables.workbooks.xml_stream import Attributes, Pieces, beginning, stream
+from knowledge.tables.workbooks.formats import Style, format_general, format_number, restore_digits
+from knowledge.tables.workbooks.xml_stream import Attributes, TextBuffer, read_start, stream
 
 _CELLS = ("table-cell", "covered-table-cell")
 _ASIDES = ("annotation", "frame", "custom-shape")
@@ -18,7 +18,7 @@ _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
     manifest = "META-INF/manifest.xml"
-    if manifest in archive.namelist() and b"encryption-data" in beginning(archive, manifest):
+    if manifest in archive.namelist() and b"encryption-data" in read_start(archive, manifest):
         raise PermissionError
     content = _Content(budget)
     if "styles.xml" in archive.namelist():
@@ -44,13 +44,13 @@ class _Content:
         self.number = self.column = self.row_repeats = self.asides = self.paragraphs = 0
         self.cells: list[str] = []
         self.cell: Attributes = {}
-        self.pieces = Pieces()
+        self.pieces = TextBuffer()
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag in _ASIDES or self.asides:
             self.asides += tag in _ASIDES
         elif tag in _CELLS:
-            self.cell, self.pieces = attributes, Pieces()
+            self.cell, self.pieces = attributes, TextBuffer()
             self.spans, self.fonts, self.has_paragraph = [None], [(0, None)], False
         elif tag == "p":
             self.paragraphs, self.has_paragraph = self.paragraphs + 1, True
@@ -155,7 +155,7 @@ def _shown(cell: Attributes, text: str) -> str:
         case "date":
             return cell.get("office:date-value", text).removesuffix("T00:00:00").replace("T", " ")
         case "percentage":
-            return display(float(cell["office:value"]), "0.####%")
+            return format_number(float(cell["office:value"]), "0.####%")
         case "float" | "currency" if "office:value" in cell:
             currency, calculated = cell.get("office:currency", ""), "table:formula" in cell
             return _number(float(cell["office:value"]), clean(text), currency, calculated)
@@ -167,4 +167,6 @@ def _shown(cell: Attributes, text: str) -> str:
 def _number(value: float, text: str, currency: str, calculated: bool) -> str:
     if re.fullmatch(r"\D+|\(?0\d+(?:[-) ]+\d+)+", text):
         return text  # A word such as TRUE, or a phone number.
-    return unrounded(value, text, calculated) or Number(f"{general(value)} {clean(currency)}".strip())
+    return restore_digits(value, text, calculated) or Number(
+        f"{format_general(value)} {clean(currency)}".strip()
+    )

@@ -11,7 +11,7 @@ from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import column_letter
 from knowledge.tables.workbooks.formats import BUILT_IN, Run, Style
-from knowledge.tables.workbooks.xml_stream import Attributes, Pieces, stream
+from knowledge.tables.workbooks.xml_stream import Attributes, TextBuffer, stream
 
 MAX_SHARED_ELEMENTS = 10_000_000  # Two for each different text in the workbook.
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -35,7 +35,7 @@ class _Text:
     """Gathers a cell's text, without the pronunciation guides that may lie inside it."""
 
     def __init__(self) -> None:
-        self.pieces = Pieces()
+        self.pieces = TextBuffer()
         self.reading = self.in_guide = False
         self.fonts: list[tuple[int, bool | None]] = []
         """Where each run starts, and whether it is struck out."""

@@ -17,7 +17,7 @@ MAX_ELEMENTS = 1_000_000
 Attributes = dict[str, str]
 
 
-class Pieces:
+class TextBuffer:
     """A cell's text, as it arrives."""
 
     def __init__(self) -> None:
@@ -82,7 +82,7 @@ def stream(
     parser.Parse(b"", True)
 
 
-def beginning(archive: ZipFile, path: str) -> bytes:
+def read_start(archive: ZipFile, path: str) -> bytes:
     """Without a size, `read` unpacks all that there is before it looks at what the part declared."""
     with archive.open(path) as part:
         return part.read(CHUNK)

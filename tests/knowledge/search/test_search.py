@@ -9,7 +9,7 @@ from knowledge import embedding
 from knowledge.layouts.entries import Entry, Kind, Variant
 from knowledge.models import Posting, Record, Source, Vector
 from knowledge.search import MAX_QUERY_LENGTH, search
-from knowledge.search.index import forget_unused, index_records, refresh, revive
+from knowledge.search.index import delete_unused, index_records, refresh, reindex_restored
 from knowledge.search.vectors import Coverage, coverage, embed_missing
 from tests.servers.embeddings import Endpoint, serve
 
@@ -211,7 +211,7 @@ def test_another_model_never_meets_the_old_vectors(shop, endpoint, settings, dim
     assert (coverage(shop), search(shop, "boiler").hits) == (Coverage(0, 1), ())
 
     embed_missing(shop, 10)
-    forget_unused(shop)
+    delete_unused(shop)
     assert search(shop, "boiler").confident
     assert Vector.objects.count() == 1
 
@@ -241,11 +241,11 @@ def test_a_retired_record_loses_its_postings_but_keeps_its_vector(shop, endpoint
     set_live(retired, False)
     deleted.delete()
 
-    forget_unused(shop)
+    delete_unused(shop)
 
     assert (Posting.objects.count(), Vector.objects.count()) == (0, 1)
     set_live(retired)
-    revive(retired)
+    reindex_restored(retired)
     assert search(shop, "kettle").hits[0].keyword > 0
     assert search(shop, "kettle").hits[0].meaning > 0.9
 

@@ -11,7 +11,7 @@ from openpyxl.styles import Font
 from agents.store.remote import Product
 from knowledge.layouts import LeftOut
 from knowledge.tables.cells import clean
-from knowledge.tables.workbooks.formats import display
+from knowledge.tables.workbooks.formats import format_number
 from tests.knowledge.spreadsheets import cells_of, entries_of, ods, prices_of, reading_of, table_of, xlsx
 from tests.knowledge.tables.test_workbooks import MENU, cell, edited, row, xls
 
@@ -78,11 +78,11 @@ def test_a_format_never_changes_the_price(value, number_format, price):
 
 
 def test_a_formula_keeps_its_cents_and_loses_their_fractions():
-    assert [display(value, "$0", calculated=True) for value in (12.5, 21.989)] == ["$12.50", "$21.99"]
+    assert [format_number(value, "$0", calculated=True) for value in (12.5, 21.989)] == ["$12.50", "$21.99"]
 
 
 def test_a_zero_that_the_format_leaves_blank_is_still_zero():
-    assert display(0.0, "0;-0;;@") == "0"
+    assert format_number(0.0, "0;-0;;@") == "0"
 
 
 @pytest.mark.parametrize(
