@@ -66,7 +66,7 @@ def follow_call(doubt_id: int) -> None:
 
 @app.task
 def watch_containers() -> None:
-    monitoring.watch()
+    monitoring.check_containers()
     monitoring.measure_disks()
 
 

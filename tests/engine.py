@@ -162,7 +162,7 @@ def docker(engine, settings, db):
     """The Docker back end. Tests share names, so each leaves no container or workspace."""
     settings.DOCKER_URL, settings.DOCKER_IMAGE = engine.url, IMAGE
     Installation.objects.update_or_create(pk=1, defaults={"uuid": INSTALLATION})
-    yield backends.backend()
+    yield backends.get_backend()
     with engine.client() as client:
         for container in client.containers(all=True):
             client.remove_container(container["Id"], force=True)

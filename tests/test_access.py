@@ -105,7 +105,9 @@ def furnish(shop, agent_name, orders):
     record_unanswered(shop, "Do you sell coffee?")
     key = public_pem(ledger.public_keys()[0]).encode()
     imported = importer.import_file(SYSTEM, shop, next(ledger.lines(conversation.chain)), key).chains[0]
-    skill = packages.pack([File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test")
+    skill = packages.build_package(
+        [File("SKILL.md", b"---\ndescription: Greets.\n---")], agent_name, "A test"
+    )
     nowhere = {"address": "http://127.0.0.1:9"}  # Not among the private hosts, so it is never called.
     return {
         "skill": installer.install(SYSTEM, shop, agent, skill).name,

@@ -15,8 +15,8 @@ from agents.llm.base import ToolCall
 from agents.models import Agent, Call, Channel, Container
 from agents.policy.commands.evaluation import MAX_LENGTH
 from agents.runtime import direct_calls, inbox
-from agents.sandbox.requests import Outcome
-from agents.sandbox.status import Camel, ContainerStatus
+from agents.sandbox.requests import CommandOutcome
+from agents.sandbox.status import CamelCaseModel, ContainerStatus
 from agents.tools.exec import DEFAULT_SECONDS, MAX_SECONDS
 from console.access import OPERATORS
 from console.celery import Queue
@@ -37,7 +37,7 @@ class Command(BaseModel):
     timeout: float = Field(DEFAULT_SECONDS, ge=1, le=MAX_SECONDS, description="In seconds.")
 
 
-class Ended(Camel):
+class Ended(CamelCaseModel):
     exit_code: int = Field(description="124 if it timed out.")
     stdout: str
     stderr: str = Field(
@@ -75,7 +75,7 @@ def run_command(request: KeyRequest, response: HttpResponse, name: Name, body: C
     return Ended(exit_code=outcome.exit_code, stdout=outcome.stdout, stderr=stderr)
 
 
-def _run(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> Outcome:
+def _run(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> CommandOutcome:
     command = shlex.join(body.command)
     if len(command) > MAX_LENGTH:
         raise HttpError(422, f"The command is over {MAX_LENGTH:,} characters. Put it in a script file.")
@@ -94,4 +94,4 @@ def _run(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> O
         raise HttpError(504, "The command may or may not have run. Check before you send it again.")
     if not result.data:
         raise HttpError(403 if result.status is CallStatus.DENIED else 503, result.summary)
-    return Outcome.model_validate(result.data)
+    return CommandOutcome.model_validate(result.data)

@@ -20,8 +20,8 @@ from agents.openclaw.config.writer import tools_block
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
 from agents.sandbox import backends
-from agents.sandbox.backends import ANSWERED
-from agents.sandbox.requests import Outcome
+from agents.sandbox.backends import EMULATED_PROGRAMS
+from agents.sandbox.requests import CommandOutcome
 from agents.sandbox.status import ContainerStatus
 from agents.tools import skill_status, tools_of
 from agents.views import activity
@@ -33,7 +33,7 @@ from console.health import read_health
 
 # All there is is always shown.
 IDLE_FLAGS = {"--json", "--no-color", "--all", "--deep", "--verbose", "-v"}
-UNANSWERED = Outcome(
+UNANSWERED = CommandOutcome(
     exit_code=127,
     stdout="",
     stderr="Keepword answers only `openclaw status`, `config get tools` and `skills list`.\n",
@@ -51,7 +51,7 @@ class Report:
         return _json(self.data) if as_json else self.text
 
 
-def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> Outcome | None:
+def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> CommandOutcome | None:
     """None for any other command. These need neither a worker nor a container, so they can diagnose both."""
     if outcome := _reported(agent, argv):
         _record(actor, agent, argv, outcome)
@@ -61,26 +61,26 @@ def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> Outcome | None:
 def with_answers(agent: Agent, script: str) -> str:
     """A judged script, in which each `openclaw` only prints its answer. So pipes and redirects work on it."""
     commands = grammar.parse(script)
-    asking = [command for command in commands if command.words and command.words[0].text in ANSWERED]
+    asking = [command for command in commands if command.words and command.words[0].text in EMULATED_PROGRAMS]
     for command in asking:
         argv = [word.text for word in command.words]
         outcome = _reported(agent, argv)
-        if outcome or argv[0] not in backends.survey().programs:
+        if outcome or argv[0] not in backends.probe().programs:
             said = outcome or UNANSWERED
             command.words = [*map(Word.literal, (*REPLAY, said.stdout, said.stderr, str(said.exit_code)))]
     return grammar.write(commands) if asking else script
 
 
-def _reported(agent: Agent, argv: Sequence[str]) -> Outcome | None:
+def _reported(agent: Agent, argv: Sequence[str]) -> CommandOutcome | None:
     words = [word for word in argv[1:] if word not in IDLE_FLAGS]
-    reporter = _reporter(words) if argv[0] in ANSWERED else None
+    reporter = _reporter(words) if argv[0] in EMULATED_PROGRAMS else None
     if reporter is None:
         return None
     try:
         printed = reporter(agent).printed(as_json="--json" in argv)
     except LookupError as missing:
-        return Outcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
-    return Outcome(exit_code=0, stdout=f"{printed}\n", stderr="")
+        return CommandOutcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
+    return CommandOutcome(exit_code=0, stdout=f"{printed}\n", stderr="")
 
 
 def _reporter(words: list[str]) -> Callable[[Agent], Report] | None:
@@ -112,7 +112,7 @@ def _status(agent: Agent) -> Report:
         "state": "paused" if agent.paused else "active",
         "model": model_label(agent),
         "policy": policies.in_force(agent).versions,
-        "sandbox": backends.fault() or backends.backend().label,
+        "sandbox": backends.unavailable_reason() or backends.get_backend().label,
         "sessions": talk["sessions"],
         "lastReply": _time(replies.aggregate(last=Max("answered_at"))["last"]),
         "oldestWaiting": _time(talk["oldest_waiting"]),
@@ -169,15 +169,17 @@ def skills(agent: Agent, *, only_ready: bool = False) -> Report:
     shown = [
         each
         for each in skill_status.statuses(agent)
-        if each.state is skill_status.State.READY or not only_ready
+        if each.state is skill_status.SkillState.READY or not only_ready
     ]
     table = _table(skill_report.title(shown), skill_report.COLUMNS, [*map(skill_report.row, shown)])
     reasons = [f"{each.entry.name}: {each.reason}" for each in shown if each.reason]
-    reasons += [f"{each.entry.name} (the shop's): {each.reason}" for each in skill_status.hidden(agent)]
+    reasons += [
+        f"{each.entry.name} (the shop's): {each.reason}" for each in skill_status.shadowed_statuses(agent)
+    ]
     return Report(skill_report.document(shown), "\n".join([table, "", *reasons]).rstrip())
 
 
-def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: Outcome) -> None:
+def _record(actor: Actor, agent: Agent, argv: Sequence[str], outcome: CommandOutcome) -> None:
     statement = Statement(
         principal=actions.principal_id(actor),
         action="data.api.read",

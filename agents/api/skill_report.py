@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox.skills.catalogue import Scope
-from agents.tools.skill_status import State, Status
+from agents.tools.skill_status import SkillState, SkillStatus
 
 COLUMNS = ("Status", "Skill", "Description", "Source")
 DESCRIPTION_WIDTH = 70
@@ -18,32 +18,32 @@ SOURCES = {
 }
 
 
-def title(statuses: Sequence[Status]) -> str:
-    if any(each.state is State.NEEDS_MODEL for each in statuses):
+def title(statuses: Sequence[SkillStatus]) -> str:
+    if any(each.state is SkillState.NEEDS_MODEL for each in statuses):
         return f"Skills (0/{len(statuses)} ready): they need a language model"
-    return f"Skills ({sum(each.state is State.READY for each in statuses)}/{len(statuses)} ready)"
+    return f"Skills ({sum(each.state is SkillState.READY for each in statuses)}/{len(statuses)} ready)"
 
 
-def row(status: Status) -> tuple[str, ...]:
+def row(status: SkillStatus) -> tuple[str, ...]:
     entry = status.entry
     description = shorten(entry.manifest.description, DESCRIPTION_WIDTH, placeholder="…")
     return status.state.value, entry.name, description or "-", entry.scope.value
 
 
-def document(statuses: Sequence[Status]) -> JsonValue:
+def document(statuses: Sequence[SkillStatus]) -> JsonValue:
     return {"workspaceDir": WORKSPACE, "managedSkillsDir": SKILLS, "skills": [*map(_skill, statuses)]}
 
 
-def _skill(status: Status) -> JsonValue:
+def _skill(status: SkillStatus) -> JsonValue:
     """OpenClaw's fields, and then Keepword's own from `scope` on."""
     entry, systems = status.entry, status.entry.manifest.gating.os
     missing = status.missing.model_dump(mode="json", by_alias=True)
     return {
         "name": entry.name,
         "description": entry.manifest.description,
-        "eligible": status.state is State.READY,
+        "eligible": status.state is SkillState.READY,
         "disabled": not entry.is_on,
-        "blockedByAllowlist": status.state is State.BLOCKED,
+        "blockedByAllowlist": status.state is SkillState.BLOCKED,
         "blockedByAgentFilter": False,  # An agent has no list of permitted skills here,
         "userInvocable": False,  # and a skill is no slash command.
         "commandVisible": False,

@@ -37,7 +37,7 @@ PASSWORD = re.compile(r"://[^:/]*:(.+)@|password=([^\s&]+)")
 MIN_SECRET = 4  # Hiding a shorter one would give it away, by the words that it broke.
 
 
-def examine() -> Iterator[Service]:
+def run_checks() -> Iterator[Service]:
     """The database goes first, since others use it if they can. The rest go together."""
     found = [*_within_patience({"Database": database})]
     yield from found
@@ -91,8 +91,8 @@ def sandbox(has_tables: bool) -> Iterator[Service]:
             advice = "Mend the database, which a trial container needs."
             yield Service("Sandbox", "warn", "The engine answers", advice=advice)
         return
-    survey = backends.survey()
-    facts: dict[str, object] = {"Back end": backends.backend().label, "Shell": survey.shell}
+    survey = backends.probe()
+    facts: dict[str, object] = {"Back end": backends.get_backend().label, "Shell": survey.shell}
     if loose := [limit for limit, how in vars(survey.enforced).items() if how is None]:
         facts["Not limited"] = ", ".join(loose)
     yield Service("Sandbox", "good", "A trial container ran", facts)
@@ -153,7 +153,7 @@ def signer(has_tables: bool) -> Iterator[Service]:
     yield Service("Signer", "good", "It has its keys", {"Runs": where, "Keys": len(held)})
 
 
-def without_secrets(text: str) -> str:
+def redact_secrets(text: str) -> str:
     """No message is meant to hold one. This is for a key that was pasted into the wrong variable too."""
     ours = {name: value.strip() for name, value in os.environ.items() if name.startswith("KEEPWORD_")}
     secrets = {value for name, value in ours.items() if name.endswith(("_KEY", "_TOKEN"))}

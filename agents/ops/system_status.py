@@ -48,9 +48,9 @@ def sandboxes() -> Iterator[Service]:
     facts: dict[str, object] = {str(state.label): counts[state] for state in Container.State}
     release_connection()
     try:
-        facts = {"Back end": backends.backend().label, **facts}
-        backends.survey()
-        backends.backend().readings([])  # The survey may be minutes old.
+        facts = {"Back end": backends.get_backend().label, **facts}
+        backends.probe()
+        backends.get_backend().readings([])  # The survey may be minutes old.
     except Unavailable as error:
         yield Service("Containers", "bad", "Cannot start", facts, str(error))
     else:

@@ -133,7 +133,7 @@ def build(
     offered = offered_tools(conversation, policy)
     tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered]
     names = {tool.name for tool in tools}
-    system = instructions(conversation, skills.section(conversation, policy, names))
+    system = instructions(conversation, skills.prompt_section(conversation, policy, names))
     messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))
     prompt = Prompt(
         system, messages, tuple(tools), may_call, notes=_date(turn, "create_scheduled_task" in names)

@@ -13,7 +13,7 @@ from django.conf import settings
 from agents.policy.commands.paths import BIN_FOLDERS
 from agents.policy.rules import Policy
 from agents.sandbox import requests
-from agents.sandbox.base import Backend, Enforced, Limits, Spec, Unavailable
+from agents.sandbox.base import Backend, ContainerSpec, EnforcedLimits, Limits, Unavailable
 from agents.sandbox.bubblewrap.backend import Bubblewrap
 from console.database import release_connection
 from console.errors import Refusal
@@ -25,20 +25,20 @@ PATIENCE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Survey:
+class ProbeResult:
     """What a trial container was found to have."""
 
-    enforced: Enforced
+    enforced: EnforcedLimits
     shell: str
     programs: frozenset[str]
 
 
 @dataclass(frozen=True)
 class _Trial:
-    outcome: Future[tuple[float, Survey | str]]
+    outcome: Future[tuple[float, ProbeResult | str]]
     """Until when it holds, and what was found."""
     began: float
-    earlier: Survey | str | None
+    earlier: ProbeResult | str | None
 
 
 _lock = threading.Lock()
@@ -46,7 +46,7 @@ _trials: dict[tuple[object, ...], _Trial] = {}
 _trying = ThreadPoolExecutor(thread_name_prefix="trial")
 
 
-def backend() -> Backend:
+def get_backend() -> Backend:
     if not settings.DOCKER_URL:
         return _bubblewrap()
     installation = Installation.get().uuid
@@ -54,7 +54,7 @@ def backend() -> Backend:
     return _docker(settings.DOCKER_URL, settings.DOCKER_CERTS, settings.DOCKER_IMAGE, installation)
 
 
-def limits() -> Limits:
+def configured_limits() -> Limits:
     return Limits(
         cpus=_number("CONTAINER_CPUS", 0.1, 256),
         memory_mb=round(_number("CONTAINER_MEMORY_MB", 64, 2**20)),
@@ -66,7 +66,7 @@ def idle_seconds() -> float:
     return _number("CONTAINER_IDLE_SECONDS", 1, 365 * 24 * 3600)
 
 
-def survey() -> Survey:
+def probe() -> ProbeResult:
     """Raises `Unavailable`, with the reason and the fix, where no sandbox can start."""
     trial = _latest_trial()
     if trial.earlier:  # It serves while a back end that hangs is tried again.
@@ -77,9 +77,9 @@ def survey() -> Survey:
     return found
 
 
-def fault() -> str | None:
+def unavailable_reason() -> str | None:
     try:
-        survey()
+        probe()
     except Unavailable as error:
         return str(error)
     return None
@@ -87,7 +87,7 @@ def fault() -> str | None:
 
 def _latest_trial() -> _Trial:
     idle_seconds()
-    chosen, held_to, request = backend(), limits(), requests.Survey()
+    chosen, held_to, request = get_backend(), configured_limits(), requests.Probe()
     key, now = (chosen, held_to, request.model_dump_json()), time.monotonic()
     with _lock:
         trial = _trials.get(key)
@@ -99,8 +99,8 @@ def _latest_trial() -> _Trial:
         return _trials[key]
 
 
-def _try(chosen: Backend, held_to: Limits, request: requests.Survey) -> tuple[float, Survey | str]:
-    spec = Spec(f"keepword_trial_{uuid4().hex[:12]}", held_to, persistent=False)
+def _try(chosen: Backend, held_to: Limits, request: requests.Probe) -> tuple[float, ProbeResult | str]:
+    spec = ContainerSpec(f"keepword_trial_{uuid4().hex[:12]}", held_to, persistent=False)
     try:
         enforced = chosen.start(spec)
         try:
@@ -109,7 +109,7 @@ def _try(chosen: Backend, held_to: Limits, request: requests.Survey) -> tuple[fl
             chosen.stop(spec.name)
     except Refusal as error:
         return time.monotonic() + RETRY_SECONDS, str(error)
-    return time.monotonic() + TRUSTED_SECONDS, Survey(enforced, found.shell, found.programs)
+    return time.monotonic() + TRUSTED_SECONDS, ProbeResult(enforced, found.shell, found.programs)
 
 
 @lru_cache
@@ -135,13 +135,13 @@ def _number(name: str, least: float, most: float) -> float:
 BUILT_IN = frozenset(
     ["cd", "command", "echo", "exec", "exit", "export", "false", "printf", "pwd", "set", "test", "true", "["]
 )
-ANSWERED = frozenset(["openclaw", "keepword"])
+EMULATED_PROGRAMS = frozenset(["openclaw", "keepword"])
 """Keepword answers these itself, in `agents.api.openclaw_commands`."""
 
 
-def missing_bins(policy: Policy, survey: Survey) -> list[str]:
+def missing_bins(policy: Policy, survey: ProbeResult) -> list[str]:
     """A path outside the folders of programs, such as a script's, may come to exist, so it is left out."""
-    present = survey.programs | BUILT_IN | ANSWERED
+    present = survey.programs | BUILT_IN | EMULATED_PROGRAMS
     return [
         entry
         for entry in dict.fromkeys(policy.safe_bins)

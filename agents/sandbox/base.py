@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from agents.sandbox.workspace_archive import Entry, LeaveOut
+from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 from console.errors import Refusal
 
 HOME = "/home/agent"
@@ -38,7 +38,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Enforced:
+class EnforcedLimits:
     """How each limit holds, in a few words for operators. None where it does not."""
 
     cpu: str | None
@@ -47,7 +47,7 @@ class Enforced:
 
 
 @dataclass(frozen=True)
-class Spec:
+class ContainerSpec:
     name: str
     limits: Limits
     network: bool = False
@@ -84,7 +84,7 @@ class Backend(ABC):
     """What a container reaches once its network is on, as the admin is warned."""
 
     @abstractmethod
-    def start(self, spec: Spec) -> Enforced:
+    def start(self, spec: ContainerSpec) -> EnforcedLimits:
         """Runs `guest.INIT` in a new container, which replaces any of that name."""
 
     @abstractmethod
@@ -95,11 +95,11 @@ class Backend(ABC):
         """Stops it, and deletes its workspace."""
         self.stop(name)
 
-    def read_workspace(self, name: str, leave_out: LeaveOut) -> Iterator[Entry]:
+    def read_workspace(self, name: str, leave_out: OnSkip) -> Iterator[ArchiveEntry]:
         """All that it holds, whether or not the container runs. Nothing, if it has never run."""
         raise Unavailable(f"{self.label} cannot copy workspaces.")
 
-    def write_workspace(self, name: str, entries: Iterable[Entry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[ArchiveEntry]) -> None:
         """Makes the workspace of a container that has none, from entries that are `confined`."""
         raise Unavailable(f"{self.label} cannot copy workspaces.")
 

@@ -53,14 +53,14 @@ def set_network(actor: Actor, agent: Agent, on: bool) -> None:
 
 def set_folder(actor: Actor, agent: Agent, typed: str) -> None:
     """Where commands start, and what relative paths are relative to."""
-    folder = folder_at(WORKSPACE, typed)
+    folder = resolve_folder(WORKSPACE, typed)
     with lifecycle.locked(agent) as container:
         if container.folder != folder:
             container.folder = folder
             _announce(actor, agent, "folder", f"set {folder} as the working folder of")
 
 
-def folder_at(start: str, typed: str) -> str:
+def resolve_folder(start: str, typed: str) -> str:
     folder = posixpath.normpath(posixpath.join(start, typed.strip()))
     if not f"{folder}/".startswith(f"{WORKSPACE}/") or not folder.isprintable() or len(folder) > MAX_FOLDER:
         raise Refusal(

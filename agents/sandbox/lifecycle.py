@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
-from agents.sandbox import lifecycle, requests
-from agents.sandbox.backends import backend, limits
-from agents.sandbox.base import NoAnswer, NotRunning, Spec, Unavailable
-from agents.sandbox.requests import Answer, Failed, Fetch, Request
-from agents.sandbox.skills.catalogue import Shelf
+from agents.sandbox import requests
+from agents.sandbox.backends import configured_limits, get_backend
+from agents.sandbox.base import ContainerSpec, NoAnswer, NotRunning, Unavailable
+from agents.sandbox.requests import Answer, Fetch, Request, RequestFailed
+from agents.sandbox.skills.catalogue import EnabledSkills
 from console import live, problems
 from console.database import release_connection
 
@@ -25,7 +25,7 @@ MAX_DEATHS = 5
 DEATHS_WITHIN = timedelta(minutes=10)
 
 
-def ask(agent: Agent, request: Request[Answer]) -> Answer:
+def send_request(agent: Agent, request: Request[Answer]) -> Answer:
     """Wakes the agent's container if need be. One that does not answer is restarted, with all it runs."""
     with locked(agent) as container:
         _wake(container)
@@ -33,7 +33,7 @@ def ask(agent: Agent, request: Request[Answer]) -> Answer:
         return _send(container, request)
     except NotRunning:  # It died since it was last looked at, and nothing reached it.
         with locked(agent) as container:
-            revive(container)
+            restart_if_dead(container)
             _wake(container)
         return _send(container, request)
 
@@ -59,7 +59,7 @@ def locked(agent: Agent) -> Iterator[Container]:
 def start(container: Container) -> None:
     agent = container.agent
     container.forget_readings(State.ASLEEP)  # Which it stays, if it cannot start.
-    enforced = backend().start(Spec(agent.full_name, limits(), container.network))
+    enforced = get_backend().start(ContainerSpec(agent.full_name, configured_limits(), container.network))
     container.state, container.enforced = State.RUNNING, asdict(enforced)
     container.started_at, container.skills_digest = timezone.now(), ""
     container.used_at = container.used_at or container.started_at
@@ -67,14 +67,14 @@ def start(container: Container) -> None:
 
 
 def stop(container: Container, state: Container.State) -> None:
-    backend().stop(container.agent.full_name)
+    get_backend().stop(container.agent.full_name)
     container.forget_readings(state)
 
 
-def revive(container: Container) -> None:
+def restart_if_dead(container: Container) -> None:
     """Restarts it if it should be running and is not."""
     name = container.agent.full_name
-    if container.state == State.RUNNING and not backend().readings([name]):
+    if container.state == State.RUNNING and not get_backend().readings([name]):
         if container.is_stale:  # Keepword itself was off, and that must not add up to a crash loop.
             container.deaths = []
         _died(container)
@@ -94,17 +94,17 @@ def _wake(container: Container) -> None:
 
 def _shelve(container: Container) -> None:
     """Brings its copy of the agent's skills up to date, so a change needs no restart."""
-    shelf = Shelf.of(container.agent)
+    shelf = EnabledSkills.of(container.agent)
     if container.skills_digest != shelf.digest:
         container.skills_digest = ""  # Which it stays, if the copying breaks off.
-        backend().shelve(container.agent.full_name, shelf.files())
+        get_backend().shelve(container.agent.full_name, shelf.files())
         container.skills_digest = shelf.digest
 
 
 def _send(container: Container, request: Request[Answer]) -> Answer:
     release_connection()
     try:
-        return requests.send(backend(), container.agent.full_name, request)
+        return requests.send(get_backend(), container.agent.full_name, request)
     except NoAnswer:
         with suppress(Unavailable), locked(container.agent) as latest:
             if (latest.state, latest.started_at) == (State.RUNNING, container.started_at):
@@ -138,13 +138,13 @@ def _problem_key(agent: Agent) -> str:
 
 
 def read_file(agent: Agent, path: str, most: int, root: str = WORKSPACE) -> bytes:
-    first = lifecycle.ask(agent, Fetch(path=path, root=root, start=0))
+    first = send_request(agent, Fetch(path=path, root=root, start=0))
     if first.size > most:
-        raise Failed(f"It is over {most >> 20} MB. Split or compress it.")
+        raise RequestFailed(f"It is over {most >> 20} MB. Split or compress it.")
     data = bytearray(first.data)
     while len(data) < first.size:
-        piece = lifecycle.ask(agent, Fetch(path=path, root=root, start=len(data)))
+        piece = send_request(agent, Fetch(path=path, root=root, start=len(data)))
         if piece.version != first.version or not piece.data:
-            raise Failed("It changed while it was being read. Try again.")
+            raise RequestFailed("It changed while it was being read. Try again.")
         data += piece.data
     return bytes(data)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.models import Container
 from agents.sandbox import lifecycle, requests
-from agents.sandbox.backends import backend, idle_seconds
+from agents.sandbox.backends import get_backend, idle_seconds
 from agents.sandbox.base import Reading, Unavailable
 from console import live
 from console.database import release_connection
@@ -22,13 +22,13 @@ DISK_EVERY = timedelta(seconds=30)
 log = logging.getLogger(__name__)
 
 
-def watch() -> None:
+def check_containers() -> None:
     containers = list(_running())
     if not containers:
         return
     release_connection()
     try:
-        readings = backend().readings(each.agent.full_name for each in containers)
+        readings = get_backend().readings(each.agent.full_name for each in containers)
     except Unavailable as error:  # Their readings go stale, and the console shows that.
         log.info("The containers could not be measured: %s", error)
         return
@@ -51,7 +51,9 @@ def measure_disks() -> None:
         if row.filter(disk_at=container.disk_at).update(disk_at=now):  # Or another worker has taken it.
             release_connection()
             with suppress(Refusal):
-                row.update(disk=requests.send(backend(), container.agent.full_name, requests.Usage()).size)
+                row.update(
+                    disk=requests.send(get_backend(), container.agent.full_name, requests.Usage()).size
+                )
 
 
 def _running() -> QuerySet[Container]:
@@ -79,7 +81,7 @@ def _attend(seen: Container, reading: Reading | None) -> None:
             if container.state == Container.State.RUNNING and _is_idle(container, reading):
                 lifecycle.stop(container, Container.State.ASLEEP)
             else:
-                lifecycle.revive(container)
+                lifecycle.restart_if_dead(container)
     except Unavailable as error:
         log.warning("The container %s could not be looked after: %s", seen.agent.full_name, error)
 

@@ -19,11 +19,11 @@ GRACE_SECONDS = 10
 Answer = TypeVar("Answer", bound=BaseModel)
 
 
-class Failed(Refusal):
+class RequestFailed(Refusal):
     """The container understood the request, and it cannot be done."""
 
 
-class Outside(Failed):
+class OutsideRoot(RequestFailed):
     pass
 
 
@@ -42,12 +42,12 @@ class Request(BaseModel, Generic[Answer]):
         return cast("Answer", shape.model_validate(value))
 
 
-class AtPath(Request[Answer], Generic[Answer]):
+class PathRequest(Request[Answer], Generic[Answer]):
     path: str
     root: str = WORKSPACE
 
 
-class InShell(Request[Answer], Generic[Answer]):
+class ShellRequest(Request[Answer], Generic[Answer]):
     shell: str = Field(default_factory=lambda: settings.SHELL)
     fallbacks: list[str] = Field(default_factory=lambda: [settings.CLAWNEO_SHELL, "zsh", "bash", "sh"])
 
@@ -61,7 +61,7 @@ class Text(BaseModel):
     """Whether its one line was itself too long."""
 
 
-class Read(AtPath[Text]):
+class Read(PathRequest[Text]):
     function = "files.read"
     offset: int
     most_lines: int
@@ -74,7 +74,7 @@ class Piece(BaseModel):
     version: str
 
 
-class Fetch(AtPath[Piece]):
+class Fetch(PathRequest[Piece]):
     function = "files.fetch"
     start: int
     length: int = 4 * 2**20
@@ -84,7 +84,7 @@ class Written(BaseModel):
     pass
 
 
-class Write(AtPath[Written]):
+class Write(PathRequest[Written]):
     function = "files.write"
     content: str
 
@@ -101,7 +101,7 @@ class Listing(BaseModel):
     total: int
 
 
-class List(AtPath[Listing]):
+class List(PathRequest[Listing]):
     function = "files.ls"
     most: int
     start: int = 0
@@ -113,7 +113,7 @@ class Matches(BaseModel):
     is_cut: bool
 
 
-class Grep(AtPath[Matches]):
+class Grep(PathRequest[Matches]):
     function = "files.grep"
     pattern: str
     options: list[str]
@@ -136,18 +136,18 @@ class Installed(BaseModel):
     shell: str
 
 
-class Survey(InShell[Installed]):
+class Probe(ShellRequest[Installed]):
     function = "shell.survey"
 
 
-class Ran(BaseModel):
+class RunResult(BaseModel):
     exit_code: int = Field(ge=0, le=255)
     stdout: str
     stderr: str
     ended_by: Literal["timeout", "output"] | None
 
 
-class Outcome(BaseModel, frozen=True):
+class CommandOutcome(BaseModel, frozen=True):
     """A command's end, as its caller is told it."""
 
     exit_code: int
@@ -157,7 +157,7 @@ class Outcome(BaseModel, frozen=True):
     """What Keepword did to the command or its output."""
 
 
-class Run(InShell[Ran]):
+class Run(ShellRequest[RunResult]):
     function = "shell.run"
     script: str
     folder: str
@@ -179,7 +179,7 @@ def send(backend: Backend, name: str, request: Request[Answer]) -> Answer:
     try:
         reply = json.loads(backend.exchange(name, line.encode(), request.seconds))
         if "error" in reply:
-            raise (Outside if reply["kind"] == "Outside" else Failed)(f"{reply['error']:.500}.")
+            raise (OutsideRoot if reply["kind"] == "Outside" else RequestFailed)(f"{reply['error']:.500}.")
         return request.read(reply["value"])
     except (ValueError, TypeError, KeyError, RecursionError):
         raise NoAnswer("The container's answer could not be read.") from None

@@ -9,13 +9,13 @@ from pydantic.alias_generators import to_camel
 from agents.models import Container
 
 
-class Camel(BaseModel):
+class CamelCaseModel(BaseModel):
     """The Status API spells its fields as the scripts that call it do."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
 
-class ContainerStatus(Camel):
+class ContainerStatus(CamelCaseModel):
     name: str
     state: Container.State
     network: bool

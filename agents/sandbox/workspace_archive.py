@@ -15,9 +15,9 @@ from typing import IO
 
 from console.errors import Refusal
 
-Entry = tuple[TarInfo, IO[bytes] | None]
+ArchiveEntry = tuple[TarInfo, IO[bytes] | None]
 """Its name is relative, and its folder came earlier. A file's data can be read until the next is taken."""
-LeaveOut = Callable[[str, str], None]
+OnSkip = Callable[[str, str], None]
 """Is told a name, and why it is left out."""
 
 MAX_FILE_BYTES = 10 * 2**30  # One command makes a sparse file of any size.
@@ -27,7 +27,7 @@ CHUNK_BYTES = 2**20
 _NO_FOLLOWING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-def fault_in(info: TarInfo) -> str | None:
+def skip_reason(info: TarInfo) -> str | None:
     """Why a copy of a workspace cannot hold this."""
     if not (info.isdir() or info.isreg() or info.issym() or info.islnk()) or info.issparse():
         return "a socket, pipe or device"
@@ -36,10 +36,10 @@ def fault_in(info: TarInfo) -> str | None:
     return f"over {MAX_FILE_BYTES >> 30} GB" if info.size > MAX_FILE_BYTES else None
 
 
-def read_folder(folder: Path, leave_out: LeaveOut) -> Iterator[Entry]:
+def read_folder(folder: Path, leave_out: OnSkip) -> Iterator[ArchiveEntry]:
     """Goes by descriptors, so that a running agent cannot swap a folder for a link to one of the host's."""
 
-    def read(parent: int | None, name: str, path: str) -> Iterator[Entry]:
+    def read(parent: int | None, name: str, path: str) -> Iterator[ArchiveEntry]:
         with ExitStack() as held:
             try:
                 info, opened = _open(parent, name, path, held)
@@ -49,7 +49,7 @@ def read_folder(folder: Path, leave_out: LeaveOut) -> Iterator[Entry]:
             except OSError as error:
                 leave_out(path or ".", str(error.strerror).lower())
                 return
-            if fault := fault_in(info):
+            if fault := skip_reason(info):
                 leave_out(path, fault)
                 return
             if path:
@@ -79,7 +79,7 @@ def _open(parent: int | None, name: str, path: str, held: ExitStack) -> tuple[Ta
     return info, opened
 
 
-def write_folder(folder: Path, entries: Iterable[Entry]) -> None:
+def write_folder(folder: Path, entries: Iterable[ArchiveEntry]) -> None:
     folder.mkdir(mode=0o700)
     for info, data in entries:
         path = folder / info.name
@@ -97,14 +97,14 @@ def write_folder(folder: Path, entries: Iterable[Entry]) -> None:
             os.utime(path, (info.mtime, info.mtime))
 
 
-def read_tar(file: IO[bytes]) -> Iterator[Entry]:
+def read_tar(file: IO[bytes]) -> Iterator[ArchiveEntry]:
     """As they are, which is not to be trusted."""
     with tarfile.open(fileobj=file, mode="r|") as tar:
         for info in tar:
             yield info, tar.extractfile(info) if info.isreg() else None
 
 
-def confined(entries: Iterable[Entry]) -> Iterator[Entry]:
+def sanitize(entries: Iterable[ArchiveEntry]) -> Iterator[ArchiveEntry]:
     """Refuses any that could touch something outside the workspace, and keeps only plain attributes."""
     folders, files, links = {""}, set[str](), set[str]()
     for info, data in entries:
@@ -112,7 +112,7 @@ def confined(entries: Iterable[Entry]) -> Iterator[Entry]:
         is_plain = str(path) == name and not path.is_absolute() and path.name not in ("", "..")
         is_new = not any(name in taken for taken in (folders, files, links))
         is_inside = name.rpartition("/")[0] in folders and (not info.islnk() or info.linkname in files)
-        if fault_in(info) or not (is_plain and is_new and is_inside):
+        if skip_reason(info) or not (is_plain and is_new and is_inside):
             raise Refusal(f"{name!r:.200} is not a plain file, folder or link inside its workspace")
         (folders if info.isdir() else links if info.issym() else files).add(name)
         plain = TarInfo(name)
@@ -121,7 +121,7 @@ def confined(entries: Iterable[Entry]) -> Iterator[Entry]:
         yield plain, data
 
 
-def as_tar(entries: Iterable[Entry]) -> Iterator[bytes]:
+def stream_tar(entries: Iterable[ArchiveEntry]) -> Iterator[bytes]:
     """In pieces. A file that shrinks meanwhile is filled up with zeros, where `tarfile` would give up."""
     for info, data in entries:
         yield info.tobuf()

@@ -12,7 +12,7 @@ from agents.models import Agent, Container
 from agents.policy.commands.paths import expand_home, is_in_skills
 from agents.sandbox import backends, lifecycle
 from agents.sandbox.base import NoAnswer, Unavailable
-from agents.sandbox.requests import Answer, Failed, Outside, Request
+from agents.sandbox.requests import Answer, OutsideRoot, Request, RequestFailed
 from agents.tools.base import Arguments, Context, Tool
 
 
@@ -31,15 +31,15 @@ class ContainerTool(Tool[Arguments]):
     def work(self, context: Context, arguments: Arguments) -> Result: ...
 
     def lacks(self, agent: Agent) -> str | None:
-        return backends.fault()
+        return backends.unavailable_reason()
 
     def run(self, context: Context, arguments: Arguments) -> Result:
         about = f"{self.name} {path}" if (path := getattr(arguments, "path", None)) else self.name
         try:
             return self.work(context, arguments)
-        except Outside as error:
+        except OutsideRoot as error:
             return Result(status=CallStatus.DENIED, summary=f"{about} was refused (workspaceOnly). {error}")
-        except (Failed, Unavailable) as error:
+        except (RequestFailed, Unavailable) as error:
             return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
         except NoAnswer as error:
             if self.changes:
@@ -48,7 +48,7 @@ class ContainerTool(Tool[Arguments]):
 
 
 def ask(context: Context, request: Request[Answer]) -> Answer:
-    return lifecycle.ask(context.conversation.agent, request)
+    return lifecycle.send_request(context.conversation.agent, request)
 
 
 def working_folder(context: Context) -> str:

@@ -8,8 +8,8 @@ from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.policy.commands.evaluation import judge_command
 from agents.sandbox import requests
-from agents.sandbox.controls import folder_at
-from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, Outcome, Ran
+from agents.sandbox.controls import resolve_folder
+from agents.sandbox.requests import MAX_BYTES, MAX_LINES, MAX_WRITTEN_BYTES, CommandOutcome, RunResult
 from agents.tools.base import Context
 from agents.tools.container_tool import ContainerTool, ask, working_folder
 from audit.protocol.receipts import Risk
@@ -49,7 +49,7 @@ class Exec(ContainerTool[Command]):
     risk = Risk.HIGH
 
     def propose(self, context: Context, arguments: Command) -> Proposal:
-        folder, command = folder_at(working_folder(context), arguments.workdir or ""), arguments.command
+        folder, command = resolve_folder(working_folder(context), arguments.workdir or ""), arguments.command
         wordings = {each: Wording(title=TITLES[each].format(folder), detail=command) for each in Language}
         return Proposal(wordings=wordings, figures={"folder": folder}, command=command)
 
@@ -69,7 +69,7 @@ class Exec(ContainerTool[Command]):
         )
 
 
-def _outcome(ran: Ran, seconds: float) -> Outcome:
+def _outcome(ran: RunResult, seconds: float) -> CommandOutcome:
     """The two streams share the limits. Errors get a fifth of them, or all that the output leaves."""
     stdout = _tail(ran.stdout, beside=_tail(ran.stderr, share=0.2))
     stderr = _tail(ran.stderr, beside=stdout)
@@ -81,7 +81,7 @@ def _outcome(ran: Ran, seconds: float) -> Outcome:
     if (stdout, stderr) != (ran.stdout, ran.stderr):
         notes.append(f"Its output is cut to the last {MAX_LINES:,} lines or {MAX_BYTES >> 10} KB.")
     code = TIMED_OUT if ran.ended_by == "timeout" else ran.exit_code or int(bool(ran.ended_by))
-    return Outcome(exit_code=code, stdout=stdout, stderr=stderr, notes=tuple(notes))
+    return CommandOutcome(exit_code=code, stdout=stdout, stderr=stderr, notes=tuple(notes))
 
 
 def _tail(text: str, *, beside: str = "", share: float = 1) -> str:

@@ -10,7 +10,7 @@ from agents.base.results import CallStatus, Result
 from agents.models import Agent, Skill
 from agents.sandbox import backends
 from agents.sandbox.skill_import import sources
-from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skill_import.sources import SourceAccess
 from agents.sandbox.skills import installer
 from agents.tools import skill_status
 from agents.tools.base import Context, Tool
@@ -62,11 +62,11 @@ class InstallSkill(Tool[Installation]):
     risk = Risk.HIGH
 
     def lacks(self, agent: Agent) -> str | None:
-        return backends.fault()
+        return backends.unavailable_reason()
 
     def propose(self, context: Context, arguments: Installation) -> Proposal:
         """An approval is for the very files of a workspace. The network waits until policy has decided."""
-        source = sources.locate(arguments.source, Reach.of_model(context.conversation.agent))
+        source = sources.locate(arguments.source, SourceAccess.for_model(context.conversation.agent))
         package = source.package(arguments.skill_name or None) if source.found else None
         name = package.name if package else arguments.skill_name
         wordings = {
@@ -83,7 +83,7 @@ class InstallSkill(Tool[Installation]):
     def run(self, context: Context, arguments: Installation) -> Result:
         assert context.proposal
         agent = context.conversation.agent
-        source = sources.locate(arguments.source, Reach.of_model(agent))
+        source = sources.locate(arguments.source, SourceAccess.for_model(agent))
         try:
             package = source.package(arguments.skill_name or None)
         except PrivateAddress as error:
@@ -110,13 +110,13 @@ def _installed(agent: Agent, skill: Skill) -> Result:
     status = next((each for each in skill_status.statuses(agent) if each.entry.pk == skill.pk), None)
     if status is None:
         outlook = "This agent's own skill of that name comes before it."
-    elif status.state is skill_status.State.READY:
+    elif status.state is skill_status.SkillState.READY:
         outlook = f"It is ready, at {status.entry.location}."
     else:
         outlook = f"It cannot be used yet ({status.state.value}). {status.reason}"
     return Result(
         status=CallStatus.SUCCEEDED,
-        summary=f"Installed the skill {skill.name} for {installer.whom(skill.agent)}. {outlook}",
+        summary=f"Installed the skill {skill.name} for {installer.describe_owner(skill.agent)}. {outlook}",
         data={"skill": skill.name, "source": skill.source, "commit": skill.commit or None},
         subjects=(f"skill:{skill.name}",),
     )

@@ -17,7 +17,7 @@ from agents.policy.tool_names import canonical_name
 from agents.sandbox import backends
 from agents.sandbox.base import ENVIRONMENT, Unavailable
 from agents.sandbox.skills import catalogue
-from agents.sandbox.skills.catalogue import Entry
+from agents.sandbox.skills.catalogue import SkillEntry
 from agents.sandbox.skills.manifest import Manifest, Requires
 from agents.tools import find_tool
 
@@ -33,7 +33,7 @@ NO_MODEL = "The built-in router uses no skills. Choose a language model in the a
 HIDDEN = "This agent’s own skill of the same name is used instead. Remove that one to use this."
 
 
-class State(TextChoices):
+class SkillState(TextChoices):
     READY = "ready"
     DISABLED = "disabled"
     INVALID = "invalid"
@@ -44,46 +44,46 @@ class State(TextChoices):
 
 
 @dataclass(frozen=True)
-class Status:
-    entry: Entry
-    state: State
+class SkillStatus:
+    entry: SkillEntry
+    state: SkillState
     reason: str = ""
     missing: Requires = field(default_factory=Requires)
 
     @property
     def is_listed(self) -> bool:
-        return self.state is State.READY and not self.entry.manifest.is_unlisted
+        return self.state is SkillState.READY and not self.entry.manifest.is_unlisted
 
 
-def statuses(agent: Agent, policy: Policy | None = None) -> list[Status]:
+def statuses(agent: Agent, policy: Policy | None = None) -> list[SkillStatus]:
     """As they stand for staff."""
     policy = policy or policies.in_force(agent).policy
     programs: frozenset[str] | Unavailable
     try:
-        programs = backends.survey().programs
+        programs = backends.probe().programs
     except Unavailable as error:
         programs = error
     found, places, room = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
     has_model = model_label(agent) != ROUTER
-    for entry in catalogue.entries(agent):
+    for entry in catalogue.skills_of(agent):
         status = _status(agent, entry, policy, programs)
         if not isinstance(programs, Unavailable):
             status = replace(status, missing=_missing(_required(entry.manifest), programs))
-        if status.state is State.READY and not has_model:
-            status = Status(entry, State.NEEDS_MODEL, NO_MODEL)
+        if status.state is SkillState.READY and not has_model:
+            status = SkillStatus(entry, SkillState.NEEDS_MODEL, NO_MODEL)
         elif status.is_listed and places and (size := len(listing(entry))) <= room:
             places, room = places - 1, room - size
         elif status.is_listed:
-            status = Status(entry, State.NEEDS_SETUP, FULL)
+            status = SkillStatus(entry, SkillState.NEEDS_SETUP, FULL)
         found.append(status)
     return found
 
 
-def hidden(agent: Agent) -> list[Status]:
-    return [Status(entry, State.HIDDEN, HIDDEN) for entry in catalogue.hidden(agent)]
+def shadowed_statuses(agent: Agent) -> list[SkillStatus]:
+    return [SkillStatus(entry, SkillState.HIDDEN, HIDDEN) for entry in catalogue.shadowed_skills(agent)]
 
 
-def listing(entry: Entry) -> str:
+def listing(entry: SkillEntry) -> str:
     description = escape(entry.manifest.description, quote=False)
     return (
         f"<skill><name>{entry.name}</name><description>{description}</description>"
@@ -91,20 +91,22 @@ def listing(entry: Entry) -> str:
     )
 
 
-def _status(agent: Agent, entry: Entry, policy: Policy, programs: frozenset[str] | Unavailable) -> Status:
+def _status(
+    agent: Agent, entry: SkillEntry, policy: Policy, programs: frozenset[str] | Unavailable
+) -> SkillStatus:
     manifest = entry.manifest
     if manifest.fault:
-        return Status(entry, State.INVALID, manifest.fault)
+        return SkillStatus(entry, SkillState.INVALID, manifest.fault)
     if not entry.is_on:
-        return Status(entry, State.DISABLED, "It is switched off for this agent.")
+        return SkillStatus(entry, SkillState.DISABLED, "It is switched off for this agent.")
     if reason := next(_blocks(manifest, policy), None):
-        return Status(entry, State.BLOCKED, reason)
+        return SkillStatus(entry, SkillState.BLOCKED, reason)
     if isinstance(programs, Unavailable):
-        return Status(entry, State.NEEDS_SETUP, f"Skills are read in the container. {programs}")
+        return SkillStatus(entry, SkillState.NEEDS_SETUP, f"Skills are read in the container. {programs}")
     missing = _missing(_required(manifest), programs)
     if reasons := [*_wants(agent, manifest, missing)]:
-        return Status(entry, State.NEEDS_SETUP, " ".join(reasons))
-    return Status(entry, State.READY, UNLISTED * manifest.is_unlisted)
+        return SkillStatus(entry, SkillState.NEEDS_SETUP, " ".join(reasons))
+    return SkillStatus(entry, SkillState.READY, UNLISTED * manifest.is_unlisted)
 
 
 def _required(manifest: Manifest) -> Requires:
@@ -154,7 +156,7 @@ RULE = (
 )
 
 
-def section(conversation: Conversation, policy: Policy, offered: Collection[str]) -> str:
+def prompt_section(conversation: Conversation, policy: Policy, offered: Collection[str]) -> str:
     """Empty for a customer. A skill is left out where this conversation is not `offered` its tools."""
     if not (conversation.principal.is_staff and "read" in offered):
         return ""

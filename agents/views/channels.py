@@ -13,7 +13,7 @@ from agents.channels import all_channels, links
 from agents.channels.base import ChatChannel
 from agents.models import Link
 from agents.runtime import deliveries
-from agents.views.conversations import visible_to
+from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
@@ -85,7 +85,7 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
-    found = get_object_or_404(visible_to(request), pk=conversation)
+    found = get_object_or_404(visible_conversations(request), pk=conversation)
     if "dismiss" in request.POST:
         deliveries.dismiss(found)
         messages.success(request, "The Overview no longer lists this. The reply stays unsent.")

@@ -13,7 +13,7 @@ from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Call, Container, policies
 from agents.sandbox import backends, controls
 from agents.sandbox.backends import missing_bins
-from agents.sandbox.base import Enforced, Unavailable
+from agents.sandbox.base import EnforcedLimits, Unavailable
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
 from console.errors import Refusal
@@ -32,13 +32,13 @@ class FolderForm(forms.Form):
     )
 
 
-def agent_at(request: ShopRequest, slug: str) -> Agent:
+def get_agent_or_404(request: ShopRequest, slug: str) -> Agent:
     return get_object_or_404(request.shop.agents.select_related("container"), slug=slug)
 
 
 @shop_view(OPERATORS)
 def container(request: ShopRequest, agent: str) -> HttpResponse:
-    found = agent_at(request, agent)
+    found = get_agent_or_404(request, agent)
     form = FolderForm(request.POST or None, initial={"folder": found.container.folder})
     if form.is_valid():
         try:
@@ -61,7 +61,7 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def power(request: ShopRequest, agent: str) -> HttpResponse:
-    found, act = agent_at(request, agent), ACTS.get(request.POST.get("do", ""))
+    found, act = get_agent_or_404(request, agent), ACTS.get(request.POST.get("do", ""))
     if act is None:
         return HttpResponse("Choose start, stop or restart.", status=422, content_type="text/plain")
     try:
@@ -74,7 +74,7 @@ def power(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(frozenset({Role.ADMIN}))
 @require_POST
 def network(request: ShopRequest, agent: str) -> HttpResponse:
-    found, on = agent_at(request, agent), "on" in request.POST
+    found, on = get_agent_or_404(request, agent), "on" in request.POST
     try:
         controls.set_network(request.actor, found, on)
     except Refusal as refusal:
@@ -89,15 +89,15 @@ def _sandbox(agent: Agent) -> dict[str, Any]:
     policy, shown = policies.in_force(agent).policy, dict[str, Any]()
     release_connection()
     with suppress(Unavailable):
-        shown["backend"] = backends.backend()
+        shown["backend"] = backends.get_backend()
     try:
-        survey = backends.survey()
+        survey = backends.probe()
     except Unavailable as error:
         shown["fault"] = str(error)
     else:
         shown |= {"shell": survey.shell, "enforced": survey.enforced, "missing": missing_bins(policy, survey)}
     if agent.container.state == Container.State.RUNNING:
-        shown["enforced"] = Enforced(**agent.container.enforced)
+        shown["enforced"] = EnforcedLimits(**agent.container.enforced)
     return shown
 
 

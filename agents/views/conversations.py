@@ -20,7 +20,7 @@ from console.pagination import page_of, query_of
 
 @shop_view(MERCHANTS)
 def conversation_list(request: ShopRequest) -> HttpResponse:
-    matching = visible_to(request).filter(principal__label__icontains=query_of(request))
+    matching = visible_conversations(request).filter(principal__label__icontains=query_of(request))
     page = page_of(request, matching.select_related("chain").order_by("-active_at"))
     turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
     latest = {
@@ -32,7 +32,7 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse:
-    found = get_object_or_404(visible_to(request).select_related("chain"), pk=conversation)
+    found = get_object_or_404(visible_conversations(request).select_related("chain"), pk=conversation)
     page = page_of(request, with_details(found.turns.order_by("id")), last_by_default=True)
     since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
     context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
@@ -42,7 +42,9 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
 @shop_view(MERCHANTS)
 @require_POST
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
-    found = get_object_or_404(visible_to(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation)
+    found = get_object_or_404(
+        visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation
+    )
     if found.agent.archived_at:
         return HttpResponse("Its agent is archived. Restore it first.", status=409, content_type="text/plain")
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
@@ -52,7 +54,7 @@ def handover(request: ShopRequest, conversation: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def write(request: ShopRequest, conversation: int) -> HttpResponse:
-    found, form = get_object_or_404(visible_to(request), pk=conversation), ChatForm(request.POST)
+    found, form = get_object_or_404(visible_conversations(request), pk=conversation), ChatForm(request.POST)
     if not form.is_valid():
         return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
     try:
@@ -62,7 +64,7 @@ def write(request: ShopRequest, conversation: int) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-def visible_to(request: ShopRequest) -> QuerySet[Conversation]:
+def visible_conversations(request: ShopRequest) -> QuerySet[Conversation]:
     """What staff ask of an agent is not for merchants."""
     conversations = Conversation.objects.filter(agent__shop=request.shop).select_related("agent", "principal")
     return conversations if request.role in OPERATORS else conversations.filter(principal__is_staff=False)

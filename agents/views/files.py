@@ -18,8 +18,8 @@ from django.urls import reverse
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent
 from agents.sandbox import lifecycle
-from agents.sandbox.requests import Entry, Failed, List
-from agents.views.containers import agent_at
+from agents.sandbox.requests import Entry, List, RequestFailed
+from agents.views.containers import get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -47,7 +47,7 @@ class Row:
 
 @shop_view(OPERATORS)
 def files(request: ShopRequest, agent: str) -> HttpResponse:
-    found = agent_at(request, agent)
+    found = get_agent_or_404(request, agent)
     context: dict[str, Any] = {"agent": found, "most_bytes": MAX_DOWNLOAD_BYTES}
     # A live refresh redraws only the heading, and must not keep the container awake.
     if "X-Live" not in request.headers:
@@ -55,7 +55,7 @@ def files(request: ShopRequest, agent: str) -> HttpResponse:
             folder = _path(request)
             context["trail"] = [(each.name, str(each)) for each in [*folder.parents[::-1], folder][1:]]
             page, entries = _page_of(found, folder, request.GET.get("page", "1"))
-        except Failed as error:
+        except RequestFailed as error:
             context["unreadable"] = str(error)
         except Refusal as error:
             context["unavailable"] = str(error)
@@ -67,7 +67,7 @@ def files(request: ShopRequest, agent: str) -> HttpResponse:
 
 @shop_view(OPERATORS)
 def download(request: ShopRequest, agent: str) -> HttpResponse:
-    found, path = agent_at(request, agent), PurePosixPath()
+    found, path = get_agent_or_404(request, agent), PurePosixPath()
     try:
         path = _path(request)
         data = _take(request.actor, found, f"{WORKSPACE}/{path}")
@@ -83,10 +83,10 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
 def _page_of(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int], list[Entry]]:
     """One page of a folder's entries, by name. The first tells how many pages there are."""
     first = List(path=f"{WORKSPACE}/{folder}", most=PAGE_SIZE)
-    listing = lifecycle.ask(agent, first)
+    listing = lifecycle.send_request(agent, first)
     page = Paginator(range(listing.total), PAGE_SIZE).get_page(number)
     if page.has_previous():
-        listing = lifecycle.ask(agent, first.model_copy(update={"start": page[0]}))
+        listing = lifecycle.send_request(agent, first.model_copy(update={"start": page[0]}))
     return page, listing.entries
 
 
@@ -94,10 +94,10 @@ def _path(request: ShopRequest) -> PurePosixPath:
     """Relative to the workspace."""
     typed = request.GET.get("path", "")
     if len(typed) > MAX_PATH:
-        raise Failed(f"A path may have {MAX_PATH:,} characters at most.")
+        raise RequestFailed(f"A path may have {MAX_PATH:,} characters at most.")
     path = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE, typed)))
     if not path.is_relative_to(WORKSPACE):
-        raise Failed(f"It leads outside {WORKSPACE}.")
+        raise RequestFailed(f"It leads outside {WORKSPACE}.")
     return path.relative_to(WORKSPACE)
 
 

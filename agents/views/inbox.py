@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import approvals, handoffs, reconciliation
 from agents.tools import all_tools
-from agents.views.conversations import visible_to
+from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.models import User
@@ -31,13 +31,13 @@ DECISIONS = {
 }
 
 
-def answerable_by(user: User) -> QuerySet[Approval]:
+def answerable_approvals(user: User) -> QuerySet[Approval]:
     """In all of their shops. Merchants answer only for business tools."""
     approvals = Approval.objects.filter(approver=Approval.Approver.STAFF)
     return approvals.filter(_theirs(user, "conversation__agent__shop__in"))
 
 
-def doubts_of(request: ShopRequest) -> QuerySet[UnknownOutcome]:
+def visible_unknown_outcomes(request: ShopRequest) -> QuerySet[UnknownOutcome]:
     shop = "call__step__turn__conversation__agent__shop"
     return UnknownOutcome.objects.filter(_theirs(request.user, f"{shop}__in"), **{shop: request.shop})
 
@@ -45,7 +45,7 @@ def doubts_of(request: ShopRequest) -> QuerySet[UnknownOutcome]:
 @shop_view(MERCHANTS)
 def waiting(request: ShopRequest) -> HttpResponse:
     elsewhere = (
-        answerable_by(request.user)
+        answerable_approvals(request.user)
         .filter(state=Approval.State.WAITING)
         .exclude(conversation__agent__shop=request.shop)
         .values_list("conversation__agent__shop__slug", "conversation__agent__shop__name")
@@ -53,11 +53,13 @@ def waiting(request: ShopRequest) -> HttpResponse:
         .order_by("conversation__agent__shop__name")
     )
     page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
-    wanting = (handoffs.open_handoffs(request.shop) & visible_to(request)).order_by(
+    wanting = (handoffs.open_handoffs(request.shop) & visible_conversations(request)).order_by(
         "taken_by", "handed_off_at"
     )
     shown = wanting.select_related("agent", "principal")[:MAX_HANDOFFS]
-    unknown = doubts_of(request).filter(settled_at=None).order_by("pk").select_related(*DOUBT_PARTS)
+    unknown = (
+        visible_unknown_outcomes(request).filter(settled_at=None).order_by("pk").select_related(*DOUBT_PARTS)
+    )
     context = {"page": page, "elsewhere": elsewhere, "handoffs": shown, "doubts": unknown[:MAX_DOUBTS]}
     return render(request, "agents/inbox/waiting.html", context)
 
@@ -65,7 +67,12 @@ def waiting(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def settled(request: ShopRequest) -> HttpResponse:
     page = page_of(request, _here(request).exclude(state=Approval.State.WAITING).order_by("-decided_at"))
-    known = doubts_of(request).exclude(settled_at=None).order_by("-settled_at").select_related(*DOUBT_PARTS)
+    known = (
+        visible_unknown_outcomes(request)
+        .exclude(settled_at=None)
+        .order_by("-settled_at")
+        .select_related(*DOUBT_PARTS)
+    )
     context = {"page": page, "doubts": known[:MAX_DOUBTS] if page.number == 1 else []}
     return render(request, "agents/inbox/settled.html", context)
 
@@ -91,8 +98,8 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
 
 
 @shop_view(MERCHANTS)
-def doubt_detail(request: ShopRequest, doubt: int) -> HttpResponse:
-    found = get_object_or_404(doubts_of(request).select_related(*DOUBT_PARTS), pk=doubt)
+def unknown_outcome_detail(request: ShopRequest, doubt: int) -> HttpResponse:
+    found = get_object_or_404(visible_unknown_outcomes(request).select_related(*DOUBT_PARTS), pk=doubt)
     try:
         match request.POST.get("finding"):
             case "check":
@@ -132,7 +139,7 @@ def _theirs(user: User, shop_in: str) -> Q:
 
 
 def _here(request: ShopRequest) -> QuerySet[Approval]:
-    here = answerable_by(request.user).filter(conversation__agent__shop=request.shop)
+    here = answerable_approvals(request.user).filter(conversation__agent__shop=request.shop)
     return here.select_related(
         "content", "used_by__outcome__response", "conversation__agent", "conversation__principal"
     )

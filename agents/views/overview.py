@@ -9,8 +9,8 @@ from agents.llm.choice import default_label
 from agents.runtime import handoffs
 from agents.sandbox import backends
 from agents.views import activity
-from agents.views.conversations import visible_to
-from agents.views.inbox import answerable_by, doubts_of
+from agents.views.conversations import visible_conversations
+from agents.views.inbox import answerable_approvals, visible_unknown_outcomes
 from agents.views.orders import matching_orders
 from audit.descriptions import describe
 from audit.search import find_receipts, order_number
@@ -26,7 +26,7 @@ FOUND_OF_A_KIND = 5
 @shop_view(MERCHANTS)
 def overview(request: ShopRequest) -> HttpResponse:
     release_connection()
-    shop, fault = request.shop, backends.fault() if request.role in OPERATORS else None
+    shop, fault = request.shop, backends.unavailable_reason() if request.role in OPERATORS else None
     rows = activity.activity_of(shop)
     default_model = default_label()
     context = {
@@ -34,11 +34,13 @@ def overview(request: ShopRequest) -> HttpResponse:
         "default_model": default_model,
         "lacks_model": default_model == ROUTER and any(not row.agent.provider for row in rows),
         "problems": problems.concerning(shop),
-        "waiting": answerable_by(request.user)
+        "waiting": answerable_approvals(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")
         .count(),
-        "wanting": (handoffs.open_handoffs(shop) & visible_to(request)).filter(taken_by="").count(),
-        "unknown": doubts_of(request).filter(settled_at=None).count(),
+        "wanting": (handoffs.open_handoffs(shop) & visible_conversations(request))
+        .filter(taken_by="")
+        .count(),
+        "unknown": visible_unknown_outcomes(request).filter(settled_at=None).count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from agents.models import Reminder
 from agents.tools.reminders import storage, times
-from agents.views.conversations import visible_to
+from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
@@ -38,4 +38,4 @@ def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
 
 
 def _visible(request: ShopRequest) -> QuerySet[Reminder]:
-    return Reminder.objects.filter(conversation__in=visible_to(request))
+    return Reminder.objects.filter(conversation__in=visible_conversations(request))

@@ -16,19 +16,19 @@ from agents.sandbox.skill_import import sources
 from agents.sandbox.skills import catalogue, installer, manifest, packages
 from agents.sandbox.skills.catalogue import Scope
 from agents.tools import skill_status
-from agents.tools.skill_status import State, Status
-from agents.views.containers import agent_at
+from agents.tools.skill_status import SkillState, SkillStatus
+from agents.views.containers import get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
 TONES = {
-    State.READY: "good",
-    State.DISABLED: "plain",
-    State.INVALID: "bad",
-    State.NEEDS_SETUP: "warn",
-    State.BLOCKED: "warn",
-    State.NEEDS_MODEL: "warn",
-    State.HIDDEN: "plain",
+    SkillState.READY: "good",
+    SkillState.DISABLED: "plain",
+    SkillState.INVALID: "bad",
+    SkillState.NEEDS_SETUP: "warn",
+    SkillState.BLOCKED: "warn",
+    SkillState.NEEDS_MODEL: "warn",
+    SkillState.HIDDEN: "plain",
 }
 SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
 AS_TYPED = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
@@ -59,7 +59,7 @@ class InstallForm(forms.Form):
 
 @shop_view(OPERATORS)
 def skills(request: ShopRequest, agent: str) -> HttpResponse:
-    found = agent_at(request, agent)
+    found = get_agent_or_404(request, agent)
     form = InstallForm(request.POST or None)
     if form.is_valid():
         try:
@@ -71,18 +71,21 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
         "agent": found,
         "form": form,
         "skills": [
-            *map(_shown, sorted([*statuses, *skill_status.hidden(found)], key=lambda each: each.entry.name))
+            *map(
+                _shown,
+                sorted([*statuses, *skill_status.shadowed_statuses(found)], key=lambda each: each.entry.name),
+            )
         ],
         "count": len(statuses),
-        "ready": sum(each.state is State.READY for each in statuses),
+        "ready": sum(each.state is SkillState.READY for each in statuses),
     }
     return render(request, "agents/skills/list.html", context)
 
 
 @shop_view(OPERATORS)
 def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
-    found = agent_at(request, agent)
-    hidden = skill_status.hidden(found) if request.GET.get("scope") == Scope.SHOP else []
+    found = get_agent_or_404(request, agent)
+    hidden = skill_status.shadowed_statuses(found) if request.GET.get("scope") == Scope.SHOP else []
     status = next(
         (each for each in (*hidden, *skill_status.statuses(found)) if each.entry.name == skill), None
     )
@@ -106,13 +109,13 @@ def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
-    found = agent_at(request, agent)
-    if all(entry.name != skill for entry in catalogue.entries(found)):
+    found = get_agent_or_404(request, agent)
+    if all(entry.name != skill for entry in catalogue.skills_of(found)):
         raise Http404
     on = request.POST.get("to") == "on"
     installer.switch(request.actor, found, skill, on)
     status = next(each for each in skill_status.statuses(found) if each.entry.name == skill)
-    if on and status.state is not State.READY:
+    if on and status.state is not SkillState.READY:
         messages.warning(request, f"{skill} is switched on, but cannot be used yet. {status.reason}")
     else:
         messages.success(request, f"{skill} is switched {'on' if on else 'off'}, from the next message.")
@@ -122,7 +125,7 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
-    found = agent_at(request, agent)
+    found = get_agent_or_404(request, agent)
     owner = None if request.POST.get("scope") == Scope.SHOP else found
     installer.remove(request.actor, get_object_or_404(request.shop.skills, agent=owner, name=skill))
     messages.success(request, f"{skill} is removed.")
@@ -132,25 +135,26 @@ def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
 def _install(
     request: ShopRequest, agent: Agent, source: str, name: str, target: str, overwrite: bool
 ) -> HttpResponse:
-    package = sources.locate(source, sources.Reach.of_operator(agent)).package(name or None)
+    package = sources.locate(source, sources.SourceAccess.for_operator(agent)).package(name or None)
     owner = agent if target == "local" else None
     skill = installer.install(
         request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False
     )
     messages.success(
-        request, f"{skill.name} is installed for {installer.whom(owner)}.{installer.exceptions(skill)}"
+        request,
+        f"{skill.name} is installed for {installer.describe_owner(owner)}.{installer.shadowing_note(skill)}",
     )
     query = {} if owner else {"scope": Scope.SHOP}
     return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))
 
 
-def _shown(status: Status) -> dict[str, Any]:
+def _shown(status: SkillStatus) -> dict[str, Any]:
     return {
         "entry": status.entry,
         "label": status.state.label,
         "tone": TONES[status.state],
         "reason": status.reason,
-        "is_hidden": status.state is State.HIDDEN,
+        "is_hidden": status.state is SkillState.HIDDEN,
         "scope": SCOPES[status.entry.scope],
     }
 

@@ -19,7 +19,7 @@ from agents.openclaw.policy_check import check_batch
 from agents.policy.commands.evaluation import judge_command
 from agents.policy.rules import Policy, Rules
 from agents.sandbox.base import File
-from agents.sandbox.skill_import.folders import Disk
+from agents.sandbox.skill_import.folders import FolderReader
 from agents.sandbox.skills import packages
 from agents.tools import pictures
 from agents.tools.reminders import times
@@ -73,7 +73,7 @@ def servers(count):
 
 
 def skill(text):
-    raise_if(packages.pack([File("SKILL.md", text.encode())], "a", "A test").manifest.fault)
+    raise_if(packages.build_package([File("SKILL.md", text.encode())], "a", "A test").manifest.fault)
 
 
 def frontmatter(size):
@@ -202,7 +202,7 @@ def test_so_is_a_skills_folder(tmp_path, most, make, saying):
     def gather(size):
         for name, data in make(size).items():
             (tmp_path / name).write_bytes(data)
-        return Disk(str(tmp_path)).files(str(tmp_path))
+        return FolderReader(str(tmp_path)).files(str(tmp_path))
 
     assert gather(most)
     with refused(Refusal, saying):

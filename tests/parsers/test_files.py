@@ -239,10 +239,10 @@ PATHS = st.lists(st.sampled_from(["a", "b", "..", ".", ""]), min_size=1, max_siz
 
 @given(st.lists(st.tuples(PATHS, st.sampled_from(["file", "dir", "link", "hard"]), PATHS), max_size=4))
 def test_no_workspace_in_a_backup_writes_through_a_link_or_above_itself(members):
-    tar = io.BytesIO(b"".join(workspace_archive.as_tar(entry(*each) for each in members)))
+    tar = io.BytesIO(b"".join(workspace_archive.stream_tar(entry(*each) for each in members)))
     links = set()
     with suppress(Refusal, tarfile.TarError):
-        for info, _ in workspace_archive.confined(workspace_archive.read_tar(tar)):
+        for info, _ in workspace_archive.sanitize(workspace_archive.read_tar(tar)):
             for path in map(PurePosixPath, [info.name, *[info.linkname] * info.islnk()]):
                 assert not {"..", "/"} & {*path.parts}
                 assert not links & {path, *path.parents}

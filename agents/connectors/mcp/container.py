@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from agents.base.container_paths import WORKSPACE
 from agents.models import Connection
 from agents.sandbox import backends, requests
-from agents.sandbox.base import Backend, NoAnswer, NotRunning, Spec
+from agents.sandbox.base import Backend, ContainerSpec, NoAnswer, NotRunning
 from console.errors import Refusal
 
 # Its home is the workspace, so what `npx` or `uvx` has fetched is still there once the network is off.
@@ -73,18 +73,18 @@ class Program:
 class ServerContainer:
     def __init__(self, connection: Connection, redact: Callable[[str], str]) -> None:
         self._name = f"keepword_mcp_{connection.uid.hex}"  # An agent's container has a hyphen in its name.
-        self._backend: Backend = backends.backend()
+        self._backend: Backend = backends.get_backend()
         self._redact = redact
 
     def runs(self, program: Program) -> bool:
         try:
             return requests.send(self._backend, self._name, StateRequest()).fingerprint == program.fingerprint
-        except (NotRunning, NoAnswer, requests.Failed):
+        except (NotRunning, NoAnswer, requests.RequestFailed):
             return False
 
     def start(self, program: Program) -> None:
         """In a fresh container. The caller holds the connection's lock."""
-        self._backend.start(Spec(self._name, backends.limits(), program.network))
+        self._backend.start(ContainerSpec(self._name, backends.configured_limits(), program.network))
         environment = {**DEFAULTS, **({} if program.network else OFFLINE), **program.environment}
         launch = LaunchRequest(
             command=[*program.command], environment=environment, fingerprint=program.fingerprint

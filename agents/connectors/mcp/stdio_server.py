@@ -108,7 +108,7 @@ class StdioServer(McpServer):
     def extras_context(self) -> dict[str, object]:
         shown = super().extras_context() | {"is_contained": True}
         with suppress(Unavailable):
-            shown["backend"] = backends.backend()
+            shown["backend"] = backends.get_backend()
         return shown
 
     def close(self) -> None:

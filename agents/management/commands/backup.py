@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from agents.ops.backup.create import save
+from agents.ops.backup.create import create_backup
 from console.commands import PlainCommand, exit_on_signals
 
 
@@ -19,4 +19,4 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         with exit_on_signals():
-            save(file, self.say)
+            create_backup(file, self.say)

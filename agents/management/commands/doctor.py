@@ -17,11 +17,11 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         failed = []
-        for found in doctor.examine():
+        for found in doctor.run_checks():
             facts = "; ".join(f"{name}: {value}" for name, value in found.facts.items())
             lines = [f"{MARKS.get(found.tone, '?'):<6}{found.name:<23}{found.state}"]
             lines += [INDENT + each for each in (facts, found.advice) if each]
-            self.say(doctor.without_secrets("\n".join(lines)))
+            self.say(doctor.redact_secrets("\n".join(lines)))
             failed += [found.name] if found.tone == "bad" else []
         self.say(f"\nTo mend: {', '.join(failed)}." if failed else "\nNothing failed.")
         if failed and threading.active_count() > 1:  # Python would wait for a trial that hangs.

@@ -22,7 +22,7 @@ class Command(PlainCommand):
                 default_endpoint()  # A mistyped setting is better met now than by a customer.
             require_database()
             if shop := demo.create_demo():
-                conversations.converse(shop)
+                conversations.create_samples(shop)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         for each in demo.unchanged_sign_ins():

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from agents.ops.backup.restore import restore
+from agents.ops.backup.restore import restore_backup
 from console.commands import PlainCommand, exit_on_signals
 
 
@@ -20,4 +20,4 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, file: Path, accept_broken_chains: bool, **options: Any) -> None:
         with exit_on_signals():
-            restore(file, self.say, accept_broken_chains=accept_broken_chains)
+            restore_backup(file, self.say, accept_broken_chains=accept_broken_chains)

@@ -6,7 +6,7 @@ from pathlib import Path
 from agents.api import openclaw_commands
 from agents.models import Agent
 from agents.sandbox.skill_import import sources
-from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skill_import.sources import SourceAccess
 from agents.sandbox.skills import installer
 from agents.sandbox.skills.packages import Package
 from console.changes import TERMINAL
@@ -49,7 +49,7 @@ class Command(ActionCommand):
     ) -> None:
         """Install one skill. None of its code is run."""
         target = _target(shop, agent, shared)
-        self._install(target, sources.locate(source, Reach.of_terminal()).package(name), **how)
+        self._install(target, sources.locate(source, SourceAccess.for_terminal()).package(name), **how)
 
     def import_all(
         self, folders: Sequence[str], shop: str, agent: str | None, shared: bool, **how: bool
@@ -87,12 +87,12 @@ class Command(ActionCommand):
         skill = installer.install(TERMINAL, shop, agent, package, overwrite=overwrite, starts_on=not off)
         commit = f", at commit {package.commit[:12]}" * bool(package.commit)
         fault = f" It is invalid: {package.manifest.fault}" * bool(package.manifest.fault)
-        notes = fault + installer.exceptions(skill)
-        self.stdout.write(f"Installed {package.name} for {installer.whom(agent)}{commit}.{notes}")
+        notes = fault + installer.shadowing_note(skill)
+        self.stdout.write(f"Installed {package.name} for {installer.describe_owner(agent)}{commit}.{notes}")
 
 
-def _offers(folders: Sequence[str]) -> Iterator[sources.Offer]:
-    for source in [sources.locate(folder, Reach.of_terminal()) for folder in folders]:
+def _offers(folders: Sequence[str]) -> Iterator[sources.OpenedSource]:
+    for source in [sources.locate(folder, SourceAccess.for_terminal()) for folder in folders]:
         with source.opened() as offer:
             yield offer
 

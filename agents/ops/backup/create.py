@@ -32,7 +32,7 @@ Say = Callable[[str], None]
 MAX_NAMED = 20
 
 
-def save(path: Path, say: Say) -> None:
+def create_backup(path: Path, say: Say) -> None:
     home: Home = settings.HOME
     if path.resolve().is_relative_to(home.workspaces) or path.resolve().is_relative_to(home.keys):
         raise Refusal(f"{path} would be part of what is backed up. Name a file outside {home.root}.")
@@ -115,9 +115,9 @@ def _write_keys(writer: archive.Writer, home: Home, say: Say) -> int:
 
 def _write_workspace(writer: archive.Writer, name: str, say: Say) -> bool:
     left_out: list[tuple[str, str]] = []
-    entries = backends.backend().read_workspace(name, lambda path, why: left_out.append((path, why)))
+    entries = backends.get_backend().read_workspace(name, lambda path, why: left_out.append((path, why)))
     if first := next(entries, None):
-        writer.add("workspaces", name, workspace_archive.as_tar(chain([first], entries)))
+        writer.add("workspaces", name, workspace_archive.stream_tar(chain([first], entries)))
     for path, why in left_out[:MAX_NAMED]:
         say(f"Left out of {name}'s workspace: {path!r:.200} ({why})")
     if len(left_out) > MAX_NAMED:

@@ -35,7 +35,7 @@ DATABASE_GROWTH = 4  # Rows are written twice, to the log and the tables, and so
 SPARE_BYTES = 200 * 2**20
 
 
-def restore(path: Path, say: Say, *, accept_broken_chains: bool = False) -> None:
+def restore_backup(path: Path, say: Say, *, accept_broken_chains: bool = False) -> None:
     home: Home = settings.HOME
     try:
         with archive.reading(path) as backup:
@@ -181,7 +181,7 @@ def _fill_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
     names = backup.names("workspaces")
     if not set(names) <= {agent.full_name for agent in Agent.objects.select_related("shop")}:
         raise archive.damaged("it has a workspace that is no agent's")
-    backend = backends.backend()
+    backend = backends.get_backend()
 
     def discard(name: str) -> None:
         with suppress(Unavailable):  # The keeper is not running, and its folders go with the home's.
@@ -193,9 +193,9 @@ def _fill_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
         backend.write_workspace(name, _entries(backup, name))
 
 
-def _entries(backup: Reader, name: str) -> Iterator[workspace_archive.Entry]:
+def _entries(backup: Reader, name: str) -> Iterator[workspace_archive.ArchiveEntry]:
     with backup.open("workspaces", name) as tar:
-        yield from workspace_archive.confined(workspace_archive.read_tar(tar))
+        yield from workspace_archive.sanitize(workspace_archive.read_tar(tar))
 
 
 def _keys(backup: Reader) -> dict[str, bytes]:

@@ -22,7 +22,7 @@ CONVERSATIONS = (
 REMINDER = {"reminderText": "Sample reminder: look at the unanswered questions.", "runAt": "in 7 days"}
 
 
-def converse(shop: Shop) -> None:
+def create_samples(shop: Shop) -> None:
     support, assistant = (shop.agents.get(slug=slug) for slug in ("support", "assistant"))
     with _by_the_router():
         for number, texts in enumerate(CONVERSATIONS, 1):

@@ -11,12 +11,12 @@ from agents.base.container_paths import SKILLS
 from agents.sandbox import workspace_archive
 from agents.sandbox.base import (
     Backend,
-    Enforced,
+    ContainerSpec,
+    EnforcedLimits,
     File,
     NoAnswer,
     NotRunning,
     Reading,
-    Spec,
     Unavailable,
     write_files,
 )
@@ -37,8 +37,8 @@ class Bubblewrap(Backend):
     def __init__(self, home: Home) -> None:
         self._home = home
 
-    def start(self, spec: Spec) -> Enforced:
-        return Enforced(**self._ask("start", **asdict(spec)))
+    def start(self, spec: ContainerSpec) -> EnforcedLimits:
+        return EnforcedLimits(**self._ask("start", **asdict(spec)))
 
     def stop(self, name: str) -> None:
         self._ask("stop", name=name)
@@ -49,11 +49,11 @@ class Bubblewrap(Backend):
             shutil.rmtree(folder / name, ignore_errors=True)
 
     def read_workspace(
-        self, name: str, leave_out: workspace_archive.LeaveOut
-    ) -> Iterator[workspace_archive.Entry]:
+        self, name: str, leave_out: workspace_archive.OnSkip
+    ) -> Iterator[workspace_archive.ArchiveEntry]:
         return workspace_archive.read_folder(self._home.workspaces / name, leave_out)
 
-    def write_workspace(self, name: str, entries: Iterable[workspace_archive.Entry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
         self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
         workspace_archive.write_folder(self._home.workspaces / name, entries)
 

@@ -16,7 +16,7 @@ import psutil
 
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox import guest
-from agents.sandbox.base import ENVIRONMENT, USER_ID, Enforced, Reading, Spec, Unavailable
+from agents.sandbox.base import ENVIRONMENT, USER_ID, ContainerSpec, EnforcedLimits, Reading, Unavailable
 from agents.sandbox.bubblewrap import mounts, sockets
 from agents.sandbox.bubblewrap.cgroups import Cgroups
 from console.home import Home
@@ -40,7 +40,7 @@ ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host 
 
 
 class Sandbox:
-    def __init__(self, home: Home, programs: Path, spec: Spec) -> None:
+    def __init__(self, home: Home, programs: Path, spec: ContainerSpec) -> None:
         self._socket = sockets.sandbox_socket(home, spec.name)
         # The system's comes first, since a security policy may allow namespaces to that one alone.
         for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
@@ -86,7 +86,7 @@ class Sandbox:
         self._cgroups.remove()
 
     def _launch(
-        self, bwrap: str, home: Home, programs: Path, spec: Spec, limits: dict[str, int]
+        self, bwrap: str, home: Home, programs: Path, spec: ContainerSpec, limits: dict[str, int]
     ) -> subprocess.Popen[str]:
         workspace = home.workspaces / spec.name if spec.persistent else None
         options = [*mounts.mounts(home, programs, workspace, spec.network)]
@@ -126,14 +126,14 @@ class Sandbox:
         self._cgroups.enter()
 
 
-def _limits(spec: Spec, cgroups: Cgroups) -> tuple[Enforced, dict[str, int]]:
+def _limits(spec: ContainerSpec, cgroups: Cgroups) -> tuple[EnforcedLimits, dict[str, int]]:
     """Where no control group holds, a resource limit does what it can."""
     limits, held, rlimits = spec.limits, cgroups.held, {}
     if "memory" not in held:
         rlimits["RLIMIT_DATA"] = limits.memory_mb * 2**20  # Node cannot start under RLIMIT_AS.
     if "pids" not in held and os.getuid():  # The kernel does not hold root to it.
         rlimits["RLIMIT_NPROC"] = limits.processes
-    enforced = Enforced(
+    enforced = EnforcedLimits(
         cpu=f"{limits.cpus:g} CPU" if "cpu" in held else None,
         memory=f"{limits.memory_mb:,} MB {'in all' if 'memory' in held else 'for each process'}",
         processes=f"{limits.processes:,}" if "pids" in held or "RLIMIT_NPROC" in rlimits else None,

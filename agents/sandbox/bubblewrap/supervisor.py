@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from agents.sandbox.base import Limits, NoAnswer, Spec, Unavailable, first_line
+from agents.sandbox.base import ContainerSpec, Limits, NoAnswer, Unavailable, first_line
 from agents.sandbox.bubblewrap import cgroups, sockets
 from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.home import Home
@@ -30,7 +30,7 @@ class Keeper:
 
     def start(self, name: str, limits: dict[str, Any], **rest: bool) -> object:
         self.stop(name)
-        sandbox = Sandbox(self._home, self._programs, Spec(name, Limits(**limits), **rest))
+        sandbox = Sandbox(self._home, self._programs, ContainerSpec(name, Limits(**limits), **rest))
         self._sandboxes[name] = sandbox
         return asdict(sandbox.enforced)
 

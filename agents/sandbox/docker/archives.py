@@ -23,19 +23,19 @@ def workspace() -> bytes:
     return _packed([(folder, b"")])
 
 
-def as_the_agents(entries: Iterable[workspace_archive.Entry]) -> Iterator[bytes]:
+def as_the_agents(entries: Iterable[workspace_archive.ArchiveEntry]) -> Iterator[bytes]:
     """To be unpacked in the workspace."""
 
-    def owned(entry: workspace_archive.Entry) -> workspace_archive.Entry:
+    def owned(entry: workspace_archive.ArchiveEntry) -> workspace_archive.ArchiveEntry:
         entry[0].uid = entry[0].gid = USER_ID
         return entry
 
-    return workspace_archive.as_tar(map(owned, entries))
+    return workspace_archive.stream_tar(map(owned, entries))
 
 
 def read_workspace(
-    chunks: Iterator[bytes], leave_out: workspace_archive.LeaveOut
-) -> Iterator[workspace_archive.Entry]:
+    chunks: Iterator[bytes], leave_out: workspace_archive.OnSkip
+) -> Iterator[workspace_archive.ArchiveEntry]:
     """The engine puts the workspace's own name before every other."""
     files = set[str]()
     try:
@@ -44,7 +44,7 @@ def read_workspace(
             if info.islnk():
                 info.linkname = info.linkname.partition("/")[2]
             is_orphan = info.islnk() and info.linkname not in files
-            if fault := workspace_archive.fault_in(info) or (
+            if fault := workspace_archive.skip_reason(info) or (
                 "a link to what is left out" if is_orphan else None
             ):
                 leave_out(info.name, fault)

@@ -17,12 +17,12 @@ from agents.sandbox.base import (
     ENVIRONMENT,
     USER_ID,
     Backend,
-    Enforced,
+    ContainerSpec,
+    EnforcedLimits,
     File,
     NoAnswer,
     NotRunning,
     Reading,
-    Spec,
     Unavailable,
 )
 from agents.sandbox.docker import archives, engine, host_config
@@ -48,7 +48,7 @@ class Docker(Backend):
     def __init__(self, engine: Engine, image: str, installation: UUID) -> None:
         self._engine, self._image, self._owner = engine, image, installation.hex
 
-    def start(self, spec: Spec) -> Enforced:
+    def start(self, spec: ContainerSpec) -> EnforcedLimits:
         self.stop(spec.name)
         with self._engine.client() as client:
             self._check_image(client)
@@ -74,14 +74,17 @@ class Docker(Backend):
         self.stop(name)
         volume = self._volume(name)
         with self._engine.client() as client:
-            for mount in (host_config.workspace(volume), host_config.shelf(volume, read_only=True)):
+            for mount in (
+                host_config.workspace_mount(volume),
+                host_config.skills_mount(volume, read_only=True),
+            ):
                 with suppress(NotFound):
                     client.remove_volume(mount["Source"])
 
     def read_workspace(
-        self, name: str, leave_out: workspace_archive.LeaveOut
-    ) -> Iterator[workspace_archive.Entry]:
-        mount = host_config.workspace(self._volume(name))
+        self, name: str, leave_out: workspace_archive.OnSkip
+    ) -> Iterator[workspace_archive.ArchiveEntry]:
+        mount = host_config.workspace_mount(self._volume(name))
         with self._engine.client() as client:
             try:
                 client.inspect_volume(mount["Source"])
@@ -91,15 +94,17 @@ class Docker(Backend):
             with self._holder(client, mount, COPYING_SECONDS) as holder:
                 yield from archives.read_workspace(client.get_archive(holder, WORKSPACE)[0], leave_out)
 
-    def write_workspace(self, name: str, entries: Iterable[workspace_archive.Entry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
         with self._engine.client() as client:
             self._check_image(client)
             self._prepare_volumes(client, name)
-            with self._holder(client, host_config.workspace(self._volume(name)), COPYING_SECONDS) as holder:
+            with self._holder(
+                client, host_config.workspace_mount(self._volume(name)), COPYING_SECONDS
+            ) as holder:
                 client.put_archive(holder, WORKSPACE, archives.as_the_agents(entries))
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
-        mount, archive = host_config.shelf(self._volume(name), read_only=False), archives.skills(files)
+        mount, archive = host_config.skills_mount(self._volume(name), read_only=False), archives.skills(files)
         with self._engine.client() as client:
             self._unpack(client, mount, SKILLS_MOUNT, archive)
 
@@ -188,8 +193,8 @@ class Docker(Backend):
 
     def _prepare_volumes(self, client: Client, name: str) -> None:
         """Docker's new volume is root's. The workspace is handed over to the agent."""
-        workspace = host_config.workspace(self._volume(name))
-        for mount in (workspace, host_config.shelf(self._volume(name), read_only=True)):
+        workspace = host_config.workspace_mount(self._volume(name))
+        for mount in (workspace, host_config.skills_mount(self._volume(name), read_only=True)):
             client.create_volume(mount["Source"], labels={OWNER: self._owner})
         self._unpack(client, workspace, "/", archives.workspace())
 
@@ -230,10 +235,10 @@ class Docker(Backend):
                 raise self._unfit() from error
             raise
 
-    def _enforced(self, spec: Spec) -> Enforced:
+    def _enforced(self, spec: ContainerSpec) -> EnforcedLimits:
         try:
-            return requests.send(self, spec.name, host_config.Begin()).enforced(spec.limits)
-        except requests.Failed as error:
+            return requests.send(self, spec.name, host_config.Prepare()).enforced(spec.limits)
+        except requests.RequestFailed as error:
             raise Unavailable(
                 f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
                 f"from the image, or make that user the owner of the volume {self._volume(spec.name)}."

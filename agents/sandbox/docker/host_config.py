@@ -6,42 +6,42 @@ from docker.types import Mount
 from pydantic import BaseModel
 
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
-from agents.sandbox.base import HOME, SCRATCH_BYTES, Enforced, Limits, Spec
+from agents.sandbox.base import HOME, SCRATCH_BYTES, ContainerSpec, EnforcedLimits, Limits
 from agents.sandbox.requests import Request
 
 CPU_PERIOD = 100_000
 SCRATCH = f"rw,exec,nosuid,nodev,size={SCRATCH_BYTES},mode=1777"
 
 
-class Held(BaseModel):
+class CgroupLimits(BaseModel):
     cpus: float | None
     memory: int | None
     with_swap: int | None
     processes: int | None
 
-    def enforced(self, limits: Limits) -> Enforced:
+    def enforced(self, limits: Limits) -> EnforcedLimits:
         """An engine may drop a limit with a mere warning, so the kernel's word is taken, not the engine's."""
         memory = f"{limits.memory_mb:,} MB {'in all' if self.with_swap == self.memory else 'and any swap'}"
-        return Enforced(
+        return EnforcedLimits(
             cpu=f"{limits.cpus:g} CPU" if self.cpus == _quota(limits) / CPU_PERIOD else None,
             memory=memory if self.memory == limits.memory_mb * 2**20 else None,
             processes=f"{limits.processes:,}" if self.processes == limits.processes else None,
         )
 
 
-class Begin(Request[Held]):
+class Prepare(Request[CgroupLimits]):
     function = "startup.begin"
     workspace: str = WORKSPACE
 
 
-def host_options(spec: Spec, volume: str) -> dict[str, Any]:
+def host_options(spec: ContainerSpec, volume: str) -> dict[str, Any]:
     memory = spec.limits.memory_mb * 2**20
     return {
         "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],
         "read_only": True,
         "tmpfs": dict.fromkeys(["/tmp", HOME, *([] if spec.persistent else [WORKSPACE])], SCRATCH),
-        "mounts": [workspace(volume), shelf(volume, read_only=True)] if spec.persistent else [],
+        "mounts": [workspace_mount(volume), skills_mount(volume, read_only=True)] if spec.persistent else [],
         "shm_size": SCRATCH_BYTES,
         "ipc_mode": "private",
         "network_mode": "bridge" if spec.network else "none",
@@ -55,11 +55,11 @@ def host_options(spec: Spec, volume: str) -> dict[str, Any]:
     }
 
 
-def workspace(volume: str) -> Mount:
+def workspace_mount(volume: str) -> Mount:
     return Mount(WORKSPACE, volume, no_copy=True)
 
 
-def shelf(volume: str, *, read_only: bool) -> Mount:
+def skills_mount(volume: str, *, read_only: bool) -> Mount:
     """Named after the workspace's volume, with a dot, which no container's name has."""
     return Mount(SKILLS_MOUNT, f"{volume}.skills", read_only=read_only, no_copy=True)
 

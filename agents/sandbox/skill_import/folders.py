@@ -11,7 +11,7 @@ from agents.models import Agent
 from agents.sandbox import lifecycle
 from agents.sandbox.base import File
 from agents.sandbox.guest import skills as guest
-from agents.sandbox.requests import Answer, AtPath, Failed
+from agents.sandbox.requests import Answer, PathRequest, RequestFailed
 from agents.sandbox.skills import packages
 
 
@@ -25,7 +25,7 @@ class Candidate(BaseModel, frozen=True):
         return posixpath.basename(self.path)
 
 
-class Found(BaseModel, frozen=True):
+class FolderScan(BaseModel, frozen=True):
     folder: str | None
     """None if there is no such folder."""
     skills: Sequence[Candidate] = ()
@@ -34,7 +34,7 @@ class Found(BaseModel, frozen=True):
     commit: str = Field("", pattern=r"^([0-9a-f]{40})?$")
 
 
-class Find(AtPath[Found]):
+class Find(PathRequest[FolderScan]):
     function = "skills.find"
 
 
@@ -48,30 +48,30 @@ class Gathered(BaseModel):
     files: list[Encoded] = Field(max_length=packages.MAX_FILES)
 
 
-class Gather(AtPath[Gathered]):
+class Gather(PathRequest[Gathered]):
     function = "skills.gather"
     most_files: int = packages.MAX_FILES
     most_bytes: int = packages.MAX_BYTES
 
 
 @dataclass(frozen=True)
-class Disk:
+class FolderReader:
     """All that is under `root`: in the agent's container or, without an agent, on this machine."""
 
     root: str = WORKSPACE
     agent: Agent | None = None
 
-    def find(self, path: str) -> Found:
+    def find(self, path: str) -> FolderScan:
         return self._ask(Find(path=path, root=self.root))
 
     def files(self, path: str) -> list[File]:
         gathered = self._ask(Gather(path=path, root=self.root))
         return [File(each.path, each.data, each.is_executable) for each in gathered.files]
 
-    def _ask(self, request: AtPath[Answer]) -> Answer:
+    def _ask(self, request: PathRequest[Answer]) -> Answer:
         if self.agent:
-            return lifecycle.ask(self.agent, request)
+            return lifecycle.send_request(self.agent, request)
         try:
             return request.read(getattr(guest, request.function.partition(".")[2])(**request.model_dump()))
         except (OSError, ValueError) as error:
-            raise Failed(f"{getattr(error, 'strerror', None) or error}.") from None
+            raise RequestFailed(f"{getattr(error, 'strerror', None) or error}.") from None

@@ -18,7 +18,7 @@ from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Container
 from agents.sandbox.base import write_files
 from agents.sandbox.skill_import import git_checkout
-from agents.sandbox.skill_import.folders import Candidate, Disk, Found
+from agents.sandbox.skill_import.folders import Candidate, FolderReader, FolderScan
 from agents.sandbox.skills import packages
 from agents.sandbox.skills.packages import Package
 from console import outbound
@@ -34,40 +34,47 @@ _OTHER_SCHEME = re.compile(r"[\w+.-]+(://|::)|[\w.-]+@[\w.-]+:")
 
 
 @dataclass(frozen=True)
-class Reach:
+class SourceAccess:
     """Where somebody may install from."""
 
-    disk: Disk
+    disk: FolderReader
     folder: str
     """What a path is relative to."""
     private_hosts: Collection[str]
     listed_in: str
 
     @classmethod
-    def of_model(cls, agent: Agent) -> "Reach":
+    def for_model(cls, agent: Agent) -> "SourceAccess":
         hosts = settings.WEB_PRIVATE_HOSTS
-        return cls(Disk(WORKSPACE, agent), _working_folder(agent), hosts, "in KEEPWORD_WEB_PRIVATE_HOSTS")
-
-    @classmethod
-    def of_operator(cls, agent: Agent) -> "Reach":
-        hosts = Installation.get().private_hosts
-        return cls(Disk(WORKSPACE, agent), _working_folder(agent), hosts, "under System, Private hosts")
-
-    @classmethod
-    def of_terminal(cls) -> "Reach":
         return cls(
-            Disk("/"), str(Path.cwd()), Installation.get().private_hosts, "under System, Private hosts"
+            FolderReader(WORKSPACE, agent), _working_folder(agent), hosts, "in KEEPWORD_WEB_PRIVATE_HOSTS"
+        )
+
+    @classmethod
+    def for_operator(cls, agent: Agent) -> "SourceAccess":
+        hosts = Installation.get().private_hosts
+        return cls(
+            FolderReader(WORKSPACE, agent), _working_folder(agent), hosts, "under System, Private hosts"
+        )
+
+    @classmethod
+    def for_terminal(cls) -> "SourceAccess":
+        return cls(
+            FolderReader("/"),
+            str(Path.cwd()),
+            Installation.get().private_hosts,
+            "under System, Private hosts",
         )
 
 
 @dataclass(frozen=True)
-class Offer:
+class OpenedSource:
     """The skills that a source holds."""
 
     address: str
     commit: str
-    disk: Disk
-    found: Found
+    disk: FolderReader
+    found: FolderScan
 
     def choose(self, name: str | None) -> Candidate:
         skills = self.found.skills
@@ -84,14 +91,16 @@ class Offer:
         raise Refusal(f"{problem}. Give the skill's name, one of: {names}.")
 
     def package(self, candidate: Candidate) -> Package:
-        return packages.pack(self.disk.files(candidate.path), candidate.folder, self.address, self.commit)
+        return packages.build_package(
+            self.disk.files(candidate.path), candidate.folder, self.address, self.commit
+        )
 
 
 @dataclass(frozen=True)
 class Source:
     address: str
-    reach: Reach
-    found: Found | None = None
+    reach: SourceAccess
+    found: FolderScan | None = None
     """None for one on the network."""
     is_committed: bool = False
     """Then its latest commit is taken, and not the files as they stand."""
@@ -101,9 +110,9 @@ class Source:
             return offer.package(offer.choose(name))
 
     @contextmanager
-    def opened(self) -> Iterator[Offer]:
+    def opened(self) -> Iterator[OpenedSource]:
         if self.found and not self.is_committed:
-            yield Offer(self.address, self.found.commit, self.reach.disk, self.found)
+            yield OpenedSource(self.address, self.found.commit, self.reach.disk, self.found)
             return
         with TemporaryDirectory(prefix="keepword-skill-") as temporary:
             scratch = Path(temporary).resolve()
@@ -111,10 +120,10 @@ class Source:
             tree = scratch / "tree" / (name if packages.NAME.fullmatch(name) else "its repository")
             tree.parent.mkdir()
             commit = self._copy(self.found, scratch, tree) if self.found else self._clone(scratch, tree)
-            disk = Disk(str(tree))
-            yield Offer(self.address, commit, disk, disk.find(str(tree)))
+            disk = FolderReader(str(tree))
+            yield OpenedSource(self.address, commit, disk, disk.find(str(tree)))
 
-    def _copy(self, found: Found, scratch: Path, tree: Path) -> str:
+    def _copy(self, found: FolderScan, scratch: Path, tree: Path) -> str:
         objects = f"{found.git}/objects"
         if self.reach.disk.agent:
             # Without info/, which could name other folders of objects, and here those would be the server's.
@@ -135,7 +144,7 @@ class Source:
         return _check_out(str(scratch / "objects"), commit, tree, str(scratch / "pack"))
 
 
-def locate(typed: str, reach: Reach) -> Source:
+def locate(typed: str, reach: SourceAccess) -> Source:
     """Asks nothing of the network. A folder that exists comes before `owner/repo`."""
     if not (0 < len(typed) <= MAX_SOURCE and typed.isprintable()):
         raise Refusal(f"Give a folder, owner/repo or a git address, in {MAX_SOURCE} characters at most.")

@@ -27,7 +27,7 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class SkillEntry:
     name: str
     scope: Scope
     manifest: Manifest
@@ -45,20 +45,20 @@ class Entry:
 
     def files(self) -> Sequence[File]:
         if self.pk is None:
-            return bundled()[self.name].files
+            return bundled_skills()[self.name].files
         rows = SkillFile.objects.filter(skill=self.pk).order_by("path")
         return [File(row.path, bytes(row.data), row.is_executable) for row in rows]
 
 
 @dataclass(frozen=True)
-class Shelf:
+class EnabledSkills:
     """What the agent's container is to hold: the skills that are valid and switched on."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[SkillEntry, ...]
 
     @classmethod
-    def of(cls, agent: Agent) -> "Shelf":
-        return cls(tuple(each for each in entries(agent) if each.is_on and not each.manifest.fault))
+    def of(cls, agent: Agent) -> "EnabledSkills":
+        return cls(tuple(each for each in skills_of(agent) if each.is_on and not each.manifest.fault))
 
     @property
     def digest(self) -> str:
@@ -74,25 +74,26 @@ class Shelf:
 
 
 @cache
-def bundled() -> dict[str, Package]:
+def bundled_skills() -> dict[str, Package]:
     """Each is one file."""
     paths = sorted(Path(__file__).with_name("bundled").glob(f"*/{MANIFEST}"))
     found = (
-        packages.pack([File(MANIFEST, path.read_bytes())], path.parent.name, "Keepword") for path in paths
+        packages.build_package([File(MANIFEST, path.read_bytes())], path.parent.name, "Keepword")
+        for path in paths
     )
     return {package.name: package for package in found}
 
 
-def hidden(agent: Agent) -> list[Entry]:
+def shadowed_skills(agent: Agent) -> list[SkillEntry]:
     """The shop's skills that this agent does not use, because it has its own of the same name."""
     shadowed = Skill.objects.filter(shop=agent.shop_id, agent=None, name__in=agent.skills.values("name"))
     return [
-        Entry(each.name, Scope.SHOP, Manifest(**each.manifest), each.digest, is_on=False, pk=each.pk)
+        SkillEntry(each.name, Scope.SHOP, Manifest(**each.manifest), each.digest, is_on=False, pk=each.pk)
         for each in shadowed.order_by("name")
     ]
 
 
-def entries(agent: Agent) -> list[Entry]:
+def skills_of(agent: Agent) -> list[SkillEntry]:
     """By name, in one query."""
     installed = Skill.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
     columns = {name: name for name in ("id", "agent", "name", "manifest", "digest", "starts_on")}
@@ -104,11 +105,11 @@ def entries(agent: Agent) -> list[Entry]:
     ).get(pk=agent.pk)
     switched = {switch["name"]: switch["on"] for switch in switches}
     found = {
-        name: Entry(name, Scope.BUNDLED, package.manifest, package.digest, switched.get(name, True))
-        for name, package in bundled().items()
+        name: SkillEntry(name, Scope.BUNDLED, package.manifest, package.digest, switched.get(name, True))
+        for name, package in bundled_skills().items()
     }
     for row in rows:
         name, scope = row["name"], Scope.AGENT if row["agent"] else Scope.SHOP
         is_on = switched.get(name, row["starts_on"])
-        found[name] = Entry(name, scope, Manifest(**row["manifest"]), row["digest"], is_on, row["id"])
+        found[name] = SkillEntry(name, scope, Manifest(**row["manifest"]), row["digest"], is_on, row["id"])
     return [found[name] for name in sorted(found)]

@@ -54,7 +54,7 @@ def install(
 def switch(actor: Actor, agent: Agent, name: str, on: bool) -> None:
     policies.lock(agent.shop)
     agent.skill_switches.update_or_create(name=name, defaults={"is_on": on})
-    summary = f"switched the skill {name} {'on' if on else 'off'} for {whom(agent)}"
+    summary = f"switched the skill {name} {'on' if on else 'off'} for {describe_owner(agent)}"
     announce(agent.shop, actor, "skill.switch", f"skill:{name}", summary, agent=agent.slug, on=on)
     live.publish(agent.shop_id, Skill.TOPIC)
 
@@ -69,11 +69,11 @@ def remove(actor: Actor, skill: Skill) -> None:
         _announce(actor, skill, "remove", "removed")
 
 
-def whom(agent: Agent | None) -> str:
+def describe_owner(agent: Agent | None) -> str:
     return f"the agent {agent.slug}" if agent else "all the shop's agents"
 
 
-def exceptions(skill: Skill) -> str:
+def shadowing_note(skill: Skill) -> str:
     """Name the agents whose own skill hides this one, in a sentence to append. It may be empty."""
     owners = [] if skill.agent_id else skill.shop.agents.filter(skills__name=skill.name)
     slugs = ", ".join(agent.slug for agent in owners)
@@ -87,9 +87,13 @@ def _place(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -
     size = others.aggregate(size=Sum(Length("files__data"), default=0))["size"]
     if others.count() >= MAX_INSTALLED or size + sum(len(file.data) for file in package.files) > MAX_BYTES:
         most = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
-        raise Refusal(f"{most} may be installed for {whom(agent)}, and no more. Remove a skill first.")
+        raise Refusal(
+            f"{most} may be installed for {describe_owner(agent)}, and no more. Remove a skill first."
+        )
     if skill and not overwrite:
-        raise Refusal(f"{name} is already installed for {whom(agent)}. To replace it, choose to overwrite.")
+        raise Refusal(
+            f"{name} is already installed for {describe_owner(agent)}. To replace it, choose to overwrite."
+        )
     if skill and package.manifest.fault and not skill.manifest["fault"]:
         raise Refusal(f"{name} is kept as it was, since the new one is invalid. {package.manifest.fault}")
     return skill or Skill(shop=shop, agent=agent, name=name)
@@ -101,7 +105,7 @@ def _announce(actor: Actor, skill: Skill, action: str, did: str) -> None:
         actor,
         f"skill.{action}",
         f"skill:{skill.name}",
-        f"{did} the skill {skill.name} for {whom(skill.agent)}",
+        f"{did} the skill {skill.name} for {describe_owner(skill.agent)}",
         source=skill.source,
         commit=skill.commit,
         digest=skill.digest,

@@ -27,7 +27,7 @@ class Package:
     commit: str = ""
 
 
-def pack(files: Sequence[File], folder: str, source: str, commit: str = "") -> Package:
+def build_package(files: Sequence[File], folder: str, source: str, commit: str = "") -> Package:
     """`folder` names a skill whose frontmatter does not."""
     check_paths(files)
     data = next((file.data for file in files if file.path == MANIFEST), None)

@@ -118,7 +118,7 @@ def _about_programs(policy: Policy) -> list[str]:
     if policy.exec_mode in (ExecMode.DENY, ExecMode.FULL) or not visibility(policy, "exec").visible:
         return []
     try:
-        missing = missing_bins(policy, backends.survey())
+        missing = missing_bins(policy, backends.probe())
     except Unavailable:  # The tool's own row says so.
         return []
     return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []

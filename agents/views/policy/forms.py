@@ -23,7 +23,7 @@ _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
-def read_number(typed: str) -> str:
+def parse_number(typed: str) -> str:
     """2,000,000, 2.000.000 and 2tr all give "2000000"."""
     if _PLAIN.fullmatch(typed) and not _THOUSANDS_OR_DECIMALS.fullmatch(typed):
         return _plain(Decimal(typed))
@@ -35,17 +35,17 @@ def read_number(typed: str) -> str:
     small, large = map(_plain, price.readings)
     if re.search(r"[.,]000\b", typed):  # Nobody writes five hundred as 500.000.
         return large
-    raise Refusal(f"“{typed}” could be {large} or {small}. Type {large} or {write_number(small)}.")
+    raise Refusal(f"“{typed}” could be {large} or {small}. Type {large} or {format_number(small)}.")
 
 
-def read_count(typed: str) -> int:
-    number = read_number(typed)
+def parse_count(typed: str) -> int:
+    number = parse_number(typed)
     if not number.isdigit() or int(number) > MAX_COUNT:
         raise Refusal(f"“{typed}” is not a number of calls. Type a whole number up to {MAX_COUNT:,}.")
     return int(number)
 
 
-def write_number(number: str) -> str:
+def format_number(number: str) -> str:
     """A spelling that `read_number` takes for the same number, with no question."""
     if _THOUSANDS_OR_DECIMALS.fullmatch(number):
         return f"{number}0"
@@ -71,7 +71,7 @@ def arguments_of(tool: Tool[Any]) -> list[str]:
     return list(dict.fromkeys([*tool.figures, *named]))
 
 
-def as_field(name: str, rule: ToolRule) -> str:
+def serialize_rule(name: str, rule: ToolRule) -> str:
     """The rule for a tool that is not installed, as the form carries it along."""
     return _NAMED_RULE.dump_json((name, rule)).decode()
 
@@ -117,7 +117,7 @@ class DraftForm:
         for field in PERIOD_LABELS:
             try:
                 typed = self._data.get(f"tool.{name}.{field}", "").strip()
-                counts[field] = read_count(_text(typed)) if typed else None
+                counts[field] = parse_count(_text(typed)) if typed else None
             except Refusal as refusal:
                 errors.append(str(refusal))
         if errors:
@@ -137,7 +137,7 @@ def _limit(name: str, then: str, argument: str, comparison: str, typed: str) -> 
     if comparison != Comparison.CONTAINS:
         if tool and _is_text(tool, argument):
             raise Refusal(f"The {argument} is not a number. Choose “contains”, or test something else.")
-        value = read_number(value)
+        value = parse_number(value)
     return Limit.model_validate(
         {"then": then, "argument": argument, "comparison": comparison, "value": value}
     )

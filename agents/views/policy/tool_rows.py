@@ -12,7 +12,7 @@ from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
 from agents.policy.tool_names import CORE_TOOLS, GROUPS, MCP_PLUGIN, canonical_name, plugin_of
 from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
-from agents.views.policy.forms import arguments_of, as_field, write_number
+from agents.views.policy.forms import arguments_of, format_number, serialize_rule
 
 MAX_UNFOLDED = 12
 HEADINGS = {
@@ -73,7 +73,7 @@ class ToolRow:
     @property
     def typed_limits(self) -> list[tuple[Limit, str]]:
         return [
-            (limit, limit.value if limit.comparison is Comparison.CONTAINS else write_number(limit.value))
+            (limit, limit.value if limit.comparison is Comparison.CONTAINS else format_number(limit.value))
             for limit in self.rule.limits
         ]
 
@@ -142,7 +142,7 @@ def kept_rules(rules: Rules, installed: Collection[str] = ()) -> list[KeptRule]:
     for name, rule in rules.tools.items():
         if name not in (installed or all_tools()):
             words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
-            kept.append(KeptRule(name, "; ".join(words + describe_limits(rule)), as_field(name, rule)))
+            kept.append(KeptRule(name, "; ".join(words + describe_limits(rule)), serialize_rule(name, rule)))
     return kept
 
 

@@ -30,7 +30,7 @@ def add(connect, servers):
         )
         return added[-1]
 
-    added, backend = [], backends.backend()  # Bubblewrap. The engine's fixture clears its own.
+    added, backend = [], backends.get_backend()  # Bubblewrap. The engine's fixture clears its own.
     yield add
     for each in added:
         backend.discard(container_of(each))
@@ -63,7 +63,7 @@ def test_a_server_keeps_running_in_its_own_container_and_comes_back(
 
     with django_capture_on_commit_callbacks(execute=True):
         connections.remove(SYSTEM, connection)
-    assert backends.backend().readings([container_of(connection)]) == {}
+    assert backends.get_backend().readings([container_of(connection)]) == {}
 
 
 def test_only_an_admin_gives_the_network_and_only_to_the_command_shown(add, probe, call, signed_in):
@@ -88,6 +88,6 @@ def test_without_its_program_or_a_back_end_nothing_runs(add, settings, tmp_path,
     connection = add("no-such-program")
     with pytest.raises(Refusal, match="“no-such-program” cannot start in its container: No such file"):
         connections.test(connection)
-    monkeypatch.setattr(backends, "backend", lambda: backends.Bubblewrap(Home(tmp_path)))
+    monkeypatch.setattr(backends, "get_backend", lambda: backends.Bubblewrap(Home(tmp_path)))
     with pytest.raises(Refusal, match="KEEPWORD_DOCKER_URL"):
         connections.test(connection)

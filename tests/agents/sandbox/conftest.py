@@ -10,9 +10,9 @@ from tests.servers.models import call
 @pytest.fixture
 def embedded(settings, servers):
     """The bubblewrap back end. Tests share names, so each leaves no container or workspace."""
-    yield backends.backend()
+    yield backends.get_backend()
     for workspace in settings.HOME.workspaces.glob("*"):
-        backends.backend().stop(workspace.name)
+        backends.get_backend().stop(workspace.name)
         shutil.rmtree(workspace)
 
 

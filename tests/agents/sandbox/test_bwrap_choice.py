@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from agents.sandbox.base import Limits, Spec, Unavailable
+from agents.sandbox.base import ContainerSpec, Limits, Unavailable
 from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.embedded import programs
 
-SPEC = Spec("keepword_choice", Limits(cpus=1, memory_mb=512, processes=64), persistent=False)
+SPEC = ContainerSpec("keepword_choice", Limits(cpus=1, memory_mb=512, processes=64), persistent=False)
 DENIED = "echo 'bwrap: setting up uid map: Permission denied'; exit 1"
 
 

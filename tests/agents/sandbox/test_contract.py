@@ -9,8 +9,8 @@ from agents.models import Container
 from agents.policy.presets import PERSONAL_ASSISTANT
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.sandbox import backends, controls, monitoring
-from agents.sandbox.base import Limits, NotRunning, Spec
-from agents.sandbox.requests import Survey, send
+from agents.sandbox.base import ContainerSpec, Limits, NotRunning
+from agents.sandbox.requests import Probe, send
 from agents.sandbox.skills import installer
 from console.changes import SYSTEM
 from tests.agents.sandbox.skills.samples import add
@@ -176,7 +176,7 @@ time.sleep(600)
 
 def test_the_limits_that_are_reported_hold(python, settings):
     settings.CONTAINER_MEMORY_MB, settings.CONTAINER_PROCESSES = "200", "20"
-    enforced = backends.survey().enforced
+    enforced = backends.probe().enforced
 
     assert "200 MB" in enforced.memory
     assert python("print(len(b'x' * 100_000_000))").status == "succeeded"
@@ -197,7 +197,7 @@ def test_readings_follow_what_runs(python, backend, agent):
     )
     eventually(lambda: reading(backend, agent).processes >= 2)
     time.sleep(0.2)
-    monitoring.watch()
+    monitoring.check_containers()
     monitoring.measure_disks()
     container = Container.objects.get()
 
@@ -208,15 +208,15 @@ def test_readings_follow_what_runs(python, backend, agent):
 
 
 def test_a_stopped_container_has_no_reading_and_takes_no_request(backend):
-    backend.start(Spec("tea-house-spare", Limits(1, 256, 64)))
-    assert "python3" in send(backend, "tea-house-spare", Survey()).programs
+    backend.start(ContainerSpec("tea-house-spare", Limits(1, 256, 64)))
+    assert "python3" in send(backend, "tea-house-spare", Probe()).programs
 
     for _ in range(2):
         backend.stop("tea-house-spare")
 
     assert backend.readings(["tea-house-spare"]) == {}
     with pytest.raises(NotRunning):
-        send(backend, "tea-house-spare", Survey())
+        send(backend, "tea-house-spare", Probe())
 
 
 def test_the_network_is_there_only_once_it_is_turned_on(python, agent):

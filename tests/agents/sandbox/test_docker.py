@@ -9,7 +9,15 @@ from uuid import uuid4
 import pytest
 
 from agents.sandbox import backends
-from agents.sandbox.base import MAX_REPLY_BYTES, Enforced, Limits, NoAnswer, NotRunning, Spec, Unavailable
+from agents.sandbox.base import (
+    MAX_REPLY_BYTES,
+    ContainerSpec,
+    EnforcedLimits,
+    Limits,
+    NoAnswer,
+    NotRunning,
+    Unavailable,
+)
 from agents.sandbox.docker import host_config
 from agents.sandbox.docker.backend import EXPIRES, Docker
 from agents.sandbox.docker.engine import CERTIFICATES, Engine
@@ -17,7 +25,7 @@ from agents.sandbox.guest import startup
 from tests.engine import IMAGE, INSTALLATION, add_image, behind_tls
 from tests.stack import eventually, free_port
 
-SPEC = Spec("tea-house-spare", Limits(1.5, 1024, 128))
+SPEC = ContainerSpec("tea-house-spare", Limits(1.5, 1024, 128))
 
 
 def evaluate(backend, expression, timeout=60):
@@ -86,11 +94,11 @@ def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine,
     docker.start(SPEC)
     with monkeypatch.context() as patch:
         patch.setattr("agents.sandbox.docker.backend.TEMPORARY_SECONDS", -1)
-        docker.start(Spec("keepword_trial_abandoned", SPEC.limits, persistent=False))
+        docker.start(ContainerSpec("keepword_trial_abandoned", SPEC.limits, persistent=False))
     assert sum(EXPIRES in each["Labels"] for each in containers(engine)) == 1
     monkeypatch.setattr(backends, "_trials", {})
 
-    assert backends.fault() is None
+    assert backends.unavailable_reason() is None
 
     assert [each["Names"] for each in containers(engine)] == [[f"/{SPEC.name}"]]
     with engine.client() as client:
@@ -117,31 +125,31 @@ def test_a_limit_that_the_engine_dropped_is_not_reported(docker, monkeypatch):
         host_config, "host_options", lambda *each: asked(*each) | {"cpu_quota": None, "memswap_limit": -1}
     )
 
-    assert docker.start(SPEC) == Enforced(None, "1,024 MB and any swap", "128")
+    assert docker.start(SPEC) == EnforcedLimits(None, "1,024 MB and any swap", "128")
 
 
 @pytest.mark.parametrize(
     ("values", "enforced"),
     [
-        (["150000 100000", 2**30, 0, 128], Enforced("1.5 CPU", "1,024 MB in all", "128")),
-        (["max 100000", "max", "max", "max"], Enforced(None, None, None)),
+        (["150000 100000", 2**30, 0, 128], EnforcedLimits("1.5 CPU", "1,024 MB in all", "128")),
+        (["max 100000", "max", "max", "max"], EnforcedLimits(None, None, None)),
     ],
 )
 def test_limits_are_read_from_version_2_control_groups(tmp_path, values, enforced):
     for name, value in zip(["cpu.max", "memory.max", "memory.swap.max", "pids.max"], values, strict=True):
         (tmp_path / name).write_text(f"{value}\n")
 
-    assert host_config.Held(**startup.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
+    assert host_config.CgroupLimits(**startup.limits(str(tmp_path))).enforced(SPEC.limits) == enforced
 
 
 def test_an_image_that_is_missing_or_has_no_python_is_named(docker, engine, settings):
     settings.DOCKER_IMAGE = "bare"
-    assert "no image named bare. Build Keepword's own" in backends.fault()
+    assert "no image named bare. Build Keepword's own" in backends.unavailable_reason()
 
     add_image(engine, "bare", ["env"])
 
     with pytest.raises(Unavailable, match=r"image bare .* need python3"):
-        backends.backend().start(SPEC)
+        backends.get_backend().start(SPEC)
     assert containers(engine) == []
 
 
@@ -156,7 +164,7 @@ def test_an_image_that_is_missing_or_has_no_python_is_named(docker, engine, sett
 def test_an_unusable_address_is_explained(db, settings, tmp_path, url, advice):
     settings.DOCKER_URL = url.format(folder=tmp_path, port=free_port())
 
-    assert advice in backends.fault()
+    assert advice in backends.unavailable_reason()
 
 
 def test_an_engine_is_reached_over_tls(docker, engine, tmp_path):

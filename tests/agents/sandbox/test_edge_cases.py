@@ -16,7 +16,7 @@ def test_an_agent_gets_the_openclaw_reports_in_a_pipeline(use, agent):
 
     assert (piped.data["stdout"], piped.data["exit_code"]) == ("tea-house-support\n", 1)
     assert (other.data["exit_code"], "answers only" in other.data["stderr"]) == (127, True)
-    assert "openclaw" not in missing_bins(in_force(agent).policy, backends.survey())
+    assert "openclaw" not in missing_bins(in_force(agent).policy, backends.probe())
 
 
 def test_a_command_starts_in_the_folder_it_names_or_not_at_all(use):
@@ -52,7 +52,7 @@ def test_odd_files_are_read_and_searched(use, python):
 def test_a_back_end_that_hangs_holds_up_nobody_who_has_an_earlier_answer(backend, monkeypatch):
     for name, value in {"_trials": {}, "TRUSTED_SECONDS": 0, "PATIENCE_SECONDS": 0}.items():
         monkeypatch.setattr(backends, name, value)
-    earlier, released = backends.survey(), threading.Event()
+    earlier, released = backends.probe(), threading.Event()
 
     def hang(spec):
         released.wait(30)
@@ -60,6 +60,6 @@ def test_a_back_end_that_hangs_holds_up_nobody_who_has_an_earlier_answer(backend
 
     monkeypatch.setattr(backend, "start", hang)
 
-    assert [backends.survey(), backends.survey()] == [earlier, earlier]
+    assert [backends.probe(), backends.probe()] == [earlier, earlier]
     released.set()
-    eventually(lambda: backends.fault() == "It hung.")
+    eventually(lambda: backends.unavailable_reason() == "It hung.")

@@ -107,16 +107,16 @@ def test_every_shell_runs_what_was_judged(use, settings, shell):
 
     ran = use("exec", command=r"echo =ls x{1,2} *.txt *.none 'a\nb' '$HOME'")
 
-    assert backends.survey().shell.endswith(f"/{shell}")
+    assert backends.probe().shell.endswith(f"/{shell}")
     assert ran.data["stdout"] == "=ls x1 x2 a.txt *.none a\\nb $HOME\n"
 
 
 def test_the_shell_is_ours_then_clawneos_then_the_first_installed(embedded, settings):
     settings.CLAWNEO_SHELL = "/opt/elsewhere/zsh"
-    assert backends.survey().shell.endswith(("/zsh", "/bash"))
+    assert backends.probe().shell.endswith(("/zsh", "/bash"))
     settings.CLAWNEO_SHELL = "/bin/sh"
-    assert backends.survey().shell == "/bin/sh"
+    assert backends.probe().shell == "/bin/sh"
     settings.SHELL = "/bin/bash"
-    assert backends.survey().shell == "/bin/bash"
+    assert backends.probe().shell == "/bin/bash"
     settings.SHELL = "/usr/bin/python3"
-    assert "KEEPWORD_SHELL is /usr/bin/python3. Name a zsh" in backends.fault()
+    assert "KEEPWORD_SHELL is /usr/bin/python3. Name a zsh" in backends.unavailable_reason()

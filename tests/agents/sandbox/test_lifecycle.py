@@ -18,7 +18,7 @@ def state():
 
 def unused_for(**time):
     Container.objects.update(used_at=F("used_at") - timedelta(**time))
-    monitoring.watch()
+    monitoring.check_containers()
 
 
 def test_it_wakes_on_demand_and_sleeps_when_idle(use, backend, agent):
@@ -46,7 +46,7 @@ def test_one_in_which_something_runs_stays_awake_for_a_day(use):
 def test_a_dead_one_is_restarted_by_the_watch_or_by_the_next_call(use, backend, agent):
     use("ls")
     backend.stop(agent.full_name)
-    monitoring.watch()
+    monitoring.check_containers()
     assert (state(), [*backend.readings([agent.full_name])]) == (("running", 1), [agent.full_name])
 
     backend.stop(agent.full_name)
@@ -58,7 +58,7 @@ def test_one_that_keeps_dying_is_flagged_and_left_off_until_it_is_started(use, b
     use("ls")
     for _ in range(lifecycle.MAX_DEATHS):
         backend.stop(agent.full_name)
-        monitoring.watch()
+        monitoring.check_containers()
 
     assert state() == ("failing", lifecycle.MAX_DEATHS - 1)
     assert shop.problems.get().title == "Support’s container keeps dying"
@@ -72,7 +72,7 @@ def test_restarting_keepword_again_and_again_is_no_crash_loop(backend, agent):
     for _ in range(lifecycle.MAX_DEATHS):
         backend.stop(agent.full_name)
         Container.objects.update(started_at=F("started_at") - timedelta(minutes=1))
-        monitoring.watch()
+        monitoring.check_containers()
 
     assert state() == ("running", lifecycle.MAX_DEATHS)
 
@@ -103,6 +103,10 @@ def test_without_a_sandbox_its_tools_are_off_and_the_rest_work(
 
     refused = use("exec", command="ls")
 
-    assert (refused.status, words in refused.summary, words in backends.fault()) == ("failed", True, True)
+    assert (refused.status, words in refused.summary, words in backends.unavailable_reason()) == (
+        "failed",
+        True,
+        True,
+    )
     assert not {"exec", "read"} & {tool["function"]["name"] for tool in model.requests[0].body["tools"]}
     assert use("search_knowledge", query="tea").status == "succeeded"

@@ -40,7 +40,7 @@ def test_the_three_reports_follow_live_state_whatever_the_policy(run, rule, agen
     tools = json.loads(printed(run(program, "config", "get", "tools")))
     rule(of=None, deny=("exec",))
     controls.start(SYSTEM, agent)
-    monitoring.watch()
+    monitoring.check_containers()
     before = Receipt.objects.count()
 
     text, status = printed(run(program, "status")), json.loads(printed(run(program, "status", "--json")))
@@ -115,7 +115,7 @@ def test_calls_that_overlap_do_not_queue_and_an_abandoned_one_never_starts(run, 
 def test_containers_are_listed_with_measured_figures_only(run, caller, agent, other_shop):
     (asleep,) = caller().get("/containers").json()
     run("ls")
-    monitoring.watch()
+    monitoring.check_containers()
     running = caller().get(URL).json()
 
     assert (asleep["name"], asleep["state"], asleep["memoryBytes"]) == ("tea-house-support", "asleep", None)

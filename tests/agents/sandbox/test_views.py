@@ -45,7 +45,7 @@ def test_readings_appear_once_measured_and_go_stale(operator, agent):
     assert container().state == "asleep"
 
     assert operator.post(f"{TAB}power", {"do": "start"}).status_code == 204
-    monitoring.watch()
+    monitoring.check_containers()
     assert re.search(r'data-label="CPU">\d+%', operator.get(f"{SHOP}/overview/").text)
 
     Container.objects.update(measured_at=timezone.now() - timedelta(minutes=1))

@@ -15,7 +15,7 @@ from agents.policy.presets import ANSWERS_ONLY, PRESETS
 from agents.policy.rules import Limit, Rules, ToolRule
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.tools import all_tools
-from agents.views.policy.forms import read_number, write_number
+from agents.views.policy.forms import format_number, parse_number
 from console.changes import SYSTEM
 
 POLICY = "/shops/tea-house/policy/"
@@ -185,7 +185,7 @@ def test_a_number_is_read_as_people_type_it(operator, typed):
 @settings(derandomize=True, deadline=None)
 @given(st.integers(-(10**6), 10**15), st.sampled_from(["", ".5", ".299", ".00001"]))
 def test_a_number_in_the_editor_reads_back_as_itself(whole, fraction):
-    assert read_number(write_number(f"{whole}{fraction}")) == f"{whole}{fraction}"
+    assert parse_number(format_number(f"{whole}{fraction}")) == f"{whole}{fraction}"
 
 
 @pytest.mark.parametrize(

@@ -15,14 +15,14 @@ from tests.agents.ops.backup.test_workspaces import entry
 
 @pytest.fixture
 def backup(home, agent, tmp_path):
-    create.save(tmp_path / "backup", print)
+    create.create_backup(tmp_path / "backup", print)
     return tmp_path / "backup"
 
 
 def test_a_bad_file_is_refused_before_the_home_is_touched(backup, edited, settings, tmp_path, monkeypatch):
     def refused(path, why):
         with pytest.raises(Refusal, match=f"Nothing was restored.*{why}"):
-            restore.restore(path, print)
+            restore.restore_backup(path, print)
         assert not settings.HOME.root.exists()
 
     settings.HOME, bad, whole = Home(tmp_path / "new"), tmp_path / "bad", backup.read_bytes()
@@ -40,7 +40,7 @@ def test_a_bad_file_is_refused_before_the_home_is_touched(backup, edited, settin
     for name in ("keys/../../out", "/out", "workspaces/..", "logs/web.log"):
         refused(edited(backup, {name: b""}), "has no place")
     refused(edited(backup, {"keys/large": bytes(restore.MAX_KEY_BYTES)}), "over 1 MB")
-    leaving = b"".join(workspace_archive.as_tar([entry("a", "link", str(tmp_path)), entry("a/out")]))
+    leaving = b"".join(workspace_archive.stream_tar([entry("a", "link", str(tmp_path)), entry("a/out")]))
     refused(edited(backup, {"workspaces/a-b": leaving}), "inside its workspace")
     refused(edited(backup, {"workspaces/a-b": b"no tar"}), "damaged")
     refused(edited(backup, layout=None), "manifest cannot be read")
@@ -56,7 +56,7 @@ def test_a_home_with_data_is_left_alone_and_a_half_restored_one_does_not_start(h
     key = home.signing_key_file.read_bytes()
 
     with pytest.raises(Refusal, match="keys is not empty"):
-        restore.restore(backup, print)
+        restore.restore_backup(backup, print)
 
     assert home.signing_key_file.read_bytes() == key
     home.restoring_mark.touch()
@@ -69,11 +69,11 @@ def test_a_home_with_data_is_left_alone_and_a_half_restored_one_does_not_start(h
 def test_a_backup_replaces_nothing_and_leaves_no_part(home, backup, tmp_path):
     before, whole = {*tmp_path.iterdir()}, backup.read_bytes()
     with pytest.raises(Refusal, match="replaces nothing"):
-        create.save(backup, print)
+        create.create_backup(backup, print)
     with pytest.raises(Refusal, match="No backup was made"):
-        create.save(tmp_path / "absent" / "backup", print)
+        create.create_backup(tmp_path / "absent" / "backup", print)
     home.signing_key_file.unlink()
     with pytest.raises(Refusal, match="key that signed the receipts is not in"):
-        create.save(tmp_path / "keyless", print)
+        create.create_backup(tmp_path / "keyless", print)
 
     assert ({*tmp_path.iterdir()}, backup.read_bytes()) == (before, whole)

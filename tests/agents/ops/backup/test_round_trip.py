@@ -60,17 +60,17 @@ def test_everything_comes_back_and_goes_on(
     agree_on_secret_key()
     before, keys, said = rows(), ledger.public_keys(), []
 
-    create.save(tmp_path / "backup", said.append)
+    create.create_backup(tmp_path / "backup", said.append)
 
     assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
     settings.GIVEN_SECRET_KEY = "another"
     with pytest.raises(Refusal, match="KEEPWORD_SECRET_KEY is not the key"):
-        restore.restore(tmp_path / "backup", print)
+        restore.restore_backup(tmp_path / "backup", print)
     settings.GIVEN_SECRET_KEY = ""
     with pytest.raises(Refusal, match="a secret key that is not here"):
-        create.save(tmp_path / "without", print)
+        create.create_backup(tmp_path / "without", print)
     with elsewhere() as new:
-        restore.restore(tmp_path / "backup", said.append)
+        restore.restore_backup(tmp_path / "backup", said.append)
         settings.SECRET_KEY = new.secret_key()
 
         changed = [table for table, held in rows().items() if held != before[table]]
@@ -85,24 +85,24 @@ def test_everything_comes_back_and_goes_on(
         with pytest.raises(DatabaseError, match="audit_receipt"), transaction.atomic():
             Receipt.objects.update(sequence=0)
         with pytest.raises(Refusal, match="already has tables"):
-            restore.restore(tmp_path / "backup", print)
+            restore.restore_backup(tmp_path / "backup", print)
 
 
 def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
     home, elsewhere, edited, say, tmp_path
 ):
     say("Hello")
-    create.save(tmp_path / "backup", print)
+    create.create_backup(tmp_path / "backup", print)
     held = zipfile.ZipFile(tmp_path / "backup").read("database/audit_receipt")
     changed = held.replace(b"success".hex().encode(), b"failure".hex().encode(), 1)
     forged, said = edited(tmp_path / "backup", {"database/audit_receipt": changed}), []
 
     with elsewhere() as new:
         with pytest.raises(Refusal, match=r"Nothing was restored.*do not verify: 1"):
-            restore.restore(forged, print)
+            restore.restore_backup(forged, print)
         assert (connection.introspection.table_names(), [*new.keys.iterdir()]) == ([], [])
 
-        restore.restore(forged, said.append, accept_broken_chains=True)
+        restore.restore_backup(forged, said.append, accept_broken_chains=True)
         assert ("Faulty chains: 1" in "".join(said), Turn.objects.count()) == (True, 1)
 
 
@@ -115,12 +115,12 @@ def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
     said, executor = [], MigrationExecutor(connection)
     executor.migrate(FIRST_RELEASE)
     try:
-        create.save(tmp_path / "backup", print)
+        create.create_backup(tmp_path / "backup", print)
     finally:
         MigrationExecutor(connection).migrate(latest := executor.loader.graph.leaf_nodes())
 
     with elsewhere():
-        restore.restore(tmp_path / "backup", said.append)
+        restore.restore_backup(tmp_path / "backup", said.append)
 
         assert "Updated the tables to this release" in "".join(said)
         assert MigrationExecutor(connection).migration_plan(latest) == []
@@ -132,20 +132,20 @@ def test_a_docker_volume_is_restored_as_a_new_one(home, elsewhere, docker, agent
     docker.write_workspace(
         agent.full_name, [entry("in", "dir"), entry("in/a.txt"), entry("b", "hard", "in/a.txt")]
     )
-    create.save(tmp_path / "backup", print)
+    create.create_backup(tmp_path / "backup", print)
 
     with elsewhere():
-        restore.restore(tmp_path / "backup", print)
+        restore.restore_backup(tmp_path / "backup", print)
         docker.discard(agent.full_name)
 
-        assert lifecycle.ask(agent, Fetch(path="b", root="/workspace", start=0)).data == b"data"
-        owners = {info.uid for info, _ in backends.backend().read_workspace(agent.full_name, print)}
+        assert lifecycle.send_request(agent, Fetch(path="b", root="/workspace", start=0)).data == b"data"
+        owners = {info.uid for info, _ in backends.get_backend().read_workspace(agent.full_name, print)}
         assert owners == {1000}
 
 
 def test_the_commands_take_a_home_to_an_embedded_database_and_back(home, say, tmp_path):
     say("Hello")
-    create.save(tmp_path / "first", print)
+    create.create_backup(tmp_path / "first", print)
     new = Home(tmp_path / "new")
     new.keys.mkdir(parents=True)
     new.signing_key_file.write_text("left by a restore that was killed")

@@ -21,8 +21,8 @@ def entry(name, kind="file", target=""):
 
 
 def through_tar(entries):
-    return workspace_archive.confined(
-        workspace_archive.read_tar(io.BytesIO(b"".join(workspace_archive.as_tar(entries))))
+    return workspace_archive.sanitize(
+        workspace_archive.read_tar(io.BytesIO(b"".join(workspace_archive.stream_tar(entries))))
     )
 
 

@@ -33,7 +33,7 @@ def commit(folder, files):
 def add(agent, name, more="", files=None, shared=False, description="Greets people.", **how):
     texts = {"SKILL.md": manifest(name, more, description), **(files or {})}
     made = [File(path, text.encode(), text.startswith("#!")) for path, text in texts.items()]
-    package = packages.pack(made, name, "A test")
+    package = packages.build_package(made, name, "A test")
     return installer.install(SYSTEM, agent.shop, None if shared else agent, package, **how)
 
 

@@ -8,7 +8,7 @@ from agents.runtime import approvals
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.erasure import customers
 from agents.runtime.turn import answer_waiting
-from agents.sandbox.skills.catalogue import bundled
+from agents.sandbox.skills.catalogue import bundled_skills
 from audit.models import Content
 from console.changes import SYSTEM
 from tests.agents.sandbox.skills.samples import states, system_prompt, write
@@ -22,7 +22,7 @@ def examples(text):
 
 
 def text_of(name):
-    return bundled()[name].files[0].data.decode()
+    return bundled_skills()[name].files[0].data.decode()
 
 
 def test_every_advertised_location_is_readable_and_its_neighbours_are_not(use, agent, model):
@@ -30,7 +30,7 @@ def test_every_advertised_location_is_readable_and_its_neighbours_are_not(use, a
     locations = re.findall("<location>(.*?)<", system_prompt(model))
 
     assert states(agent) == dict.fromkeys(["session-logs", "summarize", "tmux", "weather"], ("ready", ""))
-    assert [use("read", path=each).data["text"] for each in locations] == [*map(text_of, bundled())]
+    assert [use("read", path=each).data["text"] for each in locations] == [*map(text_of, bundled_skills())]
     assert "weather/SKILL.md" in use("grep", pattern="Open-Meteo", path="/keepword/skills").data["text"]
     assert use("ls", path="/keepword/skills/..").status == "denied"
     assert "Read-only" in use("write", path=locations[0], content="x").summary

@@ -218,7 +218,7 @@ def test_the_prompt_lists_ready_skills_escaped_within_limits_and_only_for_staff(
     policy = policies.in_force(agent).policy
     for conversation in Conversation.objects.select_related("principal", "agent"):
         with django_assert_num_queries(int(conversation.principal.is_staff)):
-            skill_status.section(conversation, policy, {"read"})
+            skill_status.prompt_section(conversation, policy, {"read"})
     for number in range(17):
         add(agent, f"long-{number:02}", description="x" * 1024)
     say("Hello", customer=None)

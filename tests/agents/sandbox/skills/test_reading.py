@@ -6,8 +6,8 @@ import pytest
 
 from agents.sandbox.base import File
 from agents.sandbox.skill_import import git_checkout, git_fetch, sources
-from agents.sandbox.skill_import.folders import Disk
-from agents.sandbox.skill_import.sources import Reach
+from agents.sandbox.skill_import.folders import FolderReader
+from agents.sandbox.skill_import.sources import SourceAccess
 from agents.sandbox.skills import packages
 from agents.sandbox.skills.manifest import read
 from console.errors import Refusal
@@ -22,7 +22,9 @@ JSON5 = """metadata:
 
 
 def package(folder, typed=".", name=None, hosts=()):
-    return sources.locate(typed, Reach(Disk("/"), str(folder), hosts, "somewhere")).package(name)
+    return sources.locate(typed, SourceAccess(FolderReader("/"), str(folder), hosts, "somewhere")).package(
+        name
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,13 +82,13 @@ def test_bad_frontmatter_has_a_reason(text, reason):
 @pytest.mark.parametrize("name", ["../up", "a/b", "Greet", "a--b", "-a", "two words", "a" * 65, "."])
 def test_a_bad_name_is_refused(name):
     with pytest.raises(Refusal, match="no name for a skill"):
-        packages.pack([File("SKILL.md", manifest(name).encode())], "fine", "")
+        packages.build_package([File("SKILL.md", manifest(name).encode())], "fine", "")
 
 
 @pytest.mark.parametrize("path", ["../x", "/x", "a//b", "a\nb", "SKILL.md/x", "SKILL.md", "x" * 201])
 def test_a_container_s_word_on_paths_is_checked(path):
     with pytest.raises(Refusal, match="Rename"):
-        packages.pack([File("SKILL.md", manifest("a").encode()), File(path, b"")], "a", "")
+        packages.build_package([File("SKILL.md", manifest("a").encode()), File(path, b"")], "a", "")
 
 
 def test_skills_are_found_at_the_root_in_children_and_under_skills(tmp_path):
