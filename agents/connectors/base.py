@@ -80,7 +80,7 @@ class Connector(ABC):
         """Does what a form in `extras` asks for, and says so."""
         raise Refusal("Choose test, on, off or remove.")
 
-    def saved(self, former: Mapping[str, str]) -> None:  # noqa: B027
+    def on_save(self, former: Mapping[str, str]) -> None:  # noqa: B027
         """Runs in the transaction that saves it, which a `Refusal` undoes. `former` are its old secrets."""
 
     def close(self) -> None:  # noqa: B027
@@ -110,13 +110,13 @@ class Connector(ABC):
         digest = sha256(f"{self.connection.uid} {self.account}".encode())[-8:]
         return f"{self.kind}:{self.connection.name}:{digest}"
 
-    def hidden(self) -> Iterable[str]:
+    def secret_values(self) -> Iterable[str]:
         """What `redact` takes out."""
         return self.credentials.values()
 
     def redact(self, text: str) -> str:
         """Systems quote the credentials that they were sent."""
-        for secret in sorted(self.hidden(), key=len, reverse=True):
+        for secret in sorted(self.secret_values(), key=len, reverse=True):
             if len(secret) >= MIN_SECRET:
                 for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1]):
                     text = text.replace(form, "[hidden]")

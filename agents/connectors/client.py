@@ -22,7 +22,7 @@ from agents.connectors.errors import (
     Rejected,
     Throttled,
     TokenRejected,
-    UnknownOutcome,
+    UnknownOutcomeError,
     Unreachable,
 )
 from agents.models import Connection
@@ -68,7 +68,7 @@ class HttpConnector(Connector):
     def read(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
         """For a request that is harmless to repeat, whatever its method."""
         return self._exchange(
-            shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable, UnknownOutcome)
+            shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable, UnknownOutcomeError)
         )
 
     def write(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
@@ -91,20 +91,22 @@ class HttpConnector(Connector):
                 f"{self.label} could not be reached. Check its address, or try later."
             ) from None
         except httpx2.TimeoutException:
-            raise UnknownOutcome(f"{self.label} did not answer within {REQUEST_SECONDS:g} seconds.") from None
+            raise UnknownOutcomeError(
+                f"{self.label} did not answer within {REQUEST_SECONDS:g} seconds."
+            ) from None
         except outbound.TooLarge:
-            raise UnknownOutcome(
+            raise UnknownOutcomeError(
                 f"{self.label} answered with over {MAX_REPLY_BYTES >> 20} MB. Check its address."
             ) from None
         except httpx2.HTTPError:
-            raise UnknownOutcome(f"{self.label} broke off its answer.") from None
+            raise UnknownOutcomeError(f"{self.label} broke off its answer.") from None
 
     def json_of(self, response: httpx2.Response) -> Any:
         """A body that is no JSON is judged by its status alone."""
         with suppress(ValueError, RecursionError):
             return response.json()
         self.check_status(response)
-        raise UnknownOutcome(f"{self.label} gave an answer that could not be read. Check its address.")
+        raise UnknownOutcomeError(f"{self.label} gave an answer that could not be read. Check its address.")
 
     def check_status(self, response: httpx2.Response, said: str = "", code: str = "") -> None:
         """What a status means, where the body says nothing more exact. `said` is the system's own message."""
@@ -119,17 +121,17 @@ class HttpConnector(Connector):
         if status in (404, 410):
             raise NotFound(answer, code)
         if status >= 500 or status in (302, 303, 408):  # Either of those redirects may follow a write.
-            raise UnknownOutcome(answer)
+            raise UnknownOutcomeError(answer)
         if not response.is_success:
             raise Rejected(answer, code)
 
-    def shaped(self, shape: type[T], payload: Any) -> T:
+    def validate(self, shape: type[T], payload: Any) -> T:
         """Success needs positive evidence, so an answer that lacks a field proves nothing."""
         try:
             return TypeAdapter(shape).validate_python(payload)
         except ValidationError as error:
             where = ".".join(map(str, error.errors()[0]["loc"])) or "its body"
-            raise UnknownOutcome(
+            raise UnknownOutcomeError(
                 f"{self.label} gave an answer that was not as documented, in {where}."
             ) from None
 
@@ -140,7 +142,7 @@ class HttpConnector(Connector):
             pauses = iter(PAUSES)
             while True:
                 try:
-                    return self.shaped(shape, self._attempt(ask))
+                    return self.validate(shape, self._attempt(ask))
                 except again_after as error:
                     self._pause(error, next(pauses, None))
 
@@ -155,7 +157,7 @@ class HttpConnector(Connector):
         try:
             return tokens.access_token(self, self.renew, rejected=rejected)
         except (
-            UnknownOutcome
+            UnknownOutcomeError
         ) as doubt:  # It was the sign-in that went wrong, and the request itself never left.
             raise Unreachable(f"Signing in failed: {doubt}") from None
 

@@ -63,7 +63,7 @@ def save(
     _check_place(connector, agents)
     _start_afresh(connection)
     connection.agents.set(agents or [])
-    connector.saved(kept)
+    connector.on_save(kept)
     if not is_new:
         transaction.on_commit(before.close, robust=True)
         if before.account != connector.account:

@@ -38,7 +38,7 @@ class Unreachable(Rejected):
     """The request never left."""
 
 
-class UnknownOutcome(Refusal):
+class UnknownOutcomeError(Refusal):
     """A timeout, a server's error or a garbled answer. A write may have taken effect all the same."""
 
 
@@ -47,5 +47,5 @@ def before_writing() -> Iterator[None]:
     """Goes around the reads that prepare a write. If one of them fails, nothing is in doubt."""
     try:
         yield
-    except UnknownOutcome as doubt:
+    except UnknownOutcomeError as doubt:
         raise Rejected(f"{doubt} Nothing was changed; try later.") from None

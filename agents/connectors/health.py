@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.connectors.base import Connector
-from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, UnknownOutcome, Unreachable
+from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, UnknownOutcomeError, Unreachable
 from agents.models import Connection
 from console import live, problems
 from console.errors import Refusal
@@ -38,7 +38,11 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
     _note(connection, error=str(refusal), error_at=timezone.now())
     if was_answered and not needs_operator:  # One request was turned down, and others may not be.
         record_success(connector)
-    elif needs_operator or not isinstance(refusal, Rejected | UnknownOutcome) or isinstance(refusal, Broken):
+    elif (
+        needs_operator
+        or not isinstance(refusal, Rejected | UnknownOutcomeError)
+        or isinstance(refusal, Broken)
+    ):
         page = reverse("connection", args=[connection.shop.slug, connection.name])
         title = f"The {connector.label} connection “{connection.name}” is not working"
         problems.report(connection.shop, problem_key(connection), title, str(refusal), page)

@@ -131,10 +131,10 @@ class CancelConnectedOrder(
     def look_up(self, context: Context, arguments: ConnectedCancellation) -> Result | None:
         if not arguments.number:
             return _withdrawn_in(context)
-        desk = OrderAccess(self.provider, context.principal)
-        order = desk.find(arguments.number, "")
+        access = OrderAccess(self.provider, context.principal)
+        order = access.find(arguments.number, "")
         if order.is_cancelled:
-            return _cancelled(desk.report(order))
+            return _cancelled(access.report(order))
         return self._waiting(order) if order.state == OrderState.CANCELLING else None
 
     def _open(self, context: Context, arguments: ConnectedCancellation) -> RemoteOrder | Result:

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
-from agents.connectors.errors import UnknownOutcome
+from agents.connectors.errors import UnknownOutcomeError
 from agents.models import Agent
 from agents.tools.base import Arguments, Context, Tool
 from console.errors import Refusal
@@ -63,7 +63,7 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
         try:
             return self.act(context, arguments)
         except Refusal as refusal:
-            if self.changes and isinstance(refusal, UnknownOutcome):
+            if self.changes and isinstance(refusal, UnknownOutcomeError):
                 return self._settled(context, arguments, str(refusal))
             return Result(status=CallStatus.FAILED, summary=str(refusal))
 

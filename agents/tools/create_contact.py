@@ -80,7 +80,7 @@ class CreateContact(Connected[CrmConnector, NewContact]):
         place = f"{self.provider.connection.uid} {arguments.email}"
         with one_at_a_time(place, "This contact is being saved already. Look it up in a moment."):
             with before_writing():  # Salesforce would make a second one.
-                existing = self.provider.with_email(arguments.email, 1)
+                existing = self.provider.find_by_email(arguments.email, 1)
             if not existing:
                 with suppress(DuplicateContact):
                     return self._saved(
@@ -96,7 +96,7 @@ class CreateContact(Connected[CrmConnector, NewContact]):
         """One that was there before, or that differs, is somebody else's work and proves nothing."""
         began = Call.objects.get(uid=context.call_id).admitted_at
         given = (arguments.name, [ownership.normalize(arguments.phone)] * bool(arguments.phone))
-        for contact in self.provider.with_email(arguments.email, contacts.MAX_SAME_EMAIL):
+        for contact in self.provider.find_by_email(arguments.email, contacts.MAX_SAME_EMAIL):
             is_new = began and contact.created_at >= began - CLOCK_SKEW
             if is_new and (contact.name, list(map(ownership.normalize, contact.phones))) == given:
                 return self._saved(context.principal, arguments, contact)

@@ -11,7 +11,7 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.errors import UnknownOutcome
+from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.invoicing.amounts import MAX_TOTAL, SoldItem
 from agents.connectors.invoicing.base import (
     TAX_CODE,
@@ -97,7 +97,7 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
 
     def propose(self, context: Context, arguments: Request) -> Proposal | Result:
         sale = _sale(context, arguments)
-        if sale.order and (invoice := self.provider.with_key(sale.key)):
+        if sale.order and (invoice := self.provider.find_by_key(sale.key)):
             return _not_again(sale, invoice)
         return self._proposal(sale, self._draft(sale, arguments))
 
@@ -110,13 +110,13 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
             return _issued(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
         except DuplicateInvoice as duplicate:
             with suppress(Refusal):
-                if invoice := self.provider.with_key(sale.key):
+                if invoice := self.provider.find_by_key(sale.key):
                     return _not_again(sale, invoice)
-            raise UnknownOutcome(str(duplicate)) from None
+            raise UnknownOutcomeError(str(duplicate)) from None
 
     def look_up(self, context: Context, arguments: Request) -> Result | None:
         sale = _sale(context, arguments)
-        invoice = self.provider.with_key(sale.key)
+        invoice = self.provider.find_by_key(sale.key)
         return _issued(sale, invoice) if invoice and invoice.state is InvoiceState.ISSUED else None
 
     def confirmation(self, result: Result, language: Language) -> str:

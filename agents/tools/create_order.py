@@ -139,9 +139,9 @@ class CreateConnectedOrder(_Placing, Connected[SellingConnector, OrderRequest]):
             return self.provider.products(ids)
 
     def _theirs(self, context: Context, order: RemoteOrder) -> Result:
-        desk = OrderAccess(self.provider, context.principal)
-        desk.tie(order)
-        return _placed(desk.report(order, is_new=True))
+        access = OrderAccess(self.provider, context.principal)
+        access.record_owner(order)
+        return _placed(access.report(order, is_new=True))
 
 
 def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:

@@ -69,7 +69,7 @@ class CreateTicket(Connected[CrmConnector, Request]):
     def _contact(self, principal: Principal, email: str) -> Contact | None:
         if not principal.is_staff:
             return next(iter(contacts.owned_contacts(self.provider, principal, email)), None)
-        found = self.provider.with_email(email, 2) if email else []
+        found = self.provider.find_by_email(email, 2) if email else []
         return found[0] if len(found) == 1 else None
 
 

@@ -38,11 +38,11 @@ class GetInvoice(Connected[InvoicingConnector, Lookup]):
         about: tuple[str, ...] = ()
         if arguments.order:
             sale = find_sale(context.conversation, arguments)
-            invoice, about = self.provider.with_key(sale.key), sale.subjects
+            invoice, about = self.provider.find_by_key(sale.key), sale.subjects
             missing = f"No invoice for order {sale.order} was found."
         elif arguments.lookup_code and context.principal.is_staff:
             invoice, missing = (
-                self.provider.with_code(arguments.lookup_code),
+                self.provider.find_by_code(arguments.lookup_code),
                 "No invoice has that lookup code.",
             )
         else:

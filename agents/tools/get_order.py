@@ -64,17 +64,17 @@ class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[CommerceConnector
     family = Family.COMMERCE
 
     def act(self, context: Context, arguments: ConnectedLookup) -> Result:
-        desk = OrderAccess(self.provider, context.principal)
+        access = OrderAccess(self.provider, context.principal)
         try:
             found = (
-                [desk.find(arguments.number, arguments.detail)]
+                [access.find(arguments.number, arguments.detail)]
                 if arguments.number
-                else desk.recent(RECENT + 1)
+                else access.recent(RECENT + 1)
             )
         except Declined as declined:
             return declined.result
         return _listed(
-            [desk.report(order) for order in found], "No recent order is known. Ask for its number."
+            [access.report(order) for order in found], "No recent order is known. Ask for its number."
         )
 
 

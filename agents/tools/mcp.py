@@ -8,7 +8,7 @@ from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
-from agents.connectors.errors import UnknownOutcome
+from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.mcp.base import McpServer
 from agents.connectors.mcp.catalogue import Entry
 from agents.connectors.mcp.outcomes import status_of
@@ -68,7 +68,7 @@ class McpTool(Connected[McpServer, RawArguments]):
         if status is CallStatus.FAILED:
             return Result(status=status, summary=f"{self.name} failed: {self.provider.scrub(answer.text)}")
         if status is CallStatus.UNKNOWN:
-            raise UnknownOutcome(
+            raise UnknownOutcomeError(
                 f"Its answer does not show that it worked: {self.provider.scrub(answer.text)}"
             )
         text = self.provider.redact(answer.text).replace("\0", "")

@@ -10,7 +10,7 @@ from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.devices.base import CommandState, DeviceAnswer, DeviceConnector
 from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, MAX_PROOF
-from agents.connectors.errors import UnknownOutcome
+from agents.connectors.errors import UnknownOutcomeError
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
@@ -80,11 +80,11 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
 
     @property
     def needs_customer(self) -> str:
-        is_confirmed = self.may_wipe and self._provider and self._provider.is_confirmed
+        is_confirmed = self.may_wipe and self._provider and self._provider.needs_confirmation
         return "Its connection has customers confirm each reset." if is_confirmed else ""
 
     def propose(self, context: Context, arguments: Reset) -> Proposal:
-        device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)
+        device = self.provider.authorize(context.principal, arguments.device_id, arguments.proof)
         wordings = {
             language: Wording(title=title.format(noun=self.nouns[language], device=device), detail=detail)
             for language, (title, detail) in _WORDINGS.items()
@@ -92,14 +92,14 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
         return Proposal(wordings=wordings, subjects=(f"device:{device}",))
 
     def act(self, context: Context, arguments: Reset) -> Result:
-        device = self.provider.reach(context.principal, arguments.device_id, arguments.proof)
+        device = self.provider.authorize(context.principal, arguments.device_id, arguments.proof)
         if result := self._result(self.provider.command(device, self.name, context.call_id)):
             return result
-        raise UnknownOutcome(f"{device} did not say what it did.")
+        raise UnknownOutcomeError(f"{device} did not say what it did.")
 
     def look_up(self, context: Context, arguments: Reset) -> Result | None:
         return self._result(
-            self.provider.ask_about(self.provider.spelling(arguments.device_id), context.call_id)
+            self.provider.command_status(self.provider.canonical_id(arguments.device_id), context.call_id)
         )
 
     def confirmation(self, result: Result, language: Language) -> str:

@@ -67,7 +67,7 @@ class SearchContacts(Connected[CrmConnector, Search]):
 
     def _anyone(self, email: str, text: str) -> list[Contact]:
         if email:
-            return self.provider.with_email(email, MAX_RESULTS + 1)
+            return self.provider.find_by_email(email, MAX_RESULTS + 1)
         if len(text) < 2:
             raise Refusal("Give an email address, a phone number, or at least two letters of a name.")
         return self.provider.search(text, MAX_RESULTS + 1)

@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from agents.channels.web import WebForm
-from agents.connectors.errors import UnknownOutcome
+from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.registry import connector_for
 from agents.models import Connection
 from agents.tools import find_tool
@@ -139,7 +139,7 @@ def test_a_connected_systems_reply(connect):  # noqa: F811
         server.play("read", Reply(bytes(16 * MB)), Reply(bytes(16 * MB + 1)))
 
         assert len(connector.send(httpx2.Request("GET", server.url)).content) == 16 * MB
-        with refused(UnknownOutcome, r"over 16 MB\. Check"):
+        with refused(UnknownOutcomeError, r"over 16 MB\. Check"):
             connector.send(httpx2.Request("GET", server.url))
 
 

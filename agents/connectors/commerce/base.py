@@ -13,7 +13,7 @@ from django.core.cache import cache
 from agents.connectors import ownership
 from agents.connectors.base import Family
 from agents.connectors.client import HttpConnector
-from agents.connectors.errors import Rejected, UnknownOutcome
+from agents.connectors.errors import Rejected, UnknownOutcomeError
 from agents.models import OrderLine
 from agents.store.remote import Heading, Product, RemoteOrder, rank_by_name
 from agents.store.reports import OrderState
@@ -80,7 +80,7 @@ class CommerceConnector(HttpConnector):
 
     def check_whole(self, received: int, total: int) -> None:
         if received < total:
-            raise UnknownOutcome(
+            raise UnknownOutcomeError(
                 f"{self.label}'s list ended after {received:,} of {total:,} products. Try again."
             )
 

@@ -14,7 +14,7 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import ApiRequest
 from agents.connectors.commerce.base import SellingConnector, non_empty, private_details
-from agents.connectors.errors import NotFound, Rejected, UnknownOutcome
+from agents.connectors.errors import NotFound, Rejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from agents.models import OrderLine
@@ -267,7 +267,7 @@ class Haravan(SellingConnector):
             .order.remote()
             .is_cancelled
         ):
-            raise UnknownOutcome("Haravan took the request, and its answer shows the order unchanged.")
+            raise UnknownOutcomeError("Haravan took the request, and its answer shows the order unchanged.")
 
     def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
         delivery = {"first_name": request.name, "phone": request.phone, "address1": request.address}

@@ -69,7 +69,7 @@ class OrderAccess:
             found += filter(None, map(self.store.order, others[:most]))
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
 
-    def tie(self, order: RemoteOrder) -> None:
+    def record_owner(self, order: RemoteOrder) -> None:
         ownership.record_owner(self.store.connection, self.principal, KIND, order.reference)
 
     def report(self, order: RemoteOrder, *, is_new: bool = False) -> OrderReport:

@@ -24,7 +24,7 @@ from agents.connectors.commerce.base import (
     order_state,
     private_details,
 )
-from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, TokenRejected, UnknownOutcome
+from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, TokenRejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, rank_by_name, variant_of
@@ -274,7 +274,7 @@ class Shopee(CommerceConnector):
                 ("/auth/token/get", "code") if is_code else ("/auth/access_token/get", "refresh_token")
             )
             body = {name: grant, **{key: self.settings[key] for key in ("partner_id", "shop_id")}}
-            got = self.shaped(
+            got = self.validate(
                 _Granted, self.parse(self.send(self.build(ApiRequest("POST", path, body=body), "")))
             )
             return Tokens(got.access_token, time.time() + got.expire_in, {grants.REFRESH: got.refresh_token})
@@ -378,7 +378,7 @@ def failure(code: str, message: str, response: httpx2.Response) -> Exception:
     if bare in _ADVICE:
         return Broken(f"{said} {_ADVICE[bare]}", code)
     if bare in _PASSING or response.status_code >= 500:
-        return UnknownOutcome(said)
+        return UnknownOutcomeError(said)
     return (NotFound if bare.endswith("not_found") else Rejected)(said, code)
 
 

@@ -25,7 +25,7 @@ from agents.connectors.errors import (
     Rejected,
     Throttled,
     TokenRejected,
-    UnknownOutcome,
+    UnknownOutcomeError,
     before_writing,
 )
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
@@ -247,7 +247,7 @@ class TikTokShop(CommerceConnector):
             raise Throttled(f"{said} Try later.", retry_after(response), str(code))
         self.check_status(response, f"{code}, {message}" if code else "", str(code or ""))
         if code is None:
-            raise UnknownOutcome("TikTok Shop gave an answer without a code. Check its address.")
+            raise UnknownOutcomeError("TikTok Shop gave an answer without a code. Check its address.")
         if code != 0:
             raise Rejected(said, str(code))
         return body.get("data")
@@ -260,7 +260,7 @@ class TikTokShop(CommerceConnector):
             else:
                 params |= {"refresh_token": grant, "grant_type": "refresh_token"}
             url = f"{self.settings['sign_in_address']}/api/v2/token/{'get' if is_code else 'refresh'}"
-            got = self.shaped(_Granted, self.parse(self.send(httpx2.Request("GET", url, params=params))))
+            got = self.validate(_Granted, self.parse(self.send(httpx2.Request("GET", url, params=params))))
             return Tokens(got.access_token, got.access_token_expire_in, {grants.REFRESH: got.refresh_token})
 
         return grants.redeem(self, ask)

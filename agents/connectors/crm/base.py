@@ -76,7 +76,7 @@ class CrmConnector(HttpConnector):
     def contact(self, contact_id: str) -> Contact | None: ...
 
     @abstractmethod
-    def with_email(self, email: str, most: int) -> list[Contact]:
+    def find_by_email(self, email: str, most: int) -> list[Contact]:
         """Exactly that address, and with no lag behind writes."""
 
     @abstractmethod

@@ -57,7 +57,7 @@ def owned_contacts(crm: CrmConnector, principal: Principal, email: str = "") -> 
     found = [each for each in fetched if each and each.reference in references]
     named = ownership.api_name(principal).lower()
     if is_email(named) and all(each.email.lower() != named for each in found):
-        found += crm.with_email(named, 1)
+        found += crm.find_by_email(named, 1)
     return [each for each in found if email in ("", each.email.lower())]
 
 
@@ -68,7 +68,7 @@ def find_with_proof(crm: CrmConnector, principal: Principal, email: str, phone: 
 
     def fetch() -> Contact | None:
         offered = (phone, ownership.api_name(principal))
-        for contact in crm.with_email(email, MAX_SAME_EMAIL):
+        for contact in crm.find_by_email(email, MAX_SAME_EMAIL):
             if any(ownership.matches(each, known) for each in offered for known in contact.phones):
                 return contact
         return None

@@ -18,7 +18,14 @@ from agents.connectors.crm.base import (
     NewTicket,
     Ticket,
 )
-from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, UnknownOutcome, before_writing
+from agents.connectors.errors import (
+    Broken,
+    NotFound,
+    Rejected,
+    Throttled,
+    UnknownOutcomeError,
+    before_writing,
+)
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
 
@@ -122,7 +129,7 @@ class HubSpot(CrmConnector):
     def contact(self, contact_id: str) -> Contact | None:
         return self._contact(contact_id)
 
-    def with_email(self, email: str, most: int) -> list[Contact]:
+    def find_by_email(self, email: str, most: int) -> list[Contact]:
         """Not through its search, whose index lags."""
         return [found] if (found := self._contact(email, idProperty="email")) else []
 
@@ -172,7 +179,7 @@ class HubSpot(CrmConnector):
             raise Throttled("The HubSpot account has used up today's requests. Try later.", wait, code)
         self.check_status(response, said, code)
         if response.status_code == 207 or told.get("errors"):
-            raise UnknownOutcome(f"HubSpot did not do all of it ({said}).")
+            raise UnknownOutcomeError(f"HubSpot did not do all of it ({said}).")
         if told.get("status") == "error":
             raise Rejected(f"HubSpot refused ({said}).", code)
         return body
@@ -194,7 +201,7 @@ class HubSpot(CrmConnector):
         response = self.send(httpx2.Request("POST", f"{self.address}/oauth/{VERSION}/token", data=form))
         if response.status_code in (400, 401):
             raise Broken("HubSpot refused the refresh token, client ID or client secret. Enter them again.")
-        granted = self.shaped(_Granted, self.parse(response))
+        granted = self.validate(_Granted, self.parse(response))
         return Tokens(
             granted.access_token, time.time() + granted.expires_in, {"key": granted.refresh_token or key}
         )

@@ -21,7 +21,7 @@ from agents.connectors.crm.base import (
     NewTicket,
     Ticket,
 )
-from agents.connectors.errors import Broken, Rejected, Throttled, UnknownOutcome
+from agents.connectors.errors import Broken, Rejected, Throttled, UnknownOutcomeError
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from console import outbound
@@ -119,7 +119,7 @@ class Salesforce(CrmConnector):
     def contact(self, contact_id: str) -> Contact | None:
         return next(iter(self._contacts(f"Id = {literal(contact_id)}", 1)), None)
 
-    def with_email(self, email: str, most: int) -> list[Contact]:
+    def find_by_email(self, email: str, most: int) -> list[Contact]:
         return self._contacts(f"Email = {literal(email)}", most)
 
     def search(self, text: str, most: int) -> list[Contact]:
@@ -164,7 +164,7 @@ class Salesforce(CrmConnector):
 
     def parse(self, response: httpx2.Response) -> Any:
         if response.status_code == 204:  # An upsert that found its case. It is then looked up.
-            raise UnknownOutcome("Salesforce did not say which record it saved.")
+            raise UnknownOutcomeError("Salesforce did not say which record it saved.")
         if response.status_code == 300:
             raise Rejected("Several cases have this external ID, so none was saved. Make that field unique.")
         body = self.json_of(response)
@@ -192,7 +192,7 @@ class Salesforce(CrmConnector):
             raise Broken(
                 f"Salesforce refused to sign in ({said}). Check the key, the secret and the app's flow."
             )
-        granted = self.shaped(_Granted, self.parse(response))
+        granted = self.validate(_Granted, self.parse(response))
         if not is_fit_instance(instance := granted.instance_url.rstrip("/"), self.address):
             raise Broken("Salesforce named an instance address that is not safe to use. Check its address.")
         return Tokens(granted.access_token, keep={BASE: instance + API})

@@ -43,7 +43,7 @@ class DeviceConnector(Connector):
         """Sends it once. After `Rejected` it reached no device, and after `InDoubt` it may have."""
 
     @abstractmethod
-    def ask_about(self, device: str, command_id: UUID) -> DeviceAnswer:
+    def command_status(self, device: str, command_id: UUID) -> DeviceAnswer:
         """What the device says became of that command. It changes nothing."""
 
     @cached_property
@@ -51,26 +51,26 @@ class DeviceConnector(Connector):
         return owners.load(self.credentials.get(OWNERS))
 
     @property
-    def is_confirmed(self) -> bool:
+    def needs_confirmation(self) -> bool:
         return bool(self.settings.get(CONFIRMED, True))
 
-    def listed(self, device: str) -> Device | None:
+    def find_device(self, device: str) -> Device | None:
         return owners.find(self.owners, device)
 
-    def spelling(self, device: str) -> str:
+    def canonical_id(self, device: str) -> str:
         """A topic minds case, and a customer does not."""
-        return found.id if (found := self.listed(device)) else device
+        return found.id if (found := self.find_device(device)) else device
 
-    def reach(self, principal: Principal, device: str, proof: str) -> str:
+    def authorize(self, principal: Principal, device: str, proof: str) -> str:
         """The device's id, if it is theirs. Staff reach any, listed or not."""
-        found = self.listed(device)
+        found = self.find_device(device)
         if not (principal.is_staff or (found and principal.handle in found.identities)):
             ownership.fetch_owned(
                 self.connection, principal, KIND, device.upper(), lambda: found, detail=proof, proof=PROOF
             )
-        return self.spelling(device)
+        return self.canonical_id(device)
 
-    def saved(self, former: Mapping[str, str]) -> None:
+    def on_save(self, former: Mapping[str, str]) -> None:
         """A device whose line has changed may have been sold on, so its owner proves it again."""
         before = owners.load(former.get(OWNERS))
         same = [key for key, line in self.owners.items() if before.get(key) == line]

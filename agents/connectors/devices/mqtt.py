@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from agents.connectors import health
 from agents.connectors.devices.base import CommandState, DeviceAnswer, DeviceConnector
 from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, OwnersField
-from agents.connectors.errors import Broken, NotFound, Rejected, UnknownOutcome, Unreachable
+from agents.connectors.errors import Broken, NotFound, Rejected, UnknownOutcomeError, Unreachable
 from agents.connectors.fields import ONE_LINE, SecretField
 from console import outbound
 
@@ -110,7 +110,7 @@ class Mqtt(DeviceConnector):
     def command(self, device: str, name: str, command_id: UUID) -> DeviceAnswer:
         return self._ask(device, name, command_id, ANSWER_SECONDS)
 
-    def ask_about(self, device: str, command_id: UUID) -> DeviceAnswer:
+    def command_status(self, device: str, command_id: UUID) -> DeviceAnswer:
         return self._ask(device, STATUS, command_id, STATUS_SECONDS)
 
     def _ask(self, device: str, name: str, command_id: UUID, seconds: float) -> DeviceAnswer:
@@ -124,7 +124,7 @@ class Mqtt(DeviceConnector):
                 if answer.result is not CommandState.ACCEPTED or name == STATUS:
                     break
         if answer is None:  # One silent device is no fault of the connection.
-            raise UnknownOutcome(f"{device} did not answer within {seconds:g} seconds.")
+            raise UnknownOutcomeError(f"{device} did not answer within {seconds:g} seconds.")
         return answer.model_copy(update={"message": self.scrub(answer.message)})
 
     def _send(self, session: "Session", device: str, name: str, command_id: UUID, seconds: float) -> bool:

@@ -14,7 +14,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from agents.connectors.errors import Broken, Rejected, UnknownOutcome, Unreachable
+from agents.connectors.errors import Broken, Rejected, UnknownOutcomeError, Unreachable
 
 MAX_PACKET = 8192
 MAX_SESSION_BYTES = 1024 * 1024  # A broker may ignore the limit on packets.
@@ -60,7 +60,7 @@ class Session:
         )
         self._client.publish(topic, payload, qos=1, retain=False, properties=properties)
         return (
-            self._acknowledged("the message", UnknownOutcome, f"Let this user write to {topic}")
+            self._acknowledged("the message", UnknownOutcomeError, f"Let this user write to {topic}")
             != NO_SUBSCRIBERS
         )
 

@@ -17,7 +17,14 @@ from agents.base.results import CallStatus
 from agents.connectors import health
 from agents.connectors.base import MIN_SECRET, Family
 from agents.connectors.client import ApiRequest, HttpConnector
-from agents.connectors.errors import Broken, Rejected, Throttled, TokenRejected, UnknownOutcome, Unreachable
+from agents.connectors.errors import (
+    Broken,
+    Rejected,
+    Throttled,
+    TokenRejected,
+    UnknownOutcomeError,
+    Unreachable,
+)
 from agents.connectors.http import url_templates
 from agents.connectors.http.conditions import holds
 from agents.connectors.http.forms import HttpActionForm
@@ -68,7 +75,7 @@ class HttpAction(HttpConnector):
     def schema(self) -> dict[str, Any]:
         return dict(json.loads(self.settings["schema"]))
 
-    def saved(self, former: Mapping[str, str]) -> None:
+    def on_save(self, former: Mapping[str, str]) -> None:
         if self.settings["authentication"] != "none" and "key" not in self.credentials:
             raise Refusal(
                 "Enter the token, key or password. A stored one goes only to the URLs it was entered for."
@@ -79,7 +86,7 @@ class HttpAction(HttpConnector):
         if not (url := self.settings["test_url"]):
             self._knock()
             return f"The host took a connection. No request was sent, so no key was checked. {untried}"
-        reply = self._exchange(Reply, Addressed("GET", url), (Throttled, Unreachable, UnknownOutcome))
+        reply = self._exchange(Reply, Addressed("GET", url), (Throttled, Unreachable, UnknownOutcomeError))
         if holds(self.settings["refused"], reply.body):
             raise Rejected(f"The test URL refused ({self.scrub(reply.text)}). Check the key.")
         how = "" if self.settings["authentication"] == "none" else " to a request with the key"
@@ -105,7 +112,7 @@ class HttpAction(HttpConnector):
         return Addressed(method, url, body=rest if has_body else None, headers=headers)
 
     def call(self, ask: Addressed) -> tuple[CallStatus, Reply]:
-        harmless = () if self.settings["changes"] else (UnknownOutcome,)
+        harmless = () if self.settings["changes"] else (UnknownOutcomeError,)
         reply = self._exchange(Reply, ask, (Throttled, Unreachable, *harmless))
         with health.tracking(self):
             if status := self._shown_by(reply):
@@ -113,7 +120,7 @@ class HttpAction(HttpConnector):
             said = self.scrub(reply.text)[:300] or "it was empty"
             if holds(self.settings["refused"], reply.body):
                 raise Rejected(f"The service refused ({said}).")
-            raise UnknownOutcome(f"The service's reply does not show that it worked ({said}).")
+            raise UnknownOutcomeError(f"The service's reply does not show that it worked ({said}).")
 
     def read_back(
         self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
@@ -157,7 +164,7 @@ class HttpAction(HttpConnector):
         except TokenRejected as rejected:  # There is no other token to try.
             raise Broken(str(rejected)) from None
         if not is_whole:
-            raise UnknownOutcome(f"The service's reply is over {MAX_REPLY_BYTES >> 20} MB.")
+            raise UnknownOutcomeError(f"The service's reply is over {MAX_REPLY_BYTES >> 20} MB.")
         return reply
 
     def redact(self, text: str) -> str:

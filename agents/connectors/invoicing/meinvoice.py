@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from agents.connectors.base import one_at_a_time
 from agents.connectors.client import ApiRequest
-from agents.connectors.errors import Broken, Rejected, Throttled, TokenRejected, UnknownOutcome
+from agents.connectors.errors import Broken, Rejected, Throttled, TokenRejected, UnknownOutcomeError
 from agents.connectors.fields import ONE_LINE, AddressField, SecretField
 from agents.connectors.invoicing.amounts import Line, amount_in_words
 from agents.connectors.invoicing.base import (
@@ -163,15 +163,15 @@ class MeInvoice(InvoicingConnector):
         for each in published.publishinvoiceresult:
             if each.refid.lower() == str(draft.key):
                 return Invoice(each.transactionid, each.invno, each.invseries or self._series)
-        raise UnknownOutcome("meInvoice's answer did not mention this invoice.")
+        raise UnknownOutcomeError("meInvoice's answer did not mention this invoice.")
 
-    def with_key(self, key: UUID) -> Invoice | None:
+    def find_by_key(self, key: UUID) -> Invoice | None:
         ours = (
             each for each in self._statuses(BY_KEY, str(key)) if (each.refid or "").lower() in ("", str(key))
         )
         return next(map(self._invoice, ours), None)
 
-    def with_code(self, lookup_code: str) -> Invoice | None:
+    def find_by_code(self, lookup_code: str) -> Invoice | None:
         ours = (each for each in self._statuses(BY_CODE, lookup_code) if each.transactionid == lookup_code)
         return next(map(self._invoice, ours), None)
 
@@ -195,7 +195,7 @@ class MeInvoice(InvoicingConnector):
                 raise _error(str(level["errorcode"]), level.get("descriptionerrorcode"))
         self.check_status(response)
         if told.get("success") is not True:
-            raise UnknownOutcome("meInvoice reported neither success nor an error.")
+            raise UnknownOutcomeError("meInvoice reported neither success nor an error.")
         return told
 
     def renew(self) -> Tokens:
@@ -211,7 +211,7 @@ class MeInvoice(InvoicingConnector):
             raise Broken("The developer portal needs a client secret. Enter it, under Connections.")
         response = self.send(request)
         try:
-            return Tokens(self.shaped(_Token, self.parse(response)).data, time.time() + TOKEN_SECONDS)
+            return Tokens(self.validate(_Token, self.parse(response)).data, time.time() + TOKEN_SECONDS)
         except Throttled:
             raise
         except Rejected as refused:
@@ -296,10 +296,10 @@ def _opened(key: str, value: Any) -> Any:
     return value
 
 
-def _error(code: str, description: object) -> Rejected | UnknownOutcome:
+def _error(code: str, description: object) -> Rejected | UnknownOutcomeError:
     said = f"meInvoice answered {code}" + (f" ({description})." if description else ".")
     if code == "Exception":  # A fault of its own, which may have come after the invoice was numbered.
-        return UnknownOutcome(said)
+        return UnknownOutcomeError(said)
     kind, advice = _ERRORS.get(code, (Rejected, "Check the details, or ask MISA what this means."))
     return kind(f"{said} {advice}", code=code)
 

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 
 from agents.connectors import health
 from agents.connectors.base import MIN_SECRET, Connector, Family
-from agents.connectors.errors import Broken, UnknownOutcome, Unreachable
+from agents.connectors.errors import Broken, UnknownOutcomeError, Unreachable
 from agents.connectors.mcp.catalogue import MAX_DESCRIPTION, Catalogue, Definition, Entry
 from agents.connectors.mcp.limits import CREDENTIAL, RESERVED
 from agents.connectors.mcp.outcomes import Answer
@@ -95,7 +95,7 @@ class McpServer(Connector):
         try:
             with health.tracking(self):
                 return self.session().call(name, arguments, OPEN_SECONDS, self.settings["seconds"])
-        except UnknownOutcome:  # One tool may be slow, or the whole server. A test tells which.
+        except UnknownOutcomeError:  # One tool may be slow, or the whole server. A test tells which.
             self.note(check_at=timezone.now())
             raise
         except (Unreachable, Broken):
@@ -121,7 +121,7 @@ class McpServer(Connector):
             current.announce(actor, str(do), f"{did} {', '.join(tools)} on", tools=tools)
         return f"You {did} {', '.join(tools)}. It holds from the next call."
 
-    def saved(self, former: Mapping[str, str]) -> None:
+    def on_save(self, former: Mapping[str, str]) -> None:
         if self.connection.name == RESERVED:
             raise Refusal(f"The tools of HTTP actions begin with “{RESERVED}”. Choose another name.")
 
@@ -129,7 +129,7 @@ class McpServer(Connector):
         """Its next test raises the flag again, if that still applies."""
         problems.resolve(self.connection.shop, self._problem_key)
 
-    def hidden(self) -> set[str]:
+    def secret_values(self) -> set[str]:
         """Also the token in "Bearer token", and the password in an address."""
         return {
             part

@@ -16,7 +16,7 @@ import mcp_types as types
 from mcp import Client, MCPError
 from mcp.client import Transport
 
-from agents.connectors.errors import Rejected, UnknownOutcome, Unreachable
+from agents.connectors.errors import Rejected, UnknownOutcomeError, Unreachable
 from agents.connectors.mcp.catalogue import Definition
 from agents.connectors.mcp.outcomes import Answer
 from console.database import release_connection
@@ -77,7 +77,7 @@ class Session(ABC):
     def break_off(self, cause: str) -> None:
         with self._lock, suppress(InvalidStateError):
             self._outcome.set_exception(
-                UnknownOutcome(cause) if self.is_open else Unreachable(f"{cause} {self.advice}")
+                UnknownOutcomeError(cause) if self.is_open else Unreachable(f"{cause} {self.advice}")
             )
 
     def _run(self, work: Callable[[Client], Awaitable[Found]], to_open: float, seconds: float) -> Found:

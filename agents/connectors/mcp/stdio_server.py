@@ -8,7 +8,7 @@ from django import forms
 from django.utils import timezone
 
 from agents.connectors.base import one_at_a_time
-from agents.connectors.errors import Broken, UnknownOutcome, Unreachable
+from agents.connectors.errors import Broken, UnknownOutcomeError, Unreachable
 from agents.connectors.mcp.base import McpServer
 from agents.connectors.mcp.container import Program, ServerContainer
 from agents.connectors.mcp.forms import PairsField, ServerForm
@@ -86,7 +86,7 @@ class StdioServer(McpServer):
     def test(self) -> str:
         try:
             return super().test()
-        except (Unreachable, UnknownOutcome):  # It may hang, so the next attempt starts it afresh.
+        except (Unreachable, UnknownOutcomeError):  # It may hang, so the next attempt starts it afresh.
             self._stop()
             raise
         finally:

@@ -111,7 +111,7 @@ def test_shopees_codes_decide_whatever_the_status():
         "error_limit": errors.Throttled,
         "order.error_limit": errors.Rejected,
         "error_not_found": errors.NotFound,
-        "error_server": errors.UnknownOutcome,
+        "error_server": errors.UnknownOutcomeError,
     }
     assert {code: type(shopee.failure(code, "", httpx2.Response(200))) for code in meanings} == meanings
     assert 0 < shopee.failure("error_limit", "", httpx2.Response(200)).wait <= 86400

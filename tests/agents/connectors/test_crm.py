@@ -11,7 +11,7 @@ from agents.base.language import Language
 from agents.connectors import connections
 from agents.connectors.crm.base import NewTicket
 from agents.connectors.crm.salesforce import containing, is_fit_instance, literal
-from agents.connectors.errors import Broken, Rejected, Throttled, UnknownOutcome
+from agents.connectors.errors import Broken, Rejected, Throttled, UnknownOutcomeError
 from agents.connectors.registry import connector_for
 from agents.models import Connection, Ownership
 from agents.tools import all_tools
@@ -49,7 +49,7 @@ def ticket(subject="Cracked"):
 
 @both
 def test_a_stranger_gains_nothing_by_giving_anothers_address(server, crm, call):
-    lan, before = crm().with_email(LAN["email"], 1)[0], repr(server.contacts)
+    lan, before = crm().find_by_email(LAN["email"], 1)[0], repr(server.contacts)
     told = call("create_contact", {**LAN, "name": "Eve", "phone": "0900000000"})
     assert (told.data, told.subjects) == ({"name": "Eve", "email": LAN["email"], "phone": "***000"}, ())
     assert call("create_ticket", {"subject": "Refund me", "email": LAN["email"]}).status == "succeeded"
@@ -185,7 +185,7 @@ def test_hubspot_takes_a_service_key_and_a_pipeline_by_its_name(server, crm):
 def test_an_external_id_keeps_one_request_to_one_case(server, crm):
     connector, new = crm(external_id=salesforce_server.FIELD), ticket()
     opened = connector.add_ticket(new, None)
-    with pytest.raises(UnknownOutcome):
+    with pytest.raises(UnknownOutcomeError):
         connector.add_ticket(new, None)
     assert (connector.find_ticket(new), opened.number, len(server.tickets)) == (opened, "00001026", 1)
     server.play("write", "ambiguous")
@@ -205,7 +205,7 @@ def test_the_token_goes_to_no_instance_or_next_page_that_is_not_allowed(server, 
         server.play(
             "read", *[Reply({"done": False, "records": [], "nextRecordsUrl": f"@{unlisted.host}/"})] * 3
         )
-        with pytest.raises(UnknownOutcome, match="nextRecordsUrl"):
+        with pytest.raises(UnknownOutcomeError, match="nextRecordsUrl"):
             crm().search("Lan", 5)
     assert unlisted.requests == []
     instances = [

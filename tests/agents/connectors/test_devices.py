@@ -169,7 +169,7 @@ def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, s
     device.answer, doubt = answer, UnknownOutcome.objects.get()
     assert "has been reset" in reconciliation.check_again(SYSTEM, doubt)
     assert connector.command("SPK-1", "reset_speaker", doubt.call.uid).result == "done"
-    assert connector.ask_about("SPK-1", uuid4()).result == "unseen"
+    assert connector.command_status("SPK-1", uuid4()).result == "unseen"
     assert device.resets == 1
 
 

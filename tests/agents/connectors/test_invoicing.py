@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agents.base.language import Language
 from agents.connectors.base import one_at_a_time
-from agents.connectors.errors import Broken, Rejected, UnknownOutcome
+from agents.connectors.errors import Broken, Rejected, UnknownOutcomeError
 from agents.connectors.invoicing.amounts import VAT_RATES, SoldItem, amount_in_words, bill_for
 from agents.connectors.invoicing.base import Buyer, Draft, InvoiceState, TaxStatus
 from agents.connectors.invoicing.meinvoice import MeInvoice, normalize_body
@@ -148,8 +148,8 @@ def test_the_portal_issues_from_a_cash_register_and_tells_each_state(server, mis
         ({"IsDelete": True, "SendTaxStatus": 2}, InvoiceState.CANCELLED, TaxStatus.GRANTED),
     ):
         server.statuses[0] |= change
-        found = connector.with_code(code)
-        assert (found.state, found.tax, found) == (state, tax, connector.with_key(made.key))
+        found = connector.find_by_code(code)
+        assert (found.state, found.tax, found) == (state, tax, connector.find_by_key(made.key))
 
 
 def test_success_takes_evidence_at_both_levels(server, misa):
@@ -158,11 +158,11 @@ def test_success_takes_evidence_at_both_levels(server, misa):
     whole = {"RefID": str(made.key), "InvNo": 7, "TransactionID": "T"}
     for reply, error in (
         (meinvoice.published(whole | {"ErrorCode": "LicenseInfo_OutOfInvoice"}), Broken),
-        (meinvoice.published(whole | {"RefID": str(uuid4())}), UnknownOutcome),
-        (meinvoice.published(whole | {"InvNo": "00000000"}), UnknownOutcome),
+        (meinvoice.published(whole | {"RefID": str(uuid4())}), UnknownOutcomeError),
+        (meinvoice.published(whole | {"InvNo": "00000000"}), UnknownOutcomeError),
         (meinvoice.refusal("InvalidInvoiceDate"), Rejected),
-        (meinvoice.refusal("Exception"), UnknownOutcome),
-        (meinvoice.refusal(""), UnknownOutcome),
+        (meinvoice.refusal("Exception"), UnknownOutcomeError),
+        (meinvoice.refusal(""), UnknownOutcomeError),
     ):
         server.play("write", reply)
         with pytest.raises(error):

@@ -21,10 +21,10 @@ class Order:
 
 
 @pytest.fixture
-def reach(shop, agent):
+def authorize(shop, agent):
     connection = shop.connections.create(kind="haravan", name="haravan")
 
-    def reach(handle, detail="", reference="A1", fetch=Order):
+    def authorize(handle, detail="", reference="A1", fetch=Order):
         principal = inbox.principal_of(agent, handle, handle, is_staff=False)
         try:
             return ownership.fetch_owned(
