@@ -1,4 +1,4 @@
-"""What a connector declares. The Connections page needs nothing more."""
+"""The base class of every connector, and a lock for work on an outside system."""
 
 import json
 import time
@@ -23,7 +23,7 @@ from console.errors import Refusal
 from knowledge.pipeline.jobs import lock
 
 MAX_MESSAGE = 600
-MIN_SECRET = 4  # Anything shorter cannot be hidden without garbling the message.
+MIN_SECRET = 4  # A shorter secret cannot be redacted without garbling the message.
 
 
 class Family(StrEnum):
@@ -35,24 +35,33 @@ class Family(StrEnum):
 
     @property
     def is_exclusive(self) -> bool:
-        """Its providers share the names of their tools, so an agent uses one of them at most."""
+        """Whether an agent may use only one connection of this family, as its providers share tool names."""
         return self is not Family.OWN_TOOLS
 
 
 class Connector(ABC):
+    """One shop's connection to an outside system. A subclass implements one provider.
+
+    The Connections page is drawn from the class attributes, so a provider needs no view or template.
+    """
+
     kind: ClassVar[str]
     label: ClassVar[str]
     family: ClassVar[Family]
     icon: ClassVar[str]
     about: ClassVar[str]
-    """One or two sentences, for an operator who has not connected it yet."""
+    """One or two sentences that describe the provider to an operator who has not connected it yet."""
     form: ClassVar[type[forms.Form]]
-    """Its cleaned data is JSON. A `SecretField` goes to `credentials`, and any other to `settings`."""
+    """The settings form.
+
+    Its cleaned data must be JSON: a `SecretField` is stored in `credentials`, and any other field in
+    `settings`.
+    """
     name_help: ClassVar[str] = "Tells it from others of its kind."
     check_every: ClassVar[timedelta | None] = timedelta(days=1)
-    """How often it is tested unasked, which also keeps a refresh token from lapsing."""
+    """How often the connection is tested automatically, which also keeps a refresh token alive."""
     extras: ClassVar[str] = ""
-    """A template that is drawn on its page, with `connector` and `extras_context`."""
+    """The name of an extra template for the connection's page. It gets `connector` and `extras_context()`."""
     do_not_call_in_templates = True
 
     def __init__(self, connection: Connection) -> None:
@@ -62,29 +71,41 @@ class Connector(ABC):
     @property
     @abstractmethod
     def address(self) -> str:
-        """Where its credentials are sent, from `settings` alone. They open for no other."""
+        """The address that credentials are sent to, computed from `settings` alone.
+
+        Credentials are encrypted for this address, and cannot be decrypted once it changes.
+        """
 
     @property
     def account(self) -> str:
-        """Whose records it reaches, from `settings` alone. When that changes, every tie is dropped."""
+        """The remote account whose records this connection reaches, computed from `settings` alone.
+
+        When it changes, all that is known of which customer owns which record is deleted.
+        """
         return self.address
 
     @abstractmethod
     def test(self) -> str:
-        """Says what works, or raises a `Refusal` that says what to do. It changes nothing over there."""
+        """Check the connection without changing anything remotely, and return a summary of what works.
+
+        Raises a `Refusal` that tells the operator what to fix.
+        """
 
     def extras_context(self) -> dict[str, object]:
         return {}
 
     def act(self, actor: Actor, posted: Mapping[str, str]) -> str:
-        """Does what a form in `extras` asks for, and says so."""
+        """Handle a form posted from the `extras` template, and return a message for the operator."""
         raise Refusal("Choose test, on, off or remove.")
 
     def on_save(self, former: Mapping[str, str]) -> None:  # noqa: B027
-        """Runs in the transaction that saves it, which a `Refusal` undoes. `former` are its old secrets."""
+        """Hook that runs in the transaction that saves the connection. Raising a `Refusal` undoes the save.
+
+        `former` holds the credentials from before the save.
+        """
 
     def close(self) -> None:  # noqa: B027
-        """Lets go of whatever it keeps running, once it has been changed, switched off or removed."""
+        """Stop whatever the connector keeps running, after it is changed, switched off or removed."""
 
     @cached_property
     def credentials(self) -> dict[str, str]:
@@ -93,29 +114,29 @@ class Connector(ABC):
 
     @property
     def stored(self) -> set[str]:
-        """The names of the credentials that it has and can open."""
+        """The names of the stored credentials. Empty if they cannot be decrypted."""
         try:
             return set(self.credentials)
         except Refusal:
             return set()
 
     def seal(self, credentials: dict[str, str]) -> None:
-        """The caller holds the row's lock, and saves it."""
+        """Encrypt credentials into the connection. The caller must hold the row's lock, and save the row."""
         self.credentials = credentials
         self.connection.secret = secrets.seal(json.dumps(credentials), bound_to=self._binding)
 
     @property
     def identity(self) -> str:
-        """Names it in receipts. It differs once the connection leads to another account."""
+        """The connection's name in receipts. It changes when the connection points to another account."""
         digest = sha256(f"{self.connection.uid} {self.account}".encode())[-8:]
         return f"{self.kind}:{self.connection.name}:{digest}"
 
     def secret_values(self) -> Iterable[str]:
-        """What `redact` takes out."""
+        """Return the values that `redact` removes."""
         return self.credentials.values()
 
     def redact(self, text: str) -> str:
-        """Systems quote the credentials that they were sent."""
+        """Replace this connection's credentials in a text. Outside systems often quote them in errors."""
         for secret in sorted(self.secret_values(), key=len, reverse=True):
             if len(secret) >= MIN_SECRET:
                 for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1]):
@@ -123,7 +144,7 @@ class Connector(ABC):
         return text
 
     def scrub(self, message: str) -> str:
-        """A system's own words as one short line that is safe to show and to store."""
+        """Turn an outside system's message into one short, redacted line that is safe to show and store."""
         storable = self.redact(message).encode(errors="replace").decode().replace("\0", "")
         return " ".join(storable.split())[:MAX_MESSAGE]
 
@@ -137,15 +158,19 @@ POLL_SECONDS = 0.2
 
 
 @contextmanager
-def one_at_a_time(place: str, busy: str) -> Iterator[None]:
-    """It holds no transaction, and ends with its process. `busy` is the refusal after too long a wait."""
+def one_at_a_time(name: str, busy_message: str) -> Iterator[None]:
+    """Hold a named lock across all workers, so that two do not do the same remote work at once.
+
+    The lock needs no transaction, and is released if its process dies. After `WAIT_SECONDS` of waiting, this
+    raises `Throttled` with `busy_message`.
+    """
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         release_connection()
-        with lock(f"connector {place}") as is_held:
+        with lock(f"connector {name}") as is_held:
             if is_held:
                 yield
                 return
         if time.monotonic() > deadline:
-            raise Throttled(busy)
+            raise Throttled(busy_message)
         time.sleep(POLL_SECONDS)

@@ -1,4 +1,7 @@
-"""Calls a system over HTTP. Reads are retried, and writes only if they were surely not carried out."""
+"""The base class of connectors that call an HTTP API: tokens, pacing, retries and errors.
+
+Reads are retried. A write is retried only if it was certainly not carried out.
+"""
 
 import math
 import time
@@ -32,15 +35,15 @@ from console.database import release_connection
 T = TypeVar("T")
 
 REQUEST_SECONDS = 15.0
-PAUSES = (0.5, 1.5)  # Before the second and third attempts, where the system names no wait.
-MAX_WAIT = 10.0  # A customer is waiting. Asked for a longer one, every worker keeps quiet instead.
+PAUSES = (0.5, 1.5)  # Seconds before the second and third attempts, unless the system asks for a wait.
+MAX_WAIT = 10.0  # A customer is waiting. If the system asks for a longer wait, calls fail until it is over.
 MAX_REPLY_BYTES = 16 * 2**20
 MAX_QUIET = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class ApiRequest:
-    """A request before it is signed."""
+    """An API request, before credentials and a signature are added."""
 
     method: str
     path: str
@@ -50,33 +53,40 @@ class ApiRequest:
 
 class HttpConnector(Connector):
     pace: ClassVar[float] = 0
-    """The seconds between one job's requests, so that paging stays within the system's rate."""
+    """The least time between this instance's requests, in seconds, so that paging stays within rate limits.
+    """
     _sent_at = -math.inf
 
     @abstractmethod
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
-        """Called for each attempt, so that its timestamp and signature are fresh."""
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
+        """Build the authenticated request.
+
+        Called for each attempt, so timestamps and signatures are fresh.
+        """
 
     @abstractmethod
     def parse(self, response: httpx2.Response) -> Any:
-        """The payload of a successful answer. Anything else raises one of `agents.connectors.errors`."""
+        """Return the payload of a successful response, or raise one of `agents.connectors.errors`."""
 
     @abstractmethod
     def renew(self) -> tokens.Tokens:
-        """Gets an access token, through `send`. One that never expires is just handed over."""
+        """Get a new access token, using `send`. A provider with a fixed token just returns it."""
 
     def read(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
-        """For a request that is harmless to repeat, whatever its method."""
+        """Send a request that is safe to repeat, whatever its method, and return its payload as `shape`."""
         return self._exchange(
             shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable, UnknownOutcomeError)
         )
 
     def write(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
-        """After `InDoubt` it may have been carried out. After `Rejected` it was not."""
+        """Send a request that changes something, and return its payload as `shape`.
+
+        After `UnknownOutcomeError` the change may have been made. After `Rejected` it was not.
+        """
         return self._exchange(shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable))
 
     def send(self, request: httpx2.Request) -> httpx2.Response:
-        """Once. No error quotes the URL, which may hold a token."""
+        """Send a request once, and translate network errors. None quotes the URL, which may hold a token."""
         release_connection()
         time.sleep(max(0, self._sent_at + self.pace - time.monotonic()))
         self._sent_at = time.monotonic()
@@ -102,16 +112,16 @@ class HttpConnector(Connector):
             raise UnknownOutcomeError(f"{self.label} broke off its answer.") from None
 
     def json_of(self, response: httpx2.Response) -> Any:
-        """A body that is no JSON is judged by its status alone."""
+        """Return a response's JSON. If the body is not JSON, raise the error that its status calls for."""
         with suppress(ValueError, RecursionError):
             return response.json()
         self.check_status(response)
         raise UnknownOutcomeError(f"{self.label} gave an answer that could not be read. Check its address.")
 
-    def check_status(self, response: httpx2.Response, said: str = "", code: str = "") -> None:
-        """What a status means, where the body says nothing more exact. `said` is the system's own message."""
+    def check_status(self, response: httpx2.Response, message: str = "", code: str = "") -> None:
+        """Raise the error that an unsuccessful HTTP status stands for. `message` is the system's own."""
         status = response.status_code
-        answer = f"{self.label} answered {status}" + (f" ({said})." if said else ".")
+        answer = f"{self.label} answered {status}" + (f" ({message})." if message else ".")
         if status == 429:
             raise Throttled(f"{answer} It wants fewer requests; try later.", retry_after(response), code)
         if status == 401:
@@ -120,13 +130,13 @@ class HttpConnector(Connector):
             raise Broken(f"{answer} Check what the credentials are permitted to do.", code)
         if status in (404, 410):
             raise NotFound(answer, code)
-        if status >= 500 or status in (302, 303, 408):  # Either of those redirects may follow a write.
+        if status >= 500 or status in (302, 303, 408):  # A 302 or 303 may follow a write.
             raise UnknownOutcomeError(answer)
         if not response.is_success:
             raise Rejected(answer, code)
 
     def validate(self, shape: type[T], payload: Any) -> T:
-        """Success needs positive evidence, so an answer that lacks a field proves nothing."""
+        """Validate a payload as `shape`. One that lacks a field proves nothing, so its outcome is unknown."""
         try:
             return TypeAdapter(shape).validate_python(payload)
         except ValidationError as error:
@@ -135,52 +145,56 @@ class HttpConnector(Connector):
                 f"{self.label} gave an answer that was not as documented, in {where}."
             ) from None
 
-    def _exchange(self, shape: type[T], ask: ApiRequest, again_after: tuple[type[Exception], ...]) -> T:
+    def _exchange(self, shape: type[T], request: ApiRequest, retry_on: tuple[type[Exception], ...]) -> T:
+        """Send a request, retrying after the errors in `retry_on`, and record the connection's health."""
         if (until := self.connection.quiet_until) and (left := (until - timezone.now()).total_seconds()) > 0:
             raise Throttled(f"{self.label} wants no requests for another {math.ceil(left):,} seconds.", left)
         with health.tracking(self):
             pauses = iter(PAUSES)
             while True:
                 try:
-                    return self.validate(shape, self._attempt(ask))
-                except again_after as error:
+                    return self.validate(shape, self._attempt(request))
+                except retry_on as error:
                     self._pause(error, next(pauses, None))
 
-    def _attempt(self, ask: ApiRequest) -> Any:
+    def _attempt(self, request: ApiRequest) -> Any:
+        """Send a request. If the token is rejected, renew it and send the request once more."""
         token = self._token()
         try:
-            return self.parse(self.send(self.build(ask, token)))
+            return self.parse(self.send(self.build(request, token)))
         except TokenRejected:
-            return self.parse(self.send(self.build(ask, self._token(rejected=token))))
+            return self.parse(self.send(self.build(request, self._token(rejected=token))))
 
     def _token(self, rejected: str | None = None) -> str:
         try:
             return tokens.access_token(self, self.renew, rejected=rejected)
-        except (
-            UnknownOutcomeError
-        ) as doubt:  # It was the sign-in that went wrong, and the request itself never left.
-            raise Unreachable(f"Signing in failed: {doubt}") from None
+        except UnknownOutcomeError as error:  # Only signing in failed. The request was never sent.
+            raise Unreachable(f"Signing in failed: {error}") from None
 
-    def _pause(self, error: Exception, usual: float | None) -> None:
-        asked = error.wait if isinstance(error, Throttled) else None
-        if asked and (asked > MAX_WAIT or usual is None):
-            self.connection.quiet_until = timezone.now() + min(timedelta(seconds=asked), MAX_QUIET)
+    def _pause(self, error: Exception, default_wait: float | None) -> None:
+        """Sleep before a retry, or raise `error` if no attempt is left or the requested wait is too long.
+
+        A wait that is not slept through is stored on the connection, so that every worker honours it.
+        """
+        requested_wait = error.wait if isinstance(error, Throttled) else None
+        if requested_wait and (requested_wait > MAX_WAIT or default_wait is None):
+            self.connection.quiet_until = timezone.now() + min(timedelta(seconds=requested_wait), MAX_QUIET)
             Connection.objects.filter(pk=self.connection.pk).update(quiet_until=self.connection.quiet_until)
             raise error
-        if usual is None:
+        if default_wait is None:
             raise error
         release_connection()
-        time.sleep(usual if asked is None else asked)
+        time.sleep(default_wait if requested_wait is None else requested_wait)
 
 
 def retry_after(response: httpx2.Response) -> float | None:
-    """It comes as seconds, which may be decimal, or as a date."""
-    said = response.headers.get("Retry-After", "")
+    """Return the Retry-After header in seconds. It may be given as a decimal number or as a date."""
+    header = response.headers.get("Retry-After", "")
     try:
-        seconds = float(said)
+        seconds = float(header)
     except ValueError:
         try:
-            seconds = parsedate_to_datetime(said).timestamp() - time.time()
+            seconds = parsedate_to_datetime(header).timestamp() - time.time()
         except (ValueError, OverflowError):
             return None
     return None if math.isnan(seconds) else min(max(seconds, 0), MAX_QUIET.total_seconds())

@@ -22,7 +22,7 @@ from console.models import Shop
 MAX_CONNECTIONS = 100
 NAME = re.compile(r"[a-z](?:[_-]?[a-z0-9])*")
 MAX_NAME = 30
-RECHECK = timedelta(minutes=15)  # For one that failed its last test.
+RECHECK = timedelta(minutes=15)  # How soon a connection that failed its last test is tested again.
 
 
 @transaction.atomic
@@ -36,21 +36,24 @@ def save(
     *,
     is_new: bool = True,
 ) -> Connection:
-    """`values` is the cleaned data of the connector's form. Without `agents`, it is for all of them.
+    """Create or update a connection from `values`, the cleaned data of its connector's form.
 
-    A credential that is blank stays as it is, unless the address has changed. One that is None is removed.
+    Without `agents`, it serves all agents. A blank credential keeps its stored value, unless the address has
+    changed. A credential that is None is removed.
     """
     Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
-    connection = _new(shop, kind, name) if is_new else _locked(shop, kind, name)
+    connection = _build_connection(shop, kind, name) if is_new else _lock_connection(shop, kind, name)
     before = connector_for(connection)
     fields = before.form.base_fields
-    hidden = {key for key, field in fields.items() if isinstance(field, SecretField)}
-    connection.settings = {key: value for key, value in values.items() if key not in hidden}
+    secret_names = {key for key, field in fields.items() if isinstance(field, SecretField)}
+    connection.settings = {key: value for key, value in values.items() if key not in secret_names}
     connector = connector_for(connection)
-    typed = {key: values[key] for key in hidden if key in values and values[key] != ""}
+    typed = {key: values[key] for key in secret_names if key in values and values[key] != ""}
     kept = before.credentials if before.stored and before.address == connector.address else {}
     credentials = {key: value for key, value in (kept | typed).items() if value}
-    needed = {key for key in hidden if fields[key].required} | (hidden & before.stored - set(typed))
+    needed = {key for key in secret_names if fields[key].required} | (
+        secret_names & before.stored - set(typed)
+    )
     if missing := [str(fields[key].label) for key in sorted(needed - set(credentials))]:
         why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
         is_optional = any(not fields[key].required for key in needed - set(credentials))
@@ -60,18 +63,18 @@ def save(
         {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
     )
     connection.for_all_agents = agents is None
-    _check_place(connector, agents)
-    _start_afresh(connection)
+    _check_exclusive(connector, agents)
+    _reset_health(connection)
     connection.agents.set(agents or [])
     connector.on_save(kept)
     if not is_new:
         transaction.on_commit(before.close, robust=True)
         if before.account != connector.account:
             connection.ownerships.all().delete()
-    action, did = ("add", "added") if is_new else ("edit", "changed")
+    action, verb = ("add", "added") if is_new else ("edit", "changed")
     used_by = "all" if agents is None else sorted(agent.slug for agent in agents)
     _announce(
-        actor, connector, action, did, settings=connection.settings, agents=used_by, entered=sorted(typed)
+        actor, connector, action, verb, settings=connection.settings, agents=used_by, entered=sorted(typed)
     )
     return connection
 
@@ -80,14 +83,14 @@ def save(
 def switch(actor: Actor, connection: Connection, *, on: bool) -> None:
     for current in Connection.objects.select_for_update().filter(pk=connection.pk, enabled=not on):
         current.enabled = on
-        _start_afresh(current)
+        _reset_health(current)
         transaction.on_commit(connector_for(current).close, robust=True)
         _announce(actor, connector_for(current), "switch", "switched on" if on else "switched off")
 
 
 @transaction.atomic
 def remove(actor: Actor, connection: Connection) -> None:
-    """Its credentials and ties go. Its receipts stay."""
+    """Delete a connection, with its credentials and ownership records. Its receipts are kept."""
     if Connection.objects.filter(pk=connection.pk).delete()[0]:
         problems.resolve(connection.shop, health.problem_key(connection))
         transaction.on_commit(connector_for(connection).close, robust=True)
@@ -95,6 +98,7 @@ def remove(actor: Actor, connection: Connection) -> None:
 
 
 def test(connection: Connection) -> str:
+    """Test a connection, record its health, and return what works. Raises a `Refusal` if it fails."""
     connector = connector_for(connection)
     try:
         with health.tracking(connector):
@@ -107,20 +111,25 @@ def test(connection: Connection) -> str:
 
 
 def claim_due() -> list[int]:
-    """Those whose unasked test is due. Each is claimed by moving its next one on."""
+    """Return the ids of the connections whose automatic test is due, and claim each by rescheduling it."""
     now, claimed = timezone.now(), []
     for connector in connectors_for(Connection.objects.filter(enabled=True, check_at__lte=now)):
         connection, every = connector.connection, connector.check_every
-        then = now + (
+        next_check = now + (
             min(every, RECHECK) if every and connection.is_failing else every or timedelta(days=365)
         )
-        if Connection.objects.filter(pk=connection.pk, check_at=connection.check_at).update(check_at=then):
+        if Connection.objects.filter(pk=connection.pk, check_at=connection.check_at).update(
+            check_at=next_check
+        ):
             claimed += [connection.pk] * bool(every)
     return claimed
 
 
 def check(connection_id: int) -> None:
-    """The outcome is on the connection's page. Credentials that were refused are not tried again soon."""
+    """Run a connection's automatic test. The result is shown on its page.
+
+    A failed test is repeated soon, unless only an operator can fix it, as with refused credentials.
+    """
     for connection in Connection.objects.filter(pk=connection_id, enabled=True):
         try:
             test(connection)
@@ -131,7 +140,7 @@ def check(connection_id: int) -> None:
             Connection.objects.filter(pk=connection.pk, check_at__gt=soon).update(check_at=soon)
 
 
-def _new(shop: Shop, kind: str, name: str) -> Connection:
+def _build_connection(shop: Shop, kind: str, name: str) -> Connection:
     if len(name) > MAX_NAME or not NAME.fullmatch(name):
         raise Refusal(
             f"A name begins with a letter, and has up to {MAX_NAME} lower-case letters and digits, "
@@ -144,37 +153,39 @@ def _new(shop: Shop, kind: str, name: str) -> Connection:
     return Connection(shop=shop, kind=kind, name=name)
 
 
-def _locked(shop: Shop, kind: str, name: str) -> Connection:
+def _lock_connection(shop: Shop, kind: str, name: str) -> Connection:
     if found := shop.connections.select_for_update(no_key=True).filter(kind=kind, name=name).first():
         return found
     raise Refusal(f"The connection “{name}” has been removed. Add it again.")
 
 
-def _check_place(connector: Connector, agents: Collection[Agent] | None) -> None:
+def _check_exclusive(connector: Connector, agents: Collection[Agent] | None) -> None:
+    """Refuse a connection if another of the same exclusive family already serves the same agents."""
     if not connector.family.is_exclusive:
         return
     connection = connector.connection
     kinds = [kind for kind, each in all_connectors().items() if each.family is connector.family]
-    rivals = connection.shop.connections.filter(kind__in=kinds).exclude(name=connection.name)
-    if rival := (
-        rivals.filter(for_all_agents=True) if agents is None else rivals.filter(agents__in=agents)
+    others = connection.shop.connections.filter(kind__in=kinds).exclude(name=connection.name)
+    if other := (
+        others.filter(for_all_agents=True) if agents is None else others.filter(agents__in=agents)
     ).first():
         raise Refusal(
-            f"An agent uses one connection under {connector.family}, and “{rival.name}” already serves "
+            f"An agent uses one connection under {connector.family}, and “{other.name}” already serves "
             f"{'all agents' if agents is None else 'one of these'}. Choose the agents for each."
         )
 
 
-def _start_afresh(connection: Connection) -> None:
+def _reset_health(connection: Connection) -> None:
+    """Clear a connection's health record, make its test due now, and save it."""
     connection.error, connection.error_at, connection.worked_at = "", None, None
     connection.check_at, connection.quiet_until = timezone.now(), None
     connection.save()
     problems.resolve(connection.shop, health.problem_key(connection))
 
 
-def _announce(actor: Actor, connector: Connector, action: str, did: str, **details: Any) -> None:
+def _announce(actor: Actor, connector: Connector, action: str, verb: str, **details: Any) -> None:
     connection = connector.connection
-    summary = f"{did} the {connector.label} connection {connection.name}"
+    summary = f"{verb} the {connector.label} connection {connection.name}"
     announce(
         connection.shop, actor, f"connection.{action}", f"connection:{connection.name}", summary, **details
     )

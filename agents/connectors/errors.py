@@ -1,4 +1,4 @@
-"""How a request to another system goes wrong. Each message names the cause and the next step."""
+"""The errors of a request to an outside system. Each message names the cause and the next step."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from console.errors import Refusal
 
 
 class Rejected(Refusal):
-    """The system said no to this request, and nothing happened."""
+    """The request was not carried out, so nothing changed in the outside system."""
 
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
@@ -19,15 +19,15 @@ class NotFound(Rejected):
 
 
 class Broken(Rejected):
-    """No request will work until an operator mends the connection."""
+    """No request will work until an operator fixes the connection."""
 
 
 class TokenRejected(Broken):
-    """The access token is renewed once, and the request sent again."""
+    """The access token was refused. `HttpConnector` renews it once and sends the request again."""
 
 
 class Throttled(Rejected):
-    """It was not carried out, so even a write may be sent again after `wait` seconds."""
+    """The system is limiting requests. Even a write may be sent again, after `wait` seconds."""
 
     def __init__(self, message: str, wait: float | None = None, code: str = "") -> None:
         super().__init__(message, code)
@@ -35,17 +35,20 @@ class Throttled(Rejected):
 
 
 class Unreachable(Rejected):
-    """The request never left."""
+    """The system could not be reached, so the request was never sent."""
 
 
 class UnknownOutcomeError(Refusal):
-    """A timeout, a server's error or a garbled answer. A write may have taken effect all the same."""
+    """A write may or may not have taken effect: there was a timeout, a server error or a garbled answer."""
 
 
 @contextmanager
 def before_writing() -> Iterator[None]:
-    """Goes around the reads that prepare a write. If one of them fails, nothing is in doubt."""
+    """Wrap the reads that prepare a write, so that their failure is reported as `Rejected`.
+
+    The write has not been sent yet, so its outcome is not unknown.
+    """
     try:
         yield
-    except UnknownOutcomeError as doubt:
-        raise Rejected(f"{doubt} Nothing was changed; try later.") from None
+    except UnknownOutcomeError as error:
+        raise Rejected(f"{error} Nothing was changed; try later.") from None

@@ -1,4 +1,4 @@
-"""The fields that connectors' forms are made of."""
+"""Form fields for connectors' settings."""
 
 from typing import Any
 
@@ -13,7 +13,10 @@ ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces o
 
 
 class SecretField(forms.CharField):
-    """Sealed, and never shown again. Unless other `validators` are given, it is fit for an HTTP header."""
+    """A credential that is stored encrypted and never shown again.
+
+    By default it accepts only text that is valid in an HTTP header.
+    """
 
     def __init__(self, **options: Any) -> None:
         widget = forms.PasswordInput({"autocomplete": "new-password"})
@@ -21,12 +24,14 @@ class SecretField(forms.CharField):
 
 
 class SecretTextarea(forms.Textarea):
+    """A textarea that never shows the submitted value again."""
+
     def format_value(self, value: Any) -> None:
         return None
 
 
 class AddressField(forms.CharField):
-    """A base URL, without its last slash."""
+    """A base URL. Cleaning removes any trailing slash."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"label": "Address", "max_length": 500, **options})

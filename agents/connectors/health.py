@@ -1,4 +1,4 @@
-"""Keeps a connection's last error, and tells the Overview of one that needs an operator."""
+"""Records a connection's last success and error, and reports a problem when it needs an operator."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +15,14 @@ from console.errors import Refusal
 
 @contextmanager
 def tracking(connector: Connector) -> Iterator[None]:
-    """Goes around each exchange with the system. A `Refusal` leaves it scrubbed of credentials."""
+    """Wrap an exchange with the outside system, and record whether it worked.
+
+    A `Refusal` raised inside has the credentials removed from its message.
+    """
     try:
         _ = connector.credentials
-    except Refusal as unopened:  # That is the error, and nothing could be scrubbed.
-        record_error(connector, unopened)
+    except Refusal as error:  # The credentials cannot be decrypted, so there is nothing to scrub with.
+        record_error(connector, error)
         raise
     try:
         yield
@@ -33,10 +36,11 @@ def tracking(connector: Connector) -> Iterator[None]:
 
 
 def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool = False) -> None:
+    """Store a connection's last error, and report a problem if only an operator can fix it."""
     connection = connector.connection
     was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
-    _note(connection, error=str(refusal), error_at=timezone.now())
-    if was_answered and not needs_operator:  # One request was turned down, and others may not be.
+    _update(connection, error=str(refusal), error_at=timezone.now())
+    if was_answered and not needs_operator:  # The system works, and only refused this request.
         record_success(connector)
     elif (
         needs_operator
@@ -50,7 +54,7 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
 
 def record_success(connector: Connector) -> None:
     connection = connector.connection
-    _note(connection, worked_at=timezone.now())
+    _update(connection, worked_at=timezone.now())
     problems.resolve(connection.shop, problem_key(connection))
 
 
@@ -58,7 +62,7 @@ def problem_key(connection: Connection) -> str:
     return f"connection-{connection.pk}"
 
 
-def _note(connection: Connection, **fields: object) -> None:
+def _update(connection: Connection, **fields: object) -> None:
     vars(connection).update(fields)
     Connection.objects.filter(pk=connection.pk).update(**fields)
     live.publish(connection.shop_id, "connections")

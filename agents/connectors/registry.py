@@ -30,16 +30,20 @@ def connector_for(connection: Connection) -> Connector:
 
 
 def connectors_for(connections: Iterable[Connection]) -> list[Connector]:
+    """Return a connector for each connection, skipping those of an unknown kind."""
     return [connector_for(each) for each in connections if each.kind in all_connectors()]
 
 
 def connectors_of(agent: Agent) -> list[Connector]:
-    """Those that name it come before those for all. One that is switched off still holds its place."""
-    return connectors_for(_serving(agent.shop_id, agent.pk))
+    """Return an agent's connectors: those assigned to it first, then those for all agents.
+
+    Connections that are switched off are included, so that the agent does not fall back to another.
+    """
+    return connectors_for(_connections_of(agent.shop_id, agent.pk))
 
 
 @Prepared
-def _serving(shop_id: int, agent_id: int) -> QuerySet[Connection]:
+def _connections_of(shop_id: int, agent_id: int) -> QuerySet[Connection]:
     named = Connection.agents.through.objects.filter(connection=OuterRef("pk"), agent=agent_id)
     usable = Connection.objects.filter(Q(for_all_agents=True) | Exists(named), shop=shop_id)
     return usable.order_by("for_all_agents", "name")

@@ -1,4 +1,4 @@
-"""Arguments whose JSON Schema somebody else wrote: an operator, or an MCP server."""
+"""Validates a tool's arguments against an untrusted JSON Schema, written by an operator or an MCP server."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -10,16 +10,16 @@ from pydantic import JsonValue, RootModel, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 MAX_SCHEMA_BYTES = 20_000
-MAX_STEPS = 50_000  # Keywords applied to one call. A few references to references could make it billions.
+MAX_STEPS = 50_000  # The most keywords applied to one call. A few nested references could make it billions.
 _BY_KEY = ("patternProperties", "additionalProperties", "unevaluatedProperties")
 
 
 class RawArguments(RootModel[dict[str, JsonValue]]):
-    """The arguments as the model gave them, in `root`."""
+    """A tool's arguments as the model gave them, in `root`."""
 
 
 def schema_error(schema: object) -> str | None:
-    """Why it cannot describe a tool's arguments, if it cannot."""
+    """Return why a schema cannot describe a tool's arguments, or None if it can."""
     import jsonschema
 
     if not (isinstance(schema, dict) and schema.get("type") == "object"):
@@ -27,7 +27,9 @@ def schema_error(schema: object) -> str | None:
     try:
         if len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()) > MAX_SCHEMA_BYTES:
             return f"The schema is over {MAX_SCHEMA_BYTES:,} bytes."
-        _draft(schema).check_schema(schema, format_checker=None)  # Python's patterns are not JSON Schema's.
+        _validator_class(schema).check_schema(
+            schema, format_checker=None
+        )  # Python's patterns are not JSON Schema's.
     except jsonschema.SchemaError as error:
         return f"The schema is wrong at {error.json_path}: {error.message[:200]}."
     except RecursionError:
@@ -38,7 +40,7 @@ def schema_error(schema: object) -> str | None:
 
 
 def arguments_for(schema: dict[str, Any]) -> type[RawArguments]:
-    """Of a schema in which `fault_in` finds nothing."""
+    """Return a pydantic model that validates arguments against a schema that passed `schema_error`."""
     return _model(json.dumps(schema))
 
 
@@ -46,10 +48,10 @@ def arguments_for(schema: dict[str, Any]) -> type[RawArguments]:
 def _model(text: str) -> type[RawArguments]:
     class Checked(RawArguments):
         @model_validator(mode="after")
-        def _fits(self) -> "Checked":
-            if faults := _faults(json.loads(text), self.root):
-                raise ValueError("; ".join(faults))
-            self.root = dict(sorted(self.root.items()))  # The same call is the same in any order.
+        def _validate(self) -> "Checked":
+            if errors := _validation_errors(json.loads(text), self.root):
+                raise ValueError("; ".join(errors))
+            self.root = dict(sorted(self.root.items()))  # Key order must not make two calls differ.
             return self
 
         @classmethod
@@ -59,25 +61,27 @@ def _model(text: str) -> type[RawArguments]:
     return Checked
 
 
-def _faults(schema: dict[str, Any], given: dict[str, JsonValue]) -> list[str]:
+def _validation_errors(schema: dict[str, Any], arguments: dict[str, JsonValue]) -> list[str]:
+    """Return up to five ways in which the arguments break the schema."""
     import jsonschema
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    draft, steps = _draft(schema), count()
+    draft, steps = _validator_class(schema), count()
     keywords = {
-        name: _counted(rule, steps) for name, rule in (draft.VALIDATORS | {"pattern": _pattern}).items()
+        name: _with_step_limit(rule, steps)
+        for name, rule in (draft.VALIDATORS | {"pattern": _pattern}).items()
     }
     checker = jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
     try:
-        # The empty registry fetches no `$ref`. Patterns of keys need Python's engine, so they go unread.
-        errors = islice(checker(_without_key_patterns(schema), registry=Registry()).iter_errors(given), 5)
+        # The empty registry keeps `$ref` from fetching anything.
+        errors = islice(checker(_without_key_patterns(schema), registry=Registry()).iter_errors(arguments), 5)
         return [f"{error.json_path}: {error.message[:200]}" for error in errors]
     except Unresolvable:
         return ["the tool's schema refers to something that is not in it"]
     except (_TooLong, RecursionError):
         return ["the tool's schema takes too long to apply to them"]
-    except Exception:  # A `$ref` may lead to what is no schema, on which jsonschema raises all sorts.
+    except Exception:  # jsonschema raises many kinds of error if a `$ref` points at a non-schema.
         return ["the tool's schema cannot be applied to them"]
 
 
@@ -85,7 +89,9 @@ class _TooLong(Exception):
     pass
 
 
-def _counted(rule: Callable[..., Any], steps: Iterator[int]) -> Callable[..., Any]:
+def _with_step_limit(rule: Callable[..., Any], steps: Iterator[int]) -> Callable[..., Any]:
+    """Wrap a keyword's validator so that it raises `_TooLong` once `MAX_STEPS` have been taken."""
+
     def apply(*arguments: Any) -> Any:
         if next(steps) > MAX_STEPS:
             raise _TooLong
@@ -94,7 +100,7 @@ def _counted(rule: Callable[..., Any], steps: Iterator[int]) -> Callable[..., An
     return apply
 
 
-def _draft(schema: dict[str, Any]) -> Any:
+def _validator_class(schema: dict[str, Any]) -> Any:
     import jsonschema
 
     known = {"$schema": str(schema.get("$schema", ""))}
@@ -102,7 +108,11 @@ def _draft(schema: dict[str, Any]) -> Any:
 
 
 def _without_key_patterns(part: Any) -> Any:
-    """Also without `$schema`, on which jsonschema would go back to its own `pattern`."""
+    """Copy a schema without the keywords that would run Python's backtracking regex engine.
+
+    These are `patternProperties`, the keywords that depend on it, and `$schema`, which would make jsonschema
+    go back to its own `pattern`.
+    """
     if isinstance(part, list):
         return [_without_key_patterns(each) for each in part]
     if not isinstance(part, dict):
@@ -115,7 +125,10 @@ def _without_key_patterns(part: Any) -> Any:
 
 
 def _pattern(_: Any, pattern: str, value: Any, __: Any) -> Iterator[Exception]:
-    """In linear time, as a pattern could otherwise hold a worker for ever. One that needs more is skipped."""
+    """Check the `pattern` keyword in linear time, so that no pattern can hold up a worker.
+
+    A pattern that the linear engine does not support is skipped.
+    """
     import jsonschema
 
     try:

@@ -1,4 +1,4 @@
-"""Keeps an access token fresh. A refresh token may be good for one use, and two workers may want it."""
+"""Stores and renews access tokens. Renewal is locked, since a refresh token may be valid only once."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,42 +12,48 @@ from agents.connectors.errors import Broken
 from agents.models import Connection
 from console.database import release_connection
 
-ACCESS, EXPIRY = "(access token)", "(expiry)"  # Among the credentials, under names that no field has.
+ACCESS, EXPIRY = "(access token)", "(expiry)"  # Keys in the credentials that no form field can have.
 MARGIN_SECONDS = 60
 CHANGED = "The connection was changed just now. Try again."
-SAVES, PAUSE_SECONDS = 6, 2.0
+SAVE_ATTEMPTS, PAUSE_SECONDS = 6, 2.0
 
 
 @dataclass(frozen=True)
 class Tokens:
     access: str = field(repr=False)
     expires_at: float | None = None
-    """In Unix seconds. Without it, the token is used until it is rejected."""
+    """When the token expires, in Unix seconds. If None, it is used until it is rejected."""
     keep: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Credentials to add or replace, such as the next refresh token."""
 
 
 def access_token(connector: Connector, renew: Callable[[], Tokens], *, rejected: str | None = None) -> str:
-    """Whoever holds the lock renews, and commits at once. The others then find the new token."""
-    if token := _usable(connector.credentials, rejected):
+    """Return a usable access token, renewing it if it is missing, about to expire or equal to `rejected`.
+
+    One worker renews under a lock and commits at once. The others wait, and then find the new token.
+    """
+    if token := _usable_token(connector.credentials, rejected):
         return token
     with one_at_a_time(
         f"token {connector.connection.uid}", f"Signing in to {connector.label} takes long. Try again."
     ):
-        with _latest(connector) as latest:
+        with _lock_current(connector) as latest:
             if latest.account != connector.account:
                 raise Broken(CHANGED)
             connector.credentials = latest.credentials
-        if token := _usable(connector.credentials, rejected):
+        if token := _usable_token(connector.credentials, rejected):
             return token
         tokens = renew()
-        _keep_patiently(connector, tokens)
+        _save_with_retries(connector, tokens)
     return tokens.access
 
 
 @contextmanager
-def _latest(connector: Connector) -> Iterator[Connector]:
-    """Never inside another transaction, whose rollback would lose a refresh token."""
+def _lock_current(connector: Connector) -> Iterator[Connector]:
+    """Lock the connection's row, and yield a connector for its current values.
+
+    This must be the outermost transaction, since a rollback around it would lose a refresh token.
+    """
     with transaction.atomic(durable=True):
         row = Connection.objects.select_for_update(no_key=True).filter(pk=connector.connection.pk).first()
         if row is None or (latest := type(connector)(row)).address != connector.address:
@@ -55,21 +61,24 @@ def _latest(connector: Connector) -> Iterator[Connector]:
         yield latest
 
 
-def _keep_patiently(connector: Connector, tokens: Tokens) -> None:
-    """The old refresh token is spent, so the next is worth waiting for the database."""
-    for _ in range(SAVES - 1):
+def _save_with_retries(connector: Connector, tokens: Tokens) -> None:
+    """Save new tokens, retrying while the database is down, since the old refresh token is spent."""
+    for _ in range(SAVE_ATTEMPTS - 1):
         try:
-            return _keep(connector, tokens)
+            return _save(connector, tokens)
         except (OperationalError, InterfaceError):
             release_connection()
             time.sleep(PAUSE_SECONDS)
-    return _keep(connector, tokens)
+    return _save(connector, tokens)
 
 
-def _keep(connector: Connector, tokens: Tokens) -> None:
-    """What an operator has entered meanwhile stands, and then the next request signs in with it."""
+def _save(connector: Connector, tokens: Tokens) -> None:
+    """Save new tokens without overwriting what an operator entered during the renewal.
+
+    If the operator changed anything, the access token is not stored, so the next request signs in again.
+    """
     used, access = connector.credentials, {ACCESS: tokens.access, EXPIRY: str(tokens.expires_at or "")}
-    with _latest(connector) as latest:
+    with _lock_current(connector) as latest:
         stored = latest.credentials
         kept = {name: value for name, value in tokens.keep.items() if stored.get(name) == used.get(name)}
         is_unchanged = (stored, latest.settings) == (used, connector.settings)
@@ -78,7 +87,7 @@ def _keep(connector: Connector, tokens: Tokens) -> None:
     connector.credentials = {**used, **tokens.keep, **access}
 
 
-def _usable(credentials: Mapping[str, str], rejected: str | None) -> str | None:
+def _usable_token(credentials: Mapping[str, str], rejected: str | None) -> str | None:
     token, expiry = credentials.get(ACCESS), credentials.get(EXPIRY)
     is_stale = bool(expiry) and float(expiry or 0) < time.time() + MARGIN_SECONDS
     return None if is_stale or token == rejected else token

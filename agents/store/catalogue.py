@@ -1,6 +1,7 @@
-"""Finds the one variant that an order's item names, or declines with the choices.
+"""Finds the product variant that an order's item names, and its price.
 
-Part of a name is never enough: "iPhone 15" must not order the only "iPhone 15 Case".
+An unclear name is declined with a list of choices. Part of a name is never enough: "iPhone 15" must not order
+the only "iPhone 15 Case".
 """
 
 import json
@@ -27,7 +28,7 @@ SMALLEST = Decimal("0.0001")
 
 
 def price_of(variant: Variant) -> Decimal | None:
-    """None where it cannot be ordered."""
+    """Return the price at which a variant can be ordered, or None if it has no usable price."""
     price = variant.price
     return price if price is not None and 0 <= price < MAX_PRICE and price % SMALLEST == 0 else None
 
@@ -47,15 +48,18 @@ MAX_PRODUCT_CHOICES = 8
 MAX_VARIANT_CHOICES = 30
 
 ProductLookup = Callable[[str], Sequence[Goods]]
-"""Gives the products of a connected store that a name may mean."""
+"""Returns the products of a connected store that a name may refer to."""
 
 RECORD = re.compile(r"record:(\d{1,18})")
 _PRODUCT_CODE = re.compile(r"\bsku\b|\bparent\b|\bcha\b", re.I)
-_NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}  # As models say "none".
+# What models write for "no variant".
+_NO_VARIANT = {"", "default", "defaulttitle", "none", "null", "na", "standard"}
 
 
 @dataclass(frozen=True)
 class Offer:
+    """One variant of one product, at today's price."""
+
     record: Goods
     variant: Variant
 
@@ -77,21 +81,25 @@ class Offer:
 
 
 def alternatives(shop: Shop, offer: Offer, stock: Stock) -> tuple[Choice, ...]:
-    """The product's variants that are in stock."""
+    """Return the variants of an offer's product that are in stock."""
     choices = (Offer(offer.record, variant).choice(stock) for variant in on_sale(shop, offer.record))
     return tuple(choice for choice in choices if choice.stock != 0)[:MAX_VARIANT_CHOICES]
 
 
 def on_sale(shop: Shop, record: Goods) -> list[Variant]:
-    """Its variants, at today's prices."""
+    """Return a product's variants at today's prices."""
     today = timezone.localdate(timezone=shop.zone)
     return [variant.on(today) for variant in record.entry.variants]
 
 
-def find_offer(shop: Shop, product: str, variant: str, among: ProductLookup | None = None) -> Offer:
-    records, likely = (among(product),) * 2 if among else _candidates(shop, product)
+def find_offer(shop: Shop, product: str, variant: str, lookup: ProductLookup | None = None) -> Offer:
+    """Return the one offer that a product name and a variant description identify, or raise `Declined`.
+
+    With `lookup`, the products come from a connected store instead of the shop's knowledge.
+    """
+    records, likely = (lookup(product),) * 2 if lookup else _candidates(shop, product)
     offers = _distinct([Offer(record, each) for record in records for each in on_sale(shop, record)])
-    named = _whole_products(_named(offers, product), offers) or _named_with_variant(offers, product)
+    named = _expand_parents(_match_name(offers, product), offers) or _match_name_with_variant(offers, product)
     if not named:
         raise _unknown_product(shop, product, records, likely)
     chosen = [named[index] for index in matching_indexes([offer.variant.options for offer in named], variant)]
@@ -102,7 +110,7 @@ def find_offer(shop: Shop, product: str, variant: str, among: ProductLookup | No
 
 
 def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
-    """The products worth comparing, and those of them that search thinks likely."""
+    """Return the products to compare with a name, and those among them that search rates as good hits."""
     products = Record.objects.filter(shop=shop, live=True, kind=Kind.PRODUCT)
     if by_id := RECORD.fullmatch(product):
         return list(products.filter(pk=by_id[1])), []
@@ -120,7 +128,7 @@ def _candidates(shop: Shop, product: str) -> tuple[list[Record], list[Record]]:
 
 
 def _distinct(offers: Sequence[Offer]) -> list[Offer]:
-    """A product that was uploaded in two files alike is one product, and the newer row counts."""
+    """Drop duplicate offers, as when two files list the same product, and keep the newer row."""
     newest: dict[tuple[object, ...], Offer] = {}
     for offer in sorted(offers, key=lambda each: each.record.pk):
         record, variant = offer.record, offer.variant
@@ -128,13 +136,14 @@ def _distinct(offers: Sequence[Offer]) -> list[Offer]:
     return list(newest.values())
 
 
-def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
-    """By the strictest comparison that finds any."""
+def _match_name(offers: Sequence[Offer], product: str) -> list[Offer]:
+    """Return the offers that a name or code matches, using the strictest comparison that matches any."""
     typed, code = product.casefold(), normalize_code(product)
     comparisons: tuple[Callable[[Goods, Variant], bool], ...] = (
         lambda record, variant: typed == f"record:{record.pk}",
         lambda record, variant: typed in (record.title.casefold(), variant.sku.casefold()),
-        lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),  # Or a row number.
+        # A key of digits may be just a row number.
+        lambda record, variant: typed == record.key.casefold() and not typed.isdigit(),
         lambda record, variant: same_name(product, record.title) or "" != code == normalize_code(variant.sku),
         lambda record, variant: same_name(f"the {product}", record.title),
         lambda record, variant: bool(code and variant.options) and code in _parent_codes(record),
@@ -146,11 +155,11 @@ def _named(offers: Sequence[Offer], product: str) -> list[Offer]:
 
 
 def _parent_codes(record: Goods) -> list[str]:
-    """Codes that the whole product has, such as Shopee's parent SKU."""
+    """Return the codes of a product as a whole, such as Shopee's parent SKU."""
     return [normalize_code(cell) for name, cell in record.entry.fields.items() if _PRODUCT_CODE.search(name)]
 
 
-def _whole_products(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
+def _expand_parents(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
     """Replace an offer that only stands for a product with that product's variants."""
     if len(named) != 1:
         return [offer for offer in named if not _children(offer, named)]
@@ -163,7 +172,7 @@ def _whole_products(named: list[Offer], offers: Sequence[Offer]) -> list[Offer]:
 
 
 def _children(parent: Offer, offers: Sequence[Offer]) -> list[Offer]:
-    """The variants under a row without options, as `NC-S` and `NC-M` under `NC`."""
+    """Return the variants that belong to a row without options, such as `NC-S` and `NC-M` under `NC`."""
     if parent.variant.options or not (code := normalize_code(parent.variant.sku)):
         return []
     namesakes = (each for each in offers if each.variant.options and each.record.title == parent.record.title)
@@ -171,8 +180,8 @@ def _children(parent: Offer, offers: Sequence[Offer]) -> list[Offer]:
     return children if len(children) > 1 else []
 
 
-def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
-    """Such as "blue Hoodie" or "Lodge (White / XS)"."""
+def _match_name_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
+    """Match a name that includes the variant, such as "blue Hoodie" or "Lodge (White / XS)"."""
     words = tokens(product)
     named = []
     for record in dict.fromkeys(offer.record for offer in offers):
@@ -186,14 +195,17 @@ def _named_with_variant(offers: Sequence[Offer], product: str) -> list[Offer]:
 
 
 def _otherwise_describes(variant: str, offer: Offer) -> bool:
-    """By its SKU, or by repeating the name, or what a short cell such as "Colour: Red" says anyway."""
+    """Whether a variant description fits an offer in some way other than by its options.
+
+    It may be the SKU, or repeat the product's name or a short cell such as "Colour: Red".
+    """
     if normalize_code(variant) in (*_NO_VARIANT, normalize_code(offer.variant.sku)):
         return True
     entry = offer.record.entry
-    said = fit(offer.variant.options.items(), tokens(variant)).unexplained
+    unexplained = fit(offer.variant.options.items(), tokens(variant)).unexplained
     cells = [value for value in entry.fields.values() if len(value) <= 30 and "," not in value]
     known = tokens(" ".join([entry.title, *(cells if len(entry.variants) == 1 else ())]))
-    return all(has_word(known, word) for word in said)
+    return all(has_word(known, word) for word in unexplained)
 
 
 def _unknown_product(shop: Shop, product: str, records: Sequence[Goods], likely: Sequence[Goods]) -> Declined:
@@ -214,20 +226,22 @@ def _unclear_variant(variant: str, chosen: Sequence[Offer], named: Sequence[Offe
     offers = chosen or named
     stock = Stock({offer.record for offer in offers})
     title = offers[0].record.title[:MAX_NAME]
-    trouble = f"{title} has several variants." if chosen else f'{title} has no variant "{variant}".'
+    message = f"{title} has several variants." if chosen else f'{title} has no variant "{variant}".'
     obstacle = Obstacle(
         problem=Problem.WHICH_VARIANT if chosen else Problem.VARIANT,
         about=Choice(product=title),
-        choices=tuple(offer.choice(stock, _code(offer, named)) for offer in offers[:MAX_VARIANT_CHOICES]),
+        choices=tuple(
+            offer.choice(stock, _distinguishing_code(offer, named)) for offer in offers[:MAX_VARIANT_CHOICES]
+        ),
         choices_left_out=len(offers[MAX_VARIANT_CHOICES:]),
     )
-    return Declined(f"{trouble} Ask the customer which of the choices they want.", obstacle)
+    return Declined(f"{message} Ask the customer which of the choices they want.", obstacle)
 
 
-def _code(offer: Offer, named: Sequence[Offer]) -> str:
-    """What to order it by, where its name and variant fit another offer too."""
-    twins = [each for each in named if each.name.casefold() == offer.name.casefold()]
-    if len(twins) == 1:
+def _distinguishing_code(offer: Offer, named: Sequence[Offer]) -> str:
+    """Return a code to order an offer by if another offer has the same name and variant, or else ""."""
+    same_named = [each for each in named if each.name.casefold() == offer.name.casefold()]
+    if len(same_named) == 1:
         return ""
     sku = offer.variant.sku
     is_unique = 0 < len(sku) <= MAX_NAME and sum(each.variant.sku == sku for each in named) == 1

@@ -1,4 +1,4 @@
-"""Describes a record to an agent within a size limit, with today's prices and what is left in stock."""
+"""Describes records for search results, with today's prices and stock, and answers "what do you sell?"."""
 
 import re
 
@@ -20,7 +20,10 @@ MAX_QUERY_WORDS = 40
 
 
 def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
-    """`room` is in characters, for each of the text, the other cells and the variants."""
+    """Describe a record for a search result, with the variants that the query asks about first.
+
+    The text, the other cells and the variants each get up to `room` characters.
+    """
     entry, variants = record.entry, on_sale(shop, record)
     is_counted = any(stock.left(record, each) is not None for each in entry.variants)
     cells = [
@@ -28,7 +31,9 @@ def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: i
         for name, cell in _other_cells(entry, is_counted).items()
     ]
     fields = dict(take_within(room, cells))
-    described = (_variant(each, stock.left(record, each)) for each in _asked_first(entry, variants, query))
+    described = (
+        _describe_variant(each, stock.left(record, each)) for each in _sort_by_match(entry, variants, query)
+    )
     shown = take_within(room, (each.data() for each in described))
     return Found(
         title=entry.title[:MAX_NAME],
@@ -44,20 +49,23 @@ def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: i
 
 
 def _other_cells(entry: Entry, is_counted: bool) -> dict[str, str]:
-    """Without those reported in their own right. The sheet's stock would contradict what is left."""
-    told = {entry.title, entry.answer}
-    told.update(text for each in entry.variants for text in (each.sku, each.price_text))
+    """Return the cells that are not reported in a field of their own.
 
-    def is_told(name: str, cell: str) -> bool:
+    The sheet's stock cell is left out too if stock is counted, since it would contradict what is left.
+    """
+    reported = {entry.title, entry.answer}
+    reported.update(text for each in entry.variants for text in (each.sku, each.price_text))
+
+    def is_reported(name: str, cell: str) -> bool:
         role, _ = named_role(name) or (None, 0)
         is_quoted = (role is Role.DESCRIPTION or len(cell) > 40) and cell in entry.answer
-        return cell in told or is_quoted or (is_counted and role is Role.STOCK)
+        return cell in reported or is_quoted or (is_counted and role is Role.STOCK)
 
-    return {name: cell for name, cell in entry.fields.items() if not is_told(name, cell)}
+    return {name: cell for name, cell in entry.fields.items() if not is_reported(name, cell)}
 
 
-def _asked_first(entry: Entry, variants: list[Variant], query: str) -> list[Variant]:
-    """So that the variant in question is never among those left out."""
+def _sort_by_match(entry: Entry, variants: list[Variant], query: str) -> list[Variant]:
+    """Sort variants by how well they match the query, so the one asked about is never cut off."""
     words, code = tokens(query), normalize_code(query)
     title = next(occurrences(tokens(entry.title), words), range(0))
     rest = [word for index, word in enumerate(words) if index not in title][:MAX_QUERY_WORDS]
@@ -77,7 +85,7 @@ def _all_options(variants: list[Variant], room: int) -> dict[str, list[str]]:
     return options
 
 
-def _variant(variant: Variant, left: int | None) -> FoundVariant:
+def _describe_variant(variant: Variant, left: int | None) -> FoundVariant:
     regular = variant.sale.regular if variant.sale else None
     return FoundVariant(
         options=truncate_cells(variant.options),
@@ -91,24 +99,25 @@ def _variant(variant: Variant, left: int | None) -> FoundVariant:
 
 
 _GOODS = "(?:products?|items|things|goods|catalog(?:ue)?|menu|range)"
-_HANG = "(?:san pham|mat hang|hang|mon|do|loai)"
+_GOODS_VI = "(?:san pham|mat hang|hang|mon|do|loai)"
 _BROWSING = re.compile(
     r"(?:(?:hi|hello|hey|please|chao|xin chao|cho hoi) )*(?:"
     rf"what(?: else| (?:(?:kinds?|sorts?|types?) of )?{_GOODS})? (?:do you (?:sell|have|offer|carry)"
     r"|can i (?:buy|order)|(?:is|are|s) (?:available|for sale|on the menu))"
     rf"|(?:(?:show|list|see)(?: me)?(?: of)? )?(?:all )?(?:your |the )?{_GOODS}(?: list)?"
-    rf"|(?:(?:shop|cua hang|quan|ben|ban|minh|oi) )*(?:(?:co|dang) ban|ban|co) (?:nhung |cac )?(?:{_HANG} )?"
+    rf"|(?:(?:shop|cua hang|quan|ben|ban|minh|oi) )*(?:(?:co|dang) ban|ban|co) (?:nhung |cac )?(?:{_GOODS_VI} )?"
     r"(?:gi|nao)|(?:xem )?(?:danh sach san pham|thuc don)"
     r")(?: (?:here|today|please|in stock|vay|the|a|shop|khong))*"
 )
 
 
 def is_browsing(query: str) -> bool:
+    """Whether a query asks what the shop sells, and so names nothing that a search could find."""
     return bool(_BROWSING.fullmatch(fold(query)))
 
 
 def browse_products(shop: Shop, query: str, most: int) -> list[Record]:
-    """The first in the shop's own order, if the query asks for no product in particular."""
+    """Return the shop's first products if the query is browsing, and otherwise none."""
     if not is_browsing(query):
         return []
     return list(shop.records.filter(live=True, kind=Kind.PRODUCT).order_by("pk")[:most])

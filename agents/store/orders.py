@@ -1,4 +1,4 @@
-"""Places, finds, reports and closes orders."""
+"""Places, finds, reports and closes the built-in store's orders, and changes the store's settings."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -29,7 +29,7 @@ def place(
     request: OrderRequest,
     offers: Sequence[Offer],
 ) -> Order:
-    """Once for each `call_id`."""
+    """Place an order under the store's lock. Repeating a `call_id` returns the order that it placed."""
     store, _ = Store.objects.select_for_update().get_or_create(shop=shop)
     if placed := Order.objects.filter(shop=shop, placed_by=call_id).first():
         return placed
@@ -56,13 +56,16 @@ def place(
 
 
 def visible_orders(shop: Shop, principal: Principal) -> QuerySet[Order]:
-    """Newest first."""
+    """Return the orders that a principal may see, newest first: all for staff, and a customer's own."""
     orders = Order.objects.filter(shop=shop).select_related("shop").prefetch_related("lines")
     return (orders if principal.is_staff else orders.filter(principal=principal)).order_by("-number")
 
 
 def find_order(shop: Shop, principal: Principal, number: int) -> Order:
-    """Another customer's order is declined in the same words as one that does not exist."""
+    """Return an order by number, or raise `Declined`.
+
+    Another customer's order is declined in the same words as one that does not exist.
+    """
     if order := visible_orders(shop, principal).filter(number=number).first():
         return order
     message = f"No order {number} was found for this customer. Check the number."
@@ -70,6 +73,7 @@ def find_order(shop: Shop, principal: Principal, number: int) -> Order:
 
 
 def require_open(order: Order) -> None:
+    """Raise `Declined` if an order is already cancelled or fulfilled."""
     if order.status != Order.Status.PLACED:
         problem = Problem.CANCELLED if order.status == Order.Status.CANCELLED else Problem.FULFILLED
         message = f"Order {order.number} is already {order.status}, so it was not changed."
@@ -78,7 +82,7 @@ def require_open(order: Order) -> None:
 
 @transaction.atomic
 def close(order: Order, status: Order.Status, call_id: UUID | None = None) -> None:
-    """Of two who close an order at once, the second is declined."""
+    """Mark an order cancelled or fulfilled. If two callers close it at once, the second is declined."""
     order.status = Order.objects.select_for_update().get(pk=order.pk).status
     require_open(order)
     order.status, order.cancelled_by = status, call_id

@@ -1,4 +1,4 @@
-"""Prices a requested order from the catalogue, or declines it for the first thing that stands in its way."""
+"""Prices a requested order from the catalogue, or declines it for the first problem found."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,22 +15,25 @@ from knowledge.models import Record
 MIN_PHONE_DIGITS = 7
 
 
-def find_offers(shop: Shop, request: OrderRequest, among: ProductLookup | None = None) -> list[Offer]:
-    """One for each item. This searches, so call it before taking the store's lock."""
+def find_offers(shop: Shop, request: OrderRequest, lookup: ProductLookup | None = None) -> list[Offer]:
+    """Find the offer for each item of a request. This searches, so call it before taking the store's lock."""
     offers = []
     for position, item in enumerate(request.items, 1):
-        with _about_item(position):
-            offers.append(find_offer(shop, item.product, item.variant, among))
+        with _for_item(position):
+            offers.append(find_offer(shop, item.product, item.variant, lookup))
     return offers
 
 
 def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> list[OrderLine]:
-    """Unsaved lines. Those for a connected store are saved only in a test order."""
+    """Check stock and delivery details, and return the order's lines, priced but not saved.
+
+    For a connected store they are saved only in a test order.
+    """
     stock = Stock(offer.record for offer in offers)
     lines = []
     for position, (item, offer) in enumerate(zip(request.items, offers, strict=True), 1):
-        with _about_item(position):
-            lines.append(_line(shop, offer, item.quantity, stock))
+        with _for_item(position):
+            lines.append(_price_line(shop, offer, item.quantity, stock))
     if len({offer.variant.currency for offer in offers}) > 1:
         message = "These items are priced in different currencies. Order them separately."
         raise Declined(message, Obstacle(problem=Problem.CURRENCY))
@@ -39,7 +42,7 @@ def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> l
     return lines
 
 
-def _line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
+def _price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
     def declined(problem: Problem, message: str, choices: tuple[Choice, ...] = ()) -> Declined:
         return Declined(message, Obstacle(problem=problem, about=offer.choice(stock), choices=choices))
 
@@ -79,7 +82,8 @@ def _require_delivery_details(request: OrderRequest) -> None:
 
 
 @contextmanager
-def _about_item(position: int) -> Iterator[None]:
+def _for_item(position: int) -> Iterator[None]:
+    """Add an item's position to any `Declined` that is raised inside."""
     try:
         yield
     except Declined as declined:

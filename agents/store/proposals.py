@@ -1,4 +1,7 @@
-"""Words an order for whoever has to agree to it, from the catalogue's own names and prices."""
+"""Builds the text that a person confirms before an order is placed or cancelled.
+
+Names and prices come from the catalogue, never from the model.
+"""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -38,7 +41,7 @@ def propose_order(request: OrderRequest, lines: Sequence[OrderLine], currency: s
 
 
 def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
-    """Return an order's proposal with a warning, if a recent order has one of the same products."""
+    """Add a warning to an order's proposal if a recent order has one of the same products."""
     wanted = f", {proposal.figures['product']}, "
     for order in recent:
         if any(f", {line.product}{end}" in wanted for line in order.items for end in (", ", " (")):
@@ -67,7 +70,7 @@ def _proposal(
     items = ", ".join(
         f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
     )
-    # The model wrote the details, so they stand in quotation marks that it cannot close, before the total.
+    # The model wrote these details, so they go before the total, in quotes that it cannot close.
     facts = {name: quoted(text) for name, text in details.items()}
     if total is not None:
         facts["total"] = f"{money(total, currency)}."

@@ -1,4 +1,4 @@
-"""The products of a connected store, and which of them some words name."""
+"""The products and orders of a connected store, in shapes that the built-in store's code can use."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ MAX_DESCRIPTION = 10_000
 
 @dataclass(frozen=True)
 class Heading:
-    """What a product is found by. Prices and stock are no part of it, so it keeps for a while."""
+    """The name and SKUs that a product is searched by. It has no price or stock, so it can be cached."""
 
     pk: int
     title: str
@@ -26,10 +26,13 @@ class Heading:
 
 @dataclass(frozen=True)
 class Product:
-    """Shaped like a knowledge record, so that it is listed, chosen and priced by the same code."""
+    """A connected store's product.
+
+    It has a knowledge record's shape, so the same code lists and prices it.
+    """
 
     pk: int
-    """The provider's id."""
+    """The product's id at the provider."""
     entry: Entry = field(compare=False)
 
     @classmethod
@@ -66,7 +69,7 @@ def variant_of(
     currency: str,
     stock: int | None,
 ) -> Variant:
-    """A price of nothing means "ask us", and oversold stock is none left."""
+    """Build a variant from a provider's data. A zero price means "ask us", and negative stock means none."""
     return Variant(
         key=str(pk),
         options={one_line(name): one_line(value) for name, value in options if value},
@@ -82,7 +85,10 @@ def one_line(text: str | None) -> str:
 
 
 def rank_by_name(headings: Iterable[Heading], query: str) -> list[Heading]:
-    """By SKU, then by a name given in full, then by names that have more than half of the words."""
+    """Return the headings that match a query, best first.
+
+    A SKU ranks highest, then a name given in full, then a name that has more than half of the words.
+    """
     words, code = tokens(query)[:MAX_QUERY_WORDS], normalize_code(query)
     codes = {code, *(each for each in map(normalize_code, query.split()) if len(each) > 3)} - {""}
     ranks = {}
@@ -98,43 +104,50 @@ def rank_by_name(headings: Iterable[Heading], query: str) -> list[Heading]:
 
 @dataclass(frozen=True)
 class RemoteLine:
+    """One line of an order in a connected store."""
+
     product: str
     variant: str
     sku: str
     quantity: int
     unit_price: Decimal
     is_priced: bool = True
-    """False where `unit_price` is not what was paid, as in a bundle."""
+    """False if `unit_price` is not what was paid, as in a bundle."""
 
 
 @dataclass(frozen=True)
 class RemoteOrder:
+    """An order in a connected store."""
+
     id: str
-    """The provider's own."""
+    """The order's id at the provider."""
     number: str
-    """What the customer knows it by: in capitals, and without a #."""
+    """The number that the customer knows, in upper case and without a #."""
     state: str
-    """A `State`, or the provider's word for one that has no like."""
+    """An `OrderState`, or the provider's own word for a state that has no equivalent."""
     placed_at: datetime
     lines: tuple[RemoteLine, ...]
     total: Decimal
     currency: str
     details: tuple[str, ...]
-    """What proves it to be somebody's. `private` picks them."""
+    """The phone numbers and email addresses with which a customer can prove that the order is theirs."""
     accounts: tuple[str, ...]
-    """The buyer's ids, which others can see or guess. Only the shop's own program names a customer by one."""
+    """The buyer's public ids.
+
+    Others can see or guess them, so they count only when an API caller gives one.
+    """
     name: str = ""
     phone: str = ""
     address: str = ""
     tracking: str = ""
     has_total: bool = True
-    """False while the provider tells none. `total` is then only the sum of the lines."""
+    """False while the provider gives no total. `total` is then only the sum of the lines."""
     is_with_carrier: bool = False
-    """A delivery is booked, and cancelling the order would not stop it."""
+    """Whether a delivery is booked, which cancelling the order would not stop."""
 
     @property
     def reference(self) -> str:
-        """As ties keep it: the customer's number leads straight to the provider's id."""
+        """The order's number and id, as ownership records store them, so that the number leads to the id."""
         return f"{self.number} {self.id}"
 
     @property

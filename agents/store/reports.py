@@ -1,4 +1,7 @@
-"""The data in the results of the knowledge and order tools. Amounts are text, ready to be quoted."""
+"""The data that the knowledge and order tools return, and helpers that keep it short.
+
+Amounts are formatted text, so that a model can quote them as they are.
+"""
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -14,7 +17,7 @@ from knowledge.layouts.entries import Kind
 
 class Report(BaseModel, frozen=True):
     def data(self) -> dict[str, JsonValue]:
-        """Without what is empty, which would only use up a model's context."""
+        """Dump to JSON without default values, which would only use up a model's context."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -23,29 +26,31 @@ class FoundVariant(Report, frozen=True):
     sku: str = ""
     price: str = ""
     regular_price: str = ""
-    """During a sale."""
+    """The price before the discount. Set only during a sale."""
     orderable: bool = True
-    """False where the price is no number."""
+    """False if the price is not a number, such as "ask us"."""
     stock: int | None = None
     details: dict[str, str] = {}
 
 
 class Found(Report, frozen=True):
+    """One knowledge record in a search's results."""
+
     title: str
     kind: Kind
     text: str = ""
     fields: dict[str, str] = {}
     variants: tuple[FoundVariant, ...] = ()
     price_range: str = ""
-    """Over all variants, where they differ."""
+    """The lowest and highest prices, if the product has several variants."""
     variants_left_out: int = 0
     all_options: dict[str, list[str]] = {}
-    """Where variants are left out."""
+    """Each option's values. Set only if some variants are left out."""
     fields_left_out: int = 0
 
     @property
     def options(self) -> list[tuple[str, str]]:
-        """Every name and value that some variant has."""
+        """The name and value of every option that any variant has."""
         listed = [(name, value) for name, values in self.all_options.items() for value in values]
         return list(dict.fromkeys(listed + [pair for each in self.variants for pair in each.options.items()]))
 
@@ -64,7 +69,7 @@ class Line(Report, frozen=True):
 
 
 class OrderState(StrEnum):
-    """The built-in store's orders are only ever placed, fulfilled or cancelled."""
+    """The state of an order. Orders in the built-in store are only placed, fulfilled or cancelled."""
 
     UNPAID = "unpaid"
     PLACED = "placed"
@@ -76,7 +81,7 @@ class OrderState(StrEnum):
 
 class OrderReport(Report, frozen=True):
     number: int | str
-    """A connected store's is text."""
+    """The order's number: an integer in the built-in store, and text in a connected one."""
     state: str
     placed_on: str
     items: tuple[Line, ...]
@@ -120,23 +125,23 @@ class Problem(StrEnum):
 
 
 class Choice(Report, frozen=True):
-    """`product` and `variant` are the arguments that pick it."""
+    """A product or variant that the customer could pick. `product` and `variant` are the arguments for it."""
 
     product: str
     variant: str = ""
     options: dict[str, str] = {}
     name: str = ""
-    """The product's name, where it takes a code to tell the product from its namesakes."""
+    """The product's name. Set only if `product` is a code, because several products have this name."""
     price: str = ""
     stock: int | None = None
 
 
 class Obstacle(Report, frozen=True):
-    """Why a call was turned down, in a form that the next call can mend."""
+    """Why a call was declined, with what the model needs to correct it."""
 
     problem: Problem
     item: int | None = None
-    """Which item, counting from 1."""
+    """The position in the order of the item at fault, counting from 1."""
     about: Choice | None = None
     choices: tuple[Choice, ...] = ()
     choices_left_out: int = 0
@@ -150,15 +155,17 @@ Part = TypeVar("Part")
 
 
 def truncate(text: str, length: int) -> str:
+    """Shorten text to about `length` characters, at a space, and mark the cut."""
     return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + CUT
 
 
 def truncate_cells(cells: Mapping[str, str]) -> dict[str, str]:
+    """Keep the first few cells, with their names and values shortened."""
     return {truncate(name, 40): truncate(cell, 80) for name, cell in islice(cells.items(), MAX_VARIANT_CELLS)}
 
 
 def take_within(room: int, parts: Iterable[Part]) -> list[Part]:
-    """The first, and as many more as fit in so many characters."""
+    """Return the first part, and as many more as fit in `room` characters."""
     kept: list[Part] = []
     for part in parts:
         room -= len(str(part))
@@ -169,6 +176,8 @@ def take_within(room: int, parts: Iterable[Part]) -> list[Part]:
 
 
 class Declined(Refusal):
+    """A refusal by the store. `result` turns it into a tool's failed result."""
+
     def __init__(self, message: str, obstacle: Obstacle, subjects: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.obstacle = obstacle

@@ -1,4 +1,4 @@
-"""The arguments of the order tools: forgiving in form, and bounded."""
+"""The arguments of the order tools. They accept the loose forms that models write, within size limits."""
 
 import json
 import re
@@ -25,7 +25,7 @@ def _one_line(value: object) -> object:
 
 
 def _order_number(value: object) -> object:
-    """From "#1001" or "order 1001"."""
+    """Extract the number from text such as "#1001" or "order 1001"."""
     if isinstance(value, bool):
         raise ValueError("Give the order's number, such as 1001")
     if not isinstance(value, str):
@@ -35,7 +35,7 @@ def _order_number(value: object) -> object:
 
 
 def _order_code(value: object) -> object:
-    """From "#10012" or "order 2404098r48u37h". Models write 0 for "none"."""
+    """Extract the code from text such as "#10012" or "order 2404098r48u37h". Models write 0 for "none"."""
     if type(value) is int:
         value = str(value)
     if value is None or (isinstance(value, str) and value.strip() in ("", "0")):
@@ -58,7 +58,7 @@ OrderCode = Annotated[str, Field(max_length=40), BeforeValidator(_order_code)]
 
 
 class Proof(BaseModel, frozen=True):
-    # It is left out of a call's fingerprint: with it or without, the action is the same.
+    # Excluded from a call's fingerprint, since the action is the same with or without it.
     detail: Text = Field(
         "",
         max_length=200,
@@ -95,7 +95,7 @@ class OrderRequest(BaseModel, frozen=True):
     @model_validator(mode="before")
     @classmethod
     def _as_a_list(cls, given: Any) -> Any:
-        """Small models write a lone item without its list, or the list as a string."""
+        """Make `items` a list. Small models write a single item by itself, or the list as a string."""
         if not isinstance(given, dict):
             return given
         items = given.get("items", given if "product" in given or "sku" in given else [])

@@ -1,4 +1,8 @@
-"""What is left to sell: the last count, less everything sold since."""
+"""Tracks stock: what is left of a variant is its last count, less everything sold since.
+
+A count comes from a new number in a published file, or from staff. A product has no stored count until it is
+first sold or counted by staff. Until then, the number in its file applies.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -17,7 +21,7 @@ from knowledge.layouts.entries import Variant
 from knowledge.models import Record, Source, Version
 
 Goods = Record | Product
-"""A connected store's product states what is left already, so no order here counts against it."""
+"""A product of either store. A connected store reports what is left, so no order here is subtracted."""
 
 _COUNTS = f"""
 SELECT source_id, key, variant_key, stated, units, at, by, (
@@ -37,7 +41,10 @@ FROM (
 
 @dataclass(frozen=True)
 class StockLevel:
-    """One variant's sum. `stated` is its file's number, and `by` whoever counted otherwise."""
+    """A variant's last count, and the units sold since.
+
+    `stated` is the number in its file. `by` is the person who entered the count, if it is not the file's.
+    """
 
     stated: int | None
     counted: int | None
@@ -47,11 +54,13 @@ class StockLevel:
 
     @property
     def left(self) -> int | None:
-        """None where the shop does not count it."""
+        """The units left, or None if the shop does not count this variant."""
         return None if self.counted is None else max(self.counted - self.sold, 0)
 
 
 class Stock:
+    """The stock levels of some products, read in one query."""
+
     def __init__(self, records: Iterable[Goods]) -> None:
         self._counts: dict[tuple[int, str], StockLevel] = {}
         self._sold: Counter[tuple[int, str]] = Counter()
@@ -71,30 +80,33 @@ class Stock:
         return self.tally(record, variant).left
 
     def take(self, record: Goods, variant: Variant, quantity: int) -> None:
-        """In this tally only, so that an order's later items see what its earlier ones need."""
+        """Subtract units in memory only, so that an order's later items see what its earlier ones need."""
         self._sold[record.pk, variant.key] += quantity
 
 
 def variants_sharing_stock(record: Goods, variant: Variant) -> list[Variant]:
-    """The variants that draw on the same count as this one, itself among them."""
+    """Return the variants that draw on the same count as this one, including itself."""
     pool = variant.stock_pool
     return [each for each in record.entry.variants if each.stock_pool == pool] if pool else [variant]
 
 
 def follow_version(source: Source, restored: Version | None) -> None:
-    """Starts a new count wherever the version that is now served states another number."""
+    """Start a new count wherever a source's newly served version states a different number."""
     if keys := set(source.stock_counts.values_list("key", flat=True)):
-        _follow(source, keys, restored)
+        _sync_counts(source, keys, restored)
 
 
 def open_counts(records: Sequence[Record]) -> None:
-    """Call this before a sale, so that it has a count to be taken from."""
+    """Make sure that these products have stored counts. Call it before a sale, which is taken from them."""
     for source in Source.objects.filter(pk__in={record.source_id for record in records}):
-        _follow(source, {record.key for record in records if record.source_id == source.pk})
+        _sync_counts(source, {record.key for record in records if record.source_id == source.pk})
 
 
-def _follow(source: Source, keys: Collection[str], restored: Version | None = None) -> None:
-    """A restored number is no new count: it goes on from where that number was last counted."""
+def _sync_counts(source: Source, keys: Collection[str], restored: Version | None = None) -> None:
+    """Store a count for each variant whose file states a different number from its last count.
+
+    A number from a restored version is not a new count. It continues from when it was last counted.
+    """
     counts = list(source.stock_counts.filter(key__in=keys).order_by("pk"))
     latest = {(count.key, count.variant_key): count for count in counts}
     earlier = {(count.key, count.variant_key, count.stated): count for count in counts}
@@ -105,11 +117,11 @@ def _follow(source: Source, keys: Collection[str], restored: Version | None = No
             last = latest.get((record.key, variant.key))
             if last and last.stated == variant.stock:
                 continue
-            count = _count(record, variant, variant.stock, since)
+            count = _build_count(record, variant, variant.stock, since)
             if same := earlier.get((record.key, variant.key, variant.stock)):
                 replaced.append(same.pk)
                 if restored:
-                    count = _count(record, variant, same.units, same.at, same.by)
+                    count = _build_count(record, variant, same.units, same.at, same.by)
             fresh.append(count)
     if replaced:
         StockCount.objects.filter(pk__in=replaced).delete()
@@ -118,21 +130,24 @@ def _follow(source: Source, keys: Collection[str], restored: Version | None = No
 
 @transaction.atomic
 def enter_count(actor: Actor, record: Record, variant: Variant, units: int) -> None:
-    """It holds until the next count, whether here or by another number in the file."""
+    """Record a count by staff. It applies until the next one, from staff or from a new number in the file."""
     record.source.locked()
     if not Record.objects.filter(pk=record.pk, live=True).exists():
         raise Refusal(f"{record.title} has changed since this page was opened. Enter its count again.")
     open_counts([record])
     now = timezone.now()
     StockCount.objects.bulk_create(
-        _count(record, each, units, now, actor.label) for each in variants_sharing_stock(record, variant)
+        _build_count(record, each, units, now, actor.label)
+        for each in variants_sharing_stock(record, variant)
     )
     name = f"{record.title} ({variant.label})" if variant.label else record.title
     summary = f"counted {units:,} of {name[:200]}"
     announce(record.shop, actor, "store.count", f"record:{record.pk}", summary, units=units)
 
 
-def _count(record: Record, variant: Variant, units: int | None, at: datetime, by: str = "") -> StockCount:
+def _build_count(
+    record: Record, variant: Variant, units: int | None, at: datetime, by: str = ""
+) -> StockCount:
     return StockCount(
         source_id=record.source_id,
         key=record.key,

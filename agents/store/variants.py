@@ -16,22 +16,23 @@ _SIZES = (
     ("xxl", "2xl", "xx large"),
     ("xxxl", "3xl", "xxx large"),
 )
-# How an option such as "Logo: Yes" is said.
+# How people say an option such as "Logo: Yes".
 _SWITCHES = {"yes": ("with", ""), "no": ("without", "no"), "có": ("có",), "không": ("không", "không có")}
 _AROUND_OPTIONS = tokens("the in and with size color colour option variant màu cỡ số loại bản và")
 
 
 @dataclass(frozen=True)
 class Fit:
-    """How some words describe one variant."""
+    """How well some words describe one variant."""
 
     whole: int
-    """How many words name an option's value in full."""
+    """The number of words that name an option's value in full."""
     partly: int
-    """How many name part of one, as "green" does of "Heather Green"."""
+    """The number of words that name part of a value, as "green" does of "Heather Green"."""
     unexplained: tuple[Token, ...]
+    """The words that match no option."""
     said: dict[str, Tokens]
-    """The words for each option that they speak of."""
+    """The words that matched each option, by the option's name."""
 
     @property
     def closeness(self) -> tuple[int, int]:
@@ -39,7 +40,7 @@ class Fit:
 
 
 def label(options: Options) -> str:
-    """A bare "Yes" would tell nobody anything, so it gets its option's name."""
+    """Join a variant's option values into a label. A value such as "Yes" gets its option's name in front."""
     parts = (
         f"{name}: {value}" if value.casefold() in _SWITCHES else value for name, value in options.items()
     )
@@ -47,7 +48,10 @@ def label(options: Options) -> str:
 
 
 def fit(options: Iterable[tuple[str, str]], words: Tokens) -> Fit:
-    """Options are names and values. Each name explains one run of words, so "black white" fits no colour."""
+    """Match words against a variant's options, given as pairs of name and value.
+
+    Each option explains one run of words, so "black white" does not fully fit any one colour.
+    """
     options = list(options)
     free = set(range(len(words)))
     whole = partly = 0
@@ -65,7 +69,7 @@ def fit(options: Iterable[tuple[str, str]], words: Tokens) -> Fit:
 
 
 def matching_indexes(variants: Sequence[Options], text: str) -> list[int]:
-    """The positions of the variants that account for every word. No words describe them all."""
+    """Return the indexes of the variants that best explain every word of `text`. Empty text matches all."""
     for is_label in (lambda a, b: a.casefold() == b.casefold(), same_name):
         if exact := [i for i, options in enumerate(variants) if text and is_label(text, label(options))]:
             return exact
@@ -77,6 +81,7 @@ def matching_indexes(variants: Sequence[Options], text: str) -> list[int]:
 
 
 def _runs(name: str, value: str, words: Tokens) -> Iterator[tuple[range, bool]]:
+    """Yield each run of words that matches an option's value, and whether it matches in full."""
     plain = value.casefold().replace("-", " ")
     size = next((spellings for spellings in _SIZES if plain in spellings), ())
     for spelling in (value, *size, *(f"{word} {name}" for word in _SWITCHES.get(plain, ()))):

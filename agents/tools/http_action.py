@@ -1,4 +1,4 @@
-"""The tool that an operator has declared as an HTTP action."""
+"""The tool through which an agent calls an HTTP action that an operator has declared."""
 
 import json
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
     def propose(self, context: Context, arguments: RawArguments) -> Proposal:
         # This raises if the request cannot be built, so nobody is asked to approve it.
         self.provider.prepare(context.call_id, context.principal, arguments.root)
-        # As JSON, a value cannot close its own quotes and pass for our words.
+        # Values are quoted as JSON, so that none can close its quotes and pose as our own text.
         given = "; ".join(
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.root.items()
         )
@@ -77,11 +77,11 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
         summary, text = _SUMMARIES[status].format(self.name), self.provider.redact(reply.text)
         if len(text) > MAX_SHOWN:
             summary += f" Only the first {MAX_SHOWN:,} characters of the reply are shown."
-        return Result(status=status, summary=summary, data={"reply": _shown(text[:MAX_SHOWN])})
+        return Result(status=status, summary=summary, data={"reply": _reply_data(text[:MAX_SHOWN])})
 
 
-def _shown(text: str) -> JsonValue:
-    """As JSON where a receipt can hold it exactly, and otherwise as text."""
+def _reply_data(text: str) -> JsonValue:
+    """Return a reply as JSON if a receipt can hold it exactly, and otherwise as text."""
     with suppress(ValueError, RecursionError):
         if text.count("[") + text.count("{") < 200:
             body: JsonValue = json.loads(text)

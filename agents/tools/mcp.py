@@ -1,4 +1,4 @@
-"""One of a server's tools, as the gate sees it."""
+"""The tool through which an agent calls one of an MCP server's tools."""
 
 import json
 from functools import cached_property
@@ -21,7 +21,7 @@ MAX_RESULT = 20_000
 
 _TITLES = {Language.ENGLISH: "Run {tool} on {server}", Language.VIETNAMESE: "Chạy {tool} trên {server}"}
 _DETAILS = {Language.ENGLISH: "with “{}”", Language.VIETNAMESE: "với “{}”"}
-_BARE = {Language.ENGLISH: "with no arguments", Language.VIETNAMESE: "không có tham số"}
+_NO_ARGUMENTS = {Language.ENGLISH: "with no arguments", Language.VIETNAMESE: "không có tham số"}
 _DONE = {
     Language.ENGLISH: "Done: {server} has run {tool}.",
     Language.VIETNAMESE: "Đã xong: {server} đã chạy {tool}.",
@@ -43,7 +43,7 @@ class McpTool(Connected[McpServer, RawArguments]):
 
     @cached_property
     def arguments(self) -> type[RawArguments]:  # type: ignore[override]
-        """Built only for a tool that is called."""
+        """The arguments' model, built on first use since most listed tools are never called."""
         return arguments_for(json.loads(self._definition.parameters))
 
     def schema(self) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class McpTool(Connected[McpServer, RawArguments]):
         wordings = {
             language: Wording(
                 title=_TITLES[language].format(**self._names),
-                detail=_DETAILS[language].format(given) if arguments.root else _BARE[language],
+                detail=_DETAILS[language].format(given) if arguments.root else _NO_ARGUMENTS[language],
             )
             for language in Language
         }
@@ -74,8 +74,8 @@ class McpTool(Connected[McpServer, RawArguments]):
         text = self.provider.redact(answer.text).replace("\0", "")
         if len(text) > MAX_RESULT:
             text = f"{text[:MAX_RESULT]}\n[Cut off: {len(text) - MAX_RESULT:,} more characters]"
-        did = "was accepted, and is not done yet" if status is CallStatus.PENDING else "ran"
-        return Result(status=status, summary=f"{self.name} {did}.", data={"result": text})
+        verb = "was accepted, and is not done yet" if status is CallStatus.PENDING else "ran"
+        return Result(status=status, summary=f"{self.name} {verb}.", data={"result": text})
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _DONE[language].format(**self._names)

@@ -1,4 +1,4 @@
-"""What an online store's connector does, and the orders that it hands over."""
+"""The interface of an online store's connector, and helpers for reading a provider's orders."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -27,58 +27,76 @@ LATEST = 50
 
 @dataclass(frozen=True)
 class Shortlist:
+    """The products that a search of a connected store found."""
+
     ids: Sequence[int]
-    """Best first."""
+    """The products' ids, best match first."""
     is_partial: bool = False
-    """The catalogue goes on past what was searched."""
+    """Whether the catalogue is larger than the part that was searched."""
 
 
 class CommerceConnector(HttpConnector):
+    """A store whose products can be searched, and whose orders can be looked up and cancelled."""
+
     family = Family.COMMERCE
     icon = "store"
     proof: ClassVar[str] = "the phone number on the order"
-    """The details that a customer may be asked for."""
+    """What a customer is asked for, to prove that an order is theirs."""
 
     @abstractmethod
     def headings(self) -> Iterator[Heading]:
-        """Of all that is on sale, a page at a time. A list that ends early raises."""
+        """Yield the name and SKUs of every product on sale, a page at a time.
+
+        Raises if the list ends early.
+        """
 
     @abstractmethod
     def products(self, ids: Sequence[int]) -> list[Product]:
-        """As they are now, without those that are no longer on sale."""
+        """Fetch products with their current prices and stock, leaving out those no longer on sale."""
 
     @abstractmethod
-    def order(self, order_id: str) -> RemoteOrder | None: ...
+    def order(self, order_id: str) -> RemoteOrder | None:
+        """Fetch an order by the provider's id."""
 
     @abstractmethod
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
-        """Up to `LATEST`. A provider that cannot narrow them to a buyer's id gives everybody's."""
+        """Return up to `LATEST` recent orders.
+
+        A provider that cannot filter by `buyer` returns everybody's.
+        """
 
     @abstractmethod
     def cancel(self, order: RemoteOrder) -> None:
-        """Returns once the request is accepted, which does not make the order cancelled."""
+        """Ask the store to cancel an order. Returning means that the request was accepted, and no more."""
 
     def order_numbered(self, number: str) -> RemoteOrder | None:
+        """Fetch an order by the number that the customer knows."""
         return self.order(number)
 
     def catalogue(self, most: int) -> list[Product]:
         return self.products([each.pk for each in islice(self.headings(), most)])
 
     def shortlist(self, query: str) -> Shortlist:
-        """Without a query, the first on sale. Each worker pages the names once in a while, and keeps them."""
+        """Find the products that a query names, or all of them if it is empty.
+
+        Each worker caches the store's product names for `HEADINGS_SECONDS`.
+        """
         key = f"headings:{self.identity}"
-        if (known := cache.get(key)) is None:
-            known = list(islice(self.headings(), MAX_SEARCHED + 1))
-            cache.set(key, known, HEADINGS_SECONDS)
-        named = rank_by_name(known[:MAX_SEARCHED], query) if query else known
-        return Shortlist([each.pk for each in named], len(known) > MAX_SEARCHED)
+        if (headings := cache.get(key)) is None:
+            headings = list(islice(self.headings(), MAX_SEARCHED + 1))
+            cache.set(key, headings, HEADINGS_SECONDS)
+        named = rank_by_name(headings[:MAX_SEARCHED], query) if query else headings
+        return Shortlist([each.pk for each in named], len(headings) > MAX_SEARCHED)
 
     def pages(self) -> Iterator[int]:
-        """Their numbers, from 1. It ends a list that would go on for ever."""
+        """Yield page numbers from 1, and raise after `MAX_PAGES` so that an endless list cannot hang a
+        worker.
+        """
         yield from range(1, MAX_PAGES + 1)
         raise Rejected(f"{self.label}'s list goes on past {MAX_PAGES} pages, which is more than is read.")
 
     def check_whole(self, received: int, total: int) -> None:
+        """Raise if a product list ended before the total that the provider stated."""
         if received < total:
             raise UnknownOutcomeError(
                 f"{self.label}'s list ended after {received:,} of {total:,} products. Try again."
@@ -86,16 +104,19 @@ class CommerceConnector(HttpConnector):
 
 
 class SellingConnector(CommerceConnector):
-    """One that also takes orders."""
+    """A store that also accepts new orders."""
 
     @abstractmethod
-    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder: ...
+    def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
+        """Place an order, marked with `call_id` so that `placed_by` can find it."""
 
     @abstractmethod
-    def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None: ...
+    def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
+        """Find the order that a call placed, when the answer to `place` was lost."""
 
 
 def order_state(status: str, states: dict[str, OrderState]) -> str:
+    """Translate a provider's status into an `OrderState`, or into plain words if it has no equivalent."""
     return str(states.get(status) or status.lower().replace("_", " ")[:40])
 
 
@@ -104,4 +125,5 @@ def non_empty(*details: object) -> tuple[str, ...]:
 
 
 def private_details(*details: str | None) -> tuple[str, ...]:
+    """Return those details that can prove ownership: whole phone numbers and email addresses."""
     return tuple(filter(ownership.is_private, non_empty(*details)))

@@ -1,4 +1,4 @@
-"""A seller's consent on a marketplace: it is pasted once, and its refresh token is kept from then on."""
+"""Signs in to a marketplace with the seller's OAuth grant, which is pasted once and then refreshed."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from agents.connectors.errors import Broken, Rejected, Throttled, Unreachable
 from agents.connectors.fields import SecretField
 from agents.connectors.tokens import Tokens
 
-REFRESH, SPENT = "(refresh token)", "(spent grant)"  # Among the credentials.
+REFRESH, SPENT = "(refresh token)", "(spent grant)"  # Keys in the connection's credentials.
 CODE = "code"
 
 
@@ -22,7 +22,7 @@ class GrantField(SecretField):
         super().__init__(label="Authorisation code or refresh token", help_text=help_text)
 
     def to_python(self, value: Any) -> str:
-        """The whole address that the seller was sent back to will do."""
+        """Accept the code itself, or the whole address that the seller was redirected to."""
         pasted = str(super().to_python(value))
         found = re.search(r"[?&]code=([^&#]+)", pasted)
         return unquote(found[1]) if found else pasted
@@ -33,13 +33,17 @@ def grant_kind_field() -> forms.ChoiceField:
     return forms.ChoiceField(label="What you pasted is", choices=choices, initial=CODE)
 
 
-def redeem(connector: Connector, ask: Callable[[bool, str], Tokens]) -> Tokens:
-    """`ask` is given whether it is a code, and the code or refresh token. It keeps the next as `REFRESH`."""
+def redeem(connector: Connector, request_tokens: Callable[[bool, str], Tokens]) -> Tokens:
+    """Get tokens with the pasted grant if it is unused, or else with the stored refresh token.
+
+    `request_tokens(is_code, value)` calls the provider with an authorisation code or a refresh token. It must
+    return the next refresh token in `Tokens.keep`, under `REFRESH`.
+    """
     credentials = connector.credentials
     grant = credentials["grant"]
     is_new = credentials.get(SPENT) != grant
     try:
-        tokens = ask(
+        tokens = request_tokens(
             is_new and connector.settings["grant_kind"] == CODE, grant if is_new else credentials[REFRESH]
         )
     except (Throttled, Unreachable):

@@ -1,4 +1,4 @@
-"""Haravan's Omni API, with a private app's token. It finds neither products nor orders by name."""
+"""Connects to Haravan's Omni API with a private app's token. The API cannot search by name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ PAGE = 50
 MAX_SCANNED = 1000
 CALL_ATTRIBUTE = "keepword_call"
 NO_VARIANT = "Default Title"
-# An order's state by its carrier's status.
+# Maps a carrier's status to the order's state.
 DELIVERY: dict[str, str] = {
     **dict.fromkeys(("pending", "readytopick", "picking"), OrderState.PLACED),
     **dict.fromkeys(("delivering", "notmeetcustomer"), OrderState.SHIPPED),
@@ -102,7 +102,7 @@ class _Line(BaseModel):
     quantity: int
     price: Decimal
 
-    def sold(self) -> RemoteLine:
+    def remote(self) -> RemoteLine:
         variant = "" if self.variant_title == NO_VARIANT else one_line(self.variant_title)
         return RemoteLine(one_line(self.title), variant, one_line(self.sku), self.quantity, self.price)
 
@@ -112,7 +112,7 @@ class _Attribute(BaseModel):
     value: object = None
 
 
-class _Named(BaseModel):
+class _OrderSummary(BaseModel):
     id: int
     name: str
     note_attributes: list[_Attribute] | None = None
@@ -136,7 +136,7 @@ class _Parcel(BaseModel):
         return self.code == "cancel" or self.status == "cancelled"
 
 
-class _Order(_Named):
+class _Order(_OrderSummary):
     created_at: AwareDatetime
     currency: str
     total_price: Decimal
@@ -157,7 +157,10 @@ class _Order(_Named):
 
     @property
     def state(self) -> str:
-        """Haravan's "fulfilled" means that every line is in a parcel. Only a carrier says that it arrived."""
+        """The order's state.
+
+        Haravan's "fulfilled" only means packed, so delivery is read from the carrier.
+        """
         if self.cancelled_status == "cancelled":
             return OrderState.CANCELLED
         states = {DELIVERY.get(each.code, OrderState.SHIPPED) for each in self.parcels}
@@ -175,7 +178,7 @@ class _Order(_Named):
             number=self.number,
             state=str(self.state),
             placed_at=self.created_at,
-            lines=tuple(line.sold() for line in self.line_items),
+            lines=tuple(line.remote() for line in self.line_items),
             total=self.total_price,
             currency=self.currency,
             details=private_details(self.email, self.customer_phone, self.phone),
@@ -188,7 +191,7 @@ class _Order(_Named):
         )
 
 
-class _One(BaseModel):
+class _OrderResponse(BaseModel):
     order: _Order
 
 
@@ -196,8 +199,8 @@ class _Orders(BaseModel):
     orders: list[_Order]
 
 
-class _Names(BaseModel):
-    orders: list[_Named]
+class _OrderSummaries(BaseModel):
+    orders: list[_OrderSummary]
 
 
 class Haravan(SellingConnector):
@@ -206,7 +209,7 @@ class Haravan(SellingConnector):
     about = "Search a Haravan shop's products, and place, look up and cancel its orders."
     form = Form
     proof = "the phone number or email address on the order"
-    pace = 0.25  # Its bucket drains four requests a second.
+    pace = 0.25  # Haravan allows four requests a second.
 
     @property
     def address(self) -> str:
@@ -214,19 +217,21 @@ class Haravan(SellingConnector):
 
     def test(self) -> str:
         self.read(_Products, "GET", "/products.json", {"limit": 1})
-        self.read(_Names, "GET", "/orders.json", {"limit": 1, "fields": "id,name"})
+        self.read(_OrderSummaries, "GET", "/orders.json", {"limit": 1, "fields": "id,name"})
         return "Products and orders can be read. Whether orders can be written shows with the first one."
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
-        url, headers = self.address + ask.path, {"Authorization": f"Bearer {token}"}
-        return httpx2.Request(ask.method, url, params=ask.params, headers=headers, json=ask.body)
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
+        url, headers = self.address + request.path, {"Authorization": f"Bearer {token}"}
+        return httpx2.Request(request.method, url, params=request.params, headers=headers, json=request.body)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
-        said = _flat(body.get("errors") or body.get("error") or "") if isinstance(body, dict) else ""
-        self.check_status(response, said)
-        if said:
-            raise Rejected(f"Haravan answered with an error ({said}).")
+        error = (
+            _flatten_errors(body.get("errors") or body.get("error") or "") if isinstance(body, dict) else ""
+        )
+        self.check_status(response, error)
+        if error:
+            raise Rejected(f"Haravan answered with an error ({error}).")
         return body
 
     def renew(self) -> Tokens:
@@ -245,16 +250,16 @@ class Haravan(SellingConnector):
 
     def order(self, order_id: str) -> RemoteOrder | None:
         try:
-            return self.read(_One, "GET", f"/orders/{int(order_id)}.json").order.remote()
+            return self.read(_OrderResponse, "GET", f"/orders/{int(order_id)}.json").order.remote()
         except NotFound:
             return None
 
     def order_numbered(self, number: str) -> RemoteOrder | None:
-        """By its id, or else by its name among the latest."""
+        """Fetch an order by its id, or else look for its name among the latest `MAX_SCANNED` orders."""
         if _ID.fullmatch(number) and (order := self.order(number)):
             return order
         named = (each for each in self._scan(order="created_at desc") if each.number == number)
-        return self._first(named)
+        return self._fetch_first(named)
 
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
         params = {"status": "any", "order": "created_at desc", "limit": PAGE}
@@ -262,11 +267,8 @@ class Haravan(SellingConnector):
 
     def cancel(self, order: RemoteOrder) -> None:
         body = {"reason": "customer", "restock": True}
-        if (
-            not self.write(_One, "POST", f"/orders/{order.id}/cancel.json", body=body)
-            .order.remote()
-            .is_cancelled
-        ):
+        answer = self.write(_OrderResponse, "POST", f"/orders/{order.id}/cancel.json", body=body)
+        if not answer.order.remote().is_cancelled:
             raise UnknownOutcomeError("Haravan took the request, and its answer shows the order unchanged.")
 
     def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
@@ -282,21 +284,21 @@ class Haravan(SellingConnector):
             "note_attributes": [{"name": CALL_ATTRIBUTE, "value": str(call_id)}],
         }
         body = {"order": {name: value for name, value in order.items() if value}}
-        return self.write(_One, "POST", "/orders.json", body=body).order.remote()
+        return self.write(_OrderResponse, "POST", "/orders.json", body=body).order.remote()
 
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
         mark = _Attribute(name=CALL_ATTRIBUTE, value=str(call_id))
         later = self._scan(order="created_at asc", created_at_min=f"{since.astimezone(UTC):%FT%T}.000Z")
-        return self._first(each for each in later if mark in (each.note_attributes or ()))
+        return self._fetch_first(each for each in later if mark in (each.note_attributes or ()))
 
-    def _first(self, orders: Iterator[_Named]) -> RemoteOrder | None:
+    def _fetch_first(self, orders: Iterator[_OrderSummary]) -> RemoteOrder | None:
         found = next(orders, None)
         return self.order(str(found.id)) if found else None
 
-    def _scan(self, **filters: str) -> Iterator[_Named]:
+    def _scan(self, **filters: str) -> Iterator[_OrderSummary]:
         params = {"status": "any", "fields": "id,name,note_attributes", "limit": PAGE, **filters}
         for page in range(1, MAX_SCANNED // PAGE + 1):
-            orders = self.read(_Names, "GET", "/orders.json", params | {"page": page}).orders
+            orders = self.read(_OrderSummaries, "GET", "/orders.json", params | {"page": page}).orders
             yield from orders
             if len(orders) < PAGE:
                 return
@@ -312,10 +314,10 @@ class Haravan(SellingConnector):
         return [each.product(self.settings["currency"]) for each in products if each.published_at]
 
 
-def _flat(errors: object) -> str:
-    """They come as a sentence, or as messages by field."""
+def _flatten_errors(errors: object) -> str:
+    """Flatten Haravan's errors, which come as a sentence or as messages by field, into one line."""
     if isinstance(errors, dict):
-        return "; ".join(f"{name}: {_flat(each)}" for name, each in errors.items())
+        return "; ".join(f"{name}: {_flatten_errors(each)}" for name, each in errors.items())
     return ", ".join(map(str, errors)) if isinstance(errors, list) else str(errors)
 
 

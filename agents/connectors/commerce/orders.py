@@ -1,4 +1,4 @@
-"""Finds a connected store's orders that somebody may reach, and reports them like the built-in store's."""
+"""Finds the orders in a connected store that a person may see, and reports them like built-in orders."""
 
 from dataclasses import dataclass
 
@@ -33,14 +33,15 @@ _CLOSED: dict[str, Problem] = {
 
 @dataclass(frozen=True)
 class OrderAccess:
-    """One person's view of one store."""
+    """One person's access to the orders of one connected store."""
 
     store: CommerceConnector
     principal: Principal
 
     def find(self, number: str, detail: str) -> RemoteOrder:
+        """Fetch an order that this person owns or can prove with `detail`. Otherwise raise `Declined`."""
         with before_writing():
-            if (own := self._tied().get(number)) and (order := self.store.order(own)):
+            if (order_id := self._owned_ids().get(number)) and (order := self.store.order(order_id)):
                 return order
             try:
                 return ownership.fetch_owned(
@@ -48,8 +49,9 @@ class OrderAccess:
                     self.principal,
                     KIND,
                     number,
-                    lambda: self._numbered(number),
-                    detail=detail if ownership.is_private(detail) else "",  # Anything else costs no try.
+                    lambda: self._fetch_by_number(number),
+                    # Only a phone number or an email address counts as a guess.
+                    detail=detail if ownership.is_private(detail) else "",
                     proof=f"{self.store.proof}, and pass it as detail",
                     accounts=lambda order: order.accounts,
                 )
@@ -58,14 +60,16 @@ class OrderAccess:
                 raise Declined(str(refusal), Obstacle(problem=problem)) from None
 
     def recent(self, most: int) -> list[RemoteOrder]:
-        """Newest first."""
+        """Return the latest orders that this person may see, newest first."""
         if self.principal.is_staff:
             found = self.store.latest_orders()
         else:
             name = ownership.api_name(self.principal)
             latest = self.store.latest_orders(name) if name else []
-            found = [each for each in latest if _is_named(each, name)]
-            others = [each for each in self._tied().values() if each not in {order.id for order in found}]
+            found = [each for each in latest if _belongs_to(each, name)]
+            others = [
+                each for each in self._owned_ids().values() if each not in {order.id for order in found}
+            ]
             found += filter(None, map(self.store.order, others[:most]))
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
 
@@ -73,36 +77,41 @@ class OrderAccess:
         ownership.record_owner(self.store.connection, self.principal, KIND, order.reference)
 
     def report(self, order: RemoteOrder, *, is_new: bool = False) -> OrderReport:
-        """Knowing one detail of an order earns a customer none of the others."""
+        """Describe an order for a tool's result.
+
+        Only staff, or whoever has just placed it, see its delivery details. Knowing one detail must not
+        reveal the others.
+        """
         delivery = {"name": order.name, "phone": order.phone, "address": order.address}
         is_shown = is_new or self.principal.is_staff
         return OrderReport(
             number=order.number,
             state=order.state,
             placed_on=order.placed_at.astimezone(self.store.connection.shop.zone).date().isoformat(),
-            items=tuple(_line(line, order.currency) for line in order.lines[:MAX_LINES]),
+            items=tuple(_line_report(line, order.currency) for line in order.lines[:MAX_LINES]),
             items_left_out=len(order.lines[MAX_LINES:]),
             total=money(order.total, order.currency) if order.has_total else NO_TOTAL,
             tracking=order.tracking[:MAX_NAME],
             **{name: truncate(text, 500) for name, text in delivery.items() if is_shown},
         )
 
-    def _tied(self) -> dict[str, str]:
-        """The provider's ids by number, latest first."""
+    def _owned_ids(self) -> dict[str, str]:
+        """Map the numbers of this person's known orders to the provider's ids, latest first."""
         references = ownership.owned_references(self.store.connection, self.principal, KIND, MAX_OWNED)
         return {number: pk for number, _, pk in (each.rpartition(" ") for each in references)}
 
-    def _numbered(self, number: str) -> RemoteOrder | None:
+    def _fetch_by_number(self, number: str) -> RemoteOrder | None:
         try:
             return self.store.order_numbered(number)
         except Rejected as refusal:
-            # It may be the provider's way to say that there is no such order, which strangers are not told.
+            # This may be how the provider says "no such order", which a customer must not be able to tell.
             if type(refusal) is Rejected and not self.principal.is_staff:
                 return None
             raise
 
 
 def require_open(order: RemoteOrder) -> None:
+    """Raise `Declined` if an order can no longer be cancelled."""
     if problem := _CLOSED.get(order.state):
         message = f"Order {order.number} is already {order.state}, so it was not changed."
         raise Declined(message, Obstacle(problem=problem), (subject(order),))
@@ -117,10 +126,11 @@ def subject(order: RemoteOrder) -> str:
     return f"order:{order.number}"
 
 
-def _is_named(order: RemoteOrder, name: str) -> bool:
+def _belongs_to(order: RemoteOrder, name: str) -> bool:
+    """Whether an order belongs to the customer whom an API caller named."""
     return any(ownership.matches(name, known) for known in (*order.details, *order.accounts))
 
 
-def _line(sold: RemoteLine, currency: str) -> Line:
-    line = line_report(sold, currency)
-    return line if sold.is_priced else line.model_copy(update={"unit_price": ""})
+def _line_report(remote_line: RemoteLine, currency: str) -> Line:
+    line = line_report(remote_line, currency)
+    return line if remote_line.is_priced else line.model_copy(update={"unit_price": ""})

@@ -1,4 +1,4 @@
-"""Shopee Open Platform v2. It has no call that creates an order."""
+"""Connects to Shopee Open Platform v2, which cannot create orders."""
 
 import hmac
 import re
@@ -41,7 +41,7 @@ STATES = {
     **dict.fromkeys(("READY_TO_SHIP", "PROCESSED"), OrderState.PLACED),
     **dict.fromkeys(("SHIPPED", "TO_CONFIRM_RECEIVE"), OrderState.SHIPPED),
 }
-_PASSING = ("error_server", "error_network", "error_inner", "error_system_busy")
+_TRANSIENT_ERRORS = ("error_server", "error_network", "error_inner", "error_system_busy")
 _ADVICE = {
     "source_ip_undeclared": "Add this server's IP address to the app's list, in Shopee's console.",
     "error_api_permission": "Use an ERP System or Seller In House System app.",
@@ -65,7 +65,7 @@ class Form(forms.Form):
     address = AddressField(initial="https://partner.shopeemobile.com", help_text="Change it for the sandbox.")
 
 
-class _Granted(BaseModel):
+class _TokenResponse(BaseModel):
     access_token: str = Field(min_length=1)
     refresh_token: str = Field(min_length=1)
     expire_in: int
@@ -105,7 +105,7 @@ class _Item(_Priced):
 
     @property
     def text(self) -> str:
-        """An extended description leaves `description` empty."""
+        """The item's description. Shopee leaves `description` empty when there is an extended one."""
         return self.description or "\n".join(
             each.text for each in self.paragraphs if each.field_type == "text"
         )
@@ -171,7 +171,7 @@ class _Line(BaseModel):
     price: Decimal = Field(alias="model_discounted_price")
     promotion_type: str | None = None
 
-    def sold(self) -> RemoteLine:
+    def remote(self) -> RemoteLine:
         sku = self.model_sku or self.item_sku
         # A line in a bundle deal has a price of 0, or the one from before the deal.
         is_priced = self.price > 0 and self.promotion_type != "bundle_deal"
@@ -192,7 +192,7 @@ class _Order(_Numbered):
     order_status: str
     create_time: AwareDatetime
     currency: str
-    total_amount: Decimal | None = None  # Only once it is paid.
+    total_amount: Decimal | None = None  # Shopee gives it only once the order is paid.
     item_list: list[_Line]
     buyer_user_id: int | None = None
     buyer_username: str | None = None
@@ -207,7 +207,7 @@ class _Order(_Numbered):
             number=self.order_sn,
             state=order_state(self.order_status, STATES),
             placed_at=self.create_time,
-            lines=tuple(line.sold() for line in self.item_list),
+            lines=tuple(line.remote() for line in self.item_list),
             total=summed if self.total_amount is None else self.total_amount,
             has_total=self.total_amount is not None,
             currency=self.currency,
@@ -228,7 +228,7 @@ class _Accepted(BaseModel):
 
 
 def sign(key: str, *parts: object) -> str:
-    """Of the partner's id, path and timestamp; then, but for token calls, the token and the shop's id."""
+    """Sign a request. The parts are the partner id, path and timestamp, then any token and the shop id."""
     return hmac.new(key.encode(), "".join(map(str, parts)).encode(), "sha256").hexdigest()
 
 
@@ -254,35 +254,37 @@ class Shopee(CommerceConnector):
         self._latest_numbers(1)
         return f"Shop {self.settings['shop_id']} has {count:,} products on sale, and its orders can be read."
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
-        path, partner, now = f"/api/v2{ask.path}", self.settings["partner_id"], int(time.time())
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
+        path, partner, now = f"/api/v2{request.path}", self.settings["partner_id"], int(time.time())
         shop = {"access_token": token, "shop_id": self.settings["shop_id"]} if token else {}
         signature = sign(self.credentials["partner_key"], partner, path, now, *shop.values())
-        params = {**ask.params, "partner_id": partner, "timestamp": now, **shop, "sign": signature}
-        return httpx2.Request(ask.method, self.address + path, params=params, json=ask.body)
+        params = {**request.params, "partner_id": partner, "timestamp": now, **shop, "sign": signature}
+        return httpx2.Request(request.method, self.address + path, params=params, json=request.body)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
         if isinstance(body, dict) and body.get("error"):
-            raise failure(str(body["error"]), str(body.get("message", "")), response)
+            raise error_for(str(body["error"]), str(body.get("message", "")), response)
         self.check_status(response)
         return body.get("response", body) if isinstance(body, dict) else body
 
     def renew(self) -> Tokens:
-        def ask(is_code: bool, grant: str) -> Tokens:
+        def request_tokens(is_code: bool, grant: str) -> Tokens:
             path, name = (
                 ("/auth/token/get", "code") if is_code else ("/auth/access_token/get", "refresh_token")
             )
             body = {name: grant, **{key: self.settings[key] for key in ("partner_id", "shop_id")}}
-            got = self.validate(
-                _Granted, self.parse(self.send(self.build(ApiRequest("POST", path, body=body), "")))
+            tokens = self.validate(
+                _TokenResponse, self.parse(self.send(self.build(ApiRequest("POST", path, body=body), "")))
             )
-            return Tokens(got.access_token, time.time() + got.expire_in, {grants.REFRESH: got.refresh_token})
+            return Tokens(
+                tokens.access_token, time.time() + tokens.expire_in, {grants.REFRESH: tokens.refresh_token}
+            )
 
-        return grants.redeem(self, ask)
+        return grants.redeem(self, request_tokens)
 
     def shortlist(self, query: str) -> Shortlist:
-        """Shopee searches for itself. Its hits are put in our order, so that an exact name comes first."""
+        """Find products with Shopee's own search, and rank its hits so that an exact name comes first."""
         if not query:
             return Shortlist([each.item_id for each in self._page(0, BATCH).item])
         ids = self._search("item_name", query) or ([] if " " in query else self._search("item_sku", query))
@@ -363,23 +365,26 @@ def _heading(item: _Item) -> Heading:
     return Heading(item.item_id, one_line(item.item_name), (item.item_sku,))
 
 
-def failure(code: str, message: str, response: httpx2.Response) -> Exception:
-    """The code decides, whatever the status. It may bear its module's name, as in `common.error_auth`."""
-    said, bare = f"Shopee answered {code} ({message}).", code.rpartition(".")[2]
+def error_for(code: str, message: str, response: httpx2.Response) -> Exception:
+    """Return the exception for one of Shopee's error codes, which take precedence over the HTTP status.
+
+    A code may have its module as a prefix, as in `common.error_auth`.
+    """
+    text, bare = f"Shopee answered {code} ({message}).", code.rpartition(".")[2]
     if code == "order.error_limit":
-        return Rejected(f"{said} The order can no longer be cancelled.", code)
+        return Rejected(f"{text} The order can no longer be cancelled.", code)
     if bare == "error_limit":
         until_midnight = 86400 - (time.time() + 8 * 3600) % 86400
-        return Throttled(f"{said} The app's daily quota returns at midnight, UTC+8.", until_midnight, code)
+        return Throttled(f"{text} The app's daily quota returns at midnight, UTC+8.", until_midnight, code)
     if bare == "error_rate_limit" or response.status_code == 429:
-        return Throttled(f"{said} Try later.", retry_after(response), code)
+        return Throttled(f"{text} Try later.", retry_after(response), code)
     if re.fullmatch("invalid_acce+ss_token", bare) or (bare == "error_auth" and "access_token" in message):
-        return TokenRejected(said, code)
+        return TokenRejected(text, code)
     if bare in _ADVICE:
-        return Broken(f"{said} {_ADVICE[bare]}", code)
-    if bare in _PASSING or response.status_code >= 500:
-        return UnknownOutcomeError(said)
-    return (NotFound if bare.endswith("not_found") else Rejected)(said, code)
+        return Broken(f"{text} {_ADVICE[bare]}", code)
+    if bare in _TRANSIENT_ERRORS or response.status_code >= 500:
+        return UnknownOutcomeError(text)
+    return (NotFound if bare.endswith("not_found") else Rejected)(text, code)
 
 
 CONNECTOR = Shopee

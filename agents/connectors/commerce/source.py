@@ -1,4 +1,4 @@
-"""A connected store's catalogue as a source of knowledge. It arrives in the columns of Shopify's export."""
+"""A knowledge source that syncs a connected store's catalogue, as a CSV in the format of Shopify's export."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from knowledge.layouts.entries import Variant
 from knowledge.sources.base import Choices, Fetched, SourceKind, Throttled
 
 MAX_SYNCED = 5000
-OPTIONS = 3  # No provider has more.
+OPTIONS = 3  # No provider has more options for a variant.
 HEADERS = (
     *("Handle", "Title", "Body (HTML)", "Variant SKU", "Variant Price", "Variant Inventory Qty"),
     *(f"Option{number + 1} {part}" for number in range(OPTIONS) for part in ("Name", "Value")),
@@ -50,7 +50,7 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
 
 
 def as_csv(products: Iterable[Product]) -> bytes:
-    """In a fixed order, so that an unchanged catalogue gives the same bytes."""
+    """Write products as CSV, sorted so that an unchanged catalogue gives the same bytes."""
     text = io.StringIO()
     rows = (row for product in sorted(set(products), key=lambda each: each.pk) for row in _rows(product))
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([HEADERS, *rows])
@@ -62,13 +62,13 @@ def _rows(product: Product) -> Iterator[list[str]]:
         about = ("", "") if index else (product.title, product.entry.answer)
         stock = "" if variant.stock is None else str(variant.stock)
         options = [text for pair in variant.options.items() for text in pair] + [""] * 2 * OPTIONS
-        cells = [product.key, *about, variant.sku, _price(variant), stock, *options[: 2 * OPTIONS]]
-        # The file can be downloaded, and a spreadsheet would take these for formulas.
+        cells = [product.key, *about, variant.sku, _format_price(variant), stock, *options[: 2 * OPTIONS]]
+        # The file can be downloaded, so escape cells that a spreadsheet would run as formulas.
         yield [f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in cells]
 
 
-def _price(variant: Variant) -> str:
-    """With no decimals, two or four. Three could be read as thousands."""
+def _format_price(variant: Variant) -> str:
+    """Format a price with zero, two or four decimals. Three could be misread as a group of thousands."""
     if (price := variant.price) is None:
         return ""
     places = next((places for places in (0, 2) if price == round(price, places)), 4)

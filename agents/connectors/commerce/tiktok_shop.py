@@ -1,4 +1,4 @@
-"""TikTok Shop's Partner API. It has no search by keyword, and no call that creates an order."""
+"""Connects to TikTok Shop's Partner API, which can neither search by keyword nor create orders."""
 
 import hmac
 import json
@@ -68,10 +68,10 @@ class Form(forms.Form):
     sign_in_address = AddressField(label="Sign-in address", initial="https://auth.tiktok-shops.com")
 
 
-class _Granted(BaseModel):
+class _TokenResponse(BaseModel):
     access_token: str = Field(min_length=1)
     refresh_token: str = Field(min_length=1)
-    access_token_expire_in: int  # A time, despite its name.
+    access_token_expire_in: int  # A Unix time, despite its name.
 
 
 class _Shop(BaseModel):
@@ -88,7 +88,7 @@ class _Shops(BaseModel):
 class _Price(BaseModel):
     currency: str = ""
     sale_price: Amount = None
-    tax_exclusive_price: Amount = None  # A local seller's shown price.
+    tax_exclusive_price: Amount = None  # The price that a local seller's buyers see.
 
 
 class _Stock(BaseModel):
@@ -140,7 +140,7 @@ class _Order(BaseModel):
     status: str
     create_time: AwareDatetime
     line_items: list[_Line]
-    """One for each unit."""
+    """TikTok lists each unit as a line of its own."""
     total: Decimal = Field(validation_alias=AliasPath("payment", "total_amount"))
     currency: str = Field(validation_alias=AliasPath("payment", "currency"))
     is_buyer_request_cancel: bool = False
@@ -227,43 +227,47 @@ class TikTokShop(CommerceConnector):
         self.latest_orders()
         return f"{name} has {count:,} products on sale, and its orders can be read."
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
-        body = b"" if ask.body is None else json.dumps(ask.body, separators=(",", ":")).encode()
-        params = {**ask.params, "app_key": self.settings["app_key"], "timestamp": int(time.time())}
-        params["sign"] = sign(self.credentials["app_secret"], ask.path, params, body)
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
+        body = b"" if request.body is None else json.dumps(request.body, separators=(",", ":")).encode()
+        params = {**request.params, "app_key": self.settings["app_key"], "timestamp": int(time.time())}
+        params["sign"] = sign(self.credentials["app_secret"], request.path, params, body)
         headers = {"x-tts-access-token": token, "Content-Type": "application/json"}
-        url = self.settings["address"] + ask.path
-        return httpx2.Request(ask.method, url, params=params, headers=headers, content=body)
+        url = self.settings["address"] + request.path
+        return httpx2.Request(request.method, url, params=params, headers=headers, content=body)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
         code, message = (body.get("code"), body.get("message")) if isinstance(body, dict) else (None, "")
-        said = f"TikTok Shop answered {code} ({message})."
+        text = f"TikTok Shop answered {code} ({message})."
         if code == 105002:
-            raise TokenRejected(said, str(code))
+            raise TokenRejected(text, str(code))
         if code == 106001:
-            raise Broken(f"{said} Check the app key and the app secret.", str(code))
+            raise Broken(f"{text} Check the app key and the app secret.", str(code))
         if code == 36009002:
-            raise Throttled(f"{said} Try later.", retry_after(response), str(code))
+            raise Throttled(f"{text} Try later.", retry_after(response), str(code))
         self.check_status(response, f"{code}, {message}" if code else "", str(code or ""))
         if code is None:
             raise UnknownOutcomeError("TikTok Shop gave an answer without a code. Check its address.")
         if code != 0:
-            raise Rejected(said, str(code))
+            raise Rejected(text, str(code))
         return body.get("data")
 
     def renew(self) -> Tokens:
-        def ask(is_code: bool, grant: str) -> Tokens:
+        def request_tokens(is_code: bool, grant: str) -> Tokens:
             params = {"app_key": self.settings["app_key"], "app_secret": self.credentials["app_secret"]}
             if is_code:
                 params |= {"auth_code": grant, "grant_type": "authorized_code"}
             else:
                 params |= {"refresh_token": grant, "grant_type": "refresh_token"}
             url = f"{self.settings['sign_in_address']}/api/v2/token/{'get' if is_code else 'refresh'}"
-            got = self.validate(_Granted, self.parse(self.send(httpx2.Request("GET", url, params=params))))
-            return Tokens(got.access_token, got.access_token_expire_in, {grants.REFRESH: got.refresh_token})
+            tokens = self.validate(
+                _TokenResponse, self.parse(self.send(httpx2.Request("GET", url, params=params)))
+            )
+            return Tokens(
+                tokens.access_token, tokens.access_token_expire_in, {grants.REFRESH: tokens.refresh_token}
+            )
 
-        return grants.redeem(self, ask)
+        return grants.redeem(self, request_tokens)
 
     def headings(self) -> Iterator[Heading]:
         token, received = "", 0
@@ -276,11 +280,13 @@ class TikTokShop(CommerceConnector):
                 return self.check_whole(received, page.total_count)
 
     def products(self, ids: Sequence[int]) -> list[Product]:
-        """One request each, since a search gives neither descriptions nor the names of variants."""
+        """Fetch each product by itself, since a search returns neither descriptions nor variant names."""
         found = []
         for pk in ids:
             with suppress(NotFound):
-                found.append(self.read(_Product, "GET", f"/product/202309/products/{pk}", self._ours()))
+                found.append(
+                    self.read(_Product, "GET", f"/product/202309/products/{pk}", self._shop_params())
+                )
         return [
             Product.of(each.id, each.title, each.description, (sku.variant() for sku in each.skus))
             for each in found
@@ -291,27 +297,33 @@ class TikTokShop(CommerceConnector):
         if not _ID.fullmatch(order_id):
             return None
         try:
-            found = self.read(_Orders, "GET", "/order/202507/orders", self._ours(ids=order_id))
+            found = self.read(_Orders, "GET", "/order/202507/orders", self._shop_params(ids=order_id))
         except NotFound:
             return None
         return next((each.remote() for each in found.orders if each.id == order_id), None)
 
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
-        params = self._ours(page_size=LATEST, sort_field="create_time", sort_order="DESC")
+        params = self._shop_params(page_size=LATEST, sort_field="create_time", sort_order="DESC")
         body = {"buyer_user_id": buyer} if _ID.fullmatch(buyer) else {}
         found = self.read(_Orders, "POST", "/order/202309/orders/search", params, body)
         return [each.remote() for each in found.orders]
 
     def cancel(self, order: RemoteOrder) -> None:
         with before_writing():
-            params, body = self._ours(), {"order_id": order.id, "cancel_reason": self._reason(order)}
+            params, body = (
+                self._shop_params(),
+                {"order_id": order.id, "cancel_reason": self._cancel_reason(order)},
+            )
         answer = self.write(_Cancellation, "POST", "/return_refund/202602/cancellations", params, body)
         if answer.cancel_status == "CANCELLATION_REQUEST_CANCEL":
             raise Rejected("TikTok Shop dropped the request, so the order stands. Ask the shop's staff.")
 
-    def _reason(self, order: RemoteOrder) -> str:
-        """Reasons vary by market and state. Any but the buyer's wish would tell TikTok an untruth."""
-        params = self._ours(initiate_aftersale_user="SELLER", request_types="CANCEL")
+    def _cancel_reason(self, order: RemoteOrder) -> str:
+        """Return the cancellation reason that means "the buyer asked", or raise if TikTok offers none.
+
+        The reasons vary by market and by the order's state. Any other reason would be untrue.
+        """
+        params = self._shop_params(initiate_aftersale_user="SELLER", request_types="CANCEL")
         path = f"/return_refund/202602/orders/{order.id}/aftersale_eligibility"
         skus = self.read(_Aftersale, "GET", path, params).sku_eligibility
         lines = [line for sku in skus for line in sku.line_item_eligibility]
@@ -328,10 +340,11 @@ class TikTokShop(CommerceConnector):
         )
 
     def _page(self, token: str, size: int) -> _Page:
-        params = self._ours(page_size=size, **({"page_token": token} if token else {}))
+        params = self._shop_params(page_size=size, **({"page_token": token} if token else {}))
         return self.read(_Page, "POST", "/product/202502/products/search", params, {"status": ON_SALE})
 
-    def _ours(self, **params: object) -> dict[str, object]:
+    def _shop_params(self, **params: object) -> dict[str, object]:
+        """Add the `shop_cipher` that identifies the seller's shop to a request's parameters."""
         key = f"cipher:{self.identity}:{sha256(self.credentials['grant'].encode())}"
         return {**params, "shop_cipher": cache.get_or_set(key, lambda: self._shop().cipher, CIPHER_SECONDS)}
 

@@ -1,4 +1,4 @@
-"""What every CRM does, and the plain values that it deals in."""
+"""The interface of a CRM's connector, and the contacts and tickets that it exchanges."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -13,11 +13,13 @@ MAX_PAGES = 5
 
 
 class DuplicateContact(Rejected):
-    """The CRM holds such a contact. Its own words would say which, so they are not passed on."""
+    """The CRM already has this contact. Its own message would identify them, so it is not passed on."""
 
 
 @dataclass(frozen=True)
 class ContactDetails:
+    """The details of a contact to add."""
+
     first_name: str
     last_name: str
     email: str
@@ -38,7 +40,7 @@ class Contact:
 
     @property
     def reference(self) -> str:
-        """A new key may lead to another account, in which the same id is somebody else."""
+        """The contact's id and creation time. A new key may lead to another account that uses the same id."""
         return f"{self.id} {self.created_at.timestamp():.0f}"
 
     @property
@@ -54,10 +56,11 @@ class NewTicket:
 
     @property
     def body(self) -> str:
-        """It carries the key, by which a ticket whose answer was lost is found again."""
+        """The description followed by the key, by which the ticket is found if the CRM's answer is lost."""
         return f"{self.description}\n\nKeepword reference: {self.key.hex}".lstrip()
 
     def is_in(self, body: str | None) -> bool:
+        """Whether a ticket's text carries this ticket's key."""
         return self.key.hex in (body or "")
 
 
@@ -65,7 +68,7 @@ class NewTicket:
 class Ticket:
     id: str
     number: str
-    """What staff know it by."""
+    """The number that staff see in the CRM."""
 
 
 class CrmConnector(HttpConnector):
@@ -77,18 +80,19 @@ class CrmConnector(HttpConnector):
 
     @abstractmethod
     def find_by_email(self, email: str, most: int) -> list[Contact]:
-        """Exactly that address, and with no lag behind writes."""
+        """Return the contacts with exactly this address. It must see a contact that was only just added."""
 
     @abstractmethod
     def search(self, text: str, most: int) -> list[Contact]:
-        """By a name or a phone number."""
+        """Search contacts by name or phone number."""
 
     @abstractmethod
     def add_contact(self, person: ContactDetails) -> Contact:
-        """It never changes one that exists."""
+        """Create a contact. An existing one is never changed."""
 
     @abstractmethod
     def add_ticket(self, ticket: NewTicket, contact: Contact | None) -> Ticket: ...
 
     @abstractmethod
-    def find_ticket(self, ticket: NewTicket) -> Ticket | None: ...
+    def find_ticket(self, ticket: NewTicket) -> Ticket | None:
+        """Find a ticket by its key, when the answer to `add_ticket` was lost."""

@@ -1,4 +1,4 @@
-"""Which contacts a customer reaches, what they are shown of them, and the arguments that name one."""
+"""Decides which CRM contacts a customer may see and how much of them, and validates contact arguments."""
 
 import re
 from collections.abc import Iterable
@@ -31,27 +31,27 @@ def is_email(text: str) -> bool:
     return False
 
 
-def _email(text: str) -> str:
+def _validate_email(text: str) -> str:
     if text and not is_email(text):
         raise ValueError("Give a whole email address, such as ann@example.com")
     return text.lower()
 
 
-def _phone(text: str) -> str:
-    """It serves as proof, so it must not be able to repeat the email address."""
+def _validate_phone(text: str) -> str:
+    """Validate a phone number. It serves as proof, so it must not be able to hold the email address."""
     if text and not (re.fullmatch(r"[0-9 ().+-]+", text) and 8 <= sum(map(str.isdigit, text)) <= 15):
         raise ValueError("Give a whole phone number, of 8 to 15 digits")
     return text
 
 
-Email = Annotated[Text, Field(max_length=80), AfterValidator(_email)]
-Phone = Annotated[Text, Field(max_length=25), AfterValidator(_phone)]
+Email = Annotated[Text, Field(max_length=80), AfterValidator(_validate_email)]
+Phone = Annotated[Text, Field(max_length=25), AfterValidator(_validate_phone)]
 EMAIL_NAMES = AliasChoices("email", "email_address", "contact_email")
 PHONE_NAMES = AliasChoices("phone", "phone_number", "mobile")
 
 
 def owned_contacts(crm: CrmConnector, principal: Principal, email: str = "") -> list[Contact]:
-    """Those that need no proof, latest first. With `email`, only those that have it."""
+    """Return the contacts already known to be a customer's, latest first, optionally filtered by `email`."""
     references = ownership.owned_references(crm.connection, principal, KIND, MAX_OWNED)
     fetched = (crm.contact(reference.split()[0]) for reference in references)
     found = [each for each in fetched if each and each.reference in references]
@@ -62,7 +62,10 @@ def owned_contacts(crm: CrmConnector, principal: Principal, email: str = "") -> 
 
 
 def find_with_proof(crm: CrmConnector, principal: Principal, email: str, phone: str) -> Contact:
-    """A customer's contact by its address. A phone number that does not match costs them a try."""
+    """Fetch a customer's contact by email address, with its phone number as proof.
+
+    A number that does not match counts as a guess, and raises `NotOwner`.
+    """
     if known := owned_contacts(crm, principal, email):
         return known[0]
 
@@ -78,6 +81,7 @@ def find_with_proof(crm: CrmConnector, principal: Principal, email: str, phone: 
 
 
 def contact_data(contact: Contact, principal: Principal) -> dict[str, JsonValue]:
+    """Describe a contact for a tool's result: in full for staff, and masked for a customer."""
     if not principal.is_staff:
         return masked_data(contact.name, contact.email, contact.phones)
     facts = {
@@ -90,7 +94,7 @@ def contact_data(contact: Contact, principal: Principal) -> dict[str, JsonValue]
 
 
 def masked_data(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonValue]:
-    """A contact as a customer sees it. Nobody checks that an address is its giver's own."""
+    """Describe a contact with its phone numbers masked, since nobody verifies a customer's email address."""
     endings = ", ".join(f"***{ownership.normalize(each)[-3:]}" for each in phones if each)
     facts = {"name": name, "email": email, "phone": endings}
     return {key: fact[:MAX_SHOWN] for key, fact in facts.items() if fact}
@@ -99,21 +103,22 @@ def masked_data(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonV
 def submitted_contacts(
     crm: CrmConnector, principal: Principal, email: str = ""
 ) -> list[dict[str, JsonValue]]:
-    """The contacts that a customer asked to save here, as they gave them, latest first.
+    """Return the contacts that a customer asked to save, as they gave them, latest first.
 
-    They are shown these in place of the CRM's, which would tell them whether it knew the address before.
+    These are shown instead of the CRM's records, which would reveal whether it already knew an address.
     """
     calls = _calls_of(crm, principal, "create_contact").select_related("outcome__response").order_by("pk")
     results = (call.latest_result for call in calls)
     saved = {str(each.data["email"]): each.data for each in results if each and "email" in each.data}
-    saved.pop(ownership.api_name(principal).lower(), None)  # The shop's own program vouches for that one.
+    # An API caller vouches for this address, so the CRM's record may be shown.
+    saved.pop(ownership.api_name(principal).lower(), None)
     return [data for address, data in reversed(saved.items()) if email in ("", address)]
 
 
 def check_daily_limit(crm: CrmConnector, principal: Principal, tool: str) -> None:
-    """Refuses a customer who has added the most records that one may in a day."""
-    lately = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ownership.WINDOW)
-    if not principal.is_staff and lately.filter(outcome__isnull=False).count() >= MAX_A_DAY:
+    """Refuse a customer who has already used this tool `MAX_A_DAY` times in the last day."""
+    recent = _calls_of(crm, principal, tool).filter(admitted_at__gt=timezone.now() - ownership.WINDOW)
+    if not principal.is_staff and recent.filter(outcome__isnull=False).count() >= MAX_A_DAY:
         raise Refusal(
             f"Nothing was saved: a customer may do this {MAX_A_DAY} times a day. Offer a person's help."
         )

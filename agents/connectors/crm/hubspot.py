@@ -1,4 +1,4 @@
-"""HubSpot's contacts and tickets, through its dated API."""
+"""Connects to HubSpot's contacts and tickets, through its date-versioned API."""
 
 import time
 from typing import Annotated, Any, TypeVar
@@ -61,7 +61,7 @@ class Form(forms.Form):
     url = AddressField(initial="https://api.hubapi.com")
 
 
-class _Granted(BaseModel):
+class _TokenResponse(BaseModel):
     access_token: str = Field(pattern=r"^[!-~]+$")
     refresh_token: str | None = None
     expires_in: int
@@ -123,14 +123,14 @@ class HubSpot(CrmConnector):
 
     def test(self) -> str:
         self._search("contacts", {}, 1)
-        pipeline, stage = self._place()
+        pipeline, stage = self._pipeline_and_stage()
         return f"Contacts can be read. New tickets go to “{pipeline.label}”, as “{stage.label}”."
 
     def contact(self, contact_id: str) -> Contact | None:
         return self._contact(contact_id)
 
     def find_by_email(self, email: str, most: int) -> list[Contact]:
-        """Not through its search, whose index lags."""
+        """Fetch a contact directly by its address, since HubSpot's search index lags behind writes."""
         return [found] if (found := self._contact(email, idProperty="email")) else []
 
     def search(self, text: str, most: int) -> list[Contact]:
@@ -146,7 +146,7 @@ class HubSpot(CrmConnector):
 
     def add_ticket(self, ticket: NewTicket, contact: Contact | None) -> Ticket:
         with before_writing():
-            pipeline, stage = self._place()
+            pipeline, stage = self._pipeline_and_stage()
         place = {"hs_pipeline": pipeline.id, "hs_pipeline_stage": stage.id}
         body = {
             "properties": {"subject": ticket.subject, "content": ticket.body, **place},
@@ -163,25 +163,30 @@ class HubSpot(CrmConnector):
         ours = (each for each in found if ticket.is_in(each.properties.get("content")))
         return next((Ticket(each.id, each.id) for each in ours), None)
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         headers = {"Authorization": f"Bearer {token}"}
-        url = self.address + ask.path
-        return httpx2.Request(ask.method, url, params=dict(ask.params), headers=headers, json=ask.body)
+        url = self.address + request.path
+        return httpx2.Request(
+            request.method, url, params=dict(request.params), headers=headers, json=request.body
+        )
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
-        told = body if isinstance(body, dict) else {}
-        said, code = str(told.get("message") or told.get("errors") or ""), str(told.get("category", ""))
+        fields = body if isinstance(body, dict) else {}
+        message, code = (
+            str(fields.get("message") or fields.get("errors") or ""),
+            str(fields.get("category", "")),
+        )
         if response.status_code == 409:
             raise DuplicateContact("HubSpot already has such a record.", code)
-        if response.status_code == 429 and told.get("policyName") == "DAILY":
+        if response.status_code == 429 and fields.get("policyName") == "DAILY":
             wait = retry_after(response) or DAILY_QUIET_SECONDS
             raise Throttled("The HubSpot account has used up today's requests. Try later.", wait, code)
-        self.check_status(response, said, code)
-        if response.status_code == 207 or told.get("errors"):
-            raise UnknownOutcomeError(f"HubSpot did not do all of it ({said}).")
-        if told.get("status") == "error":
-            raise Rejected(f"HubSpot refused ({said}).", code)
+        self.check_status(response, message, code)
+        if response.status_code == 207 or fields.get("errors"):
+            raise UnknownOutcomeError(f"HubSpot did not do all of it ({message}).")
+        if fields.get("status") == "error":
+            raise Rejected(f"HubSpot refused ({message}).", code)
         return body
 
     def renew(self) -> Tokens:
@@ -201,7 +206,7 @@ class HubSpot(CrmConnector):
         response = self.send(httpx2.Request("POST", f"{self.address}/oauth/{VERSION}/token", data=form))
         if response.status_code in (400, 401):
             raise Broken("HubSpot refused the refresh token, client ID or client secret. Enter them again.")
-        granted = self.validate(_Granted, self.parse(response))
+        granted = self.validate(_TokenResponse, self.parse(response))
         return Tokens(
             granted.access_token, time.time() + granted.expires_in, {"key": granted.refresh_token or key}
         )
@@ -223,14 +228,18 @@ class HubSpot(CrmConnector):
             query = {**query, "after": page.paging.next.after}
         return found[:most]
 
-    def _place(self) -> tuple[_Pipeline, _Stage]:
-        """A ticket takes internal ids, which an operator rarely knows."""
+    def _pipeline_and_stage(self) -> tuple[_Pipeline, _Stage]:
+        """Look up the configured pipeline and stage.
+
+        Tickets need their ids, and operators know their names.
+        """
         pipelines = self.read(_Pipelines, "GET", f"/crm/pipelines/{VERSION}/tickets").results
-        pipeline = _chosen(pipelines, self.settings.get("pipeline", ""), "ticket pipeline")
-        return pipeline, _chosen(pipeline.stages, self.settings.get("stage", ""), "stage")
+        pipeline = _choose(pipelines, self.settings.get("pipeline", ""), "ticket pipeline")
+        return pipeline, _choose(pipeline.stages, self.settings.get("stage", ""), "stage")
 
 
-def _chosen(steps: list[Step], wanted: str, what: str) -> Step:
+def _choose(steps: list[Step], wanted: str, what: str) -> Step:
+    """Return the pipeline or stage with this id or label, or the first if `wanted` is blank."""
     live = sorted((step for step in steps if not step.archived), key=lambda step: step.order)
     for step in live:
         if wanted.casefold() in ("", step.id.casefold(), step.label.casefold()):

@@ -1,4 +1,4 @@
-"""Salesforce's contacts and cases, through its REST API."""
+"""Connects to Salesforce's contacts and cases, through its REST API."""
 
 import re
 from base64 import b64encode
@@ -28,7 +28,7 @@ from console import outbound
 from console.errors import Refusal
 
 API = "/services/data/v64.0"
-BASE = "(API address)"  # It comes with each access token, and is kept beside it.
+BASE = "(API address)"  # The key, in the credentials, of the API address that comes with each token.
 QUOTA_QUIET_SECONDS = 900
 MAX_SAME_SUBJECT = 50
 _ESCAPES = {
@@ -65,7 +65,7 @@ class Form(forms.Form):
     )
 
 
-class _Granted(BaseModel):
+class _TokenResponse(BaseModel):
     access_token: str = Field(pattern=r"^[!-~]+$")
     instance_url: str = Field(max_length=500)
 
@@ -128,9 +128,9 @@ class Salesforce(CrmConnector):
 
     def add_contact(self, person: ContactDetails) -> Contact:
         names = {"FirstName": person.first_name, "LastName": person.last_name}
-        body = _filled({**names, "Email": person.email, "Phone": person.phone})
+        body = _without_blanks({**names, "Email": person.email, "Phone": person.phone})
         saved = self.write(_Saved, "POST", "/sobjects/Contact", body=body)
-        with suppress(Refusal):  # It exists now, whatever becomes of this read.
+        with suppress(Refusal):  # The contact exists, even if this read fails.
             if stored := self.contact(saved.id):
                 return stored
         return Contact(
@@ -138,45 +138,50 @@ class Salesforce(CrmConnector):
         )
 
     def add_ticket(self, ticket: NewTicket, contact: Contact | None) -> Ticket:
-        """No SuppliedEmail is sent: an organisation's rules may link or write to whoever has that address."""
+        """Open a case.
+
+        SuppliedEmail is left out, since a Salesforce rule might link or write to that address.
+        """
         links = {"Origin": self.settings.get("origin", ""), "ContactId": contact.id if contact else ""}
-        body = _filled({"Subject": ticket.subject, "Description": ticket.body, **links})
+        body = _without_blanks({"Subject": ticket.subject, "Description": ticket.body, **links})
         if field := self.settings.get("external_id"):
             saved = self.write(_Saved, "PATCH", f"/sobjects/Case/{field}/{ticket.key.hex}", body=body)
         else:
             saved = self.write(_Saved, "POST", "/sobjects/Case", body=body)
-        with suppress(Refusal):  # It is open now, whatever becomes of this read.
+        with suppress(Refusal):  # The case exists, even if this read fails.
             return Ticket(saved.id, self.read(_Case, "GET", f"/sobjects/Case/{saved.id}").CaseNumber)
         return Ticket(saved.id, saved.id)
 
     def find_ticket(self, ticket: NewTicket) -> Ticket | None:
-        """SOQL cannot filter by a description."""
+        """Find a case by its external id, or else by subject and key. SOQL cannot filter descriptions."""
         field = self.settings.get("external_id")
         where = f"{field} = {literal(ticket.key.hex)}" if field else f"Subject = {literal(ticket.subject)}"
         cases = self._query(_Case, "Case", where, MAX_SAME_SUBJECT)
-        ours = (case for case in cases if field or ticket.is_in(case.Description))
-        return next((Ticket(case.Id, case.CaseNumber) for case in ours), None)
+        matching = (case for case in cases if field or ticket.is_in(case.Description))
+        return next((Ticket(case.Id, case.CaseNumber) for case in matching), None)
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         headers = {"Authorization": f"Bearer {token}"}
-        url = self.credentials[BASE] + ask.path
-        return httpx2.Request(ask.method, url, params=dict(ask.params), headers=headers, json=ask.body)
+        url = self.credentials[BASE] + request.path
+        return httpx2.Request(
+            request.method, url, params=dict(request.params), headers=headers, json=request.body
+        )
 
     def parse(self, response: httpx2.Response) -> Any:
-        if response.status_code == 204:  # An upsert that found its case. It is then looked up.
+        if response.status_code == 204:  # An upsert that matched an existing case. The caller looks it up.
             raise UnknownOutcomeError("Salesforce did not say which record it saved.")
         if response.status_code == 300:
             raise Rejected("Several cases have this external ID, so none was saved. Make that field unique.")
         body = self.json_of(response)
-        said, code = _error_in(body)
+        message, code = _first_error(body)
         if code == "REQUEST_LIMIT_EXCEEDED":  # The day's quota, or too many slow requests at once.
-            wait = QUOTA_QUIET_SECONDS if "TotalRequests" in said else None
-            raise Throttled(f"Salesforce's limit on requests is reached ({said}). Try later.", wait, code)
+            wait = QUOTA_QUIET_SECONDS if "TotalRequests" in message else None
+            raise Throttled(f"Salesforce's limit on requests is reached ({message}). Try later.", wait, code)
         if code == "DUPLICATES_DETECTED":
             raise DuplicateContact("Salesforce already has such a record.", code)
-        self.check_status(response, said, code)
+        self.check_status(response, message, code)
         if code:
-            raise Rejected(f"Salesforce refused ({said}).", code)
+            raise Rejected(f"Salesforce refused ({message}).", code)
         return body
 
     def renew(self) -> Tokens:
@@ -188,11 +193,11 @@ class Salesforce(CrmConnector):
             httpx2.Request("POST", url, data=form, headers={"Authorization": f"Basic {pair}"})
         )
         if response.status_code in (400, 401):
-            said, _ = _error_in(self.json_of(response))
+            message, _ = _first_error(self.json_of(response))
             raise Broken(
-                f"Salesforce refused to sign in ({said}). Check the key, the secret and the app's flow."
+                f"Salesforce refused to sign in ({message}). Check the key, the secret and the app's flow."
             )
-        granted = self.validate(_Granted, self.parse(response))
+        granted = self.validate(_TokenResponse, self.parse(response))
         if not is_fit_instance(instance := granted.instance_url.rstrip("/"), self.address):
             raise Broken("Salesforce named an instance address that is not safe to use. Check its address.")
         return Tokens(granted.access_token, keep={BASE: instance + API})
@@ -214,26 +219,30 @@ class Salesforce(CrmConnector):
 
 
 def literal(text: str) -> str:
+    """Quote text as a SOQL string."""
     return "'" + "".join(_ESCAPES.get(each, each if each >= " " else " ") for each in text) + "'"
 
 
 def containing(text: str) -> str:
-    """A pattern for LIKE, in which the text's own % and _ are no wildcards."""
+    """Return a LIKE pattern that matches the text anywhere, with its own % and _ escaped."""
     return "'%" + re.sub("[%_]", r"\\\g<0>", literal(text)[1:-1]) + "%'"
 
 
 def is_fit_instance(instance: str, address: str) -> bool:
-    """A bare origin, no less encrypted than the sign-in. Each request then refuses a private host."""
+    """Whether an instance URL is safe to use: a bare origin, and no less encrypted than the sign-in.
+
+    Private hosts are refused later, on each request.
+    """
     schemes = ("https://", "http://") if address.startswith("http://") else ("https://",)
     return instance.startswith(schemes) and instance.count("/") == 2 and not outbound.url_error(instance)
 
 
-def _filled(fields: dict[str, str]) -> dict[str, str]:
+def _without_blanks(fields: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _error_in(body: Any) -> tuple[str, str]:
-    """Its words and code. Errors come as a list, as a bare object, or inside a result."""
+def _first_error(body: Any) -> tuple[str, str]:
+    """Return the first error's message and code. Errors come as a list, as an object, or inside a result."""
     errors = body.get("errors") or body if isinstance(body, dict) else body
     first = errors[0] if isinstance(errors, list) and errors else errors
     if not isinstance(first, dict):

@@ -1,4 +1,4 @@
-"""What a connector for devices can do, and what a device answers."""
+"""The interface of a connector that sends commands to devices, and a device's answer."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from agents.models import Principal
 
 KIND = "device"
 OWNERS = "owners"  # The name of the form's `OwnersField`.
-CONFIRMED = "customers_confirm"  # And of its box for that.
+CONFIRMED = "customers_confirm"  # The name of the form's checkbox for customer confirmation.
 PROOF = "its pairing code, or the phone number that it was bought with"
 
 
@@ -24,12 +24,12 @@ class CommandState(StrEnum):
     DONE = "done"
     ACCEPTED = "accepted"
     FAILED = "failed"
-    UNSEEN = "unseen"  # The device remembers no such command, which proves nothing.
+    UNSEEN = "unseen"  # The device has no record of the command, which does not prove that it never ran.
 
 
 class DeviceAnswer(BaseModel, frozen=True):
     id: UUID
-    """The command's."""
+    """The id of the command that is answered."""
     device: str
     result: CommandState
     message: str = ""
@@ -40,11 +40,14 @@ class DeviceConnector(Connector):
 
     @abstractmethod
     def command(self, device: str, name: str, command_id: UUID) -> DeviceAnswer:
-        """Sends it once. After `Rejected` it reached no device, and after `InDoubt` it may have."""
+        """Send a command once, and return the device's answer.
+
+        After `Rejected` it reached no device. After `UnknownOutcomeError` it may have.
+        """
 
     @abstractmethod
     def command_status(self, device: str, command_id: UUID) -> DeviceAnswer:
-        """What the device says became of that command. It changes nothing."""
+        """Ask a device what became of an earlier command. This changes nothing."""
 
     @cached_property
     def owners(self) -> dict[str, list[str]]:
@@ -58,11 +61,17 @@ class DeviceConnector(Connector):
         return owners.find(self.owners, device)
 
     def canonical_id(self, device: str) -> str:
-        """A topic minds case, and a customer does not."""
+        """Return a device's id as the owners list spells it.
+
+        Topics are case-sensitive, and customers are not.
+        """
         return found.id if (found := self.find_device(device)) else device
 
     def authorize(self, principal: Principal, device: str, proof: str) -> str:
-        """The device's id, if it is theirs. Staff reach any, listed or not."""
+        """Return a device's id if this person may command it, and raise `NotOwner` otherwise.
+
+        Staff may command any device, listed or not.
+        """
         found = self.find_device(device)
         if not (principal.is_staff or (found and principal.handle in found.identities)):
             ownership.fetch_owned(
@@ -71,7 +80,7 @@ class DeviceConnector(Connector):
         return self.canonical_id(device)
 
     def on_save(self, former: Mapping[str, str]) -> None:
-        """A device whose line has changed may have been sold on, so its owner proves it again."""
+        """Forget the proven owner of each device whose line has changed, since it may have been resold."""
         before = owners.load(former.get(OWNERS))
         same = [key for key, line in self.owners.items() if before.get(key) == line]
         self.connection.ownerships.exclude(reference__in=same).delete()

@@ -1,4 +1,7 @@
-"""Devices behind an MQTT 5 broker, by request and reply. docs/developers/services.md has the protocol."""
+"""Sends commands to devices through an MQTT 5 broker.
+
+Its topics and payloads are a public format, which the manual defines.
+"""
 
 import json
 import math
@@ -26,7 +29,7 @@ ANSWER_SECONDS = 15.0  # A command that has not reached its device by then expir
 STATUS_SECONDS = 4.0
 CONNECT_SECONDS = 5.0
 STATUS = "status"
-NOBODY = "_test"  # No device's id begins like that.
+TEST_DEVICE = "_test"  # The connection test publishes here. No device's id begins with an underscore.
 
 
 class MqttForm(forms.Form):
@@ -78,7 +81,7 @@ class MqttForm(forms.Form):
         if "PRIVATE KEY" in pem:
             raise forms.ValidationError("This holds a private key. Paste only the certificate.")
         try:
-            _trusting(pem)
+            _tls_context(pem)
         except (ssl.SSLError, TypeError, ValueError):
             raise forms.ValidationError("Paste it whole, from -----BEGIN CERTIFICATE----- on.") from None
         return pem
@@ -102,18 +105,18 @@ class Mqtt(DeviceConnector):
 
     def test(self) -> str:
         with self._session(STATUS_SECONDS) as session:
-            self._send(session, NOBODY, STATUS, uuid4(), STATUS_SECONDS)
+            self._send(session, TEST_DEVICE, STATUS, uuid4(), STATUS_SECONDS)
         count = len(self.owners)
         listed = f"{count:,} device{' is' if count == 1 else 's are'} listed for customers"
         return f"The broker let Keepword sign in, subscribe and publish. No device was asked. {listed}."
 
     def command(self, device: str, name: str, command_id: UUID) -> DeviceAnswer:
-        return self._ask(device, name, command_id, ANSWER_SECONDS)
+        return self._request(device, name, command_id, ANSWER_SECONDS)
 
     def command_status(self, device: str, command_id: UUID) -> DeviceAnswer:
-        return self._ask(device, STATUS, command_id, STATUS_SECONDS)
+        return self._request(device, STATUS, command_id, STATUS_SECONDS)
 
-    def _ask(self, device: str, name: str, command_id: UUID, seconds: float) -> DeviceAnswer:
+    def _request(self, device: str, name: str, command_id: UUID, seconds: float) -> DeviceAnswer:
         if not DEVICE_ID.fullmatch(device):
             raise Rejected(f"A device's id has {ID_RULE}.")
         answer = None
@@ -123,7 +126,8 @@ class Mqtt(DeviceConnector):
             for answer in answers_in(session.replies(), device, command_id):
                 if answer.result is not CommandState.ACCEPTED or name == STATUS:
                     break
-        if answer is None:  # One silent device is no fault of the connection.
+        # Raised outside `tracking`, since one silent device is not the connection's fault.
+        if answer is None:
             raise UnknownOutcomeError(f"{device} did not answer within {seconds:g} seconds.")
         return answer.model_copy(update={"message": self.scrub(answer.message)})
 
@@ -136,9 +140,9 @@ class Mqtt(DeviceConnector):
     def _session(self, seconds: float) -> Iterator["Session"]:
         from agents.connectors.devices.mqtt_session import Session
 
-        tls = _trusting(self.settings["authority"]) if self.settings["tls"] else None
+        tls = _tls_context(self.settings["authority"]) if self.settings["tls"] else None
         try:
-            line = outbound.connect(self.settings["host"], self.settings["port"], CONNECT_SECONDS, tls=tls)
+            sock = outbound.connect(self.settings["host"], self.settings["port"], CONNECT_SECONDS, tls=tls)
         except outbound.PrivateAddress as private:
             raise Broken(str(private)) from None
         except ssl.SSLCertVerificationError:
@@ -147,13 +151,13 @@ class Mqtt(DeviceConnector):
             ) from None
         except OSError:
             raise Unreachable("The broker could not be reached. Check its host, its port and TLS.") from None
-        with closing(Session(line, seconds)) as session:
+        with closing(Session(sock, seconds)) as session:
             session.sign_in(self.settings["username"], self.credentials.get("password", ""))
             yield session
 
 
 def answers_in(payloads: Iterable[bytes], device: str, command_id: UUID) -> Iterator[DeviceAnswer]:
-    """Whatever is not this device's word on this command is passed over."""
+    """Yield this device's answers to this command, skipping any other payload."""
     for payload in payloads:
         with suppress(ValidationError):
             answer = DeviceAnswer.model_validate_json(payload)
@@ -161,7 +165,7 @@ def answers_in(payloads: Iterable[bytes], device: str, command_id: UUID) -> Iter
                 yield answer
 
 
-def _trusting(authority: str) -> ssl.SSLContext:
+def _tls_context(authority: str) -> ssl.SSLContext:
     return ssl.create_default_context(cadata=authority) if authority else outbound.default_tls_context()
 
 

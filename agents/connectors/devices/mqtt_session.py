@@ -19,18 +19,19 @@ from agents.connectors.errors import Broken, Rejected, UnknownOutcomeError, Unre
 MAX_PACKET = 8192
 MAX_SESSION_BYTES = 1024 * 1024  # A broker may ignore the limit on packets.
 NO_SUBSCRIBERS = 0x10
-NOT_PERMITTED = (0x84, 0x85, 0x86, 0x87, 0x8A, 0x8C, 0x8F, 0x90)  # The rest may pass: busy, over quota.
+# Reason codes that need an operator. Others, such as "busy" or "over quota", may be temporary.
+NOT_PERMITTED = (0x84, 0x85, 0x86, 0x87, 0x8A, 0x8C, 0x8F, 0x90)
 
 
 class Session:
-    """Takes over a connected socket. All that it does ends within `seconds`."""
+    """An MQTT session over a socket that is already connected. Everything it does ends within `seconds`."""
 
-    def __init__(self, line: socket.socket, seconds: float) -> None:
+    def __init__(self, sock: socket.socket, seconds: float) -> None:
         self._deadline = time.monotonic() + seconds
         self._acks: deque[ReasonCode] = deque()
         self._messages: deque[MQTTMessage] = deque()
         self._correlation = secrets.token_bytes(16)
-        self._client = client = _Client(line)
+        self._client = client = _Client(sock)
         client.on_connect = lambda _, __, ___, reason, ____: self._acks.append(reason)
         client.on_subscribe = lambda _, __, ___, reasons, ____: self._acks.extend(reasons[:1])
         client.on_publish = lambda _, __, ___, reason, ____: self._acks.append(reason)
@@ -40,19 +41,22 @@ class Session:
         if username:
             self._client.username_pw_set(username, password or None)
         self._client.connect(
-            "-", clean_start=True, properties=_of(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
+            "-", clean_start=True, properties=_properties(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
         )
-        self._acknowledged(
+        self._wait_for_ack(
             "the sign-in", Unreachable, "Check the username and password, and that it speaks MQTT 5"
         )
 
     def request(self, topic: str, payload: bytes, replies: str, expiry: int) -> bool:
-        """False if the broker says that nobody is subscribed. True does not say that anybody got it."""
+        """Publish a request, and subscribe to its replies.
+
+        Returns False if the broker says that nobody is subscribed. True does not prove that it was received.
+        """
         reply_topic = f"{replies}/{secrets.token_hex(8)}"
         options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
         self._client.subscribe(reply_topic, options=options)
-        self._acknowledged("the subscription", Unreachable, f"Let this user read {replies}/#")
-        properties = _of(
+        self._wait_for_ack("the subscription", Unreachable, f"Let this user read {replies}/#")
+        properties = _properties(
             PacketTypes.PUBLISH,
             ResponseTopic=reply_topic,
             CorrelationData=self._correlation,
@@ -60,12 +64,12 @@ class Session:
         )
         self._client.publish(topic, payload, qos=1, retain=False, properties=properties)
         return (
-            self._acknowledged("the message", UnknownOutcomeError, f"Let this user write to {topic}")
+            self._wait_for_ack("the message", UnknownOutcomeError, f"Let this user write to {topic}")
             != NO_SUBSCRIBERS
         )
 
     def replies(self) -> Iterator[bytes]:
-        """Those with the request's correlation data, until time is up or the broker hangs up."""
+        """Yield the replies with the request's correlation data, until time is up or the broker disconnects."""
         while self._wait_for(self._messages):
             message = self._messages.popleft()
             if getattr(message.properties, "CorrelationData", None) == self._correlation:
@@ -74,9 +78,12 @@ class Session:
     def close(self) -> None:
         self._client.hang_up()
 
-    def _acknowledged(self, what: str, silence: Callable[[str], Exception], advice: str) -> int:
+    def _wait_for_ack(self, what: str, timeout_error: Callable[[str], Exception], advice: str) -> int:
+        """Wait for the broker's next acknowledgement, and return its reason code or raise."""
         if not self._wait_for(self._acks):
-            raise silence(f"The broker did not acknowledge {what}. Check its port, and whether it uses TLS.")
+            raise timeout_error(
+                f"The broker did not acknowledge {what}. Check its port, and whether it uses TLS."
+            )
         reason = self._acks.popleft()
         if reason.value in NOT_PERMITTED:
             raise Broken(f"The broker refused {what} ({reason}). {advice}.")
@@ -89,26 +96,26 @@ class Session:
             try:
                 if self._client.loop(min(left, 1)) != MQTTErrorCode.MQTT_ERR_SUCCESS:
                     break
-            except Exception:  # Paho raises all sorts on bytes that are not MQTT.
+            except Exception:  # Paho raises many kinds of error on bytes that are not MQTT.
                 break
         return bool(arrivals)
 
 
 class _Client(Client):
-    """Paho would look the host up again, and would heed proxy variables, so it is handed its socket."""
+    """A Paho client on our own socket. Paho itself would resolve the host again, and obey proxy variables."""
 
-    def __init__(self, line: socket.socket) -> None:
-        self._line, self._received = line, 0
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket, self._received = sock, 0
         name = f"keepword{secrets.token_hex(7)}"
         super().__init__(CallbackAPIVersion.VERSION2, name, protocol=MQTTv5, reconnect_on_failure=False)
 
     def hang_up(self) -> None:
         self.disconnect()
-        self._reset_sockets()  # Paho leaves its own pair to the garbage collector.
-        self._line.close()
+        self._reset_sockets()  # Paho would leave its internal socket pair to the garbage collector.
+        self._socket.close()
 
     def _create_socket(self) -> socket.socket:
-        return self._line
+        return self._socket
 
     def _sock_recv(self, bufsize: int) -> bytes:
         if self._received + bufsize > MAX_SESSION_BYTES:
@@ -118,7 +125,7 @@ class _Client(Client):
         return data
 
 
-def _of(packet: int, **values: object) -> Properties:
+def _properties(packet: int, **values: object) -> Properties:
     properties = Properties(packet)  # type: ignore[no-untyped-call]
     for name, value in values.items():
         setattr(properties, name, value)

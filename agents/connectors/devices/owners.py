@@ -1,4 +1,4 @@
-"""The operator's list of who owns which device. It is sealed, and no error quotes it."""
+"""Parses the operator's list of who owns which device. It is stored encrypted, and no error quotes it."""
 
 import json
 import re
@@ -24,8 +24,9 @@ _IDENTITY = re.compile(r"[a-z]+:.+")
 class Device:
     id: str
     identities: tuple[str, ...]
-    """Such as "discord:8412". Only a channel vouches for one: typing it proves nothing."""
+    """The owner's channel identities, such as "discord:8412". Typing one as proof does not count."""
     details: tuple[str, ...]
+    """The pairing codes and phone numbers that prove ownership."""
 
     @property
     def reference(self) -> str:
@@ -33,12 +34,12 @@ class Device:
 
 
 def parse(text: str) -> dict[str, list[str]]:
-    """From each id in capitals to the cells of its line."""
+    """Parse the pasted list into a map from each upper-case device id to the cells of its line."""
     lines: dict[str, list[str]] = {}
     for number, line in enumerate(text.split("\n"), 1):
         if cells := [cell for each in re.split(r"[,;\t]", line) if (cell := each.strip().strip('"'))]:
-            if fault := _fault_in(cells, lines):
-                raise Refusal(f"Line {number:,} {fault}. Mend it, and paste the list again.")
+            if error := _line_error(cells, lines):
+                raise Refusal(f"Line {number:,} {error}. Mend it, and paste the list again.")
             lines[cells[0].upper()] = cells
     if len(lines) > MAX_DEVICES:
         raise Refusal(f"The list has over {MAX_DEVICES:,} devices. Leave out those that are out of use.")
@@ -56,7 +57,7 @@ def find(owners: dict[str, list[str]], device: str) -> Device | None:
     return Device(line[0], identities, tuple(cell for cell in line[1:] if cell not in identities))
 
 
-def _fault_in(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
+def _line_error(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
     device, *proofs = cells
     if not DEVICE_ID.fullmatch(device):
         return f"does not begin with a device's id, which has {ID_RULE}"

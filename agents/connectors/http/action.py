@@ -1,4 +1,4 @@
-"""One request to the shop's own service, declared by an operator, as a tool."""
+"""The connector for an HTTP action: one request to the shop's own service, which agents call as a tool."""
 
 import json
 import ssl
@@ -34,13 +34,13 @@ from console import outbound
 from console.errors import Refusal
 
 MAX_REPLY_BYTES = 1024 * 1024
-NO_KEY = "-"  # Stands for the token where there is none, and is never sent.
+NO_KEY = "-"  # A placeholder token for actions without authentication. It is never sent.
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
 
 @dataclass(frozen=True)
-class Addressed(ApiRequest):
-    """Its `path` is a whole URL."""
+class ActionRequest(ApiRequest):
+    """An API request whose `path` is a whole URL."""
 
     headers: Mapping[str, str] = field(default_factory=dict)
 
@@ -49,7 +49,7 @@ class Addressed(ApiRequest):
 class Reply:
     status: int
     body: Any
-    """None if it is not JSON."""
+    """The parsed JSON, or None if the reply is not JSON."""
     text: str
 
 
@@ -61,7 +61,7 @@ class HttpAction(HttpConnector):
     about = "Turns one request to your own service into a tool. You say what proves that it worked."
     form = HttpActionForm
     name_help = "The model sees it as http__name, so say what it does: extend_loan."
-    check_every = None  # A test may prove too little to clear an error.
+    check_every = None  # A test may prove too little to clear an error, so none runs automatically.
 
     @property
     def address(self) -> str:
@@ -84,16 +84,20 @@ class HttpAction(HttpConnector):
     def test(self) -> str:
         untried = "The action itself was not called, so its URL, arguments and proof of success are untried."
         if not (url := self.settings["test_url"]):
-            self._knock()
+            self._check_reachable()
             return f"The host took a connection. No request was sent, so no key was checked. {untried}"
-        reply = self._exchange(Reply, Addressed("GET", url), (Throttled, Unreachable, UnknownOutcomeError))
+        reply = self._exchange(
+            Reply, ActionRequest("GET", url), (Throttled, Unreachable, UnknownOutcomeError)
+        )
         if holds(self.settings["refused"], reply.body):
             raise Rejected(f"The test URL refused ({self.scrub(reply.text)}). Check the key.")
         how = "" if self.settings["authentication"] == "none" else " to a request with the key"
         return f"The test URL answered {reply.status}{how}. {untried}"
 
-    def prepare(self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]) -> Addressed:
-        """A `Refusal` names the argument that cannot be sent."""
+    def prepare(
+        self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
+    ) -> ActionRequest:
+        """Build the request for a call. Raises a `Refusal` that names any argument that cannot be sent."""
         if unknown := set(arguments) - set(self.schema.get("properties", {})):
             raise Refusal(f"There is no argument named {min(unknown)[:80]}. Leave it out.")
         method, template = self.settings["method"], self.settings["url"]
@@ -108,42 +112,52 @@ class HttpAction(HttpConnector):
             raise Refusal(
                 f"The arguments make a URL of over {url_templates.MAX_URL:,} characters. Shorten them."
             )
-        headers = {"Idempotency-Key": str(call_id), **_on_behalf(principal)}
-        return Addressed(method, url, body=rest if has_body else None, headers=headers)
+        headers = {"Idempotency-Key": str(call_id), **_principal_headers(principal)}
+        return ActionRequest(method, url, body=rest if has_body else None, headers=headers)
 
-    def call(self, ask: Addressed) -> tuple[CallStatus, Reply]:
+    def call(self, request: ActionRequest) -> tuple[CallStatus, Reply]:
+        """Send a request, and return its status with the reply.
+
+        Raises unless it succeeded or was accepted.
+        """
         harmless = () if self.settings["changes"] else (UnknownOutcomeError,)
-        reply = self._exchange(Reply, ask, (Throttled, Unreachable, *harmless))
+        reply = self._exchange(Reply, request, (Throttled, Unreachable, *harmless))
         with health.tracking(self):
-            if status := self._shown_by(reply):
+            if status := self._proven_status(reply):
                 return status, reply
-            said = self.scrub(reply.text)[:300] or "it was empty"
+            message = self.scrub(reply.text)[:300] or "it was empty"
             if holds(self.settings["refused"], reply.body):
-                raise Rejected(f"The service refused ({said}).")
-            raise UnknownOutcomeError(f"The service's reply does not show that it worked ({said}).")
+                raise Rejected(f"The service refused ({message}).")
+            raise UnknownOutcomeError(f"The service's reply does not show that it worked ({message}).")
 
     def read_back(
         self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
     ) -> tuple[CallStatus, Reply] | None:
-        """A refusal may be of the read-back itself, so it proves nothing."""
+        """Ask the read-back URL what became of a call. Returns None unless it succeeded or was accepted.
+
+        A refusal proves nothing, since it may be about the read-back request itself.
+        """
         if not (template := self.settings["read_back"]):
             return None
         url = url_templates.fill(template, {**arguments, url_templates.CALL_ID: str(call_id)})
         reply = self._exchange(
-            Reply, Addressed("GET", url, headers=_on_behalf(principal)), (Throttled, Unreachable)
+            Reply, ActionRequest("GET", url, headers=_principal_headers(principal)), (Throttled, Unreachable)
         )
-        return (status, reply) if (status := self._shown_by(reply)) else None
+        return (status, reply) if (status := self._proven_status(reply)) else None
 
     def renew(self) -> Tokens:
-        """As the token, the encoded form of a password is redacted too."""
-        way, key = self.settings["authentication"], self.credentials.get("key", "")
-        if way == "basic":
+        """Return the key as the token. For Basic it is the encoded form, so that this is redacted too."""
+        scheme_name, key = self.settings["authentication"], self.credentials.get("key", "")
+        if scheme_name == "basic":
             return Tokens(b64encode(f"{self.settings['key_name']}:{key}".encode()).decode())
-        return Tokens(NO_KEY if way == "none" else key)
+        return Tokens(NO_KEY if scheme_name == "none" else key)
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
-        assert isinstance(ask, Addressed)
-        url, headers = ask.path, {"Accept": "application/json", "User-Agent": "Keepword", **ask.headers}
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
+        assert isinstance(request, ActionRequest)
+        url, headers = (
+            request.path,
+            {"Accept": "application/json", "User-Agent": "Keepword", **request.headers},
+        )
         match self.settings["authentication"]:
             case "bearer" | "basic" as scheme:
                 headers["Authorization"] = f"{scheme.title()} {token}"
@@ -151,16 +165,18 @@ class HttpAction(HttpConnector):
                 headers[self.settings["key_name"]] = token
             case "query":
                 url = url_templates.with_query(url, {self.settings["key_name"]: token})
-        return httpx2.Request(ask.method, url, headers=headers, json=ask.body)
+        return httpx2.Request(request.method, url, headers=headers, json=request.body)
 
     def parse(self, response: httpx2.Response) -> Reply:
         is_whole = len(response.content) <= MAX_REPLY_BYTES
-        reply = _read(response) if is_whole else Reply(response.status_code, None, "")
-        said = "" if response.is_success else self.scrub(reply.text)[:300]
-        if response.status_code == 403:  # It may be about this customer alone.
-            raise Rejected(f"The service does not permit this ({said or 403}).")
+        reply = _parse_reply(response) if is_whole else Reply(response.status_code, None, "")
+        message = "" if response.is_success else self.scrub(reply.text)[:300]
+        if response.status_code == 403:  # It may concern only this customer, so it is not `Broken`.
+            raise Rejected(f"The service does not permit this ({message or 403}).")
         try:
-            self.check_status(response, "a redirect, which is not followed" if response.is_redirect else said)
+            self.check_status(
+                response, "a redirect, which is not followed" if response.is_redirect else message
+            )
         except TokenRejected as rejected:  # There is no other token to try.
             raise Broken(str(rejected)) from None
         if not is_whole:
@@ -168,12 +184,13 @@ class HttpAction(HttpConnector):
         return reply
 
     def redact(self, text: str) -> str:
-        """Of a key such as "Token abc", a service may quote only the end."""
+        """Also redact the last word of a key such as "Token abc", which a service may quote by itself."""
         end = self.credentials.get("key", "").rpartition(" ")[2]
         text = super().redact(text)
         return text.replace(end, "[hidden]") if len(end) >= MIN_SECRET else text
 
-    def _shown_by(self, reply: Reply) -> CallStatus | None:
+    def _proven_status(self, reply: Reply) -> CallStatus | None:
+        """Return the status that a reply proves under the operator's conditions, or None."""
         if holds(self.settings["refused"], reply.body):
             return None
         if reply.status == 202 or holds(self.settings["accepted"], reply.body):
@@ -181,8 +198,8 @@ class HttpAction(HttpConnector):
         proof = self.settings["success"]
         return CallStatus.SUCCEEDED if not proof or holds(proof, reply.body) else None
 
-    def _knock(self) -> None:
-        """Even HEAD or OPTIONS sets some webhooks off."""
+    def _check_reachable(self) -> None:
+        """Open and close a connection to the host. Even a HEAD or OPTIONS request triggers some webhooks."""
         scheme, host, port = url_templates.origin_of(self.settings["url"])
         tls = outbound.default_tls_context() if scheme == "https" else None
         try:
@@ -193,8 +210,11 @@ class HttpAction(HttpConnector):
             raise Unreachable(f"{host} could not be reached. Check the URL, or try later.") from None
 
 
-def _read(response: httpx2.Response) -> Reply:
-    """JSON is written afresh, so that no escape in it hides a credential from `redact`."""
+def _parse_reply(response: httpx2.Response) -> Reply:
+    """Parse a response.
+
+    JSON is serialised again, so that no escape in it hides a credential from `redact`.
+    """
     try:
         body = _JSON.validate_json(response.content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError:
@@ -202,7 +222,8 @@ def _read(response: httpx2.Response) -> Reply:
     return Reply(response.status_code, body, json.dumps(body, ensure_ascii=False))
 
 
-def _on_behalf(principal: Principal) -> dict[str, str]:
+def _principal_headers(principal: Principal) -> dict[str, str]:
+    """Return the headers that tell the service who is asking."""
     if principal.is_staff:
         return {"Keepword-Role": "staff"}
     return {"Keepword-Role": "customer", "Keepword-Customer": quote(principal.handle, safe=":@")}

@@ -1,4 +1,4 @@
-"""What an operator says to look for in a reply: `data.id`, `status = done | paid` or `code != 0`."""
+"""Conditions on a JSON reply, as an operator writes them: `data.id`, `status = done | paid`, `code != 0`."""
 
 import json
 import re
@@ -12,18 +12,21 @@ _CONDITION = re.compile(
     rf"(?P<path>(?:\$|{_KEY}|\[[0-9]{{1,4}}\])(?:\.{_KEY}|\[[0-9]{{1,4}}\])*)\s*(?:(?P<sign>!=|==?)(?P<values>.+))?"
 )
 _VALUE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^"'|=\s][^"'|=]*?))\s*(?:\|(?!\Z)|\Z)""")
-_HOW = "Write a path, alone or with the values that it should have: data.id, or status = done | paid."
+_SYNTAX_HELP = "Write a path, alone or with the values that it should have: data.id, or status = done | paid."
 
 
 @dataclass(frozen=True)
 class Condition:
     path: tuple[str | int, ...]
     values: tuple[str, ...] = ()
-    """Without any, it asks for something other than null, false, 0 or emptiness."""
+    """The values to compare with. If there are none, any value passes but null, false, 0 or an empty one."""
     is_negated: bool = False
 
     def holds_in(self, body: Any) -> bool:
-        """Never where the path leads nowhere."""
+        """Whether a JSON body meets the condition.
+
+        It never does if the path is missing, even when negated.
+        """
         for step in self.path:
             is_there = (
                 isinstance(body, list) and step < len(body)
@@ -42,17 +45,17 @@ class Condition:
 
 def parse(text: str) -> Condition:
     if not (found := _CONDITION.fullmatch(text.strip())):
-        raise Refusal(_HOW)
+        raise Refusal(_SYNTAX_HELP)
     steps = re.findall(rf"\[([0-9]+)\]|({_KEY})", found["path"])
     values, rest = [], found["values"] or ""
     while rest:
         if not (value := _VALUE.match(rest)):
-            raise Refusal(_HOW)
+            raise Refusal(_SYNTAX_HELP)
         values.append("".join(value.groups("")))
         rest = rest[value.end() :]
     return Condition(tuple(key or int(index) for index, key in steps), tuple(values), found["sign"] == "!=")
 
 
 def holds(text: str, body: Any) -> bool:
-    """One that was left empty never does."""
+    """Whether a JSON body meets the condition in `text`. An empty condition never holds."""
     return bool(text) and parse(text).holds_in(body)

@@ -25,12 +25,12 @@ AUTHENTICATIONS = {
 }
 EXAMPLE = {"type": "object", "properties": {"reference": {"type": "string"}}, "required": ["reference"]}
 _NAME = re.compile(r"[A-Za-z0-9_.-]+")
-_OUR_HEADERS = re.compile(
+_RESERVED_HEADERS = re.compile(
     r"(?i)host|accept.*|connection|upgrade|te|expect|(?:content|transfer|keepword)-.*|idempotency-key"
 )
 
 
-class _Url(forms.CharField):
+class _UrlField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=500, widget=forms.TextInput({"class": "mono"}), **options)
 
@@ -40,7 +40,7 @@ class _Url(forms.CharField):
             raise forms.ValidationError(fault)
 
 
-class _Evidence(forms.CharField):
+class _ConditionField(forms.CharField):
     def __init__(self, label: str, example: str, help_text: str) -> None:
         widget = forms.TextInput({"class": "mono", "placeholder": example})
         super().__init__(label=label, required=False, max_length=200, widget=widget, help_text=help_text)
@@ -60,7 +60,9 @@ class HttpActionForm(forms.Form):
         help_text="For the model. Begin with a verb, and say when to use it.",
     )
     method = forms.ChoiceField(choices=[(each, each) for each in METHODS], initial="POST")
-    url = _Url(label="URL", help_text="{name} stands for an argument. Put no key here: this field is shown.")
+    url = _UrlField(
+        label="URL", help_text="{name} stands for an argument. Put no key here: this field is shown."
+    )
     schema = forms.CharField(
         label="Arguments, as a JSON Schema",
         max_length=schemas.MAX_SCHEMA_BYTES,
@@ -88,21 +90,23 @@ class HttpActionForm(forms.Form):
         initial=True,
         help_text="Untick this only if it is harmless to send twice.",
     )
-    success = _Evidence(
+    success = _ConditionField(
         "It is done when",
         "status = done",
         "A path in the JSON reply with its value, or alone if being there is enough, such as data.id.",
     )
-    accepted = _Evidence(
+    accepted = _ConditionField(
         "It is accepted, but not done, when", "status = queued | review", "As is status 202."
     )
-    refused = _Evidence("It is refused when", "error", "So that an error inside a 200 is a plain failure.")
-    read_back = _Url(
+    refused = _ConditionField(
+        "It is refused when", "error", "So that an error inside a 200 is a plain failure."
+    )
+    read_back = _UrlField(
         label="Read-back URL",
         required=False,
         help_text="Fetched when a reply is lost, and judged like it. {call_id} is the Idempotency-Key.",
     )
-    test_url = _Url(
+    test_url = _UrlField(
         label="Test URL",
         required=False,
         help_text="A harmless GET that needs the key. Without it, Test connection sends no request.",
@@ -132,52 +136,52 @@ class HttpActionForm(forms.Form):
 
     def clean(self) -> None:
         if not self.errors:
-            given = self.cleaned_data
-            for field, fault in [*_url_faults(given), *_evidence_faults(given), *_key_faults(given)]:
+            data = self.cleaned_data
+            for field, fault in [*_url_errors(data), *_condition_errors(data), *_key_errors(data)]:
                 self.add_error(field, fault)
 
 
-def _url_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    schema = json.loads(given["schema"])
+def _url_errors(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    schema = json.loads(data["schema"])
     declared = set(schema.get("properties", {}))
     required = {
         name for name in declared if isinstance(schema.get("required"), list) and name in schema["required"]
     }
     for field in ("url", "read_back", "test_url"):
-        if not (url := given[field]):
+        if not (url := data[field]):
             continue
-        if url_templates.origin_of(url) != url_templates.origin_of(given["url"]):
+        if url_templates.origin_of(url) != url_templates.origin_of(data["url"]):
             yield field, "The key goes to one host only. Begin it like the action's URL."
         if field == "test_url" and (
-            url_templates.placeholders(url) or (given["changes"] and url == given["url"])
+            url_templates.placeholders(url) or (data["changes"] and url == data["url"])
         ):
             yield field, "Name a page that is harmless to fetch, without placeholders."
         elif missing := url_templates.placeholders(url) - required - {CALL_ID}:
             yield field, f"List “{min(missing)}” under both “properties” and “required” in the schema."
-    if given["read_back"] and CALL_ID not in url_templates.placeholders(given["read_back"]):
+    if data["read_back"] and CALL_ID not in url_templates.placeholders(data["read_back"]):
         yield "read_back", "Put {call_id} in it, or the result of an earlier call could pass for this one's."
-    fixed = url_templates.query_names(given["url"]) - url_templates.placeholders(given["url"])
-    if taken := declared & {CALL_ID, *fixed, *[given["key_name"]] * (given["authentication"] == "query")}:
+    fixed = url_templates.query_names(data["url"]) - url_templates.placeholders(data["url"])
+    if taken := declared & {CALL_ID, *fixed, *[data["key_name"]] * (data["authentication"] == "query")}:
         yield "schema", f"The model may not set “{min(taken)}”, since Keepword does. Remove that argument."
 
 
-def _evidence_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if given["changes"] and not given["success"]:
+def _condition_errors(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if data["changes"] and not data["success"]:
         yield "success", "Say what in the reply proves it. A status of 200 does not."
-    proof = given["success"] and conditions.parse(given["success"])
+    proof = data["success"] and conditions.parse(data["success"])
     if proof and (proof.is_negated or not (proof.path or proof.values)):
         yield "success", "Name what a success holds. The lack of an error proves nothing."
-    if not given["changes"] and given["method"] not in ("GET", "POST"):
-        yield "changes", f"A {given['method']} request changes something. Tick this."
-    if bool(given["confirmation_en"]) != bool(given["confirmation_vi"]):
+    if not data["changes"] and data["method"] not in ("GET", "POST"):
+        yield "changes", f"A {data['method']} request changes something. Tick this."
+    if bool(data["confirmation_en"]) != bool(data["confirmation_vi"]):
         yield "confirmation_vi", "Write the confirmation in both languages, or in neither."
 
 
-def _key_faults(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    way, name = given["authentication"], given["key_name"]
-    if way == "basic" and (not name or ":" in name):
+def _key_errors(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    authentication, name = data["authentication"], data["key_name"]
+    if authentication == "basic" and (not name or ":" in name):
         yield "key_name", "Enter the username. It cannot hold a colon."
-    if way in ("header", "query") and not _NAME.fullmatch(name):
+    if authentication in ("header", "query") and not _NAME.fullmatch(name):
         yield "key_name", "Enter the key's name, in letters, digits, dots, - and _."
-    if way == "header" and _OUR_HEADERS.fullmatch(name):
+    if authentication == "header" and _RESERVED_HEADERS.fullmatch(name):
         yield "key_name", "Keepword sets that header itself. Name another."

@@ -1,4 +1,4 @@
-"""An operator's URL with {placeholders}. No value can change its host, or leave its own segment."""
+"""Validates and fills URLs with {placeholders}. No value can change the host, or escape its path segment."""
 
 import json
 import re
@@ -18,6 +18,7 @@ _ORIGIN = re.compile(r"https?://[^/?]*")
 
 
 def template_error(template: str) -> str | None:
+    """Return what is wrong with a URL template, or None if it is valid."""
     if not (origin := _ORIGIN.match(template)):
         return "Write a whole URL, such as https://api.example.com/loans/{loan_id}."
     if "{" in origin[0]:
@@ -49,7 +50,7 @@ def fill(template: str, values: Mapping[str, JsonValue]) -> str:
 
 
 def with_query(url: str, values: Mapping[str, JsonValue]) -> str:
-    """A list repeats its name, and null is left out."""
+    """Append values to a URL's query. A list repeats its name, and None is left out."""
     pairs = [
         (name, _text(each))
         for name, value in values.items()
@@ -60,7 +61,10 @@ def with_query(url: str, values: Mapping[str, JsonValue]) -> str:
 
 
 def _segment(name: str, value: JsonValue) -> str:
-    """Encoding is not enough, since some servers decode a path before they route it."""
+    """Encode a value as one path segment, refusing any that could escape it.
+
+    Percent-encoding is not enough, since some servers decode a path before they route it.
+    """
     text = _text(value) if type(value) in (str, int) else ""
     if not text.strip(". ") or re.search(r"[/\\%\x00-\x1f\x7f]|\.\.", text):
         raise Refusal(

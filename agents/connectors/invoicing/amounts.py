@@ -1,4 +1,4 @@
-"""An invoice's arithmetic, in whole đồng, and its total in words. Pure."""
+"""Calculates an invoice's amounts in whole đồng, and spells out its total."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class SoldItem:
 class Line:
     sold: SoldItem
     unit_price: Decimal
-    """Before VAT, with enough decimals to multiply back to `net`."""
+    """The price before VAT, with enough decimals to multiply back to `net`."""
     net: int
     vat: int
 
@@ -46,33 +46,36 @@ class Bill:
 
 
 def bill_for(sold: Iterable[SoldItem], rate: str, *, prices_include_vat: bool) -> Bill:
-    """Only lines are rounded, so totals add up. VAT that prices include is taken out, and never added."""
+    """Calculate the net amount and VAT of each item.
+
+    Only lines are rounded, so the totals add up. If prices include VAT, it is split out and not added.
+    """
     return Bill(rate, tuple(_line(each, Decimal(VAT_RATES[rate]) / 100, prices_include_vat) for each in sold))
 
 
 def amount_in_words(total: int) -> str:
-    """As a Vietnamese invoice states it. Up to `MAX_TOTAL`."""
+    """Spell out an amount of up to `MAX_TOTAL` in Vietnamese, as an invoice must."""
     words: list[str] = []
     for size, scale in _SCALES.items():
         if group := total // size % 1000:
-            words += _hundreds(group, is_first=not words) + scale.split()
+            words += _group_in_words(group, is_first=not words) + scale.split()
     return f"{' '.join(words) or _DIGITS[0]} đồng.".capitalize()
 
 
 def _line(sold: SoldItem, rate: Decimal, includes_vat: bool) -> Line:
-    amount = _whole(sold.price * sold.quantity)
-    net = _whole(amount / (1 + rate)) if includes_vat else amount
+    amount = _round_to_dong(sold.price * sold.quantity)
+    net = _round_to_dong(amount / (1 + rate)) if includes_vat else amount
     exact = Decimal(net) / sold.quantity
     prices = (round(exact, places) for places in (2, 4, 6))
-    unit_price = next((price for price in prices if _whole(price * sold.quantity) == net), exact)
-    return Line(sold, unit_price, net, amount - net if includes_vat else _whole(net * rate))
+    unit_price = next((price for price in prices if _round_to_dong(price * sold.quantity) == net), exact)
+    return Line(sold, unit_price, net, amount - net if includes_vat else _round_to_dong(net * rate))
 
 
-def _whole(amount: Decimal) -> int:
+def _round_to_dong(amount: Decimal) -> int:
     return int(amount.to_integral_value(ROUND_HALF_UP))
 
 
-def _hundreds(group: int, *, is_first: bool) -> list[str]:
+def _group_in_words(group: int, *, is_first: bool) -> list[str]:
     hundreds, tens, ones = group // 100, group // 10 % 10, group % 10
     words = [_DIGITS[hundreds], "trăm"] if hundreds or not is_first else []
     if tens:

@@ -1,4 +1,4 @@
-"""What every provider of Vietnamese e-invoices does, and the plain values that it deals in."""
+"""The interface of a connector for Vietnamese e-invoices, and the invoices that it exchanges."""
 
 import re
 from abc import abstractmethod
@@ -20,7 +20,7 @@ TAX_CODE_FORM = "A tax code has 10 digits, 10 and 3 more after a hyphen, or the 
 
 
 class InvoicingForm(forms.Form):
-    """The part of a provider's form that says how the shop invoices."""
+    """The settings that every invoicing provider has. A provider's form extends it."""
 
     vat_rate = forms.ChoiceField(
         label="VAT rate",
@@ -42,7 +42,7 @@ class InvoicingForm(forms.Form):
 
 
 class DuplicateInvoice(Rejected):
-    """The provider has seen this key before."""
+    """The provider already has an invoice with this key."""
 
 
 class InvoiceState(StrEnum):
@@ -52,7 +52,7 @@ class InvoiceState(StrEnum):
 
 
 class TaxStatus(StrEnum):
-    """What the tax authority has said. Each ends a sentence."""
+    """The tax authority's decision on an invoice. Each value ends the sentence in `Invoice.__str__`."""
 
     UNCHECKED = "is not known yet"
     WAITING = "is still awaited"
@@ -72,8 +72,10 @@ class Buyer:
 
 @dataclass(frozen=True)
 class Draft:
+    """An invoice that is yet to be issued."""
+
     key: UUID
-    """One key is one invoice, for good."""
+    """The idempotency key. The provider never issues two invoices with the same one."""
     buyer: Buyer
     bill: Bill
 
@@ -82,7 +84,7 @@ class Draft:
 class Invoice:
     lookup_code: str
     number: str
-    """Blank where the provider does not repeat it."""
+    """The invoice's number. Blank if the provider's answer leaves it out."""
     series: str
     state: InvoiceState = InvoiceState.ISSUED
     tax: TaxStatus = TaxStatus.UNCHECKED
@@ -93,7 +95,10 @@ class Invoice:
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        """Never the lookup code, with which anyone can read the invoice."""
+        """The invoice's subjects in a receipt.
+
+        They omit the lookup code, which lets anyone read the invoice.
+        """
         return (f"invoice:{self.series}-{self.number}",) if self.number else ()
 
     def __str__(self) -> str:
@@ -111,7 +116,7 @@ class InvoicingConnector(HttpConnector):
 
     @abstractmethod
     def issue(self, draft: Draft) -> Invoice:
-        """Raises `Duplicate` if its key has been used."""
+        """Issue an invoice. Raises `DuplicateInvoice` if its key has been used."""
 
     @abstractmethod
     def find_by_key(self, key: UUID) -> Invoice | None: ...

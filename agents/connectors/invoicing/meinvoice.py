@@ -1,4 +1,4 @@
-"""MISA meInvoice, through its integration API or its developer portal."""
+"""Connects to MISA meInvoice, through its integration API or its developer portal."""
 
 import json
 import time
@@ -35,7 +35,7 @@ ADDRESSES = {
     "portal": "https://developer.misa.vn/apis/itg/meinvoice",
 }
 VIETNAM = ZoneInfo("Asia/Ho_Chi_Minh")
-TOKEN_SECONDS = 7 * 86400  # Half of its life.
+TOKEN_SECONDS = 7 * 86400  # Half of a token's lifetime.
 MAX_DEPTH = 6
 BY_CODE, BY_KEY = 1, 2
 _TAX: dict[int | None, TaxStatus] = {
@@ -157,7 +157,7 @@ class MeInvoice(InvoicingConnector):
         path = "/invoice/publishing" if self._is_portal else "/invoice"
         busy = "Other invoices are being issued in this series, so this one was not. Try again."
         with one_at_a_time(f"meinvoice {self.settings['tax_code']} {self._series}", busy):
-            # Dated under the lock, since a series takes no date before its latest.
+            # The date is set under the lock, since a series refuses one before its latest.
             body = {"SignType": 5 if self._is_from_register else 2, "InvoiceData": [self._document(draft)]}
             published = self.write(_Published, "POST", path, body=body)
         for each in published.publishinvoiceresult:
@@ -166,37 +166,41 @@ class MeInvoice(InvoicingConnector):
         raise UnknownOutcomeError("meInvoice's answer did not mention this invoice.")
 
     def find_by_key(self, key: UUID) -> Invoice | None:
-        ours = (
+        matching = (
             each for each in self._statuses(BY_KEY, str(key)) if (each.refid or "").lower() in ("", str(key))
         )
-        return next(map(self._invoice, ours), None)
+        return next(map(self._invoice, matching), None)
 
     def find_by_code(self, lookup_code: str) -> Invoice | None:
-        ours = (each for each in self._statuses(BY_CODE, lookup_code) if each.transactionid == lookup_code)
-        return next(map(self._invoice, ours), None)
+        matching = (
+            each for each in self._statuses(BY_CODE, lookup_code) if each.transactionid == lookup_code
+        )
+        return next(map(self._invoice, matching), None)
 
-    def build(self, ask: ApiRequest, token: str) -> httpx2.Request:
+    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         headers = {"Authorization": f"Bearer {token}"}
         if self._is_portal:
             headers["ClientID"] = self.credentials["client_id"]
         else:
             headers["CompanyTaxCode"] = self.settings["tax_code"]
-        url = self.address + ask.path
-        return httpx2.Request(ask.method, url, params=dict(ask.params), headers=headers, json=ask.body)
+        url = self.address + request.path
+        return httpx2.Request(
+            request.method, url, params=dict(request.params), headers=headers, json=request.body
+        )
 
     def parse(self, response: httpx2.Response) -> Any:
         body = normalize_body(self.json_of(response))
-        told = body if isinstance(body, dict) else {}
+        fields = body if isinstance(body, dict) else {}
         if response.status_code not in (200, 400):
-            self.check_status(response, str(told.get("errorcode") or ""))
-        items = told.get("publishinvoiceresult")
-        for level in (told, *(items if isinstance(items, list) else ())):
+            self.check_status(response, str(fields.get("errorcode") or ""))
+        items = fields.get("publishinvoiceresult")
+        for level in (fields, *(items if isinstance(items, list) else ())):
             if isinstance(level, dict) and level.get("errorcode"):
-                raise _error(str(level["errorcode"]), level.get("descriptionerrorcode"))
+                raise _error_for(str(level["errorcode"]), level.get("descriptionerrorcode"))
         self.check_status(response)
-        if told.get("success") is not True:
+        if fields.get("success") is not True:
             raise UnknownOutcomeError("meInvoice reported neither success nor an error.")
-        return told
+        return fields
 
     def renew(self) -> Tokens:
         client, secret = self.credentials["client_id"], self.credentials.get("client_secret")
@@ -251,8 +255,10 @@ class MeInvoice(InvoicingConnector):
             "IsInvoiceSummary": False,
             "IsInvoiceCalculatingMachine": self._is_from_register,
             **{name: value for name, value in named.items() if value},
-            **_twice(TotalSaleAmount=bill.net, TotalDiscountAmount=0, TotalAmountWithoutVAT=bill.net),
-            **_twice(TotalVATAmount=bill.vat, TotalAmount=bill.total),
+            **_in_both_currencies(
+                TotalSaleAmount=bill.net, TotalDiscountAmount=0, TotalAmountWithoutVAT=bill.net
+            ),
+            **_in_both_currencies(TotalVATAmount=bill.vat, TotalAmount=bill.total),
             "TotalAmountInWords": amount_in_words(bill.total),
             "OriginalInvoiceDetail": lines,
             "TaxRateInfo": [
@@ -272,40 +278,43 @@ class MeInvoice(InvoicingConnector):
             "UnitPrice": float(line.unit_price),
             "DiscountRate": 0,
             "VATRateName": rate,
-            **_twice(Amount=line.net, DiscountAmount=0, AmountWithoutVAT=line.net, VATAmount=line.vat),
+            **_in_both_currencies(
+                Amount=line.net, DiscountAmount=0, AmountWithoutVAT=line.net, VATAmount=line.vat
+            ),
         }
 
 
 def normalize_body(value: Any, depth: int = MAX_DEPTH) -> Any:
-    """With keys in lower case, and with the JSON that comes inside strings read."""
+    """Copy a response body with its keys in lower case, parsing any JSON that is nested in strings."""
     if not depth:
         return value
     if isinstance(value, list):
         return [normalize_body(each, depth - 1) for each in value]
     if isinstance(value, dict):
         return {
-            key.lower(): normalize_body(_opened(key.lower(), each), depth - 1) for key, each in value.items()
+            key.lower(): normalize_body(_parse_nested(key.lower(), each), depth - 1)
+            for key, each in value.items()
         }
     return value
 
 
-def _opened(key: str, value: Any) -> Any:
+def _parse_nested(key: str, value: Any) -> Any:
     if key in ("data", "publishinvoiceresult") and isinstance(value, str) and value.lstrip()[:1] in "[{":
         with suppress(ValueError, RecursionError):
             return json.loads(value.strip() or "null")
     return value
 
 
-def _error(code: str, description: object) -> Rejected | UnknownOutcomeError:
-    said = f"meInvoice answered {code}" + (f" ({description})." if description else ".")
-    if code == "Exception":  # A fault of its own, which may have come after the invoice was numbered.
-        return UnknownOutcomeError(said)
+def _error_for(code: str, description: object) -> Rejected | UnknownOutcomeError:
+    message = f"meInvoice answered {code}" + (f" ({description})." if description else ".")
+    if code == "Exception":  # An internal error, which may have come after the invoice was numbered.
+        return UnknownOutcomeError(message)
     kind, advice = _ERRORS.get(code, (Rejected, "Check the details, or ask MISA what this means."))
-    return kind(f"{said} {advice}", code=code)
+    return kind(f"{message} {advice}", code=code)
 
 
-def _twice(**amounts: int) -> dict[str, int]:
-    """In đồng, and in the original currency, which is đồng too."""
+def _in_both_currencies(**amounts: int) -> dict[str, int]:
+    """Give each amount under its name and again with "OC" (original currency), which is đồng too."""
     return {name + suffix: amount for name, amount in amounts.items() for suffix in ("", "OC")}
 
 

@@ -19,7 +19,7 @@ from console.errors import Refusal
 MAX_NAME = 250
 MAX_CODE = 50
 MAX_LINES = 200
-_STANDING = (OrderState.PLACED, OrderState.SHIPPED, OrderState.FULFILLED)
+_INVOICEABLE = (OrderState.PLACED, OrderState.SHIPPED, OrderState.FULFILLED)
 
 
 class OrderArguments(Proof, frozen=True):
@@ -28,43 +28,48 @@ class OrderArguments(Proof, frozen=True):
 
 @dataclass(frozen=True)
 class Sale:
+    """An order from the built-in store or a connected one, as far as its invoice needs it."""
+
     key: UUID
-    """Of its one invoice. It follows from the order alone, so it outlives any connection or series."""
+    """The key of the order's only invoice. It depends on the order alone, not on a connection or series."""
     sold: tuple[SoldItem, ...]
     order: str = ""
     buyer: str = ""
     obstacle: str = ""
-    """Why it cannot be invoiced now."""
+    """Why the order cannot be invoiced now. Blank if it can."""
 
     @property
     def subjects(self) -> tuple[str, ...]:
         return (f"order:{self.order}",) if self.order else ()
 
 
-def find_sale(conversation: Conversation, asked: OrderArguments) -> Sale:
-    """In the store that the agent's order tools use, and by the same rules of who reaches what."""
+def find_sale(conversation: Conversation, arguments: OrderArguments) -> Sale:
+    """Find an order in the store that the agent's order tools use, under the same ownership rules."""
     agent, principal = conversation.agent, conversation.principal
     store = next((each for each in connectors_of(agent) if isinstance(each, CommerceConnector)), None)
     if store is None:
-        if not (asked.order.isdecimal() and len(asked.order) < 10):
+        if not (arguments.order.isdecimal() and len(arguments.order) < 10):
             raise Refusal("Give the order's number, such as 1001.")
-        return _built_in(orders.find_order(agent.shop, principal, int(asked.order)))
+        return _from_order(orders.find_order(agent.shop, principal, int(arguments.order)))
     if not store.connection.enabled:
         raise Refusal(f"The order cannot be read: the connection {store.connection.name} is switched off.")
-    return _connected(
-        store.kind, OrderAccess(store, principal).find(asked.order, asked.detail), principal.is_staff
+    return _from_remote_order(
+        store.kind, OrderAccess(store, principal).find(arguments.order, arguments.detail), principal.is_staff
     )
 
 
-def _built_in(order: Order) -> Sale:
-    sold = tuple(map(_sold, order.lines.all()))
+def _from_order(order: Order) -> Sale:
+    sold = tuple(map(_sold_item, order.lines.all()))
     obstacle = _obstacle(order.status, order.currency)
     return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
 
 
-def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
-    """Knowing one detail of an order does not earn a customer the name on it."""
-    sold = tuple(_sold(line) for line in order.lines if line.quantity > 0)
+def _from_remote_order(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
+    """Build a sale from a connected store's order. Only staff get the buyer's name.
+
+    A customer who knows one detail of an order must not learn another.
+    """
+    sold = tuple(_sold_item(line) for line in order.lines if line.quantity > 0)
     obstacle = _obstacle(order.state, order.currency)
     if not obstacle and sum(each.price * each.quantity for each in sold) != order.total:
         obstacle = "its total is not the sum of its lines, so staff have to invoice its shipping or discounts"
@@ -76,13 +81,13 @@ def _connected(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:
     return Sale(key, sold, order.number, order.name * (is_for_staff and "*" not in order.name), obstacle)
 
 
-def _sold(line: OrderLine | remote.RemoteLine) -> SoldItem:
+def _sold_item(line: OrderLine | remote.RemoteLine) -> SoldItem:
     name = f"{line.product} ({line.variant})" if line.variant else line.product
     return SoldItem(name[:MAX_NAME], line.sku[:MAX_CODE], line.quantity, line.unit_price)
 
 
 def _obstacle(state: str, currency: str) -> str:
-    if state not in _STANDING:
+    if state not in _INVOICEABLE:
         return f"its state is “{state}”"
     if currency != "VND":
         prices = f"are in {currency}" if currency else "name no currency"

@@ -1,4 +1,4 @@
-"""What both kinds of MCP server share: learning their tools, calling them, and an operator's word on them."""
+"""The base class of MCP servers: listing their tools, calling them, and an operator's review of them."""
 
 import json
 import re
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from agents.connectors.mcp.session import Session
 
 OPEN_SECONDS = 10
-REST = timedelta(minutes=1)  # For how long a server that is down is not tried by any call.
+DOWN_PAUSE = timedelta(minutes=1)  # How long calls fail at once after a server is found to be down.
 MIN_UNNAMED_SECRET = 8  # A shorter value under a harmless name is a setting, such as "info".
 
 
@@ -43,16 +43,17 @@ class McpServer(Connector):
     test_seconds: ClassVar[float]
 
     @abstractmethod
-    def session(self) -> "Session": ...
+    def session(self) -> "Session":
+        """Create a session for one request to the server."""
 
     @property
     @abstractmethod
     def sealed_pairs(self) -> list[tuple[str, str]]:
-        """Each header or variable by itself."""
+        """The name and value of each secret header or environment variable."""
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        """One that cannot be read must not stop the agents' turns. The next test learns it afresh."""
+        """The server's stored tools. Unreadable data counts as none, so turns go on until the next test."""
         try:
             return Catalogue.model_validate(self.learned.get("catalogue", {}))
         except ValidationError:
@@ -60,77 +61,85 @@ class McpServer(Connector):
 
     @property
     def learned(self) -> Mapping[str, Any]:
-        """Nothing that was learned or accepted of one server holds for another."""
+        """What is stored about this server. Empty if it was stored for another address."""
         learned: Mapping[str, Any] = self.connection.learned
         return learned if learned.get("of") == self.address else {}
 
     @property
     def offered_tools(self) -> list[Entry]:
-        return [each for each in self.catalogue.listed if self._wants(each.accepted.name)]
+        """The listed tools that pass the operator's include and exclude filters."""
+        return [each for each in self.catalogue.listed if self._is_included(each.accepted.name)]
 
     def test(self) -> str:
+        """List the server's tools, and store any that are new or changed."""
         try:
             listed = self.session().definitions(self.test_seconds)
         except Refusal:
-            self.note(quiet_until=timezone.now() + REST)
+            self.update(quiet_until=timezone.now() + DOWN_PAUSE)
             raise
-        definitions = [self._cleaned(each) for each in listed if self._wants(each.name)]
+        definitions = [self._redacted(each) for each in listed if self._is_included(each.name)]
         with self.locked() as current:
             if current.settings != self.settings:
                 return "It answers, but its settings changed meanwhile. Test it again."
             before, now = current.catalogue, current.catalogue.relisted(self.connection.name, definitions)
-            current._keep(now)
-            current.note(quiet_until=None)
-            if news := {each.name: each.latest.digest for each in now.listed if not _knew(before, each)}:
-                current.announce(SYSTEM, "tools", "learned new or changed tools of", tools=news)
+            current._save_catalogue(now)
+            current.update(quiet_until=None)
+            if updates := {
+                each.name: each.latest.digest for each in now.listed if not _is_known(before, each)
+            }:
+                current.announce(SYSTEM, "tools", "learned new or changed tools of", tools=updates)
         changed = f" {len(now.changed)} changed: read and accept that below." if now.changed else ""
         return f"It answers, and offers {len(now.listed)} tool{'s' * (len(now.listed) != 1)}.{changed}"
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
         if (until := self.connection.quiet_until) and until > timezone.now():
-            # Its last error may quote another person's call, so only its page shows that.
+            # The last error may quote another person's call, so only the connection's page shows it.
             raise Unreachable(
                 f"Nothing was sent, as {self.connection.name} is down. See it under Connections."
             )
         try:
             with health.tracking(self):
                 return self.session().call(name, arguments, OPEN_SECONDS, self.settings["seconds"])
-        except UnknownOutcomeError:  # One tool may be slow, or the whole server. A test tells which.
-            self.note(check_at=timezone.now())
+        except UnknownOutcomeError:  # Schedule a test, to tell a slow tool from a server that is down.
+            self.update(check_at=timezone.now())
             raise
         except (Unreachable, Broken):
-            self.note(check_at=timezone.now() + REST / 4, quiet_until=timezone.now() + REST)
+            self.update(check_at=timezone.now() + DOWN_PAUSE / 4, quiet_until=timezone.now() + DOWN_PAUSE)
             raise
 
     def extras_context(self) -> dict[str, object]:
         hinted = [entry for entry in self.catalogue.listed if entry.has_open_hint]
-        return {"catalogue": self.catalogue, "hinted": hinted, "all_hints": _seen(hinted)}
+        return {"catalogue": self.catalogue, "hinted": hinted, "all_hints": _digest(hinted)}
 
     def act(self, actor: Actor, posted: Mapping[str, str]) -> str:
-        """`seen` is a digest of what the page showed, so that nothing else can be accepted."""
+        """Accept a changed tool, or accept or withdraw a read-only hint.
+
+        `posted["seen"]` is a digest of the definitions on the page, so an operator accepts only what they
+        saw.
+        """
         with self.locked() as current:
-            listed, do = current.catalogue.listed, posted.get("do")
+            listed, decision = current.catalogue.listed, posted.get("do")
             chosen = [entry for entry in listed if entry.name == posted.get("tool")]
-            if do == "accept-hints":
+            if decision == "accept-hints":
                 chosen = [entry for entry in listed if entry.has_open_hint]
-            if not chosen or posted.get("seen") != _seen(chosen):
+            if not chosen or posted.get("seen") != _digest(chosen):
                 raise Refusal("The server's tools changed after this page was drawn. Read them again.")
-            edited, did = _decided(do, chosen)
-            current._keep(current.catalogue.with_entries(edited))
+            edited, verb = _apply_decision(decision, chosen)
+            current._save_catalogue(current.catalogue.with_entries(edited))
             tools = {entry.name: entry.accepted.digest for entry in edited}
-            current.announce(actor, str(do), f"{did} {', '.join(tools)} on", tools=tools)
-        return f"You {did} {', '.join(tools)}. It holds from the next call."
+            current.announce(actor, str(decision), f"{verb} {', '.join(tools)} on", tools=tools)
+        return f"You {verb} {', '.join(tools)}. It holds from the next call."
 
     def on_save(self, former: Mapping[str, str]) -> None:
         if self.connection.name == RESERVED:
             raise Refusal(f"The tools of HTTP actions begin with “{RESERVED}”. Choose another name.")
 
     def close(self) -> None:
-        """Its next test raises the flag again, if that still applies."""
+        """Clear the "tools changed" problem. The next test reports it again if it still applies."""
         problems.resolve(self.connection.shop, self._problem_key)
 
     def secret_values(self) -> set[str]:
-        """Also the token in "Bearer token", and the password in an address."""
+        """Return the secret values, and also the token in "Bearer token" and the password in a URL."""
         return {
             part
             for name, value in self.sealed_pairs
@@ -140,7 +149,7 @@ class McpServer(Connector):
 
     @contextmanager
     def locked(self) -> Iterator[Self]:
-        """It as it is now."""
+        """Lock the connection's row, and yield a connector for its current values."""
         with transaction.atomic():
             row = Connection.objects.select_for_update(no_key=True).filter(pk=self.connection.pk).first()
             if row is None:
@@ -148,15 +157,15 @@ class McpServer(Connector):
             yield type(self)(row)
 
     def learn(self, **facts: object) -> None:
-        """Under its lock."""
+        """Store facts about the server. The caller must hold `locked()`."""
         learned = {**self.learned, **facts, "of": self.address}
         if learned != self.connection.learned:
-            self.note(learned=learned)
+            self.update(learned=learned)
             live.publish(self.connection.shop_id, "connections")
 
-    def announce(self, actor: Actor, action: str, did: str, **details: Any) -> None:
+    def announce(self, actor: Actor, action: str, verb: str, **details: Any) -> None:
         name = self.connection.name
-        summary = f"{did} the MCP server {name}"
+        summary = f"{verb} the MCP server {name}"
         announce(
             self.connection.shop, actor, f"connection.{action}", f"connection:{name}", summary, **details
         )
@@ -164,7 +173,8 @@ class McpServer(Connector):
     def pairs_in(self, field: str) -> dict[str, str]:
         return dict(json.loads(self.credentials.get(field, "{}")))
 
-    def _keep(self, catalogue: Catalogue) -> None:
+    def _save_catalogue(self, catalogue: Catalogue) -> None:
+        """Store the catalogue, and report a problem while any changed tool awaits an operator."""
         self.learn(catalogue=catalogue.model_dump(mode="json"))
         shop, name = self.connection.shop, self.connection.name
         if not catalogue.changed:
@@ -178,17 +188,17 @@ class McpServer(Connector):
             reverse("connection", args=[shop.slug, name]),
         )
 
-    def note(self, **fields: object) -> None:
+    def update(self, **fields: object) -> None:
         vars(self.connection).update(fields)
         Connection.objects.filter(pk=self.connection.pk).update(**fields)
 
-    def _wants(self, name: str) -> bool:
+    def _is_included(self, name: str) -> bool:
         def is_in(key: str) -> bool:
             return any(fnmatchcase(name, each.strip()) for each in self.settings[key].split(","))
 
         return (not self.settings["include"] or is_in("include")) and not (name and is_in("exclude"))
 
-    def _cleaned(self, definition: Definition) -> Definition:
+    def _redacted(self, definition: Definition) -> Definition:
         description = self.redact(definition.description)[:MAX_DESCRIPTION]
         return definition.model_copy(
             update={"description": description, "parameters": self.redact(definition.parameters)}
@@ -199,18 +209,19 @@ class McpServer(Connector):
         return f"connection-{self.connection.pk}-tools"
 
 
-def _seen(entries: Sequence[Entry]) -> str:
+def _digest(entries: Sequence[Entry]) -> str:
     digests = [entry.latest.digest for entry in entries]
     return digests[0] if len(digests) == 1 else sha256("".join(digests).encode()).hexdigest()
 
 
-def _knew(catalogue: Catalogue, entry: Entry) -> bool:
+def _is_known(catalogue: Catalogue, entry: Entry) -> bool:
     return any((each.name, each.latest) == (entry.name, entry.latest) for each in catalogue.entries)
 
 
-def _decided(do: str | None, chosen: list[Entry]) -> tuple[list[Entry], str]:
+def _apply_decision(decision: str | None, chosen: list[Entry]) -> tuple[list[Entry], str]:
+    """Apply an operator's decision. Returns the edited entries, and a phrase that says what was done."""
     first = chosen[0]
-    match do:
+    match decision:
         case "accept-hint" | "accept-hints" if first.has_open_hint:
             edited = [entry.model_copy(update={"is_read_only": True}) for entry in chosen]
             return edited, "accepted the read-only hint of"

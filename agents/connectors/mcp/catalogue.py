@@ -1,4 +1,4 @@
-"""A server's tools as they were listed, and what an operator has accepted of them."""
+"""The tools that an MCP server lists, and which definitions and hints an operator has accepted."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from agents.connectors import schemas
 
 MAX_TOOLS = 100
-MAX_NAME = 64  # What model providers take.
+MAX_NAME = 64  # The longest tool name that model providers accept.
 MAX_OWN_NAME = 128
 MAX_DESCRIPTION = 2000
 MAX_BYTES = 300_000
@@ -18,8 +18,10 @@ MAX_REASONS = 20
 
 
 class Definition(BaseModel, frozen=True):
+    """A tool as the server describes it."""
+
     name: str
-    """The server's own."""
+    """The tool's name on the server."""
     description: str
     parameters: str
     """A JSON Schema as text, since PostgreSQL would reorder its keys."""
@@ -27,21 +29,26 @@ class Definition(BaseModel, frozen=True):
 
     @property
     def digest(self) -> str:
-        said = [self.name, self.description, json.loads(self.parameters), self.hints_read_only]
-        return sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()
+        parts = [self.name, self.description, json.loads(self.parameters), self.hints_read_only]
+        return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 class Entry(BaseModel, frozen=True):
+    """One tool of a server, with the state of the operator's review."""
+
     name: str
-    """`server__tool`. Rules go by it, so it never passes to another tool."""
+    """The name that models see, `server__tool`. Policy rules use it, so no other tool is ever given it."""
     accepted: Definition
-    """What models are shown."""
+    """The definition that models are shown."""
     changed: Definition | None = None
-    """What the server says now, where that differs."""
+    """The server's current definition, if it differs from the accepted one."""
     is_read_only: bool = False
-    """An operator has accepted the hint."""
+    """Whether an operator has accepted the server's hint that the tool only reads."""
     is_listed: bool = True
-    """One that has gone is remembered, or it could come back reworded as if it were new."""
+    """Whether the server still lists it.
+
+    A removed tool is kept, so it cannot return reworded as a new one.
+    """
 
     @property
     def latest(self) -> Definition:
@@ -49,11 +56,12 @@ class Entry(BaseModel, frozen=True):
 
     @property
     def has_open_hint(self) -> bool:
+        """Whether a read-only hint awaits an operator's decision."""
         return self.accepted.hints_read_only and not (self.is_read_only or self.changed)
 
     @property
     def differences(self) -> list[tuple[str, str, str]]:
-        """Each part that has changed, as it was and as it is."""
+        """The name, old value and new value of each part of the definition that changed."""
         was, now = self.accepted, self.latest
         parts = [
             ("Description", was.description, now.description),
@@ -65,7 +73,8 @@ class Entry(BaseModel, frozen=True):
         ]
         return [(part, before, after) for part, before, after in parts if before != after]
 
-    def seen_as(self, definition: Definition) -> "Entry":
+    def with_definition(self, definition: Definition) -> "Entry":
+        """Return this entry, updated with the definition that the server lists now."""
         if definition.digest == self.accepted.digest:
             return Entry(name=self.name, accepted=self.accepted, is_read_only=self.is_read_only)
         return Entry(name=self.name, accepted=self.accepted, changed=definition)
@@ -74,7 +83,7 @@ class Entry(BaseModel, frozen=True):
 class Catalogue(BaseModel, frozen=True):
     entries: tuple[Entry, ...] = ()
     left_out: tuple[str, ...] = ()
-    """Why some of the server's tools are not offered."""
+    """The reasons why some of the server's tools are not offered."""
 
     @property
     def listed(self) -> list[Entry]:
@@ -85,19 +94,20 @@ class Catalogue(BaseModel, frozen=True):
         return [entry for entry in self.listed if entry.changed]
 
     def relisted(self, server: str, definitions: Iterable[Definition]) -> "Catalogue":
+        """Return this catalogue, updated with the tools that the server lists now."""
         known = {entry.accepted.name: entry for entry in self.entries}
         taken = {entry.name for entry in self.entries}
         listed: dict[str, Entry] = {}
         left_out, size = [], 0
-        # Those that are offered already keep their place, where there is no room for all.
+        # Known tools go first, so that they keep their place if there is no room for all.
         for definition in sorted(definitions, key=lambda each: (each.name not in known, each.name)):
             needs = len(definition.description) + len(definition.parameters)
-            if fault := _fault_in(definition, listed, size + needs):
-                left_out.append(f"{definition.name[:MAX_OWN_NAME]}: {fault}".replace("\0", ""))
+            if reason := _reason_to_skip(definition, listed, size + needs):
+                left_out.append(f"{definition.name[:MAX_OWN_NAME]}: {reason}".replace("\0", ""))
                 continue
             name, size = definition.name, size + needs
             entry = known.get(name) or Entry(name=tool_name(server, name, taken), accepted=definition)
-            listed[name] = entry.seen_as(definition)
+            listed[name] = entry.with_definition(definition)
             taken.add(entry.name)
         gone = [
             each.model_copy(update={"is_listed": False}) for name, each in known.items() if name not in listed
@@ -112,9 +122,9 @@ class Catalogue(BaseModel, frozen=True):
         return Catalogue(entries=tuple(entries.values()), left_out=self.left_out)
 
 
-def tool_name(server: str, own: str, taken: Collection[str] = ()) -> str:
-    """As OpenClaw spells it, in lower case. One that is too long, or taken, ends in a digest."""
-    name, salt = f"{server}__{re.sub('[^A-Za-z0-9_-]', '-', own).lower()}", own
+def tool_name(server: str, original_name: str, taken: Collection[str] = ()) -> str:
+    """Return a tool's name as OpenClaw spells it, in lower case. One too long or taken ends in a digest."""
+    name, salt = f"{server}__{re.sub('[^A-Za-z0-9_-]', '-', original_name).lower()}", original_name
     stem = name[: MAX_NAME - 7]
     while len(name) > MAX_NAME or name in taken:
         salt = sha256(salt.encode()).hexdigest()
@@ -122,7 +132,7 @@ def tool_name(server: str, own: str, taken: Collection[str] = ()) -> str:
     return name
 
 
-def _fault_in(definition: Definition, listed: Collection[str], size: int) -> str | None:
+def _reason_to_skip(definition: Definition, listed: Collection[str], size: int) -> str | None:
     if not (0 < len(definition.name) <= MAX_OWN_NAME and definition.name.isprintable()):
         return f"Its name must be plain text of 1 to {MAX_OWN_NAME} characters."
     if definition.name in listed:

@@ -1,4 +1,4 @@
-"""Keeps a stdio server running in a container of its own, which no agent's tool can name."""
+"""Runs a stdio MCP server in a container of its own, which no agent's tool can reach."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -14,15 +14,15 @@ from agents.sandbox import backends, requests
 from agents.sandbox.base import Backend, ContainerSpec, NoAnswer, NotRunning
 from console.errors import Refusal
 
-# Its home is the workspace, so what `npx` or `uvx` has fetched is still there once the network is off.
+# HOME is the workspace, so what `npx` or `uvx` fetched is still there once the network is off.
 DEFAULTS = {"HOME": WORKSPACE, "npm_config_update_notifier": "false"}
 OFFLINE = {"npm_config_offline": "true", "UV_OFFLINE": "1"}
-MAX_LAST_WORDS = 300
+MAX_OUTPUT = 300
 
 
 class RelayState(BaseModel):
     fingerprint: str | None = None
-    """Of the program that runs, if one does."""
+    """The fingerprint of the running program. None if no program is running."""
 
 
 class StateRequest(requests.Request[RelayState]):
@@ -34,7 +34,7 @@ class StateRequest(requests.Request[RelayState]):
 
 
 class LaunchRequest(requests.Request[RelayState]):
-    """It travels on the loader's standard input, so the environment is in no process's arguments."""
+    """Starts the server. It is sent over standard input, so the environment shows in no process list."""
 
     function = "relay.launch"
     command: list[str]
@@ -72,7 +72,8 @@ class Program:
 
 class ServerContainer:
     def __init__(self, connection: Connection, redact: Callable[[str], str]) -> None:
-        self._name = f"keepword_mcp_{connection.uid.hex}"  # An agent's container has a hyphen in its name.
+        # Agents' containers have a hyphen in their names, so this cannot be one of them.
+        self._name = f"keepword_mcp_{connection.uid.hex}"
         self._backend: Backend = backends.get_backend()
         self._redact = redact
 
@@ -83,7 +84,7 @@ class ServerContainer:
             return False
 
     def start(self, program: Program) -> None:
-        """In a fresh container. The caller holds the connection's lock."""
+        """Start the program in a fresh container. The caller must hold the connection's lock."""
         self._backend.start(ContainerSpec(self._name, backends.configured_limits(), program.network))
         environment = {**DEFAULTS, **({} if program.network else OFFLINE), **program.environment}
         launch = LaunchRequest(
@@ -98,10 +99,11 @@ class ServerContainer:
             ) from None
 
     def relay(self, message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
+        """Send one JSON-RPC message to the server, and return its reply. A notification has none."""
         reply = requests.send(self._backend, self._name, SendRequest(message=message, timeout=seconds))
         if reply.fault:
-            said = " ".join(self._redact(reply.last_words).split())[-MAX_LAST_WORDS:]
-            raise Refusal(f"{reply.fault} It last said: “{said}”." if said else reply.fault)
+            output = " ".join(self._redact(reply.last_words).split())[-MAX_OUTPUT:]
+            raise Refusal(f"{reply.fault} It last said: “{output}”." if output else reply.fault)
         return reply.message
 
     def stop(self) -> None:

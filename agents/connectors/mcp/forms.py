@@ -1,4 +1,4 @@
-"""The fields that both kinds of MCP server have, and the one for headers or environment variables."""
+"""The form fields that both kinds of MCP server have, and a field for headers or environment variables."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from agents.connectors.mcp.limits import MAX_PAIRS, MAX_PAIRS_LENGTH, MAX_SECOND
 
 
 class PairsField(SecretField):
-    """Names and values, one to a line or as a JSON object. It cleans to the latter."""
+    """Secret names and values, entered one on each line or as a JSON object, and cleaned to JSON text."""
 
     def __init__(self, pairs: Pairs, **options: Any) -> None:
         widget = SecretTextarea({"rows": 3, "class": "mono", "spellcheck": "false", "autocomplete": "off"})
@@ -23,9 +23,9 @@ class PairsField(SecretField):
         self.pairs = pairs
 
     def clean(self, value: Any) -> str:
-        """No message quotes what was typed."""
+        """Parse and validate the pairs. No error message quotes the input, which is secret."""
         text = str(super().clean(value))
-        found = self._object(text) if text.startswith("{") else self._lines(text)
+        found = self._parse_json(text) if text.startswith("{") else self._parse_lines(text)
         if len(found) > MAX_PAIRS:
             raise forms.ValidationError(f"Give {MAX_PAIRS} at most.")
         for number, (name, given) in enumerate(found, 1):
@@ -33,7 +33,7 @@ class PairsField(SecretField):
                 raise forms.ValidationError(f"Entry {number} {fault}")
         return json.dumps(dict(found)) if found else ""
 
-    def _lines(self, text: str) -> list[tuple[str, str]]:
+    def _parse_lines(self, text: str) -> list[tuple[str, str]]:
         parts = [line.partition(self.pairs.separator) for line in text.splitlines() if line.strip()]
         if not all(separator for _, separator, _ in parts):
             raise forms.ValidationError(f"Write one on each line, such as {self.pairs.example}.")
@@ -41,7 +41,7 @@ class PairsField(SecretField):
             (name.strip(), re.sub(r"""\A(["'])(.*)\1\Z""", r"\2", rest.strip())) for name, _, rest in parts
         ]
 
-    def _object(self, text: str) -> list[tuple[str, str]]:
+    def _parse_json(self, text: str) -> list[tuple[str, str]]:
         try:
             found = json.loads(text)
         except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""An MCP server at an address, over streamable HTTP or SSE."""
+"""Connects to an MCP server at a URL, over streamable HTTP or SSE."""
 
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
@@ -31,9 +31,9 @@ class Form(ServerForm):
 
     def clean_url(self) -> Any:
         url = self.cleaned_data["url"]
-        if fault := "Put what follows the ? under Query, which is sealed." * (
-            "?" in url
-        ) or outbound.url_error(url):
+        if "?" in url:
+            raise forms.ValidationError("Put what follows the ? under Query, which is sealed.")
+        if fault := outbound.url_error(url):
             raise forms.ValidationError(fault)
         return url
 

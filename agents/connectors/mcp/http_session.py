@@ -1,4 +1,7 @@
-"""Sessions over streamable HTTP and SSE. Every request goes to one origin, at an address that was checked."""
+"""The session with an MCP server over streamable HTTP or SSE.
+
+Every request goes to the server's own origin, at an IP address that has been checked.
+"""
 
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -42,16 +45,19 @@ class HttpSession(Session):
 
     def _client(self) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
-            transport=_OneOrigin(self, sse=self._sse), headers=self._headers, timeout=None, trust_env=False
+            transport=_SameOriginTransport(self, sse=self._sse),
+            headers=self._headers,
+            timeout=None,
+            trust_env=False,
         )
 
 
-class _OneOrigin(httpx2.AsyncHTTPTransport):
-    """It also says what a status means, which the SDK reduces to "an error response"."""
+class _SameOriginTransport(httpx2.AsyncHTTPTransport):
+    """A transport that refuses other origins, and reports HTTP errors in more detail than the SDK."""
 
     def __init__(self, session: HttpSession, *, sse: bool) -> None:
         super().__init__(verify=outbound.default_tls_context())
-        self._pool._network_backend = _Checked(session)  # The transport takes no argument for it.
+        self._pool._network_backend = _CheckedBackend(session)  # The transport takes no argument for it.
         self._session, self._sse, self._origin = session, sse, _origin(httpx2.URL(session.url))
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -59,16 +65,16 @@ class _OneOrigin(httpx2.AsyncHTTPTransport):
             self._session.break_off("The server pointed to another address, which gets no credentials.")
             raise httpx2.ConnectError("Another origin")
         if request.method == "GET" and not self._sse and "last-event-id" not in request.headers:
-            return httpx2.Response(405)  # The session is too short to listen for the server's news.
+            return httpx2.Response(405)  # The session is too short to listen for notifications.
         response = await super().handle_async_request(request)
-        self._judge(response.status_code)
+        self._check_status(response.status_code)
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         if response.headers.pop("content-encoding", "identity") != "identity":
             self._session.break_off("The server compressed its answer, though it was asked not to.")
-        response.stream = _Bounded(response.stream, self._session)
+        response.stream = _LimitedStream(response.stream, self._session)
         return response
 
-    def _judge(self, status: int) -> None:
+    def _check_status(self, status: int) -> None:
         session = self._session
         if status in (401, 403) and not session.is_open:
             session.fail(Broken(f"The server refused the credentials (HTTP {status}). Check the headers."))
@@ -80,8 +86,8 @@ class _OneOrigin(httpx2.AsyncHTTPTransport):
             session.break_off(f"The server answered HTTP {status}.")
 
 
-class _Checked(httpcore2.AnyIOBackend):
-    """Connects to the very address that it checked, so a name cannot change its answer in between."""
+class _CheckedBackend(httpcore2.AnyIOBackend):
+    """A network back end that connects to the very address that it checked, which stops DNS rebinding."""
 
     def __init__(self, session: HttpSession) -> None:
         self._session = session
@@ -103,14 +109,16 @@ class _Checked(httpcore2.AnyIOBackend):
         raise httpcore2.ConnectError(host)
 
     def _refuse(self, refusal: Rejected) -> None:
-        """In an open session, this connection may have been meant to fetch the answer to a call."""
+        """End the session. If it is open, a call may already have been sent, so the outcome is unknown."""
         if self._session.is_open:
             self._session.break_off(str(refusal))
         else:
             self._session.fail(refusal)
 
 
-class _Bounded(httpx2.AsyncByteStream):
+class _LimitedStream(httpx2.AsyncByteStream):
+    """A response stream that ends the session after `MAX_BYTES`."""
+
     def __init__(self, stream: httpx2.AsyncByteStream, session: Session) -> None:
         self._stream, self._session = stream, session
 

@@ -12,14 +12,16 @@ MAX_PAIRS = 50
 MAX_PAIRS_LENGTH = 16_000
 SECONDS, MAX_SECONDS = 30, 120
 CREDENTIAL = re.compile("key|token|secret|pass|pwd|auth|credential|cookie", re.IGNORECASE)
-_NAMES_ONE = r"([\w-]*[_-])?((api|access|secret|private)?[_-]?key|token|secret|password|authorization)"
-_FLAG_FOR_ONE = re.compile(f"--{_NAMES_ONE}", re.IGNORECASE)
-_HOLDS_ONE = re.compile(rf"://[^/:@]*:[^/@]+@|(^|[?&]){_NAMES_ONE}[=:] ?(?!(\w+ )?\$)\S", re.IGNORECASE)
+_CREDENTIAL_NAME = r"([\w-]*[_-])?((api|access|secret|private)?[_-]?key|token|secret|password|authorization)"
+_CREDENTIAL_FLAG = re.compile(f"--{_CREDENTIAL_NAME}", re.IGNORECASE)
+_INLINE_CREDENTIAL = re.compile(
+    rf"://[^/:@]*:[^/@]+@|(^|[?&]){_CREDENTIAL_NAME}[=:] ?(?!(\w+ )?\$)\S", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """What headers, or environment variables, may be."""
+    """The syntax of a list of headers or of environment variables."""
 
     separator: str
     example: str
@@ -44,9 +46,9 @@ VARIABLES = Pairs("=", "API_KEY=…", r"[a-z_][\w.-]{0,99}", "[^\0\ud800-\udfff]
 
 
 def credential_among(words: Sequence[str]) -> int | None:
-    """The first word of a command that looks like one."""
+    """Return the index of the first word of a command that looks like a credential, if any does."""
     for index, (before, word) in enumerate(zip(["", *words], words, strict=False)):
-        is_flagged = _FLAG_FOR_ONE.fullmatch(before[:100]) and not word.startswith(("-", "$", "/"))
-        if is_flagged or _HOLDS_ONE.search(word[:MAX_COMMAND]):
+        is_flagged = _CREDENTIAL_FLAG.fullmatch(before[:100]) and not word.startswith(("-", "$", "/"))
+        if is_flagged or _INLINE_CREDENTIAL.search(word[:MAX_COMMAND]):
             return index
     return None

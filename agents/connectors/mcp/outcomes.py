@@ -1,4 +1,7 @@
-"""Judges a tool's answer. Many servers report an error, or a mere receipt, as a successful result."""
+"""Works out a call's status from an MCP tool's answer.
+
+Many servers report an error, or a request that is only queued, as a successful result.
+"""
 
 import json
 import re
@@ -15,7 +18,7 @@ _FAILED = re.compile(r"error|fail(ed|ure)?|rejected|denied|declined|refused", re
 _WAITING = re.compile(r"accepted|(en)?queued|pending|submitted|processing|in[ _-]progress|202", re.IGNORECASE)
 _SAYS_ERROR = re.compile(r"\W{0,3}((mcp )?error( -?\d+)?:|lỗi:)", re.IGNORECASE)
 _SAYS_FAILED = re.compile(r"\W{0,3}(error|failed|could not|couldn't|unable to|không thể)\b", re.IGNORECASE)
-# Within a sentence these may tell of a failure, or be part of a name.
+# Inside a sentence, these words may report a failure or just be part of a name.
 _HINTS_AT_FAILURE = re.compile(
     r"\b(not|cannot|\w+n['’]t|no such|unable|sorry|fail(ed|ure)|error|exception|traceback|invalid|denied"
     r"|rejected|refused|declined|forbidden|unauthori[sz]ed|unavailable|unsuccessful|insufficient|exceeded"
@@ -38,12 +41,15 @@ class Answer:
 
     @property
     def text(self) -> str:
-        spelled = "" if self.structured is None else json.dumps(self.structured, ensure_ascii=False)
-        return "\n".join(self.texts) or spelled
+        as_json = "" if self.structured is None else json.dumps(self.structured, ensure_ascii=False)
+        return "\n".join(self.texts) or as_json
 
 
 def status_of(answer: Answer, *, changes: bool) -> CallStatus:
-    """A reading tool's "failed" or "pending" is about the record that it read, and not about the call."""
+    """Return the status that an answer shows.
+
+    For a tool that only reads, "failed" or "pending" describes the record that was read, and not the call.
+    """
     records, opening = [*_records(answer)], answer.text.lstrip()
     if answer.is_error or _SAYS_ERROR.match(opening) or any(map(_has_error, records)):
         return CallStatus.FAILED
@@ -56,19 +62,22 @@ def status_of(answer: Answer, *, changes: bool) -> CallStatus:
     if _SAYS_WAITING.match(opening) or any(map(_WAITING.fullmatch, states)):
         return CallStatus.PENDING
     is_affirmed = any(record.get(flag) is True for record in records for flag in _FLAGS)
-    said = [record[key] for record in records for key in (*_STATES, "message") if key in record]
-    is_unclear = any(_hints_at_failure(each) for each in (opening, *said) if isinstance(each, str))
+    messages = [record[key] for record in records for key in (*_STATES, "message") if key in record]
+    is_unclear = any(_hints_at_failure(each) for each in (opening, *messages) if isinstance(each, str))
     return CallStatus.UNKNOWN if is_unclear and not is_affirmed else CallStatus.SUCCEEDED
 
 
 def _hints_at_failure(text: str) -> bool:
-    """Reads prose up to its first stop or colon, without what it quotes. The rest tends to be the record."""
+    """Whether a text's first clause suggests a failure, ignoring anything in quotes.
+
+    What follows the first full stop or colon is usually the record itself.
+    """
     prose = "" if text.startswith(("{", "[")) else _QUOTED.sub("", text[:500]).replace("_", " ")
     return bool(_HINTS_AT_FAILURE.search(re.split(r"[.:]\s|\n", prose)[0]))
 
 
 def _records(answer: Answer) -> Iterator[dict[str, Any]]:
-    """The SDK's servers wrap whatever is no object in {"result": …}."""
+    """Yield the JSON objects in an answer, including those that the SDK's servers nest under "result"."""
     for value in (answer.structured, *answer.texts):
         while record := _record(value):
             yield record

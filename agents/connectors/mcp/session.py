@@ -1,4 +1,4 @@
-"""One short session with a server, on the SDK. Its thread is abandoned at the deadline, whatever it does."""
+"""One short session with an MCP server, using the SDK in a thread that is abandoned at the deadline."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ from console.errors import Refusal
 
 MAX_PAGES = 20
 # The SDK also gives these codes to answers that were lost or garbled.
-DOUBTFUL = (
+UNKNOWN_OUTCOME_CODES = (
     types.CONNECTION_CLOSED,
     types.REQUEST_TIMEOUT,
     types.INTERNAL_ERROR,
@@ -34,16 +34,19 @@ DOUBTFUL = (
 
 Found = TypeVar("Found")
 
-for _name in ("client", "mcp.client"):  # They quote what servers send, which may be our credentials.
+for _name in ("client", "mcp.client"):  # These loggers quote servers, which may echo our credentials.
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
 class Session(ABC):
-    """A subclass gives the transport, which may call `fail` with a better reason than the SDK's."""
+    """A session for a single request. A subclass supplies the transport.
+
+    The transport may call `fail` or `break_off` to give a clearer reason than the SDK's.
+    """
 
     mode = "legacy"
     advice = ""
-    """What to try where no session comes about."""
+    """What the operator should try if the session cannot be opened."""
 
     def __init__(self) -> None:
         self._outcome: Future[Any] = Future()
@@ -56,55 +59,62 @@ class Session(ABC):
 
     @property
     def is_open(self) -> bool:
-        """Until then, nothing has been asked of the server."""
+        """Whether the handshake is over. Until it is, no request has been sent."""
         return self._opened.done()
 
     def definitions(self, seconds: float) -> list[Definition]:
         return self._run(_definitions, seconds, seconds)
 
-    def call(self, name: str, arguments: dict[str, Any], to_open: float, seconds: float) -> Answer:
+    def call(self, name: str, arguments: dict[str, Any], open_seconds: float, seconds: float) -> Answer:
         async def call(client: Client) -> Answer:
             result = await client.call_tool(name, arguments)
             return Answer(tuple(map(_text, result.content)), result.structured_content, result.is_error)
 
-        return self._run(call, to_open, seconds)
+        return self._run(call, open_seconds, seconds)
 
     def fail(self, refusal: Refusal) -> None:
-        """The first word counts."""
+        """End the session with an error, unless it already has an outcome."""
         with self._lock, suppress(InvalidStateError):
             self._outcome.set_exception(refusal)
 
     def break_off(self, cause: str) -> None:
+        """End the session as unreachable if it had not opened, and otherwise with an unknown outcome."""
         with self._lock, suppress(InvalidStateError):
             self._outcome.set_exception(
                 UnknownOutcomeError(cause) if self.is_open else Unreachable(f"{cause} {self.advice}")
             )
 
-    def _run(self, work: Callable[[Client], Awaitable[Found]], to_open: float, seconds: float) -> Found:
+    def _run(self, work: Callable[[Client], Awaitable[Found]], open_seconds: float, seconds: float) -> Found:
         self.seconds, deadline = seconds, time.monotonic() + seconds
         release_connection()
-        threading.Thread(target=anyio.run, args=[self._converse, work], name="mcp", daemon=True).start()
-        wait([self._opened, self._outcome], min(to_open, seconds), FIRST_COMPLETED)
+        threading.Thread(
+            target=anyio.run, args=[self._connect_and_run, work], name="mcp", daemon=True
+        ).start()
+        wait([self._opened, self._outcome], min(open_seconds, seconds), FIRST_COMPLETED)
         if self.is_open:
             wait([self._outcome], deadline - time.monotonic())
         self.break_off("The server did not answer in time.")
         found: Found = self._outcome.result()
         return found
 
-    async def _converse(self, work: Callable[[Client], Awaitable[object]]) -> None:
-        us = types.Implementation(name="keepword", version=version("keepword"))
+    async def _connect_and_run(self, work: Callable[[Client], Awaitable[object]]) -> None:
+        client_info = types.Implementation(name="keepword", version=version("keepword"))
         try:
             with anyio.move_on_after(self.seconds + 1):
-                # Results go unvalidated, as a pattern in a server's schema could hold the process for ever.
+                # Results are not validated, since a pattern in a server's schema could hang the process.
                 async with Client(
-                    self.transport(), mode=self.mode, client_info=us, cache=None, validate_tool_results=False
+                    self.transport(),
+                    mode=self.mode,
+                    client_info=client_info,
+                    cache=None,
+                    validate_tool_results=False,
                 ) as client:
-                    await self._work(client, work)
+                    await self._run_request(client, work)
         except Exception as error:
-            self._explain(error)
+            self._fail_with(error)
 
-    async def _work(self, client: Client, work: Callable[[Client], Awaitable[object]]) -> None:
-        """The outcome is handed over before the session is closed, which takes time of its own."""
+    async def _run_request(self, client: Client, work: Callable[[Client], Awaitable[object]]) -> None:
+        """Run the request, and publish its outcome before the session closes, which can be slow."""
         with self._lock:
             if self._outcome.done():  # The caller has been told that nothing was sent.
                 return
@@ -112,19 +122,20 @@ class Session(ABC):
         try:
             found = await work(client)
         except Exception as error:
-            self._explain(error)
+            self._fail_with(error)
         else:
             with self._lock, suppress(InvalidStateError):
                 self._outcome.set_result(found)
 
-    def _explain(self, error: BaseException) -> None:
+    def _fail_with(self, error: BaseException) -> None:
+        """End the session with the connector error that matches an SDK exception."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, Refusal):
             self.fail(error)
         elif not isinstance(error, MCPError):
             self.break_off(f"The server's answer was cut off, or is not MCP ({type(error).__name__}).")
-        elif self.is_open and error.code not in DOUBTFUL:
+        elif self.is_open and error.code not in UNKNOWN_OUTCOME_CODES:
             self.fail(Rejected(f"The server refused: {error.message}", str(error.code)))
         else:
             self.break_off(f"The server gave no result: {error.message.rstrip('.')}.")

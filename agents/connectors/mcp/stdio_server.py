@@ -1,4 +1,4 @@
-"""An MCP server that is a program. It runs in a container of its own, and never on the host."""
+"""Connects to an MCP server that is a program. It runs in a container of its own, never on the host."""
 
 import shlex
 from contextlib import suppress
@@ -70,23 +70,23 @@ class StdioServer(McpServer):
 
     @property
     def has_network(self) -> bool:
-        """An admin gave it to this command, so another command starts without."""
+        """Whether an admin has given this command network access. A changed command starts without it."""
         return bool(self.learned.get("network"))
 
     def session(self) -> "Session":
         from agents.connectors.mcp.stdio_session import StdioSession
 
         try:
-            host = self._running()
+            container = self._ensure_running()
         except Refusal as refusal:
             raise Broken(f"The server is not running. {refusal}") from None
         advice = "If it needs the network, as npx does at first, an admin has to turn that on."
-        return StdioSession(host.relay, "Check its command." if self.has_network else advice)
+        return StdioSession(container.relay, "Check its command." if self.has_network else advice)
 
     def test(self) -> str:
         try:
             return super().test()
-        except (Unreachable, UnknownOutcomeError):  # It may hang, so the next attempt starts it afresh.
+        except (Unreachable, UnknownOutcomeError):  # It may be hung, so have the next attempt restart it.
             self._stop()
             raise
         finally:
@@ -94,16 +94,19 @@ class StdioServer(McpServer):
                 self._stop()
 
     def set_network(self, actor: Actor, command: str, *, on: bool) -> None:
-        """Only admins may. The container is stopped, since nothing else takes a network away."""
+        """Turn the container's network on or off, which only an admin may ask for.
+
+        The container is stopped, since a running one cannot lose its network.
+        """
         with self.locked() as current:
             if on and command != current.address:
                 raise Refusal("Its command changed after this page was drawn. Read it, and decide again.")
             if current.has_network != on:
-                current._host().stop()
+                current._container().stop()
                 current.learn(network=on)
-                current.note(check_at=timezone.now(), quiet_until=None)
-                did = f"turned the network {'on' if on else 'off'} for"
-                current.announce(actor, "network", did, command=current.address)
+                current.update(check_at=timezone.now(), quiet_until=None)
+                verb = f"turned the network {'on' if on else 'off'} for"
+                current.announce(actor, "network", verb, command=current.address)
 
     def extras_context(self) -> dict[str, object]:
         shown = super().extras_context() | {"is_contained": True}
@@ -112,35 +115,37 @@ class StdioServer(McpServer):
         return shown
 
     def close(self) -> None:
-        """What it fetched or wrote goes too, once it is removed or has another command."""
+        """Stop the container. If the connection was removed or its command changed, delete its files too."""
         super().close()
         row = Connection.objects.filter(pk=self.connection.pk).first()
         if row and type(self)(row).address == self.address:
             return self._stop()
         with suppress(Unavailable):
-            return self._host().discard()
+            return self._container().discard()
 
-    def _running(self) -> ServerContainer:
-        host = self._host()
-        if not host.runs(self._program()):
-            # Another worker may be starting it, or its settings be newer. Only one waits in a transaction.
+    def _ensure_running(self) -> ServerContainer:
+        """Return the container, after starting the server in it if need be."""
+        container = self._container()
+        if not container.runs(self._program()):
+            # Another worker may be starting it, or the settings may have changed. The outer lock keeps all
+            # but one worker from waiting inside a transaction.
             starting = one_at_a_time(f"start {self.connection.uid}", "It is slow to start. Try again.")
             with starting, self.locked() as current:
                 if current.address != self.address or current.connection.enabled != self.connection.enabled:
                     raise Refusal("It was changed just now. Try again.")
-                if not host.runs(program := current._program()):
-                    host.start(program)
-        return host
+                if not container.runs(program := current._program()):
+                    container.start(program)
+        return container
 
     def _program(self) -> Program:
         return Program(shlex.split(self.address), self.pairs_in("environment"), self.has_network)
 
-    def _host(self) -> ServerContainer:
+    def _container(self) -> ServerContainer:
         return ServerContainer(self.connection, self.redact)
 
     def _stop(self) -> None:
         with suppress(Unavailable):
-            self._host().stop()
+            self._container().stop()
 
 
 CONNECTOR = StdioServer

@@ -1,4 +1,4 @@
-"""Sessions with a server in a container. Each message is one request to the relay in there."""
+"""The session with an MCP server in a container. Each message is one request to the container's relay."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -14,7 +14,7 @@ from agents.connectors.mcp.session import Session
 from console.errors import Refusal
 
 Relay = Callable[[dict[str, Any], float], dict[str, Any] | None]
-"""Takes a message and the seconds to wait. A notification has no reply."""
+"""Sends a message, and waits the given seconds for its reply. A notification has none."""
 
 
 class StdioSession(Session):
@@ -27,11 +27,11 @@ class StdioSession(Session):
         to_client, incoming = anyio.create_memory_object_stream[SessionMessage]()
         outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
         async with to_client, incoming, outgoing, from_client, anyio.create_task_group() as tasks:
-            tasks.start_soon(self._carry, from_client, to_client)
+            tasks.start_soon(self._forward, from_client, to_client)
             yield incoming, outgoing
             tasks.cancel_scope.cancel()
 
-    async def _carry(
+    async def _forward(
         self, source: MemoryObjectReceiveStream[SessionMessage], sink: MemoryObjectSendStream[SessionMessage]
     ) -> None:
         async with sink:

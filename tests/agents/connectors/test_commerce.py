@@ -113,8 +113,8 @@ def test_shopees_codes_decide_whatever_the_status():
         "error_not_found": errors.NotFound,
         "error_server": errors.UnknownOutcomeError,
     }
-    assert {code: type(shopee.failure(code, "", httpx2.Response(200))) for code in meanings} == meanings
-    assert 0 < shopee.failure("error_limit", "", httpx2.Response(200)).wait <= 86400
+    assert {code: type(shopee.error_for(code, "", httpx2.Response(200))) for code in meanings} == meanings
+    assert 0 < shopee.error_for("error_limit", "", httpx2.Response(200)).wait <= 86400
 
 
 @seed(9)

@@ -21,10 +21,10 @@ class Order:
 
 
 @pytest.fixture
-def authorize(shop, agent):
+def reach(shop, agent):
     connection = shop.connections.create(kind="haravan", name="haravan")
 
-    def authorize(handle, detail="", reference="A1", fetch=Order):
+    def reach(handle, detail="", reference="A1", fetch=Order):
         principal = inbox.principal_of(agent, handle, handle, is_staff=False)
         try:
             return ownership.fetch_owned(
