@@ -99,13 +99,13 @@ def _describe_variant(variant: Variant, left: int | None) -> FoundVariant:
 
 
 _GOODS = "(?:products?|items|things|goods|catalog(?:ue)?|menu|range)"
-_GOODS_VI = "(?:san pham|mat hang|hang|mon|do|loai)"
+_HANG = "(?:san pham|mat hang|hang|mon|do|loai)"  # The same in Vietnamese, without accents.
 _BROWSING = re.compile(
     r"(?:(?:hi|hello|hey|please|chao|xin chao|cho hoi) )*(?:"
     rf"what(?: else| (?:(?:kinds?|sorts?|types?) of )?{_GOODS})? (?:do you (?:sell|have|offer|carry)"
     r"|can i (?:buy|order)|(?:is|are|s) (?:available|for sale|on the menu))"
     rf"|(?:(?:show|list|see)(?: me)?(?: of)? )?(?:all )?(?:your |the )?{_GOODS}(?: list)?"
-    rf"|(?:(?:shop|cua hang|quan|ben|ban|minh|oi) )*(?:(?:co|dang) ban|ban|co) (?:nhung |cac )?(?:{_GOODS_VI} )?"
+    rf"|(?:(?:shop|cua hang|quan|ben|ban|minh|oi) )*(?:(?:co|dang) ban|ban|co) (?:nhung |cac )?(?:{_HANG} )?"
     r"(?:gi|nao)|(?:xem )?(?:danh sach san pham|thuc don)"
     r")(?: (?:here|today|please|in stock|vay|the|a|shop|khong))*"
 )

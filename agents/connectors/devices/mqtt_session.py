@@ -69,7 +69,7 @@ class Session:
         )
 
     def replies(self) -> Iterator[bytes]:
-        """Yield the replies with the request's correlation data, until time is up or the broker disconnects."""
+        """Yield the replies with the request's correlation data, until time is up or the broker hangs up."""
         while self._wait_for(self._messages):
             message = self._messages.popleft()
             if getattr(message.properties, "CorrelationData", None) == self._correlation:
