@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The `keepword` command, for a checkout."""
 
-from console.cli import main
+from agents.cli import main
 
 if __name__ == "__main__":
     main()

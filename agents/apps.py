@@ -1,4 +1,4 @@
-"""Registers what this app does when a member loses access, and when a source changes."""
+"""What this app registers with the layers below it at start-up."""
 
 from django.apps import AppConfig
 
@@ -7,10 +7,21 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
+        from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
+        from agents.sandbox.bubblewrap import supervisor
         from agents.store.stock import follow_version
+        from audit.people import ID_LOOKUPS, NAME_LOOKUPS
+        from console.embedded.stack import SANDBOX_SERVERS
         from console.members import OFFBOARDING
+        from console.metrics import METRIC_SOURCES
+        from console.status import STATUS_SOURCES
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         OFFBOARDING.append(end_access)
         PUBLISH_HOOKS.append(follow_version)
+        METRIC_SOURCES.append(metrics.read)
+        STATUS_SOURCES.extend([system_status.messages, system_status.channels, system_status.sandboxes])
+        SANDBOX_SERVERS.append(supervisor.start_process)
+        NAME_LOOKUPS.append(people.named)
+        ID_LOOKUPS.append(people.with_ids)

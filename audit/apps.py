@@ -1,4 +1,4 @@
-"""Connects configuration changes to their receipts."""
+"""Registers audit with the console: it records configuration changes, and checks the signing key."""
 
 from django.apps import AppConfig
 
@@ -8,6 +8,9 @@ class AuditConfig(AppConfig):
 
     def ready(self) -> None:
         from audit.ledger import record_change
+        from audit.signer.keyring import agree_on_signing_key
         from console.changes import changed
+        from console.startup import SIGNING_KEY_CHECKS
 
         changed.connect(record_change)
+        SIGNING_KEY_CHECKS.append(agree_on_signing_key)

@@ -67,7 +67,7 @@ class SearchForm(forms.Form):
         if given.get("since") and given.get("until") and given["since"] > given["until"]:
             self.add_error("until", "The last day is before the first. Swap them.")
         if typed := given.get("customer"):
-            self.found = people.named(self.shop, typed, MAX_NAMESAKES)
+            self.found = people.search(self.shop, typed, MAX_NAMESAKES)
             if not self.found:
                 self.add_error("customer", f"Nobody here is called “{typed}”. Try a part of the name.")
             elif self.found[1:]:

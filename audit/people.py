@@ -1,21 +1,23 @@
-"""Puts names to the opaque ids in receipts. `agents` knows them, and is asked by name as it lies above."""
+"""Puts names to the opaque ids in receipts, by asking the higher apps that know the people."""
 
-from collections.abc import Iterable
-
-from django.utils.module_loading import import_string
+from collections.abc import Callable, Collection, Iterable
 
 from console.changes import SYSTEM, TERMINAL, Actor
 from console.models import Shop
 
+# Higher apps add to these in `AppConfig.ready()`. They take the arguments of `search` and `labels`.
+NAME_LOOKUPS: list[Callable[[Shop, str, int], list[Actor]]] = []
+ID_LOOKUPS: list[Callable[[Shop, Collection[str]], list[Actor]]] = []
 
-def named(shop: Shop, text: str, limit: int) -> list[Actor]:
-    """Whoever has exactly this id, handle or name, or else those with it in theirs."""
-    own = [each for each in (SYSTEM, TERMINAL) if text.lower() in (each.id, each.label.lower())]
-    return [*own, *import_string("agents.ops.people.named")(shop, text, limit)]
+
+def search(shop: Shop, text: str, limit: int) -> list[Actor]:
+    """Return whoever has exactly this id, handle or name, or else those whose own contains it."""
+    built_in = [each for each in (SYSTEM, TERMINAL) if text.lower() in (each.id, each.label.lower())]
+    return [*built_in, *(actor for look_up in NAME_LOOKUPS for actor in look_up(shop, text, limit))]
 
 
 def labels(shop: Shop, ids: Iterable[str]) -> dict[str, str]:
-    """An id whose owner is gone stands for itself."""
+    """Return a name for each id. An id whose owner is gone is its own name."""
     wanted = set(ids)
-    known = [SYSTEM, TERMINAL, *import_string("agents.ops.people.with_ids")(shop, wanted)]
+    known = [SYSTEM, TERMINAL, *(actor for look_up in ID_LOOKUPS for actor in look_up(shop, wanted))]
     return {each: each for each in wanted} | {actor.id: actor.label for actor in known if actor.label}

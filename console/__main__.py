@@ -1,4 +1,4 @@
-"""`python -m console` is the `keepword` command, for when that is not on PATH."""
+"""`python -m console COMMAND` runs a management command. `keepword up` starts its processes this way."""
 
 from console.cli import main
 

@@ -1,19 +1,21 @@
-"""The `keepword` command."""
+"""Runs a management command, with errors of one line. Importing this does not load Django."""
 
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 
-from console import usage
 from console.errors import Refusal
 
 
-def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+@contextmanager
+def exit_cleanly() -> Iterator[None]:
+    """End the process without a traceback on Ctrl-C, a refusal or a closed pipe."""
     try:
-        _run(sys.argv[1:])
+        yield
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except Refusal as refusal:  # From before any command could run.
@@ -23,28 +25,21 @@ def main() -> None:
         sys.exit(128 + signal.SIGPIPE)
 
 
-def _run(arguments: list[str]) -> None:
-    match arguments:
-        case [] | ["help"] | ["--help" | "-h", *_] | ["help", "--help" | "-h"]:
-            print(usage.usage(), flush=True)
-        case ["--version" | "version", *_]:
-            print(f"keepword {usage.version()}")
-        case ["receipts", "verify", *rest]:  # It needs no settings, and no home.
-            from audit.protocol import command
-
-            command.main(rest)
-        case _:
-            _run_in_django(arguments)
+@exit_cleanly()
+def main() -> None:
+    run_command(sys.argv[1:] or ["help"])
 
 
-def _run_in_django(arguments: list[str]) -> None:
+def run_command(arguments: list[str]) -> None:
+    """Check the settings, and run the management command that the arguments name."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     from django.core.management import BaseCommand, ManagementUtility, get_commands
 
     class Utility(ManagementUtility):
         def fetch_command(self, subcommand: str) -> BaseCommand:
             if subcommand in get_commands():
                 return super().fetch_command(subcommand)
-            close = get_close_matches(subcommand, {*usage.COMMANDS, *get_commands()}, n=1)
+            close = get_close_matches(subcommand, get_commands(), n=1)
             guess = f" Did you mean `keepword {close[0]}`?" if close else ""
             raise Refusal(f"There is no command {subcommand!r}.{guess} `keepword --help` lists them.")
 
@@ -62,8 +57,17 @@ def _run_in_django(arguments: list[str]) -> None:
 def _read_settings() -> None:
     try:
         import_module("console.settings")
-    except (ValueError, RuntimeError) as error:  # Not its words, which may quote a password.
+    except (ValueError, RuntimeError) as error:  # Its message may quote a password.
         raise Refusal(
             f"The settings cannot be read ({type(error).__name__}). Check that KEEPWORD_HOME is a folder's "
             "path, and that the other KEEPWORD_* variables are well formed."
         ) from None
+
+
+def version() -> str:
+    from importlib import metadata  # It is slow to import.
+
+    try:
+        return metadata.version("keepword")
+    except metadata.PackageNotFoundError:  # manage.py, in a checkout that was never installed.
+        return "unknown"

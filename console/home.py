@@ -38,7 +38,7 @@ class Home:
         return self.sockets / "valkey.sock"
 
     @property
-    def keeper_socket(self) -> Path:
+    def sandbox_socket(self) -> Path:
         return self.sockets / "containers.sock"
 
     @property
@@ -50,7 +50,7 @@ class Home:
         return self.root / "workspaces"
 
     @property
-    def shelves(self) -> Path:
+    def skill_copies(self) -> Path:
         """Copies of the skills in the database, for the sandboxes to mount."""
         return self.root / "shelves"
 

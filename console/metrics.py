@@ -1,6 +1,6 @@
 """Serves /metrics. Each figure comes from the database or the broker, so all web processes agree."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -8,7 +8,6 @@ from django.db import DatabaseError
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
-from django.utils.module_loading import import_string
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -19,8 +18,8 @@ from console.database import connection_error
 from console.health import read_broker
 from console.models import Problem
 
-# The other apps contribute by name, since imports run towards this one.
-SOURCES = ["console.metrics.problems", "agents.ops.metrics.read", "knowledge.metrics.read"]
+# Higher apps add a function that yields their metrics, in `AppConfig.ready()`.
+METRIC_SOURCES: list[Callable[[], Iterable[Metric]]] = []
 
 
 @public
@@ -43,7 +42,7 @@ def gauge(name: str, meaning: str, labels: str, values: Mapping[Key, float]) -> 
     return _filled(GaugeMetricFamily(f"keepword_{name}", meaning, labels=labels.split()), values)
 
 
-def problems() -> Iterator[Metric]:
+def _problems() -> Iterator[Metric]:
     found = Problem.objects.values_list("shop__slug").annotate(Count("pk"))
     counts: dict[Key, float] = {("",): 0, **{(shop or "",): n for shop, n in found}}
     meaning = "Problems on the Overview. Those without a shop concern every shop."
@@ -80,7 +79,9 @@ def _broker() -> Iterator[Metric]:
 def _database() -> Iterator[Metric]:
     """Without it, its figures are left out: a zero would read as a counter's reset."""
     try:
-        found = [] if connection_error() else [each for name in SOURCES for each in import_string(name)()]
+        found = (
+            [] if connection_error() else [each for read in (_problems, *METRIC_SOURCES) for each in read()]
+        )
     except DatabaseError:
         found = []
     yield gauge("database_up", "Whether the database answers.", "", {(): bool(found)})

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.module_loading import import_string
 
 from console import logs, shared_keys
 from console.database import connection_error
@@ -20,6 +19,10 @@ from console.errors import Refusal
 LOOK_SECONDS = 1
 REPEAT_SECONDS = 60
 SET_UP = "Run `keepword setup` as the database's owner"
+
+# Higher apps add to these in `AppConfig.ready()`.
+SIGNING_KEY_CHECKS: list[Callable[[], None]] = []  # Run before a process that signs starts. They may refuse.
+WORKER_PREPARATIONS: list[Callable[[], None]] = []  # Run in the background as a worker starts.
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +52,8 @@ def wait_until_ready(*, is_signer: bool = False) -> None:
         if not is_signer:
             shared_keys.agree_on_secret_key()
         if is_signer or not settings.SIGNER_SOCKET:
-            import_string("audit.signer.keyring.agree_on_signing_key")()
+            for check in SIGNING_KEY_CHECKS:
+                check()
     connection.close()
 
 

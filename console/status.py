@@ -1,25 +1,17 @@
 """What the System page measures. The other apps contribute by name, since imports run towards this one."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from console.health import MAX_IDLE_SECONDS, read_broker
 from console.templatetags.ui import duration
 
-SOURCES = [
-    "console.status.database",
-    "console.status.broker",
-    "agents.ops.system_status.messages",
-    "agents.ops.system_status.channels",
-    "agents.ops.system_status.sandboxes",
-]
 ABOUT_THE_DATABASE = """
     SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),
         (SELECT sum(numbackends) FROM pg_stat_database), current_setting('max_connections')
@@ -36,8 +28,12 @@ class Service:
     checked_at: datetime = field(default_factory=timezone.now)
 
 
+# Higher apps add a function that yields their rows, in `AppConfig.ready()`.
+STATUS_SOURCES: list[Callable[[], Iterator[Service]]] = []
+
+
 def read_services() -> list[Service]:
-    return [service for source in SOURCES for service in import_string(source)()]
+    return [service for read in (database, broker, *STATUS_SOURCES) for service in read()]
 
 
 def database() -> Iterator[Service]:

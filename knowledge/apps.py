@@ -7,4 +7,9 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
-        pass
+        from console.metrics import METRIC_SOURCES
+        from console.startup import WORKER_PREPARATIONS
+        from knowledge import embedding, metrics
+
+        METRIC_SOURCES.append(metrics.read)
+        WORKER_PREPARATIONS.append(embedding.prepare_with_retries)

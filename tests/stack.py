@@ -15,7 +15,8 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from console.embedded import keeper, postgres, programs, valkey
+from agents.sandbox.bubblewrap.supervisor import start_process
+from console.embedded import postgres, programs, valkey
 from console.embedded.locks import lock_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
@@ -145,7 +146,7 @@ def servers():
     home = settings.HOME
     with lock_home(home), Supervisor(home.logs, print) as supervisor:
         programs.install(supervisor)
-        keeper.start(supervisor, home)
+        start_process(supervisor, home, programs.folder())
         valkey.start(supervisor, home)
         postgres.start(supervisor, home, durable=False)
         yield

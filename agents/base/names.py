@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from console.text import normalized
+from console.text import normalized, unaccented
 
 # "1.5" is not "15", and "S24+" is not "S24", so those marks count.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)*|(?<=\w)\+(?!\w)")
@@ -85,8 +85,8 @@ def _singular(word: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _fold(word: str) -> tuple[str, str, frozenset[str]]:
-    letters = normalized("NFKD", word.casefold()).replace("đ", "d\u0335").replace("+", "plus")
-    accents = frozenset(filter(unicodedata.combining, letters))
-    plain = "".join(letter for letter in letters if letter not in accents and letter not in "'’")
+    letters = normalized("NFKD", word.casefold()).replace("+", "plus")
+    accents = frozenset(filter(unicodedata.combining, letters.replace("đ", "\u0335")))  # Its stroke counts.
+    plain = "".join(letter for letter in unaccented(letters) if letter not in accents and letter not in "'’")
     plain = plain.replace(",", ".") or word
     return plain, _singular(plain), accents

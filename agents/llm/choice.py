@@ -10,12 +10,12 @@ from agents.llm.providers import PROVIDERS, Endpoint
 from agents.llm.router import Router
 from agents.models import Agent, DefaultModel, FallbackModel, ModelChoice
 from console import outbound
+from console.config import parse_number
 from console.database import release_connection
 from console.errors import Refusal
 from console.prepared import rows
 from console.secrets import unseal
 
-MAX_TIMEOUT_SECONDS = 600
 KEY = re.compile(r"[!-~]*")
 
 
@@ -104,10 +104,7 @@ def default_endpoint() -> Endpoint | None:
 
 
 def request_timeout() -> float:
-    typed = str(settings.MODEL_TIMEOUT)
-    if not (typed.replace(".", "", 1).isdecimal() and 0 < float(typed) <= MAX_TIMEOUT_SECONDS):
-        raise ModelError(f'KEEPWORD_MODEL_TIMEOUT is "{typed}". Give seconds, up to {MAX_TIMEOUT_SECONDS}.')
-    return float(typed)
+    return parse_number("MODEL_TIMEOUT", settings.MODEL_TIMEOUT, ModelError)
 
 
 def _connect(choice: ModelChoice, *, retries: bool) -> Model:

@@ -12,7 +12,7 @@ from agents.openclaw.connections import Plan, plans
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
 from agents.tools import shop_tools
 from console.models import Shop
-from knowledge.tables.cells import unaccented
+from console.text import unaccented
 
 MAX_SLUG = 30
 

@@ -7,8 +7,7 @@ agree: "có ạ" does, while "shop có hàng ạ", made of harmless words, asks 
 import re
 from enum import StrEnum
 
-from console.text import normalized
-from knowledge.tables.cells import unaccented
+from console.text import normalized, unaccented
 
 MAX_WORDS = 16
 

@@ -12,7 +12,7 @@ from agents.policy.commands.verdicts import Verdict
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.policy.tool_names import canonical_name
 from agents.policy.visibility import visibility
-from knowledge.tables.cells import unaccented
+from console.text import unaccented
 
 STRICTNESS = list(Mode)
 MODE_LABELS = {

@@ -15,6 +15,7 @@ from agents.policy.rules import Policy
 from agents.sandbox import requests
 from agents.sandbox.base import Backend, ContainerSpec, EnforcedLimits, Limits, Unavailable
 from agents.sandbox.bubblewrap.backend import Bubblewrap
+from console.config import parse_number
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Installation
@@ -56,14 +57,14 @@ def get_backend() -> Backend:
 
 def configured_limits() -> Limits:
     return Limits(
-        cpus=_number("CONTAINER_CPUS", 0.1, 256),
-        memory_mb=round(_number("CONTAINER_MEMORY_MB", 64, 2**20)),
-        processes=round(_number("CONTAINER_PROCESSES", 16, 2**16)),
+        cpus=parse_number("CONTAINER_CPUS", settings.CONTAINER_CPUS, Unavailable),
+        memory_mb=round(parse_number("CONTAINER_MEMORY_MB", settings.CONTAINER_MEMORY_MB, Unavailable)),
+        processes=round(parse_number("CONTAINER_PROCESSES", settings.CONTAINER_PROCESSES, Unavailable)),
     )
 
 
 def idle_seconds() -> float:
-    return _number("CONTAINER_IDLE_SECONDS", 1, 365 * 24 * 3600)
+    return parse_number("CONTAINER_IDLE_SECONDS", settings.CONTAINER_IDLE_SECONDS, Unavailable)
 
 
 def probe() -> ProbeResult:
@@ -123,13 +124,6 @@ def _docker(url: str, certificates: str, image: str, installation: UUID) -> Back
     from agents.sandbox.docker.engine import Engine
 
     return Docker(Engine(url, certificates), image, installation)
-
-
-def _number(name: str, least: float, most: float) -> float:
-    typed = str(getattr(settings, name))
-    if not (typed.replace(".", "", 1).isdecimal() and least <= float(typed) <= most):
-        raise Unavailable(f'KEEPWORD_{name} is "{typed}". Give a number from {least:,} to {most:,}.')
-    return float(typed)
 
 
 BUILT_IN = frozenset(

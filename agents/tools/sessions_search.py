@@ -11,7 +11,7 @@ from agents.models import Turn
 from agents.tools.base import Context, Tool
 from audit.models import Receipt
 from audit.protocol.receipts import Risk
-from knowledge.tables.cells import unaccented
+from console.text import unaccented
 
 MAX_SEARCHED = 5000
 DEFAULT_RESULTS = 8

@@ -5,18 +5,22 @@ import sys
 from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 
 from django.conf import settings
 
 from console.config import Config
 from console.database import require_database
-from console.embedded import keeper, postgres, programs, valkey
+from console.embedded import postgres, programs, valkey
 from console.embedded.locks import lock_home, reserve_port
 from console.embedded.process import Program
 from console.embedded.supervisor import Stopped, StopRequest, Supervisor
 from console.errors import Refusal
 from console.health import read_health
 from console.home import LOOPBACK, Home, is_listening
+
+# Higher apps add a function that starts one, in `AppConfig.ready()`. It is given the programs' folder.
+SANDBOX_SERVERS: list[Callable[[Supervisor, Home, Path], None]] = []
 
 
 def run_stack(port: int, say: Callable[[str], None]) -> None:
@@ -41,7 +45,8 @@ def _start_servers(supervisor: Supervisor, home: Home) -> None:
     if not (settings.DATABASE_URL and settings.BROKER_URL and settings.DOCKER_URL):
         programs.install(supervisor)
     if not settings.DOCKER_URL:
-        keeper.start(supervisor, home)
+        for start in SANDBOX_SERVERS:
+            start(supervisor, home, programs.folder())
     if not settings.BROKER_URL:
         supervisor.say("Starting the broker")
         valkey.start(supervisor, home)

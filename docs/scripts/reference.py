@@ -13,8 +13,8 @@ import django
 from django.core.management import get_commands, load_command_class
 from mkdocs.config.defaults import MkDocsConfig
 
+from agents.cli import GROUPS
 from console.config import Config
-from console.usage import GROUPS
 
 NOTICE = "<!-- Written by `make docs`. To change this page, change the code that it describes. -->"
 SCHEMA_LIMITS = {

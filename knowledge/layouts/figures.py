@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from decimal import Decimal
 from itertools import islice
 
+from console.text import unaccented
 from knowledge.layouts import values
 from knowledge.layouts.prices import PriceColumn, looks_like_money
 from knowledge.tables import Table
-from knowledge.tables.cells import unaccented
 from knowledge.tables.headers import is_sentence
 
 SAMPLED_CELLS = 500

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from console.text import unaccented
 from knowledge.tables import Number
-from knowledge.tables.cells import unaccented
 
 _CODES = "usd eur gbp vnd jpy krw cny aud cad nzd sgd hkd twd thb myr idr php inr chf sek nok dkk pln czk"
 _CODES += " brl mxn zar aed"

@@ -4,12 +4,13 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
+from console.text import unaccented
 from knowledge.layouts import values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
 from knowledge.tables import Row
-from knowledge.tables.cells import fold, unaccented
+from knowledge.tables.cells import fold
 
 Period = tuple[date | None, date | None]
 NEVER: Period = (None, date.min)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from console.text import unaccented
 from knowledge.layouts import names
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import TITLES, Sheet
 from knowledge.tables import Row
-from knowledge.tables.cells import unaccented
 from knowledge.tables.headers import is_sentence
 
 _NUMERAL = re.compile(r"(?:[IVX]{1,5}|[A-H])[.)]?")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 
+from console.text import unaccented
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
 from knowledge.tables import Number, Row
-from knowledge.tables.cells import unaccented
 
 MAX_CELL = 80
 _UNIT = (

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import Stemmer
 
-from console.text import normalized
+from console.text import normalized, unaccented
 
 MAX_WORD = 40
 
-_ACCENTS = re.compile(r"[\u0300-\u036f]")
 _INVISIBLE = re.compile(r"[\x00\u00ad\u200b-\u200d\u2060\ud800-\udfff\ufeff™®©]")
 _APOSTROPHE = re.compile(r"(?<=\w)['’]s\b|(?<=[^\W\d])['’](?=[^\W\d])")
 _WORD = re.compile(r"[^\W_]+")
@@ -39,6 +38,6 @@ def normalize_text(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _word(typed: str) -> Word:
-    plain = _ACCENTS.sub("", normalized("NFD", typed)).replace("đ", "d").replace("ð", "d")
+    plain = unaccented(typed).replace("ð", "d")
     with _stemming:
         return Word(typed, plain, _stemmer.stemWord(plain))

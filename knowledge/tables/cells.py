@@ -5,7 +5,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from console.text import normalized
+from console.text import normalized, unaccented
 from knowledge.tables.table import Number, Unseen
 
 _BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|tr|table|h[1-6]|blockquote|section|article|pre|figure"
@@ -31,7 +31,6 @@ _FORCED_TEXT = re.compile(r'="([^"]*)"')
 # Text generators strike a letter out with a combining stroke.
 _STROKED = re.compile("[^\u0335\u0336]?[\u0335\u0336]+")
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _SYMBOL_RUN = re.compile(r"[^\w\x00-\x7f]{100,}")
 
 
@@ -65,13 +64,6 @@ def clean_cell(cell: str) -> str:
 
         cell = all_text(cell)
     return Unseen(clean(" ".join(re.sub("[\u0335\u0336]", "", cell).split())))
-
-
-def unaccented(text: str) -> str:
-    """Lower case, without accents or full-width forms."""
-    if text.isascii():
-        return text.lower()
-    return _ACCENT.sub("", normalized("NFKD", text).lower()).replace("đ", "d")
 
 
 def fold(text: str) -> str:

@@ -18,7 +18,7 @@ from agents.sandbox import backends, workspace_archive
 from audit.models import Receipt
 from audit.signer import keyring, signer
 from audit.signer.base import SignerDown
-from console import usage
+from console.cli import version
 from console.database import require_database
 from console.embedded import postgres
 from console.embedded.locks import lock_home
@@ -93,7 +93,7 @@ def _write(writer: archive.Writer, home: Home, say: Say) -> None:
     workspaces = sum(_write_workspace(writer, name, say) for name in agents)
     manifest = archive.Manifest(
         format=archive.FORMAT,
-        release=usage.version(),
+        release=version(),
         made_at=made_at,
         layout=layout,
         daemon_keys=_daemon_keys(say) if settings.SIGNER_SOCKET else None,

@@ -13,8 +13,7 @@ from agents.llm.router.details import take_details
 from agents.llm.router.languages import LEXICONS
 from agents.models import Call, Order, Principal, Turn
 from audit.models import ERASED
-from console.text import normalized
-from knowledge.tables.cells import unaccented
+from console.text import normalized, unaccented
 
 LABEL = "Erased customer"
 SHORTEST = 3

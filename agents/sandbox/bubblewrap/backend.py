@@ -45,7 +45,7 @@ class Bubblewrap(Backend):
 
     def discard(self, name: str) -> None:
         self.stop(name)
-        for folder in (self._home.workspaces, self._home.shelves):
+        for folder in (self._home.workspaces, self._home.skill_copies):
             shutil.rmtree(folder / name, ignore_errors=True)
 
     def read_workspace(
@@ -58,7 +58,7 @@ class Bubblewrap(Backend):
         workspace_archive.write_folder(self._home.workspaces / name, entries)
 
     def shelve(self, name: str, files: Iterable[File]) -> None:
-        folder = self._home.shelves / name / PurePosixPath(SKILLS).name
+        folder = self._home.skill_copies / name / PurePosixPath(SKILLS).name
         draft = folder.with_name(".draft")
         try:
             shutil.rmtree(draft, ignore_errors=True)
@@ -78,7 +78,7 @@ class Bubblewrap(Backend):
     def _ask(self, action: str, seconds: float = KEEPER_SECONDS, /, **arguments: object) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
-            reply = json.loads(sockets.exchange(self._home.keeper_socket, request, seconds))
+            reply = json.loads(sockets.exchange(self._home.sandbox_socket, request, seconds))
         except (NotRunning, NoAnswer):
             raise Unavailable(
                 "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "

@@ -91,9 +91,9 @@ class Sandbox:
         workspace = home.workspaces / spec.name if spec.persistent else None
         options = [*mounts.mounts(home, programs, workspace, spec.network)]
         if workspace:
-            home.shelves.mkdir(mode=0o700, exist_ok=True)
-            (home.shelves / spec.name).mkdir(exist_ok=True)
-            options.append(("--ro-bind", home.shelves / spec.name, SKILLS_MOUNT))
+            home.skill_copies.mkdir(mode=0o700, exist_ok=True)
+            (home.skill_copies / spec.name).mkdir(exist_ok=True)
+            options.append(("--ro-bind", home.skill_copies / spec.name, SKILLS_MOUNT))
             home.workspaces.mkdir(mode=0o700, exist_ok=True)
             workspace.mkdir(exist_ok=True)
             workspace.chmod(0o700)  # A command may have locked itself out.

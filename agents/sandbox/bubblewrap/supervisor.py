@@ -1,4 +1,4 @@
-"""Owns the sandboxes, so that they outlive workers: `python -m …keeper PROGRAMS_FOLDER HOME`.
+"""Owns the sandboxes, so that they outlive workers: `python -m …supervisor PROGRAMS_FOLDER HOME`.
 
 It has one thread, because a sandbox dies with the thread that started it, and no Django, to stay small.
 """
@@ -18,6 +18,8 @@ import psutil
 from agents.sandbox.base import ContainerSpec, Limits, NoAnswer, Unavailable, first_line
 from agents.sandbox.bubblewrap import cgroups, sockets
 from agents.sandbox.bubblewrap.sandbox import Sandbox
+from console.embedded.process import Program
+from console.embedded.supervisor import Supervisor
 from console.home import Home
 
 REQUEST_SECONDS = 2
@@ -46,7 +48,7 @@ class Keeper:
         return {name: asdict(reading) for name, reading in found.items() if reading}
 
     def serve(self) -> None:
-        path = self._home.keeper_socket
+        path = self._home.sandbox_socket
         cgroups.remove_leftovers(self._home)
         try:
             with socket.create_server(str(path), family=socket.AF_UNIX) as server:
@@ -66,6 +68,14 @@ class Keeper:
             return {"error": str(error)}
         except OSError as error:
             return {"error": f"The sandbox could not start ({error}). Check that file, and its disk."}
+
+
+def start_process(supervisor: Supervisor, home: Home, programs: Path) -> None:
+    """Run this module as a supervised process, and wait until it listens."""
+    command = [sys.executable, "-P", "-m", __name__, str(programs), str(home.root)]
+    path = home.sandbox_socket
+    supervisor.start(Program("containers", command, server=True, tidy=lambda: path.unlink(missing_ok=True)))
+    supervisor.wait_until(path.exists, "The keeper of the sandboxes")
 
 
 if __name__ == "__main__":

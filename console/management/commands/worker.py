@@ -9,7 +9,6 @@ from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from celery.signals import task_prerun
 from django.conf import settings
 from django.core.management.base import CommandParser
-from django.utils.module_loading import import_string
 
 from console import startup
 from console.celery import Queue, app
@@ -45,9 +44,8 @@ class Command(PlainCommand):
         with startup.process(f"worker-{queue}"):
             startup.wait_until_ready()
             if settings.BROKER_URL:  # Otherwise it shares its machine with the worker that embeds records.
-                threading.Thread(
-                    target=import_string("knowledge.embedding.prepare_with_retries"), daemon=True
-                ).start()
+                for prepare in startup.WORKER_PREPARATIONS:
+                    threading.Thread(target=prepare, daemon=True).start()
             app.start(["--quiet", "worker", *flags.split()])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agents.base.results import CallStatus
 from agents.grounding.cases import Case, ChatMessage, OfferedTool, RecordedCall
-from knowledge.tables.cells import unaccented
+from console.text import unaccented
 
 HERE = Path(__file__).parent
 

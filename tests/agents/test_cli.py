@@ -7,7 +7,9 @@ import sys
 import pytest
 from django.core.management import get_commands
 
-from console import cli, usage
+from agents import cli
+
+COMMANDS = [name for group in cli.GROUPS.values() for name in group]
 
 
 @pytest.fixture
@@ -23,7 +25,7 @@ def keepword(monkeypatch, capsys):
 
 def test_the_help_lists_each_of_our_commands():
     ours = {name for name, app in get_commands().items() if not app.startswith("django")}
-    assert sorted(usage.COMMANDS) == sorted({*ours, "migrate"})
+    assert sorted(COMMANDS) == sorted({*ours, "migrate"})
 
 
 @pytest.mark.parametrize("arguments", [[], ["help"], ["--help"], ["-h"]])
@@ -33,14 +35,14 @@ def test_the_help_has_none_of_djangos_clutter(keepword, arguments):
 
 
 def test_no_command_of_ours_shows_djangos_flags(keepword):
-    ours = [name for name in usage.COMMANDS if name != "migrate"]
+    ours = [name for name in COMMANDS if name != "migrate"]
     assert [name for name in ours if "--pythonpath" in keepword("help", name)] == []
 
 
 def test_the_version_is_keepwords_and_needs_no_django():
-    script = "import sys, console.cli; console.cli.main(); assert 'django' not in sys.modules"
+    script = "import sys, agents.cli; agents.cli.main(); assert 'django' not in sys.modules"
     printed = subprocess.check_output([sys.executable, "-c", script, "--version"], text=True)
-    assert printed == f"keepword {usage.version()}\n"
+    assert printed == f"keepword {cli.version()}\n"
 
 
 def test_djangos_commands_still_work(keepword):

@@ -1,6 +1,12 @@
-"""What `keepword --help` prints. It is a table, since finding the commands would mean loading every app."""
+"""The `keepword` command.
 
-from importlib import metadata
+It lives in the top app because it knows every app's commands. Help, the version and `receipts verify` are
+answered without loading Django, which is why the commands are listed by hand.
+"""
+
+import sys
+
+from console.cli import exit_cleanly, run_command, version
 
 GROUPS = {
     "Run it": {
@@ -32,10 +38,24 @@ GROUPS = {
         "signer": "The daemon that keeps the signing key from the workers",
     },
 }
-COMMANDS = [name for group in GROUPS.values() for name in group]
-MORE = """\
+FOOTER = """\
 `keepword COMMAND --help` explains one, and `keepword help --all` lists Django's too.
 Settings are KEEPWORD_* variables. KEEPWORD_HOME is the folder that holds the data."""
+
+
+@exit_cleanly()
+def main() -> None:
+    match sys.argv[1:]:
+        case [] | ["help"] | ["--help" | "-h", *_] | ["help", "--help" | "-h"]:
+            print(usage(), flush=True)
+        case ["--version" | "version", *_]:
+            print(f"keepword {version()}")
+        case ["receipts", "verify", *rest]:  # It needs no settings, and no home.
+            from audit.protocol import command
+
+            command.main(rest)
+        case arguments:
+            run_command(arguments)
 
 
 def usage() -> str:
@@ -43,11 +63,4 @@ def usage() -> str:
         "\n".join([f"{title}:", *(f"  {name:<11}{line}" for name, line in group.items())])
         for title, group in GROUPS.items()
     )
-    return "\n\n".join(["Usage: keepword COMMAND [OPTIONS]", *groups, MORE])
-
-
-def version() -> str:
-    try:
-        return metadata.version("keepword")
-    except metadata.PackageNotFoundError:  # manage.py, in a checkout that was never installed.
-        return "unknown"
+    return "\n\n".join(["Usage: keepword COMMAND [OPTIONS]", *groups, FOOTER])
