@@ -153,11 +153,21 @@ def servers():
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(servers, django_db_setup, django_db_blocker):
-    """pytest-django's own fixture, once there is a server for it. It empties tables with TRUNCATE."""
-    with django_db_blocker.unblock(), connection.cursor() as cursor:
-        for table in ("audit_receipt", "audit_chain", "audit_content"):
-            cursor.execute(f"ALTER TABLE {table} DISABLE TRIGGER never_emptied")
+def django_db_setup(servers, django_db_setup):
+    """Extends pytest-django's fixture: starts the servers first, and empties tables faster after a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(type(connection.ops), "sql_flush", _delete_statements)
+        yield
+
+
+def _delete_statements(_operations, _style, tables, **_):
+    """Replaces Django's TRUNCATE, which makes new files for every table and index, with DELETE.
+
+    As a replica the session fires no trigger, so foreign keys and append-only receipts do not object.
+    Django's content types and permissions never change, and would only be created again.
+    """
+    emptied = set(tables) - {"django_content_type", "auth_permission"}
+    return ["SET LOCAL session_replication_role = replica", *(f'DELETE FROM "{table}"' for table in emptied)]
 
 
 @pytest.fixture(scope="session")

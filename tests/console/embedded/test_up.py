@@ -14,6 +14,8 @@ import pytest
 
 from tests.stack import KEEPWORD, Stack, eventually, free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def own():
