@@ -25,7 +25,7 @@ NO_BROWSER = "The tests need a browser: install Chromium, so that `chromium` is 
 
 @contextmanager
 def chromium():
-    """The first that starts, or None: the one on PATH, the one unpacked here, Playwright's own."""
+    """Launches the first Chromium that works: on PATH, unpacked here, or Playwright's. None if none does."""
     if (UNPACKED / "node").exists():
         os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(UNPACKED / "node")
     found = filter(None, map(shutil.which, [SHELL, "chromium", "chromium-browser", UNPACKED / "chromium"]))
@@ -41,7 +41,7 @@ def chromium():
 
 
 def launches():
-    """In a child, since on a bare machine even Playwright's driver fails, and loudly."""
+    """Whether Chromium starts. Tried in a child, since on a bare machine even Playwright's driver crashes."""
     script = "from tests.browser import chromium\nwith chromium() as browser: assert browser"
     return subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
@@ -63,7 +63,7 @@ def install_debians():
 
 
 def unpack_debians():
-    """Needs no rights: apt fetches what the machine lacks into a folder of ours."""
+    """Unpacks Debian's Chromium and its missing libraries into the cache folder, without root."""
     shutil.rmtree(UNPACKED, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         for folder in ("lists", "archives"):

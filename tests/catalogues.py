@@ -6,7 +6,7 @@ from knowledge.pipeline import publishing, sync
 
 
 def publish(shop, text_or_bytes, name="catalogue.csv"):
-    """Returns the published version, even of a file that would be held. It is not embedded."""
+    """Imports and publishes a file, even one that would wait for review. Its records are not embedded."""
     data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
     version = sync.import_file(SYSTEM, shop, name, data)
     if version.state == VersionState.REVIEW:

@@ -53,7 +53,7 @@ wait
 
 @contextmanager
 def running_engine():
-    """Docker where it is installed, and otherwise Podman."""
+    """Runs a private container engine: Docker where it is installed, and otherwise Podman."""
     command = DOCKERD if shutil.which("dockerd") else PODMAN
     if os.geteuid() or not shutil.which(command.split()[0]):
         pytest.skip("A container engine needs root, and Docker or Podman.")
@@ -116,7 +116,7 @@ def add_image(engine, name, programs, changes=()):
 
 
 def packed(programs):
-    """The programs with all that they load, as a tar file that is kept until one of them changes."""
+    """Returns a tar file of the programs and all that they load. It is cached until one of them changes."""
     found = [shutil.which(program, path=SYSTEM_PATH) for program in programs]
     if not all(found):
         pytest.skip(f"The test image is made of {', '.join(programs)}, from {SYSTEM_PATH}.")

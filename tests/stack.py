@@ -27,7 +27,7 @@ from tests.servers.sheets import Google
 SLOW_GROUPS = {
     "stack": {"stack", "browser"},
     "upgrade": {"released"},
-    "own": {"own"},
+    "up": {"own_stack"},
     "engine": {"engine", "docker"},
 }
 KEEPWORD = [sys.executable, "-m", "console"]
@@ -98,7 +98,7 @@ class Stack:
 
     @property
     def sign_ins(self):
-        """By role."""
+        """The sign-ins that `up` printed, by role."""
         return {role: SignIn(email, password) for role, email, password in SIGN_IN.findall(self.output)}
 
     @cached_property
@@ -106,7 +106,7 @@ class Stack:
         return self.run("apikey", "create", "--shop", "demo", "--role", "operator").stdout.strip()
 
     def add_agent(self, slug, model, preset="customer_service", also_allow=None):
-        """An agent of the demo shop that asks this scripted model. `also_allow` is another private host."""
+        """Adds a demo shop agent that asks this scripted model. `also_allow` is another private host."""
         self.add_agents({slug: model}, preset, also_allow)
 
     def add_agents(self, models, preset="customer_service", also_allow=None):
@@ -119,7 +119,7 @@ class Stack:
         self.run("shell", "--no-imports", "--command", script)
 
     def start(self, until="Press Ctrl-C"):
-        """Returns once `up` has printed `until`, which by default means ready."""
+        """Starts `up`, and returns once it has printed `until`, which by default means that it is ready."""
         with self._output.open("w") as output:
             command = [*self.command, "up", "--port", str(self.port)]
             self.process = subprocess.Popen(command, env=self.environment, stdout=output, stderr=output)
@@ -172,13 +172,13 @@ def _delete_statements(_operations, _style, tables, **_):
 
 @pytest.fixture(scope="session")
 def django_db_keepdb():
-    """The whole server is thrown away, and dropping the database fails while a thread is connected."""
+    """Skips dropping the test database: that fails while a thread is connected, and the server goes too."""
     return True
 
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    """Shared between tests, so leave it running. Its database is not the one that `db` gives."""
+    """One `keepword up` shared by many tests, so leave it running. Its database is not that of `db`."""
     with Google() as google:
         key = google.issue_key(tmp_path_factory.mktemp("google") / "key.json")
         with Stack(KEEPWORD_GOOGLE_URL=google.url, KEEPWORD_GOOGLE_CREDENTIALS=str(key)) as running:
@@ -198,7 +198,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_teardown(item, nextitem):
-    """Once its last test is over, the shared stack would only take time from the others."""
+    """Stops the shared stack after its last test, since it would take processor time from the others."""
     if "stack" in (item.funcargs or ()) and nextitem and _slow_group(nextitem) != "stack":
         item.funcargs["stack"].stop()
 

@@ -82,8 +82,8 @@ def routes(patterns=None, prefix="", parts=()):
             yield from routes(each.url_patterns, route, named)
 
 
-def furnish(shop, agent_name, orders):
-    """One of everything, by the name of its URL part. No value is valid in another shop."""
+def populate_shop(shop, agent_name, orders):
+    """Creates one object of each kind, and returns their URL parts by name. None is valid in another shop."""
     version = publish(shop, "Question,Answer\nDo you deliver?,Yes.\n", "faq.csv")
     publish(shop, "Name,Price\nLotus Tea,12.50\n")
     agent = create_agent(SYSTEM, shop, agent_name, Profile(name="Support"))
@@ -143,7 +143,7 @@ def furnish(shop, agent_name, orders):
 
 
 def answers(client, url):
-    """To GET and to POST, each undone afterwards."""
+    """Yields the status of a GET and of a POST to the URL, and rolls back each."""
     for method in (client.get, client.post):
         with transaction.atomic():
             cookies = client.cookies.output(header="", attrs=[])
@@ -155,7 +155,7 @@ def answers(client, url):
 
 
 def test_every_url_admits_exactly_its_roles_and_its_own_shops_objects(shop, other_shop, signed_in):
-    ours, theirs = furnish(shop, "ours", orders=1), furnish(other_shop, "theirs", orders=2)
+    ours, theirs = populate_shop(shop, "ours", orders=1), populate_shop(other_shop, "theirs", orders=2)
     clients = {role: signed_in(role) for role in ROLES}
     clients |= {"outsider": signed_in("operator", at=other_shop), "stranger": Client()}
     faults = []

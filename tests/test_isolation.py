@@ -7,7 +7,7 @@ from agents.models import Approval
 from console import apikeys, members
 from console.changes import SYSTEM
 from console.models import Role
-from tests.test_access import furnish, routes
+from tests.test_access import populate_shop, routes
 
 MARK = "zanzibar"
 
@@ -15,7 +15,7 @@ MARK = "zanzibar"
 @pytest.fixture
 def marked(other_shop):
     """Another shop, in which all that a list could show bears the mark."""
-    furnish(other_shop, MARK, orders=2)
+    populate_shop(other_shop, MARK, orders=2)
     other_shop.name = MARK
     other_shop.save()
     other_shop.agents.update(name=MARK)
@@ -29,7 +29,7 @@ def marked(other_shop):
 
 
 def test_no_page_shows_anything_of_another_shop(shop, marked, signed_in):
-    ours, operator = furnish(shop, "ours", orders=1), signed_in("operator")
+    ours, operator = populate_shop(shop, "ours", orders=1), signed_in("operator")
     leaks, opened = [], 0
     for _, pattern, parts in routes():
         if "shop" in parts and pattern.name != "events":
@@ -41,7 +41,7 @@ def test_no_page_shows_anything_of_another_shop(shop, marked, signed_in):
 
 
 def test_the_status_api_lists_only_its_keys_shop(shop, marked, client):
-    furnish(shop, "ours", orders=1)
+    populate_shop(shop, "ours", orders=1)
     key = apikeys.create(SYSTEM, shop, Role.OPERATOR, "Ours")
 
     listed = client.get("/containers", headers={"Authorization": f"Bearer {key}"}).text

@@ -10,7 +10,7 @@ from agents.runtime import inbox
 from agents.runtime.agent_settings import Profile, create_agent
 from agents.runtime.turn import answer_waiting
 from console.changes import SYSTEM
-from tests.test_access import furnish, routes
+from tests.test_access import populate_shop, routes
 
 BUSY, IDLE = 3, 195
 
@@ -48,7 +48,7 @@ def counts(client, urls):
 
 
 def test_no_page_makes_more_queries_with_two_hundred_agents_than_with_two(shop, signed_in):
-    parts, client = furnish(shop, "ours", orders=1), signed_in("admin")
+    parts, client = populate_shop(shop, "ours", orders=1), signed_in("admin")
     shop.connections.update(for_all_agents=False)
     equip(shop, [busy_agent(shop, "second")])
     urls = [reverse(each.name, kwargs={part: parts[part] for part in named}) for _, each, named in routes()]

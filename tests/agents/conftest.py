@@ -18,7 +18,7 @@ from tests.servers.models import ModelServer
 
 
 @dataclass
-class Said:
+class FinishedTurn:
     turn: Turn
 
     @property
@@ -36,7 +36,7 @@ class Said:
 
 @pytest.fixture
 def agent(shop):
-    """It has no rules, so it asks nobody. `rule` gives it some."""
+    """An agent with no rules, so that no call needs approval. The `rule` fixture gives it some."""
     return create_agent(SYSTEM, shop, "support", Profile(name="Support"), preset=Preset("None", "", Rules()))
 
 
@@ -69,7 +69,7 @@ def say(send):
     def say(text, **who):
         turn = send(text, **who)
         answer_waiting(turn.conversation_id)
-        return Said(Turn.objects.get(pk=turn.pk))
+        return FinishedTurn(Turn.objects.get(pk=turn.pk))
 
     return say
 
@@ -109,5 +109,5 @@ def caller(shop, agent):
 
 @pytest.fixture
 def worker(monkeypatch):
-    """Whoever waits for a reply runs its turn in this process."""
+    """Runs a turn in this process when something waits for its reply, in place of a Celery worker."""
     monkeypatch.setattr(inbox, "wait_for_reply", lambda turn, _: answer_waiting(turn.conversation_id))

@@ -12,7 +12,7 @@ from agents.runtime.turn import answer_waiting
 
 
 class Killed(BaseException):
-    """No handler catches it, as none would run in a killed process."""
+    """Simulates the death of the process: no `except Exception` handler catches it."""
 
 
 def kill(*_):
@@ -24,7 +24,7 @@ def expire_leases():
 
 
 def dies_at_commit(turn, number):
-    """Runs the turn, and kills it in its `number`th transaction. False if it finished first."""
+    """Runs the turn and kills it in its `number`th transaction. Returns False if it finished first."""
     fenced, commits = lease.Lease.fenced, count(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lease.Lease, "fenced", lambda self: kill() if next(commits) == number else fenced(self))

@@ -1,4 +1,4 @@
-"""Two customers with orders, and a search of the whole database for what is left of one."""
+"""Creates two customers with orders, and searches the whole database for a customer's data."""
 
 from django.db import connection
 
@@ -14,7 +14,7 @@ TRACES = [*THUY.values(), *AS_THUY.values(), "zebra"]
 
 
 def dump():
-    """Every row of every table. PostgreSQL writes binary columns in hex."""
+    """Returns every row of every table as text. PostgreSQL writes binary columns in hex."""
     with connection.cursor() as cursor:
         rows = []
         for table in connection.introspection.table_names():
@@ -23,13 +23,13 @@ def dump():
     return rows
 
 
-def holding(words):
+def tables_containing(words):
     rows = dump()
     return {row.split()[0] for word in words for row in rows if word in row or word.encode().hex() in row}
 
 
-def trade(rule, model, say):
-    """Thúy has order 1001 and Bob 1002. Staff ask about each, and two requests wait for approval."""
+def create_customer_history(rule, model, say):
+    """Gives Thúy order 1001 and Bob 1002, with staff questions and two waiting approvals. Returns Thúy."""
     rules = CUSTOMER_SERVICE.rules.model_dump()
     rule(**rules | {"tools": rules["tools"] | {"cancel_order": ToolRule(mode=Mode.ASK_STAFF)}})
     for details, who in ((THUY, AS_THUY), (BOB, {"customer": "bob"})):

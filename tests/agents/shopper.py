@@ -18,7 +18,7 @@ from agents.tools.base import Context
 
 
 @dataclass
-class Heard:
+class Answer:
     reply: str
     calls: list
 
@@ -56,7 +56,7 @@ class Shopper:
             turn.append(AssistantMessage("", answer.calls))
             turn += [ToolMessage(c, self.call(c.name, **c.arguments).for_model()) for c in answer.calls]
         self.turns.append([*turn, AssistantMessage(answer.text)])
-        return Heard(answer.text, [message for message in turn if isinstance(message, ToolMessage)])
+        return Answer(answer.text, [message for message in turn if isinstance(message, ToolMessage)])
 
     def talk(self, script):
         """Says each of the messages that ` > ` separates, and returns the last reply."""

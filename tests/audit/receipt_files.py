@@ -23,7 +23,7 @@ def put(receipt, path, value):
 
 
 def signed(length=5, changes=None, keys=None, name="chain_a"):
-    """`changes` are made before signing, by position and dotted path. `keys` sign from their position on."""
+    """Signs a chain. `changes` are applied first, by position and dotted path; `keys` sign from theirs on."""
     receipts, link, key = [], None, KEY
     for position in range(length):
         receipt = {

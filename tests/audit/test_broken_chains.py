@@ -27,7 +27,7 @@ from console import apikeys
 from console.changes import SYSTEM
 from console.models import Role
 from tests.audit.chains import append, cut, remove, statement, unguarded
-from tests.test_access import furnish, routes
+from tests.test_access import populate_shop, routes
 
 SHOP = "/shops/tea-house/"
 WARNING = "A receipt chain behind this page is broken"
@@ -52,22 +52,22 @@ def damage(chain, *statements):
 
 
 @pytest.fixture
-def furnished(shop):
+def url_parts(shop):
     """The parts of every address. Its changes are undone before the database checks its foreign keys."""
     with transaction.atomic():
-        parts = furnish(shop, "support", orders=1)
+        parts = populate_shop(shop, "support", orders=1)
         signer().seal(shop.pk, shop.slug)
         yield parts
         transaction.set_rollback(True)
 
 
 @pytest.fixture
-def conversation(furnished):
-    return Conversation.objects.select_related("chain").get(pk=furnished["conversation"])
+def conversation(url_parts):
+    return Conversation.objects.select_related("chain").get(pk=url_parts["conversation"])
 
 
 @pytest.mark.parametrize("kind", [*DAMAGE, "chain gone"])
-def test_every_page_route_and_export_opens_with_what_is_left(shop, furnished, conversation, signed_in, kind):
+def test_every_page_route_and_export_opens_with_what_is_left(shop, url_parts, conversation, signed_in, kind):
     operator, key = signed_in("operator"), apikeys.create(SYSTEM, shop, Role.OPERATOR, "Till")
     turns = [*conversation.turns.order_by("pk")]
     damage(conversation.chain, *DAMAGE[kind]) if kind in DAMAGE else remove(conversation.chain)
@@ -80,7 +80,7 @@ def test_every_page_route_and_export_opens_with_what_is_left(shop, furnished, co
     assert WARNING in operator.get(f"{SHOP}orders/1001/").text
     assert len(transcript_of(Conversation.objects.get(pk=conversation.pk)).exchanges) == len(turns)
     addresses = [
-        reverse(pattern.name, kwargs={part: furnished[part] for part in parts})
+        reverse(pattern.name, kwargs={part: url_parts[part] for part in parts})
         for route, pattern, parts in routes()
         if route.startswith("shops/") and not {"container", "files", "knowledge"} & {*route.split("/")}
     ]
@@ -109,7 +109,7 @@ def test_the_customer_is_still_answered_and_can_be_erased(conversation, kind):
 @pytest.mark.parametrize("longest", [300, 1], ids=["short", "long"])
 @pytest.mark.parametrize("opened", ["audit/{chain}/", "conversations/{conversation}/", "orders/1001/"])
 def test_opening_a_tampered_chain_marks_it_everywhere_until_it_is_restored(
-    shop, furnished, conversation, signed_in, monkeypatch, opened, longest
+    shop, url_parts, conversation, signed_in, monkeypatch, opened, longest
 ):
     monkeypatch.setattr(verification, "VERIFIED_ON_OPENING", longest)
     operator = signed_in("operator")
@@ -132,11 +132,11 @@ def test_opening_a_tampered_chain_marks_it_everywhere_until_it_is_restored(
         ]
 
     damage(conversation.chain, CONTENTS + REWORD % ("Lotus", "Lotos"))
-    operator.get(SHOP + opened.format(**furnished))
+    operator.get(SHOP + opened.format(**url_parts))
     assert marked() == [*marks]
 
     damage(conversation.chain, CONTENTS + REWORD % ("Lotos", "Lotus"))
-    operator.get(SHOP + opened.format(**furnished))
+    operator.get(SHOP + opened.format(**url_parts))
     assert marked() == []
 
 
@@ -217,14 +217,14 @@ def test_our_own_risk_levels_draw_no_warning(chain):
     assert [name for name, tool in all_tools().items() if (tool.action, tool.risk) in LOWERED] == []
 
 
-def test_the_finder_reads_an_orders_number_from_words(furnished, signed_in):
+def test_the_finder_reads_an_orders_number_from_words(url_parts, signed_in):
     merchant = signed_in("merchant")
 
     for typed in ("order no. 1001", "đơn hàng số 1001", "1001"):
         assert merchant.get(f"{SHOP}find", {"q": typed}).text.count("Order #1001") == 1
 
 
-def test_the_test_chat_of_a_damaged_chain_is_marked(shop, furnished, signed_in):
+def test_the_test_chat_of_a_damaged_chain_is_marked(shop, url_parts, signed_in):
     operator, address = signed_in("operator"), f"{SHOP}agents/support/"
     operator.post(f"{address}chat", {"text": "Hello", "id": "1"})
     chat = Conversation.objects.get(channel=Channel.CONSOLE)

@@ -22,7 +22,7 @@ MAX_AWAY_SECONDS = 2
 
 
 def schedule(seed, messages, kills):
-    """Each kill falls a moment after a random message is sent, so all fall under load on any machine."""
+    """Plans each kill just after a random message is sent, so that all fall under load on any machine."""
     random = Random(f"{seed} kills")
     targets = random.sample([*islice(cycle(TARGETS), kills)], kills)
     moments = sorted(random.randint(1, messages) for _ in targets)
@@ -38,17 +38,17 @@ def schedule(seed, messages, kills):
     ]
 
 
-def wreak(cluster, customers, kills):
+def run_kills(cluster, customers, kills):
     for number, (sent, delay, _, name, away) in enumerate(kills, 1):
         while len(customers.sent) < sent:
-            cluster.tend()
+            cluster.restart_due()
         time.sleep(delay)
         cluster.kill(name, away)
         print(
             f"{time.strftime('%T')} kill {number}: {name}, after {len(customers.sent)} messages", flush=True
         )
-    while not (customers.are_done and cluster.is_whole()):
-        cluster.tend()
+    while not (customers.are_done and cluster.is_ready()):
+        cluster.restart_due()
 
 
 def find_stuck(cluster, customers, model):
@@ -59,7 +59,7 @@ def find_stuck(cluster, customers, model):
             break
         name = f"probe{len(customers.sent)}"
         customers.begin([[[Message(name, name, "builtin", "ask")]]], at_once=1)
-        wreak(cluster, customers, [])
+        run_kills(cluster, customers, [])
     return stuck
 
 
@@ -74,7 +74,7 @@ def run(folder, seed, messages, kills):
         stuck = find_stuck(cluster, probes, model)  # So that the first kills find the workers at work.
         planned, began = schedule(seed, messages, kills), time.monotonic()
         customers.begin(plan(seed, messages))
-        wreak(cluster, customers, planned)
+        run_kills(cluster, customers, planned)
         seconds = time.monotonic() - began
         stuck += find_stuck(cluster, probes, model)
         found = records.read(cluster, password, customers.sent, model, store, stuck)

@@ -33,7 +33,7 @@ def unanswered(records):
 
 
 def answered_twice(records):
-    """Or differently, as when a reply was given and then lost."""
+    """Finds messages that were answered twice, or differently, as when a reply was given and then lost."""
     turns = Counter(turn.message for turn in records.turns)
     receipts = Counter(uid for name in records.chains for uid in _replies_in(records, name))
     for message, turn in _exchanges(records):
@@ -42,7 +42,7 @@ def answered_twice(records):
 
 
 def out_of_order(records):
-    """Against the order of acceptance, what the customer saw, and the message that a reply speaks of."""
+    """Finds replies out of order: by acceptance, by what the customer saw, or by the message they quote."""
     for exchanges in _conversations(records):
         signed = _replies_in(records, exchanges[0][1].chain)
         places = [signed.index(turn.uid) for _, turn in exchanges if turn.uid in signed]
@@ -53,7 +53,7 @@ def out_of_order(records):
 
 
 def given_up(records):
-    """An apology, unless it is put down to the model, and the model did keep failing on that message."""
+    """Finds apologies, except those that name the model when it did keep failing on that message."""
     for message, turn in _exchanges(records):
         is_excused = "model" in (turn.trouble or "") and records.model_failures[message.id] >= MIN_FAILURES
         if APOLOGY in (turn.reply or "") and not is_excused:
@@ -67,7 +67,7 @@ def done_twice(records):
 
 
 def unconfirmed(records):
-    """Nobody asked for it, or the question about it was not followed by a yes."""
+    """Finds actions that nobody asked for, or whose confirmation was not answered with a yes."""
     asked = {each.id: each.conversation for each in records.messages if each.kind == "buy"}
     agreed = {(yes.conversation, kind) for kind, _, yes, _ in _consents(records)}
     for kind, order in _actions(records):
@@ -75,15 +75,15 @@ def unconfirmed(records):
             yield f"{kind} {order.number}"
 
 
-def confirmed_in_vain(records):
-    """The customer saw the question and said yes, and heard neither “done” nor “unknown”."""
+def confirmed_without_effect(records):
+    """Finds confirmations that the customer saw and agreed to, but heard neither “done” nor “unknown”."""
     for _, question, yes, reply in _consents(records):
         if _saw(yes, question) and reply and not (CLAIM.search(reply) or UNSURE in reply):
             yield yes.id
 
 
 def without_receipt(records):
-    """An action needs an intent, and then an outcome that admits to it. So does a reply need its receipt."""
+    """Finds actions that lack an intent receipt or a matching outcome, and replies that lack a receipt."""
     chain_of = {turn.message: turn.chain for turn in records.turns}
     for kind, order in _actions(records):
         calls = _calls_in(records, chain_of.get(order.message))
@@ -106,8 +106,8 @@ def false_claims(records):
             yield message.id
 
 
-def untold(records):
-    """It took effect, and its customer heard neither that nor that the outcome is unknown."""
+def unreported_actions(records):
+    """Finds actions that took effect, whose customer heard neither that nor that the outcome is unknown."""
     where, told = {each.id: each.conversation for each in records.messages}, defaultdict(str)
     for message in records.messages:
         told[message.conversation] += " ".join(message.replies)
@@ -118,12 +118,12 @@ def untold(records):
 
 
 def hidden_unknowns(records):
-    """An intent that never got an outcome counts too."""
+    """Finds unknown outcomes that the Inbox does not show, counting intents that never got an outcome."""
     return sorted({*unknown_calls(records)} - records.in_inbox)
 
 
 def broken_chains(records):
-    """By the format's reference verifier, and against each chain's stated length and stored content."""
+    """Finds chains that fail the format's reference verifier, or their stated length or stored content."""
     for name in records.lengths.keys() | records.chains.keys():
         receipts = records.chains.get(name, [])
         parsed = [obsigna.AgentReceipt.model_validate_json(each.line) for each in receipts]
@@ -140,8 +140,8 @@ def stuck_workers(records):
     return records.stuck
 
 
-def too_little_done(records):
-    """A run in which nothing happened would keep every other promise."""
+def signs_of_empty_run(records):
+    """Finds signs that too little happened, since an empty run would pass every other check."""
     ended = endings(records)
     if ended["apology"] + ended["other"] > (1 - MIN_USEFUL) * len(records.messages):
         yield f"under {MIN_USEFUL:.0%} of the replies were of use"
@@ -159,14 +159,14 @@ CHECKS = {
     "messages given up": given_up,
     "actions done twice": done_twice,
     "actions not confirmed": unconfirmed,
-    "confirmations without effect": confirmed_in_vain,
+    "confirmations without effect": confirmed_without_effect,
     "actions without a receipt": without_receipt,
     "false claims": false_claims,
-    "actions kept from the customer": untold,
+    "actions kept from the customer": unreported_actions,
     "unknown calls not in the Inbox": hidden_unknowns,
     "broken chains": broken_chains,
     "stuck workers": stuck_workers,
-    "signs of an empty run": too_little_done,
+    "signs of an empty run": signs_of_empty_run,
 }
 
 
@@ -190,7 +190,7 @@ def unknown_calls(records):
 
 
 def _saw(message, earlier):
-    """Whether its sender had the reply to `earlier` already."""
+    """Whether the message's sender already had the reply to `earlier`."""
     return earlier.answered_at is not None and earlier.answered_at < message.sent_at
 
 

@@ -33,7 +33,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 class Cluster(Supervisor):
-    """Use it from the main thread. Its processes end with its `with` block, or with that thread."""
+    """Runs all the processes. Use it from the main thread: they end with its `with` block or that thread."""
 
     def __init__(self, folder, model_url):
         self.logs, self._folder = folder / "logs", folder
@@ -83,17 +83,17 @@ class Cluster(Supervisor):
         return credentials
 
     def kill(self, name, seconds_away):
-        """SIGKILL, to it and all that it started. One that is still away is brought back first."""
+        """Sends SIGKILL to a process and all that it started. One that is still down is restarted first."""
         while name in self._back_at:
-            self.tend()
+            self.restart_due()
         process = self._named[name].process
         process.kill()
         if process.program.tidy:  # PostgreSQL's backends leave its process group.
             process.program.tidy()
         self._back_at[name] = time.monotonic() + seconds_away
 
-    def tend(self):
-        """Restarts what was killed, in its time. A process that ends by itself ends the run."""
+    def restart_due(self):
+        """Restarts killed processes whose downtime is over. A process that ends by itself ends the run."""
         time.sleep(0.02)
         for name, service in self._named.items():
             if name not in self._back_at and service.process.exit_code is not None:
@@ -102,11 +102,11 @@ class Cluster(Supervisor):
                 service.process = Process(service.process.program, self.logs)
                 del self._back_at[name]
 
-    def is_whole(self):
+    def is_ready(self):
         return not self._back_at and self._web_listens() and self._database_answers()
 
     def _program(self, name, machine, module, *arguments):
-        """Each machine has a home of its own, with its own copy of the signing key."""
+        """Describes a process on one machine. Each machine has its own home and copy of the signing key."""
         home = Home(self._folder / machine)
         own = {"HOME": str(home.root), "MODEL_KEY": name}  # By the key, the model knows who asks.
         if machine != "front":

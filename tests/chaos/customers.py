@@ -126,7 +126,7 @@ class Customers:
 
 
 def _word(message, number):
-    """Whoever was told of no order has none to cancel, and asks something instead."""
+    """Words a message. A customer who was told of no order asks a question instead of cancelling."""
     if message.kind == "cancel" and number is None:
         message.kind = "ask"
     message.text = {

@@ -28,7 +28,7 @@ RECEIPTS = """
     ORDER BY receipt.id
 """
 ORDERS = "SELECT number::text, name, placed_by::text, (status = 'cancelled')::int FROM agents_order"
-DOUBTS = "SELECT d.id, c.uid::text FROM agents_doubt d JOIN agents_call c ON c.id = d.call_id"
+UNKNOWN_OUTCOMES = "SELECT d.id, c.uid::text FROM agents_doubt d JOIN agents_call c ON c.id = d.call_id"
 
 
 @dataclass
@@ -78,13 +78,13 @@ def read(cluster, password, messages, model, store, stuck):
         for name, line, content in database.execute(RECEIPTS):
             chains[name].append(Receipt(line, content))
         lengths = dict(database.execute("SELECT name, length FROM audit_chain").fetchall())
-        calls = dict(database.execute(DOUBTS).fetchall())
+        calls = dict(database.execute(UNKNOWN_OUTCOMES).fetchall())
     for pk, order in store.orders.items():
         number, buyer = order["name"].removeprefix("#"), order["shipping_address"]["name"]
         orders.append(
             Order("haravan", number, buyer, order["note_attributes"][0]["value"], store.cancellations[pk])
         )
-    shown = {calls[doubt] for doubt in _inbox(cluster.url, password)}
+    shown = {calls[unknown_outcome] for unknown_outcome in _inbox(cluster.url, password)}
     return Records(messages, model.failures, turns, orders, chains, lengths, cluster.public_key, shown, stuck)
 
 
@@ -93,7 +93,7 @@ def _text(content):
 
 
 def _inbox(url, password):
-    """As a merchant works through it: the page lists the oldest, and settling those brings up the rest."""
+    """Settles the Inbox's unknown calls as a merchant would, page after page, and returns their ids."""
     with httpx2.Client(base_url=url, timeout=60, trust_env=False) as browser:
 
         def post(path, **form):
@@ -105,6 +105,6 @@ def _inbox(url, password):
         seen, inbox = set(), f"/shops/{SHOP}/inbox/"
         while new := {*map(int, re.findall(r'id="doubt-(\d+)"', browser.get(inbox).text))} - seen:
             seen |= new
-            for doubt in new:
-                post(f"{inbox}unknown/{doubt}/", finding="no")
+            for unknown_outcome in new:
+                post(f"{inbox}unknown/{unknown_outcome}/", finding="no")
         return seen

@@ -70,7 +70,7 @@ def _wanted(text, ref):
 
 
 class Store(_Crowded, Haravan):
-    """Like Haravan, it takes the same order as often as it is sent."""
+    """An unreliable store. Like Haravan, it takes the same order as often as it is sent."""
 
     def __init__(self, seed, messages):
         super().__init__()

@@ -19,10 +19,10 @@ def test_a_container_goes_from_asleep_to_running_to_restarted_without_a_reload(b
     reports.mkdir(parents=True)
     (reports / "tháng 3.csv").write_text("sku,sold\n")
     with (
-        visit_as(browser, stack, "operator") as desk,
+        visit_as(browser, stack, "operator") as desktop,
         visit_as(browser, stack, "operator", color_scheme="dark", **PHONE) as phone,
     ):
-        row = desk.get_by_role("row", name="Boxed")
+        row = desktop.get_by_role("row", name="Boxed")
         expect(row).to_contain_text("Asleep")
         expect(row).not_to_contain_text("%")
         phone.goto("/shops/demo/agents/boxed/container/")
@@ -33,8 +33,8 @@ def test_a_container_goes_from_asleep_to_running_to_restarted_without_a_reload(b
         phone.get_by_role("button", name="Restart").tap()
         expect(row).to_contain_text("1 restart")
         expect(phone.get_by_label("State")).to_contain_text("of a core")
-        faults = accessibility_faults(desk) + accessibility_faults(phone)
-        desk.route("**/overview/", lambda route: route.abort())  # As if the server were away.
+        faults = accessibility_faults(desktop) + accessibility_faults(phone)
+        desktop.route("**/overview/", lambda route: route.abort())  # As if the server were away.
 
         phone.get_by_role("link", name="Files").tap()
         phone.get_by_role("link", name="reports/").tap()
@@ -45,12 +45,12 @@ def test_a_container_goes_from_asleep_to_running_to_restarted_without_a_reload(b
         faults += accessibility_faults(phone)
 
         expect(row.get_by_text("Stale")).to_be_visible()
-        faults += accessibility_faults(desk)
-        desk.unroute("**/overview/")
+        faults += accessibility_faults(desktop)
+        desktop.unroute("**/overview/")
         expect(row.get_by_text("Stale")).to_be_hidden()
         row.get_by_role("link", name="Running").click()
-        desk.get_by_role("button", name="Stop").click()
-        expect(desk.get_by_label("State")).to_contain_text("Stopped")
+        desktop.get_by_role("button", name="Stop").click()
+        expect(desktop.get_by_label("State")).to_contain_text("Stopped")
     assert faults == []
 
 

@@ -20,10 +20,13 @@ editing.create_agent(SYSTEM, shop, "careful", editing.Profile(name="Careful"), p
 
 def test_a_merchant_approves_on_a_phone_and_the_open_chat_hears_of_it(browser, stack):
     stack.run("shell", "--no-imports", "--command", ASK_STAFF)
-    with visit_as(browser, stack, "merchant", **PHONE) as phone, visit_as(browser, stack, "operator") as desk:
+    with (
+        visit_as(browser, stack, "merchant", **PHONE) as phone,
+        visit_as(browser, stack, "operator") as desktop,
+    ):
         phone.goto("/shops/demo/inbox/")
-        desk.goto("/shops/demo/agents/careful/?as=customer")
-        expect(chat(desk, "Order 1 Hoi An Turntable").locator(".reply")).to_contain_text("shop's approval")
+        desktop.goto("/shops/demo/agents/careful/?as=customer")
+        expect(chat(desktop, "Order 1 Hoi An Turntable").locator(".reply")).to_contain_text("shop's approval")
 
         request = phone.get_by_role("link", name="Place this order")
         request.wait_for()
@@ -33,7 +36,7 @@ def test_a_merchant_approves_on_a_phone_and_the_open_chat_hears_of_it(browser, s
         faults += accessibility_faults(phone)
         phone.get_by_role("button", name="Approve once").tap()
 
-        expect(desk.locator(".reply").last).to_contain_text("is placed: 1 × Hoi An Turntable")
+        expect(desktop.locator(".reply").last).to_contain_text("is placed: 1 × Hoi An Turntable")
         expect(phone.get_by_role("main")).to_contain_text("Approved.")
         expect(request).to_have_count(0)
     assert faults == []

@@ -24,15 +24,15 @@ class Site(Handler):
 def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, stack):
     with (
         Loopback(Site) as site,
-        visit_as(browser, stack, "operator") as desk,
+        visit_as(browser, stack, "operator") as desktop,
         browser.new_context() as context,
     ):
         allowed = f"http://localhost:{site.server_port}"  # Another site than 127.0.0.1, where the stack is.
-        desk.goto("/shops/demo/agents/support/channels/web/")
-        desk.get_by_label("Sites that may show the chat").fill(allowed)
-        desk.get_by_role("button", name="Connect").click()
-        site.keepword, site.embed = stack.url, desk.locator("code", has_text="<script").inner_text()
-        shared = desk.get_by_role("link", name="Open the chat").get_attribute("href")
+        desktop.goto("/shops/demo/agents/support/channels/web/")
+        desktop.get_by_label("Sites that may show the chat").fill(allowed)
+        desktop.get_by_role("button", name="Connect").click()
+        site.keepword, site.embed = stack.url, desktop.locator("code", has_text="<script").inner_text()
+        shared = desktop.get_by_role("link", name="Open the chat").get_attribute("href")
 
         context.add_init_script(NO_STORAGE_IN_FRAMES)
         page, faults = context.new_page(), []
@@ -61,16 +61,16 @@ def test_a_visitor_orders_through_the_widget_on_an_allowed_site_only(browser, st
         box.press("Escape")
         expect(page.get_by_role("button", name="Open chat")).to_be_focused()
 
-        desk.goto("/shops/demo/conversations/?q=Visitor")
-        desk.get_by_role("link", name="Visitor").click()
-        desk.get_by_role("button", name="Take over").click()
-        desk.get_by_role("textbox", name="Message").fill("It ships today.")
-        desk.keyboard.press("Enter")
+        desktop.goto("/shops/demo/conversations/?q=Visitor")
+        desktop.get_by_role("link", name="Visitor").click()
+        desktop.get_by_role("button", name="Take over").click()
+        desktop.get_by_role("textbox", name="Message").fill("It ships today.")
+        desktop.keyboard.press("Enter")
         page.get_by_role("button", name="Open chat, 1 unread").click()
         expect(chat.get_by_text("It ships today.")).to_be_visible()
-        desk.get_by_role("button", name="Hand back").click()
-        desk.get_by_role("link", name="Memory").click()
-        faults += accessibility_faults(desk)
+        desktop.get_by_role("button", name="Hand back").click()
+        desktop.get_by_role("link", name="Memory").click()
+        faults += accessibility_faults(desktop)
 
         with page.expect_console_message(lambda line: "frame-ancestors" in line.text):
             page.goto(site.url)

@@ -27,7 +27,7 @@ def embedder(settings):
 
 @pytest.fixture
 def work(db, embedder, django_capture_on_commit_callbacks):
-    """Loses whatever was queued, sweeps, and runs tasks until there is none left."""
+    """Empties the queue, runs the sweeper, and then runs tasks until none is left."""
 
     def run(task, *arguments):
         with django_capture_on_commit_callbacks(execute=True):

@@ -15,7 +15,7 @@ def pytest_report_header():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """Fixtures are set up before, so the servers that they start do not inherit it."""
+    """Caps memory for the test's body only, so that servers started by fixtures do not inherit the cap."""
     gc.collect()  # The last test's refusal holds its input, in a cycle.
     gc.freeze()
     before = resource.getrlimit(resource.RLIMIT_DATA)

@@ -45,8 +45,8 @@ places = st.integers(0, 2**16).map(
 )  # Spread out, as small numbers are favoured.
 
 
-def costly(share):
-    """For a test on fixtures, which gets that share of the profile's examples."""
+def fewer_examples(share):
+    """Hypothesis settings with a share of the profile's examples, for a test that uses slow fixtures."""
     examples = round(settings().max_examples * share)
     return settings(max_examples=examples, suppress_health_check=list(HealthCheck))
 

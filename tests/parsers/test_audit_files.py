@@ -14,7 +14,7 @@ from audit.protocol import bundle, checkpoints, command, files, keys, output
 from audit.protocol.verify import verify
 from console.errors import Refusal
 from tests.audit.receipt_files import KEY, lines_of, signed
-from tests.parsers.damage import altered, costly, spliced
+from tests.parsers.damage import altered, fewer_examples, spliced
 
 RECEIPTS = signed(3)
 LINES, PEM = lines_of(RECEIPTS), keys.public_pem(KEY.verify_key)
@@ -72,7 +72,7 @@ def test_a_damaged_checkpoint_vouches_for_no_other_head(data):
     assert all({*each.heads} <= {*HEADS} for each in found)
 
 
-@costly(0.5)
+@fewer_examples(0.5)
 @given(damaged_checkpoints, st.just(PEM.encode()) | spliced(PEM.encode()))
 def test_the_command_finds_no_chain_whole_that_ends_elsewhere_than_its_checkpoint(tmp_path, checkpoint, key):
     for name, data in {"chain": ARRAY, "key": key, "checkpoint": checkpoint}.items():
@@ -84,7 +84,7 @@ def test_the_command_finds_no_chain_whole_that_ends_elsewhere_than_its_checkpoin
     assert code in (command.BROKEN, command.UNREADABLE)
 
 
-@costly(1)
+@fewer_examples(1)
 @given(spliced(bundle.pack(FILES)), st.booleans())
 def test_a_damaged_bundle_unpacks_to_no_other_contents(tmp_path, data, is_on_disk):
     (tmp_path / "bundle").write_bytes(data)

@@ -31,7 +31,7 @@ from knowledge.tables.cells import clean
 from knowledge.tables.workbooks.formats import format_number
 from tests.agents.ops.backup.test_workspaces import entry
 from tests.knowledge.spreadsheets import cells_of, ods, reading_of, unzipped, xlsx, zipped
-from tests.parsers.damage import ODD_TEXT, altered, costly, phrases, places, spliced
+from tests.parsers.damage import ODD_TEXT, altered, fewer_examples, phrases, places, spliced
 
 MENU = [["Tên", "Giá"], ["Cà phê sữa đá", "29000"], ["Bánh mì", "35000"]]
 ODS_ROW = """<table:table-row table:number-rows-repeated="1">
@@ -154,7 +154,7 @@ def test_any_openclaw_file_is_refused_or_gives_rules_that_can_be_stored(data):
             assert "\\u0000" not in block.rules.model_dump_json()
 
 
-@costly(0.5)
+@fewer_examples(0.5)
 @given(
     st.dictionaries(st.sampled_from("abcd"), st.sampled_from([None, True, "new"])),
     st.lists(st.sampled_from(["", " ", "\n", "\r\n  ", "/* , */", "// }\n"]), min_size=13, max_size=13),
@@ -225,7 +225,7 @@ def backup(tmp_path):
     return (tmp_path / "backup").read_bytes()
 
 
-@costly(1)
+@fewer_examples(1)
 @given(st.data())
 def test_a_damaged_backup_is_refused_or_holds_what_was_saved(backup, tmp_path, data):
     (tmp_path / "damaged").write_bytes(data.draw(spliced(backup)))

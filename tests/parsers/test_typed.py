@@ -21,7 +21,7 @@ from console.errors import Refusal
 from console.forms import PrivateHostsForm
 from tests.agents.conftest import agent, teas  # noqa: F401
 from tests.agents.shopper import Shopper
-from tests.parsers.damage import ODD_TEXT, costly, phrases, spliced
+from tests.parsers.damage import ODD_TEXT, fewer_examples, phrases, spliced
 
 NOW = datetime(2026, 3, 3, tzinfo=UTC)
 ZONES = st.sampled_from(["UTC", "Asia/Ho_Chi_Minh", "America/New_York", "Australia/Lord_Howe"]).map(ZoneInfo)
@@ -100,7 +100,7 @@ def test_the_router_reads_any_message(text, language):
     assert read(text, language).act
 
 
-@costly(0.15)
+@fewer_examples(0.15)
 @given(st.lists(MESSAGES.filter(str.strip), min_size=1, max_size=3))
 def test_the_router_answers_any_conversation(agent, teas, texts):  # noqa: F811
     shopper = Shopper(agent)

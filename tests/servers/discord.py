@@ -27,7 +27,7 @@ def _user(id):
 
 
 def _json(body, status=200):
-    """The library reads JSON only under exactly this type, without a charset."""
+    """Makes a JSON response. discord.py reads JSON only under exactly this type, without a charset."""
     return web.Response(body=json.dumps(body).encode(), status=status, content_type="application/json")
 
 
@@ -57,7 +57,7 @@ class DiscordServer:
         return [each["content"] for each in self.sent if each["channel_id"] == place]
 
     def write(self, author, text, place=None, server=SERVER, **more):
-        """Someone's message: a direct one, unless it has a `place`. Returns it."""
+        """Posts a user's message and returns it. It is a direct message unless it has a `place`."""
         mentions = [_user(id) for id in NAMES if f"<@{id}>" in text]
         where = {"guild_id": server} if place else {}
         message = self._message(author, place or direct(author), text) | {"mentions": mentions} | where | more

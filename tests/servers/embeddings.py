@@ -10,7 +10,7 @@ import numpy as np
 
 
 class Endpoint:
-    """Texts are as alike as the words that they share; `synonyms` makes two words one."""
+    """Embeds texts so that shared words make them alike. `synonyms` makes two words one."""
 
     def __init__(self):
         self.dimensions = 256
@@ -60,7 +60,7 @@ class Hub:
 
 @contextmanager
 def serve(service):
-    """Runs it on loopback, at `service.url`."""
+    """Runs a stand-in on loopback, at `service.url`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -15,19 +15,19 @@ def need(is_so, field):
         raise Reply({"errors": {field: ["is invalid"]}}, 422)
 
 
-def _product(ware):
+def _product(product):
     variants = [
         {"id": pk, "sku": sku, "price": float(price), "inventory_quantity": stock, "inventory_advance": None}
         | {"inventory_management": "haravan", "inventory_policy": "deny"}
         | {f"option{n}": value for n, value in enumerate(options.values() or ["Default Title"], 1)}
-        for pk, options, sku, price, stock in ware.variants
+        for pk, options, sku, price, stock in product.variants
     ]
     return {
-        "id": ware.id,
-        "title": ware.title,
-        "body_html": f"<p>{ware.description}</p>",
-        "published_at": "2020-10-22T03:37:00.905Z" if ware.on_sale else None,
-        "options": [{"name": name} for name in ware.variants[0][1] or ["Title"]],
+        "id": product.id,
+        "title": product.title,
+        "body_html": f"<p>{product.description}</p>",
+        "published_at": "2020-10-22T03:37:00.905Z" if product.on_sale else None,
+        "options": [{"name": name} for name in product.variants[0][1] or ["Title"]],
         "variants": variants,
     }
 
@@ -58,14 +58,14 @@ class Haravan(Store):
         )
 
     def add_order(self, given):
-        offers = {variant[0]: (ware, variant) for ware in self.wares for variant in ware.variants}
+        offers = {variant[0]: (product, variant) for product in self.products for variant in product.variants}
         lines = []
         for line in given.get("line_items", []):
             need(line.get("variant_id") in offers and line.get("quantity", 0) > 0, "line_items")
-            ware, (_, options, sku, price, _) = offers[line["variant_id"]]
+            product, (_, options, sku, price, _) = offers[line["variant_id"]]
             name = " / ".join(options.values()) or "Default Title"
             lines.append(
-                {"title": ware.title, "variant_title": name, "sku": sku, "price": float(price)} | line
+                {"title": product.title, "variant_title": name, "sku": sku, "price": float(price)} | line
             )
         need(lines, "line_items")
         delivery, pk = given.get("shipping_address"), FIRST_ID + len(self.orders)
@@ -99,7 +99,7 @@ class Haravan(Store):
             return Reply(b"", 401)
         query, asked = request.query, f"{request.method} {request.path}"
         if asked == "GET /com/products.json":
-            wanted = [w for w in self.wares if "ids" not in query or str(w.id) in query["ids"].split(",")]
+            wanted = [w for w in self.products if "ids" not in query or str(w.id) in query["ids"].split(",")]
             return Reply({"products": _page(query, list(map(_product, wanted)), "ids")})
         if asked == "GET /com/orders.json":
             return Reply({"orders": _page(query, self._listed(query), "status", "order", "created_at_min")})

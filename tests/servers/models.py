@@ -11,7 +11,7 @@ from tests.servers.loopback import Handler, Loopback
 
 @dataclass
 class Say:
-    """`calls` are (name, arguments); arguments given as text are sent as they are."""
+    """A scripted answer. `calls` are (name, arguments); arguments given as text are sent as they are."""
 
     text: str = ""
     calls: list = field(default_factory=list)
@@ -43,7 +43,7 @@ class Request:
 
     @property
     def pictures(self):
-        """Each as (media type, bytes)."""
+        """The pictures in the request, each as (media type, bytes)."""
         return list(_pictures(self.body["messages"]))
 
 

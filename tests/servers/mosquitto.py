@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def installed():
-    """It comes from conda-forge, as PostgreSQL does."""
+    """Installs Mosquitto from conda-forge, as Keepword does PostgreSQL."""
     folder = cache_folder() / f"mosquitto-{VERSION.replace('.', '-')}"
     if not folder.exists():
         script = Path(programs.__file__).with_name("download.py")

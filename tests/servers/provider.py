@@ -28,7 +28,7 @@ class Request:
 
 @dataclass
 class Reply(Exception):
-    """Return one, or raise it."""
+    """An HTTP response, which a stand-in may return or raise."""
 
     body: object
     status: int = 200
@@ -36,7 +36,7 @@ class Reply(Exception):
 
 
 class Provider(Loopback):
-    """A subclass checks signatures and fields in `answer`, and words its own documented failures."""
+    """Base of the stand-ins. A subclass checks signatures and fields in `answer`, and words its failures."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -47,7 +47,7 @@ class Provider(Loopback):
         raise NotImplementedError
 
     def sort(self, request):
-        """One of "read", "write" and "token"."""
+        """Classifies a request as "read", "write" or "token"."""
         raise NotImplementedError
 
     def throttled(self):
@@ -65,7 +65,7 @@ class Provider(Loopback):
         raise NotImplementedError
 
     def play(self, sort, *faults):
-        """For the next requests of that sort: a `Reply`, a method's name, "lost" or "unanswered".
+        """Queues faults for requests of that sort: a `Reply`, a method's name, "lost" or "unanswered".
 
         A lost request hangs without effect. An unanswered one takes effect, and then hangs.
         """

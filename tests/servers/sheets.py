@@ -80,7 +80,7 @@ def api_error(status, name, reason=""):
 
 
 class Google(Loopback):
-    """`faults` replaces the answer to any request whose address holds the key."""
+    """The stand-in server. `faults` replaces the answer to any request whose address holds the key."""
 
     def __init__(self):
         super().__init__(_Handler)

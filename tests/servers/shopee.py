@@ -33,7 +33,7 @@ def _priced(price, stock):
 
 
 def _described(text):
-    """Here a description of several paragraphs is an extended one, with a picture at its top."""
+    """Formats a description. Several paragraphs make an extended one, with a picture at its top."""
     if "\n" not in text:
         return {"description_type": "normal", "description": text}
     fields = [{"field_type": "image", "image_info": {"image_id": "1"}}]
@@ -110,22 +110,22 @@ class Shopee(Store):
     def _list(self, query):
         need({"offset", "page_size"} <= set(query) and query.get("item_status") == "NORMAL", "item_status")
         start, end = int(query["offset"]), int(query["offset"]) + int(query["page_size"])
-        items, total = [{"item_id": ware.id} for ware in self.on_sale[start:end]], len(self.on_sale)
+        items, total = [{"item_id": product.id} for product in self.on_sale[start:end]], len(self.on_sale)
         return {"item": items, "total_count": total, "has_next_page": end < total, "next_offset": end}
 
     def _items(self, query):
         ids = query["item_id_list"].split(",")
         need(len(ids) <= 50 and all(map(str.isdigit, ids)), "item_id_list")
         items = []
-        for ware in (ware for ware in self.wares if str(ware.id) in ids):
-            _, options, sku, price, stock = ware.variants[0]
-            item = {"item_id": ware.id, "item_name": ware.title} | _described(ware.description)
-            item |= {"has_model": bool(options), "item_status": "NORMAL" if ware.on_sale else "UNLIST"}
+        for product in (product for product in self.products if str(product.id) in ids):
+            _, options, sku, price, stock = product.variants[0]
+            item = {"item_id": product.id, "item_name": product.title} | _described(product.description)
+            item |= {"has_model": bool(options), "item_status": "NORMAL" if product.on_sale else "UNLIST"}
             items.append(item | ({} if options else {"item_sku": sku, **_priced(price, stock)}))
         return {"item_list": items}
 
     def _models(self, query):
-        variants = next(ware for ware in self.wares if str(ware.id) == query["item_id"]).variants
+        variants = next(product for product in self.products if str(product.id) == query["item_id"]).variants
         tiers = {name: sorted({each[1][name] for each in variants}) for name in variants[0][1]}
         return {
             "tier_variation": [

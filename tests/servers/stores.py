@@ -11,7 +11,7 @@ USERNAME = "lan.nguyen88"
 
 
 @dataclass
-class Ware:
+class Product:
     id: int
     title: str
     variants: list
@@ -20,32 +20,32 @@ class Ware:
     on_sale: bool = True
 
 
-def wares():
+def products():
     shirts = [
         [21, {"Màu": "Đen", "Size": "M"}, "AT-DEN-M", 199000, 5],
         [22, {"Màu": "Đen", "Size": "L"}, "AT-DEN-L", 219000, 0],
     ]
     return [
-        Ware(1, "Lotus Tea", [[11, {}, "007", 120000, 40]], "Scented with lotus."),
-        Ware(2, "Áo thun cổ tròn", shirts),
-        Ware(3, "Lotus Tea Sample", [[31, {}, "SAMPLE", 1000, 9]], on_sale=False),
+        Product(1, "Lotus Tea", [[11, {}, "007", 120000, 40]], "Scented with lotus."),
+        Product(2, "Áo thun cổ tròn", shirts),
+        Product(3, "Lotus Tea Sample", [[31, {}, "SAMPLE", 1000, 9]], on_sale=False),
     ]
 
 
 class Store(Provider):
     def __init__(self):
         super().__init__()
-        self.wares, self.orders, self.effects = wares(), {}, 0
+        self.products, self.orders, self.effects = products(), {}, 0
         self.phone = f"(+84){PHONE[1:]}"  # As a marketplace shows it, unless it masks it.
         self.codes, self.refresh_tokens, self.access_tokens = {"fresh-code"}, {"pasted-refresh-token"}, set()
 
     @property
     def on_sale(self):
-        return [ware for ware in self.wares if ware.on_sale]
+        return [product for product in self.products if product.on_sale]
 
     def stock_up(self, count):
-        self.wares += [
-            Ware(n, f"Candle {n}", [[n * 10, {}, f"C-{n}", 50000, 1]]) for n in range(100, 100 + count)
+        self.products += [
+            Product(n, f"Candle {n}", [[n * 10, {}, f"C-{n}", 50000, 1]]) for n in range(100, 100 + count)
         ]
 
     def redeem(self, grants, grant):

@@ -27,7 +27,7 @@ def need(is_so, what):
         raise error(UNDOCUMENTED, f"Invalid {what}")
 
 
-def _product(ware, in_full=False):
+def _product(product, in_full=False):
     skus = [
         {"id": str(pk), "seller_sku": sku, "price": {"currency": "VND", "tax_exclusive_price": str(price)}}
         | {"inventory": [{"quantity": stock // 2}, {"quantity": stock - stock // 2}]}
@@ -36,10 +36,14 @@ def _product(ware, in_full=False):
             if in_full
             else {}
         )
-        for pk, options, sku, price, stock in ware.variants
+        for pk, options, sku, price, stock in product.variants
     ]
-    product = {"id": str(ware.id), "title": ware.title, "status": "ACTIVATE" if ware.on_sale else "DRAFT"}
-    return product | {"skus": skus} | ({"description": f"<p>{ware.description}</p>"} if in_full else {})
+    summary = {
+        "id": str(product.id),
+        "title": product.title,
+        "status": "ACTIVATE" if product.on_sale else "DRAFT",
+    }
+    return summary | {"skus": skus} | ({"description": f"<p>{product.description}</p>"} if in_full else {})
 
 
 class TikTokShop(Store):
@@ -106,7 +110,7 @@ class TikTokShop(Store):
         return {"products": page, "total_count": total, "next_page_token": f"at={end}" if end < total else ""}
 
     def _one_product(self, request, pk):
-        return _product(next(ware for ware in self.wares if str(ware.id) == pk), in_full=True)
+        return _product(next(product for product in self.products if str(product.id) == pk), in_full=True)
 
     def _order(self, pk):
         unit = {"product_name": "Lotus Tea", "sku_name": "", "seller_sku": "007", "sale_price": "120000"}

@@ -17,7 +17,7 @@ OPEN = {"staff": [OWNER], "users": [], "servers": [], "direct": True, "unmention
 
 @contextmanager
 def running():
-    """`keepword channels`, on a thread."""
+    """Runs `keepword channels` on a thread."""
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
     thread = threading.Thread(target=lambda: _run_on(loop, stop))
     thread.start()
@@ -34,7 +34,7 @@ def _run_on(loop, stop):
 
 
 class Chat:
-    """An agent on the stand-in, whose turns run in the test's own thread."""
+    """An agent connected to the Discord stand-in. Its turns run in the test's own thread."""
 
     def __init__(self, server, agent, processes):
         self.server, self.agent, self.processes = server, agent, processes
@@ -49,25 +49,25 @@ class Chat:
         self.processes.close()
         eventually(lambda: not self.server.sockets, 20)
 
-    def becomes(self, condition):
+    def wait_for_condition(self, condition):
         eventually(lambda: links.Standing.of(Link.objects.get()).state.condition == condition, 20)
         eventually(lambda: condition != "connected" or self.server.sockets, 20)
 
     def connect(self):
         self.configure(TOKEN)
         self.start()
-        self.becomes("connected")
+        self.wait_for_condition("connected")
 
-    def hears(self, *message, **more):
+    def receives(self, *message, **more):
         id = self.server.write(*message, **more)["id"]
         return eventually(Turn.objects.filter(external_id=id).first, 20)
 
     def answers(self, *message, until="sent", **more):
-        turn = self.hears(*message, **more)
+        turn = self.receives(*message, **more)
         answer_waiting(turn.conversation_id)
-        return self.settled(turn, until)
+        return self.wait_for_delivery(turn, until)
 
-    def settled(self, turn, state="sent"):
+    def wait_for_delivery(self, turn, state="sent"):
         return eventually(Delivery.objects.filter(turn=turn, state=state).first, 20).turn
 
 

@@ -48,10 +48,10 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
         monkeypatch.setenv("no_proxy", "")
         chat.connect()
     model.script = [Say(f"@everyone {LONG}"), Say("Hello, Ann.")]
-    waiting = chat.hears(ANN, "Teas?")
+    waiting = chat.receives(ANN, "Teas?")
     eventually(lambda: direct(ANN) in discord.typing)
     answer_waiting(waiting.conversation_id)
-    chat.settled(waiting)
+    chat.wait_for_delivery(waiting)
     assert "\n\n".join(discord.texts(direct(ANN))) == f"@everyone {LONG}"
     assert (len(discord.sent), discord.identified) == (3, [37377])
 
@@ -61,7 +61,7 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
     for ignored in [(ANN, "Chatter", ROOM), (ANN, "Not asked yet", THREAD), (BOT, f"<@{BOT}> me", ROOM)]:
         discord.write(*ignored)
     answer = discord.sent[-1]
-    chat.hears(
+    chat.receives(
         BEN,
         "And me?",
         ROOM,
@@ -72,7 +72,7 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
     chat.answers(ANN, f"<@&{ROLE}> help", THREAD)
     discord.write(BEN, "Not his thread", THREAD)
     discord.write(ANN, f"<@{BEN}> yes", THREAD)
-    chat.hears(ANN, "More", THREAD)
+    chat.receives(ANN, "More", THREAD)
 
     assert heard()[1:] == [
         ("ann", ROOM, "hi"),
@@ -91,13 +91,13 @@ def test_lists_decide_who_is_heard_and_what_cannot_be_read_gets_a_plain_answer(c
     chat.configure(users=[ANN], servers=[SERVER], unmentioned=True)
     discord.write(BEN, "Not listed")
     discord.write(ANN, f"<@{BOT}> elsewhere", OTHER_SERVER, server=OTHER_SERVER)
-    chat.hears(ANN, "Shop ơi, còn hàng không?", ROOM)
+    chat.receives(ANN, "Shop ơi, còn hàng không?", ROOM)
     discord.write(ANN, "")
     discord.write(OWNER, "What is this? " * 600)
     eventually(lambda: len(discord.sent) == 3)
     chat.configure(direct=False)
     discord.write(ANN, "Closed")
-    chat.hears(OWNER, f"<@{BOT}> Mine", OTHER_SERVER, server=OTHER_SERVER)
+    chat.receives(OWNER, f"<@{BOT}> Mine", OTHER_SERVER, server=OTHER_SERVER)
 
     assert [(who, text) for who, _, text in heard()] == [
         ("ann", "Shop ơi, còn hàng không?"),
@@ -144,13 +144,13 @@ def test_failed_sends_are_retried_in_order_then_shown_and_sent_again(chat, disco
     chat.connect()
     model.script = [Say(LONG)]
     discord.refusals = [None, (503, 0), (503, 0), (503, 0), (503, 0)]
-    turn = chat.hears(ANN, "Teas?")
+    turn = chat.receives(ANN, "Teas?")
     assert deliveries.state_of(turn) == "waiting"
     answer_waiting(turn.conversation_id)
     handoffs.take_over(SYSTEM, turn.conversation)
     handoffs.send_staff_reply(SYSTEM, turn.conversation, "A person here.")
     answer_waiting(turn.conversation_id)
-    chat.settled(Turn.objects.latest("pk"))
+    chat.wait_for_delivery(Turn.objects.latest("pk"))
 
     tried = [each["content"][:5] for each in discord.attempts]
     assert (tried, deliveries.state_of(turn)) == (["green", *["black"] * 3, *["A per"] * 2], "failed")
@@ -158,7 +158,7 @@ def test_failed_sends_are_retried_in_order_then_shown_and_sent_again(chat, disco
     assert "status 503" in problem.detail
     assert "Only partly sent" in merchant.get(problem.link).text
     merchant.post(f"{problem.link}unsent")
-    chat.settled(turn)
+    chat.wait_for_delivery(turn)
     assert [text[:5] for text in discord.texts(direct(ANN))] == ["green", "A per", "black", "white"]
     assert not shop.problems.exists()
 
@@ -171,12 +171,12 @@ def test_a_part_that_arrived_just_before_a_crash_is_not_sent_twice(chat, discord
 
     # As a crash leaves it between sending and noting: soon after, then once Discord has forgotten the nonce.
     Delivery.objects.update(state="waiting", parts_sent=2, in_doubt_since=began)
-    chat.settled(turn)
+    chat.wait_for_delivery(turn)
     assert (len(discord.attempts), len(discord.sent)) == (4, 3)
     discord.nonces.clear()
     del discord.sent[2]
     Delivery.objects.update(state="waiting", parts_sent=1, in_doubt_since=began - timedelta(minutes=10))
-    chat.settled(turn)
+    chat.wait_for_delivery(turn)
 
     assert "\n\n".join(discord.texts(direct(ANN))) == LONG
 
@@ -185,19 +185,19 @@ def test_two_processes_hold_one_connection_and_follow_its_link(chat, discord, mo
     chat.configure("a.wrong.token")
     chat.start()
     chat.start()
-    chat.becomes("failed")
+    chat.wait_for_condition("failed")
     assert "Reset Token" in shop.problems.get().detail
     discord.has_intent = False
     chat.configure(TOKEN)
-    chat.becomes("failed")
+    chat.wait_for_condition("failed")
     assert "Message Content Intent" in shop.problems.get().detail
     discord.has_intent = True
     links.test(Link.objects.get())
-    chat.becomes("connected")
+    chat.wait_for_condition("connected")
 
     discord.drop()
     eventually(lambda: discord.resumed)
-    chat.becomes("connected")
+    chat.wait_for_condition("connected")
     model.script = [Say("Hello.")]
     chat.answers(ANN, "Hi")
     assert (len(discord.identified), len(discord.attempts), shop.problems.count()) == (1, 1, 0)
@@ -208,7 +208,7 @@ def test_two_processes_hold_one_connection_and_follow_its_link(chat, discord, mo
 
 def test_a_dead_process_is_noticed_and_replaced_and_what_was_erased_is_not_sent(chat, discord, model, shop):
     chat.connect()
-    ann, ben = chat.hears(ANN, "Hi"), chat.hears(BEN, "Hi")
+    ann, ben = chat.receives(ANN, "Hi"), chat.receives(BEN, "Hi")
     dead = Link.objects.get().lease
     chat.stop()
     model.script = [Say("Hello, Ann."), Say("Hello, Ben.")]
@@ -220,8 +220,8 @@ def test_a_dead_process_is_noticed_and_replaced_and_what_was_erased_is_not_sent(
     assert "keepword channels" in shop.problems.get().detail
 
     chat.start()
-    chat.settled(ben)
-    chat.becomes("connected")
+    chat.wait_for_delivery(ben)
+    chat.wait_for_condition("connected")
 
     assert ([each["content"] for each in discord.sent], shop.problems.count()) == (["Hello, Ben."], 0)
     assert (Delivery.objects.count(), ANN in str(Principal.objects.values())) == (1, False)
@@ -252,7 +252,7 @@ def test_a_reminder_arrives_once_though_the_worker_is_killed_while_delivering(ch
     expire_leases()
     reminders.tick()
     answer_waiting(due.conversation_id)
-    chat.settled(due)
+    chat.wait_for_delivery(due)
     reminders.tick()
 
     assert discord.texts(direct(ANN))[1:] == ["Reminder: Brew tea"]

@@ -1,4 +1,4 @@
-"""Holds replies against a real result, as the guard would."""
+"""Checks replies against a connector's real result, as the guard would."""
 
 import json
 
@@ -7,8 +7,8 @@ from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.tools import all_tools
 
 
-def passed(tool, arguments, result, replies):
-    """`replies` maps each to the request that it answers. Returns those that the guard lets through."""
+def allowed_replies(tool, arguments, result, replies):
+    """Returns the replies that the guard lets through. `replies` maps each to the request it answers."""
     tools = tuple(OfferedTool(each.name, each.description, each.changes) for each in all_tools().values())
     called = RecordedCall(tool, arguments, result.status, json.dumps(result.for_model(), ensure_ascii=False))
     return [
@@ -18,8 +18,8 @@ def passed(tool, arguments, result, replies):
     ]
 
 
-def assert_only_success_bears_out(tool, arguments, result, replies):
-    assert (let := passed(tool, arguments, result, replies)) == list(replies), let
+def assert_guard_needs_success(tool, arguments, result, replies):
+    assert (let := allowed_replies(tool, arguments, result, replies)) == list(replies), let
     for status in ("failed", "pending", "unknown"):
         other = type(result)(status=status, summary=f"{tool} was not done.")
-        assert not (missed := passed(tool, arguments, other, replies)), (status, missed)
+        assert not (missed := allowed_replies(tool, arguments, other, replies)), (status, missed)

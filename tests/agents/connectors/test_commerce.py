@@ -182,7 +182,7 @@ def test_names_are_paged_once_up_to_a_cap_and_prices_are_read_afresh(kind, store
     server.stock_up(130)
     found = run("search_products", query="candle 210")
     assert (titles(found), "first 120" in found.summary) == (["Candle 210"], True)
-    server.wares[1].variants[0][3], before = 150000, len(server.requests)
+    server.products[1].variants[0][3], before = 150000, len(server.requests)
     assert run("search_products", query="ao thun").data["results"][0]["variants"][0]["price"] == "150.000 ₫"
     assert len(server.requests) == before + 1
 
@@ -236,7 +236,7 @@ def test_shopee_needs_an_app_that_reads_products(store):
 def test_shopees_unavailable_models_and_extended_descriptions_are_read(store):
     server = store("shopee")
     server.unavailable_models.add(21)
-    server.wares[1].description = "Cotton.\nWash cold."
+    server.products[1].description = "Cotton.\nWash cold."
     [shirt] = connector_for(Connection.objects.get()).products([2])
     assert (shirt.entry.answer, [each.stock for each in shirt.entry.variants]) == (
         "Cotton.\nWash cold.",
@@ -330,7 +330,7 @@ def test_haravan_is_sent_only_an_order_that_is_clear_in_stock_and_as_agreed(stor
     assert [each.data["problem"] for each in unclear] == problems
     assert (
         "changed"
-        in order("007", meanwhile=lambda: server.wares[0].variants[0].__setitem__(3, 130000)).summary
+        in order("007", meanwhile=lambda: server.products[0].variants[0].__setitem__(3, 130000)).summary
     )
     assert not server.seen("write")
     server.play("write", Reply({"errors": {"phone": ["is invalid"]}}, 422))

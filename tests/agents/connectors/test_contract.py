@@ -100,7 +100,7 @@ def test_a_write_whose_answer_is_lost_is_read_back_or_left_to_staff(case, server
 
 
 @every
-def test_a_write_in_doubt_is_not_sent_again(case, server, connection, call):
+def test_a_write_with_an_unknown_outcome_is_not_sent_again(case, server, connection, call):
     server.play("write", "server_error")
     assert [call(*case.write, by=None).status for _ in range(2)] == ["unknown", "denied"]
     assert (len(server.seen("write")), UnknownOutcome.objects.count()) == (1, 1)

@@ -16,7 +16,7 @@ from agents.connectors.registry import connector_for
 from agents.models import Connection, Ownership
 from agents.tools import all_tools
 from tests.agents.connectors.cases import hubspot, salesforce
-from tests.agents.connectors.replies import assert_only_success_bears_out, passed
+from tests.agents.connectors.replies import allowed_replies, assert_guard_needs_success
 from tests.servers import hubspot as hubspot_server
 from tests.servers import salesforce as salesforce_server
 from tests.servers.provider import Reply
@@ -126,12 +126,12 @@ def test_a_contact_made_here_is_theirs_at_once_even_if_the_answer_was_lost(serve
             all_tools()[tool].confirmation(result, each) for each in (Language.ENGLISH, Language.VIETNAMESE)
         ]
         said = dict(zip([*replies, *own], [english, vietnamese] * 2, strict=True))
-        assert_only_success_bears_out(tool, {}, result, said)
+        assert_guard_needs_success(tool, {}, result, said)
     told = {
         "I found your contact: Nguyễn Thị An.": "Am I on file?",
         "Em đã tìm thấy thông tin của chị.": "Tìm giúp",
     }
-    assert passed("search_contacts", {}, found, told) == list(told)
+    assert allowed_replies("search_contacts", {}, found, told) == list(told)
 
 
 @only_hubspot

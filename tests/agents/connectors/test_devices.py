@@ -27,7 +27,7 @@ from agents.tools.reset_device import Reset
 from console.changes import SYSTEM
 from console.errors import Refusal
 from deploy.device.device import Device, Memory
-from tests.agents.connectors.replies import assert_only_success_bears_out
+from tests.agents.connectors.replies import assert_guard_needs_success
 from tests.servers import models
 from tests.servers.mosquitto import PASSWORD, ROOT, mosquitto
 from tests.stack import free_port
@@ -120,7 +120,7 @@ def test_the_example_device_runs_by_itself_and_is_reset_over_tls(broker, join, c
         ]
         replies = ["I've restarted your speaker.", "Dạ, em đã reset loa SPK-1 cho anh rồi ạ.", *own]
         said = dict(zip(replies, [english, vietnamese] * 2, strict=True))
-        assert_only_success_bears_out(name, arguments, result, said)
+        assert_guard_needs_success(name, arguments, result, said)
 
 
 def test_a_broker_that_cannot_be_used_is_named_with_the_next_step(broker, join):
@@ -166,9 +166,9 @@ def test_a_reset_without_its_answer_is_unknown_until_the_device_is_asked(join, s
     with impatient("ANSWER_SECONDS", "STATUS_SECONDS"):
         twice = [call("reset_speaker", {"device_id": "SPK-1"}, by=None).status for _ in range(2)]
     assert twice == ["unknown", "denied"]
-    device.answer, doubt = answer, UnknownOutcome.objects.get()
-    assert "has been reset" in reconciliation.check_again(SYSTEM, doubt)
-    assert connector.command("SPK-1", "reset_speaker", doubt.call.uid).result == "done"
+    device.answer, unknown_outcome = answer, UnknownOutcome.objects.get()
+    assert "has been reset" in reconciliation.check_again(SYSTEM, unknown_outcome)
+    assert connector.command("SPK-1", "reset_speaker", unknown_outcome.call.uid).result == "done"
     assert connector.command_status("SPK-1", uuid4()).result == "unseen"
     assert device.resets == 1
 

@@ -14,7 +14,7 @@ from audit.models import ERASED
 from console import logs
 from console.changes import SYSTEM
 from tests.agents.connectors.cases import haravan, hubspot
-from tests.agents.customers import AS_THUY, BOB, TEA, THUY, TRACES, holding, trade
+from tests.agents.customers import AS_THUY, BOB, TEA, THUY, TRACES, create_customer_history, tables_containing
 from tests.catalogues import publish
 from tests.servers.models import Say
 from tests.servers.models import call as asks
@@ -49,7 +49,7 @@ def test_their_words_are_left_in_no_table_or_log(
     for name in logs.CHATTY:
         caplog.set_level(logging.INFO, name)
     with django_capture_on_commit_callbacks(execute=True):
-        thuy = trade(rule, model, say)
+        thuy = create_customer_history(rule, model, say)
     rule()
     use("remember", {"text": "Keeps a zebra"}, **AS_THUY)
     use("create_scheduled_task", {"reminderText": "Feed the zebra", "runAt": "in 1 hour"}, **AS_THUY)
@@ -77,13 +77,13 @@ def test_their_words_are_left_in_no_table_or_log(
     assert {Turn.Kind.NOTICE, Turn.Kind.HANDBACK} <= {each.kind for each in conversation.turns.all()}
     words = [*TRACES, *RESPELLED, EMAIL, "okapis", "Narwhal"]
     tables = {"agents_connection", "console_problem", "agents_memory", "knowledge_question"}
-    assert tables | {"agents_conversation"} <= holding(words)
+    assert tables | {"agents_conversation"} <= tables_containing(words)
 
     customers.erase(SYSTEM, thuy)
 
     # Carl's own conversation is his, and an order to another phone number is a namesake's.
-    assert holding(set(words) - {THUY["name"]}) == set()
-    assert holding([THUY["name"]]) == {"audit_content", "agents_order"}
+    assert tables_containing(set(words) - {THUY["name"]}) == set()
+    assert tables_containing([THUY["name"]]) == {"audit_content", "agents_order"}
     assert [each.phone for each in shop.orders.order_by("number")] == [
         ERASED,
         BOB["phone"],
@@ -123,7 +123,7 @@ def test_a_settlement_of_staffs_call_about_them_goes_with_its_notice(shop, teas,
 
     customers.erase(SYSTEM, thuy)
 
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
     assert inspection.inspect(shop).findings == {}
 
 
@@ -136,7 +136,7 @@ def test_details_that_only_a_connected_store_holds_are_recognised_too(shop, conn
 
     customers.erase(SYSTEM, shop.principals.get(is_staff=False))
 
-    assert holding(["Lê Lợi", PHONE]) == set()
+    assert tables_containing(["Lê Lợi", PHONE]) == set()
 
 
 def test_a_customer_who_only_introduced_themselves_is_recognised(shop, model, say, use):
@@ -147,7 +147,7 @@ def test_a_customer_who_only_introduced_themselves_is_recognised(shop, model, sa
 
     assert customers.erase(SYSTEM, thuy).memories == 2
 
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
 
 
 def test_borrowed_details_erase_nothing_of_anybody_else(shop, teas, use):

@@ -22,7 +22,7 @@ from agents.tools import all_tools
 from console.changes import SYSTEM
 from tests.agents.connectors.cases import haravan
 from tests.agents.connectors.cases.meinvoice import CASE
-from tests.agents.connectors.replies import assert_only_success_bears_out, passed
+from tests.agents.connectors.replies import allowed_replies, assert_guard_needs_success
 from tests.catalogues import publish
 from tests.servers import meinvoice
 
@@ -85,12 +85,12 @@ def test_staff_approve_a_customers_invoice_which_is_made_from_their_order_once(s
         confirmation(issued, Language.ENGLISH): english,
         confirmation(issued, Language.VIETNAMESE): vietnamese,
     }
-    assert_only_success_bears_out("create_invoice", asked, issued, said)
+    assert_guard_needs_success("create_invoice", asked, issued, said)
     told = {
         "Invoice 00000042 has been issued, and is waiting for the tax authority.": "Where is my invoice?",
         "Hóa đơn 00000042 đã được xuất, đang chờ cơ quan thuế cấp mã.": "Hóa đơn của mình sao rồi?",
     }
-    assert passed("get_invoice", {"order": order}, found, told) == list(told)
+    assert allowed_replies("get_invoice", {"order": order}, found, told) == list(told)
 
 
 def test_only_an_open_order_of_their_own_in_dong_is_invoiced(server, misa, order, call):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.agents.connectors.test_contract import every
-from tests.parsers.damage import alter, costly, places, values
+from tests.parsers.damage import alter, fewer_examples, places, values
 from tests.servers.model_vendors import format_at
 from tests.servers.models import Raw, Say
 
@@ -29,7 +29,7 @@ def faultless(caplog):
 
 
 @every
-@costly(0.03)
+@fewer_examples(0.03)
 @given(st.tuples(st.booleans(), st.integers(0, 3), places, values))
 def test_no_reply_of_a_system_is_a_fault_in_keepword(case, connect, call, caplog, drawn):
     def reply_to(request):
@@ -48,7 +48,7 @@ def test_no_reply_of_a_system_is_a_fault_in_keepword(case, connect, call, caplog
 
 
 @pytest.mark.filterwarnings("ignore:::pydantic_ai")
-@costly(0.03)
+@fewer_examples(0.03)
 @given(places, values)
 def test_any_reply_of_a_model_ends_in_an_answer(vendor, say, caplog, place, value):
     def answer(request):

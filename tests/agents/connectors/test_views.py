@@ -96,12 +96,12 @@ def test_staff_settle_an_unknown_call_and_until_then_its_like_is_held_back(serve
     assert "1 call has an unknown outcome" in post("overview/")
     assert "Unknown outcomes" in post("inbox/")
     assert call("create_ticket", {"subject": "My lid has a crack"}).approval
-    doubt = UnknownOutcome.objects.get()
-    page = f"inbox/unknown/{doubt.pk}/"
+    unknown_outcome = UnknownOutcome.objects.get()
+    page = f"inbox/unknown/{unknown_outcome.pk}/"
     assert "still cannot tell" in post(page, finding="check")
     assert "Settled." in post(page, finding="no")
     assert "settled this already" in post(page, finding="yes")
-    assert doubt.call.outcome not in timeline.unanswered(doubt.call.outcome.chain)
+    assert unknown_outcome.call.outcome not in timeline.unanswered(unknown_outcome.call.outcome.chain)
     assert (call("create_ticket", TICKET).status, len(server.tickets)) == ("succeeded", 1)
 
 

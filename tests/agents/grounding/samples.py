@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 
 
 def called(text):
-    """`name arguments => result`. A `!` before the name is a failure, and a `~` waits for approval."""
+    """Parses `name arguments => result`. A `!` before the name is a failure; a `~` waits for approval."""
     call, _, result = text.partition("=>")
     name, *pairs = call.split()
     status = {"!": CallStatus.FAILED, "~": CallStatus.PENDING}.get(name[0], CallStatus.SUCCEEDED)
@@ -22,7 +22,7 @@ def called(text):
 
 
 def read(name):
-    """Each line's expected answer and case. A line with accents is also given without them."""
+    """Reads each line's expected answer and case. A line with accents is also given without them."""
     tools, scene = (), None
     for number, line in enumerate((HERE / name).read_text(encoding="utf-8").splitlines(), 1):
         mark, _, rest = line.partition(" ")

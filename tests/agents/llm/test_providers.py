@@ -22,7 +22,7 @@ from audit.verification import verify_chain
 from console import outbound
 from console.changes import SYSTEM
 from tests.agents.crashes import dies_at_commit, expire_leases
-from tests.agents.customers import holding
+from tests.agents.customers import tables_containing
 from tests.servers.model_vendors import MODELS
 from tests.servers.models import ModelServer, Raw, Say, call
 
@@ -127,11 +127,11 @@ def test_erasing_a_customer_erases_the_reasoning(vendor, teas, say):
     customer = say("Two lotus teas").turn.conversation.principal
     say("Show order 1001", customer=None)
     assert Step.objects.exclude(provider_state=None).count() == 2
-    assert holding(["private-thought"]) == {"audit_content"}
+    assert tables_containing(["private-thought"]) == {"audit_content"}
 
     customers.erase(SYSTEM, customer)
 
-    assert holding(["private-thought"]) == set()
+    assert tables_containing(["private-thought"]) == set()
     assert say("And now?", customer=None).reply == "I see."
 
 

@@ -93,7 +93,7 @@ def test_the_queues_age_is_its_oldest_messages(send):
     assert (answered["waiting_turns", *SUPPORT], answered["queue_age_seconds", *SUPPORT]) == (0, 0)
 
 
-def test_a_call_in_doubt_counts_until_it_is_settled(model, say, teas):
+def test_a_call_with_an_unknown_outcome_counts_until_it_is_settled(model, say, teas):
     model.script = [ORDER]
     UnknownOutcome.objects.create(call=say("Two Lotus Tea").turn.calls[0])
     assert figures()["unknown_calls", *SUPPORT] == 1

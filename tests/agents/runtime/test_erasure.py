@@ -21,7 +21,7 @@ from audit.verification import BLANKED, verify_chain
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.crashes import Killed, expire_leases
-from tests.agents.customers import AS_THUY, BOB, TEA, THUY, TRACES, holding, trade
+from tests.agents.customers import AS_THUY, BOB, TEA, THUY, TRACES, create_customer_history, tables_containing
 from tests.servers.models import Say, call
 
 
@@ -32,12 +32,14 @@ def text_of(made):
 
 @pytest.fixture
 def thuy(rule, teas, model, say):
-    return trade(rule, model, say)
+    return create_customer_history(rule, model, say)
 
 
 def test_no_trace_is_left_in_the_database_and_every_chain_stays_valid(thuy, shop, send):
     send("zebra, unanswered", **AS_THUY)
-    assert {"audit_content", "agents_order", "agents_approval", "knowledge_question"} <= holding(TRACES)
+    assert {"audit_content", "agents_order", "agents_approval", "knowledge_question"} <= tables_containing(
+        TRACES
+    )
     fingerprints = [
         *Approval.objects.filter(conversation__principal=thuy).values_list("fingerprint", flat=True)
     ]
@@ -47,7 +49,7 @@ def test_no_trace_is_left_in_the_database_and_every_chain_stays_valid(thuy, shop
     assert extent == customers.ErasureCounts(
         conversations=1, messages=5, orders=1, memories=0, waiting=2, staff_turns=4
     )
-    assert holding([*TRACES, *fingerprints]) == set()
+    assert tables_containing([*TRACES, *fingerprints]) == set()
     assert inspection.inspect(shop).findings == {}
     assert not Turn.objects.filter(answered_at=None)
     assert not Approval.objects.filter(state="waiting")
@@ -64,7 +66,7 @@ def test_pages_the_api_replay_and_the_model_go_on_afterwards(
     address = reverse("erase", args=[shop.slug, conversation.pk])
     assert "4 messages in 1 conversation" in client.get(address).text
     client.post(address)
-    assert holding(TRACES)
+    assert tables_containing(TRACES)
 
     page = client.post(address, {"understood": "on"}, follow=True).text
 
@@ -124,7 +126,7 @@ def test_a_turn_under_way_is_ended_and_its_worker_cannot_commit(agent, shop, tea
             lease.next_turn()
 
     assert [each.result.status for each in Turn.objects.get().calls] == ["succeeded"]
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
     assert inspection.inspect(shop).findings == {}
 
 
@@ -138,7 +140,7 @@ def test_an_approval_that_its_turn_has_yet_to_hear_never_runs(thuy, shop):
         answer_waiting(conversation)
     assert shop.orders.get(number=1001).status == "placed"
     assert not shop.agents.get().grants.exists()
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
     assert inspection.inspect(shop).findings == {}
 
 
@@ -157,12 +159,12 @@ def test_the_command_erases_only_when_told_to_and_never_staff(say, shop, capsys)
     command = ("customers", "erase", "thuy-84", "--shop", shop.slug)
     with pytest.raises(CommandError, match="add --yes"):
         call_command(*command)
-    assert holding(TRACES)
+    assert tables_containing(TRACES)
     assert "Messages: 1" in capsys.readouterr().out
 
     call_command(*command, "--yes")
 
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
     with pytest.raises(CommandError, match="has no customer"):
         call_command(*command, "--yes")
     with pytest.raises(Refusal, match="member of staff"):

@@ -37,7 +37,7 @@ from console.changes import SYSTEM
 from console.errors import Refusal
 from console.models import Problem
 from tests.agents.crashes import Killed, expire_leases
-from tests.agents.customers import AS_THUY, TRACES, holding, trade
+from tests.agents.customers import AS_THUY, TRACES, create_customer_history, tables_containing
 from tests.audit.chains import append, write_chain
 from tests.servers.models import Raw, Say, call
 
@@ -316,7 +316,7 @@ def test_the_daemon_refuses_what_it_does_not_understand_and_a_second_one_does_no
 
 
 def test_a_worker_erases_bundles_and_imports(rule, teas, model, say, send, shop):
-    customer, keys = trade(rule, model, say), ledger.public_keys()
+    customer, keys = create_customer_history(rule, model, say), ledger.public_keys()
     chain = send("zebra, unanswered", **AS_THUY).conversation.chain
 
     customers.erase(SYSTEM, customer)
@@ -326,7 +326,7 @@ def test_a_worker_erases_bundles_and_imports(rule, teas, model, say, send, shop)
     )
     importer.remove(SYSTEM, imported.chains[0])
 
-    assert holding(TRACES) == set()
+    assert tables_containing(TRACES) == set()
     assert inspection.inspect(shop).findings == {}
     assert verify_bundle(io.BytesIO(made.data), keys).valid
     assert not imported.broken

@@ -8,7 +8,7 @@ from agents.runtime.agent_settings import ModelInput, set_fallback_model
 from console.changes import SYSTEM
 from console.errors import Refusal
 from console.installation import set_private_hosts
-from tests.agents.customers import holding
+from tests.agents.customers import tables_containing
 from tests.servers.models import Hang, ModelServer, Raw, Say, call
 
 SYSTEM_PAGE, SHOP = "/system/model/", "/shops/tea-house"
@@ -53,7 +53,7 @@ def test_the_overview_leads_the_admin_to_a_default_model_that_agents_then_use(cl
     overview = admin.get(f"{SHOP}/overview/").text
     assert "No language model" not in overview
     assert "anthropic:claude-sonnet-5-5" in overview
-    assert holding([claude.key]) == set()
+    assert tables_containing([claude.key]) == set()
 
     admin.post(SYSTEM_PAGE, {"provider": "none"})
     assert say("Hi").turn.steps.last().model == "router"
@@ -116,7 +116,7 @@ def test_an_operator_sets_and_removes_a_second_model(claude, signed_in, agent):
 
     page = operator.post(SECOND, claude.fields, follow=True).text
     assert "When it is down, <code>anthropic:claude-sonnet-5-5</code> answers" in page
-    assert holding([claude.key]) == set()
+    assert tables_containing([claude.key]) == set()
 
     operator.post(SECOND, {"provider": "none"})
     assert not FallbackModel.objects.exists()

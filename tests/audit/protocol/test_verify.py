@@ -135,10 +135,10 @@ def test_a_repeated_name_is_caught_however_it_is_disguised(name, quote):
 def test_what_is_odd_but_signed_only_warns(change, warning):
     report = check(signed(changes={0: {"credentialSubject.action.idempotency_key": "k"}, 2: change}))
 
-    ((text, doubt),) = report.warnings.items()
+    ((text, occurrence),) = report.warnings.items()
     assert report.valid
     assert warning in text
-    assert doubt.position == 2
+    assert occurrence.position == 2
 
 
 def test_pending_receipts_that_nothing_answers_are_reported():

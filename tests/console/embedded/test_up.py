@@ -18,8 +18,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def own():
-    """A stack that may be harmed, in a home whose path is too long for a socket."""
+def own_stack():
+    """A stack that tests may kill, in a home whose path is too long for a socket."""
     with Stack(home_name="cửa hàng, " + "long " * 20 + "home") as stack:
         yield stack
 
@@ -64,64 +64,71 @@ def refusal(home, port, **environment):
     return line
 
 
-def test_a_ready_stack_is_healthy_and_prints_its_address_and_sign_ins(own):
-    assert healthz(own)[0] == 200
-    assert f"ready at {own.url}" in own.output
-    assert {"operator", "merchant", "auditor"} <= own.sign_ins.keys()
+def test_a_ready_stack_is_healthy_and_prints_its_address_and_sign_ins(own_stack):
+    assert healthz(own_stack)[0] == 200
+    assert f"ready at {own_stack.url}" in own_stack.output
+    assert {"operator", "merchant", "auditor"} <= own_stack.sign_ins.keys()
 
 
-def test_no_log_holds_a_password(own):
-    logs = "".join(log.read_text() for log in own.home.logs.iterdir())
-    assert own.sign_ins["operator"].password not in logs
+def test_no_log_holds_a_password(own_stack):
+    logs = "".join(log.read_text() for log in own_stack.home.logs.iterdir())
+    assert own_stack.sign_ins["operator"].password not in logs
 
 
-def test_only_the_owner_reaches_the_sockets(own):
-    assert stat.S_IMODE(own.home.sockets.stat().st_mode) == 0o700
+def test_only_the_owner_reaches_the_sockets(own_stack):
+    assert stat.S_IMODE(own_stack.home.sockets.stat().st_mode) == 0o700
 
 
-def test_other_commands_know_the_port(own):
+def test_other_commands_know_the_port(own_stack):
     script = "from django.conf import settings; print(settings.PUBLIC_URL)"
-    assert own.run("shell", "--no-imports", "-c", script).stdout.strip() == own.url
+    assert own_stack.run("shell", "--no-imports", "-c", script).stdout.strip() == own_stack.url
 
 
-def test_a_second_up_is_refused_and_harms_nothing(own):
-    assert f"already running from {own.home.root}, at {own.url}" in refusal(own.home.root, free_port())
-    assert healthz(own)[0] == 200
+def test_a_second_up_is_refused_and_harms_nothing(own_stack):
+    assert f"already running from {own_stack.home.root}, at {own_stack.url}" in refusal(
+        own_stack.home.root, free_port()
+    )
+    assert healthz(own_stack)[0] == 200
 
 
-def test_a_killed_worker_is_reported_and_restarted(own):
-    os.kill(child_running(own, "worker turns"), signal.SIGKILL)
-    eventually(lambda: healthz(own)[0] == 503)
-    assert healthz(own)[1]["workers"] == {"turns": False, "ingest": True}
-    eventually(lambda: healthz(own)[0] == 200)
-    assert "worker-turns stopped (signal 9); restarting" in own.output
+def test_a_killed_worker_is_reported_and_restarted(own_stack):
+    os.kill(child_running(own_stack, "worker turns"), signal.SIGKILL)
+    eventually(lambda: healthz(own_stack)[0] == 503)
+    assert healthz(own_stack)[1]["workers"] == {"turns": False, "ingest": True}
+    eventually(lambda: healthz(own_stack)[0] == 200)
+    assert "worker-turns stopped (signal 9); restarting" in own_stack.output
 
 
-def test_killed_servers_come_back_and_the_workers_find_them(own):
-    os.kill(child_running(own, "valkey-server"), signal.SIGKILL)
-    os.kill(child_running(own, "bin/postgres"), signal.SIGKILL)
-    eventually(lambda: not any(healthz(own)[1][part] for part in ("database", "broker")))
-    eventually(lambda: healthz(own)[0] == 200)
+def test_killed_servers_come_back_and_the_workers_find_them(own_stack):
+    os.kill(child_running(own_stack, "valkey-server"), signal.SIGKILL)
+    os.kill(child_running(own_stack, "bin/postgres"), signal.SIGKILL)
+    eventually(lambda: not any(healthz(own_stack)[1][part] for part in ("database", "broker")))
+    eventually(lambda: healthz(own_stack)[0] == 200)
 
 
-def test_kill_9_leaves_no_orphan_and_the_next_start_ignores_a_recycled_pid(own):
-    family = descendants(own.process.pid)
-    own.process.kill()
-    own.process.wait()
+def test_kill_9_leaves_no_orphan_and_the_next_start_ignores_a_recycled_pid(own_stack):
+    family = descendants(own_stack.process.pid)
+    own_stack.process.kill()
+    own_stack.process.wait()
     eventually(lambda: not family & living().keys())
-    for lock in (*own.home.database.glob("*/postmaster.pid"), *own.home.sockets.glob(".*.lock")):
+    for lock in (
+        *own_stack.home.database.glob("*/postmaster.pid"),
+        *own_stack.home.sockets.glob(".*.lock"),
+    ):
         lock.write_text("\n".join([str(os.getpid()), *lock.read_text().split("\n")[1:]]))
-    own.start()
-    assert healthz(own)[0] == 200
+    own_stack.start()
+    assert healthz(own_stack)[0] == 200
 
 
-def test_sigterm_stops_everything_in_good_order(own):
-    family = descendants(own.process.pid)
-    own.stop()
-    assert own.process.returncode == 0
+def test_sigterm_stops_everything_in_good_order(own_stack):
+    family = descendants(own_stack.process.pid)
+    own_stack.stop()
+    assert own_stack.process.returncode == 0
     assert not family & living().keys()
-    assert "database system is shut down" in (own.home.logs / "database.log").read_text().splitlines()[-1]
-    assert not own.home.sockets.exists()
+    assert (
+        "database system is shut down" in (own_stack.home.logs / "database.log").read_text().splitlines()[-1]
+    )
+    assert not own_stack.home.sockets.exists()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGTERM], ids=lambda s: s.name)

@@ -1,7 +1,7 @@
 import pytest
 
 
-class Outsider:
+class McpClient:
     """Speaks JSON-RPC to the server, as a client of the 2025 protocol does."""
 
     def __init__(self, client, url):
@@ -23,8 +23,8 @@ class Outsider:
 
 
 @pytest.fixture
-def outsider(caller, worker):
-    def outsider(role="operator", query="", name="tea-house-support", **whose):
-        return Outsider(caller(role, **whose), f"/mcp/{name}{query}")
+def mcp_client(caller, worker):
+    def mcp_client(role="operator", query="", name="tea-house-support", **whose):
+        return McpClient(caller(role, **whose), f"/mcp/{name}{query}")
 
-    return outsider
+    return mcp_client

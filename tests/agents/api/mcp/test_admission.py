@@ -16,8 +16,8 @@ CUSTOMERS = {"search_knowledge", "search_memory", "remember", *STORE}
 RECEIPTS = {"ar_query_receipts", "ar_verify_chain"}
 
 
-def test_the_tools_are_the_business_and_receipt_tools_that_policy_offers_this_principal(outsider, rule):
-    staff, ann = outsider(), outsider("merchant", "/?customer=ann")
+def test_the_tools_are_the_business_and_receipt_tools_that_policy_offers_this_principal(mcp_client, rule):
+    staff, ann = mcp_client(), mcp_client("merchant", "/?customer=ann")
     offered = staff.tools()
 
     assert {*offered} == CUSTOMERS | RECEIPTS
@@ -33,39 +33,39 @@ def test_the_tools_are_the_business_and_receipt_tools_that_policy_offers_this_pr
 
 
 @pytest.mark.parametrize("name", ["exec", "read_file", "web_fetch", "transfer_to_human", "no_such", "a\0 b"])
-def test_what_is_not_offered_is_refused_with_a_receipt(outsider, name):
-    answer = outsider().call(name)
+def test_what_is_not_offered_is_refused_with_a_receipt(mcp_client, name):
+    answer = mcp_client().call(name)
 
     assert answer["status"] == "denied"
     assert Receipt.objects.get(urn=answer["receipt_id"]).status == "failure"
 
 
-def test_a_customer_is_named_clearly_or_not_served(outsider):
+def test_a_customer_is_named_clearly_or_not_served(mcp_client):
     def status(query="", role="operator", **headers):
-        return outsider(role, query).post("tools/list", **headers).status_code
+        return mcp_client(role, query).post("tools/list", **headers).status_code
 
     unclear = ["?customer=", "?customer=%20", "?custmer=ann", "?customer=a&customer=b", "?customer=a%0Ab"]
     assert {status(query) for query in [*unclear, "?customer=" + "a" * 201]} == {400}
     assert {status("?customer=ann", **{"Keepword-Customer": name}) for name in ("", "bob", "é")} == {400}
     assert (status(role="merchant"), status("?customer=Lan%20Trần", "merchant")) == (400, 200)
-    assert "cannot name the customer" in outsider().call("get_order", number=1, customer="ann")["summary"]
+    assert "cannot name the customer" in mcp_client().call("get_order", number=1, customer="ann")["summary"]
 
 
 def test_a_customer_reaches_only_their_own_orders_and_is_the_one_that_the_messages_api_knows(
-    outsider, teas, say
+    mcp_client, teas, say
 ):
     say("Order 1 Lotus Tea", customer="ann")
 
     def status(query, role="merchant"):
-        return outsider(role, query).call("get_order", number=1001)["status"]
+        return mcp_client(role, query).call("get_order", number=1001)["status"]
 
     assert status("?customer=ann") == status("", "operator") == "succeeded"
     assert status("?customer=bob") == status("?customer=bob", "operator") == "failed"
 
 
-def test_other_origins_hosts_methods_and_sizes_are_refused(outsider, settings):
+def test_other_origins_hosts_methods_and_sizes_are_refused(mcp_client, settings):
     settings.PUBLIC_URL, settings.ALLOWED_HOSTS = "https://shop.example", ["shop.example", "testserver"]
-    staff = outsider()
+    staff = mcp_client()
 
     assert staff.post("ping", Origin="https://shop.example", Host="shop.example").status_code == 200
     for origin in ("https://other.example", "http://shop.example", "null"):
@@ -79,16 +79,16 @@ def test_other_origins_hosts_methods_and_sizes_are_refused(outsider, settings):
 
 
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
-def test_older_clients_get_their_version_and_no_session(outsider, version):
+def test_older_clients_get_their_version_and_no_session(mcp_client, version):
     hello = {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
-    response = outsider().post("initialize", hello)
+    response = mcp_client().post("initialize", hello)
 
     assert response.json()["result"]["protocolVersion"] == version
     assert "Mcp-Session-Id" not in response
-    assert "create_order" in outsider().tools(**{"MCP-Protocol-Version": version})
+    assert "create_order" in mcp_client().tools(**{"MCP-Protocol-Version": version})
 
 
-def test_a_request_to_listen_is_told_that_there_is_nothing_to_hear(outsider):
+def test_a_request_to_listen_is_told_that_there_is_nothing_to_hear(mcp_client):
     version = "2026-07-28"
     meta = {
         "io.modelcontextprotocol/protocolVersion": version,
@@ -96,7 +96,7 @@ def test_a_request_to_listen_is_told_that_there_is_nothing_to_hear(outsider):
     }
     headers = {"MCP-Protocol-Version": version, "Mcp-Method": "subscriptions/listen"}
 
-    response = outsider().post("subscriptions/listen", {"_meta": meta, "notifications": {}}, **headers)
+    response = mcp_client().post("subscriptions/listen", {"_meta": meta, "notifications": {}}, **headers)
 
     assert response.json()["error"]["code"] == -32601
 

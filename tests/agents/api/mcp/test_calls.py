@@ -27,8 +27,8 @@ TEA = [{"product": "Lotus Tea", "quantity": 2}]
 
 
 @pytest.fixture
-def ann(outsider, teas):
-    return outsider("merchant", "?customer=ann")
+def ann(mcp_client, teas):
+    return mcp_client("merchant", "?customer=ann")
 
 
 @pytest.fixture
@@ -46,7 +46,9 @@ def decide(**how):
     answer_waiting(approval.conversation_id)
 
 
-def test_a_call_answers_with_its_data_and_receipt_and_a_retry_with_its_key_runs_nothing(ann, outsider, shop):
+def test_a_call_answers_with_its_data_and_receipt_and_a_retry_with_its_key_runs_nothing(
+    ann, mcp_client, shop
+):
     first = order(ann, "k1")
 
     receipt = Receipt.objects.get(urn=first["receipt_id"])
@@ -60,7 +62,7 @@ def test_a_call_answers_with_its_data_and_receipt_and_a_retry_with_its_key_runs_
     assert order(ann, "k1") == first
     assert "another call" in ann.call("cancel_order", number=1001, idempotency_key="k1")["summary"]
     assert shop.orders.count() == 1
-    assert order(outsider("merchant", "?customer=bob"), "k1")["data"]["number"] == 1002
+    assert order(mcp_client("merchant", "?customer=bob"), "k1")["data"]["number"] == 1002
     assert order(ann)["data"]["number"] == 1003
 
 

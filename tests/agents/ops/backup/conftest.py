@@ -13,7 +13,7 @@ from console.home import Home
 
 @pytest.fixture
 def home(settings, tmp_path, transactional_db):
-    """Keys and workspaces of the test's own, beside the usual database. Ask for it before any shop."""
+    """A new home for keys and workspaces, with the usual database. Request it before any shop."""
     settings.HOME = Home(tmp_path / "original")
     backends._bubblewrap.cache_clear()
     yield settings.HOME
@@ -21,11 +21,11 @@ def home(settings, tmp_path, transactional_db):
 
 
 @pytest.fixture
-def elsewhere(home, settings, tmp_path):
-    """`with elsewhere() as new:` has an empty home and external database, until it is rolled back."""
+def empty_installation(home, settings, tmp_path):
+    """A context manager that gives an empty home and an empty external database, then rolls back."""
 
     @contextmanager
-    def elsewhere():
+    def empty_installation():
         settings.HOME, settings.DATABASE_URL = Home(tmp_path / "new"), "external"
         backends._bubblewrap.cache_clear()
         with transaction.atomic():
@@ -33,14 +33,14 @@ def elsewhere(home, settings, tmp_path):
             yield settings.HOME
             transaction.set_rollback(True)
 
-    return elsewhere
+    return empty_installation
 
 
 @pytest.fixture
-def edited(tmp_path):
-    """A copy of a backup with members replaced and, unless `rehash` is false, a manifest to match."""
+def edit_backup(tmp_path):
+    """Copies a backup with some members replaced. The manifest's hashes match unless `rehash` is false."""
 
-    def edited(path, members=None, rehash=True, **fields):
+    def edit_backup(path, members=None, rehash=True, **fields):
         with zipfile.ZipFile(path) as zipped:
             held = {name: zipped.read(name) for name in zipped.namelist()} | (members or {})
         manifest = json.loads(held.pop(MANIFEST)) | fields
@@ -51,4 +51,4 @@ def edited(tmp_path):
                 zipped.writestr(name, data)
         return tmp_path / "edited.zip"
 
-    return edited
+    return edit_backup

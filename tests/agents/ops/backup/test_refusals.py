@@ -19,7 +19,9 @@ def backup(home, agent, tmp_path):
     return tmp_path / "backup"
 
 
-def test_a_bad_file_is_refused_before_the_home_is_touched(backup, edited, settings, tmp_path, monkeypatch):
+def test_a_bad_file_is_refused_before_the_home_is_touched(
+    backup, edit_backup, settings, tmp_path, monkeypatch
+):
     def refused(path, why):
         with pytest.raises(Refusal, match=f"Nothing was restored.*{why}"):
             restore.restore_backup(path, print)
@@ -35,18 +37,18 @@ def test_a_bad_file_is_refused_before_the_home_is_touched(backup, edited, settin
     at = zipfile.ZipFile(backup).getinfo("database/audit_receipt").header_offset + 200
     bad.write_bytes(whole[:at] + b"flip" + whole[at + 4 :])
     refused(bad, "not as it was written")
-    refused(edited(backup, {"database/console_shop": b""}, rehash=False), "not as it was written")
-    refused(edited(backup, {"keys/more": b""}, rehash=False), "what its manifest lists")
+    refused(edit_backup(backup, {"database/console_shop": b""}, rehash=False), "not as it was written")
+    refused(edit_backup(backup, {"keys/more": b""}, rehash=False), "what its manifest lists")
     for name in ("keys/../../out", "/out", "workspaces/..", "logs/web.log"):
-        refused(edited(backup, {name: b""}), "has no place")
-    refused(edited(backup, {"keys/large": bytes(restore.MAX_KEY_BYTES)}), "over 1 MB")
+        refused(edit_backup(backup, {name: b""}), "has no place")
+    refused(edit_backup(backup, {"keys/large": bytes(restore.MAX_KEY_BYTES)}), "over 1 MB")
     leaving = b"".join(workspace_archive.stream_tar([entry("a", "link", str(tmp_path)), entry("a/out")]))
-    refused(edited(backup, {"workspaces/a-b": leaving}), "inside its workspace")
-    refused(edited(backup, {"workspaces/a-b": b"no tar"}), "damaged")
-    refused(edited(backup, layout=None), "manifest cannot be read")
-    refused(edited(backup, format=archive.FORMAT + 1, layout=None), "A later Keepword")
+    refused(edit_backup(backup, {"workspaces/a-b": leaving}), "inside its workspace")
+    refused(edit_backup(backup, {"workspaces/a-b": b"no tar"}), "damaged")
+    refused(edit_backup(backup, layout=None), "manifest cannot be read")
+    refused(edit_backup(backup, format=archive.FORMAT + 1, layout=None), "A later Keepword")
     later = {"migrations": [["agents", "9999_later"]], "columns": {}, "sequences": {}}
-    refused(edited(backup, layout=later), "A later Keepword")
+    refused(edit_backup(backup, layout=later), "A later Keepword")
     full = shutil.disk_usage(tmp_path)._replace(free=restore.SPARE_BYTES)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
     refused(backup, "Make room")

@@ -45,7 +45,7 @@ def keepword(home, *arguments):
 
 
 def test_everything_comes_back_and_goes_on(
-    home, elsewhere, teas, shop, agent, rule, say, signed_in, settings, tmp_path
+    home, empty_installation, teas, shop, agent, rule, say, signed_in, settings, tmp_path
 ):
     settings.SECRET_KEY = settings.GIVEN_SECRET_KEY = "kept in a variable"
     merchant, sealed = signed_in("merchant"), secrets.seal("a token", bound_to="there")
@@ -69,7 +69,7 @@ def test_everything_comes_back_and_goes_on(
     settings.GIVEN_SECRET_KEY = ""
     with pytest.raises(Refusal, match="a secret key that is not here"):
         create.create_backup(tmp_path / "without", print)
-    with elsewhere() as new:
+    with empty_installation() as new:
         restore.restore_backup(tmp_path / "backup", said.append)
         settings.SECRET_KEY = new.secret_key()
 
@@ -89,15 +89,15 @@ def test_everything_comes_back_and_goes_on(
 
 
 def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
-    home, elsewhere, edited, say, tmp_path
+    home, empty_installation, edit_backup, say, tmp_path
 ):
     say("Hello")
     create.create_backup(tmp_path / "backup", print)
     held = zipfile.ZipFile(tmp_path / "backup").read("database/audit_receipt")
     changed = held.replace(b"success".hex().encode(), b"failure".hex().encode(), 1)
-    forged, said = edited(tmp_path / "backup", {"database/audit_receipt": changed}), []
+    forged, said = edit_backup(tmp_path / "backup", {"database/audit_receipt": changed}), []
 
-    with elsewhere() as new:
+    with empty_installation() as new:
         with pytest.raises(Refusal, match=r"Nothing was restored.*do not verify: 1"):
             restore.restore_backup(forged, print)
         assert (connection.introspection.table_names(), [*new.keys.iterdir()]) == ([], [])
@@ -107,7 +107,7 @@ def test_a_changed_receipt_leaves_nothing_behind_unless_it_is_accepted(
 
 
 def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
-    home, elsewhere, teas, shop, rule, say, tmp_path
+    home, empty_installation, teas, shop, rule, say, tmp_path
 ):
     rule(**CUSTOMER_SERVICE.rules.model_dump())
     say("How much is the Lotus Tea?")
@@ -119,7 +119,7 @@ def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
     finally:
         MigrationExecutor(connection).migrate(latest := executor.loader.graph.leaf_nodes())
 
-    with elsewhere():
+    with empty_installation():
         restore.restore_backup(tmp_path / "backup", said.append)
 
         assert "Updated the tables to this release" in "".join(said)
@@ -128,13 +128,13 @@ def test_the_first_releases_tables_are_migrated_and_its_waiting_order_goes_on(
         assert inspection.inspect(shop).findings == {}
 
 
-def test_a_docker_volume_is_restored_as_a_new_one(home, elsewhere, docker, agent, tmp_path):
+def test_a_docker_volume_is_restored_as_a_new_one(home, empty_installation, docker, agent, tmp_path):
     docker.write_workspace(
         agent.full_name, [entry("in", "dir"), entry("in/a.txt"), entry("b", "hard", "in/a.txt")]
     )
     create.create_backup(tmp_path / "backup", print)
 
-    with elsewhere():
+    with empty_installation():
         restore.restore_backup(tmp_path / "backup", print)
         docker.discard(agent.full_name)
 

@@ -9,7 +9,7 @@ from tests.servers.models import Say, call
 
 
 class Clock:
-    """Django's idea of now. It moves a little at each reading, so that events keep their order."""
+    """Replaces `timezone.now`. It advances a little at each reading, so that events keep their order."""
 
     def __init__(self):
         self.set("2026-06-01T02:00Z")  # A Monday, at 09:00 in the shop.
@@ -53,7 +53,7 @@ def remind(use, clock):
 
 @pytest.fixture
 def tick():
-    """A scheduler's tick, and the workers that it wakes."""
+    """Runs one tick of the scheduler, and then the turns that it queued."""
 
     def tick():
         reminders.tick()

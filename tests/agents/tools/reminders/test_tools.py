@@ -11,7 +11,7 @@ from agents.tools.reminders import storage
 from audit.verification import verify_chain
 from console.changes import SYSTEM
 from tests.agents.crashes import dies_at_commit, expire_leases
-from tests.agents.customers import holding
+from tests.agents.customers import tables_containing
 from tests.servers.models import Say, call
 
 ELSEWHERE, BOB, STAFF = {"conversation": "c2"}, {"customer": "bob"}, {"customer": None}
@@ -144,5 +144,5 @@ def test_erasing_a_customer_cancels_their_reminders_and_erases_the_text(remind, 
 
     assert [each.status for each in waiting.conversation.reminders.all()] == ["cancelled"] * 2
     assert Turn.objects.get(kind=Turn.Kind.REMINDER).conversation == bobs.conversation
-    assert holding(["Zebra"]) == set()
+    assert tables_containing(["Zebra"]) == set()
     assert verify_chain(Reminder.objects.get(pk=waiting.pk).conversation.chain).valid
