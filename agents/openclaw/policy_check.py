@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from agents.openclaw.config.blocks import read_block
-from agents.openclaw.config.encoding import decode
 from agents.openclaw.config.reader import MAX_BYTES
 from agents.openclaw.config.sections import Finding, Report, Section
-from agents.openclaw.config.syntax import SPACE, parse
+from agents.openclaw.config.syntax import SPACE, Source, parse
 from agents.policy.commands.evaluation import judge_command
 from agents.policy.commands.verdicts import Verdict
 from agents.policy.decisions import ToolUse, tool_ruling
@@ -52,7 +51,7 @@ def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
     """One answer for each line but blanks and comments. One that cannot be read is answered with a no."""
     if len(data) > MAX_BATCH_BYTES:
         raise Refusal("The batch file is over 50 MB. Split it.")
-    text = decode(data).text
+    text = Source.decode(data).text
     if re.fullmatch(r"\[\s*\{.*\}\s*\]", text.strip(SPACE), re.DOTALL):
         raise Refusal(
             "The batch file is one JSON list. Write one case on each line, with no list around them."

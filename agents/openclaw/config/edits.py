@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from pydantic import JsonValue
 
-from agents.openclaw.config.syntax import COMMENT, LINE_END, SPACE, STRING, Item, Node
+from agents.openclaw.config.syntax import COMMENT, SPACE, STRING, Item, Node
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def value_of(edit: Edit) -> JsonValue:
 class _Splicer:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
+        self.newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
 
     def change(self, node: Node, edit: Edit) -> Iterator[_Splice]:
         if isinstance(edit, dict) and isinstance(node.value, dict):

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from agents.openclaw.config import keys
 from agents.openclaw.config.blocks import Block, read_block
-from agents.openclaw.config.encoding import Decoded, decode
 from agents.openclaw.config.sections import MAX_LENGTH, Finding, Report, Section
 from agents.openclaw.config.servers import Server, read_servers
-from agents.openclaw.config.syntax import SPACE, Node, line_of, parse
+from agents.openclaw.config.syntax import SPACE, Node, Source, line_of, parse
 from agents.policy.rules import Policy
 from agents.policy.tool_names import suggestion
 from console.errors import Refusal
@@ -31,7 +30,7 @@ class FileAgent:
 
 @dataclass(frozen=True)
 class Config:
-    source: Decoded
+    source: Source
     root: Node
     shop: Block
     agents: tuple[FileAgent, ...]
@@ -61,7 +60,7 @@ class Config:
 def read_config(data: bytes) -> Config:
     if len(data) > MAX_BYTES:
         raise Refusal("The file is over 1 MB. Check that it is openclaw.json.")
-    source = decode(data)
+    source = Source.decode(data)
     if not source.text.strip(SPACE):
         raise Refusal("The file is empty. OpenClaw keeps its own at ~/.openclaw/openclaw.json.")
     report = Report(source.text)
@@ -115,7 +114,7 @@ def _entries(agents: Section) -> Iterator[tuple[str, Section, int | None]]:
             yield agent_id, entries.section(agent_id), None
 
 
-def _stray_bytes(source: Decoded) -> Iterator[Finding]:
+def _stray_bytes(source: Source) -> Iterator[Finding]:
     if stray := re.search("[\udc80-\udcff]", source.text):
         sentence = "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
         yield Finding(line_of(source.text, stray.start()), "encoding", sentence)

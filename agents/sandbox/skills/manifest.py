@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from typing import Annotated, Any
 
+import pyjson5
 import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from agents.openclaw.config import syntax
 from console.errors import Refusal
 
 MAX_BYTES = 256_000
@@ -140,15 +140,9 @@ def _metadata(written: str) -> dict[str, Any]:
 
 
 def _json5(written: str) -> object:
-    with suppress(Refusal):
-        return _plain(syntax.parse(written))
+    with suppress(pyjson5.Json5DecoderException):
+        return pyjson5.decode(written, maxdepth=64)
     return None
-
-
-def _plain(node: syntax.Node) -> object:
-    if isinstance(node.value, dict):
-        return {key: _plain(each) for key, each in node.value.items()}
-    return [*map(_plain, node.value)] if isinstance(node.value, list) else node.value
 
 
 def _yaml(key: str, written: str) -> object:

@@ -1,4 +1,4 @@
-"""Our JSON5 parser, against the json5 package."""
+"""The JSON5 tree and its errors, against a second implementation: the json5 package."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.openclaw.config.syntax import Number, parse
+from agents.openclaw.config.syntax import Number, Source, parse
 from console.errors import Refusal
 from tests.agents.policy.samples import OLDER, seeded
 
@@ -67,6 +67,23 @@ def test_damaged_text_is_read_or_refused_as_the_json5_package_does(damage):
     assert outcome(lambda each: plain(parse(each)), text) == outcome(json5.loads, text)
 
 
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [(r"'C:\Users'", "C:Users"), (r"'\\U'", r"\U"), (r"'\ud800 \uDC00 \ud83d\ude00'", "\ufffd \ufffd 😀")],
+)
+def test_odd_escapes_that_openclaw_accepts_are_read(written, value):
+    assert parse(written).value == value
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_file_is_written_back_in_its_own_encoding(encoding, mark):
+    source = Source.decode(f"{mark}{{a: 'trà'}}".encode(encoding))
+
+    assert plain(parse(source.text)) == {"a": "trà"}
+    assert source.encode(source.text.replace("a:", "b:")) == f"{mark}{{b: 'trà'}}".encode(encoding)
+
+
 def test_a_whole_file_reads_as_the_json5_package_reads_it():
     assert plain(parse(OLDER)) == json5.loads(OLDER)
 
@@ -75,14 +92,14 @@ def test_a_whole_file_reads_as_the_json5_package_reads_it():
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ("{\n a: 1\n b: 2\n}", "line 3, column 2: a comma or } is missing after line 2"),
+        ("{\n a: 1\n b: 2\n}", "line 3, column 2: a comma or a closing bracket is missing before this"),
         ("{\n token: hunter2\n}", "line 2, column 9: text must be in straight quotes"),
         ("{\n “a”: 1}", "line 2, column 2: this key must be in straight quotes"),
         ("{\n a: 'hunter2,\n b: 'x'}", "line 2, column 5: this quote is not closed"),
         ("{\n a: [1,\n", "line 2, column 5: this bracket is never closed"),
-        ("{}\n\n/* hunter2", "line 3, column 1: this comment is never closed"),
+        ("{}\n\n/* hunter2", "line 3, column 2: this comment is never closed"),
         ("{\n}\n}", "line 3, column 1: the text goes on"),
-        ("{\n a: 'C:\\users'}", "line 2, column 8: this backslash"),
+        ("{\n a: 'C:\\users'}", "line 2, column 9: a backslash here starts no escape"),
         ("\n```json\n{}", "line 2, column 1: remove the ``` lines"),
         ("[" * 5000, "line 1, column 65: brackets are nested more than 64 deep"),
     ],
