@@ -7,10 +7,12 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
+        from agents.api.openclaw_commands import inline_answers
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
         from agents.sandbox.bubblewrap import supervisor
         from agents.store.stock import follow_version
+        from agents.tools.exec import STAFF_SCRIPT_REWRITERS
         from audit.people import ID_LOOKUPS, NAME_LOOKUPS
         from console.embedded.stack import SANDBOX_SERVERS
         from console.members import OFFBOARDING
@@ -25,3 +27,4 @@ class AgentsConfig(AppConfig):
         SANDBOX_SERVERS.append(supervisor.start_process)
         NAME_LOOKUPS.append(people.named)
         ID_LOOKUPS.append(people.with_ids)
+        STAFF_SCRIPT_REWRITERS.append(inline_answers)

@@ -15,7 +15,7 @@ from agents.api import skill_report
 from agents.channels.base import Condition
 from agents.channels.links import standings
 from agents.llm.choice import model_label
-from agents.models import Agent, Channel, Turn, policies
+from agents.models import Agent, Channel, Turn, conversations, policies
 from agents.openclaw.config.writer import tools_block
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
@@ -24,7 +24,6 @@ from agents.sandbox.backends import EMULATED_PROGRAMS
 from agents.sandbox.requests import CommandOutcome
 from agents.sandbox.status import ContainerStatus
 from agents.tools import skill_status, tools_of
-from agents.views import activity
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
 from console import problems
@@ -58,7 +57,7 @@ def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> CommandOutcome | 
     return outcome
 
 
-def with_answers(agent: Agent, script: str) -> str:
+def inline_answers(agent: Agent, script: str) -> str:
     """A judged script, in which each `openclaw` only prints its answer. So pipes and redirects work on it."""
     commands = grammar.parse(script)
     asking = [command for command in commands if command.words and command.words[0].text in EMULATED_PROGRAMS]
@@ -103,7 +102,7 @@ def _status(agent: Agent) -> Report:
         sessions=Count("conversation", distinct=True),
         oldest_waiting=Min("received_at", filter=Q(answered_at=None)),
     )
-    replies = activity.replied(Turn.objects.filter(conversation__agent=agent))
+    replies = conversations.turns_with_reply(Turn.objects.filter(conversation__agent=agent))
     overview: dict[str, JsonValue] = {
         "keepword": version("keepword"),
         "dashboard": settings.PUBLIC_URL,

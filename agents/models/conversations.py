@@ -244,3 +244,9 @@ class Reply(models.Model):
     def text(self) -> str:
         said = self.receipt and self.receipt.parameters
         return said.text_of("text") if said else ""
+
+
+def turns_with_reply(turns: models.QuerySet[Turn]) -> models.QuerySet[Turn]:
+    """Keep the turns in which the agent replied. Staff's messages and results for a program do not count."""
+    said = turns.filter(reply__receipt__isnull=False).exclude(kind=Turn.Kind.STAFF)
+    return said.exclude(conversation__channel__in=DIRECT_CHANNELS)

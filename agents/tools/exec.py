@@ -1,11 +1,13 @@
 """Runs a shell command in the agent's container."""
 
+from collections.abc import Callable
+
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.api import openclaw_commands
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
+from agents.models import Agent
 from agents.policy.commands.evaluation import judge_command
 from agents.sandbox import requests
 from agents.sandbox.controls import resolve_folder
@@ -18,6 +20,9 @@ DEFAULT_SECONDS = 30
 MAX_SECONDS = 60
 TIMED_OUT = 124  # The exit code that timeout(1) gives.
 TITLES = {Language.ENGLISH: "Run a command in {}", Language.VIETNAMESE: "Chạy một lệnh trong {}"}
+
+STAFF_SCRIPT_REWRITERS: list[Callable[[Agent, str], str]] = []
+"""Applied to a staff member's script once it is judged. The API registers its `openclaw` answers here."""
 
 
 class Command(BaseModel, frozen=True):
@@ -59,7 +64,8 @@ class Exec(ContainerTool[Command]):
         seconds = min(max(arguments.timeout or DEFAULT_SECONDS, 1), MAX_SECONDS)
         script = judge_command(arguments.command, context.policy, folder).script  # Never the text as typed.
         if context.principal.is_staff:
-            script = openclaw_commands.with_answers(context.conversation.agent, script)
+            for rewrite in STAFF_SCRIPT_REWRITERS:
+                script = rewrite(context.conversation.agent, script)
         run = requests.Run(script=script, folder=folder, makes_folder=not arguments.workdir, timeout=seconds)
         outcome = _outcome(ask(context, run), seconds)
         return Result(

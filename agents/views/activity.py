@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from agents.channels.links import Standing, standings
 from agents.models import Agent, Channel, Conversation, Link, Step, Turn
-from agents.models.conversations import DIRECT_CHANNELS
+from agents.models.conversations import turns_with_reply
 from console.models import Shop
 
 DAYS = 14
@@ -87,12 +87,6 @@ def activity_of(shop: Shop) -> list[Activity]:
     ]
 
 
-def replied(turns: QuerySet[Turn]) -> QuerySet[Turn]:
-    """The turns in which the agent said something. Staff's words, and results for a program, do not count."""
-    said = turns.filter(reply__receipt__isnull=False).exclude(kind=Turn.Kind.STAFF)
-    return said.exclude(conversation__channel__in=DIRECT_CHANNELS)
-
-
 @lru_cache(maxsize=256)
 def _settled_tally(shop_id: int, before: datetime, start: datetime, zone: ZoneInfo) -> _Tally:
     return _tally(Turn.objects.filter(conversation__agent__shop=shop_id, received_at__lt=before), start, zone)
@@ -107,7 +101,7 @@ def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
         "turn__conversation__agent", TruncDate("turn__received_at", tzinfo=zone)
     )
     tokens = steps.annotate(tokens=Sum(F("input_tokens") + F("output_tokens")))
-    replies = replied(turns).values_list("conversation__agent")
+    replies = turns_with_reply(turns).values_list("conversation__agent")
     return _Tally(
         Counter({(agent, day): count for agent, day, count in messages.annotate(Count("pk"))}),
         Counter({(agent, day): count for agent, day, count in tokens}),
