@@ -1,4 +1,4 @@
-"""Compares names as people type them: blind to case, spacing, punctuation, plurals and missing accents."""
+"""Compares names as people type them, ignoring case, spacing, punctuation, plurals and missing accents."""
 
 import re
 import unicodedata
@@ -16,15 +16,18 @@ _F_OR_VES = re.compile(r"(?<=oa|ea|[ae]l|ar|ni)(?:ves?|fe)$")  # Loaves, shelves
 
 @dataclass(frozen=True, slots=True)
 class Token:
+    """A word or number. `plain` is its lower-case form without accents."""
+
     plain: str
     singular: str
     accents: frozenset[str]
     start: int
     end: int
-    """Where it lies in the text, if that is in NFC."""
+    """`start` and `end` are positions in the text's NFC form."""
 
     def means(self, other: "Token") -> bool:
-        return self.singular == other.singular and _agree(self.accents, other.accents)
+        """Whether this typed word can stand for the other, allowing for plurals and missing accents."""
+        return self.singular == other.singular and _accents_match(self.accents, other.accents)
 
 
 Tokens = Sequence[Token]
@@ -37,7 +40,7 @@ def tokens(text: str) -> Tokens:
 
 
 def normalize_code(text: str) -> str:
-    """A code without its punctuation: KX-12 and kx12 are one SKU."""
+    """Return a code without case or punctuation, so that KX-12 and kx12 are one SKU."""
     return "".join(token.plain for token in tokens(text)).replace(".", "")
 
 
@@ -47,7 +50,7 @@ def same_name(typed: str, name: str) -> bool:
 
 
 def occurrences(name: Tokens, text: Tokens) -> Iterator[range]:
-    """Where the whole name occurs in the text. "T-Shirt" occurs in "two tshirts"."""
+    """Yield the ranges of tokens where the whole name occurs. "T-Shirt" occurs in "two tshirts"."""
     whole = "".join(token.plain for token in name)
     for start in [index for index, token in enumerate(text) if token.plain[0] == whole[:1]]:
         run = text[start : start + len(name)]
@@ -56,7 +59,7 @@ def occurrences(name: Tokens, text: Tokens) -> Iterator[range]:
             continue
         joined, accents = "", frozenset[str]().union(*(token.accents for token in name))
         for end, token in enumerate(text[start:], start + 1):
-            if not whole.startswith(joined) or not _agree(token.accents, accents):
+            if not whole.startswith(joined) or not _accents_match(token.accents, accents):
                 break
             joined += token.plain
             if _singular(joined) == _singular(whole) and _spaced_differently(text[start:end], name):
@@ -69,13 +72,13 @@ def has_word(text: Tokens, word: Token) -> bool:
 
 
 def _spaced_differently(typed: Tokens, name: Tokens) -> bool:
-    """Only words may be run together: "1 2" is not "12"."""
+    """Whether the two differ in spacing only between words. Numbers must match: "1 2" is not "12"."""
     numbers = [[token.plain for token in side if token.plain[0].isdigit()] for side in (typed, name)]
     return len(typed) != len(name) and numbers[0] == numbers[1]
 
 
-def _agree(typed: frozenset[str], written: frozenset[str]) -> bool:
-    """Accents may be left out, but other accents make another word: dừa is coconut, dứa pineapple."""
+def _accents_match(typed: frozenset[str], written: frozenset[str]) -> bool:
+    """Whether the typed accents fit. Some may be left out, but others make another word: dừa is not dứa."""
     return typed <= written or not written
 
 
@@ -85,6 +88,7 @@ def _singular(word: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _fold(word: str) -> tuple[str, str, frozenset[str]]:
+    """Return a word's plain form, its singular, and the accents that were taken off it."""
     letters = normalized("NFKD", word.casefold()).replace("+", "plus")
     accents = frozenset(filter(unicodedata.combining, letters.replace("đ", "\u0335")))  # Its stroke counts.
     plain = "".join(letter for letter in unaccented(letters) if letter not in accents and letter not in "'’")

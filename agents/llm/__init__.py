@@ -1,1 +1,1 @@
-"""Language models behind one interface. `choice.model_for` picks an agent's."""
+"""Language models behind one interface. `choice.AgentModel` picks and calls an agent's model."""

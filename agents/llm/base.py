@@ -1,4 +1,4 @@
-"""What the runtime asks of a model, whoever provides it."""
+"""The types that the runtime and every model share: prompts, messages, answers and errors."""
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -26,7 +26,7 @@ class ToolCall:
     id: str
     name: str
     arguments: dict[str, JsonValue] | str
-    """The raw text, where the model wrote no JSON object."""
+    """The arguments, or the raw text if the model wrote no JSON object."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ProviderState:
     origin: str
     """The `Endpoint.fingerprint` of the only model that can read it."""
     response: str
-    """Pydantic AI's JSON."""
+    """The model's response, as Pydantic AI's JSON."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ Message = UserMessage | AssistantMessage | ToolMessage
 @dataclass(frozen=True)
 class Prompt:
     system: str
-    """The same from one request to the next, so that providers can cache it."""
+    """The instructions that stay the same between requests, so that providers can cache them."""
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...]
     may_call: bool = True
@@ -93,7 +93,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
-    """In US dollars, where the price is known."""
+    """The cost in US dollars, if the price is known."""
 
 
 @dataclass(frozen=True)
@@ -101,16 +101,16 @@ class Answer:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     model: str = ROUTER
-    """Who gave it, as `provider:name`."""
+    """The model that answered, as `provider:name`."""
     cut_off: bool = False
     refusal: str = ""
     """Why the model or its provider's filter would not answer. There is then no text and no call."""
     requests: int = 1
-    """How often the prompt was sent to get it."""
+    """How many times the prompt was sent to get this answer."""
     usage: Usage = Usage()
     state: ProviderState | None = None
     warnings: tuple[str, ...] = ()
-    """What the operator should mend, although an answer came."""
+    """Problems that the operator should fix, although an answer came."""
 
 
 class ModelError(Refusal):
@@ -127,4 +127,4 @@ class PicturesRefused(ModelError):
 
 class Model(Protocol):
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
-        """Retries what is worth retrying, but returns or raises by `deadline`, a `time.monotonic()`."""
+        """Answer the prompt, retrying where useful. Returns or raises by `deadline`, a `time.monotonic()`."""

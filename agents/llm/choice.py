@@ -20,7 +20,7 @@ KEY = re.compile(r"[!-~]*")
 
 
 class AgentModel:
-    """An agent's model, for one turn. Once the first has failed, its second answers for the rest of it."""
+    """An agent's model for one turn. Once it fails, the second model answers for the rest of the turn."""
 
     def __init__(self, agent: Agent) -> None:
         self._choice: ModelChoice = agent
@@ -30,7 +30,7 @@ class AgentModel:
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         try:
-            # With a second model at hand, no customer waits while the first is tried again.
+            # If there is a second model, the customer does not wait for retries of the first.
             self._model = self._model or _connect(self._choice, retries=self._second is None)
             release_connection()
             answer = self._model.answer(prompt, deadline)
@@ -69,7 +69,7 @@ def default_label() -> str:
 
 
 def endpoint_of(choice: ModelChoice) -> Endpoint | None:
-    """Return where the chosen model is, or None for the router. The default's key goes to no other."""
+    """Return the chosen model's endpoint, or None for the router. No other model gets the default's key."""
     if not choice.provider:
         return default_endpoint()
     if choice.provider == ROUTER:
@@ -111,6 +111,6 @@ def _connect(choice: ModelChoice, *, retries: bool) -> Model:
     if (endpoint := endpoint_of(choice)) is None:
         return Router()
     release_connection()
-    from agents.llm.client import client_for  # Only a process that asks a model pays for the library.
+    from agents.llm.client import client_for  # Slow to import, and the router does not need it.
 
     return client_for(endpoint, retries)

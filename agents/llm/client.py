@@ -1,4 +1,4 @@
-"""Asks a provider's model: one request, sent again where that may help, and made plainer if it is refused."""
+"""Sends a prompt to a provider's model, retrying failures and dropping the parts that the server refuses."""
 
 import random
 import re
@@ -18,13 +18,15 @@ from console import outbound
 MAX_OUTPUT_TOKENS = 16_000  # Thinking counts against it.
 FIRST_PAUSE_SECONDS = 0.5
 BAD_REQUEST = (400, 422)
-ABOUT_THE_CAP = re.compile(r"max_?(completion_|output_?)?tokens|in the completion", re.I)
+ABOUT_MAX_TOKENS = re.compile(r"max_?(completion_|output_?)?tokens|in the completion", re.I)
 ABOUT_PICTURES = re.compile(r"image|\bvision|multi-?modal", re.I)
-UNSEEN = "You cannot see this picture, as your provider refused it. Say so, and do not guess what it shows."
+PICTURE_REFUSED = (
+    "You cannot see this picture, as your provider refused it. Say so, and do not guess what it shows."
+)
 
 
 class Client:
-    """One model at one address. Threads share it, and it remembers what its server does not take."""
+    """A client for one model at one address. Threads share it, and it remembers what its server refuses."""
 
     def __init__(self, endpoint: Endpoint, retries: bool = True) -> None:
         self.endpoint, self._retries, self._takes_cap = endpoint, retries, True
@@ -38,38 +40,39 @@ class Client:
             raise failures.explain(error, endpoint).error from None
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
-        most = PROVIDERS[self.endpoint.provider].max_tools
-        prompt, left_out = replace(prompt, tools=prompt.tools[:most]), prompt.tools[most:] if most else ()
+        max_tools = PROVIDERS[self.endpoint.provider].max_tools
+        prompt, left_out = (
+            replace(prompt, tools=prompt.tools[:max_tools]),
+            prompt.tools[max_tools:] if max_tools else (),
+        )
         context_window.check_fits(prompt, size := context_window.context_size(self.endpoint))
-        answer = self._persist(prompt, deadline)
+        answer = self._request_with_retries(prompt, deadline)
         if self.endpoint.may_be_self_hosted and not answer.refusal:
             context_window.check_fits(prompt, size or context_window.context_size(self.endpoint))
-            context_window.check_was_read(prompt, answer.usage.input_tokens)
+            context_window.check_not_truncated(prompt, answer.usage.input_tokens)
         if left_out:
             warning = (
-                f"The model takes {most} tools at most, so {len(left_out)} were not offered, "
+                f"The model takes {max_tools} tools at most, so {len(left_out)} were not offered, "
                 f"from {left_out[0].name} on. Deny those that the agent does not need, under Policy."
             )
             return replace(answer, warnings=(warning,))
         return answer
 
-    def _persist(self, prompt: Prompt, deadline: float) -> Answer:
+    def _request_with_retries(self, prompt: Prompt, deadline: float) -> Answer:
         failure, tried = Failure(ModelError("The turn ran out of time before the model could answer.")), 0
         while (left := deadline - time.monotonic()) > 0:
             has_cap = self._takes_cap
             try:
                 answer = self._request(prompt, min(self.endpoint.timeout, left), has_cap)
                 return replace(answer, requests=tried + 1)
-            except (
-                Exception
-            ) as error:  # A stray server can return anything, on which the SDKs raise all sorts.
+            except Exception as error:  # The SDKs raise all sorts of errors on an unexpected reply.
                 failure = failures.explain(error, self.endpoint)
             if failure.filtered:
                 return Answer(
                     model=self.endpoint.label, refusal=f"Its provider’s filter said {failure.filtered}"
                 )
-            if plainer := self._without_what_was_refused(prompt, failure, has_cap):
-                prompt = plainer
+            if simpler := self._simplify(prompt, failure, has_cap):
+                prompt = simpler
                 continue
             backoff = FIRST_PAUSE_SECONDS * 2**tried * random.uniform(0.75, 1.25)
             pause, tried = backoff if failure.retry_after is None else failure.retry_after, tried + 1
@@ -95,15 +98,15 @@ class Client:
         )
         return messages.to_answer(response, self.endpoint)
 
-    def _without_what_was_refused(self, prompt: Prompt, failure: Failure, has_cap: bool) -> Prompt | None:
-        """Return the prompt to send next, or None if the request was not at fault or cannot be plainer."""
-        said, endpoint = str(failure.error), self.endpoint
+    def _simplify(self, prompt: Prompt, failure: Failure, has_cap: bool) -> Prompt | None:
+        """Return a simpler prompt to send next, or None if the request was not at fault or has none."""
+        error_text, endpoint = str(failure.error), self.endpoint
         if failure.status in BAD_REQUEST:
-            if has_cap and ABOUT_THE_CAP.search(said):
+            if has_cap and ABOUT_MAX_TOKENS.search(error_text):
                 self._takes_cap = False
                 return prompt
-            # The name of a deployment need not tell which model it is.
-            if endpoint.provider == "azure" and "/responses" in said and not self._uses_responses:
+            # The name of a deployment need not show which model it is.
+            if endpoint.provider == "azure" and "/responses" in error_text and not self._uses_responses:
                 responses = replace(endpoint, address=f"{endpoint.url}/responses")
                 self._model = providers.connect(responses, self._http)
                 return prompt
@@ -111,13 +114,13 @@ class Client:
                 return replace(prompt, must_call=None)
         if not _refuses_pictures(prompt, failure):
             return None
-        told = (
-            each.without_picture(UNSEEN) if isinstance(each, ToolMessage) else each
+        replaced = (
+            each.without_picture(PICTURE_REFUSED) if isinstance(each, ToolMessage) else each
             for each in prompt.messages
         )
-        if (blind := replace(prompt, messages=tuple(told))).has_pictures:
-            raise PicturesRefused(said)
-        return blind
+        if (text_only := replace(prompt, messages=tuple(replaced))).has_pictures:
+            raise PicturesRefused(error_text)
+        return text_only
 
     @property
     def _uses_responses(self) -> bool:
@@ -133,7 +136,10 @@ def client_for(endpoint: Endpoint, retries: bool) -> Client:
 
 
 def _refuses_pictures(prompt: Prompt, failure: Failure) -> bool:
-    """Servers agree on neither status nor words. Where only room is short, the history goes first."""
+    """Whether the failure is likely to be about the prompt's pictures.
+
+    Servers agree on neither status nor wording. If the prompt is only too long, the history is dropped first.
+    """
     if not (failure.status and prompt.has_pictures):
         return False
     if failure.status in (400, 404, 413, 415, 422, 500, 501) and ABOUT_PICTURES.search(str(failure.error)):

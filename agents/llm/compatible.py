@@ -1,4 +1,7 @@
-"""Chat Completions as small servers and proxies speak it, leaving out fields that OpenAI always sends."""
+"""Accepts Chat Completions replies from small servers and proxies, which omit fields that OpenAI sends.
+
+It is apart from `providers`, which has to load without the OpenAI SDK.
+"""
 
 import json
 from typing import Any

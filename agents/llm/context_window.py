@@ -1,4 +1,4 @@
-"""Notices a prompt that a self-hosted server cuts to fit its context, as Ollama does in silence."""
+"""Detects a prompt that a self-hosted server cuts to fit its context window, as Ollama does silently."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def check_fits(prompt: Prompt, size: int | None) -> None:
         )
 
 
-def check_was_read(prompt: Prompt, counted: int) -> None:
+def check_not_truncated(prompt: Prompt, counted: int) -> None:
     """Raise if the server counted fewer tokens than the prompt must have, or just as many as fill a context.
 
     The second may be chance, so it counts only where it costs nothing but older messages.
@@ -62,7 +62,7 @@ def _likely_tokens(prompt: Prompt) -> int:
 
 
 def _fewest_tokens(prompt: Prompt) -> int:
-    """Tools' schemas are left out, as each chat template writes them in its own way."""
+    """Return a lower bound on the tokens. Tool schemas are left out, as chat templates differ on them."""
     return sum(len(PIECE.findall(text)) for text in _texts(prompt))
 
 

@@ -1,4 +1,4 @@
-"""Says why a request to a model failed, in the provider's words, and whether to try it again."""
+"""Explains why a request to a model failed, in the provider's words, and whether to retry it."""
 
 import re
 from contextlib import suppress
@@ -32,15 +32,17 @@ ADVICE = {
 class Failure:
     error: ModelError
     status: int = 0
-    """Of the response. 0 without one, or where the fault lies with the account and not the request."""
+    """The HTTP status. 0 if there was none, or if the account is at fault and not the request."""
     tries: int = 1
-    """How often the same request is worth sending in all."""
+    """How many times in all the same request is worth sending."""
     retry_after: float | None = None
     filtered: str = ""
-    """The words of a filter that refused the prompt."""
+    """The message of a content filter that refused the prompt."""
 
 
 class ErrorInSuccess(Exception):
+    """An error that came in the body of a successful HTTP response."""
+
     def __init__(self, body: object) -> None:
         self.body = body
 
@@ -68,14 +70,14 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     if inside := _cause(error, ErrorInSuccess):
         return _explain_inner_error(inside.body, endpoint)
     if _cause(error, httpx2.TimeoutException):
-        late = (
+        timed_out = (
             f"The model did not answer within {endpoint.timeout:g} seconds. "
             "If it is only slow, raise KEEPWORD_MODEL_TIMEOUT."
         )
-        return Failure(ModelError(late), tries=MAX_TRIES)
+        return Failure(ModelError(timed_out), tries=MAX_TRIES)
     if _cause(error, httpx2.TransportError):
-        away = "The model cannot be reached. Check its address, and that it is running."
-        return Failure(ModelError(away), tries=MAX_TRIES)
+        unreachable = "The model cannot be reached. Check its address, and that it is running."
+        return Failure(ModelError(unreachable), tries=MAX_TRIES)
     if isinstance(error, exceptions.ModelHTTPError):
         return _explain_status(error, endpoint)
     if isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):  # Nothing was sent.
@@ -90,36 +92,39 @@ def quote(body: object, endpoint: Endpoint) -> str:
         inner := body.get("error") or body.get("message") or body.get("detail")
     ):
         body = body.get("message") or inner
-    said = str(body or "")[: 10 * MAX_QUOTE]
+    message = str(body or "")[: 10 * MAX_QUOTE]
     if endpoint.key:
-        said = re.sub(rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "[hidden]", said)
-    said = re.sub(
-        r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "[hidden]", said
-    )  # Providers show its ends around asterisks.
-    return f"“{UNPRINTABLE.sub(' ', said).strip()[:MAX_QUOTE]}”"
+        message = re.sub(
+            rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "[hidden]", message
+        )
+    # Providers quote a key as its two ends with asterisks between.
+    message = re.sub(r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "[hidden]", message)
+    return f"“{UNPRINTABLE.sub(' ', message).strip()[:MAX_QUOTE]}”"
 
 
 def _explain_inner_error(body: object, endpoint: Endpoint) -> Failure:
-    said, code = quote(body, endpoint), body.get("code") if isinstance(body, dict) else None
-    answered = f"The model answered with an error: {said}"
+    message, code = quote(body, endpoint), body.get("code") if isinstance(body, dict) else None
+    answered = f"The model answered with an error: {message}"
     if code in (401, 402):
         return Failure(ModelError(f"{answered} {ADVICE[code]}"))
     return (
-        Failure(PromptTooLong(answered)) if TOO_LONG.search(said) else Failure(ModelError(answered), tries=2)
+        Failure(PromptTooLong(answered))
+        if TOO_LONG.search(message)
+        else Failure(ModelError(answered), tries=2)
     )
 
 
 def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Failure:
-    status, said = error.status_code, quote(error.body, endpoint)
-    answered = f"The model answered {status}: {said}" if error.body else f"The model answered {status}."
+    status, message = error.status_code, quote(error.body, endpoint)
+    answered = f"The model answered {status}: {message}" if error.body else f"The model answered {status}."
     if error.provider_error_code in ("content_filter", "content_policy_violation"):
-        return Failure(ModelError(answered), filtered=said)
+        return Failure(ModelError(answered), filtered=message)
     if isinstance(error, exceptions.ModelQuotaExceededError):
         return Failure(ModelError(f"{answered} {ADD_CREDIT}"))
-    if isinstance(error, exceptions.ModelAuthenticationError) or (status == 400 and "API key" in said):
+    if isinstance(error, exceptions.ModelAuthenticationError) or (status == 400 and "API key" in message):
         return Failure(ModelError(f"{answered} {CHECK_KEY}"))
     is_too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413
-    if is_too_long or (status not in ADVICE and TOO_LONG.search(said)):
+    if is_too_long or (status not in ADVICE and TOO_LONG.search(message)):
         return Failure(PromptTooLong(answered), status)
     tries = MAX_TRIES if status >= 500 or status in (408, 409, 429) else 1
     return Failure(

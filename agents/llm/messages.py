@@ -1,4 +1,4 @@
-"""Translates a prompt into Pydantic AI's messages, and its response into an answer."""
+"""Converts a prompt to Pydantic AI's messages, and its response to an answer without any reasoning."""
 
 import json
 import re
@@ -43,7 +43,7 @@ WRAPPER = re.compile(r"</?(?:answer|final|response)>", re.IGNORECASE)
 
 
 def without_reasoning(text: str) -> str:
-    """Return the text outside all reasoning tags.
+    """Return the text without the reasoning that some models write into it, which no customer should see.
 
     A tag that is never closed hides all that follows. One that was never opened hides all before it, since
     some chat templates write the opening tag themselves.
@@ -68,7 +68,7 @@ COMBINATORS = ("allOf", "anyOf", "oneOf")
 
 
 def to_messages(messages: Sequence[Message], endpoint: Endpoint) -> list[wire.ModelMessage]:
-    """The results of parallel calls share one request, as providers demand."""
+    """Convert the messages. The results of parallel calls share one request, as providers demand."""
     converted: list[wire.ModelMessage] = []
     for _, group in groupby(messages, lambda message: isinstance(message, AssistantMessage)):
         run = [*group]
@@ -153,7 +153,7 @@ def _content(text: str, picture: Picture | None) -> Any:
 
 
 def _response(message: AssistantMessage, endpoint: Endpoint) -> wire.ModelResponse:
-    """A model gets its own response back whole. Any other gets the calls alone."""
+    """Convert an earlier answer. Its own model gets the whole response back; any other only the calls."""
     # Some servers refuse a history that holds the malformed arguments which they themselves sent.
     calls = [
         wire.ToolCallPart(call.name, call.arguments if isinstance(call.arguments, dict) else {}, call.id)
@@ -187,7 +187,7 @@ def _state(response: wire.ModelResponse, endpoint: Endpoint) -> ProviderState | 
     ]
     try:
         stored = wire.ModelMessagesTypeAdapter.dump_json([replace(response, parts=parts)], warnings="error")
-    except ValueError:  # A stray server's values, which could not be read back for any later request.
+    except ValueError:  # A server sent values that could not be read back for a later request.
         return None
     return ProviderState(endpoint.fingerprint, stored.decode())
 

@@ -21,7 +21,7 @@ MAX_REPLY_BYTES = 4 * 2**20
 OPENAI_URL = "https://api.openai.com/v1"
 # The SDKs read keys, headers and addresses from these variables whatever they are told.
 FOREIGN_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OPENROUTER_", "PYDANTIC_AI_")
-# The library would take an unclosed <think> for the answer, so `reasoning.py` is left to find the tags.
+# The library would take an unclosed <think> for the answer, so `messages.py` is left to find the tags.
 NO_TAGS: Any = {"thinking_tags": ("<\0>", "</\0>")}
 
 _connecting = threading.Lock()
@@ -29,12 +29,12 @@ _connecting = threading.Lock()
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One model, with all that it takes to ask it."""
+    """One model, with everything needed to call it."""
 
     provider: str
     name: str
     address: str
-    """As it was typed. Blank for the provider's own."""
+    """The address as it was typed. Blank for the provider's default."""
     key: str = field(repr=False)
     timeout: float
     trusted: bool = True
@@ -47,7 +47,7 @@ class Endpoint:
 
     @cached_property
     def url(self) -> str:
-        """The API's base address, also where someone pasted that of one of its routes."""
+        """The API's base address, even if someone pasted the address of one of its routes."""
         provider = PROVIDERS[self.provider]
         url = re.sub(
             r"(/chat/completions|/responses|/messages)?/*$", "", self.address or provider.url, count=1
@@ -56,7 +56,7 @@ class Endpoint:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Names the model and its account. Sealed reasoning is refused by any other."""
+        """A hash of the model and its account. Any other model refuses its encrypted reasoning."""
         return hashlib.sha256(f"{self.label} {self.url} {self.key}".encode()).hexdigest()[:16]
 
     @property
@@ -72,13 +72,13 @@ def _bearer(key: str) -> dict[str, str]:
 class Provider:
     label: str
     url: str
-    """Blank where each customer has an address of their own."""
+    """The default address. Blank if each account has its own."""
     connect: Callable[[Endpoint, dict[str, Any]], "Model"]
     """Builds the library's model from the endpoint and the options of an SDK's client."""
     base_of: Callable[[str], str] = str
     models_path: str = "/models"
     headers: Callable[[str], dict[str, str]] = _bearer
-    """Those that carry the key, for our own requests."""
+    """Builds the headers that carry the key, for requests that bypass the SDK."""
     max_tools: int | None = 128
 
 
@@ -112,7 +112,7 @@ def _chat(endpoint: Endpoint, provider: Any, **profile: Any) -> "Model":
 def _responses(endpoint: Endpoint, provider: Any) -> "Model":
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
 
-    # The provider keeps no copy, which erasure could not reach. Reasoning comes to us sealed instead.
+    # The provider keeps no copy, which erasure could not reach. Reasoning comes to us encrypted instead.
     settings = OpenAIResponsesModelSettings(openai_store=False, cache=True)
     profile: Any = (
         {"openai_supports_encrypted_reasoning_content": True} if endpoint.provider == "azure" else {}
@@ -126,12 +126,12 @@ def _openai(endpoint: Endpoint, options: dict[str, Any]) -> "Model":
     provider = OpenAIProvider(openai_client=_openai_client(options))
     if endpoint.provider == "openai-responses" or endpoint.url == OPENAI_URL:
         return _responses(endpoint, provider)
-    # A proxy may take tools for a model that refuses them at OpenAI, so the server is left to say.
+    # A proxy may take tools for a model that refuses them at OpenAI, so the server decides.
     return _chat(endpoint, provider, openai_chat_function_tools_require_reasoning_off=False)
 
 
 def _azure(endpoint: Endpoint, options: dict[str, Any]) -> "Model":
-    """Every deployment speaks Chat Completions, but OpenAI's newest take tools only through Responses."""
+    """Connect to Azure by Chat Completions, or by Responses for the models that take tools only there."""
     from pydantic_ai.providers.azure import AzureProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 

@@ -1,4 +1,4 @@
-"""Helps to choose a model: lists those that a provider has, and tries one as a turn would use it."""
+"""Helps to choose a model: lists a provider's models, and tests one as a turn would use it."""
 
 import re
 import secrets
@@ -78,7 +78,7 @@ def try_model(endpoint: Endpoint, seconds: float) -> Trial:
 
 
 def list_models(endpoint: Endpoint) -> list[str]:
-    """Return the names of the provider's chat models that this key may use, newest first where it says."""
+    """Return the names of the chat models that this key may use, newest first if the provider gives dates."""
     provider, client = (
         PROVIDERS[endpoint.provider],
         outbound.client(trusted=endpoint.trusted, most=MAX_REPLY_BYTES),
@@ -90,7 +90,7 @@ def list_models(endpoint: Endpoint) -> list[str]:
             body = response.json() if "json" in response.headers.get("content-type", "") else response.text
             raise ModelHTTPError(response.status_code, endpoint.name, body)
         names = _names(response.json())
-    except Exception as error:  # A stray server can return anything.
+    except Exception as error:  # The address may be any server's, which can return anything.
         raise failures.explain(error, replace(endpoint, timeout=LISTING_SECONDS)).error from None
     return [name[:200] for name in names if not NOT_FOR_CHAT.search(name)][:MAX_LISTED]
 

@@ -16,7 +16,7 @@ class Intervention(models.Model):
         REPLACED = "replaced", "Keepword answered in the model’s place"
 
     step = models.OneToOneField(Step, models.CASCADE, related_name="intervention")
-    kind = models.CharField(max_length=20)  # A `grounding.cases.Kind`.
+    kind = models.CharField(max_length=20)  # A `grounding.cases.FindingKind`.
     remedy = models.CharField(max_length=10, choices=Remedy)
     tool = models.CharField(max_length=64, blank=True)  # The one that was forced.
     receipt = Reference(Receipt, models.PROTECT, related_name="+")

@@ -14,7 +14,7 @@ from agents.base.language import Language
 from agents.channels.web import origin
 from agents.connectors.client import retry_after
 from agents.connectors.http import conditions
-from agents.llm.router.intents import read
+from agents.llm.router.intents import parse_message
 from agents.tools.reminders import times
 from console import outbound
 from console.errors import Refusal
@@ -97,7 +97,7 @@ def test_retry_after_is_ignored_or_within_a_day(header):
 
 @given(MESSAGES, st.sampled_from(Language))
 def test_the_router_reads_any_message(text, language):
-    assert read(text, language).act
+    assert parse_message(text, language).intent
 
 
 @fewer_examples(0.15)

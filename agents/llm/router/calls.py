@@ -1,7 +1,7 @@
 """Lets the router call tools as if it could wait for them.
 
 A model answers with calls and is then asked again. So the router runs from the top at every step: a call
-that this turn has already made returns its result, and a new one ends the step by raising `Needs`.
+that this turn has already made returns its result, and a new one raises `CallsNeeded`, to end the step.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from pydantic import JsonValue, ValidationError
 
 from agents.base.results import CallStatus
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, UserMessage
-from agents.llm.router.intents import Reading
+from agents.llm.router.intents import ParsedMessage
 from agents.llm.router.text import tidy, without
 from agents.store.listing import is_browsing
 from agents.store.reports import Findings, Found, Obstacle, Report
@@ -27,6 +27,8 @@ Data = TypeVar("Data", bound=Report)
 
 @dataclass(frozen=True)
 class Outcome:
+    """A tool call and its result."""
+
     tool: str
     arguments: Arguments
     result: dict[str, JsonValue]
@@ -37,26 +39,26 @@ class Outcome:
 
     @property
     def items(self) -> tuple[Arguments, ...]:
-        """Those of a `create_order` call, which a model may have made earlier in the conversation."""
+        """The items of a `create_order` call. A model may have made it earlier, so any shape is accepted."""
         items = self.arguments.get("items")
         return (
             tuple(each if isinstance(each, dict) else {} for each in items) if isinstance(items, list) else ()
         )
 
     def report(self, shape: type[Data]) -> Data | None:
-        """What a successful call reported."""
-        return self._read(shape) if self.status == CallStatus.SUCCEEDED else None
+        """Return a successful call's result in the given shape, or None."""
+        return self._validate(shape) if self.status == CallStatus.SUCCEEDED else None
 
     @property
     def obstacle(self) -> Obstacle | None:
-        return self._read(Obstacle) if self.status == CallStatus.FAILED else None
+        return self._validate(Obstacle) if self.status == CallStatus.FAILED else None
 
     @property
     def found(self) -> tuple[Found, ...]:
         findings = self.report(Findings)
         return findings.results if findings else ()
 
-    def _read(self, shape: type[Data]) -> Data | None:
+    def _validate(self, shape: type[Data]) -> Data | None:
         try:
             return shape.model_validate(self.result)
         except ValidationError:
@@ -86,21 +88,25 @@ def exchanges(messages: Sequence[Message]) -> list[Exchange]:
     return turns
 
 
-class Needs(Exception):
+class CallsNeeded(Exception):
+    """Raised to end the step, so that the runtime makes these calls."""
+
     def __init__(self, calls: tuple[ToolCall, ...]) -> None:
         self.calls = calls
 
 
 def has_connected_store(prompt: Prompt) -> bool:
-    """Only its order tools take a detail."""
+    """Whether the shop sells through a connected store. Only then do the order tools take a `detail`."""
     about_orders = (tool for tool in prompt.tools if tool.name in ("get_order", "cancel_order"))
     arguments = (tool.parameters.get("properties") for tool in about_orders)
     return any(isinstance(each, dict) and "detail" in each for each in arguments)
 
 
-class Tools:
-    def __init__(self, prompt: Prompt, turn: Exchange, reading: Reading | None = None) -> None:
-        self._reading = reading
+class ToolCaller:
+    """Calls tools for the router: returns a result that this turn already has, or raises `CallsNeeded`."""
+
+    def __init__(self, prompt: Prompt, turn: Exchange, parsed: ParsedMessage) -> None:
+        self._parsed = parsed
         self._offered = {tool.name for tool in prompt.tools}
         self.confirmed = {tool.name for tool in prompt.tools if tool.is_confirmed}
         self.is_connected = has_connected_store(prompt)
@@ -110,7 +116,7 @@ class Tools:
 
     @property
     def sells_elsewhere(self) -> bool:
-        """As on a marketplace, where buyers order for themselves."""
+        """Whether buyers order for themselves in the connected store, as on a marketplace."""
         return self.is_connected and "create_order" not in self._offered
 
     def call(self, tool: str, **arguments: JsonValue) -> Outcome:
@@ -120,7 +126,7 @@ class Tools:
         return self.search_each([query])[0]
 
     def search_each(self, queries: Sequence[str]) -> list[Outcome]:
-        """A connected store is asked too, in the same step, since its prices and stock are current."""
+        """Search for each query. A connected store is searched too, as its prices and stock are current."""
         whole: list[Arguments] = [{"query": query} for query in queries]
         if not (self.is_connected and "search_products" in self._offered):
             return self.call_each("search_knowledge", whole)
@@ -129,29 +135,32 @@ class Tools:
         for tool, each in zip(SEARCHES, (whole, bare), strict=True):
             try:
                 answers.append(self.call_each(tool, each))
-            except Needs as needs:
-                calls += (replace(call, id=f"{call.id}_{tool}") for call in needs.calls)
+            except CallsNeeded as needed:
+                calls += (replace(call, id=f"{call.id}_{tool}") for call in needed.calls)
         if calls:
-            raise Needs(tuple(calls))
+            raise CallsNeeded(tuple(calls))
         return list(map(_merged, *answers))
 
-    def about(self, number: int | str) -> Arguments:
-        """The arguments that name an order."""
-        proof = self._reading.proof if self._reading else ""
+    def order_arguments(self, number: int | str) -> Arguments:
+        """Return the arguments that name an order, with the customer's proof if they gave one."""
+        proof = self._parsed.proof
         return {"number": number, "detail": proof} if proof else {"number": number}
 
     def _keywords(self, query: str) -> str:
-        if not self._reading or is_browsing(query):
+        if is_browsing(query):
             return query
-        return tidy(without(query, self._reading.lexicon.filler)) or query
+        return tidy(without(query, self._parsed.lexicon.filler)) or query
 
     def call_each(self, tool: str, each: Sequence[Arguments]) -> list[Outcome]:
-        """In one step. A call that cannot be made comes back as denied or failed."""
+        """Call a tool once with each set of arguments, in one step.
+
+        A call that cannot be made comes back as denied or failed.
+        """
         made = [outcome for outcome in self._turn.outcomes if outcome.tool == tool]
         known = [outcome.arguments for outcome in made]
         new = [given for index, given in enumerate(each) if given not in (*known, *each[:index])]
         if new and tool in self._offered and self._may_call:
-            raise Needs(tuple(ToolCall(f"{self._id}_{n}", tool, given) for n, given in enumerate(new)))
+            raise CallsNeeded(tuple(ToolCall(f"{self._id}_{n}", tool, given) for n, given in enumerate(new)))
         status = CallStatus.FAILED if tool in self._offered else CallStatus.DENIED
         return [
             made[known.index(given)] if given in known else Outcome(tool, given, {"status": status.value})
@@ -160,7 +169,7 @@ class Tools:
 
 
 def _merged(knowledge: Outcome, store: Outcome) -> Outcome:
-    """The store's products take the place of those in the knowledge."""
+    """Merge two searches. The store's products replace those in the knowledge."""
     if not (products := store.report(Findings)) or not products.results:
         return knowledge if knowledge.found else store
     others = tuple(each for each in knowledge.found if each.kind is not Kind.PRODUCT)

@@ -1,16 +1,16 @@
-"""Places an order, or asks for what the store says is missing."""
+"""Places an order, asks for whatever the store says is missing, and applies the customer's answer."""
 
 from collections.abc import Sequence
 
 from agents.base.names import tokens
 from agents.llm.router import formatting
-from agents.llm.router.calls import Arguments, Tools
+from agents.llm.router.calls import Arguments, ToolCaller
 from agents.llm.router.details import Details
 from agents.llm.router.formatting import MAX_LINES
 from agents.llm.router.history import Draft
-from agents.llm.router.intents import Act, Force, Reading
-from agents.llm.router.items import Wanted
-from agents.llm.router.languages import Lexicon, Phrases
+from agents.llm.router.intents import Certainty, Intent, ParsedMessage
+from agents.llm.router.items import RequestedItem
+from agents.llm.router.languages.base import Lexicon, Phrases
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
@@ -19,11 +19,13 @@ from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
 
 
-def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
-    """The item in question as the message settles it, or None if the message is about something else."""
-    obstacle, item, lexicon = draft.obstacle, draft.item, reading.lexicon
-    text = reading.wanted if reading.act is Act.ORDER else reading.text
-    agrees = reading.act is Act.YES or (reading.act is Act.ORDER and is_empty(without(text, lexicon.padding)))
+def corrected_item(draft: Draft, parsed: ParsedMessage) -> Arguments | None:
+    """Return the draft's problem item as the message corrects it, or None if it is about something else."""
+    obstacle, item, lexicon = draft.obstacle, draft.item, parsed.lexicon
+    text = parsed.wanted if parsed.intent is Intent.ORDER else parsed.text
+    agrees = parsed.intent is Intent.YES or (
+        parsed.intent is Intent.ORDER and is_empty(without(text, lexicon.padding))
+    )
     if not obstacle.choices:
         left = obstacle.about.stock if obstacle.about else None
         if obstacle.problem is Problem.STOCK and agrees:
@@ -34,31 +36,32 @@ def mended_item(draft: Draft, reading: Reading) -> Arguments | None:
         is_count = quantity.count and is_empty(without(quantity.rest, lexicon.padding, lexicon.counter))
         return item | {"quantity": quantity.count} if is_count and obstacle.about else None
     if agrees and len(obstacle.choices) == 1:
-        return _with(item, obstacle.choices[0], draft)
-    if chosen := _by_words(draft, text, lexicon):
+        return _with_choice(item, obstacle.choices[0], draft)
+    if chosen := _choose_by_words(draft, text, lexicon):
         return chosen
-    number = bare_number(reading.text, lexicon)
-    if number and is_numbered(draft):
+    number = bare_number(parsed.text, lexicon)
+    if number and _can_number_choices(draft):
         shown = obstacle.choices[:MAX_LINES]
-        return _with(item, shown[number - 1], draft) if number <= len(shown) else None
+        return _with_choice(item, shown[number - 1], draft) if number <= len(shown) else None
     quantity = take_quantity(text, text, lexicon)
-    if quantity.is_number and (chosen := _by_words(draft, quantity.rest, lexicon)):
+    if quantity.is_number and (chosen := _choose_by_words(draft, quantity.rest, lexicon)):
         return chosen | {"quantity": quantity.count}
     if quantity.is_number and not number and is_empty(without(quantity.rest, lexicon.padding)):
-        chosen = _with(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item
+        chosen = _with_choice(item, obstacle.choices[0], draft) if len(obstacle.choices) == 1 else item
         return chosen | {"quantity": quantity.count}
     return None
 
 
-def is_numbered(draft: Draft) -> bool:
-    """Among sizes 2, 4 and 6, an answer of "2" could not mean the second."""
+def _can_number_choices(draft: Draft) -> bool:
+    """Whether the choices may be numbered. Among sizes 2, 4 and 6, "2" could not mean the second."""
     values = (value for choice in draft.obstacle.choices for value in choice.options.values())
     return not any(
         word.plain.isdigit() and int(word.plain[:9]) <= MAX_LINES for v in values for word in tokens(v)
     )
 
 
-def _by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
+def _choose_by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
+    """Return the item with the choice that the text names, by its name, options or place in the list."""
     choices, item = draft.obstacle.choices, draft.item
     bare = tidy(without(text, lexicon.padding, lexicon.opener))
     if not tidy(text):
@@ -76,17 +79,17 @@ def _by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
                 choices[i] for i in matching_indexes([each.options for each in choices], words)
             ]
             if len(fitting) == 1 and (coded or not draft.obstacle.choices_left_out):
-                return _with(item, fitting[0], draft)
+                return _with_choice(item, fitting[0], draft)
             if fitting and bare:
                 return item | {"variant": tidy(f"{earlier} {words}")}
     shown = choices[:MAX_LINES]
     place = place_in_list(text, len(shown), lexicon)
     if place and lexicon.says_nothing(place[1]):
-        return _with(item, shown[place[0]], draft)
+        return _with_choice(item, shown[place[0]], draft)
     return None
 
 
-def _with(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
+def _with_choice(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
     if draft.obstacle.problem is Problem.PRODUCT:
         return item | {"product": choice.product}
     return item | {"product": choice.product, "variant": choice.variant}
@@ -95,17 +98,21 @@ def _with(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
 DETAIL_PROBLEMS = (Problem.PHONE, Problem.ADDRESS, Problem.DELIVERY)
 
 
-def is_an_order(force: Force, items: Sequence[Wanted]) -> bool:
-    """The less the verb says, the more the rest must: "can I order online?" and "I want a refund" fail."""
+def is_an_order(certainty: Certainty, items: Sequence[RequestedItem]) -> bool:
+    """Whether these items make the message an order.
+
+    The vaguer the verb, the clearer they must be: "can I order online?" and "I want a refund" are no orders.
+    """
     first = items[0]
-    if force is Force.FIRM:
+    if certainty is Certainty.FIRM:
         return first.is_known or first.quantity.count is not None
-    if force is Force.LIKELY:
+    if certainty is Certainty.LIKELY:
         return first.is_clear or first.quantity.is_number
     return first.is_clear and (first.is_named or first.quantity.is_number)
 
 
-def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools: Tools) -> str:
+def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools: ToolCaller) -> str:
+    """Call `create_order`, and return the confirmation or a question about what is missing."""
     if "create_order" in tools.confirmed:  # The summary shows the count, so it need not be asked for.
         items = [item | {"quantity": item.get("quantity", 1)} for item in items]
     outcome = tools.call("create_order", items=list(items), **details)
@@ -115,16 +122,17 @@ def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools:
         return f"{placed}\n{phrases.deliver_to.format(details=delivery)}" if delivery else placed
     if draft := Draft.of(outcome):
         return ask(draft, phrases)
-    return formatting.trouble(outcome, phrases)
+    return formatting.failure(outcome, phrases)
 
 
 def ask(draft: Draft, phrases: Phrases) -> str:
+    """Return the question that the customer has to answer before the draft can be placed."""
     obstacle, item = draft.obstacle, draft.item
     about = obstacle.about or Choice(product="")
     if obstacle.problem is Problem.STOCK and about.stock:
-        return phrases.only_left.format(name=_name(about), count=about.stock)
+        return phrases.only_left.format(name=_format_name(about), count=about.stock)
     problem = phrases.problems[obstacle.problem].format(
-        name=_name(about),
+        name=_format_name(about),
         price=about.price,
         product=item.get("product"),
         variant=item.get("variant"),
@@ -136,20 +144,23 @@ def ask(draft: Draft, phrases: Phrases) -> str:
     opening = [] if is_product else [problem]
     if len(obstacle.choices) == 1:
         choice = obstacle.choices[0]
-        offer = f"{_name(choice)}, {formatting.terms(choice, phrases)}"
+        offer = f"{_format_name(choice)}, {formatting.price_and_stock(choice, phrases)}"
         return " ".join([*opening, phrases.did_you_mean.format(choice=offer)])
-    lines = [f"{_label(each, is_product)}: {formatting.terms(each, phrases)}" for each in obstacle.choices]
-    lines = formatting.numbered(lines) if is_numbered(draft) else [f"- {line}" for line in lines]
+    lines = [
+        f"{_format_label(each, is_product)}: {formatting.price_and_stock(each, phrases)}"
+        for each in obstacle.choices
+    ]
+    lines = formatting.numbered(lines) if _can_number_choices(draft) else [f"- {line}" for line in lines]
     question = " ".join([*opening, phrases.which_of_these])
     return "\n".join([question, *formatting.shortened(lines, obstacle.choices_left_out, phrases)])
 
 
-def _name(choice: Choice) -> str:
+def _format_name(choice: Choice) -> str:
     name = choice.name or choice.product
     return f"{name} ({choice.variant})" if choice.variant else name
 
 
-def _label(choice: Choice, is_product: bool) -> str:
+def _format_label(choice: Choice, is_product: bool) -> str:
     if choice.name:  # Only its code tells it from a namesake.
-        return f"{_name(choice)}, {choice.product}"
+        return f"{_format_name(choice)}, {choice.product}"
     return choice.product if is_product else choice.variant or choice.product

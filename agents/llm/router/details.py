@@ -1,18 +1,18 @@
-"""Picks a name, a phone number, an address and a note out of a message."""
+"""Extracts a name, a phone number, an address and a note from a message."""
 
 import re
 from itertools import pairwise
 
 from agents.base.names import Tokens, tokens
-from agents.llm.router.languages import Lexicon
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import blank, is_empty, tidy, without
 
 Details = dict[str, str]
-"""By `create_order`'s argument names."""
+"""Delivery details, keyed by `create_order`'s argument names."""
 
 LIMITS = {"name": 200, "phone": 40, "address": 500, "note": 1000}
 
-# Without a label, only what is shaped like no price, code or quantity.
+# A phone number that needs no label, since it is shaped like no price, code or quantity.
 _PHONE = re.compile(
     r"(?<![\w#.,-])(?:0\d{9,10}|\+\d{9,14}|\(?\d{3}\)?[ .-]?\d{3}[.-]\d{4}"
     r"|(?:\+\d{1,3}[ .-]?\(?\d{1,4}\)?|0\d{1,4})(?:[ .-]\d{2,6}){2,4})(?![\w/])"
@@ -29,14 +29,14 @@ _SENTENCE_END = re.compile(r"[\n;!?]|(?<=\w{4})\.(?= |$)|(?<=\d)\.(?= \D|$)")
 
 
 def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[Details, str]:
-    """The details, and the text without them. Where they were `asked` for, they need no labels."""
+    """Return the details and the text without them. If they were `asked` for, they need no labels."""
     details: Details = {}
     notes = [*_EMAIL.findall(text), *lexicon.remark.findall(text)]
     text = without(text, _EMAIL, lexicon.remark)
     labels = _labels(text, lexicon, asked)
     for (start, value_start, kind), (limit, _, _) in pairwise([*labels, (len(text), 0, "")]):
         if value := _value(kind, text[value_start:limit], lexicon):
-            details[kind] = _trimmed(value, lexicon)
+            details[kind] = _strip_courtesies(value, lexicon)
             text = blank(text, start, value_start + len(value))
     if "address" not in details and (asked or details):
         text = _take_unlabelled(text, details, lexicon, asked)
@@ -45,7 +45,7 @@ def take_details(text: str, lexicon: Lexicon, *, asked: bool = False) -> tuple[D
 
 
 def take_proof(text: str) -> tuple[str, str]:
-    """A phone number or an email address, and the text without it."""
+    """Return a phone number or an email address, and the text without it."""
     for pattern in (_EMAIL, _LABELLED_PHONE):
         if found := pattern.search(text):
             return found[1], tidy(blank(text, *found.span()))
@@ -53,16 +53,16 @@ def take_proof(text: str) -> tuple[str, str]:
 
 
 def take_recipient(text: str, unexplained: Tokens, lexicon: Lexicon) -> tuple[str, str] | None:
-    """The name that ends "two mugs for Ann Lee", and the text before it, if it is no part of the product."""
+    """Return the name that ends "two mugs for Ann Lee" and the text before it, unless it names a product."""
     for label in lexicon.recipient_label.finditer(text):
-        name = _trimmed(text[label.end() :], lexicon)
+        name = _strip_courtesies(text[label.end() :], lexicon)
         if name.istitle() and _NAME.fullmatch(name) and len(unexplained) == len(tokens(f"{label[0]} {name}")):
             return name, text[: label.start()]
     return None
 
 
 def _labels(text: str, lexicon: Lexicon, asked: bool) -> list[tuple[int, int, str]]:
-    """Where each label starts and ends, in order."""
+    """Return the start, end and kind of each label, such as "address:", in order."""
     found = [(*match.span(), "address") for match in lexicon.address_label.finditer(text)]
     found += [(*match.span(), "note") for match in lexicon.note_label.finditer(text)]
     found += [(*match.span(), "name") for match in lexicon.name_label.finditer(text)]
@@ -84,7 +84,7 @@ def _phone(text: str) -> str:
 
 
 def _value(kind: str, text: str, lexicon: Lexicon) -> str:
-    """The beginning of the text that belongs to the label before it."""
+    """Return the beginning of the text that belongs to the label before it."""
     start = len(text) - len(text.lstrip(" :."))
     if kind == "phone":
         return text[: start + len(phone)] if (phone := _phone(text[start:])) else ""
@@ -96,8 +96,8 @@ def _value(kind: str, text: str, lexicon: Lexicon) -> str:
     return text[: min((end.start() for end in ends if end), default=len(text))]
 
 
-def _trimmed(value: str, lexicon: Lexicon) -> str:
-    """Without the courtesies that end it. A capital marks part of a name or a place."""
+def _strip_courtesies(value: str, lexicon: Lexicon) -> str:
+    """Strip courtesies such as "please" from the end. A capitalised word stays, as it may be a name."""
     value = tidy(value)
     while last := [m for m in lexicon.padding.finditer(value) if m.end() == len(value) and m[0].islower()]:
         value = tidy(value[: last[0].start()])
@@ -105,7 +105,7 @@ def _trimmed(value: str, lexicon: Lexicon) -> str:
 
 
 def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool) -> str:
-    """Such as "Ann Lee, 12 High Street, Leeds" around a phone number."""
+    """Add unlabelled details such as "Ann Lee, 12 High Street" to `details`, and return the other text."""
     for house in _HOUSE.finditer(text):
         first_part = re.split(r"[,;\n]", text[house.end() :])[0]
         before, address = text[: house.start()], text[house.end() :]
@@ -114,13 +114,13 @@ def _take_unlabelled(text: str, details: Details, lexicon: Lexicon, asked: bool)
         if asked or is_place or lexicon.street.search(address if before else first_part):
             if not asked and _HOUSE.search(address, 1) and not lexicon.street.search(first_part):
                 continue  # One more item, with the address still to come.
-            details["address"] = _trimmed(address, lexicon)
+            details["address"] = _strip_courtesies(address, lexicon)
             if asked and _NAME.fullmatch(tidy(before)) and not is_empty(without(before, lexicon.opener)):
                 details.setdefault("name", tidy(before))
                 return ""
             return before
     is_place = lexicon.street.search(text) or re.search(r"\d +\w|\w, *\w", text) or tidy(text).istitle()
     if asked and is_place and "?" not in text and not lexicon.says_nothing(text):
-        details["address"] = _trimmed(text, lexicon)
+        details["address"] = _strip_courtesies(text, lexicon)
         return ""
     return text

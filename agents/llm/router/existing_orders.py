@@ -1,12 +1,12 @@
-"""Looks up and cancels orders."""
+"""Looks up and cancels a customer's orders."""
 
 from collections.abc import Sequence
 
 from agents.base.results import CallStatus
 from agents.llm.router import formatting
-from agents.llm.router.calls import Outcome, Tools
-from agents.llm.router.intents import Act, Reading
-from agents.llm.router.languages import Lexicon, Phrases
+from agents.llm.router.calls import Outcome, ToolCaller
+from agents.llm.router.intents import Intent, ParsedMessage
+from agents.llm.router.languages.base import Lexicon, Phrases
 from agents.llm.router.order_matching import Goods, OrderDescription
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
@@ -14,73 +14,77 @@ from agents.llm.router.text import tidy, without
 from agents.store.reports import OrderReport, Orders, OrderState
 
 
-def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
-    outcomes = tools.call_each("get_order", [tools.about(number) for number in numbers] or [{}])
+def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
+    outcomes = tools.call_each("get_order", [tools.order_arguments(number) for number in numbers] or [{}])
     lines = []
     for outcome in outcomes:
         listed = outcome.report(Orders)
         lines += (
-            [_line(order, phrases) for order in listed.orders] if listed else [_refusal(outcome, phrases)]
+            [_format_order(order, phrases) for order in listed.orders]
+            if listed
+            else [_format_refusal(outcome, phrases)]
         )
     return "\n".join(dict.fromkeys(lines)) or (
         phrases.which_number if tools.is_connected else phrases.no_orders
     )
 
 
-def cancel(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
+def cancel(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
     lines = (
         phrases.cancelled.format(number=outcome.arguments["number"])
         if outcome.status == CallStatus.SUCCEEDED
-        else _refusal(outcome, phrases)
-        for outcome in tools.call_each("cancel_order", [tools.about(number) for number in numbers])
+        else _format_refusal(outcome, phrases)
+        for outcome in tools.call_each("cancel_order", [tools.order_arguments(number) for number in numbers])
     )
     return "\n".join(dict.fromkeys(lines))
 
 
-def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: Tools) -> str:
-    """Shows what could be cancelled, and waits for the customer's word."""
-    outcome = tools.call("get_order", **(tools.about(numbers[0]) if len(numbers) == 1 else {}))
+def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
+    """List the orders that could be cancelled, and ask the customer to choose or confirm."""
+    outcome = tools.call("get_order", **(tools.order_arguments(numbers[0]) if len(numbers) == 1 else {}))
     if not (listed := outcome.report(Orders)):
-        return _refusal(outcome, phrases)
+        return _format_refusal(outcome, phrases)
     if tools.is_connected and not listed.orders:
         return phrases.which_number
     if not (orders := cancellable(listed.orders)):
-        return "\n".join([*(_line(order, phrases) for order in listed.orders), phrases.nothing_to_cancel])
-    return _one_of(orders, phrases, tools)
+        return "\n".join(
+            [*(_format_order(order, phrases) for order in listed.orders), phrases.nothing_to_cancel]
+        )
+    return _offer_to_cancel(orders, phrases, tools)
 
 
 def cancel_described(
-    described: OrderDescription, lexicon: Lexicon, phrases: Phrases, tools: Tools
+    described: OrderDescription, lexicon: Lexicon, phrases: Phrases, tools: ToolCaller
 ) -> str | None:
     """Offer to cancel the order that fits. None if the words name neither an order's goods nor a product."""
     if not (listed := tools.call("get_order").report(Orders)):
         return None
     orders = cancellable(listed.orders)
-    fitting, closed = _fitting(described, orders), _fitting(described, listed.orders)
+    fitting, closed = _matching_orders(described, orders), _matching_orders(described, listed.orders)
     is_exact = any(described.is_explained_by(_goods(order)) for order in closed)
     # "The jasmine tea" shares a word with an order for lotus tea, and is another product.
     products = [] if is_exact or not described.words else products_in(tools.search(described.words).found)
     named = {each.subject.product.title for each in best_matches(described.words, products, lexicon.padding)}
     if named and not named & {line.product for order in closed for line in order.items}:
-        lines = formatting.numbered([_line(order, phrases) for order in orders])
+        lines = formatting.numbered([_format_order(order, phrases) for order in orders])
         return "\n".join([*lines, phrases.no_such_order if lines else phrases.nothing_to_cancel])
     if closed and not fitting:
-        return "\n".join([*(_line(order, phrases) for order in closed), phrases.nothing_to_cancel])
-    return _one_of(fitting, phrases, tools) if fitting else None
+        return "\n".join([*(_format_order(order, phrases) for order in closed), phrases.nothing_to_cancel])
+    return _offer_to_cancel(fitting, phrases, tools) if fitting else None
 
 
-def is_the_only_one(order: OrderReport, tools: Tools) -> bool:
+def is_the_only_one(order: OrderReport, tools: ToolCaller) -> bool:
     listed = tools.call("get_order").report(Orders)
     return not listed or all(each.number == order.number for each in cancellable(listed.orders))
 
 
-def withdraw(phrases: Phrases, tools: Tools) -> str:
-    """Take back the request that waits for staff."""
+def withdraw(phrases: Phrases, tools: ToolCaller) -> str:
+    """Withdraw the request that waits for staff."""
     outcome = tools.call("cancel_order")
     return phrases.dropped if outcome.status == CallStatus.SUCCEEDED else ask_which((), phrases, tools)
 
 
-def _fitting(described: OrderDescription, orders: Sequence[OrderReport]) -> list[OrderReport]:
+def _matching_orders(described: OrderDescription, orders: Sequence[OrderReport]) -> list[OrderReport]:
     return [orders[at] for at in described.best_of(dict(enumerate(map(_goods, orders))))]
 
 
@@ -88,19 +92,19 @@ def _goods(order: OrderReport) -> Sequence[Goods]:
     return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.items]
 
 
-def _one_of(orders: Sequence[OrderReport], phrases: Phrases, tools: Tools) -> str:
+def _offer_to_cancel(orders: Sequence[OrderReport], phrases: Phrases, tools: ToolCaller) -> str:
     if len(orders) == 1 and "cancel_order" in tools.confirmed:
         return cancel([orders[0].number], phrases, tools)
-    lines = [_line(order, phrases) for order in orders]
+    lines = [_format_order(order, phrases) for order in orders]
     if len(lines) == 1:
         return f"{lines[0]}\n{phrases.shall_i_cancel}"
     return "\n".join([*formatting.numbered(lines), phrases.which_order])
 
 
-def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str | None:
-    """The number that a message gives in answer to `ask_which`."""
-    text, lexicon, shown = reading.text, reading.lexicon, cancellable(orders)
-    if reading.act is Act.YES:
+def chosen_order(parsed: ParsedMessage, orders: Sequence[OrderReport]) -> int | str | None:
+    """Return the order number that a message gives in answer to `ask_which`, if any."""
+    text, lexicon, shown = parsed.text, parsed.lexicon, cancellable(orders)
+    if parsed.intent is Intent.YES:
         return shown[0].number if len(shown) == 1 else None
     text = without(text, lexicon.correction, lexicon.cancel, lexicon.order_number, lexicon.an_order)
     if "?" in text:
@@ -113,22 +117,22 @@ def chosen_order(reading: Reading, orders: Sequence[OrderReport]) -> int | str |
     if place and lexicon.says_nothing(place[1]):
         return shown[place[0]].number
     described = OrderDescription.of(text, lexicon)
-    fitting = _fitting(described, shown) if reading.act in (Act.QUESTION, Act.CANCEL) else []
+    fitting = _matching_orders(described, shown) if parsed.intent in (Intent.QUESTION, Intent.CANCEL) else []
     return fitting[0].number if len(fitting) == 1 and described.names_all_of(_goods(fitting[0])) else None
 
 
 def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
-    """Oldest first, so that "the first" and "the last" mean the same in the list as in time."""
+    """Return the open orders, oldest first, so that "the first" is the same in the list as in time."""
     still_open = (order for order in orders if order.state in (OrderState.PLACED, OrderState.UNPAID))
     return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 
-def _line(order: OrderReport, phrases: Phrases) -> str:
+def _format_order(order: OrderReport, phrases: Phrases) -> str:
     state = phrases.states.get(order.state, order.state)
     return phrases.order.format_map(order.model_dump() | {"state": state, "contents": order.contents})
 
 
-def _refusal(outcome: Outcome, phrases: Phrases) -> str:
+def _format_refusal(outcome: Outcome, phrases: Phrases) -> str:
     if obstacle := outcome.obstacle:
         return phrases.problems[obstacle.problem].format(number=outcome.arguments.get("number"))
-    return formatting.trouble(outcome, phrases)
+    return formatting.failure(outcome, phrases)

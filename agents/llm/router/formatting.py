@@ -1,23 +1,22 @@
-"""Writes out products and troubles. Whatever comes from the shop is quoted, and never read as a request."""
+"""Formats products and failed calls for a reply. The shop's text is quoted, and never read as a request."""
 
 from collections.abc import Sequence
 
 from agents.llm.router.calls import Outcome
-from agents.llm.router.languages import Phrases
+from agents.llm.router.languages.base import Phrases
 from agents.store.reports import Choice, Found, FoundVariant
 from agents.store.variants import label
 
 MAX_LINES = 12
 
 
-def trouble(outcome: Outcome, phrases: Phrases) -> str:
-    """For a call that did not succeed."""
+def failure(outcome: Outcome, phrases: Phrases) -> str:
+    """Return the sentence for a call that did not succeed."""
     sentence = phrases.troubles.get(outcome.status, phrases.troubles["unknown"])
     return sentence.format(action=phrases.actions[outcome.tool])
 
 
-def terms(offer: FoundVariant | Choice, phrases: Phrases) -> str:
-    """Its price and stock."""
+def price_and_stock(offer: FoundVariant | Choice, phrases: Phrases) -> str:
     price = offer.price or phrases.no_price
     if isinstance(offer, FoundVariant) and offer.regular_price:
         price += f" ({phrases.was.format(price=offer.regular_price)})"
@@ -28,21 +27,28 @@ def terms(offer: FoundVariant | Choice, phrases: Phrases) -> str:
 
 def headline(product: Found, phrases: Phrases) -> str:
     is_single = len(product.variants) == 1 and not product.variants_left_out
-    price = terms(product.variants[0], phrases) if is_single else product.price_range or phrases.no_price
+    price = (
+        price_and_stock(product.variants[0], phrases)
+        if is_single
+        else product.price_range or phrases.no_price
+    )
     return f"{product.title}: {price}"
 
 
 def offers(product: Found, variants: Sequence[FoundVariant], phrases: Phrases) -> str:
-    """The product with these of its variants, or with all of them if there are none."""
+    """List the product with these of its variants, or with all of them if none is given."""
     if len(variants or product.variants) == 1 and (variants or not product.variants_left_out):
         only = (variants or product.variants)[0]
-        return f"{product.title}: {', '.join(filter(None, [label(only.options), terms(only, phrases)]))}"
+        details = ", ".join(filter(None, [label(only.options), price_and_stock(only, phrases)]))
+        return f"{product.title}: {details}"
     if not variants and len(product.variants) + product.variants_left_out > MAX_LINES:
         values: dict[str, list[str]] = {}
         for name, value in product.options:
             values.setdefault(name, []).append(value)
         return "\n".join([headline(product, phrases), *(f"{n}: {', '.join(v)}" for n, v in values.items())])
-    lines = [f"- {label(each.options)}: {terms(each, phrases)}" for each in variants or product.variants]
+    lines = [
+        f"- {label(each.options)}: {price_and_stock(each, phrases)}" for each in variants or product.variants
+    ]
     heading = f"{product.title}:" if variants else headline(product, phrases)
     return "\n".join([heading, *shortened(lines, 0 if variants else product.variants_left_out, phrases)])
 

@@ -1,7 +1,7 @@
-"""What the conversation has left open. The router stores nothing: it reads this from the earlier turns.
+"""Works out what the conversation has left open. The router stores nothing, so it reads the earlier turns.
 
 An unfinished order lives in its last `create_order` call: the arguments hold all that is known, and the
-store's refusal says what is missing. So does one that the customer was asked to confirm, and has not.
+store's refusal says what is missing. So does an order that the customer was asked to confirm, and has not.
 """
 
 import re
@@ -13,7 +13,7 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.llm.router.calls import SEARCHES, Arguments, Exchange, Outcome
 from agents.llm.router.details import LIMITS, Details
-from agents.llm.router.intents import Act, Reading, read
+from agents.llm.router.intents import Intent, ParsedMessage, parse_message
 from agents.llm.router.languages import PHRASES
 from agents.llm.router.products import Subject, match, mentions, products_in
 from agents.store.reports import Found, Obstacle, OrderReport, Orders, Problem
@@ -22,6 +22,8 @@ from knowledge.layouts.entries import Kind
 
 @dataclass(frozen=True)
 class Draft:
+    """An order that the store refused, with what it says is wrong or missing."""
+
     items: tuple[Arguments, ...]
     obstacle: Obstacle
 
@@ -36,12 +38,12 @@ class Draft:
 
     @property
     def item(self) -> Arguments:
-        """The one in question."""
+        """The item that the obstacle is about."""
         return self.items[self.position]
 
     @property
     def is_open(self) -> bool:
-        """Whether the router asked something about it."""
+        """Whether the router asked a question that could complete it."""
         obstacle = self.obstacle
         if obstacle.problem is Problem.STOCK:
             return bool(obstacle.choices or (obstacle.about and obstacle.about.stock))
@@ -49,7 +51,9 @@ class Draft:
 
 
 @dataclass
-class Memory:
+class DialogueState:
+    """What the earlier turns have shown, collected and left open."""
+
     focus: list[Subject] = field(default_factory=list)
     """The products last shown."""
     draft: Draft | None = None
@@ -58,122 +62,130 @@ class Memory:
     waiting: tuple[Arguments, ...] = ()
     """The items of an order that waits for staff."""
     has_browsed: bool = False
-    """Other products were shown since that summary."""
+    """Whether other products were shown since that summary."""
     details: Details = field(default_factory=dict)
     orders: tuple[OrderReport, ...] = ()
     """The orders last spoken of."""
-    # Only the very next message can answer these.
-    awaits_product: Reading | None = None
-    awaits_yes: Reading | None = None
+    # Open questions, which only the very next message can answer.
+    awaits_product: ParsedMessage | None = None
+    awaits_yes: ParsedMessage | None = None
     awaits_cancellation: bool = False
     needs_a_number: bool = False
-    """What was named is in none of the orders shown, so a yes picks none of them."""
+    """Whether the customer named goods that are in none of the orders shown, so that a yes picks none."""
     was_interrupted: bool = False
-    """Something else was answered since the question about the draft, so an "OK" may mean that."""
+    """Whether something else was answered since the question about the draft, which an "OK" may mean."""
 
 
-def recall(turns: Sequence[Exchange]) -> Memory:
-    memory = Memory()
+def state_after(turns: Sequence[Exchange]) -> DialogueState:
+    state = DialogueState()
     seen: list[Found] = []
     for index, turn in enumerate(turns):
-        reading = read(turn.text, language_of(each.text for each in turns[index::-1]))
+        parsed = parse_message(turn.text, language_of(each.text for each in turns[index::-1]))
         seen = products_in([*(found for outcome in turn.outcomes for found in outcome.found), *seen])
-        if reading.act in (Act.DETAILS, Act.ORDER):
-            memory.details |= reading.details
-        _note_questions(memory, turn, reading)
-        _note_shown(memory, turn, reading)
+        if parsed.intent in (Intent.DETAILS, Intent.ORDER):
+            state.details |= parsed.details
+        _note_questions(state, turn, parsed)
+        _note_shown(state, turn, parsed)
         for outcome in turn.outcomes:
-            _note_order(memory, outcome, seen)
-        _note_summary(memory, turn, seen)
-        if memory.awaits_cancellation:  # Only those that were shown can be picked.
-            memory.orders = tuple(order for order in memory.orders if str(order.number) in turn.reply)
-    return memory
+            _note_order(state, outcome, seen)
+        _note_summary(state, turn, seen)
+        if state.awaits_cancellation:  # Only those that were shown can be picked.
+            state.orders = tuple(order for order in state.orders if str(order.number) in turn.reply)
+    return state
 
 
-def _note_questions(memory: Memory, turn: Exchange, reading: Reading) -> None:
+def _note_questions(state: DialogueState, turn: Exchange, parsed: ParsedMessage) -> None:
     def ends_with(*names: str) -> bool:
         return turn.reply.endswith(tuple(getattr(each, name) for each in PHRASES.values() for name in names))
 
     # A reply that quotes the shop may end in any words, so the customer's own message has to agree.
-    is_order = reading.act is Act.ORDER
+    is_order = parsed.intent is Intent.ORDER
     looked_up = any(outcome.tool == "get_order" for outcome in turn.outcomes)
-    memory.awaits_product = reading if is_order and ends_with("which_product") else None
-    memory.awaits_yes = (
-        reading if is_order and reading.needs_a_yes and ends_with("shall_i_order", "not_ordered") else None
+    state.awaits_product = parsed if is_order and ends_with("which_product") else None
+    state.awaits_yes = (
+        parsed if is_order and parsed.needs_a_yes and ends_with("shall_i_order", "not_ordered") else None
     )
-    memory.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel", "no_such_order")
-    memory.needs_a_number = ends_with("no_such_order")
-    memory.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
+    state.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel", "no_such_order")
+    state.needs_a_number = ends_with("no_such_order")
+    state.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
     if ends_with("dropped", "which_product") or looked_up:
-        memory.draft, memory.unconfirmed = None, ()
+        state.draft, state.unconfirmed = None, ()
 
 
-def _note_summary(memory: Memory, turn: Exchange, seen: Sequence[Found]) -> None:
-    """The runtime asks for confirmation, and hears a plain yes or no, without the router."""
+def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -> None:
+    """Record orders that wait for a yes or for staff.
 
-    def gives(notice: Notice) -> bool:
+    The runtime asks for confirmation and handles a plain yes or no without the router, so this reads its
+    notices.
+    """
+
+    def has_notice(notice: Notice) -> bool:
         return any(all(part in turn.reply for part in each.split("{}")) for each in notice.value)
 
-    if gives(Notice.WITHDRAWN):
-        memory.unconfirmed = ()
-        memory.details.pop("note", None)
-    if any(map(gives, (Notice.TAKEN_BACK, Notice.DECLINED, Notice.EXPIRED))):
-        memory.waiting = ()
+    if has_notice(Notice.WITHDRAWN):
+        state.unconfirmed = ()
+        state.details.pop("note", None)
+    if any(map(has_notice, (Notice.TAKEN_BACK, Notice.DECLINED, Notice.EXPIRED))):
+        state.waiting = ()
     for outcome in turn.outcomes:
         if (
             outcome.tool == "create_order"
             and outcome.status == CallStatus.PENDING
-            and gives(Notice.ASKED_STAFF)
+            and has_notice(Notice.ASKED_STAFF)
         ):
-            memory.waiting = outcome.items
-        elif outcome.tool == "create_order" and outcome.items == memory.waiting and not gives(Notice.CONFIRM):
-            memory.waiting = ()
-        is_asked = outcome.status == CallStatus.PENDING and gives(Notice.CONFIRM)
+            state.waiting = outcome.items
+        elif (
+            outcome.tool == "create_order"
+            and outcome.items == state.waiting
+            and not has_notice(Notice.CONFIRM)
+        ):
+            state.waiting = ()
+        is_asked = outcome.status == CallStatus.PENDING and has_notice(Notice.CONFIRM)
         if outcome.tool == "create_order" and is_asked:
-            memory.unconfirmed, memory.has_browsed = outcome.items, False
+            state.unconfirmed, state.has_browsed = outcome.items, False
             named = (mentions(str(item.get("product")), seen) for item in outcome.items)
-            memory.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]
+            state.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]
         elif outcome.tool not in SEARCHES:
-            memory.unconfirmed = ()
+            state.unconfirmed = ()
         if outcome.tool == "cancel_order" and is_asked and outcome.arguments:
             number = outcome.arguments.get("number")
-            memory.awaits_cancellation = True
-            memory.orders = tuple(order for order in memory.orders if str(order.number) == str(number))
+            state.awaits_cancellation = True
+            state.orders = tuple(order for order in state.orders if str(order.number) == str(number))
 
 
-def _note_shown(memory: Memory, turn: Exchange, reading: Reading) -> None:
+def _note_shown(state: DialogueState, turn: Exchange, parsed: ParsedMessage) -> None:
     shown: dict[int, Subject] = {}
     for outcome in turn.outcomes:
         for product in products_in(outcome.found):
             if line := re.search(rf"^(?:\d+\. )?{re.escape(product.title)}:", turn.reply, re.MULTILINE):
                 query = str(outcome.arguments.get("query"))
-                shown[line.start()] = match(query, product, reading.lexicon.filler).subject
+                shown[line.start()] = match(query, product, parsed.lexicon.filler).subject
     if shown:
         titles = {subject.product.title for subject in shown.values()}
-        if titles != {subject.product.title for subject in memory.focus}:
-            memory.draft, memory.has_browsed = None, True
-        memory.focus, memory.orders = [shown[start] for start in sorted(shown)], ()
+        if titles != {subject.product.title for subject in state.focus}:
+            state.draft, state.has_browsed = None, True
+        state.focus, state.orders = [shown[start] for start in sorted(shown)], ()
 
 
-def _note_order(memory: Memory, outcome: Outcome, seen: Sequence[Found]) -> None:
+def _note_order(state: DialogueState, outcome: Outcome, seen: Sequence[Found]) -> None:
     if listed := outcome.report(Orders):
-        memory.orders, memory.focus = listed.orders, []
+        state.orders, state.focus = listed.orders, []
     elif order := outcome.report(OrderReport):
         is_new = outcome.tool == "create_order"
-        earlier = [each for each in memory.orders if is_new and each.state == order.state]
-        memory.orders, memory.focus = (order, *earlier), []
+        earlier = [each for each in state.orders if is_new and each.state == order.state]
+        state.orders, state.focus = (order, *earlier), []
     if outcome.tool != "create_order":
         return
-    memory.details |= {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}
+    state.details |= {name: str(outcome.arguments[name]) for name in LIMITS if name in outcome.arguments}
     draft = Draft.of(outcome)
-    memory.draft = draft if draft and draft.is_open else None
+    state.draft = draft if draft and draft.is_open else None
     if not draft:
         if outcome.status != CallStatus.PENDING:
-            memory.details.pop("note", None)  # It was about that order.
+            state.details.pop("note", None)  # It was about that order.
         return
     about, known = draft.obstacle.about, {product.title: product for product in seen}
     titles = [about.product] if about else [choice.product for choice in draft.obstacle.choices]
-    memory.orders = ()
-    memory.focus = [Subject(known.get(title) or Found(title=title, kind=Kind.PRODUCT)) for title in titles]
+    state.orders = ()
+    state.focus = [Subject(known.get(title) or Found(title=title, kind=Kind.PRODUCT)) for title in titles]
     if about and about.options:
-        memory.focus = [Subject(memory.focus[0].product, about.options)]
+        state.focus = [Subject(state.focus[0].product, about.options)]

@@ -1,4 +1,4 @@
-"""Decides what a message asks for. What is not plainly a request is a question, which is harmless."""
+"""Decides what a message asks for. Whatever is not plainly a request is a question, which is harmless."""
 
 import re
 import unicodedata
@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from agents.base.language import Language
 from agents.llm.router.details import Details, take_details
-from agents.llm.router.languages import LEXICONS, Lexicon
+from agents.llm.router.languages import LEXICONS
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import EDGES, is_empty, skip, tidy, without
 from agents.policy.consent import read_consent
 
@@ -22,7 +23,7 @@ _NUMBER = re.compile(r"(?<![\w.,])\d{3,9}(?![\w]|[.,]\d)")
 _NUMBER_LIST = re.compile(r"[ :.#]*\d{3,9}\b(?:(?:, | \w{2,3} )#?\d{4,9}\b)*")
 
 
-class Act(Enum):
+class Intent(Enum):
     QUESTION = auto()
     ORDER = auto()
     CANCEL = auto()
@@ -34,8 +35,8 @@ class Act(Enum):
     DETAILS = auto()
 
 
-class Force(IntEnum):
-    """How surely the words alone make it a request."""
+class Certainty(IntEnum):
+    """How sure it is from the verb alone that the message is an order."""
 
     WISH = auto()
     LIKELY = auto()
@@ -43,64 +44,66 @@ class Force(IntEnum):
 
 
 @dataclass(frozen=True)
-class Reading:
-    act: Act
+class ParsedMessage:
+    """A customer's message, with its intent and what was found in it."""
+
+    intent: Intent
     text: str
     lexicon: Lexicon
     wanted: str = ""
-    """What follows the verb of an order."""
-    force: Force = Force.WISH
+    """The text that follows the verb of an order."""
+    certainty: Certainty = Certainty.WISH
     needs_a_yes: bool = False
-    """The request comes with a question or a qualification."""
+    """Whether the request comes with a question or a reservation, so that it has to be confirmed."""
     asked_before: str = ""
     """A question that leads up to an order."""
     numbers: tuple[int | str, ...] = ()
-    """Of orders. Those of a connected store may be text."""
-    details: Details = field(default_factory=dict)
+    """Order numbers. Those of a connected store may be text."""
     proof: str = ""
-    """A detail that shows those orders to be the customer's."""
+    """A phone number or email address that shows those orders to be the customer's."""
+    details: Details = field(default_factory=dict)
 
 
 @lru_cache(maxsize=256)  # Every step reads the whole conversation again.
-def read(message: str, language: Language) -> Reading:
-    """A short request may look like the wrong language, so the others get a try."""
+def parse_message(message: str, language: Language) -> ParsedMessage:
+    """Parse a message. A short request may look like the wrong language, so the others are tried too."""
     text = re.sub(r"[^\S\n]+|[\x00-\x09]", " ", unicodedata.normalize("NFC", message[:MAX_READ])).strip()
-    first = _read(text, LEXICONS[language])
-    if len(message) > MAX_READ:  # What was not read may take it back.
-        return Reading(Act.QUESTION, text, first.lexicon)
-    if first.act is not Act.QUESTION or _is_doubtful(text, first.lexicon):
+    first = _parse(text, LEXICONS[language])
+    if len(message) > MAX_READ:  # The unread part may take a request back.
+        return ParsedMessage(Intent.QUESTION, text, first.lexicon)
+    if first.intent is not Intent.QUESTION or _is_hedged(text, first.lexicon):
         return first
-    others = (_read(text, lexicon) for lexicon in LEXICONS.values() if lexicon is not first.lexicon)
-    return next((other for other in others if other.act is not Act.QUESTION), first)
+    others = (_parse(text, lexicon) for lexicon in LEXICONS.values() if lexicon is not first.lexicon)
+    return next((other for other in others if other.intent is not Intent.QUESTION), first)
 
 
 def _is_question(text: str, lexicon: Lexicon) -> bool:
     return any(lexicon.question.search(clause.strip()) for clause in _BREAK.split(text))
 
 
-def _is_doubtful(text: str, lexicon: Lexicon) -> bool:
+def _is_hedged(text: str, lexicon: Lexicon) -> bool:
     return bool(lexicon.hedge.search(text) or lexicon.negation.search(text) or _is_question(text, lexicon))
 
 
-def _read(text: str, lexicon: Lexicon) -> Reading:
-    plain = Reading(Act.QUESTION, text, lexicon)
+def _parse(text: str, lexicon: Lexicon) -> ParsedMessage:
+    question = ParsedMessage(Intent.QUESTION, text, lexicon)
     details, rest = take_details(text, lexicon)
-    order, lookup = _order(plain, rest), _lookup(plain)
+    order, lookup = _parse_order(question, rest), _parse_lookup(question)
     if order and lookup and _is_about_goods(order, lookup):
         lookup = None
-    if request := _cancellation(plain) or lookup or order:
+    if request := _parse_cancellation(question) or lookup or order:
         return replace(request, details=details)
-    if lexicon.says_nothing(rest) and details.keys() - {"note"} and not asks(text, lexicon):
-        return replace(plain, act=Act.DETAILS, details=details)
-    return _small_talk(plain) or plain
+    if lexicon.says_nothing(rest) and details.keys() - {"note"} and not is_asking(text, lexicon):
+        return replace(question, intent=Intent.DETAILS, details=details)
+    return _parse_small_talk(question) or question
 
 
-def asks(text: str, lexicon: Lexicon) -> bool:
+def is_asking(text: str, lexicon: Lexicon) -> bool:
     return "?" in text or _is_question(text, lexicon)
 
 
-def _openings(text: str, lexicon: Lexicon) -> Iterator[int]:
-    """Where a request could start: at the head of a clause that nothing negates, hedges or takes back."""
+def _request_starts(text: str, lexicon: Lexicon) -> Iterator[int]:
+    """Yield where a request could start: at each clause that nothing negates, hedges or takes back."""
     for sentence in _SENTENCE.finditer(text):
         clauses = [sentence.start(), *(match.end() for match in _BREAK.finditer(text, *sentence.span()))]
         joined = [
@@ -115,21 +118,32 @@ def _openings(text: str, lexicon: Lexicon) -> Iterator[int]:
                     yield start
 
 
-def _order(plain: Reading, text: str) -> Reading | None:
-    lexicon = plain.lexicon
-    verbs = {Force.FIRM: lexicon.firm_order, Force.LIKELY: lexicon.likely_order, Force.WISH: lexicon.wish}
-    starts = list(_openings(text, lexicon))
+def _parse_order(question: ParsedMessage, text: str) -> ParsedMessage | None:
+    lexicon = question.lexicon
+    verbs = {
+        Certainty.FIRM: lexicon.firm_order,
+        Certainty.LIKELY: lexicon.likely_order,
+        Certainty.WISH: lexicon.wish,
+    }
+    starts = list(_request_starts(text, lexicon))
     found = [
-        (force, match) for at in starts for force, verb in verbs.items() if (match := verb.match(text, at))
+        (certainty, match)
+        for at in starts
+        for certainty, verb in verbs.items()
+        if (match := verb.match(text, at))
     ]
     if not found:
         ending = [match for match in lexicon.polite_order.finditer(text) if is_empty(text[match.end() :])]
         is_counted = any(starts_with_number(text[start:], lexicon) for start in starts)
-        return replace(plain, act=Act.ORDER, wanted=text[starts[0] :]) if ending and is_counted else None
+        return (
+            replace(question, intent=Intent.ORDER, wanted=text[starts[0] :])
+            if ending and is_counted
+            else None
+        )
     # A wish before the real request is only its reason: "I want a gift, so I'll take the mug".
-    force, verb = next((each for each in found if each[0] > Force.WISH), found[0])
-    if found[0][0] is Force.WISH and starts_with_number(text[found[0][1].end() :].strip(), lexicon):
-        force, verb = found[0]
+    certainty, verb = next((each for each in found if each[0] > Certainty.WISH), found[0])
+    if found[0][0] is Certainty.WISH and starts_with_number(text[found[0][1].end() :].strip(), lexicon):
+        certainty, verb = found[0]
     before, wanted = text[: verb.start()], text[verb.end() :]
     for _, later in found:
         if later.start() >= verb.end():
@@ -138,18 +152,27 @@ def _order(plain: Reading, text: str) -> Reading | None:
     if lexicon.question.search(tidy(_BREAK.split(own_sentence)[0])):
         return None
     # As in "I want to compare prices and then buy a mug".
-    runs_on = force is not Force.FIRM and not is_empty(without(_BREAK.split(before)[-1], lexicon.opener))
-    wonders = _is_question(own_sentence, lexicon) or _wonders(text, own_sentence, lexicon)
-    doubts = runs_on or wonders or _has_second_thoughts(others, lexicon)
-    asked = tidy(before) if asks(before, lexicon) else ""
+    runs_on = certainty is not Certainty.FIRM and not is_empty(
+        without(_BREAK.split(before)[-1], lexicon.opener)
+    )
+    is_tentative = _is_question(own_sentence, lexicon) or _is_tentative(text, own_sentence, lexicon)
+    needs_a_yes = runs_on or is_tentative or _has_reservations(others, lexicon)
+    asked = tidy(before) if is_asking(before, lexicon) else ""
     if lexicon.says_nothing(wanted) and lexicon.quantity_label.search(before) and not asked:
         wanted = before  # As in "SKU A1, qty 5, please order".
     wanted = _before_a_question(wanted, lexicon)
-    return replace(plain, act=Act.ORDER, wanted=wanted, force=force, needs_a_yes=doubts, asked_before=asked)
+    return replace(
+        question,
+        intent=Intent.ORDER,
+        wanted=wanted,
+        certainty=certainty,
+        needs_a_yes=needs_a_yes,
+        asked_before=asked,
+    )
 
 
 def _before_a_question(text: str, lexicon: Lexicon) -> str:
-    """The goods in "the mug, is it heavy?"."""
+    """Return the text before any question, such as the goods in "the mug, is it heavy?"."""
     for end in _BREAK.finditer(text):
         if lexicon.question.search(_BREAK.split(text[end.end() :])[0].strip()):
             return text[: end.start()]
@@ -160,9 +183,9 @@ def starts_with_number(text: str, lexicon: Lexicon) -> bool:
     return text[:1].isdigit() or any(number.match(text) for number in lexicon.numbers)
 
 
-def _cancellation(plain: Reading) -> Reading | None:
-    text, lexicon = plain.text, plain.lexicon
-    for start in _openings(text, lexicon):
+def _parse_cancellation(question: ParsedMessage) -> ParsedMessage | None:
+    text, lexicon = question.text, question.lexicon
+    for start in _request_starts(text, lexicon):
         verb = lexicon.cancel.match(text, start)
         if not (opening := verb or lexicon.may_i_cancel.match(text, start)):
             continue
@@ -174,62 +197,62 @@ def _cancellation(plain: Reading) -> Reading | None:
         is_whole = is_empty(without(target, _NUMBER, *known, lexicon.thanks))
         is_about_an_order = numbers or (verb and (is_whole or lexicon.an_order.search(target)))
         if is_about_an_order and not _is_question(target, lexicon):
-            is_tentative = not verb or _wonders(text, target, lexicon)
-            needs_a_yes = is_tentative or not is_whole or _has_second_thoughts(others, lexicon)
-            return replace(plain, act=Act.CANCEL, numbers=numbers, needs_a_yes=needs_a_yes)
+            is_tentative = not verb or _is_tentative(text, target, lexicon)
+            needs_a_yes = is_tentative or not is_whole or _has_reservations(others, lexicon)
+            return replace(question, intent=Intent.CANCEL, numbers=numbers, needs_a_yes=needs_a_yes)
     return None
 
 
 @dataclass(frozen=True)
-class Target:
-    """The words that say what is to be cancelled. They may be none."""
+class CancelTarget:
+    """The words that say what is to be cancelled, which may be empty, and the lexicon that found them."""
 
     words: str
     lexicon: Lexicon
 
 
-def cancel_target(message: str, language: Language) -> Target | None:
+def cancel_target(message: str, language: Language) -> CancelTarget | None:
     """Return what a message plainly asks to cancel or no longer wants, if it asks for nothing else."""
-    text = read(message, language).text
+    text = parse_message(message, language).text
     for lexicon in sorted(LEXICONS.values(), key=lambda each: each is not LEXICONS[language]):
-        for start in _openings(text, lexicon) if len(message) <= MAX_READ else ():
+        for start in _request_starts(text, lexicon) if len(message) <= MAX_READ else ():
             verb = lexicon.cancel.match(text, start) or lexicon.unwanted.match(text, start)
             if not verb:
                 continue
             target, *others = _BREAK.split(without(text[verb.end() :], lexicon.reason))
-            wants_more = lexicon.replacing.search(text, verb.end()) or _order(
-                Reading(Act.QUESTION, text, lexicon), " ".join(others)
+            wants_more = lexicon.replacing.search(text, verb.end()) or _parse_order(
+                ParsedMessage(Intent.QUESTION, text, lexicon), " ".join(others)
             )
-            if not (wants_more or _is_question(target, lexicon) or _wonders(text, text, lexicon)):
-                return Target(target, lexicon)
+            if not (wants_more or _is_question(target, lexicon) or _is_tentative(text, text, lexicon)):
+                return CancelTarget(target, lexicon)
     return None
 
 
-def _wonders(text: str, sentence: str, lexicon: Lexicon) -> bool:
-    """As "Cancel it?" does, and "Could you cancel it?" does not."""
+def _is_tentative(text: str, sentence: str, lexicon: Lexicon) -> bool:
+    """Whether a request is only a question, as "Cancel it?" is and "Could you cancel it?" is not."""
     return "?" in sentence and not lexicon.courteous_question.search(text)
 
 
-def _has_second_thoughts(sentences: Iterable[str], lexicon: Lexicon) -> bool:
-    return any(not is_empty(each) and ("?" in each or _is_doubtful(each, lexicon)) for each in sentences)
+def _has_reservations(sentences: Iterable[str], lexicon: Lexicon) -> bool:
+    return any(not is_empty(each) and ("?" in each or _is_hedged(each, lexicon)) for each in sentences)
 
 
-def _lookup(plain: Reading) -> Reading | None:
-    text, lexicon = plain.text, plain.lexicon
+def _parse_lookup(question: ParsedMessage) -> ParsedMessage | None:
+    text, lexicon = question.text, question.lexicon
     numbers = _order_numbers(text, lexicon)
     if numbers or (lexicon.lookup.search(text) and not lexicon.how_to.search(text)):
-        return replace(plain, act=Act.LOOKUP, numbers=numbers)
+        return replace(question, intent=Intent.LOOKUP, numbers=numbers)
     return None
 
 
-def _is_about_goods(order: Reading, lookup: Reading) -> bool:
+def _is_about_goods(order: ParsedMessage, lookup: ParsedMessage) -> bool:
     """Whether it reads like "order 1000 envelopes", and not like "order 1001" or "order status"."""
     lexicon = order.lexicon
     wanted = order.wanted.strip(EDGES)
     rest = without(_BREAK.split(wanted)[0], _NUMBER, lexicon.order_number, lexicon.padding)
     if is_empty(rest) or lexicon.order_news.match(tidy(rest)):
-        return order.force is Force.FIRM and not lookup.numbers
-    return order.force is Force.FIRM or starts_with_number(wanted, lexicon)
+        return order.certainty is Certainty.FIRM and not lookup.numbers
+    return order.certainty is Certainty.FIRM or starts_with_number(wanted, lexicon)
 
 
 def _order_numbers(text: str, lexicon: Lexicon) -> tuple[int, ...]:
@@ -242,17 +265,19 @@ def _numbers(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(map(int, _NUMBER.findall(text))))[:MAX_ORDERS]
 
 
-def _small_talk(plain: Reading) -> Reading | None:
-    text, lexicon = plain.text, plain.lexicon
+def _parse_small_talk(question: ParsedMessage) -> ParsedMessage | None:
+    text, lexicon = question.text, question.lexicon
     kinds = {
-        Act.NO: lexicon.no,
-        Act.YES: lexicon.yes,
-        Act.THANKS: lexicon.thanks,
-        Act.GREETING: lexicon.greeting,
+        Intent.NO: lexicon.no,
+        Intent.YES: lexicon.yes,
+        Intent.THANKS: lexicon.thanks,
+        Intent.GREETING: lexicon.greeting,
     }
     if not lexicon.says_nothing(without(text, *kinds.values())):
-        return replace(plain, act=Act.YES) if read_consent(text, about="") else None
+        return replace(question, intent=Intent.YES) if read_consent(text, about="") else None
     unthanked = without(text, lexicon.thanks)  # "OK, thanks" agrees to nothing.
-    said = (act for act, words in kinds.items() if words.search(unthanked if act is Act.YES else text))
-    act = next((act for act in said if act is not Act.YES or "?" not in text), None)
-    return replace(plain, act=act or Act.GREETING) if act or is_empty(text) else None
+    said = (
+        intent for intent, words in kinds.items() if words.search(unthanked if intent is Intent.YES else text)
+    )
+    intent = next((intent for intent in said if intent is not Intent.YES or "?" not in text), None)
+    return replace(question, intent=intent or Intent.GREETING) if intent or is_empty(text) else None

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from agents.base.names import has_word, tokens
-from agents.llm.router.calls import Arguments, Tools
+from agents.llm.router.calls import Arguments, ToolCaller
 from agents.llm.router.details import take_recipient
-from agents.llm.router.languages import LEXICONS, Lexicon
+from agents.llm.router.languages import LEXICONS
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.products import Match, Subject, best_matches, follow_up, mentions, products_in
 from agents.llm.router.quantities import Quantity, place_in_list, take_quantity
 from agents.llm.router.text import tidy, without
@@ -22,15 +23,17 @@ _SEPARATOR = re.compile(r"(?P<sentence>[.!?](?= |$)|\n)|,(?!\d)|(?<!\d),|;| [+&]
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RequestedItem:
+    """One item that a customer asks for."""
+
     product: str
-    """Empty if the customer has not said."""
+    """The product's name or SKU. Empty if the customer has not said."""
     variant: str
     quantity: Quantity
     is_clear: bool = False
-    """Every word is accounted for, by one product or by several alike."""
+    """Whether every word is accounted for, by one product or by several alike."""
     is_named: bool = False
-    """One product is meant, beyond doubt."""
+    """Whether exactly one product is meant."""
     found: Found | None = None
     recipient: str = ""
 
@@ -39,19 +42,24 @@ class Wanted:
         return self.is_clear or self.is_named
 
     def arguments(self) -> Arguments:
-        """A number that is no count, such as 0, is sent as null, so that the store asks for another."""
+        """Return the item for `create_order`. A quantity such as 0 is sent as null, so the store asks."""
         names = {"product": self.product, "variant": self.variant}
         given: Arguments = {name: value[:MAX_NAME] for name, value in names.items() if value}
         count = self.quantity.count
         return given | {"quantity": count} if count or self.quantity.is_number else given
 
 
-def wanted_items(text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: Tools) -> list[Wanted]:
-    """Searches for the parts that have a quantity first: the others are often just a size or a colour."""
+def requested_items(
+    text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: ToolCaller
+) -> list[RequestedItem]:
+    """Return the items that the text asks for.
+
+    Parts with a quantity are searched for first, since the others are often just a size or a colour.
+    """
     products = [subject.product for subject in focus]
     searched: set[str] = set()
     for is_first_round in (True, False):
-        items = _items(text, products, focus, lexicon)
+        items = _split_items(text, products, focus, lexicon)
         unsure = [
             item for item, query in items if query not in searched and not (item.is_named and item.is_clear)
         ]
@@ -63,16 +71,16 @@ def wanted_items(text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: T
         outcomes = tools.search_each(queries)
         products = products_in([*(found for outcome in outcomes for found in outcome.found), *products])
         searched.update(queries)
-    return _joined([item for item, _ in _items(text, products, focus, lexicon)])
+    return _join_leftovers([item for item, _ in _split_items(text, products, focus, lexicon)])
 
 
-def _items(
+def _split_items(
     text: str, products: Sequence[Found], focus: Sequence[Subject], lexicon: Lexicon
-) -> list[tuple[Wanted, str]]:
-    """Each with what to search for."""
+) -> list[tuple[RequestedItem, str]]:
+    """Split the text into items, each with the query that would find its product."""
     hidden = _hide_names(text, products)
     breaks = sorted([*_SEPARATOR.finditer(hidden), *lexicon.conjunction.finditer(hidden)], key=re.Match.start)
-    items: list[tuple[Wanted, str]] = []
+    items: list[tuple[RequestedItem, str]] = []
     start, is_aside = 0, False
     for separator in (*breaks, None):
         end = separator.start() if separator else len(text)
@@ -80,12 +88,12 @@ def _items(
         quantity = take_quantity(part, hidden[start:end], lexicon)
         words = tidy(without(quantity.rest, lexicon.padding))
         last = items[-1][0] if items else None
-        if last and (amended := _amended(last, quantity, lexicon)):
+        if last and (amended := _extend_item(last, quantity, lexicon)):
             items[-1] = amended, items[-1][1]
         elif words or quantity.count:
             about = [Subject(last.found)] if last and last.found else focus
-            item = _item(quantity, products, about, lexicon)
-            item = _by_the_pair(item) if lexicon.pair.search(hidden[start:end]) else item
+            item = _parse_item(quantity, products, about, lexicon)
+            item = _count_pairs(item) if lexicon.pair.search(hidden[start:end]) else item
             is_large = (quantity.count or 0) > LARGEST_PLAIN_COUNT
             if not (is_aside and items) or item.is_clear or quantity.is_number:
                 items.append((item, tidy(part) if is_large else tidy(quantity.rest) if words else ""))
@@ -94,7 +102,7 @@ def _items(
     return items
 
 
-def _by_the_pair(item: Wanted) -> Wanted:
+def _count_pairs(item: RequestedItem) -> RequestedItem:
     """Count two for each pair, unless the product is itself a pair, as a plural name suggests."""
     found, name = item.found, item.found.title if item.found else item.product
     about = " ".join([name, *found.fields.values()]) if found else name
@@ -108,26 +116,26 @@ def _by_the_pair(item: Wanted) -> Wanted:
 
 
 def _hide_names(text: str, products: Sequence[Found]) -> str:
-    """Overwrites whole names, options of several words, and a number that runs on as in some name."""
+    """Mask product names, and pairs of words from a name or option, so that they are not split or counted."""
     spans = [(each.start, each.end) for each in mentions(text, products)]
-    text = _overwritten(text, spans)
+    text = _mask(text, spans)
     pairs = [(a, b) for a, b in pairwise(tokens(text)) if "_" not in text[a.end : b.start]]
     for product in products:
         for name in (product.title, *(value for _, value in product.options)):
             parts = tokens(name)
             for first, second in pairwise(parts):
                 spans += [(a.start, b.end) for a, b in pairs if a.means(first) and b.means(second)]
-    return _overwritten(text, spans)
+    return _mask(text, spans)
 
 
-def _overwritten(text: str, spans: Sequence[tuple[int, int]]) -> str:
+def _mask(text: str, spans: Sequence[tuple[int, int]]) -> str:
     for start, end in spans:
         text = text[:start] + "_" * (end - start) + text[end:]
     return text
 
 
-def _amended(last: Wanted, quantity: Quantity, lexicon: Lexicon) -> Wanted | None:
-    """The last item, if this part only adds its options or its quantity: "Lodge, white, XS, 2 pieces"."""
+def _extend_item(last: RequestedItem, quantity: Quantity, lexicon: Lexicon) -> RequestedItem | None:
+    """Return the last item with this part added, if it is only options or a quantity: "white, 2 pieces"."""
     rest = tidy(without(quantity.rest, lexicon.padding))
     if quantity.is_number and last.quantity.count and (rest or last.quantity.is_number):
         return None
@@ -140,15 +148,15 @@ def _amended(last: Wanted, quantity: Quantity, lexicon: Lexicon) -> Wanted | Non
     )
 
 
-def _item(
+def _parse_item(
     quantity: Quantity, products: Sequence[Found], focus: Sequence[Subject], lexicon: Lexicon
-) -> Wanted:
+) -> RequestedItem:
     text = quantity.rest
     named = mentions(text, products)
     if not named and (place := place_in_list(text, len(focus), lexicon)):
         focus, text = [focus[place[0]]], place[1]
     if len(focus) == 1 and not named and (subject := follow_up(text, focus[0], lexicon.padding)):
-        return Wanted(
+        return RequestedItem(
             subject.sku or subject.product.title, subject.variant, quantity, True, True, subject.product
         )
     matches = best_matches(text, products, lexicon.padding)
@@ -158,22 +166,25 @@ def _item(
         and (recipient := take_recipient(text, matches[0].unexplained, lexicon))
     ):
         return replace(
-            _item(replace(quantity, rest=recipient[1]), products, focus, lexicon), recipient=recipient[0]
+            _parse_item(replace(quantity, rest=recipient[1]), products, focus, lexicon),
+            recipient=recipient[0],
         )
     if not matches or (matches[0].unexplained and not matches[0].is_whole):
-        return Wanted(tidy(without(text, lexicon.padding)), "", quantity)
+        return RequestedItem(tidy(without(text, lexicon.padding)), "", quantity)
     best = matches[0]
     in_focus = [subject for subject in focus if subject.product.title == best.subject.product.title]
-    if len(matches) > 1 or not (best.is_whole or in_focus or _is_enough(best, quantity, lexicon)):
-        return Wanted(best.name, best.rest, quantity, is_clear=not best.unexplained)
+    if len(matches) > 1 or not (best.is_whole or in_focus or _identifies_product(best, quantity, lexicon)):
+        return RequestedItem(best.name, best.rest, quantity, is_clear=not best.unexplained)
     product = best.subject.product
     variant = best.rest if best.subject.said or best.unexplained else ""
     if len(in_focus) == 1 and not variant and not best.subject.sku:
         variant = in_focus[0].variant
-    return Wanted(best.subject.sku or product.title, variant, quantity, not best.unexplained, True, product)
+    return RequestedItem(
+        best.subject.sku or product.title, variant, quantity, not best.unexplained, True, product
+    )
 
 
-def _is_enough(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:
+def _identifies_product(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:
     """Whether part of a name will do: "Aurora" for Aurora Headphones, but not "coffee" for a grinder."""
     title, said = part.subject.product.title, tokens(part.name)
     unsaid = " ".join(title[word.start : word.end] for word in tokens(title) if not has_word(said, word))
@@ -183,9 +194,9 @@ def _is_enough(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:
     return len(said) > 1 or part.name[0].isupper() or (has_head and not quantity.is_indefinite)
 
 
-def _joined(items: list[Wanted]) -> list[Wanted]:
-    """Words that are no product and have no quantity qualify the item before them, for the store to judge."""
-    joined: list[Wanted] = []
+def _join_leftovers(items: list[RequestedItem]) -> list[RequestedItem]:
+    """Add words with no product or quantity to the previous item's variant, for the store to judge."""
+    joined: list[RequestedItem] = []
     for item in items:
         if joined and not (item.is_known or item.quantity.count):
             last = joined.pop()

@@ -1,11 +1,11 @@
-"""Works out which order, or waiting request, a customer's words ask to cancel."""
+"""Works out which order, or waiting request, a customer means by describing its goods."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from agents.base.names import has_word, tokens
-from agents.llm.router.languages import Lexicon
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.quantities import take_quantity
 from agents.llm.router.text import tidy, without
 
@@ -22,7 +22,7 @@ class Goods:
 
 @dataclass(frozen=True)
 class OrderDescription:
-    """What a customer said of the order that they mean, besides that it is one."""
+    """The words and the quantity by which a customer describes an order."""
 
     words: str
     count: int | None
@@ -53,7 +53,7 @@ class OrderDescription:
         return all(has_word(names, word) for word in tokens(self.words))
 
     def names_all_of(self, goods: Sequence[Goods]) -> bool:
-        """Whether it speaks of this whole order and of nothing else."""
+        """Whether it describes this whole order and nothing else."""
         said = tokens(self.words)
         covers = not said or all(any(has_word(tokens(each.name), word) for word in said) for each in goods)
         return covers and self.is_explained_by(goods) and self.count in (None, *_quantities(goods))

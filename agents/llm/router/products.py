@@ -29,6 +29,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Mention:
+    """Where a text has a product's whole name or SKU."""
+
     product: Found
     start: int
     end: int
@@ -37,14 +39,16 @@ class Mention:
 
 @dataclass(frozen=True)
 class Match:
+    """How well a text describes one product."""
+
     subject: Subject
     is_whole: bool
     """Whether the text has the product's whole name, or its SKU."""
     name: str
-    """The words that are part of its name."""
+    """The words of the text that are part of the product's name."""
     rest: str
     unexplained: tuple[Token, ...]
-    """What is neither its name nor one of its options."""
+    """The words that are neither in its name nor among its options."""
 
     @property
     def rank(self) -> tuple[bool, bool, int]:
@@ -52,7 +56,7 @@ class Match:
 
 
 def products_in(found: Iterable[Found]) -> list[Found]:
-    """One of each name: the fullest."""
+    """Return one product for each name, choosing the one with the most variants."""
     products: dict[str, Found] = {}
     for each in found:
         known = products.get(each.title)
@@ -62,7 +66,7 @@ def products_in(found: Iterable[Found]) -> list[Found]:
 
 
 def mentions(text: str, products: Iterable[Found]) -> list[Mention]:
-    """Whole names and SKUs, in the text's order. Of two that overlap, the longer counts."""
+    """Return the whole names and SKUs in the text, in order. Of two that overlap, the longer counts."""
     words, candidates = tokens(text), []
     for product in products:
         skus = [
@@ -87,7 +91,7 @@ def match(text: str, product: Found, padding: Pattern[str]) -> Match:
     rest = text
     for span in spans:
         rest = blank(rest, *span)
-    # An option may be spelled like padding, as "One Size" is, so the words get a try as they stand.
+    # An option may be spelled like padding, as "One Size" is, so the words are first tried unchanged.
     if fit(product.options, tokens(rest)).unexplained:
         rest = without(rest, padding)
     labels = labels_of(product)
@@ -95,22 +99,25 @@ def match(text: str, product: Found, padding: Pattern[str]) -> Match:
         if has_word(labels, word) and not word.plain.isdigit():
             rest = blank(rest, word.start, word.end)
     options = fit(product.options, tokens(rest))
-    said = {option: _typed(rest, words) for option, words in options.said.items()}
+    said = {option: _original_text(rest, words) for option, words in options.said.items()}
     name = " ".join(text[start:end] for start, end in spans)
     subject = Subject(product, said, named.sku if named else "")
     return Match(subject, bool(named), name, tidy(rest), options.unexplained)
 
 
 def labels_of(product: Found) -> Tokens:
-    """The words of its name, and of short cells such as its category and brand."""
+    """Return the words of a product's name, and of short cells such as its category and brand."""
     cells = [cell for cell in product.fields.values() if len(cell) <= MAX_LABEL and "," not in cell]
     return tokens(" ".join([product.title, *cells]))
 
 
 def _parts_of_name(text: str, name: str, padding: Pattern[str]) -> list[tuple[int, int]]:
-    """Padding counts only beside its neighbour in the name, as in "Mekong One" and "túi tote"."""
-    title, telling = tokens(name), {word.start for word in tokens(without(text, padding))}
-    parts = {word for word in tokens(text) if word.start in telling and has_word(title, word)}
+    """Return where the text has words of the name.
+
+    A padding word counts only beside its neighbour in the name, as in "Mekong One" and "túi tote".
+    """
+    title, meaningful = tokens(name), {word.start for word in tokens(without(text, padding))}
+    parts = {word for word in tokens(text) if word.start in meaningful and has_word(title, word)}
     for pair in pairwise(tokens(text)):
         if parts.intersection(pair) and pair[1].start - pair[0].end < 2 and any(occurrences(pair, title)):
             parts.update(pair)
@@ -118,14 +125,14 @@ def _parts_of_name(text: str, name: str, padding: Pattern[str]) -> list[tuple[in
 
 
 def best_matches(text: str, products: Sequence[Found], padding: Pattern[str]) -> list[Match]:
-    """Those that account for the text equally well."""
+    """Return the products that account for the text best, with all that tie."""
     matches = [each for product in products if (each := match(text, product, padding)).name]
     best = max((each.rank for each in matches), default=None)
     return [each for each in matches if each.rank == best]
 
 
 def follow_up(text: str, subject: Subject, padding: Pattern[str]) -> Subject | None:
-    """The subject as the text amends it ("and in L?"), if the text speaks of nothing else."""
+    """Return the subject with the options that the text gives ("and in L?"). None if it says more."""
     options = subject.product.options
     if all(fit(options, tokens(each)).unexplained for each in (text, without(text, padding))):
         return None
@@ -133,5 +140,5 @@ def follow_up(text: str, subject: Subject, padding: Pattern[str]) -> Subject | N
     return Subject(subject.product, subject.said | said, "" if said else subject.sku)
 
 
-def _typed(text: str, words: Tokens) -> str:
+def _original_text(text: str, words: Tokens) -> str:
     return " ".join(text[words[0].start : words[-1].end].split())

@@ -1,9 +1,9 @@
-"""Reads how many are wanted, and which place in a list."""
+"""Parses quantities, and positions in a list such as "the second one"."""
 
 import re
 from dataclasses import dataclass
 
-from agents.llm.router.languages import Lexicon
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import blank, skip
 
 _DIGITS = r"\d{1,3}(?:[.,]000)+|\d{1,9}"
@@ -19,17 +19,17 @@ _NUMBER = re.compile(rf"(?<![\w.,/-])({_DIGITS})(?![\w/-]|[.,]\d)")
 class Quantity:
     count: int | None
     rest: str
-    """The text without it."""
+    """The text without the quantity."""
     is_number: bool = False
     is_indefinite: bool = False
 
 
 def take_quantity(text: str, names_hidden: str, lexicon: Lexicon) -> Quantity:
-    """`names_hidden` is the text with product names overwritten, since their numbers are no quantities."""
+    """Find the quantity. `names_hidden` is the text with product names masked, as they may hold numbers."""
     start = skip(names_hidden, lexicon.opener)
     is_negative = names_hidden[:start].endswith("-") and names_hidden[start : start + 1].isdigit()
     text = blank(text, 0, start)
-    if found := _marked(names_hidden, lexicon) or _leading(names_hidden, start, lexicon):
+    if found := _marked_count(names_hidden, lexicon) or _leading_count(names_hidden, start, lexicon):
         count, start, end = found
         return Quantity(None if is_negative else count or None, blank(text, start, end), is_number=True)
     if article := lexicon.a.match(names_hidden, start):
@@ -39,7 +39,7 @@ def take_quantity(text: str, names_hidden: str, lexicon: Lexicon) -> Quantity:
 
 
 def place_in_list(text: str, length: int, lexicon: Lexicon) -> tuple[int, str] | None:
-    """The position that "the second one" means, and the other words."""
+    """Return the position that "the second one" means, and the other words."""
     for ordinal, place in lexicon.ordinals.items():
         if (match := ordinal.search(text)) and place < length and length:
             return place % length, blank(text, *match.span())
@@ -47,15 +47,15 @@ def place_in_list(text: str, length: int, lexicon: Lexicon) -> tuple[int, str] |
 
 
 def bare_number(text: str, lexicon: Lexicon) -> int | None:
-    """Of a message such as "2" or "number 2, please"."""
+    """Return the number of a message that holds nothing else, such as "2" or "number 2, please"."""
     number = re.search(r"(?i)(?:(?:number|no\.?|option|số|so) *)?(\d{1,9})", text)
     if number and lexicon.says_nothing(blank(text, *number.span())):
         return int(number[1])
     return None
 
 
-def _marked(text: str, lexicon: Lexicon) -> tuple[int, int, int] | None:
-    """Such as "x2", "qty 2" or "2 pieces", wherever it stands."""
+def _marked_count(text: str, lexicon: Lexicon) -> tuple[int, int, int] | None:
+    """Return the count and span of a marked quantity anywhere in the text: "x2", "qty 2" or "2 pieces"."""
     if times := _TIMES.search(text):
         return int(times[1]), *times.span()
     for label in lexicon.quantity_label.finditer(text):
@@ -69,7 +69,8 @@ def _marked(text: str, lexicon: Lexicon) -> tuple[int, int, int] | None:
     return None
 
 
-def _leading(text: str, start: int, lexicon: Lexicon) -> tuple[int, int, int] | None:
+def _leading_count(text: str, start: int, lexicon: Lexicon) -> tuple[int, int, int] | None:
+    """Return the count and span of the digits or number words at `start`."""
     if digits := _LEADING.match(text, start):
         return _value(digits[1]), *digits.span()
     total, end = None, start - 1

@@ -7,9 +7,9 @@ from itertools import pairwise
 from agents.base.language import language_of
 from agents.base.names import Tokens, has_word, occurrences, tokens
 from agents.llm.router import formatting
-from agents.llm.router.calls import Outcome, Tools
-from agents.llm.router.intents import asks
-from agents.llm.router.languages import Lexicon, Phrases
+from agents.llm.router.calls import Outcome, ToolCaller
+from agents.llm.router.intents import is_asking
+from agents.llm.router.languages.base import Lexicon, Phrases
 from agents.llm.router.products import (
     Match,
     Subject,
@@ -33,46 +33,46 @@ _CODE_FIELD = re.compile(r"(?i)id|handle|sku|slug|key|tags|.*\b(?:url|link|barco
 
 
 class Answerer:
-    def __init__(self, text: str, lexicon: Lexicon, phrases: Phrases, tools: Tools) -> None:
+    def __init__(self, text: str, lexicon: Lexicon, phrases: Phrases, tools: ToolCaller) -> None:
         self.text, self.lexicon, self.phrases, self.tools = text, lexicon, phrases, tools
         self.topic = tokens(without(text, lexicon.filler))
         self.is_about_terms = bool(lexicon.price_or_stock.search(text))
 
     def answer(self, focus: Sequence[Subject]) -> str | None:
-        """None if the shop's knowledge has nothing on it."""
+        """Return the answer, or None if the shop's knowledge has none. `focus` is the products last shown."""
         if subjects := self._follow_ups(focus):
-            return self._afresh(subjects, ())
+            return self._describe_current(subjects, ())
         refers_back = len(focus) == 1 and self.lexicon.refers_back.search(self.text)
         if refers_back and _covers(focus[0].product, self.topic):
-            return self._afresh(focus, self.topic)
+            return self._describe_current(focus, self.topic)
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
-            return formatting.trouble(outcome, self.phrases)
+            return formatting.failure(outcome, self.phrases)
         found = findings.results
         if same := self._same_question(found):
             return _quote(same)
         if refers_back and not self._is_about_another(found):
-            return self._afresh(focus, self.topic)
+            return self._describe_current(focus, self.topic)
         is_small_talk = not self.topic and self.lexicon.about_me.search(self.text)
-        return self._from(findings) if found and not is_small_talk else None
+        return self._answer_from(findings) if found and not is_small_talk else None
 
-    def _policy(self, best: Match) -> Found | None:
-        """The FAQ entry on what is asked about a product, which the product's name can crowd out."""
-        if not self._is_silent(best.subject.product, topic := best.unexplained):
+    def _policy_entry(self, best: Match) -> Found | None:
+        """Search for an FAQ entry on what is asked about a product, which its name may have crowded out."""
+        if not self._is_not_covered(best.subject.product, topic := best.unexplained):
             return None
-        found = self.tools.search(self._typed(topic)).found
-        return next((each for each in found if each.kind is Kind.FAQ and _is_on(each, topic)), None)
+        found = self.tools.search(self._original_text(topic)).found
+        return next((each for each in found if each.kind is Kind.FAQ and _is_about(each, topic)), None)
 
-    def _is_silent(self, product: Found, topic: Tokens) -> bool:
-        """Whether the customer asks something that the product's row does not speak of."""
-        is_asked = bool(topic) and not self.is_about_terms and asks(self.text, self.lexicon)
+    def _is_not_covered(self, product: Found, topic: Tokens) -> bool:
+        """Whether the customer asks something that the product's row does not cover."""
+        is_asked = bool(topic) and not self.is_about_terms and is_asking(self.text, self.lexicon)
         return is_asked and not _coverage(product, topic)
 
-    def _typed(self, words: Tokens) -> str:
+    def _original_text(self, words: Tokens) -> str:
         return " ".join(self.text[word.start : word.end] for word in words)
 
     def _same_question(self, found: Sequence[Found]) -> Found | None:
-        """An FAQ entry with the very words, or else with the same words but for filler."""
+        """Return an FAQ entry with the question's exact words, or else the same words apart from filler."""
         entries = [each for each in found if each.kind is Kind.FAQ]
 
         def spelled(text: str) -> list[str]:
@@ -87,15 +87,15 @@ class Answerer:
 
     def _is_about_another(self, found: Sequence[Found]) -> bool:
         is_text = any(each.kind is not Kind.PRODUCT for each in found)
-        return is_text or bool(mentions(self.text, found) or self._of_the_kind(found))
+        return is_text or bool(mentions(self.text, found) or self._products_of_kind(found))
 
-    def _of_the_kind(self, found: Sequence[Found]) -> list[Found]:
-        """The products whose name or category is all that the question speaks of: "any headphones?"."""
+    def _products_of_kind(self, found: Sequence[Found]) -> list[Found]:
+        """Return the products whose name or category is all that is asked about: "any headphones?"."""
         products = products_in(found) if self.topic else []
         return [each for each in products if all(has_word(labels_of(each), word) for word in self.topic)]
 
     def _follow_ups(self, focus: Sequence[Subject]) -> list[Subject]:
-        """The products just shown, if the question brings up nothing new: "how much is the second one?"."""
+        """Return the products just shown, if the question adds nothing new: "how much is the second one?"."""
         text, lexicon = self.text, self.lexicon
         number = bare_number(text, lexicon)
         if len(focus) > 1 and number and number <= len(focus):
@@ -107,38 +107,38 @@ class Answerer:
         text = without(text, lexicon.greeting, lexicon.thanks)
         return [found for subject in focus if (found := follow_up(text, subject, lexicon.filler))]
 
-    def _afresh(self, subjects: Sequence[Subject], topic: Tokens) -> str | None:
-        """Searches again, since prices and stock move."""
+    def _describe_current(self, subjects: Sequence[Subject], topic: Tokens) -> str | None:
+        """Describe these products from a new search, since prices and stock change."""
         queries = [each.sku or tidy(f"{each.product.title} {each.variant}") for each in subjects]
         outcomes = self.tools.search_each(queries)
         if not outcomes[0].report(Findings):
-            return formatting.trouble(outcomes[0], self.phrases)
-        current = [_current(*pair) for pair in zip(subjects, outcomes, strict=True)]
-        return "\n".join(self._product(each, topic, len(subjects) > 1) for each in current if each) or None
+            return formatting.failure(outcomes[0], self.phrases)
+        current = [_refresh(*pair) for pair in zip(subjects, outcomes, strict=True)]
+        return "\n".join(self._describe(each, topic, len(subjects) > 1) for each in current if each) or None
 
-    def _from(self, findings: Findings) -> str:
+    def _answer_from(self, findings: Findings) -> str:
         found, products = findings.results, products_in(findings.results)
-        matches, kind = best_matches(self.text, products, self.lexicon.filler), self._of_the_kind(found)
+        matches, kind = best_matches(self.text, products, self.lexicon.filler), self._products_of_kind(found)
         texts = [each for each in found if each.kind is not Kind.PRODUCT]
         if texts and not kind and self._text_answers(texts[0], texts[0] is found[0], matches):
             return _quote(self._in_own_language(texts))
         named = {each.product.title: each for each in mentions(self.text, products)}.values()
         if len(named) > 1 and matches[0].unexplained:
-            return "\n".join(self._product(Subject(each.product, sku=each.sku), (), True) for each in named)
+            return "\n".join(self._describe(Subject(each.product, sku=each.sku), (), True) for each in named)
         is_unsold = all(map(self._names_another, products))
         if len(matches) == 1 and not is_unsold and _is_meant(matches[0], kind, products):
-            if policy := self._policy(matches[0]):
+            if policy := self._policy_entry(matches[0]):
                 return _quote(policy)
             namesakes = [each for each in found if each.title == matches[0].subject.product.title]
             subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
             return "\n".join(
-                self._product(each, matches[0].unexplained, len(subjects) > 1) for each in subjects
+                self._describe(each, matches[0].unexplained, len(subjects) > 1) for each in subjects
             )
         listed = kind or [each for each in products if _covers(each, self.topic)] or products
         heading = self.phrases.not_stated if is_unsold else self.phrases.several
         if len(listed) == 1:
-            return f"{heading}\n{self._product(Subject(listed[0]), ())}"
+            return f"{heading}\n{self._describe(Subject(listed[0]), ())}"
         lines = formatting.numbered([formatting.headline(each, self.phrases) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
         return "\n".join([heading, *lines, *([self.phrases.more] if is_cut else [])])
@@ -158,7 +158,7 @@ class Answerer:
         return self.is_about_terms and not best.is_whole and (is_name or is_mostly_unknown or ends_otherwise)
 
     def _in_own_language(self, texts: Sequence[Found]) -> Found:
-        """The best entry, or its like in the customer's language where the shop keeps both."""
+        """Return the best entry, or its equivalent in the customer's language if the shop has both."""
         language, needed = language_of([self.text]), max(_coverage(texts[0], self.topic), 1)
         own = [each for each in texts if language_of([each.title]) is language]
         is_like = own and _coverage(own[0], self.topic) >= needed
@@ -171,11 +171,11 @@ class Answerer:
         best, product = matches[0], matches[0].subject.product
         if best.is_whole or len(tokens(best.name)) > 1 or not best.unexplained:
             topic = best.unexplained
-            return _is_on(text, topic) and _coverage(text, topic) > _coverage(product, topic)
+            return _is_about(text, topic) and _coverage(text, topic) > _coverage(product, topic)
         return is_first or _coverage(text, self.topic) > _coverage(product, self.topic)
 
-    def _product(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
-        """`topic` is what was asked beyond its name, options, price and stock."""
+    def _describe(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
+        """Describe a product. `topic` is what was asked beyond its name, options, price and stock."""
         product, phrases = subject.product, self.phrases
         variants = [each for each in product.variants if subject.sku and each.sku == subject.sku]
         if subject.variant:
@@ -188,7 +188,7 @@ class Answerer:
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
-        if (subject.variant and not variants) or self._is_silent(product, topic):
+        if (subject.variant and not variants) or self._is_not_covered(product, topic):
             lines.insert(0, phrases.not_stated)
         if not (is_brief or self.is_about_terms or (subject.variant and not topic)):
             lines.append(_description(product, topic))
@@ -202,7 +202,7 @@ def _is_meant(best: Match, kind: Sequence[Found], products: Sequence[Found]) -> 
     return best.is_whole or not best.unexplained or best.subject.product is products[0]
 
 
-def _current(subject: Subject, outcome: Outcome) -> Subject | None:
+def _refresh(subject: Subject, outcome: Outcome) -> Subject | None:
     same = (each for each in outcome.found if each.title == subject.product.title)
     return next((Subject(each, subject.said, subject.sku) for each in same), None)
 
@@ -217,8 +217,8 @@ def _coverage(found: Found, topic: Tokens) -> int:
     return sum(has_word(words, word) for word in topic)
 
 
-def _is_on(text: Found, topic: Tokens) -> bool:
-    """One word of several, and only in the answer, is chance."""
+def _is_about(text: Found, topic: Tokens) -> bool:
+    """Whether an entry is about the topic. One word of several, found only in its answer, is chance."""
     return any(has_word(tokens(text.title), word) for word in topic) or _coverage(text, topic) * 2 > len(
         topic
     )
@@ -229,7 +229,7 @@ def _covers(found: Found, topic: Tokens) -> bool:
 
 
 def _asked_fields(product: Found, topic: Tokens) -> list[str]:
-    """The cells whose column the question names: "what warranty does it have?"."""
+    """Return the cells whose column the question names: "what warranty does it have?"."""
     return [
         f"{name}: {cell}"
         for name, cell in product.fields.items()
@@ -238,7 +238,7 @@ def _asked_fields(product: Found, topic: Tokens) -> list[str]:
 
 
 def _description(product: Found, topic: Tokens) -> str:
-    """The sentences that speak of the topic, or else the first ones; failing both, the other cells."""
+    """Return the sentences about the topic, or else the first ones, or else the product's other cells."""
     sentences = [each for each in re.split(r"(?<=[.!?]) +|\n+", product.text) if not is_empty(each)]
     cells = [f"{name}: {cell}" for name, cell in product.fields.items() if not _CODE_FIELD.fullmatch(name)]
     relevant = [each for each in sentences + cells if any(has_word(tokens(each), word) for word in topic)]

@@ -1,4 +1,4 @@
-"""Takes words out of a message without moving the others, so that positions in it stay true."""
+"""Builds the router's word patterns, and blanks words out of a message without moving the others."""
 
 import re
 import unicodedata
@@ -26,7 +26,7 @@ def tidy(text: str) -> str:
 
 
 def skip(text: str, pattern: Pattern[str], start: int = 0) -> int:
-    """The position after any run of such words, and the punctuation around them."""
+    """Return the position after any run of the pattern's words, and the punctuation around them."""
     while True:
         start = len(text) - len(text[start:].lstrip(EDGES))
         if not (match := pattern.match(text, start)):
@@ -35,9 +35,10 @@ def skip(text: str, pattern: Pattern[str], start: int = 0) -> int:
 
 
 def pattern(source: str) -> Pattern[str]:
-    """Whole words, in any case. Accents and apostrophes may be left out, but not swapped for others.
+    """Compile a pattern for whole words in any case. A line break in the source is a `|`.
 
-    So "đặt" (to order) matches "dat" and never "đắt" (expensive). A line break in the source is a `|`.
+    Accents and apostrophes may be left out, but not swapped for others. So "đặt" (to order) matches "dat" and
+    never "đắt" (expensive).
     """
     choices = "|".join(line.strip() for line in source.strip().splitlines())
     loose = re.sub(r"[^\x00-\x7f]", _spellings, choices).replace("'", "['’]?")
@@ -45,7 +46,7 @@ def pattern(source: str) -> Pattern[str]:
 
 
 def any_word(words: str) -> str:
-    """For `pattern`: words apart by spaces, with `_` inside a phrase."""
+    """Turn space-separated words into a source for `pattern`. An underscore joins the words of a phrase."""
     return "|".join(sorted(words.split(), key=len, reverse=True)).replace("_", " ")
 
 

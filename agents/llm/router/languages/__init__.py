@@ -2,9 +2,6 @@
 
 from agents.base.language import Language
 from agents.llm.router.languages import english, vietnamese
-from agents.llm.router.languages.base import Lexicon, Phrases
 
 LEXICONS = {Language.ENGLISH: english.LEXICON, Language.VIETNAMESE: vietnamese.LEXICON}
 PHRASES = {Language.ENGLISH: english.PHRASES, Language.VIETNAMESE: vietnamese.PHRASES}
-
-__all__ = ["LEXICONS", "PHRASES", "Lexicon", "Phrases"]

@@ -1,4 +1,4 @@
-"""What a language has to supply."""
+"""What each of the router's languages has to supply."""
 
 from dataclasses import dataclass
 from re import Pattern
@@ -9,11 +9,13 @@ from agents.store.reports import Problem
 
 @dataclass(frozen=True)
 class Lexicon:
+    """The patterns by which the router understands one language."""
+
     # Requests. Each must open a clause, after any `opener`s.
     opener: Pattern[str]
     conjunction: Pattern[str]
     firm_order: Pattern[str]
-    """Can only be an order: "I'd like to buy"."""
+    """Words that can only be an order: "I'd like to buy"."""
     likely_order: Pattern[str]
     """An order if a product or a number follows: "can I order"."""
     wish: Pattern[str]
@@ -28,25 +30,25 @@ class Lexicon:
     """A whole message that takes a waiting request back."""
     unwanted: Pattern[str]
     """Takes a request back without the word for cancelling."""
-    # What makes a request no request.
+    # Words that void a request.
     hedge: Pattern[str]
-    """Anywhere in its sentence."""
+    """Voids a request anywhere in its sentence."""
     negation: Pattern[str]
-    """Before it in the same clause."""
+    """Voids a request that follows it in the same clause."""
     retraction: Pattern[str]
-    """Anywhere after it."""
+    """Voids a request anywhere before it."""
     question: Pattern[str]
     """Marks a clause as a question, even without a question mark."""
     # Orders that exist.
     an_order: Pattern[str]
     whole_order: Pattern[str]
-    """May stand around it in a request to cancel all of it."""
+    """Words that may surround "order" in a request to cancel all of it."""
     beside_an_order: Pattern[str]
-    """Links it to its goods, or says nothing of which is meant: "the order for"."""
+    """Words that link an order to its goods, or do not help to identify it: "the order for"."""
     just_now: Pattern[str]
     """Points to the order last spoken of."""
     order_number: Pattern[str]
-    """What stands before one."""
+    """Words that come before an order number."""
     lookup: Pattern[str]
     order_news: Pattern[str]
     """Follows an order's number where no product could: "has not come"."""
@@ -57,9 +59,9 @@ class Lexicon:
     # Changes to an order that waits to be confirmed.
     correction: Pattern[str]
     replacing: Pattern[str]
-    """Says beyond doubt that something takes the place of what was asked for."""
+    """Says clearly that something takes the place of what was asked for."""
     instead_of: Pattern[str]
-    """With the words for what is no longer wanted."""
+    """Matches "instead of" together with the words for what is no longer wanted."""
     addition: Pattern[str]
     removal: Pattern[str]
     only: Pattern[str]
@@ -84,10 +86,10 @@ class Lexicon:
     """Follows a quantity: "pieces"."""
     pair: Pattern[str]
     comes_in_pairs: Pattern[str]
-    """Goods of which a pair is one."""
+    """Goods that are sold by the pair, so that a pair counts as one."""
     quantity_label: Pattern[str]
     padding: Pattern[str]
-    """Says nothing about what is wanted."""
+    """Words that say nothing about what is wanted."""
     accessory: Pattern[str]
     head_noun: int
     """Which word of a name says what the thing is."""
@@ -113,6 +115,8 @@ class Lexicon:
 
 @dataclass(frozen=True)
 class Phrases:
+    """The router's replies in one language."""
+
     hello: str
     welcome: str
     anything_else: str
@@ -149,8 +153,8 @@ class Phrases:
     kept: str
     cannot_amend: str
     actions: dict[str, str]
-    """By tool."""
+    """What each tool does, by its name."""
     troubles: dict[str, str]
-    """By a call's status."""
-    which_number: str = ""
-    """A connected store may hold orders of theirs that are not known here."""
+    """The sentence for a call that did not succeed, by its status."""
+    which_number: str
+    """Asks for an order number, since a connected store may hold orders that are not known here."""
