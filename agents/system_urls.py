@@ -1,4 +1,4 @@
-"""The addresses of the agents app's pages under System."""
+"""The URLs of the agents app's pages under System."""
 
 from django.urls import path
 

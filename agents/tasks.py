@@ -1,4 +1,7 @@
-"""The tasks that run turns and watch containers. They carry an id at most, and may be lost or repeated."""
+"""The agents app's Celery tasks, and their schedule.
+
+A task takes an id at most, and may be lost or repeated.
+"""
 
 import logging
 
@@ -19,6 +22,7 @@ log = logging.getLogger(__name__)
 
 @app.task
 def answer(conversation_id: int) -> None:
+    """Answer the waiting messages of a conversation."""
     try:
         answer_waiting(conversation_id)
     except lease.LeaseLost:
@@ -29,7 +33,7 @@ def answer(conversation_id: int) -> None:
 
 @app.task
 def sweep() -> None:
-    """Wakes whatever a dead worker or a lost task left waiting, and ends what nobody agreed to."""
+    """Requeue the turns that a dead worker or a lost task left waiting, and time out whatever is overdue."""
     for conversation_id in lease.unattended_conversations():
         inbox.wake(conversation_id)
     approvals.expire_overdue()
@@ -39,6 +43,7 @@ def sweep() -> None:
 
 @app.task
 def remind() -> None:
+    """Fire the reminders that are due."""
     reminders.tick()
 
 
@@ -55,13 +60,14 @@ def check_connection(connection_id: int) -> None:
 
 @app.task
 def follow_calls() -> None:
-    for doubt_id in reconciliation.claim_due():
-        follow_call.delay(doubt_id)
+    """Queue a check of each call with an unknown outcome that is due for one."""
+    for outcome_id in reconciliation.claim_due():
+        follow_call.delay(outcome_id)
 
 
 @app.task
-def follow_call(doubt_id: int) -> None:
-    reconciliation.check_scheduled(doubt_id)
+def follow_call(outcome_id: int) -> None:
+    reconciliation.check_scheduled(outcome_id)
 
 
 @app.task
@@ -75,6 +81,6 @@ app.add_periodic_task(SWEEP_SECONDS, remind.s(), name="deliver reminders", expir
 app.add_periodic_task(SWEEP_SECONDS, sweep.s(), name="sweep turns", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, check_connections.s(), name="check connections", expires=SWEEP_SECONDS)
 app.add_periodic_task(SWEEP_SECONDS, follow_calls.s(), name="follow calls", expires=SWEEP_SECONDS)
-# Those expire in a queue that is never empty. These are rare enough to wait in it without piling up.
+# In a long queue the tasks above expire before they run. These are rare enough to wait without piling up.
 app.add_periodic_task(BACKLOG_SECONDS, sweep.s(), name="sweep in a backlog", expires=MAX_BACKLOG_SECONDS)
 app.add_periodic_task(BACKLOG_SECONDS, remind.s(), name="remind in a backlog", expires=MAX_BACKLOG_SECONDS)

@@ -1,4 +1,4 @@
-"""The addresses of the agents app's pages, within a shop."""
+"""The URLs of the agents app's pages, under a shop's prefix."""
 
 from django.urls import path
 
@@ -52,7 +52,7 @@ urlpatterns = [
     path("inbox/", inbox.waiting, name="inbox"),
     path("inbox/settled/", inbox.settled, name="inbox-settled"),
     path("inbox/<int:approval>/", inbox.approval_detail, name="approval"),
-    path("inbox/unknown/<int:doubt>/", inbox.unknown_outcome_detail, name="doubt"),
+    path("inbox/unknown/<int:outcome>/", inbox.unknown_outcome_detail, name="unknown-outcome"),
     path("inbox/always/", inbox.grant_list, name="grants"),
     path("inbox/always/<int:grant>/revoke", inbox.revoke, name="grant-revoke"),
     path("connections/", connections.connection_list, name="connections"),

@@ -1,4 +1,4 @@
-// The console's behaviour. Markup asks for it with data attributes; nothing is inline.
+// The console's script. Templates opt in with data attributes, since pages have no inline script.
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -21,7 +21,7 @@ function toast(text, tone = "plain") {
 
 // Live regions. An element with an id and data-live="topic …" is drawn again when the server
 // announces one of its topics. Morphing keeps focus, scroll, typed text and open details.
-// Where nothing announces a change, data-every="seconds" draws it again by the clock.
+// A region that has no topic can poll instead, with data-every="seconds".
 
 let stream = null;
 let refreshing = false;
@@ -40,7 +40,7 @@ async function refresh() {
       await new Promise((resolve) => setTimeout(resolve, 200));
     }
   } catch {
-    // The server is away. The stream reconnects, and its first event refreshes the page.
+    // The server is unreachable. The stream reconnects, and its first event refreshes the page.
   } finally {
     refreshing = false;
   }
@@ -50,7 +50,7 @@ function morph(page) {
   for (const region of all("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (!fresh) continue;
-    const beforeAttributeUpdated = (name, element) => name !== "open" && !holdsTyping(name, element);
+    const beforeAttributeUpdated = (name, element) => name !== "open" && !isUnsavedInput(name, element);
     const ignoreActiveValue = document.activeElement.matches("input, textarea");
     Idiomorph.morph(region, fresh, { ignoreActiveValue, callbacks: { beforeAttributeUpdated } });
     htmx.process(region);
@@ -64,7 +64,7 @@ for (const region of all("[data-every]")) {
   setInterval(() => document.hidden || refresh(), region.dataset.every * 1000);
 }
 
-// Readings age here, so that they turn grey even when the server has nothing more to say.
+// Container readings are marked stale by a local timer, so they turn grey even if the server stops sending.
 let drawnAt = performance.now();
 setInterval(() => {
   for (const each of all("[data-fresh-for]")) {
@@ -97,7 +97,7 @@ on("submit", "form", (_form, event) => {
 });
 
 // Drafts. What is typed into a form stays in this tab until the form is saved, so no link, other
-// button, reload or expired session loses it. Secrets are never stored: leaving them asks first.
+// button, reload or expired session loses it. Secrets are never stored, so leaving asks first.
 // A form with autocomplete="off" keeps no draft.
 
 const FORMS = "#main :is(form[method=post], form.composer)";
@@ -105,9 +105,9 @@ const SECRETS = "[type=password], [autocomplete=off]";
 const editedForms = new WeakSet();
 let submittedForm = null;
 
-const isTick = (field) => field.type === "checkbox" || field.type === "radio";
-const nameOf = (field) => (isTick(field) ? `${field.name}=${field.value}` : field.name);
-const contentOf = (field) => (isTick(field) ? field.checked : field.value);
+const isCheckable = (field) => field.type === "checkbox" || field.type === "radio";
+const nameOf = (field) => (isCheckable(field) ? `${field.name}=${field.value}` : field.name);
+const contentOf = (field) => (isCheckable(field) ? field.checked : field.value);
 const keepsDraft = (form) => form?.matches(FORMS) && form.getAttribute("autocomplete") !== "off";
 const readDraft = (key) => JSON.parse(sessionStorage.getItem(key)) ?? {};
 
@@ -122,7 +122,7 @@ function draftFields(form) {
   return all(":is(input, textarea, select)[name]", form).filter((field) => !field.matches(left));
 }
 
-function holdsTyping(attribute, element) {
+function isUnsavedInput(attribute, element) {
   const isField = element.matches("textarea, option, input:not([type=hidden])");
   return isField && editedForms.has(element.form) && ["value", "checked", "selected"].includes(attribute);
 }
@@ -138,7 +138,7 @@ on("input", FORMS, (form, { target }) => {
   if (!keepsDraft(form)) return;
   const draft = readDraft(draftKey(form));
   for (const field of draftFields(form)) if (field.name === target.name) draft[nameOf(field)] = contentOf(field);
-  // With the revision that was edited, saving a restored draft notices what others changed since.
+  // Keep the revision that was edited, so that saving a restored draft detects other people's changes.
   draft.revision = form.elements.revision?.value;
   sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
 });
@@ -169,7 +169,7 @@ function restoreDrafts() {
     const changed = draftFields(form).filter((field) => (draft[nameOf(field)] ?? contentOf(field)) !== contentOf(field));
     if (!changed.length) continue;
     editedForms.add(form);
-    for (const field of changed) field[isTick(field) ? "checked" : "value"] = draft[nameOf(field)];
+    for (const field of changed) field[isCheckable(field) ? "checked" : "value"] = draft[nameOf(field)];
     if (draft.revision) form.elements.revision.value = draft.revision;
     if (form.matches(".composer")) continue;
     (form.querySelector(":scope > .body") ?? form).prepend(document.getElementById("draft-notice").content.cloneNode(true));
@@ -183,7 +183,7 @@ const shownAgain = all(FORMS).find((form) => draftKey(form) === submittedKey);
 const isRefused = document.querySelector(".errorlist, .notices .bad, form .notice.bad, [data-refused]");
 sessionStorage.removeItem("submitted");
 if (document.getElementById("main") && !isRefused) sessionStorage.removeItem(submittedKey);
-else if (shownAgain?.querySelector(".errorlist, .notice.bad")) editedForms.add(shownAgain); // It has its text.
+else if (shownAgain?.querySelector(".errorlist, .notice.bad")) editedForms.add(shownAgain); // The server has refilled it.
 restoreDrafts();
 
 // Small conveniences.
@@ -212,7 +212,7 @@ on("change", "input[data-max-bytes]", (input) => {
 
 on("change", "select[data-fills]", (list) => list.value && fill(list.form.elements[list.dataset.fills], list.value));
 
-// A test or a list is about the provider, address and key that it was made with.
+// Clear a model's test result or model list when the provider, address or key changes.
 on("input", "[name=provider], [name=model_url], [name=model_key]", () => document.getElementById("model-checked")?.replaceChildren());
 
 on("keydown", ".composer textarea", (box, event) => {
@@ -234,13 +234,13 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   toast(explained ? xhr.responseText : "That did not work. Reload the page and try again.", "bad");
 });
 
-// The keyboard: Ctrl-K finds things; j and k, or the arrows in the finder, walk through a list.
+// Keyboard shortcuts: Ctrl-K opens the quick search. j and k, or the arrows in that search, move through a list.
 
 const finder = document.getElementById("finder");
 on("click", "[data-find]", () => finder.showModal());
 on("click", "#finder", (dialog, event) => event.target === dialog && dialog.close());
 
-function walk(items, step, event) {
+function moveFocus(items, step, event) {
   event.preventDefault();
   const next = items.indexOf(document.activeElement) + step;
   items[Math.max(0, Math.min(items.length - 1, next))]?.focus();
@@ -253,10 +253,10 @@ document.addEventListener("keydown", (event) => {
     finder.showModal();
   } else if (finder?.open) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) walk(all("input, a", finder), step, event);
+    if (step) moveFocus(all("input, a", finder), step, event);
     if (event.key === "Enter" && event.target.matches("input")) finder.querySelector("a")?.click();
   } else if (!event.target.matches("input, textarea, select")) {
     const step = { j: 1, k: -1 }[event.key];
-    if (step) walk(all(".row-link"), step, event);
+    if (step) moveFocus(all(".row-link"), step, event);
   }
 });

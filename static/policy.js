@@ -1,5 +1,5 @@
-// The policy editor. The draft is the form itself; the server says what follows from it.
-// `on`, `all` and `walk` come from keepword.js.
+// The policy editor. The form holds the draft, and the server renders a preview of its effects.
+// `on`, `all` and `moveFocus` come from keepword.js.
 "use strict";
 
 const SEPARATORS = /[\s,;]+/;
@@ -7,13 +7,13 @@ const MAX_OPTIONS = 8;
 const review = document.getElementById("review");
 let leaving = false;
 
-const speak = (text) => (document.getElementById("spoken").textContent = text);
+const announce = (text) => (document.getElementById("spoken").textContent = text);
 const edited = () => htmx.trigger("#preview", "edited");
 const isUnpublished = () => Boolean(document.querySelector("[data-unpublished]"));
 
 on("input", "#draft [name]", edited);
 
-// Controls are never drawn again, so no answer can undo what was typed while it was on its way.
+// Only derived regions are redrawn, never controls, so a slow response cannot undo what was typed meanwhile.
 on("htmx:afterRequest", "#preview", (_preview, { detail }) => {
   if (!detail.successful) return;
   const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
@@ -57,7 +57,7 @@ on("click", "[data-add]", (button) => addItem(button.closest("[data-items]")).qu
 on("click", "[data-remove]", (button) => {
   const item = button.closest("[data-item]");
   item.closest("[data-items]").querySelector("[role=combobox], summary").focus();
-  speak(`Removed ${item.querySelector("code")?.textContent ?? "the limit"}`);
+  announce(`Removed ${item.querySelector("code")?.textContent ?? "the limit"}`);
   item.remove();
   edited();
 });
@@ -77,9 +77,9 @@ function addChips(box, text) {
     chip.querySelector("button").ariaLabel = `Remove ${name}`;
   }
   box.value = "";
-  offer(box, []);
+  showOptions(box, []);
   if (!names.length) return;
-  speak(`Added ${names.join(", ")}`);
+  announce(`Added ${names.join(", ")}`);
   edited();
 }
 
@@ -89,10 +89,10 @@ function complete(box) {
   const known = [...document.getElementById(box.dataset.names).options];
   const matching = known.filter(({ value }) => value.includes(typed) && !present.has(value));
   matching.sort((a, b) => b.value.startsWith(typed) - a.value.startsWith(typed));
-  offer(box, matching.slice(0, MAX_OPTIONS));
+  showOptions(box, matching.slice(0, MAX_OPTIONS));
 }
 
-function offer(box, names) {
+function showOptions(box, names) {
   const list = optionsOf(box);
   const options = names.map(({ value, text }, index) => {
     const option = Object.assign(document.createElement("li"), { id: `${list.id}-${index}`, role: "option" });
@@ -133,7 +133,7 @@ on("keydown", ".chips [role=combobox]", (box, event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) highlight(box, step);
   else if (event.key === "Enter" || (event.key === "Tab" && chosen)) addChips(box, chosen ?? box.value);
-  else if (event.key === "Escape") offer(box, []);
+  else if (event.key === "Escape") showOptions(box, []);
   else if (["ArrowLeft", "Backspace"].includes(event.key) && !box.value) all("button", box.parentElement).at(-1)?.focus();
   else return;
   event.preventDefault();
@@ -141,11 +141,11 @@ on("keydown", ".chips [role=combobox]", (box, event) => {
 
 on("keydown", ".chips button", (button, event) => {
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-  if (step) walk(all("button, [role=combobox]", button.closest(".chips")), step, event);
+  if (step) moveFocus(all("button, [role=combobox]", button.closest(".chips")), step, event);
   if (["Delete", "Backspace"].includes(event.key) && !event.repeat) button.click();
 });
 
-// A name that was typed and left counts, unless it is only the window that lost the focus.
+// Leaving the input adds the typed name, unless it is the whole window that lost focus.
 on("focusout", ".chips [role=combobox]", (box) => document.activeElement === box || addChips(box, box.value));
 
 on("mousedown", ".chips", (chips, event) => {

@@ -136,7 +136,7 @@ def populate_shop(shop, agent_name, orders):
         "kind": "discord",
         "provider": "haravan",
         "connection": shop.connections.create(kind="haravan", name=agent_name, settings=nowhere).name,
-        "doubt": UnknownOutcome.objects.create(call=conversation.approvals.first().call).pk,
+        "outcome": UnknownOutcome.objects.create(call=conversation.approvals.first().call).pk,
         "uidb64": "x",
         "token": link.split("/")[-2],
     }

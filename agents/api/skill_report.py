@@ -1,4 +1,4 @@
-"""An agent's skills, in the shape of `openclaw skills list`."""
+"""Formats an agent's skills as `openclaw skills list` does."""
 
 from collections.abc import Sequence
 from textwrap import shorten
@@ -35,7 +35,7 @@ def document(statuses: Sequence[SkillStatus]) -> JsonValue:
 
 
 def _skill(status: SkillStatus) -> JsonValue:
-    """OpenClaw's fields, and then Keepword's own from `scope` on."""
+    """Describe a skill with OpenClaw's fields, followed by Keepword's own from `scope` on."""
     entry, systems = status.entry, status.entry.manifest.gating.os
     missing = status.missing.model_dump(mode="json", by_alias=True)
     return {

@@ -1,4 +1,4 @@
-"""Takes an agent out of service, and brings it back. Its conversations, orders and receipts stay."""
+"""Archives an agent, and restores it. Its conversations, orders and receipts are kept."""
 
 from contextlib import suppress
 
@@ -16,17 +16,18 @@ from console.errors import Refusal
 
 
 def archive(actor: Actor, agent: Agent) -> None:
-    """Stop the agent and close all that waits on it. Refused if its container runs and cannot be stopped.
+    """Stop the agent, and close its approvals, reminders, hand-offs and problems.
 
-    Each step has its own transaction, since a running turn takes the same locks in another order.
+    It is refused if the container runs and cannot be stopped. Each step has its own transaction, since a
+    running turn takes the same locks in another order.
     """
     with lifecycle.locked(agent) as container:
         if container.state == Container.State.RUNNING:
             lifecycle.stop(container, Container.State.STOPPED)
         container.state = Container.State.STOPPED
-    _withdraw(actor, agent)
+    _mark_archived(actor, agent)
     for conversation in agent.conversations.filter(approvals__state=Approval.State.WAITING).distinct():
-        _decline_requests(actor, conversation)
+        _decline_approvals(actor, conversation)
     for reminder in Reminder.objects.filter(conversation__agent=agent, status__in=Reminder.OPEN):
         with suppress(Refusal):  # It ended meanwhile.
             storage.cancel_by_staff(actor, reminder)
@@ -52,7 +53,7 @@ def restore(actor: Actor, agent: Agent) -> None:
 
 
 @transaction.atomic
-def _withdraw(actor: Actor, agent: Agent) -> None:
+def _mark_archived(actor: Actor, agent: Agent) -> None:
     """Mark the agent archived, pause it, and switch its channels off."""
     enabled = [*agent.links.filter(enabled=True)]
     kinds = [link.kind for link in enabled]
@@ -67,8 +68,8 @@ def _withdraw(actor: Actor, agent: Agent) -> None:
 
 
 @transaction.atomic
-def _decline_requests(actor: Actor, conversation: Conversation) -> None:
-    """Decline what waits for anyone's word. No turn follows, since no channel could carry its reply."""
+def _decline_approvals(actor: Actor, conversation: Conversation) -> None:
+    """Decline a conversation's waiting approvals. No turn follows, since no channel could reply."""
     locked = Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
     for approval in locked.approvals.filter(state=Approval.State.WAITING):
         approvals.record_decision(approval, Approval.State.DECLINED, actor)

@@ -1,4 +1,4 @@
-"""Tries each part of an installation, as this command's variables describe it. It changes nothing."""
+"""Checks each part of an installation, using this process's settings. It changes nothing."""
 
 import os
 import re
@@ -27,22 +27,22 @@ from console.status import Service
 from knowledge import embedding
 
 Check = Callable[[], Iterable[Service]]
-"""Raises `Refusal` to fail."""
+"""A check of one part. It fails by raising `Refusal`."""
 
-PATIENCE_SECONDS = 30
-ASKING_SECONDS = 20
+CHECK_SECONDS = 30
+EMBED_SECONDS = 20
 TRIAL_SECONDS = 90  # Models think, and a local one may have to be loaded first.
 PGVECTOR = "SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'"
 PASSWORD = re.compile(r"://[^:/]*:(.+)@|password=([^\s&]+)")
-MIN_SECRET = 4  # Hiding a shorter one would give it away, by the words that it broke.
+MIN_SECRET = 4  # Redacting a shorter one would reveal it, through the gaps left in ordinary words.
 
 
 def run_checks() -> Iterator[Service]:
-    """The database goes first, since others use it if they can. The rest go together."""
-    found = [*_within_patience({"Database": database})]
+    """Check the database, and then the other parts in parallel, since some of them use it."""
+    found = [*_run_with_timeout({"Database": database})]
     yield from found
     has_tables = all(each.tone != "bad" for each in found)
-    yield from _within_patience(
+    yield from _run_with_timeout(
         {
             "Broker": broker,
             "Sandbox": lambda: sandbox(has_tables),
@@ -64,11 +64,11 @@ def database() -> Iterator[Service]:
     executor = MigrationExecutor(connection)
     if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
         raise Refusal("A later release has updated its tables. Install that release of Keepword.")
-    if due := executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if pending := executor.migration_plan(executor.loader.graph.leaf_nodes()):
         first = (
             "" if vector[0] else " If its role is no superuser, have one run `CREATE EXTENSION vector` first."
         )
-        raise Refusal(f"Migrations not applied: {len(due)}. {update}.{first}")
+        raise Refusal(f"Migrations not applied: {len(pending)}. {update}.{first}")
     check_secret_key()
     for found in status.database():
         yield replace(found, facts={**found.facts, "pgvector": vector[0], "Migrations": "all applied"})
@@ -91,10 +91,10 @@ def sandbox(has_tables: bool) -> Iterator[Service]:
             advice = "Mend the database, which a trial container needs."
             yield Service("Sandbox", "warn", "The engine answers", advice=advice)
         return
-    survey = backends.probe()
-    facts: dict[str, object] = {"Back end": backends.get_backend().label, "Shell": survey.shell}
-    if loose := [limit for limit, how in vars(survey.enforced).items() if how is None]:
-        facts["Not limited"] = ", ".join(loose)
+    probed = backends.probe()
+    facts: dict[str, object] = {"Back end": backends.get_backend().label, "Shell": probed.shell}
+    if unenforced := [limit for limit, how in vars(probed.enforced).items() if how is None]:
+        facts["Not limited"] = ", ".join(unenforced)
     yield Service("Sandbox", "good", "A trial container ran", facts)
 
 
@@ -131,7 +131,7 @@ def embedder() -> Iterator[Service]:
         )
         yield Service("Embedder", "bad", "Not downloaded", facts, advice)
         return
-    vectors = embedding.current().embed(["A trial"], ASKING_SECONDS)
+    vectors = embedding.current().embed(["A trial"], EMBED_SECONDS)
     yield Service("Embedder", "good", "It embedded a text", {**facts, "Dimensions": vectors.shape[1]})
 
 
@@ -143,18 +143,21 @@ def signer(has_tables: bool) -> Iterator[Service]:
         advice = "The first `keepword up` makes one. If there was one, check KEEPWORD_HOME, or restore it."
         yield Service("Signer", "warn", f"No key in {settings.HOME.keys}", advice=advice)
         return
-    held = [*map(fingerprint, ledger.public_keys())]
-    if missing := used - set(held):
+    fingerprints = [*map(fingerprint, ledger.public_keys())]
+    if missing := used - set(fingerprints):
         raise Refusal(
             f"It lacks the key {min(missing)}, which chains are signed with. "
             "Restore every keys/signing*.pem to the home of whoever signs."
         )
     where = "daemon" if settings.SIGNER_SOCKET else "in process"
-    yield Service("Signer", "good", "It has its keys", {"Runs": where, "Keys": len(held)})
+    yield Service("Signer", "good", "It has its keys", {"Runs": where, "Keys": len(fingerprints)})
 
 
 def redact_secrets(text: str) -> str:
-    """No message is meant to hold one. This is for a key that was pasted into the wrong variable too."""
+    """Remove the keys and passwords in KEEPWORD_* variables from a text.
+
+    No message should hold one, but a key may have been pasted into the wrong variable.
+    """
     ours = {name: value.strip() for name, value in os.environ.items() if name.startswith("KEEPWORD_")}
     secrets = {value for name, value in ours.items() if name.endswith(("_KEY", "_TOKEN"))}
     for value in ours.values():
@@ -166,11 +169,11 @@ def redact_secrets(text: str) -> str:
     return text
 
 
-def _within_patience(checks: dict[str, Check]) -> Iterator[Service]:
+def _run_with_timeout(checks: dict[str, Check]) -> Iterator[Service]:
     results: dict[str, list[Service]] = {}
 
     def run(name: str) -> None:
-        results[name] = _outcome(name, checks[name])
+        results[name] = _run_check(name, checks[name])
         connection.close()
 
     threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in checks}
@@ -178,17 +181,17 @@ def _within_patience(checks: dict[str, Check]) -> Iterator[Service]:
     for thread in threads.values():
         thread.start()
     for name, thread in threads.items():
-        seconds = PATIENCE_SECONDS + TRIAL_SECONDS * (name == "Model")
+        seconds = CHECK_SECONDS + TRIAL_SECONDS * (name == "Model")
         thread.join(max(0, began + seconds - time.monotonic()))
         advice = "If this machine is busy, try again. Otherwise restart that part, and check the way to it."
         yield from results.get(name) or [Service(name, "bad", f"No answer in {seconds} s", advice=advice)]
 
 
-def _outcome(name: str, check: Check) -> list[Service]:
+def _run_check(name: str, check: Check) -> list[Service]:
     try:
         return [*check()]
     except Refusal as refusal:
         return [Service(name, "bad", str(refusal))]
-    except Exception as error:  # Its words may quote a password.
+    except Exception as error:  # Its message may quote a password, so only its type is shown.
         advice = "Check the KEEPWORD_* variables that name it, and that this user may reach it."
         return [Service(name, "bad", f"It could not be tried ({type(error).__name__})", advice=advice)]

@@ -1,4 +1,4 @@
-"""This app's metrics. Its counters count receipts, which are never removed and cost a turn nothing more."""
+"""The agents app's Prometheus metrics. Counters come from receipts, so they add no work to a turn."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from console import counters
 from console.counters import Key
 from console.metrics import counter, gauge
 
-# Ids are drawn before their receipts commit, so only well-aged ones are added to the tallies for good.
+# A receipt gets its id before it commits, so only receipts this old are added to the stored totals.
 SETTLED_AFTER = timedelta(minutes=5)
 TALLIED = ("receipts tallied",)  # The last id that the tallies hold.
 COUNTED_AS = {actions.REPLY_SENT: "turns", actions.DRAFT_CAUGHT: "interventions"}
@@ -28,7 +28,7 @@ CALLS = ~Q(correlation="") & ~Q(action__in=[actions.APPROVAL_DECIDED, actions.DO
 
 def read() -> Iterator[Metric]:
     agents: list[Key] = [*Agent.objects.values_list("shop__slug", "slug")]
-    counts = _counts()
+    counts = _receipt_totals()
 
     def each(name: str, *more: str) -> dict[Key, float]:
         return {(*agent, *more): counts[name, *agent, *more] for agent in agents}
@@ -39,41 +39,41 @@ def read() -> Iterator[Metric]:
     refusals = {key[:2]: n for key, n in each("calls", CallStatus.DENIED).items()}
     yield counter("refusals", "Tool calls that the gate refused.", "shop agent", refusals)
     yield counter("guard_interventions", "Drafts that the guard caught.", "shop agent", each("interventions"))
-    yield from _waiting(dict.fromkeys(agents, 0))
+    yield from _backlog_gauges(dict.fromkeys(agents, 0))
 
 
-def _waiting(none: dict[Key, float]) -> Iterator[Metric]:
-    whose = ("conversation__agent__shop__slug", "conversation__agent__slug")
-    waiting = Turn.objects.filter(answered_at=None).values_list(*whose)
+def _backlog_gauges(zeros: dict[Key, float]) -> Iterator[Metric]:
+    agent_labels = ("conversation__agent__shop__slug", "conversation__agent__slug")
+    waiting = Turn.objects.filter(answered_at=None).values_list(*agent_labels)
     rows, now = [*waiting.annotate(Count("pk"), Min("received_at"))], timezone.now()
     counts = {row[:2]: row[2] for row in rows}
-    yield gauge("waiting_turns", "Messages that are not answered yet.", "shop agent", none | counts)
+    yield gauge("waiting_turns", "Messages that are not answered yet.", "shop agent", zeros | counts)
     ages = {row[:2]: max(0, (now - row[3]).total_seconds()) for row in rows}
-    yield gauge("queue_age_seconds", "How long the oldest of them has waited.", "shop agent", none | ages)
-    doubts = UnknownOutcome.objects.filter(settled_at=None).values_list(
-        *(f"call__step__turn__{f}" for f in whose)
+    yield gauge("queue_age_seconds", "How long the oldest of them has waited.", "shop agent", zeros | ages)
+    unknown = UnknownOutcome.objects.filter(settled_at=None).values_list(
+        *(f"call__step__turn__{f}" for f in agent_labels)
     )
-    unsettled = {row[:2]: row[2] for row in doubts.annotate(Count("pk"))}
-    meaning = "Calls of unknown outcome that nobody has settled."
-    yield gauge("unknown_calls", meaning, "shop agent", none | unsettled)
+    unsettled = {row[:2]: row[2] for row in unknown.annotate(Count("pk"))}
+    description = "Calls of unknown outcome that nobody has settled."
+    yield gauge("unknown_calls", description, "shop agent", zeros | unsettled)
 
 
 @transaction.atomic
-def _counts() -> Counter[Key]:
-    """The tallies, and the few receipts that came after them."""
+def _receipt_totals() -> Counter[Key]:
+    """Return the stored totals plus the receipts since, and add the older of those to the store."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('tallies'))")
     counts = counters.read()
     later = Receipt.objects.filter(pk__gt=counts[TALLIED])
     if last := later.aggregate(last=Max("pk", filter=Q(at__lt=Now() - SETTLED_AFTER)))["last"]:
-        settled = _counted(later.filter(pk__lte=last))
+        settled = _count_receipts(later.filter(pk__lte=last))
         settled[TALLIED] = last - counts[TALLIED]
         counters.add(settled)
         counts += settled
-    return counts + _counted(Receipt.objects.filter(pk__gt=counts[TALLIED]))
+    return counts + _count_receipts(Receipt.objects.filter(pk__gt=counts[TALLIED]))
 
 
-def _counted(receipts: QuerySet[Receipt]) -> Counter[Key]:
+def _count_receipts(receipts: QuerySet[Receipt]) -> Counter[Key]:
     counts = Counter[Key]()
     groups = receipts.filter(CALLS | Q(action__in=COUNTED_AS)).values_list("shop_slug", "kind", "action")
     for shop, column, action, number in groups.annotate(Count("pk")):

@@ -1,4 +1,4 @@
-"""Ends what a member has left with a shop's agents, when they are removed or get a lower role."""
+"""Ends what a member has left open with a shop's agents, when they are removed or get a lower role."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,26 +17,26 @@ from console.members import Departure
 
 
 def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
-    """Yields a noun for each thing that it ends."""
+    """End a member's grants, staff listings, requests and take-overs. Yields a label for each."""
     shop, person = departure.shop, Actor.of(departure.user)
     for grant in Grant.objects.filter(agent__shop=shop, approval__decider=person.label):
         approvals.revoke_grant(actor, grant)
         yield "standing permission"
 
     handles = [person.id, *(Actor.of(key).id for key in departure.keys)]
-    theirs = Q(principal__handle__in=handles)
+    own_conversations = Q(principal__handle__in=handles)
     for link in Link.objects.select_for_update(of=["self"]).filter(agent__shop=shop):
         for identity in _unlist_staff(actor, link, person):
-            theirs |= Q(
+            own_conversations |= Q(
                 agent=link.agent, principal__is_staff=True, principal__handle=f"{link.kind}:{identity}"
             )
             yield "channel staff listing"
 
-    closed = Conversation.objects.filter(agent__shop=shop)
+    off_limits = Conversation.objects.filter(agent__shop=shop)
     if departure.role in MERCHANTS:  # They still work with customers' conversations.
-        closed = closed.filter(principal__is_staff=True)
-    yield from _end_requests(actor, closed.filter(theirs))
-    for conversation in closed.filter(taken_by=person.label):
+        off_limits = off_limits.filter(principal__is_staff=True)
+    yield from _end_requests(actor, off_limits.filter(own_conversations))
+    for conversation in off_limits.filter(taken_by=person.label):
         handoffs.hand_back(actor, conversation)
         yield "conversation take-over"
 
@@ -53,8 +53,8 @@ def _end_requests(actor: Actor, conversations: QuerySet[Conversation]) -> Iterat
 
 
 def _unlist_staff(actor: Actor, link: Link, person: Actor) -> list[str]:
-    """Takes the ids that this person added off the channel's staff, since any of them may be their own."""
-    staff, added_by = link.settings.get("staff", []), _who_added_staff(link)
+    """Remove and return the staff ids that this person listed, since any of them may be their own."""
+    staff, added_by = link.settings.get("staff", []), _staff_added_by(link)
     unlisted = [identity for identity in staff if added_by.get(identity) == person.id]
     if unlisted:
         kept = [identity for identity in staff if identity not in unlisted]
@@ -62,8 +62,8 @@ def _unlist_staff(actor: Actor, link: Link, person: Actor) -> list[str]:
     return unlisted
 
 
-def _who_added_staff(link: Link) -> dict[str, str]:
-    """Returns the actor who added each listed id, according to the configuration receipts."""
+def _staff_added_by(link: Link) -> dict[str, str]:
+    """Return the actor who added each listed id, according to the configuration receipts."""
     saves = Receipt.objects.filter(
         chain__shop=link.agent.shop_id,
         target__in=["channel.connect", "channel.edit"],

@@ -1,4 +1,4 @@
-"""Who is behind the ids in a shop's receipts: its customers, keys, admins and members, past ones too."""
+"""Looks up the people behind the ids in a shop's receipts: customers, keys, admins and past members."""
 
 import re
 from collections.abc import Collection

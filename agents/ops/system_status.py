@@ -1,4 +1,4 @@
-"""This app's rows on the System page."""
+"""The agents app's rows on the System page."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from console.database import release_connection
 from console.status import Service
 from console.templatetags.ui import age
 
-PATIENCE = timedelta(minutes=1)
+DELAYED_AFTER = timedelta(minutes=1)
 
 
 def messages() -> Iterator[Service]:
@@ -24,7 +24,7 @@ def messages() -> Iterator[Service]:
     oldest, facts = waiting["oldest"], {"Waiting": waiting["count"]}
     if oldest:
         facts["Oldest"] = age(oldest)
-    is_late = oldest and timezone.now() - oldest > PATIENCE
+    is_late = oldest and timezone.now() - oldest > DELAYED_AFTER
     yield Service("Messages", *(("warn", "Delayed") if is_late else ("good", "On time")), facts=facts)
 
 
@@ -50,7 +50,7 @@ def sandboxes() -> Iterator[Service]:
     try:
         facts = {"Back end": backends.get_backend().label, **facts}
         backends.probe()
-        backends.get_backend().readings([])  # The survey may be minutes old.
+        backends.get_backend().readings([])  # The cached probe may be minutes old.
     except Unavailable as error:
         yield Service("Containers", "bad", "Cannot start", facts, str(error))
     else:

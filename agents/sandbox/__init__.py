@@ -1,1 +1,5 @@
-"""Each agent's sandbox: two back ends behind `base.Backend`, and one life cycle over both."""
+"""The container in which an agent's file and shell tools run.
+
+`lifecycle` starts a container and sends it `requests`, which the programs in `guest` answer from inside.
+`bubblewrap` and `docker` each implement `base.Backend`, and `backends` picks one of them.
+"""

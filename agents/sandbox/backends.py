@@ -1,4 +1,4 @@
-"""Picks the installation's back end, and finds out by trying whether a sandbox can start on it."""
+"""Chooses the installation's back end, and probes it by starting a throwaway container."""
 
 import posixpath
 import threading
@@ -20,14 +20,14 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.models import Installation
 
-TRUSTED_SECONDS = 300
+PROBE_CACHE_SECONDS = 300
 RETRY_SECONDS = 5
-PATIENCE_SECONDS = 2
+REPROBE_WAIT_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """What a trial container was found to have."""
+    """The limits, shell and programs that a throwaway container was found to have."""
 
     enforced: EnforcedLimits
     shell: str
@@ -35,16 +35,16 @@ class ProbeResult:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _ProbeRun:
     outcome: Future[tuple[float, ProbeResult | str]]
-    """Until when it holds, and what was found."""
-    began: float
-    earlier: ProbeResult | str | None
+    """When the result expires, and the result itself or an error message."""
+    started: float
+    previous: ProbeResult | str | None
 
 
 _lock = threading.Lock()
-_trials: dict[tuple[object, ...], _Trial] = {}
-_trying = ThreadPoolExecutor(thread_name_prefix="trial")
+_probes: dict[tuple[object, ...], _ProbeRun] = {}
+_executor = ThreadPoolExecutor(thread_name_prefix="probe")
 
 
 def get_backend() -> Backend:
@@ -68,17 +68,18 @@ def idle_seconds() -> float:
 
 
 def probe() -> ProbeResult:
-    """Raises `Unavailable`, with the reason and the fix, where no sandbox can start."""
-    trial = _latest_trial()
-    if trial.earlier:  # It serves while a back end that hangs is tried again.
-        wait([trial.outcome], max(0, trial.began + PATIENCE_SECONDS - time.monotonic()))
-    found = trial.earlier if trial.earlier and not trial.outcome.done() else trial.outcome.result()[1]
+    """Return what a container has here, from a cache. Raises `Unavailable` if none can start."""
+    run = _latest_probe()
+    if run.previous:  # If the back end hangs, fall back on the previous result.
+        wait([run.outcome], max(0, run.started + REPROBE_WAIT_SECONDS - time.monotonic()))
+    found = run.previous if run.previous and not run.outcome.done() else run.outcome.result()[1]
     if isinstance(found, str):
         raise Unavailable(found)
     return found
 
 
 def unavailable_reason() -> str | None:
+    """Return why no container can start and how to fix that, or None if one can."""
     try:
         probe()
     except Unavailable as error:
@@ -86,31 +87,32 @@ def unavailable_reason() -> str | None:
     return None
 
 
-def _latest_trial() -> _Trial:
+def _latest_probe() -> _ProbeRun:
+    """Return the running or cached probe for the current settings, starting a new one if it expired."""
     idle_seconds()
-    chosen, held_to, request = get_backend(), configured_limits(), requests.Probe()
-    key, now = (chosen, held_to, request.model_dump_json()), time.monotonic()
+    backend, limits, request = get_backend(), configured_limits(), requests.Probe()
+    key, now = (backend, limits, request.model_dump_json()), time.monotonic()
     with _lock:
-        trial = _trials.get(key)
-        if trial and not trial.outcome.done():
-            return trial
-        until, earlier = trial.outcome.result() if trial and not trial.outcome.exception() else (0, None)
+        run = _probes.get(key)
+        if run and not run.outcome.done():
+            return run
+        until, previous = run.outcome.result() if run and not run.outcome.exception() else (0, None)
         if until < now:
-            _trials[key] = _Trial(_trying.submit(_try, chosen, held_to, request), now, earlier)
-        return _trials[key]
+            _probes[key] = _ProbeRun(_executor.submit(_run_probe, backend, limits, request), now, previous)
+        return _probes[key]
 
 
-def _try(chosen: Backend, held_to: Limits, request: requests.Probe) -> tuple[float, ProbeResult | str]:
-    spec = ContainerSpec(f"keepword_trial_{uuid4().hex[:12]}", held_to, persistent=False)
+def _run_probe(backend: Backend, limits: Limits, request: requests.Probe) -> tuple[float, ProbeResult | str]:
+    spec = ContainerSpec(f"keepword_trial_{uuid4().hex[:12]}", limits, persistent=False)
     try:
-        enforced = chosen.start(spec)
+        enforced = backend.start(spec)
         try:
-            found = requests.send(chosen, spec.name, request)
+            found = requests.send(backend, spec.name, request)
         finally:
-            chosen.stop(spec.name)
+            backend.stop(spec.name)
     except Refusal as error:
         return time.monotonic() + RETRY_SECONDS, str(error)
-    return time.monotonic() + TRUSTED_SECONDS, ProbeResult(enforced, found.shell, found.programs)
+    return time.monotonic() + PROBE_CACHE_SECONDS, ProbeResult(enforced, found.shell, found.programs)
 
 
 @lru_cache
@@ -120,22 +122,25 @@ def _bubblewrap() -> Backend:
 
 @lru_cache
 def _docker(url: str, certificates: str, image: str, installation: UUID) -> Backend:
-    from agents.sandbox.docker.backend import Docker  # Only those who use the SDK pay for its import.
+    from agents.sandbox.docker.backend import Docker  # The Docker SDK is slow to import.
     from agents.sandbox.docker.engine import Engine
 
     return Docker(Engine(url, certificates), image, installation)
 
 
-BUILT_IN = frozenset(
+SHELL_BUILTINS = frozenset(
     ["cd", "command", "echo", "exec", "exit", "export", "false", "printf", "pwd", "set", "test", "true", "["]
 )
 EMULATED_PROGRAMS = frozenset(["openclaw", "keepword"])
-"""Keepword answers these itself, in `agents.api.openclaw_commands`."""
+"""Commands that Keepword answers itself, in `agents.api.openclaw_commands`."""
 
 
-def missing_bins(policy: Policy, survey: ProbeResult) -> list[str]:
-    """A path outside the folders of programs, such as a script's, may come to exist, so it is left out."""
-    present = survey.programs | BUILT_IN | EMULATED_PROGRAMS
+def missing_bins(policy: Policy, probed: ProbeResult) -> list[str]:
+    """Return the policy's safeBins that a container lacks.
+
+    A path outside the usual program folders, such as a script's, may be created later, so it is not reported.
+    """
+    present = probed.programs | SHELL_BUILTINS | EMULATED_PROGRAMS
     return [
         entry
         for entry in dict.fromkeys(policy.safe_bins)

@@ -1,4 +1,7 @@
-"""What the life cycle asks of a back end. It needs no Django, so the bubblewrap keeper can share it."""
+"""The interface that every container back end implements, with its errors and values.
+
+It imports no Django, so that the bubblewrap supervisor can use it.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -10,16 +13,16 @@ from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 from console.errors import Refusal
 
 HOME = "/home/agent"
-"""Scratch space, like /tmp. Were it the workspace, `write` could plant a program's start-up file."""
+"""The agent's home, which is scratch space. In the workspace, `write` could plant a start-up file."""
 USER_ID = 1000
 SCRATCH_BYTES = 256 * 2**20
 MAX_REPLY_BYTES = 8 * 2**20
 ENVIRONMENT = {"HOME": HOME, "USER": "agent", "LANG": "C.UTF-8", "TERM": "dumb"}
-"""With a PATH, which is the back end's to give, this is all that a command inherits."""
+"""The only variables that a command inherits, besides the back end's PATH."""
 
 
 class Unavailable(Refusal):
-    """Nothing reached the container. The message gives the reason and the fix."""
+    """The request never reached the container. The message gives the reason and the fix."""
 
 
 class NotRunning(Unavailable):
@@ -27,7 +30,7 @@ class NotRunning(Unavailable):
 
 
 class NoAnswer(Refusal):
-    """The request was sent, so it may have taken effect."""
+    """The request was sent but not answered, so it may have taken effect."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class EnforcedLimits:
-    """How each limit holds, in a few words for operators. None where it does not."""
+    """A short description of each limit for operators, or None where it is not enforced."""
 
     cpu: str | None
     memory: str | None
@@ -52,22 +55,24 @@ class ContainerSpec:
     limits: Limits
     network: bool = False
     persistent: bool = True
-    """Otherwise its workspace goes when it stops."""
+    """Whether the workspace is kept when the container stops."""
 
 
 @dataclass(frozen=True)
 class Reading:
+    """One measurement of a running container's resource use."""
+
     cpu_seconds: float
-    """Since the container started."""
+    """CPU time used since the container started."""
     memory: int
     processes: int
-    """One of them is the container's own first process."""
+    """The number of processes, counting the container's init process."""
 
 
 @dataclass(frozen=True)
 class File:
     path: str
-    """Relative, and without `..`."""
+    """A relative path without `..`."""
     data: bytes
     is_executable: bool = False
 
@@ -77,43 +82,43 @@ class File:
 
 
 class Backend(ABC):
-    """Every method raises `Unavailable` where the back end cannot be used."""
+    """A way to run containers. Every method raises `Unavailable` if the back end cannot be used."""
 
     label: ClassVar[str]
     network_reaches: ClassVar[str]
-    """What a container reaches once its network is on, as the admin is warned."""
+    """What a container can reach with its network on, worded as a warning to the admin."""
 
     @abstractmethod
     def start(self, spec: ContainerSpec) -> EnforcedLimits:
-        """Runs `guest.INIT` in a new container, which replaces any of that name."""
+        """Start a new container that runs `guest.INIT`, replacing any of the same name."""
 
     @abstractmethod
     def stop(self, name: str) -> None:
-        """Returns once its every process is gone. Stopping what does not run is harmless."""
+        """Stop a container if it is running, and wait until all its processes are gone."""
 
     def discard(self, name: str) -> None:
-        """Stops it, and deletes its workspace."""
+        """Stop a container and delete its workspace."""
         self.stop(name)
 
-    def read_workspace(self, name: str, leave_out: OnSkip) -> Iterator[ArchiveEntry]:
-        """All that it holds, whether or not the container runs. Nothing, if it has never run."""
+    def read_workspace(self, name: str, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
+        """Yield a workspace's contents, whether or not its container runs. It is empty if it never ran."""
         raise Unavailable(f"{self.label} cannot copy workspaces.")
 
     def write_workspace(self, name: str, entries: Iterable[ArchiveEntry]) -> None:
-        """Makes the workspace of a container that has none, from entries that are `confined`."""
+        """Create the workspace of a container that has none, from entries that passed `sanitize`."""
         raise Unavailable(f"{self.label} cannot copy workspaces.")
 
     @abstractmethod
-    def shelve(self, name: str, files: Iterable[File]) -> None:
-        """Makes these all that `SKILLS` holds, in a running container, whose processes go on."""
+    def write_skills(self, name: str, files: Iterable[File]) -> None:
+        """Replace the contents of `SKILLS` in a running container, without stopping its processes."""
 
     @abstractmethod
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
-        """Of those that run."""
+        """Measure the named containers, leaving out those that are not running."""
 
     @abstractmethod
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
-        """Runs `guest.LOADER` inside, gives it the request's one line, and returns the line it prints."""
+        """Run `guest.LOADER` in a container, send it one line, and return the line that it prints."""
 
 
 def write_files(folder: Path, files: Iterable[File]) -> None:
@@ -126,6 +131,7 @@ def write_files(folder: Path, files: Iterable[File]) -> None:
 
 
 def first_line(chunks: Iterable[bytes]) -> bytes:
+    """Return the first line of a reply. Raises `NoAnswer` if it is incomplete or too long."""
     line = bytearray()
     for chunk in chunks:
         line += chunk

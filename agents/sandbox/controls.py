@@ -1,4 +1,4 @@
-"""What people do to a container. Each act gets a receipt."""
+"""An operator's controls for a container: power, network and working folder. Each gets a receipt."""
 
 import posixpath
 
@@ -11,57 +11,60 @@ from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 
-State = Container.State
 MAX_FOLDER = 200
 
 
 def start(actor: Actor, agent: Agent) -> None:
     with lifecycle.locked(agent) as container:
-        if container.state != State.RUNNING:
-            _start_afresh(container)
+        if container.state != Container.State.RUNNING:
+            _start_and_reset(container)
             _announce(actor, agent, "start", "started")
 
 
 def restart(actor: Actor, agent: Agent) -> None:
     with lifecycle.locked(agent) as container:
-        was_running = container.state == State.RUNNING
-        _start_afresh(container)
+        was_running = container.state == Container.State.RUNNING
+        _start_and_reset(container)
         container.restarts += was_running
         _announce(actor, agent, "restart", "restarted")
 
 
 def stop(actor: Actor, agent: Agent) -> None:
-    """Unlike sleep, this holds until someone starts it."""
+    """Stop the container. Unlike a sleeping one, it stays off until someone starts it."""
     with lifecycle.locked(agent) as container:
-        if container.state != State.STOPPED:
-            lifecycle.stop(container, State.STOPPED)
+        if container.state != Container.State.STOPPED:
+            lifecycle.stop(container, Container.State.STOPPED)
             _announce(actor, agent, "stop", "stopped")
 
 
 def set_network(actor: Actor, agent: Agent, on: bool) -> None:
-    """Only admins may. A running container is restarted, since nothing else takes a network away."""
+    """Turn the container's network on or off. Callers must allow this only to admins.
+
+    A running container is restarted, since that is the only way to remove its network.
+    """
     with lifecycle.locked(agent) as container:
         if container.network == on:
             return
-        if was_running := container.state == State.RUNNING:
-            lifecycle.stop(container, State.ASLEEP)
+        if was_running := container.state == Container.State.RUNNING:
+            lifecycle.stop(container, Container.State.ASLEEP)
         container.network = on
         _announce(actor, agent, "network", f"turned the network {'on' if on else 'off'} for")
         if was_running:
-            _start_afresh(container)
+            _start_and_reset(container)
 
 
-def set_folder(actor: Actor, agent: Agent, typed: str) -> None:
-    """Where commands start, and what relative paths are relative to."""
-    folder = resolve_folder(WORKSPACE, typed)
+def set_folder(actor: Actor, agent: Agent, path: str) -> None:
+    """Set the folder in which commands start, and against which relative paths are resolved."""
+    folder = resolve_folder(WORKSPACE, path)
     with lifecycle.locked(agent) as container:
         if container.folder != folder:
             container.folder = folder
             _announce(actor, agent, "folder", f"set {folder} as the working folder of")
 
 
-def resolve_folder(start: str, typed: str) -> str:
-    folder = posixpath.normpath(posixpath.join(start, typed.strip()))
+def resolve_folder(start: str, path: str) -> str:
+    """Resolve a path against `start`, refusing one outside the workspace."""
+    folder = posixpath.normpath(posixpath.join(start, path.strip()))
     if not f"{folder}/".startswith(f"{WORKSPACE}/") or not folder.isprintable() or len(folder) > MAX_FOLDER:
         raise Refusal(
             f"Give a folder inside {WORKSPACE}, such as {WORKSPACE}/site, in {MAX_FOLDER} characters."
@@ -69,13 +72,13 @@ def resolve_folder(start: str, typed: str) -> str:
     return folder
 
 
-def _start_afresh(container: Container) -> None:
+def _start_and_reset(container: Container) -> None:
     container.used_at = timezone.now()
     lifecycle.start(container)
     container.deaths = []
 
 
-def _announce(actor: Actor, agent: Agent, action: str, did: str) -> None:
-    summary = f"{did} the container of the agent {agent.slug}"
+def _announce(actor: Actor, agent: Agent, action: str, verb: str) -> None:
+    summary = f"{verb} the container of the agent {agent.slug}"
     announce(agent.shop, actor, f"container.{action}", f"agent:{agent.slug}", summary)
     live.publish(agent.shop_id, Container.TOPIC)

@@ -1,4 +1,7 @@
-"""Starts a container on demand, puts it to sleep, and brings it back. Every change holds its row's lock."""
+"""Starts, stops and restarts an agent's container, and sends it requests.
+
+Every change of state is made under the lock on the container's row.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,28 +22,29 @@ from agents.sandbox.skills.catalogue import EnabledSkills
 from console import live, problems
 from console.database import release_connection
 
-State = Container.State
-
 MAX_DEATHS = 5
 DEATHS_WITHIN = timedelta(minutes=10)
 
 
 def send_request(agent: Agent, request: Request[Answer]) -> Answer:
-    """Wakes the agent's container if need be. One that does not answer is restarted, with all it runs."""
+    """Send a request to the agent's container, starting it if needed.
+
+    A container that does not answer is restarted, which ends all its processes.
+    """
     with locked(agent) as container:
-        _wake(container)
+        _ensure_running(container)
     try:
         return _send(container, request)
-    except NotRunning:  # It died since it was last looked at, and nothing reached it.
+    except NotRunning:  # It died unnoticed. The request never reached it, so it is safe to resend.
         with locked(agent) as container:
             restart_if_dead(container)
-            _wake(container)
+            _ensure_running(container)
         return _send(container, request)
 
 
 @contextmanager
 def locked(agent: Agent) -> Iterator[Container]:
-    """What is done to the container is recorded, even where it ends in `Unavailable`."""
+    """Lock the agent's container row, and save it afterwards, even if the block raises `Unavailable`."""
     failure = None
     with transaction.atomic():
         container = Container.objects.select_for_update().get(agent=agent)
@@ -58,9 +62,9 @@ def locked(agent: Agent) -> Iterator[Container]:
 
 def start(container: Container) -> None:
     agent = container.agent
-    container.forget_readings(State.ASLEEP)  # Which it stays, if it cannot start.
+    container.forget_readings(Container.State.ASLEEP)  # It stays asleep if the start fails.
     enforced = get_backend().start(ContainerSpec(agent.full_name, configured_limits(), container.network))
-    container.state, container.enforced = State.RUNNING, asdict(enforced)
+    container.state, container.enforced = Container.State.RUNNING, asdict(enforced)
     container.started_at, container.skills_digest = timezone.now(), ""
     container.used_at = container.used_at or container.started_at
     problems.resolve(agent.shop, _problem_key(agent))
@@ -72,33 +76,33 @@ def stop(container: Container, state: Container.State) -> None:
 
 
 def restart_if_dead(container: Container) -> None:
-    """Restarts it if it should be running and is not."""
+    """Restart a container that is recorded as running but is not."""
     name = container.agent.full_name
-    if container.state == State.RUNNING and not get_backend().readings([name]):
-        if container.is_stale:  # Keepword itself was off, and that must not add up to a crash loop.
+    if container.state == Container.State.RUNNING and not get_backend().readings([name]):
+        if container.is_stale:  # Keepword itself was off, which must not count as a crash loop.
             container.deaths = []
-        _died(container)
+        _handle_death(container)
 
 
-def _wake(container: Container) -> None:
+def _ensure_running(container: Container) -> None:
     now = timezone.now()
-    if container.state == State.STOPPED:
+    if container.state == Container.State.STOPPED:
         raise Unavailable("An operator has stopped this agent's container. They can start it in the console.")
-    if container.state == State.FAILING and now - container.deaths[-1] < DEATHS_WITHIN:
+    if container.state == Container.State.FAILING and now - container.deaths[-1] < DEATHS_WITHIN:
         raise Unavailable("This agent's container keeps dying. An operator can start it in the console.")
     container.used_at = now
-    if container.state != State.RUNNING:
+    if container.state != Container.State.RUNNING:
         start(container)
-    _shelve(container)
+    _sync_skills(container)
 
 
-def _shelve(container: Container) -> None:
-    """Brings its copy of the agent's skills up to date, so a change needs no restart."""
-    shelf = EnabledSkills.of(container.agent)
-    if container.skills_digest != shelf.digest:
-        container.skills_digest = ""  # Which it stays, if the copying breaks off.
-        get_backend().shelve(container.agent.full_name, shelf.files())
-        container.skills_digest = shelf.digest
+def _sync_skills(container: Container) -> None:
+    """Copy the agent's skills into the container if they changed, so that no restart is needed."""
+    skills = EnabledSkills.of(container.agent)
+    if container.skills_digest != skills.digest:
+        container.skills_digest = ""  # If the copy fails, the next request tries again.
+        get_backend().write_skills(container.agent.full_name, skills.files())
+        container.skills_digest = skills.digest
 
 
 def _send(container: Container, request: Request[Answer]) -> Answer:
@@ -107,21 +111,22 @@ def _send(container: Container, request: Request[Answer]) -> Answer:
         return requests.send(get_backend(), container.agent.full_name, request)
     except NoAnswer:
         with suppress(Unavailable), locked(container.agent) as latest:
-            if (latest.state, latest.started_at) == (State.RUNNING, container.started_at):
-                _died(latest)
+            if (latest.state, latest.started_at) == (Container.State.RUNNING, container.started_at):
+                _handle_death(latest)
         raise
     finally:
         Container.objects.filter(pk=container.pk).update(used_at=timezone.now())
 
 
-def _died(container: Container) -> None:
+def _handle_death(container: Container) -> None:
+    """Record a death and restart the container. After too many, leave it off and report a problem."""
     now, agent = timezone.now(), container.agent
     container.deaths = [*(at for at in container.deaths if now - at < DEATHS_WITHIN), now]
     if len(container.deaths) < MAX_DEATHS:
         start(container)
         container.restarts += 1
         return None
-    stop(container, State.FAILING)
+    stop(container, Container.State.FAILING)
     minutes = DEATHS_WITHIN // timedelta(minutes=1)
     return problems.report(
         agent.shop,
@@ -138,13 +143,14 @@ def _problem_key(agent: Agent) -> str:
 
 
 def read_file(agent: Agent, path: str, most: int, root: str = WORKSPACE) -> bytes:
+    """Return a whole file of at most `most` bytes from the agent's container."""
     first = send_request(agent, Fetch(path=path, root=root, start=0))
     if first.size > most:
         raise RequestFailed(f"It is over {most >> 20} MB. Split or compress it.")
     data = bytearray(first.data)
     while len(data) < first.size:
-        piece = send_request(agent, Fetch(path=path, root=root, start=len(data)))
-        if piece.version != first.version or not piece.data:
+        chunk = send_request(agent, Fetch(path=path, root=root, start=len(data)))
+        if chunk.version != first.version or not chunk.data:
             raise RequestFailed("It changed while it was being read. Try again.")
-        data += piece.data
+        data += chunk.data
     return bytes(data)

@@ -1,4 +1,4 @@
-"""Measures the running containers, restarts the dead, and puts the idle to sleep."""
+"""The periodic check that measures running containers, restarts dead ones and puts idle ones to sleep."""
 
 import logging
 from contextlib import suppress
@@ -16,7 +16,7 @@ from console.database import release_connection
 from console.errors import Refusal
 
 SAMPLES = 60
-MAX_UNATTENDED = timedelta(hours=24)  # For a container in which something still runs.
+MAX_IDLE_WITH_PROCESSES = timedelta(hours=24)
 DISK_EVERY = timedelta(seconds=30)
 
 log = logging.getLogger(__name__)
@@ -35,20 +35,20 @@ def check_containers() -> None:
     for container in containers:
         reading = readings.get(container.agent.full_name)
         if reading:
-            _record(container, reading)
+            _save_reading(container, reading)
         if not reading or _is_idle(container, reading):
-            _attend(container, reading)
+            _sleep_or_restart(container, reading)
     for shop_id in {each.agent.shop_id for each in containers}:
         live.publish(shop_id, Container.TOPIC)
 
 
 def measure_disks() -> None:
-    """Walking a workspace takes time, so it is done only when something may have written to it."""
+    """Measure the workspaces that may have been written to. The others are skipped, since it is slow."""
     now = timezone.now()
     busy = Q(processes__gt=1, disk_at__lt=now - DISK_EVERY)
     for container in _running().filter(Q(disk_at=None) | Q(disk_at__lt=F("used_at")) | busy):
         row = Container.objects.filter(pk=container.pk)
-        if row.filter(disk_at=container.disk_at).update(disk_at=now):  # Or another worker has taken it.
+        if row.filter(disk_at=container.disk_at).update(disk_at=now):  # Only one worker wins this claim.
             release_connection()
             with suppress(Refusal):
                 row.update(
@@ -60,7 +60,7 @@ def _running() -> QuerySet[Container]:
     return Container.objects.filter(state=Container.State.RUNNING).select_related("agent__shop")
 
 
-def _record(container: Container, reading: Reading) -> None:
+def _save_reading(container: Container, reading: Reading) -> None:
     now, since = timezone.now(), container.measured_at or container.started_at
     assert since
     cpu = max(0, reading.cpu_seconds - container.cpu_seconds) / max((now - since).total_seconds(), 0.1)
@@ -74,8 +74,11 @@ def _record(container: Container, reading: Reading) -> None:
     )
 
 
-def _attend(seen: Container, reading: Reading | None) -> None:
-    """Decides again under the lock, since a tool may have used or restarted it since it was read."""
+def _sleep_or_restart(seen: Container, reading: Reading | None) -> None:
+    """Put an idle container to sleep, or restart a dead one.
+
+    It decides again under the lock, since a tool may have used or restarted the container meanwhile.
+    """
     try:
         with lifecycle.locked(seen.agent) as container:
             if container.state == Container.State.RUNNING and _is_idle(container, reading):
@@ -88,7 +91,7 @@ def _attend(seen: Container, reading: Reading | None) -> None:
 
 def _is_idle(container: Container, reading: Reading | None) -> bool:
     assert container.used_at
-    patience = timedelta(seconds=idle_seconds())
+    allowed = timedelta(seconds=idle_seconds())
     if reading and reading.processes > 1:
-        patience = max(patience, MAX_UNATTENDED)
-    return timezone.now() - container.used_at > patience
+        allowed = max(allowed, MAX_IDLE_WITH_PROCESSES)
+    return timezone.now() - container.used_at > allowed

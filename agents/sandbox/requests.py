@@ -1,4 +1,4 @@
-"""What can be asked of a container, and the shape of each answer. An answer is an outsider's word."""
+"""The requests that a container accepts, and their answers. Answers are untrusted, and so validated."""
 
 import json
 from typing import ClassVar, Generic, Literal, TypeVar, cast
@@ -20,24 +20,25 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class RequestFailed(Refusal):
-    """The container understood the request, and it cannot be done."""
+    """The container received the request and could not carry it out."""
 
 
 class OutsideRoot(RequestFailed):
-    pass
+    """The path leads outside the folder that the request is confined to."""
 
 
 class Request(BaseModel, Generic[Answer]):
-    """Its fields are the arguments of `function`, in a module of `guest`."""
+    """A call to `function`, a "module.name" in `guest`, with this model's fields as its arguments."""
 
     function: ClassVar[str]
 
     @property
     def seconds(self) -> float:
+        """How long to wait for the answer."""
         return 30
 
     def read(self, value: object) -> Answer:
-        """As the type that the class was declared with."""
+        """Validate an answer against the type parameter that this request's class declares."""
         (shape,) = cast("type[BaseModel]", type(self).__base__).__pydantic_generic_metadata__["args"]
         return cast("Answer", shape.model_validate(value))
 
@@ -58,7 +59,7 @@ class Text(BaseModel):
     lines: int = 0
     next_offset: int | None = None
     is_cut: bool = False
-    """Whether its one line was itself too long."""
+    """Whether the text is a single line that was too long, and was truncated."""
 
 
 class Read(PathRequest[Text]):
@@ -68,13 +69,13 @@ class Read(PathRequest[Text]):
     most_bytes: int = MAX_BYTES
 
 
-class Piece(BaseModel):
+class Chunk(BaseModel):
     data: Base64Bytes
     size: int
     version: str
 
 
-class Fetch(PathRequest[Piece]):
+class Fetch(PathRequest[Chunk]):
     function = "files.fetch"
     start: int
     length: int = 4 * 2**20
@@ -131,13 +132,13 @@ class Usage(Request[Size]):
     root: str = WORKSPACE
 
 
-class Installed(BaseModel):
+class ProbeAnswer(BaseModel):
     programs: frozenset[str]
     shell: str
 
 
-class Probe(ShellRequest[Installed]):
-    function = "shell.survey"
+class Probe(ShellRequest[ProbeAnswer]):
+    function = "shell.probe"
 
 
 class RunResult(BaseModel):
@@ -148,13 +149,13 @@ class RunResult(BaseModel):
 
 
 class CommandOutcome(BaseModel, frozen=True):
-    """A command's end, as its caller is told it."""
+    """A command's result, as it is returned to the caller."""
 
     exit_code: int
     stdout: str
     stderr: str
     notes: tuple[str, ...] = ()
-    """What Keepword did to the command or its output."""
+    """Notes on what Keepword did to the command or its output."""
 
 
 class Run(ShellRequest[RunResult]):
@@ -172,6 +173,7 @@ class Run(ShellRequest[RunResult]):
 
 
 def send(backend: Backend, name: str, request: Request[Answer]) -> Answer:
+    """Send a request to a running container, and return its validated answer."""
     module, _, function = request.function.partition(".")
     line = json.dumps(
         {"source": guest.source(module), "function": function, "arguments": request.model_dump()}

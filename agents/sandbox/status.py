@@ -1,4 +1,4 @@
-"""A container's state, as the Status API tells it."""
+"""A container's state, in the shape that the Status API returns."""
 
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from agents.models import Container
 
 
 class CamelCaseModel(BaseModel):
-    """The Status API spells its fields as the scripts that call it do."""
+    """A model whose fields are spelled in camelCase in JSON."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 

@@ -1,6 +1,6 @@
-"""A whole workspace as a stream of entries, from and to tar files and folders.
+"""Copies a whole workspace to and from tar streams and folders, for backups.
 
-An agent made all of it, so a link is kept as a link and never followed.
+An agent wrote all of it, so a link is copied as a link and never followed.
 """
 
 import os
@@ -16,11 +16,14 @@ from typing import IO
 from console.errors import Refusal
 
 ArchiveEntry = tuple[TarInfo, IO[bytes] | None]
-"""Its name is relative, and its folder came earlier. A file's data can be read until the next is taken."""
-OnSkip = Callable[[str, str], None]
-"""Is told a name, and why it is left out."""
+"""A file, folder or link with a relative name, and a file's data.
 
-MAX_FILE_BYTES = 10 * 2**30  # One command makes a sparse file of any size.
+A folder comes before its contents. The data can be read only until the next entry is taken.
+"""
+OnSkip = Callable[[str, str], None]
+"""A callback that is given the name of each skipped entry, and the reason."""
+
+MAX_FILE_BYTES = 10 * 2**30  # A single command can create a sparse file of any size.
 MAX_PATH_BYTES = 2000
 MAX_DEPTH = 100
 CHUNK_BYTES = 2**20
@@ -28,7 +31,7 @@ _NO_FOLLOWING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def skip_reason(info: TarInfo) -> str | None:
-    """Why a copy of a workspace cannot hold this."""
+    """Return why an entry cannot be part of a workspace's copy, or None if it can."""
     if not (info.isdir() or info.isreg() or info.issym() or info.islnk()) or info.issparse():
         return "a socket, pipe or device"
     if len(os.fsencode(info.name)) > MAX_PATH_BYTES or info.name.count("/") >= MAX_DEPTH:
@@ -36,26 +39,29 @@ def skip_reason(info: TarInfo) -> str | None:
     return f"over {MAX_FILE_BYTES >> 30} GB" if info.size > MAX_FILE_BYTES else None
 
 
-def read_folder(folder: Path, leave_out: OnSkip) -> Iterator[ArchiveEntry]:
-    """Goes by descriptors, so that a running agent cannot swap a folder for a link to one of the host's."""
+def read_folder(folder: Path, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
+    """Yield the entries under a folder on this machine.
+
+    It walks by file descriptor, so that a running agent cannot swap a folder for a link to one of the host's.
+    """
 
     def read(parent: int | None, name: str, path: str) -> Iterator[ArchiveEntry]:
-        with ExitStack() as held:
+        with ExitStack() as stack:
             try:
-                info, opened = _open(parent, name, path, held)
+                info, opened = _open(parent, name, path, stack)
                 names = sorted(os.listdir(opened)) if info.isdir() else []  # noqa: PTH208
             except FileNotFoundError:  # Deleted since it was listed.
                 return
             except OSError as error:
-                leave_out(path or ".", str(error.strerror).lower())
+                on_skip(path or ".", str(error.strerror).lower())
                 return
-            if fault := skip_reason(info):
-                leave_out(path, fault)
+            if reason := skip_reason(info):
+                on_skip(path, reason)
                 return
             if path:
                 yield (
                     info,
-                    held.enter_context(os.fdopen(opened, "rb", closefd=False)) if info.isreg() else None,
+                    stack.enter_context(os.fdopen(opened, "rb", closefd=False)) if info.isreg() else None,
                 )
             for each in names:
                 yield from read(opened, each, f"{path}/{each}".removeprefix("/"))
@@ -63,14 +69,14 @@ def read_folder(folder: Path, leave_out: OnSkip) -> Iterator[ArchiveEntry]:
     return read(None, str(folder), "")
 
 
-def _open(parent: int | None, name: str, path: str, held: ExitStack) -> tuple[TarInfo, int]:
-    """The descriptor is of use only for a file or a folder."""
+def _open(parent: int | None, name: str, path: str, stack: ExitStack) -> tuple[TarInfo, int]:
+    """Describe a directory entry, and open it if it is a file or folder. Otherwise the descriptor is -1."""
     info, opened, found = TarInfo(path), -1, os.lstat(name, dir_fd=parent)
     if stat.S_ISLNK(found.st_mode):
         info.linkname = os.readlink(name, dir_fd=parent)
     elif stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode):
         opened = os.open(name, _NO_FOLLOWING, dir_fd=parent)
-        held.callback(os.close, opened)
+        stack.callback(os.close, opened)
         found = os.fstat(opened)
     kinds = {stat.S_IFREG: tarfile.REGTYPE, stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE}
     info.type = kinds.get(stat.S_IFMT(found.st_mode), tarfile.FIFOTYPE)
@@ -98,14 +104,14 @@ def write_folder(folder: Path, entries: Iterable[ArchiveEntry]) -> None:
 
 
 def read_tar(file: IO[bytes]) -> Iterator[ArchiveEntry]:
-    """As they are, which is not to be trusted."""
+    """Yield a tar stream's entries unchecked. Pass them through `sanitize` before writing them."""
     with tarfile.open(fileobj=file, mode="r|") as tar:
         for info in tar:
             yield info, tar.extractfile(info) if info.isreg() else None
 
 
 def sanitize(entries: Iterable[ArchiveEntry]) -> Iterator[ArchiveEntry]:
-    """Refuses any that could touch something outside the workspace, and keeps only plain attributes."""
+    """Refuse any entry that could reach outside the workspace, and strip owners and special modes."""
     folders, files, links = {""}, set[str](), set[str]()
     for info, data in entries:
         name, path = info.name, PurePosixPath(info.name)
@@ -122,7 +128,7 @@ def sanitize(entries: Iterable[ArchiveEntry]) -> Iterator[ArchiveEntry]:
 
 
 def stream_tar(entries: Iterable[ArchiveEntry]) -> Iterator[bytes]:
-    """In pieces. A file that shrinks meanwhile is filled up with zeros, where `tarfile` would give up."""
+    """Yield a tar file in chunks. A file that shrinks meanwhile is padded, where `tarfile` would fail."""
     for info, data in entries:
         yield info.tobuf()
         if data:

@@ -1,4 +1,4 @@
-"""How agents, calls and orders are shown."""
+"""Template tags and filters for agents, turns, calls and orders."""
 
 from decimal import Decimal
 
@@ -42,7 +42,7 @@ def uses_router(agent: Agent) -> bool:
 
 @register.filter
 def cost_of(turn: Turn) -> str:
-    """Say who answered, and at what cost in tokens, money and time."""
+    """Describe which models answered a turn, and its cost in tokens, money and time."""
     steps = list(turn.steps.all())
     models = dict.fromkeys(step.model for step in steps if step.model not in (RESUMED, DIRECT))
     parts = [", then ".join(ROUTER_LABEL if each == ROUTER else each for each in models)] if models else []
@@ -86,18 +86,18 @@ def agent_badge(agent: Agent) -> SafeString:
 
 @register.simple_tag
 def call_badge(call: Call) -> SafeString:
-    """Show how a call stands now. One that asked somebody stands as their answer does."""
-    result, asked = call.latest_result, getattr(call, "asks", None)
-    if asked and asked.state != Approval.State.WAITING:
-        return badge(APPROVAL_TONES.get(asked.state, "plain"), asked.get_state_display())
+    """Show a call's current state. For one that needed an approval, show the decision."""
+    result, approval = call.latest_result, getattr(call, "asks", None)
+    if approval and approval.state != Approval.State.WAITING:
+        return badge(APPROVAL_TONES.get(approval.state, "plain"), approval.get_state_display())
     return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
 
 
 @register.simple_tag
-def doubt_badge(doubt: UnknownOutcome) -> SafeString:
-    result = doubt.call.result
+def unknown_outcome_badge(outcome: UnknownOutcome) -> SafeString:
+    result = outcome.call.result
     return badge(
-        *(OUTCOMES[result.status] if result and not doubt.settled_at else FINDINGS[doubt.took_effect])
+        *(OUTCOMES[result.status] if result and not outcome.settled_at else FINDINGS[outcome.took_effect])
     )
 
 
@@ -121,6 +121,7 @@ def order_badge(order: Order) -> SafeString:
 
 @register.simple_tag
 def sparkline(counts: list[int], what: str) -> SafeString:
+    """Draw daily counts as a small SVG bar chart. `what` names them for screen readers."""
     most = max(*counts, 1)
     heights = [max(3, round(count / most * SPARKLINE_HEIGHT)) if count else 1 for count in counts]
     bars = format_html_join(

@@ -1,4 +1,4 @@
-"""How containers, their readings and their commands are shown."""
+"""Template tags and filters for containers, their readings and their commands."""
 
 from datetime import datetime
 
@@ -12,12 +12,11 @@ from agents.models.containers import FRESH_FOR
 from agents.sandbox.monitoring import SAMPLES
 from console.templatetags.ui import badge
 
-State = Container.State
 TONES: dict[str, str] = {
-    State.ASLEEP: "plain",
-    State.RUNNING: "good",
-    State.STOPPED: "warn",
-    State.FAILING: "bad",
+    Container.State.ASLEEP: "plain",
+    Container.State.RUNNING: "good",
+    Container.State.STOPPED: "warn",
+    Container.State.FAILING: "bad",
 }
 CHART_HEIGHT = 24
 HEADROOM = 1.3  # So that a steady reading does not look like one at its limit.
@@ -31,8 +30,8 @@ def container_badge(container: Container) -> SafeString:
 
 
 @register.simple_tag
-def freshness(container: Container) -> str:
-    """The attribute by which a page greys a running container's readings, even if it hears no more."""
+def freshness_attributes(container: Container) -> str:
+    """Return the attributes with which keepword.js greys out readings once they are stale."""
     seen: datetime | None = container.measured_at or container.started_at
     if seen is None:
         return ""
@@ -41,9 +40,9 @@ def freshness(container: Container) -> str:
 
 
 @register.simple_tag
-def trend(samples: list[int], least_top: int = 1) -> SafeString:
-    """From zero, with the latest at the right. The figure beside it says the same in words."""
-    top, first = max(*samples, least_top) * HEADROOM, SAMPLES - len(samples)
+def trend_chart(samples: list[int], min_top: int = 1) -> SafeString:
+    """Draw samples as an SVG line from zero, latest at the right. It is hidden from screen readers."""
+    top, first = max(*samples, min_top) * HEADROOM, SAMPLES - len(samples)
     points = " ".join(
         f"{first + index},{CHART_HEIGHT - 1 - sample / top * (CHART_HEIGHT - 2):.1f}"
         for index, sample in enumerate(samples)
@@ -60,11 +59,11 @@ def trend(samples: list[int], least_top: int = 1) -> SafeString:
 
 @register.filter
 def command_of(call: Call) -> str:
-    """Its arguments as they came, where they hold no command."""
+    """Return an exec call's command, or its raw arguments if they hold none."""
     arguments = call.arguments.value
     return str(arguments.get("command", arguments) if isinstance(arguments, dict) else arguments)
 
 
 @register.filter
-def tail(text: str, most: int | None) -> str:
-    return f"…{text[-most:]}" if most and len(text) > most else text
+def tail(text: str, limit: int | None) -> str:
+    return f"…{text[-limit:]}" if limit and len(text) > limit else text

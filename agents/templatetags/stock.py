@@ -1,4 +1,4 @@
-"""Stock sums for the knowledge pages, which know nothing of orders."""
+"""Template tags that show the stock left after orders on the knowledge pages, which cannot import it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ register = template.Library()
 
 
 @dataclass(frozen=True)
-class Carried:
-    """A count that goes on after a draft is published, since the draft repeats its number."""
+class CarriedCount:
+    """A running stock count that survives publishing a draft, because the draft repeats its number."""
 
     record: Record
     variant: Variant
@@ -33,7 +33,7 @@ def with_tallies(
 
 @register.simple_tag
 def carried_counts(draft: Version) -> dict[str, object]:
-    """Where what will be left is not the draft's number. Those with the fewest left come first."""
+    """List the variants whose stock will differ from the draft's number, fewest left first."""
     source = draft.source
     records = list(source.records.filter(live=True, key__in=source.stock_counts.values("key")))
     changes = draft.changes.filter(before__in=records).select_related("after")
@@ -50,6 +50,6 @@ def carried_counts(draft: Version) -> dict[str, object]:
                 and tally.left != tally.stated
                 and variant is variants_sharing_stock(record, variant)[0]
             ):
-                found.append(Carried(record, variant, tally))
+                found.append(CarriedCount(record, variant, tally))
     found.sort(key=lambda each: (each.tally.left, each.record.title))
     return {"shown": found[:MAX_SHOWN], "more": len(found[MAX_SHOWN:])}

@@ -67,7 +67,7 @@ class InstallSkill(Tool[Installation]):
     def propose(self, context: Context, arguments: Installation) -> Proposal:
         """An approval is for the very files of a workspace. The network waits until policy has decided."""
         source = sources.locate(arguments.source, SourceAccess.for_model(context.conversation.agent))
-        package = source.package(arguments.skill_name or None) if source.found else None
+        package = source.package(arguments.skill_name or None) if source.scan else None
         name = package.name if package else arguments.skill_name
         wordings = {
             language: Wording(
@@ -88,7 +88,7 @@ class InstallSkill(Tool[Installation]):
             package = source.package(arguments.skill_name or None)
         except PrivateAddress as error:
             return Result(status=CallStatus.DENIED, summary=f"install_skill was refused. {error}")
-        if context.proposal.figures.get("digest") != (package.digest if source.found else None):
+        if context.proposal.figures.get("digest") != (package.digest if source.scan else None):
             raise Refusal("Its files changed while it was being installed. Try again.")
         with context.fenced():
             skill = installer.install(

@@ -1,4 +1,4 @@
-"""Whether each of an agent's skills can be used, and if not, why."""
+"""Works out whether each of an agent's skills can be used, and lists the usable ones in its prompt."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -56,23 +56,23 @@ class SkillStatus:
 
 
 def statuses(agent: Agent, policy: Policy | None = None) -> list[SkillStatus]:
-    """As they stand for staff."""
+    """Return the status of each of an agent's skills, as it is for staff."""
     policy = policy or policies.in_force(agent).policy
     programs: frozenset[str] | Unavailable
     try:
         programs = backends.probe().programs
     except Unavailable as error:
         programs = error
-    found, places, room = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
+    found, slots_left, characters_left = [], MAX_LISTED, MAX_CHARACTERS - len(OPENING + CLOSING)
     has_model = model_label(agent) != ROUTER
     for entry in catalogue.skills_of(agent):
-        status = _status(agent, entry, policy, programs)
+        status = _base_status(agent, entry, policy, programs)
         if not isinstance(programs, Unavailable):
-            status = replace(status, missing=_missing(_required(entry.manifest), programs))
+            status = replace(status, missing=_missing_requirements(_requirements(entry.manifest), programs))
         if status.state is SkillState.READY and not has_model:
             status = SkillStatus(entry, SkillState.NEEDS_MODEL, NO_MODEL)
-        elif status.is_listed and places and (size := len(listing(entry))) <= room:
-            places, room = places - 1, room - size
+        elif status.is_listed and slots_left and (size := len(prompt_entry(entry))) <= characters_left:
+            slots_left, characters_left = slots_left - 1, characters_left - size
         elif status.is_listed:
             status = SkillStatus(entry, SkillState.NEEDS_SETUP, FULL)
         found.append(status)
@@ -83,7 +83,7 @@ def shadowed_statuses(agent: Agent) -> list[SkillStatus]:
     return [SkillStatus(entry, SkillState.HIDDEN, HIDDEN) for entry in catalogue.shadowed_skills(agent)]
 
 
-def listing(entry: SkillEntry) -> str:
+def prompt_entry(entry: SkillEntry) -> str:
     description = escape(entry.manifest.description, quote=False)
     return (
         f"<skill><name>{entry.name}</name><description>{description}</description>"
@@ -91,7 +91,7 @@ def listing(entry: SkillEntry) -> str:
     )
 
 
-def _status(
+def _base_status(
     agent: Agent, entry: SkillEntry, policy: Policy, programs: frozenset[str] | Unavailable
 ) -> SkillStatus:
     manifest = entry.manifest
@@ -99,22 +99,22 @@ def _status(
         return SkillStatus(entry, SkillState.INVALID, manifest.fault)
     if not entry.is_on:
         return SkillStatus(entry, SkillState.DISABLED, "It is switched off for this agent.")
-    if reason := next(_blocks(manifest, policy), None):
+    if reason := next(_policy_blocks(manifest, policy), None):
         return SkillStatus(entry, SkillState.BLOCKED, reason)
     if isinstance(programs, Unavailable):
         return SkillStatus(entry, SkillState.NEEDS_SETUP, f"Skills are read in the container. {programs}")
-    missing = _missing(_required(manifest), programs)
-    if reasons := [*_wants(agent, manifest, missing)]:
+    missing = _missing_requirements(_requirements(manifest), programs)
+    if reasons := [*_setup_problems(agent, manifest, missing)]:
         return SkillStatus(entry, SkillState.NEEDS_SETUP, " ".join(reasons))
     return SkillStatus(entry, SkillState.READY, UNLISTED * manifest.is_unlisted)
 
 
-def _required(manifest: Manifest) -> Requires:
+def _requirements(manifest: Manifest) -> Requires:
     return Requires() if manifest.gating.always else manifest.gating.requires
 
 
-def _blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
-    required = _required(manifest)
+def _policy_blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
+    required = _requirements(manifest)
     for tool in ("read", *manifest.tools, *["exec"] * bool(required.bins or required.any_bins)):
         ruling = tool_ruling(policy, ToolUse(tool, for_customers=False, by_staff=True))
         if ruling.mode is Mode.DENY:
@@ -125,7 +125,7 @@ def _blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
             yield f"It runs {' or '.join(choices)}. {judged[0].reason}"
 
 
-def _missing(required: Requires, programs: frozenset[str]) -> Requires:
+def _missing_requirements(required: Requires, programs: frozenset[str]) -> Requires:
     return Requires(
         bins=tuple(each for each in required.bins if each not in programs),
         any_bins=required.any_bins if programs.isdisjoint(required.any_bins) else (),
@@ -134,7 +134,7 @@ def _missing(required: Requires, programs: frozenset[str]) -> Requires:
     )
 
 
-def _wants(agent: Agent, manifest: Manifest, missing: Requires) -> Iterator[str]:
+def _setup_problems(agent: Agent, manifest: Manifest, missing: Requires) -> Iterator[str]:
     if manifest.gating.os and "linux" not in manifest.gating.os:
         yield f"It is for {' or '.join(manifest.gating.os)}, and the container runs Linux."
     if programs := [*missing.bins, *filter(None, [" or ".join(missing.any_bins)])]:
@@ -157,11 +157,14 @@ RULE = (
 
 
 def prompt_section(conversation: Conversation, policy: Policy, offered: Collection[str]) -> str:
-    """Empty for a customer. A skill is left out where this conversation is not `offered` its tools."""
+    """Return the prompt's list of skills, which is empty for a customer.
+
+    A skill is left out if this conversation is not `offered` the tools that it needs.
+    """
     if not (conversation.principal.is_staff and "read" in offered):
         return ""
     listed = [
-        listing(status.entry)
+        prompt_entry(status.entry)
         for status in statuses(conversation.agent, policy)
         if status.is_listed and all(canonical_name(tool) in offered for tool in status.entry.manifest.tools)
     ]

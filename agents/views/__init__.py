@@ -1,1 +1,1 @@
-"""The pages for agents, conversations and orders."""
+"""The console's pages for agents, conversations, orders and policy."""

@@ -1,7 +1,7 @@
-"""What each of a shop's agents has been doing, in a fixed number of queries.
+"""Counts each agent's recent messages and tokens for the Overview, in a fixed number of queries.
 
-The Overview asks every second. Turns that are long answered no longer change, so they are counted
-once every few minutes in each process, and only the later ones each time.
+The Overview refreshes every second. Turns that were answered long ago no longer change, so each process
+caches their totals for a few minutes, and counts only the later turns each time.
 """
 
 from collections import Counter
@@ -20,13 +20,13 @@ from agents.models.conversations import turns_with_reply
 from console.models import Shop
 
 DAYS = 14
-SETTLES_AFTER = timedelta(minutes=10)  # Far longer than a new turn can stay uncommitted.
+CACHE_AFTER = timedelta(minutes=10)  # Far longer than a new turn can stay uncommitted.
 
 
 @dataclass(frozen=True)
 class Activity:
     agent: Agent
-    channels: list[Channel]  # Those that it was reached on, and that need no link.
+    channels: list[Channel]  # The channels that need no link, and on which it has had a conversation.
     links: list[Standing]
     daily_messages: list[int]
     daily_tokens: list[int]
@@ -43,8 +43,8 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class _Tally:
-    """By agent id, and the counts also by day."""
+class _Totals:
+    """Messages and tokens by agent id and day, and the time of the last reply by agent id."""
 
     messages: Counter[tuple[int, date]]
     tokens: Counter[tuple[int, date]]
@@ -61,10 +61,10 @@ def activity_of(shop: Shop) -> list[Activity]:
     waiting = dict(
         turns.filter(answered_at=None).values_list("conversation__agent").annotate(Min("received_at"))
     )
-    settled = min([timezone.now() - SETTLES_AFTER, *waiting.values()])
-    settled -= (settled - start) % SETTLES_AFTER
-    earlier = _settled_tally(shop.pk, settled, start, shop.zone)
-    later = _tally(turns.filter(received_at__gte=settled), start, shop.zone)
+    cutoff = min([timezone.now() - CACHE_AFTER, *waiting.values()])
+    cutoff -= (cutoff - start) % CACHE_AFTER
+    earlier = _cached_count(shop.pk, cutoff, start, shop.zone)
+    later = _count(turns.filter(received_at__gte=cutoff), start, shop.zone)
     messages, tokens = earlier.messages + later.messages, earlier.tokens + later.tokens
     days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
     unlinked = [each for each in Channel if not each.is_chat]
@@ -88,11 +88,11 @@ def activity_of(shop: Shop) -> list[Activity]:
 
 
 @lru_cache(maxsize=256)
-def _settled_tally(shop_id: int, before: datetime, start: datetime, zone: ZoneInfo) -> _Tally:
-    return _tally(Turn.objects.filter(conversation__agent__shop=shop_id, received_at__lt=before), start, zone)
+def _cached_count(shop_id: int, before: datetime, start: datetime, zone: ZoneInfo) -> _Totals:
+    return _count(Turn.objects.filter(conversation__agent__shop=shop_id, received_at__lt=before), start, zone)
 
 
-def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
+def _count(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Totals:
     recent = turns.filter(received_at__gte=start)
     messages = recent.filter(kind=Turn.Kind.MESSAGE).values_list(
         "conversation__agent", TruncDate("received_at", tzinfo=zone)
@@ -102,7 +102,7 @@ def _tally(turns: QuerySet[Turn], start: datetime, zone: ZoneInfo) -> _Tally:
     )
     tokens = steps.annotate(tokens=Sum(F("input_tokens") + F("output_tokens")))
     replies = turns_with_reply(turns).values_list("conversation__agent")
-    return _Tally(
+    return _Totals(
         Counter({(agent, day): count for agent, day, count in messages.annotate(Count("pk"))}),
         Counter({(agent, day): count for agent, day, count in tokens}),
         dict(replies.annotate(Max("answered_at"))),

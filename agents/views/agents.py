@@ -1,4 +1,4 @@
-"""Lists, creates and edits agents."""
+"""The pages that list, create, edit, pause and archive agents."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -25,7 +25,7 @@ from console.errors import Refusal
 def agent_list(request: ShopRequest) -> HttpResponse:
     archived = Agent.objects.filter(shop=request.shop).exclude(archived_at=None)
     context = {"agents": request.shop.agents.all(), "archived": archived, "default_model": default_label()}
-    return render(request, "agents/agents.html", context)
+    return render(request, "agents/agent/list.html", context)
 
 
 @shop_view(OPERATORS)
@@ -42,17 +42,17 @@ def new_agent(request: ShopRequest) -> HttpResponse:
         else:
             messages.success(request, f"{agent.name} is ready. Try it in the test chat.")
             return redirect("agent", request.shop.slug, agent.slug)
-    return render(request, "agents/new_agent.html", {"form": form})
+    return render(request, "agents/agent/new.html", {"form": form})
 
 
 @shop_view(MERCHANTS)
 def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
-    """Merchants get the test chat. Only operators get the form beside it."""
+    """Show an agent's test chat, and to operators also its settings form."""
     found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
     if request.method == "POST" and request.role not in OPERATORS:
         raise PermissionDenied
     if found.archived_at:
-        return render(request, "agents/archived.html", {"agent": found})
+        return render(request, "agents/agent/archived.html", {"agent": found})
     if "check" in request.POST:
         return check_model(request, found)
     form = AgentForm(request.POST.copy() or None, initial=model_to_dict(found))
@@ -65,7 +65,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             form.data["revision"] = found.revision  # type: ignore[index]
         else:
             found.refresh_from_db()
-            messages.success(request, f"Saved. {_outlook(found)}")
+            messages.success(request, f"Saved. {_describe_effect(found)}")
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = [
@@ -74,7 +74,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     ]
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
-    return render(request, "agents/agent.html", context | {"second": second_model(found)})
+    return render(request, "agents/agent/detail.html", context | {"second": second_model(found)})
 
 
 @shop_view(OPERATORS)
@@ -82,7 +82,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
 def pause(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     agent_settings.set_paused(request.actor, found, paused="pause" in request.POST)
-    return HttpResponse(status=204)  # The page hears of it through its live regions.
+    return HttpResponse(status=204)  # The page's live regions show the change.
 
 
 @shop_view(OPERATORS)
@@ -102,8 +102,8 @@ def archive(request: ShopRequest, agent: str) -> HttpResponse:
     return redirect("agent", request.shop.slug, found.slug)
 
 
-def _outlook(agent: Agent) -> str:
-    """Say what an agent's saved settings will do."""
+def _describe_effect(agent: Agent) -> str:
+    """Say what effect an agent's saved settings will have."""
     if agent.paused:
         return "These settings apply once the agent is resumed."
     if model_label(agent) == ROUTER:

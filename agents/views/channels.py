@@ -1,4 +1,4 @@
-"""An agent's Channels tab, and what staff do about a reply that was not sent."""
+"""An agent's Channels tab, and the view that resends or dismisses an undelivered reply."""
 
 from django import forms
 from django.contrib import messages
@@ -26,7 +26,7 @@ def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     linked = {each.link.kind: each for each in links.standings(found.links.all())}
     cards = [
-        (channel, linked.get(kind), _extras(request, linked.get(kind)))
+        (channel, linked.get(kind), _render_extras(request, linked.get(kind)))
         for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secret))
     ]
     context = {
@@ -45,7 +45,7 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
     if channel is None:
         raise Http404
     link = found.links.filter(kind=kind).first()
-    form = _form(request, channel, link)
+    form = _settings_form(request, channel, link)
     if form.is_valid():
         settings = dict(form.cleaned_data)
         try:
@@ -62,6 +62,7 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
 @shop_view(OPERATORS)
 @require_POST
 def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
+    """Test a channel, switch it on or off, or remove it."""
     found = get_object_or_404(request.shop.agents, slug=agent)
     link = found.links.filter(kind=kind).first()
     match request.POST.get("do"):
@@ -85,6 +86,7 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
+    """Send a conversation's undelivered reply again, or dismiss it."""
     found = get_object_or_404(visible_conversations(request), pk=conversation)
     if "dismiss" in request.POST:
         deliveries.dismiss(found)
@@ -94,9 +96,9 @@ def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
     return redirect("conversation", request.shop.slug, found.pk)
 
 
-def _form(request: ShopRequest, channel: ChatChannel, link: Link | None) -> forms.Form:
-    sent = request.POST if request.method == "POST" else None
-    form = channel.form(sent, initial=link.settings if link else None)
+def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None) -> forms.Form:
+    data = request.POST if request.method == "POST" else None
+    form = channel.form(data, initial=link.settings if link else None)
     if channel.secret:
         form.fields["secret"] = forms.CharField(
             label=channel.secret.label,
@@ -112,7 +114,7 @@ def _form(request: ShopRequest, channel: ChatChannel, link: Link | None) -> form
     return form
 
 
-def _extras(request: ShopRequest, standing: links.Standing | None) -> str:
+def _render_extras(request: ShopRequest, standing: links.Standing | None) -> str:
     if not (standing and standing.channel.extras):
         return ""
     context = {"link": standing.link, **standing.channel.extras_context(standing.link)}

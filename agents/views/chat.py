@@ -1,4 +1,4 @@
-"""The test chat. Its address holds the chat's name (`chat`) and, for operators, whom they play (`as`)."""
+"""The test chat. Its query string holds the chat's name (`chat`) and an operator's chosen role (`as`)."""
 
 import secrets
 from typing import Any
@@ -20,12 +20,14 @@ FIRST_CHAT = "first"
 
 
 def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
-    """Shows the chat that the address names, or else this person's latest."""
-    mine = agent.conversations.filter(
+    """Return the template context for the chat named in the URL, or else for the user's latest."""
+    own_chats = agent.conversations.filter(
         channel=Channel.CONSOLE, principal__handle=request.actor.id, principal__is_staff=_is_staff(request)
     )
-    name = _name(request)
-    conversation = (mine.filter(name=name) if name else mine.order_by("-pk")).select_related("chain").first()
+    name = _chat_name(request)
+    conversation = (
+        (own_chats.filter(name=name) if name else own_chats.order_by("-pk")).select_related("chain").first()
+    )
     latest = with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
     return {
         "conversation": conversation,
@@ -45,24 +47,24 @@ def send(request: ShopRequest, agent: str) -> HttpResponse:
     if not form.is_valid():
         return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
     principal = inbox.principal_of(found, request.actor.id, request.actor.label, is_staff=_is_staff(request))
-    name, text = _name(request) or FIRST_CHAT, form.cleaned_data["text"]
+    name, text = _chat_name(request) or FIRST_CHAT, form.cleaned_data["text"]
     try:
         inbox.accept(found, Channel.CONSOLE, principal, name, uuid4().hex, text)
     except inbox.TooManyWaiting as refusal:
         return HttpResponse(str(refusal), status=429, content_type="text/plain")
-    return HttpResponse(status=204)  # The page hears of it through its live regions.
+    return HttpResponse(status=204)  # The page's live regions show the change.
 
 
 @shop_view(MERCHANTS)
 @require_POST
 def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse:
-    """Only whoever the chat is with can confirm in it, whatever anyone's role."""
-    mine = Approval.objects.filter(
+    """Answer a confirmation in the test chat. Only that chat's own user may, whatever their role."""
+    own_approvals = Approval.objects.filter(
         approver=Approval.Approver.CUSTOMER,
         conversation__agent=get_object_or_404(request.shop.agents, slug=agent),
         conversation__principal__handle=request.actor.id,
     )
-    found = get_object_or_404(mine, pk=confirmation)
+    found = get_object_or_404(own_approvals, pk=confirmation)
     try:
         approvals.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
     except Refusal as refusal:
@@ -74,5 +76,5 @@ def _is_staff(request: ShopRequest) -> bool:
     return request.role in OPERATORS and request.GET.get("as") != "customer"
 
 
-def _name(request: ShopRequest) -> str:
+def _chat_name(request: ShopRequest) -> str:
     return request.GET.get("chat", "")[: inbox.MAX_NAME]

@@ -70,8 +70,8 @@ def _tools(connector: Connector) -> list[Tool[Any]]:
 STORED = "One is stored, and never shown. Leave this empty to keep it."
 
 
-class Placing(forms.Form):
-    """What every connection has, beside its connector's own form."""
+class CommonForm(forms.Form):
+    """The fields that every connection has, besides those of its connector's form."""
 
     prefix = "place"
     name = forms.CharField(max_length=connections.MAX_NAME, widget=forms.TextInput({"class": "mono"}))
@@ -116,6 +116,7 @@ def connection_detail(request: ShopRequest, connection: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
+    """Test a connection, switch it on or off, remove it, or run an action of its connector's."""
     found = get_object_or_404(request.shop.connections, name=connection, kind__in=all_connectors())
     try:
         match request.POST.get("do"):
@@ -135,17 +136,17 @@ def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
 
 
 def _edit(request: ShopRequest, connector: Connector, context: dict[str, Any]) -> HttpResponse:
-    connection, sent = connector.connection, request.POST if request.method == "POST" else None
-    placing, form = _placing(sent, connector), _form(sent, connector)
-    if all([placing.is_valid(), form.is_valid()]):
+    connection, data = connector.connection, request.POST if request.method == "POST" else None
+    common_form, form = _common_form(data, connector), _connector_form(data, connector)
+    if all([common_form.is_valid(), form.is_valid()]):
         try:
             saved = connections.save(
                 request.actor,
                 request.shop,
                 connection.kind,
-                connection.name or placing.cleaned_data["name"].lower(),
-                _values(form),
-                list(placing.cleaned_data["agents"]) or None,
+                connection.name or common_form.cleaned_data["name"].lower(),
+                _cleaned_settings(form),
+                list(common_form.cleaned_data["agents"]) or None,
                 is_new=connection.pk is None,
             )
         except Refusal as refusal:
@@ -153,25 +154,25 @@ def _edit(request: ShopRequest, connector: Connector, context: dict[str, Any]) -
         else:
             messages.success(request, "Saved.")
             return redirect("connection", request.shop.slug, saved.name)
-    context |= {"connector": connector, "connection": connection, "placing": placing, "form": form}
+    context |= {"connector": connector, "connection": connection, "common_form": common_form, "form": form}
     return render(request, "agents/connections/connection.html", context)
 
 
-def _placing(sent: Any, connector: Connector) -> Placing:
+def _common_form(data: Any, connector: Connector) -> CommonForm:
     connection = connector.connection
-    placing = Placing(sent, initial={"agents": connection.agents.all()} if connection.pk else {})
-    agents: Any = placing.fields["agents"]
+    common_form = CommonForm(data, initial={"agents": connection.agents.all()} if connection.pk else {})
+    agents: Any = common_form.fields["agents"]
     agents.queryset, agents.label_from_instance = connection.shop.agents.all(), lambda agent: agent.name
-    placing.fields["name"].help_text = connector.name_help
-    placing.fields["name"].initial = connector.kind if connector.family.is_exclusive else ""
-    if connection.pk:  # Rules and receipts know it by its name.
-        del placing.fields["name"]
-    return placing
+    common_form.fields["name"].help_text = connector.name_help
+    common_form.fields["name"].initial = connector.kind if connector.family.is_exclusive else ""
+    if connection.pk:  # Rules and receipts refer to it by name, so that cannot change.
+        del common_form.fields["name"]
+    return common_form
 
 
-def _form(sent: Any, connector: Connector) -> forms.Form:
-    """A stored credential may be left as it is, and an optional one removed."""
-    form = connector.form(sent, initial=dict(connector.settings))
+def _connector_form(data: Any, connector: Connector) -> forms.Form:
+    """Build a connector's form, in which a stored credential may be kept, or removed if optional."""
+    form = connector.form(data, initial=dict(connector.settings))
     order = []
     for name, field in list(form.fields.items()):
         order.append(name)
@@ -184,7 +185,7 @@ def _form(sent: Any, connector: Connector) -> forms.Form:
     return form
 
 
-def _values(form: forms.Form) -> dict[str, Any]:
+def _cleaned_settings(form: forms.Form) -> dict[str, Any]:
     values = dict(form.cleaned_data)
     for name in form.base_fields:
         if values.pop(f"{name}-remove", False):
@@ -195,6 +196,7 @@ def _values(form: forms.Form) -> dict[str, Any]:
 @shop_view(frozenset({Role.ADMIN}))
 @require_POST
 def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
+    """Turn the network on or off for a stdio MCP server's container."""
     found, on = get_object_or_404(request.shop.connections, name=connection), "on" in request.POST
     try:
         if found.kind != StdioServer.kind:

@@ -1,4 +1,4 @@
-"""An agent's Container tab. Looking at it does not wake the container."""
+"""An agent's Container tab. Viewing it does not start the container."""
 
 from contextlib import suppress
 from typing import Any
@@ -20,7 +20,7 @@ from console.errors import Refusal
 from console.models import Role
 
 RECENT_COMMANDS = 15
-ACTS = {"start": controls.start, "stop": controls.stop, "restart": controls.restart}
+POWER_ACTIONS = {"start": controls.start, "stop": controls.stop, "restart": controls.restart}
 
 
 class FolderForm(forms.Form):
@@ -53,7 +53,7 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
         "container": found.container,
         "form": form,
         "commands": _recent_commands(found),
-        **_sandbox(found),
+        **_sandbox_context(found),
     }
     return render(request, "agents/container/container.html", context)
 
@@ -61,14 +61,14 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @require_POST
 def power(request: ShopRequest, agent: str) -> HttpResponse:
-    found, act = get_agent_or_404(request, agent), ACTS.get(request.POST.get("do", ""))
-    if act is None:
+    found, action = get_agent_or_404(request, agent), POWER_ACTIONS.get(request.POST.get("do", ""))
+    if action is None:
         return HttpResponse("Choose start, stop or restart.", status=422, content_type="text/plain")
     try:
-        act(request.actor, found)
+        action(request.actor, found)
     except Refusal as refusal:
         return HttpResponse(str(refusal), status=503, content_type="text/plain")
-    return HttpResponse(status=204)  # The page hears of it through its live regions.
+    return HttpResponse(status=204)  # The page's live regions show the change.
 
 
 @shop_view(frozenset({Role.ADMIN}))
@@ -84,25 +84,29 @@ def network(request: ShopRequest, agent: str) -> HttpResponse:
     return redirect("container", request.shop.slug, found.slug)
 
 
-def _sandbox(agent: Agent) -> dict[str, Any]:
-    """A running container has the limits that it was started with; any other, those that it would get."""
-    policy, shown = policies.in_force(agent).policy, dict[str, Any]()
+def _sandbox_context(agent: Agent) -> dict[str, Any]:
+    """Describe the sandbox. A running container shows the limits that it was started with."""
+    policy, context = policies.in_force(agent).policy, dict[str, Any]()
     release_connection()
     with suppress(Unavailable):
-        shown["backend"] = backends.get_backend()
+        context["backend"] = backends.get_backend()
     try:
-        survey = backends.probe()
+        probed = backends.probe()
     except Unavailable as error:
-        shown["fault"] = str(error)
+        context["fault"] = str(error)
     else:
-        shown |= {"shell": survey.shell, "enforced": survey.enforced, "missing": missing_bins(policy, survey)}
+        context |= {
+            "shell": probed.shell,
+            "enforced": probed.enforced,
+            "missing": missing_bins(policy, probed),
+        }
     if agent.container.state == Container.State.RUNNING:
-        shown["enforced"] = EnforcedLimits(**agent.container.enforced)
-    return shown
+        context["enforced"] = EnforcedLimits(**agent.container.enforced)
+    return context
 
 
 def _recent_commands(agent: Agent) -> list[Call]:
-    """The ids come first, so that only the calls shown are joined to their output."""
+    """Return the latest exec calls. Their ids are selected first, so that only those are joined."""
     calls = Call.objects.filter(tool="exec", step__turn__conversation__agent=agent).order_by("-pk")
     related = ("step__turn__conversation__principal", "step__turn__conversation__chain", "outcome__response")
     latest = Call.objects.filter(pk__in=calls.values("pk")[:RECENT_COMMANDS])

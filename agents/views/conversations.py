@@ -1,4 +1,4 @@
-"""Lists a shop's conversations, shows one beside its trace, and lets staff take it over."""
+"""The pages that list and show conversations, let staff take one over, and erase its customer."""
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -27,7 +27,7 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
         turn.conversation_id: turn for turn in turns.order_by("conversation", "-id").distinct("conversation")
     }
     rows = [(each, latest[each.pk]) for each in page if each.pk in latest]
-    return render(request, "agents/conversations.html", {"page": page, "rows": rows})
+    return render(request, "agents/conversations/list.html", {"page": page, "rows": rows})
 
 
 @shop_view(MERCHANTS)
@@ -36,24 +36,26 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
     page = page_of(request, with_details(found.turns.order_by("id")), last_by_default=True)
     since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
     context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
-    return render(request, "agents/conversation.html", context)
+    return render(request, "agents/conversations/detail.html", context)
 
 
 @shop_view(MERCHANTS)
 @require_POST
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
+    """Take a conversation over from the agent, or hand it back."""
     found = get_object_or_404(
         visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation
     )
     if found.agent.archived_at:
         return HttpResponse("Its agent is archived. Restore it first.", status=409, content_type="text/plain")
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
-    return HttpResponse(status=204)  # The page hears of it through its live regions.
+    return HttpResponse(status=204)  # The page's live regions show the change.
 
 
 @shop_view(MERCHANTS)
 @require_POST
 def write(request: ShopRequest, conversation: int) -> HttpResponse:
+    """Send the customer a message from staff."""
     found, form = get_object_or_404(visible_conversations(request), pk=conversation), ChatForm(request.POST)
     if not form.is_valid():
         return HttpResponse(form.errors["text"][0], status=422, content_type="text/plain")
@@ -65,18 +67,19 @@ def write(request: ShopRequest, conversation: int) -> HttpResponse:
 
 
 def visible_conversations(request: ShopRequest) -> QuerySet[Conversation]:
-    """What staff ask of an agent is not for merchants."""
+    """Return the conversations that this user may see. Merchants do not see staff's."""
     conversations = Conversation.objects.filter(agent__shop=request.shop).select_related("agent", "principal")
     return conversations if request.role in OPERATORS else conversations.filter(principal__is_staff=False)
 
 
 @shop_view(OPERATORS)
 def erase(request: ShopRequest, conversation: int) -> HttpResponse:
-    of_customers = Conversation.objects.filter(agent__shop=request.shop, principal__is_staff=False)
-    found = get_object_or_404(of_customers, pk=conversation)
+    """Show what erasing a conversation's customer would remove, and erase it once confirmed."""
+    customer_conversations = Conversation.objects.filter(agent__shop=request.shop, principal__is_staff=False)
+    found = get_object_or_404(customer_conversations, pk=conversation)
     if request.method == "POST" and "understood" in request.POST:
         customers.erase(request.actor, found.principal)
         messages.success(request, "The customer is erased. Their receipts stay valid.")
         return redirect("conversation", request.shop.slug, found.pk)
     context = {"conversation": found, "extent": customers.count_erasable(found.principal)}
-    return render(request, "agents/erase.html", context)
+    return render(request, "agents/conversations/erase.html", context)

@@ -1,4 +1,4 @@
-"""An agent's Files tab. The container itself reads the workspace, since only it sees where links lead."""
+"""An agent's Files tab. The container reads the workspace, since only it can tell where links lead."""
 
 import hashlib
 import posixpath
@@ -30,7 +30,7 @@ MAX_DOWNLOAD_BYTES = 50 * 2**20
 
 
 @dataclass(frozen=True)
-class Row:
+class FileRow:
     entry: Entry
     path: str
 
@@ -40,7 +40,7 @@ class Row:
 
     @property
     def changed(self) -> datetime | None:
-        """A program can give a file any time at all."""
+        """The time of the last change, or None if it is out of range. A program can set any."""
         seconds = self.entry.changed
         return datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < 2**37 else None
 
@@ -48,20 +48,20 @@ class Row:
 @shop_view(OPERATORS)
 def files(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
-    context: dict[str, Any] = {"agent": found, "most_bytes": MAX_DOWNLOAD_BYTES}
+    context: dict[str, Any] = {"agent": found, "max_bytes": MAX_DOWNLOAD_BYTES}
     # A live refresh redraws only the heading, and must not keep the container awake.
     if "X-Live" not in request.headers:
         try:
-            folder = _path(request)
-            context["trail"] = [(each.name, str(each)) for each in [*folder.parents[::-1], folder][1:]]
-            page, entries = _page_of(found, folder, request.GET.get("page", "1"))
+            folder = _requested_path(request)
+            context["breadcrumbs"] = [(each.name, str(each)) for each in [*folder.parents[::-1], folder][1:]]
+            page, entries = _list_folder(found, folder, request.GET.get("page", "1"))
         except RequestFailed as error:
             context["unreadable"] = str(error)
         except Refusal as error:
             context["unavailable"] = str(error)
         else:
             entries.sort(key=lambda entry: entry.kind != "folder")
-            context |= {"page": page, "rows": [Row(entry, str(folder / entry.name)) for entry in entries]}
+            context |= {"page": page, "rows": [FileRow(entry, str(folder / entry.name)) for entry in entries]}
     return render(request, "agents/container/files.html", context)
 
 
@@ -69,8 +69,8 @@ def files(request: ShopRequest, agent: str) -> HttpResponse:
 def download(request: ShopRequest, agent: str) -> HttpResponse:
     found, path = get_agent_or_404(request, agent), PurePosixPath()
     try:
-        path = _path(request)
-        data = _take(request.actor, found, f"{WORKSPACE}/{path}")
+        path = _requested_path(request)
+        data = _read_with_receipt(request.actor, found, f"{WORKSPACE}/{path}")
     except Refusal as refusal:
         messages.error(request, f"{path.name or 'That'} could not be downloaded. {refusal}")
         listing = reverse("files", args=[request.shop.slug, found.slug])
@@ -80,8 +80,8 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
     return HttpResponse(data, "application/octet-stream", headers={"Content-Disposition": disposition})
 
 
-def _page_of(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int], list[Entry]]:
-    """One page of a folder's entries, by name. The first tells how many pages there are."""
+def _list_folder(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int], list[Entry]]:
+    """Return one page of a folder's entries. The first page is always fetched, to learn the total."""
     first = List(path=f"{WORKSPACE}/{folder}", most=PAGE_SIZE)
     listing = lifecycle.send_request(agent, first)
     page = Paginator(range(listing.total), PAGE_SIZE).get_page(number)
@@ -90,18 +90,18 @@ def _page_of(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int
     return page, listing.entries
 
 
-def _path(request: ShopRequest) -> PurePosixPath:
-    """Relative to the workspace."""
-    typed = request.GET.get("path", "")
-    if len(typed) > MAX_PATH:
+def _requested_path(request: ShopRequest) -> PurePosixPath:
+    """Return the `path` parameter relative to the workspace, refusing one outside it."""
+    requested = request.GET.get("path", "")
+    if len(requested) > MAX_PATH:
         raise RequestFailed(f"A path may have {MAX_PATH:,} characters at most.")
-    path = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE, typed)))
+    path = PurePosixPath(posixpath.normpath(posixpath.join(WORKSPACE, requested)))
     if not path.is_relative_to(WORKSPACE):
         raise RequestFailed(f"It leads outside {WORKSPACE}.")
     return path.relative_to(WORKSPACE)
 
 
-def _take(actor: Actor, agent: Agent, path: str) -> bytes:
+def _read_with_receipt(actor: Actor, agent: Agent, path: str) -> bytes:
     data = lifecycle.read_file(agent, path, MAX_DOWNLOAD_BYTES)
     summary = f"downloaded {path} from the container of the agent {agent.slug}"
     digest = hashlib.sha256(data).hexdigest()

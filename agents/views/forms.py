@@ -20,7 +20,7 @@ ROUTER_CHOICE = (ROUTER, "Built-in router, with no language model")
 PROVIDER_CHOICES = [(name, provider.label) for name, provider in PROVIDERS.items()]
 
 
-class Instructions(forms.CharField):
+class InstructionsField(forms.CharField):
     def __init__(self, label: str, help_text: str, rows: int) -> None:
         widget = forms.Textarea({"rows": rows})
         super().__init__(
@@ -31,13 +31,13 @@ class Instructions(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-def _providers() -> list[tuple[str, str]]:
+def _provider_choices() -> list[tuple[str, str]]:
     default = "built-in router" if (label := default_label()) == ROUTER else label
     return [("", f"The installation’s default ({default})"), ROUTER_CHOICE, *PROVIDER_CHOICES]
 
 
 class ModelForm(forms.Form):
-    provider = forms.ChoiceField(label="Model provider", choices=_providers, required=False)
+    provider = forms.ChoiceField(label="Model provider", choices=_provider_choices, required=False)
     model_name = forms.CharField(label="Model", max_length=200, required=False)
     model_url = forms.CharField(
         label="Address",
@@ -90,6 +90,8 @@ class ModelForm(forms.Form):
 
 
 class OptionalModelForm(ModelForm):
+    """A model form whose provider may be "none"."""
+
     @property
     def chosen(self) -> ModelInput | None:
         return None if self.cleaned_data["provider"] == NO_MODEL else self.typed_model
@@ -101,15 +103,15 @@ class DefaultModelForm(OptionalModelForm):
 
 class FallbackForm(OptionalModelForm):
     provider = forms.ChoiceField(
-        choices=lambda: [(NO_MODEL, "None"), *_providers()], initial=NO_MODEL, required=False
+        choices=lambda: [(NO_MODEL, "None"), *_provider_choices()], initial=NO_MODEL, required=False
     )
 
 
 class ProfileForm(ModelForm):
     name = forms.CharField(max_length=80)
-    identity = Instructions("Identity · IDENTITY.md", "Who the agent is, and what it is for.", 2)
-    soul = Instructions("Persona · SOUL.md", "Its tone. A few lines are enough.", 2)
-    rules = Instructions("Operating rules · AGENTS.md", "How it works for this shop.", 4)
+    identity = InstructionsField("Identity · IDENTITY.md", "Who the agent is, and what it is for.", 2)
+    soul = InstructionsField("Persona · SOUL.md", "Its tone. A few lines are enough.", 2)
+    rules = InstructionsField("Operating rules · AGENTS.md", "How it works for this shop.", 4)
     daily_tokens = forms.IntegerField(
         label="Daily cap on tokens",
         required=False,

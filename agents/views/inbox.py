@@ -1,4 +1,4 @@
-"""The Inbox, where staff answer what agents ask of them."""
+"""The Inbox, where staff decide approvals, settle unknown outcomes and pick up hand-offs."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -17,8 +17,8 @@ from console.models import User
 from console.pagination import page_of
 
 MAX_HANDOFFS = 100
-MAX_DOUBTS = 100
-DOUBT_PARTS = (
+MAX_UNKNOWN_OUTCOMES = 100
+OUTCOME_RELATIONS = (
     "call__outcome__response",
     "call__step__turn__conversation__agent",
     "call__step__turn__conversation__principal",
@@ -32,14 +32,14 @@ DECISIONS = {
 
 
 def answerable_approvals(user: User) -> QuerySet[Approval]:
-    """In all of their shops. Merchants answer only for business tools."""
+    """Return the staff approvals that a user may decide, in all their shops."""
     approvals = Approval.objects.filter(approver=Approval.Approver.STAFF)
-    return approvals.filter(_theirs(user, "conversation__agent__shop__in"))
+    return approvals.filter(_may_answer(user, "conversation__agent__shop__in"))
 
 
 def visible_unknown_outcomes(request: ShopRequest) -> QuerySet[UnknownOutcome]:
     shop = "call__step__turn__conversation__agent__shop"
-    return UnknownOutcome.objects.filter(_theirs(request.user, f"{shop}__in"), **{shop: request.shop})
+    return UnknownOutcome.objects.filter(_may_answer(request.user, f"{shop}__in"), **{shop: request.shop})
 
 
 @shop_view(MERCHANTS)
@@ -52,34 +52,44 @@ def waiting(request: ShopRequest) -> HttpResponse:
         .annotate(Count("pk"))
         .order_by("conversation__agent__shop__name")
     )
-    page = page_of(request, _here(request).filter(state=Approval.State.WAITING))
-    wanting = (handoffs.open_handoffs(request.shop) & visible_conversations(request)).order_by(
+    page = page_of(request, _shop_approvals(request).filter(state=Approval.State.WAITING))
+    handed_off = (handoffs.open_handoffs(request.shop) & visible_conversations(request)).order_by(
         "taken_by", "handed_off_at"
     )
-    shown = wanting.select_related("agent", "principal")[:MAX_HANDOFFS]
+    shown = handed_off.select_related("agent", "principal")[:MAX_HANDOFFS]
     unknown = (
-        visible_unknown_outcomes(request).filter(settled_at=None).order_by("pk").select_related(*DOUBT_PARTS)
+        visible_unknown_outcomes(request)
+        .filter(settled_at=None)
+        .order_by("pk")
+        .select_related(*OUTCOME_RELATIONS)
     )
-    context = {"page": page, "elsewhere": elsewhere, "handoffs": shown, "doubts": unknown[:MAX_DOUBTS]}
+    context = {
+        "page": page,
+        "elsewhere": elsewhere,
+        "handoffs": shown,
+        "unknown_outcomes": unknown[:MAX_UNKNOWN_OUTCOMES],
+    }
     return render(request, "agents/inbox/waiting.html", context)
 
 
 @shop_view(MERCHANTS)
 def settled(request: ShopRequest) -> HttpResponse:
-    page = page_of(request, _here(request).exclude(state=Approval.State.WAITING).order_by("-decided_at"))
-    known = (
+    page = page_of(
+        request, _shop_approvals(request).exclude(state=Approval.State.WAITING).order_by("-decided_at")
+    )
+    resolved = (
         visible_unknown_outcomes(request)
         .exclude(settled_at=None)
         .order_by("-settled_at")
-        .select_related(*DOUBT_PARTS)
+        .select_related(*OUTCOME_RELATIONS)
     )
-    context = {"page": page, "doubts": known[:MAX_DOUBTS] if page.number == 1 else []}
+    context = {"page": page, "unknown_outcomes": resolved[:MAX_UNKNOWN_OUTCOMES] if page.number == 1 else []}
     return render(request, "agents/inbox/settled.html", context)
 
 
 @shop_view(MERCHANTS)
 def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
-    found = get_object_or_404(_here(request), pk=approval)
+    found = get_object_or_404(_shop_approvals(request), pk=approval)
     decision = request.POST.get("decision")
     if decision not in DECISIONS:
         since = found.conversation.turns.filter(pk__gt=found.call.step.turn_id, kind=Turn.Kind.MESSAGE)
@@ -98,8 +108,10 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
 
 
 @shop_view(MERCHANTS)
-def unknown_outcome_detail(request: ShopRequest, doubt: int) -> HttpResponse:
-    found = get_object_or_404(visible_unknown_outcomes(request).select_related(*DOUBT_PARTS), pk=doubt)
+def unknown_outcome_detail(request: ShopRequest, outcome: int) -> HttpResponse:
+    found = get_object_or_404(
+        visible_unknown_outcomes(request).select_related(*OUTCOME_RELATIONS), pk=outcome
+    )
     try:
         match request.POST.get("finding"):
             case "check":
@@ -108,10 +120,10 @@ def unknown_outcome_detail(request: ShopRequest, doubt: int) -> HttpResponse:
                 reconciliation.settle(request.actor, found, took_effect=finding == "yes")
                 messages.success(request, "Settled. The conversation is told.")
             case _:
-                return render(request, "agents/inbox/doubt.html", {"doubt": found})
+                return render(request, "agents/inbox/unknown_outcome.html", {"outcome": found})
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    return redirect("doubt", request.shop.slug, found.pk)
+    return redirect("unknown-outcome", request.shop.slug, found.pk)
 
 
 @shop_view(OPERATORS)
@@ -128,7 +140,11 @@ def revoke(request: ShopRequest, grant: int) -> HttpResponse:
     return redirect("grants", request.shop.slug)
 
 
-def _theirs(user: User, shop_in: str) -> Q:
+def _may_answer(user: User, shop_in: str) -> Q:
+    """Return a filter for the calls that a user may decide: for a merchant, only those of business tools.
+
+    `shop_in` is the `__in` lookup that leads to the shop.
+    """
     if user.is_admin:
         return Q()
     operated = user.memberships.filter(role__in=OPERATORS).values("shop")
@@ -138,7 +154,7 @@ def _theirs(user: User, shop_in: str) -> Q:
     return Q(**{shop_in: operated}) | (Q(**{shop_in: served}) & is_business)
 
 
-def _here(request: ShopRequest) -> QuerySet[Approval]:
+def _shop_approvals(request: ShopRequest) -> QuerySet[Approval]:
     here = answerable_approvals(request.user).filter(conversation__agent__shop=request.shop)
     return here.select_related(
         "content", "used_by__outcome__response", "conversation__agent", "conversation__principal"

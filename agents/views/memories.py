@@ -1,4 +1,4 @@
-"""Shows whom an agent remembers and what, and erases it."""
+"""An agent's Memory tab, which lists what it remembers about each person, and erases it."""
 
 from django.contrib import messages
 from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
@@ -14,7 +14,7 @@ from console.pagination import page_of, query_of
 @shop_view(MERCHANTS)
 def people(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
-    remembered = _visible_to(request).filter(memories__agent=found, label__icontains=query_of(request))
+    remembered = _visible_people(request).filter(memories__agent=found, label__icontains=query_of(request))
     rows = remembered.annotate(
         count=Count("memories"),
         saved_at=Max("memories__saved_at"),
@@ -27,18 +27,18 @@ def people(request: ShopRequest, agent: str) -> HttpResponse:
 @shop_view(MERCHANTS)
 def person(request: ShopRequest, agent: str, person: int) -> HttpResponse:
     found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)
-    whom = get_object_or_404(_visible_to(request), pk=person)
-    which = request.POST.get("erase", "")[:18]
-    if which == "all" or which.isdecimal():
-        count = memories.erase(request.actor, found, whom, None if which == "all" else int(which))
+    principal = get_object_or_404(_visible_people(request), pk=person)
+    target = request.POST.get("erase", "")[:18]
+    if target == "all" or target.isdecimal():
+        count = memories.erase(request.actor, found, principal, None if target == "all" else int(target))
         messages.success(request, f"Erased {count} {'memory' if count == 1 else 'memories'}.")
-        return redirect("memories-of", request.shop.slug, found.slug, whom.pk)
-    kept = memories.stored_for(found, whom).defer("embedding")
-    context = {"agent": found, "person": whom, "memories": kept, "most": memories.MAX_MEMORIES}
+        return redirect("memories-of", request.shop.slug, found.slug, principal.pk)
+    saved = memories.stored_for(found, principal).defer("embedding")
+    context = {"agent": found, "person": principal, "memories": saved, "max_memories": memories.MAX_MEMORIES}
     return render(request, "agents/memory/person.html", context)
 
 
-def _visible_to(request: ShopRequest) -> QuerySet[Principal]:
-    """What staff tell an agent is not for merchants."""
+def _visible_people(request: ShopRequest) -> QuerySet[Principal]:
+    """Return the people whose memories this user may see. Merchants do not see staff's."""
     everyone = request.shop.principals.all()
     return everyone if request.role in OPERATORS else everyone.filter(is_staff=False)

@@ -1,4 +1,4 @@
-"""Chooses the installation's default model and an agent's second, and checks any model before it is saved."""
+"""The pages that set the default model and an agent's fallback, and test a model before it is saved."""
 
 from copy import copy
 
@@ -52,7 +52,10 @@ def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
 
 
 def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
-    """Answer a form's List models or Test button. Nothing is saved, and a stored key keeps to its address."""
+    """Answer a form's List models or Test button, without saving.
+
+    A stored key is used only with the address that it was saved for.
+    """
     form = ModelForm(request.POST, needs_name=request.POST["check"] == "test")
     if not form.is_valid():
         found: dict[str, object] = {"error": " ".join(str(each[0]) for each in form.errors.values())}
@@ -60,14 +63,16 @@ def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
         form.typed_model.apply_to(choice := copy(stored))
         try:
             found = (
-                _tested(choice) if form.needs_name or choice.provider not in PROVIDERS else _listed(choice)
+                _test_model(choice)
+                if form.needs_name or choice.provider not in PROVIDERS
+                else _list_models(choice)
             )
         except ModelError as error:
             found = {"error": str(error)}
-    return render(request, "agents/model/checked.html", found)
+    return render(request, "agents/model/check_result.html", found)
 
 
-def _tested(choice: ModelChoice) -> dict[str, object]:
+def _test_model(choice: ModelChoice) -> dict[str, object]:
     from agents.llm.trial import try_model
 
     label, endpoint = model_label(choice), endpoint_of(choice)
@@ -77,7 +82,7 @@ def _tested(choice: ModelChoice) -> dict[str, object]:
     return {"label": label, "trial": try_model(endpoint, 2 * endpoint.timeout)}
 
 
-def _listed(choice: ModelChoice) -> dict[str, object]:
+def _list_models(choice: ModelChoice) -> dict[str, object]:
     from agents.llm.trial import list_models
 
     endpoint = endpoint_of(choice)

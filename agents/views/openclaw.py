@@ -1,4 +1,4 @@
-"""Imports and exports openclaw.json."""
+"""The pages that import and export openclaw.json."""
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
@@ -17,25 +17,25 @@ from console.errors import Refusal
 
 @shop_view(OPERATORS)
 def openclaw(request: ShopRequest) -> HttpResponse:
-    """Shows the review while the operator has a file waiting."""
+    """Show the import and export page, or the review if the operator has uploaded a file."""
     match request.POST.get("action"):
         case "upload":
             return _upload(request)
         case "discard":
             import_export.discard(request.actor, request.shop)
         case "forget":
-            if imported := _chosen(request, request.POST):
+            if imported := _requested_file(request, request.POST):
                 import_export.forget(request.actor, imported)
                 messages.success(request, "The file is deleted. The rules in force stay.")
         case _:
             draft = import_export.draft_of(request.actor, request.shop)
-            return _review(request, draft) if draft else _start(request, UploadForm())
+            return _review_page(request, draft) if draft else _start_page(request, UploadForm())
     return redirect(request.path)
 
 
 @shop_view(OPERATORS)
 def export(request: ShopRequest) -> HttpResponse:
-    imported = None if "fresh" in request.GET else _chosen(request, request.GET)
+    imported = None if "fresh" in request.GET else _requested_file(request, request.GET)
     try:
         if "file" in request.GET and not imported:
             raise Refusal("That file is no longer stored.")
@@ -47,13 +47,13 @@ def export(request: ShopRequest) -> HttpResponse:
     return HttpResponse(data, content_type="application/json5", headers={"Content-Disposition": disposition})
 
 
-def _chosen(request: ShopRequest, sent: QueryDict) -> OpenClawFile | None:
-    """The imported file that `file` names, or without that the latest."""
+def _requested_file(request: ShopRequest, parameters: QueryDict) -> OpenClawFile | None:
+    """Return the imported file that the `file` parameter names, or else the latest."""
     files = import_export.imported_files(request.shop).defer("sealed")
-    return next((each for each in files if sent.get("file") in (None, str(each.pk))), None)
+    return next((each for each in files if parameters.get("file") in (None, str(each.pk))), None)
 
 
-def _start(request: ShopRequest, form: UploadForm) -> HttpResponse:
+def _start_page(request: ShopRequest, form: UploadForm) -> HttpResponse:
     files = [*import_export.imported_files(request.shop).defer("sealed")]
     imported = files[0] if files else None
     context = {
@@ -63,7 +63,7 @@ def _start(request: ShopRequest, form: UploadForm) -> HttpResponse:
         "outside": request.shop.agents.exclude(slug__in=imported.agents.values()) if imported else (),
         "omissions": import_export.omissions(request.shop),
     }
-    return render(request, "agents/openclaw.html", context)
+    return render(request, "agents/openclaw/import_export.html", context)
 
 
 def _upload(request: ShopRequest) -> HttpResponse:
@@ -75,10 +75,10 @@ def _upload(request: ShopRequest) -> HttpResponse:
             form.add_error(None, str(refusal))
         else:
             return HttpResponseClientRedirect(request.path) if request.htmx else redirect(request.path)
-    return _start(request, form)
+    return _start_page(request, form)
 
 
-def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
+def _review_page(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
     try:
         config = read_config(draft.read())
     except Refusal as refusal:
@@ -103,4 +103,4 @@ def _review(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
         "unused": config.unused,
         "review": review(draft, config, form.targets),
     }
-    return render(request, "agents/openclaw_review.html", context)
+    return render(request, "agents/openclaw/review.html", context)

@@ -1,4 +1,4 @@
-"""The merchant's orders: list, detail, export, and what an order needs."""
+"""The pages that list, show and export orders, and set whether an order needs delivery details."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,7 @@ def order_list(request: ShopRequest) -> HttpResponse:
         "page": page_of(request, matching_orders(request.shop, query_of(request))),
         "needs_details": Store.objects.filter(shop=request.shop, needs_delivery_details=True).exists(),
     }
-    return render(request, "agents/orders.html", context)
+    return render(request, "agents/orders/list.html", context)
 
 
 @shop_view(MERCHANTS)
@@ -53,7 +53,7 @@ def order_detail(request: ShopRequest, order: int) -> HttpResponse:
         except Refusal as refusal:
             messages.error(request, str(refusal))
         return redirect("order", request.shop.slug, order)
-    return render(request, "agents/order.html", {"order": found})
+    return render(request, "agents/orders/detail.html", {"order": found})
 
 
 @shop_view(MERCHANTS)
@@ -68,13 +68,13 @@ def order_settings(request: ShopRequest) -> HttpResponse:
 def export(request: ShopRequest) -> HttpResponse:
     orders = matching_orders(request.shop, "").filter(is_test=False).iterator(chunk_size=500)
     return csv_download(
-        f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _rows(each))
+        f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _csv_rows(each))
     )
 
 
-def _rows(order: Order) -> Iterator[list[Cell]]:
+def _csv_rows(order: Order) -> Iterator[list[Cell]]:
     placed = f"{timezone.localtime(order.placed_at):%Y-%m-%d %H:%M:%S}"
-    who = [order.principal.label, order.name, order.phone, order.address, order.note]
+    customer = [order.principal.label, order.name, order.phone, order.address, order.note]
     for line in order.lines.all():
-        what: list[Cell] = [line.product, line.variant, line.sku, line.quantity, line.unit_price, line.total]
-        yield [order.number, placed, order.status, *who, *what, order.currency]
+        item: list[Cell] = [line.product, line.variant, line.sku, line.quantity, line.unit_price, line.total]
+        yield [order.number, placed, order.status, *customer, *item, order.currency]

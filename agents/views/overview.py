@@ -1,4 +1,4 @@
-"""The Overview, and the finder that every page opens on Ctrl-K."""
+"""The Overview page, and the quick search that opens on Ctrl-K."""
 
 from django.db.models import Q
 from django.http import HttpResponse
@@ -20,7 +20,7 @@ from console.access import AUDITORS, MEMBERS, MERCHANTS, OPERATORS, ShopRequest,
 from console.database import release_connection
 from console.pagination import query_of
 
-FOUND_OF_A_KIND = 5
+MAX_RESULTS_PER_KIND = 5
 
 
 @shop_view(MERCHANTS)
@@ -37,7 +37,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "waiting": answerable_approvals(request.user)
         .filter(conversation__agent__shop=shop, state="waiting")
         .count(),
-        "wanting": (handoffs.open_handoffs(shop) & visible_conversations(request))
+        "handoffs": (handoffs.open_handoffs(shop) & visible_conversations(request))
         .filter(taken_by="")
         .count(),
         "unknown": visible_unknown_outcomes(request).filter(settled_at=None).count(),
@@ -58,10 +58,10 @@ def find(request: ShopRequest) -> HttpResponse:
     found: dict[str, object] = {"query": query}
     if query and request.role in MERCHANTS:
         numbered = matching_orders(shop, "").filter(number=order_number(query) or 0)
-        found["orders"] = [*dict.fromkeys([*numbered, *matching_orders(shop, query)[:FOUND_OF_A_KIND]])]
+        found["orders"] = [*dict.fromkeys([*numbered, *matching_orders(shop, query)[:MAX_RESULTS_PER_KIND]])]
         named = Q(name__icontains=query) | Q(slug__icontains=query)
-        found["agents"] = shop.agents.filter(named)[:FOUND_OF_A_KIND]
+        found["agents"] = shop.agents.filter(named)[:MAX_RESULTS_PER_KIND]
     if query and request.role in AUDITORS:
-        receipts = find_receipts(shop, query, FOUND_OF_A_KIND)
+        receipts = find_receipts(shop, query, MAX_RESULTS_PER_KIND)
         found |= {"receipts": [*map(describe, receipts)], "broken": verify_listed(shop, receipts)}
-    return render(request, "agents/found.html", found)
+    return render(request, "agents/search_results.html", found)

@@ -18,7 +18,7 @@ TONES = {"active": "open", "delivering": "busy", "done": "good", "cancelled": "p
 
 @shop_view(MERCHANTS)
 def reminder_list(request: ShopRequest) -> HttpResponse:
-    matching = _visible(request).filter(conversation__principal__label__icontains=query_of(request))
+    matching = _visible_reminders(request).filter(conversation__principal__label__icontains=query_of(request))
     related = matching.select_related("content", "conversation__agent", "conversation__principal")
     page = page_of(request, storage.soonest_first(related))
     rows = [(each, TONES[each.status], times.in_words(each.cron) if each.cron else "Once") for each in page]
@@ -28,7 +28,7 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
-    found = get_object_or_404(_visible(request), pk=reminder)
+    found = get_object_or_404(_visible_reminders(request), pk=reminder)
     try:
         storage.cancel_by_staff(request.actor, found)
         messages.success(request, "The reminder is cancelled.")
@@ -37,5 +37,5 @@ def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
     return redirect("reminders", request.shop.slug)
 
 
-def _visible(request: ShopRequest) -> QuerySet[Reminder]:
+def _visible_reminders(request: ShopRequest) -> QuerySet[Reminder]:
     return Reminder.objects.filter(conversation__in=visible_conversations(request))

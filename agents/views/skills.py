@@ -1,4 +1,4 @@
-"""An agent's Skills tab: what it has, installing more, and reading one before it is switched on."""
+"""An agent's Skills tab, which lists, installs, shows, switches and removes skills."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ TONES = {
     SkillState.HIDDEN: "plain",
 }
 SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
-AS_TYPED = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
+CODE_INPUT = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
 
 
 class InstallForm(forms.Form):
@@ -39,14 +39,14 @@ class InstallForm(forms.Form):
         max_length=sources.MAX_SOURCE,
         help_text="A git address, owner/repo on GitHub, or a folder in this agent’s workspace. "
         f"A skill may have {packages.MAX_FILES} files and {packages.MAX_BYTES >> 20} MB.",
-        widget=forms.TextInput(AS_TYPED),
+        widget=forms.TextInput(CODE_INPUT),
     )
     name = forms.CharField(
         label="Skill name",
         required=False,
         max_length=64,
         help_text="Only if the source holds several.",
-        widget=forms.TextInput(AS_TYPED),
+        widget=forms.TextInput(CODE_INPUT),
     )
     target = forms.ChoiceField(
         label="For",
@@ -72,7 +72,7 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
         "form": form,
         "skills": [
             *map(
-                _shown,
+                _skill_context,
                 sorted([*statuses, *skill_status.shadowed_statuses(found)], key=lambda each: each.entry.name),
             )
         ],
@@ -95,13 +95,13 @@ def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
         raise Http404
     context = {
         "agent": found,
-        "skill": _shown(status),
+        "skill": _skill_context(status),
         "installed": request.shop.skills.filter(pk=status.entry.pk or 0).first(),
         "files": files.values(),
         "opened": opened,
-        "text": _text(opened),
+        "text": _display_text(opened),
         "is_cut": len(opened.data) > manifest.MAX_BYTES,
-        "most_bytes": manifest.MAX_BYTES,
+        "max_bytes": manifest.MAX_BYTES,
     }
     return render(request, "agents/skills/skill.html", context)
 
@@ -148,7 +148,7 @@ def _install(
     return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))
 
 
-def _shown(status: SkillStatus) -> dict[str, Any]:
+def _skill_context(status: SkillStatus) -> dict[str, Any]:
     return {
         "entry": status.entry,
         "label": status.state.label,
@@ -159,8 +159,11 @@ def _shown(status: SkillStatus) -> dict[str, Any]:
     }
 
 
-def _text(file: File) -> str | None:
-    """None for a binary file. A character that cannot be seen is spelled out, since a model would read it."""
+def _display_text(file: File) -> str | None:
+    """Return a file's text, or None if it is binary.
+
+    Invisible characters are escaped, so that an operator sees all that a model would read.
+    """
     text = manifest.text_of(file.data[: manifest.MAX_BYTES])
     if "\0" in text and file.path != MANIFEST:
         return None

@@ -1,4 +1,4 @@
-"""Takes the stock counts that staff enter on a product's page or in a review."""
+"""Records the stock counts that staff enter on a product's page, or in a draft's review."""
 
 from django import forms
 from django.contrib import messages
@@ -37,17 +37,17 @@ def count(request: ShopRequest, record: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def restock(request: ShopRequest, source: int) -> HttpResponse:
-    """Counts the named variants at their file's number, which a file cannot say by repeating it."""
+    """Reset the ticked variants to the file's number. Uploading the same number again does not do that."""
     found = source_of(request, source)
-    marks = set(request.POST.getlist("restocked"))
-    ids = [int(pk) for pk in {mark.partition(":")[0] for mark in marks} if pk.isdecimal() and len(pk) < 18]
+    ticked = set(request.POST.getlist("restocked"))
+    ids = [int(pk) for pk in {value.partition(":")[0] for value in ticked} if pk.isdecimal() and len(pk) < 18]
     try:
-        if not marks:
+        if not ticked:
             raise Refusal("None of these has a number in the file. Set a count on each product’s page.")
         with transaction.atomic():
             for record in found.records.filter(pk__in=ids):
                 for variant in record.entry.variants:
-                    if f"{record.pk}:{variant.key}" in marks and variant.stock is not None:
+                    if f"{record.pk}:{variant.key}" in ticked and variant.stock is not None:
                         enter_count(request.actor, record, variant, variant.stock)
         messages.success(request, "Restocked. Orders from now on are taken from the file’s numbers.")
     except Refusal as refusal:

@@ -1,4 +1,4 @@
-// The web chat's page. The server draws every message; this sends, listens and keeps the visitor's token.
+// The web chat's page. The server renders every message. This script sends, listens for changes and stores the visitor's token.
 "use strict";
 
 const [scroller, transcript, sending, trouble, composer, closer] =
@@ -10,7 +10,7 @@ const isFramed = parent !== window;
 const STORE = `keepword ${location.pathname}`;
 const RETRY_MS = 4000;
 
-let kept = {}; // The token, and when the last reply that was seen came.
+let kept = {}; // The visitor's token, and the time of the last reply that they saw.
 let host = null; // The origin of the page that frames this one.
 let isShown = !isFramed;
 let listening = null;
@@ -20,9 +20,9 @@ let isRefreshDue = false;
 
 // A frame may be denied all storage, so the page around it keeps the token.
 
-function keep(changes) {
+function save(changes) {
   kept = { ...kept, ...changes };
-  if (isFramed) return tell({ kept });
+  if (isFramed) return postToParent({ kept });
   try { localStorage.setItem(STORE, JSON.stringify(kept)); } catch { /* It lasts until the page closes. */ }
 }
 
@@ -30,11 +30,11 @@ function stored() {
   try { return JSON.parse(localStorage.getItem(STORE)) ?? {}; } catch { return {}; }
 }
 
-function tell(message) {
+function postToParent(message) {
   if (host) parent.postMessage(message, host);
 }
 
-// Requests go one at a time, so messages keep their order and an older transcript never covers a newer.
+// Requests go one at a time, so messages keep their order and an older transcript never replaces a newer one.
 
 const enqueue = (job) => (queue = queue.then(job).catch(() => {}));
 
@@ -47,13 +47,13 @@ function request(path, { headers, ...options } = {}) {
   });
 }
 
-/** Returns the new transcript, or else says why there is none. */
+/** Posts, and returns the new transcript. On failure, shows the reason and returns null. */
 async function post(path, options) {
   let reason = words.offline;
   try {
     const response = await request(path, { method: "POST", ...options });
     const [text, token] = [await response.text(), response.headers.get("Keepword-Visitor")];
-    if (token) keep({ token }), listen();
+    if (token) save({ token }), listen();
     trouble.textContent = "";
     if (response.ok) return text;
     if ([403, 409, 422, 429].includes(response.status)) reason = text;
@@ -74,7 +74,7 @@ function refresh() {
   });
 }
 
-/** EventSource would need the token in its address. A stream that ends or is refused becomes polling. */
+/** Listens for changes, and polls if the stream fails. It uses fetch, as EventSource would put the token in the URL. */
 async function listen() {
   listening?.abort();
   if (!kept.token || document.hidden) return;
@@ -106,8 +106,8 @@ function draw(html) {
 
 function countUnread() {
   const unread = [...transcript.querySelectorAll("[data-at]")].filter((each) => each.dataset.at > (kept.seen ?? ""));
-  if (isShown && unread.length) keep({ seen: unread.at(-1).dataset.at });
-  tell({ unread: isShown ? 0 : unread.length });
+  if (isShown && unread.length) save({ seen: unread.at(-1).dataset.at });
+  postToParent({ unread: isShown ? 0 : unread.length });
 }
 
 function send(text) {
@@ -156,7 +156,7 @@ transcript.addEventListener("click", (event) => {
   });
 });
 
-/** Another tab may have been given the token. A visitor who never opens the chat holds no stream. */
+/** Catches up, using any token that another tab stored. No stream is opened until the chat is. */
 function resume(fromStore) {
   kept = { ...kept, ...fromStore };
   isShown || listening ? listen() : refresh();
@@ -167,15 +167,15 @@ document.addEventListener("visibilitychange", () => resume());
 
 if (isFramed) {
   document.documentElement.classList.add("framed");
-  // Only an allowed site can be the parent: the browser holds to `frame-ancestors`.
+  // Only an allowed site can be the parent: the browser enforces `frame-ancestors`.
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== parent || typeof data?.isShown !== "boolean") return;
     [host, isShown, closer.hidden] = [origin, data.isShown, false];
     resume(data.kept);
     if (data.takeFocus) (matchMedia("(pointer: coarse)").matches ? scroller : box).focus();
   });
-  closer.addEventListener("click", () => tell({ close: true }));
-  addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tell({ close: true }));
+  closer.addEventListener("click", () => postToParent({ close: true }));
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && postToParent({ close: true }));
   parent.postMessage({ words: { ...words, title: document.title } }, "*");
 } else {
   addEventListener("storage", () => stored().token !== kept.token && resume(stored()));

@@ -217,7 +217,7 @@ def test_a_damaged_picture_is_refused_or_prepared(data):
 @pytest.fixture
 def backup(tmp_path):
     layout = archive.Layout(migrations=[], columns={}, sequences={})
-    with archive.writing(tmp_path / "backup") as writer:
+    with archive.open_writer(tmp_path / "backup") as writer:
         writer.add("keys", "a", [b"key"])
         writer.finish(
             archive.Manifest(format=1, release="1", made_at=datetime(2026, 3, 3, tzinfo=UTC), layout=layout)
@@ -229,7 +229,7 @@ def backup(tmp_path):
 @given(st.data())
 def test_a_damaged_backup_is_refused_or_holds_what_was_saved(backup, tmp_path, data):
     (tmp_path / "damaged").write_bytes(data.draw(spliced(backup)))
-    with suppress(Refusal), archive.reading(tmp_path / "damaged") as reader:
+    with suppress(Refusal), archive.open_reader(tmp_path / "damaged") as reader:
         reader.check_hashes()
         assert [reader.open("keys", name).read() for name in reader.names("keys")] == [b"key"]
 

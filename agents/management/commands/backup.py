@@ -1,4 +1,4 @@
-"""`keepword backup`."""
+"""`keepword backup`: writes a backup file."""
 
 from pathlib import Path
 from typing import Any

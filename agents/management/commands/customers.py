@@ -1,4 +1,4 @@
-"""`keepword customers`."""
+"""`keepword customers`: erases a customer's data."""
 
 from agents.models import Principal
 from agents.runtime.erasure import customers
@@ -18,7 +18,7 @@ class Command(ActionCommand):
 
     def erase(self, customer: str, shop: str, yes: bool) -> None:
         """Erase what a customer said, what was said to and about them, and who they are. It is for good."""
-        found = _customer_named(shop, customer)
+        found = _get_customer(shop, customer)
         extent = customers.erase(TERMINAL, found) if yes else customers.count_erasable(found)
         self.stdout.write(
             f"{'Erased' if yes else 'Would erase'} customer {found.pk}. "
@@ -30,7 +30,7 @@ class Command(ActionCommand):
             raise Refusal("Nothing was erased. It cannot be undone, so add --yes to go ahead.")
 
 
-def _customer_named(shop: str, name: str) -> Principal:
+def _get_customer(shop: str, name: str) -> Principal:
     customers = shop_named(shop).principals.filter(is_staff=False)
     by_chain = customers.filter(conversations__chain__name=name)
     if found := by_chain.first() or customers.filter(handle=f"api:{name}").first():

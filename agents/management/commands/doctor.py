@@ -1,4 +1,4 @@
-"""`keepword doctor`."""
+"""`keepword doctor`: checks each part of the installation."""
 
 import os
 import sys
@@ -24,6 +24,6 @@ class Command(PlainCommand):
             self.say(doctor.redact_secrets("\n".join(lines)))
             failed += [found.name] if found.tone == "bad" else []
         self.say(f"\nTo mend: {', '.join(failed)}." if failed else "\nNothing failed.")
-        if failed and threading.active_count() > 1:  # Python would wait for a trial that hangs.
+        if failed and threading.active_count() > 1:  # A normal exit would wait for a check that hangs.
             os._exit(1)
         sys.exit(1 if failed else 0)

@@ -1,4 +1,4 @@
-"""`keepword firstrun`, which `keepword up` runs at every start."""
+"""`keepword firstrun`: creates the demo shop. `keepword up` runs it at every start."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ class Command(PlainCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             if settings.MODEL:
-                default_endpoint()  # A mistyped setting is better met now than by a customer.
+                default_endpoint()  # Report a mistyped setting now, and not on a customer's message.
             require_database()
             if shop := demo.create_demo():
                 conversations.create_samples(shop)

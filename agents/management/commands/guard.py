@@ -34,19 +34,21 @@ class Command(ActionCommand):
                 errors += 1
                 reason = f"Line {number} cannot be read: {bad}."
                 self.stderr.write(reason)
-                self.show(bad.id, "ungrounded", reason)
+                self.print_verdict(bad.id, "ungrounded", reason)
                 continue
             if finding := check(line.case(), prices=prices):
-                self.show(line.id, "ungrounded", finding.reason)
+                self.print_verdict(line.id, "ungrounded", finding.reason)
             else:
-                self.show(line.id, "grounded", "The reply claims nothing that the calls do not bear out.")
+                self.print_verdict(
+                    line.id, "grounded", "The reply claims nothing that the calls do not bear out."
+                )
         if errors:
             raise CommandError(
                 f"{errors:,} of the lines could not be read, and count as ungrounded. "
                 "docs/operators/guard.md gives the form of a line."
             )
 
-    def show(self, case_id: object, verdict: str, reason: str) -> None:
+    def print_verdict(self, case_id: object, verdict: str, reason: str) -> None:
         self.stdout.write(json.dumps({"id": case_id, "verdict": verdict, "reason": reason}))
 
 

@@ -1,4 +1,4 @@
-"""`keepword policy`: what a policy permits, from a terminal."""
+"""`keepword policy`: checks what a policy permits."""
 
 import io
 import json
@@ -31,10 +31,10 @@ class Command(ActionCommand):
             help="an openclaw.json; default: the customer-service preset",
         )
         parser.add_argument("--agent", metavar="ID", help="one of its agents; default: its top-level rules")
-        asked = parser.add_mutually_exclusive_group(required=True)
-        asked.add_argument("--tool", metavar="NAME", help="is this tool offered?")
-        asked.add_argument("--command", metavar="TEXT", help="would this command run? It is only judged")
-        asked.add_argument(
+        question = parser.add_mutually_exclusive_group(required=True)
+        question.add_argument("--tool", metavar="NAME", help="is this tool offered?")
+        question.add_argument("--command", metavar="TEXT", help="would this command run? It is only judged")
+        question.add_argument(
             "--batch", type=Path, metavar="FILE", help="a file with one JSON case on each line"
         )
 
@@ -49,18 +49,20 @@ class Command(ActionCommand):
         """Print, as one line of JSON each, whether a tool is visible or what becomes of a command."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8 whatever the locale.
-        policy = self.load(config, agent)
+        policy = self.load_policy(config, agent)
         if batch is None:
-            self.show(check_tool(policy, tool or "") if command is None else check_command(policy, command))
+            self.print_answer(
+                check_tool(policy, tool or "") if command is None else check_command(policy, command)
+            )
             return
         errors = 0
         for answer in check_batch(_read(batch, MAX_BATCH_BYTES), policy):
-            self.show(answer)
+            self.print_answer(answer)
             errors += bool(answer.error)
         if errors:
             raise CommandError(f"{errors:,} of the lines could not be read. Each was answered with a no.")
 
-    def load(self, path: Path | None, agent: str | None) -> Policy:
+    def load_policy(self, path: Path | None, agent: str | None) -> Policy:
         if path is None:
             if agent is not None:
                 raise Refusal("--agent names an agent in a file. Add --config FILE.")
@@ -71,7 +73,7 @@ class Command(ActionCommand):
             self.stderr.write(f"{path.name}: {finding}")
         return policy
 
-    def show(self, answer: Answer) -> None:
+    def print_answer(self, answer: Answer) -> None:
         for warning in filter(None, (*answer.findings, answer.error)):
             self.stderr.write(str(warning))
         line = json.dumps(answer.fields, ensure_ascii=False)
@@ -79,7 +81,7 @@ class Command(ActionCommand):
 
 
 def _read(path: Path, limit: int) -> bytes:
-    """One byte past the limit is enough for the reader to refuse it."""
+    """Read a file up to one byte past the limit, which is enough for its parser to refuse it."""
     try:
         with path.open("rb") as file:
             return file.read(limit + 1)

@@ -1,4 +1,4 @@
-"""`keepword restore`."""
+"""`keepword restore`: restores a backup file into an empty home."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""`keepword skills`."""
+"""`keepword skills`: installs, imports and lists an agent's skills."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -45,42 +45,40 @@ class Command(ActionCommand):
         listing.add_argument("--json", action="store_true", help="print JSON, as `openclaw skills list` does")
 
     def install(
-        self, source: str, name: str | None, shop: str, agent: str | None, shared: bool, **how: bool
+        self, source: str, name: str | None, shop: str, agent: str | None, shared: bool, **options: bool
     ) -> None:
         """Install one skill. None of its code is run."""
-        target = _target(shop, agent, shared)
-        self._install(target, sources.locate(source, SourceAccess.for_terminal()).package(name), **how)
+        target = _resolve_target(shop, agent, shared)
+        self._install(target, sources.locate(source, SourceAccess.for_terminal()).package(name), **options)
 
     def import_all(
-        self, folders: Sequence[str], shop: str, agent: str | None, shared: bool, **how: bool
+        self, folders: Sequence[str], shop: str, agent: str | None, shared: bool, **options: bool
     ) -> None:
         """Install every skill in some folders. Of two with one name, the first is taken."""
-        target, taken, refused = _target(shop, agent, shared), set(), 0
+        target, seen, refused = _resolve_target(shop, agent, shared), set(), 0
         usual = [path for path in (Path(each).expanduser() for each in USUAL_FOLDERS) if path.is_dir()]
-        for offer in _offers(folders or [*map(str, usual)]):
-            for candidate in offer.found.skills:
+        for opened in _open_sources(folders or [*map(str, usual)]):
+            for candidate in opened.scan.skills:
                 try:
-                    package = offer.package(candidate)
-                    if package.name in taken:
+                    package = opened.package(candidate)
+                    if package.name in seen:
                         self.stdout.write(f"Skipped {candidate.path}: an earlier skill has that name.")
                         continue
-                    taken.add(package.name)
-                    self._install(target, package, **how)
+                    seen.add(package.name)
+                    self._install(target, package, **options)
                 except Refusal as refusal:
                     self.stdout.write(f"Refused {candidate.path}: {refusal}")
                     refused += 1
         if refused:
             raise Refusal(f"{refused} could not be imported, for the reasons above. The others were.")
-        if not taken:
+        if not seen:
             raise Refusal(
                 f"There is no skill in {' or '.join(folders or USUAL_FOLDERS)}. Name another folder."
             )
 
     def list_all(self, shop: str, agent: str, json: bool) -> None:
         """List an agent's skills, and say why any is not ready."""
-        self.stdout.write(
-            openclaw_commands.skills(_agent_named(shop_named(shop), agent)).printed(as_json=json)
-        )
+        self.stdout.write(openclaw_commands.skills(_get_agent(shop_named(shop), agent)).printed(as_json=json))
 
     def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
         shop, agent = target
@@ -91,18 +89,18 @@ class Command(ActionCommand):
         self.stdout.write(f"Installed {package.name} for {installer.describe_owner(agent)}{commit}.{notes}")
 
 
-def _offers(folders: Sequence[str]) -> Iterator[sources.OpenedSource]:
+def _open_sources(folders: Sequence[str]) -> Iterator[sources.OpenedSource]:
     for source in [sources.locate(folder, SourceAccess.for_terminal()) for folder in folders]:
-        with source.opened() as offer:
-            yield offer
+        with source.opened() as opened:
+            yield opened
 
 
-def _target(shop: str, agent: str | None, shared: bool) -> Target:
+def _resolve_target(shop: str, agent: str | None, shared: bool) -> Target:
     found = shop_named(shop)
-    return found, None if shared else _agent_named(found, agent or "")
+    return found, None if shared else _get_agent(found, agent or "")
 
 
-def _agent_named(shop: Shop, slug: str) -> Agent:
+def _get_agent(shop: Shop, slug: str) -> Agent:
     if agent := shop.agents.filter(slug=slug).first():
         return agent
     known = ", ".join(shop.agents.values_list("slug", flat=True)[:20]) or "none yet"

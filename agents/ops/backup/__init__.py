@@ -1,1 +1,4 @@
-"""Backs up a whole installation to one file, and restores it. It lies here since it needs every app."""
+"""Backs up a whole installation to one file, and restores it.
+
+It is in this app because it needs every app.
+"""

@@ -1,4 +1,4 @@
-"""A backup's file: a ZIP of tables, keys and workspaces, and a manifest with the hash of each."""
+"""The backup file's format: a ZIP of tables, keys and workspaces, with a manifest of their hashes."""
 
 import hashlib
 import os
@@ -23,26 +23,26 @@ MEMBER = re.compile(r"(database|keys|workspaces)/(?!\.\.?\Z)[^/\0]{1,255}")
 UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 
 
-class Heading(BaseModel):
-    """What every format will begin with."""
+class Header(BaseModel):
+    """The fields that the manifest will have in every version of the format."""
 
     format: int
     release: str
 
 
 class Layout(BaseModel):
-    """What the tables were like, so that any later release can make them again before it updates them."""
+    """The database's schema at backup time, so that a later release can recreate and then migrate it."""
 
     migrations: list[tuple[str, str]]
     columns: dict[str, list[str]]
     sequences: dict[str, int]
 
 
-class Manifest(Heading):
+class Manifest(Header):
     made_at: AwareDatetime
     layout: Layout
     daemon_keys: list[str] | None = None
-    """Where a daemon signed, its public keys. The list is empty if it did not answer."""
+    """The signer daemon's public keys: None if there was none, and empty if it did not answer."""
     hashes: dict[str, str] = {}
 
 
@@ -59,8 +59,8 @@ class Writer:
         self._hashes[f"{part}/{name}"] = digest.hexdigest()
 
     def finish(self, manifest: Manifest) -> None:
-        whole = manifest.model_copy(update={"hashes": self._hashes})
-        self._zipped.writestr(MANIFEST, whole.model_dump_json(indent=1))
+        complete = manifest.model_copy(update={"hashes": self._hashes})
+        self._zipped.writestr(MANIFEST, complete.model_dump_json(indent=1))
 
 
 class Reader:
@@ -74,7 +74,7 @@ class Reader:
         return self._zipped.open(f"{part}/{name}")
 
     def size(self, part: Part) -> int:
-        """Unpacked. No member gives more than it declares."""
+        """Return a part's unpacked size. `zipfile` never unpacks more than a member declares."""
         return sum(self._zipped.getinfo(f"{part}/{name}").file_size for name in self.names(part))
 
     def check_hashes(self) -> None:
@@ -85,17 +85,17 @@ class Reader:
             except UNREADABLE:
                 is_intact = False
             if not is_intact:
-                raise damaged(f"{name!r} is not as it was written")
+                raise damaged_error(f"{name!r} is not as it was written")
 
 
-def damaged(detail: str) -> Refusal:
+def damaged_error(detail: str) -> Refusal:
     return Refusal(f"The backup is damaged or was changed: {detail}. Use another copy of it.")
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Writer]:
-    """The file gets its name only when it is whole and on the disk, and only its owner can read it."""
-    _refuse_taken(path)
+def open_writer(path: Path) -> Iterator[Writer]:
+    """Write a backup that only its owner can read. It appears at `path` once complete and on disk."""
+    _refuse_existing(path)
     with tempfile.TemporaryDirectory(".partial", ".keepword-", path.parent) as folder:
         draft = Path(folder, "backup")
         draft.touch(0o600)
@@ -106,21 +106,22 @@ def writing(path: Path) -> Iterator[Writer]:
             os.fsync(file.fileno())
         try:
             path.hardlink_to(draft)
-        except OSError:  # Taken meanwhile, or on a file system without links.
-            _refuse_taken(path)
+        except OSError:  # The path was created meanwhile, or the file system has no hard links.
+            _refuse_existing(path)
             draft.rename(path)
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Reader]:
+def open_reader(path: Path) -> Iterator[Reader]:
+    """Open a backup, and check that it holds exactly the members that its manifest lists."""
     if not path.is_file():
         raise Refusal(f"There is no file {path}. Name one that `keepword backup` wrote.")
-    with ExitStack() as held:
-        file = held.enter_context(path.open("rb"))
+    with ExitStack() as stack:
+        file = stack.enter_context(path.open("rb"))
         try:
-            zipped = held.enter_context(ZipFile(file))
+            zipped = stack.enter_context(ZipFile(file))
             if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in zipped.infolist()):
-                raise BadZipFile  # Other methods unpack without a bound.
+                raise BadZipFile  # With other methods, the unpacked size is unbounded.
             with zipped.open(MANIFEST) as member:
                 manifest = _parse(member.read(MAX_MANIFEST_BYTES))
         except (*UNREADABLE, KeyError):
@@ -128,28 +129,28 @@ def reading(path: Path) -> Iterator[Reader]:
                 f"{path} is not a Keepword backup, or is cut short. Give a whole file from `keepword backup`."
             ) from None
         if sorted(zipped.namelist()) != sorted([MANIFEST, *manifest.hashes]):
-            raise damaged("it does not hold what its manifest lists")
+            raise damaged_error("it does not hold what its manifest lists")
         if stray := next((name for name in manifest.hashes if not MEMBER.fullmatch(name)), None):
-            raise damaged(f"{stray!r:.200} has no place in one")
+            raise damaged_error(f"{stray!r:.200} has no place in one")
         yield Reader(zipped, manifest)
 
 
-def newer(heading: Heading) -> Refusal:
+def too_new_error(header: Header) -> Refusal:
     return Refusal(
-        f"A later Keepword made this backup (release {heading.release!r:.40}, format {heading.format}). "
+        f"A later Keepword made this backup (release {header.release!r:.40}, format {header.format}). "
         "Restore it with that release or a newer one."
     )
 
 
 def _parse(text: bytes) -> Manifest:
     try:
-        if (heading := Heading.model_validate_json(text)).format > FORMAT:
-            raise newer(heading)
+        if (header := Header.model_validate_json(text)).format > FORMAT:
+            raise too_new_error(header)
         return Manifest.model_validate_json(text)
     except ValidationError:
-        raise damaged("its manifest cannot be read") from None
+        raise damaged_error("its manifest cannot be read") from None
 
 
-def _refuse_taken(path: Path) -> None:
+def _refuse_existing(path: Path) -> None:
     if os.path.lexists(path):
         raise Refusal(f"{path} exists, and a backup replaces nothing. Give the name of a new file.")

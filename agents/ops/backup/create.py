@@ -29,7 +29,7 @@ from console.models import KeyPrint
 from console.shared_keys import check_secret_key
 
 Say = Callable[[str], None]
-MAX_NAMED = 20
+MAX_LISTED = 20
 
 
 def create_backup(path: Path, say: Say) -> None:
@@ -37,7 +37,7 @@ def create_backup(path: Path, say: Say) -> None:
     if path.resolve().is_relative_to(home.workspaces) or path.resolve().is_relative_to(home.keys):
         raise Refusal(f"{path} would be part of what is backed up. Name a file outside {home.root}.")
     try:
-        with archive.writing(path) as writer, _database(home, say):
+        with archive.open_writer(path) as writer, _running_database(home, say):
             _write(writer, home, say)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -48,19 +48,20 @@ def create_backup(path: Path, say: Say) -> None:
         ) from None
     except (DatabaseError, psycopg.Error) as error:
         raise Refusal(
-            f"No backup was made, as the database failed ({first_line(error)}). See `keepword doctor`."
+            f"No backup was made, as the database failed ({error_summary(error)}). See `keepword doctor`."
         ) from None
     say(f"Wrote {path} ({filesizeformat(path.stat().st_size)}), with the SHA-256 {digest}")
     say("It is not encrypted, and holds keys and customers' data. Keep it as safe as the server.")
 
 
-def first_line(error: Exception) -> str:
-    """PostgreSQL's later lines quote rows."""
+def error_summary(error: Exception) -> str:
+    """Return the first line of a database error. The later lines may quote rows."""
     return str(error).partition("\n")[0][:200]
 
 
 @contextmanager
-def _database(home: Home, say: Say) -> Iterator[None]:
+def _running_database(home: Home, say: Say) -> Iterator[None]:
+    """Use the running database, or start the home's own for the duration."""
     try:
         require_database()
     except Refusal:
@@ -114,14 +115,15 @@ def _write_keys(writer: archive.Writer, home: Home, say: Say) -> int:
 
 
 def _write_workspace(writer: archive.Writer, name: str, say: Say) -> bool:
-    left_out: list[tuple[str, str]] = []
-    entries = backends.get_backend().read_workspace(name, lambda path, why: left_out.append((path, why)))
+    """Add an agent's workspace to the backup. Returns whether it had one."""
+    skipped: list[tuple[str, str]] = []
+    entries = backends.get_backend().read_workspace(name, lambda path, why: skipped.append((path, why)))
     if first := next(entries, None):
         writer.add("workspaces", name, workspace_archive.stream_tar(chain([first], entries)))
-    for path, why in left_out[:MAX_NAMED]:
+    for path, why in skipped[:MAX_LISTED]:
         say(f"Left out of {name}'s workspace: {path!r:.200} ({why})")
-    if len(left_out) > MAX_NAMED:
-        say(f"Left out of {name}'s workspace: {len(left_out) - MAX_NAMED:,} more")
+    if len(skipped) > MAX_LISTED:
+        say(f"Left out of {name}'s workspace: {len(skipped) - MAX_LISTED:,} more")
     return first is not None
 
 

@@ -1,4 +1,4 @@
-"""Fills an empty home from a backup, wholly or not at all."""
+"""Restores a backup into an empty home, either completely or not at all."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from nacl.signing import VerifyKey
 from agents.models import Agent
 from agents.ops.backup import archive, tables
 from agents.ops.backup.archive import Reader
-from agents.ops.backup.create import MAX_NAMED, Say, first_line
+from agents.ops.backup.create import MAX_LISTED, Say, error_summary
 from agents.sandbox import backends, workspace_archive
 from agents.sandbox.base import Unavailable
 from audit import inspection, ledger
@@ -38,10 +38,13 @@ SPARE_BYTES = 200 * 2**20
 def restore_backup(path: Path, say: Say, *, accept_broken_chains: bool = False) -> None:
     home: Home = settings.HOME
     try:
-        with archive.reading(path) as backup:
-            _check(backup, home)
-            with _empty(home), nullcontext() if settings.DATABASE_URL else standalone_database(home, say):
-                _fill(backup, home, say, accept_broken_chains)
+        with archive.open_reader(path) as backup:
+            _check_before_writing(backup, home)
+            with (
+                _claim_empty_home(home),
+                nullcontext() if settings.DATABASE_URL else standalone_database(home, say),
+            ):
+                _restore_contents(backup, home, say, accept_broken_chains)
     except Refusal as refusal:
         raise Refusal(f"Nothing was restored. {refusal}") from None
     except OSError as error:
@@ -50,8 +53,8 @@ def restore_backup(path: Path, say: Say, *, accept_broken_chains: bool = False) 
         ) from None
     except (DatabaseError, psycopg.Error) as error:
         raise Refusal(
-            f"Nothing was restored, as the database refused ({first_line(error)}). Check its disk, that it "
-            "has pgvector, that this role may create tables, and that the backup is unchanged."
+            f"Nothing was restored, as the database refused ({error_summary(error)}). Check its disk, that "
+            "it has pgvector, that this role may create tables, and that the backup is unchanged."
         ) from None
     say(f"Restored the backup of {backup.manifest.made_at:%Y-%m-%d %H:%M %Z} into {home.root}.")
     if backup.manifest.daemon_keys is not None:
@@ -64,32 +67,31 @@ def restore_backup(path: Path, say: Say, *, accept_broken_chains: bool = False) 
     say("Start it as before, with the KEEPWORD_* variables that it had.")
 
 
-def _check(backup: Reader, home: Home) -> None:
-    """All that can be known before anything is written."""
-    tables.check_known(backup)
-    _check_room(backup, home)
+def _check_before_writing(backup: Reader, home: Home) -> None:
+    tables.check_migrations_known(backup)
+    _check_disk_space(backup, home)
     backup.check_hashes()
     if backup.size("keys") > MAX_KEY_BYTES:
-        raise archive.damaged(f"its keys take over {MAX_KEY_BYTES >> 20} MB")
+        raise archive.damaged_error(f"its keys take over {MAX_KEY_BYTES >> 20} MB")
     for name in backup.names("workspaces"):
         try:
             for _ in _entries(backup, name):
                 pass
         except (Refusal, tarfile.TarError, ValueError) as error:
-            raise archive.damaged(str(error)) from None
-    given, kept = settings.GIVEN_SECRET_KEY.encode(), _keys(backup).get(home.secret_key_file.name)
-    if given and kept and given != kept:
+            raise archive.damaged_error(str(error)) from None
+    given, backed_up = settings.GIVEN_SECRET_KEY.encode(), _keys(backup).get(home.secret_key_file.name)
+    if given and backed_up and given != backed_up:
         raise Refusal(
             "KEEPWORD_SECRET_KEY is not the key that sealed this backup's credentials. "
             "Unset it, and the backup's own is used."
         )
     if settings.DATABASE_URL:
         require_database()
-        if not tables.are_absent():
+        if not tables.is_database_empty():
             raise Refusal("The database already has tables. Name a new, empty one in KEEPWORD_DATABASE_URL.")
 
 
-def _check_room(backup: Reader, home: Home) -> None:
+def _check_disk_space(backup: Reader, home: Home) -> None:
     needed = SPARE_BYTES
     needed += 0 if settings.DATABASE_URL else DATABASE_GROWTH * backup.size("database")
     needed += 0 if settings.DOCKER_URL else backup.size("workspaces")
@@ -102,8 +104,11 @@ def _check_room(backup: Reader, home: Home) -> None:
 
 
 @contextmanager
-def _empty(home: Home) -> Iterator[None]:
-    """Holds the home, and empties it again on a failure. After a kill, the mark has the next try do that."""
+def _claim_empty_home(home: Home) -> Iterator[None]:
+    """Lock an empty home, and empty it again if the block fails.
+
+    If the process is killed, a marker file tells the next attempt to empty it.
+    """
     folders = (home.database, home.keys, home.workspaces)
 
     def clear() -> None:
@@ -127,8 +132,8 @@ def _empty(home: Home) -> Iterator[None]:
         os.sync()
 
 
-def _fill(backup: Reader, home: Home, say: Say, accept_broken_chains: bool) -> None:
-    """The database commits last, so whatever fails leaves it empty."""
+def _restore_contents(backup: Reader, home: Home, say: Say, accept_broken_chains: bool) -> None:
+    """Restore keys, tables and workspaces. The database commits last, so a failure leaves it empty."""
     with ExitStack() as undo:
         with transaction.atomic():
             say("Restoring the keys and the tables")
@@ -138,9 +143,9 @@ def _fill(backup: Reader, home: Home, say: Say, accept_broken_chains: bool) -> N
             if applied := tables.load(backup):
                 say(f"Updated the tables to this release. Migrations applied: {applied}.")
             _verify_chains(backup, say, accept_broken_chains)
-            # Or it would take over the original's containers and volumes, where they share an engine.
+            # A new id, so that on a shared engine the copy leaves the original's containers alone.
             Installation.objects.update(uuid=uuid4())
-            _fill_workspaces(backup, say, undo)
+            _restore_workspaces(backup, say, undo)
             os.sync()
         undo.pop_all()
 
@@ -150,7 +155,7 @@ def _verify_chains(backup: Reader, say: Say, accept_broken: bool) -> None:
     keys = _public_keys(backup) if shops else []
     found = [inspection.inspect(shop, keys=keys) for shop in shops]
     faults = [f"{name}: {finding}" for each in found for name, finding in each.findings.items()]
-    for fault in faults[:MAX_NAMED]:
+    for fault in faults[:MAX_LISTED]:
         say(fault)
     if faults and not accept_broken:
         raise Refusal(
@@ -164,27 +169,27 @@ def _verify_chains(backup: Reader, say: Say, accept_broken: bool) -> None:
 
 
 def _public_keys(backup: Reader) -> list[VerifyKey]:
-    held = backup.manifest.daemon_keys
-    if held is None:
+    daemon_public_keys = backup.manifest.daemon_keys
+    if daemon_public_keys is None:
         return [key.verify_key for key in keyring.signing_keys()]
-    if not (held or settings.SIGNER_SOCKET):
+    if not (daemon_public_keys or settings.SIGNER_SOCKET):
         raise Refusal(
             "The backup has no keys to verify with. Start its signer, and set KEEPWORD_SIGNER_SOCKET."
         )
     try:
-        return [*map(read_public, held)] or ledger.public_keys()
+        return [*map(read_public, daemon_public_keys)] or ledger.public_keys()
     except ValueError:
-        raise archive.damaged("its public keys cannot be read") from None
+        raise archive.damaged_error("its public keys cannot be read") from None
 
 
-def _fill_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
+def _restore_workspaces(backup: Reader, say: Say, undo: ExitStack) -> None:
     names = backup.names("workspaces")
     if not set(names) <= {agent.full_name for agent in Agent.objects.select_related("shop")}:
-        raise archive.damaged("it has a workspace that is no agent's")
+        raise archive.damaged_error("it has a workspace that is no agent's")
     backend = backends.get_backend()
 
     def discard(name: str) -> None:
-        with suppress(Unavailable):  # The keeper is not running, and its folders go with the home's.
+        with suppress(Unavailable):  # No supervisor is running. Its folders are cleared with the home.
             backend.discard(name)
 
     for name in names:

@@ -1,6 +1,6 @@
-"""Copies the tables' rows out and in.
+"""Copies the database's rows into a backup, and back.
 
-A backup holds rows and no SQL, and our own migrations make the tables again. So it needs no pg_dump, moves
+A backup holds rows and no SQL, and our own migrations recreate the tables. So it needs no pg_dump, moves
 between versions of PostgreSQL, and cannot run anything.
 """
 
@@ -15,7 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from psycopg.sql import SQL, Identifier
 
-from agents.ops.backup.archive import Layout, Reader, Writer, damaged, newer
+from agents.ops.backup.archive import Layout, Reader, Writer, damaged_error, too_new_error
 from console.errors import Refusal
 
 CHUNK_BYTES = 2**20
@@ -40,7 +40,7 @@ SEQUENCES = """
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """All that is read inside is of one moment, and no writer waits for it."""
+    """Read the database as of one moment, without blocking writers."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {SETTINGS}")
         yield
@@ -54,7 +54,7 @@ def save(archive: Writer) -> Layout:
         )
     with connection.cursor() as cursor:
         for table, names in columns.items():
-            with cursor.copy(_copy(table, names, "TO STDOUT")) as rows:
+            with cursor.copy(_copy_statement(table, names, "TO STDOUT")) as rows:
                 archive.add("database", table, rows)
         cursor.execute(SEQUENCES, [_prefixes()])
         sequences = dict(cursor.fetchall())
@@ -62,17 +62,20 @@ def save(archive: Writer) -> Layout:
     return Layout(migrations=migrations, columns=columns, sequences=sequences)
 
 
-def check_known(archive: Reader) -> None:
+def check_migrations_known(archive: Reader) -> None:
     if not set(archive.manifest.layout.migrations) <= MigrationLoader(None).disk_migrations.keys():
-        raise newer(archive.manifest)
+        raise too_new_error(archive.manifest)
 
 
-def are_absent() -> bool:
+def is_database_empty() -> bool:
     return not connection.introspection.table_names()
 
 
 def load(archive: Reader) -> int:
-    """Inside a transaction, into an empty database. Returns how many migrations were applied to its rows."""
+    """Load a backup into an empty database, and migrate it. Returns how many migrations that took.
+
+    Call it inside a transaction.
+    """
     layout = archive.manifest.layout
     with connection.cursor() as cursor:
         cursor.execute(SETTINGS)
@@ -80,15 +83,15 @@ def load(archive: Reader) -> int:
     found = {table: sorted(names) for table, names in _columns().items()}
     listed = {table: sorted(names) for table, names in layout.columns.items()}
     if found != listed or found.keys() != set(archive.names("database")):
-        raise damaged("its tables are not those of its release")
-    _fill(archive)
+        raise damaged_error("its tables are not those of its release")
+    _copy_rows_in(archive)
     applied = _migrate(MigrationLoader(None).graph.leaf_nodes())
     emit_post_migrate_signal(0, False, connection.alias)
     return applied
 
 
-def _fill(archive: Reader) -> None:
-    """The triggers that keep receipts append-only are off meanwhile, which no other transaction sees."""
+def _copy_rows_in(archive: Reader) -> None:
+    """Copy in the rows, with the append-only triggers off. No other transaction sees them off."""
     layout = archive.manifest.layout
     tables = [Identifier(table).as_string() for table in layout.columns]
     with connection.cursor() as cursor:
@@ -98,7 +101,7 @@ def _fill(archive: Reader) -> None:
         for table, names in layout.columns.items():
             with (
                 archive.open("database", table) as rows,
-                cursor.copy(_copy(table, names, "FROM STDIN")) as copy,
+                cursor.copy(_copy_statement(table, names, "FROM STDIN")) as copy,
             ):
                 while chunk := rows.read(CHUNK_BYTES):
                     copy.write(chunk)
@@ -110,7 +113,7 @@ def _fill(archive: Reader) -> None:
 
 
 def _migrate(targets: list[tuple[str, str]]) -> int:
-    # As they share one transaction, checks that one migration deferred would block the next one's changes.
+    # The migrations share one transaction, so one's deferred checks would block the next one's changes.
     executor = MigrationExecutor(connection, lambda *_: connection.check_constraints())
     plan = executor.migration_plan(targets)
     executor.migrate(targets, plan)
@@ -118,7 +121,7 @@ def _migrate(targets: list[tuple[str, str]]) -> int:
 
 
 def _columns() -> dict[str, list[str]]:
-    """From the database and not the models, which may be a release ahead of it."""
+    """Return each table's columns from the database, since the models may be a release ahead of it."""
     with connection.cursor() as cursor:
         cursor.execute(COLUMNS, [_prefixes()])
         return dict(cursor.fetchall())
@@ -128,6 +131,6 @@ def _prefixes() -> list[str]:
     return ["django_", *(f"{app.label}_" for app in apps.get_app_configs())]
 
 
-def _copy(table: str, columns: list[str], direction: str) -> str:
+def _copy_statement(table: str, columns: list[str], direction: str) -> str:
     names = SQL(", ").join(map(Identifier, columns)).as_string()
     return f"COPY {Identifier(table).as_string()} ({names}) {direction}"

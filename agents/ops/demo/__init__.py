@@ -1,4 +1,4 @@
-"""The demo shop of a first run. It is made by the same services that users' data goes through."""
+"""Creates the demo shop on a first run, through the same services that handle users' data."""
 
 import secrets
 from importlib.resources import files
@@ -38,7 +38,7 @@ class SignIn(BaseModel):
     email: str
     password: str
     hashed: str = ""
-    """The stored hash when the password was made. Another hash means that it has been changed."""
+    """The password's hash at creation. If the user's hash differs, the password has been changed."""
 
 
 _SIGN_INS = TypeAdapter(list[SignIn])
@@ -46,7 +46,7 @@ _SIGN_INS = TypeAdapter(list[SignIn])
 
 @transaction.atomic
 def create_demo() -> Shop | None:
-    """Does nothing once the installation has a user."""
+    """Create the demo shop, its users and its agents. Returns None if any user exists already."""
     if User.objects.exists():
         return None
     shop = installation.create_shop(SYSTEM, "demo", "Demo Audio")
@@ -67,7 +67,7 @@ def create_demo() -> Shop | None:
 
 
 def unchanged_sign_ins() -> list[SignIn]:
-    """The generated sign-ins that still work."""
+    """Return the generated sign-ins whose passwords have not been changed."""
     if not settings.HOME.sign_ins_file.exists():
         return []
     made = _SIGN_INS.validate_json(settings.HOME.sign_ins_file.read_bytes())

@@ -1,4 +1,4 @@
-"""The demo shop's first conversations. Each turn is real: only the customers are not."""
+"""The demo shop's sample conversations, which are real turns with made-up customers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,13 +24,13 @@ REMINDER = {"reminderText": "Sample reminder: look at the unanswered questions."
 
 def create_samples(shop: Shop) -> None:
     support, assistant = (shop.agents.get(slug=slug) for slug in ("support", "assistant"))
-    with _by_the_router():
+    with _use_router():
         for number, texts in enumerate(CONVERSATIONS, 1):
             customer = inbox.principal_of(
                 support, f"sample:{number}", f"Sample customer {number}", is_staff=False
             )
             for text in texts:
-                _say(support, customer, text)
+                _send_and_answer(support, customer, text)
     staff = inbox.principal_of(assistant, "sample:staff", "Sample staff", is_staff=True)
     call = ToolCall(uuid4().hex, "create_scheduled_task", {**REMINDER})
     answer_waiting(
@@ -38,12 +38,12 @@ def create_samples(shop: Shop) -> None:
     )
 
 
-def _say(agent: Agent, customer: Principal, text: str) -> None:
-    """The lease comes first, so that no worker takes the message to a model that costs money."""
+def _send_and_answer(agent: Agent, customer: Principal, text: str) -> None:
+    """Send a message and answer it here. Taking the lease first keeps workers from using a paid model."""
     with transaction.atomic():
         conversation = inbox.locked_conversation(agent, Channel.API, customer, "sample")
     lease = None
-    while lease is None:  # A worker that was woken for the last message lets go at once.
+    while lease is None:  # A worker woken for the last message releases the lease at once.
         # On a machine so busy that the lease lapses, a worker finishes the turn.
         with suppress(LeaseLost), acquire(conversation.pk) as lease:
             if lease:
@@ -52,7 +52,7 @@ def _say(agent: Agent, customer: Principal, text: str) -> None:
 
 
 @contextmanager
-def _by_the_router() -> Iterator[None]:
+def _use_router() -> Iterator[None]:
     model, settings.MODEL = settings.MODEL, ""
     try:
         yield

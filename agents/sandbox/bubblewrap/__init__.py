@@ -1,1 +1,1 @@
-"""The embedded back end: bubblewrap sandboxes, which a small keeper process owns."""
+"""The embedded back end: bubblewrap sandboxes, owned by a small supervisor process."""

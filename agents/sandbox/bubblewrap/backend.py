@@ -1,4 +1,4 @@
-"""The keeper's client. Requests for a running sandbox go straight to that sandbox's own socket."""
+"""The bubblewrap back end, a client of the supervisor. Requests go straight to each sandbox's socket."""
 
 import json
 import shutil
@@ -23,8 +23,8 @@ from agents.sandbox.base import (
 from agents.sandbox.bubblewrap import sockets
 from console.home import Home
 
-KEEPER_SECONDS = 30
-READING_SECONDS = 5  # Readings are asked for every second, and each holds a worker's thread.
+SUPERVISOR_SECONDS = 30
+READING_SECONDS = 5  # Short, since readings are taken every second and each blocks a worker thread.
 
 
 class Bubblewrap(Backend):
@@ -38,10 +38,10 @@ class Bubblewrap(Backend):
         self._home = home
 
     def start(self, spec: ContainerSpec) -> EnforcedLimits:
-        return EnforcedLimits(**self._ask("start", **asdict(spec)))
+        return EnforcedLimits(**self._call_supervisor("start", **asdict(spec)))
 
     def stop(self, name: str) -> None:
-        self._ask("stop", name=name)
+        self._call_supervisor("stop", name=name)
 
     def discard(self, name: str) -> None:
         self.stop(name)
@@ -49,15 +49,15 @@ class Bubblewrap(Backend):
             shutil.rmtree(folder / name, ignore_errors=True)
 
     def read_workspace(
-        self, name: str, leave_out: workspace_archive.OnSkip
+        self, name: str, on_skip: workspace_archive.OnSkip
     ) -> Iterator[workspace_archive.ArchiveEntry]:
-        return workspace_archive.read_folder(self._home.workspaces / name, leave_out)
+        return workspace_archive.read_folder(self._home.workspaces / name, on_skip)
 
     def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
         self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
         workspace_archive.write_folder(self._home.workspaces / name, entries)
 
-    def shelve(self, name: str, files: Iterable[File]) -> None:
+    def write_skills(self, name: str, files: Iterable[File]) -> None:
         folder = self._home.skill_copies / name / PurePosixPath(SKILLS).name
         draft = folder.with_name(".draft")
         try:
@@ -69,13 +69,15 @@ class Bubblewrap(Backend):
             raise Unavailable(f"The skills could not be copied ({error}). Check that disk.") from None
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
-        found = self._ask("readings", READING_SECONDS, names=[*names])
+        found = self._call_supervisor("readings", READING_SECONDS, names=[*names])
         return {name: Reading(**each) for name, each in found.items()}
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
         return sockets.exchange(sockets.sandbox_socket(self._home, name), request, timeout)
 
-    def _ask(self, action: str, seconds: float = KEEPER_SECONDS, /, **arguments: object) -> Any:
+    def _call_supervisor(
+        self, action: str, seconds: float = SUPERVISOR_SECONDS, /, **arguments: object
+    ) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
             reply = json.loads(sockets.exchange(self._home.sandbox_socket, request, seconds))

@@ -1,4 +1,4 @@
-"""Holds a sandbox to its limits with control groups, wherever this user may make them."""
+"""Enforces a sandbox's limits with control groups, where this user is allowed to create them."""
 
 import hashlib
 import os
@@ -15,32 +15,34 @@ CONTROLLERS = ("cpu", "memory", "pids")
 
 class Cgroups:
     def __init__(self, home: Home, name: str, limits: Limits) -> None:
-        self.held: dict[str, Path] = {}
-        """The group of each controller whose limit is in force."""
-        self._made: set[Path] = set()
-        for controller, parent in _parents().items():
+        self.enforced_groups: dict[str, Path] = {}
+        """The control group of each controller whose limit could be set."""
+        self._created: set[Path] = set()
+        for controller, parent in _parent_groups().items():
             group = parent / f"{_prefix(home)}{name}"
             with suppress(OSError):
                 group.mkdir(exist_ok=True)
-                self._made.add(group)
-                (first, value), *others = _settings(controller, limits, (group / "tasks").exists())
+                self._created.add(group)
+                (first, value), *others = _limit_files(controller, limits, (group / "tasks").exists())
                 (group / first).write_text(value)
-                self.held[controller] = group
+                self.enforced_groups[controller] = group
                 for setting, value in others:
                     (group / setting).write_text(value)
 
     def enter(self) -> None:
-        for group in self.held.values():
+        """Move the calling process into the groups."""
+        for group in self.enforced_groups.values():
             (group / "cgroup.procs").write_text(str(os.getpid()))
 
     def remove(self) -> None:
-        for group in self._made:
+        for group in self._created:
             with suppress(OSError):
                 group.rmdir()
 
 
 def remove_leftovers(home: Home) -> None:
-    for parent in _parents().values():
+    """Remove the groups that an earlier supervisor of this home left behind."""
+    for parent in _parent_groups().values():
         for group in parent.glob(f"{_prefix(home)}*"):
             with suppress(OSError):
                 group.rmdir()
@@ -50,8 +52,12 @@ def _prefix(home: Home) -> str:
     return f"keepword-{hashlib.sha256(bytes(home.root)).hexdigest()[:8]}-"
 
 
-def _parents() -> dict[str, Path]:
-    """Version 1 nests under our own group. Version 2 forbids that where processes are, so beside it."""
+def _parent_groups() -> dict[str, Path]:
+    """Return the writable folder in which to create a group, for each controller.
+
+    Version 1 nests groups under our own. Version 2 forbids that under a group that has processes, so there
+    they go beside it.
+    """
     try:
         lines = Path("/proc/self/cgroup").read_text().splitlines()
     except OSError:
@@ -65,8 +71,8 @@ def _parents() -> dict[str, Path]:
     return {name: path for name, path in parents.items() if os.access(path / "cgroup.procs", os.W_OK)}
 
 
-def _settings(controller: str, limits: Limits, is_version_1: bool) -> list[tuple[str, str]]:
-    """The first is the limit itself. The rest keep swap out, where the kernel counts it."""
+def _limit_files(controller: str, limits: Limits, is_version_1: bool) -> list[tuple[str, str]]:
+    """Return the files to write and their values: first the limit, then any that disable swap."""
     quota, memory = round(limits.cpus * PERIOD), str(limits.memory_mb * 2**20)
     if controller == "pids":
         return [("pids.max", str(limits.processes))]

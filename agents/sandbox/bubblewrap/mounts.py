@@ -1,4 +1,4 @@
-"""What a sandbox sees: this machine's programs, read-only, and its own skills and workspace. Nothing else."""
+"""What a sandbox can see: the host's programs, read-only, and its own skills and workspace."""
 
 import shutil
 import sys
@@ -20,24 +20,26 @@ SHARED_FROM_ETC = (
     "alternatives ld.so.cache terminfo ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates pki/ca-trust "
     "pki/tls/certs pki/tls/cert.pem crypto-policies"
 )
-# Where people keep applications and their settings, under /usr.
+# Folders under /usr that often hold applications and their settings.
 HIDDEN = ("/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/local/var")
 FILES = {
     "/etc/passwd": f"agent:x:{USER_ID}:{USER_ID}::{HOME}:/bin/sh\n",
     "/etc/group": f"agent:x:{USER_ID}:\n",
-    "/etc/gitconfig": "[user]\nname = Agent\nemail = agent@localhost\n",  # Or git refuses to commit.
+    "/etc/gitconfig": "[user]\nname = Agent\nemail = agent@localhost\n",  # git needs it to commit.
     "/etc/hosts": "127.0.0.1 localhost\n::1 localhost\n",
 }
 
 
-def mounts(home: Home, programs: Path, workspace: Path | None, network: bool) -> Iterator[tuple[object, ...]]:
-    """bubblewrap's options, each with its values."""
+def mount_options(
+    home: Home, programs: Path, workspace: Path | None, network: bool
+) -> Iterator[tuple[object, ...]]:
+    """Yield bubblewrap's mount options, each as a tuple of the flag and its values."""
     shared = [path for path in map(Path, SYSTEM) if path.is_dir() and not path.is_symlink()]
     yield from (("--symlink", path.readlink(), path) for path in map(Path, SYSTEM) if path.is_symlink())
     yield from (("--proc", "/proc"), ("--dev", "/dev"))
     for scratch in ("/tmp", "/dev/shm", HOME, *([] if workspace else [WORKSPACE])):
         yield "--size", SCRATCH_BYTES, "--tmpfs", scratch
-    if not shutil.which("python3", path=SYSTEM_PATH):  # The tools need one, so ours is lent.
+    if not shutil.which("python3", path=SYSTEM_PATH):  # The guest programs need Python, so mount ours.
         python = Path(sys.executable).resolve()
         shared += [python, Path(sysconfig.get_path("stdlib")).parent]
         yield "--symlink", python, f"{BUNDLED_BIN}/python3"

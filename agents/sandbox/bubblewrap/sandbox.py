@@ -42,39 +42,42 @@ ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host 
 class Sandbox:
     def __init__(self, home: Home, programs: Path, spec: ContainerSpec) -> None:
         self._socket = sockets.sandbox_socket(home, spec.name)
-        # The system's comes first, since a security policy may allow namespaces to that one alone.
+        # Try the system's bwrap first, since a security policy may allow namespaces only to that one.
         for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
             self._cgroups = Cgroups(home, spec.name, spec.limits)
-            self.enforced, limits = _limits(spec, self._cgroups)
+            self.enforced, limits = _plan_limits(spec, self._cgroups)
             self._process = self._launch(bwrap, home, programs, spec, limits)
             assert self._process.stdout
             with self._process.stdout as output:
-                said = output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
-            if said == "ready\n":
+                first_output = (
+                    output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
+                )
+            if first_output == "ready\n":
                 return
             self.stop()
-        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(said) else ADVICE
+        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(first_output) else ADVICE
         raise Unavailable(
-            f"bubblewrap cannot start a sandbox here ({said.strip().rstrip('.')[:300]}). {advice}"
+            f"bubblewrap cannot start a sandbox here ({first_output.strip().rstrip('.')[:300]}). {advice}"
         )
 
     def reading(self, children: Mapping[int, list[psutil.Process]]) -> Reading | None:
+        """Measure the sandbox's processes, or return None if it has died. `children` is by parent pid."""
         if self._process.poll() is not None:
             return None
         inside = [*children.get(self._process.pid, ())]
-        cpu, own, shared, processes = 0.0, 0, 0, 0
+        cpu, private, shared, processes = 0.0, 0, 0, 0
         for process in inside:
             inside += children.get(process.pid, ())
             with suppress(psutil.Error):
                 cpu += sum(process.cpu_times()[:4])  # Its own, and that of the children it has reaped.
                 memory = process.memory_info()
-                own += memory.rss - memory.shared
+                private += memory.rss - memory.shared
                 shared = max(shared, memory.shared)  # Mostly the same libraries, so it is counted once.
                 processes += 1
-        return Reading(cpu, own + shared, processes)
+        return Reading(cpu, private + shared, processes)
 
     def stop(self) -> None:
-        """bubblewrap ends once the first process has, which in turn waits for all the others."""
+        """Kill the sandbox's init process, which ends all the others, and wait for bubblewrap to exit."""
         if self._process.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 for first in psutil.Process(self._process.pid).children():
@@ -89,28 +92,28 @@ class Sandbox:
         self, bwrap: str, home: Home, programs: Path, spec: ContainerSpec, limits: dict[str, int]
     ) -> subprocess.Popen[str]:
         workspace = home.workspaces / spec.name if spec.persistent else None
-        options = [*mounts.mounts(home, programs, workspace, spec.network)]
+        options = [*mounts.mount_options(home, programs, workspace, spec.network)]
         if workspace:
             home.skill_copies.mkdir(mode=0o700, exist_ok=True)
             (home.skill_copies / spec.name).mkdir(exist_ok=True)
             options.append(("--ro-bind", home.skill_copies / spec.name, SKILLS_MOUNT))
             home.workspaces.mkdir(mode=0o700, exist_ok=True)
             workspace.mkdir(exist_ok=True)
-            workspace.chmod(0o700)  # A command may have locked itself out.
+            workspace.chmod(0o700)  # A command may have removed its permissions.
         self._socket.unlink(missing_ok=True)
-        with ExitStack() as held:
-            listener = held.enter_context(socket.create_server(str(self._socket), family=socket.AF_UNIX))
+        with ExitStack() as stack:
+            listener = stack.enter_context(socket.create_server(str(self._socket), family=socket.AF_UNIX))
             passed = [listener.fileno()]
             for path, text in mounts.FILES.items():
                 passed.append(os.memfd_create("file"))
-                held.callback(os.close, passed[-1])
+                stack.callback(os.close, passed[-1])
                 os.pwrite(passed[-1], text.encode(), 0)
                 options.append(("--ro-bind-data", passed[-1], path))
             options += [("--remount-ro", "/dev"), ("--remount-ro", "/"), ("--share-net",) * spec.network]
-            serving = json.dumps({"listener": passed[0], "loader": guest.LOADER, "limits": limits})
+            init_arguments = json.dumps({"listener": passed[0], "loader": guest.LOADER, "limits": limits})
             words = [str(word) for option in options for word in option]
             return subprocess.Popen(
-                [bwrap, *ISOLATION.split(), *words, "--", *guest.INIT, serving],
+                [bwrap, *ISOLATION.split(), *words, "--", *guest.INIT, init_arguments],
                 env=ENVIRONMENT | mounts.ENVIRONMENT,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -126,16 +129,16 @@ class Sandbox:
         self._cgroups.enter()
 
 
-def _limits(spec: ContainerSpec, cgroups: Cgroups) -> tuple[EnforcedLimits, dict[str, int]]:
-    """Where no control group holds, a resource limit does what it can."""
-    limits, held, rlimits = spec.limits, cgroups.held, {}
-    if "memory" not in held:
+def _plan_limits(spec: ContainerSpec, cgroups: Cgroups) -> tuple[EnforcedLimits, dict[str, int]]:
+    """Return the limits that will be enforced, and the rlimits to set where no control group applies."""
+    limits, groups, rlimits = spec.limits, cgroups.enforced_groups, {}
+    if "memory" not in groups:
         rlimits["RLIMIT_DATA"] = limits.memory_mb * 2**20  # Node cannot start under RLIMIT_AS.
-    if "pids" not in held and os.getuid():  # The kernel does not hold root to it.
+    if "pids" not in groups and os.getuid():  # RLIMIT_NPROC does not apply to root.
         rlimits["RLIMIT_NPROC"] = limits.processes
     enforced = EnforcedLimits(
-        cpu=f"{limits.cpus:g} CPU" if "cpu" in held else None,
-        memory=f"{limits.memory_mb:,} MB {'in all' if 'memory' in held else 'for each process'}",
-        processes=f"{limits.processes:,}" if "pids" in held or "RLIMIT_NPROC" in rlimits else None,
+        cpu=f"{limits.cpus:g} CPU" if "cpu" in groups else None,
+        memory=f"{limits.memory_mb:,} MB {'in all' if 'memory' in groups else 'for each process'}",
+        processes=f"{limits.processes:,}" if "pids" in groups or "RLIMIT_NPROC" in rlimits else None,
     )
     return enforced, rlimits

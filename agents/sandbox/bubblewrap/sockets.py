@@ -1,4 +1,4 @@
-"""Where a sandbox listens, and how one line is exchanged with it or with the keeper."""
+"""Exchanges one line with a sandbox or with the supervisor, over a Unix socket."""
 
 import hashlib
 import socket
@@ -11,7 +11,7 @@ from console.home import Home
 
 
 def sandbox_socket(home: Home, name: str) -> Path:
-    """A container's name could be too long for a socket's."""
+    """Return the path of a sandbox's socket. The name is hashed, since socket paths must be short."""
     return home.sockets / f"c-{hashlib.sha256(name.encode()).hexdigest()[:18]}"
 
 
@@ -24,12 +24,12 @@ def exchange(path: Path, request: bytes, timeout: float) -> bytes:
             raise NotRunning("The container is not running.") from None
         try:
             connection.sendall(request + b"\n")
-            return first_line(received(connection, time.monotonic() + timeout))
+            return first_line(receive_chunks(connection, time.monotonic() + timeout))
         except OSError:
             raise NoAnswer("The container did not answer in time.") from None
 
 
-def received(connection: socket.socket, deadline: float) -> Iterator[bytes]:
+def receive_chunks(connection: socket.socket, deadline: float) -> Iterator[bytes]:
     while (left := deadline - time.monotonic()) > 0:
         connection.settimeout(left)
         if not (chunk := connection.recv(2**16)):

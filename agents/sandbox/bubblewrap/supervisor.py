@@ -1,6 +1,7 @@
-"""Owns the sandboxes, so that they outlive workers: `python -m …supervisor PROGRAMS_FOLDER HOME`.
+"""The process that owns the bubblewrap sandboxes, so that they outlive workers.
 
-It has one thread, because a sandbox dies with the thread that started it, and no Django, to stay small.
+Run it with `python -m agents.sandbox.bubblewrap.supervisor PROGRAMS_FOLDER HOME`. It has one thread, because
+a sandbox dies with the thread that started it. It imports no Django, to stay small.
 """
 
 import json
@@ -25,7 +26,9 @@ from console.home import Home
 REQUEST_SECONDS = 2
 
 
-class Keeper:
+class SandboxSupervisor:
+    """Serves `start`, `stop` and `readings` on a Unix socket, one line of JSON each way."""
+
     def __init__(self, home: Home, programs: Path) -> None:
         self._home, self._programs = home, programs
         self._sandboxes: dict[str, Sandbox] = {}
@@ -53,15 +56,17 @@ class Keeper:
         try:
             with socket.create_server(str(path), family=socket.AF_UNIX) as server:
                 while True:
-                    with server.accept()[0] as connection, suppress(OSError, NoAnswer):  # The asker left.
-                        request = first_line(sockets.received(connection, time.monotonic() + REQUEST_SECONDS))
-                        connection.sendall(json.dumps(self._answer(*json.loads(request))).encode() + b"\n")
+                    with server.accept()[0] as connection, suppress(OSError, NoAnswer):  # The client left.
+                        request = first_line(
+                            sockets.receive_chunks(connection, time.monotonic() + REQUEST_SECONDS)
+                        )
+                        connection.sendall(json.dumps(self._dispatch(*json.loads(request))).encode() + b"\n")
         finally:
             path.unlink(missing_ok=True)
             for name in [*self._sandboxes]:
                 self.stop(name)
 
-    def _answer(self, action: str, arguments: dict[str, Any]) -> object:
+    def _dispatch(self, action: str, arguments: dict[str, Any]) -> object:
         try:
             return {"value": getattr(self, action)(**arguments)}
         except Unavailable as error:
@@ -80,4 +85,4 @@ def start_process(supervisor: Supervisor, home: Home, programs: Path) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    Keeper(Home(Path(sys.argv[2])), Path(sys.argv[1])).serve()
+    SandboxSupervisor(Home(Path(sys.argv[2])), Path(sys.argv[1])).serve()

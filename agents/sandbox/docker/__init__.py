@@ -1,1 +1,1 @@
-"""The back end on the Docker API, which Docker and Podman both speak."""
+"""The back end for the Docker API, which both Docker and Podman serve."""

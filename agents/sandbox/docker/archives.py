@@ -1,4 +1,4 @@
-"""The tar files that the engine unpacks into a volume, or packs from one."""
+"""Builds the tar files that the engine unpacks into a volume, and reads those that it sends."""
 
 import io
 import tarfile
@@ -13,49 +13,49 @@ from agents.sandbox.base import USER_ID, File, Unavailable
 
 Member = tuple[tarfile.TarInfo, bytes]
 
-BROKE_OFF = "The container engine broke off while it sent a workspace. Try again."
+INTERRUPTED = "The container engine broke off while it sent a workspace. Try again."
 
 
-def workspace() -> bytes:
-    """To be unpacked at the root."""
+def empty_workspace_tar() -> bytes:
+    """Return a tar that, unpacked at the root, makes the agent's user own the workspace."""
     folder, _ = _member(WORKSPACE.lstrip("/"), 0o700)
     folder.uid = folder.gid = USER_ID
-    return _packed([(folder, b"")])
+    return _pack([(folder, b"")])
 
 
-def as_the_agents(entries: Iterable[workspace_archive.ArchiveEntry]) -> Iterator[bytes]:
-    """To be unpacked in the workspace."""
+def workspace_tar(entries: Iterable[workspace_archive.ArchiveEntry]) -> Iterator[bytes]:
+    """Yield a tar of the entries, owned by the agent's user, to unpack in the workspace."""
 
-    def owned(entry: workspace_archive.ArchiveEntry) -> workspace_archive.ArchiveEntry:
+    def set_owner(entry: workspace_archive.ArchiveEntry) -> workspace_archive.ArchiveEntry:
         entry[0].uid = entry[0].gid = USER_ID
         return entry
 
-    return workspace_archive.stream_tar(map(owned, entries))
+    return workspace_archive.stream_tar(map(set_owner, entries))
 
 
 def read_workspace(
-    chunks: Iterator[bytes], leave_out: workspace_archive.OnSkip
+    chunks: Iterator[bytes], on_skip: workspace_archive.OnSkip
 ) -> Iterator[workspace_archive.ArchiveEntry]:
-    """The engine puts the workspace's own name before every other."""
+    """Yield the entries of the engine's tar of a workspace, without the leading `workspace/`."""
     files = set[str]()
     try:
-        for info, data in workspace_archive.read_tar(io.BufferedReader(_Chunks(chunks))):
+        for info, data in workspace_archive.read_tar(io.BufferedReader(_ChunkReader(chunks))):
             info.name, info.pax_headers = info.name.partition("/")[2], {}
             if info.islnk():
                 info.linkname = info.linkname.partition("/")[2]
             is_orphan = info.islnk() and info.linkname not in files
-            if fault := workspace_archive.skip_reason(info) or (
+            if reason := workspace_archive.skip_reason(info) or (
                 "a link to what is left out" if is_orphan else None
             ):
-                leave_out(info.name, fault)
+                on_skip(info.name, reason)
             elif info.name:
                 files.update([info.name] if info.isreg() else [])
                 yield info, data
     except tarfile.TarError:
-        raise Unavailable(BROKE_OFF) from None
+        raise Unavailable(INTERRUPTED) from None
 
 
-class _Chunks(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._rest = chunks, memoryview(b"")
 
@@ -66,18 +66,18 @@ class _Chunks(io.RawIOBase):
         try:
             self._rest = self._rest or memoryview(next(self._chunks, b""))
         except OSError:
-            raise Unavailable(BROKE_OFF) from None
+            raise Unavailable(INTERRUPTED) from None
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size
 
 
-def skills(files: Iterable[File]) -> bytes:
-    """To be unpacked in the shelf."""
-    return _packed(_skills(files))
+def skills_tar(files: Iterable[File]) -> bytes:
+    """Return a tar that, unpacked in `SKILLS_MOUNT`, replaces the skills folder."""
+    return _pack(_skill_members(files))
 
 
-def _skills(files: Iterable[File]) -> Iterator[Member]:
+def _skill_members(files: Iterable[File]) -> Iterator[Member]:
     top = PurePosixPath(PurePosixPath(SKILLS).name)
     # The API cannot delete. But a file replaces a folder with all it holds, and a folder then replaces that.
     yield _member(str(top), 0o644, b"")
@@ -91,16 +91,16 @@ def _skills(files: Iterable[File]) -> Iterator[Member]:
 
 
 def _member(name: str, mode: int, data: bytes | None = None) -> Member:
-    """Without data, a folder."""
+    """Return a tar member: a file, or a folder if there is no data."""
     info = tarfile.TarInfo(name)
     info.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
     info.mode, info.mtime, info.size = mode, int(time.time()), len(data or b"")
     return info, data or b""
 
 
-def _packed(members: Iterable[Member]) -> bytes:
+def _pack(members: Iterable[Member]) -> bytes:
     archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as writing:
+    with tarfile.open(fileobj=archive, mode="w") as tar:
         for info, data in members:
-            writing.addfile(info, io.BytesIO(data))
+            tar.addfile(info, io.BytesIO(data))
     return archive.getvalue()

@@ -1,4 +1,4 @@
-"""Starts, measures and reaches this installation's containers on an engine that others may share."""
+"""The Docker back end. It touches only this installation's containers, since the engine may be shared."""
 
 import math
 import time
@@ -28,13 +28,13 @@ from agents.sandbox.base import (
 from agents.sandbox.docker import archives, engine, host_config
 from agents.sandbox.docker.engine import ENGINE_SECONDS, Client, Engine
 
-OWNER, EXPIRES = "keepword.installation", "keepword.expires"
+OWNER_LABEL, EXPIRES = "keepword.installation", "keepword.expires"
 TEMPORARY_SECONDS = 300
 COPYING_SECONDS = 24 * 3600
 READING_SECONDS = 5
 READERS = 32
 DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
-BUILD = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
+IMAGE_ADVICE = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
 
 
 class Docker(Backend):
@@ -56,11 +56,11 @@ class Docker(Backend):
             self._remove_expired(client)
             if spec.persistent:
                 self._prepare_volumes(client, spec.name)
-            options = host_config.host_options(spec, self._volume(spec.name))
+            options = host_config.host_options(spec, self._volume_name(spec.name))
             created = self._create(client, options, spec.name, None if spec.persistent else TEMPORARY_SECONDS)
             try:
                 self._launch(client, created)
-                return self._enforced(spec)
+                return self._prepare_container(spec)
             except BaseException:
                 _remove(client, created)
                 raise
@@ -72,7 +72,7 @@ class Docker(Backend):
 
     def discard(self, name: str) -> None:
         self.stop(name)
-        volume = self._volume(name)
+        volume = self._volume_name(name)
         with self._engine.client() as client:
             for mount in (
                 host_config.workspace_mount(volume),
@@ -82,29 +82,32 @@ class Docker(Backend):
                     client.remove_volume(mount["Source"])
 
     def read_workspace(
-        self, name: str, leave_out: workspace_archive.OnSkip
+        self, name: str, on_skip: workspace_archive.OnSkip
     ) -> Iterator[workspace_archive.ArchiveEntry]:
-        mount = host_config.workspace_mount(self._volume(name))
+        mount = host_config.workspace_mount(self._volume_name(name))
         with self._engine.client() as client:
             try:
                 client.inspect_volume(mount["Source"])
             except NotFound:
                 return
             self._check_image(client)
-            with self._holder(client, mount, COPYING_SECONDS) as holder:
-                yield from archives.read_workspace(client.get_archive(holder, WORKSPACE)[0], leave_out)
+            with self._volume_container(client, mount, COPYING_SECONDS) as container:
+                yield from archives.read_workspace(client.get_archive(container, WORKSPACE)[0], on_skip)
 
     def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
         with self._engine.client() as client:
             self._check_image(client)
             self._prepare_volumes(client, name)
-            with self._holder(
-                client, host_config.workspace_mount(self._volume(name)), COPYING_SECONDS
-            ) as holder:
-                client.put_archive(holder, WORKSPACE, archives.as_the_agents(entries))
+            with self._volume_container(
+                client, host_config.workspace_mount(self._volume_name(name)), COPYING_SECONDS
+            ) as container:
+                client.put_archive(container, WORKSPACE, archives.workspace_tar(entries))
 
-    def shelve(self, name: str, files: Iterable[File]) -> None:
-        mount, archive = host_config.skills_mount(self._volume(name), read_only=False), archives.skills(files)
+    def write_skills(self, name: str, files: Iterable[File]) -> None:
+        mount, archive = (
+            host_config.skills_mount(self._volume_name(name), read_only=False),
+            archives.skills_tar(files),
+        )
         with self._engine.client() as client:
             self._unpack(client, mount, SKILLS_MOUNT, archive)
 
@@ -112,7 +115,7 @@ class Docker(Backend):
         with self._engine.client(READING_SECONDS) as client:
             ours = self._list(client)
         running = {name: ours[name]["Id"] for name in names if ours.get(name, {}).get("State") == "running"}
-        with ThreadPoolExecutor(READERS) as readers:  # An older Docker answers only on its next second.
+        with ThreadPoolExecutor(READERS) as readers:  # Older Docker takes up to a second for each.
             found = zip(running, readers.map(self._reading, running.values()), strict=True)
             return {name: reading for name, reading in found if reading}
 
@@ -122,31 +125,34 @@ class Docker(Backend):
             try:
                 attached = self._attach(client, name)
             except APIError:
-                self._running(client, name)  # It may have died in between.
+                self._require_running(client, name)  # It may have died in between.
                 raise
             return engine.exchange(attached, request, deadline)
 
     def _attach(self, client: Client, name: str) -> object:
-        """Of all that the image and the engine put in the environment, only the image's PATH is kept."""
-        found = self._running(client, name)
+        """Start the loader in a container. Of the image's environment, it keeps only PATH."""
+        found = self._require_running(client, name)
         path = next((each for each in found["Config"]["Env"] or () if each.startswith("PATH=")), DEFAULT_PATH)
         command = ["env", "-i", path, *map("=".join, ENVIRONMENT.items()), *guest.LOADER]
         process = client.exec_create(found["Id"], command, stdin=True, workdir=WORKSPACE)
         return client.exec_start(process["Id"], socket=True)
 
-    def _running(self, client: Client, name: str) -> dict[str, Any]:
+    def _require_running(self, client: Client, name: str) -> dict[str, Any]:
         found = self._find(client, name)
         if not found or found["State"]["Status"] != "running":
             raise NotRunning("The container is not running.")
         return found
 
     def _find(self, client: Client, name: str) -> dict[str, Any] | None:
-        """What is done next goes by its id, since the name could pass to another container."""
+        """Inspect a container, or return None if there is none. Refuses another installation's.
+
+        Callers go on by its id, since the name could pass to another container.
+        """
         try:
             found: dict[str, Any] = client.inspect_container(name)
         except NotFound:
             return None
-        if (found["Config"]["Labels"] or {}).get(OWNER) != self._owner:
+        if (found["Config"]["Labels"] or {}).get(OWNER_LABEL) != self._owner:
             raise Unavailable(
                 f"The engine has a container named {name} that is not this installation's, so it is left "
                 "alone. Rename or remove it, or give this installation an engine of its own."
@@ -154,7 +160,7 @@ class Docker(Backend):
         return found
 
     def _list(self, client: Client) -> dict[str, dict[str, Any]]:
-        listed = client.containers(all=True, filters={"label": f"{OWNER}={self._owner}"})
+        listed = client.containers(all=True, filters={"label": f"{OWNER_LABEL}={self._owner}"})
         return {name.removeprefix("/"): each for each in listed for name in each["Names"] or ()}
 
     def _reading(self, container: str) -> Reading | None:
@@ -179,37 +185,39 @@ class Docker(Backend):
         try:
             client.inspect_image(self._image)  # type: ignore[no-untyped-call]
         except NotFound:
-            raise Unavailable(f"The container engine has no image named {self._image}. {BUILD}") from None
+            raise Unavailable(
+                f"The container engine has no image named {self._image}. {IMAGE_ADVICE}"
+            ) from None
 
     def _remove_expired(self, client: Client) -> None:
-        """Those that a process left when it died midway."""
+        """Remove the temporary containers that a crashed process left behind."""
         for each in self._list(client).values():
             if float(each["Labels"].get(EXPIRES, "inf")) < time.time():
                 with suppress(APIError):  # Another process is removing it.
                     _remove(client, each["Id"])
 
-    def _volume(self, name: str) -> str:
+    def _volume_name(self, name: str) -> str:
         return f"keepword-{self._owner}-{name}"
 
     def _prepare_volumes(self, client: Client, name: str) -> None:
-        """Docker's new volume is root's. The workspace is handed over to the agent."""
-        workspace = host_config.workspace_mount(self._volume(name))
-        for mount in (workspace, host_config.skills_mount(self._volume(name), read_only=True)):
-            client.create_volume(mount["Source"], labels={OWNER: self._owner})
-        self._unpack(client, workspace, "/", archives.workspace())
+        """Create a container's volumes, and give the workspace, which root owns at first, to the agent."""
+        workspace = host_config.workspace_mount(self._volume_name(name))
+        for mount in (workspace, host_config.skills_mount(self._volume_name(name), read_only=True)):
+            client.create_volume(mount["Source"], labels={OWNER_LABEL: self._owner})
+        self._unpack(client, workspace, "/", archives.empty_workspace_tar())
 
     def _unpack(self, client: Client, mount: Mount, folder: str, archive: bytes) -> None:
-        with self._holder(client, mount, TEMPORARY_SECONDS) as holder:
-            client.put_archive(holder, folder, archive)
+        with self._volume_container(client, mount, TEMPORARY_SECONDS) as container:
+            client.put_archive(container, folder, archive)
 
     @contextmanager
-    def _holder(self, client: Client, mount: Mount, seconds: int) -> Iterator[str]:
-        """A container that never runs, through which a volume is reached."""
-        holder = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, seconds)
+    def _volume_container(self, client: Client, mount: Mount, seconds: int) -> Iterator[str]:
+        """Create a temporary container that never runs, to copy files to or from a volume."""
+        container = self._create(client, {"mounts": [mount], "network_mode": "none"}, None, seconds)
         try:
-            yield holder
+            yield container
         finally:
-            _remove(client, holder)
+            _remove(client, container)
 
     def _create(self, client: Client, options: dict[str, Any], name: str | None, seconds: int | None) -> str:
         expiry = {EXPIRES: str(int(time.time() + seconds))} if seconds else {}
@@ -221,7 +229,7 @@ class Docker(Backend):
             user=f"{USER_ID}:{USER_ID}",
             hostname="agent",
             working_dir="/",
-            labels={OWNER: self._owner, **expiry},
+            labels={OWNER_LABEL: self._owner, **expiry},
             stop_signal="SIGKILL",
             host_config=client.create_host_config(**options),
         )
@@ -232,24 +240,25 @@ class Docker(Backend):
             client.start(container)
         except APIError as error:
             if "python3" in str(error.explanation):
-                raise self._unfit() from error
+                raise self._unusable_image_error() from error
             raise
 
-    def _enforced(self, spec: ContainerSpec) -> EnforcedLimits:
+    def _prepare_container(self, spec: ContainerSpec) -> EnforcedLimits:
+        """Send a new container its first request, and return the limits that are enforced on it."""
         try:
             return requests.send(self, spec.name, host_config.Prepare()).enforced(spec.limits)
         except requests.RequestFailed as error:
             raise Unavailable(
                 f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
-                f"from the image, or make that user the owner of the volume {self._volume(spec.name)}."
+                f"from the image, or make that user the owner of the volume {self._volume_name(spec.name)}."
             ) from None
         except (NotRunning, NoAnswer) as error:
-            raise self._unfit() from error
+            raise self._unusable_image_error() from error
 
-    def _unfit(self) -> Unavailable:
+    def _unusable_image_error(self) -> Unavailable:
         return Unavailable(
             f"The image {self._image} does not run Keepword's tools, which need python3 (3.9 or later) and "
-            f"env on its PATH. {BUILD}"
+            f"env on its PATH. {IMAGE_ADVICE}"
         )
 
 

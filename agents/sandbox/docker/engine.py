@@ -1,4 +1,4 @@
-"""Reaches the engine at the address in the settings, and says what to do when that fails."""
+"""The connection to the container engine: its client, advice on errors, and attached streams."""
 
 import socket
 import ssl
@@ -24,7 +24,10 @@ CERTIFICATES = ("ca.pem", "cert.pem", "key.pem")
 
 
 class Client(APIClient):
-    """The SDK's own constructor reads ~/.docker/config.json, whose proxies it then gives to containers."""
+    """A Docker SDK client that reads no configuration from the host.
+
+    The SDK's own constructor reads ~/.docker/config.json, and passes its proxies on to containers.
+    """
 
     def __init__(self, engine: "Engine", seconds: int) -> None:
         requests.Session.__init__(self)
@@ -45,7 +48,7 @@ class Client(APIClient):
                 "tcp://HOST:2376."
             )
 
-    def agree_on_version(self) -> None:
+    def negotiate_version(self) -> None:
         headers = self.get(f"{self.base_url}/_ping", timeout=self.timeout, allow_redirects=False).headers
         self._version = headers.get("Api-Version", "")
         if tuple(int(part) for part in self._version.split(".") if part.isdecimal()) < OLDEST_API:
@@ -59,18 +62,23 @@ class Client(APIClient):
 class Engine:
     url: str
     certificates: str = ""
-    """A folder."""
+    """The folder that holds the TLS certificates for a tcp:// address."""
 
     @contextmanager
     def client(self, seconds: int = ENGINE_SECONDS) -> Iterator[Client]:
-        """One for each use, since the SDK's pools close under other threads. It raises `Unavailable`."""
+        """Open a new client, turning its errors into `Unavailable`.
+
+        Clients are not shared, since the SDK closes connection pools that other threads are using.
+        """
         try:
             with Client(self, seconds) as client:
-                client.agree_on_version()
+                client.negotiate_version()
                 yield client
         except APIError as error:
-            said = str(error.explanation).strip().rstrip(".")
-            raise Unavailable(f"The container engine refused ({said:.400}). Its log says more.") from None
+            explanation = str(error.explanation).strip().rstrip(".")
+            raise Unavailable(
+                f"The container engine refused ({explanation:.400}). Its log says more."
+            ) from None
         except OSError as error:
             raise Unavailable(self._advice(error)) from None
 
@@ -109,34 +117,37 @@ STDOUT = 1
 
 
 def exchange(attached: Any, request: bytes, deadline: float) -> bytes:
-    """`attached` is what the SDK calls a socket: a TLS socket, or a file around a plain one."""
+    """Send one line to an attached process, and return the first line that it prints.
+
+    `attached` is what the SDK calls a socket: a TLS socket, or a file around a plain one.
+    """
     connection: socket.socket = getattr(attached, "_sock", attached)
     with closing(attached._response), connection:
         try:
-            connection.settimeout(_left(deadline))
+            connection.settimeout(_seconds_left(deadline))
             connection.sendall(request + b"\n")
-            return first_line(_output(connection, deadline))
+            return first_line(_stdout_chunks(connection, deadline))
         except OSError:
             raise NoAnswer("The container did not answer in time.") from None
 
 
-def _output(connection: socket.socket, deadline: float) -> Iterator[bytes]:
-    """The SDK's reader of these frames can wait for ever."""
-    while len(header := b"".join(_received(connection, HEADER.size, deadline))) == HEADER.size:
+def _stdout_chunks(connection: socket.socket, deadline: float) -> Iterator[bytes]:
+    """Yield standard output from the engine's framed stream. The SDK's own reader has no deadline."""
+    while len(header := b"".join(_receive(connection, HEADER.size, deadline))) == HEADER.size:
         stream, size = HEADER.unpack(header)
-        yield from (chunk for chunk in _received(connection, size, deadline) if stream == STDOUT)
+        yield from (chunk for chunk in _receive(connection, size, deadline) if stream == STDOUT)
 
 
-def _received(connection: socket.socket, size: int, deadline: float) -> Iterator[bytes]:
+def _receive(connection: socket.socket, size: int, deadline: float) -> Iterator[bytes]:
     while size:
-        connection.settimeout(_left(deadline))
+        connection.settimeout(_seconds_left(deadline))
         if not (chunk := connection.recv(min(size, 2**16))):
             return
         size -= len(chunk)
         yield chunk
 
 
-def _left(deadline: float) -> float:
+def _seconds_left(deadline: float) -> float:
     if (left := deadline - time.monotonic()) <= 0:
         raise TimeoutError
     return left

@@ -1,4 +1,4 @@
-"""What the engine is asked to hold a container to, and what is then found to hold."""
+"""The isolation and limits that the engine is asked for, and the check of which limits took effect."""
 
 from typing import Any
 
@@ -14,13 +14,15 @@ SCRATCH = f"rw,exec,nosuid,nodev,size={SCRATCH_BYTES},mode=1777"
 
 
 class CgroupLimits(BaseModel):
+    """The limits that a container reads from its own control groups."""
+
     cpus: float | None
     memory: int | None
     with_swap: int | None
     processes: int | None
 
     def enforced(self, limits: Limits) -> EnforcedLimits:
-        """An engine may drop a limit with a mere warning, so the kernel's word is taken, not the engine's."""
+        """Compare these with the requested limits, since an engine may drop one with only a warning."""
         memory = f"{limits.memory_mb:,} MB {'in all' if self.with_swap == self.memory else 'and any swap'}"
         return EnforcedLimits(
             cpu=f"{limits.cpus:g} CPU" if self.cpus == _quota(limits) / CPU_PERIOD else None,
@@ -30,7 +32,7 @@ class CgroupLimits(BaseModel):
 
 
 class Prepare(Request[CgroupLimits]):
-    function = "startup.begin"
+    function = "startup.prepare"
     workspace: str = WORKSPACE
 
 
@@ -60,7 +62,7 @@ def workspace_mount(volume: str) -> Mount:
 
 
 def skills_mount(volume: str, *, read_only: bool) -> Mount:
-    """Named after the workspace's volume, with a dot, which no container's name has."""
+    """Return the mount of the skills volume. Its name has a dot, so it cannot be a workspace's."""
     return Mount(SKILLS_MOUNT, f"{volume}.skills", read_only=read_only, no_copy=True)
 
 

@@ -1,6 +1,6 @@
-"""A container's first process. It reaps orphans, and nothing inside can end it.
+"""A container's init process, which reaps orphans and cannot be killed from inside.
 
-Under bubblewrap it is given a listening socket, and starts the loader for each connection.
+Under bubblewrap it is also given a listening socket, and starts the loader for each connection.
 """
 
 import ctypes
@@ -16,7 +16,7 @@ PR_SET_DUMPABLE = 4
 
 
 def reap(*_: object) -> None:
-    """Waiting, unlike ignoring the signal, keeps the children's CPU time on our account."""
+    """Wait for exited children. Unlike ignoring SIGCHLD, this keeps their CPU time in our total."""
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -32,14 +32,14 @@ def serve(listener: int, loader: "list[str]", limits: "dict[str, int]") -> None:
     for stream in (1, 2):
         os.dup2(0, stream)
     while True:
-        with server.accept()[0] as connection, suppress(OSError):  # No room for another process.
+        with server.accept()[0] as connection, suppress(OSError):  # The process limit is reached.
             streams = [(os.POSIX_SPAWN_DUP2, connection.fileno(), stream) for stream in (0, 1)]
             os.posix_spawnp(loader[0], loader, os.environ, file_actions=streams)
 
 
 if __name__ == "__main__":
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The first process gets only the signals that it handles.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Init receives only the signals that it handles.
     signal.signal(signal.SIGCHLD, reap)
     if sys.argv[1:]:
         serve(**json.loads(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Answers one request: a module's source, the name of a function in it, and that function's arguments."""
+"""Answers one request, which holds a module's source, a function's name and its arguments."""
 
 import ctypes
 import json

@@ -12,17 +12,18 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import Future
-from concurrent.futures import TimeoutError as Late
+from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 SOCKET = "/tmp/relay"
 MAX_LINE = 4 * 2**20
-KEPT_ERRORS = 32 * 2**10
+STDERR_BYTES = 32 * 2**10
 INITIALIZED = "notifications/initialized"
 
 
 def launch(command: list[str], environment: dict[str, str], folder: str, fingerprint: str) -> dict[str, str]:
+    """Start the server, and fork a relay that outlives this request."""
     listener = socket.create_server(SOCKET, family=socket.AF_UNIX)
     pipe = subprocess.PIPE
     server = subprocess.Popen(
@@ -40,6 +41,7 @@ def launch(command: list[str], environment: dict[str, str], folder: str, fingerp
 
 
 def state() -> Any:
+    """Return the fingerprint of the running server, which is None once the server has failed."""
     return send({}, 3)
 
 
@@ -54,26 +56,27 @@ def send(message: dict[str, Any], timeout: float) -> Any:
 class Relay:
     def __init__(self, stdin: BinaryIO, stdout: BinaryIO, stderr: BinaryIO, fingerprint: str) -> None:
         self.stdin, self.stdout, self.stderr, self.fingerprint = stdin, stdout, stderr, fingerprint
-        self.lock, self.writing = threading.Lock(), threading.Lock()
+        self.lock, self.write_lock = threading.Lock(), threading.Lock()
         self.ids = itertools.count(1)
         self.waiting: dict[int, Future[Any]] = {}
         self.handshake: Future[Any] | None = None
         self.is_initialized = False
         self.fault, self.errors = "", b""
-        self.listening = threading.Thread(target=self.keep_errors)
+        self.stderr_thread = threading.Thread(target=self.collect_stderr)
 
     def serve(self, listener: socket.socket) -> None:
-        self.listening.start()
+        self.stderr_thread.start()
         threading.Thread(target=self.read).start()
         while True:
-            threading.Thread(target=self.attend, args=[listener.accept()[0]]).start()
+            threading.Thread(target=self.handle_connection, args=[listener.accept()[0]]).start()
 
-    def attend(self, connection: socket.socket) -> None:
+    def handle_connection(self, connection: socket.socket) -> None:
         with connection, suppress(OSError):
             reply = self.answer(*json.loads(connection.makefile("rb").readline()))
             connection.sendall(json.dumps(reply).encode() + b"\n")
 
     def answer(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
+        """Answer a worker's message. An empty one asks for the server's state."""
         if not message:
             return {"fingerprint": None if self.fault else self.fingerprint}
         if "id" not in message:  # Any other notification is about an id that the server does not know.
@@ -82,10 +85,10 @@ class Relay:
                     self.is_initialized = True
                     self.write(message)
             return {}
-        number, outcome = self.ask(message)
+        number, outcome = self.forward(message)
         try:
             reply = outcome.result(timeout)
-        except Late:
+        except FutureTimeout:
             if outcome is not self.handshake:
                 self.waiting.pop(number, None)
                 self.write(
@@ -96,7 +99,8 @@ class Relay:
             return {"fault": self.fault, "last_words": self.errors.decode(errors="replace")}
         return {"message": {**reply, "id": message["id"]}}
 
-    def ask(self, message: dict[str, Any]) -> tuple[int, Future[Any]]:
+    def forward(self, message: dict[str, Any]) -> tuple[int, Future[Any]]:
+        """Send the server a request under a new id. Returns that id and the future reply."""
         outcome: Future[Any] = Future()
         with self.lock:
             number = next(self.ids)
@@ -112,15 +116,15 @@ class Relay:
         return number, outcome
 
     def write(self, message: dict[str, Any]) -> None:
-        with self.writing, suppress(OSError):  # It has ended, which `read` reports.
+        with self.write_lock, suppress(OSError):  # It has ended, which `read` reports.
             self.stdin.write(json.dumps(message).encode() + b"\n")
             self.stdin.flush()
 
     def read(self) -> None:
         while 0 < len(line := self.stdout.readline(MAX_LINE)) < MAX_LINE:
-            with suppress(ValueError, TypeError, KeyError, RecursionError):  # Many print other things too.
-                self.take(json.loads(line))
-        self.listening.join(0.5)
+            with suppress(ValueError, TypeError, KeyError, RecursionError):  # Servers also print non-JSON.
+                self.handle_server_message(json.loads(line))
+        self.stderr_thread.join(0.5)
         with self.lock:
             self.fault = (
                 f"The server's answer is over {MAX_LINE >> 20} MB." if line else "The server has ended."
@@ -128,7 +132,7 @@ class Relay:
             while self.waiting:
                 self.waiting.popitem()[1].set_result(None)
 
-    def take(self, message: dict[str, Any]) -> None:
+    def handle_server_message(self, message: dict[str, Any]) -> None:
         reply = {"jsonrpc": "2.0", "id": message["id"]}
         if "method" not in message:
             self.waiting.pop(message["id"]).set_result(message)
@@ -137,6 +141,6 @@ class Relay:
         else:
             self.write({**reply, "error": {"code": -32601, "message": "This client takes no requests"}})
 
-    def keep_errors(self) -> None:
-        while chunk := os.read(self.stderr.fileno(), KEPT_ERRORS):
-            self.errors = (self.errors + chunk)[-KEPT_ERRORS:]
+    def collect_stderr(self) -> None:
+        while chunk := os.read(self.stderr.fileno(), STDERR_BYTES):
+            self.errors = (self.errors + chunk)[-STDERR_BYTES:]

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
-# The shells that are known to read a written-out script as it was judged, and to read no start-up file.
+# The shells known to parse a script as the command policy does, with flags that skip start-up files.
 FLAGS = {
     "zsh": ["--emulate", "sh", "--no-rcs"],
     "bash": ["--noprofile", "--norc"],
@@ -23,10 +23,11 @@ FLAGS = {
 }
 
 
-def survey(shell: str, fallbacks: list[str]) -> dict[str, object]:
+def probe(shell: str, fallbacks: list[str]) -> dict[str, object]:
+    """Return the programs on PATH, and the shell that `run` would use."""
     folders = [folder for folder in map(Path, os.get_exec_path()) if folder.is_dir()]
     programs = {each.name for folder in folders for each in folder.iterdir() if os.access(each, os.X_OK)}
-    return {"programs": sorted(programs), "shell": _choose(shell, fallbacks)[0]}
+    return {"programs": sorted(programs), "shell": _shell_command(shell, fallbacks)[0]}
 
 
 def run(
@@ -39,31 +40,34 @@ def run(
     keep: int,
     most: int,
 ) -> dict[str, object]:
-    """Returns the last `keep` bytes of each stream. The script is ended once it has written `most`."""
+    """Run a script, and return the last `keep` bytes of each stream.
+
+    The script is killed after `timeout` seconds, or once it has written `most` bytes.
+    """
     if makes_folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
     if not Path(folder).is_dir():
         raise ValueError(f"There is no folder {folder}")
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # What detaches itself stays our descendant.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # Daemons stay our descendants.
     pipes = [os.pipe(), os.pipe()]
     process = subprocess.Popen(
-        [*_choose(shell, fallbacks), "-c", script],
+        [*_shell_command(shell, fallbacks), "-c", script],
         cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=pipes[0][1],
         stderr=pipes[1][1],
         start_new_session=True,
-        preexec_fn=_go_first_when_memory_runs_out,
+        preexec_fn=_prefer_for_oom_kill,
     )
-    for _, writing in pipes:
-        os.close(writing)
-    output = _Output([reading for reading, _ in pipes], keep)
+    for _, write_end in pipes:
+        os.close(write_end)
+    output = _Output([read_end for read_end, _ in pipes], keep)
     deadline, ended_by = time.monotonic() + timeout, None
     while process.poll() is None and not ended_by:
         output.read(0.02)
         ended_by = "timeout" if time.monotonic() > deadline else "output" if output.size > most else None
     if ended_by:
-        _end_descendants()
+        _kill_descendants()
     output.finish()
     code = process.wait()
     stdout, stderr = (tail.decode(errors="replace") for tail in output.tails.values())
@@ -92,7 +96,10 @@ class _Output:
         return bool(ready)
 
     def finish(self) -> None:
-        """A process that lives on may hold a pipe. It is not waited for, and its writing must not fail."""
+        """Read the remaining output without waiting for background processes.
+
+        One may still hold a pipe, so `cat` is left to drain it, and its writes do not fail.
+        """
         for _ in range(20):
             if not self.read(0):
                 break
@@ -101,8 +108,8 @@ class _Output:
                 subprocess.Popen(["cat"], stdin=pipe, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def _choose(shell: str, fallbacks: list[str]) -> list[str]:
-    """A `shell` that is named has to be usable. Otherwise the first usable fallback is taken."""
+def _shell_command(shell: str, fallbacks: list[str]) -> list[str]:
+    """Return the path and flags of `shell`, or, if none is named, of the first usable fallback."""
     for name in [shell] if shell else fallbacks:
         path = shutil.which(name)
         if path and Path(path).name in FLAGS:
@@ -112,25 +119,26 @@ def _choose(shell: str, fallbacks: list[str]) -> list[str]:
     raise ValueError("The container has no zsh, bash or sh. Add one to the image")
 
 
-def _go_first_when_memory_runs_out() -> None:
+def _prefer_for_oom_kill() -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _end_descendants() -> None:
-    """Round by round: the children of those killed become ours."""
-    while children := [pid for pid, parent in _living() if parent == os.getpid()]:
+def _kill_descendants() -> None:
+    """Kill all descendants, in rounds, since the children of each killed process become ours."""
+    while children := [pid for pid, parent in _live_processes() if parent == os.getpid()]:
         for pid in children:
             with suppress(ProcessLookupError):
                 os.killpg(os.getpgid(pid), signal.SIGKILL)  # The whole group, however fast it forks.
         time.sleep(0.005)
 
 
-def _living() -> list[tuple[int, int]]:
+def _live_processes() -> list[tuple[int, int]]:
+    """Return the pid and parent pid of every process that has not exited."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             fields = (process / "stat").read_bytes().rpartition(b")")[2].split()
-            if fields[0] != b"Z" or int(fields[17]) > 1:  # A dead first thread can leave living ones.
+            if fields[0] != b"Z" or int(fields[17]) > 1:  # A zombie may still have live threads.
                 found.append((int(process.name), int(fields[1])))
     return found

@@ -1,4 +1,4 @@
-"""The first request to a new container on the Docker API."""
+"""The first request to a new Docker container: repairs the workspace's mode, and reads the limits."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def begin(workspace: str) -> dict[str, float | None]:
-    if not os.access(workspace, os.R_OK | os.W_OK | os.X_OK):  # A command has locked itself out.
+def prepare(workspace: str) -> dict[str, float | None]:
+    if not os.access(workspace, os.R_OK | os.W_OK | os.X_OK):  # A command removed its permissions.
         Path(workspace).chmod(0o700)
     return limits("/sys/fs/cgroup")
 
 
 def limits(root: str) -> dict[str, float | None]:
-    """What the kernel holds this container to, under either version of control groups."""
+    """Read the limits that the kernel enforces on this container, from either version of control groups."""
 
     def number(*names: str, word: int = 0) -> int | None:
         for name in names:

@@ -1,4 +1,4 @@
-"""Reads skills out of a folder, in a container or on this machine, by the same two requests."""
+"""Finds and reads skills in a folder, either in an agent's container or on this machine."""
 
 import posixpath
 from collections.abc import Sequence
@@ -16,9 +16,11 @@ from agents.sandbox.skills import packages
 
 
 class Candidate(BaseModel, frozen=True):
+    """A folder that holds a SKILL.md."""
+
     path: str
     name: str
-    """From its frontmatter, if that has one."""
+    """The name in its frontmatter, or an empty string."""
 
     @property
     def folder(self) -> str:
@@ -27,7 +29,7 @@ class Candidate(BaseModel, frozen=True):
 
 class FolderScan(BaseModel, frozen=True):
     folder: str | None
-    """None if there is no such folder."""
+    """The folder's real path, or None if it does not exist."""
     skills: Sequence[Candidate] = ()
     git: str | None = None
     """The git folder of the repository that it is in. For a bare one, that is the folder itself."""
@@ -38,37 +40,37 @@ class Find(PathRequest[FolderScan]):
     function = "skills.find"
 
 
-class Encoded(BaseModel):
+class EncodedFile(BaseModel):
     path: str
     data: Base64Bytes
     is_executable: bool
 
 
-class Gathered(BaseModel):
-    files: list[Encoded] = Field(max_length=packages.MAX_FILES)
+class SkillFiles(BaseModel):
+    files: list[EncodedFile] = Field(max_length=packages.MAX_FILES)
 
 
-class Gather(PathRequest[Gathered]):
-    function = "skills.gather"
+class ReadFiles(PathRequest[SkillFiles]):
+    function = "skills.read_files"
     most_files: int = packages.MAX_FILES
     most_bytes: int = packages.MAX_BYTES
 
 
 @dataclass(frozen=True)
 class FolderReader:
-    """All that is under `root`: in the agent's container or, without an agent, on this machine."""
+    """Reads under `root` in the agent's container or, without an agent, on this machine."""
 
     root: str = WORKSPACE
     agent: Agent | None = None
 
     def find(self, path: str) -> FolderScan:
-        return self._ask(Find(path=path, root=self.root))
+        return self._send(Find(path=path, root=self.root))
 
     def files(self, path: str) -> list[File]:
-        gathered = self._ask(Gather(path=path, root=self.root))
-        return [File(each.path, each.data, each.is_executable) for each in gathered.files]
+        answer = self._send(ReadFiles(path=path, root=self.root))
+        return [File(each.path, each.data, each.is_executable) for each in answer.files]
 
-    def _ask(self, request: PathRequest[Answer]) -> Answer:
+    def _send(self, request: PathRequest[Answer]) -> Answer:
         if self.agent:
             return lifecycle.send_request(self.agent, request)
         try:

@@ -1,7 +1,7 @@
-"""Writes out one commit's files: `python checkout.py OBJECTS COMMIT FOLDER [PACK]`.
+"""Writes one commit's files to a folder: `python git_checkout.py OBJECTS COMMIT FOLDER [PACK]`.
 
-It is a process of its own, held to limits, because a small pack can unfold to any size. It reads objects and
-nothing else of a repository, so no hook, filter or submodule comes into it.
+It runs as a separate process with resource limits, because a small pack can expand to any size. It reads only
+a repository's objects, so no hook, filter or submodule takes effect.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 MAX_ENTRIES = 20_000
 MAX_BYTES = 100 * 2**20
 MEMORY_BYTES = 2**30
-REFUSED = 3
+EXIT_TOO_LARGE = 3
 
 
 class TooLarge(Exception):
@@ -30,8 +30,8 @@ def check_out(objects: str, commit: str, folder: str, pack: str = "") -> None:
             store.add_thin_pack(file.read, None)
     head = store[ObjectID(commit.encode())]
     assert isinstance(head, Commit)
-    waiting, links, entries, size = [(Path(folder), head.tree)], [], 0, 0
-    for parent, tree_id in waiting:
+    pending, links, entries, size = [(Path(folder), head.tree)], [], 0, 0
+    for parent, tree_id in pending:
         parent.mkdir()
         tree = store[tree_id]
         assert isinstance(tree, Tree)
@@ -45,7 +45,7 @@ def check_out(objects: str, commit: str, folder: str, pack: str = "") -> None:
             if entries > MAX_ENTRIES or size > MAX_BYTES:
                 raise TooLarge
             if stat.S_ISDIR(mode):
-                waiting.append((path, sha))
+                pending.append((path, sha))
             elif stat.S_ISLNK(mode):
                 links.append((path, os.fsdecode(data)))
             elif is_blob:
@@ -62,4 +62,4 @@ if __name__ == "__main__":
     try:
         check_out(*sys.argv[1:])
     except (TooLarge, MemoryError):
-        sys.exit(REFUSED)
+        sys.exit(EXIT_TOO_LARGE)

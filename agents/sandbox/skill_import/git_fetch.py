@@ -1,4 +1,4 @@
-"""Downloads a repository's latest commit, over the outbound client and no other."""
+"""Downloads a repository's latest commit, making every request through `console.outbound`."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ NO_REPOSITORY = "No public git repository answers there. Give the address that `
 
 
 @dataclass
-class _Reply:
-    """What dulwich reads of a response."""
+class _Response:
+    """The parts of an HTTP response that dulwich reads."""
 
     content_type: str
     redirect_location: str
@@ -34,7 +34,7 @@ class _Reply:
 class _Client(AbstractHttpGitClient):
     def __init__(self, url: str, http: httpx2.Client) -> None:
         super().__init__(url, thin_packs=False, quiet=True)
-        self._http, self._room = http, MAX_BYTES
+        self._http, self._bytes_left = http, MAX_BYTES
 
     def _get_url(self, path: str | bytes) -> str:
         return self._base_url
@@ -53,7 +53,9 @@ class _Client(AbstractHttpGitClient):
             with self._http.stream(method, address, headers=headers, content=data) as response:
                 if not response.next_request:
                     kind = response.headers.get("content-type", "")
-                    return _Reply(kind, str(address) if redirects else ""), BytesIO(self._body(response)).read
+                    return _Response(kind, str(address) if redirects else ""), BytesIO(
+                        self._body(response)
+                    ).read
                 address = response.next_request.url
         raise Refusal(f"It redirected more than {downloads.MAX_REDIRECTS} times. Try another address.")
 
@@ -64,15 +66,15 @@ class _Client(AbstractHttpGitClient):
             response.is_success and response.headers.get("content-type", "").startswith("application/x-git")
         ):
             raise Refusal(NO_REPOSITORY)
-        body, is_cut = downloads.first_bytes(response, self._room)
+        body, is_cut = downloads.first_bytes(response, self._bytes_left)
         if is_cut:
             raise Refusal(f"It is over {MAX_BYTES >> 20} MB. Install from a copy of the skill's own folder.")
-        self._room -= len(body)
+        self._bytes_left -= len(body)
         return body
 
 
 def download(url: str, listed: Collection[str], pack: Path) -> str:
-    """Writes the pack, and returns the commit's id. Of private hosts, only those `listed` are reached."""
+    """Write the latest commit's pack and return its id. Only the `listed` private hosts may be reached."""
     release_connection()
     try:
         with outbound.visit(downloads.SECONDS, listed) as http, pack.open("wb") as file:
@@ -88,6 +90,6 @@ def download(url: str, listed: Collection[str], pack: Path) -> str:
         raise
     except httpx2.HTTPError as error:
         raise Refusal(downloads.describe_error(error)) from None
-    except Exception as error:  # dulwich meets a malformed answer with errors of many kinds.
+    except Exception as error:  # dulwich raises many kinds of error for a malformed answer.
         raise Refusal(NO_REPOSITORY) from error
     return (fetched.refs.get(HEADREF) or b"").decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Turns what somebody typed into skills: a folder, a git repository, or `owner/repo`."""
+"""Resolves the source of a skill, which is a folder, a git address or GitHub's `owner/repo`."""
 
 import posixpath
 import re
@@ -35,13 +35,14 @@ _OTHER_SCHEME = re.compile(r"[\w+.-]+(://|::)|[\w.-]+@[\w.-]+:")
 
 @dataclass(frozen=True)
 class SourceAccess:
-    """Where somebody may install from."""
+    """The folders and private hosts from which a caller may install."""
 
-    disk: FolderReader
+    reader: FolderReader
     folder: str
-    """What a path is relative to."""
+    """The folder against which a relative path is resolved."""
     private_hosts: Collection[str]
     listed_in: str
+    """Where an admin lists those hosts, for error messages."""
 
     @classmethod
     def for_model(cls, agent: Agent) -> "SourceAccess":
@@ -69,15 +70,16 @@ class SourceAccess:
 
 @dataclass(frozen=True)
 class OpenedSource:
-    """The skills that a source holds."""
+    """A source whose files can now be read, and the skills that it holds."""
 
     address: str
     commit: str
-    disk: FolderReader
-    found: FolderScan
+    reader: FolderReader
+    scan: FolderScan
 
     def choose(self, name: str | None) -> Candidate:
-        skills = self.found.skills
+        """Return the skill with this name or folder name. Without a name, there must be only one."""
+        skills = self.scan.skills
         named = [each for each in skills if each.name == name] or [
             each for each in skills if name in (None, each.folder)
         ]
@@ -92,78 +94,79 @@ class OpenedSource:
 
     def package(self, candidate: Candidate) -> Package:
         return packages.build_package(
-            self.disk.files(candidate.path), candidate.folder, self.address, self.commit
+            self.reader.files(candidate.path), candidate.folder, self.address, self.commit
         )
 
 
 @dataclass(frozen=True)
 class Source:
     address: str
-    reach: SourceAccess
-    found: FolderScan | None = None
-    """None for one on the network."""
+    access: SourceAccess
+    scan: FolderScan | None = None
+    """What the source's folder holds, or None for a remote repository."""
     is_committed: bool = False
-    """Then its latest commit is taken, and not the files as they stand."""
+    """Whether to take its latest commit rather than its working files."""
 
     def package(self, name: str | None) -> Package:
-        with self.opened() as offer:
-            return offer.package(offer.choose(name))
+        with self.opened() as opened_source:
+            return opened_source.package(opened_source.choose(name))
 
     @contextmanager
     def opened(self) -> Iterator[OpenedSource]:
-        if self.found and not self.is_committed:
-            yield OpenedSource(self.address, self.found.commit, self.reach.disk, self.found)
+        """Make the source readable, checking a repository out into a temporary folder."""
+        if self.scan and not self.is_committed:
+            yield OpenedSource(self.address, self.scan.commit, self.access.reader, self.scan)
             return
         with TemporaryDirectory(prefix="keepword-skill-") as temporary:
             scratch = Path(temporary).resolve()
             name = re.sub(r"(/?\.git)?/*\Z", "", self.address).rpartition("/")[2].lower()
             tree = scratch / "tree" / (name if packages.NAME.fullmatch(name) else "its repository")
             tree.parent.mkdir()
-            commit = self._copy(self.found, scratch, tree) if self.found else self._clone(scratch, tree)
-            disk = FolderReader(str(tree))
-            yield OpenedSource(self.address, commit, disk, disk.find(str(tree)))
+            commit = self._copy(self.scan, scratch, tree) if self.scan else self._clone(scratch, tree)
+            reader = FolderReader(str(tree))
+            yield OpenedSource(self.address, commit, reader, reader.find(str(tree)))
 
-    def _copy(self, found: FolderScan, scratch: Path, tree: Path) -> str:
-        objects = f"{found.git}/objects"
-        if self.reach.disk.agent:
-            # Without info/, which could name other folders of objects, and here those would be the server's.
-            files = [each for each in self.reach.disk.files(objects) if not each.path.startswith("info/")]
+    def _copy(self, scan: FolderScan, scratch: Path, tree: Path) -> str:
+        objects = f"{scan.git}/objects"
+        if self.access.reader.agent:
+            # Skip info/, which could point git at other object folders on the server.
+            files = [each for each in self.access.reader.files(objects) if not each.path.startswith("info/")]
             packages.check_paths(files)
             write_files(scratch / "objects", files)
             objects = str(scratch / "objects")
-        return _check_out(objects, found.commit, tree)
+        return _check_out(objects, scan.commit, tree)
 
     def _clone(self, scratch: Path, tree: Path) -> str:
-        from agents.sandbox.skill_import import git_fetch  # Only an installation pays for dulwich's import.
+        from agents.sandbox.skill_import import git_fetch  # dulwich is slow to import.
 
         (scratch / "objects" / "pack").mkdir(parents=True)
         try:
-            commit = git_fetch.download(self.address, self.reach.private_hosts, scratch / "pack")
+            commit = git_fetch.download(self.address, self.access.private_hosts, scratch / "pack")
         except outbound.PrivateAddress as error:
-            raise outbound.PrivateAddress(f"{error} An admin can allow it {self.reach.listed_in}.") from None
+            raise outbound.PrivateAddress(f"{error} An admin can allow it {self.access.listed_in}.") from None
         return _check_out(str(scratch / "objects"), commit, tree, str(scratch / "pack"))
 
 
-def locate(typed: str, reach: SourceAccess) -> Source:
-    """Asks nothing of the network. A folder that exists comes before `owner/repo`."""
-    if not (0 < len(typed) <= MAX_SOURCE and typed.isprintable()):
+def locate(address: str, access: SourceAccess) -> Source:
+    """Resolve a source without using the network. An existing folder wins over `owner/repo`."""
+    if not (0 < len(address) <= MAX_SOURCE and address.isprintable()):
         raise Refusal(f"Give a folder, owner/repo or a git address, in {MAX_SOURCE} characters at most.")
-    if typed.startswith(("http://", "https://")):
-        return Source(_checked(typed), reach)
-    is_url = typed.startswith("file://")
-    if not is_url and _OTHER_SCHEME.match(typed):
+    if address.startswith(("http://", "https://")):
+        return Source(_validate_url(address), access)
+    is_url = address.startswith("file://")
+    if not is_url and _OTHER_SCHEME.match(address):
         raise Refusal("Repositories are fetched only over https:// or http://. Give that address.")
-    path = posixpath.join(reach.folder, unquote(typed.removeprefix("file://")) if is_url else typed)
-    found = reach.disk.find(path)
-    if found.folder is None and _SHORTHAND.fullmatch(typed):
-        return Source(f"{GITHUB}/{typed.removesuffix('.git')}.git", reach)
-    if found.folder is None:
-        raise Refusal(f"There is no folder {typed}. Check its spelling.")
-    is_committed = found.git == found.folder or (is_url and found.git == f"{found.folder}/.git")
-    return Source(posixpath.normpath(path), reach, found, is_committed)
+    path = posixpath.join(access.folder, unquote(address.removeprefix("file://")) if is_url else address)
+    scan = access.reader.find(path)
+    if scan.folder is None and _SHORTHAND.fullmatch(address):
+        return Source(f"{GITHUB}/{address.removesuffix('.git')}.git", access)
+    if scan.folder is None:
+        raise Refusal(f"There is no folder {address}. Check its spelling.")
+    is_committed = scan.git == scan.folder or (is_url and scan.git == f"{scan.folder}/.git")
+    return Source(posixpath.normpath(path), access, scan, is_committed)
 
 
-def _checked(url: str) -> str:
+def _validate_url(url: str) -> str:
     if re.match(r"https?://[^/]*@", url):
         raise Refusal("Leave credentials out of the address. Install a private repository from a clone.")
     if outbound.url_error(url):
@@ -182,8 +185,8 @@ def _check_out(objects: str, commit: str, tree: Path, *pack: str) -> str:
     try:
         code = subprocess.run(command, capture_output=True, timeout=CHECKOUT_SECONDS, env={}).returncode
     except subprocess.TimeoutExpired:
-        code = git_checkout.REFUSED
-    if code == git_checkout.REFUSED:
+        code = git_checkout.EXIT_TOO_LARGE
+    if code == git_checkout.EXIT_TOO_LARGE:
         raise Refusal(
             f"The repository is too large: it may unpack to {git_checkout.MAX_BYTES >> 20} MB and "
             f"{git_checkout.MAX_ENTRIES:,} files, in {CHECKOUT_SECONDS} seconds. Install from a copy of the "

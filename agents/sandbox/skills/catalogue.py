@@ -1,4 +1,4 @@
-"""The skills that an agent has. Its own hide the shop's of the same name, and those hide the bundled."""
+"""Lists an agent's skills. Its own shadow the shop's of the same name, and those shadow the bundled."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -28,6 +28,8 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True)
 class SkillEntry:
+    """A bundled or installed skill, as one agent sees it. A bundled one has no `pk`."""
+
     name: str
     scope: Scope
     manifest: Manifest
@@ -52,7 +54,7 @@ class SkillEntry:
 
 @dataclass(frozen=True)
 class EnabledSkills:
-    """What the agent's container is to hold: the skills that are valid and switched on."""
+    """The skills to copy into an agent's container: those that are valid and switched on."""
 
     entries: tuple[SkillEntry, ...]
 
@@ -75,7 +77,7 @@ class EnabledSkills:
 
 @cache
 def bundled_skills() -> dict[str, Package]:
-    """Each is one file."""
+    """Return the skills that ship with Keepword, by name. Each is a single file."""
     paths = sorted(Path(__file__).with_name("bundled").glob(f"*/{MANIFEST}"))
     found = (
         packages.build_package([File(MANIFEST, path.read_bytes())], path.parent.name, "Keepword")
@@ -85,7 +87,7 @@ def bundled_skills() -> dict[str, Package]:
 
 
 def shadowed_skills(agent: Agent) -> list[SkillEntry]:
-    """The shop's skills that this agent does not use, because it has its own of the same name."""
+    """Return the shop's skills that this agent does not use, because it has its own of that name."""
     shadowed = Skill.objects.filter(shop=agent.shop_id, agent=None, name__in=agent.skills.values("name"))
     return [
         SkillEntry(each.name, Scope.SHOP, Manifest(**each.manifest), each.digest, is_on=False, pk=each.pk)
@@ -94,7 +96,7 @@ def shadowed_skills(agent: Agent) -> list[SkillEntry]:
 
 
 def skills_of(agent: Agent) -> list[SkillEntry]:
-    """By name, in one query."""
+    """Return an agent's skills sorted by name, in one query."""
     installed = Skill.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
     columns = {name: name for name in ("id", "agent", "name", "manifest", "digest", "starts_on")}
     rows, switches = Agent.objects.values_list(

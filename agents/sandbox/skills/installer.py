@@ -14,7 +14,7 @@ from console.errors import Refusal
 from console.models import Shop
 
 MAX_INSTALLED = 200
-MAX_BYTES = 50 * 2**20  # In all, since a container is given them at once.
+MAX_BYTES = 50 * 2**20  # For all skills together, since they are copied into a container at once.
 
 
 @transaction.atomic
@@ -28,9 +28,12 @@ def install(
     starts_on: bool = True,
     call_id: UUID | None = None,
 ) -> Skill:
-    """Without an agent, it is for all the shop's. One that replaces another stays on or off as that was."""
+    """Install a skill for one agent or, without an agent, for the whole shop.
+
+    A skill that replaces another keeps that one's on or off setting.
+    """
     policies.lock(shop)
-    skill = _place(shop, agent, package, overwrite)
+    skill = _row_for(shop, agent, package, overwrite)
     is_new = skill.pk is None
     if is_new:
         skill.starts_on = starts_on
@@ -61,7 +64,7 @@ def switch(actor: Actor, agent: Agent, name: str, on: bool) -> None:
 
 @transaction.atomic
 def remove(actor: Actor, skill: Skill) -> None:
-    """Its switches go too, so that none turns on a skill that it was hiding."""
+    """Remove a skill and its on-switches, so that none turns on a skill that this one was shadowing."""
     policies.lock(skill.shop)
     if Skill.objects.filter(pk=skill.pk).delete()[0]:
         agents = [skill.agent] if skill.agent else skill.shop.agents.exclude(skills__name=skill.name)
@@ -74,16 +77,17 @@ def describe_owner(agent: Agent | None) -> str:
 
 
 def shadowing_note(skill: Skill) -> str:
-    """Name the agents whose own skill hides this one, in a sentence to append. It may be empty."""
+    """Return a sentence naming the agents whose own skill shadows this one, or an empty string."""
     owners = [] if skill.agent_id else skill.shop.agents.filter(skills__name=skill.name)
     slugs = ", ".join(agent.slug for agent in owners)
     return slugs and f" It is not used by {slugs}, whose own skill of that name comes first."
 
 
-def _place(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -> Skill:
-    neighbours, name = shop.skills.filter(agent=agent), package.name
-    skill = neighbours.filter(name=name).first()
-    others = neighbours.exclude(name=name)
+def _row_for(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -> Skill:
+    """Return the existing or new row to save a package in, after checking the limits and `overwrite`."""
+    installed, name = shop.skills.filter(agent=agent), package.name
+    skill = installed.filter(name=name).first()
+    others = installed.exclude(name=name)
     size = others.aggregate(size=Sum(Length("files__data"), default=0))["size"]
     if others.count() >= MAX_INSTALLED or size + sum(len(file.data) for file in package.files) > MAX_BYTES:
         most = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
@@ -99,13 +103,13 @@ def _place(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -
     return skill or Skill(shop=shop, agent=agent, name=name)
 
 
-def _announce(actor: Actor, skill: Skill, action: str, did: str) -> None:
+def _announce(actor: Actor, skill: Skill, action: str, verb: str) -> None:
     announce(
         skill.shop,
         actor,
         f"skill.{action}",
         f"skill:{skill.name}",
-        f"{did} the skill {skill.name} for {describe_owner(skill.agent)}",
+        f"{verb} the skill {skill.name} for {describe_owner(skill.agent)}",
         source=skill.source,
         commit=skill.commit,
         digest=skill.digest,

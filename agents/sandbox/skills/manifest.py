@@ -1,4 +1,4 @@
-"""Reads a SKILL.md's frontmatter. Each key is read apart, since few files are valid YAML throughout."""
+"""Parses a SKILL.md's frontmatter. Each key is parsed separately, since few files are wholly valid YAML."""
 
 import codecs
 import re
@@ -33,11 +33,11 @@ class Requires(BaseModel, frozen=True, populate_by_name=True):
 
 
 class Gating(BaseModel, frozen=True):
-    """OpenClaw's, from `metadata.openclaw`."""
+    """The conditions under which a skill can be used, from OpenClaw's `metadata.openclaw`."""
 
     os: Names = ()
     always: bool = False
-    """Then `requires` is not checked."""
+    """Whether to skip the check of `requires`."""
     requires: Requires = Requires()
 
 
@@ -47,11 +47,11 @@ class Manifest(BaseModel, frozen=True):
     is_unlisted: bool = False
     gating: Gating = Gating()
     tools: Names = ()
-    """Those that its steps call, from `metadata.keepword.tools`."""
+    """The tools that the skill calls, from `metadata.keepword.tools`."""
     fault: str = ""
-    """Why the skill is invalid."""
+    """Why the skill is invalid. Empty for a valid one."""
     labels: dict[str, str] = {}
-    """Its `emoji`, `primaryEnv` and `homepage`, where it has them. They are only reported."""
+    """The skill's `emoji`, `primaryEnv` and `homepage`, if given. They are only reported."""
 
 
 def text_of(data: bytes) -> str:
@@ -60,18 +60,18 @@ def text_of(data: bytes) -> str:
 
 
 def read(data: bytes) -> Manifest:
-    """A file that cannot be understood gives a manifest with a fault, and with its name if that was read."""
+    """Parse a SKILL.md. An invalid one gives a manifest with `fault` set, and its name if that was read."""
     name = ""
     try:
-        entries = _entries(text_of(data))
-        name = _words("name", entries)
-        return _manifest(name, entries)
+        entries = _split_frontmatter(text_of(data))
+        name = _text_value("name", entries)
+        return _build_manifest(name, entries)
     except Refusal as refusal:
         return Manifest(name=name, fault=_printable(str(refusal)))
 
 
-def _entries(text: str) -> dict[str, str]:
-    """Each top-level key, with all that is written after its colon."""
+def _split_frontmatter(text: str) -> dict[str, str]:
+    """Return each top-level key of the frontmatter, with the raw text after its colon."""
     found = _FRONTMATTER.match(text.lstrip())
     if not found:
         raise Refusal("SKILL.md has no frontmatter. Start it with a name and description between --- lines.")
@@ -82,23 +82,23 @@ def _entries(text: str) -> dict[str, str]:
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
-def _manifest(name: str, entries: dict[str, str]) -> Manifest:
-    description = _words("description", entries)
+def _build_manifest(name: str, entries: dict[str, str]) -> Manifest:
+    description = _text_value("description", entries)
     if not 0 < len(description) <= MAX_DESCRIPTION:
         raise Refusal(
             f"The frontmatter needs a description of 1 to {MAX_DESCRIPTION:,} characters, "
             "which says when to use the skill."
         )
     metadata = _metadata(entries.get("metadata", ""))
-    own = metadata.get("keepword")
+    keepword = metadata.get("keepword")
     openclaw = metadata.get("openclaw") or metadata.get("clawdbot") or {}
     fields = {
         "name": name,
         "description": description,
-        "is_unlisted": _words("disable-model-invocation", entries).lower() in ("true", "yes"),
+        "is_unlisted": _text_value("disable-model-invocation", entries).lower() in ("true", "yes"),
         "gating": openclaw,
         "labels": _labels(entries, openclaw),
-        "tools": own.get("tools") if isinstance(own, dict) else (),
+        "tools": keepword.get("tools") if isinstance(keepword, dict) else (),
     }
     try:
         return Manifest.model_validate(fields)
@@ -119,8 +119,8 @@ def _labels(entries: dict[str, str], openclaw: object) -> dict[str, str]:
     }
 
 
-def _words(key: str, entries: dict[str, str]) -> str:
-    """Unquoted text is taken as written, colons and all. In a description, so is a #."""
+def _text_value(key: str, entries: dict[str, str]) -> str:
+    """Return a key's value as text. Unquoted text may hold colons, and a description may also hold #."""
     written = entries.get(key, "")
     if not written.lstrip().startswith(("'", '"', "|", ">", "[", "{")):
         return _printable(written if key == "description" else written.partition(" #")[0])
@@ -146,7 +146,7 @@ def _json5(written: str) -> object:
 
 
 def _yaml(key: str, written: str) -> object:
-    """The base loader makes only text, lists and mappings, whatever the tags say."""
+    """Parse one key's value as YAML. The base loader builds only text, lists and mappings, ignoring tags."""
     try:
         return yaml.load(f"{key}: {written}", yaml.BaseLoader)[key]
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:

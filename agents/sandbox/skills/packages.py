@@ -1,4 +1,4 @@
-"""A skill's files, checked and ready to be stored."""
+"""Validates a skill's files, and bundles them into a `Package` that can be installed."""
 
 import hashlib
 import re
@@ -28,7 +28,7 @@ class Package:
 
 
 def build_package(files: Sequence[File], folder: str, source: str, commit: str = "") -> Package:
-    """`folder` names a skill whose frontmatter does not."""
+    """Validate a skill's files and hash them. `folder` is its name if the frontmatter gives none."""
     check_paths(files)
     data = next((file.data for file in files if file.path == MANIFEST), None)
     if data is None or len(data) > manifest.MAX_BYTES:
@@ -48,7 +48,7 @@ def build_package(files: Sequence[File], folder: str, source: str, commit: str =
 
 
 def check_paths(files: Sequence[File]) -> None:
-    """They may be a container's word, and they are written to the server's disk."""
+    """Refuse unsafe or clashing paths. They may come from a container, and are written to our disk."""
     paths = {file.path for file in files}
     for path in paths:
         is_plain = path.isprintable() and {"", ".", ".."}.isdisjoint(path.split("/"))

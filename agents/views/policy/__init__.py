@@ -1,1 +1,1 @@
-"""The policy pages: every layer, one layer's editor, the review before publishing, and its history."""
+"""The policy pages: the list of layers, a layer's editor, the review before publishing, and the history."""

@@ -1,4 +1,4 @@
-"""Edits one layer. Every form of the editor posts to its address, and says what to do."""
+"""The editor for one policy layer. Each of its forms posts to the same URL, and names its action."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +31,7 @@ VERDICTS = {
     Verdict.CONFIRM: ("warn", "triangle-alert"),
     Verdict.DENY: ("bad", "circle-x"),
 }
-WORDS = {
+CHOICES = {
     "modes": MODE_LABELS.items(),
     "consequences": [(mode, MODE_LABELS[mode]) for mode in (Mode.ASK_STAFF, Mode.ASK_CUSTOMER, Mode.DENY)],
     "comparisons": COMPARISON_LABELS.items(),
@@ -40,12 +40,14 @@ WORDS = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class CommandCheck:
+    """The verdict on a command that an operator tries against the draft."""
+
     tone: str
     icon: str
     reason: str
     caveat: str
-    """What stands in the way of even an allowed command."""
+    """What would block or delay even an allowed command."""
 
 
 @shop_view(OPERATORS)
@@ -63,7 +65,7 @@ def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
         return publishing.publish(request, layer, base)
     draft = DraftForm(request.POST)
     if "preset" in request.POST:
-        context = _context(request, layer, base, _preset(request.POST["preset"], draft.rules), {})
+        context = _context(request, layer, base, _apply_preset(request.POST["preset"], draft.rules), {})
     elif action == "preview":
         context = _context(request, layer, base, draft.rules, draft.errors)
     else:
@@ -74,33 +76,41 @@ def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
 def _context(
     request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, errors: dict[str, list[str]]
 ) -> dict[str, Any]:
-    policy, above = layer.policy(rules), layer.shop_rules if layer.agent else Rules()
-    faults, command = sum(map(len, errors.values())), request.POST.get("command", "").replace("\r\n", "\n")
+    policy, shop_rules = layer.policy(rules), layer.shop_rules if layer.agent else Rules()
+    error_count, command = (
+        sum(map(len, errors.values())),
+        request.POST.get("command", "").replace("\r\n", "\n"),
+    )
     return {
-        **WORDS,
+        **CHOICES,
         "layer": layer,
         "base": base,
-        "groups": tool_rows.tool_groups(layer.agent or Agent(shop=layer.shop), policy, rules, above, errors),
-        "kept": tool_rows.kept_rules(rules, layer.tools),
+        "groups": tool_rows.tool_groups(
+            layer.agent or Agent(shop=layer.shop), policy, rules, shop_rules, errors
+        ),
+        "kept": tool_rows.uninstalled_rules(rules, layer.tools),
         "absent": tool_rows.absent_tools(policy),
-        "settings": setting_fields.settings_of(rules, above),
-        "lists": setting_fields.lists_of(rules, above, errors),
+        "settings": setting_fields.settings_of(rules, shop_rules),
+        "lists": setting_fields.lists_of(rules, shop_rules, errors),
         "command": command,
-        "trial": _try(command, policy) if command.strip() else None,
+        "command_check": _check_command(command, policy) if command.strip() else None,
         "warnings": [
             f"From the shop’s rules: {each.sentence}"
             if layer.agent and each.layer == "shop"
             else each.sentence
             for each in advise(policy, layer.tools)
         ]
-        + _about_programs(policy),
+        + _missing_program_warnings(policy),
         "changes": len(differences(base.rules, rules)),
-        "faults": f"{faults} to mend" if faults else "",
+        "error_label": f"{error_count} to mend" if error_count else "",
     }
 
 
-def _preset(name: str, draft: Rules) -> Rules:
-    """A connection's own tool keeps its rule, as does one that is not installed and may only be away."""
+def _apply_preset(name: str, draft: Rules) -> Rules:
+    """Return a preset's rules, keeping the draft's rules for tools that are not built in.
+
+    Those belong to a connection, which may be only temporarily unavailable.
+    """
     if name not in PRESETS:
         raise BadRequest("There is no such preset.")
     rules = PRESETS[name].rules
@@ -108,13 +118,13 @@ def _preset(name: str, draft: Rules) -> Rules:
     return rules.model_copy(update={"tools": rules.tools | kept})
 
 
-def _try(command: str, policy: Policy) -> Trial:
+def _check_command(command: str, policy: Policy) -> CommandCheck:
     judged, tool = judge_command(command, policy), tool_ruling(policy, ToolUse("exec", False, by_staff=True))
     caveat = tool.reason if tool.mode is not Mode.ALLOW else ""
-    return Trial(*VERDICTS[judged.verdict], judged.reason, caveat)
+    return CommandCheck(*VERDICTS[judged.verdict], judged.reason, caveat)
 
 
-def _about_programs(policy: Policy) -> list[str]:
+def _missing_program_warnings(policy: Policy) -> list[str]:
     if policy.exec_mode in (ExecMode.DENY, ExecMode.FULL) or not visibility(policy, "exec").visible:
         return []
     try:

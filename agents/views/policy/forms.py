@@ -1,4 +1,7 @@
-"""The editor's forms. A draft lives in the browser, and each request brings the whole of it."""
+"""The policy editor's forms, and the parsing of the numbers that operators type into limits.
+
+A draft lives in the browser, and each request carries all of it.
+"""
 
 import re
 from collections import defaultdict
@@ -24,15 +27,15 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def parse_number(typed: str) -> str:
-    """2,000,000, 2.000.000 and 2tr all give "2000000"."""
+    """Normalise a typed number: 2,000,000, 2.000.000 and 2tr all give "2000000"."""
     if _PLAIN.fullmatch(typed) and not _THOUSANDS_OR_DECIMALS.fullmatch(typed):
-        return _plain(Decimal(typed))
+        return _format_plain(Decimal(typed))
     price = PriceColumn().read(typed)
     if price.amount:
-        return _plain(price.amount)
+        return _format_plain(price.amount)
     if not price.readings:
         raise Refusal(f"“{typed}” is not a number. Type one such as 500, 2,000,000 or 2tr.")
-    small, large = map(_plain, price.readings)
+    small, large = map(_format_plain, price.readings)
     if re.search(r"[.,]000\b", typed):  # Nobody writes five hundred as 500.000.
         return large
     raise Refusal(f"“{typed}” could be {large} or {small}. Type {large} or {format_number(small)}.")
@@ -46,13 +49,13 @@ def parse_count(typed: str) -> int:
 
 
 def format_number(number: str) -> str:
-    """A spelling that `read_number` takes for the same number, with no question."""
+    """Format a number so that `parse_number` reads it back without ambiguity."""
     if _THOUSANDS_OR_DECIMALS.fullmatch(number):
         return f"{number}0"
     return f"{int(number):,}" if re.fullmatch(r"[1-9][0-9]{6,11}", number) else number
 
 
-def _plain(number: Decimal) -> str:
+def _format_plain(number: Decimal) -> str:
     text = f"{number:f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
@@ -60,24 +63,24 @@ def _plain(number: Decimal) -> str:
 MAX_ENTRY = 200
 INHERITED_LISTS = ("also_allow", "safe_bins")
 _LIMIT_PARTS = ("then", "argument", "comparison", "value")
-_NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")  # In JSON. PostgreSQL cannot store it.
+_NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")  # A NUL escaped in JSON, which PostgreSQL cannot store.
 _NAMED_RULE = TypeAdapter(tuple[Entry, ToolRule])
 
 
 def arguments_of(tool: Tool[Any]) -> list[str]:
-    """What a limit on this tool can test."""
+    """Return the names of the arguments and figures that a limit on this tool can test."""
     is_declared = issubclass(tool.arguments, RootModel)
     named = tool.schema().get("properties", ()) if is_declared else tool.arguments.model_fields
     return list(dict.fromkeys([*tool.figures, *named]))
 
 
 def serialize_rule(name: str, rule: ToolRule) -> str:
-    """The rule for a tool that is not installed, as the form carries it along."""
+    """Return the rule of a tool that is not installed as JSON, for a hidden field to carry."""
     return _NAMED_RULE.dump_json((name, rule)).decode()
 
 
 class DraftForm:
-    """`rules` holds all that could be read. `errors` says what could not, by tool or by list."""
+    """Parses a posted draft. `rules` holds the valid parts, and `errors` the problems by tool or list."""
 
     def __init__(self, data: QueryDict) -> None:
         self._data = data
@@ -88,7 +91,7 @@ class DraftForm:
             settings = {field: data.get(field) or None for field in SETTING_LABELS}
             lists = {field: self._entries(field) for field in LIST_LABELS}
             self.rules = Rules.model_validate({"tools": tools, **settings, **lists})
-        except ValueError as error:  # Nothing that can be typed or chosen in the editor comes to this.
+        except ValueError as error:  # No input made through the editor can cause this.
             raise BadRequest("This is not a draft from the policy editor.") from error
 
     def _entries(self, field: str) -> list[str] | None:
@@ -97,7 +100,7 @@ class DraftForm:
         entries = []
         for entry in dict.fromkeys(filter(None, map(str.strip, self._data.getlist(field)))):
             try:
-                entries.append(_text(entry))
+                entries.append(_validate_text(entry))
             except Refusal as refusal:
                 self.errors[field].append(str(refusal))
         if (excess := len(entries) - MAX_ENTRIES) > 0:
@@ -111,25 +114,25 @@ class DraftForm:
             errors.append(f"A tool has {MAX_LIMITS} limits at most. Remove {len(rows) - MAX_LIMITS:,}.")
         for row in rows[:MAX_LIMITS]:
             try:
-                limits.append(_limit(name, *row))
+                limits.append(_parse_limit(name, *row))
             except Refusal as refusal:
                 errors.append(str(refusal))
         for field in PERIOD_LABELS:
             try:
                 typed = self._data.get(f"tool.{name}.{field}", "").strip()
-                counts[field] = parse_count(_text(typed)) if typed else None
+                counts[field] = parse_count(_validate_text(typed)) if typed else None
             except Refusal as refusal:
                 errors.append(str(refusal))
         if errors:
             self.errors[name] += errors
-        mode, opened = self._data.get(f"tool.{name}.mode"), f"tool.{name}.open" in self._data
+        mode, is_open = self._data.get(f"tool.{name}.mode"), f"tool.{name}.open" in self._data
         return ToolRule.model_validate(
-            {"mode": mode, "open_to_customers": opened, "limits": limits, **counts}
+            {"mode": mode, "open_to_customers": is_open, "limits": limits, **counts}
         )
 
 
-def _limit(name: str, then: str, argument: str, comparison: str, typed: str) -> Limit:
-    tool, value = all_tools().get(name), _text(typed.strip())
+def _parse_limit(name: str, then: str, argument: str, comparison: str, typed: str) -> Limit:
+    tool, value = all_tools().get(name), _validate_text(typed.strip())
     if tool and argument not in arguments_of(tool):
         raise Refusal(f"{name} has no “{argument}”. Choose something else to test, or remove the limit.")
     if not value:
@@ -150,7 +153,7 @@ def _is_text(tool: Tool[Any], argument: str) -> bool:
     return schema.get("type") in ("string", "array")
 
 
-def _text(typed: str) -> str:
+def _validate_text(typed: str) -> str:
     if len(typed) > MAX_ENTRY:
         raise Refusal(f"“{typed[:30]}…” is longer than {MAX_ENTRY} characters. Shorten it.")
     if "\0" in typed:
@@ -159,7 +162,7 @@ def _text(typed: str) -> str:
 
 
 class PublishForm(forms.Form):
-    """Carries the very rules that were reviewed."""
+    """Takes the reason for publishing, and carries the exact rules that were reviewed."""
 
     draft = forms.CharField(widget=forms.HiddenInput)
     reason = forms.CharField(

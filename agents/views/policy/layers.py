@@ -1,4 +1,4 @@
-"""The layer that an address names, and the page that lists every layer."""
+"""A policy layer as the pages use it, and the page that lists a shop's layers."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,10 +34,11 @@ class Layer:
 
     @classmethod
     def at(cls, request: ShopRequest, slug: str | None) -> "Layer":
+        """Return the layer of the agent with this slug, or the shop's own if there is no slug."""
         shop = request.shop
         agent = get_object_or_404(shop.agents, slug=slug) if slug else None
-        shops = policies.current(shop)
-        return cls(shop, agent, policies.current(shop, agent) if agent else shops, shops.rules)
+        shop_version = policies.current(shop)
+        return cls(shop, agent, policies.current(shop, agent) if agent else shop_version, shop_version.rules)
 
     @property
     def name(self) -> str:
@@ -58,7 +59,7 @@ class Layer:
         return tools_of(self.agent) if self.agent else shop_tools(self.shop)
 
     def version(self, posted: str | None) -> PolicyVersion:
-        """The one whose number a form holds. Version 0 has no rules."""
+        """Return the version whose number a form posted. Version 0 has no rules."""
         if posted == "0":
             return PolicyVersion(shop=self.shop, agent=self.agent, number=0)
         is_number = posted and posted.isdecimal() and len(posted) < 10
@@ -67,18 +68,18 @@ class Layer:
         raise BadRequest("This policy has no such version.")
 
     def policy(self, rules: Rules) -> Policy:
-        """What would be in force with these as the layer's rules."""
+        """Return the policy that would be in force if these were the layer's rules."""
         return Policy(self.shop_rules, rules) if self.agent else Policy(rules)
 
     @property
-    def state(self) -> str:
-        """One line, such as "Customer service · 2 tools allowed, 2 ask first"."""
+    def summary(self) -> str:
+        """Describe the layer in a line, such as "Customer service · 2 tools allowed, 2 ask first"."""
         rules = self.current.rules
         if not differences(Rules(), rules):
             name = "No rules of its own" if self.agent else "No rules"
         else:
-            like = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
-            name = next(like, "Custom")
+            matching_presets = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
+            name = next(matching_presets, "Custom")
         policy = self.policy(rules)
         modes = modes_in_words(
             tool_ruling(policy, ToolUse(tool, False, by_staff=True)).mode for tool in all_tools()
@@ -90,9 +91,9 @@ class Layer:
 @shop_view(OPERATORS)
 def layer_list(request: ShopRequest) -> HttpResponse:
     shop, latest, blank = request.shop, latest_versions(request.shop), PolicyVersion(number=0)
-    shops = latest.get(None, blank)
+    shop_version = latest.get(None, blank)
     layers = [
-        Layer(shop, None, shops, shops.rules),
-        *(Layer(shop, agent, latest.get(agent.pk, blank), shops.rules) for agent in shop.agents.all()),
+        Layer(shop, None, shop_version, shop_version.rules),
+        *(Layer(shop, agent, latest.get(agent.pk, blank), shop_version.rules) for agent in shop.agents.all()),
     ]
     return render(request, "agents/policy/layers.html", {"layers": layers})

@@ -15,13 +15,13 @@ from agents.views.policy.replay import replay
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.pagination import page_of
 
-MAX_OVERTAKERS = 10
+MAX_NEWER_VERSIONS = 10
 
 
 def review(request: ShopRequest, layer: Layer, base: PolicyVersion, draft: DraftForm) -> HttpResponse:
     if draft.errors:
         return render(request, "agents/policy/review.html", {"errors": dict(draft.errors)})
-    return _review(request, layer, base, draft.rules, PublishForm())
+    return _render_review(request, layer, base, draft.rules, PublishForm())
 
 
 def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResponse:
@@ -41,13 +41,13 @@ def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResp
         else:
             messages.success(request, f"Version {version.number} is published. It binds the very next call.")
             return HttpResponseClientRedirect(layer.url) if request.htmx else redirect(layer.url)
-    return _review(request, layer, base, rules, form)
+    return _render_review(request, layer, base, rules, form)
 
 
-def _review(
+def _render_review(
     request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, form: PublishForm
 ) -> HttpResponse:
-    """Whatever was published since `base` is joined to the draft, and shown."""
+    """Render the review, after merging into the draft whatever was published since `base`."""
     current = layer.current
     merged = merge(base.rules, rules, current.rules)
     changes = differences(current.rules, merged.rules)
@@ -56,7 +56,9 @@ def _review(
         "form": form,
         "draft": merged.rules.model_dump_json(exclude_defaults=True),
         "changes": changes,
-        "overtakers": layer.versions.filter(number__range=(base.number + 1, current.number))[:MAX_OVERTAKERS],
+        "newer_versions": layer.versions.filter(number__range=(base.number + 1, current.number))[
+            :MAX_NEWER_VERSIONS
+        ],
         "their_changes": differences(base.rules, current.rules),
         "clashes": merged.clashes,
         "replay": replay(layer.shop, layer.agent, merged.rules) if changes else None,

@@ -1,4 +1,4 @@
-"""Puts last week's real calls to a draft and to the rules in force, and tells where the two differ."""
+"""Replays last week's calls against a draft and against the current rules, and reports the differences."""
 
 from collections import Counter
 from contextlib import suppress
@@ -45,14 +45,14 @@ class Finding:
     effect: Effect
     count: int
     examples: tuple[Example, ...]
-    """The latest first."""
+    """The latest few calls, newest first."""
 
 
 @dataclass(frozen=True)
 class Replay:
     calls: int
     capped: bool
-    """Whether the week had more calls than these, which are its latest."""
+    """Whether the week had more calls, so that only the latest were replayed."""
     findings: tuple[Finding, ...]
 
 
@@ -64,18 +64,19 @@ class _Request:
     conversation: Conversation
     at: datetime
     day: date
-    fell_through: bool
-    """Somebody was asked, and it never ran."""
+    asked_but_not_run: bool
+    """Whether the call needed an approval, and never ran."""
 
 
 @dataclass
-class _Tally:
+class _CallCounts:
     """How often each tool would have run by now, under one set of rules."""
 
     in_conversation: Counter[tuple[str, int, date]] = field(default_factory=Counter)
     in_day: Counter[tuple[str, int, date]] = field(default_factory=Counter)
 
-    def put(self, policy: Policy, request: _Request) -> Decision:
+    def decide_and_count(self, policy: Policy, request: _Request) -> Decision:
+        """Decide a call under a policy, and count it if it would have run."""
         tool, conversation = request.use.tool, request.conversation
         here, today = (tool, conversation.pk, request.day), (tool, conversation.agent_id, request.day)
         command = request.values.get("command") if tool == "exec" else None
@@ -86,30 +87,32 @@ class _Tally:
             self.in_day[today],
         )
         decision = decide_call(policy, request.use, particulars)
-        if decision.strictest.mode is not Mode.DENY and not (decision.asks and request.fell_through):
+        if decision.strictest.mode is not Mode.DENY and not (decision.asks and request.asked_but_not_run):
             self.in_conversation[here] += 1
             self.in_day[today] += 1
         return decision
 
 
 def replay(shop: Shop, agent: Agent | None, draft: Rules) -> Replay:
-    """Without an agent, the draft is the shop's layer, and every agent's calls are replayed."""
+    """Compare a draft with the current rules. Without an agent, it is the shop's, and all calls are used."""
     agents = Q(step__turn__conversation__agent=agent) if agent else Q()
-    concerned = Call.objects.filter(agents, step__turn__conversation__agent__shop=shop)
-    latest = list(_of_last_week(concerned)[: MAX_CALLS + 1])
+    relevant = Call.objects.filter(agents, step__turn__conversation__agent__shop=shop)
+    latest = list(_last_week(relevant)[: MAX_CALLS + 1])
     calls = latest[:MAX_CALLS][::-1]
     requests = _requests(shop, calls)
-    before = _tally_before(shop, concerned, requests)
-    after = _Tally(before.in_conversation.copy(), before.in_day.copy())
+    before = _counts_before(shop, relevant, requests)
+    after = _CallCounts(before.in_conversation.copy(), before.in_day.copy())
     layers = {owner: version.rules for owner, version in latest_versions(shop).items()}
     drafted = layers | {agent.pk if agent else None: draft}
     found: dict[Effect, list[Example]] = {effect: [] for effect in Effect}
     for request in requests:
         old, new = (
-            tally.put(Policy(*(rules.get(owner, Rules()) for owner in _owners(request))), request)
-            for tally, rules in ((before, layers), (after, drafted))
+            counter.decide_and_count(
+                Policy(*(rules.get(owner, Rules()) for owner in _owners(request))), request
+            )
+            for counter, rules in ((before, layers), (after, drafted))
         )
-        if change := _change(old, new):
+        if change := _compare(old, new):
             found[change[0]].append(Example(request.use.tool, request.conversation, request.at, change[1]))
     findings = (
         Finding(effect, len(examples), tuple(examples[::-1][:MAX_EXAMPLES]))
@@ -123,7 +126,8 @@ def _owners(request: _Request) -> tuple[None, int]:
     return None, request.conversation.agent_id
 
 
-def _change(old: Decision, new: Decision) -> tuple[Effect, str] | None:
+def _compare(old: Decision, new: Decision) -> tuple[Effect, str] | None:
+    """Return how the draft changes a call's decision and the reason, or None if it does not."""
     was_refused, is_refused = (each.strictest.mode is Mode.DENY for each in (old, new))
     if is_refused:
         return None if was_refused else (Effect.STOPPED, new.strictest.reason)
@@ -138,8 +142,11 @@ def _change(old: Decision, new: Decision) -> tuple[Effect, str] | None:
     return None
 
 
-def _of_last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
-    """A call that resumes an approval is the same request again. It may be resumed once for each approver."""
+def _last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
+    """Return last week's finished calls, newest first.
+
+    Those that resume an approval are repeats, and left out.
+    """
     requests = calls.filter(step__turn__received_at__gte=timezone.now() - PERIOD, approval=None)
     return (
         requests.exclude(outcome=None)
@@ -150,7 +157,7 @@ def _of_last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
 
 
 def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
-    """Leaves out the calls that no rule decided: those of an unknown tool, or with wrong arguments."""
+    """Prepare calls for replay, skipping those that no rule decided: unknown tools and invalid arguments."""
     prefetch_related_objects([call for call in calls if not call.admitted_at], "outcome__response")
     requests, tools = [], shop_tools(shop)
     for call in calls:
@@ -159,15 +166,17 @@ def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
         if call.admitted_at or asked or (tool and call.result and call.result.status is CallStatus.DENIED):
             use = ToolUse(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
             at = call.admitted_at or turn.received_at
-            day, fell_through = at.astimezone(shop.zone).date(), asked and not _ran(call)
+            day, asked_but_not_run = at.astimezone(shop.zone).date(), asked and not _ran(call)
             requests.append(
-                _Request(use, call.pk, _values(tool, call), turn.conversation, at, day, fell_through)
+                _Request(
+                    use, call.pk, _limit_values(tool, call), turn.conversation, at, day, asked_but_not_run
+                )
             )
     return requests
 
 
-def _values(tool: Tool[Any] | None, call: Call) -> dict[str, JsonValue]:
-    """What limits test. Like the gate, it takes the arguments as the tool reads them, with their defaults."""
+def _limit_values(tool: Tool[Any] | None, call: Call) -> dict[str, JsonValue]:
+    """Return the values that limits test. As in the gate, arguments are validated and given defaults."""
     given = call.arguments.value if isinstance(call.arguments.value, dict) else {}
     with suppress(ValidationError):
         given = tool.arguments.model_validate(given).model_dump(mode="json") if tool else given
@@ -175,23 +184,23 @@ def _values(tool: Tool[Any] | None, call: Call) -> dict[str, JsonValue]:
 
 
 def _ran(call: Call) -> bool:
-    """Itself, or when its approval was resumed."""
+    """Whether a call ran, either directly or when its approval was resumed."""
     if call.admitted_at or not hasattr(call, "asks"):
         return bool(call.admitted_at)
     return bool(call.asks.used_by and _ran(call.asks.used_by))
 
 
-def _tally_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -> _Tally:
-    """What had really run when the replay begins."""
-    tally = _Tally()
+def _counts_before(shop: Shop, calls: QuerySet[Call], requests: list[_Request]) -> _CallCounts:
+    """Count the calls that had already run that day, before the first replayed one."""
+    counter = _CallCounts()
     if not requests:
-        return tally
+        return counter
     first, conversation = requests[0], "step__turn__conversation"
     earlier = calls.filter(pk__lt=first.call_id, admitted_at__isnull=False).order_by()
     midnight = shop.start_of(first.day)
     that_day = earlier.filter(admitted_at__range=(midnight, midnight + timedelta(days=1)))
     counts = that_day.values_list("tool", conversation, f"{conversation}__agent").annotate(Count("pk"))
     for tool, where, agent, count in counts:
-        tally.in_conversation[canonical_name(tool), where, first.day] += count
-        tally.in_day[canonical_name(tool), agent, first.day] += count
-    return tally
+        counter.in_conversation[canonical_name(tool), where, first.day] += count
+        counter.in_day[canonical_name(tool), agent, first.day] += count
+    return counter

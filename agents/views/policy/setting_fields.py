@@ -1,4 +1,4 @@
-"""The editor's choices and lists, each with what it would inherit if it were not set."""
+"""Builds the editor's select boxes and name lists, each with the value that it inherits if unset."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -56,32 +56,32 @@ class NameList:
         return self.inherited if self.own is None else self.own
 
 
-def settings_of(own: Rules, above: Rules) -> dict[str, Setting]:
-    """`above` is the shop's layer for an agent, and has no rules for the shop itself."""
+def settings_of(own: Rules, shop_rules: Rules) -> dict[str, Setting]:
+    """Build the select boxes. `shop_rules` is empty when the shop's own layer is being edited."""
     settings = {}
     for name, choices in CHOICES.items():
-        value, fallback = getattr(own, name), getattr(Policy(above), name)
-        origin = "by default" if getattr(above, name) is None else "from the shop"
+        value, fallback = getattr(own, name), getattr(Policy(shop_rules), name)
+        origin = "by default" if getattr(shop_rules, name) is None else "from the shop"
         unset = f"Not set: {'every tool' if fallback is None else describe_setting(fallback)}, {origin}"
         options = [("", unset), *((str(choice), words) for choice, words in choices.items())]
         settings[name] = Setting(name, "" if value is None else str(value), options)
     return settings
 
 
-def lists_of(own: Rules, above: Rules, errors: dict[str, list[str]]) -> dict[str, NameList]:
+def lists_of(own: Rules, shop_rules: Rules, errors: dict[str, list[str]]) -> dict[str, NameList]:
     lists = {}
     for name, label in LABELS.items():
         if name in INHERITED_LISTS:
-            inherited = getattr(Policy(above), name)
-            origin = "By default" if getattr(above, name) is None else "From the shop"
+            inherited = getattr(Policy(shop_rules), name)
+            origin = "By default" if getattr(shop_rules, name) is None else "From the shop"
         else:
-            inherited, origin = getattr(above, name), "The shop’s list binds too"
+            inherited, origin = getattr(shop_rules, name), "The shop’s list binds too"
         lists[name] = NameList(name, label, getattr(own, name), inherited, origin, errors.get(name, []))
     return lists
 
 
 def tool_names(installed: Mapping[str, Tool[Any]] | None = None) -> list[tuple[str, str]]:
-    """For completion, with a note on each. What is installed comes first."""
+    """Return tool and group names for autocompletion, each with a note, installed ones first."""
     tools = installed or all_tools()
     notes = {name: tool.label for name, tool in tools.items()}
     counts = {

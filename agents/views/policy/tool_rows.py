@@ -1,4 +1,4 @@
-"""The editor's list of tools: what each comes to under a draft, and the controls that change it."""
+"""Builds the editor's list of tools, with each one's access and controls under a draft."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -33,15 +33,17 @@ STATES = {
 
 
 @dataclass(frozen=True)
-class State:
+class ToolAccess:
+    """Whether staff, or customers, may use a tool."""
+
     who: str
     ruling: Ruling
-    is_as_designed: bool = False
-    """A staff tool that customers do not get is no cause for alarm."""
+    is_expected_denial: bool = False
+    """Whether this only denies customers a staff tool, which is not shown as a warning."""
 
     @property
     def tone(self) -> str:
-        return "plain" if self.is_as_designed else STATES[self.ruling.mode][0]
+        return "plain" if self.is_expected_denial else STATES[self.ruling.mode][0]
 
     @property
     def label(self) -> str:
@@ -52,9 +54,9 @@ class State:
 class ToolRow:
     tool: Tool[Any]
     rule: ToolRule
-    states: tuple[State, State]
+    states: tuple[ToolAccess, ToolAccess]
     inherited: list[str]
-    """The shop's limits, which bind an agent too."""
+    """The shop's limits, which also apply to an agent."""
     errors: list[str]
     lacks: str | None
 
@@ -94,8 +96,8 @@ class Group:
 
 
 @dataclass(frozen=True)
-class KeptRule:
-    """For a tool that is not installed."""
+class UninstalledRule:
+    """The rule for a tool that is not installed, which the draft keeps in a hidden field."""
 
     name: str
     words: str
@@ -112,10 +114,15 @@ def tool_groups(
             tool_ruling(policy, ToolUse(name, tool.for_customers, by)) for by in (True, False)
         )
         closed = customers.mode is Mode.DENY and not tool.for_customers
-        states = State("Staff", staff), State("Customers", customers, closed)
-        shops = describe_limits(inherited.tools.get(name, ToolRule()))
+        states = ToolAccess("Staff", staff), ToolAccess("Customers", customers, closed)
+        shop_limits = describe_limits(inherited.tools.get(name, ToolRule()))
         row = ToolRow(
-            tool, own.tools.get(name, ToolRule()), states, shops, errors.get(name, []), tool.lacks(agent)
+            tool,
+            own.tools.get(name, ToolRule()),
+            states,
+            shop_limits,
+            errors.get(name, []),
+            tool.lacks(agent),
         )
         groups[_heading(name)].append(row)
     for rows in groups.values():
@@ -126,7 +133,7 @@ def tool_groups(
 
 
 def modes_in_words(modes: Iterable[Mode]) -> str:
-    """Such as "2 tools allowed, 1 asks first"."""
+    """Summarise modes, as in "2 tools allowed, 1 asks first"."""
     found = Counter(modes)
     allowed, asking = found[Mode.ALLOW], found[Mode.ASK_CUSTOMER] + found[Mode.ASK_STAFF]
     counts = (
@@ -137,17 +144,19 @@ def modes_in_words(modes: Iterable[Mode]) -> str:
     return ", ".join(f"{count} {words}" for count, words in counts if count)
 
 
-def kept_rules(rules: Rules, installed: Collection[str] = ()) -> list[KeptRule]:
+def uninstalled_rules(rules: Rules, installed: Collection[str] = ()) -> list[UninstalledRule]:
     kept = []
     for name, rule in rules.tools.items():
         if name not in (installed or all_tools()):
             words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
-            kept.append(KeptRule(name, "; ".join(words + describe_limits(rule)), serialize_rule(name, rule)))
+            kept.append(
+                UninstalledRule(name, "; ".join(words + describe_limits(rule)), serialize_rule(name, rule))
+            )
     return kept
 
 
 def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
-    """What the rules would say to staff of the OpenClaw tools that are not installed. The refused first."""
+    """Return the ruling for staff on each OpenClaw tool that is not installed, denied ones first."""
     names = sorted(CORE_TOOLS - set(map(canonical_name, all_tools())))
     rulings = [(name, tool_ruling(policy, ToolUse(name, False, by_staff=True))) for name in names]
     return sorted(rulings, key=lambda each: each[1].mode is not Mode.DENY)
@@ -157,5 +166,5 @@ def _heading(name: str) -> str:
     server, separator, _ = name.partition("__")
     if separator:
         return "HTTP actions" if server == "http" else f"MCP server: {server}"
-    homes = [plugin_of(name), *(group for group, members in GROUPS.items() if name in members)]
-    return next((HEADINGS[home] for home in homes if home in HEADINGS), "Other")
+    owners = [plugin_of(name), *(group for group, members in GROUPS.items() if name in members)]
+    return next((HEADINGS[home] for home in owners if home in HEADINGS), "Other")

@@ -49,7 +49,7 @@ def test_an_erased_customers_unknown_call_can_still_be_settled(server, call, sho
     customers.erase(SYSTEM, shop.principals.get())
     operator, page = (
         signed_in("operator"),
-        reverse("doubt", args=[shop.slug, UnknownOutcome.objects.get().pk]),
+        reverse("unknown-outcome", args=[shop.slug, UnknownOutcome.objects.get().pk]),
     )
     assert "cannot tell" in operator.post(page, {"finding": "check"}, follow=True).text
     assert "Settled" in operator.post(page, {"finding": "no"}, follow=True).text

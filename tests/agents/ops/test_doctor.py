@@ -76,10 +76,10 @@ def test_a_signer_that_lacks_a_chains_key_fails(shop):
 
 
 def test_a_check_that_hangs_or_crashes_is_a_failure(monkeypatch):
-    monkeypatch.setattr(doctor, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(doctor, "CHECK_SECONDS", 0.2)
     over = threading.Event()
 
-    found = [*doctor._within_patience({"Hangs": lambda: over.wait() and [], "Crashes": lambda: 1 / 0})]
+    found = [*doctor._run_with_timeout({"Hangs": lambda: over.wait() and [], "Crashes": lambda: 1 / 0})]
     over.set()
 
     assert [(each.name, each.tone) for each in found] == [("Hangs", "bad"), ("Crashes", "bad")]

@@ -96,7 +96,7 @@ def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine,
         patch.setattr("agents.sandbox.docker.backend.TEMPORARY_SECONDS", -1)
         docker.start(ContainerSpec("keepword_trial_abandoned", SPEC.limits, persistent=False))
     assert sum(EXPIRES in each["Labels"] for each in containers(engine)) == 1
-    monkeypatch.setattr(backends, "_trials", {})
+    monkeypatch.setattr(backends, "_probes", {})
 
     assert backends.unavailable_reason() is None
 

@@ -50,7 +50,7 @@ def test_odd_files_are_read_and_searched(use, python):
 
 
 def test_a_back_end_that_hangs_holds_up_nobody_who_has_an_earlier_answer(backend, monkeypatch):
-    for name, value in {"_trials": {}, "TRUSTED_SECONDS": 0, "PATIENCE_SECONDS": 0}.items():
+    for name, value in {"_probes": {}, "PROBE_CACHE_SECONDS": 0, "REPROBE_WAIT_SECONDS": 0}.items():
         monkeypatch.setattr(backends, name, value)
     earlier, released = backends.probe(), threading.Event()
 

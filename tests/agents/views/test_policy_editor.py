@@ -141,8 +141,8 @@ def test_a_list_that_is_not_set_inherits_and_an_empty_one_does_not(operator, rul
     rule(of=None, safe_bins=["ls"])
     editor, empty = Editor(operator, AGENT), {"safe_bins.set": "here", "safe_bins": []}
 
-    assert editor.post({"do": "preview", "command": "ls"}).context["trial"].tone == "good"
-    assert editor.post({"do": "preview", "command": "ls", **empty}).context["trial"].tone == "bad"
+    assert editor.post({"do": "preview", "command": "ls"}).context["command_check"].tone == "good"
+    assert editor.post({"do": "preview", "command": "ls", **empty}).context["command_check"].tone == "bad"
     assert "Sets safeBins to an empty list." in editor.post(empty).text
 
 
@@ -285,7 +285,7 @@ def test_the_list_sums_up_each_layer(operator, shop, rule):
     create_agent(SYSTEM, shop, "faq", Profile(name="FAQ"), preset=ANSWERS_ONLY)
     rule(of=None, tools={"create_order": ToolRule(mode="ask_staff", per_day=3)})
 
-    states = [layer.state for layer in operator.get(POLICY).context["layers"]]
+    states = [layer.summary for layer in operator.get(POLICY).context["layers"]]
 
     assert states[:2] == [
         f"Custom · {len(all_tools()) - 1} tools allowed, 1 asks first, 1 limit",
