@@ -24,7 +24,7 @@ from benchmarks.search_sets import publish, read_set
 from console.models import Shop
 from knowledge.search import search, vectors
 
-DEMO = Path(__file__).parents[1] / "agents" / "demo"
+DEMO = Path(__file__).parents[1] / "agents" / "ops" / "demo"
 TINY = Path(__file__).with_name("search_shops")
 TINY_SHOPS = ("candles", "tea", "pets", "clothes")
 TUNING_SHOPS = ("candles", "tea")  # Their questions were known to fail before the rules were chosen.
