@@ -12,8 +12,9 @@ from itertools import pairwise
 
 from console.text import normalized, unaccented
 
+MAX_WORD = 40  # Characters. Look-ups are cached, so their size needs a limit.
 WEAK = 0.4  # The score of a word that may also be part of a name. Any other listed word scores 1.
-ACCENTED_SYLLABLE = 0.6
+ACCENTED_SYLLABLE = 0.6  # The scores of an unlisted word that is shaped like a Vietnamese syllable.
 PLAIN_SYLLABLE = 0.2
 MAX_PLAIN_SYLLABLES = 4  # Together they stay under one listed word, as they may be a name or an address.
 EXTRA_WORD = 0.5
@@ -77,7 +78,7 @@ def detect_language(
     The `usual` language has a head start. The choice is between English and Vietnamese, unless `extra_words`
     names the languages to choose from, each with further words that count for it.
     """
-    words = [word for word in _WORD.findall(normalized("NFC", text)) if not word.isdigit()]
+    words = [word[:MAX_WORD] for word in _WORD.findall(normalized("NFC", text)) if not word.isdigit()]
     known = _scores(words)
     scores = {code: known[code] + USUAL_LANGUAGE * (code == usual) for code in extra_words or ("en", "vi")}
     for code, extra in (extra_words or {}).items():
@@ -107,7 +108,7 @@ def _scores(words: Sequence[str]) -> defaultdict[str, float]:
     if syllables * 3 >= len(words) and (scores["en"] < 1 or syllables >= 5 * scores["en"]):
         scores["vi"] += _syllable_score(unlisted)
     elif scores["vi"] < 1:
-        scores["vi"] = 0
+        scores["vi"] = 0  # There, a weak word or two is chance.
     return scores
 
 
@@ -121,7 +122,10 @@ def _syllable_score(words: Sequence[str]) -> float:
 
 @lru_cache(maxsize=20_000)
 def _lookup(typed: str) -> dict[str, float]:
-    """Return the word's score in each language that lists it. Accents may be left out, but not changed."""
+    """Return the word's score in each language that lists it.
+
+    Accents may be left out, but not changed. A weak word that has its accents scores 1.
+    """
     word = re.sub("['’]", "", typed.lower())
     return {
         code: score if word.isascii() else 1
@@ -131,6 +135,7 @@ def _lookup(typed: str) -> dict[str, float]:
 
 
 def _letters(word: str) -> set[str]:
+    """Return the word's base letters and accents, with "đ" as an accented "d"."""
     return set(normalized("NFD", word).replace("đ", "dđ"))
 
 

@@ -41,10 +41,8 @@ class Client:
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         max_tools = PROVIDERS[self.endpoint.provider].max_tools
-        prompt, left_out = (
-            replace(prompt, tools=prompt.tools[:max_tools]),
-            prompt.tools[max_tools:] if max_tools else (),
-        )
+        left_out = prompt.tools[max_tools:] if max_tools else ()
+        prompt = replace(prompt, tools=prompt.tools[:max_tools])
         context_window.check_fits(prompt, size := context_window.context_size(self.endpoint))
         answer = self._request_with_retries(prompt, deadline)
         if self.endpoint.may_be_self_hosted and not answer.refusal:

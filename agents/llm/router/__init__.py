@@ -1,7 +1,6 @@
 """The built-in router, which answers by rules where a shop has no language model.
 
-`intents` decides what the message asks for, `history` what earlier turns left open, and `dialogue` what to
-do.
+`intents` decides what a message asks for, `history` what earlier turns left open, and `dialogue` what to do.
 """
 
 import re
