@@ -25,6 +25,6 @@ class AgentsConfig(AppConfig):
         METRIC_SOURCES.append(metrics.read)
         STATUS_SOURCES.extend([system_status.messages, system_status.channels, system_status.sandboxes])
         SANDBOX_SERVERS.append(supervisor.start_process)
-        NAME_LOOKUPS.append(people.named)
-        ID_LOOKUPS.append(people.with_ids)
+        NAME_LOOKUPS.append(people.find_by_name)
+        ID_LOOKUPS.append(people.find_by_ids)
         STAFF_SCRIPT_REWRITERS.append(inline_answers)

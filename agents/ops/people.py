@@ -14,6 +14,8 @@ ID = re.compile(r"(customer|user|key):([0-9]{1,18})")
 
 
 class _Unaccented(Func):
+    """Strips accents in SQL."""
+
     template = (
         "translate(regexp_replace(normalize(%(expressions)s, NFD), "
         r"'[\u0300-\u036f]', '', 'g'), 'đĐ', 'dD')"
@@ -21,8 +23,8 @@ class _Unaccented(Func):
     output_field = CharField()
 
 
-def with_ids(shop: Shop, ids: Collection[str]) -> list[Actor]:
-    """Where an id comes twice, the later has the better name."""
+def find_by_ids(shop: Shop, ids: Collection[str]) -> list[Actor]:
+    """Return the actors with these ids. If an id is returned twice, the later one has the better name."""
     numbers: dict[str, list[int]] = {"customer": [], "user": [], "key": []}
     for found in filter(None, map(ID.fullmatch, ids)):
         numbers[found[1]].append(int(found[2]))
@@ -30,22 +32,23 @@ def with_ids(shop: Shop, ids: Collection[str]) -> list[Actor]:
     staff = shop.principals.filter(is_staff=True, handle__in=ids)
     return [
         *(each.actor for each in customers.union(staff, all=True)),
-        *map(Actor.of, _users(shop).filter(pk__in=numbers["user"])),
-        *map(_key, shop.api_keys.filter(pk__in=numbers["key"])),
+        *map(Actor.of, _users_in_receipts(shop).filter(pk__in=numbers["user"])),
+        *map(_key_actor, shop.api_keys.filter(pk__in=numbers["key"])),
     ]
 
 
-def named(shop: Shop, text: str, limit: int) -> list[Actor]:
+def find_by_name(shop: Shop, text: str, limit: int) -> list[Actor]:
+    """Return the actors whose id, name or email matches a search: only exact matches, if there are any."""
     if ID.fullmatch(text):
-        return with_ids(shop, [text])[-1:] or [Actor(text, text)]
-    exactly = Q(label__iexact=text) | Q(handle__iexact=text) | Q(handle__iendswith=f":{text}")
-    alike = shop.principals.filter(Q(label__icontains=text) | Q(handle__icontains=text))
-    if not alike.exists():
+        return find_by_ids(shop, [text])[-1:] or [Actor(text, text)]
+    is_exact_match = Q(label__iexact=text) | Q(handle__iexact=text) | Q(handle__iendswith=f":{text}")
+    matching = shop.principals.filter(Q(label__icontains=text) | Q(handle__icontains=text))
+    if not matching.exists():
         plain = shop.principals.alias(plain=_Unaccented("label"))
-        alike = plain.filter(plain__icontains=_Unaccented(Value(text)))
-    best = [*alike.annotate(is_exact=exactly).order_by("-is_exact", "label", "pk")[:limit]]
-    users = _users(shop).filter(email__icontains=text).annotate(is_exact=Q(email__iexact=text))
-    typed, keys = text.lower(), {_key(each): each.name for each in shop.api_keys.all()}
+        matching = plain.filter(plain__icontains=_Unaccented(Value(text)))
+    best = [*matching.annotate(is_exact=is_exact_match).order_by("-is_exact", "label", "pk")[:limit]]
+    users = _users_in_receipts(shop).filter(email__icontains=text).annotate(is_exact=Q(email__iexact=text))
+    typed, keys = text.lower(), {_key_actor(each): each.name for each in shop.api_keys.all()}
     matches = [
         *((each.actor, each.is_exact) for each in best),
         *((Actor.of(each), each.is_exact) for each in users.order_by("-is_exact", "email")[:limit]),
@@ -55,15 +58,15 @@ def named(shop: Shop, text: str, limit: int) -> list[Actor]:
     return [*{actor.id: actor for actor in chosen}.values()][:limit]
 
 
-def _users(shop: Shop) -> QuerySet[User]:
-    """Return the users whom this shop's receipts name, and so nobody who belongs only to another shop."""
-    who = Concat(Value("user:"), OuterRef("pk"), output_field=CharField())
+def _users_in_receipts(shop: Shop) -> QuerySet[User]:
+    """Return the users whom this shop's receipts name, so that no other shop's users are revealed."""
+    actor_id = Concat(Value("user:"), OuterRef("pk"), output_field=CharField())
     receipts = Receipt.objects.filter(shop_slug=shop.slug)
     return User.objects.filter(
-        Exists(receipts.filter(principal=who)) | Exists(receipts.filter(subjects__contains=[who]))
+        Exists(receipts.filter(principal=actor_id)) | Exists(receipts.filter(subjects__contains=[actor_id]))
     )
 
 
-def _key(key: ApiKey) -> Actor:
+def _key_actor(key: ApiKey) -> Actor:
     actor = Actor.of(key)
     return Actor(actor.id, f"{key.name} ({actor.label})")

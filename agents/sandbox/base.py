@@ -96,17 +96,17 @@ class Backend(ABC):
     def stop(self, name: str) -> None:
         """Stop a container if it is running, and wait until all its processes are gone."""
 
+    @abstractmethod
     def discard(self, name: str) -> None:
         """Stop a container and delete its workspace."""
-        self.stop(name)
 
+    @abstractmethod
     def read_workspace(self, name: str, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
         """Yield a workspace's contents, whether or not its container runs. It is empty if it never ran."""
-        raise Unavailable(f"{self.label} cannot copy workspaces.")
 
+    @abstractmethod
     def write_workspace(self, name: str, entries: Iterable[ArchiveEntry]) -> None:
         """Create the workspace of a container that has none, from entries that passed `sanitize`."""
-        raise Unavailable(f"{self.label} cannot copy workspaces.")
 
     @abstractmethod
     def write_skills(self, name: str, files: Iterable[File]) -> None:

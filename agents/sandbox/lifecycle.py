@@ -142,11 +142,11 @@ def _problem_key(agent: Agent) -> str:
     return f"agent-{agent.pk}-container"
 
 
-def read_file(agent: Agent, path: str, most: int, root: str = WORKSPACE) -> bytes:
-    """Return a whole file of at most `most` bytes from the agent's container."""
+def read_file(agent: Agent, path: str, max_bytes: int, root: str = WORKSPACE) -> bytes:
+    """Return a whole file of at most `max_bytes` from the agent's container."""
     first = send_request(agent, Fetch(path=path, root=root, start=0))
-    if first.size > most:
-        raise RequestFailed(f"It is over {most >> 20} MB. Split or compress it.")
+    if first.size > max_bytes:
+        raise RequestFailed(f"It is over {max_bytes >> 20} MB. Split or compress it.")
     data = bytearray(first.data)
     while len(data) < first.size:
         chunk = send_request(agent, Fetch(path=path, root=root, start=len(data)))

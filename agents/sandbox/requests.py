@@ -65,8 +65,8 @@ class Text(BaseModel):
 class Read(PathRequest[Text]):
     function = "files.read"
     offset: int
-    most_lines: int
-    most_bytes: int = MAX_BYTES
+    max_lines: int
+    max_bytes: int = MAX_BYTES
 
 
 class Chunk(BaseModel):
@@ -104,7 +104,7 @@ class Listing(BaseModel):
 
 class List(PathRequest[Listing]):
     function = "files.ls"
-    most: int
+    limit: int
     start: int = 0
 
 
@@ -119,8 +119,8 @@ class Grep(PathRequest[Matches]):
     pattern: str
     options: list[str]
     glob: str | None
-    most: int
-    most_bytes: int = MAX_BYTES
+    limit: int
+    max_bytes: int = MAX_BYTES
 
 
 class Size(BaseModel):
@@ -164,8 +164,8 @@ class Run(ShellRequest[RunResult]):
     folder: str
     makes_folder: bool = True
     timeout: float
-    keep: int = 64 * 1024
-    most: int = MAX_WRITTEN_BYTES
+    tail_bytes: int = 64 * 1024
+    max_output: int = MAX_WRITTEN_BYTES
 
     @property
     def seconds(self) -> float:

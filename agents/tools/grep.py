@@ -48,7 +48,7 @@ class Grep(ContainerTool[Search]):
             pattern=arguments.pattern,
             options=[option for option, wanted in options.items() if wanted],
             glob=arguments.glob,
-            most=arguments.limit or DEFAULT_MATCHES,
+            limit=arguments.limit or DEFAULT_MATCHES,
         )
         found = ask(context, request)
         summary = f"Found {found.matches or 'no'} {'match' if found.matches == 1 else 'matches'}."

@@ -82,7 +82,7 @@ def _contents(context: Context, arguments: Question) -> bytes:
     most = pictures.MAX_FILE_BYTES
     if not arguments.is_remote:
         return lifecycle.read_file(
-            context.conversation.agent, most=most, **path_arguments(context, arguments.path)
+            context.conversation.agent, max_bytes=most, **path_arguments(context, arguments.path)
         )
     found = download(arguments.path, most, _check_type)
     if found.is_cut:

@@ -32,7 +32,7 @@ class List(ContainerTool[Folder]):
 
     def work(self, context: Context, arguments: Folder) -> Result:
         path, most = arguments.path or ".", min(arguments.limit or DEFAULT_ENTRIES, MAX_ENTRIES)
-        listing = ask(context, requests.List(**path_arguments(context, path), most=most))
+        listing = ask(context, requests.List(**path_arguments(context, path), limit=most))
         names = [entry.name + "/" * (entry.kind == "folder") for entry in listing.entries]
         sizes = accumulate(len(name.encode()) + 1 for name in names)
         shown = names[: sum(size <= requests.MAX_BYTES for size in sizes)]

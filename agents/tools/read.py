@@ -34,9 +34,9 @@ class Read(ContainerTool[Passage]):
     def work(self, context: Context, arguments: Passage) -> Result:
         first, most = arguments.offset or 1, min(arguments.limit or MAX_LINES, MAX_LINES)
         place = path_arguments(context, arguments.path)
-        text = ask(context, requests.Read(**place, offset=first, most_lines=most))
+        text = ask(context, requests.Read(**place, offset=first, max_lines=most))
         if text.is_picture:
-            data = lifecycle.read_file(context.conversation.agent, most=pictures.MAX_FILE_BYTES, **place)
+            data = lifecycle.read_file(context.conversation.agent, max_bytes=pictures.MAX_FILE_BYTES, **place)
             picture, words = pictures.prepare(data)
             return Result(
                 status=CallStatus.SUCCEEDED, summary=f"Read {arguments.path}, {words}.", picture=picture

@@ -21,12 +21,12 @@ FIRST_CHAT = "first"
 
 def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
     """Return the template context for the chat named in the URL, or else for the user's latest."""
-    own_chats = agent.conversations.filter(
+    chats = agent.conversations.filter(
         channel=Channel.CONSOLE, principal__handle=request.actor.id, principal__is_staff=_is_staff(request)
     )
     name = _chat_name(request)
     conversation = (
-        (own_chats.filter(name=name) if name else own_chats.order_by("-pk")).select_related("chain").first()
+        (chats.filter(name=name) if name else chats.order_by("-pk")).select_related("chain").first()
     )
     latest = with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
     return {

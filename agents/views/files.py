@@ -82,7 +82,7 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
 
 def _list_folder(agent: Agent, folder: PurePosixPath, number: str) -> tuple[Page[int], list[Entry]]:
     """Return one page of a folder's entries. The first page is always fetched, to learn the total."""
-    first = List(path=f"{WORKSPACE}/{folder}", most=PAGE_SIZE)
+    first = List(path=f"{WORKSPACE}/{folder}", limit=PAGE_SIZE)
     listing = lifecycle.send_request(agent, first)
     page = Paginator(range(listing.total), PAGE_SIZE).get_page(number)
     if page.has_previous():

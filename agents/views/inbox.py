@@ -33,13 +33,15 @@ DECISIONS = {
 
 def answerable_approvals(user: User) -> QuerySet[Approval]:
     """Return the staff approvals that a user may decide, in all their shops."""
-    approvals = Approval.objects.filter(approver=Approval.Approver.STAFF)
-    return approvals.filter(_may_answer(user, "conversation__agent__shop__in"))
+    for_staff = Approval.objects.filter(approver=Approval.Approver.STAFF)
+    return for_staff.filter(_may_answer(user, "conversation__agent__shop__in"))
 
 
-def visible_unknown_outcomes(request: ShopRequest) -> QuerySet[UnknownOutcome]:
+def visible_outcomes(request: ShopRequest) -> QuerySet[UnknownOutcome]:
+    """Return this shop's unknown outcomes that the user may settle."""
     shop = "call__step__turn__conversation__agent__shop"
-    return UnknownOutcome.objects.filter(_may_answer(request.user, f"{shop}__in"), **{shop: request.shop})
+    visible = UnknownOutcome.objects.filter(_may_answer(request.user, f"{shop}__in"), **{shop: request.shop})
+    return visible.select_related(*OUTCOME_RELATIONS)
 
 
 @shop_view(MERCHANTS)
@@ -53,20 +55,12 @@ def waiting(request: ShopRequest) -> HttpResponse:
         .order_by("conversation__agent__shop__name")
     )
     page = page_of(request, _shop_approvals(request).filter(state=Approval.State.WAITING))
-    handed_off = (handoffs.open_handoffs(request.shop) & visible_conversations(request)).order_by(
-        "taken_by", "handed_off_at"
-    )
-    shown = handed_off.select_related("agent", "principal")[:MAX_HANDOFFS]
-    unknown = (
-        visible_unknown_outcomes(request)
-        .filter(settled_at=None)
-        .order_by("pk")
-        .select_related(*OUTCOME_RELATIONS)
-    )
+    handed_off = visible_conversations(request) & handoffs.open_handoffs(request.shop)
+    unknown = visible_outcomes(request).filter(settled_at=None).order_by("pk")
     context = {
         "page": page,
         "elsewhere": elsewhere,
-        "handoffs": shown,
+        "handoffs": handed_off.order_by("taken_by", "handed_off_at")[:MAX_HANDOFFS],
         "unknown_outcomes": unknown[:MAX_UNKNOWN_OUTCOMES],
     }
     return render(request, "agents/inbox/waiting.html", context)
@@ -74,15 +68,9 @@ def waiting(request: ShopRequest) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def settled(request: ShopRequest) -> HttpResponse:
-    page = page_of(
-        request, _shop_approvals(request).exclude(state=Approval.State.WAITING).order_by("-decided_at")
-    )
-    resolved = (
-        visible_unknown_outcomes(request)
-        .exclude(settled_at=None)
-        .order_by("-settled_at")
-        .select_related(*OUTCOME_RELATIONS)
-    )
+    decided = _shop_approvals(request).exclude(state=Approval.State.WAITING)
+    page = page_of(request, decided.order_by("-decided_at"))
+    resolved = visible_outcomes(request).exclude(settled_at=None).order_by("-settled_at")
     context = {"page": page, "unknown_outcomes": resolved[:MAX_UNKNOWN_OUTCOMES] if page.number == 1 else []}
     return render(request, "agents/inbox/settled.html", context)
 
@@ -109,9 +97,7 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def unknown_outcome_detail(request: ShopRequest, outcome: int) -> HttpResponse:
-    found = get_object_or_404(
-        visible_unknown_outcomes(request).select_related(*OUTCOME_RELATIONS), pk=outcome
-    )
+    found = get_object_or_404(visible_outcomes(request), pk=outcome)
     try:
         match request.POST.get("finding"):
             case "check":

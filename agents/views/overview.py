@@ -10,7 +10,7 @@ from agents.runtime import handoffs
 from agents.sandbox import backends
 from agents.views import activity
 from agents.views.conversations import visible_conversations
-from agents.views.inbox import answerable_approvals, visible_unknown_outcomes
+from agents.views.inbox import answerable_approvals, visible_outcomes
 from agents.views.orders import matching_orders
 from audit.descriptions import describe
 from audit.search import find_receipts, order_number
@@ -40,7 +40,7 @@ def overview(request: ShopRequest) -> HttpResponse:
         "handoffs": (handoffs.open_handoffs(shop) & visible_conversations(request))
         .filter(taken_by="")
         .count(),
-        "unknown": visible_unknown_outcomes(request).filter(settled_at=None).count(),
+        "unknown": visible_outcomes(request).filter(settled_at=None).count(),
         "rows": rows,
         "days": activity.DAYS,
         "figures": {

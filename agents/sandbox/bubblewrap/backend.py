@@ -38,10 +38,10 @@ class Bubblewrap(Backend):
         self._home = home
 
     def start(self, spec: ContainerSpec) -> EnforcedLimits:
-        return EnforcedLimits(**self._call_supervisor("start", **asdict(spec)))
+        return EnforcedLimits(**self._call("start", **asdict(spec)))
 
     def stop(self, name: str) -> None:
-        self._call_supervisor("stop", name=name)
+        self._call("stop", name=name)
 
     def discard(self, name: str) -> None:
         self.stop(name)
@@ -69,15 +69,13 @@ class Bubblewrap(Backend):
             raise Unavailable(f"The skills could not be copied ({error}). Check that disk.") from None
 
     def readings(self, names: Iterable[str]) -> dict[str, Reading]:
-        found = self._call_supervisor("readings", READING_SECONDS, names=[*names])
+        found = self._call("readings", READING_SECONDS, names=[*names])
         return {name: Reading(**each) for name, each in found.items()}
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
         return sockets.exchange(sockets.sandbox_socket(self._home, name), request, timeout)
 
-    def _call_supervisor(
-        self, action: str, seconds: float = SUPERVISOR_SECONDS, /, **arguments: object
-    ) -> Any:
+    def _call(self, action: str, seconds: float = SUPERVISOR_SECONDS, /, **arguments: object) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
             reply = json.loads(sockets.exchange(self._home.sandbox_socket, request, seconds))

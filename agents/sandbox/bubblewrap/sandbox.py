@@ -49,15 +49,13 @@ class Sandbox:
             self._process = self._launch(bwrap, home, programs, spec, limits)
             assert self._process.stdout
             with self._process.stdout as output:
-                first_output = (
-                    output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
-                )
-            if first_output == "ready\n":
+                line = output.readline() if select.select([output], [], [], START_SECONDS)[0] else "it hung"
+            if line == "ready\n":
                 return
             self.stop()
-        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(first_output) else ADVICE
+        advice = f"{ADVICE} {APPARMOR_ADVICE}" if STOPPED_BY_APPARMOR.search(line) else ADVICE
         raise Unavailable(
-            f"bubblewrap cannot start a sandbox here ({first_output.strip().rstrip('.')[:300]}). {advice}"
+            f"bubblewrap cannot start a sandbox here ({line.strip().rstrip('.')[:300]}). {advice}"
         )
 
     def reading(self, children: Mapping[int, list[psutil.Process]]) -> Reading | None:

@@ -57,9 +57,8 @@ class SandboxSupervisor:
             with socket.create_server(str(path), family=socket.AF_UNIX) as server:
                 while True:
                     with server.accept()[0] as connection, suppress(OSError, NoAnswer):  # The client left.
-                        request = first_line(
-                            sockets.receive_chunks(connection, time.monotonic() + REQUEST_SECONDS)
-                        )
+                        deadline = time.monotonic() + REQUEST_SECONDS
+                        request = first_line(sockets.receive_chunks(connection, deadline))
                         connection.sendall(json.dumps(self._dispatch(*json.loads(request))).encode() + b"\n")
         finally:
             path.unlink(missing_ok=True)

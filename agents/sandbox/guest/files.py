@@ -27,7 +27,7 @@ class Outside(ValueError):
     pass
 
 
-def read(path: str, root: str, offset: int, most_lines: int, most_bytes: int) -> dict[str, object]:
+def read(path: str, root: str, offset: int, max_lines: int, max_bytes: int) -> dict[str, object]:
     """Return a page of a text file from line `offset` on, or only say that the file is a picture."""
     with _open_file(path, root) as file:
         head = file.read(8192)
@@ -39,15 +39,15 @@ def read(path: str, root: str, offset: int, most_lines: int, most_bytes: int) ->
         file.seek(0)
         text = io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", "replace", newline="\n")
         shown: list[str] = []
-        number, bytes_left, is_cut = 0, most_bytes, False
-        for number, line in enumerate(_truncated_lines(text, most_bytes + 1), 1):
+        number, bytes_left, is_cut = 0, max_bytes, False
+        for number, line in enumerate(_truncated_lines(text, max_bytes + 1), 1):
             if number < offset:
                 continue
             bytes_left -= len(line.encode())
-            if shown and (bytes_left < 0 or len(shown) == most_lines):
+            if shown and (bytes_left < 0 or len(shown) == max_lines):
                 return {"text": "".join(shown), "lines": len(shown), "next_offset": number, "is_cut": is_cut}
             is_cut = bytes_left < 0
-            shown.append(line.encode()[:most_bytes].decode(errors="ignore"))
+            shown.append(line.encode()[:max_bytes].decode(errors="ignore"))
         if offset > max(number, 1):
             raise ValueError(f"It has {number:,} lines, so offset {offset:,} is past its end")
         return {"text": "".join(shown), "lines": len(shown), "is_cut": is_cut}
@@ -84,15 +84,15 @@ def write(path: str, root: str, content: str) -> dict[str, object]:
     return {}
 
 
-def ls(path: str, root: str, most: int, start: int) -> dict[str, object]:
+def ls(path: str, root: str, limit: int, start: int) -> dict[str, object]:
     with _open_inside(path, root) as folder:
         names = sorted((each.name for each in folder.iterdir()), key=lambda name: (name.lower(), name))
-        entries = [_describe_entry(folder / name, root) for name in names[start : start + most]]
+        entries = [_describe_entry(folder / name, root) for name in names[start : start + limit]]
         return {"entries": entries, "total": len(names)}
 
 
 def grep(
-    path: str, root: str, pattern: str, options: list[str], glob: str | None, most: int, most_bytes: int
+    path: str, root: str, pattern: str, options: list[str], glob: str | None, limit: int, max_bytes: int
 ) -> dict[str, object]:
     """Search with ripgrep, which does not follow the links that it finds."""
     with _open_inside(path, root) as opened:
@@ -114,8 +114,8 @@ def grep(
         mark, text = found["mark"], found["text"].rstrip("\r")
         line = f"{found['path']}{mark}{found['line']}{mark} {text[:MAX_COLUMNS]}"
         line += "…" * (len(text) > MAX_COLUMNS)
-        most_bytes -= len(line.encode()) + 1
-        if most_bytes < 0 or (mark == ":" and matches == most):
+        max_bytes -= len(line.encode()) + 1
+        if max_bytes < 0 or (mark == ":" and matches == limit):
             return {"lines": lines, "matches": matches, "is_cut": True}
         matches += mark == ":"
         lines.append(line)

@@ -23,9 +23,9 @@ def reap(*_: object) -> None:
 
 
 def serve(listener: int, loader: "list[str]", limits: "dict[str, int]") -> None:
-    for name, most in limits.items():
+    for name, value in limits.items():
         with suppress(ValueError):  # It is lower already.
-            resource.setrlimit(getattr(resource, name), (most, most))
+            resource.setrlimit(getattr(resource, name), (value, value))
     server = socket.socket(fileno=listener)
     server.set_inheritable(False)
     print("ready", flush=True)

@@ -37,12 +37,12 @@ def run(
     folder: str,
     makes_folder: bool,
     timeout: float,
-    keep: int,
-    most: int,
+    tail_bytes: int,
+    max_output: int,
 ) -> dict[str, object]:
-    """Run a script, and return the last `keep` bytes of each stream.
+    """Run a script, and return the last `tail_bytes` of each stream.
 
-    The script is killed after `timeout` seconds, or once it has written `most` bytes.
+    The script is killed after `timeout` seconds, or once it has written `max_output` bytes.
     """
     if makes_folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -61,11 +61,12 @@ def run(
     )
     for _, write_end in pipes:
         os.close(write_end)
-    output = _Output([read_end for read_end, _ in pipes], keep)
+    output = _Output([read_end for read_end, _ in pipes], tail_bytes)
     deadline, ended_by = time.monotonic() + timeout, None
     while process.poll() is None and not ended_by:
         output.read(0.02)
-        ended_by = "timeout" if time.monotonic() > deadline else "output" if output.size > most else None
+        is_late = time.monotonic() > deadline
+        ended_by = "timeout" if is_late else "output" if output.size > max_output else None
     if ended_by:
         _kill_descendants()
     output.finish()
@@ -80,17 +81,17 @@ def run(
 
 
 class _Output:
-    def __init__(self, pipes: list[int], keep: int) -> None:
+    def __init__(self, pipes: list[int], tail_bytes: int) -> None:
         self.tails = dict.fromkeys(pipes, b"")
         self.size = 0
-        self._open, self._keep = pipes, keep
+        self._open, self._tail_bytes = pipes, tail_bytes
 
     def read(self, wait: float) -> bool:
         ready = select.select(self._open, [], [], wait if self._open else min(wait, 0.002))[0]
         for pipe in ready:
             chunk = os.read(pipe, 2**16)
             self.size += len(chunk)
-            self.tails[pipe] = (self.tails[pipe] + chunk)[-self._keep :]
+            self.tails[pipe] = (self.tails[pipe] + chunk)[-self._tail_bytes :]
             if not chunk:
                 self._open.remove(pipe)
         return bool(ready)

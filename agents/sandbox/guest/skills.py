@@ -43,20 +43,20 @@ def find(path: str, root: str) -> dict[str, object]:
     }
 
 
-def read_files(path: str, root: str, most_files: int, most_bytes: int) -> dict[str, object]:
+def read_files(path: str, root: str, max_files: int, max_bytes: int) -> dict[str, object]:
     """Return a skill's files in base64. A link within the folder becomes a copy of its target."""
-    top, files, bytes_left = Path(os.path.realpath(path)), [], most_bytes
+    top, files, bytes_left = Path(os.path.realpath(path)), [], max_bytes
     if not _is_inside(top, Path(root)):
         raise ValueError(f"It leads outside {root}")
     for count, each in enumerate(_walk(top, top), 1):
-        if count > most_files:
-            raise ValueError(f"It has over {most_files:,} files and folders. Remove what it does not need")
+        if count > max_files:
+            raise ValueError(f"It has over {max_files:,} files and folders. Remove what it does not need")
         if each.is_file():
             with each.open("rb") as file:
                 data = file.read(bytes_left + 1)
             bytes_left -= len(data)
             if bytes_left < 0:
-                raise ValueError(f"It is over {most_bytes >> 20} MB. Remove what it does not need")
+                raise ValueError(f"It is over {max_bytes >> 20} MB. Remove what it does not need")
             name, is_executable = str(each.relative_to(top)), bool(each.stat().st_mode & 0o100)
             files.append(
                 {"path": name, "data": base64.b64encode(data).decode(), "is_executable": is_executable}

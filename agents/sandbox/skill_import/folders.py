@@ -52,8 +52,8 @@ class SkillFiles(BaseModel):
 
 class ReadFiles(PathRequest[SkillFiles]):
     function = "skills.read_files"
-    most_files: int = packages.MAX_FILES
-    most_bytes: int = packages.MAX_BYTES
+    max_files: int = packages.MAX_FILES
+    max_bytes: int = packages.MAX_BYTES
 
 
 @dataclass(frozen=True)

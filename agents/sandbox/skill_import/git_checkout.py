@@ -56,8 +56,8 @@ def check_out(objects: str, commit: str, folder: str, pack: str = "") -> None:
 
 
 if __name__ == "__main__":
-    for limit, most in ((resource.RLIMIT_DATA, MEMORY_BYTES), (resource.RLIMIT_FSIZE, MAX_BYTES)):
-        resource.setrlimit(limit, (most, most))
+    for limit, value in ((resource.RLIMIT_DATA, MEMORY_BYTES), (resource.RLIMIT_FSIZE, MAX_BYTES)):
+        resource.setrlimit(limit, (value, value))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         check_out(*sys.argv[1:])

@@ -90,9 +90,9 @@ def _row_for(shop: Shop, agent: Agent | None, package: Package, overwrite: bool)
     others = installed.exclude(name=name)
     size = others.aggregate(size=Sum(Length("files__data"), default=0))["size"]
     if others.count() >= MAX_INSTALLED or size + sum(len(file.data) for file in package.files) > MAX_BYTES:
-        most = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
+        limits = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
         raise Refusal(
-            f"{most} may be installed for {describe_owner(agent)}, and no more. Remove a skill first."
+            f"{limits} may be installed for {describe_owner(agent)}, and no more. Remove a skill first."
         )
     if skill and not overwrite:
         raise Refusal(

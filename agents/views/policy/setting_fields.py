@@ -8,7 +8,6 @@ from agents.policy.differences import describe_setting
 from agents.policy.rules import ExecMode, Policy, Profile, Rules
 from agents.policy.tool_names import KNOWN_ENTRIES
 from agents.policy.visibility import covers
-from agents.tools import all_tools
 from agents.tools.base import Tool
 from agents.views.policy.forms import INHERITED_LISTS
 
@@ -80,9 +79,8 @@ def lists_of(own: Rules, shop_rules: Rules, errors: dict[str, list[str]]) -> dic
     return lists
 
 
-def tool_names(installed: Mapping[str, Tool[Any]] | None = None) -> list[tuple[str, str]]:
+def tool_names(tools: Mapping[str, Tool[Any]]) -> list[tuple[str, str]]:
     """Return tool and group names for autocompletion, each with a note, installed ones first."""
-    tools = installed or all_tools()
     notes = {name: tool.label for name, tool in tools.items()}
     counts = {
         entry: sum(covers(entry, tool) for tool in tools) for entry in KNOWN_ENTRIES if entry not in tools

@@ -144,10 +144,10 @@ def modes_in_words(modes: Iterable[Mode]) -> str:
     return ", ".join(f"{count} {words}" for count, words in counts if count)
 
 
-def uninstalled_rules(rules: Rules, installed: Collection[str] = ()) -> list[UninstalledRule]:
+def uninstalled_rules(rules: Rules, installed: Collection[str]) -> list[UninstalledRule]:
     kept = []
     for name, rule in rules.tools.items():
-        if name not in (installed or all_tools()):
+        if name not in installed:
             words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
             kept.append(
                 UninstalledRule(name, "; ".join(words + describe_limits(rule)), serialize_rule(name, rule))

@@ -17,7 +17,7 @@ from tests.stack import KEEPWORD, free_port
 PARTS = ["Database", "Broker", "Sandbox", "Model", "Embedder", "Signer"]
 
 
-def consult(home, **variables):
+def run_doctor(home, **variables):
     environment = {f"KEEPWORD_{name}": str(value) for name, value in {"HOME": home, **variables}.items()}
     return subprocess.run([*KEEPWORD, "doctor"], env=os.environ | environment, capture_output=True, text=True)
 
@@ -25,7 +25,7 @@ def consult(home, **variables):
 def test_each_broken_part_is_named_without_a_secret_and_no_home_is_made(tmp_path):
     closed = f"127.0.0.1:{free_port()}"
 
-    done = consult(
+    done = run_doctor(
         tmp_path / "home",
         DATABASE_URL=f"postgresql://me:hush-1@{closed}/keepword",
         BROKER_URL="not://me:hush-2@",
@@ -42,7 +42,7 @@ def test_each_broken_part_is_named_without_a_secret_and_no_home_is_made(tmp_path
 
 
 def test_a_setting_that_cannot_be_read_is_a_finding(tmp_path):
-    done = consult(tmp_path, DATABASE_URL="hush")
+    done = run_doctor(tmp_path, DATABASE_URL="hush")
 
     assert (done.returncode, "FAIL  Settings" in done.stdout, "hush" in done.stdout) == (1, True, False)
 

@@ -34,13 +34,13 @@ def starts(home, bundle):
     return is_running
 
 
-def test_the_systems_bubblewrap_serves_where_ours_is_denied(system_has, settings, tmp_path):
+def test_the_systems_bubblewrap_is_used_where_ours_is_denied(system_has, settings, tmp_path):
     system_has(f'exec {programs.binary("bwrap")} "$@"')
 
     assert starts(settings.HOME, bwrap_in(tmp_path / "ours", DENIED))
 
 
-def test_ours_serves_where_the_systems_is_too_old(system_has, settings):
+def test_ours_is_used_where_the_systems_is_too_old(system_has, settings):
     system_has("echo 'bwrap: Unknown option --disable-userns'; exit 1")
 
     assert starts(settings.HOME, programs.folder())
@@ -54,7 +54,7 @@ def test_ours_serves_where_the_systems_is_too_old(system_has, settings):
         ("No permissions to create a new namespace", False),
     ],
 )
-def test_a_denial_by_apparmor_names_its_cure(system_has, settings, tmp_path, said, names_the_profile):
+def test_a_denial_by_apparmor_names_the_fix(system_has, settings, tmp_path, said, names_the_profile):
     system_has(script := f"echo 'bwrap: {said}'; exit 1")
 
     with pytest.raises(Unavailable, match=said) as refusal:

@@ -1,4 +1,4 @@
-"""What holds on every back end, seen through the tools."""
+"""Behaviour that every back end must have, tested through the tools."""
 
 import socket
 import time

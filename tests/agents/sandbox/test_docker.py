@@ -1,4 +1,4 @@
-"""What is the Docker back end's own. The rest is in test_contract.py."""
+"""Behaviour that only the Docker back end has. What both back ends share is in test_contract.py."""
 
 import json
 import os
@@ -90,7 +90,7 @@ def test_an_answer_that_is_too_long_or_too_late_is_given_up(docker):
         evaluate(docker, "[os.write(1, b'.') and time.sleep(0.1) for _ in range(6000)]", timeout=2)
 
 
-def test_a_trial_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine, monkeypatch):
+def test_a_probe_leaves_nothing_and_clears_away_an_abandoned_one(docker, engine, monkeypatch):
     docker.start(SPEC)
     with monkeypatch.context() as patch:
         patch.setattr("agents.sandbox.docker.backend.TEMPORARY_SECONDS", -1)

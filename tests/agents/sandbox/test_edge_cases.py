@@ -1,4 +1,4 @@
-"""What models and real files do that a tidy example does not."""
+"""Unusual commands, files and back-end failures."""
 
 import threading
 

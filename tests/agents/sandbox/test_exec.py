@@ -84,7 +84,7 @@ def test_a_failure_keeps_its_code_and_both_streams_keep_their_ends(python):
     assert "cut to the last 2,000 lines" in failed.summary
 
 
-def test_output_that_is_not_text_is_still_told(python):
+def test_output_that_is_not_text_is_still_returned(python):
     assert python(r"import os; os.write(1, b'a\xff\x00b')").data["stdout"] == "a\ufffd\x00b"
 
 

@@ -45,13 +45,13 @@ def test_a_long_file_is_cut_and_names_the_next_offset(use, put):
 
 @examples(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.text("aế \r", max_size=6), max_size=12), st.integers(1, 5), st.integers(24, 60))
-def test_following_the_offsets_gives_the_whole_file(tmp_path_factory, lines, most_lines, most_bytes):
+def test_following_the_offsets_gives_the_whole_file(tmp_path_factory, lines, max_lines, max_bytes):
     path = tmp_path_factory.mktemp("read") / "file"
     path.write_bytes("\n".join(lines).encode())
     text, offset = "", 1
 
     while offset:
-        page = files.read(str(path), "/", offset, most_lines, most_bytes)
+        page = files.read(str(path), "/", offset, max_lines, max_bytes)
         text, offset = text + page["text"], page.get("next_offset")
 
     assert text == "\n".join(lines)

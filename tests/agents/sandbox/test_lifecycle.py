@@ -1,4 +1,4 @@
-"""Waking, sleeping, dying and being operated."""
+"""How a container starts, sleeps, dies, and responds to an operator's controls."""
 
 from datetime import timedelta
 
@@ -43,7 +43,7 @@ def test_one_in_which_something_runs_stays_awake_for_a_day(use):
     assert state() == ("asleep", 0)
 
 
-def test_a_dead_one_is_restarted_by_the_watch_or_by_the_next_call(use, backend, agent):
+def test_a_dead_one_is_restarted_by_the_monitor_or_by_the_next_call(use, backend, agent):
     use("ls")
     backend.stop(agent.full_name)
     monitoring.check_containers()

@@ -146,7 +146,7 @@ def test_only_this_shops_operator_keys_are_let_in(caller, other_shop):
     ],
     ids=lambda body: body[:40],
 )
-def test_a_malformed_body_is_told_so(caller, body):
+def test_a_malformed_body_is_refused_with_the_reason(caller, body):
     response = caller().post(f"{URL}/exec", body, "application/json")
 
     assert (response.status_code in (400, 422), bool(response.json()["detail"])) == (True, True)

@@ -52,7 +52,7 @@ def test_readings_appear_once_measured_and_go_stale(operator, agent):
     assert all("data-stale" in operator.get(page).text for page in (TAB, f"{SHOP}/overview/"))
 
 
-def test_settled_turns_are_counted_once_and_a_late_answer_still_counts(shop, model, say, send):
+def test_old_turns_are_counted_once_and_a_late_answer_still_counts(shop, model, say, send):
     say("Hello")
     late = send("Anyone?", conversation="c2")
     yesterday = timezone.now() - timedelta(days=1)

@@ -183,7 +183,7 @@ def test_no_list_makes_more_queries_for_more_rows(signed_in, model, teas, say, s
     ]
 
     def queries(page):
-        operator.get(f"{SHOP}/{page}")  # The Overview counts settled turns on its first visit.
+        operator.get(f"{SHOP}/{page}")  # The Overview counts old turns on its first visit.
         with CaptureQueriesContext(connection) as made:
             assert operator.get(f"{SHOP}/{page}").status_code == 200
         return len(made)

@@ -1,4 +1,4 @@
-"""A draft, tried on calls that really passed the gate."""
+"""Replaying calls that really passed the gate against a draft policy."""
 
 from datetime import timedelta
 

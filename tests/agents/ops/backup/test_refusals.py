@@ -1,4 +1,4 @@
-"""Files and homes that a backup or a restore turns down."""
+"""Files and homes that a backup or a restore refuses."""
 
 import shutil
 import zipfile

@@ -1,4 +1,4 @@
-"""Frontmatter, folders and repositories, with no database."""
+"""Reading skills from frontmatter, folders and repositories, with no database."""
 
 import os
 
@@ -86,7 +86,7 @@ def test_a_bad_name_is_refused(name):
 
 
 @pytest.mark.parametrize("path", ["../x", "/x", "a//b", "a\nb", "SKILL.md/x", "SKILL.md", "x" * 201])
-def test_a_container_s_word_on_paths_is_checked(path):
+def test_paths_from_a_container_are_checked(path):
     with pytest.raises(Refusal, match="Rename"):
         packages.build_package([File("SKILL.md", manifest("a").encode()), File(path, b"")], "a", "")
 
