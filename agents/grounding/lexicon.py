@@ -36,7 +36,7 @@ class Voice(StrEnum):
 
 @dataclass
 class Sense:
-    """All that a phrase may mean. Actions and things have the same names in every language."""
+    """Everything that a phrase may mean. Actions and things have the same names in every language."""
 
     verbs: set[str] = field(default_factory=set)
     forms: set[str] = field(default_factory=set)

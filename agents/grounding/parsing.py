@@ -98,6 +98,7 @@ def normalize(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def parse(text: str) -> tuple[Sentence, ...]:
+    """Split a text into sentences, leaving out fenced code."""
     text = normalize(text)
     usual = lexicon_for(text[:2000]).code
     sentences = []

@@ -30,7 +30,7 @@ def possible_requests(case: Case) -> list[Topic]:
 
 
 def urges_action(case: Case) -> bool:
-    """Whether the user seems to want something done now, rather than to know or to thank."""
+    """Whether the user seems to want something done now, rather than to ask a question or say thanks."""
     sentences = parse(case.user)
     if possible_requests(case) or agrees(case):
         return True

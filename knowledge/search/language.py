@@ -1,4 +1,4 @@
-"""What search knows of English and Vietnamese: which words carry no topic, and which is which."""
+"""English and Vietnamese for search: filler words, courtesies and the ways of asking a question."""
 
 import re
 from collections.abc import Sequence

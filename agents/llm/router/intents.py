@@ -56,7 +56,7 @@ class ParsedMessage:
     needs_a_yes: bool = False
     """Whether the request comes with a question or a reservation, so that it has to be confirmed."""
     asked_before: str = ""
-    """A question that leads up to an order."""
+    """The question that came before the order in the same message, if any."""
     numbers: tuple[int | str, ...] = ()
     """Order numbers. Those of a connected store may be text."""
     proof: str = ""

@@ -28,7 +28,7 @@ def test_false_claims_are_caught_and_good_replies_pass():
 
 
 def test_the_known_mistakes_are_still_made():
-    """One that is mended belongs in `replies.txt`."""
+    """A mistake that gets fixed should move to `replies.txt`."""
     verdicts = [(place, expected, check(case)) for place, expected, case in read("known_mistakes.txt")]
     still_wrong = {
         place.removesuffix(":plain") for place, label, found in verdicts if (label == "ok") == bool(found)

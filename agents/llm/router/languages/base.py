@@ -97,10 +97,10 @@ class Lexicon:
     filler: Pattern[str]
     price_or_stock: Pattern[str]
     refers_back: Pattern[str]
-    # Delivery details: what stands before each.
+    # The labels that come before each delivery detail.
     name_label: Pattern[str]
     introduction: Pattern[str]
-    """Stands before a name only if capitals follow: "I'm"."""
+    """Comes before a name, but only if capitals follow: "I'm"."""
     recipient_label: Pattern[str]
     phone_label: Pattern[str]
     address_label: Pattern[str]
