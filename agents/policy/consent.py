@@ -1,7 +1,8 @@
 """Reads a customer's answer to a request to confirm. Anything but a plain yes or no is neither.
 
-The whole message has to be the answer. Each phrase in it is given a part, and only some orders of parts
-agree: "có ạ" does, while "shop có hàng ạ", made of harmless words, asks whether the shop has any.
+The whole message has to be the answer. Each phrase in it is classified by a letter (`Part`), and only some
+sequences of letters agree: "có ạ" does, while "shop có hàng ạ", made of harmless words, asks whether the shop
+has any.
 """
 
 import re
@@ -13,10 +14,12 @@ MAX_WORDS = 16
 
 
 class Part(StrEnum):
+    """The role of a phrase in an answer. `AGREES` and `REFUSES` are patterns over these letters."""
+
     YES = "Y"
     WEAK_YES = "W"  # Beside other words it means something else: "correct the order", "được đặt hàng".
     LONE_YES = "F"  # A yes only when it is nearly alone: "có" is also "have", and "vang" yellow.
-    COMMAND = "C"  # Tells us to do the very thing.
+    COMMAND = "C"  # Orders the very action that was asked about.
     VERB = "V"
     OBJECT = "O"
     PERSON = "A"
@@ -24,16 +27,17 @@ class Part(StrEnum):
     SOFT = "S"  # Polite, and never part of a question.
     OPENER = "D"
     NO = "N"
-    AFTER_NO = "M"  # After a yes it would ask for more, or ask whether it was done.
+    AFTER_NO = "M"  # Only beside a no. After a yes it would ask for more, or whether it was done.
 
 
 _WEAK, _REST = r"W(?![PASD]*[OV])", r"[YCVOAPSD]"
 AGREES = re.compile(rf"(?:[PASD]*[YC]|D*{_WEAK}|D*FS*C)(?:{_REST}|{_WEAK})*|D*FS*")
 REFUSES = re.compile(r"[CVOAPSDM]*N[NCVOAPSDM]*")
-# Typed bare, the "a" of "shop chot don a" may be the "à" that asks whether the shop did.
+# Replies that look like a yes, but trail off, mock or ask.
+# Typed without its accent, the "a" of "shop chot don a" may be the "à" that asks whether the shop did.
 HESITATES = re.compile(r"(?:\.\.|…)\s*$|^\W*(?:yeah,? right|do i .*|shop (?!oi|ơi).* a)\W*$", re.IGNORECASE)
 
-# Phrases are joined by _, and also match without their accents.
+# The words of a phrase are joined by _, and each also matches without its accents.
 _PHRASES = {
     Part.YES: """
         yes yeah yea yep yup sure sure_thing ok okay okey oke oki okie okela alright all_right confirm
@@ -66,7 +70,7 @@ _PHRASES = {
 }
 # Without their accents, "đừng" (don't), "vàng" (yellow) and a hesitation look the same.
 _ONLY_WITH_ACCENTS = {"đúng": Part.WEAK_YES} | dict.fromkeys(("vâng", "ừ", "ừa", "ừm", "ờ"), Part.YES)
-# By the verb of what was asked.
+# Phrases that order the action itself, by the verb of the question: "place it" agrees to "Place order".
 _COMMANDS = {
     "place": "place_it place_order place_the_order place_my_order order_it ill_take_it and_place_it "
     "and_place_the_order and_order ship_it send_it đặt_đi đặt_luôn lên_đơn đặt_giúp đặt_giùm đặt_cho "
@@ -82,18 +86,18 @@ def read_consent(text: str, about: str) -> bool | None:
 
     `about` is what was asked, such as "Cancel order 1042". Its own words may be repeated in a yes.
     """
-    words = _words(text)
+    words = _split_words(text)
     if len(words) > MAX_WORDS:
         return None
     if words in (["dạ"], ["da"], ["dạ", "ạ"]):  # Alone it is a yes; before "không", only polite.
         return True
-    parts = _parts(words, _words(about))
+    parts = _classify_phrases(words, _split_words(about))
     if AGREES.fullmatch(parts) and not HESITATES.search(text):
         return True
     return False if REFUSES.fullmatch(parts) else None
 
 
-def _parts(words: list[str], asked: list[str]) -> str:
+def _classify_phrases(words: list[str], asked: list[str]) -> str:
     """Return a letter for each phrase, or nothing if a word is unknown. The longest phrase wins."""
     commands = [(each.split("_"), Part.COMMAND) for verb in asked for each in _COMMANDS.get(verb, "").split()]
     echoes = [
@@ -102,7 +106,7 @@ def _parts(words: list[str], asked: list[str]) -> str:
     parts = ""
     while words:
         fitting = [([word], part) for word, part in _ONLY_WITH_ACCENTS.items() if word == words[0]]
-        fitting += [each for each in (*echoes, *_KNOWN, *commands) if _begins(words, each[0])]
+        fitting += [each for each in (*echoes, *_KNOWN, *commands) if _starts_with(words, each[0])]
         if not fitting:
             return ""
         phrase, part = max(fitting, key=lambda each: len(each[0]))
@@ -110,12 +114,12 @@ def _parts(words: list[str], asked: list[str]) -> str:
     return parts
 
 
-def _words(text: str) -> list[str]:
+def _split_words(text: str) -> list[str]:
     plain = normalized("NFC", text).lower().replace("huỷ", "hủy")
     return _WORD.findall(re.sub(r"([a-z])\1{2,}", r"\1", re.sub("['’]", "", plain)))  # As in "yesss".
 
 
-def _begins(words: list[str], phrase: list[str]) -> bool:
+def _starts_with(words: list[str], phrase: list[str]) -> bool:
     return len(words) >= len(phrase) and all(
         word in (wanted, unaccented(wanted)) for word, wanted in zip(words, phrase, strict=False)
     )

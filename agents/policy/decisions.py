@@ -1,4 +1,4 @@
-"""Decides a call: it runs, somebody is asked first, or it is refused. Every answer names its rule."""
+"""Decides whether a tool call runs, needs approval or is refused. Every answer names the rule behind it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -26,11 +26,12 @@ COMPARISON_LABELS = {
     Comparison.BELOW: "is under",
     Comparison.CONTAINS: "contains",
 }
+PERIOD_LABELS = {"per_conversation": "conversation each day", "per_day": "day"}
 
 
 @dataclass(frozen=True)
 class ToolUse:
-    """A tool, as one kind of principal would use it."""
+    """A tool, and whether staff or a customer would be using it."""
 
     tool: str
     for_customers: bool
@@ -40,6 +41,8 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class CallDetails:
+    """What limits and command rules need to know about one call."""
+
     values: Mapping[str, JsonValue] = field(default_factory=dict)
     """The call's arguments, and the figures that its tool works out, such as an order's total."""
     command: str | None = None
@@ -48,18 +51,22 @@ class CallDetails:
 
     @property
     def folder(self) -> str:
-        """Where the command would start, which its tool gives as a figure."""
+        """The folder where the command would start, which its tool reports among the figures."""
         return str(self.values.get("folder", WORKSPACE))
 
 
 @dataclass(frozen=True)
 class Ruling:
+    """What one rule says about a call, with a sentence that names the rule."""
+
     mode: Mode
     reason: str
 
 
 @dataclass(frozen=True)
 class Decision:
+    """The rulings of every rule that applies. The strictest one decides."""
+
     rulings: tuple[Ruling, ...]
 
     @property
@@ -68,39 +75,41 @@ class Decision:
 
     @property
     def asks(self) -> list[Ruling]:
-        """Everyone who has to agree, the customer first: staff are not troubled with what nobody wants."""
+        """The approvals needed, the customer's first, so that staff are not asked about what nobody wants."""
         first = {ruling.mode: ruling for ruling in reversed(self.rulings)}
         return [first[mode] for mode in (Mode.ASK_CUSTOMER, Mode.ASK_STAFF) if mode in first]
 
 
 def tool_ruling(policy: Policy, use: ToolUse) -> Ruling:
-    """A tool's state before any call. One that is denied is not offered."""
+    """Return the strictest ruling on a tool, whatever its arguments. A denied tool is not offered."""
     return decide_tool(policy, use).strictest
 
 
 def decide_tool(policy: Policy, use: ToolUse) -> Decision:
-    return Decision(tuple(_standing_rulings(policy, use)))
+    """Apply the rules that do not depend on a call's arguments."""
+    return Decision(tuple(_tool_rulings(policy, use)))
 
 
 def decide_call(policy: Policy, use: ToolUse, call: CallDetails) -> Decision:
-    return Decision((*_standing_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
+    """Apply every rule to one call: the tool's own, its limits, and those for shell commands."""
+    return Decision((*_tool_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
 
 
 def has_count_limit(policy: Policy, tool: str) -> bool:
-    """Whether any rule looks at how often it has been used."""
+    """Whether any rule limits how often the tool may be called."""
     return any((rule.per_conversation, rule.per_day) != (None, None) for _, rule in _tool_rules(policy, tool))
 
 
-def limit_in_words(limit: Limit) -> str:
+def describe_limit(limit: Limit) -> str:
     value = f"“{limit.value}”" if limit.comparison is Comparison.CONTAINS else f"{Decimal(limit.value):,}"
     return (
         f"{MODE_LABELS[limit.then]} when the {limit.argument} {COMPARISON_LABELS[limit.comparison]} {value}"
     )
 
 
-def _standing_rulings(policy: Policy, use: ToolUse) -> Iterator[Ruling]:
-    seen = visibility(policy, use.tool)
-    yield Ruling(Mode.ALLOW if seen.visible else Mode.DENY, seen.reason)
+def _tool_rulings(policy: Policy, use: ToolUse) -> Iterator[Ruling]:
+    offered = visibility(policy, use.tool)
+    yield Ruling(Mode.ALLOW if offered.visible else Mode.DENY, offered.reason)
     rules = _tool_rules(policy, use.tool)
     if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
         yield Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers.")
@@ -113,20 +122,20 @@ def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruli
     for layer, rule in _tool_rules(policy, tool):
         for limit in rule.limits:
             if _is_met(limit, call.values.get(limit.argument)):
-                yield Ruling(limit.then, f"The {layer}'s rule for {tool} is to {limit_in_words(limit)}.")
-        for most, used, period in (
-            (rule.per_conversation, call.used_in_conversation, "conversation each day"),
-            (rule.per_day, call.used_today, "day"),
+                yield Ruling(limit.then, f"The {layer}'s rule for {tool} is to {describe_limit(limit)}.")
+        for maximum, used, period in (
+            (rule.per_conversation, call.used_in_conversation, PERIOD_LABELS["per_conversation"]),
+            (rule.per_day, call.used_today, PERIOD_LABELS["per_day"]),
         ):
-            if most is not None and used >= most:
-                calls = f"{most:,} call{'s' * (most != 1)}"
+            if maximum is not None and used >= maximum:
+                calls = f"{maximum:,} call{'s' * (maximum != 1)}"
                 yield Ruling(
                     Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
                 )
     if call.command is not None:
-        judged = judge_command(call.command, policy, call.folder)
-        if judged.verdict is not Verdict.ALLOW:
-            yield Ruling(Mode.DENY if judged.verdict is Verdict.DENY else Mode.ASK_STAFF, judged.reason)
+        judgement = judge_command(call.command, policy, call.folder)
+        if judgement.verdict is not Verdict.ALLOW:
+            yield Ruling(Mode.DENY if judgement.verdict is Verdict.DENY else Mode.ASK_STAFF, judgement.reason)
 
 
 def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, ToolRule]]:
@@ -139,7 +148,7 @@ def _tool_rules(policy: Policy, tool: str) -> list[tuple[str, ToolRule]]:
 
 
 def _is_met(limit: Limit, value: JsonValue) -> bool:
-    """A value that should be a number and is not cannot be shown to be within the limit."""
+    """Whether a value triggers the limit. One that should be a number and is not does, to be safe."""
     if value is None:
         return False
     if limit.comparison is Comparison.CONTAINS:

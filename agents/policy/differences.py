@@ -1,11 +1,11 @@
-"""What changes between two versions of a layer, in plain sentences."""
+"""Compares two versions of a layer's rules in plain sentences, and merges edits made at the same time."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from agents.policy.decisions import MODE_LABELS, limit_in_words
+from agents.policy.decisions import MODE_LABELS, PERIOD_LABELS, describe_limit
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Rules, ToolRule
 
 SETTING_LABELS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
@@ -15,7 +15,12 @@ LIST_LABELS = {
     "deny": "the deny list",
     "safe_bins": "safeBins",
 }
-PERIOD_LABELS = {"per_conversation": "conversation each day", "per_day": "day"}
+_TOOL_FIELD_LABELS = {
+    "mode": "the rule for {}",
+    "open_to_customers": "whether {} is open to customers",
+    "limits": "the limits on {}",
+    **{field: f"the calls of {{}} a {period}" for field, period in PERIOD_LABELS.items()},
+}
 
 
 class Kind(StrEnum):
@@ -31,14 +36,14 @@ class Difference:
 
 
 def differences(before: Rules, after: Rules) -> list[Difference]:
-    """The order of a list decides nothing, so a change of order is none."""
+    """List what changed between two versions. The order of a list decides nothing, so it is ignored."""
     found: list[Difference] = []
     for name in sorted({*before.tools, *after.tools}):
-        found += _of_tool(name, before.tools.get(name, ToolRule()), after.tools.get(name, ToolRule()))
+        found += _compare_tool(name, before.tools.get(name, ToolRule()), after.tools.get(name, ToolRule()))
     for field, label in SETTING_LABELS.items():
-        found += _of_setting(label, getattr(before, field), getattr(after, field))
+        found += _compare_setting(label, getattr(before, field), getattr(after, field))
     for field, label in LIST_LABELS.items():
-        found += _of_list(label, getattr(before, field), getattr(after, field))
+        found += _compare_list(label, getattr(before, field), getattr(after, field))
     if bool(before.allow) != bool(after.allow):
         effect = "now hides every tool that it leaves out" if after.allow else "is empty, so it hides nothing"
         found.append(Difference(Kind.CHANGED, f"The allow list {effect}."))
@@ -46,11 +51,11 @@ def differences(before: Rules, after: Rules) -> list[Difference]:
 
 
 def describe_limits(rule: ToolRule) -> list[str]:
-    """Such as "at most 3 calls a day"."""
+    """Return a phrase for each of a tool's limits, such as "at most 3 calls a day"."""
     counts = ((getattr(rule, field), period) for field, period in PERIOD_LABELS.items())
     return [
-        *map(limit_in_words, rule.limits),
-        *(_at_most(most, period) for most, period in counts if most is not None),
+        *map(describe_limit, rule.limits),
+        *(_format_count_limit(maximum, period) for maximum, period in counts if maximum is not None),
     ]
 
 
@@ -58,7 +63,7 @@ def describe_setting(value: str | bool) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
-def _of_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Difference]:
+def _compare_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Difference]:
     if before.mode is not after.mode:
         modes = f"from “{MODE_LABELS[before.mode]}” to “{MODE_LABELS[after.mode]}”"
         yield Difference(Kind.CHANGED, f"Changes {name} {modes}.")
@@ -73,7 +78,7 @@ def _of_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Differenc
         yield Difference(Kind.ADDED, f"Adds a limit to {name}: {limit}.")
 
 
-def _of_setting(label: str, before: str | bool | None, after: str | bool | None) -> Iterator[Difference]:
+def _compare_setting(label: str, before: str | bool | None, after: str | bool | None) -> Iterator[Difference]:
     old, new = (None if value is None else f"“{describe_setting(value)}”" for value in (before, after))
     if old == new:
         return
@@ -85,18 +90,18 @@ def _of_setting(label: str, before: str | bool | None, after: str | bool | None)
         yield Difference(Kind.CHANGED, f"Changes {label} from {old} to {new}.")
 
 
-def _of_list(
+def _compare_list(
     label: str, before: tuple[str, ...] | None, after: tuple[str, ...] | None
 ) -> Iterator[Difference]:
     if before is not None and after is not None:
         if added := _only_in(after, before):
-            yield Difference(Kind.ADDED, f"Adds {_listed(added)} to {label}.")
+            yield Difference(Kind.ADDED, f"Adds {_format_list(added)} to {label}.")
         if removed := _only_in(before, after):
-            yield Difference(Kind.REMOVED, f"Removes {_listed(removed)} from {label}.")
+            yield Difference(Kind.REMOVED, f"Removes {_format_list(removed)} from {label}.")
     elif after is not None:
-        yield Difference(Kind.ADDED, f"Sets {label} to {_listed(after)}.")
+        yield Difference(Kind.ADDED, f"Sets {label} to {_format_list(after)}.")
     elif before is not None:
-        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_listed(before)}.")
+        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_format_list(before)}.")
 
 
 def _only_in(these: Iterable[str], those: Iterable[str]) -> list[str]:
@@ -104,41 +109,34 @@ def _only_in(these: Iterable[str], those: Iterable[str]) -> list[str]:
     return [each for each in dict.fromkeys(these) if each not in others]
 
 
-def _listed(entries: Iterable[str]) -> str:
+def _format_list(entries: Iterable[str]) -> str:
     *first, last = [f"“{entry}”" for entry in entries] or ["an empty list"]
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def _at_most(most: int, period: str) -> str:
-    return f"at most {most:,} call{'s' * (most != 1)} a {period}"
-
-
-_TOOL_PARTS = {
-    "mode": "the rule for {}",
-    "open_to_customers": "whether {} is open to customers",
-    "limits": "the limits on {}",
-    **{field: f"the calls of {{}} a {period}" for field, period in PERIOD_LABELS.items()},
-}
+def _format_count_limit(maximum: int, period: str) -> str:
+    return f"at most {maximum:,} call{'s' * (maximum != 1)} a {period}"
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeResult:
     rules: Rules
     clashes: tuple[str, ...]
-    """What both changed, in ways that cannot both hold. There the draft stands."""
+    """Labels of the settings that both changed in conflicting ways. For those, the draft's value is kept."""
 
 
-def merge(base: Rules, draft: Rules, theirs: Rules) -> Merged:
+def merge(base: Rules, draft: Rules, theirs: Rules) -> MergeResult:
+    """Apply the changes from `base` to `draft` on top of `theirs`, which somebody published meanwhile."""
     clashes: list[str] = []
     versions = (base, draft, theirs)
 
-    def settle(label: str, field: str, owners: tuple[Rules | ToolRule, ...]) -> Any:
+    def merge_field(label: str, field: str, owners: tuple[Rules | ToolRule, ...]) -> Any:
         old, mine, other = (getattr(owner, field) for owner in owners)
         if mine == old:
             return other
         if other in (old, mine):
             return mine
-        if (joined := _joined(field, old, mine, other)) is not None:
+        if (joined := _merge_lists(field, old, mine, other)) is not None:
             return joined
         clashes.append(label)
         return mine
@@ -147,7 +145,10 @@ def merge(base: Rules, draft: Rules, theirs: Rules) -> Merged:
     for name in {**theirs.tools, **draft.tools}:
         rules = tuple(version.tools.get(name, ToolRule()) for version in versions)
         rule = ToolRule(
-            **{field: settle(label.format(name), field, rules) for field, label in _TOOL_PARTS.items()}
+            **{
+                field: merge_field(label.format(name), field, rules)
+                for field, label in _TOOL_FIELD_LABELS.items()
+            }
         )
         if rule != ToolRule():
             tools[name] = rule
@@ -155,13 +156,13 @@ def merge(base: Rules, draft: Rules, theirs: Rules) -> Merged:
         tools = draft.tools
         clashes.append("the rules for tools")
     settings = {
-        field: settle(label, field, versions) for field, label in (SETTING_LABELS | LIST_LABELS).items()
+        field: merge_field(label, field, versions) for field, label in (SETTING_LABELS | LIST_LABELS).items()
     }
-    return Merged(Rules(tools=tools, **settings), tuple(clashes))
+    return MergeResult(Rules(tools=tools, **settings), tuple(clashes))
 
 
-def _joined(field: str, old: Any, mine: Any, other: Any) -> tuple[Any, ...] | None:
-    """Their list, less what the draft removed and with what it added, where that keeps the sense of both."""
+def _merge_lists(field: str, old: Any, mine: Any, other: Any) -> tuple[Any, ...] | None:
+    """Apply the draft's removals and additions to the other list. Returns None if that is a conflict."""
     if not all(isinstance(each, tuple) for each in (old, mine, other)):
         return None
     kept = [entry for entry in other if entry in mine or entry not in old]

@@ -1,4 +1,4 @@
-"""A layer of rules, and how a shop's and an agent's layers combine."""
+"""The rules of one layer (a shop's or an agent's), and the policy that the two layers make together."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 MAX_ENTRIES = 500
 MAX_LIMITS = 20
-DEFAULT_SAFE_BINS = ("cut", "uniq", "head", "tail", "tr", "wc")  # OpenClaw's.
+DEFAULT_SAFE_BINS = ("cut", "uniq", "head", "tail", "tr", "wc")  # As in OpenClaw.
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Entries = Annotated[tuple[Entry, ...], Field(max_length=MAX_ENTRIES)]
@@ -25,7 +25,7 @@ class Profile(StrEnum):
 
 
 class ExecMode(StrEnum):
-    """What becomes of a program that `safe_bins` does not list."""
+    """What happens to a command whose program `safe_bins` does not list."""
 
     DENY = "deny"  # Nothing runs, listed or not.
     ALLOWLIST = "allowlist"  # It is refused.
@@ -35,6 +35,8 @@ class ExecMode(StrEnum):
 
 
 class Mode(StrEnum):
+    """What happens to a call, from the mildest to the strictest."""
+
     ALLOW = "allow"
     ASK_CUSTOMER = "ask_customer"
     ASK_STAFF = "ask_staff"
@@ -48,7 +50,7 @@ class Comparison(StrEnum):
 
 
 class Limit(BaseModel, frozen=True):
-    """Such as: ask staff when the total is above 2,000,000."""
+    """A rule that applies to some argument values only, such as "ask staff above a total of 2,000,000"."""
 
     argument: Entry
     comparison: Comparison
@@ -56,7 +58,7 @@ class Limit(BaseModel, frozen=True):
     then: Mode
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> "Limit":
+    def _validate(self) -> "Limit":
         if self.then is Mode.ALLOW:
             raise ValueError("a limit asks or denies")
         if self.comparison is not Comparison.CONTAINS and not re.fullmatch(r"-?\d+(\.\d+)?", self.value):
@@ -65,18 +67,18 @@ class Limit(BaseModel, frozen=True):
 
 
 class ToolRule(BaseModel, frozen=True):
-    """What Keepword adds to OpenClaw's vocabulary, for one tool."""
+    """Approvals and limits for one tool. These are Keepword's own: openclaw.json cannot hold them."""
 
     mode: Mode = Mode.ALLOW
     open_to_customers: bool = False
-    """For a tool that is otherwise only for staff."""
+    """Lets customers use a tool that is otherwise only for staff."""
     limits: Annotated[tuple[Limit, ...], Field(max_length=MAX_LIMITS)] = ()
     per_conversation: Count | None = None
     per_day: Count | None = None
 
 
 class Rules(BaseModel, frozen=True):
-    """None means "not set here"; an empty list is set."""
+    """One layer of a policy. None means "not set in this layer", while an empty list is a setting."""
 
     profile: Profile | None = None
     allow: Entries = ()
@@ -86,12 +88,15 @@ class Rules(BaseModel, frozen=True):
     safe_bins: Entries | None = None
     exec_mode: ExecMode | None = None
     tools: Annotated[dict[Entry, ToolRule], Field(max_length=MAX_ENTRIES)] = {}
-    """By canonical name."""
+    """Each tool's own rule, by the tool's canonical name."""
 
 
 @dataclass(frozen=True)
 class Policy:
-    """The shop's `allow`, `deny` and tool rules always bind. Its other settings are the agent's defaults."""
+    """A shop's rules and an agent's together.
+
+    The shop's `allow`, `deny` and tool rules always bind. Its other settings are the agent's defaults.
+    """
 
     shop: Rules = field(default_factory=Rules)
     agent: Rules = field(default_factory=Rules)
@@ -102,27 +107,27 @@ class Policy:
 
     @property
     def profile(self) -> Profile | None:
-        return _nearest(self.agent.profile, self.shop.profile, None)
+        return _first_set(self.agent.profile, self.shop.profile, None)
 
     @property
     def also_allow(self) -> tuple[str, ...]:
-        return _nearest(self.agent.also_allow, self.shop.also_allow, ())
+        return _first_set(self.agent.also_allow, self.shop.also_allow, ())
 
     @property
     def workspace_only(self) -> bool:
-        return _nearest(self.agent.workspace_only, self.shop.workspace_only, False)
+        return _first_set(self.agent.workspace_only, self.shop.workspace_only, False)
 
     @property
     def safe_bins(self) -> tuple[str, ...]:
-        return _nearest(self.agent.safe_bins, self.shop.safe_bins, DEFAULT_SAFE_BINS)
+        return _first_set(self.agent.safe_bins, self.shop.safe_bins, DEFAULT_SAFE_BINS)
 
     @property
     def exec_mode(self) -> ExecMode:
-        """OpenClaw's default runs anything. Ours does not, and a shop's denial wins here too."""
+        """The mode in force. A shop's `deny` always wins, and the default is stricter than OpenClaw's."""
         if self.shop.exec_mode is ExecMode.DENY:
             return ExecMode.DENY
-        return _nearest(self.agent.exec_mode, self.shop.exec_mode, ExecMode.ALLOWLIST)
+        return _first_set(self.agent.exec_mode, self.shop.exec_mode, ExecMode.ALLOWLIST)
 
 
-def _nearest(agents: Value | None, shops: Value | None, default: Value) -> Value:
-    return agents if agents is not None else shops if shops is not None else default
+def _first_set(agent: Value | None, shop: Value | None, default: Value) -> Value:
+    return agent if agent is not None else shop if shop is not None else default

@@ -1,4 +1,4 @@
-"""The names that rules are written in: OpenClaw's tools, groups and profiles, with Keepword's among them."""
+"""The names of tools, groups, plugins and profiles that rules can use: OpenClaw's, and Keepword's own."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -19,7 +19,7 @@ ALIASES = {
 }
 REMINDER_TOOLS = ("create_scheduled_task", "list_scheduled_tasks", "cancel_scheduled_task")
 OPENCLAW_NAMES = {"image": "view_image", **dict.fromkeys(REMINDER_TOOLS, "automations")}
-"""What OpenClaw calls these tools of ours. A rule that matches that name covers the tool."""
+"""OpenClaw's names for these tools of ours. A rule that matches that name covers the tool."""
 
 
 def _names(text: str) -> frozenset[str]:
@@ -74,24 +74,24 @@ PROFILES = {
 
 KNOWN_TOOLS = CORE_TOOLS.union(_PLUGIN_OF)
 KNOWN_ENTRIES = tuple(sorted({*KNOWN_TOOLS, *ALIASES, *GROUPS, ALL_PLUGINS, *PLUGINS}))
-"""Everything that a rule can name, for completion. An MCP server's tools come on top."""
+"""Everything that a rule can name, except MCP servers' tools. The editor offers these as completions."""
 
 
 @lru_cache(maxsize=4096)
 def canonical_name(name: str) -> str:
-    """The one spelling of a tool's name, in a rule or in a call."""
+    """Return a tool's name in lower case with any alias resolved, so that rules and calls compare."""
     name = name.strip().lower()
     return ALIASES.get(name, name)
 
 
 def plugin_of(name: str) -> str | None:
-    """The plugin that a name belongs to, for callers that do not know. Core tools belong to none."""
+    """Return the plugin that a tool belongs to, judged by its name, or None for a core tool."""
     name = canonical_name(name)
     return MCP_PLUGIN if "__" in name else _PLUGIN_OF.get(name)
 
 
-def suggestion(typed: str, known: Iterable[str]) -> str:
-    """A sentence to append, with its leading space, that offers the nearest known word, if one is near."""
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """Return " Did you mean “x”?" for the nearest known word, or an empty string if none is near."""
     spellings = {word.lower(): word for word in known}
     nearest = get_close_matches(typed.lower()[:100], spellings, n=1, cutoff=0.72)
     return f" Did you mean “{spellings[nearest[0]]}”?" if nearest else ""

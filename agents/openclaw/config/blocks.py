@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.openclaw.config import keys
 from agents.openclaw.config.sections import Section
-from agents.policy.advice import unmatched
+from agents.policy.advice import unknown_entry_warning
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
 from agents.policy.tool_names import MCP_PLUGIN, PLUGINS
 from agents.policy.visibility import covers
@@ -53,7 +53,7 @@ def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
     for entry in entries or ():
         if tools.report.is_full:
             break
-        sentence = _namesakes(entry, entries or ()) if "__" in entry else unmatched(entry, ())
+        sentence = _namesakes(entry, entries or ()) if "__" in entry else unknown_entry_warning(entry, ())
         if sentence:
             tools.note(key, sentence)
     return entries

@@ -10,7 +10,7 @@ from agents.openclaw.config.sections import MAX_LENGTH, Finding, Report, Section
 from agents.openclaw.config.servers import Server, read_servers
 from agents.openclaw.config.syntax import SPACE, Node, Source, line_of, parse
 from agents.policy.rules import Policy
-from agents.policy.tool_names import suggestion
+from agents.policy.tool_names import did_you_mean
 from console.errors import Refusal
 
 MAX_BYTES = 2**20
@@ -54,7 +54,9 @@ class Config:
             return Policy(self.shop.rules)
         ids = [agent.id for agent in self.agents]
         known = ", ".join(ids[:20]) or "none"
-        raise Refusal(f"The file has no agent “{agent_id}”. Its agents: {known}.{suggestion(agent_id, ids)}")
+        raise Refusal(
+            f"The file has no agent “{agent_id}”. Its agents: {known}.{did_you_mean(agent_id, ids)}"
+        )
 
 
 def read_config(data: bytes) -> Config:

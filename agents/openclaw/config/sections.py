@@ -8,7 +8,7 @@ from typing import NoReturn
 from agents.openclaw.config.keys import INCLUDE, Keys
 from agents.openclaw.config.syntax import Node, line_of
 from agents.policy.rules import MAX_ENTRIES
-from agents.policy.tool_names import suggestion
+from agents.policy.tool_names import did_you_mean
 from console.errors import Refusal
 
 MAX_FINDINGS = 100
@@ -97,7 +97,7 @@ class Section:
             elif key in keys.unapplied:
                 self.note(key, "Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
             elif key not in keys.read and key != INCLUDE and not self.report.is_full:
-                hint = suggestion(key, sorted(keys.read | keys.unapplied | keys.unused))
+                hint = did_you_mean(key, sorted(keys.read | keys.unapplied | keys.unused))
                 self.note(key, f"Unknown key. It is kept, and has no effect.{hint}")
         return self
 
@@ -139,7 +139,7 @@ class Section:
     def choice(self, key: str, choices: Collection[str]) -> str | None:
         text = self.text(key)
         if text is not None and text.lower() not in choices:
-            hint = " Variables are never expanded." if "${" in text else suggestion(text, choices)
+            hint = " Variables are never expanded." if "${" in text else did_you_mean(text, choices)
             self.refuse(key, f"must be one of {', '.join(choices)}.{hint}")
         return text and text.lower()
 

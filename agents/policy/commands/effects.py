@@ -1,4 +1,4 @@
-"""What a program would do with its arguments, whatever the policy."""
+"""The things that a program can do with its arguments, described apart from any policy."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from agents.policy.commands.verdicts import Rule
 
+# Common reasons for a `Concern`. Each ends a sentence about the command.
 CHANGES = "makes changes"
 DELETES = "deletes files"
 INLINE = "runs inline code"
@@ -23,32 +24,41 @@ class Access(Enum):
 
 
 @dataclass(frozen=True)
-class Touches:
+class UsesPath:
+    """The program reads, writes, erases or enters a path."""
+
     path: str
     access: Access = Access.READ
 
 
 @dataclass(frozen=True)
-class Starts:
+class StartsProgram:
+    """The program starts another one."""
+
     argv: Sequence[str]
     is_package: bool = False
-    """Then it is part of what started it, and safeBins need not list it."""
+    """Whether it counts as part of what started it, as with `npx`, so that safeBins need not list it."""
     takes_input: bool = False
-    """Then more arguments come from the pipe."""
+    """Whether more arguments come from the pipe, as with `xargs`."""
 
 
 @dataclass(frozen=True)
-class Runs:
+class RunsScript:
+    """The program hands text to a shell."""
+
     script: str | None
-    """Shell text, or None for whatever comes from the pipe."""
+    """None stands for whatever comes from the pipe."""
 
 
 @dataclass(frozen=True)
 class Concern:
+    """The program does something that needs confirmation or is denied. `predicate` says what."""
+
     predicate: str
     rule: Rule = Rule.RISK
     """A risk needs confirmation. Any other rule denies."""
 
 
-Effect = Touches | Starts | Runs | Concern
-Reader = Callable[[Sequence[str]], Iterable[Effect]]
+Effect = UsesPath | StartsProgram | RunsScript | Concern
+Analyser = Callable[[Sequence[str]], Iterable[Effect]]
+"""Takes a program's arguments, and yields what the program would do with them."""

@@ -1,4 +1,4 @@
-"""Holds every effect of a command against the policy. The strictest finding decides."""
+"""Judges a command: parses it, lists its programs' effects, and checks each effect against the policy."""
 
 import posixpath
 import re
@@ -8,8 +8,8 @@ from functools import cached_property
 
 from agents.base.container_paths import WORKSPACE
 from agents.policy.commands import grammar, paths, programs
-from agents.policy.commands.effects import OVERWRITES, Access, Concern, Runs, Starts, Touches
-from agents.policy.commands.verdicts import Judgement, Rule, Unreadable, Verdict
+from agents.policy.commands.effects import OVERWRITES, Access, Concern, RunsScript, StartsProgram, UsesPath
+from agents.policy.commands.verdicts import Judgement, Rule, UnreadableCommand, Verdict
 from agents.policy.rules import ExecMode, Policy
 
 MAX_LENGTH = 20_000
@@ -31,7 +31,7 @@ _UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
 
 
 def judge_command(command: str, policy: Policy, folder: str = WORKSPACE) -> Judgement:
-    """`folder` is where the command would start."""
+    """Return the strictest finding about a command that would start in `folder`."""
     if policy.exec_mode is ExecMode.DENY:
         return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
     if len(command) > MAX_LENGTH:
@@ -41,9 +41,9 @@ def judge_command(command: str, policy: Policy, folder: str = WORKSPACE) -> Judg
         commands = grammar.parse(command)
         if not commands:
             return _denied(Rule.INVALID, "", "is empty")
-        for finding in _Walk(policy, {folder}).commands(commands, depth=0):
+        for finding in _Checker(policy, {folder}).check_commands(commands, depth=0):
             findings.append(finding)
-    except Unreadable as unreadable:
+    except UnreadableCommand as unreadable:
         findings.append(unreadable.judgement)
     strictest = max(findings, key=lambda finding: finding.strictness)
     if strictest.verdict is Verdict.DENY:
@@ -56,89 +56,98 @@ def _denied(rule: Rule, part: str, predicate: str) -> Judgement:
 
 
 @dataclass
-class _Walk:
+class _Checker:
+    """Walks through a script, and the scripts nested in it, yielding a judgement for each finding."""
+
     policy: Policy
     folders: set[str]
-    """Wherever the shell may be by now. A `cd` can fail, so none is ever dropped."""
-    words: int = 0
+    """Every folder that the shell may be in by now. A `cd` can fail, so none is ever dropped."""
+    word_count: int = 0
 
     @cached_property
-    def listed(self) -> set[str]:
-        """`Git` lists `git`, as `Read` names `read`. A path, like a command, is taken as written."""
+    def listed_programs(self) -> set[str]:
+        """The entries of safeBins. A name also counts in lower case; a path only as written."""
         entries = self.policy.safe_bins
         return {*entries, *(entry.lower() for entry in entries if "/" not in entry)}
 
-    def commands(self, commands: list[grammar.Command], depth: int) -> Iterator[Judgement]:
+    def check_commands(self, commands: list[grammar.Command], depth: int) -> Iterator[Judgement]:
         printed = ""
         for command in commands:
             argv = [word.text for word in command.words]
             if not argv and not command.redirects:
                 yield _denied(Rule.SYNTAX, command.assignments[0], "sets a variable for later commands")
-            yield from self.assignments(command.assignments)
+            yield from self.check_assignments(command.assignments)
             for redirect in command.redirects:
                 if not redirect.is_merge:
                     access = Access.WRITE if ">" in redirect.operator else Access.READ
                     target = redirect.target.text
-                    yield from self.path(target, access, f"{redirect.operator} {target}")
+                    yield from self.check_path(target, access, f"{redirect.operator} {target}")
             for word in command.words[1:]:
                 if word.is_glob:
-                    yield from self.path(word.text, Access.READ, word.text)
+                    yield from self.check_path(word.text, Access.READ, word.text)
             if argv and argv != [":"]:
-                yield from self.program(Starts(argv), printed if command.joiner == "|" else "", depth)
-            printed = programs.printed_by(argv)
+                yield from self.check_program(
+                    StartsProgram(argv), printed if command.joiner == "|" else "", depth
+                )
+            printed = programs.known_output(argv)
 
-    def assignments(self, assignments: Sequence[str]) -> Iterator[Judgement]:
+    def check_assignments(self, assignments: Sequence[str]) -> Iterator[Judgement]:
         for assignment in assignments:
             if not _HARMLESS_ASSIGNMENT.fullmatch(assignment):
                 yield _denied(Rule.SYNTAX, assignment, "sets a variable that could change what runs")
 
-    def program(self, start: Starts, piped: str, depth: int) -> Iterator[Judgement]:
+    def check_program(self, start: StartsProgram, piped: str, depth: int) -> Iterator[Judgement]:
+        """Check one program and its effects. `piped` is its input, where the script shows that."""
         argv = [*start.argv, *(piped.split() if start.takes_input else ())]
-        self.count(len(argv))
+        self.count_words(len(argv))
         if depth > MAX_DEPTH:
-            raise Unreadable(Rule.INVALID, " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep")
+            raise UnreadableCommand(
+                Rule.INVALID, " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep"
+            )
         while argv and grammar.ASSIGNMENT.match(argv[0]):  # As `env` and `sudo` take them.
-            yield from self.assignments([argv.pop(0)])
+            yield from self.check_assignments([argv.pop(0)])
             if not depth:
                 yield _denied(Rule.SYNTAX, start.argv[0], "is an assignment whose name is quoted")
         if not argv:
             return
-        yield from self.name(argv[0], start.is_package)
+        yield from self.check_name(argv[0], start.is_package)
         part = " ".join(argv)
-        for effect in programs.effects(argv):
+        for effect in programs.effects_of(argv):
             match effect:
                 case Concern(predicate, rule):
                     verdict = Verdict.CONFIRM if rule is Rule.RISK else Verdict.DENY
                     yield Judgement.of(verdict, rule, part, predicate)
-                case Touches(argument, access):
-                    for path in sorted(paths.named_in(argument)):
-                        yield from self.path(path, access, part)
-                case Starts():
-                    yield from self.program(effect, piped, depth + 1)
-                case Runs(script):
+                case UsesPath(argument, access):
+                    for path in sorted(paths.paths_in(argument)):
+                        yield from self.check_path(path, access, part)
+                case StartsProgram():
+                    yield from self.check_program(effect, piped, depth + 1)
+                case RunsScript(script):
                     text = piped if script is None else script
-                    self.count(len(text) // 20)  # One long word can be read many times over.
-                    yield from self.commands(grammar.parse(text), depth + 1)
+                    self.count_words(len(text) // 20)  # One long word can be read many times over.
+                    yield from self.check_commands(grammar.parse(text), depth + 1)
 
-    def count(self, words: int) -> None:
-        self.words += words
-        if self.words > grammar.MAX_WORDS:
+    def count_words(self, words: int) -> None:
+        self.word_count += words
+        if self.word_count > grammar.MAX_WORDS:
             raise grammar.too_many_words()
 
-    def name(self, program: str, is_package: bool) -> Iterator[Judgement]:
+    def check_name(self, program: str, is_package: bool) -> Iterator[Judgement]:
+        """Check that the program is plainly named, and that safeBins or the exec mode permits it."""
         if _UNCLEAR_PROGRAM.search(program):
             yield _denied(Rule.SYNTAX, program, "does not plainly name a program")
         folder, name = posixpath.split(program)
         is_installed = folder in paths.BIN_FOLDERS
-        if program in self.listed or (is_installed and name in self.listed):
+        if program in self.listed_programs or (is_installed and name in self.listed_programs):
             return
         if not is_package:
             verdict, rule, predicate = _UNLISTED[self.policy.exec_mode]
             yield Judgement.of(verdict, rule, program, predicate)
         if not is_installed:
-            yield from self.path(program, Access.READ, program)
+            yield from self.check_path(program, Access.READ, program)
 
-    def path(self, path: str, access: Access, part: str) -> Iterator[Judgement]:
+    def check_path(self, path: str, access: Access, part: str) -> Iterator[Judgement]:
+        """Check one use of a path. `part` is the piece of the command that a finding quotes."""
         places = {paths.resolve(path, folder) for folder in self.folders}
         only_reads = access in (Access.READ, Access.ENTER)
         confined = (place for place in places if not (only_reads and paths.is_in_skills(place)))
@@ -153,4 +162,6 @@ class _Walk:
         if access is Access.ENTER:
             self.folders |= places
             if len(self.folders) > MAX_FOLDERS:
-                raise Unreadable(Rule.INVALID, part, "is one change of folder too many, so split the command")
+                raise UnreadableCommand(
+                    Rule.INVALID, part, "is one change of folder too many, so split the command"
+                )

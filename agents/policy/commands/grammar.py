@@ -1,4 +1,4 @@
-"""The part of the POSIX shell grammar that can be judged: lists and pipelines of simple commands.
+"""Parses the part of the POSIX shell grammar that can be judged: lists and pipelines of simple commands.
 
     script  := command (("|" | "&&" | "||" | ";" | newline) command)*
     command := (assignment | redirect)* (word | redirect)*
@@ -12,14 +12,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agents.policy.commands.verdicts import Rule, Unreadable
+from agents.policy.commands.verdicts import Rule, UnreadableCommand
 from agents.policy.commands.words import Token, Word, expand, read_token
 
 MAX_WORDS = 5_000
 ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
 
-# Controls other than tab and newline, and what hides or reorders text for whoever approves it.
-_ODD = re.compile(
+# Control characters except tab and newline, and those that hide or reorder text for whoever approves it.
+_INVISIBLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     r"\ud800-\udfff\U000e0000-\U000e007f]"
 )
@@ -41,18 +41,19 @@ _BUILT_IN = {"echo": "/bin/echo", "printf": "/usr/bin/printf", "test": "/usr/bin
 @dataclass(frozen=True)
 class Redirect:
     operator: str
-    """With its stream, if one was named: `2>>`."""
+    """The operator, with its stream if one was named: `2>>`."""
     target: Word
 
     @property
     def is_merge(self) -> bool:
+        """Whether it joins or closes a stream, as `2>&1` does, and so names no file."""
         return self.operator.endswith("&")
 
 
 @dataclass
 class Command:
     joiner: str = ""
-    """What stands between the command before and this one."""
+    """The operator between the previous command and this one, such as `|`."""
     assignments: list[str] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
     redirects: list[Redirect] = field(default_factory=list)
@@ -62,8 +63,11 @@ class Command:
 
 
 def parse(source: str) -> list[Command]:
-    if odd := _ODD.search(source):
-        raise Unreadable(Rule.INVALID, odd[0], "is a control or invisible character, so remove it")
+    """Split a script into simple commands. Raises `UnreadableCommand` on any other syntax."""
+    if invisible := _INVISIBLE.search(source):
+        raise UnreadableCommand(
+            Rule.INVALID, invisible[0], "is a control or invisible character, so remove it"
+        )
     commands, words = [Command()], 0
     tokens = _tokens(source)
     for token in tokens:
@@ -77,20 +81,20 @@ def parse(source: str) -> list[Command]:
                 command.redirects.append(_ERRORS_TO_OUTPUT)
             commands.append(Command({"|&": "|", "\n": ";"}.get(token, token)))
         elif token != "\n":
-            raise Unreadable(Rule.INVALID, token, "has no command before it")
+            raise UnreadableCommand(Rule.INVALID, token, "has no command before it")
         if words > MAX_WORDS:
             raise too_many_words()
     if not commands[-1] and (joiner := commands.pop().joiner) not in ("", ";"):
-        raise Unreadable(Rule.INVALID, joiner, "has no command after it")
+        raise UnreadableCommand(Rule.INVALID, joiner, "has no command after it")
     return commands
 
 
-def too_many_words() -> Unreadable:
-    return Unreadable(Rule.INVALID, "", f"comes to more than {MAX_WORDS:,} words, so split it")
+def too_many_words() -> UnreadableCommand:
+    return UnreadableCommand(Rule.INVALID, "", f"comes to more than {MAX_WORDS:,} words, so split it")
 
 
 def _tokens(source: str) -> Iterator[Token | str]:
-    """Words, and operators as plain strings."""
+    """Yield each word as a `Token`, and each operator as a string."""
     at, starts_command = 0, True
     while (blank := _BLANK.match(source, at)) and (at := blank.end()) < len(source):
         if starts_command:
@@ -99,7 +103,7 @@ def _tokens(source: str) -> Iterator[Token | str]:
         if operator := _OPERATOR.match(source, at):
             token, at = operator[0], operator.end()
             if token in _REFUSED:
-                raise Unreadable(Rule.SYNTAX, token, _REFUSED[token])
+                raise UnreadableCommand(Rule.SYNTAX, token, _REFUSED[token])
         else:
             token, at = read_token(source, at)
         starts_command = token in _JOINERS
@@ -111,17 +115,18 @@ def _refuse_function(source: str, at: int) -> None:
         return
     name, body = function[1] or function[2], "".join(source[function.end() :].split())
     if f"{name}|{name}" in body or f"{name}&{name}" in body:
-        raise Unreadable(Rule.HARD_BLOCK, source[at:], "is a fork bomb")
-    raise Unreadable(Rule.SYNTAX, function[0], "defines a function, so send plain commands")
+        raise UnreadableCommand(Rule.HARD_BLOCK, source[at:], "is a fork bomb")
+    raise UnreadableCommand(Rule.SYNTAX, function[0], "defines a function, so send plain commands")
 
 
 def _add_word(command: Command, token: Token) -> int:
+    """Add a token to the command, and return how many words it expanded to."""
     if not command.words and ASSIGNMENT.match(token.bare):
         command.assignments.append(token.text)
         return 1
     words = expand(token)
     if not command.words and len(words) != 1:
-        raise Unreadable(Rule.SYNTAX, token.text, "hides the program in braces, so write it out")
+        raise UnreadableCommand(Rule.SYNTAX, token.text, "hides the program in braces, so write it out")
     command.words += words
     return len(words)
 
@@ -131,7 +136,7 @@ _ERRORS_TO_OUTPUT = Redirect("2>&", Word("1", "1"))
 
 def _redirects(operator: str, token: Token | str) -> list[Redirect]:
     if not isinstance(token, Token):
-        raise Unreadable(Rule.INVALID, operator, "has no file after it")
+        raise UnreadableCommand(Rule.INVALID, operator, "has no file after it")
     part, targets = operator + token.text, expand(token)
     if operator.endswith("&") and re.fullmatch(r"[0-9-]", token.text) and len(operator) <= 3:
         return [Redirect(operator, Word(token.text, token.text))]
@@ -141,14 +146,16 @@ def _redirects(operator: str, token: Token | str) -> list[Redirect]:
         or re.match(r"\d\d|\d?<&|\d>&|>&\d+\Z", part)
         or token.text.startswith(("/dev/tcp/", "/dev/udp/"))
     ):
-        raise Unreadable(Rule.SYNTAX, part, "means different things to different shells, so name one file")
+        raise UnreadableCommand(
+            Rule.SYNTAX, part, "means different things to different shells, so name one file"
+        )
     if "&" in operator:
         return [Redirect(operator.strip("&"), targets[0]), _ERRORS_TO_OUTPUT]
     return [Redirect(operator.rstrip("|"), targets[0])]
 
 
 def write(commands: list[Command]) -> str:
-    """The commands again, with nothing left for a shell to interpret but operators, wildcards and `~`."""
+    """Write commands as a script in which a shell interprets only operators, wildcards and `~`."""
     return " ".join(part for command in commands for part in _parts(command) if part)
 
 

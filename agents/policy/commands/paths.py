@@ -1,4 +1,4 @@
-"""Where a path leads, judged from its text alone."""
+"""Works out where a path leads from its text alone, without looking at any file system."""
 
 import posixpath
 import re
@@ -16,18 +16,18 @@ _SYSTEM_FOLDERS = (
     *("/srv", "/sys", "/usr", "/usr/lib", "/usr/local", "/usr/share", "/var", "/var/lib"),
 )
 _SYSTEM_NAMES = [folder.rstrip("/").split("/") for folder in _SYSTEM_FOLDERS]
-_LONGEST_PATTERN = 400  # Longer than any live wildcard; fnmatch is slow on long text.
+_LONGEST_PATTERN = 400  # Longer than any wildcard that `words.py` accepts; fnmatch is slow on long text.
 _DEVICE = re.compile(
     r"/dev/(?!(null|zero|full|u?random|tty|std(in|out|err)|(fd|pts|shm)/.*)\Z).+|/proc/sysrq-trigger",
     re.DOTALL,
 )
 _HOME = re.compile(r"~([\w+-]*)(?=/|\Z)")
-_OWN_ROOT = re.compile(r"\A/proc/[^/]+/root(?=/|\Z)")
+_PROC_ROOT = re.compile(r"\A/proc/[^/]+/root(?=/|\Z)")
 _FILE_URL = re.compile(r"(?:git\+)?file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
 
 
-def named_in(argument: str) -> set[str]:
-    """The paths that a program might find in an argument: `x`, `key=x`, `@x` or `file://x`."""
+def paths_in(argument: str) -> set[str]:
+    """Return the paths that a program might read from an argument: `x`, `key=x`, `@x` or `file://x`."""
     value = re.sub(r"\A([\w.-]+=)?@?", "", argument)
     url = _FILE_URL.match(value)
     return {argument, unquote(url[1]) if url else value}
@@ -40,12 +40,14 @@ def expand_home(path: str) -> str:
 
 
 def resolve(path: str, folder: str) -> str:
+    """Return the absolute, normalised form of a path that is used from `folder`."""
     # normpath keeps two leading slashes.
     absolute = "/" + posixpath.normpath(posixpath.join(folder, expand_home(path))).lstrip("/")
-    return _OWN_ROOT.sub("", absolute) or "/"
+    return _PROC_ROOT.sub("", absolute) or "/"
 
 
 def is_in_workspace(absolute: str) -> bool:
+    """Whether a path is inside the workspace, or is a standard stream such as /dev/null."""
     return f"{absolute}/".startswith(f"{WORKSPACE}/") or bool(STREAM.fullmatch(absolute))
 
 
@@ -58,7 +60,7 @@ def is_device(absolute: str) -> bool:
 
 
 def is_system_folder(absolute: str) -> bool:
-    """Also true of a wildcard that matches one, or everything in one."""
+    """Whether a path is a system folder, or a wildcard that matches one or everything in one."""
     names = absolute.rstrip("/").split("/")
     while len(names) > 1 and re.fullmatch(r"[*?]+|\.\[!\.\]\*", names[-1]):
         names.pop()

@@ -1,4 +1,4 @@
-"""A program's options and operands as data, and how arguments are read against them."""
+"""Describes a program's options and operands as data, and derives a command's effects from that."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,27 +10,29 @@ from agents.policy.commands.effects import (
     INLINE,
     STARTS,
     Access,
+    Analyser,
     Concern,
     Effect,
-    Reader,
-    Runs,
-    Starts,
-    Touches,
+    RunsScript,
+    StartsProgram,
+    UsesPath,
 )
 from agents.policy.commands.verdicts import Rule
 
 _STANDARD_INPUT = re.compile(r"-|/dev/stdin|/(dev|proc/self)/fd/\d+")
 _FORK_LOOP = re.compile(r"\bfork\W{0,4}while\b|\b(while\W{1,3}(True|1)|loop)\W{1,20}(os\.)?fork\b")
-_TAKE_THE_REST = ("command", "script", "package", "program")
+_REMAINDER_ROLES = ("command", "script", "package", "program")
 
 
-def by_name(table: Mapping[str, Reader]) -> dict[str, Reader]:
-    """Tables give several names to an entry by putting spaces between them."""
+def by_name(table: Mapping[str, Analyser]) -> dict[str, Analyser]:
+    """Expand a table whose keys hold several names, separated by spaces, into one entry for each name."""
     return {name: reader for names, reader in table.items() for name in names.split()}
 
 
 @dataclass
 class Arguments:
+    """A command line split into options and operands. The methods take names separated by spaces."""
+
     options: list[tuple[str, str | None]] = field(default_factory=list)
     operands: list[str] = field(default_factory=list)
 
@@ -43,8 +45,9 @@ class Arguments:
 
 @dataclass(frozen=True)
 class Usage:
-    """Options are named with spaces between. Whatever is not described is taken for a path that is read.
+    """A description of a program's command line. Calling it with arguments yields their effects.
 
+    Each field lists options, separated by spaces. Whatever is not described is taken for a path that is read.
     `--x=` takes a value only when it is attached, and `--x:` takes a name before its value.
     """
 
@@ -53,9 +56,11 @@ class Usage:
     read: str = ""
     write: str = ""
     enter: str = ""
+    """Options whose value is a path that is read, one that is written, and a folder that is entered."""
     run: str = ""
     """Options whose value is a shell command."""
     code: str = ""
+    """Options whose value is inline code."""
     flags: str = ""
     """Options without a value, `*` allowed. Needed only before a command, a script or a subcommand."""
     risky: Mapping[str, str] = field(default_factory=dict)
@@ -63,14 +68,14 @@ class Usage:
     risk: str = ""
     """Why the program itself needs confirmation, when no subcommand follows."""
     unless: str = ""
-    """Flags with which it only reads."""
+    """Flags that make the program only read, which lifts `risk`."""
     operands: str = "read"
-    """A role for each, the last repeating: text, read, write or enter; or, for all the rest,
-    command, script (shell text), package (a command that need not be listed) or program (a source file)."""
+    """The role of each operand, the last one repeating: text, read, write or enter. These take all the rest:
+    command, script (shell text), package (a command that need not be listed) and program (a source file)."""
     instead: str = ""
-    """Options that stand in for the first operand."""
-    subcommands: Mapping[str, Reader] = field(default_factory=dict)
-    """`*` is any other."""
+    """Options that replace the first operand, as `-e` replaces grep's pattern."""
+    subcommands: Mapping[str, Analyser] = field(default_factory=dict)
+    """The analyser of each subcommand. The key `*` stands for any other."""
 
     def __call__(self, argv: Sequence[str]) -> Iterator[Effect]:
         return self.effects(self.split(argv))
@@ -82,9 +87,11 @@ class Usage:
                 arguments.operands += rest
             elif word.startswith("--"):
                 name, equals, value = word.partition("=")
-                arguments.options.append(self._option(self._in_full(name), value if equals else None, rest))
+                arguments.options.append(
+                    self._take_value(self._expand_abbreviation(name), value if equals else None, rest)
+                )
             elif word.startswith("-") and word != "-":
-                arguments.options += self._cluster(word, rest)
+                arguments.options += self._split_short_options(word, rest)
             else:
                 arguments.operands += [word, *rest] if self._options_come_first else [word]
         return arguments
@@ -97,8 +104,8 @@ class Usage:
             if name in self._risks:
                 yield Concern(self._risks[name])
             if value is not None:
-                yield from _as(self._roles.get(name, "read"), value)
-            elif self._options_come_first and arguments.operands and not self._knows(name):
+                yield from _value_effects(self._roles.get(name, "read"), value)
+            elif self._options_come_first and arguments.operands and not self._is_known(name):
                 # It may take the next word as its value, and then another word is the command.
                 rule = Rule.SYNTAX if self.operands.endswith(("command", "script")) else Rule.RISK
                 yield Concern(f"has an option that is not known, {name[:40]!a}", rule)
@@ -107,44 +114,48 @@ class Usage:
             if rest != ["--help"]:
                 yield from self._subcommands.get(name, self._subcommands["*"])(rest)
         else:
-            yield from self._operands(arguments, only_reads)
+            yield from self._operand_effects(arguments, only_reads)
 
-    def _operands(self, arguments: Arguments, only_reads: bool) -> Iterator[Effect]:
+    def _operand_effects(self, arguments: Arguments, only_reads: bool) -> Iterator[Effect]:
         roles = self.operands.split()
         if arguments.has(self.instead):
             roles = roles[1:] or ["read"]
         if roles == ["program"] and not arguments.operands and not only_reads:
-            yield from _rest_as("program", ["-"])
+            yield from _remainder_effects("program", ["-"])
         for index, operand in enumerate(arguments.operands):
             role = roles[min(index, len(roles) - 1)]
-            if role in _TAKE_THE_REST:
-                yield from _rest_as(role, arguments.operands[index:])
+            if role in _REMAINDER_ROLES:
+                yield from _remainder_effects(role, arguments.operands[index:])
                 return
-            yield from _as("read" if only_reads and role == "write" else role, operand)
+            yield from _value_effects("read" if only_reads and role == "write" else role, operand)
 
-    def _cluster(self, word: str, rest: Iterator[str]) -> Iterator[tuple[str, str | None]]:
+    def _split_short_options(self, word: str, rest: Iterator[str]) -> Iterator[tuple[str, str | None]]:
+        """Split a word such as `-xvf` into its options, the last of which may have a value."""
         for index, letter in enumerate(word[1:], 2):
             name, attached = f"-{letter}", word[index:]
             if name in self._roles or attached.startswith(("/", "..", "~", "=", "@")):
-                yield self._option(name, attached or None, rest)
+                yield self._take_value(name, attached or None, rest)
                 return
             yield name, None
 
-    def _option(self, name: str, value: str | None, rest: Iterator[str]) -> tuple[str, str | None]:
+    def _take_value(self, name: str, value: str | None, rest: Iterator[str]) -> tuple[str, str | None]:
         if value is None and name in self._roles and f"{name}=" not in self._declared:
             if f"{name}:" in self._declared:
                 next(rest, None)
             value = next(rest, None)
         return name, value
 
-    def _in_full(self, name: str) -> str:
-        """Many programs take any unique beginning of an option. Only the stricter readings are tried."""
-        if self._knows(name):
+    def _expand_abbreviation(self, name: str) -> str:
+        """Return the option that `name` abbreviates, since many programs take any unique prefix.
+
+        Only the options that make a verdict stricter are tried.
+        """
+        if self._is_known(name):
             return name
         strict = [*self._risks, *(option for option, role in self._roles.items() if role in ("write", "run"))]
         return next((option for option in [*strict, *self.instead.split()] if option.startswith(name)), name)
 
-    def _knows(self, name: str) -> bool:
+    def _is_known(self, name: str) -> bool:
         flags = f"{self.flags} {self.unless} {self.instead} -[0-9] --help --version".split()
         return name in self._roles or name in self._risks or any(fnmatchcase(name, flag) for flag in flags)
 
@@ -162,38 +173,38 @@ class Usage:
         return {flag: why for flags, why in self.risky.items() for flag in flags.split()}
 
     @cached_property
-    def _subcommands(self) -> dict[str, Reader]:
+    def _subcommands(self) -> dict[str, Analyser]:
         return by_name(self.subcommands)
 
     @property
     def _options_come_first(self) -> bool:
-        return bool(self.subcommands) or self.operands.endswith(_TAKE_THE_REST)
+        return bool(self.subcommands) or self.operands.endswith(_REMAINDER_ROLES)
 
 
 PLAIN = Usage()
 TEXT = Usage(operands="text")
 
 
-def _as(role: str, value: str) -> Iterator[Effect]:
+def _value_effects(role: str, value: str) -> Iterator[Effect]:
     match role:
         case "read":
-            yield Touches(value)
+            yield UsesPath(value)
         case "write" if value != "-":
-            yield Touches(value, Access.WRITE)
+            yield UsesPath(value, Access.WRITE)
         case "enter":
-            yield Touches(value, Access.ENTER)
+            yield UsesPath(value, Access.ENTER)
         case "run":
-            yield from (Concern(STARTS), Runs(value))
+            yield from (Concern(STARTS), RunsScript(value))
         case "code":
             yield Concern("is a fork bomb", Rule.HARD_BLOCK) if _FORK_LOOP.search(value) else Concern(INLINE)
 
 
-def _rest_as(role: str, words: Sequence[str]) -> Iterator[Effect]:
+def _remainder_effects(role: str, words: Sequence[str]) -> Iterator[Effect]:
     match role:
         case "command" | "package":
-            yield Starts(words, is_package=role == "package")
+            yield StartsProgram(words, is_package=role == "package")
         case "script":
-            yield from _as("run", " ".join(words))
+            yield from _value_effects("run", " ".join(words))
         case "program":
             if _STANDARD_INPUT.fullmatch(words[0]):
                 yield Concern("runs whatever code its input holds")

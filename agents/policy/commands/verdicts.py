@@ -1,4 +1,4 @@
-"""What is decided about a command, and how it is put to the model and the operator."""
+"""The result of judging a command: a verdict, the rule behind it, and a sentence for people and models."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +7,7 @@ MAX_PART = 200
 
 
 class Verdict(StrEnum):
-    """From the mildest to the strictest."""
+    """What happens to a command, from the mildest to the strictest."""
 
     ALLOW = "allow"
     CONFIRM = "confirm"
@@ -15,7 +15,7 @@ class Verdict(StrEnum):
 
 
 class Rule(StrEnum):
-    """Of two findings with one verdict, the later rule here is the one reported."""
+    """The kind of rule behind a verdict. Of two findings with one verdict, the later rule is reported."""
 
     LISTED = "listed"
     MODE = "mode"
@@ -27,8 +27,8 @@ class Rule(StrEnum):
     HARD_BLOCK = "hard_block"
 
 
-_OUTCOMES = {Verdict.ALLOW: "Allowed", Verdict.CONFIRM: "Needs confirmation", Verdict.DENY: "Refused"}
-_RULES = {
+_VERDICT_LABELS = {Verdict.ALLOW: "Allowed", Verdict.CONFIRM: "Needs confirmation", Verdict.DENY: "Refused"}
+_RULE_LABELS = {
     Rule.LISTED: "safeBins",
     Rule.MODE: "exec mode",
     Rule.RISK: "risky operation",
@@ -46,24 +46,26 @@ class Judgement:
     rule: Rule
     reason: str
     script: str = ""
-    """What to hand to the shell, in place of the command as typed. Empty when denied."""
+    """The fully quoted script to run in place of the command as typed. Empty when denied."""
 
     @classmethod
     def of(cls, verdict: Verdict, rule: Rule, part: str, predicate: str) -> "Judgement":
-        """`predicate` ends a sentence whose subject is `part`, or the command if there is none."""
+        """Build a judgement whose reason reads "“`part`” `predicate`", or "the command `predicate`"."""
         shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in part[:MAX_PART])
         if len(part) > MAX_PART:
             shown += "…"
         subject = f"“{shown}”" if shown else "the command"
-        return cls(verdict, rule, f"{_OUTCOMES[verdict]} ({_RULES[rule]}): {subject} {predicate}.")
+        return cls(
+            verdict, rule, f"{_VERDICT_LABELS[verdict]} ({_RULE_LABELS[rule]}): {subject} {predicate}."
+        )
 
     @property
     def strictness(self) -> tuple[int, int]:
         return list(Verdict).index(self.verdict), list(Rule).index(self.rule)
 
 
-class Unreadable(Exception):
-    """The command cannot be understood from here on, so it is denied."""
+class UnreadableCommand(Exception):
+    """Raised when the rest of a command cannot be understood, which denies it."""
 
     def __init__(self, rule: Rule, part: str, predicate: str) -> None:
         self.judgement = Judgement.of(Verdict.DENY, rule, part, predicate)

@@ -1,11 +1,11 @@
-"""One shell word: its quotes, braces and wildcards, and a spelling that every shell reads alike."""
+"""Reads one shell word: removes its quotes, expands its braces, and finds its wildcards."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from agents.policy.commands.verdicts import Rule, Unreadable
+from agents.policy.commands.verdicts import Rule, UnreadableCommand
 
 MAX_EXPANSIONS = 200
 MAX_PATTERN_LENGTH = 300
@@ -34,10 +34,12 @@ _HOME = re.compile(r"~(?:[a-z_][a-z0-9_-]*)?(?:/|\Z)")
 class Word:
     text: str
     spelling: str
+    """The text, quoted so that every shell reads it alike."""
     is_glob: bool = False
 
     @classmethod
     def literal(cls, text: str) -> "Word":
+        """Make a word that a shell will take exactly as it is."""
         return cls(text, "'" + text.replace("'", "'\\''") + "'")
 
 
@@ -56,74 +58,83 @@ class Token:
 
 
 def read_token(source: str, start: int) -> tuple[Token, int]:
-    """The word that begins at `start`, and where it ends."""
+    """Return the word that begins at `start`, and the position where it ends."""
     token, at = Token(), start
     while piece := _PIECE.match(source, at):
         text = _unquote(piece)
         token += Token(text, text if piece["plain"] else _QUOTED * len(text))
         at = piece.end()
     if expansion := _EXPANSION.match(source, at):
-        raise _unknown_until_run(expansion[0])
+        raise _expansion_error(expansion[0])
     if source.startswith('$"', at):
-        raise Unreadable(Rule.SYNTAX, source[at:], "is translated by some shells, so drop the $")
+        raise UnreadableCommand(Rule.SYNTAX, source[at:], "is translated by some shells, so drop the $")
     if source.startswith(("'", '"', "$'", "\\"), at):
-        raise Unreadable(Rule.INVALID, source[at:], "has a quote or a backslash that is left open")
+        raise UnreadableCommand(Rule.INVALID, source[at:], "has a quote or a backslash that is left open")
     return token, at
 
 
 def _unquote(piece: re.Match[str]) -> str:
     if piece["double"]:
-        return _IN_DOUBLE_QUOTES.sub(_in_double_quotes, piece["double"])
+        return _IN_DOUBLE_QUOTES.sub(_unescape_in_double_quotes, piece["double"])
     if piece["coded"]:
-        return _CODE.sub(_decode, piece["coded"])
+        return _CODE.sub(_decode_escape, piece["coded"])
     if piece["escaped"]:
         return piece["escaped"].strip("\n")
     return piece["plain"] or piece["single"] or ""
 
 
-def _in_double_quotes(found: re.Match[str]) -> str:
+def _unescape_in_double_quotes(found: re.Match[str]) -> str:
     if not found[1]:
-        raise _unknown_until_run(found[0])
+        raise _expansion_error(found[0])
     return found[1].strip("\n")
 
 
-def _decode(code: re.Match[str]) -> str:
+def _decode_escape(code: re.Match[str]) -> str:
     hexadecimal, octal, name = code.groups()
     character = (
         _NAMED_CODES.get(name) if name else chr(int(hexadecimal, 16) if hexadecimal else int(octal, 8))
     )
     if not character or not (character.isprintable() or character in "\t\n"):
-        raise Unreadable(Rule.SYNTAX, code[0], "is an escape that is not supported, so type the character")
+        raise UnreadableCommand(
+            Rule.SYNTAX, code[0], "is an escape that is not supported, so type the character"
+        )
     return character
 
 
-def _unknown_until_run(part: str) -> Unreadable:
+def _expansion_error(part: str) -> UnreadableCommand:
+    """Refuse a variable or a substitution, whose value is not known until the command runs."""
     if part.startswith(("`", "$(")):
-        return Unreadable(Rule.SYNTAX, part, "is a substitution, so run it first and write out its result")
-    return Unreadable(Rule.SYNTAX, part, "is a variable, so write out its value or put it in single quotes")
+        return UnreadableCommand(
+            Rule.SYNTAX, part, "is a substitution, so run it first and write out its result"
+        )
+    return UnreadableCommand(
+        Rule.SYNTAX, part, "is a variable, so write out its value or put it in single quotes"
+    )
 
 
 def expand(token: Token) -> list[Word]:
-    """Braces are expanded here, because `sh` would not expand them."""
+    """Turn a token into words. Braces are expanded here, because `sh` would not expand them."""
     words: list[Word] = []
     waiting = [token]
     while waiting:
         current = waiting.pop()
         if braces := _BRACES.search(current.bare):
             before, after = current[: braces.start()], current[braces.end() :]
-            waiting += reversed([before + choice + after for choice in _choices(current, braces)])
+            waiting += reversed([before + choice + after for choice in _brace_choices(current, braces)])
         elif current.text or current is token:
-            words.append(_word(current))
+            words.append(_make_word(current))
         if len(words) + len(waiting) > MAX_EXPANSIONS:
-            raise Unreadable(Rule.INVALID, token.text, f"expands to more than {MAX_EXPANSIONS} words")
+            raise UnreadableCommand(Rule.INVALID, token.text, f"expands to more than {MAX_EXPANSIONS} words")
     return words
 
 
-def _choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
+def _brace_choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
     _refuse_long_pattern(token)
     before = token.bare[: braces.start()]
     if before.count("{") > before.count("}") or not braces[0].strip("{,}"):
-        raise Unreadable(Rule.SYNTAX, token.text, "has nested or empty braces, so quote it or write it out")
+        raise UnreadableCommand(
+            Rule.SYNTAX, token.text, "has nested or empty braces, so quote it or write it out"
+        )
     if braces["choices"]:
         at = braces.start() + 1
         for choice in braces["choices"].split(","):
@@ -139,7 +150,8 @@ def _choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
         yield Token(text, text)
 
 
-def _word(token: Token) -> Word:
+def _make_word(token: Token) -> Word:
+    """Make a word in which everything is quoted except a leading `~` and the wildcards."""
     home = found[0] if (found := _HOME.match(token.bare)) else ""
     # Nobody means an option or a URL to match file names.
     is_text = token.text.startswith("-") or "://" in token.text
@@ -160,14 +172,14 @@ def _word(token: Token) -> Word:
     if len(pieces) > 1:
         _refuse_long_pattern(token)
         if any(map(_may_match_parent, text.split("/"))):
-            raise Unreadable(Rule.SYNTAX, token.text, "matches “..” in some shells, so name the files")
+            raise UnreadableCommand(Rule.SYNTAX, token.text, "matches “..” in some shells, so name the files")
     return Word(text, spelling or "''", len(pieces) > 1)
 
 
 def _refuse_long_pattern(token: Token) -> None:
     if len(token.text) > MAX_PATTERN_LENGTH:
         predicate = f"is a pattern of more than {MAX_PATTERN_LENGTH} characters, so shorten or quote it"
-        raise Unreadable(Rule.INVALID, token.text, predicate)
+        raise UnreadableCommand(Rule.INVALID, token.text, predicate)
 
 
 def _may_match_parent(name: str) -> bool:

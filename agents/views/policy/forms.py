@@ -14,7 +14,8 @@ from django.http import QueryDict
 from pydantic import RootModel, TypeAdapter, ValidationError
 
 from agents.models.policies import MAX_REASON
-from agents.policy.differences import LIST_LABELS, PERIOD_LABELS, SETTING_LABELS
+from agents.policy.decisions import PERIOD_LABELS
+from agents.policy.differences import LIST_LABELS, SETTING_LABELS
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Comparison, Entry, Limit, Rules, ToolRule
 from agents.tools import all_tools
 from agents.tools.base import Tool

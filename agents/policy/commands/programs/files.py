@@ -9,11 +9,11 @@ from agents.policy.commands.effects import (
     OVERWRITES,
     STARTS,
     Access,
+    Analyser,
     Concern,
     Effect,
-    Reader,
-    Starts,
-    Touches,
+    StartsProgram,
+    UsesPath,
 )
 from agents.policy.commands.paths import is_in_skills
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
@@ -52,17 +52,17 @@ def _find(argv: Sequence[str]) -> Iterator[Effect]:
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
             command = _until_terminator(rest)
             deletes |= any(part.rpartition("/")[2] in ("rm", "shred", "unlink") for part in command)
-            yield from (Concern(STARTS), Starts(command))
+            yield from (Concern(STARTS), StartsProgram(command))
         elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
-            yield Touches(next(rest, ""), Access.WRITE)
+            yield UsesPath(next(rest, ""), Access.WRITE)
         elif word == "-delete":
             deletes = True
             yield Concern(DELETES)
         else:
-            yield Touches(word)
+            yield UsesPath(word)
     narrowed = any(word in _FIND_NARROWS.split() and value.strip("*") for word, value in pairwise(argv))
     if deletes and (not narrowed or {"!", "-not", "-o", "-or"} & set(argv)):
-        yield from (Touches(root, Access.ERASE) for root in roots or ["."])
+        yield from (UsesPath(root, Access.ERASE) for root in roots or ["."])
 
 
 def _until_terminator(words: Iterator[str]) -> list[str]:
@@ -78,11 +78,11 @@ def _fd(argv: Sequence[str]) -> Iterator[Effect]:
     own = list(takewhile(lambda word: word not in ("-x", "-X", "--exec", "--exec-batch"), argv))
     yield from Usage(text="-e -E -t -d", run="-x -X --exec --exec-batch", operands="text read")(own)
     if command := argv[len(own) + 1 :]:
-        yield from (Concern(STARTS), Starts(command))
+        yield from (Concern(STARTS), StartsProgram(command))
 
 
-def _recursive(usage: Usage) -> Reader:
-    """For a program whose risky flags make it go through whole folders."""
+def _recursive(usage: Usage) -> Analyser:
+    """Make the analyser of a program whose risky flags send it through whole folders."""
 
     def read(argv: Sequence[str]) -> Iterator[Effect]:
         arguments = usage.split(argv)
@@ -90,13 +90,13 @@ def _recursive(usage: Usage) -> Reader:
         if arguments.has("--no-preserve-root"):
             yield Concern("lifts the protection of the root folder", Rule.HARD_BLOCK)
         if arguments.has(" ".join(usage.risky)):
-            yield from (Touches(path, Access.ERASE) for path in arguments.operands)
+            yield from (UsesPath(path, Access.ERASE) for path in arguments.operands)
 
     return read
 
 
 def _cp(argv: Sequence[str]) -> Iterator[Effect]:
-    """A skill's file may be copied out, though not written."""
+    """Treat every operand as written, except a skill's file that is only being copied out."""
     arguments = _COPY.split(argv)
     sources = arguments.operands[:-1]
     arguments.operands[:-1] = [each for each in sources if not is_in_skills(posixpath.normpath(each))]
@@ -106,7 +106,7 @@ def _cp(argv: Sequence[str]) -> Iterator[Effect]:
 def _mv(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _COPY.split(argv)
     yield from _COPY.effects(arguments)
-    yield from (Touches(path, Access.ERASE) for path in arguments.operands[:-1])
+    yield from (UsesPath(path, Access.ERASE) for path in arguments.operands[:-1])
 
 
 def _tar(argv: Sequence[str]) -> Iterator[Effect]:
@@ -117,10 +117,10 @@ def _tar(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _TAR.split(argv)
     yield from _TAR.effects(arguments)
     if arguments.has("-c -r -u --create --append --update"):
-        yield from (Touches(path, Access.WRITE) for path in arguments.values("-f --file"))
+        yield from (UsesPath(path, Access.WRITE) for path in arguments.values("-f --file"))
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "ls": Usage(text="-I -w -T --ignore --hide --time-style"),
     "tree": Usage(text="-I -P -L", write="-o"),
     "stat": Usage(text="-c --format --printf"),

@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agents.policy.commands.effects import INLINE, OVERWRITES, Access, Concern, Effect, Reader, Runs, Touches
+from agents.policy.commands.effects import (
+    INLINE,
+    OVERWRITES,
+    Access,
+    Analyser,
+    Concern,
+    Effect,
+    RunsScript,
+    UsesPath,
+)
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 
 AWKS = "awk gawk mawk nawk"
@@ -43,26 +52,26 @@ def _sed(argv: Sequence[str]) -> Iterator[Effect]:
     while command := _SED_COMMAND.match(script, at):
         at = command.end()
         if command["verb"] == "e":
-            yield from (Concern(INLINE), Runs(command["target"]))
+            yield from (Concern(INLINE), RunsScript(command["target"]))
         elif command["verb"]:
-            yield Touches(command["target"], Access.WRITE if command["verb"] in "wW" else Access.READ)
+            yield UsesPath(command["target"], Access.WRITE if command["verb"] in "wW" else Access.READ)
     if at < len(script):
         yield Concern("has a script that could not be read to its end")
 
 
 def _awk(argv: Sequence[str]) -> Iterator[Effect]:
-    """A program that only picks and prints is a filter. One that can reach anything else is inline code."""
+    """Treat a script that only picks and prints as a filter, and any other as inline code."""
     arguments = _AWK.split(argv)
     yield from _AWK.effects(arguments)
     for program in arguments.values("-e --source") if arguments.has(_AWK.instead) else arguments.operands[:1]:
         if re.search(r"\bsystem\s*\(", program) or _AWK_REACHES_OUT.search(_AWK_LITERAL.sub("", program)):
             yield Concern(INLINE)
-            yield from map(Runs, re.findall(rf"\bsystem\s*\(\s*{_AWK_STRING}\s*\)", program))
-            yield from map(Touches, re.findall(rf"getline[\w ]{{0,40}}<\s*{_AWK_STRING}", program))
-            yield from (Touches(path, Access.WRITE) for path in re.findall(rf">\s*{_AWK_STRING}", program))
+            yield from map(RunsScript, re.findall(rf"\bsystem\s*\(\s*{_AWK_STRING}\s*\)", program))
+            yield from map(UsesPath, re.findall(rf"getline[\w ]{{0,40}}<\s*{_AWK_STRING}", program))
+            yield from (UsesPath(path, Access.WRITE) for path in re.findall(rf">\s*{_AWK_STRING}", program))
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "cat tac rev wc cmp comm less more fold fmt expand unexpand od hexdump strings base64 md5sum sha1sum "
     "sha256sum sha512sum shasum cksum bc": PLAIN,
     "head tail": Usage(text="-n -c --lines --bytes"),

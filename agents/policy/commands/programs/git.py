@@ -1,4 +1,4 @@
-"""git: reading and recording pass; discarding, rewriting, pushing and anything unknown ask."""
+"""git. Reading and committing are allowed; discarding, rewriting, pushing and anything unknown ask first."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,10 +10,10 @@ from agents.policy.commands.effects import (
     OVERWRITES,
     REMOTE,
     STARTS,
+    Analyser,
     Concern,
     Effect,
-    Reader,
-    Runs,
+    RunsScript,
 )
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 
@@ -40,10 +40,10 @@ _CONFIG = Usage(read="-f --file", text="--type --default", operands="text")
 _CHECKOUT = Usage(text="-b", risky={"-f -B -p -m --force --patch --merge --ours --theirs": _DISCARDS})
 
 
-def _setting(key: str, value: str) -> Iterator[Effect]:
+def _setting_effects(key: str, value: str) -> Iterator[Effect]:
     yield Concern(_SETTINGS)
     if value.startswith("!") or (_COMMAND_SETTING.fullmatch(key) and value not in ("true", "false")):
-        yield Runs(value.removeprefix("!"))
+        yield RunsScript(value.removeprefix("!"))
 
 
 def _config(argv: Sequence[str]) -> Iterator[Effect]:
@@ -53,11 +53,11 @@ def _config(argv: Sequence[str]) -> Iterator[Effect]:
     if words[:1] == ["edit"] or any(re.match(r"-e|--(ed|un|rem|ren)", name) for name, _ in arguments.options):
         yield Concern(_SETTINGS)
     elif len(words) > 1 and words[0] != "get" and not arguments.has("--get --get-all --get-regexp"):
-        yield from _setting(words[0], words[1])
+        yield from _setting_effects(words[0], words[1])
 
 
 def _checkout(argv: Sequence[str]) -> Iterator[Effect]:
-    """It switches branches or discards a file's changes, and only the repository knows which."""
+    """Ask unless it plainly switches branches: only the repository knows whether a name is a file."""
     arguments = _CHECKOUT.split(argv)
     yield from _CHECKOUT.effects(arguments)
     is_branch = re.fullmatch(r"-|main|master|develop|trunk", " ".join(arguments.operands))
@@ -71,9 +71,9 @@ def _fetch(argv: Sequence[str]) -> Iterator[Effect]:
         yield Concern(_DISCARDS)
 
 
-def _only(reading: str, risk: str = "", **others: Reader) -> Usage:
-    """A subcommand with subcommands of its own, of which these only read."""
-    commands: dict[str, Reader] = {reading: _READS, **others, "*": _RISKY}
+def _subcommand_group(reading: str, risk: str = "", **others: Analyser) -> Usage:
+    """Describe a subcommand that has its own. Those in `reading` only read, and the rest ask first."""
+    commands: dict[str, Analyser] = {reading: _READS, **others, "*": _RISKY}
     return Usage(text="-m -n", flags="-v -q --verbose --all --date", risk=risk, subcommands=commands)
 
 
@@ -126,12 +126,14 @@ _GIT = Usage(
         "rebase difftool": replace(_RISKY, run="-x --exec --extcmd"),
         "filter-branch": replace(_RISKY, run="--tree-filter --index-filter --msg-filter --env-filter"),
         "reset restore revert merge cherry-pick am mv gc prune update-ref filter-repo": _RISKY,
-        "stash": _only("list show", _DISCARDS),
-        "remote": _only("show get-url"),
-        "reflog": _only("show list exists HEAD"),
-        "worktree notes lfs sparse-checkout": _only("list show status ls-files"),
-        "submodule": _only("status summary", foreach=Usage(flags="--recursive", operands="script")),
-        "bisect": _only("log", run=Usage(risk=STARTS, operands="command")),
+        "stash": _subcommand_group("list show", _DISCARDS),
+        "remote": _subcommand_group("show get-url"),
+        "reflog": _subcommand_group("show list exists HEAD"),
+        "worktree notes lfs sparse-checkout": _subcommand_group("list show status ls-files"),
+        "submodule": _subcommand_group(
+            "status summary", foreach=Usage(flags="--recursive", operands="script")
+        ),
+        "bisect": _subcommand_group("log", run=Usage(risk=STARTS, operands="command")),
         "check-ref-format": TEXT,
         "*": Usage(risk="is not a git command known to be harmless"),
     },
@@ -144,7 +146,7 @@ def _git(argv: Sequence[str]) -> Iterator[Effect]:
     for setting in arguments.values("-c"):
         if not _HARMLESS_SETTING.fullmatch(setting):
             key, _, value = setting.partition("=")
-            yield from _setting(key, value)
+            yield from _setting_effects(key, value)
 
 
-PROGRAMS: dict[str, Reader] = {"git": _git}
+PROGRAMS: dict[str, Analyser] = {"git": _git}

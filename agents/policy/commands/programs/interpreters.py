@@ -1,4 +1,4 @@
-"""Programs that run code: a file passes, and inline code or code from a pipe needs confirmation."""
+"""Programs that run code. Running a file is allowed; inline code, or code from a pipe, asks first."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,11 @@ from agents.policy.commands.effects import (
     INLINE,
     INSTALLS,
     OVERWRITES,
+    Analyser,
     Concern,
     Effect,
-    Reader,
-    Runs,
-    Touches,
+    RunsScript,
+    UsesPath,
 )
 from agents.policy.commands.programs.packages import PIP
 from agents.policy.commands.usage import PLAIN, Usage, by_name
@@ -85,14 +85,14 @@ def _shell(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _SHELL.split([f"-{word[1:]}" if word.startswith("+") else word for word in argv])
     if arguments.has("-c --command"):
         yield Concern(INLINE)
-        yield from map(Runs, [*arguments.values("--command"), *arguments.operands[:1]])
-        yield from map(Touches, arguments.operands[1:])
+        yield from map(RunsScript, [*arguments.values("--command"), *arguments.operands[:1]])
+        yield from map(UsesPath, arguments.operands[1:])
         return
     if arguments.has("-s"):
         arguments.operands.insert(0, "-")
     yield from _SHELL.effects(arguments)
     if arguments.operands[:1] in ([], ["-"], ["/dev/stdin"]):
-        yield Runs(None)
+        yield RunsScript(None)
 
 
 def _interpreter(code: str, risky: str = "") -> Usage:
@@ -106,7 +106,7 @@ def _interpreter(code: str, risky: str = "") -> Usage:
     )
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "python python3 pypy": _python,
     "node nodejs tsx ts-node": _node,
     "sh bash zsh dash ash ksh mksh csh tcsh fish": _shell,

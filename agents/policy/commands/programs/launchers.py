@@ -1,15 +1,23 @@
-"""Programs whose job is to start another, which is then judged in its turn."""
+"""Programs that start another program, which is then judged too."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from agents.policy.commands.effects import CHANGES, STARTS, Concern, Effect, Reader, Runs, Starts
+from agents.policy.commands.effects import (
+    CHANGES,
+    STARTS,
+    Analyser,
+    Concern,
+    Effect,
+    RunsScript,
+    StartsProgram,
+)
 from agents.policy.commands.usage import TEXT, Usage
 from agents.policy.commands.verdicts import Rule
 
-_AS_ANOTHER = "runs as another user"
+_AS_ANOTHER_USER = "runs as another user"
 _ENV = Usage(
     text="-u -a -S --unset --argv0 --split-string",
     enter="-C --chdir",
@@ -32,18 +40,18 @@ _ANSWER = re.compile(r"(?i)\s*+(y|n|q|yes|no|\d+)?\s*")
 def _env(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _ENV.split(argv)
     if split := arguments.values("-S --split-string"):
-        yield from (Concern(STARTS), Runs(" ".join([*split, *arguments.operands])))
+        yield from (Concern(STARTS), RunsScript(" ".join([*split, *arguments.operands])))
         arguments.operands.clear()
     yield from _ENV.effects(arguments)
 
 
 def _xargs(argv: Sequence[str]) -> Iterator[Effect]:
     for effect in _XARGS(argv):
-        yield replace(effect, takes_input=True) if isinstance(effect, Starts) else effect
+        yield replace(effect, takes_input=True) if isinstance(effect, StartsProgram) else effect
 
 
 def _send_keys(argv: Sequence[str]) -> Iterator[Effect]:
-    """What is typed into a pane is taken for shell text, short of a key or an answer to a prompt."""
+    """Judge what tmux types into a pane as shell text, unless it is a special key or a prompt's answer."""
     arguments = _KEYS.split(argv)
     yield Concern("types into another program")
     if arguments.has("-H"):
@@ -52,18 +60,22 @@ def _send_keys(argv: Sequence[str]) -> Iterator[Effect]:
     typed = [key for key in keys if not _OTHER_KEY.fullmatch(key)]
     if not _ANSWER.fullmatch("".join(typed)):
         # tmux puts nothing between them, though whoever wrote them may think that it does.
-        yield from (Runs("".join(typed)), Runs(" ".join(typed)))
+        yield from (RunsScript("".join(typed)), RunsScript(" ".join(typed)))
 
 
-def _pane(argv: Sequence[str]) -> Iterator[Effect]:
+def _new_pane(argv: Sequence[str]) -> Iterator[Effect]:
     usage = Usage(
         text="-s -n -t -x -y -l -F -T", enter="-c", read="-e", flags="-[a-zA-Z]", operands="command"
     )
     arguments = usage.split(argv)
-    yield Starts(arguments.values("-e"))
+    yield StartsProgram(arguments.values("-e"))
     for effect in usage.effects(arguments):
         # One word goes to a shell, and several are run as they are.
-        yield Runs(effect.argv[0]) if isinstance(effect, Starts) and len(effect.argv) == 1 else effect
+        yield (
+            RunsScript(effect.argv[0])
+            if isinstance(effect, StartsProgram) and len(effect.argv) == 1
+            else effect
+        )
 
 
 _TMUX = Usage(
@@ -77,9 +89,9 @@ _TMUX = Usage(
         "has-session capturep capture-pane display display-message show show-options showb show-buffer info "
         "selectw select-window selectp select-pane rename rename-session renamew rename-window resizep "
         "resize-pane select-layout a attach attach-session detach detach-client start-server wait-for": TEXT,
-        "new new-session neww new-window splitw split-window": _pane,
+        "new new-session neww new-window splitw split-window": _new_pane,
         "respawnp respawn-pane respawnw respawn-window popup display-popup run run-shell if if-shell pipep "
-        "pipe-pane": lambda argv: [Concern(STARTS), *_pane(argv)],
+        "pipe-pane": lambda argv: [Concern(STARTS), *_new_pane(argv)],
         "send send-key send-keys": _send_keys,
         "kill-server kill-session killw kill-window killp kill-pane": Usage(risk="stops processes"),
         "*": Usage(risk=CHANGES),
@@ -90,7 +102,7 @@ _TMUX = Usage(
 def _tmux(argv: Sequence[str]) -> Iterator[Effect]:
     for word in argv:
         for script in re.findall(r"#\(([^)]*)", word):  # In a format, this runs a shell.
-            yield from (Concern(STARTS), Runs(script))
+            yield from (Concern(STARTS), RunsScript(script))
     # A word that ends in a semicolon ends one of tmux's own commands.
     words = [part for word in argv for part in ([word[:-1], ";"] if word[1:].endswith(";") else [word])]
     for is_separator, command in groupby(words, lambda word: word == ";"):
@@ -98,7 +110,7 @@ def _tmux(argv: Sequence[str]) -> Iterator[Effect]:
             yield from _TMUX(list(command))
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "env": _env,
     "xargs": _xargs,
     "tmux": _tmux,
@@ -119,11 +131,11 @@ PROGRAMS: dict[str, Reader] = {
         text="-u -g -p -C -T -U --user --group",
         enter="-D --chdir",
         flags="-[AbEHiknPSsvl] --login --shell --preserve-env --non-interactive",
-        risk=_AS_ANOTHER,
+        risk=_AS_ANOTHER_USER,
         operands="command",
     ),
-    "su": Usage(text="-s -g", run="-c --command --session-command", risk=_AS_ANOTHER, operands="text"),
-    "runuser": Usage(text="-u -g -l", run="-c --command", risk=_AS_ANOTHER, operands="command"),
+    "su": Usage(text="-s -g", run="-c --command --session-command", risk=_AS_ANOTHER_USER, operands="text"),
+    "runuser": Usage(text="-u -g -l", run="-c --command", risk=_AS_ANOTHER_USER, operands="command"),
     "chroot": Usage(risk=STARTS, operands="enter command"),
     "strace ltrace": Usage(text="-e -s -p", write="-o", flags="-[fctT]", risk=STARTS, operands="command"),
     "unshare nsenter systemd-run fakeroot setpriv prlimit unbuffer valgrind": Usage(

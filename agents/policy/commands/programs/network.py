@@ -1,4 +1,4 @@
-"""Programs that talk to other machines: fetching passes, and sending or saving needs confirmation."""
+"""Programs that talk to other machines. Fetching is allowed; sending or saving asks first."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,10 @@ from agents.policy.commands.effects import (
     OVERWRITES,
     REMOTE,
     Access,
+    Analyser,
     Concern,
     Effect,
-    Reader,
-    Touches,
+    UsesPath,
 )
 from agents.policy.commands.usage import TEXT, Usage
 from agents.policy.commands.verdicts import Rule
@@ -57,10 +57,10 @@ def _curl(argv: Sequence[str]) -> Iterator[Effect]:
         if name in _MAY_NAME_A_FILE.split() and name not in ("--data-raw", "--form-string") and value:
             before = r"[^=]*=[@<]" if name in ("-F", "--form") else r"[\w-]*@"
             if found := re.match(rf'{before}"?([^;"]*)', value):
-                yield from (Concern(REMOTE), Touches(found[1]))
-    yield from (Touches(jar) for jar in arguments.values("-b --cookie") if "=" not in jar)
+                yield from (Concern(REMOTE), UsesPath(found[1]))
+    yield from (UsesPath(jar) for jar in arguments.values("-b --cookie") if "=" not in jar)
     for template in arguments.values("-w --write-out"):
-        yield from (Touches(path, Access.WRITE) for path in re.findall(r"%output\{>*([^}]*)", template))
+        yield from (UsesPath(path, Access.WRITE) for path in re.findall(r"%output\{>*([^}]*)", template))
     for url in [*arguments.operands, *arguments.values("--url")]:
         yield from _url(url)
 
@@ -69,7 +69,7 @@ def _url(url: str) -> Iterator[Effect]:
     if re.match(r"(?i)[a-z]*[{\[][^/]*:/|[a-z]*\{|file:.*[{\[]", url):
         yield Concern("has a URL that curl would expand, so write it out", Rule.SYNTAX)
     elif re.match(r"(?i)file:|[/~]|\.\./", url):
-        yield Touches(url)
+        yield UsesPath(url)
     elif re.match(r"(?i)(?!https?:|ftps?:)[a-z]+://", url):
         yield Concern(REMOTE)
 
@@ -85,10 +85,10 @@ def _rsync(argv: Sequence[str]) -> Iterator[Effect]:
     arguments = _RSYNC.split(argv)
     yield from _RSYNC.effects(arguments)
     if any(name.startswith("--del") for name, _ in arguments.options):
-        yield from (Touches(path, Access.ERASE) for path in arguments.operands[-1:])
+        yield from (UsesPath(path, Access.ERASE) for path in arguments.operands[-1:])
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "curl": _curl,
     "wget": _wget,
     "rsync": _rsync,

@@ -1,9 +1,9 @@
-"""`openclaw` and `clawhub`: reading passes, changing asks, and changing the agent's policy never runs."""
+"""`openclaw` and `clawhub`. Reading is allowed, changing asks first, and changing the policy is blocked."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from agents.policy.commands.effects import CHANGES, INSTALLS, Concern, Effect, Reader
+from agents.policy.commands.effects import CHANGES, INSTALLS, Analyser, Concern, Effect
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 from agents.policy.commands.verdicts import Rule
 
@@ -20,12 +20,14 @@ _READS = Usage(
 )
 _POLICY_COMMANDS = ("approvals", "exec-approvals", "exec-policy", "policy", "allowlist", "elevated")
 _POLICY_KEYS = {"tools", "approvals", "sandbox", "elevated", "safebins", "include"}
-_HOLD_POLICY = re.compile(r"(agents( defaults| (list|entries)( \S+)?)?)?")
-_OWN_POLICY = Concern("would change the agent's own policy, which only an operator may do", Rule.HARD_BLOCK)
+_POLICY_PARENT_KEYS = re.compile(r"(agents( defaults| (list|entries)( \S+)?)?)?")
+_CHANGES_POLICY = Concern(
+    "would change the agent's own policy, which only an operator may do", Rule.HARD_BLOCK
+)
 
 
-def _group(**others: Reader) -> Usage:
-    commands: dict[str, Reader] = {_READING: _READS, "search": TEXT, **others, "*": _CHANGES}
+def _subcommand_group(**others: Analyser) -> Usage:
+    commands: dict[str, Analyser] = {_READING: _READS, "search": TEXT, **others, "*": _CHANGES}
     return Usage(text=_OPTIONS, flags=_FLAGS, subcommands=commands)
 
 
@@ -37,10 +39,14 @@ _OPENCLAW = Usage(
         "docs": TEXT,
         "config skills plugins hooks agents channels models sessions memory cron automations tasks nodes "
         "devices pairing daemon sandbox mcp system browser secrets directory backup approvals exec-approvals "
-        "exec-policy policy": _group(audit=_READS, doctor=_READS, verify=_READS),
-        "security": _group(audit=_READS),
+        "exec-policy policy": _subcommand_group(audit=_READS, doctor=_READS, verify=_READS),
+        "security": _subcommand_group(audit=_READS),
         "gateway update": Usage(
-            text=_OPTIONS, flags=_FLAGS, risk=CHANGES, unless="--help", subcommands=_group().subcommands
+            text=_OPTIONS,
+            flags=_FLAGS,
+            risk=CHANGES,
+            unless="--help",
+            subcommands=_subcommand_group().subcommands,
         ),
         "*": _CHANGES,
     },
@@ -50,7 +56,7 @@ _OPENCLAW = Usage(
 def _openclaw(argv: Sequence[str]) -> Iterator[Effect]:
     effects = list(_OPENCLAW(argv))
     if any(isinstance(effect, Concern) for effect in effects) and _is_about_policy(argv):
-        yield _OWN_POLICY
+        yield _CHANGES_POLICY
     yield from effects
 
 
@@ -66,10 +72,10 @@ def _is_about_policy(argv: Sequence[str]) -> bool:
         return verb not in _READING.split()  # A patch or a whole file can hold anything.
     names = re.findall(r"[\w-]+", key)
     nested = re.findall(r"""\b(\w+)["']?\s*:""", " ".join(values))
-    return bool(_POLICY_KEYS & {*names, *nested} or _HOLD_POLICY.fullmatch(" ".join(names)))
+    return bool(_POLICY_KEYS & {*names, *nested} or _POLICY_PARENT_KEYS.fullmatch(" ".join(names)))
 
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "openclaw keepword": _openclaw,
     "clawhub": Usage(
         text="--site --registry",
@@ -79,7 +85,7 @@ PROGRAMS: dict[str, Reader] = {
             "search": TEXT,
             "list ls explore inspect info show whoami help version": PLAIN,
             "install update uninstall": Usage(risk=INSTALLS),
-            "auth skill package": _group(whoami=PLAIN, explore=PLAIN),
+            "auth skill package": _subcommand_group(whoami=PLAIN, explore=PLAIN),
             "*": _CHANGES,
         },
     ),

@@ -1,6 +1,6 @@
-"""Package managers: what only reads or runs the project's own scripts passes, and the rest asks."""
+"""Package managers. Reading, and running the project's own scripts, are allowed; the rest asks first."""
 
-from agents.policy.commands.effects import CHANGES, INSTALLS, REMOTE, Reader
+from agents.policy.commands.effects import CHANGES, INSTALLS, REMOTE, Analyser
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 
 _INSTALLS = Usage(risk=INSTALLS)
@@ -13,7 +13,7 @@ _FETCH_AND_RUN = Usage(
     operands="package",
 )
 _SETTINGS = Usage(subcommands={"get list ls debug dir info": TEXT, "*": Usage(risk=CHANGES)})
-_NODE_COMMANDS: dict[str, Reader] = {
+_NODE_COMMANDS: dict[str, Analyser] = {
     "ls list ll la view v info show search find outdated explain why fund help root prefix bin whoami ping "
     "query diff doctor": PLAIN,
     "run run-script test t tst start": Usage(run="--script-shell", code="--node-options"),
@@ -37,7 +37,7 @@ PIP = Usage(
     },
 )
 
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "npm pnpm": Usage(
         text="-w --workspace --loglevel --registry",
         read="-C --prefix",

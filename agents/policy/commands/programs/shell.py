@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from agents.policy.commands.effects import Access, Concern, Effect, Reader, Starts, Touches
+from agents.policy.commands.effects import Access, Analyser, Concern, Effect, StartsProgram, UsesPath
 from agents.policy.commands.usage import PLAIN, Usage
 from agents.policy.commands.verdicts import Rule
 
@@ -14,7 +14,7 @@ def _cd(argv: Sequence[str]) -> Iterator[Effect]:
     folders = PLAIN.split(argv).operands or ["~"]
     if len(folders) > 1:
         yield Concern("names more than one folder", Rule.SYNTAX)
-    yield Touches(folders[0], Access.ENTER)
+    yield UsesPath(folders[0], Access.ENTER)
 
 
 def _set(argv: Sequence[str]) -> Iterator[Effect]:
@@ -23,7 +23,7 @@ def _set(argv: Sequence[str]) -> Iterator[Effect]:
 
 
 def _export(argv: Sequence[str]) -> Iterator[Effect]:
-    yield Starts(argv) if all("=" in word for word in argv) else _CHANGES_THE_SHELL
+    yield StartsProgram(argv) if all("=" in word for word in argv) else _CHANGES_THE_SHELL
 
 
 def _command(argv: Sequence[str]) -> Iterator[Effect]:
@@ -31,7 +31,7 @@ def _command(argv: Sequence[str]) -> Iterator[Effect]:
         yield from Usage(flags="-p", operands="command")(argv)
 
 
-REFUSED: dict[str, Reader] = {
+REFUSED: dict[str, Analyser] = {
     "if then elif else fi for foreach while until do done case esac select repeat end function coproc "
     "{ } [[ ]] !": lambda _: [Concern("is control flow, so send plain commands", Rule.SYNTAX)],
     "eval source . trap fc r emulate sched zmodload autoload enable compgen": lambda _: [
@@ -42,7 +42,7 @@ REFUSED: dict[str, Reader] = {
         _CHANGES_THE_SHELL
     ],
 }
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "cd chdir pushd": _cd,
     "set": _set,
     "export": _export,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agents.base.container_paths import WORKSPACE
 from agents.policy.commands import paths
-from agents.policy.commands.effects import CHANGES, Access, Concern, Effect, Reader, Touches
+from agents.policy.commands.effects import CHANGES, Access, Analyser, Concern, Effect, UsesPath
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 from agents.policy.commands.verdicts import Rule
 
@@ -34,21 +34,21 @@ def _systemctl(argv: Sequence[str]) -> Iterator[Effect]:
 def _dd(argv: Sequence[str]) -> Iterator[Effect]:
     for key, _, path in (word.partition("=") for word in argv):
         if key == "of":
-            yield Touches(path, Access.WRITE)
+            yield UsesPath(path, Access.WRITE)
         elif key == "if":
-            yield Touches(path)
+            yield UsesPath(path)
             if paths.is_device(paths.resolve(path, WORKSPACE)):
                 yield Concern("works directly on a device", Rule.HARD_BLOCK)
 
 
-BLOCKED: dict[str, Reader] = {
+BLOCKED: dict[str, Analyser] = {
     "shutdown reboot halt poweroff init telinit kexec fastboot fasthalt": lambda _: [_POWER],
     "mkfs newfs mke2fs mkdosfs mkntfs mkexfatfs mkswap fdisk sfdisk cfdisk gdisk sgdisk cgdisk parted "
     "wipefs blkdiscard badblocks hdparm cryptsetup mdadm diskutil pvcreate pvremove vgremove lvremove": (
         lambda _: [_DISKS]
     ),
 }
-PROGRAMS: dict[str, Reader] = {
+PROGRAMS: dict[str, Analyser] = {
     "systemctl loginctl": _systemctl,
     "dd": _dd,
     "kill pkill killall": Usage(risk="stops processes", unless="-l -0", operands="text"),
