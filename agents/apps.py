@@ -8,6 +8,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.api.openclaw_commands import inline_answers
+        from agents.connectors.commerce import source as store_source
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
         from agents.sandbox.bubblewrap import supervisor
@@ -18,9 +19,11 @@ class AgentsConfig(AppConfig):
         from console.members import OFFBOARDING
         from console.metrics import METRIC_SOURCES
         from console.status import STATUS_SOURCES
+        from knowledge import sources
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         OFFBOARDING.append(end_access)
+        sources.register(store_source.KIND)
         PUBLISH_HOOKS.append(follow_version)
         METRIC_SOURCES.append(metrics.read)
         STATUS_SOURCES.extend([system_status.messages, system_status.channels, system_status.sandboxes])

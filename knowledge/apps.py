@@ -9,7 +9,9 @@ class KnowledgeConfig(AppConfig):
     def ready(self) -> None:
         from console.metrics import METRIC_SOURCES
         from console.startup import WORKER_PREPARATIONS
-        from knowledge import embedding, metrics
+        from knowledge import embedding, metrics, sources
+        from knowledge.sources import google_sheets, upload, written
 
+        sources.register(google_sheets.KIND, upload.KIND, written.KIND)
         METRIC_SOURCES.append(metrics.read)
         WORKER_PREPARATIONS.append(embedding.prepare_with_retries)

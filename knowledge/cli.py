@@ -1,4 +1,4 @@
-"""`keepword knowledge import`: publishes a file from a terminal, and can wait until it is embedded."""
+"""The work of `keepword knowledge`: previewing a file, importing one, and searching from a terminal."""
 
 import json
 import time
@@ -24,19 +24,19 @@ from knowledge.search import MAX_QUERY_LENGTH, search
 from knowledge.tables import MAX_BYTES, read_tables
 
 POLL_SECONDS = 0.2
-PATIENCE_SECONDS = 20  # For a worker that is starting, or being started again.
+WORKER_WAIT_SECONDS = 20  # For a worker that is starting, or being started again.
 STILL_SERVED = "The file is published, and is found by keyword meanwhile."
 
-Say = Callable[[str], None]
+Writer = Callable[[str], None]
 
 
-def import_data(shop: Shop, name: str, data: bytes, key_column: str, say: Say, warn: Say) -> None:
-    """Raises Refusal if the file cannot be read, or is held for review."""
+def import_data(shop: Shop, name: str, data: bytes, key_column: str, out: Writer, warn: Writer) -> None:
+    """Publish a file, with a progress bar. Raises Refusal if it cannot be read, or is held for review."""
     with tqdm(desc="Reading", unit=" records") as bar:
 
         def show(draft: Version) -> None:
             if draft.state == VersionState.INDEXING:
-                _advance(bar, "Indexing", draft.done, draft.fresh)
+                _show_progress(bar, "Indexing", draft.done, draft.fresh)
 
         version = sync.import_file(TERMINAL, shop, name, data, key_column=key_column, progress=show)
     for note in version.report.notes(version.mapping):
@@ -46,14 +46,14 @@ def import_data(shop: Shop, name: str, data: bytes, key_column: str, say: Say, w
         address = settings.PUBLIC_URL + reverse("review", args=[shop.slug, source.pk])
         raise Refusal(f"{version.obstacle} It is held for review, and nothing has changed: {address}")
     if version.state == VersionState.DISCARDED:
-        say(f"{source.name} is unchanged: {size}.")
+        out(f"{source.name} is unchanged: {size}.")
     else:
         counts = f"{version.added:,} added, {version.changed:,} changed, {version.removed:,} removed"
-        say(f"Published version {version.number} of {source.name}: {size} ({counts}).")
+        out(f"Published version {version.number} of {source.name}: {size} ({counts}).")
 
 
 def wait_until_embedded(shop: Shop) -> None:
-    """The workers do the embedding, so that it is done with their model."""
+    """Wait until the workers have embedded a shop's records, which they do with their model."""
     unfinished = Backlog.objects.filter(shop=shop, finished_with="")
     seen_worker = checked = time.monotonic()
     with tqdm(desc="Waiting for the search model", unit=" records") as bar:
@@ -61,20 +61,20 @@ def wait_until_embedded(shop: Shop) -> None:
             if backlog.error:
                 raise Refusal(f"{backlog.error} {STILL_SERVED}")
             if backlog.done and backlog.total:
-                _advance(bar, "Embedding", backlog.done, backlog.total)
-            if (now := time.monotonic()) - checked > PATIENCE_SECONDS / 4:
+                _show_progress(bar, "Embedding", backlog.done, backlog.total)
+            if (now := time.monotonic()) - checked > WORKER_WAIT_SECONDS / 4:
                 checked = now
                 if read_health().workers[Queue.INGEST]:
                     seen_worker = now
                     jobs.enqueue("embed")  # In case a task was lost, and no scheduler runs.
-                elif now - seen_worker > PATIENCE_SECONDS:
+                elif now - seen_worker > WORKER_WAIT_SECONDS:
                     raise Refusal(f"No worker is running: start `keepword worker ingest`. {STILL_SERVED}")
             time.sleep(POLL_SECONDS)
         total = Backlog.objects.get(shop=shop).total or 0
-        _advance(bar, "Embedding", total, total)
+        _show_progress(bar, "Embedding", total, total)
 
 
-def _advance(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
+def _show_progress(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
     if bar.disable:  # By TQDM_DISABLE. It then has no description to read.
         return
     if (bar.desc, bar.total) != (stage, total):
@@ -84,7 +84,7 @@ def _advance(bar: "tqdm[Never]", stage: str, done: int, total: int) -> None:
 
 
 def read_file(path: Path) -> bytes:
-    """Stops just past the size limit, which is enough for `read_tables` to refuse it."""
+    """Read a file to just past the size limit, which is enough for `read_tables` to refuse it."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
@@ -95,7 +95,7 @@ def read_file(path: Path) -> bytes:
 def preview(
     path: Path, out: Callable[[str], None], warn: Callable[[str], None], key_column: str | None = None
 ) -> None:
-    """Gives `out` one line of JSON for each entry, and `warn` whatever the merchant should know."""
+    """Give `out` a line of JSON for each entry of a file, and `warn` each problem. Needs no database."""
     tables = read_tables(read_file(path), path.name)
     mapping = guess(tables, key_column=key_column)
     reading = build(tables, mapping)
@@ -109,26 +109,26 @@ def preview(
         warn(note)
 
 
-RANKED = 10
+RESULT_COUNT = 10
 
 
 def search_as_json(shop: Shop, query: str) -> str:
     storable = query.encode(errors="replace").decode().replace("\0", " ")
-    results = search(shop, storable, limit=RANKED)
+    results = search(shop, storable, limit=RESULT_COUNT)
     ranked = [hit.record.key for hit in results.hits]
     line = json.dumps({"query": query, "ranked": ranked, "confident": results.confident}, ensure_ascii=False)
     return line.encode(errors="backslashreplace").decode()  # Half of a surrogate pair stays an escape.
 
 
 def read_queries(path: Path) -> list[str]:
-    """All are checked before any is run, so that a bad line does not leave half an output."""
+    """Read a file of queries. All are checked first, so that a bad line leaves no partial output."""
     if len(data := read_file(path)) > MAX_BYTES:
         raise Refusal(f"{path} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
     lines = enumerate(decode_text(data).text.split("\n"), 1)
-    return [_query(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
+    return [_parse_query(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
 
 
-def _query(line: str, place: str) -> str:
+def _parse_query(line: str, place: str) -> str:
     try:
         query = json.loads(line)["query"]
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -46,19 +46,20 @@ def add(actor: Actor, shop: Shop, question: str, answer: str, product: str | Non
         answer=answer,
     )
     record = Record.of(source, entry)
-    _commit(actor, source, None, record, "add", f"added an answer to {quoted(question)}")
+    _publish_change(actor, source, None, record, "add", f"added an answer to {quoted(question)}")
     return record
 
 
 @transaction.atomic
 def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
+    """Replace an answer's text, and return its new record. Raises Refusal if it has changed meanwhile."""
     source = record.source.locked()
     _require_live(record)
     if (question, answer) == (record.title, record.entry.answer):
         return record
     edited = Record.of(source, _rewritten(record.entry, question, answer))
     edited.digest, edited.edited = record.digest, source.kind != written.KIND.name
-    _commit(actor, source, record, edited, "edit", f"edited the answer to {quoted(question)}")
+    _publish_change(actor, source, record, edited, "edit", f"edited the answer to {quoted(question)}")
     return edited
 
 
@@ -68,7 +69,7 @@ def delete(actor: Actor, record: Record) -> None:
     _require_live(record)
     if source.kind != written.KIND.name:
         raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
-    _commit(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
+    _publish_change(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
 
 
 def answer_to(records: QuerySet[Record], question: str, product: str) -> Record | None:
@@ -77,7 +78,7 @@ def answer_to(records: QuerySet[Record], question: str, product: str) -> Record 
 
 
 def _product_in(shop: Shop, question: str) -> str:
-    """A name of one word may be there by chance, as "Delta" or "India" would be."""
+    """Return the one product that a question names in full. One word, as "Delta", may be chance."""
     named = products_named(shop, question)
     whole = [name for name in named if " " in name and name.casefold() in question.casefold()]
     return whole[0] if len(whole) == 1 else ""
@@ -89,16 +90,18 @@ def _require_live(record: Record) -> None:
 
 
 def _rewritten(old: Entry, question: str, answer: str) -> Entry:
-    """Other columns, such as a topic, stay. No part of the old answer may, in whichever columns it lay."""
+    """Return an entry with a new question and answer, and no part of the old. Other columns stay."""
     parts = {old.answer, *old.answer.split("\n\n")}
-    asking = [name for name, cell in old.fields.items() if " ".join(cell.split()) == old.title]
-    answering = [
+    question_columns = [name for name, cell in old.fields.items() if " ".join(cell.split()) == old.title]
+    answer_columns = [
         name
         for name, cell in old.fields.items()
-        if name not in asking[:1] and parts.issuperset(cell.split("\n\n"))
+        if name not in question_columns[:1] and parts.issuperset(cell.split("\n\n"))
     ]
-    others = {name: cell for name, cell in old.fields.items() if name not in asking + answering}
-    fields = {[*asking, "Question"][0]: question, [*answering, "Answer"][0]: answer}
+    others = {
+        name: cell for name, cell in old.fields.items() if name not in question_columns + answer_columns
+    }
+    fields = {[*question_columns, "Question"][0]: question, [*answer_columns, "Answer"][0]: answer}
     old_lines = set(body_of(old.title, parts).splitlines())
     rest = [line for line in old.body.splitlines() if line not in old_lines]
     body = body_of(question, [answer, *rest])
@@ -107,9 +110,10 @@ def _rewritten(old: Entry, question: str, answer: str) -> Entry:
     )
 
 
-def _commit(
+def _publish_change(
     actor: Actor, source: Source, before: Record | None, after: Record | None, verb: str, summary: str
 ) -> None:
+    """Publish a version of the source that adds, replaces or removes one record."""
     current = source.versions.current() or Version()
     added, removed = int(before is None), int(after is None)
     version = source.versions.create(

@@ -1,4 +1,4 @@
-"""This app's metrics."""
+"""The metrics of failed fetches, imports and embeddings."""
 
 from collections.abc import Iterator
 

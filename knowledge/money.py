@@ -7,7 +7,7 @@ _WITHOUT_CENTS = {"VND", "¥", "JPY", "KRW", "IDR"}
 
 
 def money(amount: Decimal, currency: str) -> str:
-    """Without a currency, the bare amount. Nothing is rounded away."""
+    """Write an amount with its currency, or bare if that is empty. Nothing is rounded away."""
     whole, _, fraction = f"{amount:,.4f}".rstrip("0").partition(".")
     has_cents = currency not in _WITHOUT_CENTS if currency else amount < 1000
     number = f"{whole}.{fraction:0<2}" if fraction or has_cents else whole

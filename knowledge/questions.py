@@ -15,7 +15,7 @@ MAX_QUESTIONS = 500
 
 def record_unanswered(shop: Shop, query: str, product: str = "", conversation_id: int | None = None) -> None:
     """Count a question with those on its product that differ only in case, accents and punctuation."""
-    text = _tidy(query)
+    text = _clean_question(query)
     if not (folded := fingerprint(text)):
         return
     with connection.cursor() as cursor:
@@ -35,15 +35,15 @@ def record_unanswered(shop: Shop, query: str, product: str = "", conversation_id
 
 def dismiss(shop: Shop, *texts: str, product: str | None = None) -> None:
     """Remove these questions about one product, or about any."""
-    asked = shop.questions.filter(folded__in={fingerprint(_tidy(text)) for text in texts})
+    asked = shop.questions.filter(folded__in={fingerprint(_clean_question(text)) for text in texts})
     (asked if product is None else asked.filter(product=product)).delete()
 
 
-def _tidy(query: str) -> str:
+def _clean_question(query: str) -> str:
     return " ".join(clean(query.encode(errors="replace").decode()).split())[:MAX_LENGTH]
 
 
 def fingerprint(text: str) -> str:
-    """Empty for a text without words."""
+    """Hash a text's words, without case, accents or punctuation. Empty for a text without words."""
     plain = " ".join(word.plain for word in words(text))
     return plain and hashlib.blake2b(plain.encode(), digest_size=16).hexdigest()

@@ -1,4 +1,4 @@
-"""What the review screen tells about a file, kept so that the web server need never read one."""
+"""The report on a file that the review screen shows. It is stored, so the web server reads no files."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,7 +23,7 @@ class TabReport(BaseModel, frozen=True):
 
 class Report(BaseModel, frozen=True):
     tabs: tuple[TabReport, ...] = ()
-    """In the order of the mapping's tabs."""
+    """One for each tab, in the order of the mapping's tabs."""
     problems: tuple[Problem, ...] = ()
     problem_count: int = 0
     left_out: dict[LeftOut, int] = {}
@@ -35,7 +35,7 @@ class Report(BaseModel, frozen=True):
     @classmethod
     def of(cls, tables: Sequence[Table], reading: BuildResult, resembles: int | None = None) -> "Report":
         return cls(
-            tabs=tuple(map(_tab, tables)),
+            tabs=tuple(map(_report_tab, tables)),
             problems=reading.problems,
             problem_count=reading.problem_count,
             left_out=reading.left_out,
@@ -58,7 +58,7 @@ class Report(BaseModel, frozen=True):
         return self.problem_count - len(self.problems)
 
     def notes(self, mapping: Mapping) -> Iterator[str]:
-        """All of it, as lines for a terminal."""
+        """Yield the whole report as lines for a terminal."""
         for question in self.column_questions:
             yield question.message
             if question.column is None:
@@ -74,7 +74,7 @@ class Report(BaseModel, frozen=True):
             yield f"Columns hidden from the agent: {', '.join(hidden)}."
 
 
-def _tab(table: Table) -> TabReport:
+def _report_tab(table: Table) -> TabReport:
     columns = zip(*(row.cells for row in table.rows[:SAMPLED_ROWS]), strict=True)
     return TabReport(
         rows_read=table.rows_read,

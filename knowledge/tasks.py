@@ -38,7 +38,7 @@ def embed() -> None:
 
 @app.task(ignore_result=False)
 def embed_query(text: str) -> list[float] | None:
-    """For the web server, which does not load the model. The workers that run turns have it anyway."""
+    """Embed a query for the web server, which loads no model. It runs on the turn workers, which do."""
     try:
         return embedding.embed_query(text)
     except Refusal:
@@ -46,7 +46,7 @@ def embed_query(text: str) -> list[float] | None:
 
 
 def vector_from_worker(text: str) -> list[float] | None:
-    """None if no worker answers in time, which leaves the search to keywords."""
+    """Ask a worker for a query's vector. None if none answers in time, so keywords decide."""
     try:
         asked = embed_query.apply_async((text,), expires=QUERY_SECONDS, retry=False)
         vector: list[float] | None = asked.get(timeout=QUERY_SECONDS)
@@ -57,7 +57,7 @@ def vector_from_worker(text: str) -> list[float] | None:
 
 @app.task
 def sweep() -> None:
-    """A job that is already running holds its lock, so its second task ends at once."""
+    """Queue every unfinished job again. One that is running holds its lock, so its second task just ends."""
     versions = Version.objects.order_by("pk").values_list("pk", flat=True)
     for version_id in versions.filter(state__in=WORKING):
         jobs.enqueue("read", version_id)

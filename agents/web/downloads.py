@@ -18,13 +18,13 @@ HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Keepword)", "Accept-Encoding"
 
 
 class Forbidden(Refusal):
-    """Agents may not go to this address."""
+    """The address is one that agents may not visit."""
 
 
 @dataclass(frozen=True)
 class Download:
     url: str
-    """Where the redirects ended."""
+    """The address at which the redirects ended."""
     media_type: str
     charset: str | None
     data: bytes
@@ -32,11 +32,11 @@ class Download:
 
 
 def download(url: str, most: int, check_type: Callable[[str], None]) -> Download:
-    """The first `most` bytes. `check_type` may refuse the media type before any of them is read."""
+    """Fetch at most `most` bytes, or raise Refusal. `check_type` may refuse before any is read."""
     release_connection()
     try:
         with outbound.visit(SECONDS, settings.WEB_PRIVATE_HOSTS) as client:
-            return _follow(client, httpx2.URL(url), most, check_type)
+            return _follow_redirects(client, httpx2.URL(url), most, check_type)
     except outbound.PrivateAddress as error:
         raise Forbidden(f"{error} An admin can allow it in KEEPWORD_WEB_PRIVATE_HOSTS.") from None
     except (httpx2.InvalidURL, UnicodeError):
@@ -46,7 +46,7 @@ def download(url: str, most: int, check_type: Callable[[str], None]) -> Download
 
 
 def first_bytes(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
-    """Counted after decompression, and with whether there are more."""
+    """Read at most `most` bytes, counted after decompression, and say whether there were more."""
     data = bytearray()
     for chunk in response.iter_bytes():
         data += chunk
@@ -55,7 +55,9 @@ def first_bytes(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
     return bytes(data[:most]), len(data) > most
 
 
-def _follow(client: httpx2.Client, url: httpx2.URL, most: int, check_type: Callable[[str], None]) -> Download:
+def _follow_redirects(
+    client: httpx2.Client, url: httpx2.URL, most: int, check_type: Callable[[str], None]
+) -> Download:
     for _ in range(MAX_REDIRECTS + 1):
         check_url(url)
         with client.stream("GET", url, headers=HEADERS) as response:
@@ -81,6 +83,7 @@ def check_url(url: httpx2.URL) -> None:
 
 
 def describe_error(error: httpx2.HTTPError) -> str:
+    """Say why a request failed and what to try next."""
     if isinstance(error, httpx2.TimeoutException):
         return f"The site did not answer in time ({SECONDS:g} seconds at most). Try again later."
     if not isinstance(error, httpx2.ConnectError):

@@ -1,4 +1,4 @@
-"""Reads what is at an address as text."""
+"""Downloads a web page, text or JSON, and returns it as text."""
 
 import re
 import time
@@ -42,7 +42,7 @@ def read_page(url: str) -> Page:
 
 
 def clean_text(text: str) -> str:
-    """Composed, as windows-1258 and some sites write Vietnamese tones as marks of their own."""
+    """Remove control characters, and compose the tone marks that Windows-1258 and some sites keep apart."""
     return normalized("NFC", UNPRINTABLE.sub("", text))
 
 

@@ -57,14 +57,14 @@ class Provider(ABC):
 
     @abstractmethod
     def _request(self, query: str, count: int) -> tuple[dict[str, str], dict[str, str]]:
-        """Its parameters and headers."""
+        """Return the query parameters and the headers of a search request."""
 
     @abstractmethod
-    def _entries(self, body: bytes) -> list[_Entry]: ...
+    def _parse_entries(self, body: bytes) -> list[_Entry]: ...
 
     @abstractmethod
-    def _refusal(self, status: int, body: bytes) -> str | None:
-        """What to do about a status that has a meaning of its own here."""
+    def _specific_advice(self, status: int, body: bytes) -> str | None:
+        """Return advice for a status that has a special meaning for this provider."""
 
     @property
     def url(self) -> str:
@@ -72,17 +72,22 @@ class Provider(ABC):
 
     def search(self, query: str, count: int) -> list[Hit]:
         status, body = self._get(*self._request(query, count))
-        if status != 200:  # Never the server's words, which may quote the key.
-            raise Refusal(f"{self.label} answered {status}. {self._refusal(status, body) or _advice(status)}")
+        if status != 200:  # The server's own message is left out, since it may quote the key.
+            advice = self._specific_advice(status, body) or _general_advice(status)
+            raise Refusal(f"{self.label} answered {status}. {advice}")
         try:
-            entries = self._entries(body)
+            entries = self._parse_entries(body)
         except ValidationError:
             sent = "a web page" if body.lstrip().startswith(b"<") else "something else"
             raise Refusal(
                 f"{self.label} sent {sent} in place of results. Check KEEPWORD_WEB_SEARCH_URL."
             ) from None
         return [
-            Hit(_plain(each.title, MAX_TITLE), _keyless(each.url), _plain(each.snippet, MAX_SNIPPET))
+            Hit(
+                _plain_text(each.title, MAX_TITLE),
+                _redact_key(each.url),
+                _plain_text(each.snippet, MAX_SNIPPET),
+            )
             for each in entries
             if each.url and len(each.url) <= MAX_URL and each.url.startswith(("http://", "https://"))
         ][:count]
@@ -113,11 +118,11 @@ class Brave(Provider):
         parameters = {"q": query, "count": str(count), "text_decorations": "false", "result_filter": "web"}
         return parameters, {"X-Subscription-Token": settings.WEB_SEARCH_KEY}
 
-    def _entries(self, body: bytes) -> list[_Entry]:
+    def _parse_entries(self, body: bytes) -> list[_Entry]:
         web = _BraveReply.model_validate_json(body).web
         return web.results if web else []
 
-    def _refusal(self, status: int, body: bytes) -> str | None:
+    def _specific_advice(self, status: int, body: bytes) -> str | None:
         if status in (401, 403) or b"SUBSCRIPTION_TOKEN_INVALID" in body:  # The last comes with a 422.
             return "It refused the key. Check KEEPWORD_WEB_SEARCH_KEY and its plan."
         return "It refused the query. Try a simpler one." if status == 422 else None
@@ -130,13 +135,13 @@ class SearXNG(Provider):
     def _request(self, query: str, count: int) -> tuple[dict[str, str], dict[str, str]]:
         return {"q": query, "format": "json"}, {}
 
-    def _entries(self, body: bytes) -> list[_Entry]:
+    def _parse_entries(self, body: bytes) -> list[_Entry]:
         reply = _Results.model_validate_json(body)
         if reply.unresponsive_engines and not reply.results:
             raise Refusal("SearXNG found nothing, but some of its engines did not answer. Try again later.")
         return reply.results
 
-    def _refusal(self, status: int, body: bytes) -> str | None:
+    def _specific_advice(self, status: int, body: bytes) -> str | None:
         return {
             401: "It asks for a sign-in. Let Keepword reach it without one.",
             403: "Its JSON format is probably off. Add json to search.formats in its settings.yml.",
@@ -147,7 +152,7 @@ PROVIDERS: dict[str, Provider] = {"brave": Brave(), "searxng": SearXNG()}
 
 
 def configuration_error() -> str | None:
-    """What has to be set before anyone can search."""
+    """Say which setting must be corrected before anyone can search. None if all are right."""
     provider, key = PROVIDERS.get(settings.WEB_SEARCH), settings.WEB_SEARCH_KEY
     if not provider:
         return SET_UP
@@ -164,15 +169,15 @@ def search(query: str, count: int) -> list[Hit]:
     return PROVIDERS[settings.WEB_SEARCH].search(query, count)
 
 
-def _advice(status: int) -> str:
+def _general_advice(status: int) -> str:
     if status in (402, 429):
         return "It is over its rate limit or quota. Try again later."
     return "Try again later." if status >= 500 else "Check KEEPWORD_WEB_SEARCH_URL."
 
 
-def _plain(text: str | None, most: int) -> str:
-    return _keyless(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()))[:most]
+def _plain_text(text: str | None, most: int) -> str:
+    return _redact_key(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()))[:most]
 
 
-def _keyless(text: str) -> str:
+def _redact_key(text: str) -> str:
     return text.replace(settings.WEB_SEARCH_KEY, "…") if settings.WEB_SEARCH_KEY else text

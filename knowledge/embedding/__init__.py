@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def current() -> Embedder:
+    """Return the embedder that the settings name."""
     return _embedder(settings.EMBEDDER, settings.EMBEDDER_URL, settings.EMBEDDER_KEY, cache_folder())
 
 
@@ -31,7 +32,7 @@ def prepare() -> None:
 
 
 def prepare_with_retries() -> None:
-    """Keeps trying, on a thread of a worker whose machine may be new."""
+    """Install the model, retrying until that works. A worker runs this on a thread as it starts."""
     while not is_ready():
         try:
             prepare()
@@ -42,7 +43,7 @@ def prepare_with_retries() -> None:
 
 
 def embed_query(text: str) -> list[float]:
-    """A query's vector, in a form that a task can return. Raises Refusal rather than wait for a download."""
+    """Return a query's vector as a list, which a task can return. Refuses if the model is missing."""
     vector: list[float] = current().embed([text], QUERY_SECONDS)[0].tolist()
     return vector
 

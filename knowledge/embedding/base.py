@@ -1,4 +1,4 @@
-"""What every embedder offers."""
+"""The interface of an embedder."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -12,16 +12,16 @@ Vectors = NDArray[np.float32]
 class Embedder(Protocol):
     @property
     def model(self) -> str:
-        """Stored with each vector. Only vectors with the same value can be compared."""
+        """The name that is stored with each vector. Only vectors with the same name can be compared."""
 
     def is_ready(self) -> bool:
-        """Cheap, and never uses the network."""
+        """Whether it can embed now. This is cheap, and never uses the network."""
 
     def prepare(self) -> None:
-        """Make it ready, however long that takes, or raise Refusal."""
+        """Install the model, however long that takes, or raise Refusal."""
 
     def embed(self, texts: Sequence[str], timeout: float = ...) -> Vectors:
-        """One row of length 1 for each text, or raise Refusal. `timeout` bounds a wait on the network."""
+        """Return a unit vector for each text, or raise Refusal. `timeout` bounds a wait on the network."""
 
     def unload(self, unused_seconds: float) -> None:
         """Give back the model's memory if it has gone unused for that long. The next text loads it again."""

@@ -1,4 +1,8 @@
-"""Writes a BERT encoder's safetensors weights as an int8 ONNX graph that reads one text at a time."""
+"""Converts a BERT encoder's safetensors weights to an int8 ONNX graph that reads one text at a time.
+
+`install` prefers a published int8 file, and comes here only when it cannot get one. That happens with any
+model published without one, and with the default model on a mirror of the hub that holds only safetensors.
+"""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -28,7 +32,7 @@ class Config(BaseModel, frozen=True):
 
 
 def build(config: Config, weights: Path, target: Path) -> None:
-    graph = _Graph(config, weights)
+    graph = _GraphBuilder(config, weights)
     hidden = graph.embeddings("input_ids")
     for number in range(config.num_hidden_layers):
         hidden = graph.layer(hidden, f"encoder.layer.{number}")
@@ -47,14 +51,14 @@ def build(config: Config, weights: Path, target: Path) -> None:
 
 
 def _quantize(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Each row as whole numbers up to `limit`, and the scale that restores it."""
+    """Return each row as whole numbers up to `limit`, and the scale that restores it."""
     scale = np.maximum(np.maximum(rows.max(axis=1), -rows.min(axis=1)), 1e-12) / limit
     rows /= scale[:, None]
     return np.rint(rows, out=rows).astype(np.int8), scale
 
 
-class _Graph:
-    """Each method adds nodes and returns the name of their result."""
+class _GraphBuilder:
+    """Builds the graph. Each method adds nodes, and returns the name of their result."""
 
     def __init__(self, config: Config, weights: Path) -> None:
         self.config = config

@@ -53,7 +53,7 @@ def _require(name: str, file: str) -> Path:
 
 
 def _download(name: str, file: str) -> Path | None:
-    """None where the hub does not have the file or cannot be reached; a dropped download raises."""
+    """Download a file of a model. None if the hub lacks it or is unreachable; a dropped download raises."""
     from huggingface_hub import errors, hf_hub_download
 
     try:

@@ -1,4 +1,4 @@
-"""Runs a hub model in this process, on ONNX Runtime."""
+"""Runs a Hugging Face model in this process, on ONNX Runtime."""
 
 import ctypes
 import fcntl

@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible /embeddings endpoint."""
+"""Gets vectors from an OpenAI-compatible /embeddings endpoint."""
 
 import hashlib
 from collections.abc import Sequence
@@ -35,10 +35,10 @@ class RemoteEmbedder:
         return True
 
     def prepare(self) -> None:
-        """There is nothing to install."""
+        """Do nothing, since there is no model to install."""
 
     def unload(self, unused_seconds: float) -> None:
-        """This process holds no model."""
+        """Do nothing, since this process holds no model."""
 
     def embed(self, texts: Sequence[str], timeout: float = 60) -> Vectors:
         try:
@@ -55,7 +55,7 @@ class RemoteEmbedder:
         if not response.is_success:
             raise Refusal(f"The embedding endpoint answered {response.status_code}. {_advice(response)}")
         try:
-            return _read(response.content, len(texts))
+            return _parse_vectors(response.content, len(texts))
         except ValueError:
             raise Refusal(
                 "The embedding endpoint did not return one vector for each text. "
@@ -63,7 +63,7 @@ class RemoteEmbedder:
             ) from None
 
 
-def _read(content: bytes, count: int) -> Vectors:
+def _parse_vectors(content: bytes, count: int) -> Vectors:
     items = sorted(_Reply.model_validate_json(content).data, key=lambda item: item.index)
     vectors = np.array([item.embedding for item in items], dtype=np.float32)
     if len(items) != count or not 0 < vectors.shape[1] <= MAX_DIMENSIONS or not np.isfinite(vectors).all():
@@ -72,7 +72,7 @@ def _read(content: bytes, count: int) -> Vectors:
 
 
 def _advice(response: httpx2.Response) -> str:
-    """Never the endpoint's own words, which may quote the key."""
+    """Say what to do about a failure, without the endpoint's own message, which may quote the key."""
     if response.status_code in (401, 403):
         return "Check KEEPWORD_EMBEDDER_KEY."
     if response.status_code == 429 or response.is_server_error:

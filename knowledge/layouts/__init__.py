@@ -1,4 +1,4 @@
-"""Rows to entries: guesses what each column means, and builds what an agent may see. No Django."""
+"""Turns tables into entries: guesses what each column means, and builds what an agent may see. No Django."""
 
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.builder import BuildResult, build

@@ -16,7 +16,7 @@ _NOTES = ("notes", "note", "readme", "read me", "instructions", "about", "info",
 def guess(
     tables: Sequence[Table], remembered: Mapping | None = None, key_column: str | None = None
 ) -> Mapping:
-    """Remembered choices win for tabs and columns that still exist; the rest is guessed, or hidden.
+    """Return a mapping. Remembered choices win for what still exists; the rest is guessed, or hidden.
 
     A remembered tab with no columns keeps its layout and has every role guessed for that layout.
     """
@@ -33,8 +33,8 @@ def guess(
         if column.role is Role.HIDDEN and column.basis is Basis.CHOSEN
     }
     for table in tables:
-        earlier = _earlier(table, tables, remembered)
-        tab = _tab(table, tables, earlier, hidden, key_column)
+        earlier = _find_earlier_tab(table, tables, remembered)
+        tab = _map_tab(table, tables, earlier, hidden, key_column)
         # A further table on a tab that is left out starts left out too.
         if not earlier and any(other.name == table.tab and not other.included for other in tabs):
             tab = tab.model_copy(update={"included": False})
@@ -43,8 +43,8 @@ def guess(
     return remembered.model_copy(update={"tabs": tuple(tabs), "absent": tuple(absent[:MAX_ABSENT_TABS])})
 
 
-def _earlier(table: Table, tables: Sequence[Table], remembered: Mapping) -> TabMapping | None:
-    """The tab of the same name or, if it was renamed or saved as CSV, the one most like it."""
+def _find_earlier_tab(table: Table, tables: Sequence[Table], remembered: Mapping) -> TabMapping | None:
+    """Find the remembered tab of the same name or, if it was renamed or saved as CSV, the most alike."""
     if same := next((tab for tab in remembered.tabs if tab.name == table.name), None):
         return same
     present = {other.name for other in tables}
@@ -56,13 +56,14 @@ def _earlier(table: Table, tables: Sequence[Table], remembered: Mapping) -> TabM
 
 
 def _overlap(tab: TabMapping, table: Table) -> float:
+    """Return the share of a remembered tab's columns that a table still has."""
     headers = set(map(fold, table.headers))
     return (
         sum(fold(column.name) in headers for column in tab.columns) / len(tab.columns) if tab.columns else 1
     )
 
 
-def _tab(
+def _map_tab(
     table: Table,
     tables: Sequence[Table],
     earlier: TabMapping | None,

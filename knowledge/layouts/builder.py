@@ -19,15 +19,15 @@ from knowledge.tables import Table
 class BuildResult:
     entries: tuple[Entry, ...]
     problems: tuple[Problem, ...]
-    """The first hundred, questions first. Each table has its own `warnings` besides."""
+    """The first hundred problems, questions first. Each table has its own `warnings` besides."""
     problem_count: int
     left_out: dict[LeftOut, int]
-    """Rows, by reason."""
+    """How many rows made no entry, by reason."""
     column_questions: tuple[ColumnQuestion, ...] = ()
 
 
 def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) -> BuildResult:
-    """Tabs and columns that the mapping does not know are guessed. `today` decides which sales are on."""
+    """Build the entries of a file. What the mapping lacks is guessed. `today` decides which sales are on."""
     mapping, findings = guess(tables, mapping), Findings()
     today = today or datetime.now(UTC).date()
     tabs: dict[str, list[Entry]] = {}

@@ -1,4 +1,4 @@
-"""Reads the choices in a product's cells: one value, a list such as `S, M`, or pairs such as `SIZE:M`."""
+"""Reads a product's choices: one value, a list (`S, M`), pairs (`SIZE:M`) and remarks (`XL +20k`)."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Sheet
 from knowledge.tables import Row
 
-MAX_LENGTH = 80
+MAX_CHOICE_LENGTH = 80
 _SURCHARGE = re.compile(
     r"(.*?\w\)?)(?:[ :=(\[]+\+|\+(?=[$£€]|[\d.,]+[kđ]\b))"
     r" ?([$£€]?\d[\d.,]* ?(?:k|đ|₫|€|\$|vn[dđ]|usd)?)[)\]]?",
@@ -32,12 +32,12 @@ class Choice:
     count: int | None = None
     sold_out: bool = False
     priced: bool = False
-    """It mentions money that is not plainly a surcharge."""
+    """Whether it mentions money that is not plainly a surcharge."""
 
 
 def read_choice(text: str, in_list: bool = False) -> Choice:
-    """A choice that is alone in its cell has its row's price and count, whatever figures it mentions."""
-    if len(text) > MAX_LENGTH:
+    """Read a choice and its remark. One that is alone in its cell keeps its row's price and count."""
+    if len(text) > MAX_CHOICE_LENGTH:
         return Choice(text)
     for gap in re.finditer(r"(?<=\S)[ :=–(\[-]+", text):
         name, remark = text[: gap.start()], text[gap.end() :].rstrip(")]")
@@ -91,31 +91,31 @@ class Combination:
 
 def holds_choices(header: str, cells: Sequence[str]) -> bool:
     """Whether a column that has no option's usual name lists sizes or colours all the same."""
-    named = [any(map(is_option, _pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
+    named = [any(map(is_option, _parse_pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
     if any(named) and names.may_be_option(header):
         return True
     if names.may_be_option(header) and any(map(_MEASURE_LIST.fullmatch, cells)):
         return True
     name = names.base_name(header)
     if _CHOOSING.fullmatch(name) or is_option(name.rpartition(" ")[2].removesuffix("s")):
-        return any(len(_listed(cell)) > 1 for cell in cells) or sum(map(bool, named)) * 2 > len(cells)
+        return any(len(_split_values(cell)) > 1 for cell in cells) or sum(map(bool, named)) * 2 > len(cells)
     return sum(map(bool, named)) * 2 > len(cells)
 
 
 def lists_choices(cell: str) -> bool:
     """Whether a cell with money in it names choices all the same, as `M, XXL (+$3)` does."""
-    listed = _listed(cell)
+    listed = _split_values(cell)
     return bool(read_choice(cell).surcharge) or (len(listed) > 1 and all(v[0].isalpha() for v in listed))
 
 
 def is_option(name: str) -> bool:
-    """`Sizes available` and `Variation 1 values` are, and `Variation 1 name` only names one."""
+    """Whether a column holds an option's values: `Sizes available` does, and `Variation 1 name` does not."""
     words = " ".join(_AROUND_NAME.sub("", names.base_name(name)).split())
     named = names.named_role(words)
     return bool(named and named[0] is Role.OPTION) and not words.endswith(" name")
 
 
-def _pairs(cell: str) -> dict[str, str]:
+def _parse_pairs(cell: str) -> dict[str, str]:
     if ":" not in cell and "=" not in cell:
         return {}
     if _has_figures(cell):
@@ -126,15 +126,15 @@ def _pairs(cell: str) -> dict[str, str]:
 
 def _has_figures(cell: str) -> bool:
     """Whether a cell is values with a figure each, as `S:2, M:0` is and `Size:38, Width:2` is not."""
-    parts = [re.fullmatch(r"([^:=]+)[:=] ?\W{0,2}\d[\d.,]* ?[kđ]?", part) for part in _listed(cell)]
+    parts = [re.fullmatch(r"([^:=]+)[:=] ?\W{0,2}\d[\d.,]* ?[kđ]?", part) for part in _split_values(cell)]
     return all(
         part and not (is_option(part[1]) or names.may_be_option(part[1]) or names.is_measure(part[1]))
         for part in parts
     )
 
 
-def _spanned(cell: str) -> list[str]:
-    """The sizes of `38-42` or `S-XL`. Two neighbours, such as `S-M`, are one size."""
+def _expand_range(cell: str) -> list[str]:
+    """Return the sizes of a range such as `38-42` or `S-XL`. Two neighbours, as `S-M`, are one size."""
     ends = _RANGE.fullmatch(cell.upper().replace("2XL", "XXL"))
     for scale in _SCALES:
         if ends and ends[1] in scale and ends[2] in scale:
@@ -143,8 +143,8 @@ def _spanned(cell: str) -> list[str]:
     return []
 
 
-def _listed(text: str, marks: str = "") -> list[str]:
-    """The text's values. A comma in `1,5 kg`, in brackets or in a sentence separates none."""
+def _split_values(text: str, marks: str = "") -> list[str]:
+    """Split a text into its values. A comma in `1,5 kg`, in brackets or in a sentence separates none."""
     marks = " /-" if _SIZE_LIST.fullmatch(text) or _NUMBER_LIST.fullmatch(text) else marks
     whole = rf"{_GROUPED_MONEY}|{_DECIMAL_COMMA.pattern}|\([^()]*\)"
     guarded = re.sub(whole, lambda kept: "_" * len(kept[0]), text)
@@ -158,18 +158,18 @@ class ChoiceColumns:
     """Turns a sheet's rows into the combinations of options that they offer."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._room = sheet, MAX_PER_TABLE
+        self._sheet, self._variants_left = sheet, MAX_PER_TABLE
         columns = sheet.columns(Role.OPTION)
         self._names = {column: names.base_name(sheet.table.headers[column]) for column in columns}
         # `Black/White` is one colour, unless the column also has lists such as `Red/Black/White`.
         self._slashed = {c for c in columns if any(_SLASHED.search(row.cells[c]) for row in sheet.table.rows)}
 
     def combinations(self, row: Row, labels: dict[int, str], rows: Sequence[Row]) -> list[Combination]:
-        """A row that offers too many to list has none, and is reported.
+        """Return the variants that a row offers. One with too many gets none, and is reported.
 
         `labels` name the columns' options, and `rows` are all of the product's.
         """
-        return self._expanded(row, self._choices(row, labels, rows))
+        return self._combine(row, self._choices(row, labels, rows))
 
     def _choices(self, row: Row, labels: dict[int, str], rows: Sequence[Row]) -> Choices:
         choices: Choices = {}
@@ -177,35 +177,35 @@ class ChoiceColumns:
             if not (cell := row.cells[column]):
                 continue
             name = self._names[column]
-            if pairs := _pairs(cell):
-                choices |= {option: _listed(text) for option, text in pairs.items() if text}
+            if pairs := _parse_pairs(cell):
+                choices |= {option: _split_values(text) for option, text in pairs.items() if text}
             elif _ONE_VARIANT.fullmatch(name) or (len(rows) > 1 and _ANY_OPTION.fullmatch(name)):
                 # `Black,M` is then one variant's colour and size.
-                parts = _listed(cell)
+                parts = _split_values(cell)
                 choices |= {f"{label} {n}" if parts[1:] else label: [part] for n, part in enumerate(parts, 1)}
-            elif (sizes := _spanned(cell)) and all(other.cells[column] == cell for other in rows):
+            elif (sizes := _expand_range(cell)) and all(other.cells[column] == cell for other in rows):
                 choices[label] = sizes  # Beside `43-46` it is one size.
             else:
-                choices[label] = _listed(cell, "/" if column in self._slashed else "")
+                choices[label] = _split_values(cell, "/" if column in self._slashed else "")
         return choices
 
-    def _expanded(self, row: Row, choices: Choices) -> list[Combination]:
+    def _combine(self, row: Row, choices: Choices) -> list[Combination]:
         count = prod(map(len, choices.values()))
         if count > 1:
-            if count > min(MAX_PER_ROW, self._room):
+            if count > min(MAX_PER_ROW, self._variants_left):
                 limit = f"{MAX_PER_ROW} in a row, and {MAX_PER_TABLE:,} in a table"
                 message = f"These lists make {count:,} variants, and the most is {limit}."
                 self._sheet.report(row, Role.OPTION, f"{message} It cannot be ordered until it is split.")
                 return []
-            self._room -= count
+            self._variants_left -= count
         read = ([read_choice(value, len(listed) > 1) for value in listed] for listed in choices.values())
         options = [dict(zip(choices, values, strict=True)) for values in product(*read)]
         return list(map(Combination, self._with_own_skus(row, count), options))
 
     def _with_own_skus(self, row: Row, count: int) -> list[Row]:
-        """A list of SKUs follows the combinations, the last option changing fastest."""
+        """Return a row for each variant. A list of SKUs follows them, the last option changing fastest."""
         columns = self._sheet.columns(Role.SKU)
-        if count == 1 or not columns or len(skus := _listed(row.cells[columns[0]])) == 1:
+        if count == 1 or not columns or len(skus := _split_values(row.cells[columns[0]])) == 1:
             return [row] * count
         if len(skus) != count:
             message = f"{quoted(row.cells[columns[0]])} has {len(skus)} codes for {count} variants."

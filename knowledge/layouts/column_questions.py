@@ -1,4 +1,4 @@
-"""What only the merchant can say about a file's columns, as questions for the review."""
+"""Builds the review's questions about columns that only the merchant can explain."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,47 +18,48 @@ _GUESSED_LAYOUTS = ("plain", "faq")  # An export's other columns are settings, a
 class Answer(BaseModel, frozen=True):
     label: str
     column: int | None
-    """None for "none of these"."""
+    """The column that gets the role. None for "none of these"."""
     role: Role
 
 
 class ColumnQuestion(BaseModel, frozen=True):
     tab: int
     column: int | None = None
-    """None where it asks which column is the price."""
+    """The column asked about. None where it asks which column is the price."""
     message: str
     answers: tuple[Answer, ...] = ()
     affects_orders: bool = False
-    """Whether a price or a stock count hangs on it."""
+    """Whether a price or a stock count depends on the answer."""
 
 
 def find_questions(tables: Sequence[Table], mapping: Mapping) -> tuple[ColumnQuestion, ...]:
-    """Those about prices and stock come first. Each column that is asked about stays hidden meanwhile."""
+    """Return the questions, those on prices and stock first. Their columns stay hidden meanwhile."""
     found: list[ColumnQuestion] = []
     for index, (table, tab) in enumerate(zip(tables, mapping.tabs, strict=True)):
         if tab.included and table.rows:
             where = f"{table.name}: " if len(tables) > 1 and table.name else ""
-            asked = _Tab(index, table, tab).questions()
+            asked = _TabQuestions(index, table, tab).questions()
             found += (each.model_copy(update={"message": where + each.message}) for each in asked)
     return tuple(sorted(found, key=lambda question: not question.affects_orders)[:MAX_QUESTIONS])
 
 
-class _Tab:
+class _TabQuestions:
     def __init__(self, index: int, table: Table, tab: TabMapping) -> None:
         self.index, self.table, self.tab = index, table, tab
         self.roles = [column.role for column in tab.columns]
-        self.open = [c for c, column in enumerate(tab.columns) if column.basis is not Basis.CHOSEN]
+        self.undecided = [c for c, column in enumerate(tab.columns) if column.basis is not Basis.CHOSEN]
         self.prices = [c for c, role in enumerate(self.roles) if role in (Role.PRICE, Role.SALE_PRICE)]
         self.new = [c for c, column in enumerate(tab.columns) if column.basis is Basis.NEW]
         self.guessed = LAYOUTS[tab.layout].roles(table) if self.new else self.roles
         self.unclear = [
             column
             for column in price_columns.candidates(table, self.roles)
-            if column in self.open and (tab.layout in _GUESSED_LAYOUTS or self.guessed[column] is Role.PRICE)
+            if column in self.undecided
+            and (tab.layout in _GUESSED_LAYOUTS or self.guessed[column] is Role.PRICE)
         ]
 
     def questions(self) -> Iterator[ColumnQuestion]:
-        price = self._price() if self.tab.layout != "faq" else None
+        price = self._price_question() if self.tab.layout != "faq" else None
         if price:
             yield price
         offered = (
@@ -70,12 +71,15 @@ class _Tab:
             header = self.table.headers[column]
             own = names.is_private(header) or names.is_trade_price(header)
             if column in self.new or self._may_be_stock(column) or not (own or column in offered):
-                yield self._column(column)
+                yield self._column_question(column)
 
-    def _price(self) -> ColumnQuestion | None:
+    def _price_question(self) -> ColumnQuestion | None:
+        """Return the question of which column customers pay, if that is not clear."""
         if self.prices:
             current = next((c for c in self.prices if self.roles[c] is Role.PRICE), self.prices[0])
-            rivals = price_columns.rivals(self.table, self.roles, current) if current in self.open else []
+            rivals = (
+                price_columns.rivals(self.table, self.roles, current) if current in self.undecided else []
+            )
             if not (rivals := [column for column in rivals if column in self.unclear]):
                 return None
             choices = [current, *rivals]
@@ -95,7 +99,7 @@ class _Tab:
         choices = choices[:MAX_PRICES]
         answers = [
             Answer(
-                label=f"{self.table.headers[column]}: {self._heard(column, choices)}",
+                label=f"{self.table.headers[column]}: {self._example_price(column, choices)}",
                 column=column,
                 role=Role.PRICE,
             )
@@ -104,7 +108,8 @@ class _Tab:
         answers.append(Answer(label="None of these", column=None, role=Role.HIDDEN))
         return ColumnQuestion(tab=self.index, message=message, answers=tuple(answers), affects_orders=True)
 
-    def _column(self, column: int) -> ColumnQuestion:
+    def _column_question(self, column: int) -> ColumnQuestion:
+        """Return the question of whether to show a column that is new or holds unexplained figures."""
         name, cells = self._name(column), figures.sample(self.table, column)
         example = f" (such as {quoted(cells[0])})" if cells else ""
         if column in self.new:
@@ -142,8 +147,8 @@ class _Tab:
         )
         return named or priced or bool({Role.SKU, Role.STOCK} & set(self.roles))
 
-    def _heard(self, column: int, choices: list[int]) -> str:
-        """A real row as a customer would hear it: if there is one, a row that tells the choices apart."""
+    def _example_price(self, column: int, choices: list[int]) -> str:
+        """Quote a row's price as a customer would be told it, from a row where the choices differ if any."""
         rows = [row.cells for row in self.table.rows[: figures.SAMPLED_CELLS] if row.cells[column]]
         if not rows:
             return "empty in the first rows"

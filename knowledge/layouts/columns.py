@@ -22,7 +22,7 @@ _PHRASE = re.compile(r"[^\W\d]{2,3} \d+ ?[^\W\d][^\d]*")  # `Hũ 200 g`, `Box 12
 
 
 def guess_roles(table: Table) -> list[Role]:
-    """A column of figures is hidden unless its name says what they are, and its cells agree."""
+    """Guess each column's role. Figures are hidden unless their name says what they are, and they agree."""
     samples = [figures.sample(table, column) for column in range(len(table.headers))]
     guesses = [_guess(header, cells) for header, cells in zip(table.headers, samples, strict=True)]
     roles = [role for role, _ in guesses]
@@ -44,6 +44,7 @@ def guess_roles(table: Table) -> list[Role]:
 
 
 def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
+    """Return one column's likely role, and its rank among other columns with that role."""
     if names.is_private(header) or names.is_trade_price(header):
         return Role.HIDDEN, 0
     if names.is_row_number(header) and share(cells, str.isdigit) > 0.5:
@@ -51,7 +52,7 @@ def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
     if names.is_charge(header) or names.is_threshold(header):
         return Role.INFO, 0
     if named := names.named_role(header) or (choices.is_option(header) and (Role.OPTION, 1)):
-        if _belies(named[0], cells):
+        if _contradicts(named[0], cells):
             return Role.HIDDEN, 0
         # `Key` may head the left side of a table of settings, whose words are worth searching.
         wordy = named[0] is Role.KEY and named[1] and share(cells, lambda cell: " " in cell) > 0.2
@@ -81,17 +82,17 @@ def _is_unclear(header: str, cells: list[str]) -> bool:
     if any(map(figures.mentions_cost, cells)):
         return True
     if names.is_measure(header):
-        return share(cells, _is_signed) > 0.5
+        return share(cells, _has_currency) > 0.5
     priced = names.is_money(header) and any(re.search(r"\d", cell) and len(cell) < 40 for cell in cells)
     return priced or figures.holds_amounts(cells)
 
 
-def _is_signed(cell: str) -> bool:
-    """`4K` and `3D` are likelier a screen or a size than money."""
+def _has_currency(cell: str) -> bool:
+    """Whether a cell is money with a currency. `4K` and `3D` are likelier a screen or a size."""
     return figures.is_money(cell) and not re.fullmatch(r"\d\d?[KD]", cell)
 
 
-def _belies(role: Role, cells: list[str]) -> bool:
+def _contradicts(role: Role, cells: list[str]) -> bool:
     """Whether the cells are figures where the column's name promises something else."""
     if role in (Role.PRICE, Role.SALE_PRICE, Role.QUESTION, Role.ANSWER, Role.PUBLISHED):
         return False
@@ -103,11 +104,11 @@ def _belies(role: Role, cells: list[str]) -> bool:
     if role is Role.OPTION:
         cells = ["" if choices.lists_choices(cell) else cell for cell in cells]
     cents = role is not Role.OPTION and share(cells, lambda cell: re.fullmatch(r"\d+[.,]\d\d", cell)) > 0.8
-    return cents or share(cells, _is_signed) > 0.8
+    return cents or share(cells, _has_currency) > 0.8
 
 
 def _find_stock(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
-    """The one column whose unusual name and whose cells both speak of stock. Of two, the merchant picks."""
+    """Mark as stock the one column whose name and cells suggest it. Of two, the merchant picks."""
     found = [
         column
         for column, header in enumerate(table.headers)
@@ -120,7 +121,7 @@ def _find_stock(table: Table, roles: list[Role], samples: list[list[str]]) -> No
 
 
 def _find_public_figures(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
-    """In a table that sells nothing, a fee is what customers pay, and columns of sizes are a chart."""
+    """Show the fees and size charts of a table that sells nothing, since neither is private."""
     if {Role.SKU, Role.STOCK} & set(roles) or any(map(names.mentions_products, table.headers)):
         return
     sizes = [column for column, header in enumerate(table.headers) if names.is_size(header)]
@@ -136,7 +137,7 @@ def _find_public_figures(table: Table, roles: list[Role], samples: list[list[str
 
 
 def _find_title(table: Table, roles: list[Role], samples: list[list[str]]) -> None:
-    """The first column of words that tell rows apart; failing that, whatever there is."""
+    """Mark as the title the first column of words that tell rows apart, or else the best there is."""
     fullest = max(map(len, samples))
 
     def merit(column: int) -> tuple[bool, ...]:
@@ -155,7 +156,7 @@ def _find_title(table: Table, roles: list[Role], samples: list[list[str]]) -> No
 
 
 def _find_options(table: Table, roles: list[Role]) -> None:
-    """A column such as `Weight` is a choice only where it differs between rows of one name."""
+    """Mark the columns of choices. One such as `Weight` counts if it differs between rows of one name."""
     if Role.TITLE not in roles or Role.PRICE not in roles:
         return
     title = roles.index(Role.TITLE)

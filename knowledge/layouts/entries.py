@@ -1,4 +1,4 @@
-"""What a layout makes of a table: the entries that an agent may see."""
+"""The entries that a layout makes of a table, and how an agent sees one."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -31,17 +31,17 @@ class Variant:
     """One thing that can be ordered. A product without options has exactly one."""
 
     key: str
-    """Unique within its product, and the same after rows are re-sorted."""
+    """An id that is unique within its product, and the same after rows are re-sorted."""
     options: dict[str, str] = field(default_factory=dict)
     sku: str = ""
     price_text: str = ""
     """The price as it was typed."""
     price: Decimal | None = None
-    """None where the text is no number, or could be either of two: then it cannot be ordered."""
+    """The amount. None where the text is no number, or could be either of two: then it cannot be ordered."""
     currency: str = ""
     """An ISO 4217 code or a sign such as "$", only where the cell, its header or the merchant states one."""
     stock: int | None = None
-    """None where the shop does not count it."""
+    """How many there are. None where the shop does not count it."""
     stock_pool: str = ""
     """Variants with the same pool draw on one count. Empty where the count is this variant's own."""
     details: dict[str, str] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Variant:
         return " / ".join(self.options.values())
 
     def on(self, day: date) -> "Variant":
-        """With that day's price: a sale may have begun or ended since the file was read."""
+        """Return the variant with that day's price, since a sale may have begun or ended after the import."""
         if not (sale := self.sale):
             return self
         if (sale.starts or day) <= day <= (sale.ends or day):
@@ -63,7 +63,7 @@ class Variant:
 
 class Entry(BaseModel, frozen=True):
     key: str
-    """Unique within its source, and the same after rows are re-sorted."""
+    """An id that is unique within its source, and the same after rows are re-sorted."""
     kind: Kind
     title: str
     """A product's name, or an FAQ's question."""
@@ -77,17 +77,17 @@ class Entry(BaseModel, frozen=True):
 
 
 def agent_view(entry: Entry, today: date | None = None) -> dict[str, object]:
-    """Its visible cells and, for a product, a list under `variants`. Ready for JSON."""
+    """Return an entry's visible cells and, for a product, a list under `variants`, ready for JSON."""
     if not entry.variants:
         return dict(entry.fields)
     today = today or datetime.now(UTC).date()
     fields = {
         "variants (column)" if name == "variants" else name: cell for name, cell in entry.fields.items()
     }
-    return {**fields, "variants": [_variant(variant.on(today)) for variant in entry.variants]}
+    return {**fields, "variants": [_variant_view(variant.on(today)) for variant in entry.variants]}
 
 
-def _variant(variant: Variant) -> dict[str, object]:
+def _variant_view(variant: Variant) -> dict[str, object]:
     sale = variant.sale
     facts: dict[str, object] = {
         "options": variant.options,

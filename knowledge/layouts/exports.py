@@ -16,7 +16,7 @@ _ESCAPED = re.compile(r"'(?:[-+=@]|[\d.,]+$)")
 
 
 def find(table: Table, pattern: str) -> int | None:
-    """The first column whose folded name matches."""
+    """Return the index of the first column whose folded name matches."""
     return next((c for c, header in enumerate(table.headers) if re.fullmatch(pattern, fold(header))), None)
 
 
@@ -25,7 +25,7 @@ def cell(row: Row, column: int | None) -> str:
 
 
 def known_roles(table: Table, known: dict[Role, str]) -> list[Role]:
-    """Any other column starts hidden: exports are full of settings, and of apps' private data."""
+    """Give known columns their roles, and hide the rest: exports hold settings and apps' private data."""
     return [_known_role(header, known) for header in table.headers]
 
 
@@ -37,7 +37,7 @@ def _known_role(header: str, known: dict[Role, str]) -> Role:
 
 
 def without_apostrophes(table: Table) -> Table:
-    """Exports write `'007` and `'-1` to keep spreadsheets from reading them. `'90s jacket` is a name."""
+    """Remove the `'` that exports put before `007` or `-1`. That of `'90s jacket` stays."""
     codes = {c for c, header in enumerate(table.headers) if re.search("sku|barcode", header, re.I)}
 
     def plain(row: Row) -> Row:
@@ -52,7 +52,7 @@ def without_apostrophes(table: Table) -> Table:
 
 
 def option_columns(sheet: Sheet, name_pattern: str) -> list[tuple[int | None, int]]:
-    """Each column of option values, after the column that names it. `{}` stands for their number."""
+    """Pair the column that names each option with that of its values. `{}` stands for their number."""
     pairs = []
     for column in sorted(sheet.columns(Role.OPTION), key=lambda column: fold(sheet.table.headers[column])):
         number = re.search(r"\d+", sheet.table.headers[column])
@@ -73,11 +73,11 @@ class HandleExport:
         return known_roles(table, self.known)
 
     def read(self, sheet: Sheet) -> Iterator[FoundEntry]:
-        catalogue, table = ProductBuilder(sheet), sheet.table
+        builder, table = ProductBuilder(sheet), sheet.table
         options = option_columns(sheet, self.option_name)
         tracker, oversell = find(table, self.tracker), find(table, self.oversell)
         for handle, rows in self._groups(sheet).items():
-            head, visible = catalogue.shared(rows), [row for row in rows if not row.hidden]
+            head, visible = builder.shared(rows), [row for row in rows if not row.hidden]
             # The other rows only add images.
             selling = [row for row in rows if sheet.value(row, Role.PRICE, Role.OPTION, Role.SKU)] or rows[:1]
             selling = [row for row in selling if not row.hidden]
@@ -95,12 +95,12 @@ class HandleExport:
                 Offer(
                     row,
                     _options(table, head, row, options, alone=len(selling) == 1),
-                    catalogue.stock(row) if _is_counted(row, tracker, oversell) else None,
+                    builder.stock(row) if _is_counted(row, tracker, oversell) else None,
                 )
                 for row in selling
             ]
-            yield rows[0], catalogue.family(sheet.value(head, Role.KEY) or handle, title, rows, offers)
-        catalogue.finish()
+            yield rows[0], builder.family(sheet.value(head, Role.KEY) or handle, title, rows, offers)
+        builder.finish()
 
     def _groups(self, sheet: Sheet) -> dict[str, list[Row]]:
         column = find(sheet.table, self.known[Role.KEY])
@@ -124,7 +124,7 @@ def _options(
 
 
 def _is_counted(row: Row, tracker: int | None, oversell: int | None) -> bool:
-    """Stock limits orders only where the shop tracks it and does not sell past it."""
+    """Whether stock limits orders, as it does where the shop tracks it and does not sell past it."""
     tracked = tracker is None or bool(row.cells[tracker] and not values.is_no(row.cells[tracker]))
     policy = cell(row, oversell)
     return tracked and not (fold(policy) in ("continue", "cho phep") or values.is_yes(policy))

@@ -1,4 +1,4 @@
-"""Questions and their answers."""
+"""The layout of a table of questions and their answers."""
 
 from collections.abc import Iterator
 
@@ -28,9 +28,9 @@ def roles(table: Table) -> list[Role]:
         if role in _WORDS
     }
     if Role.QUESTION not in guessed:
-        asking = [column for column, cells in texts.items() if share(cells, _asks) > 0.6]
+        questions = [column for column, cells in texts.items() if share(cells, _is_question) > 0.6]
         titled = [column for column in texts if guessed[column] is Role.TITLE and Role.ANSWER in guessed]
-        for column in (asking + titled)[:1]:
+        for column in (questions + titled)[:1]:
             guessed[column] = Role.QUESTION
     if Role.QUESTION in guessed and Role.ANSWER not in guessed:
         # Sentences beside questions are their answers; a column of topics is not.
@@ -43,7 +43,7 @@ def roles(table: Table) -> list[Role]:
     return [Role.DETAIL if role is Role.TITLE and Role.QUESTION in guessed else role for role in guessed]
 
 
-def _asks(cell: str) -> bool:
+def _is_question(cell: str) -> bool:
     return cell.endswith(("?", "？"))
 
 

@@ -41,10 +41,12 @@ _PAID = re.compile(
 
 
 def share(cells: Collection[str], test: Callable[[str], object]) -> float:
+    """Return the fraction of cells that pass a test."""
     return sum(bool(test(cell)) for cell in cells) / len(cells) if cells else 0
 
 
 def sample(table: Table, column: int) -> list[str]:
+    """Return the first cells of a column that are not blank."""
     return list(islice(filter(None, (row.cells[column] for row in table.rows)), SAMPLED_CELLS))
 
 
@@ -92,7 +94,7 @@ def holds_counts(cells: Collection[str]) -> bool:
 
 
 def ratios(table: Table, column: int, other: int) -> list[Decimal]:
-    """One column's amounts divided by the other's, in the first rows that have both."""
+    """Divide one column's amounts by the other's, in the first rows that have both."""
     reader = PriceColumn()
 
     def amount(cell: str) -> Decimal | None:

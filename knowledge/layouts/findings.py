@@ -1,4 +1,4 @@
-"""What a merchant should know about a reading: its problems, and the rows left out."""
+"""Collects the problems found while building entries, and counts the rows left out."""
 
 from collections import Counter
 from enum import StrEnum
@@ -10,10 +10,10 @@ MAX_PROBLEMS = 100
 
 class Problem(BaseModel, frozen=True):
     cell: str
-    """As `D14` or `Prices!D14`. Empty where no one cell is at fault."""
+    """The cell's address, as `D14` or `Prices!D14`. Empty where no one cell is at fault."""
     message: str
     question: bool = False
-    """The merchant must answer it, by choosing `Mapping.decimal_mark`."""
+    """Whether the merchant must answer it, by choosing `Mapping.decimal_mark`."""
 
 
 class LeftOut(StrEnum):
@@ -40,10 +40,11 @@ class Findings:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        """Questions come first, so that the cap never hides one."""
+        """The first problems, with questions leading so that the limit never hides one."""
         return (*self._kept[True], *self._kept[False])[:MAX_PROBLEMS]
 
 
 def quoted(text: str) -> str:
+    """Put text in quotation marks for a message, on one line and shortened."""
     line = " ".join(text[:200].split())
     return f'"{line}"' if len(line) <= 60 else f'"{line[:59]}…"'

@@ -16,7 +16,7 @@ def short_key(text: str) -> str:
 
 
 def deduplicate(sheet: Sheet, found: list[FoundEntry]) -> list[Entry]:
-    """One tab's entries without exact repeats. Those that share a key get a suffix from their text."""
+    """Return a tab's entries without exact repeats. Those that share a key get a suffix from their text."""
     counts = Counter(entry.key for _, entry in found)
     first_rows: dict[str, int] = {}
     seen: set[str] = set()
@@ -40,7 +40,7 @@ def deduplicate(sheet: Sheet, found: list[FoundEntry]) -> list[Entry]:
 
 
 def unique_across_tabs(tabs: dict[str, list[Entry]]) -> tuple[Entry, ...]:
-    """A key that several tabs use gets its tab's name, so adding a tab leaves the other keys alone."""
+    """Put the tab's name before a key that several tabs use. A new tab changes no other key."""
     counts = Counter(key for entries in tabs.values() for key in {entry.key for entry in entries})
     entries = [
         _rekeyed(entry, f"{tab}!{entry.key}" if tab and counts[entry.key] > 1 else entry.key)

@@ -85,7 +85,7 @@ class TabMapping(BaseModel, frozen=True):
     layout: str
     """A key of `LAYOUTS`."""
     columns: tuple[Column, ...]
-    """In the sheet's order, which a JSON object would lose in the database."""
+    """The columns in the sheet's order, which a JSON object would lose in the database."""
     absent: tuple[Column, ...] = ()
     """Columns that earlier versions had, in case they come back."""
     settled: bool = True
@@ -101,5 +101,6 @@ class Mapping(BaseModel, frozen=True):
     """An ISO 4217 code, for prices whose cell and header state none."""
 
     def settled(self, settled: bool = True) -> "Mapping":
+        """Return a copy whose tabs are all marked as published, or as not."""
         tabs = tuple(tab.model_copy(update={"settled": settled}) for tab in self.tabs)
         return self.model_copy(update={"tabs": tabs})

@@ -142,13 +142,13 @@ _POSSIBLE_OPTION = re.compile(
 
 
 def base_name(header: str) -> str:
-    """Folded, and without a unit: `Giá bán (VNĐ)` is `gia ban`."""
+    """Return a column's name folded and without its unit: `Giá bán (VNĐ)` is `gia ban`."""
     name = fold(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", header)) or fold(header)
     return re.sub(r" (?:vnd|usd|eur|gbp)$", "", name)
 
 
 def named_role(header: str) -> tuple[Role, int] | None:
-    """The role that a name suggests, and its rank among other names for that role."""
+    """Return the role that a name suggests, and its rank among other names for that role."""
     name = base_name(header)
     named = next(((role, rank) for role, rank, pattern in _PATTERNS if pattern.fullmatch(name)), None)
     # `Price (dealer)` is not simply the price, as `Price (USD)` is.
@@ -157,6 +157,7 @@ def named_role(header: str) -> tuple[Role, int] | None:
 
 
 def is_private(header: str) -> bool:
+    """Whether a name suggests what customers must not see, such as costs, suppliers or staff notes."""
     name = fold(header)
     if re.search(
         r"\b(?:internal (?:storage|memory|dimensions?|diameter)|private (?:room|bath\w*|label))", name
@@ -166,12 +167,12 @@ def is_private(header: str) -> bool:
 
 
 def is_bookkeeping(tab: str) -> bool:
-    """A tab of the shop's own records, such as its customers or what it bought."""
+    """Whether a tab is named for the shop's own records, such as its customers or what it bought."""
     return bool(_BOOKKEEPING.fullmatch(fold(tab)))
 
 
 def is_withdrawal(header: str) -> bool:
-    """A column whose `yes` takes the row off sale."""
+    """Whether a `yes` in this column takes the row off sale."""
     return bool(
         re.fullmatch(
             r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", base_name(header)
@@ -180,7 +181,7 @@ def is_withdrawal(header: str) -> bool:
 
 
 def is_sold_out_flag(header: str) -> bool:
-    """A column whose `yes` means that none is left."""
+    """Whether a `yes` in this column means that none is left."""
     return bool(
         re.fullmatch(
             r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban", base_name(header)
@@ -189,12 +190,12 @@ def is_sold_out_flag(header: str) -> bool:
 
 
 def may_be_discount(header: str) -> bool:
-    """`Giá giảm` is the reduced price in some shops, and the amount off in others."""
+    """Whether it is `Giá giảm`: the reduced price in some shops, and the amount off in others."""
     return base_name(header) == "gia giam"
 
 
 def is_vietnamese(text: str) -> bool:
-    """By the letters that only Vietnamese has, or by its words for a name and a price."""
+    """Whether text has letters that only Vietnamese has, or its words for a name or a price."""
     return bool(
         re.search("(?i)[ơư\u1ea0-\u1ef9]", text) or re.search(r"^(?:don gia|gia|ten mon)\b", fold(text))
     )
@@ -205,29 +206,29 @@ def is_service(header: str) -> bool:
 
 
 def price_rank(header: str) -> int:
-    """How plainly a name says that customers pay it: 0 for `Selling price`, 1 for `Price`, up to UNRANKED."""
+    """Rank how plainly a name says that customers pay it: 0 for `Selling price`, up to UNRANKED."""
     named = named_role(header)
     return named[1] if named and named[0] is Role.PRICE else UNRANKED
 
 
 def is_former_price(header: str) -> bool:
-    """A price to compare with, which is safe to show only where it is above the one that is charged."""
+    """Whether it names a price to compare with, safe to show only if above the one that is charged."""
     return bool(_FORMER.fullmatch(base_name(header)))
 
 
 def is_list_price(header: str) -> bool:
-    """A maker's price. In a supplier's list, the plain `Price` beside it is what the shop pays."""
+    """Whether it names a maker's price. In a supplier's list, `Price` beside it is what the shop pays."""
     return price_rank(header) == 3
 
 
 def is_measure(header: str) -> bool:
-    """A name for figures that are no secret, such as a weight, a barcode or a year."""
+    """Whether it names figures that are no secret, such as a weight, a barcode or a year."""
     unit = re.search(r"(?i)[(\[](?:[cm]m|in|inch(?:es)?|w|v|mah|gb|kcal|mins?|phút)[)\]]$", header)
     return bool(unit or _MEASURE.fullmatch(base_name(header))) and not is_money(header)
 
 
 def is_threshold(header: str) -> bool:
-    """A term of delivery, such as `Free shipping over`."""
+    """Whether it names a term of delivery, such as `Free shipping over`."""
     return bool(
         re.match(r"free (?:shipping|delivery|over|above|from)|mien phi|freeship|min\w* order$", fold(header))
     )
@@ -238,14 +239,14 @@ def mentions_stock(header: str) -> bool:
 
 
 def is_tally(header: str) -> bool:
-    """A count of things, such as `Sold`, which is no price however high it is."""
+    """Whether it names a count of things, such as `Sold`, which is no price however high it is."""
     return mentions_stock(header) or bool(
         re.fullmatch(r"(?:units )?sold|units|count|da ban", base_name(header))
     )
 
 
 def counts_stock(header: str) -> bool:
-    """A name such as `InitialStock`, unlike `LowStockThreshold` or `Qty sold`."""
+    """Whether it names what is on hand, as `InitialStock` does and `Qty sold` does not."""
     return mentions_stock(header) and not _NOT_ON_HAND.search(fold(header).replace("ban dau", ""))
 
 
@@ -264,12 +265,12 @@ def is_fee(header: str) -> bool:
 
 
 def is_trade_price(header: str) -> bool:
-    """A price that customers should not see beside the retail one. `Giá gốc` is often the cost."""
+    """Whether it names a price that retail customers should not see. `Giá gốc` is often the cost."""
     return bool(_TRADE.search(fold(header)))
 
 
 def is_charge(header: str) -> bool:
-    """Money that customers pay, but not for the thing in the row."""
+    """Whether it names money that customers pay, but not for the thing in the row."""
     return bool(_CHARGE.search(fold(header)))
 
 
@@ -282,7 +283,7 @@ def is_money(header: str) -> bool:
 
 
 def is_changeable(header: str) -> bool:
-    """Figures, dates and links, which change often and help no search."""
+    """Whether it names figures, dates or links, which change often and help no search."""
     return is_money(header) or bool(_CHANGEABLE.search(fold(header)))
 
 
@@ -312,10 +313,10 @@ def may_be_option(header: str) -> bool:
 
 
 def is_size(header: str) -> bool:
-    """As in a menu with one price column for each size."""
+    """Whether it names a size, as in a menu with one price column for each size."""
     return bool(_SIZE.fullmatch(base_name(without_price(header))))
 
 
 def without_price(header: str) -> str:
-    """`Size M` for `Giá Size M`."""
+    """Remove the word for price from a name: `Giá Size M` becomes `Size M`."""
     return re.sub(r"(?i)\b(?:price|(?:đơn )?gi[aá](?: bán)?)\b", "", header).strip(" -:()") or header

@@ -1,4 +1,4 @@
-"""Any table: products where it has prices, codes or stock, and otherwise one entry for each row."""
+"""The layout of any other table: products if it has prices, codes or stock, or else an entry for each row."""
 
 import re
 from collections.abc import Iterator
@@ -18,13 +18,13 @@ from knowledge.tables import Row
 
 
 def read(sheet: Sheet) -> Iterator[FoundEntry]:
-    _mention_cost(sheet)
+    _warn_of_cost_as_price(sheet)
     if sheet.columns(Role.PRICE, Role.SALE_PRICE) or (sheet.columns(Role.SKU) and sheet.columns(Role.STOCK)):
-        return _products(sheet)
-    return _rows(sheet)
+        return _read_products(sheet)
+    return _read_rows(sheet)
 
 
-def _rows(sheet: Sheet) -> Iterator[FoundEntry]:
+def _read_rows(sheet: Sheet) -> Iterator[FoundEntry]:
     headers = sheet.table.headers
     # `Shipping cost` is worth finding, though its figures stay out of the searched text.
     charges = [headers[column] for column in sheet.columns(Role.INFO) if names.is_money(headers[column])]
@@ -53,16 +53,16 @@ def _any_title(sheet: Sheet, row: Row) -> str:
     return " ".join(sheet.value(row, *roles).split())
 
 
-def _products(sheet: Sheet) -> Iterator[FoundEntry]:
-    catalogue, choices = ProductBuilder(sheet), ChoiceColumns(sheet)
+def _read_products(sheet: Sheet) -> Iterator[FoundEntry]:
+    builder, choices = ProductBuilder(sheet), ChoiceColumns(sheet)
     option_names = {column: _naming_column(sheet, column) for column in sheet.columns(Role.OPTION)}
-    for section, group in _groups(sheet):
+    for section, group in _group_rows(sheet):
         rows = [row for row in group if sheet.is_published(row)]
         sheet.leave_out(LeftOut.UNPUBLISHED, len(group) - len(rows))
         if not rows:
             continue
         first = rows[0]
-        title = min(filter(None, map(sheet.title, rows)), default="") or _stand_in_title(sheet, first)
+        title = min(filter(None, map(sheet.title, rows)), default="") or _fallback_title(sheet, first)
         if not title:
             sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
             sheet.report(first, Role.TITLE, "This row has no name, so it is left out.")
@@ -71,22 +71,22 @@ def _products(sheet: Sheet) -> Iterator[FoundEntry]:
         offers = [
             offer
             for row in rows
-            for offer in _offers(catalogue, row, choices.combinations(row, labels, rows), rows)
+            for offer in _offers(builder, row, choices.combinations(row, labels, rows), rows)
         ]
         if len(rows) == 1:
             key = sheet.value(first, Role.KEY, Role.SKU) or title
-            entry = catalogue.product(key, title, first, offers, sheet.fields(first))
+            entry = builder.product(key, title, first, offers, sheet.fields(first))
         else:
-            entry = catalogue.family(sheet.value(first, Role.KEY) or title, title, rows, offers)
+            entry = builder.family(sheet.value(first, Role.KEY) or title, title, rows, offers)
         if section:
             fields = {"Section": section} | entry.fields
             entry = entry.model_copy(update={"fields": fields, "body": body_of(title, [section, entry.body])})
         yield first, entry
-    catalogue.finish()
+    builder.finish()
 
 
 def _naming_column(sheet: Sheet, column: int) -> int | None:
-    """`Option 1 name` for `Option 1 value`."""
+    """Find the column that names an option: `Option 1 name` for `Option 1 value`."""
     if not (number := re.search(r"\d+", sheet.table.headers[column])):
         return None
     naming = find(
@@ -96,11 +96,11 @@ def _naming_column(sheet: Sheet, column: int) -> int | None:
 
 
 def _label(sheet: Sheet, rows: list[Row], column: int, naming: int | None) -> str:
-    """What a product calls the choice in that column. Only one of its rows need say."""
+    """Return what a product calls the choice in that column. Only one of its rows need say."""
     return next(filter(None, (cell(row, naming) for row in rows)), sheet.table.headers[column])
 
 
-def _stand_in_title(sheet: Sheet, row: Row) -> str:
+def _fallback_title(sheet: Sheet, row: Row) -> str:
     title = " ".join(sheet.value(row, *TEXTS, Role.SKU).split())
     if not sheet.columns(*TITLES):
         return title or " ".join(sheet.value(row, Role.OPTION, Role.DETAIL).split())
@@ -109,15 +109,15 @@ def _stand_in_title(sheet: Sheet, row: Row) -> str:
     return title
 
 
-def _groups(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
-    """Each product's section and rows. Rows with choices are one if they share a key or else a name."""
+def _group_rows(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
+    """Yield each product's section and rows. Rows with choices are one if they share a key or else a name."""
     groups: dict[tuple[str, str | int], list[Row]] = {}
     seen = set()
     above = None
     for row, section in rows_with_sections(sheet):
         has_choice = bool(sheet.value(row, Role.OPTION))
         if has_choice and above and not sheet.title(row) and not sheet.is_unseen(row, *TITLES):
-            row = _continued(sheet, row, above)
+            row = _inherit_name(sheet, row, above)
         above = row if sheet.title(row) else None
         name = (sheet.value(row, Role.KEY) or sheet.title(row).casefold()) if has_choice else ""
         if name:
@@ -129,19 +129,19 @@ def _groups(sheet: Sheet) -> Iterator[tuple[str, list[Row]]]:
     return ((section, rows) for (section, _), rows in groups.items())
 
 
-def _continued(sheet: Sheet, row: Row, above: Row) -> Row:
-    """A merged name leaves blanks under it once the sheet is saved as CSV."""
+def _inherit_name(sheet: Sheet, row: Row, above: Row) -> Row:
+    """Fill in a row's name from the row above, as a merged name leaves blanks once saved as CSV."""
     carried = sheet.columns(*TITLES, Role.KEY, Role.PUBLISHED)
     cells = (text or (above.cells[c] if c in carried else "") for c, text in enumerate(row.cells))
     return replace(row, cells=tuple(cells))
 
 
 def _offers(
-    catalogue: ProductBuilder, row: Row, combinations: list[Combination], rows: list[Row]
+    builder: ProductBuilder, row: Row, combinations: list[Combination], rows: list[Row]
 ) -> list[Offer]:
-    """The variants that one row makes. They share its stock, unless each has a count."""
-    sheet, headers = catalogue.sheet, catalogue.sheet.table.headers
-    stock, prices = catalogue.stock(row), sheet.columns(Role.PRICE)
+    """Return the variants that one row makes. They share its stock, unless each has a count."""
+    sheet, headers = builder.sheet, builder.sheet.table.headers
+    stock, prices = builder.stock(row), sheet.columns(Role.PRICE)
     sizes: dict[int | None, dict[str, str]] = {
         column: {"Choice": names.without_price(headers[column])}
         for column in prices
@@ -164,7 +164,7 @@ def _offers(
             offer = replace(offer, stock=own if counted else 0, counted_in=None, for_sale=counted)
         surcharges = [choice.surcharge for choice in chosen if choice.surcharge and not included]
         for column, size in (sizes or {None: {}}).items():
-            extra = catalogue.surcharge(row, column, surcharges)
+            extra = builder.surcharge(row, column, surcharges)
             sold = offer.for_sale and extra is not None and not any(choice.priced for choice in chosen)
             offers.append(
                 replace(
@@ -191,8 +191,8 @@ def _are_counts(combinations: list[Combination], stock: int | None) -> bool:
     return 0 in counts if stock is None else sum(counts) == stock
 
 
-def _mention_cost(sheet: Sheet) -> None:
-    """Only the merchant knows whose cost a lone `Cost` column is."""
+def _warn_of_cost_as_price(sheet: Sheet) -> None:
+    """Warn that a lone `Cost` column is read as the price. Only the merchant knows whose cost it is."""
     for column in sheet.columns(Role.PRICE):
         if names.is_bare_cost(header := sheet.table.headers[column]):
             place = sheet.table.cell(sheet.table.rows[0], column)

@@ -12,21 +12,21 @@ MAX_MARKUP = 10
 
 
 def choose_price_column(table: Table, roles: list[Role]) -> None:
-    """Leave the role of price to one column, to one for each size, or to none. Hide the other claimants."""
+    """Leave the role of price to one column, one for each size, or none. Hide the other claimants."""
     headers = table.headers
     claims = [column for column, role in enumerate(roles) if role is Role.PRICE]
     claims.sort(key=lambda column: (not figures.sample(table, column), names.price_rank(headers[column])))
     for column in claims:
         roles[column] = Role.HIDDEN
     best = claims[0] if claims and figures.sample(table, claims[0]) else None
-    if sizes := _sized(table, beside_price=best is not None):
+    if sizes := _size_columns(table, beside_price=best is not None):
         for column in sizes:
             roles[column] = Role.PRICE
         return
-    if best is None and (best := next(iter(_stand_ins(table, roles) + claims), None)) is None:
+    if best is None and (best := next(iter(_fallback_columns(table, roles) + claims), None)) is None:
         return
     roles[best] = Role.PRICE
-    if any(_unseats(table, rival, best) for rival in rivals(table, roles, best)):
+    if any(_is_as_likely(table, rival, best) for rival in rivals(table, roles, best)):
         roles[best] = Role.HIDDEN
         return
     for column, header in enumerate(headers):
@@ -35,7 +35,7 @@ def choose_price_column(table: Table, roles: list[Role]) -> None:
 
 
 def candidates(table: Table, roles: list[Role]) -> list[int]:
-    """The hidden columns that could be the price, those that are likely the shop's own cost last."""
+    """Return the hidden columns that could be the price, with the shop's likely costs last."""
 
     def could_be(column: int) -> bool:
         header = table.headers[column]
@@ -44,15 +44,15 @@ def candidates(table: Table, roles: list[Role]) -> list[int]:
         allowed = not names.is_private(header) or names.is_bare_cost(header)
         return allowed and figures.holds_amounts(figures.sample(table, column))
 
-    return sorted(filter(could_be, range(len(roles))), key=lambda column: _is_own(table.headers[column]))
+    return sorted(filter(could_be, range(len(roles))), key=lambda column: _is_internal(table.headers[column]))
 
 
 def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
-    """The candidates that are also called a price or, beside a plain `Price`, are higher than it."""
+    """Return the candidates that are also called a price or, beside a plain `Price`, are higher than it."""
     rank, found = names.price_rank(table.headers[price]), []
     for column in candidates(table, roles):
         header, ratios = table.headers[column], figures.ratios(table, column, price)
-        if _is_own(header) or names.is_tally(header) or (ratios and set(ratios) == {1}):
+        if _is_internal(header) or names.is_tally(header) or (ratios and set(ratios) == {1}):
             continue
         if names.is_former_price(header) and (rank == 0 or not names.is_list_price(header)):
             continue
@@ -62,7 +62,8 @@ def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
     return found
 
 
-def _unseats(table: Table, rival: int, price: int) -> bool:
+def _is_as_likely(table: Table, rival: int, price: int) -> bool:
+    """Whether a rival is as likely to be the price: its name is as good, or its amounts are higher."""
     ranks = [names.price_rank(table.headers[column]) for column in (rival, price)]
     return ranks[0] == ranks[1] or _is_above(table, rival, price)
 
@@ -72,32 +73,32 @@ def _is_above(table: Table, column: int, other: int) -> bool:
     return sum(ratio > 1 for ratio in ratios) > sum(ratio < 1 for ratio in ratios)
 
 
-def _is_own(header: str) -> bool:
+def _is_internal(header: str) -> bool:
     return names.is_private(header) or names.is_trade_price(header)
 
 
-def _sized(table: Table, beside_price: bool) -> list[int]:
-    """The columns of a menu with a price for each size."""
+def _size_columns(table: Table, beside_price: bool) -> list[int]:
+    """Return the price columns of a menu with a price for each size."""
     found = [
         column
         for column, header in enumerate(table.headers)
         if names.is_size(header)
         and (
             names.is_money(header)
-            or (not beside_price and figures.share(figures.sample(table, column), _is_priced) > 0.6)
+            or (not beside_price and figures.share(figures.sample(table, column), _looks_like_price) > 0.6)
         )
     ]
     sizes = {names.base_name(names.without_price(table.headers[column])) for column in found}
     return found if len(sizes) == len(found) > 1 else []
 
 
-def _is_priced(cell: str) -> bool:
-    """Written as prices are, unlike the counts of a stock sheet or the inches of a size chart."""
+def _looks_like_price(cell: str) -> bool:
+    """Whether a cell is written as prices are, unlike a count of stock or the inches of a size chart."""
     return looks_like_money(cell) or bool(re.fullmatch(r"\d+[.,]\d\d|\d[\d.,]*000|-", cell))
 
 
-def _stand_ins(table: Table, roles: list[Role]) -> list[int]:
-    """With no column plainly called price, those that can only be what customers pay."""
+def _fallback_columns(table: Table, roles: list[Role]) -> list[int]:
+    """Return the columns that can only be what customers pay, where none is plainly called price."""
     columns = list(enumerate(table.headers))
     sales = [column for column, role in enumerate(roles) if role is Role.SALE_PRICE]
     # `Giá gốc` is the price before a sale where it is above the sale price, and otherwise the cost.

@@ -1,4 +1,4 @@
-"""Prices as people type them, and what the rest of a column says about the ambiguous ones."""
+"""Parses prices as people type them, using the rest of a column to settle the ambiguous ones."""
 
 import re
 from collections.abc import Iterable
@@ -46,7 +46,7 @@ _PRICE = re.compile(
     rf"(?P<after>{_CURRENCY})?\.?(?: ?(?:/ ?(?:1 ?)?|per )[a-z]+[23]?(?: [a-z]+)?| each| ea)?"
 )
 PER_SEVERAL = re.compile(r"\b(?:doz|dozen|hundred|chuc|ta)$")
-"""Whoever orders 12 at such a price means one, and would be charged for twelve."""
+"""Ends a price per dozen or the like. It is not sold: whoever ordered 12 would pay for twelve dozen."""
 # Without accents, `đồng` and `đ` are also parts of other words and names: they count only as a unit.
 _STATED = re.compile(rf"(?<![a-z])(?!d(?:ong)?\b(?![)\]:/]|$))(?:{_CURRENCY})(?![a-z])")
 _STATED_SCALE = re.compile(
@@ -55,7 +55,7 @@ _STATED_SCALE = re.compile(
     rf" ?(?:of )?(?:{_CURRENCY})?(?=[)\]:/]|$)"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])(?:\d{3}\1)*\d{3}|[1-9]\d?(,)(?:\d\d,)+\d{3}")
-_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,22 +72,24 @@ class Price:
 
 
 @dataclass(frozen=True, slots=True)
-class _Typed:
+class _PriceParts:
+    """A price's text split into digits, currency and scale, before its marks are interpreted."""
+
     digits: str
     sign: str
     scale: int
     extra: Decimal
-    """The 500,000 of `1tr5`."""
+    """What follows the scale: the 500,000 of `1tr5`."""
     exact: bool
 
     @property
     def is_ambiguous(self) -> bool:
-        return not self.exact and bool(_EITHER.fullmatch(self.digits))
+        return not self.exact and bool(_AMBIGUOUS.fullmatch(self.digits))
 
     def split(self) -> tuple[Decimal, str, str] | None:
         if self.exact and re.fullmatch(r"\d+(?:\.\d+)?", self.digits):
             return Decimal(self.digits), "", ""
-        return _split(self.digits)
+        return _parse_number(self.digits)
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,10 @@ class PriceColumn:
         currency: str = "",
         vietnamese: bool = False,
     ) -> "PriceColumn":
+        """Learn how a column writes prices from its cells, its header and the merchant's choices."""
         decimals, groups, signs, lowest = set(), set(), set(), None
         rounds = set()
-        for typed in filter(None, map(_typed, cells)):
+        for typed in filter(None, map(_parse_parts, cells)):
             signs.add(typed.sign)
             if vietnamese and typed.is_ambiguous and typed.digits.endswith("000"):
                 rounds.add(typed.digits[-4])
@@ -141,7 +144,8 @@ class PriceColumn:
         )
 
     def read(self, text: str, row_currency: str = "") -> Price:
-        if not (typed := _typed(text)) or PER_SEVERAL.search(unaccented(text)):
+        """Parse one price. Its amount is None if the text is no price, or is ambiguous."""
+        if not (typed := _parse_parts(text)) or PER_SEVERAL.search(unaccented(text)):
             return Price()
         if typed.scale == 1 and self.scale > 1 and not typed.sign:
             typed = replace(typed, scale=self.scale)
@@ -150,11 +154,11 @@ class PriceColumn:
         currency = next((each for each in stated if each in _SHARED_SIGNS.get(sign, ())), sign)
         amounts = [amount * typed.scale + typed.extra for amount in self._amounts(typed, currency)]
         if len(amounts) == 2:
-            return Price(None, currency, tuple(map(_tidy, amounts)))
-        amount = _tidy(amounts[0]) if amounts and amounts[0] < _MAX_AMOUNT else None
+            return Price(None, currency, tuple(map(_normalize_decimals, amounts)))
+        amount = _normalize_decimals(amounts[0]) if amounts and amounts[0] < _MAX_AMOUNT else None
         return Price(amount or None, currency)
 
-    def _amounts(self, typed: _Typed, sign: str) -> list[Decimal]:
+    def _amounts(self, typed: _PriceParts, sign: str) -> list[Decimal]:
         if not typed.is_ambiguous:
             return [split[0]] if (split := typed.split()) else []
         mark = typed.digits[-4]
@@ -181,12 +185,12 @@ class PriceColumn:
         if mark in self.round_marks and not signs:
             return True
         # 199.000 among prices such as 85000 and 250k, where 199 would be absurd.
-        in_company = self.lowest and self.lowest >= 1000 and large / 100 < self.lowest <= large * 10
-        return True if in_company else None
+        fits_column = self.lowest and self.lowest >= 1000 and large / 100 < self.lowest <= large * 10
+        return True if fits_column else None
 
 
 def stated_currency(text: str) -> str:
-    """The code, or the shared sign, in a header such as `Giá (VNĐ)`."""
+    """Return the currency code, or the shared sign, in a header such as `Giá (VNĐ)`."""
     plain = unaccented(text).replace("_", " ")
     found = [
         _CURRENCIES[word]
@@ -196,17 +200,17 @@ def stated_currency(text: str) -> str:
 
 
 def looks_like_money(text: str) -> bool:
-    typed = _typed(text)
+    typed = _parse_parts(text)
     return bool(typed and (typed.sign or (typed.scale > 1 and not text.lower().endswith("m"))))
 
 
 def _stated_scale(header: str) -> int:
-    """1,000 for a header such as `Giá (nghìn đồng)` or `Price (x1000)`."""
+    """Return the multiplier that a header states: 1,000 for `Giá (nghìn đồng)` or `Price (x1000)`."""
     found = _STATED_SCALE.search(unaccented(header.replace("ngắn", "")))
     return _SCALES.get(found[1], 1000) if found else 1
 
 
-def _typed(text: str) -> _Typed | None:
+def _parse_parts(text: str) -> _PriceParts | None:
     if not text or len(text) > 60:
         return None
     if not (match := _PRICE.fullmatch(" ".join(unaccented(text).replace("’", "'").split()))):
@@ -221,11 +225,11 @@ def _typed(text: str) -> _Typed | None:
         tail = "5" if tail == "ruoi" else tail
         extra = Decimal(tail) * 1000 if match["tail_scale"] else Decimal(f"0.{tail}") * scale
     sign = min(signs, key=lambda sign: sign in _SHARED_SIGNS, default="")
-    return _Typed(match["digits"], sign, scale, extra, isinstance(text, Number))
+    return _PriceParts(match["digits"], sign, scale, extra, isinstance(text, Number))
 
 
-def _split(digits: str) -> tuple[Decimal, str, str] | None:
-    """An unambiguous number's value, its decimal mark and its thousands mark."""
+def _parse_number(digits: str) -> tuple[Decimal, str, str] | None:
+    """Return an unambiguous number's value, its decimal mark and its thousands mark."""
     if digits.isdigit():
         return None if re.match(r"0\d{8}", digits) else (Decimal(digits), "", "")  # A number to call.
     if re.fullmatch(r"\d(?:[.,]\d+)?e[-+]?\d+", digits):
@@ -244,7 +248,7 @@ def _split(digits: str) -> tuple[Decimal, str, str] | None:
     return amount, mark, (grouped[1] or grouped[2]) if grouped else ""
 
 
-def _tidy(amount: Decimal) -> Decimal:
-    """Whole amounts have no decimals and others at least two, however they were typed."""
+def _normalize_decimals(amount: Decimal) -> Decimal:
+    """Give a whole amount no decimals and any other at least two, however it was typed."""
     amount = round(amount, 4)
     return next(short for places in (0, 2, 3, 4) if (short := round(amount, places)) == amount)

@@ -1,4 +1,4 @@
-"""Rows to a product and its variants, for every layout that sells something."""
+"""Builds a product and its variants from rows, for every layout that sells something."""
 
 import re
 from collections import Counter
@@ -25,14 +25,14 @@ _UNIT_CAPTION = re.compile(r"\b(?:don vi(?: tinh)?|dvt|prices? (?:are )?in|curre
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """A row as one variant, with what only its layout can tell."""
+    """A row as one variant, with the facts that only its layout can supply."""
 
     row: Row
     options: dict[str, str]
     stock: int | None
     details: dict[str, str] = field(default_factory=dict)
     price_column: int | None = None
-    """Where a row has a price for each size."""
+    """The column of its price, where a row has a price for each size."""
     for_sale: bool = True
     counted_in: int | None = None
     """The row that holds its stock, where other variants may draw on that too."""
@@ -41,7 +41,7 @@ class Offer:
 
 
 class ProductBuilder:
-    """Makes one sheet's products. Call `finish` after the last, to report what many rows share."""
+    """Builds one sheet's products. Call `finish` after the last, to report what many rows share."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
@@ -68,18 +68,20 @@ class ProductBuilder:
         self._unpriced: dict[int, list[Row]] = {}
 
     def _peers(self, column: int) -> list[int]:
-        """A sale price is written like the price beside it."""
+        """Return the columns that show how this one writes prices. A sale price is written like the price."""
         prices = self.sheet.columns(Role.PRICE)
         return [column] if column in prices else [column, *prices[:1]]
 
     def product(
         self, key: str, title: str, head: Row, offers: Sequence[Offer], fields: dict[str, str]
     ) -> Entry:
-        """`head` holds the cells that the whole product shares."""
-        ordered = sorted(offers, key=self._place) if len(offers) > 1 else list(offers)
-        keyed = list(zip(ordered, self._keys(ordered), strict=True))
-        pools = _pools(keyed) if len(keyed) > 1 else {}
-        variants = [self._variant(offer, name, pools.get(offer.counted_in, "")) for offer, name in keyed]
+        """Build a product with a variant for each offer. `head` holds the cells that they all share."""
+        ordered = sorted(offers, key=self._sort_key) if len(offers) > 1 else list(offers)
+        keyed = list(zip(ordered, self._variant_keys(ordered), strict=True))
+        pools = _stock_pools(keyed) if len(keyed) > 1 else {}
+        variants = [
+            self._build_variant(offer, name, pools.get(offer.counted_in, "")) for offer, name in keyed
+        ]
         texts = list(self.sheet.searched(head, without=(Role.OPTION,)))
         texts += (with_name(name, value) for variant in variants for name, value in variant.options.items())
         if len(offers) > 1:
@@ -98,14 +100,14 @@ class ProductBuilder:
         )
 
     def family(self, key: str, title: str, rows: Sequence[Row], offers: Sequence[Offer]) -> Entry:
-        """A product of several rows: what they agree on is the product's, and the rest each variant's."""
+        """Build a product of several rows. What they agree on is the product's, the rest each variant's."""
         head = self.shared(rows)
         fields = self.sheet.fields(head, without=OFFER_ROLES)
         detailed = [replace(offer, details=self.own_details(offer.row, fields)) for offer in offers]
         return self.product(key, title, head, detailed, fields)
 
     def shared(self, rows: Sequence[Row]) -> Row:
-        """Text typed once is the whole product's. A barcode or a former price typed once is one variant's."""
+        """Return what a product's rows share: any text typed once, but not a barcode or a former price."""
         choices = [row for row in rows if self.sheet.value(row, Role.OPTION)]
         cells = []
         for column, role in enumerate(self.sheet.roles):
@@ -120,10 +122,10 @@ class ProductBuilder:
         return {name: cell for name, cell in own.items() if shared.get(name) != cell}
 
     def surcharge(self, row: Row, column: int | None, texts: Sequence[str]) -> Decimal | None:
-        """What choices add to the row's price. None where that is in doubt, as `+20` on 200,000 is."""
+        """Return what choices add to the row's price. None if that is unclear, as `+20` on 200,000 is."""
         if not texts:
             return Decimal()
-        column = self._first(row, Role.PRICE) if column is None else column
+        column = self._first_filled(row, Role.PRICE) if column is None else column
         if column is None or self.sheet.value(row, Role.SALE_PRICE):
             return None
         base = self._read(row, column)
@@ -146,16 +148,18 @@ class ProductBuilder:
             findings.report(
                 table.cell(row, column),
                 f"The price {quoted(row.cells[column])} is ambiguous: is it {large} or {small}? Choose how "
-                f"this file writes numbers. Until then it cannot be ordered{_others(found)}.",
+                f"this file writes numbers. Until then it cannot be ordered{_format_others(found)}.",
                 question=True,
             )
         for column, rows in self._unpriced.items():
             first = min(rows, key=lambda row: row.number)
-            findings.report(table.cell(first, column), f"No price, so it cannot be ordered{_others(rows)}.")
+            findings.report(
+                table.cell(first, column), f"No price, so it cannot be ordered{_format_others(rows)}."
+            )
 
-    def _place(self, offer: Offer) -> tuple[object, ...]:
-        """Variants sort by their options, so that re-sorting the sheet changes nothing."""
-        options = [_natural(value) for value in offer.options.values()]
+    def _sort_key(self, offer: Offer) -> tuple[object, ...]:
+        """Return a variant's sort key, made of its options so that re-sorting the sheet changes nothing."""
+        options = [_natural_key(value) for value in offer.options.values()]
         visible = self.sheet.fields(offer.row) if offer.details or offer.options else {}
         return (
             options,
@@ -164,7 +168,7 @@ class ProductBuilder:
             [*visible.items()],
         )
 
-    def _keys(self, offers: list[Offer]) -> list[str]:
+    def _variant_keys(self, offers: list[Offer]) -> list[str]:
         labels = [" / ".join(offer.options.values()) or "default" for offer in offers]
         if len(labels) == 1:
             return [short_key(labels[0])]
@@ -184,19 +188,21 @@ class ProductBuilder:
             keys[key] = None
         return list(keys)
 
-    def _variant(self, offer: Offer, key: str, stock_pool: str) -> Variant:
+    def _build_variant(self, offer: Offer, key: str, stock_pool: str) -> Variant:
         sheet, row = self.sheet, offer.row
-        column = offer.price_column if offer.price_column is not None else self._first(row, Role.PRICE)
+        column = offer.price_column if offer.price_column is not None else self._first_filled(row, Role.PRICE)
         text, price = (row.cells[column], self._read(row, column)) if column is not None else ("", Price())
         if offer.surcharge and price.amount:
             price = replace(price, amount=price.amount + offer.surcharge)
             text = f"{price.amount:f} {price.currency}".strip()
         sale = None
-        if (reduced := self._first(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
+        if (reduced := self._first_filled(row, Role.SALE_PRICE)) is not None and offer.price_column is None:
             lower = self._read(row, reduced)
             is_slight = lower.amount and price.amount and lower.amount * 2 < price.amount
             if is_slight and names.may_be_discount(sheet.table.headers[reduced]):
-                self._doubt_sale(row, reduced, "may be the amount off, unless it is headed Giá khuyến mãi,")
+                self._report_unclear_sale(
+                    row, reduced, "may be the amount off, unless it is headed Giá khuyến mãi,"
+                )
             elif lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
                 starts, ends = self._sale_dates.period(row)
                 sale = Sale(
@@ -209,9 +215,9 @@ class ProductBuilder:
                 )
                 price = replace(price, currency=lower.currency or price.currency)
             elif not lower.amount and re.search("[1-9#]", row.cells[reduced]):
-                self._doubt_sale(row, reduced, "is not one price,")
+                self._report_unclear_sale(row, reduced, "is not one price,")
         if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
-            self._explain(row, column)
+            self._report_unpriced(row, column)
         return Variant(
             key=key,
             options={name: str(value) for name, value in offer.options.items()},
@@ -225,12 +231,12 @@ class ProductBuilder:
             sale=sale,
         ).on(sheet.today)
 
-    def _doubt_sale(self, row: Row, column: int, doubt: str) -> None:
-        if self._is_news(row, column):
-            message = f"{quoted(row.cells[column])} {doubt} {NOT_ON_SALE}"
+    def _report_unclear_sale(self, row: Row, column: int, reason: str) -> None:
+        if self._is_first_report(row, column):
+            message = f"{quoted(row.cells[column])} {reason} {NOT_ON_SALE}"
             self.sheet.findings.report(self.sheet.table.cell(row, column), message)
 
-    def _first(self, row: Row, role: Role) -> int | None:
+    def _first_filled(self, row: Row, role: Role) -> int | None:
         columns = self.sheet.columns(role)
         return next((column for column in columns if row.cells[column]), columns[0] if columns else None)
 
@@ -240,12 +246,12 @@ class ProductBuilder:
             stated_currency(stated) or (stated if re.fullmatch("[A-Z]{3}", stated) else "")
         )
         price = self._readers[column].read(row.cells[column], currency)
-        if price.readings and self._is_news(row, column):
+        if price.readings and self._is_first_report(row, column):
             self._ambiguous.setdefault(column, []).append((row, price))
         return price
 
-    def _explain(self, row: Row, column: int) -> None:
-        if not self._is_news(row, column):
+    def _report_unpriced(self, row: Row, column: int) -> None:
+        if not self._is_first_report(row, column):
             return
         if not (text := row.cells[column]):
             self._unpriced.setdefault(column, []).append(row)
@@ -255,15 +261,15 @@ class ProductBuilder:
             message += " Put the number of pieces in the name, and the price alone here."
         self.sheet.findings.report(self.sheet.table.cell(row, column), message)
 
-    def _is_news(self, row: Row, column: int) -> bool:
-        """One row can stand for several variants, and is reported once."""
+    def _is_first_report(self, row: Row, column: int) -> bool:
+        """Whether a cell is not yet reported, marking it so. One row can stand for several variants."""
         known = (row.number, column) in self._reported
         self._reported.add((row.number, column))
         return not known
 
 
-def _pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
-    """A count that several variants share is named after the first, since row numbers change."""
+def _stock_pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
+    """Name each count that several variants share after the first of them, since row numbers change."""
     sharers: dict[int | None, list[str]] = {}
     for offer, key in keyed:
         if offer.counted_in is not None and offer.stock:
@@ -271,12 +277,12 @@ def _pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
     return {row: keys[0] for row, keys in sharers.items() if len(keys) > 1}
 
 
-def _others(found: Sequence[object]) -> str:
+def _format_others(found: Sequence[object]) -> str:
     return f", nor can {len(found) - 1:,} more like it in this column" if len(found) > 1 else ""
 
 
-def _natural(value: str) -> tuple[int, str, str]:
-    """S before M before L, and 9 before 10."""
+def _natural_key(value: str) -> tuple[int, str, str]:
+    """Return a sort key that puts S before M before L, and 9 before 10."""
     word = value.lower().removeprefix("size ")
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), word)
     return _SIZES.index(word) if word in _SIZES else len(_SIZES), padded, value

@@ -38,7 +38,7 @@ _DAY_FIRST, _MONTH_FIRST = 0, 1
 
 
 def parse_date(text: str, today: date) -> tuple[date | None, date | None]:
-    """The day that a cell means if days are written before months, and if months are written first."""
+    """Return the day that a cell means if days are written first, and the day if months are."""
     text = _TIME.sub(" ", unaccented(text[:60])).strip()
     if serial := re.fullmatch(r"([3-6]\d{4})(?:[.,]\d+)?", text):
         day = _SERIAL_ZERO + timedelta(int(serial[1]))
@@ -50,14 +50,14 @@ def parse_date(text: str, today: date) -> tuple[date | None, date | None]:
     numbers[1:1] = months
     first, second, third = numbers
     if len(first) == 4:
-        return (_day(first, second, third, today),) * 2
-    day_first = _day(third, second, first, today)
+        return (_build_date(first, second, third, today),) * 2
+    day_first = _build_date(third, second, first, today)
     is_plain = months or "thang" in text or re.fullmatch(r"[\d.]+", text)
-    return day_first, day_first if is_plain else _day(third, first, second, today)
+    return day_first, day_first if is_plain else _build_date(third, first, second, today)
 
 
-def _day(year: str, month: str, day: str, today: date) -> date | None:
-    """A far-off year of two digits is more likely a day, in an order that is not read here."""
+def _build_date(year: str, month: str, day: str, today: date) -> date | None:
+    """Build a date, or None. A far-off year of two digits is likelier a day, in an order not read here."""
     with suppress(ValueError, OverflowError):
         if len(year) == 4:
             return date(int(year), int(month), int(day))
@@ -89,7 +89,7 @@ class SaleDates:
         self._periods: dict[int, Period] = {}
 
     def period(self, row: Row) -> Period:
-        """The sale's first and last day. A doubt is reported, and leaves only the days that are certain."""
+        """Return the sale's first and last day. If a date is ambiguous, only the certain days count."""
         if row.number not in self._periods:
             self._periods[row.number] = self._read(row)
         return self._periods[row.number]
@@ -111,14 +111,14 @@ class SaleDates:
             self._report(row, filled[-1], f"is not on or after the sale's start, {NOT_ON_SALE}")
             return NEVER
         if len(periods) > 1:
-            self._ask(row, next(c for c in filled if len(set(self._days[row.cells[c]])) > 1))
+            self._report_ambiguous(row, next(c for c in filled if len(set(self._days[row.cells[c]])) > 1))
         for column in filled:
-            if _is_within_day(row.cells[column]):
+            if _has_time_of_day(row.cells[column]):
                 self._report(row, column, "has a time of day, but the sale price holds for that whole day.")
         first, last = max(first for first, _ in periods), min(last for _, last in periods)
         return None if first == date.min else first, None if last == date.max else last
 
-    def _ask(self, row: Row, column: int) -> None:
+    def _report_ambiguous(self, row: Row, column: int) -> None:
         one, other = (f"{day.day} {day:%B}" for day in self._days[row.cells[column]] if day)
         self._report(
             row,
@@ -131,8 +131,8 @@ class SaleDates:
         sheet.findings.report(sheet.table.cell(row, column), f"{quoted(row.cells[column])} {fault}")
 
 
-def _is_within_day(text: str) -> bool:
-    """Whether it has a time other than a day's first or last minute."""
+def _has_time_of_day(text: str) -> bool:
+    """Whether a date has a time other than the day's first or last minute."""
     if not (time := _TIME.search(text.lower())):
         return False
     hour = int(time[1]) % 12 + 12 * (time[3] in ("pm", "ch")) if time[3] else int(time[1])

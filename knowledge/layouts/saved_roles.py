@@ -1,4 +1,4 @@
-"""Weighs the roles that a tab's columns had before against a fresh guess."""
+"""Merges the roles that a tab's columns had in earlier versions with a fresh guess."""
 
 import re
 
@@ -10,7 +10,7 @@ from knowledge.tables.cells import fold
 
 MAX_ABSENT = 100
 _LOOSE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
-_ONCE_PRICE = re.compile(
+_FIRST_RELEASE_PRICE = re.compile(
     r"^(?:don )?gia\b|^(?:unit )?(?:price|prix|preis|precio|harga)"
     r"|\b(?:gia (?:ban|le)|(?:retail|selling|original) price)\b"
 )
@@ -18,7 +18,7 @@ _ESSENTIAL = (Role.TITLE, Role.QUESTION, Role.ANSWER)
 
 
 def name_key(name: str) -> str:
-    """A change of case or accents does not make a column new."""
+    """Return a column's name in a form that a change of case or accents leaves the same."""
     return fold(name) or name
 
 
@@ -26,7 +26,7 @@ def merge_roles(
     table: Table, guessed: list[Role], earlier: TabMapping | None, hidden: set[str]
 ) -> list[Column]:
     """Give each column its role. `hidden` holds the names that the merchant hid on any tab."""
-    before, settled = _remembered(table, earlier), bool(earlier and earlier.settled)
+    before, settled = _earlier_columns(table, earlier), bool(earlier and earlier.settled)
     guessed = [
         Role.HIDDEN if header in table.hidden_headers and role not in (Role.KEY, Role.PUBLISHED) else role
         for header, role in zip(table.headers, guessed, strict=True)
@@ -34,7 +34,8 @@ def merge_roles(
     kept = {
         index: column
         for index, header in enumerate(table.headers)
-        if header in before and (column := _kept(table, index, before[header], guessed[index], settled))
+        if header in before
+        and (column := _column_to_keep(table, index, before[header], guessed[index], settled))
     }
     taken = {column.role for column in kept.values()}
     found = []
@@ -44,7 +45,7 @@ def merge_roles(
             role, basis = kept[index].role, kept[index].basis
         elif header not in before and name_key(header) in hidden and not names.is_unnamed(header):
             role, basis = Role.HIDDEN, Basis.CHOSEN
-        elif settled and header not in before and not _may_arrive(header, role, taken):
+        elif settled and header not in before and not _is_safe_when_new(header, role, taken):
             role, basis = Role.HIDDEN, Basis.NEW
         elif role in taken:
             role = Role.HIDDEN if role is Role.PRICE else RUNNER_UP.get(role, role)
@@ -53,15 +54,15 @@ def merge_roles(
 
 
 def absent_columns(table: Table, earlier: TabMapping | None) -> tuple[Column, ...]:
-    """The earlier columns that this table lacks. One without a name could not be recognised again."""
+    """Return the earlier columns that this table lacks, but for unnamed ones, which cannot be matched."""
     present = set(map(name_key, table.headers))
     gone = (*earlier.columns, *earlier.absent) if earlier else ()
     kept = [c for c in gone if name_key(c.name) not in present and not names.is_unnamed(c.name)]
     return tuple(sorted(kept, key=lambda column: column.is_shown)[:MAX_ABSENT])
 
 
-def _remembered(table: Table, earlier: TabMapping | None) -> dict[str, Column]:
-    """The earlier columns by header, without those whose name may now stand for other cells."""
+def _earlier_columns(table: Table, earlier: TabMapping | None) -> dict[str, Column]:
+    """Return the earlier columns by header, without those whose name may now stand for other cells."""
     if not earlier:
         return {}
     known = (*earlier.absent, *earlier.columns)
@@ -77,8 +78,8 @@ def _remembered(table: Table, earlier: TabMapping | None) -> dict[str, Column]:
     return found
 
 
-def _kept(table: Table, index: int, column: Column, guessed: Role, settled: bool) -> Column | None:
-    """The remembered column, or None where the fresh guess should take its place."""
+def _column_to_keep(table: Table, index: int, column: Column, guessed: Role, settled: bool) -> Column | None:
+    """Return the remembered column, or None where the fresh guess should take its place."""
     if column.basis is Basis.UNRECORDED:
         if _was_chosen(table, column):
             return column.model_copy(update={"basis": Basis.CHOSEN})
@@ -105,7 +106,7 @@ def _was_chosen(table: Table, column: Column) -> bool:
     if role is Role.HIDDEN or name in table.hidden_headers or names.is_row_number(name):
         return True
     if role is Role.PRICE:
-        priced = _ONCE_PRICE.search(fold(name))
+        priced = _FIRST_RELEASE_PRICE.search(fold(name))
         tests = (names.named_role, names.is_bare_cost, names.is_trade_price, names.is_unnamed, names.is_fee)
         sized = any(map(names.is_size, (name, *name.split()[-1:])))
         return not (priced or sized or any(test(name) for test in tests))
@@ -114,7 +115,7 @@ def _was_chosen(table: Table, column: Column) -> bool:
     return demoted or names.is_private(name) or names.is_trade_price(name)
 
 
-def _may_arrive(header: str, role: Role, taken: set[Role]) -> bool:
+def _is_safe_when_new(header: str, role: Role, taken: set[Role]) -> bool:
     """Whether a new column shows nothing, or is plainly the name or answer that the rows otherwise lack."""
     named = names.named_role(header)
     return role is Role.PUBLISHED or bool(named and role in _ESSENTIAL and role not in taken)

@@ -19,7 +19,7 @@ _NOTE = re.compile(
 
 
 def rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
-    """Each row that is neither a heading nor a note, with the heading above it."""
+    """Yield each row that is neither a heading nor a note, with the heading above it."""
     rows = sheet.table.rows
     lone = {
         index: column for index, row in enumerate(rows) if (column := _lone_column(sheet, row)) is not None
@@ -53,32 +53,35 @@ def rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
 
 
 def _lone_column(sheet: Sheet, row: Row) -> int | None:
-    """The name's column or the first, if the row has text only there, apart from a numeral such as `II`."""
+    """Return the name's column or the first, if the row's only text is there, apart from a `II`."""
     if len(row.cells) - row.cells.count("") > 2:
         return None
     used = [column for column, cell in enumerate(row.cells) if cell]
-    if len(used) == 2 and _counts_rows(sheet, used[0]) and _NUMERAL.fullmatch(row.cells[used[0]]):
+    if len(used) == 2 and _is_row_number_column(sheet, used[0]) and _NUMERAL.fullmatch(row.cells[used[0]]):
         del used[0]
     if len(used) != 1 or not re.search(r"[^\W\d]{2}", row.cells[column := used[0]]):
         return None
-    first = column == 0 and (sheet.roles[0] is not Role.HIDDEN or _counts_rows(sheet, 0))
+    first = column == 0 and (sheet.roles[0] is not Role.HIDDEN or _is_row_number_column(sheet, 0))
     return column if first or column in sheet.columns(*TITLES) else None
 
 
-def _counts_rows(sheet: Sheet, column: int) -> bool:
+def _is_row_number_column(sheet: Sheet, column: int) -> bool:
     return names.is_row_number(sheet.table.headers[column])
 
 
 def _headings(sheet: Sheet, lone: dict[int, int]) -> set[int]:
+    """Return which of the rows with a lone text are headings, by their capitals, marks or pattern."""
     rows = sheet.table.rows
     capitals = sum(sheet.title(row).isupper() for i, row in enumerate(rows[:500]) if i not in lone)
     marked = set()
     for index, column in lone.items():
         text, others = rows[index].cells[column], len(rows[index].cells) - 1
         code = bool(re.search(r"\d", text))
-        loud = text.isupper() and not code and (others > 2 or capitals < min(len(rows) - len(lone), 500) / 2)
+        in_capitals = (
+            text.isupper() and not code and (others > 2 or capitals < min(len(rows) - len(lone), 500) / 2)
+        )
         misplaced = column not in sheet.columns(*TITLES) and (" " in text or not code)
-        if loud or misplaced or _DECORATED.fullmatch(text) or rows[index].cells.count("") < others:
+        if in_capitals or misplaced or _DECORATED.fullmatch(text) or rows[index].cells.count("") < others:
             marked.add(index)
     # Unmarked headings show in their pattern: the list opens with one, and each has products under it.
     leading = {index for index in lone if index + 1 not in lone}

@@ -1,4 +1,4 @@
-"""What every layout works with: a table seen through the merchant's mapping."""
+"""The `Layout` interface, and the `Sheet` that a layout reads: a table with the merchant's mapping."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,6 +27,8 @@ FoundEntry = tuple[Row, Entry]
 
 
 class Sheet:
+    """A table whose cells are looked up by role, and to which problems are reported."""
+
     def __init__(self, table: Table, tab: TabMapping, mapping: Mapping, findings: Findings, today: date):
         roles = [column.role for column in tab.columns]
         self.undecided = [
@@ -46,10 +48,10 @@ class Sheet:
         self._shown = [column for column, role in enumerate(roles) if role not in _UNSHOWN]
         self._withdrawals = {c for c in self.columns(Role.PUBLISHED) if names.is_withdrawal(table.headers[c])}
         if any(row.surplus or row.missing or row.unseen for row in table.rows):
-            self.table = replace(table, rows=tuple(map(self._trusted, table.rows)))
+            self.table = replace(table, rows=tuple(map(self._reliable_row, table.rows)))
 
-    def _trusted(self, row: Row) -> Row:
-        """The row without the cells that cannot be relied on."""
+    def _reliable_row(self, row: Row) -> Row:
+        """Return the row without the cells that cannot be relied on."""
         if row.unseen and not row.hidden:
             row = self._without_unseen(row)
         if row.surplus or row.missing:
@@ -61,7 +63,7 @@ class Sheet:
         return row
 
     def _without_unseen(self, row: Row) -> Row:
-        """A struck-out name or choice withdraws its row, and a struck-out count must not mean no limit."""
+        """Hide a row whose name or choice is struck out. If its stock is, remove its price instead."""
         if self.is_unseen(row, *TITLES, Role.OPTION) or (0 in row.unseen and not self.columns(*TITLES)):
             message = "This row's name or choice is struck out or invisible, so it is left out."
             self.report(row, Role.TITLE, message)
@@ -72,7 +74,7 @@ class Sheet:
         return row
 
     def _may_misprice(self, row: Row) -> bool:
-        """False for a long row whose figures are followed by words: only its later text was split."""
+        """Whether a shifted row's price may be wrong. It is not if only text after the figures was split."""
         if not (figures := self.columns(*_PRICES, Role.STOCK)) or not self.value(row, *_PRICES):
             return False
         last = max(figures)
@@ -86,7 +88,7 @@ class Sheet:
         return bool(row.missing) or not (has_text_column and words and in_place)
 
     def _without_shifted(self, row: Row) -> Row:
-        """A separator too many or too few moves hidden cells, such as a cost, into other columns."""
+        """Blank the cells that a separator too many or too few may have moved out of a hidden column."""
         steps = (*range(1, row.surplus + 1), *range(-row.missing, 0))
         # Nothing stands before the first column to push it.
         reach = {c + step for c in self.columns(Role.HIDDEN) if c for step in steps}
@@ -106,6 +108,7 @@ class Sheet:
         return self._by_roles[roles]
 
     def value(self, row: Row, *roles: Role) -> str:
+        """Return the first cell of these roles that is not blank."""
         for column in self.columns(*roles):
             if row.cells[column]:
                 return row.cells[column]
@@ -122,7 +125,7 @@ class Sheet:
         return {headers[c]: str(cells[c]) for c in self._shown if cells[c] and roles[c] not in without}
 
     def searched(self, row: Row, without: Sequence[Role] = ()) -> Iterator[str]:
-        """A row's text for `Entry.body`, in an order that moving columns about does not change."""
+        """Yield a row's text for `Entry.body`, in an order that moving columns about does not change."""
         for role in _SEARCHED:
             if self._columns[role] and role not in without:
                 named = role in (Role.DETAIL, Role.OPTION)
@@ -145,7 +148,7 @@ class Sheet:
         )
 
     def report(self, row: Row, role: Role, message: str) -> None:
-        """A problem in the row's cell of that role."""
+        """Report a problem in the row's cell of that role."""
         self.findings.report(self.table.cell(row, next(iter(self.columns(role)), 0)), message)
 
     def leave_out(self, reason: LeftOut, rows: int = 1) -> None:
@@ -154,11 +157,13 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Layout:
+    """One shape of table, such as Shopify's export: how to recognise it and how to read it."""
+
     name: str
     label: str
     fits: Callable[[Table], bool]
     roles: Callable[[Table], list[Role]]
-    """A guess for each header, made for any table: a merchant may choose a layout that does not fit."""
+    """Guesses each column's role. It takes any table: a merchant may choose a layout that does not fit."""
     read: Callable[[Sheet], Iterable[FoundEntry]]
     tidy: Callable[[Table], Table] = lambda table: table
     """Undoes an exporter's habits before `read`. Columns keep their places."""
@@ -169,7 +174,7 @@ def _blanked(row: Row, columns: Sequence[int]) -> Row:
 
 
 def with_name(header: str, cell: str) -> str:
-    """`12 months`, `M` and `Yes` mean nothing without their column's name."""
+    """Put the column's name before a cell that means nothing alone, such as `12 months`, `M` or `Yes`."""
     alone = _WORD.match(cell) or (not cell[0].isdigit() and _WORD.search(cell)) or len(cell) > 40
     if alone and not (len(cell) < 6 and (values.is_yes(cell) or values.is_no(cell))):
         return cell
@@ -177,5 +182,6 @@ def with_name(header: str, cell: str) -> str:
 
 
 def body_of(title: str, texts: Iterable[str]) -> str:
+    """Join texts into an entry's searched body, without links, repeats or the title."""
     plain = (_URL.sub("", text).strip() for text in texts if " ".join(text.split()) != title)
     return "\n".join(dict.fromkeys(text for text in plain if text))

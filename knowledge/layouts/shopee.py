@@ -29,7 +29,7 @@ def fits(table: Table) -> bool:
 
 
 def tidy(table: Table) -> Table:
-    """Drops the instructions, which stand above the first row that has a product's number."""
+    """Drop the instructions, which stand above the first row that has a product's number."""
     key = find(table, _KNOWN[Role.KEY])
     rows = () if key is None else tuple(dropwhile(lambda row: not row.cells[key].isdigit(), table.rows))
     return replace(table, headers=tuple(map(_readable, table.headers)), rows=rows or table.rows)

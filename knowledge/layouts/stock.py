@@ -31,7 +31,7 @@ class NoCount(ValueError):
 
 
 def stock_count(text: str, decimal_mark: str = "") -> int | None:
-    """How many whole units a cell states, or None where it sets no limit: blank, `plenty`, `Còn hàng`."""
+    """Return how many whole units a cell states. None if it sets no limit: blank, `plenty`, `Còn hàng`."""
     if not text:
         return None
     if len(text) > MAX_CELL:
@@ -54,7 +54,7 @@ def stock_count(text: str, decimal_mark: str = "") -> int | None:
 
 
 def _decimal_mark(cells: Collection[str]) -> str | None:
-    """What a column shows of its decimal mark. None where its `1.000` could be one or a thousand."""
+    """Return the decimal mark that a column uses. None where its `1.000` could be one or a thousand."""
     typed = [cell for cell in cells if not isinstance(cell, Number)]
     for cell in typed:
         if decimal := _DECIMAL.fullmatch(cell):
@@ -78,15 +78,15 @@ class StockColumns:
         for column in [c for c in sheet.columns(Role.STOCK) if c not in self._flags] or unsure:
             shown = _decimal_mark({row.cells[column] for row in sheet.table.rows})
             self._marks[column] = shown if shown is not None else (sheet.mapping.decimal_mark.value or None)
-        self._unread: dict[tuple[int, str], dict[int, Row]] = {}
-        self._doubtful: dict[int, Row] = {}
+        self._unreadable: dict[tuple[int, str], dict[int, Row]] = {}
+        self._ambiguous: dict[int, Row] = {}
         self._blank: dict[int, Row] = {}
-        self._counts = False
+        self._has_counts = False
 
     def count(self, row: Row) -> int | None:
-        """The least that any of the row's stock cells allows."""
+        """Return the least that any of the row's stock cells allows. None if none sets a limit."""
         counts = [count for column in self._marks if (count := self._read(row, column)) is not None]
-        self._counts |= any(counts)
+        self._has_counts |= any(counts)
         if any(row.cells[column] and not values.is_no(row.cells[column]) for column in self._flags):
             return 0
         is_sound = not (row.surplus or row.missing or row.unseen)  # Any other is reported already.
@@ -96,18 +96,18 @@ class StockColumns:
 
     def _read(self, row: Row, column: int) -> int | None:
         cell, mark = row.cells[column], self._marks[column]
-        if mark is None and (doubtful := _THREE_PLACES.fullmatch(cell)):
-            self._doubtful.setdefault(column, row)
-            mark = doubtful[1]
+        if mark is None and (ambiguous := _THREE_PLACES.fullmatch(cell)):
+            self._ambiguous.setdefault(column, row)
+            mark = ambiguous[1]
         try:
             return stock_count(cell, mark or "")
         except NoCount:
-            self._unread.setdefault((column, cell), {})[row.number] = row
+            self._unreadable.setdefault((column, cell), {})[row.number] = row
             return 0
 
     def finish(self) -> None:
         table, findings = self._sheet.table, self._sheet.findings
-        for column, row in self._doubtful.items():
+        for column, row in self._ambiguous.items():
             cell = row.cells[column]
             findings.report(
                 table.cell(row, column),
@@ -116,17 +116,17 @@ class StockColumns:
                 "Until then the lower count holds.",
                 question=True,
             )
-        for (column, cell), rows in self._unread.items():
+        for (column, cell), rows in self._unreadable.items():
             findings.report(
                 table.cell(rows[min(rows)], column),
-                f"How many is {quoted(cell)}? It is not sold{_nor(rows)} until the file has a number or "
-                '"in stock" there, or you set a count on the product\'s page.',
+                f"How many is {quoted(cell)}? It is not sold{_format_others(rows)} until the file has "
+                'a number or "in stock" there, or you set a count on the product\'s page.',
             )
-        if self._blank and self._counts:
+        if self._blank and self._has_counts:
             more = f" and {len(self._blank) - 1:,} more" if len(self._blank) > 1 else ""
             message = f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
             findings.report(table.cell(self._blank[min(self._blank)], min(self._marks)), message)
 
 
-def _nor(rows: Collection[object]) -> str:
+def _format_others(rows: Collection[object]) -> str:
     return f", nor are {len(rows) - 1:,} more like it," if len(rows) > 1 else ""

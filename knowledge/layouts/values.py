@@ -1,4 +1,4 @@
-"""Words for stock, publication, yes and no, in English and Vietnamese."""
+"""Recognises the words for stock, publication, yes and no, in English and Vietnamese."""
 
 import re
 
@@ -24,7 +24,7 @@ def is_in_stock(text: str) -> bool:
 
 
 def is_sold_out(text: str) -> bool:
-    """Whatever else it says: `Temporarily out of stock`, `Hết hàng, sắp về`."""
+    """Whether a cell says that none is left, whatever else it says: `Hết hàng, sắp về`."""
     words = fold(text)
     said = re.search(rf"\b(?:{_SOLD_OUT.pattern})\b", words)
     return bool(said) or words in ("none", "nil", "oos") or is_unpublished(text)
@@ -47,5 +47,5 @@ def is_yes(text: str) -> bool:
 
 
 def is_unpublished(text: str) -> bool:
-    """A blank cell is not: exports fill this column only in a product's first row."""
+    """Whether a cell withdraws its row. A blank does not: exports fill only a product's first row."""
     return bool(text) and (is_no(text) or bool(_WITHDRAWN.fullmatch(fold(text))))

@@ -51,7 +51,7 @@ def fits(table: Table) -> bool:
 
 
 def tidy(table: Table) -> Table:
-    """The exporter writes a description's line breaks as a backslash and an n."""
+    """Restore a description's line breaks, which the exporter writes as a backslash and an n."""
     texts = {c for c, role in enumerate(known_roles(table, _KNOWN)) if role is Role.DESCRIPTION}
 
     def unescaped(row: Row) -> Row:
@@ -65,14 +65,14 @@ def _with_line_breaks(text: str) -> str:
     return re.sub(r"\n?(?:(?<!\\)\\n\n?)+", "\n", text).replace("\\\\n", "\\n").strip()
 
 
-def _listed(text: str) -> list[str]:
-    """Commas separate values, and one inside a value has a backslash before it."""
+def _split_values(text: str) -> list[str]:
+    """Split a cell at its commas. One inside a value has a backslash before it."""
     return [value.replace("\\,", ",").strip() for value in re.split(r"(?<!\\),", text) if value.strip()]
 
 
 class _Reader:
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.catalogue = sheet, ProductBuilder(sheet)
+        self.sheet, self.builder = sheet, ProductBuilder(sheet)
         table = sheet.table
         self.kind, self.parent = find(table, _TYPE), find(table, "parent|cha|san pham cha|goc|cap cha")
         self.published, self.in_stock = find(table, _PUBLISHED), find(table, _IN_STOCK)
@@ -80,7 +80,7 @@ class _Reader:
         self.members = find(table, _MEMBERS)
         self.attributes = option_columns(sheet, _ATTRIBUTE_NAME)
         ids, skus = find(table, "id"), find(table, _KNOWN[Role.SKU])
-        self.products = [row for row in table.rows if not self._is(row, "variation")]
+        self.products = [row for row in table.rows if not self._has_type(row, "variation")]
         self.by_reference = {cell(row, skus): row for row in self.products if cell(row, skus)}
         self.by_reference |= {f"id:{cell(row, ids)}": row for row in self.products if cell(row, ids)}
 
@@ -97,9 +97,9 @@ class _Reader:
                 live = list(filter(self._is_live, own))
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(own) - len(live))
                 yield row, self._entry(row, live)
-        self.catalogue.finish()
+        self.builder.finish()
 
-    def _is(self, row: Row, kind: str) -> bool:
+    def _has_type(self, row: Row, kind: str) -> bool:
         return kind in cell(row, self.kind).lower()
 
     def _is_live(self, row: Row) -> bool:
@@ -109,7 +109,7 @@ class _Reader:
     def _variations(self) -> dict[int, list[Row]]:
         found = defaultdict(list)
         for row in self.sheet.table.rows:
-            if not self._is(row, "variation"):
+            if not self._has_type(row, "variation"):
                 continue
             reference = cell(row, self.parent)
             if parent := self.by_reference.get(reference) or self.by_reference.get(f"id:{reference}"):
@@ -130,23 +130,23 @@ class _Reader:
         chosen = {name for offer in offers for name in offer.options}
         extra = {name: ", ".join(choices) for name, choices in attributes.items() if name not in chosen}
         if self.members is not None and (listed := fields.pop(sheet.table.headers[self.members], "")):
-            members = filter(None, map(self.by_reference.get, _listed(listed)))
+            members = filter(None, map(self.by_reference.get, _split_values(listed)))
             titles = (sheet.title(member) for member in members if self._is_live(member))
             extra[sheet.table.headers[self.members]] = ", ".join(titles)
         if not offers:
             # A group is bought piece by piece, and an external product on another site.
-            for_sale = not any(self._is(row, kind) for kind in ("grouped", "external", "variable"))
+            for_sale = not any(self._has_type(row, kind) for kind in ("grouped", "external", "variable"))
             offers = [replace(self._offer(row, row, {}), for_sale=for_sale)]
         key = sheet.value(row, Role.KEY, Role.SKU) or title
         extra = {name: text for name, text in extra.items() if text and name not in fields}
-        entry = self.catalogue.product(key, title, row, offers, fields | extra)
+        entry = self.builder.product(key, title, row, offers, fields | extra)
         texts = [entry.body, *(with_name(name, text) for name, text in extra.items())]
         return entry.model_copy(update={"body": body_of(title, texts)})
 
     def _attributes(self, row: Row) -> dict[str, list[str]]:
         headers = self.sheet.table.headers
         return {
-            cell(row, name) or headers[column]: _listed(row.cells[column])
+            cell(row, name) or headers[column]: _split_values(row.cells[column])
             for name, column in self.attributes
             if cell(row, name) or row.cells[column]
         }
@@ -154,7 +154,7 @@ class _Reader:
     def _offers(
         self, parent: Row, choices: dict[str, list[str]], variations: list[Row], fields: dict[str, str]
     ) -> list[Offer]:
-        """A blank attribute means any of the parent's values, unless another variation names that one."""
+        """Return a product's variants. A blank attribute means any value that no other variation names."""
         offers: dict[frozenset[tuple[str, str]], Offer] = {}
         described = [(self._attributes(row), row) for row in variations]
         described.sort(
@@ -167,7 +167,7 @@ class _Reader:
                 allowed = {name: options for name, options in allowed.items() if own[name]}
                 message = f"This variation has over {MAX_COMBINATIONS} combinations, so it cannot be ordered."
                 self.sheet.report(row, Role.OPTION, message)
-            details = self.catalogue.own_details(row, fields)
+            details = self.builder.own_details(row, fields)
             before = len(offers)
             for combination in product(*allowed.values()):
                 options = dict(zip(allowed, combination, strict=True))
@@ -190,7 +190,7 @@ class _Reader:
         elif not self.sheet.value(counted, Role.STOCK):
             stock = None  # WooCommerce does not manage it.
         else:
-            stock = self.catalogue.stock(counted)
+            stock = self.builder.stock(counted)
         return Offer(row, options, stock, counted_in=counted.number)
 
 

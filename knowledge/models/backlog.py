@@ -9,8 +9,8 @@ class Backlog(models.Model):
     """How far the embedding of a shop's live records has come."""
 
     shop = models.OneToOneField(Shop, models.CASCADE, primary_key=True, related_name="+")
-    revision = models.IntegerField(default=0)  # Raised by each publish, which a running batch has not seen.
-    finished_with = models.TextField(blank=True)  # The model. Empty while there is more to do.
+    revision = models.IntegerField(default=0)  # Raised by each publish, to outdate a running batch.
+    finished_with = models.TextField(blank=True)  # The model's name. Empty while there is more to do.
     done = models.IntegerField(default=0)
     total = models.IntegerField(null=True)  # None until it is counted.
     due_at = models.DateTimeField()
@@ -24,7 +24,7 @@ class Question(models.Model):
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="questions")
     text = models.TextField()
     folded = models.CharField(max_length=32)  # A hash of its words, without case or accents.
-    product = models.TextField(blank=True, db_default="")  # The name of the one that it is about.
+    product = models.TextField(blank=True, db_default="")  # The name of the product asked about.
     conversation_id = models.BigIntegerField(null=True)  # Where a customer last asked it.
     count = models.IntegerField(default=1)
     asked_at = models.DateTimeField()

@@ -1,4 +1,4 @@
-"""What search keeps about records. All of it can be rebuilt from them."""
+"""The search index's tables. All of them can be rebuilt from the records."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class Corpus(models.Model):
 
 
 class Indexed(models.Model):
-    """A record whose postings are written. It outlives the record, until they are removed."""
+    """Marks a record whose postings are written. It outlives the record, until they are removed."""
 
     record_id = models.BigIntegerField(primary_key=True)
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="+")
@@ -48,7 +48,7 @@ class EmbeddingModel(models.Model):
 
 
 class Vector(models.Model):
-    """The meaning of a text, shared by the shop's records that have that text."""
+    """The embedding of a text, shared by the shop's records that have that text."""
 
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="+")
     model = models.ForeignKey(EmbeddingModel, models.CASCADE, related_name="+", db_index=False)

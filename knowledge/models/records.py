@@ -14,7 +14,7 @@ MAX_NAME = 200
 
 
 def digest_of(entry: Entry) -> str:
-    """The same after columns are moved about."""
+    """Hash an entry, in a way that moving its columns about does not change."""
     ordered = orjson.dumps(entry.model_dump(mode="json"), option=orjson.OPT_SORT_KEYS)
     return hashlib.blake2b(ordered, digest_size=16).hexdigest()
 
@@ -29,7 +29,7 @@ class Source(models.Model):
     checked_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(null=True)
     removed_at = models.DateTimeField(null=True)
-    # Only for a kind that is fetched.
+    # The rest is used only by kinds of source that are fetched.
     due_at = models.DateTimeField(null=True)
     fetched_digest = models.CharField(max_length=64, blank=True)
     fetch_note = models.TextField(blank=True)
@@ -39,12 +39,12 @@ class Source(models.Model):
         return reverse("source", args=[self.shop.slug, self.pk])
 
     def locked(self) -> "Source":
-        """Whatever changes a source's versions holds this lock. It does not keep records from being added."""
+        """Lock and reload the source, as whatever changes its versions must. Records can still be added."""
         return Source.objects.select_for_update(no_key=True).get(pk=self.pk)
 
 
 class Record(models.Model):
-    """An entry as it stood. A changed entry is a new record, so answers can cite the old one."""
+    """One entry of a source, never changed. An edit makes a new record, so answers can cite the old one."""
 
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="records")
     source = models.ForeignKey(Source, models.CASCADE, related_name="records")
@@ -55,7 +55,7 @@ class Record(models.Model):
     data = models.TextField()  # The entry as JSON text, since jsonb would reorder its fields.
     text_hash = models.CharField(max_length=32)  # Unchanged by a new price or stock.
     live = models.BooleanField(default=False)  # Belongs to its source's published version.
-    # Of the entry as its file gave it. An edit keeps it, and so lasts until that row of the file changes.
+    # A hash of the entry as its file gave it. An edit keeps this, and so lasts until that row changes.
     digest = models.CharField(max_length=32)
     edited = models.BooleanField(default=False)
 

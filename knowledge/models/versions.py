@@ -13,7 +13,7 @@ from knowledge.report import Report
 
 
 class File(models.Model):
-    """Apart from its versions, which share it and are read without it."""
+    """The bytes of an uploaded or fetched file. Versions share it, and are loaded without it."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="files")
     data = models.BinaryField()
@@ -46,7 +46,7 @@ class Versions(models.QuerySet["Version"]):
 
 
 class Version(models.Model):
-    """A draft is measured against the published version, and starts again whenever that changes."""
+    """A draft or published state of a source. A draft is read again whenever the published one changes."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="versions")
     state = models.CharField(max_length=16, choices=VersionState, default=VersionState.WAITING, db_index=True)
@@ -60,7 +60,7 @@ class Version(models.Model):
     mapping_json = models.JSONField(default=dict)
     report_json = models.JSONField(default=dict)
 
-    attempt = models.IntegerField(default=0)  # A worker writes only while this is the number that it drew.
+    attempt = models.IntegerField(default=0)  # A worker writes only while this is the number that it set.
     done = models.IntegerField(default=0)
     obstacle = models.TextField(blank=True)  # Why it failed, or is held.
 
@@ -93,7 +93,7 @@ class Version(models.Model):
 
     @property
     def fresh(self) -> int:
-        """How many records it brings."""
+        """How many new records it brings."""
         return self.added + self.changed
 
     @cached_property

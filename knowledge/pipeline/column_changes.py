@@ -1,4 +1,4 @@
-"""Compares an update with the published version, and says whether its shape or many of its prices changed."""
+"""Compares an update's columns with the published file's, to find any that were lost, renamed or moved."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ Line = dict[str, str]
 
 
 def truncate_tables(tables: Iterable[Table]) -> list[Table]:
-    """As much of the published file as `column_change` compares."""
+    """Keep as much of the published file as `describe_column_change` compares."""
     return [replace(table, rows=table.rows[:COMPARED_ROWS]) for table in tables]
 
 
@@ -53,7 +53,7 @@ def describe_column_change(
 def _paired_tabs(
     old: Mapping, new: Mapping, tables: Sequence[Table]
 ) -> Iterator[tuple[TabMapping, TabMapping, Table]]:
-    """Each tab with the one of its name or, if it was renamed, the one most like it."""
+    """Pair each tab with the earlier one of its name or, if it was renamed, the one most like it."""
     present = {tab.name for tab in new.tabs}
     gone = [tab for tab in old.tabs if tab.included and tab.name not in present]
     for after, table in zip(new.tabs, tables, strict=True):
@@ -70,14 +70,16 @@ def _roles(tab: TabMapping) -> dict[str, Role]:
 def _name_change(before: TabMapping, after: TabMapping) -> str:
     had, has = _roles(before), _roles(after)
     if had and not had.keys() & has:
-        lost = _listed([column.name for column in before.columns])
+        lost = _format_names([column.name for column in before.columns])
         return f"The header row is gone or replaced: the column names {lost} are no longer there."
     arrived = [column.name for column in after.columns if fold(column.name) not in had]
     for column in before.columns:
         if fold(column.name) in has or column.role is Role.HIDDEN:
             continue
         if arrived:
-            return f"The column “{column.name}” is gone or renamed. New in the file: {_listed(arrived)}."
+            return (
+                f"The column “{column.name}” is gone or renamed. New in the file: {_format_names(arrived)}."
+            )
         if column.role not in _INCIDENTAL:
             return f"The column “{column.name}” is gone. It was read as “{column.role.label}”."
     return ""
@@ -92,7 +94,8 @@ def _role_change(before: TabMapping, after: TabMapping) -> str:
 
 
 def _cell_change(before: TabMapping, old_table: Table, after: TabMapping, table: Table) -> str:
-    old, new = _aligned(old_table, table)
+    """Describe a column that now holds another's cells, or has lost many of its own."""
+    old, new = _align_tables(old_table, table)
     had, has = _roles(before), _roles(after)
     shown = {header: name for header in table.headers if has[name := fold(header)] is not Role.HIDDEN}
     for header, name in shown.items():
@@ -126,14 +129,14 @@ def _price_change(before: TabMapping, old_table: Table, table: Table) -> str:
                 if new[price] == old.get(other) and _has_shifted(old, new, price, other, roles[other]):
                     return f"In row {number}, {moved}."
             if roles[other] is Role.HIDDEN:
-                count = sum(_follows(old, new, price, other) for _, old, new in changed)
+                count = sum(_took_hidden_figure(old, new, price, other) for _, old, new in changed)
                 if is_many(count, sum(bool(old.get(other)) for _, old, _ in rows), alone=True):
                     return f"The column {moved}, or figures close to it."
     return ""
 
 
 def _paired_rows(roles: dict[str, Role], old: Table, new: Table) -> Iterator[tuple[int, Line, Line]]:
-    """Each row's number, as it was and as it is. Its name, codes and choices may now be in any column."""
+    """Yield each row's number, its old cells and its new. Its name and codes may now be in any column."""
     were, are = (list(map(fold, table.headers)) for table in (old, new))
     naming = [name for name in were if roles.get(name) in (Role.KEY, Role.SKU, Role.TITLE, Role.OPTION)]
     known = defaultdict(list)
@@ -160,7 +163,7 @@ def _has_shifted(old: Line, new: Line, price: str, source: str, role: Role) -> b
     return any(cell in left and cell != old.get(name) for name, cell in new.items() if name != price)
 
 
-def _follows(old: Line, new: Line, price: str, hidden: str) -> bool:
+def _took_hidden_figure(old: Line, new: Line, price: str, hidden: str) -> bool:
     """Whether a price changed places with a hidden figure, or fell to about the cost."""
     readings = (PriceColumn().read(line.get(name, "")) for line in (old, new) for name in (price, hidden))
     was, other_was, now, other = (each.at_most for each in readings)
@@ -171,8 +174,8 @@ def _follows(old: Line, new: Line, price: str, hidden: str) -> bool:
     return names.is_private(hidden) and abs(now / other_was - 1) <= NEAR and was / other_was - 1 > 3 * NEAR
 
 
-def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]]:
-    """Both tables' filled cells by column name, for the rows that both have.
+def _align_tables(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]]:
+    """Return both tables' filled cells by column name, for the rows that both have.
 
     The column that kept most of its values identifies a row. If none kept half, the row's place does.
     """
@@ -199,5 +202,5 @@ def _aligned(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, Cells]
     return columns(old, old_ids), columns(new, new_ids)
 
 
-def _listed(names: Sequence[str]) -> str:
+def _format_names(names: Sequence[str]) -> str:
     return ", ".join(f"“{name}”" for name in names[:5]) + (" and others" if names[5:] else "")

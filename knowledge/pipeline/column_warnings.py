@@ -1,4 +1,4 @@
-"""Tells the merchant what a published version may be giving away, or selling at the wrong price."""
+"""Warns the merchant of published columns that may be private, or may give the wrong price."""
 
 from itertools import zip_longest
 
@@ -18,7 +18,7 @@ NEXT_STEP = "Open the source and press Columns to decide."
 
 
 def check_unchecked() -> None:
-    """Check versions that were published before there was such a check."""
+    """Check some of the versions that an earlier release published without this check."""
     unchecked = Version.objects.filter(state=VersionState.PUBLISHED).exclude(report_json__has_key="warnings")
     for source in Source.objects.filter(pk__in=unchecked.values("source")[:CHECKED_AT_ONCE]):
         with transaction.atomic():
@@ -42,13 +42,13 @@ def _warnings(version: Version) -> list[str]:
     found = [question.message for question in version.report.column_questions if question.affects_orders]
     tabs = version.mapping.tabs
     if any(column.basis is Basis.UNRECORDED for tab in tabs for column in tab.columns):
-        tables = [_sampled(tab, report) for tab, report in zip(tabs, version.report.tabs, strict=True)]
+        tables = [_sample_table(tab, report) for tab, report in zip(tabs, version.report.tabs, strict=True)]
         found += _differences(version.mapping, guess(tables, hidden_columns.updated_mapping(version)))
     return found
 
 
-def _sampled(tab: TabMapping, report: TabReport) -> Table:
-    """A table of the values that the review showed, since the file may no longer be kept."""
+def _sample_table(tab: TabMapping, report: TabReport) -> Table:
+    """Build a table from the sample values that the review showed, since the file may be gone."""
     headers = tuple(column.name for column in tab.columns)
     rows = tuple(
         Row(number, cells) for number, cells in enumerate(zip_longest(*report.samples, fillvalue=""), 2)
@@ -57,7 +57,7 @@ def _sampled(tab: TabMapping, report: TabReport) -> Table:
 
 
 def _differences(published: Mapping, today: Mapping) -> list[str]:
-    """Where the file would be read more carefully today."""
+    """Describe each column that today's guess would treat more carefully than the published mapping."""
     found: list[str] = []
     for old, new in zip(published.tabs, today.tabs, strict=True):
         for was, now in zip(old.columns if old.included else (), new.columns, strict=False):

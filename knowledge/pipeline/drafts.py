@@ -1,4 +1,4 @@
-"""Opens, replaces and discards a source's next version. An agent sees none of this."""
+"""Opens, replaces and discards drafts. A draft is a source's next version, which no agent sees yet."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -30,7 +30,7 @@ def submit(
     unattended: bool = False,
     key_column: str = "",
 ) -> Version:
-    """Stores a file as the draft of `source`, or of the source with its name. Nothing reads it yet."""
+    """Store a file as the draft of `source`, or of the source with its name. Call `start` to have it read."""
     name = upload.clean_name(name)
     if len(data) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
@@ -42,7 +42,7 @@ def submit(
     if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
         source.name = unique_name(shop, name)  # Nothing was ever published under the earlier name.
         source.save(update_fields=["name"])
-    draft = _open(actor, source, File.objects.create(source=source, data=data), name)
+    draft = _new_version(actor, source, File.objects.create(source=source, data=data), name)
     draft.unattended, draft.key_column = unattended, key_column
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
@@ -52,11 +52,12 @@ def submit(
 
 
 def start(draft: Version) -> None:
+    """Queue a draft for a worker to read."""
     jobs.enqueue("read", draft.pk)
 
 
 def lock_sources(shop: Shop) -> None:
-    """So that two uploads of a new name make one source."""
+    """Lock a shop's list of sources, so that two uploads of a new name make one source."""
     Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
 
 
@@ -68,7 +69,7 @@ def new_source(shop: Shop, name: str, kind: str) -> Source:
 
 @transaction.atomic
 def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
-    """Opens a draft from the file of the present draft or published version, with these choices."""
+    """Open a draft from the file of the present draft or published version, with another mapping."""
     source = version.source.locked()
     if version not in (source.versions.draft(), source.versions.current()):
         raise Refusal(SOURCE_CHANGED)
@@ -78,16 +79,16 @@ def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
 
 
 def reopen(actor: Actor, version: Version, mapping: Mapping) -> Version:
-    """With the source locked, opens a draft from the file of any version that still has one."""
+    """Open a draft from the file of any version that still has one. The caller locks the source."""
     file = File(pk=version.file_id)
-    draft = _replace_draft(_open(actor, version.source, file, version.file_name), mapping)
+    draft = _replace_draft(_new_version(actor, version.source, file, version.file_name), mapping)
     start(draft)
     return draft
 
 
 @transaction.atomic
 def move(actor: Actor, draft: Version, target: Source | None) -> Version:
-    """Makes an uploaded file the draft of another source, or of a new one."""
+    """Make an uploaded file the draft of another source, or of a new one."""
     shop = draft.source.shop
     lock_sources(shop)
     discard(draft)
@@ -103,15 +104,16 @@ def move(actor: Actor, draft: Version, target: Source | None) -> Version:
 
 
 def rebase(source: Source) -> None:
-    """The published version has changed, so a draft's differences from it must be found again."""
+    """Read a source's draft again, to find its differences from a newly published version."""
     if (old := source.versions.draft()) and old.state != VersionState.FAILED:
-        draft = _open(old.actor, source, File(pk=old.file_id), old.file_name)
+        draft = _new_version(old.actor, source, File(pk=old.file_id), old.file_name)
         draft.unattended, draft.key_column = old.unattended, old.key_column
         start(_replace_draft(draft, old.mapping))
 
 
 @transaction.atomic
 def discard(draft: Version) -> None:
+    """Discard a draft, and its source too if that has no published version."""
     source = draft.source.locked()
     if draft != source.versions.draft():
         raise Refusal(SOURCE_CHANGED)
@@ -122,7 +124,7 @@ def discard(draft: Version) -> None:
 
 
 def drop_draft(source: Source) -> None:
-    """With the source locked. A worker that is still reading the draft stops at its next write."""
+    """Discard a locked source's draft, if any. A worker still reading it stops at its next write."""
     if draft := source.versions.draft():
         Version.objects.filter(pk=draft.pk).update(state=VersionState.DISCARDED)
         jobs.enqueue("clear_away", draft.pk)
@@ -131,7 +133,7 @@ def drop_draft(source: Source) -> None:
 
 
 def delete_records(draft: Version) -> None:
-    """Those that a draft brought. In batches, since Django loads what it deletes."""
+    """Delete the records that a draft brought, in batches, since Django loads what it deletes."""
     while ids := list(draft.changes.exclude(after=None).values_list("after", flat=True)[:DELETE_BATCH]):
         Record.objects.filter(pk__in=ids).only("pk").delete()
     draft.changes.all().delete()
@@ -149,7 +151,7 @@ def unique_name(shop: Shop, name: str) -> str:
     return upload.unique_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
 
 
-def _open(actor: Actor, source: Source, file: File, name: str) -> Version:
+def _new_version(actor: Actor, source: Source, file: File, name: str) -> Version:
     return Version(source=source, actor_id=actor.id, actor_label=actor.label, file_id=file.pk, file_name=name)
 
 

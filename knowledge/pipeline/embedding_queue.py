@@ -28,7 +28,7 @@ CRASHED = "The search model keeps stopping, perhaps for lack of memory. The inge
 
 
 def restart(shop: Shop) -> None:
-    """Call in the transaction that changes which records are live."""
+    """Queue a shop's records for embedding. Call in the transaction that changes which are live."""
     Backlog.objects.get_or_create(shop=shop, defaults={"due_at": timezone.now()})
     Backlog.objects.filter(shop=shop).update(revision=F("revision") + 1, finished_with="", total=None)
     retry_now(shop)
@@ -40,13 +40,13 @@ def retry_now(shop: Shop) -> None:
 
 
 def due_backlogs() -> QuerySet[Backlog]:
-    """A change of model, or a model that is missing from this machine, makes every shop due."""
+    """Return the backlogs that are due. A new model, or one missing from this machine, makes all due."""
     waiting = Backlog.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
     return waiting.exclude(finished_with=embedding.current().model) if embedding.is_ready() else waiting
 
 
 def run_next_batch() -> bool:
-    """Does a batch for the shop that has waited longest. Returns whether more is due.
+    """Embed a batch for the shop that has waited longest. Returns whether more is due.
 
     Only one runs at a time, which leaves the worker's other thread to imports and a core to conversations.
     """
@@ -61,23 +61,23 @@ def run_next_batch() -> bool:
 def _try_batch(backlog: Backlog) -> None:
     # Counted as a failure beforehand, since a worker that is killed cannot count it afterwards.
     pause = min(FIRST_PAUSE * 2 ** min(backlog.tries, 10), LONGEST_PAUSE)
-    _same(backlog).update(tries=F("tries") + 1, due_at=timezone.now() + pause)
+    _if_current(backlog).update(tries=F("tries") + 1, due_at=timezone.now() + pause)
     if backlog.tries >= MAX_CRASHES and not backlog.error:
         return _fail(backlog, CRASHED)
     try:
-        _batch(backlog)
+        _embed_batch(backlog)
     except Refusal as refusal:
-        _same(backlog).update(due_at=timezone.now() + pause)
+        _if_current(backlog).update(due_at=timezone.now() + pause)
         return _fail(backlog, str(refusal))
     problems.resolve(backlog.shop, PROBLEM)
     return live.publish(backlog.shop_id, TOPIC)
 
 
-def _batch(backlog: Backlog) -> None:
+def _embed_batch(backlog: Backlog) -> None:
     shop = backlog.shop
     if backlog.total is None or backlog.finished_with:
         counted = vectors.coverage(shop)
-        _same(backlog).update(finished_with="", done=counted.embedded, total=counted.total)
+        _if_current(backlog).update(finished_with="", done=counted.embedded, total=counted.total)
     if not embedding.is_ready():
         live.publish(shop.pk, TOPIC)
         release_connection()
@@ -86,7 +86,7 @@ def _batch(backlog: Backlog) -> None:
     if count < BATCH:
         delete_unused(shop)
     finished_with = embedding.current().model if count < BATCH else ""
-    _same(backlog).update(
+    _if_current(backlog).update(
         finished_with=finished_with, done=F("done") + count, due_at=timezone.now(), tries=0, error=""
     )
 
@@ -100,6 +100,6 @@ def _fail(backlog: Backlog, reason: str) -> None:
     live.publish(backlog.shop_id, TOPIC)
 
 
-def _same(backlog: Backlog) -> QuerySet[Backlog]:
-    """Matches nothing once the shop has published again: that count and that verdict would be stale."""
+def _if_current(backlog: Backlog) -> QuerySet[Backlog]:
+    """Select the backlog, unless the shop has published again and so outdated this batch's results."""
     return Backlog.objects.filter(pk=backlog.pk, revision=backlog.revision)

@@ -1,4 +1,4 @@
-"""Keeps a source of a fetched kind in step with its origin."""
+"""Fetches connected sources, such as a Google Sheet, and opens a draft when one has changed."""
 
 import hashlib
 import logging
@@ -30,9 +30,9 @@ INTERNAL_ERROR = "It could not be fetched, through a fault in Keepword. The log 
 
 @transaction.atomic
 def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel) -> Source:
-    """Its first version waits for review; later ones are published unless they are held.
+    """Add a connected source. Without a name, it takes that of what is first fetched.
 
-    Without a name, it takes that of what is first fetched.
+    Its first version waits for review; later ones are published unless they are held.
     """
     drafts.lock_sources(shop)
     given = settings.model_dump(mode="json")
@@ -48,7 +48,7 @@ def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel)
 
 
 def check_soon(source: Source) -> None:
-    """Reads it even if it is as it was last time, which undoes a restore or a discard."""
+    """Queue a fetch that reads the source even if it is unchanged, which undoes a restore or a discard."""
     Source.objects.filter(pk=source.pk).update(due_at=None, fetched_digest="")
     jobs.enqueue("fetch", source.pk)
 
@@ -59,18 +59,19 @@ def due_sources() -> QuerySet[Source]:
 
 
 def check(source_id: int) -> None:
+    """Fetch a source if it is due and no other worker has it. A failure is reported to the merchant."""
     with jobs.lock(f"source {source_id}") as held:
         if not held or not (source := due_sources().filter(pk=source_id).select_related("shop").first()):
             return
         kind = fetched_kinds()[source.kind]
         assert kind.fetch
-        # Beforehand, so that a fetch which kills its worker is not begun again at once.
+        # Set before the fetch, so that a fetch which kills its worker is not begun again at once.
         Source.objects.filter(pk=source_id).update(due_at=timezone.now() + kind.every)
         release_connection()
         try:
-            _accept(source, kind.fetch(source.shop, kind.settings.model_validate(source.settings)))
+            _store_fetched(source, kind.fetch(source.shop, kind.settings.model_validate(source.settings)))
         except Throttled as throttled:
-            _pause(source, throttled.wait, kind.every)
+            _postpone(source, throttled.wait, kind.every)
             _fail(source, str(throttled))
         except Refusal as refusal:
             _fail(source, str(refusal))
@@ -81,7 +82,8 @@ def check(source_id: int) -> None:
 
 
 @transaction.atomic
-def _accept(source: Source, fetched: Fetched) -> None:
+def _store_fetched(source: Source, fetched: Fetched) -> None:
+    """Record a successful fetch, and open a draft if the content has changed."""
     source = source.locked()
     if source.removed_at:
         return
@@ -99,8 +101,8 @@ def _accept(source: Source, fetched: Fetched) -> None:
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
 
 
-def _pause(source: Source, asked: timedelta | None, usual: timedelta) -> None:
-    """Waiting as long again as it has been since the last good check doubles the pause each time."""
+def _postpone(source: Source, asked: timedelta | None, usual: timedelta) -> None:
+    """Put off the next fetch: for as long as was asked, or else for twice as long each time."""
     now = timezone.now()
     wait = max(usual, now - (source.checked_at or now)) if asked is None else asked
     Source.objects.filter(pk=source.pk).update(due_at=now + min(max(wait, SHORTEST_PAUSE), LONGEST_PAUSE))

@@ -14,7 +14,7 @@ REMOVABLE = (Role.DETAIL, Role.INFO, Role.DESCRIPTION)
 
 
 def updated_mapping(version: Version) -> Mapping:
-    """A published version's mapping, in which whatever has been hidden since is hidden too."""
+    """Return a published version's mapping, in which whatever has been hidden since is hidden too."""
     decided = _Decisions(version.source)
     samples = {
         (tab.name, column.name): set(cells)
@@ -23,7 +23,9 @@ def updated_mapping(version: Version) -> Mapping:
     }
 
     def hidden(tab: TabMapping, column: Column) -> Column:
-        later = column.is_shown and decided.hiding(tab, column, samples.get((tab.name, column.name), set()))
+        later = column.is_shown and decided.find_hiding_column(
+            tab, column, samples.get((tab.name, column.name), set())
+        )
         return later.model_copy(update={"name": column.name}) if later else column
 
     def updated(tab: TabMapping) -> TabMapping:
@@ -35,7 +37,7 @@ def updated_mapping(version: Version) -> Mapping:
 
 
 def newly_hidden(before: Mapping, after: Mapping) -> dict[str, Role]:
-    """The columns that only the first mapping shows, named as in records, with their roles."""
+    """Return the columns that only the first mapping shows, named as in records, with their roles."""
     found: dict[str, Role] = {}
     for old, new in zip(before.tabs, after.tabs, strict=True):
         headers = tuple(column.name for column in old.columns)
@@ -48,7 +50,7 @@ def newly_hidden(before: Mapping, after: Mapping) -> dict[str, Role]:
 
 
 def entry_without_columns(entry: Entry, columns: Collection[str]) -> Entry | None:
-    """The entry without these columns, whose roles are REMOVABLE. None if one of them gave it its name."""
+    """Remove columns with REMOVABLE roles from an entry. None if one of them gave it its name."""
     cells = [
         pair for own in (entry.fields, *(each.details for each in entry.variants)) for pair in own.items()
     ]
@@ -95,7 +97,7 @@ class _Decision:
 
 
 class _Decisions:
-    """The last word on each column and tab, over all of a source's published versions."""
+    """The latest decision on each column and tab, over all of a source's published versions."""
 
     def __init__(self, source: Source) -> None:
         self.tabs: dict[str, bool] = {}
@@ -106,19 +108,19 @@ class _Decisions:
             for tab, report in zip(version.mapping.tabs, version.report.tabs, strict=False):
                 self.tabs[tab.name] = tab.included
                 for column, samples in zip(tab.columns, report.samples, strict=False):
-                    self._note(_Decision(column, set(samples), tab, tab_names, version.number or 0))
+                    self._record(_Decision(column, set(samples), tab, tab_names, version.number or 0))
         self._hidden = [each for each in self._last.values() if each.column.role is Role.HIDDEN]
 
-    def _note(self, decision: _Decision) -> None:
-        """Nobody decided to hide a column that is only new, and a guess overrules no choice."""
+    def _record(self, decision: _Decision) -> None:
+        """Record a decision, unless the column is only hidden as new, or a guess would overrule a choice."""
         key = (decision.tab.name, name_key(decision.column.name))
         earlier, basis = self._last.get(key), decision.column.basis
         outranked = earlier and earlier.column.basis is Basis.CHOSEN and basis is Basis.GUESSED
         if basis is not Basis.NEW and not outranked:
             self._last[key] = decision
 
-    def hiding(self, tab: TabMapping, column: Column, samples: set[str]) -> Column | None:
-        """The later column that hides this one. If it or its tab was renamed, its values identify it."""
+    def find_hiding_column(self, tab: TabMapping, column: Column, samples: set[str]) -> Column | None:
+        """Return the later column that hides this one. After a renaming, its values identify it."""
         key, names = name_key(column.name), {name_key(each.name) for each in tab.columns}
         own = self._last.get((tab.name, key))
         if own and own.column.role is Role.HIDDEN:

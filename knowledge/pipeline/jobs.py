@@ -1,4 +1,4 @@
-"""Wakes the ingest workers, and keeps two of them off one job."""
+"""Queues jobs for the ingest workers, and keeps two workers off one job."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from console.celery import app
 
 
 def enqueue(task: str, *arguments: int) -> None:
-    """Queues a task of `knowledge.tasks` on commit. If the broker is away, the sweep does so later."""
+    """Queue a task of `knowledge.tasks` on commit. If the broker is down, the sweep does so later."""
 
     def send() -> None:
         app.send_task(f"knowledge.tasks.{task}", arguments, ignore_result=True)
@@ -20,7 +20,7 @@ def enqueue(task: str, *arguments: int) -> None:
 
 @contextmanager
 def lock(name: str, *, wait: bool = False) -> Iterator[bool]:
-    """Yields whether it is held. It has a connection of its own, so it ends with its process."""
+    """Take a named lock, and yield whether it is held. Its own connection frees it if the process dies."""
     function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
     with psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
         # So that the server notices, within a minute, a machine that vanished.

@@ -1,4 +1,4 @@
-"""TODO."""
+"""Compares an update's prices, sales and stock with the published version's, to find suspect changes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -37,13 +37,13 @@ def describe_price_changes(products: Iterable[tuple[Entry, Entry]]) -> str:
     for title, old, new in _paired_variants(products):
         counted += old.stock is not None
         uncounted += old.stock is not None and new.stock is None
-        if not (was := _regular(old)):
+        if not (was := _regular_price(old)):
             continue
         priced += 1
-        if (now := _regular(new)) != was:
+        if (now := _regular_price(new)) != was:
             taken[was] += 1
             given[now] += 1
-        if move := _move(old, new):
+        if move := _describe_move(old, new):
             moves[move] += 1
             damaged += not now or max(now / was, was / now) >= OTHER_SCALE
             example = example or f"{title} goes from {_price_text(old)} to {_price_text(new)}"
@@ -67,24 +67,24 @@ def _paired_variants(products: Iterable[tuple[Entry, Entry]]) -> Iterator[tuple[
         yield from ((before.title, old, new) for old, new in pairs if new)
 
 
-def _move(old: Variant, new: Variant) -> str:
-    """What happens to a price, in words that follow "prices would". Empty for an ordinary change."""
-    was, now = _regular(old), _regular(new)
+def _describe_move(old: Variant, new: Variant) -> str:
+    """Say what happens to a price, in words that follow "prices would". Empty for an ordinary change."""
+    was, now = _regular_price(old), _regular_price(new)
     if not was or not now:
         return "be lost"
     if old.currency and new.currency and old.currency != new.currency:
         return "change currency"
-    if now < was * MUCH_LOWER or _lowest(new) < _lowest(old) * DEEP_SALE:
+    if now < was * MUCH_LOWER or _lowest_price(new) < _lowest_price(old) * DEEP_SALE:
         return "be much lower"
     return "be much higher" if now > was * MUCH_HIGHER else ""
 
 
-def _regular(variant: Variant) -> Decimal | None:
-    """The price outside a sale, so that a sale's start or end is no move."""
+def _regular_price(variant: Variant) -> Decimal | None:
+    """Return the price outside a sale, so that a sale's start or end does not count as a change."""
     return (variant.sale.regular or variant.sale.price) if variant.sale else variant.price
 
 
-def _lowest(variant: Variant) -> Decimal:
+def _lowest_price(variant: Variant) -> Decimal:
     return (variant.sale and variant.sale.price) or variant.price or Decimal()
 
 
@@ -93,7 +93,7 @@ def _price_text(variant: Variant) -> str:
 
 
 def is_many(count: int, total: int, alone: bool = False) -> bool:
-    """Three and over 30%, or two and half of all. With `alone`, one is many if it is the only one."""
+    """Whether a count is three and over 30%, or two and half of all. With `alone`, one of one is too."""
     if count < 2:
         return alone and count == total == 1
     return count > total * MANY_SHARE if count > 2 else total <= 4

@@ -1,4 +1,4 @@
-"""Changes what an agent sees, each time in one transaction and with a receipt."""
+"""Publishes, restores and removes what an agent sees, each time in one transaction and with a receipt."""
 
 from collections.abc import Callable, Collection
 from itertools import islice
@@ -22,7 +22,7 @@ BATCH = 500
 def _version_without_columns(
     actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str]
 ) -> Version:
-    """With the restored version's records live, write the changes that the caller then applies."""
+    """Write a version that is `restored`, now live, without some columns. The caller applies it."""
     source = restored.source
     version = source.versions.create(
         state=VersionState.RETIRED,
@@ -60,11 +60,12 @@ def _version_without_columns(
 
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
 PUBLISH_HOOKS: list[Callable[[Source, Version | None], None]] = []
-"""Each is called once a source serves other records, with the version if it was restored."""
+"""Each is called with a source whose live records have changed, and with the version if it was restored."""
 
 
 @transaction.atomic
 def publish(actor: Actor, draft: Version) -> None:
+    """Make a reviewed draft the published version. Raises Refusal if it is out of date or empty."""
     source = draft.source.locked()
     draft.refresh_from_db()
     if draft.state == VersionState.PUBLISHED:
@@ -90,7 +91,7 @@ def publish(actor: Actor, draft: Version) -> None:
 
 
 def apply(source: Source, version: Version) -> None:
-    """Makes a version's changes and gives it the next number. The caller locks the source and announces."""
+    """Make a version's changes and give it the next number. The caller locks the source and announces."""
     with connection.cursor() as cursor:
         cursor.execute(
             """UPDATE knowledge_record SET live = NOT live WHERE id = ANY(ARRAY(
@@ -107,7 +108,7 @@ def apply(source: Source, version: Version) -> None:
     version.number = (source.versions.aggregate(last=Max("number"))["last"] or 0) + 1
     version.published_at, version.obstacle = timezone.now(), ""
     version.save(update_fields=["number", "published_at", "obstacle"])
-    _serve(source, version)
+    _mark_published(source, version)
     recent = list(source.files.order_by("-pk").values_list("pk", flat=True)[:KEPT_FILES])
     source.files.exclude(pk__in=recent).exclude(versions=version).only("pk").delete()
 
@@ -141,7 +142,7 @@ def restore(actor: Actor, version: Version) -> Version:
             [source.pk, version.pk],
         )
     index.reindex_restored(source)
-    _serve(source, version)
+    _mark_published(source, version)
     summary = f"restored version {version.number} of {source.name}"
     announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
     if hidden:
@@ -152,19 +153,19 @@ def restore(actor: Actor, version: Version) -> Version:
 
 @transaction.atomic
 def remove(actor: Actor, source: Source) -> None:
-    """Its versions stay, so that cited records can be read and the source can be brought back."""
+    """Take a source's records out of use. Its versions stay, for citations and to bring it back."""
     source = source.locked()
     if source.removed_at:
         return
     drafts.drop_draft(source)
     source.records.filter(live=True).update(live=False)
-    _serve(source, None)
+    _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
     announce(source.shop, actor, "knowledge.remove", f"source:{source.pk}", f"removed {source.name}")
 
 
-def _serve(source: Source, version: Version | None) -> None:
-    """What follows once the source's live records are those of this version."""
+def _mark_published(source: Source, version: Version | None) -> None:
+    """Mark a version as the published one, once its records are live, and update what depends on that."""
     restored = version if version and version.state == VersionState.RETIRED else None
     source.versions.filter(state=VersionState.PUBLISHED).update(state=VersionState.RETIRED)
     if version:
@@ -173,8 +174,8 @@ def _serve(source: Source, version: Version | None) -> None:
     source.changed_at = timezone.now()
     source.removed_at = None if version else source.changed_at
     source.save(update_fields=["changed_at", "removed_at"])
-    for follow in PUBLISH_HOOKS:
-        follow(source, restored)
+    for hook in PUBLISH_HOOKS:
+        hook(source, restored)
     column_warnings.check(source)
     drafts.rebase(source)
     index.refresh(source.shop)

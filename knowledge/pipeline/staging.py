@@ -34,11 +34,11 @@ class DraftSuperseded(Exception):
 class StagingResult(NamedTuple):
     lost: int
     """How many records are removed, and not back under another key."""
-    reshaped: str
+    anomaly: str
     """How its columns, prices or stock differ from the published version's, if beyond ordinary edits."""
 
 
-class _Live(NamedTuple):
+class _LiveRecord(NamedTuple):
     pk: int
     digest: str
     title: str
@@ -46,7 +46,7 @@ class _Live(NamedTuple):
 
 @contextmanager
 def guarded_write(draft: Version, *fields: str) -> Iterator[None]:
-    """A transaction that saves these fields, and begins only if the draft is still this worker's."""
+    """Open a transaction that saves these fields of a draft. Raises DraftSuperseded if not ours."""
     with transaction.atomic():
         ours = Version.objects.filter(pk=draft.pk, attempt=draft.attempt, state__in=WORKING)
         if not ours.update(**{field: getattr(draft, field) for field in fields}):
@@ -62,18 +62,18 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
     current = draft.source.versions.current()
     # Reading the published file again with other columns is what the merchant asked for.
     replaced = current if current and current.file_id != draft.file_id else None
-    entries, reshaped = _read(draft, replaced)
+    entries, anomaly = _read(draft, replaced)
     rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title")
-    gone = {row[0]: _Live(*row[1:]) for row in rows.iterator()}
+    gone = {row[0]: _LiveRecord(*row[1:]) for row in rows.iterator()}
     fresh: list[tuple[Entry, int | None]] = []
     for entry in entries:
         old = gone.pop(entry.key, None)
         if old is None or old.digest != digest_of(entry):
             fresh.append((entry, old.pk if old else None))
 
-    if replaced and not reshaped:
-        reshaped = price_changes.describe_price_changes(_kept_products(entries, fresh, gone))
-        reshaped = reshaped or price_changes.describe_missed_sale(
+    if replaced and not anomaly:
+        anomaly = price_changes.describe_price_changes(_kept_products(entries, fresh, gone))
+        anomaly = anomaly or price_changes.describe_missed_sale(
             replaced.report.problems, draft.report.problems
         )
 
@@ -89,22 +89,22 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
 
     for start in range(0, len(fresh), BATCH):
         progress(draft)
-        _write(draft, fresh[start : start + BATCH])
+        _write_batch(draft, fresh[start : start + BATCH])
     progress(draft)
     added = Counter(entry.title for entry, before in fresh if before is None)
-    return StagingResult((Counter(old.title for old in gone.values()) - added).total(), reshaped)
+    return StagingResult((Counter(old.title for old in gone.values()) - added).total(), anomaly)
 
 
 def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], str]:
-    """The draft's entries, and how its columns differ from those of the version that it replaces."""
+    """Return the draft's entries, and how its columns differ from those of the version that it replaces."""
     earlier: list[Table] = []
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
-            earlier = column_changes.truncate_tables(_tables(replaced))
-    tables = _tables(draft)
+            earlier = column_changes.truncate_tables(_read_file(replaced))
+    tables = _read_file(draft)
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))
-    draft.report = Report.of(tables, reading, _resembled(draft, reading.entries))
+    draft.report = Report.of(tables, reading, _find_similar_source(draft, reading.entries))
     draft.mapping_json = draft.mapping.model_dump(mode="json")
     draft.report_json = draft.report.model_dump(mode="json")
     if not replaced:
@@ -115,14 +115,14 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     )
 
 
-def _tables(version: Version) -> list[Table]:
+def _read_file(version: Version) -> list[Table]:
     return read_tables(bytes(File.objects.get(pk=version.file_id or 0).data), version.file_name)
 
 
 def _kept_products(
-    entries: Sequence[Entry], fresh: Sequence[tuple[Entry, int | None]], gone: dict[str, _Live]
+    entries: Sequence[Entry], fresh: Sequence[tuple[Entry, int | None]], gone: dict[str, _LiveRecord]
 ) -> Iterator[tuple[Entry, Entry]]:
-    """Each record that both versions have, by key or else by name, as it was and as it would be."""
+    """Yield the old and new entry of each record that both versions have, by key or else by name."""
     differing = {entry.key for entry, _ in fresh}
     yield from ((entry, entry) for entry in entries if entry.key not in differing)
     namesakes = {old.title: old.pk for old in gone.values()}
@@ -132,8 +132,11 @@ def _kept_products(
             yield record.entry, batch[record.pk]
 
 
-def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:
-    """`prices-june.csv` beside `prices-may.csv` would leave the agent two prices for everything."""
+def _find_similar_source(draft: Version, entries: Sequence[Entry]) -> int | None:
+    """Find another source with most of the same records, such as `prices-may.csv` for June's file.
+
+    Keeping both would leave the agent two prices for everything.
+    """
     if draft.unattended or draft.source.versions.current():
         return None
     titles = {entry.title for entry in entries[:COMPARED_ENTRIES]}
@@ -142,7 +145,7 @@ def _resembled(draft: Version, entries: Sequence[Entry]) -> int | None:
     return next((source for source, count in counts[:1] if count * 2 > len(titles)), None)
 
 
-def _write(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> None:
+def _write_batch(draft: Version, fresh: Sequence[tuple[Entry, int | None]]) -> None:
     records = [Record.of(draft.source, entry) for entry, _ in fresh]
     draft.done += len(records)
     with guarded_write(draft, "done"):

@@ -1,4 +1,4 @@
-"""Takes a draft from its file to review or, where nobody attends and it is safe, to publication."""
+"""Takes a draft from its file to review or, if it is unattended and safe, on to publication."""
 
 import logging
 from contextlib import nullcontext, suppress
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 HELD_SHARE = 0.3  # Losing more of a source than this,
-HELD_COUNT = 3  # and at least this many records, needs a person's word.
+HELD_COUNT = 3  # and at least this many records, needs a review.
 
 TOO_MANY_ATTEMPTS = (
     f"Reading this file was cut short {MAX_ATTEMPTS} times, most likely for lack of memory. "
@@ -44,7 +44,7 @@ def import_file(
     key_column: str = "",
     progress: Progress = lambda draft: None,
 ) -> Version:
-    """Reads and publishes a file in this process, or raises Refusal. Workers embed it afterwards.
+    """Read and publish a file in this process, or raise Refusal. Workers embed it afterwards.
 
     The result's state is PUBLISHED, REVIEW if it is held, or DISCARDED if it would change nothing.
     """
@@ -53,17 +53,18 @@ def import_file(
         draft = outcome
     else:  # The sweep handed it to a worker first, or another upload took its place.
         draft = (
-            Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED).first() or _overtaken()
+            Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED).first()
+            or _refuse_superseded()
         )
     if draft.state == VersionState.FAILED:
         with suppress(Refusal):
-            drafts.discard(draft)  # The caller hears of it, so no problem need wait in the console.
+            drafts.discard(draft)  # The caller gets the error, so no problem need wait in the console.
         raise Refusal(draft.obstacle)
     return draft
 
 
 def process(version_id: int, progress: Progress = lambda draft: None, wait: bool = False) -> Version | None:
-    """Does a draft's job. Returns None if that is done, being done or no longer wanted."""
+    """Read a draft, then hold or publish it. None if that is done, being done or no longer wanted."""
     with jobs.lock(f"version {version_id}", wait=wait) as held:
         unfinished = Version.objects.filter(pk=version_id, state__in=WORKING)
         if not held or not (draft := unfinished.select_related("source__shop").first()):
@@ -81,7 +82,7 @@ def process(version_id: int, progress: Progress = lambda draft: None, wait: bool
 
 
 def delete_discarded(version_id: int) -> None:
-    """Deletes a discarded draft, and whatever only it used."""
+    """Delete a discarded draft, and whatever only it used."""
     with jobs.lock(f"version {version_id}") as held:
         if not held or not (
             draft := Version.objects.filter(pk=version_id, state=VersionState.DISCARDED).first()
@@ -113,13 +114,14 @@ def _attempt(draft: Version, progress: Progress) -> None:
     except Exception:
         log.exception("Could not read version %s", draft.pk)
         return _fail(draft, INTERNAL_ERROR)
-    return _conclude(draft, staged)
+    return _hold_or_publish(draft, staged)
 
 
 @transaction.atomic
-def _conclude(draft: Version, staged: StagingResult) -> None:
+def _hold_or_publish(draft: Version, staged: StagingResult) -> None:
+    """Put a staged draft up for review, or publish it if it is unattended and nothing holds it."""
     source = draft.source.locked()
-    draft.state, draft.obstacle = VersionState.REVIEW, _obstacle(draft, staged)
+    draft.state, draft.obstacle = VersionState.REVIEW, _hold_reason(draft, staged)
     with guarded_write(draft, "state", "obstacle"):
         if not draft.unattended:
             return
@@ -131,22 +133,23 @@ def _conclude(draft: Version, staged: StagingResult) -> None:
             _keep_current(source, draft)
 
 
-def _obstacle(draft: Version, staged: StagingResult) -> str:
+def _hold_reason(draft: Version, staged: StagingResult) -> str:
+    """Say why a draft must be held for review. Empty if it need not be."""
     before = draft.size - draft.added + draft.removed
     if not draft.size:
-        return f"{staged.reshaped} {EMPTY}".strip()
+        return f"{staged.anomaly} {EMPTY}".strip()
     if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
         removal = f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
-        return f"{staged.reshaped} {removal}".strip()
-    if staged.reshaped:
-        return staged.reshaped
-    if tab := _unseen_tab(draft):
+        return f"{staged.anomaly} {removal}".strip()
+    if staged.anomaly:
+        return staged.anomaly
+    if tab := _new_tab(draft):
         return f"The tab “{tab}” is new. Check that customers may see it, or leave it out."
     return ""
 
 
-def _unseen_tab(draft: Version) -> str:
-    """Someone who adds a tab of orders or wages to a connected sheet does not mean to publish it."""
+def _new_tab(draft: Version) -> str:
+    """Return a tab that is new in a connected sheet. It may hold orders or wages, not meant for all."""
     if not (draft.unattended and draft.added and draft.source.kind in fetched_kinds()):
         return ""
     current = draft.source.versions.current()
@@ -155,7 +158,7 @@ def _unseen_tab(draft: Version) -> str:
 
 
 def _keep_current(source: Source, draft: Version) -> None:
-    """No record differs, but a hidden column or the key may."""
+    """Drop a draft that changes no record, but keep its file and mapping, which may differ."""
     kept = {field: getattr(draft, field) for field in ("file_id", "file_name", "mapping_json", "report_json")}
     source.versions.filter(state=VersionState.PUBLISHED).update(**kept)
     Source.objects.filter(pk=source.pk).update(checked_at=timezone.now())
@@ -179,5 +182,5 @@ def _report(draft: Version, title: str) -> None:
     problems.report(source.shop, drafts.draft_problem_key(source), title, draft.obstacle, link)
 
 
-def _overtaken() -> Version:
+def _refuse_superseded() -> Version:
     raise Refusal("Someone changed this source while the file was being read. Look at it in the console.")

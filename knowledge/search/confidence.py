@@ -39,6 +39,7 @@ LANGUAGE_SAMPLE = 40  # Words.
 
 
 def has_enough_evidence(row: RankedRecord, query: Query) -> bool:
+    """Whether a record's words and meaning match the query well enough for the shop's size."""
     if query.courtesy:
         return False
     if row.code:
@@ -46,9 +47,9 @@ def has_enough_evidence(row: RankedRecord, query: Query) -> bool:
     title = words(row.record.title[:READ_CHARACTERS])
     named = _share_named(query, title)
     vietnamese = query.language is not Language.OTHER
-    # Most records fail even with every doubt decided for them, which saves reading their text.
+    # Most records fail even on the most generous estimate, which saves reading their text.
     at_best = math.sqrt(row.keyword) if vietnamese else row.keyword
-    if _evidence(row, query, max(at_best, named)) < _bar(row, BAR_ACROSS_LANGUAGES):
+    if _evidence(row, query, max(at_best, named)) < _threshold(row, BAR_ACROSS_LANGUAGES):
         return False
     text = title + words(row.record.body[:READ_CHARACTERS])
     name = title if len(title) <= NAME_WORDS else ()
@@ -56,7 +57,7 @@ def has_enough_evidence(row: RankedRecord, query: Query) -> bool:
         name = text
     keyword = math.sqrt(row.keyword * _share_in_whole_words(query, name, text)) if vietnamese else row.keyword
     same_language = query.language is language_of(text[:LANGUAGE_SAMPLE])
-    bar = _bar(row, BAR_IN_LARGE_SHOP if same_language else BAR_ACROSS_LANGUAGES)
+    bar = _threshold(row, BAR_IN_LARGE_SHOP if same_language else BAR_ACROSS_LANGUAGES)
     return _evidence(row, query, max(keyword, named)) >= bar
 
 
@@ -74,7 +75,7 @@ def is_on_topic(row: RankedRecord, query: Query) -> bool:
 
 
 def fits_by_keywords(row: RankedRecord, query: Query) -> bool:
-    """Whether a record fits by its own words: some of the topic, or for a product all of it."""
+    """Whether a record fits by its words alone: some of the topic, or for a product all of it."""
     if row.record.kind == Kind.PRODUCT and not row.code:
         stems = {word.stem for word in words(f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS])}
         return all(word.stem in stems for word in query.topic)
@@ -109,20 +110,27 @@ def _evidence(row: RankedRecord, query: Query, keyword: float) -> float:
     return 1 - (1 - keyword**2) * (1 - meaning)
 
 
-def _bar(row: RankedRecord, highest: float) -> float:
+def _threshold(row: RankedRecord, highest: float) -> float:
+    """Return the evidence that is needed, which rises towards `highest` with the shop's size."""
     largeness = math.log(max(row.shop_size / SMALL_SHOP, 1), LARGE_SHOP / SMALL_SHOP)
     return BAR_IN_SMALL_SHOP + (highest - BAR_IN_SMALL_SHOP) * min(largeness, 1)
 
 
 def _share_named(query: Query, title: Sequence[Word]) -> float:
-    """A long message that names a product is about it, whatever else it says. One word of many is chance."""
+    """Return the share of a title's words that the query has, or 0 if it has only one, by chance.
+
+    A long message that names a product is about it, whatever else it says.
+    """
     name = {word.stem for word in title if not is_filler(word, query.language)}
     named = len(name & {word.stem for word in query.topic})
     return named / len(name) if named > 1 else 0
 
 
 def _share_in_whole_words(query: Query, name: Sequence[Word], text: Sequence[Word]) -> float:
-    """A lone Vietnamese syllable turns up anywhere. It counts in a name, or beside its neighbour."""
+    """Return the share of the topic that a record has as whole words.
+
+    A lone Vietnamese syllable turns up anywhere, so it counts only in a name, or beside its neighbour.
+    """
 
     def fits(asked: Word, written: Word) -> bool:
         unmarked = query.language is Language.UNACCENTED_VIETNAMESE or written.typed == written.plain

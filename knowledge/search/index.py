@@ -27,19 +27,19 @@ def index_records(records: Iterable[Record]) -> None:
             Indexed.objects.filter(pk__in=[record.pk for record in batch]).values_list("pk", flat=True)
         )
         if new := [record for record in batch if record.pk not in done]:
-            _index(new)
+            _write_postings(new)
 
 
 def reindex_restored(source: Source) -> None:
-    """Call in a transaction that has made old records live again: their postings may have been dropped."""
+    """Index restored records whose postings were dropped. Call in the restoring transaction."""
     _lock(source.shop)
-    forgotten = source.records.filter(~Exists(Indexed.objects.filter(pk=OuterRef("pk"))), live=True)
-    index_records(forgotten.iterator(BATCH))
+    unindexed = source.records.filter(~Exists(Indexed.objects.filter(pk=OuterRef("pk"))), live=True)
+    index_records(unindexed.iterator(BATCH))
 
 
 @transaction.atomic
 def refresh(shop: Shop) -> None:
-    """Call in every transaction that changes which of the shop's records are live, after the change."""
+    """Update a shop's totals and live vectors. Call after any change of live records, in its transaction."""
     _lock(shop)  # First, so that the next statement sees what a concurrent publish committed.
     with connection.cursor() as cursor:
         cursor.execute(
@@ -88,13 +88,13 @@ def delete_unused(shop: Shop) -> None:
 
 
 def _lock(shop: Shop) -> None:
-    """Orders whatever changes which records are live against whatever drops their postings."""
+    """Lock the shop's index, so that records cannot become live while their postings are dropped."""
     Corpus.objects.select_for_update().get_or_create(
         shop=shop, defaults={"live": "{}", "size": 0, "average_length": 1}
     )
 
 
-def _index(records: Sequence[Record]) -> None:
+def _write_postings(records: Sequence[Record]) -> None:
     postings: list[tuple[int, int, int, int, int]] = []
     lengths = []
     for record in records:

@@ -1,7 +1,7 @@
-"""Searches a few short texts that are not a shop's knowledge, such as what an agent remembers of someone.
+"""Searches a few short texts that are not a shop's knowledge, such as an agent's memories of someone.
 
-They are never indexed. The ranking's own statement is handed them in place of its tables, so it ranks them
-as it does records, and can reach nothing else.
+They are never indexed. The ranking's own statement is handed them in place of its tables, so it ranks them as
+it does records, and can reach nothing else.
 """
 
 import logging
@@ -52,7 +52,7 @@ class Note:
 
 
 def embed_notes(texts: Sequence[str]) -> list[NoteVector]:
-    """By the current model, or none at all while it cannot answer."""
+    """Return each text's vector from the current model, or an empty list while it cannot answer."""
     embedder = embedding.current()
     release_connection()
     try:
@@ -72,19 +72,20 @@ def embed_notes(texts: Sequence[str]) -> list[NoteVector]:
 
 
 def search_notes(notes: Sequence[Note], text: str, meaning: NoteVector | None, limit: int) -> list[int]:
-    """The ids of those that match, best first. Only vectors from the query's model are compared with it."""
+    """Return the ids of matching notes, best first. Only vectors from the query's model are compared."""
     query = parse_query(text)
     if not (notes and query.terms):
         return []
     model = meaning and EmbeddingModel.objects.filter(pk=meaning.model_id).first()
     name, vector = (model.name, meaning.vector) if model and meaning else ("", ())
-    ranked = rank_among(_TABLES, _rows(notes, query), query, name, vector, limit)
+    ranked = rank_among(_TABLES, _table_parameters(notes, query), query, name, vector, limit)
     while ranked and not has_enough_evidence(ranked[-1], query):
         ranked.pop()
     return [row.record.pk for row in ranked]
 
 
-def _rows(notes: Sequence[Note], query: Query) -> dict[str, object]:
+def _table_parameters(notes: Sequence[Note], query: Query) -> dict[str, object]:
+    """Return the SQL parameters that fill the stand-in tables with these notes."""
     wanted = set(chain.from_iterable((term.text, term.fallback) for term in query.terms))
     terms = {note.id: record_terms(note.text, "", ()) for note in notes}
     tables: dict[str, list[dict[str, object]]] = {

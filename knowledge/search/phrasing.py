@@ -35,7 +35,10 @@ _directions: dict[tuple[str, int], Vectors] = {}
 def without_phrasing(
     vector: Sequence[float], model: str, embed: Callable[[str], Sequence[float]]
 ) -> Sequence[float]:
-    """The vector comes back as it is if `embed` fails. A process embeds the phrasings once for each model."""
+    """Return a query's vector without its phrasing, or unchanged if `embed` fails.
+
+    A process embeds the sample phrasings once for each model.
+    """
     if not vector:
         return vector
     if (key := (model, len(vector))) not in _directions:

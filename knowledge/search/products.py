@@ -12,17 +12,17 @@ from knowledge.search.words import words
 
 PRODUCT_FIELD = "Product"
 WRITTEN_KEY = "answer-"
-TRANSLATION = 0.7  # The meaning that a question shares with itself in another language.
+TRANSLATION = 0.7  # How alike a question and its translation are, at least.
 
 
 def product_of(record: Record) -> str:
-    """The name of the only product that a written answer holds for. Empty for any other record."""
+    """Return the name of the only product that a written answer is for. Empty for any other record."""
     is_written = record.kind == Kind.FAQ and record.key.startswith(WRITTEN_KEY)
     return record.entry.fields.get(PRODUCT_FIELD, "") if is_written else ""
 
 
 def named_products(query: Query, ranked: Sequence[RankedRecord]) -> tuple[str, ...]:
-    """The products that the query names best: by a code, by two words of a name, or by its noun."""
+    """Return the products that the query names best: by a code, two words of a name, or its noun."""
     asked = {word.stem for word in query.topic}
     closeness: dict[str, tuple[bool, int, bool]] = {}
     for row in ranked:

@@ -12,7 +12,7 @@ from knowledge.search.language import Language
 from knowledge.search.terms import Query, term_id
 from knowledge.search.vectors import vector_literal
 
-CANDIDATES = 40  # From each half. Both scores are then known for every candidate.
+CANDIDATES = 40  # From keywords, and as many from vectors. Both scores are then known for every candidate.
 SATURATION = 0.6  # BM25's k1.
 LENGTH_PENALTY = 0.75  # BM25's b.
 # Rarity is judged as if the shop had this many more records, none of them matching. Otherwise a word that
@@ -105,20 +105,20 @@ class RankedRecord:
     keyword: float
     meaning: float | None
     topic_meaning: float | None
-    """As `meaning`, without what the record shares with the mere phrasing of the query."""
+    """Like `meaning`, but without what the record shares with the mere phrasing of the query."""
     code: float
     shop_size: int
 
 
 def trust_in_meaning(query: Query) -> float:
-    """Keywords stand in for the rest, and for all of it where there is no vector."""
+    """Return the weight of the embedding in a score. Keywords have the rest, or all without one."""
     return UNACCENTED_TRUST if query.language is Language.UNACCENTED_VIETNAMESE else 1
 
 
 def rank(
     shop: Shop, query: Query, model: str, vector: Sequence[float], topic: Sequence[float], limit: int
 ) -> list[RankedRecord]:
-    """`topic` is the query's vector without its phrasing. It is reported on, and ranks nothing."""
+    """Rank a shop's records. `topic`, the query's vector without phrasing, is scored but ranks nothing."""
     rows = {"shop": shop.pk, "topic": vector_literal(topic) if topic else None}
     return rank_among("", rows, query, model, vector, limit)
 
@@ -126,7 +126,7 @@ def rank(
 def rank_among(
     tables: str, rows: dict[str, Any], query: Query, model: str, vector: Sequence[float], limit: int
 ) -> list[RankedRecord]:
-    """`tables` are common table expressions that hide the tables of their names; `rows`, their parameters."""
+    """Rank with `tables`, common table expressions that replace real ones, and their parameters, `rows`."""
     parameters: dict[str, Any] = {
         "topic": None,
         **rows,

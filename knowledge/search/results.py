@@ -32,11 +32,11 @@ Embed = Callable[[str], Sequence[float] | None]
 class Hit:
     record: Record
     score: float
-    """Up to 1, and more with a code."""
+    """The rank's score: up to 1, and more if a product code matches."""
     keyword: float
     """From 0 to 1: how much of the query the record's words cover."""
     meaning: float | None
-    """From 0, unrelated, to 1. None while the record or the query has no vector."""
+    """How alike the vectors are, from 0 to 1. None while the record or the query has no vector."""
     exact_code: bool
     good: bool
     """Whether an agent may answer from it."""
@@ -56,11 +56,11 @@ class Hit:
 @dataclass(frozen=True)
 class Results:
     hits: tuple[Hit, ...]
-    """Best first, however poor."""
+    """Every hit, however poor, with the best first."""
 
     @property
     def good(self) -> tuple[Hit, ...]:
-        """The hits to hand an agent."""
+        """The hits that an agent may answer from."""
         return tuple(hit for hit in self.hits if hit.good)
 
     @property
@@ -69,27 +69,28 @@ class Results:
 
 
 def search(shop: Shop, query: str, *, limit: int = 10, embed: Embed = embedding.embed_query) -> Results:
-    """Where `embed` returns None or raises Refusal, keywords alone decide."""
+    """Search a shop's live records. If `embed` returns None or raises Refusal, keywords alone decide."""
     if len(query) > MAX_QUERY_LENGTH:
         raise Refusal(f"A search can be {MAX_QUERY_LENGTH:,} characters long at most. Use fewer words.")
     parsed = parse_query(query)
     if not parsed.terms:
         return Results(())
-    model, vector = embedding.current().model, _vector(normalize_text(query), embed)
-    vector_of = partial(_vector, embed=embed) if vector else lambda _: ()
+    model, vector = embedding.current().model, _embed_or_empty(normalize_text(query), embed)
+    vector_of = partial(_embed_or_empty, embed=embed) if vector else lambda _: ()
     topic = without_phrasing(vector, model, vector_of)
-    return Results(tuple(_judged(rank(shop, parsed, model, vector, topic, limit), parsed, vector_of)))
+    return Results(tuple(_judge(rank(shop, parsed, model, vector, topic, limit), parsed, vector_of)))
 
 
 def products_named(shop: Shop, text: str) -> tuple[str, ...]:
-    """The names of the products that a text names best, by its words alone."""
+    """Return the names of the products that a text names best, by its words alone."""
     query = parse_query(text[:MAX_QUERY_LENGTH])
     return named_products(query, rank(shop, query, "", (), (), NAME_CANDIDATES)) if query.terms else ()
 
 
-def _judged(
+def _judge(
     ranked: Sequence[RankedRecord], query: Query, embed: Callable[[str], Sequence[float]]
 ) -> Iterator[Hit]:
+    """Turn ranked records into hits, deciding for each whether an agent may answer from it."""
     last = next(
         (place for place in reversed(range(len(ranked))) if has_enough_evidence(ranked[place], query)), -1
     )
@@ -109,7 +110,7 @@ def _judged(
         yield Hit(row.record, row.score, row.keyword, row.meaning, row.code >= 1, good, needs_product, query)
 
 
-def _vector(query: str, embed: Embed) -> Sequence[float]:
+def _embed_or_empty(query: str, embed: Embed) -> Sequence[float]:
     release_connection()
     try:
         return embed(query) or ()

@@ -41,8 +41,8 @@ def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], 
     is_english = language is Language.OTHER
     if is_english != (query.language is Language.OTHER):
         return False
-    asked = _own_phrases(query.words, title + words(record.body[:READ_CHARACTERS]), query.language)
-    for stored, phrase in product(_own_phrases(title, query.words, language), asked):
+    asked = _distinct_phrases(query.words, title + words(record.body[:READ_CHARACTERS]), query.language)
+    for stored, phrase in product(_distinct_phrases(title, query.words, language), asked):
         is_name = _is_name(stored, written)
         if is_name and stored.is_last and phrase.is_last:
             return True
@@ -52,11 +52,11 @@ def is_about_another_thing(query: Query, record: Record, embed: Callable[[str], 
     return False
 
 
-def _own_phrases(question: Sequence[Word], other: Sequence[Word], language: Language) -> list[Phrase]:
-    """What a question names and the other does not, leaving out its verb."""
+def _distinct_phrases(question: Sequence[Word], other: Sequence[Word], language: Language) -> list[Phrase]:
+    """Return the phrases that one question has and the other lacks, leaving out its verb."""
     known = {word.stem for word in other} | set(filter(None, map(spelling_key, other)))
 
-    def is_own(place: int) -> bool:
+    def is_distinct(place: int) -> bool:
         word = question[place]
         is_verb = place > 0 and comes_before_verb(question[place - 1])
         return not (
@@ -64,7 +64,7 @@ def _own_phrases(question: Sequence[Word], other: Sequence[Word], language: Lang
         )
 
     phrases = []
-    for run in (list(places) for own, places in groupby(range(len(question)), is_own) if own):
+    for run in (list(places) for own, places in groupby(range(len(question)), is_distinct) if own):
         text, after = " ".join(question[place].typed for place in run), question[run[-1] + 1 :]
         phrases.append(Phrase(text, question[: run[0]], after, all(is_grammar(w, language) for w in after)))
     return phrases

@@ -60,7 +60,7 @@ class Query:
 
 
 def record_terms(title: str, body: str, skus: Iterable[str]) -> tuple[Counter[str], int]:
-    """How often a record has each term, and its length in words."""
+    """Return how often a record has each term, and its length in words."""
     counts: Counter[str] = Counter()
     length = 0
     for text, times in ((title, TITLE_COUNT), (body, 1)):
@@ -70,12 +70,12 @@ def record_terms(title: str, body: str, skus: Iterable[str]) -> tuple[Counter[st
         counts.update([first.stem + second.stem for first, second in pairwise(found)] * times)
         for chunk in _CHUNK.findall(normalize_text(text)):
             if _DIGIT.search(chunk):
-                counts.update(_codes(words(chunk)))
+                counts.update(_code_terms(words(chunk)))
     counts.update(filter(None, map(spelling_key, words(title))))
     counts.update(word.stem for halves in _CAMEL_CASE.findall(title) for word in words(" ".join(halves)))
     for sku in skus:
         parts = words(sku)
-        counts.update(_codes(parts))
+        counts.update(_code_terms(parts))
         if len(code := _joined(parts)) >= 3:
             counts[WHOLE_CODE + code] = 1
     return counts, length
@@ -93,7 +93,7 @@ def parse_query(text: str) -> Query:
         terms[pair] = Term(pair, weight, expected=first in topic and second in topic)
     for word in topic:
         terms[word.stem] = Term(word.stem, 1, expected=True, fallback=spelling_key(word))
-    for code in _runs(found):
+    for code in _joined_runs(found):
         terms[WHOLE_CODE + code] = Term(WHOLE_CODE + code, bonus=1)
         if _is_code(code):
             terms[PART_OF_CODE + code] = Term(PART_OF_CODE + code, bonus=PART_OF_CODE_BONUS)
@@ -103,7 +103,7 @@ def parse_query(text: str) -> Query:
 
 
 def spelling_key(word: Word) -> str:
-    """What a long word shares with its usual misspellings: "chambray" and "chambrey"."""
+    """Return what a long word shares with its usual misspellings, as "chambray" does with "chambrey"."""
     consonants = _EASILY_MISSPELLED.sub("", word.stem)
     return (
         SPELLING_KEY + consonants
@@ -114,21 +114,23 @@ def spelling_key(word: Word) -> str:
 
 @lru_cache(maxsize=50_000)
 def term_id(term: str) -> int:
+    """Hash a term to the 64-bit number under which its postings are stored."""
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest(), signed=True)
 
 
-def _codes(parts: Sequence[Word]) -> set[str]:
-    """KX-TG9344T is kxtg9344t as a whole; tg9344t and kxtg9344 are parts of it."""
+def _code_terms(parts: Sequence[Word]) -> set[str]:
+    """Return a product code's terms: KX-TG9344T is kxtg9344t whole, with parts tg9344t and kxtg9344."""
     whole = _joined(parts)
     beginnings = accumulate(_LETTERS_OR_DIGITS.findall(whole[:MAX_CODE_LENGTH]))
     return {
         (WHOLE_CODE if code == whole else PART_OF_CODE) + code
-        for code in (*_runs(parts), *beginnings)
+        for code in (*_joined_runs(parts), *beginnings)
         if _is_code(code)
     }
 
 
-def _runs(parts: Sequence[Word]) -> Iterator[str]:
+def _joined_runs(parts: Sequence[Word]) -> Iterator[str]:
+    """Yield each run of neighbouring words, joined, as a code typed with spaces would be."""
     for start in range(len(parts)):
         yield from accumulate(word.plain for word in parts[start : start + MAX_CODE_PARTS])
 

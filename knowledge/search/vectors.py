@@ -1,4 +1,4 @@
-"""Gives live records their vectors, a few at a time."""
+"""Embeds live records, a few at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,19 +56,19 @@ def embed_missing(shop: Shop, limit: int) -> int:
 
 
 def vector_literal(vector: Sequence[float]) -> str:
-    """As pgvector reads it, at half precision. Its own adapter writes every digit, which is far slower."""
+    """Write a vector as pgvector reads it. Its own adapter writes every digit, which is far slower."""
     return orjson.dumps(np.round(np.array(vector), 5).tolist()).decode()
 
 
 def coverage(shop: Shop, source: Source | None = None) -> Coverage:
-    """How many live records have a vector from the current model."""
-    records = _live(shop, embedding.current())
+    """Count the live records, and those that have a vector from the current model."""
+    records = _live_records(shop, embedding.current())
     if source:
         records = records.filter(source=source)
     return Coverage(**records.aggregate(embedded=Count("pk", filter=Q(has_vector=True)), total=Count("pk")))
 
 
-def _live(shop: Shop, embedder: Embedder) -> QuerySet[Record]:
+def _live_records(shop: Shop, embedder: Embedder) -> QuerySet[Record]:
     has_vector = """EXISTS (
         SELECT FROM knowledge_vector v WHERE v.text_hash = knowledge_record.text_hash AND v.shop_id + 0 = %s
         AND v.model_id = (SELECT id FROM knowledge_embeddingmodel WHERE name = %s) OFFSET 0)"""
@@ -78,14 +78,14 @@ def _live(shop: Shop, embedder: Embedder) -> QuerySet[Record]:
 
 
 def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
-    missing = _live(shop, embedder).filter(Q(has_vector=False)).defer("data").order_by("pk")
+    missing = _live_records(shop, embedder).filter(Q(has_vector=False)).defer("data").order_by("pk")
     records = list(missing.filter(pk__gt=_resume_after.get(shop.pk, 0))[:count] or missing[:count])
     _resume_after[shop.pk] = records[-1].pk if records else 0
     return sorted({record.text_hash: record for record in records}.values(), key=lambda r: r.text_hash)
 
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
-    """The title is embedded alone too and added, so that a long description cannot drown it."""
+    """Embed records. The title's own vector is added, so that a long description cannot drown it."""
     wholes = [embeddable_text(f"{record.title}\n{record.body}") for record in records]
     titles = [embeddable_text(record.title.strip() or record.body) for record in records]
     texts = list(dict.fromkeys(wholes + titles))
@@ -112,6 +112,7 @@ def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors
 
 
 def register_model(embedder: Embedder, dimensions: int) -> EmbeddingModel:
+    """Return the row of an embedder's model, creating it and measuring its baseline on first use."""
     if model := EmbeddingModel.objects.filter(name=embedder.model, dimensions=dimensions).first():
         return model
     # Another size under the same name is another model: an endpoint's was replaced.

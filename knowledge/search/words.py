@@ -20,7 +20,7 @@ _stemming = threading.Lock()
 
 class Word(NamedTuple):
     typed: str
-    """In lower case, with its accents."""
+    """The word in lower case, with its accents."""
     plain: str
     stem: str
 
@@ -32,7 +32,7 @@ def words(text: str) -> list[Word]:
 
 
 def normalize_text(text: str) -> str:
-    """One Unicode form, without the marks that nobody types into a search."""
+    """Return text in one Unicode form, without the marks that nobody types into a search."""
     return normalized("NFKC", _INVISIBLE.sub("", text))
 
 

@@ -1,22 +1,16 @@
-"""Every kind of source. Each is one module, which names it in `KIND`."""
+"""The kinds of source. Each is one module, whose `KIND` its app registers in `AppConfig.ready()`."""
 
-import pkgutil
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 from knowledge.sources.base import SourceKind
 
-# Other apps contribute modules by name, since imports run towards this one.
-ELSEWHERE = ["agents.connectors.commerce.source"]
+KINDS: dict[str, SourceKind[Any]] = {}
 
 
-@cache
-def all_kinds() -> dict[str, SourceKind[Any]]:
-    own = [f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__)]
-    modules = map(import_module, [*own, *ELSEWHERE])
-    return {module.KIND.name: module.KIND for module in modules if hasattr(module, "KIND")}
+def register(*kinds: SourceKind[Any]) -> None:
+    KINDS.update({kind.name: kind for kind in kinds})
 
 
 def fetched_kinds() -> dict[str, SourceKind[Any]]:
-    return {name: kind for name, kind in all_kinds().items() if kind.fetch}
+    """Return the kinds that Keepword downloads itself, unlike uploads and written answers."""
+    return {name: kind for name, kind in KINDS.items() if kind.fetch}

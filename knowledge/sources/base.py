@@ -1,4 +1,4 @@
-"""What a kind of source declares."""
+"""The declaration of a kind of source, and what its fetch returns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ class Fetched:
     data: bytes
     """The whole source, in any format that `knowledge.tables` reads."""
     digest: str = ""
-    """Tells whether it has changed, where the same content can come as different bytes."""
+    """A hash of the content, for sources where the same content can come as different bytes."""
     note: str = ""
     """What the merchant should know of how it was read."""
 
 
 class Throttled(Refusal):
-    """The origin wants fewer requests. Without a `wait`, the pause doubles while that lasts."""
+    """The remote service wants fewer requests. Without a `wait`, the pause doubles while that lasts."""
 
     def __init__(self, message: str, wait: timedelta | None = None) -> None:
         super().__init__(message)
@@ -47,7 +47,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Guide:
-    """One way for a merchant to let Keepword in."""
+    """Instructions for one way in which a merchant can give Keepword access."""
 
     title: str
     steps: tuple[Step, ...]
@@ -59,20 +59,20 @@ class SourceKind(Generic[Settings]):
     label: str
     icon: str
     settings: type[Settings]
-    """Each field is a box on the form that connects one, with the field's title and description.
+    """The model of its settings. Each field is a box on the connect form, with its title and description.
 
     Settings are stored and shown as they are, so they must hold no secret.
     """
     fetch: Callable[[Shop, Settings], Fetched] | None = None
-    """Runs on a worker, on a schedule and on demand. A Refusal is shown to the merchant; the data stays."""
+    """Downloads a source, on a worker. A Refusal is shown to the merchant, and the published data stays."""
     every: timedelta = timedelta(minutes=15)
     guides: Callable[[Shop], Sequence[Guide]] | None = None
-    """Shown on the form that connects one."""
+    """Returns the instructions that the connect form shows."""
     link: Callable[[Settings], str] | None = None
-    """Where a person opens the original."""
+    """Returns the address at which a person opens the original."""
     choices: Callable[[Shop], Choices] | None = None
-    """For the settings that are picked, not typed."""
+    """Returns the options of the settings that are picked, not typed."""
 
     def is_open_to(self, shop: Shop) -> bool:
-        """Whether the shop has anything to pick."""
+        """Whether a shop can connect one, which needs something to pick for each picked setting."""
         return self.choices is None or all(self.choices(shop).values())

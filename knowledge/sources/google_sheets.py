@@ -30,7 +30,7 @@ class Settings(BaseModel):
 
     @field_validator("link")
     @classmethod
-    def _tidy(cls, pasted: str) -> str:
+    def _normalize_link(cls, pasted: str) -> str:
         try:
             return links.parse(pasted).url
         except Refusal as refusal:
@@ -47,7 +47,7 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
     title = book.title.strip() or "Google Sheet"
     if not book.whole and tables[0].name not in title:
         title += f" – {tables[0].name}"
-    return Fetched(f"{title}.{book.extension}", book.data, _digest(tables), _tabs_read(book, tables))
+    return Fetched(f"{title}.{book.extension}", book.data, _digest(tables), _describe_tabs(book, tables))
 
 
 def guides(shop: Shop) -> list[Guide]:
@@ -81,7 +81,7 @@ def _read_private(shop: Shop, link: links.Link, cause: str) -> Workbook:
 
 
 def _digest(tables: Sequence[Table]) -> str:
-    """Of the cells, since two downloads of an unchanged sheet need not be the same bytes."""
+    """Hash the cells, since two downloads of an unchanged sheet need not be the same bytes."""
     digest = hashlib.sha256()
     for table in tables:
         digest.update(repr((table.name, table.hidden, table.headers, sorted(table.hidden_headers))).encode())
@@ -90,7 +90,8 @@ def _digest(tables: Sequence[Table]) -> str:
     return digest.hexdigest()
 
 
-def _tabs_read(book: Workbook, tables: Sequence[Table]) -> str:
+def _describe_tabs(book: Workbook, tables: Sequence[Table]) -> str:
+    """Tell the merchant which tabs were read."""
     if book.extension == "csv":
         return (
             "Only the tab that the link names is read. It could be had only as text, so its hidden rows "

@@ -17,27 +17,28 @@ _COPY = re.compile(r"^(copy of |bản sao của )+|( ?\(\d{1,2}\)|( -)? (copy|b�
 
 
 def clean_name(name: str) -> str:
-    stem, extension = _split(" ".join(clean(name.encode(errors="replace").decode()).split()))
+    stem, extension = _split_extension(" ".join(clean(name.encode(errors="replace").decode()).split()))
     return (stem[: MAX_NAME - 20] or "Untitled") + extension
 
 
 def find_by_name(name: str, sources: Sequence[Source]) -> Source | None:
-    """The source with this name or, failing that, with the name that this is a copy of."""
-    alike = [source for source in sources if _original(source.name) == _original(name)]
+    """Return the source with this name or, failing that, with the name that this is a copy of."""
+    alike = [source for source in sources if _without_copy_marks(source.name) == _without_copy_marks(name)]
     return min(alike, key=lambda s: (bool(s.removed_at), s.name != name, s.pk), default=None)
 
 
 def unique_name(name: str, taken: Collection[str]) -> str:
-    stem, extension = _split(name)
+    """Return the name, with a number added if it is taken."""
+    stem, extension = _split_extension(name)
     numbered = (f"{stem} {number}{extension}" for number in count(2))
     return next(each for each in numbered if each not in taken) if name in taken else name
 
 
-def _split(name: str) -> tuple[str, str]:
+def _split_extension(name: str) -> tuple[str, str]:
     stem, *extension = _EXTENSION.split(name)
     return stem, "".join(extension)
 
 
-def _original(name: str) -> tuple[str, str]:
-    stem, extension = _split(name.casefold())
+def _without_copy_marks(name: str) -> tuple[str, str]:
+    stem, extension = _split_extension(name.casefold())
     return _COPY.sub("", stem), extension

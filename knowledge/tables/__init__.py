@@ -1,4 +1,4 @@
-"""Bytes to rows: any spreadsheet as people save it, without Django."""
+"""Reads a spreadsheet's bytes into tables of named columns, however it was saved. Needs no Django."""
 
 from knowledge.tables.limits import MAX_BYTES, MAX_ROWS
 from knowledge.tables.reader import read_tables

@@ -22,12 +22,12 @@ _LISTED_ROWS = 10
 
 
 def build_tables(grid: Grid) -> tuple[list[Table], list[int]]:
-    """The tab's tables, and the rows that belong to none. It empties the grid, to hold no row twice."""
+    """Return a tab's tables, and the rows that belong to none. Empties the grid, to save memory."""
     tables: list[Table] = []
     strays: list[int] = []
     parts, grid.rows = split_tables(grid.rows) if grid.rows else [], {}
     for part in parts:
-        if not (table := _table(grid, part, [] if tables else grid.warnings)):
+        if not (table := _build_table(grid, part, [] if tables else grid.warnings)):
             strays += part
             continue
         if tables:
@@ -48,14 +48,14 @@ def build_tables(grid: Grid) -> tuple[list[Table], list[int]]:
 
 
 def format_row_numbers(numbers: list[int]) -> str:
-    """As `row 4` or `rows 4, 7 and 9`."""
+    """Write row numbers for a message, as `row 4` or `rows 4, 7 and 9`."""
     names = list(map(str, numbers[:_LISTED_ROWS]))
     if len(numbers) > _LISTED_ROWS:
         names.append(f"{len(numbers) - _LISTED_ROWS:,} more")
     return f"rows {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"row {names[0]}"
 
 
-def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
+def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     numbers = sorted(lines)
     header = find_header([lines[number] for number in numbers[:HEADER_ROWS]])
     header_line = lines[numbers[header.first]] if header.names else []
@@ -84,7 +84,7 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
         else None
     )
     rows = tuple(
-        _row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
+        _build_row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
     )
     warnings += _row_warnings(rows)
     return Table(
@@ -103,7 +103,9 @@ def _table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     )
 
 
-def _row(number: int, line: list[str], columns: list[int], hidden: bool, shifts: ShiftDetector | None) -> Row:
+def _build_row(
+    number: int, line: list[str], columns: list[int], hidden: bool, shifts: ShiftDetector | None
+) -> Row:
     count = len(line)
     cells = [line[c] if c < count else "" for c in columns]
     unseen: tuple[int, ...] = ()
@@ -123,7 +125,8 @@ def _row_warnings(rows: tuple[Row, ...]) -> list[str]:
         )
     if short := [row.number for row in rows if row.missing]:
         warnings.append(
-            f"There are too few cells in {format_row_numbers(short)}. Add a separator for each cell that is blank."
+            f"There are too few cells in {format_row_numbers(short)}. "
+            "Add a separator for each cell that is blank."
         )
     if hidden := [row.number for row in rows if row.hidden]:
         warnings.append(f"Left out as hidden, filtered out or struck out: {format_row_numbers(hidden)}.")
@@ -135,7 +138,7 @@ def _row_warnings(rows: tuple[Row, ...]) -> list[str]:
 
 
 def _is_filler(cells: list[str], header_line: list[str]) -> bool:
-    """The header again, as where two exports were joined, or a line drawn with dashes."""
+    """Whether a row is a line of dashes, or the header again, as where two exports were joined."""
     return (cells == header_line and len(cells) > 1) or all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
@@ -144,7 +147,7 @@ def _is_signature(cells: list[str]) -> bool:
 
 
 def _is_total(cells: list[str], near_end: bool) -> bool:
-    """A label, then only figures. In the middle of a table, a bare `Total` may be a name."""
+    """Whether a row is a label such as `Total`, then only figures. Mid-table, that may be a name."""
     label = next(filter(None, cells))
     if len(label) > 15 or not _TOTAL.fullmatch(name := fold(label)):
         return False

@@ -1,4 +1,4 @@
-"""A cell's text, as typed but safe to store and plain to read."""
+"""Cleans a cell's text for storing, and folds names for comparing."""
 
 import html
 import re
@@ -35,17 +35,18 @@ _SYMBOL_RUN = re.compile(r"[^\w\x00-\x7f]{100,}")
 
 
 def clean(text: str) -> str:
+    """Return text without HTML, control characters or outer spaces, and with its accents composed."""
     if _is_html(text):
         from console.html_text import visible_text  # Slow to import.
 
         text = visible_text(text)
     elif "&" in text:
-        text = _ENTITY.sub(_character, text)
+        text = _ENTITY.sub(_decode_entity, text)
     if not text.isprintable() or "\xad" in text:
         text = _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))
         text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
     if not text.isascii():
-        text = normalized("NFC", _SYMBOL_RUN.sub(_fewer_marks, _STROKED.sub("", text)))
+        text = normalized("NFC", _SYMBOL_RUN.sub(_limit_accents, _STROKED.sub("", text)))
     text = text.strip()
     # Exports write ="007" to stop Excel from dropping the zeros.
     if text.startswith('="') and (forced := _FORCED_TEXT.fullmatch(text)):
@@ -54,7 +55,7 @@ def clean(text: str) -> str:
 
 
 def clean_cell(cell: str) -> str:
-    """Cleans a cell, and marks it `Unseen` if all its text is struck out or invisible."""
+    """Clean a cell, and mark it `Unseen` if all its text is struck out or invisible."""
     if isinstance(cell, Number):
         return cell
     if text := clean(cell):
@@ -67,7 +68,7 @@ def clean_cell(cell: str) -> str:
 
 
 def fold(text: str) -> str:
-    """A name's words, for comparing: `Giá_Bán *` and `giaBan` are both `gia ban`."""
+    """Reduce a name to its plain words, for comparing: `Giá_Bán *` and `giaBan` are both `gia ban`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-zD])", " ", text)
     return " ".join(re.findall(r"[^\W_]+", unaccented(spaced)))
 
@@ -76,13 +77,13 @@ def _is_html(text: str) -> bool:
     return "<" in text and bool(_MARKUP.search(text))
 
 
-def _fewer_marks(run: re.Match[str]) -> str:
-    """Normalising takes quadratic time in the accents on one letter. Unicode's safe limit is 30."""
+def _limit_accents(run: re.Match[str]) -> str:
+    """Keep 30 accents on a letter, Unicode's safe limit. Normalising more takes quadratic time."""
     groups = groupby(run[0], key=lambda symbol: unicodedata.category(symbol) == "Mn")
     return "".join("".join(group)[: 30 if are_marks else None] for are_marks, group in groups)
 
 
-def _character(entity: re.Match[str]) -> str:
+def _decode_entity(entity: re.Match[str]) -> str:
     decoded = html.unescape(entity[0])
     # `unescape` would also read the `&not` of `&notes;`.
     return entity[0] if len(decoded) > 1 and decoded.endswith(";") else decoded

@@ -1,4 +1,4 @@
-"""CSV and its relatives: finds the separator and splits the text."""
+"""Reads CSV and its relatives: finds the separator, splits the text and copes with stray quotation marks."""
 
 import csv
 import io
@@ -36,7 +36,7 @@ csv.field_size_limit(MAX_BYTES)
 class _Record:
     cells: list[str]
     irregular: bool = False
-    """Its quotation marks break the rules of CSV."""
+    """Whether its quotation marks break the rules of CSV."""
     warning: str = ""
 
 
@@ -47,14 +47,14 @@ def read_delimited(text: str, budget: Budget) -> Grid:
     if declared := _DECLARED.match(text):
         separator, text = declared[1].replace("\\t", "\t"), text[declared.end() :]
     else:
-        separator = _separator(text[:200_000])
+        separator = _find_separator(text[:200_000])
     width = _usual_width(text[:200_000], separator)
     if '\\"' in text and (faults := _count_faults(text, separator, width)):
         # PHP, and so WooCommerce, leaves a quotation mark undoubled after a backslash.
         doubled = text.replace('\\"', '""')
         text = doubled if _count_faults(doubled, separator, width) < faults else text
     grid = Grid("", budget, separator=separator)
-    for number, record in enumerate(_records(text, separator, width), 1):
+    for number, record in enumerate(_read_records(text, separator, width), 1):
         grid.add(number, record.cells)
         if record.warning and len(grid.warnings) < _MAX_WARNINGS:
             grid.warnings.append(record.warning)
@@ -66,7 +66,7 @@ def read_delimited(text: str, budget: Budget) -> Grid:
     return grid
 
 
-def _separator(sample: str) -> str:
+def _find_separator(sample: str) -> str:
     splits = {separator: _sample_rows(sample, separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=lambda separator: _evenness(splits[separator]))
     if not (rows := splits[best]):
@@ -85,7 +85,7 @@ def _sample_rows(sample: str, separator: str) -> list[list[str]]:
 
 
 def _evenness(rows: list[list[str]]) -> float:
-    """Near 1 where a separator splits every row alike."""
+    """Score how evenly a separator has split the rows: near 1 if it split them all alike."""
     widths = [len(row) for row in rows]
     split = [width for width in widths if width > 1]
     if not split:
@@ -104,18 +104,18 @@ def _usual_width(sample: str, separator: str) -> int:
 
 def _count_faults(text: str, separator: str, width: int) -> float:
     try:
-        records = _records(text, separator, width)
+        records = _read_records(text, separator, width)
         return sum(each.irregular or bool(each.warning) or len(each.cells) > width for each in records)
     except Refusal:
         return math.inf
 
 
-def _records(text: str, separator: str, width: int) -> Iterator[_Record]:
+def _read_records(text: str, separator: str, width: int) -> Iterator[_Record]:
     lines: list[str] = []
     first, separators = 1, 0
 
-    def watched() -> Iterator[str]:
-        """The reader builds a whole row, however wide, before it yields."""
+    def checked_lines() -> Iterator[str]:
+        """Yield the lines, refusing a very wide row early: the reader builds a whole row first."""
         nonlocal separators
         for line in io.StringIO(text, newline=""):
             if (separators := separators + line.count(separator)) > MAX_RAW_CELL_LENGTH:
@@ -124,7 +124,7 @@ def _records(text: str, separator: str, width: int) -> Iterator[_Record]:
                 lines.append(line.rstrip("\r\n"))
             yield line
 
-    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(checked_lines(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         first, separators, lines = reader.line_num + 1, 0, []
         try:
@@ -141,15 +141,15 @@ def _records(text: str, separator: str, width: int) -> Iterator[_Record]:
             yield _Record(_split_loosely(lines[0], separator), irregular=True)
         else:
             if 1 < len(lines) < MAX_CELL_LENGTH and width > 1:
-                yield from _spanning(cells, lines, first, separator, width)
+                yield from _split_multiline(cells, lines, first, separator, width)
             else:
                 yield _Record(cells)
 
 
-def _spanning(
+def _split_multiline(
     cells: list[str], lines: list[str], first: int, separator: str, width: int
 ) -> Iterator[_Record]:
-    """A record of several lines, or else the rows that two stray quotation marks have joined."""
+    """Yield a record of several lines, or else the rows that two stray quotation marks have joined."""
     rows = [_split_loosely(line, separator) for line in lines]
     filled = [row for row in rows if any(row)]
     place = f"Lines {first} to {first + len(lines) - 1}"
@@ -183,7 +183,7 @@ def _spanning(
 
 def _are_alike(rows: list[list[str]], separator: str) -> bool:
     """Whether each column holds one kind of thing, in a way that lines of prose would not."""
-    kinds = [{_kind(cell.strip(' "')) for cell in column} - {""} for column in zip(*rows, strict=True)]
+    kinds = [{_cell_kind(cell.strip(' "')) for cell in column} - {""} for column in zip(*rows, strict=True)]
     if any(len(found) > 1 for found in kinds) or not all(_could_be_row(row, separator) for row in rows[1:]):
         return False
     full = [
@@ -195,12 +195,12 @@ def _are_alike(rows: list[list[str]], separator: str) -> bool:
     return wordy or {"figure"} in full or {"question"} in full
 
 
-def _kind(cell: str) -> str:
+def _cell_kind(cell: str) -> str:
     return "figure" if is_figure(cell) else "question" if cell.endswith("?") else cell and "text"
 
 
 def _could_be_row(cells: list[str], separator: str) -> bool:
-    """False where the first separator is only punctuation, as in prose, `30,000` or HTML."""
+    """Whether the first separator divides cells, unlike the comma of prose, `30,000` or HTML."""
     if separator == "\t" or cells[0].endswith("?"):
         return True
     prose = cells[1][:1] in ' "' and not any(is_figure(cell.strip(' "')) for cell in cells[1:])
@@ -209,7 +209,7 @@ def _could_be_row(cells: list[str], separator: str) -> bool:
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:
-    """A line typed by hand, such as `"Max" speaker,5`, whose quotes are part of the text."""
+    """Split a line typed by hand, such as `"Max" speaker,5`, whose quotes are part of the text."""
     mark = re.escape(separator)
     cell = re.compile(rf' *+"((?:[^"]|"")*+|[^{mark}]*)" *{mark}|([^{mark}]*){mark}')
     found = islice(cell.finditer(line + separator), MAX_COLUMNS + 1)

@@ -1,4 +1,4 @@
-"""A tab's cells, collected within the limits, before anything is known about its headers."""
+"""A tab's raw cells, collected within the limits, before its headers are found."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class Grid:
     budget: Budget
     hidden: bool = False
     separator: str = ""
-    """Empty in a workbook."""
+    """What separates the cells of a text file. Empty in a workbook."""
     rows: dict[int, list[str]] = field(default_factory=dict)
     """Rows that are not blank, by their number."""
     hidden_columns: set[int] = field(default_factory=set)
@@ -27,6 +27,7 @@ class Grid:
         self.budget.open_tab()
 
     def add(self, number: int, raw: Sequence[str], hidden: bool = False) -> None:
+        """Clean a row's cells and store them, unless all are blank. Raises Refusal past a limit."""
         check_extent(number, len(raw) if any(raw[MAX_COLUMNS:]) else 0)
         raw = raw[:MAX_COLUMNS]
         length = sum(map(len, raw))

@@ -31,13 +31,14 @@ _UNIT = re.compile(
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    """Empty where the tab starts straight with its data."""
+    """The column names. Empty where the tab starts straight with its data."""
     first: int
     data: int
     """Indexes into the rows: where the header begins, and where the data does."""
 
 
 def is_column_name(cell: str) -> bool:
+    """Whether a cell holds only words that usually name a column."""
     if len(cell) > 40 or len(cell) == 1:
         return False
     words = fold(cell.split("(")[0]).split()
@@ -49,17 +50,17 @@ def is_figure(cell: str) -> bool:
 
 
 def find_header(rows: list[list[str]]) -> Header:
-    """`rows` are a tab's first rows that are not blank."""
-    index = _by_names(rows)
+    """Find the column names in `rows`, which are a tab's first rows that are not blank."""
+    index = _find_by_names(rows)
     if index is None:
-        index = _by_shape(rows)
+        index = _find_by_shape(rows)
         if _is_data(rows[index], rows[index + 1 :]):
             return Header([], index, index)
     names, first, data = rows[index], index, index + 1
     if data < len(rows) and _is_second_tier(names, rows[data], rows[data + 1 :]):
-        names, data = _joined(names, rows[data]), data + 1
+        names, data = _join_tiers(names, rows[data]), data + 1
     elif index and _is_second_tier(rows[index - 1], names, rows[data:]):
-        names, first = _joined(rows[index - 1], names), index - 1
+        names, first = _join_tiers(rows[index - 1], names), index - 1
     if data + 1 < len(rows) and _is_units(rows[data], rows[data + 1]):
         units = (_COLUMN_NUMBER.sub("", unit).strip("()[]-") for unit in rows[data])
         pairs = zip_longest(names, units, fillvalue="")
@@ -71,8 +72,8 @@ def count_filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
-def _by_names(rows: list[list[str]]) -> int | None:
-    """The row with the most familiar names, of those above the data."""
+def _find_by_names(rows: list[list[str]]) -> int | None:
+    """Return the index of the row with the most familiar column names, of those above the data."""
     if count_filled(rows[0]) > 2 and all(_MACHINE_NAME.fullmatch(cell) for cell in rows[0] if cell):
         return 0
     best, most, widest = None, 1, max(map(count_filled, rows))
@@ -91,8 +92,8 @@ def _is_row_of(names: list[str], row: list[str]) -> bool:
     return count_filled(row) == count_filled(names) and any(map(is_figure, row))
 
 
-def _by_shape(rows: list[list[str]]) -> int:
-    """The first row that is about as full as the table's rows are."""
+def _find_by_shape(rows: list[list[str]]) -> int:
+    """Return the index of the first row that is about as full as the table's rows are."""
     counts = Counter(map(count_filled, rows))
     usual = max(counts, key=lambda cells: (counts[cells] * min(cells, 2), cells))
     for index, row in enumerate(rows[:-1]):
@@ -125,23 +126,26 @@ def is_sentence(cell: str) -> bool:
 
 
 def _is_second_tier(upper: list[str], lower: list[str], below: list[list[str]]) -> bool:
-    """As `Retail` and `Wholesale` under one merged `Price`, beside names that span both rows."""
+    """Whether `lower` divides names of `upper`, as `Retail` and `Wholesale` under a merged `Price` do."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     spanning = any(is_column_name(top) and low in ("", top) for top, low in pairs)
     grouped = any(low and top in ("", before) for before, (top, low) in zip(upper, pairs[1:], strict=False))
-    own = [low for top, low in pairs if low and low != top]
-    named = all(is_column_name(low) or low.upper() in ("S", "M", "L", "XL") for low in own)
+    subheadings = [low for top, low in pairs if low and low != top]
+    named = all(is_column_name(low) or low.upper() in ("S", "M", "L", "XL") for low in subheadings)
     merged = any(top == low and is_column_name(top) for top, low in pairs)
     over_figures = sum(
         bool(low) and is_figure(cell) for row in below[:1] for low, cell in zip(lower, row, strict=False)
     )
     labels = over_figures > 1 and not lower[0] and not any(map(is_figure, lower))
     return (
-        spanning and grouped and len(own) > 1 and (named or (count_filled(upper) > 1 and (merged or labels)))
+        spanning
+        and grouped
+        and len(subheadings) > 1
+        and (named or (count_filled(upper) > 1 and (merged or labels)))
     )
 
 
-def _joined(upper: list[str], lower: list[str]) -> list[str]:
+def _join_tiers(upper: list[str], lower: list[str]) -> list[str]:
     names, group = [], ""
     for top, low in zip_longest(upper, lower, fillvalue=""):
         group = top or group
@@ -150,5 +154,6 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 
 
 def _is_units(row: list[str], below: list[str]) -> bool:
+    """Whether a row holds only units, such as `(USD)`, for the figures below it."""
     over_figure = any(unit.strip("-") and is_figure(cell) for unit, cell in zip(row, below, strict=False))
     return over_figure and all(_UNIT.fullmatch(cell) for cell in row if cell)

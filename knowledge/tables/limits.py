@@ -1,4 +1,4 @@
-"""How much one file may hold."""
+"""The limits on what one file may hold."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 500
 MAX_TABS = 100
 MAX_CELL_LENGTH = 100_000
-MAX_RAW_CELL_LENGTH = 1_000_000  # While it still has its HTML.
+MAX_RAW_CELL_LENGTH = 1_000_000  # Before its HTML is converted.
 MAX_ZIP_PARTS = 10_000
 MAX_ROW_NUMBER = 1_048_576
 # A few bytes of a workbook can repeat a long text, or merge a vast range: these two bound what that makes.
@@ -26,6 +26,7 @@ def too_many_rows() -> Refusal:
 
 
 def check_extent(row_number: int, columns: int) -> None:
+    """Refuse a row that lies too far down, or reaches too far to the right."""
     if columns > MAX_COLUMNS:
         raise Refusal(
             f"Row {row_number} reaches past {MAX_COLUMNS} columns. "

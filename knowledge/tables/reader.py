@@ -1,4 +1,4 @@
-"""Tells a file's format from its content, and reads it or says why not."""
+"""Detects a file's format from its content, and reads it or says why it cannot."""
 
 import re
 from dataclasses import replace
@@ -36,13 +36,13 @@ _OTHER_TEXT = {
 
 
 def read_tables(data: bytes, name: str) -> list[Table]:
-    """The tables of every tab that holds data. `name` is only for messages."""
+    """Return the tables of every tab that holds data, or raise Refusal. `name` is only for messages."""
     name = clean(name) or "The file"
     if len(data) > MAX_BYTES:
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
     budget = Budget()
     grids = read_workbook(data, name, budget) if is_workbook(data) else [_read_text(data, name, budget)]
-    return _tables(grids, name)
+    return _build_all_tables(grids, name)
 
 
 def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
@@ -62,7 +62,7 @@ def _read_text(data: bytes, name: str, budget: Budget) -> Grid:
     return grid
 
 
-def _tables(grids: list[Grid], name: str) -> list[Table]:
+def _build_all_tables(grids: list[Grid], name: str) -> list[Table]:
     has_text = any(grid.rows for grid in grids)
     tables: list[Table] = []
     skipped, warnings = 0, []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from knowledge.tables.headers import count_filled, is_figure
 
 _SAMPLE = 500
-_TORN = re.compile(r"\D{0,3}\d{1,3},\d{3}(?:\.\d\d)?\D{0,4}")
+_SPLIT_NUMBER = re.compile(r"\D{0,3}\d{1,3},\d{3}(?:\.\d\d)?\D{0,4}")
 
 
 class ShiftDetector:
@@ -31,7 +31,7 @@ class ShiftDetector:
         self._always_filled = {c for c, cells in enumerate(columns) if all(cells)}
 
     def surplus(self, cells: list[str]) -> int:
-        """How far the row runs past the header."""
+        """Return how many cells a row has too many."""
         end = max((c + 1 for c in range(self._named, len(cells)) if cells[c]), default=0)
         if end > self._width:
             return max(end - self._width, len(cells) - self._length)
@@ -47,10 +47,10 @@ class ShiftDetector:
         pairs = (
             cells[c : c + 2] for c in self._before_text if c + 1 < len(cells) and is_figure(cells[c + 1])
         )
-        return int(self._by_commas and any(_TORN.fullmatch(",".join(pair)) for pair in pairs))
+        return int(self._by_commas and any(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairs))
 
     def missing(self, cells: list[str]) -> int:
-        """How many cells a short row lacks. None do, if it may only leave out blanks at its end."""
+        """Return how many cells a row lacks: 0 if it may only have left out blanks at its end."""
         if len(cells) >= self._named or count_filled(cells) < 2 or not any(map(is_figure, cells)):
             return 0
         lacks_figure = any(c >= len(cells) for c in self._figures & self._always_filled)

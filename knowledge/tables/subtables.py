@@ -15,14 +15,15 @@ Rows = dict[int, list[str]]
 
 
 def split_tables(rows: Rows) -> list[Rows]:
-    """Each table's rows, which keep their numbers and their columns."""
-    if paired := _questions_over_answers(rows):
+    """Return each table's rows, which keep their numbers and their columns."""
+    if paired := _pair_questions_with_answers(rows):
         return [paired]
-    parts = [part for block in _stacked(rows) for part in _side_by_side(block)]
+    parts = [part for block in _split_stacked(rows) for part in _split_side_by_side(block)]
     return parts if len(parts) <= MAX_PARTS else [rows]
 
 
-def _stacked(rows: Rows) -> list[Rows]:
+def _split_stacked(rows: Rows) -> list[Rows]:
+    """Split tables that lie one under another, each with its own header."""
     numbers = sorted(rows)
     header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
     if not header.names:
@@ -32,7 +33,11 @@ def _stacked(rows: Rows) -> list[Rows]:
     for index in range(header.data, len(numbers) - 1):
         row, titled = rows[numbers[index]], count_filled(rows[numbers[index - 1]]) == 1
         apart = titled or numbers[index] > numbers[index - 1] + 1
-        if last and _is_new_header(row, names, last, apart) and _heads(row, names, rows[numbers[index + 1]]):
+        if (
+            last
+            and _is_new_header(row, names, last, apart)
+            and _names_figures_below(row, names, rows[numbers[index + 1]])
+        ):
             starts.append(index - titled)
             names, last = row, []
         elif count_filled(row) > 1 and row != names:
@@ -43,7 +48,7 @@ def _stacked(rows: Rows) -> list[Rows]:
 
 
 def _is_new_header(row: list[str], names: list[str], last: list[str], apart: bool) -> bool:
-    """Names where the last row had figures: new ones after a gap, or the same beside a new first one."""
+    """Whether a row starts another table: new names after a gap, or the same with a new first one."""
     if (
         row == names
         or not (apart or row[1:] == names[1:])
@@ -55,14 +60,14 @@ def _is_new_header(row: list[str], names: list[str], last: list[str], apart: boo
     return named and any(map(is_figure, last[1:]))
 
 
-def _heads(row: list[str], names: list[str], below: list[str]) -> bool:
-    """A header names some of the figures under it, which `Gift, Service, Ask us` does not."""
+def _names_figures_below(row: list[str], names: list[str], below: list[str]) -> bool:
+    """Whether a row names some of the figures under it, which `Gift, Service, Ask us` does not."""
     over = [cell for cell, under in zip(row, below, strict=False) if is_figure(under)]
     return not over or any(cell in names or is_column_name(cell) for cell in over)
 
 
-def _side_by_side(rows: Rows) -> list[Rows]:
-    """As a menu printed in two halves: `Dish, Price, , Dish, Price`."""
+def _split_side_by_side(rows: Rows) -> list[Rows]:
+    """Split tables that lie side by side, as a menu's halves do: `Dish, Price, , Dish, Price`."""
     numbers = sorted(rows)
     header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
     names = [fold(name) for name in header.names if name]
@@ -81,8 +86,8 @@ def _side_by_side(rows: Rows) -> list[Rows]:
     return parts
 
 
-def _questions_over_answers(rows: Rows) -> Rows | None:
-    """One column of `Q:` and `A:` lines as two columns, named in a row 0 that no message mentions."""
+def _pair_questions_with_answers(rows: Rows) -> Rows | None:
+    """Turn a column of `Q:` and `A:` lines into two, named in a row 0 that no message mentions."""
     if any(any(cells[1:]) for cells in rows.values()):
         return None
     titles: Rows = {}

@@ -1,4 +1,4 @@
-"""One tab of a spreadsheet: named columns, and rows that remember their place."""
+"""A table read from a spreadsheet: named columns, and rows that remember their place."""
 
 from dataclasses import dataclass
 
@@ -18,17 +18,17 @@ class Unseen(str):
 @dataclass(frozen=True, slots=True)
 class Row:
     number: int
-    """As a spreadsheet shows it, from 1."""
+    """The row number that a spreadsheet shows, from 1."""
     cells: tuple[str, ...]
-    """One for each header."""
+    """One cell for each header."""
     surplus: int = 0
-    """How far it runs past the header line: unquoted separators may have shifted its cells so far."""
+    """How many cells it has too many. Unquoted separators may have shifted its cells that far."""
     missing: int = 0
     """How many cells it lacks, where the others seem to have moved left."""
     hidden: bool = False
-    """The sheet hides it, filters it out or strikes all of it out."""
+    """Whether the sheet hides it, filters it out or strikes all of it out."""
     unseen: tuple[int, ...] = ()
-    """The cells that are blank here because their text is struck out or invisible."""
+    """The indexes of cells that are blank here because their text is struck out or invisible."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Table:
     name: str
     """The tab's name, and a number if it is not the tab's first table."""
     tab: str
-    """Empty in a text file."""
+    """The tab's name. Empty in a text file."""
     headers: tuple[str, ...]
-    """Unique and never blank: a repeat is `Price (2)`, and a missing one `Column D`."""
+    """The column names, unique and never blank: a repeat is `Price (2)`, and a missing one `Column D`."""
     rows: tuple[Row, ...]
     letters: tuple[str, ...]
-    """Each header's column in the sheet."""
+    """Each header's column letter in the sheet."""
     rows_skipped: int = 0
-    """Titles, units, totals and repeated headers. Blank rows are not counted."""
+    """How many rows were titles, units, totals or repeated headers. Blank rows are not counted."""
     warnings: tuple[str, ...] = ()
     captions: tuple[str, ...] = ()
     """The text above the column names."""
@@ -59,7 +59,7 @@ class Table:
         return self.headers[column] == f"Column {self.letters[column]}"
 
     def cell(self, row: Row, column: int) -> str:
-        """Where a cell is, as `D14` or `Prices!D14`. `column` is an index into `headers`."""
+        """Return a cell's address, as `D14` or `Prices!D14`. `column` is an index into `headers`."""
         return address(self.tab, self.letters[column], row.number)
 
 

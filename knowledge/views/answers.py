@@ -73,8 +73,8 @@ def edit(request: ShopRequest, record: int) -> HttpResponse:
         else:
             messages.success(request, SAVED)
             return redirect("record", request.shop.slug, saved.pk)
-    # Whoever was overtaken sees the newer answer, and their next save goes over it or stands alone.
-    context = {"form": form, "record": latest, "overtaken": form.is_bound and latest != found}
+    # If someone else saved first, the page shows their answer. Saving again replaces it, or adds a new one.
+    context = {"form": form, "record": latest, "outdated": form.is_bound and latest != found}
     return render(request, "knowledge/answer.html", context)
 
 
@@ -92,14 +92,15 @@ def delete(request: ShopRequest, record: int) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def question_list(request: ShopRequest) -> HttpResponse:
-    return _questions(request, {})
+    return _render_questions(request, {})
 
 
 @shop_view(MERCHANTS)
 def answer_question(request: ShopRequest, question: int) -> HttpResponse:
+    """Answer or dismiss a question on the list of unanswered ones."""
     listing = reverse("questions", args=[request.shop.slug], query=request.GET)
     if is_deleted(Question, question):
-        return _settle_late(request, listing)
+        return _answer_unlisted_question(request, listing)
     found = get_object_or_404(request.shop.questions, pk=question)
     if request.method != "POST":  # A link on the page that refused an answer.
         return redirect(listing)
@@ -111,13 +112,13 @@ def answer_question(request: ShopRequest, question: int) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         if form.errors:
-            return _questions(request, {found: form})
+            return _render_questions(request, {found: form})
         messages.success(request, SAVED)
     questions.dismiss(request.shop, found.text, product=found.product)
     return redirect(listing)
 
 
-def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
+def _answer_unlisted_question(request: ShopRequest, listing: str) -> HttpResponse:
     """Save the answer to a question that has left the list, unless that would replace somebody else's."""
     if request.method != "POST" or "dismiss" in request.POST:
         return redirect(listing)
@@ -136,14 +137,14 @@ def _settle_late(request: ShopRequest, listing: str) -> HttpResponse:
         else:
             messages.success(request, SAVED)
             return redirect(listing)
-    return render(request, "knowledge/answer.html", {"form": form, "record": answered, "overtaken": True})
+    return render(request, "knowledge/answer.html", {"form": form, "record": answered, "outdated": True})
 
 
 def _posted_product(request: ShopRequest) -> str:
     return request.POST.get("product", "")
 
 
-def _questions(request: ShopRequest, refused: dict[Question, ProductAnswerForm]) -> HttpResponse:
+def _render_questions(request: ShopRequest, refused: dict[Question, ProductAnswerForm]) -> HttpResponse:
     page = page_of(request, request.shop.questions.order_by("-count", "-asked_at"))
     blank = {
         q: ProductAnswerForm(q.product, initial={"question": q.text}, auto_id=f"{q.pk}-%s") for q in page

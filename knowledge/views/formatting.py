@@ -1,4 +1,4 @@
-"""Puts records, and the differences between them, into words for a table."""
+"""Formats records, and the differences between them, for the tables of the knowledge pages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class ChangeRow:
 
 
 def format_price(variant: Variant) -> str:
-    """As it was understood, which is what an order is charged."""
+    """Write a variant's price as it was understood, which is what an order is charged."""
     return "" if variant.price is None else money(variant.price, variant.currency)
 
 
@@ -50,6 +50,7 @@ def variants_today(entry: Entry) -> list[Variant]:
 
 
 def summarize(entry: Entry) -> str:
+    """Describe an entry in one line: its answer, or its price, variants and stock."""
     if not (variants := variants_today(entry)):
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
@@ -65,27 +66,29 @@ def summarize(entry: Entry) -> str:
 
 
 def changes_context(request: HttpRequest, version: Version) -> dict[str, Any]:
-    """For `knowledge/changes.html`. Removals were written first, and so lead."""
+    """Return the context of `knowledge/changes.html`. Removals were written first, and so lead."""
     show = request.GET.get("show", "")
     changes = version.changes.filter(FILTERS.get(show, Q())).prefetch_related("before", "after")
     page = page_of(request, changes.order_by("pk"))
     filters = [(name, count) for name in FILTERS if (count := getattr(version, name))]
-    told = [_tell(change) for change in page]
-    return {"page": page, "changes": told, "filters": filters, "show": show if show in FILTERS else ""}
+    rows = [_change_row(change) for change in page]
+    return {"page": page, "changes": rows, "filters": filters, "show": show if show in FILTERS else ""}
 
 
 def differences(before: Entry, after: Entry) -> list[Difference]:
-    old, new = dict(_facts(before)), dict(_facts(after))
+    old, new = dict(_compared_values(before)), dict(_compared_values(after))
     found: dict[tuple[str, str, str], Difference] = {}
     for name in {**new, **old}:
         if (was := old.get(name, "")) != (now := new.get(name, "")):
             # A lone variant repeats its row's cells under other names.
             repeat = name[0] if len(after.variants) > 1 else ""
-            found.setdefault((repeat, was, now), Difference(" ".join(name).strip(), *_from_change(was, now)))
+            found.setdefault(
+                (repeat, was, now), Difference(" ".join(name).strip(), *_trim_common_start(was, now))
+            )
     return list(found.values())
 
 
-def _tell(change: Change) -> ChangeRow:
+def _change_row(change: Change) -> ChangeRow:
     before, after = change.before, change.after
     record = after or before
     assert record
@@ -98,7 +101,7 @@ def _tell(change: Change) -> ChangeRow:
     return ChangeRow(tone, word, record, summarize(record.entry), found[:SHOWN_DIFFERENCES], more, drops_edit)
 
 
-def _facts(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
+def _compared_values(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
     yield from ((("", name), cell) for name, cell in entry.fields.items())
     for variant in entry.variants:
         stock = "" if variant.stock is None else str(variant.stock)
@@ -107,8 +110,8 @@ def _facts(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
         yield from (((label, name), fact) for name, fact in facts.items())
 
 
-def _from_change(was: str, now: str) -> tuple[str, str]:
-    """Two long texts that begin alike are shown from just before they part."""
+def _trim_common_start(was: str, now: str) -> tuple[str, str]:
+    """Shorten two long texts that begin alike, to start just before they differ."""
     same = next((at for at, (a, b) in enumerate(zip(was, now + "\0", strict=False)) if a != b), len(was))
     start = was.rfind(" ", 0, same - LEAD_IN) + 1 if now and same > 2 * LEAD_IN else 0
     return (f"…{was[start:]}", f"…{now[start:]}") if start else (was, now)

@@ -49,7 +49,7 @@ class AnswerForm(forms.Form):
 
 
 class ConnectForm(forms.Form):
-    """Made from a kind's settings, so that a new kind needs no form of its own."""
+    """The form that connects a source. It is made from the kind's settings, so no kind needs its own."""
 
     settings: pydantic.BaseModel
 
@@ -95,11 +95,11 @@ class TabRows:
     layout: BoundField
     columns: list[ColumnRow]
     hidden: list[ColumnRow]
-    """Folded away where an export has dozens of them."""
+    """The hidden columns, where there are so many that the page folds them away."""
 
 
 class ReviewedMappingForm(forms.Form):
-    """What a review showed. With it, the choices made there can be read after its draft is deleted."""
+    """Carries the mapping that a review showed, so that its choices outlive a deleted draft."""
 
     source = forms.IntegerField(widget=forms.HiddenInput)
     seen = forms.JSONField(widget=forms.HiddenInput)
@@ -113,7 +113,7 @@ class ReviewedMappingForm(forms.Form):
 
 
 class ColumnsForm(forms.Form):
-    """A version's mapping. A box that is not sent keeps its choice."""
+    """Edits a version's mapping. A box that is not sent keeps its choice."""
 
     MAX_UNFOLDED = 4
     MAX_BOXES = 900  # Django refuses a form of more than a thousand.
@@ -147,8 +147,8 @@ class ColumnsForm(forms.Form):
                 )
                 initial[f"role-{t}-{c}"] = column.role.value
             # Answers name their columns and roles, so they can be read after the draft has gone.
-            fields[f"price-{t}"] = _answers([*map(str, range(len(tab.columns))), NO_PRICE])
-            fields |= {f"answer-{t}-{c}": _answers(list(Role)) for c in range(len(tab.columns))}
+            fields[f"price-{t}"] = _answer_field([*map(str, range(len(tab.columns))), NO_PRICE])
+            fields |= {f"answer-{t}-{c}": _answer_field(list(Role)) for c in range(len(tab.columns))}
         super().__init__(None if data is None else initial | data.dict(), initial=initial)
         self.fields.update(fields)
 
@@ -187,7 +187,7 @@ class ColumnsForm(forms.Form):
     @property
     def mapping(self) -> Mapping:
         return Mapping(
-            tabs=tuple(self._tab(t, tab) for t, tab in enumerate(self.version.mapping.tabs)),
+            tabs=tuple(self._tab_mapping(t, tab) for t, tab in enumerate(self.version.mapping.tabs)),
             absent=self.version.mapping.absent,
             decimal_mark=DecimalMark(self.cleaned_data["decimal_mark"]),
             currency=self.cleaned_data["currency"].upper(),
@@ -212,11 +212,11 @@ class ColumnsForm(forms.Form):
         }
         return other.model_copy(update={"tabs": tuple(tabs.values()), **prices})
 
-    def _tab(self, t: int, tab: TabMapping) -> TabMapping:
+    def _tab_mapping(self, t: int, tab: TabMapping) -> TabMapping:
         layout = self.cleaned_data[f"tab-{t}"]
         if layout == SKIP:
             return tab.model_copy(update={"included": False})
-        chosen = self._chosen(t, tab)
+        chosen = self._chosen_roles(t, tab)
         columns = tuple(
             Column(name=column.name, role=chosen[c], basis=Basis.CHOSEN) if c in chosen else column
             for c, column in enumerate(tab.columns)
@@ -227,8 +227,8 @@ class ColumnsForm(forms.Form):
         hidden = (c for c in (*columns, *tab.absent) if c.role is Role.HIDDEN and c.basis is Basis.CHOSEN)
         return TabMapping(name=tab.name, layout=layout, columns=(), absent=tuple(hidden), settled=False)
 
-    def _chosen(self, t: int, tab: TabMapping) -> dict[int, Role]:
-        """The roles that the merchant has just given, by column."""
+    def _chosen_roles(self, t: int, tab: TabMapping) -> dict[int, Role]:
+        """Return the roles that the merchant has just given, by column."""
         chosen = {}
         for c, column in enumerate(tab.columns):
             box = self.cleaned_data.get(f"role-{t}-{c}", column.role)
@@ -249,5 +249,5 @@ class ColumnsForm(forms.Form):
         return chosen
 
 
-def _answers(values: list[str]) -> forms.ChoiceField:
+def _answer_field(values: list[str]) -> forms.ChoiceField:
     return forms.ChoiceField(required=False, choices=[(value, value) for value in values])

@@ -1,4 +1,4 @@
-"""Finds what an address names, within the request's shop."""
+"""Looks up the source, version or record that a URL names, within the request's shop."""
 
 from django.db.models import Model
 from django.shortcuts import get_object_or_404

@@ -1,4 +1,4 @@
-"""One record as it stood. Conversations cite this page."""
+"""The page of one record, which conversations cite, and the page for trying a search."""
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
@@ -29,6 +29,7 @@ def record_detail(request: ShopRequest, record: int) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def try_search(request: ShopRequest) -> HttpResponse:
+    """Search as an agent would, and show why each record ranked."""
     if not (query := query_of(request)):
         return render(request, "knowledge/search.html")
     results = search(request.shop, query, embed=vector_from_worker)

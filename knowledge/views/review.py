@@ -1,4 +1,4 @@
-"""The one screen between a file and the agent: its progress, columns, problems and changes."""
+"""The review screen, between a file and the agent: its progress, columns, problems and changes."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def review(request: ShopRequest, source: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 @require_POST
 def reread(request: ShopRequest, version: int) -> HttpResponse:
-    """Opens the published file for review again, to correct its columns."""
+    """Open the published file for review again, to correct its columns."""
     found = version_of(request, version)
     try:
         if not found.source.versions.draft():
@@ -41,32 +41,32 @@ def reread(request: ShopRequest, version: int) -> HttpResponse:
 
 @shop_view(MERCHANTS)
 def decide(request: ShopRequest, version: int) -> HttpResponse:
-    """Acts on the very draft that was on screen, whatever has been uploaded since."""
+    """Publish, discard or change the draft that was on screen, and never one uploaded since."""
     if is_deleted(Version, version):
-        return _overtaken(request)
+        return _handle_outdated_draft(request)
     draft = version_of(request, version)
     if request.method != "POST":  # A link on the page that refused a choice.
         return redirect(reverse("review", args=[request.shop.slug, draft.source_id], query=request.GET))
     if draft not in (draft.source.versions.draft(), draft.source.versions.current()):
-        return _overtaken(request, draft.source)
+        return _handle_outdated_draft(request, draft.source)
     try:
         if "discard" in request.POST:
             drafts.discard(draft)
             messages.success(request, "Discarded. Nothing has changed.")
         elif "separate" in request.POST:
             draft = drafts.move(request.actor, draft, None)
-            _carry_choices(request, draft)
-        elif "replace" in request.POST and (other := _resembled(request, draft)):
+            _reapply_choices(request, draft)
+        elif "replace" in request.POST and (other := _similar_source(request, draft)):
             draft = drafts.move(request.actor, draft, other)
-            _carry_choices(request, draft)
+            _reapply_choices(request, draft)
         else:
-            return _apply(request, draft)
+            return _publish_or_reread(request, draft)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, draft.source_id)
 
 
-def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpResponse:
+def _handle_outdated_draft(request: ShopRequest, source: Source | None = None) -> HttpResponse:
     """Show the source as it is now, with the choices that were made on a draft that has since gone."""
     seen = ReviewedMappingForm(request.POST)
     if not source and seen.is_valid():
@@ -80,15 +80,15 @@ def _overtaken(request: ShopRequest, source: Source | None = None) -> HttpRespon
         return redirect("knowledge", request.shop.slug)
     messages.error(request, f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}")
     try:
-        if "discard" not in request.POST and _carry_choices(request, latest):
+        if "discard" not in request.POST and _reapply_choices(request, latest):
             messages.info(request, "Your choices of columns are kept.")
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, latest.source_id)
 
 
-def _carry_choices(request: ShopRequest, version: Version) -> bool:
-    """Read a version's file again with what was changed on the page that was sent, if anything was."""
+def _reapply_choices(request: ShopRequest, version: Version) -> bool:
+    """Read a version's file again with the choices posted from another draft. False if none was made."""
     seen = ReviewedMappingForm(request.POST)
     if not seen.is_valid():
         return False
@@ -99,8 +99,8 @@ def _carry_choices(request: ShopRequest, version: Version) -> bool:
     return True
 
 
-def _apply(request: ShopRequest, draft: Version) -> HttpResponse:
-    """Publishes only what was reviewed: with other columns, the file is read and shown again."""
+def _publish_or_reread(request: ShopRequest, draft: Version) -> HttpResponse:
+    """Publish a draft as it was reviewed. If its columns were changed, read and show it again instead."""
     if draft.state not in (VersionState.REVIEW, VersionState.PUBLISHED):
         raise Refusal(drafts.SOURCE_CHANGED)
     form = ColumnsForm(draft, request.POST)
@@ -130,12 +130,12 @@ def _render(request: ShopRequest, draft: Version, columns: ColumnsForm | None = 
         context |= changes_context(request, draft) | {
             "columns": columns or ColumnsForm(draft),
             "seen": ReviewedMappingForm(initial={"source": source.pk, "seen": draft.mapping_json}),
-            "resembled": _resembled(request, draft),
+            "resembled": _similar_source(request, draft),
             "dropped_edits": draft.changes.filter(before__edited=True).count() if context["current"] else 0,
         }
     return render(request, "knowledge/review.html", context)
 
 
-def _resembled(request: ShopRequest, draft: Version) -> Source | None:
+def _similar_source(request: ShopRequest, draft: Version) -> Source | None:
     uploads = request.shop.sources.filter(kind=upload.KIND.name, removed_at=None)
     return uploads.filter(pk=draft.report.resembles or 0).first()

@@ -17,7 +17,7 @@ from console.pagination import page_of, query_of
 from knowledge.models import Backlog, File, Source, Version, VersionState
 from knowledge.models.versions import DRAFT
 from knowledge.pipeline import drafts, fetching, publishing
-from knowledge.sources import all_kinds, fetched_kinds, upload
+from knowledge.sources import KINDS, fetched_kinds, upload
 from knowledge.views.formatting import changes_context, summarize
 from knowledge.views.forms import ConnectForm, UploadForm
 from knowledge.views.lookups import source_of, version_of
@@ -37,7 +37,7 @@ def source_list(request: ShopRequest) -> HttpResponse:
     rows = [
         (
             source,
-            all_kinds().get(source.kind),
+            KINDS.get(source.kind),
             next((v for v in source.versions.all() if v.state == VersionState.PUBLISHED), None),
             next((v for v in source.versions.all() if v.state != VersionState.PUBLISHED), None),
         )
@@ -68,14 +68,14 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
     page = page_of(request, records.order_by("title", "pk"))
     rows = [(record, summarize(record.entry)) for record in page]
     context = {"form": form, "page": page, "rows": rows, "query": query}
-    return render(request, "knowledge/records.html", _about(found) | context)
+    return render(request, "knowledge/records.html", _source_context(found) | context)
 
 
 @shop_view(MERCHANTS)
 def history(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     page = page_of(request, found.versions.history().defer("members", "report_json", "mapping_json"))
-    return render(request, "knowledge/versions.html", _about(found) | {"page": page})
+    return render(request, "knowledge/versions.html", _source_context(found) | {"page": page})
 
 
 @shop_view(MERCHANTS)
@@ -146,9 +146,9 @@ def check(request: ShopRequest, source: int) -> HttpResponse:
     return redirect(found)
 
 
-def _about(source: Source) -> dict[str, Any]:
-    """For `knowledge/source.html`."""
-    kind = all_kinds().get(source.kind)
+def _source_context(source: Source) -> dict[str, Any]:
+    """Return the context of `knowledge/source.html`."""
+    kind = KINDS.get(source.kind)
     return {
         "source": source,
         "kind": kind,
@@ -170,6 +170,7 @@ def _upload_form(request: ShopRequest) -> UploadForm:
 
 
 def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None) -> Version | None:
+    """Start a draft from an uploaded file. None if there is none, or the form now has an error."""
     if not form.is_valid():
         return None
     file = form.cleaned_data["file"]

@@ -35,7 +35,7 @@ def test_a_small_shop_does_not_wait_for_a_large_one(shop, other_shop, embedder):
 
 def test_a_publish_during_the_last_batch_is_not_marked_done(shop, embedder, monkeypatch):
     publish(shop, table(1))
-    monkeypatch.setattr(embedding_queue, "forget_unused", lambda shop: publish(shop, table(2)))
+    monkeypatch.setattr(embedding_queue, "delete_unused", lambda shop: publish(shop, table(2)))
     assert embedding_queue.run_next_batch()
 
 

@@ -41,7 +41,7 @@ def test_a_held_import_fails_and_says_where_to_review_it(run, shop):
 
 
 def test_wait_gives_up_without_a_worker(run, shop, monkeypatch):
-    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(cli, "WORKER_WAIT_SECONDS", 0)
     with pytest.raises(CommandError, match="No worker is running"):
         run("import", "teas", "--shop", shop.slug, "--wait", teas=table(2))
     assert len(titles(shop)) == 2

@@ -10,20 +10,20 @@ from console.errors import Refusal
 from console.models import Problem
 from knowledge.models import Source
 from knowledge.pipeline import fetching, publishing
-from knowledge.sources import all_kinds
+from knowledge.sources import KINDS
 from knowledge.sources.base import Fetched, SourceKind
 from tests.knowledge.workers import table, titles
 
 
-class Shelf(BaseModel):
-    shelf: str = Field(title="Shelf code")
+class Folder(BaseModel):
+    folder: str = Field(title="Folder code")
 
-    @field_validator("shelf")
+    @field_validator("folder")
     @classmethod
-    def known(cls, shelf):
-        if shelf != "A1":
-            raise ValueError("There is no such shelf.")
-        return shelf
+    def known(cls, folder):
+        if folder != "A1":
+            raise ValueError("There is no such folder.")
+        return folder
 
 
 @dataclass
@@ -34,20 +34,20 @@ class Origin:
     def fetch(self, shop, settings):
         self.asked.append((shop, settings))
         if not self.text:
-            raise Refusal("The shelf is private.")
-        return Fetched("shelf.csv", self.text.encode())
+            raise Refusal("The folder is private.")
+        return Fetched("folder.csv", self.text.encode())
 
 
 @pytest.fixture
 def origin(monkeypatch):
     origin = Origin()
-    monkeypatch.setitem(all_kinds(), "shelf", SourceKind("shelf", "a shelf", "link", Shelf, origin.fetch))
+    monkeypatch.setitem(KINDS, "folder", SourceKind("folder", "a folder", "link", Folder, origin.fetch))
     return origin
 
 
 @pytest.fixture
 def source(shop, origin, work):
-    source = fetching.connect(SYSTEM, shop, "shelf", "Stock room", Shelf(shelf="A1"))
+    source = fetching.connect(SYSTEM, shop, "folder", "Stock room", Folder(folder="A1"))
     work()
     assert titles(shop) == []
     publishing.publish(SYSTEM, source.versions.draft())
@@ -63,7 +63,7 @@ def later(work):
     return later
 
 
-@pytest.mark.parametrize("kind", all_kinds().values(), ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", KINDS.values(), ids=lambda kind: kind.name)
 def test_every_kind_keeps_the_contract(kind, settings):
     sprite = (settings.STATICFILES_DIRS[0] / "vendor/lucide/icons.svg").read_text()
     assert f'id="{kind.icon}"' in sprite
@@ -72,14 +72,14 @@ def test_every_kind_keeps_the_contract(kind, settings):
 
 
 def test_a_fetched_kind_gets_its_form_from_its_settings(shop, signed_in, origin, work):
-    client, address = signed_in("merchant"), reverse("source-connect", args=[shop.slug]) + "?kind=shelf"
+    client, address = signed_in("merchant"), reverse("source-connect", args=[shop.slug]) + "?kind=folder"
     assert address in client.get(reverse("knowledge", args=[shop.slug])).text
     refused = client.post(address, {"name": "Stock room", "setting_shelf": "Z9"}).text
-    assert all(text in refused for text in ("Shelf code", "There is no such shelf.", 'value="Z9"'))
+    assert all(text in refused for text in ("Folder code", "There is no such folder.", 'value="Z9"'))
     page = client.post(address, {"name": "Stock room", "setting_shelf": "A1"}, follow=True)
     assert "Check now" in page.text
     work()
-    assert origin.asked == [(shop, Shelf(shelf="A1"))]
+    assert origin.asked == [(shop, Folder(folder="A1"))]
 
 
 def test_changes_are_published_when_due_and_checks_are_told_apart(shop, source, origin, work, later):
@@ -107,7 +107,7 @@ def test_deleting_half_by_accident_is_held_until_it_is_undone(shop, source, orig
 def test_a_failed_check_keeps_the_data(shop, source, origin, later):
     origin.text = ""
     later()
-    assert (len(titles(shop)), Problem.objects.get().detail) == (10, "The shelf is private.")
+    assert (len(titles(shop)), Problem.objects.get().detail) == (10, "The folder is private.")
     origin.text = table(10)
     later()
     assert not Problem.objects.exists()

@@ -36,11 +36,11 @@ class Account:
     email: str
     signer: "Signer" = field(repr=False)
     _token: str = field(default="", repr=False)
-    _good_until: float = 0
+    _valid_until: float = 0
 
     def token(self) -> str:
-        """Two threads may both ask for a new one, which does no harm."""
-        if time.time() >= self._good_until:
+        """Return a valid access token. Two threads may both renew it, which does no harm."""
+        if time.time() >= self._valid_until:
             self.renew()
         return self._token
 
@@ -54,23 +54,23 @@ class Account:
         try:
             granted = json.loads(reply.body)
             self._token = granted["access_token"]
-            self._good_until = now + granted["expires_in"] - MARGIN_SECONDS
+            self._valid_until = now + granted["expires_in"] - MARGIN_SECONDS
         except (ValueError, LookupError, TypeError):
             raise Refusal(REJECTED) from None
 
 
 def service_account() -> Account | None:
-    """The file is read each time, so a key can be replaced without a restart."""
+    """Return the account, if one is set. Its file is read each time, so a new key needs no restart."""
     if not settings.GOOGLE_CREDENTIALS:
         return None
     try:
-        return _account(Path(settings.GOOGLE_CREDENTIALS).expanduser().read_bytes())
+        return _parse_key_file(Path(settings.GOOGLE_CREDENTIALS).expanduser().read_bytes())
     except (OSError, ValueError, LookupError, TypeError):
         raise Refusal(BAD_KEY) from None  # The error might quote the key.
 
 
 @lru_cache(maxsize=1)
-def _account(key_file: bytes) -> Account:
+def _parse_key_file(key_file: bytes) -> Account:
     from google.auth.crypt import RSASigner
 
     key = json.loads(key_file)

@@ -28,7 +28,7 @@ DETAILS = (
 _CODE = re.compile(r"keepword-[0-9a-f]{12}", re.I)
 
 DISABLED = "The Google Sheets API is switched off for this installation’s service account. Ask your admin."
-GARBLED = "Google’s answer could not be understood. It will be tried again."
+BAD_REPLY = "Google’s answer could not be understood. It will be tried again."
 
 
 class _Properties(Json, frozen=True):
@@ -100,11 +100,15 @@ class OwnershipNotProven(Exception):
 
 
 def proof_code(shop: Shop) -> str:
-    """Every shop shares the account, so being readable by it says nothing about whose a sheet is."""
+    """Return the tab name that proves a sheet to be this shop's.
+
+    All shops share the service account, so being readable by it does not show whose a sheet is.
+    """
     return "keepword-" + salted_hmac("sheet proof", str(shop.pk), algorithm="sha256").hexdigest()[:12]
 
 
 def read(account: Account, link: Link, code: str) -> Workbook:
+    """Read a sheet as a workbook. Raises OwnershipNotProven unless a tab's name holds `code`."""
     outline = _get(account, f"{link.id}?{urlencode({'fields': OUTLINE})}", _Outline)
     # Only a tab's name counts: anyone can write a cell of a sheet that collects a form's answers.
     if not any(code in sheet.properties.title.lower() for sheet in outline.sheets):
@@ -127,15 +131,15 @@ def read(account: Account, link: Link, code: str) -> Workbook:
     query.append(("valueRenderOption", "FORMATTED_VALUE"))
     ranges = _get(account, f"{link.id}/values:batchGet?{urlencode(query)}", _Values).value_ranges
     if len(ranges) != len(sheets):
-        raise Refusal(GARBLED)
+        raise Refusal(BAD_REPLY)
     tabs = [
-        _tab(sheet, grids.get(sheet.properties.sheet_id, _Grid()), cells)
+        _build_tab(sheet, grids.get(sheet.properties.sheet_id, _Grid()), cells)
         for sheet, cells in zip(sheets, ranges, strict=True)
     ]
     return Workbook(outline.properties.title, write(tabs), whole=not named)
 
 
-def _tab(sheet: _Sheet, grid: _Grid, cells: _Range) -> Tab:
+def _build_tab(sheet: _Sheet, grid: _Grid, cells: _Range) -> Tab:
     plain = Cell()
     rows = [
         [
@@ -166,7 +170,7 @@ def _get(account: Account, path: str, shape: type[Shape]) -> Shape:
             try:
                 return shape.model_validate_json(reply.body)
             except ValidationError:
-                raise Refusal(GARBLED) from None
+                raise Refusal(BAD_REPLY) from None
         case 400 if shape is _Outline:
             raise Refusal(export.NOT_A_SHEET)
         case 401:

@@ -16,7 +16,7 @@ _SCALED = re.compile(r"(\D{0,4})\d[\d.,]* ?(?:k|m|tr|triệu|nghìn)", re.I)
 
 
 class Json(BaseModel, alias_generator=to_camel, frozen=True):
-    """Google leaves out whatever is zero, false or empty."""
+    """Base for Google's JSON, which leaves out whatever is zero, false or empty."""
 
 
 class _Value(Json, frozen=True):
@@ -34,7 +34,7 @@ class _Format(Json, frozen=True):
 
 class _Run(Json, frozen=True):
     start_index: int = 0
-    """In UTF-16 code units."""
+    """Where the run starts, in UTF-16 code units."""
     format: _Font = _Font()
 
 
@@ -45,11 +45,11 @@ class Cell(Json, frozen=True):
     text_format_runs: tuple[_Run, ...] = ()
 
     def runs(self, text: str) -> list[Run]:
-        """The cell's formatted text, in stretches that are struck out or not."""
+        """Split the cell's formatted text into stretches that are struck out or not."""
         struck = bool(self.user_entered_format.text_format.strikethrough)
         if (number := self.effective_value.number_value) is not None:
             # A number that its format hides is left out like one that is struck out.
-            return [(self._exact(number, text), struck)] if text else [(format_general(number), True)]
+            return [(self._exact_text(number, text), struck)] if text else [(format_general(number), True)]
         units = text.encode("utf-16-le")
         fonts = [(2 * run.start_index, run.format.strikethrough) for run in self.text_format_runs]
         return [
@@ -57,7 +57,8 @@ class Cell(Json, frozen=True):
             for (start, own), (end, _) in pairwise([(0, None), *fonts, (len(units), None)])
         ]
 
-    def _exact(self, number: float, text: str) -> str:
+    def _exact_text(self, number: float, text: str) -> str:
+        """Return a number's text with the digits that its format scaled or rounded away."""
         if (
             number >= 1000
             and (scaled := _SCALED.fullmatch(text))

@@ -47,18 +47,18 @@ class NotPublic(Refusal):
 
 def download(link: Link) -> Workbook:
     if link.tab is None:
-        book = _file(link, link.export_url)
-        return Workbook(_title(book), book.body, whole=True)
-    text = _file(link, link.csv_url)
+        book = _download_file(link, link.export_url)
+        return Workbook(_file_title(book), book.body, whole=True)
+    text = _download_file(link, link.csv_url)
     with suppress(TooLarge):
-        book = _file(link, link.export_url)
-        if data := single_tab.extract_tab(book.body, _title(book), text.body, _title(text)):
-            return Workbook(_title(book), data, whole=False)
-    return Workbook(_title(text), text.body, whole=False, extension="csv")
+        book = _download_file(link, link.export_url)
+        if data := single_tab.extract_tab(book.body, _file_title(book), text.body, _file_title(text)):
+            return Workbook(_file_title(book), data, whole=False)
+    return Workbook(_file_title(text), text.body, whole=False, extension="csv")
 
 
-def _file(link: Link, url: str) -> Reply:
-    reply = _follow(url)
+def _download_file(link: Link, url: str) -> Reply:
+    reply = _follow_redirects(url)
     if reply.status in (401, 403):
         raise NotPublic(PRIVATE)
     if reply.status in (404, 410):
@@ -72,7 +72,7 @@ def _file(link: Link, url: str) -> Reply:
     return reply
 
 
-def _follow(url: str) -> Reply:
+def _follow_redirects(url: str) -> Reply:
     for _ in range(MAX_HOPS):
         reply = send(url)
         if reply.status not in (301, 302, 303, 307, 308):
@@ -90,7 +90,7 @@ def _follow(url: str) -> Reply:
     raise Refusal(BAD_REDIRECT)
 
 
-def _title(reply: Reply) -> str:
+def _file_title(reply: Reply) -> str:
     try:
         _, parameters = parse_header_parameters(reply.headers.get("Content-Disposition", ""))
     except (ValueError, LookupError):

@@ -1,4 +1,4 @@
-"""What a pasted link names. Requests are built from that, never from the link itself."""
+"""Parses a pasted link to a sheet. Requests are built from its parts, never from the link itself."""
 
 import re
 import unicodedata
@@ -25,24 +25,24 @@ _NEXT_STEP = "Open the sheet in Google Sheets, choose Share, then Copy link, and
 @dataclass(frozen=True)
 class Link:
     id: str
-    """For a published sheet, a token that is not the sheet's own id."""
+    """The sheet's id or, for a published sheet, a token that stands for it."""
     tab: int | None = None
     published: bool = False
 
     @property
     def url(self) -> str:
-        """For a person to open."""
+        """The address at which a person opens the sheet."""
         page = "pubhtml" if self.published else "edit"
         return f"{self._base}/{page}" + ("" if self.tab is None else f"?gid={self.tab}")
 
     @property
     def export_url(self) -> str:
-        """XLSX, since CSV has one tab and forgets which cells are merged and which columns are hidden."""
+        """The address of the XLSX. A CSV has one tab, and forgets merged cells and hidden columns."""
         return self._download_url("xlsx")
 
     @property
     def csv_url(self) -> str:
-        """The named tab for certain, which the XLSX is not: Google may put every tab in that."""
+        """The address of the named tab's CSV. In the XLSX, Google may put every tab."""
         return self._download_url("csv")
 
     def _download_url(self, form: str) -> str:
@@ -66,16 +66,16 @@ def parse(pasted: str) -> Link:
     address = unquote(re.split(r"[\"'<>”’)\]]", found[0])[0]).rstrip(".,;!")
     path = _ACCOUNT.sub("", re.split("[?#]", address)[0])
     if sheet := _SHEET.match(path):
-        return Link(sheet[2], _tab(address), published=bool(sheet[1]))
+        return Link(sheet[2], _parse_tab_id(address), published=bool(sheet[1]))
     if _BY_PARAMETER.fullmatch(path) and (named := _ID.search(address)):
-        return Link(named[1], _tab(address))
+        return Link(named[1], _parse_tab_id(address))
     if other := _OTHER.get(path.partition("/")[0]):
         raise Refusal(f"That is a link to {other}, not to a sheet. {_NEXT_STEP}")
     raise Refusal(f"That link names no sheet, or is cut short. {_NEXT_STEP}")
 
 
-def _tab(address: str) -> int | None:
-    """The last one counts: the part after `#` follows the tab that is open."""
+def _parse_tab_id(address: str) -> int | None:
+    """Return the id of the tab that a link names. The last counts, since `#gid=` follows the open tab."""
     if not (tabs := [tab for tab in _TAB.findall(address) if tab]):
         return None
     if not re.fullmatch("[0-9]{1,10}", tabs[-1]):

@@ -28,7 +28,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d.*")
 
 
 def extract_tab(book: bytes, book_title: str, text: bytes, text_title: str) -> bytes | None:
-    """The workbook with every tab emptied but the one that `text` is the CSV of. None if it is not found.
+    """Return the workbook with every tab emptied but the one whose CSV is `text`. None if none is.
 
     Google calls the CSV "Workbook - Tab". Where that names no tab, the cells decide.
     """
@@ -39,8 +39,8 @@ def extract_tab(book: bytes, book_title: str, text: bytes, text_title: str) -> b
             if len(paths := _tab_paths(archive)) > MAX_TABS:
                 return None
             named = [name for name in paths if text_title == f"{book_title} - {name}"]
-            name = named[0] if named else _with_same_cells(book, text)
-            return _only(archive, paths[name], set(paths.values())) if name in paths else None
+            name = named[0] if named else _find_matching_tab(book, text)
+            return _copy_with_one_tab(archive, paths[name], set(paths.values())) if name in paths else None
     except (zipfile.BadZipFile, ExpatError, KeyError, ValueError, csv.Error, Refusal):
         return None
 
@@ -59,14 +59,16 @@ def _tab_paths(archive: zipfile.ZipFile) -> dict[str, str]:
     return paths
 
 
-def _with_same_cells(book: bytes, text: bytes) -> str:
-    """The name of the tab that has most of the CSV's cells, and contradicts none."""
+def _find_matching_tab(book: bytes, text: bytes) -> str:
+    """Return the name of the tab that has most of the CSV's cells, and contradicts none."""
     lines = enumerate(csv.reader(io.StringIO(text.decode("utf-8-sig"), newline="")), 1)
-    cells = {(r, c): _gist(clean(cell)) for r, line in lines for c, cell in enumerate(line) if cell.strip()}
+    cells = {
+        (r, c): _comparable(clean(cell)) for r, line in lines for c, cell in enumerate(line) if cell.strip()
+    }
 
     def agreement(grid: Grid) -> tuple[int, bool]:
         same = [
-            _gist(cell) == cells[r, c]
+            _comparable(cell) == cells[r, c]
             for r, line in grid.rows.items()
             for c, cell in enumerate(line)
             if cell and (r, c) in cells and not _DATE.fullmatch(cell)
@@ -77,12 +79,13 @@ def _with_same_cells(book: bytes, text: bytes) -> str:
     return best.name if agreement(best)[0] * 2 > len(cells) else ""
 
 
-def _gist(cell: str) -> str:
-    """What a number's format does not change: `1,250.50` and `1250.5` are alike."""
+def _comparable(cell: str) -> str:
+    """Reduce a cell to what no number format changes: `1,250.50` and `1250.5` come out alike."""
     return fold(cell) if re.search(r"[^\W\d]{3}", cell) else re.sub(r"\D", "", cell).strip("0")
 
 
-def _only(archive: zipfile.ZipFile, kept: str, tabs: set[str]) -> bytes:
+def _copy_with_one_tab(archive: zipfile.ZipFile, kept: str, tabs: set[str]) -> bytes:
+    """Copy a workbook without the cells and the text of any tab but `kept`."""
     used, index = set(map(int, _STRING_USE.findall(archive.read(kept)))), count()
     with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
         for path in archive.namelist():

@@ -1,4 +1,4 @@
-"""One request to Google, and the failures that any such request can meet."""
+"""Sends one request to Google, and turns its failures into refusals."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -42,7 +42,7 @@ class Reply:
 
 
 def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) -> Reply:
-    """Follows no redirect. Errors from the network are not quoted, since they may hold a proxy's address."""
+    """Send a request, following no redirect. Network errors are not quoted: they may name a proxy."""
     if settings.GOOGLE_URL:
         url = f"{settings.GOOGLE_URL}/{url.removeprefix('https://')}"
     client = outbound.client(trusted=bool(settings.GOOGLE_URL))
@@ -50,14 +50,16 @@ def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) ->
     try:
         with client.stream(
             "POST" if form else "GET", url, headers=headers, data=form, timeout=TIMEOUT
-        ) as got:
-            if got.status_code == 429:
-                raise Throttled(THROTTLED, _retry_after(got.headers))
-            if got.status_code >= 500:
-                fault = f"Google has a fault of its own (error {got.status_code}). It will be tried again."
-                wait = _retry_after(got.headers)
+        ) as response:
+            if response.status_code == 429:
+                raise Throttled(THROTTLED, _retry_after(response.headers))
+            if response.status_code >= 500:
+                fault = (
+                    f"Google has a fault of its own (error {response.status_code}). It will be tried again."
+                )
+                wait = _retry_after(response.headers)
                 raise Refusal(fault) if wait is None else Throttled(fault, wait)
-            return Reply(got.status_code, got.headers, _body(got))
+            return Reply(response.status_code, response.headers, _body(response))
     except httpx2.ReadTimeout:
         raise Refusal(SLOW) from None
     except httpx2.HTTPError:
@@ -74,9 +76,9 @@ def _body(response: httpx2.Response) -> bytes:
 
 
 def _retry_after(headers: httpx2.Headers) -> timedelta | None:
-    said = headers.get("Retry-After", "")
+    header = headers.get("Retry-After", "")
     with suppress(ValueError, OverflowError):
-        return timedelta(seconds=int(said))
+        return timedelta(seconds=int(header))
     with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(said).replace(tzinfo=UTC) - datetime.now(UTC)
+        return parsedate_to_datetime(header).replace(tzinfo=UTC) - datetime.now(UTC)
     return None

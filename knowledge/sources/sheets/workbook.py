@@ -14,20 +14,20 @@ class Workbook:
     title: str
     data: bytes
     whole: bool
-    """It holds every tab, not only one that the link names."""
+    """Whether it holds every tab, not only one that the link names."""
     extension: str = "xlsx"
-    """`csv` for a tab that could not be had as a workbook."""
+    """The file's extension: `csv` for a tab that could not be downloaded as a workbook."""
 
 
 @dataclass(frozen=True)
 class Tab:
     name: str
     rows: Sequence[Sequence[Sequence[Run]]]
-    """They may be ragged: each cell is written with its place."""
+    """Each cell's runs of text. Rows may differ in length."""
     hidden: bool
     hidden_columns: Sequence[int]
     hidden_rows: Collection[int]
-    """From 0, like the columns."""
+    """Row indexes, from 0 like those of the columns."""
     merges: Sequence[tuple[int, int, int, int]]
     """Each merged range's first row, first column, last row and last column."""
 

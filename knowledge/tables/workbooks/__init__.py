@@ -1,4 +1,4 @@
-"""Workbooks: XLSX, ODS and XLS.
+"""Reads XLSX, ODS and XLS workbooks.
 
 The two zipped formats are streamed here. Readers that build a whole sheet first cannot stop at a limit (two
 distant cells ask for gigabytes), and drop the number formats that make 0.15 read `15%` and 7 read `007`.
@@ -20,7 +20,7 @@ from knowledge.tables.workbooks.xml_stream import read_start
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _LISTED_PART = b"PK\x01\x02"
 _COMPOUND = b"\xd0\xcf\x11\xe0"
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     ExpatError,
@@ -42,7 +42,7 @@ def read_workbook(data: bytes, name: str, budget: Budget) -> list[Grid]:
         return _read_zip(data, name, budget) if data.startswith(_ZIP) else read_xls(data, budget)
     except PermissionError:
         raise Refusal(f"{name} is protected by a password. Save a copy without one and try again.") from None
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise Refusal(
             f"{name} is damaged, cut short or not a workbook. "
             "Open it in your spreadsheet program and save it again as XLSX or CSV."

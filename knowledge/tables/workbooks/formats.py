@@ -1,4 +1,4 @@
-"""Shows a workbook's number as its format does, but unrounded, with no thousands marks and with ISO dates."""
+"""Applies a cell's style and number format, but unrounded, with no thousands marks and with ISO dates."""
 
 import math
 import operator
@@ -50,43 +50,45 @@ class _Section:
     """Placeholders and text in their order."""
     condition: re.Match[str] | None
 
-    def holds_for(self, value: float) -> bool:
+    def applies_to(self, value: float) -> bool:
         return not self.condition or _COMPARISONS[self.condition[1]](value, float(self.condition[2]))
 
 
 def format_general(value: float) -> str:
-    """Spreadsheets keep 15 digits, which hides binary noise such as 0.30000000000000004."""
+    """Write a number with a spreadsheet's 15 digits, which hides noise as in 0.30000000000000004."""
     if not math.isfinite(value):
         return "#NUM!"
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{Decimal(f'{value:.15g}'):f}"
 
 
 def format_number(value: float, number_format: str, from_1904: bool = False, calculated: bool = False) -> str:
-    """A format never hides a price's digits, except a formula's fractions of a cent."""
+    """Write a number in its format, keeping every digit except a formula's fractions of a cent."""
     if number_format in ("", "General", "@") or not math.isfinite(value):
         return Number(format_general(value))
-    form = _section_for(value, _sections(number_format[:255]))
+    form = _section_for(value, _parse_format(number_format[:255]))
     if re.search("[ymdhs]", form.code.replace("general", "")) or number_format.lower().startswith("[h"):
-        return _moment(value, form.code, number_format.lower().startswith("[h"), from_1904)
+        return _format_date_or_time(value, form.code, number_format.lower().startswith("[h"), from_1904)
     if not form.code and "@" not in form.mask:
         return form.before.strip() or Unseen(format_general(value))
     if re.search(r"e[-+]|/|,(?:$|\.)", form.code) or not form.code:
         return Number(format_general(value))
     if value >= 0 and value.is_integer() and re.fullmatch(r"\(?0+(?:[-) ]+0+)+", form.mask):
-        return _masked(format_general(value), form.mask)
+        return _apply_mask(format_general(value), form.mask)
     amount = Decimal(format_general(abs(value))) * (100 if "%" in form.code else 1)
     code, after = form.code, form.after
     if "." not in code and re.search(r"[0#]\.00(?![0#])", form.mask) and not after.startswith(".0"):
         amount, code = amount / 100, "0.00"  # `0"."00` shows a number of cents.
     elif not value.is_integer() and (zeros := re.match("[.,]?000", after)):
         amount, after = amount * 1000, after[zeros.end() :]
-    text = ("-" if value < 0 else "") + (form.before + _digits(amount, code, calculated) + after).strip()
+    text = ("-" if value < 0 else "") + (
+        form.before + _format_digits(amount, code, calculated) + after
+    ).strip()
     # A format such as `0".000đ"` adds digits of its own, whose point is no decimal point.
     return text if re.match(r"[.,]\d", after) else Number(text)
 
 
 def restore_digits(value: float, text: str, calculated: bool) -> str:
-    """A number that was already formatted, with the digits that it lost. Empty if `text` is not that number.
+    """Give formatted text back the digits that rounding took. Empty if `text` is not that number.
 
     The text is written for the author's country; the value says where its decimal mark is.
     """
@@ -105,31 +107,31 @@ def restore_digits(value: float, text: str, calculated: bool) -> str:
 
 def hides_text(number_format: str) -> bool:
     """Whether the format's section for text is empty, as in `;;;`."""
-    sections = _sections(number_format[:255])
+    sections = _parse_format(number_format[:255])
     return len(sections) > 3 and not sections[3].mask.strip()
 
 
 def _section_for(value: float, sections: tuple[_Section, ...]) -> _Section:
-    """Zero and negative numbers are written like the others, unless the format has only words for those."""
+    """Pick the section for a value. Zero and negatives use the first, unless that is only words."""
     if sections[0].condition:
-        section = next((each for each in sections if each.holds_for(value)), sections[0])
-        return section if section.code or value > 0 else _sections("General")[0]
+        section = next((each for each in sections if each.applies_to(value)), sections[0])
+        return section if section.code or value > 0 else _parse_format("General")[0]
     own = 0 if value > 0 or sections[0].code else 1 if value < 0 else 2
     return sections[own if own < len(sections) else 0]
 
 
 @lru_cache(maxsize=1024)
-def _sections(number_format: str) -> tuple[_Section, ...]:
+def _parse_format(number_format: str) -> tuple[_Section, ...]:
     parts: list[list[re.Match[str]]] = [[]]
     for token in _TOKEN.finditer(number_format):
         if token[4] == ";":
             parts.append([])
         else:
             parts[-1].append(token)
-    return tuple(map(_section, parts))
+    return tuple(map(_parse_section, parts))
 
 
-def _section(tokens: list[re.Match[str]]) -> _Section:
+def _parse_section(tokens: list[re.Match[str]]) -> _Section:
     code = before = after = mask = ""
     condition = None
     for token in tokens:
@@ -146,14 +148,16 @@ def _section(tokens: list[re.Match[str]]) -> _Section:
             after += literal
         else:
             before += literal
-    return _Section(code, _plain(before), "%" * ("%" in code) + _plain(after), mask, condition)
+    return _Section(
+        code, _clean_literal(before), "%" * ("%" in code) + _clean_literal(after), mask, condition
+    )
 
 
-def _plain(literal: str) -> str:
+def _clean_literal(literal: str) -> str:
     return clean(f"|{literal.replace('@', '')}|")[1:-1]
 
 
-def _digits(amount: Decimal, code: str, calculated: bool) -> str:
+def _format_digits(amount: Decimal, code: str, calculated: bool) -> str:
     if "general" in code:
         return f"{amount:f}"
     whole, _, fraction = code.partition(".")
@@ -170,15 +174,16 @@ def _digits(amount: Decimal, code: str, calculated: bool) -> str:
     return digits.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
 
 
-def _masked(digits: str, mask: str) -> str:
-    """A phone number or a code, under a format such as `0000-000-000`."""
+def _apply_mask(digits: str, mask: str) -> str:
+    """Write a phone number or a code under a format such as `0000-000-000`."""
     if len(digits) > mask.count("0"):
         return digits
     rest = iter(digits.zfill(mask.count("0")))
     return "".join(next(rest) if mark == "0" else mark for mark in mask)
 
 
-def _moment(days: float, code: str, elapsed: bool, from_1904: bool) -> str:
+def _format_date_or_time(days: float, code: str, elapsed: bool, from_1904: bool) -> str:
+    """Write a count of days as an ISO date, a time or both."""
     if not 0 <= days < 2_900_000:
         return Number(format_general(days))
     seconds = round(days * 86400)
@@ -198,6 +203,8 @@ Run = tuple[str, bool | None]
 
 @dataclass(frozen=True, slots=True)
 class Style:
+    """A cell's number format, and whether it is struck out."""
+
     number_format: str = ""
     struck: bool = False
 
@@ -206,6 +213,7 @@ class Style:
         return Unseen(shown) if self.struck else shown
 
     def text(self, runs: str | Sequence[Run]) -> str:
+        """Return the text that is not struck out or hidden, or all of it as `Unseen` if none is left."""
         if isinstance(runs, str):
             whole, kept = runs, "" if self.struck else runs
         else:

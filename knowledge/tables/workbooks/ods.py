@@ -1,4 +1,4 @@
-"""OpenDocument spreadsheets, as LibreOffice and Google Sheets save them."""
+"""Reads OpenDocument spreadsheets, as LibreOffice and Google Sheets save them."""
 
 import re
 from itertools import pairwise
@@ -20,14 +20,16 @@ def read_ods(archive: ZipFile, budget: Budget) -> list[Grid]:
     manifest = "META-INF/manifest.xml"
     if manifest in archive.namelist() and b"encryption-data" in read_start(archive, manifest):
         raise PermissionError
-    content = _Content(budget)
+    content = _ContentHandler(budget)
     if "styles.xml" in archive.namelist():
         stream(archive, "styles.xml", content.read_style)
     stream(archive, "content.xml", content.start, content.end, content.text, 3 * MAX_CELLS)
     return content.grids
 
 
-class _Content:
+class _ContentHandler:
+    """Handles the XML events of a spreadsheet's content, and fills a grid for each tab."""
+
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.grids: list[Grid] = []
@@ -119,7 +121,7 @@ class _Content:
 
     def _end_cell(self) -> None:
         repeats = _count(self.cell, "columns-repeated")
-        if shown := self._seen():
+        if shown := self._visible_text():
             check_extent(self.number, self.column + repeats)
             self.cells += [""] * (self.column - len(self.cells)) + [shown] * repeats
             down, across = _count(self.cell, "rows-spanned") - 1, _count(self.cell, "columns-spanned") - 1
@@ -127,9 +129,9 @@ class _Content:
                 self.merges.append((self.number, self.column, self.number + down, self.column + across))
         self.column += repeats
 
-    def _seen(self) -> str:
+    def _visible_text(self) -> str:
         text = self.pieces.take()
-        if not (shown := _shown(self.cell, text.strip())):
+        if not (shown := _cell_text(self.cell, text.strip())):
             return ""
         name = self.cell.get("table:style-name") or self.row.get("table:default-cell-style-name")
         name = name or "".join(self.column_styles[self.column : self.column + 1])
@@ -139,7 +141,7 @@ class _Content:
         # A format that shows nothing leaves a value with an empty paragraph.
         if isinstance(seen, Unseen) or (self.has_paragraph and not text.strip()):
             return Unseen(shown)
-        return _shown(self.cell, seen.strip()) if seen != text and text else shown
+        return _cell_text(self.cell, seen.strip()) if seen != text and text else shown
 
 
 def _is_hidden(attributes: Attributes) -> bool:
@@ -150,7 +152,7 @@ def _count(attributes: Attributes, name: str) -> int:
     return max(1, int(attributes.get(f"table:number-{name}", 1)))
 
 
-def _shown(cell: Attributes, text: str) -> str:
+def _cell_text(cell: Attributes, text: str) -> str:
     match cell.get("office:value-type"):
         case "date":
             return cell.get("office:date-value", text).removesuffix("T00:00:00").replace("T", " ")
@@ -158,13 +160,13 @@ def _shown(cell: Attributes, text: str) -> str:
             return format_number(float(cell["office:value"]), "0.####%")
         case "float" | "currency" if "office:value" in cell:
             currency, calculated = cell.get("office:currency", ""), "table:formula" in cell
-            return _number(float(cell["office:value"]), clean(text), currency, calculated)
+            return _number_text(float(cell["office:value"]), clean(text), currency, calculated)
         case "boolean":
             return cell.get("office:boolean-value", text).upper()
     return text or cell.get("office:string-value", "")
 
 
-def _number(value: float, text: str, currency: str, calculated: bool) -> str:
+def _number_text(value: float, text: str, currency: str, calculated: bool) -> str:
     if re.fullmatch(r"\D+|\(?0\d+(?:[-) ]+\d+)+", text):
         return text  # A word such as TRUE, or a phone number.
     return restore_digits(value, text, calculated) or Number(

@@ -1,4 +1,4 @@
-"""Excel workbooks before 2007."""
+"""Reads Excel workbooks from before 2007, with xlrd."""
 
 import io
 from itertools import pairwise
@@ -43,15 +43,15 @@ def _read_tab(book: "Book", index: int, budget: Budget) -> Grid:
     }
     for row in range(sheet.nrows):
         fonts, info = sheet.rich_text_runlist_map, sheet.rowinfo_map.get(row)
-        cells = [_shown(book, cell, fonts.get((row, c), [])) for c, cell in enumerate(sheet.row(row))]
+        cells = [_cell_text(book, cell, fonts.get((row, c), [])) for c, cell in enumerate(sheet.row(row))]
         grid.add(row + 1, cells, hidden=bool(info and (info.hidden or not info.height)))
     for top, bottom, left, right in sheet.merged_cells:
         grid.merge(top + 1, left, bottom, right - 1)
     return grid
 
 
-def _shown(book: "Book", cell: "Cell", fonts: list[tuple[int, int]]) -> str:
-    """`fonts` has each place in the text where the font changes, and the new font."""
+def _cell_text(book: "Book", cell: "Cell", fonts: list[tuple[int, int]]) -> str:
+    """Return a cell's text. `fonts` has each place where its font changes, and the new font."""
     import xlrd
 
     if cell.value == "":

@@ -1,4 +1,4 @@
-"""Excel workbooks since 2007."""
+"""Reads Excel workbooks from 2007 on."""
 
 import posixpath
 import re
@@ -21,7 +21,7 @@ _DIGITS = "0123456789"
 def read_xlsx(archive: ZipFile, budget: Budget) -> list[Grid]:
     book = _Book(archive, budget)
     for grid, path in book.tabs:
-        tab = _Tab(book, grid)
+        tab = _TabHandler(book, grid)
         stream(archive, path, tab.start, tab.end, tab.text, 3 * MAX_CELLS)
         if tab.uncalculated:
             grid.warnings.append(
@@ -31,7 +31,7 @@ def read_xlsx(archive: ZipFile, budget: Budget) -> list[Grid]:
     return [grid for grid, _ in book.tabs]
 
 
-class _Text:
+class _TextHandler:
     """Gathers a cell's text, without the pronunciation guides that may lie inside it."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class _Text:
         return [(_unescaped(text[start:end]), struck) for (start, struck), (end, _) in changes if end > start]
 
 
-class _Strings(_Text):
+class _SharedStringsHandler(_TextHandler):
     def __init__(self) -> None:
         super().__init__()
         self.strings: list[str | list[Run]] = []
@@ -78,7 +78,7 @@ class _Strings(_Text):
 
 
 class _Book:
-    """What the tabs share: their list, the strings, the styles and the calendar."""
+    """Reads what the tabs share: their list, the strings, the styles and the calendar."""
 
     def __init__(self, archive: ZipFile, budget: Budget) -> None:
         self.budget = budget
@@ -94,7 +94,7 @@ class _Book:
         present = {name.lower(): name for name in archive.namelist()}
         if path := present.get(self._paths.get("styles", "xl/styles.xml").lower()):
             stream(archive, path, self._style)
-        shared = _Strings()
+        shared = _SharedStringsHandler()
         if path := present.get(self._paths.get("sharedStrings", "xl/sharedStrings.xml").lower()):
             stream(archive, path, shared.start, shared.end, shared.text, MAX_SHARED_ELEMENTS)
         self.strings = shared.strings
@@ -130,7 +130,9 @@ class _Book:
             self.styles.append(Style(code, any(self._struck_fonts[font : font + 1])))
 
 
-class _Tab(_Text):
+class _TabHandler(_TextHandler):
+    """Handles the XML events of one tab, and fills its grid."""
+
     def __init__(self, book: _Book, grid: Grid) -> None:
         super().__init__()
         self.book, self.grid = book, grid
@@ -143,7 +145,7 @@ class _Tab(_Text):
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "c":
             place = attributes.get("r")
-            self.column = _column(place.rstrip(_DIGITS)) if place else self.column + 1
+            self.column = _column_index(place.rstrip(_DIGITS)) if place else self.column + 1
             self.cell, self.is_formula = attributes, False
         elif tag == "row":
             self.number, self.column, self.cells = int(attributes.get("r", self.number + 1)), -1, []
@@ -152,7 +154,7 @@ class _Tab(_Text):
             self.is_formula = True
         elif tag == "mergeCell":
             corners = attributes["ref"].split(":")
-            self.grid.merge(*_place(corners[0]), *_place(corners[-1]))
+            self.grid.merge(*_parse_reference(corners[0]), *_parse_reference(corners[-1]))
         elif tag == "col" and _is_hidden(attributes, "width"):
             first, last = max(0, int(attributes["min"]) - 1), min(int(attributes["max"]), MAX_COLUMNS)
             self.grid.hidden_columns.update(range(first, last))
@@ -161,21 +163,21 @@ class _Tab(_Text):
 
     def end(self, tag: str) -> None:
         if tag == "c":
-            self._keep(self.take())
+            self._store_cell(self.take())
         elif tag == "row":
             self.grid.add(self.number, self.cells, self.row_hidden)
         else:
             super().end(tag)
 
-    def _keep(self, stored: str | list[Run]) -> None:
+    def _store_cell(self, stored: str | list[Run]) -> None:
         if stored:
             check_extent(self.number, self.column + 1)
             self.cells.extend([""] * (self.column + 1 - len(self.cells)))
-            self.cells[self.column] = self._shown(stored)
+            self.cells[self.column] = self._cell_text(stored)
         elif self.is_formula and self.cell.get("t") != "str" and not self.uncalculated:
             self.uncalculated = f"{column_letter(self.column)}{self.number}"
 
-    def _shown(self, stored: str | list[Run]) -> str:
+    def _cell_text(self, stored: str | list[Run]) -> str:
         index, styles = int(self.cell.get("s", 0)), self.book.styles
         style = styles[index] if index < len(styles) else Style()
         if not isinstance(stored, str):
@@ -207,12 +209,12 @@ def _is_hidden(attributes: Attributes, size: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _column(letters: str) -> int:
+def _column_index(letters: str) -> int:
     if not re.fullmatch("[A-Za-z]{1,3}", letters):
         raise ValueError(f"not a column: {letters[:10]}")
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper()))) - 1
 
 
-def _place(reference: str) -> tuple[int, int]:
+def _parse_reference(reference: str) -> tuple[int, int]:
     letters = reference.rstrip(_DIGITS)
-    return int(reference[len(letters) :]), _column(letters)
+    return int(reference[len(letters) :]), _column_index(letters)

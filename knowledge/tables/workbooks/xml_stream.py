@@ -18,7 +18,7 @@ Attributes = dict[str, str]
 
 
 class TextBuffer:
-    """A cell's text, as it arrives."""
+    """Collects a cell's text as it arrives, up to the limit on its length."""
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
@@ -45,7 +45,7 @@ def stream(
     text: Callable[[str], None] | None = None,
     most: int = MAX_ELEMENTS,
 ) -> None:
-    """Up to `most` elements. Tags arrive without their prefix; attributes keep theirs."""
+    """Parse a part of at most `most` elements. Tags arrive without their prefix; attributes keep theirs."""
     opened = closed = size = 0
 
     def open_tag(tag: str, attributes: Attributes) -> None:
@@ -83,7 +83,7 @@ def stream(
 
 
 def read_start(archive: ZipFile, path: str) -> bytes:
-    """Without a size, `read` unpacks all that there is before it looks at what the part declared."""
+    """Read the start of a part. With no size, `read` would unpack it all before checking its size."""
     with archive.open(path) as part:
         return part.read(CHUNK)
 
