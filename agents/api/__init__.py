@@ -1,1 +1,1 @@
-"""The HTTP API."""
+"""The ways in for programs: the Messages API, the Status API and the MCP server."""

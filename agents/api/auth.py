@@ -1,4 +1,4 @@
-"""Who may call the API: a key of the right role, for its own shop's agents."""
+"""Authenticates API keys, and finds the agents that a key may reach."""
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -23,6 +23,8 @@ class KeyRequest(HttpRequest):
 
 
 class KeyAuth(HttpBearer):
+    """Accepts a bearer key that has one of `roles`."""
+
     def __init__(self, roles: frozenset[Role]) -> None:
         super().__init__()
         self.roles = roles
@@ -35,8 +37,9 @@ class KeyAuth(HttpBearer):
 
 
 def agent_named(key: ApiKey, name: str) -> Agent:
+    """Return the agent called `<shop>-<agent>`. Raises a 404 if it is archived or not in the key's shop."""
     shop, _, slug = name.rpartition("-")
-    if shop == key.shop.slug and (agent := _agent.first(key.shop_id, slug)):
+    if shop == key.shop.slug and (agent := _agent_by_slug.first(key.shop_id, slug)):
         if agent.archived_at:
             raise HttpError(404, "This agent is archived. An operator can restore it, under Agents.")
         agent.shop = key.shop
@@ -45,5 +48,5 @@ def agent_named(key: ApiKey, name: str) -> Agent:
 
 
 @Prepared
-def _agent(shop_id: int, slug: str) -> QuerySet[Agent]:
+def _agent_by_slug(shop_id: int, slug: str) -> QuerySet[Agent]:
     return Agent.objects.filter(shop=shop_id, slug=slug).order_by()

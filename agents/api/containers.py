@@ -1,4 +1,4 @@
-"""The Status API: containers' state, and commands in them."""
+"""The Status API: reports containers' state, and runs commands in them."""
 
 import shlex
 from typing import Annotated
@@ -68,14 +68,17 @@ def run_command(request: KeyRequest, response: HttpResponse, name: Name, body: C
     """`openclaw status`, `config get tools` and `skills list` answer from Keepword's state, in text or with
     `--json`. Any other command runs in the container, under the agent's policy. Each gets a receipt."""
     agent, actor = agent_named(request.auth, name), Actor.of(request.auth)
-    outcome = openclaw_commands.answer(actor, agent, body.command) or _run(actor, agent, body, response)
+    outcome = openclaw_commands.answer(actor, agent, body.command) or _run_in_container(
+        actor, agent, body, response
+    )
     stderr = outcome.stderr
     if outcome.notes:
         stderr += "\n" * (stderr[-1:] not in "\n") + f"keepword: {' '.join(outcome.notes)}\n"
     return Ended(exit_code=outcome.exit_code, stdout=outcome.stdout, stderr=stderr)
 
 
-def _run(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> CommandOutcome:
+def _run_in_container(actor: Actor, agent: Agent, body: Command, response: HttpResponse) -> CommandOutcome:
+    """Send the command through the gate as an `exec` call, and wait for its outcome."""
     command = shlex.join(body.command)
     if len(command) > MAX_LENGTH:
         raise HttpError(422, f"The command is over {MAX_LENGTH:,} characters. Put it in a script file.")

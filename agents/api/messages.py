@@ -1,4 +1,4 @@
-"""Sends an agent a message, and waits for its reply."""
+"""The Messages API: sends an agent a message, and returns its replies."""
 
 from typing import Annotated, Literal
 from uuid import UUID
@@ -22,16 +22,16 @@ from console.models import ApiKey
 from console.prepared import Prepared
 
 WAIT_SECONDS = 60
-LISTED = 50
+PAGE_SIZE = 50
 
 
-def _readable(text: str) -> str:
+def _validate_text(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise ValueError("it must hold some text, and no NUL character")
     return text
 
 
-Name = Annotated[str, Field(max_length=inbox.MAX_NAME), AfterValidator(_readable)]
+Name = Annotated[str, Field(max_length=inbox.MAX_NAME), AfterValidator(_validate_text)]
 AgentName = Annotated[str, Path(description="`<shop>-<agent>`, such as `demo-support`.")]
 
 
@@ -41,7 +41,7 @@ class Message(BaseModel):
 
     conversation: Name = Field(description="Your name for the conversation. Each customer has their own.")
     id: Name = Field(description="Your id for the message. Sending it again returns the first answer.")
-    text: Annotated[str, Field(max_length=inbox.MAX_TEXT), AfterValidator(_readable)]
+    text: Annotated[str, Field(max_length=inbox.MAX_TEXT), AfterValidator(_validate_text)]
     customer: Name | None = Field(
         None,
         description="Your id for the customer who wrote it. Without one, an operator's key speaks as staff, "
@@ -84,14 +84,14 @@ def send_message(
 ) -> Status[Answer | Waiting]:
     """Starts a turn at once and waits for its reply. After 60 seconds, answers 202 with a URL to poll."""
     found = agent_named(request.auth, agent)
-    handle, label, is_staff = _speaker(request.auth, found, message.conversation, message.customer)
+    handle, label, is_staff = _identify_sender(request.auth, found, message.conversation, message.customer)
     principal = inbox.principal_of(found, handle, label, is_staff=is_staff)
     try:
         turn = inbox.accept(found, Channel.API, principal, message.conversation, message.id, message.text)
     except inbox.TooManyWaiting as refusal:
         raise HttpError(429, str(refusal)) from None
     inbox.wait_for_reply(turn, WAIT_SECONDS)
-    return _state(request.auth, found, turn.uid, response)
+    return _turn_response(request.auth, found, turn.uid, response)
 
 
 @router.get("/agents/{agent}/turns/{uuid:turn}", response=RESPONSES, url_name="turn")
@@ -99,7 +99,7 @@ def poll_turn(
     request: KeyRequest, response: HttpResponse, agent: AgentName, turn: UUID
 ) -> Status[Answer | Waiting]:
     """Answers at once: 200 with the reply, or 202 while the turn is still running."""
-    return _state(request.auth, agent_named(request.auth, agent), turn, response)
+    return _turn_response(request.auth, agent_named(request.auth, agent), turn, response)
 
 
 @router.get("/agents/{agent}/messages", response={200: list[Exchange], ERRORS: Problem})
@@ -113,7 +113,7 @@ def list_messages(
     """A conversation's latest 50 replies, oldest first. Reminders and later decisions arrive only here.
     For earlier ones, give the first reply's `id` as `before`."""
     found = agent_named(request.auth, agent)
-    handle, _, is_staff = _speaker(request.auth, found, conversation, customer)
+    handle, _, is_staff = _identify_sender(request.auth, found, conversation, customer)
     turns = Turn.objects.filter(
         conversation__agent=found,
         conversation__channel=Channel.API,
@@ -126,7 +126,7 @@ def list_messages(
         if not (listed := turns.filter(external_id=before).first()):
             raise HttpError(404, "This conversation has no such reply. Give `before` an id from this list.")
         turns = turns.filter(pk__lt=listed.pk)
-    latest = with_details(turns.select_related("conversation__chain")).order_by("-id")[:LISTED]
+    latest = with_details(turns.select_related("conversation__chain")).order_by("-id")[:PAGE_SIZE]
     return [
         Exchange(
             id=turn.external_id,
@@ -137,8 +137,10 @@ def list_messages(
     ]
 
 
-def _speaker(key: ApiKey, agent: Agent, conversation: str, customer: str | None) -> tuple[str, str, bool]:
-    """A principal's handle and label, and whether they are staff."""
+def _identify_sender(
+    key: ApiKey, agent: Agent, conversation: str, customer: str | None
+) -> tuple[str, str, bool]:
+    """Return the handle and label of the principal that a key speaks for, and whether it is staff."""
     if customer:
         return f"api:{customer}", customer, False
     if key.role in OPERATORS:
@@ -147,7 +149,8 @@ def _speaker(key: ApiKey, agent: Agent, conversation: str, customer: str | None)
     return f"api-guest:{agent.slug}:{conversation}", f"Guest in {conversation}", False
 
 
-def _state(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Status[Answer | Waiting]:
+def _turn_response(key: ApiKey, agent: Agent, uid: UUID, response: HttpResponse) -> Status[Answer | Waiting]:
+    """Answer 200 with a turn's reply, or 202 while it runs. A staff turn is shown only to its own key."""
     turn = _turn.first(agent.pk, uid)
     principal = turn and turn.conversation.principal
     if not (turn and principal) or (principal.is_staff and principal.handle != Actor.of(key).id):

@@ -18,24 +18,24 @@ SOURCES = {
 }
 
 
-def title(statuses: Sequence[SkillStatus]) -> str:
+def title_of(statuses: Sequence[SkillStatus]) -> str:
     if any(each.state is SkillState.NEEDS_MODEL for each in statuses):
         return f"Skills (0/{len(statuses)} ready): they need a language model"
     return f"Skills ({sum(each.state is SkillState.READY for each in statuses)}/{len(statuses)} ready)"
 
 
-def row(status: SkillStatus) -> tuple[str, ...]:
+def row_of(status: SkillStatus) -> tuple[str, ...]:
     entry = status.entry
     description = shorten(entry.manifest.description, DESCRIPTION_WIDTH, placeholder="…")
     return status.state.value, entry.name, description or "-", entry.scope.value
 
 
-def document(statuses: Sequence[SkillStatus]) -> JsonValue:
-    return {"workspaceDir": WORKSPACE, "managedSkillsDir": SKILLS, "skills": [*map(_skill, statuses)]}
+def json_report(statuses: Sequence[SkillStatus]) -> JsonValue:
+    return {"workspaceDir": WORKSPACE, "managedSkillsDir": SKILLS, "skills": [*map(_skill_json, statuses)]}
 
 
-def _skill(status: SkillStatus) -> JsonValue:
-    """Describe a skill with OpenClaw's fields, followed by Keepword's own from `scope` on."""
+def _skill_json(status: SkillStatus) -> JsonValue:
+    """Return OpenClaw's fields for a skill, followed by Keepword's own from `scope` on."""
     entry, systems = status.entry, status.entry.manifest.gating.os
     missing = status.missing.model_dump(mode="json", by_alias=True)
     return {

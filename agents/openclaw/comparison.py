@@ -1,4 +1,4 @@
-"""What an import would permit: against OpenClaw's reading of the file, and against today's policy."""
+"""Compares what imported rules permit with today's policy, and with what they permit in OpenClaw."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -22,16 +22,19 @@ _UNLISTED = {
 
 @dataclass(frozen=True)
 class BinReading:
-    """The safeBins entries that are read alike."""
+    """A group of safeBins entries, with what listing them means here and in OpenClaw."""
 
     programs: tuple[str, ...]
     here: str
     in_openclaw: str
     is_wider: bool
+    """Whether Keepword lets the programs do more than OpenClaw does."""
 
 
 @dataclass(frozen=True)
 class Abilities:
+    """What a policy permits: tools, programs, and anything else in words."""
+
     tools: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
@@ -41,21 +44,21 @@ class Abilities:
 
 
 def read_bins(policy: Policy, block: Block) -> list[BinReading]:
-    """`block` is the one that the policy's last layer was read from."""
+    """Group the policy's safeBins by their meaning. `block` is where its last layer was read from."""
     listed = tuple(dict.fromkeys(policy.safe_bins))
     if listed and not _runs_commands(policy):
         nothing = "Nothing: no command runs."
         return [BinReading(listed, nothing, nothing, is_wider=False)]
-    alike: dict[tuple[str, str, bool], list[str]] = {}
+    groups: dict[tuple[str, str, bool], list[str]] = {}
     for program in listed:
-        runs, here = _here(program, policy)
-        is_narrow, there = _in_openclaw(program.lower(), block)
-        alike.setdefault((here, there, runs and is_narrow), []).append(program)
-    return [BinReading(tuple(programs), *reading) for reading, programs in alike.items()]
+        runs, here = _meaning_here(program, policy)
+        is_narrow, there = _meaning_in_openclaw(program.lower(), block)
+        groups.setdefault((here, there, runs and is_narrow), []).append(program)
+    return [BinReading(tuple(programs), *reading) for reading, programs in groups.items()]
 
 
 def gained(before: Policy | None, after: Policy, installed: Collection[str]) -> Abilities:
-    """What `after` permits and `before` does not. None is an agent that does not exist yet."""
+    """Return what `after` permits and `before` does not. `before` is None for a new agent."""
     old, new = _abilities(before, installed) if before else Abilities(), _abilities(after, installed)
     ran_anything = _UNLISTED[ExecMode.FULL] in old.others
     had = {*old.others, *(_UNLISTED.values() if ran_anything else ())}
@@ -83,7 +86,8 @@ def _runs_commands(policy: Policy) -> bool:
     return policy.exec_mode is not ExecMode.DENY and visibility(policy, "exec").visible
 
 
-def _here(program: str, policy: Policy) -> tuple[bool, str]:
+def _meaning_here(program: str, policy: Policy) -> tuple[bool, str]:
+    """Return whether a listed program may run in Keepword, and a sentence about it."""
     if judge_command(quote(program), policy).rule is Rule.HARD_BLOCK:
         return False, "Nothing: it is blocked in every mode."
     if runs_any_code(program):
@@ -93,8 +97,8 @@ def _here(program: str, policy: Policy) -> tuple[bool, str]:
     return True, "Runs, also on files. Risky uses ask first."
 
 
-def _in_openclaw(program: str, block: Block) -> tuple[bool, str]:
-    """Whether the entry is read narrowly there, and how."""
+def _meaning_in_openclaw(program: str, block: Block) -> tuple[bool, str]:
+    """Return whether OpenClaw restricts a listed program, and a sentence about it."""
     if block.security in (None, "full"):
         return False, "Anything: under the mode “full”, safeBins restricts nothing."
     if program in _NEVER_SAFE:

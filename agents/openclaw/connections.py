@@ -20,7 +20,7 @@ class Plan:
     server: Server
     existing: Connection | None
     fault: str = ""
-    """Why it is skipped."""
+    """Why the server is skipped, if it is."""
 
     @property
     def kind(self) -> str:
@@ -32,13 +32,14 @@ class Plan:
 
     @property
     def missing(self) -> list[str]:
-        """Those that the file gives as `${VAR}`, and that are not stored here either."""
+        """The values that the file gives as `${VAR}` and that no existing connection has stored."""
         server = self.server
         in_command = [each.strip("${}") for each in PLACEHOLDER.findall(server.command)]
         names = [name for name in dict.fromkeys([*server.pairs, *in_command]) if name not in self._pairs]
         return [*names, "Query"] if self._query is None else names
 
     def form(self) -> Any:
+        """Return the connector's settings form, filled in from the file."""
         server = self.server
         typed = {
             "command": server.command,
@@ -71,16 +72,20 @@ class Plan:
 
     @property
     def _pairs(self) -> dict[str, str]:
-        """An exported file has a `${VAR}` for each secret, so importing it again keeps what is stored."""
+        """The headers or environment, with each `${VAR}` filled from the stored ones or else left out.
+
+        An exported file has a `${VAR}` for each secret, so importing it again keeps what is stored.
+        """
         stored = json.loads(self._stored.get(self._field, "{}"))
         return {
-            name: stored[name] if is_open else value
+            name: stored[name] if is_placeholder else value
             for name, value in self.server.pairs.items()
-            if not (is_open := PLACEHOLDER.search(value)) or name in stored
+            if not (is_placeholder := PLACEHOLDER.search(value)) or name in stored
         }
 
     @property
     def _stored(self) -> dict[str, str]:
+        """The existing connection's credentials, provided that it has the same kind and address."""
         if not (self.existing and self.existing.kind == self.kind):
             return {}
         connector = connector_for(self.existing)
@@ -90,13 +95,13 @@ class Plan:
 
 def plans(shop: Shop, servers: Iterable[Server]) -> tuple[Plan, ...]:
     existing = {each.name: each for each in shop.connections.all()}
-    room, made = connections.MAX_CONNECTIONS - len(existing), []
+    room, planned = connections.MAX_CONNECTIONS - len(existing), []
     for server in servers:
         found = existing.get(server.name)
-        fault = _fault_in(Plan(server, found), room)
+        fault = _skip_reason(Plan(server, found), room)
         room -= not (found or fault)
-        made.append(Plan(server, found, fault))
-    return tuple(made)
+        planned.append(Plan(server, found, fault))
+    return tuple(planned)
 
 
 def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]:
@@ -121,7 +126,8 @@ def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]
     return connected
 
 
-def _fault_in(plan: Plan, room: int) -> str:
+def _skip_reason(plan: Plan, room: int) -> str:
+    """Return why a server cannot be saved, or an empty string. `room` is how many more would fit."""
     if plan.existing and plan.existing.kind != plan.kind:
         return "A connection of another kind has this name. Remove that one, or rename the server."
     if not (plan.existing or room > 0):

@@ -1,4 +1,4 @@
-"""The forms of an import. Neither ever carries the file back to the page."""
+"""The forms of an import. Neither sends the file back to the page, since it may hold secrets."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class UploadForm(forms.Form):
 
 
 class TargetsForm(forms.Form):
-    """Where each agent in the file goes."""
+    """Chooses, for each agent in the file, the shop's agent that gets its rules."""
 
     def __init__(self, shop: Shop, config: Config, data: QueryDict | None) -> None:
         self.ids = {f"agent-{number}": agent.id for number, agent in enumerate(config.agents)}

@@ -1,4 +1,4 @@
-"""Keeps an uploaded file as a draft, and publishes its rules and servers once they are confirmed."""
+"""The steps of an import (upload a draft, then publish or discard it), and the export."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -22,11 +22,12 @@ MAX_FILES = 20
 
 
 def draft_of(actor: Actor, shop: Shop) -> OpenClawFile | None:
+    """Return the file that the actor has uploaded and not yet imported, if any."""
     return shop.openclaw_files.filter(uploader=actor.id, imported_at=None).last()
 
 
 def imported_files(shop: Shop) -> QuerySet[OpenClawFile]:
-    """The latest first."""
+    """Return the shop's imported files, the latest first."""
     return shop.openclaw_files.exclude(imported_at=None).order_by("-imported_at")
 
 
@@ -45,7 +46,11 @@ def discard(actor: Actor, shop: Shop) -> None:
 
 @transaction.atomic
 def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: str) -> None:
-    """All layers or none. `fingerprint` is that of the review that the actor confirmed."""
+    """Import a draft's rules, agents and servers, all or nothing.
+
+    `fingerprint` is that of the review which the actor confirmed. The file is kept for export, without the
+    secrets that its connections now hold.
+    """
     shop = Shop.objects.select_for_update(no_key=True).get(pk=draft.shop_id)
     if draft != draft_of(actor, shop):
         raise Refusal("This file has been imported or discarded already.")
@@ -75,7 +80,7 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
 
 @transaction.atomic
 def forget(actor: Actor, imported: OpenClawFile) -> None:
-    """The rules stay. Only the file goes, with any secrets in it."""
+    """Delete an imported file, with any secrets in it. The rules that came from it stay."""
     if imported.delete()[0]:
         announce(imported.shop, actor, "openclaw.forget", "openclaw", "deleted an imported openclaw.json")
 
@@ -87,24 +92,31 @@ def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) 
 
 @transaction.atomic
 def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
-    """The imported file may hold secrets, so whoever takes it leaves a receipt."""
-    shops, agents = policies.current(shop).rules, _agents_rules(shop)
+    """Return the imported file updated with today's rules, or a new file if `imported` is None.
+
+    An imported file may hold secrets, so exporting one leaves a receipt.
+    """
+    shop_rules, agents = policies.current(shop).rules, _agents_rules(shop)
     if imported is None:
-        return fresh_file(shops, agents)
+        return fresh_file(shop_rules, agents)
     data = imported.read()
     if imported == imported_files(shop).first():  # Today's rules did not come from an earlier file.
         by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items() if slug in agents}
-        data = updated_file(data, shops, by_id)
+        data = updated_file(data, shop_rules, by_id)
     announce(shop, actor, "openclaw.export", "openclaw", "exported the imported openclaw.json")
     return data
 
 
 def omissions(shop: Shop) -> list[tuple[str, str]]:
-    """Whose rule it is, and what is lost."""
-    shops = policies.current(shop).rules
+    """List the rules that an export cannot express, each as its owner and a sentence."""
+    shop_rules = policies.current(shop).rules
     return [
-        *(("The shop", sentence) for sentence in left_out(shops)),
-        *((slug, each) for slug, rules in _agents_rules(shop).items() for each in left_out(rules, shops)),
+        *(("The shop", sentence) for sentence in left_out(shop_rules)),
+        *(
+            (slug, each)
+            for slug, rules in _agents_rules(shop).items()
+            for each in left_out(rules, shop_rules)
+        ),
     ]
 
 

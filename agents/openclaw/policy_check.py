@@ -1,4 +1,4 @@
-"""Answers questions about a policy without a running stack: one at a time, or a file of them."""
+"""Answers `keepword policy check` without a running stack: for one tool, one command, or a file of cases."""
 
 import io
 import re
@@ -24,6 +24,7 @@ MAX_BATCH_BYTES = 50 * 2**20
 @dataclass(frozen=True)
 class Answer:
     fields: dict[str, JsonValue]
+    """What is printed, as one line of JSON."""
     findings: tuple[Finding, ...] = ()
     error: str = ""
 
@@ -31,24 +32,24 @@ class Answer:
 def check_tool(policy: Policy, tool: str, plugin: str | None = None) -> Answer:
     if not tool.strip():
         raise Refusal("The tool's name is empty. Give one, such as exec.")
-    seen = visibility(policy, tool, plugin)
-    return Answer({"visible": seen.visible, "reason": seen.reason})
+    offered = visibility(policy, tool, plugin)
+    return Answer({"visible": offered.visible, "reason": offered.reason})
 
 
 def check_command(policy: Policy, command: str) -> Answer:
-    """As the gate would decide it for staff."""
-    seen = visibility(policy, "exec")
-    if not seen.visible:
-        return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {seen.reason}"})
-    judged = judge_command(command, policy)
+    """Judge a command as the gate would for staff."""
+    offered = visibility(policy, "exec")
+    if not offered.visible:
+        return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {offered.reason}"})
+    judgement = judge_command(command, policy)
     ruling = tool_ruling(policy, ToolUse("exec", for_customers=False, by_staff=True))
-    if judged.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
+    if judgement.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
         return Answer({"verdict": Verdict.CONFIRM, "reason": ruling.reason})
-    return Answer({"verdict": judged.verdict, "reason": judged.reason})
+    return Answer({"verdict": judgement.verdict, "reason": judgement.reason})
 
 
 def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
-    """One answer for each line but blanks and comments. One that cannot be read is answered with a no."""
+    """Answer each line that is not blank or a comment. A line that cannot be read is answered with a no."""
     if len(data) > MAX_BATCH_BYTES:
         raise Refusal("The batch file is over 50 MB. Split it.")
     text = Source.decode(data).text
@@ -56,8 +57,8 @@ def check_batch(data: bytes, default: Policy) -> Iterator[Answer]:
         raise Refusal(
             "The batch file is one JSON list. Write one case on each line, with no list around them."
         )
-    for number, ended in enumerate(io.StringIO(text, newline=None), start=1):
-        line = ended.removesuffix("\n")
+    for number, raw_line in enumerate(io.StringIO(text, newline=None), start=1):
+        line = raw_line.removesuffix("\n")
         if not line.strip(SPACE) or line.lstrip(SPACE).startswith("//"):
             continue
         try:

@@ -1,4 +1,4 @@
-"""What importing a file would change in a shop."""
+"""Works out what importing a file would change in a shop, for the operator to read and confirm."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -17,11 +17,13 @@ from console.text import unaccented
 MAX_SLUG = 30
 
 Targets = Mapping[str, str]
-"""From ids in the file to short names here, which may be new. An id that is missing is skipped."""
+"""Maps agent ids in the file to slugs in the shop, which may be new. An agent that is left out is skipped."""
 
 
 @dataclass(frozen=True)
 class Effect:
+    """What one agent would gain and lose."""
+
     slug: str
     is_new: bool
     permitted: Abilities
@@ -31,33 +33,38 @@ class Effect:
 @dataclass(frozen=True)
 class Review:
     effects: tuple[Effect, ...]
-    """For every agent of the shop, since the shop's rules bind them all."""
+    """One for every agent of the shop, since the shop's rules bind them all."""
     bins: tuple[tuple[str, list[BinReading]], ...]
     fingerprint: str
-    """Of all that the review rests on, so that only what was shown can be confirmed."""
+    """A hash of everything that the review depends on, so that only what was shown can be confirmed."""
     servers: tuple[Plan, ...] = ()
 
 
 def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
     shop, installed = draft.shop, list(shop_tools(draft.shop))
-    shops = policies.current(shop)
+    shop_version = policies.current(shop)
     existing = {agent.slug: policies.current(shop, agent) for agent in shop.agents.all()}
     imported = {targets[agent.id]: agent.block.rules for agent in config.agents if agent.id in targets}
     effects = []
     for slug in {**existing, **imported}:
-        before = Policy(shops.rules, existing[slug].rules) if slug in existing else None
+        before = Policy(shop_version.rules, existing[slug].rules) if slug in existing else None
         after = Policy(config.shop.rules, imported[slug] if slug in imported else existing[slug].rules)
         stopped = gained(after, before, installed) if before else Abilities()
         effects.append(Effect(slug, before is None, gained(before, after, installed), stopped))
     versions = sorted((slug, version.number) for slug, version in existing.items())
     servers = plans(shop, config.servers)
-    places = [(plan.existing and plan.existing.pk, plan.fault, plan.is_on) for plan in servers]
-    basis = repr((draft.pk, sorted(targets.items()), shops.number, versions, places))
-    return Review(tuple(effects), tuple(_bins(config, targets)), sha256(basis.encode()).hexdigest(), servers)
+    server_states = [(plan.existing and plan.existing.pk, plan.fault, plan.is_on) for plan in servers]
+    basis = repr((draft.pk, sorted(targets.items()), shop_version.number, versions, server_states))
+    return Review(
+        tuple(effects),
+        tuple(_safe_bins_by_layer(config, targets)),
+        sha256(basis.encode()).hexdigest(),
+        servers,
+    )
 
 
 def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:
-    """An agent of the same name, or else a new one."""
+    """Map each agent in the file to the shop's agent of the same name, or else to a new slug."""
     existing, new = set(shop.agents.values_list("slug", flat=True)), new_slugs(shop, config)
     targets: dict[str, str] = {}
     for agent in config.agents:
@@ -67,6 +74,7 @@ def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:
 
 
 def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
+    """Return an unused slug for each agent in the file."""
     taken, slugs = set(Agent.objects.filter(shop=shop).values_list("slug", flat=True)), {}
     for agent in config.agents:
         slug = stem = _slug_of(agent)
@@ -80,7 +88,10 @@ def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
 
 
 def with_own_rules(imported: Rules, shop: Shop, agent: Agent | None) -> Rules:
-    """A file knows nothing of approvals and limits, so they stay. `ask: "always"` can tighten one."""
+    """Add the layer's current approvals and limits to imported rules, since a file cannot hold them.
+
+    The file's `ask: "always"` sets a tool's mode, unless the tool is denied.
+    """
     tools = dict(policies.current(shop, agent).rules.tools)
     for name, rule in imported.tools.items():
         own = tools.get(name, ToolRule())
@@ -92,11 +103,15 @@ def _slug_of(agent: FileAgent) -> str:
     return re.sub("[^a-z0-9_]+", "_", unaccented(agent.id).lower()).strip("_")[:MAX_SLUG] or "agent"
 
 
-def _bins(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinReading]]]:
-    """The top-level list, and each agent's where it reads differently."""
-    shops = read_bins(config.policy(), config.shop)
-    if shops:
-        yield "Top level", shops
+def _safe_bins_by_layer(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinReading]]]:
+    """Yield the comparison for the top level, and for each agent whose comparison differs."""
+    top_level = read_bins(config.policy(), config.shop)
+    if top_level:
+        yield "Top level", top_level
     for agent in config.agents:
-        if agent.id in targets and (own := read_bins(config.policy(agent.id), agent.block)) and own != shops:
+        if (
+            agent.id in targets
+            and (own := read_bins(config.policy(agent.id), agent.block))
+            and own != top_level
+        ):
             yield f"Agent {agent.id}", own

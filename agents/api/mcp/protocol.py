@@ -1,4 +1,4 @@
-"""Has the official SDK answer one request. Only this module imports it."""
+"""Hands one request to the official MCP SDK. Only this module of the server imports it."""
 
 import asyncio
 from importlib.metadata import version
@@ -25,13 +25,13 @@ ANSWER_SCHEMA = Answer.model_json_schema(mode="serialization")
 
 
 def respond(caller: Caller, request: HttpRequest, body: bytes) -> HttpResponse:
-    """The SDK runs on the event loop, and its handlers come back to this thread for the database."""
+    """Answer one request. The SDK runs on the event loop; its handlers use the database on this thread."""
     headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
     scope = {"type": "http", "method": "POST", "path": request.path, "query_string": b"", "headers": headers}
-    return async_to_sync(_exchange)(_server(caller), scope, body)
+    return async_to_sync(_handle_request)(_build_server(caller), scope, body)
 
 
-async def _exchange(server: Server[Any], scope: dict[str, Any], body: bytes) -> HttpResponse:
+async def _handle_request(server: Server[Any], scope: dict[str, Any], body: bytes) -> HttpResponse:
     response, events = HttpResponse(), asyncio.Queue[Message]()
     events.put_nowait({"type": "http.request", "body": body})
 
@@ -47,14 +47,14 @@ async def _exchange(server: Server[Any], scope: dict[str, Any], body: bytes) -> 
     return response
 
 
-def _server(caller: Caller) -> Server[Any]:
+def _build_server(caller: Caller) -> Server[Any]:
     async def list_tools(_context: ServerRequestContext[Any], _page: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[*map(_described, await sync_to_async(caller.tools)())])
+        return types.ListToolsResult(tools=[*map(_describe_tool, await sync_to_async(caller.tools)())])
 
     async def call_tool(
-        _context: ServerRequestContext[Any], asked: types.CallToolRequestParams
+        _context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        answer = await sync_to_async(calls.make)(caller, asked.name, asked.arguments or {})
+        answer = await sync_to_async(calls.make)(caller, params.name, params.arguments or {})
         return types.CallToolResult(
             content=[types.TextContent(text=answer.model_dump_json())],
             structured_content=answer.model_dump(mode="json"),
@@ -72,7 +72,7 @@ def _server(caller: Caller) -> Server[Any]:
     )
 
 
-def _described(tool: Tool[Any]) -> types.Tool:
+def _describe_tool(tool: Tool[Any]) -> types.Tool:
     return types.Tool(
         name=tool.name,
         title=tool.label,

@@ -1,4 +1,4 @@
-"""`/mcp/<shop>-<agent>`: who is calling, and for whom. Each request stands alone."""
+"""The endpoint `/mcp/<shop>-<agent>`, which authenticates each request anew, and how to connect to it."""
 
 import json
 from urllib.parse import urlsplit
@@ -19,22 +19,23 @@ from console.changes import Actor
 from console.database import release_connection
 from console.models import ApiKey
 
+KEY_PLACEHOLDER = "YOUR_API_KEY"
 MAX_BODY_BYTES = 256 * 1024
 CUSTOMER_HEADER = "Keepword-Customer"
 REFUSED = -32000  # JSON-RPC's first code for a server's own errors.
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 405: {"Allow": "POST"}, 503: {"Retry-After": "5"}}
 
 
-@public  # To sessions, that is: only a key opens it.
+@public  # It needs no session, but `_authenticate` requires an API key.
 @csrf_exempt
 def endpoint(request: HttpRequest, agent: str) -> HttpResponse:
     try:
         _check_origin(request)
-        caller, body = _caller(request, agent), _body(request)
+        caller, body = _authenticate(request, agent), _read_body(request)
     except HttpError as refusal:
-        return _error(refusal.status_code, refusal.message)
+        return _error_response(refusal.status_code, refusal.message)
     except OperationalError:
-        return _error(503, "The database does not answer. Send the same request again shortly.")
+        return _error_response(503, "The database does not answer. Send the same request again shortly.")
     release_connection()
     from agents.api.mcp import protocol  # The SDK is large, and most processes never need it.
 
@@ -42,26 +43,29 @@ def endpoint(request: HttpRequest, agent: str) -> HttpResponse:
 
 
 def _check_origin(request: HttpRequest) -> None:
-    """Against DNS rebinding, beside Django's check of the host. Only browsers send an origin."""
+    """Refuse a browser's request from another site. With Django's host check, this stops DNS rebinding."""
     ours = "{0.scheme}://{0.netloc}".format(urlsplit(settings.PUBLIC_URL)).lower()
     if request.headers.get("Origin", ours).lower() != ours:
         raise HttpError(403, "Pages of other sites cannot call this. Connect from a server or an app.")
 
 
-def _caller(request: HttpRequest, name: str) -> Caller:
+def _authenticate(request: HttpRequest, name: str) -> Caller:
     key: ApiKey | None = KeyAuth(MERCHANTS)(request)
     if key is None:
         raise HttpError(401, NO_KEY)
     agent, actor = agent_named(key, name), Actor.of(key)
-    if customer := _customer(request):
-        return Caller(agent, f"api:{customer}", customer, is_staff=False)  # As the messages API knows them.
+    if customer := _read_customer(request):
+        return Caller(agent, f"api:{customer}", customer, is_staff=False)  # As in the Messages API.
     if key.role not in OPERATORS:
         raise HttpError(400, "A merchant's key acts for a customer. Add ?customer=ID to the address.")
     return Caller(agent, actor.id, actor.label, is_staff=True)
 
 
-def _customer(request: HttpRequest) -> str | None:
-    """A name that is misspelt or left empty must not quietly turn a customer's call into the staff's."""
+def _read_customer(request: HttpRequest) -> str | None:
+    """Return the customer that the address or the header names, if any.
+
+    A misspelt or empty name is refused: it must not quietly turn a customer's call into a staff call.
+    """
     if {*request.GET} - {"customer"}:
         raise HttpError(400, "The address takes one parameter, `customer`. Remove the others.")
     names = {*request.GET.getlist("customer")}
@@ -77,7 +81,7 @@ def _customer(request: HttpRequest) -> str | None:
     return name
 
 
-def _body(request: HttpRequest) -> bytes:
+def _read_body(request: HttpRequest) -> bytes:
     if request.method != "POST":
         raise HttpError(405, "This server speaks streamable HTTP, and opens no stream of its own. Send POST.")
     body = request.read(MAX_BODY_BYTES + 1)
@@ -86,21 +90,19 @@ def _body(request: HttpRequest) -> bytes:
     return body
 
 
-def _error(status: int, message: str) -> HttpResponse:
-    """In JSON-RPC's shape, which clients show to their user."""
+def _error_response(status: int, message: str) -> HttpResponse:
+    """Return an error in JSON-RPC's shape, which clients show to their user."""
     error = {"jsonrpc": "2.0", "id": None, "error": {"code": REFUSED, "message": message}}
     return JsonResponse(error, status=status, headers=HEADERS.get(status))
 
 
-KEY_PLACEHOLDER = "YOUR_API_KEY"
-
-
 def address_of(agent: Agent) -> str:
-    """It names a customer, so that no key speaks as staff through it."""
+    """Return the address to show to operators. It names a customer, so no key acts as staff through it."""
     return f"{settings.PUBLIC_URL}{reverse('mcp', args=[agent.full_name])}?customer=CUSTOMER_ID"
 
 
 def openclaw_lines(agent: Agent) -> str:
+    """Return the part of openclaw.json that connects OpenClaw to this agent."""
     server = {
         "url": address_of(agent),
         "transport": "streamable-http",  # Without it, OpenClaw tries SSE.

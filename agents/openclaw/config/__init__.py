@@ -1,1 +1,4 @@
-"""Reads and writes openclaw.json, keeping everything that Keepword has no use for."""
+"""Reads and writes the text of openclaw.json, keeping whatever Keepword has no use for.
+
+Start at `reader.py` and `writer.py`.
+"""

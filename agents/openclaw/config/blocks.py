@@ -1,4 +1,4 @@
-"""One `tools` block as a layer of rules."""
+"""Reads one `tools` block as a layer of rules."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ SECURITY_AND_ASK = {
     ExecMode.ASK: ("allowlist", "on-miss"),
     ExecMode.FULL: ("full", "off"),
 }
-"""How older files spell a mode."""
+"""The values of `security` and `ask` by which older files give each mode."""
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,15 @@ class Block:
     rules: Rules
     security: str | None
     ask: str | None
-    """An agent's block inherits these two one by one."""
+    """An agent's block inherits `security` and `ask` separately."""
     profiled_bins: frozenset[str]
+    """The programs that have an entry in safeBinProfiles."""
 
 
 def read_block(tools: Section, parent: Block | None = None) -> Block:
-    tools.check(keys.TOOLS)
-    commands = tools.section("exec").check(keys.EXEC)
+    """Read a `tools` block. For an agent's, `parent` is the top-level one."""
+    tools.check_keys(keys.TOOLS)
+    commands = tools.section("exec").check_keys(keys.EXEC)
     mode, security, ask = _read_mode(commands, parent)
     profile = tools.choice("profile", tuple(Profile))
     rules = Rules(
@@ -37,13 +39,13 @@ def read_block(tools: Section, parent: Block | None = None) -> Block:
         allow=_read_tools(tools, "allow") or (),
         also_allow=_read_tools(tools, "alsoAllow"),
         deny=_read_tools(tools, "deny") or (),
-        workspace_only=tools.section("fs").check(keys.FS).flag("workspaceOnly"),
+        workspace_only=tools.section("fs").check_keys(keys.FS).flag("workspaceOnly"),
         safe_bins=commands.names("safeBins"),
         exec_mode=mode,
         tools={"exec": ToolRule(mode=Mode.ASK_STAFF)} if mode and ask == "always" else {},
     )
     if rules.allow and rules.also_allow:
-        tools.note("alsoAllow", "OpenClaw refuses this beside allow. Here a tool must still pass allow.")
+        tools.warn("alsoAllow", "OpenClaw refuses this beside allow. Here a tool must still pass allow.")
     profiled = frozenset(name.lower() for name in commands.section("safeBinProfiles").members)
     return Block(rules, security, ask, profiled | parent.profiled_bins if parent else profiled)
 
@@ -53,14 +55,19 @@ def _read_tools(tools: Section, key: str) -> tuple[str, ...] | None:
     for entry in entries or ():
         if tools.report.is_full:
             break
-        sentence = _namesakes(entry, entries or ()) if "__" in entry else unknown_entry_warning(entry, ())
+        sentence = (
+            _prefix_warning(entry, entries or ()) if "__" in entry else unknown_entry_warning(entry, ())
+        )
         if sentence:
-            tools.note(key, sentence)
+            tools.warn(key, sentence)
     return entries
 
 
-def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
-    """A file does not say which tools its MCP servers have. But ours may be meant, and have no prefix."""
+def _prefix_warning(entry: str, entries: tuple[str, ...]) -> str:
+    """Warn if an entry such as `shop__create_order` may mean Keepword's own tool, which has no prefix.
+
+    A file does not say which tools its MCP servers have, so nothing else about the entry can be checked.
+    """
     bare = entry.partition("__")[2]
     if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP_PLUGIN]):
         return f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”."
@@ -68,6 +75,7 @@ def _namesakes(entry: str, entries: tuple[str, ...]) -> str:
 
 
 def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None, str | None, str | None]:
+    """Return the block's exec mode, and the `security` and `ask` that its agents inherit."""
     mode = commands.choice("mode", tuple(ExecMode))
     own_security = commands.choice("security", ("deny", "allowlist", "full"))
     own_ask = commands.choice("ask", ("off", "on-miss", "always"))
@@ -83,7 +91,7 @@ def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None
     sentence = f"Read as the exec mode “{migrated}”."
     if ask == "always":
         sentence += " OpenClaw has no mode for asking always; here exec is set to Ask staff."
-    commands.note("security" if own_security else "ask", sentence)
+    commands.warn("security" if own_security else "ask", sentence)
     return migrated, security, ask
 
 

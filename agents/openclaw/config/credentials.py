@@ -1,4 +1,4 @@
-"""Finds the secrets that a file's MCP servers hand to their connections, and takes them out of the file."""
+"""Finds the secrets of a file's MCP servers, and replaces them in its text with placeholders."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from agents.connectors.mcp.limits import credential_among
+from agents.openclaw.config.edits import replace_spans
 from agents.openclaw.config.servers import PLACEHOLDER, Server
 from agents.openclaw.config.syntax import Node
 
@@ -36,37 +37,38 @@ def is_secret(name: str, value: str) -> bool:
 def without_credentials(text: str, connected: Sequence[Server]) -> str:
     """Put a `${NAME}` in place of each secret that a connection now holds. All else stays as written."""
     uses = Counter(name for server in connected if server.command for name in server.pairs)
-    found = sorted(
+    splices = (
         (node.start, node.end, json.dumps(replacement))
         for server in connected
-        for node, replacement in _credentials(server, uses)
+        for node, replacement in _replacements(server, uses)
     )
-    pieces, at = [], 0
-    for start, end, replacement in found:
-        pieces += [text[at:start], replacement]
-        at = end
-    return "".join([*pieces, text[at:]])
+    return replace_spans(text, splices)
 
 
-def _credentials(server: Server, uses: Counter[str]) -> Iterator[tuple[Node, str]]:
-    """A value with a `${VAR}` in it stays, since its connection was not given it."""
+def _replacements(server: Server, uses: Counter[str]) -> Iterator[tuple[Node, str]]:
+    """Yield each node that holds a secret, with the text to put in its place.
+
+    A value with a `${VAR}` in it stays, since its connection was not given that value.
+    """
     pairs = server.node.get("env" if server.command else "headers")
     for name, value in server.pairs.items():
         if pairs and (node := pairs.get(name)) and is_secret(name, value) and not PLACEHOLDER.search(value):
             is_unique = server.command and uses[name] == 1
-            yield node, _variable(name) if is_unique else _variable(server.name, name)
+            yield node, _placeholder(name) if is_unique else _placeholder(server.name, name)
     if (url := server.node.get("url")) and not PLACEHOLDER.search(server.query):
-        query = "&".join(_parameter(server, each) for each in server.query.split("&"))
+        query = "&".join(_redact_parameter(server, each) for each in server.query.split("&"))
         if query != server.query:
             yield url, f"{server.url}?{query}"
 
 
-def _parameter(server: Server, written: str) -> str:
+def _redact_parameter(server: Server, written: str) -> str:
     name, equals, value = written.partition("=")
     if not equals:
-        return _variable(server.name, "query") if written == server.query and is_secret("", name) else written
-    return f"{name}={_variable(server.name, name)}" if is_secret(name, value) else written
+        return (
+            _placeholder(server.name, "query") if written == server.query and is_secret("", name) else written
+        )
+    return f"{name}={_placeholder(server.name, name)}" if is_secret(name, value) else written
 
 
-def _variable(*parts: str) -> str:
+def _placeholder(*parts: str) -> str:
     return "${" + re.sub("[^A-Z0-9]+|^(?=[0-9])", "_", "_".join(parts).upper()) + "}"

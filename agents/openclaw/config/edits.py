@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -13,35 +13,41 @@ from agents.openclaw.config.syntax import COMMENT, SPACE, STRING, Item, Node
 
 @dataclass(frozen=True)
 class ListEdit:
-    """By index: the elements to change or, with None, to remove. Then those to append."""
+    """Changes to a list: the edits of its elements by index (None removes one), and strings to append."""
 
     changed: "dict[int, Edit]" = field(default_factory=dict)
     appended: tuple[str, ...] = ()
 
 
 Edit: TypeAlias = "dict[str, Edit] | ListEdit | str | bool | None"
-"""A dict changes the keys that it names, and None removes one."""
+"""A change to a value. A dict edits the keys that it names, None removes the value, and others replace it."""
 
-_Splice = tuple[int, int, str]
+_Splice = tuple[int, int, str]  # The start and end of a span, and its new text.
 _STRING_OR_COMMENT = re.compile(f"{STRING}|({COMMENT})")
 
 
 def edited(text: str, root: Node, edit: Edit) -> str:
+    return replace_spans(text, _Splicer(text).change(root, edit))
+
+
+def replace_spans(text: str, splices: Iterable[_Splice]) -> str:
     pieces, at = [], 0
-    for start, end, replacement in sorted(_Splicer(text).change(root, edit), key=lambda splice: splice[:2]):
+    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
         pieces += [text[at:start], replacement]
         at = end
     return "".join([*pieces, text[at:]])
 
 
 def value_of(edit: Edit) -> JsonValue:
-    """The value that an edit gives where there was none."""
+    """Return the value that an edit creates where there was none."""
     if isinstance(edit, dict):
         return {key: value_of(value) for key, value in edit.items() if value is not None}
     return list(edit.appended) if isinstance(edit, ListEdit) else edit
 
 
 class _Splicer:
+    """Works out which spans of the text an edit replaces."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
@@ -56,14 +62,14 @@ class _Splicer:
             }
             new = {key: value for key, value in edit.items() if key not in members and value is not None}
             added = [f"{json.dumps(key)}: {json.dumps(value_of(value))}" for key, value in new.items()]
-            yield from self.container(node, changed, added)
+            yield from self.change_items(node, changed, added)
         elif isinstance(edit, ListEdit) and isinstance(node.value, list):
-            yield from self.container(node, edit.changed, [json.dumps(each) for each in edit.appended])
+            yield from self.change_items(node, edit.changed, [json.dumps(each) for each in edit.appended])
         elif edit != node.value:
             yield node.start, node.end, self.comments(node.start, node.end) + json.dumps(value_of(edit))
 
-    def container(self, node: Node, changed: dict[int, Edit], added: list[str]) -> Iterator[_Splice]:
-        """Keeps a trailing comma or its absence, so that plain JSON stays plain JSON."""
+    def change_items(self, node: Node, changed: dict[int, Edit], added: list[str]) -> Iterator[_Splice]:
+        """Edit an object or a list. A trailing comma or its absence is kept, so plain JSON stays JSON."""
         trailing = bool(node.items) and node.items[-1].comma is not None
         kept = []
         for index, item in enumerate(node.items):
@@ -82,7 +88,7 @@ class _Splicer:
 
     def append(self, node: Node, added: list[str], trailing: str, *, spaced: bool) -> _Splice:
         at = node.start + len(self.text[node.start : node.end - 1].rstrip(SPACE))
-        if re.search("[\n\r\u2028\u2029]", self.text[at : node.end]):  # What comes before may be a comment.
+        if re.search("[\n\r\u2028\u2029]", self.text[at : node.end]):  # The line may end in a comment.
             indent = self.indent(node.items[-1].start) if node.items else self.indent(node.start) + "  "
             return at, at, ",".join(self.newline + indent + each for each in added) + trailing
         return at, at, " " * spaced + ", ".join(added) + trailing
@@ -90,13 +96,13 @@ class _Splicer:
     def remove(self, item: Item) -> Iterator[_Splice]:
         start, comments = item.start, self.comments(item.start, item.node.end)
         if not comments:
-            start = self.start_of_gap(item)
+            start = self.removal_start(item)
         yield start, item.node.end, comments
         if item.comma is not None:
             yield item.comma, item.comma + 1, ""
 
-    def start_of_gap(self, item: Item) -> int:
-        """An item takes its leading spaces along, and its whole line if nothing else is on it."""
+    def removal_start(self, item: Item) -> int:
+        """Return where to cut an item from: with its leading spaces, or its line if it is alone there."""
         start = item.start
         while self.text[start - 1] in " \t":
             start -= 1
@@ -106,7 +112,7 @@ class _Splicer:
         return start - (2 if self.text.endswith("\r\n", 0, start) else 1) if rest else item.start
 
     def comments(self, start: int, end: int) -> str:
-        """Those within a span that is about to go."""
+        """Return the comments within a span that is about to be replaced, so that they can be kept."""
         found = filter(None, _STRING_OR_COMMENT.findall(self.text, start, end))
         return "".join(comment + self.newline + self.indent(start) for comment in found)
 

@@ -1,4 +1,4 @@
-"""The keys that OpenClaw has in the objects that Keepword looks into."""
+"""The keys that OpenClaw defines, for each kind of object that Keepword reads."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ class Keys:
     unapplied: frozenset[str]
     """These restrict tools in OpenClaw and not here, so each gets a warning."""
     unused: frozenset[str]
+    """These have no bearing on policy, and are only kept for export."""
 
 
 def _keys(read: str, unapplied: str = "", unused: str = "") -> Keys:

@@ -1,4 +1,4 @@
-"""An openclaw.json file as a shop's rules and each agent's."""
+"""Reads an openclaw.json file into the shop's rules, each agent's rules, and the MCP servers."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class FileAgent:
     block: Block
     node: Node
     index: int | None
-    """Its place in `agents.list`, or None in `agents.entries`."""
+    """Its index in `agents.list`, or None if it is in `agents.entries`."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Config:
     agents: tuple[FileAgent, ...]
     findings: tuple[Finding, ...]
     unused: tuple[str, ...]
-    """OpenClaw's own settings, which are only kept for export."""
+    """The keys of OpenClaw's own settings, which are only kept for export."""
     servers: tuple[Server, ...] = ()
 
     def __repr__(self) -> str:
         return "Config(…)"  # The source may hold secrets.
 
     def policy(self, agent_id: str | None = None) -> Policy:
-        """Without an agent, the top-level rules alone."""
+        """Return the policy of one of the file's agents, or without one the top-level rules alone."""
         if agent_id is None:
             return Policy(self.shop.rules)
         wanted = agent_id.strip().lower()
@@ -70,53 +70,54 @@ def read_config(data: bytes) -> Config:
     if not isinstance(root.node.value, dict):
         raise Refusal("The file must hold one object, in { }. Check that it is openclaw.json.")
     if misplaced := sorted(keys.TOOLS.read.intersection(root.members)):
-        root.note(misplaced[0], "Rules count only inside a tools block.")
-    shop = read_block(root.check(keys.ROOT).section("tools"))
-    agents = _read_agents(root.section("agents").check(keys.AGENTS), shop)
+        root.warn(misplaced[0], "Rules count only inside a tools block.")
+    shop = read_block(root.check_keys(keys.ROOT).section("tools"))
+    agents = _read_agents(root.section("agents").check_keys(keys.AGENTS), shop)
     if shop.rules.exec_mode is None:
         sentence = "Not set, so OpenClaw runs any command. Here only the programs in safeBins run."
-        root.section("tools").section("exec").note("mode", sentence)
+        root.section("tools").section("exec").warn("mode", sentence)
     servers = read_servers(root)
-    findings = sorted([*report.findings, *_stray_bytes(source)], key=lambda finding: finding.line)
+    findings = sorted([*report.findings, *_encoding_findings(source)], key=lambda finding: finding.line)
     return Config(source, root.node, shop, agents, tuple(findings), tuple(report.unused), servers)
 
 
 def _read_agents(section: Section, shop: Block) -> tuple[FileAgent, ...]:
     defaults = section.section("defaults")
-    defaults.note_repeats_and_includes()
+    defaults.check_repeats_and_includes()
     for key in sorted({"tools", "sandbox"}.intersection(defaults.members)):
-        defaults.note(
+        defaults.warn(
             key, "Kept, but not applied. Rules for every agent belong in the top-level tools block."
         )
     agents: dict[str, FileAgent] = {}
-    for agent_id, entry, index in _entries(section):
+    for agent_id, entry, index in _agent_entries(section):
         if not agent_id.strip() or len(agent_id) > MAX_LENGTH or not agent_id.isprintable():
             entry.refuse("id", f"must be plain text of 1 to {MAX_LENGTH} characters.")
         if agent_id.lower() in agents:
             entry.refuse("id", "is also another agent's. Rename or remove one of the two.")
         if len(agents) == MAX_AGENTS:
             raise Refusal(f"The file has more than {MAX_AGENTS} agents. Split it.")
-        block = read_block(entry.check(keys.AGENT).section("tools"), shop)
+        block = read_block(entry.check_keys(keys.AGENT).section("tools"), shop)
         name = " ".join((entry.text("name") or agent_id).split())
         agents[agent_id.lower()] = FileAgent(agent_id, name, block, entry.node, index)
     return tuple(agents.values())
 
 
-def _entries(agents: Section) -> Iterator[tuple[str, Section, int | None]]:
+def _agent_entries(agents: Section) -> Iterator[tuple[str, Section, int | None]]:
+    """Yield the id, section and list index of each agent, from both layouts that OpenClaw has."""
     for index, node in enumerate(agents.elements("list", '[{"id": "main"}]') or ()):
         entry = agents.section(f"list[{index}]", node)
         if keys.INCLUDE in entry.members and "id" not in entry.members:
-            entry.note_repeats_and_includes()
+            entry.check_repeats_and_includes()
         else:
             yield entry.text("id") or "", entry, index
     entries = agents.section("entries")
-    entries.note_repeats_and_includes()
+    entries.check_repeats_and_includes()
     for agent_id in entries.members:
         if agent_id != keys.INCLUDE:
             yield agent_id, entries.section(agent_id), None
 
 
-def _stray_bytes(source: Source) -> Iterator[Finding]:
+def _encoding_findings(source: Source) -> Iterator[Finding]:
     if stray := re.search("[\udc80-\udcff]", source.text):
         sentence = "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
         yield Finding(line_of(source.text, stray.start()), "encoding", sentence)

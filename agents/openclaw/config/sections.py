@@ -1,4 +1,4 @@
-"""Takes typed values out of a parsed file. What is wrong is told by key and line, never by value."""
+"""Takes typed values out of a parsed file. A problem is reported by key and line, never by value."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -18,6 +18,8 @@ MAX_ENTRIES_IN_ALL = 10_000
 
 @dataclass(frozen=True)
 class Finding:
+    """A warning about the file that does not stop its import."""
+
     line: int
     key: str
     sentence: str
@@ -27,20 +29,20 @@ class Finding:
 
 
 class Fault(Refusal):
-    """A value that cannot be taken."""
+    """Raised for a value of the wrong type or size."""
 
     def __init__(self, line: int, key: str, problem: str) -> None:
         super().__init__(f"On line {line}, {key} {problem}")
         self.line, self.key, self.problem = line, key, problem
 
     def finding(self, consequence: str) -> Finding:
-        """For a part that the file can do without."""
+        """Turn the error into a warning, for a part of the file that can be skipped."""
         return Finding(self.line, self.key, f"It {self.problem} {consequence}")
 
 
 @dataclass
 class Report:
-    """What the sections of one text have to say."""
+    """Collects the warnings and unused keys of one file, and counts its list entries against the limit."""
 
     text: str
     first_line: int = 1
@@ -65,7 +67,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Section:
-    """An object in the file. One that is absent reads as empty."""
+    """An object in the file, with typed accessors for its members. An absent one reads as empty."""
 
     report: Report
     node: Node
@@ -79,7 +81,7 @@ class Section:
         shown = "".join(each if each.isprintable() else "?" for each in key[:60])
         return f"{self.path}.{shown}" if self.path else shown
 
-    def note(self, key: str, sentence: str, at: Node | None = None) -> None:
+    def warn(self, key: str, sentence: str, at: Node | None = None) -> None:
         if not self.report.is_full:
             line = self.report.line(at or self.members.get(key, self.node))
             self.report.add(Finding(line, self.path_of(key), sentence))
@@ -88,25 +90,25 @@ class Section:
         line = self.report.line(at or self.members.get(key, self.node))
         raise Fault(line, self.path_of(key), problem)
 
-    def check(self, keys: Keys) -> "Section":
-        """Reports the keys that are repeated, unknown or not applied."""
-        self.note_repeats_and_includes()
+    def check_keys(self, keys: Keys) -> "Section":
+        """Report the keys that are repeated, unknown or not applied."""
+        self.check_repeats_and_includes()
         for key in self.members:
             if key in keys.unused:
                 self.report.unused.append(self.path_of(key))
             elif key in keys.unapplied:
-                self.note(key, "Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
+                self.warn(key, "Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
             elif key not in keys.read and key != INCLUDE and not self.report.is_full:
                 hint = did_you_mean(key, sorted(keys.read | keys.unapplied | keys.unused))
-                self.note(key, f"Unknown key. It is kept, and has no effect.{hint}")
+                self.warn(key, f"Unknown key. It is kept, and has no effect.{hint}")
         return self
 
-    def note_repeats_and_includes(self) -> None:
+    def check_repeats_and_includes(self) -> None:
         for key, count in Counter(item.key for item in self.node.items).items():
             if count > 1:
-                self.note(key, f"Written {count} times. Only the last counts, as in OpenClaw.")
+                self.warn(key, f"Written {count} times. Only the last counts, as in OpenClaw.")
         if INCLUDE in self.members:
-            self.note(INCLUDE, "Kept, but not followed: rules in the included file are not applied.")
+            self.warn(INCLUDE, "Kept, but not followed: rules in the included file are not applied.")
 
     def section(self, key: str, node: Node | None = None) -> "Section":
         node = node or self.node.get(key) or Node({}, self.node.start, self.node.start)
@@ -115,7 +117,7 @@ class Section:
         return Section(self.report, node, self.path_of(key))
 
     def elements(self, key: str, example: str) -> list[Node] | None:
-        node = self._value(key)
+        node = self._member(key)
         if node is None:
             return None
         if not isinstance(node.value, list):
@@ -123,18 +125,20 @@ class Section:
         return node.value
 
     def names(self, key: str) -> tuple[str, ...] | None:
-        """Blank ones are dropped, as in OpenClaw."""
+        """Return a list of strings, or None if it is absent. Blank ones are dropped, as in OpenClaw."""
         nodes = self.elements(key, '["one", "another"]')
         if nodes is None:
             return None
         self.report.entries += len(nodes)
         if len(nodes) > MAX_ENTRIES or self.report.entries > MAX_ENTRIES_IN_ALL:
             self.refuse(key, f"is too long. A list holds {MAX_ENTRIES} names, a file {MAX_ENTRIES_IN_ALL:,}.")
-        return tuple(filter(None, (self._text(f"{key}[{index}]", node) for index, node in enumerate(nodes))))
+        return tuple(
+            filter(None, (self._checked_text(f"{key}[{index}]", node) for index, node in enumerate(nodes)))
+        )
 
     def text(self, key: str) -> str | None:
-        node = self._value(key)
-        return None if node is None else self._text(key, node)
+        node = self._member(key)
+        return None if node is None else self._checked_text(key, node)
 
     def choice(self, key: str, choices: Collection[str]) -> str | None:
         text = self.text(key)
@@ -144,26 +148,27 @@ class Section:
         return text and text.lower()
 
     def flag(self, key: str) -> bool | None:
-        node = self._value(key)
+        node = self._member(key)
         if node is None:
             return None
         if not isinstance(node.value, bool):
             self.refuse(key, "must be true or false, without quotes.")
         return node.value
 
-    def _value(self, key: str) -> Node | None:
+    def _member(self, key: str) -> Node | None:
+        """Return a member, or None if it is absent or only includes another file."""
         node = self.node.get(key)
         if node and node.get(INCLUDE):
-            self.section(key).note_repeats_and_includes()
+            self.section(key).check_repeats_and_includes()
             return None
         return node
 
-    def _text(self, key: str, node: Node) -> str:
+    def _checked_text(self, key: str, node: Node) -> str:
         if not isinstance(node.value, str):
             self.refuse(key, "must be text, in quotes.", node)
         text = node.value.strip()
         if len(text) > MAX_LENGTH or "\0" in text:
             self.refuse(key, f"must be plain text of at most {MAX_LENGTH} characters.", node)
         if "${" in text.replace("$${", ""):
-            self.note(key, "Variables are never expanded, so this is taken as written.", node)
+            self.warn(key, "Variables are never expanded, so this is taken as written.", node)
         return text

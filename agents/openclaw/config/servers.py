@@ -1,4 +1,4 @@
-"""The MCP servers in a file. One that is wrong is reported and skipped, since the rules hold without it."""
+"""Reads a file's MCP servers. An invalid one is reported and skipped, since the rules hold without it."""
 
 import json
 import math
@@ -34,7 +34,7 @@ PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*\}")
 @dataclass(frozen=True)
 class Server:
     name: str
-    """Of its connection, and so the start of its tools' names."""
+    """The name of its connection, which is also the prefix of its tools' names."""
     enabled: bool
     seconds: int
     include: tuple[str, ...]
@@ -52,26 +52,28 @@ class Server:
 def read_servers(root: Section) -> tuple[Server, ...]:
     servers: dict[str, Server] = {}
     try:
-        section = root.section("mcp").check(keys.MCP).section("servers")
+        section = root.section("mcp").check_keys(keys.MCP).section("servers")
     except Fault as fault:
         root.report.add(fault.finding("No server is added."))
         return ()
-    section.note_repeats_and_includes()
+    section.check_repeats_and_includes()
     for key in section.members:
         if key == keys.INCLUDE or section.node.get(key) is None:
             continue
         try:
             if len(servers) == MAX_SERVERS:
                 section.refuse(key, f"is one too many: a file may have {MAX_SERVERS} servers.")
-            server = _read(section.section(key).check(keys.SERVER), _name(section, key, servers))
+            server = _read_server(
+                section.section(key).check_keys(keys.SERVER), _connection_name(section, key, servers)
+            )
             servers[server.name] = server
         except Fault as fault:
             root.report.add(fault.finding("This server is skipped."))
     return tuple(servers.values())
 
 
-def _name(servers: Section, key: str, taken: dict[str, Server]) -> str:
-    """OpenClaw's prefix where a connection can be named so, and else the nearest."""
+def _connection_name(servers: Section, key: str, taken: dict[str, Server]) -> str:
+    """Return the prefix that OpenClaw gives the server's tools, or the nearest valid connection name."""
     prefix = re.sub("[^A-Za-z0-9_-]", "-", key.strip()).lower()[:MAX_NAME]
     name = re.sub("[_-]{2,}", "-", prefix).strip("_-")
     if not name[:1].isalpha() or name == RESERVED:
@@ -79,32 +81,36 @@ def _name(servers: Section, key: str, taken: dict[str, Server]) -> str:
     if name in taken:
         servers.refuse(key, f"would be named “{name}”, as another is. Rename one of the two.")
     if name != prefix:
-        servers.note(key, f"Its tools are named {name}__… here. Write that in any rule about them.")
+        servers.warn(key, f"Its tools are named {name}__… here. Write that in any rule about them.")
     return name
 
 
-def _read(entry: Section, name: str) -> Server:
+def _read_server(entry: Section, name: str) -> Server:
     if entry.node.get("auth"):
         entry.refuse("auth", "asks for a sign-in, which Keepword cannot do. Give a token under headers.")
     if (entry.node.get("command") is None) == (entry.node.get("url") is None):
         entry.refuse("command", "must be given, or else url, but not both.")
-    filters = entry.section("toolFilter").check(keys.TOOL_FILTER)
+    filters = entry.section("toolFilter").check_keys(keys.TOOL_FILTER)
     include, exclude = filters.names("include") or (), filters.names("exclude") or ()
-    server = Server(name, entry.flag("enabled") is not False, _seconds(entry), include, exclude, entry.node)
+    server = Server(
+        name, entry.flag("enabled") is not False, _read_timeout(entry), include, exclude, entry.node
+    )
     if entry.node.get("command"):
-        return replace(server, command=_command(entry), pairs=_pairs(entry, "env", VARIABLES))
-    url, _, query = _written(entry, "url", entry.members["url"]).strip().partition("?")
+        return replace(server, command=_read_command(entry), pairs=_read_pairs(entry, "env", VARIABLES))
+    url, _, query = _read_text(entry, "url", entry.members["url"]).strip().partition("?")
     if not re.fullmatch(r"https?://[^\s/#@]+(/[^\s#]*)?", url) or len(url) > MAX_ADDRESS or "${" in url:
         entry.refuse("url", "must be a whole http(s) address, without a login or a ${VARIABLE}.")
     key = "transport" if entry.node.get("transport") else "type"
     transport = STREAMABLE if entry.choice(key, (STREAMABLE, SSE, "http")) in (STREAMABLE, "http") else SSE
-    return replace(server, url=url, query=query, transport=transport, pairs=_pairs(entry, "headers", HEADERS))
+    return replace(
+        server, url=url, query=query, transport=transport, pairs=_read_pairs(entry, "headers", HEADERS)
+    )
 
 
-def _command(entry: Section) -> str:
+def _read_command(entry: Section) -> str:
     nodes = [entry.members["command"], *(entry.elements("args", '["-y", "a-package"]') or ())]
     labels = ["command", *(f"args[{index}]" for index in range(len(nodes) - 1))]
-    words = [_written(entry, label, node) for label, node in zip(labels, nodes, strict=True)]
+    words = [_read_text(entry, label, node) for label, node in zip(labels, nodes, strict=True)]
     command = shlex.join(words)
     if not words[0].strip() or len(command) > MAX_COMMAND or "\0" in command:
         entry.refuse("command", f"must be plain text, of 1 to {MAX_COMMAND:,} characters with its args.")
@@ -112,43 +118,43 @@ def _command(entry: Section) -> str:
         problem = "looks like a credential, and a command shows in process lists. Give it under env."
         entry.refuse(labels[index], problem, nodes[index])
     if "${" in command:
-        entry.note("args", "Keepword never expands variables, so the program gets this as written.")
+        entry.warn("args", "Keepword never expands variables, so the program gets this as written.")
     if entry.node.get("cwd"):
-        entry.note("cwd", "Not applied. The server starts in /workspace, in a container of its own.")
+        entry.warn("cwd", "Not applied. The server starts in /workspace, in a container of its own.")
     return command
 
 
-def _pairs(entry: Section, key: str, kind: Pairs) -> dict[str, str]:
+def _read_pairs(entry: Section, key: str, kind: Pairs) -> dict[str, str]:
     section = entry.section(key)
-    section.note_repeats_and_includes()
+    section.check_repeats_and_includes()
     nodes = {
         name: node for name in section.members if name != keys.INCLUDE and (node := section.node.get(name))
     }
-    pairs = {name: _written(section, name, node) for name, node in nodes.items()}
+    pairs = {name: _read_text(section, name, node) for name, node in nodes.items()}
     if len(pairs) > MAX_PAIRS or len(json.dumps(pairs)) > MAX_PAIRS_LENGTH:
         entry.refuse(key, f"is too long. It holds {MAX_PAIRS} entries, and {MAX_PAIRS_LENGTH:,} characters.")
     for name, value in pairs.items():
         if fault := kind.fault_in(name, value):
             section.refuse(name, fault)
         if PLACEHOLDER.search(value):
-            section.note(name, "Variables are never expanded. Enter the value under Connections.")
+            section.warn(name, "Variables are never expanded. Enter the value under Connections.")
     return {name: value.strip() if kind is HEADERS else value for name, value in pairs.items()}
 
 
-def _written(section: Section, key: str, node: Node) -> str:
-    """Numbers and booleans count as text, as in OpenClaw."""
+def _read_text(section: Section, key: str, node: Node) -> str:
+    """Return a value as text. Numbers and booleans count as text, as in OpenClaw."""
     value = node.value.text if isinstance(node.value, Number) else node.value
     if not isinstance(value, str | bool):
         section.refuse(key, "must be text, in quotes.", node)
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _seconds(entry: Section) -> int:
+def _read_timeout(entry: Section) -> int:
     if (node := entry.node.get("requestTimeoutMs")) is None:
         return SECONDS
-    written = _written(entry, "requestTimeoutMs", node).strip()
+    written = _read_text(entry, "requestTimeoutMs", node).strip()
     if not re.fullmatch(r"[1-9]\d{0,11}(\.\d*)?", written):
         entry.refuse("requestTimeoutMs", "must be a number of milliseconds, such as 30000.")
     if (seconds := math.ceil(float(written) / 1000)) > MAX_SECONDS:
-        entry.note("requestTimeoutMs", f"A call gets {MAX_SECONDS} seconds at most here.")
+        entry.warn("requestTimeoutMs", f"A call gets {MAX_SECONDS} seconds at most here.")
     return min(seconds, MAX_SECONDS)

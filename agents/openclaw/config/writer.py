@@ -1,4 +1,4 @@
-"""Rules as openclaw.json: the imported file with only its changed values rewritten, or a fresh one."""
+"""Writes rules as openclaw.json: a new file, or the imported one with only its changed values rewritten."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -18,11 +18,11 @@ _OPENCLAW_SPELLINGS = {"read_file": "read", "write_file": "write", "image": "vie
 
 
 def fresh_file(shop: Rules, agents: Mapping[str, Rules]) -> bytes:
-    """The exec mode is always written, because OpenClaw's default runs anything."""
+    """Write a new file. The exec mode is always stated, because OpenClaw's default runs anything."""
     shop = shop.model_copy(update={"exec_mode": Policy(shop).exec_mode})
-    document = {"tools": _block(shop)}
+    document = {"tools": _new_block(shop)}
     if agents:
-        blocks = {agent_id: _block(rules) for agent_id, rules in agents.items()}
+        blocks = {agent_id: _new_block(rules) for agent_id, rules in agents.items()}
         document["agents"] = {
             "entries": {name: {"tools": each} if each else {} for name, each in blocks.items()}
         }
@@ -30,7 +30,10 @@ def fresh_file(shop: Rules, agents: Mapping[str, Rules]) -> bytes:
 
 
 def updated_file(original: bytes, shop: Rules, agents: Mapping[str, Rules]) -> bytes:
-    """`agents` goes by the ids in the file. An agent that it lacks stays as it is."""
+    """Rewrite the values in `original` that differ from these rules.
+
+    `agents` is keyed by the ids in the file. An agent that it lacks stays as it is.
+    """
     config = read_config(original)
     changes = _changes(config.shop.rules, shop, config.root.get("tools"))
     # An older file's agents inherit `security` and `ask`, so they are read again under the new values.
@@ -50,7 +53,7 @@ def updated_file(original: bytes, shop: Rules, agents: Mapping[str, Rules]) -> b
 
 
 def left_out(rules: Rules, shop: Rules | None = None) -> Iterator[str]:
-    """What a file cannot say of one layer. For an agent's layer, pass the shop's too."""
+    """Describe what a file cannot express of one layer. For an agent's layer, pass the shop's too."""
     own = [name for name, rule in rules.tools.items() if rule != ToolRule() and rule.mode is not Mode.DENY]
     if own:
         yield f"Who is asked, limits and customers’ access, for {', '.join(own)}."
@@ -61,7 +64,10 @@ def left_out(rules: Rules, shop: Rules | None = None) -> Iterator[str]:
 
 
 def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:
-    """Both layers as the one block that has their effect. Two allow lists become the names in both."""
+    """Return the one `tools` block that has the effect of both layers.
+
+    Two allow lists become the names of the tools that pass both.
+    """
     shop, agent = policy.shop, policy.agent
     allow, deny = shop.allow or agent.allow, (*_denied(shop), *_denied(agent))
     if shop.allow and agent.allow:
@@ -78,13 +84,17 @@ def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:
     lists = {"allow": allow, "alsoAllow": policy.also_allow, "deny": deny}
     return {
         **({"profile": policy.profile.value} if policy.profile else {}),
-        **{key: list(dict.fromkeys(map(_spelled, entries))) for key, entries in lists.items() if entries},
+        **{
+            key: list(dict.fromkeys(map(_openclaw_name, entries)))
+            for key, entries in lists.items()
+            if entries
+        },
         "fs": {"workspaceOnly": policy.workspace_only},
         "exec": {"mode": policy.exec_mode.value, "safeBins": list(policy.safe_bins)},
     }
 
 
-def _block(rules: Rules) -> JsonValue:
+def _new_block(rules: Rules) -> JsonValue:
     return value_of(_changes(Rules(), rules, None))
 
 
@@ -93,7 +103,7 @@ def _apply(config: Config, edit: dict[str, Edit]) -> bytes:
 
 
 def _changes(written: Rules, wanted: Rules, block: Node | None) -> dict[str, Edit]:
-    """The edit that turns a block that reads as `written` into one that reads as `wanted`."""
+    """Return the edit that turns a block which reads as `written` into one which reads as `wanted`."""
     block = block or _ABSENT
     commands = block.get("exec") or _ABSENT
     changes: dict[str, Edit] = {}
@@ -101,16 +111,16 @@ def _changes(written: Rules, wanted: Rules, block: Node | None) -> dict[str, Edi
         changes["profile"] = wanted.profile
     for key, old, new in (
         ("allow", written.allow, wanted.allow),
-        ("alsoAllow", written.also_allow, _also_allowed(written, wanted)),
+        ("alsoAllow", written.also_allow, _exportable_also_allow(written, wanted)),
         ("deny", written.deny, _denied(wanted)),
     ):
-        changes |= _list_change(block, key, old, new, canonical_name, _spelled)
+        changes |= _list_change(block, key, old, new, canonical_name, _openclaw_name)
     if wanted.workspace_only != written.workspace_only:
         changes["fs"] = {"workspaceOnly": wanted.workspace_only}
-    of_commands = _mode_change(written, wanted, commands)
-    of_commands |= _list_change(commands, "safeBins", written.safe_bins, wanted.safe_bins, str.strip, str)
-    if of_commands:
-        changes["exec"] = of_commands
+    exec_changes = _mode_change(written, wanted, commands)
+    exec_changes |= _list_change(commands, "safeBins", written.safe_bins, wanted.safe_bins, str.strip, str)
+    if exec_changes:
+        changes["exec"] = exec_changes
     return changes
 
 
@@ -119,22 +129,24 @@ def _list_change(
     key: str,
     old: tuple[str, ...] | None,
     new: tuple[str, ...] | None,
-    meaning: Callable[[str], str],
-    spelling: Callable[[str], str],
+    normalize: Callable[[str], str],
+    spell: Callable[[str], str],
 ) -> dict[str, Edit]:
-    """Neither order nor spelling is a change."""
+    """Return the edit of one list, ignoring order and entries that `normalize` makes equal."""
     if new is None:
         return {} if old is None else {key: None}
-    had, wanted = set(map(meaning, old or ())), {meaning(entry): spelling(entry) for entry in new}
+    had, wanted = set(map(normalize, old or ())), {normalize(entry): spell(entry) for entry in new}
     if old is not None and had == set(wanted):
         return {}
     elements = enumerate((parent.get(key) or _ABSENT).items)
-    gone = [index for index, item in elements if meaning(str(item.node.value)) not in wanted]
+    gone = [index for index, item in elements if normalize(str(item.node.value)) not in wanted]
     return {key: ListEdit(dict.fromkeys(gone), tuple(wanted[name] for name in wanted if name not in had))}
 
 
 def _mode_change(written: Rules, wanted: Rules, commands: Node) -> dict[str, Edit]:
-    """Keeps to an older file's spelling where there is one, since `mode` cannot stand beside it."""
+    """Return the edit of the exec mode. A file with `security` or `ask` keeps them where it can, since `mode`
+    cannot stand beside them.
+    """
     mode, ask = wanted.exec_mode, commands.get("ask")
     asked_always = ask is not None and "exec" in written.tools
     asks_always = asked_always and wanted.tools.get("exec", ToolRule()).mode is not Mode.ALLOW
@@ -146,8 +158,8 @@ def _mode_change(written: Rules, wanted: Rules, commands: Node) -> dict[str, Edi
     return {"security": security, "ask": "always" if asks_always else asking}
 
 
-def _also_allowed(written: Rules, wanted: Rules) -> tuple[str, ...] | None:
-    """Of two lists that OpenClaw would refuse together, the one that widens gives way."""
+def _exportable_also_allow(written: Rules, wanted: Rules) -> tuple[str, ...] | None:
+    """Return `alsoAllow`, emptied if OpenClaw would refuse it beside `allow` and the file lacked the pair."""
     clashes = wanted.allow and wanted.also_allow and not (written.allow and written.also_allow)
     return () if clashes else wanted.also_allow
 
@@ -156,5 +168,5 @@ def _denied(rules: Rules) -> tuple[str, ...]:
     return (*rules.deny, *(name for name, rule in rules.tools.items() if rule.mode is Mode.DENY))
 
 
-def _spelled(entry: str) -> str:
+def _openclaw_name(entry: str) -> str:
     return _OPENCLAW_SPELLINGS.get(entry.lower(), entry)

@@ -9,7 +9,7 @@ TAB = "/shops/tea-house/agents/support/skills/"
 
 
 def listed(agent):
-    return json.loads(openclaw_commands.skills(agent).printed(as_json=True))
+    return json.loads(openclaw_commands.skills(agent).render(as_json=True))
 
 
 def test_on_the_router_no_skill_is_ready(embedded, agent, signed_in):
