@@ -101,9 +101,9 @@ def _find_reporter(words: list[str]) -> Callable[[Agent], Report] | None:
         case ["config", "get", path] if path.partition(".")[0] == "tools":
             return lambda agent: _config_report(agent, path)
         case ["skills"] | ["skills", "list"]:
-            return skills
+            return skills_report
         case ["skills", "list", "--eligible"]:
-            return lambda agent: skills(agent, only_ready=True)
+            return lambda agent: skills_report(agent, only_ready=True)
     return None
 
 
@@ -178,7 +178,7 @@ def _config_report(agent: Agent, path: str) -> Report:
     return Report(value, value if isinstance(value, str) else _format_json(value))
 
 
-def skills(agent: Agent, *, only_ready: bool = False) -> Report:
+def skills_report(agent: Agent, *, only_ready: bool = False) -> Report:
     shown = [
         each
         for each in skill_status.statuses(agent)

@@ -21,7 +21,7 @@ _UNLISTED = {
 
 
 @dataclass(frozen=True)
-class BinReading:
+class BinComparison:
     """A group of safeBins entries, with what listing them means here and in OpenClaw."""
 
     programs: tuple[str, ...]
@@ -43,21 +43,21 @@ class Abilities:
         return bool(self.tools or self.programs or self.others)
 
 
-def read_bins(policy: Policy, block: Block) -> list[BinReading]:
+def compare_safe_bins(policy: Policy, block: Block) -> list[BinComparison]:
     """Group the policy's safeBins by their meaning. `block` is where its last layer was read from."""
     listed = tuple(dict.fromkeys(policy.safe_bins))
     if listed and not _runs_commands(policy):
         nothing = "Nothing: no command runs."
-        return [BinReading(listed, nothing, nothing, is_wider=False)]
+        return [BinComparison(listed, nothing, nothing, is_wider=False)]
     groups: dict[tuple[str, str, bool], list[str]] = {}
     for program in listed:
         runs, here = _meaning_here(program, policy)
         is_narrow, there = _meaning_in_openclaw(program.lower(), block)
         groups.setdefault((here, there, runs and is_narrow), []).append(program)
-    return [BinReading(tuple(programs), *reading) for reading, programs in groups.items()]
+    return [BinComparison(tuple(programs), *reading) for reading, programs in groups.items()]
 
 
-def gained(before: Policy | None, after: Policy, installed: Collection[str]) -> Abilities:
+def gained_abilities(before: Policy | None, after: Policy, installed: Collection[str]) -> Abilities:
     """Return what `after` permits and `before` does not. `before` is None for a new agent."""
     old, new = _abilities(before, installed) if before else Abilities(), _abilities(after, installed)
     ran_anything = _UNLISTED[ExecMode.FULL] in old.others

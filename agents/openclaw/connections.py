@@ -14,7 +14,7 @@ from console.models import Shop
 
 
 @dataclass(frozen=True)
-class Plan:
+class ServerPlan:
     """What an import would do with one server."""
 
     server: Server
@@ -93,14 +93,14 @@ class Plan:
         return connector.credentials if is_same and connector.stored else {}
 
 
-def plans(shop: Shop, servers: Iterable[Server]) -> tuple[Plan, ...]:
+def plan_servers(shop: Shop, servers: Iterable[Server]) -> tuple[ServerPlan, ...]:
     existing = {each.name: each for each in shop.connections.all()}
     room, planned = connections.MAX_CONNECTIONS - len(existing), []
     for server in servers:
         found = existing.get(server.name)
-        fault = _skip_reason(Plan(server, found), room)
+        fault = _skip_reason(ServerPlan(server, found), room)
         room -= not (found or fault)
-        planned.append(Plan(server, found, fault))
+        planned.append(ServerPlan(server, found, fault))
     return tuple(planned)
 
 
@@ -110,7 +110,7 @@ def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]
     A connection that exists keeps the agents that it serves.
     """
     connected = []
-    for plan in plans(shop, servers):
+    for plan in plan_servers(shop, servers):
         form, existing = plan.form(), plan.existing
         if plan.fault or not form.is_valid():
             continue
@@ -126,7 +126,7 @@ def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]
     return connected
 
 
-def _skip_reason(plan: Plan, room: int) -> str:
+def _skip_reason(plan: ServerPlan, room: int) -> str:
     """Return why a server cannot be saved, or an empty string. `room` is how many more would fit."""
     if plan.existing and plan.existing.kind != plan.kind:
         return "A connection of another kind has this name. Remove that one, or rename the server."

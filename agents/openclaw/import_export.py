@@ -8,8 +8,8 @@ from agents.models import Agent, OpenClawFile, policies
 from agents.openclaw import connections
 from agents.openclaw.config.credentials import without_credentials
 from agents.openclaw.config.reader import read_config
-from agents.openclaw.config.writer import fresh_file, left_out, updated_file
-from agents.openclaw.review import Targets, review, with_own_rules
+from agents.openclaw.config.writer import describe_omissions, fresh_file, updated_file
+from agents.openclaw.review import Targets, build_review, with_current_tool_rules
 from agents.policy.rules import Rules
 from agents.runtime import agent_settings
 from console.changes import Actor, announce
@@ -59,7 +59,7 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
             f"A shop keeps {MAX_FILES} imported files at most. Discard this one, and delete another first."
         )
     config = read_config(draft.read())
-    if fingerprint != review(draft, config, targets).fingerprint:
+    if fingerprint != build_review(draft, config, targets).fingerprint:
         raise Refusal(
             "Nothing is imported yet: your choices or the policy changed after you saw the review. "
             "It is up to date now. Read it, and confirm again."
@@ -79,7 +79,7 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
 
 
 @transaction.atomic
-def forget(actor: Actor, imported: OpenClawFile) -> None:
+def delete_file(actor: Actor, imported: OpenClawFile) -> None:
     """Delete an imported file, with any secrets in it. The rules that came from it stay."""
     if imported.delete()[0]:
         announce(imported.shop, actor, "openclaw.forget", "openclaw", "deleted an imported openclaw.json")
@@ -87,7 +87,9 @@ def forget(actor: Actor, imported: OpenClawFile) -> None:
 
 def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) -> None:
     based_on = policies.current(shop, agent).number
-    policies.publish(actor, shop, agent, with_own_rules(rules, shop, agent), REASON, based_on=based_on)
+    policies.publish(
+        actor, shop, agent, with_current_tool_rules(rules, shop, agent), REASON, based_on=based_on
+    )
 
 
 @transaction.atomic
@@ -111,11 +113,11 @@ def omissions(shop: Shop) -> list[tuple[str, str]]:
     """List the rules that an export cannot express, each as its owner and a sentence."""
     shop_rules = policies.current(shop).rules
     return [
-        *(("The shop", sentence) for sentence in left_out(shop_rules)),
+        *(("The shop", sentence) for sentence in describe_omissions(shop_rules)),
         *(
             (slug, each)
             for slug, rules in _agents_rules(shop).items()
-            for each in left_out(rules, shop_rules)
+            for each in describe_omissions(rules, shop_rules)
         ),
     ]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from agents.models import Agent, OpenClawFile, policies
-from agents.openclaw.comparison import Abilities, BinReading, gained, read_bins
+from agents.openclaw.comparison import Abilities, BinComparison, compare_safe_bins, gained_abilities
 from agents.openclaw.config.reader import Config, FileAgent
-from agents.openclaw.connections import Plan, plans
+from agents.openclaw.connections import ServerPlan, plan_servers
 from agents.policy.rules import Mode, Policy, Rules, ToolRule
 from agents.tools import shop_tools
 from console.models import Shop
@@ -21,7 +21,7 @@ Targets = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Effect:
+class AgentChange:
     """What one agent would gain and lose."""
 
     slug: str
@@ -32,15 +32,15 @@ class Effect:
 
 @dataclass(frozen=True)
 class Review:
-    effects: tuple[Effect, ...]
+    effects: tuple[AgentChange, ...]
     """One for every agent of the shop, since the shop's rules bind them all."""
-    bins: tuple[tuple[str, list[BinReading]], ...]
+    bins: tuple[tuple[str, list[BinComparison]], ...]
     fingerprint: str
     """A hash of everything that the review depends on, so that only what was shown can be confirmed."""
-    servers: tuple[Plan, ...] = ()
+    servers: tuple[ServerPlan, ...] = ()
 
 
-def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
+def build_review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
     shop, installed = draft.shop, list(shop_tools(draft.shop))
     shop_version = policies.current(shop)
     existing = {agent.slug: policies.current(shop, agent) for agent in shop.agents.all()}
@@ -49,10 +49,10 @@ def review(draft: OpenClawFile, config: Config, targets: Targets) -> Review:
     for slug in {**existing, **imported}:
         before = Policy(shop_version.rules, existing[slug].rules) if slug in existing else None
         after = Policy(config.shop.rules, imported[slug] if slug in imported else existing[slug].rules)
-        stopped = gained(after, before, installed) if before else Abilities()
-        effects.append(Effect(slug, before is None, gained(before, after, installed), stopped))
+        stopped = gained_abilities(after, before, installed) if before else Abilities()
+        effects.append(AgentChange(slug, before is None, gained_abilities(before, after, installed), stopped))
     versions = sorted((slug, version.number) for slug, version in existing.items())
-    servers = plans(shop, config.servers)
+    servers = plan_servers(shop, config.servers)
     server_states = [(plan.existing and plan.existing.pk, plan.fault, plan.is_on) for plan in servers]
     basis = repr((draft.pk, sorted(targets.items()), shop_version.number, versions, server_states))
     return Review(
@@ -87,7 +87,7 @@ def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
     return slugs
 
 
-def with_own_rules(imported: Rules, shop: Shop, agent: Agent | None) -> Rules:
+def with_current_tool_rules(imported: Rules, shop: Shop, agent: Agent | None) -> Rules:
     """Add the layer's current approvals and limits to imported rules, since a file cannot hold them.
 
     The file's `ask: "always"` sets a tool's mode, unless the tool is denied.
@@ -103,15 +103,15 @@ def _slug_of(agent: FileAgent) -> str:
     return re.sub("[^a-z0-9_]+", "_", unaccented(agent.id).lower()).strip("_")[:MAX_SLUG] or "agent"
 
 
-def _safe_bins_by_layer(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinReading]]]:
+def _safe_bins_by_layer(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinComparison]]]:
     """Yield the comparison for the top level, and for each agent whose comparison differs."""
-    top_level = read_bins(config.policy(), config.shop)
+    top_level = compare_safe_bins(config.policy(), config.shop)
     if top_level:
         yield "Top level", top_level
     for agent in config.agents:
         if (
             agent.id in targets
-            and (own := read_bins(config.policy(agent.id), agent.block))
+            and (own := compare_safe_bins(config.policy(agent.id), agent.block))
             and own != top_level
         ):
             yield f"Agent {agent.id}", own

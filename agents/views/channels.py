@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from agents.api.mcp import views
+from agents.api.mcp import views as mcp
 from agents.channels import all_channels, links
 from agents.channels.base import ChatChannel
 from agents.models import Link
@@ -32,9 +32,9 @@ def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
     context = {
         "agent": found,
         "cards": cards,
-        "mcp_address": views.address_of(found),
-        "mcp_lines": views.openclaw_lines(found),
-        "key_placeholder": views.KEY_PLACEHOLDER,
+        "mcp_address": mcp.endpoint_url(found),
+        "mcp_lines": mcp.openclaw_snippet(found),
+        "key_placeholder": mcp.KEY_PLACEHOLDER,
     }
     return render(request, "agents/channels/channels.html", context)
 

@@ -10,7 +10,7 @@ from agents.models import OpenClawFile
 from agents.openclaw import import_export
 from agents.openclaw.config.reader import read_config
 from agents.openclaw.forms import TargetsForm, UploadForm
-from agents.openclaw.review import review
+from agents.openclaw.review import build_review
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
@@ -25,7 +25,7 @@ def openclaw(request: ShopRequest) -> HttpResponse:
             import_export.discard(request.actor, request.shop)
         case "forget":
             if imported := _requested_file(request, request.POST):
-                import_export.forget(request.actor, imported)
+                import_export.delete_file(request.actor, imported)
                 messages.success(request, "The file is deleted. The rules in force stay.")
         case _:
             draft = import_export.draft_of(request.actor, request.shop)
@@ -101,6 +101,6 @@ def _review_page(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
         "findings": config.findings,
         "previous": import_export.imported_files(request.shop).defer("sealed").first(),
         "unused": config.unused,
-        "review": review(draft, config, form.targets),
+        "review": build_review(draft, config, form.targets),
     }
     return render(request, "agents/openclaw/review.html", context)

@@ -162,7 +162,7 @@ def test_any_openclaw_file_is_refused_or_gives_rules_that_can_be_stored(data):
 )
 def test_an_edit_of_json5_changes_what_it_names_and_keeps_every_comment(edit, gaps, comma):
     text = "".join(map(str.__add__, [*"{a:1,b:", "[2]", *",c:", f"3{comma}", "}"], gaps))
-    result = edits.edited(text, syntax.parse(text), edit)
+    result = edits.apply_edit(text, syntax.parse(text), edit)
 
     assert json5.loads(result) == {key: value for key, value in (json5.loads(text) | edit).items() if value}
     assert [result.count(mark) for mark in ("/* ,", "// }")] == [

@@ -19,7 +19,7 @@ from audit.models import Receipt
 from console.errors import Outage, Refusal
 
 WAIT_SECONDS = 45  # Clients and proxies commonly give up after 60.
-KEY = "idempotency_key"
+KEY_ARGUMENT = "idempotency_key"
 MAX_KEY = 100
 KEY_HINT_PENDING = "To learn how a pending call ended, send it again with the key from its answer."
 KEY_HINT_RETRY = "A new random id, such as a UUID. A retry with the same one never runs twice."
@@ -60,14 +60,14 @@ def schema_of(tool: Tool[Any]) -> dict[str, Any]:
         else f"Leave it out at first. {KEY_HINT_PENDING}"
     )
     key = {"type": "string", "maxLength": MAX_KEY, "description": use}
-    return {**tool.schema(), "type": "object", "properties": {KEY: key, **_tool_arguments(tool)}}
+    return {**tool.schema(), "type": "object", "properties": {KEY_ARGUMENT: key, **_tool_arguments(tool)}}
 
 
-def make(caller: Caller, name: str, arguments: dict[str, JsonValue]) -> Answer:
+def run_call(caller: Caller, name: str, arguments: dict[str, JsonValue]) -> Answer:
     """Start the call, or find the one that its idempotency key names, and wait for its answer."""
     key = None
     try:
-        key = _idempotency_key(arguments.get(KEY))
+        key = _idempotency_key(arguments.get(KEY_ARGUMENT))
         call = _build_call(caller.agent, name, arguments)
         principal = inbox.principal_of(caller.agent, caller.handle, caller.label, is_staff=caller.is_staff)
         turn = direct_calls.accept_once(caller.agent, Channel.MCP, principal, call, key)
@@ -75,7 +75,7 @@ def make(caller: Caller, name: str, arguments: dict[str, JsonValue]) -> Answer:
     except (OperationalError, Outage):
         summary = (
             "Keepword cannot reach its records just now, so this call may or may not have been taken. "
-            f'Send it again shortly with {KEY} "{key}", and it will not run twice.'
+            f'Send it again shortly with {KEY_ARGUMENT} "{key}", and it will not run twice.'
         )
         return Answer(status=CallStatus.UNKNOWN, summary=summary, idempotency_key=key)
     except Refusal as refusal:
@@ -86,7 +86,7 @@ def _idempotency_key(given: JsonValue) -> str:
     if given in (None, ""):
         return uuid4().hex
     if not (isinstance(given, str) and given.isprintable() and len(given) <= MAX_KEY):
-        raise Refusal(f"Give {KEY} as text of at most {MAX_KEY} printable characters.")
+        raise Refusal(f"Give {KEY_ARGUMENT} as text of at most {MAX_KEY} printable characters.")
     return given
 
 
@@ -95,7 +95,11 @@ def _build_call(agent: Agent, name: str, arguments: dict[str, JsonValue]) -> Too
     own = _tool_arguments(tool) if tool else {}
     if "customer" in arguments and "customer" not in own:  # Ignoring it could run the call as staff.
         raise Refusal("An argument cannot name the customer. Add ?customer=ID to the server's address.")
-    return ToolCall("", name, {each: value for each, value in arguments.items() if each != KEY or KEY in own})
+    return ToolCall(
+        "",
+        name,
+        {each: value for each, value in arguments.items() if each != KEY_ARGUMENT or KEY_ARGUMENT in own},
+    )
 
 
 def _tool_arguments(tool: Tool[Any]) -> dict[str, Any]:

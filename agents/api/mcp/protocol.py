@@ -12,14 +12,15 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Message
 
 from agents.api.mcp import calls
-from agents.api.mcp.calls import KEY, Answer, Caller
+from agents.api.mcp.calls import KEY_ARGUMENT, Answer, Caller
 from agents.base.results import CallStatus
 from agents.tools.base import Tool
 
 INSTRUCTIONS = (
     "These tools act for a shop, under its rules, and every call gets a signed receipt. Tell the user that "
-    f"something was done only if its status is `succeeded`. If it is `pending`, call again with the {KEY} "
-    "of the answer to learn the outcome. If it is `unknown`, do not send it anew: ask the shop."
+    f"something was done only if its status is `succeeded`. If it is `pending`, call again with the "
+    f"{KEY_ARGUMENT} of the answer to learn the outcome. If it is `unknown`, do not send it anew: "
+    "ask the shop."
 )
 ANSWER_SCHEMA = Answer.model_json_schema(mode="serialization")
 
@@ -54,7 +55,7 @@ def _build_server(caller: Caller) -> Server[Any]:
     async def call_tool(
         _context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        answer = await sync_to_async(calls.make)(caller, params.name, params.arguments or {})
+        answer = await sync_to_async(calls.run_call)(caller, params.name, params.arguments or {})
         return types.CallToolResult(
             content=[types.TextContent(text=answer.model_dump_json())],
             structured_content=answer.model_dump(mode="json"),

@@ -96,15 +96,15 @@ def _error_response(status: int, message: str) -> HttpResponse:
     return JsonResponse(error, status=status, headers=HEADERS.get(status))
 
 
-def address_of(agent: Agent) -> str:
+def endpoint_url(agent: Agent) -> str:
     """Return the address to show to operators. It names a customer, so no key acts as staff through it."""
     return f"{settings.PUBLIC_URL}{reverse('mcp', args=[agent.full_name])}?customer=CUSTOMER_ID"
 
 
-def openclaw_lines(agent: Agent) -> str:
+def openclaw_snippet(agent: Agent) -> str:
     """Return the part of openclaw.json that connects OpenClaw to this agent."""
     server = {
-        "url": address_of(agent),
+        "url": endpoint_url(agent),
         "transport": "streamable-http",  # Without it, OpenClaw tries SSE.
         "headers": {"Authorization": f"Bearer {KEY_PLACEHOLDER}"},
     }

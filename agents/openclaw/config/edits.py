@@ -26,7 +26,7 @@ _Splice = tuple[int, int, str]  # The start and end of a span, and its new text.
 _STRING_OR_COMMENT = re.compile(f"{STRING}|({COMMENT})")
 
 
-def edited(text: str, root: Node, edit: Edit) -> str:
+def apply_edit(text: str, root: Node, edit: Edit) -> str:
     return replace_spans(text, _Splicer(text).change(root, edit))
 
 

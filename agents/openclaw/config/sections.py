@@ -28,7 +28,7 @@ class Finding:
         return f"Line {self.line}, {self.key}: {self.sentence}"
 
 
-class Fault(Refusal):
+class InvalidValue(Refusal):
     """Raised for a value of the wrong type or size."""
 
     def __init__(self, line: int, key: str, problem: str) -> None:
@@ -88,7 +88,7 @@ class Section:
 
     def refuse(self, key: str, problem: str, at: Node | None = None) -> NoReturn:
         line = self.report.line(at or self.members.get(key, self.node))
-        raise Fault(line, self.path_of(key), problem)
+        raise InvalidValue(line, self.path_of(key), problem)
 
     def check_keys(self, keys: Keys) -> "Section":
         """Report the keys that are repeated, unknown or not applied."""

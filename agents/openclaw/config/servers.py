@@ -22,7 +22,7 @@ from agents.connectors.mcp.limits import (
     credential_among,
 )
 from agents.openclaw.config import keys
-from agents.openclaw.config.sections import Fault, Section
+from agents.openclaw.config.sections import InvalidValue, Section
 from agents.openclaw.config.syntax import Node, Number
 
 MAX_SERVERS = 100
@@ -53,7 +53,7 @@ def read_servers(root: Section) -> tuple[Server, ...]:
     servers: dict[str, Server] = {}
     try:
         section = root.section("mcp").check_keys(keys.MCP).section("servers")
-    except Fault as fault:
+    except InvalidValue as fault:
         root.report.add(fault.finding("No server is added."))
         return ()
     section.check_repeats_and_includes()
@@ -67,7 +67,7 @@ def read_servers(root: Section) -> tuple[Server, ...]:
                 section.section(key).check_keys(keys.SERVER), _connection_name(section, key, servers)
             )
             servers[server.name] = server
-        except Fault as fault:
+        except InvalidValue as fault:
             root.report.add(fault.finding("This server is skipped."))
     return tuple(servers.values())
 

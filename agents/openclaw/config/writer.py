@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pydantic import JsonValue
 
 from agents.openclaw.config.blocks import SECURITY_AND_ASK
-from agents.openclaw.config.edits import Edit, ListEdit, edited, value_of
+from agents.openclaw.config.edits import Edit, ListEdit, apply_edit, value_of
 from agents.openclaw.config.reader import Config, read_config
 from agents.openclaw.config.syntax import Node
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
@@ -52,7 +52,7 @@ def updated_file(original: bytes, shop: Rules, agents: Mapping[str, Rules]) -> b
     return _apply(config, {"agents": layouts} if layouts else {})
 
 
-def left_out(rules: Rules, shop: Rules | None = None) -> Iterator[str]:
+def describe_omissions(rules: Rules, shop: Rules | None = None) -> Iterator[str]:
     """Describe what a file cannot express of one layer. For an agent's layer, pass the shop's too."""
     own = [name for name, rule in rules.tools.items() if rule != ToolRule() and rule.mode is not Mode.DENY]
     if own:
@@ -99,7 +99,7 @@ def _new_block(rules: Rules) -> JsonValue:
 
 
 def _apply(config: Config, edit: dict[str, Edit]) -> bytes:
-    return config.source.encode(edited(config.source.text, config.root, edit))
+    return config.source.encode(apply_edit(config.source.text, config.root, edit))
 
 
 def _changes(written: Rules, wanted: Rules, block: Node | None) -> dict[str, Edit]:

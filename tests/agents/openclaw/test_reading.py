@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.openclaw.comparison import Abilities, gained, read_bins
+from agents.openclaw.comparison import Abilities, compare_safe_bins, gained_abilities
 from agents.openclaw.config.reader import read_config
 from agents.policy.rules import Mode, Policy, Rules
 from agents.policy.visibility import visibility
@@ -129,7 +129,9 @@ def test_a_flood_of_unknown_keys_is_cut_short_and_says_so():
 
 def test_each_safe_bin_is_explained_here_and_in_openclaw():
     config = read(OLDER.replace("'jq'", "'jq', 'reboot'"))
-    by_name = {name: each for each in read_bins(config.policy(), config.shop) for name in each.programs}
+    by_name = {
+        name: each for each in compare_safe_bins(config.policy(), config.shop) for name in each.programs
+    }
 
     assert "no argument profile" in by_name["ls"].in_openclaw
     assert "Only as a filter" in by_name["wc"].in_openclaw
@@ -140,7 +142,7 @@ def test_each_safe_bin_is_explained_here_and_in_openclaw():
 
 def test_without_a_mode_openclaw_runs_anything_so_nothing_is_wider_here():
     config = read("{tools: {exec: {safeBins: ['ls']}}}")
-    [reading] = read_bins(config.policy(), config.shop)
+    [reading] = compare_safe_bins(config.policy(), config.shop)
 
     assert (reading.is_wider, "restricts nothing" in reading.in_openclaw) == (False, True)
 
@@ -149,10 +151,10 @@ def test_only_what_is_new_counts_as_permitted():
     before = Policy(Rules(deny=["read"], safe_bins=["ls"], workspace_only=True))
     after = Policy(Rules(safe_bins=["ls", "git"], exec_mode="full"))
 
-    assert gained(before, after, ["read", "exec"]) == Abilities(
+    assert gained_abilities(before, after, ["read", "exec"]) == Abilities(
         ("read",), ("git",), ("any program, listed or not", "paths outside the workspace")
     )
-    assert not gained(after, before, ["read", "exec"])
+    assert not gained_abilities(after, before, ["read", "exec"])
 
 
 @needs_samples

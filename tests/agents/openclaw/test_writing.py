@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.openclaw.config.reader import read_config
-from agents.openclaw.config.writer import fresh_file, left_out, tools_block, updated_file
+from agents.openclaw.config.writer import describe_omissions, fresh_file, tools_block, updated_file
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
 from agents.policy.tool_names import canonical_name
@@ -120,7 +120,7 @@ def test_a_fresh_file_holds_only_what_openclaw_accepts_and_the_rest_is_told():
             }
         },
     }
-    approvals, clash = left_out(agent)
+    approvals, clash = describe_omissions(agent)
     assert approvals.endswith("create_order, cancel_order.")
     assert "alsoAllow is emptied" in clash
 

@@ -9,7 +9,7 @@ TAB = "/shops/tea-house/agents/support/skills/"
 
 
 def listed(agent):
-    return json.loads(openclaw_commands.skills(agent).render(as_json=True))
+    return json.loads(openclaw_commands.skills_report(agent).render(as_json=True))
 
 
 def test_on_the_router_no_skill_is_ready(embedded, agent, signed_in):
@@ -20,7 +20,9 @@ def test_on_the_router_no_skill_is_ready(embedded, agent, signed_in):
     assert states(agent)["greet"][0] == "needs a model"
     assert "Skills need a language model" in page
     assert " of 5 ready" not in page
-    assert openclaw_commands.skills(agent).text.startswith("Skills (0/5 ready): they need a language model\n")
+    assert openclaw_commands.skills_report(agent).text.startswith(
+        "Skills (0/5 ready): they need a language model\n"
+    )
     assert not any(each["eligible"] or each["modelVisible"] for each in listed(agent)["skills"])
     assert "cannot be used yet" in operator.post(f"{TAB}greet/switch", {"to": "on"}, follow=True).text
 
