@@ -1,1 +1,1 @@
-"""Signed receipt chains, and the content that they vouch for."""
+"""Signed chains of receipts, and the content whose hashes they hold."""

@@ -1,4 +1,4 @@
-"""The names in Keepword's own receipts and chains."""
+"""The action types of Keepword's own receipts, and the purposes of a shop's own chains."""
 
 from console.changes import Actor
 
@@ -16,7 +16,7 @@ CHAINS_SEALED = "org.keepword.ledger.seal"
 CONFIGURATION_CHANGED = "system.settings.modify"
 KEY_ROTATED = "agent.key.rotate"
 
-# The chains that a shop has one of.
+# Besides its conversations' chains, a shop has one for each of these purposes.
 CONFIGURATION, STATUS, LEDGER = "configuration", "status", "ledger"
 TITLES = {CONFIGURATION: "Configuration changes", STATUS: "Status API reports", LEDGER: "Ledger of seals"}
 

@@ -1,4 +1,4 @@
-"""Sums a search's matches by day, risk, outcome and tool, as bars to draw."""
+"""Counts a search's matches by day, risk, outcome and tool, for the charts above the results."""
 
 import math
 from collections import Counter
@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 from django.utils.dateformat import format as format_date
 
 from audit.descriptions import OUTCOMES
-from audit.search import Search, Tally
+from audit.search import DailyCount, Search
 
-MAX_COUNTED = 5_000  # Counting every match would take the longer, the more a shop has done.
+MAX_COUNTED = 5_000  # Counting every match would get slower as a shop's history grows.
 MAX_COLUMNS, MAX_TOOLS = 31, 6
 RISKS = {
     "low": ("plain", "Low"),
@@ -27,78 +27,88 @@ class Bar:
     label: str
     count: int
     size: int
-    """Out of 100, which is its chart's longest."""
+    """Its length, as a percentage of the chart's longest bar."""
     query: str
-    """The search, narrowed to it."""
+    """The query string of the search, narrowed to what this bar counts."""
     tone: str = "open"
 
 
 @dataclass(frozen=True)
 class Breakdown:
     counted: int
-    is_whole: bool
-    """Otherwise it covers only the newest matches."""
+    is_complete: bool
+    """Whether every match was counted, and not only the newest."""
     first: date
     last: date
     days: list[Bar]
-    days_a_bar: int
+    days_per_bar: int
     charts: dict[str, list[Bar]]
-    """By title."""
+    """Each chart's bars, by its title."""
 
 
-def breakdown_of(search: Search, given: Mapping[str, str]) -> Breakdown | None:
-    """`given` are the filters in the search's address."""
-    tallies = search.tallies(MAX_COUNTED + 1)
-    if not tallies:
+def breakdown_of(search: Search, query_params: Mapping[str, str]) -> Breakdown | None:
+    """Chart the newest matches, or return None if there are none. `query_params` are the search's own."""
+    daily_counts = search.daily_counts(MAX_COUNTED + 1)
+    if not daily_counts:
         return None
-    counted = sum(each.receipts for each in tallies)
-    if counted > MAX_COUNTED:  # The one more only showed that there are more.
-        tallies = search.tallies(MAX_COUNTED)
-    tools = _bars(tallies, "tool", {}, given)
+    counted = sum(each.receipts for each in daily_counts)
+    if counted > MAX_COUNTED:  # The extra match only showed that there are more.
+        daily_counts = search.daily_counts(MAX_COUNTED)
+    tools = _bars(daily_counts, "tool", {}, query_params)
     charts = {
-        "By risk": _bars(tallies, "risk", RISKS, given),
-        "By outcome": _bars(tallies, "outcome", OUTCOMES, given),
+        "By risk": _bars(daily_counts, "risk", RISKS, query_params),
+        "By outcome": _bars(daily_counts, "outcome", OUTCOMES, query_params),
         f"By tool: the first {MAX_TOOLS} of {len(tools)}" if tools[MAX_TOOLS:] else "By tool": tools[
             :MAX_TOOLS
         ],
     }
-    first, last = min(each.day for each in tallies), max(each.day for each in tallies)
-    days, width = _days(tallies, first, last, given)
+    first, last = min(each.day for each in daily_counts), max(each.day for each in daily_counts)
+    days, width = _day_bars(daily_counts, first, last, query_params)
     return Breakdown(min(counted, MAX_COUNTED), counted <= MAX_COUNTED, first, last, days, width, charts)
 
 
 def _bars(
-    tallies: Sequence[Tally], name: str, known: Mapping[str, tuple[str, str]], given: Mapping[str, str]
+    daily_counts: Sequence[DailyCount],
+    name: str,
+    known: Mapping[str, tuple[str, str]],
+    query_params: Mapping[str, str],
 ) -> list[Bar]:
-    """In the order of `known`, and otherwise the longest first."""
+    """Return a bar for each value of the field `name`: first those in `known`, then the rest by count."""
     counts: Counter[str] = Counter()
-    for each in tallies:
+    for each in daily_counts:
         counts[getattr(each.kind, name)] += each.receipts
     others = sorted(counts.keys() - known.keys(), key=lambda value: (-counts[value], value))
-    looks = {**known, **{value: ("open", value) for value in others}}
+    styles = {**known, **{value: ("open", value) for value in others}}
     return [
-        Bar(label, counts[value], _size(counts[value], counts), urlencode({**given, name: value}), tone)
-        for value, (tone, label) in looks.items()
+        Bar(
+            label,
+            counts[value],
+            _percent_of_largest(counts[value], counts),
+            urlencode({**query_params, name: value}),
+            tone,
+        )
+        for value, (tone, label) in styles.items()
         if counts[value]
     ]
 
 
-def _days(
-    tallies: Sequence[Tally], first: date, last: date, given: Mapping[str, str]
+def _day_bars(
+    daily_counts: Sequence[DailyCount], first: date, last: date, query_params: Mapping[str, str]
 ) -> tuple[list[Bar], int]:
+    """Return the columns of the chart by day, and how many days each one covers."""
     width = math.ceil(((last - first).days + 1) / MAX_COLUMNS)
     counts: Counter[int] = Counter()
-    for each in tallies:
+    for each in daily_counts:
         counts[(each.day - first).days // width] += each.receipts
     bars = []
     for column in range(max(counts) + 1):
         since = first + timedelta(column * width)
         until = min(since + timedelta(width - 1), last)
         label = " – ".join(format_date(day, "j M Y") for day in sorted({since, until}))
-        query = urlencode({**given, "since": since, "until": until})
-        bars.append(Bar(label, counts[column], _size(counts[column], counts), query))
+        query = urlencode({**query_params, "since": since, "until": until})
+        bars.append(Bar(label, counts[column], _percent_of_largest(counts[column], counts), query))
     return bars, width
 
 
-def _size(count: int, among: Counter[str] | Counter[int]) -> int:
+def _percent_of_largest(count: int, among: Counter[str] | Counter[int]) -> int:
     return math.ceil(100 * count / max(among.values()))

@@ -1,4 +1,4 @@
-"""Remembers which of a shop's chains were found broken, so that every page can say so."""
+"""Records which of a shop's chains were found broken, so that every page can say so."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -15,31 +15,39 @@ PROBLEM = "audit-inspection"
 
 
 def reasons(shop: Shop) -> dict[str, str]:
-    """Return a sentence for each broken chain, by its name."""
+    """Return a sentence on each broken chain, by the chain's name."""
     return Custody.objects.filter(shop=shop).values_list("findings", flat=True).first() or {}
 
 
 def kept_heads(shop: Shop) -> list[Head]:
-    """Return what checkpoints said of the broken chains. Without it, a cut chain would pass again."""
+    """Return the heads that checkpoints gave for the broken chains.
+
+    Without them, a cut chain would pass again.
+    """
     kept = Custody.objects.filter(shop=shop).values_list("kept_heads", flat=True).first() or {}
     return [Head(name, *pair) for name, pairs in kept.items() for pair in pairs]
 
 
 @transaction.atomic
-def update(shop: Shop, broken: Mapping[str, str], sound: Collection[str], held: Iterable[Head] = ()) -> None:
-    """Mark the `broken` chains, unmark the `sound` ones, and bring the Overview's problem in line."""
-    custody = Custody.objects.select_for_update().get_or_create(shop=shop)[0]
-    found = {name: each for name, each in custody.findings.items() if name not in sound} | dict(broken)
-    kept = {name: pairs for name, pairs in custody.kept_heads.items() if name in found}
-    for head in seals.furthest(each for each in held if each.chain_id in broken):
+def update(
+    shop: Shop, broken: Mapping[str, str], intact: Collection[str], heads: Iterable[Head] = ()
+) -> None:
+    """Mark the `broken` chains, unmark the `intact` ones, and update the Overview's problem.
+
+    Of `heads`, which come from checkpoints, those of broken chains are kept for later verifications.
+    """
+    state = Custody.objects.select_for_update().get_or_create(shop=shop)[0]
+    found = {name: each for name, each in state.findings.items() if name not in intact} | dict(broken)
+    kept = {name: pairs for name, pairs in state.kept_heads.items() if name in found}
+    for head in seals.furthest(each for each in heads if each.chain_id in broken):
         if (pair := [head.sequence, head.receipt_hash]) not in kept.setdefault(head.chain_id, []):
             kept[head.chain_id].append(pair)
-    custody.findings, custody.kept_heads = found, kept
-    custody.save(update_fields=["findings", "kept_heads"])
-    live.publish(shop.pk, "custody")
+    state.findings, state.kept_heads = found, kept
+    state.save(update_fields=["findings", "kept_heads"])
+    live.publish(shop.pk, "integrity")
     if not found:
         return problems.resolve(shop, PROBLEM)
-    (name, finding), count = next(iter(found.items())), len(found)
+    (name, reason), count = next(iter(found.items())), len(found)
     title = f"{count:,} receipt chains are" if count > 1 else "A receipt chain is"
-    link = reverse("custody", args=[shop.slug])
-    return problems.report(shop, PROBLEM, f"{title} broken or gone", f"{name}: {finding}", link)
+    link = reverse("integrity", args=[shop.slug])
+    return problems.report(shop, PROBLEM, f"{title} broken or gone", f"{name}: {reason}", link)

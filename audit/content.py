@@ -1,4 +1,4 @@
-"""Stores what was said and done, apart from the receipts that vouch for it."""
+"""Stores messages, arguments and results apart from their receipts, which hold only hashes of them."""
 
 import secrets
 
@@ -10,6 +10,6 @@ from console.prepared import insert
 
 
 def store(chain_id: int, value: JsonValue) -> Content:
-    """The salt stops anyone from guessing a short value, such as a phone number, from its hash."""
+    """Store a value, salted so that a short one, such as a phone number, cannot be guessed from its hash."""
     data = canonical({"salt": secrets.token_urlsafe(16), "value": value})
     return insert(Content(chain_id=chain_id, data=data))

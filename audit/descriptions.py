@@ -1,4 +1,4 @@
-"""Tells a receipt as a plain sentence. What is stored may be erased or altered, so it need not parse."""
+"""Describes a stored receipt in plain words. Its content may be erased or altered, so it need not parse."""
 
 import re
 from contextlib import suppress
@@ -31,7 +31,7 @@ POLICY = re.compile(r"(shop|agent) ([0-9]{1,9})")
 MAX_DEPTH = 6
 
 
-class Cited(NamedTuple):
+class CitedRecord(NamedTuple):
     """A knowledge record, as the call's result stored it."""
 
     title: str
@@ -39,16 +39,18 @@ class Cited(NamedTuple):
     lines: list[str]
 
 
-class Rules(NamedTuple):
-    """One layer of the policy that a call was held against."""
+class PolicyLayer(NamedTuple):
+    """One layer of the policy that a call was checked against."""
 
     label: str
     subject: str
-    """That of the receipt which published it, if anything was published."""
+    """The subject of the receipt that published it, or empty if nothing was published."""
 
 
 @dataclass(frozen=True)
 class Description:
+    """A receipt as the console shows it."""
+
     receipt: Receipt
     icon: str
     sentence: str
@@ -66,52 +68,58 @@ class Description:
 
     @cached_property
     def runtime(self) -> dict[str, str]:
-        found = _at(_parse(self.receipt.line), "issuer", "runtime")
+        """The receipt's `issuer.runtime`, which holds Keepword's own fields."""
+        found = _lookup(_parse_or_text(self.receipt.line), "issuer", "runtime")
         return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
 
     @property
     def arguments(self) -> list[str]:
-        return _lines(_value(self.receipt.parameters)) if "call_status" in self.runtime else []
+        return _as_lines(_value(self.receipt.parameters)) if "call_status" in self.runtime else []
 
     @property
     def result(self) -> list[str]:
-        """What the tool answered, where that is not the records it cites."""
-        return [] if self.cited else _lines(_at(_value(self.receipt.response), "data"))
+        """The tool's result as lines, or none if it is the records in `cited`."""
+        return [] if self.cited else _as_lines(_lookup(_value(self.receipt.response), "data"))
 
     @cached_property
-    def cited(self) -> list[Cited]:
+    def cited(self) -> list[CitedRecord]:
         result = _value(self.receipt.response)
-        citations, records = _at(result, "citations"), _at(result, "data", "results")
+        citations, records = _lookup(result, "citations"), _lookup(result, "data", "results")
         if not isinstance(citations, list) or not isinstance(records, list):
             return []
         return [
-            Cited(str(_at(citation, "title")), str(_at(citation, "source")), _record(record))
+            CitedRecord(
+                str(_lookup(citation, "title")), str(_lookup(citation, "source")), _record_lines(record)
+            )
             for citation, record in zip(citations, records, strict=False)
         ]
 
     @property
-    def policy(self) -> list[Rules]:
+    def policy(self) -> list[PolicyLayer]:
         subjects = {"shop": "policy:shop", "agent": f"policy:agent:{self.kind.agent}"}
         return [
-            Rules(f"{layer.title()} rules version {number}", f"{subjects[layer]}:{number}")
+            PolicyLayer(f"{layer.title()} rules version {number}", f"{subjects[layer]}:{number}")
             if int(number)
-            else Rules(f"No {layer} rules", "")
+            else PolicyLayer(f"No {layer} rules", "")
             for layer, number in POLICY.findall(self.runtime.get("policy", ""))
         ]
 
     @property
     def documents(self) -> dict[str, Any]:
-        """The stored JSON."""
+        """The stored JSON of the parameters, the response and the receipt, by label."""
         contents = {"Parameters": self.receipt.parameters, "Response": self.receipt.response}
         stored = {label: bytes(each.data) for label, each in contents.items() if each and each.data}
         if "Response" in stored:
             stored["Response"] = ATTACHMENT.sub(b"(not shown)", stored["Response"])
-        found = {label: _parse(data) for label, data in stored.items()}
-        return found | {"Signed receipt": _parse(self.receipt.line)}
+        found = {label: _parse_or_text(data) for label, data in stored.items()}
+        return found | {"Signed receipt": _parse_or_text(self.receipt.line)}
 
 
 def describe(receipt: Receipt) -> Description:
-    """Conversations store {"text"} for messages and {"status", "summary", …} for a call's result."""
+    """Choose a receipt's icon, sentence and quotation.
+
+    Conversations store {"text"} for a message, and {"status", "summary", …} for a call's result.
+    """
     target, outcome = receipt.target, Kind.read(receipt.kind).outcome
     if receipt.action == actions.REPLY_SENT and (author := _field(receipt.parameters, "by")):
         return Description(
@@ -156,46 +164,47 @@ def describe(receipt: Receipt) -> Description:
     return Description(receipt, "wrench", sentence, outcome=OUTCOMES.get(outcome))
 
 
-def _record(record: Any) -> list[str]:
+def _record_lines(record: Any) -> list[str]:
     if not isinstance(record, dict):
         return []
     parts = [" ".join(str(record.get("text", "")).split()), record.get("fields"), record.get("variants")]
-    return [line for part in parts for line in _lines(part)]
+    return [line for part in parts for line in _as_lines(part)]
 
 
-def _lines(value: Any) -> list[str]:
-    """A line for each member or item that says something."""
+def _as_lines(value: Any) -> list[str]:
+    """Return a line for each member or item of a JSON value that is not empty."""
     if isinstance(value, dict):
         value = [{name: each} for name, each in value.items()]
-    return [*filter(None, map(_words, value if isinstance(value, list) else [value]))]
+    return [*filter(None, map(_as_text, value if isinstance(value, list) else [value]))]
 
 
-def _words(value: Any, depth: int = 0) -> str:
+def _as_text(value: Any, depth: int = 0) -> str:
     if not isinstance(value, dict | list):
         return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
     if depth == MAX_DEPTH:
         return "…"
     if isinstance(value, list):
-        return "; ".join(filter(None, (_words(each, depth + 1) for each in value)))
-    said = {name.replace("_", " "): _words(each, depth + 1) for name, each in value.items()}
-    return ", ".join(f"{name}: {words}" for name, words in said.items() if words)
+        return "; ".join(filter(None, (_as_text(each, depth + 1) for each in value)))
+    texts = {name.replace("_", " "): _as_text(each, depth + 1) for name, each in value.items()}
+    return ", ".join(f"{name}: {text}" for name, text in texts.items() if text)
 
 
 def _field(content: Content | None, name: str) -> str:
-    return str(_at(_value(content), name) or "")
+    return str(_lookup(_value(content), name) or "")
 
 
 def _value(content: Content | None) -> Any:
-    return _at(_parse(content.data), "value") if content else None
+    return _lookup(_parse_or_text(content.data), "value") if content else None
 
 
-def _at(document: Any, *names: str) -> Any:
+def _lookup(document: Any, *names: str) -> Any:
+    """Return the value at this path in a JSON document, or None."""
     for name in names:
         document = document.get(name) if isinstance(document, dict) else None
     return document
 
 
-def _parse(data: bytes | memoryview) -> Any:
+def _parse_or_text(data: bytes | memoryview) -> Any:
     with suppress(ValueError):
         return orjson.loads(data)
     return bytes(data).decode(errors="replace")

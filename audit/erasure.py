@@ -1,4 +1,4 @@
-"""Erases content. Its receipts stay, and one more in the same chain says whose content is gone."""
+"""Erases content. Its receipts stay, and a new one in the same chain lists those whose content is gone."""
 
 from uuid import uuid4
 
@@ -13,10 +13,13 @@ from console.changes import Actor
 
 
 def erase(actor: Actor, chain: Chain, contents: QuerySet[Content], subject: str) -> int:
-    """Returns how many it erased. The caller's transaction keeps other writers from the chain."""
+    """Blank these contents of a chain, append a receipt for that, and return how many there were.
+
+    The caller's transaction must keep other writers from the chain.
+    """
     ids = [*contents.filter(chain=chain).exclude(data=b"").values_list("pk", flat=True)]
-    vouching = chain.receipts.filter(Q(parameters__in=ids) | Q(response__in=ids))
-    if erased := spans.write(vouching.values_list("sequence", flat=True)):
+    receipts = chain.receipts.filter(Q(parameters__in=ids) | Q(response__in=ids))
+    if erased := spans.write(receipts.values_list("sequence", flat=True)):
         statement = Statement(
             principal=actions.principal_id(actor),
             action=spans.CONTENT_ERASED,
@@ -30,8 +33,11 @@ def erase(actor: Actor, chain: Chain, contents: QuerySet[Content], subject: str)
     return Content.objects.filter(pk__in=ids).update(data=b"")
 
 
-def declared(chain: Chain) -> spans.Spans:
-    """The signatures of these receipts are checked with the rest of the chain's."""
+def erased_sequences(chain: Chain) -> spans.Spans:
+    """Return the sequence numbers whose content the chain's erasure receipts say is gone.
+
+    This checks no signature: those receipts are verified with the rest of the chain.
+    """
     lines = chain.receipts.filter(action=spans.CONTENT_ERASED).values_list("line", flat=True)
     try:
         return spans.erased_by(map(orjson.loads, lines))

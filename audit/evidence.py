@@ -1,4 +1,4 @@
-"""Makes an evidence bundle of one chain, or of the chains that touch an order."""
+"""Builds an evidence bundle of one chain, or of the chains that concern an order."""
 
 import re
 from collections.abc import Iterable
@@ -38,20 +38,20 @@ class Bundle:
 
 
 @dataclass(frozen=True)
-class Part:
+class BundledChain:
     chain: Chain
     receipts: list[Receipt]
-    shown: list[Receipt]
-    """Those whose content goes into the bundle."""
+    disclosed: list[Receipt]
+    """The receipts whose content goes into the bundle."""
     verification: Verification
 
     @property
     def withheld(self) -> set[int]:
-        return {each.sequence for each in self.receipts} - {each.sequence for each in self.shown}
+        return {each.sequence for each in self.receipts} - {each.sequence for each in self.disclosed}
 
     @property
     def entries(self) -> list[timeline.Entry]:
-        return timeline.entries(self.chain, self.shown, self.verification)
+        return timeline.entries(self.chain, self.disclosed, self.verification)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -61,26 +61,26 @@ class Part:
 def bundle_chain(actor: Actor, chain: Chain) -> Bundle:
     if not chain.length:
         raise Refusal(f"{chain.name} has no receipts yet, so it proves nothing. Try again once it has.")
-    return _make(actor, chain.shop, [chain], None)
+    return _build(actor, chain.shop, [chain], None)
 
 
 def bundle_order(actor: Actor, shop: Shop, number: int) -> Bundle:
-    touching = Receipt.objects.filter(subjects__contains=[f"order:{number}"]).exclude(target=bundle.TARGET)
-    chains = [*shop.chains.filter(pk__in=touching.values("chain")).order_by("pk")[: MAX_CHAINS + 1]]
+    about_order = Receipt.objects.filter(subjects__contains=[f"order:{number}"]).exclude(target=bundle.TARGET)
+    chains = [*shop.chains.filter(pk__in=about_order.values("chain")).order_by("pk")[: MAX_CHAINS + 1]]
     if not chains:
         raise Refusal(f"No receipt of {shop.name} concerns order {number}. Check the number.")
-    return _make(actor, shop, chains, number)
+    return _build(actor, shop, chains, number)
 
 
-def _make(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> Bundle:
+def _build(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> Bundle:
     if len(chains) > MAX_CHAINS or sum(chain.length for chain in chains) > bundle.MAX_RECEIPTS:
         raise Refusal(TOO_LARGE)
     # First, so that every chain reaches at least as far as the checkpoint says.
     checkpoint = signer().checkpoint(shop.pk, shop.slug, [chain.name for chain in chains])
-    parts = _parts(chains, f"order:{order}" if order else None)
+    parts = _load_chains(chains, f"order:{order}" if order else None)
     title = f"order {order}" if order else chains[0].name
     name = f"{shop.slug}-order-{order}.zip" if order else f"{title}.zip"
-    files = _files(shop, parts, title, name) | {bundle.CHECKPOINT: checkpoint.encode()}
+    files = _render_files(shop, parts, title, name) | {bundle.CHECKPOINT: checkpoint.encode()}
     if sum(map(len, files.values())) > bundle.MAX_BYTES - 2**20:  # The manifest is yet to come.
         raise Refusal(TOO_LARGE)
     manifest: dict[str, JsonValue] = {
@@ -88,32 +88,35 @@ def _make(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> B
         "files": {path: sha256(data) for path, data in files.items()},
         "withheld": {part.chain.name: spans.write(part.withheld) for part in parts},
     }
-    receipt = _record(actor, shop, f"order:{order}" if order else title, manifest)
+    receipt = _record_export(actor, shop, f"order:{order}" if order else title, manifest)
     assert receipt.parameters
     signed = {bundle.MANIFEST: bytes(receipt.parameters.data), bundle.RECEIPT: bytes(receipt.line)}
     return Bundle(name, bundle.pack(files | signed))
 
 
-def _parts(chains: list[Chain], subject: str | None) -> list[Part]:
-    parts, room = [], bundle.MAX_BYTES
+def _load_chains(chains: list[Chain], subject: str | None) -> list[BundledChain]:
+    parts, bytes_left = [], bundle.MAX_BYTES
     for chain in chains:
         receipts = [*chain.receipts.order_by("sequence")]
-        shown = _concerning(subject, receipts) if subject else receipts
-        ids = {pk for each in shown for pk in (each.parameters_id, each.response_id) if pk}
+        disclosed = _receipts_about(subject, receipts) if subject else receipts
+        ids = {pk for each in disclosed for pk in (each.parameters_id, each.response_id) if pk}
         contents = Content.objects.filter(pk__in=ids)
-        if (room := room - contents.aggregate(size=Sum(Length("data"), default=0))["size"]) < 0:
+        if (bytes_left := bytes_left - contents.aggregate(size=Sum(Length("data"), default=0))["size"]) < 0:
             raise Refusal(TOO_LARGE)
         stored = {content.pk: content for content in contents}
-        for each in shown:
+        for each in disclosed:
             each.parameters, each.response = (
                 stored.get(pk or 0) for pk in (each.parameters_id, each.response_id)
             )
-        parts.append(Part(chain, receipts, shown, verify_chain(chain)))
+        parts.append(BundledChain(chain, receipts, disclosed, verify_chain(chain)))
     return parts
 
 
-def _concerning(subject: str, receipts: list[Receipt]) -> list[Receipt]:
-    """A customer reaches only their own orders. Any other chain may speak of several customers."""
+def _receipts_about(subject: str, receipts: list[Receipt]) -> list[Receipt]:
+    """Return the receipts of a chain whose content may be disclosed for this order.
+
+    That is all of a customer's own conversation. Any other chain may speak of several customers.
+    """
     if receipts[0].principal.startswith("customer:"):
         return receipts
     only_this = {each.pk: each for each in receipts if each.subjects == [subject]}
@@ -126,28 +129,33 @@ def _concerning(subject: str, receipts: list[Receipt]) -> list[Receipt]:
     return sorted({*only_this.values(), *earlier}, key=lambda each: each.sequence)
 
 
-def _files(shop: Shop, parts: list[Part], title: str, name: str) -> dict[str, bytes]:
+def _render_files(shop: Shop, parts: list[BundledChain], title: str, name: str) -> dict[str, bytes]:
     keys = ledger.public_keys()
-    shown = [each for part in parts for each in part.shown]
-    contents = (content for each in shown for content in (each.parameters, each.response))
+    disclosed = [each for part in parts for each in part.disclosed]
+    contents = (content for each in disclosed for content in (each.parameters, each.response))
     rotations = Receipt.objects.filter(chain=ledger.ledger_chain(shop), action=actions.KEY_ROTATED)
     context = {"shop": shop, "title": title, "name": name, "parts": parts, "keys": map(fingerprint, keys)}
     with timezone.override(shop.zone):
         report = render_to_string("audit/report.html", context)
     return {
         bundle.REPORT: ICON.sub("", report).encode(),
-        **{bundle.path_of(part.chain.name): _joined(each.line for each in part.receipts) for part in parts},
-        bundle.CONTENTS: _joined(dict.fromkeys(bytes(each.data) for each in contents if each and each.data)),
+        **{
+            bundle.path_of(part.chain.name): _json_lines(each.line for each in part.receipts)
+            for part in parts
+        },
+        bundle.CONTENTS: _json_lines(
+            dict.fromkeys(bytes(each.data) for each in contents if each and each.data)
+        ),
         bundle.KEYS: "".join(map(public_pem, keys)).encode(),
-        bundle.ROTATIONS: _joined(each.line for each in rotations.order_by("sequence")),
+        bundle.ROTATIONS: _json_lines(each.line for each in rotations.order_by("sequence")),
     }
 
 
-def _joined(lines: Iterable[bytes | memoryview]) -> bytes:
+def _json_lines(lines: Iterable[bytes | memoryview]) -> bytes:
     return b"".join(bytes(line) + b"\n" for line in lines)
 
 
-def _record(actor: Actor, shop: Shop, subject: str, manifest: dict[str, JsonValue]) -> Receipt:
+def _record_export(actor: Actor, shop: Shop, subject: str, manifest: dict[str, JsonValue]) -> Receipt:
     statement = Statement(
         principal=actions.principal_id(actor),
         action=actions.CONFIGURATION_CHANGED,

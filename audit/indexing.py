@@ -1,4 +1,7 @@
-"""The columns by which a receipt is found. They come from its signed bytes alone, so they can be checked."""
+"""Derives the columns by which a receipt is found.
+
+They come from its signed bytes, so they can be verified.
+"""
 
 import re
 from datetime import datetime
@@ -12,7 +15,7 @@ from console.prepared import insert
 
 ISSUER = re.compile(r"did:keepword:(?:shop:(?P<own>.+)|agent:(?P<shop>.+)-(?P<agent>[^-]+))")
 OUTCOME_OF_STATUS = {"success": "succeeded", "failure": "failed", "pending": "pending"}
-# What stands for the tool where none was called. A model can make up any number of unknown names.
+# The tool column of receipts without a tool. Unknown tools share one value, since a model can invent any.
 NO_TOOL = {
     actions.MESSAGE_RECEIVED: "messages",
     actions.REPLY_SENT: "messages",
@@ -22,7 +25,10 @@ NO_TOOL = {
 
 
 class Kind(NamedTuple):
-    """The filters that have few values. A shop has few kinds, however many receipts it has."""
+    """A receipt's values for the filters that have few choices, stored together in one indexed column.
+
+    A shop has few kinds, however many receipts it has.
+    """
 
     agent: str
     risk: str
@@ -38,10 +44,12 @@ class Kind(NamedTuple):
 
 
 def store(chain: Chain, line: bytes, **unsigned: Any) -> Receipt:
+    """Insert a signed receipt with its derived columns. `unsigned` are its other fields."""
     return insert(Receipt(chain=chain, line=line, **_columns(orjson.loads(line)), **unsigned))
 
 
-def is_true_to(receipt: Receipt, document: dict[str, Any]) -> bool:
+def columns_match(receipt: Receipt, document: dict[str, Any]) -> bool:
+    """Whether a stored receipt's columns are those that its signed document gives."""
     return all(getattr(receipt, name) == value for name, value in _columns(document).items())
 
 
@@ -67,7 +75,7 @@ def _columns(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _outcome(document: dict[str, Any]) -> str:
-    """Finer than the format's status, which has no word for a refusal, an intent or an unknown end."""
+    """Return the outcome, which unlike the format's status tells refusals, intents and unknown ends apart."""
     subject = document["credentialSubject"]
     status = subject["outcome"]["status"]
     if subject["action"]["type"] == actions.APPROVAL_DECIDED and status == "failure":

@@ -22,50 +22,54 @@ EVERY = timedelta(hours=6)
 
 @dataclass(frozen=True)
 class Inspection:
+    """How many chains and receipts an inspection checked, and which chains are broken."""
+
     chains: int
     receipts: int
     findings: dict[str, str]
     """A sentence for each faulty chain, by its name."""
 
 
-def inspect(shop: Shop, held: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
+def inspect(shop: Shop, heads_kept: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
     """Verify every chain with these public keys, or else the signer's, and record what was found."""
-    marked = broken_chains.reasons(shop)  # A chain that is marked from now on may have been passed already.
-    found = _verify_all(shop, [*held, *broken_chains.kept_heads(shop)], keys)
+    marked = broken_chains.reasons(
+        shop
+    )  # Only these may be unmarked: a later mark may be newer than our check.
+    found = _verify_all(shop, [*heads_kept, *broken_chains.kept_heads(shop)], keys)
     with transaction.atomic():
-        broken_chains.update(shop, found.findings, sound=marked, held=held)
+        broken_chains.update(shop, found.findings, intact=marked, heads=heads_kept)
         totals = {"chains": found.chains, "receipts": found.receipts}
         Custody.objects.filter(shop=shop).update(inspected_at=timezone.now(), **totals)
     return found
 
 
-def _verify_all(shop: Shop, held: Sequence[Head], given: Sequence[VerifyKey]) -> Inspection:
-    keys, faulty, check = given or ledger.public_keys(), {}, verify_against
+def _verify_all(shop: Shop, heads_kept: Sequence[Head], given_keys: Sequence[VerifyKey]) -> Inspection:
+    keys, broken, check = given_keys or ledger.public_keys(), {}, verify_against
     expected: dict[str, list[Head]] = defaultdict(list)
-    for head in held:
+    for head in heads_kept:
         expected[head.chain_id].append(head)
-    if book := ledger.ledger_chain(shop):
+    if ledger_chain := ledger.ledger_chain(shop):
         try:
-            for head in seals.sealed_heads(book, keys, None):
+            for head in seals.sealed_heads(ledger_chain, keys, None):
                 expected[head.chain_id].append(head)
         except seals.BrokenLedger as error:
-            faulty[book.name], check = str(error), verify_with_seals  # Each chain then looks up its own.
+            broken[ledger_chain.name], check = str(error), verify_with_seals  # Each looks up its own seals.
     chains = receipts = 0
     for chain in shop.chains.order_by("pk").iterator():
         found = check(chain, keys, expected.pop(chain.name, []))
         chains, receipts = chains + bool(found.length), receipts + found.length
         if found.faults:
-            faulty[chain.name] = found.finding
+            broken[chain.name] = found.summary
     for name, heads in expected.items():
-        faulty[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
-    # What a newer key signed meanwhile only looked forged.
-    if faulty and not given and ledger.public_keys() != keys:
-        return _verify_all(shop, held, given)
-    return Inspection(chains, receipts, faulty)
+        broken[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
+    # If the key was rotated meanwhile, what the new one signed only looked forged.
+    if broken and not given_keys and ledger.public_keys() != keys:
+        return _verify_all(shop, heads_kept, given_keys)
+    return Inspection(chains, receipts, broken)
 
 
 def read_heads(data: bytes, shop: Shop, keys: Sequence[VerifyKey]) -> list[Head]:
-    """Of this shop, from a checkpoint or a log of them."""
+    """Return this shop's heads from a checkpoint, or from a log of them. Raises `Refusal` for a bad file."""
     name = ledger.shop_chain(shop, actions.LEDGER).name
     try:
         found = checkpoints.read_all(data, keys)

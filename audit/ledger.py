@@ -1,4 +1,4 @@
-"""Opens chains and appends to them. Every receipt is asked for through `append`."""
+"""Opens chains and appends to them. Every receipt is requested through `append`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,21 +18,22 @@ from console.changes import Change
 from console.models import Shop
 from console.prepared import Prepared, insert
 
-Said = Content | dict[str, JsonValue] | None
+ContentOrValue = Content | dict[str, JsonValue] | None
 
 
 def open_chain(shop: Shop, agent: str, title: str) -> Chain:
-    """A chain for one conversation with the agent named `<shop>-<agent>`. Commit it before appending."""
+    """Create the chain of one conversation with the agent `<shop>-<agent>`. Commit it before appending."""
     name = f"chain_keepword_{agent}_{uuid4().hex[:20]}"
     return insert(Chain(shop=shop, name=name, title=title, issuer=f"did:keepword:agent:{agent}"))
 
 
 def shop_chain(shop: Shop, purpose: str) -> ShopChain:
+    """Identify the shop's own chain for a purpose, such as `actions.CONFIGURATION`. It need not exist yet."""
     return ShopChain(shop_id=shop.pk, slug=shop.slug, purpose=purpose)
 
 
 def ledger_chain(shop: Shop) -> Chain | None:
-    """Its ledger chain, once something has been sealed."""
+    """Return the chain that holds the shop's seals, or None before the first seal."""
     return shop.chains.filter(name=shop_chain(shop, actions.LEDGER).name).first()
 
 
@@ -40,13 +41,14 @@ def append(
     chain: int | ShopChain,
     request_id: str,
     statement: Statement,
-    parameters: Said = None,
-    response: Said = None,
+    parameters: ContentOrValue = None,
+    response: ContentOrValue = None,
 ) -> Receipt:
-    """Returns the new receipt, or the one that this request already has, with that one's contents.
+    """Sign and store a receipt, and return it.
 
-    In process, the receipt commits with the caller's transaction. The daemon commits it at once, so it can
-    outlast that transaction, and sees only `Content` that is committed: pass anything newer as its value.
+    A repeated `request_id` returns the earlier one, with its contents. In process, the receipt commits with
+    the caller's transaction. The daemon commits it at once, so it can outlast that transaction, and sees only
+    `Content` that is committed: pass anything newer as its value.
     """
     entry = Entry(
         chain=chain,
@@ -59,17 +61,17 @@ def append(
 
 
 def public_keys() -> list[VerifyKey]:
-    """Oldest first. It also shows that the signer is there."""
+    """Return the signer's public keys, oldest first. Raises `SignerDown` if it cannot be asked."""
     return [*map(read_public, signer().public_keys())]
 
 
 def lines(chain: Chain) -> Iterator[bytes]:
-    """The signed bytes of each receipt, in order."""
+    """Yield the signed bytes of each of the chain's receipts, in order."""
     return map(bytes, chain.receipts.order_by("sequence").values_list("line", flat=True).iterator())
 
 
 def record_change(change: Change, **_: Any) -> None:
-    """Hears `console.changes.announce`, and appends to the shop's configuration chain."""
+    """Append a change from `console.changes.announce` to the shop's configuration chain."""
     statement = Statement(
         principal=actions.principal_id(change.actor),
         action=actions.CONFIGURATION_CHANGED,
@@ -78,8 +80,8 @@ def record_change(change: Change, **_: Any) -> None:
         target=change.action,
         subjects=(change.subject,),
     )
-    said = {**change.details, "summary": f"{change.actor.label} {change.summary}"}
-    append(shop_chain(change.shop, actions.CONFIGURATION), uuid4().hex, statement, said)
+    parameters = {**change.details, "summary": f"{change.actor.label} {change.summary}"}
+    append(shop_chain(change.shop, actions.CONFIGURATION), uuid4().hex, statement, parameters)
 
 
 @Prepared

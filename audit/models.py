@@ -1,4 +1,4 @@
-"""Chains, their receipts, and the content that receipts hold only hashes of."""
+"""Chains, their receipts, the content that receipts hold hashes of, and imported chains."""
 
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ ERASED, DAMAGED, MISSING = "(erased)", "(damaged)", "(missing)"
 
 
 class Chain(models.Model):
-    """Anyone opens one. Only the signer changes it."""
+    """A hash-linked sequence of receipts. Any process may create one, but only the signer updates it."""
 
     name = models.CharField(max_length=200, unique=True)  # The `chain_id` in its receipts.
     # The daemon writes a shop's first receipt before that shop is committed.
@@ -28,7 +28,7 @@ class Chain(models.Model):
     issuer = models.CharField(max_length=200)
     length = models.PositiveIntegerField(default=0)
     head = models.CharField(max_length=71, blank=True)  # The last receipt's hash.
-    key = models.CharField(max_length=71, blank=True)  # The fingerprint of the key that signs its next.
+    key = models.CharField(max_length=71, blank=True)  # The fingerprint of the key that signs it now.
     sealed = models.PositiveIntegerField(default=0)  # Its length when the ledger last listed it.
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -40,10 +40,12 @@ class Chain(models.Model):
 
     @classmethod
     def placeholder(cls, pk: int) -> "Chain":
+        """Return what a `Reference` shows for a deleted chain."""
         return cls(pk=pk, name="", title=MISSING)
 
     @property
     def tip(self) -> Head:
+        """The chain's name, length and last hash, as a checkpoint lists them."""
         return Head(self.name, self.length, self.head)
 
     @property
@@ -52,7 +54,10 @@ class Chain(models.Model):
 
 
 class _Unreadable(dict[str, Any]):
-    """Stands for an erased, damaged or missing value, so that whatever reads one of its fields shows that."""
+    """Stands in for an erased, damaged or missing value.
+
+    Each of its fields reads as a mark that says which.
+    """
 
     def __init__(self, mark: str) -> None:
         super().__init__({mark.strip("()"): True})
@@ -70,6 +75,7 @@ class Content(models.Model):
 
     @classmethod
     def placeholder(cls, pk: int) -> "Content":
+        """Return what a `Reference` shows for deleted content."""
         return cls(pk=pk, data=MISSING.encode())
 
     @property
@@ -100,7 +106,7 @@ class Content(models.Model):
 
 
 class Receipt(models.Model):
-    """`line` is the record. The columns after it repeat parts of it, for finding it."""
+    """A signed receipt. `line` is the record, and the columns after it repeat parts of it for searching."""
 
     chain = models.ForeignKey(Chain, models.PROTECT, related_name="receipts")
     request_id = models.CharField(max_length=100)
@@ -137,23 +143,24 @@ class Receipt(models.Model):
 
     @classmethod
     def placeholder(cls, pk: int) -> "Receipt":
+        """Return what a `Reference` shows for a deleted receipt."""
         gone = Content.placeholder(0)
         return cls(pk=pk, sequence=0, line=b"", subjects=[], parameters=gone, response=gone)
 
     def names(self, content: Content) -> bool:
-        """Whether its bytes hold that content's hash. This checks no signature."""
+        """Whether the receipt's bytes hold this content's hash. This checks no signature."""
         return content.hash.encode() in bytes(self.line)
 
 
 class Custody(models.Model):
-    """Where a shop's checkpoints go, and which of its chains were found broken."""
+    """A shop's sealing state: where its checkpoints go, and the result of its last inspection."""
 
     shop = models.OneToOneField(Shop, models.CASCADE, related_name="custody")
-    webhook = models.BinaryField(default=b"")  # Sealed, since such an address often holds a token.
+    webhook = models.BinaryField(default=b"")  # Encrypted, since such an address often holds a token.
     sent = models.PositiveIntegerField(default=0)  # The ledger's length in the last checkpoint posted.
     sent_at = models.DateTimeField(null=True)
-    filed = models.PositiveIntegerField(default=0)  # The same, for the file.
-    due_at = models.DateTimeField(default=timezone.now)
+    filed = models.PositiveIntegerField(default=0)  # The same, in the last one written to the file.
+    due_at = models.DateTimeField(default=timezone.now)  # When the next inspection is due.
     inspected_at = models.DateTimeField(null=True)
     chains = models.PositiveIntegerField(default=0)
     receipts = models.PositiveBigIntegerField(default=0)
@@ -163,7 +170,7 @@ class Custody(models.Model):
 
 
 class ImportedChain(models.Model):
-    """Another runtime's. No seal, search or inspection of ours takes it in."""
+    """A chain that another runtime signed. Our seals, searches and inspections leave it out."""
 
     shop = models.ForeignKey(Shop, models.CASCADE, related_name="imported_chains")
     name = models.CharField(max_length=200)

@@ -1,4 +1,4 @@
-"""Keeps a shop's receipts provable: seals them, sends the checkpoint away, and has them inspected."""
+"""Seals a shop's chains, sends the checkpoints to a file and a webhook, and schedules inspections."""
 
 import json
 import os
@@ -26,7 +26,8 @@ from console.secrets import seal, unseal
 
 RETRY = timedelta(minutes=30)  # For an inspection whose worker died.
 MAX_URL = 2000
-UNREADABLE_FILE = "audit-checkpoint-file-unreadable"
+FILE_PROBLEM, WEBHOOK_PROBLEM = "audit-checkpoint_file", "audit-checkpoint_post"
+UNREADABLE_FILE_PROBLEM = "audit-checkpoint-file-unreadable"
 
 
 def get_state(shop: Shop) -> Custody:
@@ -34,28 +35,39 @@ def get_state(shop: Shop) -> Custody:
 
 
 def seal_and_send(shop: Shop) -> None:
-    """What could not be delivered is tried again next time."""
-    checkpoint, custody = signer().seal(shop.pk, shop.slug), get_state(shop)
+    """Seal the shop's chains, and deliver the checkpoint. A failed delivery is tried again next time."""
+    checkpoint, state = signer().seal(shop.pk, shop.slug), get_state(shop)
     length, row = json.loads(checkpoint)["sequence"], Custody.objects.filter(shop=shop)
-    if settings.CHECKPOINT_FILE and custody.filed != length and _deliver(shop, _file, checkpoint):
+    if (
+        settings.CHECKPOINT_FILE
+        and state.filed != length
+        and _deliver(shop, _append_to_file, checkpoint, FILE_PROBLEM)
+    ):
         row.update(filed=length)
-    if custody.webhook and custody.sent != length and _deliver(shop, _post, checkpoint):
+    if (
+        state.webhook
+        and state.sent != length
+        and _deliver(shop, _post_to_webhook, checkpoint, WEBHOOK_PROBLEM)
+    ):
         row.update(sent=length, sent_at=timezone.now())
-    live.publish(shop.pk, "custody")
+    live.publish(shop.pk, "integrity")
 
 
 def inspect_if_due(shop: Shop) -> None:
+    """Verify all of the shop's chains, if that is due and no other worker has claimed it."""
     row, now = Custody.objects.filter(pk=get_state(shop).pk), timezone.now()
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
     try:
-        held = _filed_heads(shop)
+        heads = _heads_from_file(shop)
     except Refusal as refusal:
-        held, link = [], reverse("custody", args=[shop.slug])
-        problems.report(shop, UNREADABLE_FILE, "KEEPWORD_CHECKPOINT_FILE cannot be used", str(refusal), link)
+        heads, link = [], reverse("integrity", args=[shop.slug])
+        problems.report(
+            shop, UNREADABLE_FILE_PROBLEM, "KEEPWORD_CHECKPOINT_FILE cannot be used", str(refusal), link
+        )
     else:
-        problems.resolve(shop, UNREADABLE_FILE)
-    inspection.inspect(shop, held)
+        problems.resolve(shop, UNREADABLE_FILE_PROBLEM)
+    inspection.inspect(shop, heads)
     row.filter(due_at=now + RETRY).update(due_at=now + inspection.EVERY)
 
 
@@ -65,12 +77,12 @@ def request_inspection(shop: Shop) -> None:
 
 @transaction.atomic
 def set_webhook(actor: Actor, shop: Shop, url: str) -> None:
-    """An empty address removes it."""
-    if url and (fault := outbound.url_error(url.partition("?")[0])):
-        raise Refusal(fault)
+    """Set the address that the shop's checkpoints are posted to. An empty one removes it."""
+    if url and (error := outbound.url_error(url.partition("?")[0])):
+        raise Refusal(error)
     sealed = seal(url, bound_to=_bound_to(shop)) if url else b""
     Custody.objects.filter(pk=get_state(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
-    problems.resolve(shop, _problem_key(_post))
+    problems.resolve(shop, WEBHOOK_PROBLEM)
     summary = f"had checkpoints sent to {httpx2.URL(url).host}" if url else "removed the checkpoints' webhook"
     announce(shop, actor, "checkpoint.webhook", f"shop:{shop.slug}", summary)
 
@@ -80,18 +92,19 @@ def webhook_of(shop: Shop) -> httpx2.URL | None:
     return httpx2.URL(unseal(sealed, bound_to=_bound_to(shop))) if sealed else None
 
 
-def _deliver(shop: Shop, send: Callable[[Shop, str], None], checkpoint: str) -> bool:
+def _deliver(shop: Shop, send: Callable[[Shop, str], None], checkpoint: str, problem: str) -> bool:
+    """Send a checkpoint, and return whether that worked. A failure is reported under the key `problem`."""
     try:
         send(shop, checkpoint)
     except Refusal as refusal:
-        link = reverse("custody", args=[shop.slug])
-        problems.report(shop, _problem_key(send), "A checkpoint could not be sent", str(refusal), link)
+        link = reverse("integrity", args=[shop.slug])
+        problems.report(shop, problem, "A checkpoint could not be sent", str(refusal), link)
         return False
-    problems.resolve(shop, _problem_key(send))
+    problems.resolve(shop, problem)
     return True
 
 
-def _file(_shop: Shop, checkpoint: str) -> None:
+def _append_to_file(_shop: Shop, checkpoint: str) -> None:
     line = {
         "anchored_at": timestamp(timezone.now()),
         "event_type": "checkpoint",
@@ -105,7 +118,7 @@ def _file(_shop: Shop, checkpoint: str) -> None:
         raise Refusal(f"KEEPWORD_CHECKPOINT_FILE cannot be written ({error.strerror}). Check it.") from None
 
 
-def _post(shop: Shop, checkpoint: str) -> None:
+def _post_to_webhook(shop: Shop, checkpoint: str) -> None:
     url = webhook_of(shop)
     assert url
     release_connection()
@@ -119,8 +132,12 @@ def _post(shop: Shop, checkpoint: str) -> None:
         raise Refusal(f"{url.host} answered {response.status_code}. Check the webhook's address.")
 
 
-def _filed_heads(shop: Shop) -> list[Head]:
-    """A file that Keepword may append to but not read is as good a keeper, and is checked by hand."""
+def _heads_from_file(shop: Shop) -> list[Head]:
+    """Return the shop's heads in KEEPWORD_CHECKPOINT_FILE.
+
+    A file that Keepword may append to but not read gives none. That is allowed, and it is then checked by
+    hand.
+    """
     path, name = Path(settings.CHECKPOINT_FILE), ledger.shop_chain(shop, actions.LEDGER).name.encode()
     if not (os.access(path, os.R_OK) and path.is_file()):
         return []
@@ -131,7 +148,3 @@ def _filed_heads(shop: Shop) -> list[Head]:
 
 def _bound_to(shop: Shop) -> str:
     return f"checkpoints of shop {shop.pk}"
-
-
-def _problem_key(send: Callable[[Shop, str], None]) -> str:
-    return f"audit-checkpoint{send.__name__}"

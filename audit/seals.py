@@ -1,4 +1,4 @@
-"""A seal is a receipt in a shop's ledger chain that lists the heads of its other chains."""
+"""Writes and reads seals: the receipts in a shop's ledger chain that list the heads of its other chains."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -15,11 +15,11 @@ from console.errors import Refusal
 
 
 class BrokenLedger(Refusal):
-    pass
+    """A seal's signature does not hold."""
 
 
 def statement_of(heads: Sequence[Head]) -> Statement:
-    """The chains' names are its subjects, so a chain's seals can be found."""
+    """Return the seal of these heads. The chains' names are its subjects, so a chain's seals can be found."""
     return Statement(
         principal=actions.principal_id(SYSTEM),
         action=actions.CHAINS_SEALED,
@@ -32,7 +32,7 @@ def statement_of(heads: Sequence[Head]) -> Statement:
 
 
 def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str] | None) -> Iterator[Head]:
-    """Every head that was ever sealed for these chains, or for all."""
+    """Yield every head that was ever sealed for the named chains, or for all if `names` is None."""
     seals = ledger.receipts.filter(action=actions.CHAINS_SEALED).order_by("sequence")
     if names is not None:
         seals = seals.filter(subjects__overlap=[*names])
@@ -46,7 +46,10 @@ def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str
 
 
 def furthest(heads: Iterable[Head]) -> list[Head]:
-    """Of each chain. A later seal cannot take back an earlier one."""
+    """Return each chain's head with the highest sequence number.
+
+    A later seal cannot take back an earlier one.
+    """
     best: dict[str, Head] = {}
     for head in heads:
         best[head.chain_id] = max(best.get(head.chain_id, head), head, key=lambda each: each.sequence)

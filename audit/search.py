@@ -1,13 +1,13 @@
-"""Finds a shop's receipts, with work that does not grow with how many it has.
+"""Searches a shop's receipts, with work that does not grow with how many it has.
 
-An index holds each kind of receipt in order of time. A search picks the kinds that its filters allow, and
-PostgreSQL merges their newest ends, so it never reads a receipt only to pass it over.
+An index holds each `Kind` of receipt in order of time. A search picks the kinds that its filters allow, and
+PostgreSQL merges their newest ends, so it never reads a receipt only to skip it.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from audit.models import Receipt
 from console.models import Shop
 from console.text import unaccented
 
-# In lower case and without accents. A number counts alone, or after a word for an order.
+# These match unaccented text. A number is an order's if it stands alone, or follows a word for "order".
 LABEL = r"(?:number|num|nbr|no|nr|n|id|code|reference|ref|is|hang|dat|mua|so|ma|la|[\s:#.°=-])*"
 NUMBER = r"([0-9]{1,3}(?:[.,][0-9]{3}){1,5}|[0-9]{1,18})"
 ORDERS = (
@@ -29,22 +29,22 @@ RECEIPT_ID = re.compile(r"(?:urn:receipt:)?([0-9a-f]{8}-[0-9a-f-]{27})")
 # Steps from each kind to the next in the index, where DISTINCT would read every receipt.
 KINDS = """
     WITH RECURSIVE kinds(kind) AS (
-        (SELECT kind FROM audit_receipt WHERE {whose} ORDER BY kind LIMIT 1)
+        (SELECT kind FROM audit_receipt WHERE {condition} ORDER BY kind LIMIT 1)
         UNION ALL
-        SELECT (SELECT kind FROM audit_receipt WHERE {whose} AND kind > kinds.kind ORDER BY kind LIMIT 1)
+        SELECT (SELECT kind FROM audit_receipt WHERE {condition} AND kind > kinds.kind ORDER BY kind LIMIT 1)
         FROM kinds WHERE kind IS NOT NULL
     )
     SELECT kind FROM kinds WHERE kind IS NOT NULL
 """
 # A subject has few receipts. Left to itself, the planner would look for them among all, newest first.
-ABOUT = """
+BY_SUBJECT = """
     WITH about AS MATERIALIZED (SELECT id, at, kind, shop_slug, principal FROM audit_receipt WHERE {})
 """
 
 
 @dataclass(frozen=True)
 class Filters:
-    """A receipt has to meet all that are given."""
+    """What a search asks for. A receipt has to match every filter that is set."""
 
     text: str = ""
     """An order number, a receipt's id, a tool, or a subject such as `policy:shop:2`."""
@@ -55,13 +55,13 @@ class Filters:
     outcome: str = ""
     since: date | None = None
     until: date | None = None
-    """Both days count, in the shop's time zone."""
+    """Both `since` and `until` are included, in the shop's time zone."""
 
     def allow(self, kind: Kind) -> bool:
         return all(getattr(self, name) in ("", value) for name, value in kind._asdict().items())
 
 
-class Tally(NamedTuple):
+class DailyCount(NamedTuple):
     day: date
     kind: Kind
     receipts: int
@@ -74,35 +74,36 @@ class Search:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """All that the shop has, whatever the filters."""
+        """Every kind of receipt that the shop has, whatever the filters."""
         return _kinds("shop_slug = %s", [self.shop.slug])
 
     def newest(self, limit: int, before: Receipt | None = None) -> list[Receipt]:
+        """Return the newest matches, or the newest that are older than `before`."""
         return self._receipts(limit, before, "DESC")
 
     def following(self, limit: int, after: Receipt) -> list[Receipt]:
-        """Oldest first."""
+        """Return the matches that come just after a receipt, oldest first."""
         return self._receipts(limit, after, "ASC")
 
-    def tallies(self, limit: int) -> list[Tally]:
-        """Of the newest `limit` matches."""
-        matches, values = self._matches(limit, None, "DESC")
+    def daily_counts(self, limit: int) -> list[DailyCount]:
+        """Count the newest `limit` matches by day and kind."""
+        matches, values = self._match_sql(limit, None, "DESC")
         counts = f"SELECT (at AT TIME ZONE %s)::date, kind, count(*) FROM ({matches}) newest GROUP BY 1, 2"
         rows = _rows(counts, [self.shop.time_zone, *values])
-        return [Tally(day, Kind.read(kind), count) for day, kind, count in rows]
+        return [DailyCount(day, Kind.read(kind), count) for day, kind, count in rows]
 
-    def _receipts(self, limit: int, edge: Receipt | None, direction: str) -> list[Receipt]:
-        ids = [row[0] for row in _rows(*self._matches(limit, edge, direction))]
+    def _receipts(self, limit: int, cursor_receipt: Receipt | None, direction: str) -> list[Receipt]:
+        ids = [row[0] for row in _rows(*self._match_sql(limit, cursor_receipt, direction))]
         found = Receipt.objects.select_related("chain", "parameters", "response").in_bulk(ids)
         return [found[pk] for pk in ids if found[pk].chain.shop_id == self.shop.pk]
 
-    def _matches(self, limit: int, edge: Receipt | None, direction: str) -> tuple[str, list[Any]]:
-        where, values = self._bounds(edge, direction)
+    def _match_sql(self, limit: int, cursor_receipt: Receipt | None, direction: str) -> tuple[str, list[Any]]:
+        where, values = self._where_sql(cursor_receipt, direction)
         order = f"ORDER BY at {direction}, id {direction} LIMIT {limit:d}"
-        kinds = [str(kind) for kind in self._allowed]
-        if kinds and (about := self._about):
+        kinds = [str(kind) for kind in self._allowed_kinds]
+        if kinds and (about := self._subject_condition):
             among = f"SELECT id, at, kind FROM about WHERE {where} AND kind = ANY(%s) {order}"
-            return ABOUT.format(about[0]) + among, [about[1], *values, kinds]
+            return BY_SUBJECT.format(about[0]) + among, [about[1], *values, kinds]
         select = f"SELECT id, at, kind FROM audit_receipt WHERE {where}"
         if not kinds:
             return f"{select} AND false", values
@@ -111,24 +112,24 @@ class Search:
         merged = " UNION ALL ".join([f"({select} AND kind = %s {order})"] * len(kinds))
         return f"{merged} {order}" if kinds[1:] else merged, [v for kind in kinds for v in (*values, kind)]
 
-    def _bounds(self, edge: Receipt | None, direction: str) -> tuple[str, list[Any]]:
+    def _where_sql(self, cursor_receipt: Receipt | None, direction: str) -> tuple[str, list[Any]]:
         filters = self.filters
         terms: dict[str, list[Any]] = {"shop_slug = %s": [self.shop.slug]}
         if filters.principal:
             terms["principal = %s"] = [filters.principal]
-        if edge:
-            terms[f"(at, id) {'<' if direction == 'DESC' else '>'} (%s, %s)"] = [edge.at, edge.pk]
+        if cursor_receipt:
+            terms[f"(at, id) {'<' if direction == 'DESC' else '>'} (%s, %s)"] = [
+                cursor_receipt.at,
+                cursor_receipt.pk,
+            ]
         if filters.since:
-            terms["at >= %s"] = [self._start_of(filters.since)]
+            terms["at >= %s"] = [self.shop.start_of(filters.since)]
         if filters.until:
-            terms["at < %s"] = [self._start_of(filters.until + timedelta(days=1))]
+            terms["at < %s"] = [self.shop.start_of(filters.until + timedelta(days=1))]
         return " AND ".join(terms), [value for values in terms.values() for value in values]
 
-    def _start_of(self, day: date) -> datetime:
-        return self.shop.start_of(day)
-
     @cached_property
-    def _allowed(self) -> list[Kind]:
+    def _allowed_kinds(self) -> list[Kind]:
         kinds = self.kinds
         if principal := self.filters.principal:
             kinds = _kinds("shop_slug = %s AND principal = %s", [self.shop.slug, principal])
@@ -136,11 +137,13 @@ class Search:
 
     @cached_property
     def _typed_tool(self) -> str:
+        """The search text if it is the name of a tool, or else an empty string."""
         text = self.filters.text.lower()
         return text if any(kind.tool == text for kind in self.kinds) else ""
 
     @property
-    def _about(self) -> tuple[str, Any] | None:
+    def _subject_condition(self) -> tuple[str, Any] | None:
+        """The SQL condition and its value for search text that is a receipt's id or a subject."""
         text = self.filters.text
         if not text or self._typed_tool:
             return None
@@ -158,14 +161,14 @@ def order_number(text: str) -> int | None:
 
 
 def find_receipts(shop: Shop, text: str, limit: int) -> list[Receipt]:
-    """Newest first. A chain's id finds its last receipts."""
+    """Return the receipts that match the text, newest first. A chain's id finds that chain's last ones."""
     if chain := shop.chains.filter(name=text).first():
         return [*chain.receipts.select_related("parameters", "response").order_by("-sequence")[:limit]]
     return Search(shop, Filters(text)).newest(limit)
 
 
-def _kinds(whose: str, values: list[str]) -> list[Kind]:
-    return [Kind.read(kind) for (kind,) in _rows(KINDS.format(whose=whose), values * 2)]
+def _kinds(condition: str, values: list[str]) -> list[Kind]:
+    return [Kind.read(kind) for (kind,) in _rows(KINDS.format(condition=condition), values * 2)]
 
 
 def _rows(sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""Audit's scheduled work. Any of it may be lost or repeated."""
+"""Audit's scheduled tasks. It is safe to lose or repeat any of them."""
 
 from contextlib import suppress
 
@@ -14,6 +14,7 @@ WATCH_SECONDS = 5
 
 @app.task
 def watch_signer() -> None:
+    """Keep a problem on the Overview while the signer is down."""
     try:
         ledger.public_keys()
     except Refusal as refusal:
@@ -24,6 +25,7 @@ def watch_signer() -> None:
 
 @app.task
 def tend_all() -> None:
+    """Queue sealing and inspection for every shop."""
     for shop_id in Shop.objects.values_list("pk", flat=True):
         seal.apply_async((shop_id,), expires=SEAL_SECONDS)
         inspect.apply_async((shop_id,), expires=SEAL_SECONDS)
@@ -35,7 +37,7 @@ def seal(shop_id: int) -> None:
     try:
         sealing.seal_and_send(shop)
     except Outage:
-        pass  # `watch_signer` tells of it.
+        pass  # `watch_signer` reports it.
     except Refusal as refusal:
         problems.report(shop, "audit-seal", "Receipts could not be sealed", str(refusal))
     else:

@@ -13,8 +13,9 @@ from nacl.signing import VerifyKey
 from audit import broken_chains, erasure, indexing, ledger, seals
 from audit.models import Chain, Content, Receipt
 from audit.protocol.checkpoints import Head
+from audit.protocol.checks import Fault
 from audit.protocol.spans import Spans
-from audit.protocol.verify import Fault, is_signed, verify
+from audit.protocol.verify import is_signed, verify
 from console.errors import Refusal
 from console.models import Shop
 
@@ -23,7 +24,7 @@ ALTERED = "stored content differs from what was signed"
 BLANKED = "content was removed without a receipt of its erasure"
 MISPLACED = "a receipt of another chain"
 UNSEALED = "its seal in the ledger was altered"
-OF_SIGNATURES = {
+SIGNATURE_FAULTS = {
     Fault.SIGNATURE,
     Fault.UNREADABLE,
     Fault.DUPLICATE,
@@ -32,14 +33,16 @@ OF_SIGNATURES = {
     ALTERED,
     BLANKED,
 }
-OF_COMPLETENESS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
+COMPLETENESS_FAULTS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
 
 
 @dataclass(frozen=True)
 class Verification:
+    """The result of verifying one chain."""
+
     length: int
     faults: dict[int, list[str]]
-    """By zero-based position. Missing receipts are a fault of the position after the last."""
+    """The faults, by zero-based position. Missing receipts are a fault of the position after the last."""
     sealed: int = 0
     """How many of its receipts the ledger vouches for."""
 
@@ -57,28 +60,29 @@ class Verification:
         return ", ".join(self.faults[min(self.faults)])
 
     @property
-    def finding(self) -> str:
-        """A sentence on the first break, or nothing."""
+    def summary(self) -> str:
+        """A sentence on the first break, or an empty string if there is none."""
         return f"Broken at receipt {min(self.faults) + 1:,}: {self.reason}." if self.faults else ""
 
     @property
     def verdicts(self) -> dict[str, bool]:
+        """Whether each of the three checks passed, by its name."""
         found = {fault for faults in self.faults.values() for fault in faults}
         return {
-            "Signatures": not found & OF_SIGNATURES,
-            "Links": not found - OF_SIGNATURES - OF_COMPLETENESS,
-            "Completeness": not found & OF_COMPLETENESS,
+            "Signatures": not found & SIGNATURE_FAULTS,
+            "Links": not found - SIGNATURE_FAULTS - COMPLETENESS_FAULTS,
+            "Completeness": not found & COMPLETENESS_FAULTS,
         }
 
 
 def verify_chain(chain: Chain) -> Verification:
-    """Verify a chain, and mark it as broken or sound for every page that shows it."""
+    """Verify a chain, and mark it as broken or intact for every page that shows it."""
     shop, keys = chain.shop, ledger.public_keys()
     found = verify_with_seals(chain, keys, broken_chains.kept_heads(shop))
-    if found.faults and ledger.public_keys() != keys:  # What a newer key signed meanwhile only looked forged.
+    if found.faults and ledger.public_keys() != keys:  # The key was rotated during the check.
         return verify_chain(chain)
-    if found.finding != broken_chains.reasons(shop).get(chain.name, ""):
-        broken_chains.update(shop, {chain.name: found.finding} if found.faults else {}, sound=[chain.name])
+    if found.summary != broken_chains.reasons(shop).get(chain.name, ""):
+        broken_chains.update(shop, {chain.name: found.summary} if found.faults else {}, intact=[chain.name])
     return found
 
 
@@ -91,26 +95,29 @@ def verify_on_opening(chain: Chain, shown: QuerySet[Receipt]) -> Verification | 
         and chain.name not in broken_chains.reasons(chain.shop)
     ):
         keys, receipts = ledger.public_keys(), shown.select_related("parameters", "response").iterator(200)
-        if all(_is_sound(each, keys) for each in receipts):
+        if all(_is_receipt_intact(each, keys) for each in receipts):
             return None
     return verify_chain(chain)
 
 
 def verify_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
-    """Verify the chain of each damaged receipt among these. Returns the findings on the shop's chains."""
+    """Verify the chain of each damaged receipt among these. Returns `broken_chains.reasons`."""
     marked = broken_chains.reasons(shop)
     with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
         keys, unmarked = ledger.public_keys(), (each for each in receipts if each.chain.name not in marked)
-        for chain in {each.chain for each in unmarked if not _is_sound(each, keys)}:
+        for chain in {each.chain for each in unmarked if not _is_receipt_intact(each, keys)}:
             verify_chain(chain)
     return broken_chains.reasons(shop)
 
 
-def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], held: Sequence[Head], /) -> Verification:
-    """Verify a chain against its seals in the ledger, and against those of `held` that are its own."""
-    book, heads = ledger.ledger_chain(chain.shop), [head for head in held if head.chain_id == chain.name]
+def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], heads_kept: Sequence[Head], /) -> Verification:
+    """Verify a chain against its seals in the ledger, and against its own among `heads_kept`."""
+    ledger_chain, heads = (
+        ledger.ledger_chain(chain.shop),
+        [head for head in heads_kept if head.chain_id == chain.name],
+    )
     try:
-        sealed = [*seals.sealed_heads(book, keys, [chain.name])] if book else []
+        sealed = [*seals.sealed_heads(ledger_chain, keys, [chain.name])] if ledger_chain else []
     except seals.BrokenLedger:
         unsealed = verify_against(chain, keys, heads)
         return Verification(unsealed.length, {unsealed.length: [UNSEALED]} | unsealed.faults)
@@ -118,36 +125,42 @@ def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], held: Sequence[He
 
 
 def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Head], /) -> Verification:
-    """The chain's own record of its head is one more that has to be there."""
+    """Verify a chain and its stored contents.
+
+    It has to hold the `sealed` heads, and its own recorded head.
+    """
     heads: Iterable[Head] = [*sealed, chain.tip] if chain.length else sealed
     report = verify(ledger.lines(chain), keys, heads)
     faults: dict[int, list[str]] = {position: [*found] for position, found in report.faults.items()}
     stored = chain.receipts.select_related("parameters", "response").order_by("sequence")[: report.length]
-    erased = cache(lambda: erasure.declared(chain))  # Read late, so an erasure under way is in it.
+    erased = cache(lambda: erasure.erased_sequences(chain))  # Read late, so an erasure under way is in it.
     for position, receipt in enumerate(stored.iterator(200)):
-        if position not in faults and (fault := _differs(chain, receipt, erased)):
+        if position not in faults and (fault := _storage_fault(chain, receipt, erased)):
             faults[position] = [fault]
     return Verification(report.length, faults, max((head.sequence for head in sealed), default=0))
 
 
-def _is_sound(receipt: Receipt, keys: Sequence[VerifyKey]) -> bool:
+def _is_receipt_intact(receipt: Receipt, keys: Sequence[VerifyKey]) -> bool:
     """Whether a receipt and its contents are as they were signed. This checks no link."""
     chain = receipt.chain
-    return is_signed(bytes(receipt.line), keys) and not _differs(
-        chain, receipt, lambda: erasure.declared(chain)
+    return is_signed(bytes(receipt.line), keys) and not _storage_fault(
+        chain, receipt, lambda: erasure.erased_sequences(chain)
     )
 
 
-def _differs(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) -> str | None:
-    """Only for a receipt whose signature holds, and which therefore has the format's shape."""
+def _storage_fault(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) -> str | None:
+    """Return how a receipt's row or contents differ from what was signed, or None.
+
+    Call it only for a receipt whose signature holds, and which therefore has the format's shape.
+    """
     document = orjson.loads(receipt.line)
     subject = document["credentialSubject"]
     if subject["chain"]["chain_id"] != chain.name:
         return MISPLACED
     intact = (
-        indexing.is_true_to(receipt, document)
-        and _is_intact(receipt.parameters, subject["action"].get("parameters_hash"))
-        and _is_intact(receipt.response, subject["outcome"].get("response_hash"))
+        indexing.columns_match(receipt, document)
+        and _content_matches(receipt.parameters, subject["action"].get("parameters_hash"))
+        and _content_matches(receipt.response, subject["outcome"].get("response_hash"))
     )
     if not intact:
         return ALTERED
@@ -155,17 +168,17 @@ def _differs(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) -> str
     return BLANKED if is_blank and receipt.sequence not in erased() else None
 
 
-def _is_intact(content: Content | None, signed: str | None) -> bool:
+def _content_matches(content: Content | None, signed: str | None) -> bool:
     if content and content.is_erased:
         return signed is not None
     return signed == (content.hash if content else None)
 
 
-HOLDS = {
+PASS_TEXTS = {
     "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
     "Links": "Each receipt holds the hash of the one before, so none was moved, added or removed between.",
 }
-FAILS = {
+FAIL_TEXTS = {
     "Signatures": "A receipt, or what is stored with it, is not what was signed.",
     "Links": "A receipt does not follow from the one before it.",
     "Completeness": "The chain no longer holds all that it was recorded to hold.",
@@ -173,6 +186,8 @@ FAILS = {
 
 
 class Verdict(NamedTuple):
+    """One check as a page shows it: its name, a badge, and a sentence on what it covers."""
+
     name: str
     tone: str
     word: str
@@ -180,14 +195,15 @@ class Verdict(NamedTuple):
 
 
 def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
+    """Return the verdicts on a chain's signatures, links and completeness."""
     found = []
     for name, passed in verification.verdicts.items():
         if not passed:
-            found.append(Verdict(name, "bad", "Broken", FAILS[name]))
+            found.append(Verdict(name, "bad", "Broken", FAIL_TEXTS[name]))
         elif not verification.length:
             found.append(Verdict(name, "plain", "Nothing to check", "There is no receipt."))
-        elif name in HOLDS:
-            found.append(Verdict(name, "good", "Verified", HOLDS[name]))
+        elif name in PASS_TEXTS:
+            found.append(Verdict(name, "good", "Verified", PASS_TEXTS[name]))
         else:
             found.append(Verdict(name, *_completeness(chain, verification.sealed, verification.length)))
     return found

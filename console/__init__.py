@@ -1,1 +1,1 @@
-"""What every app stands on: settings, shops and people, access, and the embedded stack."""
+"""The base of every app: settings, shops and their members, access control, and the embedded stack."""

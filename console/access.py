@@ -1,4 +1,4 @@
-"""Who may open which view. Every view declares it with one of these decorators."""
+"""Access control for views. Every view declares who may open it with one of these decorators."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -37,6 +37,7 @@ class ShopRequest(UserRequest):
 
 
 def role_in(shop: Shop | None, user: User) -> Role | None:
+    """Return the user's role in the shop, or None if they have none. An admin has one everywhere."""
     if user.is_admin:
         return Role.ADMIN
     member = Member.objects.filter(shop=shop, user=user).first()
@@ -44,19 +45,22 @@ def role_in(shop: Shop | None, user: User) -> Role | None:
 
 
 def public(view: AnyView) -> AnyView:
-    return _declare(view, "public")
+    """Let anyone open the view, signed in or not."""
+    return _mark_access(view, "public")
 
 
 def signed_in(view: View) -> View:
+    """Require a signed-in user, and set `request.actor`."""
+
     @wraps(view)
     def checked(request: UserRequest, **parts: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
-            # A fragment must not be swapped for the sign-in page.
+            # Reload the whole page, or htmx would swap the sign-in page into a part of it.
             return HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
         request.actor = Actor.of(request.user)
         return view(request, **parts)
 
-    return _declare(checked, "signed in")
+    return _mark_access(checked, "signed in")
 
 
 def admin_only(view: View) -> View:
@@ -66,33 +70,34 @@ def admin_only(view: View) -> View:
             raise PermissionDenied
         return view(request, **parts)
 
-    return _declare(signed_in(checked), "admin")
+    return _mark_access(signed_in(checked), "admin")
 
 
 def shop_view(roles: frozenset[Role]) -> Callable[[View], View]:
-    """For URLs with a `<shop>` part. To outsiders the shop does not exist.
+    """Require one of `roles` in the URL's `<shop>`, and set `request.shop` and `request.role`.
 
-    The view must reach every object through `request.shop`.
+    Someone who is not a member gets a 404. The view must reach every object through `request.shop`.
     """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def checked(request: ShopRequest, shop: str, **parts: Any) -> HttpResponseBase:
-            found = get_object_or_404(Shop, slug=shop)
-            role = role_in(found, request.user)
+            current = get_object_or_404(Shop, slug=shop)
+            role = role_in(current, request.user)
             if role is None:
                 raise Http404
-            request.shop, request.role = found, role
+            request.shop, request.role = current, role
             if role not in roles:
                 raise PermissionDenied
-            with timezone.override(found.zone):
+            with timezone.override(current.zone):
                 return view(request, **parts)
 
-        return _declare(signed_in(checked), roles)
+        return _mark_access(signed_in(checked), roles)
 
     return decorate
 
 
-def _declare(view: AnyView, access: Access) -> AnyView:
+def _mark_access(view: AnyView, access: Access) -> AnyView:
+    """Record the rule on the view, where the sidebar and the access tests read it."""
     view.access = access  # type: ignore[attr-defined]
     return view

@@ -1,4 +1,4 @@
-"""API keys: shown once, stored as digests, and revocable."""
+"""Creates, revokes and authenticates API keys. Only a key's digest is stored."""
 
 from datetime import timedelta
 
@@ -12,11 +12,12 @@ from console.prepared import Prepared
 from console.secrets import digest, new_token
 
 SHOWN_CHARACTERS = 10
-USE_PRECISION = timedelta(minutes=1)  # Spares a write on most requests.
+LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a write on most requests.
 
 
 @transaction.atomic
 def create(actor: Actor, shop: Shop, role: Role, name: str) -> str:
+    """Create a key and return its token, which cannot be read again."""
     token = new_token("kw_")
     key = shop.api_keys.create(
         name=name, role=role, prefix=token[:SHOWN_CHARACTERS], digest=digest(token), made_by_id=actor.user_id
@@ -32,13 +33,14 @@ def revoke(actor: Actor, key: ApiKey) -> None:
 
 
 def authenticate(token: str) -> ApiKey | None:
-    key = _valid.first(digest(token))
+    """Return the token's key unless it is revoked, and record that it was used."""
+    key = _active_key.first(digest(token))
     now = timezone.now()
-    if key and (key.used_at is None or now - key.used_at > USE_PRECISION):
+    if key and (key.used_at is None or now - key.used_at > LAST_USE_PRECISION):
         ApiKey.objects.filter(pk=key.pk).update(used_at=now)
     return key
 
 
 @Prepared
-def _valid(digest: str) -> QuerySet[ApiKey]:
+def _active_key(digest: str) -> QuerySet[ApiKey]:
     return ApiKey.objects.select_related("shop").filter(digest=digest, revoked_at=None)

@@ -1,4 +1,4 @@
-"""The web application, behind a limit on the size of requests."""
+"""The ASGI application: Django, behind a limit on the size of requests."""
 
 import asyncio
 import os
@@ -19,19 +19,19 @@ django_application = get_asgi_application()
 
 async def application(scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
     declared = int(dict(scope.get("headers", ())).get(b"content-length", 0))
-    received, is_whole = 0, False
+    received, is_complete = 0, False
 
     async def receive_within_limit() -> ASGIReceiveEvent:
-        nonlocal received, is_whole
-        if is_whole and scope["method"] == "POST":
+        nonlocal received, is_complete
+        if is_complete and scope["method"] == "POST":
             # A second click drops the connection, and Django would then cancel the rest of the request:
-            # the change would be made, and its answer never kept. Django ends this wait when it has answered.
+            # the change would be made, but its response not stored. Django ends this wait once it responds.
             await asyncio.Future()
         if declared <= MAX_REQUEST_BYTES:
             event = await receive()
             received += len(event.get("body", b"")) if event["type"] == "http.request" else 0
             if received <= MAX_REQUEST_BYTES:
-                is_whole = event["type"] == "http.request" and not event.get("more_body")
+                is_complete = event["type"] == "http.request" and not event.get("more_body")
                 return event
         headers = [(b"content-type", b"text/plain"), (b"connection", b"close")]
         await send({"type": "http.response.start", "status": 413, "headers": headers, "trailers": False})

@@ -6,7 +6,7 @@ from enum import StrEnum
 from celery import Celery
 from celery.signals import setup_logging
 
-# Celery prefers these to its configuration, and they would be meant for another program.
+# These variables would override our configuration, and can only be meant for another program.
 for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "LOADER"):
     os.environ.pop(f"CELERY_{_name}", None)
 # Django's checks would load every view into every worker.

@@ -1,4 +1,4 @@
-"""Announces a change of configuration, so that the audit app can give it a receipt."""
+"""Announces configuration changes through a signal, so that the audit app can give each a receipt."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,10 @@ from console.models import ApiKey, Shop, User
 
 @dataclass(frozen=True)
 class Actor:
-    """Who did something. Receipts carry the opaque id; the label is personal, and can be erased."""
+    """The user, API key, customer or program that did something.
+
+    Receipts carry only the opaque id. The label is personal, and can be erased.
+    """
 
     id: str
     label: str
@@ -47,9 +50,9 @@ changed = Signal()
 def announce(
     shop: Shop, actor: Actor, action: str, subject: str, summary: str, /, **details: JsonValue
 ) -> None:
-    """Call this inside the change's transaction: without its receipt, the change does not happen.
+    """Have a change recorded. Call it inside the change's transaction, so that both commit or neither.
 
-    `action` is like "member.add", `subject` like "user:7", and `summary` continues a sentence
-    that starts with the actor: "added a merchant". Never pass a secret.
+    `action` is like "member.add" and `subject` like "user:7". `summary` continues a sentence that starts with
+    the actor, as in "added a merchant". Never pass a secret.
     """
     changed.send(Change, change=Change(shop, actor, action, subject, summary, details))

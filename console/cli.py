@@ -18,9 +18,9 @@ def exit_cleanly() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except Refusal as refusal:  # From before any command could run.
+    except Refusal as refusal:  # One raised outside any command.
         sys.exit(str(refusal))
-    except BrokenPipeError:  # The reader has had enough, as `head` does.
+    except BrokenPipeError:  # The reader closed the pipe, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
 
@@ -48,7 +48,7 @@ def run_command(arguments: list[str]) -> None:
     except Refusal as refusal:
         if arguments[0] != "doctor":
             print(refusal, file=sys.stderr)
-            sys.exit(2)  # As any refusal does, so that systemd does not restart it.
+            sys.exit(2)  # The status of every refusal, after which systemd does not restart a service.
         print(f"FAIL  {'Settings':<23}{refusal}\n\nNothing else can be tried until that is mended.")
         sys.exit(1)
     Utility(["keepword", *arguments]).execute()

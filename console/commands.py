@@ -1,4 +1,4 @@
-"""What `keepword` commands share: actions such as `apikey create`, and errors of one line."""
+"""Base classes and helpers for `keepword`'s management commands."""
 
 import signal
 import sys
@@ -15,7 +15,7 @@ from console.models import Shop
 
 
 class PlainCommand(BaseCommand):
-    """Its help leaves out Django's own flags, and a refusal ends it with one line."""
+    """A command whose help leaves out Django's own flags, and that prints a `Refusal` as one line."""
 
     requires_system_checks = []
     suppressed_base_arguments = {
@@ -35,19 +35,23 @@ class PlainCommand(BaseCommand):
             raise CommandError(str(refusal), returncode=2) from None
 
     def say(self, text: str) -> None:
+        """Print a line of progress at once."""
         with suppress(OSError):  # A closed terminal or pipe must not cut the work short.
             self.stdout.write(text)
             self.stdout.flush()
 
 
 class ActionCommand(PlainCommand):
-    """Subclasses declare their actions in `add_actions`. An action's flags become its arguments."""
+    """A command with subcommands, such as `apikey create`, which subclasses declare in `add_actions`."""
 
     def add_actions(self) -> None:
         raise NotImplementedError
 
     def action(self, name: str, run: Callable[..., None], *, offline: bool = False) -> ArgumentParser:
-        """The function's docstring is the action's help. An `offline` action needs no running stack."""
+        """Add a subcommand that calls `run` with its flags as keyword arguments, and return its parser.
+
+        The docstring of `run` is its help. An `offline` action needs no running database.
+        """
         parser = self._actions.add_parser(name, help=run.__doc__, description=run.__doc__)
         parser.set_defaults(run=run, offline=offline)
         return parser
@@ -65,14 +69,14 @@ class ActionCommand(PlainCommand):
 
 @contextmanager
 def exit_on_signals() -> Iterator[None]:
-    """Meanwhile SIGTERM and SIGHUP end the command as Ctrl-C does, so that it clears up after itself."""
-    fatal = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) is signal.SIG_DFL]
-    for each in fatal:
+    """Turn SIGTERM and SIGHUP into `SystemExit` inside the block, so that clean-up code runs."""
+    signals = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) is signal.SIG_DFL]
+    for each in signals:
         signal.signal(each, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        for each in fatal:
+        for each in signals:
             signal.signal(each, signal.SIG_DFL)
 
 

@@ -1,4 +1,4 @@
-"""Counts kept in PostgreSQL, so that they are the same from every process, and never go down."""
+"""Counters for metrics. They live in PostgreSQL, so every process sees the same, and restarts reset none."""
 
 from collections import Counter
 
@@ -7,7 +7,7 @@ from django.db import connection
 from console.models import Tally
 
 Key = tuple[str, ...]
-"""A count's name, and then its labels' values."""
+"""A counter's name, followed by its labels' values."""
 
 ADD = """
     INSERT INTO console_tally (key, value) VALUES (%s, %s)

@@ -1,4 +1,4 @@
-"""Keeps pooled connections out of network waits."""
+"""Returns connections to the pool, and explains a database that cannot be reached."""
 
 import psycopg
 from django.conf import settings
@@ -8,12 +8,16 @@ from console.errors import Refusal
 
 
 def release_connection() -> None:
-    """Call before waiting on anything slow, so that a few connections serve many threads."""
+    """Return this thread's connection to the pool, unless a transaction is open.
+
+    Call it before waiting on anything slow, so that a few connections can serve many threads.
+    """
     if not connection.in_atomic_block:
         connection.close()
 
 
 def connection_error() -> str | None:
+    """Return why the database cannot be reached, or None if it can."""
     try:
         psycopg.connect(**connection.get_connection_params()).close()
     except psycopg.OperationalError as error:
@@ -26,17 +30,17 @@ def connection_error() -> str | None:
     return None
 
 
-TURNED_AWAY = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
+REJECTION_MESSAGES = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
 
 
 def require_database() -> None:
-    """Fails at once, where the pool would keep trying."""
+    """Raise `Refusal` at once if the database cannot be reached. The pool would keep trying."""
     try:
         psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
     except psycopg.OperationalError as error:
         if settings.DATABASE_URL:
-            # Not the error's words, which quote the address, and so a password that was not escaped.
-            if any(words in str(error) for words in TURNED_AWAY):
+            # The error's own message quotes the address, which may hold an unescaped password.
+            if any(message in str(error) for message in REJECTION_MESSAGES):
                 raise Refusal(
                     "The database's server turned Keepword away. Check the role, password and database in "
                     "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."

@@ -1,4 +1,4 @@
-"""CSV downloads in which text stays text."""
+"""Responses that download a file, among them CSV files that a spreadsheet program opens safely."""
 
 import csv
 from collections.abc import Iterable
@@ -17,15 +17,18 @@ def csv_download(name: str, header: list[str], rows: Iterable[list[Cell]]) -> Ht
     response.write("\ufeff")  # Without it, Excel garbles Vietnamese.
     writer = csv.writer(response, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(header)
-    writer.writerows([defuse(cell) for cell in row] for row in rows)
+    writer.writerows([_escape_cell(cell) for cell in row] for row in rows)
     return response
 
 
-def defuse(cell: Cell) -> Cell:
+def _escape_cell(cell: Cell) -> Cell:
+    """Keep a spreadsheet program from running text as a formula, or misreading a number."""
     if isinstance(cell, Decimal):
         return Decimal(f"{cell.normalize():f}")  # Some locales read 36.0000 as 360,000.
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
 
 
-def download(name: str, data: bytes, kind: str) -> HttpResponse:
-    return HttpResponse(data, kind, headers={"Content-Disposition": content_disposition_header(True, name)})
+def download(name: str, data: bytes, content_type: str) -> HttpResponse:
+    return HttpResponse(
+        data, content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
+    )

@@ -6,4 +6,4 @@ class Refusal(Exception):
 
 
 class Outage(Refusal):
-    """A part of Keepword is away. Nothing was done, and the same request will work once it is back."""
+    """A part of Keepword is down. Nothing was done, and the same request will work once it is back."""

@@ -1,4 +1,4 @@
-"""How forms are drawn, and the console's own."""
+"""The console's own forms, and the renderer for every app's."""
 
 import re
 from typing import Any
@@ -35,7 +35,10 @@ class SignInForm(AuthenticationForm):
     }
 
     def clean(self) -> dict[str, Any]:
-        """Only failures count, whether or not the account exists."""
+        """Check the password, throttling failures per account and per address.
+
+        Failures count whether or not the account exists.
+        """
         assert self.request is not None
         account = sign_in_limit(self.cleaned_data.get("username", ""))
         address = throttle.Limit(f"sign in from {self.request.META.get('REMOTE_ADDR')}", 100)
@@ -120,8 +123,8 @@ class PrivateHostsForm(forms.Form):
     )
 
     def clean_hosts(self) -> list[str]:
-        typed = self.cleaned_data["hosts"].lower().replace(",", " ").split()
-        hosts = [re.sub(r"^https?://|(?<!/)/(?!/).*", "", each) for each in typed]
+        entries = self.cleaned_data["hosts"].lower().replace(",", " ").split()
+        hosts = [re.sub(r"^https?://|(?<!/)/(?!/).*", "", each) for each in entries]
         if bad := [each for each in hosts if not HOST.fullmatch(each)]:
             raise forms.ValidationError(f"“{bad[0]}” is not a host. Write it like localhost:11434.")
         if len(hosts) > MAX_PRIVATE_HOSTS:

@@ -1,7 +1,7 @@
-"""Whether the database, the broker and a worker for each queue are ready.
+"""Health checks of the database, the broker, the workers and the scheduler, and the /healthz view.
 
-Each worker keeps a named connection to the broker and pings over it. A worker that is killed drops
-off the broker's list of clients at once, and one that hangs goes idle. The scheduler leaves the time.
+Each worker keeps a named connection to the broker and pings over it. A killed worker drops off the broker's
+list of clients at once, and one that hangs shows as idle. The scheduler writes the time to a key.
 """
 
 import time
@@ -41,56 +41,60 @@ class Health:
 
 
 @dataclass(frozen=True)
-class BrokerReading:
+class BrokerStatus:
     round_trip: float
     workers: dict[Queue, int]
     depths: dict[Queue, int]  # Tasks that no worker has taken yet.
-    scheduler_silence: int | None  # Seconds by the broker's clock, which every machine shares.
+    scheduler_silence: int | None  # Seconds since its last heartbeat, by the broker's clock.
 
 
 def read_health() -> Health:
     broker = read_broker()
     workers = broker.workers if broker else dict.fromkeys(Queue, 0)
-    return Health(_database_answers(), broker is not None, workers)
+    return Health(_is_database_up(), broker is not None, workers)
 
 
-def read_broker() -> BrokerReading | None:
+def read_broker() -> BrokerStatus | None:
+    """Return what the broker knows of workers, queues and the scheduler, or None if it is down."""
     try:
-        with _broker() as broker:
+        with _broker_client() as broker:
             clients = broker.client_list()
             number = str(broker.get_connection_kwargs().get("db", 0))
-            began = time.perf_counter()
+            started = time.perf_counter()
             broker.ping()
-            round_trip = time.perf_counter() - began
-            asked = broker.pipeline().get(SCHEDULER_KEY).time()
+            round_trip = time.perf_counter() - started
+            pipeline = broker.pipeline().get(SCHEDULER_KEY).time()
             for queue in Queue:
-                asked.llen(queue)
-            seen, (now, _), *depths = asked.execute()
-    except (redis.RedisError, ValueError):  # The latter for a URL that is not Redis's.
+                pipeline.llen(queue)
+            seen, (now, _), *depths = pipeline.execute()
+    except (redis.RedisError, ValueError):  # ValueError: the URL is not a Redis one.
         return None
     # Installations that share a server differ in their database's number.
     names = [c["name"] for c in clients if c["db"] == number and int(c["idle"]) <= MAX_IDLE_SECONDS]
     workers = {queue: names.count(_client_name(queue)) for queue in Queue}
     silence = now - int(seen) if seen else None
-    return BrokerReading(round_trip, workers, dict(zip(Queue, depths, strict=True)), silence)
+    return BrokerStatus(round_trip, workers, dict(zip(Queue, depths, strict=True)), silence)
 
 
 def record_scheduler_heartbeat() -> None:
-    with suppress(redis.RedisError), _broker() as broker:
+    with suppress(redis.RedisError), _broker_client() as broker:
         broker.set(SCHEDULER_KEY, broker.time()[0])
         touch_heartbeat_file()
 
 
 def touch_heartbeat_file() -> None:
-    """For a container's health check, which cannot tell this process from the others on the broker."""
+    """Touch KEEPWORD_HEARTBEAT_FILE, if it is set.
+
+    A container's health check reads it, since the broker cannot tell this process from others of its kind.
+    """
     if settings.HEARTBEAT_FILE:
-        with suppress(OSError):  # The check fails, as it should.
+        with suppress(OSError):  # The health check then fails, as it should.
             Path(settings.HEARTBEAT_FILE).touch()
 
 
 def claim_tick(name: str, seconds: float) -> bool:
-    """False if another scheduler has just queued this periodic task. Raises `RedisError`."""
-    with _broker() as broker:
+    """Claim this period's run of a task. Returns False if another scheduler has. May raise `RedisError`."""
+    with _broker_client() as broker:
         return bool(broker.set(f"keepword-tick-{name}", 1, nx=True, px=round(seconds * 900)))
 
 
@@ -108,14 +112,16 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 class WorkerHeartbeat(bootsteps.StartStopStep):
-    """A step of a worker's consumer, so that it pings only while the worker is taking tasks."""
+    """Pings the broker for a worker. It is a step of the consumer, so it pings only while tasks are taken."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
     _clients: tuple[redis.Redis, ...] = ()
     _timer: Any = None
 
     def start(self, parent: Any) -> None:
-        self._clients = tuple(_broker(_client_name(queue.name)) for queue in parent.task_consumer.queues)
+        self._clients = tuple(
+            _broker_client(_client_name(queue.name)) for queue in parent.task_consumer.queues
+        )
         self._timer = parent.timer.call_repeatedly(PING_SECONDS, self._ping)
         self._ping()
 
@@ -138,7 +144,7 @@ def _client_name(queue: str) -> str:
     return f"keepword-worker-{queue}"
 
 
-def _broker(name: str | None = None) -> redis.Redis:
+def _broker_client(name: str | None = None) -> redis.Redis:
     return redis.Redis.from_url(
         settings.CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
         client_name=name,
@@ -148,8 +154,8 @@ def _broker(name: str | None = None) -> redis.Redis:
     )
 
 
-def _database_answers() -> bool:
-    """On a connection of its own, since the pool keeps trying for ten seconds."""
+def _is_database_up() -> bool:
+    """Try a new connection, since the pool would keep trying for ten seconds."""
     try:
         psycopg.connect(**{**connection.get_connection_params(), "connect_timeout": TIMEOUT_SECONDS}).close()
     except psycopg.OperationalError:

@@ -1,4 +1,4 @@
-"""Where an installation keeps its data, sockets and keys."""
+"""The home folder, where an installation keeps its data, sockets and keys."""
 
 import hashlib
 import os
@@ -18,6 +18,8 @@ DEFAULT_PORT = 8000
 
 @dataclass(frozen=True)
 class Home:
+    """The paths inside KEEPWORD_HOME."""
+
     root: Path
 
     @classmethod
@@ -27,6 +29,7 @@ class Home:
 
     @property
     def sockets(self) -> Path:
+        """The folder for Unix sockets. It is in /tmp if the home's path would not work for one."""
         folder = self.root / "run"
         # PostgreSQL reads the folder's name as a list, with commas and quotes.
         if len(bytes(folder)) <= MAX_SOCKET_FOLDER and not {",", '"'} & set(str(folder)):
@@ -72,7 +75,7 @@ class Home:
 
     @property
     def restoring_mark(self) -> Path:
-        """Exists while the home holds only a part of a backup."""
+        """A file that exists while a restore is unfinished."""
         return self.root / "restoring"
 
     @property
@@ -88,7 +91,7 @@ class Home:
         return self.keys / "signing.pem"
 
     def local_url(self) -> str:
-        """Where the stack of this home listens, or last did."""
+        """Return the loopback address on which this home's stack listens, or last listened."""
         try:
             port = int(self.port_file.read_text())
         except (OSError, ValueError):
@@ -100,10 +103,11 @@ class Home:
         return self.keys / "sign-ins.json"
 
     def secret_key(self) -> str:
-        """Signs sessions and seals credentials. Made on first use."""
+        """Return the key that signs sessions and encrypts credentials, creating it on first use."""
         return write_once(self.secret_key_file, secrets.token_urlsafe(48).encode()).decode()
 
-    def kept_secret_key(self) -> str:
+    def existing_secret_key(self) -> str:
+        """Return the secret key, or raise `Refusal` if there is none yet."""
         if not self.secret_key_file.exists():
             raise Refusal(
                 "There is no secret key here. Set KEEPWORD_SECRET_KEY to the one that the other machines "
@@ -113,7 +117,7 @@ class Home:
 
 
 def cache_folder() -> Path:
-    """Downloaded programs and models, shared by all of this user's homes."""
+    """Return the folder for downloaded programs and models, which all of this user's homes share."""
     return _user_folder("XDG_CACHE_HOME", ".cache")
 
 
@@ -121,12 +125,12 @@ def write_once(path: Path, data: bytes) -> bytes:
     """Write a private file unless it exists, and return what it holds. Safe between processes."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-            draft.write(data)
-            draft.flush()
-            os.fsync(draft.fileno())
+        with tempfile.NamedTemporaryFile(dir=path.parent) as temporary:
+            temporary.write(data)
+            temporary.flush()
+            os.fsync(temporary.fileno())
             try:
-                os.link(draft.name, path)
+                os.link(temporary.name, path)
             except FileExistsError:
                 return path.read_bytes()
     return path.read_bytes()
@@ -137,6 +141,6 @@ def _user_folder(variable: str, default: str) -> Path:
 
 
 def is_listening(path: Path | str) -> bool:
-    """That the file exists says nothing, since a killed server leaves it behind."""
+    """Whether a server accepts connections on a Unix socket. A killed one leaves the file behind."""
     with socket.socket(socket.AF_UNIX) as probe:
         return probe.connect_ex(str(path)) == 0

@@ -1,4 +1,4 @@
-"""Changes that an admin makes to the whole installation. Each shop's chain records those that affect it."""
+"""Changes to the installation and its shops. Each is recorded in the chain of every shop that it affects."""
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -21,6 +21,7 @@ def set_private_hosts(actor: Actor, hosts: list[str]) -> None:
 
 @transaction.atomic
 def issue_reset_link(actor: Actor, user: User) -> str:
+    """Return a password link for the user, and record in each of their shops that it was made."""
     for shop in user.shops():
         announce(shop, actor, "password.link", f"user:{user.pk}", f"made a password link for {user.email}")
     return reset_link(user)
@@ -28,7 +29,7 @@ def issue_reset_link(actor: Actor, user: User) -> str:
 
 @transaction.atomic
 def add_first_admin(actor: Actor, email: str) -> str:
-    """Returns the link that sets their password."""
+    """Create the installation's first user, and return the link that sets their password."""
     if User.objects.exists():
         raise Refusal(
             "This installation has its first admin. For a new link, run `keepword password reset EMAIL`."

@@ -1,6 +1,6 @@
-"""Tells waiting requests and open pages that something changed, through PostgreSQL's NOTIFY.
+"""Live updates: tells waiting requests and open pages that something changed, through PostgreSQL's NOTIFY.
 
-A notice carries only a topic's name. Whoever hears it reads the database again, under their own rights.
+A notification carries only a topic's name. Subscribers read the database again, with their own rights.
 """
 
 import logging
@@ -23,18 +23,18 @@ log = logging.getLogger(__name__)
 
 
 def publish(shop_id: int, *topics: str) -> None:
-    """Inside a transaction, the notice goes out when it commits."""
+    """Notify the subscribers of a shop's topics. Inside a transaction, that happens when it commits."""
     execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
 
 
 @dataclass(frozen=True, eq=False)
 class _Subscription:
     topics: frozenset[str]
-    hear: Callable[[], object]
+    callback: Callable[[], object]
 
 
 class _Listener:
-    """One connection a process, outside the pool, started by the first subscriber."""
+    """Listens for a whole process, on one connection outside the pool, while there are subscribers."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -42,9 +42,14 @@ class _Listener:
         self._running = False
 
     @contextmanager
-    def subscribe(self, shop_id: int, topics: Collection[str], hear: Callable[[], object]) -> Iterator[None]:
-        """`hear` is called on the listener's thread, now and then without cause, and must not block."""
-        subscription = _Subscription(frozenset(f"{shop_id}:{topic}" for topic in topics), hear)
+    def subscribe(
+        self, shop_id: int, topics: Collection[str], callback: Callable[[], object]
+    ) -> Iterator[None]:
+        """Call `callback` whenever one of the topics is published, until the block ends.
+
+        It runs on the listener's thread and must not block. It is sometimes called when nothing changed.
+        """
+        subscription = _Subscription(frozenset(f"{shop_id}:{topic}" for topic in topics), callback)
         with self._lock:
             self._subscriptions.add(subscription)
             if not self._running:
@@ -70,18 +75,19 @@ class _Listener:
             return self._running
 
     def _listen(self) -> None:
-        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as listening:
-            listening.execute(f"LISTEN {CHANNEL}")
-            self._tell(None)  # Notices sent before now were missed.
+        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as listener:
+            listener.execute(f"LISTEN {CHANNEL}")
+            self._notify(None)  # Anything published before now was missed.
             while self._subscriptions:
-                for notice in listening.notifies(timeout=IDLE_SECONDS):
-                    self._tell(notice.payload.split())
+                for notice in listener.notifies(timeout=IDLE_SECONDS):
+                    self._notify(notice.payload.split())
 
-    def _tell(self, topics: list[str] | None) -> None:
+    def _notify(self, topics: list[str] | None) -> None:
+        """Call back the subscribers of these topics, or all of them for None."""
         with self._lock:
             for subscription in self._subscriptions:
                 if topics is None or not subscription.topics.isdisjoint(topics):
-                    subscription.hear()
+                    subscription.callback()
 
 
 subscribe = _Listener().subscribe

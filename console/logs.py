@@ -1,4 +1,4 @@
-"""Log lines, plain or as JSON, without what they might quote: tokens, addresses' secrets and messages."""
+"""Log formatters, plain and JSON, that leave out tokens, the secrets in URLs, and customers' messages."""
 
 import json
 import logging
@@ -11,10 +11,10 @@ from typing import Any
 from console.errors import Outage
 
 # Other libraries stay at warnings, whatever the level: below that they quote addresses, prompts and results.
-CHATTY = ("console", "audit", "knowledge", "agents", "uvicorn.error")
+LEVELLED_LOGGERS = ("console", "audit", "knowledge", "agents", "uvicorn.error")
 TOKEN = re.compile(r"(/(?:join|password)/)[\w/-]+")
 URL = re.compile(r"(?<=\w://)(?:[^\s/]*@)?([^\s/?#'\"]+)([/?#][^\s'\"]*)?")
-# What these say is about machines or code. Any other error may quote what a customer wrote.
+# These errors' messages are about machines or code. Any other error may quote what a customer wrote.
 SAFE_ERRORS = (OSError, ImportError, NameError, AttributeError, Outage)
 SAFE_ERROR_NAMES = ("OperationalError", "InterfaceError", "ConnectionError", "TimeoutError")
 
@@ -22,6 +22,7 @@ _process = "command"
 
 
 def configuration(style: str, level: str) -> dict[str, Any]:
+    """Return Django's `LOGGING` setting."""
     return {
         "version": 1,
         "disable_existing_loggers": False,
@@ -29,7 +30,7 @@ def configuration(style: str, level: str) -> dict[str, Any]:
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": style}},
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},
         "loggers": {
-            **{name: {"level": level.upper()} for name in CHATTY},
+            **{name: {"level": level.upper()} for name in LEVELLED_LOGGERS},
             "django": {"level": "WARNING"},
             "django.request": {"level": "ERROR"},
         },
@@ -37,12 +38,13 @@ def configuration(style: str, level: str) -> dict[str, Any]:
 
 
 def name_process(name: str) -> None:
+    """Set the process name that JSON lines carry."""
     global _process
     _process = name
 
 
 class Plain(logging.Formatter):
-    """A record's `facts`, given as `extra`, follow its message."""
+    """Formats a record as text. Values passed as `extra={"facts": {...}}` follow the message."""
 
     def __init__(self, quotes_errors: bool = False) -> None:
         super().__init__()
@@ -56,21 +58,23 @@ class Plain(logging.Formatter):
     def message(self, record: logging.LogRecord) -> str:
         if isinstance(record.args, dict) and "exc" in record.args:  # Celery quotes a failed task's error.
             return f"Task {record.args.get('name')} failed"
-        return _discreet(record.getMessage()).strip()
+        return _redact(record.getMessage()).strip()
 
     def trace(self, record: logging.LogRecord) -> str:
         error = record.exc_info and record.exc_info[1]
-        return _discreet("Which led to:\n".join(map(self._error, [*_causes(error or None)][::-1])))
+        return _redact("Which led to:\n".join(map(self._format_error, [*_causes(error or None)][::-1])))
 
-    def _error(self, error: BaseException) -> str:
+    def _format_error(self, error: BaseException) -> str:
         kind = type(error).__name__
         is_safe = self.quotes_errors or isinstance(error, SAFE_ERRORS) or kind in SAFE_ERROR_NAMES
         frames = "".join(traceback.format_tb(error.__traceback__))
-        words = error if is_safe else "(its words are logged only at KEEPWORD_LOG_LEVEL=debug)"
-        return f"Traceback (most recent call last):\n{frames}{kind}: {words}\n"
+        text = error if is_safe else "(its words are logged only at KEEPWORD_LOG_LEVEL=debug)"
+        return f"Traceback (most recent call last):\n{frames}{kind}: {text}\n"
 
 
 class Json(Plain):
+    """Formats a record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -86,12 +90,13 @@ class Json(Plain):
         return json.dumps(line, default=str)
 
 
-def _discreet(text: str) -> str:
-    """Of an address only the host is left, since a webhook's path is its secret."""
+def _redact(text: str) -> str:
+    """Cut tokens out of the text, and each URL down to its host: a webhook's path is its secret."""
     return TOKEN.sub(r"\1…", URL.sub(lambda url: url[1] + ("/…" if url[2] else ""), text))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield the error, and then each one that led to it."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))

@@ -1,4 +1,4 @@
-"""Who belongs to a shop, and the links that invite them."""
+"""Manages a shop's members, their invitations and their password links."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,15 +27,17 @@ class Departure:
 
     shop: Shop
     user: User
-    role: Role | None  # What they are left with.
-    keys: list[ApiKey]  # Those that they made.
+    role: Role | None  # The role that they keep, if any.
+    keys: list[ApiKey]  # The API keys that they made.
 
 
 OFFBOARDING: list[Callable[[Actor, Departure], Iterator[str]]] = []
-"""Higher apps add a function that ends what came from the member, and yields a noun for each thing."""
+"""Higher apps add a function that revokes what the member made, and yields a noun for each thing."""
 
 
 class PasswordTokens(PasswordResetTokenGenerator):
+    """Django's password tokens, which also stop working when the user is removed from a shop."""
+
     def _make_hash_value(self, user: User, timestamp: int) -> str:
         ended = user.links_ended_at.timestamp() if user.links_ended_at else ""
         return f"{super()._make_hash_value(user, timestamp)}{ended}"
@@ -53,19 +55,19 @@ def create_user(email: str, password: str, *, is_admin: bool = False) -> User:
 
 @transaction.atomic
 def set_role(actor: Actor, shop: Shop, user: User, role: Role) -> Counter[str]:
-    """Gives a user a role. If it takes rights away, returns how many things of each kind ended with them."""
+    """Give a user a role. After a demotion, returns how many things of each kind were revoked with it."""
     before = shop.members.select_for_update().filter(user=user).values_list("role", flat=True).first()
     if before == role:
         return Counter()
     Member.objects.update_or_create(shop=shop, user=user, defaults={"role": role})
     announce(shop, actor, "member.set", f"user:{user.pk}", f"gave {user.email} the {role} role")
-    is_lowered = before == Role.OPERATOR or (before, role) == (Role.MERCHANT, Role.AUDITOR)
-    return Counter(_end_access(actor, shop, user, role) if is_lowered else ())
+    is_demotion = before == Role.OPERATOR or (before, role) == (Role.MERCHANT, Role.AUDITOR)
+    return Counter(_end_access(actor, shop, user, role) if is_demotion else ())
 
 
 @transaction.atomic
 def remove(actor: Actor, member: Member) -> Counter[str]:
-    """Removes a member and ends what came from them. Returns how many things of each kind that was."""
+    """Remove a member, and revoke what they made. Returns how many things of each kind that was."""
     member.delete()
     announce(member.shop, actor, "member.remove", f"user:{member.user_id}", f"removed {member.user.email}")
     User.objects.filter(pk=member.user_id).update(links_ended_at=timezone.now())
@@ -73,6 +75,7 @@ def remove(actor: Actor, member: Member) -> Counter[str]:
 
 
 def _end_access(actor: Actor, shop: Shop, user: User, role: Role | None) -> Iterator[str]:
+    """Revoke the invitations, keys and other things that the user made, and yield a noun for each."""
     if user.is_admin:  # They keep every right without a membership.
         return
     for invitation in shop.invitations.filter(made_by=user):
@@ -89,7 +92,10 @@ def _end_access(actor: Actor, shop: Shop, user: User, role: Role | None) -> Iter
 
 @transaction.atomic
 def invite(actor: Actor, shop: Shop, email: str, role: Role) -> str:
-    """Returns the link, which is not stored. It replaces any earlier link for the same address."""
+    """Create an invitation, in place of any earlier one for the address.
+
+    Returns its link, which is not stored.
+    """
     email, token = email.lower(), new_token()
     if shop.members.filter(user__email=email).exists():
         raise Refusal(f"{email} is already a member. Change their role in the list instead.")
@@ -113,12 +119,13 @@ def withdraw(actor: Actor, invitation: Invitation) -> None:
 
 
 def open_invitation(token: str) -> Invitation | None:
+    """Return the token's invitation, unless it has expired or been used."""
     return Invitation.objects.filter(digest=digest(token), expires_at__gt=timezone.now()).first()
 
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User | None, password: str = "") -> User:
-    """Admits `user`, or else a new user with this password."""
+    """Use up the invitation, and admit `user`, or else a new user with this password."""
     used, _ = Invitation.objects.filter(pk=invitation.pk).delete()
     if not used:
         raise Refusal("This invitation has just been used or withdrawn. Ask for a new link.")
@@ -128,6 +135,6 @@ def accept(invitation: Invitation, user: User | None, password: str = "") -> Use
 
 
 def reset_link(user: User) -> str:
-    """Works once, and for as long as PASSWORD_RESET_TIMEOUT."""
+    """Return a link that sets the user's password. It works once, within PASSWORD_RESET_TIMEOUT."""
     parts = [urlsafe_base64_encode(str(user.pk).encode()), password_tokens.make_token(user)]
     return f"{settings.PUBLIC_URL}{reverse('password-set', args=parts)}"

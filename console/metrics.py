@@ -31,39 +31,43 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
         advice = "Send KEEPWORD_METRICS_TOKEN as a bearer token."
         return HttpResponse(advice, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(generate_latest(_Reading([*_broker(), *_database()])), CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(
+        generate_latest(_Collector([*_broker_metrics(), *_database_metrics()])), CONTENT_TYPE_PLAIN_0_0_4
+    )
 
 
-def counter(name: str, meaning: str, labels: str, values: Mapping[Key, float]) -> Metric:
-    return _filled(CounterMetricFamily(f"keepword_{name}", meaning, labels=labels.split()), values)
+def counter(name: str, description: str, labels: str, values: Mapping[Key, float]) -> Metric:
+    """Build a counter family. `labels` holds the label names, separated by spaces."""
+    return _with_samples(CounterMetricFamily(f"keepword_{name}", description, labels=labels.split()), values)
 
 
-def gauge(name: str, meaning: str, labels: str, values: Mapping[Key, float]) -> Metric:
-    return _filled(GaugeMetricFamily(f"keepword_{name}", meaning, labels=labels.split()), values)
+def gauge(name: str, description: str, labels: str, values: Mapping[Key, float]) -> Metric:
+    """Build a gauge family. `labels` holds the label names, separated by spaces."""
+    return _with_samples(GaugeMetricFamily(f"keepword_{name}", description, labels=labels.split()), values)
 
 
-def _problems() -> Iterator[Metric]:
+def _problem_metrics() -> Iterator[Metric]:
     found = Problem.objects.values_list("shop__slug").annotate(Count("pk"))
     counts: dict[Key, float] = {("",): 0, **{(shop or "",): n for shop, n in found}}
-    meaning = "Problems on the Overview. Those without a shop concern every shop."
-    yield gauge("problems", meaning, "shop", counts)
+    description = "Problems on the Overview. Those without a shop concern every shop."
+    yield gauge("problems", description, "shop", counts)
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Collector:
     families: list[Metric]
 
     def collect(self) -> Iterable[Metric]:
         return self.families
 
 
-def _filled(family: CounterMetricFamily | GaugeMetricFamily, values: Mapping[Key, float]) -> Metric:
+def _with_samples(family: CounterMetricFamily | GaugeMetricFamily, values: Mapping[Key, float]) -> Metric:
     for labels, value in sorted(values.items()):
         family.add_metric(labels, value)
     return family
 
 
-def _broker() -> Iterator[Metric]:
+def _broker_metrics() -> Iterator[Metric]:
     found = read_broker()
     yield gauge("broker_up", "Whether the broker answers.", "", {(): found is not None})
     if found is None:
@@ -72,15 +76,20 @@ def _broker() -> Iterator[Metric]:
     depths: dict[Key, float] = {(queue,): n for queue, n in found.depths.items()}
     yield gauge("queued_tasks", "Tasks that no worker has taken yet.", "queue", depths)
     if found.scheduler_silence is not None:
-        meaning = "Time since a scheduler was last seen."
-        yield gauge("scheduler_silence_seconds", meaning, "", {(): found.scheduler_silence})
+        description = "Time since a scheduler was last seen."
+        yield gauge("scheduler_silence_seconds", description, "", {(): found.scheduler_silence})
 
 
-def _database() -> Iterator[Metric]:
-    """Without it, its figures are left out: a zero would read as a counter's reset."""
+def _database_metrics() -> Iterator[Metric]:
+    """Yield every app's metrics.
+
+    While the database is down they are left out: a zero would look like a reset.
+    """
     try:
         found = (
-            [] if connection_error() else [each for read in (_problems, *METRIC_SOURCES) for each in read()]
+            []
+            if connection_error()
+            else [each for read in (_problem_metrics, *METRIC_SOURCES) for each in read()]
         )
     except DatabaseError:
         found = []

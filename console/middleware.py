@@ -1,4 +1,4 @@
-"""What holds for every response."""
+"""Middleware for proxies, security headers and outages."""
 
 import logging
 from collections.abc import Callable
@@ -24,7 +24,10 @@ log = logging.getLogger(__name__)
 
 
 def behind_proxy(get_response: Handler) -> Handler:
-    """The server has already taken the scheme and the client's address from a trusted proxy's headers."""
+    """Redirect proxied HTTP to HTTPS, let probes use any host name, and warn of an untrusted proxy.
+
+    Uvicorn has already taken the scheme and the client's address from a trusted proxy's headers.
+    """
 
     def handle(request: HttpRequest) -> HttpResponse:
         forwarded = request.META.get("HTTP_X_FORWARDED_PROTO")
@@ -34,14 +37,14 @@ def behind_proxy(get_response: Handler) -> Handler:
             address = settings.PUBLIC_URL + request.get_full_path()
             return HttpResponsePermanentRedirect(address, preserve_request=True)
         elif forwarded == "https" and not request.is_secure():
-            _warn_of(request.META.get("REMOTE_ADDR", ""))
+            _warn_once_about(request.META.get("REMOTE_ADDR", ""))
         return get_response(request)
 
     return handle
 
 
 @lru_cache
-def _warn_of(proxy: str) -> None:
+def _warn_once_about(proxy: str) -> None:
     log.warning(
         "Forwarded headers from %s are ignored, so its clients share one address's limits. "
         "If it is your proxy, add it to KEEPWORD_TRUSTED_PROXIES.",
@@ -50,6 +53,8 @@ def _warn_of(proxy: str) -> None:
 
 
 def add_security_headers(get_response: Handler) -> Handler:
+    """Add the content security policy and `no-store`, and refuse addresses with a NUL character."""
+
     def handle(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             # PostgreSQL cannot compare such text.
@@ -63,6 +68,8 @@ def add_security_headers(get_response: Handler) -> Handler:
 
 
 class ExplainOutages(MiddlewareMixin):
+    """Turns an `Outage` into a 503 response that shows its message."""
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Outage):
             return None

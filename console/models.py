@@ -1,4 +1,4 @@
-"""Shops, the people and keys that may enter them, and what needs their attention."""
+"""Shops, their users and API keys, and the console's other tables."""
 
 from datetime import date, datetime, time
 from typing import ClassVar
@@ -37,6 +37,7 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "email"
 
     def shops(self) -> models.QuerySet["Shop"]:
+        """Return the shops that this user may enter."""
         return Shop.objects.all() if self.is_admin else Shop.objects.filter(members__user=self)
 
 
@@ -67,7 +68,7 @@ class Shop(models.Model):
         return ZoneInfo(self.time_zone)
 
     def start_of(self, day: date | None = None) -> datetime:
-        """The shop's midnight at the start of that day, or of today."""
+        """Return midnight at the start of the day, or of today, in the shop's time zone."""
         return datetime.combine(day or timezone.localdate(timezone=self.zone), time.min, self.zone)
 
 
@@ -98,20 +99,20 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
-    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None for a command.
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None if a command did.
 
 
 class Submission(models.Model):
-    """A form that a browser has sent, kept for a while so that a repeat of it runs nothing."""
+    """A submitted form, kept for a while so that sending it again runs nothing."""
 
     fingerprint = models.CharField(max_length=64, primary_key=True)
     page = models.CharField(max_length=64)  # The digest of its page's CSRF token.
     sent_at = models.DateTimeField(auto_now_add=True)
-    answer = models.BinaryField(null=True)  # Sealed. None while it runs.
+    answer = models.BinaryField(null=True)  # The encrypted redirect. None while the view runs.
 
 
 class Attempt(models.Model):
-    """One try at something that is throttled."""
+    """One attempt at something that is throttled, such as signing in."""
 
     bucket = models.CharField(max_length=64)
     at = models.DateTimeField(auto_now_add=True)
@@ -139,7 +140,7 @@ class Problem(models.Model):
 class Installation(models.Model):
     """The admin's settings. There is one row."""
 
-    uuid = models.UUIDField(default=uuid4, editable=False)  # Tells it from others on one container engine.
+    uuid = models.UUIDField(default=uuid4, editable=False)  # Labels its containers on a shared engine.
     private_hosts = ArrayField(models.CharField(max_length=260), default=list, blank=True)
 
     @classmethod
@@ -155,7 +156,7 @@ class KeyPrint(models.Model):
 
 
 class Tally(models.Model):
-    """A count behind a metric."""
+    """The value of one counter. See `console.counters`."""
 
     key = ArrayField(models.TextField(), unique=True)
     value = models.BigIntegerField()

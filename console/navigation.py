@@ -36,10 +36,12 @@ class Link:
 
 
 def landing(shop: Shop, role: Role) -> str:
+    """Return the URL of the page on which someone with this role enters the shop."""
     return reverse(LANDINGS.get(role, "overview"), args=[shop.slug])
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
+    """Give every template the theme, the current shop and role, and the sidebar's links."""
     theme = request.COOKIES.get("keepword_theme")
     values: dict[str, Any] = {"theme": theme if theme in THEMES else "system"}
     user = getattr(request, "user", None)

@@ -1,4 +1,7 @@
-"""The one HTTP client. Addresses that a shop can set reach only public hosts, or ones the admin lists."""
+"""Outbound connections.
+
+An address that a shop can set reaches only public hosts, or those the admin lists.
+"""
 
 import re
 import socket
@@ -22,40 +25,41 @@ from console.models import Installation
 CONNECT_SECONDS = 10
 TIMEOUT = httpx2.Timeout(30, connect=CONNECT_SECONDS)
 MAX_RESPONSE_BYTES = 64 * 1024 * 1024
-PACKING = (b"content-encoding", b"content-length")
-LIST_IT = " An admin can allow it under System, Private hosts."
+ENCODING_HEADERS = (b"content-encoding", b"content-length")
+ALLOW_ADVICE = " An admin can allow it under System, Private hosts."
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
 class PrivateAddress(Refusal):
-    pass
+    """A host has a private address, and is not listed as allowed."""
 
 
 class TooLarge(httpx2.ReadError):
-    pass
+    """A response is over the client's size limit."""
 
 
 @cache
 def client(*, trusted: bool = False, most: int | None = None) -> httpx2.Client:
-    """`trusted` is for URLs in KEEPWORD_* variables, which are the admin's own.
+    """Return the shared HTTP client, which follows no redirects and keeps no cookies, since every shop uses
+    it.
 
-    `most` is a lower limit on a response's bytes. Parsed JSON can take 25 times its size.
-    Redirects are not followed, and cookies are not kept: every shop shares this client.
+    `trusted` allows private hosts, and is for URLs in KEEPWORD_* variables, which are the admin's own. `most`
+    lowers the limit on a response's bytes: parsed JSON can take 25 times its size.
     """
-    return httpx2.Client(transport=_transport(None if trusted else _PublicOnly(), most), **_options())
+    return httpx2.Client(transport=_transport(None if trusted else _PublicOnlyBackend(), most), **_options())
 
 
 def async_client(*, trusted: bool, listed: Collection[str], most: int) -> httpx2.AsyncClient:
-    """Gives `client`'s rules to an asynchronous library that is run for one request on the caller's thread.
+    """Return a client with `client`'s rules, for an asynchronous library that is run on the caller's thread.
 
-    Its requests block, so it serves any thread's event loop, and must never run on a shared one. Django
+    Its requests block, so it works in any thread's own event loop, and must never run in a shared one. Django
     allows no query inside a loop, so the caller reads the admin's private hosts and passes them as `listed`.
     """
-    transport = _transport(None if trusted else _PublicOnly(listed, LIST_IT), most)
+    transport = _transport(None if trusted else _PublicOnlyBackend(listed, ALLOW_ADVICE), most)
     return httpx2.AsyncClient(transport=_BlockingTransport(transport), **_options())
 
 
-def _transport(backend: "_PublicOnly | None", most: int | None) -> "_BoundedTransport":
+def _transport(backend: "_PublicOnlyBackend | None", most: int | None) -> "_BoundedTransport":
     transport = _BoundedTransport(verify=default_tls_context(), limits=httpx2.Limits(max_connections=None))
     transport.most = most
     if backend:
@@ -70,21 +74,21 @@ def _options() -> dict[str, Any]:
 
 @contextmanager
 def visit(seconds: float, listed: Collection[str]) -> Iterator[httpx2.Client]:
-    """A client for addresses that a model chose. All its requests together end within `seconds`.
+    """Yield a client for addresses that a model chose. All its requests together end within `seconds`.
 
-    It reaches only the private hosts in `listed`, so it shares no connection with `client`.
+    The only private hosts that it reaches are those in `listed`, so it shares no connection with `client`.
     """
     transport = _BoundedTransport(verify=default_tls_context())
-    transport._pool._network_backend = backend = _Visit(seconds, listed)
+    transport._pool._network_backend = backend = _DeadlineBackend(seconds, listed)
     try:
-        with httpx2.Client(transport=transport, timeout=seconds, trust_env=False) as visitor:
-            yield visitor
+        with httpx2.Client(transport=transport, timeout=seconds, trust_env=False) as session:
+            yield session
     except httpx2.HTTPError:
         backend.time_left()
         raise
     finally:
         backend.close()
-    backend.time_left()  # A body that ends with its connection looks whole when it is cut off.
+    backend.time_left()  # A body without a stated length looks complete when the deadline cuts it off.
 
 
 @cache
@@ -93,7 +97,7 @@ def default_tls_context() -> ssl.SSLContext:
 
 
 def url_error(url: str) -> str | None:
-    """What is wrong with a base address that someone typed, if anything."""
+    """Return what is wrong with a base URL that someone typed, or None."""
     if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
         return "Write a whole address, such as https://models.example/v1."
     try:
@@ -107,6 +111,7 @@ def url_error(url: str) -> str | None:
 
 
 def is_public(address: str) -> bool:
+    """Whether an IP address is a public one, judging an IPv6 address by any IPv4 one embedded in it."""
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
         translated = ip_address(ip.packed[-4:]) if ip in NAT64 else None
@@ -115,15 +120,16 @@ def is_public(address: str) -> bool:
 
 
 def is_listed(host: str, port: int, listed: Collection[str]) -> bool:
-    """An entry is a host, which opens all its ports, or host:port."""
+    """Whether the list allows this host and port. An entry is host:port, or a host with all its ports."""
     name = f"[{host}]" if ":" in host else host.lower()
     return name in listed or f"{name}:{port}" in listed
 
 
 def addresses_of(host: str, port: int, listed: Collection[str] | None = None, advice: str = "") -> list[str]:
-    """Connect to these very addresses, so that a name cannot change its answer after the check.
+    """Resolve a host, and raise `PrivateAddress` unless it is public or allowed.
 
-    A private one needs its host in `listed`, or else in the admin's list. An unknown name raises `OSError`.
+    Connect to the addresses returned, so that DNS cannot change its answer after the check. A private host
+    must be in `listed`, or without that in the admin's list. An unknown name raises `OSError`.
     """
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -133,7 +139,7 @@ def addresses_of(host: str, port: int, listed: Collection[str] | None = None, ad
     if all(map(is_public, addresses)):
         return addresses
     if listed is None:
-        listed, advice = Installation.get().private_hosts, LIST_IT
+        listed, advice = Installation.get().private_hosts, ALLOW_ADVICE
         release_connection()
     if not is_listed(host, port, listed):
         raise PrivateAddress(f"{host}:{port} is a private address.{advice}")
@@ -141,19 +147,24 @@ def addresses_of(host: str, port: int, listed: Collection[str] | None = None, ad
 
 
 def connect(host: str, port: int, seconds: float, *, tls: ssl.SSLContext | None = None) -> socket.socket:
-    """A socket under the same rule as `client`, for other protocols. TLS verifies the name."""
+    """Open a socket for another protocol, under the same rule as `client`.
+
+    With `tls`, the name is verified.
+    """
     *others, last = addresses_of(host, port)
     release_connection()
     for address in others:
         with suppress(OSError):
-            line = socket.create_connection((address, port), seconds)
+            sock = socket.create_connection((address, port), seconds)
             break
     else:
-        line = socket.create_connection((last, port), seconds)
-    return tls.wrap_socket(line, server_hostname=host) if tls else line
+        sock = socket.create_connection((last, port), seconds)
+    return tls.wrap_socket(sock, server_hostname=host) if tls else sock
 
 
-class _PublicOnly(httpcore2.SyncBackend):
+class _PublicOnlyBackend(httpcore2.SyncBackend):
+    """Connects only to the addresses that `addresses_of` allows."""
+
     def __init__(self, listed: Collection[str] | None = None, advice: str = "") -> None:
         self._listed, self._advice = listed, advice
 
@@ -173,8 +184,8 @@ class _PublicOnly(httpcore2.SyncBackend):
         return super().connect_tcp(address, port, *args, **kwargs)
 
 
-class _Visit(_PublicOnly):
-    """Cuts its connections at the deadline, as no timeout stops a server that drips its headers."""
+class _DeadlineBackend(_PublicOnlyBackend):
+    """Shuts its connections down at a deadline. No timeout stops a server that drips its headers."""
 
     def __init__(self, seconds: float, listed: Collection[str]) -> None:
         super().__init__(listed)
@@ -187,46 +198,51 @@ class _Visit(_PublicOnly):
         return left
 
     def close(self) -> None:
-        for timer, line in self._watched:
+        for timer, sock in self._watched:
             timer.cancel()
             timer.join()
-            line.close()
+            sock.close()
 
     def _connect(self, address: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
         stream = super()._connect(address, port, min(self.time_left(), CONNECT_SECONDS))
-        line = stream.get_extra_info("socket").dup()  # TLS takes the original over.
-        timer = threading.Timer(self._deadline - time.monotonic(), _cut, [line])
+        sock = stream.get_extra_info("socket").dup()  # TLS takes the original over.
+        timer = threading.Timer(self._deadline - time.monotonic(), _shut_down, [sock])
         timer.start()
-        self._watched.append((timer, line))
+        self._watched.append((timer, sock))
         return stream
 
 
-def _cut(line: socket.socket) -> None:
+def _shut_down(sock: socket.socket) -> None:
     with suppress(OSError):
-        line.shutdown(socket.SHUT_RDWR)
+        sock.shutdown(socket.SHUT_RDWR)
 
 
 class _BoundedTransport(httpx2.HTTPTransport):
-    """The read timeout covers a whole response, so that a server cannot hold a worker by dripping bytes."""
+    """Limits a response's size, and applies the read timeout to the whole of it.
+
+    Otherwise a server could hold a worker by dripping bytes.
+    """
 
     most: int | None = None
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
-        most, packed = self.most or MAX_RESPONSE_BYTES, super().handle_request(request)
-        assert isinstance(packed.stream, httpx2.SyncByteStream)
-        packed.stream = _BoundedStream(packed.stream, packed.stream.close, most, deadline)
-        if "content-encoding" not in packed.headers:
-            return packed
-        # It is unpacked here, where it can be counted: a megabyte of gzip may hold a gigabyte.
-        headers = [each for each in packed.headers.raw if each[0].lower() not in PACKING]
-        stream = _BoundedStream(packed.iter_bytes(), packed.close, most, deadline)
+        most, encoded = self.most or MAX_RESPONSE_BYTES, super().handle_request(request)
+        assert isinstance(encoded.stream, httpx2.SyncByteStream)
+        encoded.stream = _BoundedStream(encoded.stream, encoded.stream.close, most, deadline)
+        if "content-encoding" not in encoded.headers:
+            return encoded
+        # Decompress here, where the bytes can be counted: a megabyte of gzip may hold a gigabyte.
+        headers = [each for each in encoded.headers.raw if each[0].lower() not in ENCODING_HEADERS]
+        stream = _BoundedStream(encoded.iter_bytes(), encoded.close, most, deadline)
         return httpx2.Response(
-            packed.status_code, headers=headers, stream=stream, extensions=packed.extensions
+            encoded.status_code, headers=headers, stream=stream, extensions=encoded.extensions
         )
 
 
 class _BlockingTransport(httpx2.AsyncBaseTransport):
+    """Serves an asynchronous client from a synchronous transport."""
+
     def __init__(self, transport: httpx2.BaseTransport) -> None:
         self._transport = transport
 

@@ -1,4 +1,4 @@
-"""Pages of a long list."""
+"""Reads a list page's `page` and `q` parameters."""
 
 from typing import TypeVar
 
@@ -18,5 +18,5 @@ def page_of(request: HttpRequest, rows: QuerySet[Row], *, last_by_default: bool 
 
 
 def query_of(request: HttpRequest) -> str:
-    """What was typed into a list's search box."""
+    """Return what was typed into the list's search box."""
     return request.GET.get("q", "").strip()[:MAX_QUERY]

@@ -1,4 +1,4 @@
-"""What needs attention. Any app reports a problem, and the Overview lists it until it is resolved."""
+"""Problems that need a person. Any app can report one, and the Overview lists it until it is resolved."""
 
 from django.db.models import Q, QuerySet
 
@@ -8,23 +8,24 @@ from console.prepared import execute
 
 
 def report(shop: Shop | None, key: str, title: str, detail: str, link: str = "") -> None:
-    """Reporting the same key again replaces the problem."""
+    """Record a problem, in place of any with the same key. Without a shop, it concerns every shop."""
     Problem.objects.update_or_create(
         shop=shop, key=key, defaults={"title": title, "detail": detail, "link": link}
     )
-    _tell(shop)
+    _refresh_overview(shop)
 
 
 def resolve(shop: Shop | None, key: str) -> None:
     sql = "DELETE FROM console_problem WHERE key = %s AND shop_id IS NOT DISTINCT FROM %s"
     if execute(sql, key, shop and shop.pk):
-        _tell(shop)
+        _refresh_overview(shop)
 
 
 def concerning(shop: Shop) -> QuerySet[Problem]:
+    """Return the shop's own problems and the installation's, newest first."""
     return Problem.objects.filter(Q(shop=shop) | Q(shop=None)).order_by("-raised_at")
 
 
-def _tell(shop: Shop | None) -> None:
+def _refresh_overview(shop: Shop | None) -> None:
     for each in [shop] if shop else Shop.objects.all():
         live.publish(each.pk, "overview")

@@ -1,4 +1,4 @@
-"""Seals stored credentials, and makes the tokens that are stored only as digests."""
+"""Encrypts stored credentials, and makes the tokens of which only a digest is stored."""
 
 import hashlib
 import secrets
@@ -11,13 +11,14 @@ from console.errors import Refusal
 
 
 def seal(secret: str, *, bound_to: str) -> bytes:
-    """The result opens only for the same `bound_to`, which is the address that the secret is sent to."""
-    return bytes(_box().encrypt(secret.encode(), bound_to.encode()))
+    """Encrypt a secret, bound to something such as the URL that it is sent to. It decrypts only for that."""
+    return bytes(_cipher().encrypt(secret.encode(), bound_to.encode()))
 
 
 def unseal(sealed: bytes | memoryview, *, bound_to: str) -> str:
+    """Decrypt what `seal` returned. Raises `Refusal` if `bound_to` or the secret key has changed."""
     try:
-        return _box().decrypt(bytes(sealed), bound_to.encode()).decode()
+        return _cipher().decrypt(bytes(sealed), bound_to.encode()).decode()
     except CryptoError:
         raise Refusal(
             "The stored key cannot be opened: its address or this installation's secret key has changed. "
@@ -30,9 +31,9 @@ def new_token(prefix: str = "") -> str:
 
 
 def digest(token: str) -> str:
-    """Tokens are 256 random bits, so a fast hash is enough."""
+    """Return a token's SHA-256. Tokens are 256 random bits, so a fast hash is enough."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def _box() -> Aead:
+def _cipher() -> Aead:
     return Aead(hashlib.sha256(f"sealed credentials {settings.SECRET_KEY}".encode()).digest())

@@ -15,7 +15,7 @@ django_stubs_ext.monkeypatch()
 
 
 def _assets(name: str) -> Path:
-    """A checkout keeps templates and static files at its top; a wheel, inside this package."""
+    """Find templates or static files: at the top of a checkout, or inside this package in a wheel."""
     package = Path(__file__).resolve().parent
     return package / name if (package / name).is_dir() else package.parent / name
 
@@ -66,7 +66,9 @@ HEARTBEAT_FILE = _config.HEARTBEAT_FILE
 
 GIVEN_SECRET_KEY = _config.SECRET_KEY
 # Other machines may share a database of your own, so only `console.shared_keys` makes a key for one.
-SECRET_KEY = GIVEN_SECRET_KEY or SimpleLazyObject(HOME.kept_secret_key if DATABASE_URL else HOME.secret_key)
+SECRET_KEY = GIVEN_SECRET_KEY or SimpleLazyObject(
+    HOME.existing_secret_key if DATABASE_URL else HOME.secret_key
+)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
@@ -104,7 +106,7 @@ DATABASES = {
             "connect_timeout": 10,
             **_connection,
             "pool": {"min_size": 1, "max_size": 10, "timeout": 10, "reconnect_timeout": 10},
-            "prepare_threshold": 0,  # It bears only on `console.prepared`.
+            "prepare_threshold": 0,  # Only `console.prepared` uses cursors that this affects.
         },
     }
 }

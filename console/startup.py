@@ -1,4 +1,4 @@
-"""How each long-running process starts: it waits for its database, checks its keys, and ends on SIGTERM."""
+"""The start of every long-running process: logging, signals, waiting for the database, and checking keys."""
 
 import logging
 import signal
@@ -16,7 +16,7 @@ from console import logs, shared_keys
 from console.database import connection_error
 from console.errors import Refusal
 
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 REPEAT_SECONDS = 60
 SET_UP = "Run `keepword setup` as the database's owner"
 
@@ -29,7 +29,10 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def process(name: str) -> Iterator[None]:
-    """From here on, whatever goes wrong is a log line. A refusal ends the process with status 2."""
+    """Run the block as a named process that logs every error, and exits on SIGTERM.
+
+    A `Refusal` ends the process with status 2.
+    """
     logs.name_process(name)
     logging.captureWarnings(True)
     sys.excepthook = lambda _, error, __: log.critical("The process broke", exc_info=error)
@@ -46,8 +49,11 @@ def process(name: str) -> Iterator[None]:
 
 
 def wait_until_ready(*, is_signer: bool = False) -> None:
-    """Returns once this process may work on the database. The embedded one has one home, and so one key."""
-    wait_for(lambda: connection_error() or schema_error())
+    """Wait until the database is up and migrated, and check that this machine has the right keys.
+
+    The embedded database needs no check, since it has one home and so one set of keys.
+    """
+    _wait_until_clear(lambda: connection_error() or schema_error())
     if settings.DATABASE_URL:
         if not is_signer:
             shared_keys.agree_on_secret_key()
@@ -57,16 +63,17 @@ def wait_until_ready(*, is_signer: bool = False) -> None:
     connection.close()
 
 
-def wait_for(fault: Callable[[], str | None]) -> None:
-    said, said_at = None, 0.0
-    while found := fault():
-        if found != said or time.monotonic() > said_at + REPEAT_SECONDS:
-            log.warning("Waiting. %s", found)
-            said, said_at = found, time.monotonic()
-        time.sleep(LOOK_SECONDS)
+def _wait_until_clear(check: Callable[[], str | None]) -> None:
+    logged, logged_at = None, 0.0
+    while error := check():
+        if error != logged or time.monotonic() > logged_at + REPEAT_SECONDS:
+            log.warning("Waiting. %s", error)
+            logged, logged_at = error, time.monotonic()
+        time.sleep(POLL_SECONDS)
 
 
 def schema_error() -> str | None:
+    """Return why the tables cannot be used, or None if they are up to date and readable."""
     try:
         migrations = MigrationExecutor(connection)
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):

@@ -1,4 +1,4 @@
-"""What the System page measures. The other apps contribute by name, since imports run towards this one."""
+"""The rows of the System page: the state of each service that Keepword depends on."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from django.utils import timezone
 from console.health import MAX_IDLE_SECONDS, read_broker
 from console.templatetags.ui import duration
 
-ABOUT_THE_DATABASE = """
+DATABASE_FACTS = """
     SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),
         (SELECT sum(numbackends) FROM pg_stat_database), current_setting('max_connections')
 """
@@ -20,6 +20,8 @@ ABOUT_THE_DATABASE = """
 
 @dataclass(frozen=True)
 class Service:
+    """One row of the System page. `tone` is its badge's colour, and `state` the badge's word."""
+
     name: str
     tone: str
     state: str
@@ -37,24 +39,24 @@ def read_services() -> list[Service]:
 
 
 def database() -> Iterator[Service]:
-    """Without it no page is served, and the open one goes grey."""
+    """Yield the database's row. It is always ready, since no page is served while it is down."""
     with connection.cursor() as cursor:
-        began = time.perf_counter()
+        started = time.perf_counter()
         cursor.execute("SELECT 1")
-        seconds = time.perf_counter() - began
-        cursor.execute(ABOUT_THE_DATABASE)
-        version, size, connections, most = cursor.fetchone()
+        seconds = time.perf_counter() - started
+        cursor.execute(DATABASE_FACTS)
+        version, size, connections, limit = cursor.fetchone()
     facts: dict[str, object] = {
         "PostgreSQL": version,
         "Size": filesizeformat(size),
-        "Connections": f"{connections} of {most}",
+        "Connections": f"{connections} of {limit}",
         "Round trip": f"{seconds * 1000:.1f} ms",
     }
     yield Service("Database", "good", "Ready", facts)
 
 
 def broker() -> Iterator[Service]:
-    """And what is known through it: the workers, their queues and the scheduler."""
+    """Yield the broker's row, and those of the workers and the scheduler, which are seen through it."""
     found = read_broker()
     if found is None:
         yield Service(

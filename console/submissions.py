@@ -1,7 +1,7 @@
 """Makes a form act once, however often the browser sends it, and shows a new secret once.
 
-Django masks the CSRF token afresh for each page that it draws. So the same token with the same fields is a
-double click or a reload, and it gets the first submission's redirect in place of a second run.
+Django masks the CSRF token afresh for each page that it renders. So the same token with the same fields is a
+double click or a reload, and gets the first submission's redirect in place of a second run.
 """
 
 import hashlib
@@ -21,13 +21,16 @@ from console.middleware import Handler
 from console.models import Submission
 from console.secrets import digest, seal, unseal
 
-REMEMBERED = timedelta(hours=1)
+RETENTION = timedelta(hours=1)
 WAIT_SECONDS = 60
 POLL_SECONDS = 0.1
 
 
 def deduplicate_submissions(get_response: Handler) -> Handler:
-    """Middleware. A view redirects once it has acted, so any other answer leaves the form free to resend."""
+    """Middleware that answers a repeated form with the first one's redirect.
+
+    A view redirects once it has acted, so after any other response the form may be sent again.
+    """
 
     def handle(request: HttpRequest) -> HttpResponse:
         from_browser = request.method == "POST" and settings.CSRF_COOKIE_NAME in request.COOKIES
@@ -49,13 +52,13 @@ def deduplicate_submissions(get_response: Handler) -> Handler:
 
 
 def show_once(request: HttpRequest, secret: str) -> HttpResponse:
-    """Redirects to the same page, which gets the new key or link from `take_secret`."""
+    """Redirect to the same page, whose view then gets the new key or link from `take_secret`."""
     request.session[request.path] = seal(secret, bound_to=request.path).hex()
     return HttpResponseRedirect(request.path)
 
 
 def take_secret(request: HttpRequest) -> str:
-    """Returns what `show_once` left for this page, and forgets it."""
+    """Return what `show_once` left for this page, and forget it."""
     if "X-Live" in request.headers:  # A redraw in the background would not show it.
         return ""
     sealed = request.session.pop(request.path, "")
@@ -78,27 +81,30 @@ def _fingerprint(request: HttpRequest) -> str:
 
 
 def _claim(request: HttpRequest, page: str, fingerprint: str) -> HttpResponse | None:
-    """Returns None if this request may run, or else the answer to the one that it repeats.
+    """Return None if this request may run, or else the response to the one that it repeats.
 
-    Only a page's latest submission counts, so that on, off and on again from one page all act.
+    Only a page's latest submission counts, so that switching on, off and on again from one page all act.
     """
     superseded = Q(page=page, answer__isnull=False) & ~Q(pk=fingerprint)
-    Submission.objects.filter(superseded | Q(sent_at__lt=timezone.now() - REMEMBERED)).delete()
+    Submission.objects.filter(superseded | Q(sent_at__lt=timezone.now() - RETENTION)).delete()
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         first, is_new = Submission.objects.get_or_create(pk=fingerprint, defaults={"page": page})
         if is_new:
             return None
         if first.answer:
-            return _repeat(unseal(first.answer, bound_to=fingerprint))
+            return _replay(unseal(first.answer, bound_to=fingerprint))
         if time.monotonic() >= deadline:
             return render(request, "console/already_sent.html", status=409)
         release_connection()
         time.sleep(POLL_SECONDS)
 
 
-def _repeat(answer: str) -> HttpResponse:
-    """With its cookies, which carry messages and sign-ins: a second click drops the first one's answer."""
+def _replay(answer: str) -> HttpResponse:
+    """Rebuild a stored redirect with its cookies, which carry messages and sign-ins.
+
+    After a second click, the browser never sees the first response.
+    """
     address, cookies = json.loads(answer)
     response = HttpResponseRedirect(address)
     for cookie in cookies:

@@ -1,4 +1,4 @@
-"""Sends password links by email, away from the request, whose timing would tell who has an account."""
+"""Emails password links. That is a task, because a request's timing would show who has an account."""
 
 from urllib.parse import unquote, urlsplit
 

@@ -1,4 +1,4 @@
-"""Counts attempts in PostgreSQL, so that a limit holds across processes and restarts."""
+"""Rate limits. Attempts are counted in PostgreSQL, so that a limit holds across processes and restarts."""
 
 import math
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ WINDOW = timedelta(minutes=15)
 
 @dataclass(frozen=True)
 class Limit:
+    """How many attempts under one name are allowed within `WINDOW`."""
+
     name: str
     attempts: int
 
@@ -26,7 +28,10 @@ class Limit:
 
 @transaction.atomic
 def spend(*limits: Limit) -> list[Attempt]:
-    """Counts an attempt before it is made, so that parallel guesses cannot slip past the limit."""
+    """Count an attempt against each limit, or raise `Refusal` if one is used up.
+
+    Call it before the attempt, so that parallel guesses cannot slip past the limit.
+    """
     now = timezone.now()
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('throttle'))")
@@ -40,8 +45,10 @@ def spend(*limits: Limit) -> list[Attempt]:
 
 
 def refund(attempts: list[Attempt]) -> None:
+    """Take back attempts that `spend` counted."""
     Attempt.objects.filter(pk__in=[attempt.pk for attempt in attempts]).delete()
 
 
 def forget(limit: Limit) -> None:
+    """Clear every attempt counted against the limit."""
     Attempt.objects.filter(bucket=limit.bucket).delete()

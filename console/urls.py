@@ -1,4 +1,4 @@
-"""Every address. The other apps are included by name, since imports run towards this one."""
+"""The root URL configuration, which includes the other apps' own."""
 
 from django.urls import URLPattern, URLResolver, include, path
 

@@ -47,7 +47,10 @@ def record_intervention(caught: Intervention, reason: str) -> Receipt:
         model=step.model,
         runtime={"turn": str(turn.uid), "finding": str(caught.kind), "remedy": str(caught.remedy)},
     )
-    said: ledger.Said = {"summary": f"The guard caught a draft. {reason} {caught.recovery}", "reason": reason}
+    said: ledger.ContentOrValue = {
+        "summary": f"The guard caught a draft. {reason} {caught.recovery}",
+        "reason": reason,
+    }
     return ledger.append(
         turn.conversation.chain_id, f"{turn.uid} draft {step.number}", statement, step.said, said
     )
@@ -93,7 +96,7 @@ def record_decision(approval: Approval, decider: Actor) -> Receipt:
         correlation_id=str(approval.call.uid),
         runtime={"approval": str(approval.uid), "approver": str(approval.approver)},
     )
-    said: ledger.Said = {"summary": f"{approval.outcome}. {approval.wording}"}
+    said: ledger.ContentOrValue = {"summary": f"{approval.outcome}. {approval.wording}"}
     request_id = f"{approval.uid} {approval.state} {decider.id}"
     return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
 
@@ -101,7 +104,7 @@ def record_decision(approval: Approval, decider: Actor) -> Receipt:
 def record_reconciliation(doubt: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
     """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
     call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
-    found: ledger.Said = (
+    found: ledger.ContentOrValue = (
         read_back.model_dump(mode="json")
         if read_back
         else {"summary": f"{actor.label} found that {call.tool} {did}."}
@@ -121,7 +124,7 @@ def record_reconciliation(doubt: UnknownOutcome, actor: Actor, read_back: Result
     return ledger.append(call.step.turn.conversation.chain_id, request_id, statement, None, found)
 
 
-def _words(turn: Turn, action: str, said: ledger.Said, author: Actor | None = None) -> Receipt:
+def _words(turn: Turn, action: str, said: ledger.ContentOrValue, author: Actor | None = None) -> Receipt:
     conversation = turn.conversation
     statement = Statement(
         principal=actions.principal_id(author or conversation.principal.actor),

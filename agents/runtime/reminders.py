@@ -173,7 +173,7 @@ def _record_check(reminder: Reminder, turn: Turn, missed: int, is_hopeless: bool
     sentences = [f"Reminder {reminder.pk} came due on {due}."]
     sentences += [Notice.REMINDER_MISSED.say(Language.ENGLISH, missed)] * bool(missed)
     sentences += [f"It was held back. {trouble}"] * bool(trouble)
-    said: ledger.Said = {"status": status.value, "summary": " ".join(sentences), "trouble": trouble}
+    said: ledger.ContentOrValue = {"status": status.value, "summary": " ".join(sentences), "trouble": trouble}
     return ledger.append(conversation.chain_id, f"{turn.uid} due", statement, None, said)
 
 

@@ -1,1 +1,1 @@
-"""Chains that another runtime signed. They lie in tables of their own, and never mix with ours."""
+"""Imports chains that another runtime signed. They have tables of their own, and never mix with ours."""

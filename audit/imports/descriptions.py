@@ -1,17 +1,17 @@
-"""Tells a foreign receipt. It may be forged or damaged, so no field can be counted on."""
+"""Describes an imported receipt in plain words. It may be forged or damaged, so no field can be relied on."""
 
 import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from audit.verification import FAILS, HOLDS, Verdict, Verification
+from audit.verification import FAIL_TEXTS, PASS_TEXTS, Verdict, Verification
 
 PASSED = (
     Verdict(
         "Signatures", "good", "Verified", "The given key, or a successor that it named, signed every receipt."
     ),
-    Verdict("Links", "good", "Verified", HOLDS["Links"]),
+    Verdict("Links", "good", "Verified", PASS_TEXTS["Links"]),
     Verdict("Completeness", "plain", "End not checked", "An import has no checkpoint to show a cut end."),
 )
 OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
@@ -19,33 +19,34 @@ MAX_FIELD = 300
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ImportedDescription:
     sentence: str
     target: str
     risk: str
     outcome: tuple[str, str] | None
     at: datetime | None
     text: str
-    """Its bytes as given."""
+    """The receipt's JSON, as it was uploaded."""
 
 
 def verdicts(verification: Verification) -> list[Verdict]:
+    """Return the verdicts on an imported chain's signatures, links and completeness."""
     passed = verification.verdicts
     return [
-        each if passed[each.name] else Verdict(each.name, "bad", "Broken", FAILS[each.name])
+        each if passed[each.name] else Verdict(each.name, "bad", "Broken", FAIL_TEXTS[each.name])
         for each in PASSED
     ]
 
 
-def describe(line: bytes) -> Foreign:
+def describe(line: bytes) -> ImportedDescription:
     receipt = None
     with suppress(ValueError, RecursionError):
         receipt = json.loads(line)
-    action = _member(receipt, "credentialSubject.action")
+    action = _lookup(receipt, "credentialSubject.action")
     who = _text(receipt, "issuer.name") or _text(receipt, "issuer.id")
     what, whom = _text(action, "type"), _text(receipt, "credentialSubject.principal.id")
     target = _text(action, "target.system") or _text(action, "tool_name"), _text(action, "target.resource")
-    return Foreign(
+    return ImportedDescription(
         sentence=f"{who} recorded {what} for {whom}" if what else "This cannot be read as a receipt",
         target=": ".join(filter(None, target)),
         risk=_text(action, "risk_level"),
@@ -55,14 +56,14 @@ def describe(line: bytes) -> Foreign:
     )
 
 
-def _member(value: object, path: str) -> object:
+def _lookup(value: object, path: str) -> object:
     for name in path.split("."):
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
 def _text(value: object, path: str) -> str:
-    found = _member(value, path)
+    found = _lookup(value, path)
     return found[:MAX_FIELD].encode(errors="replace").decode() if isinstance(found, str) else ""
 
 

@@ -10,8 +10,9 @@ from django.utils import timezone
 from audit.imports import parsing
 from audit.models import ImportedChain, ImportedReceipt
 from audit.protocol.canonical import sha256
+from audit.protocol.checks import Fault
 from audit.protocol.keys import fingerprint, public_pem
-from audit.protocol.verify import Fault, verify
+from audit.protocol.verify import verify
 from audit.verification import Verification
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -19,7 +20,9 @@ from console.models import Shop
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportResult:
+    """What an import did. As a string, it is the message for the user."""
+
     chains: list[ImportedChain]
     added: int
     may_lack_wal: bool
@@ -29,9 +32,9 @@ class Imported:
         return sum(not chain.is_valid for chain in self.chains)
 
     def __str__(self) -> str:
-        said = f"Imported {_receipts_in(self.added, len(self.chains))}."
+        summary = f"Imported {_describe_count(self.added, len(self.chains))}."
         parts = [
-            said if self.added else "Nothing was added: all of that was imported before.",
+            summary if self.added else "Nothing was added: all of that was imported before.",
             f"Broken chains: {self.broken:,}." * bool(self.broken),
             "The end was not checked: an import has no checkpoint to show that receipts were cut off.",
             f"A store that is in use keeps its newest receipts apart. {parsing.ADD_WAL}" * self.may_lack_wal,
@@ -40,8 +43,8 @@ class Imported:
 
 
 @transaction.atomic
-def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = b"") -> Imported:
-    """All of its chains or none."""
+def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = b"") -> ImportResult:
+    """Import all of a file's chains, or none. A chain that was imported before is extended."""
     keys = parsing.keys_in(key)
     pem, chains, added = "".join(map(public_pem, keys)), [], 0
     for name, given in sorted(parsing.chains_in(data, wal).items()):  # In one order, as each is locked.
@@ -53,10 +56,10 @@ def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = 
         added += _extend(chain, given)
         chains.append(chain)
     if added:
-        summary = f"imported {_receipts_in(added, len(chains))} from another runtime"
+        summary = f"imported {_describe_count(added, len(chains))} from another runtime"
         details = {"file": sha256(data), "keys": " ".join(map(fingerprint, keys))}
         announce(shop, actor, "receipts.import", f"shop:{shop.slug}", summary, **details)
-    return Imported(chains, added, parsing.may_lack_wal(data, wal))
+    return ImportResult(chains, added, parsing.may_lack_wal(data, wal))
 
 
 @transaction.atomic
@@ -86,7 +89,7 @@ def lines(chain: ImportedChain) -> Iterator[bytes]:
 
 
 def export(chain: ImportedChain) -> tuple[str, bytes]:
-    """A file's ending and its bytes. Receipts that came laid out over several lines need an array."""
+    """Return a file extension and the chain's bytes. Receipts that span several lines need a JSON array."""
     given = [*lines(chain)]
     if any(b"\n" in line for line in given):
         return "json", b"[\n" + b",\n".join(given) + b"\n]\n"
@@ -94,6 +97,7 @@ def export(chain: ImportedChain) -> tuple[str, bytes]:
 
 
 def _extend(chain: ImportedChain, given: list[bytes]) -> int:
+    """Store the receipts that the chain lacks and return their number. Those that it has must match."""
     for number, pair in enumerate(zip(lines(chain), given, strict=False), 1):
         if not _are_same(*pair):
             raise Refusal(
@@ -109,13 +113,13 @@ def _extend(chain: ImportedChain, given: list[bytes]) -> int:
     return len(new)
 
 
-def _are_same(kept: bytes, given: bytes) -> bool:
-    """Another layout is the same receipt."""
+def _are_same(stored: bytes, given: bytes) -> bool:
+    """Whether two receipts are the same JSON, however each is laid out."""
     try:
-        return kept == given or json.loads(kept) == json.loads(given)
+        return stored == given or json.loads(stored) == json.loads(given)
     except (ValueError, RecursionError):
         return False
 
 
-def _receipts_in(receipts: int, chains: int) -> str:
+def _describe_count(receipts: int, chains: int) -> str:
     return f"{receipts:,} receipt{'s' * (receipts != 1)} in {chains:,} chain{'s' * (chains != 1)}"

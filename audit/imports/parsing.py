@@ -1,4 +1,4 @@
-"""Reads an uploaded file into chains, by what each receipt says of itself."""
+"""Splits an uploaded file into chains, by the chain that each receipt names."""
 
 import json
 import sqlite3
@@ -38,7 +38,10 @@ def keys_in(pem: bytes) -> list[VerifyKey]:
 
 
 def chains_in(data: bytes, wal: bytes = b"") -> dict[str, list[bytes]]:
-    """A file's receipts keep its order. A store's rows have none, so they go by their signed sequence."""
+    """Return each chain's receipts, by the chain's id.
+
+    A file's receipts keep its order. A SQLite store's rows have none, so they are sorted by sequence number.
+    """
     if len(data) + len(wal) > MAX_BYTES:
         raise Refusal(f"That is over {MAX_BYTES >> 20} MB. Import fewer chains at a time.")
     if data.startswith(WAL):
@@ -46,15 +49,20 @@ def chains_in(data: bytes, wal: bytes = b"") -> dict[str, list[bytes]]:
     if wal and not (wal.startswith(WAL) and data.startswith(SQLITE)):
         raise Refusal("The second file is not the -wal file of a SQLite store. Leave it out.")
     if not data.startswith(SQLITE):
-        return _grouped(_limited(receipts_in(data)))
-    return _grouped(sorted(_limited(_rows(data, wal)), key=lambda line: _place(line) or ("", 0)))
+        return _group_by_chain(_within_limits(receipts_in(data)))
+    return _group_by_chain(
+        sorted(
+            _within_limits(_sqlite_receipts(data, wal)), key=lambda line: _chain_and_sequence(line) or ("", 0)
+        )
+    )
 
 
 def may_lack_wal(data: bytes, wal: bytes) -> bool:
+    """Whether this is a SQLite store in WAL mode that came without its -wal file."""
     return data.startswith(SQLITE) and data[18:19] == b"\2" and not wal
 
 
-def _limited(lines: Iterable[bytes]) -> Iterator[bytes]:
+def _within_limits(lines: Iterable[bytes]) -> Iterator[bytes]:
     size = 0
     for count, line in enumerate(lines, 1):
         if len(line) > MAX_RECEIPT_BYTES:
@@ -66,13 +74,16 @@ def _limited(lines: Iterable[bytes]) -> Iterator[bytes]:
         yield line
 
 
-def _grouped(lines: Iterable[bytes]) -> dict[str, list[bytes]]:
-    """What cannot be read goes with the receipt before it, or else the next, and breaks that chain."""
+def _group_by_chain(lines: Iterable[bytes]) -> dict[str, list[bytes]]:
+    """Group receipts by chain.
+
+    An unreadable one joins the chain before it, or else the next, and breaks it.
+    """
     chains: dict[str, list[bytes]] = {}
     current: list[bytes] = []
     for line in lines:
-        if place := _place(line):
-            current = chains.setdefault(place[0], [] if chains else current)
+        if position := _chain_and_sequence(line):
+            current = chains.setdefault(position[0], [] if chains else current)
         current.append(line)
     if not chains:
         raise Refusal("No receipt was found. Give JSON Lines, an array, a presentation or a SQLite store.")
@@ -83,7 +94,7 @@ def _grouped(lines: Iterable[bytes]) -> dict[str, list[bytes]]:
     return chains
 
 
-def _place(line: bytes) -> tuple[str, int] | None:
+def _chain_and_sequence(line: bytes) -> tuple[str, int] | None:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         chain = json.loads(line)["credentialSubject"]["chain"]
         name, sequence = chain["chain_id"], chain["sequence"]
@@ -92,8 +103,12 @@ def _place(line: bytes) -> tuple[str, int] | None:
     return None
 
 
-def _rows(data: bytes, wal: bytes) -> Iterator[bytes]:
-    """From a copy, since SQLite folds the -wal file in. A schema can compute, so it gets limits."""
+def _sqlite_receipts(data: bytes, wal: bytes) -> Iterator[bytes]:
+    """Yield the receipts of a SQLite store.
+
+    It is read from a copy, since SQLite merges the -wal file into it, and under limits, since a schema can
+    compute.
+    """
     deadline = time.monotonic() + SQLITE_SECONDS
     with TemporaryDirectory() as folder:
         Path(folder, "store").write_bytes(data)

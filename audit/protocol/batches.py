@@ -1,4 +1,4 @@
-"""Reads a chain's receipts in batches, on several cores if asked, and gives them back in order."""
+"""Checks a chain's receipts in batches, on several cores if asked, and gives the results in order."""
 
 import os
 import signal
@@ -11,33 +11,37 @@ from itertools import chain, islice
 
 from nacl.signing import VerifyKey
 
-from audit.protocol.checks import Reading, announced_key, read_all
+from audit.protocol.checks import CheckedReceipt, announced_key, check_receipts
 
 BATCH_BYTES = 2**18
 MIN_BATCHES = 3  # Fewer are done before processes would have started.
 
 Keys = Sequence[VerifyKey]
-Job = Callable[[], list[Reading | None]]
+Job = Callable[[], list[CheckedReceipt | None]]
 
 
-def readings(lines: Iterable[bytes], keys: Keys, processes: int) -> Iterator[Reading | None]:
-    """Which key signs a batch depends on those before it, so it is guessed. A wrong guess is read again."""
+def check_in_batches(lines: Iterable[bytes], keys: Keys, processes: int) -> Iterator[CheckedReceipt | None]:
+    """Yield each receipt's check, or None for what is not a receipt.
+
+    Which key signs a batch depends on the batches before it, so it is guessed. After a wrong guess, the batch
+    is checked again.
+    """
     batches = _batches(lines)
     first = [*islice(batches, MIN_BATCHES)]
     running: deque[tuple[list[bytes], Keys, Job]] = deque()
     announced: list[VerifyKey] = []
 
-    def finish() -> list[Reading | None]:
+    def finish() -> list[CheckedReceipt | None]:
         nonlocal keys
         batch, guess, job = running.popleft()
         done = job()
         if guess != keys and not (done[0] and done[0].key in keys):
-            done = read_all(batch, keys)
+            done = check_receipts(batch, keys)
         keys = next(([each.successor or each.key] for each in reversed(done) if each and each.key), keys)
         return done
 
     with ExitStack() as stack:
-        start = _elsewhere(stack, processes) if processes > 1 and len(first) == MIN_BATCHES else _here
+        start = _start_pool(stack, processes) if processes > 1 and len(first) == MIN_BATCHES else _run_locally
         for batch in chain(first, batches):
             guess = [*dict.fromkeys([*announced, *keys])]
             running.append((batch, guess, start(batch, guess)))
@@ -60,15 +64,18 @@ def _batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def _here(batch: list[bytes], keys: Keys) -> Job:
-    return partial(read_all, batch, keys)
+def _run_locally(batch: list[bytes], keys: Keys) -> Job:
+    return partial(check_receipts, batch, keys)
 
 
-def _elsewhere(stack: ExitStack, processes: int) -> Callable[[list[bytes], Keys], Job]:
-    """If a sandbox allows no processes, or a worker is killed, the work is done here."""
+def _start_pool(stack: ExitStack, processes: int) -> Callable[[list[bytes], Keys], Job]:
+    """Return a function that starts a batch in a pool of processes.
+
+    If a sandbox allows no processes, or a worker is killed, the work is done in this one.
+    """
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    def result(future: Future[list[Reading | None]], otherwise: Job) -> list[Reading | None]:
+    def result(future: Future[list[CheckedReceipt | None]], otherwise: Job) -> list[CheckedReceipt | None]:
         try:
             return future.result()
         except BrokenExecutor:
@@ -76,19 +83,19 @@ def _elsewhere(stack: ExitStack, processes: int) -> Callable[[list[bytes], Keys]
 
     def start(batch: list[bytes], keys: Keys) -> Job:
         try:
-            return partial(result, pool.submit(read_all, batch, keys), _here(batch, keys))
+            return partial(result, pool.submit(check_receipts, batch, keys), _run_locally(batch, keys))
         except BrokenExecutor:
-            return _here(batch, keys)
+            return _run_locally(batch, keys)
 
     try:
-        pool = stack.enter_context(ProcessPoolExecutor(processes, initializer=_follow_parent))
+        pool = stack.enter_context(ProcessPoolExecutor(processes, initializer=_exit_with_parent))
     except (OSError, NotImplementedError):
-        return _here
+        return _run_locally
     return start
 
 
-def _follow_parent() -> None:
-    """It alone answers Ctrl-C, and a worker ends when it does, even if it was killed."""
+def _exit_with_parent() -> None:
+    """Make a pool's worker ignore Ctrl-C, and exit when its parent does, even if that was killed."""
     from multiprocessing import parent_process
 
     def wait() -> None:

@@ -1,6 +1,6 @@
-"""An evidence bundle: a ZIP of chains, their contents and a checkpoint, which verifies offline.
+"""Packs and verifies evidence bundles: ZIPs of chains, their contents and a checkpoint, which verify offline.
 
-A receipt vouches for the manifest as for any content, and the manifest holds the hash of every other file.
+A receipt signs the manifest's hash, as for any content, and the manifest holds the hash of every other file.
 """
 
 import io
@@ -28,13 +28,13 @@ MAX_BYTES = 256 * 2**20  # Unpacked.
 MAX_FILES = 1000
 MAX_KEYS = 200
 MAX_RECEIPTS = 100_000
-MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # A wrong offset or an empty name in a ZIP comes out as any of the last four.
-DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError, IndexError)
+ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError, IndexError)
 
 
 @dataclass(frozen=True)
-class Findings:
+class BundleReport:
     chains: dict[str, Report]
     faults: list[str]
     """A sentence for each fault that lies outside the receipts."""
@@ -59,52 +59,57 @@ def pack(files: Mapping[str, bytes]) -> bytes:
 
 
 def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
-    """Into memory, and never more of a file than its stated size. Raises ValueError."""
-    if _listed_in(source) > 2 * MAX_FILES:  # Opening it makes an object of each, and of each folder.
+    """Read a ZIP into memory, never more of a file than its stated size. Raises ValueError for a bad one."""
+    if _count_entries(source) > 2 * MAX_FILES:  # Opening it makes an object of each, and of each folder.
         raise ValueError(_too_large())
     try:
         with ZipFile(source) as archive:
             members = [each for each in archive.infolist() if not each.is_dir() or each.file_size]
-            if not (fault := _fault_in(members)):
+            if not (fault := _archive_error(members)):
                 return {each.filename: archive.open(each).read(each.file_size + 1) for each in members}
-    except DAMAGE:
+    except ZIP_ERRORS:
         fault = "it is a damaged or encrypted ZIP"
     raise ValueError(fault)
 
 
-def verify_bundle(source: Path | IO[bytes], keys: Sequence[VerifyKey], held: Iterable[Head] = ()) -> Findings:
-    """`held` comes from checkpoints kept elsewhere. Raises ValueError for what is not a bundle."""
+def verify_bundle(
+    source: Path | IO[bytes], keys: Sequence[VerifyKey], heads_kept: Iterable[Head] = ()
+) -> BundleReport:
+    """Verify a bundle, also against heads from checkpoints kept elsewhere.
+
+    Raises ValueError if it is not one.
+    """
     files = unpack(source)
     if not {MANIFEST, RECEIPT, CHECKPOINT} & {*files}:
         raise ValueError(f"it is not an evidence bundle, which has a {MANIFEST} at its top")
     keys = _with_successors(keys, _lines(files, ROTATIONS, MAX_KEYS))
-    if not (manifest := _manifest(files, keys)):
-        return Findings({}, [f"{MANIFEST} or {RECEIPT} is missing, altered or signed with another key."])
+    if not (manifest := _verified_manifest(files, keys)):
+        return BundleReport({}, [f"{MANIFEST} or {RECEIPT} is missing, altered or signed with another key."])
     faults = [*_differences(manifest["files"], files)]
-    if sha256(files.get(KEYS, b"")) == manifest["files"][KEYS]:  # So a newer key vouches for older ones.
+    if sha256(files.get(KEYS, b"")) == manifest["files"][KEYS]:  # A newer key thus vouches for older.
         keys = [*keys, *read_publics(files[KEYS].decode())]
-    heads = [*held]
+    heads = [*heads_kept]
     try:
         heads += checkpoints.read_all(files.get(CHECKPOINT, b""), keys)[0].heads
     except ValueError as error:
         faults.append(f"{CHECKPOINT} cannot be used: {error}.")
-    tally, chains = _Tally({*map(sha256, _lines(files, CONTENTS, 2 * MAX_RECEIPTS))}), {}
+    contents, chains = _ContentCheck({*map(sha256, _lines(files, CONTENTS, 2 * MAX_RECEIPTS))}), {}
     for name, withheld in manifest["withheld"].items():
         lines = _lines(files, path_of(name), MAX_RECEIPTS)
         if not (expected := [head for head in heads if head.chain_id == name]):
             faults.append(f"No checkpoint says where {name} ends.")
         chains[name] = verify(lines, keys, expected)
-        faults += tally.account_for(name, _sound(lines, chains[name].faults), spans.Spans(withheld))
-    if unsigned := len(tally.given - tally.signed):
+        faults += contents.account_for(name, _parse_intact(lines, chains[name].faults), spans.Spans(withheld))
+    if unsigned := len(contents.given - contents.signed):
         faults.append(f"No receipt vouches for {unsigned:,} of the lines in {CONTENTS}.")
-    return Findings(chains, faults, len(tally.given), len(tally.withheld), len(tally.erased))
+    return BundleReport(chains, faults, len(contents.given), len(contents.withheld), len(contents.erased))
 
 
-def _fault_in(members: list[ZipInfo]) -> str | None:
+def _archive_error(members: list[ZipInfo]) -> str | None:
     if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
         return _too_large()
     if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
-        return "it was packed anew with another method"  # Those unpack without bound.
+        return "it was packed anew with another method"  # Other methods can unpack without bound.
     if len({each.filename for each in members}) < len(members):
         return "it holds two files of one name"
     return None
@@ -114,16 +119,16 @@ def _too_large() -> str:
     return f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB"
 
 
-def _listed_in(source: Path | IO[bytes]) -> int:
-    """About how many entries a ZIP's directory has."""
+def _count_entries(source: Path | IO[bytes]) -> int:
+    """Estimate how many entries a ZIP's directory has, without opening it."""
     if isinstance(source, Path):
         with source.open("rb") as file:
-            return _listed_in(file)
+            return _count_entries(file)
     return sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: source.read(2**20), b""))
 
 
-class _Tally:
-    """Every content that a receipt names is given, withheld by the manifest, or erased by a receipt."""
+class _ContentCheck:
+    """Checks that all content named by receipts is given, withheld by the manifest, or declared erased."""
 
     def __init__(self, given: set[str]) -> None:
         self.given = given
@@ -146,29 +151,30 @@ class _Tally:
                 yield f"The content of receipt {sequence:,} of {name} is missing or altered."
 
 
-def _lines(files: Mapping[str, bytes], name: str, most: int) -> list[bytes]:
-    if (data := files.get(name, b"")).count(b"\n") > most:
-        raise ValueError(f"{name} has over {most:,} lines")
+def _lines(files: Mapping[str, bytes], name: str, limit: int) -> list[bytes]:
+    if (data := files.get(name, b"")).count(b"\n") > limit:
+        raise ValueError(f"{name} has over {limit:,} lines")
     return [*filter(None, data.split(b"\n"))]
 
 
-def _sound(lines: list[bytes], faulty: Collection[int]) -> list[Any]:
+def _parse_intact(lines: list[bytes], faulty: Collection[int]) -> list[Any]:
     return [json.loads(line) for position, line in enumerate(lines) if position not in faulty]
 
 
 def _with_successors(keys: Sequence[VerifyKey], rotations: list[bytes]) -> list[VerifyKey]:
-    """So a key that was handed out before a rotation still serves."""
+    """Add the keys that these ones rotated to, so that a key handed out before a rotation still works."""
     known = [*keys]
     for line in rotations:
-        with suppress(*MALFORMED):
+        with suppress(*SHAPE_ERRORS):
             if is_signed(line, known):
                 successor = json.loads(line)["credentialSubject"]["keyRotation"]["new_public_key"]
                 known.append(VerifyKey(from_multibase(successor)))
     return known
 
 
-def _manifest(files: Mapping[str, bytes], keys: Sequence[VerifyKey]) -> Any:
-    with suppress(*MALFORMED):
+def _verified_manifest(files: Mapping[str, bytes], keys: Sequence[VerifyKey]) -> Any:
+    """Return the manifest if its receipt is signed and holds its hash, or else None."""
+    with suppress(*SHAPE_ERRORS):
         if is_signed(files[RECEIPT], keys):
             action = json.loads(files[RECEIPT])["credentialSubject"]["action"]
             if (action["target"]["system"], action["parameters_hash"]) == (TARGET, sha256(files[MANIFEST])):
@@ -177,6 +183,7 @@ def _manifest(files: Mapping[str, bytes], keys: Sequence[VerifyKey]) -> Any:
 
 
 def _differences(listed: Mapping[str, str], files: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield a sentence for each file that differs from what the manifest lists."""
     for name in sorted({*listed, *files} - {MANIFEST, RECEIPT}):
         if name not in listed:
             yield f"{json.dumps(name[:200])} was added."

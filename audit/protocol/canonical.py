@@ -1,4 +1,4 @@
-"""The one way to write a JSON value (RFC 8785), and the notation for its hash."""
+"""Canonical JSON (RFC 8785), and the notation for hashes."""
 
 import hashlib
 from typing import Any
@@ -10,16 +10,17 @@ MAX_INTEGER = 2**53
 
 
 def canonical(value: Any, *, long_integers: bool = False) -> bytes:
-    """Raises ValueError for what JSON cannot carry exactly: NaN, huge integers, lone surrogates.
+    """Encode a value canonically. Raises ValueError for NaN, huge integers and lone surrogates.
 
-    With `long_integers`, those are written digit for digit, which is how the reference SDK signs them.
+    With `long_integers`, huge integers are written digit for digit, which is how the reference SDK signs
+    them.
     """
     if is_plain([value]):
         try:
             return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
         except orjson.JSONEncodeError:
             pass  # Nested too deeply for it, or a lone surrogate.
-    return _written(value, long_integers)
+    return _encode_slowly(value, long_integers)
 
 
 def sha256(data: bytes) -> str:
@@ -45,13 +46,13 @@ def is_plain(container: dict[Any, Any] | list[Any], *, nulls: bool = True) -> bo
     return True
 
 
-def _written(value: Any, long_integers: bool) -> bytes:
+def _encode_slowly(value: Any, long_integers: bool) -> bytes:
     if isinstance(value, dict) and all(isinstance(name, str) for name in value):
         names = sorted(value, key=lambda name: name.encode("utf-16-be"))
-        members = [rfc8785.dumps(name) + b":" + _written(value[name], long_integers) for name in names]
+        members = [rfc8785.dumps(name) + b":" + _encode_slowly(value[name], long_integers) for name in names]
         return b"{%b}" % b",".join(members)
     if isinstance(value, list | tuple):
-        return b"[%b]" % b",".join([_written(each, long_integers) for each in value])
+        return b"[%b]" % b",".join([_encode_slowly(each, long_integers) for each in value])
     if type(value) is int and (long_integers or abs(value) <= MAX_INTEGER):
         return b"%d" % value
     return rfc8785.dumps(value)

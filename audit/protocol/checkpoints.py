@@ -1,6 +1,6 @@
 """Checkpoints: signed statements of how far chains had come, to be kept somewhere else.
 
-The form is that of the reference daemon's. Keepword's may add the `heads` of further chains, under a second
+The format is the reference daemon's. Keepword's may add the `heads` of further chains, under a second
 signature that covers the first one's fields too.
 """
 
@@ -26,6 +26,8 @@ DECODER = json.JSONDecoder()
 
 @dataclass(frozen=True)
 class Head:
+    """A chain's receipt at one sequence number, identified by its hash."""
+
     chain_id: str
     sequence: int
     receipt_hash: str
@@ -35,10 +37,11 @@ class Head:
 class Checkpoint:
     timestamp: str
     heads: tuple[Head, ...]
-    """The first is that of the chain which it is a checkpoint of."""
+    """The head of the checkpoint's own chain, followed by any others."""
 
 
 def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | None = None) -> str:
+    """Return the signed checkpoint of `head` as JSON, with the heads of `others` if they are given."""
     fields: dict[str, Any] = {**asdict(head), "timestamp": timestamp(at)}
     proof = {
         "verification_method": fingerprint(key.verify_key),
@@ -53,18 +56,21 @@ def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | No
 
 
 def read_all(data: bytes, keys: Sequence[VerifyKey]) -> list[Checkpoint]:
-    """One checkpoint, however it is laid out, or a log with one a line. Raises ValueError otherwise."""
+    """Verify and return one checkpoint, or a log with one on each line.
+
+    Raises ValueError for anything else.
+    """
     return [read(document, keys) for document in _documents(data)]
 
 
 def read_unverified(data: bytes) -> list[Checkpoint]:
-    """What they claim, for a caller who learns the keys later and then calls `read_all`."""
-    return [_claim(document)[0] for document in _documents(data)]
+    """Parse checkpoints without checking signatures. Call `read_all` once the keys are known."""
+    return [_parse(document)[0] for document in _documents(data)]
 
 
 def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
-    """Takes one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
-    checkpoint, signed = _claim(document)
+    """Verify one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
+    checkpoint, signed = _parse(document)
     if not all(any(has_signed(key, *each) for key in keys) for each in signed):
         raise ValueError("it was altered, or signed with another key")
     return checkpoint
@@ -90,12 +96,12 @@ def _documents(data: bytes) -> list[Any]:
 
 
 def _is_other_event(document: Any) -> bool:
-    """An anchor log may also record rotations."""
+    """Whether this is a line of an anchor log that records something else, such as a rotation."""
     return isinstance(document, dict) and document.get("event_type", "checkpoint") != "checkpoint"
 
 
-def _claim(document: Any) -> tuple[Checkpoint, list[tuple[bytes, str]]]:
-    """With each message, and the signature that it has to have."""
+def _parse(document: Any) -> tuple[Checkpoint, list[tuple[bytes, str]]]:
+    """Return a checkpoint, and each message in it with the signature that has to match it."""
     try:
         document = document.get("payload", document)
         fields = {name: document[name] for name in SIGNED}

@@ -1,4 +1,7 @@
-"""Checks what one receipt can show by itself. This is the costly part, and may run in any process."""
+"""Checks each receipt by itself: its shape and its signature.
+
+This is the costly part, and may run in any process.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -14,12 +17,14 @@ from audit.protocol.parsing import Parsed, parse
 from audit.protocol.receipts import PROOF_TYPE, key_rotation
 from audit.protocol.schema import CONTEXTS, LOWERED, Receipt, Rotation
 
-# What comes of reading JSON that has another shape.
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+# What reading JSON of an unexpected shape can raise.
+SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 Result = TypeVar("Result")
 
 
 class Fault(StrEnum):
+    """A reason why a chain is broken at some receipt."""
+
     UNREADABLE = "unreadable receipt"
     SIGNATURE = "invalid signature"
     DUPLICATE = "duplicate JSON key"
@@ -28,14 +33,16 @@ class Fault(StrEnum):
     LINK = "hash link"
     SEQUENCE = "wrong sequence number"
     BEGINNING = "the beginning is missing"
-    STRANGER = "another chain or issuer"
+    OTHER_CHAIN = "another chain or issuer"
     REPEATED = "repeated receipt id"
     ENDED = "follows a terminal receipt"
     CUT = "receipts are missing from the end"
     REWRITTEN = "not the receipt that was sealed here"
 
 
-class Reading(Struct, gc=False):
+class CheckedReceipt(Struct, gc=False):
+    """The result of checking one receipt, with the fields that are needed to check its place in the chain."""
+
     id: str
     chain_id: str
     issuer: str
@@ -47,86 +54,92 @@ class Reading(Struct, gc=False):
     """How the chain ended, if this receipt is terminal."""
     is_pending: bool
     call: str
-    """What a pending receipt shares with its answer."""
+    """The id that a pending receipt shares with the one that answers it."""
     idempotency_key: str | None
     key: VerifyKey | None
-    """Of the given ones, that which signed it."""
+    """The key that signed it, if that is among those given."""
     successor: VerifyKey | None
     faults: tuple[Fault, ...]
     warnings: tuple[str, ...]
 
 
-def read_all(lines: Iterable[bytes], keys: Sequence[VerifyKey]) -> list[Reading | None]:
-    """None for what is not a receipt. Each step takes the whole batch, which suits the processor's caches."""
-    parsed = [_attempt(parse, line) for line in lines]
-    readings = [_attempt(_reading, each) if each else None for each in parsed]
-    for each, reading in zip(parsed, readings, strict=True):
-        if each and reading:
-            keys = _check_signature(each, reading, keys)
-    return readings
+def check_receipts(lines: Iterable[bytes], keys: Sequence[VerifyKey]) -> list[CheckedReceipt | None]:
+    """Check consecutive receipts, giving None for what is not one.
+
+    Each step takes the whole batch, which suits the processor's caches.
+    """
+    parsed = [_or_none(parse, line) for line in lines]
+    results = [_or_none(_summarize, each) if each else None for each in parsed]
+    for each, checked in zip(parsed, results, strict=True):
+        if each and checked:
+            keys = _check_signature(each, checked, keys)
+    return results
 
 
-def read(line: bytes, keys: Sequence[VerifyKey]) -> Reading | None:
-    return read_all([line], keys)[0]
+def check_receipt(line: bytes, keys: Sequence[VerifyKey]) -> CheckedReceipt | None:
+    return check_receipts([line], keys)[0]
 
 
 def announced_key(line: bytes) -> VerifyKey | None:
-    """The successor that a receipt names, whether or not it may."""
-    parsed = _attempt(parse, line)
-    return _attempt(_new_key, parsed.receipt.subject.rotation) if parsed else None
+    """Return the next key that a receipt names, without checking that it may."""
+    parsed = _or_none(parse, line)
+    return _or_none(_new_key, parsed.receipt.subject.rotation) if parsed else None
 
 
-def seconds(text: str) -> float | None:
+def parse_time(text: str) -> float | None:
+    """Return an ISO time as a Unix timestamp, or None if it is not one."""
     try:
         return datetime.fromisoformat(text).timestamp()
     except (TypeError, ValueError, OverflowError):
         return None
 
 
-def _attempt(step: Callable[[Any], Result], given: Any) -> Result | None:
+def _or_none(step: Callable[[Any], Result], given: Any) -> Result | None:
     try:
         return step(given)
-    except MISSHAPEN:
+    except SHAPE_ERRORS:
         return None
 
 
-def _check_signature(parsed: Parsed, reading: Reading, keys: Sequence[VerifyKey]) -> Sequence[VerifyKey]:
-    """Returns the keys that may sign next: the one that signed here, or the successor that it names."""
+def _check_signature(
+    parsed: Parsed, checked: CheckedReceipt, keys: Sequence[VerifyKey]
+) -> Sequence[VerifyKey]:
+    """Note which key signed a receipt. Returns the keys that may sign the next: it, or its successor."""
     signature = str(parsed.proof.proof_value) if parsed.proof and parsed.proof.type == PROOF_TYPE else ""
     for key in keys:
         if has_signed(key, parsed.message, signature):
-            reading.key = key
+            checked.key = key
             break
     else:
-        reading.faults = (Fault.SIGNATURE, *reading.faults)
+        checked.faults = (Fault.SIGNATURE, *checked.faults)
         return keys
     if rotation := parsed.receipt.subject.rotation:
-        successor = _attempt(_new_key, rotation)
+        successor = _or_none(_new_key, rotation)
         if successor and rotation == Rotation(**key_rotation(key, successor)):
-            reading.successor = successor
+            checked.successor = successor
         else:
-            reading.faults += (Fault.ROTATION,)
-    return [reading.successor or key]
+            checked.faults += (Fault.ROTATION,)
+    return [checked.successor or key]
 
 
 def _new_key(rotation: Rotation) -> VerifyKey:
     return VerifyKey(from_multibase(rotation.new_public_key))
 
 
-def _reading(parsed: Parsed) -> Reading:
-    """What does not fit the schema can be of any type, hence each `str`."""
+def _summarize(parsed: Parsed) -> CheckedReceipt:
+    """Collect a receipt's fields. One that does not fit the schema can hold any type, hence each `str`."""
     receipt, subject = parsed.receipt, parsed.receipt.subject
     chain, action = subject.chain, subject.action
     if isinstance(chain.sequence, bool) or chain.sequence != int(chain.sequence):
         raise ValueError("not a sequence number")
-    return Reading(
+    return CheckedReceipt(
         id=str(receipt.id),
         chain_id=str(chain.chain_id),
         issuer=str(receipt.issuer.id),
         sequence=int(chain.sequence),
         link=None if chain.previous_receipt_hash is None else str(chain.previous_receipt_hash),
         hash=sha256(parsed.message),
-        time=seconds(receipt.issued),
+        time=parse_time(receipt.issued),
         ending=str(chain.status or "complete") if chain.terminal is True else None,
         is_pending=subject.outcome.status == "pending",
         call=str(subject.correlation_id or action.idempotency_key or action.id or receipt.id),
@@ -134,20 +147,20 @@ def _reading(parsed: Parsed) -> Reading:
         key=None,
         successor=None,
         faults=(Fault.DUPLICATE,) * parsed.has_duplicates + (Fault.UNSIGNED,) * parsed.has_unsigned,
-        warnings=parsed.warnings + _doubts(receipt),
+        warnings=parsed.warnings + _warnings(receipt),
     )
 
 
-def _doubts(receipt: Receipt) -> tuple[str, ...]:
-    doubts: tuple[str, ...] = ()
+def _warnings(receipt: Receipt) -> tuple[str, ...]:
+    warnings: tuple[str, ...] = ()
     context, action = CONTEXTS.get(version := str(receipt.version)), receipt.subject.action
     if context is None:
-        doubts += (f"unknown version {version[:20]}",)
+        warnings += (f"unknown version {version[:20]}",)
     elif not isinstance(receipt.context, list) or receipt.context[:2] != context:
-        doubts += (f"@context is not that of version {version}",)
+        warnings += (f"@context is not that of version {version}",)
     if (str(action.type), str(action.risk_level)) in LOWERED and not _is_low_risk_memory(receipt):
-        doubts += (f"risk is lower than the taxonomy's for {action.type}",)
-    return doubts
+        warnings += (f"risk is lower than the taxonomy's for {action.type}",)
+    return warnings
 
 
 def _is_low_risk_memory(receipt: Receipt) -> bool:

@@ -17,7 +17,7 @@ from nacl.signing import VerifyKey
 
 from audit.protocol import checkpoints, output
 from audit.protocol.checkpoints import Checkpoint
-from audit.protocol.checks import Fault, read, seconds
+from audit.protocol.checks import Fault, check_receipt, parse_time
 from audit.protocol.files import receipts_in
 from audit.protocol.keys import read_publics
 from audit.protocol.output import Verdict
@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(file: str, key: str, checkpoint: str | None, as_json: bool) -> None:
     """Verify a file of receipts, with no running stack. Exits 0 if valid, 1 if broken, 2 if unreadable."""
     try:
-        verdict = _check(file, key, checkpoint)
+        verdict = _verify_file(file, key, checkpoint)
     except Refusal as refusal:
         print(output.printable(str(refusal)), file=sys.stderr)
         if as_json:
@@ -59,24 +59,26 @@ def run(file: str, key: str, checkpoint: str | None, as_json: bool) -> None:
     sys.exit(VALID if verdict["valid"] else BROKEN)
 
 
-def _check(name: str, key: str, checkpoint: str | None) -> Verdict:
+def _verify_file(name: str, key: str, checkpoint: str | None) -> Verdict:
     if [name, key, checkpoint].count("-") > 1:
         raise Refusal("Only one file can be standard input. Give the others by name.")
-    keys = _keys(key)
-    held = None if checkpoint is None else _contents(checkpoint, checkpoints.MAX_BYTES)
-    with _opened(name) as file:
+    keys = _read_keys(key)
+    checkpoint_data = None if checkpoint is None else _read_file(checkpoint, checkpoints.MAX_BYTES)
+    with _open(name) as file:
         if file.peek().startswith(b"PK"):
-            return _bundle(name, file, keys, held)
+            return _verify_bundle(name, file, keys, checkpoint_data)
         if file.peek().startswith(b"SQLite format"):
             raise Refusal(f"{name} is an SQLite store. {LAYOUTS}, or import it under Audit.")
-        return output.of_chain(_chain(name, receipts_in(file), keys, held))
+        return output.of_chain(_verify_chain(name, receipts_in(file), keys, checkpoint_data))
 
 
-def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | None) -> Verdict:
-    from audit.protocol import bundle  # Only these need zipfile.
+def _verify_bundle(
+    name: str, file: IO[bytes], keys: list[VerifyKey], checkpoint_data: bytes | None
+) -> Verdict:
+    from audit.protocol import bundle  # Imported late, since only bundles need zipfile.
 
-    with _about_checkpoint():
-        kept = [] if held is None else checkpoints.read_all(held, keys)
+    with _checkpoint_errors():
+        kept = [] if checkpoint_data is None else checkpoints.read_all(checkpoint_data, keys)
     try:
         source = file if file.seekable() else io.BytesIO(file.read(bundle.MAX_BYTES))
         found = bundle.verify_bundle(source, keys, [head for each in kept for head in each.heads])
@@ -89,20 +91,25 @@ def _bundle(name: str, file: IO[bytes], keys: list[VerifyKey], held: bytes | Non
     return output.of_bundle(found, own_checkpoint_only=not mentioned & {*found.chains})
 
 
-def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes | None) -> Report:
-    """A checkpoint's signature is checked last, since the chain may have rotated to the key that made it."""
-    with _about_checkpoint():
-        claimed = [] if held is None else checkpoints.read_unverified(held)
+def _verify_chain(
+    name: str, lines: Iterator[bytes], keys: list[VerifyKey], checkpoint_data: bytes | None
+) -> Report:
+    """Verify a chain.
+
+    The checkpoint's signature is checked last, since the chain may have rotated to its key.
+    """
+    with _checkpoint_errors():
+        claimed = [] if checkpoint_data is None else checkpoints.read_unverified(checkpoint_data)
     opening = [*islice(lines, 1)]
-    first = read(opening[0], []) if opening else None
+    first = check_receipt(opening[0], []) if opening else None
     heads = [head for each in claimed for head in each.heads if first and head.chain_id == first.chain_id]
     report = verify(chain(opening, lines), keys, heads, processes=_cores(), max_faults=MAX_FAULTS)
     if report.length and not report.first:
         raise Refusal(f"{name} holds no receipt that can be read. {LAYOUTS}.")
-    if held is not None:
+    if checkpoint_data is not None:
         try:
-            with _about_checkpoint():
-                checkpoints.read_all(held, [*keys, *report.successors])
+            with _checkpoint_errors():
+                checkpoints.read_all(checkpoint_data, [*keys, *report.successors])
             if not heads:
                 _require_later(report, claimed)
         except Refusal as refusal:
@@ -114,15 +121,16 @@ def _chain(name: str, lines: Iterator[bytes], keys: list[VerifyKey], held: bytes
 
 
 def _is_broken_by_itself(report: Report) -> bool:
+    """Whether the chain would be broken without any checkpoint."""
     found = {fault for faults in report.faults.values() for fault in faults}
     return not report.length or bool(found - {Fault.CUT, Fault.REWRITTEN})
 
 
 def _require_later(report: Report, claimed: list[Checkpoint]) -> None:
-    """A checkpoint may leave out only a chain that began after it."""
+    """Refuse a checkpoint that leaves this chain out, unless the chain began after it was made."""
     if not report.first:
         return
-    made = max(seconds(each.timestamp) or math.inf for each in claimed)
+    made = max(parse_time(each.timestamp) or math.inf for each in claimed)
     if (report.first.time or 0) <= made:
         raise Refusal(
             f'The checkpoint does not mention the chain "{report.first.chain_id[:200]}". '
@@ -132,16 +140,16 @@ def _require_later(report: Report, claimed: list[Checkpoint]) -> None:
 
 
 @contextmanager
-def _about_checkpoint() -> Iterator[None]:
+def _checkpoint_errors() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         raise Refusal(f"The checkpoint cannot be used: {error}. Give the file as it was saved.") from None
 
 
-def _keys(name: str) -> list[VerifyKey]:
+def _read_keys(name: str) -> list[VerifyKey]:
     is_pem = name.lstrip().startswith("-----BEGIN")
-    data = os.fsencode(name) if is_pem else _contents(name, MAX_KEY_BYTES)
+    data = os.fsencode(name) if is_pem else _read_file(name, MAX_KEY_BYTES)
     try:
         return read_publics(data.decode(json.detect_encoding(data), "replace"))
     except ValueError as error:
@@ -149,15 +157,15 @@ def _keys(name: str) -> list[VerifyKey]:
         raise Refusal(f"{'--key' if is_pem else name} is {error}. {advice}.") from None
 
 
-def _contents(name: str, limit: int) -> bytes:
-    with _opened(name) as file:
+def _read_file(name: str, limit: int) -> bytes:
+    with _open(name) as file:
         if len(data := file.read(limit + 1)) > limit:
             raise Refusal(f"{name} is over {limit >> 20} MB. Check that it is the right file.")
         return data
 
 
 @contextmanager
-def _opened(name: str) -> Iterator[io.BufferedReader]:
+def _open(name: str) -> Iterator[io.BufferedReader]:
     try:
         with open(0, "rb", closefd=False) if name == "-" else Path(name).open("rb") as file:
             yield file

@@ -20,10 +20,11 @@ DECODER = json.JSONDecoder(strict=False)
 
 
 def receipts_in(source: Path | bytes | IO[bytes]) -> Iterator[bytes]:
-    """Reads JSON Lines, an array, a presentation, or receipts one after another. UTF-16 comes out as UTF-8.
+    """Yield the receipts in JSON Lines, an array, a presentation, or JSON values one after another.
 
-    It judges nothing, and raises only OSError: what is damaged is given in its place, for the verifier to
-    point at. JSON Lines go on at the next line. The other layouts end there.
+    UTF-16 comes out as UTF-8. This validates nothing, and raises only OSError: what is damaged is yielded in
+    its place, for the verifier to point at. JSON Lines then go on at the next line, and the other layouts
+    end.
     """
     if isinstance(source, Path):
         with source.open("rb") as file:
@@ -56,7 +57,7 @@ def _has_receipt_line(head: bytes) -> bool:
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Files that were joined have a byte order mark at each seam."""
+    """Yield each line, without the byte order mark that joined files have at each seam."""
     rest = b""
     for chunk in chunks:
         if len(rest) > MAX_RECEIPT_BYTES and b"\n" not in chunk:
@@ -68,7 +69,7 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     yield rest.removeprefix(codecs.BOM_UTF8)
 
 
-class _Damage(Exception):
+class _Malformed(Exception):
     pass
 
 
@@ -79,7 +80,7 @@ class _Scanner:
         self._chunks, self._text, self._at = chunks, "", 0
 
     def peek(self) -> str:
-        """The next character that is not a space, or none at the end."""
+        """Return the next character that is not a space, or an empty string at the end."""
         while not (found := VISIBLE.search(self._text, self._at)):
             self._at = len(self._text)
             if not self._read_more():
@@ -94,7 +95,7 @@ class _Scanner:
 
     def expect(self, mark: str) -> None:
         if not self.skip(mark):
-            raise _Damage
+            raise _Malformed
 
     def value(self) -> bytes:
         self.peek()
@@ -108,10 +109,10 @@ class _Scanner:
             held = len(self._text) - self._at
             # Each try parses from the value's start, so the next gets twice as much.
             if held > MAX_RECEIPT_BYTES or not self._read_more(min(held, MAX_RECEIPT_BYTES - held)):
-                raise _Damage
+                raise _Malformed
 
     def members(self, opening: str, closing: str) -> Iterator[None]:
-        """Stops before each member of an array or an object, for the caller to read it."""
+        """Yield before each member of an array or an object, for the caller to read it."""
         self.expect(opening)
         if self.skip(closing):
             return
@@ -121,7 +122,7 @@ class _Scanner:
         self.expect(closing)
 
     def excerpt(self) -> bytes:
-        """Of what could not be read. Its first character keeps it from ever passing for a receipt."""
+        """Return the start of what could not be read, behind a "?" so that it never passes for a receipt."""
         return b"?" + self._text[self._at : self._at + 200].encode("latin-1")
 
     def _read_more(self, size: int = 0) -> bool:
@@ -133,8 +134,8 @@ class _Scanner:
 def _documents(scanner: _Scanner, is_presentation: bool) -> Iterator[bytes]:
     try:
         while scanner.peek():
-            yield from _presented(scanner) if is_presentation else _one_or_many(scanner)
-    except _Damage:
+            yield from _presentation_receipts(scanner) if is_presentation else _one_or_many(scanner)
+    except _Malformed:
         yield scanner.excerpt()
 
 
@@ -145,16 +146,19 @@ def _one_or_many(scanner: _Scanner) -> Iterator[bytes]:
         yield scanner.value()
 
 
-def _presented(scanner: _Scanner) -> Iterator[bytes]:
-    """A second list, or a subject of its own, could show another reader what was not verified."""
-    taken = {SUBJECT}
+def _presentation_receipts(scanner: _Scanner) -> Iterator[bytes]:
+    """Yield the receipts of a verifiable presentation.
+
+    A second list, or a subject of its own, is refused: it could show another reader what was not verified.
+    """
+    forbidden = {SUBJECT}
     for _ in scanner.members("{", "}"):
         name = json.dumps(DECODER.decode(scanner.value().decode("latin-1"))).encode()
-        if name in taken:
-            raise _Damage
+        if name in forbidden:
+            raise _Malformed
         scanner.expect(":")
         if name == RECEIPTS:
-            taken.add(name)
+            forbidden.add(name)
             yield from _one_or_many(scanner)
         else:
             scanner.value()

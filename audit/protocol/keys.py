@@ -56,7 +56,10 @@ def read_public(pem: str) -> VerifyKey:
 
 
 def read_publics(text: str) -> list[VerifyKey]:
-    """Every key in the text, in order. Raises ValueError if there is none, or one of another kind."""
+    """Return every public key in the text, in order.
+
+    Raises ValueError if there is none, or one of another kind.
+    """
     blocks = PEM.findall(text.replace("\\n", "\n"))  # As copied from a JSON string.
     return [*dict.fromkeys(map(read_public, blocks or [""]))]
 

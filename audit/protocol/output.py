@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from audit.protocol.checks import Fault
 from audit.protocol.verify import Report
 
-if TYPE_CHECKING:
-    from audit.protocol.bundle import Findings
+if TYPE_CHECKING:  # Importing it would load zipfile, which verifying a plain chain does not need.
+    from audit.protocol.bundle import BundleReport
 
 MAX_LINES = 20
 EMPTY = "there are no receipts"
@@ -22,6 +22,7 @@ Verdict = dict[str, Any]
 
 
 def of_chain(report: Report) -> Verdict:
+    """Return the JSON verdict on a chain."""
     faults = report.faults if report.length else {0: [EMPTY]}
     return {
         "valid": report.valid,
@@ -32,19 +33,22 @@ def of_chain(report: Report) -> Verdict:
         "checkpointed": report.checkpointed,
         "chain_id": report.first.chain_id if report.first else None,
         "status": report.ending or "unknown",
-        "faults": [_place(position) | {"reasons": reasons} for position, reasons in faults.items()],
+        "faults": [_position_fields(position) | {"reasons": reasons} for position, reasons in faults.items()],
         "unlisted_faults": report.unlisted,
         "pending": report.pending,
         "warnings": [
-            _place(doubt.position) | {"count": doubt.count, "reason": reason}
-            for reason, doubt in report.warnings.items()
+            _position_fields(warning.position) | {"count": warning.count, "reason": reason}
+            for reason, warning in report.warnings.items()
         ],
         "error": None,
     }
 
 
-def of_bundle(found: "Findings", *, own_checkpoint_only: bool) -> Verdict:
-    """`broken_at` is that of the first broken chain, or 0 for a fault outside the receipts."""
+def of_bundle(found: "BundleReport", *, own_checkpoint_only: bool) -> Verdict:
+    """Return the JSON verdict on a bundle.
+
+    Its `broken_at` is that of the first broken chain, or 0 for a fault outside the receipts.
+    """
     broken = [each.broken_at for each in found.chains.values() if not each.valid]
     return {
         "valid": found.valid,
@@ -60,14 +64,15 @@ def of_bundle(found: "Findings", *, own_checkpoint_only: bool) -> Verdict:
 
 
 def of_refusal(reason: str) -> Verdict:
-    return of_chain(Report()) | {"faults": [_place(0) | {"reasons": [reason]}], "error": reason}
+    """Return the JSON verdict on a file that could not be read."""
+    return of_chain(Report()) | {"faults": [_position_fields(0) | {"reasons": [reason]}], "error": reason}
 
 
 def as_text(verdict: Verdict) -> str:
     return "\n".join(map(printable, _bundle_lines(verdict) if "chains" in verdict else _lines(verdict)))
 
 
-def _place(position: int) -> Verdict:
+def _position_fields(position: int) -> Verdict:
     return {"position": position, "receipt": position + 1}
 
 
@@ -103,7 +108,7 @@ def _lines(verdict: Verdict) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """A receipt's own text must not move the cursor, or begin a line that looks like a verdict."""
+    """Escape control characters, so that a receipt's text cannot move the cursor or fake a verdict."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

@@ -1,4 +1,4 @@
-"""Turns a receipt's bytes into its fields, and the message that has to be signed."""
+"""Parses a receipt's bytes into its fields and the message that its signature covers."""
 
 import json
 from typing import Any
@@ -22,7 +22,7 @@ class Parsed(msgspec.Struct, gc=False):
     proof: Proof | None
     message: bytes
     has_duplicates: bool = False
-    """Readers differ over which of two equal names counts, and the signature covers only one."""
+    """Whether a name is repeated. Readers differ over which value counts, and only one is signed."""
     has_unsigned: bool = False
     warnings: tuple[str, ...] = ()
 
@@ -34,7 +34,7 @@ def parse(line: bytes) -> Parsed:
 
 
 def parse_regular(line: bytes) -> Parsed | None:
-    """The quick way, for a receipt that fits the schema and has nothing to remark on."""
+    """Parse quickly a receipt that fits the schema and has no oddities. Returns None for any other."""
     try:
         receipt = DECODER.decode(line)
     except msgspec.DecodeError:
@@ -49,11 +49,12 @@ def parse_regular(line: bytes) -> Parsed | None:
             return None
     message = ENCODER.encode(receipt)
     # A repeated name or a null field was dropped with its quotes. Only escaped ones could make up for them.
-    is_whole = line.count(QUOTE) == message.count(QUOTE) + PROOF_QUOTES and not _escapes_quotes(line)
-    return Parsed(receipt, proof, message) if proof and is_whole else None
+    is_complete = line.count(QUOTE) == message.count(QUOTE) + PROOF_QUOTES and not _escapes_quotes(line)
+    return Parsed(receipt, proof, message) if proof and is_complete else None
 
 
 def parse_any(line: bytes) -> Parsed:
+    """Parse a receipt of any shape, noting duplicate names, unsigned fields and schema errors."""
     given = orjson.loads(line)
     bare = without_nulls(given) if b"null" in line else given
     has_duplicates, has_unsigned = _has_duplicates(line, given), schema.has_unsigned(given)
@@ -62,7 +63,7 @@ def parse_any(line: bytes) -> Parsed:
     try:
         receipt = msgspec.convert(bare, Receipt)
     except msgspec.ValidationError as error:
-        receipt = schema.loosely(bare)
+        receipt = schema.convert_loosely(bare)
         warnings.append(f"schema: {str(error)[:200]}")
     bare.pop("proof", None)
     message = canonical(bare, long_integers=True)

@@ -70,15 +70,19 @@ class Signed:
 
 def issue(
     statement: Statement,
-    place: ChainPosition,
+    position: ChainPosition,
     key: SigningKey,
     at: datetime,
     successor: VerifyKey | None = None,
     peer: Mapping[str, int | str] | None = None,
 ) -> Signed:
-    """`successor` signs from the next receipt on. `peer` is the process that asked a daemon for this one."""
+    """Build and sign a receipt.
+
+    `successor` is the key that signs from the next receipt on. `peer` is the process that asked a daemon for
+    it.
+    """
     time = timestamp(at)
-    subject = _subject(statement, place, time)
+    subject = _subject(statement, position, time)
     subject["action"]["peer_credential"] = peer
     subject["keyRotation"] = key_rotation(key.verify_key, successor) if successor else None
     receipt = without_nulls(
@@ -88,7 +92,7 @@ def issue(
             "type": ["VerifiableCredential", "AgentReceipt"],
             "version": VERSION,
             "issuer": {
-                "id": place.issuer,
+                "id": position.issuer,
                 "model": statement.model,
                 "runtime": dict(statement.runtime) or None,
             },
@@ -100,7 +104,7 @@ def issue(
     receipt["proof"] = {
         "type": PROOF_TYPE,
         "created": time,
-        "verificationMethod": f"{place.issuer}#key-{fingerprint(key.verify_key)[7:23]}",
+        "verificationMethod": f"{position.issuer}#key-{fingerprint(key.verify_key)[7:23]}",
         "proofPurpose": "assertionMethod",
         "proofValue": signature_of(message, key),
     }
@@ -112,7 +116,7 @@ def timestamp(at: datetime) -> str:
 
 
 def without_nulls(value: Any) -> Any:
-    """The format drops null members, except the first receipt's link."""
+    """Drop null members, as the format does, except the first receipt's link."""
     if isinstance(value, dict):
         return {name: without_nulls(each) for name, each in value.items() if each is not None or name == LINK}
     return [without_nulls(each) for each in value] if isinstance(value, list) else value
@@ -130,7 +134,7 @@ def key_rotation(old: VerifyKey, new: VerifyKey) -> dict[str, str]:
     }
 
 
-def _subject(statement: Statement, place: ChainPosition, time: str) -> dict[str, Any]:
+def _subject(statement: Statement, position: ChainPosition, time: str) -> dict[str, Any]:
     return {
         "principal": {"id": statement.principal},
         "action": {
@@ -146,6 +150,6 @@ def _subject(statement: Statement, place: ChainPosition, time: str) -> dict[str,
             "error": statement.error,
             "response_hash": statement.response_hash,
         },
-        "chain": {"chain_id": place.chain_id, "sequence": place.sequence, LINK: place.previous_hash},
+        "chain": {"chain_id": position.chain_id, "sequence": position.sequence, LINK: position.previous_hash},
         "correlation_id": statement.correlation_id,
     }

@@ -1,4 +1,4 @@
-"""The fields of every published version of the format, and how a receipt departs from them."""
+"""The fields of every published version of the format, and its taxonomy of risks."""
 
 from functools import cache
 from typing import Annotated, Any, Literal
@@ -25,12 +25,15 @@ Hash = Annotated[str, Meta(min_length=71, max_length=71)]
 ReceiptId = Annotated[str, Meta(min_length=48, max_length=48)]
 ActionId = Annotated[str, Meta(min_length=40, max_length=40)]
 Time = Annotated[str, Meta(min_length=20)]
-Open = dict[str, Any]
-"""Only `runtime` and the two disclosures. All else has fixed names and no floats."""
+FreeForm = dict[str, Any]
+"""The type of `runtime` and the two disclosures. All else has fixed names and no floats."""
 
 
 class Part(Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
-    """Fields stand in the order of their names in JSON, so a part is encoded in its canonical form."""
+    """An object in a receipt.
+
+    Its fields are declared in the order of their JSON names, so it encodes canonically.
+    """
 
 
 class Identity(Part):
@@ -47,7 +50,7 @@ class Issuer(Part):
     model: str | None = None
     name: str | None = None
     operator: Operator | None = None
-    runtime: Open | None = None
+    runtime: FreeForm | None = None
     session_id: str | None = None
     type: str | None = None
 
@@ -78,7 +81,7 @@ class Action(Part, kw_only=True):
     emitter_metadata: Emitter | None = None
     id: ActionId
     idempotency_key: str | None = None
-    parameters_disclosure: Open | None = None
+    parameters_disclosure: FreeForm | None = None
     parameters_hash: Hash | None = None
     peer_credential: Peer | None = None
     risk_level: Literal["low", "medium", "high", "critical"]
@@ -134,7 +137,7 @@ class StateChange(Part):
 
 class Outcome(Part, kw_only=True):
     error: str | None = None
-    response_disclosure: Open | None = None
+    response_disclosure: FreeForm | None = None
     response_hash: Hash | None = None
     reversal_method: str | None = None
     reversal_of: ReceiptId | None = None
@@ -175,18 +178,21 @@ class Receipt(Part, kw_only=True):
     version: str
 
 
-def loosely(value: Any, part: type[Part] = Receipt) -> Any:
-    """The known fields of a receipt that may not fit the schema. They can be of any type, or None."""
+def convert_loosely(value: Any, part: type[Part] = Receipt) -> Any:
+    """Return the known fields of a receipt that may not fit the schema. They can be of any type, or None."""
     if not isinstance(value, dict):
         return None
     known = {}
     for name, (attribute, inner) in _fields(part).items():
-        known[attribute] = loosely(value.get(name), inner) if inner else value.get(name)
+        known[attribute] = convert_loosely(value.get(name), inner) if inner else value.get(name)
     return part(**known)
 
 
 def has_unsigned(value: Any, part: type[Part] = Receipt) -> bool:
-    """Nulls and the proof are not in the signed bytes, so anyone could add an unknown field there."""
+    """Whether there is an unknown field that is null or in the proof.
+
+    Neither is signed, so anyone could add it.
+    """
     known = _fields(part)
     for name, each in value.items() if isinstance(value, dict) else ():
         if name not in known:
@@ -199,7 +205,7 @@ def has_unsigned(value: Any, part: type[Part] = Receipt) -> bool:
 
 @cache
 def _fields(part: type[Part]) -> dict[str, tuple[str, type[Part] | None]]:
-    """By name in JSON: the attribute, and the part that it holds, if any."""
+    """Map each JSON name of a part to its attribute, and to the part that it holds, if any."""
     parts = Part.__subclasses__()
     return {
         each.encode_name: (each.name, next((one for one in parts if each.type in (one, one | None)), None))
@@ -208,7 +214,8 @@ def _fields(part: type[Part]) -> dict[str, tuple[str, type[Part] | None]]:
 
 
 RISKS = ("low", "medium", "high", "critical")
-TYPES = {
+# The least risk that the taxonomy allows for each action type. Any other type may be low.
+MINIMUM_RISKS = {
     "medium": """
         communication.calendar.create communication.calendar.modify communication.email.draft data.api.write
         document.file.modify document.presentation.modify_slide document.spreadsheet.modify_cell
@@ -227,9 +234,10 @@ TYPES = {
         financial.payment.authorize financial.payment.initiate financial.subscription.create system.pty.open
     """,
 }
+# Each pair of an action type and a risk that is too low for it.
 LOWERED = {
     (action, lower)
-    for risk, actions in TYPES.items()
+    for risk, actions in MINIMUM_RISKS.items()
     for action in actions.split()
     for lower in RISKS[: RISKS.index(risk)]
 }

@@ -1,4 +1,4 @@
-"""Sets of sequence numbers as text, such as "1-12 15", and the receipt that names erased content so."""
+"""Sets of sequence numbers written as text, such as "1-12 15", which erasure receipts and manifests use."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ CONTENT_ERASED = "org.keepword.content.erase"
 
 
 class Spans:
-    """It keeps only the ends, so a span of any width costs the same."""
+    """A set of numbers parsed from such text. It keeps only each span's ends, so any width costs the same."""
 
     def __init__(self, text: str) -> None:
         ends = [span.partition("-") for span in text.split()]
@@ -31,6 +31,6 @@ def write(numbers: Iterable[int]) -> str:
 
 
 def erased_by(receipts: Iterable[Mapping[str, Any]]) -> Spans:
-    """The receipts whose content may be gone, as these of the same chain declare."""
+    """Return the sequence numbers whose content these receipts of one chain declare erased."""
     erasures = (each for each in receipts if each["credentialSubject"]["action"]["type"] == CONTENT_ERASED)
     return Spans(" ".join(each["issuer"]["runtime"]["erased"] for each in erasures))

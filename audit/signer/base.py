@@ -1,4 +1,7 @@
-"""All that can be asked of a signer. None of it signs what is not committed, or changes what is."""
+"""The signer's interface, and the frames in which its daemon is spoken to.
+
+Nothing in the interface signs what is not committed, or changes what is.
+"""
 
 import json
 import socket
@@ -11,11 +14,14 @@ from console.errors import Outage
 
 
 class SignerDown(Outage):
-    pass
+    """The signer cannot be reached, or has no usable key."""
 
 
 class ShopChain(BaseModel, frozen=True):
-    """A shop's one chain for a purpose. The signer opens it, as the shop may not be committed yet."""
+    """Identifies a shop's own chain for a purpose.
+
+    The signer opens it, as the shop may not be committed yet.
+    """
 
     shop_id: int
     slug: str
@@ -27,6 +33,8 @@ class ShopChain(BaseModel, frozen=True):
 
 
 class Entry(BaseModel, frozen=True):
+    """A request for one receipt."""
+
     chain: int | ShopChain
     request_id: str
     statement: Statement
@@ -37,16 +45,16 @@ class Entry(BaseModel, frozen=True):
 
 class Signer(Protocol):
     def append(self, entry: Entry) -> int:
-        """Returns the id of the receipt, which is the earlier one if the request is a repeat."""
+        """Sign and store a receipt, and return its id. A repeated request gets the earlier one's."""
 
     def seal(self, shop_id: int, slug: str) -> str:
-        """Lists the heads of the shop's changed chains in its ledger, and returns that one's checkpoint."""
+        """List the heads of the shop's changed chains in its ledger, and return the ledger's checkpoint."""
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        """The same, with the sealed heads of these chains, or of all."""
+        """Seal, and return a checkpoint with the sealed heads of these chains, or of all for None."""
 
     def public_keys(self) -> list[str]:
-        """As PEM, oldest first."""
+        """Return the public keys as PEM, oldest first."""
 
 
 MAX_FRAME_BYTES = 128 * 2**20  # A checkpoint of 700,000 chains.
@@ -54,11 +62,13 @@ TIMEOUT_SECONDS = 60
 
 
 def send(connection: socket.socket, value: object) -> None:
+    """Send one frame: a length in four bytes, and then that much JSON."""
     data = json.dumps(value).encode()
     connection.sendall(len(data).to_bytes(4) + data)
 
 
 def receive(connection: socket.socket) -> Any:
+    """Read one frame, and return its value."""
     with connection.makefile("rb") as stream:
         size = int.from_bytes(stream.read(4))
         if not 0 < size <= MAX_FRAME_BYTES or len(data := stream.read(size)) < size:

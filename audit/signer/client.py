@@ -1,4 +1,4 @@
-"""Asks the daemon. Its answer to `append` is the acknowledgement that the receipt is committed."""
+"""The client of the signer daemon. A reply to `append` means that the receipt is committed."""
 
 import socket
 from contextlib import suppress
@@ -15,23 +15,23 @@ class RemoteSigner:
     path: str
 
     def append(self, entry: Entry) -> int:
-        return int(self._ask("append", entry=entry.model_dump(mode="json")))
+        return int(self._call("append", entry=entry.model_dump(mode="json")))
 
     def seal(self, shop_id: int, slug: str) -> str:
-        return str(self._ask("seal", shop_id=shop_id, slug=slug))
+        return str(self._call("seal", shop_id=shop_id, slug=slug))
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        return str(self._ask("checkpoint", shop_id=shop_id, slug=slug, chains=chains))
+        return str(self._call("checkpoint", shop_id=shop_id, slug=slug, chains=chains))
 
     def public_keys(self) -> list[str]:
-        return list(self._ask("public_keys"))
+        return list(self._call("public_keys"))
 
-    def _ask(self, method: str, **arguments: object) -> Any:
+    def _call(self, method: str, **arguments: object) -> Any:
         try:
             with socket.socket(socket.AF_UNIX) as connection:
                 connection.settimeout(base.TIMEOUT_SECONDS)
                 connection.connect(self.path)
-                with suppress(BrokenPipeError):  # A stranger is answered without being heard.
+                with suppress(BrokenPipeError):  # The daemon refuses other users without reading.
                     base.send(connection, [method, arguments])
                 reply = base.receive(connection)
         except OSError as error:

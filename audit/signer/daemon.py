@@ -21,7 +21,7 @@ from console.health import touch_heartbeat_file
 from console.home import is_listening
 
 METHODS = ("append", "seal", "checkpoint", "public_keys")
-CHECKED = {name: validate_call(getattr(LocalSigner, name)) for name in METHODS}
+VALIDATED_METHODS = {name: validate_call(getattr(LocalSigner, name)) for name in METHODS}
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
     def __init__(self, path: Path, user_ids: Collection[int]) -> None:
         self.user_ids, self._path = user_ids, path
         try:
-            _clear(path)
+            _remove_stale_socket(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             super().__init__(str(path), _Handler)
         except OSError as error:
@@ -41,7 +41,7 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
                 f"Cannot listen at {path} ({error.strerror or error}). Set KEEPWORD_SIGNER_SOCKET to a short "
                 "path in a folder that only this user can write to."
             ) from None
-        path.chmod(0o666)  # The kernel says who connected, and that decides.
+        path.chmod(0o666)  # Access is decided by the peer's user id, which the kernel reports.
 
     def service_actions(self) -> None:
         touch_heartbeat_file()
@@ -59,7 +59,7 @@ class _Handler(socketserver.BaseRequestHandler):
         pid, uid, gid = struct.unpack(
             "iII", self.request.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
         )
-        with suppress(OSError):  # It left. Asking again is safe.
+        with suppress(OSError):  # The client left. It is safe for it to ask again.
             if uid not in self.server.user_ids:
                 log.warning("User %s, process %s, was turned away", uid, pid)
                 refusal = f"The signer does not serve user {uid}. Start it with `--allow {uid}`."
@@ -71,11 +71,11 @@ class _Handler(socketserver.BaseRequestHandler):
     def _answer(self, signer: LocalSigner) -> dict[str, Any]:
         try:
             method, arguments = base.receive(self.request)
-            return {"value": CHECKED[method](signer, **arguments)}
+            return {"value": VALIDATED_METHODS[method](signer, **arguments)}
         except Refusal as refusal:
             return {"down" if isinstance(refusal, Outage) else "refused": str(refusal)}
         except (ValueError, KeyError, TypeError, RecursionError, ObjectDoesNotExist, DataError) as error:
-            # Not the error's words, which may quote a customer's.
+            # The error's own message may quote a customer.
             return {"refused": f"The signer cannot do that ({type(error).__name__}). Run the same version."}
         except DatabaseError as error:
             log.warning("The database failed: %s", error)
@@ -84,8 +84,8 @@ class _Handler(socketserver.BaseRequestHandler):
             connection.close()
 
 
-def _clear(path: Path) -> None:
-    """Removes the socket that a killed daemon left, but not a living one's."""
+def _remove_stale_socket(path: Path) -> None:
+    """Remove the socket that a killed daemon left. Raises `Refusal` if one still listens there."""
     if path.is_socket():
         if is_listening(path):
             raise Refusal(f"A signer already listens at {path}. Stop it first.")

@@ -1,4 +1,7 @@
-"""The signing keys: private files in the home. The newest signs; older ones only hand their chains over."""
+"""The signing keys, which are private files in the home.
+
+The newest key signs. An older one only signs the receipt that passes one of its chains to the newest.
+"""
 
 from functools import cache
 from itertools import count, takewhile
@@ -15,11 +18,11 @@ from audit.signer.base import SignerDown
 from console.errors import Refusal
 from console.home import write_once
 from console.models import KeyPrint
-from console.shared_keys import recorded
+from console.shared_keys import locked_fingerprint
 
 
 def signing_keys() -> list[SigningKey]:
-    """Oldest first. The first is made when it is first needed."""
+    """Return the keys, oldest first. The first is created when it is first needed."""
     try:
         if not exists() and Receipt.objects.exists():
             # A new key would break every chain that it went on to sign.
@@ -53,6 +56,7 @@ def _path(number: int) -> Path:
 
 @cache
 def _load(path: Path) -> SigningKey:
+    """Read the key at this path, creating it if there is none."""
     try:
         return keys.read_private(write_once(path, keys.private_pem(SigningKey.generate()).encode()).decode())
     except ValueError:
@@ -63,21 +67,24 @@ SIGNING = "signing"
 
 
 def agree_on_signing_key() -> None:
-    """The first signer of a new database makes the key. Every other must be given it."""
-    with recorded(SIGNING) as first:
+    """Raise `Refusal` unless this machine has the keys that the database's receipts are signed with.
+
+    The first signer of a new database creates the key. Every other one must be given it.
+    """
+    with locked_fingerprint(SIGNING) as first:
         if first and not keyring.exists():
-            raise _not_here("a key that is not here")
+            raise _wrong_key("a key that is not here")
         ours = [fingerprint(key.verify_key) for key in keyring.signing_keys()]
         latest = Chain.objects.exclude(key="").order_by("-updated_at").values_list("key", flat=True).first()
         if first not in (None, ours[0]):
-            raise _not_here("another key")
+            raise _wrong_key("another key")
         if latest not in (None, *ours):
-            raise _not_here("a newer or another key")
+            raise _wrong_key("a newer or another key")
         if first is None:
             KeyPrint.objects.create(name=SIGNING, fingerprint=ours[0])
 
 
-def _not_here(which: str) -> Refusal:
+def _wrong_key(which: str) -> Refusal:
     return Refusal(
         f"This database's receipts are signed with {which}. Copy keys/signing*.pem from the first signer's "
         f"home to {settings.HOME.signing_key_file.parent}, or set KEEPWORD_SIGNER_SOCKET if a daemon signs."

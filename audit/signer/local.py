@@ -1,4 +1,4 @@
-"""The signer itself, in a worker or in the daemon. Every receipt is written here."""
+"""The signer that runs in a worker or in the daemon. Every receipt is written here."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,36 +23,46 @@ from console.errors import Refusal
 from console.models import Shop
 from console.prepared import Prepared, update
 
-HEADS_A_SEAL = 200
+HEADS_PER_SEAL = 200
 
 
 @dataclass(frozen=True)
 class LocalSigner:
+    """Implements `Signer` with this machine's keys."""
+
     peer: dict[str, int | str] | None = None
     """The process that the daemon found at the other end of its socket."""
 
     @transaction.atomic(savepoint=False)
     def append(self, entry: Entry) -> int:
-        chain = _locked(entry.chain)
+        chain = _lock_chain(entry.chain)
         if chain.is_ledger or entry.statement.action in (actions.CHAINS_SEALED, actions.KEY_ROTATED):
             raise Refusal("Only the signer itself seals chains and rotates keys.")
-        if earlier := _answering.first(chain.pk, entry.request_id):
+        if earlier := _receipt_for_request.first(chain.pk, entry.request_id):
             return earlier.pk
-        parameters, response = _content(chain, entry.parameters), _content(chain, entry.response)
+        parameters, response = (
+            _resolve_content(chain, entry.parameters),
+            _resolve_content(chain, entry.response),
+        )
         statement = replace(
             entry.statement,
             parameters_hash=parameters.hash if parameters else None,
             response_hash=response.hash if response else None,
         )
-        key, contents = _handed_over(chain), {"parameters": parameters, "response": response}
+        key, contents = _rotate_to_newest_key(chain), {"parameters": parameters, "response": response}
         return _write(chain, statement, key, entry.request_id, contents, peer=self.peer).pk
 
     def seal(self, shop_id: int, slug: str) -> str:
-        return checkpoints.write(_sealed(shop_id, slug).tip, keyring.signing_keys()[-1], timezone.now())
+        return checkpoints.write(
+            _seal_changed_chains(shop_id, slug).tip, keyring.signing_keys()[-1], timezone.now()
+        )
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        """Its heads are the ledger's word and not the chains', which may have been cut since."""
-        ledger, keys = _sealed(shop_id, slug), keyring.signing_keys()
+        """Seal, and sign the heads as the ledger lists them.
+
+        The chains themselves may have been cut since.
+        """
+        ledger, keys = _seal_changed_chains(shop_id, slug), keyring.signing_keys()
         heads = seals.furthest(seals.sealed_heads(ledger, [key.verify_key for key in keys], chains))
         return checkpoints.write(ledger.tip, keys[-1], timezone.now(), heads)
 
@@ -61,30 +71,32 @@ class LocalSigner:
 
 
 @transaction.atomic
-def _sealed(shop_id: int, slug: str) -> Chain:
-    ledger = _locked(ShopChain(shop_id=shop_id, slug=slug, purpose=actions.LEDGER))
-    key = _handed_over(ledger)
+def _seal_changed_chains(shop_id: int, slug: str) -> Chain:
+    """Append seals for the chains that have grown, and return the ledger chain."""
+    ledger = _lock_chain(ShopChain(shop_id=shop_id, slug=slug, purpose=actions.LEDGER))
+    key = _rotate_to_newest_key(ledger)
     changed = Chain.objects.filter(shop=shop_id, length__gt=F("sealed")).exclude(pk=ledger.pk)
-    # A chain that is being written waits for nobody here: the seal is of what it held when it was read.
+    # No chain is locked while it is sealed, so no writer waits. A seal is of what the chain held when read.
     chains = [*changed.order_by("pk")]
-    for start in range(0, len(chains) or int(not ledger.length), HEADS_A_SEAL):
-        heads: list[Head] = [chain.tip for chain in chains[start : start + HEADS_A_SEAL]]
+    for start in range(0, len(chains) or int(not ledger.length), HEADS_PER_SEAL):
+        heads: list[Head] = [chain.tip for chain in chains[start : start + HEADS_PER_SEAL]]
         _write(ledger, seals.statement_of(heads), key)
     idle = set(changed.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
     marked = [Chain(pk=chain.pk, sealed=chain.length) for chain in chains if chain.pk in idle]
-    Chain.objects.bulk_update(marked, ["sealed"], batch_size=HEADS_A_SEAL)
+    Chain.objects.bulk_update(marked, ["sealed"], batch_size=HEADS_PER_SEAL)
     return ledger
 
 
-def _locked(chain: int | ShopChain) -> Chain:
+def _lock_chain(chain: int | ShopChain) -> Chain:
+    """Lock a chain's row and return it. A shop's own chain is created on first use."""
     locking = Chain.objects.select_for_update(no_key=True)
     if isinstance(chain, int):
-        return _lock.get(chain)
-    first_time: dict[str, Any] = {
+        return _chain_for_update.get(chain)
+    defaults: dict[str, Any] = {
         "title": actions.TITLES[chain.purpose],
         "issuer": f"did:keepword:shop:{chain.slug}",
     }
-    found = locking.get_or_create(first_time | {"shop_id": chain.shop_id}, name=chain.name)[0]
+    found = locking.get_or_create(defaults | {"shop_id": chain.shop_id}, name=chain.name)[0]
     if found.shop_id != chain.shop_id:  # An earlier attempt to create this shop was rolled back.
         if Shop.objects.filter(pk=found.shop_id).exists():
             raise Refusal(f"{chain.name} is another shop's chain.")
@@ -93,14 +105,17 @@ def _locked(chain: int | ShopChain) -> Chain:
     return found
 
 
-def _content(chain: Chain, given: int | dict[str, Any] | None) -> Content | None:
+def _resolve_content(chain: Chain, given: int | dict[str, Any] | None) -> Content | None:
     if isinstance(given, dict):
         return content.store(chain.pk, given)
-    return None if given is None else _stored.get(chain.pk, given)
+    return None if given is None else _stored_content.get(chain.pk, given)
 
 
-def _handed_over(chain: Chain) -> SigningKey:
-    """The newest key. If an older one signed this chain so far, its last act is to name its successor."""
+def _rotate_to_newest_key(chain: Chain) -> SigningKey:
+    """Return the newest key.
+
+    If an older one has signed this chain so far, it first signs a rotation receipt.
+    """
     keys = keyring.signing_keys()
     newest = keys[-1]
     if chain.key in ("", fingerprint(newest.verify_key)):
@@ -129,31 +144,35 @@ def _write(
     successor: VerifyKey | None = None,
     peer: dict[str, int | str] | None = None,
 ) -> Receipt:
-    place = ChainPosition(chain.name, chain.issuer, chain.length + 1, chain.head or None)
-    signed = issue(statement, place, key, timezone.now(), successor, peer)
-    chain.length, chain.head = place.sequence, signed.hash
+    position = ChainPosition(chain.name, chain.issuer, chain.length + 1, chain.head or None)
+    signed = issue(statement, position, key, timezone.now(), successor, peer)
+    chain.length, chain.head = position.sequence, signed.hash
     chain.key = fingerprint(successor or key.verify_key)
     update(chain, "length", "head", "key", "updated_at")
     return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents or {})
 
 
 @Prepared
-def _lock(chain_id: int) -> QuerySet[Chain]:
+def _chain_for_update(chain_id: int) -> QuerySet[Chain]:
     return Chain.objects.select_for_update(no_key=True).filter(pk=chain_id)
 
 
 @Prepared
-def _answering(chain_id: int, request_id: str) -> QuerySet[Receipt]:
+def _receipt_for_request(chain_id: int, request_id: str) -> QuerySet[Receipt]:
     return Receipt.objects.filter(chain=chain_id, request_id=request_id).only("pk")
 
 
 @Prepared
-def _stored(chain_id: int, content_id: int) -> QuerySet[Content]:
+def _stored_content(chain_id: int, content_id: int) -> QuerySet[Content]:
     return Content.objects.filter(chain=chain_id, pk=content_id)
 
 
 def rotate_key() -> str:
-    """Each shop's ledger and configuration chain change key now; any other, at its next receipt."""
+    """Add a new signing key, and return its fingerprint.
+
+    Each shop's ledger and configuration chain change key now, and any other chain at its next receipt. This
+    runs where the key files are, and is no part of `Signer`, so no worker can ask a daemon for it.
+    """
     if not keyring.exists():
         raise Refusal(
             f"{settings.HOME.root} has no key. Run this as the signer's user, with its KEEPWORD_HOME."

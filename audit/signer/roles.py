@@ -1,4 +1,4 @@
-"""Divides the database between the signer's role and everyone else's."""
+"""Grants database rights so that only the signer's role can write receipts."""
 
 from django.db import DatabaseError, connection, transaction
 from psycopg.sql import SQL, Identifier
@@ -26,7 +26,10 @@ CAN_WRITE = (
 
 @transaction.atomic
 def grant(workers: str, signer: str) -> None:
-    """As the tables' owner. Workers may open a chain and erase content, and only read receipts."""
+    """Let `signer` append receipts, and `workers` only read them, open chains and erase content.
+
+    Run it as the tables' owner.
+    """
     try:
         with connection.cursor() as cursor:
             cursor.execute(
@@ -41,7 +44,7 @@ def grant(workers: str, signer: str) -> None:
 
 
 def can_write_receipts(role: str | None = None) -> bool:
-    """By default, whether this process's own role can."""
+    """Whether a database role, by default this process's own, can write receipts."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT current_user")
         cursor.execute(CAN_WRITE, [role or cursor.fetchone()[0]] * 2)

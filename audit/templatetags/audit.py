@@ -7,8 +7,7 @@ from typing import Any
 from django import template
 from django.db.models import Q
 
-from audit import broken_chains as audit_broken_chains
-from audit import sealing
+from audit import broken_chains, sealing
 from audit.models import Chain, Receipt
 from audit.verification import verify_on_opening
 from console.errors import Refusal
@@ -17,9 +16,9 @@ from console.models import Shop
 register = template.Library()
 
 
-@register.simple_tag
-def broken_chains(shop: Shop) -> dict[str, str]:
-    return audit_broken_chains.reasons(shop)
+@register.simple_tag(name="broken_chains")
+def broken_chain_reasons(shop: Shop) -> dict[str, str]:
+    return broken_chains.reasons(shop)
 
 
 @register.inclusion_tag("audit/broken.html", takes_context=True)
@@ -45,6 +44,6 @@ def _warning(context: Any, chains: list[Chain], shown: Q) -> dict[str, Any]:
             continue
         with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
             verify_on_opening(chain, chain.receipts.filter(shown))
-    known = {"": "The chain is gone."} | audit_broken_chains.reasons(shop)
+    known = {"": "The chain is gone."} | broken_chains.reasons(shop)
     broken = [(chain.name, known[chain.name]) for chain in chains if chain.name in known]
     return {"shop": shop, "may": context["may"], "broken": broken}

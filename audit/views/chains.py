@@ -1,4 +1,4 @@
-"""The list of chains, one chain's timeline, and its signed bytes."""
+"""The list of chains, one chain's timeline, its export, and evidence bundles."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,7 +46,10 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     try:
         verification = verify_chain(found) if "verify" in request.GET else verify_on_opening(found, shown)
     except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
-        context |= {"obstacle": str(refusal), "finding": broken_chains.reasons(request.shop).get(found.name)}
+        context |= {
+            "signer_fault": str(refusal),
+            "earlier_fault": broken_chains.reasons(request.shop).get(found.name),
+        }
     if verification:
         waiting = [*timeline.unanswered(found).values_list("sequence", flat=True)]
         context |= {"verdicts": verdicts(found, verification), "unanswered": len(waiting)}
@@ -57,7 +60,7 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
 
 @shop_view(AUDITORS)
 def receipt(request: ShopRequest, chain: str, sequence: int) -> HttpResponse:
-    """A lasting address for one receipt, whichever page of its chain it falls on."""
+    """Redirect a receipt's permanent address to the page of its chain that shows it."""
     get_object_or_404(get_object_or_404(request.shop.chains, name=chain).receipts, sequence=sequence)
     address = reverse("chain", args=[request.shop.slug, chain])
     verify = "&verify=1" if "verify" in request.GET else ""
@@ -75,21 +78,22 @@ def export(request: ShopRequest, chain: str) -> HttpResponse:
 @require_POST
 def chain_bundle(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
-    return _hand_over(request, lambda: evidence.bundle_chain(request.actor, found))
+    return _download_bundle(request, lambda: evidence.bundle_chain(request.actor, found))
 
 
 @shop_view(AUDITORS)
 @require_POST
 def order_bundle(request: ShopRequest, order: int) -> HttpResponse:
-    touching = Receipt.objects.filter(chain__shop=request.shop, subjects__contains=[f"order:{order}"])
-    get_object_or_404(touching[:1])
-    return _hand_over(request, lambda: evidence.bundle_order(request.actor, request.shop, order))
+    about_order = Receipt.objects.filter(chain__shop=request.shop, subjects__contains=[f"order:{order}"])
+    get_object_or_404(about_order[:1])
+    return _download_bundle(request, lambda: evidence.bundle_order(request.actor, request.shop, order))
 
 
-def _hand_over(request: ShopRequest, make: Callable[[], evidence.Bundle]) -> HttpResponse:
+def _download_bundle(request: ShopRequest, build: Callable[[], evidence.Bundle]) -> HttpResponse:
+    """Build a bundle and send it. That writes a receipt, which is why its views take only POST."""
     try:
-        made = make()
+        bundle = build()
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("audit", request.shop.slug)
-    return download(made.name, made.data, "application/zip")
+    return download(bundle.name, bundle.data, "application/zip")

@@ -37,17 +37,20 @@ class WebhookForm(forms.Form):
 
 @shop_view(AUDITORS)
 def overview(request: ShopRequest) -> HttpResponse:
+    """Show the page. A POST checks the shop's chains against an uploaded checkpoint."""
     form = CheckpointForm(request.POST, request.FILES) if request.method == "POST" else CheckpointForm()
     compared = None
     if form.is_valid():
         try:
-            held = inspection.read_heads(form.cleaned_data["file"].read(), request.shop, ledger.public_keys())
-            if not held:
+            heads = inspection.read_heads(
+                form.cleaned_data["file"].read(), request.shop, ledger.public_keys()
+            )
+            if not heads:
                 raise Refusal(f"That file has no checkpoint of {request.shop.name}. Choose this shop's own.")
-            compared = inspection.inspect(request.shop, held)
+            compared = inspection.inspect(request.shop, heads)
         except Refusal as refusal:
             form.add_error("file", str(refusal))
-    return _page(request, checkpoint_form=form, compared=compared)
+    return _render(request, checkpoint_form=form, compared=compared)
 
 
 @shop_view(AUDITORS)
@@ -56,7 +59,7 @@ def inspect(request: ShopRequest) -> HttpResponse:
     sealing.request_inspection(request.shop)
     tasks.inspect.delay(request.shop.pk)
     messages.success(request, "The inspection is queued. Its result will appear here.")
-    return redirect("custody", request.shop.slug)
+    return redirect("integrity", request.shop.slug)
 
 
 @shop_view(OPERATORS)
@@ -70,8 +73,8 @@ def webhook(request: ShopRequest) -> HttpResponse:
             form.add_error("url", str(refusal))
         else:
             tasks.seal.delay(request.shop.pk)
-            return redirect("custody", request.shop.slug)
-    return _page(request, webhook_form=form)
+            return redirect("integrity", request.shop.slug)
+    return _render(request, webhook_form=form)
 
 
 @shop_view(AUDITORS)
@@ -86,10 +89,10 @@ def public_key(request: ShopRequest) -> HttpResponse:
     return download("keepword.pem", pem.encode(), "application/x-pem-file")
 
 
-def _page(request: ShopRequest, **given: object) -> HttpResponse:
+def _render(request: ShopRequest, **extra: object) -> HttpResponse:
     context: dict[str, object] = {
-        "custody": sealing.get_state(request.shop),
-        "book": ledger.ledger_chain(request.shop),
+        "state": sealing.get_state(request.shop),
+        "ledger": ledger.ledger_chain(request.shop),
         "daemon": bool(settings.SIGNER_SOCKET),
         "can_write": roles.can_write_receipts(),
         "filed": bool(settings.CHECKPOINT_FILE),
@@ -102,4 +105,4 @@ def _page(request: ShopRequest, **given: object) -> HttpResponse:
         context["keys"] = [*map(fingerprint, reversed(ledger.public_keys()))]
     except Refusal as refusal:
         context["signer_fault"] = str(refusal)
-    return render(request, "audit/custody.html", context | given)
+    return render(request, "audit/integrity.html", context | extra)

@@ -49,14 +49,17 @@ def receipts(request: ShopRequest) -> HttpResponse:
         return (
             HttpResponse(headers={"HX-Redirect": answer.url}) if "HX-Request" in request.headers else answer
         )
-    form.offer(search.kinds)
-    given = {name: request.GET[name] for name in form.fields if request.GET.get(name)}
-    context: dict[str, object] = {"form": form, "given": given, "query": urlencode(given)}
+    form.set_choices(search.kinds)
+    params = {name: request.GET[name] for name in form.fields if request.GET.get(name)}
+    context: dict[str, object] = {"form": form, "given": params, "query": urlencode(params)}
     context["order"] = order_number(text)
     if form.is_valid():
-        context |= _page(request, search) | {"breakdown": breakdown_of(search, given), "most": MAX_EXPORTED}
+        context |= _page_context(request, search) | {
+            "breakdown": breakdown_of(search, params),
+            "most": MAX_EXPORTED,
+        }
     response = render(request, "audit/search.html", context)
-    response["HX-Replace-Url"] = f"{request.path}?{urlencode(given)}".rstrip("?")
+    response["HX-Replace-Url"] = f"{request.path}?{urlencode(params)}".rstrip("?")
     return response
 
 
@@ -65,19 +68,22 @@ def spreadsheet(request: ShopRequest) -> HttpResponse:
     form = SearchForm(request.shop, request.GET)
     if not form.is_valid():  # The page says what is wrong.
         return redirect(f"{reverse('audit', args=[request.shop.slug])}?{request.GET.urlencode()}")
-    rows = _rows(Search(request.shop, form.filters))
-    kept = [*islice(rows, MAX_EXPORTED)]
+    rows = _csv_rows(Search(request.shop, form.filters))
+    exported = [*islice(rows, MAX_EXPORTED)]
     name = f"{request.shop.slug}-receipts" + (f"-newest-{MAX_EXPORTED}-only" if next(rows, None) else "")
-    return csv_download(name, COLUMNS, kept)
+    return csv_download(name, COLUMNS, exported)
 
 
-def _page(request: ShopRequest, search: Search) -> dict[str, object]:
-    """A page begins at a receipt and not at a count, so a deep one costs what the first does."""
-    newer = search.following(PAGE_SIZE + 1, after) if (after := _edge(request, "after")) else []
+def _page_context(request: ShopRequest, search: Search) -> dict[str, object]:
+    """Return one page of matches.
+
+    It starts at a receipt, not an offset, so a deep page costs what the first does.
+    """
+    newer = search.following(PAGE_SIZE + 1, after) if (after := _cursor_receipt(request, "after")) else []
     if newer[PAGE_SIZE:]:
         page, has_newer, has_older = newer[:PAGE_SIZE][::-1], True, True
     else:
-        before = _edge(request, "before")
+        before = _cursor_receipt(request, "before")
         older = search.newest(PAGE_SIZE + 1, before)
         page, has_newer, has_older = older[:PAGE_SIZE], bool(before), bool(older[PAGE_SIZE:])
     labels = people.labels(request.shop, (each.principal for each in page))
@@ -91,37 +97,39 @@ def _page(request: ShopRequest, search: Search) -> dict[str, object]:
     }
 
 
-def _edge(request: ShopRequest, name: str) -> Receipt | None:
-    given = request.GET.get(name, "")
-    if not (given.isascii() and given.isdigit() and len(given) < 19):
+def _cursor_receipt(request: ShopRequest, name: str) -> Receipt | None:
+    params = request.GET.get(name, "")
+    if not (params.isascii() and params.isdigit() and len(params) < 19):
         return None
-    return Receipt.objects.filter(pk=given, chain__shop=request.shop).only("at").first()
+    return Receipt.objects.filter(pk=params, chain__shop=request.shop).only("at").first()
 
 
-def _rows(search: Search) -> Iterator[list[Cell]]:
+def _csv_rows(search: Search) -> Iterator[list[Cell]]:
     batch = search.newest(BATCH)
     while batch:
         broken = verify_listed(search.shop, batch)
         labels = people.labels(
-            search.shop, (who for each in batch for who in (each.principal, *_staff(each)))
+            search.shop, (who for each in batch for who in (each.principal, *_staff_subjects(each)))
         )
         for receipt in batch:
-            told, at = describe(receipt), timezone.localtime(receipt.at, search.shop.zone)
+            description, at = describe(receipt), timezone.localtime(receipt.at, search.shop.zone)
             yield [
-                *(at.isoformat(" ", "seconds"), told.sentence, told.quote),
+                *(at.isoformat(" ", "seconds"), description.sentence, description.quote),
                 *(
-                    told.kind.agent,
+                    description.kind.agent,
                     labels[receipt.principal],
-                    told.kind.tool,
+                    description.kind.tool,
                     receipt.risk,
-                    told.kind.outcome,
+                    description.kind.outcome,
                 ),
-                " ".join(labels[each] if each in _staff(receipt) else each for each in receipt.subjects),
+                " ".join(
+                    labels[each] if each in _staff_subjects(receipt) else each for each in receipt.subjects
+                ),
                 *(receipt.chain.name, receipt.sequence, receipt.urn, broken.get(receipt.chain.name, "")),
             ]
         batch = search.newest(BATCH, batch[-1])
 
 
-def _staff(receipt: Receipt) -> list[str]:
+def _staff_subjects(receipt: Receipt) -> list[str]:
     """Return the members and keys among a receipt's subjects."""
     return [each for each in receipt.subjects if each.startswith(("user:", "key:"))]

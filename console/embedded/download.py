@@ -1,6 +1,7 @@
-"""Installs conda packages into a folder, whole or not at all: `download.py FOLDER CHANNEL SPEC...`.
+"""A script that installs conda packages into a folder, whole or not at all.
 
-A program of its own, because py-rattler can crash the interpreter as that shuts down.
+Usage: `download.py FOLDER CHANNEL SPEC...`. It runs in a process of its own, because py-rattler can crash the
+interpreter at shutdown.
 """
 
 import asyncio
@@ -20,12 +21,12 @@ async def download(folder: Path, channel: str, specs: list[str]) -> None:
         if folder.exists():
             return
         # Packages outlast a failed attempt, so that the next one fetches only the rest.
-        packages, draft = folder.with_suffix(".packages"), folder.with_suffix(".draft")
-        shutil.rmtree(draft, ignore_errors=True)
+        packages, staging = folder.with_suffix(".packages"), folder.with_suffix(".draft")
+        shutil.rmtree(staging, ignore_errors=True)
         gateway = Gateway(cache_dir=packages / "index")
         records = await solve([channel], specs, gateway, virtual_packages=VirtualPackage.detect())
-        await install(records, draft, packages, show_progress=False, alternative_target_prefix=folder)
-        draft.rename(folder)
+        await install(records, staging, packages, show_progress=False, alternative_target_prefix=folder)
+        staging.rename(folder)
         shutil.rmtree(packages, ignore_errors=True)
 
 

@@ -1,4 +1,4 @@
-"""Takes a home and a port for one stack. The kernel gives both back however we end."""
+"""Locks a home and reserves a port for one stack. The kernel frees both however the process ends."""
 
 import errno
 import fcntl
@@ -22,11 +22,12 @@ def parse_port(text: str) -> int:
 
 @contextmanager
 def lock_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
-    with ExitStack() as held:
+    """Create the home if need be and lock it, or raise `Refusal` if it is in use or unusable."""
+    with ExitStack() as stack:
         try:
             home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _refuse_anothers(home)
-            fcntl.flock(held.enter_context(home.lock_file.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _require_owner(home)
+            fcntl.flock(stack.enter_context(home.lock_file.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
             if home.restoring_mark.exists() and not restoring:
                 raise Refusal(f"A restore into {home.root} was cut short. Run `keepword restore FILE` again.")
             _make_private(home.logs)
@@ -52,7 +53,7 @@ def lock_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
 
 @contextmanager
 def reserve_port(port: int) -> Iterator[None]:
-    """The web server binds the port last, so until then an abstract socket keeps other stacks off it."""
+    """Keep other stacks off a free port, with an abstract socket, since the web server binds it last."""
     with socket.socket(socket.AF_UNIX) as reservation:
         try:
             reservation.bind(f"\0keepword-port-{port}")
@@ -65,8 +66,11 @@ def reserve_port(port: int) -> Iterator[None]:
         yield
 
 
-def _refuse_anothers(home: Home) -> None:
-    """Root could write here, but would leave files that the home's owner cannot read."""
+def _require_owner(home: Home) -> None:
+    """Refuse another user's home.
+
+    Root could write there, but would leave files that its owner cannot read.
+    """
     if home.lock_file.exists() and home.lock_file.stat().st_uid != os.geteuid():
         raise Refusal(
             f"{home.root} holds another user's Keepword. "
@@ -75,7 +79,10 @@ def _refuse_anothers(home: Home) -> None:
 
 
 def _make_private(folder: Path) -> None:
-    """Whoever can enter the sockets' folder has the database, and in /tmp anyone could have made it."""
+    """Make sure of a folder that only this user can enter.
+
+    Whoever can enter the sockets' folder controls the database, and in /tmp anyone could have created it.
+    """
     with suppress(FileExistsError):
         folder.mkdir(mode=0o700)
     found = folder.lstat()

@@ -26,9 +26,9 @@ ENVIRONMENT = {"PATH": os.defpath}  # The caller's PG* and locale variables are 
 
 @dataclass(frozen=True)
 class _Account:
-    """Whom PostgreSQL runs as: the command that it is started through, and the owner of its files."""
+    """The user that PostgreSQL runs as: the command prefix that switches to it, and its files' owner."""
 
-    through: tuple[str, ...]
+    prefix: tuple[str, ...]
     uid: int
 
 
@@ -37,13 +37,14 @@ def cluster(home: Home) -> Path:
 
 
 def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
+    """Start PostgreSQL, creating its cluster and database if need be, and wait until it is ready."""
     home.database.mkdir(mode=0o700, exist_ok=True)
     data = cluster(home)
-    account = _account(home)
+    account = _choose_account(home)
     if not data.exists():
         supervisor.say("Creating the database")
         _initialise(supervisor, data, account, durable)
-    _hand_over(data, account)
+    _chown(data, account)
     options = {
         "listen_addresses": "",
         "unix_socket_directories": f'"{home.sockets}"',
@@ -56,18 +57,21 @@ def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
     supervisor.start(
         Program(
             "database",
-            [*account.through, binary("postgres"), "-D", str(data), *flags],
+            [*account.prefix, binary("postgres"), "-D", str(data), *flags],
             ENVIRONMENT,
             server=True,
             stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
-            tidy=lambda: _tidy(home, data),
+            tidy=lambda: _remove_leftovers(home, data),
         )
     )
     supervisor.wait_until(lambda: _create_database(home), "The database")
 
 
-def _account(home: Home) -> _Account:
-    """PostgreSQL refuses root and nameless users, yet no other user could reach a home under /root."""
+def _choose_account(home: Home) -> _Account:
+    """Choose how to run PostgreSQL, which refuses to run as root or as a user with no name.
+
+    Simply switching user would not do, since no other user can reach a home under /root.
+    """
     uid = os.geteuid()
     with suppress(KeyError):
         if pwd.getpwuid(uid).pw_uid != 0:
@@ -82,9 +86,9 @@ def _account(home: Home) -> _Account:
         _Account((binary("bwrap"), *namespace.split()), uid),
         _Account(("setpriv", *drop.split()), NOBODY),
     ):
-        trial = [*account.through, "test", "-w", str(home.database), "-a", "-x", binary("postgres")]
+        probe = [*account.prefix, "test", "-w", str(home.database), "-a", "-x", binary("postgres")]
         with suppress(FileNotFoundError):
-            if subprocess.run(trial, env=ENVIRONMENT, capture_output=True).returncode == 0:
+            if subprocess.run(probe, env=ENVIRONMENT, capture_output=True).returncode == 0:
                 return account
     raise Refusal(
         f"PostgreSQL does not run as user {uid}, and neither a user namespace nor setpriv works here. "
@@ -94,31 +98,32 @@ def _account(home: Home) -> _Account:
 
 def _initialise(supervisor: Supervisor, data: Path, account: _Account, durable: bool) -> None:
     """Build the cluster beside its place and rename it, so that an interruption leaves no half."""
-    draft = data.with_name("draft")
-    _kill_servers_in(draft)
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(mode=0o700)
-    _hand_over(draft, account)
+    staging = data.with_name("draft")
+    _kill_servers_in(staging)
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(mode=0o700)
+    _chown(staging, account)
     # Under the locale C, Vietnamese letters have no case.
     flags = "-U keepword --auth=trust -E UTF8 --locale-provider=builtin --locale=C.UTF-8 -c timezone=UTC"
-    command = [*account.through, binary("initdb"), "-D", str(draft), *flags.split()]
+    command = [*account.prefix, binary("initdb"), "-D", str(staging), *flags.split()]
     supervisor.run(
         Program("database", command if durable else [*command, "--no-sync"], ENVIRONMENT),
         failure="Could not create the database",
     )
-    draft.rename(data)
+    staging.rename(data)
 
 
-def _hand_over(data: Path, account: _Account) -> None:
+def _chown(data: Path, account: _Account) -> None:
     if data.stat().st_uid != account.uid:
         for path in (*data.rglob("*"), data):
             os.lchown(path, account.uid, -1)
 
 
-def _tidy(home: Home, data: Path) -> None:
-    """PostgreSQL would trust its lock files, though their pid may be another program's by now.
+def _remove_leftovers(home: Home, data: Path) -> None:
+    """Remove a killed server's processes and lock files.
 
-    Holding the home's lock, we know that no server here is wanted.
+    PostgreSQL would trust the lock files, though their pid may be another program's by now. We hold the
+    home's lock, so no server here is wanted.
     """
     _kill_servers_in(data)
     (data / "postmaster.pid").unlink(missing_ok=True)
@@ -126,7 +131,10 @@ def _tidy(home: Home, data: Path) -> None:
 
 
 def _kill_servers_in(data: Path) -> None:
-    """A backend that is busy with a query outlives a killed server, and would block the next one."""
+    """Kill the PostgreSQL processes of this cluster.
+
+    A backend that is busy with a query outlives a killed server, and would block the next one.
+    """
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if (process / "cwd").readlink() == data and (process / "comm").read_text() == "postgres\n":
@@ -134,7 +142,7 @@ def _kill_servers_in(data: Path) -> None:
 
 
 def _create_database(home: Home) -> bool:
-    """False until the server takes connections."""
+    """Create Keepword's database unless it exists. Returns False until the server takes connections."""
     try:
         with psycopg.connect(
             host=str(home.sockets), port=5432, user="keepword", dbname="postgres", autocommit=True
@@ -148,7 +156,10 @@ def _create_database(home: Home) -> bool:
 
 @contextmanager
 def standalone_database(home: Home, say: Callable[[str], None]) -> Iterator[None]:
-    """Claim the home first."""
+    """Run only the embedded database, for a command that needs it while the stack is down.
+
+    Lock the home first.
+    """
     with Supervisor(home.logs, say) as supervisor:
         programs.install(supervisor)
         start(supervisor, home, durable=True)

@@ -1,4 +1,4 @@
-"""One child process: it writes to a log, and cannot outlive us."""
+"""A child process that writes to a log and cannot outlive this one."""
 
 import ctypes
 import os
@@ -19,6 +19,8 @@ _prctl = ctypes.CDLL(None).prctl
 
 @dataclass(frozen=True)
 class Program:
+    """What to run, and how to stop it."""
+
     name: str  # Also names its log.
     command: Sequence[str]
     environment: Mapping[str, str] | None = None  # None inherits ours.
@@ -29,7 +31,7 @@ class Program:
 
 
 class Process:
-    """Start it from the main thread: the kernel kills it when the thread that started it ends."""
+    """A running program. Start it from the main thread: the kernel kills it when its starting thread ends."""
 
     def __init__(self, program: Program, logs: Path, stdout: IO[bytes] | None = None) -> None:
         self.program = program
@@ -46,8 +48,8 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout or log,
                 stderr=log,
-                # Out of the terminal's reach, so that Ctrl-C stops things in our order. A group and
-                # not a session, since Linux weighs niceness only within a session.
+                # Its own group keeps Ctrl-C from it, so that we choose the order of stopping. It is
+                # not a new session, since Linux weighs niceness only within a session.
                 process_group=0,
                 preexec_fn=lambda: self._prepare_child(parent),
             )
@@ -62,7 +64,7 @@ class Process:
 
     @property
     def exit_code(self) -> int | None:
-        """None while it runs, and negative if a signal ended it."""
+        """The exit status: None while it runs, and negative if a signal ended it."""
         if self._popen.returncode is None and self._popen.poll() is not None:
             self._signal_group(signal.SIGKILL)  # Whatever it started goes with it.
         return self._popen.returncode
@@ -76,12 +78,13 @@ class Process:
             self._signal_group(signal.SIGKILL)
             self._popen.wait()
 
-    def last_words(self) -> str:
-        """The log's last line, which is where most programs say why they failed."""
+    def last_log_line(self) -> str:
+        """Return this run's last log line, which is where most programs say why they failed."""
         lines = self.log.read_bytes()[self._log_start :].decode(errors="replace").strip().splitlines()
         return " ".join(lines[-1].split())[:300].rstrip(".") if lines else ""
 
     def trim_log(self) -> None:
+        """Rotate the log if it has grown too large."""
         with suppress(OSError):  # A full disk or a deleted log is no reason to stop serving.
             if self.log.stat().st_size > MAX_LOG_BYTES:
                 shutil.copyfile(self.log, self.log.with_suffix(".log.1"))

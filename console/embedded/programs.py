@@ -1,4 +1,4 @@
-"""The programs that come from conda-forge, and where they lie once installed."""
+"""Downloads the pinned programs from conda-forge, and says where they are installed."""
 
 import hashlib
 import sys
@@ -34,5 +34,5 @@ def install(supervisor: Supervisor) -> None:
 
 
 def folder() -> Path:
-    """Named for the pins, so that two versions of Keepword can share the cache."""
+    """Return the programs' folder. Its name hashes the pins, so versions of Keepword can share the cache."""
     return cache_folder() / f"programs-{hashlib.sha256(' '.join(PINS).encode()).hexdigest()[:12]}"

@@ -26,7 +26,7 @@ SANDBOX_SERVERS: list[Callable[[Supervisor, Home, Path], None]] = []
 def run_stack(port: int, say: Callable[[str], None]) -> None:
     home: Home = settings.HOME
     stop = StopRequest()
-    with lock_home(home), reserve_port(port), Supervisor(home.logs, say, stop.is_made) as supervisor:
+    with lock_home(home), reserve_port(port), Supervisor(home.logs, say, stop.is_set) as supervisor:
         try:
             home.port_file.write_text(str(port))
             say(f"Starting Keepword in {home.root}")
@@ -59,7 +59,10 @@ def _start_servers(supervisor: Supervisor, home: Home) -> None:
 
 
 def _start_keepword(supervisor: Supervisor, port: int) -> str:
-    """Returns what the first run has to say: the sign-ins, which no log may hold."""
+    """Migrate, and start Keepword's own processes.
+
+    Returns what the first run printed, which holds the sign-ins and so must not be logged.
+    """
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
     if settings.SIGNER_SOCKET and not is_listening(settings.SIGNER_SOCKET):

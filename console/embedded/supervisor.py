@@ -19,7 +19,7 @@ STEADY_SECONDS = 60  # A process that ran this long starts its backoff afresh.
 
 
 class Stopped(Exception):
-    """A stop was asked for during a wait."""
+    """Raised from a supervisor's wait when a stop has been requested."""
 
 
 @dataclass
@@ -30,14 +30,17 @@ class _Service:
 
 
 class Supervisor:
-    """Works only while its caller is in one of its waits. Leaving its `with` block stops everything."""
+    """Supervises child processes, but only while its caller is inside one of its waits.
+
+    Leaving its `with` block stops them all.
+    """
 
     def __init__(
-        self, logs: Path, say: Callable[[str], None], stop_asked: Callable[[], bool] = lambda: False
+        self, logs: Path, say: Callable[[str], None], should_stop: Callable[[], bool] = lambda: False
     ) -> None:
         self.say = say
         self._logs = logs
-        self._stop_asked = stop_asked
+        self._should_stop = should_stop
         self._services: list[_Service] = []
 
     def __enter__(self) -> "Supervisor":
@@ -71,21 +74,22 @@ class Supervisor:
             self._pause_while_starting()
 
     def keep_running(self) -> NoReturn:
+        """Restart whatever exits, with backoff, until `Stopped` is raised."""
         while True:
             self._pause(0.2)
             for service in self._services:
                 service.process.trim_log()
                 if service.process.exit_code is not None:
-                    self._revive(service)
+                    self._restart(service)
 
-    def _revive(self, service: _Service) -> None:
+    def _restart(self, service: _Service) -> None:
         process, now = service.process, time.monotonic()
         if service.restart_at is None:
             steady = now - process.started > STEADY_SECONDS
             service.backoff = 1 if steady else min(max(1, service.backoff * 2), MAX_BACKOFF_SECONDS)
             service.restart_at = now + service.backoff
             self.say(
-                f"{process.program.name} stopped ({_ending(process)}); "
+                f"{process.program.name} stopped ({_describe_exit(process)}); "
                 f"restarting it in {service.backoff:g} s. See {process.log}"
             )
         elif now >= service.restart_at:
@@ -104,12 +108,12 @@ class Supervisor:
 
     def _pause(self, seconds: float) -> None:
         time.sleep(seconds)
-        if self._stop_asked():
+        if self._should_stop():
             raise Stopped
 
 
 def _stop(processes: list[Process]) -> None:
-    """Clients go first, together, so that they can finish their work against the servers."""
+    """Stop the clients and then the servers, so that the clients can finish their work."""
     for servers in (False, True):
         group = [process for process in processes if process.program.server is servers]
         for process in group:
@@ -121,45 +125,51 @@ def _stop(processes: list[Process]) -> None:
             process.kill()
 
 
-def _ending(process: Process) -> str:
+def _describe_exit(process: Process) -> str:
     code = process.exit_code or 0
     return f"signal {-code}" if code < 0 else f"exit code {code}"
 
 
 def _refusal(failure: str, process: Process) -> Refusal:
-    return Refusal(f"{failure} ({process.last_words() or _ending(process)}). See {process.log}")
+    return Refusal(f"{failure} ({process.last_log_line() or _describe_exit(process)}). See {process.log}")
 
 
 class StopRequest:
-    """A flag and not an exception, so that a signal cannot land between starting a child and noting it."""
+    """Notes SIGINT, SIGTERM and SIGHUP, whether they are sent to this process or to the `make` above it.
+
+    It is a flag and not an exception, so that a signal cannot land between starting a child and recording it.
+    """
 
     def __init__(self) -> None:
         self._signalled = False
         parent = os.getppid()
-        self._make = parent if _status(parent).get("Name") in ("make", "gmake") else None
-        signal.signal(signal.SIGINT, self._note)
-        signal.signal(signal.SIGTERM, self._note)
+        self._make = parent if _proc_status(parent).get("Name") in ("make", "gmake") else None
+        signal.signal(signal.SIGINT, self._on_signal)
+        signal.signal(signal.SIGTERM, self._on_signal)
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
-            signal.signal(signal.SIGHUP, self._note)
+            signal.signal(signal.SIGHUP, self._on_signal)
 
-    def is_made(self) -> bool:
+    def is_set(self) -> bool:
         return self._signalled or self._make_was_stopped()
 
-    def _note(self, *_: object) -> None:
+    def _on_signal(self, *_: object) -> None:
         self._signalled = True
 
     def _make_was_stopped(self) -> bool:
-        """make passes on only SIGTERM. On SIGINT or SIGHUP it drops its handler and waits for us."""
+        """Whether the parent `make` was signalled.
+
+        It passes on only SIGTERM. On SIGINT or SIGHUP it drops its handler and waits for us.
+        """
         if self._make is None:
             return False
-        status = _status(self._make)
+        status = _proc_status(self._make)
         handled = int(status.get("SigCgt", "0"), 16) | int(status.get("SigIgn", "0"), 16)
         return os.getppid() != self._make or not all(
             handled >> (number - 1) & 1 for number in (signal.SIGINT, signal.SIGHUP)
         )
 
 
-def _status(pid: int) -> dict[str, str]:
+def _proc_status(pid: int) -> dict[str, str]:
     try:
         lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
     except OSError:

@@ -1,4 +1,4 @@
-"""Django's PostgreSQL engine, which here hands out only pooled connections that work."""
+"""Django's PostgreSQL engine, changed to skip pooled connections that have died."""
 
 from typing import Any
 
@@ -8,9 +8,10 @@ from django.db.backends.postgresql import base
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        """The pool's own check pauses ever longer after each dead connection, and a restart kills them all.
+        """Take connections from the pool until one works.
 
-        It would time out on a database that is back already.
+        The pool's own check pauses ever longer after each dead connection, and a restart kills them all, so
+        it would time out on a database that is already back.
         """
         pool = self.pool
         for _ in range(pool.max_size if pool else 0):

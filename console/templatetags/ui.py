@@ -1,4 +1,4 @@
-"""The small pieces that every page is made of. They need no `{% load %}`."""
+"""Template tags and filters that every page uses. They need no `{% load %}`."""
 
 import json
 from datetime import datetime, timedelta
@@ -30,12 +30,13 @@ def icon(name: str) -> SafeString:
 
 @register.simple_tag
 def badge(tone: str, word: str) -> SafeString:
-    """A status is always a colour, an icon and a word together."""
+    """Render a status as a colour, an icon and a word together."""
     return format_html('<span class="badge {}">{}{}</span>', tone, icon(TONE_ICONS[tone]), word)
 
 
 @register.simple_tag
 def copyable(text: str, label: str = "") -> SafeString:
+    """Render text with a button that copies it."""
     return format_html(
         '<span class="copyable"><code>{}</code>'
         '<button type="button" class="icon-button" data-copy="{}" aria-label="Copy">{}</button></span>',
@@ -53,7 +54,7 @@ def tab(context: template.RequestContext, url: str, label: str) -> SafeString:
 
 @register.filter
 def when(moment: datetime | None, style: str = "") -> str:
-    """A time in the shop's zone, as short as its age allows, with the whole of it on hover."""
+    """Render a time in the shop's zone, as briefly as its age allows, and in full on hover."""
     if moment is None:
         return "Never"
     local, now = timezone.localtime(moment), timezone.localtime()
@@ -73,7 +74,7 @@ def age(moment: datetime) -> str:
 
 
 def duration(seconds: int) -> str:
-    """In its largest whole unit, or in hours for up to two days."""
+    """Format seconds in their largest whole unit, but in hours for up to two days."""
     for unit, size, least in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
         if seconds >= size * least:
             return f"{seconds // size} {unit}"

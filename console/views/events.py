@@ -24,6 +24,7 @@ def events(request: ShopRequest) -> StreamingHttpResponse:
 
 
 async def changes(shop_id: int, topics: list[str]) -> AsyncGenerator[str]:
+    """Yield a server-sent event whenever one of the topics is published, and comments in between."""
     loop, changed = asyncio.get_running_loop(), asyncio.Event()
     with live.subscribe(shop_id, topics, lambda: loop.call_soon_threadsafe(changed.set)):
         # The first event covers whatever changed between drawing the page and subscribing.

@@ -64,17 +64,17 @@ def change_member(request: ShopRequest, member: int) -> HttpResponse:
     if found.user == request.user:
         messages.error(request, "You cannot change your own membership. Ask another operator or an admin.")
     elif "remove" in request.POST:
-        ended = members.remove(request.actor, found)
-        messages.success(request, f"{found.user.email} is removed.{_listed(ended)}")
+        revoked = members.remove(request.actor, found)
+        messages.success(request, f"{found.user.email} is removed.{_describe_revoked(revoked)}")
     elif form.is_valid():
         role = form.cleaned_data["role"]
-        ended = members.set_role(request.actor, request.shop, found.user, role)
-        messages.success(request, f"{found.user.email} now has the {role} role.{_listed(ended)}")
+        revoked = members.set_role(request.actor, request.shop, found.user, role)
+        messages.success(request, f"{found.user.email} now has the {role} role.{_describe_revoked(revoked)}")
     return redirect("members", request.shop.slug)
 
 
-def _listed(ended: Counter[str]) -> str:
-    counts = ", ".join(f"{count} {noun}{pluralize(count)}" for noun, count in ended.items())
+def _describe_revoked(revoked: Counter[str]) -> str:
+    counts = ", ".join(f"{count} {noun}{pluralize(count)}" for noun, count in revoked.items())
     return f" This also ended {counts}." if counts else ""
 
 

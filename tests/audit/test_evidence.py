@@ -13,8 +13,8 @@ from nacl.signing import SigningKey
 from audit import evidence, ledger
 from audit.models import Receipt
 from audit.protocol import bundle, spans
+from audit.protocol.checks import Fault
 from audit.protocol.keys import public_pem
-from audit.protocol.verify import Fault
 from audit.signer import keyring, local
 from console.changes import SYSTEM
 from tests.audit.chains import append, cut, statement, write_chain

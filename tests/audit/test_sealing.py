@@ -222,7 +222,7 @@ def test_a_rotation_during_an_inspection_raises_no_alarm(shop, chain, own_keys, 
         local.rotate_key()
         return ledger.ledger_chain(shop)
 
-    monkeypatch.setattr(ledger, "book_of", rotating)
+    monkeypatch.setattr(ledger, "ledger_chain", rotating)
 
     assert inspection.inspect(shop).findings == {}
 

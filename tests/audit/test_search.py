@@ -142,7 +142,7 @@ def test_each_bar_leads_to_the_receipts_that_it_counts(record, auditor):
 
     shown = auditor.get(AUDIT, {"agent": "support"}).context["breakdown"]
 
-    assert (shown.counted, shown.is_whole, shown.days_a_bar) == (6, True, 4)
+    assert (shown.counted, shown.is_complete, shown.days_per_bar) == (6, True, 4)
     for bars in (shown.days, *shown.charts.values()):
         assert sum(bar.count for bar in bars) == 6
         for bar in filter(lambda bar: bar.count, bars):

@@ -53,20 +53,23 @@ def test_an_order_reads_from_the_request_to_the_reply(shop, signed_in, read):
 
     assert "A message arrived from Ann" in page.words
     assert "no answer" not in page.words
-    looked_up = next(each.told for each in page.context["entries"] if each.told.cited)
+    looked_up = next(each.description for each in page.context["entries"] if each.description.cited)
     assert looked_up.cited[0].title == "Lotus Tea"
     assert "12.50" in looked_up.cited[0].lines[-1]
     (order,) = (each for each in page.context["entries"] if each.intent)
-    assert order.told.sentence.startswith("Placed order 1001")
-    assert order.intent.receipt.sequence == order.told.receipt.sequence - 1
+    assert order.description.sentence.startswith("Placed order 1001")
+    assert order.intent.receipt.sequence == order.description.receipt.sequence - 1
     assert [words for words, _ in order.approvals] == [
         "Confirmed by Ann",
         "Approved by merchant@tea-house.test",
     ]
-    assert [rules.subject for rules in order.told.policy] == ["policy:shop:1", "policy:agent:support:1"]
-    assert "quantity: 1" in order.told.arguments[0]
-    assert "number: 1001" in " ".join(order.told.result)
-    assert "1001 is placed" in page.context["entries"][-1].told.quote
+    assert [rules.subject for rules in order.description.policy] == [
+        "policy:shop:1",
+        "policy:agent:support:1",
+    ]
+    assert "quantity: 1" in order.description.arguments[0]
+    assert "number: 1001" in " ".join(order.description.result)
+    assert "1001 is placed" in page.context["entries"][-1].description.quote
 
 
 def test_completeness_says_how_far_the_ledger_has_sealed(shop, chain, read):
@@ -96,7 +99,7 @@ def test_everything_from_a_break_on_is_untrusted_on_every_page(shop, read, monke
 
     entries = [each for number in (1, 2, 3) for each in read(chain, page=number).context["entries"]]
 
-    marks = {each.told.receipt.sequence: (each.is_break, each.is_untrusted) for each in entries}
+    marks = {each.description.receipt.sequence: (each.is_break, each.is_untrusted) for each in entries}
     assert marks == {1: (False, False), 3: (True, True)} | dict.fromkeys((4, 5, 6), (False, True))
 
 

@@ -97,7 +97,7 @@ class Cluster(Supervisor):
         time.sleep(0.02)
         for name, service in self._named.items():
             if name not in self._back_at and service.process.exit_code is not None:
-                raise SystemExit(f"{name} ended by itself: {service.process.last_words()}")
+                raise SystemExit(f"{name} ended by itself: {service.process.last_log_line()}")
             if self._back_at.get(name, float("inf")) <= time.monotonic():
                 service.process = Process(service.process.program, self.logs)
                 del self._back_at[name]

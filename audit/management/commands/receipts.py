@@ -39,9 +39,9 @@ class Command(ActionCommand):
             "--checkpoint", type=Path, metavar="FILE", help="a checkpoint or anchor log that you kept"
         )
         bundle = self.action("bundle", self.bundle)
-        of = bundle.add_mutually_exclusive_group(required=True)
-        of.add_argument("--chain", metavar="CHAIN_ID", help="bundle this chain")
-        of.add_argument(
+        subject = bundle.add_mutually_exclusive_group(required=True)
+        subject.add_argument("--chain", metavar="CHAIN_ID", help="bundle this chain")
+        subject.add_argument(
             "--order", type=int, metavar="NUMBER", help="bundle this order's chains; needs --shop"
         )
         bundle.add_argument("--shop", default="", metavar="SLUG", help="the order's shop")
@@ -83,12 +83,14 @@ class Command(ActionCommand):
     def inspect(self, shop: str, checkpoint: Path | None) -> None:
         """Verify all of a shop's stored chains, and name any that is broken, cut or gone. Exits 1 if so."""
         found = shop_named(shop)
-        held: list[Head] = []
-        if checkpoint and not (held := inspection.read_heads(_read(checkpoint), found, ledger.public_keys())):
+        heads: list[Head] = []
+        if checkpoint and not (
+            heads := inspection.read_heads(_read(checkpoint), found, ledger.public_keys())
+        ):
             raise Refusal(f"{checkpoint} has no checkpoint of {shop}. Give that shop's own.")
-        result = inspection.inspect(found, held)
-        for name, finding in result.findings.items():
-            self.stdout.write(f"{name}: {finding}")
+        result = inspection.inspect(found, heads)
+        for name, reason in result.findings.items():
+            self.stdout.write(f"{name}: {reason}")
         checked = f"{result.receipts:,} receipts in {result.chains:,} chains"
         self.stdout.write(f"Checked {checked}. Faulty chains: {len(result.findings):,}.")
         if result.findings:
@@ -97,12 +99,12 @@ class Command(ActionCommand):
     def bundle(self, chain: str | None, order: int, shop: str, output: Path | None) -> None:
         """Write the evidence for a chain or an order as a ZIP, which `verify` checks offline."""
         if chain is not None:
-            made = evidence.bundle_chain(TERMINAL, _chain_named(chain))
+            built = evidence.bundle_chain(TERMINAL, _chain_named(chain))
         else:
-            made = evidence.bundle_order(TERMINAL, shop_named(shop), order)
-        path = output or Path(made.name)
+            built = evidence.bundle_order(TERMINAL, shop_named(shop), order)
+        path = output or Path(built.name)
         try:
-            path.write_bytes(made.data)
+            path.write_bytes(built.data)
         except OSError as error:
             raise Refusal(f"{path} cannot be written ({error.strerror}). Give another --output.") from None
         self.stdout.write(f"Wrote {path}.")

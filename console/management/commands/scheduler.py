@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class HeartbeatScheduler(PersistentScheduler):
-    """Leaves a sign of life from its own loop, so one that hangs falls silent, and no worker is needed."""
+    """Celery's scheduler, with a heartbeat from its own loop: it stops if that hangs, and needs no worker."""
 
     is_waiting = False
 
@@ -28,7 +28,10 @@ class HeartbeatScheduler(PersistentScheduler):
         return pause
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
-        """Any number may run. Whichever comes first queues the task, so none has to take over."""
+        """Queue a due task unless another scheduler just has.
+
+        So any number may run, and none is the leader.
+        """
         assert isinstance(entry.schedule, schedule)  # Each of ours has a fixed period.
         try:
             is_ours = claim_tick(str(entry.name), entry.schedule.seconds)

@@ -31,8 +31,8 @@ class Command(PlainCommand):
             raise Refusal("Give both --workers and --signer, or neither.")
         if admin is not None:
             _check_email(admin)
-        if fault := database.connection_error():
-            raise Refusal(fault)
+        if error := database.connection_error():
+            raise Refusal(error)
         _migrate()
         self.stdout.write("The tables are up to date.")
         if workers:
@@ -54,9 +54,9 @@ def _check_email(typed: str) -> None:
 
 
 def _migrate() -> None:
-    """Under a lock, since every machine may run this as it starts."""
-    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
-        own.execute("SELECT pg_advisory_lock(hashtext('setup'))")
+    """Run the migrations under a lock, since every machine may run this command as it starts."""
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as lock_holder:
+        lock_holder.execute("SELECT pg_advisory_lock(hashtext('setup'))")
         try:
             call_command("migrate", verbosity=0, skip_checks=True)
         except DatabaseError as error:

@@ -35,7 +35,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, port: int, host: str = LOOPBACK, **options: Any) -> None:
         with startup.process("web"):
-            _try_listening(host, port)
+            _require_free_port(host, port)
             startup.wait_until_ready()
             uvicorn.run(
                 "console.asgi:application",
@@ -46,18 +46,18 @@ class Command(PlainCommand):
                 ws="none",
                 server_header=False,
                 forwarded_allow_ips=settings.TRUSTED_PROXIES,
-                log_config=None,  # Its lines go through ours.
+                log_config=None,  # Its lines go through Django's handlers.
                 access_log=False,  # Addresses may hold invitation tokens.
                 timeout_keep_alive=IDLE_SECONDS,
                 timeout_graceful_shutdown=2,  # Event streams never end by themselves.
             )
 
 
-def _try_listening(host: str, port: int) -> None:
+def _require_free_port(host: str, port: int) -> None:
     try:
         family, *_, address = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)[0]
-        with socket.socket(family) as trial:
-            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            trial.bind((address[0], port))
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((address[0], port))
     except (OSError, OverflowError, UnicodeError) as error:
         raise Refusal(f"Cannot listen at {host}, port {port} ({error}). Change --host or --port.") from None

@@ -35,7 +35,7 @@ class Command(PlainCommand):
         warnings.simplefilter("ignore", SecurityWarning)
         warnings.simplefilter("ignore", CPendingDeprecationWarning)  # About late acks, which no task uses.
         if queue == Queue.INGEST:
-            task_prerun.connect(_give_way)
+            task_prerun.connect(_lower_thread_priority)
         app.steps["consumer"].add(WorkerHeartbeat)
         flags = (
             f"--queues {queue} --hostname {queue}-{os.getpid()}@%h --pool threads "
@@ -43,12 +43,15 @@ class Command(PlainCommand):
         )
         with startup.process(f"worker-{queue}"):
             startup.wait_until_ready()
-            if settings.BROKER_URL:  # Otherwise it shares its machine with the worker that embeds records.
+            if settings.BROKER_URL:  # Only then may this be a machine that nothing has prepared.
                 for prepare in startup.WORKER_PREPARATIONS:
                     threading.Thread(target=prepare, daemon=True).start()
             app.start(["--quiet", "worker", *flags.split()])
 
 
-def _give_way(**_: Any) -> None:
-    """Lowers this thread alone: a whole worker this nice takes a minute to start on a busy machine."""
+def _lower_thread_priority(**_: Any) -> None:
+    """Make only the task's thread nice.
+
+    A whole worker that nice takes a minute to start on a busy machine.
+    """
     os.nice(max(0, INGEST_NICENESS - os.nice(0)))

@@ -46,7 +46,7 @@ def crm(connect):
 def test_their_words_are_left_in_no_table_or_log(
     shop, teas, rule, model, say, use, crm, caplog, signed_in, django_capture_on_commit_callbacks
 ):
-    for name in logs.CHATTY:
+    for name in logs.LEVELLED_LOGGERS:
         caplog.set_level(logging.INFO, name)
     with django_capture_on_commit_callbacks(execute=True):
         thuy = create_customer_history(rule, model, say)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from nacl.signing import SigningKey
 
 from audit.protocol import keys
+from audit.protocol.checks import Fault
 from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
-from audit.protocol.verify import Fault, verify
+from audit.protocol.verify import verify
 from tests.paths import SHARED_DATA
 
 SHARED = SHARED_DATA / "receipts"

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from audit.protocol import batches, schema
 from audit.protocol.canonical import canonical, sha256
+from audit.protocol.checks import Fault
 from audit.protocol.files import receipts_in
 from audit.protocol.keys import read_publics
 from audit.protocol.parsing import parse, parse_any, parse_regular
 from audit.protocol.receipts import key_rotation
-from audit.protocol.verify import Fault, verify
+from audit.protocol.verify import verify
 from tests.audit.receipt_files import KEY, NEXT_KEY, ROTATION, lines_of, put, signed
 from tests.paths import SHARED_DATA
 
@@ -69,8 +70,8 @@ def test_the_quick_way_of_parsing_agrees_with_the_general_one(name, value, escap
 @pytest.mark.parametrize(
     ("changes", "fault"),
     [
-        ({2: {"issuer.id": "did:agent:other"}}, Fault.STRANGER),
-        ({2: {"credentialSubject.chain.chain_id": "other"}}, Fault.STRANGER),
+        ({2: {"issuer.id": "did:agent:other"}}, Fault.OTHER_CHAIN),
+        ({2: {"credentialSubject.chain.chain_id": "other"}}, Fault.OTHER_CHAIN),
         ({0: {"id": "urn:receipt:1"}, 2: {"id": "urn:receipt:1"}}, Fault.REPEATED),
         ({1: {"credentialSubject.chain.terminal": True}}, Fault.ENDED),
         ({2: {"credentialSubject.chain.sequence": 4}}, Fault.SEQUENCE),

@@ -28,7 +28,7 @@ def test_an_earlier_run_is_not_given_as_the_reason(tmp_path):
 
 def test_a_program_that_keeps_dying_is_restarted_ever_more_slowly(tmp_path):
     lines = []
-    with Supervisor(tmp_path, lines.append, stop_asked=lambda: len(lines) == 2) as running:
+    with Supervisor(tmp_path, lines.append, should_stop=lambda: len(lines) == 2) as running:
         running.start(shell("exit 1"))
         with pytest.raises(Stopped):
             running.keep_running()
@@ -48,7 +48,7 @@ def test_a_program_that_will_not_stop_is_killed(tmp_path, monkeypatch):
 def test_a_long_log_is_set_aside(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "MAX_LOG_BYTES", 5)
     older = tmp_path / "job.log.1"
-    with Supervisor(tmp_path, print, stop_asked=older.exists) as running:
+    with Supervisor(tmp_path, print, should_stop=older.exists) as running:
         running.start(shell("echo a long line; exec sleep 600"))
         with pytest.raises(Stopped):
             running.keep_running()
