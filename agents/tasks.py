@@ -37,7 +37,7 @@ def sweep() -> None:
     for conversation_id in lease.unattended_conversations():
         inbox.wake(conversation_id)
     approvals.expire_overdue()
-    links.notice_silence()
+    links.fail_stale_links()
     deliveries.fail_undeliverable()
 
 

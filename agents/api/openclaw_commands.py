@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from agents.api import skill_report
 from agents.channels.base import Condition
-from agents.channels.links import standings
+from agents.channels.links import summarize
 from agents.llm.choice import model_label
 from agents.models import Agent, Channel, Turn, conversations, policies
 from agents.openclaw.config.writer import tools_block
@@ -155,7 +155,7 @@ def _channel_rows(
     """Describe each channel. `default_state` is shown for one that has no trouble of its own."""
     rows = [(Channel.API, default_state, ""), (Channel.CONSOLE, default_state, "")]
     rows += [(Channel.MCP, default_state, "")] * (Channel.MCP in last_message_at)
-    for each in standings(agent.links.all()):
+    for each in summarize(agent.links.all()):
         state = default_state if each.state.condition == Condition.CONNECTED else each.state.condition.value
         rows.append((each.channel.kind, state, each.state.detail))
     return [

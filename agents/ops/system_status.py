@@ -8,7 +8,7 @@ from django.db.models import Count, Min
 from django.utils import timezone
 
 from agents.channels.base import Condition
-from agents.channels.links import standings
+from agents.channels.links import summarize
 from agents.models import Container, Delivery, Link, Turn
 from agents.sandbox import backends
 from agents.sandbox.base import Unavailable
@@ -29,7 +29,7 @@ def messages() -> Iterator[Service]:
 
 
 def channels() -> Iterator[Service]:
-    links = standings(Link.objects.select_related("agent__shop"))
+    links = summarize(Link.objects.select_related("agent__shop"))
     counts = Counter(each.state.condition for each in links)
     facts: dict[str, object] = {each.capitalize(): counts[each] for each in Condition}
     facts["Replies to send"] = Delivery.objects.filter(state=Delivery.State.WAITING).count()

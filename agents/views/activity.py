@@ -14,7 +14,7 @@ from django.db.models import Count, Exists, F, Max, Min, OuterRef, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from agents.channels.links import Standing, standings
+from agents.channels.links import LinkSummary, summarize
 from agents.models import Agent, Channel, Conversation, Link, Step, Turn
 from agents.models.conversations import turns_with_reply
 from console.models import Shop
@@ -27,7 +27,7 @@ CACHE_AFTER = timedelta(minutes=10)  # Far longer than a new turn can stay uncom
 class Activity:
     agent: Agent
     channels: list[Channel]  # The channels that need no link, and on which it has had a conversation.
-    links: list[Standing]
+    links: list[LinkSummary]
     daily_messages: list[int]
     daily_tokens: list[int]
     last_reply: datetime | None
@@ -68,7 +68,7 @@ def activity_of(shop: Shop) -> list[Activity]:
     messages, tokens = earlier.messages + later.messages, earlier.tokens + later.tokens
     days = [start.date() + timedelta(days=offset) for offset in range(DAYS)]
     unlinked = [each for each in Channel if not each.is_chat]
-    links = standings(Link.objects.filter(agent__shop=shop))
+    links = summarize(Link.objects.filter(agent__shop=shop))
     reached = {
         f"on_{each}": Exists(Conversation.objects.filter(agent=OuterRef("pk"), channel=each))
         for each in unlinked

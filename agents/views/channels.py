@@ -24,7 +24,7 @@ ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces o
 @shop_view(OPERATORS)
 def channel_list(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
-    linked = {each.link.kind: each for each in links.standings(found.links.all())}
+    linked = {each.link.kind: each for each in links.summarize(found.links.all())}
     cards = [
         (channel, linked.get(kind), _render_extras(request, linked.get(kind)))
         for kind, channel in sorted(all_channels().items(), key=lambda each: bool(each[1].secret))
@@ -114,8 +114,8 @@ def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None
     return form
 
 
-def _render_extras(request: ShopRequest, standing: links.Standing | None) -> str:
-    if not (standing and standing.channel.extras):
+def _render_extras(request: ShopRequest, summary: links.LinkSummary | None) -> str:
+    if not (summary and summary.channel.extras):
         return ""
-    context = {"link": standing.link, **standing.channel.extras_context(standing.link)}
-    return render_to_string(standing.channel.extras, context, request)
+    context = {"link": summary.link, **summary.channel.extras_context(summary.link)}
+    return render_to_string(summary.channel.extras, context, request)

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 from pydantic import ValidationError
 
-from agents.channels.web import WebForm
+from agents.channels.webchat import WebForm
 from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.registry import connector_for
 from agents.models import Connection

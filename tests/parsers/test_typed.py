@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.base.language import Language
-from agents.channels.web import origin
+from agents.channels.webchat import clean_origin
 from agents.connectors.client import retry_after
 from agents.connectors.http import conditions
 from agents.llm.router.intents import parse_message
@@ -69,10 +69,10 @@ def test_an_address_without_a_fault_makes_a_request_without_credentials(scheme, 
 @given(st.sampled_from(["", "https://"]), ADDRESSES)
 def test_a_site_is_refused_or_is_one_word_of_a_header(scheme, rest):
     with suppress(ValidationError):
-        found = origin(scheme + rest)
+        found = clean_origin(scheme + rest)
         assert found.isascii()
         assert not {*found} & {*" \n;,'"}
-        assert origin(found) == found
+        assert clean_origin(found) == found
 
 
 @given(ADDRESSES)

@@ -1,42 +1,27 @@
-"""Discord: its settings and its test. The library is loaded only by a process that connects."""
+"""The Discord channel: its settings and its test. Only a process that connects a bot loads discord.py."""
 
 import re
 from contextlib import AbstractAsyncContextManager
-from typing import Any
 
-import httpx2
 from django import forms
-from django.conf import settings
 
 from agents.base.proposals import Wording
 from agents.channels import links
 from agents.channels.base import ListField, Secret
+from agents.channels.discord.api import NO_INTENT, api_url, get_json
 from agents.channels.held import HeldChannel, Line, Report
 from agents.channels.splitting import as_code
 from agents.models import Channel, Link
-from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
 
 MAX_IDS = 500
-CONTENT_INTENT = 1 << 18 | 1 << 19  # An application's flags, for a verified bot and for a smaller one.
+# The Message Content flags of a verified application, and of a smaller one.
+CONTENT_INTENT = 1 << 18 | 1 << 19
 PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38  # View, send, read history, send in threads.
-BAD_TOKEN = (
-    "Discord refused the bot token. In Discord’s Developer Portal, open the application’s Bot page, "
-    "choose Reset Token, and enter the new one under Edit."
-)
-NO_INTENT = (
-    "The bot may not read messages. In Discord’s Developer Portal, open the application’s Bot page and "
-    "switch on Message Content Intent. Then choose Test."
-)
-UNREACHED = "Discord could not be reached. Check this server’s network."
 
 
-def api_url() -> str:
-    return f"{settings.DISCORD_URL or 'https://discord.com'}/api/v10"
-
-
-def _id(typed: str) -> str:
+def _clean_id(typed: str) -> str:
     if not re.fullmatch(r"[1-9][0-9]{16,19}", typed):
         raise forms.ValidationError(
             f"“{typed[:40]}” is not an id, which has 17 to 20 digits. With Developer Mode on in Discord’s "
@@ -47,17 +32,20 @@ def _id(typed: str) -> str:
 
 class DiscordForm(forms.Form):
     staff = ListField(
-        _id,
+        _clean_id,
         most=MAX_IDS,
         label="Staff",
         help_text="User ids, one on each line. They get every tool that the policy allows, and can confirm "
         "their own risky commands. Everyone else is a customer.",
     )
     users = ListField(
-        _id, most=MAX_IDS, label="Allowed users", help_text="User ids, besides staff. Empty allows everyone."
+        _clean_id,
+        most=MAX_IDS,
+        label="Allowed users",
+        help_text="User ids, besides staff. Empty allows everyone.",
     )
     servers = ListField(
-        _id,
+        _clean_id,
         most=MAX_IDS,
         label="Allowed servers",
         help_text="Server ids. Empty allows every server that the bot is in.",
@@ -90,13 +78,13 @@ class Discord(HeldChannel):
     def test(self, link: Link) -> str:
         token = links.secret_of(link)
         release_connection()
-        bot, application = _read("users/@me", token), _read("oauth2/applications/@me", token)
+        bot, application = get_json("users/@me", token), get_json("oauth2/applications/@me", token)
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
         return f"Discord accepts the token of {bot.get('username')}, which may read messages."
 
     def show_command(self, wording: Wording) -> str:
-        """Discord would read its `*` and `||` as formatting, and hide them."""
+        """Put a command in a code block, or Discord would hide its `*` and `||` as formatting."""
         return f"{wording.title}:\n{as_code(wording.detail)}"
 
     def extras_context(self, link: Link) -> dict[str, object]:
@@ -104,22 +92,9 @@ class Discord(HeldChannel):
         return {"invitation": link.account_id and f"https://discord.com/oauth2/authorize?{query}"}
 
     def open(self, link: Link, secret: str, report: Report) -> AbstractAsyncContextManager[Line]:
-        from agents.channels.discord.line import open_line
+        from agents.channels.discord.bot import open_bot
 
-        return open_line(link, secret, report)
-
-
-def _read(path: str, token: str) -> dict[str, Any]:
-    headers = {"Authorization": f"Bot {token}", "User-Agent": f"DiscordBot ({settings.PUBLIC_URL}, 1)"}
-    try:
-        response = outbound.client(trusted=True).get(f"{api_url()}/{path}", headers=headers, timeout=10)
-        if response.status_code == 401:
-            raise Refusal(BAD_TOKEN)
-        if not response.is_success:
-            raise Refusal(f"Discord answered with status {response.status_code}. Try again in a minute.")
-        return dict(response.json())
-    except (httpx2.HTTPError, ValueError, TypeError):
-        raise Refusal(UNREACHED) from None
+        return open_bot(link, secret, report)
 
 
 CHANNEL = Discord()

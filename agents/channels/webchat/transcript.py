@@ -1,6 +1,6 @@
-"""All that a visitor is shown of their conversation. Templates get only this, and never a turn.
+"""Builds what a visitor sees of their conversation. Templates get only this, and never a turn.
 
-Cards come from approvals and receipts, so nothing that a model writes can pass for one.
+Cards are built from approvals and receipts, so nothing that a model writes can pass for one.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ Approver, State = Approval.Approver, Approval.State
 
 SHOWN_TURNS = 100
 TURNS_FOR_LANGUAGE = 5
-_STATES: dict[tuple[str, str], tuple[str, Words]] = {
+_BADGES: dict[tuple[str, str], tuple[str, Words]] = {
     (Approver.CUSTOMER, State.WAITING): ("open", Words.TO_CONFIRM),
     (Approver.CUSTOMER, State.APPROVED): ("good", Words.CONFIRMED),
     (Approver.CUSTOMER, State.EXPIRED): ("plain", Words.EXPIRED),
@@ -35,23 +35,27 @@ _STATES: dict[tuple[str, str], tuple[str, Words]] = {
 
 @dataclass(frozen=True)
 class Card:
+    """A box under a reply that shows a completed action or an approval."""
+
     tone: str
     status: str
     detail: str
     title: str = ""
     note: str = ""
     receipt: str = ""
-    asks: UUID | None = None
-    """The approval that its buttons decide."""
+    approval_id: UUID | None = None
+    """The approval that the card's buttons decide."""
     yes: str = ""
     no: str = ""
 
 
 @dataclass(frozen=True)
 class Exchange:
+    """One turn as the visitor sees it: their message, the reply and its cards."""
+
     id: UUID
-    said: str
-    """By the visitor."""
+    text: str
+    """The visitor's message. Blank if the turn did not begin with one."""
     answered_at: datetime | None = None
     reply: str = ""
     by_staff: bool = False
@@ -67,22 +71,27 @@ class Transcript:
 
 def transcript_of(conversation: Conversation) -> Transcript:
     turns = [*with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
-    exchanges, spoken = [], list[str]()
+    exchanges, recent_texts = [], list[str]()
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.
         exchange = Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else "")
-        if exchange.said:
-            spoken = [exchange.said, *spoken][:TURNS_FOR_LANGUAGE]
-        exchanges.append(_answered(exchange, turn, language_of(spoken)) if turn.answered_at else exchange)
+        if exchange.text:
+            recent_texts = [exchange.text, *recent_texts][:TURNS_FOR_LANGUAGE]
+        exchanges.append(
+            _with_reply(exchange, turn, language_of(recent_texts)) if turn.answered_at else exchange
+        )
     with_staff = bool(conversation.taken_by)
     return Transcript(tuple(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff)
 
 
-def _answered(exchange: Exchange, turn: Turn, language: Language) -> Exchange:
-    """The reply says in words what the cards show, for channels without them. Those words are left out."""
+def _with_reply(exchange: Exchange, turn: Turn, language: Language) -> Exchange:
+    """Add a turn's reply and cards to its exchange.
+
+    The stored reply repeats the cards in words, for channels that have none. Those words are removed here.
+    """
     if turn.message.is_erased:
         return exchange
-    done = [card for call in turn.calls if (card := _done(call, language))]
+    done = [card for call in turn.calls if (card := _action_card(call, language))]
     asked: list[Approval] = [call.asks for call in turn.calls if hasattr(call, "asks")]
     reply = f"\n\n{turn.reply.text}\n\n"
     for words in (*(card.detail for card in done), *_questions(asked, language)):
@@ -92,12 +101,12 @@ def _answered(exchange: Exchange, turn: Turn, language: Language) -> Exchange:
         answered_at=turn.answered_at,
         reply=reply.strip(),
         by_staff=turn.kind == Turn.Kind.STAFF,
-        cards=(*done, *(_asking(approval, language) for approval in asked)),
+        cards=(*done, *(_approval_card(approval, language) for approval in asked)),
     )
 
 
-def _done(call: Call, language: Language) -> Card | None:
-    """Only a tool for customers has words for them. Another's summary is a trace."""
+def _action_card(call: Call, language: Language) -> Card | None:
+    """Return the card for a call that succeeded. Only tools for customers have wording fit to show them."""
     tool, result = find_tool(call.tool), call.result
     if not (tool and tool.for_customers and call.intent_id and call.outcome and result):
         return None
@@ -112,18 +121,19 @@ def _done(call: Call, language: Language) -> Card | None:
     )
 
 
-def _asking(approval: Approval, language: Language) -> Card:
-    tone, status = _STATES.get((approval.approver, approval.state), ("plain", Words.NOT_CONFIRMED))
+def _approval_card(approval: Approval, language: Language) -> Card:
+    tone, status = _BADGES.get((approval.approver, approval.state), ("plain", Words.NOT_CONFIRMED))
     wording = approval.proposal.wordings[language]
     card = Card(tone, status.say(language), wording.detail, wording.title)
     if status is Words.TO_CONFIRM:
         return replace(
-            card, asks=approval.uid, yes=Words.CONFIRM.say(language), no=Words.REFUSE.say(language)
+            card, approval_id=approval.uid, yes=Words.CONFIRM.say(language), no=Words.REFUSE.say(language)
         )
     return replace(card, note=Words.TAKE_BACK.say(language)) if status is Words.TO_APPROVE else card
 
 
 def _questions(asked: list[Approval], language: Language) -> Iterator[str]:
+    """Yield the paragraphs in which a reply asks for these approvals."""
     for approver, notice in ((Approver.CUSTOMER, Notice.CONFIRM), (Approver.STAFF, Notice.ASKED_STAFF)):
         if listed := [str(each.proposal.wordings[language]) for each in asked if each.approver == approver]:
             yield notice.say(language, "\n".join(listed))

@@ -1,4 +1,4 @@
-"""The addresses of one web chat."""
+"""The URLs of one web chat."""
 
 from django.urls import path
 

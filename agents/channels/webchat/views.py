@@ -1,7 +1,7 @@
-"""The web chat's public addresses.
+"""The web chat's public views.
 
-A visitor's token travels only in the Authorization header. No cookie counts, so no request can be forged
-with one, and the chat works where cookies are blocked.
+A visitor's token is sent only in the Authorization header. Cookies are ignored, so no request can be forged
+with one, and the chat works where they are blocked.
 """
 
 from collections.abc import Callable
@@ -18,8 +18,7 @@ from django.views.decorators.http import require_GET, require_POST, require_safe
 from pydantic import BaseModel, Field, ValidationError
 
 from agents.base.language import Language
-from agents.channels.web import WebSettings
-from agents.channels.webchat import streams, visitors
+from agents.channels.webchat import WebSettings, visitors
 from agents.channels.webchat.transcript import Transcript, transcript_of
 from agents.channels.webchat.visitors import Visitor
 from agents.channels.webchat.words import Words, all_words
@@ -37,16 +36,18 @@ TOKEN_HEADER = "Keepword-Visitor"
 
 class Message(BaseModel, str_strip_whitespace=True):
     id: UUID
-    """The browser's, so that a message that is sent again is answered once."""
+    """An id chosen by the browser, so that a message that is sent twice is answered once."""
     text: str = Field(min_length=1, max_length=MAX_TEXT, pattern=r"^[^\x00]*$")
 
 
 def visitor_view(view: Callable[..., HttpResponseBase]) -> View:
+    """Make a view public, and pass it the `Visitor` that the request's link and token identify."""
+
     @wraps(view)
     def checked(request: HttpRequest, link: UUID, **parts: Any) -> HttpResponseBase:
         found = _link(link)
         if not found.enabled:
-            return _plainly(Words.OFF.say(_language(request)), 403)
+            return _text_response(Words.OFF.say(_language(request)), 403)
         token = request.headers.get("Authorization", "").removeprefix("Bearer").strip()
         address = visitors.network_of(request.META.get("REMOTE_ADDR", ""))
         return view(request, Visitor(found, token, address), **parts)
@@ -58,10 +59,10 @@ def visitor_view(view: Callable[..., HttpResponseBase]) -> View:
 @xframe_options_exempt
 @require_safe
 def page(request: HttpRequest, link: UUID) -> HttpResponse:
-    """The same for everyone. Browsers frame it only within the allowed sites."""
+    """Serve the chat page, which is the same for everyone. Browsers frame it only in the allowed sites."""
     found = _link(link)
     chosen = WebSettings.of(found)
-    response = _draw(request, "page", found, greeting=chosen.greeting, max_text=MAX_TEXT)
+    response = _render(request, "page", found, greeting=chosen.greeting, max_text=MAX_TEXT)
     ancestors = " ".join(chosen.origins) or "'none'"
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
         "frame-ancestors 'none'", f"frame-ancestors {ancestors}"
@@ -79,16 +80,16 @@ def history(request: HttpRequest, visitor: Visitor) -> HttpResponse:
 @require_POST
 def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     language = _language(request)
-    # Another site's page cannot post JSON without asking first, so it cannot spend its visitors' limits.
+    # Another site cannot post JSON without a CORS preflight, so it cannot use up its visitors' limits.
     body = request.read(MAX_BODY) if request.content_type == "application/json" else b""
     try:
         message = Message.model_validate_json(body)
     except ValidationError:
-        return _plainly(Words.UNREADABLE.say(language).format(MAX_TEXT), 422)
+        return _text_response(Words.UNREADABLE.say(language).format(MAX_TEXT), 422)
     try:
-        writer = visitors.write(visitor, message.id.hex, message.text)
+        writer = visitors.post_message(visitor, message.id.hex, message.text)
     except Refusal:
-        return _plainly(Words.TOO_MANY.say(language), 429)
+        return _text_response(Words.TOO_MANY.say(language), 429)
     response = _transcript(request, writer)
     if writer != visitor:
         response[TOKEN_HEADER] = writer.token
@@ -98,13 +99,14 @@ def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
 @visitor_view
 @require_POST
 def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
+    """Record the visitor's yes or no to a confirmation."""
     if (conversation := visitor.conversation()) is None:
         raise Http404
     approval = get_object_or_404(conversation.approvals, uid=asked, approver=Approval.Approver.CUSTOMER)
     try:
         approvals.decide(conversation.principal.actor, approval, agree="yes" in request.POST)
-    except Refusal:  # Its words are for staff, and may name one.
-        return _plainly(Words.TOO_LATE.say(_language(request)), 409)
+    except Refusal:  # The refusal is worded for staff, and may name one of them.
+        return _text_response(Words.TOO_LATE.say(_language(request)), 409)
     return _transcript(request, visitor)
 
 
@@ -113,7 +115,7 @@ def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
 def events(request: HttpRequest, visitor: Visitor) -> HttpResponseBase:
     if (conversation := visitor.conversation()) is None:
         return HttpResponse(status=204)
-    stream = streams.stream(visitor, visitor.link.agent.shop_id, conversation.topic)
+    stream = visitors.stream(visitor, visitor.link.agent.shop_id, conversation.topic)
     release_connection()
     return StreamingHttpResponse(
         stream, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
@@ -132,16 +134,16 @@ def _language(request: HttpRequest) -> Language:
 def _transcript(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     conversation = visitor.conversation()
     transcript = transcript_of(conversation) if conversation else Transcript()
-    return _draw(request, "transcript", visitor.link, transcript=transcript)
+    return _render(request, "transcript", visitor.link, transcript=transcript)
 
 
-def _draw(request: HttpRequest, template: str, link: Link, **context: object) -> HttpResponse:
-    """Without the request, so that a console session in the same browser plays no part."""
+def _render(request: HttpRequest, template: str, link: Link, **context: object) -> HttpResponse:
+    """Render a template without the request, so that a console session in the same browser has no effect."""
     language = _language(request)
     context |= {"language": language.value, "words": all_words(language), "is_on": link.enabled}
     context |= {"agent": link.agent.name, "shop": link.agent.shop.name}
     return HttpResponse(render_to_string(f"agents/webchat/{template}.html", context))
 
 
-def _plainly(text: str, status: int) -> HttpResponse:
+def _text_response(text: str, status: int) -> HttpResponse:
     return HttpResponse(text, "text/plain; charset=utf-8", status=status)

@@ -1,21 +1,26 @@
-"""Visitors: customers who are known only by a token that their browser keeps."""
+"""Web chat visitors, who are known only by a token in their browser, and the limits that apply to them."""
 
+import time
+from collections import Counter
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
 
 from django.db import transaction
 
-from agents.channels.web import WebSettings
+from agents.channels.webchat import WebSettings
 from agents.models import Channel, Conversation, Link
 from agents.runtime import inbox
 from console import throttle
 from console.secrets import digest, new_token
+from console.views.events import changes
 
-# In each of the throttle's windows.
+# Limits within each of the throttle's time windows.
 MESSAGES_PER_VISITOR = 40
 MESSAGES_PER_ADDRESS = 150
 VISITORS_PER_ADDRESS = 20
-NAME = "chat"
+CONVERSATION_NAME = "chat"
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Visitor:
         return f"web:{digest(f'{self.link.uid} {self.token}')}"
 
     def conversation(self) -> Conversation | None:
-        """None before their first message, and after they are erased."""
+        """Return the visitor's conversation. There is none before their first message, or after erasure."""
         return (
             self.link.agent.conversations.select_related("principal")
             .filter(principal__shop=self.link.agent.shop, principal__is_staff=False)
@@ -39,7 +44,7 @@ class Visitor:
 
 
 def network_of(address: str) -> str:
-    """Whoever has one IPv6 address has its whole /64."""
+    """Return the network that limits count by: an IPv4 address itself, or the /64 of an IPv6 address."""
     try:
         parsed = ip_address(address)
     except ValueError:
@@ -49,8 +54,11 @@ def network_of(address: str) -> str:
     return address
 
 
-def write(visitor: Visitor, message_id: str, text: str) -> Visitor:
-    """Returns who wrote. A stranger gets a new token, so nobody chooses their own. Limits raise `Refusal`."""
+def post_message(visitor: Visitor, message_id: str, text: str) -> Visitor:
+    """Put a visitor's message in the inbox, and return the visitor. Raises `Refusal` over a limit.
+
+    A new visitor is given a fresh token, so that nobody can choose their own.
+    """
     link, is_new = visitor.link, visitor.conversation() is None
     if is_new:
         visitor = Visitor(link, new_token(), visitor.address)
@@ -63,5 +71,41 @@ def write(visitor: Visitor, message_id: str, text: str) -> Visitor:
     with transaction.atomic():
         label = f"Visitor {visitor.handle[-6:]}"
         principal = inbox.principal_of(link.agent, visitor.handle, label, is_staff=False)
-        inbox.accept(link.agent, Channel.WEB, principal, NAME, message_id, text)
+        inbox.accept(link.agent, Channel.WEB, principal, CONVERSATION_NAME, message_id, text)
     return visitor
+
+
+# Limits on open event streams, in each web server. A browser that is refused one polls instead.
+STREAMS_PER_VISITOR = 4
+STREAMS_PER_ADDRESS = 30
+MAX_STREAMS = 300
+STREAM_SECONDS = 300
+
+_open_streams: Counter[str] = Counter()  # Only the event loop's thread touches it.
+
+
+async def stream(visitor: Visitor, shop_id: int, topic: str) -> AsyncGenerator[str]:
+    """Yield a conversation's live events, or nothing if too many streams are open.
+
+    The stream is counted only once it starts, since a response that is never sent could not release it.
+    """
+    limits = {
+        visitor.handle: STREAMS_PER_VISITOR,
+        f"from {visitor.address}": STREAMS_PER_ADDRESS,
+        "all": MAX_STREAMS,
+    }
+    if any(_open_streams[name] >= most for name, most in limits.items()):
+        return
+    _open_streams.update(limits.keys())
+    ends = time.monotonic() + STREAM_SECONDS
+    try:
+        async with aclosing(changes(shop_id, [topic])) as events:
+            async for event in events:
+                yield event
+                if time.monotonic() > ends:
+                    return
+    finally:
+        for name in limits:
+            _open_streams[name] -= 1
+            if not _open_streams[name]:
+                del _open_streams[name]

@@ -67,5 +67,5 @@ class Words(Enum):
 
 
 def all_words(language: Language) -> dict[str, str]:
-    """For templates: `{{ words.send }}`."""
+    """Return every text in one language, keyed for templates: `{{ words.send }}`."""
     return {each.name.lower(): each.say(language) for each in Words}

@@ -50,7 +50,7 @@ class Chat:
         eventually(lambda: not self.server.sockets, 20)
 
     def wait_for_condition(self, condition):
-        eventually(lambda: links.Standing.of(Link.objects.get()).state.condition == condition, 20)
+        eventually(lambda: links.LinkSummary.of(Link.objects.get()).state.condition == condition, 20)
         eventually(lambda: condition != "connected" or self.server.sockets, 20)
 
     def connect(self):
@@ -81,8 +81,8 @@ def discord(settings):
 @pytest.fixture
 def chat(transactional_db, discord, agent, monkeypatch):
     monkeypatch.setattr("agents.runtime.inbox.FRAGMENT_PAUSE", timedelta(0))
-    monkeypatch.setattr("agents.channels.runner.LOOK_SECONDS", 0.05)
-    monkeypatch.setattr("agents.channels.sending.LOOK_SECONDS", 0.05)
+    monkeypatch.setattr("agents.channels.runner.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("agents.channels.sender.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.runtime.deliveries.PAUSES", [timedelta(0)] * 2)
     with ExitStack() as processes:
         yield Chat(discord, agent, processes)

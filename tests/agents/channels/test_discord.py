@@ -34,7 +34,7 @@ from tests.stack import eventually
 LONG = "\n\n".join(f"{word} " * 300 + "end." for word in ("green", "black", "white"))
 
 
-def heard():
+def received():
     rows = Turn.objects.order_by("pk").select_related("conversation__principal", "message")
     return [(each.conversation.principal.label, each.conversation.name, each.text) for each in rows]
 
@@ -74,7 +74,7 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
     discord.write(ANN, f"<@{BEN}> yes", THREAD)
     chat.receives(ANN, "More", THREAD)
 
-    assert heard()[1:] == [
+    assert received()[1:] == [
         ("ann", ROOM, "hi"),
         ("ben", ROOM, "And me?"),
         ("ann", THREAD, "help"),
@@ -84,7 +84,7 @@ def test_direct_messages_mentions_and_threads_are_answered_and_nothing_else(
     assert [*groups] == [False, True, True, True]
 
 
-def test_lists_decide_who_is_heard_and_what_cannot_be_read_gets_a_plain_answer(chat, discord):
+def test_lists_decide_who_is_answered_and_what_cannot_be_read_gets_a_plain_answer(chat, discord):
     chat.connect()
     discord.write(BEN, "")
     eventually(lambda: discord.sent)
@@ -99,7 +99,7 @@ def test_lists_decide_who_is_heard_and_what_cannot_be_read_gets_a_plain_answer(c
     discord.write(ANN, "Closed")
     chat.receives(OWNER, f"<@{BOT}> Mine", OTHER_SERVER, server=OTHER_SERVER)
 
-    assert [(who, text) for who, _, text in heard()] == [
+    assert [(who, text) for who, _, text in received()] == [
         ("ann", "Shop ơi, còn hàng không?"),
         ("owner", "Mine"),
     ]
@@ -216,7 +216,7 @@ def test_a_dead_process_is_noticed_and_replaced_and_what_was_erased_is_not_sent(
         answer_waiting(turn.conversation_id)
     customers.erase(SYSTEM, ann.conversation.principal)
     Link.objects.update(lease=dead, lease_until=F("lease_until") - timedelta(minutes=1))
-    links.notice_silence()
+    links.fail_stale_links()
     assert "keepword channels" in shop.problems.get().detail
 
     chat.start()

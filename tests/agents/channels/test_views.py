@@ -66,14 +66,14 @@ def test_a_links_state_is_the_same_wherever_it_shows(signed_in, agent, discord, 
             next(channels()),
         )
 
-    links.note_failed(link, "It broke.")
+    links.mark_failed(link, "It broke.")
     status, overview, tab, system = shown()
     assert (status["state"], status["detail"], system.state) == ("failed", "It broke.", "Failing")
     assert all(each in overview for each in ("Discord failed", "Support is cut off from Discord"))
     assert "It broke." in tab
 
-    Link.objects.update(lease_until=timezone.now() + links.MAX_UNHELD)
-    links.note_connected(link, Account(BOT, "Teabot"))
+    Link.objects.update(lease_until=timezone.now() + links.MAX_WITHOUT_RUNNER)
+    links.mark_connected(link, Account(BOT, "Teabot"))
     status, overview, tab, system = shown()
     assert (status["detail"], system.state, shop.problems.count()) == ("As Teabot", "Ready", 0)
     assert ("Discord connected" in overview, "Last error" in tab, f"client_id={BOT}" in tab) == (True,) * 3

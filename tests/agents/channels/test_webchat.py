@@ -7,8 +7,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from agents.channels.web import CHANNEL, WebForm
-from agents.channels.webchat import streams, visitors
+from agents.channels.webchat import CHANNEL, WebForm, visitors
 from agents.models import Approval, Channel, Conversation, Principal, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import approvals, handoffs, inbox, reminders
@@ -165,16 +164,16 @@ def test_each_limit_answers_politely_and_bad_input_plainly(link, monkeypatch):
 
 
 def test_open_streams_are_bounded_and_given_back(link, monkeypatch):
-    for name, most in (("PER_VISITOR", 1), ("PER_ADDRESS", 2), ("IN_ALL", 3)):
-        monkeypatch.setattr(streams, name, most)
+    for name, most in (("STREAMS_PER_VISITOR", 1), ("STREAMS_PER_ADDRESS", 2), ("MAX_STREAMS", 3)):
+        monkeypatch.setattr(visitors, name, most)
 
     async def admitted():
         wanted = ["a1", "a2", "b1", "c1", "c2", "d3"]
-        opened = [streams.stream(visitors.Visitor(link, *each), 1, "topic") for each in wanted]
-        heard = [bool(await anext(each, None)) for each in opened]
+        opened = [visitors.stream(visitors.Visitor(link, *each), 1, "topic") for each in wanted]
+        accepted = [bool(await anext(each, None)) for each in opened]
         for each in opened:
             await each.aclose()
-        return heard
+        return accepted
 
     assert asyncio.run(admitted()) == asyncio.run(admitted()) == [True, False, True, False, True, False]
 

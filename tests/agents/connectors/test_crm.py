@@ -145,7 +145,7 @@ def test_a_contact_that_appears_meanwhile_is_not_taken_for_ones_own(server, crm,
 
 
 @only_hubspot
-def test_a_tie_does_not_carry_over_to_the_same_id_in_another_account(server, crm, call):
+def test_ownership_does_not_carry_over_to_the_same_id_in_another_account(server, crm, call):
     crm()
     assert call("search_contacts", {**LAN, "phone": "0901234567"}).status == "succeeded"
     server.contacts[-1]["createdAt"] = "2020-01-01T00:00:00.000Z"

@@ -59,7 +59,7 @@ def impatient(*waits):
 
 @pytest.fixture
 def switch_on(broker, tmp_path):
-    """The example device, in this process. It keeps what it `heard`, and counts its `resets`."""
+    """The example device, in this process. It keeps what it `received`, and counts its `resets`."""
     running = []
 
     def switch_on(name, reset=lambda: True, kind="speaker"):
@@ -71,8 +71,8 @@ def switch_on(broker, tmp_path):
             Device(name, "keepword/devices", kind, Memory(tmp_path / name), counted),
             threading.Event(),
         )
-        device.resets, device.heard, hear = 0, [], device.client.on_message
-        device.client.on_message = lambda *each: (device.heard.append(each[2]), hear(*each))
+        device.resets, device.received, on_message = 0, [], device.client.on_message
+        device.client.on_message = lambda *each: (device.received.append(each[2]), on_message(*each))
         device.client.on_subscribe = lambda *_: ready.set()
         device.client.username_pw_set(name, PASSWORD)
         device.client.connect("127.0.0.1", broker.port)
@@ -144,12 +144,12 @@ def test_only_the_device_saying_done_is_success(join, switch_on, call):
     assert (offline.status, "is offline" in offline.summary) == ("failed", True)
     finish = threading.Event()
     slow, _ = switch_on("SPK-1", lambda: finish.wait(20)), switch_on("tv-3", lambda: False, kind="device")
-    assert not slow.heard  # Nothing was retained for it.
+    assert not slow.received  # Nothing was retained for it.
     assert call("reset_device", {"device_id": "TV-3"}, by=None).status == "failed"
     with impatient("ANSWER_SECONDS"):
         assert call("reset_speaker", {"device_id": "SPK-1"}, by=None).status == "pending"
     finish.set()
-    assert (slow.heard[0].qos, slow.heard[0].properties.MessageExpiryInterval) == (1, 1)
+    assert (slow.received[0].qos, slow.received[0].properties.MessageExpiryInterval) == (1, 1)
     assert UnknownOutcome.objects.get().call.result.status == "pending"
     assert not Connection.objects.get().is_failing
 
@@ -181,7 +181,7 @@ def test_a_customer_reaches_only_their_own_device(join, switch_on, call, shop, s
         return call("reset_speaker", {"device_id": device, "proof": proof}, by=by)
 
     wrong, absent = reset("spk-2", "discord:8412"), reset("spk-9", "7KQ4XM")
-    assert (wrong.status, wrong.summary.replace("2", "9"), second.heard) == ("failed", absent.summary, [])
+    assert (wrong.status, wrong.summary.replace("2", "9"), second.received) == ("failed", absent.summary, [])
     assert reset("SPK-2", by="discord:8412").status == reset("SPK-1", "7kq4xm").status == "succeeded"
     join(owners=f"{OWNERS}\nSPK-4, 1AA2BB")
     assert reset("SPK-1").status == "succeeded"

@@ -29,7 +29,7 @@ RESPELLED = ["thuy quach", "+84 912 345 678", "7 hang gai"]
 def use(model, say):
     """Has the model make one call, for staff unless a customer is named."""
 
-    def use(tool, arguments, words="Please", customer=None, conversation="desk"):
+    def use(tool, arguments, words="Please", customer=None, conversation="office"):
         model.script = [asks(tool, **arguments), Say("Right.")]
         return say(words, customer=customer, conversation=conversation)
 

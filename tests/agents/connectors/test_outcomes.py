@@ -27,7 +27,7 @@ def loans(connect, rule):
         yield server
 
 
-def heard():
+def latest_notice():
     answer_waiting(Turn.objects.latest("pk").conversation_id)
     return Turn.objects.latest("pk").reply.text
 
@@ -52,7 +52,8 @@ def test_what_staff_found_is_known_to_the_customer_the_model_and_the_inbox(settl
     merchant = settle("yes")
 
     assert (
-        heard() == "Your earlier request did go through, so there is no need to repeat it:\n“Extend loan L-7”"
+        latest_notice()
+        == "Your earlier request did go through, so there is no need to repeat it:\n“Extend loan L-7”"
     )
     model.script = [Say("Yes, your loan has been extended.")]
     assert say("Did it work?").reply == "Yes, your loan has been extended."
@@ -64,7 +65,7 @@ def test_what_staff_found_is_known_to_the_customer_the_model_and_the_inbox(settl
 @pytest.mark.parametrize("customer", ["ann", "bob", None])
 @pytest.mark.parametrize("again", [EXTEND, call(TOOL, loan="l-7", days=6)], ids=["same", "reworded"])
 def test_a_repeat_by_anyone_needs_staff(settle, loans, model, say, customer, again):
-    settle("yes"), heard()
+    settle("yes"), latest_notice()
     model.script = [again]
 
     assert say("Extend loan L-7", customer=customer).calls == [(TOOL, "pending")]
@@ -74,7 +75,7 @@ def test_a_repeat_by_anyone_needs_staff(settle, loans, model, say, customer, aga
 
 @pytest.mark.parametrize(("finding", "again"), [("no", EXTEND), ("yes", call(TOOL, loan="L-8", days=5))])
 def test_what_did_not_happen_and_what_is_about_another_record_run_freely(settle, model, say, finding, again):
-    settle(finding), heard()
+    settle(finding), latest_notice()
     model.script = [again]
 
     assert say("Extend it").calls == [(TOOL, "succeeded")]
@@ -95,5 +96,5 @@ def test_a_pending_call_is_not_sent_again_and_is_followed_to_its_end(loans, mode
     loans.extensions[str(first.calls[0].uid)] = {"status": "done"}
     reconciliation.check_scheduled(due)
 
-    assert heard() == "Your loan is extended."
+    assert latest_notice() == "Your loan is extended."
     assert (UnknownOutcome.objects.get().took_effect, len(loans.seen("write"))) == (True, 1)

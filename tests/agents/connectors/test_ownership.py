@@ -96,7 +96,7 @@ def test_an_outage_costs_no_try(reach):
     assert not Guess.objects.exists()
 
 
-def test_erasing_a_customer_forgets_their_ties(reach, shop):
+def test_erasing_a_customer_forgets_what_they_own(reach, shop):
     reach("web:ann", "0900000000")
     reach("web:ann", "0901234567")
     customers.erase(SYSTEM, shop.principals.get())

@@ -90,7 +90,7 @@ def test_after_a_long_retry_after_no_worker_sends_anything(server, connection, c
     assert "wants no requests" in second.summary
 
 
-def test_staff_settle_an_unknown_call_and_until_then_its_like_is_held_back(server, connection, call, post):
+def test_staff_settle_an_unknown_call_and_until_then_a_repeat_is_refused(server, connection, call, post):
     server.play("write", "lost")
     assert call("create_ticket", TICKET).status == "unknown"
     assert "1 call has an unknown outcome" in post("overview/")

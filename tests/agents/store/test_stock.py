@@ -1,4 +1,4 @@
-"""Left is the last count, less everything sold since."""
+"""Stock levels: what is left is the last count, less everything sold since."""
 
 import pytest
 from django.db import connection

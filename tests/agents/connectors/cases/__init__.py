@@ -1,4 +1,7 @@
-"""One module for each connector that speaks HTTP, which names its `Case` in `CASE`."""
+"""The inputs of the contract test.
+
+Each HTTP connector has a module here, which names its `Case` in `CASE`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +13,14 @@ class Case:
     server: Callable
     """Makes the stand-in, with whatever `read` and `write` need in it."""
     typed: Callable
-    """From the stand-in to what an operator types into the form."""
+    """Returns what an operator would type into the form to connect to the stand-in."""
     wrong: dict
     """Credentials that the stand-in refuses."""
     read: tuple[str, dict]
     """A tool and its arguments. It succeeds for staff."""
     write: tuple[str, dict]
     effects: Callable
-    """From the stand-in to how many times the write has taken effect."""
+    """Returns how many times the write has taken effect in the stand-in."""
     reads_back: bool
     """Whether a write whose answer was lost can be found afterwards."""
     renews: bool

@@ -1,4 +1,7 @@
-"""One bot's connection, through discord.py. Its HTTP client reads no proxy or password from the machine."""
+"""One bot's connection to Discord, through discord.py.
+
+Its HTTP client reads no proxy or password from the machine.
+"""
 
 import asyncio
 import hashlib
@@ -14,17 +17,17 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from yarl import URL
 
-from agents.channels.discord import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
-from agents.channels.discord.hearing import Heard, hear
+from agents.channels.discord.api import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
+from agents.channels.discord.inbound import IncomingMessage, receive
 from agents.channels.held import Account, Line, Part, Report, SendError, in_thread
 from agents.models import Link
 from console.errors import Refusal
 
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
-WRITTEN = (discord.MessageType.default, discord.MessageType.reply)
-TROUBLES = (discord.HTTPException, aiohttp.ClientError, OSError)
+USER_MESSAGE_TYPES = (discord.MessageType.default, discord.MessageType.reply)
+NETWORK_ERRORS = (discord.HTTPException, aiohttp.ClientError, OSError)
 NONCE_LIFE = timedelta(minutes=1)  # Discord promises "a few minutes".
-MAX_LOOKED_BACK = 300
+MAX_HISTORY = 300
 DATABASE_PAUSE_SECONDS = 2
 AUTHENTICATION_FAILED = 4004
 REFUSALS = {
@@ -39,7 +42,11 @@ discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
 
 @asynccontextmanager
-async def open_line(link: Link, token: str, report: Report) -> AsyncIterator[Line]:
+async def open_bot(link: Link, token: str, report: Report) -> AsyncIterator[Line]:
+    """Sign a bot in.
+
+    Raises `Refusal` if an operator has to fix something, and otherwise `ConnectionError`.
+    """
     discord.http.Route.BASE = api_url()
     if settings.DISCORD_URL:
         gateway = f"ws{settings.DISCORD_URL.removeprefix('http')}/gateway"
@@ -56,7 +63,7 @@ async def open_line(link: Link, token: str, report: Report) -> AsyncIterator[Lin
         if closed.code == AUTHENTICATION_FAILED:
             raise Refusal(BAD_TOKEN) from None
         raise Refusal(f"Discord closed the connection with code {closed.code}. Choose Test.") from None
-    except TROUBLES:
+    except NETWORK_ERRORS:
         raise ConnectionError(f"{UNREACHED} Keepword keeps trying.") from None
 
 
@@ -85,12 +92,14 @@ class Bot(discord.Client):
         await self._report(None)
 
     async def on_message(self, message: discord.Message) -> None:
-        if message.author.bot or message.webhook_id or message.type not in WRITTEN:
+        if message.author.bot or message.webhook_id or message.type not in USER_MESSAGE_TYPES:
             return
-        heard = self._read(message)
-        if answer := await self._pass_on(heard):
+        incoming = self._to_incoming(message)
+        if answer := await self._store(incoming):
             with suppress(SendError):
-                await self.send(Part(heard.place, answer, heard.id, heard.id if heard.server else ""))
+                await self.send(
+                    Part(incoming.place, answer, incoming.id, incoming.id if incoming.server else "")
+                )
 
     async def send(self, part: Part) -> None:
         channel = self.get_partial_messageable(int(part.place))
@@ -103,61 +112,64 @@ class Bot(discord.Client):
                     await channel.send(part.text, nonce=nonce, reference=reference)
                     return
             await channel.send(part.text, nonce=nonce)
-        except TROUBLES as error:
-            raise _explained(error) from None
+        except NETWORK_ERRORS as error:
+            raise _to_send_error(error) from None
 
     async def has_arrived(self, part: Part, since: datetime) -> bool:
-        """While Discord remembers the nonce, sending again is harmless. Later, the channel is read back."""
+        """Whether a part that may have been sent is already in the channel's history.
+
+        While Discord remembers the nonce, this returns False without looking, since resending is harmless.
+        """
         if timezone.now() - since < NONCE_LIFE:
             return False
         channel = self.get_partial_messageable(int(part.place))
         try:
-            async for each in channel.history(limit=MAX_LOOKED_BACK, after=since):
+            async for each in channel.history(limit=MAX_HISTORY, after=since):
                 answers = str(each.reference.message_id) if each.reference else ""
                 if each.author == self.user and (each.content, answers) == (part.text.strip(), part.answers):
                     return True
         except discord.Forbidden:
             return False
-        except TROUBLES as error:
-            raise _explained(error) from None
+        except NETWORK_ERRORS as error:
+            raise _to_send_error(error) from None
         return False
 
     async def show_typing(self, place: str) -> None:
-        with suppress(ValueError, *TROUBLES):
+        with suppress(ValueError, *NETWORK_ERRORS):
             await self.get_partial_messageable(int(place)).typing()
 
-    async def _pass_on(self, heard: Heard) -> str:
-        """Discord does not send a message twice, so it is kept until the database takes it."""
+    async def _store(self, incoming: IncomingMessage) -> str:
+        """Store a message, retrying while the database is down, since Discord will not send it again."""
         async with self._in_order:
             while not self.is_closed():
                 try:
-                    return await in_thread(hear, self._link_id, heard)
+                    return await in_thread(receive, self._link_id, incoming)
                 except (OperationalError, InterfaceError):
                     await asyncio.sleep(DATABASE_PAUSE_SECONDS)
         return ""
 
-    def _read(self, message: discord.Message) -> Heard:
+    def _to_incoming(self, message: discord.Message) -> IncomingMessage:
         assert self.user
         channel, guild = message.channel, message.guild
-        role = guild and guild.self_role  # Discord offers it under the bot's own name.
-        ours = re.compile(rf"<@!?{self.user.id}>" + (f"|<@&{role.id}>" if role else ""))
+        role = guild and guild.self_role  # Discord suggests this role under the bot's own name.
+        bot_mention = re.compile(rf"<@!?{self.user.id}>" + (f"|<@&{role.id}>" if role else ""))
         answered = message.reference and message.reference.resolved
         addressed = {*message.mentions, *([answered.author] if isinstance(answered, discord.Message) else [])}
-        return Heard(
+        return IncomingMessage(
             id=str(message.id),
             place=str(channel.id),
-            # A server that has not been described yet is still not a direct message.
+            # The library may not know the server yet, but that does not make this a direct message.
             server=str(guild.id if guild else getattr(channel, "guild_id", "")),
             author=str(message.author.id),
             author_name=message.author.name,
-            text=ours.sub("", message.content).replace("\0", "").strip(),
+            text=bot_mention.sub("", message.content).replace("\0", "").strip(),
             in_thread=isinstance(channel, discord.Thread),
-            to_bot=self.user in addressed or bool(ours.search(message.content)),
+            to_bot=self.user in addressed or bool(bot_mention.search(message.content)),
             to_others=bool(addressed or message.raw_role_mentions),
         )
 
 
-def _explained(error: Exception) -> SendError:
+def _to_send_error(error: Exception) -> SendError:
     if not isinstance(error, discord.HTTPException):
         return SendError(UNREACHED)
     if error.status == 401:

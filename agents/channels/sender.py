@@ -1,4 +1,4 @@
-"""Carries a link's due replies over its line, and shows typing where a turn runs."""
+"""Sends a link's due replies over its open connection, and shows "typing" where a turn is running."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from agents.models import Link, Turn
 from agents.runtime import deliveries
 from console import live
 
-LOOK_SECONDS = 2.0  # For retries that fall due. Anything new is announced.
+POLL_SECONDS = 2.0  # Polling is only for retries that fall due. New replies are announced.
 TYPING_SECONDS = 8
 SEND_SECONDS = 60
 
@@ -21,10 +21,11 @@ log = logging.getLogger(__name__)
 
 
 class Sender:
-    def __init__(self, link: Link, lease: UUID, line: Line) -> None:
-        self.link, self.lease, self.line = link, lease, line
+    def __init__(self, link: Link, lease: UUID, connection: Line) -> None:
+        self.link, self.lease, self.connection = link, lease, connection
         self.changed = asyncio.Event()
-        self.busy: set[str] = set()  # One reply at a time in a place, so that a group's do not interleave.
+        # The places being sent to. Each gets one reply at a time, so that a group's do not interleave.
+        self.busy: set[str] = set()
         self.typed_at: dict[str, float] = {}
 
     async def run(self) -> None:
@@ -34,25 +35,26 @@ class Sender:
                 while True:
                     self.changed.clear()
                     with suppress(DatabaseError):  # The runner logs it.
-                        await self._look(tasks)
+                        await self._start_due_work(tasks)
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(LOOK_SECONDS):
+                        async with asyncio.timeout(POLL_SECONDS):
                             await self.changed.wait()
 
-    async def _look(self, tasks: asyncio.TaskGroup) -> None:
-        busy = self.busy.copy()  # What ends during the query would still be among its rows.
+    async def _start_due_work(self, tasks: asyncio.TaskGroup) -> None:
+        busy = self.busy.copy()  # A delivery that ends during the query could still be among its rows.
         for delivery_id, place in await in_thread(deliveries.due, self.link):
             if place not in busy:
                 busy.add(place)
                 self.busy.add(place)
                 tasks.create_task(self._deliver(delivery_id, place))
-        running, now = await in_thread(self._running), time.monotonic()
+        running, now = await in_thread(self._places_with_open_turns), time.monotonic()
         self.typed_at = {place: at for place, at in self.typed_at.items() if now - at < TYPING_SECONDS}
         for place in running - self.typed_at.keys():
             self.typed_at[place] = now
-            tasks.create_task(self.line.show_typing(place))
+            tasks.create_task(self.connection.show_typing(place))
 
-    def _running(self) -> set[str]:
+    def _places_with_open_turns(self) -> set[str]:
+        """Return the places where the agent is working on a turn."""
         turns = Turn.objects.filter(
             answered_at=None,
             conversation__agent=self.link.agent_id,
@@ -63,21 +65,22 @@ class Sender:
 
     async def _deliver(self, delivery_id: int, place: str) -> None:
         try:
-            with suppress(DatabaseError):  # It stays due, and in doubt.
+            with suppress(DatabaseError):  # The delivery stays due, and its outcome is unknown.
                 if error := await self._send_parts(delivery_id):
                     await in_thread(deliveries.fail, delivery_id, error)
                 self.changed.set()
         finally:
             self.busy.discard(place)
-            self.typed_at.pop(place, None)  # A message ends the typing.
+            self.typed_at.pop(place, None)  # Sending a message clears the typing indicator.
 
     async def _send_parts(self, delivery_id: int) -> SendError | None:
+        """Send a reply's remaining parts in order. Returns the error that stopped it, if any."""
         try:
             while attempt := await in_thread(deliveries.begin, delivery_id, self.link, self.lease):
                 async with asyncio.timeout(SEND_SECONDS):
                     since = attempt.in_doubt_since
-                    if not (since and await self.line.has_arrived(attempt.part, since)):
-                        await self.line.send(attempt.part)
+                    if not (since and await self.connection.has_arrived(attempt.part, since)):
+                        await self.connection.send(attempt.part)
                 await in_thread(deliveries.succeed, attempt)
         except SendError as error:
             return error
