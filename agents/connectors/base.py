@@ -125,6 +125,11 @@ class Connector(ABC):
         self.credentials = credentials
         self.connection.secret = secrets.seal(json.dumps(credentials), bound_to=self._binding)
 
+    def update(self, **fields: object) -> None:
+        """Set fields of the connection, in memory and in the database, without saving its other fields."""
+        vars(self.connection).update(fields)
+        Connection.objects.filter(pk=self.connection.pk).update(**fields)
+
     @property
     def identity(self) -> str:
         """The connection's name in receipts. It changes when the connection points to another account."""

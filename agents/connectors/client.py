@@ -28,7 +28,6 @@ from agents.connectors.errors import (
     UnknownOutcomeError,
     Unreachable,
 )
-from agents.models import Connection
 from console import outbound
 from console.database import release_connection
 
@@ -49,6 +48,12 @@ class ApiRequest:
     path: str
     params: Mapping[str, Any] = field(default_factory=dict)
     body: Any = None
+
+    def with_bearer(self, base_url: str, token: str, **headers: str) -> httpx2.Request:
+        """Build the HTTP request for an API that takes a bearer token."""
+        headers = {"Authorization": f"Bearer {token}", **headers}
+        url = base_url + self.path
+        return httpx2.Request(self.method, url, params=dict(self.params), headers=headers, json=self.body)
 
 
 class HttpConnector(Connector):
@@ -178,8 +183,7 @@ class HttpConnector(Connector):
         """
         requested_wait = error.wait if isinstance(error, Throttled) else None
         if requested_wait and (requested_wait > MAX_WAIT or default_wait is None):
-            self.connection.quiet_until = timezone.now() + min(timedelta(seconds=requested_wait), MAX_QUIET)
-            Connection.objects.filter(pk=self.connection.pk).update(quiet_until=self.connection.quiet_until)
+            self.update(quiet_until=timezone.now() + min(timedelta(seconds=requested_wait), MAX_QUIET))
             raise error
         if default_wait is None:
             raise error

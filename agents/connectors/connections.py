@@ -115,13 +115,11 @@ def claim_due() -> list[int]:
     now, claimed = timezone.now(), []
     for connector in connectors_for(Connection.objects.filter(enabled=True, check_at__lte=now)):
         connection, every = connector.connection, connector.check_every
-        next_check = now + (
-            min(every, RECHECK) if every and connection.is_failing else every or timedelta(days=365)
-        )
-        if Connection.objects.filter(pk=connection.pk, check_at=connection.check_at).update(
-            check_at=next_check
-        ):
-            claimed += [connection.pk] * bool(every)
+        if every and connection.is_failing:
+            every = min(every, RECHECK)
+        unclaimed = Connection.objects.filter(pk=connection.pk, check_at=connection.check_at)
+        if unclaimed.update(check_at=now + (every or timedelta(days=365))) and every:
+            claimed.append(connection.pk)
     return claimed
 
 

@@ -39,7 +39,8 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
     """Store a connection's last error, and report a problem if only an operator can fix it."""
     connection = connector.connection
     was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
-    _update(connection, error=str(refusal), error_at=timezone.now())
+    connector.update(error=str(refusal), error_at=timezone.now())
+    live.publish(connection.shop_id, "connections")
     if was_answered and not needs_operator:  # The system works, and only refused this request.
         record_success(connector)
     elif (
@@ -54,15 +55,10 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
 
 def record_success(connector: Connector) -> None:
     connection = connector.connection
-    _update(connection, worked_at=timezone.now())
+    connector.update(worked_at=timezone.now())
+    live.publish(connection.shop_id, "connections")
     problems.resolve(connection.shop, problem_key(connection))
 
 
 def problem_key(connection: Connection) -> str:
     return f"connection-{connection.pk}"
-
-
-def _update(connection: Connection, **fields: object) -> None:
-    vars(connection).update(fields)
-    Connection.objects.filter(pk=connection.pk).update(**fields)
-    live.publish(connection.shop_id, "connections")

@@ -117,10 +117,7 @@ def _without_key_patterns(part: Any) -> Any:
         return [_without_key_patterns(each) for each in part]
     if not isinstance(part, dict):
         return part
-    dropped = {
-        "$schema",
-        *(_BY_KEY if "patternProperties" in part else ()),
-    }
+    dropped = {"$schema", *(_BY_KEY if "patternProperties" in part else ())}
     return {key: _without_key_patterns(value) for key, value in part.items() if key not in dropped}
 
 

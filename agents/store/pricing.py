@@ -71,13 +71,12 @@ def _require_delivery_details(request: OrderRequest) -> None:
     has_phone = sum(map(str.isdigit, request.phone)) >= MIN_PHONE_DIGITS
     if has_phone and request.address:
         return
-    problem, needed = (
-        (Problem.ADDRESS, "a delivery address")
-        if has_phone
-        else (Problem.PHONE, "a phone number")
-        if request.address
-        else (Problem.DELIVERY, "a phone number and a delivery address")
-    )
+    if has_phone:
+        problem, needed = Problem.ADDRESS, "a delivery address"
+    elif request.address:
+        problem, needed = Problem.PHONE, "a phone number"
+    else:
+        problem, needed = Problem.DELIVERY, "a phone number and a delivery address"
     raise Declined(f"This shop needs {needed} for an order. Ask the customer.", Obstacle(problem=problem))
 
 

@@ -20,13 +20,19 @@ _WORDS = {
         "place": "Place this order",
         "cancel": "Cancel order {}",
         "total": "Total",
-        **{"name": "Name", "phone": "Phone", "address": "Address", "note": "Note"},
+        "name": "Name",
+        "phone": "Phone",
+        "address": "Address",
+        "note": "Note",
     },
     Language.VIETNAMESE: {
         "place": "Đặt đơn hàng này",
         "cancel": "Hủy đơn hàng {}",
         "total": "Tổng cộng",
-        **{"name": "Tên", "phone": "Điện thoại", "address": "Địa chỉ", "note": "Ghi chú"},
+        "name": "Tên",
+        "phone": "Điện thoại",
+        "address": "Địa chỉ",
+        "note": "Ghi chú",
     },
 }
 _SECOND_ORDER = {

@@ -221,8 +221,7 @@ class Haravan(SellingConnector):
         return "Products and orders can be read. Whether orders can be written shows with the first one."
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        url, headers = self.address + request.path, {"Authorization": f"Bearer {token}"}
-        return httpx2.Request(request.method, url, params=request.params, headers=headers, json=request.body)
+        return request.with_bearer(self.address, token)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)

@@ -164,11 +164,7 @@ class HubSpot(CrmConnector):
         return next((Ticket(each.id, each.id) for each in ours), None)
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        headers = {"Authorization": f"Bearer {token}"}
-        url = self.address + request.path
-        return httpx2.Request(
-            request.method, url, params=dict(request.params), headers=headers, json=request.body
-        )
+        return request.with_bearer(self.address, token)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)

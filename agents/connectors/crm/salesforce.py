@@ -161,11 +161,7 @@ class Salesforce(CrmConnector):
         return next((Ticket(case.Id, case.CaseNumber) for case in matching), None)
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        headers = {"Authorization": f"Bearer {token}"}
-        url = self.credentials[BASE] + request.path
-        return httpx2.Request(
-            request.method, url, params=dict(request.params), headers=headers, json=request.body
-        )
+        return request.with_bearer(self.credentials[BASE], token)
 
     def parse(self, response: httpx2.Response) -> Any:
         if response.status_code == 204:  # An upsert that matched an existing case. The caller looks it up.

@@ -178,15 +178,9 @@ class MeInvoice(InvoicingConnector):
         return next(map(self._invoice, matching), None)
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        headers = {"Authorization": f"Bearer {token}"}
         if self._is_portal:
-            headers["ClientID"] = self.credentials["client_id"]
-        else:
-            headers["CompanyTaxCode"] = self.settings["tax_code"]
-        url = self.address + request.path
-        return httpx2.Request(
-            request.method, url, params=dict(request.params), headers=headers, json=request.body
-        )
+            return request.with_bearer(self.address, token, ClientID=self.credentials["client_id"])
+        return request.with_bearer(self.address, token, CompanyTaxCode=self.settings["tax_code"])
 
     def parse(self, response: httpx2.Response) -> Any:
         body = normalize_body(self.json_of(response))
@@ -229,13 +223,9 @@ class MeInvoice(InvoicingConnector):
         return self.read(_Statuses, "POST", "/invoice/status", params, [wanted]).data or []
 
     def _invoice(self, status: _Status) -> Invoice:
-        state = (
-            InvoiceState.CANCELLED
-            if status.isdelete
-            else InvoiceState.ISSUED
-            if status.publishstatus == 1
-            else InvoiceState.UNISSUED
-        )
+        state = InvoiceState.ISSUED if status.publishstatus == 1 else InvoiceState.UNISSUED
+        if status.isdelete:
+            state = InvoiceState.CANCELLED
         tax = _TAX.get(status.sendtaxstatus, TaxStatus.UNCHECKED) if self._is_coded else TaxStatus.UNCODED
         return Invoice(status.transactionid, status.invno or "", status.invseries or self._series, state, tax)
 

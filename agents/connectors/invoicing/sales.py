@@ -78,7 +78,8 @@ def _from_remote_order(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sal
     if len(sold) > MAX_LINES:
         obstacle = f"it has over {MAX_LINES} lines"
     key = uuid5(NAMESPACE_URL, f"keepword:invoice:{kind}:{order.id}")
-    return Sale(key, sold, order.number, order.name * (is_for_staff and "*" not in order.name), obstacle)
+    buyer = order.name if is_for_staff and "*" not in order.name else ""
+    return Sale(key, sold, order.number, buyer, obstacle)
 
 
 def _sold_item(line: OrderLine | remote.RemoteLine) -> SoldItem:

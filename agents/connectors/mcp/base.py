@@ -188,10 +188,6 @@ class McpServer(Connector):
             reverse("connection", args=[shop.slug, name]),
         )
 
-    def update(self, **fields: object) -> None:
-        vars(self.connection).update(fields)
-        Connection.objects.filter(pk=self.connection.pk).update(**fields)
-
     def _is_included(self, name: str) -> bool:
         def is_in(key: str) -> bool:
             return any(fnmatchcase(name, each.strip()) for each in self.settings[key].split(","))

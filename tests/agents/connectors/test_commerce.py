@@ -176,7 +176,7 @@ def test_every_store_reports_products_and_orders_alike(kind, store, run):
 
 @pytest.mark.parametrize("kind", ["tiktok_shop", "haravan"])
 def test_names_are_paged_once_up_to_a_cap_and_prices_are_read_afresh(kind, store, run, monkeypatch):
-    for module in ("connectors.commerce", "tools.search_products"):
+    for module in ("connectors.commerce.base", "tools.search_products"):
         monkeypatch.setattr(f"agents.{module}.MAX_SEARCHED", 120)
     server = store(kind)
     server.stock_up(130)
