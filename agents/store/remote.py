@@ -13,6 +13,7 @@ from knowledge.tables.cells import clean
 
 MAX_QUERY_WORDS = 40
 MAX_DESCRIPTION = 10_000
+MAX_COUNT = 2**53 - 1  # A receipt cannot hold a larger integer.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def variant_of(
         sku=one_line(sku),
         price=price or None,
         currency=currency,
-        stock=None if stock is None else max(stock, 0),
+        stock=None if stock is None else min(max(stock, 0), MAX_COUNT),
     )
 
 

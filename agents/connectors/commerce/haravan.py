@@ -18,7 +18,7 @@ from agents.connectors.errors import NotFound, Rejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from agents.models import OrderLine
-from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
+from agents.store.remote import MAX_COUNT, Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
 from knowledge.layouts.entries import Variant
@@ -99,7 +99,7 @@ class _Line(BaseModel):
     title: str
     variant_title: str | None = None
     sku: str | None = None
-    quantity: int
+    quantity: int = Field(ge=-MAX_COUNT, le=MAX_COUNT)
     price: Decimal
 
     def remote(self) -> RemoteLine:

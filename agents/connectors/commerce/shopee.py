@@ -27,7 +27,16 @@ from agents.connectors.commerce.base import (
 from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, TokenRejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
 from agents.connectors.tokens import Tokens
-from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, rank_by_name, variant_of
+from agents.store.remote import (
+    MAX_COUNT,
+    Heading,
+    Product,
+    RemoteLine,
+    RemoteOrder,
+    one_line,
+    rank_by_name,
+    variant_of,
+)
 from agents.store.reports import OrderState
 from knowledge.layouts.entries import Variant
 
@@ -167,7 +176,7 @@ class _Line(BaseModel):
     model_name: str = ""
     item_sku: str = ""
     model_sku: str = ""
-    quantity: int = Field(alias="model_quantity_purchased")
+    quantity: int = Field(alias="model_quantity_purchased", ge=-MAX_COUNT, le=MAX_COUNT)
     price: Decimal = Field(alias="model_discounted_price")
     promotion_type: str | None = None
 

@@ -469,3 +469,7 @@ def test_odd_prices_and_names_survive_the_sync(shop):
         '=Mug, "big"',
         [("-0", Decimal("1.299"), None), ("-1", Decimal("12.5"), None), ("-2", None, None)],
     )
+
+
+def test_stock_too_large_for_a_receipt_is_capped():
+    assert variant_of(1, (), "", None, "VND", 2**63).stock == 2**53 - 1

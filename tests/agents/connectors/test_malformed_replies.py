@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 from django.db import transaction
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.agents.connectors.test_contract import every
@@ -30,6 +30,7 @@ def faultless(caplog):
 
 @every
 @fewer_examples(0.03)
+@example(drawn=(True, 1, 13163475, 2**63))  # In a Haravan order, a quantity that no receipt can hold.
 @given(st.tuples(st.booleans(), st.integers(0, 3), places, values))
 def test_no_reply_of_a_system_is_a_fault_in_keepword(case, connect, call, caplog, drawn):
     def reply_to(request):
