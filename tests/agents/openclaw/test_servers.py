@@ -128,7 +128,7 @@ def test_any_entry_is_read_and_keeps_its_secret_only_if_it_is_skipped(name, entr
         ("STRIPE", "sk_" + "a1" * 12, True),
     ],
 )
-def test_a_secret_is_told_from_a_setting(name, value, expected):
+def test_a_secret_is_distinguished_from_a_setting(name, value, expected):
     assert is_secret(name, value) is expected
 
 

@@ -107,7 +107,7 @@ def test_a_fresh_file_reads_back_with_nothing_unknown(shop, agent):
     assert [each for each in config.findings if "matches no tool" not in each.sentence] == []
 
 
-def test_a_fresh_file_holds_only_what_openclaw_accepts_and_the_rest_is_told():
+def test_a_fresh_file_holds_only_what_openclaw_accepts_and_the_rest_is_reported():
     own = {"image": ToolRule(mode=Mode.DENY), **CUSTOMER_SERVICE.rules.tools}
     agent = Rules(allow=["read_file"], also_allow=["pdf"], tools=own)
 

@@ -1,4 +1,4 @@
-"""Verdicts on commands, by rule. These strings are judged and never run. The labels are model-written."""
+"""Verdicts on commands, by rule. These strings are judged and never run. They are model-labelled."""
 
 import json
 from pathlib import Path

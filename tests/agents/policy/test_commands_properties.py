@@ -1,4 +1,4 @@
-"""What holds of every verdict, and that real shells read a script as it was judged."""
+"""Properties of every verdict, and a check that real shells read a script as it was judged."""
 
 import shlex
 import shutil

@@ -10,8 +10,8 @@ from agents.policy.rules import Limit, Mode, Policy, Rules, ToolRule
 ORDER = ToolUse("create_order", for_customers=True, by_staff=False)
 
 
-def mode(policy, use=ORDER, **particulars):
-    return decide_call(policy, use, CallDetails(**particulars)).strictest.mode
+def mode(policy, use=ORDER, **details):
+    return decide_call(policy, use, CallDetails(**details)).strictest.mode
 
 
 def limited(comparison, value):

@@ -1,4 +1,4 @@
-"""Two layers told apart in sentences, and two operators' changes joined."""
+"""Describing what changed between two versions of a layer, and merging concurrent edits."""
 
 import pytest
 from hypothesis import given, settings
@@ -64,7 +64,7 @@ def order(**rule):
         ),
     ],
 )
-def test_a_change_is_told_in_a_sentence(before, after, sentences):
+def test_a_change_is_described_in_a_sentence(before, after, sentences):
     assert [each.sentence for each in differences(Rules(**before), Rules(**after))] == sentences
 
 

@@ -80,7 +80,7 @@ def test_the_limited_profiles_hold_what_openclaw_puts_in_them():
     }
 
 
-def test_plugins_are_known_by_name_or_told_by_the_caller():
+def test_plugins_are_known_by_name_or_given_by_the_caller():
     names = ("crm__find", "create_order", "ar_verify_chain", "read")
 
     assert [plugin_of(name) for name in names] == ["bundle-mcp", "bundle-mcp", "receipts", None]

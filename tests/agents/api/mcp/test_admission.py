@@ -88,7 +88,7 @@ def test_older_clients_get_their_version_and_no_session(mcp_client, version):
     assert "create_order" in mcp_client().tools(**{"MCP-Protocol-Version": version})
 
 
-def test_a_request_to_listen_is_told_that_there_is_nothing_to_hear(mcp_client):
+def test_a_request_to_listen_opens_no_stream(mcp_client):
     version = "2026-07-28"
     meta = {
         "io.modelcontextprotocol/protocolVersion": version,
