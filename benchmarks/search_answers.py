@@ -18,6 +18,8 @@ from agents.llm.router import Router
 from agents.llm.router.languages import PHRASES
 from agents.models import Conversation, Principal
 from agents.policy.rules import Policy
+from agents.runtime.amendments import withdraw
+from agents.runtime.inbox import add_notice
 from agents.tools.base import Context
 from agents.tools.search_knowledge import TOOL
 from benchmarks.search_sets import publish, read_set
@@ -103,7 +105,16 @@ def is_right(shop: Shop, case: Case) -> dict[str, bool]:
 
 
 def _call_tool(shop: Shop, arguments: object) -> Result:
-    context = Context(shop, Principal(is_staff=True), Conversation(), uuid4(), transaction.atomic, Policy())
+    context = Context(
+        shop,
+        Principal(is_staff=True),
+        Conversation(),
+        uuid4(),
+        transaction.atomic,
+        Policy(),
+        add_notice,
+        withdraw,
+    )
     return TOOL.run(context, TOOL.arguments.model_validate(arguments))
 
 

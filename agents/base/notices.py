@@ -18,7 +18,7 @@ class Notice(Enum):
         "This assistant is paused for now. The shop can read your message.",
         "Trợ lý đang tạm dừng. Cửa hàng vẫn đọc được tin nhắn của bạn.",
     )
-    HOLDING = (
+    TOKEN_CAP = (
         "Sorry, I cannot answer any more today. The shop can read your message.",
         "Xin lỗi, hôm nay mình không thể trả lời thêm. Cửa hàng vẫn đọc được tin nhắn của bạn.",
     )

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from agents.base.proposals import Wording
 from agents.models import Channel, Link
 
 MAX_LIST_TEXT = 20_000
@@ -56,10 +55,6 @@ class ChatChannel:
     def state(self, link: Link) -> State:
         """Of a link that is switched on. Lists ask for it, so it makes no query and no request."""
         return State(Condition.CONNECTED)
-
-    def show_command(self, wording: Wording) -> str:
-        """So that whoever confirms it sees every character."""
-        return str(wording)
 
     def extras_context(self, link: Link) -> dict[str, object]:
         return {}

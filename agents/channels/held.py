@@ -9,9 +9,11 @@ from typing import ClassVar, ParamSpec, Protocol, TypeVar
 from asgiref.sync import sync_to_async
 from django.utils import timezone
 
-from agents.channels import all_channels
+from agents.base.proposals import Wording
+from agents.channels import all_channels, splitting
 from agents.channels.base import ChatChannel, Condition, State
 from agents.models import Link
+from agents.runtime.deliveries import Part
 from console.database import release_connection
 
 P = ParamSpec("P")
@@ -22,20 +24,6 @@ T = TypeVar("T")
 class Account:
     id: str
     name: str
-
-
-@dataclass(frozen=True)
-class Part:
-    place: str  # The conversation's name.
-    text: str
-    key: str  # The same whenever this part is sent again.
-    answers: str = ""  # In a group, the id of the member's message.
-
-
-class SendError(Exception):
-    def __init__(self, reason: str, *, is_final: bool = False) -> None:
-        super().__init__(reason)
-        self.is_final = is_final
 
 
 class Line(Protocol):
@@ -62,6 +50,12 @@ class HeldChannel(ChatChannel):
     def open(self, link: Link, secret: str, report: Report) -> AbstractAsyncContextManager[Line]:
         """It raises a `Refusal` for what an operator has to mend, and `ConnectionError` for what may pass."""
         raise NotImplementedError
+
+    def split(self, text: str) -> list[str]:
+        return splitting.split(text, self.longest)
+
+    def show_command(self, wording: Wording) -> str:
+        return str(wording)
 
     def state(self, link: Link) -> State:
         if link.condition == Condition.FAILED:

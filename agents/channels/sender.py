@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from agents.channels.held import Line, SendError, in_thread
+from agents.channels.held import Line, in_thread
 from agents.models import Link, Turn
 from agents.runtime import deliveries
+from agents.runtime.deliveries import SendError
 from console import live
 
 POLL_SECONDS = 2.0  # Polling is only for retries that fall due. New replies are announced.

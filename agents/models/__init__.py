@@ -5,14 +5,14 @@ from agents.models.approvals import Approval, Grant
 from agents.models.channels import Delivery, Link
 from agents.models.connections import Connection, Guess, Ownership, UnknownOutcome
 from agents.models.containers import Container
-from agents.models.conversations import Call, Channel, Conversation, Principal, Reply, Step, Turn
-from agents.models.interventions import Intervention
+from agents.models.conversations import Channel, Conversation, Principal
 from agents.models.memories import Memory
 from agents.models.openclaw import OpenClawFile
 from agents.models.orders import Order, OrderLine, StockCount, Store
 from agents.models.policies import PolicyVersion
 from agents.models.reminders import Reminder
 from agents.models.skills import Skill, SkillFile, SkillSwitch
+from agents.models.turns import Call, Intervention, Reply, Step, Turn
 
 __all__ = [
     "Agent",

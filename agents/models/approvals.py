@@ -8,7 +8,8 @@ from django.db import models
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
 from agents.models.agents import Agent
-from agents.models.conversations import Call, Conversation, Principal, Turn
+from agents.models.conversations import Channel, Conversation, Principal
+from agents.models.turns import Call, Turn
 from audit.fields import Reference
 from audit.models import DAMAGED, Content
 
@@ -52,6 +53,10 @@ class Approval(models.Model):
         ]
 
     @property
+    def is_waiting(self) -> bool:
+        return self.state == self.State.WAITING
+
+    @property
     def proposal(self) -> Proposal:
         """What was asked, or a mark in its place if that is erased, damaged or missing."""
         with suppress(ValueError, KeyError, TypeError):
@@ -70,7 +75,7 @@ class Approval(models.Model):
     @property
     def request(self) -> Turn:
         """The message that began it all."""
-        return [self, *self.call.approvals][-1].call.step.turn
+        return [self, *approvals_of(self.call)][-1].call.step.turn
 
     @property
     def outcome(self) -> str:
@@ -89,3 +94,22 @@ class Grant(models.Model):
     customer = models.ForeignKey(Principal, models.CASCADE, null=True)  # Without one, it is for any staff.
     fingerprint = models.CharField(max_length=71)
     approval = models.OneToOneField(Approval, models.CASCADE)
+
+
+def approvals_of(call: Call) -> list[Approval]:
+    """Return the approvals that led to a call, latest first. Staff's may follow the customer's."""
+    approval = getattr(call, "approval", None)
+    return [approval, *approvals_of(approval.call)] if approval else []
+
+
+def approvers_in_chat(conversation: Conversation) -> list[Approval.Approver]:
+    """Return the roles in which a conversation's own person can approve. Listed staff in a chat have both."""
+    is_listed = conversation.principal.is_staff and Channel(conversation.channel).is_chat
+    return [*Approval.Approver] if is_listed else [Approval.Approver.CUSTOMER]
+
+
+def staff_requests(conversation: Conversation) -> list[Approval]:
+    """Return the requests that staff were asked about and that have not run, oldest first."""
+    not_run = models.Q(state=Approval.State.WAITING) | models.Q(state=Approval.State.APPROVED, used_by=None)
+    for_staff = conversation.approvals.exclude(approver__in=approvers_in_chat(conversation))
+    return [*for_staff.filter(not_run).select_related("call__step", "content")]

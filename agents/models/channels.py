@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models.agents import Agent
-from agents.models.conversations import Turn
+from agents.models.turns import Turn
 
 
 class Link(models.Model):

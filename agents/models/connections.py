@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from agents.base.results import CallStatus, Result
 from agents.models.agents import Agent
-from agents.models.conversations import Call, Principal
+from agents.models.conversations import Principal
+from agents.models.turns import Call
 from audit.fields import Reference
 from audit.models import Receipt
 from console.models import Shop

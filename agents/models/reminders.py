@@ -4,7 +4,8 @@ from zoneinfo import ZoneInfo
 
 from django.db import models
 
-from agents.models.conversations import Call, Conversation, Turn
+from agents.models.conversations import Conversation
+from agents.models.turns import Call, Turn
 from audit.fields import Reference
 from audit.models import Content
 

@@ -7,30 +7,23 @@ runs while the conversation is locked.
 import re
 from collections.abc import Sequence
 
-from django.db.models import Q
-
 from agents.base.language import Language, language_of
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.grounding import parsing
 from agents.llm.router.intents import cancel_target
 from agents.llm.router.languages import LEXICONS
-from agents.llm.router.order_matching import Goods, OrderDescription
+from agents.llm.router.order_matching import OrderDescription
 from agents.llm.router.text import without
-from agents.models import Approval, Call, Conversation, Order, Turn
+from agents.models import Approval, Call, Order, Turn
+from agents.models.approvals import approvals_of, approvers_in_chat, staff_requests
 from agents.policy.consent import read_consent
 from agents.runtime import approvals, inbox
+from agents.tools.ordered_goods import goods_in_order, goods_in_request
 
 State = Approval.State
 
 RECENT_MESSAGES = 3  # A change may take a question or two before its call is made.
-
-
-def staff_requests(conversation: Conversation) -> list[Approval]:
-    """Return the requests that staff were asked about and that have not run, oldest first."""
-    not_run = Q(state=State.WAITING) | Q(state=State.APPROVED, used_by=None)
-    asked_elsewhere = conversation.approvals.exclude(approver__in=approvals.approvers_in_chat(conversation))
-    return [*asked_elsewhere.filter(not_run).select_related("call__step", "content")]
 
 
 def withdraw(request: Approval, turn: Turn) -> None:
@@ -45,7 +38,7 @@ def apply_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     requests = [each for each in staff_requests(conversation) if each.call.step.turn_id != turn.pk]
     if not requests or turn.decisions.exists():
         return
-    was_asked = any(each.approver in approvals.approvers_in_chat(conversation) for each in open_approvals)
+    was_asked = any(each.approver in approvers_in_chat(conversation) for each in open_approvals)
     if meant := _taken_back(turn, requests, was_asked):
         withdraw(meant, turn)
 
@@ -56,7 +49,7 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
     If the customer asked for more of the same, both stand, and the returned proposal says so.
     """
     turn, conversation = call.step.turn, call.step.turn.conversation
-    if conversation.is_direct or call.approvals:
+    if conversation.is_direct or approvals_of(call):
         return proposal
     for earlier in staff_requests(conversation):
         asked = earlier.call
@@ -74,19 +67,10 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
     return proposal
 
 
-def meant_by(text: str, requests: list[Approval]) -> Approval:
-    """Return the request whose goods the text names best, or else the latest."""
-    return [*requests, *OrderDescription(text, None).best_of({each: _goods(each) for each in requests})][-1]
-
-
 def sounds_like_a_change(text: str) -> bool:
     """Whether a message sounds like a refusal or a change."""
     marks = (each for x in LEXICONS.values() for each in (x.cancel, x.unwanted, x.replacing, x.correction))
     return read_consent(text, "") is False or any(each.search(text) for each in marks)
-
-
-def goods_of(order: Order) -> list[Goods]:
-    return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.lines.all()]
 
 
 def postpone_decision(turn: Turn) -> bool:
@@ -115,9 +99,9 @@ def _taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approv
         is_free = just_made or not (last.decisions.exists() or _invites_an_answer(last.reply.text))
         is_no = _is_only_a_no(turn.text, with_thanks=bool(just_made))
         return requests[-1] if is_no and is_free and not (was_asked or conversation.taken_by) else None
-    goods = {each: _goods(each) for each in requests}
+    goods = {each: goods_in_request(each) for each in requests}
     placed = conversation.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines")
-    rivals = {each: goods_of(each) for each in placed}
+    rivals = {each: goods_in_order(each) for each in placed}
     if described := OrderDescription.of(target.words, target.lexicon):
         meant = described.best_of({**goods, **rivals})
     else:
@@ -145,13 +129,6 @@ def _invites_an_answer(reply: str) -> bool:
     )
 
 
-def _goods(request: Approval) -> list[Goods]:
-    figures = request.proposal.figures
-    if "product" not in figures:
-        return [Goods(str(request.wording), 0)]
-    return [Goods(name, int(figures["quantity"])) for name in figures["product"].split(", ")]
-
-
 def _topics(proposal: Proposal) -> set[str]:
     """Return the orders, devices and products that a request is about, whatever the variant."""
     products = re.sub(r" \([^()]*\)", "", proposal.figures.get("product", "")).split(", ")
@@ -167,7 +144,7 @@ def _corrects(text: str, request: Approval) -> bool:
     """Whether a message puts something in a request's place. "Instead of my home" is about no request."""
     for lexicon in LEXICONS.values():
         unwanted = " ".join(each[0] for each in lexicon.instead_of.finditer(text))
-        if OrderDescription(unwanted, None).best_of({request: _goods(request)}):
+        if OrderDescription(unwanted, None).best_of({request: goods_in_request(request)}):
             return True
         if lexicon.replacing.search(without(text, lexicon.instead_of)) and not lexicon.addition.search(text):
             return True

@@ -15,10 +15,11 @@ from pydantic import JsonValue
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
+from agents.models.approvals import approvals_of, approvers_in_chat
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
-from agents.runtime import deliveries, gate, inbox, receipts
+from agents.runtime import deliveries, inbox, permissions, receipts
 from agents.tools import find_tool
 from audit import content
 from audit.protocol.canonical import sha256
@@ -70,12 +71,6 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
 def describe_refusal(approval: Approval) -> str:
     """For a program, which is not told who decided."""
     return f"Not done: the request for approval ended as {approval.state}. {approval.wording}"
-
-
-def approvers_in_chat(conversation: Conversation) -> list[Approval.Approver]:
-    """Whose word its own person can give. In a chat, those whom an operator has listed speak for staff."""
-    is_listed = conversation.principal.is_staff and Channel(conversation.channel).is_chat
-    return [Approver.CUSTOMER, Approver.STAFF] if is_listed else [Approver.CUSTOMER]
 
 
 def open_in_turn(turn: Turn) -> list[Approval]:
@@ -181,8 +176,8 @@ def _pending(approval: Approval, proposal: Proposal) -> Result:
 def _agreed(call: Call, fingerprint: str, proposal: Proposal) -> set[str]:
     """Return who has agreed to exactly this. A customer who was not shown its warning has not."""
     conversation = call.step.turn.conversation
-    agreed = {each.approver for each in call.approvals if each.fingerprint == fingerprint}
-    if proposal.needs_customer and not any(each.content.value.get("warned") for each in call.approvals):
+    agreed = {each.approver for each in approvals_of(call) if each.fingerprint == fingerprint}
+    if proposal.needs_customer and not any(each.content.value.get("warned") for each in approvals_of(call)):
         agreed.clear()
     customer = None if conversation.principal.is_staff else conversation.principal
     if Grant.objects.filter(agent=conversation.agent, customer=customer, fingerprint=fingerprint).exists():
@@ -253,7 +248,7 @@ def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = Fals
 def why_blocked(approval: Approval) -> str | None:
     """Say why a request that waits for staff could not run if they approved it."""
     waits = approval.state == State.WAITING and approval.approver == Approval.Approver.STAFF
-    return gate.why_refused(approval) if waits else None
+    return permissions.why_request_denied(approval) if waits else None
 
 
 def expire_overdue() -> None:
@@ -278,7 +273,7 @@ def revoke_grant(actor: Actor, grant: Grant) -> None:
 
 def _locked(approval: Approval) -> Approval:
     """Approvals change only under their conversation's lock, which a turn also holds to commit."""
-    return inbox.lock(approval.conversation).approvals.get(pk=approval.pk)
+    return approval.conversation.lock().approvals.get(pk=approval.pk)
 
 
 def _settle(approval: Approval, state: State, actor: Actor) -> None:

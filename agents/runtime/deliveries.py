@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Protocol
 from uuid import UUID
 
 from django.db import transaction
@@ -9,8 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.channels.held import Part, SendError, held_channels
-from agents.channels.splitting import split
+from agents.base.proposals import Wording
 from agents.models import Conversation, Delivery, Link, Reply, Turn
 from console import live, problems
 from console.changes import Actor, announce
@@ -19,6 +19,33 @@ State = Delivery.State
 
 PAUSES = [timedelta(seconds=each) for each in (2, 10, 30, 120, 600)]  # After each failure but the last.
 MAX_UNTRIED = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Part:
+    place: str  # The conversation's name.
+    text: str
+    key: str  # The same whenever this part is sent again.
+    answers: str = ""  # In a group, the id of the member's message.
+
+
+class SendError(Exception):
+    def __init__(self, reason: str, *, is_final: bool = False) -> None:
+        super().__init__(reason)
+        self.is_final = is_final
+
+
+class SendingChannel(Protocol):
+    """A channel to which replies have to be sent. Others, such as the web chat, read them from the outbox."""
+
+    def split(self, text: str) -> list[str]:
+        """Cut a reply into messages that the channel accepts."""
+
+    def show_command(self, wording: Wording) -> str:
+        """Format a shell command so that whoever confirms it sees every character."""
+
+
+CHANNELS: dict[str, SendingChannel] = {}  # By kind. Filled in `AgentsConfig.ready`.
 
 
 @dataclass(frozen=True)
@@ -45,7 +72,7 @@ def was_delivered_before(turn: Turn, moment: datetime) -> bool:
 def queue(reply: Reply) -> None:
     """In the reply's own transaction."""
     conversation = reply.turn.conversation
-    if conversation.channel in held_channels() and not conversation.is_erased and reply.text.strip():
+    if conversation.channel in CHANNELS and not conversation.is_erased and reply.text.strip():
         Delivery.objects.create(turn=reply.turn)
 
 
@@ -66,7 +93,7 @@ def begin(delivery_id: int, link: Link, lease: UUID) -> Attempt | None:
     if not (delivery and Link.objects.filter(pk=link.pk, lease=lease, enabled=True).exists()):
         return None
     turn, number = delivery.turn, delivery.parts_sent
-    texts = split(turn.reply.text, held_channels()[link.kind].longest)
+    texts = CHANNELS[link.kind].split(turn.reply.text)
     part = Part(turn.conversation.name, texts[number], f"{turn.uid} {number}", _answered(turn))
     attempt = Attempt(delivery.pk, number, part, number + 1 == len(texts), delivery.in_doubt_since)
     delivery.in_doubt_since = delivery.in_doubt_since or timezone.now()
@@ -121,12 +148,6 @@ def retry(actor: Actor, conversation: Conversation) -> None:
 def dismiss(conversation: Conversation) -> None:
     """The replies stay marked as unsent."""
     problems.resolve(conversation.agent.shop, _problem_key(conversation))
-
-
-def withdraw(turn: Turn, reason: str) -> None:
-    """Stop trying to send a turn's reply, if it still waits. Nothing went wrong, so no problem is raised."""
-    if Delivery.objects.filter(turn=turn, state=State.WAITING).update(state=State.FAILED, error=reason):
-        _tell(turn.conversation)
 
 
 def forget(conversation: Conversation, turns: QuerySet[Turn]) -> None:

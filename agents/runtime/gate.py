@@ -2,7 +2,9 @@
 
     resolve the name → validate arguments → policy → approval → intent receipt → run → outcome receipt
 
-A changing tool runs only once its intent is committed, and no result is used before its receipt is.
+A changing tool runs only once its intent receipt is committed, and no result is used before its outcome
+receipt is. A call that needs somebody's approval ends here as `pending`. Once they agree, a new call with
+the same arguments passes the whole gate again, so it meets the policy, prices and stock of that moment.
 """
 
 import logging
@@ -12,245 +14,234 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agents.base.proposals import Proposal
 from agents.base.results import UNSETTLED, CallStatus, Result
-from agents.models import Approval, Call
+from agents.models import Call
 from agents.models.policies import in_force
-from agents.policy.decisions import Decision, Ruling, tool_ruling
+from agents.policy.decisions import Decision, Ruling
 from agents.policy.rules import Mode, Policy
-from agents.runtime import amendments, approvals, guard, logs, permissions, receipts, unknown_outcomes
+from agents.runtime import (
+    amendments,
+    approvals,
+    guard,
+    inbox,
+    monitoring,
+    permissions,
+    receipts,
+    unknown_outcomes,
+)
 from agents.runtime.lease import Lease, LeaseLost
-from agents.runtime.steps import MAX_ARGUMENT_BYTES, calls_before
+from agents.runtime.steps import calls_before
 from agents.tools import tools_of
-from agents.tools.base import Context, Tool
+from agents.tools.base import Context, Fence, InvalidArguments, Tool
 from audit import ledger
 from audit.protocol.canonical import sha256
 from console import live
 from console.errors import Outage, Refusal
-from console.prepared import execute, update
+from console.prepared import update
 
 MAX_CALLS_PER_TURN = 24
-# After these the turn is resumed, by this worker or another. They are not the tool's failure.
+# After these errors the turn is resumed, by this worker or another. They are not the tool's failure.
 INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError, Outage)
-PROGRESS = ("fingerprint", "policy", "system", "figures", "admitted_at", "intent", "outcome")
+GATE_FIELDS = ("fingerprint", "policy", "system", "figures", "admitted_at", "intent", "outcome")
 
 log = logging.getLogger(__name__)
 
 
-class _TurnedDown(Exception):
-    def __init__(self, status: CallStatus, summary: str) -> None:
-        self.result = Result(status=status, summary=summary)
-
-
 def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
-    """Brings a call to its outcome, from wherever an earlier attempt left it."""
+    """Take a call through the gate to its outcome receipt, from wherever an earlier attempt left it."""
     if call.outcome_id is None and call.step.turn.started_before:
-        with lease.fenced():
-            receipts.recover_call(call)
-            if (
-                call.intent_id
-                and call.result
-                and call.result.status in UNSETTLED
-                and not call.result.approval
-            ):
-                unknown_outcomes.put_in_inbox(call)
-            update(call, *PROGRESS)
+        _recover(lease, call)
     if call.outcome_id:
         return None
-    conversation = call.step.turn.conversation
-    rules = in_force(conversation.agent)  # Read for every call, so a change binds the very next.
-    shop, principal = conversation.agent.shop, conversation.principal
-    context = Context(shop, principal, conversation, call.uid, lease.fenced, rules.policy)
-    tool = tools_of(conversation.agent).get(call.tool)
-    # A call that was let through may have taken effect, so it is read back before all else. An intent that
-    # only the daemon committed was never acted on.
+    agent = call.step.turn.conversation.agent
+    rules = in_force(agent)  # Read for every call, so a change binds the very next.
+    context = _context(call, lease.fenced, rules.policy)
+    tool = tools_of(agent).get(call.tool)
+    # A call that was admitted may have taken effect, so it is read back before all else. An intent that
+    # only the signer daemon committed was never acted on.
     if call.intent_id and call.admitted_at and (result := _read_back(tool, call, context)):
         return _finish(call, context, result)
     call.policy, call.system = rules.versions, tool.system if tool else ""
-    try:
-        return _pass(tool, call, context, may_run)
-    except _TurnedDown as refusal:
-        return _finish(call, context, refusal.result)
-
-
-def read_back(call: Call) -> Result | None:
-    """Reads an unknown call back once more, outside any turn."""
-    conversation = call.step.turn.conversation
-    agent, principal = conversation.agent, conversation.principal
-    context = Context(
-        agent.shop, principal, conversation, call.uid, transaction.atomic, in_force(agent).policy
-    )
-    tool = tools_of(agent).get(call.tool)
-    return None if tool and tool.lacks(agent) else _read_back(tool, call, context)
-
-
-def why_refused(approval: Approval) -> str | None:
-    """Say why the rules now in force would refuse a waiting call, whoever approved it."""
-    call, conversation, proposal = approval.call, approval.conversation, approval.proposal
-    if (tool := tools_of(conversation.agent).get(call.tool)) is None:
-        return f"The agent no longer has a tool named {call.tool}."
-    try:
-        arguments = _validate(tool, call).model_dump(mode="json")
-    except _TurnedDown as refusal:
-        return refusal.result.summary
-    ruling = permissions.decision_for(
-        in_force(conversation.agent).policy, tool, call, arguments, proposal
-    ).strictest
-    return ruling.reason if ruling.mode is Mode.DENY else tool.lacks(conversation.agent)
-
-
-def _pass(tool: Tool[Any] | None, call: Call, context: Context, may_run: bool) -> None:
     if tool is None:
-        raise _TurnedDown(CallStatus.DENIED, f"There is no tool named {call.tool}.")
-    _check_standing(context.policy, tool, call, may_run)
-    arguments = _validate(tool, call)
+        return _finish(call, context, _denied(f"There is no tool named {call.tool}."))
+    if refusal := _check_access(context.policy, tool, call) or _check_turn(tool, call, may_run):
+        return _finish(call, context, refusal)
+    try:
+        arguments = tool.parse(call.arguments.value)
+    except InvalidArguments as error:
+        return _finish(call, context, _failed(str(error)))
     call.fingerprint = sha256(f"{tool.name}{tool.system} {arguments.model_dump_json()}".encode())
-    if (earlier := _same_action(tool, call)) and earlier.result:
+    if (earlier := _identical_earlier_call(tool, call)) and earlier.result:
         summary = (
             f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
         )
         return _finish(call, context, earlier.result.model_copy(update={"summary": summary}), repeats=earlier)
-    if tool.changes and call.step.number and guard.would_repeat(call):
-        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was not run again: it ran earlier in this turn.")
-    try:
-        proposal = tool.propose(context, arguments)
-    except Exception as error:
-        proposal = _failure(tool, error)
-    if isinstance(proposal, Result):
-        return _finish(call, context, proposal)
-    with context.fenced():
-        if not (held := _hold(context.policy, tool, call, arguments, proposal)):
-            _admit(tool, call, context)
-    if held:  # Only now, so that no receipt names an approval that was never committed.
-        return _finish(call, context, held)
-    return _finish(call, context, _run(tool, call, replace(context, proposal=proposal), arguments))
+    return _finish(call, context, _authorize_and_run(tool, call, context, arguments))
 
 
-def _check_standing(policy: Policy, tool: Tool[Any], call: Call, may_run: bool) -> None:
-    turn = call.step.turn
-    agent = turn.conversation.agent
-    agent.paused = bool(execute("SELECT FROM agents_agent WHERE id = %s AND paused", agent.pk))
-    if agent.paused:
-        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: this agent is paused.")
-    if permissions.is_out_of_reach(tool, turn.conversation):
-        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused: it is not offered over MCP.")
-    ruling = tool_ruling(policy, permissions.tool_use(tool, turn.conversation))
-    if ruling.mode is Mode.DENY:
-        raise _TurnedDown(CallStatus.DENIED, f"{tool.name} was refused. {ruling.reason}")
-    if permissions.is_too_public(tool, turn.conversation):
-        summary = f"{tool.name} was refused: others read this chat. Ask the user for a direct message."
-        raise _TurnedDown(CallStatus.DENIED, summary)
-    if lacking := tool.lacks(agent):
-        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} is off. {lacking}")
-    if len(calls_before(turn.pk, call.pk)) >= MAX_CALLS_PER_TURN:
-        raise _TurnedDown(CallStatus.DENIED, f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
+def read_back(call: Call) -> Result | None:
+    """Ask a call's system again what became of it, outside any turn."""
+    agent = call.step.turn.conversation.agent
+    tool = tools_of(agent).get(call.tool)
+    if tool and tool.missing_setup(agent):
+        return None
+    return _read_back(tool, call, _context(call, transaction.atomic, in_force(agent).policy))
+
+
+def _context(call: Call, fenced: Fence, policy: Policy) -> Context:
+    conversation = call.step.turn.conversation
+    shop, principal = conversation.agent.shop, conversation.principal
+    return Context(
+        shop, principal, conversation, call.uid, fenced, policy, inbox.add_notice, amendments.withdraw
+    )
+
+
+def _recover(lease: Lease, call: Call) -> None:
+    """Take up the receipts that the signer daemon committed for an attempt that was then interrupted."""
+    with lease.fenced():
+        receipts.recover_call(call)
+        if call.result and _is_unknown_outcome(call, call.result):
+            unknown_outcomes.put_in_inbox(call)
+        update(call, *GATE_FIELDS)
+
+
+def _check_access(policy: Policy, tool: Tool[Any], call: Call) -> Result | None:
+    """Refuse a tool that this conversation may not use at all, whatever the arguments."""
+    conversation = call.step.turn.conversation
+    if reason := permissions.why_denied(policy, tool, conversation):
+        return _denied(f"{tool.name} was refused. {reason}")
+    if missing := tool.missing_setup(conversation.agent):
+        return _failed(f"{tool.name} is off. {missing}")
+    return None
+
+
+def _check_turn(tool: Tool[Any], call: Call, may_run: bool) -> Result | None:
+    """Refuse a call because of the turn that made it."""
+    if len(calls_before(call.step.turn_id, call.pk)) >= MAX_CALLS_PER_TURN:
+        return _denied(f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
-        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: its turn was given up.")
+        return _failed(f"{tool.name} was not run: its turn was given up.")
     if call.step.cut_off:  # Even arguments that parse may have lost their end.
-        raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run: the request for it was cut off.")
+        return _failed(f"{tool.name} was not run: the request for it was cut off.")
+    return None
 
 
-def _validate(tool: Tool[Any], call: Call) -> BaseModel:
-    try:
-        if isinstance(call.arguments.value, dict):
-            arguments: BaseModel = tool.arguments.model_validate(call.arguments.value)
-            return arguments
-        faults = f"they are not a JSON object of at most {MAX_ARGUMENT_BYTES:,} bytes"
-    except ValidationError as error:
-        faults = "; ".join(_fault(each["loc"], each["msg"]) for each in error.errors()[:5])
-    raise _TurnedDown(CallStatus.FAILED, f"{tool.name} was not run, as its arguments are wrong ({faults}).")
-
-
-def _fault(place: tuple[int | str, ...], message: str) -> str:
-    return f"{'.'.join(map(str, place))}: {message}" if place else message.removeprefix("Value error, ")
-
-
-def _same_action(tool: Tool[Any], call: Call) -> Call | None:
-    """A business action that is repeated with the same arguments for one request runs, or asks, once."""
+def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
+    """Find the same business action among those made for this request, so that it runs, or asks, once."""
     if not tool.is_business_action:
         return None
     waited = [each.pk for each in approvals.calls_before_approval(call.step.turn)] if call.step.number else []
     earlier = Call.objects.filter(Q(step__turn=call.step.turn, pk__lt=call.pk) | Q(pk__in=waited))
     same = list(earlier.filter(fingerprint=call.fingerprint).order_by("pk"))
-    # A proof is no part of a fingerprint, and a call that got nowhere may now come with one.
-    went_on = [
+    # A proof of ownership is no part of a fingerprint, and a call that failed may now come with one.
+    not_failed = [
         each
         for each in same
         if each.intent_id or (each.result and each.result.status is not CallStatus.FAILED)
     ]
     return next(
-        iter(went_on or [each for each in same if each.arguments.value == call.arguments.value]), None
+        iter(not_failed or [each for each in same if each.arguments.value == call.arguments.value]), None
     )
 
 
-def _hold(
+def _authorize_and_run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
+    """Have the tool propose what it would do, and run it if policy and the approvers allow exactly that."""
+    if tool.changes and call.step.number and guard.would_repeat(call):
+        return _denied(f"{tool.name} was not run again: it ran earlier in this turn.")
+    try:
+        proposal = tool.propose(context, arguments)  # For an order: the items and total, from the catalogue.
+    except Exception as error:
+        return _result_of_error(tool, error)
+    if isinstance(proposal, Result):
+        return proposal
+    with context.fenced():  # It commits before the outcome receipt, which may name a new approval.
+        if not_allowed := _authorize(context.policy, tool, call, arguments, proposal):
+            return not_allowed
+        _admit(tool, call, context)
+    context = replace(context, proposal=proposal)
+    try:
+        return tool.run(context, arguments)
+    except Exception as error:
+        failure = _result_of_error(tool, error)
+        return (_read_back(tool, call, context) if tool.changes else None) or failure
+
+
+def _authorize(
     policy: Policy, tool: Tool[Any], call: Call, arguments: BaseModel, proposal: Proposal
 ) -> Result | None:
-    """The outcome of a call that may not run: it is refused, or somebody has yet to agree."""
+    """Return the result of a call that is denied or has to wait for approval, or None if it may run."""
     call.figures = proposal.figures
-    decision = permissions.decision_for(policy, tool, call, arguments.model_dump(mode="json"), proposal)
+    decision = permissions.decision_for(policy, tool, call, arguments, proposal)
     if decision.strictest.mode is Mode.DENY:
-        summary = f"{tool.name} was refused. {decision.strictest.reason}"
-        return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+        return _denied(f"{tool.name} was refused. {decision.strictest.reason}", proposal.subjects)
     if tool.is_business_action:
         repeat = unknown_outcomes.repeat_ruling(call, is_repeatable=tool.is_repeatable)
         if repeat and repeat.mode is Mode.DENY:
-            summary = f"{tool.name} was not sent again. {repeat.reason}"
-            return Result(status=CallStatus.DENIED, summary=summary, subjects=proposal.subjects)
+            return _denied(f"{tool.name} was not sent again. {repeat.reason}", proposal.subjects)
         if repeat:
             proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
         proposal = amendments.replace_amended(call, proposal)
+    # A proposal can ask for approval too, as a second order does, even where policy asks nobody.
     own = (Ruling(Mode.ASK_CUSTOMER, proposal.needs_customer), Ruling(Mode.ASK_STAFF, proposal.needs_staff))
     asks = Decision((*decision.rulings, *(each for each in own if each.reason))).asks
     return approvals.request_if_needed(call, proposal, asks) if asks else None
 
 
 def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
+    """Record that a call is about to run. A changing call gets its intent receipt here."""
     call.admitted_at = timezone.now()
     if tool.changes:
         call.intent = receipts.record_intent(call)
         live.publish(context.shop.pk, context.conversation.topic)
     else:
         ledger.public_keys()  # Its one receipt comes afterwards, so first see that the signer is there.
-    update(call, *PROGRESS)
-
-
-def _run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
-    try:
-        return tool.run(context, arguments)
-    except Exception as error:
-        failure = _failure(tool, error)
-        return (_read_back(tool, call, context) if tool.changes else None) or failure
+    update(call, *GATE_FIELDS)
 
 
 def _finish(call: Call, context: Context, result: Result, *, repeats: Call | None = None) -> None:
+    """Commit a call's outcome receipt."""
     with context.fenced():
-        is_accepted = result.status is CallStatus.PENDING and call.intent_id and not result.approval
-        if (is_accepted or result.status is CallStatus.UNKNOWN) and not repeats:
+        if _is_unknown_outcome(call, result) and not repeats:
             unknown_outcomes.put_in_inbox(call)
         call.outcome = receipts.record_outcome(call, result, repeats=repeats)
-        update(call, *PROGRESS)
-        logs.call_ended(call, result)
+        update(call, *GATE_FIELDS)
+        monitoring.call_ended(call, result)
         live.publish(context.shop.pk, context.conversation.topic)
 
 
+def _is_unknown_outcome(call: Call, result: Result) -> bool:
+    """Whether a changing call was sent, and nobody knows yet whether it took effect."""
+    return bool(call.intent_id) and result.status in UNSETTLED and not result.approval
+
+
 def _read_back(tool: Tool[Any] | None, call: Call, context: Context) -> Result | None:
+    """Ask a tool what became of an interrupted call. None is proof that it never took effect."""
     if tool is None or tool.system != call.system:  # Another system knows nothing of it.
         summary = f"{call.tool} was interrupted, and its connection has changed since. Do not run it again."
         return Result(status=CallStatus.UNKNOWN, summary=summary)
     try:
-        return tool.read_back(context, _validate(tool, call))
+        return tool.read_back(context, tool.parse(call.arguments.value))
     except Exception as error:
-        _failure(tool, error)
-        return tool.unknown()
+        _result_of_error(tool, error)
+        return tool.unknown_result()
 
 
-def _failure(tool: Tool[Any], error: Exception) -> Result:
+def _result_of_error(tool: Tool[Any], error: Exception) -> Result:
+    """Turn a tool's exception into a failed result, and log a fault. An interruption is raised again."""
     if isinstance(error, INTERRUPTIONS):
         raise error
     if isinstance(error, Refusal):
-        return Result(status=CallStatus.FAILED, summary=str(error))
+        return _failed(str(error))
     log.error("%s failed", tool.name, exc_info=error)
-    return Result(status=CallStatus.FAILED, summary=f"{tool.name} failed through a fault in Keepword.")
+    return _failed(f"{tool.name} failed through a fault in Keepword.")
+
+
+def _denied(summary: str, subjects: tuple[str, ...] = ()) -> Result:
+    return Result(status=CallStatus.DENIED, summary=summary, subjects=subjects)
+
+
+def _failed(summary: str) -> Result:
+    return Result(status=CallStatus.FAILED, summary=summary)

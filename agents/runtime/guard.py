@@ -30,8 +30,8 @@ def review(
 ) -> Intervention | None:
     """Of the last step's words. None where they stand."""
     draft = steps[-1]
-    if draft.guarded:
-        return draft.guarded
+    if draft.guard_intervention:
+        return draft.guard_intervention
     case = _case(earlier, request, steps)
     finding = _imitation(draft.text) or grounding.check(case, prices=True) or _evasion(case, steps)
     if finding is None:
@@ -86,7 +86,7 @@ def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
     """Some providers ignore a forced tool. A question may stand for an action that lacks its details."""
     if steps[-1].model == ROUTER:
         return None
-    before = steps[-2].guarded if len(steps) > 1 else None
+    before = steps[-2].guard_intervention if len(steps) > 1 else None
     if before and before.tool and (before.kind == FindingKind.PRICE or "?" not in case.reply):
         kind = FindingKind.PRICE if before.kind == FindingKind.PRICE else FindingKind.DODGED
         return Finding(kind, f"The model was made to call {before.tool}, and no call came.")
@@ -98,7 +98,7 @@ def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
     agent = steps[-1].turn.conversation.agent
     if agent.guard == Agent.Guard.OBSERVE:
         return Remedy.NOTED, ""
-    withheld = [step for step in steps[:-1] if step.guarded]
+    withheld = [step for step in steps[:-1] if step.guard_intervention]
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
     wanted = (

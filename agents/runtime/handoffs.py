@@ -22,15 +22,9 @@ def open_handoffs(shop: Shop) -> QuerySet[Conversation]:
     return Conversation.objects.filter(agent__shop=shop, handed_off_at__isnull=False)
 
 
-def ask_for_a_person(conversation: Conversation) -> None:
-    """The agent goes on answering until someone takes over."""
-    Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=timezone.now())
-    _tell(conversation)
-
-
 @transaction.atomic
 def take_over(actor: Actor, conversation: Conversation) -> None:
-    conversation = inbox.lock(conversation)
+    conversation = conversation.lock()
     if conversation.taken_by != actor.label:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
@@ -41,7 +35,7 @@ def take_over(actor: Actor, conversation: Conversation) -> None:
 @transaction.atomic
 def hand_back(actor: Actor, conversation: Conversation) -> None:
     """Return a conversation to its agent, which answers whatever was left unanswered."""
-    conversation = inbox.lock(conversation)
+    conversation = conversation.lock()
     if conversation.handed_off_at:
         conversation.taken_by, conversation.handed_off_at = "", None
         _save(actor, conversation, actions.HANDED_BACK, "handed the conversation back to its agent")
@@ -52,7 +46,7 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
 @transaction.atomic
 def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> None:
     """It queues like any message, so the customer gets everything in order."""
-    conversation = inbox.lock(conversation)
+    conversation = conversation.lock()
     if not conversation.taken_by:
         raise Refusal("The agent has this conversation again. Take it over to write in it.")
     note = "(A person at the shop wrote to the customer.)"

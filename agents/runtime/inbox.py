@@ -114,11 +114,6 @@ def add_notice(conversation: Conversation, note: str, words: Mapping[Language, s
         add_turn(conversation, uuid4().urn, note, Turn.Kind.NOTICE, **said)
 
 
-def lock(conversation: Conversation) -> Conversation:
-    """Lock a conversation until the transaction ends, and return it as it now stands."""
-    return Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
-
-
 def wake(conversation_id: int, after: float | None = None) -> None:
     try:
         app.send_task(

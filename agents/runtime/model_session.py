@@ -30,7 +30,7 @@ class ModelSession:
         """Get the step that follows these. A history that proves too long loses its older half."""
         _check_progress(steps, self._retries)
         current = [*prompts.turn_messages(self._request, steps)]
-        after = steps[-1].guarded if steps else None
+        after = steps[-1].guard_intervention if steps else None
         while True:
             messages = [*(message for past in self._history for message in past), *current]
             prompt = prompts.build(self._turn, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)

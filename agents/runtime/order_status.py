@@ -2,11 +2,10 @@
 
 from django.db import transaction
 
-from agents.base.language import Language
-from agents.base.notices import Notice
-from agents.models import Conversation, Order
+from agents.models import Order
 from agents.runtime import inbox
 from agents.store import orders
+from agents.tools.cancel_order import cancellation_news
 from console.changes import Actor, announce
 from console.errors import Refusal
 
@@ -18,15 +17,8 @@ def set_status(actor: Actor, order: Order, status: str) -> None:
     """Fulfil or cancel a placed order. Anything else is a `Refusal`."""
     if status not in ACTIONS:
         raise Refusal("An order can be marked as fulfilled or as cancelled. Choose one of those.")
-    conversation = inbox.lock(order.conversation)  # Before the order, as a turn locks them.
+    conversation = order.conversation.lock()  # Before the order, as a turn locks them.
     orders.close(order, Order.Status(status))
     if status == Order.Status.CANCELLED:
-        tell_of_cancellation(conversation, order)
+        inbox.add_notice(conversation, *cancellation_news(order))
     announce(order.shop, actor, ACTIONS[status], orders.subject(order), f"{status} order {order.number}")
-
-
-def tell_of_cancellation(conversation: Conversation, order: Order) -> None:
-    """The caller holds the conversation's lock."""
-    about = f"{order.number} ({orders.report(order).contents})"
-    words = {language: Notice.CANCELLED_BY_SHOP.say(language, about) for language in Language}
-    inbox.add_notice(conversation, f"(The shop cancelled order {order.number}.)", words)

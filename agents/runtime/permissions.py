@@ -4,37 +4,56 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Count, Q
+from pydantic import BaseModel
 
 from agents.base.proposals import Proposal
-from agents.models import Agent, Call, Channel, Conversation
+from agents.models import Agent, Approval, Call, Channel, Conversation
 from agents.models.policies import in_force
 from agents.policy.decisions import (
     CallDetails,
     Decision,
     Ruling,
-    ToolUse,
     decide_call,
     decide_tool,
     has_count_limit,
+    tool_ruling,
 )
 from agents.policy.rules import Mode, Policy
 from agents.policy.tool_names import MCP_PLUGIN, plugin_of
 from agents.tools import tools_of
-from agents.tools.base import Tool
+from agents.tools.base import InvalidArguments, Tool
+from console.prepared import execute
+
+PAUSED = "This agent is paused."
 
 
-def tool_use(tool: Tool[Any], conversation: Conversation) -> ToolUse:
-    return ToolUse(tool.name, tool.for_customers, conversation.principal.is_staff)
+def why_denied(policy: Policy, tool: Tool[Any], conversation: Conversation) -> str | None:
+    """Say why a conversation may not use a tool now, whatever the arguments. Returns None if it may."""
+    agent = conversation.agent
+    agent.paused = bool(execute("SELECT FROM agents_agent WHERE id = %s AND paused", agent.pk))
+    if agent.paused:
+        return PAUSED
+    if _is_left_out_of_mcp(tool, conversation):
+        return "It is not offered over MCP."
+    ruling = tool_ruling(policy, tool.use_by(conversation.principal))
+    if ruling.mode is Mode.DENY:
+        return ruling.reason
+    if _is_too_personal(tool, conversation):
+        return "Others read this chat. Ask the user for a direct message."
+    return None
 
 
-def is_too_public(tool: Tool[Any], conversation: Conversation) -> bool:
-    return tool.is_personal and conversation.is_group
-
-
-def is_out_of_reach(tool: Tool[Any], conversation: Conversation) -> bool:
-    """MCP offers business and receipt tools alone. It has no chat for a reminder or a person to speak in."""
-    is_served = plugin_of(tool.name) in (MCP_PLUGIN, "receipts")
-    return conversation.channel == Channel.MCP and (not is_served or tool.name == "transfer_to_human")
+def why_request_denied(approval: Approval) -> str | None:
+    """Say why the rules now in force would refuse a waiting call, whoever approved it."""
+    call, agent = approval.call, approval.conversation.agent
+    if (tool := tools_of(agent).get(call.tool)) is None:
+        return f"The agent no longer has a tool named {call.tool}."
+    try:
+        arguments = tool.parse(call.arguments.value)
+    except InvalidArguments as error:
+        return str(error)
+    ruling = decision_for(in_force(agent).policy, tool, call, arguments, approval.proposal).strictest
+    return ruling.reason if ruling.mode is Mode.DENY else tool.missing_setup(agent)
 
 
 def offered_tools(
@@ -43,30 +62,34 @@ def offered_tools(
     """Each with whether the customer has to confirm its every call."""
     policy = policy or in_force(conversation.agent).policy
     for tool in tools_of(conversation.agent).values():
-        if is_too_public(tool, conversation) or is_out_of_reach(tool, conversation):
+        if _is_too_personal(tool, conversation) or _is_left_out_of_mcp(tool, conversation):
             continue
-        decision = _with_its_own(decide_tool(policy, tool_use(tool, conversation)), tool, conversation)
-        if decision.strictest.mode is not Mode.DENY and not tool.lacks(conversation.agent):
+        decision = _with_tool_confirmation(
+            decide_tool(policy, tool.use_by(conversation.principal)), tool, conversation
+        )
+        if decision.strictest.mode is not Mode.DENY and not tool.missing_setup(conversation.agent):
             yield tool, any(ask.mode is Mode.ASK_CUSTOMER for ask in decision.asks)
 
 
 def decision_for(
-    policy: Policy, tool: Tool[Any], call: Call, arguments: dict[str, Any], proposal: Proposal
+    policy: Policy, tool: Tool[Any], call: Call, arguments: BaseModel, proposal: Proposal
 ) -> Decision:
     """Call it in the transaction that admits the call, so that two cannot both take the last of a quota."""
     conversation = call.step.turn.conversation
-    used = _used(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
-    particulars = CallDetails(arguments | proposal.figures, proposal.command, *used)
-    return _with_its_own(decide_call(policy, tool_use(tool, conversation), particulars), tool, conversation)
+    used = _calls_today(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
+    details = CallDetails(arguments.model_dump(mode="json") | proposal.figures, proposal.command, *used)
+    return _with_tool_confirmation(
+        decide_call(policy, tool.use_by(conversation.principal), details), tool, conversation
+    )
 
 
-def _with_its_own(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:
+def _with_tool_confirmation(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:
     if conversation.principal.is_staff or not tool.needs_customer:
         return decision
     return Decision((*decision.rulings, Ruling(Mode.ASK_CUSTOMER, tool.needs_customer)))
 
 
-def _used(call: Call, conversation: Conversation) -> tuple[int, int]:
+def _calls_today(call: Call, conversation: Conversation) -> tuple[int, int]:
     """Count the tool's calls in the shop's day: in this conversation, and by this agent."""
     agent = Agent.objects.select_for_update(no_key=True).get(pk=conversation.agent_id)
     today = Call.objects.filter(tool=call.tool, admitted_at__gte=conversation.agent.shop.start_of())
@@ -76,3 +99,13 @@ def _used(call: Call, conversation: Conversation) -> tuple[int, int]:
         .aggregate(here=Count("pk", filter=Q(step__turn__conversation=conversation)), today=Count("pk"))
     )
     return counts["here"], counts["today"]
+
+
+def _is_too_personal(tool: Tool[Any], conversation: Conversation) -> bool:
+    return tool.is_personal and conversation.is_group
+
+
+def _is_left_out_of_mcp(tool: Tool[Any], conversation: Conversation) -> bool:
+    """Whether an MCP caller lacks a tool. It gets business and receipt tools, and has no chat to hand off."""
+    is_served = plugin_of(tool.name) in (MCP_PLUGIN, "receipts")
+    return conversation.channel == Channel.MCP and (not is_served or tool.name == "transfer_to_human")

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from agents.grounding.cases import FindingKind
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
 from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
+from agents.models.approvals import approvals_of
 from agents.models.policies import in_force
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import load_steps, state_of
@@ -119,7 +120,7 @@ def turn_messages(request: str, steps: Iterable[Step]) -> Iterator[Message]:
     """
     yield UserMessage(request)
     for step in steps:
-        resumed = {_first_asked(call): call for call in step.calls.all() if call.approvals}
+        resumed = {_first_asked(call): call for call in step.calls.all() if approvals_of(call)}
         for shown in dict.fromkeys(asked.step for asked in resumed) or [step]:
             yield from _step_messages(shown, resumed)
 
@@ -181,7 +182,7 @@ def _still_waits(turn: Turn) -> bool:
 
 def _first_asked(call: Call) -> Call:
     """Return the model's own call, of which this one may be the run after an approval."""
-    return call.approvals[-1].call if call.approvals else call
+    return approvals_of(call)[-1].call if approvals_of(call) else call
 
 
 def _step_messages(step: Step, resumed: Mapping[Call, Call]) -> Iterator[Message]:

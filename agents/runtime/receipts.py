@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from agents.base.results import CallStatus, Result
 from agents.models import Approval, Call, Conversation, Intervention, Turn, UnknownOutcome
+from agents.models.approvals import approvals_of
 from agents.tools import find_tool
 from audit import actions, ledger
 from audit.models import Receipt
@@ -146,8 +147,8 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
     runtime["policy"] = call.policy
     if call.system:
         runtime["connection"] = call.system
-    if call.approvals:
-        runtime["approvals"] = " ".join(str(each.uid) for each in call.approvals)
+    if approvals_of(call):
+        runtime["approvals"] = " ".join(str(each.uid) for each in approvals_of(call))
     if repeats:
         action, risk = actions.CALL_REPEATED, Risk.LOW
         runtime["repeats"] = str(repeats.uid)
@@ -161,7 +162,7 @@ def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Rec
         subjects=result.subjects if result else (),
         error=runtime["call_status"] if status is Status.FAILURE else None,
         correlation_id=str(call.uid),
-        model=None if call.approvals or turn.kind == Turn.Kind.CALL else call.step.model,
+        model=None if approvals_of(call) or turn.kind == Turn.Kind.CALL else call.step.model,
         runtime=runtime,
     )
     response = result.model_dump(mode="json") if result else None

@@ -11,6 +11,7 @@ from agents.base.notices import Notice
 from agents.base.proposals import quoted
 from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models import Call, UnknownOutcome
+from agents.models.approvals import approvals_of
 from agents.runtime import gate, inbox, receipts
 from agents.tools import find_tool
 from console import live
@@ -62,7 +63,7 @@ def check_scheduled(doubt_id: int) -> None:
 
 @transaction.atomic
 def _settle(actor: Actor, doubt: UnknownOutcome, took_effect: bool, read_back: Result | None) -> None:
-    conversation = inbox.lock(doubt.call.step.turn.conversation)
+    conversation = doubt.call.step.turn.conversation.lock()
     current = UnknownOutcome.objects.select_for_update().get(pk=doubt.pk)
     _require_open(current)
     current.took_effect, current.settled_by, current.settled_at = took_effect, actor.label, timezone.now()
@@ -84,8 +85,8 @@ def _news(doubt: UnknownOutcome, read_back: Result | None, language: Language) -
 
 def _request(call: Call, language: Language) -> str:
     """Name a call as it was shown to the customer, or else by their own message."""
-    if call.approvals:
-        return str(call.approvals[-1].proposal.wordings[language])
+    if approvals_of(call):
+        return str(approvals_of(call)[-1].proposal.wordings[language])
     return quoted(call.step.turn.text[:MAX_QUOTED])
 
 

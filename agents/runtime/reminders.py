@@ -12,10 +12,9 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.models import Conversation, Delivery, Reminder, Turn
 from agents.models.policies import in_force
-from agents.policy.decisions import tool_ruling
-from agents.policy.rules import Mode
 from agents.runtime import deliveries, inbox, outbox, permissions, receipts
 from agents.runtime.lease import Lease
+from agents.runtime.outcomes import Announcement
 from agents.tools.create_scheduled_task import TOOL
 from agents.tools.reminders import storage, times, wording
 from audit import actions, ledger
@@ -128,17 +127,17 @@ PAUSED = "The agent is paused."
 INTERRUPTED = "Its delivery kept being interrupted. The worker's log has the cause."
 
 
-def deliver(lease: Lease, turn: Turn, *, is_hopeless: bool) -> None:
+def deliver(lease: Lease, turn: Turn, *, is_given_up: bool) -> None:
     with lease.fenced():
         claimed = Reminder.objects.filter(turn=turn, status=Reminder.Status.DELIVERING)
         reminder = claimed.select_for_update().first()
         if reminder is None:  # It was cancelled while its turn waited.
             return _withdraw(turn)
         missed = catch_up(reminder, timezone.now())
-        receipt = _record_check(reminder, turn, missed, is_hopeless)
+        receipt = _record_check(reminder, turn, missed, is_given_up)
         verdict = receipt.response.value if receipt.response else {}
-        if verdict["status"] == CallStatus.SUCCEEDED and not is_hopeless:
-            outbox.remind(turn, lambda language: _words(reminder, missed, language))
+        if verdict["status"] == CallStatus.SUCCEEDED and not is_given_up:
+            outbox.send(turn, Announcement(lambda language: _words(reminder, missed, language)))
             reminder.trouble = ""
             storage.save(reminder)
             return follow_up(reminder)
@@ -147,17 +146,15 @@ def deliver(lease: Lease, turn: Turn, *, is_hopeless: bool) -> None:
         return _withdraw(turn)
 
 
-def _record_check(reminder: Reminder, turn: Turn, missed: int, is_hopeless: bool) -> Receipt:
+def _record_check(reminder: Reminder, turn: Turn, missed: int, is_given_up: bool) -> Receipt:
     """Holds it to the rules of today, as the gate would a call. An earlier attempt's verdict stands."""
     conversation = reminder.conversation
     rules = in_force(conversation.agent)
-    ruling = tool_ruling(rules.policy, permissions.tool_use(TOOL, conversation))
     status, trouble = CallStatus.SUCCEEDED, ""
-    if ruling.mode is Mode.DENY:
-        status, trouble = CallStatus.DENIED, f"Policy no longer allows it. {ruling.reason}"
-    elif conversation.agent.paused:
-        status, trouble = CallStatus.DENIED, PAUSED
-    elif is_hopeless:
+    if reason := permissions.why_denied(rules.policy, TOOL, conversation):
+        status = CallStatus.DENIED
+        trouble = PAUSED if reason == permissions.PAUSED else f"Policy no longer allows it. {reason}"
+    elif is_given_up:
         status, trouble = CallStatus.FAILED, INTERRUPTED
     statement = Statement(
         principal=actions.principal_id(conversation.principal.actor),

@@ -9,19 +9,17 @@ from dataclasses import asdict
 from django.db.models import F, Prefetch, QuerySet
 from pydantic import JsonValue
 
-from agents.llm.base import Answer, ProviderState, ToolCall, Usage
+from agents.llm.base import Answer, ProviderState, ToolCall
 from agents.models import Agent, Call, Step, Turn
+from agents.models.turns import MAX_STEP_TEXT
 from agents.tools import find_tool
+from agents.tools.base import MAX_ARGUMENT_BYTES
 from audit import content
 from audit.protocol.canonical import canonical
 from console.prepared import Among, Prepared, attach, insert
 
-MAX_TEXT = 20_000
-MAX_ARGUMENT_BYTES = 100_000
 MAX_DEPTH = 32
 MAX_CALLS = 64
-MAX_TOKENS = 2**31 - 1
-MAX_COST = 10**6
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -30,13 +28,13 @@ def store_step(turn: Turn, number: int, answer: Answer) -> Step:
     step = Step(
         turn=turn,
         number=number,
-        said=content.store(chain_id, {"text": text[:MAX_TEXT]}) if text else None,
-        cut_off=answer.cut_off or len(text) > MAX_TEXT,
+        said=content.store(chain_id, {"text": text[:MAX_STEP_TEXT]}) if text else None,
+        cut_off=answer.cut_off or len(text) > MAX_STEP_TEXT,
         model=answer.model,
         input_tokens=0,
         output_tokens=0,
     )
-    add_usage(step, answer.usage)
+    step.add_usage(answer.usage.input_tokens, answer.usage.output_tokens, answer.usage.cost)
     if state := answer.state:
         step.provider_state = content.store(chain_id, asdict(state))
     insert(step)
@@ -54,14 +52,6 @@ def store_step(turn: Turn, number: int, answer: Answer) -> Step:
     for call in calls:
         call._state.fields_cache["approval"] = None
     return step
-
-
-def add_usage(step: Step, usage: Usage) -> None:
-    """Count a request's tokens and cost towards a step, which the caller saves."""
-    step.input_tokens = min(step.input_tokens + max(usage.input_tokens, 0), MAX_TOKENS)
-    step.output_tokens = min(step.output_tokens + max(usage.output_tokens, 0), MAX_TOKENS)
-    if usage.cost is not None and usage.cost.is_finite() and 0 <= usage.cost < MAX_COST:
-        step.cost = (step.cost or 0) + usage.cost
 
 
 def state_of(step: Step) -> ProviderState | None:

@@ -30,7 +30,7 @@ def tools_of(agent: Agent) -> dict[str, Tool[Any]]:
 
 
 def tools_through(connectors: list[Connector]) -> dict[str, Tool[Any]]:
-    return {name: tool.through(connectors) for name, tool in all_tools().items()} | _own(connectors)
+    return {name: tool.with_connections(connectors) for name, tool in all_tools().items()} | _own(connectors)
 
 
 def shop_tools(shop: Shop) -> dict[str, Tool[Any]]:

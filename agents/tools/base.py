@@ -1,28 +1,31 @@
 """What a tool declares, and what the gate hands it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
 from agents.base.results import CallStatus, Result
-from agents.models import Agent, Call, Conversation, Principal, Turn
+from agents.connectors.base import Connector
+from agents.models import Agent, Approval, Call, Conversation, Principal, Turn
+from agents.models.approvals import approvals_of
+from agents.policy.decisions import ToolUse
 from agents.policy.rules import Policy
 from agents.policy.tool_names import plugin_of
 from audit.protocol.receipts import Risk
 from console.models import Shop
 
-if TYPE_CHECKING:
-    from agents.connectors.base import Connector
-
 Arguments = TypeVar("Arguments", bound=BaseModel)
+Fence = Callable[[], AbstractContextManager[None]]
+
+MAX_ARGUMENT_BYTES = 100_000
 
 # They cost tokens, and llama.cpp cannot build a grammar with large bounds. The gate enforces them anyway.
 LEFT_OUT_OF_SCHEMAS = {
@@ -47,6 +50,10 @@ LABELS_VI = {
 }
 
 
+class InvalidArguments(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class Context:
     """Built only by the gate. None of it comes from the model."""
@@ -56,9 +63,13 @@ class Context:
     conversation: Conversation
     call_id: UUID
     """The same after a crash, so it serves as an idempotency key."""
-    fenced: Callable[[], AbstractContextManager[None]]
+    fenced: Fence
     """A transaction that commits only while this worker holds the conversation. Every write goes in one."""
     policy: Policy
+    notify: Callable[[Conversation, str, Mapping[Language, str]], None]
+    """Queues news for the customer of a locked conversation: a note for the history, and the words."""
+    withdraw: Callable[[Approval, Turn], None]
+    """Withdraws a request that waits for staff."""
     proposal: Proposal | None = None
     """During a run: what policy allowed, and people agreed to."""
 
@@ -72,7 +83,10 @@ class Context:
     def request(self) -> str:
         """The message that led to this call, which after an approval is not its turn's own."""
         call = Call.objects.filter(uid=self.call_id).first()
-        return "" if call is None else (call.approvals[0].request if call.approvals else call.step.turn).text
+        if call is None:
+            return ""
+        approvals = approvals_of(call)
+        return (approvals[0].request if approvals else call.step.turn).text
 
 
 class Tool(ABC, Generic[Arguments]):
@@ -119,15 +133,29 @@ class Tool(ABC, Generic[Arguments]):
         """Why a customer has to confirm each call, even where policy asks nobody."""
         return ""
 
-    def through(self, connectors: Sequence["Connector"]) -> "Tool[Any]":
+    def with_connections(self, connectors: Sequence[Connector]) -> "Tool[Any]":
         """This tool as an agent with those connections has it."""
         return self
+
+    def use_by(self, principal: Principal) -> ToolUse:
+        """Describe this tool and its user, as policy needs them."""
+        return ToolUse(self.name, self.for_customers, principal.is_staff)
+
+    def parse(self, given: JsonValue) -> Arguments:
+        """Validate a call's arguments. Raises `InvalidArguments`, with a sentence for the model."""
+        try:
+            if isinstance(given, dict):
+                return self.arguments.model_validate(given)
+            faults = f"they are not a JSON object of at most {MAX_ARGUMENT_BYTES:,} bytes"
+        except ValidationError as error:
+            faults = "; ".join(_describe_error(each["loc"], each["msg"]) for each in error.errors()[:5])
+        raise InvalidArguments(f"{self.name} was not run, as its arguments are wrong ({faults}).")
 
     def schema(self) -> dict[str, Any]:
         """Of its arguments, for a model."""
         return _plain_schema(self.arguments)
 
-    def lacks(self, agent: Agent) -> str | None:
+    def missing_setup(self, agent: Agent) -> str | None:
         """What has to be set up before this agent can use it, and how. Until then it is not offered."""
         return None
 
@@ -149,15 +177,19 @@ class Tool(ABC, Generic[Arguments]):
 
     def read_back(self, context: Context, arguments: Arguments) -> Result | None:
         """What became of a changing call that was interrupted. None is proof that it never took effect."""
-        return self.unknown()
+        return self.unknown_result()
 
-    def unknown(self) -> Result:
+    def unknown_result(self) -> Result:
         summary = f"{self.name} was interrupted, and may or may not have taken effect. Do not run it again."
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 
     def confirmation(self, result: Result, language: Language) -> str:
         """Tells what a successful call did. A changing tool for customers says it in their language."""
         return result.summary
+
+
+def _describe_error(place: tuple[int | str, ...], message: str) -> str:
+    return f"{'.'.join(map(str, place))}: {message}" if place else message.removeprefix("Value error, ")
 
 
 @cache

@@ -16,14 +16,14 @@ from agents.connectors.commerce.orders import OrderAccess, require_open, subject
 from agents.llm.router.intents import cancel_target
 from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
-from agents.runtime import amendments, inbox
-from agents.runtime.order_status import tell_of_cancellation
+from agents.models.approvals import staff_requests
 from agents.store import orders, proposals
 from agents.store.remote import RemoteOrder
 from agents.store.reports import Declined, OrderReport, OrderState
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
+from agents.tools.ordered_goods import goods_in_order, request_meant_by
 from audit.protocol.receipts import Risk, Status
 from console.errors import Refusal
 
@@ -68,8 +68,8 @@ class _Cancelling(Tool[Arguments]):
 class CancelOrder(_Cancelling[Cancellation]):
     arguments = Cancellation
 
-    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
-        return CancelConnectedOrder().instead_of(self, connectors)
+    def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return CancelConnectedOrder().or_built_in(self, connectors)
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal | Result:
         if not arguments.number:
@@ -87,10 +87,10 @@ class CancelOrder(_Cancelling[Cancellation]):
         try:
             order = orders.find_order(context.shop, context.principal, arguments.number)
             with context.fenced():
-                customers = inbox.lock(order.conversation) if order.principal != context.principal else None
+                customers = order.conversation.lock() if order.principal != context.principal else None
                 orders.close(order, Order.Status.CANCELLED, context.call_id)
                 if customers:
-                    tell_of_cancellation(customers, order)
+                    context.notify(customers, *cancellation_news(order))
         except Declined as declined:
             return declined.result
         return _cancelled(orders.report(order))
@@ -150,6 +150,13 @@ class CancelConnectedOrder(
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
 
+def cancellation_news(order: Order) -> tuple[str, dict[Language, str]]:
+    """Return the note for the history, and the words for a customer whose order the shop has cancelled."""
+    about = f"{order.number} ({orders.report(order).contents})"
+    words = {language: Notice.CANCELLED_BY_SHOP.say(language, about) for language in Language}
+    return f"(The shop cancelled order {order.number}.)", words
+
+
 def _named_another(context: Context, order: Order) -> Result | None:
     """Refuse to cancel an order if the customer's own words plainly name the goods of another."""
     text = context.request
@@ -157,7 +164,7 @@ def _named_another(context: Context, order: Order) -> Result | None:
         return None
     described, goods = OrderDescription.of(target.words, target.lexicon), {}
     for each in context.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines"):
-        goods[each.number] = amendments.goods_of(each)
+        goods[each.number] = goods_in_order(each)
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
     if not (described.words and named) or order.number in named:
         return None
@@ -178,9 +185,9 @@ def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
 
 def _withdrawing(context: Context) -> Proposal | Result:
     """Propose to withdraw a waiting request. If the customer has others, they are asked first."""
-    if not (requests := amendments.staff_requests(context.conversation)):
+    if not (requests := staff_requests(context.conversation)):
         return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
-    meant = amendments.meant_by(context.request, requests)
+    meant = request_meant_by(context.request, requests)
     asked = meant.proposal.wordings
     wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
     proposal = Proposal(wordings=wordings, subjects=(f"approval:{meant.uid}",))
@@ -191,9 +198,9 @@ def _withdrawing(context: Context) -> Proposal | Result:
 
 def _withdraw(context: Context) -> Result:
     with context.fenced():
-        for request in amendments.staff_requests(context.conversation):
+        for request in staff_requests(context.conversation):
             if context.proposal and f"approval:{request.uid}" in context.proposal.subjects:
-                amendments.withdraw(request, context.turn)
+                context.withdraw(request, context.turn)
     return _withdrawn_in(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
 
 

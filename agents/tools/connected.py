@@ -44,15 +44,15 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
         bound._provider = provider
         return bound
 
-    def through(self, connectors: Sequence[Any]) -> Tool[Any]:
+    def with_connections(self, connectors: Sequence[Any]) -> Tool[Any]:
         return next((self.to(each) for each in connectors if each.family is self.family), self)
 
-    def instead_of(self, built_in: Tool[Any], connectors: Sequence[Any]) -> Tool[Any]:
+    def or_built_in(self, built_in: Tool[Any], connectors: Sequence[Any]) -> Tool[Any]:
         """For a tool that also works with no connection. One that is switched off still takes its place."""
-        bound = self.through(connectors)
+        bound = self.with_connections(connectors)
         return bound if bound.system else built_in
 
-    def lacks(self, agent: Agent) -> str | None:
+    def missing_setup(self, agent: Agent) -> str | None:
         if self._provider is None:
             return f"It needs a connection. An operator adds one under Connections, {self.family}."
         if not self._provider.connection.enabled:

@@ -30,7 +30,7 @@ class ContainerTool(Tool[Arguments]):
     @abstractmethod
     def work(self, context: Context, arguments: Arguments) -> Result: ...
 
-    def lacks(self, agent: Agent) -> str | None:
+    def missing_setup(self, agent: Agent) -> str | None:
         return backends.unavailable_reason()
 
     def run(self, context: Context, arguments: Arguments) -> Result:
@@ -43,7 +43,7 @@ class ContainerTool(Tool[Arguments]):
             return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
         except NoAnswer as error:
             if self.changes:
-                return self.unknown()
+                return self.unknown_result()
             return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
 
 

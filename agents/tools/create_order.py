@@ -96,8 +96,8 @@ class _Placing(Tool[OrderRequest]):
 
 
 class CreateOrder(_Placing):
-    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
-        return CreateConnectedOrder().instead_of(self, connectors)
+    def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return CreateConnectedOrder().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: OrderRequest) -> Result:
         return self._place_here(context, arguments)

@@ -45,8 +45,8 @@ class _LookingUp(Tool[Arguments]):
 class GetOrder(_LookingUp[Lookup]):
     arguments = Lookup
 
-    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
-        return GetConnectedOrder().instead_of(self, connectors)
+    def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return GetConnectedOrder().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: Lookup) -> Result:
         try:

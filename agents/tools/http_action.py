@@ -42,7 +42,7 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
             ("data.api.write", Risk.MEDIUM) if self.changes else ("data.api.read", Risk.LOW)
         )
 
-    def through(self, connectors: Sequence[Any]) -> Tool[Any]:
+    def with_connections(self, connectors: Sequence[Any]) -> Tool[Any]:
         return self
 
     def schema(self) -> dict[str, Any]:

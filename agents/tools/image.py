@@ -10,10 +10,9 @@ from agents.base.results import CallStatus, Result
 from agents.llm.base import ROUTER, Answer, PicturesRefused, Prompt, UserMessage
 from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
+from agents.models.turns import MAX_STEP_TEXT
 from agents.policy.decisions import CallDetails, decide_call
 from agents.policy.rules import Mode
-from agents.runtime.permissions import tool_use
-from agents.runtime.steps import MAX_TEXT, add_usage
 from agents.sandbox import lifecycle
 from agents.tools import pictures, web_fetch
 from agents.tools.base import Context
@@ -52,7 +51,7 @@ class Image(ContainerTool[Question]):
 
     def propose(self, context: Context, arguments: Question) -> Proposal | Result:
         if arguments.is_remote:
-            use = tool_use(web_fetch.TOOL, context.conversation)
+            use = web_fetch.TOOL.use_by(context.principal)
             ruling = decide_call(context.policy, use, CallDetails({"url": arguments.path})).strictest
             if ruling.mode is not Mode.ALLOW:
                 return _denied(f"It takes an address only where web_fetch may run unasked. {ruling.reason}")
@@ -69,9 +68,9 @@ class Image(ContainerTool[Question]):
         answer = _ask(context, question)
         if not (text := clean_text(answer.text).strip()):
             raise Refusal("The model said nothing about the picture. Ask again in other words.")
-        cut = " The answer was cut off." * (answer.cut_off or len(text) > MAX_TEXT)
+        cut = " The answer was cut off." * (answer.cut_off or len(text) > MAX_STEP_TEXT)
         summary = f"Looked at {arguments.path}, {words}.{cut}"
-        return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"answer": text[:MAX_TEXT]})
+        return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"answer": text[:MAX_STEP_TEXT]})
 
 
 def _denied(reason: str) -> Result:
@@ -109,7 +108,7 @@ def _ask(context: Context, question: UserMessage) -> Answer:
         raise Refusal(" ".join([*answer.warnings, "The built-in router cannot see."]))
     with context.fenced():
         step = Step.objects.get(calls__uid=context.call_id)
-        add_usage(step, answer.usage)
+        step.add_usage(answer.usage.input_tokens, answer.usage.output_tokens, answer.usage.cost)
         step.save(update_fields=["input_tokens", "output_tokens", "cost"])
     return answer
 

@@ -61,7 +61,7 @@ class InstallSkill(Tool[Installation]):
     action = "system.settings.modify"
     risk = Risk.HIGH
 
-    def lacks(self, agent: Agent) -> str | None:
+    def missing_setup(self, agent: Agent) -> str | None:
         return backends.unavailable_reason()
 
     def propose(self, context: Context, arguments: Installation) -> Proposal:

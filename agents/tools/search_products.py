@@ -43,8 +43,8 @@ class _Searching(Tool[Wanted]):
 
 
 class SearchProducts(_Searching):
-    def through(self, connectors: Sequence[Connector]) -> Tool[Any]:
-        return SearchConnectedProducts().instead_of(self, connectors)
+    def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
+        return SearchConnectedProducts().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: Wanted) -> Result:
         shop, query = context.shop, arguments.query

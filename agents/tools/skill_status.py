@@ -146,7 +146,11 @@ def _setup_problems(agent: Agent, manifest: Manifest, missing: Requires) -> Iter
         )
     for name in manifest.tools:
         tool = find_tool(name)
-        if lacking := tool.lacks(agent) if tool else f"It needs the tool {name}, which Keepword lacks.":
+        if (
+            lacking := tool.missing_setup(agent)
+            if tool
+            else f"It needs the tool {name}, which Keepword lacks."
+        ):
             yield lacking
 
 

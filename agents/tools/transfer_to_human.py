@@ -1,13 +1,15 @@
 """Puts the conversation in the Inbox, for a person to take over."""
 
+from django.utils import timezone
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.results import CallStatus, Result
-from agents.runtime import handoffs
+from agents.models import Conversation
 from agents.tools.base import Context, Tool
 from audit.protocol.receipts import Risk
+from console import live
 
 
 class Transfer(BaseModel, frozen=True):
@@ -34,7 +36,7 @@ class TransferToHuman(Tool[Transfer]):
 
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():
-            handoffs.ask_for_a_person(context.conversation)
+            ask_for_a_person(context.conversation)
         summary = (
             "Transferred to the shop's inbox. Nobody is alerted and nobody has joined yet, so promise no "
             "reply or time. Staff who open it can write here."
@@ -47,6 +49,12 @@ class TransferToHuman(Tool[Transfer]):
 
     def confirmation(self, result: Result, language: Language) -> str:
         return Notice.TRANSFERRED.say(language)
+
+
+def ask_for_a_person(conversation: Conversation) -> None:
+    """Put a conversation in the Inbox. The agent goes on answering until someone takes over."""
+    Conversation.objects.filter(pk=conversation.pk, handed_off_at=None).update(handed_off_at=timezone.now())
+    live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")
 
 
 TOOL = TransferToHuman()

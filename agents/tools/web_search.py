@@ -35,7 +35,7 @@ class WebSearch(Tool[Query]):
     action = "system.browser.navigate"
     risk = Risk.LOW
 
-    def lacks(self, agent: Agent) -> str | None:
+    def missing_setup(self, agent: Agent) -> str | None:
         return search.configuration_error()
 
     def run(self, context: Context, arguments: Query) -> Result:

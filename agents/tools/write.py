@@ -39,7 +39,7 @@ class Write(ContainerTool[File]):
             fetch = requests.Fetch(**path_arguments(context, arguments.path), start=0, length=len(wanted) + 1)
             if ask(context, fetch).data == wanted:
                 return _written(arguments)
-        return self.unknown()
+        return self.unknown_result()
 
 
 def _written(file: File) -> Result:

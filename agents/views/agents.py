@@ -69,7 +69,11 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = [
-        (tool, tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True)), tool.lacks(found))
+        (
+            tool,
+            tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True)),
+            tool.missing_setup(found),
+        )
         for tool in tools_of(found).values()
     ]
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.

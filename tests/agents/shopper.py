@@ -12,6 +12,8 @@ from agents.llm.router import Router
 from agents.models import Channel
 from agents.policy.rules import Policy
 from agents.runtime import inbox
+from agents.runtime.amendments import withdraw
+from agents.runtime.inbox import add_notice
 from agents.runtime.prompts import TURNS_WITH_CALLS
 from agents.tools import all_tools
 from agents.tools.base import Context
@@ -32,7 +34,16 @@ class Shopper:
         self.shop, self.turns = agent.shop, []
 
     def context(self):
-        return Context(self.shop, self.principal, self.conversation, uuid4(), transaction.atomic, Policy())
+        return Context(
+            self.shop,
+            self.principal,
+            self.conversation,
+            uuid4(),
+            transaction.atomic,
+            Policy(),
+            add_notice,
+            withdraw,
+        )
 
     def call(self, name, /, **given):
         tool, context = all_tools()[name], self.context()

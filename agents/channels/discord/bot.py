@@ -19,8 +19,9 @@ from yarl import URL
 
 from agents.channels.discord.api import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
 from agents.channels.discord.inbound import IncomingMessage, receive
-from agents.channels.held import Account, Line, Part, Report, SendError, in_thread
+from agents.channels.held import Account, Line, Report, in_thread
 from agents.models import Link
+from agents.runtime.deliveries import Part, SendError
 from console.errors import Refusal
 
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)

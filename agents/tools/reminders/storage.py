@@ -5,8 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
 
-from agents.models import Call, Conversation, Principal, Reminder, Turn
-from agents.runtime import deliveries
+from agents.models import Call, Conversation, Delivery, Principal, Reminder, Turn
 from agents.tools.reminders.arguments import Schedule
 from audit import content
 from console import live
@@ -16,6 +15,7 @@ from console.errors import Refusal
 Status = Reminder.Status
 
 MAX_OPEN = 20  # For one person with one agent.
+CANCELLED_UNSENT = "The reminder was cancelled while this waited to be sent."
 
 
 def visible_in(conversation: Conversation, *, here_only: bool = False) -> QuerySet[Reminder]:
@@ -73,8 +73,9 @@ def cancel(reminder: Reminder, call_id: UUID | None = None) -> Reminder:
     _require_open(reminder)
     reminder.status, reminder.cancelled_by, reminder.trouble = Status.CANCELLED, call_id, ""
     save(reminder)
-    if reminder.turn:
-        deliveries.withdraw(reminder.turn, "The reminder was cancelled while this waited to be sent.")
+    unsent = Delivery.objects.filter(turn=reminder.turn, state=Delivery.State.WAITING)
+    if unsent.update(state=Delivery.State.FAILED, error=CANCELLED_UNSENT):
+        live.publish(reminder.conversation.agent.shop_id, reminder.conversation.topic, "conversations")
     return reminder
 
 

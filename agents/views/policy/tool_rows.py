@@ -122,7 +122,7 @@ def tool_groups(
             states,
             shop_limits,
             errors.get(name, []),
-            tool.lacks(agent),
+            tool.missing_setup(agent),
         )
         groups[_heading(name)].append(row)
     for rows in groups.values():

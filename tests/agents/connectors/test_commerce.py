@@ -23,7 +23,9 @@ from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.models import Channel, Connection, Conversation, Guess, Intervention, Order
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.runtime import inbox
+from agents.runtime.amendments import withdraw
 from agents.runtime.erasure import customers
+from agents.runtime.inbox import add_notice
 from agents.store.remote import Heading, Product, rank_by_name, variant_of
 from agents.store.requests import OrderCode
 from agents.tools import tools_of
@@ -72,6 +74,8 @@ def run(agent):
                 uuid4(),
                 nullcontext,
                 Policy(),
+                add_notice,
+                withdraw,
             ),
         )
         arguments = tool.arguments.model_validate(given)
@@ -194,7 +198,7 @@ def test_only_a_provider_that_is_on_and_able_is_used(store, agent, teas, call):
     connections.switch(SYSTEM, Connection.objects.get(), on=False)
     tools = tools_of(agent)
     for name in ("search_products", "get_order", "create_order", "cancel_order"):
-        assert "switched off" in tools[name].lacks(agent)
+        assert "switched off" in tools[name].missing_setup(agent)
     assert not Order.objects.exists()
 
 

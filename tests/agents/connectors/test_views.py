@@ -69,9 +69,9 @@ def test_an_agent_uses_one_provider_of_a_family_and_its_own_comes_first(
     assert "Used by Support ·" in page
     assert "Used by Sales ·" in page
     post("connections/second/act", do="off")
-    assert "switched off" in tools_of(sales)["create_ticket"].lacks(sales)
+    assert "switched off" in tools_of(sales)["create_ticket"].missing_setup(sales)
     post("connections/second/act", do="remove")
-    assert tools_of(sales)["create_ticket"].lacks(sales) is None
+    assert tools_of(sales)["create_ticket"].missing_setup(sales) is None
 
 
 def test_a_connection_is_tested_unasked_once_for_each_time_that_it_is_due(server, connection):

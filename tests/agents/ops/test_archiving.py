@@ -11,6 +11,7 @@ from agents.runtime.agent_settings import Profile, create_agent
 from agents.sandbox import controls
 from agents.tools.reminders import storage
 from agents.tools.reminders.arguments import Schedule
+from agents.tools.transfer_to_human import ask_for_a_person
 from console.changes import SYSTEM
 from console.errors import Refusal
 from tests.agents.openclaw.test_views import URL, confirm, upload
@@ -39,7 +40,7 @@ def test_an_archived_agent_is_out_of_service_until_it_is_restored(
     storage.add(
         conversation, request.call.uid, "Tea", Schedule(timezone.now() + timedelta(days=1), shop.zone)
     )
-    handoffs.ask_for_a_person(conversation)
+    ask_for_a_person(conversation)
     web = agent.links.create(kind=Channel.WEB)
     agent.links.create(kind=Channel.DISCORD, enabled=False)
     controls.start(SYSTEM, agent)

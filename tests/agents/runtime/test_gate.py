@@ -52,7 +52,7 @@ def test_a_tool_does_not_run_if_its_intent_cannot_be_recorded(model, say, shop, 
     def unavailable(_call):
         raise OSError("no signer")
 
-    monkeypatch.setattr(gate.receipts, "intent", unavailable)
+    monkeypatch.setattr(gate.receipts, "record_intent", unavailable)
     model.script = [call("create_order", **TEA)]
 
     with pytest.raises(OSError, match="no signer"):

@@ -3,9 +3,9 @@
 import pytest
 
 from agents.models import Approval, Channel, Intervention, Turn
+from agents.models.approvals import approvers_in_chat
 from agents.policy.presets import CUSTOMER_SERVICE
 from agents.runtime import approvals, handoffs, inbox
-from agents.runtime.approvals import approvers_in_chat
 from agents.runtime.turn import answer_waiting
 from console.changes import Actor
 from console.errors import Refusal

@@ -71,4 +71,4 @@ def test_without_a_provider_it_is_not_offered_and_says_what_to_set(use, model, s
     assert "web_search" not in offered
 
     for settings.WEB_SEARCH, missing in [("brave", "KEY"), ("searxng", "URL")]:
-        assert find_tool("web_search").lacks(agent).startswith(f"Set KEEPWORD_WEB_SEARCH_{missing}")
+        assert find_tool("web_search").missing_setup(agent).startswith(f"Set KEEPWORD_WEB_SEARCH_{missing}")

@@ -212,7 +212,7 @@ def test_the_conversation_reads_as_calls_cannot_be_taken_over_and_can_be_erased(
 
 
 def test_an_unknown_outcome_is_an_error_until_staff_have_checked(ann, monkeypatch):
-    monkeypatch.setattr(CreateOrder, "run", lambda tool, *_: tool.unknown())
+    monkeypatch.setattr(CreateOrder, "run", lambda tool, *_: tool.unknown_result())
 
     for took_effect, status in ((False, "failed"), (True, "succeeded")):
         assert order(ann, status)["status"] == "unknown"

@@ -95,7 +95,7 @@ def test_session_logs_find_only_this_person_s_private_words(shop, agent, model, 
     say("Another agent's courier", customer=None, to=other)
     group = say("A group's courier", customer=None, conversation="group").turn.conversation_id
     Conversation.objects.filter(pk=group).update(is_group=True)
-    assert said.turn.steps.first().guarded
+    assert said.turn.steps.first().guard_intervention
 
     (found,) = search(query="courier").data["exchanges"]
 

@@ -6,10 +6,10 @@ from datetime import datetime
 import pytest
 from django.db import connection
 
-from agents.channels.held import SendError
 from agents.models import Agent, Channel, Conversation, Delivery, Reminder, Turn
 from agents.policy.rules import Mode, ToolRule
 from agents.runtime import deliveries, reminders
+from agents.runtime.deliveries import SendError
 from agents.runtime.turn import MAX_ATTEMPTS, answer_waiting
 from agents.tools.reminders import storage
 from audit import actions

@@ -1,0 +1,75 @@
+"""The ways in which a turn can end. `replies` words each of them, and `outbox` sends it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agents.base.language import Language
+from agents.base.notices import Notice
+from agents.grounding.cases import FindingKind
+from agents.models import Step
+from audit.models import Receipt
+from console.changes import Actor
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    """The model answered, and the guard let its last step's words through."""
+
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class WithheldDraft:
+    """The guard withheld the model's words, so the reply is built from the calls' results."""
+
+    steps: Sequence[Step]
+    finding: FindingKind | None = None  # None in strict mode, which withholds words that have no fault.
+
+
+@dataclass(frozen=True)
+class FactsOnly:
+    """Keepword says what was done, what was not, and what waits for whom."""
+
+
+@dataclass(frozen=True)
+class Apology:
+    """The model could not be used. The reply says what was done so far, and then gives the notice."""
+
+    notice: Notice
+    cause: str = ""  # For staff.
+
+
+@dataclass(frozen=True)
+class CallResults:
+    """A program called a tool directly, and the reply is only the results' summaries."""
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """A reminder, or news such as a cancellation, that the customer gets without asking."""
+
+    words: Callable[[Language], str]
+
+
+@dataclass(frozen=True)
+class StaffReply:
+    """A person who has taken over the conversation wrote the reply."""
+
+    text: str
+    author: Actor
+
+
+@dataclass(frozen=True)
+class LeftToStaff:
+    """Nothing is said, since a person has taken over and will answer."""
+
+
+@dataclass(frozen=True)
+class AlreadySigned:
+    """An interrupted attempt got its reply signed. Going on instead could do what that reply does not say."""
+
+    receipt: Receipt
+
+
+ComposedOutcome = ModelReply | WithheldDraft | FactsOnly | Apology | CallResults | Announcement
+Outcome = ComposedOutcome | StaffReply | LeftToStaff | AlreadySigned
