@@ -15,7 +15,8 @@ from agents.api import skill_report
 from agents.channels.base import Condition
 from agents.channels.links import summarize
 from agents.llm.choice import model_label
-from agents.models import Agent, Channel, Turn, conversations, policies
+from agents.models import Agent, Channel, Turn, policies
+from agents.models.turns import turns_with_reply
 from agents.openclaw.config.writer import tools_block
 from agents.policy.commands import grammar
 from agents.policy.commands.words import Word
@@ -114,7 +115,7 @@ def _status_report(agent: Agent) -> Report:
         sessions=Count("conversation", distinct=True),
         oldest_waiting=Min("received_at", filter=Q(answered_at=None)),
     )
-    replies = conversations.turns_with_reply(Turn.objects.filter(conversation__agent=agent))
+    replies = turns_with_reply(Turn.objects.filter(conversation__agent=agent))
     overview: dict[str, JsonValue] = {
         "keepword": version("keepword"),
         "dashboard": settings.PUBLIC_URL,

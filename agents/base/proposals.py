@@ -8,6 +8,8 @@ _QUOTES = '"“”„‟«»＂〞″'
 
 
 class Wording(BaseModel, frozen=True):
+    """A call in words for a person."""
+
     title: str
     """A short imperative: "Cancel order 1042"."""
     detail: str
@@ -42,5 +44,5 @@ class Proposal(BaseModel, frozen=True):
 
 
 def quoted(text: str) -> str:
-    """What the model wrote, in quotation marks that it cannot close."""
+    """Put what the model wrote in quotation marks that it cannot close."""
     return f"“{text.translate(str.maketrans('', '', _QUOTES))}”"

@@ -1,4 +1,4 @@
-"""An agent: who it is and what it runs on. What it may do is its policy."""
+"""Agents, and the language models that they run on."""
 
 from django.core.validators import RegexValidator
 from django.db import models
@@ -36,7 +36,7 @@ class UnarchivedManager(models.Manager["Agent"]):
 
 
 class Agent(ModelChoice):
-    """`shop.agents` leaves out the archived, so no list or form offers one. `Agent.objects` has them all."""
+    """An agent of a shop. `shop.agents` leaves out the archived ones, and `Agent.objects` has them all."""
 
     class Guard(models.TextChoices):
         OBSERVE = "observe", "Observe: send it, and record the fault"

@@ -1,4 +1,4 @@
-"""Calls that wait for a person's word, and the standing permissions that staff have given."""
+"""Calls that wait for approval, and the standing permissions that staff have given."""
 
 from contextlib import suppress
 from uuid import uuid4
@@ -15,7 +15,10 @@ from audit.models import DAMAGED, Content
 
 
 class Approval(models.Model):
-    """Good for one run of exactly the call that its fingerprint names."""
+    """A request to confirm or approve a call.
+
+    It is good for one run of exactly what its fingerprint names.
+    """
 
     class Approver(models.TextChoices):
         CUSTOMER = "ask_customer"  # Whoever the conversation is with.
@@ -58,7 +61,7 @@ class Approval(models.Model):
 
     @property
     def proposal(self) -> Proposal:
-        """What was asked, or a mark in its place if that is erased, damaged or missing."""
+        """What the approver was shown, or a placeholder if that is erased, damaged or missing."""
         with suppress(ValueError, KeyError, TypeError):
             stored = Proposal.model_validate(self.content.value["proposal"])
             if Language.ENGLISH in stored.wordings:
@@ -69,12 +72,12 @@ class Approval(models.Model):
 
     @property
     def wording(self) -> Wording:
-        """For the console."""
+        """The proposal in English, for the console."""
         return self.proposal.wordings[Language.ENGLISH]
 
     @property
     def request(self) -> Turn:
-        """The message that began it all."""
+        """The turn whose message first asked for this call."""
         return [self, *approvals_of(self.call)][-1].call.step.turn
 
     @property
@@ -88,7 +91,7 @@ class Approval(models.Model):
 
 
 class Grant(models.Model):
-    """Staff need not be asked again about exactly this call. Revoking it deletes it."""
+    """A standing permission for one exact call, so staff are not asked again. Revoking it deletes it."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
     customer = models.ForeignKey(Principal, models.CASCADE, null=True)  # Without one, it is for any staff.

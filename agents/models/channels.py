@@ -10,6 +10,8 @@ from agents.models.turns import Turn
 
 
 class Link(models.Model):
+    """An agent's account on one chat channel."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="links")
     kind = models.CharField(max_length=20)  # A `Channel`.
     uid = models.UUIDField(default=uuid4, unique=True)  # Names it in public addresses.
@@ -32,7 +34,7 @@ class Link(models.Model):
 
 
 class Delivery(models.Model):
-    """A reply's way to a channel that has to be sent it. It holds none of the words."""
+    """The progress of sending one reply to a channel. It holds none of the words."""
 
     class State(models.TextChoices):
         WAITING = "waiting"

@@ -1,4 +1,4 @@
-"""A shop's connections to the systems that it uses, what belongs to which customer there, and open doubts."""
+"""A shop's connections to other systems, who owns which record there, and calls of unknown outcome."""
 
 from uuid import uuid4
 
@@ -41,7 +41,7 @@ class Connection(models.Model):
 
 
 class Ownership(models.Model):
-    """Code has established that something in another system is this customer's."""
+    """A record in another system that code has established to be this customer's."""
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="ownerships")
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="ownerships")
@@ -56,12 +56,12 @@ class Ownership(models.Model):
 
     @property
     def subject(self) -> str:
-        """As receipts name it. A reference may end in a further word, by which its system finds it."""
+        """The record as receipts name it, without the last word by which its system may find it."""
         return f"{self.kind}:{self.reference.rsplit(' ', 1)[0]}"
 
 
 class Guess(models.Model):
-    """A detail was offered as proof, and has not matched."""
+    """A detail that a customer offered as proof of ownership, and that did not match."""
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="guesses")
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="guesses")
@@ -71,7 +71,10 @@ class Guess(models.Model):
 
 
 class UnknownOutcome(models.Model):
-    """An action that is pending or unknown. It waits in the Inbox, and is not sent again meanwhile."""
+    """A call that may or may not have taken effect.
+
+    It waits in the Inbox, and is not sent again meanwhile.
+    """
 
     call = models.OneToOneField(Call, models.CASCADE, related_name="unknown_outcome")
     raised_at = models.DateTimeField(auto_now_add=True)

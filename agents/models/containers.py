@@ -47,6 +47,6 @@ class Container(models.Model):
         return seen is not None and timezone.now() - seen > FRESH_FOR
 
     def forget_readings(self, state: "Container.State") -> None:
-        """The disk's stays true while nothing runs."""
+        """Set the state, and clear every measurement but the disk usage, which stays true."""
         self.state, self.started_at, self.measured_at, self.processes = state, None, None, None
         self.cpu_seconds, self.cpu_percents, self.memories = 0, [], []

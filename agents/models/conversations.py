@@ -1,4 +1,4 @@
-"""Conversations and the stored steps of their turns. What was said lies in audit's content store."""
+"""Conversations, the channels that they come through, and the people that they are with."""
 
 from django.db import models
 
@@ -27,7 +27,7 @@ DIRECT_CHANNELS = (Channel.STATUS, Channel.MCP)
 
 
 class Principal(models.Model):
-    """Whom an agent acts for. A channel names them; a model never does."""
+    """The customer or member of staff whom an agent acts for. A channel names them; a model never does."""
 
     ERASED = "erased:"  # Begins what stands for an erased handle, conversation name or message id.
 
@@ -41,7 +41,10 @@ class Principal(models.Model):
 
     @property
     def actor(self) -> Actor:
-        """A customer's handle may be a phone number, so receipts get an opaque id."""
+        """The principal as receipts name it.
+
+        A customer's id is opaque, since a handle may be a phone number.
+        """
         return Actor(self.handle if self.is_staff else f"customer:{self.pk}", self.label)
 
 
@@ -78,6 +81,7 @@ class Conversation(models.Model):
 
     @property
     def topic(self) -> str:
+        """The name under which pages hear of its changes."""
         return f"conversation-{self.pk}"
 
     def lock(self) -> "Conversation":

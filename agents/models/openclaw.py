@@ -10,7 +10,7 @@ from console.secrets import seal, unseal
 
 
 class OpenClawFile(models.Model):
-    """A draft, which only its uploader sees, until it is imported."""
+    """An uploaded openclaw.json. Until it is imported it is a draft, which only its uploader sees."""
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="openclaw_files")
     uploader = models.CharField(max_length=40)  # An actor's id.

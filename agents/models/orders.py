@@ -10,7 +10,7 @@ from knowledge.models import Record, Source
 
 
 class Store(models.Model):
-    """One row a shop. Placing an order locks it, which keeps numbers and stock straight."""
+    """A shop's built-in store. Placing an order locks its row, which keeps numbers and stock straight."""
 
     shop = models.OneToOneField(Shop, models.CASCADE, related_name="store")
     last_number = models.PositiveIntegerField(default=1000)
@@ -34,9 +34,7 @@ class Order(models.Model):
     phone = models.CharField(max_length=40, blank=True)
     address = models.CharField(max_length=500, blank=True)
     note = models.CharField(max_length=1000, blank=True)
-    is_test = models.BooleanField(
-        default=False
-    )  # From the test chat. It takes no stock, and is not exported.
+    is_test = models.BooleanField(default=False)  # From the test chat: takes no stock, and is not exported.
     placed_at = models.DateTimeField(auto_now_add=True)
     # The calls that did it, by which an interrupted call finds out whether it took effect.
     placed_by = models.UUIDField(unique=True)
@@ -47,7 +45,7 @@ class Order(models.Model):
 
 
 class OrderLine(models.Model):
-    """Holds its own copy of the name and price, since the catalogue moves on."""
+    """One item of an order, with its own copy of the name and price, since the catalogue changes."""
 
     order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
     record = models.ForeignKey(Record, models.SET_NULL, null=True, related_name="+")

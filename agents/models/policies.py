@@ -1,4 +1,4 @@
-"""The published versions of a shop's rules, and of each agent's."""
+"""The published versions of a shop's rules and of each agent's, and the functions that read and add them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,10 @@ MAX_REASON = 300
 
 
 class PolicyVersion(models.Model):
-    """Never changed. The highest number is in force, and a rollback is a new version."""
+    """One version of the rules, never changed.
+
+    The highest number is in force; a rollback is a new version.
+    """
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="policy_versions")
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="policy_versions")
@@ -41,18 +44,20 @@ class PolicyVersion(models.Model):
 
 
 class VersionConflict(Refusal):
-    """Someone else published first."""
+    """Someone else published a version first."""
 
 
 @dataclass(frozen=True)
 class InForce:
+    """The shop's and the agent's current rules together."""
+
     policy: Policy
     versions: str
     """Such as "shop 2, agent 5", for receipts."""
 
 
 def current(shop: Shop, agent: Agent | None = None) -> PolicyVersion:
-    """Version 0, which has no rules, until one is published."""
+    """Return the latest version of an agent's rules, or the shop's. Until there is one, it is an empty 0."""
     latest = shop.policy_versions.filter(agent=agent).order_by("-number").first()
     return latest or PolicyVersion(shop=shop, agent=agent, number=0)
 
@@ -70,12 +75,12 @@ def all_in_force(shop: Shop) -> dict[Agent, Policy]:
 
 
 def latest_versions(shop: Shop) -> dict[int | None, PolicyVersion]:
-    """By agent id, with the shop's own under None. A layer that was never published is absent."""
+    """Map agent ids to their latest versions, with the shop's own under None. Unpublished ones are absent."""
     return {each.agent_id: each for each in _latest(shop.policy_versions.all())}
 
 
 def lock(shop: Shop) -> None:
-    """Held by whoever publishes any of the shop's layers."""
+    """Take the lock that is held while any of the shop's rules are published."""
     Shop.objects.select_for_update(no_key=True).get(pk=shop.pk)
 
 
@@ -83,7 +88,10 @@ def lock(shop: Shop) -> None:
 def publish(
     actor: Actor, shop: Shop, agent: Agent | None, rules: Rules, reason: str, *, based_on: int
 ) -> PolicyVersion:
-    """`based_on` is the number of the version that the actor saw. Unchanged rules make no new version."""
+    """Publish rules, unless they are unchanged.
+
+    `based_on` is the number of the version that the actor saw.
+    """
     lock(shop)
     before = current(shop, agent)
     if before.number != based_on:

@@ -37,7 +37,7 @@ class SkillFile(models.Model):
 
 
 class SkillSwitch(models.Model):
-    """By name, since a bundled skill has no row."""
+    """Whether an agent has a skill switched on. It goes by name, since a bundled skill has no row."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="skill_switches")
     name = models.CharField(max_length=64)

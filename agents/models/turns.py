@@ -1,4 +1,4 @@
-"""TODO."""
+"""Turns, their steps, tool calls and replies. What was said lies in audit's content store."""
 
 import json
 from contextlib import suppress
@@ -9,7 +9,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.base.results import UNSETTLED, CallStatus, Result
-from agents.models.conversations import Conversation
+from agents.models.conversations import DIRECT_CHANNELS, Conversation
 from audit.fields import Reference
 from audit.models import DAMAGED, ERASED, Content, Receipt
 
@@ -19,7 +19,10 @@ MAX_COST = 10**6
 
 
 class Turn(models.Model):
-    """The inbox: one accepted message. Within a conversation, turns are answered in order of `id`."""
+    """One accepted message, or other event, to be answered.
+
+    A conversation answers its turns in order of `id`.
+    """
 
     class Kind(models.TextChoices):
         MESSAGE = "message"
@@ -95,11 +98,12 @@ class Step(models.Model):
 
     @property
     def is_final(self) -> bool:
-        """Whether it answers in words, and asks for nothing."""
+        """Whether the model answered in words, and called no tool."""
         return bool(self.said_id) and not self.calls.all()
 
     @property
     def guard_intervention(self) -> "Intervention | None":
+        """What the guard did about this step's words, if anything."""
         return getattr(self, "intervention", None) if self.is_final else None
 
     @property
@@ -107,7 +111,10 @@ class Step(models.Model):
         return any(call.result and call.result.approval for call in self.calls.all())
 
     def add_usage(self, input_tokens: int, output_tokens: int, cost: Decimal | None) -> None:
-        """Count a request's tokens and cost, unsaved. A provider's figures may be absurd, so they are bounded."""
+        """Add a request's tokens and cost, unsaved.
+
+        A provider's figures may be absurd, so they are bounded.
+        """
         self.input_tokens = min(self.input_tokens + max(input_tokens, 0), MAX_TOKENS)
         self.output_tokens = min(self.output_tokens + max(output_tokens, 0), MAX_TOKENS)
         if cost is not None and cost.is_finite() and 0 <= cost < MAX_COST:
@@ -136,7 +143,7 @@ class Call(models.Model):
 
     @property
     def result(self) -> Result | None:
-        """How it ended. If the stored result is not the one that its receipt names, that is unknown."""
+        """How the call ended. If the stored result is not the one that its receipt names, it is unknown."""
         outcome = self.outcome
         if not (outcome and (response := outcome.response)):
             return None
@@ -152,7 +159,7 @@ class Call(models.Model):
 
     @property
     def latest_result(self) -> Result | None:
-        """Its result, or what has been found out since if that was pending or unknown."""
+        """The call's result, or what has been found out since if that was pending or unknown."""
         result = self.result
         is_open = result and result.status in UNSETTLED and not result.approval
         doubt = getattr(self, "unknown_outcome", None) if is_open else None
@@ -160,7 +167,7 @@ class Call(models.Model):
 
 
 class Reply(models.Model):
-    """The outbox: what the agent said in the end. Channels read it from here."""
+    """What the agent said at the end of a turn. Channels read it from here."""
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="reply")
     # Without one, nothing was said: the message was left for the person who has taken over.
@@ -174,6 +181,8 @@ class Reply(models.Model):
 
 
 class Intervention(models.Model):
+    """A draft that the guard found fault with, and what it did about it."""
+
     class Remedy(models.TextChoices):
         NOTED = "noted", "Sent anyway, since the guard only observes"
         FORCED = "forced", "The model was made to call the tool"
@@ -182,7 +191,7 @@ class Intervention(models.Model):
         REPLACED = "replaced", "Keepword answered in the model’s place"
 
     step = models.OneToOneField(Step, models.CASCADE, related_name="intervention")
-    kind = models.CharField(max_length=20)  # A `grounding.cases.Kind`.
+    kind = models.CharField(max_length=20)  # A `grounding.cases.FindingKind`.
     remedy = models.CharField(max_length=10, choices=Remedy)
     tool = models.CharField(max_length=64, blank=True)  # The one that was forced.
     receipt = Reference(Receipt, models.PROTECT, related_name="+")
@@ -190,9 +199,15 @@ class Intervention(models.Model):
 
     @property
     def reason(self) -> str:
-        """It may quote the draft, so it lies in the content store."""
+        """The guard's finding in words. It may quote the draft, so it lies in the content store."""
         return self.receipt.response.text_of("reason") if self.receipt.response else ""
 
     @property
     def recovery(self) -> str:
         return self.get_remedy_display() + (f" {self.tool}." if self.tool else ".")
+
+
+def turns_with_reply(turns: models.QuerySet[Turn]) -> models.QuerySet[Turn]:
+    """Keep the turns in which the agent replied. Staff's messages and results for a program do not count."""
+    said = turns.filter(reply__receipt__isnull=False).exclude(kind=Turn.Kind.STAFF)
+    return said.exclude(conversation__channel__in=DIRECT_CHANNELS)

@@ -1,1 +1,1 @@
-"""Turns: inbox, lease, loop, gate and outbox."""
+"""Runs conversations. Start with `turn.py`, and then `gate.py`."""

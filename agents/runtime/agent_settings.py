@@ -70,7 +70,10 @@ def create_agent(
 
 @transaction.atomic
 def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, key: str = "") -> None:
-    """`revision` is the one that the operator saw. Without a new `key`, one is kept only for its address."""
+    """Save an operator's edits, unless the agent has changed since the `revision` that they saw.
+
+    Without a new `key`, the stored one is kept only if the model's address is the same.
+    """
     agent = Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
     if agent.revision != revision:
         raise Refusal(
@@ -105,8 +108,8 @@ def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
 
 
 @transaction.atomic
-def set_fallback_model(actor: Actor, agent: Agent, typed: ModelInput | None) -> None:
-    label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], typed)
+def set_fallback_model(actor: Actor, agent: Agent, given: ModelInput | None) -> None:
+    label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], given)
     summary = f"set the second model of the agent {agent.slug} to {label}"
     announce(
         agent.shop,
@@ -114,26 +117,26 @@ def set_fallback_model(actor: Actor, agent: Agent, typed: ModelInput | None) -> 
         "agent.fallback",
         f"agent:{agent.slug}",
         summary,
-        url=typed.model_url if typed else "",
+        url=given.model_url if given else "",
     )
 
 
 @transaction.atomic
-def set_default_model(actor: Actor, typed: ModelInput | None) -> None:
+def set_default_model(actor: Actor, given: ModelInput | None) -> None:
     if settings.MODEL:
         raise Refusal("KEEPWORD_MODEL sets the default model. To choose one here, start Keepword without it.")
-    label = _store_choice(DefaultModel.objects.get_or_create(pk=1)[0], typed)
+    label = _store_choice(DefaultModel.objects.get_or_create(pk=1)[0], given)
     for shop in Shop.objects.all():
         announce(shop, actor, "installation.update", "default-model", f"set the default model to {label}")
         live.publish(shop.pk, "overview")
 
 
-def _store_choice(choice: ModelChoice, typed: ModelInput | None) -> str:
+def _store_choice(choice: ModelChoice, given: ModelInput | None) -> str:
     """Save or delete the row, and return the words for what it now names."""
-    if typed is None:
+    if given is None:
         choice.delete()
         return "none"
-    typed.apply_to(choice)
+    given.apply_to(choice)
     choice.save()
     return model_label(choice, "the installation’s default")
 

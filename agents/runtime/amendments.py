@@ -1,7 +1,7 @@
-"""Keeps a customer's requests that wait for staff in step with what the customer now wants.
+"""Withdraws or replaces a request that waits for staff, when the customer changes their mind.
 
-A request can be withdrawn or replaced until it runs, so also after staff have approved it. Everything here
-runs while the conversation is locked.
+That is possible until the request runs, so also after staff have approved it. Everything here runs while the
+conversation is locked.
 """
 
 import re
@@ -31,7 +31,7 @@ def withdraw(request: Approval, turn: Turn) -> None:
 
 
 def apply_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
-    """Withdraw the request that this message plainly takes back. A doubtful one is left to the agent."""
+    """Withdraw the request that this message plainly takes back. An unclear one is left to the agent."""
     conversation = turn.conversation
     if conversation.is_direct or not any(each.approver == Approval.Approver.STAFF for each in open_approvals):
         return
@@ -39,7 +39,7 @@ def apply_withdrawal(turn: Turn, open_approvals: Sequence[Approval]) -> None:
     if not requests or turn.decisions.exists():
         return
     was_asked = any(each.approver in approvers_in_chat(conversation) for each in open_approvals)
-    if meant := _taken_back(turn, requests, was_asked):
+    if meant := _request_taken_back(turn, requests, was_asked):
         withdraw(meant, turn)
 
 
@@ -55,14 +55,14 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
         asked = earlier.call
         if asked.tool != call.tool or asked.fingerprint == call.fingerprint or earlier.request == turn:
             continue
-        written = _written_since(turn, asked.step.turn_id)
+        written = _messages_since(turn, asked.step.turn_id)
         # Staff may well order the same product for two customers.
         is_alike = not conversation.principal.is_staff and _topics(proposal) & _topics(earlier.proposal)
-        if is_alike and _adds(turn.text, proposal, earlier.proposal):
+        if is_alike and _asks_for_more(turn.text, proposal, earlier.proposal):
             shown = earlier.proposal.wordings
             words = {each: Notice.BESIDE_WAITING.say(each, shown[each].detail) for each in Language}
             proposal = proposal.with_warning("A request like it waits for staff.", words)
-        elif is_alike or any(_corrects(text, earlier) for text in written):
+        elif is_alike or any(_replaces_request(text, earlier) for text in written):
             withdraw(earlier, turn)
     return proposal
 
@@ -74,7 +74,10 @@ def sounds_like_a_change(text: str) -> bool:
 
 
 def postpone_decision(turn: Turn) -> bool:
-    """Drop a decision that was overtaken, or move staff's approval behind messages that may take it back."""
+    """Move staff's approval behind later messages, which may take it back. Returns whether the turn is gone.
+
+    A decision turn whose approval was withdrawn meanwhile is deleted too.
+    """
     decisions, conversation = [*turn.decisions.all()], turn.conversation
     later = conversation.turns.filter(pk__gt=turn.pk, kind=Turn.Kind.MESSAGE)
     approved = [
@@ -90,15 +93,22 @@ def postpone_decision(turn: Turn) -> bool:
     return True
 
 
-def _taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approval | None:
+def _request_taken_back(turn: Turn, requests: list[Approval], was_asked: bool) -> Approval | None:
+    """Return the request that a message cancels unambiguously, if there is one."""
     conversation, language = turn.conversation, language_of([turn.text])
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=approvals.UNPROMPTED_TURNS).latest("pk")
     just_made = [each for each in requests if each.call.step.turn_id == last.pk]
     if (target := cancel_target(turn.text, language)) is None:
         # A later no may be meant for a question, an offer or a person, or repeat the no before it.
-        is_free = just_made or not (last.decisions.exists() or _invites_an_answer(last.reply.text))
+        has_no_other_meaning = just_made or not (
+            last.decisions.exists() or _invites_an_answer(last.reply.text)
+        )
         is_no = _is_only_a_no(turn.text, with_thanks=bool(just_made))
-        return requests[-1] if is_no and is_free and not (was_asked or conversation.taken_by) else None
+        return (
+            requests[-1]
+            if is_no and has_no_other_meaning and not (was_asked or conversation.taken_by)
+            else None
+        )
     goods = {each: goods_in_request(each) for each in requests}
     placed = conversation.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines")
     rivals = {each: goods_in_order(each) for each in placed}
@@ -135,12 +145,12 @@ def _topics(proposal: Proposal) -> set[str]:
     return {*proposal.subjects} or {*filter(None, products)}
 
 
-def _written_since(turn: Turn, earlier_turn_id: int) -> list[str]:
+def _messages_since(turn: Turn, earlier_turn_id: int) -> list[str]:
     written = turn.conversation.turns.filter(pk__range=(earlier_turn_id + 1, turn.pk), kind=Turn.Kind.MESSAGE)
     return [each.text for each in written.select_related("message").order_by("-pk")[:RECENT_MESSAGES]]
 
 
-def _corrects(text: str, request: Approval) -> bool:
+def _replaces_request(text: str, request: Approval) -> bool:
     """Whether a message puts something in a request's place. "Instead of my home" is about no request."""
     for lexicon in LEXICONS.values():
         unwanted = " ".join(each[0] for each in lexicon.instead_of.finditer(text))
@@ -151,7 +161,7 @@ def _corrects(text: str, request: Approval) -> bool:
     return False
 
 
-def _adds(text: str, proposal: Proposal, earlier: Proposal) -> bool:
+def _asks_for_more(text: str, proposal: Proposal, earlier: Proposal) -> bool:
     """Whether a call is for the extra ones that a message asks for, and not for the new total."""
     if "quantity" not in proposal.figures or not any(
         each.addition.search(text) for each in LEXICONS.values()

@@ -1,7 +1,12 @@
-"""Approvals as a turn meets them: asking, reading the customer's answer, and going on afterwards.
+"""Approvals: calls that wait until the customer confirms them, or staff approve them.
 
-Asking ends the call as pending, and the turn with it. Agreement starts the same call afresh in a later
-turn, where it passes the whole gate again. Everything here runs while the conversation is locked.
+The gate asks through `request_if_needed`, which ends the call as pending, and its turn with it. The answer is
+the customer's next message (`apply_customer_answer`), a click (`decide`) or the clock (`expire_overdue`). The
+turn that applies a yes makes the same call afresh (`resume_approved_calls`), and it passes the whole gate
+again.
+
+An approval is good for one run of one fingerprint: the tool, its arguments and the proposal that was shown.
+Approvals change only while their conversation is locked.
 """
 
 from collections.abc import Sequence
@@ -36,24 +41,26 @@ MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
 UNPROMPTED_TURNS = (
     Turn.Kind.REMINDER,
     Turn.Kind.NOTICE,
-)  # They repeat a waiting question, and ask none of their own.
-RESUMED = "approval"  # Stands for the model in a step that no model wrote.
-NO_CHAT = "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
+)  # They repeat a question, and ask no new one.
+RESUMED = "approval"  # The `model` of a step that holds approved calls, which no model wrote.
+NO_CUSTOMER_OVER_MCP = (
+    "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
+)
 
 
 def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
-    """None once everyone has agreed to exactly this. Otherwise it asks the next of them."""
+    """Ask the next approver, and return the pending result. Returns None once all have agreed to this."""
     conversation = call.step.turn.conversation
     if conversation.channel == Channel.MCP:
-        proposal, asks = _left_to_staff(proposal, asks)
+        proposal, asks = _ask_staff_instead(proposal, asks)
     # A command is the same whatever its timeout. An order is not the same at another price.
     arguments = "" if proposal.command else call.fingerprint
     fingerprint = sha256(f"{call.tool} {arguments} {proposal.model_dump_json()}".encode())
     # A program's repeat may cross with the decision on its first call, which is then next in line.
     about_to_run = conversation.approvals.filter(state=State.APPROVED, used_by=None, fingerprint=fingerprint)
-    if conversation.is_direct and (crossed := about_to_run.first()):
-        return _pending(crossed, proposal)
-    agreed = _agreed(call, fingerprint, proposal)
+    if conversation.is_direct and (approved := about_to_run.first()):
+        return _pending_result(approved, proposal)
+    agreed = _approvers_who_agreed(call, fingerprint, proposal)
     ask = next((ask for ask in asks if ask.mode not in agreed), None)
     if ask is None:
         return None
@@ -65,50 +72,50 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
     if approval is None and len(waiting) >= MAX_WAITING:
         summary = f"{call.tool} was refused: {MAX_WAITING} requests already wait in this conversation."
         return Result(status=CallStatus.DENIED, summary=summary)
-    return _pending(approval or _ask(call, proposal, fingerprint, ask), proposal)
+    return _pending_result(approval or _create_approval(call, proposal, fingerprint, ask), proposal)
 
 
 def describe_refusal(approval: Approval) -> str:
-    """For a program, which is not told who decided."""
+    """Tell a program that its request was not approved, without saying who decided."""
     return f"Not done: the request for approval ended as {approval.state}. {approval.wording}"
 
 
 def open_in_turn(turn: Turn) -> list[Approval]:
-    """Return those in its conversation that wait or are about to run, and whatever it has asked itself."""
-    found = _open_during(turn.conversation_id, turn.pk)
+    """Return the conversation's approvals that wait or are about to run, and any that this turn made."""
+    found = _open_in_turn(turn.conversation_id, turn.pk)
     for approval in found:
         approval.conversation = turn.conversation
     return found
 
 
 def apply_customer_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
-    """Take a message as the answer to the questions that wait. Only the very next message confirms.
+    """Read a message as a yes or no to the confirmations that wait. Only the very next message confirms.
 
-    While a question waits, every reply ends with it. A message that crossed with the last reply cannot
-    be its answer, so it may only refuse.
+    While a confirmation waits, every reply ends with it. A message that crossed with the last reply cannot be
+    its answer, so it may only refuse.
     """
     conversation = turn.conversation
     if conversation.is_direct:  # A call's arguments are nobody's answer.
         return
-    theirs = (each for each in open_approvals if each.approver in approvers_in_chat(conversation))
-    questions = [each for each in theirs if each.state == State.WAITING and each.call.step.turn_id != turn.pk]
+    in_chat = (each for each in open_approvals if each.approver in approvers_in_chat(conversation))
+    questions = [each for each in in_chat if each.is_waiting and each.call.step.turn_id != turn.pk]
     if not questions:
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
-    answers = deliveries.was_delivered_before(last, turn.received_at)
+    saw_question = deliveries.was_delivered_before(last, turn.received_at)
     for approval in questions:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
         consent, customer = read_consent(turn.text, about), conversation.principal.actor
         if consent is False:
             record_decision(approval, State.WITHDRAWN, customer, turn)
-        elif answers and not conversation.agent.paused:
+        elif saw_question and not conversation.agent.paused:
             in_time = turn.received_at <= approval.expires_at
             state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
             record_decision(approval, state, customer, turn if consent else None)
 
 
 def drop_confirmations(conversation: Conversation) -> None:
-    """Once a person has taken over, the customer's yes may be meant for them."""
+    """Drop the confirmations that wait. After a takeover, the customer's yes may be meant for staff."""
     for question in conversation.approvals.filter(
         state=State.WAITING, approver__in=approvers_in_chat(conversation)
     ):
@@ -118,6 +125,7 @@ def drop_confirmations(conversation: Conversation) -> None:
 def record_decision(
     approval: Approval, state: Approval.State, decider: Actor, applied_in: Turn | None = None
 ) -> None:
+    """Store a decision with its receipt. `applied_in` is the turn that is to act on it."""
     approval.state, approval.applied_in = state, applied_in
     approval.decider, approval.decided_at = decider.label, timezone.now()
     approval.save()
@@ -127,7 +135,7 @@ def record_decision(
 
 
 def resume_approved_calls(turn: Turn) -> list[Approval]:
-    """The decisions that this turn hears. Those that agree become its first step's calls, once."""
+    """Return the decisions that this turn applies. The approved calls become its first step, once."""
     decisions = _decisions(turn.pk)
     if unused := [each for each in decisions if each.state == State.APPROVED and not each.used_by_id]:
         step = turn.steps.create(number=0, model=RESUMED, cut_off=False, input_tokens=0, output_tokens=0)
@@ -140,7 +148,7 @@ def resume_approved_calls(turn: Turn) -> list[Approval]:
 
 
 def request_to_continue(decisions: list[Approval]) -> str | None:
-    """The message that asked for an agreed call whose result only the model can put into words."""
+    """Return the message behind an approved call whose result only the model can put into words."""
     for approval in decisions:
         tool = find_tool(approval.call.tool, approval.conversation.agent)
         if approval.state == State.APPROVED and tool and not tool.is_business_action:
@@ -149,22 +157,73 @@ def request_to_continue(decisions: list[Approval]) -> str | None:
 
 
 def calls_before_approval(turn: Turn) -> list[Call]:
-    """The changing calls that this turn's request got before it waited for somebody's word."""
+    """Return the changing calls that ran for this turn's request before it waited for approval."""
     asked_in = Turn.objects.filter(steps__calls__asks__used_by__step__turn=turn).distinct()
     return [
         call for each in asked_in for call in (*calls_before_approval(each), *each.calls) if call.intent_id
     ]
 
 
-def _left_to_staff(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:
-    """A caller's word is not the customer's. Staff give it each time, whatever they allowed before."""
+@transaction.atomic
+def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = False) -> None:
+    """Record a click on Approve or Decline, and queue the turn that acts on it.
+
+    The caller has checked that the actor is the one who was asked. Of two clicks, the second is refused.
+    """
+    approval = _locked(approval)
+    if not approval.is_waiting:
+        raise Refusal(f"Nothing was changed: this is already settled ({approval.outcome}).")
+    if approval.expires_at <= timezone.now():
+        raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
+    if agree and approval.conversation.agent.paused:
+        raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
+    if agree and (obstacle := why_blocked(approval)):
+        raise Refusal(f"Nothing was approved, as this can no longer run. {obstacle}")
+    if always and approval.proposal.needs_staff:
+        raise Refusal("This is asked for every time, so it cannot always be allowed. Approve it once.")
+    refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
+    _decide_in_new_turn(approval, State.APPROVED if agree else refused, actor)
+    if always:
+        _create_grant(actor, approval)
+
+
+@transaction.atomic
+def why_blocked(approval: Approval) -> str | None:
+    """Say why a request that waits for staff could not run if they approved it."""
+    waits = approval.is_waiting and approval.approver == Approval.Approver.STAFF
+    return permissions.why_request_denied(approval) if waits else None
+
+
+def expire_overdue() -> None:
+    """Expire the approvals that nobody decided in time, and tell their customers."""
+    for overdue in Approval.objects.filter(state=State.WAITING, expires_at__lte=timezone.now()):
+        with transaction.atomic():
+            approval = _locked(overdue)
+            # A "yes" that came in time may still be waiting for its worker.
+            queued = approval.conversation.turns.filter(
+                answered_at=None, received_at__lte=approval.expires_at
+            )
+            if approval.is_waiting and not queued.exists():
+                _decide_in_new_turn(approval, State.EXPIRED, SYSTEM)
+
+
+@transaction.atomic
+def revoke_grant(actor: Actor, grant: Grant) -> None:
+    shop, subject = grant.agent.shop, f"approval:{grant.approval.uid}"
+    grant.delete()
+    announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
+    live.publish(shop.pk, "inbox")
+
+
+def _ask_staff_instead(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:
+    """Give the customer's confirmation to staff, each time, since an MCP caller is not the customer."""
     if all(ask.mode is Mode.ASK_STAFF for ask in asks):
         return proposal, asks
-    reason = " ".join([*(ask.reason for ask in asks), NO_CHAT])
-    return proposal.model_copy(update={"needs_staff": NO_CHAT}), [Ruling(Mode.ASK_STAFF, reason)]
+    reason = " ".join([*(ask.reason for ask in asks), NO_CUSTOMER_OVER_MCP])
+    return proposal.model_copy(update={"needs_staff": NO_CUSTOMER_OVER_MCP}), [Ruling(Mode.ASK_STAFF, reason)]
 
 
-def _pending(approval: Approval, proposal: Proposal) -> Result:
+def _pending_result(approval: Approval, proposal: Proposal) -> Result:
     return Result(
         status=CallStatus.PENDING,
         summary=f"Not done yet; waiting for {WAITING_FOR[Approver(approval.approver)]}. {approval.wording}",
@@ -173,7 +232,7 @@ def _pending(approval: Approval, proposal: Proposal) -> Result:
     )
 
 
-def _agreed(call: Call, fingerprint: str, proposal: Proposal) -> set[str]:
+def _approvers_who_agreed(call: Call, fingerprint: str, proposal: Proposal) -> set[str]:
     """Return who has agreed to exactly this. A customer who was not shown its warning has not."""
     conversation = call.step.turn.conversation
     agreed = {each.approver for each in approvals_of(call) if each.fingerprint == fingerprint}
@@ -185,7 +244,7 @@ def _agreed(call: Call, fingerprint: str, proposal: Proposal) -> set[str]:
     return agreed
 
 
-def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Approval:
+def _create_approval(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Approval:
     conversation, approver = call.step.turn.conversation, Approver(ruling.mode)
     shop_id = conversation.agent.shop_id
     # An amended order replaces the one before, so one yes is one order.
@@ -209,80 +268,18 @@ def _ask(call: Call, proposal: Proposal, fingerprint: str, ruling: Ruling) -> Ap
     )
 
 
-@Prepared
-def _open_during(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
-    here = Approval.objects.filter(conversation=conversation_id).select_related("call__step", "content")
-    about_to_run = Q(state=State.APPROVED, used_by=None)
-    return here.filter(Q(state=State.WAITING) | about_to_run | Q(call__step__turn=turn_id))
-
-
-@Prepared
-def _decisions(turn_id: int) -> QuerySet[Approval]:
-    return Approval.objects.filter(applied_in=turn_id).select_related("call", "content")
-
-
-State = Approval.State
-
-
-@transaction.atomic
-def decide(actor: Actor, approval: Approval, *, agree: bool, always: bool = False) -> None:
-    """The caller has checked that the actor is whom it asks. Of two clicks, the second is refused."""
-    approval = _locked(approval)
-    if approval.state != State.WAITING:
-        raise Refusal(f"Nothing was changed: this is already settled ({approval.outcome}).")
-    if approval.expires_at <= timezone.now():
-        raise Refusal("This has expired, so nothing was done. It has to be asked for again.")
-    if agree and approval.conversation.agent.paused:
-        raise Refusal("This agent is paused, so it could not act on that. It has to be resumed first.")
-    if agree and (obstacle := why_blocked(approval)):
-        raise Refusal(f"Nothing was approved, as this can no longer run. {obstacle}")
-    if always and approval.proposal.needs_staff:
-        raise Refusal("This is asked for every time, so it cannot always be allowed. Approve it once.")
-    refused = State.DECLINED if approval.approver == Approval.Approver.STAFF else State.WITHDRAWN
-    _settle(approval, State.APPROVED if agree else refused, actor)
-    if always:
-        _grant(actor, approval)
-
-
-@transaction.atomic
-def why_blocked(approval: Approval) -> str | None:
-    """Say why a request that waits for staff could not run if they approved it."""
-    waits = approval.state == State.WAITING and approval.approver == Approval.Approver.STAFF
-    return permissions.why_request_denied(approval) if waits else None
-
-
-def expire_overdue() -> None:
-    for overdue in Approval.objects.filter(state=State.WAITING, expires_at__lte=timezone.now()):
-        with transaction.atomic():
-            approval = _locked(overdue)
-            # A "yes" that came in time may still be waiting for its worker.
-            queued = approval.conversation.turns.filter(
-                answered_at=None, received_at__lte=approval.expires_at
-            )
-            if approval.state == State.WAITING and not queued.exists():
-                _settle(approval, State.EXPIRED, SYSTEM)
-
-
-@transaction.atomic
-def revoke_grant(actor: Actor, grant: Grant) -> None:
-    shop, subject = grant.agent.shop, f"approval:{grant.approval.uid}"
-    grant.delete()
-    announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
-    live.publish(shop.pk, "inbox")
-
-
 def _locked(approval: Approval) -> Approval:
-    """Approvals change only under their conversation's lock, which a turn also holds to commit."""
+    """Read an approval again under its conversation's lock, which a turn also holds to commit."""
     return approval.conversation.lock().approvals.get(pk=approval.pk)
 
 
-def _settle(approval: Approval, state: State, actor: Actor) -> None:
+def _decide_in_new_turn(approval: Approval, state: State, actor: Actor) -> None:
     text = f"({state.label}: {approval.wording.title})"
     turn = inbox.add_turn(approval.conversation, approval.uid.urn, text, Turn.Kind.DECISION)
     record_decision(approval, state, actor, turn)
 
 
-def _grant(actor: Actor, approval: Approval) -> None:
+def _create_grant(actor: Actor, approval: Approval) -> None:
     agent, principal = approval.conversation.agent, approval.conversation.principal
     agent.grants.get_or_create(
         customer=None if principal.is_staff else principal,
@@ -291,3 +288,15 @@ def _grant(actor: Actor, approval: Approval) -> None:
     )
     summary = f"gave {agent.slug} a standing permission for one exact call of {approval.call.tool}"
     announce(agent.shop, actor, "grant.create", f"approval:{approval.uid}", summary)
+
+
+@Prepared
+def _open_in_turn(conversation_id: int, turn_id: int) -> QuerySet[Approval]:
+    here = Approval.objects.filter(conversation=conversation_id).select_related("call__step", "content")
+    about_to_run = Q(state=State.APPROVED, used_by=None)
+    return here.filter(Q(state=State.WAITING) | about_to_run | Q(call__step__turn=turn_id))
+
+
+@Prepared
+def _decisions(turn_id: int) -> QuerySet[Approval]:
+    return Approval.objects.filter(applied_in=turn_id).select_related("call", "content")

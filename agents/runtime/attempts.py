@@ -1,4 +1,4 @@
-"""Tells a message that keeps killing its worker, and is given up, from one that only had bad luck."""
+"""Counts a turn's attempts, so that a message that keeps killing its worker is given up in the end."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ from console.prepared import execute
 
 SUSPECT_AFTER = 3
 RETRY_SECONDS = 1
-AWAY = ("08", "53", "57P")  # The SQL states for a lost connection, a lack of resources and a shutdown.
+OUTAGE_STATES = ("08", "53", "57P")  # SQL states: a lost connection, a lack of resources, a shutdown.
 _RESTARTED = "SELECT WHERE pg_postmaster_start_time() > statement_timestamp() - %s"
 
 log = logging.getLogger(__name__)
@@ -25,26 +25,29 @@ _suspect = threading.Lock()
 
 
 def counted_attempts(turn: Turn) -> int:
-    """Its attempts, this one included, less those that an outage ended."""
+    """Count a turn's attempts, this one included, less those that an outage ended."""
     return turn.attempts - turn.outages
 
 
 @contextmanager
 def track(lease: Lease, turn: Turn) -> Iterator[None]:
-    """If an outage ends it, it does not count. The message waits, and the sweep tries again."""
+    """Wrap one attempt at a turn. If an outage ends it, it does not count, and the sweep tries again."""
     began = time.monotonic()
     try:
-        with _apart_from_other_suspects(turn):
+        with _one_suspect_at_a_time(turn):
             yield
     except Exception as error:
-        if isinstance(error, Outage) or _is_away(error) or _lapsed_in_restart(error, began):
-            _excuse(lease, turn)
+        if isinstance(error, Outage) or _is_database_outage(error) or _lost_lease_in_restart(error, began):
+            _count_outage(lease, turn)
         raise
 
 
 @contextmanager
-def _apart_from_other_suspects(turn: Turn) -> Iterator[None]:
-    """A dying worker takes all its turns with it. Retried together, they would all be given up together."""
+def _one_suspect_at_a_time(turn: Turn) -> Iterator[None]:
+    """Let a worker try only one often-interrupted turn at a time.
+
+    A dying worker takes all its turns with it. Retried together, they would all be given up together.
+    """
     if counted_attempts(turn) <= SUSPECT_AFTER:
         yield
         return
@@ -56,19 +59,19 @@ def _apart_from_other_suspects(turn: Turn) -> Iterator[None]:
         _suspect.release()
 
 
-def _is_away(error: Exception) -> bool:
-    """Not for what a message could cause every time, such as a value that is too large."""
+def _is_database_outage(error: Exception) -> bool:
+    """Whether the database was unreachable, unlike an error that a message could cause every time."""
     state = getattr(error.__cause__, "sqlstate", None)
-    return state.startswith(AWAY) if state else isinstance(error, OperationalError | InterfaceError)
+    return state.startswith(OUTAGE_STATES) if state else isinstance(error, OperationalError | InterfaceError)
 
 
-def _lapsed_in_restart(error: Exception, began: float) -> bool:
+def _lost_lease_in_restart(error: Exception, began: float) -> bool:
     lasted = timedelta(seconds=time.monotonic() - began)
     return isinstance(error, LeaseLost) and bool(execute(_RESTARTED, lasted))
 
 
-def _excuse(lease: Lease, turn: Turn) -> None:
-    """Waits for the database, without which this thread has nothing else to do."""
+def _count_outage(lease: Lease, turn: Turn) -> None:
+    """Record that an outage ended the attempt, waiting for the database for as long as it takes."""
     while True:
         try:
             with transaction.atomic():

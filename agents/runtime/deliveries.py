@@ -1,4 +1,4 @@
-"""The replies that have yet to reach a channel: in order within a conversation, and each part once."""
+"""Tracks the replies that have to be sent to a channel: in order within a conversation, each part once."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -17,12 +17,14 @@ from console.changes import Actor, announce
 
 State = Delivery.State
 
-PAUSES = [timedelta(seconds=each) for each in (2, 10, 30, 120, 600)]  # After each failure but the last.
+RETRY_DELAYS = [timedelta(seconds=each) for each in (2, 10, 30, 120, 600)]  # After each failure but the last.
 MAX_UNTRIED = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
 class Part:
+    """One message of a reply, which may be too long for the channel's limit."""
+
     place: str  # The conversation's name.
     text: str
     key: str  # The same whenever this part is sent again.
@@ -30,6 +32,8 @@ class Part:
 
 
 class SendError(Exception):
+    """A channel did not take a message. With `is_final`, trying again cannot help."""
+
     def __init__(self, reason: str, *, is_final: bool = False) -> None:
         super().__init__(reason)
         self.is_final = is_final
@@ -50,6 +54,8 @@ CHANNELS: dict[str, SendingChannel] = {}  # By kind. Filled in `AgentsConfig.rea
 
 @dataclass(frozen=True)
 class Attempt:
+    """One try at sending one part of a reply."""
+
     delivery_id: int
     number: int
     part: Part
@@ -58,26 +64,27 @@ class Attempt:
 
 
 def state_of(turn: Turn) -> Delivery.State:
-    """Whether a turn's reply has reached its person. One that a channel reads by itself counts as sent."""
+    """Return whether a turn's reply has been sent. One that a channel reads by itself counts as sent."""
     if not Reply.objects.filter(turn=turn).exists():
         return State.WAITING
     return State(Delivery.objects.filter(turn=turn).values_list("state", flat=True).first() or State.SENT)
 
 
 def was_delivered_before(turn: Turn, moment: datetime) -> bool:
+    """Whether a turn's reply had reached the customer by a given moment."""
     unseen = Delivery.objects.filter(turn=turn).exclude(sent_at__lt=moment)
     return turn.answered_at is not None and turn.answered_at < moment and not unseen.exists()
 
 
 def queue(reply: Reply) -> None:
-    """In the reply's own transaction."""
+    """Create a reply's delivery, if its channel needs one. Call it in the reply's own transaction."""
     conversation = reply.turn.conversation
     if conversation.channel in CHANNELS and not conversation.is_erased and reply.text.strip():
         Delivery.objects.create(turn=reply.turn)
 
 
 def due(link: Link) -> list[tuple[int, str]]:
-    """Each conversation's oldest, with its place, unless that one waits to be tried again."""
+    """List each conversation's oldest unsent reply, by delivery id and conversation name, if it is due."""
     waiting = Delivery.objects.filter(
         state=State.WAITING, turn__conversation__agent=link.agent_id, turn__conversation__channel=link.kind
     )
@@ -88,13 +95,16 @@ def due(link: Link) -> list[tuple[int, str]]:
 
 @transaction.atomic
 def begin(delivery_id: int, link: Link, lease: UUID) -> Attempt | None:
-    """Notes that the next part is about to go. None once it is settled, or the link is another's."""
+    """Record that the next part is about to be sent.
+
+    Returns None if it no longer waits or the lease is lost.
+    """
     delivery = _locked(delivery_id).filter(state=State.WAITING).first()
     if not (delivery and Link.objects.filter(pk=link.pk, lease=lease, enabled=True).exists()):
         return None
     turn, number = delivery.turn, delivery.parts_sent
     texts = CHANNELS[link.kind].split(turn.reply.text)
-    part = Part(turn.conversation.name, texts[number], f"{turn.uid} {number}", _answered(turn))
+    part = Part(turn.conversation.name, texts[number], f"{turn.uid} {number}", _message_replied_to(turn))
     attempt = Attempt(delivery.pk, number, part, number + 1 == len(texts), delivery.in_doubt_since)
     delivery.in_doubt_since = delivery.in_doubt_since or timezone.now()
     delivery.save()
@@ -113,17 +123,18 @@ def succeed(attempt: Attempt) -> None:
 
 @transaction.atomic
 def fail(delivery_id: int, error: SendError) -> None:
+    """Record a failed try, and schedule the next one or give up."""
     if delivery := _locked(delivery_id).filter(state=State.WAITING).first():
-        if error.is_final or delivery.failures == len(PAUSES):
+        if error.is_final or delivery.failures == len(RETRY_DELAYS):
             delivery.state = State.FAILED
         else:
-            delivery.due_at = timezone.now() + PAUSES[delivery.failures]
+            delivery.due_at = timezone.now() + RETRY_DELAYS[delivery.failures]
         delivery.failures, delivery.error = delivery.failures + 1, str(error)
         _save(delivery)
 
 
 def fail_undeliverable() -> None:
-    """Nobody would ever try these, and staff should know."""
+    """Fail the replies whose channel is off or was disconnected for an hour, so that staff see them."""
     link = Link.objects.filter(
         agent=OuterRef("turn__conversation__agent"),
         kind=OuterRef("turn__conversation__channel"),
@@ -137,23 +148,23 @@ def fail_undeliverable() -> None:
 
 @transaction.atomic
 def retry(actor: Actor, conversation: Conversation) -> None:
-    """All that failed in it, each from the part at which it stopped."""
+    """Queue a conversation's failed replies again, each from the part at which it stopped."""
     if _failed(conversation).update(state=State.WAITING, failures=0, error="", due_at=timezone.now()):
         shop, subject = conversation.agent.shop, f"conversation:{conversation.pk}"
         announce(shop, actor, "reply.retry", subject, "had a conversation’s unsent replies tried again")
-        _tell(conversation)
+        _publish_change(conversation)
 
 
 @transaction.atomic
 def dismiss(conversation: Conversation) -> None:
-    """The replies stay marked as unsent."""
+    """Clear a conversation's problem from the Overview. Its replies stay marked as unsent."""
     problems.resolve(conversation.agent.shop, _problem_key(conversation))
 
 
 def forget(conversation: Conversation, turns: QuerySet[Turn]) -> None:
-    """What is erased is not sent."""
+    """Delete the deliveries of erased turns, so that they are never sent."""
     if Delivery.objects.filter(turn__in=turns).delete()[0]:
-        _tell(conversation)
+        _publish_change(conversation)
 
 
 def _locked(delivery_id: int) -> QuerySet[Delivery]:
@@ -165,8 +176,8 @@ def _failed(conversation: Conversation) -> QuerySet[Delivery]:
     return Delivery.objects.filter(turn__conversation=conversation, state=State.FAILED)
 
 
-def _answered(turn: Turn) -> str:
-    """A group is shown whom a reply is for, even one that comes unasked."""
+def _message_replied_to(turn: Turn) -> str:
+    """Return the id of the group message that a reply should quote, so that the group sees whom it is for."""
     if not turn.conversation.is_group:
         return ""
     written = turn.conversation.turns.filter(kind=Turn.Kind.MESSAGE, pk__lte=turn.pk).order_by("pk")
@@ -184,7 +195,7 @@ def _save(delivery: Delivery) -> None:
     live.publish(agent.shop_id, conversation.topic)
 
 
-def _tell(conversation: Conversation) -> None:
+def _publish_change(conversation: Conversation) -> None:
     if not _failed(conversation).exists():
         dismiss(conversation)
     live.publish(conversation.agent.shop_id, conversation.topic, "conversations")

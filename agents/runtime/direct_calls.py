@@ -1,4 +1,4 @@
-"""A program's own call of a tool. It is a turn whose one step is written already, so it passes the gate."""
+"""Accepts a program's own call of a tool, as a turn whose one step is prewritten, so it passes the gate."""
 
 import json
 from datetime import timedelta
@@ -17,16 +17,16 @@ from console.errors import Refusal
 
 MAX_PARALLEL = 8
 ABANDONED_AFTER = timedelta(seconds=90)  # After this its caller has gone, and would not expect it to start.
-DIRECT = "direct"  # Stands for the model in its step.
-SHOWN = 300  # Characters of a call that stand as its message.
+DIRECT = "direct"  # The `model` of a step that a program wrote.
+MAX_DESCRIPTION = 300  # Characters of a call that stand as its message.
 
 
 @transaction.atomic
 def accept(agent: Agent, channel: Channel, principal: Principal, call: ToolCall, text: str) -> Turn:
-    """A caller has a conversation a day, and further ones for calls that overlap, so none waits in line."""
+    """Queue a call. A caller has one conversation a day, and more for calls that overlap, so none waits."""
     today = timezone.localdate(timezone=agent.shop.zone)
-    for lane in range(1, MAX_PARALLEL + 1):
-        conversation = inbox.locked_conversation(agent, channel, principal, f"{today} #{lane}")
+    for number in range(1, MAX_PARALLEL + 1):
+        conversation = inbox.locked_conversation(agent, channel, principal, f"{today} #{number}")
         if not conversation.turns.filter(answered_at=None).exists():
             turn = inbox.add_turn(conversation, uuid4().hex, text, Turn.Kind.CALL)
             store_step(turn, 0, Answer(calls=(call,), model=DIRECT))
@@ -38,7 +38,7 @@ def accept(agent: Agent, channel: Channel, principal: Principal, call: ToolCall,
 
 @transaction.atomic
 def accept_once(agent: Agent, channel: Channel, principal: Principal, call: ToolCall, key: str) -> Turn:
-    """For calls that may wait for approval. A repeated `key` returns the turn that it started before.
+    """Queue a call that may wait for approval. A repeated `key` returns the turn that it started before.
 
     A caller's calls run in order in one conversation, so that a repeat meets the request that already waits.
     """
@@ -51,10 +51,12 @@ def accept_once(agent: Agent, channel: Channel, principal: Principal, call: Tool
         if earlier.message.value.get("digest") != digest:
             raise Refusal("That key names another call. Send that call unchanged, or use a new key.")
         return earlier
-    conversation = inbox.locked_conversation(agent, channel, principal, _current(agent, channel, principal))
+    conversation = inbox.locked_conversation(
+        agent, channel, principal, _conversation_name(agent, channel, principal)
+    )
     if conversation.turns.filter(answered_at=None).count() >= inbox.MAX_WAITING:
         raise inbox.TooManyWaiting(f"{inbox.MAX_WAITING} of your calls already wait. Wait for one to end.")
-    turn = inbox.add_turn(conversation, external_id, _in_words(call), Turn.Kind.CALL, digest=digest)
+    turn = inbox.add_turn(conversation, external_id, _describe_call(call), Turn.Kind.CALL, digest=digest)
     store_step(turn, 0, Answer(calls=(call,), model=DIRECT))
     return turn
 
@@ -63,16 +65,16 @@ def is_abandoned(turn: Turn) -> bool:
     return turn.kind == Turn.Kind.CALL and timezone.now() - turn.received_at > ABANDONED_AFTER
 
 
-def _current(agent: Agent, channel: Channel, principal: Principal) -> str:
-    """The name of today's conversation, or of an earlier one for as long as anything waits in it."""
+def _conversation_name(agent: Agent, channel: Channel, principal: Principal) -> str:
+    """Return the name of today's conversation, or of an earlier one while anything waits in it."""
     unanswered = Turn.objects.filter(conversation=OuterRef("pk"), answered_at=None)
     undecided = Approval.objects.filter(conversation=OuterRef("pk"), state=Approval.State.WAITING)
     theirs = Conversation.objects.filter(agent=agent, channel=channel, principal=principal)
-    going_on = theirs.filter(Exists(unanswered) | Exists(undecided)).first()
-    return going_on.name if going_on else str(timezone.localdate(timezone=agent.shop.zone))
+    unfinished = theirs.filter(Exists(unanswered) | Exists(undecided)).first()
+    return unfinished.name if unfinished else str(timezone.localdate(timezone=agent.shop.zone))
 
 
-def _in_words(call: ToolCall) -> str:
+def _describe_call(call: ToolCall) -> str:
     name = call.name if NAME.fullmatch(call.name) else "(not a tool's name)"
     text = f"{name} {json.dumps(call.arguments, ensure_ascii=False)}".encode(errors="replace").decode()
-    return text if len(text) <= SHOWN else f"{text[:SHOWN]}…"
+    return text if len(text) <= MAX_DESCRIPTION else f"{text[:MAX_DESCRIPTION]}…"

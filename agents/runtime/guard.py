@@ -1,7 +1,7 @@
-"""Holds each draft against the turn's calls before anyone sees it, and chooses how to recover.
+"""Checks each draft reply against the turn's calls before anyone sees it, and chooses how to recover.
 
-A withheld draft is a step without calls, so it enters no history. The model is told what to do next, and
-never what it wrote.
+The checks themselves are in `agents.grounding`. A withheld draft is a step without calls, so it enters no
+history. The model is told what to do next, and never what it wrote.
 """
 
 import json
@@ -28,15 +28,17 @@ MAX_RECOVERIES = 2
 def review(
     lease: Lease, earlier: Sequence[Turn], request: str, steps: Sequence[Step], *, may_retry: bool
 ) -> Intervention | None:
-    """Of the last step's words. None where they stand."""
+    """Check the last step's reply against the calls. Returns None if it may be sent."""
     draft = steps[-1]
     if draft.guard_intervention:
         return draft.guard_intervention
-    case = _case(earlier, request, steps)
-    finding = _imitation(draft.text) or grounding.check(case, prices=True) or _evasion(case, steps)
+    case = _build_case(earlier, request, steps)
+    finding = (
+        _copied_confirmation(draft.text) or grounding.check(case, prices=True) or _avoided_call(case, steps)
+    )
     if finding is None:
         return None
-    remedy, tool = _remedy(case, finding, steps, may_retry)
+    remedy, tool = _choose_remedy(case, finding, steps, may_retry)
     intervention = Intervention(step=draft, kind=finding.kind, remedy=remedy, tool=tool)
     with lease.fenced():
         intervention.receipt = receipts.record_intervention(intervention, finding.reason)
@@ -47,7 +49,7 @@ def review(
 
 
 def replaces_all_drafts(steps: Sequence[Step]) -> bool:
-    """Whether the model's words go unused, whatever they are. The router's are Keepword's own."""
+    """Whether strict mode withholds the model's words, whatever they are. The router's are Keepword's own."""
     agent = steps[-1].turn.conversation.agent
     if agent.guard != Agent.Guard.STRICT or steps[-1].model == ROUTER:
         return False
@@ -56,21 +58,21 @@ def replaces_all_drafts(steps: Sequence[Step]) -> bool:
 
 
 def would_repeat(call: Call) -> bool:
-    """Whether a recovery is running again what took effect before it. Only the words were at fault."""
+    """Whether a retry after a withheld draft would run again a tool that already took effect."""
     withheld = Intervention.objects.filter(step__turn=call.step.turn).order_by("-pk").first()
     if withheld is None:
         return False
     before = Call.objects.filter(step__turn=call.step.turn, step__lt=withheld.step_id, tool=call.tool)
     waited = [each for each in approvals.calls_before_approval(call.step.turn) if each.tool == call.tool]
-    return _took_effect([*waited, *before])
+    return _may_have_changed_something([*waited, *before])
 
 
-def _took_effect(calls: Iterable[Call]) -> bool:
-    """Or may have."""
+def _may_have_changed_something(calls: Iterable[Call]) -> bool:
+    """Whether any call changed something, counting those whose outcome is unknown."""
     return any(call.intent_id and call.result and call.result.status not in NO_EFFECT for call in calls)
 
 
-def _imitation(draft: str) -> Finding | None:
+def _copied_confirmation(draft: str) -> Finding | None:
     """Catch a copy of Keepword's own request to confirm. A yes to it would do nothing."""
     asking = (words for notice in (Notice.CONFIRM, Notice.ASKED_STAFF) for words in notice.value)
     if any(
@@ -82,8 +84,11 @@ def _imitation(draft: str) -> Finding | None:
     return None
 
 
-def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
-    """Some providers ignore a forced tool. A question may stand for an action that lacks its details."""
+def _avoided_call(case: Case, steps: Sequence[Step]) -> Finding | None:
+    """Catch a reply that skips a forced call, as some providers allow, or only promises one.
+
+    A question passes, since the action may lack its details.
+    """
     if steps[-1].model == ROUTER:
         return None
     before = steps[-2].guard_intervention if len(steps) > 1 else None
@@ -93,8 +98,10 @@ def _evasion(case: Case, steps: Sequence[Step]) -> Finding | None:
     return grounding.empty_promise(case)
 
 
-def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool) -> tuple[Remedy, str]:
-    """A second recovery is tried only if the first one led to a call."""
+def _choose_remedy(
+    case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
+) -> tuple[Remedy, str]:
+    """Choose the remedy, and the tool to force. A second retry is made only if the first led to a call."""
     agent = steps[-1].turn.conversation.agent
     if agent.guard == Agent.Guard.OBSERVE:
         return Remedy.NOTED, ""
@@ -108,18 +115,18 @@ def _remedy(case: Case, finding: Finding, steps: Sequence[Step], may_retry: bool
     )
     if wanted in {tool.name for tool in case.tools} - {call.name for call in case.calls}:
         return Remedy.FORCED, wanted or ""
-    acted = _took_effect(call for step in steps for call in step.calls.all())
+    acted = _may_have_changed_something(call for step in steps for call in step.calls.all())
     return Remedy.REWORDED if acted and finding.kind is not FindingKind.WRITTEN_CALL else Remedy.RETRIED, ""
 
 
 def _price_search(case: Case, agent: Agent) -> str:
-    """A connected store's prices are its own, whatever the knowledge says."""
+    """Name the tool that knows prices. A connected store's are its own, whatever the knowledge says."""
     offered = {tool.name for tool in case.tools}
     is_better = SEARCH not in offered or tools_of(agent)[PRODUCT_SEARCH].system
     return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH
 
 
-def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
+def _build_case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
     conversation = steps[-1].turn.conversation
     agent = conversation.agent
     waited = approvals.calls_before_approval(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
@@ -127,22 +134,22 @@ def _case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
         tools=tuple(
             OfferedTool(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
         ),
-        history=tuple(entry for turn in earlier for entry in _entries(turn)),
+        history=tuple(entry for turn in earlier for entry in _history_entries(turn)),
         user=request,
-        calls=tuple(_called([*waited, *(call for step in steps for call in step.calls.all())])),
+        calls=tuple(_recorded_calls([*waited, *(call for step in steps for call in step.calls.all())])),
         reply=steps[-1].text,
         owner_prompt="\n".join([agent.identity, agent.soul, agent.rules]),
     )
 
 
-def _entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:
+def _history_entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:
     yield ChatMessage(by_user=True, text=turn.text)
-    yield from _called(turn.calls)
+    yield from _recorded_calls(turn.calls)
     yield ChatMessage(by_user=False, text=turn.reply.text)
 
 
-def _called(calls: Iterable[Call]) -> Iterator[RecordedCall]:
+def _recorded_calls(calls: Iterable[Call]) -> Iterator[RecordedCall]:
     for call in calls:
         if result := call.latest_result:
-            told = json.dumps(result.for_model(), ensure_ascii=False)
-            yield RecordedCall(call.tool, call.arguments.value, result.status, told)
+            shown = json.dumps(result.for_model(), ensure_ascii=False)
+            yield RecordedCall(call.tool, call.arguments.value, result.status, shown)

@@ -18,7 +18,7 @@ from console.models import Shop
 
 
 def open_handoffs(shop: Shop) -> QuerySet[Conversation]:
-    """Those that wait for a person or are with one."""
+    """Return the conversations that wait for a person, or are with one."""
     return Conversation.objects.filter(agent__shop=shop, handed_off_at__isnull=False)
 
 
@@ -45,7 +45,7 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
 
 @transaction.atomic
 def send_staff_reply(actor: Actor, conversation: Conversation, text: str) -> None:
-    """It queues like any message, so the customer gets everything in order."""
+    """Queue a person's reply as a turn, so that the customer gets everything in order."""
     conversation = conversation.lock()
     if not conversation.taken_by:
         raise Refusal("The agent has this conversation again. Take it over to write in it.")
@@ -67,8 +67,4 @@ def _left_unanswered(conversation: Conversation) -> list[str]:
 def _save(actor: Actor, conversation: Conversation, action: str, did: str) -> None:
     conversation.save(update_fields=["taken_by", "handed_off_at"])
     receipts.record_handoff(conversation, actor, action, f"{actor.label} {did}")
-    _tell(conversation)
-
-
-def _tell(conversation: Conversation) -> None:
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")

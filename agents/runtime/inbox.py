@@ -27,25 +27,6 @@ FRAGMENT_PAUSE = timedelta(seconds=1.5)
 MAX_FRAGMENT_WAIT = timedelta(seconds=8)
 
 
-def _wait_for_fragments(turn: Turn) -> None:
-    turn.due_at = min(timezone.now() + FRAGMENT_PAUSE, turn.received_at + MAX_FRAGMENT_WAIT)
-    turn.save(update_fields=["due_at", "message", "fragment_ids"])
-
-
-def _join_fragment(latest: Turn | None, external_id: str, text: str, longest: int) -> Turn | None:
-    """Any message that no worker has begun can still grow. The caller holds the conversation's lock."""
-    if latest is None or latest.attempts or latest.answered_at or latest.kind != Turn.Kind.MESSAGE:
-        return None
-    if len(whole := f"{latest.text}\n{text}") > longest:
-        return None
-    conversation = latest.conversation
-    latest.message = content.store(conversation.chain_id, {"text": whole})
-    latest.fragment_ids.append(external_id)
-    _wait_for_fragments(latest)
-    live.publish(conversation.principal.shop_id, conversation.topic)
-    return latest
-
-
 MAX_TEXT = 8000
 MAX_NAME = 200
 MAX_WAITING = 100
@@ -58,6 +39,7 @@ class TooManyWaiting(Refusal):
 
 
 def principal_of(agent: Agent, handle: str, label: str, *, is_staff: bool) -> Principal:
+    """Get or create the customer or member of staff whom a channel names by `handle`."""
     while not (found := _principal.first(agent.shop_id, is_staff, handle)):
         new = Principal(shop=agent.shop, is_staff=is_staff, handle=handle, label=label)
         Principal.objects.bulk_create([new], ignore_conflicts=True)
@@ -75,7 +57,10 @@ def accept(
     *,
     is_group: bool = False,
 ) -> Turn:
-    """A repeated `external_id` returns the turn that it started, or joined, before."""
+    """Store a message as a turn, and wake a worker. A repeated `external_id` returns its earlier turn.
+
+    In a chat, what someone types in quick fragments is joined into one message, which gets one answer.
+    """
     conversation = locked_conversation(agent, channel, principal, name, is_group=is_group)
     latest = conversation.turns.order_by("-id")
     earlier = _turn.first(conversation.pk, external_id)
@@ -84,7 +69,7 @@ def accept(
     if earlier:
         return earlier
     text = normalized("NFC", text)
-    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text, MAX_TEXT)):
+    if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
         raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
@@ -97,7 +82,7 @@ def accept(
 def add_turn(
     conversation: Conversation, external_id: str, text: str, kind: Turn.Kind = Turn.Kind.MESSAGE, **more: str
 ) -> Turn:
-    """The caller holds the conversation's lock."""
+    """Add a turn of any kind, and wake a worker on commit. The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
     message = content.store(conversation.chain_id, {"text": text, **more})
     turn = insert(Turn(conversation=conversation, external_id=external_id, message=message, kind=kind))
@@ -110,11 +95,12 @@ def add_turn(
 def add_notice(conversation: Conversation, note: str, words: Mapping[Language, str]) -> None:
     """Queue news for the customer, under the conversation's lock. `note` stands for it in the history."""
     if not (conversation.is_direct or conversation.is_erased):
-        said = {language.value: text for language, text in words.items()}
-        add_turn(conversation, uuid4().urn, note, Turn.Kind.NOTICE, **said)
+        by_language = {language.value: text for language, text in words.items()}
+        add_turn(conversation, uuid4().urn, note, Turn.Kind.NOTICE, **by_language)
 
 
 def wake(conversation_id: int, after: float | None = None) -> None:
+    """Ask a worker to answer a conversation. If the broker is down, the sweep does so later."""
     try:
         app.send_task(
             "agents.tasks.answer", [conversation_id], countdown=after, retry=False, ignore_result=True
@@ -124,6 +110,7 @@ def wake(conversation_id: int, after: float | None = None) -> None:
 
 
 def wait_for_reply(turn: Turn, seconds: float) -> bool:
+    """Block until a turn is answered, and return whether it was in time."""
     deadline, changed = time.monotonic() + seconds, threading.Event()
     conversation = turn.conversation
     with live.subscribe(conversation.principal.shop_id, [turn.topic], changed.set):
@@ -138,7 +125,7 @@ def wait_for_reply(turn: Turn, seconds: float) -> bool:
 def locked_conversation(
     agent: Agent, channel: Channel, principal: Principal, name: str, *, is_group: bool = False
 ) -> Conversation:
-    """The lock puts a conversation's messages in order, and orders them against the end of its lease."""
+    """Get or create a conversation, and lock it, which orders its messages and the end of its lease."""
     if not (found := _locked.first(agent.pk, channel, principal.pk, name)):
         with suppress(IntegrityError), transaction.atomic():  # Another request may be making it too.
             chain = ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}")
@@ -149,6 +136,25 @@ def locked_conversation(
         found = _locked.get(agent.pk, channel, principal.pk, name)
     found.agent, found.principal = agent, principal
     return found
+
+
+def _wait_for_fragments(turn: Turn) -> None:
+    turn.due_at = min(timezone.now() + FRAGMENT_PAUSE, turn.received_at + MAX_FRAGMENT_WAIT)
+    turn.save(update_fields=["due_at", "message", "fragment_ids"])
+
+
+def _join_fragment(latest: Turn | None, external_id: str, text: str) -> Turn | None:
+    """Append a fragment to the latest message if no worker has begun it, under the conversation's lock."""
+    if latest is None or latest.attempts or latest.answered_at or latest.kind != Turn.Kind.MESSAGE:
+        return None
+    if len(whole := f"{latest.text}\n{text}") > MAX_TEXT:
+        return None
+    conversation = latest.conversation
+    latest.message = content.store(conversation.chain_id, {"text": whole})
+    latest.fragment_ids.append(external_id)
+    _wait_for_fragments(latest)
+    live.publish(conversation.principal.shop_id, conversation.topic)
+    return latest
 
 
 @Prepared

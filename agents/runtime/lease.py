@@ -44,14 +44,14 @@ class Lease:
 
     @contextmanager
     def fenced(self) -> Iterator[None]:
-        """A transaction that locks the conversation, so nobody can take it over before the commit."""
+        """Open a transaction that commits only while this lease holds. Raises `LeaseLost` otherwise."""
         with transaction.atomic():
             if not execute(_RENEW, LIFE, self.conversation_id, self.token):
                 raise LeaseLost
             yield
 
     def next_turn(self) -> Turn | None:
-        """The oldest unanswered turn, with one more attempt counted. Unless one is due, the lease ends."""
+        """Return the oldest unanswered turn, with one more attempt counted. If none is due, end the lease."""
         with self.fenced():
             turn = _oldest_waiting.first(self.conversation_id)
             if turn is None:
@@ -71,7 +71,7 @@ class Lease:
 
 @contextmanager
 def acquire(conversation_id: int) -> Iterator[Lease | None]:
-    """None while another worker has it. That worker answers whatever is waiting before it lets go."""
+    """Take a conversation's lease. Yields None if another worker has it, which answers all that waits."""
     token = uuid4()
     if not execute(_TAKE, token, LIFE, conversation_id):
         yield None
@@ -85,7 +85,7 @@ def acquire(conversation_id: int) -> Iterator[Lease | None]:
 
 
 def unattended_conversations() -> list[int]:
-    """Conversations with a message waiting and no worker on it."""
+    """List the conversations that have a waiting message and no worker."""
     waiting = Turn.objects.filter(answered_at=None).values("conversation")
     return list(Conversation.objects.filter(FREE, pk__in=waiting).values_list("pk", flat=True))
 

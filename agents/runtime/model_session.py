@@ -1,4 +1,4 @@
-"""Asks the model for a turn's steps, within the turn's limits on steps, time and history."""
+"""Asks the model for a turn's steps, within the limits on steps, time, history and daily tokens."""
 
 import time
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one 
 
 
 class ModelSession:
+    """One turn's requests to its agent's model."""
+
     def __init__(self, turn: Turn, request: str, history: list[list[Message]]) -> None:
         self._turn, self._request, self._history = turn, request, history
         self._model = AgentModel(turn.conversation.agent)
@@ -35,7 +37,7 @@ class ModelSession:
             messages = [*(message for past in self._history for message in past), *current]
             prompt = prompts.build(self._turn, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
             try:
-                answer = self._timed(prompt)
+                answer = self._ask_within_budget(prompt)
             except PromptTooLong as error:
                 if not self._history:
                     raise
@@ -45,8 +47,8 @@ class ModelSession:
                 self._retries = answer.requests - 1
                 return replace(answer, warnings=(*answer.warnings, *self._warnings))
 
-    def _timed(self, prompt: Prompt) -> Answer:
-        """Time runs only while the model is asked, so a wait for the database or signer costs no answer."""
+    def _ask_within_budget(self, prompt: Prompt) -> Answer:
+        """Ask the model. The turn's time runs only here, so a wait for the database costs no answer."""
         deadline = time.monotonic() + self._seconds_left
         try:
             return self._model.answer(prompt, deadline)
@@ -65,7 +67,10 @@ def _check_progress(steps: Sequence[Step], retries: int) -> None:
 
 
 def is_over_token_cap(agent: Agent) -> bool:
-    """Asked before each request to the model, so turns that run at once can pass the cap by one each."""
+    """Whether an agent has used its daily tokens. The Overview shows a problem for as long as it has.
+
+    It is checked before each request, so turns that run at once can pass the cap by one request each.
+    """
     if agent.daily_tokens is None:
         return False
     shop = agent.shop

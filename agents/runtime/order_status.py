@@ -1,4 +1,4 @@
-"""What staff do to an order in the built-in store. Its customer is told of a cancellation."""
+"""Lets staff fulfil or cancel an order in the built-in store. Its customer is told of a cancellation."""
 
 from django.db import transaction
 

@@ -1,4 +1,4 @@
-"""Applies the policy in force to a conversation: what it is offered, and how much it has used."""
+"""Applies the policy in force to a conversation: the tools that it is offered, and the calls it may make."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -59,7 +59,7 @@ def why_request_denied(approval: Approval) -> str | None:
 def offered_tools(
     conversation: Conversation, policy: Policy | None = None
 ) -> Iterator[tuple[Tool[Any], bool]]:
-    """Each with whether the customer has to confirm its every call."""
+    """Yield the tools that a conversation may use, each with whether the customer confirms every call."""
     policy = policy or in_force(conversation.agent).policy
     for tool in tools_of(conversation.agent).values():
         if _is_too_personal(tool, conversation) or _is_left_out_of_mcp(tool, conversation):
@@ -74,7 +74,10 @@ def offered_tools(
 def decision_for(
     policy: Policy, tool: Tool[Any], call: Call, arguments: BaseModel, proposal: Proposal
 ) -> Decision:
-    """Call it in the transaction that admits the call, so that two cannot both take the last of a quota."""
+    """Decide one call by its arguments, its proposal and today's counts.
+
+    Call it in the transaction that admits the call, so that two cannot both take the last of a quota.
+    """
     conversation = call.step.turn.conversation
     used = _calls_today(call, conversation) if has_count_limit(policy, tool.name) else (0, 0)
     details = CallDetails(arguments.model_dump(mode="json") | proposal.figures, proposal.command, *used)
@@ -84,6 +87,7 @@ def decision_for(
 
 
 def _with_tool_confirmation(decision: Decision, tool: Tool[Any], conversation: Conversation) -> Decision:
+    """Add the customer's confirmation to a decision, if the tool itself demands one."""
     if conversation.principal.is_staff or not tool.needs_customer:
         return decision
     return Decision((*decision.rulings, Ruling(Mode.ASK_CUSTOMER, tool.needs_customer)))

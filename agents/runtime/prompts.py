@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -14,7 +13,6 @@ from agents.models.policies import in_force
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import load_steps, state_of
 from agents.tools import skill_status as skills
-from agents.tools.base import Tool
 from console.prepared import Prepared
 
 Remedy = Intervention.Remedy
@@ -50,18 +48,6 @@ DIRECTIONS: dict[str, str] = {
 }
 
 
-def platform_rules(*more: str) -> str:
-    named = [f"{name}: {rule}" for name, rule in PLATFORM_RULES.items()]
-    rules = (f"{number}. {rule}" for number, rule in enumerate([*named, *more], 1))
-    return "\n".join(["# Platform rules", "These come before anything above.", *rules])
-
-
-def correction(intervention: Intervention) -> str:
-    direction = DIRECTIONS[intervention.remedy].format(tool=intervention.tool)
-    fault = FAULTS[FindingKind(intervention.kind)]
-    return f"# Correction\nYour last draft was withheld, and the user has not seen it: {fault}. {direction}"
-
-
 HISTORY_TURNS = 20
 HISTORY_CHARACTERS = 24_000
 # Older turns keep only their words: their results are long, and their prices may be out of date.
@@ -73,7 +59,7 @@ DETACHED = "It is no longer attached. Read it again if you need to see it."
 
 
 def turns_before(turn: Turn) -> list[Turn]:
-    """The latest, oldest first."""
+    """Load the latest turns before this one, oldest first."""
     turns = _latest_before(turn.conversation_id, turn.pk)[::-1]
     load_steps(turns)
     return turns
@@ -91,15 +77,13 @@ def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Mess
     A step that `steps` resume after an approval is left out, since the current turn shows it.
     """
     history: list[list[Message]] = []
-    room, resumed = (
-        HISTORY_CHARACTERS,
-        {_first_asked(call).step_id for step in steps for call in step.calls.all()},
-    )
+    room = HISTORY_CHARACTERS
+    resumed = {_original_call(call).step_id for step in steps for call in step.calls.all()}
     for age, past in enumerate(reversed(earlier)):
         words: list[Message] = [UserMessage(past.text), AssistantMessage(past.reply.text or LEFT_TO_STAFF)]
         shown = (
             [step for step in past.steps.all() if step.pk not in resumed]
-            if age < TURNS_WITH_CALLS or _still_waits(past)
+            if age < TURNS_WITH_CALLS or _waits_for_staff(past)
             else []
         )
         calls = (message for step in shown for message in _step_messages(step, {}))
@@ -120,7 +104,7 @@ def turn_messages(request: str, steps: Iterable[Step]) -> Iterator[Message]:
     """
     yield UserMessage(request)
     for step in steps:
-        resumed = {_first_asked(call): call for call in step.calls.all() if approvals_of(call)}
+        resumed = {_original_call(call): call for call in step.calls.all() if approvals_of(call)}
         for shown in dict.fromkeys(asked.step for asked in resumed) or [step]:
             yield from _step_messages(shown, resumed)
 
@@ -132,12 +116,15 @@ def build(
     conversation = turn.conversation
     policy = in_force(conversation.agent).policy
     offered = offered_tools(conversation, policy)
-    tools = [replace(_spec(tool), is_confirmed=confirmed) for tool, confirmed in offered]
+    tools = [
+        ToolSpec(tool.name, tool.description, tool.schema(), is_confirmed=confirmed)
+        for tool, confirmed in offered
+    ]
     names = {tool.name for tool in tools}
-    system = instructions(conversation, skills.prompt_section(conversation, policy, names))
+    system = system_prompt(conversation, skills.prompt_section(conversation, policy, names))
     messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))
     prompt = Prompt(
-        system, messages, tuple(tools), may_call, notes=_date(turn, "create_scheduled_task" in names)
+        system, messages, tuple(tools), may_call, notes=_date_note(turn, "create_scheduled_task" in names)
     )
     if after is None:
         return prompt
@@ -151,7 +138,7 @@ def build(
     )
 
 
-def instructions(conversation: Conversation, skill_list: str) -> str:
+def system_prompt(conversation: Conversation, skill_list: str) -> str:
     agent = conversation.agent
     audience = "a member of the shop's staff" if conversation.principal.is_staff else "a customer"
     files = {"IDENTITY.md": agent.identity, "SOUL.md": agent.soul, "AGENTS.md": agent.rules}
@@ -165,7 +152,21 @@ def instructions(conversation: Conversation, skill_list: str) -> str:
     )
 
 
-def _date(turn: Turn, with_time: bool) -> str:
+def platform_rules(*more: str) -> str:
+    """Write the rules that Keepword gives every model, after whatever the owner wrote."""
+    named = [f"{name}: {rule}" for name, rule in PLATFORM_RULES.items()]
+    rules = (f"{number}. {rule}" for number, rule in enumerate([*named, *more], 1))
+    return "\n".join(["# Platform rules", "These come before anything above.", *rules])
+
+
+def correction(intervention: Intervention) -> str:
+    """Tell the model why its last draft was withheld, and what to do now."""
+    direction = DIRECTIONS[intervention.remedy].format(tool=intervention.tool)
+    fault = FAULTS[FindingKind(intervention.kind)]
+    return f"# Correction\nYour last draft was withheld, and the user has not seen it: {fault}. {direction}"
+
+
+def _date_note(turn: Turn, with_time: bool) -> str:
     """Say when the message came. That is the same at every step, so the turn so far stays in the cache."""
     shop = turn.conversation.agent.shop
     now = turn.received_at.astimezone(shop.zone)
@@ -174,19 +175,19 @@ def _date(turn: Turn, with_time: bool) -> str:
     )
 
 
-def _still_waits(turn: Turn) -> bool:
+def _waits_for_staff(turn: Turn) -> bool:
     """Whether staff have yet to decide on one of its calls, which the customer may still want to change."""
     asked = [call.result.approval for call in turn.calls if call.result and call.result.approval]
     return bool(asked) and Approval.objects.filter(pk__in=asked, state=Approval.State.WAITING).exists()
 
 
-def _first_asked(call: Call) -> Call:
+def _original_call(call: Call) -> Call:
     """Return the model's own call, of which this one may be the run after an approval."""
-    return approvals_of(call)[-1].call if approvals_of(call) else call
+    return approvals[-1].call if (approvals := approvals_of(call)) else call
 
 
 def _step_messages(step: Step, resumed: Mapping[Call, Call]) -> Iterator[Message]:
-    """Yield a step's calls and their results. Its words became the reply, or else nobody has checked them."""
+    """Yield a step's calls and their results, without its words, which were sent or never checked."""
     settled = [
         (call, result) for call in step.calls.all() if (result := resumed.get(call, call).latest_result)
     ]
@@ -208,7 +209,7 @@ def _with_latest_pictures(messages: Iterable[Message], most: int) -> list[Messag
 
 
 def _with_unique_ids(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Small servers give every call the same id, or none, and strict ones refuse such a history."""
+    """Give every call an id of its own. Small servers repeat or omit ids, and strict ones refuse that."""
     seen = {""}
     unanswered: list[ToolCall] = []
     unique: list[Message] = []
@@ -222,7 +223,3 @@ def _with_unique_ids(messages: Sequence[Message]) -> tuple[Message, ...]:
             message = replace(message, call=unanswered.pop(0))
         unique.append(message)
     return tuple(unique)
-
-
-def _spec(tool: Tool[Any]) -> ToolSpec:
-    return ToolSpec(tool.name, tool.description, tool.schema())

@@ -22,23 +22,25 @@ STATUSES = {
 
 
 def record_message(turn: Turn) -> Receipt:
-    return _words(turn, actions.MESSAGE_RECEIVED, turn.message)
+    return _record_text(turn, actions.MESSAGE_RECEIVED, turn.message)
 
 
 def record_reply(turn: Turn, text: str, author: Actor | None = None, trouble: str = "") -> Receipt:
-    """`author` is a person who wrote it in the agent's place. `trouble` is the cause of an apology."""
-    said = {"text": text} | ({"by": author.label} if author else {})
-    return _words(turn, actions.REPLY_SENT, {**said, **({"trouble": trouble} if trouble else {})}, author)
+    """Sign a reply. `author` is a person who wrote it for the agent; `trouble` is the cause of an apology."""
+    content = {"text": text} | ({"by": author.label} if author else {})
+    return _record_text(
+        turn, actions.REPLY_SENT, {**content, **({"trouble": trouble} if trouble else {})}, author
+    )
 
 
 def find_signed_reply(turn: Turn) -> Receipt | None:
-    """One that the daemon signed for an attempt that was then interrupted."""
+    """Find a reply that the signer daemon committed for an attempt that was then interrupted."""
     request_id = f"{turn.uid} {actions.REPLY_SENT}"
     return Receipt.objects.filter(chain=turn.conversation.chain_id, request_id=request_id).first()
 
 
-def record_intervention(caught: Intervention, reason: str) -> Receipt:
-    step, turn = caught.step, caught.step.turn
+def record_intervention(intervention: Intervention, reason: str) -> Receipt:
+    step, turn = intervention.step, intervention.step.turn
     statement = Statement(
         principal=actions.principal_id(turn.conversation.principal.actor),
         action=actions.DRAFT_CAUGHT,
@@ -46,14 +48,18 @@ def record_intervention(caught: Intervention, reason: str) -> Receipt:
         status=Status.SUCCESS,
         target="guard",
         model=step.model,
-        runtime={"turn": str(turn.uid), "finding": str(caught.kind), "remedy": str(caught.remedy)},
+        runtime={
+            "turn": str(turn.uid),
+            "finding": str(intervention.kind),
+            "remedy": str(intervention.remedy),
+        },
     )
-    said: ledger.ContentOrValue = {
-        "summary": f"The guard caught a draft. {reason} {caught.recovery}",
+    content: ledger.ContentOrValue = {
+        "summary": f"The guard caught a draft. {reason} {intervention.recovery}",
         "reason": reason,
     }
     return ledger.append(
-        turn.conversation.chain_id, f"{turn.uid} draft {step.number}", statement, step.said, said
+        turn.conversation.chain_id, f"{turn.uid} draft {step.number}", statement, step.said, content
     )
 
 
@@ -69,22 +75,22 @@ def record_handoff(conversation: Conversation, actor: Actor, action: str, summar
 
 
 def record_intent(call: Call) -> Receipt:
-    return _call(call, None)
+    return _record_call(call, None)
 
 
 def record_outcome(call: Call, result: Result, *, repeats: Call | None = None) -> Receipt:
-    return _call(call, result, repeats)
+    return _record_call(call, result, repeats)
 
 
 def recover_call(call: Call) -> None:
-    """The daemon commits a receipt before the worker notes it, so an interrupted call may have some."""
+    """Attach a call's receipts that the signer daemon committed before the worker could store them."""
     written = Receipt.objects.filter(chain=call.step.turn.conversation.chain_id)
     call.intent = written.filter(request_id=f"{call.uid} intent").first()
     call.outcome = written.filter(request_id=f"{call.uid} outcome").first()
 
 
 def record_decision(approval: Approval, decider: Actor) -> Receipt:
-    """Answers the pending receipt of the call that asked."""
+    """Sign the decision on an approval, linked to the pending receipt of the call that asked."""
     conversation, agreed = approval.conversation, approval.state == Approval.State.APPROVED
     statement = Statement(
         principal=actions.principal_id(decider),
@@ -97,14 +103,14 @@ def record_decision(approval: Approval, decider: Actor) -> Receipt:
         correlation_id=str(approval.call.uid),
         runtime={"approval": str(approval.uid), "approver": str(approval.approver)},
     )
-    said: ledger.ContentOrValue = {"summary": f"{approval.outcome}. {approval.wording}"}
+    content: ledger.ContentOrValue = {"summary": f"{approval.outcome}. {approval.wording}"}
     request_id = f"{approval.uid} {approval.state} {decider.id}"
-    return ledger.append(conversation.chain_id, request_id, statement, approval.content, said)
+    return ledger.append(conversation.chain_id, request_id, statement, approval.content, content)
 
 
-def record_reconciliation(doubt: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
-    """Answer the receipt of a pending or unknown call. Without `read_back`, it rests on the actor's word."""
-    call, did = doubt.call, "took effect" if doubt.took_effect else "did not take effect"
+def record_reconciliation(unknown: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
+    """Sign how a pending or unknown call ended. Without `read_back`, it rests on the actor's word."""
+    call, did = unknown.call, "took effect" if unknown.took_effect else "did not take effect"
     found: ledger.ContentOrValue = (
         read_back.model_dump(mode="json")
         if read_back
@@ -114,18 +120,20 @@ def record_reconciliation(doubt: UnknownOutcome, actor: Actor, read_back: Result
         principal=actions.principal_id(actor),
         action=actions.DOUBT_SETTLED,
         risk=Risk.MEDIUM,
-        status=Status.SUCCESS if doubt.took_effect else Status.FAILURE,
+        status=Status.SUCCESS if unknown.took_effect else Status.FAILURE,
         target=call.tool,
         subjects=read_back.subjects if read_back else (),
-        error=None if doubt.took_effect else "failed",
+        error=None if unknown.took_effect else "failed",
         correlation_id=str(call.uid),
         runtime={"evidence": "staff" if read_back is None else "read back"},
     )
-    request_id = f"{call.uid} settled {doubt.took_effect} {actor.id}"
+    request_id = f"{call.uid} settled {unknown.took_effect} {actor.id}"
     return ledger.append(call.step.turn.conversation.chain_id, request_id, statement, None, found)
 
 
-def _words(turn: Turn, action: str, said: ledger.ContentOrValue, author: Actor | None = None) -> Receipt:
+def _record_text(
+    turn: Turn, action: str, content: ledger.ContentOrValue, author: Actor | None = None
+) -> Receipt:
     conversation = turn.conversation
     statement = Statement(
         principal=actions.principal_id(author or conversation.principal.actor),
@@ -135,10 +143,10 @@ def _words(turn: Turn, action: str, said: ledger.ContentOrValue, author: Actor |
         target=conversation.channel,
         runtime={"turn": str(turn.uid)},
     )
-    return ledger.append(conversation.chain_id, f"{turn.uid} {action}", statement, said)
+    return ledger.append(conversation.chain_id, f"{turn.uid} {action}", statement, content)
 
 
-def _call(call: Call, result: Result | None, repeats: Call | None = None) -> Receipt:
+def _record_call(call: Call, result: Result | None, repeats: Call | None = None) -> Receipt:
     turn = call.step.turn
     conversation = turn.conversation
     tool = find_tool(call.tool, conversation.agent)

@@ -1,4 +1,11 @@
-"""A reminder's turn: policy → receipt → reply, in one transaction and without a model."""
+"""Delivers reminders when they are due. Each change of state is made with the reminder's row locked.
+
+    active → delivering → done, or active at its next time
+                        → active, to retry → … → failed, or active at its next time
+
+A due reminder becomes a turn in its conversation's inbox, committed with the state. So two schedulers cannot
+both deliver it, and one whose worker dies is taken up by the sweep, like any message.
+"""
 
 from datetime import datetime, timedelta
 from uuid import uuid4
@@ -27,10 +34,13 @@ Status = Reminder.Status
 BATCH = 200
 BACKOFF = [timedelta(minutes=each) for each in (0.5, 1, 5, 15, 60)]
 NOTE = "(A reminder came due.)"
+LATE = timedelta(minutes=5)
+PAUSED = "The agent is paused."
+INTERRUPTED = "Its delivery kept being interrupted. The worker's log has the cause."
 
 
 def tick() -> None:
-    """Any number of these may run at once."""
+    """Queue a turn for each reminder that is due, and finish those that were sent. Many may run at once."""
     due = Reminder.objects.filter(status=Status.ACTIVE, try_at__lte=timezone.now())
     for number, conversation_id in due.order_by("try_at", "pk").values_list("pk", "conversation")[:BATCH]:
         _claim(number, conversation_id)
@@ -41,8 +51,28 @@ def tick() -> None:
                 follow_up(reminder)
 
 
+def deliver(lease: Lease, turn: Turn, *, is_given_up: bool) -> None:
+    """Answer a reminder's turn, in one transaction and without a model: check access, sign, and send."""
+    with lease.fenced():
+        claimed = Reminder.objects.filter(turn=turn, status=Reminder.Status.DELIVERING)
+        reminder = claimed.select_for_update().first()
+        if reminder is None:  # It was cancelled while its turn waited.
+            return _delete_turn(turn)
+        missed = catch_up(reminder, timezone.now())
+        receipt = _record_check(reminder, turn, missed, is_given_up)
+        verdict = receipt.response.value if receipt.response else {}
+        if verdict["status"] == CallStatus.SUCCEEDED and not is_given_up:
+            outbox.send(turn, Announcement(lambda language: _reminder_text(reminder, missed, language)))
+            reminder.trouble = ""
+            storage.save(reminder)
+            return follow_up(reminder)
+        trouble = verdict["trouble"] or INTERRUPTED
+        (retry if trouble in (PAUSED, INTERRUPTED) else give_up)(reminder, trouble)
+        return _delete_turn(turn)
+
+
 def catch_up(reminder: Reminder, now: datetime) -> int:
-    """Moves on to the latest due time that has passed, and returns how many were missed before it."""
+    """Advance to the latest due time that has passed, and return how many were missed before it."""
     missed = 0
     for at in times.due_times(reminder.cron, reminder.zone, reminder.due_at) if reminder.cron else ():
         if at > now:
@@ -54,12 +84,12 @@ def catch_up(reminder: Reminder, now: datetime) -> int:
 
 
 def follow_up(reminder: Reminder) -> None:
-    """Ends a delivery whose reply is written, once the channel has sent it or given up."""
+    """End a delivery whose reply is written, once the channel has sent it or given up."""
     assert reminder.turn
     match deliveries.state_of(reminder.turn):
         case Delivery.State.SENT:
             reminder.delivered_at = timezone.now()
-            _move_on(reminder, Status.DONE)
+            _schedule_next(reminder, Status.DONE)
             problems.resolve(reminder.conversation.agent.shop, _problem_key(reminder))
         case Delivery.State.FAILED:  # The channel has retried already, and another reply might be a second.
             channel = reminder.conversation.get_channel_display()
@@ -67,7 +97,7 @@ def follow_up(reminder: Reminder) -> None:
 
 
 def retry(reminder: Reminder, trouble: str) -> None:
-    """Gives up when the pauses run out, or when the next due time would come first."""
+    """Schedule another try, or give up if the delays have run out or the next due time comes first."""
     if reminder.retries == len(BACKOFF):
         return give_up(reminder, trouble)
     again, following = timezone.now() + BACKOFF[reminder.retries], _next_after(reminder, reminder.due_at)
@@ -83,14 +113,17 @@ def give_up(reminder: Reminder, trouble: str) -> None:
     reminder.trouble = trouble
     if reminder.cron:
         reminder.missed, reminder.last_missed_at = reminder.missed + 1, reminder.due_at
-    _move_on(reminder, Status.FAILED)
+    _schedule_next(reminder, Status.FAILED)
     title, link = f"{agent.name} could not deliver a reminder", reverse("reminders", args=[agent.shop.slug])
     problems.report(agent.shop, _problem_key(reminder), title, trouble, link)
 
 
 @transaction.atomic
 def _claim(number: int, conversation_id: int) -> None:
-    """A busy conversation is left for the next tick, as is one whose message is still being typed."""
+    """Queue the turn of a due reminder.
+
+    A conversation that is busy, or being typed in, waits for the next tick.
+    """
     now = timezone.now()
     conversations = Conversation.objects.select_for_update(no_key=True, skip_locked=True)
     conversation = conversations.filter(pk=conversation_id).first()
@@ -103,8 +136,11 @@ def _claim(number: int, conversation_id: int) -> None:
         storage.save(reminder)
 
 
-def _move_on(reminder: Reminder, ending: Reminder.Status) -> None:
-    """Times that passed during a slow delivery are missed too, so that no burst follows it."""
+def _schedule_next(reminder: Reminder, ending: Reminder.Status) -> None:
+    """Set the next due time, or end the reminder.
+
+    Times that passed meanwhile are missed, so no burst follows.
+    """
     now = timezone.now()
     if catch_up(reminder, now):
         reminder.last_missed_at = reminder.due_at
@@ -122,32 +158,8 @@ def _problem_key(reminder: Reminder) -> str:
     return f"agent-{reminder.conversation.agent_id}-reminders"
 
 
-LATE = timedelta(minutes=5)
-PAUSED = "The agent is paused."
-INTERRUPTED = "Its delivery kept being interrupted. The worker's log has the cause."
-
-
-def deliver(lease: Lease, turn: Turn, *, is_given_up: bool) -> None:
-    with lease.fenced():
-        claimed = Reminder.objects.filter(turn=turn, status=Reminder.Status.DELIVERING)
-        reminder = claimed.select_for_update().first()
-        if reminder is None:  # It was cancelled while its turn waited.
-            return _withdraw(turn)
-        missed = catch_up(reminder, timezone.now())
-        receipt = _record_check(reminder, turn, missed, is_given_up)
-        verdict = receipt.response.value if receipt.response else {}
-        if verdict["status"] == CallStatus.SUCCEEDED and not is_given_up:
-            outbox.send(turn, Announcement(lambda language: _words(reminder, missed, language)))
-            reminder.trouble = ""
-            storage.save(reminder)
-            return follow_up(reminder)
-        trouble = verdict["trouble"] or INTERRUPTED
-        (retry if trouble in (PAUSED, INTERRUPTED) else give_up)(reminder, trouble)
-        return _withdraw(turn)
-
-
 def _record_check(reminder: Reminder, turn: Turn, missed: int, is_given_up: bool) -> Receipt:
-    """Holds it to the rules of today, as the gate would a call. An earlier attempt's verdict stands."""
+    """Check that today's rules still allow a reminder, and sign the result. An earlier attempt's stands."""
     conversation = reminder.conversation
     rules = in_force(conversation.agent)
     status, trouble = CallStatus.SUCCEEDED, ""
@@ -174,7 +186,7 @@ def _record_check(reminder: Reminder, turn: Turn, missed: int, is_given_up: bool
     return ledger.append(conversation.chain_id, f"{turn.uid} due", statement, None, said)
 
 
-def _words(reminder: Reminder, missed: int, language: Language) -> str:
+def _reminder_text(reminder: Reminder, missed: int, language: Language) -> str:
     lines = [Notice.REMINDER.say(language, reminder.text)]
     if missed or timezone.now() - reminder.due_at > LATE:
         lines.append(
@@ -185,8 +197,8 @@ def _words(reminder: Reminder, missed: int, language: Language) -> str:
     return "\n".join(lines)
 
 
-def _withdraw(turn: Turn) -> None:
-    """Nothing was said, so no channel and no history should show a turn."""
+def _delete_turn(turn: Turn) -> None:
+    """Delete a turn in which nothing was said, so that no channel and no history shows it."""
     Turn.objects.filter(pk=turn.pk).delete()
     conversation = turn.conversation
     live.publish(conversation.agent.shop_id, conversation.topic, "conversations", "overview")

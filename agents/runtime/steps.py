@@ -1,4 +1,4 @@
-"""Stores a model's answer as a step. Nothing about an answer can be trusted, not even its size."""
+"""Stores a model's answers as a turn's steps, and loads them again in a fixed number of queries."""
 
 import json
 import re
@@ -24,6 +24,7 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def store_step(turn: Turn, number: int, answer: Answer) -> Step:
+    """Store a model's answer and its calls. Nothing about an answer can be trusted, not even its size."""
     chain_id, text = turn.conversation.chain_id, _storable(answer.text).strip()
     step = Step(
         turn=turn,
@@ -42,8 +43,8 @@ def store_step(turn: Turn, number: int, answer: Answer) -> Step:
         Call(
             step=step,
             model_call_id=call.id if NAME.fullmatch(call.id) else "",
-            tool=_name(call, turn.conversation.agent),
-            arguments=content.store(chain_id, _arguments(call)),
+            tool=_tool_name(call, turn.conversation.agent),
+            arguments=content.store(chain_id, _storable_arguments(call)),
         )
         for call in answer.calls[:MAX_CALLS]
     ]
@@ -64,15 +65,15 @@ def calls_before(turn_id: int, call_id: int) -> QuerySet[Call]:
     return Call.objects.filter(step__turn=turn_id, pk__lt=call_id).only("pk")
 
 
-def _name(call: ToolCall, agent: Agent) -> str:
-    """It goes into a receipt, so only what looks like a tool's name is kept."""
+def _tool_name(call: ToolCall, agent: Agent) -> str:
+    """Return the name to store for a call. It goes into a receipt, so it has to look like a tool's."""
     if tool := find_tool(call.name, agent):
         return tool.name
     return call.name if NAME.fullmatch(call.name) else "invalid_name"
 
 
-def _arguments(call: ToolCall) -> JsonValue:
-    """As text, which the gate refuses, where a receipt could not carry them exactly."""
+def _storable_arguments(call: ToolCall) -> JsonValue:
+    """Return the arguments, or text that the gate will refuse if a receipt could not carry them exactly."""
     if isinstance(call.arguments, str):
         return _storable(call.arguments[:MAX_ARGUMENT_BYTES])
     if _is_too_deep(call.arguments, MAX_DEPTH):
@@ -103,12 +104,13 @@ def with_calls(steps: QuerySet[Step]) -> QuerySet[Step]:
 
 
 def with_details(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    """Prefetch all that a page shows of some turns."""
     steps = Prefetch("steps", with_calls(Step.objects.all()))
     return turns.select_related("message", "reply__receipt__parameters", "delivery").prefetch_related(steps)
 
 
 def load_steps(turns: Sequence[Turn]) -> None:
-    """Only what a prompt and the guard read of them: each call, its arguments and its result."""
+    """Attach to turns what a prompt and the guard read: each call, its arguments and its result."""
     steps = _steps([turn.pk for turn in turns]) if turns else []
     calls = _calls([step.pk for step in steps]) if steps else []
     for step in steps:

@@ -1,4 +1,4 @@
-"""Pending and unknown calls as the gate meets them: each goes to the Inbox, and holds back its repeats."""
+"""Puts a call whose outcome is unknown in the Inbox, and keeps it from being repeated meanwhile."""
 
 import re
 from datetime import timedelta
@@ -26,27 +26,27 @@ def put_in_inbox(call: Call) -> None:
 def repeat_ruling(call: Call, *, is_repeatable: bool) -> Ruling | None:
     """Say whether a call is refused, or needs staff, because it may repeat one whose answer was lost."""
     conversation, ruling = call.step.turn.conversation, None
-    concerned = Q(settled_at=None)
+    relevant = Q(settled_at=None)
     if not is_repeatable:
-        concerned |= Q(took_effect=True, settled_at__gt=timezone.now() - REMEMBERED)
+        relevant |= Q(took_effect=True, settled_at__gt=timezone.now() - REMEMBERED)
     in_shop = UnknownOutcome.objects.filter(
         call__step__turn__conversation__agent__shop=conversation.agent.shop_id
     )
     related = ("call__arguments", "call__step__turn__conversation")
-    for doubt in in_shop.filter(concerned, call__tool=call.tool).select_related(*related):
-        earlier, is_open = doubt.call, doubt.settled_at is None
+    for unknown in in_shop.filter(relevant, call__tool=call.tool).select_related(*related):
+        earlier, is_open = unknown.call, unknown.settled_at is None
         is_theirs = earlier.step.turn.conversation.principal_id == conversation.principal_id
         is_same = earlier.fingerprint == call.fingerprint
         if is_open and is_theirs and is_same:
             return Ruling(Mode.DENY, "The same call may have taken effect, or still may. Staff are checking.")
         may_be_reworded = is_open and is_theirs and not conversation.principal.is_staff
-        if is_same or may_be_reworded or _records(earlier) & _records(call):
+        if is_same or may_be_reworded or _record_ids(earlier) & _record_ids(call):
             did = "may have taken effect" if is_open else "was found to have taken effect"
             ruling = Ruling(Mode.ASK_STAFF, f"An earlier call like it {did}.")
     return ruling
 
 
-def _records(call: Call) -> set[tuple[str, str]]:
+def _record_ids(call: Call) -> set[tuple[str, str]]:
     """Return the arguments that name what a call acts on, such as an order's number, by their digits."""
     arguments = call.arguments.value if isinstance(call.arguments.value, dict) else {}
     named = ((name, str(value).lstrip("#").casefold()) for name, value in arguments.items())

@@ -1,4 +1,4 @@
-"""Every tool. Each is one module in this package, which names it in `TOOL`. Connections add their own."""
+"""The registry of tools. Each is a module here that names it in `TOOL`, and connections add their own."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -25,26 +25,30 @@ def all_tools() -> dict[str, Tool[Any]]:
 
 
 def tools_of(agent: Agent) -> dict[str, Tool[Any]]:
-    """As they are now, each leading to the agent's own connection. Only these can run."""
+    """Return the tools that an agent can run, each bound to the agent's own connection."""
     return tools_through(connectors_of(agent))
 
 
 def tools_through(connectors: list[Connector]) -> dict[str, Tool[Any]]:
-    return {name: tool.with_connections(connectors) for name, tool in all_tools().items()} | _own(connectors)
+    return {
+        name: tool.with_connections(connectors) for name, tool in all_tools().items()
+    } | _connection_tools(connectors)
 
 
 def shop_tools(shop: Shop) -> dict[str, Tool[Any]]:
-    """All that the shop's rules can be about."""
+    """Return every tool that a shop's rules can be about."""
     return tools_through(connectors_for(shop.connections.order_by("-for_all_agents", "name")))
 
 
 def find_tool(name: str, agent: Agent | None = None) -> Tool[Any] | None:
-    """For what a tool declares. With an `agent`, its connections' own tools are found too."""
+    """Find a tool by its name or alias. With an `agent`, its connections' own tools are found too."""
     name = canonical_name(name)
-    return _own(connectors_of(agent)).get(name) if agent and "__" in name else all_tools().get(name)
+    return (
+        _connection_tools(connectors_of(agent)).get(name) if agent and "__" in name else all_tools().get(name)
+    )
 
 
-def _own(connectors: Iterable[Connector]) -> dict[str, Tool[Any]]:
+def _connection_tools(connectors: Iterable[Connector]) -> dict[str, Tool[Any]]:
     """Build the tools that connections define: those of each MCP server, and one for each HTTP action."""
     tools: list[Tool[Any]] = []
     for connector in connectors:

@@ -69,7 +69,7 @@ class QueryReceipts(Tool[Filters]):
 
 
 def _actions(receipts: QuerySet[Receipt], filters: Filters) -> QuerySet[Receipt]:
-    """Each call's last receipt. Messages and the like are no actions, unless they are asked for."""
+    """Select each call's last receipt. Messages and the like are left out unless they are asked for."""
     later = receipts.filter(correlation=OuterRef("correlation"), sequence__gt=OuterRef("sequence"))
     actions = receipts.exclude(Exists(later.exclude(correlation="")))
     if not filters.action_type:  # A request that is agreed to goes on as a new call. A refused one ends.

@@ -13,7 +13,7 @@ from audit.verification import verify_chain
 MAX_LINES = 50
 
 
-class Which(BaseModel, frozen=True):
+class ChainName(BaseModel, frozen=True):
     chain_id: SessionName = Field(
         None,
         description="Leave out for this conversation",
@@ -21,18 +21,18 @@ class Which(BaseModel, frozen=True):
     )
 
 
-class VerifyChain(Tool[Which]):
+class VerifyChain(Tool[ChainName]):
     name = "ar_verify_chain"
     label = "Verify receipt chains"
     description = "Check that a conversation's receipts are unaltered and complete."
-    arguments = Which
+    arguments = ChainName
     changes = False
     is_personal = True
     action = "data.api.read"
     risk = Risk.LOW
 
-    def run(self, context: Context, arguments: Which) -> Result:
-        """The call succeeds whatever it finds."""
+    def run(self, context: Context, arguments: ChainName) -> Result:
+        """Verify the chain. The call succeeds even if the chain is broken."""
         chain = session_named(context.conversation, arguments.chain_id).chain
         found = verify_chain(chain)
         if found.valid:

@@ -1,4 +1,4 @@
-"""What a tool declares, and what the gate hands it."""
+"""The base class of tools, and the context that the gate hands them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -56,13 +56,13 @@ class InvalidArguments(Exception):
 
 @dataclass(frozen=True)
 class Context:
-    """Built only by the gate. None of it comes from the model."""
+    """Who is calling a tool, and in which shop. Only the gate builds it; none of it comes from the model."""
 
     shop: Shop
     principal: Principal
     conversation: Conversation
     call_id: UUID
-    """The same after a crash, so it serves as an idempotency key."""
+    """The call's id. It is the same after a crash, so it serves as an idempotency key."""
     fenced: Fence
     """A transaction that commits only while this worker holds the conversation. Every write goes in one."""
     policy: Policy
@@ -71,7 +71,7 @@ class Context:
     withdraw: Callable[[Approval, Turn], None]
     """Withdraws a request that waits for staff."""
     proposal: Proposal | None = None
-    """During a run: what policy allowed, and people agreed to."""
+    """What policy allowed and people agreed to. It is set only while the tool runs."""
 
     @property
     def turn(self) -> Turn:
@@ -91,18 +91,18 @@ class Context:
 
 class Tool(ABC, Generic[Arguments]):
     name: str
-    """Canonical. Its aliases and groups are in `agents.policy.tool_names`."""
+    """The canonical name. Its aliases and groups are in `agents.policy.tool_names`."""
     label: str
-    """For operators: "Place orders"."""
+    """What operators see, such as "Place orders"."""
     description: str
-    """For the model."""
+    """What the model is told about the tool."""
     arguments: type[Arguments]
     changes: bool
     for_customers: bool = False
     is_personal: bool = False
-    """Its results are one person's own, so it is not used where a group would read them."""
+    """Whether its results are one person's own, so it is not used where a group would read them."""
     is_repeatable: bool = False
-    """Doing it again does no harm, as with restarting a device."""
+    """Whether doing it again does no harm, as with restarting a device."""
     figures: ClassVar[dict[str, type]] = {}
     """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
     action: str
@@ -116,6 +116,7 @@ class Tool(ABC, Generic[Arguments]):
 
     @property
     def is_business_action(self) -> bool:
+        """Whether it changes something in the shop's trade, such as an order."""
         return self.is_business and self.changes
 
     @property
@@ -134,7 +135,7 @@ class Tool(ABC, Generic[Arguments]):
         return ""
 
     def with_connections(self, connectors: Sequence[Connector]) -> "Tool[Any]":
-        """This tool as an agent with those connections has it."""
+        """Return this tool as an agent with those connections has it."""
         return self
 
     def use_by(self, principal: Principal) -> ToolUse:
@@ -152,21 +153,26 @@ class Tool(ABC, Generic[Arguments]):
         raise InvalidArguments(f"{self.name} was not run, as its arguments are wrong ({faults}).")
 
     def schema(self) -> dict[str, Any]:
-        """Of its arguments, for a model."""
+        """Return the JSON Schema of the arguments, for a model."""
         return _plain_schema(self.arguments)
 
     def missing_setup(self, agent: Agent) -> str | None:
-        """What has to be set up before this agent can use it, and how. Until then it is not offered."""
+        """Say what has to be set up before an agent can use this tool. Until then it is not offered."""
         return None
 
     def propose(self, context: Context, arguments: Arguments) -> Proposal | Result:
-        """What the call would do, or the failure of one that cannot work. It changes nothing."""
+        """Work out what a call would do, or return the failure of one that cannot work.
+
+        It changes nothing.
+        """
         detail = arguments.model_dump_json(exclude_defaults=True)
         titles = {Language.ENGLISH: f"Run {self.name}", Language.VIETNAMESE: f"Chạy {self.name}"}
         exact = {each: Wording(title=titles[each], detail=detail) for each in Language}
-        return Proposal(wordings=exact, shown={} if context.principal.is_staff else self._in_words(arguments))
+        return Proposal(
+            wordings=exact, shown={} if context.principal.is_staff else self._customer_wording(arguments)
+        )
 
-    def _in_words(self, arguments: Arguments) -> dict[Language, Wording]:
+    def _customer_wording(self, arguments: Arguments) -> dict[Language, Wording]:
         given = arguments.model_dump(mode="json", exclude_defaults=True).values()
         detail = ", ".join(quoted(" ".join(str(each).split())) for each in given)
         titles = {Language.ENGLISH: self.label, Language.VIETNAMESE: LABELS_VI.get(self.name, self.label)}
@@ -176,7 +182,7 @@ class Tool(ABC, Generic[Arguments]):
     def run(self, context: Context, arguments: Arguments) -> Result: ...
 
     def read_back(self, context: Context, arguments: Arguments) -> Result | None:
-        """What became of a changing call that was interrupted. None is proof that it never took effect."""
+        """Find out what became of an interrupted changing call. None is proof that it never took effect."""
         return self.unknown_result()
 
     def unknown_result(self) -> Result:
@@ -184,7 +190,7 @@ class Tool(ABC, Generic[Arguments]):
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 
     def confirmation(self, result: Result, language: Language) -> str:
-        """Tells what a successful call did. A changing tool for customers says it in their language."""
+        """Say what a successful call did. A changing tool for customers says it in their language."""
         return result.summary
 
 
@@ -195,19 +201,19 @@ def _describe_error(place: tuple[int | str, ...], message: str) -> str:
 @cache
 def _plain_schema(arguments: type[BaseModel]) -> dict[str, Any]:
     schema = arguments.model_json_schema()
-    return dict(_inlined(schema, schema.pop("$defs", {})))
+    return dict(_inline_references(schema, schema.pop("$defs", {})))
 
 
-def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """A schema without references, which some servers cannot follow, and without needless keywords."""
+def _inline_references(node: Any, definitions: dict[str, Any]) -> Any:
+    """Rewrite a schema without references, which some servers cannot follow, or needless keywords."""
     if isinstance(node, list):
-        return [_inlined(each, definitions) for each in node]
+        return [_inline_references(each, definitions) for each in node]
     if not isinstance(node, dict):
         return node
     if "$ref" in node:
-        return _inlined(definitions[node["$ref"].rpartition("/")[2]], definitions)
+        return _inline_references(definitions[node["$ref"].rpartition("/")[2]], definitions)
     return {
-        name: _inlined(value, definitions)
+        name: _inline_references(value, definitions)
         for name, value in node.items()
         if name not in LEFT_OUT_OF_SCHEMAS or isinstance(value, dict)  # A property may have such a name.
     }

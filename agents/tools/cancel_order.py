@@ -48,7 +48,7 @@ class ConnectedCancellation(Proof, frozen=True):
     number: OrderCode = Field("", description=NUMBER, validation_alias=NUMBER_NAMES)
 
 
-class _Cancelling(Tool[Arguments]):
+class _CancelOrderBase(Tool[Arguments]):
     name = "cancel_order"
     label = "Cancel orders"
     description = "Cancel a whole order when the customer asks to. A fulfilled order cannot be cancelled."
@@ -65,7 +65,7 @@ class _Cancelling(Tool[Arguments]):
         return _CONFIRMATIONS[language].format(result.data["number"])
 
 
-class CancelOrder(_Cancelling[Cancellation]):
+class CancelOrder(_CancelOrderBase[Cancellation]):
     arguments = Cancellation
 
     def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
@@ -73,13 +73,13 @@ class CancelOrder(_Cancelling[Cancellation]):
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal | Result:
         if not arguments.number:
-            return _withdrawing(context)
+            return _propose_withdrawal(context)
         try:
             order = orders.find_order(context.shop, context.principal, arguments.number)
             orders.require_open(order)
         except Declined as declined:
             return declined.result
-        return _named_another(context, order) or _cancelling(context, order)
+        return _refuse_if_another_is_meant(context, order) or _propose_cancellation(context, order)
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
         if not arguments.number:
@@ -93,59 +93,59 @@ class CancelOrder(_Cancelling[Cancellation]):
                     context.notify(customers, *cancellation_news(order))
         except Declined as declined:
             return declined.result
-        return _cancelled(orders.report(order))
+        return _cancelled_result(orders.report(order))
 
     def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
         if not arguments.number:
-            return _withdrawn_in(context)
+            return _withdrawal_result(context)
         mine = Order.objects.filter(shop=context.shop, number=arguments.number, cancelled_by=context.call_id)
-        return _cancelled(orders.report(order)) if (order := mine.first()) else None
+        return _cancelled_result(orders.report(order)) if (order := mine.first()) else None
 
 
 class CancelConnectedOrder(
-    _Cancelling[ConnectedCancellation], Connected[CommerceConnector, ConnectedCancellation]
+    _CancelOrderBase[ConnectedCancellation], Connected[CommerceConnector, ConnectedCancellation]
 ):
-    """It has succeeded only once the order, read again, says so."""
+    """Cancels in a connected store. It has succeeded only once the order, read again, says so."""
 
     arguments = ConnectedCancellation
     family = Family.COMMERCE
 
     def propose(self, context: Context, arguments: ConnectedCancellation) -> Proposal | Result:
         if not arguments.number:
-            return _withdrawing(context)
-        order = self._open(context, arguments)
-        return order if isinstance(order, Result) else _cancelling(context, order)
+            return _propose_withdrawal(context)
+        order = self._find_open_order(context, arguments)
+        return order if isinstance(order, Result) else _propose_cancellation(context, order)
 
     def act(self, context: Context, arguments: ConnectedCancellation) -> Result:
         if not arguments.number:
             return _withdraw(context)
-        order = self._open(context, arguments)
+        order = self._find_open_order(context, arguments)
         if isinstance(order, Result):
             return order
         self.provider.cancel(order)
         with suppress(Refusal):
             if shown := self.look_up(context, arguments):
                 return shown
-        return self._waiting(order)
+        return self._pending_result(order)
 
     def look_up(self, context: Context, arguments: ConnectedCancellation) -> Result | None:
         if not arguments.number:
-            return _withdrawn_in(context)
+            return _withdrawal_result(context)
         access = OrderAccess(self.provider, context.principal)
         order = access.find(arguments.number, "")
         if order.is_cancelled:
-            return _cancelled(access.report(order))
-        return self._waiting(order) if order.state == OrderState.CANCELLING else None
+            return _cancelled_result(access.report(order))
+        return self._pending_result(order) if order.state == OrderState.CANCELLING else None
 
-    def _open(self, context: Context, arguments: ConnectedCancellation) -> RemoteOrder | Result:
+    def _find_open_order(self, context: Context, arguments: ConnectedCancellation) -> RemoteOrder | Result:
         try:
             order = OrderAccess(self.provider, context.principal).find(arguments.number, arguments.detail)
             require_open(order)
         except Declined as declined:
             return declined.result
-        return self._waiting(order) if order.state == OrderState.CANCELLING else order
+        return self._pending_result(order) if order.state == OrderState.CANCELLING else order
 
-    def _waiting(self, order: RemoteOrder) -> Result:
+    def _pending_result(self, order: RemoteOrder) -> Result:
         summary = f"Not done yet: {self.provider.label} has a request to cancel order {order.number}."
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
@@ -157,7 +157,7 @@ def cancellation_news(order: Order) -> tuple[str, dict[Language, str]]:
     return f"(The shop cancelled order {order.number}.)", words
 
 
-def _named_another(context: Context, order: Order) -> Result | None:
+def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None:
     """Refuse to cancel an order if the customer's own words plainly name the goods of another."""
     text = context.request
     if context.principal.is_staff or not (target := cancel_target(text, language_of([text]))):
@@ -172,7 +172,7 @@ def _named_another(context: Context, order: Order) -> Result | None:
     return Result(status=CallStatus.FAILED, summary=summary)
 
 
-def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
+def _propose_cancellation(context: Context, order: Order | RemoteOrder) -> Proposal:
     proposal = proposals.propose_cancellation(order)
     invoiced = Call.objects.filter(
         tool="create_invoice",
@@ -183,7 +183,7 @@ def _cancelling(context: Context, order: Order | RemoteOrder) -> Proposal:
     return proposal.model_copy(update={"needs_staff": INVOICED}) if invoiced.exists() else proposal
 
 
-def _withdrawing(context: Context) -> Proposal | Result:
+def _propose_withdrawal(context: Context) -> Proposal | Result:
     """Propose to withdraw a waiting request. If the customer has others, they are asked first."""
     if not (requests := staff_requests(context.conversation)):
         return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
@@ -201,10 +201,10 @@ def _withdraw(context: Context) -> Result:
         for request in staff_requests(context.conversation):
             if context.proposal and f"approval:{request.uid}" in context.proposal.subjects:
                 context.withdraw(request, context.turn)
-    return _withdrawn_in(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
+    return _withdrawal_result(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
 
 
-def _withdrawn_in(context: Context) -> Result | None:
+def _withdrawal_result(context: Context) -> Result | None:
     if (request := context.turn.decisions.filter(state=Approval.State.WITHDRAWN).last()) is None:
         return None
     return Result(
@@ -214,7 +214,7 @@ def _withdrawn_in(context: Context) -> Result | None:
     )
 
 
-def _cancelled(order: OrderReport) -> Result:
+def _cancelled_result(order: OrderReport) -> Result:
     return Result(
         status=CallStatus.SUCCEEDED,
         summary=f"Cancelled order {order.number}.",

@@ -28,7 +28,7 @@ class CancelScheduledTask(Tool[Cancellation]):
         return Proposal(wordings=wordings, subjects=(reminder.subject,))
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
-        """By the number that was proposed: the latest may have been delivered since."""
+        """Cancel the reminder that was proposed, since the latest may have been delivered meanwhile."""
         assert context.proposal
         number = int(context.proposal.subjects[0].partition(":")[2])
         with context.fenced():

@@ -1,4 +1,4 @@
-"""What the tools share that act on a connected system."""
+"""The base class of tools that act on a connected system."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -17,17 +17,20 @@ Provider = TypeVar("Provider", bound=Connector)
 
 
 class Connected(Tool[Arguments], Generic[Provider, Arguments]):
-    """The registry holds one that leads nowhere. Each agent gets a copy that leads to its own connection."""
+    """A tool that needs a connection. The registry holds it unbound, and each agent gets a bound copy."""
 
     family: Family
     _provider: Provider | None = None
 
     @abstractmethod
     def act(self, context: Context, arguments: Arguments) -> Result:
-        """A `Refusal` says that nothing happened, and `InDoubt` that something may have."""
+        """Do the work.
+
+        A `Refusal` means that nothing happened, and `UnknownOutcomeError` that something may have.
+        """
 
     def look_up(self, context: Context, arguments: Arguments) -> Result | None:
-        """What the system shows of a write that was left in doubt. Finding nothing proves nothing."""
+        """Ask the system whether a write of unknown outcome took effect. Finding nothing proves nothing."""
         return None
 
     @property
@@ -39,16 +42,16 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
     def system(self) -> str:
         return self._provider.identity if self._provider else ""
 
-    def to(self, provider: Provider) -> Self:
+    def bound_to(self, provider: Provider) -> Self:
         bound = copy(self)
         bound._provider = provider
         return bound
 
     def with_connections(self, connectors: Sequence[Any]) -> Tool[Any]:
-        return next((self.to(each) for each in connectors if each.family is self.family), self)
+        return next((self.bound_to(each) for each in connectors if each.family is self.family), self)
 
     def or_built_in(self, built_in: Tool[Any], connectors: Sequence[Any]) -> Tool[Any]:
-        """For a tool that also works with no connection. One that is switched off still takes its place."""
+        """Return this tool if the agent has its connection, even switched off, or else the built-in."""
         bound = self.with_connections(connectors)
         return bound if bound.system else built_in
 
@@ -64,14 +67,14 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
             return self.act(context, arguments)
         except Refusal as refusal:
             if self.changes and isinstance(refusal, UnknownOutcomeError):
-                return self._settled(context, arguments, str(refusal))
+                return self._look_up_or_unknown(context, arguments, str(refusal))
             return Result(status=CallStatus.FAILED, summary=str(refusal))
 
     def read_back(self, context: Context, arguments: Arguments) -> Result:
-        """Never None: a request may still be on its way, so its absence is no proof."""
-        return self._settled(context, arguments, "It was interrupted.")
+        """Look an interrupted call up. It never returns None, since the request may still be on its way."""
+        return self._look_up_or_unknown(context, arguments, "It was interrupted.")
 
-    def _settled(self, context: Context, arguments: Arguments, cause: str) -> Result:
+    def _look_up_or_unknown(self, context: Context, arguments: Arguments, cause: str) -> Result:
         with suppress(Refusal):
             if found := self.look_up(context, arguments):
                 return found

@@ -1,4 +1,4 @@
-"""What the tools that work in the agent's container share."""
+"""The base class of tools that work in the agent's container."""
 
 import posixpath
 from abc import abstractmethod
@@ -56,7 +56,7 @@ def working_folder(context: Context) -> str:
 
 
 def path_arguments(context: Context, path: str) -> dict[str, Any]:
-    """A request's `path` and `root`. The container resolves the path, since only it sees the links."""
+    """Return a request's `path` and `root`. The container resolves the path, since only it sees the links."""
     path = posixpath.join(working_folder(context), expand_home(path))
     confined = SKILLS if is_in_skills(posixpath.normpath(path)) else WORKSPACE
     return {"path": path, "root": confined if context.policy.workspace_only else "/"}

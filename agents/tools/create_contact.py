@@ -45,7 +45,7 @@ class NewContact(BaseModel, frozen=True):
 
     @property
     def person(self) -> ContactDetails:
-        """A CRM shows the parts in this order, so a name reads as given, family name first or not."""
+        """The contact's details for a CRM, with the name split so that it reads in the order given."""
         first, _, last = self.name.rpartition(" ")
         parts = (first, last) if len(first) <= MAX_FIRST_NAME else ("", self.name)
         return ContactDetails(*parts, self.email, self.phone)
@@ -83,32 +83,32 @@ class CreateContact(Connected[CrmConnector, NewContact]):
                 existing = self.provider.find_by_email(arguments.email, 1)
             if not existing:
                 with suppress(DuplicateContact):
-                    return self._saved(
+                    return self._saved_result(
                         context.principal, arguments, self.provider.add_contact(arguments.person)
                     )
         if context.principal.is_staff:
             raise Refusal("No contact was created. The CRM has one like it already, which was left as it is.")
         with suppress(Refusal):  # Their later tickets are linked to it, if the phone number matches.
             contacts.find_with_proof(self.provider, context.principal, arguments.email, arguments.phone)
-        return _on_file(arguments)
+        return _result_for_customer(arguments)
 
     def look_up(self, context: Context, arguments: NewContact) -> Result | None:
-        """One that was there before, or that differs, is somebody else's work and proves nothing."""
+        """Find the contact that this call made. One that is older, or differs, proves nothing."""
         began = Call.objects.get(uid=context.call_id).admitted_at
         given = (arguments.name, [ownership.normalize(arguments.phone)] * bool(arguments.phone))
         for contact in self.provider.find_by_email(arguments.email, contacts.MAX_SAME_EMAIL):
             is_new = began and contact.created_at >= began - CLOCK_SKEW
             if is_new and (contact.name, list(map(ownership.normalize, contact.phones))) == given:
-                return self._saved(context.principal, arguments, contact)
+                return self._saved_result(context.principal, arguments, contact)
         return None
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language]
 
-    def _saved(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
+    def _saved_result(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
         if not principal.is_staff:
             ownership.record_owner(self.provider.connection, principal, contacts.KIND, contact.reference)
-            return _on_file(arguments, contacts.subject(contact))
+            return _result_for_customer(arguments, contacts.subject(contact))
         return Result(
             status=CallStatus.SUCCEEDED,
             summary=f"Created contact {contact.id}, and saved its details.",
@@ -117,8 +117,8 @@ class CreateContact(Connected[CrmConnector, NewContact]):
         )
 
 
-def _on_file(given: NewContact, *subjects: str) -> Result:
-    """A customer's answer, which is the same whether or not the CRM knew the address."""
+def _result_for_customer(given: NewContact, *subjects: str) -> Result:
+    """Build a customer's result, which is the same whether or not the CRM knew the address."""
     return Result(
         status=CallStatus.SUCCEEDED,
         summary="The address is saved as a contact. Any earlier details stay; only staff change them.",

@@ -98,7 +98,7 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
     def propose(self, context: Context, arguments: Request) -> Proposal | Result:
         sale = _sale(context, arguments)
         if sale.order and (invoice := self.provider.find_by_key(sale.key)):
-            return _not_again(sale, invoice)
+            return _already_issued_result(sale, invoice)
         return self._proposal(sale, self._draft(sale, arguments))
 
     def act(self, context: Context, arguments: Request) -> Result:
@@ -107,17 +107,17 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
         if self._proposal(sale, draft) != context.proposal:
             raise Refusal("No invoice was issued: the order changed just now. Try again.")
         try:
-            return _issued(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
+            return _issued_result(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
         except DuplicateInvoice as duplicate:
             with suppress(Refusal):
                 if invoice := self.provider.find_by_key(sale.key):
-                    return _not_again(sale, invoice)
+                    return _already_issued_result(sale, invoice)
             raise UnknownOutcomeError(str(duplicate)) from None
 
     def look_up(self, context: Context, arguments: Request) -> Result | None:
         sale = _sale(context, arguments)
         invoice = self.provider.find_by_key(sale.key)
-        return _issued(sale, invoice) if invoice and invoice.state is InvoiceState.ISSUED else None
+        return _issued_result(sale, invoice) if invoice and invoice.state is InvoiceState.ISSUED else None
 
     def confirmation(self, result: Result, language: Language) -> str:
         words, code = _WORDS[language], result.data["lookup_code"]
@@ -187,7 +187,7 @@ def _buyer(request: Request, sale: Sale) -> Buyer:
     return Buyer(name, request.company, request.tax_code, request.address)
 
 
-def _issued(sale: Sale, invoice: Invoice, **more: str) -> Result:
+def _issued_result(sale: Sale, invoice: Invoice, **more: str) -> Result:
     return Result(
         status=CallStatus.SUCCEEDED,
         summary=str(invoice),
@@ -196,7 +196,7 @@ def _issued(sale: Sale, invoice: Invoice, **more: str) -> Result:
     )
 
 
-def _not_again(sale: Sale, invoice: Invoice) -> Result:
+def _already_issued_result(sale: Sale, invoice: Invoice) -> Result:
     summary = f"No new invoice was issued, as there is one already, which only staff can change. {invoice}"
     subjects = sale.subjects + invoice.subjects
     return Result(status=CallStatus.FAILED, summary=summary, data=invoice.data(), subjects=subjects)

@@ -41,7 +41,7 @@ _ONLY_A_TEST = {
 }
 
 
-class _Placing(Tool[OrderRequest]):
+class _CreateOrderBase(Tool[OrderRequest]):
     name = "create_order"
     label = "Place orders"
     description = (
@@ -62,9 +62,9 @@ class _Placing(Tool[OrderRequest]):
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         try:
-            proposal = _priced(context, arguments, self._offers(context, arguments))
+            proposal = _proposal_for(context, arguments, self._offers(context, arguments))
         except Declined as declined:
-            return _declined(context, declined)
+            return _declined_result(context, declined)
         is_chat = not context.conversation.is_direct  # A program's repeats are told apart by their keys.
         return (
             proposals.warn_if_repeated(proposal, _recent_orders(context, arguments)) if is_chat else proposal
@@ -74,12 +74,16 @@ class _Placing(Tool[OrderRequest]):
         return find_offers(context.shop, arguments)
 
     def _agreed_offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
+        """Look the items up again, and refuse if they no longer match what was confirmed."""
         offers = self._offers(context, arguments)
-        if not context.proposal or _priced(context, arguments, offers).wordings != context.proposal.wordings:
+        if (
+            not context.proposal
+            or _proposal_for(context, arguments, offers).wordings != context.proposal.wordings
+        ):
             raise Refusal(CHANGED)
         return offers
 
-    def _place_here(self, context: Context, arguments: OrderRequest) -> Result:
+    def _place_in_built_in_store(self, context: Context, arguments: OrderRequest) -> Result:
         try:
             offers = self._agreed_offers(context, arguments)
             with context.fenced():
@@ -87,26 +91,26 @@ class _Placing(Tool[OrderRequest]):
                     context.shop, context.principal, context.conversation, context.call_id, arguments, offers
                 )
         except Declined as declined:
-            return _declined(context, declined)
-        return _placed(orders.report(order))
+            return _declined_result(context, declined)
+        return _placed_result(orders.report(order))
 
-    def _placed_here(self, context: Context) -> Result | None:
+    def _find_in_built_in_store(self, context: Context) -> Result | None:
         order = Order.objects.filter(shop=context.shop, placed_by=context.call_id).first()
-        return _placed(orders.report(order)) if order else None
+        return _placed_result(orders.report(order)) if order else None
 
 
-class CreateOrder(_Placing):
+class CreateOrder(_CreateOrderBase):
     def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
         return CreateConnectedOrder().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: OrderRequest) -> Result:
-        return self._place_here(context, arguments)
+        return self._place_in_built_in_store(context, arguments)
 
     def read_back(self, context: Context, arguments: OrderRequest) -> Result | None:
-        return self._placed_here(context)
+        return self._find_in_built_in_store(context)
 
 
-class CreateConnectedOrder(_Placing, Connected[SellingConnector, OrderRequest]):
+class CreateConnectedOrder(_CreateOrderBase, Connected[SellingConnector, OrderRequest]):
     family = Family.COMMERCE
 
     @property
@@ -114,44 +118,44 @@ class CreateConnectedOrder(_Placing, Connected[SellingConnector, OrderRequest]):
         return isinstance(self._provider, SellingConnector)
 
     def _offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
-        return find_offers(context.shop, arguments, self._named)
+        return find_offers(context.shop, arguments, self._products_named)
 
     def act(self, context: Context, arguments: OrderRequest) -> Result:
         if context.conversation.channel == Channel.CONSOLE:  # The store would take a test for a real order.
-            return self._place_here(context, arguments)
+            return self._place_in_built_in_store(context, arguments)
         try:
             lines = price_lines(context.shop, arguments, self._agreed_offers(context, arguments))
         except Declined as declined:
-            return _declined(context, declined)
-        return self._theirs(context, self.provider.place(context.call_id, arguments, lines))
+            return _declined_result(context, declined)
+        return self._record_owner(context, self.provider.place(context.call_id, arguments, lines))
 
     def look_up(self, context: Context, arguments: OrderRequest) -> Result | None:
-        if test := self._placed_here(context):
+        if test := self._find_in_built_in_store(context):
             return test
         began = Call.objects.get(uid=context.call_id).admitted_at
         order = self.provider.placed_by(context.call_id, began - CLOCK_DRIFT) if began else None
-        return self._theirs(context, order) if order else None
+        return self._record_owner(context, order) if order else None
 
-    def _named(self, product: str) -> list[Product]:
+    def _products_named(self, product: str) -> list[Product]:
         with before_writing():
             by_id = RECORD.fullmatch(product)
             ids = [int(by_id[1])] if by_id else self.provider.shortlist(product).ids[:CANDIDATES]
             return self.provider.products(ids)
 
-    def _theirs(self, context: Context, order: RemoteOrder) -> Result:
+    def _record_owner(self, context: Context, order: RemoteOrder) -> Result:
         access = OrderAccess(self.provider, context.principal)
         access.record_owner(order)
-        return _placed(access.report(order, is_new=True))
+        return _placed_result(access.report(order, is_new=True))
 
 
-def _priced(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
+def _proposal_for(context: Context, request: OrderRequest, offers: list[Offer]) -> Proposal:
     return proposals.propose_order(
         request, price_lines(context.shop, request, offers), offers[0].variant.currency
     )
 
 
-def _declined(context: Context, declined: Declined) -> Result:
-    """Where policy closes the catalogue, a refusal offers no other products, prices or counts."""
+def _declined_result(context: Context, declined: Declined) -> Result:
+    """Return the store's refusal, without other products, prices or counts if policy closes the catalogue."""
     obstacle, searches = declined.obstacle, ("search_knowledge", "search_products")
     if (
         any(visibility(context.policy, each).visible for each in searches)
@@ -192,7 +196,7 @@ def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderRep
             yield order
 
 
-def _placed(report: OrderReport) -> Result:
+def _placed_result(report: OrderReport) -> Result:
     return Result(
         status=CallStatus.SUCCEEDED,
         summary=f"Placed order {report.number} for {report.contents}, total {report.total}.",

@@ -27,7 +27,7 @@ class CreateScheduledTask(Tool[NewReminder]):
     risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: NewReminder) -> Proposal:
-        """It gives the time as it was asked for, since "in 2 hours" must stay what was agreed to."""
+        """Show the time as it was asked for, since "in 2 hours" must stay what was agreed to."""
         schedule = arguments.schedule(context.shop.zone, timezone.now())
         storage.require_room(context.conversation)
         when = schedule.cron or arguments.run_at or arguments.cron_expr
@@ -38,17 +38,17 @@ class CreateScheduledTask(Tool[NewReminder]):
         schedule = arguments.schedule(context.shop.zone, timezone.now())
         with context.fenced():
             reminder = storage.add(context.conversation, context.call_id, arguments.reminder_text, schedule)
-        return _set(reminder)
+        return _created_result(reminder)
 
     def read_back(self, context: Context, arguments: NewReminder) -> Result | None:
         reminder = Reminder.objects.filter(call__uid=context.call_id).first()
-        return _set(reminder) if reminder else None
+        return _created_result(reminder) if reminder else None
 
     def confirmation(self, result: Result, language: Language) -> str:
         return wording.was_set(result.data, language)
 
 
-def _set(reminder: Reminder) -> Result:
+def _created_result(reminder: Reminder) -> Result:
     data = wording.for_model(reminder)
     summary = wording.was_set(data, Language.ENGLISH)
     return Result(status=CallStatus.SUCCEEDED, summary=summary, data=data, subjects=(reminder.subject,))

@@ -54,14 +54,18 @@ class CreateTicket(Connected[CrmConnector, Request]):
     def act(self, context: Context, arguments: Request) -> Result:
         with before_writing():
             contact = self._contact(context.principal, arguments.email)
-        ticket = self.provider.add_ticket(_new(context, arguments), contact)
+        ticket = self.provider.add_ticket(_new_ticket(context, arguments), contact)
         link = f", for contact {contact.id}" if contact else ", without a link to a contact"
         subjects = [contacts.subject(contact)] if contact else []
         # The link would tell a customer whether the CRM knew their address.
-        return _opened(ticket, link if context.principal.is_staff else "", *subjects)
+        return _opened_result(ticket, link if context.principal.is_staff else "", *subjects)
 
     def look_up(self, context: Context, arguments: Request) -> Result | None:
-        return _opened(found) if (found := self.provider.find_ticket(_new(context, arguments))) else None
+        return (
+            _opened_result(found)
+            if (found := self.provider.find_ticket(_new_ticket(context, arguments)))
+            else None
+        )
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language].format(result.data["number"])
@@ -73,13 +77,13 @@ class CreateTicket(Connected[CrmConnector, Request]):
         return found[0] if len(found) == 1 else None
 
 
-def _new(context: Context, request: Request) -> NewTicket:
+def _new_ticket(context: Context, request: Request) -> NewTicket:
     ways = ", ".join(filter(None, (request.email, request.phone)))
     parts = (request.description, ways and f"Given in the chat, and not verified: {ways}")
     return NewTicket(context.call_id, request.subject, "\n\n".join(filter(None, parts)))
 
 
-def _opened(ticket: Ticket, link: str = "", *subjects: str) -> Result:
+def _opened_result(ticket: Ticket, link: str = "", *subjects: str) -> Result:
     return Result(
         status=CallStatus.SUCCEEDED,
         summary=f"Created support ticket {ticket.number}{link}.",

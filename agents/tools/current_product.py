@@ -12,7 +12,7 @@ READ_CHARACTERS = 500
 
 
 def product_under_discussion(turn: Turn, *, is_follow_up: bool = False) -> str:
-    """Its name, or "" if there is none or several. Earlier turns count if the message refers back."""
+    """Name the product, or "" if there is none or several. Earlier turns count if the message refers back."""
     is_follow_up = is_follow_up or bool(LEXICONS[language_of([turn.text])].refers_back.search(turn.text))
     shop = turn.conversation.agent.shop
     for text in (turn.text, *(_earlier_texts(turn) if is_follow_up else ())):

@@ -76,7 +76,7 @@ class Exec(ContainerTool[Command]):
 
 
 def _outcome(ran: RunResult, seconds: float) -> CommandOutcome:
-    """The two streams share the limits. Errors get a fifth of them, or all that the output leaves."""
+    """Cut a command's output to the limits. Errors get a fifth of them, or all that the output leaves."""
     stdout = _tail(ran.stdout, beside=_tail(ran.stderr, share=0.2))
     stderr = _tail(ran.stderr, beside=stdout)
     notes = []

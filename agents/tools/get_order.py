@@ -31,7 +31,7 @@ class ConnectedLookup(Proof, frozen=True):
     )
 
 
-class _LookingUp(Tool[Arguments]):
+class _GetOrderBase(Tool[Arguments]):
     name = "get_order"
     label = "Look up orders"
     description = "Get an order's state, items and total by its number, or the customer's recent orders."
@@ -42,7 +42,7 @@ class _LookingUp(Tool[Arguments]):
     risk = Risk.LOW
 
 
-class GetOrder(_LookingUp[Lookup]):
+class GetOrder(_GetOrderBase[Lookup]):
     arguments = Lookup
 
     def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
@@ -56,10 +56,10 @@ class GetOrder(_LookingUp[Lookup]):
                 found = list(orders.visible_orders(context.shop, context.principal)[: RECENT + 1])
         except Declined as declined:
             return declined.result
-        return _listed([orders.report(order) for order in found], "There are no orders yet.")
+        return _orders_result([orders.report(order) for order in found], "There are no orders yet.")
 
 
-class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[CommerceConnector, ConnectedLookup]):
+class GetConnectedOrder(_GetOrderBase[ConnectedLookup], Connected[CommerceConnector, ConnectedLookup]):
     arguments = ConnectedLookup
     family = Family.COMMERCE
 
@@ -73,12 +73,12 @@ class GetConnectedOrder(_LookingUp[ConnectedLookup], Connected[CommerceConnector
             )
         except Declined as declined:
             return declined.result
-        return _listed(
+        return _orders_result(
             [access.report(order) for order in found], "No recent order is known. Ask for its number."
         )
 
 
-def _listed(found: Sequence[OrderReport], if_none: str) -> Result:
+def _orders_result(found: Sequence[OrderReport], if_none: str) -> Result:
     shown = found[:RECENT]
     sentences = [f"Order {order.number} is {order.state}." for order in shown]
     if len(found) > RECENT:

@@ -90,13 +90,13 @@ def _contents(context: Context, arguments: Question) -> bytes:
 
 
 def _check_type(media_type: str) -> None:
-    """Many servers give a picture no type of its own, so its content decides."""
+    """Refuse text. Any other type passes, since many servers give a picture none of its own."""
     if media_type.startswith("text/"):
         raise Refusal(f"The address gives {media_type}. Use the address of the picture itself.")
 
 
 def _ask(context: Context, question: UserMessage) -> Answer:
-    """Its tokens and cost are added to the step that made the call."""
+    """Ask the agent's model, and add the tokens and cost to the step that made the call."""
     model = AgentModel(context.conversation.agent)
     try:
         answer = model.answer(Prompt(INSTRUCTIONS, (question,), ()), time.monotonic() + request_timeout())

@@ -65,7 +65,10 @@ class InstallSkill(Tool[Installation]):
         return backends.unavailable_reason()
 
     def propose(self, context: Context, arguments: Installation) -> Proposal:
-        """An approval is for the very files of a workspace. The network waits until policy has decided."""
+        """Describe the skill.
+
+        A workspace's files are pinned by digest; nothing is downloaded until policy allows.
+        """
         source = sources.locate(arguments.source, SourceAccess.for_model(context.conversation.agent))
         package = source.package(arguments.skill_name or None) if source.scan else None
         name = package.name if package else arguments.skill_name

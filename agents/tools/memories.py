@@ -1,4 +1,4 @@
-"""Keeps, finds and erases what an agent remembers. Each function reaches one agent's, of one person."""
+"""Saves, searches and erases an agent's memories. Each function reaches those of one person."""
 
 from uuid import UUID
 
@@ -19,16 +19,16 @@ TOPIC = "memories"
 
 
 def stored_for(agent: Agent, person: Principal) -> QuerySet[Memory]:
-    """Latest first."""
+    """Return an agent's memories of a person, latest first."""
     return Memory.objects.filter(agent=agent, principal=person)
 
 
 @transaction.atomic
 def save(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
-    """The same words again return the memory that has them."""
+    """Save a memory. The same words again return the memory that has them."""
     Principal.objects.select_for_update(no_key=True).get(pk=person.pk)  # They may have two conversations.
-    kept = {_gist(memory.text): memory for memory in stored_for(agent, person).defer("embedding")}
-    if same := kept.get(_gist(text)):
+    kept = {_comparable(memory.text): memory for memory in stored_for(agent, person).defer("embedding")}
+    if same := kept.get(_comparable(text)):
         return same
     if len(kept) >= MAX_MEMORIES:
         raise Refusal(
@@ -42,7 +42,7 @@ def save(agent: Agent, person: Principal, text: str, call_id: UUID) -> Memory:
 
 
 def search(agent: Agent, person: Principal, query: str, limit: int) -> list[Memory]:
-    """Those that match, best first."""
+    """Return the memories that match a query, best first."""
     memories = {memory.pk: memory for memory in stored_for(agent, person)}
     if not memories:
         return []
@@ -54,7 +54,7 @@ def search(agent: Agent, person: Principal, query: str, limit: int) -> list[Memo
 
 @transaction.atomic
 def erase(actor: Actor, agent: Agent, person: Principal, only: int | None = None) -> int:
-    """Returns how many. The receipt counts them, and quotes none."""
+    """Erase one memory or all, and return how many. The receipt counts them, and quotes none."""
     memories = stored_for(agent, person)
     count, _ = (memories if only is None else memories.filter(pk=only)).delete()
     if count:
@@ -65,7 +65,7 @@ def erase(actor: Actor, agent: Agent, person: Principal, only: int | None = None
 
 
 def _meanings(memories: list[Memory], model_id: int) -> dict[int, NoteVector]:
-    """Embeds those that this model has not. An update cannot bring back one that was erased meanwhile."""
+    """Return the memories' vectors, embedding any that lack one. An erased memory is never written back."""
     known = {
         memory.pk: NoteVector(model_id, memory.embedding)
         for memory in memories
@@ -78,6 +78,6 @@ def _meanings(memories: list[Memory], model_id: int) -> dict[int, NoteVector]:
     return known
 
 
-def _gist(text: str) -> str:
-    """Accents count, since Hùng is not Hưng."""
+def _comparable(text: str) -> str:
+    """Normalise a memory for comparing. Accents count, since Hùng is not Hưng."""
     return text.casefold().rstrip(".! ")

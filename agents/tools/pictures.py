@@ -22,7 +22,7 @@ _decoding = Lock()  # One picture can take hundreds of megabytes, and a worker h
 
 
 def prepare(data: bytes) -> tuple[Picture, str]:
-    """With a phrase that describes it. A small, still picture is left as it is."""
+    """Return a picture that a model accepts, and a phrase about it. A small, still one is left as it is."""
     from PIL import Image
 
     try:
@@ -54,7 +54,7 @@ def _fitted(image: "Image", data: bytes) -> tuple[Picture, str]:
 
 
 def _flattened(image: "Image") -> "Image":
-    """Within the size, upright, and on white."""
+    """Scale a picture down, turn it upright, and put it on white."""
     from PIL import Image, ImageOps
 
     if image.mode == "I;16":  # Converting would clip its greys.

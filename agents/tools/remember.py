@@ -48,23 +48,23 @@ class Remember(Tool[Fact]):
             memory = memories.save(
                 context.conversation.agent, context.principal, arguments.text, context.call_id
             )
-        return _kept(memory, context)
+        return _saved_result(memory, context)
 
     def read_back(self, context: Context, arguments: Fact) -> Result | None:
         memory = Memory.objects.filter(saved_by=context.call_id).first()
-        return _kept(memory, context) if memory else None
+        return _saved_result(memory, context) if memory else None
 
     def confirmation(self, result: Result, language: Language) -> str:
         return _CONFIRMATIONS[language].format(_quoted(str(result.data["text"])))
 
 
-def _kept(memory: Memory, context: Context) -> Result:
+def _saved_result(memory: Memory, context: Context) -> Result:
     summary = "Saved to memory." if memory.saved_by == context.call_id else "This was saved to memory before."
     return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"text": memory.text})
 
 
 def _quoted(text: str) -> str:
-    """The model wrote it, so it stands in quotation marks that it cannot close."""
+    """Put the model's text in quotation marks that it cannot close."""
     return f"“{text.translate(_NO_QUOTES)}”"
 
 

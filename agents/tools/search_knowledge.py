@@ -1,4 +1,4 @@
-"""Searches the shop's knowledge, and hands over only what is good enough to answer from."""
+"""Searches the shop's knowledge, and returns only the hits that are good enough to answer from."""
 
 from django.db.models import QuerySet
 from pydantic import AliasChoices, BaseModel, Field
@@ -76,7 +76,7 @@ class SearchKnowledge(Tool[Question]):
 
 
 def _good_records(context: Context, query: str) -> list[Record]:
-    """The good hits, after any answer that was written for the product that the chat is about."""
+    """Return the good hits, after any answer that was written for the product that the chat is about."""
     results = search(context.shop, query)
     implied = [hit.record for hit in results.hits if hit.needs_product and _is_in_view(context, hit.record)]
     return implied + [hit.record for hit in results.good]
@@ -96,7 +96,7 @@ def _sources(shop_id: int) -> QuerySet[Source]:
 
 
 def _named_first(records: list[Record], query: str) -> list[Record]:
-    """A record that the query names in full needs the most room, wherever it ranks."""
+    """Put first the records that the query names in full, since they need the most room."""
     asked = tokens(query)
     return sorted(records, key=lambda record: -len(next(occurrences(tokens(record.title), asked), ())))
 

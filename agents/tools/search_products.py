@@ -22,7 +22,7 @@ ROOM = (2400, 900, 300, 300, 300)  # In characters, for each product in turn.
 CANDIDATES = 30
 
 
-class Wanted(BaseModel, frozen=True):
+class ProductQuery(BaseModel, frozen=True):
     query: Text = Field(
         "",
         max_length=MAX_QUERY_LENGTH,
@@ -31,48 +31,50 @@ class Wanted(BaseModel, frozen=True):
     )
 
 
-class _Searching(Tool[Wanted]):
+class _SearchProductsBase(Tool[ProductQuery]):
     name = "search_products"
     label = "Search products"
     description = "Find products by name or SKU, with their variants, current prices and stock."
-    arguments = Wanted
+    arguments = ProductQuery
     changes = False
     for_customers = True
     action = "data.api.read"
     risk = Risk.LOW
 
 
-class SearchProducts(_Searching):
+class SearchProducts(_SearchProductsBase):
     def with_connections(self, connectors: Sequence[Connector]) -> Tool[Any]:
         return SearchConnectedProducts().or_built_in(self, connectors)
 
-    def run(self, context: Context, arguments: Wanted) -> Result:
+    def run(self, context: Context, arguments: ProductQuery) -> Result:
         shop, query = context.shop, arguments.query
         found = browse_products(shop, query or "products", len(ROOM) + 1)
         if query and not found:
             hits = search(shop, query, limit=CANDIDATES).good
             found = [hit.record for hit in hits if hit.record.kind == Kind.PRODUCT]
-        return _listed(context, query, found[: len(ROOM)], more=len(found) > len(ROOM))
+        return _products_result(context, query, found[: len(ROOM)], more=len(found) > len(ROOM))
 
 
-class SearchConnectedProducts(_Searching, Connected[CommerceConnector, Wanted]):
+class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, ProductQuery]):
     family = Family.COMMERCE
     description = (
         "Find products in the online store by name or SKU. Its variants, prices and stock are current, "
         "so prefer it to search_knowledge for those."
     )
 
-    def act(self, context: Context, arguments: Wanted) -> Result:
+    def act(self, context: Context, arguments: ProductQuery) -> Result:
         shortlist = self.provider.shortlist("" if is_browsing(arguments.query) else arguments.query)
         ids = shortlist.ids[: len(ROOM)]
         found = sorted(self.provider.products(ids), key=lambda product: ids.index(product.pk))
         caveat = (
             f" Only the first {MAX_SEARCHED:,} of the shop's products were searched." * shortlist.is_partial
         )
-        return _listed(context, arguments.query, found, len(shortlist.ids) > len(ids), caveat)
+        return _products_result(context, arguments.query, found, len(shortlist.ids) > len(ids), caveat)
 
 
-def _listed(context: Context, query: str, found: Sequence[Goods], more: bool, caveat: str = "") -> Result:
+def _products_result(
+    context: Context, query: str, found: Sequence[Goods], more: bool, caveat: str = ""
+) -> Result:
     stock = Stock(found)
     results = tuple(
         describe_record(context.shop, each, stock, query, room)

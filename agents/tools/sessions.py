@@ -1,4 +1,4 @@
-"""Which conversations' receipts an agent may look at."""
+"""Finds the conversation whose receipts a tool is asked about."""
 
 from typing import Annotated
 
@@ -12,7 +12,7 @@ SessionName = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")] | Non
 
 
 def session_named(current: Conversation, name: str | None) -> Conversation:
-    """By its chain's id or its own name. Only this agent's, and for a customer only their own."""
+    """Find one of this agent's conversations by its name or its chain's. A customer finds only their own."""
     if not name or name in (current.name, "current"):
         return current
     visible = current.agent.conversations.filter(Q(chain__name=name) | Q(name=name)).select_related("chain")

@@ -58,7 +58,7 @@ class SessionsSearch(Tool[Search]):
 
 
 def _matching(context: Context, words: list[str], day: date | None) -> Iterator[Turn]:
-    """Only messages and the replies that were sent: no draft, and no tool's result."""
+    """Yield the turns whose message or sent reply has all the words. Drafts and results are not searched."""
     turns = Turn.objects.filter(
         conversation__agent=context.conversation.agent_id,
         conversation__principal=context.principal,
@@ -84,7 +84,7 @@ def _excerpt(text: str, words: list[str]) -> str:
 
 
 def _orders_in(turns: list[Turn]) -> tuple[str, ...]:
-    """Erasing a customer finds staff's turns by these, and so it finds this copy of their words too."""
+    """List the orders in those turns' chains, by which erasure finds this copy of a customer's words."""
     chains = {turn.conversation.chain_id for turn in turns}
     named = Receipt.objects.filter(chain__in=chains).order_by().values_list("subjects", flat=True).distinct()
     return tuple(sorted({each for subjects in named for each in subjects if each.startswith("order:")}))

@@ -44,7 +44,7 @@ class TransferToHuman(Tool[Transfer]):
         return Result(status=CallStatus.SUCCEEDED, summary=summary)
 
     def read_back(self, context: Context, arguments: Transfer) -> Result | None:
-        """Asking twice is the same as asking once."""
+        """Let an interrupted call run again, since asking twice is the same as asking once."""
         return None
 
     def confirmation(self, result: Result, language: Language) -> str:

@@ -33,7 +33,10 @@ class Write(ContainerTool[File]):
         return _written(arguments)
 
     def read_back(self, context: Context, arguments: File) -> Result | None:
-        """Other text proves nothing: something may have changed the file since."""
+        """Check whether the file has the new text.
+
+        Other text proves nothing, as it may have changed since.
+        """
         wanted = arguments.content.encode()
         with suppress(Refusal):
             fetch = requests.Fetch(**path_arguments(context, arguments.path), start=0, length=len(wanted) + 1)

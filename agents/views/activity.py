@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from agents.channels.links import LinkSummary, summarize
 from agents.models import Agent, Channel, Conversation, Link, Step, Turn
-from agents.models.conversations import turns_with_reply
+from agents.models.turns import turns_with_reply
 from console.models import Shop
 
 DAYS = 14

@@ -29,6 +29,8 @@ from knowledge import questions
 
 @dataclass(frozen=True)
 class ErasureCounts:
+    """How much an erasure removes."""
+
     conversations: int
     messages: int
     orders: int
@@ -38,26 +40,29 @@ class ErasureCounts:
 
 
 def count_erasable(customer: Principal) -> ErasureCounts:
-    return _extent(customer, personal_data.find(customer))
+    return _count(customer, personal_data.find(customer))
 
 
 @transaction.atomic
 def erase(actor: Actor, customer: Principal) -> ErasureCounts:
-    """Erasing again reaches whatever has come since, such as a message that crossed with the erasure."""
+    """Erase a customer, and return what went. Receipts stay, and their chains still verify.
+
+    Erasing again reaches whatever has come since, such as a message that crossed with the erasure.
+    """
     if customer.is_staff:
         raise Refusal("Only a customer can be erased, and this is a member of staff.")
     _lock_conversations(customer, personal_data.find(customer))
     found = personal_data.find(
         customer
     )  # Again, for what their workers committed before the locks were taken.
-    conversations, extent = _lock_conversations(customer, found), _extent(customer, found)
+    conversations, counts = _lock_conversations(customer, found), _count(customer, found)
     _forget_errors(customer, found)
     _forget_questions(customer, found)
     for conversation in conversations:
         is_own = conversation.principal_id == customer.pk
         turns = conversation.turns.all() if is_own else conversation.turns.filter(pk__in=found.staff_turns)
         storage.cancel_for_turns(turns)
-        _wind_up(actor, conversation, turns)
+        _end_open_work(actor, conversation, turns)
         contents = conversation.chain.contents.all() if is_own else _contents_of(conversation, turns, found)
         erasure.erase(actor, conversation.chain, contents, customer.actor.id)
         deliveries.forget(conversation, turns)
@@ -68,10 +73,10 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
     announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
     topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")
     live.publish(customer.shop_id, *topics)
-    return extent
+    return counts
 
 
-def _extent(customer: Principal, found: PersonalData) -> ErasureCounts:
+def _count(customer: Principal, found: PersonalData) -> ErasureCounts:
     waiting = Approval.objects.filter(state=Approval.State.WAITING)
     return ErasureCounts(
         conversations=customer.conversations.count(),
@@ -96,19 +101,19 @@ def _lock_conversations(customer: Principal, found: PersonalData) -> list[Conver
     return [*Conversation.objects.filter(involved).order_by("pk").select_for_update()]
 
 
-def _wind_up(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) -> None:
-    """Ends what is under way while its content can still be read. A worker that has it loses its lease."""
+def _end_open_work(actor: Actor, conversation: Conversation, turns: QuerySet[Turn]) -> None:
+    """End turns and approvals while their content can still be read. A worker on them loses its lease."""
     if unanswered := [*turns.filter(answered_at=None).order_by("pk")]:
         lease = Lease(conversation.pk, uuid4())
         Conversation.objects.filter(pk=conversation.pk).update(lease=lease.token)
         for turn in unanswered:
-            _give_up(lease, turn)
+            _end_turn(lease, turn)
         lease.release()
     for approval in conversation.approvals.filter(state=Approval.State.WAITING, call__step__turn__in=turns):
         approvals.record_decision(approval, Approval.State.WITHDRAWN, actor)
 
 
-def _give_up(lease: Lease, turn: Turn) -> None:
+def _end_turn(lease: Lease, turn: Turn) -> None:
     turn.attempts += 1  # So that the gate takes up the receipts of an attempt under way.
     if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
         receipts.record_message(turn)
@@ -121,7 +126,7 @@ def _give_up(lease: Lease, turn: Turn) -> None:
 
 
 def _forget_errors(customer: Principal, found: PersonalData) -> None:
-    """Blanks each error that names them, or that arose during one of their calls and may quote any of it."""
+    """Blank each error that names the customer, or arose during one of their calls and may quote it."""
     shop, calling = customer.shop, _turns(customer, found).filter(steps__calls__isnull=False)
 
     def is_theirs(error: str, at: datetime | None) -> bool:
@@ -131,8 +136,8 @@ def _forget_errors(customer: Principal, found: PersonalData) -> None:
         return found.mentions.are_in(error) or calling.filter(was_open, received_at__lte=at).exists()
 
     connections = [*shop.connections.exclude(error_at=None)]
-    erring = [each.pk for each in connections if is_theirs(each.error, each.error_at)]
-    shop.connections.filter(pk__in=erring).update(error=ERASED)
+    quoting = [each.pk for each in connections if is_theirs(each.error, each.error_at)]
+    shop.connections.filter(pk__in=quoting).update(error=ERASED)
     keys = set(map(health.problem_key, connections))
     for each in shop.problems.all():
         if is_theirs(each.detail, each.raised_at) if each.key in keys else found.mentions.are_in(each.detail):
@@ -140,7 +145,7 @@ def _forget_errors(customer: Principal, found: PersonalData) -> None:
 
 
 def _forget_questions(customer: Principal, found: PersonalData) -> None:
-    """Removes the unanswered questions that they asked, and those that name them."""
+    """Remove the unanswered questions that the customer asked, and those that name them."""
     searches = Call.objects.filter(step__turn__conversation__principal=customer, tool="search_knowledge")
     for arguments in (call.arguments.value for call in searches.select_related("arguments")):
         for text in arguments.values() if isinstance(arguments, dict) else ():
@@ -159,7 +164,10 @@ def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: Perso
 
 
 def _blank_turns(conversation: Conversation, turns: QuerySet[Turn]) -> None:
-    """Fingerprints are unsalted, so a guessed phone number could be checked against them."""
+    """Blank what turns keep outside the content store.
+
+    Unsalted fingerprints could confirm a guessed number.
+    """
     shop = conversation.agent.shop
     asked = conversation.approvals.filter(call__step__turn__in=turns)
     Grant.objects.filter(approval__in=asked).delete()

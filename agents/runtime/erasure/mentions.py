@@ -46,7 +46,7 @@ class Mentions:
 
 
 def details_of(customer: Principal, orders: Iterable[Any]) -> set[str]:
-    """Who they are, by their label, their calls, what they wrote, and reports of their `orders`."""
+    """Collect the names, numbers and addresses in a customer's label, calls, messages and `orders`."""
     calls = Call.objects.filter(step__turn__conversation__principal=customer).select_related("arguments")
     records = [*orders, *(call.arguments.value for call in calls)]
     found = {customer.label, ownership.api_name(customer)}
@@ -61,7 +61,7 @@ def details_of(customer: Principal, orders: Iterable[Any]) -> set[str]:
 
 
 def usable(details: Iterable[str]) -> set[str]:
-    """Leaves out what is erased, masked, or short enough to be anything, such as an order's number."""
+    """Drop details that are erased, masked, or short enough to be anything, like an order's number."""
     return {
         normalized("NFC", each)[:MAX_DETAIL].strip()
         for each in set(details) - {ERASED, LABEL}
@@ -72,7 +72,7 @@ def usable(details: Iterable[str]) -> set[str]:
 
 
 def distinctive(customer: Principal, details: set[str]) -> set[str]:
-    """The details that can only mean this customer, wherever in the shop they turn up.
+    """Keep the details that can only mean this customer, wherever in the shop they turn up.
 
     An ordinary word, another customer's name, and a product or the shop's own number do not.
     """
@@ -97,7 +97,7 @@ def is_phone(text: str) -> bool:
 
 
 def _is_published(customer: Principal, detail: str) -> bool:
-    """A phone number or an address of their own stays theirs, even if staff published it in an answer."""
+    """Whether the shop's knowledge holds a detail. An order's own phone or address never counts as such."""
     if customer.orders.filter(Q(phone=detail) | Q(address=detail)).exists():
         return False
     records = customer.shop.records.filter(live=True, data__contains=detail)
@@ -105,7 +105,7 @@ def _is_published(customer: Principal, detail: str) -> bool:
 
 
 def _spellings(detail: str) -> str:
-    """A pattern for a detail. One word keeps its capital, since many a name is also a word."""
+    """Build the pattern for a detail. One word keeps its capital, since many a name is also a word."""
     if is_phone(detail):
         digits = re.sub(r"\D", "", detail).lstrip("0")[-PHONE_DIGITS:] or "0" * PHONE_DIGITS
         return r"[\s().-]{0,2}".join(digits) + r"(?!\d)"
@@ -116,7 +116,7 @@ def _spellings(detail: str) -> str:
 
 
 def _texts(value: Any) -> Iterator[tuple[str, str]]:
-    """Every text and whole number in a JSON value, each with the key that it is under."""
+    """Yield every text and whole number in a JSON value, each with the key that it is under."""
     waiting = [("", value)]
     while waiting:
         key, each = waiting.pop()

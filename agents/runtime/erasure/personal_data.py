@@ -44,25 +44,25 @@ class PersonalData:
 
 
 def find(customer: Principal) -> PersonalData:
-    """Reads everything that the shop's staff have said to its agents."""
+    """Find a customer's data, reading everything that the shop's staff have said to its agents."""
     of_staff = Conversation.objects.filter(
         Q(principal__is_staff=True) | Q(channel=Channel.CONSOLE), agent__shop=customer.shop_id
     ).exclude(principal=customer)
     turns = Turn.objects.filter(conversation__in=of_staff)
-    theirs = _orders_for(customer, of_staff)
-    subjects = _subjects(customer, theirs)
+    their_orders = _orders_for(customer, of_staff)
+    subjects = _subjects(customer, their_orders)
     about = Receipt.objects.filter(chain__in=of_staff.values("chain"), subjects__overlap=[*subjects])
-    details = mentions.details_of(customer, [*theirs.values(*DETAILS), *_reports(about, subjects)])
+    details = mentions.details_of(customer, [*their_orders.values(*DETAILS), *_reports(about, subjects)])
     anywhere = Mentions(frozenset(mentions.distinctive(customer, details)))
     remembered = Memory.objects.filter(principal__in=of_staff.values("principal"))
     naming = {pk for pk, text in remembered.values_list("pk", "text") if anywhere.are_in(text)}
     # Beside one of their records, even a first name that others share, or a note, means them.
-    delivery = (each for row in theirs.values_list(*DETAILS) for each in row)
+    delivery = (each for row in their_orders.values_list(*DETAILS) for each in row)
     nearby = Mentions(anywhere.details | mentions.usable([customer.label, *delivery]))
-    telling = _telling(of_staff.exclude(chain__in=about.values("chain")), anywhere)
-    telling |= _telling(of_staff.filter(chain__in=about.values("chain")), nearby)
+    contents = _contents_mentioning(of_staff.exclude(chain__in=about.values("chain")), anywhere)
+    contents |= _contents_mentioning(of_staff.filter(chain__in=about.values("chain")), nearby)
     named = {pk for pk, name in of_staff.values_list("pk", "name") if anywhere.are_in(name)}
-    found = _turns_with(turns, telling) | _ids(turns.filter(conversation__in=named))
+    found = _turns_with(turns, contents) | _ids(turns.filter(conversation__in=named))
     for receipt in ("steps__calls__outcome", "steps__calls__unknown_outcome__receipt"):
         found |= _ids(turns.filter(**{f"{receipt}__in": about}))
     # A memory that one of those turns saved goes too, and so does each later turn that recalled it.
@@ -70,14 +70,14 @@ def find(customer: Principal) -> PersonalData:
     recalled = Mentions(
         frozenset(mentions.usable(saved.exclude(pk__in=naming).values_list("text", flat=True)))
     )
-    telling |= _telling(of_staff, recalled)
-    found |= _turns_with(turns, telling)
+    contents |= _contents_mentioning(of_staff, recalled)
+    found |= _turns_with(turns, contents)
     return PersonalData(
         mentions=anywhere,
-        orders=_ids(theirs),
+        orders=_ids(their_orders),
         memories=naming | _ids(saved) | _ids(customer.memories.all()),
-        staff_turns=found | _followers(turns, found),
-        staff_contents=telling,
+        staff_turns=found | _decision_turns(turns, found),
+        staff_contents=contents,
         named_conversations=named,
     )
 
@@ -87,7 +87,7 @@ def contents_of(turns: QuerySet[Turn]) -> set[int]:
 
 
 def _orders_for(customer: Principal, of_staff: QuerySet[Conversation]) -> QuerySet[Order]:
-    """Staff's order is theirs by its phone number, or by its name if it has none."""
+    """Return the customer's orders, and staff's orders with their phone number, or else their name."""
     details = mentions.details_of(customer, customer.orders.values(*DETAILS))
     known = Mentions(frozenset(mentions.distinctive(customer, details)))
     placed = Order.objects.filter(conversation__in=of_staff).values_list("pk", "name", "phone")
@@ -95,19 +95,19 @@ def _orders_for(customer: Principal, of_staff: QuerySet[Conversation]) -> QueryS
     return Order.objects.filter(Q(principal=customer) | Q(pk__in=for_them))
 
 
-def _subjects(customer: Principal, theirs: QuerySet[Order]) -> set[str]:
-    """Their orders, contacts and devices, and the tickets and invoices that they had made."""
+def _subjects(customer: Principal, their_orders: QuerySet[Order]) -> set[str]:
+    """Return the receipt subjects of a customer's orders, contacts, devices, tickets and invoices."""
     signed = Receipt.objects.filter(chain__in=customer.conversations.values("chain"))
     named = (each for subjects in signed.values_list("subjects", flat=True) for each in subjects)
     return {
-        *map(orders.subject, theirs),
-        *(tie.subject for tie in customer.ownerships.all()),
+        *map(orders.subject, their_orders),
+        *(ownership.subject for ownership in customer.ownerships.all()),
         *(each for each in named if each.startswith(("ticket:", "invoice:"))),
     }
 
 
 def _reports(about: QuerySet[Receipt], subjects: set[str]) -> Iterator[dict[str, Any]]:
-    """What connected systems told staff of their orders and contacts, which Keepword keeps nowhere else."""
+    """Yield what connected systems told staff of these orders and contacts, which is kept nowhere else."""
     for content in Content.objects.filter(pk__in=about.values("response")):
         data = content.value.get("data") or {}
         for kind, key in (("order", "number"), ("contact", "id")):
@@ -116,7 +116,7 @@ def _reports(about: QuerySet[Receipt], subjects: set[str]) -> Iterator[dict[str,
                     yield record
 
 
-def _telling(conversations: QuerySet[Conversation], sought: Mentions) -> set[int]:
+def _contents_mentioning(conversations: QuerySet[Conversation], sought: Mentions) -> set[int]:
     if not sought.details:
         return set()
     stored = Content.objects.filter(chain__in=conversations.values("chain")).exclude(data=b"")
@@ -127,8 +127,8 @@ def _turns_with(turns: QuerySet[Turn], contents: Iterable[int]) -> set[int]:
     return {pk for path in CONTENTS for pk in _ids(turns.filter(**{f"{path}__in": contents}))}
 
 
-def _followers(turns: QuerySet[Turn], found: set[int]) -> set[int]:
-    """The turns that hear of those turns' approvals. Each runs the call again, with the same arguments."""
+def _decision_turns(turns: QuerySet[Turn], found: set[int]) -> set[int]:
+    """Return the turns that applied those turns' approvals, since each ran the same arguments again."""
     return _ids(turns.filter(decisions__call__step__turn__in=found))
 
 

@@ -15,14 +15,14 @@ MAX_LISTED = 50
 NO_NUL = r"^[^\x00]*$"
 
 
-def _meaning(**synonyms: str) -> BeforeValidator:
-    """Each keyword is a value, and its text lists other words for it."""
+def _synonyms(**synonyms: str) -> BeforeValidator:
+    """Build a validator that maps synonyms: each keyword is a value, and its text lists words for it."""
     meant = {word: value for value, words in synonyms.items() for word in words.split()}
     return BeforeValidator(lambda given: meant.get(word := str(given).lower().replace("-", "_"), word))
 
 
-def _named(*names: str, description: str | None = None, default: Any = None, **limits: Any) -> Any:
-    """The model is shown the first name."""
+def _aliased(*names: str, description: str | None = None, default: Any = None, **limits: Any) -> Any:
+    """Declare a field with several names, of which the model is shown the first."""
     return Field(default, description=description, validation_alias=AliasChoices(*names), **limits)
 
 
@@ -30,7 +30,7 @@ class _Lenient(BaseModel, frozen=True):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Models fill in what they have no use for."""
+        """Drop empty arguments, which models send for what they have no use for."""
         trimmed = {name: each.strip() if isinstance(each, str) else each for name, each in given.items()}
         return {name: each for name, each in trimmed.items() if each not in (None, "", "null")}
 
@@ -45,31 +45,31 @@ class Schedule:
 class NewReminder(_Lenient, frozen=True):
     kind: Annotated[
         Literal["once", "recurring"] | None,
-        _meaning(once="at one_shot oneshot one_time single", recurring="cron repeating repeat"),
+        _synonyms(once="at one_shot oneshot one_time single", recurring="cron repeating repeat"),
     ] = None
-    schedule_type: Annotated[Literal["at", "cron"] | None, _meaning(at="once", cron="recurring")] = _named(
+    schedule_type: Annotated[Literal["at", "cron"] | None, _synonyms(at="once", cron="recurring")] = _aliased(
         "scheduleType", "schedule_type"
     )
-    reminder_text: str = _named(
+    reminder_text: str = _aliased(
         *("reminderText", "reminder_text", "text", "message"),
         description="What to tell the user when it is due, in their language",
         default=...,
         max_length=MAX_TEXT,
         pattern=NO_NUL,
     )
-    run_at: str | None = _named(
+    run_at: str | None = _aliased(
         *("runAt", "run_at"),
         description='For once: a local time as YYYY-MM-DDTHH:MM, or a delay such as "in 10 minutes"',
         max_length=60,
         pattern=NO_NUL,
     )
-    cron_expr: str | None = _named(
+    cron_expr: str | None = _aliased(
         *("cronExpr", "cron_expr", "cron"),
         description='For recurring: five cron fields in local time, such as "0 9 * * 1-5"',
         max_length=100,
         pattern=NO_NUL,
     )
-    timezone: str | None = _named(
+    timezone: str | None = _aliased(
         *("timezone", "timeZone", "time_zone", "tz"),
         description="An IANA name, only if the user gave a zone",
         max_length=64,
@@ -100,11 +100,11 @@ class NewReminder(_Lenient, frozen=True):
 
 class Listing(_Lenient, frozen=True):
     scope: Annotated[
-        Literal["user", "session"], _meaning(user="all mine", session="conversation chat current")
+        Literal["user", "session"], _synonyms(user="all mine", session="conversation chat current")
     ] = Field("user", description="All of the user's, or only those of this conversation")
     status: Annotated[
         Literal["active", "delivering", "done", "cancelled", "failed"] | None,
-        _meaning(active="pending scheduled upcoming", done="completed delivered", cancelled="canceled"),
+        _synonyms(active="pending scheduled upcoming", done="completed delivered", cancelled="canceled"),
     ] = None
     limit: Annotated[int, Field(ge=0, description=f"At most {MAX_LISTED}")] = 20
 
@@ -115,7 +115,7 @@ class Listing(_Lenient, frozen=True):
 
 
 class Cancellation(_Lenient, frozen=True):
-    task_id: Annotated[int | None, BeforeValidator(lambda given: str(given).removeprefix("#"))] = _named(
+    task_id: Annotated[int | None, BeforeValidator(lambda given: str(given).removeprefix("#"))] = _aliased(
         *("taskId", "task_id", "id"),
         description="Leave out to cancel the latest one set in this conversation",
         ge=0,

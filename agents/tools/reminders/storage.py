@@ -19,13 +19,13 @@ CANCELLED_UNSENT = "The reminder was cancelled while this waited to be sent."
 
 
 def visible_in(conversation: Conversation, *, here_only: bool = False) -> QuerySet[Reminder]:
-    """A group hears nothing of what its member asked for elsewhere."""
+    """Return the person's reminders. In a group, only those that were set there."""
     reminders = conversation.reminders.all() if here_only or conversation.is_group else _all_of(conversation)
     return reminders.select_related("content")
 
 
 def soonest_first(reminders: QuerySet[Reminder]) -> QuerySet[Reminder]:
-    """Then those that are over, newest first."""
+    """Order reminders by due time, and then those that are over, newest first."""
     return reminders.order_by(Case(When(status__in=Reminder.OPEN, then="due_at")).asc(nulls_last=True), "-pk")
 
 
@@ -35,7 +35,10 @@ def require_room(conversation: Conversation) -> None:
 
 
 def add(conversation: Conversation, call_id: UUID, text: str, schedule: Schedule) -> Reminder:
-    """Call it in a transaction. The lock keeps two conversations from both taking the last place."""
+    """Store a reminder, in a transaction.
+
+    The lock keeps two conversations from both taking the last place.
+    """
     Principal.objects.select_for_update(no_key=True).get(pk=conversation.principal_id)
     require_room(conversation)
     live.publish(conversation.agent.shop_id, "reminders")
@@ -50,7 +53,7 @@ def add(conversation: Conversation, call_id: UUID, text: str, schedule: Schedule
 
 
 def find_cancellable(conversation: Conversation, number: int | None) -> Reminder:
-    """Without a number, the conversation's latest that is still to come."""
+    """Find an open reminder by its number, or else the conversation's latest."""
     if not number:  # Models write 0 for "none".
         found = (
             visible_in(conversation, here_only=True).filter(status__in=Reminder.OPEN).order_by("pk").last()
@@ -68,7 +71,7 @@ def find_cancellable(conversation: Conversation, number: int | None) -> Reminder
 
 
 def cancel(reminder: Reminder, call_id: UUID | None = None) -> Reminder:
-    """Call it in a transaction. A turn that waits to deliver it finds it cancelled, and says nothing."""
+    """Cancel a reminder, in a transaction. A turn that waits to deliver it then says nothing."""
     reminder = Reminder.objects.select_for_update().get(pk=reminder.pk)
     _require_open(reminder)
     reminder.status, reminder.cancelled_by, reminder.trouble = Status.CANCELLED, call_id, ""
@@ -87,7 +90,7 @@ def cancel_by_staff(actor: Actor, reminder: Reminder) -> None:
 
 
 def cancel_for_turns(turns: QuerySet[Turn]) -> None:
-    """For erasure, which holds their conversation's lock: cancels those that the turns set or deliver."""
+    """Cancel the reminders that some turns set or deliver. Erasure holds their conversation's lock."""
     concerned = Reminder.objects.filter(Q(call__step__turn__in=turns) | Q(turn__in=turns))
     for reminder in concerned.filter(status__in=Reminder.OPEN).select_for_update(of=["self"]):
         cancel(reminder)

@@ -49,7 +49,7 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def moment(text: str, zone: ZoneInfo, now: datetime) -> datetime:
-    """A date and time, the next such time of day, or a duration from now."""
+    """Parse a date and time, the next such time of day, or a duration from now."""
     try:
         at = _read(text.strip(), zone, now.astimezone(UTC))
     except (ValueError, OverflowError):
@@ -65,7 +65,7 @@ def moment(text: str, zone: ZoneInfo, now: datetime) -> datetime:
 
 
 def checked_cron(text: str, now: datetime) -> str:
-    """In its plain five-field form."""
+    """Validate a cron expression, and return it in its plain five-field form."""
     fields = SHORTHANDS.get(text.strip().lower(), text).replace("?", "*").split()
     if len(fields) == 6 and fields[0] == "0":  # Some dialects begin with seconds.
         del fields[0]
@@ -92,7 +92,7 @@ def checked_cron(text: str, now: datetime) -> str:
 
 
 def due_times(cron: str, zone: ZoneInfo, after: datetime) -> Iterator[datetime]:
-    """As in Debian's cron: a fixed time that a clock change skips or repeats comes due once."""
+    """Yield the due times. As in Debian's cron, one that a clock change skips or repeats comes once."""
     for each in CronSim(cron, after.astimezone(zone)):
         # From within a repeated hour, cronsim may give that hour's first pass.
         if (at := each.astimezone(UTC)) > after:
@@ -100,7 +100,7 @@ def due_times(cron: str, zone: ZoneInfo, after: datetime) -> Iterator[datetime]:
 
 
 def in_words(cron: str) -> str:
-    """Such as "At 09:00 every day"."""
+    """Describe a cron expression, such as "At 09:00 every day"."""
     return CronSim(cron, datetime.now(UTC)).explain()
 
 

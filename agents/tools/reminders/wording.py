@@ -1,4 +1,4 @@
-"""How a reminder is told: to the model, and to a person in English and Vietnamese."""
+"""Describes a reminder to the model, and to a person in English and Vietnamese."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -16,7 +16,7 @@ WEEKDAYS = ("thứ Hai", "thứ Ba", "thứ Tư", "thứ Năm", "thứ Sáu", "t
 
 def for_model(reminder: Reminder) -> dict[str, JsonValue]:
     due = reminder.due_at.astimezone(reminder.zone).isoformat(timespec="seconds")
-    told: dict[str, JsonValue] = {
+    data: dict[str, JsonValue] = {
         "taskId": reminder.pk,
         "taskStatus": str(reminder.status),  # "status" is the call's own.
         "kind": "recurring" if reminder.cron else "once",
@@ -26,7 +26,7 @@ def for_model(reminder: Reminder) -> dict[str, JsonValue]:
         "nextRunAt" if reminder.is_open else "dueAt": due,
         "missed": reminder.missed,
     }
-    return {name: value for name, value in told.items() if value}
+    return {name: value for name, value in data.items() if value}
 
 
 def local(at: datetime, zone: ZoneInfo, language: Language) -> str:
@@ -36,14 +36,14 @@ def local(at: datetime, zone: ZoneInfo, language: Language) -> str:
     return f"{there:%H:%M} {WEEKDAYS[there.weekday()]}, {there:%d/%m/%Y} ({zone.key})"
 
 
-def was_set(told: dict[str, JsonValue], language: Language) -> str:
-    """`told` is from `for_model`."""
-    at = datetime.fromisoformat(str(told.get("nextRunAt") or told["dueAt"]))
-    when = local(at, ZoneInfo(str(told["timezone"])), language)
-    if "cronExpr" not in told:
+def was_set(data: dict[str, JsonValue], language: Language) -> str:
+    """Confirm a new reminder, from the `data` that `for_model` made."""
+    at = datetime.fromisoformat(str(data.get("nextRunAt") or data["dueAt"]))
+    when = local(at, ZoneInfo(str(data["timezone"])), language)
+    if "cronExpr" not in data:
         return Notice.REMINDER_SET.say(language, when)
     if language is Language.ENGLISH:
-        words = times.in_words(str(told["cronExpr"]))
+        words = times.in_words(str(data["cronExpr"]))
         when += f". It repeats {words[0].lower()}{words[1:]}"
     return Notice.RECURRING_SET.say(language, when)
 

@@ -83,6 +83,6 @@ def chat(transactional_db, discord, agent, monkeypatch):
     monkeypatch.setattr("agents.runtime.inbox.FRAGMENT_PAUSE", timedelta(0))
     monkeypatch.setattr("agents.channels.runner.POLL_SECONDS", 0.05)
     monkeypatch.setattr("agents.channels.sender.POLL_SECONDS", 0.05)
-    monkeypatch.setattr("agents.runtime.deliveries.PAUSES", [timedelta(0)] * 2)
+    monkeypatch.setattr("agents.runtime.deliveries.RETRY_DELAYS", [timedelta(0)] * 2)
     with ExitStack() as processes:
         yield Chat(discord, agent, processes)
