@@ -6,9 +6,8 @@ mixed with foreign product names, so it is also recognised by the shape of its s
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
 
 from console.text import normalized, unaccented
 
@@ -71,18 +70,18 @@ def detect_language(
     *,
     min_score: float = 1,
     usual: str | None = None,
-    extra_words: Mapping[str, Container[str]] | None = None,
+    extra_words: Mapping[str, frozenset[str]] | None = None,
 ) -> str | None:
     """Return the code of the language that scores highest. None for a tie, or a score under `min_score`.
 
     The `usual` language has a head start. The choice is between English and Vietnamese, unless `extra_words`
-    names the languages to choose from, each with further words that count for it.
+    names the languages to choose from, each with further words that count for it, matched exactly.
     """
     words = [word[:MAX_WORD] for word in _WORD.findall(normalized("NFC", text)) if not word.isdigit()]
     known = _scores(words)
     scores = {code: known[code] + USUAL_LANGUAGE * (code == usual) for code in extra_words or ("en", "vi")}
     for code, extra in (extra_words or {}).items():
-        scores[code] += EXTRA_WORD * sum(word in extra for word in {word.lower() for word in words})
+        scores[code] += EXTRA_WORD * len(extra.intersection(words))
     best = max(scores.values())
     winners = [code for code, score in scores.items() if score > best - 0.001]
     return winners[0] if len(winners) == 1 and best >= min_score else None
@@ -95,15 +94,18 @@ def is_vietnamese_syllable(plain: str) -> bool:
 
 def _scores(words: Sequence[str]) -> defaultdict[str, float]:
     scores = defaultdict[str, float](float)
-    unlisted = []
-    for index, (word, following) in enumerate(pairwise([*words, ""])):
-        may_be_name = index > 0 and word[0].isupper() and word[1:].islower()
-        listed = _lookup(word) | _lookup(f"{word}_{following}")
+    unlisted, syllables = [], 0
+    for index, word in enumerate(words):
+        listed, is_syllable = _lookup(word), _is_syllable(word)
+        if is_syllable and index + 1 < len(words):
+            listed = listed | _lookup(f"{word}_{words[index + 1]}")
         for code, score in listed.items():
+            may_be_name = index > 0 and word[0].isupper() and word[1:].islower()
             scores[code] += score * (WEAK if may_be_name else 1)
-        if word.islower() and word not in _lookalikes and not listed.keys() & {"en", "vi"}:
-            unlisted.append(word)
-    syllables = sum(is_vietnamese_syllable(unaccented(w)) for w in words if w.lower() not in _lookalikes)
+        if is_syllable and word.lower() not in _lookalikes:
+            syllables += 1
+            if word.islower() and "en" not in listed and "vi" not in listed:
+                unlisted.append(word)
     # A few syllables among foreign words, or in an English sentence, name a product or a place.
     if syllables * 3 >= len(words) and (scores["en"] < 1 or syllables >= 5 * scores["en"]):
         scores["vi"] += _syllable_score(unlisted)
@@ -112,12 +114,15 @@ def _scores(words: Sequence[str]) -> defaultdict[str, float]:
     return scores
 
 
-def _syllable_score(words: Sequence[str]) -> float:
-    plain = sum(map(is_vietnamese_syllable, words))
-    accented = (word for word in words if not word.isascii() and is_vietnamese_syllable(unaccented(word)))
-    return PLAIN_SYLLABLE * min(plain, MAX_PLAIN_SYLLABLES) + sum(
-        ACCENTED_SYLLABLE if _VIETNAMESE_LETTER.search(word) else WEAK for word in accented
-    )
+def _syllable_score(syllables: Sequence[str]) -> float:
+    accented = [word for word in syllables if not word.isascii()]
+    plain = PLAIN_SYLLABLE * min(len(syllables) - len(accented), MAX_PLAIN_SYLLABLES)
+    return plain + sum(ACCENTED_SYLLABLE if _VIETNAMESE_LETTER.search(word) else WEAK for word in accented)
+
+
+@lru_cache(maxsize=20_000)
+def _is_syllable(typed: str) -> bool:
+    return is_vietnamese_syllable(unaccented(typed))
 
 
 @lru_cache(maxsize=20_000)

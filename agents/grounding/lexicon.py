@@ -195,6 +195,7 @@ def lexicons() -> tuple[Lexicon, ...]:
     return tuple(Lexicon(code, tomllib.loads(text)) for code, text in texts.items())
 
 
+@lru_cache(maxsize=1024)
 def lexicon_for(text: str, usual: str = "en") -> Lexicon:
     """Return the lexicon of the text's language, or of the `usual` one if the text does not show which.
 
