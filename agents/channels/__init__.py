@@ -1,4 +1,7 @@
-"""Every chat channel. Each is one module in this package, which names it in `CHANNEL`."""
+"""The chat channels through which people reach an agent.
+
+Each is one module or subpackage here, which names its instance in `CHANNEL`.
+"""
 
 import pkgutil
 from functools import cache

@@ -1,4 +1,4 @@
-"""Cuts a reply into messages that a channel accepts, each readable by itself."""
+"""Splits a reply into messages that fit a channel's length limit, each readable by itself."""
 
 import re
 
@@ -8,7 +8,10 @@ BREAKS = ("\n\n", "\n", " ")
 
 
 def split(text: str, longest: int) -> list[str]:
-    """On a paragraph, a line or a space. A block of code is closed at a cut, and opened again after it."""
+    """Split text into parts of at most `longest` UTF-16 units, at a paragraph, a line or a space.
+
+    A code block is closed where it is cut, and reopened in the next part.
+    """
     parts, rest = [], text.strip()
     while _fitting(rest, longest) < len(rest):
         part, after = _cut(rest, _fitting(rest, longest - len(f"\n{FENCE}")))
@@ -17,7 +20,8 @@ def split(text: str, longest: int) -> list[str]:
         if len(fences) % 2 == 0:
             parts.append(part.rstrip())
             rest = rest.lstrip("\n")
-        elif part.rstrip().endswith(fences[-1]):  # It has only just opened.
+        # The block has only just opened, so move its fence to the next part.
+        elif part.rstrip().endswith(fences[-1]):
             parts.append(part.rstrip().removesuffix(fences[-1]).rstrip())
             rest = f"{fences[-1]}\n{rest}"
         else:
@@ -27,18 +31,18 @@ def split(text: str, longest: int) -> list[str]:
 
 
 def as_code(text: str) -> str:
-    """A zero-width space between backticks keeps the text from closing its own block."""
+    """Wrap text in a code block. Zero-width spaces between its backticks keep it from closing the block."""
     inside = re.sub("`(?=`)", "`\u200b", text)
     return f"{FENCE}\n{inside}\n{FENCE}"
 
 
 def _fitting(text: str, units: int) -> int:
-    """How many characters fit, where an emoji may count for two."""
+    """Return how many characters of the text fit in `units` UTF-16 units. An emoji may take two."""
     return len(text[:units].encode("utf-16-le")[: units * 2].decode("utf-16-le", "ignore"))
 
 
 def _cut(text: str, room: int) -> tuple[str, str]:
-    """A break in the first half would make a needlessly short message."""
+    """Cut text in two at the best break within `room`, but not in its first half, which would waste space."""
     for mark in BREAKS:
         if (at := text.rfind(mark, room // 2, room + len(mark))) > 0:
             return text[:at], text[at + len(mark) :]
