@@ -34,6 +34,15 @@ SIGNATURE_FAULTS = {
     BLANKED,
 }
 COMPLETENESS_FAULTS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
+PASS_TEXTS = {
+    "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
+    "Links": "Each receipt holds the hash of the one before, so none was moved, added or removed between.",
+}
+FAIL_TEXTS = {
+    "Signatures": "A receipt, or what is stored with it, is not what was signed.",
+    "Links": "A receipt does not follow from the one before it.",
+    "Completeness": "The chain no longer holds all that it was recorded to hold.",
+}
 
 
 @dataclass(frozen=True)
@@ -172,17 +181,6 @@ def _content_matches(content: Content | None, signed: str | None) -> bool:
     if content and content.is_erased:
         return signed is not None
     return signed == (content.hash if content else None)
-
-
-PASS_TEXTS = {
-    "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
-    "Links": "Each receipt holds the hash of the one before, so none was moved, added or removed between.",
-}
-FAIL_TEXTS = {
-    "Signatures": "A receipt, or what is stored with it, is not what was signed.",
-    "Links": "A receipt does not follow from the one before it.",
-    "Completeness": "The chain no longer holds all that it was recorded to hold.",
-}
 
 
 class Verdict(NamedTuple):

@@ -6,6 +6,8 @@ from django.db import connection
 
 from console.errors import Refusal
 
+REJECTION_MESSAGES = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
+
 
 def release_connection() -> None:
     """Return this thread's connection to the pool, unless a transaction is open.
@@ -28,9 +30,6 @@ def connection_error() -> str | None:
         cause = str(error).splitlines()[0].removeprefix("connection failed: ")
         return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
     return None
-
-
-REJECTION_MESSAGES = ("FATAL:  password", "FATAL:  role", "FATAL:  database", "pg_hba.conf", "no password")
 
 
 def require_database() -> None:

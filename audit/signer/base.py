@@ -12,6 +12,9 @@ from pydantic import BaseModel, JsonValue
 from audit.protocol.receipts import Statement
 from console.errors import Outage
 
+MAX_FRAME_BYTES = 128 * 2**20  # A checkpoint of 700,000 chains.
+TIMEOUT_SECONDS = 60
+
 
 class SignerDown(Outage):
     """The signer cannot be reached, or has no usable key."""
@@ -55,10 +58,6 @@ class Signer(Protocol):
 
     def public_keys(self) -> list[str]:
         """Return the public keys as PEM, oldest first."""
-
-
-MAX_FRAME_BYTES = 128 * 2**20  # A checkpoint of 700,000 chains.
-TIMEOUT_SECONDS = 60
 
 
 def send(connection: socket.socket, value: object) -> None:

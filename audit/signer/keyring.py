@@ -13,12 +13,13 @@ from nacl.signing import SigningKey
 from audit.models import Chain, Receipt
 from audit.protocol import keys
 from audit.protocol.keys import fingerprint
-from audit.signer import keyring
 from audit.signer.base import SignerDown
 from console.errors import Refusal
 from console.home import write_once
 from console.models import KeyPrint
 from console.shared_keys import locked_fingerprint
+
+SIGNING = "signing"
 
 
 def signing_keys() -> list[SigningKey]:
@@ -63,18 +64,15 @@ def _load(path: Path) -> SigningKey:
         raise SignerDown(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None
 
 
-SIGNING = "signing"
-
-
 def agree_on_signing_key() -> None:
     """Raise `Refusal` unless this machine has the keys that the database's receipts are signed with.
 
     The first signer of a new database creates the key. Every other one must be given it.
     """
     with locked_fingerprint(SIGNING) as first:
-        if first and not keyring.exists():
+        if first and not exists():
             raise _wrong_key("a key that is not here")
-        ours = [fingerprint(key.verify_key) for key in keyring.signing_keys()]
+        ours = [fingerprint(key.verify_key) for key in signing_keys()]
         latest = Chain.objects.exclude(key="").order_by("-updated_at").values_list("key", flat=True).first()
         if first not in (None, ours[0]):
             raise _wrong_key("another key")

@@ -34,14 +34,14 @@ def key(lines):
 
 
 @pytest.fixture
-def bring(shop, key):
+def import_file(shop, key):
     return lambda *lines, key=key, wal=b"": importer.import_file(SYSTEM, shop, b"\n".join(lines), key, wal)
 
 
-def test_the_same_again_adds_nothing_and_a_longer_one_extends(bring, lines, shop):
+def test_the_same_again_adds_nothing_and_a_longer_one_extends(import_file, lines, shop):
     presented = json.dumps({"verifiableCredential": [*map(json.loads, lines)]}, indent=2).encode()
 
-    added = [bring(*each).added for each in (lines[:2], lines[:2], [presented], lines, lines[:1])]
+    added = [import_file(*each).added for each in (lines[:2], lines[:2], [presented], lines, lines[:1])]
 
     chain = shop.imported_chains.get()
     assert added == [2, 0, 2, 0, 0]
@@ -49,9 +49,9 @@ def test_the_same_again_adds_nothing_and_a_longer_one_extends(bring, lines, shop
     assert chain.length == 4
     assert Receipt.objects.filter(chain__shop=shop, target="receipts.import").count() == 2
     assert not shop.chains.filter(name=chain.name)
-    assert bring(importer.export(chain)[1]).added == 0
+    assert import_file(importer.export(chain)[1]).added == 0
     with pytest.raises(Refusal, match=r"Receipt 2 of .* differs"):
-        bring(lines[0], lines[2])
+        import_file(lines[0], lines[2])
 
 
 def test_a_broken_chain_is_shown_exported_as_given_and_removed(shop, other_shop, lines, key, signed_in):
@@ -79,7 +79,9 @@ def test_a_broken_chain_is_shown_exported_as_given_and_removed(shop, other_shop,
     assert Receipt.objects.filter(target="receipts.remove").exists()
 
 
-def test_a_store_in_use_is_read_with_its_wal_and_only_its_json_is_trusted(bring, lines, key, shop, tmp_path):
+def test_a_store_in_use_is_read_with_its_wal_and_only_its_json_is_trusted(
+    import_file, lines, key, shop, tmp_path
+):
     path, pem = tmp_path / "receipts.db", tmp_path / "key.pem"
     with closing(sqlite3.connect(path, isolation_level=None)) as daemon:
         daemon.execute("PRAGMA journal_mode = WAL")
@@ -92,7 +94,7 @@ def test_a_store_in_use_is_read_with_its_wal_and_only_its_json_is_trusted(bring,
         daemon.execute("UPDATE receipts SET chain_id = id, sequence = 9 - sequence, rowid = -rowid")
         pem.write_bytes(key)
 
-        alone = bring(path.read_bytes())
+        alone = import_file(path.read_bytes())
         call_command("receipts", "import", path, "--key", pem, "--shop", shop.slug)
         store.close()
 
@@ -101,7 +103,7 @@ def test_a_store_in_use_is_read_with_its_wal_and_only_its_json_is_trusted(bring,
     assert [(each.length, each.is_valid) for each in shop.imported_chains.all()] == [(4, True)]
 
 
-def test_what_cannot_be_imported_is_refused_with_the_reason(bring, lines, key, shop, monkeypatch):
+def test_what_cannot_be_imported_is_refused_with_the_reason(import_file, lines, key, shop, monkeypatch):
     with closing(sqlite3.connect(":memory:")) as store:
         store.execute("CREATE VIEW receipts AS SELECT '{}' AS receipt_json")
         viewed = store.serialize()
@@ -116,7 +118,7 @@ def test_what_cannot_be_imported_is_refused_with_the_reason(bring, lines, key, s
         (lines[:1], {"wal": b"x"}, "not the -wal file"),
     ]:
         with pytest.raises(Refusal, match=reason):
-            bring(*given, **more)
+            import_file(*given, **more)
     assert not shop.imported_chains.exists()
 
 

@@ -1,4 +1,4 @@
-"""A chain's page: its story, its verdicts and its break."""
+"""A chain's page: its timeline, its verdicts and its break."""
 
 import pytest
 from django.utils.html import strip_tags
@@ -135,7 +135,7 @@ def test_an_intent_without_an_outcome_is_pointed_out(chain, read):
     assert [each.is_unanswered for each in read(chain).context["entries"]] == [False, False, False, True]
 
 
-def test_erased_content_is_told_from_what_was_signed(chain, read):
+def test_erased_content_is_distinguished_from_what_was_signed(chain, read):
     Content.objects.filter(chain=chain).update(data=b"")
 
     assert "The agent called create_order for order 1042 Succeeded Content erased" in read(chain).words

@@ -56,7 +56,7 @@ def test_only_a_trusted_proxy_names_the_client_and_the_scheme(settings, monkeypa
     settings.TRUSTED_PROXIES = config.parse_proxies(trusted)
     monkeypatch.setattr(uvicorn, "run", serve_one)
     monkeypatch.setattr(startup, "process", nullcontext)
-    monkeypatch.setattr(startup, "join", lambda: None)
+    monkeypatch.setattr(startup, "wait_until_ready", lambda: None)
     Command().handle(port=0)
     assert (scope["scheme"], scope["client"][0]) == seen
 
