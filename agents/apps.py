@@ -8,7 +8,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.api.openclaw_commands import inline_answers
-        from agents.channels.held import held_channels
+        from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
         from agents.ops import metrics, people, system_status
         from agents.ops.offboarding import end_access
@@ -24,7 +24,7 @@ class AgentsConfig(AppConfig):
         from knowledge import sources
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
-        deliveries.CHANNELS.update(held_channels())
+        deliveries.CHANNELS.update(persistent_channels())
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND)
         PUBLISH_HOOKS.append(follow_version)

@@ -1,4 +1,4 @@
-"""What a chat channel declares. The Channels tab, the Overview and the Status API need nothing more."""
+"""The base class of every chat channel, and a form field for lists."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,24 +20,33 @@ class Condition(StrEnum):
 
 
 @dataclass(frozen=True)
-class State:
+class LinkState:
+    """How a link is doing now."""
+
     condition: Condition
-    detail: str = ""  # Who it is connected as, or else the cause and the next step.
+    detail: str = ""  # Who it is connected as, or else what is wrong and what to do.
 
 
 @dataclass(frozen=True)
-class Secret:
+class SecretPrompt:
+    """The label and help text of the field for a channel's secret, such as a bot token."""
+
     label: str
     help_text: str
 
 
 class ChatChannel:
+    """A kind of chat service. An agent is connected to one by a `Link`.
+
+    The Channels tab, the Overview and the Status API are drawn from this interface alone.
+    """
+
     kind: ClassVar[Channel]
     icon: ClassVar[str]
     about: ClassVar[str]  # One sentence, for an operator who has not connected it yet.
     form: ClassVar[type[forms.Form]]  # Its cleaned data is JSON, and becomes the link's `settings`.
-    secret: ClassVar[Secret | None] = None
-    extras: ClassVar[str] = ""  # A template that is drawn under a link's state, with `link`.
+    secret: ClassVar[SecretPrompt | None] = None
+    extras: ClassVar[str] = ""  # The name of an extra template, shown under a link's state. It gets `link`.
 
     @property
     def label(self) -> str:
@@ -45,23 +54,29 @@ class ChatChannel:
 
     @property
     def address(self) -> str:
-        """Where its secret is sent. The secret opens for no other."""
+        """The address that the secret is sent to. The secret cannot be decrypted for any other."""
         return self.kind
 
     def test(self, link: Link) -> str:
-        """Says what works, or raises a `Refusal` that says what to do. It sends nobody a message."""
+        """Check a link without messaging anyone, and return a summary of what works.
+
+        Raises a `Refusal` that tells the operator what to fix.
+        """
         raise NotImplementedError
 
-    def state(self, link: Link) -> State:
-        """Of a link that is switched on. Lists ask for it, so it makes no query and no request."""
-        return State(Condition.CONNECTED)
+    def state(self, link: Link) -> LinkState:
+        """Return the state of an enabled link. Lists call this, so it must make no query or request."""
+        return LinkState(Condition.CONNECTED)
 
     def extras_context(self, link: Link) -> dict[str, object]:
         return {}
 
 
 class ListField(forms.CharField):
-    """Entries on lines of their own, or between commas. `entry` cleans one, or raises `ValidationError`."""
+    """A list of entries, separated by lines, spaces or commas.
+
+    `entry` cleans one entry, or raises `ValidationError`.
+    """
 
     def __init__(self, entry: Callable[[str], str], *, most: int, placeholder: str = "", **options: Any):
         widget = forms.Textarea({"rows": 2, "class": "mono", "placeholder": placeholder})

@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.channels import all_channels
-from agents.channels.base import ChatChannel, Condition, State
-from agents.channels.held import Account, held_channels
+from agents.channels.base import ChatChannel, Condition, LinkState
+from agents.channels.persistent import Account, persistent_channels
 from agents.models import Agent, Link
 from console import live, problems, secrets
 from console.changes import Actor, announce
@@ -35,12 +35,12 @@ class LinkSummary:
 
     link: Link
     channel: ChatChannel
-    state: State
+    state: LinkState
 
     @classmethod
     def of(cls, link: Link) -> "LinkSummary":
         channel = all_channels()[link.kind]
-        return cls(link, channel, channel.state(link) if link.enabled else State(Condition.OFF))
+        return cls(link, channel, channel.state(link) if link.enabled else LinkState(Condition.OFF))
 
     @property
     def tone(self) -> str:
@@ -133,7 +133,9 @@ def fail_stale_links() -> None:
     Their revision is raised, so a runner that was only asleep connects again.
     """
     now = timezone.now()
-    working = Link.objects.filter(enabled=True, kind__in=held_channels()).exclude(condition=Condition.FAILED)
+    working = Link.objects.filter(enabled=True, kind__in=persistent_channels()).exclude(
+        condition=Condition.FAILED
+    )
     stuck = Q(condition=Condition.CONNECTING, condition_at__lt=now - MAX_CONNECTING)
     for link in working.filter(stuck | Q(lease_until__lt=now - MAX_WITHOUT_RUNNER)):
         mark_failed(link, NO_RUNNER if link.lease_until < now else UNREACHED)

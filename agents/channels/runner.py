@@ -14,7 +14,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from agents.channels import links
-from agents.channels.held import Account, held_channels, in_thread
+from agents.channels.persistent import Account, in_thread, persistent_channels
 from agents.channels.sender import Sender
 from agents.models import Link
 from console.errors import Refusal
@@ -56,7 +56,7 @@ async def run(stop: asyncio.Event) -> None:
 
 def _claim(lease: UUID) -> list[Link]:
     """Take or renew the lease on every link that is free or ours, and return those links."""
-    wanted = Link.objects.filter(enabled=True, kind__in=held_channels())
+    wanted = Link.objects.filter(enabled=True, kind__in=persistent_channels())
     free = Q(lease=lease) | Q(lease=None) | Q(lease_until__lt=Now())
     if not wanted.filter(free).update(lease=lease, lease_until=Now() + LEASE_TIME):
         return []
@@ -99,7 +99,7 @@ class _LinkRunner:
             self.pause = min(self.pause * 2, MAX_PAUSE_SECONDS)
 
     async def _connect(self) -> None:
-        channel = held_channels()[self.link.kind]
+        channel = persistent_channels()[self.link.kind]
         async with channel.open(self.link, links.secret_of(self.link), self._report) as connection:
             both = [
                 *map(

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from agents.channels.held import Line, in_thread
+from agents.channels.persistent import OpenConnection, in_thread
 from agents.models import Link, Turn
 from agents.runtime import deliveries
 from agents.runtime.deliveries import SendError
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class Sender:
-    def __init__(self, link: Link, lease: UUID, connection: Line) -> None:
+    def __init__(self, link: Link, lease: UUID, connection: OpenConnection) -> None:
         self.link, self.lease, self.connection = link, lease, connection
         self.changed = asyncio.Event()
         # The places being sent to. Each gets one reply at a time, so that a group's do not interleave.

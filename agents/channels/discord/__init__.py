@@ -7,9 +7,9 @@ from django import forms
 
 from agents.base.proposals import Wording
 from agents.channels import links
-from agents.channels.base import ListField, Secret
+from agents.channels.base import ListField, SecretPrompt
 from agents.channels.discord.api import NO_INTENT, api_url, get_json
-from agents.channels.held import HeldChannel, Line, Report
+from agents.channels.persistent import OpenConnection, PersistentChannel, StatusCallback
 from agents.channels.splitting import as_code
 from agents.models import Channel, Link
 from console.database import release_connection
@@ -58,12 +58,12 @@ class DiscordForm(forms.Form):
     )
 
 
-class Discord(HeldChannel):
+class Discord(PersistentChannel):
     kind = Channel.DISCORD
     icon = "messages-square"
     about = "A bot of your own answers direct messages, mentions and threads."
     form = DiscordForm
-    secret = Secret(
+    secret = SecretPrompt(
         "Bot token",
         "From the Bot page of your application in Discord’s Developer Portal. "
         "Switch on Message Content Intent there too.",
@@ -91,7 +91,9 @@ class Discord(HeldChannel):
         query = f"client_id={link.account_id}&scope=bot&permissions={PERMISSIONS}"
         return {"invitation": link.account_id and f"https://discord.com/oauth2/authorize?{query}"}
 
-    def open(self, link: Link, secret: str, report: Report) -> AbstractAsyncContextManager[Line]:
+    def open(
+        self, link: Link, secret: str, report: StatusCallback
+    ) -> AbstractAsyncContextManager[OpenConnection]:
         from agents.channels.discord.bot import open_bot
 
         return open_bot(link, secret, report)

@@ -19,7 +19,7 @@ from yarl import URL
 
 from agents.channels.discord.api import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
 from agents.channels.discord.inbound import IncomingMessage, receive
-from agents.channels.held import Account, Line, Report, in_thread
+from agents.channels.persistent import Account, OpenConnection, StatusCallback, in_thread
 from agents.models import Link
 from agents.runtime.deliveries import Part, SendError
 from console.errors import Refusal
@@ -43,7 +43,7 @@ discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
 
 @asynccontextmanager
-async def open_bot(link: Link, token: str, report: Report) -> AsyncIterator[Line]:
+async def open_bot(link: Link, token: str, report: StatusCallback) -> AsyncIterator[OpenConnection]:
     """Sign a bot in.
 
     Raises `Refusal` if an operator has to fix something, and otherwise `ConnectionError`.
@@ -69,7 +69,7 @@ async def open_bot(link: Link, token: str, report: Report) -> AsyncIterator[Line
 
 
 class Bot(discord.Client):
-    def __init__(self, link_id: int, report: Report) -> None:
+    def __init__(self, link_id: int, report: StatusCallback) -> None:
         super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
         self._link_id, self._report = link_id, report
         self._in_order = asyncio.Lock()  # The library runs each event as a task of its own.

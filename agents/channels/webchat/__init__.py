@@ -12,7 +12,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from pydantic import BaseModel
 
-from agents.channels.base import ChatChannel, Condition, ListField, State
+from agents.channels.base import ChatChannel, Condition, LinkState, ListField
 from agents.models import Channel, Link
 from console.errors import Refusal
 
@@ -93,9 +93,9 @@ class WebChat(ChatChannel):
                 raise Refusal(f"Browsers will not load an http chat in {site.geturl()}. Serve it over https.")
         return f"The page is at {page_url(link)}. {self.state(link).detail}"
 
-    def state(self, link: Link) -> State:
+    def state(self, link: Link) -> LinkState:
         count = len(WebSettings.of(link).origins)
-        return State(Condition.CONNECTED, f"{count or 'No'} site{'s' * (count > 1)} may embed it.")
+        return LinkState(Condition.CONNECTED, f"{count or 'No'} site{'s' * (count > 1)} may embed it.")
 
     def extras_context(self, link: Link) -> dict[str, object]:
         script = f"{settings.PUBLIC_URL}{static('webchat/embed.js')}"

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents.api import openclaw_commands
 from agents.channels import all_channels, links
-from agents.channels.held import Account
+from agents.channels.persistent import Account
 from agents.models import Channel, Link, Turn
 from agents.ops.system_status import channels
 from agents.runtime import deliveries, inbox
@@ -96,6 +96,6 @@ def test_a_reply_for_a_channel_that_is_gone_fails_at_once_and_can_be_dismissed(a
 def test_the_discord_library_is_not_loaded_until_a_bot_connects():
     script = (
         "import django, sys; django.setup(); from agents.channels import runner;"
-        "assert 'discord' in runner.held_channels(); assert not {'discord', 'aiohttp'} & {*sys.modules}"
+        "assert 'discord' in runner.persistent_channels(); assert not {'discord', 'aiohttp'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

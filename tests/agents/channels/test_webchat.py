@@ -55,7 +55,7 @@ def buttons(html):
 
 @pytest.fixture
 def link(agent, monkeypatch):
-    monkeypatch.setattr(inbox, "PAUSE", timedelta(0))
+    monkeypatch.setattr(inbox, "FRAGMENT_PAUSE", timedelta(0))
     return agent.links.create(kind=Channel.WEB, settings={"origins": ["https://shop.example"]})
 
 
