@@ -3,6 +3,7 @@
 MkDocs itself checks the links inside the manual. A warning from here fails a strict build in the same way.
 """
 
+import pkgutil
 import re
 import subprocess
 from pathlib import Path
@@ -19,6 +20,7 @@ RELATIVE_LINK = re.compile(r"\]\((?!https?:)([^)#]+)")
 SOURCE_PATH = re.compile(
     r"`((?:agents|audit|benchmarks|console|deploy|docs|knowledge|static|tests)/[\w/.-]*)`"
 )
+IMPORT = re.compile(r"^from ([\w.]+) import (.+)$", re.MULTILINE)
 
 log = get_plugin_logger("links")
 
@@ -31,6 +33,7 @@ def on_env(env: object, config: MkDocsConfig, files: Files) -> None:
         check_paths_exist(path, RELATIVE_LINK)
     for path in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / page for page in anchors)]:
         check_paths_exist(path, SOURCE_PATH)
+        check_example_imports(path)
 
 
 def check_page_mentions(anchors: dict[str, set[str]]) -> None:
@@ -47,3 +50,12 @@ def check_paths_exist(path: Path, pattern: re.Pattern[str]) -> None:
     for target in pattern.findall(path.read_text()):
         if not (ROOT / target).exists():
             log.warning(f"{path.relative_to(ROOT)} names {target}, which does not exist.")
+
+
+def check_example_imports(path: Path) -> None:
+    for module, names in IMPORT.findall(path.read_text()):
+        for name in names.split(", "):
+            try:
+                pkgutil.resolve_name(f"{module}.{name}")
+            except (ImportError, AttributeError):
+                log.warning(f"{path.relative_to(ROOT)} imports {module}.{name}, which does not exist.")
