@@ -1,5 +1,6 @@
 """Decoding, Unicode normalisation and accent stripping, safe for text that anybody may have written."""
 
+import math
 import re
 import unicodedata
 from itertools import pairwise
@@ -25,12 +26,14 @@ def decode_text(data: bytes, legacy_encoding: str = "cp1258") -> DecodedText:
 
     Windows-1258 also reads English saved as Windows-1252. Given both, the detector often picks the wrong one
     for Vietnamese. Its sample is one character, since on a longer one it takes UTF-8 that is rich in symbols
-    ("Notebook,€12") for the legacy encoding.
+    ("Notebook,€12") for the legacy encoding. With no threshold, no candidate is dropped for that character.
     """
     from charset_normalizer import from_bytes
 
     candidates = ["utf_8", "utf_16", "utf_32", legacy_encoding]
-    matches = from_bytes(data, cp_isolation=candidates, steps=1, chunk_size=1, preemptive_behaviour=False)
+    matches = from_bytes(
+        data, cp_isolation=candidates, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    )
     if (match := matches.best()) is None:
         raise Refusal("The text is damaged, or in an encoding that Keepword cannot identify.")
     return DecodedText(str(match), match.encoding)

@@ -74,9 +74,9 @@ def test_every_kind_keeps_the_contract(kind, settings):
 def test_a_fetched_kind_gets_its_form_from_its_settings(shop, signed_in, origin, work):
     client, address = signed_in("merchant"), reverse("source-connect", args=[shop.slug]) + "?kind=folder"
     assert address in client.get(reverse("knowledge", args=[shop.slug])).text
-    refused = client.post(address, {"name": "Stock room", "setting_shelf": "Z9"}).text
+    refused = client.post(address, {"name": "Stock room", "setting_folder": "Z9"}).text
     assert all(text in refused for text in ("Folder code", "There is no such folder.", 'value="Z9"'))
-    page = client.post(address, {"name": "Stock room", "setting_shelf": "A1"}, follow=True)
+    page = client.post(address, {"name": "Stock room", "setting_folder": "A1"}, follow=True)
     assert "Check now" in page.text
     work()
     assert origin.asked == [(shop, Folder(folder="A1"))]

@@ -26,7 +26,7 @@ from tests.knowledge.workers import table, titles
 DYING_WORKER = """
 import os, sys, django
 django.setup()
-from knowledge import sync
+from knowledge.pipeline import sync
 sync.process(int(sys.argv[1]), lambda draft: draft.done and os.kill(os.getpid(), 9))
 """
 

@@ -88,6 +88,11 @@ def test_a_file_that_is_not_utf8_comes_with_a_warning(line):
     assert "not UTF-8" in table_of(b"Name,Price\n" + line).warnings[0]
 
 
+@pytest.mark.parametrize("title", ["# Menu", "“Menu”", "£ prices"])
+def test_a_windows_file_may_start_with_a_symbol(title):
+    assert table_of(f"{title}\nName,Price\nCafé,5".encode("cp1252")).captions == (title,)
+
+
 def test_a_file_of_too_many_html_tags_is_refused(monkeypatch):
     monkeypatch.setattr("knowledge.tables.limits.MAX_HTML_TAGS", 3)
     with pytest.raises(Refusal, match="3 HTML tags"):
