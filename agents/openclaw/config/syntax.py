@@ -50,7 +50,7 @@ class Source:
 
     @classmethod
     def decode(cls, data: bytes) -> "Source":
-        encoding = json.detect_encoding(data)
+        encoding: str = json.detect_encoding(data)
         if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
             encoding += "-be"  # Python would write it back in the machine's byte order.
         try:

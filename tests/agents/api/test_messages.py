@@ -158,7 +158,7 @@ def test_an_unknown_route_answers_in_json(caller):
 
 
 def test_replies_before_the_latest_can_be_listed(caller, worker, model, monkeypatch):
-    monkeypatch.setattr(messages, "LISTED", 2)
+    monkeypatch.setattr(messages, "PAGE_SIZE", 2)
     client, whose = caller("merchant"), {"conversation": "c", "customer": "ann"}
     for number in "123":
         post(client, id=number, customer="ann")
