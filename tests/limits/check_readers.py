@@ -33,7 +33,7 @@ from console.html_text import page_markdown
 from knowledge.search.terms import record_terms
 from tests.agents.sandbox.skills.samples import manifest
 from tests.audit.receipt_files import KEY, lines_of, signed
-from tests.limits.trying import MB, archive, crowded, flood, quickly, refused, table, understated
+from tests.limits.inputs import MB, archive, crowded, flood, quickly, refused, table, understated
 
 NOW, POLICY = datetime(2026, 3, 3, tzinfo=UTC), Policy(Rules())
 CHECKPOINT = checkpoints.write(checkpoints.Head("chain_a", 1, "sha256:0"), KEY, NOW).encode()

@@ -21,7 +21,7 @@ from knowledge.views.forms import AnswerForm
 from tests.agents.conftest import agent, caller, model, say, send, worker  # noqa: F401
 from tests.agents.connectors.cases.http_action import reader
 from tests.agents.connectors.conftest import call, connect  # noqa: F401
-from tests.limits.trying import MB, quickly, refused, table
+from tests.limits.inputs import MB, quickly, refused, table
 from tests.servers.haravan import TOKEN, Haravan
 from tests.servers.loans import Loans
 from tests.servers.loopback import Handler, Loopback

@@ -5,7 +5,7 @@ from itertools import chain
 
 from console.errors import Refusal
 from tests.knowledge.spreadsheets import ods, tables_of, unzipped, xlsx
-from tests.limits.trying import MB, archive, crowded, flood, refused, table, understated
+from tests.limits.inputs import MB, archive, crowded, flood, refused, table, understated
 
 MENU = [["Name", "Price"], ["Tea", 4]]
 SHEET, STYLES, STRINGS = "xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/sharedStrings.xml"

@@ -1,4 +1,4 @@
-"""What the tables of limits share."""
+"""Builds oversized inputs, and parametrizes the checks of limits."""
 
 import io
 import time
