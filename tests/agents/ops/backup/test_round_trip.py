@@ -25,6 +25,8 @@ from console.shared_keys import agree_on_secret_key
 from tests.agents.ops.backup.test_workspaces import entry
 from tests.stack import KEEPWORD
 
+pytestmark = pytest.mark.slow  # Each test restores a whole installation, from its first migration on.
+
 FIRST_RELEASE = [
     ("agents", "0001_initial"),
     ("audit", "0002_append_only"),
