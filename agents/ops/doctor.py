@@ -139,7 +139,7 @@ def signer(has_tables: bool) -> Iterator[Service]:
     used = (
         set(Chain.objects.exclude(key="").values_list("key", flat=True).distinct()) if has_tables else set()
     )
-    if not (settings.SIGNER_SOCKET or keyring.exists() or used):  # Asking for the key would make it.
+    if not (settings.SIGNER_SOCKET or keyring.exists() or used):  # Reading the key would create it.
         advice = "The first `keepword up` makes one. If there was one, check KEEPWORD_HOME, or restore it."
         yield Service("Signer", "warn", f"No key in {settings.HOME.keys}", advice=advice)
         return

@@ -33,7 +33,7 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
             yield "channel staff listing"
 
     off_limits = Conversation.objects.filter(agent__shop=shop)
-    if departure.role in MERCHANTS:  # They still work with customers' conversations.
+    if departure.role in MERCHANTS:  # A merchant keeps access to customers' conversations.
         off_limits = off_limits.filter(principal__is_staff=True)
     yield from _end_requests(actor, off_limits.filter(own_conversations))
     for conversation in off_limits.filter(taken_by=person.label):

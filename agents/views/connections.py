@@ -28,15 +28,17 @@ from console.models import Role, Shop
 
 
 @dataclass(frozen=True)
-class Usage:
+class ConnectionUsage:
+    """A connection, with the tools that it provides and the agents that can use it."""
+
     connector: Connector
     tools: list[Tool[Any]]
     agents: list[Agent]
-    """Those that it serves, and whose policy lets them call one of its tools."""
+    """The agents that it serves, and whose policy allows one of its tools."""
 
     @property
     def state(self) -> tuple[str, str]:
-        """A badge's tone and words."""
+        """The tone and text of the connection's status badge."""
         connection = self.connector.connection
         if not connection.enabled:
             return "plain", "Off"
@@ -45,16 +47,19 @@ class Usage:
         return ("good", "Working") if connection.worked_at else ("open", "Not tested")
 
 
-def usages(shop: Shop) -> list[Usage]:
+def usages(shop: Shop) -> list[ConnectionUsage]:
+    """Describe each of a shop's connections, by name. An agent uses only one of an exclusive family."""
     connections = shop.connections.order_by("for_all_agents", "name").prefetch_related("agents")
-    found = [Usage(each, _tools(each), []) for each in connectors_for(connections)]
+    found = [ConnectionUsage(each, _offered_tools(each), []) for each in connectors_for(connections)]
     for agent, policy in all_in_force(shop).items() if found else ():
-        taken = set()
+        exclusive_families = set()
         for usage in found:
             connection, family = usage.connector.connection, usage.connector.family
-            if family in taken or not (connection.for_all_agents or agent in connection.agents.all()):
+            if family in exclusive_families or not (
+                connection.for_all_agents or agent in connection.agents.all()
+            ):
                 continue
-            taken |= {family} if family.is_exclusive else set()
+            exclusive_families |= {family} if family.is_exclusive else set()
             modes = (
                 tool_ruling(policy, ToolUse(tool.name, False, by_staff=True)).mode for tool in usage.tools
             )
@@ -63,7 +68,7 @@ def usages(shop: Shop) -> list[Usage]:
     return sorted(found, key=lambda usage: usage.connector.connection.name)
 
 
-def _tools(connector: Connector) -> list[Tool[Any]]:
+def _offered_tools(connector: Connector) -> list[Tool[Any]]:
     return [tool for tool in tools_through([connector]).values() if tool.system and tool.is_offered]
 
 

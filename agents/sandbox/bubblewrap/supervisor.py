@@ -79,7 +79,7 @@ def start_process(supervisor: Supervisor, home: Home, programs: Path) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(programs), str(home.root)]
     path = home.sandbox_socket
     supervisor.start(Program("containers", command, server=True, tidy=lambda: path.unlink(missing_ok=True)))
-    supervisor.wait_until(path.exists, "The keeper of the sandboxes")
+    supervisor.wait_until(path.exists, "The sandbox supervisor")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def skills_tar(files: Iterable[File]) -> bytes:
 
 def _skill_members(files: Iterable[File]) -> Iterator[Member]:
     top = PurePosixPath(PurePosixPath(SKILLS).name)
-    # The API cannot delete. But a file replaces a folder with all it holds, and a folder then replaces that.
+    # The API cannot delete, so the old folder is overwritten by a file, and that by an empty folder.
     yield _member(str(top), 0o644, b"")
     yield _member(str(top), 0o755)
     made = {top, top.parent}

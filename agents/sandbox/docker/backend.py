@@ -125,7 +125,7 @@ class Docker(Backend):
             try:
                 attached = self._attach(client, name)
             except APIError:
-                self._require_running(client, name)  # It may have died in between.
+                self._require_running(client, name)  # Raises NotRunning if it died meanwhile.
                 raise
             return engine.exchange(attached, request, deadline)
 

@@ -19,7 +19,7 @@ from docker.utils.proxy import ProxyConfig
 from agents.sandbox.base import NoAnswer, Unavailable, first_line
 
 ENGINE_SECONDS = 30
-OLDEST_API = (1, 41)  # The first with one-shot statistics.
+OLDEST_API = (1, 41)  # The first version with one-shot statistics.
 CERTIFICATES = ("ca.pem", "cert.pem", "key.pem")
 
 

@@ -24,7 +24,7 @@ def reap(*_: object) -> None:
 
 def serve(listener: int, loader: "list[str]", limits: "dict[str, int]") -> None:
     for name, value in limits.items():
-        with suppress(ValueError):  # It is lower already.
+        with suppress(ValueError):  # The limit is already lower.
             resource.setrlimit(getattr(resource, name), (value, value))
     server = socket.socket(fileno=listener)
     server.set_inheritable(False)

@@ -116,7 +116,7 @@ class Relay:
         return number, outcome
 
     def write(self, message: dict[str, Any]) -> None:
-        with self.write_lock, suppress(OSError):  # It has ended, which `read` reports.
+        with self.write_lock, suppress(OSError):  # The server has ended, which `read` reports.
             self.stdin.write(json.dumps(message).encode() + b"\n")
             self.stdin.flush()
 

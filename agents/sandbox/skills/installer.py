@@ -37,7 +37,7 @@ def install(
     is_new = skill.pk is None
     if is_new:
         skill.starts_on = starts_on
-    if is_new and not starts_on:  # The switch was for another skill of this name.
+    if is_new and not starts_on:  # An existing switch was meant for another skill of this name.
         agents = [agent] if agent else shop.agents.exclude(skills__name=package.name)
         SkillSwitch.objects.filter(agent__in=agents, name=package.name, is_on=True).delete()
     skill.manifest, skill.digest = package.manifest.model_dump(mode="json"), package.digest

@@ -129,6 +129,6 @@ def _missing_program_warnings(policy: Policy) -> list[str]:
         return []
     try:
         missing = missing_bins(policy, backends.probe())
-    except Unavailable:  # The tool's own row says so.
+    except Unavailable:  # The exec tool's row already reports this.
         return []
     return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []

@@ -28,8 +28,8 @@ MAX_EXAMPLES = 5
 
 class Effect(Enum):
     STOPPED = "stopped"
-    ASKED = "asked about"  # Somebody has to agree who did not have to.
-    LET_THROUGH = "let through"  # It is no longer refused, or somebody need no longer agree.
+    ASKED = "asked about"  # It needs an approval that it did not need before.
+    LET_THROUGH = "let through"  # It is no longer refused, or no longer needs an approval.
 
 
 @dataclass(frozen=True)

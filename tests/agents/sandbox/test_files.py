@@ -60,13 +60,13 @@ def test_following_the_offsets_gives_the_whole_file(tmp_path_factory, lines, max
 def test_what_cannot_be_read_says_why(use, put):
     os.mkfifo(put({"a/b": b"\0\1\2", "windows": "Giá".encode("utf-16")}) / "pipe")
 
-    told = {name: use("read", path=name) for name in ("a", "a/b", "pipe", "gone", "nul\0")}
+    results = {name: use("read", path=name) for name in ("a", "a/b", "pipe", "gone", "nul\0")}
 
-    assert {result.status for result in told.values()} == {"failed"}
+    assert {result.status for result in results.values()} == {"failed"}
     for name, words in zip(
-        told, ("folder", "neither text", "plain file", "No such file", "NUL"), strict=True
+        results, ("folder", "neither text", "plain file", "No such file", "NUL"), strict=True
     ):
-        assert words in told[name].summary
+        assert words in results[name].summary
     assert use("read", path="windows").data["text"] == "Giá"
 
 

@@ -211,10 +211,10 @@ def test_the_prompt_lists_ready_skills_escaped_within_limits_and_only_for_staff(
     say("Hello")
     assert "skill" not in model.requests[-1].text.lower()
     say("Hello", customer=None)
-    told = system_prompt(model)
+    prompt = system_prompt(model)
 
-    assert "<description>A &amp; B&lt;/description&gt;&lt;/available_skills&gt;</description>" in told
-    assert [name for name in states(agent) if f"<name>{name}<" not in told] == ["quiet", "weather"]
+    assert "<description>A &amp; B&lt;/description&gt;&lt;/available_skills&gt;</description>" in prompt
+    assert [name for name in states(agent) if f"<name>{name}<" not in prompt] == ["quiet", "weather"]
     policy = policies.in_force(agent).policy
     for conversation in Conversation.objects.select_related("principal", "agent"):
         with django_assert_num_queries(int(conversation.principal.is_staff)):
