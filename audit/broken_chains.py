@@ -6,7 +6,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from audit import seals
-from audit.models import Custody
+from audit.models import SealingState
 from audit.protocol.checkpoints import Head
 from console import live, problems
 from console.models import Shop
@@ -16,7 +16,7 @@ PROBLEM = "audit-inspection"
 
 def reasons(shop: Shop) -> dict[str, str]:
     """Return a sentence on each broken chain, by the chain's name."""
-    return Custody.objects.filter(shop=shop).values_list("findings", flat=True).first() or {}
+    return SealingState.objects.filter(shop=shop).values_list("findings", flat=True).first() or {}
 
 
 def kept_heads(shop: Shop) -> list[Head]:
@@ -24,7 +24,7 @@ def kept_heads(shop: Shop) -> list[Head]:
 
     Without them, a cut chain would pass again.
     """
-    kept = Custody.objects.filter(shop=shop).values_list("kept_heads", flat=True).first() or {}
+    kept = SealingState.objects.filter(shop=shop).values_list("kept_heads", flat=True).first() or {}
     return [Head(name, *pair) for name, pairs in kept.items() for pair in pairs]
 
 
@@ -36,7 +36,7 @@ def update(
 
     Of `heads`, which come from checkpoints, those of broken chains are kept for later verifications.
     """
-    state = Custody.objects.select_for_update().get_or_create(shop=shop)[0]
+    state = SealingState.objects.select_for_update().get_or_create(shop=shop)[0]
     found = {name: each for name, each in state.findings.items() if name not in intact} | dict(broken)
     kept = {name: pairs for name, pairs in state.kept_heads.items() if name in found}
     for head in seals.furthest(each for each in heads if each.chain_id in broken):

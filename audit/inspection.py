@@ -10,7 +10,7 @@ from django.utils import timezone
 from nacl.signing import VerifyKey
 
 from audit import actions, broken_chains, ledger, seals
-from audit.models import Custody
+from audit.models import SealingState
 from audit.protocol import checkpoints
 from audit.protocol.checkpoints import Head
 from audit.verification import verify_against, verify_with_seals
@@ -39,7 +39,7 @@ def inspect(shop: Shop, heads_kept: Sequence[Head] = (), keys: Sequence[VerifyKe
     with transaction.atomic():
         broken_chains.update(shop, found.findings, intact=marked, heads=heads_kept)
         totals = {"chains": found.chains, "receipts": found.receipts}
-        Custody.objects.filter(shop=shop).update(inspected_at=timezone.now(), **totals)
+        SealingState.objects.filter(shop=shop).update(inspected_at=timezone.now(), **totals)
     return found
 
 

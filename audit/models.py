@@ -152,10 +152,10 @@ class Receipt(models.Model):
         return content.hash.encode() in bytes(self.line)
 
 
-class Custody(models.Model):
+class SealingState(models.Model):
     """A shop's sealing state: where its checkpoints go, and the result of its last inspection."""
 
-    shop = models.OneToOneField(Shop, models.CASCADE, related_name="custody")
+    shop = models.OneToOneField(Shop, models.CASCADE, related_name="+")
     webhook = models.BinaryField(default=b"")  # Encrypted, since such an address often holds a token.
     sent = models.PositiveIntegerField(default=0)  # The ledger's length in the last checkpoint posted.
     sent_at = models.DateTimeField(null=True)
@@ -167,6 +167,9 @@ class Custody(models.Model):
     findings = models.JSONField(default=dict)  # A sentence for each faulty chain, by its name.
     # For each faulty chain, the [sequence, hash] pairs that checkpoints kept elsewhere say it has to hold.
     kept_heads = models.JSONField(default=dict)
+
+    class Meta:
+        db_table = "audit_custody"
 
 
 class ImportedChain(models.Model):

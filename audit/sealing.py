@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit import actions, inspection, ledger
-from audit.models import Custody
+from audit.models import SealingState
 from audit.protocol.checkpoints import Head
 from audit.protocol.receipts import timestamp
 from audit.signer import signer
@@ -30,14 +30,14 @@ FILE_PROBLEM, WEBHOOK_PROBLEM = "audit-checkpoint_file", "audit-checkpoint_post"
 UNREADABLE_FILE_PROBLEM = "audit-checkpoint-file-unreadable"
 
 
-def get_state(shop: Shop) -> Custody:
-    return Custody.objects.get_or_create(shop=shop)[0]
+def get_state(shop: Shop) -> SealingState:
+    return SealingState.objects.get_or_create(shop=shop)[0]
 
 
 def seal_and_send(shop: Shop) -> None:
     """Seal the shop's chains, and deliver the checkpoint. A failed delivery is tried again next time."""
     checkpoint, state = signer().seal(shop.pk, shop.slug), get_state(shop)
-    length, row = json.loads(checkpoint)["sequence"], Custody.objects.filter(shop=shop)
+    length, row = json.loads(checkpoint)["sequence"], SealingState.objects.filter(shop=shop)
     if (
         settings.CHECKPOINT_FILE
         and state.filed != length
@@ -55,7 +55,7 @@ def seal_and_send(shop: Shop) -> None:
 
 def inspect_if_due(shop: Shop) -> None:
     """Verify all of the shop's chains, if that is due and no other worker has claimed it."""
-    row, now = Custody.objects.filter(pk=get_state(shop).pk), timezone.now()
+    row, now = SealingState.objects.filter(pk=get_state(shop).pk), timezone.now()
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
     try:
@@ -72,7 +72,7 @@ def inspect_if_due(shop: Shop) -> None:
 
 
 def request_inspection(shop: Shop) -> None:
-    Custody.objects.filter(pk=get_state(shop).pk).update(due_at=timezone.now())
+    SealingState.objects.filter(pk=get_state(shop).pk).update(due_at=timezone.now())
 
 
 @transaction.atomic
@@ -81,7 +81,7 @@ def set_webhook(actor: Actor, shop: Shop, url: str) -> None:
     if url and (error := outbound.url_error(url.partition("?")[0])):
         raise Refusal(error)
     sealed = seal(url, bound_to=_bound_to(shop)) if url else b""
-    Custody.objects.filter(pk=get_state(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
+    SealingState.objects.filter(pk=get_state(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
     problems.resolve(shop, WEBHOOK_PROBLEM)
     summary = f"had checkpoints sent to {httpx2.URL(url).host}" if url else "removed the checkpoints' webhook"
     announce(shop, actor, "checkpoint.webhook", f"shop:{shop.slug}", summary)

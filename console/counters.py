@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.db import connection
 
-from console.models import Tally
+from console.models import StoredCounter
 
 Key = tuple[str, ...]
 """A counter's name, followed by its labels' values."""
@@ -25,4 +25,4 @@ def add(counts: Counter[Key]) -> None:
 
 
 def read() -> Counter[Key]:
-    return Counter({(*key,): value for key, value in Tally.objects.values_list("key", "value")})
+    return Counter({(*key,): value for key, value in StoredCounter.objects.values_list("key", "value")})

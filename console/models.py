@@ -155,8 +155,11 @@ class KeyPrint(models.Model):
     fingerprint = models.CharField(max_length=71)
 
 
-class Tally(models.Model):
+class StoredCounter(models.Model):
     """The value of one counter. See `console.counters`."""
 
     key = ArrayField(models.TextField(), unique=True)
     value = models.BigIntegerField()
+
+    class Meta:
+        db_table = "console_tally"

@@ -162,8 +162,8 @@ class Call(models.Model):
         """The call's result, or what has been found out since if that was pending or unknown."""
         result = self.result
         is_open = result and result.status in UNSETTLED and not result.approval
-        doubt = getattr(self, "unknown_outcome", None) if is_open else None
-        return doubt.result if doubt and doubt.settled_at else result
+        unknown = getattr(self, "unknown_outcome", None) if is_open else None
+        return unknown.result if unknown and unknown.settled_at else result
 
 
 class Reply(models.Model):

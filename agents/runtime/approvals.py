@@ -273,7 +273,7 @@ def _locked(approval: Approval) -> Approval:
     return approval.conversation.lock().approvals.get(pk=approval.pk)
 
 
-def _decide_in_new_turn(approval: Approval, state: State, actor: Actor) -> None:
+def _decide_in_new_turn(approval: Approval, state: Approval.State, actor: Actor) -> None:
     text = f"({state.label}: {approval.wording.title})"
     turn = inbox.add_turn(approval.conversation, approval.uid.urn, text, Turn.Kind.DECISION)
     record_decision(approval, state, actor, turn)
