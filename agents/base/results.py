@@ -1,6 +1,7 @@
 """How a tool call ended."""
 
 from enum import StrEnum
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -42,6 +43,18 @@ class Result(BaseModel, frozen=True):
     """The approval that a pending call waits for."""
     picture: Picture | None = None
     """Kept here so that the receipt's hash covers it. The model gets it as an attachment, never as text."""
+
+    @classmethod
+    def succeeded(cls, summary: str, **fields: Any) -> Self:
+        return cls(status=CallStatus.SUCCEEDED, summary=summary, **fields)
+
+    @classmethod
+    def failed(cls, summary: str, **fields: Any) -> Self:
+        return cls(status=CallStatus.FAILED, summary=summary, **fields)
+
+    @classmethod
+    def denied(cls, summary: str, **fields: Any) -> Self:
+        return cls(status=CallStatus.DENIED, summary=summary, **fields)
 
     def for_model(self) -> dict[str, JsonValue]:
         return {"status": self.status.value, "summary": self.summary, **self.data}

@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models.agents import Agent
 from agents.models.conversations import Principal
 from agents.models.turns import Call
@@ -97,7 +97,5 @@ class UnknownOutcome(models.Model):
         if self.receipt and found and self.receipt.names(found) and "status" in found.value:
             return Result.model_validate(found.value)
         if self.took_effect:
-            return Result(status=CallStatus.SUCCEEDED, summary="The shop has checked: this call took effect.")
-        return Result(
-            status=CallStatus.FAILED, summary="The shop has checked: this call did not take effect."
-        )
+            return Result.succeeded("The shop has checked: this call took effect.")
+        return Result.failed("The shop has checked: this call did not take effect.")

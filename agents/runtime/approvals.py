@@ -38,10 +38,7 @@ Approver, State = Approval.Approver, Approval.State
 LIFETIMES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
 WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
-UNPROMPTED_TURNS = (
-    Turn.Kind.REMINDER,
-    Turn.Kind.NOTICE,
-)  # They repeat a question, and ask no new one.
+UNPROMPTED_TURNS = (Turn.Kind.REMINDER, Turn.Kind.NOTICE)  # They repeat a question, and ask no new one.
 RESUMED = "approval"  # The `model` of a step that holds approved calls, which no model wrote.
 NO_CUSTOMER_OVER_MCP = (
     "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
@@ -66,12 +63,12 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
         return None
     if conversation.channel == Channel.STATUS:
         summary = f"{call.tool} was refused, since the Status API cannot ask anyone. {ask.reason}"
-        return Result(status=CallStatus.DENIED, summary=summary)
+        return Result.denied(summary)
     waiting = list(conversation.approvals.filter(state=State.WAITING))
     approval = next((each for each in waiting if each.fingerprint == fingerprint), None)
     if approval is None and len(waiting) >= MAX_WAITING:
         summary = f"{call.tool} was refused: {MAX_WAITING} requests already wait in this conversation."
-        return Result(status=CallStatus.DENIED, summary=summary)
+        return Result.denied(summary)
     return _pending_result(approval or _create_approval(call, proposal, fingerprint, ask), proposal)
 
 

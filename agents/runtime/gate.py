@@ -66,13 +66,13 @@ def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
         return _finish(call, context, result)
     call.policy, call.system = rules.versions, tool.system if tool else ""
     if tool is None:
-        return _finish(call, context, _denied(f"There is no tool named {call.tool}."))
+        return _finish(call, context, Result.denied(f"There is no tool named {call.tool}."))
     if refusal := _check_access(context.policy, tool, call) or _check_turn(tool, call, may_run):
         return _finish(call, context, refusal)
     try:
         arguments = tool.parse(call.arguments.value)
     except InvalidArguments as error:
-        return _finish(call, context, _failed(str(error)))
+        return _finish(call, context, Result.failed(str(error)))
     call.fingerprint = sha256(f"{tool.name}{tool.system} {arguments.model_dump_json()}".encode())
     if (earlier := _identical_earlier_call(tool, call)) and earlier.result:
         summary = (
@@ -112,20 +112,20 @@ def _check_access(policy: Policy, tool: Tool[Any], call: Call) -> Result | None:
     """Refuse a tool that this conversation may not use at all, whatever the arguments."""
     conversation = call.step.turn.conversation
     if reason := permissions.why_denied(policy, tool, conversation):
-        return _denied(f"{tool.name} was refused. {reason}")
+        return Result.denied(f"{tool.name} was refused. {reason}")
     if missing := tool.missing_setup(conversation.agent):
-        return _failed(f"{tool.name} is off. {missing}")
+        return Result.failed(f"{tool.name} is off. {missing}")
     return None
 
 
 def _check_turn(tool: Tool[Any], call: Call, may_run: bool) -> Result | None:
     """Refuse a call because of the turn that made it."""
     if len(calls_before(call.step.turn_id, call.pk)) >= MAX_CALLS_PER_TURN:
-        return _denied(f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
+        return Result.denied(f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
     if not may_run:
-        return _failed(f"{tool.name} was not run: its turn was given up.")
+        return Result.failed(f"{tool.name} was not run: its turn was given up.")
     if call.step.cut_off:  # Even arguments that parse may have lost their end.
-        return _failed(f"{tool.name} was not run: the request for it was cut off.")
+        return Result.failed(f"{tool.name} was not run: the request for it was cut off.")
     return None
 
 
@@ -150,7 +150,7 @@ def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
 def _authorize_and_run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
     """Have the tool propose what it would do, and run it if policy and the approvers allow exactly that."""
     if tool.changes and call.step.number and guard.would_repeat(call):
-        return _denied(f"{tool.name} was not run again: it ran earlier in this turn.")
+        return Result.denied(f"{tool.name} was not run again: it ran earlier in this turn.")
     try:
         proposal = tool.propose(context, arguments)  # For an order: the items and total, from the catalogue.
     except Exception as error:
@@ -176,11 +176,15 @@ def _authorize(
     call.figures = proposal.figures
     decision = permissions.decision_for(policy, tool, call, arguments, proposal)
     if decision.strictest.mode is Mode.DENY:
-        return _denied(f"{tool.name} was refused. {decision.strictest.reason}", proposal.subjects)
+        return Result.denied(
+            f"{tool.name} was refused. {decision.strictest.reason}", subjects=proposal.subjects
+        )
     if tool.is_business_action:
         repeat = unknown_outcomes.repeat_ruling(call, is_repeatable=tool.is_repeatable)
         if repeat and repeat.mode is Mode.DENY:
-            return _denied(f"{tool.name} was not sent again. {repeat.reason}", proposal.subjects)
+            return Result.denied(
+                f"{tool.name} was not sent again. {repeat.reason}", subjects=proposal.subjects
+            )
         if repeat:
             proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
         proposal = amendments.replace_amended(call, proposal)
@@ -234,14 +238,6 @@ def _result_of_error(tool: Tool[Any], error: Exception) -> Result:
     if isinstance(error, INTERRUPTIONS):
         raise error
     if isinstance(error, Refusal):
-        return _failed(str(error))
+        return Result.failed(str(error))
     log.error("%s failed", tool.name, exc_info=error)
-    return _failed(f"{tool.name} failed through a fault in Keepword.")
-
-
-def _denied(summary: str, subjects: tuple[str, ...] = ()) -> Result:
-    return Result(status=CallStatus.DENIED, summary=summary, subjects=subjects)
-
-
-def _failed(summary: str) -> Result:
-    return Result(status=CallStatus.FAILED, summary=summary)
+    return Result.failed(f"{tool.name} failed through a fault in Keepword.")

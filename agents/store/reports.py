@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from console.errors import Refusal
 from knowledge.layouts.entries import Kind
 
@@ -186,4 +186,4 @@ class Declined(Refusal):
     @property
     def result(self) -> Result:
         data = self.obstacle.data()
-        return Result(status=CallStatus.FAILED, summary=str(self), data=data, subjects=self.subjects)
+        return Result.failed(str(self), data=data, subjects=self.subjects)

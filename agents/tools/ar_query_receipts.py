@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.tools.base import Context, Tool
 from agents.tools.sessions import SessionName, session_named
 from audit.actions import APPROVAL_DECIDED
@@ -39,8 +39,6 @@ class QueryReceipts(Tool[Filters]):
     arguments = Filters
     changes = False
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Filters) -> Result:
         chain = session_named(context.conversation, arguments.session_id).chain
@@ -54,9 +52,8 @@ class QueryReceipts(Tool[Filters]):
         columns = ("action", "risk", "target", "status", "sequence")
         results: list[JsonValue] = [{name: getattr(each, name) for name in columns} for each in shown]
         total = sum(by_action.values())
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=f"Showing {len(results)} of {matching.count():,} matching actions. The totals count all "
+        return Result.succeeded(
+            f"Showing {len(results)} of {matching.count():,} matching actions. The totals count all "
             f"{total:,} receipts of {chain.name}, messages and intents included.",
             data={
                 "total_receipts": total,

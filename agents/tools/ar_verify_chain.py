@@ -4,10 +4,9 @@ from itertools import islice
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.tools.base import Context, Tool
 from agents.tools.sessions import SessionName, session_named
-from audit.protocol.receipts import Risk
 from audit.verification import verify_chain
 
 MAX_LINES = 50
@@ -28,8 +27,6 @@ class VerifyChain(Tool[ChainName]):
     arguments = ChainName
     changes = False
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: ChainName) -> Result:
         """Verify the chain. The call succeeds even if the chain is broken."""
@@ -51,7 +48,7 @@ class VerifyChain(Tool[ChainName]):
             ]
         broken_at = -1 if found.broken_at is None else found.broken_at
         data = {"chain_id": chain.name, "valid": found.valid, "length": found.length, "broken_at": broken_at}
-        return Result(status=CallStatus.SUCCEEDED, summary="\n".join(lines), data={**data})
+        return Result.succeeded("\n".join(lines), data={**data})
 
 
 TOOL = VerifyChain()

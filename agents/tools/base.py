@@ -105,9 +105,15 @@ class Tool(ABC, Generic[Arguments]):
     """Whether doing it again does no harm, as with restarting a device."""
     figures: ClassVar[dict[str, type]] = {}
     """The figures in its proposals, and what each stands for: `Decimal` or `str`."""
-    action: str
-    """The receipt's action type."""
-    risk: Risk
+
+    @property
+    def action(self) -> str:
+        """The action type in its receipts."""
+        return "data.api.write" if self.changes else "data.api.read"
+
+    @property
+    def risk(self) -> Risk:
+        return Risk.MEDIUM if self.changes else Risk.LOW
 
     @property
     def is_business(self) -> bool:

@@ -24,7 +24,7 @@ from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, Order
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
 from agents.tools.ordered_goods import goods_in_order, request_meant_by
-from audit.protocol.receipts import Risk, Status
+from audit.protocol.receipts import Status
 from console.errors import Refusal
 
 NUMBER = "The order's number. Leave it out to withdraw a request that still waits for the shop's approval"
@@ -56,8 +56,6 @@ class _CancelOrderBase(Tool[Arguments]):
     for_customers = True
     is_personal = True
     figures = proposals.FIGURES
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def confirmation(self, result: Result, language: Language) -> str:
         if isinstance(withdrawn := result.data.get("withdrawn"), dict):
@@ -169,7 +167,7 @@ def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None
     if not (described.words and named) or order.number in named:
         return None
     summary = f"Nothing was cancelled: what the customer named is in order {named[0]}, not {order.number}."
-    return Result(status=CallStatus.FAILED, summary=summary)
+    return Result.failed(summary)
 
 
 def _propose_cancellation(context: Context, order: Order | RemoteOrder) -> Proposal:
@@ -186,7 +184,7 @@ def _propose_cancellation(context: Context, order: Order | RemoteOrder) -> Propo
 def _propose_withdrawal(context: Context) -> Proposal | Result:
     """Propose to withdraw a waiting request. If the customer has others, they are asked first."""
     if not (requests := staff_requests(context.conversation)):
-        return Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
+        return Result.failed(NOTHING_WAITS)
     meant = request_meant_by(context.request, requests)
     asked = meant.proposal.wordings
     wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
@@ -201,25 +199,21 @@ def _withdraw(context: Context) -> Result:
         for request in staff_requests(context.conversation):
             if context.proposal and f"approval:{request.uid}" in context.proposal.subjects:
                 context.withdraw(request, context.turn)
-    return _withdrawal_result(context) or Result(status=CallStatus.FAILED, summary=NOTHING_WAITS)
+    return _withdrawal_result(context) or Result.failed(NOTHING_WAITS)
 
 
 def _withdrawal_result(context: Context) -> Result | None:
     if (request := context.turn.decisions.filter(state=Approval.State.WITHDRAWN).last()) is None:
         return None
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Cancelled the request that waited for approval. {request.wording}",
+    return Result.succeeded(
+        f"Cancelled the request that waited for approval. {request.wording}",
         data={"withdrawn": {each: str(wording) for each, wording in request.proposal.wordings.items()}},
     )
 
 
 def _cancelled_result(order: OrderReport) -> Result:
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Cancelled order {order.number}.",
-        data=order.data(),
-        subjects=(f"order:{order.number}",),
+    return Result.succeeded(
+        f"Cancelled order {order.number}.", data=order.data(), subjects=(f"order:{order.number}",)
     )
 
 

@@ -3,12 +3,11 @@
 from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Reminder
 from agents.tools.base import Context, Tool
 from agents.tools.reminders import storage, wording
 from agents.tools.reminders.arguments import Cancellation
-from audit.protocol.receipts import Risk
 
 
 class CancelScheduledTask(Tool[Cancellation]):
@@ -19,8 +18,6 @@ class CancelScheduledTask(Tool[Cancellation]):
     changes = True
     for_customers = True
     is_business = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal:
         reminder = storage.find_cancellable(context.conversation, arguments.task_id)
@@ -44,11 +41,8 @@ class CancelScheduledTask(Tool[Cancellation]):
 
 
 def _cancelled(reminder: Reminder) -> Result:
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Cancelled reminder {reminder.pk}.",
-        data=wording.for_model(reminder),
-        subjects=(reminder.subject,),
+    return Result.succeeded(
+        f"Cancelled reminder {reminder.pk}.", data=wording.for_model(reminder), subjects=(reminder.subject,)
     )
 
 

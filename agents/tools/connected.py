@@ -68,7 +68,7 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
         except Refusal as refusal:
             if self.changes and isinstance(refusal, UnknownOutcomeError):
                 return self._look_up_or_unknown(context, arguments, str(refusal))
-            return Result(status=CallStatus.FAILED, summary=str(refusal))
+            return Result.failed(str(refusal))
 
     def read_back(self, context: Context, arguments: Arguments) -> Result:
         """Look an interrupted call up. It never returns None, since the request may still be on its way."""

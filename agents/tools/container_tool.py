@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, AliasChoices, Field
 
 from agents.base.container_paths import SKILLS, WORKSPACE
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Agent, Container
 from agents.policy.commands.paths import expand_home, is_in_skills
 from agents.sandbox import backends, lifecycle
@@ -38,13 +38,13 @@ class ContainerTool(Tool[Arguments]):
         try:
             return self.work(context, arguments)
         except OutsideRoot as error:
-            return Result(status=CallStatus.DENIED, summary=f"{about} was refused (workspaceOnly). {error}")
+            return Result.denied(f"{about} was refused (workspaceOnly). {error}")
         except (RequestFailed, Unavailable) as error:
-            return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
+            return Result.failed(f"{about} failed. {error}")
         except NoAnswer as error:
             if self.changes:
                 return self.unknown_result()
-            return Result(status=CallStatus.FAILED, summary=f"{about} failed. {error}")
+            return Result.failed(f"{about} failed. {error}")
 
 
 def ask(context: Context, request: Request[Answer]) -> Answer:

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, model_validator
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors import ownership
 from agents.connectors.base import Family, one_at_a_time
 from agents.connectors.crm import contacts
@@ -19,7 +19,6 @@ from agents.models import Call, Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 CLOCK_SKEW = timedelta(minutes=1)
@@ -62,8 +61,6 @@ class CreateContact(Connected[CrmConnector, NewContact]):
     changes = True
     for_customers = True
     is_personal = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: NewContact) -> Proposal:
         if not arguments.email:
@@ -109,9 +106,8 @@ class CreateContact(Connected[CrmConnector, NewContact]):
         if not principal.is_staff:
             ownership.record_owner(self.provider.connection, principal, contacts.KIND, contact.reference)
             return _result_for_customer(arguments, contacts.subject(contact))
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=f"Created contact {contact.id}, and saved its details.",
+        return Result.succeeded(
+            f"Created contact {contact.id}, and saved its details.",
             data=contacts.contact_data(contact, principal),
             subjects=(contacts.subject(contact),),
         )
@@ -119,9 +115,8 @@ class CreateContact(Connected[CrmConnector, NewContact]):
 
 def _result_for_customer(given: NewContact, *subjects: str) -> Result:
     """Build a customer's result, which is the same whether or not the CRM knew the address."""
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary="The address is saved as a contact. Any earlier details stay; only staff change them.",
+    return Result.succeeded(
+        "The address is saved as a contact. Any earlier details stay; only staff change them.",
         data=contacts.masked_data(given.name, given.email, [given.phone]),
         subjects=subjects,
     )

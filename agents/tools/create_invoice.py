@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Family
 from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.invoicing.amounts import MAX_TOTAL, SoldItem
@@ -92,7 +92,6 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
     for_customers = True
     is_personal = True
     figures = {"total": Decimal}
-    action = "data.api.write"
     risk = Risk.HIGH
 
     def propose(self, context: Context, arguments: Request) -> Proposal | Result:
@@ -188,9 +187,8 @@ def _buyer(request: Request, sale: Sale) -> Buyer:
 
 
 def _issued_result(sale: Sale, invoice: Invoice, **more: str) -> Result:
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=str(invoice),
+    return Result.succeeded(
+        str(invoice),
         data=invoice.data() | ({"order": sale.order} if sale.order else {}) | more,
         subjects=sale.subjects + invoice.subjects,
     )
@@ -199,7 +197,7 @@ def _issued_result(sale: Sale, invoice: Invoice, **more: str) -> Result:
 def _already_issued_result(sale: Sale, invoice: Invoice) -> Result:
     summary = f"No new invoice was issued, as there is one already, which only staff can change. {invoice}"
     subjects = sale.subjects + invoice.subjects
-    return Result(status=CallStatus.FAILED, summary=summary, data=invoice.data(), subjects=subjects)
+    return Result.failed(summary, data=invoice.data(), subjects=subjects)
 
 
 def _dong(amount: int) -> str:

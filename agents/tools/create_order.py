@@ -23,7 +23,6 @@ from agents.store.reports import Declined, OrderReport, Problem
 from agents.store.requests import OrderRequest
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 CANDIDATES = 20
@@ -53,8 +52,6 @@ class _CreateOrderBase(Tool[OrderRequest]):
     for_customers = True
     is_personal = True
     figures = proposals.FIGURES
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def confirmation(self, result: Result, language: Language) -> str:
         order = OrderReport.model_validate(result.data)
@@ -162,9 +159,7 @@ def _declined_result(context: Context, declined: Declined) -> Result:
         or obstacle.problem not in SHOWS_CATALOGUE
     ):
         return declined.result
-    return Result(
-        status=CallStatus.FAILED, summary=f"Nothing was ordered ({obstacle.problem}). Ask the customer."
-    )
+    return Result.failed(f"Nothing was ordered ({obstacle.problem}). Ask the customer.")
 
 
 def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderReport]:
@@ -197,9 +192,8 @@ def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderRep
 
 
 def _placed_result(report: OrderReport) -> Result:
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Placed order {report.number} for {report.contents}, total {report.total}.",
+    return Result.succeeded(
+        f"Placed order {report.number} for {report.contents}, total {report.total}.",
         data=report.data(),
         subjects=(f"order:{report.number}",),
     )

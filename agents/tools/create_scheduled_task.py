@@ -4,12 +4,11 @@ from django.utils import timezone
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Reminder
 from agents.tools.base import Context, Tool
 from agents.tools.reminders import storage, wording
 from agents.tools.reminders.arguments import NewReminder
-from audit.protocol.receipts import Risk
 
 
 class CreateScheduledTask(Tool[NewReminder]):
@@ -23,8 +22,6 @@ class CreateScheduledTask(Tool[NewReminder]):
     changes = True
     for_customers = True
     is_business = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: NewReminder) -> Proposal:
         """Show the time as it was asked for, since "in 2 hours" must stay what was agreed to."""
@@ -51,7 +48,7 @@ class CreateScheduledTask(Tool[NewReminder]):
 def _created_result(reminder: Reminder) -> Result:
     data = wording.for_model(reminder)
     summary = wording.was_set(data, Language.ENGLISH)
-    return Result(status=CallStatus.SUCCEEDED, summary=summary, data=data, subjects=(reminder.subject,))
+    return Result.succeeded(summary, data=data, subjects=(reminder.subject,))
 
 
 TOOL = CreateScheduledTask()

@@ -4,7 +4,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording, quoted
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Family
 from agents.connectors.crm import contacts
 from agents.connectors.crm.base import Contact, CrmConnector, NewTicket, Ticket
@@ -14,7 +14,6 @@ from agents.models import Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 
 _TITLES = {Language.ENGLISH: "Open this support ticket", Language.VIETNAMESE: "Tạo phiếu hỗ trợ này"}
 _CONFIRMATIONS = {Language.ENGLISH: "Ticket {} is open.", Language.VIETNAMESE: "Đã tạo phiếu hỗ trợ {}."}
@@ -43,8 +42,6 @@ class CreateTicket(Connected[CrmConnector, Request]):
     changes = True
     for_customers = True
     is_personal = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Request) -> Proposal:
         contacts.check_daily_limit(self.provider, context.principal, self.name)
@@ -84,9 +81,8 @@ def _new_ticket(context: Context, request: Request) -> NewTicket:
 
 
 def _opened_result(ticket: Ticket, link: str = "", *subjects: str) -> Result:
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Created support ticket {ticket.number}{link}.",
+    return Result.succeeded(
+        f"Created support ticket {ticket.number}{link}.",
         data={"number": ticket.number},
         subjects=(f"ticket:{ticket.number}", *subjects),
     )

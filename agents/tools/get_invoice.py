@@ -2,14 +2,13 @@
 
 from pydantic import AliasChoices, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Family
 from agents.connectors.invoicing.base import InvoicingConnector
 from agents.connectors.invoicing.sales import OrderArguments, find_sale
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 
@@ -31,8 +30,6 @@ class GetInvoice(Connected[InvoicingConnector, Lookup]):
     changes = False
     for_customers = True
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def act(self, context: Context, arguments: Lookup) -> Result:
         about: tuple[str, ...] = ()
@@ -48,13 +45,9 @@ class GetInvoice(Connected[InvoicingConnector, Lookup]):
         else:
             raise Refusal("An invoice is found by its order. Ask for the order's number.")
         if invoice is None:
-            return Result(
-                status=CallStatus.SUCCEEDED, summary=missing, data={"state": "none"}, subjects=about
-            )
+            return Result.succeeded(missing, data={"state": "none"}, subjects=about)
         subjects = about + invoice.subjects
-        return Result(
-            status=CallStatus.SUCCEEDED, summary=str(invoice), data=invoice.data(), subjects=subjects
-        )
+        return Result.succeeded(str(invoice), data=invoice.data(), subjects=subjects)
 
 
 TOOL = GetInvoice()

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.commerce.orders import OrderAccess
@@ -14,7 +14,6 @@ from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 
 RECENT = 5
 
@@ -38,8 +37,6 @@ class _GetOrderBase(Tool[Arguments]):
     changes = False
     for_customers = True
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
 
 class GetOrder(_GetOrderBase[Lookup]):
@@ -83,9 +80,8 @@ def _orders_result(found: Sequence[OrderReport], if_none: str) -> Result:
     sentences = [f"Order {order.number} is {order.state}." for order in shown]
     if len(found) > RECENT:
         sentences.append("Older orders are left out; ask for one by its number.")
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=" ".join(sentences) or if_none,
+    return Result.succeeded(
+        " ".join(sentences) or if_none,
         data=Orders(orders=tuple(shown)).data(),
         subjects=tuple(f"order:{order.number}" for order in shown),
     )

@@ -2,11 +2,10 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.container_tool import ContainerTool, ShortText, ask, path_arguments
-from audit.protocol.receipts import Risk
 
 DEFAULT_MATCHES = 100
 MAX_CONTEXT = 100
@@ -35,7 +34,6 @@ class Grep(ContainerTool[Search]):
     arguments = Search
     changes = False
     action = "filesystem.file.read"
-    risk = Risk.LOW
 
     def work(self, context: Context, arguments: Search) -> Result:
         options = {
@@ -54,7 +52,7 @@ class Grep(ContainerTool[Search]):
         summary = f"Found {found.matches or 'no'} {'match' if found.matches == 1 else 'matches'}."
         if found.is_cut:
             summary += " The list is cut, and there are more: narrow the search, or raise limit."
-        return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"text": "\n".join(found.lines)})
+        return Result.succeeded(summary, data={"text": "\n".join(found.lines)})
 
 
 TOOL = Grep()

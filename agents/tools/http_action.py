@@ -16,7 +16,6 @@ from agents.connectors.schemas import RawArguments, arguments_for
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
 from audit.protocol.canonical import canonical
-from audit.protocol.receipts import Risk
 
 MAX_SHOWN = 6000
 _WORDS = {
@@ -38,9 +37,6 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
         self.name, self.label = f"http__{name}", name.replace("_", " ").replace("-", " ").capitalize()
         self.description, self.changes = action.settings["description"], action.settings["changes"]
         self.arguments = arguments_for(action.schema)
-        self.action, self.risk = (
-            ("data.api.write", Risk.MEDIUM) if self.changes else ("data.api.read", Risk.LOW)
-        )
 
     def with_connections(self, connectors: Sequence[Any]) -> Tool[Any]:
         return self

@@ -6,7 +6,7 @@ import time
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.proposals import Proposal
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.llm.base import ROUTER, Answer, PicturesRefused, Prompt, UserMessage
 from agents.llm.choice import AgentModel, model_label, request_timeout
 from agents.models import Step
@@ -19,7 +19,6 @@ from agents.tools.base import Context
 from agents.tools.container_tool import ContainerTool, ShortText, path_arguments
 from agents.web.downloads import Forbidden, download
 from agents.web.pages import clean_text
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 INSTRUCTIONS = (
@@ -47,7 +46,6 @@ class Image(ContainerTool[Question]):
     arguments = Question
     changes = False
     action = "filesystem.file.read"
-    risk = Risk.LOW
 
     def propose(self, context: Context, arguments: Question) -> Proposal | Result:
         if arguments.is_remote:
@@ -70,11 +68,11 @@ class Image(ContainerTool[Question]):
             raise Refusal("The model said nothing about the picture. Ask again in other words.")
         cut = " The answer was cut off." * (answer.cut_off or len(text) > MAX_STEP_TEXT)
         summary = f"Looked at {arguments.path}, {words}.{cut}"
-        return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"answer": text[:MAX_STEP_TEXT]})
+        return Result.succeeded(summary, data={"answer": text[:MAX_STEP_TEXT]})
 
 
 def _denied(reason: str) -> Result:
-    return Result(status=CallStatus.DENIED, summary=f"image was refused. {reason}")
+    return Result.denied(f"image was refused. {reason}")
 
 
 def _contents(context: Context, arguments: Question) -> bytes:

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Agent, Skill
 from agents.sandbox import backends
 from agents.sandbox.skill_import import sources
@@ -90,7 +90,7 @@ class InstallSkill(Tool[Installation]):
         try:
             package = source.package(arguments.skill_name or None)
         except PrivateAddress as error:
-            return Result(status=CallStatus.DENIED, summary=f"install_skill was refused. {error}")
+            return Result.denied(f"install_skill was refused. {error}")
         if context.proposal.figures.get("digest") != (package.digest if source.scan else None):
             raise Refusal("Its files changed while it was being installed. Try again.")
         with context.fenced():
@@ -117,9 +117,8 @@ def _installed(agent: Agent, skill: Skill) -> Result:
         outlook = f"It is ready, at {status.entry.location}."
     else:
         outlook = f"It cannot be used yet ({status.state.value}). {status.reason}"
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=f"Installed the skill {skill.name} for {installer.describe_owner(skill.agent)}. {outlook}",
+    return Result.succeeded(
+        f"Installed the skill {skill.name} for {installer.describe_owner(skill.agent)}. {outlook}",
         data={"skill": skill.name, "source": skill.source, "commit": skill.commit or None},
         subjects=(f"skill:{skill.name}",),
     )

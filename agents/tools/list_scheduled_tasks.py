@@ -1,10 +1,9 @@
 """Lists the user's own reminders."""
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.tools.base import Context, Tool
 from agents.tools.reminders import storage, wording
 from agents.tools.reminders.arguments import MAX_LISTED, Listing
-from audit.protocol.receipts import Risk
 
 
 class ListScheduledTasks(Tool[Listing]):
@@ -15,8 +14,6 @@ class ListScheduledTasks(Tool[Listing]):
     changes = False
     for_customers = True
     is_business = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Listing) -> Result:
         found = storage.visible_in(context.conversation, here_only=arguments.scope == "session")
@@ -29,9 +26,8 @@ class ListScheduledTasks(Tool[Listing]):
             sentences.append(f"The first {len(shown)} are listed.")
         if context.conversation.is_group:
             sentences.append("Others read this chat, so only those set here are counted.")
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=" ".join(sentences),
+        return Result.succeeded(
+            " ".join(sentences),
             data={"tasks": [*map(wording.for_model, shown)]},
             subjects=tuple(each.subject for each in shown),
         )

@@ -4,11 +4,10 @@ from itertools import accumulate
 
 from pydantic import BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.container_tool import ContainerTool, ShortText, ask, path_arguments
-from audit.protocol.receipts import Risk
 
 DEFAULT_ENTRIES = 500
 MAX_ENTRIES = 5000
@@ -28,7 +27,6 @@ class List(ContainerTool[Folder]):
     arguments = Folder
     changes = False
     action = "filesystem.file.read"
-    risk = Risk.LOW
 
     def work(self, context: Context, arguments: Folder) -> Result:
         path, most = arguments.path or ".", min(arguments.limit or DEFAULT_ENTRIES, MAX_ENTRIES)
@@ -39,7 +37,7 @@ class List(ContainerTool[Folder]):
         summary = f"{path} has {listing.total:,} {'entry' if listing.total == 1 else 'entries'}."
         if len(shown) < listing.total:
             summary += f" The list is cut after {len(shown):,}. Raise limit, or list less with a command."
-        return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"entries": [*shown]})
+        return Result.succeeded(summary, data={"entries": [*shown]})
 
 
 TOOL = List()

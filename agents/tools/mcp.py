@@ -15,7 +15,6 @@ from agents.connectors.mcp.outcomes import status_of
 from agents.connectors.schemas import RawArguments, arguments_for
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 
 MAX_RESULT = 20_000
 
@@ -38,8 +37,6 @@ class McpTool(Connected[McpServer, RawArguments]):
         self.name, self.label = entry.name, _TITLES[Language.ENGLISH].format(**self._names)
         self.description = entry.accepted.description or f"{self.label}."
         self.changes = not entry.is_read_only
-        self.action = "data.api.write" if self.changes else "data.api.read"
-        self.risk = Risk.MEDIUM if self.changes else Risk.LOW
 
     @cached_property
     def arguments(self) -> type[RawArguments]:  # type: ignore[override]

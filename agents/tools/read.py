@@ -2,13 +2,12 @@
 
 from pydantic import BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.sandbox import lifecycle, requests
 from agents.sandbox.requests import MAX_BYTES, MAX_LINES
 from agents.tools import pictures
 from agents.tools.base import Context
 from agents.tools.container_tool import PATH_NAMES, ContainerTool, ShortText, ask, path_arguments
-from audit.protocol.receipts import Risk
 
 
 class Passage(BaseModel, frozen=True):
@@ -29,7 +28,6 @@ class Read(ContainerTool[Passage]):
     arguments = Passage
     changes = False
     action = "filesystem.file.read"
-    risk = Risk.LOW
 
     def work(self, context: Context, arguments: Passage) -> Result:
         first, most = arguments.offset or 1, min(arguments.limit or MAX_LINES, MAX_LINES)
@@ -38,9 +36,7 @@ class Read(ContainerTool[Passage]):
         if text.is_picture:
             data = lifecycle.read_file(context.conversation.agent, max_bytes=pictures.MAX_FILE_BYTES, **place)
             picture, words = pictures.prepare(data)
-            return Result(
-                status=CallStatus.SUCCEEDED, summary=f"Read {arguments.path}, {words}.", picture=picture
-            )
+            return Result.succeeded(f"Read {arguments.path}, {words}.", picture=picture)
         sentences = [f"Read lines {first} to {first + text.lines - 1} of {arguments.path}."]
         if not text.lines:
             sentences = [f"{arguments.path} is empty."]
@@ -48,10 +44,8 @@ class Read(ContainerTool[Passage]):
             sentences.append(f"Line {first} is cut at {MAX_BYTES >> 10} KB; a command can read the rest.")
         if text.next_offset:
             sentences.append(f"There is more: use offset={text.next_offset} to go on.")
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=" ".join(sentences),
-            data=text.model_dump(include={"text", "next_offset"}, exclude_none=True),
+        return Result.succeeded(
+            " ".join(sentences), data=text.model_dump(include={"text", "next_offset"}, exclude_none=True)
         )
 
 

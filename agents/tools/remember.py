@@ -4,12 +4,11 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Memory
 from agents.store.requests import Text
 from agents.tools import memories
 from agents.tools.base import Context, Tool
-from audit.protocol.receipts import Risk
 
 _TITLES = {Language.ENGLISH: "Remember this", Language.VIETNAMESE: "Ghi nhớ điều này"}
 _CONFIRMATIONS = {Language.ENGLISH: "I will remember: {}", Language.VIETNAMESE: "Mình đã ghi nhớ: {}"}
@@ -36,8 +35,6 @@ class Remember(Tool[Fact]):
     changes = True
     for_customers = True
     is_personal = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def propose(self, context: Context, arguments: Fact) -> Proposal:
         detail = _quoted(arguments.text)
@@ -60,7 +57,7 @@ class Remember(Tool[Fact]):
 
 def _saved_result(memory: Memory, context: Context) -> Result:
     summary = "Saved to memory." if memory.saved_by == context.call_id else "This was saved to memory before."
-    return Result(status=CallStatus.SUCCEEDED, summary=summary, data={"text": memory.text})
+    return Result.succeeded(summary, data={"text": memory.text})
 
 
 def _quoted(text: str) -> str:

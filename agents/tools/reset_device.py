@@ -13,7 +13,6 @@ from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, MAX_PROOF
 from agents.connectors.errors import UnknownOutcomeError
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 
 _WORDINGS = {
     Language.ENGLISH: ("Reset {noun} {device}", "It is out of use while it resets."),
@@ -73,8 +72,6 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
     for_customers = True
     is_personal = True
     is_repeatable = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
     nouns = {Language.ENGLISH: "device", Language.VIETNAMESE: "thiết bị"}
     may_wipe = True
 

@@ -2,7 +2,7 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Family
 from agents.connectors.crm import contacts
 from agents.connectors.crm.base import Contact, CrmConnector
@@ -11,7 +11,6 @@ from agents.models import Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 MAX_RESULTS = 10
@@ -37,17 +36,13 @@ class SearchContacts(Connected[CrmConnector, Search]):
     changes = False
     for_customers = True
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def act(self, context: Context, arguments: Search) -> Result:
         principal = context.principal
         email = arguments.email or arguments.name.lower() * contacts.is_email(arguments.name)
         if not principal.is_staff and (given := contacts.submitted_contacts(self.provider, principal, email)):
             summary = "Found the contact details that this customer gave."
-            return Result(
-                status=CallStatus.SUCCEEDED, summary=summary, data={"contacts": [*given[:MAX_RESULTS]]}
-            )
+            return Result.succeeded(summary, data={"contacts": [*given[:MAX_RESULTS]]})
         if principal.is_staff:
             found = self._anyone(email, arguments.phone or arguments.name)
         else:
@@ -58,9 +53,8 @@ class SearchContacts(Connected[CrmConnector, Search]):
             summary += " More are left out; search more exactly."
         elif not (found or email):
             summary += " A very new one may be found only by its email address."
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=summary,
+        return Result.succeeded(
+            summary,
             data={"contacts": [contacts.contact_data(each, principal) for each in shown]},
             subjects=tuple(map(contacts.subject, shown)),
         )

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.names import occurrences, tokens
-from agents.base.results import CallStatus, Citation, Result
+from agents.base.results import Citation, Result
 from agents.models import Turn
 from agents.store.listing import browse_products, describe_record
 from agents.store.reports import Findings
@@ -12,7 +12,6 @@ from agents.store.requests import Text
 from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from agents.tools.current_product import product_under_discussion
-from audit.protocol.receipts import Risk
 from console.prepared import Prepared
 from knowledge.models import Record, Source
 from knowledge.questions import record_unanswered
@@ -43,8 +42,6 @@ class SearchKnowledge(Tool[Question]):
     arguments = Question
     changes = False
     for_customers = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Question) -> Result:
         shop, query = context.shop, arguments.query
@@ -56,7 +53,7 @@ class SearchKnowledge(Tool[Question]):
                 with context.fenced():
                     record_unanswered(shop, query)
             summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
-            return Result(status=CallStatus.SUCCEEDED, summary=summary, data=Findings(results=()).data())
+            return Result.succeeded(summary, data=Findings(results=()).data())
         room = dict(zip(_named_first(good, query), ROOM, strict=False))
         records = [record for record in good if record in room]
         stock = Stock(records)
@@ -64,9 +61,8 @@ class SearchKnowledge(Tool[Question]):
         sources = {source.pk: source.name for source in _sources(shop.pk)}
         more = len(good) > len(records)
         count = f"{len(records)} {'match' if len(records) == 1 else 'matches'}"
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=f"Searched the knowledge, and took {'the first ' * more}{count}.",
+        return Result.succeeded(
+            f"Searched the knowledge, and took {'the first ' * more}{count}.",
             data=Findings(results=tuple(results), more=more).data(),
             citations=tuple(
                 Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))

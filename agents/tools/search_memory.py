@@ -3,11 +3,10 @@
 from django.utils import timezone
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.store.requests import Text
 from agents.tools import memories
 from agents.tools.base import Context, Tool
-from audit.protocol.receipts import Risk
 from knowledge.search import MAX_QUERY_LENGTH
 
 MAX_FOUND = 8
@@ -34,8 +33,6 @@ class SearchMemory(Tool[Topic]):
     changes = False
     for_customers = True
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Topic) -> Result:
         agent, person, query = context.conversation.agent, context.principal, arguments.query
@@ -49,9 +46,8 @@ class SearchMemory(Tool[Topic]):
         else:
             summary = f"{'No memory matches. ' * bool(query)}These are the latest memories. {CAUTION}"
         zone = context.shop.zone
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=summary,
+        return Result.succeeded(
+            summary,
             data={
                 "memories": [
                     {"text": each.text, "saved_on": str(timezone.localdate(each.saved_at, zone))}

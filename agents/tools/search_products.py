@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
 from agents.store.listing import browse_products, describe_record, is_browsing
@@ -14,7 +14,6 @@ from agents.store.requests import Text
 from agents.store.stock import Goods, Stock
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
-from audit.protocol.receipts import Risk
 from knowledge.layouts.entries import Kind
 from knowledge.search import MAX_QUERY_LENGTH, search
 
@@ -38,8 +37,6 @@ class _SearchProductsBase(Tool[ProductQuery]):
     arguments = ProductQuery
     changes = False
     for_customers = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
 
 class SearchProducts(_SearchProductsBase):
@@ -82,9 +79,8 @@ def _products_result(
     )
     count = f"{len(found)} {'match' if len(found) == 1 else 'matches'}"
     summary = f"Searched the products, and took {'the first ' * more}{count}."
-    return Result(
-        status=CallStatus.SUCCEEDED,
-        summary=(summary if found else "No product matches. Try fewer words, or say so.") + caveat,
+    return Result.succeeded(
+        (summary if found else "No product matches. Try fewer words, or say so.") + caveat,
         data=Findings(results=results, more=more).data(),
     )
 

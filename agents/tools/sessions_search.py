@@ -6,11 +6,10 @@ from itertools import islice
 
 from pydantic import BaseModel, Field, JsonValue
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Turn
 from agents.tools.base import Context, Tool
 from audit.models import Receipt
-from audit.protocol.receipts import Risk
 from console.text import unaccented
 
 MAX_SEARCHED = 5000
@@ -32,8 +31,6 @@ class SessionsSearch(Tool[Search]):
     arguments = Search
     changes = False
     is_personal = True
-    action = "data.api.read"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Search) -> Result:
         words = unaccented(arguments.query or "").split()
@@ -49,9 +46,8 @@ class SessionsSearch(Tool[Search]):
             for turn in shown
         ]
         summary = f"Found {len(shown) or 'no'} earlier {'exchange' if len(shown) == 1 else 'exchanges'}."
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=summary + " There are more: add a word or a day." * (len(found) > most),
+        return Result.succeeded(
+            summary + " There are more: add a word or a day." * (len(found) > most),
             data={"exchanges": exchanges},
             subjects=_orders_in(shown),
         )

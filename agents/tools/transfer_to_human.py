@@ -5,10 +5,9 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.language import Language
 from agents.base.notices import Notice
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Conversation
 from agents.tools.base import Context, Tool
-from audit.protocol.receipts import Risk
 from console import live
 
 
@@ -31,8 +30,6 @@ class TransferToHuman(Tool[Transfer]):
     arguments = Transfer
     changes = True
     for_customers = True
-    action = "data.api.write"
-    risk = Risk.MEDIUM
 
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():
@@ -41,7 +38,7 @@ class TransferToHuman(Tool[Transfer]):
             "Transferred to the shop's inbox. Nobody is alerted and nobody has joined yet, so promise no "
             "reply or time. Staff who open it can write here."
         )
-        return Result(status=CallStatus.SUCCEEDED, summary=summary)
+        return Result.succeeded(summary)
 
     def read_back(self, context: Context, arguments: Transfer) -> Result | None:
         """Let an interrupted call run again, since asking twice is the same as asking once."""

@@ -2,11 +2,10 @@
 
 from pydantic import BaseModel, Field, JsonValue
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.tools.base import Context, Tool
 from agents.web.downloads import MAX_URL, Forbidden
 from agents.web.pages import Page, read_page
-from audit.protocol.receipts import Risk
 from console.errors import Refusal
 
 MAX_CHARACTERS = 20_000
@@ -24,15 +23,14 @@ class WebFetch(Tool[Address]):
     arguments = Address
     changes = False
     action = "system.browser.navigate"
-    risk = Risk.LOW
 
     def run(self, context: Context, arguments: Address) -> Result:
         try:
             return _passage(read_page(arguments.url), arguments.offset or 0)
         except Forbidden as error:
-            return Result(status=CallStatus.DENIED, summary=f"web_fetch was refused. {error}")
+            return Result.denied(f"web_fetch was refused. {error}")
         except Refusal as error:
-            return Result(status=CallStatus.FAILED, summary=f"web_fetch failed. {error}")
+            return Result.failed(f"web_fetch failed. {error}")
 
 
 def _passage(page: Page, start: int) -> Result:
@@ -48,7 +46,7 @@ def _passage(page: Page, start: int) -> Result:
     if page.is_cut:
         sentences.append("It is too large to read to its end.")
     data["text"] = page.text[start:end]
-    return Result(status=CallStatus.SUCCEEDED, summary=" ".join(sentences), data=data)
+    return Result.succeeded(" ".join(sentences), data=data)
 
 
 TOOL = WebFetch()

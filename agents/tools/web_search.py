@@ -4,11 +4,10 @@ from dataclasses import asdict
 
 from pydantic import BaseModel, Field, field_validator
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.models import Agent
 from agents.tools.base import Context, Tool
 from agents.web import search
-from audit.protocol.receipts import Risk
 
 MAX_WORDS = 50
 MAX_COUNT = 20
@@ -33,7 +32,6 @@ class WebSearch(Tool[Query]):
     arguments = Query
     changes = False
     action = "system.browser.navigate"
-    risk = Risk.LOW
 
     def missing_setup(self, agent: Agent) -> str | None:
         return search.configuration_error()
@@ -41,9 +39,8 @@ class WebSearch(Tool[Query]):
     def run(self, context: Context, arguments: Query) -> Result:
         hits = search.search(arguments.query, min(arguments.count or 5, MAX_COUNT))
         found = f"{len(hits)} result{'s' * (len(hits) != 1)}" if hits else "nothing"
-        return Result(
-            status=CallStatus.SUCCEEDED,
-            summary=f"Found {found} on the web for “{arguments.query}”.",
+        return Result.succeeded(
+            f"Found {found} on the web for “{arguments.query}”.",
             data={"results": [asdict(hit) for hit in hits]},
         )
 

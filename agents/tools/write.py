@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
-from agents.base.results import CallStatus, Result
+from agents.base.results import Result
 from agents.sandbox import requests
 from agents.tools.base import Context
 from agents.tools.container_tool import PATH_NAMES, ContainerTool, ShortText, ask, path_arguments
@@ -47,7 +47,7 @@ class Write(ContainerTool[File]):
 
 def _written(file: File) -> Result:
     summary = f"Wrote {len(file.content.encode()):,} bytes to {file.path}."
-    return Result(status=CallStatus.SUCCEEDED, summary=summary)
+    return Result.succeeded(summary)
 
 
 TOOL = Write()

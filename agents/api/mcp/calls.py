@@ -152,9 +152,7 @@ def _current_result(call: Call, approval: Approval | None) -> tuple[Result, Rece
     if call.result is None or _running_turn(call, approval):
         return Result(status=CallStatus.PENDING, summary=NOT_ENDED), call.intent
     if approval and approval.state != Approval.State.WAITING:
-        return Result(
-            status=CallStatus.DENIED, summary=approvals.describe_refusal(approval)
-        ), _latest_receipt(call)
+        return Result.denied(approvals.describe_refusal(approval)), _latest_receipt(call)
     if settled := UnknownOutcome.objects.filter(call=call, settled_at__isnull=False).first():
         return settled.result, _latest_receipt(call)
     return call.result, call.outcome
