@@ -52,6 +52,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         settings.HOME.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        flags = ["--scheduler", f"{__name__}:SeenScheduler", "--schedule", str(settings.HOME.schedule_file)]
+        scheduler = f"{__name__}:{HeartbeatScheduler.__name__}"
+        flags = ["--scheduler", scheduler, "--schedule", str(settings.HOME.schedule_file)]
         with startup.process("scheduler"):  # It needs only the broker, and no key.
             app.start(["--quiet", "beat", *flags])
