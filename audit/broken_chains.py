@@ -20,10 +20,7 @@ def reasons(shop: Shop) -> dict[str, str]:
 
 
 def kept_heads(shop: Shop) -> list[Head]:
-    """Return the heads that checkpoints gave for the broken chains.
-
-    Without them, a cut chain would pass again.
-    """
+    """Return the heads that checkpoints gave for the broken chains, without which a cut one would pass."""
     kept = SealingState.objects.filter(shop=shop).values_list("kept_heads", flat=True).first() or {}
     return [Head(name, *pair) for name, pairs in kept.items() for pair in pairs]
 

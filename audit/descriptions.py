@@ -49,8 +49,6 @@ class PolicyLayer(NamedTuple):
 
 @dataclass(frozen=True)
 class Description:
-    """A receipt as the console shows it."""
-
     receipt: Receipt
     icon: str
     sentence: str

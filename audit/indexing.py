@@ -1,7 +1,4 @@
-"""Derives the columns by which a receipt is found.
-
-They come from its signed bytes, so they can be verified.
-"""
+"""Derives the columns by which a receipt is found. They come from its signed bytes, so can be verified."""
 
 import re
 from datetime import datetime

@@ -22,8 +22,6 @@ EVERY = timedelta(hours=6)
 
 @dataclass(frozen=True)
 class Inspection:
-    """How many chains and receipts an inspection checked, and which chains are broken."""
-
     chains: int
     receipts: int
     findings: dict[str, str]

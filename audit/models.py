@@ -54,10 +54,7 @@ class Chain(models.Model):
 
 
 class _Unreadable(dict[str, Any]):
-    """Stands in for an erased, damaged or missing value.
-
-    Each of its fields reads as a mark that says which.
-    """
+    """Stands in for an erased, damaged or missing value. Each field reads as a mark that says which."""
 
     def __init__(self, mark: str) -> None:
         super().__init__({mark.strip("()"): True})

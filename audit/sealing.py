@@ -133,14 +133,10 @@ def _post_to_webhook(shop: Shop, checkpoint: str) -> None:
 
 
 def _heads_from_file(shop: Shop) -> list[Head]:
-    """Return the shop's heads in KEEPWORD_CHECKPOINT_FILE.
-
-    A file that Keepword may append to but not read gives none. That is allowed, and it is then checked by
-    hand.
-    """
+    """Return the shop's heads in KEEPWORD_CHECKPOINT_FILE."""
     path, name = Path(settings.CHECKPOINT_FILE), ledger.shop_chain(shop, actions.LEDGER).name.encode()
     if not (os.access(path, os.R_OK) and path.is_file()):
-        return []
+        return []  # A file that Keepword may only append to is allowed, and is checked by hand.
     with path.open("rb") as log:  # A line without its end is still being written.
         ours = [line for line in log if name in line and line.endswith(b"\n")]
     return inspection.read_heads(b"".join(ours), shop, ledger.public_keys()) if ours else []

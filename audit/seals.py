@@ -46,10 +46,7 @@ def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str
 
 
 def furthest(heads: Iterable[Head]) -> list[Head]:
-    """Return each chain's head with the highest sequence number.
-
-    A later seal cannot take back an earlier one.
-    """
+    """Return each chain's head of the highest sequence, since a later seal cannot take back an earlier."""
     best: dict[str, Head] = {}
     for head in heads:
         best[head.chain_id] = max(best.get(head.chain_id, head), head, key=lambda each: each.sequence)

@@ -47,8 +47,6 @@ FAIL_TEXTS = {
 
 @dataclass(frozen=True)
 class Verification:
-    """The result of verifying one chain."""
-
     length: int
     faults: dict[int, list[str]]
     """The faults, by zero-based position. Missing receipts are a fault of the position after the last."""
@@ -134,10 +132,7 @@ def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], heads_kept: Seque
 
 
 def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Head], /) -> Verification:
-    """Verify a chain and its stored contents.
-
-    It has to hold the `sealed` heads, and its own recorded head.
-    """
+    """Verify a chain and its stored contents. It has to hold the `sealed` heads and its recorded head."""
     heads: Iterable[Head] = [*sealed, chain.tip] if chain.length else sealed
     report = verify(ledger.lines(chain), keys, heads)
     faults: dict[int, list[str]] = {position: [*found] for position, found in report.faults.items()}

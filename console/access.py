@@ -45,7 +45,6 @@ def role_in(shop: Shop | None, user: User) -> Role | None:
 
 
 def public(view: AnyView) -> AnyView:
-    """Let anyone open the view, signed in or not."""
     return _mark_access(view, "public")
 
 

@@ -10,10 +10,7 @@ from console.models import ApiKey, Shop, User
 
 @dataclass(frozen=True)
 class Actor:
-    """The user, API key, customer or program that did something.
-
-    Receipts carry only the opaque id. The label is personal, and can be erased.
-    """
+    """Whoever did something. Receipts carry only the opaque id: the label is personal, and erasable."""
 
     id: str
     label: str

@@ -35,10 +35,7 @@ class SignInForm(AuthenticationForm):
     }
 
     def clean(self) -> dict[str, Any]:
-        """Check the password, throttling failures per account and per address.
-
-        Failures count whether or not the account exists.
-        """
+        """Check the password, throttling failures per address and per account, even an unknown one."""
         assert self.request is not None
         account = sign_in_limit(self.cleaned_data.get("username", ""))
         address = throttle.Limit(f"sign in from {self.request.META.get('REMOTE_ADDR')}", 100)

@@ -92,10 +92,7 @@ def _end_access(actor: Actor, shop: Shop, user: User, role: Role | None) -> Iter
 
 @transaction.atomic
 def invite(actor: Actor, shop: Shop, email: str, role: Role) -> str:
-    """Create an invitation, in place of any earlier one for the address.
-
-    Returns its link, which is not stored.
-    """
+    """Create an invitation in place of any for this address, and return its link, which is not stored."""
     email, token = email.lower(), new_token()
     if shop.members.filter(user__email=email).exists():
         raise Refusal(f"{email} is already a member. Change their role in the list instead.")

@@ -1,7 +1,4 @@
-"""Outbound connections.
-
-An address that a shop can set reaches only public hosts, or those the admin lists.
-"""
+"""Outbound connections. An address that a shop can set reaches only public hosts, or listed ones."""
 
 import re
 import socket
@@ -40,8 +37,7 @@ class TooLarge(httpx2.ReadError):
 
 @cache
 def client(*, trusted: bool = False, most: int | None = None) -> httpx2.Client:
-    """Return the shared HTTP client, which follows no redirects and keeps no cookies, since every shop uses
-    it.
+    """Return the HTTP client that every shop shares, which follows no redirects and keeps no cookies.
 
     `trusted` allows private hosts, and is for URLs in KEEPWORD_* variables, which are the admin's own. `most`
     lowers the limit on a response's bytes: parsed JSON can take 25 times its size.
@@ -147,10 +143,7 @@ def addresses_of(host: str, port: int, listed: Collection[str] | None = None, ad
 
 
 def connect(host: str, port: int, seconds: float, *, tls: ssl.SSLContext | None = None) -> socket.socket:
-    """Open a socket for another protocol, under the same rule as `client`.
-
-    With `tls`, the name is verified.
-    """
+    """Open a socket for another protocol, under `client`'s rule. With `tls`, the name is verified."""
     *others, last = addresses_of(host, port)
     release_connection()
     for address in others:
@@ -218,10 +211,7 @@ def _shut_down(sock: socket.socket) -> None:
 
 
 class _BoundedTransport(httpx2.HTTPTransport):
-    """Limits a response's size, and applies the read timeout to the whole of it.
-
-    Otherwise a server could hold a worker by dripping bytes.
-    """
+    """Limits a response's size and its whole time, or a server could hold a worker by dripping bytes."""
 
     most: int | None = None
 

@@ -29,10 +29,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def process(name: str) -> Iterator[None]:
-    """Run the block as a named process that logs every error, and exits on SIGTERM.
-
-    A `Refusal` ends the process with status 2.
-    """
+    """Run the block as a named process that logs errors, and exits on SIGTERM, or with 2 on a `Refusal`."""
     logs.name_process(name)
     logging.captureWarnings(True)
     sys.excepthook = lambda _, error, __: log.critical("The process broke", exc_info=error)

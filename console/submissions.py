@@ -101,10 +101,7 @@ def _claim(request: HttpRequest, page: str, fingerprint: str) -> HttpResponse | 
 
 
 def _replay(answer: str) -> HttpResponse:
-    """Rebuild a stored redirect with its cookies, which carry messages and sign-ins.
-
-    After a second click, the browser never sees the first response.
-    """
+    """Rebuild a redirect that a second click hid from the browser, with its message and sign-in cookies."""
     address, cookies = json.loads(answer)
     response = HttpResponseRedirect(address)
     for cookie in cookies:

@@ -50,5 +50,4 @@ def refund(attempts: list[Attempt]) -> None:
 
 
 def forget(limit: Limit) -> None:
-    """Clear every attempt counted against the limit."""
     Attempt.objects.filter(bucket=limit.bucket).delete()

@@ -75,10 +75,7 @@ def _within_limits(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _group_by_chain(lines: Iterable[bytes]) -> dict[str, list[bytes]]:
-    """Group receipts by chain.
-
-    An unreadable one joins the chain before it, or else the next, and breaks it.
-    """
+    """Group receipts by chain. An unreadable one joins, and breaks, the chain before it or else the next."""
     chains: dict[str, list[bytes]] = {}
     current: list[bytes] = []
     for line in lines:
@@ -104,13 +101,9 @@ def _chain_and_sequence(line: bytes) -> tuple[str, int] | None:
 
 
 def _sqlite_receipts(data: bytes, wal: bytes) -> Iterator[bytes]:
-    """Yield the receipts of a SQLite store.
-
-    It is read from a copy, since SQLite merges the -wal file into it, and under limits, since a schema can
-    compute.
-    """
-    deadline = time.monotonic() + SQLITE_SECONDS
-    with TemporaryDirectory() as folder:
+    """Yield the receipts of a SQLite store."""
+    deadline = time.monotonic() + SQLITE_SECONDS  # The limits are needed because a schema can compute.
+    with TemporaryDirectory() as folder:  # A copy, since SQLite merges the -wal file into the store.
         Path(folder, "store").write_bytes(data)
         Path(folder, "store-wal").write_bytes(wal)
         with closing(sqlite3.connect(Path(folder, "store"))) as store:

@@ -75,10 +75,7 @@ def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
 def verify_bundle(
     source: Path | IO[bytes], keys: Sequence[VerifyKey], heads_kept: Iterable[Head] = ()
 ) -> BundleReport:
-    """Verify a bundle, also against heads from checkpoints kept elsewhere.
-
-    Raises ValueError if it is not one.
-    """
+    """Verify a bundle, also against heads that were kept elsewhere. Raises ValueError if it is not one."""
     files = unpack(source)
     if not {MANIFEST, RECEIPT, CHECKPOINT} & {*files}:
         raise ValueError(f"it is not an evidence bundle, which has a {MANIFEST} at its top")

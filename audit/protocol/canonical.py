@@ -12,8 +12,7 @@ MAX_INTEGER = 2**53
 def canonical(value: Any, *, long_integers: bool = False) -> bytes:
     """Encode a value canonically. Raises ValueError for NaN, huge integers and lone surrogates.
 
-    With `long_integers`, huge integers are written digit for digit, which is how the reference SDK signs
-    them.
+    With `long_integers`, huge integers are written digit for digit, as the reference SDK signs them.
     """
     if is_plain([value]):
         try:

@@ -56,10 +56,7 @@ def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | No
 
 
 def read_all(data: bytes, keys: Sequence[VerifyKey]) -> list[Checkpoint]:
-    """Verify and return one checkpoint, or a log with one on each line.
-
-    Raises ValueError for anything else.
-    """
+    """Verify and return one checkpoint, or a log with one on each line. Raises ValueError for all else."""
     return [read(document, keys) for document in _documents(data)]
 
 

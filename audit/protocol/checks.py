@@ -1,7 +1,4 @@
-"""Checks each receipt by itself: its shape and its signature.
-
-This is the costly part, and may run in any process.
-"""
+"""Checks each receipt's own shape and signature. This is the costly part, and may run in any process."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime

@@ -94,10 +94,7 @@ def _verify_bundle(
 def _verify_chain(
     name: str, lines: Iterator[bytes], keys: list[VerifyKey], checkpoint_data: bytes | None
 ) -> Report:
-    """Verify a chain.
-
-    The checkpoint's signature is checked last, since the chain may have rotated to its key.
-    """
+    """Verify a chain, and only then the checkpoint's signature: the chain may have rotated to its key."""
     with _checkpoint_errors():
         claimed = [] if checkpoint_data is None else checkpoints.read_unverified(checkpoint_data)
     opening = [*islice(lines, 1)]

@@ -56,10 +56,7 @@ def read_public(pem: str) -> VerifyKey:
 
 
 def read_publics(text: str) -> list[VerifyKey]:
-    """Return every public key in the text, in order.
-
-    Raises ValueError if there is none, or one of another kind.
-    """
+    """Return the text's public keys in order. Raises ValueError if it has none, or one of another kind."""
     blocks = PEM.findall(text.replace("\\n", "\n"))  # As copied from a JSON string.
     return [*dict.fromkeys(map(read_public, blocks or [""]))]
 

@@ -22,7 +22,6 @@ Verdict = dict[str, Any]
 
 
 def of_chain(report: Report) -> Verdict:
-    """Return the JSON verdict on a chain."""
     faults = report.faults if report.length else {0: [EMPTY]}
     return {
         "valid": report.valid,
@@ -45,10 +44,7 @@ def of_chain(report: Report) -> Verdict:
 
 
 def of_bundle(found: "BundleReport", *, own_checkpoint_only: bool) -> Verdict:
-    """Return the JSON verdict on a bundle.
-
-    Its `broken_at` is that of the first broken chain, or 0 for a fault outside the receipts.
-    """
+    """Return the JSON verdict on a bundle. `broken_at` is the first broken chain's, or 0 for other faults."""
     broken = [each.broken_at for each in found.chains.values() if not each.valid]
     return {
         "valid": found.valid,

@@ -53,8 +53,6 @@ class Statement:
 
 @dataclass(frozen=True)
 class ChainPosition:
-    """Where a receipt stands in its chain."""
-
     chain_id: str
     issuer: str
     sequence: int
@@ -76,11 +74,7 @@ def issue(
     successor: VerifyKey | None = None,
     peer: Mapping[str, int | str] | None = None,
 ) -> Signed:
-    """Build and sign a receipt.
-
-    `successor` is the key that signs from the next receipt on. `peer` is the process that asked a daemon for
-    it.
-    """
+    """Build and sign a receipt. `successor` signs from the next one on, and `peer` asked a daemon for it."""
     time = timestamp(at)
     subject = _subject(statement, position, time)
     subject["action"]["peer_credential"] = peer

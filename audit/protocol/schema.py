@@ -30,10 +30,7 @@ FreeForm = dict[str, Any]
 
 
 class Part(Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
-    """An object in a receipt.
-
-    Its fields are declared in the order of their JSON names, so it encodes canonically.
-    """
+    """An object in a receipt. Its fields are in the order of their JSON names, so it encodes canonically."""
 
 
 class Identity(Part):
@@ -189,10 +186,7 @@ def convert_loosely(value: Any, part: type[Part] = Receipt) -> Any:
 
 
 def has_unsigned(value: Any, part: type[Part] = Receipt) -> bool:
-    """Whether there is an unknown field that is null or in the proof.
-
-    Neither is signed, so anyone could add it.
-    """
+    """Whether an unknown field is null or in the proof. Neither is signed, so anyone could add it."""
     known = _fields(part)
     for name, each in value.items() if isinstance(value, dict) else ():
         if name not in known:

@@ -22,8 +22,6 @@ class WarningCount:
 
 @dataclass
 class Report:
-    """The result of verifying a chain."""
-
     length: int = 0
     faults: dict[int, list[Fault]] = field(default_factory=dict)
     """The faults, by zero-based position and in order."""

@@ -21,10 +21,7 @@ class SignerDown(Outage):
 
 
 class ShopChain(BaseModel, frozen=True):
-    """Identifies a shop's own chain for a purpose.
-
-    The signer opens it, as the shop may not be committed yet.
-    """
+    """Identifies a shop's own chain. The signer opens it, as the shop may not be committed yet."""
 
     shop_id: int
     slug: str

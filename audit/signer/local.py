@@ -58,10 +58,7 @@ class LocalSigner:
         )
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        """Seal, and sign the heads as the ledger lists them.
-
-        The chains themselves may have been cut since.
-        """
+        """Seal, and sign the heads as the ledger lists them, for the chains may have been cut since."""
         ledger, keys = _seal_changed_chains(shop_id, slug), keyring.signing_keys()
         heads = seals.furthest(seals.sealed_heads(ledger, [key.verify_key for key in keys], chains))
         return checkpoints.write(ledger.tip, keys[-1], timezone.now(), heads)
@@ -112,10 +109,7 @@ def _resolve_content(chain: Chain, given: int | dict[str, Any] | None) -> Conten
 
 
 def _rotate_to_newest_key(chain: Chain) -> SigningKey:
-    """Return the newest key.
-
-    If an older one has signed this chain so far, it first signs a rotation receipt.
-    """
+    """Return the newest key. If an older one has signed this chain so far, it first signs a rotation."""
     keys = keyring.signing_keys()
     newest = keys[-1]
     if chain.key in ("", fingerprint(newest.verify_key)):

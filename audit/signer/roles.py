@@ -26,10 +26,7 @@ CAN_WRITE = (
 
 @transaction.atomic
 def grant(workers: str, signer: str) -> None:
-    """Let `signer` append receipts, and `workers` only read them, open chains and erase content.
-
-    Run it as the tables' owner.
-    """
+    """As the tables' owner, let `signer` append receipts, and `workers` read, open chains and erase."""
     try:
         with connection.cursor() as cursor:
             cursor.execute(

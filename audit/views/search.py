@@ -75,10 +75,7 @@ def spreadsheet(request: ShopRequest) -> HttpResponse:
 
 
 def _page_context(request: ShopRequest, search: Search) -> dict[str, object]:
-    """Return one page of matches.
-
-    It starts at a receipt, not an offset, so a deep page costs what the first does.
-    """
+    """Return a page of matches. It starts at a receipt, not an offset, so a deep page costs no more."""
     newer = search.following(PAGE_SIZE + 1, after) if (after := _cursor_receipt(request, "after")) else []
     if newer[PAGE_SIZE:]:
         page, has_newer, has_older = newer[:PAGE_SIZE][::-1], True, True

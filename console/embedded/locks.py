@@ -67,10 +67,7 @@ def reserve_port(port: int) -> Iterator[None]:
 
 
 def _require_owner(home: Home) -> None:
-    """Refuse another user's home.
-
-    Root could write there, but would leave files that its owner cannot read.
-    """
+    """Refuse another user's home. Root could write there, but would leave files that they cannot read."""
     if home.lock_file.exists() and home.lock_file.stat().st_uid != os.geteuid():
         raise Refusal(
             f"{home.root} holds another user's Keepword. "

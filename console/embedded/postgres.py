@@ -131,10 +131,7 @@ def _remove_leftovers(home: Home, data: Path) -> None:
 
 
 def _kill_servers_in(data: Path) -> None:
-    """Kill the PostgreSQL processes of this cluster.
-
-    A backend that is busy with a query outlives a killed server, and would block the next one.
-    """
+    """Kill this cluster's processes. A busy backend outlives a killed server, and would block the next."""
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if (process / "cwd").readlink() == data and (process / "comm").read_text() == "postgres\n":
@@ -156,10 +153,7 @@ def _create_database(home: Home) -> bool:
 
 @contextmanager
 def standalone_database(home: Home, say: Callable[[str], None]) -> Iterator[None]:
-    """Run only the embedded database, for a command that needs it while the stack is down.
-
-    Lock the home first.
-    """
+    """Run only the embedded database, for a command while the stack is down. Lock the home first."""
     with Supervisor(home.logs, say) as supervisor:
         programs.install(supervisor)
         start(supervisor, home, durable=True)

@@ -84,7 +84,6 @@ class Process:
         return " ".join(lines[-1].split())[:300].rstrip(".") if lines else ""
 
     def trim_log(self) -> None:
-        """Rotate the log if it has grown too large."""
         with suppress(OSError):  # A full disk or a deleted log is no reason to stop serving.
             if self.log.stat().st_size > MAX_LOG_BYTES:
                 shutil.copyfile(self.log, self.log.with_suffix(".log.1"))

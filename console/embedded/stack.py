@@ -59,10 +59,7 @@ def _start_servers(supervisor: Supervisor, home: Home) -> None:
 
 
 def _start_keepword(supervisor: Supervisor, port: int) -> str:
-    """Migrate, and start Keepword's own processes.
-
-    Returns what the first run printed, which holds the sign-ins and so must not be logged.
-    """
+    """Migrate, and start Keepword's own processes. Returns the first run's sign-ins: never log them."""
     supervisor.say("Updating the tables")
     supervisor.run(_command("migrate", "migrate", "--skip-checks"), "Could not update the tables")
     if settings.SIGNER_SOCKET and not is_listening(settings.SIGNER_SOCKET):

@@ -30,10 +30,7 @@ class _Service:
 
 
 class Supervisor:
-    """Supervises child processes, but only while its caller is inside one of its waits.
-
-    Leaving its `with` block stops them all.
-    """
+    """Supervises child processes, but only during its waits. Leaving its `with` block stops them all."""
 
     def __init__(
         self, logs: Path, say: Callable[[str], None], should_stop: Callable[[], bool] = lambda: False
@@ -156,10 +153,7 @@ class StopRequest:
         self._signalled = True
 
     def _make_was_stopped(self) -> bool:
-        """Whether the parent `make` was signalled.
-
-        It passes on only SIGTERM. On SIGINT or SIGHUP it drops its handler and waits for us.
-        """
+        """Whether `make` got SIGINT or SIGHUP. It passes on neither, but drops its handler and waits."""
         if self._make is None:
             return False
         status = _proc_status(self._make)

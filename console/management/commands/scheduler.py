@@ -28,10 +28,7 @@ class HeartbeatScheduler(PersistentScheduler):
         return pause
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
-        """Queue a due task unless another scheduler just has.
-
-        So any number may run, and none is the leader.
-        """
+        """Queue a due task unless another scheduler just has, so that any number may run with no leader."""
         assert isinstance(entry.schedule, schedule)  # Each of ours has a fixed period.
         try:
             is_ours = claim_tick(str(entry.name), entry.schedule.seconds)

@@ -50,8 +50,5 @@ class Command(PlainCommand):
 
 
 def _lower_thread_priority(**_: Any) -> None:
-    """Make only the task's thread nice.
-
-    A whole worker that nice takes a minute to start on a busy machine.
-    """
+    """Make only the task's thread nice: a whole worker that nice takes a minute to start under load."""
     os.nice(max(0, INGEST_NICENESS - os.nice(0)))
