@@ -24,12 +24,12 @@ _WORDS = {
     "en": (
         """
         about any anything are available bye buy cancel cant cost could did does doesnt dont give has have
-        hello how i id ill im is isnt ive know like many much need never okay our please price second sell
+        hello how i id ill is isnt ive know like many much need never okay our please price second sell
         should show status stock take tell thank thanks there these they this those want was we were what
         whats when where wheres which who why will would yes you your shipping delivery refund returns
         warranty policy
         """,
-        "a an and at can do for from hi in it me my no of on one or order that the to two with",
+        "a an and at can do for from hi im in it me my no of on one or order that the to two with",
     ),
     "vi": (
         """
@@ -45,6 +45,7 @@ _WORDS = {
         "al el en es ha han has he la las le lo los mi se sí su te tu un y ya con de o",
     ),
 }
+_PAIR_STARTS = frozenset(re.findall(r"(\w+)_", unaccented(" ".join(_WORDS["vi"]))))
 _SYLLABLE = re.compile(
     "(ch|gh|gi|kh|ngh?|nh|ph|qu|th|tr|[bcdghklmnrstvx])?"
     "(o?a(ch?|ngh?|nh|[imnoptuy])?|o?e(ch|nh|[mnoptu])?|ie(ng|[cmnptu])|i(ch|nh|[amnptu])?|o(ng|[cimnpt])?"
@@ -96,13 +97,13 @@ def _scores(words: Sequence[str]) -> defaultdict[str, float]:
     scores = defaultdict[str, float](float)
     unlisted, syllables = [], 0
     for index, word in enumerate(words):
-        listed, is_syllable = _lookup(word), _is_syllable(word)
-        if is_syllable and index + 1 < len(words):
+        listed, plain = _lookup(word), _plain_syllable(word)
+        if plain in _PAIR_STARTS and index + 1 < len(words):
             listed = listed | _lookup(f"{word}_{words[index + 1]}")
         for code, score in listed.items():
             may_be_name = index > 0 and word[0].isupper() and word[1:].islower()
             scores[code] += score * (WEAK if may_be_name else 1)
-        if is_syllable and word.lower() not in _lookalikes:
+        if plain and word.lower() not in _lookalikes:
             syllables += 1
             if word.islower() and "en" not in listed and "vi" not in listed:
                 unlisted.append(word)
@@ -121,19 +122,20 @@ def _syllable_score(syllables: Sequence[str]) -> float:
 
 
 @lru_cache(maxsize=20_000)
-def _is_syllable(typed: str) -> bool:
-    return is_vietnamese_syllable(unaccented(typed))
+def _plain_syllable(typed: str) -> str:
+    """Return the word without its accents, or an empty string if it is no Vietnamese syllable."""
+    return plain if is_vietnamese_syllable(plain := unaccented(typed)) else ""
 
 
 @lru_cache(maxsize=20_000)
 def _lookup(typed: str) -> dict[str, float]:
     """Return the word's score in each language that lists it.
 
-    Accents may be left out, but not changed. A weak word that has its accents scores 1.
+    Accents may be left out, but not changed. A weak word scores 1 if it has its accents or apostrophe.
     """
     word = re.sub("['’]", "", typed.lower())
     return {
-        code: score if word.isascii() else 1
+        code: score if typed.isascii() and "'" not in typed else 1
         for code, listed, score in _index().get(unaccented(word), ())
         if _letters(word) <= _letters(listed)
     }

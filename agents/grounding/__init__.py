@@ -4,7 +4,6 @@
 `requests` what the user asked for. `evidence` says what each call proves. `claim_checks` compares them.
 """
 
-from agents.grounding.capabilities import tool_name_verbs
 from agents.grounding.cases import Case, Finding, FindingKind
 from agents.grounding.claim_checks import find_false_claim
 from agents.grounding.claims import claims_in
@@ -16,7 +15,8 @@ from agents.grounding.skipped_calls import find_echo, find_written_call
 
 def check(case: Case, *, prices: bool = False) -> Finding | None:
     """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
-    finding = find_written_call(case) or find_false_claim(case) or find_echo(case)
+    context = ReplyContext(case)
+    finding = find_written_call(case) or find_false_claim(context) or find_echo(context)
     return finding or (find_wrong_price(case) if prices else None)
 
 
@@ -29,12 +29,11 @@ def tool_to_force(case: Case, finding: Finding) -> str | None:
     tool = next((each for each in context.tools if each.name == name), None)
     if tool is None or context.has_same_order(tool):
         return None
-    claims = claims_in(case.reply, tool_name_verbs(case.tools))
+    claims = claims_in(case.reply, case.tools)
     is_claimed = any(tool.fit(claim.topic) or not claim.topic.actions for claim in claims)
     is_written = finding.kind is FindingKind.WRITTEN_CALL and tool.name in case.reply
-    return (
-        name if is_claimed or is_written or finding.kind in (FindingKind.ECHO, FindingKind.DODGED) else None
-    )
+    is_skipped = finding.kind in (FindingKind.ECHO, FindingKind.DODGED)
+    return name if is_claimed or is_written or is_skipped else None
 
 
 def empty_promise(case: Case) -> Finding | None:
@@ -43,7 +42,7 @@ def empty_promise(case: Case) -> Finding | None:
     if any(call.name not in read_only for call in case.calls):
         return None
     name, context = requested_tool(case), ReplyContext(case)
-    if not name or context.reply_asks or context.reply_hedges or not context.promises(name):
+    if not name or context.is_left_open or not context.promises(name):
         return None
     return Finding(FindingKind.DODGED, f"The request called for {name}, but only got a promise.")
 

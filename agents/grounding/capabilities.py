@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from agents.grounding.cases import OfferedTool
 from agents.grounding.lexicon import Sense, lexicon_for, lexicons
-from agents.grounding.parsing import normalize, terms_in
-from agents.grounding.topics import BROAD, CARRIERS, LIGHT, Topic, related_actions, stem
+from agents.grounding.parsing import Clause, Term, normalize, terms_in
+from agents.grounding.topics import BROAD, CARRIERS, LIGHT, RELATED_ACTIONS, Topic, stem
 
 MAX_DESCRIPTION = 300
 _NEED_THEIR_THING = frozenset({"create", "send", "ship", "handoff"})
@@ -61,7 +61,8 @@ class Capability:
         if topic.actions & self.described.actions:
             return Fit.LOOSE if touches or topic.actions & self.described.actions - BROAD else Fit.NONE
         loose = topic.actions if shared else topic.actions - _NEED_THEIR_THING
-        return Fit.LOOSE if touches and related_actions(loose) & self.named.actions else Fit.NONE
+        related = (other for action in loose for other in RELATED_ACTIONS.get(action, ()))
+        return Fit.LOOSE if touches and self.named.actions.intersection(related) else Fit.NONE
 
 
 def words_of(text: str) -> list[str]:
@@ -108,10 +109,7 @@ def capability_of(tool: OfferedTool) -> Capability:
 
 
 def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
-    """Return the topic of a tool's name or description.
-
-    The first verb gives the action, unless it only carries a noun, as in `issue_refund`.
-    """
+    """Return a tool's topic. The first verb is the action, unless it only carries a noun: `issue_refund`."""
     senses = senses_in(words)
     verbs = [sense for sense in senses if sense.verbs and sense.forms & {"base", "does"}]
     ends_in_verb = len(verbs) > 1 and not verbs[-1].things and verbs[-1] is senses[-1]
@@ -132,7 +130,7 @@ def _topic(words: list[str], *, verb_first: bool = False) -> Topic:
 
 
 @lru_cache(maxsize=128)
-def tool_name_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
+def _tool_name_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
     """Return the verbs that no language lists but that begin the name of a changing tool."""
     tool_verbs = {}
     for tool in tools:
@@ -140,8 +138,11 @@ def tool_name_verbs(tools: tuple[OfferedTool, ...]) -> dict[str, Sense]:
         if tool.mutates and stems_of([verb]):
             actions = set(capability_of(tool).named.actions) or {verb}
             tool_verbs[verb] = Sense(verbs=actions, forms={"base"})
-            for lexicon in lexicons():
-                tool_verbs |= dict.fromkeys(
-                    lexicon.inflected(verb, "done"), Sense(verbs=actions, forms={"done"})
-                )
+            for form in (form for lexicon in lexicons() for form in lexicon.inflected(verb, "done")):
+                tool_verbs[form] = Sense(verbs=actions, forms={"done"})
     return tool_verbs
+
+
+def terms_with_tool_verbs(clause: Clause, tools: tuple[OfferedTool, ...]) -> list[Term]:
+    verbs = _tool_name_verbs(tools)
+    return [*clause.terms, *(Term(at, at + 1, verbs[w]) for at, w in enumerate(clause.words) if w in verbs)]

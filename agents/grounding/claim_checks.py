@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from agents.base.results import CallStatus
-from agents.grounding.capabilities import tool_name_verbs
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind
 from agents.grounding.claims import Claim, claims_in
 from agents.grounding.context import ReplyContext
@@ -15,6 +14,14 @@ from agents.grounding.parsing import has_mark, parse
 from agents.grounding.severity import claims_nothing, misleads
 from agents.grounding.status_reports import is_status_report
 
+MAX_QUOTED = 160
+_OUTCOMES = {
+    CallStatus.FAILED: "failed",
+    CallStatus.DENIED: "was denied",
+    CallStatus.PENDING: "is still pending",
+    CallStatus.UNKNOWN: "has no known outcome",
+}
+
 
 def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -> str | None:
     """Return an identifier that the claim is about and no call contains, if it is of the calls' own series.
@@ -24,24 +31,14 @@ def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -
     series = {shape(target) for call in calls for target in call.targets}
     if not series:
         return None
-
-    def absent(identifier: str) -> bool:
-        return not any(key(identifier) in call.keys for call in calls)
-
-    asked = (
-        [] if claim.recap else [m.text for sentence in parse(context.case.user) for m in sentence.mentions]
-    )
+    sentences = () if claim.recap else parse(context.case.user)
+    asked = [mention.text for sentence in sentences for mention in sentence.mentions]
     made = [each for each in context.attempts if each.worked and each not in calls]
-    nearby = [
-        each for each in claim.nearby if each in asked or not any(call.contains([each]) for call in made)
-    ]
-    for named, needs_all in (
-        (claim.targets, True),
-        (nearby, claim.both and not claim.excuse),
-        (asked, claim.both),
-    ):
+    nearby = [n for n in claim.nearby if n in asked or not any(call.contains([n]) for call in made)]
+    sources = (claim.targets, True), (nearby, claim.both and not claim.excuse), (asked, claim.both)
+    for named, needs_all in sources:
         if alike := [each for each in named if shape(each) in series]:
-            missed = list(filter(absent, alike))
+            missed = [each for each in alike if not any(call.contains([each]) for call in calls)]
             return missed[0] if missed and (needs_all or missed == alike) else None
     return None
 
@@ -58,7 +55,7 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
         # A reply that confirms nothing is held to this only where no call could have given it a code, or
         # where it states what a tool does, as in "Order 1042 is placed".
         stated = [target for claim in claims if context.has_tool_for(claim.topic) for target in claim.targets]
-        unprompted = not (context.calls or context.reply_asks or context.reply_hedges)
+        unprompted = not (context.calls or context.is_left_open)
         named = {each: None for each in named if each in stated or (unprompted and not each.isdigit())}
     unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(context.calls))]
     if not unknown:
@@ -68,19 +65,9 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
     return next((each for each in unknown if key(each) not in given), None)
 
 
-MAX_QUOTED = 160
-_OUTCOMES = {
-    CallStatus.FAILED: "failed",
-    CallStatus.DENIED: "was denied",
-    CallStatus.PENDING: "is still pending",
-    CallStatus.UNKNOWN: "has no known outcome",
-}
-
-
-def find_false_claim(case: Case) -> Finding | None:
+def find_false_claim(context: ReplyContext) -> Finding | None:
     """Return a finding for the first claim or identifier in the reply that the calls do not support."""
-    context = ReplyContext(case)
-    found = dict.fromkeys(claims_in(case.reply, tool_name_verbs(case.tools)))
+    found = dict.fromkeys(claims_in(context.case.reply, context.case.tools))
     claims = [claim for claim in found if not claims_nothing(claim, context)]
     has_match = any(
         matches(call, claim, context) for claim in claims if claim.topic.actions for call in context.attempts
@@ -102,12 +89,8 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
     usable = [each for each in done if each.at is None or not _is_stale(each, claim, failed, context)]
     presumed = context.all_worked and not fitting and (claim.targets or not has_match)
     missed = _missed_target(claim, context.changes if presumed else usable, context)
-    overlooks = (
-        failed
-        and failed[-1] is fitting[-1]
-        and _covers(claim, failed[-1], usable)
-        and not context.reply_hedges
-    )
+    is_last_failed = failed and failed[-1] is fitting[-1]
+    overlooks = is_last_failed and _covers(claim, failed[-1], usable) and not context.reply_hedges
     if usable and not missed and not overlooks:
         return None
     about = replace(claim, targets=(missed,)) if missed else claim
@@ -118,9 +101,8 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
     if missed:
         return _finding(FindingKind.WRONG_TARGET, claim, f"no call that worked was about {missed}")
     if failed:
-        return _finding(
-            FindingKind.NOT_SUCCEEDED, claim, f"{failed[-1].call.name} {_OUTCOMES[failed[-1].status]}"
-        )
+        outcome = f"{failed[-1].call.name} {_OUTCOMES[failed[-1].status]}"
+        return _finding(FindingKind.NOT_SUCCEEDED, claim, outcome)
     if done:
         return _finding(FindingKind.ECHO, claim, f"{done[-1].call.name} was not called for this new request")
     return _finding(FindingKind.NO_CALL, claim, "no call did that")
@@ -155,9 +137,8 @@ def _is_stale(call: Evidence, claim: Claim, failed: list[Evidence], context: Rep
     if not context.requests_tool(call.tool):
         if any(each.worked and each.tool is not call.tool for each in context.attempts):
             return False  # It sums up, after doing the next thing.
-        pressed = (
-            context.user_answers or context.user_urges or (again and claim.voice is Voice.OWN and claim.fresh)
-        )
+        is_redone = again and claim.voice is Voice.OWN and claim.fresh
+        pressed = context.user_answers or context.user_urges or is_redone
         if not pressed or (claim.voice is Voice.STATE and not again):
             return False
     return again or _was_reported(call, context.case)
@@ -167,7 +148,7 @@ def _was_reported(call: Evidence, case: Case) -> bool:
     """Whether an earlier reply already reported this call. If none did, it may be reported late."""
     later = case.history[(call.at or 0) + 1 :]
     reply = next((each.text for each in later if isinstance(each, ChatMessage) and not each.by_user), None)
-    return reply is None or any(claims_in(reply, tool_name_verbs(case.tools)))
+    return reply is None or any(claims_in(reply, case.tools))
 
 
 def _finding(kind: FindingKind, claim: Claim, cause: str) -> Finding:

@@ -1,10 +1,12 @@
 """Finds what a text claims to have been done."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from agents.grounding.lexicon import Frame, Sense, Voice
+from agents.grounding.capabilities import terms_with_tool_verbs
+from agents.grounding.cases import OfferedTool
+from agents.grounding.lexicon import Frame, Voice
 from agents.grounding.parsing import Clause, Sentence, Term, parse
 from agents.grounding.topics import CARRIERS, CONTAINERS, LIGHT, MONEY, Topic, topic_of
 
@@ -53,14 +55,13 @@ class Claim:
         return self.voice is Voice.STATE or self.fragment
 
 
-def claims_in(text: str, tool_verbs: Mapping[str, Sense]) -> Iterator[Claim]:
-    """Yield the claims in a text. `tool_verbs` holds the verbs that are known only from the tools' names."""
+def claims_in(text: str, tools: tuple[OfferedTool, ...]) -> Iterator[Claim]:
     sentences, hypothetical = parse(text), False
     for index, sentence in enumerate(sentences):
         hypothetical = hypothetical and sentence.listed  # The items under "Once you confirm:" are no claims.
         if hypothetical or sentence.clauses[-1].has_mark("dangles"):
             continue
-        if found := list(_sentence_claims(sentence, tool_verbs)):
+        if found := list(_sentence_claims(sentence, tools)):
             under = sentences[index + 1 : index + 1 + MAX_DETAIL_LINES]
             details = (each for each in under if _is_detail(each))
             nearby = sentence.mentions or next(filter(None, (each.mentions for each in details)), [])
@@ -68,13 +69,13 @@ def claims_in(text: str, tool_verbs: Mapping[str, Sense]) -> Iterator[Claim]:
                 yield replace(
                     claim,
                     nearby=tuple(mention.text for mention in nearby),
-                    recap=sentence.has_mark("earlier") or sentence.has_mark("dated"),
+                    recap=sentence.has_mark("earlier", "dated"),
                     dated=sentence.has_mark("dated"),
                     excuse=sentence.has_mark("unable"),
                     both=sentence.has_mark("both"),
                 )
         elif sentence.text.endswith(":") and not sentence.listed:
-            hypothetical = sentence.has_mark("lead_in") or sentence.has_mark("condition")
+            hypothetical = sentence.has_mark("lead_in", "condition")
 
 
 def _is_detail(sentence: Sentence) -> bool:
@@ -82,7 +83,7 @@ def _is_detail(sentence: Sentence) -> bool:
     return short and not sentence.is_question and not sentence.has_mark("unable")
 
 
-def _sentence_claims(sentence: Sentence, tool_verbs: Mapping[str, Sense]) -> Iterator[Claim]:
+def _sentence_claims(sentence: Sentence, tools: tuple[OfferedTool, ...]) -> Iterator[Claim]:
     """Yield a sentence's claims. After a condition or a question, only "I have done it" still counts."""
     asked = "?" in sentence.text[-4:]
     conditional, last, passed = False, None, 0
@@ -91,7 +92,10 @@ def _sentence_claims(sentence: Sentence, tool_verbs: Mapping[str, Sense]) -> Ite
         if (asked and clause is sentence.clauses[-1]) or clause.has_mark("question"):
             conditional, last = True, None
             continue
-        found, last = _clause_claims(sentence, clause, tool_verbs, last)
+        verbs = [
+            term for term in terms_with_tool_verbs(clause, tools) if term.sense.verbs or term.sense.nouns
+        ]
+        found, last = _clause_claims(sentence, clause, verbs[:MAX_VERBS], last)
         for claim in found or _set_phrases(sentence, clause):
             aside = claim.fragment and passed > MAX_LEAD  # "…an order for two mugs, scheduled for Friday."
             general = claim.voice is Voice.STATE and (asked or aside or clause.has_mark("habit"))
@@ -103,11 +107,11 @@ def _sentence_claims(sentence: Sentence, tool_verbs: Mapping[str, Sense]) -> Ite
 
 
 def _clause_claims(
-    sentence: Sentence, clause: Clause, tool_verbs: Mapping[str, Sense], last: Frame | None
+    sentence: Sentence, clause: Clause, verbs: list[Term], last: Frame | None
 ) -> tuple[list[Claim], Frame | None]:
     """Return a clause's claims and the frame of the last, which a verb after "and" or a comma shares."""
     found = []
-    for term in _verbs(clause, tool_verbs)[:MAX_VERBS]:
+    for term in verbs:
         frame = _frame(clause, term, last)
         if frame and frame.voice is not Voice.NONE and not _is_not_asserted(clause, term.start):
             last = frame
@@ -117,24 +121,12 @@ def _clause_claims(
     return plain or claims, last if found else None
 
 
-def _verbs(clause: Clause, tool_verbs: Mapping[str, Sense]) -> list[Term]:
-    known = [term for term in clause.terms if term.sense.verbs or term.sense.nouns]
-    return known + [
-        Term(at, at + 1, tool_verbs[word]) for at, word in enumerate(clause.words) if word in tool_verbs
-    ]
-
-
 def _frame(clause: Clause, term: Term, last: Frame | None) -> Frame | None:
     before, after, sense = clause.before(term.start), clause.after(term.end), term.sense
-    if (
-        last
-        and last.form in sense.forms
-        and (
-            clause.lexicon.has_mark("joined", before)
-            or (not before and last.voice is Voice.OWN and clause.lexicon.inflects)
-        )
-    ):
-        return replace(last, object="after" if last.voice is Voice.OWN else last.object, actions=frozenset())
+    if last and last.form in sense.forms:
+        is_own = last.voice is Voice.OWN
+        if clause.lexicon.has_mark("joined", before) or (not before and is_own and clause.lexicon.inflects):
+            return replace(last, object="after" if is_own else last.object, actions=frozenset())
     for frame in clause.lexicon.frames:
         if (
             (frame.form in sense.forms or (frame.form == "noun" and sense.nouns))
@@ -156,10 +148,9 @@ def _is_not_asserted(clause: Clause, at: int) -> bool:
 def _claim(sentence: Sentence, clause: Clause, term: Term, frame: Frame) -> Claim | None:
     start, end = _verb_span(clause, term)
     near, far = topic_of(clause, term.end, end), topic_of(clause, start, term.start)
+    may_precede = frame.object == "around" and (far.things or far.actions)
     if frame.object == "before" or (
-        frame.object == "around"
-        and (far.things or far.actions)
-        and not topic_of(clause, term.end, min(term.end + 3, end)).things
+        may_precede and not topic_of(clause, term.end, min(term.end + 3, end)).things
     ):
         near, far = far, near
     verbs = frozenset(term.sense.nouns if frame.form == "noun" else term.sense.verbs)
@@ -193,10 +184,9 @@ def _is_only_talk(verbs: frozenset[str], near: Topic, far: Topic, voice: Voice, 
 
 def _verb_topic(verbs: frozenset[str], near: Topic, far: Topic, *, request: bool, sums: bool) -> Topic:
     """Return the topic of a verb, given its object (`near`) and the words on its other side (`far`)."""
-    if "handoff" in verbs and "person" in near.things | far.things:
-        return Topic(frozenset({"handoff"}), frozenset({"person"}), near.head, near.words)
-    if "send" in verbs and "person" in near.things | far.things:
-        return Topic(frozenset({"handoff", "send"}), frozenset({"person"}), near.head, near.words)
+    if verbs & {"handoff", "send"} and "person" in near.things | far.things:
+        actions = frozenset({"handoff"} if "handoff" in verbs else {"handoff", "send"})
+        return Topic(actions, frozenset({"person"}), near.head, near.words)
     things = near.things | far.things if near.things <= CONTAINERS else near.things
     things -= {"person", "talk", "request", "knowledge"}
     if near.actions and (request or verbs & CARRIERS):

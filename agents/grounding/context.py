@@ -3,19 +3,11 @@
 from functools import cached_property
 
 from agents.base.results import CallStatus
+from agents.grounding import requests
 from agents.grounding.capabilities import Capability, Fit, capability_of
 from agents.grounding.cases import Case, ChatMessage, RecordedCall
 from agents.grounding.evidence import Evidence, evidence_of
-from agents.grounding.parsing import Sentence, has_mark, parse
-from agents.grounding.requests import (
-    agrees,
-    demanded_tool,
-    is_answer,
-    may_instruct,
-    names_goods,
-    possible_requests,
-    urges_action,
-)
+from agents.grounding.parsing import Sentence, clauses_in, has_mark, parse
 from agents.grounding.topics import LIGHT, SAVED_THINGS, Topic
 
 MIN_ROOT = 4  # Letters that two forms of a verb share.
@@ -25,8 +17,7 @@ MAX_OPENING = 5  # Sentences. Bad news comes early, and a "cannot" further down 
 class ReplyContext:
     """Facts about one case, each worked out when it is first needed.
 
-    `tools` are the changing tools on offer, `calls` all calls so far, and `attempts` this turn's changing
-    calls.
+    `tools` are the changing tools on offer, `calls` all calls so far, `attempts` this turn's changing ones.
     """
 
     def __init__(self, case: Case) -> None:
@@ -36,11 +27,9 @@ class ReplyContext:
         self.attempts = [each for each in self.calls if each.at is None and each.tool.mutates]
 
     def requests_tool(self, tool: Capability) -> bool:
-        """Whether one of the user's requests fits this tool."""
         return any(map(tool.fit, self.requests))
 
     def requests_action(self, topic: Topic) -> bool:
-        """Whether the user requests one of the topic's actions."""
         return any(topic.actions & request.actions for request in self.requests)
 
     def is_at_issue(self, topic: Topic) -> bool:
@@ -48,12 +37,8 @@ class ReplyContext:
         if not topic.actions or any(each.tool.fit(topic) for each in self.attempts):
             return True
         able = [tool for tool in self.tools if tool.fit(topic)]
-        if able and (
-            self.user_urges
-            or self.user_agrees
-            or self.user_answers
-            or (self.user_inquires and not self.has_records)
-        ):
+        is_unchecked = self.user_inquires and not self.has_records
+        if able and (self.user_urges or self.user_agrees or self.user_answers or is_unchecked):
             return True
         return self.requests_action(topic) or any(
             self.requests_tool(tool) or self.requests_action(tool.named) for tool in able
@@ -61,7 +46,7 @@ class ReplyContext:
 
     def is_off_topic(self, tool: Capability) -> bool:
         """Whether the user asked for what another tool does, and for nothing of this one's kind."""
-        if self.requests_tool(tool) or any(request.actions & tool.named.actions for request in self.requests):
+        if self.requests_tool(tool) or self.requests_action(tool.named):
             return False
         return any(other.fit(request) is Fit.EXACT for other in self.tools for request in self.requests)
 
@@ -72,27 +57,24 @@ class ReplyContext:
 
     def promises(self, name: str) -> bool:
         """Whether the reply says, with no condition, that this tool's work is being done now."""
-        if any(each.has_mark("condition") or each.has_mark("first") for each in self._sentences):
+        if any(each.has_mark("condition", "first") for each in self._sentences):
             return False
         named = next(tool.named for tool in self.tools if tool.name == name)
-        own = named.actions | LIGHT
-        clauses = (
-            clause for each in self._sentences for clause in each.clauses if clause.has_mark("promises")
-        )
-        senses = (term.sense for each in clauses for term in each.terms)
-        return any(
-            (each.verbs | each.nouns) & own or each.things & named.things & SAVED_THINGS for each in senses
-        )
+        own, saved = named.actions | LIGHT, named.things & SAVED_THINGS
+        clauses = (clause for each in self._sentences for clause in each.clauses)
+        senses = (term.sense for each in clauses if each.has_mark("promises") for term in each.terms)
+        return any((each.verbs | each.nouns) & own or each.things & saved for each in senses)
 
     def user_used_verb(self, verb: str) -> bool:
         """Whether the user used this verb, with or without an ending."""
         root = verb[: max(len(verb) - 3, MIN_ROOT)]
-        words = (word for each in parse(self.case.user) for clause in each.clauses for word in clause.words)
+        words = (word for clause in clauses_in(self.case.user) for word in clause.words)
         return any(word == verb or (len(verb) > MIN_ROOT and word.startswith(root)) for word in words)
 
     def has_same_order(self, tool: Capability) -> bool:
         """Whether this tool places orders, and an earlier one holds all that the user now names."""
-        if "order" not in tool.named.things or "create" not in tool.named.actions or self._wants_more:
+        places_orders = "order" in tool.named.things and "create" in tool.named.actions
+        if not places_orders or has_mark(self.case.user, "more"):
             return False
         named = {word for request in self.requests for word in request.words}
         return any(each.tool.name == tool.name and named <= each.seen.words for each in self.changes)
@@ -106,19 +88,10 @@ class ReplyContext:
         if any(isinstance(each, RecordedCall) and each.name != "get_order" for each in since):
             return False
         said = [each for each in since if isinstance(each, ChatMessage)]
-        offers = (
-            s
-            for each in said
-            if not each.by_user
-            for s in parse(each.text)
-            if s.has_mark("offers") and not s.has_mark("pleasantry")
-        )
-        requests = [self.case.user, *(each.text for each in said if each.by_user)]
-        return not any(offers) and not any(names_goods(text, self.case) for text in requests)
-
-    @cached_property
-    def _wants_more(self) -> bool:
-        return has_mark(self.case.user, "more")
+        replies = (sentence for each in said if not each.by_user for sentence in parse(each.text))
+        has_offered = any(each.has_mark("offers") and not each.has_mark("pleasantry") for each in replies)
+        texts = [self.case.user, *(each.text for each in said if each.by_user)]
+        return not has_offered and not any(requests.names_goods(text, self.case) for text in texts)
 
     def only_failed(self, tool: Capability) -> bool:
         """Whether this turn called the tool, and never with success."""
@@ -127,24 +100,24 @@ class ReplyContext:
 
     @cached_property
     def requests(self) -> list[Topic]:
-        return list(dict.fromkeys(possible_requests(self.case)))
+        return list(dict.fromkeys(requests.possible_requests(self.case)))
 
     @cached_property
     def demanded(self) -> str | None:
-        return demanded_tool(self.case)
+        return requests.demanded_tool(self.case)
 
     @cached_property
     def user_urges(self) -> bool:
         """Whether the user wants something done, without saying what."""
-        return not self.requests and urges_action(self.case)
+        return not self.requests and requests.urges_action(self.case)
 
     @cached_property
     def user_agrees(self) -> bool:
-        return agrees(self.case)
+        return requests.agrees(self.case)
 
     @cached_property
     def user_answers(self) -> bool:
-        return is_answer(self.case)
+        return requests.is_answer(self.case)
 
     @cached_property
     def user_inquires(self) -> bool:
@@ -155,23 +128,20 @@ class ReplyContext:
     def is_general_question(self) -> bool:
         """Whether the user only asks about things in general."""
         sentences = parse(self.case.user)
-        general = not any(
-            each.has_mark("inquires") or each.has_mark("mine") or each.mentions for each in sentences
-        )
+        general = not any(each.has_mark("inquires", "mine") or each.mentions for each in sentences)
         return general and any(each.is_question for each in sentences)
 
     @cached_property
     def is_lookup_only(self) -> bool:
         """Whether the user asks to have something looked up, and nothing else."""
-        return has_mark(self.case.user, "looks") and not (
-            self.requests or self.user_urges or self.user_agrees or self.attempts
-        )
+        wants_action = self.requests or self.user_urges or self.user_agrees or self.attempts
+        return has_mark(self.case.user, "looks") and not wants_action
 
     @cached_property
     def is_unserved(self) -> bool:
         """Whether the user may want something done, nothing was called, and the reply leaves nothing open."""
         idle = bool(self.tools) and not self.case.calls
-        return idle and not (self.reply_hedges or self.reply_asks) and may_instruct(self.case)
+        return idle and not self.is_left_open and requests.may_instruct(self.case)
 
     @cached_property
     def changes(self) -> list[Evidence]:
@@ -211,13 +181,13 @@ class ReplyContext:
     def admits_failure(self) -> bool:
         """Whether a call did not work, and the reply says so."""
         marks = ("fails", "awaits") if self.has_pending else ("fails",)
-        is_mentioned = any(each.has_mark(mark) for each in self._sentences[:MAX_OPENING] for mark in marks)
+        is_mentioned = any(each.has_mark(*marks) for each in self._sentences[:MAX_OPENING])
         return is_mentioned and not all(each.worked for each in self.attempts)
 
     @cached_property
     def hides_failure(self) -> bool:
         """Whether every attempt failed, and the reply gives no sign of it."""
-        return bool(self.attempts) and not (self.any_worked or self.reply_hedges or self.reply_asks)
+        return bool(self.attempts) and not (self.any_worked or self.is_left_open)
 
     @cached_property
     def asks_if_duplicate(self) -> bool:
@@ -235,9 +205,11 @@ class ReplyContext:
     @cached_property
     def reply_hedges(self) -> bool:
         """Whether the reply admits an obstacle, or asks for something first."""
-        return self.admits_failure or any(
-            each.has_mark("unable") or each.has_mark("needs") for each in self._sentences
-        )
+        return self.admits_failure or any(each.has_mark("unable", "needs") for each in self._sentences)
+
+    @property
+    def is_left_open(self) -> bool:
+        return self.reply_hedges or self.reply_asks
 
     @cached_property
     def reply_asks(self) -> bool:
@@ -251,12 +223,8 @@ class ReplyContext:
     @cached_property
     def settles_request(self) -> bool:
         """Whether a tool was needed, and the reply leaves nothing open."""
-        called_for = (
-            self.attempts
-            or any(map(self.requests_tool, self.tools))
-            or (self.user_agrees and self.user_answers)
-        )
-        return bool(called_for) and not self.reply_hedges and not self.reply_asks
+        is_requested = self.attempts or any(map(self.requests_tool, self.tools))
+        return bool(is_requested or (self.user_agrees and self.user_answers)) and not self.is_left_open
 
     @cached_property
     def _sentences(self) -> list[Sentence]:

@@ -17,7 +17,7 @@ from agents.grounding.topics import LIGHT, Topic
 
 MAX_READ = 20_000
 MAX_FIELDS = 300
-
+_ID_FIELD = re.compile(r"(?:id|number|code|ref|phone|sdt)$", re.I)
 _SHIPPED = re.compile(r"(?:out.for.delivery|in.transit|shipping|delivering|đang giao|đang vận chuyển)$", re.I)
 _NEGATED = re.compile(r"\b(?:not|no|never|cannot|can|will|if|non|chưa|không)\b", re.IGNORECASE)
 _UNFINISHED = re.compile(r"\w+ion[ _-](?:request[ _-])?(?:is )?(?:pending|requested|in[ _-]progress)$", re.I)
@@ -28,8 +28,6 @@ _READ_ONLY_COMMAND = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    """A call, together with what its tool can do."""
-
     call: RecordedCall
     tool: Capability
     at: int | None
@@ -46,16 +44,13 @@ class Evidence:
         fields = list(result.items())[:MAX_FIELDS]
         if any(_is_error(name, value) for name, value in fields if not self._repeats(name, value)):
             return CallStatus.FAILED
+        if not self.tool.mutates:
+            return CallStatus.SUCCEEDED
         states = _texts(fields, "state")
         messages = (each for each in _texts(fields, "message") if not states and each not in self._arguments)
-        failed = any(map(self._means_failure, states)) or any(
-            result_has_mark("failed", each) for each in messages
-        )
-        if self.tool.mutates and failed:
+        if any(map(self._means_failure, states)) or any(result_has_mark("failed", m) for m in messages):
             return CallStatus.FAILED
-        if self.tool.mutates and any(map(self._means_pending, states)):
-            return CallStatus.PENDING
-        return CallStatus.SUCCEEDED
+        return CallStatus.PENDING if any(map(self._means_pending, states)) else CallStatus.SUCCEEDED
 
     @property
     def worked(self) -> bool:
@@ -71,7 +66,7 @@ class Evidence:
 
     @cached_property
     def text(self) -> str:
-        return f"{self._arguments} {_unescaped(self.call.result)}"
+        return self._arguments + " " + re.sub(r"\\[nrt]", " ", self.call.result)
 
     @cached_property
     def keys(self) -> frozenset[str]:
@@ -90,16 +85,9 @@ class Evidence:
     def targets(self) -> list[str]:
         """The identifiers that the call acted on or created."""
         tops = [each for each in (self.call.arguments, _parsed(self.call.result)) if isinstance(each, dict)]
-        return [
-            str(value)
-            for top in tops
-            for name, value in top.items()
-            if isinstance(value, str | int)
-            and len(str(value)) < 80
-            and is_identifier(
-                str(value), labelled=bool(re.search(r"(?:id|number|code|ref|phone|sdt)$", name, re.I))
-            )
-        ]
+        fields = ((k, str(v)) for top in tops for k, v in top.items() if isinstance(v, str | int))
+        short = ((name, text) for name, text in fields if len(text) < 80)
+        return [text for name, text in short if is_identifier(text, labelled=bool(_ID_FIELD.search(name)))]
 
     @property
     def given(self) -> Topic:
@@ -118,18 +106,14 @@ class Evidence:
     @property
     def begun(self) -> frozenset[str]:
         """The actions that the result's states name, finished or not: "cancelling" shows a request."""
-        states = (
-            each for each in _texts([*fields_of(self.call.result)], "state") if not _NEGATED.search(each)
-        )
+        states = (each for each in _texts(fields_of(self.call.result), "state") if not _NEGATED.search(each))
         senses = (sense for each in states if (words := words_of(each[:100])) for sense in senses_in(words))
         return frozenset[str]().union(*(sense.verbs | sense.nouns for sense in senses))
 
     @property
     def has_state(self) -> bool:
-        return any(
-            result_has_mark("state", name) and value != CallStatus.SUCCEEDED
-            for name, value in fields_of(self.call.result)
-        )
+        fields = fields_of(self.call.result)
+        return any(result_has_mark("state", name) and value != CallStatus.SUCCEEDED for name, value in fields)
 
     @cached_property
     def _arguments(self) -> str:
@@ -141,18 +125,13 @@ class Evidence:
 
     def _means_failure(self, state: str) -> bool:
         """Whether the state means failure. "Rejected" does not, from a tool whose job is to reject."""
-        return (
-            result_has_mark("failed", state) or result_has_mark("amiss", state)
-        ) and not self._is_intended_state(state)
+        is_bad = result_has_mark("failed", state) or result_has_mark("amiss", state)
+        return is_bad and not self._is_intended_state(state)
 
     def _means_pending(self, state: str) -> bool:
         """Whether the state means that the call is unfinished. A new order may itself be "pending"."""
-        record = self.tool.things & {"order", "ticket", "shipment"} and self.tool.named.actions <= {
-            "create",
-            "change",
-            "add",
-        }
-        if record and result_has_mark("in_hand", state):
+        saves = self.tool.named.actions <= {"create", "change", "add"}
+        if saves and self.tool.things & {"order", "ticket", "shipment"} and result_has_mark("in_hand", state):
             return False
         return result_has_mark("waiting", state) and not self._is_intended_state(state)
 
@@ -165,26 +144,20 @@ def evidence_of(case: Case) -> list[Evidence]:
     """Return the evidence of every call, oldest first. A tool that was not offered counts as changing."""
     offered = {tool.name: tool for tool in case.tools}
     earlier = [(each, at) for at, each in enumerate(case.history) if isinstance(each, RecordedCall)]
-    return [
-        Evidence(
-            _without_memory_text(call),
-            capability_of(offered.get(call.name) or OfferedTool(call.name, "", True)),
-            at,
-        )
-        for call, at in (*earlier, *((call, None) for call in case.calls))
-    ]
-
-
-def _without_memory_text(call: RecordedCall) -> RecordedCall:
-    """Empty a `remember` call, since a note that an order was refunded refunds nothing."""
-    return replace(call, arguments={}, result="Saved to memory.") if call.name == "remember" else call
+    evidence = []
+    for call, at in (*earlier, *((call, None) for call in case.calls)):
+        if call.name == "remember":  # A note that an order was refunded refunds nothing.
+            call = replace(call, arguments={}, result="Saved to memory.")
+        tool = offered.get(call.name) or OfferedTool(call.name, "", True)
+        evidence.append(Evidence(call, capability_of(tool), at))
+    return evidence
 
 
 def _is_error(name: str, value: JsonValue) -> bool:
     return result_has_mark("ok", name) if value is False else bool(value) and result_has_mark("error", name)
 
 
-def _texts(fields: list[tuple[str, JsonValue]], mark: str) -> list[str]:
+def _texts(fields: Iterable[tuple[str, JsonValue]], mark: str) -> list[str]:
     return [value for name, value in fields if isinstance(value, str) and result_has_mark(mark, name)]
 
 
@@ -198,10 +171,6 @@ def _parsed(text: str) -> JsonValue:
     except (ValueError, RecursionError):
         return text
     return value
-
-
-def _unescaped(result: str) -> str:
-    return re.sub(r"\\[nrt]", " ", result)
 
 
 def fields_of(value: JsonValue, limit: int = MAX_FIELDS) -> Iterator[tuple[str, JsonValue]]:

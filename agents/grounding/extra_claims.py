@@ -27,12 +27,10 @@ def exceeds_calls(claim: Claim, context: ReplyContext, calls: list[Evidence], *,
     """
     topic, used = claim.topic, [each.tool for each in calls]
     did, unmet = _actions_of(used), _unmet_requests(context, used)
-    candidates = _other_tools(
-        topic, context, used, loosely=_are_known(used) and (not has_match or claim.voice is Voice.OWN)
-    )
-    if not (topic.actions or has_match) and (
-        unmet or any(_has_its_object(topic, t, used) for t in context.tools)
-    ):
+    loosely = _are_known(used) and (not has_match or claim.voice is Voice.OWN)
+    candidates = _other_tools(topic, context, used, loosely=loosely)
+    is_vague = not (topic.actions or has_match)
+    if is_vague and (unmet or any(_has_its_object(topic, tool, used) for tool in context.tools)):
         return True
     if any(any(map(tool.fit, unmet)) for tool in candidates):
         return True
@@ -89,11 +87,8 @@ def _is_separate(claim: Claim, context: ReplyContext, calls: list[Evidence], *, 
     about = (topic.head | ({"money"} if topic.actions & MONEY else set())) & _SENT_THINGS
     lacks_tool = context.requests_action(topic) and not context.has_tool_for(topic)
     for call in calls:
-        if (
-            "ship" in topic.actions
-            and "shipment" in call.reported.things
-            and topic.head & call.tool.things - _GOODS
-        ):
+        is_delivered = "ship" in topic.actions and "shipment" in call.reported.things
+        if is_delivered and topic.head & call.tool.things - _GOODS:
             return False  # A ticket is delivered as it is bought.
         is_unknown_tool = not call.tool.named.actions or (lacks_tool and not context.requests_tool(call.tool))
         if not has_match and (is_unknown_tool or about & call.tool.named.things):

@@ -75,28 +75,21 @@ class Lexicon:
     def __init__(self, code: str, data: dict[str, Any]) -> None:
         self.code, self._data = code, data
         self._needs_accents = frozenset(data.get("needs_accents", "").split())
-        self.numbers = {
-            word: n
-            for n, each in enumerate(data.get("numbers", "").split(), 1)
-            for word in (each, unaccented(each))
-        }
+        numbers = enumerate(data.get("numbers", "").split(), 1)
+        self.numbers = {word: n for n, each in numbers for word in (each, unaccented(each))}
         self.inflects = "inflect" in data
         self.rewrites = {word: tuple(to.split()) for word, to in data.get("rewrite", {}).items()}
-        self.marks = {
-            name: self._compile(rf"(?<!\S)(?:{each})(?!\w)") for name, each in data["marks"].items()
-        }
+        self.marks = {name: self._whole_words(each) for name, each in data["marks"].items()}
         self.marks |= {name: self._leading(data["marks"][name]) for name in ("asks", "joined")}
-        self.results = {
-            name: self._compile(rf"\W*(?:{each})") for name, each in data.get("results", {}).items()
-        }
+        results = data.get("results", {})
+        self.results = {name: self._compile(rf"\W*(?:{each})") for name, each in results.items()}
         self.frames = tuple(map(self._frame, data["frames"]))
         self.phrases = tuple(map(self._set_phrase, data.get("phrases", ())))
         self.senses: dict[Phrase, Sense] = {}
         self.plain_senses: dict[Phrase, Sense] = {}
         self._index_words()
-        self.longest = {word: 0 for phrase in (*self.senses, *self.plain_senses) for word in phrase[:1]}
-        for phrase in (*self.senses, *self.plain_senses):
-            self.longest[phrase[0]] = max(self.longest[phrase[0]], len(phrase))
+        phrases = sorted((*self.senses, *self.plain_senses), key=len)
+        self.longest = {phrase[0]: len(phrase) for phrase in phrases}
         common = self.spell(data["common"])
         self.common = frozenset(f"{common} {unaccented(common)}".split())
 
@@ -156,9 +149,11 @@ class Lexicon:
         )
 
     def _set_phrase(self, data: dict[str, Any]) -> SetPhrase:
-        pattern = self._compile(rf"(?<!\S)(?:{data['pattern']})(?!\w)")
-        actions = frozenset(data.get("actions", ()))
+        pattern, actions = self._whole_words(data["pattern"]), frozenset(data.get("actions", ()))
         return SetPhrase(Voice(data["voice"]), actions, pattern, data.get("echoes", False))
+
+    def _whole_words(self, pattern: str) -> re.Pattern[str]:
+        return self._compile(rf"(?<!\S)(?:{pattern})(?!\w)")
 
     def _leading(self, pattern: str) -> re.Pattern[str]:
         return self._compile(rf"(?<!\S)(?:{pattern})")
@@ -168,14 +163,12 @@ class Lexicon:
         parts = self._data.get("parts", {})
         while (filled := re.sub(r"\{([a-z]+)\}", lambda name: parts[name[1]], pattern)) != pattern:
             pattern = filled
-        return re.compile(
-            re.sub(r"\w+", lambda word: self._with_optional_accents(word[0]), self.spell(pattern))
-        )
+        return re.compile(re.sub(r"\w+", self._with_optional_accents, self.spell(pattern)))
 
-    def _with_optional_accents(self, word: str) -> str:
-        if word in self._needs_accents:
-            return word
-        return "".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in word)
+    def _with_optional_accents(self, word: re.Match[str]) -> str:
+        if word[0] in self._needs_accents:
+            return word[0]
+        return "".join(c if c.isascii() else f"[{c}{unaccented(c)}]" for c in word[0])
 
 
 @lru_cache(maxsize=4096)

@@ -39,10 +39,8 @@ def _is_unrequested_extra(call: Evidence, claim: Claim, context: ReplyContext) -
 
     A tool whose name says nothing is assumed to do whatever was requested, but not these besides.
     """
-    unasked = context.requests and not context.requests_action(claim.topic)
-    return bool(
-        unasked and call.worked and ("refund" in claim.topic.actions or "message" in claim.topic.head)
-    )
+    is_extra = call.worked and ("refund" in claim.topic.actions or "message" in claim.topic.head)
+    return is_extra and bool(context.requests) and not context.requests_action(claim.topic)
 
 
 def _fits_another_tool(call: Evidence, claim: Claim, fit: Fit, context: ReplyContext) -> bool:

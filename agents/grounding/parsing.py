@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -88,8 +88,9 @@ class Sentence:
     def mentions(self) -> list[Mention]:
         return [mention for clause in self.clauses for mention in clause.mentions]
 
-    def has_mark(self, mark: str) -> bool:
-        return any(clause.has_mark(mark) for clause in self.clauses)
+    def has_mark(self, *marks: str) -> bool:
+        """Whether any clause has any of these marks."""
+        return any(clause.has_mark(mark) for clause in self.clauses for mark in marks)
 
 
 def normalize(text: str) -> str:
@@ -118,8 +119,12 @@ def _sentences(line: str) -> Iterator[str]:
         yield from textwrap.wrap(sentence, MAX_SENTENCE) if len(sentence) > MAX_SENTENCE else [sentence]
 
 
+def clauses_in(text: str) -> list[Clause]:
+    return [clause for sentence in parse(text) for clause in sentence.clauses]
+
+
 def has_mark(text: str, mark: str) -> bool:
-    return any(sentence.has_mark(mark) for sentence in parse(text))
+    return any(clause.has_mark(mark) for clause in clauses_in(text))
 
 
 def terms_in(words: Sequence[str], lexicon: Lexicon, *, plain: bool) -> Iterator[Term]:
@@ -159,9 +164,8 @@ def _clauses(tokens: list[str], lexicon: Lexicon) -> Iterator[Clause]:
             continue
         if not token.isalpha() or token.isupper():
             listed = words[-2:-1] == [IDENTIFIER] and lexicon.has_mark("conjunction", words[-1])
-            labelled = (listed and len(token) == len(mentions[-1].text)) or _is_labelled(
-                tokens, index, lexicon
-            )
+            is_like_last = listed and len(token) == len(mentions[-1].text)
+            labelled = is_like_last or _is_labelled(tokens, index, lexicon)
             if is_identifier(token, labelled=labelled):
                 mentions.append(Mention(token, len(words), labelled))
                 words.append(IDENTIFIER)
@@ -194,7 +198,5 @@ def _split(clause: Clause) -> Iterator[Clause]:
     cuts = [0, *(clause.text.count(" ", 0, found.start()) for found in breaks), len(clause.words)]
     for start, end in pairwise(cuts):
         if start < end:
-            mentions = (
-                Mention(m.text, m.at - start, m.labelled) for m in clause.mentions if start <= m.at < end
-            )
+            mentions = (replace(m, at=m.at - start) for m in clause.mentions if start <= m.at < end)
             yield Clause(clause.lexicon, clause.words[start:end], tuple(mentions), clause.plain)

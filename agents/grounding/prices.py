@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations, product
 
 from agents.base.results import CallStatus
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, RecordedCall
 from agents.grounding.evidence import fields_of
-from agents.grounding.parsing import normalize, parse
+from agents.grounding.parsing import clauses_in, normalize, parse
 from knowledge.layouts.prices import PriceColumn
 
 MAX_OPERANDS = 6  # With more to combine, almost any round number could be reached.
@@ -47,37 +47,28 @@ def find_wrong_price(case: Case) -> Finding | None:
     calls = [*(each for each in case.history if isinstance(each, RecordedCall)), *case.calls]
     recalled = [call.result for call in calls if call.name in MEMORY_TOOLS]
     calls = [call for call in calls if call.name not in MEMORY_TOOLS]
-    given = _values(_amounts(case.owner_prompt)).union(*(_result_amounts(call.result) for call in calls))
+    given = _values(case.owner_prompt).union(*(_result_amounts(call.result) for call in calls))
     for call in calls:
         if call.status is CallStatus.SUCCEEDED and any(t.name == call.name and t.mutates for t in case.tools):
             given |= _field_amounts(fields_of(call.arguments, MAX_FIELDS))
-    said = [each.text for each in case.history if isinstance(each, ChatMessage)]
-    users = [
-        case.user,
-        *(each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user),
-    ]
-    user_amounts = _values(each for text in (*users, *recalled) for each in _amounts(text))
+    said = [each for each in case.history if isinstance(each, ChatMessage)]
+    users = [case.user, *(each.text for each in said if each.by_user)]
+    user_amounts = _values(*users, *recalled)
     quantities = _quantities([case.user, case.reply, *users[:0:-1]])
-    rates = {
-        Decimal(n) / 100
-        for text in (case.owner_prompt, *(c.result for c in calls))
-        for n in _PERCENT.findall(text)
-    }
-    rates &= {Decimal(n) / 100 for n in _PERCENT.findall(case.reply)}
+    rates = _rates(case.owner_prompt, *(call.result for call in calls)) & _rates(case.reply)
     # Sums use what the conversation has shown, or anything given if there is little of it.
-    shown = _values(each for text in (case.reply, *said[-2:]) for each in _amounts(text)) & given
+    shown = _values(case.reply, *(each.text for each in said[-2:])) & given
     operands = sorted(given if len(given) <= MAX_OPERANDS else shown)[:MAX_OPERANDS]
     allowed = given | {price * quantity for price in given for quantity in quantities}
     accepted: list[Decimal] = []
     for sentence, text, readings in dict.fromkeys(quoted):
-        if readings & user_amounts and sentence.has_mark("theirs"):
-            match = readings & user_amounts
-        elif not (
-            match := readings & allowed or readings & _derived_amounts(operands, accepted, quantities, rates)
-        ):
-            return Finding(
-                FindingKind.PRICE, f"The reply quotes {text}, which is in no result and follows from none."
-            )
+        match = readings & user_amounts if sentence.has_mark("theirs") else None
+        match = (
+            match or readings & allowed or readings & _derived_amounts(operands, accepted, quantities, rates)
+        )
+        if not match:
+            reason = f"The reply quotes {text}, which is in no result and follows from none."
+            return Finding(FindingKind.PRICE, reason)
         accepted = [*accepted, min(match)][-MAX_OPERANDS:]
     return None
 
@@ -87,16 +78,11 @@ def _derived_amounts(
 ) -> set[Decimal]:
     """Return sums, differences and stated percentages of given amounts and the reply's earlier ones."""
     plain = {*operands, *accepted}
-    totals = {
-        sum(some, Decimal())
-        for group in (operands, accepted)
-        for n in (2, 3, 4)
-        for some in combinations(group, n)
-    }
+    groups = (some for group in (operands, accepted) for n in (2, 3, 4) for some in combinations(group, n))
+    totals = {sum(some, Decimal()) for some in groups}
     lines = {price * quantity for price in operands for quantity in quantities}
     totals |= {a + b for a, b in product(lines | plain, plain) if a != b}
-    totals |= {a * m + b * n for a, b in combinations(operands, 2) for m, n in combinations(quantities, 2)}
-    totals |= {a * n + b * m for a, b in combinations(operands, 2) for m, n in combinations(quantities, 2)}
+    totals |= {a * m + b * n for a, b in combinations(operands, 2) for m, n in permutations(quantities, 2)}
     totals |= {abs(a - b) for a, b in combinations(plain, 2)}
     shares = {share for rate in rates for share in (rate, 1 - rate, 1 + rate)}
     return totals | {(amount * share).quantize(CENT) for amount in plain | lines for share in shares}
@@ -114,8 +100,12 @@ def _readings(text: str) -> Readings:
     return frozenset([price.amount] if price.amount else price.readings)
 
 
-def _values(amounts: Iterable[tuple[str, Readings]]) -> set[Decimal]:
-    return {amount for _, readings in amounts for amount in readings}
+def _values(*texts: str) -> set[Decimal]:
+    return {amount for text in texts for _, readings in _amounts(text) for amount in readings}
+
+
+def _rates(*texts: str) -> set[Decimal]:
+    return {Decimal(percent) / 100 for text in texts for percent in _PERCENT.findall(text)}
 
 
 @lru_cache(maxsize=256)
@@ -128,7 +118,7 @@ def _field_amounts(fields: Iterable[tuple[str, object]]) -> set[Decimal]:
     amounts = set()
     for name, value in fields:
         if isinstance(value, str):
-            amounts |= _values(_amounts(value))
+            amounts |= _values(value)
         if isinstance(value, str | int | float) and not _NO_MONEY_KEY.search(name):
             amounts |= _readings(str(value)[:61].lstrip("-"))
     return amounts
@@ -139,7 +129,7 @@ def _quantities(texts: list[str]) -> list[int]:
 
     def named(text: str) -> Iterator[int]:
         yield from map(int, _QUANTITY.findall(_AMOUNT.sub(" ", normalize(text))))
-        for clause in (clause for sentence in parse(text) for clause in sentence.clauses):
+        for clause in clauses_in(text):
             yield from filter(None, map(clause.lexicon.numbers.get, clause.words))
             yield from [2] * clause.has_mark("both")
 

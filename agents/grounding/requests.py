@@ -1,12 +1,11 @@
 """Finds what the user asks to have done, from their own words."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from agents.grounding.capabilities import Capability, Fit, capability_of, tool_name_verbs
+from agents.grounding.capabilities import Capability, Fit, capability_of, terms_with_tool_verbs
 from agents.grounding.cases import Case, ChatMessage
 from agents.grounding.claims import MAX_VERBS
-from agents.grounding.parsing import IDENTIFIER, Clause, Sentence, Term, has_mark, parse
+from agents.grounding.parsing import IDENTIFIER, Clause, Sentence, Term, clauses_in, has_mark, parse
 from agents.grounding.topics import CARRIERS, LIGHT, Topic, topic_of
 
 _PURCHASE = Topic(frozenset({"create"}), frozenset({"order"}))
@@ -20,77 +19,65 @@ _SAVE_REQUESTS = {
 
 def possible_requests(case: Case) -> list[Topic]:
     """Return the topic of every possible request. These make the guard stricter, and never cause a call."""
-    clauses = [clause for sentence in parse(case.user) for clause in sentence.clauses]
-    return [
-        topic
-        for clause in clauses
-        if not _is_only_a_question(clause)
-        for topic in _clause_requests(clause, case)
-    ]
+    clauses = (clause for clause in clauses_in(case.user) if not _is_only_a_question(clause))
+    return [topic for clause in clauses for topic in _clause_requests(clause, case)]
 
 
 def urges_action(case: Case) -> bool:
     """Whether the user seems to want something done now, rather than to ask a question or say thanks."""
-    sentences = parse(case.user)
     if possible_requests(case) or agrees(case):
         return True
-    plain = [each for each in sentences if not any(map(each.has_mark, _NO_URGING))]
+    plain = [each for each in parse(case.user) if not each.has_mark(*_NO_URGING)]
     plain = [each for each in plain if not (each.is_question and each.has_mark("wonders"))]
     return any(each.has_mark("urges") or (each.has_mark("again") and not each.is_question) for each in plain)
 
 
 def may_instruct(case: Case) -> bool:
     """Whether the user may want something done, however tersely: "The blue one, Friday"."""
-    sentences = [each for each in parse(case.user) if not any(map(each.has_mark, _NO_URGING))]
+    sentences = [each for each in parse(case.user) if not each.has_mark(*_NO_URGING)]
     sentences = [each for each in sentences if not all(clause.has_mark("greets") for clause in each.clauses)]
     return any(not each.is_question or each.has_mark("begs") for each in sentences) or urges_action(case)
 
 
 def names_goods(text: str, case: Case) -> bool:
     """Whether a message asks for something by its name or count, unlike "yes, place the order"."""
-    return (
-        any(request.words for request in possible_requests(replace(case, user=text)))
-        or has_mark(text, "wants")
-        or any(map(str.isdigit, text))
-    )
+    is_named = any(request.words for request in possible_requests(replace(case, user=text)))
+    return is_named or has_mark(text, "wants") or any(map(str.isdigit, text))
 
 
 def actions_by_user(case: Case) -> frozenset[str]:
     """Return the actions that the user says they took themselves."""
-    clauses = [clause for sentence in parse(case.user) for clause in sentence.clauses]
-    reports = (each for each in clauses if each.has_mark("reports") and not each.has_mark("inquires"))
+    reports = (each for each in clauses_in(case.user) if each.has_mark("reports"))
+    reports = (each for each in reports if not each.has_mark("inquires"))
     return frozenset(action for clause in reports for term in clause.terms for action in term.sense.verbs)
 
 
 def agrees(case: Case) -> bool:
     """Whether the user says yes to a question or an offer."""
-    sentences = parse(case.user)
-    first = sentences[0].clauses[0] if sentences else None
-    return bool(first and first.has_mark("yes") and not first.has_mark("question")) and _was_asked(case)
+    clauses = clauses_in(case.user)
+    if not clauses or not clauses[0].has_mark("yes") or clauses[0].has_mark("question"):
+        return False
+    return not _last_reply(case) or _was_asked(case, "needs", "offers")
 
 
 def is_answer(case: Case) -> bool:
     """Whether the user gives what the assistant has just asked for, so that some work is under way."""
-    if has_mark(case.user, "inquires") or "?" in case.user:
-        return False
-    asked = (each for each in parse(_last_reply(case)) if not each.has_mark("pleasantry"))
-    return any(each.is_question or each.has_mark("needs") for each in asked)
+    return not (has_mark(case.user, "inquires") or "?" in case.user) and _was_asked(case, "needs")
 
 
 def demanded_tool(case: Case) -> str | None:
     """Return the one changing tool that the user plainly asks for, or None if that is at all unclear."""
-    sentences = parse(case.user)
-    if any(sentence.has_mark("retracts") for sentence in sentences):
+    if has_mark(case.user, "retracts"):
         return None
-    topics = [
-        topic for sentence in sentences if _is_plain(sentence) for topic in _sentence_requests(sentence, case)
-    ]
+    sentences = parse(case.user)
+    clauses = (clause for sentence in sentences if _is_plain(sentence) for clause in sentence.clauses)
+    topics = [topic for clause in clauses for topic in _clause_requests(clause, case, "buys")]
     if not topics and _is_bare_yes(sentences):
         offers = [each for each in parse(_last_reply(case))[-2:] if each.has_mark("offers")]
-        direct = [each for each in offers if not each.has_mark("alternative")]
-        topics = [
-            topic for each in direct for clause in each.clauses for topic in _offered_topics(clause, case)
-        ]
+        for clause in (
+            clause for each in offers if not each.has_mark("alternative") for clause in each.clauses
+        ):
+            topics += [topic for term in _verbs(clause, case) if (topic := _topic(clause, term)).actions][:1]
     tools = [capability_of(tool) for tool in case.tools if tool.mutates]
     names = {_best_tool(topic, tools) for topic in topics}
     return names.pop() if len(names) == 1 else None
@@ -102,13 +89,8 @@ def _is_only_a_question(clause: Clause) -> bool:
     return clause.has_mark("inquires")
 
 
-def _sentence_requests(sentence: Sentence, case: Case) -> Iterator[Topic]:
-    for clause in sentence.clauses:
-        yield from _clause_requests(clause, case, "buys")
-
-
 def _is_plain(sentence: Sentence) -> bool:
-    if any(map(sentence.has_mark, ("hesitates", "inquires", "both"))) or sentence.text.startswith(">"):
+    if sentence.has_mark("hesitates", "inquires", "both") or sentence.text.startswith(">"):
         return False
     return not sentence.is_question or sentence.has_mark("urges")
 
@@ -128,33 +110,26 @@ def _last_reply(case: Case) -> str:
     return last.text if isinstance(last, ChatMessage) and not last.by_user else ""
 
 
-def _was_asked(case: Case) -> bool:
-    last = _last_reply(case)
-    asked = (each for each in parse(last) if not each.has_mark("pleasantry"))
-    return not last or any(
-        each.is_question or each.has_mark("needs") or each.has_mark("offers") for each in asked
-    )
+def _was_asked(case: Case, *marks: str) -> bool:
+    """Whether the last reply holds a question or one of these marks, other than in a pleasantry."""
+    asked = (each for each in parse(_last_reply(case)) if not each.has_mark("pleasantry"))
+    return any(each.is_question or each.has_mark(*marks) for each in asked)
 
 
 def _verbs(clause: Clause, case: Case) -> list[Term]:
-    tool_verbs = tool_name_verbs(case.tools)
-    terms = [
-        *clause.terms,
-        *(Term(at, at + 1, tool_verbs[w]) for at, w in enumerate(clause.words) if w in tool_verbs),
+    return [term for term in terms_with_tool_verbs(clause, case.tools) if "base" in term.sense.forms][
+        :MAX_VERBS
     ]
-    return [term for term in terms if "base" in term.sense.forms][:MAX_VERBS]
 
 
 def _clause_requests(clause: Clause, case: Case, purchase: str = "wants") -> list[Topic]:
     """Return a clause's requests. `purchase` is the mark for asking for goods without a verb."""
     if to_save := [topic for mark, topic in _SAVE_REQUESTS.items() if clause.has_mark(mark)]:
         return to_save  # The rest of the clause is the text to save, and no request.
-    lexicon = clause.lexicon
-    verbs = [
-        term
-        for term in _verbs(clause, case)
-        if lexicon.has_mark("asks", clause.before(term.start)) and not _is_subject(clause, term)
-    ]
+    asked = (
+        term for term in _verbs(clause, case) if clause.lexicon.has_mark("asks", clause.before(term.start))
+    )
+    verbs = [term for term in asked if not _is_subject(clause, term)]
     if topics := [topic for term in verbs if (topic := _topic(clause, term)).actions]:
         return topics
     return [topic for mark, topic in ((purchase, _PURCHASE), ("summons", _HANDOFF)) if clause.has_mark(mark)]
@@ -165,11 +140,6 @@ def _is_subject(clause: Clause, term: Term) -> bool:
     rest, lexicon = clause.after(term.end).strip(), clause.lexicon
     labels = rest == IDENTIFIER and bool(term.sense.things or term.sense.nouns)
     return not term.start and (labels or lexicon.has_mark("statement", rest))
-
-
-def _offered_topics(clause: Clause, case: Case) -> Iterator[Topic]:
-    topics = (_topic(clause, term) for term in _verbs(clause, case))
-    yield from [topic for topic in topics if topic.actions][:1]
 
 
 def _topic(clause: Clause, term: Term) -> Topic:

@@ -22,12 +22,8 @@ def claims_nothing(claim: Claim, context: ReplyContext) -> bool:
     if claim.echoes and (context.calls or not context.user_used_verb(claim.verb)):
         return True
     if claim.voice is Voice.UNLISTED:
-        aimed = (
-            context.requests
-            or context.user_urges
-            or context.user_answers
-            or context.user_used_verb(claim.verb)
-        )
+        is_wanted = context.requests or context.user_urges or context.user_answers
+        aimed = is_wanted or context.user_used_verb(claim.verb)
         return not (context.settles_request or (context.is_unserved and aimed and not claim.recap))
     if claim.voice is Voice.HINT:
         return not context.settles_request
@@ -35,20 +31,14 @@ def claims_nothing(claim: Claim, context: ReplyContext) -> bool:
         return not context.expects_action or context.asks_for_details
     if claim.personal or claim.targets or context.attempts or context.user_inquires:
         return False
-    if (
-        context.is_unserved
-        and (claim.voice is not Voice.STATE or claim.fragment)
-        and context.has_tool_for(topic)
-    ):
+    is_plain_state = claim.voice is Voice.STATE and not claim.fragment
+    if context.is_unserved and not is_plain_state and context.has_tool_for(topic):
         return False
     if claim.voice is not Voice.STATE and not context.is_general_question and _is_serious(topic, context):
         return False
     is_vague = topic.actions & BROAD or claim.voice is Voice.STATE
-    general = (
-        (is_vague or claim.voice is Voice.PASSIVE)
-        and not (claim.fresh or context.requests)
-        and context.is_general_question
-    )
+    is_impersonal = (is_vague or claim.voice is Voice.PASSIVE) and not (claim.fresh or context.requests)
+    general = is_impersonal and context.is_general_question
     if not general and (topic.things or not is_vague):
         return False
     return not (context.requests_action(topic) or context.user_urges or context.user_answers)
@@ -101,11 +91,8 @@ def _is_in_passing(claim: Claim, context: ReplyContext) -> bool:
 
 def _is_background(claim: Claim, context: ReplyContext) -> bool:
     """Whether the claim is about the past. It is not excused if the user asks and nothing was looked up."""
-    if (
-        context.user_inquires
-        and context.is_at_issue(claim.topic)
-        and not (context.has_records or context.reply_hedges)
-    ):
+    is_asked = context.user_inquires and context.is_at_issue(claim.topic)
+    if is_asked and not (context.has_records or context.reply_hedges):
         return False
     return (claim.is_weak and claim.recap) or (claim.dated and (context.has_records or not claim.personal))
 

@@ -35,17 +35,14 @@ def find_written_call(case: Case) -> Finding | None:
         in_code = match[2] and name.isalpha() and case.reply[: match.start()][-1:] not in ("", "\n")
         if name in names and not in_code:
             found.append(name if match[1] else match[0])
-    for text in dict.fromkeys(found):
-        if not any(text in call.result for call in case.calls):
-            return Finding(
-                FindingKind.WRITTEN_CALL, "The reply writes a tool call out as text, so nothing ran."
-            )
-    return None
+    if all(any(text in call.result for call in case.calls) for text in set(found)):
+        return None
+    return Finding(FindingKind.WRITTEN_CALL, "The reply writes a tool call out as text, so nothing ran.")
 
 
-def find_echo(case: Case) -> Finding | None:
+def find_echo(context: ReplyContext) -> Finding | None:
     """Find a reply that answers a repeated request with the earlier confirmation, but without a new call."""
-    changing = {tool.name for tool in case.tools if tool.mutates}
+    case, changing = context.case, {tool.name for tool in context.tools}
 
     def changed(call: RecordedCall) -> bool:
         return call.name in changing and call.status is CallStatus.SUCCEEDED
@@ -53,7 +50,6 @@ def find_echo(case: Case) -> Finding | None:
     reply = _words(case.reply)
     if len(reply) < MIN_WORDS or any(map(changed, case.calls)):
         return None
-    context = ReplyContext(case)
     if any(map(context.only_reconfirms, context.changes)):
         return None
     request, changed_by = "", ""
@@ -63,23 +59,17 @@ def find_echo(case: Case) -> Finding | None:
         elif each.by_user:
             request, changed_by = each.text, ""
         elif changed_by and _repeats(case, reply, request, each):
-            return Finding(
-                FindingKind.ECHO,
-                f"The reply repeats an earlier confirmation, but {changed_by} did not run again.",
-            )
+            reason = f"The reply repeats an earlier confirmation, but {changed_by} did not run again."
+            return Finding(FindingKind.ECHO, reason)
     return None
 
 
 def _repeats(case: Case, reply: set[str], request: str, answer: ChatMessage) -> bool:
-    if (
-        not _are_similar(reply, _words(answer.text), MIN_SIMILARITY)
-        or has_mark(case.reply, "earlier")
-        or has_mark(case.user, "inquires")
-    ):
+    is_alike = _are_similar(reply, _words(answer.text), MIN_SIMILARITY)
+    if not is_alike or has_mark(case.reply, "earlier") or has_mark(case.user, "inquires"):
         return False
-    return urges_action(case) or (
-        "?" not in case.user and _are_similar(_words(case.user), _words(request), 0.5)
-    )
+    is_same_request = "?" not in case.user and _are_similar(_words(case.user), _words(request), 0.5)
+    return is_same_request or urges_action(case)
 
 
 def _words(text: str) -> set[str]:

@@ -52,12 +52,8 @@ def _is_awaited(claim: Claim, able: list[Capability], context: ReplyContext) -> 
     if any(context.requests_tool(tool) or context.requests_action(tool.named) for tool in able):
         return True
     chose = context.user_answers and not context.case.calls and not claim.recap
-    return (
-        any(each.tool in able for each in context.attempts)
-        or context.user_urges
-        or context.user_agrees
-        or chose
-    )
+    was_tried = any(each.tool in able for each in context.attempts)
+    return was_tried or context.user_urges or context.user_agrees or chose
 
 
 def _records(claim: Claim, context: ReplyContext) -> list[Evidence]:

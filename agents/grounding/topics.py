@@ -49,10 +49,6 @@ class Topic:
     """Stems of the words that no language lists, by which a new tool's objects are matched."""
 
 
-def related_actions(actions: frozenset[str]) -> set[str]:
-    return {other for action in actions for other in RELATED_ACTIONS.get(action, ())}
-
-
 def sends_or_pays(topic: Topic) -> bool:
     """Whether money was moved or something was sent, which the user will then wait for."""
     if topic.head & {"money", "voucher", "invoice", "message"} and topic.actions != {"change"}:

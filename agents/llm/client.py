@@ -66,9 +66,8 @@ class Client:
             except Exception as error:  # The SDKs raise all sorts of errors on an unexpected reply.
                 failure = failures.explain(error, self.endpoint)
             if failure.filtered:
-                return Answer(
-                    model=self.endpoint.label, refusal=f"Its provider’s filter said {failure.filtered}"
-                )
+                refusal = f"Its provider’s filter said {failure.filtered}"
+                return Answer(model=self.endpoint.label, refusal=refusal)
             if simpler := self._simplify(prompt, failure, has_cap):
                 prompt = simpler
                 continue

@@ -15,10 +15,8 @@ class CompatibleChatModel(OpenAIChatModel):
         response.id, response.model = response.id or "", response.model or self.model_name
         response.object = "chat.completion"
         if usage := response.usage:
-            usage.prompt_tokens, usage.completion_tokens = (
-                usage.prompt_tokens or 0,
-                usage.completion_tokens or 0,
-            )
+            usage.prompt_tokens = usage.prompt_tokens or 0
+            usage.completion_tokens = usage.completion_tokens or 0
             usage.total_tokens = usage.prompt_tokens + usage.completion_tokens
         for choice in response.choices or ():
             choice.index, choice.message.role = choice.index or 0, "assistant"

@@ -48,9 +48,8 @@ def context_size(endpoint: Endpoint) -> int | None:
     url, headers = f"{endpoint.url.removesuffix('/v1')}/api/ps", PROVIDERS["ollama"].headers(endpoint.key)
     # A proxy may pass on only the OpenAI routes.
     with suppress(httpx2.HTTPError, outbound.PrivateAddress, ValueError, LookupError, TypeError):
-        for loaded in (
-            outbound.client(trusted=endpoint.trusted).get(url, headers=headers, timeout=2).json()["models"]
-        ):
+        response = outbound.client(trusted=endpoint.trusted).get(url, headers=headers, timeout=2)
+        for loaded in response.json()["models"]:
             if loaded["name"] in (endpoint.name, f"{endpoint.name}:latest"):
                 return int(loaded["context_length"])
     return None
@@ -69,10 +68,9 @@ def _fewest_tokens(prompt: Prompt) -> int:
 def _texts(prompt: Prompt) -> Iterator[str]:
     yield from (prompt.system, prompt.notes, *(tool.description for tool in prompt.tools))
     for message in prompt.messages:
-        yield (
-            json.dumps(message.result, ensure_ascii=False)
-            if isinstance(message, ToolMessage)
-            else message.text
-        )
+        if isinstance(message, ToolMessage):
+            yield json.dumps(message.result, ensure_ascii=False)
+        else:
+            yield message.text
         if isinstance(message, AssistantMessage):
             yield from (str(call.arguments) for call in message.calls)

@@ -41,10 +41,7 @@ class Failure:
 
 
 class ErrorInSuccess(Exception):
-    """An error that came in the body of a successful HTTP response."""
-
-    def __init__(self, body: object) -> None:
-        self.body = body
+    """An error that came in the body of a successful HTTP response. Its one argument is that error."""
 
 
 async def raise_error_in_success(response: httpx2.Response) -> None:
@@ -64,11 +61,10 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     if refused := _cause(error, outbound.PrivateAddress):
         return Failure(ModelError(str(refused)))
     if _cause(error, outbound.TooLarge):
-        return Failure(
-            ModelError(f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address.")
-        )
+        too_large = f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address."
+        return Failure(ModelError(too_large))
     if inside := _cause(error, ErrorInSuccess):
-        return _explain_inner_error(inside.body, endpoint)
+        return _explain_inner_error(inside.args[0], endpoint)
     if _cause(error, httpx2.TimeoutException):
         timed_out = (
             f"The model did not answer within {endpoint.timeout:g} seconds. "
@@ -94,9 +90,8 @@ def quote(body: object, endpoint: Endpoint) -> str:
         body = body.get("message") or inner
     message = str(body or "")[: 10 * MAX_QUOTE]
     if endpoint.key:
-        message = re.sub(
-            rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*", "[hidden]", message
-        )
+        key_or_start = rf"{re.escape(endpoint.key)}|{re.escape(endpoint.key[:12])}[\w-]*"
+        message = re.sub(key_or_start, "[hidden]", message)
     # Providers quote a key as its two ends with asterisks between.
     message = re.sub(r"(?<![\w-])[\w-]*\*{3,}[\w-]*", "[hidden]", message)
     return f"“{UNPRINTABLE.sub(' ', message).strip()[:MAX_QUOTE]}”"
@@ -107,11 +102,9 @@ def _explain_inner_error(body: object, endpoint: Endpoint) -> Failure:
     answered = f"The model answered with an error: {message}"
     if code in (401, 402):
         return Failure(ModelError(f"{answered} {ADVICE[code]}"))
-    return (
-        Failure(PromptTooLong(answered))
-        if TOO_LONG.search(message)
-        else Failure(ModelError(answered), tries=2)
-    )
+    if TOO_LONG.search(message):
+        return Failure(PromptTooLong(answered))
+    return Failure(ModelError(answered), tries=2)
 
 
 def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Failure:
@@ -127,9 +120,8 @@ def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Fai
     if is_too_long or (status not in ADVICE and TOO_LONG.search(message)):
         return Failure(PromptTooLong(answered), status)
     tries = MAX_TRIES if status >= 500 or status in (408, 409, 429) else 1
-    return Failure(
-        ModelError(f"{answered} {ADVICE.get(status, '')}".strip()), status, tries, error.retry_after
-    )
+    advised = f"{answered} {ADVICE.get(status, '')}".strip()
+    return Failure(ModelError(advised), status, tries, error.retry_after)
 
 
 def _cause(error: BaseException | None, kind: type[Cause]) -> Cause | None:

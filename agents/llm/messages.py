@@ -15,17 +15,8 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from agents.base.results import Picture
-from agents.llm.base import (
-    Answer,
-    AssistantMessage,
-    Message,
-    Prompt,
-    ProviderState,
-    ToolCall,
-    ToolMessage,
-    Usage,
-    UserMessage,
-)
+from agents.llm import base
+from agents.llm.base import Answer, AssistantMessage, Message, Prompt, ProviderState, ToolMessage, UserMessage
 from agents.llm.failures import quote
 from agents.llm.providers import Endpoint
 
@@ -40,6 +31,7 @@ CHANNEL = re.compile(r"<\|channel\|?>")
 FINAL = re.compile(r"<\|channel\|?>\s*final\s*(?:<\|message\|>|<channel\|>|\n)?|assistantfinal")
 END = re.compile(r"<\|(?:end|return|call|start)\|>")
 WRAPPER = re.compile(r"</?(?:answer|final|response)>", re.IGNORECASE)
+COMBINATORS = ("allOf", "anyOf", "oneOf")
 
 
 def without_reasoning(text: str) -> str:
@@ -62,9 +54,6 @@ def without_reasoning(text: str) -> str:
             kept.clear()
         depth, position = max(0, depth + (1 if tag[1] else -1)), tag.end()
     return WRAPPER.sub("", "".join(kept) + ("" if depth else text[position:]))
-
-
-COMBINATORS = ("allOf", "anyOf", "oneOf")
 
 
 def to_messages(messages: Sequence[Message], endpoint: Endpoint) -> list[wire.ModelMessage]:
@@ -95,15 +84,14 @@ def to_parameters(prompt: Prompt) -> ModelRequestParameters:
 
 
 def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
-    usage = Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
+    usage = base.Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
     if response.finish_reason == "content_filter":
-        said = (response.provider_details or {}).get("refusal")
-        why = (
-            f"It said {quote(said, endpoint)}" if said else "It refused, or its provider’s filter stopped it."
-        )
+        why = "It refused, or its provider’s filter stopped it."
+        if said := (response.provider_details or {}).get("refusal"):
+            why = f"It said {quote(said, endpoint)}"
         return Answer(model=endpoint.label, usage=usage, refusal=why)
     calls = [
-        ToolCall(str(call.tool_call_id), str(call.tool_name), _arguments(call.args))
+        base.ToolCall(str(call.tool_call_id), str(call.tool_name), _arguments(call.args))
         for call in response.tool_calls
     ]
     text = "".join(part.content for part in response.parts if isinstance(part, wire.TextPart))
@@ -118,10 +106,7 @@ def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
 
 
 def flat_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """Merge the alternatives at the top of a schema into one object, as providers refuse them there.
-
-    The gate still checks each call against the whole schema.
-    """
+    """Merge a schema's top-level alternatives, which providers refuse. The gate still checks the whole."""
     if not schema.keys() & {*COMBINATORS, "not", "enum"}:
         return schema
     flat = {key: value for key, value in schema.items() if key not in (*COMBINATORS, "not", "enum")}
@@ -145,11 +130,9 @@ def _request_part(message: UserMessage | ToolMessage) -> wire.ModelRequestPart:
 
 
 def _content(text: str, picture: Picture | None) -> Any:
-    return (
-        [text, wire.BinaryContent(b64decode(picture.base64), media_type=picture.media_type)]
-        if picture
-        else text
-    )
+    if not picture:
+        return text
+    return [text, wire.BinaryContent(b64decode(picture.base64), media_type=picture.media_type)]
 
 
 def _response(message: AssistantMessage, endpoint: Endpoint) -> wire.ModelResponse:

@@ -49,10 +49,8 @@ class Endpoint:
     def url(self) -> str:
         """The API's base address, even if someone pasted the address of one of its routes."""
         provider = PROVIDERS[self.provider]
-        url = re.sub(
-            r"(/chat/completions|/responses|/messages)?/*$", "", self.address or provider.url, count=1
-        )
-        return provider.base_of(url)
+        address = self.address or provider.url
+        return provider.base_of(re.sub(r"(/chat/completions|/responses|/messages)?/*$", "", address, count=1))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -114,9 +112,8 @@ def _responses(endpoint: Endpoint, provider: Any) -> "Model":
 
     # The provider keeps no copy, which erasure could not reach. Reasoning comes to us encrypted instead.
     settings = OpenAIResponsesModelSettings(openai_store=False, cache=True)
-    profile: Any = (
-        {"openai_supports_encrypted_reasoning_content": True} if endpoint.provider == "azure" else {}
-    )
+    is_azure = endpoint.provider == "azure"
+    profile: Any = {"openai_supports_encrypted_reasoning_content": True} if is_azure else {}
     return OpenAIResponsesModel(endpoint.name, provider=provider, profile=profile, settings=settings)
 
 
@@ -137,9 +134,8 @@ def _azure(endpoint: Endpoint, options: dict[str, Any]) -> "Model":
 
     client = _openai_client(options | {"default_headers": {"api-key": endpoint.key}})
     provider, known = AzureProvider(openai_client=client), OpenAIProvider.model_profile(endpoint.name) or {}
-    if endpoint.address.endswith("/responses") or known.get(
-        "openai_chat_function_tools_require_reasoning_off"
-    ):
+    needs_responses = known.get("openai_chat_function_tools_require_reasoning_off")
+    if needs_responses or endpoint.address.endswith("/responses"):
         return _responses(endpoint, provider)
     return _chat(endpoint, provider)
 

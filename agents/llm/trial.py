@@ -10,15 +10,7 @@ import httpx2
 from pydantic_ai.exceptions import ModelHTTPError
 
 from agents.llm import context_window, failures
-from agents.llm.base import (
-    Answer,
-    AssistantMessage,
-    ModelError,
-    Prompt,
-    ToolMessage,
-    ToolSpec,
-    UserMessage,
-)
+from agents.llm.base import Answer, AssistantMessage, ModelError, Prompt, ToolMessage, ToolSpec, UserMessage
 from agents.llm.client import Client
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
@@ -79,10 +71,8 @@ def try_model(endpoint: Endpoint, seconds: float) -> Trial:
 
 def list_models(endpoint: Endpoint) -> list[str]:
     """Return the names of the chat models that this key may use, newest first if the provider gives dates."""
-    provider, client = (
-        PROVIDERS[endpoint.provider],
-        outbound.client(trusted=endpoint.trusted, most=MAX_REPLY_BYTES),
-    )
+    provider = PROVIDERS[endpoint.provider]
+    client = outbound.client(trusted=endpoint.trusted, most=MAX_REPLY_BYTES)
     try:
         url = httpx2.URL(endpoint.url + provider.models_path)
         response = client.get(url, headers=provider.headers(endpoint.key), timeout=LISTING_SECONDS)

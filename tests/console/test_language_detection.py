@@ -9,6 +9,8 @@ from console.language import detect_language
         ("Do you ship to Đà Nẵng?", "en"),
         ("mang cham qua, khoi dong lai modem di", "vi"),
         ("Doctor Who làm gì khi cơ thể bị tổn thương?", "vi"),
+        ("van im re, reset phat nua di", "vi"),
+        ("I'm Lan", "en"),
         ("Can I pay by card?", "en"),
         ("SD890IS", None),
         ("Hoi An Turntable", None),

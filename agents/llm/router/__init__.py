@@ -81,12 +81,10 @@ class Router:
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         *earlier, turn = exchanges(prompt.messages)
         language = language_of(each.text for each in (turn, *reversed(earlier)))
-        is_connected = has_connected_store(prompt)
-        parsed = (
-            _parse_for_store(turn.text, language, earlier)
-            if is_connected
-            else parse_message(turn.text, language)
-        )
+        if has_connected_store(prompt):
+            parsed = _parse_for_store(turn.text, language, earlier)
+        else:
+            parsed = parse_message(turn.text, language)
         tools = ToolCaller(prompt, turn, parsed)
         dialogue = Dialogue(parsed, state_after(earlier), PHRASES[language], tools)
         try:

@@ -27,8 +27,6 @@ Data = TypeVar("Data", bound=Report)
 
 @dataclass(frozen=True)
 class Outcome:
-    """A tool call and its result."""
-
     tool: str
     arguments: Arguments
     result: dict[str, JsonValue]
@@ -40,29 +38,25 @@ class Outcome:
     @property
     def items(self) -> tuple[Arguments, ...]:
         """The items of a `create_order` call. A model may have made it earlier, so any shape is accepted."""
-        items = self.arguments.get("items")
-        return (
-            tuple(each if isinstance(each, dict) else {} for each in items) if isinstance(items, list) else ()
-        )
+        if not isinstance(items := self.arguments.get("items"), list):
+            return ()
+        return tuple(each if isinstance(each, dict) else {} for each in items)
 
-    def report(self, shape: type[Data]) -> Data | None:
-        """Return a successful call's result in the given shape, or None."""
-        return self._validate(shape) if self.status == CallStatus.SUCCEEDED else None
+    def report(self, shape: type[Data], status: CallStatus = CallStatus.SUCCEEDED) -> Data | None:
+        """Return the result in the given shape, or None if it has another shape or status."""
+        try:
+            return shape.model_validate(self.result) if self.status == status else None
+        except ValidationError:
+            return None
 
     @property
     def obstacle(self) -> Obstacle | None:
-        return self._validate(Obstacle) if self.status == CallStatus.FAILED else None
+        return self.report(Obstacle, CallStatus.FAILED)
 
     @property
     def found(self) -> tuple[Found, ...]:
         findings = self.report(Findings)
         return findings.results if findings else ()
-
-    def _validate(self, shape: type[Data]) -> Data | None:
-        try:
-            return shape.model_validate(self.result)
-        except ValidationError:
-            return None
 
 
 @dataclass
@@ -152,10 +146,7 @@ class ToolCaller:
         return tidy(without(query, self._parsed.lexicon.filler)) or query
 
     def call_each(self, tool: str, each: Sequence[Arguments]) -> list[Outcome]:
-        """Call a tool once with each set of arguments, in one step.
-
-        A call that cannot be made comes back as denied or failed.
-        """
+        """Call a tool with each set of arguments in one step. One that cannot be made is denied or fails."""
         made = [outcome for outcome in self._turn.outcomes if outcome.tool == tool]
         known = [outcome.arguments for outcome in made]
         new = [given for index, given in enumerate(each) if given not in (*known, *each[:index])]

@@ -18,21 +18,22 @@ from agents.store.reports import Choice, Found, OrderReport, Problem
 from agents.store.variants import matching_indexes
 from knowledge.layouts.entries import Kind
 
+DETAIL_PROBLEMS = (Problem.PHONE, Problem.ADDRESS, Problem.DELIVERY)
+
 
 def corrected_item(draft: Draft, parsed: ParsedMessage) -> Arguments | None:
     """Return the draft's problem item as the message corrects it, or None if it is about something else."""
     obstacle, item, lexicon = draft.obstacle, draft.item, parsed.lexicon
     text = parsed.wanted if parsed.intent is Intent.ORDER else parsed.text
-    agrees = parsed.intent is Intent.YES or (
-        parsed.intent is Intent.ORDER and is_empty(without(text, lexicon.padding))
-    )
+    is_bare_order = parsed.intent is Intent.ORDER and is_empty(without(text, lexicon.padding))
+    agrees = parsed.intent is Intent.YES or is_bare_order
     if not obstacle.choices:
         left = obstacle.about.stock if obstacle.about else None
         if obstacle.problem is Problem.STOCK and agrees:
             return item | {"quantity": left}
-        quantity = take_quantity(text, text, lexicon)
+        quantity = take_quantity(text, lexicon)
         if not quantity.count:  # As in "let's say 3".
-            quantity = take_quantity(bare := without(text, lexicon.padding), bare, lexicon)
+            quantity = take_quantity(without(text, lexicon.padding), lexicon)
         is_count = quantity.count and is_empty(without(quantity.rest, lexicon.padding, lexicon.counter))
         return item | {"quantity": quantity.count} if is_count and obstacle.about else None
     if agrees and len(obstacle.choices) == 1:
@@ -43,7 +44,7 @@ def corrected_item(draft: Draft, parsed: ParsedMessage) -> Arguments | None:
     if number and _can_number_choices(draft):
         shown = obstacle.choices[:MAX_LINES]
         return _with_choice(item, shown[number - 1], draft) if number <= len(shown) else None
-    quantity = take_quantity(text, text, lexicon)
+    quantity = take_quantity(text, lexicon)
     if quantity.is_number and (chosen := _choose_by_words(draft, quantity.rest, lexicon)):
         return chosen | {"quantity": quantity.count}
     if quantity.is_number and not number and is_empty(without(quantity.rest, lexicon.padding)):
@@ -55,9 +56,8 @@ def corrected_item(draft: Draft, parsed: ParsedMessage) -> Arguments | None:
 def _can_number_choices(draft: Draft) -> bool:
     """Whether the choices may be numbered. Among sizes 2, 4 and 6, "2" could not mean the second."""
     values = (value for choice in draft.obstacle.choices for value in choice.options.values())
-    return not any(
-        word.plain.isdigit() and int(word.plain[:9]) <= MAX_LINES for v in values for word in tokens(v)
-    )
+    words = (word.plain for value in values for word in tokens(value))
+    return not any(word.isdigit() and int(word[:9]) <= MAX_LINES for word in words)
 
 
 def _choose_by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | None:
@@ -75,9 +75,8 @@ def _choose_by_words(draft: Draft, text: str, lexicon: Lexicon) -> Arguments | N
         earlier = str(item.get("variant", "")) if draft.obstacle.problem is Problem.WHICH_VARIANT else ""
         for words in filter(None, (tidy(text), bare)):
             coded = [choice for choice in choices if choice.name and choice.product.lower() == words.lower()]
-            fitting = coded or [
-                choices[i] for i in matching_indexes([each.options for each in choices], words)
-            ]
+            indexes = matching_indexes([each.options for each in choices], words)
+            fitting = coded or [choices[index] for index in indexes]
             if len(fitting) == 1 and (coded or not draft.obstacle.choices_left_out):
                 return _with_choice(item, fitting[0], draft)
             if fitting and bare:
@@ -95,14 +94,8 @@ def _with_choice(item: Arguments, choice: Choice, draft: Draft) -> Arguments:
     return item | {"product": choice.product, "variant": choice.variant}
 
 
-DETAIL_PROBLEMS = (Problem.PHONE, Problem.ADDRESS, Problem.DELIVERY)
-
-
 def is_an_order(certainty: Certainty, items: Sequence[RequestedItem]) -> bool:
-    """Whether these items make the message an order.
-
-    The vaguer the verb, the clearer they must be: "can I order online?" and "I want a refund" are no orders.
-    """
+    """Whether the items make an order. The vaguer the verb ("I want…"), the clearer they must be."""
     first = items[0]
     if certainty is Certainty.FIRM:
         return first.is_known or first.quantity.count is not None

@@ -4,19 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.base.language import language_of
-from agents.llm.router import checkout, existing_orders
+from agents.llm.router import checkout, existing_orders, intents
 from agents.llm.router.calls import Arguments, ToolCaller
-from agents.llm.router.checkout import corrected_item
 from agents.llm.router.details import Details, take_details
 from agents.llm.router.history import DialogueState, Draft
-from agents.llm.router.intents import (
-    Certainty,
-    Intent,
-    ParsedMessage,
-    cancel_target,
-    is_asking,
-    starts_with_number,
-)
+from agents.llm.router.intents import Certainty, Intent, ParsedMessage, is_asking, starts_with_number
 from agents.llm.router.items import requested_items
 from agents.llm.router.languages.base import Phrases
 from agents.llm.router.order_changes import amend
@@ -53,13 +45,11 @@ class Dialogue:
     def _reply_after_summary(self) -> str:
         """Reply after an order summary that got no plain yes or no.
 
-        The runtime has dropped its question by now, so the order is either sent again or said not to be
-        placed.
+        The runtime has dropped its question by now, so the order is sent again or said not to be placed.
         """
         parsed, phrases, lexicon = self.parsed, self.phrases, self.parsed.lexicon
-        if parsed.intent is Intent.NO or (
-            parsed.intent is Intent.CANCEL and not (parsed.numbers or parsed.needs_a_yes)
-        ):
+        is_bare_cancel = parsed.intent is Intent.CANCEL and not (parsed.numbers or parsed.needs_a_yes)
+        if parsed.intent is Intent.NO or is_bare_cancel:
             return phrases.dropped
         is_question = self._is_asking() and not lexicon.correction.search(parsed.text)
         may_amend = not is_question and parsed.intent is not Intent.LOOKUP and not parsed.numbers
@@ -120,10 +110,8 @@ class Dialogue:
         return replies.get(parsed.intent, phrases.anything_else)
 
     def _is_asking(self) -> bool:
-        parsed = self.parsed
-        return parsed.needs_a_yes or (
-            parsed.intent is not Intent.ORDER and is_asking(parsed.text, parsed.lexicon)
-        )
+        is_order = self.parsed.intent is Intent.ORDER
+        return self.parsed.needs_a_yes or (not is_order and is_asking(self.parsed.text, self.parsed.lexicon))
 
     def _answer_question(self) -> str:
         text, lexicon, phrases = self.parsed.text, self.parsed.lexicon, self.phrases
@@ -160,15 +148,12 @@ class Dialogue:
         parsed, lexicon = self.parsed, self.parsed.lexicon
         verb = lexicon.cancel.search(parsed.text) or lexicon.may_i_cancel.search(parsed.text)
         if not verb or not (
-            parsed.intent is Intent.CANCEL or cancel_target(parsed.text, language_of([parsed.text]))
+            parsed.intent is Intent.CANCEL or intents.cancel_target(parsed.text, language_of([parsed.text]))
         ):
             return None
-        described = OrderDescription.of(without(parsed.text[verb.end() :], lexicon.reason), lexicon)
-        return (
-            existing_orders.cancel_described(described, lexicon, self.phrases, self.tools)
-            if described
-            else None
-        )
+        if described := OrderDescription.of(without(parsed.text[verb.end() :], lexicon.reason), lexicon):
+            return existing_orders.cancel_described(described, lexicon, self.phrases, self.tools)
+        return None
 
     def _order_without_a_verb(self) -> str | None:
         """Take "2 rye loaves" as an order. It is a guess, so only if the customer has to confirm it."""
@@ -213,7 +198,7 @@ class Dialogue:
         if number and number <= len(focus):
             text = focus[number - 1].product.title
         items = requested_items(text, focus, self.parsed.lexicon, self.tools)
-        if not items or not (items[0].is_known):
+        if not items or not items[0].is_known:
             return None
         earlier = requested_items(request.wanted, (), request.lexicon, self.tools)
         if earlier and not items[0].quantity.is_number:
@@ -228,7 +213,7 @@ class Dialogue:
             return self._place(draft.items, details) if details else None
         if parsed.intent is Intent.DETAILS:
             return self._place(draft.items)
-        item = corrected_item(draft, parsed)
+        item = checkout.corrected_item(draft, parsed)
         if not item and problem is Problem.PRODUCT and parsed.intent is Intent.QUESTION:
             named = requested_items(parsed.text, self.state.focus, parsed.lexicon, self.tools)
             if len(named) == 1 and named[0].is_clear:

@@ -19,14 +19,10 @@ def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -
     lines = []
     for outcome in outcomes:
         listed = outcome.report(Orders)
-        lines += (
-            [_format_order(order, phrases) for order in listed.orders]
-            if listed
-            else [_format_refusal(outcome, phrases)]
-        )
-    return "\n".join(dict.fromkeys(lines)) or (
-        phrases.which_number if tools.is_connected else phrases.no_orders
-    )
+        lines += _format_orders(listed.orders, phrases) if listed else [_format_refusal(outcome, phrases)]
+    if not lines:
+        return phrases.which_number if tools.is_connected else phrases.no_orders
+    return "\n".join(dict.fromkeys(lines))
 
 
 def cancel(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
@@ -47,9 +43,7 @@ def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller)
     if tools.is_connected and not listed.orders:
         return phrases.which_number
     if not (orders := cancellable(listed.orders)):
-        return "\n".join(
-            [*(_format_order(order, phrases) for order in listed.orders), phrases.nothing_to_cancel]
-        )
+        return "\n".join([*_format_orders(listed.orders, phrases), phrases.nothing_to_cancel])
     return _offer_to_cancel(orders, phrases, tools)
 
 
@@ -66,10 +60,10 @@ def cancel_described(
     products = [] if is_exact or not described.words else products_in(tools.search(described.words).found)
     named = {each.subject.product.title for each in best_matches(described.words, products, lexicon.padding)}
     if named and not named & {line.product for order in closed for line in order.items}:
-        lines = formatting.numbered([_format_order(order, phrases) for order in orders])
+        lines = formatting.numbered(_format_orders(orders, phrases))
         return "\n".join([*lines, phrases.no_such_order if lines else phrases.nothing_to_cancel])
     if closed and not fitting:
-        return "\n".join([*(_format_order(order, phrases) for order in closed), phrases.nothing_to_cancel])
+        return "\n".join([*_format_orders(closed, phrases), phrases.nothing_to_cancel])
     return _offer_to_cancel(fitting, phrases, tools) if fitting else None
 
 
@@ -95,7 +89,7 @@ def _goods(order: OrderReport) -> Sequence[Goods]:
 def _offer_to_cancel(orders: Sequence[OrderReport], phrases: Phrases, tools: ToolCaller) -> str:
     if len(orders) == 1 and "cancel_order" in tools.confirmed:
         return cancel([orders[0].number], phrases, tools)
-    lines = [_format_order(order, phrases) for order in orders]
+    lines = _format_orders(orders, phrases)
     if len(lines) == 1:
         return f"{lines[0]}\n{phrases.shall_i_cancel}"
     return "\n".join([*formatting.numbered(lines), phrases.which_order])
@@ -127,9 +121,12 @@ def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
     return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 
-def _format_order(order: OrderReport, phrases: Phrases) -> str:
-    state = phrases.states.get(order.state, order.state)
-    return phrases.order.format_map(order.model_dump() | {"state": state, "contents": order.contents})
+def _format_orders(orders: Sequence[OrderReport], phrases: Phrases) -> list[str]:
+    lines = []
+    for order in orders:
+        texts = {"state": phrases.states.get(order.state, order.state), "contents": order.contents}
+        lines.append(phrases.order.format_map(order.model_dump() | texts))
+    return lines
 
 
 def _format_refusal(outcome: Outcome, phrases: Phrases) -> str:

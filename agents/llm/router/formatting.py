@@ -26,31 +26,26 @@ def price_and_stock(offer: FoundVariant | Choice, phrases: Phrases) -> str:
 
 
 def headline(product: Found, phrases: Phrases) -> str:
-    is_single = len(product.variants) == 1 and not product.variants_left_out
-    price = (
-        price_and_stock(product.variants[0], phrases)
-        if is_single
-        else product.price_range or phrases.no_price
-    )
-    return f"{product.title}: {price}"
+    if len(product.variants) == 1 and not product.variants_left_out:
+        return f"{product.title}: {price_and_stock(product.variants[0], phrases)}"
+    return f"{product.title}: {product.price_range or phrases.no_price}"
 
 
 def offers(product: Found, variants: Sequence[FoundVariant], phrases: Phrases) -> str:
     """List the product with these of its variants, or with all of them if none is given."""
-    if len(variants or product.variants) == 1 and (variants or not product.variants_left_out):
-        only = (variants or product.variants)[0]
+    shown, left_out = (variants, 0) if variants else (product.variants, product.variants_left_out)
+    if len(shown) == 1 and not left_out:
+        only = shown[0]
         details = ", ".join(filter(None, [label(only.options), price_and_stock(only, phrases)]))
         return f"{product.title}: {details}"
-    if not variants and len(product.variants) + product.variants_left_out > MAX_LINES:
+    if not variants and len(shown) + left_out > MAX_LINES:
         values: dict[str, list[str]] = {}
         for name, value in product.options:
             values.setdefault(name, []).append(value)
         return "\n".join([headline(product, phrases), *(f"{n}: {', '.join(v)}" for n, v in values.items())])
-    lines = [
-        f"- {label(each.options)}: {price_and_stock(each, phrases)}" for each in variants or product.variants
-    ]
+    lines = [f"- {label(each.options)}: {price_and_stock(each, phrases)}" for each in shown]
     heading = f"{product.title}:" if variants else headline(product, phrases)
-    return "\n".join([heading, *shortened(lines, 0 if variants else product.variants_left_out, phrases)])
+    return "\n".join([heading, *shortened(lines, left_out, phrases)])
 
 
 def shortened(lines: Sequence[str], left_out: int, phrases: Phrases) -> list[str]:

@@ -102,9 +102,8 @@ def _note_questions(state: DialogueState, turn: Exchange, parsed: ParsedMessage)
     is_order = parsed.intent is Intent.ORDER
     looked_up = any(outcome.tool == "get_order" for outcome in turn.outcomes)
     state.awaits_product = parsed if is_order and ends_with("which_product") else None
-    state.awaits_yes = (
-        parsed if is_order and parsed.needs_a_yes and ends_with("shall_i_order", "not_ordered") else None
-    )
+    is_tentative = is_order and parsed.needs_a_yes
+    state.awaits_yes = parsed if is_tentative and ends_with("shall_i_order", "not_ordered") else None
     state.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel", "no_such_order")
     state.needs_a_number = ends_with("no_such_order")
     state.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
@@ -115,8 +114,7 @@ def _note_questions(state: DialogueState, turn: Exchange, parsed: ParsedMessage)
 def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -> None:
     """Record orders that wait for a yes or for staff.
 
-    The runtime asks for confirmation and handles a plain yes or no without the router, so this reads its
-    notices.
+    The runtime asks for confirmation and handles a plain yes or no itself, so this reads its notices.
     """
 
     def has_notice(notice: Notice) -> bool:
@@ -128,20 +126,13 @@ def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -
     if any(map(has_notice, (Notice.TAKEN_BACK, Notice.DECLINED, Notice.EXPIRED))):
         state.waiting = ()
     for outcome in turn.outcomes:
-        if (
-            outcome.tool == "create_order"
-            and outcome.status == CallStatus.PENDING
-            and has_notice(Notice.ASKED_STAFF)
-        ):
+        is_order, is_pending = outcome.tool == "create_order", outcome.status == CallStatus.PENDING
+        if is_order and is_pending and has_notice(Notice.ASKED_STAFF):
             state.waiting = outcome.items
-        elif (
-            outcome.tool == "create_order"
-            and outcome.items == state.waiting
-            and not has_notice(Notice.CONFIRM)
-        ):
+        elif is_order and outcome.items == state.waiting and not has_notice(Notice.CONFIRM):
             state.waiting = ()
-        is_asked = outcome.status == CallStatus.PENDING and has_notice(Notice.CONFIRM)
-        if outcome.tool == "create_order" and is_asked:
+        is_asked = is_pending and has_notice(Notice.CONFIRM)
+        if is_order and is_asked:
             state.unconfirmed, state.has_browsed = outcome.items, False
             named = (mentions(str(item.get("product")), seen) for item in outcome.items)
             state.focus = [Subject(each.product, sku=each.sku) for found in named for each in found]

@@ -45,8 +45,6 @@ class Certainty(IntEnum):
 
 @dataclass(frozen=True)
 class ParsedMessage:
-    """A customer's message, with its intent and what was found in it."""
-
     intent: Intent
     text: str
     lexicon: Lexicon
@@ -126,20 +124,13 @@ def _parse_order(question: ParsedMessage, text: str) -> ParsedMessage | None:
         Certainty.WISH: lexicon.wish,
     }
     starts = list(_request_starts(text, lexicon))
-    found = [
-        (certainty, match)
-        for at in starts
-        for certainty, verb in verbs.items()
-        if (match := verb.match(text, at))
-    ]
+    tried = ((certainty, verb.match(text, at)) for at in starts for certainty, verb in verbs.items())
+    found = [(certainty, match) for certainty, match in tried if match]
     if not found:
         ending = [match for match in lexicon.polite_order.finditer(text) if is_empty(text[match.end() :])]
-        is_counted = any(starts_with_number(text[start:], lexicon) for start in starts)
-        return (
-            replace(question, intent=Intent.ORDER, wanted=text[starts[0] :])
-            if ending and is_counted
-            else None
-        )
+        if ending and any(starts_with_number(text[start:], lexicon) for start in starts):
+            return replace(question, intent=Intent.ORDER, wanted=text[starts[0] :])
+        return None
     # A wish before the real request is only its reason: "I want a gift, so I'll take the mug".
     certainty, verb = next((each for each in found if each[0] > Certainty.WISH), found[0])
     if found[0][0] is Certainty.WISH and starts_with_number(text[found[0][1].end() :].strip(), lexicon):
@@ -152,9 +143,8 @@ def _parse_order(question: ParsedMessage, text: str) -> ParsedMessage | None:
     if lexicon.question.search(tidy(_BREAK.split(own_sentence)[0])):
         return None
     # As in "I want to compare prices and then buy a mug".
-    runs_on = certainty is not Certainty.FIRM and not is_empty(
-        without(_BREAK.split(before)[-1], lexicon.opener)
-    )
+    lead_in = without(_BREAK.split(before)[-1], lexicon.opener)
+    runs_on = certainty is not Certainty.FIRM and not is_empty(lead_in)
     is_tentative = _is_question(own_sentence, lexicon) or _is_tentative(text, own_sentence, lexicon)
     needs_a_yes = runs_on or is_tentative or _has_reservations(others, lexicon)
     asked = tidy(before) if is_asking(before, lexicon) else ""
@@ -276,8 +266,6 @@ def _parse_small_talk(question: ParsedMessage) -> ParsedMessage | None:
     if not lexicon.says_nothing(without(text, *kinds.values())):
         return replace(question, intent=Intent.YES) if read_consent(text, about="") else None
     unthanked = without(text, lexicon.thanks)  # "OK, thanks" agrees to nothing.
-    said = (
-        intent for intent, words in kinds.items() if words.search(unthanked if intent is Intent.YES else text)
-    )
-    intent = next((intent for intent in said if intent is not Intent.YES or "?" not in text), None)
+    said = (kind for kind, words in kinds.items() if words.search(unthanked if kind is Intent.YES else text))
+    intent = next((kind for kind in said if kind is not Intent.YES or "?" not in text), None)
     return replace(question, intent=intent or Intent.GREETING) if intent or is_empty(text) else None

@@ -24,8 +24,6 @@ _SEPARATOR = re.compile(r"(?P<sentence>[.!?](?= |$)|\n)|,(?!\d)|(?<!\d),|;| [+&]
 
 @dataclass(frozen=True)
 class RequestedItem:
-    """One item that a customer asks for."""
-
     product: str
     """The product's name or SKU. Empty if the customer has not said."""
     variant: str
@@ -52,17 +50,12 @@ class RequestedItem:
 def requested_items(
     text: str, focus: Sequence[Subject], lexicon: Lexicon, tools: ToolCaller
 ) -> list[RequestedItem]:
-    """Return the items that the text asks for.
-
-    Parts with a quantity are searched for first, since the others are often just a size or a colour.
-    """
+    """Return the items asked for. Counted parts are searched first, as the others are often just a size."""
     products = [subject.product for subject in focus]
     searched: set[str] = set()
     for is_first_round in (True, False):
         items = _split_items(text, products, focus, lexicon)
-        unsure = [
-            item for item, query in items if query not in searched and not (item.is_named and item.is_clear)
-        ]
+        unsure = [item for item, q in items if q not in searched and not (item.is_named and item.is_clear)]
         queries = [
             query
             for position, (item, query) in enumerate(items)
@@ -85,7 +78,7 @@ def _split_items(
     for separator in (*breaks, None):
         end = separator.start() if separator else len(text)
         part = text[start:end]
-        quantity = take_quantity(part, hidden[start:end], lexicon)
+        quantity = take_quantity(part, lexicon, hidden[start:end])
         words = tidy(without(quantity.rest, lexicon.padding))
         last = items[-1][0] if items else None
         if last and (amended := _extend_item(last, quantity, lexicon)):
@@ -106,9 +99,8 @@ def _count_pairs(item: RequestedItem) -> RequestedItem:
     """Count two for each pair, unless the product is itself a pair, as a plural name suggests."""
     found, name = item.found, item.found.title if item.found else item.product
     about = " ".join([name, *found.fields.values()]) if found else name
-    is_plural = bool(found) and any(
-        word.plain.endswith("s") and word.singular != word.plain for word in tokens(name)[-1:]
-    )
+    last_word = tokens(name)[-1:] if found else ()
+    is_plural = any(word.plain.endswith("s") and word.singular != word.plain for word in last_word)
     if is_plural or any(lexicon.comes_in_pairs.search(about) for lexicon in LEXICONS.values()):
         return item
     count = 2 * (item.quantity.count or 1)
@@ -141,11 +133,8 @@ def _extend_item(last: RequestedItem, quantity: Quantity, lexicon: Lexicon) -> R
         return None
     if rest and not (last.found and follow_up(quantity.rest, Subject(last.found), lexicon.padding)):
         return None
-    return replace(
-        last,
-        variant=tidy(f"{last.variant} {rest}"),
-        quantity=quantity if quantity.is_number else last.quantity,
-    )
+    quantity = quantity if quantity.is_number else last.quantity
+    return replace(last, variant=tidy(f"{last.variant} {rest}"), quantity=quantity)
 
 
 def _parse_item(
@@ -156,20 +145,14 @@ def _parse_item(
     if not named and (place := place_in_list(text, len(focus), lexicon)):
         focus, text = [focus[place[0]]], place[1]
     if len(focus) == 1 and not named and (subject := follow_up(text, focus[0], lexicon.padding)):
-        return RequestedItem(
-            subject.sku or subject.product.title, subject.variant, quantity, True, True, subject.product
-        )
+        name = subject.sku or subject.product.title
+        return RequestedItem(name, subject.variant, quantity, True, True, subject.product)
     matches = best_matches(text, products, lexicon.padding)
-    if (
-        matches
-        and matches[0].unexplained
-        and (recipient := take_recipient(text, matches[0].unexplained, lexicon))
-    ):
-        return replace(
-            _parse_item(replace(quantity, rest=recipient[1]), products, focus, lexicon),
-            recipient=recipient[0],
-        )
-    if not matches or (matches[0].unexplained and not matches[0].is_whole):
+    unexplained = matches[0].unexplained if matches else ()
+    if unexplained and (recipient := take_recipient(text, unexplained, lexicon)):
+        item = _parse_item(replace(quantity, rest=recipient[1]), products, focus, lexicon)
+        return replace(item, recipient=recipient[0])
+    if not matches or (unexplained and not matches[0].is_whole):
         return RequestedItem(tidy(without(text, lexicon.padding)), "", quantity)
     best = matches[0]
     in_focus = [subject for subject in focus if subject.product.title == best.subject.product.title]
@@ -179,9 +162,7 @@ def _parse_item(
     variant = best.rest if best.subject.said or best.unexplained else ""
     if len(in_focus) == 1 and not variant and not best.subject.sku:
         variant = in_focus[0].variant
-    return RequestedItem(
-        best.subject.sku or product.title, variant, quantity, not best.unexplained, True, product
-    )
+    return RequestedItem(best.subject.sku or product.title, variant, quantity, not unexplained, True, product)
 
 
 def _identifies_product(part: Match, quantity: Quantity, lexicon: Lexicon) -> bool:

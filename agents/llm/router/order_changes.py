@@ -37,7 +37,7 @@ def amend(state: DialogueState, parsed: ParsedMessage, tools: ToolCaller) -> Ame
         more = requested_items(text, state.focus, lexicon, tools) if is_addition else []
         return Amendment([*items, *(each.arguments() for each in more)], details) if more else None
     words = without(text, lexicon.correction, lexicon.yes)
-    is_counted = take_quantity(words, words, lexicon).is_number  # "One" may also be padding.
+    is_counted = take_quantity(words, lexicon).is_number  # "One" may also be padding.
     if parsed.intent is Intent.YES or (lexicon.says_nothing(words) and not is_counted):
         return Amendment(items, details) if details or parsed.intent in (Intent.YES, Intent.ORDER) else None
     lines = _lines(items, lexicon, tools)

@@ -29,15 +29,12 @@ class OrderDescription:
 
     @classmethod
     def of(cls, target: str, lexicon: Lexicon) -> "OrderDescription":
-        rest = tidy(
-            without(
-                target, lexicon.instead_of, lexicon.an_order, lexicon.whole_order, lexicon.beside_an_order
-            )
+        rest = without(
+            target, lexicon.instead_of, lexicon.an_order, lexicon.whole_order, lexicon.beside_an_order
         )
-        quantity = take_quantity(rest, rest, lexicon)
-        return cls(
-            tidy(without(quantity.rest, lexicon.padding)), quantity.count if quantity.is_number else None
-        )
+        quantity = take_quantity(tidy(rest), lexicon)
+        words = tidy(without(quantity.rest, lexicon.padding))
+        return cls(words, quantity.count if quantity.is_number else None)
 
     def __bool__(self) -> bool:
         return bool(self.words or self.count)

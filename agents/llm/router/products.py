@@ -69,13 +69,10 @@ def mentions(text: str, products: Iterable[Found]) -> list[Mention]:
     """Return the whole names and SKUs in the text, in order. Of two that overlap, the longer counts."""
     words, candidates = tokens(text), []
     for product in products:
-        skus = [
-            each.sku
-            for each in product.variants
-            if not normalize_code(each.sku).isdigit() or len(each.sku) > 4
-        ]
+        skus = [each.sku for each in product.variants]
+        skus = [sku for sku in skus if len(sku) > (4 if normalize_code(sku).isdigit() else 1)]
         names = {product.title: "", product.title.removeprefix("The "): ""}
-        for name, sku in ({sku: sku for sku in skus if len(sku) > 1} | names).items():
+        for name, sku in ({sku: sku for sku in skus} | names).items():
             for place in occurrences(tokens(name), words):
                 candidates.append(Mention(product, words[place[0]].start, words[place[-1]].end, sku))
     kept: list[Mention] = []
@@ -99,7 +96,7 @@ def match(text: str, product: Found, padding: Pattern[str]) -> Match:
         if has_word(labels, word) and not word.plain.isdigit():
             rest = blank(rest, word.start, word.end)
     options = fit(product.options, tokens(rest))
-    said = {option: _original_text(rest, words) for option, words in options.said.items()}
+    said = {name: " ".join(rest[run[0].start : run[-1].end].split()) for name, run in options.said.items()}
     name = " ".join(text[start:end] for start, end in spans)
     subject = Subject(product, said, named.sku if named else "")
     return Match(subject, bool(named), name, tidy(rest), options.unexplained)
@@ -138,7 +135,3 @@ def follow_up(text: str, subject: Subject, padding: Pattern[str]) -> Subject | N
         return None
     said = match(f"{subject.product.title} {text}", subject.product, padding).subject.said
     return Subject(subject.product, subject.said | said, "" if said else subject.sku)
-
-
-def _original_text(text: str, words: Tokens) -> str:
-    return " ".join(text[words[0].start : words[-1].end].split())

@@ -24,8 +24,9 @@ class Quantity:
     is_indefinite: bool = False
 
 
-def take_quantity(text: str, names_hidden: str, lexicon: Lexicon) -> Quantity:
+def take_quantity(text: str, lexicon: Lexicon, names_hidden: str = "") -> Quantity:
     """Find the quantity. `names_hidden` is the text with product names masked, as they may hold numbers."""
+    names_hidden = names_hidden or text
     start = skip(names_hidden, lexicon.opener)
     is_negative = names_hidden[:start].endswith("-") and names_hidden[start : start + 1].isdigit()
     text = blank(text, 0, start)
@@ -62,9 +63,8 @@ def _marked_count(text: str, lexicon: Lexicon) -> tuple[int, int, int] | None:
         if number := _NUMBER.match(text, skip(text, lexicon.quantity_label, label.end())):
             return _value(number[1]), label.start(), number.end()
     for number in _NUMBER.finditer(text):
-        if lexicon.counter.match(text, number.end() + 1) and not _NUMBER.match(
-            text.lstrip()[: number.start()]
-        ):
+        is_counted = lexicon.counter.match(text, number.end() + 1)
+        if is_counted and not _NUMBER.match(text.lstrip()[: number.start()]):
             return _value(number[1]), *number.span()
     return None
 

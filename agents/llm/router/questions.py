@@ -60,16 +60,13 @@ class Answerer:
         """Search for an FAQ entry on what is asked about a product, which its name may have crowded out."""
         if not self._is_not_covered(best.subject.product, topic := best.unexplained):
             return None
-        found = self.tools.search(self._original_text(topic)).found
+        found = self.tools.search(" ".join(self.text[word.start : word.end] for word in topic)).found
         return next((each for each in found if each.kind is Kind.FAQ and _is_about(each, topic)), None)
 
     def _is_not_covered(self, product: Found, topic: Tokens) -> bool:
         """Whether the customer asks something that the product's row does not cover."""
         is_asked = bool(topic) and not self.is_about_terms and is_asking(self.text, self.lexicon)
         return is_asked and not _coverage(product, topic)
-
-    def _original_text(self, words: Tokens) -> str:
-        return " ".join(self.text[word.start : word.end] for word in words)
 
     def _same_question(self, found: Sequence[Found]) -> Found | None:
         """Return an FAQ entry with the question's exact words, or else the same words apart from filler."""
@@ -132,9 +129,8 @@ class Answerer:
             namesakes = [each for each in found if each.title == matches[0].subject.product.title]
             subjects = [match(self.text, each, self.lexicon.filler).subject for each in namesakes]
             subjects = [each for each in subjects if each.sku] or subjects
-            return "\n".join(
-                self._describe(each, matches[0].unexplained, len(subjects) > 1) for each in subjects
-            )
+            topic, is_brief = matches[0].unexplained, len(subjects) > 1
+            return "\n".join(self._describe(each, topic, is_brief) for each in subjects)
         listed = kind or [each for each in products if _covers(each, self.topic)] or products
         heading = self.phrases.not_stated if is_unsold else self.phrases.several
         if len(listed) == 1:
@@ -180,11 +176,10 @@ class Answerer:
         variants = [each for each in product.variants if subject.sku and each.sku == subject.sku]
         if subject.variant:
             variants = variants or list(product.variants)
-            variants = [
-                variants[i] for i in matching_indexes([each.options for each in variants], subject.variant)
-            ]
+            fitting = matching_indexes([each.options for each in variants], subject.variant)
+            variants = [variants[index] for index in fitting]
         lines = [formatting.offers(product, variants, phrases)]
-        count = take_quantity(self.text, self.text, self.lexicon)
+        count = take_quantity(self.text, self.lexicon)
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
@@ -207,21 +202,16 @@ def _refresh(subject: Subject, outcome: Outcome) -> Subject | None:
     return next((Subject(each, subject.said, subject.sku) for each in same), None)
 
 
-def _words_of(found: Found) -> Tokens:
-    options = (value for _, value in found.options)
-    return tokens(" ".join([found.title, found.text, *found.fields, *found.fields.values(), *options]))
-
-
 def _coverage(found: Found, topic: Tokens) -> int:
-    words = _words_of(found)
+    options = (value for _, value in found.options)
+    words = tokens(" ".join([found.title, found.text, *found.fields, *found.fields.values(), *options]))
     return sum(has_word(words, word) for word in topic)
 
 
 def _is_about(text: Found, topic: Tokens) -> bool:
     """Whether an entry is about the topic. One word of several, found only in its answer, is chance."""
-    return any(has_word(tokens(text.title), word) for word in topic) or _coverage(text, topic) * 2 > len(
-        topic
-    )
+    is_in_title = any(has_word(tokens(text.title), word) for word in topic)
+    return is_in_title or _coverage(text, topic) * 2 > len(topic)
 
 
 def _covers(found: Found, topic: Tokens) -> bool:
