@@ -1,14 +1,18 @@
-"""The console's own forms, and the renderer for every app's."""
+"""The console's own forms, the renderer for every app's, and two ways to show a refusal."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest
 
 from console import throttle
 from console.errors import Refusal
@@ -22,6 +26,24 @@ HOST = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?")
 class Renderer(TemplatesSetting):
     form_template_name = "components/form.html"
     field_template_name = "components/field.html"
+
+
+@contextmanager
+def refusal_as_form_error(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Catch a `Refusal`, and add it to the form's errors."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(field, str(refusal))
+
+
+@contextmanager
+def refusal_as_message(request: HttpRequest) -> Iterator[None]:
+    """Catch a `Refusal`, and show it as an error message on the next page."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
 
 
 def sign_in_limit(email: str) -> throttle.Limit:

@@ -85,6 +85,10 @@ def tool_ruling(policy: Policy, use: ToolUse) -> Ruling:
     return decide_tool(policy, use).strictest
 
 
+def staff_ruling(policy: Policy, tool: str) -> Ruling:
+    return tool_ruling(policy, ToolUse(tool, for_customers=False, by_staff=True))
+
+
 def decide_tool(policy: Policy, use: ToolUse) -> Decision:
     """Apply the rules that do not depend on a call's arguments."""
     return Decision(tuple(_tool_rulings(policy, use)))
