@@ -1,5 +1,6 @@
 """The action types of Keepword's own receipts, and the purposes of a shop's own chains."""
 
+from audit.protocol.receipts import Risk, Statement, Status
 from console.changes import Actor
 
 # Action types that the public taxonomy lacks take a reverse-domain prefix.
@@ -23,3 +24,23 @@ TITLES = {CONFIGURATION: "Configuration changes", STATUS: "Status API reports", 
 
 def principal_id(actor: Actor) -> str:
     return f"did:keepword:{actor.id}"
+
+
+def statement(
+    actor: Actor,
+    action: str,
+    target: str,
+    *subjects: str,
+    risk: Risk = Risk.HIGH,
+    runtime: dict[str, str] | None = None,
+) -> Statement:
+    """Return what the receipt says of something that the actor has done."""
+    return Statement(
+        principal=principal_id(actor),
+        action=action,
+        risk=risk,
+        status=Status.SUCCESS,
+        target=target,
+        subjects=subjects,
+        runtime=runtime or {},
+    )

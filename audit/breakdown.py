@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from urllib.parse import urlencode
@@ -46,32 +46,28 @@ class Breakdown:
     """Each chart's bars, by its title."""
 
 
-def breakdown_of(search: Search, query_params: Mapping[str, str]) -> Breakdown | None:
-    """Chart the newest matches, or return None if there are none. `query_params` are the search's own."""
+def breakdown_of(search: Search, params: Mapping[str, str]) -> Breakdown | None:
+    """Chart the newest matches, or return None if there are none. `params` are the search's own."""
     daily_counts = search.daily_counts(MAX_COUNTED + 1)
     if not daily_counts:
         return None
     counted = sum(each.receipts for each in daily_counts)
     if counted > MAX_COUNTED:  # The extra match only showed that there are more.
         daily_counts = search.daily_counts(MAX_COUNTED)
-    tools = _bars(daily_counts, "tool", {}, query_params)
+    tools = _bars(daily_counts, "tool", {}, params)
+    tools_title = f"By tool: the first {MAX_TOOLS} of {len(tools)}" if tools[MAX_TOOLS:] else "By tool"
     charts = {
-        "By risk": _bars(daily_counts, "risk", RISKS, query_params),
-        "By outcome": _bars(daily_counts, "outcome", OUTCOMES, query_params),
-        f"By tool: the first {MAX_TOOLS} of {len(tools)}" if tools[MAX_TOOLS:] else "By tool": tools[
-            :MAX_TOOLS
-        ],
+        "By risk": _bars(daily_counts, "risk", RISKS, params),
+        "By outcome": _bars(daily_counts, "outcome", OUTCOMES, params),
+        tools_title: tools[:MAX_TOOLS],
     }
     first, last = min(each.day for each in daily_counts), max(each.day for each in daily_counts)
-    days, width = _day_bars(daily_counts, first, last, query_params)
+    days, width = _day_bars(daily_counts, first, last, params)
     return Breakdown(min(counted, MAX_COUNTED), counted <= MAX_COUNTED, first, last, days, width, charts)
 
 
 def _bars(
-    daily_counts: Sequence[DailyCount],
-    name: str,
-    known: Mapping[str, tuple[str, str]],
-    query_params: Mapping[str, str],
+    daily_counts: list[DailyCount], name: str, known: Mapping[str, tuple[str, str]], params: Mapping[str, str]
 ) -> list[Bar]:
     """Return a bar for each value of the field `name`: first those in `known`, then the rest by count."""
     counts: Counter[str] = Counter()
@@ -80,20 +76,14 @@ def _bars(
     others = sorted(counts.keys() - known.keys(), key=lambda value: (-counts[value], value))
     styles = {**known, **{value: ("open", value) for value in others}}
     return [
-        Bar(
-            label,
-            counts[value],
-            _percent_of_largest(counts[value], counts),
-            urlencode({**query_params, name: value}),
-            tone,
-        )
+        Bar(label, counts[value], _size(counts[value], counts), urlencode({**params, name: value}), tone)
         for value, (tone, label) in styles.items()
         if counts[value]
     ]
 
 
 def _day_bars(
-    daily_counts: Sequence[DailyCount], first: date, last: date, query_params: Mapping[str, str]
+    daily_counts: list[DailyCount], first: date, last: date, params: Mapping[str, str]
 ) -> tuple[list[Bar], int]:
     """Return the columns of the chart by day, and how many days each one covers."""
     width = math.ceil(((last - first).days + 1) / MAX_COLUMNS)
@@ -105,10 +95,10 @@ def _day_bars(
         since = first + timedelta(column * width)
         until = min(since + timedelta(width - 1), last)
         label = " – ".join(format_date(day, "j M Y") for day in sorted({since, until}))
-        query = urlencode({**query_params, "since": since, "until": until})
-        bars.append(Bar(label, counts[column], _percent_of_largest(counts[column], counts), query))
+        query = urlencode({**params, "since": since, "until": until})
+        bars.append(Bar(label, counts[column], _size(counts[column], counts), query))
     return bars, width
 
 
-def _percent_of_largest(count: int, among: Counter[str] | Counter[int]) -> int:
+def _size(count: int, among: Counter[str] | Counter[int]) -> int:
     return math.ceil(100 * count / max(among.values()))

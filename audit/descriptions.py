@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -11,12 +11,9 @@ import orjson
 from audit import actions
 from audit.indexing import Kind
 from audit.models import Content, Receipt
-from audit.protocol.spans import CONTENT_ERASED
+from audit.protocol import spans
+from console.text import counted
 
-MESSAGES = {
-    actions.MESSAGE_RECEIVED: ("message-square", "A message arrived"),
-    actions.REPLY_SENT: ("message-square-reply", "The agent replied"),
-}
 INTENT = "allowed"
 OUTCOMES = {
     "succeeded": ("good", "Succeeded"),
@@ -40,8 +37,6 @@ class CitedRecord(NamedTuple):
 
 
 class PolicyLayer(NamedTuple):
-    """One layer of the policy that a call was checked against."""
-
     label: str
     subject: str
     """The subject of the receipt that published it, or empty if nothing was published."""
@@ -67,7 +62,7 @@ class Description:
     @cached_property
     def runtime(self) -> dict[str, str]:
         """The receipt's `issuer.runtime`, which holds Keepword's own fields."""
-        found = _lookup(_parse_or_text(self.receipt.line), "issuer", "runtime")
+        found = lookup(_parse_or_text(self.receipt.line), "issuer", "runtime")
         return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
 
     @property
@@ -77,19 +72,17 @@ class Description:
     @property
     def result(self) -> list[str]:
         """The tool's result as lines, or none if it is the records in `cited`."""
-        return [] if self.cited else _as_lines(_lookup(_value(self.receipt.response), "data"))
+        return [] if self.cited else _as_lines(lookup(_value(self.receipt.response), "data"))
 
     @cached_property
     def cited(self) -> list[CitedRecord]:
         result = _value(self.receipt.response)
-        citations, records = _lookup(result, "citations"), _lookup(result, "data", "results")
+        citations, records = lookup(result, "citations"), lookup(result, "data", "results")
         if not isinstance(citations, list) or not isinstance(records, list):
             return []
         return [
-            CitedRecord(
-                str(_lookup(citation, "title")), str(_lookup(citation, "source")), _record_lines(record)
-            )
-            for citation, record in zip(citations, records, strict=False)
+            CitedRecord(str(lookup(each, "title")), str(lookup(each, "source")), _record_lines(record))
+            for each, record in zip(citations, records, strict=False)
         ]
 
     @property
@@ -119,47 +112,40 @@ def describe(receipt: Receipt) -> Description:
     Conversations store {"text"} for a message, and {"status", "summary", …} for a call's result.
     """
     target, outcome = receipt.target, Kind.read(receipt.kind).outcome
-    if receipt.action == actions.REPLY_SENT and (author := _field(receipt.parameters, "by")):
-        return Description(
-            receipt, "user", f"{author} replied in the agent’s place", _field(receipt.parameters, "text")
-        )
-    if receipt.action in (actions.TAKEN_OVER, actions.HANDED_BACK):
-        return Description(
-            receipt, "user", _field(receipt.response, "summary") or "The conversation changed hands"
-        )
-    if receipt.action == actions.DRAFT_CAUGHT:
-        sentence = _field(receipt.response, "summary") or "The guard caught a draft"
-        return Description(receipt, "shield-check", sentence, _field(receipt.parameters, "text"))
-    if receipt.action == actions.REMINDER_DUE:
-        return Description(
-            receipt, "alarm-clock", _field(receipt.response, "summary") or "A reminder came due"
-        )
-    if receipt.action in MESSAGES:
-        return Description(receipt, *MESSAGES[receipt.action], quote=_field(receipt.parameters, "text"))
-    if receipt.action == actions.APPROVAL_DECIDED:
-        verdict = "approved" if outcome == "succeeded" else "not approved"
-        sentence = _field(receipt.response, "summary") or f"{target} was {verdict}"
-        return Description(receipt, "user", sentence, _field(receipt.parameters, "reason"))
-    if receipt.action == actions.CHAINS_SEALED:
-        count = len(receipt.subjects)
-        return Description(receipt, "shield-check", f"The ledger sealed {count:,} chain{'s' * (count != 1)}")
-    if receipt.action == actions.KEY_ROTATED:
-        return Description(receipt, "key-round", "The signing key handed this chain over to its successor")
-    if receipt.action == CONTENT_ERASED:
-        return Description(
-            receipt, "trash-2", "A customer was erased, and with them the content marked above"
-        )
-    if receipt.action == actions.CALL_REPEATED:
-        return Description(receipt, "copy", f"The agent asked again for {target}, which was not run twice")
-    if receipt.action == actions.CONFIGURATION_CHANGED and not receipt.correlation:
-        return Description(
-            receipt, "settings", _field(receipt.parameters, "summary") or f"A change: {target}"
-        )
+    described = partial(Description, receipt)
+    parameter, response = partial(_field, receipt.parameters), partial(_field, receipt.response)
+    match receipt.action:
+        case actions.MESSAGE_RECEIVED:
+            return described("message-square", "A message arrived", parameter("text"))
+        case actions.REPLY_SENT if author := parameter("by"):
+            return described("user", f"{author} replied in the agent’s place", parameter("text"))
+        case actions.REPLY_SENT:
+            return described("message-square-reply", "The agent replied", parameter("text"))
+        case actions.TAKEN_OVER | actions.HANDED_BACK:
+            return described("user", response("summary") or "The conversation changed hands")
+        case actions.DRAFT_CAUGHT:
+            sentence = response("summary") or "The guard caught a draft"
+            return described("shield-check", sentence, parameter("text"))
+        case actions.REMINDER_DUE:
+            return described("alarm-clock", response("summary") or "A reminder came due")
+        case actions.APPROVAL_DECIDED:
+            verdict = "approved" if outcome == "succeeded" else "not approved"
+            return described("user", response("summary") or f"{target} was {verdict}", parameter("reason"))
+        case actions.CHAINS_SEALED:
+            return described("shield-check", f"The ledger sealed {counted(len(receipt.subjects), 'chain')}")
+        case actions.KEY_ROTATED:
+            return described("key-round", "The signing key handed this chain over to its successor")
+        case spans.CONTENT_ERASED:
+            return described("trash-2", "A customer was erased, and with them the content marked above")
+        case actions.CALL_REPEATED:
+            return described("copy", f"The agent asked again for {target}, which was not run twice")
+        case actions.CONFIGURATION_CHANGED if not receipt.correlation:
+            return described("settings", parameter("summary") or f"A change: {target}")
     if outcome == INTENT:
-        return Description(receipt, "wrench", f"The agent was allowed to run {target}")
+        return described("wrench", f"The agent was allowed to run {target}")
     about = f" for {', '.join(receipt.subjects).replace('order:', 'order ')}" if receipt.subjects else ""
-    sentence = _field(receipt.response, "summary") or f"The agent called {target}{about}"
-    return Description(receipt, "wrench", sentence, outcome=OUTCOMES.get(outcome))
+    sentence = response("summary") or f"The agent called {target}{about}"
+    return described("wrench", sentence, outcome=OUTCOMES.get(outcome))
 
 
 def _record_lines(record: Any) -> list[str]:
@@ -188,14 +174,14 @@ def _as_text(value: Any, depth: int = 0) -> str:
 
 
 def _field(content: Content | None, name: str) -> str:
-    return str(_lookup(_value(content), name) or "")
+    return str(lookup(_value(content), name) or "")
 
 
 def _value(content: Content | None) -> Any:
-    return _lookup(_parse_or_text(content.data), "value") if content else None
+    return lookup(_parse_or_text(content.data), "value") if content else None
 
 
-def _lookup(document: Any, *names: str) -> Any:
+def lookup(document: Any, *names: str) -> Any:
     """Return the value at this path in a JSON document, or None."""
     for name in names:
         document = document.get(name) if isinstance(document, dict) else None

@@ -8,7 +8,6 @@ from django.db.models import Q, QuerySet
 from audit import actions, ledger
 from audit.models import Chain, Content
 from audit.protocol import spans
-from audit.protocol.receipts import Risk, Statement, Status
 from console.changes import Actor
 
 
@@ -20,14 +19,8 @@ def erase(actor: Actor, chain: Chain, contents: QuerySet[Content], subject: str)
     ids = [*contents.filter(chain=chain).exclude(data=b"").values_list("pk", flat=True)]
     receipts = chain.receipts.filter(Q(parameters__in=ids) | Q(response__in=ids))
     if erased := spans.write(receipts.values_list("sequence", flat=True)):
-        statement = Statement(
-            principal=actions.principal_id(actor),
-            action=spans.CONTENT_ERASED,
-            risk=Risk.HIGH,
-            status=Status.SUCCESS,
-            target="erasure",
-            subjects=(subject,),
-            runtime={"erased": erased},
+        statement = actions.statement(
+            actor, spans.CONTENT_ERASED, "erasure", subject, runtime={"erased": erased}
         )
         ledger.append(chain.pk, uuid4().hex, statement)
     return Content.objects.filter(pk__in=ids).update(data=b"")

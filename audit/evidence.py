@@ -1,7 +1,6 @@
 """Builds an evidence bundle of one chain, or of the chains that concern an order."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -15,8 +14,8 @@ from audit import actions, ledger, timeline
 from audit.models import Chain, Content, Receipt
 from audit.protocol import bundle, spans
 from audit.protocol.canonical import sha256
+from audit.protocol.files import json_lines
 from audit.protocol.keys import fingerprint, public_pem
-from audit.protocol.receipts import Risk, Statement, Status
 from audit.signer import signer
 from audit.verification import Verdict, Verification, verdicts, verify_chain
 from console.changes import Actor
@@ -77,7 +76,8 @@ def _build(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> 
         raise Refusal(TOO_LARGE)
     # First, so that every chain reaches at least as far as the checkpoint says.
     checkpoint = signer().checkpoint(shop.pk, shop.slug, [chain.name for chain in chains])
-    parts = _load_chains(chains, f"order:{order}" if order else None)
+    subject = f"order:{order}" if order else None
+    parts = _load_chains(chains, subject)
     title = f"order {order}" if order else chains[0].name
     name = f"{shop.slug}-order-{order}.zip" if order else f"{title}.zip"
     files = _render_files(shop, parts, title, name) | {bundle.CHECKPOINT: checkpoint.encode()}
@@ -88,7 +88,8 @@ def _build(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> 
         "files": {path: sha256(data) for path, data in files.items()},
         "withheld": {part.chain.name: spans.write(part.withheld) for part in parts},
     }
-    receipt = _record_export(actor, shop, f"order:{order}" if order else title, manifest)
+    statement = actions.statement(actor, actions.CONFIGURATION_CHANGED, bundle.TARGET, subject or title)
+    receipt = ledger.append(ledger.shop_chain(shop, actions.CONFIGURATION), uuid4().hex, statement, manifest)
     assert receipt.parameters
     signed = {bundle.MANIFEST: bytes(receipt.parameters.data), bundle.RECEIPT: bytes(receipt.line)}
     return Bundle(name, bundle.pack(files | signed))
@@ -103,11 +104,10 @@ def _load_chains(chains: list[Chain], subject: str | None) -> list[BundledChain]
         contents = Content.objects.filter(pk__in=ids)
         if (bytes_left := bytes_left - contents.aggregate(size=Sum(Length("data"), default=0))["size"]) < 0:
             raise Refusal(TOO_LARGE)
-        stored = {content.pk: content for content in contents}
+        stored = contents.in_bulk()
         for each in disclosed:
-            each.parameters, each.response = (
-                stored.get(pk or 0) for pk in (each.parameters_id, each.response_id)
-            )
+            each.parameters = stored.get(each.parameters_id)
+            each.response = stored.get(each.response_id)
         parts.append(BundledChain(chain, receipts, disclosed, verify_chain(chain)))
     return parts
 
@@ -137,31 +137,11 @@ def _render_files(shop: Shop, parts: list[BundledChain], title: str, name: str) 
     context = {"shop": shop, "title": title, "name": name, "parts": parts, "keys": map(fingerprint, keys)}
     with timezone.override(shop.zone):
         report = render_to_string("audit/report.html", context)
+    chains = {bundle.path_of(p.chain.name): json_lines(each.line for each in p.receipts) for p in parts}
     return {
         bundle.REPORT: ICON.sub("", report).encode(),
-        **{
-            bundle.path_of(part.chain.name): _json_lines(each.line for each in part.receipts)
-            for part in parts
-        },
-        bundle.CONTENTS: _json_lines(
-            dict.fromkeys(bytes(each.data) for each in contents if each and each.data)
-        ),
+        **chains,
+        bundle.CONTENTS: json_lines(dict.fromkeys(bytes(c.data) for c in contents if c and c.data)),
         bundle.KEYS: "".join(map(public_pem, keys)).encode(),
-        bundle.ROTATIONS: _json_lines(each.line for each in rotations.order_by("sequence")),
+        bundle.ROTATIONS: json_lines(each.line for each in rotations.order_by("sequence")),
     }
-
-
-def _json_lines(lines: Iterable[bytes | memoryview]) -> bytes:
-    return b"".join(bytes(line) + b"\n" for line in lines)
-
-
-def _record_export(actor: Actor, shop: Shop, subject: str, manifest: dict[str, JsonValue]) -> Receipt:
-    statement = Statement(
-        principal=actions.principal_id(actor),
-        action=actions.CONFIGURATION_CHANGED,
-        risk=Risk.HIGH,
-        status=Status.SUCCESS,
-        target=bundle.TARGET,
-        subjects=(subject,),
-    )
-    return ledger.append(ledger.shop_chain(shop, actions.CONFIGURATION), uuid4().hex, statement, manifest)

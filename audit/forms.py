@@ -84,7 +84,5 @@ class SearchForm(forms.Form):
         """Offer the agents and tools that the shop's receipts have, and any that the query names."""
         for name in ("agent", "tool"):
             values = {getattr(kind, name) for kind in kinds} | {self.data.get(name, "")[:MAX_QUERY]}
-            self.fields[name].widget.choices = [
-                ("", "Any"),
-                *((each, each) for each in sorted(values - {""})),
-            ]
+            choices = [(each, each) for each in sorted(values - {""})]
+            self.fields[name].widget.choices = [("", "Any"), *choices]

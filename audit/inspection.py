@@ -30,9 +30,8 @@ class Inspection:
 
 def inspect(shop: Shop, heads_kept: Sequence[Head] = (), keys: Sequence[VerifyKey] = ()) -> Inspection:
     """Verify every chain with these public keys, or else the signer's, and record what was found."""
-    marked = broken_chains.reasons(
-        shop
-    )  # Only these may be unmarked: a later mark may be newer than our check.
+    # Only these may be unmarked: a later mark may be newer than our check.
+    marked = broken_chains.reasons(shop)
     found = _verify_all(shop, [*heads_kept, *broken_chains.kept_heads(shop)], keys)
     with transaction.atomic():
         broken_chains.update(shop, found.findings, intact=marked, heads=heads_kept)

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from audit import actions
 from audit.models import Chain, Content, Receipt
 from audit.protocol.keys import read_public
-from audit.protocol.receipts import Risk, Statement, Status
+from audit.protocol.receipts import Statement
 from audit.signer import signer
 from audit.signer.base import Entry, ShopChain
 from console.changes import Change
@@ -72,14 +72,7 @@ def lines(chain: Chain) -> Iterator[bytes]:
 
 def record_change(change: Change, **_: Any) -> None:
     """Append a change from `console.changes.announce` to the shop's configuration chain."""
-    statement = Statement(
-        principal=actions.principal_id(change.actor),
-        action=actions.CONFIGURATION_CHANGED,
-        risk=Risk.HIGH,
-        status=Status.SUCCESS,
-        target=change.action,
-        subjects=(change.subject,),
-    )
+    statement = actions.statement(change.actor, actions.CONFIGURATION_CHANGED, change.action, change.subject)
     parameters = {**change.details, "summary": f"{change.actor.label} {change.summary}"}
     append(shop_chain(change.shop, actions.CONFIGURATION), uuid4().hex, statement, parameters)
 

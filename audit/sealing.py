@@ -38,17 +38,11 @@ def seal_and_send(shop: Shop) -> None:
     """Seal the shop's chains, and deliver the checkpoint. A failed delivery is tried again next time."""
     checkpoint, state = signer().seal(shop.pk, shop.slug), get_state(shop)
     length, row = json.loads(checkpoint)["sequence"], SealingState.objects.filter(shop=shop)
-    if (
-        settings.CHECKPOINT_FILE
-        and state.filed != length
-        and _deliver(shop, _append_to_file, checkpoint, FILE_PROBLEM)
-    ):
+    needs_filing = settings.CHECKPOINT_FILE and state.filed != length
+    if needs_filing and _deliver(shop, _append_to_file, checkpoint, FILE_PROBLEM):
         row.update(filed=length)
-    if (
-        state.webhook
-        and state.sent != length
-        and _deliver(shop, _post_to_webhook, checkpoint, WEBHOOK_PROBLEM)
-    ):
+    needs_posting = state.webhook and state.sent != length
+    if needs_posting and _deliver(shop, _post_to_webhook, checkpoint, WEBHOOK_PROBLEM):
         row.update(sent=length, sent_at=timezone.now())
     live.publish(shop.pk, "integrity")
 
@@ -58,15 +52,9 @@ def inspect_if_due(shop: Shop) -> None:
     row, now = SealingState.objects.filter(pk=get_state(shop).pk), timezone.now()
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
-    try:
+    heads, link = [], reverse("integrity", args=[shop.slug])
+    with problems.reporting(shop, UNREADABLE_FILE_PROBLEM, "KEEPWORD_CHECKPOINT_FILE cannot be used", link):
         heads = _heads_from_file(shop)
-    except Refusal as refusal:
-        heads, link = [], reverse("integrity", args=[shop.slug])
-        problems.report(
-            shop, UNREADABLE_FILE_PROBLEM, "KEEPWORD_CHECKPOINT_FILE cannot be used", str(refusal), link
-        )
-    else:
-        problems.resolve(shop, UNREADABLE_FILE_PROBLEM)
     inspection.inspect(shop, heads)
     row.filter(due_at=now + RETRY).update(due_at=now + inspection.EVERY)
 
@@ -94,22 +82,16 @@ def webhook_of(shop: Shop) -> httpx2.URL | None:
 
 def _deliver(shop: Shop, send: Callable[[Shop, str], None], checkpoint: str, problem: str) -> bool:
     """Send a checkpoint, and return whether that worked. A failure is reported under the key `problem`."""
-    try:
+    link = reverse("integrity", args=[shop.slug])
+    with problems.reporting(shop, problem, "A checkpoint could not be sent", link):
         send(shop, checkpoint)
-    except Refusal as refusal:
-        link = reverse("integrity", args=[shop.slug])
-        problems.report(shop, problem, "A checkpoint could not be sent", str(refusal), link)
-        return False
-    problems.resolve(shop, problem)
-    return True
+        return True
+    return False
 
 
 def _append_to_file(_shop: Shop, checkpoint: str) -> None:
-    line = {
-        "anchored_at": timestamp(timezone.now()),
-        "event_type": "checkpoint",
-        "payload": json.loads(checkpoint),
-    }
+    now = timestamp(timezone.now())
+    line = {"anchored_at": now, "event_type": "checkpoint", "payload": json.loads(checkpoint)}
     try:
         with Path(settings.CHECKPOINT_FILE).open("a") as log:
             print(json.dumps(line), file=log, flush=True)

@@ -8,7 +8,7 @@ from nacl.signing import VerifyKey
 from audit import actions
 from audit.models import Chain
 from audit.protocol.checkpoints import Head
-from audit.protocol.receipts import Risk, Statement, Status
+from audit.protocol.receipts import Risk, Statement
 from audit.protocol.verify import is_signed
 from console.changes import SYSTEM
 from console.errors import Refusal
@@ -20,15 +20,8 @@ class BrokenLedger(Refusal):
 
 def statement_of(heads: Sequence[Head]) -> Statement:
     """Return the seal of these heads. The chains' names are its subjects, so a chain's seals can be found."""
-    return Statement(
-        principal=actions.principal_id(SYSTEM),
-        action=actions.CHAINS_SEALED,
-        risk=Risk.LOW,
-        status=Status.SUCCESS,
-        target="ledger",
-        subjects=tuple(head.chain_id for head in heads),
-        runtime={head.chain_id: f"{head.sequence} {head.receipt_hash}" for head in heads},
-    )
+    sealed = {head.chain_id: f"{head.sequence} {head.receipt_hash}" for head in heads}
+    return actions.statement(SYSTEM, actions.CHAINS_SEALED, "ledger", *sealed, risk=Risk.LOW, runtime=sealed)
 
 
 def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str] | None) -> Iterator[Head]:

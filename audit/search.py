@@ -92,13 +92,13 @@ class Search:
         rows = _rows(counts, [self.shop.time_zone, *values])
         return [DailyCount(day, Kind.read(kind), count) for day, kind, count in rows]
 
-    def _receipts(self, limit: int, cursor_receipt: Receipt | None, direction: str) -> list[Receipt]:
-        ids = [row[0] for row in _rows(*self._match_sql(limit, cursor_receipt, direction))]
+    def _receipts(self, limit: int, start: Receipt | None, direction: str) -> list[Receipt]:
+        ids = [row[0] for row in _rows(*self._match_sql(limit, start, direction))]
         found = Receipt.objects.select_related("chain", "parameters", "response").in_bulk(ids)
         return [found[pk] for pk in ids if found[pk].chain.shop_id == self.shop.pk]
 
-    def _match_sql(self, limit: int, cursor_receipt: Receipt | None, direction: str) -> tuple[str, list[Any]]:
-        where, values = self._where_sql(cursor_receipt, direction)
+    def _match_sql(self, limit: int, start: Receipt | None, direction: str) -> tuple[str, list[Any]]:
+        where, values = self._where_sql(start, direction)
         order = f"ORDER BY at {direction}, id {direction} LIMIT {limit:d}"
         kinds = [str(kind) for kind in self._allowed_kinds]
         if kinds and (about := self._subject_condition):
@@ -112,15 +112,15 @@ class Search:
         merged = " UNION ALL ".join([f"({select} AND kind = %s {order})"] * len(kinds))
         return f"{merged} {order}" if kinds[1:] else merged, [v for kind in kinds for v in (*values, kind)]
 
-    def _where_sql(self, cursor_receipt: Receipt | None, direction: str) -> tuple[str, list[Any]]:
+    def _where_sql(self, start: Receipt | None, direction: str) -> tuple[str, list[Any]]:
         filters = self.filters
         terms: dict[str, list[Any]] = {"shop_slug = %s": [self.shop.slug]}
         if filters.principal:
             terms["principal = %s"] = [filters.principal]
-        if cursor_receipt:
+        if start:
             terms[f"(at, id) {'<' if direction == 'DESC' else '>'} (%s, %s)"] = [
-                cursor_receipt.at,
-                cursor_receipt.pk,
+                start.at,
+                start.pk,
             ]
         if filters.since:
             terms["at >= %s"] = [self.shop.start_of(filters.since)]

@@ -15,12 +15,8 @@ WATCH_SECONDS = 5
 @app.task
 def watch_signer() -> None:
     """Keep a problem on the Overview while the signer is down."""
-    try:
+    with problems.reporting(None, "signer", "No receipt can be signed, so no agent acts"):
         ledger.public_keys()
-    except Refusal as refusal:
-        problems.report(None, "signer", "No receipt can be signed, so no agent acts", str(refusal))
-    else:
-        problems.resolve(None, "signer")
 
 
 @app.task

@@ -10,7 +10,6 @@ from audit.descriptions import INTENT, Description, describe
 from audit.models import Chain, Receipt
 from audit.verification import Verification
 
-APPROVERS = {"ask_customer": "Confirmed", "ask_staff": "Approved"}
 APPROVAL_REACH = 200  # In receipts. A call runs in the turn that its last approval starts.
 
 
@@ -51,9 +50,8 @@ def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verificatio
     found: list[Entry] = []
     for receipt in receipts:
         description = describe(receipt)
-        approvals = (
-            each for uid, each in decisions.items() if uid in description.runtime.get("approvals", "").split()
-        )
+        approval_ids = description.runtime.get("approvals", "").split()
+        approvals = [each for uid, each in decisions.items() if uid in approval_ids]
         entry = Entry(
             description,
             labels[receipt.principal],
@@ -61,9 +59,7 @@ def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verificatio
             is_untrusted=broken_at is not None and receipt.sequence >= broken_at,
             is_break=receipt.sequence == broken_at,
             answer=answers.get(receipt.pk),
-            approvals=[
-                (f"{_approval_verb(each)} by {labels[each.principal]}", each.sequence) for each in approvals
-            ],
+            approvals=[(_describe_approval(each, labels), each.sequence) for each in approvals],
         )
         if found and _is_intent_of(found[-1], entry):
             entry = replace(entry, intent=found.pop().description)
@@ -113,8 +109,9 @@ def _runtime(receipt: Receipt) -> dict[str, str]:
     return Description(receipt, "", "").runtime
 
 
-def _approval_verb(decision: Receipt) -> str:
-    return APPROVERS.get(_runtime(decision).get("approver", ""), "Approved")
+def _describe_approval(decision: Receipt, labels: dict[str, str]) -> str:
+    verb = "Confirmed" if _runtime(decision).get("approver") == "ask_customer" else "Approved"
+    return f"{verb} by {labels[decision.principal]}"
 
 
 def _faults_by_sequence(chain: Chain, verification: Verification | None) -> dict[int, list[str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import orjson
@@ -119,10 +119,8 @@ def verify_listed(shop: Shop, receipts: Sequence[Receipt]) -> dict[str, str]:
 
 def verify_with_seals(chain: Chain, keys: Sequence[VerifyKey], heads_kept: Sequence[Head], /) -> Verification:
     """Verify a chain against its seals in the ledger, and against its own among `heads_kept`."""
-    ledger_chain, heads = (
-        ledger.ledger_chain(chain.shop),
-        [head for head in heads_kept if head.chain_id == chain.name],
-    )
+    ledger_chain = ledger.ledger_chain(chain.shop)
+    heads = [head for head in heads_kept if head.chain_id == chain.name]
     try:
         sealed = [*seals.sealed_heads(ledger_chain, keys, [chain.name])] if ledger_chain else []
     except seals.BrokenLedger:
@@ -146,10 +144,8 @@ def verify_against(chain: Chain, keys: Sequence[VerifyKey], sealed: Sequence[Hea
 
 def _is_receipt_intact(receipt: Receipt, keys: Sequence[VerifyKey]) -> bool:
     """Whether a receipt and its contents are as they were signed. This checks no link."""
-    chain = receipt.chain
-    return is_signed(bytes(receipt.line), keys) and not _storage_fault(
-        chain, receipt, lambda: erasure.erased_sequences(chain)
-    )
+    erased = partial(erasure.erased_sequences, receipt.chain)
+    return is_signed(bytes(receipt.line), keys) and not _storage_fault(receipt.chain, receipt, erased)
 
 
 def _storage_fault(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) -> str | None:
@@ -188,7 +184,6 @@ class Verdict(NamedTuple):
 
 
 def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
-    """Return the verdicts on a chain's signatures, links and completeness."""
     found = []
     for name, passed in verification.verdicts.items():
         if not passed:
@@ -204,11 +199,8 @@ def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
 
 def _completeness(chain: Chain, sealed: int, length: int) -> tuple[str, str, str]:
     if chain.is_ledger:
-        return (
-            "plain",
-            "Needs a checkpoint",
-            "Only a checkpoint kept elsewhere shows that the ledger is whole.",
-        )
+        covers = "Only a checkpoint kept elsewhere shows that the ledger is whole."
+        return "plain", "Needs a checkpoint", covers
     if sealed >= length:
         return "good", "Verified", f"The ledger has sealed it up to its last receipt, number {length:,}."
     if sealed:

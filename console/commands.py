@@ -80,6 +80,10 @@ def exit_on_signals() -> Iterator[None]:
             signal.signal(each, signal.SIG_DFL)
 
 
+def add_shop_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+
+
 def shop_named(slug: str) -> Shop:
     if shop := Shop.objects.filter(slug=slug).first():
         return shop

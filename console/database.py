@@ -18,39 +18,41 @@ def release_connection() -> None:
         connection.close()
 
 
-def connection_error() -> str | None:
-    """Return why the database cannot be reached, or None if it can."""
+def try_connection(**options: int) -> psycopg.OperationalError | None:
+    """Connect once outside the pool, which would keep trying, and return the error if that fails."""
     try:
-        psycopg.connect(**connection.get_connection_params()).close()
+        psycopg.connect(**connection.get_connection_params() | options).close()
     except psycopg.OperationalError as error:
-        if not settings.DATABASE_URL:
-            return (
-                f"No database runs in {settings.HOME.root}. Run `keepword up`, or set KEEPWORD_DATABASE_URL."
-            )
-        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
-        return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
+        return error
     return None
 
 
+def connection_error() -> str | None:
+    """Return why the database cannot be reached, or None if it can."""
+    if not (error := try_connection()):
+        return None
+    if not settings.DATABASE_URL:
+        return f"No database runs in {settings.HOME.root}. Run `keepword up`, or set KEEPWORD_DATABASE_URL."
+    cause = str(error).splitlines()[0].removeprefix("connection failed: ")
+    return f"The database cannot be used ({cause}). Check it, and KEEPWORD_DATABASE_URL."
+
+
 def require_database() -> None:
-    """Raise `Refusal` at once if the database cannot be reached. The pool would keep trying."""
-    try:
-        psycopg.connect(**{"connect_timeout": 5, **connection.get_connection_params()}).close()
-    except psycopg.OperationalError as error:
-        if settings.DATABASE_URL:
-            # The error's own message quotes the address, which may hold an unescaped password.
-            if any(message in str(error) for message in REJECTION_MESSAGES):
-                raise Refusal(
-                    "The database's server turned Keepword away. Check the role, password and database in "
-                    "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
-                ) from None
-            raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.") from None
-        if isinstance(error, psycopg.errors.ConnectionTimeout):
+    """Raise `Refusal` at once if the database cannot be reached."""
+    if not (error := try_connection()):
+        return
+    if settings.DATABASE_URL:
+        # The error's own message quotes the address, which may hold an unescaped password.
+        if any(message in str(error) for message in REJECTION_MESSAGES):
             raise Refusal(
-                f"The database does not answer. Read {settings.HOME.logs}/database.log, "
-                "and restart `keepword up`."
-            ) from None
-        raise Refusal(
-            f"Keepword is not running in {settings.HOME.root}. "
-            "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."
-        ) from None
+                "The database's server turned Keepword away. Check the role, password and database in "
+                "KEEPWORD_DATABASE_URL, and that its pg_hba.conf admits this machine."
+            )
+        raise Refusal("The database does not answer. Check it, and KEEPWORD_DATABASE_URL.")
+    if isinstance(error, psycopg.errors.ConnectionTimeout):
+        log = settings.HOME.logs / "database.log"
+        raise Refusal(f"The database does not answer. Read {log}, and restart `keepword up`.")
+    raise Refusal(
+        f"Keepword is not running in {settings.HOME.root}. "
+        "Start it with `keepword up`, or set KEEPWORD_HOME to the home that is running."
+    )

@@ -1,5 +1,6 @@
 """Responses that download a file, among them CSV files that a spreadsheet program opens safely."""
 
+import codecs
 import csv
 from collections.abc import Iterable
 from decimal import Decimal
@@ -12,9 +13,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def csv_download(name: str, header: list[str], rows: Iterable[list[Cell]]) -> HttpResponse:
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
-    response.write("\ufeff")  # Without it, Excel garbles Vietnamese.
+    # Without the byte order mark, Excel garbles Vietnamese.
+    response = download(f"{name}.csv", codecs.BOM_UTF8, "text/csv; charset=utf-8")
     writer = csv.writer(response, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(header)
     writer.writerows([_escape_cell(cell) for cell in row] for row in rows)
@@ -29,6 +29,5 @@ def _escape_cell(cell: Cell) -> Cell:
 
 
 def download(name: str, data: bytes, content_type: str) -> HttpResponse:
-    return HttpResponse(
-        data, content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
-    )
+    disposition = content_disposition_header(True, name)
+    return HttpResponse(data, content_type, headers={"Content-Disposition": disposition})

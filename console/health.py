@@ -8,20 +8,19 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import psycopg
-import redis
 from celery import bootsteps
 from django.conf import settings
-from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from console.access import public
 from console.celery import Queue
+from console.database import try_connection
+
+if TYPE_CHECKING:  # Every process loads this module, so redis (7 MB) is imported only where it is used.
+    from redis import Redis
 
 TIMEOUT_SECONDS = 2
 PING_SECONDS = 1
@@ -51,11 +50,13 @@ class BrokerStatus:
 def read_health() -> Health:
     broker = read_broker()
     workers = broker.workers if broker else dict.fromkeys(Queue, 0)
-    return Health(_is_database_up(), broker is not None, workers)
+    return Health(not try_connection(connect_timeout=TIMEOUT_SECONDS), broker is not None, workers)
 
 
 def read_broker() -> BrokerStatus | None:
     """Return what the broker knows of workers, queues and the scheduler, or None if it is down."""
+    from redis import RedisError
+
     try:
         with _broker_client() as broker:
             clients = broker.client_list()
@@ -67,7 +68,7 @@ def read_broker() -> BrokerStatus | None:
             for queue in Queue:
                 pipeline.llen(queue)
             seen, (now, _), *depths = pipeline.execute()
-    except (redis.RedisError, ValueError):  # ValueError: the URL is not a Redis one.
+    except (RedisError, ValueError):  # ValueError: the URL is not a Redis one.
         return None
     # Installations that share a server differ in their database's number.
     names = [c["name"] for c in clients if c["db"] == number and int(c["idle"]) <= MAX_IDLE_SECONDS]
@@ -77,7 +78,9 @@ def read_broker() -> BrokerStatus | None:
 
 
 def record_scheduler_heartbeat() -> None:
-    with suppress(redis.RedisError), _broker_client() as broker:
+    from redis import RedisError
+
+    with suppress(RedisError), _broker_client() as broker:
         broker.set(SCHEDULER_KEY, broker.time()[0])
         touch_heartbeat_file()
 
@@ -115,13 +118,11 @@ class WorkerHeartbeat(bootsteps.StartStopStep):
     """Pings the broker for a worker. It is a step of the consumer, so it pings only while tasks are taken."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
-    _clients: tuple[redis.Redis, ...] = ()
+    _clients: tuple["Redis", ...] = ()
     _timer: Any = None
 
     def start(self, parent: Any) -> None:
-        self._clients = tuple(
-            _broker_client(_client_name(queue.name)) for queue in parent.task_consumer.queues
-        )
+        self._clients = tuple(_broker_client(_client_name(each.name)) for each in parent.task_consumer.queues)
         self._timer = parent.timer.call_repeatedly(PING_SECONDS, self._ping)
         self._ping()
 
@@ -134,8 +135,10 @@ class WorkerHeartbeat(bootsteps.StartStopStep):
     shutdown = stop
 
     def _ping(self) -> None:
+        from redis import RedisError
+
         for client in self._clients:
-            with suppress(redis.RedisError):  # The consumer notices a lost broker by itself.
+            with suppress(RedisError):  # The consumer notices a lost broker by itself.
                 client.ping()
                 touch_heartbeat_file()
 
@@ -144,20 +147,13 @@ def _client_name(queue: str) -> str:
     return f"keepword-worker-{queue}"
 
 
-def _broker_client(name: str | None = None) -> redis.Redis:
-    return redis.Redis.from_url(
+def _broker_client(name: str | None = None) -> "Redis":
+    from redis import Redis, backoff, retry
+
+    return Redis.from_url(
         settings.CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
         client_name=name,
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=TIMEOUT_SECONDS,
-        retry=Retry(NoBackoff(), 0),
+        retry=retry.Retry(backoff.NoBackoff(), 0),
     )
-
-
-def _is_database_up() -> bool:
-    """Try a new connection, since the pool would keep trying for ten seconds."""
-    try:
-        psycopg.connect(**{**connection.get_connection_params(), "connect_timeout": TIMEOUT_SECONDS}).close()
-    except psycopg.OperationalError:
-        return False
-    return True

@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 import tempfile
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 
 from console.errors import Refusal
@@ -16,79 +16,36 @@ LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 
 
-@dataclass(frozen=True)
 class Home:
     """The paths inside KEEPWORD_HOME."""
 
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.database = root / "database"
+        self.workspaces = root / "workspaces"
+        self.skill_copies = root / "shelves"  # Of the skills in the database, for the sandboxes to mount.
+        self.logs = root / "logs"
+        self.lock_file = root / "up.lock"
+        self.port_file = root / "port"
+        self.schedule_file = root / "schedule"
+        self.restoring_mark = root / "restoring"  # It exists while a restore is unfinished.
+
+        self.keys = root / "keys"
+        self.secret_key_file = self.keys / "secret"
+        self.signing_key_file = self.keys / "signing.pem"
+        self.sign_ins_file = self.keys / "sign-ins.json"
+
+        self.sockets = root / "run"
+        # PostgreSQL reads the folder's name as a list, with commas and quotes.
+        if len(bytes(self.sockets)) > MAX_SOCKET_FOLDER or {",", '"'} & set(str(root)):
+            self.sockets = Path("/tmp") / f"keepword-{hashlib.sha256(bytes(root)).hexdigest()[:16]}"
+        self.broker_socket = self.sockets / "valkey.sock"
+        self.sandbox_socket = self.sockets / "containers.sock"
 
     @classmethod
     def at(cls, path: str) -> "Home":
         """Return the home at this path, or the user's default one if the path is empty."""
         return cls(Path(path or _user_folder("XDG_DATA_HOME", ".local/share")).expanduser().resolve())
-
-    @property
-    def sockets(self) -> Path:
-        """The folder for Unix sockets. It is in /tmp if the home's path would not work for one."""
-        folder = self.root / "run"
-        # PostgreSQL reads the folder's name as a list, with commas and quotes.
-        if len(bytes(folder)) <= MAX_SOCKET_FOLDER and not {",", '"'} & set(str(folder)):
-            return folder
-        return Path("/tmp") / f"keepword-{hashlib.sha256(bytes(self.root)).hexdigest()[:16]}"
-
-    @property
-    def broker_socket(self) -> Path:
-        return self.sockets / "valkey.sock"
-
-    @property
-    def sandbox_socket(self) -> Path:
-        return self.sockets / "containers.sock"
-
-    @property
-    def database(self) -> Path:
-        return self.root / "database"
-
-    @property
-    def workspaces(self) -> Path:
-        return self.root / "workspaces"
-
-    @property
-    def skill_copies(self) -> Path:
-        """Copies of the skills in the database, for the sandboxes to mount."""
-        return self.root / "shelves"
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def lock_file(self) -> Path:
-        return self.root / "up.lock"
-
-    @property
-    def port_file(self) -> Path:
-        return self.root / "port"
-
-    @property
-    def schedule_file(self) -> Path:
-        return self.root / "schedule"
-
-    @property
-    def restoring_mark(self) -> Path:
-        """A file that exists while a restore is unfinished."""
-        return self.root / "restoring"
-
-    @property
-    def keys(self) -> Path:
-        return self.root / "keys"
-
-    @property
-    def secret_key_file(self) -> Path:
-        return self.keys / "secret"
-
-    @property
-    def signing_key_file(self) -> Path:
-        return self.keys / "signing.pem"
 
     def local_url(self) -> str:
         """Return the loopback address on which this home's stack listens, or last listened."""
@@ -97,10 +54,6 @@ class Home:
         except (OSError, ValueError):
             port = DEFAULT_PORT
         return f"http://{LOOPBACK}:{port}"
-
-    @property
-    def sign_ins_file(self) -> Path:
-        return self.keys / "sign-ins.json"
 
     def secret_key(self) -> str:
         """Return the key that signs sessions and encrypts credentials, creating it on first use."""
@@ -129,10 +82,8 @@ def write_once(path: Path, data: bytes) -> bytes:
             temporary.write(data)
             temporary.flush()
             os.fsync(temporary.fileno())
-            try:
+            with suppress(FileExistsError):
                 os.link(temporary.name, path)
-            except FileExistsError:
-                return path.read_bytes()
     return path.read_bytes()
 
 

@@ -1,7 +1,11 @@
 """Serves /metrics. Each figure comes from the database or the broker, so all web processes agree."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
+from typing import Literal
 
 from django.conf import settings
 from django.db import DatabaseError
@@ -9,14 +13,26 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from console.access import public
 from console.counters import Key
 from console.database import connection_error
 from console.health import read_broker
 from console.models import Problem
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A family of figures. `labels` names the parts of each value's key, separated by spaces."""
+
+    kind: Literal["counter", "gauge"]
+    name: str
+    description: str
+    labels: str
+    values: Mapping[Key, float]
+
+
+counter, gauge = partial(Metric, "counter"), partial(Metric, "gauge")
 
 # Higher apps add a function that yields their metrics, in `AppConfig.ready()`.
 METRIC_SOURCES: list[Callable[[], Iterable[Metric]]] = []
@@ -31,19 +47,20 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}"):
         advice = "Send KEEPWORD_METRICS_TOKEN as a bearer token."
         return HttpResponse(advice, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(
-        generate_latest(_Collector([*_broker_metrics(), *_database_metrics()])), CONTENT_TYPE_PLAIN_0_0_4
-    )
+    return _exposition([*_broker_metrics(), *_database_metrics()])
 
 
-def counter(name: str, description: str, labels: str, values: Mapping[Key, float]) -> Metric:
-    """Build a counter family. `labels` holds the label names, separated by spaces."""
-    return _with_samples(CounterMetricFamily(f"keepword_{name}", description, labels=labels.split()), values)
+def _exposition(found: list[Metric]) -> HttpResponse:
+    # Imported late, since every process loads this module and few serve metrics.
+    from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, core, generate_latest
 
-
-def gauge(name: str, description: str, labels: str, values: Mapping[Key, float]) -> Metric:
-    """Build a gauge family. `labels` holds the label names, separated by spaces."""
-    return _with_samples(GaugeMetricFamily(f"keepword_{name}", description, labels=labels.split()), values)
+    families = []
+    for each in found:
+        kind = core.CounterMetricFamily if each.kind == "counter" else core.GaugeMetricFamily
+        families.append(kind(f"keepword_{each.name}", each.description, labels=each.labels.split()))
+        for labels, value in sorted(each.values.items()):
+            families[-1].add_metric(labels, value)
+    return HttpResponse(generate_latest(SimpleNamespace(collect=lambda: families)), CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _problem_metrics() -> Iterator[Metric]:
@@ -51,20 +68,6 @@ def _problem_metrics() -> Iterator[Metric]:
     counts: dict[Key, float] = {("",): 0, **{(shop or "",): n for shop, n in found}}
     description = "Problems on the Overview. Those without a shop concern every shop."
     yield gauge("problems", description, "shop", counts)
-
-
-@dataclass(frozen=True)
-class _Collector:
-    families: list[Metric]
-
-    def collect(self) -> Iterable[Metric]:
-        return self.families
-
-
-def _with_samples(family: CounterMetricFamily | GaugeMetricFamily, values: Mapping[Key, float]) -> Metric:
-    for labels, value in sorted(values.items()):
-        family.add_metric(labels, value)
-    return family
 
 
 def _broker_metrics() -> Iterator[Metric]:
@@ -81,17 +84,10 @@ def _broker_metrics() -> Iterator[Metric]:
 
 
 def _database_metrics() -> Iterator[Metric]:
-    """Yield every app's metrics.
-
-    While the database is down they are left out: a zero would look like a reset.
-    """
-    try:
-        found = (
-            []
-            if connection_error()
-            else [each for read in (_problem_metrics, *METRIC_SOURCES) for each in read()]
-        )
-    except DatabaseError:
-        found = []
+    """Yield every app's metrics, but none while the database is down: a zero would look like a reset."""
+    found = []
+    if not connection_error():
+        with suppress(DatabaseError):
+            found = [each for read in (_problem_metrics, *METRIC_SOURCES) for each in read()]
     yield gauge("database_up", "Whether the database answers.", "", {(): bool(found)})
     yield from found

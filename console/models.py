@@ -20,6 +20,9 @@ class Role(models.TextChoices):
 
 
 SHOP_ROLES = [(role.value, role.label) for role in Role if role != Role.ADMIN]
+validate_short_name = RegexValidator(
+    r"\A[a-z0-9]+(-[a-z0-9]+)*\Z", "Use lower-case letters, digits and single hyphens, such as my-shop."
+)
 
 
 class Users(BaseUserManager["User"]):
@@ -42,17 +45,7 @@ class User(AbstractBaseUser):
 
 
 class Shop(models.Model):
-    slug = models.CharField(
-        "short name",
-        max_length=40,
-        unique=True,
-        validators=[
-            RegexValidator(
-                r"\A[a-z0-9]+(-[a-z0-9]+)*\Z",
-                "Use lower-case letters, digits and single hyphens, such as my-shop.",
-            )
-        ],
-    )
+    slug = models.CharField("short name", max_length=40, unique=True, validators=[validate_short_name])
     name = models.CharField(max_length=100)
     time_zone = models.CharField(max_length=64)
     created_at = models.DateTimeField(auto_now_add=True)

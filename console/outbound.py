@@ -167,10 +167,8 @@ class _PublicOnlyBackend(httpcore2.SyncBackend):
         except OSError as error:
             raise httpcore2.ConnectError(str(error)) from error
         for address in others:
-            try:
+            with suppress(httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 return self._connect(address, port, *args, **kwargs)
-            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
-                continue
         return self._connect(last, port, *args, **kwargs)
 
     def _connect(self, address: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:

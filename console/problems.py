@@ -1,8 +1,12 @@
 """Problems that need a person. Any app can report one, and the Overview lists it until it is resolved."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db.models import Q, QuerySet
 
 from console import live
+from console.errors import Refusal
 from console.models import Problem, Shop
 from console.prepared import execute
 
@@ -19,6 +23,17 @@ def resolve(shop: Shop | None, key: str) -> None:
     sql = "DELETE FROM console_problem WHERE key = %s AND shop_id IS NOT DISTINCT FROM %s"
     if execute(sql, key, shop and shop.pk):
         _refresh_overview(shop)
+
+
+@contextmanager
+def reporting(shop: Shop | None, key: str, title: str, link: str = "") -> Iterator[None]:
+    """Report a `Refusal` that the block raises as a problem, or else resolve that problem."""
+    try:
+        yield
+    except Refusal as refusal:
+        report(shop, key, title, str(refusal), link)
+    else:
+        resolve(shop, key)
 
 
 def concerning(shop: Shop) -> QuerySet[Problem]:

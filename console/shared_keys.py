@@ -16,6 +16,7 @@ SECRET_KEY_ADVICE = (
     "Set KEEPWORD_SECRET_KEY to the value that the other machines have; without that setting it is in "
     "keys/secret in the first one's home. To change the key, run `keepword setup --forget-keys` with the new."
 )
+NOT_HERE = f"This database is used with a secret key that is not here. {SECRET_KEY_ADVICE}"
 
 
 @contextmanager
@@ -34,9 +35,7 @@ def agree_on_secret_key() -> None:
     with locked_fingerprint(SECRET) as stored:
         if not (settings.GIVEN_SECRET_KEY or settings.HOME.secret_key_file.exists()):
             if stored or Session.objects.exists():
-                raise Refusal(
-                    f"This database is used with a secret key that is not here. {SECRET_KEY_ADVICE}"
-                )
+                raise Refusal(NOT_HERE)
             try:
                 settings.HOME.secret_key()
             except OSError as error:
@@ -56,7 +55,7 @@ def check_secret_key() -> None:
     stored = KeyPrint.objects.filter(name=SECRET).values_list("fingerprint", flat=True).first()
     is_here = settings.GIVEN_SECRET_KEY or settings.HOME.secret_key_file.exists()
     if stored and not (is_here and stored == _secret_key_fingerprint()):
-        raise Refusal(f"This database is used with a secret key that is not here. {SECRET_KEY_ADVICE}")
+        raise Refusal(NOT_HERE)
 
 
 def _secret_key_fingerprint() -> str:

@@ -50,7 +50,12 @@ def wait_until_ready(*, is_signer: bool = False) -> None:
 
     The embedded database needs no check, since it has one home and so one set of keys.
     """
-    _wait_until_clear(lambda: connection_error() or schema_error())
+    logged, logged_at = None, 0.0
+    while error := connection_error() or schema_error():
+        if error != logged or time.monotonic() > logged_at + REPEAT_SECONDS:
+            log.warning("Waiting. %s", error)
+            logged, logged_at = error, time.monotonic()
+        time.sleep(POLL_SECONDS)
     if settings.DATABASE_URL:
         if not is_signer:
             shared_keys.agree_on_secret_key()
@@ -58,15 +63,6 @@ def wait_until_ready(*, is_signer: bool = False) -> None:
             for check in SIGNING_KEY_CHECKS:
                 check()
     connection.close()
-
-
-def _wait_until_clear(check: Callable[[], str | None]) -> None:
-    logged, logged_at = None, 0.0
-    while error := check():
-        if error != logged or time.monotonic() > logged_at + REPEAT_SECONDS:
-            log.warning("Waiting. %s", error)
-            logged, logged_at = error, time.monotonic()
-        time.sleep(POLL_SECONDS)
 
 
 def schema_error() -> str | None:

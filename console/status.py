@@ -59,9 +59,8 @@ def broker() -> Iterator[Service]:
     """Yield the broker's row, and those of the workers and the scheduler, which are seen through it."""
     found = read_broker()
     if found is None:
-        yield Service(
-            "Broker", "bad", "Down", advice="Start it, or check KEEPWORD_BROKER_URL. Messages are kept."
-        )
+        advice = "Start it, or check KEEPWORD_BROKER_URL. Messages are kept."
+        yield Service("Broker", "bad", "Down", advice=advice)
         yield Service("Workers and scheduler", "plain", "Unknown", advice="They are seen through the broker.")
         return
     yield Service("Broker", "good", "Ready", {"Round trip": f"{found.round_trip * 1000:.1f} ms"})

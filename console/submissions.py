@@ -66,12 +66,9 @@ def take_secret(request: HttpRequest) -> str:
 
 
 def _fingerprint(request: HttpRequest) -> str:
-    cookies = [
-        request.COOKIES.get(name) for name in (settings.CSRF_COOKIE_NAME, settings.SESSION_COOKIE_NAME)
-    ]
-    fingerprint = hashlib.sha256(
-        json.dumps([request.get_full_path(), cookies, [*request.POST.lists()]]).encode()
-    )
+    cookies = [*map(request.COOKIES.get, (settings.CSRF_COOKIE_NAME, settings.SESSION_COOKIE_NAME))]
+    submitted = json.dumps([request.get_full_path(), cookies, [*request.POST.lists()]])
+    fingerprint = hashlib.sha256(submitted.encode())
     for _, files in request.FILES.lists():
         for file in files:
             for chunk in file.chunks():

@@ -58,3 +58,8 @@ def unaccented(text: str) -> str:
     if text.isascii():
         return text.lower()
     return ACCENT.sub("", normalized("NFKD", text).lower()).replace("đ", "d")
+
+
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 chain" or "1,200 chains"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

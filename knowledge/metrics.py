@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from django.db.models import Count
-from prometheus_client import Metric
 
 from console import counters
 from console.counters import Key
-from console.metrics import counter, gauge
+from console.metrics import Metric, counter, gauge
 from console.models import Shop
 from knowledge.models import Source
 

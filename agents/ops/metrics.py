@@ -8,7 +8,6 @@ from django.db import connection, transaction
 from django.db.models import Count, Max, Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
-from prometheus_client import Metric
 
 from agents.base.results import CallStatus
 from agents.models import Agent, Turn, UnknownOutcome
@@ -17,7 +16,7 @@ from audit.indexing import Kind
 from audit.models import Receipt
 from console import counters
 from console.counters import Key
-from console.metrics import counter, gauge
+from console.metrics import Metric, counter, gauge
 
 # A receipt gets its id before it commits, so only receipts this old are added to the stored totals.
 SETTLED_AFTER = timedelta(minutes=5)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from audit.descriptions import lookup
 from audit.verification import FAIL_TEXTS, PASS_TEXTS, Verdict, Verification
 
 PASSED = (
@@ -30,7 +31,6 @@ class ImportedDescription:
 
 
 def verdicts(verification: Verification) -> list[Verdict]:
-    """Return the verdicts on an imported chain's signatures, links and completeness."""
     passed = verification.verdicts
     return [
         each if passed[each.name] else Verdict(each.name, "bad", "Broken", FAIL_TEXTS[each.name])
@@ -42,7 +42,7 @@ def describe(line: bytes) -> ImportedDescription:
     receipt = None
     with suppress(ValueError, RecursionError):
         receipt = json.loads(line)
-    action = _lookup(receipt, "credentialSubject.action")
+    action = lookup(receipt, "credentialSubject", "action")
     who = _text(receipt, "issuer.name") or _text(receipt, "issuer.id")
     what, whom = _text(action, "type"), _text(receipt, "credentialSubject.principal.id")
     target = _text(action, "target.system") or _text(action, "tool_name"), _text(action, "target.resource")
@@ -56,14 +56,8 @@ def describe(line: bytes) -> ImportedDescription:
     )
 
 
-def _lookup(value: object, path: str) -> object:
-    for name in path.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
-
-
 def _text(value: object, path: str) -> str:
-    found = _lookup(value, path)
+    found = lookup(value, *path.split("."))
     return found[:MAX_FIELD].encode(errors="replace").decode() if isinstance(found, str) else ""
 
 

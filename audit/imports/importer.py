@@ -11,12 +11,14 @@ from audit.imports import parsing
 from audit.models import ImportedChain, ImportedReceipt
 from audit.protocol.canonical import sha256
 from audit.protocol.checks import Fault
+from audit.protocol.files import json_lines
 from audit.protocol.keys import fingerprint, public_pem
 from audit.protocol.verify import verify
 from audit.verification import Verification
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
+from console.text import counted
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,7 @@ def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = 
     keys = parsing.keys_in(key)
     pem, chains, added = "".join(map(public_pem, keys)), [], 0
     for name, given in sorted(parsing.chains_in(data, wal).items()):  # In one order, as each is locked.
-        chain = ImportedChain.objects.select_for_update().get_or_create({"keys": pem}, shop=shop, name=name)[
-            0
-        ]
+        chain, _ = shop.imported_chains.select_for_update().get_or_create({"keys": pem}, shop=shop, name=name)
         if chain.keys != pem:
             raise Refusal(f"{name} was imported with another key. Give that one, or remove the chain first.")
         added += _extend(chain, given)
@@ -93,7 +93,7 @@ def export(chain: ImportedChain) -> tuple[str, bytes]:
     given = [*lines(chain)]
     if any(b"\n" in line for line in given):
         return "json", b"[\n" + b",\n".join(given) + b"\n]\n"
-    return "jsonl", b"".join(line + b"\n" for line in given)
+    return "jsonl", json_lines(given)
 
 
 def _extend(chain: ImportedChain, given: list[bytes]) -> int:
@@ -122,4 +122,4 @@ def _are_same(stored: bytes, given: bytes) -> bool:
 
 
 def _describe_count(receipts: int, chains: int) -> str:
-    return f"{receipts:,} receipt{'s' * (receipts != 1)} in {chains:,} chain{'s' * (chains != 1)}"
+    return f"{counted(receipts, 'receipt')} in {counted(chains, 'chain')}"

@@ -50,11 +50,8 @@ def chains_in(data: bytes, wal: bytes = b"") -> dict[str, list[bytes]]:
         raise Refusal("The second file is not the -wal file of a SQLite store. Leave it out.")
     if not data.startswith(SQLITE):
         return _group_by_chain(_within_limits(receipts_in(data)))
-    return _group_by_chain(
-        sorted(
-            _within_limits(_sqlite_receipts(data, wal)), key=lambda line: _chain_and_sequence(line) or ("", 0)
-        )
-    )
+    receipts = _within_limits(_sqlite_receipts(data, wal))
+    return _group_by_chain(sorted(receipts, key=lambda line: _chain_and_sequence(line) or ("", 0)))
 
 
 def may_lack_wal(data: bytes, wal: bytes) -> bool:

@@ -6,18 +6,18 @@ A receipt signs the manifest's hash, as for any content, and the manifest holds 
 import io
 import json
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from nacl.signing import VerifyKey
 
 from audit.protocol import checkpoints, spans
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
+from audit.protocol.checks import SHAPE_ERRORS
 from audit.protocol.keys import from_multibase, read_publics
 from audit.protocol.verify import Report, is_signed, verify
 
@@ -28,7 +28,6 @@ MAX_BYTES = 256 * 2**20  # Unpacked.
 MAX_FILES = 1000
 MAX_KEYS = 200
 MAX_RECEIPTS = 100_000
-SHAPE_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # A wrong offset or an empty name in a ZIP comes out as any of the last four.
 ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError, IndexError)
 
@@ -58,14 +57,22 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
+def unpack(source: IO[bytes]) -> dict[str, bytes]:
     """Read a ZIP into memory, never more of a file than its stated size. Raises ValueError for a bad one."""
-    if _count_entries(source) > 2 * MAX_FILES:  # Opening it makes an object of each, and of each folder.
-        raise ValueError(_too_large())
+    entries = sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: source.read(2**20), b""))
+    too_large = f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB"
+    if entries > 2 * MAX_FILES:  # An estimate, since opening it makes an object of each file and folder.
+        raise ValueError(too_large)
     try:
         with ZipFile(source) as archive:
             members = [each for each in archive.infolist() if not each.is_dir() or each.file_size]
-            if not (fault := _archive_error(members)):
+            if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
+                fault = too_large
+            elif any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
+                fault = "it was packed anew with another method"  # Other methods can unpack without bound.
+            elif len({each.filename for each in members}) < len(members):
+                fault = "it holds two files of one name"
+            else:
                 return {each.filename: archive.open(each).read(each.file_size + 1) for each in members}
     except ZIP_ERRORS:
         fault = "it is a damaged or encrypted ZIP"
@@ -73,7 +80,7 @@ def unpack(source: Path | IO[bytes]) -> dict[str, bytes]:
 
 
 def verify_bundle(
-    source: Path | IO[bytes], keys: Sequence[VerifyKey], heads_kept: Iterable[Head] = ()
+    source: IO[bytes], keys: Sequence[VerifyKey], heads_kept: Iterable[Head] = ()
 ) -> BundleReport:
     """Verify a bundle, also against heads that were kept elsewhere. Raises ValueError if it is not one."""
     files = unpack(source)
@@ -96,32 +103,11 @@ def verify_bundle(
         if not (expected := [head for head in heads if head.chain_id == name]):
             faults.append(f"No checkpoint says where {name} ends.")
         chains[name] = verify(lines, keys, expected)
-        faults += contents.account_for(name, _parse_intact(lines, chains[name].faults), spans.Spans(withheld))
+        intact = [json.loads(line) for at, line in enumerate(lines) if at not in chains[name].faults]
+        faults += contents.account_for(name, intact, spans.Spans(withheld))
     if unsigned := len(contents.given - contents.signed):
         faults.append(f"No receipt vouches for {unsigned:,} of the lines in {CONTENTS}.")
     return BundleReport(chains, faults, len(contents.given), len(contents.withheld), len(contents.erased))
-
-
-def _archive_error(members: list[ZipInfo]) -> str | None:
-    if len(members) > MAX_FILES or sum(each.file_size for each in members) > MAX_BYTES:
-        return _too_large()
-    if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
-        return "it was packed anew with another method"  # Other methods can unpack without bound.
-    if len({each.filename for each in members}) < len(members):
-        return "it holds two files of one name"
-    return None
-
-
-def _too_large() -> str:
-    return f"it holds over {MAX_FILES:,} files or {MAX_BYTES >> 20} MB"
-
-
-def _count_entries(source: Path | IO[bytes]) -> int:
-    """Estimate how many entries a ZIP's directory has, without opening it."""
-    if isinstance(source, Path):
-        with source.open("rb") as file:
-            return _count_entries(file)
-    return sum(chunk.count(b"PK\x01\x02") for chunk in iter(lambda: source.read(2**20), b""))
 
 
 class _ContentCheck:
@@ -152,10 +138,6 @@ def _lines(files: Mapping[str, bytes], name: str, limit: int) -> list[bytes]:
     if (data := files.get(name, b"")).count(b"\n") > limit:
         raise ValueError(f"{name} has over {limit:,} lines")
     return [*filter(None, data.split(b"\n"))]
-
-
-def _parse_intact(lines: list[bytes], faulty: Collection[int]) -> list[Any]:
-    return [json.loads(line) for position, line in enumerate(lines) if position not in faulty]
 
 
 def _with_successors(keys: Sequence[VerifyKey], rotations: list[bytes]) -> list[VerifyKey]:

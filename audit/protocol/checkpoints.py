@@ -57,7 +57,7 @@ def write(head: Head, key: SigningKey, at: datetime, others: Iterable[Head] | No
 
 def read_all(data: bytes, keys: Sequence[VerifyKey]) -> list[Checkpoint]:
     """Verify and return one checkpoint, or a log with one on each line. Raises ValueError for all else."""
-    return [read(document, keys) for document in _documents(data)]
+    return [_read(document, keys) for document in _documents(data)]
 
 
 def read_unverified(data: bytes) -> list[Checkpoint]:
@@ -65,8 +65,7 @@ def read_unverified(data: bytes) -> list[Checkpoint]:
     return [_parse(document)[0] for document in _documents(data)]
 
 
-def read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
-    """Verify one parsed checkpoint, or a line of an anchor log. Raises ValueError for anything else."""
+def _read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
     checkpoint, signed = _parse(document)
     if not all(any(has_signed(key, *each) for key in keys) for each in signed):
         raise ValueError("it was altered, or signed with another key")

@@ -100,7 +100,8 @@ def _verify_chain(
     opening = [*islice(lines, 1)]
     first = check_receipt(opening[0], []) if opening else None
     heads = [head for each in claimed for head in each.heads if first and head.chain_id == first.chain_id]
-    report = verify(chain(opening, lines), keys, heads, processes=_cores(), max_faults=MAX_FAULTS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    report = verify(chain(opening, lines), keys, heads, processes=cores, max_faults=MAX_FAULTS)
     if report.length and not report.first:
         raise Refusal(f"{name} holds no receipt that can be read. {LAYOUTS}.")
     if checkpoint_data is not None:
@@ -110,17 +111,12 @@ def _verify_chain(
             if not heads:
                 _require_later(report, claimed)
         except Refusal as refusal:
-            if not _is_broken_by_itself(report):
+            found = {fault for faults in report.faults.values() for fault in faults}
+            if report.length and found <= {Fault.CUT, Fault.REWRITTEN}:  # The chain itself is not broken.
                 raise
             report.warn(str(refusal), 0)
             report.checkpointed = 0
     return report
-
-
-def _is_broken_by_itself(report: Report) -> bool:
-    """Whether the chain would be broken without any checkpoint."""
-    found = {fault for faults in report.faults.values() for fault in faults}
-    return not report.length or bool(found - {Fault.CUT, Fault.REWRITTEN})
 
 
 def _require_later(report: Report, claimed: list[Checkpoint]) -> None:
@@ -168,7 +164,3 @@ def _open(name: str) -> Iterator[io.BufferedReader]:
             yield file
     except OSError as error:
         raise Refusal(f"{name} cannot be read ({error.strerror}). Check its name.") from None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

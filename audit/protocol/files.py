@@ -4,11 +4,10 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import IO
 
 CHUNK = 2**18
@@ -19,17 +18,12 @@ VISIBLE = re.compile(r"[^ \t\r\n]")
 DECODER = json.JSONDecoder(strict=False)
 
 
-def receipts_in(source: Path | bytes | IO[bytes]) -> Iterator[bytes]:
+def receipts_in(source: bytes | IO[bytes]) -> Iterator[bytes]:
     """Yield the receipts in JSON Lines, an array, a presentation, or JSON values one after another.
 
-    UTF-16 comes out as UTF-8. This validates nothing, and raises only OSError: what is damaged is yielded in
-    its place, for the verifier to point at. JSON Lines then go on at the next line, and the other layouts
-    end.
+    UTF-16 comes out as UTF-8. This validates nothing, and raises only OSError: damage is yielded in its
+    place, for the verifier to point at. JSON Lines then go on at the next line, and other layouts end.
     """
-    if isinstance(source, Path):
-        with source.open("rb") as file:
-            yield from receipts_in(file)
-        return
     chunks = _as_utf8(io.BytesIO(source) if isinstance(source, bytes) else source)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
@@ -38,6 +32,10 @@ def receipts_in(source: Path | bytes | IO[bytes]) -> Iterator[bytes]:
         yield from _documents(_Scanner(chunks), is_presentation)
     else:
         yield from filter(None, map(bytes.strip, _lines(chunks)))
+
+
+def json_lines(lines: Iterable[bytes | memoryview]) -> bytes:
+    return b"".join(bytes(line) + b"\n" for line in lines)
 
 
 def _as_utf8(file: IO[bytes]) -> Iterator[bytes]:

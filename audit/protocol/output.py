@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from audit.protocol.checks import Fault
 from audit.protocol.verify import Report
+from console.text import counted
 
 if TYPE_CHECKING:  # Importing it would load zipfile, which verifying a plain chain does not need.
     from audit.protocol.bundle import BundleReport
@@ -85,18 +86,17 @@ def _bundle_lines(verdict: Verdict) -> list[str]:
 
 def _lines(verdict: Verdict) -> list[str]:
     lines = [_headline(verdict)]
-    lines += [
-        f"Receipt {each['receipt']:,}: {', '.join(each['reasons'])}" for each in verdict["faults"][:MAX_LINES]
-    ]
+    for each in verdict["faults"][:MAX_LINES]:
+        lines.append(f"Receipt {each['receipt']:,}: {', '.join(each['reasons'])}")
     if more := len(verdict["faults"][MAX_LINES:]) + verdict["unlisted_faults"]:
-        lines.append(f"And {_receipts(more)} more.")
+        lines.append(f"And {counted(more, 'receipt')} more.")
     unsigned = sum(Fault.SIGNATURE in each["reasons"] for each in verdict["faults"])
     if unsigned and unsigned + verdict["unlisted_faults"] >= verdict["length"]:
         lines.append("No signature matches. Check that this is the key that the chain began under.")
     if pending := verdict["pending"]:
         listed = ", ".join(f"receipt {position + 1}" for position in pending[:MAX_LINES])
         listed += " and more" if pending[MAX_LINES:] else ""
-        lines.append(f"Unanswered: {_receipts(len(pending))} still pending, at {listed}.")
+        lines.append(f"Unanswered: {counted(len(pending), 'receipt')} still pending, at {listed}.")
     for each in verdict["warnings"]:
         others = f" and {each['count'] - 1:,} more" if each["count"] > 1 else ""
         lines.append(f"Warning at receipt {each['receipt']:,}{others}: {each['reason']}")
@@ -112,7 +112,7 @@ def _headline(verdict: Verdict) -> str:
     name = f'Chain "{verdict["chain_id"][:200]}"' if verdict["chain_id"] else "Chain"
     if not verdict["valid"]:
         return f"{name}: BROKEN at receipt {verdict['broken_receipt']:,}"
-    verified = f"{_receipts(verdict['length'])}, all signatures and hash links verified."
+    verified = f"{counted(verdict['length'], 'receipt')}, all signatures and hash links verified."
     if verdict["end_checked"]:
         return f"{name} is valid: {verified}"
     reach = verdict["checkpointed"]
@@ -121,7 +121,3 @@ def _headline(verdict: Verdict) -> str:
         f"{name} is valid as far as it goes: {verified} The end was not checked: {cause}, "
         "so later receipts may have been cut off. Give a recent one with --checkpoint."
     )
-
-
-def _receipts(count: int) -> str:
-    return f"{count:,} receipt{'' if count == 1 else 's'}"

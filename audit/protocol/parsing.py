@@ -40,11 +40,8 @@ def parse_regular(line: bytes) -> Parsed | None:
     except msgspec.DecodeError:
         return None
     subject, proof, receipt.proof = receipt.subject, receipt.proof, None
-    for part in (
-        receipt.issuer.runtime,
-        subject.action.parameters_disclosure,
-        subject.outcome.response_disclosure,
-    ):
+    disclosures = subject.action.parameters_disclosure, subject.outcome.response_disclosure
+    for part in (receipt.issuer.runtime, *disclosures):
         if part and not is_plain(part, nulls=False):
             return None
     message = ENCODER.encode(receipt)

@@ -79,21 +79,16 @@ def issue(
     subject = _subject(statement, position, time)
     subject["action"]["peer_credential"] = peer
     subject["keyRotation"] = key_rotation(key.verify_key, successor) if successor else None
-    receipt = without_nulls(
-        {
-            "@context": CONTEXT,
-            "id": f"urn:receipt:{uuid4()}",
-            "type": ["VerifiableCredential", "AgentReceipt"],
-            "version": VERSION,
-            "issuer": {
-                "id": position.issuer,
-                "model": statement.model,
-                "runtime": dict(statement.runtime) or None,
-            },
-            "issuanceDate": time,
-            "credentialSubject": subject,
-        }
-    )
+    unsigned = {
+        "@context": CONTEXT,
+        "id": f"urn:receipt:{uuid4()}",
+        "type": ["VerifiableCredential", "AgentReceipt"],
+        "version": VERSION,
+        "issuer": {"id": position.issuer, "model": statement.model, "runtime": {**statement.runtime} or None},
+        "issuanceDate": time,
+        "credentialSubject": subject,
+    }
+    receipt = without_nulls(unsigned)
     message = canonical(receipt)
     receipt["proof"] = {
         "type": PROOF_TYPE,

@@ -56,9 +56,8 @@ class _Handler(socketserver.BaseRequestHandler):
 
     def handle(self) -> None:
         self.request.settimeout(base.TIMEOUT_SECONDS)
-        pid, uid, gid = struct.unpack(
-            "iII", self.request.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        )
+        credentials = self.request.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        pid, uid, gid = struct.unpack("iII", credentials)
         with suppress(OSError):  # The client left. It is safe for it to ask again.
             if uid not in self.server.user_ids:
                 log.warning("User %s, process %s, was turned away", uid, pid)

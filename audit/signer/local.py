@@ -13,9 +13,8 @@ from nacl.signing import SigningKey, VerifyKey
 from audit import actions, content, indexing, seals
 from audit.models import Chain, Content, Receipt
 from audit.protocol import checkpoints
-from audit.protocol.checkpoints import Head
 from audit.protocol.keys import fingerprint, public_pem
-from audit.protocol.receipts import ChainPosition, Risk, Statement, Status, issue
+from audit.protocol.receipts import ChainPosition, Statement, issue
 from audit.signer import keyring
 from audit.signer.base import Entry, ShopChain
 from console.changes import SYSTEM, TERMINAL
@@ -40,10 +39,8 @@ class LocalSigner:
             raise Refusal("Only the signer itself seals chains and rotates keys.")
         if earlier := _receipt_for_request.first(chain.pk, entry.request_id):
             return earlier.pk
-        parameters, response = (
-            _resolve_content(chain, entry.parameters),
-            _resolve_content(chain, entry.response),
-        )
+        parameters = _resolve_content(chain, entry.parameters)
+        response = _resolve_content(chain, entry.response)
         statement = replace(
             entry.statement,
             parameters_hash=parameters.hash if parameters else None,
@@ -53,9 +50,8 @@ class LocalSigner:
         return _write(chain, statement, key, entry.request_id, contents, peer=self.peer).pk
 
     def seal(self, shop_id: int, slug: str) -> str:
-        return checkpoints.write(
-            _seal_changed_chains(shop_id, slug).tip, keyring.signing_keys()[-1], timezone.now()
-        )
+        ledger = _seal_changed_chains(shop_id, slug)
+        return checkpoints.write(ledger.tip, keyring.signing_keys()[-1], timezone.now())
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
         """Seal, and sign the heads as the ledger lists them, for the chains may have been cut since."""
@@ -76,7 +72,7 @@ def _seal_changed_chains(shop_id: int, slug: str) -> Chain:
     # No chain is locked while it is sealed, so no writer waits. A seal is of what the chain held when read.
     chains = [*changed.order_by("pk")]
     for start in range(0, len(chains) or int(not ledger.length), HEADS_PER_SEAL):
-        heads: list[Head] = [chain.tip for chain in chains[start : start + HEADS_PER_SEAL]]
+        heads = [chain.tip for chain in chains[start : start + HEADS_PER_SEAL]]
         _write(ledger, seals.statement_of(heads), key)
     idle = set(changed.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
     marked = [Chain(pk=chain.pk, sealed=chain.length) for chain in chains if chain.pk in idle]
@@ -86,14 +82,11 @@ def _seal_changed_chains(shop_id: int, slug: str) -> Chain:
 
 def _lock_chain(chain: int | ShopChain) -> Chain:
     """Lock a chain's row and return it. A shop's own chain is created on first use."""
-    locking = Chain.objects.select_for_update(no_key=True)
     if isinstance(chain, int):
         return _chain_for_update.get(chain)
-    defaults: dict[str, Any] = {
-        "title": actions.TITLES[chain.purpose],
-        "issuer": f"did:keepword:shop:{chain.slug}",
-    }
-    found = locking.get_or_create(defaults | {"shop_id": chain.shop_id}, name=chain.name)[0]
+    title, issuer = actions.TITLES[chain.purpose], f"did:keepword:shop:{chain.slug}"
+    defaults = {"title": title, "issuer": issuer, "shop_id": chain.shop_id}
+    found = Chain.objects.select_for_update(no_key=True).get_or_create(defaults, name=chain.name)[0]
     if found.shop_id != chain.shop_id:  # An earlier attempt to create this shop was rolled back.
         if Shop.objects.filter(pk=found.shop_id).exists():
             raise Refusal(f"{chain.name} is another shop's chain.")
@@ -117,13 +110,7 @@ def _rotate_to_newest_key(chain: Chain) -> SigningKey:
     outgoing = next((key for key in keys if fingerprint(key.verify_key) == chain.key), None)
     if outgoing is None:
         raise Refusal(f"The key of {chain.name} is not here. Give every signer the same signing*.pem files.")
-    rotation = Statement(
-        principal=actions.principal_id(SYSTEM),
-        action=actions.KEY_ROTATED,
-        risk=Risk.HIGH,
-        status=Status.SUCCESS,
-        target="signer",
-    )
+    rotation = actions.statement(SYSTEM, actions.KEY_ROTATED, "signer")
     _write(chain, rotation, outgoing, successor=newest.verify_key)
     return newest
 
@@ -173,13 +160,7 @@ def rotate_key() -> str:
         )
     keyring.add_key()
     newest = fingerprint(keyring.signing_keys()[-1].verify_key)
-    statement = Statement(
-        principal=actions.principal_id(TERMINAL),
-        action=actions.CONFIGURATION_CHANGED,
-        risk=Risk.HIGH,
-        status=Status.SUCCESS,
-        target="key.rotate",
-    )
+    statement = actions.statement(TERMINAL, actions.CONFIGURATION_CHANGED, "key.rotate")
     for shop in Shop.objects.all():
         entry = Entry(
             chain=ShopChain(shop_id=shop.pk, slug=shop.slug, purpose=actions.CONFIGURATION),

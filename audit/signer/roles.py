@@ -27,11 +27,10 @@ CAN_WRITE = (
 @transaction.atomic
 def grant(workers: str, signer: str) -> None:
     """As the tables' owner, let `signer` append receipts, and `workers` read, open chains and erase."""
+    grants = SQL(GRANTS).format(workers=Identifier(workers), signer=Identifier(signer))
     try:
         with connection.cursor() as cursor:
-            cursor.execute(
-                SQL(GRANTS).format(workers=Identifier(workers), signer=Identifier(signer)).as_string()
-            )
+            cursor.execute(grants.as_string())
     except DatabaseError as error:
         raise Refusal(
             f"Nothing was granted: {error}. Create both roles, and run this as the owner."

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from audit import broken_chains, evidence, ledger, timeline
 from audit.models import Receipt
+from audit.protocol.files import json_lines
 from audit.verification import verdicts, verify_chain, verify_on_opening
 from console.access import AUDITORS, ShopRequest, shop_view
 from console.downloads import download
@@ -46,10 +47,8 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     try:
         verification = verify_chain(found) if "verify" in request.GET else verify_on_opening(found, shown)
     except Refusal as refusal:  # The signer has the public keys. Without it, the chain can still be read.
-        context |= {
-            "signer_fault": str(refusal),
-            "earlier_fault": broken_chains.reasons(request.shop).get(found.name),
-        }
+        context["signer_fault"] = str(refusal)
+        context["earlier_fault"] = broken_chains.reasons(request.shop).get(found.name)
     if verification:
         waiting = [*timeline.unanswered(found).values_list("sequence", flat=True)]
         context |= {"verdicts": verdicts(found, verification), "unanswered": len(waiting)}
@@ -70,8 +69,7 @@ def receipt(request: ShopRequest, chain: str, sequence: int) -> HttpResponse:
 @shop_view(AUDITORS)
 def export(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
-    lines = b"".join(line + b"\n" for line in ledger.lines(found))
-    return download(f"{found.name}.jsonl", lines, "application/jsonl")
+    return download(f"{found.name}.jsonl", json_lines(ledger.lines(found)), "application/jsonl")
 
 
 @shop_view(AUDITORS)

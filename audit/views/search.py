@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django_htmx.http import HttpResponseClientRedirect
 
 from audit import people, timeline
 from audit.breakdown import breakdown_of
@@ -46,18 +47,13 @@ def receipts(request: ShopRequest) -> HttpResponse:
     text = search.filters.text
     if text.startswith("chain_") and shop.chains.filter(name=text).exists():
         answer = redirect("chain", shop.slug, text)
-        return (
-            HttpResponse(headers={"HX-Redirect": answer.url}) if "HX-Request" in request.headers else answer
-        )
+        return HttpResponseClientRedirect(answer.url) if request.htmx else answer
     form.set_choices(search.kinds)
     params = {name: request.GET[name] for name in form.fields if request.GET.get(name)}
-    context: dict[str, object] = {"form": form, "given": params, "query": urlencode(params)}
-    context["order"] = order_number(text)
+    context = {"form": form, "given": params, "query": urlencode(params), "order": order_number(text)}
     if form.is_valid():
-        context |= _page_context(request, search) | {
-            "breakdown": breakdown_of(search, params),
-            "most": MAX_EXPORTED,
-        }
+        context |= _page_context(request, search)
+        context |= {"breakdown": breakdown_of(search, params), "most": MAX_EXPORTED}
     response = render(request, "audit/search.html", context)
     response["HX-Replace-Url"] = f"{request.path}?{urlencode(params)}".rstrip("?")
     return response
@@ -95,38 +91,25 @@ def _page_context(request: ShopRequest, search: Search) -> dict[str, object]:
 
 
 def _cursor_receipt(request: ShopRequest, name: str) -> Receipt | None:
-    params = request.GET.get(name, "")
-    if not (params.isascii() and params.isdigit() and len(params) < 19):
+    pk = request.GET.get(name, "")
+    if not (pk.isascii() and pk.isdigit() and len(pk) < 19):
         return None
-    return Receipt.objects.filter(pk=params, chain__shop=request.shop).only("at").first()
+    return Receipt.objects.filter(pk=pk, chain__shop=request.shop).only("at").first()
 
 
 def _csv_rows(search: Search) -> Iterator[list[Cell]]:
     batch = search.newest(BATCH)
     while batch:
         broken = verify_listed(search.shop, batch)
-        labels = people.labels(
-            search.shop, (who for each in batch for who in (each.principal, *_staff_subjects(each)))
-        )
+        staff = {who for each in batch for who in each.subjects if who.startswith(("user:", "key:"))}
+        labels = people.labels(search.shop, staff | {each.principal for each in batch})
         for receipt in batch:
             description, at = describe(receipt), timezone.localtime(receipt.at, search.shop.zone)
+            kind = description.kind
             yield [
                 *(at.isoformat(" ", "seconds"), description.sentence, description.quote),
-                *(
-                    description.kind.agent,
-                    labels[receipt.principal],
-                    description.kind.tool,
-                    receipt.risk,
-                    description.kind.outcome,
-                ),
-                " ".join(
-                    labels[each] if each in _staff_subjects(receipt) else each for each in receipt.subjects
-                ),
+                *(kind.agent, labels[receipt.principal], kind.tool, receipt.risk, kind.outcome),
+                " ".join(labels[each] if each in staff else each for each in receipt.subjects),
                 *(receipt.chain.name, receipt.sequence, receipt.urn, broken.get(receipt.chain.name, "")),
             ]
         batch = search.newest(BATCH, batch[-1])
-
-
-def _staff_subjects(receipt: Receipt) -> list[str]:
-    """Return the members and keys among a receipt's subjects."""
-    return [each for each in receipt.subjects if each.startswith(("user:", "key:"))]

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -54,16 +55,11 @@ def start(supervisor: Supervisor, home: Home, *, durable: bool) -> None:
         "log_min_error_statement": "panic",  # A failed statement may quote a customer or a secret.
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
-    supervisor.start(
-        Program(
-            "database",
-            [*account.prefix, binary("postgres"), "-D", str(data), *flags],
-            ENVIRONMENT,
-            server=True,
-            stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave.
-            tidy=lambda: _remove_leftovers(home, data),
-        )
-    )
+    command = [*account.prefix, binary("postgres"), "-D", str(data), *flags]
+    tidy = partial(_remove_leftovers, home, data)
+    # It is stopped with SIGINT, since SIGTERM would wait for every client to leave.
+    program = Program("database", command, ENVIRONMENT, server=True, stop_signal=signal.SIGINT, tidy=tidy)
+    supervisor.start(program)
     supervisor.wait_until(lambda: _create_database(home), "The database")
 
 
@@ -106,10 +102,8 @@ def _initialise(supervisor: Supervisor, data: Path, account: _Account, durable: 
     # Under the locale C, Vietnamese letters have no case.
     flags = "-U keepword --auth=trust -E UTF8 --locale-provider=builtin --locale=C.UTF-8 -c timezone=UTC"
     command = [*account.prefix, binary("initdb"), "-D", str(staging), *flags.split()]
-    supervisor.run(
-        Program("database", command if durable else [*command, "--no-sync"], ENVIRONMENT),
-        failure="Could not create the database",
-    )
+    program = Program("database", command if durable else [*command, "--no-sync"], ENVIRONMENT)
+    supervisor.run(program, failure="Could not create the database")
     staging.rename(data)
 
 

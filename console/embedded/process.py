@@ -19,8 +19,6 @@ _prctl = ctypes.CDLL(None).prctl
 
 @dataclass(frozen=True)
 class Program:
-    """What to run, and how to stop it."""
-
     name: str  # Also names its log.
     command: Sequence[str]
     environment: Mapping[str, str] | None = None  # None inherits ours.

@@ -24,11 +24,7 @@ def status(request: UserRequest) -> HttpResponse:
         installation.set_private_hosts(request.actor, form.cleaned_data["hosts"])
         messages.success(request, "Saved.")
         return redirect("system")
-    context = {
-        "form": form,
-        "services": read_services(),
-        "embedder": settings.EMBEDDER,
-    }
+    context = {"form": form, "services": read_services(), "embedder": settings.EMBEDDER}
     return render(request, "console/system_status.html", context)
 
 

@@ -38,7 +38,7 @@ def test_an_auditor_downloads_a_bundle_that_the_command_accepts(chain, shop, sig
         with pytest.raises(SystemExit, match=r"^0$"):
             call_command("receipts", "verify", tmp_path / "b.zip", "--key", tmp_path / "key.pem")
 
-        files = bundle.unpack(tmp_path / "b.zip")
+        files = bundle.unpack(io.BytesIO((tmp_path / "b.zip").read_bytes()))
         assert b"Placed order:1042." in files[bundle.REPORT]
         assert other.name.encode() not in b"".join(files.values())
     assert Receipt.objects.filter(target=bundle.TARGET).count() == 2
@@ -112,7 +112,7 @@ def test_what_would_unpack_without_bound_is_refused(monkeypatch):
 
 def test_the_command_writes_a_bundle_or_says_why_not(chain, shop, tmp_path):
     call_command("receipts", "bundle", "--shop", shop.slug, "--order", "1041", "--output", tmp_path / "b.zip")
-    assert bundle.verify_bundle(tmp_path / "b.zip", ledger.public_keys()).valid
+    assert bundle.verify_bundle(io.BytesIO((tmp_path / "b.zip").read_bytes()), ledger.public_keys()).valid
     with pytest.raises(CommandError, match="concerns order 7"):
         call_command("receipts", "bundle", "--shop", shop.slug, "--order", "7")
 

@@ -57,7 +57,7 @@ def test_only_a_trusted_proxy_names_the_client_and_the_scheme(settings, monkeypa
     monkeypatch.setattr(uvicorn, "run", serve_one)
     monkeypatch.setattr(startup, "process", nullcontext)
     monkeypatch.setattr(startup, "wait_until_ready", lambda: None)
-    Command().handle(port=0)
+    Command().handle(host="127.0.0.1", port=0)
     assert (scope["scheme"], scope["client"][0]) == seen
 
 

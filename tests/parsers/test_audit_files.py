@@ -89,7 +89,8 @@ def test_the_command_finds_no_chain_whole_that_ends_elsewhere_than_its_checkpoin
 def test_a_damaged_bundle_unpacks_to_no_other_contents(tmp_path, data, is_on_disk):
     (tmp_path / "bundle").write_bytes(data)
     try:
-        found = bundle.unpack(tmp_path / "bundle" if is_on_disk else io.BytesIO(data))
+        with (tmp_path / "bundle").open("rb") as file:
+            found = bundle.unpack(file if is_on_disk else io.BytesIO(data))
     except ValueError as error:
         found, cause = {}, str(error)
         assert cause.startswith("it ")

@@ -1,5 +1,3 @@
-"""`keepword receipts`."""
-
 import sys
 from pathlib import Path
 
@@ -9,12 +7,12 @@ from audit import evidence, inspection, ledger
 from audit.imports import importer
 from audit.models import Chain
 from audit.protocol import command
-from audit.protocol.checkpoints import MAX_BYTES, Head
+from audit.protocol.checkpoints import MAX_BYTES
 from audit.protocol.keys import public_pem
 from audit.protocol.verify import is_signed
 from audit.signer import keyring, local, roles, signer
 from console.changes import TERMINAL
-from console.commands import ActionCommand, shop_named
+from console.commands import ActionCommand, add_shop_argument, shop_named
 from console.database import require_database
 from console.errors import Refusal
 
@@ -23,18 +21,14 @@ class Command(ActionCommand):
     help = "Export, seal and verify receipt chains, and manage the key that signs them."
 
     def add_actions(self) -> None:
-        self.action("export", self.export).add_argument(
-            "chain_id", metavar="CHAIN_ID", help="the chain to print"
-        )
-        self.action("pubkey", self.pubkey, offline=True).add_argument(
-            "--chain", metavar="CHAIN_ID", help="only the key that this chain began under"
-        )
+        export = self.action("export", self.export)
+        export.add_argument("chain_id", metavar="CHAIN_ID", help="the chain to print")
+        pubkey = self.action("pubkey", self.pubkey, offline=True)
+        pubkey.add_argument("--chain", metavar="CHAIN_ID", help="only the key that this chain began under")
         command.add_arguments(self.action("verify", command.run, offline=True))
-        self.action("checkpoint", self.checkpoint).add_argument(
-            "--shop", required=True, metavar="SLUG", help="the shop's short name"
-        )
+        add_shop_argument(self.action("checkpoint", self.checkpoint))
         inspect = self.action("inspect", self.inspect)
-        inspect.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        add_shop_argument(inspect)
         inspect.add_argument(
             "--checkpoint", type=Path, metavar="FILE", help="a checkpoint or anchor log that you kept"
         )
@@ -53,7 +47,7 @@ class Command(ActionCommand):
             "file", type=Path, metavar="FILE", help="a JSON file or SQLite store of receipts"
         )
         foreign.add_argument("--key", required=True, type=Path, metavar="PEM", help="their public key")
-        foreign.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        add_shop_argument(foreign)
         self.action("rotate", self.rotate)
         grant = self.action("grant", self.grant)
         grant.add_argument("--workers", required=True, metavar="ROLE", help="the role that only reads them")
@@ -83,10 +77,8 @@ class Command(ActionCommand):
     def inspect(self, shop: str, checkpoint: Path | None) -> None:
         """Verify all of a shop's stored chains, and name any that is broken, cut or gone. Exits 1 if so."""
         found = shop_named(shop)
-        heads: list[Head] = []
-        if checkpoint and not (
-            heads := inspection.read_heads(_read(checkpoint), found, ledger.public_keys())
-        ):
+        heads = inspection.read_heads(_read(checkpoint), found, ledger.public_keys()) if checkpoint else []
+        if checkpoint and not heads:
             raise Refusal(f"{checkpoint} has no checkpoint of {shop}. Give that shop's own.")
         result = inspection.inspect(found, heads)
         for name, reason in result.findings.items():

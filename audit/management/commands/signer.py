@@ -36,8 +36,7 @@ class Command(PlainCommand):
                 if settings.LOG_FORMAT == "json":  # A collector reads both streams as one.
                     log.info(ready)
                 else:
-                    self.stdout.write(ready)
-                    self.stdout.flush()
+                    self.say(ready)
                 daemon.serve_forever()
 
 

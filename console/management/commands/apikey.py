@@ -1,8 +1,6 @@
-"""`keepword apikey`."""
-
 from console import apikeys
 from console.changes import TERMINAL
-from console.commands import ActionCommand, shop_named
+from console.commands import ActionCommand, add_shop_argument, shop_named
 from console.errors import Refusal
 from console.models import SHOP_ROLES, Role
 
@@ -14,7 +12,7 @@ class Command(ActionCommand):
 
     def add_actions(self) -> None:
         create = self.action("create", self.create)
-        create.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        add_shop_argument(create)
         create.add_argument(
             "--role",
             default=Role.MERCHANT.value,

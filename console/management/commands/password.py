@@ -1,5 +1,3 @@
-"""`keepword password`."""
-
 from console.changes import TERMINAL
 from console.commands import ActionCommand
 from console.errors import Refusal

@@ -33,7 +33,7 @@ class Command(PlainCommand):
             help="the port to listen on; default: %(default)s",
         )
 
-    def handle(self, *args: Any, port: int, host: str = LOOPBACK, **options: Any) -> None:
+    def handle(self, *args: Any, port: int, host: str, **options: Any) -> None:
         with startup.process("web"):
             _require_free_port(host, port)
             startup.wait_until_ready()

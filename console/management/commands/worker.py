@@ -24,11 +24,8 @@ class Command(PlainCommand):
     help = "Run only a worker for one queue. `keepword up` does this for you."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "queue",
-            choices=[queue.value for queue in Queue],
-            help="`turns` answers messages; `ingest` imports knowledge",
-        )
+        purposes = "`turns` answers messages; `ingest` imports knowledge"
+        parser.add_argument("queue", choices=[queue.value for queue in Queue], help=purposes)
 
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         # Running as root is supported, and this warning would bury the real cause of a failed start.

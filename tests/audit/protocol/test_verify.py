@@ -242,5 +242,5 @@ def test_the_reference_sdks_rotations_are_followed():
         ("obsigna-rotated.jsonl", keys[0]),
         ("spec/test-vectors/rotation-event.json", test_key),
     ):
-        report = verify(receipts_in(SHARED / path), [key])
+        report = verify(receipts_in((SHARED / path).read_bytes()), [key])
         assert (report.valid, len(report.successors)) == (True, 1)
