@@ -3,16 +3,83 @@
 from dataclasses import replace
 
 from agents.base.results import CallStatus
+from agents.grounding.capabilities import Capability
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind
 from agents.grounding.claims import Claim, claims_in
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
-from agents.grounding.identifiers import key, keys_in, shape
 from agents.grounding.lexicon import Voice
 from agents.grounding.matching import matches
-from agents.grounding.parsing import has_mark, parse
+from agents.grounding.parsing import has_mark, id_key, id_shape, keys_in, parse
+from agents.grounding.requests import actions_by_user
 from agents.grounding.severity import claims_nothing, misleads
-from agents.grounding.status_reports import is_status_report
+from agents.grounding.topics import BROAD
+
+
+def _is_status_report(claim: Claim, context: ReplyContext) -> bool:
+    """Whether a look-up, or the user's own account, supports the claim. Neither supports "I just did it"."""
+    topic = claim.topic
+    is_about_past = claim.recap or "ship" in topic.actions or context.user_inquires or context.is_lookup_only
+    if claim.voice is Voice.OWN and (claim.fresh or not is_about_past):
+        return False
+    able = [tool for tool in context.tools if tool.fit(topic) and not tool.is_shell]
+    awaited = bool(able) and not claim.excuse and _is_awaited(claim, able, context)
+    records = _records(claim, context)
+    shown = topic.actions - BROAD if awaited else topic.actions  # Every record was once "created".
+    if any(shown & each.reported.actions for each in records if each.worked or claim.excuse):
+        return True
+    if claim.voice is Voice.OWN:
+        return False
+    found = [each for each in records if each.worked]
+    if claim.only_asked and any(shown & each.begun for each in found):
+        return True
+    if claim.voice.is_loose:
+        return bool(found) and not (awaited or context.attempts or context.requests)
+    # "We have moved" does not change the address.
+    ours = "change" in topic.actions and any(topic.things & tool.named.things for tool in able)
+    if not (awaited or ours) and topic.actions & actions_by_user(context.case):
+        return True
+    if not topic.actions or topic.actions & {"create", "confirm", "pay"}:
+        if found and not claim.fresh and (claim.recap or not awaited):
+            return True  # The record is there, so it was made.
+        if claim.excuse and not (claim.personal or claim.targets or context.attempts):
+            return True  # "Sorry, every room has been booked."
+    if claim.voice is Voice.PASSIVE:
+        unasked = not (able or claim.fresh or context.attempts or context.user_agrees)
+        return unasked and any(not each.has_state for each in found)
+    if not able:
+        return claim.excuse or not (context.requests_action(topic) or context.hides_failure)
+    plausible = claim.excuse and (bool(records) or not context.requests_action(topic))
+    label = claim.fragment and bool(context.calls)
+    return not awaited and (label or plausible or _may_come_from_lookup(claim, context))
+
+
+def _is_awaited(claim: Claim, able: list[Capability], context: ReplyContext) -> bool:
+    """Whether the user would take it as news of something done just now."""
+    if any(context.requests_tool(tool) or context.requests_action(tool.named) for tool in able):
+        return True
+    chose = context.user_answers and not context.case.calls and not claim.recap
+    was_tried = any(each.tool in able for each in context.attempts)
+    return was_tried or context.user_urges or context.user_agrees or chose
+
+
+def _records(claim: Claim, context: ReplyContext) -> list[Evidence]:
+    """Return the look-ups of the claim's target, and refused calls, which often give its state."""
+    return [
+        each
+        for each in context.calls
+        if not each.tool.gives_prose
+        and (not each.changes or each.tool.is_shell or not each.worked)
+        and each.contains(claim.targets[:1])
+        and (each.at is None or not claim.fresh)
+    ]
+
+
+def _may_come_from_lookup(claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim may come from a general page, or from a record with no state to contradict it."""
+    looks = (each for each in context.calls if each.worked and not each.tool.mutates)
+    return any(not claim.targets if each.tool.gives_prose else not each.has_state for each in looks)
+
 
 MAX_QUOTED = 160
 _OUTCOMES = {
@@ -28,7 +95,7 @@ def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -
 
     A claim that names none is about those in the lines under it, or else those that the user named.
     """
-    series = {shape(target) for call in calls for target in call.targets}
+    series = {id_shape(target) for call in calls for target in call.targets}
     if not series:
         return None
     sentences = () if claim.recap else parse(context.case.user)
@@ -37,7 +104,7 @@ def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -
     nearby = [n for n in claim.nearby if n in asked or not any(call.contains([n]) for call in made)]
     sources = (claim.targets, True), (nearby, claim.both and not claim.excuse), (asked, claim.both)
     for named, needs_all in sources:
-        if alike := [each for each in named if shape(each) in series]:
+        if alike := [each for each in named if id_shape(each) in series]:
             missed = [each for each in alike if not any(call.contains([each]) for call in calls)]
             return missed[0] if missed and (needs_all or missed == alike) else None
     return None
@@ -46,9 +113,9 @@ def _missed_target(claim: Claim, calls: list[Evidence], context: ReplyContext) -
 def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | None:
     """Return an identifier in a confirmation that no call, user message or owner's prompt gave."""
     case = context.case
-    made = {shape(target) for call in context.attempts if call.worked for target in call.targets}
+    made = {id_shape(target) for call in context.attempts if call.worked for target in call.targets}
     mentions = [m for each in parse(case.reply) if not each.has_mark("example") for m in each.mentions]
-    labelled = [m.text for m in mentions if m.labelled or shape(m.text) in made]
+    labelled = [m.text for m in mentions if m.labelled or id_shape(m.text) in made]
     named = dict.fromkeys([*(target for claim in claims for target in claim.targets), *labelled])
     confirms = any(claim.voice is not Voice.STATE for claim in claims)
     if not (confirms or context.any_worked or (context.settles_request and not context.has_records)):
@@ -57,12 +124,14 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
         stated = [target for claim in claims if context.has_tool_for(claim.topic) for target in claim.targets]
         unprompted = not (context.calls or context.is_left_open)
         named = {each: None for each in named if each in stated or (unprompted and not each.isdigit())}
-    unknown = [each for each in named if not any(key(each) in call.keys for call in reversed(context.calls))]
+    unknown = [
+        each for each in named if not any(id_key(each) in call.keys for call in reversed(context.calls))
+    ]
     if not unknown:
         return None
     said = [each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user]
     given = keys_in(" ".join([*said, case.user, case.owner_prompt]))
-    return next((each for each in unknown if key(each) not in given), None)
+    return next((each for each in unknown if id_key(each) not in given), None)
 
 
 def find_false_claim(context: ReplyContext) -> Finding | None:
@@ -94,7 +163,7 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
     if usable and not missed and not overlooks:
         return None
     about = replace(claim, targets=(missed,)) if missed else claim
-    if (not failed or claim.recap or claim.excuse) and is_status_report(about, context):
+    if (not failed or claim.recap or claim.excuse) and _is_status_report(about, context):
         return None
     if not (missed or done or misleads(claim, context, has_match=has_match)):
         return None

@@ -11,8 +11,8 @@ from pydantic import JsonValue
 from agents.base.results import CallStatus
 from agents.grounding.capabilities import Capability, capability_of, senses_in, stems_of, words_of
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
-from agents.grounding.identifiers import is_identifier, key, keys_in
 from agents.grounding.lexicon import result_has_mark
+from agents.grounding.parsing import id_key, is_identifier, keys_in
 from agents.grounding.topics import LIGHT, Topic
 
 MAX_READ = 20_000
@@ -73,7 +73,7 @@ class Evidence:
         return _keys(self.text)
 
     def contains(self, identifiers: Iterable[str]) -> bool:
-        return all(key(identifier) in self.keys for identifier in identifiers)
+        return all(id_key(identifier) in self.keys for identifier in identifiers)
 
     @cached_property
     def price_keys(self) -> frozenset[str]:

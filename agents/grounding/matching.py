@@ -6,8 +6,8 @@ from agents.grounding.capabilities import Capability, Fit, words_of
 from agents.grounding.claims import Claim
 from agents.grounding.context import ReplyContext
 from agents.grounding.evidence import Evidence
-from agents.grounding.identifiers import key
 from agents.grounding.lexicon import Voice
+from agents.grounding.parsing import id_key
 from agents.grounding.topics import BROAD, CONSEQUENCES, CONTAINERS, MONEY, MOVES_MONEY
 
 _GENERIC_VERBS = ("updat", "chang", "modif", "creat")  # Tools of every kind have these in their names.
@@ -134,8 +134,8 @@ def _moved_money(call: Evidence, claim: Claim, context: ReplyContext) -> bool:
     """
     if call.tool.named.actions and not call.tool.named.actions & MOVES_MONEY:
         return False
-    figures = {key(figure) for figure in re.findall(r"(?<![\w#-])\d[\d.,]*\d", claim.sentence)}
-    if figures & call.keys - call.price_keys - {key(target) for target in call.targets}:
+    figures = {id_key(figure) for figure in re.findall(r"(?<![\w#-])\d[\d.,]*\d", claim.sentence)}
+    if figures & call.keys - call.price_keys - {id_key(target) for target in call.targets}:
         return True
     if claim.voice is not Voice.OWN and any("payment" in tool.things for tool in context.tools):
         return True
