@@ -1,7 +1,4 @@
-"""The agents app's Celery tasks, and their schedule.
-
-A task takes an id at most, and may be lost or repeated.
-"""
+"""The agents app's Celery tasks and schedule. A task takes an id at most, and may be lost or repeated."""
 
 import logging
 

@@ -61,9 +61,8 @@ def _mark_archived(actor: Actor, agent: Agent) -> None:
         for link in enabled:
             links.switch(actor, link, on=False)
         agent_settings.set_paused(actor, agent, paused=True)
-        announce(
-            agent.shop, actor, "agent.archive", f"agent:{agent.slug}", f"archived the agent {agent.slug}"
-        )
+        summary = f"archived the agent {agent.slug}"
+        announce(agent.shop, actor, "agent.archive", f"agent:{agent.slug}", summary)
         live.publish(agent.shop_id, "overview")
 
 

@@ -65,10 +65,8 @@ def database() -> Iterator[Service]:
     if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
         raise Refusal("A later release has updated its tables. Install that release of Keepword.")
     if pending := executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        first = (
-            "" if vector[0] else " If its role is no superuser, have one run `CREATE EXTENSION vector` first."
-        )
-        raise Refusal(f"Migrations not applied: {len(pending)}. {update}.{first}")
+        first = " If its role is no superuser, have one run `CREATE EXTENSION vector` first."
+        raise Refusal(f"Migrations not applied: {len(pending)}. {update}.{'' if vector[0] else first}")
     check_secret_key()
     for found in status.database():
         yield replace(found, facts={**found.facts, "pgvector": vector[0], "Migrations": "all applied"})
@@ -100,9 +98,8 @@ def sandbox(has_tables: bool) -> Iterator[Service]:
 
 def model(has_tables: bool) -> Iterator[Service]:
     if not (settings.MODEL or has_tables):
-        yield Service(
-            "Model", "warn", "Not tried", advice="Mend the database, which says whether one is set."
-        )
+        advice = "Mend the database, which says whether one is set."
+        yield Service("Model", "warn", "Not tried", advice=advice)
         return
     endpoint = default_endpoint()
     if endpoint is None:
@@ -114,10 +111,8 @@ def model(has_tables: bool) -> Iterator[Service]:
     try:
         trial = try_model(endpoint, TRIAL_SECONDS)
     except ModelError as error:
-        where = (
-            "KEEPWORD_MODEL, KEEPWORD_MODEL_URL and KEEPWORD_MODEL_KEY" if settings.MODEL else "System, Model"
-        )
-        raise Refusal(f"{error} See {where}.") from None
+        variables = "KEEPWORD_MODEL, KEEPWORD_MODEL_URL and KEEPWORD_MODEL_KEY"
+        raise Refusal(f"{error} See {variables if settings.MODEL else 'System, Model'}.") from None
     tone, state = "warn" if trial.warnings else "good", "It called a tool and answered after its result"
     yield Service("Model", tone, state, {"Name": endpoint.label}, " ".join(trial.warnings))
 
@@ -136,9 +131,8 @@ def embedder() -> Iterator[Service]:
 
 
 def signer(has_tables: bool) -> Iterator[Service]:
-    used = (
-        set(Chain.objects.exclude(key="").values_list("key", flat=True).distinct()) if has_tables else set()
-    )
+    signed = Chain.objects.exclude(key="")
+    used = set(signed.values_list("key", flat=True).distinct()) if has_tables else set()
     if not (settings.SIGNER_SOCKET or keyring.exists() or used):  # Reading the key would create it.
         advice = "The first `keepword up` makes one. If there was one, check KEEPWORD_HOME, or restore it."
         yield Service("Signer", "warn", f"No key in {settings.HOME.keys}", advice=advice)

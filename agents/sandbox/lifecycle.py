@@ -3,6 +3,7 @@
 Every change of state is made under the lock on the container's row.
 """
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -18,7 +19,7 @@ from agents.sandbox import requests
 from agents.sandbox.backends import configured_limits, get_backend
 from agents.sandbox.base import ContainerSpec, NoAnswer, NotRunning, Unavailable
 from agents.sandbox.requests import Answer, Fetch, Request, RequestFailed
-from agents.sandbox.skills.catalogue import EnabledSkills
+from agents.sandbox.skills import catalogue
 from console import live, problems
 from console.database import release_connection
 
@@ -97,12 +98,13 @@ def _ensure_running(container: Container) -> None:
 
 
 def _sync_skills(container: Container) -> None:
-    """Copy the agent's skills into the container if they changed, so that no restart is needed."""
-    skills = EnabledSkills.of(container.agent)
-    if container.skills_digest != skills.digest:
+    """Copy the agent's valid, enabled skills into the container if they changed. It needs no restart."""
+    skills = [each for each in catalogue.skills_of(container.agent) if each.is_on and not each.manifest.fault]
+    digest = hashlib.sha256(repr([(each.name, each.digest) for each in skills]).encode()).hexdigest()
+    if container.skills_digest != digest:
         container.skills_digest = ""  # If the copy fails, the next request tries again.
-        get_backend().write_skills(container.agent.full_name, skills.files())
-        container.skills_digest = skills.digest
+        get_backend().write_skills(container.agent.full_name, catalogue.container_files(skills))
+        container.skills_digest = digest
 
 
 def _send(container: Container, request: Request[Answer]) -> Answer:
@@ -125,10 +127,10 @@ def _handle_death(container: Container) -> None:
     if len(container.deaths) < MAX_DEATHS:
         start(container)
         container.restarts += 1
-        return None
+        return
     stop(container, Container.State.FAILING)
     minutes = DEATHS_WITHIN // timedelta(minutes=1)
-    return problems.report(
+    problems.report(
         agent.shop,
         _problem_key(agent),
         f"{agent.name}’s container keeps dying",

@@ -51,9 +51,8 @@ def measure_disks() -> None:
         if row.filter(disk_at=container.disk_at).update(disk_at=now):  # Only one worker wins this claim.
             release_connection()
             with suppress(Refusal):
-                row.update(
-                    disk=requests.send(get_backend(), container.agent.full_name, requests.Usage()).size
-                )
+                usage = requests.send(get_backend(), container.agent.full_name, requests.Usage())
+                row.update(disk=usage.size)
 
 
 def _running() -> QuerySet[Container]:

@@ -175,9 +175,8 @@ class Run(ShellRequest[RunResult]):
 def send(backend: Backend, name: str, request: Request[Answer]) -> Answer:
     """Send a request to a running container, and return its validated answer."""
     module, _, function = request.function.partition(".")
-    line = json.dumps(
-        {"source": guest.source(module), "function": function, "arguments": request.model_dump()}
-    )
+    call = {"source": guest.source(module), "function": function, "arguments": request.model_dump()}
+    line = json.dumps(call)
     try:
         reply = json.loads(backend.exchange(name, line.encode(), request.seconds))
         if "error" in reply:

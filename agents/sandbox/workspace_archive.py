@@ -59,10 +59,8 @@ def read_folder(folder: Path, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
                 on_skip(path, reason)
                 return
             if path:
-                yield (
-                    info,
-                    stack.enter_context(os.fdopen(opened, "rb", closefd=False)) if info.isreg() else None,
-                )
+                data = stack.enter_context(os.fdopen(opened, "rb", closefd=False)) if info.isreg() else None
+                yield info, data
             for each in names:
                 yield from read(opened, each, f"{path}/{each}".removeprefix("/"))
 

@@ -62,19 +62,13 @@ def _usage(steps: list[Step]) -> str:
     sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
     if not (sent or received):
         return ""
-    tokens, costs = (
-        f"{sent:,} tokens in, {received:,} out",
-        [step.cost for step in steps if step.input_tokens],
-    )
-    return (
-        f"{tokens} · {_dollars(sum(filter(None, costs), Decimal()), None in costs)}" if any(costs) else tokens
-    )
-
-
-def _dollars(cost: Decimal, is_partial: bool) -> str:
-    """Write a cost with as many decimals as a single request needs."""
-    places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6
-    return f"{'at least ' * is_partial}${cost:,.{places}f}"
+    tokens = f"{sent:,} tokens in, {received:,} out"
+    costs = [step.cost for step in steps if step.input_tokens]
+    if not any(costs):
+        return tokens
+    cost = sum(filter(None, costs), Decimal())
+    places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6  # One request may cost very little.
+    return f"{tokens} · {'at least ' * (None in costs)}${cost:,.{places}f}"
 
 
 @register.simple_tag
@@ -95,10 +89,8 @@ def call_badge(call: Call) -> SafeString:
 
 @register.simple_tag
 def unknown_outcome_badge(outcome: UnknownOutcome) -> SafeString:
-    result = outcome.call.result
-    return badge(
-        *(OUTCOMES[result.status] if result and not outcome.settled_at else FINDINGS[outcome.took_effect])
-    )
+    result = None if outcome.settled_at else outcome.call.result
+    return badge(*(OUTCOMES[result.status] if result else FINDINGS[outcome.took_effect]))
 
 
 @register.simple_tag

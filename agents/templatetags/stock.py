@@ -45,11 +45,8 @@ def carried_counts(draft: Version) -> dict[str, object]:
         for variant in record.entry.variants:
             tally = stock.tally(record, variant)
             is_repeated = variant.key in stated and stated[variant.key] == tally.stated
-            if (
-                is_repeated
-                and tally.left != tally.stated
-                and variant is variants_sharing_stock(record, variant)[0]
-            ):
+            has_moved = tally.left != tally.stated
+            if is_repeated and has_moved and variant is variants_sharing_stock(record, variant)[0]:
                 found.append(CarriedCount(record, variant, tally))
     found.sort(key=lambda each: (each.tally.left, each.record.title))
     return {"shown": found[:MAX_SHOWN], "more": len(found[MAX_SHOWN:])}

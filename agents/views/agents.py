@@ -19,6 +19,7 @@ from agents.views.forms import AgentForm, NewAgentForm
 from agents.views.model_choice import check_model
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_form_error
 
 
 @shop_view(MERCHANTS)
@@ -35,11 +36,8 @@ def new_agent(request: ShopRequest) -> HttpResponse:
     form = NewAgentForm(request.POST or None)
     if form.is_valid():
         slug, key, preset = (form.cleaned_data[name] for name in ("slug", "model_key", "preset"))
-        try:
+        with refusal_as_form_error(form, "slug"):
             agent = agent_settings.create_agent(request.actor, request.shop, slug, form.profile, key, preset)
-        except Refusal as refusal:
-            form.add_error("slug", str(refusal))
-        else:
             messages.success(request, f"{agent.name} is ready. Try it in the test chat.")
             return redirect("agent", request.shop.slug, agent.slug)
     return render(request, "agents/agent/new.html", {"form": form})
@@ -68,14 +66,10 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             messages.success(request, f"Saved. {_describe_effect(found)}")
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
-    tools = [
-        (
-            tool,
-            tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True)),
-            tool.missing_setup(found),
-        )
-        for tool in tools_of(found).values()
-    ]
+    tools = []
+    for tool in tools_of(found).values():
+        ruling = tool_ruling(policy, ToolUse(tool.name, tool.for_customers, by_staff=True))
+        tools.append((tool, ruling, tool.missing_setup(found)))
     tools.sort(key=lambda each: bool(each[2]))  # Those that need set-up go last.
     context = {"agent": found, "form": form, "tools": tools, **chat_context(request, found)}
     return render(request, "agents/agent/detail.html", context | {"second": second_model(found)})
@@ -107,7 +101,6 @@ def archive(request: ShopRequest, agent: str) -> HttpResponse:
 
 
 def _describe_effect(agent: Agent) -> str:
-    """Say what effect an agent's saved settings will have."""
     if agent.paused:
         return "These settings apply once the agent is resumed."
     if model_label(agent) == ROUTER:

@@ -14,8 +14,9 @@ from agents.channels.base import ChatChannel
 from agents.models import Link
 from agents.runtime import deliveries
 from agents.views.conversations import visible_conversations
+from agents.views.forms import SECRET_IS_STORED
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
-from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 
 MAX_SECRET = 500
 ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces or accented letters.")
@@ -48,11 +49,8 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
     form = _settings_form(request, channel, link)
     if form.is_valid():
         settings = dict(form.cleaned_data)
-        try:
+        with refusal_as_form_error(form):
             links.save(request.actor, found, channel, settings, settings.pop("secret", ""))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "Saved.")
             return redirect("channels", request.shop.slug, found.slug)
     context = {"agent": found, "channel": channel, "link": link, "form": form}
@@ -69,10 +67,8 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
         case _ if link is None:
             messages.error(request, "That channel is not connected.")
         case "test":
-            try:
+            with refusal_as_message(request):
                 messages.success(request, links.test(link))
-            except Refusal as refusal:
-                messages.error(request, str(refusal))
         case "on" | "off" as position:
             links.switch(request.actor, link, on=position == "on")
         case "remove":
@@ -102,9 +98,7 @@ def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None
     if channel.secret:
         form.fields["secret"] = forms.CharField(
             label=channel.secret.label,
-            help_text="One is stored, and never shown. Leave this empty to keep it."
-            if link
-            else channel.secret.help_text,
+            help_text=SECRET_IS_STORED if link else channel.secret.help_text,
             required=link is None,
             max_length=MAX_SECRET,
             validators=[ONE_WORD],

@@ -25,9 +25,8 @@ def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
         channel=Channel.CONSOLE, principal__handle=request.actor.id, principal__is_staff=_is_staff(request)
     )
     name = _chat_name(request)
-    conversation = (
-        (chats.filter(name=name) if name else chats.order_by("-pk")).select_related("chain").first()
-    )
+    candidates = chats.filter(name=name) if name else chats.order_by("-pk")
+    conversation = candidates.select_related("chain").first()
     latest = with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
     return {
         "conversation": conversation,

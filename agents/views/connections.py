@@ -18,12 +18,14 @@ from agents.connectors.mcp.stdio_server import StdioServer
 from agents.connectors.registry import all_connectors, connector_for, connectors_for
 from agents.models import Agent, Connection
 from agents.models.policies import all_in_force
-from agents.policy.decisions import ToolUse, tool_ruling
+from agents.policy.decisions import staff_ruling
 from agents.policy.rules import Mode
 from agents.tools import tools_through
 from agents.tools.base import Tool
+from agents.views.forms import SECRET_IS_STORED
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 from console.models import Role, Shop
 
 
@@ -55,24 +57,17 @@ def usages(shop: Shop) -> list[ConnectionUsage]:
         exclusive_families = set()
         for usage in found:
             connection, family = usage.connector.connection, usage.connector.family
-            if family in exclusive_families or not (
-                connection.for_all_agents or agent in connection.agents.all()
-            ):
+            is_served = connection.for_all_agents or agent in connection.agents.all()
+            if family in exclusive_families or not is_served:
                 continue
             exclusive_families |= {family} if family.is_exclusive else set()
-            modes = (
-                tool_ruling(policy, ToolUse(tool.name, False, by_staff=True)).mode for tool in usage.tools
-            )
-            if any(mode is not Mode.DENY for mode in modes):
+            if any(staff_ruling(policy, tool.name).mode is not Mode.DENY for tool in usage.tools):
                 usage.agents.append(agent)
     return sorted(found, key=lambda usage: usage.connector.connection.name)
 
 
 def _offered_tools(connector: Connector) -> list[Tool[Any]]:
     return [tool for tool in tools_through([connector]).values() if tool.system and tool.is_offered]
-
-
-STORED = "One is stored, and never shown. Leave this empty to keep it."
 
 
 class CommonForm(forms.Form):
@@ -107,10 +102,8 @@ def new_connection(request: ShopRequest, provider: str) -> HttpResponse:
 @shop_view(OPERATORS)
 @sensitive_post_parameters()
 def connection_detail(request: ShopRequest, connection: str) -> HttpResponse:
-    usage = next(
-        (each for each in usages(request.shop) if each.connector.connection.name == connection), None
-    )
-    if usage is None:
+    by_name = {each.connector.connection.name: each for each in usages(request.shop)}
+    if (usage := by_name.get(connection)) is None:
         raise Http404
     connector = usage.connector
     more = {"connector": connector, **connector.extras_context()}
@@ -123,7 +116,7 @@ def connection_detail(request: ShopRequest, connection: str) -> HttpResponse:
 def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
     """Test a connection, switch it on or off, remove it, or run an action of its connector's."""
     found = get_object_or_404(request.shop.connections, name=connection, kind__in=all_connectors())
-    try:
+    with refusal_as_message(request):
         match request.POST.get("do"):
             case "test":
                 messages.success(request, connections.test(found))
@@ -135,8 +128,6 @@ def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
                 return redirect("connections", request.shop.slug)
             case _:
                 messages.success(request, connector_for(found).act(request.actor, request.POST.dict()))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("connection", request.shop.slug, found.name)
 
 
@@ -144,19 +135,12 @@ def _edit(request: ShopRequest, connector: Connector, context: dict[str, Any]) -
     connection, data = connector.connection, request.POST if request.method == "POST" else None
     common_form, form = _common_form(data, connector), _connector_form(data, connector)
     if all([common_form.is_valid(), form.is_valid()]):
-        try:
+        with refusal_as_form_error(form):
+            name = connection.name or common_form.cleaned_data["name"].lower()
+            settings, agents = _cleaned_settings(form), list(common_form.cleaned_data["agents"]) or None
             saved = connections.save(
-                request.actor,
-                request.shop,
-                connection.kind,
-                connection.name or common_form.cleaned_data["name"].lower(),
-                _cleaned_settings(form),
-                list(common_form.cleaned_data["agents"]) or None,
-                is_new=connection.pk is None,
+                request.actor, request.shop, connection.kind, name, settings, agents, is_new=not connection.pk
             )
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "Saved.")
             return redirect("connection", request.shop.slug, saved.name)
     context |= {"connector": connector, "connection": connection, "common_form": common_form, "form": form}
@@ -185,7 +169,7 @@ def _connector_form(data: Any, connector: Connector) -> forms.Form:
             if not field.required:
                 order.append(f"{name}-remove")
                 form.fields[order[-1]] = forms.BooleanField(required=False, label=f"Remove “{field.label}”")
-            field.required, field.help_text = False, STORED
+            field.required, field.help_text = False, SECRET_IS_STORED
     form.order_fields(order)
     return form
 
@@ -203,12 +187,9 @@ def _cleaned_settings(form: forms.Form) -> dict[str, Any]:
 def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
     """Turn the network on or off for a stdio MCP server's container."""
     found, on = get_object_or_404(request.shop.connections, name=connection), "on" in request.POST
-    try:
+    with refusal_as_message(request):
         if found.kind != StdioServer.kind:
             raise Refusal("This connection has no container.")
         StdioServer(found).set_network(request.actor, request.POST.get("command", ""), on=on)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
         messages.success(request, f"The network is {'on' if on else 'off'}.")
     return redirect("connection", request.shop.slug, found.name)

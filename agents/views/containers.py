@@ -17,9 +17,11 @@ from agents.sandbox.base import EnforcedLimits, Unavailable
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.database import release_connection
 from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 from console.models import Role
 
 RECENT_COMMANDS = 15
+CODE_INPUT = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
 POWER_ACTIONS = {"start": controls.start, "stop": controls.stop, "restart": controls.restart}
 
 
@@ -28,7 +30,7 @@ class FolderForm(forms.Form):
         label="Working folder",
         max_length=controls.MAX_FOLDER,
         help_text=f"Where commands start, and what relative paths are relative to. Inside {WORKSPACE}.",
-        widget=forms.TextInput({"class": "mono", "autocapitalize": "none", "spellcheck": "false"}),
+        widget=forms.TextInput(CODE_INPUT),
     )
 
 
@@ -41,11 +43,8 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
     form = FolderForm(request.POST or None, initial={"folder": found.container.folder})
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form, "folder"):
             controls.set_folder(request.actor, found, form.cleaned_data["folder"])
-        except Refusal as refusal:
-            form.add_error("folder", str(refusal))
-        else:
             messages.success(request, "Saved. The next command starts there.")
             return redirect(request.path)
     context = {
@@ -75,11 +74,8 @@ def power(request: ShopRequest, agent: str) -> HttpResponse:
 @require_POST
 def network(request: ShopRequest, agent: str) -> HttpResponse:
     found, on = get_agent_or_404(request, agent), "on" in request.POST
-    try:
+    with refusal_as_message(request):
         controls.set_network(request.actor, found, on)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
         messages.success(request, f"The network is {'on' if on else 'off'}.")
     return redirect("container", request.shop.slug, found.slug)
 
@@ -95,11 +91,7 @@ def _sandbox_context(agent: Agent) -> dict[str, Any]:
     except Unavailable as error:
         context["fault"] = str(error)
     else:
-        context |= {
-            "shell": probed.shell,
-            "enforced": probed.enforced,
-            "missing": missing_bins(policy, probed),
-        }
+        context.update(shell=probed.shell, enforced=probed.enforced, missing=missing_bins(policy, probed))
     if agent.container.state == Container.State.RUNNING:
         context["enforced"] = EnforcedLimits(**agent.container.enforced)
     return context

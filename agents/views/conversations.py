@@ -23,9 +23,8 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
     matching = visible_conversations(request).filter(principal__label__icontains=query_of(request))
     page = page_of(request, matching.select_related("chain").order_by("-active_at"))
     turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
-    latest = {
-        turn.conversation_id: turn for turn in turns.order_by("conversation", "-id").distinct("conversation")
-    }
+    last_turns = turns.order_by("conversation", "-id").distinct("conversation")
+    latest = {turn.conversation_id: turn for turn in last_turns}
     rows = [(each, latest[each.pk]) for each in page if each.pk in latest]
     return render(request, "agents/conversations/list.html", {"page": page, "rows": rows})
 
@@ -43,9 +42,8 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
 @require_POST
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
     """Take a conversation over from the agent, or hand it back."""
-    found = get_object_or_404(
-        visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS), pk=conversation
-    )
+    chats = visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS)
+    found = get_object_or_404(chats, pk=conversation)
     if found.agent.archived_at:
         return HttpResponse("Its agent is archived. Restore it first.", status=409, content_type="text/plain")
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)

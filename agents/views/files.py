@@ -104,15 +104,7 @@ def _requested_path(request: ShopRequest) -> PurePosixPath:
 def _read_with_receipt(actor: Actor, agent: Agent, path: str) -> bytes:
     data = lifecycle.read_file(agent, path, MAX_DOWNLOAD_BYTES)
     summary = f"downloaded {path} from the container of the agent {agent.slug}"
-    digest = hashlib.sha256(data).hexdigest()
+    details: dict[str, Any] = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
     with transaction.atomic():
-        announce(
-            agent.shop,
-            actor,
-            "container.download",
-            f"agent:{agent.slug}",
-            summary,
-            size=len(data),
-            sha256=digest,
-        )
+        announce(agent.shop, actor, "container.download", f"agent:{agent.slug}", summary, **details)
     return data

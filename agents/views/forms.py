@@ -16,6 +16,7 @@ from console import outbound
 
 MAX_INSTRUCTIONS = 20_000
 NO_MODEL = "none"
+SECRET_IS_STORED = "One is stored, and never shown. Leave this empty to keep it."
 ROUTER_CHOICE = (ROUTER, "Built-in router, with no language model")
 PROVIDER_CHOICES = [(name, provider.label) for name, provider in PROVIDERS.items()]
 
@@ -79,29 +80,24 @@ class ModelForm(forms.Form):
         if cleaned.get("provider") not in PROVIDERS:
             cleaned.update(model_name="", model_url="", model_key="")
         elif self.needs_name and cleaned.get("model_name") == "":
-            self.add_error(
-                "model_name", "Name the model: press List models and choose one, or type its name."
-            )
+            advice = "Name the model: press List models and choose one, or type its name."
+            self.add_error("model_name", advice)
         return cleaned
 
     @property
     def typed_model(self) -> ModelInput:
         return ModelInput(**{each.name: self.cleaned_data[each.name] for each in fields(ModelInput)})
 
-
-class OptionalModelForm(ModelForm):
-    """A model form whose provider may be "none"."""
-
     @property
     def chosen(self) -> ModelInput | None:
         return None if self.cleaned_data["provider"] == NO_MODEL else self.typed_model
 
 
-class DefaultModelForm(OptionalModelForm):
+class DefaultModelForm(ModelForm):
     provider = forms.ChoiceField(choices=[(NO_MODEL, ROUTER_CHOICE[1]), *PROVIDER_CHOICES])
 
 
-class FallbackForm(OptionalModelForm):
+class FallbackForm(ModelForm):
     provider = forms.ChoiceField(
         choices=lambda: [(NO_MODEL, "None"), *_provider_choices()], initial=NO_MODEL, required=False
     )

@@ -47,9 +47,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     by_day = Counter(dict(recent.values_list(TruncDate("at")).annotate(Count("pk"))))
     days = [start.date() + timedelta(days=offset) for offset in range(activity.DAYS)]
     by_kind = recent.values_list("kind").annotate(count=Count("pk")).order_by("-count")
-    customer_turns = Turn.objects.filter(
-        conversation__agent=found, kind=Turn.Kind.MESSAGE, received_at__gte=start
-    )
+    turns = Turn.objects.filter(conversation__agent=found, kind=Turn.Kind.MESSAGE, received_at__gte=start)
     latest = recent.select_related("step__said", "step__turn").order_by("-pk")[:LATEST]
     context = {
         "agent": found,
@@ -58,7 +56,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
         "days": [(day, by_day[day]) for day in days],
         "total": by_day.total(),
         "daily_peak": max(by_day.values(), default=1),
-        "message_count": customer_turns.count(),
+        "message_count": turns.count(),
         "kinds": [(KINDS[FindingKind(kind)], count) for kind, count in by_kind],
         "latest": [(KINDS[FindingKind(each.kind)], each) for each in latest],
     }

@@ -12,7 +12,7 @@ from agents.runtime import approvals, handoffs, reconciliation
 from agents.tools import all_tools
 from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
-from console.errors import Refusal
+from console.forms import refusal_as_message
 from console.models import User
 from console.pagination import page_of
 
@@ -86,11 +86,8 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
         return render(request, "agents/inbox/approval.html", context)
     if decision == "always" and request.role not in OPERATORS:
         raise PermissionDenied
-    try:
+    with refusal_as_message(request):
         approvals.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
         messages.success(request, f"{DECISIONS[decision]} The conversation is told what comes of it.")
     return redirect("inbox", request.shop.slug)
 
@@ -98,7 +95,7 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
 @shop_view(MERCHANTS)
 def unknown_outcome_detail(request: ShopRequest, outcome: int) -> HttpResponse:
     found = get_object_or_404(visible_outcomes(request), pk=outcome)
-    try:
+    with refusal_as_message(request):
         match request.POST.get("finding"):
             case "check":
                 messages.success(request, reconciliation.check_again(request.actor, found))
@@ -107,21 +104,20 @@ def unknown_outcome_detail(request: ShopRequest, outcome: int) -> HttpResponse:
                 messages.success(request, "Settled. The conversation is told.")
             case _:
                 return render(request, "agents/inbox/unknown_outcome.html", {"outcome": found})
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("unknown-outcome", request.shop.slug, found.pk)
 
 
 @shop_view(OPERATORS)
 def grant_list(request: ShopRequest) -> HttpResponse:
-    grants = _grants(request).select_related("agent", "customer", "approval__content").order_by("-pk")
+    related = ("agent", "customer", "approval__content")
+    grants = Grant.objects.filter(agent__shop=request.shop).select_related(*related).order_by("-pk")
     return render(request, "agents/inbox/grants.html", {"page": page_of(request, grants)})
 
 
 @shop_view(OPERATORS)
 @require_POST
 def revoke(request: ShopRequest, grant: int) -> HttpResponse:
-    approvals.revoke_grant(request.actor, get_object_or_404(_grants(request), pk=grant))
+    approvals.revoke_grant(request.actor, get_object_or_404(Grant, agent__shop=request.shop, pk=grant))
     messages.success(request, "Revoked. Staff will be asked the next time.")
     return redirect("grants", request.shop.slug)
 
@@ -145,7 +141,3 @@ def _shop_approvals(request: ShopRequest) -> QuerySet[Approval]:
     return here.select_related(
         "content", "used_by__outcome__response", "conversation__agent", "conversation__principal"
     )
-
-
-def _grants(request: ShopRequest) -> QuerySet[Grant]:
-    return Grant.objects.filter(agent__shop=request.shop)

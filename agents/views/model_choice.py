@@ -16,7 +16,7 @@ from agents.runtime import agent_settings
 from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm
 from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
 from console.database import release_connection
-from console.errors import Refusal
+from console.forms import refusal_as_message
 
 
 @admin_only
@@ -26,11 +26,8 @@ def default_model(request: UserRequest) -> HttpResponse:
         return check_model(request, stored)
     form = DefaultModelForm(request.POST or None, initial=model_to_dict(stored))
     if form.is_valid():
-        try:
+        with refusal_as_message(request):
             agent_settings.set_default_model(request.actor, form.chosen)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
             messages.success(request, "Saved. Agents without a model of their own use it from now on.")
         return redirect("system-model")
     context = {"form": form, "stored": stored, "from_variable": settings.MODEL}
@@ -61,12 +58,9 @@ def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
         found: dict[str, object] = {"error": " ".join(str(each[0]) for each in form.errors.values())}
     else:
         form.typed_model.apply_to(choice := copy(stored))
+        is_test = form.needs_name or choice.provider not in PROVIDERS
         try:
-            found = (
-                _test_model(choice)
-                if form.needs_name or choice.provider not in PROVIDERS
-                else _list_models(choice)
-            )
+            found = _test_model(choice) if is_test else _list_models(choice)
         except ModelError as error:
             found = {"error": str(error)}
     return render(request, "agents/model/check_result.html", found)

@@ -13,6 +13,7 @@ from agents.openclaw.forms import TargetsForm, UploadForm
 from agents.openclaw.review import build_review
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_form_error
 
 
 @shop_view(OPERATORS)
@@ -69,11 +70,8 @@ def _start_page(request: ShopRequest, form: UploadForm) -> HttpResponse:
 def _upload(request: ShopRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES)
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form):
             import_export.upload(request.actor, request.shop, form.cleaned_data["data"])
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             return HttpResponseClientRedirect(request.path) if request.htmx else redirect(request.path)
     return _start_page(request, form)
 

@@ -15,7 +15,7 @@ from agents.store.orders import ask_for_delivery_details
 from audit.search import order_number
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.downloads import Cell, csv_download
-from console.errors import Refusal
+from console.forms import refusal_as_message
 from console.models import Shop
 from console.pagination import page_of, query_of
 
@@ -48,10 +48,8 @@ def order_list(request: ShopRequest) -> HttpResponse:
 def order_detail(request: ShopRequest, order: int) -> HttpResponse:
     found = get_object_or_404(request.shop.orders, number=order)
     if request.method == "POST":
-        try:
+        with refusal_as_message(request):
             set_status(request.actor, found, request.POST.get("status", ""))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
         return redirect("order", request.shop.slug, order)
     return render(request, "agents/orders/detail.html", {"order": found})
 
@@ -67,9 +65,8 @@ def order_settings(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def export(request: ShopRequest) -> HttpResponse:
     orders = matching_orders(request.shop, "").filter(is_test=False).iterator(chunk_size=500)
-    return csv_download(
-        f"{request.shop.slug}-orders", COLUMNS, (row for each in orders for row in _csv_rows(each))
-    )
+    rows = (row for each in orders for row in _csv_rows(each))
+    return csv_download(f"{request.shop.slug}-orders", COLUMNS, rows)
 
 
 def _csv_rows(order: Order) -> Iterator[list[Cell]]:

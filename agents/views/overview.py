@@ -29,17 +29,15 @@ def overview(request: ShopRequest) -> HttpResponse:
     shop, fault = request.shop, backends.unavailable_reason() if request.role in OPERATORS else None
     rows = activity.activity_of(shop)
     default_model = default_label()
+    waiting = answerable_approvals(request.user).filter(conversation__agent__shop=shop, state="waiting")
+    handed_off = handoffs.open_handoffs(shop) & visible_conversations(request)
     context = {
         "fault": fault,
         "default_model": default_model,
         "lacks_model": default_model == ROUTER and any(not row.agent.provider for row in rows),
         "problems": problems.concerning(shop),
-        "waiting": answerable_approvals(request.user)
-        .filter(conversation__agent__shop=shop, state="waiting")
-        .count(),
-        "handoffs": (handoffs.open_handoffs(shop) & visible_conversations(request))
-        .filter(taken_by="")
-        .count(),
+        "waiting": waiting.count(),
+        "handoffs": handed_off.filter(taken_by="").count(),
         "unknown": visible_outcomes(request).filter(settled_at=None).count(),
         "rows": rows,
         "days": activity.DAYS,

@@ -10,7 +10,7 @@ from agents.models import Reminder
 from agents.tools.reminders import storage, times
 from agents.views.conversations import visible_conversations
 from console.access import MERCHANTS, ShopRequest, shop_view
-from console.errors import Refusal
+from console.forms import refusal_as_message
 from console.pagination import page_of, query_of
 
 TONES = {"active": "open", "delivering": "busy", "done": "good", "cancelled": "plain", "failed": "bad"}
@@ -29,11 +29,9 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
 @require_POST
 def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
     found = get_object_or_404(_visible_reminders(request), pk=reminder)
-    try:
+    with refusal_as_message(request):
         storage.cancel_by_staff(request.actor, found)
         messages.success(request, "The reminder is cancelled.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("reminders", request.shop.slug)
 
 

@@ -17,7 +17,7 @@ from agents.sandbox.skills import catalogue, installer, manifest, packages
 from agents.sandbox.skills.catalogue import Scope
 from agents.tools import skill_status
 from agents.tools.skill_status import SkillState, SkillStatus
-from agents.views.containers import get_agent_or_404
+from agents.views.containers import CODE_INPUT, get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.errors import Refusal
 
@@ -31,7 +31,6 @@ TONES = {
     SkillState.HIDDEN: "plain",
 }
 SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
-CODE_INPUT = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
 
 
 class InstallForm(forms.Form):
@@ -67,15 +66,11 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, f"Nothing was installed. {refusal}")
     statuses = skill_status.statuses(found)
+    listed = sorted([*statuses, *skill_status.shadowed_statuses(found)], key=lambda each: each.entry.name)
     context = {
         "agent": found,
         "form": form,
-        "skills": [
-            *map(
-                _skill_context,
-                sorted([*statuses, *skill_status.shadowed_statuses(found)], key=lambda each: each.entry.name),
-            )
-        ],
+        "skills": [_skill_context(each) for each in listed],
         "count": len(statuses),
         "ready": sum(each.state is SkillState.READY for each in statuses),
     }
@@ -86,9 +81,8 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
 def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
     hidden = skill_status.shadowed_statuses(found) if request.GET.get("scope") == Scope.SHOP else []
-    status = next(
-        (each for each in (*hidden, *skill_status.statuses(found)) if each.entry.name == skill), None
-    )
+    statuses = [*hidden, *skill_status.statuses(found)]
+    status = next((each for each in statuses if each.entry.name == skill), None)
     files = {file.path: file for file in status.entry.files()} if status else {}
     opened = files.get(request.GET.get("file", MANIFEST))
     if not (status and opened):
@@ -140,10 +134,8 @@ def _install(
     skill = installer.install(
         request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False
     )
-    messages.success(
-        request,
-        f"{skill.name} is installed for {installer.describe_owner(owner)}.{installer.shadowing_note(skill)}",
-    )
+    note = installer.shadowing_note(skill)
+    messages.success(request, f"{skill.name} is installed for {installer.describe_owner(owner)}.{note}")
     query = {} if owner else {"scope": Scope.SHOP}
     return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))
 

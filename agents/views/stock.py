@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from agents.store.stock import enter_count
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_message
 from knowledge.views.lookups import record_of, source_of
 
 MAX_UNITS = 999_999_999
@@ -41,7 +42,7 @@ def restock(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     ticked = set(request.POST.getlist("restocked"))
     ids = [int(pk) for pk in {value.partition(":")[0] for value in ticked} if pk.isdecimal() and len(pk) < 18]
-    try:
+    with refusal_as_message(request):
         if not ticked:
             raise Refusal("None of these has a number in the file. Set a count on each product’s page.")
         with transaction.atomic():
@@ -50,6 +51,4 @@ def restock(request: ShopRequest, source: int) -> HttpResponse:
                     if f"{record.pk}:{variant.key}" in ticked and variant.stock is not None:
                         enter_count(request.actor, record, variant, variant.stock)
         messages.success(request, "Restocked. Orders from now on are taken from the file’s numbers.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, found.pk)

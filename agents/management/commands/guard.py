@@ -13,6 +13,8 @@ from agents.grounding.transcripts import BadLine, numbered_lines, parse_line
 from console.commands import ActionCommand
 from console.errors import Refusal
 
+GROUNDED = "The reply claims nothing that the calls do not bear out."
+
 
 class Command(ActionCommand):
     help = "Check replies against the calls that were really made."
@@ -39,9 +41,7 @@ class Command(ActionCommand):
             if finding := check(line.case(), prices=prices):
                 self.print_verdict(line.id, "ungrounded", finding.reason)
             else:
-                self.print_verdict(
-                    line.id, "grounded", "The reply claims nothing that the calls do not bear out."
-                )
+                self.print_verdict(line.id, "grounded", GROUNDED)
         if errors:
             raise CommandError(
                 f"{errors:,} of the lines could not be read, and count as ungrounded. "

@@ -78,9 +78,8 @@ class Command(ActionCommand):
 
     def list_all(self, shop: str, agent: str, json: bool) -> None:
         """List an agent's skills, and say why any is not ready."""
-        self.stdout.write(
-            openclaw_commands.skills_report(_get_agent(shop_named(shop), agent)).render(as_json=json)
-        )
+        report = openclaw_commands.skills_report(_get_agent(shop_named(shop), agent))
+        self.stdout.write(report.render(as_json=json))
 
     def _install(self, target: Target, package: Package, overwrite: bool, off: bool) -> None:
         shop, agent = target

@@ -1,4 +1,1 @@
-"""Backs up a whole installation to one file, and restores it.
-
-It is in this app because it needs every app.
-"""
+"""Backs up a whole installation to one file, and restores it. It is here because it needs every app."""

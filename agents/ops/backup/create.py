@@ -92,12 +92,9 @@ def _write(writer: archive.Writer, home: Home, say: Say) -> None:
         )
     keys = _write_keys(writer, home, say)  # After the rows, so that a rotation meanwhile loses no key.
     workspaces = sum(_write_workspace(writer, name, say) for name in agents)
+    daemon_keys = _daemon_keys(say) if settings.SIGNER_SOCKET else None
     manifest = archive.Manifest(
-        format=archive.FORMAT,
-        release=version(),
-        made_at=made_at,
-        layout=layout,
-        daemon_keys=_daemon_keys(say) if settings.SIGNER_SOCKET else None,
+        format=archive.FORMAT, release=version(), made_at=made_at, layout=layout, daemon_keys=daemon_keys
     )
     writer.finish(manifest)
     say(f"Receipts: {receipts:,}. Key files: {keys}. Workspaces: {workspaces:,}.")

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import psycopg
 from django.conf import settings
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from django.template.defaultfilters import filesizeformat
 from nacl.signing import VerifyKey
 
@@ -40,10 +40,8 @@ def restore_backup(path: Path, say: Say, *, accept_broken_chains: bool = False) 
     try:
         with archive.open_reader(path) as backup:
             _check_before_writing(backup, home)
-            with (
-                _claim_empty_home(home),
-                nullcontext() if settings.DATABASE_URL else standalone_database(home, say),
-            ):
+            database = nullcontext() if settings.DATABASE_URL else standalone_database(home, say)
+            with _claim_empty_home(home), database:
                 _restore_contents(backup, home, say, accept_broken_chains)
     except Refusal as refusal:
         raise Refusal(f"Nothing was restored. {refusal}") from None
@@ -87,7 +85,7 @@ def _check_before_writing(backup: Reader, home: Home) -> None:
         )
     if settings.DATABASE_URL:
         require_database()
-        if not tables.is_database_empty():
+        if connection.introspection.table_names():
             raise Refusal("The database already has tables. Name a new, empty one in KEEPWORD_DATABASE_URL.")
 
 
@@ -162,10 +160,9 @@ def _verify_chains(backup: Reader, say: Say, accept_broken: bool) -> None:
             f"Receipt chains that do not verify: {len(faults):,}. Use another backup, or, if they were "
             "broken before it was made, add --accept-broken-chains."
         )
-    checked = (
-        f"{sum(each.receipts for each in found):,} receipts in {sum(each.chains for each in found):,} chains"
-    )
-    say(f"Checked {checked}. " + (f"Faulty chains: {len(faults):,}." if faults else "Every chain verifies."))
+    receipts, chains = sum(each.receipts for each in found), sum(each.chains for each in found)
+    verdict = f"Faulty chains: {len(faults):,}." if faults else "Every chain verifies."
+    say(f"Checked {receipts:,} receipts in {chains:,} chains. {verdict}")
 
 
 def _public_keys(backup: Reader) -> list[VerifyKey]:

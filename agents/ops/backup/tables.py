@@ -67,10 +67,6 @@ def check_migrations_known(archive: Reader) -> None:
         raise too_new_error(archive.manifest)
 
 
-def is_database_empty() -> bool:
-    return not connection.introspection.table_names()
-
-
 def load(archive: Reader) -> int:
     """Load a backup into an empty database, and migrate it. Returns how many migrations that took.
 
@@ -99,10 +95,8 @@ def _copy_rows_in(archive: Reader) -> None:
         cursor.execute(f"TRUNCATE {', '.join(tables)}")  # A migration may have added rows.
         cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for table, names in layout.columns.items():
-            with (
-                archive.open("database", table) as rows,
-                cursor.copy(_copy_statement(table, names, "FROM STDIN")) as copy,
-            ):
+            statement = _copy_statement(table, names, "FROM STDIN")
+            with archive.open("database", table) as rows, cursor.copy(statement) as copy:
                 while chunk := rows.read(CHUNK_BYTES):
                     copy.write(chunk)
         connection.check_constraints()

@@ -33,9 +33,8 @@ def create_samples(shop: Shop) -> None:
                 _send_and_answer(support, customer, text)
     staff = inbox.principal_of(assistant, "sample:staff", "Sample staff", is_staff=True)
     call = ToolCall(uuid4().hex, "create_scheduled_task", {**REMINDER})
-    answer_waiting(
-        direct_calls.accept(assistant, Channel.API, staff, call, "Set a sample reminder").conversation_id
-    )
+    turn = direct_calls.accept(assistant, Channel.API, staff, call, "Set a sample reminder")
+    answer_waiting(turn.conversation_id)
 
 
 def _send_and_answer(agent: Agent, customer: Principal, text: str) -> None:

@@ -8,26 +8,17 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from agents.base.container_paths import SKILLS
-from agents.sandbox import workspace_archive
-from agents.sandbox.base import (
-    Backend,
-    ContainerSpec,
-    EnforcedLimits,
-    File,
-    NoAnswer,
-    NotRunning,
-    Reading,
-    Unavailable,
-    write_files,
-)
+from agents.sandbox import base, workspace_archive
+from agents.sandbox.base import ContainerSpec, EnforcedLimits, NoAnswer, NotRunning, Reading, Unavailable
 from agents.sandbox.bubblewrap import sockets
+from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 from console.home import Home
 
 SUPERVISOR_SECONDS = 30
 READING_SECONDS = 5  # Short, since readings are taken every second and each blocks a worker thread.
 
 
-class Bubblewrap(Backend):
+class Bubblewrap(base.Backend):
     label = "bubblewrap"
     network_reaches = (
         "everything that this server does: the internet, your private network, any cloud metadata address, "
@@ -48,21 +39,19 @@ class Bubblewrap(Backend):
         for folder in (self._home.workspaces, self._home.skill_copies):
             shutil.rmtree(folder / name, ignore_errors=True)
 
-    def read_workspace(
-        self, name: str, on_skip: workspace_archive.OnSkip
-    ) -> Iterator[workspace_archive.ArchiveEntry]:
+    def read_workspace(self, name: str, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
         return workspace_archive.read_folder(self._home.workspaces / name, on_skip)
 
-    def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[ArchiveEntry]) -> None:
         self._home.workspaces.mkdir(mode=0o700, exist_ok=True)
         workspace_archive.write_folder(self._home.workspaces / name, entries)
 
-    def write_skills(self, name: str, files: Iterable[File]) -> None:
+    def write_skills(self, name: str, files: Iterable[base.File]) -> None:
         folder = self._home.skill_copies / name / PurePosixPath(SKILLS).name
         draft = folder.with_name(".draft")
         try:
             shutil.rmtree(draft, ignore_errors=True)
-            write_files(draft, files)
+            base.write_files(draft, files)
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
         except OSError as error:

@@ -10,6 +10,7 @@ from typing import Any
 from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox import workspace_archive
 from agents.sandbox.base import USER_ID, File, Unavailable
+from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 
 Member = tuple[tarfile.TarInfo, bytes]
 
@@ -23,19 +24,17 @@ def empty_workspace_tar() -> bytes:
     return _pack([(folder, b"")])
 
 
-def workspace_tar(entries: Iterable[workspace_archive.ArchiveEntry]) -> Iterator[bytes]:
+def workspace_tar(entries: Iterable[ArchiveEntry]) -> Iterator[bytes]:
     """Yield a tar of the entries, owned by the agent's user, to unpack in the workspace."""
 
-    def set_owner(entry: workspace_archive.ArchiveEntry) -> workspace_archive.ArchiveEntry:
+    def set_owner(entry: ArchiveEntry) -> ArchiveEntry:
         entry[0].uid = entry[0].gid = USER_ID
         return entry
 
     return workspace_archive.stream_tar(map(set_owner, entries))
 
 
-def read_workspace(
-    chunks: Iterator[bytes], on_skip: workspace_archive.OnSkip
-) -> Iterator[workspace_archive.ArchiveEntry]:
+def read_workspace(chunks: Iterator[bytes], on_skip: OnSkip) -> Iterator[ArchiveEntry]:
     """Yield the entries of the engine's tar of a workspace, without the leading `workspace/`."""
     files = set[str]()
     try:
@@ -44,10 +43,8 @@ def read_workspace(
             if info.islnk():
                 info.linkname = info.linkname.partition("/")[2]
             is_orphan = info.islnk() and info.linkname not in files
-            if reason := workspace_archive.skip_reason(info) or (
-                "a link to what is left out" if is_orphan else None
-            ):
-                on_skip(info.name, reason)
+            if (reason := workspace_archive.skip_reason(info)) or is_orphan:
+                on_skip(info.name, reason or "a link to what is left out")
             elif info.name:
                 files.update([info.name] if info.isreg() else [])
                 yield info, data
@@ -74,20 +71,16 @@ class _ChunkReader(io.RawIOBase):
 
 def skills_tar(files: Iterable[File]) -> bytes:
     """Return a tar that, unpacked in `SKILLS_MOUNT`, replaces the skills folder."""
-    return _pack(_skill_members(files))
-
-
-def _skill_members(files: Iterable[File]) -> Iterator[Member]:
     top = PurePosixPath(PurePosixPath(SKILLS).name)
     # The API cannot delete, so the old folder is overwritten by a file, and that by an empty folder.
-    yield _member(str(top), 0o644, b"")
-    yield _member(str(top), 0o755)
+    members = [_member(str(top), 0o644, b""), _member(str(top), 0o755)]
     made = {top, top.parent}
     for file in files:
         path = top / file.path
-        yield from (_member(str(folder), 0o755) for folder in reversed(path.parents) if folder not in made)
+        members += [_member(str(folder), 0o755) for folder in reversed(path.parents) if folder not in made]
         made.update(path.parents)
-        yield _member(str(path), file.mode, file.data)
+        members.append(_member(str(path), file.mode, file.data))
+    return _pack(members)
 
 
 def _member(name: str, mode: int, data: bytes | None = None) -> Member:

@@ -12,21 +12,11 @@ from docker.errors import APIError, NotFound
 from docker.types import Mount
 
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
-from agents.sandbox import guest, requests, workspace_archive
-from agents.sandbox.base import (
-    ENVIRONMENT,
-    USER_ID,
-    Backend,
-    ContainerSpec,
-    EnforcedLimits,
-    File,
-    NoAnswer,
-    NotRunning,
-    Reading,
-    Unavailable,
-)
+from agents.sandbox import base, guest, requests
+from agents.sandbox.base import USER_ID, ContainerSpec, EnforcedLimits, NotRunning, Reading, Unavailable
 from agents.sandbox.docker import archives, engine, host_config
 from agents.sandbox.docker.engine import ENGINE_SECONDS, Client, Engine
+from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 
 OWNER_LABEL, EXPIRES = "keepword.installation", "keepword.expires"
 TEMPORARY_SECONDS = 300
@@ -37,7 +27,7 @@ DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
 IMAGE_ADVICE = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
 
 
-class Docker(Backend):
+class Docker(base.Backend):
     label = "Docker API"
     network_reaches = (
         "everything that the engine's host does: the internet, your private network, any cloud metadata "
@@ -72,18 +62,12 @@ class Docker(Backend):
 
     def discard(self, name: str) -> None:
         self.stop(name)
-        volume = self._volume_name(name)
         with self._engine.client() as client:
-            for mount in (
-                host_config.workspace_mount(volume),
-                host_config.skills_mount(volume, read_only=True),
-            ):
+            for mount in host_config.mounts(self._volume_name(name)):
                 with suppress(NotFound):
                     client.remove_volume(mount["Source"])
 
-    def read_workspace(
-        self, name: str, on_skip: workspace_archive.OnSkip
-    ) -> Iterator[workspace_archive.ArchiveEntry]:
+    def read_workspace(self, name: str, on_skip: OnSkip) -> Iterator[ArchiveEntry]:
         mount = host_config.workspace_mount(self._volume_name(name))
         with self._engine.client() as client:
             try:
@@ -94,20 +78,17 @@ class Docker(Backend):
             with self._volume_container(client, mount, COPYING_SECONDS) as container:
                 yield from archives.read_workspace(client.get_archive(container, WORKSPACE)[0], on_skip)
 
-    def write_workspace(self, name: str, entries: Iterable[workspace_archive.ArchiveEntry]) -> None:
+    def write_workspace(self, name: str, entries: Iterable[ArchiveEntry]) -> None:
+        mount = host_config.workspace_mount(self._volume_name(name))
         with self._engine.client() as client:
             self._check_image(client)
             self._prepare_volumes(client, name)
-            with self._volume_container(
-                client, host_config.workspace_mount(self._volume_name(name)), COPYING_SECONDS
-            ) as container:
+            with self._volume_container(client, mount, COPYING_SECONDS) as container:
                 client.put_archive(container, WORKSPACE, archives.workspace_tar(entries))
 
-    def write_skills(self, name: str, files: Iterable[File]) -> None:
-        mount, archive = (
-            host_config.skills_mount(self._volume_name(name), read_only=False),
-            archives.skills_tar(files),
-        )
+    def write_skills(self, name: str, files: Iterable[base.File]) -> None:
+        mount = host_config.skills_mount(self._volume_name(name), read_only=False)
+        archive = archives.skills_tar(files)
         with self._engine.client() as client:
             self._unpack(client, mount, SKILLS_MOUNT, archive)
 
@@ -133,7 +114,7 @@ class Docker(Backend):
         """Start the loader in a container. Of the image's environment, it keeps only PATH."""
         found = self._require_running(client, name)
         path = next((each for each in found["Config"]["Env"] or () if each.startswith("PATH=")), DEFAULT_PATH)
-        command = ["env", "-i", path, *map("=".join, ENVIRONMENT.items()), *guest.LOADER]
+        command = ["env", "-i", path, *map("=".join, base.ENVIRONMENT.items()), *guest.LOADER]
         process = client.exec_create(found["Id"], command, stdin=True, workdir=WORKSPACE)
         return client.exec_start(process["Id"], socket=True)
 
@@ -201,8 +182,8 @@ class Docker(Backend):
 
     def _prepare_volumes(self, client: Client, name: str) -> None:
         """Create a container's volumes, and give the workspace, which root owns at first, to the agent."""
-        workspace = host_config.workspace_mount(self._volume_name(name))
-        for mount in (workspace, host_config.skills_mount(self._volume_name(name), read_only=True)):
+        workspace, skills = host_config.mounts(self._volume_name(name))
+        for mount in (workspace, skills):
             client.create_volume(mount["Source"], labels={OWNER_LABEL: self._owner})
         self._unpack(client, workspace, "/", archives.empty_workspace_tar())
 
@@ -252,7 +233,7 @@ class Docker(Backend):
                 f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
                 f"from the image, or make that user the owner of the volume {self._volume_name(spec.name)}."
             ) from None
-        except (NotRunning, NoAnswer) as error:
+        except (NotRunning, base.NoAnswer) as error:
             raise self._unusable_image_error() from error
 
     def _unusable_image_error(self) -> Unavailable:

@@ -43,7 +43,7 @@ def host_options(spec: ContainerSpec, volume: str) -> dict[str, Any]:
         "security_opt": ["no-new-privileges"],
         "read_only": True,
         "tmpfs": dict.fromkeys(["/tmp", HOME, *([] if spec.persistent else [WORKSPACE])], SCRATCH),
-        "mounts": [workspace_mount(volume), skills_mount(volume, read_only=True)] if spec.persistent else [],
+        "mounts": mounts(volume) if spec.persistent else [],
         "shm_size": SCRATCH_BYTES,
         "ipc_mode": "private",
         "network_mode": "bridge" if spec.network else "none",
@@ -55,6 +55,10 @@ def host_options(spec: ContainerSpec, volume: str) -> dict[str, Any]:
         "init": False,
         "log_config": {"type": "none"},
     }
+
+
+def mounts(volume: str) -> list[Mount]:
+    return [workspace_mount(volume), skills_mount(volume, read_only=True)]
 
 
 def workspace_mount(volume: str) -> Mount:

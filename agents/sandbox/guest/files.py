@@ -8,7 +8,6 @@ import io
 import os
 import re
 import shutil
-import signal
 import stat
 import subprocess
 import tempfile
@@ -201,10 +200,9 @@ def _ripgrep(folder: Path, arguments: list[str]) -> Iterator[str]:
         try:
             yield from (line.decode(errors="replace").rstrip("\n") for line in search.stdout or ())
         finally:
-            search.send_signal(signal.SIGKILL)
+            search.kill()
             search.wait()
         errors.seek(0)
-        if error := re.search(
-            r"(?s)(regex parse error|error parsing glob|the literal).*", errors.read().decode()
-        ):
+        printed = errors.read().decode()
+        if error := re.search(r"(?s)(regex parse error|error parsing glob|the literal).*", printed):
             raise ValueError(" ".join(error[0].partition("Consider")[0].split())[:300])

@@ -72,12 +72,8 @@ def run(
     output.finish()
     code = process.wait()
     stdout, stderr = (tail.decode(errors="replace") for tail in output.tails.values())
-    return {
-        "exit_code": 128 - code if code < 0 else code,
-        "stdout": stdout,
-        "stderr": stderr,
-        "ended_by": ended_by,
-    }
+    exit_code = 128 - code if code < 0 else code
+    return {"exit_code": exit_code, "stdout": stdout, "stderr": stderr, "ended_by": ended_by}
 
 
 class _Output:

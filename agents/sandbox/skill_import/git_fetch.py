@@ -52,19 +52,16 @@ class _Client(AbstractHttpGitClient):
             downloads.check_url(address)
             with self._http.stream(method, address, headers=headers, content=data) as response:
                 if not response.next_request:
-                    kind = response.headers.get("content-type", "")
-                    return _Response(kind, str(address) if redirects else ""), BytesIO(
-                        self._body(response)
-                    ).read
+                    kind, body = response.headers.get("content-type", ""), self._body(response)
+                    return _Response(kind, str(address) if redirects else ""), BytesIO(body).read
                 address = response.next_request.url
         raise Refusal(f"It redirected more than {downloads.MAX_REDIRECTS} times. Try another address.")
 
     def _body(self, response: httpx2.Response) -> bytes:
         if response.is_server_error or response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
             raise Refusal(f"The site answered {response.status_code}. Try again later.")
-        if not (
-            response.is_success and response.headers.get("content-type", "").startswith("application/x-git")
-        ):
+        is_git = response.headers.get("content-type", "").startswith("application/x-git")
+        if not (response.is_success and is_git):
             raise Refusal(NO_REPOSITORY)
         body, is_cut = downloads.first_bytes(response, self._bytes_left)
         if is_cut:

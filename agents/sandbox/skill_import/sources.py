@@ -41,31 +41,21 @@ class SourceAccess:
     folder: str
     """The folder against which a relative path is resolved."""
     private_hosts: Collection[str]
-    listed_in: str
+    listed_in: str = "under System, Private hosts"
     """Where an admin lists those hosts, for error messages."""
 
     @classmethod
     def for_model(cls, agent: Agent) -> "SourceAccess":
-        hosts = settings.WEB_PRIVATE_HOSTS
-        return cls(
-            FolderReader(WORKSPACE, agent), _working_folder(agent), hosts, "in KEEPWORD_WEB_PRIVATE_HOSTS"
-        )
+        reader, folder = FolderReader(WORKSPACE, agent), _working_folder(agent)
+        return cls(reader, folder, settings.WEB_PRIVATE_HOSTS, "in KEEPWORD_WEB_PRIVATE_HOSTS")
 
     @classmethod
     def for_operator(cls, agent: Agent) -> "SourceAccess":
-        hosts = Installation.get().private_hosts
-        return cls(
-            FolderReader(WORKSPACE, agent), _working_folder(agent), hosts, "under System, Private hosts"
-        )
+        return cls(FolderReader(WORKSPACE, agent), _working_folder(agent), Installation.get().private_hosts)
 
     @classmethod
     def for_terminal(cls) -> "SourceAccess":
-        return cls(
-            FolderReader("/"),
-            str(Path.cwd()),
-            Installation.get().private_hosts,
-            "under System, Private hosts",
-        )
+        return cls(FolderReader("/"), str(Path.cwd()), Installation.get().private_hosts)
 
 
 @dataclass(frozen=True)
@@ -80,9 +70,8 @@ class OpenedSource:
     def choose(self, name: str | None) -> Candidate:
         """Return the skill with this name or folder name. Without a name, there must be only one."""
         skills = self.scan.skills
-        named = [each for each in skills if each.name == name] or [
-            each for each in skills if name in (None, each.folder)
-        ]
+        named = [each for each in skills if each.name == name]
+        named = named or [each for each in skills if name in (None, each.folder)]
         if len(named) == 1 or (name and named):
             return named[0]
         if not skills:
@@ -93,9 +82,8 @@ class OpenedSource:
         raise Refusal(f"{problem}. Give the skill's name, one of: {names}.")
 
     def package(self, candidate: Candidate) -> Package:
-        return packages.build_package(
-            self.reader.files(candidate.path), candidate.folder, self.address, self.commit
-        )
+        files = self.reader.files(candidate.path)
+        return packages.build_package(files, candidate.folder, self.address, self.commit)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Lists an agent's skills. Its own shadow the shop's of the same name, and those shadow the bundled."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -52,27 +51,14 @@ class SkillEntry:
         return [File(row.path, bytes(row.data), row.is_executable) for row in rows]
 
 
-@dataclass(frozen=True)
-class EnabledSkills:
-    """The skills to copy into an agent's container: those that are valid and switched on."""
-
-    entries: tuple[SkillEntry, ...]
-
-    @classmethod
-    def of(cls, agent: Agent) -> "EnabledSkills":
-        return cls(tuple(each for each in skills_of(agent) if each.is_on and not each.manifest.fault))
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(repr([(each.name, each.digest) for each in self.entries]).encode()).hexdigest()
-
-    def files(self) -> Iterator[File]:
-        for entry in self.entries:
-            for file in entry.files():
-                if file.path == MANIFEST:
-                    text = manifest.text_of(file.data).replace("{baseDir}", entry.folder)
-                    file = replace(file, data=text.encode())
-                yield replace(file, path=f"{entry.name}/{file.path}")
+def container_files(entries: Sequence[SkillEntry]) -> Iterator[File]:
+    """Yield the skills' files as a container gets them: each skill in a folder, with {baseDir} filled in."""
+    for entry in entries:
+        for file in entry.files():
+            if file.path == MANIFEST:
+                text = manifest.text_of(file.data).replace("{baseDir}", entry.folder)
+                file = replace(file, data=text.encode())
+            yield replace(file, path=f"{entry.name}/{file.path}")
 
 
 @cache
@@ -98,12 +84,11 @@ def shadowed_skills(agent: Agent) -> list[SkillEntry]:
 def skills_of(agent: Agent) -> list[SkillEntry]:
     """Return an agent's skills sorted by name, in one query."""
     installed = Skill.objects.filter(Q(agent=agent) | Q(agent=None), shop=agent.shop_id)
+    own_switches = SkillSwitch.objects.filter(agent=agent)
     columns = {name: name for name in ("id", "agent", "name", "manifest", "digest", "starts_on")}
     rows, switches = Agent.objects.values_list(
         ArraySubquery(installed.order_by(F("agent").asc(nulls_first=True)).values(row=JSONObject(**columns))),
-        ArraySubquery(
-            SkillSwitch.objects.filter(agent=agent).values(row=JSONObject(name="name", on="is_on"))
-        ),
+        ArraySubquery(own_switches.values(row=JSONObject(name="name", on="is_on"))),
     ).get(pk=agent.pk)
     switched = {switch["name"]: switch["on"] for switch in switches}
     found = {

@@ -38,8 +38,7 @@ def install(
     if is_new:
         skill.starts_on = starts_on
     if is_new and not starts_on:  # An existing switch was meant for another skill of this name.
-        agents = [agent] if agent else shop.agents.exclude(skills__name=package.name)
-        SkillSwitch.objects.filter(agent__in=agents, name=package.name, is_on=True).delete()
+        _delete_on_switches(skill)
     skill.manifest, skill.digest = package.manifest.model_dump(mode="json"), package.digest
     skill.source, skill.commit = package.source, package.commit
     skill.installed_by, skill.call_id = actor.label, call_id
@@ -67,8 +66,7 @@ def remove(actor: Actor, skill: Skill) -> None:
     """Remove a skill and its on-switches, so that none turns on a skill that this one was shadowing."""
     policies.lock(skill.shop)
     if Skill.objects.filter(pk=skill.pk).delete()[0]:
-        agents = [skill.agent] if skill.agent else skill.shop.agents.exclude(skills__name=skill.name)
-        SkillSwitch.objects.filter(agent__in=agents, name=skill.name, is_on=True).delete()
+        _delete_on_switches(skill)
         _announce(actor, skill, "remove", "removed")
 
 
@@ -85,33 +83,27 @@ def shadowing_note(skill: Skill) -> str:
 
 def _row_for(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -> Skill:
     """Return the existing or new row to save a package in, after checking the limits and `overwrite`."""
-    installed, name = shop.skills.filter(agent=agent), package.name
+    installed, name, owner = shop.skills.filter(agent=agent), package.name, describe_owner(agent)
     skill = installed.filter(name=name).first()
     others = installed.exclude(name=name)
     size = others.aggregate(size=Sum(Length("files__data"), default=0))["size"]
     if others.count() >= MAX_INSTALLED or size + sum(len(file.data) for file in package.files) > MAX_BYTES:
         limits = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
-        raise Refusal(
-            f"{limits} may be installed for {describe_owner(agent)}, and no more. Remove a skill first."
-        )
+        raise Refusal(f"{limits} may be installed for {owner}, and no more. Remove a skill first.")
     if skill and not overwrite:
-        raise Refusal(
-            f"{name} is already installed for {describe_owner(agent)}. To replace it, choose to overwrite."
-        )
+        raise Refusal(f"{name} is already installed for {owner}. To replace it, choose to overwrite.")
     if skill and package.manifest.fault and not skill.manifest["fault"]:
         raise Refusal(f"{name} is kept as it was, since the new one is invalid. {package.manifest.fault}")
     return skill or Skill(shop=shop, agent=agent, name=name)
 
 
+def _delete_on_switches(skill: Skill) -> None:
+    agents = [skill.agent] if skill.agent else skill.shop.agents.exclude(skills__name=skill.name)
+    SkillSwitch.objects.filter(agent__in=agents, name=skill.name, is_on=True).delete()
+
+
 def _announce(actor: Actor, skill: Skill, action: str, verb: str) -> None:
-    announce(
-        skill.shop,
-        actor,
-        f"skill.{action}",
-        f"skill:{skill.name}",
-        f"{verb} the skill {skill.name} for {describe_owner(skill.agent)}",
-        source=skill.source,
-        commit=skill.commit,
-        digest=skill.digest,
-    )
+    summary = f"{verb} the skill {skill.name} for {describe_owner(skill.agent)}"
+    origin = {"source": skill.source, "commit": skill.commit, "digest": skill.digest}
+    announce(skill.shop, actor, f"skill.{action}", f"skill:{skill.name}", summary, **origin)
     live.publish(skill.shop_id, Skill.TOPIC)

@@ -104,9 +104,8 @@ def _build_manifest(name: str, entries: dict[str, str]) -> Manifest:
         return Manifest.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-        place = (
-            ".".join(map(str, first["loc"])).replace("gating", "openclaw").replace("tools", "keepword.tools")
-        )
+        place = ".".join(map(str, first["loc"]))
+        place = place.replace("gating", "openclaw").replace("tools", "keepword.tools")
         raise Refusal(f"Correct metadata.{place} in the frontmatter. {first['msg']}.") from None
 
 

@@ -1,6 +1,5 @@
 """The editor for one policy layer. Each of its forms posts to the same URL, and names its action."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -12,7 +11,7 @@ from agents.policy.advice import advise
 from agents.policy.commands.evaluation import judge_command
 from agents.policy.commands.programs import KNOWN_PROGRAMS
 from agents.policy.commands.verdicts import Verdict
-from agents.policy.decisions import COMPARISON_LABELS, MODE_LABELS, ToolUse, tool_ruling
+from agents.policy.decisions import COMPARISON_LABELS, MODE_LABELS, staff_ruling
 from agents.policy.differences import differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import ExecMode, Mode, Policy, Rules
@@ -39,27 +38,14 @@ CHOICES = {
 }
 
 
-@dataclass(frozen=True)
-class CommandCheck:
-    """The verdict on a command that an operator tries against the draft."""
-
-    tone: str
-    icon: str
-    reason: str
-    caveat: str
-    """What would block or delay even an allowed command."""
-
-
 @shop_view(OPERATORS)
 def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
     layer = Layer.at(request, agent)
     if request.method != "POST":
-        names = {
-            "tool_names": setting_fields.tool_names(layer.tools),
-            "program_names": sorted(KNOWN_PROGRAMS),
-        }
         context = _context(request, layer, layer.current, layer.current.rules, {})
-        return render(request, "agents/policy/editor.html", context | names)
+        context["tool_names"] = setting_fields.tool_names(layer.tools)
+        context["program_names"] = sorted(KNOWN_PROGRAMS)
+        return render(request, "agents/policy/editor.html", context)
     base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
     if action == "publish":
         return publishing.publish(request, layer, base)
@@ -77,30 +63,24 @@ def _context(
     request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, errors: dict[str, list[str]]
 ) -> dict[str, Any]:
     policy, shop_rules = layer.policy(rules), layer.shop_rules if layer.agent else Rules()
-    error_count, command = (
-        sum(map(len, errors.values())),
-        request.POST.get("command", "").replace("\r\n", "\n"),
-    )
+    agent, error_count = layer.agent or Agent(shop=layer.shop), sum(map(len, errors.values()))
+    command = request.POST.get("command", "").replace("\r\n", "\n")
+    warnings = [
+        f"From the shop’s rules: {each.sentence}" if layer.agent and each.layer == "shop" else each.sentence
+        for each in advise(policy, layer.tools)
+    ]
     return {
         **CHOICES,
         "layer": layer,
         "base": base,
-        "groups": tool_rows.tool_groups(
-            layer.agent or Agent(shop=layer.shop), policy, rules, shop_rules, errors
-        ),
+        "groups": tool_rows.tool_groups(agent, policy, rules, shop_rules, errors),
         "kept": tool_rows.uninstalled_rules(rules, layer.tools),
         "absent": tool_rows.absent_tools(policy),
         "settings": setting_fields.settings_of(rules, shop_rules),
         "lists": setting_fields.lists_of(rules, shop_rules, errors),
         "command": command,
         "command_check": _check_command(command, policy) if command.strip() else None,
-        "warnings": [
-            f"From the shop’s rules: {each.sentence}"
-            if layer.agent and each.layer == "shop"
-            else each.sentence
-            for each in advise(policy, layer.tools)
-        ]
-        + _missing_program_warnings(policy),
+        "warnings": warnings + _missing_program_warnings(policy),
         "changes": len(differences(base.rules, rules)),
         "error_label": f"{error_count} to mend" if error_count else "",
     }
@@ -118,10 +98,12 @@ def _apply_preset(name: str, draft: Rules) -> Rules:
     return rules.model_copy(update={"tools": rules.tools | kept})
 
 
-def _check_command(command: str, policy: Policy) -> CommandCheck:
-    judged, tool = judge_command(command, policy), tool_ruling(policy, ToolUse("exec", False, by_staff=True))
+def _check_command(command: str, policy: Policy) -> dict[str, str]:
+    """Judge a command under the draft. `caveat` is what would block or delay even an allowed one."""
+    judged, tool = judge_command(command, policy), staff_ruling(policy, "exec")
+    tone, icon = VERDICTS[judged.verdict]
     caveat = tool.reason if tool.mode is not Mode.ALLOW else ""
-    return CommandCheck(*VERDICTS[judged.verdict], judged.reason, caveat)
+    return {"tone": tone, "icon": icon, "reason": judged.reason, "caveat": caveat}
 
 
 def _missing_program_warnings(policy: Policy) -> list[str]:

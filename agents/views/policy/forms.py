@@ -5,6 +5,8 @@ A draft lives in the browser, and each request carries all of it.
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from typing import Any
 
@@ -95,37 +97,36 @@ class DraftForm:
         except ValueError as error:  # No input made through the editor can cause this.
             raise BadRequest("This is not a draft from the policy editor.") from error
 
+    @contextmanager
+    def _collect_error(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.errors[name].append(str(refusal))
+
     def _entries(self, field: str) -> list[str] | None:
         if field in INHERITED_LISTS and not self._data.get(f"{field}.set"):
             return None
         entries = []
         for entry in dict.fromkeys(filter(None, map(str.strip, self._data.getlist(field)))):
-            try:
+            with self._collect_error(field):
                 entries.append(_validate_text(entry))
-            except Refusal as refusal:
-                self.errors[field].append(str(refusal))
         if (excess := len(entries) - MAX_ENTRIES) > 0:
             self.errors[field].append(f"A list holds {MAX_ENTRIES} entries at most. Remove {excess:,}.")
         return entries[:MAX_ENTRIES]
 
     def _rule(self, name: str) -> ToolRule:
-        errors, limits, counts = [], [], {}
+        limits, counts = [], {}
         rows = list(zip(*(self._data.getlist(f"tool.{name}.{part}") for part in _LIMIT_PARTS), strict=True))
-        if len(rows) > MAX_LIMITS:
-            errors.append(f"A tool has {MAX_LIMITS} limits at most. Remove {len(rows) - MAX_LIMITS:,}.")
+        if (excess := len(rows) - MAX_LIMITS) > 0:
+            self.errors[name].append(f"A tool has {MAX_LIMITS} limits at most. Remove {excess:,}.")
         for row in rows[:MAX_LIMITS]:
-            try:
+            with self._collect_error(name):
                 limits.append(_parse_limit(name, *row))
-            except Refusal as refusal:
-                errors.append(str(refusal))
         for field in PERIOD_LABELS:
-            try:
+            with self._collect_error(name):
                 typed = self._data.get(f"tool.{name}.{field}", "").strip()
                 counts[field] = parse_count(_validate_text(typed)) if typed else None
-            except Refusal as refusal:
-                errors.append(str(refusal))
-        if errors:
-            self.errors[name] += errors
         mode, is_open = self._data.get(f"tool.{name}.mode"), f"tool.{name}.open" in self._data
         return ToolRule.model_validate(
             {"mode": mode, "open_to_customers": is_open, "limits": limits, **counts}
@@ -174,9 +175,7 @@ class PublishForm(forms.Form):
     )
 
     def clean_draft(self) -> Rules:
-        try:
+        with suppress(ValidationError):
             if not _NUL.search(self.cleaned_data["draft"]):
                 return Rules.model_validate_json(self.cleaned_data["draft"])
-        except ValidationError:
-            pass
         raise forms.ValidationError("This is not a draft from the policy editor.")

@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from agents.models import Agent, PolicyVersion, policies
 from agents.models.policies import latest_versions
-from agents.policy.decisions import ToolUse, tool_ruling
+from agents.policy.decisions import staff_ruling
 from agents.policy.differences import describe_limits, differences
 from agents.policy.presets import PRESETS
 from agents.policy.rules import Policy, Rules
@@ -81,9 +81,7 @@ class Layer:
             matching_presets = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
             name = next(matching_presets, "Custom")
         policy = self.policy(rules)
-        modes = modes_in_words(
-            tool_ruling(policy, ToolUse(tool, False, by_staff=True)).mode for tool in all_tools()
-        )
+        modes = modes_in_words(staff_ruling(policy, tool).mode for tool in all_tools())
         limits = sum(len(describe_limits(rule)) for rule in rules.tools.values())
         return f"{name} · {modes}" + (f", {limits} limit{'s' * (limits != 1)}" if limits else "")
 

@@ -51,14 +51,13 @@ def _render_review(
     current = layer.current
     merged = merge(base.rules, rules, current.rules)
     changes = differences(current.rules, merged.rules)
+    newer = layer.versions.filter(number__range=(base.number + 1, current.number))
     context = {
         "layer": layer,
         "form": form,
         "draft": merged.rules.model_dump_json(exclude_defaults=True),
         "changes": changes,
-        "newer_versions": layer.versions.filter(number__range=(base.number + 1, current.number))[
-            :MAX_NEWER_VERSIONS
-        ],
+        "newer_versions": newer[:MAX_NEWER_VERSIONS],
         "their_changes": differences(base.rules, current.rules),
         "clashes": merged.clashes,
         "replay": replay(layer.shop, layer.agent, merged.rules) if changes else None,

@@ -80,13 +80,9 @@ class _CallCounts:
         tool, conversation = request.use.tool, request.conversation
         here, today = (tool, conversation.pk, request.day), (tool, conversation.agent_id, request.day)
         command = request.values.get("command") if tool == "exec" else None
-        particulars = CallDetails(
-            request.values,
-            command if isinstance(command, str) else None,
-            self.in_conversation[here],
-            self.in_day[today],
-        )
-        decision = decide_call(policy, request.use, particulars)
+        command = command if isinstance(command, str) else None
+        details = CallDetails(request.values, command, self.in_conversation[here], self.in_day[today])
+        decision = decide_call(policy, request.use, details)
         if decision.strictest.mode is not Mode.DENY and not (decision.asks and request.asked_but_not_run):
             self.in_conversation[here] += 1
             self.in_day[today] += 1
@@ -106,10 +102,9 @@ def replay(shop: Shop, agent: Agent | None, draft: Rules) -> Replay:
     drafted = layers | {agent.pk if agent else None: draft}
     found: dict[Effect, list[Example]] = {effect: [] for effect in Effect}
     for request in requests:
+        owners = None, request.conversation.agent_id
         old, new = (
-            counter.decide_and_count(
-                Policy(*(rules.get(owner, Rules()) for owner in _owners(request))), request
-            )
+            counter.decide_and_count(Policy(*(rules.get(owner, Rules()) for owner in owners)), request)
             for counter, rules in ((before, layers), (after, drafted))
         )
         if change := _compare(old, new):
@@ -120,10 +115,6 @@ def replay(shop: Shop, agent: Agent | None, draft: Rules) -> Replay:
         if examples
     )
     return Replay(len(calls), len(latest) > MAX_CALLS, tuple(findings))
-
-
-def _owners(request: _Request) -> tuple[None, int]:
-    return None, request.conversation.agent_id
 
 
 def _compare(old: Decision, new: Decision) -> tuple[Effect, str] | None:
@@ -143,10 +134,7 @@ def _compare(old: Decision, new: Decision) -> tuple[Effect, str] | None:
 
 
 def _last_week(calls: QuerySet[Call]) -> QuerySet[Call]:
-    """Return last week's finished calls, newest first.
-
-    Those that resume an approval are repeats, and left out.
-    """
+    """Return last week's finished calls, newest first, without the repeats that resume an approval."""
     requests = calls.filter(step__turn__received_at__gte=timezone.now() - PERIOD, approval=None)
     return (
         requests.exclude(outcome=None)
@@ -167,11 +155,8 @@ def _requests(shop: Shop, calls: list[Call]) -> list[_Request]:
             use = ToolUse(name, bool(tool and tool.for_customers), turn.conversation.principal.is_staff)
             at = call.admitted_at or turn.received_at
             day, asked_but_not_run = at.astimezone(shop.zone).date(), asked and not _ran(call)
-            requests.append(
-                _Request(
-                    use, call.pk, _limit_values(tool, call), turn.conversation, at, day, asked_but_not_run
-                )
-            )
+            values = _limit_values(tool, call)
+            requests.append(_Request(use, call.pk, values, turn.conversation, at, day, asked_but_not_run))
     return requests
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.models import Agent
-from agents.policy.decisions import MODE_LABELS, Ruling, ToolUse, tool_ruling
+from agents.policy.decisions import MODE_LABELS, Ruling, ToolUse, staff_ruling, tool_ruling
 from agents.policy.differences import describe_limits
 from agents.policy.rules import Comparison, Limit, Mode, Policy, Rules, ToolRule
 from agents.policy.tool_names import CORE_TOOLS, GROUPS, MCP_PLUGIN, canonical_name, plugin_of
@@ -115,15 +115,9 @@ def tool_groups(
         )
         closed = customers.mode is Mode.DENY and not tool.for_customers
         states = ToolAccess("Staff", staff), ToolAccess("Customers", customers, closed)
+        rule = own.tools.get(name, ToolRule())
         shop_limits = describe_limits(inherited.tools.get(name, ToolRule()))
-        row = ToolRow(
-            tool,
-            own.tools.get(name, ToolRule()),
-            states,
-            shop_limits,
-            errors.get(name, []),
-            tool.missing_setup(agent),
-        )
+        row = ToolRow(tool, rule, states, shop_limits, errors.get(name, []), tool.missing_setup(agent))
         groups[_heading(name)].append(row)
     for rows in groups.values():
         rows.sort(key=lambda row: bool(row.lacks))
@@ -149,16 +143,15 @@ def uninstalled_rules(rules: Rules, installed: Collection[str]) -> list[Uninstal
     for name, rule in rules.tools.items():
         if name not in installed:
             words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
-            kept.append(
-                UninstalledRule(name, "; ".join(words + describe_limits(rule)), serialize_rule(name, rule))
-            )
+            summary = "; ".join(words + describe_limits(rule))
+            kept.append(UninstalledRule(name, summary, serialize_rule(name, rule)))
     return kept
 
 
 def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
     """Return the ruling for staff on each OpenClaw tool that is not installed, denied ones first."""
     names = sorted(CORE_TOOLS - set(map(canonical_name, all_tools())))
-    rulings = [(name, tool_ruling(policy, ToolUse(name, False, by_staff=True))) for name in names]
+    rulings = [(name, staff_ruling(policy, name)) for name in names]
     return sorted(rulings, key=lambda each: each[1].mode is not Mode.DENY)
 
 
