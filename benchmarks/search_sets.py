@@ -7,7 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from console.models import Shop
-from knowledge.layouts import Entry, build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.entries import Entry
 from knowledge.models import Record, Source
 from knowledge.search import index
 from knowledge.tables import read_tables

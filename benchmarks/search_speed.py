@@ -15,7 +15,7 @@ from benchmarks.search_sets import RetrievalSet, publish, text_of
 from console.models import Shop
 from knowledge import embedding
 from knowledge.embedding.base import Vectors, unit_vectors
-from knowledge.layouts import Entry
+from knowledge.layouts.entries import Entry
 from knowledge.search import search, vectors
 
 SMALL, LARGE = 10_000, 100_000

@@ -16,7 +16,9 @@ from console.errors import Refusal
 from console.health import read_health
 from console.models import Shop
 from console.text import decode_text
-from knowledge.layouts import agent_view, build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.entries import agent_view
 from knowledge.models import Backlog, Version, VersionState
 from knowledge.pipeline import jobs, sync
 from knowledge.report import Report

@@ -9,7 +9,7 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
 from knowledge import questions
-from knowledge.layouts import Entry, Kind
+from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.sheet import body_of
 from knowledge.models import Change, Record, Source, Version, VersionState

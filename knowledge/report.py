@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from knowledge.layouts import BuildResult, LeftOut, Mapping, Problem, Role
+from knowledge.layouts.builder import BuildResult
 from knowledge.layouts.column_questions import ColumnQuestion
+from knowledge.layouts.findings import LeftOut, Problem
+from knowledge.layouts.mapping import Mapping, Role
 from knowledge.tables import Table
 
 SAMPLES = 3

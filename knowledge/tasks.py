@@ -7,8 +7,7 @@ from redis import RedisError
 from console.celery import app
 from console.errors import Refusal
 from knowledge import embedding
-from knowledge.models import Version, VersionState
-from knowledge.models.versions import WORKING
+from knowledge.models import WORKING, Version, VersionState
 from knowledge.pipeline import column_warnings, embedding_queue, fetching, jobs, sync
 
 SWEEP_SECONDS = 10

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from knowledge.views import answers, records, review, sources
+from knowledge.views import answers, review, sources
 
 urlpatterns = [
     path("", sources.source_list, name="knowledge"),
@@ -17,11 +17,11 @@ urlpatterns = [
     path("versions/<int:version>/restore", sources.restore, name="version-restore"),
     path("versions/<int:version>/reread", review.reread, name="version-reread"),
     path("versions/<int:version>/decide", review.decide, name="version-decide"),
-    path("records/<int:record>/", records.record_detail, name="record"),
+    path("records/<int:record>/", sources.record_detail, name="record"),
     path("records/<int:record>/edit", answers.edit, name="record-edit"),
     path("records/<int:record>/delete", answers.delete, name="record-delete"),
     path("answers/new", answers.add, name="answer-add"),
-    path("search/", records.try_search, name="knowledge-search"),
+    path("search/", sources.try_search, name="knowledge-search"),
     path("questions/", answers.question_list, name="questions"),
     path("questions/<int:question>/", answers.answer_question, name="question"),
 ]

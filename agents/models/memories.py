@@ -5,7 +5,7 @@ from pgvector.django import HalfVectorField
 
 from agents.models.agents import Agent
 from agents.models.conversations import Principal
-from knowledge.models.index import EmbeddingModel
+from knowledge.models import EmbeddingModel
 
 
 class Memory(models.Model):

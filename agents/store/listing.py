@@ -8,8 +8,8 @@ from agents.store.reports import MAX_NAME, Found, FoundVariant, take_within, tru
 from agents.store.stock import Goods, Stock
 from agents.store.variants import fit
 from console.models import Shop
-from knowledge.layouts import Entry, Role, Variant
-from knowledge.layouts.entries import Kind
+from knowledge.layouts.entries import Entry, Kind, Variant
+from knowledge.layouts.mapping import Role
 from knowledge.layouts.names import named_role
 from knowledge.models import Record
 from knowledge.money import money

@@ -3,7 +3,7 @@ import pgvector.django
 import pgvector.django.halfvec
 from django.db import migrations, models
 
-import knowledge.models.index
+import knowledge.models
 
 
 class Migration(migrations.Migration):
@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                         to="console.shop",
                     ),
                 ),
-                ("live", knowledge.models.index.IdRangesField()),
+                ("live", knowledge.models.IdRangesField()),
                 ("size", models.IntegerField()),
                 ("average_length", models.FloatField()),
             ],
@@ -267,7 +267,7 @@ class Migration(migrations.Migration):
                 ("removed", models.IntegerField(default=0)),
                 ("number", models.IntegerField(null=True)),
                 ("published_at", models.DateTimeField(null=True)),
-                ("members", knowledge.models.index.IdRangesField(null=True)),
+                ("members", knowledge.models.IdRangesField(null=True)),
                 (
                     "file",
                     models.ForeignKey(

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from knowledge.layouts import Mapping, Role, TabMapping, names
+from knowledge.layouts import names
+from knowledge.layouts.mapping import Mapping, Role, TabMapping
 from knowledge.layouts.prices import PriceColumn
 from knowledge.pipeline.price_changes import (
     MANY_DAMAGED,

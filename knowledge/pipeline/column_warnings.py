@@ -5,8 +5,9 @@ from itertools import zip_longest
 from django.db import transaction
 
 from console import problems
-from knowledge.layouts import Basis, Mapping, Role, TabMapping, guess
+from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.findings import quoted
+from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
 from knowledge.models import Source, Version, VersionState
 from knowledge.pipeline import hidden_columns
 from knowledge.report import TabReport

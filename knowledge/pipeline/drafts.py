@@ -7,7 +7,7 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.layouts import Mapping
+from knowledge.layouts.mapping import Mapping
 from knowledge.models import File, Record, Source, Version, VersionState
 from knowledge.pipeline import hidden_columns, jobs
 from knowledge.sources import upload

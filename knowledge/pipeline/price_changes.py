@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from knowledge.layouts import Entry, Problem, Variant
+from knowledge.layouts.entries import Entry, Variant
+from knowledge.layouts.findings import Problem
 from knowledge.layouts.sale_dates import NOT_ON_SALE, PARTLY_ON_SALE
 
 MANY_SHARE = 0.3

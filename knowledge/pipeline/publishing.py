@@ -10,7 +10,7 @@ from django.utils import timezone
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
-from knowledge.layouts import Mapping
+from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
 from knowledge.search import index

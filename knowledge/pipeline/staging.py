@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from console import live
 from console.errors import Refusal
-from knowledge.layouts import Entry, build, guess
-from knowledge.models import Change, File, Record, Version, VersionState
-from knowledge.models.records import digest_of
-from knowledge.models.versions import WORKING
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.entries import Entry
+from knowledge.models import WORKING, Change, File, Record, Version, VersionState, digest_of
 from knowledge.pipeline import column_changes, drafts, price_changes
 from knowledge.report import Report
 from knowledge.search.index import index_records

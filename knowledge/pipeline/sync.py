@@ -12,8 +12,7 @@ from console import counters, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.models import Source, Version, VersionState
-from knowledge.models.versions import WORKING
+from knowledge.models import WORKING, Source, Version, VersionState
 from knowledge.pipeline import drafts, embedding_queue, jobs, publishing
 from knowledge.pipeline.staging import DraftSuperseded, Progress, StagingResult, guarded_write, stage
 from knowledge.search.index import delete_unused

@@ -8,8 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from console.models import Shop
 from knowledge import embedding
-from knowledge.models import Record, Source
-from knowledge.models.index import Corpus, Indexed, Posting, Vector
+from knowledge.models import Corpus, Indexed, Posting, Record, Source, Vector
 from knowledge.search.terms import record_terms, term_id
 
 BATCH = 500

@@ -16,7 +16,7 @@ from console.database import release_connection
 from console.errors import Refusal
 from knowledge import embedding
 from knowledge.layouts.entries import Kind
-from knowledge.models.index import EmbeddingModel
+from knowledge.models import EmbeddingModel
 from knowledge.search.confidence import has_enough_evidence
 from knowledge.search.ranking import rank_among
 from knowledge.search.terms import Query, parse_query, record_terms, term_id

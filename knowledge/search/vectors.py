@@ -1,6 +1,6 @@
-"""Embeds live records, a few at a time."""
+"""Embeds live records a few at a time, and takes the phrasing out of a query's vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,7 @@ from console.database import release_connection
 from console.models import Shop
 from knowledge import embedding
 from knowledge.embedding.base import Embedder, Vectors, unit_vectors
-from knowledge.models import Record, Source
-from knowledge.models.index import EmbeddingModel
+from knowledge.models import EmbeddingModel, Record, Source
 from knowledge.search.words import normalize_text
 
 BATCH = 16
@@ -122,3 +121,48 @@ def register_model(embedder: Embedder, dimensions: int) -> EmbeddingModel:
     baseline = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
     defaults = {"dimensions": dimensions, "baseline": min(max(baseline, 0), 0.99)}
     return EmbeddingModel.objects.get_or_create(name=embedder.model, defaults=defaults)[0]
+
+
+# An embedder finds "Do you gift wrap?" close to "Do you ship abroad?", since both ask a shop whether it does
+# something. That likeness lies along one direction, which these questions without any topic reveal.
+WITHOUT_TOPIC = (
+    "Do you sell it?",
+    "How much is it?",
+    "Do you have any?",
+    "Can I buy this from your shop?",
+    "What is the price?",
+    "Is it in stock?",
+    "Do you offer that?",
+    "Is there one?",
+    "Can I get it?",
+    "Shop có bán không?",
+    "Giá bao nhiêu?",
+    "Shop có không?",
+    "Cửa hàng có dịch vụ này không?",
+    "Còn hàng không shop?",
+    "Có được không ạ?",
+    "Mình muốn mua",
+)
+
+_directions: dict[tuple[str, int], Vectors] = {}
+
+
+def without_phrasing(
+    vector: Sequence[float], model: str, embed: Callable[[str], Sequence[float]]
+) -> Sequence[float]:
+    """Return a query's vector without its phrasing, or unchanged if `embed` fails.
+
+    A process embeds the sample phrasings once for each model.
+    """
+    if not vector:
+        return vector
+    if (key := (model, len(vector))) not in _directions:
+        phrasings = []
+        for text in WITHOUT_TOPIC:
+            phrasings.append(embed(text))
+            if len(phrasings[-1]) != len(vector):
+                return vector
+        _directions[key] = unit_vectors(np.mean(phrasings, axis=0))
+    direction = _directions[key]
+    topic: list[float] = (np.array(vector) - (direction @ vector) * direction).tolist()
+    return topic

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from knowledge.models import Source
-from knowledge.models.records import MAX_NAME
+from knowledge.models import MAX_NAME, Source
 from knowledge.sources.base import NoSettings, SourceKind
 from knowledge.tables.cells import clean
 

@@ -14,7 +14,7 @@ from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
 from knowledge import faqs, questions
-from knowledge.layouts import Kind
+from knowledge.layouts.entries import Kind
 from knowledge.models import Question, Record
 from knowledge.views.forms import AnswerForm
 from knowledge.views.lookups import is_deleted, record_of

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from console.pagination import page_of
-from knowledge.layouts import Entry, Variant
+from knowledge.layouts.entries import Entry, Variant
 from knowledge.models import Change, Record, Version
 from knowledge.money import money
 

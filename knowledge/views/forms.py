@@ -11,8 +11,9 @@ from django.forms import BoundField
 from django.http import QueryDict
 
 from console.text import normalized
-from knowledge.layouts import LAYOUTS, Basis, Column, DecimalMark, Mapping, Role, TabMapping
 from knowledge.layouts.column_questions import ColumnQuestion
+from knowledge.layouts.mapping import Basis, Column, DecimalMark, Mapping, Role, TabMapping
+from knowledge.layouts.registry import LAYOUTS
 from knowledge.models import Version
 from knowledge.report import TabReport
 from knowledge.sources.base import Choices, SourceKind

@@ -1,9 +1,9 @@
-"""A shop's sources: uploading to them, their records, and their versions."""
+"""A shop's sources: uploading to them, their records and versions, and trying a search."""
 
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,13 +14,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
-from knowledge.models import Backlog, File, Source, Version, VersionState
-from knowledge.models.versions import DRAFT
+from knowledge.models import DRAFT, Backlog, File, Source, Version, VersionState
 from knowledge.pipeline import drafts, fetching, publishing
+from knowledge.search import search
 from knowledge.sources import KINDS, fetched_kinds, upload
-from knowledge.views.formatting import changes_context, summarize
+from knowledge.tasks import vector_from_worker
+from knowledge.views.formatting import changes_context, differences, format_price, summarize, variants_today
 from knowledge.views.forms import ConnectForm, UploadForm
-from knowledge.views.lookups import source_of, version_of
+from knowledge.views.lookups import record_of, source_of, version_of
 
 SHOWN_REMOVED = 50
 
@@ -181,3 +182,33 @@ def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None
         return None
     drafts.start(draft)
     return draft
+
+
+@shop_view(MERCHANTS)
+def record_detail(request: ShopRequest, record: int) -> HttpResponse:
+    found = record_of(request, record)
+    successor = None if found.live else found.source.records.filter(live=True, key=found.key).first()
+    context = {
+        "record": found,
+        "version": Version.objects.filter(changes__after=found).defer("members").first(),
+        "successor": successor,
+        "differences": differences(found.entry, successor.entry) if successor else [],
+        "variants": [(variant, format_price(variant)) for variant in variants_today(found.entry)],
+    }
+    return render(request, "knowledge/record.html", context)
+
+
+@shop_view(MERCHANTS)
+def try_search(request: ShopRequest) -> HttpResponse:
+    """Search as an agent would, and show why each record ranked."""
+    if not (query := query_of(request)):
+        return render(request, "knowledge/search.html")
+    results = search(request.shop, query, embed=vector_from_worker)
+    prefetch_related_objects([hit.record for hit in results.hits], "source")
+    context = {
+        "query": query,
+        "results": results,
+        "rows": [(hit, summarize(hit.record.entry)) for hit in results.hits],
+        "words_only": all(hit.meaning is None for hit in results.hits),
+    }
+    return render(request, "knowledge/search.html", context)

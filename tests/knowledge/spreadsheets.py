@@ -5,7 +5,8 @@ import zipfile
 
 import openpyxl
 
-from knowledge.layouts import build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
 from knowledge.tables import read_tables
 
 

@@ -7,18 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.layouts import (
-    LAYOUTS,
-    Column,
-    Entry,
-    LeftOut,
-    Mapping,
-    Role,
-    TabMapping,
-    agent_view,
-    build,
-    guess,
-)
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.entries import Entry, agent_view
+from knowledge.layouts.findings import LeftOut
+from knowledge.layouts.mapping import Column, Mapping, Role, TabMapping
+from knowledge.layouts.registry import LAYOUTS
 from tests.knowledge.spreadsheets import entries_of, reading_of, tables_of
 from tests.paths import SHARED_DATA
 

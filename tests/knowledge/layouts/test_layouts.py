@@ -1,7 +1,11 @@
 import pytest
 
 from console.errors import Refusal
-from knowledge.layouts import Kind, LeftOut, Mapping, Role, agent_view, build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.entries import Kind, agent_view
+from knowledge.layouts.findings import LeftOut
+from knowledge.layouts.mapping import Mapping, Role
 from tests.knowledge.spreadsheets import entries_of, reading_of, roles_of, tables_of, xlsx
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from knowledge.layouts import LeftOut, build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.findings import LeftOut
 from tests.knowledge.spreadsheets import cells_of, entries_of, reading_of, tables_of, xlsx
 
 

@@ -6,7 +6,9 @@ import random
 
 import pytest
 
-from knowledge.layouts import Basis, Role, build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
+from knowledge.layouts.mapping import Basis, Role
 from tests.knowledge.spreadsheets import reading_of, roles_of, tables_of
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from knowledge.layouts import build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
 from knowledge.layouts.mapping import DecimalMark
 from tests.knowledge.spreadsheets import reading_of, tables_of
 

@@ -6,7 +6,7 @@ import pytest
 
 from console.changes import SYSTEM
 from knowledge import faqs
-from knowledge.layouts import Basis, Column, Role
+from knowledge.layouts.mapping import Basis, Column, Role
 from knowledge.models import Version
 from knowledge.pipeline import publishing
 from tests.catalogues import publish

@@ -14,7 +14,7 @@ from audit.models import Receipt
 from console.changes import SYSTEM, changed
 from console.errors import Refusal
 from console.models import Problem
-from knowledge.layouts import Role
+from knowledge.layouts.mapping import Role
 from knowledge.models import File, Indexed, Record, Source, Version, VersionState
 from knowledge.pipeline import drafts, jobs, publishing, staging, sync
 from knowledge.search import search

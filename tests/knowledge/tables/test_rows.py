@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from console.errors import Refusal
-from knowledge.layouts import build, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.builder import build
 from knowledge.report import Report
 from tests.knowledge.spreadsheets import (
     cells_of,

@@ -9,7 +9,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from agents.store.remote import Product
-from knowledge.layouts import LeftOut
+from knowledge.layouts.findings import LeftOut
 from knowledge.tables.cells import clean
 from knowledge.tables.workbooks.formats import format_number
 from tests.knowledge.spreadsheets import cells_of, entries_of, ods, prices_of, reading_of, table_of, xlsx

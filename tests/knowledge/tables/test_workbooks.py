@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from console.errors import Refusal
-from knowledge.layouts import LeftOut, guess
+from knowledge.layouts.auto_mapping import guess
+from knowledge.layouts.findings import LeftOut
 from knowledge.tables import workbooks
 from tests.knowledge.spreadsheets import (
     cells_of,

@@ -1,0 +1,276 @@
+"""Sources, their records and versions, the search index, and unanswered questions.
+
+The index, from `Corpus` to `Vector`, can be rebuilt from the records.
+"""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+import orjson
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from pgvector.django import HalfVectorField
+
+from console.changes import Actor
+from console.models import Shop
+from knowledge.layouts import Mapping
+from knowledge.layouts.entries import Entry
+from knowledge.report import Report
+
+MAX_NAME = 200
+
+
+def digest_of(entry: Entry) -> str:
+    """Hash an entry, in a way that moving its columns about does not change."""
+    ordered = orjson.dumps(entry.model_dump(mode="json"), option=orjson.OPT_SORT_KEYS)
+    return hashlib.blake2b(ordered, digest_size=16).hexdigest()
+
+
+class Source(models.Model):
+    """One file or sheet of a shop."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="sources")
+    name = models.CharField(max_length=MAX_NAME)
+    kind = models.CharField(max_length=40, default="upload")  # A name in `knowledge.sources`.
+    settings = models.JSONField(default=dict)
+    checked_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True)
+    removed_at = models.DateTimeField(null=True)
+    # The rest is used only by kinds of source that are fetched.
+    due_at = models.DateTimeField(null=True)
+    fetched_digest = models.CharField(max_length=64, blank=True)
+    fetch_note = models.TextField(blank=True)
+    fetch_error = models.TextField(blank=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("source", args=[self.shop.slug, self.pk])
+
+    def locked(self) -> "Source":
+        """Lock and reload the source, as whatever changes its versions must. Records can still be added."""
+        return Source.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+
+class Record(models.Model):
+    """One entry of a source, never changed. An edit makes a new record, so answers can cite the old one."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="records")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="records")
+    key = models.TextField()
+    kind = models.CharField(max_length=16)
+    title = models.TextField()
+    body = models.TextField()
+    data = models.TextField()  # The entry as JSON text, since jsonb would reorder its fields.
+    text_hash = models.CharField(max_length=32)  # Unchanged by a new price or stock.
+    live = models.BooleanField(default=False)  # Belongs to its source's published version.
+    # A hash of the entry as its file gave it. An edit keeps this, and so lasts until that row changes.
+    digest = models.CharField(max_length=32)
+    edited = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["text_hash", "live"], name="record_by_text"),
+            models.Index(fields=["source", "key"], name="record_by_key"),
+        ]
+
+    @classmethod
+    def of(cls, source: Source, entry: Entry) -> "Record":
+        return cls(
+            shop_id=source.shop_id,
+            source=source,
+            key=entry.key,
+            kind=entry.kind,
+            title=entry.title,
+            body=entry.body,
+            data=entry.model_dump_json(),
+            text_hash=hashlib.blake2b(f"{entry.title}\0{entry.body}".encode(), digest_size=16).hexdigest(),
+            digest=digest_of(entry),
+        )
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry.model_validate_json(self.data)
+
+
+class IdRangesField(models.Field[Any, Any]):
+    def db_type(self, connection: object) -> str:
+        return "int8multirange"
+
+
+class Corpus(models.Model):
+    """A shop's live records, summed up at each publish so that ranking need not read them."""
+
+    shop = models.OneToOneField(Shop, models.CASCADE, primary_key=True, related_name="+")
+    live = IdRangesField()  # Records are inserted in runs, so their ids make few ranges.
+    size = models.IntegerField()
+    average_length = models.FloatField()
+
+
+class Indexed(models.Model):
+    """Marks a record whose postings are written. It outlives the record, until they are removed."""
+
+    record_id = models.BigIntegerField(primary_key=True)
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="+")
+    length = models.IntegerField()
+
+
+class Posting(models.Model):
+    """A term in a record. With a hundred to a record, they carry no foreign key and no second index."""
+
+    pk = models.CompositePrimaryKey("shop", "term", "record_id")
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
+    term = models.BigIntegerField()
+    record_id = models.BigIntegerField()
+    count = models.IntegerField()
+    length = models.IntegerField()
+
+
+class EmbeddingModel(models.Model):
+    name = models.TextField(unique=True)
+    dimensions = models.IntegerField()
+    baseline = models.FloatField()  # The cosine that it gives unrelated texts.
+
+
+class Vector(models.Model):
+    """The embedding of a text, shared by the shop's records that have that text."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="+")
+    model = models.ForeignKey(EmbeddingModel, models.CASCADE, related_name="+", db_index=False)
+    live = models.BooleanField(default=True)
+    text_hash = models.CharField(max_length=32)
+    embedding = HalfVectorField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("text_hash", "shop", "model", name="one_vector_per_text")]
+
+
+class File(models.Model):
+    """The bytes of an uploaded or fetched file. Versions share it, and are loaded without it."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="files")
+    data = models.BinaryField()
+
+
+class VersionState(models.TextChoices):
+    WAITING = "waiting"
+    READING = "reading"
+    INDEXING = "indexing"
+    REVIEW = "review"
+    FAILED = "failed"
+    DISCARDED = "discarded"  # Until a worker has deleted its records.
+    PUBLISHED = "published"
+    RETIRED = "retired"
+
+
+WORKING = (VersionState.WAITING, VersionState.READING, VersionState.INDEXING)
+DRAFT = (*WORKING, VersionState.REVIEW, VersionState.FAILED)
+
+
+class Versions(models.QuerySet["Version"]):
+    def draft(self) -> "Version | None":
+        return self.filter(state__in=DRAFT).first()
+
+    def current(self) -> "Version | None":
+        return self.filter(state=VersionState.PUBLISHED).first()
+
+    def history(self) -> "Versions":
+        return self.filter(number__isnull=False).order_by("-number")
+
+
+class Version(models.Model):
+    """A draft or published state of a source. A draft is read again whenever the published one changes."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="versions")
+    state = models.CharField(max_length=16, choices=VersionState, default=VersionState.WAITING, db_index=True)
+    actor_id = models.TextField()
+    actor_label = models.TextField()
+    file = models.ForeignKey(File, models.SET_NULL, null=True, related_name="versions")
+    file_name = models.CharField(max_length=MAX_NAME, blank=True)
+    note = models.TextField(blank=True)  # What was done, where it was not a new file.
+    unattended = models.BooleanField(default=False)  # To be published without review, if that is safe.
+    key_column = models.TextField(blank=True)
+    mapping_json = models.JSONField(default=dict)
+    report_json = models.JSONField(default=dict)
+
+    attempt = models.IntegerField(default=0)  # A worker writes only while this is the number that it set.
+    done = models.IntegerField(default=0)
+    obstacle = models.TextField(blank=True)  # Why it failed, or is held.
+
+    size = models.IntegerField(default=0)
+    added = models.IntegerField(default=0)
+    changed = models.IntegerField(default=0)
+    removed = models.IntegerField(default=0)
+
+    number = models.IntegerField(null=True)  # These three are set when it is first published.
+    published_at = models.DateTimeField(null=True)
+    members = IdRangesField(null=True)
+
+    objects = Versions.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["source"], condition=Q(state__in=DRAFT), name="one_draft"),
+            models.UniqueConstraint(
+                fields=["source"], condition=Q(state=VersionState.PUBLISHED), name="one_published_version"
+            ),
+        ]
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.actor_id, self.actor_label)
+
+    @property
+    def is_working(self) -> bool:
+        return self.state in WORKING
+
+    @property
+    def fresh(self) -> int:
+        """How many new records it brings."""
+        return self.added + self.changed
+
+    @cached_property
+    def mapping(self) -> Mapping:
+        return Mapping.model_validate(self.mapping_json)
+
+    @cached_property
+    def report(self) -> Report:
+        return Report.model_validate(self.report_json)
+
+
+class Change(models.Model):
+    """A record that a version adds (no `before`), removes (no `after`) or replaces."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="changes")
+    before = models.ForeignKey(Record, models.CASCADE, null=True, related_name="replaced_in")
+    after = models.ForeignKey(Record, models.CASCADE, null=True, related_name="added_in")
+
+
+class Backlog(models.Model):
+    """How far the embedding of a shop's live records has come."""
+
+    shop = models.OneToOneField(Shop, models.CASCADE, primary_key=True, related_name="+")
+    revision = models.IntegerField(default=0)  # Raised by each publish, to outdate a running batch.
+    finished_with = models.TextField(blank=True)  # The model's name. Empty while there is more to do.
+    done = models.IntegerField(default=0)
+    total = models.IntegerField(null=True)  # None until it is counted.
+    due_at = models.DateTimeField()
+    tries = models.IntegerField(default=0)  # Batches begun since the last one that ended well.
+    error = models.TextField(blank=True)
+
+
+class Question(models.Model):
+    """A customer's question that an agent could not answer."""
+
+    shop = models.ForeignKey(Shop, models.CASCADE, related_name="questions")
+    text = models.TextField()
+    folded = models.CharField(max_length=32)  # A hash of its words, without case or accents.
+    product = models.TextField(blank=True, db_default="")  # The name of the product asked about.
+    conversation_id = models.BigIntegerField(null=True)  # Where a customer last asked it.
+    count = models.IntegerField(default=1)
+    asked_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["shop", "folded", "product"], name="one_row_per_question")
+        ]
