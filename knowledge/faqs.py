@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import QuerySet
 
-from console.changes import Actor, announce
+from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
 from knowledge import questions
@@ -53,8 +53,7 @@ def add(actor: Actor, shop: Shop, question: str, answer: str, product: str | Non
 @transaction.atomic
 def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
     """Replace an answer's text, and return its new record. Raises Refusal if it has changed meanwhile."""
-    source = record.source.locked()
-    _require_live(record)
+    source = _lock_if_live(record)
     if (question, answer) == (record.title, record.entry.answer):
         return record
     edited = Record.of(source, _rewritten(record.entry, question, answer))
@@ -65,8 +64,7 @@ def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
 
 @transaction.atomic
 def delete(actor: Actor, record: Record) -> None:
-    source = record.source.locked()
-    _require_live(record)
+    source = _lock_if_live(record)
     if source.kind != written.KIND.name:
         raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
     _publish_change(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
@@ -84,9 +82,11 @@ def _product_in(shop: Shop, question: str) -> str:
     return whole[0] if len(whole) == 1 else ""
 
 
-def _require_live(record: Record) -> None:
+def _lock_if_live(record: Record) -> Source:
+    source = record.source.locked()
     if not Record.objects.filter(pk=record.pk, live=True).exists():
         raise Refusal(STALE)
+    return source
 
 
 def _rewritten(old: Entry, question: str, answer: str) -> Entry:
@@ -105,9 +105,8 @@ def _rewritten(old: Entry, question: str, answer: str) -> Entry:
     old_lines = set(body_of(old.title, parts).splitlines())
     rest = [line for line in old.body.splitlines() if line not in old_lines]
     body = body_of(question, [answer, *rest])
-    return old.model_copy(
-        update={"title": question, "answer": answer, "fields": fields | others, "body": body}
-    )
+    changes = {"title": question, "answer": answer, "fields": fields | others, "body": body}
+    return old.model_copy(update=changes)
 
 
 def _publish_change(
@@ -135,6 +134,4 @@ def _publish_change(
         index_records([after])
     Change.objects.create(version=version, before=before, after=after)
     publishing.apply(source, version)
-    announce(
-        source.shop, actor, f"knowledge.faq.{verb}", f"source:{source.pk}", summary, version=version.number
-    )
+    source.announce(actor, f"faq.{verb}", summary, version=version.number)

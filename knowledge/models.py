@@ -12,8 +12,9 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from pgvector.django import HalfVectorField
+from pydantic import JsonValue
 
-from console.changes import Actor
+from console.changes import Actor, announce
 from console.models import Shop
 from knowledge.layouts import Mapping
 from knowledge.layouts.entries import Entry
@@ -46,6 +47,9 @@ class Source(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("source", args=[self.shop.slug, self.pk])
+
+    def announce(self, actor: Actor, verb: str, summary: str, **details: JsonValue) -> None:
+        announce(self.shop, actor, f"knowledge.{verb}", f"source:{self.pk}", summary, **details)
 
     def locked(self) -> "Source":
         """Lock and reload the source, as whatever changes its versions must. Records can still be added."""
@@ -87,6 +91,10 @@ class Record(models.Model):
             text_hash=hashlib.blake2b(f"{entry.title}\0{entry.body}".encode(), digest_size=16).hexdigest(),
             digest=digest_of(entry),
         )
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}"
 
     @cached_property
     def entry(self) -> Entry:

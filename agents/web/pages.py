@@ -35,9 +35,8 @@ def read_page(url: str) -> Page:
         from console.html_text import page_markdown  # Slow to import.
 
         page = page_markdown(text, found.url, deadline)
-        return Page(
-            found.url, clean_text(page.title[:MAX_TITLE]), clean_text(page.text), found.is_cut or page.is_cut
-        )
+        title = clean_text(page.title[:MAX_TITLE])
+        return Page(found.url, title, clean_text(page.text), found.is_cut or page.is_cut)
     return Page(found.url, "", clean_text(text), found.is_cut)
 
 

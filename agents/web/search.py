@@ -83,13 +83,9 @@ class Provider(ABC):
                 f"{self.label} sent {sent} in place of results. Check KEEPWORD_WEB_SEARCH_URL."
             ) from None
         return [
-            Hit(
-                _plain_text(each.title, MAX_TITLE),
-                _redact_key(each.url),
-                _plain_text(each.snippet, MAX_SNIPPET),
-            )
-            for each in entries
-            if each.url and len(each.url) <= MAX_URL and each.url.startswith(("http://", "https://"))
+            Hit(_plain(hit.title, MAX_TITLE), _redact_key(hit.url), _plain(hit.snippet, MAX_SNIPPET))
+            for hit in entries
+            if hit.url and len(hit.url) <= MAX_URL and hit.url.startswith(("http://", "https://"))
         ][:count]
 
     def _get(self, parameters: dict[str, str], headers: dict[str, str]) -> tuple[int, bytes]:
@@ -175,7 +171,7 @@ def _general_advice(status: int) -> str:
     return "Try again later." if status >= 500 else "Check KEEPWORD_WEB_SEARCH_URL."
 
 
-def _plain_text(text: str | None, most: int) -> str:
+def _plain(text: str | None, most: int) -> str:
     return _redact_key(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()))[:most]
 
 

@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 
 
 def current() -> Embedder:
-    """Return the embedder that the settings name."""
     return _embedder(settings.EMBEDDER, settings.EMBEDDER_URL, settings.EMBEDDER_KEY, cache_folder())
 
 

@@ -76,9 +76,8 @@ class _GraphBuilder:
         return self.add_and_normalize(words, positions_used, "embeddings.LayerNorm")
 
     def layer(self, hidden: str, name: str) -> str:
-        attended = self.dense(
-            self.attention(hidden, f"{name}.attention.self"), f"{name}.attention.output.dense"
-        )
+        attention = self.attention(hidden, f"{name}.attention.self")
+        attended = self.dense(attention, f"{name}.attention.output.dense")
         hidden = self.add_and_normalize(hidden, attended, f"{name}.attention.output.LayerNorm")
         wide = self.node("Gelu", self.dense(hidden, f"{name}.intermediate.dense"), domain="com.microsoft")
         narrow = self.dense(wide, f"{name}.output.dense")

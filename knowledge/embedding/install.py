@@ -4,7 +4,6 @@ Run as a child process, `python -m knowledge.embedding.install NAME FOLDER`: bui
 that a worker would never give back. It exits with REFUSED after printing a reason meant for a person.
 """
 
-import json
 import platform
 import shutil
 import sys
@@ -34,7 +33,7 @@ def _build(name: str, target: Path) -> None:
     from knowledge.embedding import bert
 
     try:
-        config = bert.Config.model_validate(json.loads(_require(name, "config.json").read_bytes()))
+        config = bert.Config.model_validate_json(_require(name, "config.json").read_bytes())
     except ValueError:
         raise Refusal(
             f"{name} has no int8 ONNX file, and only BERT models can be converted. "

@@ -58,9 +58,8 @@ def _find_earlier_tab(table: Table, tables: Sequence[Table], remembered: Mapping
 def _overlap(tab: TabMapping, table: Table) -> float:
     """Return the share of a remembered tab's columns that a table still has."""
     headers = set(map(fold, table.headers))
-    return (
-        sum(fold(column.name) in headers for column in tab.columns) / len(tab.columns) if tab.columns else 1
-    )
+    kept = sum(fold(column.name) in headers for column in tab.columns)
+    return kept / len(tab.columns) if tab.columns else 1
 
 
 def _map_tab(

@@ -40,7 +40,5 @@ def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) 
         sheet = Sheet(layout.tidy(table), tab, mapping, findings, today)
         if sheet.table.rows:
             tabs.setdefault(table.name, []).extend(keys.deduplicate(sheet, list(layout.read(sheet))))
-    asked = find_questions(tables, mapping)
-    return BuildResult(
-        keys.unique_across_tabs(tabs), findings.problems, findings.count, dict(+findings.left_out), asked
-    )
+    entries, asked = keys.unique_across_tabs(tabs), find_questions(tables, mapping)
+    return BuildResult(entries, findings.problems, findings.count, dict(+findings.left_out), asked)

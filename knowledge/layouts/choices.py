@@ -92,13 +92,12 @@ class Combination:
 def holds_choices(header: str, cells: Sequence[str]) -> bool:
     """Whether a column that has no option's usual name lists sizes or colours all the same."""
     named = [any(map(is_option, _parse_pairs(cell))) or _SIZE_LIST.fullmatch(cell) for cell in cells]
-    if any(named) and names.may_be_option(header):
-        return True
-    if names.may_be_option(header) and any(map(_MEASURE_LIST.fullmatch, cells)):
+    if names.may_be_option(header) and (any(named) or any(map(_MEASURE_LIST.fullmatch, cells))):
         return True
     name = names.base_name(header)
-    if _CHOOSING.fullmatch(name) or is_option(name.rpartition(" ")[2].removesuffix("s")):
-        return any(len(_split_values(cell)) > 1 for cell in cells) or sum(map(bool, named)) * 2 > len(cells)
+    is_choosing = _CHOOSING.fullmatch(name) or is_option(name.rpartition(" ")[2].removesuffix("s"))
+    if is_choosing and any(len(_split_values(cell)) > 1 for cell in cells):
+        return True
     return sum(map(bool, named)) * 2 > len(cells)
 
 
@@ -116,9 +115,7 @@ def is_option(name: str) -> bool:
 
 
 def _parse_pairs(cell: str) -> dict[str, str]:
-    if ":" not in cell and "=" not in cell:
-        return {}
-    if _has_figures(cell):
+    if (":" not in cell and "=" not in cell) or _has_figures(cell):
         return {}
     parts = [_PAIR.fullmatch(part.strip(" |;\n")) for part in _NEXT_PAIR.split(cell)]
     return {part[1].strip(): part[2].strip() for part in parts if part} if all(parts) else {}
@@ -169,9 +166,6 @@ class ChoiceColumns:
 
         `labels` name the columns' options, and `rows` are all of the product's.
         """
-        return self._combine(row, self._choices(row, labels, rows))
-
-    def _choices(self, row: Row, labels: dict[int, str], rows: Sequence[Row]) -> Choices:
         choices: Choices = {}
         for column, label in labels.items():
             if not (cell := row.cells[column]):
@@ -187,7 +181,7 @@ class ChoiceColumns:
                 choices[label] = sizes  # Beside `43-46` it is one size.
             else:
                 choices[label] = _split_values(cell, "/" if column in self._slashed else "")
-        return choices
+        return self._combine(row, choices)
 
     def _combine(self, row: Row, choices: Choices) -> list[Combination]:
         count = prod(map(len, choices.values()))

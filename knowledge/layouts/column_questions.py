@@ -62,14 +62,10 @@ class _TabQuestions:
         price = self._price_question() if self.tab.layout != "faq" else None
         if price:
             yield price
-        offered = (
-            {answer.column for answer in price.answers}
-            if price and (self.prices or self._lists_products())
-            else set()
-        )
+        sells = self.prices or self._lists_products()
+        offered = {answer.column for answer in price.answers} if price and sells else set()
         for column in sorted({*self.new, *self.unclear}):
-            header = self.table.headers[column]
-            own = names.is_private(header) or names.is_trade_price(header)
+            own = names.is_internal(self.table.headers[column])
             if column in self.new or self._may_be_stock(column) or not (own or column in offered):
                 yield self._column_question(column)
 
@@ -77,9 +73,9 @@ class _TabQuestions:
         """Return the question of which column customers pay, if that is not clear."""
         if self.prices:
             current = next((c for c in self.prices if self.roles[c] is Role.PRICE), self.prices[0])
-            rivals = (
-                price_columns.rivals(self.table, self.roles, current) if current in self.undecided else []
-            )
+            if current not in self.undecided:
+                return None
+            rivals = price_columns.rivals(self.table, self.roles, current)
             if not (rivals := [column for column in rivals if column in self.unclear]):
                 return None
             choices = [current, *rivals]
@@ -97,32 +93,22 @@ class _TabQuestions:
         else:
             return None
         choices = choices[:MAX_PRICES]
-        answers = [
-            Answer(
-                label=f"{self.table.headers[column]}: {self._example_price(column, choices)}",
-                column=column,
-                role=Role.PRICE,
-            )
-            for column in choices
-        ]
+        labels = {c: f"{self.table.headers[c]}: {self._example_price(c, choices)}" for c in choices}
+        answers = [Answer(label=label, column=column, role=Role.PRICE) for column, label in labels.items()]
         answers.append(Answer(label="None of these", column=None, role=Role.HIDDEN))
         return ColumnQuestion(tab=self.index, message=message, answers=tuple(answers), affects_orders=True)
 
     def _column_question(self, column: int) -> ColumnQuestion:
         """Return the question of whether to show a column that is new or holds unexplained figures."""
-        name, cells = self._name(column), figures.sample(self.table, column)
-        example = f" (such as {quoted(cells[0])})" if cells else ""
+        cells = figures.sample(self.table, column)
+        subject = self._name(column) + (f" (such as {quoted(cells[0])})" if cells else "")
         if column in self.new:
-            message = f"The column {name}{example} is new or renamed, so it is hidden until you show it."
+            message = f"The column {subject} is new or renamed, so it is hidden until you show it."
         else:
-            message = (
-                f"The figures under {name}{example} could be private, so they are hidden until you show them."
-            )
+            message = f"The figures under {subject} could be private, so they are hidden until you show them."
         shown = self.guessed[column] if self.guessed[column] is not Role.HIDDEN else Role.DETAIL
-        labels = {Role.HIDDEN: "Keep it hidden"}
-        labels[shown] = (
-            "Show it to customers" if shown in (Role.DETAIL, Role.INFO) else f"Use it as: {shown.label}"
-        )
+        use = "Show it to customers" if shown in (Role.DETAIL, Role.INFO) else f"Use it as: {shown.label}"
+        labels = {Role.HIDDEN: "Keep it hidden", shown: use}
         if stock := self._may_be_stock(column):
             is_named = names.counts_stock(self.table.headers[column])
             meanwhile = "no more is sold than it states" if is_named else "orders are not limited"
@@ -141,10 +127,9 @@ class _TabQuestions:
         return named or figures.holds_counts(figures.sample(self.table, column))
 
     def _lists_products(self) -> bool:
-        named = any(map(names.mentions_products, self.table.headers))
-        priced = any(
-            names.is_bare_cost(h) or names.price_rank(h) < names.UNRANKED for h in self.table.headers
-        )
+        headers = self.table.headers
+        named = any(map(names.mentions_products, headers))
+        priced = any(names.is_bare_cost(h) or names.price_rank(h) < names.UNRANKED for h in headers)
         return named or priced or bool({Role.SKU, Role.STOCK} & set(self.roles))
 
     def _example_price(self, column: int, choices: list[int]) -> str:

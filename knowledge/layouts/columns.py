@@ -18,6 +18,7 @@ RUNNER_UP = {
     Role.SALE_PRICE: Role.HIDDEN,
     Role.CURRENCY: Role.INFO,
 }
+_SHORT_NUMBER = re.compile(r"\d{1,3}")
 _PHRASE = re.compile(r"[^\W\d]{2,3} \d+ ?[^\W\d][^\d]*")  # `Hũ 200 g`, `Box 12 pieces`.
 
 
@@ -45,7 +46,7 @@ def guess_roles(table: Table) -> list[Role]:
 
 def _guess(header: str, cells: list[str]) -> tuple[Role, int]:
     """Return one column's likely role, and its rank among other columns with that role."""
-    if names.is_private(header) or names.is_trade_price(header):
+    if names.is_internal(header):
         return Role.HIDDEN, 0
     if names.is_row_number(header) and share(cells, str.isdigit) > 0.5:
         return Role.HIDDEN, 0  # Sorting the sheet renumbers it.
@@ -128,11 +129,7 @@ def _find_public_figures(table: Table, roles: list[Role], samples: list[list[str
     for column, header in enumerate(table.headers):
         if names.is_fee(header):
             roles[column] = Role.INFO
-        elif (
-            column in sizes
-            and len(sizes) > 1
-            and share(samples[column], re.compile(r"\d{1,3}").fullmatch) > 0.8
-        ):
+        elif column in sizes and len(sizes) > 1 and share(samples[column], _SHORT_NUMBER.fullmatch) > 0.8:
             roles[column] = Role.HIDDEN if names.is_money(header) else Role.DETAIL
 
 

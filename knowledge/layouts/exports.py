@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.products import Offer, ProductBuilder
-from knowledge.layouts.sheet import FoundEntry, Sheet
+from knowledge.layouts.sheet import FoundEntry, Layout, Sheet
 from knowledge.tables import Row, Table
 from knowledge.tables.cells import fold
 
@@ -22,6 +23,10 @@ def find(table: Table, pattern: str) -> int | None:
 
 def cell(row: Row, column: int | None) -> str:
     return "" if column is None else row.cells[column]
+
+
+def has_columns(table: Table, *patterns: str) -> bool:
+    return all(find(table, pattern) is not None for pattern in patterns)
 
 
 def known_roles(table: Table, known: dict[Role, str]) -> list[Role]:
@@ -65,12 +70,18 @@ class HandleExport:
     """An export where a product's rows share a handle, and only the first carries its name."""
 
     known: dict[Role, str]
+    marker: str
+    """The name of a column that, beside the handle and the title, shows a table to be this export."""
     option_name: str
     tracker: str
     oversell: str
 
-    def roles(self, table: Table) -> list[Role]:
-        return known_roles(table, self.known)
+    def layout(self, name: str, label: str) -> Layout:
+        roles = partial(known_roles, known=self.known)
+        return Layout(name, label, self.fits, roles, self.read, without_apostrophes)
+
+    def fits(self, table: Table) -> bool:
+        return has_columns(table, self.known[Role.KEY], self.known[Role.TITLE], self.marker)
 
     def read(self, sheet: Sheet) -> Iterator[FoundEntry]:
         builder, table = ProductBuilder(sheet), sheet.table
@@ -85,10 +96,7 @@ class HandleExport:
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(rows))
                 continue
             if not (title := sheet.title(head)):
-                sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
-                sheet.report(
-                    rows[0], Role.TITLE, f"No row of {quoted(handle)} has a name, so it is left out."
-                )
+                sheet.reject(rows[0], Role.TITLE, f"No row of {quoted(handle)} has a name", len(rows))
                 continue
             sheet.leave_out(LeftOut.UNPUBLISHED, len(rows) - len(visible))
             offers = [

@@ -1,5 +1,6 @@
 """The layout of a table of questions and their answers."""
 
+import re
 from collections.abc import Iterator
 
 from knowledge.layouts.columns import guess_roles
@@ -10,6 +11,7 @@ from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import TEXTS, TITLES, FoundEntry, Layout, Sheet, body_of
 from knowledge.tables import Table
 
+_QUESTION = re.compile(r"[?？]\Z")
 _WORDS = (*TITLES, *TEXTS, Role.DETAIL)
 
 
@@ -28,7 +30,7 @@ def roles(table: Table) -> list[Role]:
         if role in _WORDS
     }
     if Role.QUESTION not in guessed:
-        questions = [column for column, cells in texts.items() if share(cells, _is_question) > 0.6]
+        questions = [column for column, cells in texts.items() if share(cells, _QUESTION.search) > 0.6]
         titled = [column for column in texts if guessed[column] is Role.TITLE and Role.ANSWER in guessed]
         for column in (questions + titled)[:1]:
             guessed[column] = Role.QUESTION
@@ -43,10 +45,6 @@ def roles(table: Table) -> list[Role]:
     return [Role.DETAIL if role is Role.TITLE and Role.QUESTION in guessed else role for role in guessed]
 
 
-def _is_question(cell: str) -> bool:
-    return cell.endswith(("?", "？"))
-
-
 def read(sheet: Sheet) -> Iterator[FoundEntry]:
     for row in sheet.table.rows:
         question = sheet.title(row)
@@ -55,11 +53,9 @@ def read(sheet: Sheet) -> Iterator[FoundEntry]:
         if not sheet.is_published(row):
             sheet.leave_out(LeftOut.UNPUBLISHED)
         elif not question:
-            sheet.leave_out(LeftOut.INCOMPLETE)
-            sheet.report(row, Role.QUESTION, "This row has no question, so it is left out.")
+            sheet.reject(row, Role.QUESTION, "This row has no question")
         elif not answer:
-            sheet.leave_out(LeftOut.INCOMPLETE)
-            sheet.report(row, Role.ANSWER, f"{quoted(question)} has no answer, so it is left out.")
+            sheet.reject(row, Role.ANSWER, f"{quoted(question)} has no answer")
         else:
             entry = Entry(
                 key=sheet.value(row, Role.KEY) or question,

@@ -147,6 +147,10 @@ def base_name(header: str) -> str:
     return re.sub(r" (?:vnd|usd|eur|gbp)$", "", name)
 
 
+def _is_named(header: str, pattern: str) -> bool:
+    return bool(re.fullmatch(pattern, base_name(header)))
+
+
 def named_role(header: str) -> tuple[Role, int] | None:
     """Return the role that a name suggests, and its rank among other names for that role."""
     name = base_name(header)
@@ -173,20 +177,12 @@ def is_bookkeeping(tab: str) -> bool:
 
 def is_withdrawal(header: str) -> bool:
     """Whether a `yes` in this column takes the row off sale."""
-    return bool(
-        re.fullmatch(
-            r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)", base_name(header)
-        )
-    )
+    return _is_named(header, r"(?:is )?(?:archived|hidden|draft|discontinued)|an|ngung (?:ban|kinh doanh)")
 
 
 def is_sold_out_flag(header: str) -> bool:
     """Whether a `yes` in this column means that none is left."""
-    return bool(
-        re.fullmatch(
-            r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban", base_name(header)
-        )
-    )
+    return _is_named(header, r"(?:is )?(?:sold(?: out)?|out of stock|oos)|(?:da )?het(?: hang)?|da ban")
 
 
 def may_be_discount(header: str) -> bool:
@@ -240,9 +236,7 @@ def mentions_stock(header: str) -> bool:
 
 def is_tally(header: str) -> bool:
     """Whether it names a count of things, such as `Sold`, which is no price however high it is."""
-    return mentions_stock(header) or bool(
-        re.fullmatch(r"(?:units )?sold|units|count|da ban", base_name(header))
-    )
+    return mentions_stock(header) or _is_named(header, r"(?:units )?sold|units|count|da ban")
 
 
 def counts_stock(header: str) -> bool:
@@ -259,14 +253,16 @@ def mentions_products(header: str) -> bool:
 
 
 def is_fee(header: str) -> bool:
-    return bool(
-        re.fullmatch(r"(?:hourly )?rates?|fees?|charge|(?:hoc |muc )?phi(?: dich vu)?", base_name(header))
-    )
+    return _is_named(header, r"(?:hourly )?rates?|fees?|charge|(?:hoc |muc )?phi(?: dich vu)?")
 
 
 def is_trade_price(header: str) -> bool:
     """Whether it names a price that retail customers should not see. `Giá gốc` is often the cost."""
     return bool(_TRADE.search(fold(header)))
+
+
+def is_internal(header: str) -> bool:
+    return is_private(header) or is_trade_price(header)
 
 
 def is_charge(header: str) -> bool:
@@ -288,16 +284,7 @@ def is_changeable(header: str) -> bool:
 
 
 def is_grouping(header: str) -> bool:
-    return base_name(header) in (
-        "brand",
-        "category",
-        "type",
-        "group",
-        "thuong hieu",
-        "hang",
-        "danh muc",
-        "loai",
-    )
+    return _is_named(header, "brand|category|type|group|thuong hieu|hang|danh muc|loai")
 
 
 def is_row_number(header: str) -> bool:

@@ -32,8 +32,7 @@ def _read_rows(sheet: Sheet) -> Iterator[FoundEntry]:
         if not sheet.is_published(row):
             sheet.leave_out(LeftOut.UNPUBLISHED)
         elif not (title := _any_title(sheet, row)):
-            sheet.leave_out(LeftOut.INCOMPLETE)
-            sheet.report(row, Role.TITLE, "This row has no text that the agent may see, so it is left out.")
+            sheet.reject(row, Role.TITLE, "This row has no text that the agent may see")
         else:
             borrowed = () if sheet.title(row) else [f"{header}: {title}" for header in headers]
             texts = (text for text in sheet.searched(row) if text not in borrowed)
@@ -64,8 +63,7 @@ def _read_products(sheet: Sheet) -> Iterator[FoundEntry]:
         first = rows[0]
         title = min(filter(None, map(sheet.title, rows)), default="") or _fallback_title(sheet, first)
         if not title:
-            sheet.leave_out(LeftOut.INCOMPLETE, len(rows))
-            sheet.report(first, Role.TITLE, "This row has no name, so it is left out.")
+            sheet.reject(first, Role.TITLE, "This row has no name", len(rows))
             continue
         labels = {column: _label(sheet, group, column, naming) for column, naming in option_names.items()}
         offers = [
@@ -89,9 +87,8 @@ def _naming_column(sheet: Sheet, column: int) -> int | None:
     """Find the column that names an option: `Option 1 name` for `Option 1 value`."""
     if not (number := re.search(r"\d+", sheet.table.headers[column])):
         return None
-    naming = find(
-        sheet.table, f"(?:ten )?thuoc tinh {number[0]}|(?:option|attribute|variation) ?{number[0]} name"
-    )
+    pattern = f"(?:ten )?thuoc tinh {number[0]}|(?:option|attribute|variation) ?{number[0]} name"
+    naming = find(sheet.table, pattern)
     return None if naming is None or sheet.roles[naming] is Role.HIDDEN else naming
 
 
@@ -166,15 +163,8 @@ def _offers(
         for column, size in (sizes or {None: {}}).items():
             extra = builder.surcharge(row, column, surcharges)
             sold = offer.for_sale and extra is not None and not any(choice.priced for choice in chosen)
-            offers.append(
-                replace(
-                    offer,
-                    options=options | size,
-                    price_column=column,
-                    surcharge=extra if sold else None,
-                    for_sale=sold,
-                )
-            )
+            priced = replace(offer, price_column=column, surcharge=extra if sold else None, for_sale=sold)
+            offers.append(replace(priced, options=options | size))
             unclear += [] if sold else [" / ".join(options.values())]
     if unclear:
         message = f"The price or count of {quoted(', '.join(unclear))} is not clear, so it cannot be ordered."
@@ -195,9 +185,8 @@ def _warn_of_cost_as_price(sheet: Sheet) -> None:
     """Warn that a lone `Cost` column is read as the price. Only the merchant knows whose cost it is."""
     for column in sheet.columns(Role.PRICE):
         if names.is_bare_cost(header := sheet.table.headers[column]):
-            place = sheet.table.cell(sheet.table.rows[0], column)
             advice = "is read as the price that customers pay. If it is what you pay, hide it."
-            sheet.findings.report(place, f"{quoted(header)} {advice}")
+            sheet.report_cell(sheet.table.rows[0], column, f"{quoted(header)} {advice}")
 
 
 LAYOUT = Layout("plain", "Products, or any other table", lambda table: True, guess_roles, read)

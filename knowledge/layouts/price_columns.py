@@ -44,7 +44,8 @@ def candidates(table: Table, roles: list[Role]) -> list[int]:
         allowed = not names.is_private(header) or names.is_bare_cost(header)
         return allowed and figures.holds_amounts(figures.sample(table, column))
 
-    return sorted(filter(could_be, range(len(roles))), key=lambda column: _is_internal(table.headers[column]))
+    found = filter(could_be, range(len(roles)))
+    return sorted(found, key=lambda column: names.is_internal(table.headers[column]))
 
 
 def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
@@ -52,7 +53,7 @@ def rivals(table: Table, roles: list[Role], price: int) -> list[int]:
     rank, found = names.price_rank(table.headers[price]), []
     for column in candidates(table, roles):
         header, ratios = table.headers[column], figures.ratios(table, column, price)
-        if _is_internal(header) or names.is_tally(header) or (ratios and set(ratios) == {1}):
+        if names.is_internal(header) or names.is_tally(header) or (ratios and set(ratios) == {1}):
             continue
         if names.is_former_price(header) and (rank == 0 or not names.is_list_price(header)):
             continue
@@ -71,10 +72,6 @@ def _is_as_likely(table: Table, rival: int, price: int) -> bool:
 def _is_above(table: Table, column: int, other: int) -> bool:
     ratios = figures.ratios(table, column, other)
     return sum(ratio > 1 for ratio in ratios) > sum(ratio < 1 for ratio in ratios)
-
-
-def _is_internal(header: str) -> bool:
-    return names.is_private(header) or names.is_trade_price(header)
 
 
 def _size_columns(table: Table, beside_price: bool) -> list[int]:

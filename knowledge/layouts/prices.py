@@ -192,10 +192,8 @@ class PriceColumn:
 def stated_currency(text: str) -> str:
     """Return the currency code, or the shared sign, in a header such as `Giá (VNĐ)`."""
     plain = unaccented(text).replace("_", " ")
-    found = [
-        _CURRENCIES[word]
-        for word in _STATED.findall(re.sub(r"\b(?:column|size|loai) d\b|(?:hop|mua|ha) dong", "", plain))
-    ]
+    plain = re.sub(r"\b(?:column|size|loai) d\b|(?:hop|mua|ha) dong", "", plain)
+    found = [_CURRENCIES[word] for word in _STATED.findall(plain)]
     return min(found, key=lambda sign: sign in _SHARED_SIGNS, default="")
 
 

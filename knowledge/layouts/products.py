@@ -133,40 +133,29 @@ class ProductBuilder:
         amounts = [each.amount for each in extras if each.amount and base.currency in ("", each.currency)]
         if not base.amount or len(amounts) < len(texts):
             return None
-        return (
-            sum(amounts, Decimal())
-            if base.amount / 200 <= min(amounts) <= max(amounts) <= base.amount * 5
-            else None
-        )
+        is_plausible = base.amount / 200 <= min(amounts) <= max(amounts) <= base.amount * 5
+        return sum(amounts, Decimal()) if is_plausible else None
 
     def finish(self) -> None:
         self._stock.finish()
-        table, findings = self.sheet.table, self.sheet.findings
         for column, found in self._ambiguous.items():
             row, price = min(found, key=lambda pair: pair[0].number)
             small, large = (f"{amount.normalize():f}" for amount in price.readings)
-            findings.report(
-                table.cell(row, column),
+            message = (
                 f"The price {quoted(row.cells[column])} is ambiguous: is it {large} or {small}? Choose how "
-                f"this file writes numbers. Until then it cannot be ordered{_format_others(found)}.",
-                question=True,
+                f"this file writes numbers. Until then it cannot be ordered{_format_others(found)}."
             )
+            self.sheet.report_cell(row, column, message, question=True)
         for column, rows in self._unpriced.items():
             first = min(rows, key=lambda row: row.number)
-            findings.report(
-                table.cell(first, column), f"No price, so it cannot be ordered{_format_others(rows)}."
-            )
+            self.sheet.report_cell(first, column, f"No price, so it cannot be ordered{_format_others(rows)}.")
 
     def _sort_key(self, offer: Offer) -> tuple[object, ...]:
         """Return a variant's sort key, made of its options so that re-sorting the sheet changes nothing."""
         options = [_natural_key(value) for value in offer.options.values()]
         visible = self.sheet.fields(offer.row) if offer.details or offer.options else {}
-        return (
-            options,
-            self.sheet.value(offer.row, Role.SKU),
-            sorted(offer.details.items()),
-            [*visible.items()],
-        )
+        sku = self.sheet.value(offer.row, Role.SKU)
+        return options, sku, sorted(offer.details.items()), [*visible.items()]
 
     def _variant_keys(self, offers: list[Offer]) -> list[str]:
         labels = [" / ".join(offer.options.values()) or "default" for offer in offers]
@@ -176,10 +165,8 @@ class ProductBuilder:
         copies: Counter[str] = Counter()
         for offer, label in zip(offers, labels, strict=True):
             if repeats[label] > 1:
-                message = (
-                    f"Another row of this product has the same choices ({quoted(label)}). Tell them apart."
-                )
-                self.sheet.report(offer.row, Role.OPTION, message)
+                message = f"Another row of this product has the same choices ({quoted(label)})."
+                self.sheet.report(offer.row, Role.OPTION, f"{message} Tell them apart.")
                 label = f"{label} {self.sheet.value(offer.row, Role.SKU)}".strip()
             key = short_key(label)
             while key in keys:
@@ -200,9 +187,8 @@ class ProductBuilder:
             lower = self._read(row, reduced)
             is_slight = lower.amount and price.amount and lower.amount * 2 < price.amount
             if is_slight and names.may_be_discount(sheet.table.headers[reduced]):
-                self._report_unclear_sale(
-                    row, reduced, "may be the amount off, unless it is headed Giá khuyến mãi,"
-                )
+                reason = "may be the amount off, unless it is headed Giá khuyến mãi,"
+                self._report_unclear_sale(row, reduced, reason)
             elif lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
                 starts, ends = self._sale_dates.period(row)
                 sale = Sale(
@@ -233,8 +219,7 @@ class ProductBuilder:
 
     def _report_unclear_sale(self, row: Row, column: int, reason: str) -> None:
         if self._is_first_report(row, column):
-            message = f"{quoted(row.cells[column])} {reason} {NOT_ON_SALE}"
-            self.sheet.findings.report(self.sheet.table.cell(row, column), message)
+            self.sheet.report_cell(row, column, f"{quoted(row.cells[column])} {reason} {NOT_ON_SALE}")
 
     def _first_filled(self, row: Row, role: Role) -> int | None:
         columns = self.sheet.columns(role)
@@ -259,7 +244,7 @@ class ProductBuilder:
         message = f"{quoted(text)} is not one price above zero. It is kept as text, and cannot be ordered."
         if PER_SEVERAL.search(fold(text)):
             message += " Put the number of pieces in the name, and the price alone here."
-        self.sheet.findings.report(self.sheet.table.cell(row, column), message)
+        self.sheet.report_cell(row, column, message)
 
     def _is_first_report(self, row: Row, column: int) -> bool:
         """Whether a cell is not yet reported, marking it so. One row can stand for several variants."""

@@ -111,24 +111,18 @@ class SaleDates:
             self._report(row, filled[-1], f"is not on or after the sale's start, {NOT_ON_SALE}")
             return NEVER
         if len(periods) > 1:
-            self._report_ambiguous(row, next(c for c in filled if len(set(self._days[row.cells[c]])) > 1))
+            column = next(c for c in filled if len(set(self._days[row.cells[c]])) > 1)
+            one, other = (f"{day.day} {day:%B}" for day in self._days[row.cells[column]] if day)
+            fault = f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31."
+            self._report(row, column, f"{fault} {PARTLY_ON_SALE}")
         for column in filled:
             if _has_time_of_day(row.cells[column]):
                 self._report(row, column, "has a time of day, but the sale price holds for that whole day.")
         first, last = max(first for first, _ in periods), min(last for _, last in periods)
         return None if first == date.min else first, None if last == date.max else last
 
-    def _report_ambiguous(self, row: Row, column: int) -> None:
-        one, other = (f"{day.day} {day:%B}" for day in self._days[row.cells[column]] if day)
-        self._report(
-            row,
-            column,
-            f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31. {PARTLY_ON_SALE}",
-        )
-
     def _report(self, row: Row, column: int, fault: str) -> None:
-        sheet = self._sheet
-        sheet.findings.report(sheet.table.cell(row, column), f"{quoted(row.cells[column])} {fault}")
+        self._sheet.report_cell(row, column, f"{quoted(row.cells[column])} {fault}")
 
 
 def _has_time_of_day(text: str) -> bool:

@@ -112,7 +112,7 @@ def _was_chosen(table: Table, column: Column) -> bool:
         return not (priced or sized or any(test(name) for test in tests))
     named = names.named_role(name)
     demoted = bool(named and named[0] is Role.STOCK and role is not Role.STOCK)
-    return demoted or names.is_private(name) or names.is_trade_price(name)
+    return demoted or names.is_internal(name)
 
 
 def _is_safe_when_new(header: str, role: Role, taken: set[Role]) -> bool:

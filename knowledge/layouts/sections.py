@@ -38,16 +38,14 @@ def rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
             _NOTE.match(unaccented(text)) or (index > last and (is_sentence(text) or ": " in text))
         ):
             sheet.leave_out(LeftOut.NOTE)
-            message = (
-                f"{quoted(text)} looks like a note, so it is left out. If customers ask, add it as an FAQ."
-            )
-            sheet.findings.report(sheet.table.cell(row, lone[index]), message)
+            message = f"{quoted(text)} looks like a note, so it is left out."
+            sheet.report_cell(row, lone[index], f"{message} If customers ask, add it as an FAQ.")
         elif index in headings:
             sheet.leave_out(LeftOut.HEADING)
             if len(section := " ".join(text.split())) > 100:
                 section = ""
             message = f"{quoted(text)} is read as the heading of the rows under it, not as a product."
-            sheet.findings.report(sheet.table.cell(row, lone[index]), message)
+            sheet.report_cell(row, lone[index], message)
         else:
             yield row, section
 
@@ -56,17 +54,14 @@ def _lone_column(sheet: Sheet, row: Row) -> int | None:
     """Return the name's column or the first, if the row's only text is there, apart from a `II`."""
     if len(row.cells) - row.cells.count("") > 2:
         return None
+    headers = sheet.table.headers
     used = [column for column, cell in enumerate(row.cells) if cell]
-    if len(used) == 2 and _is_row_number_column(sheet, used[0]) and _NUMERAL.fullmatch(row.cells[used[0]]):
+    if len(used) == 2 and names.is_row_number(headers[used[0]]) and _NUMERAL.fullmatch(row.cells[used[0]]):
         del used[0]
     if len(used) != 1 or not re.search(r"[^\W\d]{2}", row.cells[column := used[0]]):
         return None
-    first = column == 0 and (sheet.roles[0] is not Role.HIDDEN or _is_row_number_column(sheet, 0))
+    first = column == 0 and (sheet.roles[0] is not Role.HIDDEN or names.is_row_number(headers[0]))
     return column if first or column in sheet.columns(*TITLES) else None
-
-
-def _is_row_number_column(sheet: Sheet, column: int) -> bool:
-    return names.is_row_number(sheet.table.headers[column])
 
 
 def _headings(sheet: Sheet, lone: dict[int, int]) -> set[int]:

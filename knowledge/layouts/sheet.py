@@ -16,7 +16,6 @@ TITLES = (Role.QUESTION, Role.TITLE)
 TEXTS = (Role.ANSWER, Role.DESCRIPTION)
 _SEARCHED = (*TITLES, *TEXTS, Role.DETAIL, Role.OPTION, Role.SKU)
 _PRICES = (Role.PRICE, Role.SALE_PRICE)
-_UNSHOWN = (Role.HIDDEN, Role.PUBLISHED)
 _TOO_FEW = "This row has too few cells, so its price may belong to another column."
 _TOO_MANY = "This row has too many cells, so its price may be cut in two or belong to another column."
 _URL = re.compile(r" ?\(?(?:https?://|www\.)\S+")
@@ -45,7 +44,7 @@ class Sheet:
             named = names.named_role(table.headers[column])
             if named and named[0] in (*TITLES, Role.SKU) and not self._columns[named[0]]:
                 self._columns[named[0]].append(column)
-        self._shown = [column for column, role in enumerate(roles) if role not in _UNSHOWN]
+        self._shown = [c for c, column in enumerate(tab.columns) if column.is_shown]
         self._withdrawals = {c for c in self.columns(Role.PUBLISHED) if names.is_withdrawal(table.headers[c])}
         if any(row.surplus or row.missing or row.unseen for row in table.rows):
             self.table = replace(table, rows=tuple(map(self._reliable_row, table.rows)))
@@ -96,10 +95,8 @@ class Sheet:
         if not (unsafe := [c for c in self._shown if c in reach and row.cells[c]]):
             return row
         amount = "few" if row.missing else "many"
-        message = (
-            f"This row has too {amount} cells, so this one may belong to a hidden column. It is left out."
-        )
-        self.findings.report(self.table.cell(row, unsafe[0]), message)
+        message = f"This row has too {amount} cells, so this one may belong to a hidden column."
+        self.report_cell(row, unsafe[0], f"{message} It is left out.")
         return _blanked(row, unsafe)
 
     def columns(self, *roles: Role) -> list[int]:
@@ -149,7 +146,14 @@ class Sheet:
 
     def report(self, row: Row, role: Role, message: str) -> None:
         """Report a problem in the row's cell of that role."""
-        self.findings.report(self.table.cell(row, next(iter(self.columns(role)), 0)), message)
+        self.report_cell(row, next(iter(self.columns(role)), 0), message)
+
+    def report_cell(self, row: Row, column: int, message: str, question: bool = False) -> None:
+        self.findings.report(self.table.cell(row, column), message, question)
+
+    def reject(self, row: Row, role: Role, fault: str, rows: int = 1) -> None:
+        self.leave_out(LeftOut.INCOMPLETE, rows)
+        self.report(row, role, f"{fault}, so it is left out.")
 
     def leave_out(self, reason: LeftOut, rows: int = 1) -> None:
         self.findings.left_out[reason] += rows

@@ -1,10 +1,11 @@
 """Shopee's bulk-edit workbook: a row of keys, rows of instructions, then one row for each variation."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import dropwhile
 
 from knowledge.layouts import plain
-from knowledge.layouts.exports import find, known_roles
+from knowledge.layouts.exports import find, has_columns, known_roles
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.sheet import Layout
 from knowledge.tables import Table
@@ -24,8 +25,7 @@ _LABELS = (_KNOWN[Role.KEY], _KNOWN[Role.OPTION], "variation id|ma phan loai", "
 
 
 def fits(table: Table) -> bool:
-    labelled = all(find(table, label) is not None for label in _LABELS)
-    return labelled or find(table, "et title product id") is not None
+    return has_columns(table, *_LABELS) or has_columns(table, "et title product id")
 
 
 def tidy(table: Table) -> Table:
@@ -40,6 +40,4 @@ def _readable(header: str) -> str:
     return header if name == header else name.replace("_", " ").capitalize().replace("sku", "SKU")
 
 
-LAYOUT = Layout(
-    "shopee", "Shopee bulk edit", fits, lambda table: known_roles(table, _KNOWN), plain.read, tidy
-)
+LAYOUT = Layout("shopee", "Shopee bulk edit", fits, partial(known_roles, known=_KNOWN), plain.read, tidy)

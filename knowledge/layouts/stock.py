@@ -106,27 +106,19 @@ class StockColumns:
             return 0
 
     def finish(self) -> None:
-        table, findings = self._sheet.table, self._sheet.findings
+        report = self._sheet.report_cell
         for column, row in self._ambiguous.items():
             cell = row.cells[column]
-            findings.report(
-                table.cell(row, column),
-                f"The stock {quoted(cell)} is ambiguous: is it {stock_count(cell)} or "
-                f"{stock_count(cell, cell[-4])}? Choose how this file writes numbers. "
-                "Until then the lower count holds.",
-                question=True,
-            )
+            high, low = stock_count(cell), stock_count(cell, cell[-4])
+            message = f"The stock {quoted(cell)} is ambiguous: is it {high} or {low}?"
+            advice = "Choose how this file writes numbers. Until then the lower count holds."
+            report(row, column, f"{message} {advice}", question=True)
         for (column, cell), rows in self._unreadable.items():
-            findings.report(
-                table.cell(rows[min(rows)], column),
-                f"How many is {quoted(cell)}? It is not sold{_format_others(rows)} until the file has "
-                'a number or "in stock" there, or you set a count on the product\'s page.',
-            )
+            others = f", nor are {len(rows) - 1:,} more like it," if len(rows) > 1 else ""
+            message = f"How many is {quoted(cell)}? It is not sold{others} until the file has "
+            message += 'a number or "in stock" there, or you set a count on the product\'s page.'
+            report(rows[min(rows)], column, message)
         if self._blank and self._has_counts:
             more = f" and {len(self._blank) - 1:,} more" if len(self._blank) > 1 else ""
             message = f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
-            findings.report(table.cell(self._blank[min(self._blank)], min(self._marks)), message)
-
-
-def _format_others(rows: Collection[object]) -> str:
-    return f", nor are {len(rows) - 1:,} more like it," if len(rows) > 1 else ""
+            report(self._blank[min(self._blank)], min(self._marks), message)

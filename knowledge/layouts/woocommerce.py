@@ -9,7 +9,14 @@ from math import prod
 
 from knowledge.layouts import values
 from knowledge.layouts.entries import Entry
-from knowledge.layouts.exports import cell, find, known_roles, option_columns, without_apostrophes
+from knowledge.layouts.exports import (
+    cell,
+    find,
+    has_columns,
+    known_roles,
+    option_columns,
+    without_apostrophes,
+)
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.products import OFFER_ROLES, Offer, ProductBuilder
@@ -44,15 +51,19 @@ _ATTRIBUTE_NAME = "attribute {} name|ten thuoc tinh {}|thuoc tinh {} ten"
 
 def fits(table: Table) -> bool:
     kind = find(table, _TYPE)
-    if kind is None or None in (find(table, _KNOWN[Role.TITLE]), find(table, _KNOWN[Role.PRICE])):
+    if kind is None or not has_columns(table, _KNOWN[Role.TITLE], _KNOWN[Role.PRICE]):
         return False
     kinds = r"(?:simple|variable|variation|grouped|external)\b"
     return sum(bool(re.match(kinds, row.cells[kind])) for row in table.rows) > len(table.rows) / 2
 
 
+def roles(table: Table) -> list[Role]:
+    return known_roles(table, _KNOWN)
+
+
 def tidy(table: Table) -> Table:
     """Restore a description's line breaks, which the exporter writes as a backslash and an n."""
-    texts = {c for c, role in enumerate(known_roles(table, _KNOWN)) if role is Role.DESCRIPTION}
+    texts = {c for c, role in enumerate(roles(table)) if role is Role.DESCRIPTION}
 
     def unescaped(row: Row) -> Row:
         cells = (_with_line_breaks(text) if c in texts else text for c, text in enumerate(row.cells))
@@ -91,8 +102,7 @@ class _Reader:
             if not self._is_live(row):
                 sheet.leave_out(LeftOut.UNPUBLISHED, 1 + len(own))
             elif not sheet.title(row):
-                sheet.leave_out(LeftOut.INCOMPLETE, 1 + len(own))
-                sheet.report(row, Role.TITLE, "This product has no name, so it is left out.")
+                sheet.reject(row, Role.TITLE, "This product has no name", 1 + len(own))
             else:
                 live = list(filter(self._is_live, own))
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(own) - len(live))
@@ -116,10 +126,8 @@ class _Reader:
                 found[parent.number].append(row)
             else:
                 self.sheet.leave_out(LeftOut.INCOMPLETE)
-                self.sheet.findings.report(
-                    self.sheet.table.cell(row, self.parent or 0),
-                    f"This variation's parent {quoted(reference)} is not in the file, so it is left out.",
-                )
+                message = f"This variation's parent {quoted(reference)} is not in the file"
+                self.sheet.report_cell(row, self.parent or 0, f"{message}, so it is left out.")
         return found
 
     def _entry(self, row: Row, variations: list[Row]) -> Entry:
@@ -175,9 +183,8 @@ class _Reader:
                 offers.setdefault(frozenset(options.items()) or frozenset([("", str(row.number))]), offer)
             if len(offers) == before:
                 self.sheet.leave_out(LeftOut.REPEATED)
-                self.sheet.report(
-                    row, Role.OPTION, "Another variation has these choices, so this is left out."
-                )
+                message = "Another variation has these choices, so this is left out."
+                self.sheet.report(row, Role.OPTION, message)
         return list(offers.values())
 
     def _offer(self, row: Row, parent: Row, options: dict[str, str]) -> Offer:
@@ -194,11 +201,4 @@ class _Reader:
         return Offer(row, options, stock, counted_in=counted.number)
 
 
-LAYOUT = Layout(
-    "woocommerce",
-    "WooCommerce export",
-    fits,
-    lambda table: known_roles(table, _KNOWN),
-    lambda sheet: _Reader(sheet).read(),
-    tidy,
-)
+LAYOUT = Layout("woocommerce", "WooCommerce export", fits, roles, lambda sheet: _Reader(sheet).read(), tidy)

@@ -1,17 +1,13 @@
 """Compares an update's columns with the published file's, to find any that were lost, renamed or moved."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from knowledge.layouts import names
 from knowledge.layouts.mapping import Mapping, Role, TabMapping
 from knowledge.layouts.prices import PriceColumn
-from knowledge.pipeline.price_changes import (
-    MANY_DAMAGED,
-    is_many,
-)
+from knowledge.pipeline.price_changes import MANY_DAMAGED, is_many
 from knowledge.tables import Table
 from knowledge.tables.cells import fold
 
@@ -26,11 +22,6 @@ Cells = set[tuple[str, str]]
 """A column's cells, each after the name or code of its row."""
 Line = dict[str, str]
 """A row's cells by column name."""
-
-
-def truncate_tables(tables: Iterable[Table]) -> list[Table]:
-    """Keep as much of the published file as `describe_column_change` compares."""
-    return [replace(table, rows=table.rows[:COMPARED_ROWS]) for table in tables]
 
 
 def describe_column_change(
@@ -78,9 +69,8 @@ def _name_change(before: TabMapping, after: TabMapping) -> str:
         if fold(column.name) in has or column.role is Role.HIDDEN:
             continue
         if arrived:
-            return (
-                f"The column “{column.name}” is gone or renamed. New in the file: {_format_names(arrived)}."
-            )
+            new = _format_names(arrived)
+            return f"The column “{column.name}” is gone or renamed. New in the file: {new}."
         if column.role not in _INCIDENTAL:
             return f"The column “{column.name}” is gone. It was read as “{column.role.label}”."
     return ""

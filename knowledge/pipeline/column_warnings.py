@@ -51,9 +51,8 @@ def _warnings(version: Version) -> list[str]:
 def _sample_table(tab: TabMapping, report: TabReport) -> Table:
     """Build a table from the sample values that the review showed, since the file may be gone."""
     headers = tuple(column.name for column in tab.columns)
-    rows = tuple(
-        Row(number, cells) for number, cells in enumerate(zip_longest(*report.samples, fillvalue=""), 2)
-    )
+    lines = zip_longest(*report.samples, fillvalue="")
+    rows = tuple(Row(number, cells) for number, cells in enumerate(lines, 2))
     return Table(tab.name, tab.name, headers, rows, headers)
 
 

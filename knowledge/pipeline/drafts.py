@@ -42,11 +42,11 @@ def submit(
     if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
         source.name = unique_name(shop, name)  # Nothing was ever published under the earlier name.
         source.save(update_fields=["name"])
-    draft = _new_version(actor, source, File.objects.create(source=source, data=data), name)
+    draft = _new_version(actor, source, File.objects.create(source=source, data=data).pk, name)
     draft.unattended, draft.key_column = unattended, key_column
     # Choices that a merchant is still making must not be published behind their back.
     earlier = None if unattended else source.versions.draft()
-    if not earlier and (published := _last_published(source)):
+    if not earlier and (published := source.versions.current() or source.versions.history().first()):
         return _replace_draft(draft, hidden_columns.updated_mapping(published))
     return _replace_draft(draft, (earlier or draft).mapping)
 
@@ -80,8 +80,7 @@ def reread(actor: Actor, version: Version, mapping: Mapping) -> Version:
 
 def reopen(actor: Actor, version: Version, mapping: Mapping) -> Version:
     """Open a draft from the file of any version that still has one. The caller locks the source."""
-    file = File(pk=version.file_id)
-    draft = _replace_draft(_new_version(actor, version.source, file, version.file_name), mapping)
+    draft = _replace_draft(_new_version(actor, version.source, version.file_id, version.file_name), mapping)
     start(draft)
     return draft
 
@@ -106,7 +105,7 @@ def move(actor: Actor, draft: Version, target: Source | None) -> Version:
 def rebase(source: Source) -> None:
     """Read a source's draft again, to find its differences from a newly published version."""
     if (old := source.versions.draft()) and old.state != VersionState.FAILED:
-        draft = _new_version(old.actor, source, File(pk=old.file_id), old.file_name)
+        draft = _new_version(old.actor, source, old.file_id, old.file_name)
         draft.unattended, draft.key_column = old.unattended, old.key_column
         start(_replace_draft(draft, old.mapping))
 
@@ -151,8 +150,8 @@ def unique_name(shop: Shop, name: str) -> str:
     return upload.unique_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
 
 
-def _new_version(actor: Actor, source: Source, file: File, name: str) -> Version:
-    return Version(source=source, actor_id=actor.id, actor_label=actor.label, file_id=file.pk, file_name=name)
+def _new_version(actor: Actor, source: Source, file_id: int | None, name: str) -> Version:
+    return Version(source=source, actor_id=actor.id, actor_label=actor.label, file_id=file_id, file_name=name)
 
 
 def _replace_draft(draft: Version, mapping: Mapping) -> Version:
@@ -161,7 +160,3 @@ def _replace_draft(draft: Version, mapping: Mapping) -> Version:
     draft.mapping_json = mapping.model_dump(mode="json")
     draft.save()
     return draft
-
-
-def _last_published(source: Source) -> Version | None:
-    return source.versions.current() or source.versions.history().first()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from console import counters, live, problems
-from console.changes import SYSTEM, Actor, announce
+from console.changes import SYSTEM, Actor
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
@@ -41,8 +41,7 @@ def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel)
     source = drafts.new_source(shop, upload.clean_name(name) if name else UNNAMED, kind)
     source.settings = given
     source.save(update_fields=["settings"])
-    summary = f"connected {source.name if name else 'a new source'}"
-    announce(shop, actor, "knowledge.connect", f"source:{source.pk}", summary, kind=kind)
+    source.announce(actor, "connect", f"connected {source.name if name else 'a new source'}", kind=kind)
     check_soon(source)
     return source
 
@@ -112,7 +111,5 @@ def _postpone(source: Source, asked: timedelta | None, usual: timedelta) -> None
 def _fail(source: Source, reason: str) -> None:
     if Source.objects.filter(pk=source.pk, removed_at=None).update(fetch_error=reason):
         counters.increment("sync failures", source.shop.slug, "fetch")
-        title = f"{source.name} could not be checked"
-        problems.report(
-            source.shop, drafts.fetch_problem_key(source), title, reason, source.get_absolute_url()
-        )
+        key, title = drafts.fetch_problem_key(source), f"{source.name} could not be checked"
+        problems.report(source.shop, key, title, reason, source.get_absolute_url())

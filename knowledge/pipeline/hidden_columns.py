@@ -25,9 +25,8 @@ def updated_mapping(version: Version) -> Mapping:
     }
 
     def hidden(tab: TabMapping, column: Column) -> Column:
-        later = column.is_shown and decided.find_hiding_column(
-            tab, column, samples.get((tab.name, column.name), set())
-        )
+        cells = samples.get((tab.name, column.name), set())
+        later = column.is_shown and decided.find_hiding_column(tab, column, cells)
         return later.model_copy(update={"name": column.name}) if later else column
 
     def updated(tab: TabMapping) -> TabMapping:

@@ -8,13 +8,12 @@ from django.db.models import Max
 from django.utils import timezone
 
 from console import live, problems
-from console.changes import Actor, announce
+from console.changes import Actor
 from console.errors import Refusal
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
 from knowledge.search import index
-from knowledge.search.index import index_records
 
 BATCH = 500
 
@@ -50,7 +49,7 @@ def _version_without_columns(
                 fresh.append(change.after)
         Record.objects.bulk_create(fresh)
         Change.objects.bulk_create(changes)
-        index_records(fresh)
+        index.index_records(fresh)
         version.changed += len(fresh)
         version.removed += len(changes) - len(fresh)
     version.size = restored.size - version.removed
@@ -77,17 +76,9 @@ def publish(actor: Actor, draft: Version) -> None:
     apply(source, draft)
     Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
     problems.resolve(source.shop, drafts.draft_problem_key(source))
-    announce(
-        source.shop,
-        actor,
-        "knowledge.publish",
-        f"source:{source.pk}",
-        f"published version {draft.number} of {source.name}",
-        version=draft.number,
-        added=draft.added,
-        changed=draft.changed,
-        removed=draft.removed,
-    )
+    summary = f"published version {draft.number} of {source.name}"
+    counts = {"added": draft.added, "changed": draft.changed, "removed": draft.removed}
+    source.announce(actor, "publish", summary, version=draft.number, **counts)
 
 
 def apply(source: Source, version: Version) -> None:
@@ -144,7 +135,7 @@ def restore(actor: Actor, version: Version) -> Version:
     index.reindex_restored(source)
     _mark_published(source, version)
     summary = f"restored version {version.number} of {source.name}"
-    announce(source.shop, actor, "knowledge.restore", f"source:{source.pk}", summary, version=version.number)
+    source.announce(actor, "restore", summary, version=version.number)
     if hidden:
         version = _version_without_columns(actor, version, mapping, hidden)
         apply(source, version)
@@ -161,7 +152,7 @@ def remove(actor: Actor, source: Source) -> None:
     source.records.filter(live=True).update(live=False)
     _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
-    announce(source.shop, actor, "knowledge.remove", f"source:{source.pk}", f"removed {source.name}")
+    source.announce(actor, "remove", f"removed {source.name}")
 
 
 def _mark_published(source: Source, version: Version | None) -> None:

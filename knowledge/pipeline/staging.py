@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -100,7 +101,7 @@ def _read(draft: Version, replaced: Version | None) -> tuple[Sequence[Entry], st
     earlier: list[Table] = []
     if replaced and replaced.file_id:
         with suppress(Refusal):  # An earlier release may have accepted what this one does not.
-            earlier = column_changes.truncate_tables(_read_file(replaced))
+            earlier = [replace(t, rows=t.rows[: column_changes.COMPARED_ROWS]) for t in _read_file(replaced)]
     tables = _read_file(draft)
     draft.mapping = guess(tables, draft.mapping, draft.key_column or None)
     reading = build(tables, draft.mapping, timezone.localdate(timezone=draft.source.shop.zone))

@@ -48,18 +48,15 @@ def import_file(
     The result's state is PUBLISHED, REVIEW if it is held, or DISCARDED if it would change nothing.
     """
     draft = drafts.submit(actor, shop, name, data, unattended=True, key_column=key_column)
-    if outcome := process(draft.pk, progress, wait=True):
-        draft = outcome
-    else:  # The sweep handed it to a worker first, or another upload took its place.
-        draft = (
-            Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED).first()
-            or _refuse_superseded()
-        )
-    if draft.state == VersionState.FAILED:
+    # `process` returns None if the sweep handed it to a worker first, or another upload took its place.
+    kept = Version.objects.filter(pk=draft.pk).exclude(state=VersionState.DISCARDED)
+    if not (outcome := process(draft.pk, progress, wait=True) or kept.first()):
+        raise Refusal("Someone changed this source while the file was being read. Look at it in the console.")
+    if outcome.state == VersionState.FAILED:
         with suppress(Refusal):
-            drafts.discard(draft)  # The caller gets the error, so no problem need wait in the console.
-        raise Refusal(draft.obstacle)
-    return draft
+            drafts.discard(outcome)  # The caller gets the error, so no problem need wait in the console.
+        raise Refusal(outcome.obstacle)
+    return outcome
 
 
 def process(version_id: int, progress: Progress = lambda draft: None, wait: bool = False) -> Version | None:
@@ -83,9 +80,8 @@ def process(version_id: int, progress: Progress = lambda draft: None, wait: bool
 def delete_discarded(version_id: int) -> None:
     """Delete a discarded draft, and whatever only it used."""
     with jobs.lock(f"version {version_id}") as held:
-        if not held or not (
-            draft := Version.objects.filter(pk=version_id, state=VersionState.DISCARDED).first()
-        ):
+        discarded = Version.objects.filter(pk=version_id, state=VersionState.DISCARDED)
+        if not held or not (draft := discarded.first()):
             return
         drafts.delete_records(draft)
         if draft.done:
@@ -179,7 +175,3 @@ def _report(draft: Version, title: str) -> None:
     source = draft.source
     link = reverse("review", args=[source.shop.slug, source.pk])
     problems.report(source.shop, drafts.draft_problem_key(source), title, draft.obstacle, link)
-
-
-def _refuse_superseded() -> Version:
-    raise Refusal("Someone changed this source while the file was being read. Look at it in the console.")

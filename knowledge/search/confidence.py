@@ -9,13 +9,7 @@ from itertools import pairwise
 
 from console.language import is_vietnamese_syllable
 from knowledge.layouts.entries import Kind
-from knowledge.search.language import (
-    Language,
-    asks_a_price,
-    is_filler,
-    language_of,
-    speaks_of_money,
-)
+from knowledge.search.language import Language, asks_a_price, is_filler, language_of, speaks_of_money
 from knowledge.search.ranking import RankedRecord, trust_in_meaning
 from knowledge.search.terms import Query
 from knowledge.search.words import Word, words
@@ -77,7 +71,7 @@ def is_on_topic(row: RankedRecord, query: Query) -> bool:
 def fits_by_keywords(row: RankedRecord, query: Query) -> bool:
     """Whether a record fits by its words alone: some of the topic, or for a product all of it."""
     if row.record.kind == Kind.PRODUCT and not row.code:
-        stems = {word.stem for word in words(f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS])}
+        stems = {word.stem for word in words(row.record.text[:READ_CHARACTERS])}
         return all(word.stem in stems for word in query.topic)
     if asks_a_price(words(row.record.title[:READ_CHARACTERS])) and not asks_a_price(query.words):
         return False
@@ -91,7 +85,7 @@ def _has_phrase(row: RankedRecord, query: Query) -> bool:
 
 
 def _is_faq_on_topic(row: RankedRecord, query: Query, keyword: float) -> bool:
-    text = f"{row.record.title}\n{row.record.body}"[:READ_CHARACTERS]
+    text = row.record.text[:READ_CHARACTERS]
     is_about_price = asks_a_price(query.words)
     if is_about_price and not speaks_of_money(text):
         return False
@@ -136,12 +130,10 @@ def _share_in_whole_words(query: Query, name: Sequence[Word], text: Sequence[Wor
         unmarked = query.language is Language.UNACCENTED_VIETNAMESE or written.typed == written.plain
         return asked.typed == written.typed or (unmarked and asked.plain == written.plain)
 
-    credit = {
-        asked: float(
-            any(fits(asked, written) for written in (name if is_vietnamese_syllable(asked.plain) else text))
-        )
-        for asked in query.topic
-    }
+    credit: dict[Word, float] = {}
+    for asked in query.topic:
+        searched = name if is_vietnamese_syllable(asked.plain) else text
+        credit[asked] = float(any(fits(asked, written) for written in searched))
     neighbours = {(first.plain, second.plain) for first, second in pairwise(text)}
     for pair in pairwise(query.words):
         if (pair[0].plain, pair[1].plain) in neighbours:

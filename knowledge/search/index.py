@@ -22,9 +22,8 @@ def index_records(records: Iterable[Record]) -> None:
     """Write the postings of saved records that lack them. They are found after the next `refresh`."""
     remaining = iter(records)
     while batch := list(islice(remaining, BATCH)):
-        done = set(
-            Indexed.objects.filter(pk__in=[record.pk for record in batch]).values_list("pk", flat=True)
-        )
+        ids = [record.pk for record in batch]
+        done = set(Indexed.objects.filter(pk__in=ids).values_list("pk", flat=True))
         if new := [record for record in batch if record.pk not in done]:
             _write_postings(new)
 

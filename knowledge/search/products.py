@@ -45,7 +45,7 @@ def _is_another_kind(query: Query, noun: str, record: Record) -> bool:
     before = {
         first.stem for first, second in pairwise(query.words) if second.stem == noun and first in query.topic
     }
-    known = (word.stem for word in words(f"{record.title}\n{record.body}")) if before else ()
+    known = (word.stem for word in words(record.text)) if before else ()
     return query.language is Language.OTHER and bool(before.difference(known))
 
 
@@ -56,7 +56,7 @@ def asks_the_same(query: Query, row: RankedRecord) -> bool:
     """
     name = {word.stem for word in words(product_of(row.record))}
     rest = [word for word in query.topic if word.stem not in name and word.plain.isalpha()]
-    text = words(f"{row.record.title}\n{row.record.body}")
+    text = words(row.record.text)
     stems = {word.stem for word in text}
     if sum(len(word.plain) if word.stem in stems else -len(word.plain) for word in rest) > 0:
         return True

@@ -152,9 +152,8 @@ def rank_among(
         # Compiling would take longer than the search. Statements sent together share a transaction.
         cursor.execute(f"SET LOCAL jit = off; WITH {tables} {_SQL}", parameters)
         cursor.nextset()
+        width = len(_COLUMNS)
         return [
-            RankedRecord(
-                Record.from_db(connection.alias, _COLUMNS, row[: len(_COLUMNS)]), *row[len(_COLUMNS) :]
-            )
+            RankedRecord(Record.from_db(connection.alias, _COLUMNS, row[:width]), *row[width:])
             for row in cursor.fetchall()
         ]

@@ -46,7 +46,7 @@ class Hit:
 
     @property
     def matched_words(self) -> tuple[str, ...]:
-        found = {word.stem for word in words(f"{self.record.title}\n{self.record.body}")}
+        found = {word.stem for word in words(self.record.text)}
         sounds = set(filter(None, map(spelling_key, words(self.record.title))))
         return tuple(
             word.typed for word in self.query.topic if word.stem in found or spelling_key(word) in sounds
@@ -91,12 +91,10 @@ def _judge(
     ranked: Sequence[RankedRecord], query: Query, embed: Callable[[str], Sequence[float]]
 ) -> Iterator[Hit]:
     """Turn ranked records into hits, deciding for each whether an agent may answer from it."""
-    last = next(
-        (place for place in reversed(range(len(ranked))) if has_enough_evidence(ranked[place], query)), -1
-    )
-    is_about_a_products_price = asks_a_price(query.words) and any(
-        row.record.kind == Kind.PRODUCT for row in ranked[:1]
-    )
+    supported = (place for place in reversed(range(len(ranked))) if has_enough_evidence(ranked[place], query))
+    last = next(supported, -1)
+    leads_with_product = any(row.record.kind == Kind.PRODUCT for row in ranked[:1])
+    is_about_a_products_price = leads_with_product and asks_a_price(query.words)
     is_below_near_miss = False
     for place, row in enumerate(ranked):
         good, needs_product = place <= last and is_on_topic(row, query), False

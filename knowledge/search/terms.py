@@ -105,11 +105,8 @@ def parse_query(text: str) -> Query:
 def spelling_key(word: Word) -> str:
     """Return what a long word shares with its usual misspellings, as "chambray" does with "chambrey"."""
     consonants = _EASILY_MISSPELLED.sub("", word.stem)
-    return (
-        SPELLING_KEY + consonants
-        if len(word.plain) >= 6 and len(consonants) >= 4 and consonants.isalpha()
-        else ""
-    )
+    is_long = len(word.plain) >= 6 and len(consonants) >= 4
+    return SPELLING_KEY + consonants if is_long and consonants.isalpha() else ""
 
 
 @lru_cache(maxsize=50_000)

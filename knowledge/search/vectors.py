@@ -13,7 +13,7 @@ from console.database import release_connection
 from console.models import Shop
 from knowledge import embedding
 from knowledge.embedding.base import Embedder, Vectors, unit_vectors
-from knowledge.models import EmbeddingModel, Record, Source
+from knowledge.models import EmbeddingModel, Record
 from knowledge.search.words import normalize_text
 
 BATCH = 16
@@ -59,11 +59,9 @@ def vector_literal(vector: Sequence[float]) -> str:
     return orjson.dumps(np.round(np.array(vector), 5).tolist()).decode()
 
 
-def coverage(shop: Shop, source: Source | None = None) -> Coverage:
+def coverage(shop: Shop) -> Coverage:
     """Count the live records, and those that have a vector from the current model."""
     records = _live_records(shop, embedding.current())
-    if source:
-        records = records.filter(source=source)
     return Coverage(**records.aggregate(embedded=Count("pk", filter=Q(has_vector=True)), total=Count("pk")))
 
 
@@ -85,7 +83,7 @@ def _next_missing(shop: Shop, embedder: Embedder, count: int) -> list[Record]:
 
 def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
     """Embed records. The title's own vector is added, so that a long description cannot drown it."""
-    wholes = [embeddable_text(f"{record.title}\n{record.body}") for record in records]
+    wholes = [embeddable_text(record.text) for record in records]
     titles = [embeddable_text(record.title.strip() or record.body) for record in records]
     texts = list(dict.fromkeys(wholes + titles))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True))

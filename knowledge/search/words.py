@@ -26,9 +26,8 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> list[Word]:
-    return [
-        _word(typed[:MAX_WORD]) for typed in _WORD.findall(_APOSTROPHE.sub("", normalize_text(text).lower()))
-    ]
+    lowered = _APOSTROPHE.sub("", normalize_text(text).lower())
+    return [_word(typed[:MAX_WORD]) for typed in _WORD.findall(lowered)]
 
 
 def normalize_text(text: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from knowledge.tables.cells import fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, find_header, is_figure
-from knowledge.tables.limits import HEADER_ROWS
 from knowledge.tables.shifted_rows import ShiftDetector
 from knowledge.tables.subtables import Rows, split_tables
 from knowledge.tables.table import Row, Table, Unseen, column_letter
@@ -34,15 +33,9 @@ def build_tables(grid: Grid) -> tuple[list[Table], list[int]]:
             # Not `Menu (2)`, which is what spreadsheets call a copied tab.
             name = f"{grid.name}: table {len(tables) + 1}" if grid.name else f"Table {len(tables) + 1}"
             start = table.cell(table.rows[0], 0)
-            table = replace(
-                table,
-                name=name,
-                captions=table.captions + tables[0].captions,
-                warnings=(
-                    f'The rows from {start} have their own column names, and are read as "{name}".',
-                    *table.warnings,
-                ),
-            )
+            warning = f'The rows from {start} have their own column names, and are read as "{name}".'
+            captions = table.captions + tables[0].captions
+            table = replace(table, name=name, captions=captions, warnings=(warning, *table.warnings))
         tables.append(table)
     return tables, strays
 
@@ -56,8 +49,7 @@ def format_row_numbers(numbers: list[int]) -> str:
 
 
 def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
-    numbers = sorted(lines)
-    header = find_header([lines[number] for number in numbers[:HEADER_ROWS]])
+    numbers, header = sorted(lines), find_header(lines)
     header_line = lines[numbers[header.first]] if header.names else []
     kept = [number for number in numbers[header.data :] if not _is_filler(lines[number], header_line)]
     warnings = [*notes, *_header_warnings(header, numbers)]
@@ -77,12 +69,10 @@ def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     headers = _unique_names(header.names, columns, warnings)
     titles = [lines[number] for number in numbers[: header.first] if number not in grid.hidden_rows]
     captions = [" ".join(cell for cell in title if cell and not isinstance(cell, Unseen)) for title in titles]
-    struck_names = {column for column, name in enumerate(header.names) if isinstance(name, Unseen)}
-    shifts = (
-        ShiftDetector(header.names, [lines[number] for number in kept], grid.separator)
-        if grid.separator
-        else None
-    )
+    hidden = grid.hidden_columns | {c for c, name in enumerate(header.names) if isinstance(name, Unseen)}
+    shifts = None
+    if grid.separator:
+        shifts = ShiftDetector(header.names, [lines[number] for number in kept], grid.separator)
     rows = tuple(
         _build_row(number, lines.pop(number), columns, number in grid.hidden_rows, shifts) for number in kept
     )
@@ -97,9 +87,7 @@ def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
         warnings=tuple(f"{grid.name}: {warning}" if grid.name else warning for warning in warnings),
         captions=tuple(captions),
         hidden=grid.hidden,
-        hidden_headers=frozenset(
-            h for h, c in zip(headers, columns, strict=True) if c in grid.hidden_columns | struck_names
-        ),
+        hidden_headers=frozenset(h for h, c in zip(headers, columns, strict=True) if c in hidden),
     )
 
 

@@ -10,16 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from console.errors import Refusal
+from knowledge.tables import limits
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import is_column_name, is_figure
-from knowledge.tables.limits import (
-    MAX_BYTES,
-    MAX_CELL_LENGTH,
-    MAX_COLUMNS,
-    MAX_RAW_CELL_LENGTH,
-    Budget,
-    check_extent,
-)
 
 # In a tie the comma loses, since it also occurs in prose and in numbers.
 _SEPARATORS = "\t;|,"
@@ -29,7 +22,7 @@ _DECLARED = re.compile(r'"?sep=(\\t|[^\r\n"])"?[,;\t ]*(?:\r\n?|\n)', re.I)
 _FENCE = re.compile(r"\s*+```\w*+[\r\n]++")
 _LOST_LETTERS = re.compile(r"(?<!\S)[^\W\d]{1,3}\?{1,2}[^\W\d]{1,2}\b")
 
-csv.field_size_limit(MAX_BYTES)
+csv.field_size_limit(limits.MAX_BYTES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +33,7 @@ class _Record:
     warning: str = ""
 
 
-def read_delimited(text: str, budget: Budget) -> Grid:
+def read_delimited(text: str, budget: limits.Budget) -> Grid:
     text = text.lstrip("\ufeff").replace("\0", "")
     if fence := _FENCE.match(text):
         text = text[fence.end() :].rstrip().removesuffix("```")
@@ -118,9 +111,9 @@ def _read_records(text: str, separator: str, width: int) -> Iterator[_Record]:
         """Yield the lines, refusing a very wide row early: the reader builds a whole row first."""
         nonlocal separators
         for line in io.StringIO(text, newline=""):
-            if (separators := separators + line.count(separator)) > MAX_RAW_CELL_LENGTH:
-                check_extent(first, separators)
-            if len(lines) < MAX_CELL_LENGTH:  # A cell of more lines is refused.
+            if (separators := separators + line.count(separator)) > limits.MAX_RAW_CELL_LENGTH:
+                limits.check_extent(first, separators)
+            if len(lines) < limits.MAX_CELL_LENGTH:  # A cell of more lines is refused.
                 lines.append(line.rstrip("\r\n"))
             yield line
 
@@ -140,7 +133,7 @@ def _read_records(text: str, separator: str, width: int) -> Iterator[_Record]:
                 ) from None
             yield _Record(_split_loosely(lines[0], separator), irregular=True)
         else:
-            if 1 < len(lines) < MAX_CELL_LENGTH and width > 1:
+            if 1 < len(lines) < limits.MAX_CELL_LENGTH and width > 1:
                 yield from _split_multiline(cells, lines, first, separator, width)
             else:
                 yield _Record(cells)
@@ -183,14 +176,11 @@ def _split_multiline(
 
 def _are_alike(rows: list[list[str]], separator: str) -> bool:
     """Whether each column holds one kind of thing, in a way that lines of prose would not."""
-    kinds = [{_cell_kind(cell.strip(' "')) for cell in column} - {""} for column in zip(*rows, strict=True)]
+    columns = [[cell.strip(' "') for cell in column] for column in zip(*rows, strict=True)]
+    kinds = [set(map(_cell_kind, column)) - {""} for column in columns]
     if any(len(found) > 1 for found in kinds) or not all(_could_be_row(row, separator) for row in rows[1:]):
         return False
-    full = [
-        kind
-        for kind, column in zip(kinds, zip(*rows, strict=True), strict=True)
-        if all(cell.strip(' "') for cell in column)
-    ]
+    full = [kind for kind, column in zip(kinds, columns, strict=True) if all(column)]
     wordy = separator == "\t" and all(re.search(r"\w{3}", row[0]) and all(row) for row in rows)
     return wordy or {"figure"} in full or {"question"} in full
 
@@ -212,5 +202,5 @@ def _split_loosely(line: str, separator: str) -> list[str]:
     """Split a line typed by hand, such as `"Max" speaker,5`, whose quotes are part of the text."""
     mark = re.escape(separator)
     cell = re.compile(rf' *+"((?:[^"]|"")*+|[^{mark}]*)" *{mark}|([^{mark}]*){mark}')
-    found = islice(cell.finditer(line + separator), MAX_COLUMNS + 1)
+    found = islice(cell.finditer(line + separator), limits.MAX_COLUMNS + 1)
     return [match[2] if match[1] is None else match[1].replace('""', '"') for match in found]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from knowledge.tables.cells import fold
+from knowledge.tables.limits import HEADER_ROWS
 
 _VOCABULARY = """
     id key no sku code barcode handle url link name title product products item items model service
@@ -49,8 +50,9 @@ def is_figure(cell: str) -> bool:
     return len(cell) < 40 and bool(_FIGURE.fullmatch(cell))
 
 
-def find_header(rows: list[list[str]]) -> Header:
-    """Find the column names in `rows`, which are a tab's first rows that are not blank."""
+def find_header(lines: dict[int, list[str]]) -> Header:
+    """Find the column names among a tab's first rows. `lines` are those that are not blank, by number."""
+    rows = [lines[number] for number in sorted(lines)[:HEADER_ROWS]]
     index = _find_by_names(rows)
     if index is None:
         index = _find_by_shape(rows)
@@ -137,12 +139,8 @@ def _is_second_tier(upper: list[str], lower: list[str], below: list[list[str]]) 
         bool(low) and is_figure(cell) for row in below[:1] for low, cell in zip(lower, row, strict=False)
     )
     labels = over_figures > 1 and not lower[0] and not any(map(is_figure, lower))
-    return (
-        spanning
-        and grouped
-        and len(subheadings) > 1
-        and (named or (count_filled(upper) > 1 and (merged or labels)))
-    )
+    divides = named or (count_filled(upper) > 1 and (merged or labels))
+    return spanning and grouped and len(subheadings) > 1 and divides
 
 
 def _join_tiers(upper: list[str], lower: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from knowledge.tables.cells import fold
 from knowledge.tables.headers import count_filled, find_header, is_column_name, is_figure
-from knowledge.tables.limits import HEADER_ROWS
 
 MAX_PARTS = 50
 _QUESTION = re.compile(r"(?:q|question|h[oỏ]i|c[aâ]u h[oỏ]i) ?\d* ?[:.] *", re.I)
@@ -24,8 +23,7 @@ def split_tables(rows: Rows) -> list[Rows]:
 
 def _split_stacked(rows: Rows) -> list[Rows]:
     """Split tables that lie one under another, each with its own header."""
-    numbers = sorted(rows)
-    header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
+    numbers, header = sorted(rows), find_header(rows)
     if not header.names:
         return [rows]
     starts, names = [0], rows[numbers[header.first]]
@@ -33,11 +31,8 @@ def _split_stacked(rows: Rows) -> list[Rows]:
     for index in range(header.data, len(numbers) - 1):
         row, titled = rows[numbers[index]], count_filled(rows[numbers[index - 1]]) == 1
         apart = titled or numbers[index] > numbers[index - 1] + 1
-        if (
-            last
-            and _is_new_header(row, names, last, apart)
-            and _names_figures_below(row, names, rows[numbers[index + 1]])
-        ):
+        below = rows[numbers[index + 1]]
+        if last and _is_new_header(row, names, last, apart) and _names_figures_below(row, names, below):
             starts.append(index - titled)
             names, last = row, []
         elif count_filled(row) > 1 and row != names:
@@ -49,14 +44,10 @@ def _split_stacked(rows: Rows) -> list[Rows]:
 
 def _is_new_header(row: list[str], names: list[str], last: list[str], apart: bool) -> bool:
     """Whether a row starts another table: new names after a gap, or the same with a new first one."""
-    if (
-        row == names
-        or not (apart or row[1:] == names[1:])
-        or count_filled(row) < 2
-        or any(map(is_figure, row))
-    ):
+    is_alike = row[1:] == names[1:]
+    if row == names or not (apart or is_alike) or count_filled(row) < 2 or any(map(is_figure, row)):
         return False
-    named = row[1:] == names[1:] or sum(map(is_column_name, row)) > count_filled(row) / 2
+    named = is_alike or sum(map(is_column_name, row)) > count_filled(row) / 2
     return named and any(map(is_figure, last[1:]))
 
 
@@ -68,8 +59,7 @@ def _names_figures_below(row: list[str], names: list[str], below: list[str]) -> 
 
 def _split_side_by_side(rows: Rows) -> list[Rows]:
     """Split tables that lie side by side, as a menu's halves do: `Dish, Price, , Dish, Price`."""
-    numbers = sorted(rows)
-    header = find_header([rows[number] for number in numbers[:HEADER_ROWS]])
+    numbers, header = sorted(rows), find_header(rows)
     names = [fold(name) for name in header.names if name]
     if len(names) < 4 or not any(map(is_column_name, names)):
         return [rows]
@@ -108,8 +98,5 @@ def _pair_questions_with_answers(rows: Rows) -> Rows | None:
             pair.append(text[mark.end() :] if mark else text)
     if not answered:
         return None
-    return (
-        titles
-        | {0: ["Question", "Answer"]}
-        | {n: [q, "\n".join(lines).strip()] for n, (q, *lines) in pairs.items()}
-    )
+    joined = {number: [question, "\n".join(lines).strip()] for number, (question, *lines) in pairs.items()}
+    return titles | {0: ["Question", "Answer"]} | joined

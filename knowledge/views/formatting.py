@@ -82,9 +82,8 @@ def differences(before: Entry, after: Entry) -> list[Difference]:
         if (was := old.get(name, "")) != (now := new.get(name, "")):
             # A lone variant repeats its row's cells under other names.
             repeat = name[0] if len(after.variants) > 1 else ""
-            found.setdefault(
-                (repeat, was, now), Difference(" ".join(name).strip(), *_trim_common_start(was, now))
-            )
+            difference = Difference(" ".join(name).strip(), *_trim_common_start(was, now))
+            found.setdefault((repeat, was, now), difference)
     return list(found.values())
 
 

@@ -134,18 +134,16 @@ class ColumnsForm(forms.Form):
     def __init__(self, version: Version, data: QueryDict | None = None) -> None:
         self.version, mapping = version, version.mapping
         initial = {"decimal_mark": mapping.decimal_mark.value, "currency": mapping.currency}
-        layouts = [
-            *((layout.name, layout.label) for layout in LAYOUTS.values()),
-            (SKIP, "Leave this tab out"),
-        ]
+        layouts = [(layout.name, layout.label) for layout in LAYOUTS.values()]
+        if len(mapping.tabs) > 1:
+            layouts.append((SKIP, "Leave this tab out"))
+        roles = [(role.value, role.label) for role in Role]
         fields = {}
         for t, tab in enumerate(mapping.tabs):
-            fields[f"tab-{t}"] = forms.ChoiceField(choices=layouts if len(mapping.tabs) > 1 else layouts[:-1])
+            fields[f"tab-{t}"] = forms.ChoiceField(choices=layouts)
             initial[f"tab-{t}"] = tab.layout if tab.included else SKIP
             for c, column in enumerate(tab.columns if tab.included else ()):
-                fields[f"role-{t}-{c}"] = forms.ChoiceField(
-                    choices=[(role.value, role.label) for role in Role]
-                )
+                fields[f"role-{t}-{c}"] = forms.ChoiceField(choices=roles)
                 initial[f"role-{t}-{c}"] = column.role.value
             # Answers name their columns and roles, so they can be read after the draft has gone.
             fields[f"price-{t}"] = _answer_field([*map(str, range(len(tab.columns))), NO_PRICE])
@@ -172,10 +170,9 @@ class ColumnsForm(forms.Form):
 
     @property
     def tabs(self) -> Iterator[TabRows]:
-        room = self.MAX_BOXES - len(self.version.mapping.tabs)
-        for t, (tab, report) in enumerate(
-            zip(self.version.mapping.tabs, self.version.report.tabs, strict=True)
-        ):
+        tabs = self.version.mapping.tabs
+        room = self.MAX_BOXES - len(tabs)
+        for t, (tab, report) in enumerate(zip(tabs, self.version.report.tabs, strict=True)):
             rows = [
                 ColumnRow(column.name, report.samples[c], self[f"role-{t}-{c}"])
                 for c, column in enumerate(tab.columns[:room] if tab.included else ())

@@ -73,10 +73,8 @@ def _handle_outdated_draft(request: ShopRequest, source: Source | None = None) -
         source = request.shop.sources.filter(pk=seen.cleaned_data["source"]).first()
     latest = source and (source.versions.draft() or source.versions.current())
     if not latest:
-        messages.error(
-            request,
-            "Nothing was published: that file has been replaced or discarded since the page was opened.",
-        )
+        message = "Nothing was published: that file has been replaced or discarded since the page was opened."
+        messages.error(request, message)
         return redirect("knowledge", request.shop.slug)
     messages.error(request, f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}")
     try:

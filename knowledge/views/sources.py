@@ -7,10 +7,10 @@ from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from console import downloads
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
@@ -31,9 +31,8 @@ def source_list(request: ShopRequest) -> HttpResponse:
     form = _upload_form(request)
     if draft := _submit(request, form):
         return _to_review(request, draft)
-    present = Version.objects.filter(state__in=[*DRAFT, VersionState.PUBLISHED]).defer(
-        "members", "report_json"
-    )
+    states = [*DRAFT, VersionState.PUBLISHED]
+    present = Version.objects.filter(state__in=states).defer("members", "report_json")
     sources = request.shop.sources.filter(removed_at=None).prefetch_related(Prefetch("versions", present))
     rows = [
         (
@@ -63,9 +62,8 @@ def source_detail(request: ShopRequest, source: int) -> HttpResponse:
         return _to_review(request, draft)
     records = found.records.filter(live=True)
     if query := query_of(request):
-        records = records.filter(
-            Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
-        )
+        matches = Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
+        records = records.filter(matches)
     page = page_of(request, records.order_by("title", "pk"))
     rows = [(record, summarize(record.entry)) for record in page]
     context = {"form": form, "page": page, "rows": rows, "query": query}
@@ -91,8 +89,7 @@ def version_detail(request: ShopRequest, version: int) -> HttpResponse:
 def download(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
     data = bytes(get_object_or_404(File, versions=found).data)
-    headers = {"Content-Disposition": content_disposition_header(True, found.file_name)}
-    return HttpResponse(data, "application/octet-stream", headers=headers)
+    return downloads.download(found.file_name, data, "application/octet-stream")
 
 
 @shop_view(MERCHANTS)

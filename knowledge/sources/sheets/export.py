@@ -47,18 +47,18 @@ class NotPublic(Refusal):
 
 def download(link: Link) -> Workbook:
     if link.tab is None:
-        book = _download_file(link, link.export_url)
+        book = _download_file(link, "xlsx")
         return Workbook(_file_title(book), book.body, whole=True)
-    text = _download_file(link, link.csv_url)
+    text = _download_file(link, "csv")
     with suppress(TooLarge):
-        book = _download_file(link, link.export_url)
+        book = _download_file(link, "xlsx")
         if data := single_tab.extract_tab(book.body, _file_title(book), text.body, _file_title(text)):
             return Workbook(_file_title(book), data, whole=False)
     return Workbook(_file_title(text), text.body, whole=False, extension="csv")
 
 
-def _download_file(link: Link, url: str) -> Reply:
-    reply = _follow_redirects(url)
+def _download_file(link: Link, form: str) -> Reply:
+    reply = _follow_redirects(link.download_url(form))
     if reply.status in (401, 403):
         raise NotPublic(PRIVATE)
     if reply.status in (404, 410):

@@ -35,17 +35,8 @@ class Link:
         page = "pubhtml" if self.published else "edit"
         return f"{self._base}/{page}" + ("" if self.tab is None else f"?gid={self.tab}")
 
-    @property
-    def export_url(self) -> str:
-        """The address of the XLSX. A CSV has one tab, and forgets merged cells and hidden columns."""
-        return self._download_url("xlsx")
-
-    @property
-    def csv_url(self) -> str:
-        """The address of the named tab's CSV. In the XLSX, Google may put every tab."""
-        return self._download_url("csv")
-
-    def _download_url(self, form: str) -> str:
+    def download_url(self, form: str) -> str:
+        """Return the address of the named tab's `csv`, or of the `xlsx`, which may hold every tab."""
         if self.published:
             tab = "" if self.tab is None else f"gid={self.tab}&single=true&"
             return f"{self._base}/pub?{tab}output={form}"

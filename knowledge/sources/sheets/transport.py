@@ -47,19 +47,17 @@ def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) ->
         url = f"{settings.GOOGLE_URL}/{url.removeprefix('https://')}"
     client = outbound.client(trusted=bool(settings.GOOGLE_URL))
     headers = {"Authorization": f"Bearer {token}"} if token else {}
+    method = "POST" if form else "GET"
     try:
-        with client.stream(
-            "POST" if form else "GET", url, headers=headers, data=form, timeout=TIMEOUT
-        ) as response:
-            if response.status_code == 429:
+        with client.stream(method, url, headers=headers, data=form, timeout=TIMEOUT) as response:
+            status = response.status_code
+            if status == 429:
                 raise Throttled(THROTTLED, _retry_after(response.headers))
-            if response.status_code >= 500:
-                fault = (
-                    f"Google has a fault of its own (error {response.status_code}). It will be tried again."
-                )
+            if status >= 500:
+                fault = f"Google has a fault of its own (error {status}). It will be tried again."
                 wait = _retry_after(response.headers)
                 raise Refusal(fault) if wait is None else Throttled(fault, wait)
-            return Reply(response.status_code, response.headers, _body(response))
+            return Reply(status, response.headers, _body(response))
     except httpx2.ReadTimeout:
         raise Refusal(SLOW) from None
     except httpx2.HTTPError:

@@ -1,13 +1,13 @@
 """Applies a cell's style and number format, but unrounded, with no thousands marks and with ISO dates."""
 
 import math
-import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from operator import eq, ge, gt, le, lt, ne
 
 from knowledge.tables.cells import clean
 from knowledge.tables.table import Number, Unseen
@@ -24,14 +24,7 @@ BUILT_IN = {
 }
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*+)[^\]]*+\]|\[[^\]]*\]|[_*].|(general|.)', re.I | re.S)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)\]")
-_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    "<>": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+_COMPARISONS = {"<": lt, "<=": le, "=": eq, "<>": ne, ">=": ge, ">": gt}
 _AMOUNT = re.compile(r"(\D{0,20}?)(\d(?:[\d.,' \xa0\u202f]{0,40}\d)?)(\D{0,20})")
 _TYPED_PLACES = 4
 """A number with more decimals than this was calculated."""
@@ -80,9 +73,8 @@ def format_number(value: float, number_format: str, from_1904: bool = False, cal
         amount, code = amount / 100, "0.00"  # `0"."00` shows a number of cents.
     elif not value.is_integer() and (zeros := re.match("[.,]?000", after)):
         amount, after = amount * 1000, after[zeros.end() :]
-    text = ("-" if value < 0 else "") + (
-        form.before + _format_digits(amount, code, calculated) + after
-    ).strip()
+    sign = "-" if value < 0 else ""
+    text = sign + (form.before + _format_digits(amount, code, calculated) + after).strip()
     # A format such as `0".000đ"` adds digits of its own, whose point is no decimal point.
     return text if re.match(r"[.,]\d", after) else Number(text)
 
@@ -99,9 +91,8 @@ def restore_digits(value: float, text: str, calculated: bool) -> str:
         return Number(text)
     for places in range(7):
         if abs(int(digits) - value * 10**places) <= 0.500001:
-            return Number(
-                shown[1] + format_number(value, "0." + "0" * places, calculated=calculated) + shown[3]
-            )
+            exact = format_number(value, "0." + "0" * places, calculated=calculated)
+            return Number(shown[1] + exact + shown[3])
     return ""
 
 
@@ -148,9 +139,8 @@ def _parse_section(tokens: list[re.Match[str]]) -> _Section:
             after += literal
         else:
             before += literal
-    return _Section(
-        code, _clean_literal(before), "%" * ("%" in code) + _clean_literal(after), mask, condition
-    )
+    after = "%" * ("%" in code) + _clean_literal(after)
+    return _Section(code, _clean_literal(before), after, mask, condition)
 
 
 def _clean_literal(literal: str) -> str:

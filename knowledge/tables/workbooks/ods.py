@@ -69,17 +69,14 @@ class _ContentHandler:
             self._start_structure(tag, attributes)
 
     def read_style(self, tag: str, attributes: Attributes) -> None:
+        line = attributes.get("style:text-line-through-style")
         if tag.endswith("style"):
             self.style = attributes.get("style:name", "")
             if (parent := attributes.get("style:parent-style-name", "")) in self.struck_styles:
                 self.struck_styles[self.style] = self.struck_styles[parent]
         elif tag == "table-properties" and attributes.get("table:display") == "false":
             self.hiding_styles.add(self.style)
-        elif (
-            tag == "text-properties"
-            and self.style
-            and (line := attributes.get("style:text-line-through-style"))
-        ):
+        elif tag == "text-properties" and self.style and line:
             self.struck_styles[self.style] = line != "none"
 
     def _start_structure(self, tag: str, attributes: Attributes) -> None:

@@ -123,10 +123,8 @@ class _Book:
         elif tag == "strike" and self._section == "fonts":
             self._struck_fonts[-1] = _is_on(attributes)
         elif tag == "xf" and self._section == "cellXfs":
-            code, font = (
-                self._codes.get(int(attributes.get("numFmtId", 0)), ""),
-                int(attributes.get("fontId", 0)),
-            )
+            code = self._codes.get(int(attributes.get("numFmtId", 0)), "")
+            font = int(attributes.get("fontId", 0))
             self.styles.append(Style(code, any(self._struck_fonts[font : font + 1])))
 
 

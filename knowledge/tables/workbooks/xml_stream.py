@@ -70,12 +70,8 @@ def stream(
             parser.Parse(chunk)
             size += len(chunk)
             unread = size - parser.CurrentByteIndex
-            if (
-                opened > most
-                or opened - closed > MAX_DEPTH
-                or len(names) > MAX_NAMES
-                or unread > MAX_TAG_BYTES
-            ):
+            depth = opened - closed
+            if opened > most or depth > MAX_DEPTH or len(names) > MAX_NAMES or unread > MAX_TAG_BYTES:
                 raise Refusal(
                     "The workbook has more markup than Keepword reads. Save the tabs that you need as CSV."
                 )

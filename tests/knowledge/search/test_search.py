@@ -191,10 +191,10 @@ def test_a_new_price_embeds_nothing_and_new_text_only_itself(shop, endpoint):
     old = publish(shop, [entry("a", "Kettle"), entry("b", "Teapot"), entry("twin", "Teapot")])
     assert embed_missing(shop, 100) == 2
     set_live(old, False)
-    new = publish(shop, [entry("a", "Kettle", price=99), entry("b", "Glass teapot")])
+    publish(shop, [entry("a", "Kettle", price=99), entry("b", "Glass teapot")])
     endpoint.requests.clear()
 
-    assert (coverage(shop, new), coverage(shop, old)) == (Coverage(1, 2), Coverage(0, 0))
+    assert coverage(shop) == Coverage(1, 2)
     assert embed_missing(shop, 100) == 1
     assert endpoint.texts == ["Glass teapot"]
     assert search(shop, "kettle").hits[0].meaning == pytest.approx(1, abs=0.01)

@@ -51,7 +51,7 @@ def test_any_usual_link_gives_its_sheet_and_tab(shape, sheet, tab, in_query, sch
 def test_a_damaged_link_is_refused_or_gives_a_plain_address_at_google(shape, place, damage):
     whole = shape.format(ID) + "#gid=7"
     try:
-        address = parse(whole[:place] + damage + whole[place:]).export_url
+        address = parse(whole[:place] + damage + whole[place:]).download_url("xlsx")
     except Refusal:
         return
     assert address.startswith("https://docs.google.com/spreadsheets/d/")
