@@ -20,8 +20,10 @@ def release_connection() -> None:
 
 def try_connection(**options: int) -> psycopg.OperationalError | None:
     """Connect once outside the pool, which would keep trying, and return the error if that fails."""
+    params = connection.get_connection_params()
+    params.update(options)
     try:
-        psycopg.connect(**connection.get_connection_params() | options).close()
+        psycopg.connect(**params).close()
     except psycopg.OperationalError as error:
         return error
     return None

@@ -16,8 +16,8 @@ from pydantic import JsonValue
 
 from console.changes import Actor, announce
 from console.models import Shop
-from knowledge.layouts import Mapping
 from knowledge.layouts.entries import Entry
+from knowledge.layouts.mapping import Mapping
 from knowledge.report import Report
 
 MAX_NAME = 200

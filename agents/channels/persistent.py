@@ -1,4 +1,4 @@
-"""The base class of channels, such as Discord, to which Keepword keeps a connection open and sends replies."""
+"""The base class of channels, such as Discord, to which Keepword keeps a connection open."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
