@@ -1,6 +1,6 @@
 # make run [PORT=N]   start Keepword        make test   run all but the slow tests
 # make setup          only build .venv      make lint   check style, types and imports
-# make test-slow      run the rest: browser journeys, whole stacks, Docker, an upgrade and a short chaos run
+# make test-slow      run the rest: browser journeys, stacks, connectors, sandboxes, an upgrade and a short chaos run
 # make docs           build the manual into site/, rewriting its generated pages and checking its links
 # make wheel          build the wheel, and try it outside this folder
 # make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records

@@ -30,6 +30,22 @@ SLOW_GROUPS = {
     "up": {"own_stack"},
     "engine": {"engine", "docker"},
 }
+# Tests under these paths are marked `slow` too: they start servers or sandboxes, or fuzz.
+SLOW_PATHS = (
+    "tests/agents/api/mcp/",
+    "tests/agents/channels/test_discord.py",
+    "tests/agents/connectors/",
+    "tests/agents/llm/test_providers.py",
+    "tests/agents/runtime/test_signer_daemon.py",
+    "tests/agents/sandbox/",
+    "tests/audit/test_broken_chains.py",
+    "tests/console/test_machines.py",
+    "tests/knowledge/pipeline/",
+    "tests/knowledge/sources/sheets/",
+    "tests/knowledge/test_embedding.py",
+    "tests/parsers/",
+    "tests/test_query_counts.py",
+)
 KEEPWORD = [sys.executable, "-m", "console"]
 SIGN_IN = re.compile(r"^ +(\w+) +(\S+@\S+) +(\S+)$", re.MULTILINE)
 ADD_AGENT = """
@@ -190,7 +206,8 @@ def stack(tmp_path_factory):
 def pytest_collection_modifyitems(items):
     """Marks the slow tests and puts them first. Processes take those by group, and the rest by file."""
     for item in items:
-        if group := _slow_group(item):
+        group = _slow_group(item)
+        if group or item.nodeid.startswith(SLOW_PATHS):
             item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group(group or f"{item.path.parent.name}.{item.path.stem}"))
     yield

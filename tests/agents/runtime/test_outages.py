@@ -107,8 +107,8 @@ def test_turns_that_died_together_are_retried_apart(model, send):
 
 
 def test_a_long_wait_between_steps_leaves_the_model_its_time(teas, model, send, monkeypatch):
-    waited, settle = [], gate.process
-    monkeypatch.setattr(gate, "settle", lambda *given, **more: waited.append(1000) or settle(*given, **more))
+    waited, process = [], gate.process
+    monkeypatch.setattr(gate, "process", lambda *args, **more: waited.append(1000) or process(*args, **more))
     clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waited))
     monkeypatch.setattr("agents.runtime.model_session.time", clock)
     monkeypatch.setattr("agents.llm.client.time", clock)

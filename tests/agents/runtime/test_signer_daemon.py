@@ -307,7 +307,7 @@ def test_the_daemon_refuses_what_it_does_not_understand_and_a_second_one_does_no
         ("seal", {"shop_id": "x"}),
     ]:
         with pytest.raises(Refusal, match="cannot do that"):
-            RemoteSigner(daemon.socket)._ask(method, **arguments)
+            RemoteSigner(daemon.socket)._call(method, **arguments)
     command = [sys.executable, "-m", "console", "signer"]
     second = subprocess.run(command, env=daemon.environment("signer"), capture_output=True, text=True)
 

@@ -141,8 +141,8 @@ def test_a_list_that_is_not_set_inherits_and_an_empty_one_does_not(operator, rul
     rule(of=None, safe_bins=["ls"])
     editor, empty = Editor(operator, AGENT), {"safe_bins.set": "here", "safe_bins": []}
 
-    assert editor.post({"do": "preview", "command": "ls"}).context["command_check"].tone == "good"
-    assert editor.post({"do": "preview", "command": "ls", **empty}).context["command_check"].tone == "bad"
+    assert editor.post({"do": "preview", "command": "ls"}).context["command_check"]["tone"] == "good"
+    assert editor.post({"do": "preview", "command": "ls", **empty}).context["command_check"]["tone"] == "bad"
     assert "Sets safeBins to an empty list." in editor.post(empty).text
 
 
