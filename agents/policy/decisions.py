@@ -49,11 +49,6 @@ class CallDetails:
     used_in_conversation: int = 0
     used_today: int = 0
 
-    @property
-    def folder(self) -> str:
-        """The folder where the command would start, which its tool reports among the figures."""
-        return str(self.values.get("folder", WORKSPACE))
-
 
 @dataclass(frozen=True)
 class Ruling:
@@ -91,12 +86,20 @@ def staff_ruling(policy: Policy, tool: str) -> Ruling:
 
 def decide_tool(policy: Policy, use: ToolUse) -> Decision:
     """Apply the rules that do not depend on a call's arguments."""
-    return Decision(tuple(_tool_rulings(policy, use)))
+    offered, rules = visibility(policy, use.tool), _tool_rules(policy, use.tool)
+    rulings = [Ruling(Mode.ALLOW if offered.visible else Mode.DENY, offered.reason)]
+    if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
+        rulings.append(Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers."))
+    for layer, rule in rules:
+        if rule.mode is not Mode.ALLOW:
+            reason = f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}."
+            rulings.append(Ruling(rule.mode, reason))
+    return Decision(tuple(rulings))
 
 
 def decide_call(policy: Policy, use: ToolUse, call: CallDetails) -> Decision:
     """Apply every rule to one call: the tool's own, its limits, and those for shell commands."""
-    return Decision((*_tool_rulings(policy, use), *_call_rulings(policy, use.tool, call)))
+    return Decision((*decide_tool(policy, use).rulings, *_call_rulings(policy, use.tool, call)))
 
 
 def has_count_limit(policy: Policy, tool: str) -> bool:
@@ -109,17 +112,6 @@ def describe_limit(limit: Limit) -> str:
     return (
         f"{MODE_LABELS[limit.then]} when the {limit.argument} {COMPARISON_LABELS[limit.comparison]} {value}"
     )
-
-
-def _tool_rulings(policy: Policy, use: ToolUse) -> Iterator[Ruling]:
-    offered = visibility(policy, use.tool)
-    yield Ruling(Mode.ALLOW if offered.visible else Mode.DENY, offered.reason)
-    rules = _tool_rules(policy, use.tool)
-    if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
-        yield Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers.")
-    for layer, rule in rules:
-        if rule.mode is not Mode.ALLOW:
-            yield Ruling(rule.mode, f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}.")
 
 
 def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruling]:
@@ -137,7 +129,8 @@ def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruli
                     Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
                 )
     if call.command is not None:
-        judgement = judge_command(call.command, policy, call.folder)
+        # The tool reports the folder where the command would start among its figures.
+        judgement = judge_command(call.command, policy, str(call.values.get("folder", WORKSPACE)))
         if judgement.verdict is not Verdict.ALLOW:
             yield Ruling(Mode.DENY if judgement.verdict is Verdict.DENY else Mode.ASK_STAFF, judgement.reason)
 

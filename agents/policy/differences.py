@@ -8,6 +8,8 @@ from typing import Any
 from agents.policy.decisions import MODE_LABELS, PERIOD_LABELS, describe_limit
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Rules, ToolRule
 
+Setting = str | bool | tuple[str, ...]
+
 SETTING_LABELS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
 LIST_LABELS = {
     "allow": "the allow list",
@@ -15,7 +17,7 @@ LIST_LABELS = {
     "deny": "the deny list",
     "safe_bins": "safeBins",
 }
-_TOOL_FIELD_LABELS = {
+_TOOL_LABELS = {
     "mode": "the rule for {}",
     "open_to_customers": "whether {} is open to customers",
     "limits": "the limits on {}",
@@ -40,10 +42,8 @@ def differences(before: Rules, after: Rules) -> list[Difference]:
     found: list[Difference] = []
     for name in sorted({*before.tools, *after.tools}):
         found += _compare_tool(name, before.tools.get(name, ToolRule()), after.tools.get(name, ToolRule()))
-    for field, label in SETTING_LABELS.items():
+    for field, label in (SETTING_LABELS | LIST_LABELS).items():
         found += _compare_setting(label, getattr(before, field), getattr(after, field))
-    for field, label in LIST_LABELS.items():
-        found += _compare_list(label, getattr(before, field), getattr(after, field))
     if bool(before.allow) != bool(after.allow):
         effect = "now hides every tool that it leaves out" if after.allow else "is empty, so it hides nothing"
         found.append(Difference(Kind.CHANGED, f"The allow list {effect}."))
@@ -55,7 +55,7 @@ def describe_limits(rule: ToolRule) -> list[str]:
     counts = ((getattr(rule, field), period) for field, period in PERIOD_LABELS.items())
     return [
         *map(describe_limit, rule.limits),
-        *(_format_count_limit(maximum, period) for maximum, period in counts if maximum is not None),
+        *(f"at most {n:,} call{'s' * (n != 1)} a {period}" for n, period in counts if n is not None),
     ]
 
 
@@ -78,44 +78,30 @@ def _compare_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Diff
         yield Difference(Kind.ADDED, f"Adds a limit to {name}: {limit}.")
 
 
-def _compare_setting(label: str, before: str | bool | None, after: str | bool | None) -> Iterator[Difference]:
-    old, new = (None if value is None else f"“{describe_setting(value)}”" for value in (before, after))
-    if old == new:
-        return
-    if old is None:
-        yield Difference(Kind.ADDED, f"Sets {label} to {new}.")
-    elif new is None:
-        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {old}.")
-    else:
-        yield Difference(Kind.CHANGED, f"Changes {label} from {old} to {new}.")
-
-
-def _compare_list(
-    label: str, before: tuple[str, ...] | None, after: tuple[str, ...] | None
-) -> Iterator[Difference]:
-    if before is not None and after is not None:
+def _compare_setting(label: str, before: Setting | None, after: Setting | None) -> Iterator[Difference]:
+    if isinstance(before, tuple) and isinstance(after, tuple):
         if added := _only_in(after, before):
-            yield Difference(Kind.ADDED, f"Adds {_format_list(added)} to {label}.")
+            yield Difference(Kind.ADDED, f"Adds {_quoted(added)} to {label}.")
         if removed := _only_in(before, after):
-            yield Difference(Kind.REMOVED, f"Removes {_format_list(removed)} from {label}.")
-    elif after is not None:
-        yield Difference(Kind.ADDED, f"Sets {label} to {_format_list(after)}.")
-    elif before is not None:
-        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_format_list(before)}.")
+            yield Difference(Kind.REMOVED, f"Removes {_quoted(removed)} from {label}.")
+    elif before is None:
+        if after is not None:
+            yield Difference(Kind.ADDED, f"Sets {label} to {_quoted(after)}.")
+    elif after is None:
+        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_quoted(before)}.")
+    elif before != after:
+        yield Difference(Kind.CHANGED, f"Changes {label} from {_quoted(before)} to {_quoted(after)}.")
 
 
-def _only_in(these: Iterable[str], those: Iterable[str]) -> list[str]:
+def _only_in(these: Iterable[str], those: Iterable[str]) -> tuple[str, ...]:
     others = set(those)
-    return [each for each in dict.fromkeys(these) if each not in others]
+    return tuple(each for each in dict.fromkeys(these) if each not in others)
 
 
-def _format_list(entries: Iterable[str]) -> str:
+def _quoted(value: Setting) -> str:
+    entries = value if isinstance(value, tuple) else [describe_setting(value)]
     *first, last = [f"“{entry}”" for entry in entries] or ["an empty list"]
     return f"{', '.join(first)} and {last}" if first else last
-
-
-def _format_count_limit(maximum: int, period: str) -> str:
-    return f"at most {maximum:,} call{'s' * (maximum != 1)} a {period}"
 
 
 @dataclass(frozen=True)
@@ -144,13 +130,8 @@ def merge(base: Rules, draft: Rules, theirs: Rules) -> MergeResult:
     tools = {}
     for name in {**theirs.tools, **draft.tools}:
         rules = tuple(version.tools.get(name, ToolRule()) for version in versions)
-        rule = ToolRule(
-            **{
-                field: merge_field(label.format(name), field, rules)
-                for field, label in _TOOL_FIELD_LABELS.items()
-            }
-        )
-        if rule != ToolRule():
+        fields = {key: merge_field(label.format(name), key, rules) for key, label in _TOOL_LABELS.items()}
+        if (rule := ToolRule(**fields)) != ToolRule():
             tools[name] = rule
     if len(tools) > MAX_ENTRIES:
         tools = draft.tools

@@ -55,15 +55,15 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
     )
 
 
-def hidden_by_profile(policy: Policy, tool: str, plugin: str | None = None) -> bool:
+def hidden_by_profile(policy: Policy, tool: str) -> bool:
     """Whether the profile, widened by `alsoAllow`, leaves the tool out, whatever the other lists say."""
-    profile = _profile_visibility(policy, _names_of(tool, plugin))
+    profile = _profile_visibility(policy, _names_of(tool, None))
     return profile is not None and not profile.visible
 
 
-def covers(entry: str, tool: str, plugin: str | None = None) -> bool:
+def covers(entry: str, tool: str) -> bool:
     """Whether one entry (a name, alias, group, plugin id or wildcard) stands for the tool."""
-    return _covering_entry((entry,), _names_of(tool, plugin)) is not None
+    return _covering_entry((entry,), _names_of(tool, None)) is not None
 
 
 def _denying_layer(policy: Policy, tool: str) -> str | None:

@@ -25,16 +25,12 @@ class Access(Enum):
 
 @dataclass(frozen=True)
 class UsesPath:
-    """The program reads, writes, erases or enters a path."""
-
     path: str
     access: Access = Access.READ
 
 
 @dataclass(frozen=True)
 class StartsProgram:
-    """The program starts another one."""
-
     argv: Sequence[str]
     is_package: bool = False
     """Whether it counts as part of what started it, as with `npx`, so that safeBins need not list it."""

@@ -78,7 +78,7 @@ class _Checker:
                 yield _denied(Rule.SYNTAX, command.assignments[0], "sets a variable for later commands")
             yield from self.check_assignments(command.assignments)
             for redirect in command.redirects:
-                if not redirect.is_merge:
+                if not redirect.operator.endswith("&"):  # `2>&1` joins two streams.
                     access = Access.WRITE if ">" in redirect.operator else Access.READ
                     target = redirect.target.text
                     yield from self.check_path(target, access, f"{redirect.operator} {target}")
@@ -102,7 +102,7 @@ class _Checker:
         self.count_words(len(argv))
         if depth > MAX_DEPTH:
             raise UnreadableCommand(
-                Rule.INVALID, " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep"
+                " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep", Rule.INVALID
             )
         while argv and grammar.ASSIGNMENT.match(argv[0]):  # As `env` and `sudo` take them.
             yield from self.check_assignments([argv.pop(0)])
@@ -155,7 +155,7 @@ class _Checker:
             yield _denied(Rule.WORKSPACE, path, f"leads outside {WORKSPACE}")
         if access is Access.ERASE and any(map(paths.is_system_folder, places)):
             yield _denied(Rule.HARD_BLOCK, part, "destroys the root or a system folder")
-        if access is Access.WRITE and any(map(paths.is_device, places)):
+        if access is Access.WRITE and any(map(paths.DEVICE.fullmatch, places)):
             yield _denied(Rule.HARD_BLOCK, part, "works directly on a device")
         if access is Access.WRITE and not all(map(paths.STREAM.fullmatch, places)):
             yield Judgement.of(Verdict.CONFIRM, Rule.RISK, part, OVERWRITES)
@@ -163,5 +163,5 @@ class _Checker:
             self.folders |= places
             if len(self.folders) > MAX_FOLDERS:
                 raise UnreadableCommand(
-                    Rule.INVALID, part, "is one change of folder too many, so split the command"
+                    part, "is one change of folder too many, so split the command", Rule.INVALID
                 )

@@ -41,13 +41,8 @@ _BUILT_IN = {"echo": "/bin/echo", "printf": "/usr/bin/printf", "test": "/usr/bin
 @dataclass(frozen=True)
 class Redirect:
     operator: str
-    """The operator, with its stream if one was named: `2>>`."""
+    """The operator, with its stream if one was named: `2>>`. One that ends in `&` names no file."""
     target: Word
-
-    @property
-    def is_merge(self) -> bool:
-        """Whether it joins or closes a stream, as `2>&1` does, and so names no file."""
-        return self.operator.endswith("&")
 
 
 @dataclass
@@ -66,7 +61,7 @@ def parse(source: str) -> list[Command]:
     """Split a script into simple commands. Raises `UnreadableCommand` on any other syntax."""
     if invisible := _INVISIBLE.search(source):
         raise UnreadableCommand(
-            Rule.INVALID, invisible[0], "is a control or invisible character, so remove it"
+            invisible[0], "is a control or invisible character, so remove it", Rule.INVALID
         )
     commands, words = [Command()], 0
     tokens = _tokens(source)
@@ -81,16 +76,16 @@ def parse(source: str) -> list[Command]:
                 command.redirects.append(_ERRORS_TO_OUTPUT)
             commands.append(Command({"|&": "|", "\n": ";"}.get(token, token)))
         elif token != "\n":
-            raise UnreadableCommand(Rule.INVALID, token, "has no command before it")
+            raise UnreadableCommand(token, "has no command before it", Rule.INVALID)
         if words > MAX_WORDS:
             raise too_many_words()
     if not commands[-1] and (joiner := commands.pop().joiner) not in ("", ";"):
-        raise UnreadableCommand(Rule.INVALID, joiner, "has no command after it")
+        raise UnreadableCommand(joiner, "has no command after it", Rule.INVALID)
     return commands
 
 
 def too_many_words() -> UnreadableCommand:
-    return UnreadableCommand(Rule.INVALID, "", f"comes to more than {MAX_WORDS:,} words, so split it")
+    return UnreadableCommand("", f"comes to more than {MAX_WORDS:,} words, so split it", Rule.INVALID)
 
 
 def _tokens(source: str) -> Iterator[Token | str]:
@@ -103,7 +98,7 @@ def _tokens(source: str) -> Iterator[Token | str]:
         if operator := _OPERATOR.match(source, at):
             token, at = operator[0], operator.end()
             if token in _REFUSED:
-                raise UnreadableCommand(Rule.SYNTAX, token, _REFUSED[token])
+                raise UnreadableCommand(token, _REFUSED[token])
         else:
             token, at = read_token(source, at)
         starts_command = token in _JOINERS
@@ -115,8 +110,8 @@ def _refuse_function(source: str, at: int) -> None:
         return
     name, body = function[1] or function[2], "".join(source[function.end() :].split())
     if f"{name}|{name}" in body or f"{name}&{name}" in body:
-        raise UnreadableCommand(Rule.HARD_BLOCK, source[at:], "is a fork bomb")
-    raise UnreadableCommand(Rule.SYNTAX, function[0], "defines a function, so send plain commands")
+        raise UnreadableCommand(source[at:], "is a fork bomb", Rule.HARD_BLOCK)
+    raise UnreadableCommand(function[0], "defines a function, so send plain commands")
 
 
 def _add_word(command: Command, token: Token) -> int:
@@ -126,7 +121,7 @@ def _add_word(command: Command, token: Token) -> int:
         return 1
     words = expand(token)
     if not command.words and len(words) != 1:
-        raise UnreadableCommand(Rule.SYNTAX, token.text, "hides the program in braces, so write it out")
+        raise UnreadableCommand(token.text, "hides the program in braces, so write it out")
     command.words += words
     return len(words)
 
@@ -136,7 +131,7 @@ _ERRORS_TO_OUTPUT = Redirect("2>&", Word("1", "1"))
 
 def _redirects(operator: str, token: Token | str) -> list[Redirect]:
     if not isinstance(token, Token):
-        raise UnreadableCommand(Rule.INVALID, operator, "has no file after it")
+        raise UnreadableCommand(operator, "has no file after it", Rule.INVALID)
     part, targets = operator + token.text, expand(token)
     if operator.endswith("&") and re.fullmatch(r"[0-9-]", token.text) and len(operator) <= 3:
         return [Redirect(operator, Word(token.text, token.text))]
@@ -146,9 +141,7 @@ def _redirects(operator: str, token: Token | str) -> list[Redirect]:
         or re.match(r"\d\d|\d?<&|\d>&|>&\d+\Z", part)
         or token.text.startswith(("/dev/tcp/", "/dev/udp/"))
     ):
-        raise UnreadableCommand(
-            Rule.SYNTAX, part, "means different things to different shells, so name one file"
-        )
+        raise UnreadableCommand(part, "means different things to different shells, so name one file")
     if "&" in operator:
         return [Redirect(operator.strip("&"), targets[0]), _ERRORS_TO_OUTPUT]
     return [Redirect(operator.rstrip("|"), targets[0])]

@@ -9,6 +9,10 @@ from agents.base.container_paths import SKILLS, WORKSPACE
 
 BIN_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 STREAM = re.compile(r"/dev/(null|stdin|stdout|stderr|fd/[012])")
+DEVICE = re.compile(
+    r"/dev/(?!(null|zero|full|u?random|tty|std(in|out|err)|(fd|pts|shm)/.*)\Z).+|/proc/sysrq-trigger",
+    re.DOTALL,
+)
 
 _SYSTEM_FOLDERS = (
     *BIN_FOLDERS,
@@ -17,10 +21,6 @@ _SYSTEM_FOLDERS = (
 )
 _SYSTEM_NAMES = [folder.rstrip("/").split("/") for folder in _SYSTEM_FOLDERS]
 _LONGEST_PATTERN = 400  # Longer than any wildcard that `words.py` accepts; fnmatch is slow on long text.
-_DEVICE = re.compile(
-    r"/dev/(?!(null|zero|full|u?random|tty|std(in|out|err)|(fd|pts|shm)/.*)\Z).+|/proc/sysrq-trigger",
-    re.DOTALL,
-)
 _HOME = re.compile(r"~([\w+-]*)(?=/|\Z)")
 _PROC_ROOT = re.compile(r"\A/proc/[^/]+/root(?=/|\Z)")
 _FILE_URL = re.compile(r"(?:git\+)?file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -53,10 +53,6 @@ def is_in_workspace(absolute: str) -> bool:
 
 def is_in_skills(absolute: str) -> bool:
     return f"{absolute}/".startswith(f"{SKILLS}/")
-
-
-def is_device(absolute: str) -> bool:
-    return bool(_DEVICE.fullmatch(absolute))
 
 
 def is_system_folder(absolute: str) -> bool:

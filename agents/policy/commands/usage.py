@@ -1,7 +1,7 @@
 """Describes a program's options and operands as data, and derives a command's effects from that."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -76,6 +76,8 @@ class Usage:
     """Options that replace the first operand, as `-e` replaces grep's pattern."""
     subcommands: Mapping[str, Analyser] = field(default_factory=dict)
     """The analyser of each subcommand. The key `*` stands for any other."""
+    also: Callable[[Arguments], Iterable[Effect]] | None = None
+    """Yields the further effects that the other fields cannot describe."""
 
     def __call__(self, argv: Sequence[str]) -> Iterator[Effect]:
         return self.effects(self.split(argv))
@@ -112,9 +114,11 @@ class Usage:
         if self.subcommands and arguments.operands:
             name, *rest = arguments.operands
             if rest != ["--help"]:
-                yield from self._subcommands.get(name, self._subcommands["*"])(rest)
+                yield from by_name(self.subcommands).get(name, self.subcommands["*"])(rest)
         else:
             yield from self._operand_effects(arguments, only_reads)
+        if self.also:
+            yield from self.also(arguments)
 
     def _operand_effects(self, arguments: Arguments, only_reads: bool) -> Iterator[Effect]:
         roles = self.operands.split()
@@ -171,10 +175,6 @@ class Usage:
     @cached_property
     def _risks(self) -> dict[str, str]:
         return {flag: why for flags, why in self.risky.items() for flag in flags.split()}
-
-    @cached_property
-    def _subcommands(self) -> dict[str, Analyser]:
-        return by_name(self.subcommands)
 
     @property
     def _options_come_first(self) -> bool:

@@ -67,6 +67,6 @@ class Judgement:
 class UnreadableCommand(Exception):
     """Raised when the rest of a command cannot be understood, which denies it."""
 
-    def __init__(self, rule: Rule, part: str, predicate: str) -> None:
+    def __init__(self, part: str, predicate: str, rule: Rule = Rule.SYNTAX) -> None:
         self.judgement = Judgement.of(Verdict.DENY, rule, part, predicate)
         super().__init__(self.judgement.reason)

@@ -20,18 +20,8 @@ from agents.policy.commands.programs import (
 from agents.policy.commands.usage import PLAIN, by_name
 
 _NEVER_RUN = by_name(system.BLOCKED | shell.REFUSED)
-_ANALYSERS = by_name(
-    files.PROGRAMS
-    | filters.PROGRAMS
-    | git.PROGRAMS
-    | interpreters.PROGRAMS
-    | launchers.PROGRAMS
-    | network.PROGRAMS
-    | openclaw.PROGRAMS
-    | packages.PROGRAMS
-    | shell.PROGRAMS
-    | system.PROGRAMS
-)
+_KINDS = (files, filters, git, interpreters, launchers, network, openclaw, packages, shell, system)
+_ANALYSERS = by_name({names: analyser for kind in _KINDS for names, analyser in kind.PROGRAMS.items()})
 _RUN_ANY_CODE = {*by_name(interpreters.PROGRAMS), *by_name(packages.PROGRAMS), *filters.AWKS.split(), "make"}
 _REACH_THE_NETWORK = {*by_name(network.PROGRAMS), *by_name(packages.PROGRAMS), "git", "clawhub"}
 _VARIANT = re.compile(r"(mkfs|newfs)[._].*|([a-z]+)-?\d[\d.]*[a-z]?")

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from agents.policy.commands.effects import (
@@ -16,7 +17,7 @@ from agents.policy.commands.effects import (
     UsesPath,
 )
 from agents.policy.commands.paths import is_in_skills
-from agents.policy.commands.usage import PLAIN, TEXT, Usage
+from agents.policy.commands.usage import PLAIN, TEXT, Arguments, Usage
 from agents.policy.commands.verdicts import Rule
 
 _FIND_NARROWS = (
@@ -24,12 +25,6 @@ _FIND_NARROWS = (
     "-atime -amin -ctime -cmin -newermt -user -group -perm"
 )
 _FIND_TEXT = f"{_FIND_NARROWS} -printf -regextype -type -xtype -maxdepth -mindepth"
-_RM = Usage(risk=DELETES, risky={"-r -R --recursive": DELETES})
-_OWNERSHIP = Usage(
-    risk="changes who may use files",
-    risky={"-R --recursive": "changes who may use files"},
-    read="--reference",
-)
 _COPY = Usage(write="-t --target-directory", risk=OVERWRITES, operands="write")
 _TAR = Usage(
     text="--exclude --transform --strip-components",
@@ -81,18 +76,16 @@ def _fd(argv: Sequence[str]) -> Iterator[Effect]:
         yield from (Concern(STARTS), StartsProgram(command))
 
 
-def _recursive(usage: Usage) -> Analyser:
-    """Make the analyser of a program whose risky flags send it through whole folders."""
+def _recursive(risk: str, flags: str) -> Usage:
+    """Describe a program that `flags` send through whole folders."""
 
-    def read(argv: Sequence[str]) -> Iterator[Effect]:
-        arguments = usage.split(argv)
-        yield from usage.effects(arguments)
+    def erases(arguments: Arguments) -> Iterator[Effect]:
         if arguments.has("--no-preserve-root"):
             yield Concern("lifts the protection of the root folder", Rule.HARD_BLOCK)
-        if arguments.has(" ".join(usage.risky)):
+        if arguments.has(flags):
             yield from (UsesPath(path, Access.ERASE) for path in arguments.operands)
 
-    return read
+    return Usage(risk=risk, risky={flags: risk}, also=erases)
 
 
 def _cp(argv: Sequence[str]) -> Iterator[Effect]:
@@ -101,12 +94,6 @@ def _cp(argv: Sequence[str]) -> Iterator[Effect]:
     sources = arguments.operands[:-1]
     arguments.operands[:-1] = [each for each in sources if not is_in_skills(posixpath.normpath(each))]
     return _COPY.effects(arguments)
-
-
-def _mv(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _COPY.split(argv)
-    yield from _COPY.effects(arguments)
-    yield from (UsesPath(path, Access.ERASE) for path in arguments.operands[:-1])
 
 
 def _tar(argv: Sequence[str]) -> Iterator[Effect]:
@@ -132,11 +119,13 @@ PROGRAMS: dict[str, Analyser] = {
     "basename dirname": TEXT,
     "find": _find,
     "fd fdfind": _fd,
-    "rm rimraf": _recursive(_RM),
+    "rm rimraf": _recursive(DELETES, "-r -R --recursive"),
     "rmdir unlink trash": Usage(risk=DELETES),
     "shred": Usage(risk=DELETES, operands="write"),
-    "chmod chown chgrp": _recursive(_OWNERSHIP),
-    "mv": _mv,
+    "chmod chown chgrp": replace(
+        _recursive("changes who may use files", "-R --recursive"), read="--reference"
+    ),
+    "mv": replace(_COPY, also=lambda moved: [UsesPath(path, Access.ERASE) for path in moved.operands[:-1]]),
     "cp": _cp,
     "install truncate fallocate": _COPY,
     "ln": Usage(read="-t", risky={"-f --force": OVERWRITES}),

@@ -1,7 +1,7 @@
 """Programs that read, search and reshape text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from agents.policy.commands.effects import (
     INLINE,
@@ -13,18 +13,12 @@ from agents.policy.commands.effects import (
     RunsScript,
     UsesPath,
 )
-from agents.policy.commands.usage import PLAIN, TEXT, Usage
+from agents.policy.commands.usage import PLAIN, TEXT, Arguments, Usage
 
 AWKS = "awk gawk mawk nawk"
 
 _SEARCH_TEXT = "-e -m -A -B -C --regexp --max-count --after-context --before-context --context-separator"
-_SED = Usage(
-    text="-e -l -i= --expression",
-    read="-f --file",
-    risky={"-i --in-place": OVERWRITES},
-    operands="text read",
-    instead="-e -f --expression --file",
-)
+_SED_SCRIPT = "-e -f --expression --file"
 _SED_COMMAND = re.compile(
     r"""[\s\d;{}!,$~+]+ | /(?:[^/\\]|\\.)*/[IM]* | \\(?P<a>[^\\])(?:(?!(?P=a))[^\\]|\\.)*(?P=a)[IM]*
       | [sy](?P<d>[^\\\n])(?:(?:(?!(?P=d))[^\\]|\\.)*(?P=d)){2}[gpiImM\d]*
@@ -32,22 +26,14 @@ _SED_COMMAND = re.compile(
       | (?P<verb>[rRwWe])[ \t]*(?P<target>[^\n]*)""",
     re.VERBOSE | re.DOTALL,
 )
-_AWK = Usage(
-    text="-F -v -e --field-separator --assign --source",
-    read="-f -E --file",
-    risky={"-i -l -o -p -d --include --load": INLINE},
-    operands="text read",
-    instead="-f -e -E --file --source",
-)
+_AWK_SCRIPT = "-f -e -E --file --source"
 _AWK_STRING = r'(?<!\\)"((?:[^"\\\n]|\\.)*)"'
 _AWK_REACHES_OUT = re.compile(r"\b(system|getline|ARGV)\b|@\w|(?<!\|)\|(?!\|)|\bprintf?\b[^;}\n]{0,500}>")
 _AWK_LITERAL = re.compile(rf"{_AWK_STRING}|(?<![^\n{{}};(,~!&|]) ?/(?:[^/\\\n]|\\.){{1,500}}/")
 
 
-def _sed(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _SED.split(argv)
-    yield from _SED.effects(arguments)
-    given = arguments.values("-e --expression") if arguments.has(_SED.instead) else arguments.operands[:1]
+def _sed(arguments: Arguments) -> Iterator[Effect]:
+    given = arguments.values("-e --expression") if arguments.has(_SED_SCRIPT) else arguments.operands[:1]
     script, at = "\n".join(given), 0
     while command := _SED_COMMAND.match(script, at):
         at = command.end()
@@ -59,11 +45,9 @@ def _sed(argv: Sequence[str]) -> Iterator[Effect]:
         yield Concern("has a script that could not be read to its end")
 
 
-def _awk(argv: Sequence[str]) -> Iterator[Effect]:
+def _awk(arguments: Arguments) -> Iterator[Effect]:
     """Treat a script that only picks and prints as a filter, and any other as inline code."""
-    arguments = _AWK.split(argv)
-    yield from _AWK.effects(arguments)
-    for program in arguments.values("-e --source") if arguments.has(_AWK.instead) else arguments.operands[:1]:
+    for program in arguments.values("-e --source") if arguments.has(_AWK_SCRIPT) else arguments.operands[:1]:
         if re.search(r"\bsystem\s*\(", program) or _AWK_REACHES_OUT.search(_AWK_LITERAL.sub("", program)):
             yield Concern(INLINE)
             yield from map(RunsScript, re.findall(rf"\bsystem\s*\(\s*{_AWK_STRING}\s*\)", program))
@@ -114,6 +98,20 @@ PROGRAMS: dict[str, Analyser] = {
     "tr": TEXT,
     "shuf iconv": Usage(write="-o --output"),
     "xxd": Usage(text="-c -g -l -s -o -n", operands="read write"),
-    "sed gsed": _sed,
-    AWKS: _awk,
+    "sed gsed": Usage(
+        text="-e -l -i= --expression",
+        read="-f --file",
+        risky={"-i --in-place": OVERWRITES},
+        operands="text read",
+        instead=_SED_SCRIPT,
+        also=_sed,
+    ),
+    AWKS: Usage(
+        text="-F -v -e --field-separator --assign --source",
+        read="-f -E --file",
+        risky={"-i -l -o -p -d --include --load": INLINE},
+        operands="text read",
+        instead=_AWK_SCRIPT,
+        also=_awk,
+    ),
 }

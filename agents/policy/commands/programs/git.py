@@ -15,7 +15,7 @@ from agents.policy.commands.effects import (
     Effect,
     RunsScript,
 )
-from agents.policy.commands.usage import PLAIN, TEXT, Usage
+from agents.policy.commands.usage import PLAIN, TEXT, Arguments, Usage
 
 _DISCARDS = "can discard work or rewrite history"
 _SETTINGS = "changes settings, which can start other programs"
@@ -36,7 +36,6 @@ _READS = Usage(
 )
 _RISKY = Usage(text="-m --message", risk=_DISCARDS)
 _TRANSPORT = "--upload-pack --receive-pack --exec"
-_CONFIG = Usage(read="-f --file", text="--type --default", operands="text")
 _CHECKOUT = Usage(text="-b", risky={"-f -B -p -m --force --patch --merge --ours --theirs": _DISCARDS})
 
 
@@ -46,9 +45,14 @@ def _setting_effects(key: str, value: str) -> Iterator[Effect]:
         yield RunsScript(value.removeprefix("!"))
 
 
-def _config(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _CONFIG.split(argv)
-    yield from _CONFIG.effects(arguments)
+def _given_settings(arguments: Arguments) -> Iterator[Effect]:
+    for setting in arguments.values("-c"):
+        if not _HARMLESS_SETTING.fullmatch(setting):
+            key, _, value = setting.partition("=")
+            yield from _setting_effects(key, value)
+
+
+def _config(arguments: Arguments) -> Iterator[Effect]:
     words = [word for word in arguments.operands if word != "set"]
     if words[:1] == ["edit"] or any(re.match(r"-e|--(ed|un|rem|ren)", name) for name, _ in arguments.options):
         yield Concern(_SETTINGS)
@@ -83,6 +87,7 @@ _GIT = Usage(
     enter="-C",
     flags="-P -p -v -h --no-* --paginate --bare --literal-pathspecs",
     risky={"--config-env --exec-path": _SETTINGS},
+    also=_given_settings,
     subcommands={
         "log show diff whatchanged shortlog blame annotate rev-list diff-tree diff-index diff-files "
         "range-diff for-each-ref": _READS,
@@ -106,7 +111,7 @@ _GIT = Usage(
         "tag": Usage(text="-m --message --format", read="-F", risky={"-d -f --delete --force": _DISCARDS}),
         "switch": Usage(text="-c", risky={"-f -C --force --force-create --discard-changes": _DISCARDS}),
         "checkout": _checkout,
-        "config": _config,
+        "config": Usage(read="-f --file", text="--type --default", operands="text", also=_config),
         "fetch ls-remote": _fetch,
         "clone": Usage(run=f"-u {_TRANSPORT}", risk=INSTALLS),
         "pull": Usage(run=_TRANSPORT, risk=OVERWRITES),
@@ -140,13 +145,4 @@ _GIT = Usage(
 )
 
 
-def _git(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _GIT.split(argv)
-    yield from _GIT.effects(arguments)
-    for setting in arguments.values("-c"):
-        if not _HARMLESS_SETTING.fullmatch(setting):
-            key, _, value = setting.partition("=")
-            yield from _setting_effects(key, value)
-
-
-PROGRAMS: dict[str, Analyser] = {"git": _git}
+PROGRAMS: dict[str, Analyser] = {"git": _GIT}

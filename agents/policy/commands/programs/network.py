@@ -1,7 +1,7 @@
 """Programs that talk to other machines. Fetching is allowed; sending or saving asks first."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from agents.policy.commands.effects import (
     INLINE,
@@ -13,41 +13,15 @@ from agents.policy.commands.effects import (
     Effect,
     UsesPath,
 )
-from agents.policy.commands.usage import TEXT, Usage
+from agents.policy.commands.usage import TEXT, Arguments, Usage
 from agents.policy.commands.verdicts import Rule
 
 _DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode"
 _BODY = "-F --form --form-string --json"
 _MAY_NAME_A_FILE = f"{_DATA} {_BODY} -H -w --header --proxy-header --write-out --url-query --variable"
-_CURL = Usage(
-    text=f"{_MAY_NAME_A_FILE} -X -A -e -u -U -m -x -r -C -y -Y -Q --request --url --user-agent --referer "
-    "--user --max-time --connect-timeout --retry --proxy --range --resolve --request-target --quote "
-    "-b --cookie --proto-default --oauth2-bearer --max-redirs",
-    read="-E -K -T -z --cert --key --cacert --capath --config --upload-file --netrc-file "
-    "--unix-socket --output-dir",
-    write="-o -c -D --output --cookie-jar --dump-header --trace --trace-ascii --stderr --libcurl --etag-save "
-    "--hsts --alt-svc",
-    flags="--head --netrc",
-    risky={
-        "-O --remote-name --remote-name-all": OVERWRITES,
-        f"{_BODY} -T -Q --upload-file --quote --mail-rcpt --expand-data --expand-json": REMOTE,
-        "-K --config --proto-default --expand-url --expand-output": "takes options that cannot be judged",
-    },
-    operands="text",
-)
-_WGET = Usage(
-    text="-U -T -t --header --user-agent --post-data --method",
-    read="-i -P --post-file --body-file",
-    write="-O -o -a --output-document --output-file",
-    code="-e --execute",
-    risky={"--post-data --post-file --body-data --body-file --method": REMOTE},
-)
-_RSYNC = Usage(text="--exclude --include --filter", run="-e --rsh --rsync-path", risk=OVERWRITES)
 
 
-def _curl(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _CURL.split(argv)
-    yield from _CURL.effects(arguments)
+def _curl(arguments: Arguments) -> Iterator[Effect]:
     if any(method.upper() not in ("GET", "HEAD", "OPTIONS") for method in arguments.values("-X --request")):
         yield Concern(REMOTE)
     data = arguments.values(_DATA) or [name for name, _ in arguments.options if name.startswith("--data")]
@@ -74,24 +48,45 @@ def _url(url: str) -> Iterator[Effect]:
         yield Concern(REMOTE)
 
 
-def _wget(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _WGET.split(argv)
-    yield from _WGET.effects(arguments)
+def _wget(arguments: Arguments) -> Iterator[Effect]:
     if not arguments.has("-O --output-document --spider"):
         yield Concern(OVERWRITES)
 
 
-def _rsync(argv: Sequence[str]) -> Iterator[Effect]:
-    arguments = _RSYNC.split(argv)
-    yield from _RSYNC.effects(arguments)
+def _rsync(arguments: Arguments) -> Iterator[Effect]:
     if any(name.startswith("--del") for name, _ in arguments.options):
         yield from (UsesPath(path, Access.ERASE) for path in arguments.operands[-1:])
 
 
 PROGRAMS: dict[str, Analyser] = {
-    "curl": _curl,
-    "wget": _wget,
-    "rsync": _rsync,
+    "curl": Usage(
+        text=f"{_MAY_NAME_A_FILE} -X -A -e -u -U -m -x -r -C -y -Y -Q --request --url --user-agent "
+        "--referer --user --max-time --connect-timeout --retry --proxy --range --resolve "
+        "--request-target --quote -b --cookie --proto-default --oauth2-bearer --max-redirs",
+        read="-E -K -T -z --cert --key --cacert --capath --config --upload-file --netrc-file "
+        "--unix-socket --output-dir",
+        write="-o -c -D --output --cookie-jar --dump-header --trace --trace-ascii --stderr --libcurl "
+        "--etag-save --hsts --alt-svc",
+        flags="--head --netrc",
+        risky={
+            "-O --remote-name --remote-name-all": OVERWRITES,
+            f"{_BODY} -T -Q --upload-file --quote --mail-rcpt --expand-data --expand-json": REMOTE,
+            "-K --config --proto-default --expand-url --expand-output": "takes options that cannot be judged",
+        },
+        operands="text",
+        also=_curl,
+    ),
+    "wget": Usage(
+        text="-U -T -t --header --user-agent --post-data --method",
+        read="-i -P --post-file --body-file",
+        write="-O -o -a --output-document --output-file",
+        code="-e --execute",
+        risky={"--post-data --post-file --body-data --body-file --method": REMOTE},
+        also=_wget,
+    ),
+    "rsync": Usage(
+        text="--exclude --include --filter", run="-e --rsh --rsync-path", risk=OVERWRITES, also=_rsync
+    ),
     "ssh": Usage(
         text="-p -l -o -L -R -D -J", read="-i -F", flags="-[AfnNqtTvC]", risk=REMOTE, operands="text script"
     ),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agents.policy.commands.effects import CHANGES, INSTALLS, Analyser, Concern, Effect
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
@@ -21,9 +22,6 @@ _READS = Usage(
 _POLICY_COMMANDS = ("approvals", "exec-approvals", "exec-policy", "policy", "allowlist", "elevated")
 _POLICY_KEYS = {"tools", "approvals", "sandbox", "elevated", "safebins", "include"}
 _POLICY_PARENT_KEYS = re.compile(r"(agents( defaults| (list|entries)( \S+)?)?)?")
-_CHANGES_POLICY = Concern(
-    "would change the agent's own policy, which only an operator may do", Rule.HARD_BLOCK
-)
 
 
 def _subcommand_group(**others: Analyser) -> Usage:
@@ -41,13 +39,7 @@ _OPENCLAW = Usage(
         "devices pairing daemon sandbox mcp system browser secrets directory backup approvals exec-approvals "
         "exec-policy policy": _subcommand_group(audit=_READS, doctor=_READS, verify=_READS),
         "security": _subcommand_group(audit=_READS),
-        "gateway update": Usage(
-            text=_OPTIONS,
-            flags=_FLAGS,
-            risk=CHANGES,
-            unless="--help",
-            subcommands=_subcommand_group().subcommands,
-        ),
+        "gateway update": replace(_subcommand_group(), risk=CHANGES, unless="--help"),
         "*": _CHANGES,
     },
 )
@@ -56,7 +48,7 @@ _OPENCLAW = Usage(
 def _openclaw(argv: Sequence[str]) -> Iterator[Effect]:
     effects = list(_OPENCLAW(argv))
     if any(isinstance(effect, Concern) for effect in effects) and _is_about_policy(argv):
-        yield _CHANGES_POLICY
+        yield Concern("would change the agent's own policy, which only an operator may do", Rule.HARD_BLOCK)
     yield from effects
 
 

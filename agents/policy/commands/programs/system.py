@@ -37,7 +37,7 @@ def _dd(argv: Sequence[str]) -> Iterator[Effect]:
             yield UsesPath(path, Access.WRITE)
         elif key == "if":
             yield UsesPath(path)
-            if paths.is_device(paths.resolve(path, WORKSPACE)):
+            if paths.DEVICE.fullmatch(paths.resolve(path, WORKSPACE)):
                 yield Concern("works directly on a device", Rule.HARD_BLOCK)
 
 
