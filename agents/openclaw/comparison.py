@@ -1,6 +1,6 @@
 """Compares what imported rules permit with today's policy, and with what they permit in OpenClaw."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from shlex import quote
 
@@ -71,15 +71,11 @@ def gained_abilities(before: Policy | None, after: Policy, installed: Collection
 
 def _abilities(policy: Policy, installed: Collection[str]) -> Abilities:
     tools = tuple(tool for tool in sorted(installed) if visibility(policy, tool).visible)
-    programs = tuple(dict.fromkeys(policy.safe_bins)) if _runs_commands(policy) else ()
-    return Abilities(tools, programs, tuple(_other_abilities(policy)))
-
-
-def _other_abilities(policy: Policy) -> Iterator[str]:
-    if _runs_commands(policy) and policy.exec_mode in _UNLISTED:
-        yield _UNLISTED[policy.exec_mode]
-    if not policy.workspace_only:
-        yield "paths outside the workspace"
+    others = () if policy.workspace_only else ("paths outside the workspace",)
+    if not _runs_commands(policy):
+        return Abilities(tools, (), others)
+    unlisted = [_UNLISTED[policy.exec_mode]] if policy.exec_mode in _UNLISTED else []
+    return Abilities(tools, tuple(dict.fromkeys(policy.safe_bins)), (*unlisted, *others))
 
 
 def _runs_commands(policy: Policy) -> bool:

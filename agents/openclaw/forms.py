@@ -1,14 +1,19 @@
 """The forms of an import. Neither sends the file back to the page, since it may hold secrets."""
 
+import re
+from itertools import count
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
 from agents.connectors.fields import SecretTextarea
+from agents.models import Agent
 from agents.openclaw.config.reader import MAX_BYTES, Config
-from agents.openclaw.review import new_slugs, proposed_targets
 from console.models import Shop
+from console.text import unaccented
+
+MAX_SLUG = 30
 
 
 class UploadForm(forms.Form):
@@ -36,16 +41,27 @@ class UploadForm(forms.Form):
 
 
 class TargetsForm(forms.Form):
-    """Chooses, for each agent in the file, the shop's agent that gets its rules."""
+    """Chooses, for each agent in the file, the shop's agent that gets its rules.
+
+    It proposes the shop's agent of the same name, or else a new one with an unused slug.
+    """
 
     def __init__(self, shop: Shop, config: Config, data: QueryDict | None) -> None:
         self.ids = {f"agent-{number}": agent.id for number, agent in enumerate(config.agents)}
-        proposed, new = proposed_targets(shop, config), new_slugs(shop, config)
-        super().__init__(data or {name: proposed[agent_id] for name, agent_id in self.ids.items()})
-        existing = [(agent.slug, f"Replace the rules of {agent.slug}") for agent in shop.agents.all()]
+        existing = {agent.slug: f"Replace the rules of {agent.slug}" for agent in shop.agents.all()}
+        taken = set(Agent.objects.filter(shop=shop).values_list("slug", flat=True))
+        proposed: dict[str, str] = {}
+        fields = {}
         for name, agent_id in self.ids.items():
-            choices = [(new[agent_id], f"Create the agent {new[agent_id]}"), *existing, ("", "Skip it")]
-            self.fields[name] = forms.ChoiceField(label=agent_id, choices=choices, required=False)
+            slug = re.sub("[^a-z0-9_]+", "_", unaccented(agent_id).lower()).strip("_")[:MAX_SLUG] or "agent"
+            numbered = (f"{slug[: MAX_SLUG - 1 - len(str(number))]}_{number}" for number in count(2))
+            new = next(each for each in numbered if each not in taken) if slug in taken else slug
+            taken.add(new)
+            proposed[name] = slug if slug in existing and slug not in proposed.values() else new
+            choices = [(new, f"Create the agent {new}"), *existing.items(), ("", "Skip it")]
+            fields[name] = forms.ChoiceField(label=agent_id, choices=choices, required=False)
+        super().__init__(data or proposed)
+        self.fields.update(fields)
 
     def clean(self) -> dict[str, Any]:
         taken = set()

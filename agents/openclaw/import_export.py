@@ -9,8 +9,8 @@ from agents.openclaw import connections
 from agents.openclaw.config.credentials import without_credentials
 from agents.openclaw.config.reader import read_config
 from agents.openclaw.config.writer import describe_omissions, fresh_file, updated_file
-from agents.openclaw.review import Targets, build_review, with_current_tool_rules
-from agents.policy.rules import Rules
+from agents.openclaw.review import Targets, build_review
+from agents.policy.rules import Mode, Rules, ToolRule
 from agents.runtime import agent_settings
 from console.changes import Actor, announce
 from console.errors import Refusal
@@ -85,11 +85,15 @@ def delete_file(actor: Actor, imported: OpenClawFile) -> None:
         announce(imported.shop, actor, "openclaw.forget", "openclaw", "deleted an imported openclaw.json")
 
 
-def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, rules: Rules) -> None:
-    based_on = policies.current(shop, agent).number
-    policies.publish(
-        actor, shop, agent, with_current_tool_rules(rules, shop, agent), REASON, based_on=based_on
-    )
+def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, imported: Rules) -> None:
+    """Publish imported rules with the layer's current approvals and limits, which a file cannot hold."""
+    current = policies.current(shop, agent)
+    tools = dict(current.rules.tools)
+    for name, rule in imported.tools.items():  # `ask: "always"` sets a tool's mode, unless it is denied.
+        own = tools.get(name, ToolRule())
+        tools[name] = own if own.mode is Mode.DENY else own.model_copy(update={"mode": rule.mode})
+    rules = imported.model_copy(update={"tools": tools})
+    policies.publish(actor, shop, agent, rules, REASON, based_on=current.number)
 
 
 @transaction.atomic
@@ -112,14 +116,10 @@ def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
 def omissions(shop: Shop) -> list[tuple[str, str]]:
     """List the rules that an export cannot express, each as its owner and a sentence."""
     shop_rules = policies.current(shop).rules
-    return [
-        *(("The shop", sentence) for sentence in describe_omissions(shop_rules)),
-        *(
-            (slug, each)
-            for slug, rules in _agents_rules(shop).items()
-            for each in describe_omissions(rules, shop_rules)
-        ),
-    ]
+    found = [("The shop", sentence) for sentence in describe_omissions(shop_rules)]
+    for slug, rules in _agents_rules(shop).items():
+        found += [(slug, sentence) for sentence in describe_omissions(rules, shop_rules)]
+    return found
 
 
 def _agents_rules(shop: Shop) -> dict[str, Rules]:

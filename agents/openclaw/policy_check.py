@@ -13,7 +13,7 @@ from agents.openclaw.config.sections import Finding, Report, Section
 from agents.openclaw.config.syntax import SPACE, Source, parse
 from agents.policy.commands.evaluation import judge_command
 from agents.policy.commands.verdicts import Verdict
-from agents.policy.decisions import ToolUse, tool_ruling
+from agents.policy.decisions import staff_ruling
 from agents.policy.rules import Mode, Policy
 from agents.policy.visibility import visibility
 from console.errors import Refusal
@@ -42,7 +42,7 @@ def check_command(policy: Policy, command: str) -> Answer:
     if not offered.visible:
         return Answer({"verdict": Verdict.DENY, "reason": f"No command runs. {offered.reason}"})
     judgement = judge_command(command, policy)
-    ruling = tool_ruling(policy, ToolUse("exec", for_customers=False, by_staff=True))
+    ruling = staff_ruling(policy, "exec")
     if judgement.verdict is Verdict.ALLOW and ruling.mode is not Mode.ALLOW:
         return Answer({"verdict": Verdict.CONFIRM, "reason": ruling.reason})
     return Answer({"verdict": judgement.verdict, "reason": judgement.reason})

@@ -1,20 +1,15 @@
 """Works out what importing a file would change in a shop, for the operator to read and confirm."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
-from agents.models import Agent, OpenClawFile, policies
+from agents.models import OpenClawFile, policies
 from agents.openclaw.comparison import Abilities, BinComparison, compare_safe_bins, gained_abilities
-from agents.openclaw.config.reader import Config, FileAgent
+from agents.openclaw.config.reader import Config
 from agents.openclaw.connections import ServerPlan, plan_servers
-from agents.policy.rules import Mode, Policy, Rules, ToolRule
+from agents.policy.rules import Policy
 from agents.tools import shop_tools
-from console.models import Shop
-from console.text import unaccented
-
-MAX_SLUG = 30
 
 Targets = Mapping[str, str]
 """Maps agent ids in the file to slugs in the shop, which may be new. An agent that is left out is skipped."""
@@ -63,55 +58,12 @@ def build_review(draft: OpenClawFile, config: Config, targets: Targets) -> Revie
     )
 
 
-def proposed_targets(shop: Shop, config: Config) -> dict[str, str]:
-    """Map each agent in the file to the shop's agent of the same name, or else to a new slug."""
-    existing, new = set(shop.agents.values_list("slug", flat=True)), new_slugs(shop, config)
-    targets: dict[str, str] = {}
-    for agent in config.agents:
-        slug = _slug_of(agent)
-        targets[agent.id] = slug if slug in existing and slug not in targets.values() else new[agent.id]
-    return targets
-
-
-def new_slugs(shop: Shop, config: Config) -> dict[str, str]:
-    """Return an unused slug for each agent in the file."""
-    taken, slugs = set(Agent.objects.filter(shop=shop).values_list("slug", flat=True)), {}
-    for agent in config.agents:
-        slug = stem = _slug_of(agent)
-        number = 1
-        while slug in taken:
-            number += 1
-            slug = f"{stem[: MAX_SLUG - 1 - len(str(number))]}_{number}"
-        taken.add(slug)
-        slugs[agent.id] = slug
-    return slugs
-
-
-def with_current_tool_rules(imported: Rules, shop: Shop, agent: Agent | None) -> Rules:
-    """Add the layer's current approvals and limits to imported rules, since a file cannot hold them.
-
-    The file's `ask: "always"` sets a tool's mode, unless the tool is denied.
-    """
-    tools = dict(policies.current(shop, agent).rules.tools)
-    for name, rule in imported.tools.items():
-        own = tools.get(name, ToolRule())
-        tools[name] = own if own.mode is Mode.DENY else own.model_copy(update={"mode": rule.mode})
-    return imported.model_copy(update={"tools": tools})
-
-
-def _slug_of(agent: FileAgent) -> str:
-    return re.sub("[^a-z0-9_]+", "_", unaccented(agent.id).lower()).strip("_")[:MAX_SLUG] or "agent"
-
-
 def _safe_bins_by_layer(config: Config, targets: Targets) -> Iterator[tuple[str, list[BinComparison]]]:
     """Yield the comparison for the top level, and for each agent whose comparison differs."""
     top_level = compare_safe_bins(config.policy(), config.shop)
     if top_level:
         yield "Top level", top_level
     for agent in config.agents:
-        if (
-            agent.id in targets
-            and (own := compare_safe_bins(config.policy(agent.id), agent.block))
-            and own != top_level
-        ):
+        own = compare_safe_bins(config.policy(agent.id), agent.block) if agent.id in targets else []
+        if own and own != top_level:
             yield f"Agent {agent.id}", own

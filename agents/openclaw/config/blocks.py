@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass
 
-from agents.openclaw.config import keys
-from agents.openclaw.config.sections import Section
+from agents.openclaw.config.sections import Keys, Section
 from agents.policy.advice import unknown_entry_warning
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
 from agents.policy.tool_names import MCP_PLUGIN, PLUGINS
 from agents.policy.visibility import covers
 
+TOOLS_KEYS = Keys(
+    "profile allow alsoAllow deny fs exec",
+    "byProvider toolsBySender sandbox subagents",
+    "agentToAgent codeMode elevated experimental links loopDetection media message sessions sessions_spawn "
+    "toolSearch web",
+)
+FS_KEYS = Keys("workspaceOnly")
+EXEC_KEYS = Keys(
+    "mode security ask safeBins",
+    "safeBinProfiles",
+    "applyPatch approvalRunningNoticeMs backgroundMs cleanupMs host node notifyOnExit "
+    "notifyOnExitEmptySuccess pathPrepend safeBinTrustedDirs strictInlineEval timeoutSec timeoutSeconds",
+)
 SECURITY_AND_ASK = {
     ExecMode.DENY: ("deny", "off"),
     ExecMode.ALLOWLIST: ("allowlist", "off"),
@@ -30,8 +42,8 @@ class Block:
 
 def read_block(tools: Section, parent: Block | None = None) -> Block:
     """Read a `tools` block. For an agent's, `parent` is the top-level one."""
-    tools.check_keys(keys.TOOLS)
-    commands = tools.section("exec").check_keys(keys.EXEC)
+    tools.check_keys(TOOLS_KEYS)
+    commands = tools.section("exec").check_keys(EXEC_KEYS)
     mode, security, ask = _read_mode(commands, parent)
     profile = tools.choice("profile", tuple(Profile))
     rules = Rules(
@@ -39,7 +51,7 @@ def read_block(tools: Section, parent: Block | None = None) -> Block:
         allow=_read_tools(tools, "allow") or (),
         also_allow=_read_tools(tools, "alsoAllow"),
         deny=_read_tools(tools, "deny") or (),
-        workspace_only=tools.section("fs").check_keys(keys.FS).flag("workspaceOnly"),
+        workspace_only=tools.section("fs").check_keys(FS_KEYS).flag("workspaceOnly"),
         safe_bins=commands.names("safeBins"),
         exec_mode=mode,
         tools={"exec": ToolRule(mode=Mode.ASK_STAFF)} if mode and ask == "always" else {},

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agents.openclaw.config import keys
-from agents.openclaw.config.blocks import Block, read_block
-from agents.openclaw.config.sections import MAX_LENGTH, Finding, Report, Section
+from agents.openclaw.config.blocks import TOOLS_KEYS, Block, read_block
+from agents.openclaw.config.sections import INCLUDE, MAX_LENGTH, Finding, Keys, Report, Section
 from agents.openclaw.config.servers import Server, read_servers
 from agents.openclaw.config.syntax import SPACE, Node, Source, line_of, parse
 from agents.policy.rules import Policy
@@ -16,6 +15,19 @@ from console.errors import Refusal
 MAX_BYTES = 2**20
 MAX_AGENTS = 200
 IMPLICIT_AGENT = "main"  # OpenClaw's name for the one agent of a file that lists none.
+ROOT_KEYS = Keys(
+    "agents mcp tools",
+    unused="$schema accessGroups acp approvals audio auth bindings broadcast browser canvasHost channels cli "
+    "commands cron diagnostics discovery env gateway hooks logging media memory messages meta models "
+    "nodeHost plugins proxy secrets security session skills surfaces talk tts ui update web wizard",
+)
+AGENTS_KEYS = Keys("defaults entries list", unused="ownership")
+AGENT_KEYS = Keys(
+    "id name tools",
+    "sandbox",
+    "agentDir default description groupChat heartbeat humanDelay identity memory memorySearch model models "
+    "params runtime skills subagents thinkingDefault tts workspace",
+)
 
 
 @dataclass(frozen=True)
@@ -69,15 +81,18 @@ def read_config(data: bytes) -> Config:
     root = Section(report, parse(source.text))
     if not isinstance(root.node.value, dict):
         raise Refusal("The file must hold one object, in { }. Check that it is openclaw.json.")
-    if misplaced := sorted(keys.TOOLS.read.intersection(root.members)):
+    if misplaced := sorted(root.members.keys() & TOOLS_KEYS.read.split()):
         root.warn(misplaced[0], "Rules count only inside a tools block.")
-    shop = read_block(root.check_keys(keys.ROOT).section("tools"))
-    agents = _read_agents(root.section("agents").check_keys(keys.AGENTS), shop)
+    shop = read_block(root.check_keys(ROOT_KEYS).section("tools"))
+    agents = _read_agents(root.section("agents").check_keys(AGENTS_KEYS), shop)
     if shop.rules.exec_mode is None:
         sentence = "Not set, so OpenClaw runs any command. Here only the programs in safeBins run."
         root.section("tools").section("exec").warn("mode", sentence)
     servers = read_servers(root)
-    findings = sorted([*report.findings, *_encoding_findings(source)], key=lambda finding: finding.line)
+    if stray := re.search("[\udc80-\udcff]", source.text):
+        sentence = "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
+        report.findings.append(Finding(line_of(source.text, stray.start()), "encoding", sentence))
+    findings = sorted(report.findings, key=lambda finding: finding.line)
     return Config(source, root.node, shop, agents, tuple(findings), tuple(report.unused), servers)
 
 
@@ -96,7 +111,7 @@ def _read_agents(section: Section, shop: Block) -> tuple[FileAgent, ...]:
             entry.refuse("id", "is also another agent's. Rename or remove one of the two.")
         if len(agents) == MAX_AGENTS:
             raise Refusal(f"The file has more than {MAX_AGENTS} agents. Split it.")
-        block = read_block(entry.check_keys(keys.AGENT).section("tools"), shop)
+        block = read_block(entry.check_keys(AGENT_KEYS).section("tools"), shop)
         name = " ".join((entry.text("name") or agent_id).split())
         agents[agent_id.lower()] = FileAgent(agent_id, name, block, entry.node, index)
     return tuple(agents.values())
@@ -106,18 +121,12 @@ def _agent_entries(agents: Section) -> Iterator[tuple[str, Section, int | None]]
     """Yield the id, section and list index of each agent, from both layouts that OpenClaw has."""
     for index, node in enumerate(agents.elements("list", '[{"id": "main"}]') or ()):
         entry = agents.section(f"list[{index}]", node)
-        if keys.INCLUDE in entry.members and "id" not in entry.members:
+        if INCLUDE in entry.members and "id" not in entry.members:
             entry.check_repeats_and_includes()
         else:
             yield entry.text("id") or "", entry, index
     entries = agents.section("entries")
     entries.check_repeats_and_includes()
     for agent_id in entries.members:
-        if agent_id != keys.INCLUDE:
+        if agent_id != INCLUDE:
             yield agent_id, entries.section(agent_id), None
-
-
-def _encoding_findings(source: Source) -> Iterator[Finding]:
-    if stray := re.search("[\udc80-\udcff]", source.text):
-        sentence = "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
-        yield Finding(line_of(source.text, stray.start()), "encoding", sentence)

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from agents.openclaw.config.keys import INCLUDE, Keys
 from agents.openclaw.config.syntax import Node, line_of
 from agents.policy.rules import MAX_ENTRIES
 from agents.policy.tool_names import did_you_mean
@@ -14,6 +13,18 @@ from console.errors import Refusal
 MAX_FINDINGS = 100
 MAX_LENGTH = 200
 MAX_ENTRIES_IN_ALL = 10_000
+INCLUDE = "$include"
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The keys that OpenClaw defines for one kind of object, separated by spaces."""
+
+    read: str
+    unapplied: str = ""
+    """These restrict tools in OpenClaw and not here, so each gets a warning."""
+    unused: str = ""
+    """These have no bearing on policy, and are only kept for export."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +104,14 @@ class Section:
     def check_keys(self, keys: Keys) -> "Section":
         """Report the keys that are repeated, unknown or not applied."""
         self.check_repeats_and_includes()
+        read, unapplied, unused = keys.read.split(), keys.unapplied.split(), keys.unused.split()
         for key in self.members:
-            if key in keys.unused:
+            if key in unused:
                 self.report.unused.append(self.path_of(key))
-            elif key in keys.unapplied:
+            elif key in unapplied:
                 self.warn(key, "Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
-            elif key not in keys.read and key != INCLUDE and not self.report.is_full:
-                hint = did_you_mean(key, sorted(keys.read | keys.unapplied | keys.unused))
+            elif key not in read and key != INCLUDE and not self.report.is_full:
+                hint = did_you_mean(key, sorted(read + unapplied + unused))
                 self.warn(key, f"Unknown key. It is kept, and has no effect.{hint}")
         return self
 
@@ -117,8 +129,7 @@ class Section:
         return Section(self.report, node, self.path_of(key))
 
     def elements(self, key: str, example: str) -> list[Node] | None:
-        node = self._member(key)
-        if node is None:
+        if (node := self._member(key)) is None:
             return None
         if not isinstance(node.value, list):
             self.refuse(key, f"must be a list, such as {example}.")
@@ -148,8 +159,7 @@ class Section:
         return text and text.lower()
 
     def flag(self, key: str) -> bool | None:
-        node = self._member(key)
-        if node is None:
+        if (node := self._member(key)) is None:
             return None
         if not isinstance(node.value, bool):
             self.refuse(key, "must be true or false, without quotes.")

@@ -6,29 +6,20 @@ import re
 import shlex
 from dataclasses import dataclass, field, replace
 
-from agents.connectors.mcp.limits import (
-    HEADERS,
-    MAX_ADDRESS,
-    MAX_COMMAND,
-    MAX_PAIRS,
-    MAX_PAIRS_LENGTH,
-    MAX_SECONDS,
-    RESERVED,
-    SECONDS,
-    SSE,
-    STREAMABLE,
-    VARIABLES,
-    Pairs,
-    credential_among,
-)
-from agents.openclaw.config import keys
-from agents.openclaw.config.sections import InvalidValue, Section
+from agents.connectors.mcp import limits
+from agents.openclaw.config.sections import INCLUDE, InvalidValue, Keys, Section
 from agents.openclaw.config.syntax import Node, Number
 
 MAX_SERVERS = 100
 MAX_NAME = 30
 
 PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*\}")
+MCP_KEYS = Keys("servers", unused="sessionIdleTtlMs")
+SERVER_KEYS = Keys(
+    "args auth command cwd enabled env headers requestTimeoutMs toolFilter transport type url",
+    unused="connectionTimeoutMs",
+)
+TOOL_FILTER_KEYS = Keys("exclude include")
 
 
 @dataclass(frozen=True)
@@ -52,19 +43,19 @@ class Server:
 def read_servers(root: Section) -> tuple[Server, ...]:
     servers: dict[str, Server] = {}
     try:
-        section = root.section("mcp").check_keys(keys.MCP).section("servers")
+        section = root.section("mcp").check_keys(MCP_KEYS).section("servers")
     except InvalidValue as fault:
         root.report.add(fault.finding("No server is added."))
         return ()
     section.check_repeats_and_includes()
     for key in section.members:
-        if key == keys.INCLUDE or section.node.get(key) is None:
+        if key == INCLUDE or section.node.get(key) is None:
             continue
         try:
             if len(servers) == MAX_SERVERS:
                 section.refuse(key, f"is one too many: a file may have {MAX_SERVERS} servers.")
             server = _read_server(
-                section.section(key).check_keys(keys.SERVER), _connection_name(section, key, servers)
+                section.section(key).check_keys(SERVER_KEYS), _connection_name(section, key, servers)
             )
             servers[server.name] = server
         except InvalidValue as fault:
@@ -76,7 +67,7 @@ def _connection_name(servers: Section, key: str, taken: dict[str, Server]) -> st
     """Return the prefix that OpenClaw gives the server's tools, or the nearest valid connection name."""
     prefix = re.sub("[^A-Za-z0-9_-]", "-", key.strip()).lower()[:MAX_NAME]
     name = re.sub("[_-]{2,}", "-", prefix).strip("_-")
-    if not name[:1].isalpha() or name == RESERVED:
+    if not name[:1].isalpha() or name == limits.RESERVED:
         name = f"mcp-{name}"[:MAX_NAME].rstrip("_-")
     if name in taken:
         servers.refuse(key, f"would be named “{name}”, as another is. Rename one of the two.")
@@ -90,20 +81,27 @@ def _read_server(entry: Section, name: str) -> Server:
         entry.refuse("auth", "asks for a sign-in, which Keepword cannot do. Give a token under headers.")
     if (entry.node.get("command") is None) == (entry.node.get("url") is None):
         entry.refuse("command", "must be given, or else url, but not both.")
-    filters = entry.section("toolFilter").check_keys(keys.TOOL_FILTER)
+    filters = entry.section("toolFilter").check_keys(TOOL_FILTER_KEYS)
     include, exclude = filters.names("include") or (), filters.names("exclude") or ()
     server = Server(
         name, entry.flag("enabled") is not False, _read_timeout(entry), include, exclude, entry.node
     )
     if entry.node.get("command"):
-        return replace(server, command=_read_command(entry), pairs=_read_pairs(entry, "env", VARIABLES))
+        return replace(
+            server, command=_read_command(entry), pairs=_read_pairs(entry, "env", limits.VARIABLES)
+        )
     url, _, query = _read_text(entry, "url", entry.members["url"]).strip().partition("?")
-    if not re.fullmatch(r"https?://[^\s/#@]+(/[^\s#]*)?", url) or len(url) > MAX_ADDRESS or "${" in url:
+    if (
+        not re.fullmatch(r"https?://[^\s/#@]+(/[^\s#]*)?", url)
+        or len(url) > limits.MAX_ADDRESS
+        or "${" in url
+    ):
         entry.refuse("url", "must be a whole http(s) address, without a login or a ${VARIABLE}.")
     key = "transport" if entry.node.get("transport") else "type"
-    transport = STREAMABLE if entry.choice(key, (STREAMABLE, SSE, "http")) in (STREAMABLE, "http") else SSE
+    written = entry.choice(key, (limits.STREAMABLE, limits.SSE, "http"))
+    transport = limits.STREAMABLE if written == "http" else written or limits.SSE
     return replace(
-        server, url=url, query=query, transport=transport, pairs=_read_pairs(entry, "headers", HEADERS)
+        server, url=url, query=query, transport=transport, pairs=_read_pairs(entry, "headers", limits.HEADERS)
     )
 
 
@@ -112,9 +110,11 @@ def _read_command(entry: Section) -> str:
     labels = ["command", *(f"args[{index}]" for index in range(len(nodes) - 1))]
     words = [_read_text(entry, label, node) for label, node in zip(labels, nodes, strict=True)]
     command = shlex.join(words)
-    if not words[0].strip() or len(command) > MAX_COMMAND or "\0" in command:
-        entry.refuse("command", f"must be plain text, of 1 to {MAX_COMMAND:,} characters with its args.")
-    if (index := credential_among(words)) is not None:
+    if not words[0].strip() or len(command) > limits.MAX_COMMAND or "\0" in command:
+        entry.refuse(
+            "command", f"must be plain text, of 1 to {limits.MAX_COMMAND:,} characters with its args."
+        )
+    if (index := limits.credential_among(words)) is not None:
         problem = "looks like a credential, and a command shows in process lists. Give it under env."
         entry.refuse(labels[index], problem, nodes[index])
     if "${" in command:
@@ -124,21 +124,20 @@ def _read_command(entry: Section) -> str:
     return command
 
 
-def _read_pairs(entry: Section, key: str, kind: Pairs) -> dict[str, str]:
+def _read_pairs(entry: Section, key: str, kind: limits.Pairs) -> dict[str, str]:
     section = entry.section(key)
     section.check_repeats_and_includes()
-    nodes = {
-        name: node for name in section.members if name != keys.INCLUDE and (node := section.node.get(name))
-    }
+    nodes = {name: node for name in section.members if name != INCLUDE and (node := section.node.get(name))}
     pairs = {name: _read_text(section, name, node) for name, node in nodes.items()}
-    if len(pairs) > MAX_PAIRS or len(json.dumps(pairs)) > MAX_PAIRS_LENGTH:
-        entry.refuse(key, f"is too long. It holds {MAX_PAIRS} entries, and {MAX_PAIRS_LENGTH:,} characters.")
+    if len(pairs) > limits.MAX_PAIRS or len(json.dumps(pairs)) > limits.MAX_PAIRS_LENGTH:
+        most = f"{limits.MAX_PAIRS} entries, and {limits.MAX_PAIRS_LENGTH:,} characters"
+        entry.refuse(key, f"is too long. It holds {most}.")
     for name, value in pairs.items():
         if fault := kind.fault_in(name, value):
             section.refuse(name, fault)
         if PLACEHOLDER.search(value):
             section.warn(name, "Variables are never expanded. Enter the value under Connections.")
-    return {name: value.strip() if kind is HEADERS else value for name, value in pairs.items()}
+    return {name: value.strip() if kind is limits.HEADERS else value for name, value in pairs.items()}
 
 
 def _read_text(section: Section, key: str, node: Node) -> str:
@@ -151,10 +150,10 @@ def _read_text(section: Section, key: str, node: Node) -> str:
 
 def _read_timeout(entry: Section) -> int:
     if (node := entry.node.get("requestTimeoutMs")) is None:
-        return SECONDS
+        return limits.SECONDS
     written = _read_text(entry, "requestTimeoutMs", node).strip()
     if not re.fullmatch(r"[1-9]\d{0,11}(\.\d*)?", written):
         entry.refuse("requestTimeoutMs", "must be a number of milliseconds, such as 30000.")
-    if (seconds := math.ceil(float(written) / 1000)) > MAX_SECONDS:
-        entry.warn("requestTimeoutMs", f"A call gets {MAX_SECONDS} seconds at most here.")
-    return min(seconds, MAX_SECONDS)
+    if (seconds := math.ceil(float(written) / 1000)) > limits.MAX_SECONDS:
+        entry.warn("requestTimeoutMs", f"A call gets {limits.MAX_SECONDS} seconds at most here.")
+    return min(seconds, limits.MAX_SECONDS)

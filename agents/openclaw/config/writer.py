@@ -72,23 +72,14 @@ def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:
     allow, deny = shop.allow or agent.allow, (*_denied(shop), *_denied(agent))
     if shop.allow and agent.allow:
         both = Policy(Rules(allow=shop.allow), Rules(allow=agent.allow))
-        named = (
-            canonical_name(entry)
-            for entry in (*shop.allow, *agent.allow)
-            if "__" in entry and "*" not in entry
-        )
-        allow = tuple(
-            name for name in sorted({*KNOWN_TOOLS, *installed, *named}) if visibility(both, name).visible
-        )
+        named = [each for each in (*shop.allow, *agent.allow) if "__" in each and "*" not in each]
+        names = sorted({*KNOWN_TOOLS, *installed, *map(canonical_name, named)})
+        allow = tuple(name for name in names if visibility(both, name).visible)
         deny = deny if allow else ("*",)  # An empty allow list would pass everything.
     lists = {"allow": allow, "alsoAllow": policy.also_allow, "deny": deny}
     return {
         **({"profile": policy.profile.value} if policy.profile else {}),
-        **{
-            key: list(dict.fromkeys(map(_openclaw_name, entries)))
-            for key, entries in lists.items()
-            if entries
-        },
+        **{key: [*dict.fromkeys(map(_openclaw_name, names))] for key, names in lists.items() if names},
         "fs": {"workspaceOnly": policy.workspace_only},
         "exec": {"mode": policy.exec_mode.value, "safeBins": list(policy.safe_bins)},
     }
@@ -109,9 +100,11 @@ def _changes(written: Rules, wanted: Rules, block: Node | None) -> dict[str, Edi
     changes: dict[str, Edit] = {}
     if wanted.profile != written.profile:
         changes["profile"] = wanted.profile
+    # OpenClaw refuses alsoAllow beside allow, so it is emptied, unless the file had the pair already.
+    clashes = wanted.allow and wanted.also_allow and not (written.allow and written.also_allow)
     for key, old, new in (
         ("allow", written.allow, wanted.allow),
-        ("alsoAllow", written.also_allow, _exportable_also_allow(written, wanted)),
+        ("alsoAllow", written.also_allow, () if clashes else wanted.also_allow),
         ("deny", written.deny, _denied(wanted)),
     ):
         changes |= _list_change(block, key, old, new, canonical_name, _openclaw_name)
@@ -156,12 +149,6 @@ def _mode_change(written: Rules, wanted: Rules, commands: Node) -> dict[str, Edi
         return {"mode": mode, "security": None, "ask": None}
     security, asking = SECURITY_AND_ASK[mode]
     return {"security": security, "ask": "always" if asks_always else asking}
-
-
-def _exportable_also_allow(written: Rules, wanted: Rules) -> tuple[str, ...] | None:
-    """Return `alsoAllow`, emptied if OpenClaw would refuse it beside `allow` and the file lacked the pair."""
-    clashes = wanted.allow and wanted.also_allow and not (written.allow and written.also_allow)
-    return () if clashes else wanted.also_allow
 
 
 def _denied(rules: Rules) -> tuple[str, ...]:
