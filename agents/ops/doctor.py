@@ -39,17 +39,15 @@ MIN_SECRET = 4  # Redacting a shorter one would reveal it, through the gaps left
 
 def run_checks() -> Iterator[Service]:
     """Check the database, and then the other parts in parallel, since some of them use it."""
-    found = [*_run_with_timeout({"Database": database})]
+    found = [*_run_with_timeout(Database=database)]
     yield from found
     has_tables = all(each.tone != "bad" for each in found)
     yield from _run_with_timeout(
-        {
-            "Broker": broker,
-            "Sandbox": lambda: sandbox(has_tables),
-            "Model": lambda: model(has_tables),
-            "Embedder": embedder,
-            "Signer": lambda: signer(has_tables),
-        }
+        Broker=broker,
+        Sandbox=lambda: sandbox(has_tables),
+        Model=lambda: model(has_tables),
+        Embedder=embedder,
+        Signer=lambda: signer(has_tables),
     )
 
 
@@ -163,11 +161,18 @@ def redact_secrets(text: str) -> str:
     return text
 
 
-def _run_with_timeout(checks: dict[str, Check]) -> Iterator[Service]:
+def _run_with_timeout(**checks: Check) -> Iterator[Service]:
     results: dict[str, list[Service]] = {}
 
     def run(name: str) -> None:
-        results[name] = _run_check(name, checks[name])
+        try:
+            results[name] = [*checks[name]()]
+        except Refusal as refusal:
+            results[name] = [Service(name, "bad", str(refusal))]
+        except Exception as error:  # Its message may quote a password, so only its type is shown.
+            state = f"It could not be tried ({type(error).__name__})"
+            advice = "Check the KEEPWORD_* variables that name it, and that this user may reach it."
+            results[name] = [Service(name, "bad", state, advice=advice)]
         connection.close()
 
     threads = {name: threading.Thread(target=run, args=[name], daemon=True) for name in checks}
@@ -179,13 +184,3 @@ def _run_with_timeout(checks: dict[str, Check]) -> Iterator[Service]:
         thread.join(max(0, began + seconds - time.monotonic()))
         advice = "If this machine is busy, try again. Otherwise restart that part, and check the way to it."
         yield from results.get(name) or [Service(name, "bad", f"No answer in {seconds} s", advice=advice)]
-
-
-def _run_check(name: str, check: Check) -> list[Service]:
-    try:
-        return [*check()]
-    except Refusal as refusal:
-        return [Service(name, "bad", str(refusal))]
-    except Exception as error:  # Its message may quote a password, so only its type is shown.
-        advice = "Check the KEEPWORD_* variables that name it, and that this user may reach it."
-        return [Service(name, "bad", f"It could not be tried ({type(error).__name__})", advice=advice)]

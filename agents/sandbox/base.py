@@ -3,6 +3,9 @@
 It imports no Django, so that the bubblewrap supervisor can use it.
 """
 
+import socket
+import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -140,3 +143,29 @@ def first_line(chunks: Iterable[bytes]) -> bytes:
         if len(line) > MAX_REPLY_BYTES:
             break
     raise NoAnswer("The container gave no whole answer.")
+
+
+def receive(connection: socket.socket, deadline: float, size: int = sys.maxsize) -> Iterator[bytes]:
+    """Yield what arrives, up to `size` bytes. Raises `TimeoutError` at the deadline."""
+    while size:
+        connection.settimeout(_seconds_left(deadline))
+        if not (chunk := connection.recv(min(size, 2**16))):
+            return
+        size -= len(chunk)
+        yield chunk
+
+
+def exchange(connection: socket.socket, request: bytes, deadline: float, reply: Iterable[bytes]) -> bytes:
+    """Send one line, and return the first line of `reply`, which reads from the connection."""
+    try:
+        connection.settimeout(_seconds_left(deadline))
+        connection.sendall(request + b"\n")
+        return first_line(reply)
+    except OSError:
+        raise NoAnswer("The container did not answer in time.") from None
+
+
+def _seconds_left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left

@@ -1,5 +1,3 @@
-"""`keepword backup`: writes a backup file."""
-
 from pathlib import Path
 from typing import Any
 

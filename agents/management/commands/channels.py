@@ -1,5 +1,3 @@
-"""`keepword channels`: holds the connections to chat channels, and sends their replies."""
-
 import asyncio
 import signal
 from typing import Any

@@ -1,9 +1,7 @@
-"""`keepword customers`: erases a customer's data."""
-
 from agents.models import Principal
 from agents.runtime.erasure import customers
 from console.changes import TERMINAL
-from console.commands import ActionCommand, shop_named
+from console.commands import ActionCommand, add_shop_argument, shop_named
 from console.errors import Refusal
 
 
@@ -13,7 +11,7 @@ class Command(ActionCommand):
     def add_actions(self) -> None:
         erase = self.action("erase", self.erase)
         erase.add_argument("customer", metavar="CUSTOMER", help="their id in the API, or one of their chains")
-        erase.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        add_shop_argument(erase)
         erase.add_argument("--yes", action="store_true", help="do it; without this, only say what would go")
 
     def erase(self, customer: str, shop: str, yes: bool) -> None:

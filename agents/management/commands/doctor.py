@@ -1,5 +1,3 @@
-"""`keepword doctor`: checks each part of the installation."""
-
 import os
 import sys
 import threading

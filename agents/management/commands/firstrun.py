@@ -7,7 +7,6 @@ from django.core.management.base import CommandError
 
 from agents.llm.choice import default_endpoint
 from agents.ops import demo
-from agents.ops.demo import conversations
 from console.commands import PlainCommand
 from console.database import require_database
 from console.errors import Refusal
@@ -22,7 +21,7 @@ class Command(PlainCommand):
                 default_endpoint()  # Report a mistyped setting now, and not on a customer's message.
             require_database()
             if shop := demo.create_demo():
-                conversations.create_samples(shop)
+                demo.create_samples(shop)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
         for each in demo.unchanged_sign_ins():

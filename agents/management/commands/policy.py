@@ -1,5 +1,3 @@
-"""`keepword policy`: checks what a policy permits."""
-
 import io
 import json
 import re

@@ -1,5 +1,3 @@
-"""`keepword restore`: restores a backup file into an empty home."""
-
 from pathlib import Path
 from typing import Any
 

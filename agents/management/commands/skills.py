@@ -1,5 +1,3 @@
-"""`keepword skills`: installs, imports and lists an agent's skills."""
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from agents.sandbox.skill_import.sources import SourceAccess
 from agents.sandbox.skills import installer
 from agents.sandbox.skills.packages import Package
 from console.changes import TERMINAL
-from console.commands import ActionCommand, shop_named
+from console.commands import ActionCommand, add_shop_argument, shop_named
 from console.errors import Refusal
 from console.models import Shop
 
@@ -31,7 +29,7 @@ class Command(ActionCommand):
             "folders", nargs="*", metavar="FOLDER", help=f"{' and '.join(USUAL_FOLDERS)} if left out"
         )
         for parser in (install, importing):
-            parser.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+            add_shop_argument(parser)
             target = parser.add_mutually_exclusive_group(required=True)
             target.add_argument("--agent", metavar="SLUG", help="for this agent only")
             target.add_argument(
@@ -40,7 +38,7 @@ class Command(ActionCommand):
             parser.add_argument("--overwrite", action="store_true", help="replace a skill of the same name")
             parser.add_argument("--off", action="store_true", help="leave it switched off, to be read first")
         listing = self.action("list", self.list_all)
-        listing.add_argument("--shop", required=True, metavar="SLUG", help="the shop's short name")
+        add_shop_argument(listing)
         listing.add_argument("--agent", required=True, metavar="SLUG", help="the agent's short name")
         listing.add_argument("--json", action="store_true", help="print JSON, as `openclaw skills list` does")
 

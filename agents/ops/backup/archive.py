@@ -116,8 +116,7 @@ def open_reader(path: Path) -> Iterator[Reader]:
     """Open a backup, and check that it holds exactly the members that its manifest lists."""
     if not path.is_file():
         raise Refusal(f"There is no file {path}. Name one that `keepword backup` wrote.")
-    with ExitStack() as stack:
-        file = stack.enter_context(path.open("rb"))
+    with path.open("rb") as file, ExitStack() as stack:
         try:
             zipped = stack.enter_context(ZipFile(file))
             if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in zipped.infolist()):

@@ -1,16 +1,18 @@
 """The bubblewrap back end, a client of the supervisor. Requests go straight to each sandbox's socket."""
 
+import hashlib
 import json
 import shutil
+import socket
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from agents.base.container_paths import SKILLS
 from agents.sandbox import base, workspace_archive
 from agents.sandbox.base import ContainerSpec, EnforcedLimits, NoAnswer, NotRunning, Reading, Unavailable
-from agents.sandbox.bubblewrap import sockets
 from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 from console.home import Home
 
@@ -62,12 +64,12 @@ class Bubblewrap(base.Backend):
         return {name: Reading(**each) for name, each in found.items()}
 
     def exchange(self, name: str, request: bytes, timeout: float) -> bytes:
-        return sockets.exchange(sockets.sandbox_socket(self._home, name), request, timeout)
+        return _exchange(sandbox_socket(self._home, name), request, timeout)
 
     def _call(self, action: str, seconds: float = SUPERVISOR_SECONDS, /, **arguments: object) -> Any:
         request = json.dumps([action, arguments]).encode()
         try:
-            reply = json.loads(sockets.exchange(self._home.sandbox_socket, request, seconds))
+            reply = json.loads(_exchange(self._home.sandbox_socket, request, seconds))
         except (NotRunning, NoAnswer):
             raise Unavailable(
                 "The process that keeps the sandboxes does not answer. `keepword up` starts it, and logs to "
@@ -76,3 +78,19 @@ class Bubblewrap(base.Backend):
         if "error" in reply:
             raise Unavailable(reply["error"])
         return reply["value"]
+
+
+def sandbox_socket(home: Home, name: str) -> Path:
+    """Return the path of a sandbox's socket. The name is hashed, since socket paths must be short."""
+    return home.sockets / f"c-{hashlib.sha256(name.encode()).hexdigest()[:18]}"
+
+
+def _exchange(path: Path, request: bytes, timeout: float) -> bytes:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(timeout)
+        try:
+            connection.connect(str(path))
+        except OSError:
+            raise NotRunning("The container is not running.") from None
+        deadline = time.monotonic() + timeout
+        return base.exchange(connection, request, deadline, base.receive(connection, deadline))

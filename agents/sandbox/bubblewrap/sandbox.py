@@ -17,7 +17,8 @@ import psutil
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox import guest
 from agents.sandbox.base import ENVIRONMENT, USER_ID, ContainerSpec, EnforcedLimits, Reading, Unavailable
-from agents.sandbox.bubblewrap import mounts, sockets
+from agents.sandbox.bubblewrap import mounts
+from agents.sandbox.bubblewrap.backend import sandbox_socket
 from agents.sandbox.bubblewrap.cgroups import Cgroups
 from console.home import Home
 
@@ -41,7 +42,7 @@ ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host 
 
 class Sandbox:
     def __init__(self, home: Home, programs: Path, spec: ContainerSpec) -> None:
-        self._socket = sockets.sandbox_socket(home, spec.name)
+        self._socket = sandbox_socket(home, spec.name)
         # Try the system's bwrap first, since a security policy may allow namespaces only to that one.
         for bwrap in filter(None, [shutil.which("bwrap"), str(programs / "bin" / "bwrap")]):
             self._cgroups = Cgroups(home, spec.name, spec.limits)

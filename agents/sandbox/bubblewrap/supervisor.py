@@ -16,8 +16,8 @@ from typing import Any
 
 import psutil
 
-from agents.sandbox.base import ContainerSpec, Limits, NoAnswer, Unavailable, first_line
-from agents.sandbox.bubblewrap import cgroups, sockets
+from agents.sandbox.base import ContainerSpec, Limits, NoAnswer, Unavailable, first_line, receive
+from agents.sandbox.bubblewrap import cgroups
 from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.embedded.process import Program
 from console.embedded.supervisor import Supervisor
@@ -57,8 +57,7 @@ class SandboxSupervisor:
             with socket.create_server(str(path), family=socket.AF_UNIX) as server:
                 while True:
                     with server.accept()[0] as connection, suppress(OSError, NoAnswer):  # The client left.
-                        deadline = time.monotonic() + REQUEST_SECONDS
-                        request = first_line(sockets.receive_chunks(connection, deadline))
+                        request = first_line(receive(connection, time.monotonic() + REQUEST_SECONDS))
                         connection.sendall(json.dumps(self._dispatch(*json.loads(request))).encode() + b"\n")
         finally:
             path.unlink(missing_ok=True)

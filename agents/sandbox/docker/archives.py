@@ -12,16 +12,12 @@ from agents.sandbox import workspace_archive
 from agents.sandbox.base import USER_ID, File, Unavailable
 from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 
-Member = tuple[tarfile.TarInfo, bytes]
-
 INTERRUPTED = "The container engine broke off while it sent a workspace. Try again."
 
 
 def empty_workspace_tar() -> bytes:
     """Return a tar that, unpacked at the root, makes the agent's user own the workspace."""
-    folder, _ = _member(WORKSPACE.lstrip("/"), 0o700)
-    folder.uid = folder.gid = USER_ID
-    return _pack([(folder, b"")])
+    return b"".join(workspace_tar([_member(WORKSPACE.lstrip("/"), 0o700)]))
 
 
 def workspace_tar(entries: Iterable[ArchiveEntry]) -> Iterator[bytes]:
@@ -80,20 +76,12 @@ def skills_tar(files: Iterable[File]) -> bytes:
         members += [_member(str(folder), 0o755) for folder in reversed(path.parents) if folder not in made]
         made.update(path.parents)
         members.append(_member(str(path), file.mode, file.data))
-    return _pack(members)
+    return b"".join(workspace_archive.stream_tar(members))
 
 
-def _member(name: str, mode: int, data: bytes | None = None) -> Member:
+def _member(name: str, mode: int, data: bytes | None = None) -> ArchiveEntry:
     """Return a tar member: a file, or a folder if there is no data."""
     info = tarfile.TarInfo(name)
     info.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
     info.mode, info.mtime, info.size = mode, int(time.time()), len(data or b"")
-    return info, data or b""
-
-
-def _pack(members: Iterable[Member]) -> bytes:
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        for info, data in members:
-            tar.addfile(info, io.BytesIO(data))
-    return archive.getvalue()
+    return info, None if data is None else io.BytesIO(data)

@@ -49,8 +49,7 @@ class Docker(base.Backend):
             options = host_config.host_options(spec, self._volume_name(spec.name))
             created = self._create(client, options, spec.name, None if spec.persistent else TEMPORARY_SECONDS)
             try:
-                self._launch(client, created)
-                return self._prepare_container(spec)
+                return self._launch(client, created, spec)
             except BaseException:
                 _remove(client, created)
                 raise
@@ -216,31 +215,23 @@ class Docker(base.Backend):
         )
         return str(created["Id"])
 
-    def _launch(self, client: Client, container: str) -> None:
+    def _launch(self, client: Client, container: str, spec: ContainerSpec) -> EnforcedLimits:
+        """Start a new container, send it its first request, and return the limits that are enforced on it."""
         try:
             client.start(container)
-        except APIError as error:
-            if "python3" in str(error.explanation):
-                raise self._unusable_image_error() from error
-            raise
-
-    def _prepare_container(self, spec: ContainerSpec) -> EnforcedLimits:
-        """Send a new container its first request, and return the limits that are enforced on it."""
-        try:
             return requests.send(self, spec.name, host_config.Prepare()).enforced(spec.limits)
         except requests.RequestFailed as error:
             raise Unavailable(
                 f"User {USER_ID} cannot take over {WORKSPACE} ({str(error).rstrip('.')}). Remove that folder "
                 f"from the image, or make that user the owner of the volume {self._volume_name(spec.name)}."
             ) from None
-        except (NotRunning, base.NoAnswer) as error:
-            raise self._unusable_image_error() from error
-
-    def _unusable_image_error(self) -> Unavailable:
-        return Unavailable(
-            f"The image {self._image} does not run Keepword's tools, which need python3 (3.9 or later) and "
-            f"env on its PATH. {IMAGE_ADVICE}"
-        )
+        except (APIError, NotRunning, base.NoAnswer) as error:
+            if isinstance(error, APIError) and "python3" not in str(error.explanation):
+                raise
+            raise Unavailable(
+                f"The image {self._image} does not run Keepword's tools, which need python3 (3.9 or later) "
+                f"and env on its PATH. {IMAGE_ADVICE}"
+            ) from error
 
 
 def _remove(client: Client, container: str) -> None:

@@ -3,7 +3,6 @@
 import socket
 import ssl
 import struct
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,11 +15,14 @@ from docker.errors import APIError
 from docker.transport import UnixHTTPAdapter
 from docker.utils.proxy import ProxyConfig
 
-from agents.sandbox.base import NoAnswer, Unavailable, first_line
+from agents.sandbox import base
+from agents.sandbox.base import Unavailable, receive
 
 ENGINE_SECONDS = 30
 OLDEST_API = (1, 41)  # The first version with one-shot statistics.
 CERTIFICATES = ("ca.pem", "cert.pem", "key.pem")
+HEADER = struct.Struct(">BxxxL")
+STDOUT = 1
 
 
 class Client(APIClient):
@@ -112,10 +114,6 @@ def _certificates(folder: str) -> list[str]:
     return [*map(str, paths)]
 
 
-HEADER = struct.Struct(">BxxxL")
-STDOUT = 1
-
-
 def exchange(attached: Any, request: bytes, deadline: float) -> bytes:
     """Send one line to an attached process, and return the first line that it prints.
 
@@ -123,31 +121,11 @@ def exchange(attached: Any, request: bytes, deadline: float) -> bytes:
     """
     connection: socket.socket = getattr(attached, "_sock", attached)
     with closing(attached._response), connection:
-        try:
-            connection.settimeout(_seconds_left(deadline))
-            connection.sendall(request + b"\n")
-            return first_line(_stdout_chunks(connection, deadline))
-        except OSError:
-            raise NoAnswer("The container did not answer in time.") from None
+        return base.exchange(connection, request, deadline, _stdout_chunks(connection, deadline))
 
 
 def _stdout_chunks(connection: socket.socket, deadline: float) -> Iterator[bytes]:
     """Yield standard output from the engine's framed stream. The SDK's own reader has no deadline."""
-    while len(header := b"".join(_receive(connection, HEADER.size, deadline))) == HEADER.size:
+    while len(header := b"".join(receive(connection, deadline, HEADER.size))) == HEADER.size:
         stream, size = HEADER.unpack(header)
-        yield from (chunk for chunk in _receive(connection, size, deadline) if stream == STDOUT)
-
-
-def _receive(connection: socket.socket, size: int, deadline: float) -> Iterator[bytes]:
-    while size:
-        connection.settimeout(_seconds_left(deadline))
-        if not (chunk := connection.recv(min(size, 2**16))):
-            return
-        size -= len(chunk)
-        yield chunk
-
-
-def _seconds_left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    return left
+        yield from (chunk for chunk in receive(connection, deadline, size) if stream == STDOUT)

@@ -140,7 +140,13 @@ def locate(address: str, access: SourceAccess) -> Source:
     if not (0 < len(address) <= MAX_SOURCE and address.isprintable()):
         raise Refusal(f"Give a folder, owner/repo or a git address, in {MAX_SOURCE} characters at most.")
     if address.startswith(("http://", "https://")):
-        return Source(_validate_url(address), access)
+        if re.match(r"https?://[^/]*@", address):
+            raise Refusal("Leave credentials out of the address. Install a private repository from a clone.")
+        if outbound.url_error(address):
+            raise Refusal(
+                "That is no repository's address. Give one like https://example.com/owner/repo.git."
+            )
+        return Source(str(httpx2.URL(address)), access)
     is_url = address.startswith("file://")
     if not is_url and _OTHER_SCHEME.match(address):
         raise Refusal("Repositories are fetched only over https:// or http://. Give that address.")
@@ -152,14 +158,6 @@ def locate(address: str, access: SourceAccess) -> Source:
         raise Refusal(f"There is no folder {address}. Check its spelling.")
     is_committed = scan.git == scan.folder or (is_url and scan.git == f"{scan.folder}/.git")
     return Source(posixpath.normpath(path), access, scan, is_committed)
-
-
-def _validate_url(url: str) -> str:
-    if re.match(r"https?://[^/]*@", url):
-        raise Refusal("Leave credentials out of the address. Install a private repository from a clone.")
-    if outbound.url_error(url):
-        raise Refusal("That is no repository's address. Give one like https://example.com/owner/repo.git.")
-    return str(httpx2.URL(url))
 
 
 def _working_folder(agent: Agent) -> str:

@@ -79,7 +79,7 @@ def test_a_check_that_hangs_or_crashes_is_a_failure(monkeypatch):
     monkeypatch.setattr(doctor, "CHECK_SECONDS", 0.2)
     over = threading.Event()
 
-    found = [*doctor._run_with_timeout({"Hangs": lambda: over.wait() and [], "Crashes": lambda: 1 / 0})]
+    found = [*doctor._run_with_timeout(Hangs=lambda: over.wait() and [], Crashes=lambda: 1 / 0)]
     over.set()
 
     assert [(each.name, each.tone) for each in found] == [("Hangs", "bad"), ("Crashes", "bad")]
