@@ -4,11 +4,7 @@ import re
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import orjson
-
 from audit import actions
-from audit.models import Chain, Receipt
-from console.prepared import insert
 
 ISSUER = re.compile(r"did:keepword:(?:shop:(?P<own>.+)|agent:(?P<shop>.+)-(?P<agent>[^-]+))")
 OUTCOME_OF_STATUS = {"success": "succeeded", "failure": "failed", "pending": "pending"}
@@ -40,17 +36,7 @@ class Kind(NamedTuple):
         return " ".join(self)
 
 
-def store(chain: Chain, line: bytes, **unsigned: Any) -> Receipt:
-    """Insert a signed receipt with its derived columns. `unsigned` are its other fields."""
-    return insert(Receipt(chain=chain, line=line, **_columns(orjson.loads(line)), **unsigned))
-
-
-def columns_match(receipt: Receipt, document: dict[str, Any]) -> bool:
-    """Whether a stored receipt's columns are those that its signed document gives."""
-    return all(getattr(receipt, name) == value for name, value in _columns(document).items())
-
-
-def _columns(document: dict[str, Any]) -> dict[str, Any]:
+def columns(document: dict[str, Any]) -> dict[str, Any]:
     subject = document["credentialSubject"]
     action = subject["action"]
     issuer = ISSUER.fullmatch(document["issuer"]["id"])

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
@@ -38,12 +37,15 @@ def seal_and_send(shop: Shop) -> None:
     """Seal the shop's chains, and deliver the checkpoint. A failed delivery is tried again next time."""
     checkpoint, state = signer().seal(shop.pk, shop.slug), get_state(shop)
     length, row = json.loads(checkpoint)["sequence"], SealingState.objects.filter(shop=shop)
-    needs_filing = settings.CHECKPOINT_FILE and state.filed != length
-    if needs_filing and _deliver(shop, _append_to_file, checkpoint, FILE_PROBLEM):
-        row.update(filed=length)
-    needs_posting = state.webhook and state.sent != length
-    if needs_posting and _deliver(shop, _post_to_webhook, checkpoint, WEBHOOK_PROBLEM):
-        row.update(sent=length, sent_at=timezone.now())
+    title, link = "A checkpoint could not be sent", reverse("integrity", args=[shop.slug])
+    if settings.CHECKPOINT_FILE and state.filed != length:
+        with problems.reporting(shop, FILE_PROBLEM, title, link):
+            _append_to_file(checkpoint)
+            row.update(filed=length)
+    if state.webhook and state.sent != length:
+        with problems.reporting(shop, WEBHOOK_PROBLEM, title, link):
+            _post_to_webhook(shop, checkpoint)
+            row.update(sent=length, sent_at=timezone.now())
     live.publish(shop.pk, "integrity")
 
 
@@ -80,16 +82,7 @@ def webhook_of(shop: Shop) -> httpx2.URL | None:
     return httpx2.URL(unseal(sealed, bound_to=_bound_to(shop))) if sealed else None
 
 
-def _deliver(shop: Shop, send: Callable[[Shop, str], None], checkpoint: str, problem: str) -> bool:
-    """Send a checkpoint, and return whether that worked. A failure is reported under the key `problem`."""
-    link = reverse("integrity", args=[shop.slug])
-    with problems.reporting(shop, problem, "A checkpoint could not be sent", link):
-        send(shop, checkpoint)
-        return True
-    return False
-
-
-def _append_to_file(_shop: Shop, checkpoint: str) -> None:
+def _append_to_file(checkpoint: str) -> None:
     now = timestamp(timezone.now())
     line = {"anchored_at": now, "event_type": "checkpoint", "payload": json.loads(checkpoint)}
     try:
@@ -115,7 +108,6 @@ def _post_to_webhook(shop: Shop, checkpoint: str) -> None:
 
 
 def _heads_from_file(shop: Shop) -> list[Head]:
-    """Return the shop's heads in KEEPWORD_CHECKPOINT_FILE."""
     path, name = Path(settings.CHECKPOINT_FILE), ledger.shop_chain(shop, actions.LEDGER).name.encode()
     if not (os.access(path, os.R_OK) and path.is_file()):
         return []  # A file that Keepword may only append to is allowed, and is checked by hand.

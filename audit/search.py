@@ -118,10 +118,7 @@ class Search:
         if filters.principal:
             terms["principal = %s"] = [filters.principal]
         if start:
-            terms[f"(at, id) {'<' if direction == 'DESC' else '>'} (%s, %s)"] = [
-                start.at,
-                start.pk,
-            ]
+            terms[f"(at, id) {'<' if direction == 'DESC' else '>'} (%s, %s)"] = [start.at, start.pk]
         if filters.since:
             terms["at >= %s"] = [self.shop.start_of(filters.since)]
         if filters.until:

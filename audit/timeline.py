@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet, Subquery
 
 from audit import actions, people
 from audit.descriptions import INTENT, Description, describe
@@ -43,7 +43,7 @@ def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verificatio
     """Return what `audit/timeline.html` shows. `receipts` must be in order, with their contents loaded."""
     if not receipts:
         return []
-    decisions, answers = _granted_approvals(chain, receipts), _answer_sequences(chain, receipts)
+    decisions, answers = _granted_approvals(chain, receipts), answer_sequences(receipts)
     labels = people.labels(chain.shop, (each.principal for each in (*receipts, *decisions.values())))
     faults = _faults_by_sequence(chain, verification)
     broken_at = min(faults, default=None)
@@ -69,33 +69,19 @@ def entries(chain: Chain, receipts: Sequence[Receipt], verification: Verificatio
 
 def unanswered(chain: Chain) -> QuerySet[Receipt]:
     """Return the pending receipts that no later one of the same call follows."""
-    return chain.receipts.filter(~_has_later_receipt(), status="pending").order_by("sequence")
+    return chain.receipts.filter(~Exists(_later_receipts()), status="pending").order_by("sequence")
 
 
-def answered(receipts: Sequence[Receipt]) -> set[int]:
-    """Return the ids of those pending receipts that a later one of the same call follows."""
+def answer_sequences(receipts: Sequence[Receipt]) -> dict[int, int]:
+    """Map the id of each answered pending receipt to the sequence number of its call's next receipt."""
     pending = Receipt.objects.filter(pk__in=[each.pk for each in receipts if each.status == "pending"])
-    return {*pending.filter(_has_later_receipt()).values_list("pk", flat=True)}
+    following = _later_receipts().values("correlation").annotate(next=Min("sequence")).values("next")
+    return {pk: sequence for pk, sequence in pending.values_list("pk", Subquery(following)) if sequence}
 
 
-def _has_later_receipt() -> Exists:
+def _later_receipts() -> QuerySet[Receipt]:
     same_call = Receipt.objects.filter(chain=OuterRef("chain"), correlation=OuterRef("correlation"))
-    return Exists(same_call.exclude(correlation="").filter(sequence__gt=OuterRef("sequence")))
-
-
-def _answer_sequences(chain: Chain, receipts: Sequence[Receipt]) -> dict[int, int | None]:
-    """Map each pending receipt's id to the sequence number of its call's next receipt, or to None."""
-    pending = [each for each in receipts if each.status == "pending"]
-    related = chain.receipts.exclude(correlation="").filter(
-        correlation__in={each.correlation for each in pending}
-    )
-    sequences: dict[str, list[int]] = {}
-    for correlation, sequence in related.values_list("correlation", "sequence"):
-        sequences.setdefault(correlation, []).append(sequence)
-    return {
-        each.pk: min((n for n in sequences.get(each.correlation, ()) if n > each.sequence), default=None)
-        for each in pending
-    }
+    return same_call.exclude(correlation="").filter(sequence__gt=OuterRef("sequence"))
 
 
 def _granted_approvals(chain: Chain, receipts: Sequence[Receipt]) -> dict[str, Receipt]:

@@ -158,7 +158,7 @@ def _storage_fault(chain: Chain, receipt: Receipt, erased: Callable[[], Spans]) 
     if subject["chain"]["chain_id"] != chain.name:
         return MISPLACED
     intact = (
-        indexing.columns_match(receipt, document)
+        all(getattr(receipt, name) == value for name, value in indexing.columns(document).items())
         and _content_matches(receipt.parameters, subject["action"].get("parameters_hash"))
         and _content_matches(receipt.response, subject["outcome"].get("response_hash"))
     )

@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
@@ -94,6 +95,11 @@ def shop_view(roles: frozenset[Role]) -> Callable[[View], View]:
         return _mark_access(signed_in(checked), roles)
 
     return decorate
+
+
+def shop_action(roles: frozenset[Role]) -> Callable[[View], View]:
+    """Do as `shop_view` does, for a view that takes only POST."""
+    return lambda view: shop_view(roles)(require_POST(view))
 
 
 def _mark_access(view: AnyView, access: Access) -> AnyView:

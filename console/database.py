@@ -20,10 +20,8 @@ def release_connection() -> None:
 
 def try_connection(**options: int) -> psycopg.OperationalError | None:
     """Connect once outside the pool, which would keep trying, and return the error if that fails."""
-    params = connection.get_connection_params()
-    params.update(options)
     try:
-        psycopg.connect(**params).close()
+        psycopg.connect(**{**connection.get_connection_params(), **options}).close()
     except psycopg.OperationalError as error:
         return error
     return None

@@ -105,12 +105,8 @@ def claim_tick(name: str, seconds: float) -> bool:
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
     health = read_health()
-    body = {
-        "ready": health.ready,
-        "database": health.database,
-        "broker": health.broker,
-        "workers": {queue: count > 0 for queue, count in health.workers.items()},
-    }
+    workers = {queue: count > 0 for queue, count in health.workers.items()}
+    body = {"ready": health.ready, "database": health.database, "broker": health.broker, "workers": workers}
     return JsonResponse(body, status=200 if health.ready else 503)
 
 

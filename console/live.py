@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import psycopg
 from django.db import connection
@@ -27,18 +26,12 @@ def publish(shop_id: int, *topics: str) -> None:
     execute("SELECT pg_notify(%s, %s)", CHANNEL, " ".join(f"{shop_id}:{each}" for each in topics))
 
 
-@dataclass(frozen=True, eq=False)
-class _Subscription:
-    topics: frozenset[str]
-    callback: Callable[[], object]
-
-
 class _Listener:
     """Listens for a whole process, on one connection outside the pool, while there are subscribers."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._subscriptions: set[_Subscription] = set()
+        self._subscriptions: dict[object, tuple[set[str], Callable[[], object]]] = {}
         self._running = False
 
     @contextmanager
@@ -49,9 +42,9 @@ class _Listener:
 
         It runs on the listener's thread and must not block. It is sometimes called when nothing changed.
         """
-        subscription = _Subscription(frozenset(f"{shop_id}:{topic}" for topic in topics), callback)
+        key = object()
         with self._lock:
-            self._subscriptions.add(subscription)
+            self._subscriptions[key] = {f"{shop_id}:{topic}" for topic in topics}, callback
             if not self._running:
                 self._running = True
                 threading.Thread(target=self._run, name="listener", daemon=True).start()
@@ -59,7 +52,7 @@ class _Listener:
             yield
         finally:
             with self._lock:
-                self._subscriptions.remove(subscription)
+                del self._subscriptions[key]
 
     def _run(self) -> None:
         while self._still_needed():
@@ -85,9 +78,9 @@ class _Listener:
     def _notify(self, topics: list[str] | None) -> None:
         """Call back the subscribers of these topics, or all of them for None."""
         with self._lock:
-            for subscription in self._subscriptions:
-                if topics is None or not subscription.topics.isdisjoint(topics):
-                    subscription.callback()
+            for wanted, callback in self._subscriptions.values():
+                if topics is None or not wanted.isdisjoint(topics):
+                    callback()
 
 
 subscribe = _Listener().subscribe

@@ -73,8 +73,6 @@ class Plain(logging.Formatter):
 
 
 class Json(Plain):
-    """Formats a record as one line of JSON."""
-
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

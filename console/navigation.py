@@ -23,7 +23,6 @@ SECTIONS = [
     ("audit", "Audit", "shield-check"),
     ("settings", "Settings", "settings"),
 ]
-LANDINGS = {Role.MERCHANT: "knowledge", Role.AUDITOR: "audit"}
 THEMES = ("light", "dark")
 
 
@@ -33,11 +32,6 @@ class Link:
     icon: str
     url: str
     current: bool
-
-
-def landing(shop: Shop, role: Role) -> str:
-    """Return the URL of the page on which someone with this role enters the shop."""
-    return reverse(LANDINGS.get(role, "overview"), args=[shop.slug])
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -54,17 +48,15 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "shop": shop,
         "shops": shops,
         "role": role,
-        "sections": [
-            Link(label, icon, url, request.path.startswith(url)) for label, icon, url in _sections(shop, role)
-        ],
+        "sections": list(_sections(shop, role, request.path)),
         "may": {"operate": role in OPERATORS, "sell": role in MERCHANTS, "audit": role in AUDITORS},
     }
 
 
-def _sections(shop: Shop | None, role: Role | None) -> Iterator[tuple[str, str, str]]:
+def _sections(shop: Shop | None, role: Role | None, path: str) -> Iterator[Link]:
     for name, label, icon in SECTIONS if shop else ():
         url = reverse(name, args=[shop and shop.slug])
         if role in resolve(url).func.access:  # type: ignore[attr-defined]
-            yield label, icon, url
+            yield Link(label, icon, url, path.startswith(url))
     if role == Role.ADMIN:
-        yield "System", "server", reverse("system")
+        yield Link("System", "server", reverse("system"), path.startswith(reverse("system")))

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from console.errors import Refusal
 from console.models import Attempt
+from console.prepared import execute
 from console.secrets import digest
 from console.text import counted
 
@@ -34,8 +35,7 @@ def spend(*limits: Limit) -> list[Attempt]:
     Call it before the attempt, so that parallel guesses cannot slip past the limit.
     """
     now = timezone.now()
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('throttle'))")
+    execute("SELECT pg_advisory_xact_lock(hashtext('throttle'))")
     Attempt.objects.filter(at__lt=now - WINDOW).delete()
     for limit in limits:
         made = list(Attempt.objects.filter(bucket=limit.bucket).order_by("at").values_list("at", flat=True))

@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db import connection
 
 from agents.sandbox.bubblewrap.supervisor import start_process
-from console.embedded import postgres, programs, valkey
+from console.embedded import postgres, programs
 from console.embedded.locks import lock_home
 from console.embedded.supervisor import Supervisor
 from console.home import Home
@@ -163,7 +163,7 @@ def servers():
     with lock_home(home), Supervisor(home.logs, print) as supervisor:
         programs.install(supervisor)
         start_process(supervisor, home, programs.folder())
-        valkey.start(supervisor, home)
+        programs.start_broker(supervisor, home)
         postgres.start(supervisor, home, durable=False)
         yield
 

@@ -1,19 +1,23 @@
-"""Template tags and filters for agents, turns, calls and orders."""
+"""Template tags and filters for agents, turns, calls, orders and containers."""
 
+from datetime import datetime
 from decimal import Decimal
 
 from django import template
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from agents.base.results import NO_EFFECT
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
-from agents.models import Agent, Approval, Call, ModelChoice, Order, Step, Turn, UnknownOutcome
+from agents.models import Agent, Approval, Call, Container, ModelChoice, Order, Step, Turn, UnknownOutcome
+from agents.models.containers import FRESH_FOR
 from agents.policy.decisions import MODE_LABELS
 from agents.policy.rules import Mode
 from agents.runtime.approvals import RESUMED
 from agents.runtime.direct_calls import DIRECT
+from agents.sandbox.monitoring import SAMPLES
 from audit.descriptions import OUTCOMES
 from console.templatetags.ui import badge
 from knowledge.money import money
@@ -23,7 +27,14 @@ APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
 FINDINGS = {None: OUTCOMES["unknown"], True: ("good", "It happened"), False: ("plain", "It did not happen")}
 MODE_TONES = {Mode.ALLOW: "good", Mode.DENY: "bad"}
 ROUTER_LABEL = "Built-in router"
-SPARKLINE_HEIGHT = 24
+CHART_HEIGHT = 24
+CONTAINER_TONES: dict[str, str] = {
+    Container.State.ASLEEP: "plain",
+    Container.State.RUNNING: "good",
+    Container.State.STOPPED: "warn",
+    Container.State.FAILING: "bad",
+}
+HEADROOM = 1.3  # So that a steady reading does not look like one at its limit.
 
 register = template.Library()
 register.filter("money", money)
@@ -115,20 +126,65 @@ def order_badge(order: Order) -> SafeString:
 def sparkline(counts: list[int], what: str) -> SafeString:
     """Draw daily counts as a small SVG bar chart. `what` names them for screen readers."""
     most = max(*counts, 1)
-    heights = [max(3, round(count / most * SPARKLINE_HEIGHT)) if count else 1 for count in counts]
+    heights = [max(3, round(count / most * CHART_HEIGHT)) if count else 1 for count in counts]
     bars = format_html_join(
         "",
         '<rect x="{}" y="{}" width="5" height="{}" rx="1" class="{}"/>',
         (
-            (day * 7, SPARKLINE_HEIGHT - height, height, "idle" if height == 1 else "")
+            (day * 7, CHART_HEIGHT - height, height, "idle" if height == 1 else "")
             for day, height in enumerate(heights)
         ),
     )
     return format_html(
         '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="{} by day: {}">{}</svg>',
         len(counts) * 7 - 2,
-        SPARKLINE_HEIGHT,
+        CHART_HEIGHT,
         what,
         ", ".join(map(str, counts)),
         bars,
     )
+
+
+@register.simple_tag
+def container_badge(container: Container) -> SafeString:
+    return badge(CONTAINER_TONES[container.state], container.get_state_display())
+
+
+@register.simple_tag
+def freshness_attributes(container: Container) -> str:
+    """Return the attributes with which keepword.js greys out readings once they are stale."""
+    seen: datetime | None = container.measured_at or container.started_at
+    if seen is None:
+        return ""
+    seconds = max(0, (seen + FRESH_FOR - timezone.now()).total_seconds())
+    return format_html('data-fresh-for="{}"{}', f"{seconds:.1f}", "" if seconds else " data-stale")
+
+
+@register.simple_tag
+def trend_chart(samples: list[int], min_top: int = 1) -> SafeString:
+    """Draw samples as an SVG line from zero, latest at the right. It is hidden from screen readers."""
+    top, first = max(*samples, min_top) * HEADROOM, SAMPLES - len(samples)
+    points = " ".join(
+        f"{first + index},{CHART_HEIGHT - 1 - sample / top * (CHART_HEIGHT - 2):.1f}"
+        for index, sample in enumerate(samples)
+    )
+    return format_html(
+        '<svg class="trend" viewBox="0 0 {last} {height}" preserveAspectRatio="none" aria-hidden="true">'
+        '<polygon points="{first},{height} {points} {last},{height}"/><polyline points="{points}"/></svg>',
+        first=first,
+        last=SAMPLES - 1,
+        height=CHART_HEIGHT,
+        points=points,
+    )
+
+
+@register.filter
+def command_of(call: Call) -> str:
+    """Return an exec call's command, or its raw arguments if they hold none."""
+    arguments = call.arguments.value
+    return str(arguments.get("command", arguments) if isinstance(arguments, dict) else arguments)
+
+
+@register.filter
+def tail(text: str, limit: int | None) -> str:
+    return f"…{text[-limit:]}" if limit and len(text) > limit else text

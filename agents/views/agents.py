@@ -5,7 +5,6 @@ from django.core.exceptions import PermissionDenied
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label, model_label, second_model
@@ -17,7 +16,7 @@ from agents.tools import tools_of
 from agents.views.chat import chat_context
 from agents.views.forms import AgentForm, NewAgentForm
 from agents.views.model_choice import check_model
-from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error
 
@@ -75,16 +74,14 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
     return render(request, "agents/agent/detail.html", context | {"second": second_model(found)})
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def pause(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     agent_settings.set_paused(request.actor, found, paused="pause" in request.POST)
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def archive(request: ShopRequest, agent: str) -> HttpResponse:
     """Archive the agent, or restore it."""
     found = get_object_or_404(Agent.objects, shop=request.shop, slug=agent)

@@ -6,7 +6,6 @@ from django.core.validators import RegexValidator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_POST
 
 from agents.api.mcp import views as mcp
 from agents.channels import all_channels, links
@@ -15,7 +14,7 @@ from agents.models import Link
 from agents.runtime import deliveries
 from agents.views.conversations import visible_conversations
 from agents.views.forms import SECRET_IS_STORED
-from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_form_error, refusal_as_message
 
 MAX_SECRET = 500
@@ -57,8 +56,7 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
     return render(request, "agents/channels/settings.html", context)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
     """Test a channel, switch it on or off, or remove it."""
     found = get_object_or_404(request.shop.agents, slug=agent)
@@ -79,8 +77,7 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
     return redirect("channels", request.shop.slug, found.slug)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
     """Send a conversation's undelivered reply again, or dismiss it."""
     found = get_object_or_404(visible_conversations(request), pk=conversation)

@@ -6,13 +6,12 @@ from uuid import uuid4
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.views.decorators.http import require_POST
 
 from agents.models import Agent, Approval, Channel
 from agents.runtime import approvals, inbox
 from agents.runtime.steps import with_details
 from agents.views.forms import ChatForm
-from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action
 from console.errors import Refusal
 
 SHOWN_TURNS = 30
@@ -38,8 +37,7 @@ def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
     }
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def send(request: ShopRequest, agent: str) -> HttpResponse:
     found = get_object_or_404(request.shop.agents, slug=agent)
     form = ChatForm(request.POST)
@@ -54,8 +52,7 @@ def send(request: ShopRequest, agent: str) -> HttpResponse:
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse:
     """Answer a confirmation in the test chat. Only that chat's own user may, whatever their role."""
     own_approvals = Approval.objects.filter(

@@ -9,7 +9,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
 from agents.connectors import connections
 from agents.connectors.base import Connector, Family
@@ -23,7 +22,7 @@ from agents.policy.rules import Mode
 from agents.tools import tools_through
 from agents.tools.base import Tool
 from agents.views.forms import SECRET_IS_STORED
-from console.access import OPERATORS, ShopRequest, shop_view
+from console.access import OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.models import Role, Shop
@@ -111,8 +110,7 @@ def connection_detail(request: ShopRequest, connection: str) -> HttpResponse:
     return _edit(request, connector, {"usage": usage, "extras": extras})
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
     """Test a connection, switch it on or off, remove it, or run an action of its connector's."""
     found = get_object_or_404(request.shop.connections, name=connection, kind__in=all_connectors())
@@ -182,8 +180,7 @@ def _cleaned_settings(form: forms.Form) -> dict[str, Any]:
     return values
 
 
-@shop_view(frozenset({Role.ADMIN}))
-@require_POST
+@shop_action(frozenset({Role.ADMIN}))
 def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
     """Turn the network on or off for a stdio MCP server's container."""
     found, on = get_object_or_404(request.shop.connections, name=connection), "on" in request.POST

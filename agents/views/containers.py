@@ -7,14 +7,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Call, Container, policies
 from agents.sandbox import backends, controls
 from agents.sandbox.backends import missing_bins
 from agents.sandbox.base import EnforcedLimits, Unavailable
-from console.access import OPERATORS, ShopRequest, shop_view
+from console.access import OPERATORS, ShopRequest, shop_action, shop_view
 from console.database import release_connection
 from console.errors import Refusal
 from console.forms import refusal_as_form_error, refusal_as_message
@@ -57,8 +56,7 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
     return render(request, "agents/container/container.html", context)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def power(request: ShopRequest, agent: str) -> HttpResponse:
     found, action = get_agent_or_404(request, agent), POWER_ACTIONS.get(request.POST.get("do", ""))
     if action is None:
@@ -70,8 +68,7 @@ def power(request: ShopRequest, agent: str) -> HttpResponse:
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
-@shop_view(frozenset({Role.ADMIN}))
-@require_POST
+@shop_action(frozenset({Role.ADMIN}))
 def network(request: ShopRequest, agent: str) -> HttpResponse:
     found, on = get_agent_or_404(request, agent), "on" in request.POST
     with refusal_as_message(request):

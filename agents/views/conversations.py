@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
@@ -13,7 +12,7 @@ from agents.runtime.erasure import customers
 from agents.runtime.inbox import MAX_TEXT
 from agents.runtime.steps import with_details
 from agents.views.forms import ChatForm
-from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
 
@@ -38,8 +37,7 @@ def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse
     return render(request, "agents/conversations/detail.html", context)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def handover(request: ShopRequest, conversation: int) -> HttpResponse:
     """Take a conversation over from the agent, or hand it back."""
     chats = visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS)
@@ -50,8 +48,7 @@ def handover(request: ShopRequest, conversation: int) -> HttpResponse:
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def write(request: ShopRequest, conversation: int) -> HttpResponse:
     """Send the customer a message from staff."""
     found, form = get_object_or_404(visible_conversations(request), pk=conversation), ChatForm(request.POST)

@@ -21,7 +21,7 @@ from agents.sandbox import lifecycle
 from agents.sandbox.requests import Entry, List, RequestFailed
 from agents.views.containers import get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_view
-from console.changes import Actor, announce
+from console.changes import announce
 from console.errors import Refusal
 
 PAGE_SIZE = 500
@@ -70,7 +70,11 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
     found, path = get_agent_or_404(request, agent), PurePosixPath()
     try:
         path = _requested_path(request)
-        data = _read_with_receipt(request.actor, found, f"{WORKSPACE}/{path}")
+        data = lifecycle.read_file(found, f"{WORKSPACE}/{path}", MAX_DOWNLOAD_BYTES)
+        summary = f"downloaded {WORKSPACE}/{path} from the container of the agent {found.slug}"
+        details: dict[str, Any] = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+        with transaction.atomic():
+            announce(found.shop, request.actor, "container.download", f"agent:{agent}", summary, **details)
     except Refusal as refusal:
         messages.error(request, f"{path.name or 'That'} could not be downloaded. {refusal}")
         listing = reverse("files", args=[request.shop.slug, found.slug])
@@ -99,12 +103,3 @@ def _requested_path(request: ShopRequest) -> PurePosixPath:
     if not path.is_relative_to(WORKSPACE):
         raise RequestFailed(f"It leads outside {WORKSPACE}.")
     return path.relative_to(WORKSPACE)
-
-
-def _read_with_receipt(actor: Actor, agent: Agent, path: str) -> bytes:
-    data = lifecycle.read_file(agent, path, MAX_DOWNLOAD_BYTES)
-    summary = f"downloaded {path} from the container of the agent {agent.slug}"
-    details: dict[str, Any] = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
-    with transaction.atomic():
-        announce(agent.shop, actor, "container.download", f"agent:{agent.slug}", summary, **details)
-    return data

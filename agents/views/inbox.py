@@ -5,13 +5,12 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import approvals, handoffs, reconciliation
 from agents.tools import all_tools
 from agents.views.conversations import visible_conversations
-from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_view
+from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_message
 from console.models import User
 from console.pagination import page_of
@@ -114,8 +113,7 @@ def grant_list(request: ShopRequest) -> HttpResponse:
     return render(request, "agents/inbox/grants.html", {"page": page_of(request, grants)})
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def revoke(request: ShopRequest, grant: int) -> HttpResponse:
     approvals.revoke_grant(request.actor, get_object_or_404(Grant, agent__shop=request.shop, pk=grant))
     messages.success(request, "Revoked. Staff will be asked the next time.")

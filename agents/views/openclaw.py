@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import OpenClawFile
@@ -12,8 +11,9 @@ from agents.openclaw.config.reader import read_config
 from agents.openclaw.forms import TargetsForm, UploadForm
 from agents.openclaw.review import build_review
 from console.access import OPERATORS, ShopRequest, shop_view
+from console.downloads import download
 from console.errors import Refusal
-from console.forms import refusal_as_form_error
+from console.forms import refusal_as_form_error, refusal_as_message
 
 
 @shop_view(OPERATORS)
@@ -37,15 +37,12 @@ def openclaw(request: ShopRequest) -> HttpResponse:
 @shop_view(OPERATORS)
 def export(request: ShopRequest) -> HttpResponse:
     imported = None if "fresh" in request.GET else _requested_file(request, request.GET)
-    try:
+    with refusal_as_message(request):
         if "file" in request.GET and not imported:
             raise Refusal("That file is no longer stored.")
         data = import_export.export(request.actor, request.shop, imported)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("openclaw", request.shop.slug)
-    disposition = content_disposition_header(as_attachment=True, filename="openclaw.json") or ""
-    return HttpResponse(data, content_type="application/json5", headers={"Content-Disposition": disposition})
+        return download("openclaw.json", data, "application/json5")
+    return redirect("openclaw", request.shop.slug)
 
 
 def _requested_file(request: ShopRequest, parameters: QueryDict) -> OpenClawFile | None:

@@ -7,13 +7,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from agents.models import Order, Store
 from agents.runtime.order_status import set_status
 from agents.store.orders import ask_for_delivery_details
 from audit.search import order_number
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.downloads import Cell, csv_download
 from console.forms import refusal_as_message
 from console.models import Shop
@@ -54,8 +53,7 @@ def order_detail(request: ShopRequest, order: int) -> HttpResponse:
     return render(request, "agents/orders/detail.html", {"order": found})
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def order_settings(request: ShopRequest) -> HttpResponse:
     ask_for_delivery_details(request.actor, request.shop, "needs_details" in request.POST)
     messages.success(request, "Saved.")

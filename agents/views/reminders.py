@@ -4,12 +4,11 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.models import Reminder
 from agents.tools.reminders import storage, times
 from agents.views.conversations import visible_conversations
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_message
 from console.pagination import page_of, query_of
 
@@ -25,8 +24,7 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
     return render(request, "agents/reminders.html", {"page": page, "rows": rows})
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
     found = get_object_or_404(_visible_reminders(request), pk=reminder)
     with refusal_as_message(request):

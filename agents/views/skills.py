@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from agents.models import Agent
 from agents.sandbox.base import File
@@ -18,7 +17,7 @@ from agents.sandbox.skills.catalogue import Scope
 from agents.tools import skill_status
 from agents.tools.skill_status import SkillState, SkillStatus
 from agents.views.containers import CODE_INPUT, get_agent_or_404
-from console.access import OPERATORS, ShopRequest, shop_view
+from console.access import OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 
 TONES = {
@@ -100,8 +99,7 @@ def skill(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     return render(request, "agents/skills/skill.html", context)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
     if all(entry.name != skill for entry in catalogue.skills_of(found)):
@@ -116,8 +114,7 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     return redirect("skills", request.shop.slug, found.slug)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
     owner = None if request.POST.get("scope") == Scope.SHOP else found

@@ -5,10 +5,9 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
 
 from agents.store.stock import enter_count
-from console.access import MERCHANTS, ShopRequest, shop_view
+from console.access import MERCHANTS, ShopRequest, shop_action
 from console.errors import Refusal
 from console.forms import refusal_as_message
 from knowledge.views.lookups import record_of, source_of
@@ -17,8 +16,7 @@ MAX_UNITS = 999_999_999
 _UNITS = forms.IntegerField(min_value=0, max_value=MAX_UNITS)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def count(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
     variant = next((each for each in found.entry.variants if each.key == request.POST.get("variant")), None)
@@ -35,8 +33,7 @@ def count(request: ShopRequest, record: int) -> HttpResponse:
     return redirect("record", request.shop.slug, (current or found).pk)
 
 
-@shop_view(MERCHANTS)
-@require_POST
+@shop_action(MERCHANTS)
 def restock(request: ShopRequest, source: int) -> HttpResponse:
     """Reset the ticked variants to the file's number. Uploading the same number again does not do that."""
     found = source_of(request, source)

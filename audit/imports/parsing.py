@@ -98,7 +98,6 @@ def _chain_and_sequence(line: bytes) -> tuple[str, int] | None:
 
 
 def _sqlite_receipts(data: bytes, wal: bytes) -> Iterator[bytes]:
-    """Yield the receipts of a SQLite store."""
     deadline = time.monotonic() + SQLITE_SECONDS  # The limits are needed because a schema can compute.
     with TemporaryDirectory() as folder:  # A copy, since SQLite merges the -wal file into the store.
         Path(folder, "store").write_bytes(data)

@@ -17,8 +17,8 @@ from nacl.signing import VerifyKey
 from audit.protocol import checkpoints, spans
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
-from audit.protocol.checks import SHAPE_ERRORS
-from audit.protocol.keys import from_multibase, read_publics
+from audit.protocol.checks import SHAPE_ERRORS, check_receipt
+from audit.protocol.keys import read_publics
 from audit.protocol.verify import Report, is_signed, verify
 
 MANIFEST, RECEIPT, CHECKPOINT, REPORT = "manifest.json", "receipt.json", "checkpoint.json", "report.html"
@@ -144,10 +144,8 @@ def _with_successors(keys: Sequence[VerifyKey], rotations: list[bytes]) -> list[
     """Add the keys that these ones rotated to, so that a key handed out before a rotation still works."""
     known = [*keys]
     for line in rotations:
-        with suppress(*SHAPE_ERRORS):
-            if is_signed(line, known):
-                successor = json.loads(line)["credentialSubject"]["keyRotation"]["new_public_key"]
-                known.append(VerifyKey(from_multibase(successor)))
+        if (checked := check_receipt(line, known)) and checked.successor and not checked.faults:
+            known.append(checked.successor)
     return known
 
 

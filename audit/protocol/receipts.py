@@ -61,7 +61,6 @@ class ChainPosition:
 
 @dataclass(frozen=True)
 class Signed:
-    id: str
     line: bytes
     hash: str
 
@@ -97,7 +96,7 @@ def issue(
         "proofPurpose": "assertionMethod",
         "proofValue": signature_of(message, key),
     }
-    return Signed(receipt["id"], canonical(receipt), sha256(message))
+    return Signed(canonical(receipt), sha256(message))
 
 
 def timestamp(at: datetime) -> str:

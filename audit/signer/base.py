@@ -1,11 +1,8 @@
-"""The signer's interface, and the frames in which its daemon is spoken to.
-
-Nothing in the interface signs what is not committed, or changes what is.
-"""
+"""The requests that a signer takes, and the frames in which its daemon is spoken to."""
 
 import json
 import socket
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
@@ -43,20 +40,6 @@ class Entry(BaseModel, frozen=True):
     response: int | dict[str, JsonValue] | None = None
 
 
-class Signer(Protocol):
-    def append(self, entry: Entry) -> int:
-        """Sign and store a receipt, and return its id. A repeated request gets the earlier one's."""
-
-    def seal(self, shop_id: int, slug: str) -> str:
-        """List the heads of the shop's changed chains in its ledger, and return the ledger's checkpoint."""
-
-    def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        """Seal, and return a checkpoint with the sealed heads of these chains, or of all for None."""
-
-    def public_keys(self) -> list[str]:
-        """Return the public keys as PEM, oldest first."""
-
-
 def send(connection: socket.socket, value: object) -> None:
     """Send one frame: a length in four bytes, and then that much JSON."""
     data = json.dumps(value).encode()
@@ -64,7 +47,6 @@ def send(connection: socket.socket, value: object) -> None:
 
 
 def receive(connection: socket.socket) -> Any:
-    """Read one frame, and return its value."""
     with connection.makefile("rb") as stream:
         size = int.from_bytes(stream.read(4))
         if not 0 < size <= MAX_FRAME_BYTES or len(data := stream.read(size)) < size:

@@ -33,7 +33,10 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
     def __init__(self, path: Path, user_ids: Collection[int]) -> None:
         self.user_ids, self._path = user_ids, path
         try:
-            _remove_stale_socket(path)
+            if path.is_socket():
+                if is_listening(path):
+                    raise Refusal(f"A signer already listens at {path}. Stop it first.")
+                path.unlink()  # A killed daemon left it.
             path.parent.mkdir(parents=True, exist_ok=True)
             super().__init__(str(path), _Handler)
         except OSError as error:
@@ -81,11 +84,3 @@ class _Handler(socketserver.BaseRequestHandler):
             return {"down": "The signer cannot use the database. Check its log and KEEPWORD_DATABASE_URL."}
         finally:
             connection.close()
-
-
-def _remove_stale_socket(path: Path) -> None:
-    """Remove the socket that a killed daemon left. Raises `Refusal` if one still listens there."""
-    if path.is_socket():
-        if is_listening(path):
-            raise Refusal(f"A signer already listens at {path}. Stop it first.")
-        path.unlink()

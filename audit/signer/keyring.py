@@ -30,7 +30,8 @@ def signing_keys() -> list[SigningKey]:
             raise SignerDown(
                 f"The key that signed the receipts is missing. Restore {_path(1)} from a backup."
             )
-        return [*map(_load, _paths() or [_path(1)])]
+        paths = [*takewhile(Path.exists, map(_path, count(1)))]
+        return [*map(_load, paths or [_path(1)])]
     except OSError as error:
         raise SignerDown(
             f"The signing keys in {_path(1).parent} cannot be read ({error.strerror}). "
@@ -44,10 +45,6 @@ def exists() -> bool:
 
 def add_key() -> None:
     _load(_path(len(signing_keys()) + 1))
-
-
-def _paths() -> list[Path]:
-    return [*takewhile(Path.exists, map(_path, count(1)))]
 
 
 def _path(number: int) -> Path:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
+import orjson
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -20,20 +21,21 @@ from audit.signer.base import Entry, ShopChain
 from console.changes import SYSTEM, TERMINAL
 from console.errors import Refusal
 from console.models import Shop
-from console.prepared import Prepared, update
+from console.prepared import Prepared, insert, update
 
 HEADS_PER_SEAL = 200
 
 
 @dataclass(frozen=True)
 class LocalSigner:
-    """Implements `Signer` with this machine's keys."""
+    """Signs with this machine's keys. No method signs what is not committed, or changes what is."""
 
     peer: dict[str, int | str] | None = None
     """The process that the daemon found at the other end of its socket."""
 
     @transaction.atomic(savepoint=False)
     def append(self, entry: Entry) -> int:
+        """Sign and store a receipt, and return its id. A repeated request gets the earlier one's."""
         chain = _lock_chain(entry.chain)
         if chain.is_ledger or entry.statement.action in (actions.CHAINS_SEALED, actions.KEY_ROTATED):
             raise Refusal("Only the signer itself seals chains and rotates keys.")
@@ -50,16 +52,18 @@ class LocalSigner:
         return _write(chain, statement, key, entry.request_id, contents, peer=self.peer).pk
 
     def seal(self, shop_id: int, slug: str) -> str:
+        """List the heads of the shop's changed chains in its ledger, and return the ledger's checkpoint."""
         ledger = _seal_changed_chains(shop_id, slug)
         return checkpoints.write(ledger.tip, keyring.signing_keys()[-1], timezone.now())
 
     def checkpoint(self, shop_id: int, slug: str, chains: list[str] | None) -> str:
-        """Seal, and sign the heads as the ledger lists them, for the chains may have been cut since."""
+        """Seal, and sign the ledger's heads of these chains (all for None), which may since be cut."""
         ledger, keys = _seal_changed_chains(shop_id, slug), keyring.signing_keys()
         heads = seals.furthest(seals.sealed_heads(ledger, [key.verify_key for key in keys], chains))
         return checkpoints.write(ledger.tip, keys[-1], timezone.now(), heads)
 
     def public_keys(self) -> list[str]:
+        """Return the public keys as PEM, oldest first."""
         return [public_pem(key.verify_key) for key in keyring.signing_keys()]
 
 
@@ -130,7 +134,8 @@ def _write(
     chain.length, chain.head = position.sequence, signed.hash
     chain.key = fingerprint(successor or key.verify_key)
     update(chain, "length", "head", "key", "updated_at")
-    return indexing.store(chain, signed.line, request_id=request_id or uuid4().hex, **contents or {})
+    columns = indexing.columns(orjson.loads(signed.line)) | (contents or {})
+    return insert(Receipt(chain=chain, line=signed.line, request_id=request_id or uuid4().hex, **columns))
 
 
 @Prepared
@@ -152,7 +157,7 @@ def rotate_key() -> str:
     """Add a new signing key, and return its fingerprint.
 
     Each shop's ledger and configuration chain change key now, and any other chain at its next receipt. This
-    runs where the key files are, and is no part of `Signer`, so no worker can ask a daemon for it.
+    runs where the key files are, and is no method of the signer, so no worker can ask a daemon for it.
     """
     if not keyring.exists():
         raise Refusal(

@@ -4,21 +4,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from audit import broken_chains, evidence, ledger, timeline
 from audit.models import Receipt
 from audit.protocol.files import json_lines
 from audit.verification import verdicts, verify_chain, verify_on_opening
-from console.access import AUDITORS, ShopRequest, shop_view
+from console.access import AUDITORS, ShopRequest, shop_action, shop_view
 from console.downloads import download
 from console.errors import Refusal
+from console.forms import refusal_as_message
 from console.pagination import PAGE_SIZE
 
 UNANSWERED_LISTED = 10
@@ -72,15 +71,13 @@ def export(request: ShopRequest, chain: str) -> HttpResponse:
     return download(f"{found.name}.jsonl", json_lines(ledger.lines(found)), "application/jsonl")
 
 
-@shop_view(AUDITORS)
-@require_POST
+@shop_action(AUDITORS)
 def chain_bundle(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
     return _download_bundle(request, lambda: evidence.bundle_chain(request.actor, found))
 
 
-@shop_view(AUDITORS)
-@require_POST
+@shop_action(AUDITORS)
 def order_bundle(request: ShopRequest, order: int) -> HttpResponse:
     about_order = Receipt.objects.filter(chain__shop=request.shop, subjects__contains=[f"order:{order}"])
     get_object_or_404(about_order[:1])
@@ -89,9 +86,7 @@ def order_bundle(request: ShopRequest, order: int) -> HttpResponse:
 
 def _download_bundle(request: ShopRequest, build: Callable[[], evidence.Bundle]) -> HttpResponse:
     """Build a bundle and send it. That writes a receipt, which is why its views take only POST."""
-    try:
+    with refusal_as_message(request):
         bundle = build()
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect("audit", request.shop.slug)
-    return download(bundle.name, bundle.data, "application/zip")
+        return download(bundle.name, bundle.data, "application/zip")
+    return redirect("audit", request.shop.slug)

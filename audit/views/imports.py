@@ -1,22 +1,86 @@
 """The Imported tab: another runtime's chains."""
 
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
-from django.views.decorators.http import require_POST
 
+from audit.descriptions import lookup
 from audit.imports import importer, parsing
-from audit.imports.descriptions import describe, verdicts
 from audit.protocol.keys import fingerprint
-from audit.verification import VERIFIED_ON_OPENING
-from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from audit.verification import FAIL_TEXTS, PASS_TEXTS, VERIFIED_ON_OPENING, Verdict, Verification
+from console.access import AUDITORS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.downloads import download
-from console.errors import Refusal
+from console.forms import refusal_as_form_error
 from console.pagination import PAGE_SIZE, page_of
 
 LIMITED = {"data-max-bytes": parsing.MAX_BYTES}
+PASSED = (
+    Verdict(
+        "Signatures", "good", "Verified", "The given key, or a successor that it named, signed every receipt."
+    ),
+    Verdict("Links", "good", "Verified", PASS_TEXTS["Links"]),
+    Verdict("Completeness", "plain", "End not checked", "An import has no checkpoint to show a cut end."),
+)
+OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
+MAX_FIELD = 300
+
+
+@dataclass(frozen=True)
+class ImportedDescription:
+    sentence: str
+    target: str
+    risk: str
+    outcome: tuple[str, str] | None
+    at: datetime | None
+    text: str
+    """The receipt's JSON, as it was uploaded."""
+
+
+def verdicts(verification: Verification) -> list[Verdict]:
+    passed = verification.verdicts
+    return [
+        each if passed[each.name] else Verdict(each.name, "bad", "Broken", FAIL_TEXTS[each.name])
+        for each in PASSED
+    ]
+
+
+def describe(line: bytes) -> ImportedDescription:
+    """Put a receipt in plain words. It may be forged or damaged, so no field can be relied on."""
+    receipt = None
+    with suppress(ValueError, RecursionError):
+        receipt = json.loads(line)
+    action = lookup(receipt, "credentialSubject", "action")
+    who = _text(receipt, "issuer.name") or _text(receipt, "issuer.id")
+    what, whom = _text(action, "type"), _text(receipt, "credentialSubject.principal.id")
+    target = _text(action, "target.system") or _text(action, "tool_name"), _text(action, "target.resource")
+    return ImportedDescription(
+        sentence=f"{who} recorded {what} for {whom}" if what else "This cannot be read as a receipt",
+        target=": ".join(filter(None, target)),
+        risk=_text(action, "risk_level"),
+        outcome=OUTCOMES.get(_text(receipt, "credentialSubject.outcome.status")),
+        at=_time(_text(action, "timestamp")),
+        text=line.decode(errors="replace"),
+    )
+
+
+def _text(value: object, path: str) -> str:
+    found = lookup(value, *path.split("."))
+    return found[:MAX_FIELD].encode(errors="replace").decode() if isinstance(found, str) else ""
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        at = datetime.fromisoformat(text)
+        if at.tzinfo and 1 < at.year < 9999:  # At the calendar's ends, another zone would overflow.
+            return at.astimezone(UTC)
+    return None
 
 
 class ImportForm(forms.Form):
@@ -42,17 +106,13 @@ def chain_list(request: ShopRequest) -> HttpResponse:
     return _list(request, ImportForm())
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def upload(request: ShopRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES)
     if form.is_valid():
         files = {name: file.read(parsing.MAX_BYTES + 1) for name, file in form.cleaned_data.items() if file}
-        try:
+        with refusal_as_form_error(form):
             imported = importer.import_file(request.actor, request.shop, files.pop("receipts"), **files)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             (messages.warning if imported.broken else messages.success)(request, str(imported))
             return redirect("imports", request.shop.slug)
     return _list(request, form)
@@ -88,8 +148,7 @@ def export(request: ShopRequest, imported: int) -> HttpResponse:
     return download(f"{slugify(chain.name) or 'chain'}.{ending}", data, f"application/{ending}")
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def remove(request: ShopRequest, imported: int) -> HttpResponse:
     importer.remove(request.actor, get_object_or_404(request.shop.imported_chains, pk=imported))
     messages.success(request, "The imported chain is removed.")

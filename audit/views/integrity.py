@@ -7,15 +7,15 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from audit import inspection, ledger, sealing, tasks
 from audit.protocol.checkpoints import MAX_BYTES
 from audit.protocol.keys import fingerprint, public_pem
 from audit.signer import roles, signer
-from console.access import AUDITORS, OPERATORS, ShopRequest, shop_view
+from console.access import AUDITORS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.downloads import download
 from console.errors import Refusal
+from console.forms import refusal_as_form_error
 
 MAX_UPLOAD_BYTES = min(MAX_BYTES, 50 * 2**20)
 
@@ -41,20 +41,15 @@ def overview(request: ShopRequest) -> HttpResponse:
     form = CheckpointForm(request.POST, request.FILES) if request.method == "POST" else CheckpointForm()
     compared = None
     if form.is_valid():
-        try:
-            heads = inspection.read_heads(
-                form.cleaned_data["file"].read(), request.shop, ledger.public_keys()
-            )
-            if not heads:
+        with refusal_as_form_error(form, "file"):
+            data = form.cleaned_data["file"].read()
+            if not (heads := inspection.read_heads(data, request.shop, ledger.public_keys())):
                 raise Refusal(f"That file has no checkpoint of {request.shop.name}. Choose this shop's own.")
             compared = inspection.inspect(request.shop, heads)
-        except Refusal as refusal:
-            form.add_error("file", str(refusal))
     return _render(request, checkpoint_form=form, compared=compared)
 
 
-@shop_view(AUDITORS)
-@require_POST
+@shop_action(AUDITORS)
 def inspect(request: ShopRequest) -> HttpResponse:
     sealing.request_inspection(request.shop)
     tasks.inspect.delay(request.shop.pk)
@@ -62,16 +57,12 @@ def inspect(request: ShopRequest) -> HttpResponse:
     return redirect("integrity", request.shop.slug)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def webhook(request: ShopRequest) -> HttpResponse:
     form = WebhookForm(request.POST)
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form, "url"):
             sealing.set_webhook(request.actor, request.shop, form.cleaned_data["url"])
-        except Refusal as refusal:
-            form.add_error("url", str(refusal))
-        else:
             tasks.seal.delay(request.shop.pk)
             return redirect("integrity", request.shop.slug)
     return _render(request, webhook_form=form)

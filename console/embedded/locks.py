@@ -26,7 +26,12 @@ def lock_home(home: Home, *, restoring: bool = False) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _require_owner(home)
+            # Root could write in another user's home, but would leave files that they cannot read.
+            if home.lock_file.exists() and home.lock_file.stat().st_uid != os.geteuid():
+                raise Refusal(
+                    f"{home.root} holds another user's Keepword. "
+                    "Run it as that user, or set KEEPWORD_HOME to another folder."
+                )
             fcntl.flock(stack.enter_context(home.lock_file.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
             if home.restoring_mark.exists() and not restoring:
                 raise Refusal(f"A restore into {home.root} was cut short. Run `keepword restore FILE` again.")
@@ -64,15 +69,6 @@ def reserve_port(port: int) -> Iterator[None]:
                 f"Port {port} {state}. Choose another with `keepword up --port N` or `make run PORT=N`."
             ) from None
         yield
-
-
-def _require_owner(home: Home) -> None:
-    """Refuse another user's home. Root could write there, but would leave files that they cannot read."""
-    if home.lock_file.exists() and home.lock_file.stat().st_uid != os.geteuid():
-        raise Refusal(
-            f"{home.root} holds another user's Keepword. "
-            "Run it as that user, or set KEEPWORD_HOME to another folder."
-        )
 
 
 def _make_private(folder: Path) -> None:

@@ -15,9 +15,8 @@ import psycopg
 from django.db import connection
 
 from console.embedded import programs
-from console.embedded.process import Program
 from console.embedded.programs import POSTGRES_MAJOR, binary
-from console.embedded.supervisor import Supervisor
+from console.embedded.supervisor import Program, Supervisor
 from console.errors import Refusal
 from console.home import Home
 

@@ -1,4 +1,4 @@
-"""Downloads the pinned programs from conda-forge, and says where they are installed."""
+"""Downloads the pinned programs from conda-forge, says where they are installed, and starts Valkey."""
 
 import hashlib
 import sys
@@ -6,9 +6,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from console.embedded.process import Program
-from console.embedded.supervisor import Supervisor
-from console.home import cache_folder
+from console.embedded.supervisor import Program, Supervisor
+from console.home import Home, cache_folder, is_listening
 
 POSTGRES_MAJOR = 18
 PINS = (
@@ -36,3 +35,11 @@ def install(supervisor: Supervisor) -> None:
 def folder() -> Path:
     """Return the programs' folder. Its name hashes the pins, so versions of Keepword can share the cache."""
     return cache_folder() / f"programs-{hashlib.sha256(' '.join(PINS).encode()).hexdigest()[:12]}"
+
+
+def start_broker(supervisor: Supervisor, home: Home) -> None:
+    """Start the embedded Valkey. It saves nothing, since the broker only wakes workers."""
+    options = {"port": "0", "unixsocket": str(home.broker_socket), "dir": str(home.sockets), "save": ""}
+    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+    supervisor.start(Program("broker", [binary("valkey-server"), *flags], {}, server=True))
+    supervisor.wait_until(lambda: is_listening(home.broker_socket), "The broker")

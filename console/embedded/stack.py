@@ -11,10 +11,9 @@ from django.conf import settings
 
 from console.config import Config
 from console.database import require_database
-from console.embedded import postgres, programs, valkey
+from console.embedded import postgres, programs
 from console.embedded.locks import lock_home, reserve_port
-from console.embedded.process import Program
-from console.embedded.supervisor import Stopped, StopRequest, Supervisor
+from console.embedded.supervisor import Program, Stopped, StopRequest, Supervisor
 from console.errors import Refusal
 from console.health import read_health
 from console.home import LOOPBACK, Home, is_listening
@@ -49,7 +48,7 @@ def _start_servers(supervisor: Supervisor, home: Home) -> None:
             start(supervisor, home, programs.folder())
     if not settings.BROKER_URL:
         supervisor.say("Starting the broker")
-        valkey.start(supervisor, home)
+        programs.start_broker(supervisor, home)
     if not settings.DATABASE_URL:
         supervisor.say("Starting the database")
         postgres.start(supervisor, home, durable=True)

@@ -13,7 +13,7 @@ from django.urls import reverse_lazy
 from console import members, throttle
 from console.access import UserRequest, public, signed_in
 from console.errors import Refusal
-from console.forms import EmailForm, JoinForm, SignInForm, sign_in_limit
+from console.forms import EmailForm, JoinForm, SignInForm, refusal_as_form_error, sign_in_limit
 from console.models import User
 from console.tasks import email_reset_link
 
@@ -52,11 +52,8 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
     if settings.EMAIL_URL and form.is_valid():
         email = form.cleaned_data["email"].lower()
         address = throttle.Limit(f"reset from {request.META.get('REMOTE_ADDR')}", 30)
-        try:
+        with refusal_as_form_error(form):
             throttle.spend(throttle.Limit(f"reset {email}", 3), address)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             email_reset_link.delay(email)
             messages.success(request, "If that address has an account, a link is on its way to it.")
             return redirect("sign-in")

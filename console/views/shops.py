@@ -7,13 +7,14 @@ from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
-from django.views.decorators.http import require_POST
 
-from console import apikeys, installation, members, navigation
-from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_view, signed_in
-from console.errors import Refusal
-from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm
+from console import apikeys, installation, members
+from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_action, shop_view, signed_in
+from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm, refusal_as_form_error
+from console.models import Role
 from console.submissions import show_once, take_secret
+
+LANDINGS = {Role.MERCHANT: "knowledge", Role.AUDITOR: "audit"}
 
 
 @signed_in
@@ -25,7 +26,7 @@ def home(request: UserRequest) -> HttpResponse:
 
 @shop_view(MEMBERS)
 def enter(request: ShopRequest) -> HttpResponse:
-    return redirect(navigation.landing(request.shop, request.role))
+    return redirect(LANDINGS.get(request.role, "overview"), request.shop.slug)
 
 
 @shop_view(OPERATORS)
@@ -43,10 +44,8 @@ def details(request: ShopRequest) -> HttpResponse:
 def member_list(request: ShopRequest) -> HttpResponse:
     form = InvitationForm(request.POST or None)
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form, "email"):
             return show_once(request, members.invite(request.actor, request.shop, **form.cleaned_data))
-        except Refusal as refusal:
-            form.add_error("email", str(refusal))
     context = {
         "form": form,
         "link": take_secret(request),
@@ -56,8 +55,7 @@ def member_list(request: ShopRequest) -> HttpResponse:
     return render(request, "console/settings_members.html", context)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def change_member(request: ShopRequest, member: int) -> HttpResponse:
     found = get_object_or_404(request.shop.members, pk=member)
     form = RoleForm(request.POST)
@@ -78,8 +76,7 @@ def _describe_revoked(revoked: Counter[str]) -> str:
     return f" This also ended {counts}." if counts else ""
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def withdraw_invitation(request: ShopRequest, invitation: int) -> HttpResponse:
     members.withdraw(request.actor, get_object_or_404(request.shop.invitations, pk=invitation))
     messages.success(request, "The invitation is withdrawn.")
@@ -101,8 +98,7 @@ def key_list(request: ShopRequest) -> HttpResponse:
     return render(request, "console/settings_keys.html", context)
 
 
-@shop_view(OPERATORS)
-@require_POST
+@shop_action(OPERATORS)
 def revoke_key(request: ShopRequest, key: int) -> HttpResponse:
     apikeys.revoke(request.actor, get_object_or_404(request.shop.api_keys, pk=key))
     messages.success(request, "The key is revoked.")

@@ -8,8 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from console import installation
 from console.access import UserRequest, admin_only
-from console.errors import Refusal
-from console.forms import NewShopForm, PrivateHostsForm
+from console.forms import NewShopForm, PrivateHostsForm, refusal_as_form_error
 from console.models import Installation, Shop, User
 from console.pagination import page_of
 from console.status import read_services
@@ -32,11 +31,8 @@ def status(request: UserRequest) -> HttpResponse:
 def shop_list(request: UserRequest) -> HttpResponse:
     form = NewShopForm(request.POST or None)
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form, "slug"):
             shop = installation.create_shop(request.actor, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error("slug", str(refusal))
-        else:
             messages.success(request, f"{shop.name} is ready. Invite its people.")
             return redirect("members", shop.slug)
     page = page_of(request, Shop.objects.annotate(member_count=Count("members")).order_by("name", "slug"))

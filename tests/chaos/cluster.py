@@ -14,9 +14,8 @@ import psycopg
 from nacl.signing import SigningKey
 
 from audit.protocol.keys import private_pem, public_pem
-from console.embedded import postgres, programs, valkey
-from console.embedded.process import Process, Program
-from console.embedded.supervisor import Supervisor
+from console.embedded import postgres, programs
+from console.embedded.supervisor import Process, Program, Supervisor
 from console.home import LOOPBACK, Home, write_once
 from tests.stack import free_port
 
@@ -70,7 +69,7 @@ class Cluster(Supervisor):
         for folder in (self.logs, self._servers.root, self._servers.sockets):
             folder.mkdir(mode=0o700)
         programs.install(self)
-        valkey.start(self, self._servers)
+        programs.start_broker(self, self._servers)
         postgres.start(self, self._servers, durable=True)
         set_up = self._program("set-up", "front", "tests.chaos.shop", store_url)
         credentials = json.loads(self.run(set_up, "Could not set up the shop", private=True))

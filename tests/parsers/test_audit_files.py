@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.imports import descriptions, parsing
+from audit.imports import parsing
 from audit.protocol import bundle, checkpoints, command, files, keys, output
 from audit.protocol.verify import verify
+from audit.views.imports import describe
 from console.errors import Refusal
 from tests.audit.receipt_files import KEY, lines_of, signed
 from tests.parsers.damage import altered, fewer_examples, spliced
@@ -59,7 +60,7 @@ def test_a_damaged_import_is_refused_or_can_be_stored_and_told(data):
     with suppress(Refusal):
         for name, lines in parsing.chains_in(data).items():
             assert name.isprintable()
-            assert all(descriptions.describe(line).sentence.encode() for line in lines)
+            assert all(describe(line).sentence.encode() for line in lines)
 
 
 @given(damaged_checkpoints)

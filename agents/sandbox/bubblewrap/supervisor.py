@@ -19,8 +19,7 @@ import psutil
 from agents.sandbox.base import ContainerSpec, Limits, NoAnswer, Unavailable, first_line, receive
 from agents.sandbox.bubblewrap import cgroups
 from agents.sandbox.bubblewrap.sandbox import Sandbox
-from console.embedded.process import Program
-from console.embedded.supervisor import Supervisor
+from console.embedded.supervisor import Program, Supervisor
 from console.home import Home
 
 REQUEST_SECONDS = 2

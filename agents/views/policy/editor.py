@@ -1,5 +1,7 @@
 """The editor for one policy layer. Each of its forms posts to the same URL, and names its action."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -12,16 +14,18 @@ from agents.policy.commands.evaluation import judge_command
 from agents.policy.commands.programs import KNOWN_PROGRAMS
 from agents.policy.commands.verdicts import Verdict
 from agents.policy.decisions import COMPARISON_LABELS, MODE_LABELS, staff_ruling
-from agents.policy.differences import differences
+from agents.policy.differences import describe_setting, differences
 from agents.policy.presets import PRESETS
-from agents.policy.rules import ExecMode, Mode, Policy, Rules
-from agents.policy.visibility import visibility
+from agents.policy.rules import ExecMode, Mode, Policy, Profile, Rules
+from agents.policy.tool_names import KNOWN_ENTRIES
+from agents.policy.visibility import covers, visibility
 from agents.sandbox import backends
 from agents.sandbox.backends import missing_bins
 from agents.sandbox.base import Unavailable
 from agents.tools import all_tools
-from agents.views.policy import publishing, setting_fields, tool_rows
-from agents.views.policy.forms import DraftForm
+from agents.tools.base import Tool
+from agents.views.policy import publishing, tool_rows
+from agents.views.policy.forms import INHERITED_LISTS, DraftForm, PublishForm
 from agents.views.policy.layers import Layer
 from console.access import OPERATORS, ShopRequest, shop_view
 
@@ -36,6 +40,48 @@ CHOICES = {
     "comparisons": COMPARISON_LABELS.items(),
     "presets": PRESETS.items(),
 }
+SETTING_CHOICES: dict[str, dict[str | bool, str]] = {
+    "profile": {
+        Profile.MINIMAL: "minimal: next to nothing",
+        Profile.MESSAGING: "messaging: the shop’s tools",
+        Profile.CODING: "coding: also files, commands and web",
+        Profile.FULL: "full: every tool",
+    },
+    "workspace_only": {True: "On", False: "Off"},
+    "exec_mode": {
+        ExecMode.DENY: "deny: nothing runs, listed or not",
+        ExecMode.ALLOWLIST: "allowlist: it is refused",
+        ExecMode.ASK: "ask: staff decide",
+        ExecMode.AUTO: "auto: staff decide, as with ask",
+        ExecMode.FULL: "full: it runs",
+    },
+}
+LIST_NAMES = {"deny": "Deny list", "allow": "Allow list", "also_allow": "alsoAllow", "safe_bins": "safeBins"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    options: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class NameList:
+    name: str
+    label: str
+    own: tuple[str, ...] | None
+    inherited: tuple[str, ...]
+    origin: str
+    errors: list[str]
+
+    @property
+    def inherits(self) -> bool:
+        return self.name in INHERITED_LISTS
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        return self.inherited if self.own is None else self.own
 
 
 @shop_view(OPERATORS)
@@ -43,7 +89,7 @@ def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
     layer = Layer.at(request, agent)
     if request.method != "POST":
         context = _context(request, layer, layer.current, layer.current.rules, {})
-        context["tool_names"] = setting_fields.tool_names(layer.tools)
+        context["tool_names"] = _tool_names(layer.tools)
         context["program_names"] = sorted(KNOWN_PROGRAMS)
         return render(request, "agents/policy/editor.html", context)
     base, action = layer.version(request.POST.get("based_on")), request.POST.get("do")
@@ -54,8 +100,10 @@ def editor(request: ShopRequest, agent: str | None = None) -> HttpResponse:
         context = _context(request, layer, base, _apply_preset(request.POST["preset"], draft.rules), {})
     elif action == "preview":
         context = _context(request, layer, base, draft.rules, draft.errors)
+    elif draft.errors:
+        return render(request, "agents/policy/review.html", {"errors": dict(draft.errors)})
     else:
-        return publishing.review(request, layer, base, draft)
+        return publishing.review(request, layer, base, draft.rules, PublishForm())
     return render(request, "agents/policy/draft.html", context)
 
 
@@ -76,8 +124,8 @@ def _context(
         "groups": tool_rows.tool_groups(agent, policy, rules, shop_rules, errors),
         "kept": tool_rows.uninstalled_rules(rules, layer.tools),
         "absent": tool_rows.absent_tools(policy),
-        "settings": setting_fields.settings_of(rules, shop_rules),
-        "lists": setting_fields.lists_of(rules, shop_rules, errors),
+        "settings": _settings(rules, shop_rules),
+        "lists": _lists(rules, shop_rules, errors),
         "command": command,
         "command_check": _check_command(command, policy) if command.strip() else None,
         "warnings": warnings + _missing_program_warnings(policy),
@@ -114,3 +162,38 @@ def _missing_program_warnings(policy: Policy) -> list[str]:
     except Unavailable:  # The exec tool's row already reports this.
         return []
     return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []
+
+
+def _settings(own: Rules, shop_rules: Rules) -> dict[str, Setting]:
+    """Build the select boxes. `shop_rules` is empty when the shop's own layer is being edited."""
+    settings = {}
+    for name, choices in SETTING_CHOICES.items():
+        value, fallback = getattr(own, name), getattr(Policy(shop_rules), name)
+        origin = "by default" if getattr(shop_rules, name) is None else "from the shop"
+        unset = f"Not set: {'every tool' if fallback is None else describe_setting(fallback)}, {origin}"
+        options = [("", unset), *((str(choice), words) for choice, words in choices.items())]
+        settings[name] = Setting(name, "" if value is None else str(value), options)
+    return settings
+
+
+def _lists(own: Rules, shop_rules: Rules, errors: dict[str, list[str]]) -> dict[str, NameList]:
+    lists = {}
+    for name, label in LIST_NAMES.items():
+        if name in INHERITED_LISTS:
+            inherited = getattr(Policy(shop_rules), name)
+            origin = "By default" if getattr(shop_rules, name) is None else "From the shop"
+        else:
+            inherited, origin = getattr(shop_rules, name), "The shop’s list binds too"
+        lists[name] = NameList(name, label, getattr(own, name), inherited, origin, errors.get(name, []))
+    return lists
+
+
+def _tool_names(tools: Mapping[str, Tool[Any]]) -> list[tuple[str, str]]:
+    """Return tool and group names for autocompletion, each with a note, installed ones first."""
+    notes = {name: tool.label for name, tool in tools.items()}
+    counts = {
+        entry: sum(covers(entry, tool) for tool in tools) for entry in KNOWN_ENTRIES if entry not in tools
+    }
+    notes |= {entry: f"{count} installed" for entry, count in counts.items() if count}
+    notes |= {entry: "not installed" for entry, count in counts.items() if not count}
+    return list(notes.items())

@@ -9,19 +9,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from agents.models import PolicyVersion, policies
 from agents.policy.differences import differences, merge
 from agents.policy.rules import Rules
-from agents.views.policy.forms import DraftForm, PublishForm
+from agents.views.policy.forms import PublishForm
 from agents.views.policy.layers import Layer
 from agents.views.policy.replay import replay
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.pagination import page_of
 
 MAX_NEWER_VERSIONS = 10
-
-
-def review(request: ShopRequest, layer: Layer, base: PolicyVersion, draft: DraftForm) -> HttpResponse:
-    if draft.errors:
-        return render(request, "agents/policy/review.html", {"errors": dict(draft.errors)})
-    return _render_review(request, layer, base, draft.rules, PublishForm())
 
 
 def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResponse:
@@ -41,10 +35,10 @@ def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResp
         else:
             messages.success(request, f"Version {version.number} is published. It binds the very next call.")
             return HttpResponseClientRedirect(layer.url) if request.htmx else redirect(layer.url)
-    return _render_review(request, layer, base, rules, form)
+    return review(request, layer, base, rules, form)
 
 
-def _render_review(
+def review(
     request: ShopRequest, layer: Layer, base: PolicyVersion, rules: Rules, form: PublishForm
 ) -> HttpResponse:
     """Render the review, after merging into the draft whatever was published since `base`."""

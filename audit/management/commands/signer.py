@@ -1,5 +1,3 @@
-"""`keepword signer`: the daemon that holds the key."""
-
 import logging
 import os
 import pwd

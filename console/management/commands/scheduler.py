@@ -1,5 +1,3 @@
-"""`keepword scheduler`: Celery's beat, which queues the apps' periodic tasks."""
-
 import logging
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""`keepword setup`: readies a database of your own, the first time and after each upgrade."""
-
 from typing import Any
 
 import psycopg
@@ -30,7 +28,10 @@ class Command(PlainCommand):
         if bool(workers) != bool(signer):
             raise Refusal("Give both --workers and --signer, or neither.")
         if admin is not None:
-            _check_email(admin)
+            try:
+                validate_email(admin if len(admin) <= 254 else "")
+            except ValidationError:
+                raise Refusal("Give --admin an email address, of at most 254 characters.") from None
         if error := database.connection_error():
             raise Refusal(error)
         _migrate()
@@ -44,13 +45,6 @@ class Command(PlainCommand):
         if admin:
             link = installation.add_first_admin(TERMINAL, admin)
             self.stdout.write(f"Once the web server runs, choose a password here, within a day:\n{link}")
-
-
-def _check_email(typed: str) -> None:
-    try:
-        validate_email(typed if len(typed) <= 254 else "")
-    except ValidationError:
-        raise Refusal("Give --admin an email address, of at most 254 characters.") from None
 
 
 def _migrate() -> None:

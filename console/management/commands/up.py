@@ -1,5 +1,3 @@
-"""`keepword up`: the whole of Keepword on this machine."""
-
 from typing import Any
 
 from django.core.management.base import CommandParser

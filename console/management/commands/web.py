@@ -1,5 +1,3 @@
-"""`keepword web`: the web server alone."""
-
 import socket
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""`keepword worker QUEUE`: one Celery worker."""
-
 import os
 import threading
 import warnings

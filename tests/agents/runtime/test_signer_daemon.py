@@ -29,8 +29,7 @@ from audit.imports import importer
 from audit.models import Receipt
 from audit.protocol.bundle import verify_bundle
 from audit.protocol.keys import public_pem
-from audit.signer import keyring, roles
-from audit.signer.client import RemoteSigner
+from audit.signer import RemoteSigner, keyring, roles
 from audit.verification import verify_chain
 from console import installation
 from console.changes import SYSTEM

@@ -2,9 +2,8 @@
 
 import pytest
 
-from console.embedded import process, supervisor
-from console.embedded.process import Program
-from console.embedded.supervisor import Stopped, Supervisor
+from console.embedded import supervisor
+from console.embedded.supervisor import Program, Stopped, Supervisor
 from console.errors import Refusal
 
 
@@ -46,7 +45,7 @@ def test_a_program_that_will_not_stop_is_killed(tmp_path, monkeypatch):
 
 
 def test_a_long_log_is_set_aside(tmp_path, monkeypatch):
-    monkeypatch.setattr(process, "MAX_LOG_BYTES", 5)
+    monkeypatch.setattr(supervisor, "MAX_LOG_BYTES", 5)
     older = tmp_path / "job.log.1"
     with Supervisor(tmp_path, print, should_stop=older.exists) as running:
         running.start(shell("echo a long line; exec sleep 600"))
