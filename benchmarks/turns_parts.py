@@ -24,8 +24,8 @@ from console.celery import app
 from console.changes import SYSTEM
 from console.management.commands.web import IDLE_SECONDS
 from console.models import Shop
-from knowledge.cli import wait_until_embedded
 from knowledge.layouts.entries import Kind
+from knowledge.management.commands.knowledge import wait_until_embedded
 from knowledge.models import Backlog
 from knowledge.search import search
 from knowledge.tasks import SWEEP_SECONDS

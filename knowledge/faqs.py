@@ -12,12 +12,12 @@ from knowledge import questions
 from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.sheet import body_of
-from knowledge.models import Change, Record, Source, Version, VersionState
+from knowledge.models import Change, Record, Source, Version
 from knowledge.pipeline import drafts, publishing
 from knowledge.search import products_named
 from knowledge.search.index import index_records
 from knowledge.search.products import PRODUCT_FIELD, WRITTEN_KEY, product_of
-from knowledge.sources import written
+from knowledge.sources import WRITTEN
 
 SOURCE_NAME = "Answers written here"
 STALE = "This answer was changed or removed after you opened it. Look it over, and try again."
@@ -31,8 +31,8 @@ def add(actor: Actor, shop: Shop, question: str, answer: str, product: str | Non
     """
     product = _product_in(shop, question) if product is None else product
     drafts.lock_sources(shop)
-    source = shop.sources.filter(kind=written.KIND.name).first()
-    source = (source or drafts.new_source(shop, SOURCE_NAME, written.KIND.name)).locked()
+    source = shop.sources.filter(kind=WRITTEN.name).first()
+    source = (source or drafts.new_source(shop, SOURCE_NAME, WRITTEN.name)).locked()
     questions.dismiss(shop, question, product=product)
     questions.dismiss(shop, question, product="")
     if same := answer_to(source.records.all(), question, product):
@@ -57,7 +57,7 @@ def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
     if (question, answer) == (record.title, record.entry.answer):
         return record
     edited = Record.of(source, _rewritten(record.entry, question, answer))
-    edited.digest, edited.edited = record.digest, source.kind != written.KIND.name
+    edited.digest, edited.edited = record.digest, source.kind != WRITTEN.name
     _publish_change(actor, source, record, edited, "edit", f"edited the answer to {quoted(question)}")
     return edited
 
@@ -65,7 +65,7 @@ def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
 @transaction.atomic
 def delete(actor: Actor, record: Record) -> None:
     source = _lock_if_live(record)
-    if source.kind != written.KIND.name:
+    if source.kind != WRITTEN.name:
         raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
     _publish_change(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
 
@@ -113,22 +113,12 @@ def _publish_change(
     actor: Actor, source: Source, before: Record | None, after: Record | None, verb: str, summary: str
 ) -> None:
     """Publish a version of the source that adds, replaces or removes one record."""
-    current = source.versions.current() or Version()
-    added, removed = int(before is None), int(after is None)
-    version = source.versions.create(
-        state=VersionState.RETIRED,
-        actor_id=actor.id,
-        actor_label=actor.label,
-        note=summary[0].upper() + summary[1:],
-        file_id=current.file_id,
-        file_name=current.file_name,
-        mapping_json=current.mapping_json,
-        report_json=current.report_json,
-        size=current.size + added - removed,
-        added=added,
-        changed=1 - added - removed,
-        removed=removed,
-    )
+    current = source.versions.current() or Version(source=source)
+    version = current.successor(actor, summary[0].upper() + summary[1:])
+    version.added, version.removed = int(before is None), int(after is None)
+    version.changed = 1 - version.added - version.removed
+    version.size = current.size + version.added - version.removed
+    version.save()
     if after:
         after.save()
         index_records([after])

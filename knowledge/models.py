@@ -173,6 +173,7 @@ class VersionState(models.TextChoices):
 
 WORKING = (VersionState.WAITING, VersionState.READING, VersionState.INDEXING)
 DRAFT = (*WORKING, VersionState.REVIEW, VersionState.FAILED)
+FILE_FIELDS = ("file_id", "file_name", "mapping_json", "report_json")
 
 
 class Versions(models.QuerySet["Version"]):
@@ -227,6 +228,12 @@ class Version(models.Model):
     @property
     def actor(self) -> Actor:
         return Actor(self.actor_id, self.actor_label)
+
+    def successor(self, actor: Actor, note: str) -> "Version":
+        """Return an unsaved version that keeps this one's file, for changes that are made to its records."""
+        kept = {name: getattr(self, name) for name in ("source", *FILE_FIELDS)}
+        kept |= {"actor_id": actor.id, "actor_label": actor.label}
+        return Version(state=VersionState.RETIRED, note=note, **kept)
 
     @property
     def is_working(self) -> bool:

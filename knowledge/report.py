@@ -80,7 +80,7 @@ def _report_tab(table: Table) -> TabReport:
     columns = zip(*(row.cells for row in table.rows[:SAMPLED_ROWS]), strict=True)
     samples = tuple(map(_samples, columns))
     return TabReport(
-        rows_read=table.rows_read, rows_skipped=table.rows_skipped, warnings=table.warnings, samples=samples
+        rows_read=len(table.rows), rows_skipped=table.rows_skipped, warnings=table.warnings, samples=samples
     )
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 
+from django.conf import settings
 from pydantic import AliasChoices, BaseModel, Field
 
 from agents.base.proposals import Proposal
@@ -81,7 +82,7 @@ def _contents(context: Context, arguments: Question) -> bytes:
         return lifecycle.read_file(
             context.conversation.agent, max_bytes=most, **path_arguments(context, arguments.path)
         )
-    found = download(arguments.path, most, _check_type)
+    found = download(arguments.path, settings.WEB_PRIVATE_HOSTS, most, _check_type)
     if found.is_cut:
         raise Refusal(f"The picture is over {most >> 20} MB. Use a smaller copy.")
     return found.data

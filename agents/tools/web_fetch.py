@@ -1,5 +1,6 @@
 """Reads a web page."""
 
+from django.conf import settings
 from pydantic import BaseModel, Field, JsonValue
 
 from agents.base.results import Result
@@ -26,7 +27,7 @@ class WebFetch(Tool[Address]):
 
     def run(self, context: Context, arguments: Address) -> Result:
         try:
-            return _passage(read_page(arguments.url), arguments.offset or 0)
+            return _passage(read_page(arguments.url, settings.WEB_PRIVATE_HOSTS), arguments.offset or 0)
         except Forbidden as error:
             return Result.denied(f"web_fetch was refused. {error}")
         except Refusal as error:

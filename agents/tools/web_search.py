@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from django.conf import settings
 from pydantic import BaseModel, Field, field_validator
 
 from agents.base.results import Result
@@ -34,15 +35,19 @@ class WebSearch(Tool[Query]):
     action = "system.browser.navigate"
 
     def missing_setup(self, agent: Agent) -> str | None:
-        return search.configuration_error()
+        return search.configuration_error(*_provider_settings())
 
     def run(self, context: Context, arguments: Query) -> Result:
-        hits = search.search(arguments.query, min(arguments.count or 5, MAX_COUNT))
+        hits = search.search(*_provider_settings(), arguments.query, min(arguments.count or 5, MAX_COUNT))
         found = f"{len(hits)} result{'s' * (len(hits) != 1)}" if hits else "nothing"
         return Result.succeeded(
             f"Found {found} on the web for “{arguments.query}”.",
             data={"results": [asdict(hit) for hit in hits]},
         )
+
+
+def _provider_settings() -> tuple[str, str, str]:
+    return settings.WEB_SEARCH, settings.WEB_SEARCH_URL, settings.WEB_SEARCH_KEY
 
 
 TOOL = WebSearch()

@@ -1,11 +1,10 @@
 """Downloads from an address that a model chose."""
 
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import httpx2
-from django.conf import settings
 
 from console import outbound
 from console.database import release_connection
@@ -31,11 +30,13 @@ class Download:
     is_cut: bool
 
 
-def download(url: str, most: int, check_type: Callable[[str], None]) -> Download:
+def download(
+    url: str, private_hosts: Collection[str], most: int, check_type: Callable[[str], None]
+) -> Download:
     """Fetch at most `most` bytes, or raise Refusal. `check_type` may refuse before any is read."""
     release_connection()
     try:
-        with outbound.visit(SECONDS, settings.WEB_PRIVATE_HOSTS) as client:
+        with outbound.visit(SECONDS, private_hosts) as client:
             return _follow_redirects(client, httpx2.URL(url), most, check_type)
     except outbound.PrivateAddress as error:
         raise Forbidden(f"{error} An admin can allow it in KEEPWORD_WEB_PRIVATE_HOSTS.") from None

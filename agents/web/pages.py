@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from agents.web import downloads
@@ -25,9 +26,9 @@ class Page:
     is_cut: bool
 
 
-def read_page(url: str) -> Page:
+def read_page(url: str, private_hosts: Collection[str]) -> Page:
     deadline = time.monotonic() + downloads.SECONDS
-    found = downloads.download(url, MAX_BYTES, _check_type)
+    found = downloads.download(url, private_hosts, MAX_BYTES, _check_type)
     text = _decode(found)
     if not found.media_type and "\0" in text:
         raise Refusal("It is not text. Only web pages, text, Markdown and JSON can be read.")

@@ -2,12 +2,10 @@
 
 import html
 import re
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
 
 import httpx2
-from django.conf import settings
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from agents.web.downloads import MAX_URL, first_bytes
@@ -24,6 +22,9 @@ SET_UP = (
     "It needs a search provider. Set KEEPWORD_WEB_SEARCH to brave, with KEEPWORD_WEB_SEARCH_KEY, "
     "or to searxng, with KEEPWORD_WEB_SEARCH_URL."
 )
+BAD_KEY = "It refused the key. Check KEEPWORD_WEB_SEARCH_KEY and its plan."
+SIGN_IN = "It asks for a sign-in. Let Keepword reach it without one."
+JSON_OFF = "Its JSON format is probably off. Add json to search.formats in its settings.yml."
 
 
 @dataclass(frozen=True)
@@ -49,131 +50,106 @@ class _BraveReply(BaseModel):
     web: _Results | None = None
 
 
-class Provider(ABC):
-    label: ClassVar[str]
-    default_url: ClassVar[str] = ""
-    path: ClassVar[str]
-    needs_key: ClassVar[bool] = False
-
-    @abstractmethod
-    def _request(self, query: str, count: int) -> tuple[dict[str, str], dict[str, str]]:
-        """Return the query parameters and the headers of a search request."""
-
-    @abstractmethod
-    def _parse_entries(self, body: bytes) -> list[_Entry]: ...
-
-    @abstractmethod
-    def _specific_advice(self, status: int, body: bytes) -> str | None:
-        """Return advice for a status that has a special meaning for this provider."""
-
-    @property
-    def url(self) -> str:
-        return str(settings.WEB_SEARCH_URL or self.default_url)
-
-    def search(self, query: str, count: int) -> list[Hit]:
-        status, body = self._get(*self._request(query, count))
-        if status != 200:  # The server's own message is left out, since it may quote the key.
-            advice = self._specific_advice(status, body) or _general_advice(status)
-            raise Refusal(f"{self.label} answered {status}. {advice}")
-        try:
-            entries = self._parse_entries(body)
-        except ValidationError:
-            sent = "a web page" if body.lstrip().startswith(b"<") else "something else"
-            raise Refusal(
-                f"{self.label} sent {sent} in place of results. Check KEEPWORD_WEB_SEARCH_URL."
-            ) from None
-        return [
-            Hit(_plain(hit.title, MAX_TITLE), _redact_key(hit.url), _plain(hit.snippet, MAX_SNIPPET))
-            for hit in entries
-            if hit.url and len(hit.url) <= MAX_URL and hit.url.startswith(("http://", "https://"))
-        ][:count]
-
-    def _get(self, parameters: dict[str, str], headers: dict[str, str]) -> tuple[int, bytes]:
-        url = self.url.rstrip("/").removesuffix(self.path) + self.path
-        headers = {"Accept": "application/json", **headers}
-        release_connection()
-        try:
-            client = outbound.client(trusted=True)
-            with client.stream("GET", url, params=parameters, headers=headers, timeout=SECONDS) as response:
-                return response.status_code, first_bytes(response, MAX_BYTES)[0]
-        except httpx2.TimeoutException:
-            raise Refusal(f"{self.label} did not answer within {SECONDS} seconds. Try again later.") from None
-        except httpx2.HTTPError:
-            raise Refusal(
-                f"{self.label} cannot be reached. Check its address, and that it is running."
-            ) from None
+@dataclass(frozen=True)
+class Provider:
+    label: str
+    path: str
+    parameters: Callable[[int], dict[str, str]]
+    """Returns the query parameters, other than `q`, that ask for so many results."""
+    parse: Callable[[bytes], list[_Entry]]
+    advice: dict[int, str]
+    """What to do about each status that has a special meaning for this provider."""
+    default_url: str = ""
+    key_header: str = ""
 
 
-class Brave(Provider):
-    label = "Brave Search"
-    default_url = "https://api.search.brave.com"
-    path = "/res/v1/web/search"
-    needs_key = True
-
-    def _request(self, query: str, count: int) -> tuple[dict[str, str], dict[str, str]]:
-        parameters = {"q": query, "count": str(count), "text_decorations": "false", "result_filter": "web"}
-        return parameters, {"X-Subscription-Token": settings.WEB_SEARCH_KEY}
-
-    def _parse_entries(self, body: bytes) -> list[_Entry]:
-        web = _BraveReply.model_validate_json(body).web
-        return web.results if web else []
-
-    def _specific_advice(self, status: int, body: bytes) -> str | None:
-        if status in (401, 403) or b"SUBSCRIPTION_TOKEN_INVALID" in body:  # The last comes with a 422.
-            return "It refused the key. Check KEEPWORD_WEB_SEARCH_KEY and its plan."
-        return "It refused the query. Try a simpler one." if status == 422 else None
+def _parse_brave(body: bytes) -> list[_Entry]:
+    web = _BraveReply.model_validate_json(body).web
+    return web.results if web else []
 
 
-class SearXNG(Provider):
-    label = "SearXNG"
-    path = "/search"
-
-    def _request(self, query: str, count: int) -> tuple[dict[str, str], dict[str, str]]:
-        return {"q": query, "format": "json"}, {}
-
-    def _parse_entries(self, body: bytes) -> list[_Entry]:
-        reply = _Results.model_validate_json(body)
-        if reply.unresponsive_engines and not reply.results:
-            raise Refusal("SearXNG found nothing, but some of its engines did not answer. Try again later.")
-        return reply.results
-
-    def _specific_advice(self, status: int, body: bytes) -> str | None:
-        return {
-            401: "It asks for a sign-in. Let Keepword reach it without one.",
-            403: "Its JSON format is probably off. Add json to search.formats in its settings.yml.",
-        }.get(status)
+def _parse_searxng(body: bytes) -> list[_Entry]:
+    reply = _Results.model_validate_json(body)
+    if reply.unresponsive_engines and not reply.results:
+        raise Refusal("SearXNG found nothing, but some of its engines did not answer. Try again later.")
+    return reply.results
 
 
-PROVIDERS: dict[str, Provider] = {"brave": Brave(), "searxng": SearXNG()}
+PROVIDERS = {
+    "brave": Provider(
+        "Brave Search",
+        "/res/v1/web/search",
+        lambda count: {"count": str(count), "text_decorations": "false", "result_filter": "web"},
+        _parse_brave,
+        {401: BAD_KEY, 403: BAD_KEY, 422: "It refused the query. Try a simpler one."},
+        default_url="https://api.search.brave.com",
+        key_header="X-Subscription-Token",
+    ),
+    "searxng": Provider(
+        "SearXNG", "/search", lambda count: {"format": "json"}, _parse_searxng, {401: SIGN_IN, 403: JSON_OFF}
+    ),
+}
 
 
-def configuration_error() -> str | None:
+def configuration_error(name: str, url: str, key: str) -> str | None:
     """Say which setting must be corrected before anyone can search. None if all are right."""
-    provider, key = PROVIDERS.get(settings.WEB_SEARCH), settings.WEB_SEARCH_KEY
-    if not provider:
+    if not (provider := PROVIDERS.get(name)):
         return SET_UP
-    if provider.needs_key and not re.fullmatch(r"[!-~]+", key):
+    if provider.key_header and not re.fullmatch(r"[!-~]+", key):
         return f"Set KEEPWORD_WEB_SEARCH_KEY to a key for {provider.label}."
-    if not provider.url:
+    if not (url := url or provider.default_url):
         return f"Set KEEPWORD_WEB_SEARCH_URL to the address of your {provider.label}."
-    if outbound.url_error(provider.url):
+    if outbound.url_error(url):
         return "Write KEEPWORD_WEB_SEARCH_URL as http(s)://HOST/PATH, without credentials or a query."
     return None
 
 
-def search(query: str, count: int) -> list[Hit]:
-    return PROVIDERS[settings.WEB_SEARCH].search(query, count)
+def search(name: str, url: str, key: str, query: str, count: int) -> list[Hit]:
+    provider = PROVIDERS[name]
+    body = _get(provider, url, key, {"q": query, **provider.parameters(count)})
+    try:
+        entries = provider.parse(body)
+    except ValidationError:
+        sent = "a web page" if body.lstrip().startswith(b"<") else "something else"
+        message = f"{provider.label} sent {sent} in place of results. Check KEEPWORD_WEB_SEARCH_URL."
+        raise Refusal(message) from None
+    return [
+        Hit(_plain(hit.title, key)[:MAX_TITLE], _redact(hit.url, key), _plain(hit.snippet, key)[:MAX_SNIPPET])
+        for hit in entries
+        if hit.url and len(hit.url) <= MAX_URL and hit.url.startswith(("http://", "https://"))
+    ][:count]
 
 
-def _general_advice(status: int) -> str:
+def _get(provider: Provider, url: str, key: str, parameters: dict[str, str]) -> bytes:
+    url = (url or provider.default_url).rstrip("/").removesuffix(provider.path) + provider.path
+    headers = {"Accept": "application/json"} | ({provider.key_header: key} if provider.key_header else {})
+    client, label = outbound.client(trusted=True), provider.label
+    release_connection()
+    try:
+        with client.stream("GET", url, params=parameters, headers=headers, timeout=SECONDS) as response:
+            status, body = response.status_code, first_bytes(response, MAX_BYTES)[0]
+    except httpx2.TimeoutException:
+        raise Refusal(f"{label} did not answer within {SECONDS} seconds. Try again later.") from None
+    except httpx2.HTTPError:
+        raise Refusal(f"{label} cannot be reached. Check its address, and that it is running.") from None
+    if status != 200:  # The server's own message is left out, since it may quote the key.
+        raise Refusal(f"{label} answered {status}. {_advice(provider, status, body)}")
+    return body
+
+
+def _advice(provider: Provider, status: int, body: bytes) -> str:
+    if provider.key_header and b"SUBSCRIPTION_TOKEN_INVALID" in body:  # Brave sends it with a 422.
+        return BAD_KEY
     if status in (402, 429):
         return "It is over its rate limit or quota. Try again later."
-    return "Try again later." if status >= 500 else "Check KEEPWORD_WEB_SEARCH_URL."
+    return (
+        "Try again later." if status >= 500 else provider.advice.get(status, "Check KEEPWORD_WEB_SEARCH_URL.")
+    )
 
 
-def _plain(text: str | None, most: int) -> str:
-    return _redact_key(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()))[:most]
+def _plain(text: str | None, key: str) -> str:
+    return _redact(" ".join(clean_text(html.unescape(TAG.sub("", text or ""))).split()), key)
 
 
-def _redact_key(text: str) -> str:
-    return text.replace(settings.WEB_SEARCH_KEY, "…") if settings.WEB_SEARCH_KEY else text
+def _redact(text: str, key: str) -> str:
+    return text.replace(key, "…") if key else text

@@ -16,7 +16,7 @@ from urllib.parse import quote
 import numpy as np
 
 from console.errors import Refusal
-from knowledge.embedding.base import Vectors, unit_vectors
+from knowledge.embedding.base import Embedder, Vectors, unit_vectors
 from knowledge.embedding.install import GRAPH, POOLING, REFUSED, TOKENIZER
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ MAX_TOKENS = 128
 INSTALL_SECONDS = 2 * 60 * 60
 
 
-class LocalEmbedder:
+class LocalEmbedder(Embedder):
     def __init__(self, name: str, models: Path) -> None:
         self.model = name
         self.folder = models / f"hub-{quote(name.replace('/', '--'), safe='')}"

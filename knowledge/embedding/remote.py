@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from console import outbound
 from console.errors import Refusal
-from knowledge.embedding.base import Vectors, unit_vectors
+from knowledge.embedding.base import Embedder, Vectors, unit_vectors
 
 MAX_DIMENSIONS = 16_000  # The most that pgvector stores.
 
@@ -23,22 +23,13 @@ class _Reply(BaseModel):
     data: list[_Item]
 
 
-class RemoteEmbedder:
+class RemoteEmbedder(Embedder):
     def __init__(self, name: str, url: str, key: str) -> None:
         self.name = name
         self.url = url.rstrip("/").removesuffix("/embeddings")
         self.headers = {"Authorization": f"Bearer {key}"} if key else {}
         # Two servers may mean different models by one name. The address is hashed, as it may hold a secret.
         self.model = f"{name}@{hashlib.sha256(self.url.encode()).hexdigest()[:8]}"
-
-    def is_ready(self) -> bool:
-        return True
-
-    def prepare(self) -> None:
-        """Do nothing, since there is no model to install."""
-
-    def unload(self, unused_seconds: float) -> None:
-        """Do nothing, since this process holds no model."""
 
     def embed(self, texts: Sequence[str], timeout: float = 60) -> Vectors:
         try:

@@ -13,6 +13,9 @@ from knowledge.layouts.sheet import Sheet
 from knowledge.tables import Row
 
 MAX_CHOICE_LENGTH = 80
+MAX_PER_ROW = 250
+MAX_PER_TABLE = 200_000
+MAX_VALUE = 40
 _SURCHARGE = re.compile(
     r"(.*?\w\)?)(?:[ :=(\[]+\+|\+(?=[$£€]|[\d.,]+[kđ]\b))"
     r" ?([$£€]?\d[\d.,]* ?(?:k|đ|₫|€|\$|vn[dđ]|usd)?)[)\]]?",
@@ -53,10 +56,6 @@ def read_choice(text: str, in_list: bool = False) -> Choice:
         return Choice(counted[1], count=int(counted[2]))
     return Choice(text, priced=in_list and bool(_MONEY.search(text)))
 
-
-MAX_PER_ROW = 250
-MAX_PER_TABLE = 200_000
-MAX_VALUE = 40
 
 Choices = dict[str, list[str]]
 """The values that a row offers, by the name of the option."""

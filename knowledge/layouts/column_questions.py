@@ -79,7 +79,8 @@ class _TabQuestions:
             if not (rivals := [column for column in rivals if column in self.unclear]):
                 return None
             choices = [current, *rivals]
-            message = f"Which column do customers pay? Until you say, {self._name(current)} is charged."
+            charged = quoted(self.table.headers[current])
+            message = f"Which column do customers pay? Until you say, {charged} is charged."
         elif choices := [c for c in self.unclear if not names.is_tally(self.table.headers[c])]:
             message = (
                 "Which column do customers pay? Until you say, there is no price, and nothing can be ordered."
@@ -101,7 +102,7 @@ class _TabQuestions:
     def _column_question(self, column: int) -> ColumnQuestion:
         """Return the question of whether to show a column that is new or holds unexplained figures."""
         cells = figures.sample(self.table, column)
-        subject = self._name(column) + (f" (such as {quoted(cells[0])})" if cells else "")
+        subject = quoted(self.table.headers[column]) + (f" (such as {quoted(cells[0])})" if cells else "")
         if column in self.new:
             message = f"The column {subject} is new or renamed, so it is hidden until you show it."
         else:
@@ -142,6 +143,3 @@ class _TabQuestions:
             cells[c] for role in (Role.TITLE, Role.SKU) for c, own in enumerate(self.roles) if own is role
         )
         return f"“{next(filter(None, titles), 'This')[:80]} costs {cells[column][:40]}.”"
-
-    def _name(self, column: int) -> str:
-        return quoted(self.table.headers[column])

@@ -1,11 +1,14 @@
 """The entries that a layout makes of a table, and how an agent sees one."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
 from pydantic import BaseModel
+
+MAX_KEY_LENGTH = 200
 
 
 class Kind(StrEnum):
@@ -74,6 +77,14 @@ class Entry(BaseModel, frozen=True):
     answer: str = ""
     """An FAQ's answer or a product's description, to quote."""
     variants: tuple[Variant, ...] = ()
+
+
+def short_key(text: str) -> str:
+    return text if len(text) <= MAX_KEY_LENGTH else f"{text[: MAX_KEY_LENGTH - 20]}~{key_suffix(text)}"
+
+
+def key_suffix(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:10]
 
 
 def agent_view(entry: Entry, today: date | None = None) -> dict[str, object]:

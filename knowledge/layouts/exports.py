@@ -112,11 +112,11 @@ class HandleExport:
 
     def _groups(self, sheet: Sheet) -> dict[str, list[Row]]:
         column = find(sheet.table, self.known[Role.KEY])
-        handles = [column] if column is not None and sheet.roles[column] is not Role.HIDDEN else []
+        column = None if column is None or sheet.roles[column] is Role.HIDDEN else column
         groups: dict[str, list[Row]] = {}
         handle = ""
         for row in sheet.table.rows:
-            own = "".join(row.cells[c] for c in handles) or sheet.value(row, Role.KEY) or sheet.title(row)
+            own = cell(row, column) or sheet.value(row, Role.KEY) or sheet.title(row)
             handle = own or handle
             groups.setdefault(handle, []).append(row)
         return groups

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from knowledge.layouts.columns import guess_roles
-from knowledge.layouts.entries import Entry, Kind
+from knowledge.layouts.entries import Kind
 from knowledge.layouts.figures import share
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
-from knowledge.layouts.sheet import TEXTS, TITLES, FoundEntry, Layout, Sheet, body_of
+from knowledge.layouts.sheet import TEXTS, TITLES, FoundEntry, Layout, Sheet
 from knowledge.tables import Table
 
 _QUESTION = re.compile(r"[?？]\Z")
@@ -57,15 +57,8 @@ def read(sheet: Sheet) -> Iterator[FoundEntry]:
         elif not answer:
             sheet.reject(row, Role.ANSWER, f"{quoted(question)} has no answer")
         else:
-            entry = Entry(
-                key=sheet.value(row, Role.KEY) or question,
-                kind=Kind.FAQ,
-                title=question,
-                fields=sheet.fields(row),
-                body=body_of(question, sheet.searched(row)),
-                answer=answer,
-            )
-            yield row, entry
+            key = sheet.value(row, Role.KEY) or question
+            yield row, sheet.entry(row, Kind.FAQ, key, question, sheet.searched(row), answer)
 
 
 LAYOUT = Layout("faq", "Questions and answers", fits, roles, read)

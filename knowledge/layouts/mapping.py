@@ -1,61 +1,46 @@
 """The merchant's choices about a file: which tabs are read, and what each column means."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel, Field
 
 
-class Role(StrEnum):
-    KEY = "key"
-    TITLE = "title"
-    DESCRIPTION = "description"
-    QUESTION = "question"
-    ANSWER = "answer"
-    SKU = "sku"
-    PRICE = "price"
-    SALE_PRICE = "sale_price"
-    CURRENCY = "currency"
-    STOCK = "stock"
-    OPTION = "option"
-    PUBLISHED = "published"
-    DETAIL = "detail"
-    INFO = "info"
-    HIDDEN = "hidden"
+class _Labelled(StrEnum):
+    """An enum whose members are each written as a value and the label that a merchant sees."""
 
-    @property
-    def label(self) -> str:
-        return _ROLE_LABELS[self]
+    label: str
+
+    def __new__(cls, value: str, label: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.label = value, label
+        return member
 
 
-_ROLE_LABELS = {
-    Role.KEY: "ID that never changes",
-    Role.TITLE: "Name",
-    Role.DESCRIPTION: "Description",
-    Role.QUESTION: "Question",
-    Role.ANSWER: "Answer",
-    Role.SKU: "Product code (SKU)",
-    Role.PRICE: "Price",
-    Role.SALE_PRICE: "Sale price",
-    Role.CURRENCY: "Currency",
-    Role.STOCK: "Stock",
-    Role.OPTION: "Choice, such as size or colour",
-    Role.PUBLISHED: "Whether the row is published",
-    Role.DETAIL: "Other detail",
-    Role.INFO: "Shown, but not searched",
-    Role.HIDDEN: "Hidden from the agent",
-}
+class Role(_Labelled):
+    KEY = "key", "ID that never changes"
+    TITLE = "title", "Name"
+    DESCRIPTION = "description", "Description"
+    QUESTION = "question", "Question"
+    ANSWER = "answer", "Answer"
+    SKU = "sku", "Product code (SKU)"
+    PRICE = "price", "Price"
+    SALE_PRICE = "sale_price", "Sale price"
+    CURRENCY = "currency", "Currency"
+    STOCK = "stock", "Stock"
+    OPTION = "option", "Choice, such as size or colour"
+    PUBLISHED = "published", "Whether the row is published"
+    DETAIL = "detail", "Other detail"
+    INFO = "info", "Shown, but not searched"
+    HIDDEN = "hidden", "Hidden from the agent"
 
 
-class DecimalMark(StrEnum):
+class DecimalMark(_Labelled):
     """The answer to whether `1.299` is about one or about thirteen hundred."""
 
-    UNKNOWN = ""
-    POINT = "."
-    COMMA = ","
-
-    @property
-    def label(self) -> str:
-        return {"": "Work it out from the file", ".": "Like 1,299.50", ",": "Like 1.299,50"}[self]
+    UNKNOWN = "", "Work it out from the file"
+    POINT = ".", "Like 1,299.50"
+    COMMA = ",", "Like 1.299,50"
 
 
 class Basis(StrEnum):

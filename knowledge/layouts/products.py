@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from knowledge.layouts import names
-from knowledge.layouts.entries import Entry, Kind, Sale, Variant
+from knowledge.layouts.entries import Entry, Kind, Sale, Variant, short_key
 from knowledge.layouts.findings import quoted
-from knowledge.layouts.keys import short_key
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.prices import PER_SEVERAL, Price, PriceColumn, stated_currency
 from knowledge.layouts.sale_dates import NOT_ON_SALE, SaleDates
@@ -47,18 +46,20 @@ class ProductBuilder:
         self.sheet = sheet
         table, mapping = sheet.table, sheet.mapping
         caption = next((text for text in table.captions if _UNIT_CAPTION.search(fold(text))), "")
-        columns = sheet.columns(Role.PRICE, Role.SALE_PRICE)
+        prices = sheet.columns(Role.PRICE)
+        # The columns that show how each writes prices. A sale price is written like the price.
+        peers = {c: [c] for c in prices} | {c: [c, *prices[:1]] for c in sheet.columns(Role.SALE_PRICE)}
         samples = (*table.headers, *map(sheet.title, table.rows[:50]))
         vietnamese = any(map(names.is_vietnamese, samples))
         self._readers = {
             column: PriceColumn.study(
-                (row.cells[other] for row in table.rows for other in self._peers(column)),
+                (row.cells[other] for row in table.rows for other in peers[column]),
                 f"{table.headers[column]}: {caption}" if caption else table.headers[column],
                 mapping.decimal_mark,
                 mapping.currency,
                 vietnamese=vietnamese,
             )
-            for column in columns
+            for column in peers
         }
         self._stock = StockColumns(sheet)
         self.stock = self._stock.count
@@ -66,11 +67,6 @@ class ProductBuilder:
         self._reported: set[tuple[int, int]] = set()
         self._ambiguous: dict[int, list[tuple[Row, Price]]] = {}
         self._unpriced: dict[int, list[Row]] = {}
-
-    def _peers(self, column: int) -> list[int]:
-        """Return the columns that show how this one writes prices. A sale price is written like the price."""
-        prices = self.sheet.columns(Role.PRICE)
-        return [column] if column in prices else [column, *prices[:1]]
 
     def product(
         self, key: str, title: str, head: Row, offers: Sequence[Offer], fields: dict[str, str]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from knowledge.layouts import names, values
-from knowledge.layouts.entries import Entry
+from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.findings import Findings, LeftOut
 from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
 from knowledge.tables import Row, Table
@@ -30,11 +30,6 @@ class Sheet:
 
     def __init__(self, table: Table, tab: TabMapping, mapping: Mapping, findings: Findings, today: date):
         roles = [column.role for column in tab.columns]
-        self.undecided = [
-            c
-            for c, each in enumerate(tab.columns)
-            if each.role is Role.HIDDEN and each.basis is not Basis.CHOSEN
-        ]
         self.table, self.roles, self.mapping = table, roles, mapping
         self.findings, self.today = findings, today
         self._columns = {role: [c for c, own in enumerate(roles) if own is role] for role in Role}
@@ -44,6 +39,7 @@ class Sheet:
             named = names.named_role(table.headers[column])
             if named and named[0] in (*TITLES, Role.SKU) and not self._columns[named[0]]:
                 self._columns[named[0]].append(column)
+        self.undecided = [c for c in self.columns(Role.HIDDEN) if tab.columns[c].basis is not Basis.CHOSEN]
         self._shown = [c for c, column in enumerate(tab.columns) if column.is_shown]
         self._withdrawals = {c for c in self.columns(Role.PUBLISHED) if names.is_withdrawal(table.headers[c])}
         if any(row.surplus or row.missing or row.unseen for row in table.rows):
@@ -129,6 +125,11 @@ class Sheet:
                 cells = ((self.table.headers[c], row.cells[c]) for c in self.columns(role) if row.cells[c])
                 for header, cell in sorted(cells) if named else cells:
                     yield with_name(header, cell) if named else cell
+
+    def entry(self, row: Row, kind: Kind, key: str, title: str, texts: Iterable[str], answer: str) -> Entry:
+        """Build the entry of a row that is no product. `texts` are searched besides its title."""
+        body = body_of(title, texts)
+        return Entry(key=key, kind=kind, title=title, fields=self.fields(row), body=body, answer=answer)
 
     def is_unseen(self, row: Row, *roles: Role) -> bool:
         """Whether a cell of these roles is struck out or invisible."""

@@ -7,16 +7,9 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
-from knowledge.layouts import values
+from knowledge.layouts import exports, values
 from knowledge.layouts.entries import Entry
-from knowledge.layouts.exports import (
-    cell,
-    find,
-    has_columns,
-    known_roles,
-    option_columns,
-    without_apostrophes,
-)
+from knowledge.layouts.exports import cell, find
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.products import OFFER_ROLES, Offer, ProductBuilder
@@ -51,14 +44,14 @@ _ATTRIBUTE_NAME = "attribute {} name|ten thuoc tinh {}|thuoc tinh {} ten"
 
 def fits(table: Table) -> bool:
     kind = find(table, _TYPE)
-    if kind is None or not has_columns(table, _KNOWN[Role.TITLE], _KNOWN[Role.PRICE]):
+    if kind is None or not exports.has_columns(table, _KNOWN[Role.TITLE], _KNOWN[Role.PRICE]):
         return False
     kinds = r"(?:simple|variable|variation|grouped|external)\b"
     return sum(bool(re.match(kinds, row.cells[kind])) for row in table.rows) > len(table.rows) / 2
 
 
 def roles(table: Table) -> list[Role]:
-    return known_roles(table, _KNOWN)
+    return exports.known_roles(table, _KNOWN)
 
 
 def tidy(table: Table) -> Table:
@@ -69,7 +62,7 @@ def tidy(table: Table) -> Table:
         cells = (_with_line_breaks(text) if c in texts else text for c, text in enumerate(row.cells))
         return replace(row, cells=tuple(cells))
 
-    return without_apostrophes(replace(table, rows=tuple(map(unescaped, table.rows))))
+    return exports.without_apostrophes(replace(table, rows=tuple(map(unescaped, table.rows))))
 
 
 def _with_line_breaks(text: str) -> str:
@@ -89,7 +82,7 @@ class _Reader:
         self.published, self.in_stock = find(table, _PUBLISHED), find(table, _IN_STOCK)
         self.backorders = find(table, "backorders allowed|cho phep dat .*")
         self.members = find(table, _MEMBERS)
-        self.attributes = option_columns(sheet, _ATTRIBUTE_NAME)
+        self.attributes = exports.option_columns(sheet, _ATTRIBUTE_NAME)
         ids, skus = find(table, "id"), find(table, _KNOWN[Role.SKU])
         self.products = [row for row in table.rows if not self._has_type(row, "variation")]
         self.by_reference = {cell(row, skus): row for row in self.products if cell(row, skus)}

@@ -36,11 +36,10 @@ def submit(
         raise Refusal(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it into smaller files.")
     if source is None:
         lock_sources(shop)
-        uploads = list(shop.sources.filter(kind=upload.KIND.name))
-        source = upload.find_by_name(name, uploads) or new_source(shop, name, upload.KIND.name)
+        source = upload.find_by_name(shop, name) or new_source(shop, name, upload.KIND.name)
     source = source.locked()
     if source.kind == upload.KIND.name and source.name != name and not source.changed_at:
-        source.name = unique_name(shop, name)  # Nothing was ever published under the earlier name.
+        source.name = upload.unique_name(shop, name)  # Nothing was ever published under the earlier name.
         source.save(update_fields=["name"])
     draft = _new_version(actor, source, File.objects.create(source=source, data=data).pk, name)
     draft.unattended, draft.key_column = unattended, key_column
@@ -64,7 +63,7 @@ def lock_sources(shop: Shop) -> None:
 def new_source(shop: Shop, name: str, kind: str) -> Source:
     if shop.sources.filter(removed_at=None).count() >= MAX_SOURCES:
         raise Refusal(f"A shop can have {MAX_SOURCES} sources. Remove one, or merge some files.")
-    return shop.sources.create(name=unique_name(shop, name), kind=kind)
+    return shop.sources.create(name=upload.unique_name(shop, name), kind=kind)
 
 
 @transaction.atomic
@@ -144,10 +143,6 @@ def draft_problem_key(source: Source) -> str:
 
 def fetch_problem_key(source: Source) -> str:
     return f"knowledge-fetch:{source.pk}"
-
-
-def unique_name(shop: Shop, name: str) -> str:
-    return upload.unique_name(name, set(shop.sources.filter(removed_at=None).values_list("name", flat=True)))
 
 
 def _new_version(actor: Actor, source: Source, file_id: int | None, name: str) -> Version:

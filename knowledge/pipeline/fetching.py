@@ -16,8 +16,7 @@ from console.errors import Refusal
 from console.models import Shop
 from knowledge.models import Source
 from knowledge.pipeline import drafts, jobs
-from knowledge.sources import fetched_kinds, upload
-from knowledge.sources.base import Fetched, Throttled
+from knowledge.sources import Fetched, Throttled, fetched_kinds, upload
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +86,7 @@ def _store_fetched(source: Source, fetched: Fetched) -> None:
     if source.removed_at:
         return
     if not source.checked_at and source.name.rstrip(" 0123456789") == UNNAMED:
-        source.name = drafts.unique_name(source.shop, upload.clean_name(fetched.name.rsplit(".", 1)[0]))
+        source.name = upload.unique_name(source.shop, upload.clean_name(fetched.name.rsplit(".", 1)[0]))
         source.save(update_fields=["name"])
     digest = fetched.digest or hashlib.sha256(fetched.data).hexdigest()
     if digest != source.fetched_digest:

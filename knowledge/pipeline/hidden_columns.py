@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from knowledge.layouts.auto_mapping import name_key
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.mapping import Basis, Column, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
-from knowledge.layouts.saved_roles import name_key
 from knowledge.layouts.sheet import body_of, with_name
 from knowledge.models import Source, Version
 from knowledge.tables import Table

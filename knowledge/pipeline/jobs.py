@@ -11,11 +11,8 @@ from console.celery import app
 
 def enqueue(task: str, *arguments: int) -> None:
     """Queue a task of `knowledge.tasks` on commit. If the broker is down, the sweep does so later."""
-
-    def send() -> None:
-        app.send_task(f"knowledge.tasks.{task}", arguments, ignore_result=True)
-
-    transaction.on_commit(send, robust=True)
+    name = f"knowledge.tasks.{task}"
+    transaction.on_commit(lambda: app.send_task(name, arguments, ignore_result=True), robust=True)
 
 
 @contextmanager

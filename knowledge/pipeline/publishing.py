@@ -16,47 +16,6 @@ from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_
 from knowledge.search import index
 
 BATCH = 500
-
-
-def _version_without_columns(
-    actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str]
-) -> Version:
-    """Write a version that is `restored`, now live, without some columns. The caller applies it."""
-    source = restored.source
-    version = source.versions.create(
-        state=VersionState.RETIRED,
-        actor_id=actor.id,
-        actor_label=actor.label,
-        note=f"Version {restored.number}, without {', '.join(columns)}",
-        file_id=restored.file_id,
-        file_name=restored.file_name,
-        mapping_json=mapping.model_dump(mode="json"),
-        report_json=restored.report_json,
-    )
-    live = source.records.filter(live=True).order_by("pk").iterator(BATCH)
-    while batch := list(islice(live, BATCH)):
-        pairs = [(old, hidden_columns.entry_without_columns(old.entry, columns)) for old in batch]
-        changes = [
-            Change(version=version, before=old, after=Record.of(source, entry) if entry else None)
-            for old, entry in pairs
-            if entry != old.entry
-        ]
-        fresh = []
-        for change in changes:
-            if change.before and change.after:
-                if change.before.edited:
-                    change.after.digest, change.after.edited = change.before.digest, True
-                fresh.append(change.after)
-        Record.objects.bulk_create(fresh)
-        Change.objects.bulk_create(changes)
-        index.index_records(fresh)
-        version.changed += len(fresh)
-        version.removed += len(changes) - len(fresh)
-    version.size = restored.size - version.removed
-    version.save(update_fields=["size", "changed", "removed"])
-    return version
-
-
 KEPT_FILES = 10  # Older versions keep their records, so they can still be restored.
 PUBLISH_HOOKS: list[Callable[[Source, Version | None], None]] = []
 """Each is called with a source whose live records have changed, and with the version if it was restored."""
@@ -153,6 +112,34 @@ def remove(actor: Actor, source: Source) -> None:
     _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
     source.announce(actor, "remove", f"removed {source.name}")
+
+
+def _version_without_columns(
+    actor: Actor, restored: Version, mapping: Mapping, columns: Collection[str]
+) -> Version:
+    """Write a version that is `restored`, now live, without some columns. The caller applies it."""
+    source = restored.source
+    version = restored.successor(actor, f"Version {restored.number}, without {', '.join(columns)}")
+    version.mapping_json = mapping.model_dump(mode="json")
+    version.save()
+    live = source.records.filter(live=True).order_by("pk").iterator(BATCH)
+    while batch := list(islice(live, BATCH)):
+        changes = []
+        for old in batch:
+            if (entry := hidden_columns.entry_without_columns(old.entry, columns)) != old.entry:
+                new = Record.of(source, entry) if entry else None
+                if new and old.edited:
+                    new.digest, new.edited = old.digest, True
+                changes.append(Change(version=version, before=old, after=new))
+        fresh = [change.after for change in changes if change.after]
+        Record.objects.bulk_create(fresh)
+        Change.objects.bulk_create(changes)
+        index.index_records(fresh)
+        version.changed += len(fresh)
+        version.removed += len(changes) - len(fresh)
+    version.size = restored.size - version.removed
+    version.save(update_fields=["size", "changed", "removed"])
+    return version
 
 
 def _mark_published(source: Source, version: Version | None) -> None:

@@ -39,12 +39,6 @@ class StagingResult(NamedTuple):
     """How its columns, prices or stock differ from the published version's, if beyond ordinary edits."""
 
 
-class _LiveRecord(NamedTuple):
-    pk: int
-    digest: str
-    title: str
-
-
 @contextmanager
 def guarded_write(draft: Version, *fields: str) -> Iterator[None]:
     """Open a transaction that saves these fields of a draft. Raises DraftSuperseded if not ours."""
@@ -64,8 +58,8 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
     # Reading the published file again with other columns is what the merchant asked for.
     replaced = current if current and current.file_id != draft.file_id else None
     entries, anomaly = _read(draft, replaced)
-    rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title")
-    gone = {row[0]: _LiveRecord(*row[1:]) for row in rows.iterator()}
+    rows = draft.source.records.filter(live=True).values_list("key", "pk", "digest", "title", named=True)
+    gone = {row.key: row for row in rows.iterator()}
     fresh: list[tuple[Entry, int | None]] = []
     for entry in entries:
         old = gone.pop(entry.key, None)
@@ -73,7 +67,8 @@ def stage(draft: Version, progress: Progress) -> StagingResult:
             fresh.append((entry, old.pk if old else None))
 
     if replaced and not anomaly:
-        anomaly = price_changes.describe_price_changes(_kept_products(entries, fresh, gone))
+        namesakes = {old.title: old.pk for old in gone.values()}
+        anomaly = price_changes.describe_price_changes(_kept_products(entries, fresh, namesakes))
         anomaly = anomaly or price_changes.describe_missed_sale(
             replaced.report.problems, draft.report.problems
         )
@@ -121,12 +116,11 @@ def _read_file(version: Version) -> list[Table]:
 
 
 def _kept_products(
-    entries: Sequence[Entry], fresh: Sequence[tuple[Entry, int | None]], gone: dict[str, _LiveRecord]
+    entries: Sequence[Entry], fresh: Sequence[tuple[Entry, int | None]], namesakes: dict[str, int]
 ) -> Iterator[tuple[Entry, Entry]]:
     """Yield the old and new entry of each record that both versions have, by key or else by name."""
     differing = {entry.key for entry, _ in fresh}
     yield from ((entry, entry) for entry in entries if entry.key not in differing)
-    namesakes = {old.title: old.pk for old in gone.values()}
     paired = ((before or namesakes.pop(entry.title, 0), entry) for entry, before in fresh)
     while batch := dict(islice(paired, BATCH)):
         for record in Record.objects.filter(pk__in=batch).only("data").order_by("pk"):

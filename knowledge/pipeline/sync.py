@@ -12,7 +12,7 @@ from console import counters, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.models import WORKING, Source, Version, VersionState
+from knowledge.models import FILE_FIELDS, WORKING, Source, Version, VersionState
 from knowledge.pipeline import drafts, embedding_queue, jobs, publishing
 from knowledge.pipeline.staging import DraftSuperseded, Progress, StagingResult, guarded_write, stage
 from knowledge.search.index import delete_unused
@@ -136,11 +136,9 @@ def _hold_reason(draft: Version, staged: StagingResult) -> str:
     if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
         removal = f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
         return f"{staged.anomaly} {removal}".strip()
-    if staged.anomaly:
-        return staged.anomaly
-    if tab := _new_tab(draft):
+    if not staged.anomaly and (tab := _new_tab(draft)):
         return f"The tab “{tab}” is new. Check that customers may see it, or leave it out."
-    return ""
+    return staged.anomaly
 
 
 def _new_tab(draft: Version) -> str:
@@ -154,7 +152,7 @@ def _new_tab(draft: Version) -> str:
 
 def _keep_current(source: Source, draft: Version) -> None:
     """Drop a draft that changes no record, but keep its file and mapping, which may differ."""
-    kept = {field: getattr(draft, field) for field in ("file_id", "file_name", "mapping_json", "report_json")}
+    kept = {field: getattr(draft, field) for field in FILE_FIELDS}
     source.versions.filter(state=VersionState.PUBLISHED).update(**kept)
     Source.objects.filter(pk=source.pk).update(checked_at=timezone.now())
     drafts.drop_draft(source)

@@ -54,18 +54,15 @@ class Note:
 def embed_notes(texts: Sequence[str]) -> list[NoteVector]:
     """Return each text's vector from the current model, or an empty list while it cannot answer."""
     embedder = embedding.current()
-    release_connection()
+    found: list[NoteVector] = []
     try:
-        batches = [
-            embedder.embed([*map(embeddable_text, texts[start : start + BATCH])], embedding.QUERY_SECONDS)
-            for start in range(0, len(texts), BATCH)
-        ]
-        return [
-            NoteVector(model.pk, vector)
-            for batch in batches
-            for model in [register_model(embedder, batch.shape[1])]
-            for vector in batch.tolist()
-        ]
+        for start in range(0, len(texts), BATCH):
+            batch = [*map(embeddable_text, texts[start : start + BATCH])]
+            release_connection()
+            vectors = embedder.embed(batch, embedding.QUERY_SECONDS)
+            model = register_model(embedder, vectors.shape[1])
+            found += (NoteVector(model.pk, vector) for vector in vectors.tolist())
+        return found
     except Refusal as refusal:
         log.info("Searching notes by keyword alone: %s", refusal)
         return []

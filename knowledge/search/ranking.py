@@ -34,9 +34,10 @@ corpus AS MATERIALIZED (
 ), model AS MATERIALIZED (
     SELECT id, baseline FROM knowledge_embeddingmodel WHERE name = %(model)s AND dimensions = %(dimensions)s
 ), terms AS MATERIALIZED (
-    SELECT q.expected, p.records, p.strengths, CASE WHEN unknown THEN %(misspelled)s ELSE 1 END AS credit,
-        q.weight * ln((corpus.size + %(unseen)s + 1) / (p.holders + 0.5::float8)) AS worth,
-        CASE WHEN p.holders <= %(code_holders)s THEN q.bonus ELSE 0 END AS bonus
+    SELECT q.expected, p.records, p.strengths,
+        CASE WHEN unknown THEN {MISSPELLED_CREDIT} ELSE 1 END AS credit,
+        q.weight * ln((corpus.size + {UNSEEN_RECORDS} + 1) / (p.holders + 0.5::float8)) AS worth,
+        CASE WHEN p.holders <= {MAX_CODE_HOLDERS} THEN q.bonus ELSE 0 END AS bonus
     FROM corpus,
         unnest(
             %(terms)s::bigint[], %(fallbacks)s::bigint[], %(weights)s::float8[], %(expected)s::bool[],
@@ -50,8 +51,8 @@ corpus AS MATERIALIZED (
         ) word,
         LATERAL (
             SELECT count(*) AS holders, array_agg(record_id) AS records, array_agg(
-                count * (%(k1)s + 1)::float8 / (count + (%(k1)s * (1 - %(b)s))::float8
-                    + (%(k1)s * %(b)s)::float8 * length / corpus.average_length)
+                count * ({SATURATION} + 1)::float8 / (count + ({SATURATION} * (1 - {LENGTH_PENALTY}))::float8
+                    + ({SATURATION} * {LENGTH_PENALTY})::float8 * length / corpus.average_length)
             ) AS strengths
             FROM knowledge_posting
             WHERE shop_id = %(shop)s AND corpus.live @> record_id
@@ -142,11 +143,6 @@ def rank_among(
         "gain": VIETNAMESE_KEYWORD_GAIN if query.language is Language.VIETNAMESE else 1,
         "limit": limit,
         "candidates": max(CANDIDATES, limit),
-        "k1": SATURATION,
-        "b": LENGTH_PENALTY,
-        "misspelled": MISSPELLED_CREDIT,
-        "unseen": UNSEEN_RECORDS,
-        "code_holders": MAX_CODE_HOLDERS,
     }
     with connection.cursor() as cursor:
         # Compiling would take longer than the search. Statements sent together share a transaction.

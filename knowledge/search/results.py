@@ -11,11 +11,15 @@ from console.models import Shop
 from knowledge import embedding
 from knowledge.layouts.entries import Kind
 from knowledge.models import Record
-from knowledge.search.confidence import fits_by_keywords, has_enough_evidence, is_on_topic
+from knowledge.search.confidence import (
+    fits_by_keywords,
+    has_enough_evidence,
+    is_about_another_thing,
+    is_on_topic,
+)
 from knowledge.search.language import asks_a_price
 from knowledge.search.products import asks_the_same, named_products, product_of
 from knowledge.search.ranking import RankedRecord, rank
-from knowledge.search.substitution import is_about_another_thing
 from knowledge.search.terms import Query, parse_query, spelling_key
 from knowledge.search.vectors import without_phrasing
 from knowledge.search.words import normalize_text, words

@@ -49,7 +49,14 @@ def embed_missing(shop: Shop, limit: int) -> int:
     while done < limit and (records := _next_missing(shop, embedder, min(BATCH, limit - done))):
         release_connection()
         vectors = _embed(embedder, records)
-        _store(shop, register_model(embedder, vectors.shape[1]), records, vectors)
+        model = register_model(embedder, vectors.shape[1])
+        pairs = zip(records, vectors.tolist(), strict=True)
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                """INSERT INTO knowledge_vector (shop_id, model_id, live, text_hash, embedding)
+                VALUES (%s, %s, true, %s, %s) ON CONFLICT DO NOTHING""",
+                [(shop.pk, model.pk, record.text_hash, vector_literal(vector)) for record, vector in pairs],
+            )
         done += len(records)
     return done
 
@@ -94,18 +101,6 @@ def _embed(embedder: Embedder, records: Sequence[Record]) -> Vectors:
 
 def embeddable_text(text: str) -> str:
     return normalize_text(text).strip()[:MAX_CHARACTERS] or "-"  # Endpoints refuse an empty text.
-
-
-def _store(shop: Shop, model: EmbeddingModel, records: Sequence[Record], vectors: Vectors) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            """INSERT INTO knowledge_vector (shop_id, model_id, live, text_hash, embedding)
-            VALUES (%s, %s, true, %s, %s) ON CONFLICT DO NOTHING""",
-            [
-                (shop.pk, model.pk, record.text_hash, vector_literal(vector))
-                for record, vector in zip(records, vectors.tolist(), strict=True)
-            ],
-        )
 
 
 def register_model(embedder: Embedder, dimensions: int) -> EmbeddingModel:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from console.errors import Refusal
 from console.models import Shop
-from knowledge.sources.base import Fetched, Guide, SourceKind, Step
+from knowledge.sources import Fetched, Guide, SourceKind, Step
 from knowledge.sources.sheets import api, export, links
 from knowledge.sources.sheets.account import service_account
 from knowledge.sources.sheets.workbook import Workbook

@@ -1,11 +1,11 @@
 """A file that someone uploads. Its name tells which source it is a new version of."""
 
 import re
-from collections.abc import Collection, Sequence
 from itertools import count
 
+from console.models import Shop
 from knowledge.models import MAX_NAME, Source
-from knowledge.sources.base import NoSettings, SourceKind
+from knowledge.sources import NoSettings, SourceKind
 from knowledge.tables.cells import clean
 
 KIND = SourceKind("upload", "Uploaded file", "file-spreadsheet", NoSettings)
@@ -20,14 +20,16 @@ def clean_name(name: str) -> str:
     return (stem[: MAX_NAME - 20] or "Untitled") + extension
 
 
-def find_by_name(name: str, sources: Sequence[Source]) -> Source | None:
+def find_by_name(shop: Shop, name: str) -> Source | None:
     """Return the source with this name or, failing that, with the name that this is a copy of."""
+    sources = shop.sources.filter(kind=KIND.name)
     alike = [source for source in sources if _without_copy_marks(source.name) == _without_copy_marks(name)]
     return min(alike, key=lambda s: (bool(s.removed_at), s.name != name, s.pk), default=None)
 
 
-def unique_name(name: str, taken: Collection[str]) -> str:
-    """Return the name, with a number added if it is taken."""
+def unique_name(shop: Shop, name: str) -> str:
+    """Return the name, with a number added if one of the shop's sources has it."""
+    taken = set(shop.sources.filter(removed_at=None).values_list("name", flat=True))
     stem, extension = _split_extension(name)
     numbered = (f"{stem} {number}{extension}" for number in count(2))
     return next(each for each in numbered if each not in taken) if name in taken else name

@@ -76,7 +76,7 @@ def _build_all_tables(grids: list[Grid], name: str) -> list[Table]:
     if not tables:
         fault = "has column names but no rows under them" if has_text else "is empty"
         raise Refusal(f"{name} {fault}. Add your rows, or export it again.")
-    if sum(table.rows_read for table in tables) > MAX_ROWS:
+    if sum(len(table.rows) for table in tables) > MAX_ROWS:
         raise too_many_rows()
     first = tables[0]
     tables[0] = replace(

@@ -51,10 +51,6 @@ class Table:
     hidden_headers: frozenset[str] = frozenset()
     """Columns that the workbook hides."""
 
-    @property
-    def rows_read(self) -> int:
-        return len(self.rows)
-
     def is_unnamed(self, column: int) -> bool:
         return self.headers[column] == f"Column {self.letters[column]}"
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
 from knowledge import faqs, questions
 from knowledge.layouts.entries import Kind
@@ -43,15 +44,11 @@ class ProductAnswerForm(AnswerForm):
 
 @shop_view(MERCHANTS)
 def add(request: ShopRequest) -> HttpResponse:
-    form = ProductAnswerForm(
-        _posted_product(request), request.POST or None, initial={"question": query_of(request)}
-    )
+    product = request.POST.get("product", "")
+    form = ProductAnswerForm(product, request.POST or None, initial={"question": query_of(request)})
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form):
             record = form.save(request)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, SAVED)
             return redirect(record.source)
     return render(request, "knowledge/answer.html", {"form": form})
@@ -66,11 +63,8 @@ def edit(request: ShopRequest, record: int) -> HttpResponse:
     shown = latest or found
     form = AnswerForm(request.POST or None, initial={"question": shown.title, "answer": shown.entry.answer})
     if form.is_valid():
-        try:
+        with refusal_as_form_error(form):
             saved = faqs.edit(request.actor, found, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, SAVED)
             return redirect("record", request.shop.slug, saved.pk)
     # If someone else saved first, the page shows their answer. Saving again replaces it, or adds a new one.
@@ -82,11 +76,9 @@ def edit(request: ShopRequest, record: int) -> HttpResponse:
 @require_POST
 def delete(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
-    try:
+    with refusal_as_message(request):
         faqs.delete(request.actor, found)
         messages.success(request, "The answer is deleted. Versions can bring it back.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect(found.source)
 
 
@@ -106,11 +98,9 @@ def answer_question(request: ShopRequest, question: int) -> HttpResponse:
         return redirect(listing)
     if "dismiss" not in request.POST:
         form = ProductAnswerForm(found.product, request.POST, auto_id=f"{found.pk}-%s")
-        try:
+        with refusal_as_form_error(form):
             if form.is_valid():
                 form.save(request)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
         if form.errors:
             return _render_questions(request, {found: form})
         messages.success(request, SAVED)
@@ -122,26 +112,19 @@ def _answer_unlisted_question(request: ShopRequest, listing: str) -> HttpRespons
     """Save the answer to a question that has left the list, unless that would replace somebody else's."""
     if request.method != "POST" or "dismiss" in request.POST:
         return redirect(listing)
-    form, answered = ProductAnswerForm(_posted_product(request), request.POST), None
+    form, answered = ProductAnswerForm(request.POST.get("product", ""), request.POST), None
     if form.is_valid():
         answered = faqs.answer_to(request.shop.records.all(), form.cleaned_data["question"], form.about)
-        try:
+        with refusal_as_form_error(form):
             if answered and answered.entry.answer != form.cleaned_data["answer"]:
                 raise Refusal(
                     "This question has just been answered. Save again to replace that answer with yours."
                 )
             if not answered:
                 form.save(request)
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, SAVED)
             return redirect(listing)
     return render(request, "knowledge/answer.html", {"form": form, "record": answered, "outdated": True})
-
-
-def _posted_product(request: ShopRequest) -> str:
-    return request.POST.get("product", "")
 
 
 def _render_questions(request: ShopRequest, refused: dict[Question, ProductAnswerForm]) -> HttpResponse:

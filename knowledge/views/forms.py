@@ -16,7 +16,7 @@ from knowledge.layouts.mapping import Basis, Column, DecimalMark, Mapping, Role,
 from knowledge.layouts.registry import LAYOUTS
 from knowledge.models import Version
 from knowledge.report import TabReport
-from knowledge.sources.base import Choices, SourceKind
+from knowledge.sources import Choices, SourceKind
 from knowledge.tables import MAX_BYTES
 
 MAX_QUESTION = 500

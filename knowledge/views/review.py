@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
+from console.forms import refusal_as_message
+from console.text import counted
 from knowledge.models import Source, Version, VersionState
 from knowledge.pipeline import drafts, hidden_columns, publishing
 from knowledge.sources import upload
@@ -31,11 +33,9 @@ def review(request: ShopRequest, source: int) -> HttpResponse:
 def reread(request: ShopRequest, version: int) -> HttpResponse:
     """Open the published file for review again, to correct its columns."""
     found = version_of(request, version)
-    try:
+    with refusal_as_message(request):
         if not found.source.versions.draft():
             drafts.reread(request.actor, found, hidden_columns.updated_mapping(found))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, found.source_id)
 
 
@@ -49,7 +49,7 @@ def decide(request: ShopRequest, version: int) -> HttpResponse:
         return redirect(reverse("review", args=[request.shop.slug, draft.source_id], query=request.GET))
     if draft not in (draft.source.versions.draft(), draft.source.versions.current()):
         return _handle_outdated_draft(request, draft.source)
-    try:
+    with refusal_as_message(request):
         if "discard" in request.POST:
             drafts.discard(draft)
             messages.success(request, "Discarded. Nothing has changed.")
@@ -61,8 +61,6 @@ def decide(request: ShopRequest, version: int) -> HttpResponse:
             _reapply_choices(request, draft)
         else:
             return _publish_or_reread(request, draft)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, draft.source_id)
 
 
@@ -77,11 +75,9 @@ def _handle_outdated_draft(request: ShopRequest, source: Source | None = None) -
         messages.error(request, message)
         return redirect("knowledge", request.shop.slug)
     messages.error(request, f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}")
-    try:
+    with refusal_as_message(request):
         if "discard" not in request.POST and _reapply_choices(request, latest):
             messages.info(request, "Your choices of columns are kept.")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("review", request.shop.slug, latest.source_id)
 
 
@@ -110,7 +106,7 @@ def _publish_or_reread(request: ShopRequest, draft: Version) -> HttpResponse:
             messages.info(request, "Not published yet: see what your new choices make of the file first.")
     elif "publish" in request.POST:
         publishing.publish(request.actor, draft)
-        count = f"{draft.size:,} record{'' if draft.size == 1 else 's'}"
+        count = counted(draft.size, "record")
         messages.success(request, f"Published. Agents answer from {count} in {draft.source.name} now.")
     return redirect("review", request.shop.slug, draft.source_id)
 

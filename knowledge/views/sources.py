@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from console import downloads
 from console.access import MERCHANTS, ShopRequest, shop_view
-from console.errors import Refusal
+from console.forms import refusal_as_form_error, refusal_as_message
 from console.pagination import page_of, query_of
 from knowledge.models import DRAFT, Backlog, File, Source, Version, VersionState
 from knowledge.pipeline import drafts, fetching, publishing
@@ -29,8 +29,8 @@ SHOWN_REMOVED = 50
 @shop_view(MERCHANTS)
 def source_list(request: ShopRequest) -> HttpResponse:
     form = _upload_form(request)
-    if draft := _submit(request, form):
-        return _to_review(request, draft)
+    if to_review := _submit(request, form):
+        return to_review
     states = [*DRAFT, VersionState.PUBLISHED]
     present = Version.objects.filter(state__in=states).defer("members", "report_json")
     sources = request.shop.sources.filter(removed_at=None).prefetch_related(Prefetch("versions", present))
@@ -58,8 +58,8 @@ def source_list(request: ShopRequest) -> HttpResponse:
 def source_detail(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     form = _upload_form(request)
-    if found.kind == upload.KIND.name and (draft := _submit(request, form, found)):
-        return _to_review(request, draft)
+    if found.kind == upload.KIND.name and (to_review := _submit(request, form, found)):
+        return to_review
     records = found.records.filter(live=True)
     if query := query_of(request):
         matches = Q(title__icontains=query) | Q(body__icontains=query) | Q(key__icontains=query)
@@ -96,7 +96,7 @@ def download(request: ShopRequest, version: int) -> HttpResponse:
 @require_POST
 def restore(request: ShopRequest, version: int) -> HttpResponse:
     found = version_of(request, version)
-    try:
+    with refusal_as_message(request):
         restored = publishing.restore(request.actor, found)
         if restored.number is None:
             advice = "look it over without that, then publish it."
@@ -104,8 +104,6 @@ def restore(request: ShopRequest, version: int) -> HttpResponse:
             return redirect("review", request.shop.slug, found.source_id)
         kept = "" if restored == found else " What has been hidden since stays hidden."
         messages.success(request, f"Version {found.number} is restored. Agents answer from it now.{kept}")
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
     return redirect("versions", request.shop.slug, found.source_id)
 
 
@@ -126,10 +124,8 @@ def connect(request: ShopRequest) -> HttpResponse:
     form = ConnectForm(kind, request.POST or None, kind.choices(request.shop) if kind.choices else None)
     if form.is_valid():
         name = form.cleaned_data["name"]
-        try:
+        with refusal_as_form_error(form):
             return redirect(fetching.connect(request.actor, request.shop, kind.name, name, form.settings))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     guides = kind.guides(request.shop) if kind.guides else ()
     return render(request, "knowledge/connect.html", {"form": form, "kind": kind, "guides": guides})
 
@@ -158,27 +154,20 @@ def _source_context(source: Source) -> dict[str, Any]:
     }
 
 
-def _to_review(request: ShopRequest, draft: Version) -> HttpResponse:
-    address = reverse("review", args=[request.shop.slug, draft.source_id])
-    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
-
-
 def _upload_form(request: ShopRequest) -> UploadForm:
     return UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
 
 
-def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None) -> Version | None:
-    """Start a draft from an uploaded file. None if there is none, or the form now has an error."""
-    if not form.is_valid():
-        return None
-    file = form.cleaned_data["file"]
-    try:
-        draft = drafts.submit(request.actor, request.shop, file.name, file.read(), source)
-    except Refusal as refusal:
-        form.add_error("file", str(refusal))
-        return None
-    drafts.start(draft)
-    return draft
+def _submit(request: ShopRequest, form: UploadForm, source: Source | None = None) -> HttpResponse | None:
+    """Start a draft from an uploaded file, and go to its review. None if there is none, or it is refused."""
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        with refusal_as_form_error(form, "file"):
+            draft = drafts.submit(request.actor, request.shop, file.name, file.read(), source)
+            drafts.start(draft)
+            address = reverse("review", args=[request.shop.slug, draft.source_id])
+            return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
+    return None
 
 
 @shop_view(MERCHANTS)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from django.core.management import CommandError, call_command
 
-from knowledge import cli
+from knowledge.management.commands import knowledge as cli
 from knowledge.pipeline import embedding_queue
 from tests.catalogues import publish
 from tests.knowledge.workers import table, titles

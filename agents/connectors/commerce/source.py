@@ -14,7 +14,7 @@ from agents.store.remote import Product
 from console.errors import Refusal
 from console.models import Shop
 from knowledge.layouts.entries import Variant
-from knowledge.sources.base import Choices, Fetched, SourceKind, Throttled
+from knowledge.sources import Choices, Fetched, SourceKind, Throttled
 
 MAX_SYNCED = 5000
 OPTIONS = 3  # No provider has more options for a variant.

@@ -52,7 +52,7 @@ class Account:
         assertion = jwt.encode(self.signer, claims).decode()  # type: ignore[no-untyped-call]
         reply = send(TOKEN_URL, form={"grant_type": GRANT, "assertion": assertion})
         try:
-            granted = json.loads(reply.body)
+            granted = json.loads(reply.content)
             self._token = granted["access_token"]
             self._valid_until = now + granted["expires_in"] - MARGIN_SECONDS
         except (ValueError, LookupError, TypeError):

@@ -6,7 +6,7 @@ from typing import TypeVar
 from urllib.parse import urlencode
 
 from django.utils.crypto import salted_hmac
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from console.errors import Refusal
@@ -41,41 +41,30 @@ class Json(BaseModel, alias_generator=to_camel, frozen=True):
     """Base for Google's JSON, which leaves out whatever is zero, false or empty."""
 
 
-class _Value(Json, frozen=True):
-    number_value: float | None = None
-    formula_value: str = ""
-
-
-class _Font(Json, frozen=True):
-    strikethrough: bool | None = None
-
-
-class _Format(Json, frozen=True):
-    text_format: _Font = _Font()
-
-
 class _Run(Json, frozen=True):
     start_index: int = 0
     """Where the run starts, in UTF-16 code units."""
-    format: _Font = _Font()
+    struck: bool | None = Field(None, validation_alias=AliasPath("format", "strikethrough"))
 
 
 class Cell(Json, frozen=True):
     """A cell, with the digits and strike-outs that its formatted text leaves out."""
 
-    effective_value: _Value = _Value()
-    user_entered_value: _Value = _Value()
-    user_entered_format: _Format = _Format()
+    number: float | None = Field(None, validation_alias=AliasPath("effectiveValue", "numberValue"))
+    formula: str = Field("", validation_alias=AliasPath("userEnteredValue", "formulaValue"))
+    struck: bool | None = Field(
+        None, validation_alias=AliasPath("userEnteredFormat", "textFormat", "strikethrough")
+    )
     text_format_runs: tuple[_Run, ...] = ()
 
     def runs(self, text: str) -> list[Run]:
         """Split the cell's formatted text into stretches that are struck out or not."""
-        struck = bool(self.user_entered_format.text_format.strikethrough)
-        if (number := self.effective_value.number_value) is not None:
+        struck = bool(self.struck)
+        if (number := self.number) is not None:
             # A number that its format hides is left out like one that is struck out.
             return [(self._exact_text(number, text), struck)] if text else [(format_general(number), True)]
         units = text.encode("utf-16-le")
-        fonts = [(2 * run.start_index, run.format.strikethrough) for run in self.text_format_runs]
+        fonts = [(2 * run.start_index, run.struck) for run in self.text_format_runs]
         return [
             (units[start:end].decode("utf-16-le", "ignore"), struck if own is None else own)
             for (start, own), (end, _) in pairwise([(0, None), *fonts, (len(units), None)])
@@ -88,7 +77,7 @@ class Cell(Json, frozen=True):
             return scaled[1] + format_general(number)
         if number.is_integer() or "%" in text:
             return text
-        exact = restore_digits(number, text, calculated=bool(self.user_entered_value.formula_value))
+        exact = restore_digits(number, text, calculated=bool(self.formula))
         return exact if exact and re.sub(r"\D", "", exact) != re.sub(r"\D", "", text) else text
 
 
@@ -217,23 +206,23 @@ def _build_tab(sheet: _Sheet, grid: _Grid, cells: _Range) -> Tab:
 
 def _get(account: Account, path: str, shape: type[Shape]) -> Shape:
     reply = send(f"{API}/{path}", token=account.token())
-    if reply.status == 401:  # The token was withdrawn before its time.
+    if reply.status_code == 401:  # The token was withdrawn before its time.
         account.renew()
         reply = send(f"{API}/{path}", token=account.token())
-    match reply.status:
+    match reply.status_code:
         case 200:
             try:
-                return shape.model_validate_json(reply.body)
+                return shape.model_validate_json(reply.content)
             except ValidationError:
                 raise Refusal(BAD_REPLY) from None
         case 400 if shape is _Outline:
             raise Refusal(export.NOT_A_SHEET)
         case 401:
             raise Refusal(REJECTED)
-        case 403 if b"SERVICE_DISABLED" in reply.body:
+        case 403 if b"SERVICE_DISABLED" in reply.content:
             raise Refusal(DISABLED)
         case 403:
             raise OwnershipNotProven
         case 404:
             raise Refusal(export.MISSING)
-    raise Refusal(f"Google would not give the sheet (error {reply.status}). It will be tried again.")
+    raise Refusal(f"Google would not give the sheet (error {reply.status_code}). It will be tried again.")

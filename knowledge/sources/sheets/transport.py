@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
@@ -11,7 +10,7 @@ from django.conf import settings
 
 from console import outbound
 from console.errors import Refusal
-from knowledge.sources.base import Throttled
+from knowledge.sources import Throttled
 from knowledge.tables import MAX_BYTES
 
 TIMEOUT = httpx2.Timeout(60, connect=10)
@@ -34,18 +33,11 @@ class TooLarge(Refusal):
     pass
 
 
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    headers: httpx2.Headers
-    body: bytes
-
-
-def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) -> Reply:
+def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) -> httpx2.Response:
     """Send a request, following no redirect. Network errors are not quoted: they may name a proxy."""
     if settings.GOOGLE_URL:
         url = f"{settings.GOOGLE_URL}/{url.removeprefix('https://')}"
-    client = outbound.client(trusted=bool(settings.GOOGLE_URL))
+    client = outbound.client(trusted=bool(settings.GOOGLE_URL), most=MAX_BYTES)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     method = "POST" if form else "GET"
     try:
@@ -57,20 +49,14 @@ def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) ->
                 fault = f"Google has a fault of its own (error {status}). It will be tried again."
                 wait = _retry_after(response.headers)
                 raise Refusal(fault) if wait is None else Throttled(fault, wait)
-            return Reply(status, response.headers, _body(response))
+            response.read()
+            return response
+    except outbound.TooLarge:
+        raise TooLarge(TOO_LARGE) from None
     except httpx2.ReadTimeout:
         raise Refusal(SLOW) from None
     except httpx2.HTTPError:
         raise Refusal(UNREACHABLE) from None
-
-
-def _body(response: httpx2.Response) -> bytes:
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            raise TooLarge(TOO_LARGE)
-    return bytes(body)
 
 
 def _retry_after(headers: httpx2.Headers) -> timedelta | None:

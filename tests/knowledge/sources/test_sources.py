@@ -10,8 +10,7 @@ from console.errors import Refusal
 from console.models import Problem
 from knowledge.models import Source
 from knowledge.pipeline import fetching, publishing
-from knowledge.sources import KINDS
-from knowledge.sources.base import Fetched, SourceKind
+from knowledge.sources import KINDS, Fetched, SourceKind
 from tests.knowledge.workers import table, titles
 
 

@@ -128,7 +128,7 @@ def test_a_cell_is_named_by_its_place_in_the_sheet():
     )
     assert table.cell(table.rows[1], 1) == "Prices!C6"
     assert table.rows[0].cells == ("Tea", "")
-    assert (table.rows_read, table.rows_skipped) == (2, 1)
+    assert (len(table.rows), table.rows_skipped) == (2, 1)
 
 
 def test_repeated_and_missing_names_lose_no_cell():
@@ -183,7 +183,7 @@ def test_an_unreadable_file_is_refused_with_its_cause(cause):
 def test_the_limits_on_size_and_rows_are_exact():
     with pytest.raises(Refusal, match="50 MB"):
         read_tables(bytes(MAX_BYTES + 1), "big.csv")
-    assert table_of(b"Name\n" + b"a\n" * MAX_ROWS).rows_read == MAX_ROWS
+    assert len(table_of(b"Name\n" + b"a\n" * MAX_ROWS).rows) == MAX_ROWS
     with pytest.raises(Refusal, match="200,000 rows"):
         table_of(b"Name\n" + b"a\n" * (MAX_ROWS + 1))
 

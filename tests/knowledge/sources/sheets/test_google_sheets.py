@@ -341,7 +341,7 @@ def test_the_code_may_share_a_tabs_name_and_is_never_imported(shop, private):
     private.tabs[0].title = f"Teas {code.upper()} "
     private.tabs[0].rows.append([code])
     teas, _ = tables_at(shop, private.link)
-    assert (teas.name, teas.rows_read) == ("Teas", 3)
+    assert (teas.name, len(teas.rows)) == ("Teas", 3)
 
 
 def test_the_link_of_the_codes_own_tab_means_the_whole_sheet(shop, private):
