@@ -12,6 +12,7 @@ from console.models import ApiKey, Role
 from console.prepared import Prepared
 
 NO_KEY = "Send a valid key as `Authorization: Bearer KEY`. Operators make keys under Settings, API keys."
+NO_DATABASE = "The database does not answer. Send the same request again shortly."
 
 
 class Problem(BaseModel):

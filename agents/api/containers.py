@@ -52,10 +52,8 @@ router = Router(auth=KeyAuth(OPERATORS), tags=["Status"], by_alias=True)
 @router.get("/", response={200: list[ContainerStatus], ERRORS: Problem}, include_in_schema=False)
 def list_containers(request: KeyRequest) -> list[ContainerStatus]:
     """The containers of the key's shop. Asking wakes none."""
-    containers = Container.objects.filter(agent__in=request.auth.shop.agents.all()).select_related(
-        "agent__shop"
-    )
-    return [*map(ContainerStatus.of, containers.order_by("agent__slug"))]
+    containers = Container.objects.filter(agent__in=request.auth.shop.agents.all()).order_by("agent__slug")
+    return [*map(ContainerStatus.of, containers.select_related("agent__shop"))]
 
 
 @router.get("/{name}", response={200: ContainerStatus, ERRORS: Problem})
@@ -86,10 +84,7 @@ def _run_in_container(actor: Actor, agent: Agent, body: Command, response: HttpR
         raise HttpError(503, "No worker is running, so the command was not run. Try again shortly.")
     principal = inbox.principal_of(agent, actor.id, actor.label, is_staff=True)
     call = ToolCall("", "exec", {"command": command, "timeout": body.timeout})
-    try:
-        turn = direct_calls.accept(agent, Channel.STATUS, principal, call, command)
-    except inbox.TooManyWaiting as refusal:
-        raise HttpError(429, str(refusal)) from None
+    turn = direct_calls.accept(agent, Channel.STATUS, principal, call, command)
     response["Keepword-Chain"] = turn.conversation.chain.name
     inbox.wait_for_reply(turn, direct_calls.ABANDONED_AFTER.total_seconds())
     result = Call.objects.get(step__turn=turn).result

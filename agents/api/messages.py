@@ -86,10 +86,7 @@ def send_message(
     found = agent_named(request.auth, agent)
     handle, label, is_staff = _identify_sender(request.auth, found, message.conversation, message.customer)
     principal = inbox.principal_of(found, handle, label, is_staff=is_staff)
-    try:
-        turn = inbox.accept(found, Channel.API, principal, message.conversation, message.id, message.text)
-    except inbox.TooManyWaiting as refusal:
-        raise HttpError(429, str(refusal)) from None
+    turn = inbox.accept(found, Channel.API, principal, message.conversation, message.id, message.text)
     inbox.wait_for_reply(turn, WAIT_SECONDS)
     return _turn_response(request.auth, found, turn.uid, response)
 

@@ -1,17 +1,18 @@
 """Answers the `openclaw` commands that operators' scripts send, from Keepword's own state."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
+from textwrap import shorten
 from uuid import uuid4
 
 from django.conf import settings
 from django.db.models import Count, Max, Min, Q
 from pydantic import JsonValue
 
-from agents.api import skill_report
+from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.channels.base import Condition
 from agents.channels.links import summarize
 from agents.llm.choice import model_label
@@ -23,8 +24,10 @@ from agents.policy.commands.words import Word
 from agents.sandbox import backends
 from agents.sandbox.backends import EMULATED_PROGRAMS
 from agents.sandbox.requests import CommandOutcome
+from agents.sandbox.skills.catalogue import Scope
 from agents.sandbox.status import ContainerStatus
 from agents.tools import skill_status, tools_of
+from agents.tools.skill_status import SkillState, SkillStatus
 from audit import actions, ledger
 from audit.protocol.receipts import Risk, Statement, Status
 from console import problems
@@ -39,6 +42,13 @@ UNSUPPORTED = CommandOutcome(
     stderr="Keepword answers only `openclaw status`, `config get tools` and `skills list`.\n",
 )
 CHANNEL_COLUMNS = ("Channel", "State", "Last message", "Detail")
+SKILL_COLUMNS = ("Status", "Skill", "Description", "Source")
+DESCRIPTION_WIDTH = 70
+SOURCES = {
+    Scope.BUNDLED: "openclaw-bundled",
+    Scope.SHOP: "openclaw-managed",
+    Scope.AGENT: "openclaw-workspace",
+}
 # Prints its first argument to stdout and its second to stderr, and exits with its third.
 PRINT_OUTCOME = ("/bin/sh", "-c", 'printf %s "$1"; printf %s "$2" >&2; exit "$3"', "openclaw")
 
@@ -84,28 +94,23 @@ def inline_answers(agent: Agent, script: str) -> str:
 
 
 def _outcome_of(agent: Agent, argv: Sequence[str]) -> CommandOutcome | None:
-    words = [word for word in argv[1:] if word not in IGNORED_FLAGS]
-    reporter = _find_reporter(words) if argv[0] in EMULATED_PROGRAMS else None
-    if reporter is None:
+    if argv[0] not in EMULATED_PROGRAMS:
         return None
     try:
-        printed = reporter(agent).render(as_json="--json" in argv)
+        match [word for word in argv[1:] if word not in IGNORED_FLAGS]:
+            case ["status"]:
+                report = _status_report(agent)
+            case ["config", "get", path] if path.partition(".")[0] == "tools":
+                report = _config_report(agent, path)
+            case ["skills"] | ["skills", "list"]:
+                report = skills_report(agent)
+            case ["skills", "list", "--eligible"]:
+                report = skills_report(agent, only_ready=True)
+            case _:
+                return None
     except LookupError as missing:
         return CommandOutcome(exit_code=1, stdout="", stderr=f"Config path not found: {missing.args[0]}\n")
-    return CommandOutcome(exit_code=0, stdout=f"{printed}\n", stderr="")
-
-
-def _find_reporter(words: list[str]) -> Callable[[Agent], Report] | None:
-    match words:
-        case ["status"]:
-            return _status_report
-        case ["config", "get", path] if path.partition(".")[0] == "tools":
-            return lambda agent: _config_report(agent, path)
-        case ["skills"] | ["skills", "list"]:
-            return skills_report
-        case ["skills", "list", "--eligible"]:
-            return lambda agent: skills_report(agent, only_ready=True)
-    return None
+    return CommandOutcome(exit_code=0, stdout=report.render(as_json="--json" in argv) + "\n", stderr="")
 
 
 def _status_report(agent: Agent) -> Report:
@@ -181,18 +186,50 @@ def _config_report(agent: Agent, path: str) -> Report:
 
 def skills_report(agent: Agent, *, only_ready: bool = False) -> Report:
     shown = [
-        each
-        for each in skill_status.statuses(agent)
-        if each.state is skill_status.SkillState.READY or not only_ready
+        each for each in skill_status.statuses(agent) if each.state is SkillState.READY or not only_ready
     ]
-    table = _format_table(
-        skill_report.title_of(shown), skill_report.COLUMNS, [*map(skill_report.row_of, shown)]
-    )
+    title = f"Skills ({sum(each.state is SkillState.READY for each in shown)}/{len(shown)} ready)"
+    if any(each.state is SkillState.NEEDS_MODEL for each in shown):
+        title = f"Skills (0/{len(shown)} ready): they need a language model"
+    table = _format_table(title, SKILL_COLUMNS, [*map(_skill_row, shown)])
     reasons = [f"{each.entry.name}: {each.reason}" for each in shown if each.reason]
     reasons += [
         f"{each.entry.name} (the shop's): {each.reason}" for each in skill_status.shadowed_statuses(agent)
     ]
-    return Report(skill_report.json_report(shown), "\n".join([table, "", *reasons]).rstrip())
+    return Report(
+        {"workspaceDir": WORKSPACE, "managedSkillsDir": SKILLS, "skills": [*map(_skill_json, shown)]},
+        "\n".join([table, "", *reasons]).rstrip(),
+    )
+
+
+def _skill_row(status: SkillStatus) -> tuple[str, ...]:
+    description = shorten(status.entry.manifest.description, DESCRIPTION_WIDTH, placeholder="…")
+    return status.state.value, status.entry.name, description or "-", status.entry.scope.value
+
+
+def _skill_json(status: SkillStatus) -> JsonValue:
+    """Return OpenClaw's fields for a skill, followed by Keepword's own from `scope` on."""
+    entry, systems = status.entry, status.entry.manifest.gating.os
+    missing = status.missing.model_dump(mode="json", by_alias=True)
+    return {
+        "name": entry.name,
+        "description": entry.manifest.description,
+        "eligible": status.state is SkillState.READY,
+        "disabled": not entry.is_on,
+        "blockedByAllowlist": status.state is SkillState.BLOCKED,
+        "blockedByAgentFilter": False,  # An agent has no list of permitted skills here,
+        "userInvocable": False,  # and a skill is no slash command.
+        "commandVisible": False,
+        "modelVisible": status.is_listed,
+        "source": SOURCES[entry.scope],
+        "bundled": entry.scope is Scope.BUNDLED,
+        **entry.manifest.labels,
+        "missing": missing | {"os": [] if "linux" in systems else [*systems]},
+        "scope": entry.scope.value,
+        "status": status.state.value,
+        "reason": status.reason,
+        "location": entry.location,
+    }
 
 
 def _write_receipt(actor: Actor, agent: Agent, argv: Sequence[str], outcome: CommandOutcome) -> None:

@@ -21,8 +21,6 @@ class Condition(StrEnum):
 
 @dataclass(frozen=True)
 class LinkState:
-    """How a link is doing now."""
-
     condition: Condition
     detail: str = ""  # Who it is connected as, or else what is wrong and what to do.
 

@@ -31,8 +31,6 @@ TONES = {
 
 @dataclass(frozen=True)
 class LinkSummary:
-    """A link with its channel and its current state, for display."""
-
     link: Link
     channel: ChatChannel
     state: LinkState

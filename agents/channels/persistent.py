@@ -29,8 +29,6 @@ class Account:
 
 
 class OpenConnection(Protocol):
-    """An open connection to a chat service."""
-
     async def listen(self) -> None:
         """Put incoming messages in the inbox, until the connection ends."""
 

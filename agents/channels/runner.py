@@ -64,10 +64,7 @@ def _claim(lease: UUID) -> list[Link]:
 
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    """Cancel tasks and wait for them.
-
-    It repeats, since Python 3.11's `wait_for` can swallow a cancellation.
-    """
+    """Cancel tasks until they end, since Python 3.11's `wait_for` can swallow a cancellation."""
     while pending := [task for task in tasks if task.cancel()]:
         await asyncio.wait(pending, timeout=END_SECONDS)
 
@@ -101,12 +98,8 @@ class _LinkRunner:
     async def _connect(self) -> None:
         channel = persistent_channels()[self.link.kind]
         async with channel.open(self.link, links.secret_of(self.link), self._report) as connection:
-            both = [
-                *map(
-                    asyncio.create_task,
-                    (connection.listen(), Sender(self.link, self.lease, connection).run()),
-                )
-            ]
+            sender = Sender(self.link, self.lease, connection)
+            both = [asyncio.create_task(connection.listen()), asyncio.create_task(sender.run())]
             try:
                 ended, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
                 ended.pop().result()
@@ -114,10 +107,7 @@ class _LinkRunner:
                 await _cancel(both)
 
     async def _report(self, account: Account | None) -> None:
-        """Record that the link is connected as `account`, or has dropped.
-
-        Retries while the database is down.
-        """
+        """Record that the link is connected as `account`, or has dropped. Waits out a database outage."""
         async with self.reporting:
             while True:
                 try:

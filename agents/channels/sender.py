@@ -55,7 +55,6 @@ class Sender:
             tasks.create_task(self.connection.show_typing(place))
 
     def _places_with_open_turns(self) -> set[str]:
-        """Return the places where the agent is working on a turn."""
         turns = Turn.objects.filter(
             answered_at=None,
             conversation__agent=self.link.agent_id,

@@ -57,6 +57,7 @@ class Connector(ABC):
     Its cleaned data must be JSON: a `SecretField` is stored in `credentials`, and any other field in
     `settings`.
     """
+    address_field: ClassVar[str]  # The field of `form` that holds `address`, unless that is overridden.
     name_help: ClassVar[str] = "Tells it from others of its kind."
     check_every: ClassVar[timedelta | None] = timedelta(days=1)
     """How often the connection is tested automatically, which also keeps a refresh token alive."""
@@ -69,12 +70,12 @@ class Connector(ABC):
         self.settings: Mapping[str, Any] = connection.settings
 
     @property
-    @abstractmethod
     def address(self) -> str:
         """The address that credentials are sent to, computed from `settings` alone.
 
         Credentials are encrypted for this address, and cannot be decrypted once it changes.
         """
+        return str(self.settings.get(self.address_field, ""))
 
     @property
     def account(self) -> str:
@@ -137,7 +138,6 @@ class Connector(ABC):
         return f"{self.kind}:{self.connection.name}:{digest}"
 
     def secret_values(self) -> Iterable[str]:
-        """Return the values that `redact` removes."""
         return self.credentials.values()
 
     def redact(self, text: str) -> str:

@@ -11,11 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
-from typing import Any, ClassVar, TypeVar
+from functools import cache
+from typing import Any, ClassVar, TypeVar, cast
 
 import httpx2
 from django.utils import timezone
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, create_model
 
 from agents.connectors import health, tokens
 from agents.connectors.base import Connector
@@ -48,26 +49,23 @@ class ApiRequest:
     path: str
     params: Mapping[str, Any] = field(default_factory=dict)
     body: Any = None
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     def with_bearer(self, base_url: str, token: str, **headers: str) -> httpx2.Request:
         """Build the HTTP request for an API that takes a bearer token."""
-        headers = {"Authorization": f"Bearer {token}", **headers}
+        headers = {"Authorization": f"Bearer {token}", **self.headers, **headers}
         url = base_url + self.path
         return httpx2.Request(self.method, url, params=dict(self.params), headers=headers, json=self.body)
 
 
 class HttpConnector(Connector):
     pace: ClassVar[float] = 0
-    """The least time between this instance's requests, in seconds, so that paging stays within rate limits.
-    """
+    """The least seconds between this instance's requests, so that paging stays within rate limits."""
     _sent_at = -math.inf
 
-    @abstractmethod
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        """Build the authenticated request.
-
-        Called for each attempt, so timestamps and signatures are fresh.
-        """
+        """Build the authenticated request, anew for each attempt so that signatures are fresh."""
+        return request.with_bearer(self.address, token)
 
     @abstractmethod
     def parse(self, response: httpx2.Response) -> Any:
@@ -77,18 +75,20 @@ class HttpConnector(Connector):
     def renew(self) -> tokens.Tokens:
         """Get a new access token, using `send`. A provider with a fixed token just returns it."""
 
-    def read(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
-        """Send a request that is safe to repeat, whatever its method, and return its payload as `shape`."""
-        return self._exchange(
-            shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable, UnknownOutcomeError)
-        )
+    def read(
+        self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None, at: str = ""
+    ) -> T:
+        """Send a request that is safe to repeat, whatever its method, and `validate` its payload."""
+        return self._exchange(shape, ApiRequest(method, path, params or {}, body), at, is_repeatable=True)
 
-    def write(self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None) -> T:
-        """Send a request that changes something, and return its payload as `shape`.
+    def write(
+        self, shape: type[T], method: str, path: str, params: Any = None, body: Any = None, at: str = ""
+    ) -> T:
+        """Send a request that changes something, and `validate` its payload.
 
         After `UnknownOutcomeError` the change may have been made. After `Rejected` it was not.
         """
-        return self._exchange(shape, ApiRequest(method, path, params or {}, body), (Throttled, Unreachable))
+        return self._exchange(shape, ApiRequest(method, path, params or {}, body), at)
 
     def send(self, request: httpx2.Request) -> httpx2.Response:
         """Send a request once, and translate network errors. None quotes the URL, which may hold a token."""
@@ -140,25 +140,29 @@ class HttpConnector(Connector):
         if not response.is_success:
             raise Rejected(answer, code)
 
-    def validate(self, shape: type[T], payload: Any) -> T:
-        """Validate a payload as `shape`. One that lacks a field proves nothing, so its outcome is unknown."""
+    def validate(self, shape: type[T], payload: Any, at: str = "") -> T:
+        """Validate a payload, or its field `at`, as `shape`. A misfit proves nothing about the outcome."""
         try:
-            return TypeAdapter(shape).validate_python(payload)
+            found = _adapter(shape, at).validate_python(payload)  # type: ignore[arg-type]
         except ValidationError as error:
             where = ".".join(map(str, error.errors()[0]["loc"])) or "its body"
             raise UnknownOutcomeError(
                 f"{self.label} gave an answer that was not as documented, in {where}."
             ) from None
+        return cast(T, found.content if at else found)
 
-    def _exchange(self, shape: type[T], request: ApiRequest, retry_on: tuple[type[Exception], ...]) -> T:
-        """Send a request, retrying after the errors in `retry_on`, and record the connection's health."""
+    def _exchange(self, shape: type[T], request: ApiRequest, at: str = "", is_repeatable: bool = False) -> T:
+        """Send a request with retries, and record the connection's health."""
+        retry_on = (
+            (Throttled, Unreachable, UnknownOutcomeError) if is_repeatable else (Throttled, Unreachable)
+        )
         if (until := self.connection.quiet_until) and (left := (until - timezone.now()).total_seconds()) > 0:
             raise Throttled(f"{self.label} wants no requests for another {math.ceil(left):,} seconds.", left)
         with health.tracking(self):
             pauses = iter(PAUSES)
             while True:
                 try:
-                    return self.validate(shape, self._attempt(request))
+                    return self.validate(shape, self._attempt(request), at)
                 except retry_on as error:
                     self._pause(error, next(pauses, None))
 
@@ -189,6 +193,11 @@ class HttpConnector(Connector):
             raise error
         release_connection()
         time.sleep(default_wait if requested_wait is None else requested_wait)
+
+
+@cache
+def _adapter(shape: Any, at: str) -> TypeAdapter[Any]:
+    return TypeAdapter(create_model("Envelope", content=(shape, Field(alias=at))) if at else shape)
 
 
 def retry_after(response: httpx2.Response) -> float | None:

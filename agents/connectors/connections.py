@@ -51,14 +51,12 @@ def save(
     typed = {key: values[key] for key in secret_names if key in values and values[key] != ""}
     kept = before.credentials if before.stored and before.address == connector.address else {}
     credentials = {key: value for key, value in (kept | typed).items() if value}
-    needed = {key for key in secret_names if fields[key].required} | (
-        secret_names & before.stored - set(typed)
-    )
-    if missing := [str(fields[key].label) for key in sorted(needed - set(credentials))]:
+    required = {key for key in secret_names if fields[key].required}
+    if missing := (required | (secret_names & before.stored - set(typed))) - set(credentials):
+        labels = " and ".join(f"“{fields[key].label}”" for key in sorted(missing))
         why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
-        is_optional = any(not fields[key].required for key in needed - set(credentials))
-        otherwise = " If one is no longer needed, tick its Remove box." * is_optional
-        raise Refusal(f"Enter {' and '.join(f'“{label}”' for label in missing)}{why}.{otherwise}")
+        otherwise = " If one is no longer needed, tick its Remove box." if missing - required else ""
+        raise Refusal(f"Enter {labels}{why}.{otherwise}")
     connector.seal(
         {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
     )
@@ -164,9 +162,8 @@ def _check_exclusive(connector: Connector, agents: Collection[Agent] | None) -> 
     connection = connector.connection
     kinds = [kind for kind, each in all_connectors().items() if each.family is connector.family]
     others = connection.shop.connections.filter(kind__in=kinds).exclude(name=connection.name)
-    if other := (
-        others.filter(for_all_agents=True) if agents is None else others.filter(agents__in=agents)
-    ).first():
+    rivals = others.filter(for_all_agents=True) if agents is None else others.filter(agents__in=agents)
+    if other := rivals.first():
         raise Refusal(
             f"An agent uses one connection under {connector.family}, and “{other.name}” already serves "
             f"{'all agents' if agents is None else 'one of these'}. Choose the agents for each."

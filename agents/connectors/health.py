@@ -39,15 +39,12 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
     """Store a connection's last error, and report a problem if only an operator can fix it."""
     connection = connector.connection
     was_answered = isinstance(refusal, Rejected) and not isinstance(refusal, Broken | Throttled | Unreachable)
+    is_passing = isinstance(refusal, Rejected | UnknownOutcomeError) and not isinstance(refusal, Broken)
     connector.update(error=str(refusal), error_at=timezone.now())
     live.publish(connection.shop_id, "connections")
     if was_answered and not needs_operator:  # The system works, and only refused this request.
         record_success(connector)
-    elif (
-        needs_operator
-        or not isinstance(refusal, Rejected | UnknownOutcomeError)
-        or isinstance(refusal, Broken)
-    ):
+    elif needs_operator or not is_passing:
         page = reverse("connection", args=[connection.shop.slug, connection.name])
         title = f"The {connector.label} connection “{connection.name}” is not working"
         problems.report(connection.shop, problem_key(connection), title, str(refusal), page)

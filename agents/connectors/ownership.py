@@ -76,14 +76,16 @@ def fetch_owned(
     try:
         record = fetch() if detail or api_name(principal) else None
     except Refusal:
-        _forget_guess(guess)
+        if guess:  # It could not be checked, so it counts towards no limit.
+            guess.delete()
         raise
     if record and (
-        any(matches(offered, known) for offered in (detail, api_name(principal)) for known in record.details)
-        or any(matches(api_name(principal), known) for known in accounts(record))
+        any_match([detail, api_name(principal)], record.details)
+        or any_match([api_name(principal)], accounts(record))
         or is_owner(connection, principal, kind, record.reference)
     ):
-        _forget_guess(guess)
+        if guess:
+            guess.delete()
         record_owner(connection, principal, kind, record.reference)
         return record
     if detail:
@@ -121,6 +123,10 @@ def matches(offered: str, known: str) -> bool:
     """Whether an offered detail equals a known one. A short or masked one (******89) matches nothing."""
     plain = normalize(known)
     return len(plain) >= MIN_DETAIL and "*" not in plain and constant_time_compare(normalize(offered), plain)
+
+
+def any_match(offered: Collection[str], known: Collection[str]) -> bool:
+    return any(matches(one, other) for one in offered for other in known)
 
 
 def is_private(detail: str) -> bool:
@@ -163,9 +169,3 @@ def _record_guess(connection: Connection, principal: Principal, record: str, det
     ):
         raise NotOwner("Too many details did not match, so no more are checked today. Offer a person's help.")
     return connection.guesses.create(principal=principal, about=about, detail=offered)
-
-
-def _forget_guess(guess: Guess | None) -> None:
-    """Delete a guess that was right or could not be checked, so that it does not count towards a limit."""
-    if guess:
-        guess.delete()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count, islice
 from typing import Any
 
@@ -27,9 +27,8 @@ def schema_error(schema: object) -> str | None:
     try:
         if len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()) > MAX_SCHEMA_BYTES:
             return f"The schema is over {MAX_SCHEMA_BYTES:,} bytes."
-        _validator_class(schema).check_schema(
-            schema, format_checker=None
-        )  # Python's patterns are not JSON Schema's.
+        # Formats are not checked, since Python's patterns are not JSON Schema's.
+        _validator_class(schema).check_schema(schema, format_checker=None)
     except jsonschema.SchemaError as error:
         return f"The schema is wrong at {error.json_path}: {error.message[:200]}."
     except RecursionError:
@@ -68,10 +67,14 @@ def _validation_errors(schema: dict[str, Any], arguments: dict[str, JsonValue]) 
     from referencing.exceptions import Unresolvable
 
     draft, steps = _validator_class(schema), count()
-    keywords = {
-        name: _with_step_limit(rule, steps)
-        for name, rule in (draft.VALIDATORS | {"pattern": _pattern}).items()
-    }
+
+    def limited(rule: Callable[..., Any], *given: Any) -> Any:
+        if next(steps) > MAX_STEPS:
+            raise TimeoutError
+        return rule(*given)
+
+    rules = draft.VALIDATORS | {"pattern": _pattern}
+    keywords = {name: partial(limited, rule) for name, rule in rules.items()}
     checker = jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
     try:
         # The empty registry keeps `$ref` from fetching anything.
@@ -79,25 +82,10 @@ def _validation_errors(schema: dict[str, Any], arguments: dict[str, JsonValue]) 
         return [f"{error.json_path}: {error.message[:200]}" for error in errors]
     except Unresolvable:
         return ["the tool's schema refers to something that is not in it"]
-    except (_TooLong, RecursionError):
+    except (TimeoutError, RecursionError):
         return ["the tool's schema takes too long to apply to them"]
     except Exception:  # jsonschema raises many kinds of error if a `$ref` points at a non-schema.
         return ["the tool's schema cannot be applied to them"]
-
-
-class _TooLong(Exception):
-    pass
-
-
-def _with_step_limit(rule: Callable[..., Any], steps: Iterator[int]) -> Callable[..., Any]:
-    """Wrap a keyword's validator so that it raises `_TooLong` once `MAX_STEPS` have been taken."""
-
-    def apply(*arguments: Any) -> Any:
-        if next(steps) > MAX_STEPS:
-            raise _TooLong
-        return rule(*arguments)
-
-    return apply
 
 
 def _validator_class(schema: dict[str, Any]) -> Any:

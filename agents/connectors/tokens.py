@@ -34,9 +34,8 @@ def access_token(connector: Connector, renew: Callable[[], Tokens], *, rejected:
     """
     if token := _usable_token(connector.credentials, rejected):
         return token
-    with one_at_a_time(
-        f"token {connector.connection.uid}", f"Signing in to {connector.label} takes long. Try again."
-    ):
+    busy = f"Signing in to {connector.label} takes long. Try again."
+    with one_at_a_time(f"token {connector.connection.uid}", busy):
         with _lock_current(connector) as latest:
             if latest.account != connector.account:
                 raise Broken(CHANGED)
@@ -44,7 +43,15 @@ def access_token(connector: Connector, renew: Callable[[], Tokens], *, rejected:
         if token := _usable_token(connector.credentials, rejected):
             return token
         tokens = renew()
-        _save_with_retries(connector, tokens)
+        for attempts_left in reversed(range(SAVE_ATTEMPTS)):
+            try:
+                _save(connector, tokens)
+                break
+            except (OperationalError, InterfaceError):  # Keep trying, since the old refresh token is spent.
+                if not attempts_left:
+                    raise
+                release_connection()
+                time.sleep(PAUSE_SECONDS)
     return tokens.access
 
 
@@ -59,17 +66,6 @@ def _lock_current(connector: Connector) -> Iterator[Connector]:
         if row is None or (latest := type(connector)(row)).address != connector.address:
             raise Broken(CHANGED)
         yield latest
-
-
-def _save_with_retries(connector: Connector, tokens: Tokens) -> None:
-    """Save new tokens, retrying while the database is down, since the old refresh token is spent."""
-    for _ in range(SAVE_ATTEMPTS - 1):
-        try:
-            return _save(connector, tokens)
-        except (OperationalError, InterfaceError):
-            release_connection()
-            time.sleep(PAUSE_SECONDS)
-    return _save(connector, tokens)
 
 
 def _save(connector: Connector, tokens: Tokens) -> None:

@@ -54,12 +54,8 @@ class Caller:
 
 def schema_of(tool: Tool[Any]) -> dict[str, Any]:
     """Return a tool's input schema with `idempotency_key` added."""
-    use = (
-        f"{KEY_HINT_RETRY} {KEY_HINT_PENDING}"
-        if tool.changes
-        else f"Leave it out at first. {KEY_HINT_PENDING}"
-    )
-    key = {"type": "string", "maxLength": MAX_KEY, "description": use}
+    use = KEY_HINT_RETRY if tool.changes else "Leave it out at first."
+    key = {"type": "string", "maxLength": MAX_KEY, "description": f"{use} {KEY_HINT_PENDING}"}
     return {**tool.schema(), "type": "object", "properties": {KEY_ARGUMENT: key, **_tool_arguments(tool)}}
 
 
@@ -71,7 +67,7 @@ def run_call(caller: Caller, name: str, arguments: dict[str, JsonValue]) -> Answ
         call = _build_call(caller.agent, name, arguments)
         principal = inbox.principal_of(caller.agent, caller.handle, caller.label, is_staff=caller.is_staff)
         turn = direct_calls.accept_once(caller.agent, Channel.MCP, principal, call, key)
-        return _wait_for_answer(turn, key, WAIT_SECONDS)
+        return _wait_for_answer(turn, key)
     except (OperationalError, Outage):
         summary = (
             "Keepword cannot reach its records just now, so this call may or may not have been taken. "
@@ -95,20 +91,17 @@ def _build_call(agent: Agent, name: str, arguments: dict[str, JsonValue]) -> Too
     own = _tool_arguments(tool) if tool else {}
     if "customer" in arguments and "customer" not in own:  # Ignoring it could run the call as staff.
         raise Refusal("An argument cannot name the customer. Add ?customer=ID to the server's address.")
-    return ToolCall(
-        "",
-        name,
-        {each: value for each, value in arguments.items() if each != KEY_ARGUMENT or KEY_ARGUMENT in own},
-    )
+    passed = {each: value for each, value in arguments.items() if each != KEY_ARGUMENT or each in own}
+    return ToolCall("", name, passed)
 
 
 def _tool_arguments(tool: Tool[Any]) -> dict[str, Any]:
     return dict(tool.schema().get("properties", {}))
 
 
-def _wait_for_answer(turn: Turn, key: str, seconds: float) -> Answer:
-    """Wait up to `seconds` for workers to finish the call. It never waits for a person's approval."""
-    deadline = time.monotonic() + seconds
+def _wait_for_answer(turn: Turn, key: str) -> Answer:
+    """Wait up to `WAIT_SECONDS` for workers to finish the call. It never waits for a person's approval."""
+    deadline = time.monotonic() + WAIT_SECONDS
     call, approval = _latest_call(turn)
     while (busy := _running_turn(call, approval)) and (left := deadline - time.monotonic()) > 0:
         inbox.wait_for_reply(busy, left)
@@ -151,13 +144,10 @@ def _current_result(call: Call, approval: Approval | None) -> tuple[Result, Rece
     """Return the call's result as it stands now, and the receipt that shows it."""
     if call.result is None or _running_turn(call, approval):
         return Result(status=CallStatus.PENDING, summary=NOT_ENDED), call.intent
+    # People's decisions about a call share its correlation id.
+    receipts = call.step.turn.conversation.chain.receipts.filter(correlation=str(call.uid))
     if approval and approval.state != Approval.State.WAITING:
-        return Result.denied(approvals.describe_refusal(approval)), _latest_receipt(call)
+        return Result.denied(approvals.describe_refusal(approval)), receipts.last()
     if settled := UnknownOutcome.objects.filter(call=call, settled_at__isnull=False).first():
-        return settled.result, _latest_receipt(call)
+        return settled.result, receipts.last()
     return call.result, call.outcome
-
-
-def _latest_receipt(call: Call) -> Receipt | None:
-    """Return the call's last receipt. People's decisions about a call share its correlation id."""
-    return call.step.turn.conversation.chain.receipts.filter(correlation=str(call.uid)).last()

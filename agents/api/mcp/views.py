@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import HttpError
 
-from agents.api.auth import NO_KEY, KeyAuth, agent_named
+from agents.api.auth import NO_DATABASE, NO_KEY, KeyAuth, agent_named
 from agents.api.mcp.calls import Caller
 from agents.models import Agent
 from agents.runtime.inbox import MAX_NAME
@@ -35,7 +35,7 @@ def endpoint(request: HttpRequest, agent: str) -> HttpResponse:
     except HttpError as refusal:
         return _error_response(refusal.status_code, refusal.message)
     except OperationalError:
-        return _error_response(503, "The database does not answer. Send the same request again shortly.")
+        return _error_response(503, NO_DATABASE)
     release_connection()
     from agents.api.mcp import protocol  # The SDK is large, and most processes never need it.
 

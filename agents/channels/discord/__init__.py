@@ -2,16 +2,19 @@
 
 import re
 from contextlib import AbstractAsyncContextManager
+from typing import Any
 
+import httpx2
 from django import forms
+from django.conf import settings
 
 from agents.base.proposals import Wording
 from agents.channels import links
 from agents.channels.base import ListField, SecretPrompt
-from agents.channels.discord.api import NO_INTENT, api_url, get_json
 from agents.channels.persistent import OpenConnection, PersistentChannel, StatusCallback
 from agents.channels.splitting import as_code
 from agents.models import Channel, Link
+from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
 
@@ -19,6 +22,28 @@ MAX_IDS = 500
 # The Message Content flags of a verified application, and of a smaller one.
 CONTENT_INTENT = 1 << 18 | 1 << 19
 PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38  # View, send, read history, send in threads.
+BAD_TOKEN = (
+    "Discord refused the bot token. In Discord’s Developer Portal, open the application’s Bot page, "
+    "choose Reset Token, and enter the new one under Edit."
+)
+NO_INTENT = (
+    "The bot may not read messages. In Discord’s Developer Portal, open the application’s Bot page and "
+    "switch on Message Content Intent. Then choose Test."
+)
+UNREACHED = "Discord could not be reached. Check this server’s network."
+
+
+def _get_json(path: str, token: str) -> dict[str, Any]:
+    headers = {"Authorization": f"Bot {token}", "User-Agent": f"DiscordBot ({settings.PUBLIC_URL}, 1)"}
+    try:
+        response = outbound.client(trusted=True).get(f"{CHANNEL.address}/{path}", headers=headers, timeout=10)
+        if response.status_code == 401:
+            raise Refusal(BAD_TOKEN)
+        if not response.is_success:
+            raise Refusal(f"Discord answered with status {response.status_code}. Try again in a minute.")
+        return dict(response.json())
+    except (httpx2.HTTPError, ValueError, TypeError):
+        raise Refusal(UNREACHED) from None
 
 
 def _clean_id(typed: str) -> str:
@@ -73,12 +98,12 @@ class Discord(PersistentChannel):
 
     @property
     def address(self) -> str:
-        return api_url()
+        return f"{settings.DISCORD_URL or 'https://discord.com'}/api/v10"
 
     def test(self, link: Link) -> str:
         token = links.secret_of(link)
         release_connection()
-        bot, application = get_json("users/@me", token), get_json("oauth2/applications/@me", token)
+        bot, application = _get_json("users/@me", token), _get_json("oauth2/applications/@me", token)
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
         return f"Discord accepts the token of {bot.get('username')}, which may read messages."

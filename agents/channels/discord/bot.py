@@ -17,7 +17,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from yarl import URL
 
-from agents.channels.discord.api import BAD_TOKEN, NO_INTENT, UNREACHED, api_url
+from agents.channels.discord import BAD_TOKEN, CHANNEL, NO_INTENT, UNREACHED
 from agents.channels.discord.inbound import IncomingMessage, receive
 from agents.channels.persistent import Account, OpenConnection, StatusCallback, in_thread
 from agents.models import Link
@@ -44,11 +44,8 @@ discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
 @asynccontextmanager
 async def open_bot(link: Link, token: str, report: StatusCallback) -> AsyncIterator[OpenConnection]:
-    """Sign a bot in.
-
-    Raises `Refusal` if an operator has to fix something, and otherwise `ConnectionError`.
-    """
-    discord.http.Route.BASE = api_url()
+    """Sign a bot in. Raises as `PersistentChannel.open` says."""
+    discord.http.Route.BASE = CHANNEL.address
     if settings.DISCORD_URL:
         gateway = f"ws{settings.DISCORD_URL.removeprefix('http')}/gateway"
         discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = URL(gateway)
@@ -97,10 +94,9 @@ class Bot(discord.Client):
             return
         incoming = self._to_incoming(message)
         if answer := await self._store(incoming):
+            answers = incoming.id if incoming.server else ""
             with suppress(SendError):
-                await self.send(
-                    Part(incoming.place, answer, incoming.id, incoming.id if incoming.server else "")
-                )
+                await self.send(Part(incoming.place, answer, incoming.id, answers))
 
     async def send(self, part: Part) -> None:
         channel = self.get_partial_messageable(int(part.place))

@@ -22,6 +22,10 @@ class IncomingMessage:
     to_bot: bool  # Whether it mentions the bot or replies to it.
     to_others: bool
 
+    @property
+    def handle(self) -> str:
+        return f"discord:{self.author}"
+
 
 def receive(link_id: int, message: IncomingMessage) -> str:
     """Put a message in the agent's inbox, if it is allowed and meant for the agent.
@@ -38,10 +42,10 @@ def receive(link_id: int, message: IncomingMessage) -> str:
     if len(message.text) > inbox.MAX_TEXT:
         return _notice_text(Notice.TOO_LONG, link, message)
     is_staff = message.author in link.settings["staff"]
-    principal = inbox.principal_of(link.agent, _handle(message), message.author_name, is_staff=is_staff)
+    principal = inbox.principal_of(link.agent, message.handle, message.author_name, is_staff=is_staff)
     # Filter by handle too, since the principal may just have been erased.
     if principal.label != message.author_name:
-        Principal.objects.filter(pk=principal.pk, handle=_handle(message)).update(label=message.author_name)
+        Principal.objects.filter(pk=principal.pk, handle=message.handle).update(label=message.author_name)
     try:
         inbox.accept(
             link.agent,
@@ -89,9 +93,5 @@ def _earlier_turns(link: Link, message: IncomingMessage) -> QuerySet[Turn]:
         conversation__agent=link.agent,
         conversation__channel=Channel.DISCORD,
         conversation__principal__shop=link.agent.shop_id,
-        conversation__principal__handle=_handle(message),
+        conversation__principal__handle=message.handle,
     )
-
-
-def _handle(message: IncomingMessage) -> str:
-    return f"discord:{message.author}"

@@ -27,10 +27,8 @@ LATEST = 50
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The products that a search of a connected store found."""
-
     ids: Sequence[int]
-    """The products' ids, best match first."""
+    """The ids of the products that a search found, best match first."""
     is_partial: bool = False
     """Whether the catalogue is larger than the part that was searched."""
 
@@ -45,10 +43,7 @@ class CommerceConnector(HttpConnector):
 
     @abstractmethod
     def headings(self) -> Iterator[Heading]:
-        """Yield the name and SKUs of every product on sale, a page at a time.
-
-        Raises if the list ends early.
-        """
+        """Yield every product on sale, a page at a time. Raises if the list ends early."""
 
     @abstractmethod
     def products(self, ids: Sequence[int]) -> list[Product]:
@@ -60,10 +55,7 @@ class CommerceConnector(HttpConnector):
 
     @abstractmethod
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
-        """Return up to `LATEST` recent orders.
-
-        A provider that cannot filter by `buyer` returns everybody's.
-        """
+        """Return up to `LATEST` recent orders: everybody's, if the provider cannot filter by `buyer`."""
 
     @abstractmethod
     def cancel(self, order: RemoteOrder) -> None:
@@ -89,9 +81,7 @@ class CommerceConnector(HttpConnector):
         return Shortlist([each.pk for each in named], len(headings) > MAX_SEARCHED)
 
     def pages(self) -> Iterator[int]:
-        """Yield page numbers from 1, and raise after `MAX_PAGES` so that an endless list cannot hang a
-        worker.
-        """
+        """Yield page numbers from 1, and raise after `MAX_PAGES` so that no list can hang a worker."""
         yield from range(1, MAX_PAGES + 1)
         raise Rejected(f"{self.label}'s list goes on past {MAX_PAGES} pages, which is more than is read.")
 

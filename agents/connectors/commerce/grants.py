@@ -1,14 +1,14 @@
 """Signs in to a marketplace with the seller's OAuth grant, which is pasted once and then refreshed."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from abc import abstractmethod
 from typing import Any
 from urllib.parse import unquote
 
 from django import forms
+from pydantic import BaseModel, Field
 
-from agents.connectors.base import Connector
+from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Broken, Rejected, Throttled, Unreachable
 from agents.connectors.fields import SecretField
 from agents.connectors.tokens import Tokens
@@ -33,22 +33,28 @@ def grant_kind_field() -> forms.ChoiceField:
     return forms.ChoiceField(label="What you pasted is", choices=choices, initial=CODE)
 
 
-def redeem(connector: Connector, request_tokens: Callable[[bool, str], Tokens]) -> Tokens:
-    """Get tokens with the pasted grant if it is unused, or else with the stored refresh token.
+class Granted(BaseModel):
+    access_token: str = Field(min_length=1)
+    refresh_token: str = Field(min_length=1)
 
-    `request_tokens(is_code, value)` calls the provider with an authorisation code or a refresh token. It must
-    return the next refresh token in `Tokens.keep`, under `REFRESH`.
-    """
-    credentials = connector.credentials
-    grant = credentials["grant"]
-    is_new = credentials.get(SPENT) != grant
-    try:
-        tokens = request_tokens(
-            is_new and connector.settings["grant_kind"] == CODE, grant if is_new else credentials[REFRESH]
-        )
-    except (Throttled, Unreachable):
-        raise
-    except Rejected as refusal:
-        advice = "If the keys are right, have the seller authorise the app again, and paste the new code."
-        raise Broken(f"Signing in failed. {refusal} {advice}", refusal.code) from None
-    return replace(tokens, keep={**tokens.keep, SPENT: grant})
+
+class Marketplace(CommerceConnector):
+    pace = 0.1
+
+    @abstractmethod
+    def redeem(self, grant: str, *, is_code: bool) -> tuple[Granted, float]:
+        """Trade an authorisation code or a refresh token for tokens, and the Unix time of their expiry."""
+
+    def renew(self) -> Tokens:
+        """Get tokens with the pasted grant if it is unused, or else with the stored refresh token."""
+        grant = self.credentials["grant"]
+        is_new = self.credentials.get(SPENT) != grant
+        is_code = is_new and self.settings["grant_kind"] == CODE
+        try:
+            granted, expiry = self.redeem(grant if is_new else self.credentials[REFRESH], is_code=is_code)
+        except (Throttled, Unreachable):
+            raise
+        except Rejected as refusal:
+            advice = "If the keys are right, have the seller authorise the app again, and paste the new code."
+            raise Broken(f"Signing in failed. {refusal} {advice}", refusal.code) from None
+        return Tokens(granted.access_token, expiry, {REFRESH: granted.refresh_token, SPENT: grant})

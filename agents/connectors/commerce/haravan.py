@@ -1,7 +1,7 @@
 """Connects to Haravan's Omni API with a private app's token. The API cannot search by name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
@@ -12,7 +12,7 @@ import httpx2
 from django import forms
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
-from agents.connectors.client import ApiRequest
+from agents.connectors.client import T
 from agents.connectors.commerce.base import SellingConnector, non_empty, private_details
 from agents.connectors.errors import NotFound, Rejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
@@ -91,10 +91,6 @@ class _Product(BaseModel):
         return Product.of(self.id, self.title, self.body_html, variants)
 
 
-class _Products(BaseModel):
-    products: list[_Product]
-
-
 class _Line(BaseModel):
     title: str
     variant_title: str | None = None
@@ -157,10 +153,7 @@ class _Order(_OrderSummary):
 
     @property
     def state(self) -> str:
-        """The order's state.
-
-        Haravan's "fulfilled" only means packed, so delivery is read from the carrier.
-        """
+        """Haravan's "fulfilled" only means packed, so delivery is read from the carrier."""
         if self.cancelled_status == "cancelled":
             return OrderState.CANCELLED
         states = {DELIVERY.get(each.code, OrderState.SHIPPED) for each in self.parcels}
@@ -191,43 +184,24 @@ class _Order(_OrderSummary):
         )
 
 
-class _OrderResponse(BaseModel):
-    order: _Order
-
-
-class _Orders(BaseModel):
-    orders: list[_Order]
-
-
-class _OrderSummaries(BaseModel):
-    orders: list[_OrderSummary]
-
-
 class Haravan(SellingConnector):
     kind = "haravan"
     label = "Haravan"
     about = "Search a Haravan shop's products, and place, look up and cancel its orders."
     form = Form
+    address_field = "address"
     proof = "the phone number or email address on the order"
     pace = 0.25  # Haravan allows four requests a second.
 
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("address", ""))
-
     def test(self) -> str:
-        self.read(_Products, "GET", "/products.json", {"limit": 1})
-        self.read(_OrderSummaries, "GET", "/orders.json", {"limit": 1, "fields": "id,name"})
+        self._list(_Product, "products", limit=1)
+        self._list(_OrderSummary, "orders", limit=1, fields="id,name")
         return "Products and orders can be read. Whether orders can be written shows with the first one."
-
-    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        return request.with_bearer(self.address, token)
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
-        error = (
-            _flatten_errors(body.get("errors") or body.get("error") or "") if isinstance(body, dict) else ""
-        )
+        fields = body if isinstance(body, dict) else {}
+        error = _flatten_errors(fields.get("errors") or fields.get("error") or "")
         self.check_status(response, error)
         if error:
             raise Rejected(f"Haravan answered with an error ({error}).")
@@ -243,13 +217,12 @@ class Haravan(SellingConnector):
         return list(islice(self._all_products(), most))
 
     def products(self, ids: Sequence[int]) -> list[Product]:
-        params = {"ids": ",".join(map(str, ids)), "limit": PAGE}
-        found = self.read(_Products, "GET", "/products.json", params).products if ids else []
+        found = self._list(_Product, "products", ids=",".join(map(str, ids)), limit=PAGE) if ids else []
         return self._on_sale([each for each in found if each.id in ids])
 
     def order(self, order_id: str) -> RemoteOrder | None:
         try:
-            return self.read(_OrderResponse, "GET", f"/orders/{int(order_id)}.json").order.remote()
+            return self.read(_Order, "GET", f"/orders/{int(order_id)}.json", at="order").remote()
         except NotFound:
             return None
 
@@ -257,17 +230,16 @@ class Haravan(SellingConnector):
         """Fetch an order by its id, or else look for its name among the latest `MAX_SCANNED` orders."""
         if _ID.fullmatch(number) and (order := self.order(number)):
             return order
-        named = (each for each in self._scan(order="created_at desc") if each.number == number)
-        return self._fetch_first(named)
+        return self._find(lambda each: each.number == number, order="created_at desc")
 
     def latest_orders(self, buyer: str = "") -> list[RemoteOrder]:
-        params = {"status": "any", "order": "created_at desc", "limit": PAGE}
-        return [each.remote() for each in self.read(_Orders, "GET", "/orders.json", params).orders]
+        found = self._list(_Order, "orders", status="any", order="created_at desc", limit=PAGE)
+        return [each.remote() for each in found]
 
     def cancel(self, order: RemoteOrder) -> None:
         body = {"reason": "customer", "restock": True}
-        answer = self.write(_OrderResponse, "POST", f"/orders/{order.id}/cancel.json", body=body)
-        if not answer.order.remote().is_cancelled:
+        answer = self.write(_Order, "POST", f"/orders/{order.id}/cancel.json", body=body, at="order")
+        if not answer.remote().is_cancelled:
             raise UnknownOutcomeError("Haravan took the request, and its answer shows the order unchanged.")
 
     def place(self, call_id: UUID, request: OrderRequest, lines: Sequence[OrderLine]) -> RemoteOrder:
@@ -283,28 +255,29 @@ class Haravan(SellingConnector):
             "note_attributes": [{"name": CALL_ATTRIBUTE, "value": str(call_id)}],
         }
         body = {"order": {name: value for name, value in order.items() if value}}
-        return self.write(_OrderResponse, "POST", "/orders.json", body=body).order.remote()
+        return self.write(_Order, "POST", "/orders.json", body=body, at="order").remote()
 
     def placed_by(self, call_id: UUID, since: datetime) -> RemoteOrder | None:
         mark = _Attribute(name=CALL_ATTRIBUTE, value=str(call_id))
-        later = self._scan(order="created_at asc", created_at_min=f"{since.astimezone(UTC):%FT%T}.000Z")
-        return self._fetch_first(each for each in later if mark in (each.note_attributes or ()))
+        later = {"order": "created_at asc", "created_at_min": f"{since.astimezone(UTC):%FT%T}.000Z"}
+        return self._find(lambda each: mark in (each.note_attributes or ()), **later)
 
-    def _fetch_first(self, orders: Iterator[_OrderSummary]) -> RemoteOrder | None:
-        found = next(orders, None)
-        return self.order(str(found.id)) if found else None
+    def _list(self, row: type[T], name: str, **params: object) -> list[T]:
+        return self.read(list[row], "GET", f"/{name}.json", params, at=name)  # type: ignore[valid-type]
 
-    def _scan(self, **filters: str) -> Iterator[_OrderSummary]:
+    def _find(self, is_wanted: Callable[[_OrderSummary], bool], **filters: str) -> RemoteOrder | None:
         params = {"status": "any", "fields": "id,name,note_attributes", "limit": PAGE, **filters}
         for page in range(1, MAX_SCANNED // PAGE + 1):
-            orders = self.read(_OrderSummaries, "GET", "/orders.json", params | {"page": page}).orders
-            yield from orders
+            orders = self._list(_OrderSummary, "orders", **params, page=page)
+            if found := next(filter(is_wanted, orders), None):
+                return self.order(str(found.id))
             if len(orders) < PAGE:
-                return
+                break
+        return None
 
     def _all_products(self) -> Iterator[Product]:
         for page in self.pages():
-            products = self.read(_Products, "GET", "/products.json", {"page": page, "limit": PAGE}).products
+            products = self._list(_Product, "products", page=page, limit=PAGE)
             yield from self._on_sale(products)
             if len(products) < PAGE:
                 return

@@ -66,10 +66,9 @@ class OrderAccess:
         else:
             name = ownership.api_name(self.principal)
             latest = self.store.latest_orders(name) if name else []
-            found = [each for each in latest if _belongs_to(each, name)]
-            others = [
-                each for each in self._owned_ids().values() if each not in {order.id for order in found}
-            ]
+            found = [each for each in latest if ownership.any_match([name], each.details + each.accounts)]
+            listed = {order.id for order in found}
+            others = [each for each in self._owned_ids().values() if each not in listed]
             found += filter(None, map(self.store.order, others[:most]))
         return sorted(found, key=lambda order: order.placed_at, reverse=True)[:most]
 
@@ -124,11 +123,6 @@ def require_open(order: RemoteOrder) -> None:
 
 def subject(order: RemoteOrder) -> str:
     return f"order:{order.number}"
-
-
-def _belongs_to(order: RemoteOrder, name: str) -> bool:
-    """Whether an order belongs to the customer whom an API caller named."""
-    return any(ownership.matches(name, known) for known in (*order.details, *order.accounts))
 
 
 def _line_report(remote_line: RemoteLine, currency: str) -> Line:

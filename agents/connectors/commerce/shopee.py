@@ -16,17 +16,9 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import ApiRequest, retry_after
 from agents.connectors.commerce import grants
-from agents.connectors.commerce.base import (
-    LATEST,
-    CommerceConnector,
-    Shortlist,
-    non_empty,
-    order_state,
-    private_details,
-)
+from agents.connectors.commerce.base import LATEST, Shortlist, non_empty, order_state, private_details
 from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, TokenRejected, UnknownOutcomeError
 from agents.connectors.fields import AddressField, SecretField
-from agents.connectors.tokens import Tokens
 from agents.store.remote import (
     MAX_COUNT,
     Heading,
@@ -74,9 +66,7 @@ class Form(forms.Form):
     address = AddressField(initial="https://partner.shopeemobile.com", help_text="Change it for the sandbox.")
 
 
-class _TokenResponse(BaseModel):
-    access_token: str = Field(min_length=1)
-    refresh_token: str = Field(min_length=1)
+class _Granted(grants.Granted):
     expire_in: int
 
 
@@ -112,16 +102,15 @@ class _Item(_Priced):
     )
     has_model: bool
 
+    def heading(self) -> Heading:
+        return Heading(self.item_id, one_line(self.item_name), (self.item_sku,))
+
     @property
     def text(self) -> str:
         """The item's description. Shopee leaves `description` empty when there is an extended one."""
         return self.description or "\n".join(
             each.text for each in self.paragraphs if each.field_type == "text"
         )
-
-
-class _Items(BaseModel):
-    item_list: list[_Item]
 
 
 class _Model(_Priced):
@@ -193,10 +182,6 @@ class _Numbered(BaseModel):
     order_sn: str
 
 
-class _Numbers(BaseModel):
-    order_list: list[_Numbered]
-
-
 class _Order(_Numbered):
     order_status: str
     create_time: AwareDatetime
@@ -228,31 +213,19 @@ class _Order(_Numbered):
         )
 
 
-class _Orders(BaseModel):
-    order_list: list[_Order]
-
-
-class _Accepted(BaseModel):
-    update_time: int
-
-
 def sign(key: str, *parts: object) -> str:
     """Sign a request. The parts are the partner id, path and timestamp, then any token and the shop id."""
     return hmac.new(key.encode(), "".join(map(str, parts)).encode(), "sha256").hexdigest()
 
 
-class Shopee(CommerceConnector):
+class Shopee(grants.Marketplace):
     kind = "shopee"
     label = "Shopee"
     about = (
         "Search a Shopee shop's products, and look up and cancel its orders. Buyers order on Shopee itself."
     )
     form = Form
-    pace = 0.1
-
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("address", ""))
+    address_field = "address"
 
     @property
     def account(self) -> str:
@@ -277,31 +250,23 @@ class Shopee(CommerceConnector):
         self.check_status(response)
         return body.get("response", body) if isinstance(body, dict) else body
 
-    def renew(self) -> Tokens:
-        def request_tokens(is_code: bool, grant: str) -> Tokens:
-            path, name = (
-                ("/auth/token/get", "code") if is_code else ("/auth/access_token/get", "refresh_token")
-            )
-            body = {name: grant, **{key: self.settings[key] for key in ("partner_id", "shop_id")}}
-            tokens = self.validate(
-                _TokenResponse, self.parse(self.send(self.build(ApiRequest("POST", path, body=body), "")))
-            )
-            return Tokens(
-                tokens.access_token, time.time() + tokens.expire_in, {grants.REFRESH: tokens.refresh_token}
-            )
-
-        return grants.redeem(self, request_tokens)
+    def redeem(self, grant: str, *, is_code: bool) -> tuple[_Granted, float]:
+        path, name = ("/auth/token/get", "code") if is_code else ("/auth/access_token/get", "refresh_token")
+        body = {name: grant, **{key: self.settings[key] for key in ("partner_id", "shop_id")}}
+        response = self.send(self.build(ApiRequest("POST", path, body=body), ""))
+        granted = self.validate(_Granted, self.parse(response))
+        return granted, time.time() + granted.expire_in
 
     def shortlist(self, query: str) -> Shortlist:
         """Find products with Shopee's own search, and rank its hits so that an exact name comes first."""
         if not query:
             return Shortlist([each.item_id for each in self._page(0, BATCH).item])
         ids = self._search("item_name", query) or ([] if " " in query else self._search("item_sku", query))
-        named = rank_by_name(map(_heading, self._items(ids)), query)
+        named = rank_by_name(map(_Item.heading, self._items(ids)), query)
         return Shortlist(list(dict.fromkeys([*(each.pk for each in named), *ids])))
 
     def headings(self) -> Iterator[Heading]:
-        return map(_heading, self._all_items())
+        return map(_Item.heading, self._all_items())
 
     def catalogue(self, most: int) -> list[Product]:
         return [self._product(item) for item in islice(self._all_items(), most)]
@@ -319,7 +284,7 @@ class Shopee(CommerceConnector):
 
     def cancel(self, order: RemoteOrder) -> None:
         body = {"order_sn": order.id, "cancel_reason": "CUSTOMER_REQUEST"}
-        self.write(_Accepted, "POST", "/order/cancel_order", body=body)
+        self.write(int, "POST", "/order/cancel_order", body=body, at="update_time")
 
     def _search(self, field: str, query: str) -> list[int]:
         params = {"page_size": BATCH, "item_status": "NORMAL", field: query}
@@ -343,7 +308,7 @@ class Shopee(CommerceConnector):
         items = []
         for start in range(0, len(ids), BATCH):
             params = {"item_id_list": ",".join(map(str, ids[start : start + BATCH]))}
-            items += self.read(_Items, "GET", "/product/get_item_base_info", params).item_list
+            items += self.read(list[_Item], "GET", "/product/get_item_base_info", params, at="item_list")
         return [item for item in items if item.item_status == "NORMAL"]
 
     def _product(self, item: _Item) -> Product:
@@ -357,21 +322,16 @@ class Shopee(CommerceConnector):
         now = int(time.time())
         period = {"time_from": now - int(timedelta(days=15).total_seconds()) + 1, "time_to": now}
         params = {"time_range_field": "create_time", **period, "page_size": most}
-        return [
-            each.order_sn for each in self.read(_Numbers, "GET", "/order/get_order_list", params).order_list
-        ]
+        found = self.read(list[_Numbered], "GET", "/order/get_order_list", params, at="order_list")
+        return [each.order_sn for each in found]
 
     def _orders(self, numbers: Sequence[str]) -> list[RemoteOrder]:
         params = {"order_sn_list": ",".join(numbers), "response_optional_fields": ORDER_FIELDS}
         try:
-            found = self.read(_Orders, "GET", "/order/get_order_detail", params)
+            found = self.read(list[_Order], "GET", "/order/get_order_detail", params, at="order_list")
         except NotFound:
             return []
-        return [each.remote() for each in found.order_list]
-
-
-def _heading(item: _Item) -> Heading:
-    return Heading(item.item_id, one_line(item.item_name), (item.item_sku,))
+        return [each.remote() for each in found]
 
 
 def error_for(code: str, message: str, response: httpx2.Response) -> Exception:

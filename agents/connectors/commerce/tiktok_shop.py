@@ -18,7 +18,7 @@ from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from agents.connectors.client import ApiRequest, retry_after
 from agents.connectors.commerce import grants
-from agents.connectors.commerce.base import LATEST, CommerceConnector, non_empty, order_state, private_details
+from agents.connectors.commerce.base import LATEST, non_empty, order_state, private_details
 from agents.connectors.errors import (
     Broken,
     NotFound,
@@ -29,7 +29,6 @@ from agents.connectors.errors import (
     before_writing,
 )
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
-from agents.connectors.tokens import Tokens
 from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
 from agents.store.reports import OrderState
 from audit.protocol.canonical import sha256
@@ -68,9 +67,7 @@ class Form(forms.Form):
     sign_in_address = AddressField(label="Sign-in address", initial="https://auth.tiktok-shops.com")
 
 
-class _TokenResponse(BaseModel):
-    access_token: str = Field(min_length=1)
-    refresh_token: str = Field(min_length=1)
+class _Granted(grants.Granted):
     access_token_expire_in: int  # A Unix time, despite its name.
 
 
@@ -79,10 +76,6 @@ class _Shop(BaseModel):
     code: str = ""
     name: str
     cipher: str
-
-
-class _Shops(BaseModel):
-    shops: list[_Shop]
 
 
 class _Price(BaseModel):
@@ -134,6 +127,11 @@ class _Line(BaseModel):
     seller_sku: str = ""
     sale_price: Decimal
 
+    def remote(self) -> RemoteLine:
+        return RemoteLine(
+            one_line(self.product_name), one_line(self.sku_name), self.seller_sku, 1, self.sale_price
+        )
+
 
 class _Order(BaseModel):
     id: Id
@@ -152,18 +150,13 @@ class _Order(BaseModel):
 
     def remote(self) -> RemoteOrder:
         state = order_state(self.status, STATES)
-        units = Counter(
-            RemoteLine(
-                one_line(each.product_name), one_line(each.sku_name), each.seller_sku, 1, each.sale_price
-            )
-            for each in self.line_items
-        )
+        if self.is_buyer_request_cancel and state == OrderState.PLACED:
+            state = str(OrderState.CANCELLING)
+        units = Counter(line.remote() for line in self.line_items)
         return RemoteOrder(
             id=self.id,
             number=self.id,
-            state=str(OrderState.CANCELLING)
-            if self.is_buyer_request_cancel and state == OrderState.PLACED
-            else state,
+            state=state,
             placed_at=self.create_time,
             lines=tuple(replace(unit, quantity=count) for unit, count in units.items()),
             total=self.total,
@@ -191,28 +184,19 @@ class _SkuEligibility(BaseModel):
     line_item_eligibility: list[_Eligibility]
 
 
-class _Aftersale(BaseModel):
-    sku_eligibility: list[_SkuEligibility]
-
-
-class _Cancellation(BaseModel):
-    cancel_status: str
-
-
 def sign(secret: str, path: str, params: Mapping[str, object], body: bytes) -> str:
     query = "".join(f"{name}{params[name]}" for name in sorted(params))
     key = secret.encode()
     return hmac.new(key, key + f"{path}{query}".encode() + body + key, "sha256").hexdigest()
 
 
-class TikTokShop(CommerceConnector):
+class TikTokShop(grants.Marketplace):
     kind = "tiktok_shop"
     label = "TikTok Shop"
     about = (
         "Search a TikTok shop's products, and look up and cancel its orders. Buyers order on TikTok itself."
     )
     form = Form
-    pace = 0.1
 
     @property
     def address(self) -> str:
@@ -252,22 +236,15 @@ class TikTokShop(CommerceConnector):
             raise Rejected(text, str(code))
         return body.get("data")
 
-    def renew(self) -> Tokens:
-        def request_tokens(is_code: bool, grant: str) -> Tokens:
-            params = {"app_key": self.settings["app_key"], "app_secret": self.credentials["app_secret"]}
-            if is_code:
-                params |= {"auth_code": grant, "grant_type": "authorized_code"}
-            else:
-                params |= {"refresh_token": grant, "grant_type": "refresh_token"}
-            url = f"{self.settings['sign_in_address']}/api/v2/token/{'get' if is_code else 'refresh'}"
-            tokens = self.validate(
-                _TokenResponse, self.parse(self.send(httpx2.Request("GET", url, params=params)))
-            )
-            return Tokens(
-                tokens.access_token, tokens.access_token_expire_in, {grants.REFRESH: tokens.refresh_token}
-            )
-
-        return grants.redeem(self, request_tokens)
+    def redeem(self, grant: str, *, is_code: bool) -> tuple[_Granted, float]:
+        params = {"app_key": self.settings["app_key"], "app_secret": self.credentials["app_secret"]}
+        if is_code:
+            params |= {"auth_code": grant, "grant_type": "authorized_code"}
+        else:
+            params |= {"refresh_token": grant, "grant_type": "refresh_token"}
+        url = f"{self.settings['sign_in_address']}/api/v2/token/{'get' if is_code else 'refresh'}"
+        granted = self.validate(_Granted, self.parse(self.send(httpx2.Request("GET", url, params=params))))
+        return granted, granted.access_token_expire_in
 
     def headings(self) -> Iterator[Heading]:
         token, received = "", 0
@@ -284,14 +261,12 @@ class TikTokShop(CommerceConnector):
         found = []
         for pk in ids:
             with suppress(NotFound):
-                found.append(
-                    self.read(_Product, "GET", f"/product/202309/products/{pk}", self._shop_params())
-                )
-        return [
-            Product.of(each.id, each.title, each.description, (sku.variant() for sku in each.skus))
-            for each in found
-            if each.status == ON_SALE
-        ]
+                item = self.read(_Product, "GET", f"/product/202309/products/{pk}", self._shop_params())
+                if item.status == ON_SALE:
+                    found.append(
+                        Product.of(item.id, item.title, item.description, map(_Sku.variant, item.skus))
+                    )
+        return found
 
     def order(self, order_id: str) -> RemoteOrder | None:
         if not _ID.fullmatch(order_id):
@@ -310,12 +285,10 @@ class TikTokShop(CommerceConnector):
 
     def cancel(self, order: RemoteOrder) -> None:
         with before_writing():
-            params, body = (
-                self._shop_params(),
-                {"order_id": order.id, "cancel_reason": self._cancel_reason(order)},
-            )
-        answer = self.write(_Cancellation, "POST", "/return_refund/202602/cancellations", params, body)
-        if answer.cancel_status == "CANCELLATION_REQUEST_CANCEL":
+            params = self._shop_params()
+            body = {"order_id": order.id, "cancel_reason": self._cancel_reason(order)}
+        status = self.write(str, "POST", "/return_refund/202602/cancellations", params, body, "cancel_status")
+        if status == "CANCELLATION_REQUEST_CANCEL":
             raise Rejected("TikTok Shop dropped the request, so the order stands. Ask the shop's staff.")
 
     def _cancel_reason(self, order: RemoteOrder) -> str:
@@ -325,14 +298,12 @@ class TikTokShop(CommerceConnector):
         """
         params = self._shop_params(initiate_aftersale_user="SELLER", request_types="CANCEL")
         path = f"/return_refund/202602/orders/{order.id}/aftersale_eligibility"
-        skus = self.read(_Aftersale, "GET", path, params).sku_eligibility
+        skus = self.read(list[_SkuEligibility], "GET", path, params, at="sku_eligibility")
         lines = [line for sku in skus for line in sku.line_item_eligibility]
         if barred := next((line for line in lines if not line.eligible), None):
             raise Rejected(f"TikTok Shop lets no seller cancel it ({self.scrub(barred.ineligible_reason)}).")
         for name in lines[0].available_reason_names if lines else ():
-            if re.search("buyer_request", name) and all(
-                name in line.available_reason_names for line in lines
-            ):
+            if "buyer_request" in name and all(name in line.available_reason_names for line in lines):
                 return name
         raise Rejected(
             "TikTok Shop does not let a seller cancel this order at the buyer's request. "
@@ -349,8 +320,8 @@ class TikTokShop(CommerceConnector):
         return {**params, "shop_cipher": cache.get_or_set(key, lambda: self._shop().cipher, CIPHER_SECONDS)}
 
     def _shop(self) -> _Shop:
-        shops, wanted = self.read(_Shops, "GET", "/authorization/202309/shops").shops, self.settings["shop"]
-        chosen = [each for each in shops if not wanted or wanted in (each.id, each.code)]
+        shops = self.read(list[_Shop], "GET", "/authorization/202309/shops", at="shops")
+        chosen = [each for each in shops if self.settings["shop"] in ("", each.id, each.code)]
         if len(chosen) != 1:
             listed = ", ".join(f"{each.name} ({each.code or each.id})" for each in shops) or "none"
             raise Broken(self.scrub(f"Enter the code of one shop that the seller has authorised: {listed}."))

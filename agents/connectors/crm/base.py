@@ -18,8 +18,6 @@ class DuplicateContact(Rejected):
 
 @dataclass(frozen=True)
 class ContactDetails:
-    """The details of a contact to add."""
-
     first_name: str
     last_name: str
     email: str

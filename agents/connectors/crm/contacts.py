@@ -71,10 +71,8 @@ def find_with_proof(crm: CrmConnector, principal: Principal, email: str, phone: 
 
     def fetch() -> Contact | None:
         offered = (phone, ownership.api_name(principal))
-        for contact in crm.find_by_email(email, MAX_SAME_EMAIL):
-            if any(ownership.matches(each, known) for each in offered for known in contact.phones):
-                return contact
-        return None
+        found = crm.find_by_email(email, MAX_SAME_EMAIL)
+        return next((each for each in found if ownership.any_match(offered, each.phones)), None)
 
     proof = "the phone number that the shop has for them"
     return ownership.fetch_owned(crm.connection, principal, KIND, email, fetch, detail=phone, proof=proof)
@@ -84,19 +82,16 @@ def contact_data(contact: Contact, principal: Principal) -> dict[str, JsonValue]
     """Describe a contact for a tool's result: in full for staff, and masked for a customer."""
     if not principal.is_staff:
         return masked_data(contact.name, contact.email, contact.phones)
-    facts = {
-        "id": contact.id,
-        "name": contact.name,
-        "email": contact.email,
-        "phone": ", ".join(contact.phones),
-    }
-    return {name: fact[:MAX_SHOWN] for name, fact in facts.items() if fact}
+    return _shown(id=contact.id, name=contact.name, email=contact.email, phone=", ".join(contact.phones))
 
 
 def masked_data(name: str, email: str, phones: Iterable[str]) -> dict[str, JsonValue]:
     """Describe a contact with its phone numbers masked, since nobody verifies a customer's email address."""
     endings = ", ".join(f"***{ownership.normalize(each)[-3:]}" for each in phones if each)
-    facts = {"name": name, "email": email, "phone": endings}
+    return _shown(name=name, email=email, phone=endings)
+
+
+def _shown(**facts: str) -> dict[str, JsonValue]:
     return {key: fact[:MAX_SHOWN] for key, fact in facts.items() if fact}
 
 

@@ -8,7 +8,7 @@ import httpx2
 from django import forms
 from pydantic import AwareDatetime, BaseModel, Field
 
-from agents.connectors.client import ApiRequest, retry_after
+from agents.connectors.client import retry_after
 from agents.connectors.crm.base import (
     MAX_PAGES,
     Contact,
@@ -103,10 +103,6 @@ class _Pipeline(_Stage):
     stages: list[_Stage]
 
 
-class _Pipelines(BaseModel):
-    results: list[_Pipeline]
-
-
 Step = TypeVar("Step", bound=_Stage)
 
 
@@ -115,23 +111,24 @@ class HubSpot(CrmConnector):
     label = "HubSpot"
     about = "Agents find and add contacts, and open support tickets."
     form = Form
+    address_field = "url"
     pace = 0.25  # Its search allows four requests a second.
-
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("url", ""))
 
     def test(self) -> str:
         self._search("contacts", {}, 1)
         pipeline, stage = self._pipeline_and_stage()
         return f"Contacts can be read. New tickets go to “{pipeline.label}”, as “{stage.label}”."
 
-    def contact(self, contact_id: str) -> Contact | None:
-        return self._contact(contact_id)
+    def contact(self, contact_id: str, **params: str) -> Contact | None:
+        path = f"{OBJECTS}/contacts/{quote(contact_id, safe='')}"
+        try:
+            return self.read(_Record, "GET", path, {"properties": ",".join(PROPERTIES), **params}).contact()
+        except NotFound:
+            return None
 
     def find_by_email(self, email: str, most: int) -> list[Contact]:
         """Fetch a contact directly by its address, since HubSpot's search index lags behind writes."""
-        return [found] if (found := self._contact(email, idProperty="email")) else []
+        return [found] if (found := self.contact(email, idProperty="email")) else []
 
     def search(self, text: str, most: int) -> list[Contact]:
         found = self._search("contacts", {"query": text, "properties": PROPERTIES}, most)
@@ -163,16 +160,11 @@ class HubSpot(CrmConnector):
         ours = (each for each in found if ticket.is_in(each.properties.get("content")))
         return next((Ticket(each.id, each.id) for each in ours), None)
 
-    def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        return request.with_bearer(self.address, token)
-
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
         fields = body if isinstance(body, dict) else {}
-        message, code = (
-            str(fields.get("message") or fields.get("errors") or ""),
-            str(fields.get("category", "")),
-        )
+        message = str(fields.get("message") or fields.get("errors") or "")
+        code = str(fields.get("category", ""))
         if response.status_code == 409:
             raise DuplicateContact("HubSpot already has such a record.", code)
         if response.status_code == 429 and fields.get("policyName") == "DAILY":
@@ -207,13 +199,6 @@ class HubSpot(CrmConnector):
             granted.access_token, time.time() + granted.expires_in, {"key": granted.refresh_token or key}
         )
 
-    def _contact(self, key: str, **params: str) -> Contact | None:
-        path = f"{OBJECTS}/contacts/{quote(key, safe='')}"
-        try:
-            return self.read(_Record, "GET", path, {"properties": ",".join(PROPERTIES), **params}).contact()
-        except NotFound:
-            return None
-
     def _search(self, objects: str, query: dict[str, Any], most: int) -> list[_Record]:
         found: list[_Record] = []
         for _ in range(MAX_PAGES):
@@ -225,11 +210,8 @@ class HubSpot(CrmConnector):
         return found[:most]
 
     def _pipeline_and_stage(self) -> tuple[_Pipeline, _Stage]:
-        """Look up the configured pipeline and stage.
-
-        Tickets need their ids, and operators know their names.
-        """
-        pipelines = self.read(_Pipelines, "GET", f"/crm/pipelines/{VERSION}/tickets").results
+        """Look up the configured pipeline and stage: tickets need ids, and operators know names."""
+        pipelines = self.read(list[_Pipeline], "GET", f"/crm/pipelines/{VERSION}/tickets", at="results")
         pipeline = _choose(pipelines, self.settings.get("pipeline", ""), "ticket pipeline")
         return pipeline, _choose(pipeline.stages, self.settings.get("stage", ""), "stage")
 

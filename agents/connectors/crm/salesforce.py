@@ -1,5 +1,6 @@
 """Connects to Salesforce's contacts and cases, through its REST API."""
 
+import json
 import re
 from base64 import b64encode
 from contextlib import suppress
@@ -31,16 +32,6 @@ API = "/services/data/v64.0"
 BASE = "(API address)"  # The key, in the credentials, of the API address that comes with each token.
 QUOTA_QUIET_SECONDS = 900
 MAX_SAME_SUBJECT = 50
-_ESCAPES = {
-    "\\": "\\\\",
-    "'": "\\'",
-    '"': '\\"',
-    "\n": "\\n",
-    "\r": "\\r",
-    "\t": "\\t",
-    "\b": "\\b",
-    "\f": "\\f",
-}
 
 RecordId = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{15,18}$")]
 Row = TypeVar("Row", bound=BaseModel)
@@ -105,10 +96,7 @@ class Salesforce(CrmConnector):
     label = "Salesforce"
     about = "Agents find and add contacts, and open cases."
     form = Form
-
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("url", ""))
+    address_field = "url"
 
     def test(self) -> str:
         field = self.settings.get("external_id")
@@ -138,10 +126,7 @@ class Salesforce(CrmConnector):
         )
 
     def add_ticket(self, ticket: NewTicket, contact: Contact | None) -> Ticket:
-        """Open a case.
-
-        SuppliedEmail is left out, since a Salesforce rule might link or write to that address.
-        """
+        """Open a case without SuppliedEmail, since a Salesforce rule might link or write to that address."""
         links = {"Origin": self.settings.get("origin", ""), "ContactId": contact.id if contact else ""}
         body = _without_blanks({"Subject": ticket.subject, "Description": ticket.body, **links})
         if field := self.settings.get("external_id"):
@@ -181,13 +166,10 @@ class Salesforce(CrmConnector):
         return body
 
     def renew(self) -> Tokens:
-        pair = b64encode(
-            f"{self.settings['client_id']}:{self.credentials['client_secret']}".encode()
-        ).decode()
+        pair = f"{self.settings['client_id']}:{self.credentials['client_secret']}"
+        headers = {"Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
         url, form = f"{self.address}/services/oauth2/token", {"grant_type": "client_credentials"}
-        response = self.send(
-            httpx2.Request("POST", url, data=form, headers={"Authorization": f"Basic {pair}"})
-        )
+        response = self.send(httpx2.Request("POST", url, data=form, headers=headers))
         if response.status_code in (400, 401):
             message, _ = _first_error(self.json_of(response))
             raise Broken(
@@ -215,8 +197,9 @@ class Salesforce(CrmConnector):
 
 
 def literal(text: str) -> str:
-    """Quote text as a SOQL string."""
-    return "'" + "".join(_ESCAPES.get(each, each if each >= " " else " ") for each in text) + "'"
+    """Quote text as a SOQL string. Its escapes are JSON's, with one for ' and none for other controls."""
+    plain = re.sub(r"[\x00-\x07\x0b\x0e-\x1f]", " ", text)
+    return "'" + json.dumps(plain, ensure_ascii=False)[1:-1].replace("'", "\\'") + "'"
 
 
 def containing(text: str) -> str:

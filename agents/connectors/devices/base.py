@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from agents.connectors import ownership
 from agents.connectors.base import Connector, Family
 from agents.connectors.devices import owners
-from agents.connectors.devices.owners import Device
 from agents.models import Principal
 
 KIND = "device"
@@ -57,22 +56,16 @@ class DeviceConnector(Connector):
     def needs_confirmation(self) -> bool:
         return bool(self.settings.get(CONFIRMED, True))
 
-    def find_device(self, device: str) -> Device | None:
-        return owners.find(self.owners, device)
-
     def canonical_id(self, device: str) -> str:
-        """Return a device's id as the owners list spells it.
-
-        Topics are case-sensitive, and customers are not.
-        """
-        return found.id if (found := self.find_device(device)) else device
+        """Return a device's id as the owners list spells it, since topics are case-sensitive."""
+        return found.id if (found := owners.find(self.owners, device)) else device
 
     def authorize(self, principal: Principal, device: str, proof: str) -> str:
         """Return a device's id if this person may command it, and raise `NotOwner` otherwise.
 
         Staff may command any device, listed or not.
         """
-        found = self.find_device(device)
+        found = owners.find(self.owners, device)
         if not (principal.is_staff or (found and principal.handle in found.identities)):
             ownership.fetch_owned(
                 self.connection, principal, KIND, device.upper(), lambda: found, detail=proof, proof=PROOF

@@ -40,9 +40,8 @@ class Session:
     def sign_in(self, username: str, password: str) -> None:
         if username:
             self._client.username_pw_set(username, password or None)
-        self._client.connect(
-            "-", clean_start=True, properties=_properties(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
-        )
+        properties = _properties(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
+        self._client.connect("-", clean_start=True, properties=properties)
         self._wait_for_ack(
             "the sign-in", Unreachable, "Check the username and password, and that it speaks MQTT 5"
         )
@@ -63,10 +62,8 @@ class Session:
             MessageExpiryInterval=expiry,
         )
         self._client.publish(topic, payload, qos=1, retain=False, properties=properties)
-        return (
-            self._wait_for_ack("the message", UnknownOutcomeError, f"Let this user write to {topic}")
-            != NO_SUBSCRIBERS
-        )
+        reason = self._wait_for_ack("the message", UnknownOutcomeError, f"Let this user write to {topic}")
+        return reason != NO_SUBSCRIBERS
 
     def replies(self) -> Iterator[bytes]:
         """Yield the replies with the request's correlation data, until time is up or the broker hangs up."""

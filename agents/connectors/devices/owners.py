@@ -67,11 +67,8 @@ def _line_error(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
         return f"needs 1 to {MAX_CELLS} codes, phone numbers or identities after the id"
     for proof in proofs:
         plain = ownership.normalize(proof)
-        if (
-            len(proof) > MAX_PROOF
-            or "*" in plain
-            or (len(plain) < MIN_PROOF and not _IDENTITY.fullmatch(proof))
-        ):
+        is_short = len(plain) < MIN_PROOF and not _IDENTITY.fullmatch(proof)
+        if is_short or len(proof) > MAX_PROOF or "*" in plain:
             return (
                 f"has a code or number that is masked, or is not {MIN_PROOF} to {MAX_PROOF} characters long"
             )

@@ -4,7 +4,7 @@ import json
 import ssl
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -17,14 +17,7 @@ from agents.base.results import CallStatus
 from agents.connectors import health
 from agents.connectors.base import MIN_SECRET, Family
 from agents.connectors.client import ApiRequest, HttpConnector
-from agents.connectors.errors import (
-    Broken,
-    Rejected,
-    Throttled,
-    TokenRejected,
-    UnknownOutcomeError,
-    Unreachable,
-)
+from agents.connectors.errors import Broken, Rejected, TokenRejected, UnknownOutcomeError, Unreachable
 from agents.connectors.http import url_templates
 from agents.connectors.http.conditions import holds
 from agents.connectors.http.forms import HttpActionForm
@@ -36,13 +29,6 @@ from console.errors import Refusal
 MAX_REPLY_BYTES = 1024 * 1024
 NO_KEY = "-"  # A placeholder token for actions without authentication. It is never sent.
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
-
-
-@dataclass(frozen=True)
-class ActionRequest(ApiRequest):
-    """An API request whose `path` is a whole URL."""
-
-    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -86,42 +72,31 @@ class HttpAction(HttpConnector):
         if not (url := self.settings["test_url"]):
             self._check_reachable()
             return f"The host took a connection. No request was sent, so no key was checked. {untried}"
-        reply = self._exchange(
-            Reply, ActionRequest("GET", url), (Throttled, Unreachable, UnknownOutcomeError)
-        )
+        reply = self.read(Reply, "GET", url)
         if holds(self.settings["refused"], reply.body):
             raise Rejected(f"The test URL refused ({self.scrub(reply.text)}). Check the key.")
         how = "" if self.settings["authentication"] == "none" else " to a request with the key"
         return f"The test URL answered {reply.status}{how}. {untried}"
 
-    def prepare(
-        self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]
-    ) -> ActionRequest:
+    def prepare(self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]) -> ApiRequest:
         """Build the request for a call. Raises a `Refusal` that names any argument that cannot be sent."""
         if unknown := set(arguments) - set(self.schema.get("properties", {})):
             raise Refusal(f"There is no argument named {min(unknown)[:80]}. Leave it out.")
         method, template = self.settings["method"], self.settings["url"]
         url = url_templates.fill(template, {**arguments, url_templates.CALL_ID: str(call_id)})
-        rest = {
-            name: value
-            for name, value in arguments.items()
-            if name not in url_templates.placeholders(template)
-        }
+        in_url = url_templates.placeholders(template)
+        rest = {name: value for name, value in arguments.items() if name not in in_url}
         has_body = method not in ("GET", "DELETE")
         if len(url := url if has_body else url_templates.with_query(url, rest)) > url_templates.MAX_URL:
             raise Refusal(
                 f"The arguments make a URL of over {url_templates.MAX_URL:,} characters. Shorten them."
             )
         headers = {"Idempotency-Key": str(call_id), **_principal_headers(principal)}
-        return ActionRequest(method, url, body=rest if has_body else None, headers=headers)
+        return ApiRequest(method, url, body=rest if has_body else None, headers=headers)
 
-    def call(self, request: ActionRequest) -> tuple[CallStatus, Reply]:
-        """Send a request, and return its status with the reply.
-
-        Raises unless it succeeded or was accepted.
-        """
-        harmless = () if self.settings["changes"] else (UnknownOutcomeError,)
-        reply = self._exchange(Reply, request, (Throttled, Unreachable, *harmless))
+    def call(self, request: ApiRequest) -> tuple[CallStatus, Reply]:
+        """Send a request, and return its status and reply. Raises unless it succeeded or was accepted."""
+        reply = self._exchange(Reply, request, is_repeatable=not self.settings["changes"])
         with health.tracking(self):
             if status := self._proven_status(reply):
                 return status, reply
@@ -140,9 +115,7 @@ class HttpAction(HttpConnector):
         if not (template := self.settings["read_back"]):
             return None
         url = url_templates.fill(template, {**arguments, url_templates.CALL_ID: str(call_id)})
-        reply = self._exchange(
-            Reply, ActionRequest("GET", url, headers=_principal_headers(principal)), (Throttled, Unreachable)
-        )
+        reply = self._exchange(Reply, ApiRequest("GET", url, headers=_principal_headers(principal)))
         return (status, reply) if (status := self._proven_status(reply)) else None
 
     def renew(self) -> Tokens:
@@ -153,11 +126,8 @@ class HttpAction(HttpConnector):
         return Tokens(NO_KEY if scheme_name == "none" else key)
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
-        assert isinstance(request, ActionRequest)
-        url, headers = (
-            request.path,
-            {"Accept": "application/json", "User-Agent": "Keepword", **request.headers},
-        )
+        url = request.path  # An action's path is a whole URL.
+        headers = {"Accept": "application/json", "User-Agent": "Keepword", **request.headers}
         match self.settings["authentication"]:
             case "bearer" | "basic" as scheme:
                 headers["Authorization"] = f"{scheme.title()} {token}"
@@ -211,10 +181,7 @@ class HttpAction(HttpConnector):
 
 
 def _parse_reply(response: httpx2.Response) -> Reply:
-    """Parse a response.
-
-    JSON is serialised again, so that no escape in it hides a credential from `redact`.
-    """
+    """Parse a response. JSON is serialised again, so that no escape hides a credential from `redact`."""
     try:
         body = _JSON.validate_json(response.content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError:

@@ -23,19 +23,14 @@ class Condition:
     is_negated: bool = False
 
     def holds_in(self, body: Any) -> bool:
-        """Whether a JSON body meets the condition.
-
-        It never does if the path is missing, even when negated.
-        """
+        """Whether a JSON body meets the condition. With the path missing it never does, even if negated."""
         for step in self.path:
-            is_there = (
-                isinstance(body, list) and step < len(body)
-                if isinstance(step, int)
-                else isinstance(body, dict) and step in body
-            )
-            if not is_there:
+            if not isinstance(body, list if isinstance(step, int) else dict):
                 return False
-            body = body[step]
+            try:
+                body = body[step]
+            except LookupError:
+                return False
         if not self.values:
             return bool(body)
         if isinstance(body, dict | list) or (body is None and self.is_negated):

@@ -152,11 +152,10 @@ def _url_errors(data: dict[str, Any]) -> Iterator[tuple[str, str]]:
             continue
         if url_templates.origin_of(url) != url_templates.origin_of(data["url"]):
             yield field, "The key goes to one host only. Begin it like the action's URL."
-        if field == "test_url" and (
-            url_templates.placeholders(url) or (data["changes"] and url == data["url"])
-        ):
+        names = url_templates.placeholders(url)
+        if field == "test_url" and (names or (data["changes"] and url == data["url"])):
             yield field, "Name a page that is harmless to fetch, without placeholders."
-        elif missing := url_templates.placeholders(url) - required - {CALL_ID}:
+        elif missing := names - required - {CALL_ID}:
             yield field, f"List “{min(missing)}” under both “properties” and “required” in the schema."
     if data["read_back"] and CALL_ID not in url_templates.placeholders(data["read_back"]):
         yield "read_back", "Put {call_id} in it, or the result of an earlier call could pass for this one's."

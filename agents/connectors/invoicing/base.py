@@ -72,8 +72,6 @@ class Buyer:
 
 @dataclass(frozen=True)
 class Draft:
-    """An invoice that is yet to be issued."""
-
     key: UUID
     """The idempotency key. The provider never issues two invoices with the same one."""
     buyer: Buyer
@@ -95,10 +93,7 @@ class Invoice:
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        """The invoice's subjects in a receipt.
-
-        They omit the lookup code, which lets anyone read the invoice.
-        """
+        """The invoice's subjects in a receipt. They omit the lookup code, which lets anyone read it."""
         return (f"invoice:{self.series}-{self.number}",) if self.number else ()
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -97,10 +98,6 @@ class _Issued(BaseModel, coerce_numbers_to_str=True):
     invseries: str | None = Field(None, max_length=10)
 
 
-class _Published(BaseModel):
-    publishinvoiceresult: list[_Issued]
-
-
 class _Status(BaseModel, coerce_numbers_to_str=True):
     transactionid: str = Field(min_length=1, max_length=64)
     publishstatus: int
@@ -159,23 +156,17 @@ class MeInvoice(InvoicingConnector):
         with one_at_a_time(f"meinvoice {self.settings['tax_code']} {self._series}", busy):
             # The date is set under the lock, since a series refuses one before its latest.
             body = {"SignType": 5 if self._is_from_register else 2, "InvoiceData": [self._document(draft)]}
-            published = self.write(_Published, "POST", path, body=body)
-        for each in published.publishinvoiceresult:
+            published = self.write(list[_Issued], "POST", path, body=body, at="publishinvoiceresult")
+        for each in published:
             if each.refid.lower() == str(draft.key):
                 return Invoice(each.transactionid, each.invno, each.invseries or self._series)
         raise UnknownOutcomeError("meInvoice's answer did not mention this invoice.")
 
     def find_by_key(self, key: UUID) -> Invoice | None:
-        matching = (
-            each for each in self._statuses(BY_KEY, str(key)) if (each.refid or "").lower() in ("", str(key))
-        )
-        return next(map(self._invoice, matching), None)
+        return self._find(BY_KEY, str(key), lambda each: (each.refid or "").lower() in ("", str(key)))
 
     def find_by_code(self, lookup_code: str) -> Invoice | None:
-        matching = (
-            each for each in self._statuses(BY_CODE, lookup_code) if each.transactionid == lookup_code
-        )
-        return next(map(self._invoice, matching), None)
+        return self._find(BY_CODE, lookup_code, lambda each: each.transactionid == lookup_code)
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         if self._is_portal:
@@ -218,11 +209,11 @@ class MeInvoice(InvoicingConnector):
                 f"meInvoice refused to sign in ({why}). Check the gateway and the credentials."
             ) from None
 
-    def _statuses(self, by: int, wanted: str) -> list[_Status]:
+    def _find(self, by: int, wanted: str, is_it: Callable[[_Status], bool]) -> Invoice | None:
         params = {"inputType": by, "invoiceWithCode": self._is_coded, "invoiceCalcu": self._is_from_register}
-        return self.read(_Statuses, "POST", "/invoice/status", params, [wanted]).data or []
-
-    def _invoice(self, status: _Status) -> Invoice:
+        found = self.read(_Statuses, "POST", "/invoice/status", params, [wanted]).data or []
+        if not (status := next(filter(is_it, found), None)):
+            return None
         state = InvoiceState.ISSUED if status.publishstatus == 1 else InvoiceState.UNISSUED
         if status.isdelete:
             state = InvoiceState.CANCELLED
@@ -281,10 +272,8 @@ def normalize_body(value: Any, depth: int = MAX_DEPTH) -> Any:
     if isinstance(value, list):
         return [normalize_body(each, depth - 1) for each in value]
     if isinstance(value, dict):
-        return {
-            key.lower(): normalize_body(_parse_nested(key.lower(), each), depth - 1)
-            for key, each in value.items()
-        }
+        lowered = {key.lower(): each for key, each in value.items()}
+        return {key: normalize_body(_parse_nested(key, each), depth - 1) for key, each in lowered.items()}
     return value
 
 

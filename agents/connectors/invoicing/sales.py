@@ -9,7 +9,7 @@ from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.commerce.orders import OrderAccess
 from agents.connectors.invoicing.amounts import SoldItem
 from agents.connectors.registry import connectors_of
-from agents.models import Conversation, Order, OrderLine
+from agents.models import Conversation, OrderLine
 from agents.store import orders, remote
 from agents.store.remote import RemoteOrder
 from agents.store.reports import OrderState
@@ -50,18 +50,13 @@ def find_sale(conversation: Conversation, arguments: OrderArguments) -> Sale:
     if store is None:
         if not (arguments.order.isdecimal() and len(arguments.order) < 10):
             raise Refusal("Give the order's number, such as 1001.")
-        return _from_order(orders.find_order(agent.shop, principal, int(arguments.order)))
+        order = orders.find_order(agent.shop, principal, int(arguments.order))
+        sold, obstacle = tuple(map(_sold_item, order.lines.all())), _obstacle(order.status, order.currency)
+        return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
     if not store.connection.enabled:
         raise Refusal(f"The order cannot be read: the connection {store.connection.name} is switched off.")
-    return _from_remote_order(
-        store.kind, OrderAccess(store, principal).find(arguments.order, arguments.detail), principal.is_staff
-    )
-
-
-def _from_order(order: Order) -> Sale:
-    sold = tuple(map(_sold_item, order.lines.all()))
-    obstacle = _obstacle(order.status, order.currency)
-    return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
+    found = OrderAccess(store, principal).find(arguments.order, arguments.detail)
+    return _from_remote_order(store.kind, found, principal.is_staff)
 
 
 def _from_remote_order(kind: str, order: RemoteOrder, is_for_staff: bool) -> Sale:

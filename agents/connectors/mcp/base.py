@@ -81,12 +81,12 @@ class McpServer(Connector):
         with self.locked() as current:
             if current.settings != self.settings:
                 return "It answers, but its settings changed meanwhile. Test it again."
-            before, now = current.catalogue, current.catalogue.relisted(self.connection.name, definitions)
+            known = {(each.name, each.latest) for each in current.catalogue.entries}
+            now = current.catalogue.relisted(self.connection.name, definitions)
             current._save_catalogue(now)
             current.update(quiet_until=None)
-            if updates := {
-                each.name: each.latest.digest for each in now.listed if not _is_known(before, each)
-            }:
+            fresh = [each for each in now.listed if (each.name, each.latest) not in known]
+            if updates := {each.name: each.latest.digest for each in fresh}:
                 current.announce(SYSTEM, "tools", "learned new or changed tools of", tools=updates)
         changed = f" {len(now.changed)} changed: read and accept that below." if now.changed else ""
         return f"It answers, and offers {len(now.listed)} tool{'s' * (len(now.listed) != 1)}.{changed}"
@@ -114,8 +114,7 @@ class McpServer(Connector):
     def act(self, actor: Actor, posted: Mapping[str, str]) -> str:
         """Accept a changed tool, or accept or withdraw a read-only hint.
 
-        `posted["seen"]` is a digest of the definitions on the page, so an operator accepts only what they
-        saw.
+        `posted["seen"]` is a digest of the page's definitions, so an operator accepts only what they saw.
         """
         with self.locked() as current:
             listed, decision = current.catalogue.listed, posted.get("do")
@@ -208,10 +207,6 @@ class McpServer(Connector):
 def _digest(entries: Sequence[Entry]) -> str:
     digests = [entry.latest.digest for entry in entries]
     return digests[0] if len(digests) == 1 else sha256("".join(digests).encode()).hexdigest()
-
-
-def _is_known(catalogue: Catalogue, entry: Entry) -> bool:
-    return any((each.name, each.latest) == (entry.name, entry.latest) for each in catalogue.entries)
 
 
 def _apply_decision(decision: str | None, chosen: list[Entry]) -> tuple[list[Entry], str]:

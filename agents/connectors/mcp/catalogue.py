@@ -32,6 +32,11 @@ class Definition(BaseModel, frozen=True):
         parts = [self.name, self.description, json.loads(self.parameters), self.hints_read_only]
         return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
+    @property
+    def shown(self) -> tuple[str, str, str]:
+        arguments = json.dumps(json.loads(self.parameters), ensure_ascii=False)
+        return self.description, arguments, "Only reads" if self.hints_read_only else "May change things"
+
 
 class Entry(BaseModel, frozen=True):
     """One tool of a server, with the state of the operator's review."""
@@ -45,10 +50,7 @@ class Entry(BaseModel, frozen=True):
     is_read_only: bool = False
     """Whether an operator has accepted the server's hint that the tool only reads."""
     is_listed: bool = True
-    """Whether the server still lists it.
-
-    A removed tool is kept, so it cannot return reworded as a new one.
-    """
+    """Whether the server still lists it. A removed tool is kept, so it cannot return reworded as new."""
 
     @property
     def latest(self) -> Definition:
@@ -62,15 +64,7 @@ class Entry(BaseModel, frozen=True):
     @property
     def differences(self) -> list[tuple[str, str, str]]:
         """The name, old value and new value of each part of the definition that changed."""
-        was, now = self.accepted, self.latest
-        parts = [
-            ("Description", was.description, now.description),
-            (
-                "Arguments",
-                *(json.dumps(json.loads(each.parameters), ensure_ascii=False) for each in (was, now)),
-            ),
-            ("Hint", *("Only reads" if each.hints_read_only else "May change things" for each in (was, now))),
-        ]
+        parts = zip(("Description", "Arguments", "Hint"), self.accepted.shown, self.latest.shown, strict=True)
         return [(part, before, after) for part, before, after in parts if before != after]
 
     def with_definition(self, definition: Definition) -> "Entry":

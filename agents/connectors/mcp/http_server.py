@@ -44,11 +44,8 @@ class HttpServer(McpServer):
     icon = "plug"
     about = "Gives agents the tools of a server at an address, over streamable HTTP or SSE."
     form = Form
+    address_field = "url"
     test_seconds = 20
-
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("url", ""))
 
     @property
     def sealed_pairs(self) -> list[tuple[str, str]]:

@@ -25,13 +25,13 @@ class HttpSession(Session):
 
     def __init__(self, url: str, headers: Mapping[str, str], listed: Collection[str], *, sse: bool) -> None:
         super().__init__()
-        self.url, self.listed, self._sse = url, listed, sse
+        self.url, self.listed, self.sse = url, listed, sse
         self._headers = httpx2.Headers({**headers, "Accept-Encoding": "identity"})
         self.mode = "legacy" if sse else "auto"
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
-        if self._sse:
+        if self.sse:
             async with sse_client(
                 self.url, httpx_client_factory=lambda *_, **__: self._client(), max_sse_event_size=None
             ) as streams:
@@ -44,27 +44,23 @@ class HttpSession(Session):
                 yield streams
 
     def _client(self) -> httpx2.AsyncClient:
-        return httpx2.AsyncClient(
-            transport=_SameOriginTransport(self, sse=self._sse),
-            headers=self._headers,
-            timeout=None,
-            trust_env=False,
-        )
+        transport = _SameOriginTransport(self)
+        return httpx2.AsyncClient(transport=transport, headers=self._headers, timeout=None, trust_env=False)
 
 
 class _SameOriginTransport(httpx2.AsyncHTTPTransport):
     """A transport that refuses other origins, and reports HTTP errors in more detail than the SDK."""
 
-    def __init__(self, session: HttpSession, *, sse: bool) -> None:
+    def __init__(self, session: HttpSession) -> None:
         super().__init__(verify=outbound.default_tls_context())
         self._pool._network_backend = _CheckedBackend(session)  # The transport takes no argument for it.
-        self._session, self._sse, self._origin = session, sse, _origin(httpx2.URL(session.url))
+        self._session, self._origin = session, _origin(httpx2.URL(session.url))
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if _origin(request.url) != self._origin:
             self._session.break_off("The server pointed to another address, which gets no credentials.")
             raise httpx2.ConnectError("Another origin")
-        if request.method == "GET" and not self._sse and "last-event-id" not in request.headers:
+        if request.method == "GET" and not self._session.sse and "last-event-id" not in request.headers:
             return httpx2.Response(405)  # The session is too short to listen for notifications.
         response = await super().handle_async_request(request)
         self._check_status(response.status_code)
@@ -82,7 +78,7 @@ class _SameOriginTransport(httpx2.AsyncHTTPTransport):
             session.fail(Throttled("The server is limiting requests (HTTP 429). Try again later."))
         elif status in (401, 403, 413) and session.is_open:
             session.fail(Rejected(f"The server refused the request (HTTP {status})."))
-        elif status >= 400 and (self._sse or (status >= 500 and session.is_open)):
+        elif status >= 400 and (session.sse or (status >= 500 and session.is_open)):
             session.break_off(f"The server answered HTTP {status}.")
 
 

@@ -1,26 +1,74 @@
 """Connects to an MCP server that is a program. It runs in a container of its own, never on the host."""
 
+import json
 import shlex
 from contextlib import suppress
+from functools import partial
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.utils import timezone
+from pydantic import BaseModel
 
+from agents.base.container_paths import WORKSPACE
 from agents.connectors.base import one_at_a_time
 from agents.connectors.errors import Broken, UnknownOutcomeError, Unreachable
 from agents.connectors.mcp.base import McpServer
-from agents.connectors.mcp.container import Program, ServerContainer
 from agents.connectors.mcp.forms import PairsField, ServerForm
 from agents.connectors.mcp.limits import MAX_COMMAND, VARIABLES, credential_among
 from agents.models import Connection
-from agents.sandbox import backends
-from agents.sandbox.base import Unavailable
+from agents.sandbox import backends, requests
+from agents.sandbox.base import Backend, ContainerSpec, NoAnswer, NotRunning, Unavailable
 from console.changes import Actor
 from console.errors import Refusal
 
 if TYPE_CHECKING:
     from agents.connectors.mcp.session import Session
+
+# HOME is the workspace, so what `npx` or `uvx` fetched is still there once the network is off.
+DEFAULTS = {"HOME": WORKSPACE, "npm_config_update_notifier": "false"}
+OFFLINE = {"npm_config_offline": "true", "UV_OFFLINE": "1"}
+MAX_OUTPUT = 300
+
+
+class RelayState(BaseModel):
+    fingerprint: str | None = None
+    """The fingerprint of the running program. None if no program is running."""
+
+
+class StateRequest(requests.Request[RelayState]):
+    function = "relay.state"
+
+    @property
+    def seconds(self) -> float:
+        return 5
+
+
+class LaunchRequest(requests.Request[RelayState]):
+    """Starts the server. It is sent over standard input, so the environment shows in no process list."""
+
+    function = "relay.launch"
+    command: list[str]
+    environment: dict[str, str]
+    folder: str = WORKSPACE
+    fingerprint: str
+
+
+class RelayReply(BaseModel):
+    message: dict[str, Any] | None = None
+    fault: str = ""
+    last_words: str = ""
+
+
+class SendRequest(requests.Request[RelayReply]):
+    function = "relay.send"
+    message: dict[str, Any]
+    timeout: float
+
+    @property
+    def seconds(self) -> float:
+        return self.timeout + 2
 
 
 class Form(ServerForm):
@@ -58,11 +106,8 @@ class StdioServer(McpServer):
     icon = "blocks"
     about = "Runs a stdio server, such as an npm package, in a container of its own that no agent can see."
     form = Form
+    address_field = "command"
     test_seconds = 60  # The first start may have a package to fetch.
-
-    @property
-    def address(self) -> str:
-        return str(self.settings.get("command", ""))
 
     @property
     def sealed_pairs(self) -> list[tuple[str, str]]:
@@ -77,11 +122,14 @@ class StdioServer(McpServer):
         from agents.connectors.mcp.stdio_session import StdioSession
 
         try:
-            container = self._ensure_running()
+            backend = backends.get_backend()
+            self._ensure_running(backend)
         except Refusal as refusal:
             raise Broken(f"The server is not running. {refusal}") from None
         advice = "If it needs the network, as npx does at first, an admin has to turn that on."
-        return StdioSession(container.relay, "Check its command." if self.has_network else advice)
+        return StdioSession(
+            partial(self._relay, backend), "Check its command." if self.has_network else advice
+        )
 
     def test(self) -> str:
         try:
@@ -102,7 +150,7 @@ class StdioServer(McpServer):
             if on and command != current.address:
                 raise Refusal("Its command changed after this page was drawn. Read it, and decide again.")
             if current.has_network != on:
-                current._container().stop()
+                backends.get_backend().stop(self._container)
                 current.learn(network=on)
                 current.update(check_at=timezone.now(), quiet_until=None)
                 verb = f"turned the network {'on' if on else 'off'} for"
@@ -121,31 +169,59 @@ class StdioServer(McpServer):
         if row and type(self)(row).address == self.address:
             return self._stop()
         with suppress(Unavailable):
-            return self._container().discard()
+            return backends.get_backend().discard(self._container)
 
-    def _ensure_running(self) -> ServerContainer:
-        """Return the container, after starting the server in it if need be."""
-        container = self._container()
-        if not container.runs(self._program()):
+    @property
+    def _container(self) -> str:
+        """The container's name. Agents' containers have a hyphen in theirs, so it cannot be one of them."""
+        return f"keepword_mcp_{self.connection.uid.hex}"
+
+    @property
+    def _fingerprint(self) -> str:
+        program = [shlex.split(self.address), self.pairs_in("environment"), self.has_network]
+        return sha256(json.dumps(program).encode()).hexdigest()
+
+    def _ensure_running(self, backend: Backend) -> None:
+        if not self._is_running(backend):
             # Another worker may be starting it, or the settings may have changed. The outer lock keeps all
             # but one worker from waiting inside a transaction.
             starting = one_at_a_time(f"start {self.connection.uid}", "It is slow to start. Try again.")
             with starting, self.locked() as current:
                 if current.address != self.address or current.connection.enabled != self.connection.enabled:
                     raise Refusal("It was changed just now. Try again.")
-                if not container.runs(program := current._program()):
-                    container.start(program)
-        return container
+                if not current._is_running(backend):
+                    current._start(backend)
 
-    def _program(self) -> Program:
-        return Program(shlex.split(self.address), self.pairs_in("environment"), self.has_network)
+    def _is_running(self, backend: Backend) -> bool:
+        try:
+            return requests.send(backend, self._container, StateRequest()).fingerprint == self._fingerprint
+        except (NotRunning, NoAnswer, requests.RequestFailed):
+            return False
 
-    def _container(self) -> ServerContainer:
-        return ServerContainer(self.connection, self.redact)
+    def _start(self, backend: Backend) -> None:
+        """Start the program in a fresh container. The caller must hold `locked()`."""
+        command = shlex.split(self.address)
+        backend.start(ContainerSpec(self._container, backends.configured_limits(), self.has_network))
+        environment = {**DEFAULTS, **({} if self.has_network else OFFLINE), **self.pairs_in("environment")}
+        launch = LaunchRequest(command=command, environment=environment, fingerprint=self._fingerprint)
+        try:
+            requests.send(backend, self._container, launch)
+        except Refusal as error:
+            backend.stop(self._container)
+            raise Refusal(
+                f"“{command[0]}” cannot start in its container: {error} Check the command."
+            ) from None
+
+    def _relay(self, backend: Backend, message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
+        reply = requests.send(backend, self._container, SendRequest(message=message, timeout=seconds))
+        if reply.fault:
+            output = " ".join(self.redact(reply.last_words).split())[-MAX_OUTPUT:]
+            raise Refusal(f"{reply.fault} It last said: “{output}”." if output else reply.fault)
+        return reply.message
 
     def _stop(self) -> None:
         with suppress(Unavailable):
-            self._container().stop()
+            backends.get_backend().stop(self._container)
 
 
 CONNECTOR = StdioServer
