@@ -24,8 +24,6 @@ class KeyRequest(HttpRequest):
 
 
 class KeyAuth(HttpBearer):
-    """Accepts a bearer key that has one of `roles`."""
-
     def __init__(self, roles: frozenset[Role]) -> None:
         super().__init__()
         self.roles = roles

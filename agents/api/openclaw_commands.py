@@ -67,8 +67,21 @@ def answer(actor: Actor, agent: Agent, argv: Sequence[str]) -> CommandOutcome | 
 
     It needs neither a worker nor a container, so it can diagnose both.
     """
-    if outcome := _outcome_of(agent, argv):
-        _write_receipt(actor, agent, argv, outcome)
+    if not (outcome := _outcome_of(agent, argv)):
+        return None
+    statement = Statement(
+        principal=actions.principal_id(actor),
+        action="data.api.read",
+        risk=Risk.LOW,
+        status=Status.FAILURE if outcome.exit_code else Status.SUCCESS,
+        target="status_api",
+        subjects=(f"agent:{agent.slug}",),
+    )
+    summary = f"{actor.label} asked {agent.full_name} for “{' '.join(argv)}”"
+    response: dict[str, JsonValue] = {"summary": summary, "data": outcome.model_dump(exclude={"notes"})}
+    ledger.append(
+        ledger.shop_chain(agent.shop, actions.STATUS), uuid4().hex, statement, {"command": [*argv]}, response
+    )
     return outcome
 
 
@@ -230,22 +243,6 @@ def _skill_json(status: SkillStatus) -> JsonValue:
         "reason": status.reason,
         "location": entry.location,
     }
-
-
-def _write_receipt(actor: Actor, agent: Agent, argv: Sequence[str], outcome: CommandOutcome) -> None:
-    statement = Statement(
-        principal=actions.principal_id(actor),
-        action="data.api.read",
-        risk=Risk.LOW,
-        status=Status.FAILURE if outcome.exit_code else Status.SUCCESS,
-        target="status_api",
-        subjects=(f"agent:{agent.slug}",),
-    )
-    summary = f"{actor.label} asked {agent.full_name} for “{' '.join(argv)}”"
-    response: dict[str, JsonValue] = {"summary": summary, "data": outcome.model_dump(exclude={"notes"})}
-    ledger.append(
-        ledger.shop_chain(agent.shop, actions.STATUS), uuid4().hex, statement, {"command": [*argv]}, response
-    )
 
 
 def _describe_container(container: ContainerStatus) -> str:

@@ -17,7 +17,7 @@ from agents.connectors.errors import Throttled
 from agents.models import Connection
 from audit.protocol.canonical import sha256
 from console import secrets
-from console.changes import Actor
+from console.changes import Actor, announce
 from console.database import release_connection
 from console.errors import Refusal
 from knowledge.pipeline.jobs import lock
@@ -130,6 +130,11 @@ class Connector(ABC):
         """Set fields of the connection, in memory and in the database, without saving its other fields."""
         vars(self.connection).update(fields)
         Connection.objects.filter(pk=self.connection.pk).update(**fields)
+
+    def announce(self, actor: Actor, action: str, phrase: str, **details: Any) -> None:
+        """Announce a change to the connection. Its summary is `phrase`, followed by the connection's name."""
+        shop, name = self.connection.shop, self.connection.name
+        announce(shop, actor, f"connection.{action}", f"connection:{name}", f"{phrase} {name}", **details)
 
     @property
     def identity(self) -> str:

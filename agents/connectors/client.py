@@ -52,7 +52,6 @@ class ApiRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
 
     def with_bearer(self, base_url: str, token: str, **headers: str) -> httpx2.Request:
-        """Build the HTTP request for an API that takes a bearer token."""
         headers = {"Authorization": f"Bearer {token}", **self.headers, **headers}
         url = base_url + self.path
         return httpx2.Request(self.method, url, params=dict(self.params), headers=headers, json=self.body)
@@ -123,22 +122,22 @@ class HttpConnector(Connector):
         self.check_status(response)
         raise UnknownOutcomeError(f"{self.label} gave an answer that could not be read. Check its address.")
 
-    def check_status(self, response: httpx2.Response, message: str = "", code: str = "") -> None:
+    def check_status(self, response: httpx2.Response, message: str = "") -> None:
         """Raise the error that an unsuccessful HTTP status stands for. `message` is the system's own."""
         status = response.status_code
         answer = f"{self.label} answered {status}" + (f" ({message})." if message else ".")
         if status == 429:
-            raise Throttled(f"{answer} It wants fewer requests; try later.", retry_after(response), code)
+            raise Throttled(f"{answer} It wants fewer requests; try later.", retry_after(response))
         if status == 401:
-            raise TokenRejected(f"{answer} Enter its credentials again, under Connections.", code)
+            raise TokenRejected(f"{answer} Enter its credentials again, under Connections.")
         if status == 403:
-            raise Broken(f"{answer} Check what the credentials are permitted to do.", code)
+            raise Broken(f"{answer} Check what the credentials are permitted to do.")
         if status in (404, 410):
-            raise NotFound(answer, code)
+            raise NotFound(answer)
         if status >= 500 or status in (302, 303, 408):  # A 302 or 303 may follow a write.
             raise UnknownOutcomeError(answer)
         if not response.is_success:
-            raise Rejected(answer, code)
+            raise Rejected(answer)
 
     def validate(self, shape: type[T], payload: Any, at: str = "") -> T:
         """Validate a payload, or its field `at`, as `shape`. A misfit proves nothing about the outcome."""
@@ -153,9 +152,6 @@ class HttpConnector(Connector):
 
     def _exchange(self, shape: type[T], request: ApiRequest, at: str = "", is_repeatable: bool = False) -> T:
         """Send a request with retries, and record the connection's health."""
-        retry_on = (
-            (Throttled, Unreachable, UnknownOutcomeError) if is_repeatable else (Throttled, Unreachable)
-        )
         if (until := self.connection.quiet_until) and (left := (until - timezone.now()).total_seconds()) > 0:
             raise Throttled(f"{self.label} wants no requests for another {math.ceil(left):,} seconds.", left)
         with health.tracking(self):
@@ -163,7 +159,9 @@ class HttpConnector(Connector):
             while True:
                 try:
                     return self.validate(shape, self._attempt(request), at)
-                except retry_on as error:
+                except (Throttled, Unreachable, UnknownOutcomeError) as error:
+                    if isinstance(error, UnknownOutcomeError) and not is_repeatable:
+                        raise
                     self._pause(error, next(pauses, None))
 
     def _attempt(self, request: ApiRequest) -> Any:

@@ -15,7 +15,7 @@ from agents.connectors.fields import SecretField
 from agents.connectors.registry import all_connectors, connector_for, connectors_for
 from agents.models import Agent, Connection
 from console import live, problems
-from console.changes import Actor, announce
+from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
 
@@ -179,9 +179,5 @@ def _reset_health(connection: Connection) -> None:
 
 
 def _announce(actor: Actor, connector: Connector, action: str, verb: str, **details: Any) -> None:
-    connection = connector.connection
-    summary = f"{verb} the {connector.label} connection {connection.name}"
-    announce(
-        connection.shop, actor, f"connection.{action}", f"connection:{connection.name}", summary, **details
-    )
-    live.publish(connection.shop_id, "connections")
+    connector.announce(actor, action, f"{verb} the {connector.label} connection", **details)
+    live.publish(connector.connection.shop_id, "connections")

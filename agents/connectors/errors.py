@@ -9,9 +9,7 @@ from console.errors import Refusal
 class Rejected(Refusal):
     """The request was not carried out, so nothing changed in the outside system."""
 
-    def __init__(self, message: str, code: str = "") -> None:
-        super().__init__(message)
-        self.code = code
+    code = ""  # The system's own name for the error, where its connector needs that.
 
 
 class NotFound(Rejected):
@@ -29,8 +27,8 @@ class TokenRejected(Broken):
 class Throttled(Rejected):
     """The system is limiting requests. Even a write may be sent again, after `wait` seconds."""
 
-    def __init__(self, message: str, wait: float | None = None, code: str = "") -> None:
-        super().__init__(message, code)
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
         self.wait = wait
 
 

@@ -15,6 +15,8 @@ from agents.connectors.tokens import Tokens
 
 REFRESH, SPENT = "(refresh token)", "(spent grant)"  # Keys in the connection's credentials.
 CODE = "code"
+_KINDS = [(CODE, "An authorisation code"), ("refresh", "A refresh token that no other program uses")]
+KIND_FIELD = forms.ChoiceField(label="What you pasted is", choices=_KINDS, initial=CODE)
 
 
 class GrantField(SecretField):
@@ -26,11 +28,6 @@ class GrantField(SecretField):
         pasted = str(super().to_python(value))
         found = re.search(r"[?&]code=([^&#]+)", pasted)
         return unquote(found[1]) if found else pasted
-
-
-def grant_kind_field() -> forms.ChoiceField:
-    choices = [(CODE, "An authorisation code"), ("refresh", "A refresh token that no other program uses")]
-    return forms.ChoiceField(label="What you pasted is", choices=choices, initial=CODE)
 
 
 class Granted(BaseModel):
@@ -56,5 +53,5 @@ class Marketplace(CommerceConnector):
             raise
         except Rejected as refusal:
             advice = "If the keys are right, have the seller authorise the app again, and paste the new code."
-            raise Broken(f"Signing in failed. {refusal} {advice}", refusal.code) from None
+            raise Broken(f"Signing in failed. {refusal} {advice}") from None
         return Tokens(granted.access_token, expiry, {REFRESH: granted.refresh_token, SPENT: grant})

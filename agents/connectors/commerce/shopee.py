@@ -62,7 +62,7 @@ class Form(forms.Form):
         "Authorise the shop from your app's page, and paste at once the address that Shopee sends you to. "
         "It also shows the shop ID."
     )
-    grant_kind = grants.grant_kind_field()
+    grant_kind = grants.KIND_FIELD
     address = AddressField(initial="https://partner.shopeemobile.com", help_text="Change it for the sandbox.")
 
 
@@ -341,19 +341,19 @@ def error_for(code: str, message: str, response: httpx2.Response) -> Exception:
     """
     text, bare = f"Shopee answered {code} ({message}).", code.rpartition(".")[2]
     if code == "order.error_limit":
-        return Rejected(f"{text} The order can no longer be cancelled.", code)
+        return Rejected(f"{text} The order can no longer be cancelled.")
     if bare == "error_limit":
         until_midnight = 86400 - (time.time() + 8 * 3600) % 86400
-        return Throttled(f"{text} The app's daily quota returns at midnight, UTC+8.", until_midnight, code)
+        return Throttled(f"{text} The app's daily quota returns at midnight, UTC+8.", until_midnight)
     if bare == "error_rate_limit" or response.status_code == 429:
-        return Throttled(f"{text} Try later.", retry_after(response), code)
+        return Throttled(f"{text} Try later.", retry_after(response))
     if re.fullmatch("invalid_acce+ss_token", bare) or (bare == "error_auth" and "access_token" in message):
-        return TokenRejected(text, code)
+        return TokenRejected(text)
     if bare in _ADVICE:
-        return Broken(f"{text} {_ADVICE[bare]}", code)
+        return Broken(f"{text} {_ADVICE[bare]}")
     if bare in _TRANSIENT_ERRORS or response.status_code >= 500:
         return UnknownOutcomeError(text)
-    return (NotFound if bare.endswith("not_found") else Rejected)(text, code)
+    return (NotFound if bare.endswith("not_found") else Rejected)(text)
 
 
 CONNECTOR = Shopee

@@ -56,7 +56,7 @@ class Form(forms.Form):
         "Open the app's authorisation link as the seller, and paste at once the address "
         "that TikTok sends you to."
     )
-    grant_kind = grants.grant_kind_field()
+    grant_kind = grants.KIND_FIELD
     shop = forms.CharField(
         label="Shop code or ID",
         max_length=40,
@@ -224,16 +224,16 @@ class TikTokShop(grants.Marketplace):
         code, message = (body.get("code"), body.get("message")) if isinstance(body, dict) else (None, "")
         text = f"TikTok Shop answered {code} ({message})."
         if code == 105002:
-            raise TokenRejected(text, str(code))
+            raise TokenRejected(text)
         if code == 106001:
-            raise Broken(f"{text} Check the app key and the app secret.", str(code))
+            raise Broken(f"{text} Check the app key and the app secret.")
         if code == 36009002:
-            raise Throttled(f"{text} Try later.", retry_after(response), str(code))
-        self.check_status(response, f"{code}, {message}" if code else "", str(code or ""))
+            raise Throttled(f"{text} Try later.", retry_after(response))
+        self.check_status(response, f"{code}, {message}" if code else "")
         if code is None:
             raise UnknownOutcomeError("TikTok Shop gave an answer without a code. Check its address.")
         if code != 0:
-            raise Rejected(text, str(code))
+            raise Rejected(text)
         return body.get("data")
 
     def redeem(self, grant: str, *, is_code: bool) -> tuple[_Granted, float]:
@@ -263,9 +263,8 @@ class TikTokShop(grants.Marketplace):
             with suppress(NotFound):
                 item = self.read(_Product, "GET", f"/product/202309/products/{pk}", self._shop_params())
                 if item.status == ON_SALE:
-                    found.append(
-                        Product.of(item.id, item.title, item.description, map(_Sku.variant, item.skus))
-                    )
+                    variants = map(_Sku.variant, item.skus)
+                    found.append(Product.of(item.id, item.title, item.description, variants))
         return found
 
     def order(self, order_id: str) -> RemoteOrder | None:

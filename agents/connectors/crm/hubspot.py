@@ -164,17 +164,16 @@ class HubSpot(CrmConnector):
         body = self.json_of(response)
         fields = body if isinstance(body, dict) else {}
         message = str(fields.get("message") or fields.get("errors") or "")
-        code = str(fields.get("category", ""))
         if response.status_code == 409:
-            raise DuplicateContact("HubSpot already has such a record.", code)
+            raise DuplicateContact("HubSpot already has such a record.")
         if response.status_code == 429 and fields.get("policyName") == "DAILY":
             wait = retry_after(response) or DAILY_QUIET_SECONDS
-            raise Throttled("The HubSpot account has used up today's requests. Try later.", wait, code)
-        self.check_status(response, message, code)
+            raise Throttled("The HubSpot account has used up today's requests. Try later.", wait)
+        self.check_status(response, message)
         if response.status_code == 207 or fields.get("errors"):
             raise UnknownOutcomeError(f"HubSpot did not do all of it ({message}).")
         if fields.get("status") == "error":
-            raise Rejected(f"HubSpot refused ({message}).", code)
+            raise Rejected(f"HubSpot refused ({message}).")
         return body
 
     def renew(self) -> Tokens:

@@ -157,12 +157,12 @@ class Salesforce(CrmConnector):
         message, code = _first_error(body)
         if code == "REQUEST_LIMIT_EXCEEDED":  # The day's quota, or too many slow requests at once.
             wait = QUOTA_QUIET_SECONDS if "TotalRequests" in message else None
-            raise Throttled(f"Salesforce's limit on requests is reached ({message}). Try later.", wait, code)
+            raise Throttled(f"Salesforce's limit on requests is reached ({message}). Try later.", wait)
         if code == "DUPLICATES_DETECTED":
-            raise DuplicateContact("Salesforce already has such a record.", code)
-        self.check_status(response, message, code)
+            raise DuplicateContact("Salesforce already has such a record.")
+        self.check_status(response, message)
         if code:
-            raise Rejected(f"Salesforce refused ({message}).", code)
+            raise Rejected(f"Salesforce refused ({message}).")
         return body
 
     def renew(self) -> Tokens:

@@ -190,7 +190,6 @@ def _parse_reply(response: httpx2.Response) -> Reply:
 
 
 def _principal_headers(principal: Principal) -> dict[str, str]:
-    """Return the headers that tell the service who is asking."""
     if principal.is_staff:
         return {"Keepword-Role": "staff"}
     return {"Keepword-Role": "customer", "Keepword-Customer": quote(principal.handle, safe=":@")}

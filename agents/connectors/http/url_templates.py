@@ -18,7 +18,6 @@ _ORIGIN = re.compile(r"https?://[^/?]*")
 
 
 def template_error(template: str) -> str | None:
-    """Return what is wrong with a URL template, or None if it is valid."""
     if not (origin := _ORIGIN.match(template)):
         return "Write a whole URL, such as https://api.example.com/loans/{loan_id}."
     if "{" in origin[0]:

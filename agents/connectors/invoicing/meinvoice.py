@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -39,6 +39,7 @@ VIETNAM = ZoneInfo("Asia/Ho_Chi_Minh")
 TOKEN_SECONDS = 7 * 86400  # Half of a token's lifetime.
 MAX_DEPTH = 6
 BY_CODE, BY_KEY = 1, 2
+_Token: Any = Annotated[str, Field(pattern=r"^[!-~]+$")]
 _TAX: dict[int | None, TaxStatus] = {
     0: TaxStatus.WAITING,
     1: TaxStatus.UNSENT,
@@ -76,10 +77,6 @@ class Form(InvoicingForm):
     )
     url = AddressField(required=False, help_text="Only for a sandbox. Blank is the gateway's own.")
     field_order = ["gateway", "client_id", "client_secret", "tax_code", "username", "password", "series"]
-
-
-class _Token(BaseModel):
-    data: str = Field(pattern=r"^[!-~]+$")
 
 
 class _Template(BaseModel):
@@ -200,7 +197,7 @@ class MeInvoice(InvoicingConnector):
             raise Broken("The developer portal needs a client secret. Enter it, under Connections.")
         response = self.send(request)
         try:
-            return Tokens(self.validate(_Token, self.parse(response)).data, time.time() + TOKEN_SECONDS)
+            return Tokens(self.validate(_Token, self.parse(response), "data"), time.time() + TOKEN_SECONDS)
         except Throttled:
             raise
         except Rejected as refused:
@@ -289,7 +286,9 @@ def _error_for(code: str, description: object) -> Rejected | UnknownOutcomeError
     if code == "Exception":  # An internal error, which may have come after the invoice was numbered.
         return UnknownOutcomeError(message)
     kind, advice = _ERRORS.get(code, (Rejected, "Check the details, or ask MISA what this means."))
-    return kind(f"{message} {advice}", code=code)
+    error = kind(f"{message} {advice}")
+    error.code = code
+    return error
 
 
 def _in_both_currencies(**amounts: int) -> dict[str, int]:

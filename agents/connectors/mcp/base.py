@@ -24,7 +24,7 @@ from agents.connectors.mcp.limits import CREDENTIAL, RESERVED
 from agents.connectors.mcp.outcomes import Answer
 from agents.models import Connection
 from console import live, problems
-from console.changes import SYSTEM, Actor, announce
+from console.changes import SYSTEM, Actor
 from console.errors import Refusal
 
 if TYPE_CHECKING:
@@ -87,7 +87,9 @@ class McpServer(Connector):
             current.update(quiet_until=None)
             fresh = [each for each in now.listed if (each.name, each.latest) not in known]
             if updates := {each.name: each.latest.digest for each in fresh}:
-                current.announce(SYSTEM, "tools", "learned new or changed tools of", tools=updates)
+                current.announce(
+                    SYSTEM, "tools", "learned new or changed tools of the MCP server", tools=updates
+                )
         changed = f" {len(now.changed)} changed: read and accept that below." if now.changed else ""
         return f"It answers, and offers {len(now.listed)} tool{'s' * (len(now.listed) != 1)}.{changed}"
 
@@ -126,7 +128,9 @@ class McpServer(Connector):
             edited, verb = _apply_decision(decision, chosen)
             current._save_catalogue(current.catalogue.with_entries(edited))
             tools = {entry.name: entry.accepted.digest for entry in edited}
-            current.announce(actor, str(decision), f"{verb} {', '.join(tools)} on", tools=tools)
+            current.announce(
+                actor, str(decision), f"{verb} {', '.join(tools)} on the MCP server", tools=tools
+            )
         return f"You {verb} {', '.join(tools)}. It holds from the next call."
 
     def on_save(self, former: Mapping[str, str]) -> None:
@@ -161,13 +165,6 @@ class McpServer(Connector):
         if learned != self.connection.learned:
             self.update(learned=learned)
             live.publish(self.connection.shop_id, "connections")
-
-    def announce(self, actor: Actor, action: str, verb: str, **details: Any) -> None:
-        name = self.connection.name
-        summary = f"{verb} the MCP server {name}"
-        announce(
-            self.connection.shop, actor, f"connection.{action}", f"connection:{name}", summary, **details
-        )
 
     def pairs_in(self, field: str) -> dict[str, str]:
         return dict(json.loads(self.credentials.get(field, "{}")))

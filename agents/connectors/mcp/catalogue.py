@@ -68,7 +68,6 @@ class Entry(BaseModel, frozen=True):
         return [(part, before, after) for part, before, after in parts if before != after]
 
     def with_definition(self, definition: Definition) -> "Entry":
-        """Return this entry, updated with the definition that the server lists now."""
         if definition.digest == self.accepted.digest:
             return Entry(name=self.name, accepted=self.accepted, is_read_only=self.is_read_only)
         return Entry(name=self.name, accepted=self.accepted, changed=definition)

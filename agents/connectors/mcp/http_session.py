@@ -113,8 +113,6 @@ class _CheckedBackend(httpcore2.AnyIOBackend):
 
 
 class _LimitedStream(httpx2.AsyncByteStream):
-    """A response stream that ends the session after `MAX_BYTES`."""
-
     def __init__(self, stream: httpx2.AsyncByteStream, session: Session) -> None:
         self._stream, self._session = stream, session
 

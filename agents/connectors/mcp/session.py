@@ -136,7 +136,7 @@ class Session(ABC):
         elif not isinstance(error, MCPError):
             self.break_off(f"The server's answer was cut off, or is not MCP ({type(error).__name__}).")
         elif self.is_open and error.code not in UNKNOWN_OUTCOME_CODES:
-            self.fail(Rejected(f"The server refused: {error.message}", str(error.code)))
+            self.fail(Rejected(f"The server refused: {error.message}"))
         else:
             self.break_off(f"The server gave no result: {error.message.rstrip('.')}.")
 

@@ -153,7 +153,7 @@ class StdioServer(McpServer):
                 backends.get_backend().stop(self._container)
                 current.learn(network=on)
                 current.update(check_at=timezone.now(), quiet_until=None)
-                verb = f"turned the network {'on' if on else 'off'} for"
+                verb = f"turned the network {'on' if on else 'off'} for the MCP server"
                 current.announce(actor, "network", verb, command=current.address)
 
     def extras_context(self) -> dict[str, object]:
