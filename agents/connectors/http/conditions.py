@@ -25,12 +25,10 @@ class Condition:
     def holds_in(self, body: Any) -> bool:
         """Whether a JSON body meets the condition. With the path missing it never does, even if negated."""
         for step in self.path:
-            if not isinstance(body, list if isinstance(step, int) else dict):
+            keys = range(len(body)) if isinstance(body, list) else body if isinstance(body, dict) else ()
+            if step not in keys:
                 return False
-            try:
-                body = body[step]
-            except LookupError:
-                return False
+            body = body[step]
         if not self.values:
             return bool(body)
         if isinstance(body, dict | list) or (body is None and self.is_negated):
