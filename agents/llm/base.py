@@ -78,6 +78,8 @@ class Prompt:
     """The tool that the answer has to call. Not every provider honours that."""
     notes: str = ""
     """Instructions for this request alone, such as the date. They follow `system`."""
+    is_confirming: bool = False
+    """Whether an earlier request to confirm still waits, so that the reply will end with it again."""
 
     @property
     def has_pictures(self) -> bool:

@@ -30,7 +30,7 @@ class Approval(models.Model):
         DECLINED = "declined"  # By staff.
         WITHDRAWN = "withdrawn"  # By whoever the conversation is with.
         EXPIRED = "expired"
-        PASSED_OVER = "passed_over", "Not confirmed"  # The customer's next message was about something else.
+        PASSED_OVER = "passed_over", "Not confirmed"  # The customer changed it, or moved on.
 
     uid = models.UUIDField(default=uuid4, unique=True)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")

@@ -104,11 +104,21 @@ class Step(models.Model):
     @property
     def guard_intervention(self) -> "Intervention | None":
         """What the guard did about this step's words, if anything."""
-        return getattr(self, "intervention", None) if self.is_final else None
+        return getattr(self, "intervention", None) if self.said_id else None
 
     @property
     def awaits_approval(self) -> bool:
         return any(call.result and call.result.approval for call in self.calls.all())
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.said_id or self.calls.all())
+
+    @property
+    def has_lookups(self) -> bool:
+        """Whether a call that changes nothing succeeded, so that the model has a result to read."""
+        results = (call.result for call in self.calls.all() if not call.intent_id)
+        return any(result and result.status is CallStatus.SUCCEEDED for result in results)
 
     def add_usage(self, input_tokens: int, output_tokens: int, cost: Decimal | None) -> None:
         """Add a request's tokens and cost, unsaved.
@@ -201,6 +211,10 @@ class Intervention(models.Model):
     def reason(self) -> str:
         """The guard's finding in words. It may quote the draft, so it lies in the content store."""
         return self.receipt.response.text_of("reason") if self.receipt.response else ""
+
+    @property
+    def withholds(self) -> bool:
+        return self.remedy != self.Remedy.NOTED
 
     @property
     def recovery(self) -> str:

@@ -11,7 +11,7 @@ from agents.base.language import Language, language_of
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.grounding import parsing
-from agents.llm.router.intents import cancel_target
+from agents.llm.router.intents import Intent, cancel_target, is_asking, parse_message
 from agents.llm.router.languages import LEXICONS
 from agents.llm.router.order_matching import OrderDescription
 from agents.llm.router.text import without
@@ -71,6 +71,12 @@ def sounds_like_a_change(text: str) -> bool:
     """Whether a message sounds like a refusal or a change."""
     marks = (each for x in LEXICONS.values() for each in (x.cancel, x.unwanted, x.replacing, x.correction))
     return read_consent(text, "") is False or any(each.search(text) for each in marks)
+
+
+def changes_their_mind(text: str) -> bool:
+    """Whether a message refuses or changes what is being confirmed. "Can I cancel later?" only asks."""
+    parsed = parse_message(text, language_of([text]))
+    return parsed.intent is Intent.NO or (sounds_like_a_change(text) and not is_asking(text, parsed.lexicon))
 
 
 def postpone_decision(turn: Turn) -> bool:

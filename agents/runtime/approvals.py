@@ -9,7 +9,8 @@ An approval is good for one run of one fingerprint: the tool, its arguments and 
 Approvals change only while their conversation is locked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
@@ -38,11 +39,25 @@ Approver, State = Approval.Approver, Approval.State
 LIFETIMES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
 WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
+MAX_SIDE_MESSAGES = 4  # After these, a confirmation is not shown again.
 UNPROMPTED_TURNS = (Turn.Kind.REMINDER, Turn.Kind.NOTICE)  # They repeat a question, and ask no new one.
 RESUMED = "approval"  # The `model` of a step that holds approved calls, which no model wrote.
 NO_CUSTOMER_OVER_MCP = (
     "The call came over MCP, where no customer can be asked. Approve it only if you know they want it."
 )
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the model is asked to answer in a turn."""
+
+    message: str
+    origin: str
+    """The message that asked for the action. After a yes, it is an earlier one."""
+    is_answered: bool = False
+    """Whether Keepword's line about a decision answers it already, and the model only goes on from there."""
+    is_confirming: bool = False
+    """Whether the message left an earlier confirmation waiting."""
 
 
 def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Result | None:
@@ -64,6 +79,8 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
     if conversation.channel == Channel.STATUS:
         summary = f"{call.tool} was refused, since the Status API cannot ask anyone. {ask.reason}"
         return Result.denied(summary)
+    if call.step.turn.decisions.filter(state=State.DECLINED, call__tool=call.tool).exists():
+        return Result.denied("Staff have just declined this, so they are not asked again. Tell the user.")
     waiting = list(conversation.approvals.filter(state=State.WAITING))
     approval = next((each for each in waiting if each.fingerprint == fingerprint), None)
     if approval is None and len(waiting) >= MAX_WAITING:
@@ -85,38 +102,48 @@ def open_in_turn(turn: Turn) -> list[Approval]:
     return found
 
 
-def apply_customer_answer(turn: Turn, open_approvals: Sequence[Approval]) -> None:
-    """Read a message as a yes or no to the confirmations that wait. Only the very next message confirms.
+def apply_customer_answer(
+    turn: Turn, open_approvals: Sequence[Approval], is_change: Callable[[str], bool]
+) -> None:
+    """Read a message as a yes or no to the confirmations that wait, or as neither.
 
-    While a confirmation waits, every reply ends with it. A message that crossed with the last reply cannot be
-    its answer, so it may only refuse.
+    A confirmation outlives a few side questions, and every reply ends with it meanwhile. A message that
+    crossed with the last reply cannot be its answer, so it may only refuse.
     """
     conversation = turn.conversation
-    if conversation.is_direct:  # A call's arguments are nobody's answer.
-        return
-    in_chat = (each for each in open_approvals if each.approver in approvers_in_chat(conversation))
-    questions = [each for each in in_chat if each.is_waiting and each.call.step.turn_id != turn.pk]
-    if not questions:
+    questions = _questions_before(turn, open_approvals)
+    if conversation.is_direct or not questions:  # A call's arguments are nobody's answer.
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
-    saw_question = deliveries.was_delivered_before(last, turn.received_at)
+    may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
     for approval in questions:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
         consent, customer = read_consent(turn.text, about), conversation.principal.actor
         if consent is False:
             record_decision(approval, State.WITHDRAWN, customer, turn)
-        elif saw_question and not conversation.agent.paused:
+        elif consent and may_agree:
             in_time = turn.received_at <= approval.expires_at
-            state = State.PASSED_OVER if consent is None else State.APPROVED if in_time else State.EXPIRED
-            record_decision(approval, state, customer, turn if consent else None)
+            record_decision(approval, State.APPROVED if in_time else State.EXPIRED, customer, turn)
+        elif consent is None and (is_change(turn.text) or (may_agree and _is_left_behind(approval, turn))):
+            record_decision(approval, State.PASSED_OVER, customer)
+
+
+def confirmations_in(conversation: Conversation) -> QuerySet[Approval]:
+    return conversation.approvals.filter(state=State.WAITING, approver__in=approvers_in_chat(conversation))
 
 
 def drop_confirmations(conversation: Conversation) -> None:
     """Drop the confirmations that wait. After a takeover, the customer's yes may be meant for staff."""
-    for question in conversation.approvals.filter(
-        state=State.WAITING, approver__in=approvers_in_chat(conversation)
-    ):
+    for question in confirmations_in(conversation):
         record_decision(question, State.PASSED_OVER, conversation.principal.actor)
+
+
+def drop_superseded(call: Call) -> None:
+    """Drop an earlier turn's confirmation of the same tool, as this call is what the customer now wants."""
+    turn = call.step.turn
+    earlier = confirmations_in(turn.conversation).exclude(call__step__turn=turn)
+    for question in () if approvals_of(call) else earlier.filter(call__tool=call.tool):
+        record_decision(question, State.PASSED_OVER, turn.conversation.principal.actor)
 
 
 def record_decision(
@@ -144,13 +171,21 @@ def resume_approved_calls(turn: Turn) -> list[Approval]:
     return decisions
 
 
-def request_to_continue(decisions: list[Approval]) -> str | None:
-    """Return the message behind an approved call whose result only the model can put into words."""
-    for approval in decisions:
-        tool = find_tool(approval.call.tool, approval.conversation.agent)
-        if approval.state == State.APPROVED and tool and not tool.is_business_action:
-            return approval.request.text
-    return None
+def request_to_continue(
+    turn: Turn, decisions: Sequence[Approval], open_approvals: Sequence[Approval]
+) -> Request | None:
+    """Return what the model is to go on with, or None if the turn's decisions leave it nothing to do."""
+    if not decisions:
+        return Request(turn.text, turn.text, is_confirming=bool(_questions_before(turn, open_approvals)))
+    approved = [each for each in decisions if each.state == State.APPROVED]
+    for approval in approved:
+        tool = find_tool(approval.call.tool, turn.conversation.agent)
+        if tool and not tool.is_business_action:  # Only the model can put its result into words.
+            return Request(approval.request.text, approval.request.text)
+    is_declined = any(each.state == State.DECLINED for each in decisions)
+    if turn.conversation.taken_by or not (approved or is_declined):
+        return None
+    return Request(turn.text, approved[0].request.text if approved else turn.text, is_answered=True)
 
 
 def calls_before_approval(turn: Turn) -> list[Call]:
@@ -210,6 +245,18 @@ def revoke_grant(actor: Actor, grant: Grant) -> None:
     grant.delete()
     announce(shop, actor, "grant.revoke", subject, f"revoked a standing permission of {grant.agent.slug}")
     live.publish(shop.pk, "inbox")
+
+
+def _questions_before(turn: Turn, open_approvals: Sequence[Approval]) -> list[Approval]:
+    """Return the confirmations that earlier turns asked for, and that still wait."""
+    in_chat = (each for each in open_approvals if each.approver in approvers_in_chat(turn.conversation))
+    return [each for each in in_chat if each.is_waiting and each.call.step.turn_id != turn.pk]
+
+
+def _is_left_behind(approval: Approval, turn: Turn) -> bool:
+    """Whether the talk has moved on from a confirmation."""
+    since = turn.conversation.turns.filter(pk__range=(approval.call.step.turn_id + 1, turn.pk))
+    return since.filter(kind=Turn.Kind.MESSAGE).count() > MAX_SIDE_MESSAGES
 
 
 def _ask_staff_instead(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal, list[Ruling]]:

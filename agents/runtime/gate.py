@@ -79,7 +79,8 @@ def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
             f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
         )
         return _finish(call, context, earlier.result.model_copy(update={"summary": summary}), repeats=earlier)
-    return _finish(call, context, _authorize_and_run(tool, call, context, arguments))
+    result = _authorize_and_run(tool, call, context, arguments)
+    return _finish(call, context, result, supersedes=tool.changes and not result.approval)
 
 
 def read_back(call: Call) -> Result | None:
@@ -205,9 +206,13 @@ def _admit(tool: Tool[Any], call: Call, context: Context) -> None:
     update(call, *GATE_FIELDS)
 
 
-def _finish(call: Call, context: Context, result: Result, *, repeats: Call | None = None) -> None:
+def _finish(
+    call: Call, context: Context, result: Result, *, repeats: Call | None = None, supersedes: bool = False
+) -> None:
     """Commit a call's outcome receipt."""
     with context.fenced():
+        if supersedes:
+            approvals.drop_superseded(call)
         if _is_unknown_outcome(call, result) and not repeats:
             unknown_outcomes.put_in_inbox(call)
         call.outcome = receipts.record_outcome(call, result, repeats=repeats)

@@ -1,7 +1,7 @@
 """Checks each draft reply against the turn's calls before anyone sees it, and chooses how to recover.
 
 The checks themselves are in `agents.grounding`. A withheld draft is a step without calls, so it enters no
-history. The model is told what to do next, and never what it wrote.
+history. The model is told only the part that was wrong, and what to do next.
 """
 
 import json
@@ -30,7 +30,7 @@ def review(
 ) -> Intervention | None:
     """Check the last step's reply against the calls. Returns None if it may be sent."""
     draft = steps[-1]
-    if draft.guard_intervention:
+    if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
     case = _build_case(earlier, request, steps)
     finding = (
@@ -89,7 +89,7 @@ def _avoided_call(case: Case, steps: Sequence[Step]) -> Finding | None:
 
     A question passes, since the action may lack its details.
     """
-    if steps[-1].model == ROUTER:
+    if steps[-1].model == ROUTER or not steps[-1].is_final:
         return None
     before = steps[-2].guard_intervention if len(steps) > 1 else None
     if before and before.tool and (before.kind == FindingKind.PRICE or "?" not in case.reply):
@@ -108,6 +108,8 @@ def _choose_remedy(
     withheld = [step for step in steps[:-1] if step.guard_intervention]
     if not may_retry or len(withheld) >= MAX_RECOVERIES or (withheld and withheld[-1] is steps[-2]):
         return Remedy.REPLACED, ""
+    if any(step.awaits_approval for step in steps):
+        return Remedy.REWORDED, ""
     wanted = (
         _price_search(case, agent)
         if finding.kind is FindingKind.PRICE

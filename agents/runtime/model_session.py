@@ -7,10 +7,11 @@ from dataclasses import replace
 from django.db.models import F, Sum
 from django.urls import reverse
 
-from agents.llm.base import Answer, Message, ModelError, Prompt, PromptTooLong
+from agents.llm.base import Answer, ModelError, Prompt, PromptTooLong
 from agents.llm.choice import AgentModel, request_timeout
 from agents.models import Agent, Step, Turn
-from agents.runtime import prompts
+from agents.runtime import prompt_notes, prompts
+from agents.runtime.approvals import Request
 from console import problems
 
 MAX_STEPS = 8
@@ -21,8 +22,9 @@ TIMEOUTS_PER_TURN = 3  # A turn's time with the model, in multiples of what one 
 class ModelSession:
     """One turn's requests to its agent's model."""
 
-    def __init__(self, turn: Turn, request: str, history: list[list[Message]]) -> None:
-        self._turn, self._request, self._history = turn, request, history
+    def __init__(self, turn: Turn, request: Request, earlier: Sequence[Turn], steps: Sequence[Step]) -> None:
+        self._turn, self._request, self._earlier = turn, request, earlier
+        self._history = prompts.history_of(earlier, steps)
         self._model = AgentModel(turn.conversation.agent)
         self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
         self._retries = 0  # Those that the last answer took.
@@ -31,13 +33,16 @@ class ModelSession:
     def ask(self, steps: Sequence[Step]) -> Answer:
         """Get the step that follows these. A history that proves too long loses its older half."""
         _check_progress(steps, self._retries)
-        current = [*prompts.turn_messages(self._request, steps)]
+        current = [*prompts.turn_messages(self._request.message, steps)]
         after = steps[-1].guard_intervention if steps else None
+        notes = prompt_notes.for_step(self._turn, self._earlier, steps)
+        # Once a call waits, a further one could slip into the same yes.
+        may_call = len(steps) + 1 < MAX_STEPS and not any(step.awaits_approval for step in steps)
         while True:
             messages = [*(message for past in self._history for message in past), *current]
-            prompt = prompts.build(self._turn, messages, may_call=len(steps) + 1 < MAX_STEPS, after=after)
+            prompt = prompts.build(self._turn, messages, notes, may_call=may_call, after=after)
             try:
-                answer = self._ask_within_budget(prompt)
+                answer = self._ask_within_budget(replace(prompt, is_confirming=self._request.is_confirming))
             except PromptTooLong as error:
                 if not self._history:
                     raise
@@ -58,7 +63,7 @@ class ModelSession:
 
 def _check_progress(steps: Sequence[Step], retries: int) -> None:
     """Give up on a model that is getting nowhere."""
-    unusable = [step for step in steps if step.cut_off or not (step.said_id or step.calls.all())]
+    unusable = [step for step in steps if step.cut_off or step.is_empty]
     if unusable and unusable[-1] is steps[-1] and len(unusable) + retries >= MAX_UNUSABLE_STEPS:
         why = "was cut off at its limit on output" if steps[-1].cut_off else "was empty"
         raise ModelError(f"The model was asked again, and its answer {why}. If this lasts, choose another.")

@@ -7,6 +7,7 @@ from agents.runtime import approvals, deliveries, monitoring, receipts, replies,
 from agents.runtime.outcomes import (
     AlreadySigned,
     Apology,
+    Facts,
     LeftToStaff,
     ModelReply,
     Outcome,
@@ -46,5 +47,5 @@ def _sign_reply(turn: Turn, outcome: Outcome) -> Receipt | None:
             approvals.drop_confirmations(turn.conversation)  # Of a turn that was under way at the takeover.
             return receipts.record_reply(turn, text, author)
         case _:
-            cause = outcome.cause if isinstance(outcome, Apology) else ""
+            cause = outcome.cause if isinstance(outcome, Apology | Facts) else ""
             return receipts.record_reply(turn, replies.compose(turn, outcome), trouble=cause)

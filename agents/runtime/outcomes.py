@@ -27,8 +27,11 @@ class WithheldDraft:
 
 
 @dataclass(frozen=True)
-class FactsOnly:
-    """Keepword says what was done, what was not, and what waits for whom."""
+class Facts:
+    """Keepword says what was done, what was not, and what waits, with any words beside a waiting call."""
+
+    steps: Sequence[Step] = ()
+    cause: str = ""  # For staff: why the model added nothing.
 
 
 @dataclass(frozen=True)
@@ -71,5 +74,5 @@ class AlreadySigned:
     receipt: Receipt
 
 
-ComposedOutcome = ModelReply | WithheldDraft | FactsOnly | Apology | CallResults | Announcement
+ComposedOutcome = ModelReply | WithheldDraft | Facts | Apology | CallResults | Announcement
 Outcome = ComposedOutcome | StaffReply | LeftToStaff | AlreadySigned

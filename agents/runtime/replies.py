@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from agents.base.language import Language, language_of
 from agents.base.notices import Notice
@@ -17,7 +18,7 @@ from agents.runtime.outcomes import (
     Apology,
     CallResults,
     ComposedOutcome,
-    FactsOnly,
+    Facts,
     ModelReply,
     WithheldDraft,
 )
@@ -39,6 +40,19 @@ OBSTACLES: dict[str, Notice] = {
 }
 
 
+@dataclass(frozen=True)
+class OwnLines:
+    """What Keepword itself says about a turn's calls, on either side of the model's words."""
+
+    before: list[str]
+    """The results of the decisions that began the turn."""
+    after: list[str]
+
+    @property
+    def all(self) -> list[str]:
+        return [*self.before, *self.after]
+
+
 def compose(turn: Turn, outcome: ComposedOutcome) -> str:
     """Write a reply's text. A request to confirm always comes last, so that a yes can mean nothing else."""
     open_approvals = approvals.open_in_turn(turn)
@@ -50,17 +64,25 @@ def compose(turn: Turn, outcome: ComposedOutcome) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, [*parts, question])))
 
 
+def shown_with_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
+    """List what the customer will read besides the model's next words, so that the model can be told."""
+    lines = _own_lines(turn, _language(turn), beside_model=True)
+    question = _confirmation_request(turn, approvals.open_in_turn(turn))
+    return [*filter(None, [*lines.before, *_words_beside_waiting_calls(steps), *lines.after, question])]
+
+
 def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[Approval]) -> list[str]:
     match outcome:
         case ModelReply(steps):
             return _model_reply(turn, steps)
         case WithheldDraft(_, finding):
             return _reply_from_results(turn, finding, open_approvals)
-        case FactsOnly():
-            return [*_facts(turn, _language(turn))]
+        case Facts(steps):
+            lines = _own_lines(turn, _language(turn))
+            return [*lines.before, *_words_beside_waiting_calls(steps), *lines.after]
         case Apology(notice):
             language = _language(turn)
-            return [*_without_lone_failure([*_facts(turn, language)], language), notice.say(language)]
+            return [*_without_lone_failure(_own_lines(turn, language).all, language), notice.say(language)]
         case CallResults():
             refusals = map(approvals.describe_refusal, turn.decisions.filter(used_by=None))
             return [*(call.result.summary for call in turn.calls if call.result), *refusals]
@@ -73,17 +95,32 @@ def _model_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
 
     If the words were cut off, half a sentence or price is left out.
     """
-    step, parts = steps[-1], [steps[-1].text]
-    actions = [call for each in steps for call in each.calls.all() if call.intent_id]
+    step, earlier_words = steps[-1], _words_beside_waiting_calls(steps)
     if step.cut_off:
         whole, language = WHOLE_SENTENCES.match(step.text), _language(turn)
-        notice = Notice.CUT_OFF if whole else Notice.TROUBLE
-        parts = [whole[0].strip() if whole else "", *_facts(turn, language), notice.say(language)]
-    elif actions and step.model != ROUTER:  # The router's words are Keepword's already.
-        parts += [line for line in _confirmations(actions, _language(turn)) if line not in step.text]
-    if actions:  # One may have replaced a request that waited.
-        parts += _decisions_without_effect(turn, _language(turn))
-    return parts
+        lines, notice = _own_lines(turn, language), Notice.CUT_OFF if whole else Notice.TROUBLE
+        words = whole[0].strip() if whole else ""
+        return [*lines.before, *earlier_words, words, *lines.after, notice.say(language)]
+    if not has_own_lines(turn, steps):
+        return [step.text]
+    lines = _own_lines(turn, _language(turn), beside_model=True)
+    before, after = ([line for line in part if line not in step.text] for part in (lines.before, lines.after))
+    return [*before, *earlier_words, step.text, *after]
+
+
+def has_own_lines(turn: Turn, steps: Sequence[Step]) -> bool:
+    """Whether Keepword may have something to say about a turn. It costs no query, unlike finding out what."""
+    has_acted = any(call.intent_id for step in steps for call in step.calls.all())
+    has_requests = any(step.awaits_approval or step.model == approvals.RESUMED for step in steps)
+    return turn.is_decision or has_acted or has_requests
+
+
+def _words_beside_waiting_calls(steps: Sequence[Step]) -> list[str]:
+    """Return what the model wrote beside calls that wait for approval, unless the guard withheld it."""
+    drafts = (step for step in steps if step.said_id and step.awaits_approval)
+    return [
+        step.text for step in drafts if not (step.guard_intervention and step.guard_intervention.withholds)
+    ]
 
 
 def _reply_from_results(
@@ -92,9 +129,11 @@ def _reply_from_results(
     """Replace a withheld draft with what was done, or else say that nothing was, and where to turn."""
     language = _language(turn)
     earlier = _confirmations(approvals.calls_before_approval(turn), language)
-    facts = _without_lone_failure([*earlier, *_facts(turn, language)], language)
+    facts = _without_lone_failure([*earlier, *_own_lines(turn, language).all], language)
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
-    offer = Notice.OFFER_PERSON if "transfer_to_human" in offered else Notice.ASK_THE_SHOP
+    # Beside a request to confirm, a yes to the offer would be taken for the other.
+    may_offer = "transfer_to_human" in offered and not _confirmation_request(turn, open_approvals)
+    offer = Notice.OFFER_PERSON if may_offer else Notice.ASK_THE_SHOP
     if finding is FindingKind.PRICE:
         notices = [Notice.NO_PRICE, offer]
     elif facts:
@@ -112,26 +151,40 @@ def _confirmations(calls: Iterable[Call], language: Language) -> Iterator[str]:
             yield tool.confirmation(result, language)
 
 
-def _facts(turn: Turn, language: Language) -> Iterator[str]:
-    """Yield a line for each changing call of the turn, each decision without effect, and each new request."""
-    calls = list(Call.objects.filter(step__turn=turn).select_related("outcome__response", "approval"))
+def _own_lines(turn: Turn, language: Language, *, beside_model: bool = False) -> OwnLines:
+    """Word each changing call of the turn, each decision without effect, and each new request for staff.
+
+    `beside_model` leaves out what the model has seen and says better itself, such as why a call failed.
+    """
+    related = ("step", "outcome__response", "approval")
+    calls = list(Call.objects.filter(step__turn=turn).select_related(*related))
+    lines = OwnLines([], [])
     for call in calls:
         tool, result = find_tool(call.tool, turn.conversation.agent), call.result
-        if not (tool and tool.changes and result):
+        is_approved = bool(approvals_of(call))
+        if not (tool and tool.changes and result) or result.approval:
             continue
-        if result.status is CallStatus.DENIED and not approvals_of(call) and guard.would_repeat(call):
+        is_done = bool(call.intent_id) and result.status is CallStatus.SUCCEEDED
+        is_shown = is_done and not tool.is_told_by_model and call.step.model != ROUTER
+        if beside_model and not (tool.is_business and (is_approved or is_shown)):
+            continue
+        if is_done:
+            line = tool.confirmation(result, language)
+        elif call.intent_id and result.status not in NO_EFFECT:
+            line = (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(language)
+        elif is_approved or result.status not in NO_EFFECT or call.step_id != calls[-1].step_id:
+            continue
+        elif result.status is CallStatus.DENIED and guard.would_repeat(call):
             continue  # The model asked for that twice, and the customer must not be told to.
-        if call.intent_id and result.status is CallStatus.SUCCEEDED:
-            yield tool.confirmation(result, language)
-        elif call.intent_id and result.status not in NO_EFFECT and not result.approval:
-            yield (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(language)
-        elif result.status in NO_EFFECT and call.step_id == calls[-1].step_id and not approvals_of(call):
-            yield Notice.PARTLY.say(language)
-    yield from _decisions_without_effect(turn, language)
+        else:
+            line = Notice.PARTLY.say(language)
+        (lines.before if is_approved else lines.after).append(line)
+    lines.before.extend(_decisions_without_effect(turn, language))
     awaited = [call.result.approval for call in calls if call.result and call.result.approval]
     for_staff = turn.conversation.approvals.exclude(approver__in=approvers_in_chat(turn.conversation))
     if new_requests := for_staff.filter(pk__in=awaited):
-        yield Notice.ASKED_STAFF.say(language, _describe(new_requests, language))
+        lines.after.append(Notice.ASKED_STAFF.say(language, _describe(new_requests, language)))
+    return lines
 
 
 def _without_lone_failure(facts: list[str], language: Language) -> list[str]:

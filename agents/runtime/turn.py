@@ -6,13 +6,13 @@ Each step is stored before it is acted on, so an interrupted turn resumes from i
 nothing. A turn ends in one `Outcome`, which the outbox turns into the reply, its receipt and its delivery.
 
 An order takes two turns. In the first, the model calls `create_order`, the gate stores an approval instead
-of running it, and the reply is Keepword's summary of the order. In the second, code reads the customer's
-"yes", the same call passes the whole gate again and runs, and the reply says what its result shows.
+of running it, and the reply ends with Keepword's summary of the order. In the second, code reads the
+customer's "yes", the same call passes the whole gate again and runs, and the model goes on from its result.
 """
 
 from agents.base.notices import Notice
 from agents.grounding.cases import FindingKind
-from agents.llm.base import ModelError
+from agents.llm.base import ROUTER, ModelError
 from agents.models import Approval, Intervention, Step, Turn
 from agents.runtime import (
     amendments,
@@ -27,6 +27,7 @@ from agents.runtime import (
     receipts,
     reminders,
 )
+from agents.runtime.approvals import Request
 from agents.runtime.lease import Lease, acquire
 from agents.runtime.model_session import MAX_STEPS, ModelSession, is_over_token_cap
 from agents.runtime.outcomes import (
@@ -34,7 +35,7 @@ from agents.runtime.outcomes import (
     Announcement,
     Apology,
     CallResults,
-    FactsOnly,
+    Facts,
     LeftToStaff,
     ModelReply,
     Outcome,
@@ -94,7 +95,8 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
     with lease.fenced():
         if turn.is_decision and amendments.postpone_decision(turn):
             return None
-        decisions = _apply_decisions(turn)
+        open_approvals = _apply_message(turn)
+        decisions = approvals.resume_approved_calls(turn)
     is_new = turn.kind == Turn.Kind.MESSAGE and not (turn.started_before or decisions)
     steps = [] if is_new else list(with_calls(turn.steps.all()))
     for step in steps:
@@ -105,63 +107,86 @@ def _run(lease: Lease, turn: Turn, is_given_up: bool) -> Outcome | None:
         return Apology(Notice.TROUBLE, GIVEN_UP)
     if turn.conversation.taken_by and not (steps or decisions):
         return LeftToStaff()
-    request = approvals.request_to_continue(decisions) if decisions else turn.text
-    if request is None:  # An order was placed or declined, and Keepword's own line says so.
-        return FactsOnly()
-    try:
-        return _converse(lease, turn, request, steps)
-    except ModelError as error:
-        return Apology(Notice.TROUBLE, str(error))
+    request = approvals.request_to_continue(turn, decisions, open_approvals)
+    if request is None:  # The customer said no, or too late, and Keepword's own line says so.
+        return Facts()
+    return _converse(lease, turn, request, steps)
 
 
-def _apply_decisions(turn: Turn) -> list[Approval]:
-    """Read the message as a yes or no to waiting approvals, and make the approved calls the first step."""
+def _apply_message(turn: Turn) -> list[Approval]:
+    """Read the message as a yes, a no or neither to the approvals that are open, and return those."""
     if turn.conversation.taken_by:
         approvals.drop_confirmations(turn.conversation)
-    if turn.kind in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
-        receipts.record_message(turn)
-        open_approvals = approvals.open_in_turn(turn)
-        approvals.apply_customer_answer(turn, open_approvals)
-        amendments.apply_withdrawal(turn, open_approvals)
-    return approvals.resume_approved_calls(turn)
+    if turn.kind not in (Turn.Kind.MESSAGE, Turn.Kind.CALL):
+        return []
+    receipts.record_message(turn)
+    open_approvals = approvals.open_in_turn(turn)
+    approvals.apply_customer_answer(turn, open_approvals, amendments.changes_their_mind)
+    amendments.apply_withdrawal(turn, open_approvals)
+    return open_approvals
 
 
-def _converse(lease: Lease, turn: Turn, request: str, steps: list[Step]) -> Outcome:
+def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> Outcome:
     """Ask the model and run its calls, until it has a reply that the guard accepts or a call has to wait."""
     agent, earlier_turns = turn.conversation.agent, prompts.turns_before(turn)
-    session = ModelSession(turn, request, prompts.history_of(earlier_turns, steps))
+    session = ModelSession(turn, request, earlier_turns, steps)
     first_number = len(steps)
+
+    def without_model(notice: Notice, cause: str = "") -> Outcome:
+        return Facts(steps, cause) if _facts_suffice(request, steps) else Apology(notice, cause)
+
     while True:
-        if steps and steps[-1].is_final and (outcome := _check_draft(lease, earlier_turns, request, steps)):
+        if steps and (outcome := _check_step(lease, earlier_turns, request, steps)):
             return outcome
-        if steps and steps[-1].awaits_approval:  # Keepword does the asking, so the model cannot reword it.
-            return FactsOnly()
         if agent.paused:
-            return Apology(Notice.PAUSED)
+            return without_model(Notice.PAUSED)
         if is_over_token_cap(agent):
-            return Apology(Notice.TOKEN_CAP)
-        answer = session.ask(steps)
+            return without_model(Notice.TOKEN_CAP)
+        try:
+            answer = session.ask(steps)
+        except ModelError as error:
+            return without_model(Notice.TROUBLE, str(error))
+        if answer.model == ROUTER and _facts_suffice(request, steps):  # It has nothing to add to them.
+            return Facts(steps)
         with lease.fenced():
             step = store_step(turn, len(steps), answer)
             if answer.warnings or step.number == first_number:
                 monitoring.report_model_warnings(turn, answer.warnings)
             live.publish(agent.shop_id, turn.conversation.topic)
         if answer.refusal:
-            return Apology(Notice.REFUSED, f"The model would not answer. {answer.refusal}")
+            return without_model(Notice.REFUSED, f"The model would not answer. {answer.refusal}")
         steps.append(step)
         _process_calls(lease, step)
 
 
-def _check_draft(lease: Lease, earlier_turns: list[Turn], request: str, steps: list[Step]) -> Outcome | None:
-    """Have the guard check the model's words against the calls. Returns None if the model is to try again."""
+def _check_step(
+    lease: Lease, earlier_turns: list[Turn], request: Request, steps: list[Step]
+) -> Outcome | None:
+    """Decide whether the last step ends the turn. Returns None if the model is to be asked again.
+
+    Words that would be sent pass the guard first: a final answer, or words beside a call that has to wait.
+    """
+    step, facts_suffice = steps[-1], _facts_suffice(request, steps)
+    if step.is_empty and (facts_suffice or approvals.confirmations_in(step.turn.conversation).exists()):
+        return Facts(steps)
+    if not (step.is_final or step.awaits_approval):
+        return None
     if guard.replaces_all_drafts(steps):
-        return WithheldDraft(steps)
-    intervention = guard.review(lease, earlier_turns, request, steps, may_retry=len(steps) + 1 < MAX_STEPS)
-    if intervention is None or intervention.remedy == Intervention.Remedy.NOTED:
+        return Facts() if facts_suffice else WithheldDraft(steps)
+    may_retry = len(steps) + 1 < MAX_STEPS
+    intervention = guard.review(lease, earlier_turns, request.origin, steps, may_retry=may_retry)
+    if intervention and intervention.remedy == Intervention.Remedy.REPLACED:
+        return Facts(steps) if facts_suffice else WithheldDraft(steps, FindingKind(intervention.kind))
+    if intervention and intervention.withholds:
+        return None
+    if step.is_final:
         return ModelReply(steps)
-    if intervention.remedy == Intervention.Remedy.REPLACED:
-        return WithheldDraft(steps, FindingKind(intervention.kind))
-    return None
+    return None if step.has_lookups else Facts(steps)  # It may have searched for an answer meanwhile.
+
+
+def _facts_suffice(request: Request, steps: list[Step]) -> bool:
+    """Whether Keepword's own lines are a whole reply: the result of a decision, or a request to confirm."""
+    return request.is_answered or any(step.awaits_approval for step in steps)
 
 
 def _process_calls(lease: Lease, step: Step, *, may_run: bool = True) -> None:

@@ -101,6 +101,8 @@ class Tool(ABC, Generic[Arguments]):
     for_customers: bool = False
     is_personal: bool = False
     """Whether its results are one person's own, so it is not used where a group would read them."""
+    is_told_by_model: bool = False
+    """Whether its confirmation has no figure to get right, so that a model's own words take its place."""
     is_repeatable: bool = False
     """Whether doing it again does no harm, as with restarting a device."""
     figures: ClassVar[dict[str, type]] = {}

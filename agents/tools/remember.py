@@ -34,6 +34,7 @@ class Remember(Tool[Fact]):
     arguments = Fact
     changes = True
     for_customers = True
+    is_told_by_model = True
     is_personal = True
 
     def propose(self, context: Context, arguments: Fact) -> Proposal:

@@ -30,6 +30,7 @@ class TransferToHuman(Tool[Transfer]):
     arguments = Transfer
     changes = True
     for_customers = True
+    is_told_by_model = True
 
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():

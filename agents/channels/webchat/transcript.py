@@ -71,28 +71,38 @@ class Transcript:
 
 def transcript_of(conversation: Conversation) -> Transcript:
     turns = [*with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
-    exchanges, recent_texts = [], list[str]()
+    exchanges, recent_texts, confirmations = list[Exchange](), list[str](), list[Approval]()
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.
         exchange = Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else "")
         if exchange.text:
             recent_texts = [exchange.text, *recent_texts][:TURNS_FOR_LANGUAGE]
         exchanges.append(
-            _with_reply(exchange, turn, language_of(recent_texts)) if turn.answered_at else exchange
+            _with_reply(exchange, turn, language_of(recent_texts), confirmations)
+            if turn.answered_at
+            else exchange
         )
+        if asked := [each for each in _asked_in(turn) if each.approver == Approver.CUSTOMER]:
+            confirmations = asked
     with_staff = bool(conversation.taken_by)
-    return Transcript(tuple(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff)
+    return Transcript(
+        _with_buttons_last(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff
+    )
 
 
-def _with_reply(exchange: Exchange, turn: Turn, language: Language) -> Exchange:
+def _with_reply(exchange: Exchange, turn: Turn, language: Language, earlier: list[Approval]) -> Exchange:
     """Add a turn's reply and cards to its exchange.
 
     The stored reply repeats the cards in words, for channels that have none. Those words are removed here.
     """
     if turn.message.is_erased:
         return exchange
-    done = [card for call in turn.calls if (card := _action_card(call, language))]
-    asked: list[Approval] = [call.asks for call in turn.calls if hasattr(call, "asks")]
+    done = [card for call in turn.calls if (card := _action_card(call, turn.reply.text, language))]
+    shown_again = (each for each in earlier if str(each.proposal.wordings[language]) in turn.reply.text)
+    is_asking = turn.reply.text.endswith(Notice.CONFIRM.say(language).rpartition("\n")[2])
+    asked = _asked_in(turn)
+    if is_asking and not any(each.approver == Approver.CUSTOMER for each in asked):
+        asked += shown_again
     reply = f"\n\n{turn.reply.text}\n\n"
     for words in (*(card.detail for card in done), *_questions(asked, language)):
         reply = reply.replace(f"\n\n{words}\n\n", "\n\n")
@@ -105,12 +115,32 @@ def _with_reply(exchange: Exchange, turn: Turn, language: Language) -> Exchange:
     )
 
 
-def _action_card(call: Call, language: Language) -> Card | None:
+def _asked_in(turn: Turn) -> list[Approval]:
+    return [call.asks for call in turn.calls if hasattr(call, "asks")]
+
+
+def _with_buttons_last(exchanges: list[Exchange]) -> tuple[Exchange, ...]:
+    """Leave a confirmation's buttons only where it was last shown."""
+    last = {card.approval_id: each.id for each in exchanges for card in each.cards}
+    return tuple(
+        replace(
+            each,
+            cards=tuple(
+                c if last[c.approval_id] == each.id else replace(c, approval_id=None) for c in each.cards
+            ),
+        )
+        for each in exchanges
+    )
+
+
+def _action_card(call: Call, reply: str, language: Language) -> Card | None:
     """Return the card for a call that succeeded. Only tools for customers have wording fit to show them."""
     tool, result = find_tool(call.tool), call.result
     if not (tool and tool.for_customers and call.intent_id and call.outcome and result):
         return None
     if result.status is not CallStatus.SUCCEEDED or result.summary == ERASED:
+        return None
+    if tool.is_told_by_model and tool.confirmation(result, language) not in reply:
         return None
     return Card(
         "good",

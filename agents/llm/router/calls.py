@@ -103,6 +103,7 @@ class ToolCaller:
         self._parsed = parsed
         self._offered = {tool.name for tool in prompt.tools}
         self.confirmed = {tool.name for tool in prompt.tools if tool.is_confirmed}
+        self.is_confirming = prompt.is_confirming
         self.is_connected = has_connected_store(prompt)
         self._turn = turn
         self._may_call = prompt.may_call and turn.steps < MAX_CALLING_STEPS

@@ -28,9 +28,17 @@ class Dialogue:
     tools: ToolCaller
 
     def reply(self) -> str:
+        phrases = self.phrases
         if self.state.unconfirmed:
-            return self._reply_after_summary()
-        return self._change_waiting_order() or self._handle_answer() or self._handle_request()
+            reply = self._reply_after_summary()
+        else:
+            reply = self._change_waiting_order() or self._handle_answer() or self._handle_request()
+        if not self.tools.is_confirming:
+            return reply
+        # The request to confirm follows, and says better what is open.
+        for phrase in (phrases.not_ordered, phrases.dropped, phrases.kept, phrases.anything_else):
+            reply = reply.removesuffix(phrase)
+        return reply.strip()
 
     def _change_waiting_order(self) -> str | None:
         """Resend, as changed, an order that waits for staff. The gate withdraws the earlier one."""
@@ -43,10 +51,7 @@ class Dialogue:
         return self._place(amendment.items, amendment.details) if amendment and amendment.items else None
 
     def _reply_after_summary(self) -> str:
-        """Reply after an order summary that got no plain yes or no.
-
-        The runtime has dropped its question by now, so the order is sent again or said not to be placed.
-        """
+        """Reply after an order summary that got no plain yes or no: amend the order, or answer beside it."""
         parsed, phrases, lexicon = self.parsed, self.phrases, self.parsed.lexicon
         is_bare_cancel = parsed.intent is Intent.CANCEL and not (parsed.numbers or parsed.needs_a_yes)
         if parsed.intent is Intent.NO or is_bare_cancel:

@@ -76,10 +76,10 @@ class TestAskingTheCustomer:
         assert "is placed" not in asked.reply
         assert not shop.orders.exists()
 
+        model.script = [Say("Thank you!")]
         confirmed = say("Yes please!")
         assert confirmed.calls == [("create_order", "succeeded")]
-        assert confirmed.reply == "Order 1001 is placed: 2 × Lotus Tea. Total: $25.00."
-        assert len(model.requests) == 1
+        assert confirmed.reply == "Order 1001 is placed: 2 × Lotus Tea. Total: $25.00.\n\nThank you!"
 
         ask(text="yes")  # The model takes the second yes for another order, which is only asked about.
         assert shop.orders.count() == 1
@@ -104,7 +104,7 @@ class TestAskingTheCustomer:
         assert say("thôi").reply.startswith("Vâng, mình không thực hiện")
         assert not shop.orders.exists()
 
-    def test_only_the_very_next_message_counts(self, ask, say, shop):
+    def test_a_yes_with_a_change_drops_the_question(self, ask, say, shop):
         ask()
         assert say("yes, but make it three").reply == "I see."
         assert say("yes").reply == "I see."
@@ -200,7 +200,7 @@ class TestAskingTheCustomer:
         ask(), say("yes")
 
         assert "Cancel order 1001: 2 × Lotus Tea" in ask(call("cancel_order", number=1001)).reply
-        assert say("yes, cancel it").reply == "Order 1001 is cancelled."
+        assert say("yes, cancel it").reply.startswith("Order 1001 is cancelled.")
 
     def test_a_worker_killed_anywhere_after_the_yes_orders_once(self, ask, send, shop):
         for number in count(1):

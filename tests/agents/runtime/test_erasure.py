@@ -109,7 +109,7 @@ def test_pages_the_api_replay_and_the_model_go_on_afterwards(
 
 
 def test_a_turn_under_way_is_ended_and_its_worker_cannot_commit(agent, shop, teas, model, send, monkeypatch):
-    def die(*_):
+    def die(*_, **__):
         raise Killed
 
     model.script = [call("create_order", items=TEA, **THUY)]

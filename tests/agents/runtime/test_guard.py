@@ -42,7 +42,7 @@ def test_a_claim_with_no_call_is_withheld_and_the_call_is_forced(model, say, sho
 
     assert (said.reply, shop.orders.count()) == (f"Your tea is ordered.\n\n{PLACED}", 1)
     assert [forced(request) for request in model.requests] == [None, "create_order", None, None]
-    assert not any("Great news" in request.text for request in model.requests)
+    assert ["Great news" in request.text for request in model.requests] == [False, True, False, False]
     assert remedies() == [("forced", "create_order")]
     assert verify_chain(said.turn.conversation.chain).valid
 

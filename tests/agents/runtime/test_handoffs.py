@@ -21,9 +21,9 @@ def address(said):
 @pytest.mark.parametrize("model", ["openai", "anthropic"], indirect=True)
 def test_a_transfer_reaches_the_inbox_and_staff_answer_until_they_hand_back(model, say, signed_in, caller):
     merchant = signed_in("merchant")
-    model.script = [call("transfer_to_human", reason="A broken pot"), Say("One moment.")]
+    model.script = [call("transfer_to_human", reason="A broken pot"), Say("It is in their inbox.")]
     asked = say("I want to talk to a person")
-    assert asked.reply.endswith("they will write here.")
+    assert asked.reply == "It is in their inbox."
     assert "Asks for a person" in merchant.get(f"{SHOP}/inbox/").text
     assert "asks for a person" in merchant.get(f"{SHOP}/overview/").text
     assert merchant.post(f"{address(asked)}write", {"text": "Too early"}).status_code == 409

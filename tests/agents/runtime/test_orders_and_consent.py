@@ -80,7 +80,7 @@ def test_what_only_sounds_like_a_yes_places_no_order(talk, shop, text):
     ],
 )
 def test_urging_an_order_that_is_placed_gets_the_honest_reply_and_no_second(model, talk, shop, urging, reply):
-    model.script = [order(), Say(reply), Say("Thank you!")]
+    model.script = [order(), Say(), Say(reply), Say("Thank you!")]
 
     assert talk("2 Lotus Tea", "yes", urging) == reply
     talk("ok")
@@ -89,7 +89,7 @@ def test_urging_an_order_that_is_placed_gets_the_honest_reply_and_no_second(mode
 
 @pytest.mark.parametrize("asking", ["Please order one more", "Please order a Clay Teapot"])
 def test_an_earlier_order_is_no_proof_of_a_new_one(model, talk, asking):
-    model.script = [order(), Say("I have placed your order."), order("Clay Teapot", 1)]
+    model.script = [order(), Say(), Say("I have placed your order."), order("Clay Teapot", 1)]
 
     assert talk("2 Lotus Tea", "yes", asking).startswith("Please confirm")
     assert Intervention.objects.count() == 1
@@ -264,7 +264,7 @@ class TestARequestThatWaitsForStaff:
         assert waiting() == ["2 × Lotus Tea"]
 
     def test_a_model_withdraws_it_for_words_that_keepword_cannot_read(self, model, talk):
-        model.script = [order(), call("cancel_order")]
+        model.script = [order(), call("cancel_order"), Say()]
 
         assert "Cancel the request that waits: 2 × Lotus Tea" in talk("Deux thés", "yes", "Annulez, merci")
         assert talk("yes") == (
@@ -428,7 +428,7 @@ def test_a_refused_order_does_not_open_a_closed_catalogue(model, say, rule):
 
 
 def test_a_model_cannot_cancel_another_order_than_the_one_named(model, talk, say):
-    model.script = [order("Rice Bowl"), order(), call("cancel_order", number=1002)]
+    model.script = [order("Rice Bowl"), Say(), order(), Say(), call("cancel_order", number=1002)]
     talk("Two bowls", "yes", "Two teas", "yes")
 
     [result] = say("cancel the bowls").results

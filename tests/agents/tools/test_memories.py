@@ -53,12 +53,11 @@ def endpoint(settings):
 
 
 def test_a_fact_is_kept_once_for_one_person_and_one_agent(use, agent, shop, endpoint, monkeypatch):
-    english = use("remember", "Please remember that I am allergic to peanuts", text=FACTS[0])
-    vietnamese = use("remember", "Nhớ giúp mình nhé", "Vâng ạ.", text="Mình thích “màu đỏ”")
+    told = use("remember", "Please remember that I am allergic to peanuts", "Noted.", text=FACTS[0])
+    use("remember", "Nhớ giúp mình nhé", "Vâng ạ.", text="Mình thích “màu đỏ”")
     again = use("remember", text="  i am ALLERGIC to\npeanuts. ")
 
-    assert english.reply.endswith("I will remember: “I am allergic to peanuts”")
-    assert vietnamese.reply.endswith("Mình đã ghi nhớ: “Mình thích 'màu đỏ'”")
+    assert told.reply == "Noted."
     assert "before" in again.results[0].summary
     assert "500" in use("remember", text="x" * 501).results[0].summary
     monkeypatch.setattr(memories, "MAX_MEMORIES", 2)

@@ -26,7 +26,6 @@ SUMMARIES = {
     f"{TEES} > sorry, I meant the Stone Mug": ": 2 × Stone Mug. Total",
     f"{TEES} > add a Stone Mug too": "2 × Field Tee (S / Red), 1 × Stone Mug. Total",
     f"{TEES} > Ann Lee, 555-123-4567, 12 High Street": "12 High Street",
-    f"{TEES} > how long does shipping take? > ok": "2 × Field Tee (S / Red). Total",
     f"{TEES} > how much is the Stone Mug? > I'll take one": ": 1 × Stone Mug. Total",
     f"{TEES} > how much is the Stone Mug? > add one": "2 × Field Tee (S / Red), 1 × Stone Mug. Total",
     f"{BOTH} > remove the grinder": ": 2 × Stone Mug. Total",
@@ -38,8 +37,8 @@ SUMMARIES = {
     f"{TEES} > yes > {BOTH} > yes > cancel order 1001 > sorry, 1002": "Cancel order 1002",
 }
 NO_SUMMARIES = {
-    f"{TEES} > how long does shipping take?": "I haven't ordered anything yet",
-    f"{TEES} > hmm, that is a lot": "I haven't ordered anything yet",
+    f"{TEES} > how long does shipping take?": "Three days.\n\nPlease confirm:\nPlace this order: 2 × Field",
+    f"{TEES} > hmm, that is a lot": "Please confirm:\nPlace this order: 2 × Field",
     f"{BOTH} > make it 3": "what to change",
     f"{TEES} > I changed my mind > yes": "anything else",
     f"{TEES} > no > go ahead": "anything else",
@@ -74,6 +73,15 @@ def test_other_answers_send_no_order(talk, script):
     last = talk(script)[-1]
     assert NO_SUMMARIES[script] in last.reply
     assert "create_order" not in dict(last.calls)
+
+
+def test_a_summary_outlives_a_side_question(talk):
+    assert talk(f"{TEES} > how long does shipping take? > ok")[-1].reply.startswith("Order 1001 is placed")
+
+
+def test_what_is_unclear_gets_only_the_summary_again(talk):
+    asked, unclear = talk(f"{TEES} > hmm, that is a lot")
+    assert unclear.reply == asked.reply
 
 
 def test_only_the_changed_order_is_placed(talk):

@@ -44,7 +44,6 @@ def test_the_model_is_told_the_time_and_the_user_the_next_local_time(use, clock,
     assert "has passed" in use("create", reminderText="Tea", runAt="2020-01-01T09:00").results[0].summary
     rule(deny=("cron",))
     assert use("create", reminderText="Tea", runAt="in 1 hour").calls[0][1] == "denied"
-    assert "Local time" not in model.requests[-1].text
     assert Reminder.objects.count() == 2
 
 

@@ -1,0 +1,50 @@
+"""Writes the part of a prompt that changes from turn to turn: the time, and what waits or will be shown."""
+
+from collections.abc import Iterator, Sequence
+
+from agents.models import Approval, Step, Turn
+from agents.runtime import replies
+
+State = Approval.State
+
+RECENT_REQUESTS = 3
+FATES: dict[str, str] = {
+    State.APPROVED: "Agreed to. Its tool's result says whether it was then done.",
+    State.DECLINED: "Declined by the shop's staff, and not done.",
+    State.WITHDRAWN: "The user said no or took it back, so it was not done.",
+    State.EXPIRED: "Not agreed to in time, and not done. If the user still wants it, call the tool again.",
+    State.PASSED_OVER: "Dropped without a yes, and not done. If they still want it, call the tool again.",
+}
+WAITING: dict[str, str] = {
+    Approval.Approver.CUSTOMER: "Not done: it waits for the user's yes, which only Keepword can take. Answer "
+    "their message, and ask no question of your own. Call the tool again only if they change the request.",
+    Approval.Approver.STAFF: "Not done: it waits for staff. Keepword tells the user what they decide.",
+}
+SHOWN = (
+    "# Sent with your reply\nThe user gets these lines in the same message as your words. Do not repeat or "
+    "reword them. Write only what they leave unsaid, or nothing."
+)
+
+
+def for_step(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> str:
+    return "\n\n".join(_sections(turn, earlier, steps))
+
+
+def _sections(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Iterator[str]:
+    shop = turn.conversation.agent.shop
+    # The time of the message is the same at every step, so the turn so far stays in the provider's cache.
+    yield f"Local time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
+    all_steps = [*(step for past in earlier for step in past.steps.all()), *steps]
+    has_requests = turn.is_decision or any(step.awaits_approval for step in all_steps)
+    if has_requests:
+        latest = turn.conversation.approvals.select_related("call", "content").order_by("-pk")
+        yield "\n".join(["# Latest requests to confirm", *map(_describe, latest[:RECENT_REQUESTS][::-1])])
+    if (has_requests or replies.has_own_lines(turn, steps)) and (
+        shown := replies.shown_with_reply(turn, steps)
+    ):
+        yield "\n\n".join([SHOWN, *shown])
+
+
+def _describe(approval: Approval) -> str:
+    fate = WAITING[approval.approver] if approval.is_waiting else FATES[approval.state]
+    return f"- {' '.join(str(approval.wording).split())} → {fate}"
