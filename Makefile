@@ -6,6 +6,7 @@
 # make chaos [SEED=N] [MESSAGES=N] [KILLS=N]   take orders while parts are killed, then check the records
 # make limits         try each limit just past its edge, under a cap on memory
 # make bench [ONLY="turns verify"] [DATA=FOLDER]   run the benchmarks, and print their ratios
+# make messages       bring the translation catalogues up to date with the code, and compile them
 # make pins           pin the dependencies of pyproject.toml in the requirements files
 
 PYTHON ?= python3
@@ -16,7 +17,7 @@ Check the network and try again." >&2; exit 1; }
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run setup test test-slow lint docs wheel chaos limits bench pins
+.PHONY: run setup test test-slow lint docs messages wheel chaos limits bench pins
 .NOTPARALLEL:
 
 run: setup
@@ -43,6 +44,9 @@ lint: .venv/installed-dev
 
 docs: .venv/installed-dev
 	$(BIN)/python -m mkdocs build
+
+messages: .venv/installed-dev
+	$(BIN)/python -m tests.translations
 
 wheel: .venv/installed
 	@$(PIP) uv

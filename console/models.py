@@ -34,6 +34,7 @@ class User(AbstractBaseUser):
     email = models.EmailField(unique=True)  # Always lower case.
     is_admin = models.BooleanField(default=False)
     links_ended_at = models.DateTimeField(null=True, blank=True)  # Earlier password links no longer work.
+    language = models.CharField(max_length=10, blank=True, default="")  # Without one, their browser's.
 
     objects: ClassVar[Users] = Users()
 

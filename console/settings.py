@@ -135,6 +135,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "console.translation.use_own_language",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -151,7 +152,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "console.navigation.context",
             ],
-            "builtins": ["console.templatetags.ui", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                "console.templatetags.ui",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
+                "django.templatetags.l10n",
+            ],
         },
     }
 ]
@@ -176,6 +182,8 @@ CSRF_COOKIE_NAME = "keepword_csrf"
 LOG_FORMAT = _config.LOG_FORMAT
 LOGGING = logs.configuration(LOG_FORMAT, _config.LOG_LEVEL)
 
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("vi", "Tiếng Việt")]
+LANGUAGE_COOKIE_NAME = "keepword_language"
 MACHINE_TIME_ZONE = _machine_time_zone()  # Read now, since Django then overwrites TZ with TIME_ZONE.
 TIME_ZONE = "UTC"

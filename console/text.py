@@ -21,6 +21,11 @@ class DecodedText(NamedTuple):
     """Python's name for it, such as `utf_8` or `cp1258`."""
 
 
+def N_(message: str) -> str:
+    """Mark an English message, which may be an f-string, for the console to translate when it shows it."""
+    return message
+
+
 def decode_text(data: bytes, legacy_encoding: str = "cp1258") -> DecodedText:
     """Decode UTF-8, marked UTF-16 or UTF-32, or else `legacy_encoding`. Raises Refusal if none fits.
 

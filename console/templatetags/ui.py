@@ -10,7 +10,10 @@ from django.utils.dateformat import format as format_date
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from console.translation import localize
+
 register = template.Library()
+register.filter("localized", localize)
 
 TONE_ICONS = {
     "good": "circle-check",

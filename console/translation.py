@@ -1,0 +1,86 @@
+"""Shows the console in each person's language.
+
+Templates and views use Django's gettext. A message that is stored, signed, or written where there is no
+Django, stays English and is marked with `console.text.N_`. It is translated by `localize` when it is shown.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from babel.messages.mofile import read_mo
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils import translation
+
+FOR_OTHERS = ("/api/", "/containers/", "/chat/", "/mcp/", "/healthz", "/metrics")  # Programs and customers.
+MAX_LENGTH = 2000  # A longer text is shown in English.
+MAX_SENTENCES = 5  # In one message.
+PLACEHOLDER = re.compile(r"\{\d+\}")
+_SENTENCE_END = re.compile(r"(?<=[.?])\s+")
+
+
+def use_own_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Middleware that answers in the language that the person chose, or else in their browser's."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith(FOR_OTHERS):
+            return get_response(request)
+        chosen = getattr(request.user, "language", "") or translation.get_language_from_request(request)
+        with translation.override(chosen):
+            return get_response(request)
+
+    return handle
+
+
+def localize(message: object) -> str:
+    """Translate an English message by finding its template in the catalogue. Unknown sentences are kept."""
+    text, language = str(message), translation.get_language() or settings.LANGUAGE_CODE
+    return text if language == settings.LANGUAGE_CODE or len(text) > MAX_LENGTH else _localize(text, language)
+
+
+@lru_cache(maxsize=4096)
+def _localize(text: str, language: str) -> str:
+    """Translate the longest run of sentences at the start that is one message, and then the rest."""
+    gaps = [*_SENTENCE_END.finditer(text)][:MAX_SENTENCES]
+    if translated := _translate_message(text, language):
+        return translated
+    for gap in reversed(gaps):
+        head = text[: gap.start()]
+        if (translated := _translate_message(head, language)) or gap is gaps[0]:
+            return f"{translated or head}{gap[0]}{_localize(text[gap.end() :], language)}"
+    return text
+
+
+def _translate_message(text: str, language: str) -> str | None:
+    for literals, target in _templates(language):
+        if (values := _values_between(literals, text)) is not None:
+            # A value that ends a sentence is a message of its own, such as the reason for a refusal.
+            return target.format(*(_localize(v, language) if v.endswith(".") else v for v in values))
+    return None
+
+
+def _values_between(literals: list[str], text: str) -> list[str] | None:
+    """Return what stands between a template's literal parts, or None if the text does not fit it."""
+    first, *others = literals
+    if not others:
+        return [] if text == first else None
+    if not (text.startswith(first) and text[len(first) :].endswith(others[-1])):
+        return None
+    values, rest = [], text[len(first) :].removesuffix(others[-1])
+    for literal in others[:-1]:
+        value, found, rest = rest.partition(literal) if literal else ("", "", rest)
+        if found != literal:
+            return None
+        values.append(value)
+    return [*values, rest]
+
+
+@cache
+def _templates(language: str) -> list[tuple[list[str], str]]:
+    """Return each marked message as its literal parts, with its translation. The most specific come first."""
+    with files("console").joinpath(f"locale/{language}/LC_MESSAGES/django.mo").open("rb") as file:
+        marked = [each for each in read_mo(file) if each.context in ("message", b"message")]
+    templates = [(PLACEHOLDER.split(str(each.id)), str(each.string)) for each in marked]
+    return sorted(templates, key=lambda each: -sum(map(len, each[0])))

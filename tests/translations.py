@@ -1,0 +1,94 @@
+"""Brings the console's catalogues up to date with the code, and compiles them: `make messages`."""
+
+import ast
+import io
+import re
+from itertools import count
+
+from babel.messages import Catalog
+from babel.messages.extract import DEFAULT_KEYWORDS, extract
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po, write_po
+from django.utils.translation import templatize
+
+from tests.paths import CHECKOUT
+
+CONSOLE_CATALOGUES = sorted(CHECKOUT.glob("console/locale/*/LC_MESSAGES/django.po"))
+KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext", "pgettext", "npgettext")}
+KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
+MARKERS = ("N_", "Refusal", "Outage")
+# Their refusals reach a terminal, a program or a model, and never a page.
+NOT_SHOWN = re.compile(r"/(management|embedded|backup|api|tools|demo)/|/(cli|config|startup|commands)\.py")
+
+
+def sources():
+    found = (
+        path for app in ("agents", "audit", "console", "knowledge") for path in (CHECKOUT / app).rglob("*.py")
+    )
+    return sorted(path for path in found if "migrations" not in path.parts)
+
+
+def console_messages():
+    """Returns every message of the console as a catalogue without translations."""
+    catalogue = Catalog()
+    for path in sorted(CHECKOUT.glob("templates/**/*.*")):
+        _add_gettext_calls(catalogue, re.sub(r"(?m)^\s+", "", templatize(path.read_text())))
+    for path in sources():
+        code = path.read_text()
+        if "django.utils.translation" in code:
+            _add_gettext_calls(catalogue, code)
+        markers = MARKERS[:1] if NOT_SHOWN.search(f"/{path.relative_to(CHECKOUT)}") else MARKERS
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.Call) and node.args and getattr(node.func, "id", "") in markers:
+                for template in _templates_of(node.args[0]):
+                    catalogue.add(template, context="message")
+    return catalogue
+
+
+def _add_gettext_calls(catalogue, code):
+    for _, message, _, context in extract("python", io.BytesIO(code.encode()), KEYWORDS):
+        catalogue.add(message, context=context)
+
+
+def _templates_of(node):
+    """Yields the templates of a string, an f-string or a choice between them. Values become {0}, {1}…"""
+    if isinstance(node, ast.IfExp):
+        yield from (*_templates_of(node.body), *_templates_of(node.orelse))
+    elif isinstance(node, ast.Constant | ast.JoinedStr):
+        numbers, parts = count(), getattr(node, "values", [node])
+        template = "".join(p.value if isinstance(p, ast.Constant) else f"{{{next(numbers)}}}" for p in parts)
+        if re.search("[A-Za-z]{2}", template):
+            yield template
+
+
+def read(path):
+    with path.open("rb") as file:
+        return read_po(file)
+
+
+def write(path, catalogue):
+    with path.open("wb") as file:
+        write_po(file, catalogue, width=None, no_location=True, sort_output=True, ignore_obsolete=True)
+
+
+def compiled(catalogue):
+    write_mo(file := io.BytesIO(), catalogue)
+    return file.getvalue()
+
+
+def update(path, messages):
+    catalogue = read(path)
+    catalogue.update(messages, no_fuzzy_matching=True, update_creation_date=False)
+    write(path, catalogue)
+    missing = [each for each in catalogue if each.id and not is_translated(each)]
+    print(f"{path.relative_to(CHECKOUT)}: {len(catalogue)} messages, {len(missing)} to translate")
+
+
+def is_translated(message):
+    return all(message.string) if message.pluralizable else bool(message.string)
+
+
+if __name__ == "__main__":
+    for path in CONSOLE_CATALOGUES:
+        update(path, console_messages())
+        path.with_suffix(".mo").write_bytes(compiled(read(path)))
