@@ -1,0 +1,32 @@
+"""Loads the gettext catalogues of the chat. A language is one file in `locale/`, and no code."""
+
+import io
+from functools import cache
+from gettext import GNUTranslations
+from pathlib import Path
+
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+
+FOLDER = Path(__file__).with_name("locale")
+ENGLISH = "en"
+
+
+@cache
+def language_codes() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in FOLDER.glob("*.po")))
+
+
+@cache
+def catalogue(code: str) -> GNUTranslations:
+    """Return a language's translations. They are compiled here, so that a new file needs no build step."""
+    compiled = io.BytesIO()
+    with (FOLDER / f"{code}.po").open("rb") as file:
+        write_mo(compiled, read_po(file))
+    return GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+
+def word_list(name: str, code: str) -> list[str]:
+    """Return one of a language's lists of words, such as those that mean yes. It may have none."""
+    words = catalogue(code).pgettext("words", name)
+    return [] if words == name else words.split()
