@@ -10,6 +10,7 @@ from console.changes import Actor, announce
 from console.models import ApiKey, Role, Shop
 from console.prepared import Prepared
 from console.secrets import digest, new_token
+from console.text import N_
 
 SHOWN_CHARACTERS = 10
 LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a write on most requests.
@@ -22,14 +23,14 @@ def create(actor: Actor, shop: Shop, role: Role, name: str) -> str:
     key = shop.api_keys.create(
         name=name, role=role, prefix=token[:SHOWN_CHARACTERS], digest=digest(token), made_by_id=actor.user_id
     )
-    announce(shop, actor, "apikey.create", f"key:{key.pk}", f"created the {role} API key “{name}”")
+    announce(shop, actor, "apikey.create", f"key:{key.pk}", N_(f"created the {role} API key “{name}”"))
     return token
 
 
 @transaction.atomic
 def revoke(actor: Actor, key: ApiKey) -> None:
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        announce(key.shop, actor, "apikey.revoke", f"key:{key.pk}", f"revoked the API key “{key.name}”")
+        announce(key.shop, actor, "apikey.revoke", f"key:{key.pk}", N_(f"revoked the API key “{key.name}”"))
 
 
 def authenticate(token: str) -> ApiKey | None:

@@ -6,6 +6,7 @@ from django.dispatch import Signal
 from pydantic import JsonValue
 
 from console.models import ApiKey, Shop, User
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Actor:
     def of(cls, who: User | ApiKey) -> "Actor":
         if isinstance(who, User):
             return cls(f"user:{who.pk}", who.email)
-        return cls(f"key:{who.pk}", f"API key {who.prefix}…")
+        return cls(f"key:{who.pk}", N_(f"API key {who.prefix}…"))
 
     @property
     def user_id(self) -> int | None:
@@ -27,7 +28,7 @@ class Actor:
         return int(number) if kind == "user" else None
 
 
-TERMINAL = Actor("terminal", "The command line")
+TERMINAL = Actor("terminal", N_("The command line"))
 SYSTEM = Actor("system", "Keepword")
 
 

@@ -13,10 +13,13 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from console import throttle
 from console.errors import Refusal
 from console.models import SHOP_ROLES, Role, Shop, User
+from console.text import N_
+from console.translation import localize
 
 MAX_PASSWORD = 200
 MAX_PRIVATE_HOSTS = 200
@@ -34,7 +37,7 @@ def refusal_as_form_error(form: forms.BaseForm, field: str | None = None) -> Ite
     try:
         yield
     except Refusal as refusal:
-        form.add_error(field, str(refusal))
+        form.add_error(field, localize(refusal))
 
 
 @contextmanager
@@ -53,7 +56,7 @@ def sign_in_limit(email: str) -> throttle.Limit:
 class SignInForm(AuthenticationForm):
     error_messages = {
         **AuthenticationForm.error_messages,
-        "invalid_login": "That email and password do not match. Try again, or reset your password.",
+        "invalid_login": _("That email and password do not match. Try again, or reset your password."),
     }
 
     def clean(self) -> dict[str, Any]:
@@ -73,11 +76,17 @@ class SignInForm(AuthenticationForm):
 
 
 class EmailForm(forms.Form):
-    email = forms.EmailField(max_length=254)
+    email = forms.EmailField(label=_("Email"), max_length=254)
+
+
+class LanguageForm(forms.Form):
+    language = forms.ChoiceField(
+        label=_("Language"), required=False, choices=[("", _("Match the browser")), *settings.LANGUAGES]
+    )
 
 
 class RoleForm(forms.Form):
-    role = forms.TypedChoiceField(choices=SHOP_ROLES, coerce=Role, initial=Role.MERCHANT)
+    role = forms.TypedChoiceField(label=_("Role"), choices=SHOP_ROLES, coerce=Role, initial=Role.MERCHANT)
 
 
 class InvitationForm(RoleForm, EmailForm):
@@ -86,12 +95,15 @@ class InvitationForm(RoleForm, EmailForm):
 
 class ApiKeyForm(RoleForm):
     field_order = ["name", "role"]
-    name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "What uses this key"}))
+    name = forms.CharField(
+        label=_("Name"), max_length=100, widget=forms.TextInput({"placeholder": _("What uses this key")})
+    )
     role = forms.TypedChoiceField(
+        label=_("Role"),
         choices=[
-            (Role.MERCHANT.value, "Merchant: speaks only for customers"),
-            (Role.OPERATOR.value, "Operator: can speak as staff"),
-            (Role.AUDITOR.value, "Auditor: speaks to no agent"),
+            (Role.MERCHANT.value, _("Merchant: speaks only for customers")),
+            (Role.OPERATOR.value, _("Operator: can speak as staff")),
+            (Role.AUDITOR.value, _("Auditor: speaks to no agent")),
         ],
         coerce=Role,
         initial=Role.MERCHANT,
@@ -100,8 +112,8 @@ class ApiKeyForm(RoleForm):
 
 class JoinForm(forms.Form):
     password = forms.CharField(
-        label="Choose a password",
-        help_text="At least 10 characters.",
+        label=_("Choose a password"),
+        help_text=_("At least 10 characters."),
         max_length=MAX_PASSWORD,
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password", "autofocus": True}),
@@ -114,38 +126,39 @@ class JoinForm(forms.Form):
 
 
 class ShopForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = forms.CharField(label=_("Name"), max_length=100)
     time_zone = forms.ChoiceField(
+        label=_("Time zone"),
         choices=lambda: [(zone, zone.replace("_", " ")) for zone in sorted(available_timezones())],
         initial=settings.MACHINE_TIME_ZONE,
-        help_text="Every time in this shop's pages and exports is shown in it.",
+        help_text=_("Every time in this shop's pages and exports is shown in it."),
     )
 
 
 class NewShopForm(ShopForm):
     field_order = ["name", "slug", "time_zone"]
     slug = forms.CharField(
-        label="Short name",
+        label=_("Short name"),
         max_length=40,
         validators=Shop._meta.get_field("slug").validators,
-        help_text="Used in addresses and receipts, so it cannot change later.",
+        help_text=_("Used in addresses and receipts, so it cannot change later."),
     )
 
 
 class PrivateHostsForm(forms.Form):
     hosts = forms.CharField(
-        label="Allowed hosts",
+        label=_("Allowed hosts"),
         required=False,
         max_length=20_000,
         widget=forms.Textarea({"rows": 3, "class": "mono", "placeholder": "localhost:11434"}),
-        help_text="One on each line, as host or host:port. Every shop's operator can then call them.",
+        help_text=_("One on each line, as host or host:port. Every shop's operator can then call them."),
     )
 
     def clean_hosts(self) -> list[str]:
         entries = self.cleaned_data["hosts"].lower().replace(",", " ").split()
         hosts = [re.sub(r"^https?://|(?<!/)/(?!/).*", "", each) for each in entries]
         if bad := [each for each in hosts if not HOST.fullmatch(each)]:
-            raise forms.ValidationError(f"“{bad[0]}” is not a host. Write it like localhost:11434.")
+            raise forms.ValidationError(N_(f"“{bad[0]}” is not a host. Write it like localhost:11434."))
         if len(hosts) > MAX_PRIVATE_HOSTS:
-            raise forms.ValidationError(f"List at most {MAX_PRIVATE_HOSTS} hosts.")
+            raise forms.ValidationError(N_(f"List at most {MAX_PRIVATE_HOSTS} hosts."))
         return list(dict.fromkeys(hosts))

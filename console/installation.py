@@ -9,13 +9,14 @@ from console.errors import Refusal
 from console.members import create_user, reset_link
 from console.models import Installation, Shop, User
 from console.secrets import new_token
+from console.text import N_
 
 
 @transaction.atomic
 def set_private_hosts(actor: Actor, hosts: list[str]) -> None:
     Installation.objects.update_or_create(pk=1, defaults={"private_hosts": hosts})
     for shop in Shop.objects.all():
-        summary = "changed the private hosts that may be called"
+        summary = N_("changed the private hosts that may be called")
         announce(shop, actor, "installation.update", "private-hosts", summary, hosts=[*hosts])
 
 
@@ -23,7 +24,9 @@ def set_private_hosts(actor: Actor, hosts: list[str]) -> None:
 def issue_reset_link(actor: Actor, user: User) -> str:
     """Return a password link for the user, and record in each of their shops that it was made."""
     for shop in user.shops():
-        announce(shop, actor, "password.link", f"user:{user.pk}", f"made a password link for {user.email}")
+        announce(
+            shop, actor, "password.link", f"user:{user.pk}", N_(f"made a password link for {user.email}")
+        )
     return reset_link(user)
 
 
@@ -45,7 +48,7 @@ def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop
     except ValidationError as error:
         raise Refusal(f'The shop "{slug}" cannot be created. {error.messages[0]}') from None
     shop.save()
-    announce(shop, actor, "shop.create", f"shop:{slug}", "created the shop", name=name)
+    announce(shop, actor, "shop.create", f"shop:{slug}", N_("created the shop"), name=name)
     return shop
 
 
@@ -53,5 +56,5 @@ def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop
 def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str) -> None:
     shop.name, shop.time_zone = name, time_zone
     shop.save(update_fields=["name", "time_zone"])
-    summary = "changed the shop's settings"
+    summary = N_("changed the shop's settings")
     announce(shop, actor, "shop.update", f"shop:{shop.slug}", summary, name=name, time_zone=time_zone)

@@ -17,6 +17,7 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import ApiKey, Invitation, Member, Role, Shop, User
 from console.secrets import digest, new_token
+from console.text import N_
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -60,7 +61,7 @@ def set_role(actor: Actor, shop: Shop, user: User, role: Role) -> Counter[str]:
     if before == role:
         return Counter()
     Member.objects.update_or_create(shop=shop, user=user, defaults={"role": role})
-    announce(shop, actor, "member.set", f"user:{user.pk}", f"gave {user.email} the {role} role")
+    announce(shop, actor, "member.set", f"user:{user.pk}", N_(f"gave {user.email} the {role} role"))
     is_demotion = before == Role.OPERATOR or (before, role) == (Role.MERCHANT, Role.AUDITOR)
     return Counter(_end_access(actor, shop, user, role) if is_demotion else ())
 
@@ -69,7 +70,9 @@ def set_role(actor: Actor, shop: Shop, user: User, role: Role) -> Counter[str]:
 def remove(actor: Actor, member: Member) -> Counter[str]:
     """Remove a member, and revoke what they made. Returns how many things of each kind that was."""
     member.delete()
-    announce(member.shop, actor, "member.remove", f"user:{member.user_id}", f"removed {member.user.email}")
+    announce(
+        member.shop, actor, "member.remove", f"user:{member.user_id}", N_(f"removed {member.user.email}")
+    )
     User.objects.filter(pk=member.user_id).update(links_ended_at=timezone.now())
     return Counter(_end_access(actor, member.shop, member.user, None))
 
@@ -80,12 +83,12 @@ def _end_access(actor: Actor, shop: Shop, user: User, role: Role | None) -> Iter
         return
     for invitation in shop.invitations.filter(made_by=user):
         withdraw(actor, invitation)
-        yield "invitation"
+        yield N_("invitation")
     keys = [*shop.api_keys.filter(made_by=user)]
     for key in keys:
         if not key.revoked_at:
             apikeys.revoke(actor, key)
-            yield "API key"
+            yield N_("API key")
     for end in OFFBOARDING:
         yield from end(actor, Departure(shop, user, role, keys))
 
@@ -104,14 +107,16 @@ def invite(actor: Actor, shop: Shop, email: str, role: Role) -> str:
         expires_at=timezone.now() + INVITATION_LIFE,
         made_by_id=actor.user_id,
     )
-    announce(shop, actor, "invitation.create", f"invitation:{invitation.pk}", f"invited {email} as {role}")
+    announce(
+        shop, actor, "invitation.create", f"invitation:{invitation.pk}", N_(f"invited {email} as {role}")
+    )
     return f"{settings.PUBLIC_URL}{reverse('join', args=[token])}"
 
 
 @transaction.atomic
 def withdraw(actor: Actor, invitation: Invitation) -> None:
     if Invitation.objects.filter(pk=invitation.pk).delete()[0]:
-        summary = f"withdrew the invitation to {invitation.email}"
+        summary = N_(f"withdrew the invitation to {invitation.email}")
         announce(invitation.shop, actor, "invitation.withdraw", f"invitation:{invitation.pk}", summary)
 
 

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from console.errors import Outage
+from console.translation import localize
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
@@ -74,5 +75,5 @@ class ExplainOutages(MiddlewareMixin):
         if not isinstance(error, Outage):
             return None
         if request.headers.get("HX-Request"):
-            return HttpResponse(str(error), "text/plain", status=503)
+            return HttpResponse(localize(error), "text/plain", status=503)
         return render(request, "503.html", {"outage": error}, status=503)

@@ -10,18 +10,21 @@ from django.contrib.postgres.fields import ArrayField
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from console.text import N_
 
 
 class Role(models.TextChoices):
-    ADMIN = "admin"  # Of the whole installation, so never a member's or a key's role.
-    OPERATOR = "operator"
-    MERCHANT = "merchant"
-    AUDITOR = "auditor"
+    ADMIN = N_("admin"), _("Admin")  # Of the whole installation, so never a member's or a key's role.
+    OPERATOR = N_("operator"), _("Operator")
+    MERCHANT = N_("merchant"), _("Merchant")
+    AUDITOR = N_("auditor"), _("Auditor")
 
 
 SHOP_ROLES = [(role.value, role.label) for role in Role if role != Role.ADMIN]
 validate_short_name = RegexValidator(
-    r"\A[a-z0-9]+(-[a-z0-9]+)*\Z", "Use lower-case letters, digits and single hyphens, such as my-shop."
+    r"\A[a-z0-9]+(-[a-z0-9]+)*\Z", N_("Use lower-case letters, digits and single hyphens, such as my-shop.")
 )
 
 

@@ -6,22 +6,24 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.urls import resolve, reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from console.access import AUDITORS, MERCHANTS, OPERATORS, role_in
 from console.models import Role, Shop, User
 
 SECTIONS = [
-    ("overview", "Overview", "layout-dashboard"),
-    ("inbox", "Inbox", "inbox"),
-    ("conversations", "Conversations", "messages-square"),
-    ("orders", "Orders", "shopping-bag"),
-    ("reminders", "Reminders", "alarm-clock"),
-    ("agents", "Agents", "bot"),
-    ("policy", "Policy", "sliders-horizontal"),
-    ("connections", "Connections", "plug"),
-    ("knowledge", "Knowledge", "book-open"),
-    ("audit", "Audit", "shield-check"),
-    ("settings", "Settings", "settings"),
+    ("overview", _("Overview"), "layout-dashboard"),
+    ("inbox", _("Inbox"), "inbox"),
+    ("conversations", _("Conversations"), "messages-square"),
+    ("orders", _("Orders"), "shopping-bag"),
+    ("reminders", _("Reminders"), "alarm-clock"),
+    ("agents", _("Agents"), "bot"),
+    ("policy", _("Policy"), "sliders-horizontal"),
+    ("connections", _("Connections"), "plug"),
+    ("knowledge", _("Knowledge"), "book-open"),
+    ("audit", _("Audit"), "shield-check"),
+    ("settings", _("Settings"), "settings"),
 ]
 THEMES = ("light", "dark")
 
@@ -57,6 +59,6 @@ def _sections(shop: Shop | None, role: Role | None, path: str) -> Iterator[Link]
     for name, label, icon in SECTIONS if shop else ():
         url = reverse(name, args=[shop and shop.slug])
         if role in resolve(url).func.access:  # type: ignore[attr-defined]
-            yield Link(label, icon, url, path.startswith(url))
+            yield Link(str(label), icon, url, path.startswith(url))
     if role == Role.ADMIN:
-        yield Link("System", "server", reverse("system"), path.startswith(reverse("system")))
+        yield Link(gettext("System"), "server", reverse("system"), path.startswith(reverse("system")))

@@ -8,9 +8,11 @@ from datetime import datetime
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from console.health import MAX_IDLE_SECONDS, read_broker
 from console.templatetags.ui import duration
+from console.text import N_
 
 DATABASE_FACTS = """
     SELECT split_part(current_setting('server_version'), ' ', 1), pg_database_size(current_database()),
@@ -48,32 +50,40 @@ def database() -> Iterator[Service]:
         version, size, connections, limit = cursor.fetchone()
     facts: dict[str, object] = {
         "PostgreSQL": version,
-        "Size": filesizeformat(size),
-        "Connections": f"{connections} of {limit}",
-        "Round trip": f"{seconds * 1000:.1f} ms",
+        N_("Size"): filesizeformat(size),
+        N_("Connections"): _("%(used)s of %(limit)s") % {"used": connections, "limit": limit},
+        N_("Round trip"): f"{seconds * 1000:.1f} ms",
     }
-    yield Service("Database", "good", "Ready", facts)
+    yield Service(N_("Database"), "good", N_("Ready"), facts)
 
 
 def broker() -> Iterator[Service]:
     """Yield the broker's row, and those of the workers and the scheduler, which are seen through it."""
     found = read_broker()
     if found is None:
-        advice = "Start it, or check KEEPWORD_BROKER_URL. Messages are kept."
-        yield Service("Broker", "bad", "Down", advice=advice)
-        yield Service("Workers and scheduler", "plain", "Unknown", advice="They are seen through the broker.")
+        advice = N_("Start it, or check KEEPWORD_BROKER_URL. Messages are kept.")
+        yield Service(N_("Broker"), "bad", N_("Down"), advice=advice)
+        yield Service(
+            N_("Workers and scheduler"),
+            "plain",
+            N_("Unknown"),
+            advice=N_("They are seen through the broker."),
+        )
         return
-    yield Service("Broker", "good", "Ready", {"Round trip": f"{found.round_trip * 1000:.1f} ms"})
+    yield Service(N_("Broker"), "good", N_("Ready"), {N_("Round trip"): f"{found.round_trip * 1000:.1f} ms"})
     for queue, count in found.workers.items():
-        name, facts = f"Workers for {queue}", dict[str, object](Workers=count, Queued=found.depths[queue])
+        name = N_(f"Workers for {queue}")
+        facts: dict[str, object] = {N_("Workers"): count, N_("Queued"): found.depths[queue]}
         if count:
-            yield Service(name, "good", "Ready", facts)
+            yield Service(name, "good", N_("Ready"), facts)
         else:
-            yield Service(name, "bad", "None", facts, f"Start one with `keepword worker {queue}`.")
+            yield Service(name, "bad", N_("None"), facts, N_(f"Start one with `keepword worker {queue}`."))
     silence = found.scheduler_silence
-    facts = {"Last seen": "Never" if silence is None else f"{duration(silence)} ago"}
+    facts = {
+        N_("Last seen"): _("Never") if silence is None else _("%(time)s ago") % {"time": duration(silence)}
+    }
     if silence is not None and silence <= MAX_IDLE_SECONDS:
-        yield Service("Scheduler", "good", "Ready", facts)
+        yield Service(N_("Scheduler"), "good", N_("Ready"), facts)
     else:
-        advice = "Start it with `keepword scheduler`. Until then nothing is measured, synced or resumed."
-        yield Service("Scheduler", "bad", "Silent", facts, advice)
+        advice = N_("Start it with `keepword scheduler`. Until then nothing is measured, synced or resumed.")
+        yield Service(N_("Scheduler"), "bad", N_("Silent"), facts, advice)

@@ -14,7 +14,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import render
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from console.database import release_connection
 from console.middleware import Handler
@@ -92,7 +92,10 @@ def _claim(request: HttpRequest, page: str, fingerprint: str) -> HttpResponse | 
         if first.answer:
             return _replay(unseal(first.answer, bound_to=fingerprint))
         if time.monotonic() >= deadline:
-            return render(request, "console/already_sent.html", status=409)
+            with translation.override(
+                translation.get_language_from_request(request)
+            ):  # No user is known yet.
+                return render(request, "console/already_sent.html", status=409)
         release_connection()
         time.sleep(POLL_SECONDS)
 

@@ -4,6 +4,8 @@ from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.core.mail import get_connection, send_mail
+from django.utils import translation
+from django.utils.translation import gettext as _
 
 from console.celery import app
 from console.members import reset_link
@@ -11,7 +13,7 @@ from console.models import User
 
 
 @app.task(autoretry_for=(OSError,), retry_backoff=10)
-def email_reset_link(email: str) -> None:
+def email_reset_link(email: str, browser_language: str = "en") -> None:
     user = User.objects.filter(email=email.lower()).first()
     if user is None:
         return
@@ -26,8 +28,10 @@ def email_reset_link(email: str) -> None:
         use_tls=url.scheme == "smtp" and bool(url.username),  # Never send a password in the clear.
         timeout=20,
     )
-    text = (
-        f"Choose a new Keepword password here, within a day:\n\n{reset_link(user)}\n\n"
-        "If you did not ask for this, ignore it. Your password stays as it is."
-    )
-    send_mail("Reset your Keepword password", text, None, [user.email], connection=server)
+    with translation.override(user.language or browser_language):
+        subject = _("Reset your Keepword password")
+        text = _(
+            "Choose a new Keepword password here, within a day:\n\n%(link)s\n\n"
+            "If you did not ask for this, ignore it. Your password stays as it is."
+        )
+    send_mail(subject, text % {"link": reset_link(user)}, None, [user.email], connection=server)

@@ -11,7 +11,6 @@ from console.errors import Refusal
 from console.models import Attempt
 from console.prepared import execute
 from console.secrets import digest
-from console.text import counted
 
 WINDOW = timedelta(minutes=15)
 
@@ -41,7 +40,7 @@ def spend(*limits: Limit) -> list[Attempt]:
         made = list(Attempt.objects.filter(bucket=limit.bucket).order_by("at").values_list("at", flat=True))
         if len(made) >= limit.attempts:
             minutes = math.ceil((made[0] + WINDOW - now) / timedelta(minutes=1))
-            raise Refusal(f"Too many attempts. Try again in {counted(minutes, 'minute')}.")
+            raise Refusal(f"Too many attempts. Try again in {minutes} minute{'s' * (minutes != 1)}.")
     return Attempt.objects.bulk_create(Attempt(bucket=limit.bucket) for limit in limits)
 
 

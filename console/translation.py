@@ -6,6 +6,7 @@ Django, stays English and is marked with `console.text.N_`. It is translated by 
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -19,6 +20,23 @@ MAX_LENGTH = 2000  # A longer text is shown in English.
 MAX_SENTENCES = 5  # In one message.
 PLACEHOLDER = re.compile(r"\{\d+\}")
 _SENTENCE_END = re.compile(r"(?<=[.?])\s+")
+
+
+@dataclass(frozen=True)
+class _Value:
+    """What stood in a message's placeholder. It is somebody's own text, and is kept, except in two cases.
+
+    A value that ends a sentence is a message too, such as the reason for a refusal. And a translation writes
+    `{0:words}` where the value is Keepword's own words, or a list of them, such as a role.
+    """
+
+    text: str
+    language: str
+
+    def __format__(self, spec: str) -> str:
+        if spec == "words":
+            return ", ".join(_localize(each, self.language) for each in self.text.split(", "))
+        return _localize(self.text, self.language) if self.text.endswith(".") else self.text
 
 
 def use_own_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -56,8 +74,7 @@ def _localize(text: str, language: str) -> str:
 def _translate_message(text: str, language: str) -> str | None:
     for literals, target in _templates(language):
         if (values := _values_between(literals, text)) is not None:
-            # A value that ends a sentence is a message of its own, such as the reason for a refusal.
-            return target.format(*(_localize(v, language) if v.endswith(".") else v for v in values))
+            return target.format(*(_Value(each, language) for each in values))
     return None
 
 

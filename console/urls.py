@@ -27,6 +27,7 @@ urlpatterns = [
     path("login/", accounts.sign_in, name="sign-in"),
     path("logout/", accounts.sign_out, name="sign-out"),
     path("account/", accounts.account, name="account"),
+    path("account/language", accounts.choose_language, name="language"),
     path("password/", accounts.forgot_password, name="password-forgot"),
     path("password/<uidb64>/<token>/", accounts.set_password, name="password-set"),
     path("join/<token>/", accounts.join, name="join"),

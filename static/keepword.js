@@ -2,6 +2,7 @@
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const texts = document.getElementById("texts").dataset; // In the page's language.
 
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
@@ -192,8 +193,8 @@ for (const tab of all(".tabs [aria-current=page]")) tab.scrollIntoView({ block: 
 
 on("click", "[data-copy]", (button) =>
   navigator.clipboard.writeText(button.dataset.copy).then(
-    () => toast("Copied"),
-    () => toast("The browser refused to copy. Select the text instead.", "bad"),
+    () => toast(texts.copied),
+    () => toast(texts.notCopied, "bad"),
   ),
 );
 
@@ -206,7 +207,7 @@ on("click", "[data-set-theme]", (button) => {
 on("change", "input[data-max-bytes]", (input) => {
   const limit = Number(input.dataset.maxBytes);
   const tooLarge = input.files[0]?.size > limit;
-  input.setCustomValidity(tooLarge ? `This file is over ${Math.round(limit / 2 ** 20)} MB. Split it.` : "");
+  input.setCustomValidity(tooLarge ? texts.tooLarge.replace("{size}", Math.round(limit / 2 ** 20)) : "");
   input.reportValidity();
 });
 
@@ -228,10 +229,10 @@ on("htmx:afterRequest", ".composer", (form, { detail }) => {
   if (!detail.successful) fill(box, [detail.requestConfig.parameters.text, box.value].filter(Boolean).join("\n"));
 });
 
-document.addEventListener("htmx:sendError", () => toast("Keepword does not answer. Try again.", "bad"));
+document.addEventListener("htmx:sendError", () => toast(texts.noAnswer, "bad"));
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  toast(explained ? xhr.responseText : "That did not work. Reload the page and try again.", "bad");
+  toast(explained ? xhr.responseText : texts.failed, "bad");
 });
 
 // Keyboard shortcuts: Ctrl-K opens the quick search. j and k, or the arrows in that search, move through a list.

@@ -1,6 +1,7 @@
 """Template tags and filters that every page uses. They need no `{% load %}`."""
 
 import json
+import re
 from datetime import datetime, timedelta
 
 from django import template
@@ -9,6 +10,7 @@ from django.utils import timezone
 from django.utils.dateformat import format as format_date
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from console.translation import localize
 
@@ -42,9 +44,10 @@ def copyable(text: str, label: str = "") -> SafeString:
     """Render text with a button that copies it."""
     return format_html(
         '<span class="copyable"><code>{}</code>'
-        '<button type="button" class="icon-button" data-copy="{}" aria-label="Copy">{}</button></span>',
+        '<button type="button" class="icon-button" data-copy="{}" aria-label="{}">{}</button></span>',
         label or text,
         text,
+        _("Copy"),
         icon("copy"),
     )
 
@@ -59,16 +62,22 @@ def tab(context: template.RequestContext, url: str, label: str) -> SafeString:
 def when(moment: datetime | None, style: str = "") -> str:
     """Render a time in the shop's zone, as briefly as its age allows, and in full on hover."""
     if moment is None:
-        return "Never"
+        return _("Never")
     local, now = timezone.localtime(moment), timezone.localtime()
     if style:
-        short = format_date(local, style)
+        short = _format_time(local, style)
     elif local.date() == now.date():
-        short = f"Today, {local:%H:%M}"
+        short = _("Today, %(time)s") % {"time": f"{local:%H:%M}"}
     else:
-        short = format_date(local, "j M, H:i" if abs(now - local) < timedelta(days=300) else "j M Y")
-    whole = format_date(local, "j F Y, H:i:s e")
+        short = _format_time(local, "j M, H:i" if abs(now - local) < timedelta(days=300) else "j M Y")
+    whole = _format_time(local, "j F Y, H:i:s e")
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), whole, short)
+
+
+def _format_time(moment: datetime, style: str) -> str:
+    """Format a time in an English style, with its day written as the reader's language does."""
+    days = {"j F Y": _("j F Y"), "j M Y": _("j M Y"), "j M": _("j M")}
+    return format_date(moment, re.sub("|".join(days), lambda day: days[day[0]], style))
 
 
 @register.filter
@@ -78,10 +87,11 @@ def age(moment: datetime) -> str:
 
 def duration(seconds: int) -> str:
     """Format seconds in their largest whole unit, but in hours for up to two days."""
-    for unit, size, least in (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
+    units = ((_("%(count)s days"), 86400, 2), (_("%(count)s h"), 3600, 1), (_("%(count)s min"), 60, 1))
+    for text, size, least in units:
         if seconds >= size * least:
-            return f"{seconds // size} {unit}"
-    return f"{max(seconds, 0)} s"
+            return text % {"count": seconds // size}
+    return _("%(count)s s") % {"count": max(seconds, 0)}
 
 
 @register.filter

@@ -6,13 +6,15 @@ from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from console import apikeys, installation, members
 from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_action, shop_view, signed_in
 from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm, refusal_as_form_error
 from console.models import Role
 from console.submissions import show_once, take_secret
+from console.translation import localize
 
 LANDINGS = {Role.MERCHANT: "knowledge", Role.AUDITOR: "audit"}
 
@@ -35,7 +37,7 @@ def details(request: ShopRequest) -> HttpResponse:
     form = ShopForm(request.POST or None, initial={"name": shop.name, "time_zone": shop.time_zone})
     if form.is_valid():
         installation.update_shop(request.actor, shop, **form.cleaned_data)
-        messages.success(request, "Saved.")
+        messages.success(request, _("Saved."))
         return redirect("settings", shop.slug)
     return render(request, "console/settings_details.html", {"form": form})
 
@@ -60,26 +62,35 @@ def change_member(request: ShopRequest, member: int) -> HttpResponse:
     found = get_object_or_404(request.shop.members, pk=member)
     form = RoleForm(request.POST)
     if found.user == request.user:
-        messages.error(request, "You cannot change your own membership. Ask another operator or an admin.")
+        messages.error(request, _("You cannot change your own membership. Ask another operator or an admin."))
     elif "remove" in request.POST:
         revoked = members.remove(request.actor, found)
-        messages.success(request, f"{found.user.email} is removed.{_describe_revoked(revoked)}")
+        done = _("%(email)s is removed.") % {"email": found.user.email}
+        messages.success(request, done + _describe_revoked(revoked))
     elif form.is_valid():
         role = form.cleaned_data["role"]
         revoked = members.set_role(request.actor, request.shop, found.user, role)
-        messages.success(request, f"{found.user.email} now has the {role} role.{_describe_revoked(revoked)}")
+        done = _("%(email)s now has the %(role)s role.") % {
+            "email": found.user.email,
+            "role": role.label.lower(),
+        }
+        messages.success(request, done + _describe_revoked(revoked))
     return redirect("members", request.shop.slug)
 
 
 def _describe_revoked(revoked: Counter[str]) -> str:
-    counts = ", ".join(f"{count} {noun}{pluralize(count)}" for noun, count in revoked.items())
-    return f" This also ended {counts}." if counts else ""
+    counts = ", ".join(
+        ngettext("%(total)s %(noun)s", "%(total)s %(noun)ss", count)
+        % {"total": count, "noun": localize(noun)}
+        for noun, count in revoked.items()
+    )
+    return " " + _("This also ended %(counts)s.") % {"counts": counts} if counts else ""
 
 
 @shop_action(OPERATORS)
 def withdraw_invitation(request: ShopRequest, invitation: int) -> HttpResponse:
     members.withdraw(request.actor, get_object_or_404(request.shop.invitations, pk=invitation))
-    messages.success(request, "The invitation is withdrawn.")
+    messages.success(request, _("The invitation is withdrawn."))
     return redirect("members", request.shop.slug)
 
 
@@ -101,5 +112,5 @@ def key_list(request: ShopRequest) -> HttpResponse:
 @shop_action(OPERATORS)
 def revoke_key(request: ShopRequest, key: int) -> HttpResponse:
     apikeys.revoke(request.actor, get_object_or_404(request.shop.api_keys, pk=key))
-    messages.success(request, "The key is revoked.")
+    messages.success(request, _("The key is revoked."))
     return redirect("keys", request.shop.slug)

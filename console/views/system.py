@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from console import installation
 from console.access import UserRequest, admin_only
@@ -21,7 +22,7 @@ def status(request: UserRequest) -> HttpResponse:
     form = PrivateHostsForm(request.POST or None, initial={"hosts": listed})
     if form.is_valid():
         installation.set_private_hosts(request.actor, form.cleaned_data["hosts"])
-        messages.success(request, "Saved.")
+        messages.success(request, _("Saved."))
         return redirect("system")
     context = {"form": form, "services": read_services(), "embedder": settings.EMBEDDER}
     return render(request, "console/system_status.html", context)
@@ -33,7 +34,7 @@ def shop_list(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_as_form_error(form, "slug"):
             shop = installation.create_shop(request.actor, **form.cleaned_data)
-            messages.success(request, f"{shop.name} is ready. Invite its people.")
+            messages.success(request, _("%(shop)s is ready. Invite its people.") % {"shop": shop.name})
             return redirect("members", shop.slug)
     page = page_of(request, Shop.objects.annotate(member_count=Count("members")).order_by("name", "slug"))
     return render(request, "console/system_shops.html", {"form": form, "page": page})
