@@ -15,6 +15,7 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.prepared import rows
 from console.secrets import unseal
+from console.text import N_
 
 KEY = re.compile(r"[!-~]*")
 
@@ -39,14 +40,15 @@ class AgentModel:
         except ModelError as error:
             if not (self._first_failed or self._second):
                 raise
-            failed = f"{model_label(self._choice)} failed. {error}"
+            label = model_label(self._choice)
             if self._second is None:
-                raise ModelError(f"{self._first_failed} Then {failed}") from None
-            self._choice, self._second, self._model, self._first_failed = self._second, None, None, failed
+                raise ModelError(N_(f"{self._first_failed} Then {label} failed. {error}")) from None
+            self._first_failed = N_(f"{label} failed. {error}")
+            self._choice, self._second, self._model = self._second, None, None
             return self.answer(prompt, deadline)
         if not self._first_failed:
             return answer
-        warning = f"{self._first_failed} Meanwhile the second model answers ({answer.model})."
+        warning = N_(f"{self._first_failed} Meanwhile the second model answers ({answer.model}).")
         return replace(answer, warnings=(warning, *answer.warnings))
 
 
@@ -93,13 +95,17 @@ def default_endpoint() -> Endpoint | None:
     provider, _, name = settings.MODEL.partition(":")
     if provider not in PROVIDERS or not name:
         raise ModelError(
-            f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as PROVIDER:NAME, '
-            f"where PROVIDER is one of {', '.join(PROVIDERS)}."
+            N_(
+                f'KEEPWORD_MODEL is "{settings.MODEL}". Write it as PROVIDER:NAME, '
+                f"where PROVIDER is one of {', '.join(PROVIDERS)}."
+            )
         )
     if fault := outbound.url_error(settings.MODEL_URL or PROVIDERS[provider].url):
-        raise ModelError(f"KEEPWORD_MODEL_URL cannot be used. {fault}")
+        raise ModelError(N_(f"KEEPWORD_MODEL_URL cannot be used. {fault}"))
     if not KEY.fullmatch(settings.MODEL_KEY):
-        raise ModelError("KEEPWORD_MODEL_KEY holds a space or an accent, which no key does. Copy it again.")
+        raise ModelError(
+            N_("KEEPWORD_MODEL_KEY holds a space or an accent, which no key does. Copy it again.")
+        )
     return Endpoint(provider, name, settings.MODEL_URL, settings.MODEL_KEY, request_timeout())
 
 

@@ -14,6 +14,7 @@ from agents.llm.base import Answer, ModelError, PicturesRefused, Prompt, PromptT
 from agents.llm.failures import Failure
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
+from console.text import N_
 
 MAX_OUTPUT_TOKENS = 16_000  # Thinking counts against it.
 FIRST_PAUSE_SECONDS = 0.5
@@ -49,7 +50,7 @@ class Client:
             context_window.check_fits(prompt, size or context_window.context_size(self.endpoint))
             context_window.check_not_truncated(prompt, answer.usage.input_tokens)
         if left_out:
-            warning = (
+            warning = N_(
                 f"The model takes {max_tools} tools at most, so {len(left_out)} were not offered, "
                 f"from {left_out[0].name} on. Deny those that the agent does not need, under Policy."
             )
@@ -57,7 +58,7 @@ class Client:
         return answer
 
     def _request_with_retries(self, prompt: Prompt, deadline: float) -> Answer:
-        failure, tried = Failure(ModelError("The turn ran out of time before the model could answer.")), 0
+        failure, tried = Failure(ModelError(N_("The turn ran out of time before the model could answer."))), 0
         while (left := deadline - time.monotonic()) > 0:
             has_cap = self._takes_cap
             try:
@@ -66,7 +67,7 @@ class Client:
             except Exception as error:  # The SDKs raise all sorts of errors on an unexpected reply.
                 failure = failures.explain(error, self.endpoint)
             if failure.filtered:
-                refusal = f"Its provider’s filter said {failure.filtered}"
+                refusal = N_(f"Its provider’s filter said {failure.filtered}")
                 return Answer(model=self.endpoint.label, refusal=refusal)
             if simpler := self._simplify(prompt, failure, has_cap):
                 prompt = simpler

@@ -10,8 +10,9 @@ import httpx2
 from agents.llm.base import AssistantMessage, Prompt, PromptTooLong, ToolMessage
 from agents.llm.providers import PROVIDERS, Endpoint
 from console import outbound
+from console.text import N_
 
-ADVICE = "Give it a context of 16,384 tokens or more; on Ollama, set OLLAMA_CONTEXT_LENGTH."
+ADVICE = N_("Give it a context of 16,384 tokens or more; on Ollama, set OLLAMA_CONTEXT_LENGTH.")
 ROOM_TO_ANSWER = 512
 # No server cuts a prompt shorter than this. Some report less, by leaving out what they had cached.
 SMALLEST_CONTEXT = 2000
@@ -23,7 +24,7 @@ def check_fits(prompt: Prompt, size: int | None) -> None:
     """Raise if the prompt leaves no room for an answer in a context of that many tokens."""
     if size and (needed := _likely_tokens(prompt) + ROOM_TO_ANSWER) > size:
         raise PromptTooLong(
-            f"The model's context holds {size:,} tokens, and about {needed:,} are needed. {ADVICE}"
+            N_(f"The model's context holds {size:,} tokens, and about {needed:,} are needed. {ADVICE}")
         )
 
 
@@ -37,7 +38,7 @@ def check_not_truncated(prompt: Prompt, counted: int) -> None:
     fills_a_context = any(size.bit_count() == 1 for size in range(counted - 2, counted + 3))
     if counted < _fewest_tokens(prompt) or (fills_a_context and prompt.has_history):
         raise PromptTooLong(
-            f"The model's server cut the prompt to {counted:,} tokens to fit its context. {ADVICE}"
+            N_(f"The model's server cut the prompt to {counted:,} tokens to fit its context. {ADVICE}")
         )
 
 

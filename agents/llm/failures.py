@@ -11,6 +11,7 @@ from pydantic_ai import exceptions
 from agents.llm.base import ModelError, PromptTooLong
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
+from console.text import N_
 
 Cause = TypeVar("Cause", bound=BaseException)
 
@@ -18,13 +19,13 @@ MAX_TRIES = 4
 MAX_QUOTE = 400
 TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)|too many tokens|token limit", re.I)
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\ud800-\udfff]+")
-CHECK_KEY, ADD_CREDIT = "Check its key.", "Add credit, or raise the account's limit."
+CHECK_KEY, ADD_CREDIT = N_("Check its key."), N_("Add credit, or raise the account's limit.")
 ADVICE = {
     401: CHECK_KEY,
     402: ADD_CREDIT,
     403: CHECK_KEY,
-    404: "Check its name and address.",
-    429: "It is over its rate limit or quota.",
+    404: N_("Check its name and address."),
+    429: N_("It is over its rate limit or quota."),
 }
 
 
@@ -61,25 +62,27 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     if refused := _cause(error, outbound.PrivateAddress):
         return Failure(ModelError(str(refused)))
     if _cause(error, outbound.TooLarge):
-        too_large = f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address."
+        too_large = N_(f"The model's reply is over {MAX_REPLY_BYTES >> 20} MB. Check its address.")
         return Failure(ModelError(too_large))
     if inside := _cause(error, ErrorInSuccess):
         return _explain_inner_error(inside.args[0], endpoint)
     if _cause(error, httpx2.TimeoutException):
-        timed_out = (
+        timed_out = N_(
             f"The model did not answer within {endpoint.timeout:g} seconds. "
             "If it is only slow, raise KEEPWORD_MODEL_TIMEOUT."
         )
         return Failure(ModelError(timed_out), tries=MAX_TRIES)
     if _cause(error, httpx2.TransportError):
-        unreachable = "The model cannot be reached. Check its address, and that it is running."
+        unreachable = N_("The model cannot be reached. Check its address, and that it is running.")
         return Failure(ModelError(unreachable), tries=MAX_TRIES)
     if isinstance(error, exceptions.ModelHTTPError):
         return _explain_status(error, endpoint)
     if isinstance(error, exceptions.UserError | exceptions.ModelRequestRejectedError):  # Nothing was sent.
-        return Failure(ModelError(f"The model cannot take this request: {quote(str(error), endpoint)}"), 400)
+        return Failure(
+            ModelError(N_(f"The model cannot take this request: {quote(str(error), endpoint)}")), 400
+        )
     label = PROVIDERS[endpoint.provider].label
-    return Failure(ModelError(f"The reply is not in the format of “{label}”. Check the model's address."))
+    return Failure(ModelError(N_(f"The reply is not in the format of “{label}”. Check the model's address.")))
 
 
 def quote(body: object, endpoint: Endpoint) -> str:
@@ -99,7 +102,7 @@ def quote(body: object, endpoint: Endpoint) -> str:
 
 def _explain_inner_error(body: object, endpoint: Endpoint) -> Failure:
     message, code = quote(body, endpoint), body.get("code") if isinstance(body, dict) else None
-    answered = f"The model answered with an error: {message}"
+    answered = N_(f"The model answered with an error: {message}")
     if code in (401, 402):
         return Failure(ModelError(f"{answered} {ADVICE[code]}"))
     if TOO_LONG.search(message):
@@ -109,7 +112,9 @@ def _explain_inner_error(body: object, endpoint: Endpoint) -> Failure:
 
 def _explain_status(error: exceptions.ModelHTTPError, endpoint: Endpoint) -> Failure:
     status, message = error.status_code, quote(error.body, endpoint)
-    answered = f"The model answered {status}: {message}" if error.body else f"The model answered {status}."
+    answered = (
+        N_(f"The model answered {status}: {message}") if error.body else N_(f"The model answered {status}.")
+    )
     if error.provider_error_code in ("content_filter", "content_policy_violation"):
         return Failure(ModelError(answered), filtered=message)
     if isinstance(error, exceptions.ModelQuotaExceededError):

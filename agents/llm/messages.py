@@ -19,6 +19,7 @@ from agents.llm import base
 from agents.llm.base import Answer, AssistantMessage, Message, Prompt, ProviderState, ToolMessage, UserMessage
 from agents.llm.failures import quote
 from agents.llm.providers import Endpoint
+from console.text import N_
 
 _NAME = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|analysis|reflection|scratchpad)"
 OPENS = (
@@ -86,9 +87,9 @@ def to_parameters(prompt: Prompt) -> ModelRequestParameters:
 def to_answer(response: wire.ModelResponse, endpoint: Endpoint) -> Answer:
     usage = base.Usage(response.usage.input_tokens, response.usage.output_tokens, _cost(response, endpoint))
     if response.finish_reason == "content_filter":
-        why = "It refused, or its provider’s filter stopped it."
+        why = N_("It refused, or its provider’s filter stopped it.")
         if said := (response.provider_details or {}).get("refusal"):
-            why = f"It said {quote(said, endpoint)}"
+            why = N_(f"It said {quote(said, endpoint)}")
         return Answer(model=endpoint.label, usage=usage, refusal=why)
     calls = [
         base.ToolCall(str(call.tool_call_id), str(call.tool_name), _arguments(call.args))

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
+from console.text import N_
+
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
 
@@ -186,7 +188,7 @@ def _google(endpoint: Endpoint, options: dict[str, Any]) -> "Model":
 
 
 PROVIDERS = {
-    "openai": Provider("OpenAI, or a compatible server", OPENAI_URL, _openai),
+    "openai": Provider(N_("OpenAI, or a compatible server"), OPENAI_URL, _openai),
     "anthropic": Provider(
         "Anthropic",
         "https://api.anthropic.com",
@@ -226,5 +228,5 @@ PROVIDERS = {
         _ollama,
         base_of=lambda url: re.sub(r"/(v1|api)$", "", url) + "/v1",
     ),
-    "openai-responses": Provider("A server with OpenAI’s Responses API", OPENAI_URL, _openai),
+    "openai-responses": Provider(N_("A server with OpenAI’s Responses API"), OPENAI_URL, _openai),
 }

@@ -14,6 +14,7 @@ from agents.llm.base import Answer, AssistantMessage, ModelError, Prompt, ToolMe
 from agents.llm.client import Client
 from agents.llm.providers import MAX_REPLY_BYTES, PROVIDERS, Endpoint
 from console import outbound
+from console.text import N_
 
 MAX_LISTED = 1000
 LISTING_SECONDS = 15
@@ -46,25 +47,27 @@ def try_model(endpoint: Endpoint, seconds: float) -> Trial:
     def ask(prompt: Prompt) -> Answer:
         answer = client.answer(prompt, began + seconds)
         if answer.refusal:
-            raise ModelError(f"The model would not answer. {answer.refusal}")
+            raise ModelError(N_(f"The model would not answer. {answer.refusal}"))
         return answer
 
     if not (first := ask(QUESTION)).calls:
-        warnings.append("It called the tool only when it was made to, so it may guess instead of looking up.")
+        warnings.append(
+            N_("It called the tool only when it was made to, so it may guess instead of looking up.")
+        )
         if not (first := ask(replace(QUESTION, must_call=TOOL.name))).calls:
             raise ModelError(
-                "The model answers, but it did not call the tool. Choose one that supports tools."
+                N_("The model answers, but it did not call the tool. Choose one that supports tools.")
             )
     price = str(100 + secrets.randbelow(900))
     results = [ToolMessage(call, {"status": "succeeded", "price": price}) for call in first.calls]
     messages = (*QUESTION.messages, AssistantMessage("", first.calls, first.state), *results)
     if not (reply := ask(replace(QUESTION, messages=messages, may_call=False)).text.strip()):
-        raise ModelError("The model called the tool, but said nothing about its result. Choose another.")
+        raise ModelError(N_("The model called the tool, but said nothing about its result. Choose another."))
     if price not in reply:
-        warnings.append("Its answer did not give the price that the tool returned.")
+        warnings.append(N_("Its answer did not give the price that the tool returned."))
     if (size := context_window.context_size(endpoint)) and size < USEFUL_CONTEXT:
         warnings.append(
-            f"Its context of {size:,} tokens holds little of a conversation. {context_window.ADVICE}"
+            N_(f"Its context of {size:,} tokens holds little of a conversation. {context_window.ADVICE}")
         )
     return Trial(time.monotonic() - began, warnings)
 

@@ -2,6 +2,7 @@
 
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from console.models import Shop
 
@@ -39,9 +40,12 @@ class Agent(ModelChoice):
     """An agent of a shop. `shop.agents` leaves out the archived ones, and `Agent.objects` has them all."""
 
     class Guard(models.TextChoices):
-        OBSERVE = "observe", "Observe: send it, and record the fault"
-        ENFORCE = "enforce", "Enforce: withhold it, and have the model act or correct itself"
-        STRICT = "strict", "Strict: enforce, and reply to a turn that acts with Keepword’s own lines only"
+        OBSERVE = "observe", gettext_lazy("Observe: send it, and record the fault")
+        ENFORCE = "enforce", gettext_lazy("Enforce: withhold it, and have the model act or correct itself")
+        STRICT = (
+            "strict",
+            gettext_lazy("Strict: enforce, and reply to a turn that acts with Keepword’s own lines only"),
+        )
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="agents")
     slug = models.CharField(
@@ -49,7 +53,9 @@ class Agent(ModelChoice):
         max_length=30,
         # Without hyphens, `<shop>-<agent>` splits in only one way.
         validators=[
-            RegexValidator(r"\A[a-z0-9_]+\Z", "Use lower-case letters, digits and _, but no hyphen.")
+            RegexValidator(
+                r"\A[a-z0-9_]+\Z", gettext_lazy("Use lower-case letters, digits and _, but no hyphen.")
+            )
         ],
     )
     name = models.CharField(max_length=80)

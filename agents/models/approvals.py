@@ -4,6 +4,7 @@ from contextlib import suppress
 from uuid import uuid4
 
 from django.db import models
+from django.utils.translation import get_language
 
 from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
@@ -12,6 +13,7 @@ from agents.models.conversations import Channel, Conversation, Principal
 from agents.models.turns import Call, Turn
 from audit.fields import Reference
 from audit.models import DAMAGED, Content
+from console.text import N_
 
 
 class Approval(models.Model):
@@ -25,12 +27,12 @@ class Approval(models.Model):
         STAFF = "ask_staff"
 
     class State(models.TextChoices):
-        WAITING = "waiting"
-        APPROVED = "approved"
-        DECLINED = "declined"  # By staff.
-        WITHDRAWN = "withdrawn"  # By whoever the conversation is with.
-        EXPIRED = "expired"
-        PASSED_OVER = "passed_over", "Not confirmed"  # The customer changed it, or moved on.
+        WAITING = "waiting", N_("Waiting")
+        APPROVED = "approved", N_("Approved")
+        DECLINED = "declined", N_("Declined")  # By staff.
+        WITHDRAWN = "withdrawn", N_("Withdrawn")  # By whoever the conversation is with.
+        EXPIRED = "expired", N_("Expired")
+        PASSED_OVER = "passed_over", N_("Not confirmed")  # The customer changed it, or moved on.
 
     uid = models.UUIDField(default=uuid4, unique=True)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
@@ -72,8 +74,14 @@ class Approval(models.Model):
 
     @property
     def wording(self) -> Wording:
-        """The proposal in English, for the console."""
+        """The proposal in English, for receipts and the model."""
         return self.proposal.wordings[Language.ENGLISH]
+
+    @property
+    def shown_wording(self) -> Wording:
+        """The proposal in the language of the page that shows it."""
+        wordings: dict[str, Wording] = {str(each): said for each, said in self.proposal.wordings.items()}
+        return wordings.get(get_language()) or self.wording
 
     @property
     def request(self) -> Turn:
@@ -82,8 +90,12 @@ class Approval(models.Model):
 
     @property
     def outcome(self) -> str:
-        by_a_person = self.state in (self.State.APPROVED, self.State.DECLINED, self.State.WITHDRAWN)
-        return self.get_state_display() + (f" by {self.decider}" if by_a_person else "")
+        by_a_person: dict[str, str] = {
+            self.State.APPROVED: N_(f"Approved by {self.decider}"),
+            self.State.DECLINED: N_(f"Declined by {self.decider}"),
+            self.State.WITHDRAWN: N_(f"Withdrawn by {self.decider}"),
+        }
+        return by_a_person.get(self.state) or self.get_state_display()
 
     @property
     def reason(self) -> str:

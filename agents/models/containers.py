@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agents.base.container_paths import WORKSPACE
 from agents.models.agents import Agent
+from console.text import N_
 
 FRESH_FOR = timedelta(seconds=5)
 
@@ -16,10 +17,10 @@ class Container(models.Model):
     TOPIC = "containers"
 
     class State(models.TextChoices):
-        ASLEEP = "asleep"  # It starts when it is needed.
-        RUNNING = "running"
-        STOPPED = "stopped"  # By an operator, so it waits for one.
-        FAILING = "failing", "Keeps dying"
+        ASLEEP = "asleep", N_("Asleep")  # It starts when it is needed.
+        RUNNING = "running", N_("Running")
+        STOPPED = "stopped", N_("Stopped")  # By an operator, so it waits for one.
+        FAILING = "failing", N_("Keeps dying")
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="container")
     network = models.BooleanField(default=False)

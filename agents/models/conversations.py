@@ -7,13 +7,14 @@ from audit.fields import OneReference
 from audit.models import Chain
 from console.changes import Actor
 from console.models import Shop
+from console.text import N_
 
 
 class Channel(models.TextChoices):
     API = "api", "API"
-    CONSOLE = "console", "Test chat"
-    STATUS = "status", "Status API"
-    WEB = "web", "Web chat"
+    CONSOLE = "console", N_("Test chat")
+    STATUS = "status", N_("Status API")
+    WEB = "web", N_("Web chat")
     DISCORD = "discord", "Discord"
     MCP = "mcp", "MCP"
 

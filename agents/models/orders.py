@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from agents.models.conversations import Conversation, Principal
 from console.models import Shop
@@ -19,9 +20,9 @@ class Store(models.Model):
 
 class Order(models.Model):
     class Status(models.TextChoices):
-        PLACED = "placed"
-        FULFILLED = "fulfilled"
-        CANCELLED = "cancelled"
+        PLACED = "placed", gettext_lazy("Placed")
+        FULFILLED = "fulfilled", gettext_lazy("Fulfilled")
+        CANCELLED = "cancelled", gettext_lazy("Cancelled")
 
     shop = models.ForeignKey(Shop, models.PROTECT, related_name="orders")
     number = models.PositiveIntegerField()

@@ -3,6 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from agents.models.conversations import Conversation
 from agents.models.turns import Call, Turn
@@ -12,11 +13,14 @@ from audit.models import Content
 
 class Reminder(models.Model):
     class Status(models.TextChoices):
-        ACTIVE = "active"
-        DELIVERING = "delivering"  # Its turn waits, or its channel has yet to send the reply.
-        DONE = "done"
-        CANCELLED = "cancelled"
-        FAILED = "failed"
+        ACTIVE = "active", gettext_lazy("Active")
+        DELIVERING = (
+            "delivering",
+            gettext_lazy("Delivering"),
+        )  # Its turn waits, or its channel has yet to send the reply.
+        DONE = "done", gettext_lazy("Done")
+        CANCELLED = "cancelled", gettext_lazy("Cancelled")
+        FAILED = "failed", gettext_lazy("Failed")
 
     OPEN = (Status.ACTIVE, Status.DELIVERING)
 

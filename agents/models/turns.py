@@ -12,6 +12,7 @@ from agents.base.results import UNSETTLED, CallStatus, Result
 from agents.models.conversations import DIRECT_CHANNELS, Conversation
 from audit.fields import Reference
 from audit.models import DAMAGED, ERASED, Content, Receipt
+from console.text import N_
 
 MAX_STEP_TEXT = 20_000
 MAX_TOKENS = 2**31 - 1
@@ -194,11 +195,11 @@ class Intervention(models.Model):
     """A draft that the guard found fault with, and what it did about it."""
 
     class Remedy(models.TextChoices):
-        NOTED = "noted", "Sent anyway, since the guard only observes"
-        FORCED = "forced", "The model was made to call the tool"
-        RETRIED = "retried", "The model was told to act, or to say that it had not"
-        REWORDED = "reworded", "The model was told to mend its words, and to run nothing again"
-        REPLACED = "replaced", "Keepword answered in the model’s place"
+        NOTED = "noted", N_("Sent anyway, since the guard only observes")
+        FORCED = "forced", N_("The model was made to call the tool")
+        RETRIED = "retried", N_("The model was told to act, or to say that it had not")
+        REWORDED = "reworded", N_("The model was told to mend its words, and to run nothing again")
+        REPLACED = "replaced", N_("Keepword answered in the model’s place")
 
     step = models.OneToOneField(Step, models.CASCADE, related_name="intervention")
     kind = models.CharField(max_length=20)  # A `grounding.cases.FindingKind`.
@@ -218,7 +219,9 @@ class Intervention(models.Model):
 
     @property
     def recovery(self) -> str:
-        return self.get_remedy_display() + (f" {self.tool}." if self.tool else ".")
+        if self.tool:
+            return N_(f"The model was made to call the tool {self.tool}.")
+        return f"{self.get_remedy_display()}."
 
 
 def turns_with_reply(turns: models.QuerySet[Turn]) -> models.QuerySet[Turn]:

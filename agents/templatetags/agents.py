@@ -4,9 +4,13 @@ from datetime import datetime
 from decimal import Decimal
 
 from django import template
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.template.defaultfilters import floatformat
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext
 
 from agents.base.results import NO_EFFECT
 from agents.llm.base import ROUTER
@@ -20,13 +24,18 @@ from agents.runtime.direct_calls import DIRECT
 from agents.sandbox.monitoring import SAMPLES
 from audit.descriptions import OUTCOMES
 from console.templatetags.ui import badge
+from console.translation import localize
 from knowledge.money import money
 
 ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
-FINDINGS = {None: OUTCOMES["unknown"], True: ("good", "It happened"), False: ("plain", "It did not happen")}
+FINDINGS = {
+    None: OUTCOMES["unknown"],
+    True: ("good", gettext_lazy("It happened")),
+    False: ("plain", gettext_lazy("It did not happen")),
+}
 MODE_TONES = {Mode.ALLOW: "good", Mode.DENY: "bad"}
-ROUTER_LABEL = "Built-in router"
+ROUTER_LABEL = gettext_lazy("Built-in router")
 CHART_HEIGHT = 24
 CONTAINER_TONES: dict[str, str] = {
     Container.State.ASLEEP: "plain",
@@ -43,7 +52,7 @@ register.filter("money", money)
 @register.filter
 def model_of(choice: ModelChoice, default: str = "") -> str:
     label = model_label(choice, default)
-    return ROUTER_LABEL if label == ROUTER else label
+    return str(ROUTER_LABEL) if label == ROUTER else label
 
 
 @register.filter
@@ -56,11 +65,13 @@ def cost_of(turn: Turn) -> str:
     """Describe which models answered a turn, and its cost in tokens, money and time."""
     steps = list(turn.steps.all())
     models = dict.fromkeys(step.model for step in steps if step.model not in (RESUMED, DIRECT))
-    parts = [", then ".join(ROUTER_LABEL if each == ROUTER else each for each in models)] if models else []
+    labels = [str(ROUTER_LABEL) if each == ROUTER else each for each in models]
+    parts = [_(", then ").join(labels)] if labels else []
     if usage := _usage(steps):
         parts.append(usage)
     if turn.answered_at:
-        parts.append(f"{(turn.answered_at - turn.received_at).total_seconds():.2f} s")
+        seconds = (turn.answered_at - turn.received_at).total_seconds()
+        parts.append(_("%(seconds)s s") % {"seconds": floatformat(seconds, 2)})
     return " · ".join(parts)
 
 
@@ -73,20 +84,24 @@ def _usage(steps: list[Step]) -> str:
     sent, received = sum(step.input_tokens for step in steps), sum(step.output_tokens for step in steps)
     if not (sent or received):
         return ""
-    tokens = f"{sent:,} tokens in, {received:,} out"
+    tokens = _("%(sent)s tokens in, %(received)s out") % {
+        "sent": intcomma(sent),
+        "received": intcomma(received),
+    }
     costs = [step.cost for step in steps if step.input_tokens]
     if not any(costs):
         return tokens
     cost = sum(filter(None, costs), Decimal())
     places = 2 if cost >= 1 else 4 if cost >= Decimal("0.001") else 6  # One request may cost very little.
-    return f"{tokens} · {'at least ' * (None in costs)}${cost:,.{places}f}"
+    price = f"${cost:,.{places}f}"
+    return " · ".join([tokens, _("at least %(price)s") % {"price": price} if None in costs else price])
 
 
 @register.simple_tag
 def agent_badge(agent: Agent) -> SafeString:
     if agent.archived_at:
-        return badge("plain", "Archived")
-    return badge("warn", "Paused") if agent.paused else badge("good", "Active")
+        return badge("plain", _("Archived"))
+    return badge("warn", _("Paused")) if agent.paused else badge("good", _("Active"))
 
 
 @register.simple_tag
@@ -94,8 +109,8 @@ def call_badge(call: Call) -> SafeString:
     """Show a call's current state. For one that needed an approval, show the decision."""
     result, approval = call.latest_result, getattr(call, "asks", None)
     if approval and approval.state != Approval.State.WAITING:
-        return badge(APPROVAL_TONES.get(approval.state, "plain"), approval.get_state_display())
-    return badge(*OUTCOMES[result.status]) if result else badge("busy", "Running")
+        return _state_badge(approval)
+    return badge(*OUTCOMES[result.status]) if result else badge("busy", _("Running"))
 
 
 @register.simple_tag
@@ -107,19 +122,27 @@ def unknown_outcome_badge(outcome: UnknownOutcome) -> SafeString:
 @register.simple_tag
 def approval_badge(approval: Approval) -> SafeString:
     if (result := approval.used_by and approval.used_by.result) and result.status in NO_EFFECT:
-        return badge("warn", "Approved, not done")
-    return badge(APPROVAL_TONES.get(approval.state, "plain"), approval.get_state_display())
+        return badge("warn", _("Approved, not done"))
+    return _state_badge(approval)
+
+
+def _state_badge(approval: Approval) -> SafeString:
+    return badge(APPROVAL_TONES.get(approval.state, "plain"), localize(approval.get_state_display()))
 
 
 @register.simple_tag
 def mode_badge(mode: Mode) -> SafeString:
-    return badge(MODE_TONES.get(mode, "open"), MODE_LABELS[mode].capitalize())
+    return badge(MODE_TONES.get(mode, "open"), localize(MODE_LABELS[mode]).capitalize())
 
 
 @register.simple_tag
 def order_badge(order: Order) -> SafeString:
     status = badge(ORDER_TONES[order.status], order.get_status_display())
-    return format_html('<span class="chip">Test</span> {}', status) if order.is_test else status
+    return (
+        format_html('<span class="chip">{}</span> {}', pgettext("order", "Test"), status)
+        if order.is_test
+        else status
+    )
 
 
 @register.simple_tag
@@ -136,10 +159,10 @@ def sparkline(counts: list[int], what: str) -> SafeString:
         ),
     )
     return format_html(
-        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="{} by day: {}">{}</svg>',
+        '<svg class="sparkline" viewBox="0 0 {} {}" role="img" aria-label="{} {}">{}</svg>',
         len(counts) * 7 - 2,
         CHART_HEIGHT,
-        what,
+        _("%(what)s by day:") % {"what": what},
         ", ".join(map(str, counts)),
         bars,
     )
@@ -147,7 +170,7 @@ def sparkline(counts: list[int], what: str) -> SafeString:
 
 @register.simple_tag
 def container_badge(container: Container) -> SafeString:
-    return badge(CONTAINER_TONES[container.state], container.get_state_display())
+    return badge(CONTAINER_TONES[container.state], localize(container.get_state_display()))
 
 
 @register.simple_tag

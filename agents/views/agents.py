@@ -5,6 +5,7 @@ from django.core.exceptions import PermissionDenied
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label, model_label, second_model
@@ -19,6 +20,7 @@ from agents.views.model_choice import check_model
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error
+from console.translation import localize
 
 
 @shop_view(MERCHANTS)
@@ -37,7 +39,7 @@ def new_agent(request: ShopRequest) -> HttpResponse:
         slug, key, preset = (form.cleaned_data[name] for name in ("slug", "model_key", "preset"))
         with refusal_as_form_error(form, "slug"):
             agent = agent_settings.create_agent(request.actor, request.shop, slug, form.profile, key, preset)
-            messages.success(request, f"{agent.name} is ready. Try it in the test chat.")
+            messages.success(request, _("%(name)s is ready. Try it in the test chat.") % {"name": agent.name})
             return redirect("agent", request.shop.slug, agent.slug)
     return render(request, "agents/agent/new.html", {"form": form})
 
@@ -62,7 +64,7 @@ def agent_detail(request: ShopRequest, agent: str) -> HttpResponse:
             form.data["revision"] = found.revision  # type: ignore[index]
         else:
             found.refresh_from_db()
-            messages.success(request, f"Saved. {_describe_effect(found)}")
+            messages.success(request, _describe_effect(found))
             return redirect(request.get_full_path())
     policy = policies.in_force(found).policy
     tools = []
@@ -88,18 +90,19 @@ def archive(request: ShopRequest, agent: str) -> HttpResponse:
     try:
         if "restore" in request.POST:
             archiving.restore(request.actor, found)
-            messages.success(request, f"{found.name} is restored, and answers again.")
+            messages.success(request, _("%(name)s is restored, and answers again.") % {"name": found.name})
         elif "archive" in request.POST:
             archiving.archive(request.actor, found)
-            messages.success(request, f"{found.name} is archived.")
+            messages.success(request, _("%(name)s is archived.") % {"name": found.name})
     except Refusal as refusal:
-        messages.error(request, f"Nothing was changed, because its container could not be stopped. {refusal}")
+        unchanged = _("Nothing was changed, because its container could not be stopped.")
+        messages.error(request, f"{unchanged} {localize(refusal)}")
     return redirect("agent", request.shop.slug, found.slug)
 
 
 def _describe_effect(agent: Agent) -> str:
     if agent.paused:
-        return "These settings apply once the agent is resumed."
+        return _("Saved. These settings apply once the agent is resumed.")
     if model_label(agent) == ROUTER:
-        return "The built-in router answers. It does not read the identity, persona or rules."
-    return "The next message is answered with these settings."
+        return _("Saved. The built-in router answers. It does not read the identity, persona or rules.")
+    return _("Saved. The next message is answered with these settings.")

@@ -13,6 +13,7 @@ from agents.runtime.steps import with_details
 from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action
 from console.errors import Refusal
+from console.translation import localize
 
 SHOWN_TURNS = 30
 FIRST_CHAT = "first"
@@ -48,7 +49,7 @@ def send(request: ShopRequest, agent: str) -> HttpResponse:
     try:
         inbox.accept(found, Channel.CONSOLE, principal, name, uuid4().hex, text)
     except inbox.TooManyWaiting as refusal:
-        return HttpResponse(str(refusal), status=429, content_type="text/plain")
+        return HttpResponse(localize(refusal), status=429, content_type="text/plain")
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
@@ -64,7 +65,7 @@ def confirm(request: ShopRequest, agent: str, confirmation: int) -> HttpResponse
     try:
         approvals.decide(found.conversation.principal.actor, found, agree="yes" in request.POST)
     except Refusal as refusal:
-        return HttpResponse(str(refusal), status=409, content_type="text/plain")
+        return HttpResponse(localize(refusal), status=409, content_type="text/plain")
     return HttpResponse(status=204)
 
 

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agents.models import Conversation, Turn
 from agents.models.conversations import DIRECT_CHANNELS
@@ -15,6 +16,7 @@ from agents.views.forms import ChatForm
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.pagination import page_of, query_of
+from console.translation import localize
 
 
 @shop_view(MERCHANTS)
@@ -43,7 +45,8 @@ def handover(request: ShopRequest, conversation: int) -> HttpResponse:
     chats = visible_conversations(request).exclude(channel__in=DIRECT_CHANNELS)
     found = get_object_or_404(chats, pk=conversation)
     if found.agent.archived_at:
-        return HttpResponse("Its agent is archived. Restore it first.", status=409, content_type="text/plain")
+        advice = _("Its agent is archived. Restore it first.")
+        return HttpResponse(advice, status=409, content_type="text/plain")
     (handoffs.take_over if "take" in request.POST else handoffs.hand_back)(request.actor, found)
     return HttpResponse(status=204)  # The page's live regions show the change.
 
@@ -57,7 +60,7 @@ def write(request: ShopRequest, conversation: int) -> HttpResponse:
     try:
         handoffs.send_staff_reply(request.actor, found, form.cleaned_data["text"])
     except Refusal as refusal:
-        return HttpResponse(str(refusal), status=409, content_type="text/plain")
+        return HttpResponse(localize(refusal), status=409, content_type="text/plain")
     return HttpResponse(status=204)
 
 
@@ -74,7 +77,7 @@ def erase(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(customer_conversations, pk=conversation)
     if request.method == "POST" and "understood" in request.POST:
         customers.erase(request.actor, found.principal)
-        messages.success(request, "The customer is erased. Their receipts stay valid.")
+        messages.success(request, _("The customer is erased. Their receipts stay valid."))
         return redirect("conversation", request.shop.slug, found.pk)
     context = {"conversation": found, "extent": customers.count_erasable(found.principal)}
     return render(request, "agents/conversations/erase.html", context)

@@ -9,6 +9,8 @@ from django.db.models import Count
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents.grounding.cases import FindingKind
 from agents.models import Agent, Intervention, Turn
@@ -19,19 +21,19 @@ from console.access import OPERATORS, ShopRequest, shop_view
 
 LATEST = 20
 KINDS = {
-    FindingKind.NO_CALL: "Claimed with no call",
-    FindingKind.NOT_SUCCEEDED: "Claimed a call that did not succeed",
-    FindingKind.WRONG_TARGET: "Claimed something other than was done",
-    FindingKind.INVENTED_ID: "Invented a number",
-    FindingKind.ECHO: "Repeated a confirmation",
-    FindingKind.WRITTEN_CALL: "Wrote a call as text",
-    FindingKind.PRICE: "Gave a price from nowhere",
-    FindingKind.DODGED: "Did not act when asked",
+    FindingKind.NO_CALL: gettext_lazy("Claimed with no call"),
+    FindingKind.NOT_SUCCEEDED: gettext_lazy("Claimed a call that did not succeed"),
+    FindingKind.WRONG_TARGET: gettext_lazy("Claimed something other than was done"),
+    FindingKind.INVENTED_ID: gettext_lazy("Invented a number"),
+    FindingKind.ECHO: gettext_lazy("Repeated a confirmation"),
+    FindingKind.WRITTEN_CALL: gettext_lazy("Wrote a call as text"),
+    FindingKind.PRICE: gettext_lazy("Gave a price from nowhere"),
+    FindingKind.DODGED: gettext_lazy("Did not act when asked"),
 }
 
 
 class ModeForm(forms.Form):
-    mode = forms.ChoiceField(choices=Agent.Guard, widget=forms.RadioSelect)
+    mode = forms.ChoiceField(label=gettext_lazy("Mode"), choices=Agent.Guard, widget=forms.RadioSelect)
 
 
 @shop_view(OPERATORS)
@@ -40,7 +42,7 @@ def guard(request: ShopRequest, agent: str) -> HttpResponse:
     form = ModeForm(request.POST or None, initial={"mode": found.guard})
     if form.is_valid():
         agent_settings.set_guard(request.actor, found, Agent.Guard(form.cleaned_data["mode"]))
-        messages.success(request, "Saved. It holds from the next message.")
+        messages.success(request, _("Saved. It holds from the next message."))
         return redirect("guard", request.shop.slug, found.slug)
     start = activity.period_start(request.shop)
     recent = Intervention.objects.filter(step__turn__conversation__agent=found, at__gte=start)

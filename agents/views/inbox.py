@@ -5,6 +5,8 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents.models import Approval, Grant, Turn, UnknownOutcome
 from agents.runtime import approvals, handoffs, reconciliation
@@ -24,9 +26,11 @@ OUTCOME_RELATIONS = (
 )
 LATER_MESSAGES = 5  # The customer may have changed their mind since.
 DECISIONS = {
-    "once": "Approved.",
-    "always": "Approved, now and whenever exactly this is asked.",
-    "decline": "Declined.",
+    "once": gettext_lazy("Approved. The conversation is told what comes of it."),
+    "always": gettext_lazy(
+        "Approved, now and whenever exactly this is asked. The conversation is told what comes of it."
+    ),
+    "decline": gettext_lazy("Declined. The conversation is told what comes of it."),
 }
 
 
@@ -87,7 +91,7 @@ def approval_detail(request: ShopRequest, approval: int) -> HttpResponse:
         raise PermissionDenied
     with refusal_as_message(request):
         approvals.decide(request.actor, found, agree=decision != "decline", always=decision == "always")
-        messages.success(request, f"{DECISIONS[decision]} The conversation is told what comes of it.")
+        messages.success(request, DECISIONS[decision])
     return redirect("inbox", request.shop.slug)
 
 
@@ -100,7 +104,7 @@ def unknown_outcome_detail(request: ShopRequest, outcome: int) -> HttpResponse:
                 messages.success(request, reconciliation.check_again(request.actor, found))
             case "yes" | "no" as finding:
                 reconciliation.settle(request.actor, found, took_effect=finding == "yes")
-                messages.success(request, "Settled. The conversation is told.")
+                messages.success(request, _("Settled. The conversation is told."))
             case _:
                 return render(request, "agents/inbox/unknown_outcome.html", {"outcome": found})
     return redirect("unknown-outcome", request.shop.slug, found.pk)
@@ -116,7 +120,7 @@ def grant_list(request: ShopRequest) -> HttpResponse:
 @shop_action(OPERATORS)
 def revoke(request: ShopRequest, grant: int) -> HttpResponse:
     approvals.revoke_grant(request.actor, get_object_or_404(Grant, agent__shop=request.shop, pk=grant))
-    messages.success(request, "Revoked. Staff will be asked the next time.")
+    messages.success(request, _("Revoked. Staff will be asked the next time."))
     return redirect("grants", request.shop.slug)
 
 

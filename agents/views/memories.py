@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import Count, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import ngettext
 
 from agents.models import Agent, Principal
 from agents.tools import memories
@@ -31,7 +32,8 @@ def person(request: ShopRequest, agent: str, person: int) -> HttpResponse:
     target = request.POST.get("erase", "")[:18]
     if target == "all" or target.isdecimal():
         count = memories.erase(request.actor, found, principal, None if target == "all" else int(target))
-        messages.success(request, f"Erased {count} {'memory' if count == 1 else 'memories'}.")
+        erased = ngettext("Erased %(count)s memory.", "Erased %(count)s memories.", count)
+        messages.success(request, erased % {"count": count})
         return redirect("memories-of", request.shop.slug, found.slug, principal.pk)
     saved = memories.stored_for(found, principal).defer("embedding")
     context = {"agent": found, "person": principal, "memories": saved, "max_memories": memories.MAX_MEMORIES}

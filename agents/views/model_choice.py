@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agents.llm.base import ModelError
 from agents.llm.choice import endpoint_of, model_label, second_model
@@ -17,6 +18,8 @@ from agents.views.forms import DefaultModelForm, FallbackForm, ModelForm
 from console.access import OPERATORS, ShopRequest, UserRequest, admin_only, shop_view
 from console.database import release_connection
 from console.forms import refusal_as_message
+from console.text import N_
+from console.translation import localize
 
 
 @admin_only
@@ -28,7 +31,7 @@ def default_model(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_as_message(request):
             agent_settings.set_default_model(request.actor, form.chosen)
-            messages.success(request, "Saved. Agents without a model of their own use it from now on.")
+            messages.success(request, _("Saved. Agents without a model of their own use it from now on."))
         return redirect("system-model")
     context = {"form": form, "stored": stored, "from_variable": settings.MODEL}
     return render(request, "agents/model/default.html", context)
@@ -43,7 +46,7 @@ def fallback_model(request: ShopRequest, agent: str) -> HttpResponse:
     form = FallbackForm(request.POST or None, initial=model_to_dict(stored) if stored else {})
     if form.is_valid():
         agent_settings.set_fallback_model(request.actor, found, form.chosen)
-        messages.success(request, "Saved.")
+        messages.success(request, _("Saved."))
         return redirect("agent", request.shop.slug, found.slug)
     return render(request, "agents/model/fallback.html", {"agent": found, "form": form, "stored": stored})
 
@@ -55,14 +58,14 @@ def check_model(request: UserRequest, stored: ModelChoice) -> HttpResponse:
     """
     form = ModelForm(request.POST, needs_name=request.POST["check"] == "test")
     if not form.is_valid():
-        found: dict[str, object] = {"error": " ".join(str(each[0]) for each in form.errors.values())}
+        found: dict[str, object] = {"error": " ".join(localize(each[0]) for each in form.errors.values())}
     else:
         form.typed_model.apply_to(choice := copy(stored))
         is_test = form.needs_name or choice.provider not in PROVIDERS
         try:
             found = _test_model(choice) if is_test else _list_models(choice)
         except ModelError as error:
-            found = {"error": str(error)}
+            found = {"error": localize(error)}
     return render(request, "agents/model/check_result.html", found)
 
 
@@ -71,7 +74,7 @@ def _test_model(choice: ModelChoice) -> dict[str, object]:
 
     label, endpoint = model_label(choice), endpoint_of(choice)
     if endpoint is None:
-        raise ModelError("The built-in router asks no model, so there is nothing to test.")
+        raise ModelError(N_("The built-in router asks no model, so there is nothing to test."))
     release_connection()
     return {"label": label, "trial": try_model(endpoint, 2 * endpoint.timeout)}
 
@@ -82,5 +85,7 @@ def _list_models(choice: ModelChoice) -> dict[str, object]:
     endpoint = endpoint_of(choice)
     release_connection()
     if not (names := endpoint and list_models(endpoint)):
-        raise ModelError("The provider lists no chat model for this key. If you know one's name, type it.")
+        raise ModelError(
+            N_("The provider lists no chat model for this key. If you know one's name, type it.")
+        )
     return {"names": names, "chosen": choice.model_name}

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.models import Order, Store
 from agents.runtime.order_status import set_status
@@ -56,7 +57,7 @@ def order_detail(request: ShopRequest, order: int) -> HttpResponse:
 @shop_action(MERCHANTS)
 def order_settings(request: ShopRequest) -> HttpResponse:
     ask_for_delivery_details(request.actor, request.shop, "needs_details" in request.POST)
-    messages.success(request, "Saved.")
+    messages.success(request, _("Saved."))
     return redirect("orders", request.shop.slug)
 
 

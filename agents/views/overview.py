@@ -3,6 +3,7 @@
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from agents.llm.base import ROUTER
 from agents.llm.choice import default_label
@@ -42,9 +43,11 @@ def overview(request: ShopRequest) -> HttpResponse:
         "rows": rows,
         "days": activity.DAYS,
         "figures": {
-            "Messages": sum(row.messages for row in rows),
-            "Orders": shop.orders.filter(is_test=False, placed_at__gte=activity.period_start(shop)).count(),
-            "Model tokens": sum(row.tokens for row in rows),
+            _("Messages"): sum(row.messages for row in rows),
+            _("Orders"): shop.orders.filter(
+                is_test=False, placed_at__gte=activity.period_start(shop)
+            ).count(),
+            _("Model tokens"): sum(row.tokens for row in rows),
         },
     }
     return render(request, "agents/overview.html", context)

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from agents.models import Reminder
 from agents.tools.reminders import storage, times
@@ -20,7 +21,9 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
     matching = _visible_reminders(request).filter(conversation__principal__label__icontains=query_of(request))
     related = matching.select_related("content", "conversation__agent", "conversation__principal")
     page = page_of(request, storage.soonest_first(related))
-    rows = [(each, TONES[each.status], times.in_words(each.cron) if each.cron else "Once") for each in page]
+    rows = [
+        (each, TONES[each.status], times.in_words(each.cron) if each.cron else _("Once")) for each in page
+    ]
     return render(request, "agents/reminders.html", {"page": page, "rows": rows})
 
 
@@ -29,7 +32,7 @@ def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
     found = get_object_or_404(_visible_reminders(request), pk=reminder)
     with refusal_as_message(request):
         storage.cancel_by_staff(request.actor, found)
-        messages.success(request, "The reminder is cancelled.")
+        messages.success(request, _("The reminder is cancelled."))
     return redirect("reminders", request.shop.slug)
 
 

@@ -5,11 +5,13 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from agents.store.stock import enter_count
 from console.access import MERCHANTS, ShopRequest, shop_action
 from console.errors import Refusal
 from console.forms import refusal_as_message
+from console.text import N_
 from knowledge.views.lookups import record_of, source_of
 
 MAX_UNITS = 999_999_999
@@ -24,9 +26,11 @@ def count(request: ShopRequest, record: int) -> HttpResponse:
         if not variant:
             raise Refusal("This product has no such variant. Enter the count in one of the rows below.")
         enter_count(request.actor, found, variant, _UNITS.clean(request.POST.get("units")))
-        messages.success(request, "Counted. Orders from now on are taken from this number.")
+        messages.success(request, _("Counted. Orders from now on are taken from this number."))
     except forms.ValidationError:
-        messages.error(request, f"Nothing was changed. A count is a whole number from 0 to {MAX_UNITS:,}.")
+        messages.error(
+            request, N_(f"Nothing was changed. A count is a whole number from 0 to {MAX_UNITS:,}.")
+        )
     except Refusal as refusal:
         messages.error(request, str(refusal))
     current = found.source.records.filter(live=True, key=found.key).first()
@@ -47,5 +51,5 @@ def restock(request: ShopRequest, source: int) -> HttpResponse:
                 for variant in record.entry.variants:
                     if f"{record.pk}:{variant.key}" in ticked and variant.stock is not None:
                         enter_count(request.actor, record, variant, variant.stock)
-        messages.success(request, "Restocked. Orders from now on are taken from the file’s numbers.")
+        messages.success(request, _("Restocked. Orders from now on are taken from the file’s numbers."))
     return redirect("review", request.shop.slug, found.pk)
