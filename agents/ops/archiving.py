@@ -13,6 +13,7 @@ from agents.tools.reminders import storage
 from console import live, problems
 from console.changes import Actor, announce
 from console.errors import Refusal
+from console.text import N_
 
 
 def archive(actor: Actor, agent: Agent) -> None:
@@ -49,7 +50,9 @@ def restore(actor: Actor, agent: Agent) -> None:
         links.switch(actor, link, on=True)
     Agent.objects.filter(pk=agent.pk).update(archived_at=None, archived_channels=[])
     agent_settings.set_paused(actor, agent, paused=False)
-    announce(agent.shop, actor, "agent.restore", f"agent:{agent.slug}", f"restored the agent {agent.slug}")
+    announce(
+        agent.shop, actor, "agent.restore", f"agent:{agent.slug}", N_(f"restored the agent {agent.slug}")
+    )
 
 
 @transaction.atomic
@@ -61,7 +64,7 @@ def _mark_archived(actor: Actor, agent: Agent) -> None:
         for link in enabled:
             links.switch(actor, link, on=False)
         agent_settings.set_paused(actor, agent, paused=True)
-        summary = f"archived the agent {agent.slug}"
+        summary = N_(f"archived the agent {agent.slug}")
         announce(agent.shop, actor, "agent.archive", f"agent:{agent.slug}", summary)
         live.publish(agent.shop_id, "overview")
 

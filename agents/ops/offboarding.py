@@ -14,6 +14,7 @@ from console.access import MERCHANTS
 from console.changes import Actor
 from console.errors import Refusal
 from console.members import Departure
+from console.text import N_
 
 
 def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
@@ -21,7 +22,7 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
     shop, person = departure.shop, Actor.of(departure.user)
     for grant in Grant.objects.filter(agent__shop=shop, approval__decider=person.label):
         approvals.revoke_grant(actor, grant)
-        yield "standing permission"
+        yield N_("standing permission")
 
     handles = [person.id, *(Actor.of(key).id for key in departure.keys)]
     own_conversations = Q(principal__handle__in=handles)
@@ -30,7 +31,7 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
             own_conversations |= Q(
                 agent=link.agent, principal__is_staff=True, principal__handle=f"{link.kind}:{identity}"
             )
-            yield "channel staff listing"
+            yield N_("channel staff listing")
 
     off_limits = Conversation.objects.filter(agent__shop=shop)
     if departure.role in MERCHANTS:  # A merchant keeps access to customers' conversations.
@@ -38,18 +39,18 @@ def end_access(actor: Actor, departure: Departure) -> Iterator[str]:
     yield from _end_requests(actor, off_limits.filter(own_conversations))
     for conversation in off_limits.filter(taken_by=person.label):
         handoffs.hand_back(actor, conversation)
-        yield "conversation take-over"
+        yield N_("conversation take-over")
 
 
 def _end_requests(actor: Actor, conversations: QuerySet[Conversation]) -> Iterator[str]:
     for approval in Approval.objects.filter(conversation__in=conversations, state=Approval.State.WAITING):
         with suppress(Refusal):  # It has just expired, or been decided.
             approvals.decide(actor, approval, agree=False)
-            yield "waiting request"
+            yield N_("waiting request")
     for reminder in Reminder.objects.filter(conversation__in=conversations, status__in=Reminder.OPEN):
         with suppress(Refusal):  # It has just been delivered.
             storage.cancel_by_staff(actor, reminder)
-            yield "reminder"
+            yield N_("reminder")
 
 
 def _unlist_staff(actor: Actor, link: Link, person: Actor) -> list[str]:

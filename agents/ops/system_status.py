@@ -15,32 +15,35 @@ from agents.sandbox.base import Unavailable
 from console.database import release_connection
 from console.status import Service
 from console.templatetags.ui import age
+from console.text import N_
 
 DELAYED_AFTER = timedelta(minutes=1)
 
 
 def messages() -> Iterator[Service]:
     waiting = Turn.objects.filter(answered_at=None).aggregate(count=Count("pk"), oldest=Min("received_at"))
-    oldest, facts = waiting["oldest"], {"Waiting": waiting["count"]}
+    oldest, facts = waiting["oldest"], {N_("Waiting"): waiting["count"]}
     if oldest:
-        facts["Oldest"] = age(oldest)
+        facts[N_("Oldest")] = age(oldest)
     is_late = oldest and timezone.now() - oldest > DELAYED_AFTER
-    yield Service("Messages", *(("warn", "Delayed") if is_late else ("good", "On time")), facts=facts)
+    yield Service(
+        N_("Messages"), *(("warn", N_("Delayed")) if is_late else ("good", N_("On time"))), facts=facts
+    )
 
 
 def channels() -> Iterator[Service]:
     links = summarize(Link.objects.select_related("agent__shop"))
     counts = Counter(each.state.condition for each in links)
     facts: dict[str, object] = {each.capitalize(): counts[each] for each in Condition}
-    facts["Replies to send"] = Delivery.objects.filter(state=Delivery.State.WAITING).count()
+    facts[N_("Replies to send")] = Delivery.objects.filter(state=Delivery.State.WAITING).count()
     if failed := next((each for each in links if each.state.condition == Condition.FAILED), None):
         advice = f"{failed.channel.label} of {failed.link.agent.full_name}: {failed.state.detail}"
-        yield Service("Channels", "bad", "Failing", facts, advice)
+        yield Service(N_("Channels"), "bad", N_("Failing"), facts, advice)
     elif counts[Condition.CONNECTING]:
-        yield Service("Channels", "busy", "Connecting", facts)
+        yield Service(N_("Channels"), "busy", N_("Connecting"), facts)
     else:
-        state = ("good", "Ready") if counts[Condition.CONNECTED] else ("plain", "None connected")
-        yield Service("Channels", *state, facts=facts)
+        state = ("good", N_("Ready")) if counts[Condition.CONNECTED] else ("plain", N_("None connected"))
+        yield Service(N_("Channels"), *state, facts=facts)
 
 
 def sandboxes() -> Iterator[Service]:
@@ -48,11 +51,11 @@ def sandboxes() -> Iterator[Service]:
     facts: dict[str, object] = {str(state.label): counts[state] for state in Container.State}
     release_connection()
     try:
-        facts = {"Back end": backends.get_backend().label, **facts}
+        facts = {N_("Back end"): backends.get_backend().label, **facts}
         backends.probe()
         backends.get_backend().readings([])  # The cached probe may be minutes old.
     except Unavailable as error:
-        yield Service("Containers", "bad", "Cannot start", facts, str(error))
+        yield Service(N_("Containers"), "bad", N_("Cannot start"), facts, str(error))
     else:
-        state = ("warn", "Some keep dying") if counts[Container.State.FAILING] else ("good", "Ready")
-        yield Service("Containers", *state, facts=facts)
+        state = ("warn", N_("Some keep dying")) if counts[Container.State.FAILING] else ("good", N_("Ready"))
+        yield Service(N_("Containers"), *state, facts=facts)

@@ -14,6 +14,7 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
 from console.secrets import seal
+from console.text import N_
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +62,9 @@ def create_agent(
     _save(agent, profile, key)
     Container.objects.create(agent=agent)
     policies.lock(shop)  # Before the first receipt locks the chain, as in any other publishing.
-    announce(shop, actor, "agent.create", f"agent:{slug}", f"created the agent {slug}", **asdict(profile))
+    announce(shop, actor, "agent.create", f"agent:{slug}", N_(f"created the agent {slug}"), **asdict(profile))
     policies.publish(
-        actor, shop, agent, preset.rules, f"Started from the preset “{preset.label}”", based_on=0
+        actor, shop, agent, preset.rules, N_(f"Started from the preset “{preset.label}”"), based_on=0
     )
     return agent
 
@@ -88,7 +89,7 @@ def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, ke
         problems.resolve(agent.shop, model_session.token_cap_problem_key(agent))
     agent.revision += 1
     _save(agent, profile, key)
-    summary = f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}"
+    summary = N_(f"changed the agent {agent.slug}: {', '.join([*after, *['model_key'] * bool(key)])}")
     announce(agent.shop, actor, "agent.update", f"agent:{agent.slug}", summary, before=before, after=after)
 
 
@@ -96,21 +97,22 @@ def update_agent(actor: Actor, agent: Agent, revision: int, profile: Profile, ke
 def set_paused(actor: Actor, agent: Agent, paused: bool) -> None:
     if Agent.objects.filter(pk=agent.pk, paused=not paused).update(paused=paused):
         verb = "pause" if paused else "resume"
-        announce(agent.shop, actor, f"agent.{verb}", f"agent:{agent.slug}", f"{verb}d the agent {agent.slug}")
+        summary = N_(f"paused the agent {agent.slug}" if paused else f"resumed the agent {agent.slug}")
+        announce(agent.shop, actor, f"agent.{verb}", f"agent:{agent.slug}", summary)
         live.publish(agent.shop_id, "overview")
 
 
 @transaction.atomic
 def set_guard(actor: Actor, agent: Agent, mode: Agent.Guard) -> None:
     if Agent.objects.filter(pk=agent.pk).exclude(guard=mode).update(guard=mode):
-        summary = f"set the guard of the agent {agent.slug} to {mode.value}"
+        summary = N_(f"set the guard of the agent {agent.slug} to {mode.value}")
         announce(agent.shop, actor, "agent.guard", f"agent:{agent.slug}", summary)
 
 
 @transaction.atomic
 def set_fallback_model(actor: Actor, agent: Agent, given: ModelInput | None) -> None:
     label = _store_choice(FallbackModel.objects.get_or_create(agent=agent)[0], given)
-    summary = f"set the second model of the agent {agent.slug} to {label}"
+    summary = N_(f"set the second model of the agent {agent.slug} to {label}")
     announce(
         agent.shop,
         actor,
@@ -127,7 +129,7 @@ def set_default_model(actor: Actor, given: ModelInput | None) -> None:
         raise Refusal("KEEPWORD_MODEL sets the default model. To choose one here, start Keepword without it.")
     label = _store_choice(DefaultModel.objects.get_or_create(pk=1)[0], given)
     for shop in Shop.objects.all():
-        announce(shop, actor, "installation.update", "default-model", f"set the default model to {label}")
+        announce(shop, actor, "installation.update", "default-model", N_(f"set the default model to {label}"))
         live.publish(shop.pk, "overview")
 
 

@@ -41,6 +41,7 @@ from audit.protocol.canonical import sha256
 from console import live
 from console.errors import Outage, Refusal
 from console.prepared import update
+from console.text import N_
 
 MAX_CALLS_PER_TURN = 24
 # After these errors the turn is resumed, by this worker or another. They are not the tool's failure.
@@ -66,7 +67,7 @@ def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
         return _finish(call, context, result)
     call.policy, call.system = rules.versions, tool.system if tool else ""
     if tool is None:
-        return _finish(call, context, Result.denied(f"There is no tool named {call.tool}."))
+        return _finish(call, context, Result.denied(N_(f"There is no tool named {call.tool}.")))
     if refusal := _check_access(context.policy, tool, call) or _check_turn(tool, call, may_run):
         return _finish(call, context, refusal)
     try:
@@ -75,7 +76,7 @@ def process(lease: Lease, call: Call, *, may_run: bool = True) -> None:
         return _finish(call, context, Result.failed(str(error)))
     call.fingerprint = sha256(f"{tool.name}{tool.system} {arguments.model_dump_json()}".encode())
     if (earlier := _identical_earlier_call(tool, call)) and earlier.result:
-        summary = (
+        summary = N_(
             f"Not run again, as this turn made the same call before. That time: {earlier.result.summary}"
         )
         return _finish(call, context, earlier.result.model_copy(update={"summary": summary}), repeats=earlier)
@@ -113,20 +114,20 @@ def _check_access(policy: Policy, tool: Tool[Any], call: Call) -> Result | None:
     """Refuse a tool that this conversation may not use at all, whatever the arguments."""
     conversation = call.step.turn.conversation
     if reason := permissions.why_denied(policy, tool, conversation):
-        return Result.denied(f"{tool.name} was refused. {reason}")
+        return Result.denied(N_(f"{tool.name} was refused. {reason}"))
     if missing := tool.missing_setup(conversation.agent):
-        return Result.failed(f"{tool.name} is off. {missing}")
+        return Result.failed(N_(f"{tool.name} is off. {missing}"))
     return None
 
 
 def _check_turn(tool: Tool[Any], call: Call, may_run: bool) -> Result | None:
     """Refuse a call because of the turn that made it."""
     if len(calls_before(call.step.turn_id, call.pk)) >= MAX_CALLS_PER_TURN:
-        return Result.denied(f"A turn may make {MAX_CALLS_PER_TURN} calls at most.")
+        return Result.denied(N_(f"A turn may make {MAX_CALLS_PER_TURN} calls at most."))
     if not may_run:
-        return Result.failed(f"{tool.name} was not run: its turn was given up.")
+        return Result.failed(N_(f"{tool.name} was not run: its turn was given up."))
     if call.step.cut_off:  # Even arguments that parse may have lost their end.
-        return Result.failed(f"{tool.name} was not run: the request for it was cut off.")
+        return Result.failed(N_(f"{tool.name} was not run: the request for it was cut off."))
     return None
 
 
@@ -151,7 +152,7 @@ def _identical_earlier_call(tool: Tool[Any], call: Call) -> Call | None:
 def _authorize_and_run(tool: Tool[Any], call: Call, context: Context, arguments: BaseModel) -> Result:
     """Have the tool propose what it would do, and run it if policy and the approvers allow exactly that."""
     if tool.changes and call.step.number and guard.would_repeat(call):
-        return Result.denied(f"{tool.name} was not run again: it ran earlier in this turn.")
+        return Result.denied(N_(f"{tool.name} was not run again: it ran earlier in this turn."))
     try:
         proposal = tool.propose(context, arguments)  # For an order: the items and total, from the catalogue.
     except Exception as error:
@@ -178,13 +179,13 @@ def _authorize(
     decision = permissions.decision_for(policy, tool, call, arguments, proposal)
     if decision.strictest.mode is Mode.DENY:
         return Result.denied(
-            f"{tool.name} was refused. {decision.strictest.reason}", subjects=proposal.subjects
+            N_(f"{tool.name} was refused. {decision.strictest.reason}"), subjects=proposal.subjects
         )
     if tool.is_business_action:
         repeat = unknown_outcomes.repeat_ruling(call, is_repeatable=tool.is_repeatable)
         if repeat and repeat.mode is Mode.DENY:
             return Result.denied(
-                f"{tool.name} was not sent again. {repeat.reason}", subjects=proposal.subjects
+                N_(f"{tool.name} was not sent again. {repeat.reason}"), subjects=proposal.subjects
             )
         if repeat:
             proposal = proposal.model_copy(update={"needs_staff": repeat.reason})
@@ -229,7 +230,9 @@ def _is_unknown_outcome(call: Call, result: Result) -> bool:
 def _read_back(tool: Tool[Any] | None, call: Call, context: Context) -> Result | None:
     """Ask a tool what became of an interrupted call. None is proof that it never took effect."""
     if tool is None or tool.system != call.system:  # Another system knows nothing of it.
-        summary = f"{call.tool} was interrupted, and its connection has changed since. Do not run it again."
+        summary = N_(
+            f"{call.tool} was interrupted, and its connection has changed since. Do not run it again."
+        )
         return Result(status=CallStatus.UNKNOWN, summary=summary)
     try:
         return tool.read_back(context, tool.parse(call.arguments.value))
@@ -245,4 +248,4 @@ def _result_of_error(tool: Tool[Any], error: Exception) -> Result:
     if isinstance(error, Refusal):
         return Result.failed(str(error))
     log.error("%s failed", tool.name, exc_info=error)
-    return Result.failed(f"{tool.name} failed through a fault in Keepword.")
+    return Result.failed(N_(f"{tool.name} failed through a fault in Keepword."))

@@ -15,6 +15,7 @@ from console import live
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 
 def open_handoffs(shop: Shop) -> QuerySet[Conversation]:
@@ -29,7 +30,7 @@ def take_over(actor: Actor, conversation: Conversation) -> None:
         conversation.taken_by = actor.label
         conversation.handed_off_at = conversation.handed_off_at or timezone.now()
         drop_confirmations(conversation)
-        _save(actor, conversation, actions.TAKEN_OVER, "took the conversation over")
+        _save(actor, conversation, actions.TAKEN_OVER, N_(f"{actor.label} took the conversation over"))
 
 
 @transaction.atomic
@@ -38,7 +39,8 @@ def hand_back(actor: Actor, conversation: Conversation) -> None:
     conversation = conversation.lock()
     if conversation.handed_off_at:
         conversation.taken_by, conversation.handed_off_at = "", None
-        _save(actor, conversation, actions.HANDED_BACK, "handed the conversation back to its agent")
+        summary = N_(f"{actor.label} handed the conversation back to its agent")
+        _save(actor, conversation, actions.HANDED_BACK, summary)
         if left := _left_unanswered(conversation):
             inbox.add_turn(conversation, uuid4().urn, "\n".join(left)[-inbox.MAX_TEXT :], Turn.Kind.HANDBACK)
 
@@ -64,7 +66,7 @@ def _left_unanswered(conversation: Conversation) -> list[str]:
     return [turn.text for turn in left if turn.kind == Turn.Kind.MESSAGE and not turn.message.is_erased][::-1]
 
 
-def _save(actor: Actor, conversation: Conversation, action: str, did: str) -> None:
+def _save(actor: Actor, conversation: Conversation, action: str, summary: str) -> None:
     conversation.save(update_fields=["taken_by", "handed_off_at"])
-    receipts.record_handoff(conversation, actor, action, f"{actor.label} {did}")
+    receipts.record_handoff(conversation, actor, action, summary)
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview", "conversations")

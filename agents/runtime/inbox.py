@@ -21,7 +21,7 @@ from console.celery import app
 from console.database import release_connection
 from console.errors import Refusal
 from console.prepared import Prepared, execute, insert
-from console.text import normalized
+from console.text import N_, normalized
 
 FRAGMENT_PAUSE = timedelta(seconds=1.5)
 MAX_FRAGMENT_WAIT = timedelta(seconds=8)
@@ -72,7 +72,9 @@ def accept(
     if channel.is_chat and (joined := _join_fragment(latest.first(), external_id, text)):
         return joined
     if len(_waiting(conversation.pk)) >= MAX_WAITING:
-        raise TooManyWaiting(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
+        raise TooManyWaiting(
+            N_(f"{MAX_WAITING} messages already wait in this conversation. Wait for a reply.")
+        )
     turn = add_turn(conversation, external_id, text)
     if channel.is_chat:
         _wait_for_fragments(turn)
@@ -128,7 +130,7 @@ def locked_conversation(
     """Get or create a conversation, and lock it, which orders its messages and the end of its lease."""
     if not (found := _locked.first(agent.pk, channel, principal.pk, name)):
         with suppress(IntegrityError), transaction.atomic():  # Another request may be making it too.
-            chain = ledger.open_chain(agent.shop, agent.full_name, f"Conversation with {agent.name}")
+            chain = ledger.open_chain(agent.shop, agent.full_name, N_(f"Conversation with {agent.name}"))
             named = {"channel": channel, "principal": principal, "name": name, "is_group": is_group}
             return insert(Conversation(agent=agent, chain=chain, active_at=timezone.now(), **named))
         if transaction.get_rollback():  # Django keeps quiet when it cannot go back to a savepoint.

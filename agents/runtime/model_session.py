@@ -13,6 +13,7 @@ from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
 from agents.runtime.approvals import Request
 from console import problems
+from console.text import N_
 
 MAX_STEPS = 8
 MAX_UNUSABLE_STEPS = 2
@@ -47,7 +48,7 @@ class ModelSession:
                 if not self._history:
                     raise
                 del self._history[: (len(self._history) + 1) // 2]
-                self._warnings = (f"Earlier messages were left out to make room. {error}",)
+                self._warnings = (N_(f"Earlier messages were left out to make room. {error}"),)
             else:
                 self._retries = answer.requests - 1
                 return replace(answer, warnings=(*answer.warnings, *self._warnings))
@@ -65,10 +66,14 @@ def _check_progress(steps: Sequence[Step], retries: int) -> None:
     """Give up on a model that is getting nowhere."""
     unusable = [step for step in steps if step.cut_off or step.is_empty]
     if unusable and unusable[-1] is steps[-1] and len(unusable) + retries >= MAX_UNUSABLE_STEPS:
-        why = "was cut off at its limit on output" if steps[-1].cut_off else "was empty"
-        raise ModelError(f"The model was asked again, and its answer {why}. If this lasts, choose another.")
+        why = N_(
+            "The model was asked again, and its answer was cut off at its limit on output."
+            if steps[-1].cut_off
+            else "The model was asked again, and its answer was empty."
+        )
+        raise ModelError(N_(f"{why} If this lasts, choose another."))
     if len(steps) == MAX_STEPS:
-        raise ModelError(f"The model had not answered in words after {MAX_STEPS} steps.")
+        raise ModelError(N_(f"The model had not answered in words after {MAX_STEPS} steps."))
 
 
 def is_over_token_cap(agent: Agent) -> bool:
@@ -87,8 +92,8 @@ def is_over_token_cap(agent: Agent) -> bool:
     problems.report(
         shop,
         token_cap_problem_key(agent),
-        f"{agent.name} reached its daily cap of {agent.daily_tokens:,} tokens",
-        "It gives a holding reply until the shop’s midnight, or until an operator raises the cap.",
+        N_(f"{agent.name} reached its daily cap of {agent.daily_tokens:,} tokens"),
+        N_("It gives a holding reply until the shop’s midnight, or until an operator raises the cap."),
         reverse("agent", args=[shop.slug, agent.slug]),
     )
     return True

@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents.base.results import Result
 from agents.models import Call, Reply, Turn
 from console import problems
+from console.text import N_
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 def turn_ended(reply: Reply) -> None:
     turn = reply.turn
     if reply.trouble:
-        _report_problem(turn, f"{turn.conversation.agent.name} could not answer", reply.trouble)
+        _report_problem(turn, N_(f"{turn.conversation.agent.name} could not answer"), reply.trouble)
     outcome = "trouble" if reply.trouble else "replied" if reply.receipt_id else "left_to_staff"
     facts = {"channel": turn.conversation.channel, "kind": turn.kind, "attempts": turn.attempts}
     _log_on_commit("Turn ended", turn, **facts, outcome=outcome, seconds=_seconds_since(turn.received_at))
@@ -34,7 +35,7 @@ def report_model_warnings(turn: Turn, warnings: Sequence[str]) -> None:
     """Show on the Overview what is amiss with a model that answered. With no warning, clear its problem."""
     agent = turn.conversation.agent
     if warnings:
-        _report_problem(turn, f"{agent.name}’s model needs attention", " ".join(warnings))
+        _report_problem(turn, N_(f"{agent.name}’s model needs attention"), " ".join(warnings))
     else:
         problems.resolve(agent.shop, _problem_key(turn))
 

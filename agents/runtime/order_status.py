@@ -8,6 +8,7 @@ from agents.store import orders
 from agents.tools.cancel_order import cancellation_news
 from console.changes import Actor, announce
 from console.errors import Refusal
+from console.text import N_
 
 ACTIONS: dict[str, str] = {Order.Status.FULFILLED: "order.fulfil", Order.Status.CANCELLED: "order.cancel"}
 
@@ -19,6 +20,7 @@ def set_status(actor: Actor, order: Order, status: str) -> None:
         raise Refusal("An order can be marked as fulfilled or as cancelled. Choose one of those.")
     conversation = order.conversation.lock()  # Before the order, as a turn locks them.
     orders.close(order, Order.Status(status))
-    if status == Order.Status.CANCELLED:
+    if is_cancelled := status == Order.Status.CANCELLED:
         inbox.add_notice(conversation, *cancellation_news(order))
-    announce(order.shop, actor, ACTIONS[status], orders.subject(order), f"{status} order {order.number}")
+    summary = N_(f"cancelled order {order.number}" if is_cancelled else f"fulfilled order {order.number}")
+    announce(order.shop, actor, ACTIONS[status], orders.subject(order), summary)

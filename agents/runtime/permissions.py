@@ -23,8 +23,9 @@ from agents.policy.tool_names import MCP_PLUGIN, plugin_of
 from agents.tools import tools_of
 from agents.tools.base import InvalidArguments, Tool
 from console.prepared import execute
+from console.text import N_
 
-PAUSED = "This agent is paused."
+PAUSED = N_("This agent is paused.")
 
 
 def why_denied(policy: Policy, tool: Tool[Any], conversation: Conversation) -> str | None:
@@ -34,12 +35,12 @@ def why_denied(policy: Policy, tool: Tool[Any], conversation: Conversation) -> s
     if agent.paused:
         return PAUSED
     if _is_left_out_of_mcp(tool, conversation):
-        return "It is not offered over MCP."
+        return N_("It is not offered over MCP.")
     ruling = tool_ruling(policy, tool.use_by(conversation.principal))
     if ruling.mode is Mode.DENY:
         return ruling.reason
     if _is_too_personal(tool, conversation):
-        return "Others read this chat. Ask the user for a direct message."
+        return N_("Others read this chat. Ask the user for a direct message.")
     return None
 
 
@@ -47,7 +48,7 @@ def why_request_denied(approval: Approval) -> str | None:
     """Say why the rules now in force would refuse a waiting call, whoever approved it."""
     call, agent = approval.call, approval.conversation.agent
     if (tool := tools_of(agent).get(call.tool)) is None:
-        return f"The agent no longer has a tool named {call.tool}."
+        return N_(f"The agent no longer has a tool named {call.tool}.")
     try:
         arguments = tool.parse(call.arguments.value)
     except InvalidArguments as error:

@@ -10,6 +10,7 @@ from audit import actions, ledger
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement, Status
 from console.changes import Actor
+from console.text import N_
 
 # The format has three outcomes. A call whose outcome nobody knows stays unanswered, as it truly is.
 STATUSES = {
@@ -55,7 +56,7 @@ def record_intervention(intervention: Intervention, reason: str) -> Receipt:
         },
     )
     content: ledger.ContentOrValue = {
-        "summary": f"The guard caught a draft. {reason} {intervention.recovery}",
+        "summary": " ".join([N_("The guard caught a draft."), reason, intervention.recovery]),
         "reason": reason,
     }
     return ledger.append(
@@ -110,12 +111,13 @@ def record_decision(approval: Approval, decider: Actor) -> Receipt:
 
 def record_reconciliation(unknown: UnknownOutcome, actor: Actor, read_back: Result | None) -> Receipt:
     """Sign how a pending or unknown call ended. Without `read_back`, it rests on the actor's word."""
-    call, did = unknown.call, "took effect" if unknown.took_effect else "did not take effect"
-    found: ledger.ContentOrValue = (
-        read_back.model_dump(mode="json")
-        if read_back
-        else {"summary": f"{actor.label} found that {call.tool} {did}."}
+    call = unknown.call
+    summary = N_(
+        f"{actor.label} found that {call.tool} took effect."
+        if unknown.took_effect
+        else f"{actor.label} found that {call.tool} did not take effect."
     )
+    found: ledger.ContentOrValue = read_back.model_dump(mode="json") if read_back else {"summary": summary}
     statement = Statement(
         principal=actions.principal_id(actor),
         action=actions.DOUBT_SETTLED,

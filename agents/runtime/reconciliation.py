@@ -17,6 +17,7 @@ from agents.tools import find_tool
 from console import live
 from console.changes import SYSTEM, Actor
 from console.errors import Refusal
+from console.text import N_
 
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=5), timedelta(hours=1)
 CHECKED_FOR = timedelta(days=14)
@@ -70,7 +71,8 @@ def _settle(actor: Actor, unknown: UnknownOutcome, took_effect: bool, read_back:
     current.took_effect, current.settled_by, current.settled_at = took_effect, actor.label, timezone.now()
     current.receipt = receipts.record_reconciliation(current, actor, read_back)
     current.save()
-    note = f"({current.call.tool} {'took' if took_effect else 'did not take'} effect.)"
+    tool = current.call.tool
+    note = N_(f"({tool} took effect.)" if took_effect else f"({tool} did not take effect.)")
     inbox.add_notice(
         conversation, note, {each: _customer_update(current, read_back, each) for each in Language}
     )

@@ -45,9 +45,10 @@ from agents.runtime.outcomes import (
 from agents.runtime.steps import store_step, with_calls
 from console import live
 from console.changes import Actor
+from console.text import N_
 
 MAX_ATTEMPTS = 5
-GIVEN_UP = f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause."
+GIVEN_UP = N_(f"The turn was interrupted {MAX_ATTEMPTS} times. The worker's log has the cause.")
 
 
 def answer_waiting(conversation_id: int) -> None:
@@ -154,7 +155,7 @@ def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> 
                 monitoring.report_model_warnings(turn, answer.warnings)
             live.publish(agent.shop_id, turn.conversation.topic)
         if answer.refusal:
-            return without_model(Notice.REFUSED, f"The model would not answer. {answer.refusal}")
+            return without_model(Notice.REFUSED, N_(f"The model would not answer. {answer.refusal}"))
         steps.append(step)
         _process_calls(lease, step)
 

@@ -10,6 +10,7 @@ from agents.models import Call, UnknownOutcome
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
 from console import live
+from console.text import N_
 
 REMEMBERED = timedelta(days=30)  # How long a repeat needs staff, once a call is found to have taken effect.
 CODE = re.compile(r"(?=.*\d)[\w./-]{1,80}")
@@ -38,11 +39,16 @@ def repeat_ruling(call: Call, *, is_repeatable: bool) -> Ruling | None:
         is_theirs = earlier.step.turn.conversation.principal_id == conversation.principal_id
         is_same = earlier.fingerprint == call.fingerprint
         if is_open and is_theirs and is_same:
-            return Ruling(Mode.DENY, "The same call may have taken effect, or still may. Staff are checking.")
+            reason = N_("The same call may have taken effect, or still may. Staff are checking.")
+            return Ruling(Mode.DENY, reason)
         may_be_reworded = is_open and is_theirs and not conversation.principal.is_staff
         if is_same or may_be_reworded or _record_ids(earlier) & _record_ids(call):
-            did = "may have taken effect" if is_open else "was found to have taken effect"
-            ruling = Ruling(Mode.ASK_STAFF, f"An earlier call like it {did}.")
+            reason = N_(
+                "An earlier call like it may have taken effect."
+                if is_open
+                else "An earlier call like it was found to have taken effect."
+            )
+            ruling = Ruling(Mode.ASK_STAFF, reason)
     return ruling
 
 

@@ -1,9 +1,11 @@
 """Lists a shop's reminders, and cancels them."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from agents.models import Reminder
@@ -21,9 +23,7 @@ def reminder_list(request: ShopRequest) -> HttpResponse:
     matching = _visible_reminders(request).filter(conversation__principal__label__icontains=query_of(request))
     related = matching.select_related("content", "conversation__agent", "conversation__principal")
     page = page_of(request, storage.soonest_first(related))
-    rows = [
-        (each, TONES[each.status], times.in_words(each.cron) if each.cron else _("Once")) for each in page
-    ]
+    rows = [(each, TONES[each.status], _schedule_of(each)) for each in page]
     return render(request, "agents/reminders.html", {"page": page, "rows": rows})
 
 
@@ -34,6 +34,15 @@ def cancel(request: ShopRequest, reminder: int) -> HttpResponse:
         storage.cancel_by_staff(request.actor, found)
         messages.success(request, _("The reminder is cancelled."))
     return redirect("reminders", request.shop.slug)
+
+
+def _schedule_of(reminder: Reminder) -> str:
+    """Say how often a reminder repeats. A cron expression can be put into words only in English."""
+    if not reminder.cron:
+        return _("Once")
+    if get_language() == settings.LANGUAGE_CODE:
+        return times.in_words(reminder.cron)
+    return _("Repeats: %(cron)s") % {"cron": reminder.cron}
 
 
 def _visible_reminders(request: ShopRequest) -> QuerySet[Reminder]:

@@ -24,6 +24,7 @@ from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Problem
+from console.text import N_
 from knowledge import questions
 
 
@@ -70,7 +71,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
     for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
         theirs.all().delete()
     _blank_customer(customer, found)
-    announce(customer.shop, actor, "customer.erase", customer.actor.id, f"erased customer {customer.pk}")
+    announce(customer.shop, actor, "customer.erase", customer.actor.id, N_(f"erased customer {customer.pk}"))
     topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")
     live.publish(customer.shop_id, *topics)
     return counts
