@@ -19,7 +19,7 @@ FOR_OTHERS = ("/api/", "/containers/", "/chat/", "/mcp/", "/healthz", "/metrics"
 MAX_LENGTH = 2000  # A longer text is shown in English.
 MAX_SENTENCES = 5  # In one message.
 PLACEHOLDER = re.compile(r"\{\d+\}")
-_SENTENCE_END = re.compile(r"(?<=[.?])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.?])\s+|(?<=”)\s+(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def _translate_message(text: str, language: str) -> str | None:
     for literals, target in _templates(language):
         if (values := _values_between(literals, text)) is not None:
             return target.format(*(_Value(each, language) for each in values))
-    return None
+    label = text.endswith(".") and not text.endswith("..") and _translate_message(text[:-1], language)
+    return f"{label}." if label else None  # A label may stand as a sentence: "Expired."
 
 
 def _values_between(literals: list[str], text: str) -> list[str] | None:
