@@ -2,6 +2,7 @@
 
 from audit.protocol.receipts import Risk, Statement, Status
 from console.changes import Actor
+from console.text import N_
 
 # Action types that the public taxonomy lacks take a reverse-domain prefix.
 MESSAGE_RECEIVED = "org.keepword.message.receive"
@@ -19,7 +20,11 @@ KEY_ROTATED = "agent.key.rotate"
 
 # Besides its conversations' chains, a shop has one for each of these purposes.
 CONFIGURATION, STATUS, LEDGER = "configuration", "status", "ledger"
-TITLES = {CONFIGURATION: "Configuration changes", STATUS: "Status API reports", LEDGER: "Ledger of seals"}
+TITLES = {
+    CONFIGURATION: N_("Configuration changes"),
+    STATUS: N_("Status API reports"),
+    LEDGER: N_("Ledger of seals"),
+}
 
 
 def principal_id(actor: Actor) -> str:

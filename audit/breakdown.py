@@ -8,17 +8,20 @@ from datetime import date, timedelta
 from urllib.parse import urlencode
 
 from django.utils.dateformat import format as format_date
+from django.utils.translation import gettext as _
 
 from audit.descriptions import OUTCOMES
 from audit.search import DailyCount, Search
+from console.text import N_
+from console.translation import localize
 
 MAX_COUNTED = 5_000  # Counting every match would get slower as a shop's history grows.
 MAX_COLUMNS, MAX_TOOLS = 31, 6
 RISKS = {
-    "low": ("plain", "Low"),
-    "medium": ("open", "Medium"),
-    "high": ("warn", "High"),
-    "critical": ("bad", "Critical"),
+    N_("low"): ("plain", N_("Low")),
+    N_("medium"): ("open", N_("Medium")),
+    N_("high"): ("warn", N_("High")),
+    N_("critical"): ("bad", N_("Critical")),
 }
 
 
@@ -55,10 +58,11 @@ def breakdown_of(search: Search, params: Mapping[str, str]) -> Breakdown | None:
     if counted > MAX_COUNTED:  # The extra match only showed that there are more.
         daily_counts = search.daily_counts(MAX_COUNTED)
     tools = _bars(daily_counts, "tool", {}, params)
-    tools_title = f"By tool: the first {MAX_TOOLS} of {len(tools)}" if tools[MAX_TOOLS:] else "By tool"
+    some_tools = _("By tool: the first %(shown)s of %(total)s") % {"shown": MAX_TOOLS, "total": len(tools)}
+    tools_title = some_tools if tools[MAX_TOOLS:] else _("By tool")
     charts = {
-        "By risk": _bars(daily_counts, "risk", RISKS, params),
-        "By outcome": _bars(daily_counts, "outcome", OUTCOMES, params),
+        _("By risk"): _bars(daily_counts, "risk", RISKS, params),
+        _("By outcome"): _bars(daily_counts, "outcome", OUTCOMES, params),
         tools_title: tools[:MAX_TOOLS],
     }
     first, last = min(each.day for each in daily_counts), max(each.day for each in daily_counts)
@@ -74,7 +78,8 @@ def _bars(
     for each in daily_counts:
         counts[getattr(each.kind, name)] += each.receipts
     others = sorted(counts.keys() - known.keys(), key=lambda value: (-counts[value], value))
-    styles = {**known, **{value: ("open", value) for value in others}}
+    styles = {value: (tone, localize(label)) for value, (tone, label) in known.items()}
+    styles |= {value: ("open", value) for value in others}
     return [
         Bar(label, counts[value], _size(counts[value], counts), urlencode({**params, name: value}), tone)
         for value, (tone, label) in styles.items()
@@ -94,7 +99,7 @@ def _day_bars(
     for column in range(max(counts) + 1):
         since = first + timedelta(column * width)
         until = min(since + timedelta(width - 1), last)
-        label = " – ".join(format_date(day, "j M Y") for day in sorted({since, until}))
+        label = " – ".join(format_date(day, _("j M Y")) for day in sorted({since, until}))
         query = urlencode({**params, "since": since, "until": until})
         bars.append(Bar(label, counts[column], _size(counts[column], counts), query))
     return bars, width

@@ -10,6 +10,7 @@ from audit.models import SealingState
 from audit.protocol.checkpoints import Head
 from console import live, problems
 from console.models import Shop
+from console.text import N_
 
 PROBLEM = "audit-inspection"
 
@@ -45,6 +46,8 @@ def update(
     if not found:
         return problems.resolve(shop, PROBLEM)
     (name, reason), count = next(iter(found.items())), len(found)
-    title = f"{count:,} receipt chains are" if count > 1 else "A receipt chain is"
+    title = N_(
+        f"{count:,} receipt chains are broken or gone" if count > 1 else "A receipt chain is broken or gone"
+    )
     link = reverse("integrity", args=[shop.slug])
-    return problems.report(shop, PROBLEM, f"{title} broken or gone", f"{name}: {reason}", link)
+    return problems.report(shop, PROBLEM, title, f"{name}: {reason}", link)

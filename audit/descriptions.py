@@ -7,24 +7,27 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import orjson
+from django.utils.translation import gettext as _
 
 from audit import actions
 from audit.indexing import Kind
 from audit.models import Content, Receipt
 from audit.protocol import spans
-from console.text import counted
+from console.text import N_
+from console.translation import localize
 
 INTENT = "allowed"
 OUTCOMES = {
-    "succeeded": ("good", "Succeeded"),
-    "failed": ("bad", "Failed"),
-    "denied": ("warn", "Denied"),
-    "pending": ("open", "Pending"),
-    "unknown": ("warn", "Outcome unknown"),
-    INTENT: ("plain", "Allowed to run"),
+    "succeeded": ("good", N_("Succeeded")),
+    "failed": ("bad", N_("Failed")),
+    "denied": ("warn", N_("Denied")),
+    "pending": ("open", N_("Pending")),
+    "unknown": ("warn", N_("Outcome unknown")),
+    INTENT: ("plain", N_("Allowed to run")),
 }
 ATTACHMENT = re.compile(rb'(?<="picture":{"base64":")[A-Za-z0-9+/=]+')
 POLICY = re.compile(r"(shop|agent) ([0-9]{1,9})")
+ACTOR_AND_CHANGE = re.compile(r"(API key \S+|The command line|\S+) (.*)", re.DOTALL)
 MAX_DEPTH = 6
 
 
@@ -50,6 +53,14 @@ class Description:
     quote: str = ""
     outcome: tuple[str, str] | None = None
     """A badge's tone and word."""
+
+    @property
+    def shown_sentence(self) -> str:
+        """The sentence in the reader's language. That of a change is two messages: who, and what they did."""
+        parts = ACTOR_AND_CHANGE.fullmatch(self.sentence)
+        if parts and self.receipt.action == actions.CONFIGURATION_CHANGED and localize(parts[2]) != parts[2]:
+            return f"{localize(parts[1])} {localize(parts[2])}"
+        return localize(self.sentence)
 
     @property
     def kind(self) -> Kind:
@@ -88,22 +99,24 @@ class Description:
     @property
     def policy(self) -> list[PolicyLayer]:
         subjects = {"shop": "policy:shop", "agent": f"policy:agent:{self.kind.agent}"}
+        published = {"shop": _("Shop rules version %(number)s"), "agent": _("Agent rules version %(number)s")}
+        absent = {"shop": _("No shop rules"), "agent": _("No agent rules")}
         return [
-            PolicyLayer(f"{layer.title()} rules version {number}", f"{subjects[layer]}:{number}")
+            PolicyLayer(published[layer] % {"number": number}, f"{subjects[layer]}:{number}")
             if int(number)
-            else PolicyLayer(f"No {layer} rules", "")
+            else PolicyLayer(absent[layer], "")
             for layer, number in POLICY.findall(self.runtime.get("policy", ""))
         ]
 
     @property
     def documents(self) -> dict[str, Any]:
         """The stored JSON of the parameters, the response and the receipt, by label."""
-        contents = {"Parameters": self.receipt.parameters, "Response": self.receipt.response}
+        contents = {N_("Parameters"): self.receipt.parameters, N_("Response"): self.receipt.response}
         stored = {label: bytes(each.data) for label, each in contents.items() if each and each.data}
         if "Response" in stored:
             stored["Response"] = ATTACHMENT.sub(b"(not shown)", stored["Response"])
         found = {label: _parse_or_text(data) for label, data in stored.items()}
-        return found | {"Signed receipt": _parse_or_text(self.receipt.line)}
+        return found | {N_("Signed receipt"): _parse_or_text(self.receipt.line)}
 
 
 def describe(receipt: Receipt) -> Description:
@@ -116,35 +129,41 @@ def describe(receipt: Receipt) -> Description:
     parameter, response = partial(_field, receipt.parameters), partial(_field, receipt.response)
     match receipt.action:
         case actions.MESSAGE_RECEIVED:
-            return described("message-square", "A message arrived", parameter("text"))
+            return described("message-square", N_("A message arrived"), parameter("text"))
         case actions.REPLY_SENT if author := parameter("by"):
-            return described("user", f"{author} replied in the agent’s place", parameter("text"))
+            return described("user", N_(f"{author} replied in the agent’s place"), parameter("text"))
         case actions.REPLY_SENT:
-            return described("message-square-reply", "The agent replied", parameter("text"))
+            return described("message-square-reply", N_("The agent replied"), parameter("text"))
         case actions.TAKEN_OVER | actions.HANDED_BACK:
-            return described("user", response("summary") or "The conversation changed hands")
+            return described("user", response("summary") or N_("The conversation changed hands"))
         case actions.DRAFT_CAUGHT:
-            sentence = response("summary") or "The guard caught a draft"
+            sentence = response("summary") or N_("The guard caught a draft")
             return described("shield-check", sentence, parameter("text"))
         case actions.REMINDER_DUE:
-            return described("alarm-clock", response("summary") or "A reminder came due")
+            return described("alarm-clock", response("summary") or N_("A reminder came due"))
         case actions.APPROVAL_DECIDED:
-            verdict = "approved" if outcome == "succeeded" else "not approved"
-            return described("user", response("summary") or f"{target} was {verdict}", parameter("reason"))
+            verdict = N_(f"{target} was approved" if outcome == "succeeded" else f"{target} was not approved")
+            return described("user", response("summary") or verdict, parameter("reason"))
         case actions.CHAINS_SEALED:
-            return described("shield-check", f"The ledger sealed {counted(len(receipt.subjects), 'chain')}")
+            count = len(receipt.subjects)
+            return described("shield-check", N_(f"The ledger sealed {count:,} chain{'s' * (count != 1)}"))
         case actions.KEY_ROTATED:
-            return described("key-round", "The signing key handed this chain over to its successor")
+            return described("key-round", N_("The signing key handed this chain over to its successor"))
         case spans.CONTENT_ERASED:
-            return described("trash-2", "A customer was erased, and with them the content marked above")
+            return described("trash-2", N_("A customer was erased, and with them the content marked above"))
         case actions.CALL_REPEATED:
-            return described("copy", f"The agent asked again for {target}, which was not run twice")
+            return described("copy", N_(f"The agent asked again for {target}, which was not run twice"))
         case actions.CONFIGURATION_CHANGED if not receipt.correlation:
-            return described("settings", parameter("summary") or f"A change: {target}")
+            return described("settings", parameter("summary") or N_(f"A change: {target}"))
     if outcome == INTENT:
-        return described("wrench", f"The agent was allowed to run {target}")
-    about = f" for {', '.join(receipt.subjects).replace('order:', 'order ')}" if receipt.subjects else ""
-    sentence = response("summary") or f"The agent called {target}{about}"
+        return described("wrench", N_(f"The agent was allowed to run {target}"))
+    about = ", ".join(
+        N_(f"order {each.removeprefix('order:')}") if each.startswith("order:") else each
+        for each in receipt.subjects
+    )
+    sentence = response("summary") or N_(
+        f"The agent called {target} for {about}" if about else f"The agent called {target}"
+    )
     return described("wrench", sentence, outcome=OUTCOMES.get(outcome))
 
 
@@ -164,7 +183,7 @@ def _as_lines(value: Any) -> list[str]:
 
 def _as_text(value: Any, depth: int = 0) -> str:
     if not isinstance(value, dict | list):
-        return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+        return "" if value is None else (_("no"), _("yes"))[value] if isinstance(value, bool) else str(value)
     if depth == MAX_DEPTH:
         return "…"
     if isinstance(value, list):

@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.db.models import Sum
 from django.db.models.functions import Length
 from django.template.loader import render_to_string
-from django.utils import timezone
+from django.utils import timezone, translation
 from pydantic import JsonValue
 
 from audit import actions, ledger, timeline
@@ -21,10 +21,11 @@ from audit.verification import Verdict, Verification, verdicts, verify_chain
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 MAX_CHAINS = 500
 ICON = re.compile(r'<svg class="icon".*?</svg>')  # It refers to a file on the server.
-TOO_LARGE = (
+TOO_LARGE = N_(
     f"A bundle holds up to {MAX_CHAINS} chains, {bundle.MAX_RECEIPTS:,} receipts and "
     f"{bundle.MAX_BYTES >> 20} MB, and this would be more. Export the chains one by one instead."
 )
@@ -83,8 +84,9 @@ def _build(actor: Actor, shop: Shop, chains: list[Chain], order: int | None) -> 
     files = _render_files(shop, parts, title, name) | {bundle.CHECKPOINT: checkpoint.encode()}
     if sum(map(len, files.values())) > bundle.MAX_BYTES - 2**20:  # The manifest is yet to come.
         raise Refusal(TOO_LARGE)
+    made = N_(f"made an evidence bundle of {title}")
     manifest: dict[str, JsonValue] = {
-        "summary": f"{actor.label} made an evidence bundle of {title}",
+        "summary": f"{actor.label} {made}",
         "files": {path: sha256(data) for path, data in files.items()},
         "withheld": {part.chain.name: spans.write(part.withheld) for part in parts},
     }
@@ -135,7 +137,7 @@ def _render_files(shop: Shop, parts: list[BundledChain], title: str, name: str) 
     contents = (content for each in disclosed for content in (each.parameters, each.response))
     rotations = Receipt.objects.filter(chain=ledger.ledger_chain(shop), action=actions.KEY_ROTATED)
     context = {"shop": shop, "title": title, "name": name, "parts": parts, "keys": map(fingerprint, keys)}
-    with timezone.override(shop.zone):
+    with timezone.override(shop.zone), translation.override("en"):  # The report is signed.
         report = render_to_string("audit/report.html", context)
     chains = {bundle.path_of(p.chain.name): json_lines(each.line for each in p.receipts) for p in parts}
     return {

@@ -16,6 +16,7 @@ from audit.protocol.checkpoints import Head
 from audit.verification import verify_against, verify_with_seals
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 EVERY = timedelta(hours=6)
 
@@ -58,7 +59,7 @@ def _verify_all(shop: Shop, heads_kept: Sequence[Head], given_keys: Sequence[Ver
         if found.faults:
             broken[chain.name] = found.summary
     for name, heads in expected.items():
-        broken[name] = f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts."
+        broken[name] = N_(f"The chain is gone. It had {max(head.sequence for head in heads):,} receipts.")
     # If the key was rotated meanwhile, what the new one signed only looked forged.
     if broken and not given_keys and ledger.public_keys() != keys:
         return _verify_all(shop, heads_kept, given_keys)

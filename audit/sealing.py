@@ -22,6 +22,7 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
 from console.secrets import seal, unseal
+from console.text import N_
 
 RETRY = timedelta(minutes=30)  # For an inspection whose worker died.
 MAX_URL = 2000
@@ -37,7 +38,7 @@ def seal_and_send(shop: Shop) -> None:
     """Seal the shop's chains, and deliver the checkpoint. A failed delivery is tried again next time."""
     checkpoint, state = signer().seal(shop.pk, shop.slug), get_state(shop)
     length, row = json.loads(checkpoint)["sequence"], SealingState.objects.filter(shop=shop)
-    title, link = "A checkpoint could not be sent", reverse("integrity", args=[shop.slug])
+    title, link = N_("A checkpoint could not be sent"), reverse("integrity", args=[shop.slug])
     if settings.CHECKPOINT_FILE and state.filed != length:
         with problems.reporting(shop, FILE_PROBLEM, title, link):
             _append_to_file(checkpoint)
@@ -55,7 +56,9 @@ def inspect_if_due(shop: Shop) -> None:
     if not row.filter(due_at__lte=now).update(due_at=now + RETRY):
         return
     heads, link = [], reverse("integrity", args=[shop.slug])
-    with problems.reporting(shop, UNREADABLE_FILE_PROBLEM, "KEEPWORD_CHECKPOINT_FILE cannot be used", link):
+    with problems.reporting(
+        shop, UNREADABLE_FILE_PROBLEM, N_("KEEPWORD_CHECKPOINT_FILE cannot be used"), link
+    ):
         heads = _heads_from_file(shop)
     inspection.inspect(shop, heads)
     row.filter(due_at=now + RETRY).update(due_at=now + inspection.EVERY)
@@ -73,7 +76,9 @@ def set_webhook(actor: Actor, shop: Shop, url: str) -> None:
     sealed = seal(url, bound_to=_bound_to(shop)) if url else b""
     SealingState.objects.filter(pk=get_state(shop).pk).update(webhook=sealed, sent=0, sent_at=None)
     problems.resolve(shop, WEBHOOK_PROBLEM)
-    summary = f"had checkpoints sent to {httpx2.URL(url).host}" if url else "removed the checkpoints' webhook"
+    summary = N_(
+        f"had checkpoints sent to {httpx2.URL(url).host}" if url else "removed the checkpoints' webhook"
+    )
     announce(shop, actor, "checkpoint.webhook", f"shop:{shop.slug}", summary)
 
 

@@ -12,6 +12,7 @@ from audit.protocol.receipts import Risk, Statement
 from audit.protocol.verify import is_signed
 from console.changes import SYSTEM
 from console.errors import Refusal
+from console.text import N_
 
 
 class BrokenLedger(Refusal):
@@ -31,7 +32,9 @@ def sealed_heads(ledger: Chain, keys: Sequence[VerifyKey], names: Collection[str
         seals = seals.filter(subjects__overlap=[*names])
     for sequence, line in seals.values_list("sequence", "line").iterator():
         if not is_signed(bytes(line), keys):
-            raise BrokenLedger(f"Receipt {sequence} of {ledger.name} was altered. Restore it from a backup.")
+            raise BrokenLedger(
+                N_(f"Receipt {sequence} of {ledger.name} was altered. Restore it from a backup.")
+            )
         for name, head in orjson.loads(line)["issuer"].get("runtime", {}).items():
             if names is None or name in names:
                 length, receipt_hash = head.split()

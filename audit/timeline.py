@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from django.db.models import Exists, Min, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
 
 from audit import actions, people
 from audit.descriptions import INTENT, Description, describe
@@ -33,6 +34,17 @@ class Entry:
     @property
     def is_unanswered(self) -> bool:
         return self.description.receipt.status == "pending" and self.answer is None
+
+    @property
+    def numbers(self) -> str:
+        """Its receipts' sequence numbers, in words."""
+        number = self.description.receipt.sequence
+        if not self.intent:
+            return _("Receipt %(number)s") % {"number": number}
+        return _("Receipts %(first)s and %(second)s") % {
+            "first": self.intent.receipt.sequence,
+            "second": number,
+        }
 
     @property
     def receipts(self) -> list[Description]:
@@ -96,8 +108,9 @@ def _runtime(receipt: Receipt) -> dict[str, str]:
 
 
 def _describe_approval(decision: Receipt, labels: dict[str, str]) -> str:
-    verb = "Confirmed" if _runtime(decision).get("approver") == "ask_customer" else "Approved"
-    return f"{verb} by {labels[decision.principal]}"
+    by_customer = _runtime(decision).get("approver") == "ask_customer"
+    words = _("Confirmed by %(who)s") if by_customer else _("Approved by %(who)s")
+    return words % {"who": labels[decision.principal]}
 
 
 def _faults_by_sequence(chain: Chain, verification: Verification | None) -> dict[int, list[str]]:

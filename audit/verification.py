@@ -18,12 +18,14 @@ from audit.protocol.spans import Spans
 from audit.protocol.verify import is_signed, verify
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
+from console.translation import localize
 
 VERIFIED_ON_OPENING = 300  # Receipts. Of a longer chain, only those that a page shows are checked.
-ALTERED = "stored content differs from what was signed"
-BLANKED = "content was removed without a receipt of its erasure"
-MISPLACED = "a receipt of another chain"
-UNSEALED = "its seal in the ledger was altered"
+ALTERED = N_("stored content differs from what was signed")
+BLANKED = N_("content was removed without a receipt of its erasure")
+MISPLACED = N_("a receipt of another chain")
+UNSEALED = N_("its seal in the ledger was altered")
 SIGNATURE_FAULTS = {
     Fault.SIGNATURE,
     Fault.UNREADABLE,
@@ -35,13 +37,15 @@ SIGNATURE_FAULTS = {
 }
 COMPLETENESS_FAULTS = {Fault.CUT, Fault.REWRITTEN, UNSEALED}
 PASS_TEXTS = {
-    "Signatures": "This installation's key signed every receipt, and the text shown is what was signed.",
-    "Links": "Each receipt holds the hash of the one before, so none was moved, added or removed between.",
+    "Signatures": N_("This installation's key signed every receipt, and the text shown is what was signed."),
+    "Links": N_(
+        "Each receipt holds the hash of the one before, so none was moved, added or removed between."
+    ),
 }
 FAIL_TEXTS = {
-    "Signatures": "A receipt, or what is stored with it, is not what was signed.",
-    "Links": "A receipt does not follow from the one before it.",
-    "Completeness": "The chain no longer holds all that it was recorded to hold.",
+    "Signatures": N_("A receipt, or what is stored with it, is not what was signed."),
+    "Links": N_("A receipt does not follow from the one before it."),
+    "Completeness": N_("The chain no longer holds all that it was recorded to hold."),
 }
 
 
@@ -67,18 +71,23 @@ class Verification:
         return ", ".join(self.faults[min(self.faults)])
 
     @property
+    def shown_reason(self) -> str:
+        """The reason in the reader's language."""
+        return ", ".join(map(localize, self.faults[min(self.faults)]))
+
+    @property
     def summary(self) -> str:
         """A sentence on the first break, or an empty string if there is none."""
-        return f"Broken at receipt {min(self.faults) + 1:,}: {self.reason}." if self.faults else ""
+        return N_(f"Broken at receipt {min(self.faults) + 1:,}: {self.reason}.") if self.faults else ""
 
     @property
     def verdicts(self) -> dict[str, bool]:
         """Whether each of the three checks passed, by its name."""
         found = {fault for faults in self.faults.values() for fault in faults}
         return {
-            "Signatures": not found & SIGNATURE_FAULTS,
-            "Links": not found - SIGNATURE_FAULTS - COMPLETENESS_FAULTS,
-            "Completeness": not found & COMPLETENESS_FAULTS,
+            N_("Signatures"): not found & SIGNATURE_FAULTS,
+            N_("Links"): not found - SIGNATURE_FAULTS - COMPLETENESS_FAULTS,
+            N_("Completeness"): not found & COMPLETENESS_FAULTS,
         }
 
 
@@ -187,11 +196,11 @@ def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
     found = []
     for name, passed in verification.verdicts.items():
         if not passed:
-            found.append(Verdict(name, "bad", "Broken", FAIL_TEXTS[name]))
+            found.append(Verdict(name, "bad", N_("Broken"), FAIL_TEXTS[name]))
         elif not verification.length:
-            found.append(Verdict(name, "plain", "Nothing to check", "There is no receipt."))
+            found.append(Verdict(name, "plain", N_("Nothing to check"), N_("There is no receipt.")))
         elif name in PASS_TEXTS:
-            found.append(Verdict(name, "good", "Verified", PASS_TEXTS[name]))
+            found.append(Verdict(name, "good", N_("Verified"), PASS_TEXTS[name]))
         else:
             found.append(Verdict(name, *_completeness(chain, verification.sealed, verification.length)))
     return found
@@ -199,11 +208,22 @@ def verdicts(chain: Chain, verification: Verification) -> list[Verdict]:
 
 def _completeness(chain: Chain, sealed: int, length: int) -> tuple[str, str, str]:
     if chain.is_ledger:
-        covers = "Only a checkpoint kept elsewhere shows that the ledger is whole."
-        return "plain", "Needs a checkpoint", covers
+        covers = N_("Only a checkpoint kept elsewhere shows that the ledger is whole.")
+        return "plain", N_("Needs a checkpoint"), covers
     if sealed >= length:
-        return "good", "Verified", f"The ledger has sealed it up to its last receipt, number {length:,}."
+        return (
+            "good",
+            N_("Verified"),
+            N_(f"The ledger has sealed it up to its last receipt, number {length:,}."),
+        )
     if sealed:
-        covers = f"The ledger has sealed {sealed:,} of {length:,} receipts. Until the next seal, the rest"
-        return "open", "Partly sealed", f"{covers} could be removed unnoticed."
-    return "open", "Not sealed yet", "The ledger seals each minute. Until then, a cut end could go unnoticed."
+        covers = N_(
+            f"The ledger has sealed {sealed:,} of {length:,} receipts. Until the next seal, the rest "
+            "could be removed unnoticed."
+        )
+        return "open", N_("Partly sealed"), covers
+    return (
+        "open",
+        N_("Not sealed yet"),
+        N_("The ledger seals each minute. Until then, a cut end could go unnoticed."),
+    )

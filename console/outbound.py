@@ -18,6 +18,7 @@ import httpx2
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Installation
+from console.text import N_
 
 CONNECT_SECONDS = 10
 TIMEOUT = httpx2.Timeout(30, connect=CONNECT_SECONDS)
@@ -95,15 +96,15 @@ def default_tls_context() -> ssl.SSLContext:
 def url_error(url: str) -> str | None:
     """Return what is wrong with a base URL that someone typed, or None."""
     if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
-        return "Write a whole address, such as https://models.example/v1."
+        return N_("Write a whole address, such as https://models.example/v1.")
     try:
         parts = httpx2.URL(url)
         is_valid = bool(parts.host) and (parts.port is None or 0 < parts.port < 65536)
     except (httpx2.InvalidURL, UnicodeError):  # A bad xn-- name shows only once the host is read.
         is_valid = False
     if not is_valid:
-        return "The host or port in this address is not valid."
-    return "Leave credentials out of the address; the key has its own place." if parts.userinfo else None
+        return N_("The host or port in this address is not valid.")
+    return N_("Leave credentials out of the address; the key has its own place.") if parts.userinfo else None
 
 
 def is_public(address: str) -> bool:

@@ -17,9 +17,10 @@ from django.utils import translation
 
 FOR_OTHERS = ("/api/", "/containers/", "/chat/", "/mcp/", "/healthz", "/metrics")  # Programs and customers.
 MAX_LENGTH = 2000  # A longer text is shown in English.
-MAX_SENTENCES = 5  # In one message.
+MAX_SENTENCES = 6  # In one message.
+MAX_DEPTH = 40  # Of messages that follow or hold one another. The rest is shown in English.
 PLACEHOLDER = re.compile(r"\{\d+\}")
-_SENTENCE_END = re.compile(r"(?<=[.?])\s+|(?<=”)\s+(?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<=[.?])\s+|(?<=[”:])\s+(?=[A-Z])")  # Or of a quotation or label before one.
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ class _Value:
 
     text: str
     language: str
+    depth: int
 
     def __format__(self, spec: str) -> str:
         if spec == "words":
-            return ", ".join(_localize(each, self.language) for each in self.text.split(", "))
-        return _localize(self.text, self.language) if self.text.endswith(".") else self.text
+            listed = re.split(", (?!or )", self.text)
+            return ", ".join(_localize(each, self.language, self.depth) for each in listed)
+        return _localize(self.text, self.language, self.depth) if self.text.endswith(".") else self.text
 
 
 def use_own_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -59,23 +62,25 @@ def localize(message: object) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _localize(text: str, language: str) -> str:
+def _localize(text: str, language: str, depth: int = 0) -> str:
     """Translate the longest run of sentences at the start that is one message, and then the rest."""
+    if depth > MAX_DEPTH:
+        return text
     gaps = [*_SENTENCE_END.finditer(text)][:MAX_SENTENCES]
-    if translated := _translate_message(text, language):
+    if translated := _translate_message(text, language, depth):
         return translated
     for gap in reversed(gaps):
         head = text[: gap.start()]
-        if (translated := _translate_message(head, language)) or gap is gaps[0]:
-            return f"{translated or head}{gap[0]}{_localize(text[gap.end() :], language)}"
+        if (translated := _translate_message(head, language, depth)) or gap is gaps[0]:
+            return f"{translated or head}{gap[0]}{_localize(text[gap.end() :], language, depth + 1)}"
     return text
 
 
-def _translate_message(text: str, language: str) -> str | None:
+def _translate_message(text: str, language: str, depth: int) -> str | None:
     for literals, target in _templates(language):
         if (values := _values_between(literals, text)) is not None:
-            return target.format(*(_Value(each, language) for each in values))
-    label = text.endswith(".") and not text.endswith("..") and _translate_message(text[:-1], language)
+            return target.format(*(_Value(each, language, depth + 1) for each in values))
+    label = text.endswith(".") and not text.endswith("..") and _translate_message(text[:-1], language, depth)
     return f"{label}." if label else None  # A label may stand as a sentence: "Expired."
 
 

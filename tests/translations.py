@@ -18,7 +18,9 @@ KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext"
 KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
 MARKERS = ("N_", "Refusal", "Outage")
 # Their refusals reach a terminal, a program or a model, and never a page.
-NOT_SHOWN = re.compile(r"/(management|embedded|backup|api|tools|demo)/|/(cli|config|startup|commands)\.py")
+NOT_SHOWN = re.compile(
+    r"/(management|embedded|backup|protocol|api|tools|demo)/|/(cli|config|startup|commands)\.py"
+)
 
 
 def sources():

@@ -18,7 +18,7 @@ from audit.verification import Verification
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
-from console.text import counted
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,14 @@ class ImportResult:
         return sum(not chain.is_valid for chain in self.chains)
 
     def __str__(self) -> str:
-        summary = f"Imported {_describe_count(self.added, len(self.chains))}."
+        receipts, chains = _counted(self.added, len(self.chains))
+        summary = N_(f"Imported {receipts} in {chains}.")
         parts = [
-            summary if self.added else "Nothing was added: all of that was imported before.",
-            f"Broken chains: {self.broken:,}." * bool(self.broken),
-            "The end was not checked: an import has no checkpoint to show that receipts were cut off.",
-            f"A store that is in use keeps its newest receipts apart. {parsing.ADD_WAL}" * self.may_lack_wal,
+            summary if self.added else N_("Nothing was added: all of that was imported before."),
+            N_(f"Broken chains: {self.broken:,}.") * bool(self.broken),
+            N_("The end was not checked: an import has no checkpoint to show that receipts were cut off."),
+            N_(f"A store that is in use keeps its newest receipts apart. {parsing.ADD_WAL}")
+            * self.may_lack_wal,
         ]
         return " ".join(filter(None, parts))
 
@@ -56,7 +58,8 @@ def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = 
         added += _extend(chain, given)
         chains.append(chain)
     if added:
-        summary = f"imported {_describe_count(added, len(chains))} from another runtime"
+        receipt_count, chain_count = _counted(added, len(chains))
+        summary = N_(f"imported {receipt_count} in {chain_count} from another runtime")
         details = {"file": sha256(data), "keys": " ".join(map(fingerprint, keys))}
         announce(shop, actor, "receipts.import", f"shop:{shop.slug}", summary, **details)
     return ImportResult(chains, added, parsing.may_lack_wal(data, wal))
@@ -64,7 +67,7 @@ def import_file(actor: Actor, shop: Shop, data: bytes, key: bytes, wal: bytes = 
 
 @transaction.atomic
 def remove(actor: Actor, chain: ImportedChain) -> None:
-    summary = f"removed the imported chain {chain.name}"
+    summary = N_(f"removed the imported chain {chain.name}")
     announce(chain.shop, actor, "receipts.remove", f"shop:{chain.shop.slug}", summary)
     chain.delete()
 
@@ -121,5 +124,8 @@ def _are_same(stored: bytes, given: bytes) -> bool:
         return False
 
 
-def _describe_count(receipts: int, chains: int) -> str:
-    return f"{counted(receipts, 'receipt')} in {counted(chains, 'chain')}"
+def _counted(receipts: int, chains: int) -> tuple[str, str]:
+    return (
+        N_("1 receipt" if receipts == 1 else f"{receipts:,} receipts"),
+        N_("1 chain" if chains == 1 else f"{chains:,} chains"),
+    )

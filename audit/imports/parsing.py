@@ -13,6 +13,7 @@ from nacl.signing import VerifyKey
 from audit.protocol.files import receipts_in
 from audit.protocol.keys import read_publics
 from console.errors import Refusal
+from console.text import N_
 
 MAX_BYTES = 100 * 2**20
 MAX_RECEIPTS = 50_000
@@ -24,7 +25,7 @@ SQLITE_SECONDS = 20
 SQLITE = b"SQLite format 3\0"
 WAL = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 IS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = 'receipts' AND type = 'table' AND rootpage > 0"
-ADD_WAL = "If a -wal file lies beside the store, give that too."
+ADD_WAL = N_("If a -wal file lies beside the store, give that too.")
 
 
 def keys_in(pem: bytes) -> list[VerifyKey]:

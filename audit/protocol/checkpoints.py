@@ -16,6 +16,7 @@ from nacl.signing import SigningKey, VerifyKey
 from audit.protocol.canonical import canonical
 from audit.protocol.keys import fingerprint, has_signed, signature_of
 from audit.protocol.receipts import timestamp
+from console.text import N_
 
 SIGNED = ("chain_id", "sequence", "receipt_hash", "timestamp")
 VALUE = re.compile(r"\S")
@@ -68,15 +69,15 @@ def read_unverified(data: bytes) -> list[Checkpoint]:
 def _read(document: Any, keys: Sequence[VerifyKey]) -> Checkpoint:
     checkpoint, signed = _parse(document)
     if not all(any(has_signed(key, *each) for key in keys) for each in signed):
-        raise ValueError("it was altered, or signed with another key")
+        raise ValueError(N_("it was altered, or signed with another key"))
     return checkpoint
 
 
 def _documents(data: bytes) -> list[Any]:
     if len(data) > MAX_BYTES:
-        raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
+        raise ValueError(N_(f"it is over {MAX_BYTES >> 20} MB"))
     if sum(map(data.count, b"{[,")) > MAX_VALUES:
-        raise ValueError(f"it holds over {MAX_VALUES:,} values")
+        raise ValueError(N_(f"it holds over {MAX_VALUES:,} values"))
     try:
         text, documents, at = data.decode(json.detect_encoding(data)), [], 0
         while found := VALUE.search(text, at):
@@ -85,9 +86,9 @@ def _documents(data: bytes) -> list[Any]:
             if not isinstance(documents[-1], dict):
                 break  # It will be refused, whatever follows.
     except (ValueError, RecursionError):
-        raise ValueError("it is not JSON") from None
+        raise ValueError(N_("it is not JSON")) from None
     if not documents:
-        raise ValueError("it is empty")
+        raise ValueError(N_("it is empty"))
     return [each for each in documents if not _is_other_event(each)] or documents
 
 
@@ -110,4 +111,4 @@ def _parse(document: Any) -> tuple[Checkpoint, list[tuple[bytes, str]]]:
             raise TypeError
         return Checkpoint(str(fields["timestamp"]), heads), signed
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
-        raise ValueError("it is not a checkpoint") from None
+        raise ValueError(N_("it is not a checkpoint")) from None

@@ -13,6 +13,7 @@ from audit.protocol.keys import from_multibase, has_signed
 from audit.protocol.parsing import Parsed, parse
 from audit.protocol.receipts import PROOF_TYPE, key_rotation
 from audit.protocol.schema import CONTEXTS, LOWERED, Receipt, Rotation
+from console.text import N_
 
 # What reading JSON of an unexpected shape can raise.
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -22,19 +23,19 @@ Result = TypeVar("Result")
 class Fault(StrEnum):
     """A reason why a chain is broken at some receipt."""
 
-    UNREADABLE = "unreadable receipt"
-    SIGNATURE = "invalid signature"
-    DUPLICATE = "duplicate JSON key"
-    UNSIGNED = "a field that the signature does not cover"
-    ROTATION = "invalid key rotation"
-    LINK = "hash link"
-    SEQUENCE = "wrong sequence number"
-    BEGINNING = "the beginning is missing"
-    OTHER_CHAIN = "another chain or issuer"
-    REPEATED = "repeated receipt id"
-    ENDED = "follows a terminal receipt"
-    CUT = "receipts are missing from the end"
-    REWRITTEN = "not the receipt that was sealed here"
+    UNREADABLE = N_("unreadable receipt")
+    SIGNATURE = N_("invalid signature")
+    DUPLICATE = N_("duplicate JSON key")
+    UNSIGNED = N_("a field that the signature does not cover")
+    ROTATION = N_("invalid key rotation")
+    LINK = N_("hash link")
+    SEQUENCE = N_("wrong sequence number")
+    BEGINNING = N_("the beginning is missing")
+    OTHER_CHAIN = N_("another chain or issuer")
+    REPEATED = N_("repeated receipt id")
+    ENDED = N_("follows a terminal receipt")
+    CUT = N_("receipts are missing from the end")
+    REWRITTEN = N_("not the receipt that was sealed here")
 
 
 class CheckedReceipt(Struct, gc=False):

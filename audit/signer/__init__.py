@@ -10,6 +10,7 @@ from django.conf import settings
 from audit.signer.base import TIMEOUT_SECONDS, Entry, SignerDown, receive, send
 from audit.signer.local import LocalSigner
 from console.errors import Refusal
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,10 @@ class RemoteSigner:
                 reply = receive(connection)
         except OSError as error:
             raise SignerDown(
-                f"The signer does not answer ({error.strerror or error}), and nothing is done without a "
-                "receipt. Start `keepword signer`, and check KEEPWORD_SIGNER_SOCKET."
+                N_(
+                    f"The signer does not answer ({error.strerror or error}), and nothing is done without a "
+                    "receipt. Start `keepword signer`, and check KEEPWORD_SIGNER_SOCKET."
+                )
             ) from None
         if "value" not in reply:
             raise SignerDown(reply["down"]) if "down" in reply else Refusal(reply["refused"])

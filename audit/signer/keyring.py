@@ -18,6 +18,7 @@ from console.errors import Refusal
 from console.home import write_once
 from console.models import KeyPrint
 from console.shared_keys import locked_fingerprint
+from console.text import N_
 
 SIGNING = "signing"
 
@@ -28,14 +29,16 @@ def signing_keys() -> list[SigningKey]:
         if not exists() and Receipt.objects.exists():
             # A new key would break every chain that it went on to sign.
             raise SignerDown(
-                f"The key that signed the receipts is missing. Restore {_path(1)} from a backup."
+                N_(f"The key that signed the receipts is missing. Restore {_path(1)} from a backup.")
             )
         paths = [*takewhile(Path.exists, map(_path, count(1)))]
         return [*map(_load, paths or [_path(1)])]
     except OSError as error:
         raise SignerDown(
-            f"The signing keys in {_path(1).parent} cannot be read ({error.strerror}). "
-            "Make them files that belong to the user who signs."
+            N_(
+                f"The signing keys in {_path(1).parent} cannot be read ({error.strerror}). "
+                "Make them files that belong to the user who signs."
+            )
         ) from None
 
 
@@ -58,7 +61,7 @@ def _load(path: Path) -> SigningKey:
     try:
         return keys.read_private(write_once(path, keys.private_pem(SigningKey.generate()).encode()).decode())
     except ValueError:
-        raise SignerDown(f"{path} is not an Ed25519 private key. Restore it from a backup.") from None
+        raise SignerDown(N_(f"{path} is not an Ed25519 private key. Restore it from a backup.")) from None
 
 
 def agree_on_signing_key() -> None:

@@ -12,6 +12,7 @@ from audit.models import Chain, Receipt
 from audit.verification import verify_on_opening
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 register = template.Library()
 
@@ -44,6 +45,6 @@ def _warning(context: Any, chains: list[Chain], shown: Q) -> dict[str, Any]:
             continue
         with suppress(Refusal):  # Without the signer's public keys, what was found before stands.
             verify_on_opening(chain, chain.receipts.filter(shown))
-    known = {"": "The chain is gone."} | broken_chains.reasons(shop)
+    known = {"": N_("The chain is gone.")} | broken_chains.reasons(shop)
     broken = [(chain.name, known[chain.name]) for chain in chains if chain.name in known]
     return {"shop": shop, "may": context["may"], "broken": broken}

@@ -9,6 +9,7 @@ from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 
 from audit import broken_chains, evidence, ledger, timeline
 from audit.models import Receipt
@@ -40,7 +41,7 @@ def chain_detail(request: ShopRequest, chain: str) -> HttpResponse:
     found = get_object_or_404(request.shop.chains, name=chain)
     last = found.receipts.aggregate(last=Max("sequence"))["last"] or 0
     page = Paginator(range(last), PAGE_SIZE).get_page(request.GET.get("page"))
-    context: dict[str, object] = {"chain": found, "page": page}
+    context: dict[str, object] = {"chain": found, "page": page, "today": timezone.localdate()}
     shown = found.receipts.filter(sequence__range=(page.start_index(), page.end_index())).order_by("sequence")
     verification = None
     try:

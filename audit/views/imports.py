@@ -7,9 +7,13 @@ from datetime import UTC, datetime
 
 from django import forms
 from django.contrib import messages
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
+from django.utils.functional import lazy
+from django.utils.text import format_lazy, slugify
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from audit.descriptions import lookup
 from audit.imports import importer, parsing
@@ -19,14 +23,20 @@ from console.access import AUDITORS, OPERATORS, ShopRequest, shop_action, shop_v
 from console.downloads import download
 from console.forms import refusal_as_form_error
 from console.pagination import PAGE_SIZE, page_of
+from console.text import N_
 
 LIMITED = {"data-max-bytes": parsing.MAX_BYTES}
 PASSED = (
     Verdict(
-        "Signatures", "good", "Verified", "The given key, or a successor that it named, signed every receipt."
+        "Signatures",
+        "good",
+        "Verified",
+        N_("The given key, or a successor that it named, signed every receipt."),
     ),
     Verdict("Links", "good", "Verified", PASS_TEXTS["Links"]),
-    Verdict("Completeness", "plain", "End not checked", "An import has no checkpoint to show a cut end."),
+    Verdict(
+        "Completeness", "plain", N_("End not checked"), N_("An import has no checkpoint to show a cut end.")
+    ),
 )
 OUTCOMES = {"success": ("good", "Succeeded"), "failure": ("bad", "Failed"), "pending": ("open", "Pending")}
 MAX_FIELD = 300
@@ -60,8 +70,9 @@ def describe(line: bytes) -> ImportedDescription:
     who = _text(receipt, "issuer.name") or _text(receipt, "issuer.id")
     what, whom = _text(action, "type"), _text(receipt, "credentialSubject.principal.id")
     target = _text(action, "target.system") or _text(action, "tool_name"), _text(action, "target.resource")
+    sentence = _("%(who)s recorded %(what)s for %(whom)s") if what else _("This cannot be read as a receipt")
     return ImportedDescription(
-        sentence=f"{who} recorded {what} for {whom}" if what else "This cannot be read as a receipt",
+        sentence=sentence % {"who": who, "what": what, "whom": whom},
         target=": ".join(filter(None, target)),
         risk=_text(action, "risk_level"),
         outcome=OUTCOMES.get(_text(receipt, "credentialSubject.outcome.status")),
@@ -85,16 +96,22 @@ def _time(text: str) -> datetime | None:
 
 class ImportForm(forms.Form):
     receipts = forms.FileField(
-        label="Receipts",
-        help_text="JSON Lines, an array, a presentation or a SQLite store. "
-        f"Up to {parsing.MAX_BYTES >> 20} MB and {parsing.MAX_RECEIPTS:,} receipts.",
+        label=_("Receipts"),
+        help_text=format_lazy(
+            _(
+                "JSON Lines, an array, a presentation or a SQLite store. "
+                "Up to {size} MB and {count} receipts."
+            ),
+            size=parsing.MAX_BYTES >> 20,
+            count=lazy(intcomma, str)(parsing.MAX_RECEIPTS),
+        ),
         widget=forms.FileInput(LIMITED),
     )
     key = forms.FileField(
-        label="Their public key", help_text="The PEM file of the key that they began under."
+        label=_("Their public key"), help_text=_("The PEM file of the key that they began under.")
     )
     wal = forms.FileField(
-        label="The store’s -wal file, if it has one",
+        label=_("The store’s -wal file, if it has one"),
         required=False,
         allow_empty_file=True,
         widget=forms.FileInput(LIMITED),
@@ -151,7 +168,7 @@ def export(request: ShopRequest, imported: int) -> HttpResponse:
 @shop_action(OPERATORS)
 def remove(request: ShopRequest, imported: int) -> HttpResponse:
     importer.remove(request.actor, get_object_or_404(request.shop.imported_chains, pk=imported))
-    messages.success(request, "The imported chain is removed.")
+    messages.success(request, gettext("The imported chain is removed."))
     return redirect("imports", request.shop.slug)
 
 

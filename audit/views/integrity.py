@@ -7,6 +7,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from audit import inspection, ledger, sealing, tasks
 from audit.protocol.checkpoints import MAX_BYTES
@@ -22,13 +24,13 @@ MAX_UPLOAD_BYTES = min(MAX_BYTES, 50 * 2**20)
 
 class CheckpointForm(forms.Form):
     file = forms.FileField(
-        label="A checkpoint that you kept", widget=forms.FileInput({"data-max-bytes": MAX_UPLOAD_BYTES})
+        label=_("A checkpoint that you kept"), widget=forms.FileInput({"data-max-bytes": MAX_UPLOAD_BYTES})
     )
 
 
 class WebhookForm(forms.Form):
     url = forms.CharField(
-        label="Webhook address",
+        label=_("Webhook address"),
         required=False,
         max_length=sealing.MAX_URL,
         widget=forms.TextInput({"placeholder": "https://", "autocomplete": "off", "inputmode": "url"}),
@@ -53,7 +55,7 @@ def overview(request: ShopRequest) -> HttpResponse:
 def inspect(request: ShopRequest) -> HttpResponse:
     sealing.request_inspection(request.shop)
     tasks.inspect.delay(request.shop.pk)
-    messages.success(request, "The inspection is queued. Its result will appear here.")
+    messages.success(request, gettext("The inspection is queued. Its result will appear here."))
     return redirect("integrity", request.shop.slug)
 
 

@@ -11,7 +11,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import lazy
+from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRedirect
+from django_stubs_ext import StrOrPromise
 
 from audit import people, timeline
 from audit.breakdown import RISKS, breakdown_of
@@ -25,6 +28,8 @@ from console.changes import Actor
 from console.downloads import Cell, csv_download
 from console.models import Shop
 from console.pagination import MAX_QUERY, PAGE_SIZE
+from console.text import N_
+from console.translation import localize
 
 MAX_EXPORTED = 5_000
 BATCH = 250  # A result may hold a picture, so only so many are in memory at once.
@@ -47,39 +52,42 @@ MAX_NAMESAKES = 8
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2999, 12, 31)
 
 
-def _text_field(label: str, hint: str, kind: str = "text") -> forms.CharField:
+def _text_field(label: StrOrPromise, hint: StrOrPromise, kind: str = "text") -> forms.CharField:
     widget = forms.TextInput({"type": kind, "placeholder": hint, "autocomplete": "off"})
     return forms.CharField(label=label, required=False, max_length=MAX_QUERY, widget=widget)
 
 
-def _open_choice_field(label: str) -> forms.CharField:
+def _open_choice_field(label: StrOrPromise) -> forms.CharField:
     """A select whose choices are set later. Any other value is valid too, and matches nothing."""
     return forms.CharField(label=label, required=False, max_length=MAX_QUERY, widget=forms.Select)
 
 
-def _choice_field(label: str, known: dict[str, tuple[str, str]]) -> forms.ChoiceField:
-    choices = [("", "Any"), *((value, word) for value, (_, word) in known.items())]
-    errors = {"invalid_choice": f"Choose one of: {', '.join(known)}."}
+def _choice_field(label: StrOrPromise, known: dict[str, tuple[str, str]]) -> forms.ChoiceField:
+    choices = [
+        ("", _("Any")),
+        *((value, lazy(localize, str)(word)) for value, (_tone, word) in known.items()),
+    ]
+    errors = {"invalid_choice": N_(f"Choose one of: {', '.join(known)}.")}
     return forms.ChoiceField(label=label, required=False, choices=choices, error_messages=errors)
 
 
-def _date_field(label: str) -> forms.DateField:
+def _date_field(label: StrOrPromise) -> forms.DateField:
     widget = forms.DateInput({"type": "date", "min": str(FIRST_DAY), "max": str(LAST_DAY)})
-    errors = {"invalid": "Write a day as year-month-day, such as 2026-03-03."}
+    errors = {"invalid": N_("Write a day as year-month-day, such as 2026-03-03.")}
     return forms.DateField(
         label=label, required=False, input_formats=["%Y-%m-%d"], widget=widget, error_messages=errors
     )
 
 
 class SearchForm(forms.Form):
-    q = _text_field("Order or id", "Such as order 1042", "search")
-    customer = _text_field("Customer or staff", "Name, handle or email")
-    since = _date_field("From")
-    until = _date_field("To")
-    agent = _open_choice_field("Agent")
-    tool = _open_choice_field("Tool")
-    risk = _choice_field("Risk", RISKS)
-    outcome = _choice_field("Outcome", OUTCOMES)
+    q = _text_field(_("Order or id"), _("Such as order 1042"), "search")
+    customer = _text_field(_("Customer or staff"), _("Name, handle or email"))
+    since = _date_field(_("From"))
+    until = _date_field(_("To"))
+    agent = _open_choice_field(_("Agent"))
+    tool = _open_choice_field(_("Tool"))
+    risk = _choice_field(_("Risk"), RISKS)
+    outcome = _choice_field(_("Outcome"), OUTCOMES)
 
     def __init__(self, shop: Shop, data: Any) -> None:
         super().__init__(data, label_suffix="")
@@ -91,15 +99,15 @@ class SearchForm(forms.Form):
         data = self.cleaned_data
         for name in ("since", "until"):
             if data.get(name) and not FIRST_DAY <= data[name] <= LAST_DAY:
-                self.add_error(name, f"Choose a year from {FIRST_DAY.year} to {LAST_DAY.year}.")
+                self.add_error(name, N_(f"Choose a year from {FIRST_DAY.year} to {LAST_DAY.year}."))
         if data.get("since") and data.get("until") and data["since"] > data["until"]:
-            self.add_error("until", "The last day is before the first. Swap them.")
+            self.add_error("until", N_("The last day is before the first. Swap them."))
         if typed := data.get("customer"):
             self.matching_people = people.search(self.shop, typed, MAX_NAMESAKES)
             if not self.matching_people:
-                self.add_error("customer", f"Nobody here is called “{typed}”. Try a part of the name.")
+                self.add_error("customer", N_(f"Nobody here is called “{typed}”. Try a part of the name."))
             elif self.matching_people[1:]:
-                self.add_error("customer", f"“{typed}” fits several people. Choose one, or type more.")
+                self.add_error("customer", N_(f"“{typed}” fits several people. Choose one, or type more."))
 
     @property
     def filters(self) -> Filters:
@@ -113,7 +121,7 @@ class SearchForm(forms.Form):
         for name in ("agent", "tool"):
             values = {getattr(kind, name) for kind in kinds} | {self.data.get(name, "")[:MAX_QUERY]}
             choices = [(each, each) for each in sorted(values - {""})]
-            self.fields[name].widget.choices = [("", "Any"), *choices]
+            self.fields[name].widget.choices = [("", _("Any")), *choices]
 
 
 @shop_view(AUDITORS)
