@@ -14,9 +14,8 @@ from audit.fields import Reference
 from audit.protocol.canonical import sha256
 from audit.protocol.checkpoints import Head
 from console.models import Shop
-from console.text import N_
 
-ERASED, DAMAGED, MISSING = N_("(erased)", "(damaged)", "(missing)")
+ERASED, DAMAGED, MISSING = "(erased)", "(damaged)", "(missing)"
 
 
 class Chain(models.Model):
