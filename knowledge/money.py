@@ -1,16 +1,31 @@
-"""Writes an amount of money, the same way for customers and for merchants."""
+"""Writes an amount of money as merchants, models and programs read it, and reads that form back."""
 
+import re
 from decimal import Decimal
 
-_SYMBOLS = {"$": "$", "¥": "¥", "USD": "$", "EUR": "€", "GBP": "£"}
+SYMBOLS = {"$": "$", "¥": "¥", "€": "€", "£": "£", "USD": "$", "EUR": "€", "GBP": "£"}
 _WITHOUT_CENTS = {"VND", "¥", "JPY", "KRW", "IDR"}
+_SWAP_SEPARATORS = str.maketrans(",.", ".,")
+_WRITTEN = re.compile(r"([$¥€£]?)([0-9][0-9,]*(?:\.[0-9]+)?)(?: (\S+))?")
 
 
 def money(amount: Decimal, currency: str) -> str:
     """Write an amount with its currency, or bare if that is empty. Nothing is rounded away."""
-    whole, _, fraction = f"{amount:,.4f}".rstrip("0").partition(".")
-    has_cents = currency not in _WITHOUT_CENTS if currency else amount < 1000
-    number = f"{whole}.{fraction:0<2}" if fraction or has_cents else whole
+    number = f"{amount:,.{decimal_places(amount, currency)}f}"
     if currency == "VND":
-        return f"{number.translate(str.maketrans(',.', '.,'))} ₫"
-    return _SYMBOLS[currency] + number if currency in _SYMBOLS else f"{number} {currency}".strip()
+        return f"{number.translate(_SWAP_SEPARATORS)} ₫"
+    return SYMBOLS[currency] + number if currency in SYMBOLS else f"{number} {currency}".strip()
+
+
+def decimal_places(amount: Decimal, currency: str) -> int:
+    fraction = f"{amount:.4f}".rstrip("0").partition(".")[2]
+    has_cents = currency not in _WITHOUT_CENTS if currency else amount < 1000
+    return max(len(fraction), 2) if fraction or has_cents else 0
+
+
+def read_money(written: str) -> tuple[Decimal, str] | None:
+    """Return the amount and the currency or its symbol, from what `money` wrote. None for any other text."""
+    if written.endswith(" ₫"):
+        written = written.translate(_SWAP_SEPARATORS).replace("₫", "VND")
+    found = _WRITTEN.fullmatch(written)
+    return (Decimal(found[2].replace(",", "")), found[1] or found[3] or "") if found else None

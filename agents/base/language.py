@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
 
+from agents.base.catalogues import ENGLISH
 from console.language import detect_language
 
 MAX_READ = 1000
@@ -15,17 +16,17 @@ class Language(StrEnum):
     VIETNAMESE = "vi"
 
 
-def language_of(messages: Iterable[str]) -> Language:
+def language_of(messages: Iterable[str], default: str = ENGLISH) -> str:
     """Return the language of the newest message that shows one, given the messages newest first.
 
     A message such as "2" or a product's name shows none. If none does, even names are taken as evidence.
     """
-    guess = Language.ENGLISH
+    guess = default
     for message in messages:
         if code := _detect(message[:MAX_READ]):
-            return Language(code)
-        if _detect(message[:MAX_READ].lower(), min_score=GUESS_SCORE) == Language.VIETNAMESE:
-            guess = Language.VIETNAMESE
+            return code
+        if _detect(message[:MAX_READ].lower(), min_score=GUESS_SCORE) == "vi":
+            guess = "vi"
     return guess
 
 

@@ -143,4 +143,4 @@ class Notice(Enum):
 
     def say(self, language: Language, about: object = "") -> str:
         english, vietnamese = self.value
-        return (vietnamese if language is Language.VIETNAMESE else english).format(about)
+        return (vietnamese if language == Language.VIETNAMESE else english).format(about)

@@ -7,6 +7,7 @@ from typing import Protocol
 from pydantic import JsonValue
 
 from agents.base.results import Picture
+from agents.base.voice import IN_ENGLISH, Voice
 from console.errors import Refusal
 
 ROUTER = "router"
@@ -80,6 +81,8 @@ class Prompt:
     """Instructions for this request alone, such as the date. They follow `system`."""
     is_confirming: bool = False
     """Whether an earlier request to confirm still waits, so that the reply will end with it again."""
+    voice: Voice = IN_ENGLISH
+    """The shop's default language and forms of address, for the router. A model reads them in `system`."""
 
     @property
     def has_pictures(self) -> bool:

@@ -84,7 +84,7 @@ def _prewritten_outcome(turn: Turn) -> Outcome | None:
     if turn.started_before and (signed := receipts.find_signed_reply(turn)):
         return AlreadySigned(signed)
     if turn.kind == Turn.Kind.NOTICE:
-        return Announcement(lambda language: turn.message.value[language.value])
+        return Announcement(lambda language: turn.message.value[language])
     return None
 
 

@@ -63,7 +63,7 @@ class Words(Enum):
 
     def say(self, language: Language) -> str:
         english, vietnamese = self.value
-        return vietnamese if language is Language.VIETNAMESE else english
+        return vietnamese if language == Language.VIETNAMESE else english
 
 
 def all_words(language: Language) -> dict[str, str]:

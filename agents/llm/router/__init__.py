@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agents.base.language import Language, language_of
+from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.llm.base import Answer, Prompt
@@ -27,7 +27,7 @@ _USERNAME = re.compile(r"@?[\w.]{5,40}")  # A username proves nothing, so the cu
 _INTENTS = {"get_order": Intent.LOOKUP, "cancel_order": Intent.CANCEL}
 
 
-def _parse_for_store(text: str, language: Language, earlier: Sequence[Exchange]) -> ParsedMessage:
+def _parse_for_store(text: str, language: str, earlier: Sequence[Exchange]) -> ParsedMessage:
     """Parse a message to a shop with a connected store, whose orders may have long codes and need a proof."""
     original = parse_message(text, language)
     if len(text) > MAX_READ:
@@ -80,7 +80,8 @@ class Router:
 
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         *earlier, turn = exchanges(prompt.messages)
-        language = language_of(each.text for each in (turn, *reversed(earlier)))
+        voice = prompt.voice.answering(each.text for each in (turn, *reversed(earlier)))
+        language = voice.language
         if has_connected_store(prompt):
             parsed = _parse_for_store(turn.text, language, earlier)
         else:

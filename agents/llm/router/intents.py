@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
-from agents.base.language import Language
 from agents.llm.router.details import Details, take_details
 from agents.llm.router.languages import LEXICONS
 from agents.llm.router.languages.base import Lexicon
@@ -63,7 +62,7 @@ class ParsedMessage:
 
 
 @lru_cache(maxsize=256)  # Every step reads the whole conversation again.
-def parse_message(message: str, language: Language) -> ParsedMessage:
+def parse_message(message: str, language: str) -> ParsedMessage:
     """Parse a message. A short request may look like the wrong language, so the others are tried too."""
     text = re.sub(r"[^\S\n]+|[\x00-\x09]", " ", unicodedata.normalize("NFC", message[:MAX_READ])).strip()
     first = _parse(text, LEXICONS[language])
@@ -201,7 +200,7 @@ class CancelTarget:
     lexicon: Lexicon
 
 
-def cancel_target(message: str, language: Language) -> CancelTarget | None:
+def cancel_target(message: str, language: str) -> CancelTarget | None:
     """Return what a message plainly asks to cancel or no longer wants, if it asks for nothing else."""
     text = parse_message(message, language).text
     for lexicon in sorted(LEXICONS.values(), key=lambda each: each is not LEXICONS[language]):

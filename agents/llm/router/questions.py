@@ -156,7 +156,7 @@ class Answerer:
     def _in_own_language(self, texts: Sequence[Found]) -> Found:
         """Return the best entry, or its equivalent in the customer's language if the shop has both."""
         language, needed = language_of([self.text]), max(_coverage(texts[0], self.topic), 1)
-        own = [each for each in texts if language_of([each.title]) is language]
+        own = [each for each in texts if language_of([each.title]) == language]
         is_like = own and _coverage(own[0], self.topic) >= needed
         return own[0] if is_like else texts[0]
 

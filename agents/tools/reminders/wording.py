@@ -30,7 +30,7 @@ def for_model(reminder: Reminder) -> dict[str, JsonValue]:
 
 
 def local(at: datetime, zone: ZoneInfo, language: Language) -> str:
-    if language is Language.ENGLISH:
+    if language == Language.ENGLISH:
         return times.local(at, zone)
     there = at.astimezone(zone)
     return f"{there:%H:%M} {WEEKDAYS[there.weekday()]}, {there:%d/%m/%Y} ({zone.key})"
@@ -42,7 +42,7 @@ def was_set(data: dict[str, JsonValue], language: Language) -> str:
     when = local(at, ZoneInfo(str(data["timezone"])), language)
     if "cronExpr" not in data:
         return Notice.REMINDER_SET.say(language, when)
-    if language is Language.ENGLISH:
+    if language == Language.ENGLISH:
         words = times.in_words(str(data["cronExpr"]))
         when += f". It repeats {words[0].lower()}{words[1:]}"
     return Notice.RECURRING_SET.say(language, when)

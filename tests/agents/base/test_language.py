@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from agents.base.language import Language, language_of
+from agents.base.language import language_of
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from agents.base.language import Language, language_of
     ],
 )
 def test_vietnamese_is_recognised_with_or_without_accents(text):
-    assert language_of([text, "hello"]) is Language.VIETNAMESE
+    assert language_of([text, "hello"]) == "vi"
 
 
 @pytest.mark.parametrize(
@@ -37,14 +37,14 @@ def test_vietnamese_is_recognised_with_or_without_accents(text):
     ],
 )
 def test_english_is_recognised_around_vietnamese_names(text):
-    assert language_of([text, "xin chào"]) is Language.ENGLISH
+    assert language_of([text, "xin chào"]) == "en"
 
 
 @pytest.mark.parametrize("text", ["2", "M", "ok", "#1001", "Stone Mug", "12 Lê Lợi", "", "👍"])
 def test_a_message_that_gives_nothing_away_takes_the_language_before_it(text):
-    assert language_of([text, "mình muốn đặt hàng", "hello"]) is Language.VIETNAMESE
-    assert language_of([text, "I want to order", "xin chào"]) is Language.ENGLISH
+    assert language_of([text, "mình muốn đặt hàng", "hello"]) == "vi"
+    assert language_of([text, "I want to order", "xin chào"]) == "en"
 
 
 def test_english_is_the_default():
-    assert language_of([]) is language_of(["2"]) is Language.ENGLISH
+    assert language_of([]) == language_of(["2"]) == "en"

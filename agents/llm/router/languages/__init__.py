@@ -1,7 +1,6 @@
 """What the router understands and says. A language is one module here, and one line below."""
 
-from agents.base.language import Language
 from agents.llm.router.languages import english, vietnamese
 
-LEXICONS = {Language.ENGLISH: english.LEXICON, Language.VIETNAMESE: vietnamese.LEXICON}
-PHRASES = {Language.ENGLISH: english.PHRASES, Language.VIETNAMESE: vietnamese.PHRASES}
+LEXICONS = {"en": english.LEXICON, "vi": vietnamese.LEXICON}
+PHRASES = {"en": english.PHRASES, "vi": vietnamese.PHRASES}
