@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge import questions
 from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.findings import quoted
@@ -20,7 +21,7 @@ from knowledge.search.products import PRODUCT_FIELD, WRITTEN_KEY, product_of
 from knowledge.sources import WRITTEN
 
 SOURCE_NAME = "Answers written here"
-STALE = "This answer was changed or removed after you opened it. Look it over, and try again."
+STALE = N_("This answer was changed or removed after you opened it. Look it over, and try again.")
 
 
 @transaction.atomic
@@ -46,7 +47,7 @@ def add(actor: Actor, shop: Shop, question: str, answer: str, product: str | Non
         answer=answer,
     )
     record = Record.of(source, entry)
-    _publish_change(actor, source, None, record, "add", f"added an answer to {quoted(question)}")
+    _publish_change(actor, source, None, record, "add", N_(f"added an answer to {quoted(question)}"))
     return record
 
 
@@ -58,7 +59,7 @@ def edit(actor: Actor, record: Record, question: str, answer: str) -> Record:
         return record
     edited = Record.of(source, _rewritten(record.entry, question, answer))
     edited.digest, edited.edited = record.digest, source.kind != WRITTEN.name
-    _publish_change(actor, source, record, edited, "edit", f"edited the answer to {quoted(question)}")
+    _publish_change(actor, source, record, edited, "edit", N_(f"edited the answer to {quoted(question)}"))
     return edited
 
 
@@ -67,7 +68,9 @@ def delete(actor: Actor, record: Record) -> None:
     source = _lock_if_live(record)
     if source.kind != WRITTEN.name:
         raise Refusal(f"This answer comes from {source.name}. Delete its row there.")
-    _publish_change(actor, source, record, None, "delete", f"deleted the answer to {quoted(record.title)}")
+    _publish_change(
+        actor, source, record, None, "delete", N_(f"deleted the answer to {quoted(record.title)}")
+    )
 
 
 def answer_to(records: QuerySet[Record], question: str, product: str) -> Record | None:
@@ -114,7 +117,7 @@ def _publish_change(
 ) -> None:
     """Publish a version of the source that adds, replaces or removes one record."""
     current = source.versions.current() or Version(source=source)
-    version = current.successor(actor, summary[0].upper() + summary[1:])
+    version = current.successor(actor, summary)
     version.added, version.removed = int(before is None), int(after is None)
     version.changed = 1 - version.added - version.removed
     version.size = current.size + version.added - version.removed

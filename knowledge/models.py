@@ -11,11 +11,13 @@ import orjson
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.text import capfirst
 from pgvector.django import HalfVectorField
 from pydantic import JsonValue
 
 from console.changes import Actor, announce
 from console.models import Shop
+from console.translation import localize
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.mapping import Mapping
 from knowledge.report import Report
@@ -233,7 +235,11 @@ class Version(models.Model):
         """Return an unsaved version that keeps this one's file, for changes that are made to its records."""
         kept = {name: getattr(self, name) for name in ("source", *FILE_FIELDS)}
         kept |= {"actor_id": actor.id, "actor_label": actor.label}
-        return Version(state=VersionState.RETIRED, note=note, **kept)
+        return Version(state=VersionState.RETIRED, note=capfirst(note), **kept)
+
+    @property
+    def localized_note(self) -> str:
+        return capfirst(localize(self.note[:1].lower() + self.note[1:]))
 
     @property
     def is_working(self) -> bool:

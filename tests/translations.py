@@ -16,7 +16,8 @@ from tests.paths import CHECKOUT
 CONSOLE_CATALOGUES = sorted(CHECKOUT.glob("console/locale/*/LC_MESSAGES/django.po"))
 KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext", "pgettext", "npgettext")}
 KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
-MARKERS = ("N_", "Refusal", "Outage")
+MARKERS = ("N_", "Refusal", "Outage", "SendError")
+MARKERS += ("Broken", "Rejected", "Throttled", "TokenRejected", "UnknownOutcomeError", "Unreachable")
 # Their refusals reach a terminal, a program or a model, and never a page.
 NOT_SHOWN = re.compile(
     r"/(management|embedded|backup|protocol|api|tools|demo)/|/(cli|config|startup|commands)\.py"

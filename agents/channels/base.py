@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agents.models import Channel, Link
+from console.text import N_
 
 MAX_LIST_TEXT = 20_000
 
@@ -17,6 +19,16 @@ class Condition(StrEnum):
     CONNECTING = "connecting"
     FAILED = "failed"
     OFF = "off"
+
+    @property
+    def label(self) -> str:
+        labels = {
+            "connected": _("Connected"),
+            "connecting": _("Connecting"),
+            "failed": _("Failed"),
+            "off": _("Off"),
+        }
+        return str(labels[self])
 
 
 @dataclass(frozen=True)
@@ -87,5 +99,5 @@ class ListField(forms.CharField):
     def clean(self, value: Any) -> list[str]:
         entries = list(dict.fromkeys(map(self.entry, super().clean(value).replace(",", " ").split())))
         if len(entries) > self.most:
-            raise forms.ValidationError(f"List at most {self.most}.")
+            raise forms.ValidationError(N_(f"List at most {self.most}."))
         return entries

@@ -16,11 +16,12 @@ from agents.models import Agent, Link
 from console import live, problems, secrets
 from console.changes import Actor, announce
 from console.errors import Refusal
+from console.text import N_
 
 MAX_WITHOUT_RUNNER = timedelta(seconds=45)
 MAX_CONNECTING = timedelta(minutes=2)
-NO_RUNNER = "No `keepword channels` process is running. Start one; `keepword up` does."
-UNREACHED = "The connection dropped and has not come back. Keepword keeps trying. Check the network."
+NO_RUNNER = N_("No `keepword channels` process is running. Start one; `keepword up` does.")
+UNREACHED = N_("The connection dropped and has not come back. Keepword keeps trying. Check the network.")
 TONES = {
     Condition.CONNECTED: "good",
     Condition.CONNECTING: "busy",
@@ -69,8 +70,11 @@ def save(
         link.account_id = link.account_name = ""
         _reconnect(link)
     link.save()
-    action, verb = ("connect", "connected") if is_new else ("edit", "changed")
-    _announce(actor, link, action, verb, settings=settings, new_secret=bool(secret))
+    action, label, slug = "connect" if is_new else "edit", channel.label, agent.slug
+    summary = N_(
+        f"connected the {label} channel of {slug}" if is_new else f"changed the {label} channel of {slug}"
+    )
+    _announce(actor, link, action, summary, settings=settings, new_secret=bool(secret))
     return link
 
 
@@ -80,7 +84,13 @@ def switch(actor: Actor, link: Link, *, on: bool) -> None:
         current.enabled = on
         _reconnect(current)
         current.save()
-        _announce(actor, current, "switch", "switched on" if on else "switched off")
+        label, slug = all_channels()[link.kind].label, link.agent.slug
+        summary = N_(
+            f"switched on the {label} channel of {slug}"
+            if on
+            else f"switched off the {label} channel of {slug}"
+        )
+        _announce(actor, current, "switch", summary)
 
 
 @transaction.atomic
@@ -88,7 +98,8 @@ def remove(actor: Actor, link: Link) -> None:
     """Delete a link. Its conversations are kept."""
     if Link.objects.filter(pk=link.pk).delete()[0]:
         problems.resolve(link.agent.shop, _problem_key(link))
-        _announce(actor, link, "remove", "removed")
+        label, slug = all_channels()[link.kind].label, link.agent.slug
+        _announce(actor, link, "remove", N_(f"removed the {label} channel of {slug}"))
 
 
 def test(link: Link) -> str:
@@ -122,7 +133,9 @@ def mark_failed(link: Link, error: str) -> None:
     if _set_condition(_unchanged(link), link, Condition.FAILED, error=error, error_at=timezone.now()):
         agent, label = link.agent, all_channels()[link.kind].label
         page = reverse("channels", args=[agent.shop.slug, agent.slug])
-        problems.report(agent.shop, _problem_key(link), f"{agent.name} is cut off from {label}", error, page)
+        problems.report(
+            agent.shop, _problem_key(link), N_(f"{agent.name} is cut off from {label}"), error, page
+        )
 
 
 def fail_stale_links() -> None:
@@ -159,9 +172,8 @@ def _reconnect(link: Link) -> None:
     problems.resolve(link.agent.shop, _problem_key(link))
 
 
-def _announce(actor: Actor, link: Link, action: str, verb: str, **details: Any) -> None:
+def _announce(actor: Actor, link: Link, action: str, summary: str, **details: Any) -> None:
     agent = link.agent
-    summary = f"{verb} the {all_channels()[link.kind].label} channel of {agent.slug}"
     announce(agent.shop, actor, f"channel.{action}", f"agent:{agent.slug}", summary, **details)
     live.publish(agent.shop_id, "channels", "overview")
 

@@ -15,6 +15,7 @@ from agents.channels.base import ChatChannel, Condition, LinkState
 from agents.models import Link
 from agents.runtime.deliveries import Part
 from console.database import release_connection
+from console.text import N_
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -68,7 +69,7 @@ class PersistentChannel(ChatChannel):
         if link.condition == Condition.FAILED:
             return LinkState(Condition.FAILED, link.error)
         if link.condition == Condition.CONNECTED and link.lease_until > timezone.now():
-            return LinkState(Condition.CONNECTED, f"As {link.account_name}")
+            return LinkState(Condition.CONNECTED, N_(f"As {link.account_name}"))
         return LinkState(Condition.CONNECTING)
 
 

@@ -19,6 +19,7 @@ from agents.channels.sender import Sender
 from agents.models import Link
 from console.errors import Refusal
 from console.health import touch_heartbeat_file
+from console.text import N_
 
 LEASE_TIME = timedelta(seconds=10)
 POLL_SECONDS = 1.0
@@ -26,7 +27,7 @@ END_SECONDS = 2
 FIRST_PAUSE_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 120  # Discord allows a bot 1,000 sign-ins a day.
 REFUSED_PAUSE_SECONDS = 300
-UNEXPECTED = "The connection broke unexpectedly. Keepword keeps trying; its channels log has the cause."
+UNEXPECTED = N_("The connection broke unexpectedly. Keepword keeps trying; its channels log has the cause.")
 
 log = logging.getLogger(__name__)
 

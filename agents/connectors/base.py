@@ -20,6 +20,7 @@ from console import secrets
 from console.changes import Actor, announce
 from console.database import release_connection
 from console.errors import Refusal
+from console.text import N_
 from knowledge.pipeline.jobs import lock
 
 MAX_MESSAGE = 600
@@ -27,11 +28,11 @@ MIN_SECRET = 4  # A shorter secret cannot be redacted without garbling the messa
 
 
 class Family(StrEnum):
-    COMMERCE = "Commerce"
+    COMMERCE = N_("Commerce")
     CRM = "CRM"
-    INVOICING = "Invoicing"
-    DEVICES = "Devices"
-    OWN_TOOLS = "Your own tools"
+    INVOICING = N_("Invoicing")
+    DEVICES = N_("Devices")
+    OWN_TOOLS = N_("Your own tools")
 
     @property
     def is_exclusive(self) -> bool:
@@ -58,7 +59,7 @@ class Connector(ABC):
     `settings`.
     """
     address_field: ClassVar[str]  # The field of `form` that holds `address`, unless that is overridden.
-    name_help: ClassVar[str] = "Tells it from others of its kind."
+    name_help: ClassVar[str] = N_("Tells it from others of its kind.")
     check_every: ClassVar[timedelta | None] = timedelta(days=1)
     """How often the connection is tested automatically, which also keeps a refresh token alive."""
     extras: ClassVar[str] = ""

@@ -31,6 +31,7 @@ from agents.connectors.errors import (
 )
 from console import outbound
 from console.database import release_connection
+from console.text import N_
 
 T = TypeVar("T")
 
@@ -125,7 +126,9 @@ class HttpConnector(Connector):
     def check_status(self, response: httpx2.Response, message: str = "") -> None:
         """Raise the error that an unsuccessful HTTP status stands for. `message` is the system's own."""
         status = response.status_code
-        answer = f"{self.label} answered {status}" + (f" ({message})." if message else ".")
+        answer = N_(
+            f"{self.label} answered {status} ({message})." if message else f"{self.label} answered {status}."
+        )
         if status == 429:
             raise Throttled(f"{answer} It wants fewer requests; try later.", retry_after(response))
         if status == 401:
@@ -144,7 +147,7 @@ class HttpConnector(Connector):
         try:
             found = _adapter(shape, at).validate_python(payload)  # type: ignore[arg-type]
         except ValidationError as error:
-            where = ".".join(map(str, error.errors()[0]["loc"])) or "its body"
+            where = ".".join(map(str, error.errors()[0]["loc"])) or N_("its body")
             raise UnknownOutcomeError(
                 f"{self.label} gave an answer that was not as documented, in {where}."
             ) from None

@@ -18,6 +18,7 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 MAX_CONNECTIONS = 100
 NAME = re.compile(r"[a-z](?:[_-]?[a-z0-9])*")
@@ -54,9 +55,14 @@ def save(
     required = {key for key in secret_names if fields[key].required}
     if missing := (required | (secret_names & before.stored - set(typed))) - set(credentials):
         labels = " and ".join(f"“{fields[key].label}”" for key in sorted(missing))
-        why = "" if is_new else ", since stored credentials go only to the address that they were entered for"
-        otherwise = " If one is no longer needed, tick its Remove box." if missing - required else ""
-        raise Refusal(f"Enter {labels}{why}.{otherwise}")
+        request = N_(
+            f"Enter {labels}."
+            if is_new
+            else f"Enter {labels}, since stored credentials go only to the address that they were "
+            "entered for."
+        )
+        otherwise = N_("If one is no longer needed, tick its Remove box.") if missing - required else ""
+        raise Refusal(f"{request} {otherwise}".strip())
     connector.seal(
         {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
     )
@@ -69,10 +75,11 @@ def save(
         transaction.on_commit(before.close, robust=True)
         if before.account != connector.account:
             connection.ownerships.all().delete()
-    action, verb = ("add", "added") if is_new else ("edit", "changed")
+    action, label = "add" if is_new else "edit", connector.label
+    summary = N_(f"added the {label} connection" if is_new else f"changed the {label} connection")
     used_by = "all" if agents is None else sorted(agent.slug for agent in agents)
     _announce(
-        actor, connector, action, verb, settings=connection.settings, agents=used_by, entered=sorted(typed)
+        actor, connector, action, summary, settings=connection.settings, agents=used_by, entered=sorted(typed)
     )
     return connection
 
@@ -83,7 +90,13 @@ def switch(actor: Actor, connection: Connection, *, on: bool) -> None:
         current.enabled = on
         _reset_health(current)
         transaction.on_commit(connector_for(current).close, robust=True)
-        _announce(actor, connector_for(current), "switch", "switched on" if on else "switched off")
+        connector = connector_for(current)
+        summary = N_(
+            f"switched on the {connector.label} connection"
+            if on
+            else f"switched off the {connector.label} connection"
+        )
+        _announce(actor, connector, "switch", summary)
 
 
 @transaction.atomic
@@ -92,7 +105,8 @@ def remove(actor: Actor, connection: Connection) -> None:
     if Connection.objects.filter(pk=connection.pk).delete()[0]:
         problems.resolve(connection.shop, health.problem_key(connection))
         transaction.on_commit(connector_for(connection).close, robust=True)
-        _announce(actor, connector_for(connection), "remove", "removed")
+        connector = connector_for(connection)
+        _announce(actor, connector, "remove", N_(f"removed the {connector.label} connection"))
 
 
 def test(connection: Connection) -> str:
@@ -178,6 +192,6 @@ def _reset_health(connection: Connection) -> None:
     problems.resolve(connection.shop, health.problem_key(connection))
 
 
-def _announce(actor: Actor, connector: Connector, action: str, verb: str, **details: Any) -> None:
-    connector.announce(actor, action, f"{verb} the {connector.label} connection", **details)
+def _announce(actor: Actor, connector: Connector, action: str, summary: str, **details: Any) -> None:
+    connector.announce(actor, action, summary, **details)
     live.publish(connector.connection.shop_id, "connections")

@@ -4,12 +4,13 @@ from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator
+from django.utils.translation import gettext_lazy as _
 
 from console import outbound
 
 MAX_SECRET = 4000
-ONE_LINE = RegexValidator(r"\A[^\x00-\x1f\x7f]*\Z", "Paste it by itself, on one line.")
-ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces or accented letters.")
+ONE_LINE = RegexValidator(r"\A[^\x00-\x1f\x7f]*\Z", _("Paste it by itself, on one line."))
+ONE_WORD = RegexValidator(r"\A[!-~]+\Z", _("Paste it by itself: it has no spaces or accented letters."))
 
 
 class SecretField(forms.CharField):
@@ -34,7 +35,7 @@ class AddressField(forms.CharField):
     """A base URL. Cleaning removes any trailing slash."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"label": "Address", "max_length": 500, **options})
+        super().__init__(**{"label": _("Address"), "max_length": 500, **options})
 
     def clean(self, value: Any) -> str:
         url = str(super().clean(value)).rstrip("/")

@@ -11,6 +11,7 @@ from agents.connectors.errors import Broken, NotFound, Rejected, Throttled, Unkn
 from agents.models import Connection
 from console import live, problems
 from console.errors import Refusal
+from console.text import N_
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def record_error(connector: Connector, refusal: Refusal, *, needs_operator: bool
         record_success(connector)
     elif needs_operator or not is_passing:
         page = reverse("connection", args=[connection.shop.slug, connection.name])
-        title = f"The {connector.label} connection “{connection.name}” is not working"
+        title = N_(f"The {connector.label} connection “{connection.name}” is not working")
         problems.report(connection.shop, problem_key(connection), title, str(refusal), page)
 
 

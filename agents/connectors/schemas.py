@@ -9,6 +9,8 @@ from typing import Any
 from pydantic import JsonValue, RootModel, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from console.text import N_
+
 MAX_SCHEMA_BYTES = 20_000
 MAX_STEPS = 50_000  # The most keywords applied to one call. A few nested references could make it billions.
 _BY_KEY = ("patternProperties", "additionalProperties", "unevaluatedProperties")
@@ -23,18 +25,18 @@ def schema_error(schema: object) -> str | None:
     import jsonschema
 
     if not (isinstance(schema, dict) and schema.get("type") == "object"):
-        return 'The schema must be a JSON object with "type": "object".'
+        return N_('The schema must be a JSON object with "type": "object".')
     try:
         if len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()) > MAX_SCHEMA_BYTES:
-            return f"The schema is over {MAX_SCHEMA_BYTES:,} bytes."
+            return N_(f"The schema is over {MAX_SCHEMA_BYTES:,} bytes.")
         # Formats are not checked, since Python's patterns are not JSON Schema's.
         _validator_class(schema).check_schema(schema, format_checker=None)
     except jsonschema.SchemaError as error:
-        return f"The schema is wrong at {error.json_path}: {error.message[:200]}."
+        return N_(f"The schema is wrong at {error.json_path}: {error.message[:200]}.")
     except RecursionError:
-        return "The schema is nested too deeply."
+        return N_("The schema is nested too deeply.")
     except ValueError:
-        return "The schema holds a number, a character or a $schema that is not valid."
+        return N_("The schema holds a number, a character or a $schema that is not valid.")
     return None
 
 

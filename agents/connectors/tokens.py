@@ -11,10 +11,11 @@ from agents.connectors.base import Connector, one_at_a_time
 from agents.connectors.errors import Broken
 from agents.models import Connection
 from console.database import release_connection
+from console.text import N_
 
 ACCESS, EXPIRY = "(access token)", "(expiry)"  # Keys in the credentials that no form field can have.
 MARGIN_SECONDS = 60
-CHANGED = "The connection was changed just now. Try again."
+CHANGED = N_("The connection was changed just now. Try again.")
 SAVE_ATTEMPTS, PAUSE_SECONDS = 6, 2.0
 
 
@@ -34,7 +35,7 @@ def access_token(connector: Connector, renew: Callable[[], Tokens], *, rejected:
     """
     if token := _usable_token(connector.credentials, rejected):
         return token
-    busy = f"Signing in to {connector.label} takes long. Try again."
+    busy = N_(f"Signing in to {connector.label} takes long. Try again.")
     with one_at_a_time(f"token {connector.connection.uid}", busy):
         with _lock_current(connector) as latest:
             if latest.account != connector.account:

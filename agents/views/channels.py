@@ -6,6 +6,7 @@ from django.core.validators import RegexValidator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
 
 from agents.api.mcp import views as mcp
 from agents.channels import all_channels, links
@@ -16,9 +17,10 @@ from agents.views.conversations import visible_conversations
 from agents.views.forms import SECRET_IS_STORED
 from console.access import MERCHANTS, OPERATORS, ShopRequest, shop_action, shop_view
 from console.forms import refusal_as_form_error, refusal_as_message
+from console.translation import localize
 
 MAX_SECRET = 500
-ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it by itself: it has no spaces or accented letters.")
+ONE_WORD = RegexValidator(r"\A[!-~]+\Z", _("Paste it by itself: it has no spaces or accented letters."))
 
 
 @shop_view(OPERATORS)
@@ -50,7 +52,7 @@ def channel_settings(request: ShopRequest, agent: str, kind: str) -> HttpRespons
         settings = dict(form.cleaned_data)
         with refusal_as_form_error(form):
             links.save(request.actor, found, channel, settings, settings.pop("secret", ""))
-            messages.success(request, "Saved.")
+            messages.success(request, _("Saved."))
             return redirect("channels", request.shop.slug, found.slug)
     context = {"agent": found, "channel": channel, "link": link, "form": form}
     return render(request, "agents/channels/settings.html", context)
@@ -63,7 +65,7 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
     link = found.links.filter(kind=kind).first()
     match request.POST.get("do"):
         case _ if link is None:
-            messages.error(request, "That channel is not connected.")
+            messages.error(request, _("That channel is not connected."))
         case "test":
             with refusal_as_message(request):
                 messages.success(request, links.test(link))
@@ -71,7 +73,7 @@ def channel_act(request: ShopRequest, agent: str, kind: str) -> HttpResponse:
             links.switch(request.actor, link, on=position == "on")
         case "remove":
             links.remove(request.actor, link)
-            messages.success(request, "Removed. Its conversations stay.")
+            messages.success(request, _("Removed. Its conversations stay."))
         case _:
             return HttpResponse("Choose test, on, off or remove.", status=422, content_type="text/plain")
     return redirect("channels", request.shop.slug, found.slug)
@@ -83,7 +85,7 @@ def unsent(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(visible_conversations(request), pk=conversation)
     if "dismiss" in request.POST:
         deliveries.dismiss(found)
-        messages.success(request, "The Overview no longer lists this. The reply stays unsent.")
+        messages.success(request, _("The Overview no longer lists this. The reply stays unsent."))
     else:
         deliveries.retry(request.actor, found)
     return redirect("conversation", request.shop.slug, found.pk)
@@ -94,8 +96,8 @@ def _settings_form(request: ShopRequest, channel: ChatChannel, link: Link | None
     form = channel.form(data, initial=link.settings if link else None)
     if channel.secret:
         form.fields["secret"] = forms.CharField(
-            label=channel.secret.label,
-            help_text=SECRET_IS_STORED if link else channel.secret.help_text,
+            label=localize(channel.secret.label),
+            help_text=SECRET_IS_STORED if link else localize(channel.secret.help_text),
             required=link is None,
             max_length=MAX_SECRET,
             validators=[ONE_WORD],

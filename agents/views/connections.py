@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agents.connectors import connections
@@ -26,6 +27,7 @@ from console.access import OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.models import Role, Shop
+from console.translation import localize
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,10 @@ class ConnectionUsage:
         """The tone and text of the connection's status badge."""
         connection = self.connector.connection
         if not connection.enabled:
-            return "plain", "Off"
+            return "plain", _("Off")
         if connection.is_failing:
-            return "bad", "Failing"
-        return ("good", "Working") if connection.worked_at else ("open", "Not tested")
+            return "bad", _("Failing")
+        return ("good", _("Working")) if connection.worked_at else ("open", _("Not tested"))
 
 
 def usages(shop: Shop) -> list[ConnectionUsage]:
@@ -73,13 +75,15 @@ class CommonForm(forms.Form):
     """The fields that every connection has, besides those of its connector's form."""
 
     prefix = "place"
-    name = forms.CharField(max_length=connections.MAX_NAME, widget=forms.TextInput({"class": "mono"}))
+    name = forms.CharField(
+        label=_("Name"), max_length=connections.MAX_NAME, widget=forms.TextInput({"class": "mono"})
+    )
     agents = forms.ModelMultipleChoiceField(
         Agent.objects.none(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        label="Only for these agents",
-        help_text="With none ticked, it serves every agent. Policy decides which tools each may call.",
+        label=_("Only for these agents"),
+        help_text=_("With none ticked, it serves every agent. Policy decides which tools each may call."),
     )
 
 
@@ -122,7 +126,7 @@ def connection_act(request: ShopRequest, connection: str) -> HttpResponse:
                 connections.switch(request.actor, found, on=position == "on")
             case "remove":
                 connections.remove(request.actor, found)
-                messages.success(request, "Removed, with its credentials. Its receipts stay.")
+                messages.success(request, _("Removed, with its credentials. Its receipts stay."))
                 return redirect("connections", request.shop.slug)
             case _:
                 messages.success(request, connector_for(found).act(request.actor, request.POST.dict()))
@@ -139,7 +143,7 @@ def _edit(request: ShopRequest, connector: Connector, context: dict[str, Any]) -
             saved = connections.save(
                 request.actor, request.shop, connection.kind, name, settings, agents, is_new=not connection.pk
             )
-            messages.success(request, "Saved.")
+            messages.success(request, _("Saved."))
             return redirect("connection", request.shop.slug, saved.name)
     context |= {"connector": connector, "connection": connection, "common_form": common_form, "form": form}
     return render(request, "agents/connections/connection.html", context)
@@ -150,7 +154,7 @@ def _common_form(data: Any, connector: Connector) -> CommonForm:
     common_form = CommonForm(data, initial={"agents": connection.agents.all()} if connection.pk else {})
     agents: Any = common_form.fields["agents"]
     agents.queryset, agents.label_from_instance = connection.shop.agents.all(), lambda agent: agent.name
-    common_form.fields["name"].help_text = connector.name_help
+    common_form.fields["name"].help_text = localize(connector.name_help)
     common_form.fields["name"].initial = connector.kind if connector.family.is_exclusive else ""
     if connection.pk:  # Rules and receipts refer to it by name, so that cannot change.
         del common_form.fields["name"]
@@ -166,7 +170,8 @@ def _connector_form(data: Any, connector: Connector) -> forms.Form:
         if isinstance(field, SecretField) and name in connector.stored:
             if not field.required:
                 order.append(f"{name}-remove")
-                form.fields[order[-1]] = forms.BooleanField(required=False, label=f"Remove “{field.label}”")
+                label = _("Remove “%(name)s”") % {"name": field.label}
+                form.fields[order[-1]] = forms.BooleanField(required=False, label=label)
             field.required, field.help_text = False, SECRET_IS_STORED
     form.order_fields(order)
     return form
@@ -188,5 +193,5 @@ def connection_network(request: ShopRequest, connection: str) -> HttpResponse:
         if found.kind != StdioServer.kind:
             raise Refusal("This connection has no container.")
         StdioServer(found).set_network(request.actor, request.POST.get("command", ""), on=on)
-        messages.success(request, f"The network is {'on' if on else 'off'}.")
+        messages.success(request, _("The network is on.") if on else _("The network is off."))
     return redirect("connection", request.shop.slug, found.name)

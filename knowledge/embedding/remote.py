@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from console import outbound
 from console.errors import Refusal
+from console.text import N_
 from knowledge.embedding.base import Embedder, Vectors, unit_vectors
 
 MAX_DIMENSIONS = 16_000  # The most that pgvector stores.
@@ -65,7 +66,7 @@ def _parse_vectors(content: bytes, count: int) -> Vectors:
 def _advice(response: httpx2.Response) -> str:
     """Say what to do about a failure, without the endpoint's own message, which may quote the key."""
     if response.status_code in (401, 403):
-        return "Check KEEPWORD_EMBEDDER_KEY."
+        return N_("Check KEEPWORD_EMBEDDER_KEY.")
     if response.status_code == 429 or response.is_server_error:
-        return "It is busy or over its quota; try again later."
-    return "Check KEEPWORD_EMBEDDER_URL, and that KEEPWORD_EMBEDDER names a model that it serves."
+        return N_("It is busy or over its quota; try again later.")
+    return N_("Check KEEPWORD_EMBEDDER_URL, and that KEEPWORD_EMBEDDER names a model that it serves.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
+from console.text import N_
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.column_questions import ColumnQuestion, find_questions
 from knowledge.layouts.entries import Entry, key_suffix, short_key
@@ -34,7 +35,7 @@ def build(tables: Sequence[Table], mapping: Mapping, today: date | None = None) 
     for table, tab in zip(tables, mapping.tabs, strict=True):
         if not tab.included:
             findings.left_out[LeftOut.EXCLUDED_TAB] += len(table.rows)
-            findings.report("", f"The tab {quoted(table.name)} is not included.")
+            findings.report("", N_(f"The tab {quoted(table.name)} is not included."))
             continue
         layout = LAYOUTS[tab.layout]
         sheet = Sheet(layout.tidy(table), tab, mapping, findings, today)
@@ -60,7 +61,9 @@ def _deduplicate(sheet: Sheet, found: list[FoundEntry]) -> list[Entry]:
             if (first := first_rows.setdefault(entry.key, row.number)) != row.number:
                 roles = (Role.KEY, Role.SKU, Role.QUESTION)
                 role = next((role for role in roles if sheet.value(row, role) == entry.key), Role.TITLE)
-                sheet.report(row, role, f"{quoted(entry.key)} is also in row {first}. Both rows are kept.")
+                sheet.report(
+                    row, role, N_(f"{quoted(entry.key)} is also in row {first}. Both rows are kept.")
+                )
         entries.append(entry)
     return [
         _rekeyed(entry, f"{entry.key}~{key_suffix(entry.title, entry.body)}")

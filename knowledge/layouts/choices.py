@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
+from console.text import N_
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
@@ -186,9 +187,9 @@ class ChoiceColumns:
         count = prod(map(len, choices.values()))
         if count > 1:
             if count > min(MAX_PER_ROW, self._variants_left):
-                limit = f"{MAX_PER_ROW} in a row, and {MAX_PER_TABLE:,} in a table"
-                message = f"These lists make {count:,} variants, and the most is {limit}."
-                self._sheet.report(row, Role.OPTION, f"{message} It cannot be ordered until it is split.")
+                limit = N_(f"{MAX_PER_ROW} in a row, and {MAX_PER_TABLE:,} in a table")
+                message = N_(f"These lists make {count:,} variants, and the most is {limit}.")
+                self._sheet.report(row, Role.OPTION, N_(f"{message} It cannot be ordered until it is split."))
                 return []
             self._variants_left -= count
         read = ([read_choice(value, len(listed) > 1) for value in listed] for listed in choices.values())
@@ -201,8 +202,8 @@ class ChoiceColumns:
         if count == 1 or not columns or len(skus := _split_values(row.cells[columns[0]])) == 1:
             return [row] * count
         if len(skus) != count:
-            message = f"{quoted(row.cells[columns[0]])} has {len(skus)} codes for {count} variants."
-            self._sheet.report(row, Role.SKU, f"{message} They are ordered by name and choice instead.")
+            message = N_(f"{quoted(row.cells[columns[0]])} has {len(skus)} codes for {count} variants.")
+            self._sheet.report(row, Role.SKU, N_(f"{message} They are ordered by name and choice instead."))
             skus = [""] * count
         before, after = row.cells[: columns[0]], row.cells[columns[0] + 1 :]
         return [replace(row, cells=(*before, sku, *after)) for sku in skus]

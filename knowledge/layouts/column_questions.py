@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
+from console.text import N_
 from knowledge.layouts import figures, names, price_columns
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
@@ -80,13 +81,13 @@ class _TabQuestions:
                 return None
             choices = [current, *rivals]
             charged = quoted(self.table.headers[current])
-            message = f"Which column do customers pay? Until you say, {charged} is charged."
+            message = N_(f"Which column do customers pay? Until you say, {charged} is charged.")
         elif choices := [c for c in self.unclear if not names.is_tally(self.table.headers[c])]:
-            message = (
+            message = N_(
                 "Which column do customers pay? Until you say, there is no price, and nothing can be ordered."
             )
         elif self._lists_products():
-            message = (
+            message = N_(
                 "This looks like a list of products, but it has no price, so nothing can be ordered. "
                 "Add a column called Price, or mark one as the price under Columns."
             )
@@ -94,27 +95,34 @@ class _TabQuestions:
         else:
             return None
         choices = choices[:MAX_PRICES]
-        labels = {c: f"{self.table.headers[c]}: {self._example_price(c, choices)}" for c in choices}
+        labels = {c: self._price_label(c, choices) for c in choices}
         answers = [Answer(label=label, column=column, role=Role.PRICE) for column, label in labels.items()]
-        answers.append(Answer(label="None of these", column=None, role=Role.HIDDEN))
+        answers.append(Answer(label=N_("None of these"), column=None, role=Role.HIDDEN))
         return ColumnQuestion(tab=self.index, message=message, answers=tuple(answers), affects_orders=True)
 
     def _column_question(self, column: int) -> ColumnQuestion:
         """Return the question of whether to show a column that is new or holds unexplained figures."""
         cells = figures.sample(self.table, column)
-        subject = quoted(self.table.headers[column]) + (f" (such as {quoted(cells[0])})" if cells else "")
+        header = quoted(self.table.headers[column])
+        subject = N_(f"{header} (such as {quoted(cells[0])})") if cells else header
         if column in self.new:
-            message = f"The column {subject} is new or renamed, so it is hidden until you show it."
+            message = N_(f"The column {subject} is new or renamed, so it is hidden until you show it.")
         else:
-            message = f"The figures under {subject} could be private, so they are hidden until you show them."
+            message = N_(
+                f"The figures under {subject} could be private, so they are hidden until you show them."
+            )
         shown = self.guessed[column] if self.guessed[column] is not Role.HIDDEN else Role.DETAIL
-        use = "Show it to customers" if shown in (Role.DETAIL, Role.INFO) else f"Use it as: {shown.label}"
-        labels = {Role.HIDDEN: "Keep it hidden", shown: use}
+        use = (
+            N_("Show it to customers")
+            if shown in (Role.DETAIL, Role.INFO)
+            else N_(f"Use it as: {shown.label}")
+        )
+        labels = {Role.HIDDEN: N_("Keep it hidden"), shown: use}
         if stock := self._may_be_stock(column):
             is_named = names.counts_stock(self.table.headers[column])
-            meanwhile = "no more is sold than it states" if is_named else "orders are not limited"
-            message += f" Is it your stock? Until you say, {meanwhile}."
-            labels[Role.STOCK] = "It is the stock"
+            meanwhile = N_("no more is sold than it states") if is_named else N_("orders are not limited")
+            message += " " + N_(f"Is it your stock? Until you say, {meanwhile}.")
+            labels[Role.STOCK] = N_("It is the stock")
         answers = tuple(Answer(label=label, column=column, role=role) for role, label in labels.items())
         return ColumnQuestion(
             tab=self.index, column=column, message=message, answers=answers, affects_orders=stock
@@ -133,13 +141,14 @@ class _TabQuestions:
         priced = any(names.is_bare_cost(h) or names.price_rank(h) < names.UNRANKED for h in headers)
         return named or priced or bool({Role.SKU, Role.STOCK} & set(self.roles))
 
-    def _example_price(self, column: int, choices: list[int]) -> str:
-        """Quote a row's price as a customer would be told it, from a row where the choices differ if any."""
+    def _price_label(self, column: int, choices: list[int]) -> str:
+        """Name a column and quote a price in it, from a row where the choices differ if there is one."""
+        header = self.table.headers[column]
         rows = [row.cells for row in self.table.rows[: figures.SAMPLED_CELLS] if row.cells[column]]
         if not rows:
-            return "empty in the first rows"
+            return N_(f"{header}: empty in the first rows")
         cells = max(rows, key=lambda cells: len({cells[choice] for choice in choices} - {""}))
         titles = (
             cells[c] for role in (Role.TITLE, Role.SKU) for c, own in enumerate(self.roles) if own is role
         )
-        return f"“{next(filter(None, titles), 'This')[:80]} costs {cells[column][:40]}.”"
+        return N_(f"{header}: “{next(filter(None, titles), 'This')[:80]} costs {cells[column][:40]}.”")

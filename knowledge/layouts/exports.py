@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from console.text import N_
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import LeftOut, quoted
 from knowledge.layouts.mapping import Role
@@ -96,7 +97,7 @@ class HandleExport:
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(rows))
                 continue
             if not (title := sheet.title(head)):
-                sheet.reject(rows[0], Role.TITLE, f"No row of {quoted(handle)} has a name", len(rows))
+                sheet.reject(rows[0], Role.TITLE, N_(f"No row of {quoted(handle)} has a name"), len(rows))
                 continue
             sheet.leave_out(LeftOut.UNPUBLISHED, len(rows) - len(visible))
             offers = [

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from console.text import N_
 from knowledge.layouts.columns import guess_roles
 from knowledge.layouts.entries import Kind
 from knowledge.layouts.figures import share
@@ -53,12 +54,12 @@ def read(sheet: Sheet) -> Iterator[FoundEntry]:
         if not sheet.is_published(row):
             sheet.leave_out(LeftOut.UNPUBLISHED)
         elif not question:
-            sheet.reject(row, Role.QUESTION, "This row has no question")
+            sheet.reject(row, Role.QUESTION, N_("This row has no question"))
         elif not answer:
-            sheet.reject(row, Role.ANSWER, f"{quoted(question)} has no answer")
+            sheet.reject(row, Role.ANSWER, N_(f"{quoted(question)} has no answer"))
         else:
             key = sheet.value(row, Role.KEY) or question
             yield row, sheet.entry(row, Kind.FAQ, key, question, sheet.searched(row), answer)
 
 
-LAYOUT = Layout("faq", "Questions and answers", fits, roles, read)
+LAYOUT = Layout("faq", N_("Questions and answers"), fits, roles, read)

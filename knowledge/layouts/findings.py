@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from console.text import N_
+
 MAX_PROBLEMS = 100
 
 
@@ -19,12 +21,12 @@ class Problem(BaseModel, frozen=True):
 class LeftOut(StrEnum):
     """Why rows made no entry, in words that follow `3 rows left out:`."""
 
-    UNPUBLISHED = "draft, hidden or not published"
-    INCOMPLETE = "incomplete"
-    HEADING = "section headings"
-    NOTE = "notes"
-    REPEATED = "exact repeats"
-    EXCLUDED_TAB = "on a tab that is not included"
+    UNPUBLISHED = N_("draft, hidden or not published")
+    INCOMPLETE = N_("incomplete")
+    HEADING = N_("section headings")
+    NOTE = N_("notes")
+    REPEATED = N_("exact repeats")
+    EXCLUDED_TAB = N_("on a tab that is not included")
 
 
 class Findings:

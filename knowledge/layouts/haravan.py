@@ -1,5 +1,6 @@
 """Haravan's product export, and Sapo's web shop's, which differs only in some names."""
 
+from console.text import N_
 from knowledge.layouts.exports import HandleExport
 from knowledge.layouts.mapping import Role
 
@@ -20,4 +21,4 @@ LAYOUT = HandleExport(
     option_name="(?:ten )?thuoc tinh {}",
     tracker="(?:co )?quan ly (?:ton )?kho",
     oversell="(?:cho phep )?(?:dat hang|tiep tuc mua) khi het hang",
-).layout("haravan", "Haravan or Sapo export")
+).layout("haravan", N_("Haravan or Sapo export"))

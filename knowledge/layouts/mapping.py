@@ -5,6 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from console.text import N_
+
 
 class _Labelled(StrEnum):
     """An enum whose members are each written as a value and the label that a merchant sees."""
@@ -18,29 +20,29 @@ class _Labelled(StrEnum):
 
 
 class Role(_Labelled):
-    KEY = "key", "ID that never changes"
-    TITLE = "title", "Name"
-    DESCRIPTION = "description", "Description"
-    QUESTION = "question", "Question"
-    ANSWER = "answer", "Answer"
-    SKU = "sku", "Product code (SKU)"
-    PRICE = "price", "Price"
-    SALE_PRICE = "sale_price", "Sale price"
-    CURRENCY = "currency", "Currency"
-    STOCK = "stock", "Stock"
-    OPTION = "option", "Choice, such as size or colour"
-    PUBLISHED = "published", "Whether the row is published"
-    DETAIL = "detail", "Other detail"
-    INFO = "info", "Shown, but not searched"
-    HIDDEN = "hidden", "Hidden from the agent"
+    KEY = "key", N_("ID that never changes")
+    TITLE = "title", N_("Name")
+    DESCRIPTION = "description", N_("Description")
+    QUESTION = "question", N_("Question")
+    ANSWER = "answer", N_("Answer")
+    SKU = "sku", N_("Product code (SKU)")
+    PRICE = "price", N_("Price")
+    SALE_PRICE = "sale_price", N_("Sale price")
+    CURRENCY = "currency", N_("Currency")
+    STOCK = "stock", N_("Stock")
+    OPTION = "option", N_("Choice, such as size or colour")
+    PUBLISHED = "published", N_("Whether the row is published")
+    DETAIL = "detail", N_("Other detail")
+    INFO = "info", N_("Shown, but not searched")
+    HIDDEN = "hidden", N_("Hidden from the agent")
 
 
 class DecimalMark(_Labelled):
     """The answer to whether `1.299` is about one or about thirteen hundred."""
 
-    UNKNOWN = "", "Work it out from the file"
-    POINT = ".", "Like 1,299.50"
-    COMMA = ",", "Like 1.299,50"
+    UNKNOWN = "", N_("Work it out from the file")
+    POINT = ".", N_("Like 1,299.50")
+    COMMA = ",", N_("Like 1.299,50")
 
 
 class Basis(StrEnum):

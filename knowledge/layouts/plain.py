@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from console.text import unaccented
+from console.text import N_, unaccented
 from knowledge.layouts import names
 from knowledge.layouts.choices import ChoiceColumns, Combination
 from knowledge.layouts.columns import guess_roles
@@ -40,7 +40,7 @@ def _read_rows(sheet: Sheet) -> Iterator[FoundEntry]:
         if not sheet.is_published(row):
             sheet.leave_out(LeftOut.UNPUBLISHED)
         elif not (title := " ".join(sheet.value(row, *naming).split())):
-            sheet.reject(row, Role.TITLE, "This row has no text that the agent may see")
+            sheet.reject(row, Role.TITLE, N_("This row has no text that the agent may see"))
         else:
             borrowed = () if sheet.title(row) else [f"{header}: {title}" for header in headers]
             texts = (text for text in sheet.searched(row) if text not in borrowed)
@@ -59,7 +59,7 @@ def _read_products(sheet: Sheet) -> Iterator[FoundEntry]:
         first = rows[0]
         title = min(filter(None, map(sheet.title, rows)), default="") or _fallback_title(sheet, first)
         if not title:
-            sheet.reject(first, Role.TITLE, "This row has no name", len(rows))
+            sheet.reject(first, Role.TITLE, N_("This row has no name"), len(rows))
             continue
         labels = {column: _label(sheet, group, column, naming) for column, naming in option_names.items()}
         offers = [
@@ -98,7 +98,7 @@ def _fallback_title(sheet: Sheet, row: Row) -> str:
     if not sheet.columns(*TITLES):
         return title or " ".join(sheet.value(row, Role.OPTION, Role.DETAIL).split())
     if title:
-        sheet.report(row, Role.TITLE, f"This row has no name, so it is called {quoted(title)}.")
+        sheet.report(row, Role.TITLE, N_(f"This row has no name, so it is called {quoted(title)}."))
     return title
 
 
@@ -163,8 +163,10 @@ def _offers(
             offers.append(replace(priced, options=options | size))
             unclear += [] if sold else [" / ".join(options.values())]
     if unclear:
-        message = f"The price or count of {quoted(', '.join(unclear))} is not clear, so it cannot be ordered."
-        sheet.report(row, Role.OPTION, f"{message} Give each choice a row, with its own price and stock.")
+        message = N_(
+            f"The price or count of {quoted(', '.join(unclear))} is not clear, so it cannot be ordered."
+        )
+        sheet.report(row, Role.OPTION, N_(f"{message} Give each choice a row, with its own price and stock."))
     return offers or [Offer(row, {}, stock, for_sale=False)]
 
 
@@ -181,11 +183,13 @@ def _warn_of_cost_as_price(sheet: Sheet) -> None:
     """Warn that a lone `Cost` column is read as the price. Only the merchant knows whose cost it is."""
     for column in sheet.columns(Role.PRICE):
         if names.is_bare_cost(header := sheet.table.headers[column]):
-            advice = "is read as the price that customers pay. If it is what you pay, hide it."
-            sheet.report_cell(sheet.table.rows[0], column, f"{quoted(header)} {advice}")
+            advice = N_(
+                f"{quoted(header)} is read as the price that customers pay. If it is what you pay, hide it."
+            )
+            sheet.report_cell(sheet.table.rows[0], column, advice)
 
 
-LAYOUT = Layout("plain", "Products, or any other table", lambda table: True, guess_roles, read)
+LAYOUT = Layout("plain", N_("Products, or any other table"), lambda table: True, guess_roles, read)
 
 
 def _rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
@@ -208,13 +212,13 @@ def _rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:
             _NOTE.match(unaccented(text)) or (index > last and (is_sentence(text) or ": " in text))
         ):
             sheet.leave_out(LeftOut.NOTE)
-            message = f"{quoted(text)} looks like a note, so it is left out."
-            sheet.report_cell(row, lone[index], f"{message} If customers ask, add it as an FAQ.")
+            message = N_(f"{quoted(text)} looks like a note, so it is left out.")
+            sheet.report_cell(row, lone[index], N_(f"{message} If customers ask, add it as an FAQ."))
         elif index in headings:
             sheet.leave_out(LeftOut.HEADING)
             if len(section := " ".join(text.split())) > 100:
                 section = ""
-            message = f"{quoted(text)} is read as the heading of the rows under it, not as a product."
+            message = N_(f"{quoted(text)} is read as the heading of the rows under it, not as a product.")
             sheet.report_cell(row, lone[index], message)
         else:
             yield row, section

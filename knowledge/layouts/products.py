@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
+from console.text import N_
 from knowledge.layouts import names
 from knowledge.layouts.entries import Entry, Kind, Sale, Variant, short_key
 from knowledge.layouts.findings import quoted
@@ -137,14 +138,16 @@ class ProductBuilder:
         for column, found in self._ambiguous.items():
             row, price = min(found, key=lambda pair: pair[0].number)
             small, large = (f"{amount.normalize():f}" for amount in price.readings)
-            message = (
+            message = N_(
                 f"The price {quoted(row.cells[column])} is ambiguous: is it {large} or {small}? Choose how "
                 f"this file writes numbers. Until then it cannot be ordered{_format_others(found)}."
             )
             self.sheet.report_cell(row, column, message, question=True)
         for column, rows in self._unpriced.items():
             first = min(rows, key=lambda row: row.number)
-            self.sheet.report_cell(first, column, f"No price, so it cannot be ordered{_format_others(rows)}.")
+            self.sheet.report_cell(
+                first, column, N_(f"No price, so it cannot be ordered{_format_others(rows)}.")
+            )
 
     def _sort_key(self, offer: Offer) -> tuple[object, ...]:
         """Return a variant's sort key, made of its options so that re-sorting the sheet changes nothing."""
@@ -161,8 +164,8 @@ class ProductBuilder:
         copies: Counter[str] = Counter()
         for offer, label in zip(offers, labels, strict=True):
             if repeats[label] > 1:
-                message = f"Another row of this product has the same choices ({quoted(label)})."
-                self.sheet.report(offer.row, Role.OPTION, f"{message} Tell them apart.")
+                message = N_(f"Another row of this product has the same choices ({quoted(label)}).")
+                self.sheet.report(offer.row, Role.OPTION, N_(f"{message} Tell them apart."))
                 label = f"{label} {self.sheet.value(offer.row, Role.SKU)}".strip()
             key = short_key(label)
             while key in keys:
@@ -183,8 +186,11 @@ class ProductBuilder:
             lower = self._read(row, reduced)
             is_slight = lower.amount and price.amount and lower.amount * 2 < price.amount
             if is_slight and names.may_be_discount(sheet.table.headers[reduced]):
-                reason = "may be the amount off, unless it is headed Giá khuyến mãi,"
-                self._report_unclear_sale(row, reduced, reason)
+                message = N_(
+                    f"{quoted(row.cells[reduced])} may be the amount off, unless it is headed Giá khuyến "
+                    f"mãi, {NOT_ON_SALE}"
+                )
+                self._report_unclear_sale(row, reduced, message)
             elif lower.readings or (lower.amount and (price.amount is None or lower.amount < price.amount)):
                 starts, ends = self._sale_dates.period(row)
                 sale = Sale(
@@ -197,7 +203,9 @@ class ProductBuilder:
                 )
                 price = replace(price, currency=lower.currency or price.currency)
             elif not lower.amount and re.search("[1-9#]", row.cells[reduced]):
-                self._report_unclear_sale(row, reduced, "is not one price,")
+                self._report_unclear_sale(
+                    row, reduced, N_(f"{quoted(row.cells[reduced])} is not one price, {NOT_ON_SALE}")
+                )
         if column is not None and offer.for_sale and not sale and price.amount is None and not price.readings:
             self._report_unpriced(row, column)
         return Variant(
@@ -213,9 +221,9 @@ class ProductBuilder:
             sale=sale,
         ).on(sheet.today)
 
-    def _report_unclear_sale(self, row: Row, column: int, reason: str) -> None:
+    def _report_unclear_sale(self, row: Row, column: int, message: str) -> None:
         if self._is_first_report(row, column):
-            self.sheet.report_cell(row, column, f"{quoted(row.cells[column])} {reason} {NOT_ON_SALE}")
+            self.sheet.report_cell(row, column, message)
 
     def _first_filled(self, row: Row, role: Role) -> int | None:
         columns = self.sheet.columns(role)
@@ -237,9 +245,11 @@ class ProductBuilder:
         if not (text := row.cells[column]):
             self._unpriced.setdefault(column, []).append(row)
             return
-        message = f"{quoted(text)} is not one price above zero. It is kept as text, and cannot be ordered."
+        message = N_(
+            f"{quoted(text)} is not one price above zero. It is kept as text, and cannot be ordered."
+        )
         if PER_SEVERAL.search(fold(text)):
-            message += " Put the number of pieces in the name, and the price alone here."
+            message += " " + N_("Put the number of pieces in the name, and the price alone here.")
         self.sheet.report_cell(row, column, message)
 
     def _is_first_report(self, row: Row, column: int) -> bool:
@@ -259,7 +269,7 @@ def _stock_pools(keyed: list[tuple[Offer, str]]) -> dict[int | None, str]:
 
 
 def _format_others(found: Sequence[object]) -> str:
-    return f", nor can {len(found) - 1:,} more like it in this column" if len(found) > 1 else ""
+    return N_(f", nor can {len(found) - 1:,} more like it in this column") if len(found) > 1 else ""
 
 
 def _natural_key(value: str) -> tuple[int, str, str]:

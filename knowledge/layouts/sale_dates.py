@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
-from console.text import unaccented
+from console.text import N_, unaccented
 from knowledge.layouts import values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
@@ -15,8 +15,8 @@ from knowledge.tables.cells import fold
 Period = tuple[date | None, date | None]
 NEVER: Period = (None, date.min)
 # How a problem ends where it costs a sale all of its days, or some.
-NOT_ON_SALE = "so the regular price is used."
-PARTLY_ON_SALE = "Until then the sale price holds only on the days that both readings share."
+NOT_ON_SALE = N_("so the regular price is used.")
+PARTLY_ON_SALE = N_("Until then the sale price holds only on the days that both readings share.")
 
 _SALE = r"(?:sale|promo|promotion|discount|offer|special|deal|khuyen mai|km|giam gia|uu dai)(?: price)?"
 _STARTS = re.compile(
@@ -102,27 +102,36 @@ class SaleDates:
             return None, None
         for column in filled:
             if not any(self._days[row.cells[column]]):
-                self._report(row, column, f"is not a date like 2026-01-31, {NOT_ON_SALE}")
+                cell = quoted(row.cells[column])
+                self._sheet.report_cell(
+                    row, column, N_(f"{cell} is not a date like 2026-01-31, {NOT_ON_SALE}")
+                )
                 return NEVER
         starts, ends = (self._days[row.cells[c]] if c in filled else (None, None) for c in self._columns)
         orders = [order for order in self._orders if all(self._days[row.cells[c]][order] for c in filled)]
         periods = {(starts[order] or date.min, ends[order] or date.max) for order in orders}
         if not (periods := {(first, last) for first, last in periods if first <= last}):
-            self._report(row, filled[-1], f"is not on or after the sale's start, {NOT_ON_SALE}")
+            cell = quoted(row.cells[filled[-1]])
+            self._sheet.report_cell(
+                row,
+                filled[-1],
+                N_(f"{cell} is not on or after the sale's start, {NOT_ON_SALE}"),
+            )
             return NEVER
         if len(periods) > 1:
             column = next(c for c in filled if len(set(self._days[row.cells[c]])) > 1)
             one, other = (f"{day.day} {day:%B}" for day in self._days[row.cells[column]] if day)
-            fault = f"is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31."
-            self._report(row, column, f"{fault} {PARTLY_ON_SALE}")
+            cell = quoted(row.cells[column])
+            fault = N_(f"{cell} is an ambiguous date: is it {one} or {other}? Write it like 2026-01-31.")
+            self._sheet.report_cell(row, column, f"{fault} {PARTLY_ON_SALE}")
         for column in filled:
             if _has_time_of_day(row.cells[column]):
-                self._report(row, column, "has a time of day, but the sale price holds for that whole day.")
+                cell = quoted(row.cells[column])
+                self._sheet.report_cell(
+                    row, column, N_(f"{cell} has a time of day, but the sale price holds for that whole day.")
+                )
         first, last = max(first for first, _ in periods), min(last for _, last in periods)
         return None if first == date.min else first, None if last == date.max else last
-
-    def _report(self, row: Row, column: int, fault: str) -> None:
-        self._sheet.report_cell(row, column, f"{quoted(row.cells[column])} {fault}")
 
 
 def _has_time_of_day(text: str) -> bool:

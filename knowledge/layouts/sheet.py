@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from console.text import N_
 from knowledge.layouts import names, values
 from knowledge.layouts.entries import Entry, Kind
 from knowledge.layouts.findings import Findings, LeftOut
@@ -16,8 +17,8 @@ TITLES = (Role.QUESTION, Role.TITLE)
 TEXTS = (Role.ANSWER, Role.DESCRIPTION)
 _SEARCHED = (*TITLES, *TEXTS, Role.DETAIL, Role.OPTION, Role.SKU)
 _PRICES = (Role.PRICE, Role.SALE_PRICE)
-_TOO_FEW = "This row has too few cells, so its price may belong to another column."
-_TOO_MANY = "This row has too many cells, so its price may be cut in two or belong to another column."
+_TOO_FEW = N_("This row has too few cells, so its price may belong to another column.")
+_TOO_MANY = N_("This row has too many cells, so its price may be cut in two or belong to another column.")
 _URL = re.compile(r" ?\(?(?:https?://|www\.)\S+")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\u024f]")
 
@@ -51,7 +52,7 @@ class Sheet:
             row = self._without_unseen(row)
         if row.surplus or row.missing:
             if self._may_misprice(row):
-                message = f"{_TOO_FEW if row.missing else _TOO_MANY} It cannot be ordered."
+                message = N_(f"{_TOO_FEW if row.missing else _TOO_MANY} It cannot be ordered.")
                 self.report(row, Role.PRICE, message)
                 row = _blanked(row, self.columns(*_PRICES, Role.STOCK))
             row = self._without_shifted(row)
@@ -60,11 +61,13 @@ class Sheet:
     def _without_unseen(self, row: Row) -> Row:
         """Hide a row whose name or choice is struck out. If its stock is, remove its price instead."""
         if self.is_unseen(row, *TITLES, Role.OPTION) or (0 in row.unseen and not self.columns(*TITLES)):
-            message = "This row's name or choice is struck out or invisible, so it is left out."
+            message = N_("This row's name or choice is struck out or invisible, so it is left out.")
             self.report(row, Role.TITLE, message)
             return replace(row, hidden=True)
         if self.is_unseen(row, Role.STOCK) and not self.value(row, Role.STOCK):
-            self.report(row, Role.STOCK, "The stock is struck out or invisible, so this cannot be ordered.")
+            self.report(
+                row, Role.STOCK, N_("The stock is struck out or invisible, so this cannot be ordered.")
+            )
             return _blanked(row, self.columns(*_PRICES))
         return row
 
@@ -90,9 +93,12 @@ class Sheet:
         reach -= set(self.columns(*TITLES) if row.missing else ())
         if not (unsafe := [c for c in self._shown if c in reach and row.cells[c]]):
             return row
-        amount = "few" if row.missing else "many"
-        message = f"This row has too {amount} cells, so this one may belong to a hidden column."
-        self.report_cell(row, unsafe[0], f"{message} It is left out.")
+        message = N_(
+            "This row has too few cells, so this one may belong to a hidden column."
+            if row.missing
+            else "This row has too many cells, so this one may belong to a hidden column."
+        )
+        self.report_cell(row, unsafe[0], N_(f"{message} It is left out."))
         return _blanked(row, unsafe)
 
     def columns(self, *roles: Role) -> list[int]:
@@ -154,7 +160,7 @@ class Sheet:
 
     def reject(self, row: Row, role: Role, fault: str, rows: int = 1) -> None:
         self.leave_out(LeftOut.INCOMPLETE, rows)
-        self.report(row, role, f"{fault}, so it is left out.")
+        self.report(row, role, N_(f"{fault}, so it is left out."))
 
     def leave_out(self, reason: LeftOut, rows: int = 1) -> None:
         self.findings.left_out[reason] += rows

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import dropwhile
 
+from console.text import N_
 from knowledge.layouts import plain
 from knowledge.layouts.exports import find, has_columns, known_roles
 from knowledge.layouts.mapping import Role
@@ -40,4 +41,4 @@ def _readable(header: str) -> str:
     return header if name == header else name.replace("_", " ").capitalize().replace("sku", "SKU")
 
 
-LAYOUT = Layout("shopee", "Shopee bulk edit", fits, partial(known_roles, known=_KNOWN), plain.read, tidy)
+LAYOUT = Layout("shopee", N_("Shopee bulk edit"), fits, partial(known_roles, known=_KNOWN), plain.read, tidy)

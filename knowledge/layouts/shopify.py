@@ -1,5 +1,6 @@
 """Shopify's product export, under its older and its newer column names."""
 
+from console.text import N_
 from knowledge.layouts.exports import HandleExport
 from knowledge.layouts.mapping import Role
 
@@ -21,4 +22,4 @@ LAYOUT = HandleExport(
     option_name="option ?{} name",
     tracker="(?:variant )?inventory tracker",
     oversell="(?:variant )?inventory policy|continue selling when out of stock",
-).layout("shopify", "Shopify export")
+).layout("shopify", N_("Shopify export"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 
-from console.text import unaccented
+from console.text import N_, unaccented
 from knowledge.layouts import names, values
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Role
@@ -110,15 +110,19 @@ class StockColumns:
         for column, row in self._ambiguous.items():
             cell = row.cells[column]
             high, low = stock_count(cell), stock_count(cell, cell[-4])
-            message = f"The stock {quoted(cell)} is ambiguous: is it {high} or {low}?"
-            advice = "Choose how this file writes numbers. Until then the lower count holds."
+            message = N_(f"The stock {quoted(cell)} is ambiguous: is it {high} or {low}?")
+            advice = N_("Choose how this file writes numbers. Until then the lower count holds.")
             report(row, column, f"{message} {advice}", question=True)
         for (column, cell), rows in self._unreadable.items():
-            others = f", nor are {len(rows) - 1:,} more like it," if len(rows) > 1 else ""
-            message = f"How many is {quoted(cell)}? It is not sold{others} until the file has "
-            message += 'a number or "in stock" there, or you set a count on the product\'s page.'
+            others = N_(f", nor are {len(rows) - 1:,} more like it,") if len(rows) > 1 else ""
+            message = N_(
+                f"How many is {quoted(cell)}? It is not sold{others} until the file has "
+                'a number or "in stock" there, or you set a count on the product\'s page.'
+            )
             report(rows[min(rows)], column, message)
         if self._blank and self._has_counts:
-            more = f" and {len(self._blank) - 1:,} more" if len(self._blank) > 1 else ""
-            message = f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
+            more = N_(f" and {len(self._blank) - 1:,} more") if len(self._blank) > 1 else ""
+            message = N_(
+                f"No stock count here{more}, so orders are not limited. Write 0 where there are none."
+            )
             report(self._blank[min(self._blank)], min(self._marks), message)

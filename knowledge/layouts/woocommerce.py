@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
+from console.text import N_
 from knowledge.layouts import exports, values
 from knowledge.layouts.entries import Entry
 from knowledge.layouts.exports import cell, find
@@ -95,7 +96,7 @@ class _Reader:
             if not self._is_live(row):
                 sheet.leave_out(LeftOut.UNPUBLISHED, 1 + len(own))
             elif not sheet.title(row):
-                sheet.reject(row, Role.TITLE, "This product has no name", 1 + len(own))
+                sheet.reject(row, Role.TITLE, N_("This product has no name"), 1 + len(own))
             else:
                 live = list(filter(self._is_live, own))
                 sheet.leave_out(LeftOut.UNPUBLISHED, len(own) - len(live))
@@ -119,8 +120,8 @@ class _Reader:
                 found[parent.number].append(row)
             else:
                 self.sheet.leave_out(LeftOut.INCOMPLETE)
-                message = f"This variation's parent {quoted(reference)} is not in the file"
-                self.sheet.report_cell(row, self.parent or 0, f"{message}, so it is left out.")
+                message = N_(f"This variation's parent {quoted(reference)} is not in the file")
+                self.sheet.report_cell(row, self.parent or 0, N_(f"{message}, so it is left out."))
         return found
 
     def _entry(self, row: Row, variations: list[Row]) -> Entry:
@@ -166,7 +167,9 @@ class _Reader:
             allowed = {name: options for name, options in allowed.items() if options}
             if too_many := prod(map(len, allowed.values())) > MAX_COMBINATIONS:
                 allowed = {name: options for name, options in allowed.items() if own[name]}
-                message = f"This variation has over {MAX_COMBINATIONS} combinations, so it cannot be ordered."
+                message = N_(
+                    f"This variation has over {MAX_COMBINATIONS} combinations, so it cannot be ordered."
+                )
                 self.sheet.report(row, Role.OPTION, message)
             details = self.builder.own_details(row, fields)
             before = len(offers)
@@ -176,7 +179,7 @@ class _Reader:
                 offers.setdefault(frozenset(options.items()) or frozenset([("", str(row.number))]), offer)
             if len(offers) == before:
                 self.sheet.leave_out(LeftOut.REPEATED)
-                message = "Another variation has these choices, so this is left out."
+                message = N_("Another variation has these choices, so this is left out.")
                 self.sheet.report(row, Role.OPTION, message)
         return list(offers.values())
 
@@ -194,4 +197,6 @@ class _Reader:
         return Offer(row, options, stock, counted_in=counted.number)
 
 
-LAYOUT = Layout("woocommerce", "WooCommerce export", fits, roles, lambda sheet: _Reader(sheet).read(), tidy)
+LAYOUT = Layout(
+    "woocommerce", N_("WooCommerce export"), fits, roles, lambda sheet: _Reader(sheet).read(), tidy
+)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from console.text import N_
 from knowledge.layouts import names
 from knowledge.layouts.mapping import Mapping, Role, TabMapping
 from knowledge.layouts.prices import PriceColumn
@@ -38,7 +39,7 @@ def describe_column_change(
             change = _cell_change(before, earlier[before.name], after, table)
             change = change or _price_change(before, earlier[before.name], table)
         if change:
-            return f"In the tab “{after.name}”: {change}" if len(tables) > 1 else change
+            return N_(f"In the tab “{after.name}”: {change}") if len(tables) > 1 else change
     return ""
 
 
@@ -63,16 +64,16 @@ def _name_change(before: TabMapping, after: TabMapping) -> str:
     had, has = _roles(before), _roles(after)
     if had and not had.keys() & has:
         lost = _format_names([column.name for column in before.columns])
-        return f"The header row is gone or replaced: the column names {lost} are no longer there."
+        return N_(f"The header row is gone or replaced: the column names {lost} are no longer there.")
     arrived = [column.name for column in after.columns if fold(column.name) not in had]
     for column in before.columns:
         if fold(column.name) in has or column.role is Role.HIDDEN:
             continue
         if arrived:
             new = _format_names(arrived)
-            return f"The column “{column.name}” is gone or renamed. New in the file: {new}."
+            return N_(f"The column “{column.name}” is gone or renamed. New in the file: {new}.")
         if column.role not in _INCIDENTAL:
-            return f"The column “{column.name}” is gone. It was read as “{column.role.label}”."
+            return N_(f"The column “{column.name}” is gone. It was read as “{column.role.label}”.")
     return ""
 
 
@@ -80,7 +81,9 @@ def _role_change(before: TabMapping, after: TabMapping) -> str:
     had = {column.name: column.role for column in before.columns}
     for column in after.columns:
         if (role := had.get(column.name, column.role)) is not column.role and role not in _INCIDENTAL:
-            return f"The column “{column.name}” was read as “{role.label}”, and now as “{column.role.label}”."
+            return N_(
+                f"The column “{column.name}” was read as “{role.label}”, and now as “{column.role.label}”."
+            )
     return ""
 
 
@@ -99,12 +102,12 @@ def _cell_change(before: TabMapping, old_table: Table, after: TabMapping, table:
             displaced = has[name] not in _INCIDENTAL and bool(moved - new[source])
             swapped = bool((old[name] - old[source]) & new[source])
             if (exposed or displaced) and is_many(len(moved), len(new[name]), alone=swapped):
-                return f"The column “{header}” now holds what was in “{other}”."
+                return N_(f"The column “{header}” now holds what was in “{other}”.")
     for header, name in shown.items():
         filled = {row for row, _ in old[name]}
         emptied = len(filled - {row for row, _ in new[name]})
         if has[name] in _NEEDED and (is_many(emptied, len(filled), alone=True) or emptied >= MANY_DAMAGED):
-            return f"Many cells of the column “{header}” are now blank or show an error."
+            return N_(f"Many cells of the column “{header}” are now blank or show an error.")
     return ""
 
 
@@ -115,14 +118,14 @@ def _price_change(before: TabMapping, old_table: Table, table: Table) -> str:
     for price in (name for name in headers if roles.get(name) is Role.PRICE):
         changed = [(n, old, new) for n, old, new in rows if new[price] not in ("", old.get(price))]
         for other in (name for name in headers if name in roles and name != price):
-            moved = f"“{headers[price]}” now holds what was in “{headers[other]}”"
+            moved = N_(f"“{headers[price]}” now holds what was in “{headers[other]}”")
             for number, old, new in changed:
                 if new[price] == old.get(other) and _has_shifted(old, new, price, other, roles[other]):
-                    return f"In row {number}, {moved}."
+                    return N_(f"In row {number}, {moved}.")
             if roles[other] is Role.HIDDEN:
                 count = sum(_took_hidden_figure(old, new, price, other) for _, old, new in changed)
                 if is_many(count, sum(bool(old.get(other)) for _, old, _ in rows), alone=True):
-                    return f"The column {moved}, or figures close to it."
+                    return N_(f"The column {moved}, or figures close to it.")
     return ""
 
 
@@ -194,4 +197,5 @@ def _align_tables(old: Table, new: Table) -> tuple[dict[str, Cells], dict[str, C
 
 
 def _format_names(names: Sequence[str]) -> str:
-    return ", ".join(f"“{name}”" for name in names[:5]) + (" and others" if names[5:] else "")
+    listed = ", ".join(f"“{name}”" for name in names[:5])
+    return N_(f"{listed} and others") if names[5:] else listed

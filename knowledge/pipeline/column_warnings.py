@@ -5,6 +5,7 @@ from itertools import zip_longest
 from django.db import transaction
 
 from console import problems
+from console.text import N_
 from knowledge.layouts.auto_mapping import guess
 from knowledge.layouts.findings import quoted
 from knowledge.layouts.mapping import Basis, Mapping, Role, TabMapping
@@ -15,7 +16,7 @@ from knowledge.tables import Row, Table
 
 MAX_WARNINGS = 10
 CHECKED_AT_ONCE = 50
-NEXT_STEP = "Open the source and press Columns to decide."
+NEXT_STEP = N_("Open the source and press Columns to decide.")
 
 
 def check_unchecked() -> None:
@@ -33,7 +34,7 @@ def check(source: Source) -> None:
     if version:
         source.versions.filter(pk=version.pk).update(report_json=version.report_json | {"warnings": found})
     if found:
-        title = f"Check the columns of {source.name}"
+        title = N_(f"Check the columns of {source.name}")
         problems.report(source.shop, key, title, " ".join([*found, NEXT_STEP]), source.get_absolute_url())
     else:
         problems.resolve(source.shop, key)
@@ -63,9 +64,9 @@ def _differences(published: Mapping, today: Mapping) -> list[str]:
         for was, now in zip(old.columns if old.included else (), new.columns, strict=False):
             name = quoted(was.name)
             if was.role is Role.PRICE and now.role is not Role.PRICE:
-                found.insert(0, f"Customers are charged what is under {name}, which may be your cost.")
+                found.insert(0, N_(f"Customers are charged what is under {name}, which may be your cost."))
             elif was.is_shown and now.role is Role.HIDDEN:
-                found.append(f"Customers can be told what is under {name}, which may be private.")
+                found.append(N_(f"Customers can be told what is under {name}, which may be private."))
             elif was.role is not Role.STOCK and now.role is Role.STOCK:
-                found.append(f"{name} looks like your stock, but does not limit orders.")
+                found.append(N_(f"{name} looks like your stock, but does not limit orders."))
     return found

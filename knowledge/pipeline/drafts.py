@@ -7,6 +7,7 @@ from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import File, Record, Source, Version, VersionState
 from knowledge.pipeline import hidden_columns, jobs
@@ -16,7 +17,7 @@ from knowledge.tables import MAX_BYTES
 TOPIC = "knowledge"
 MAX_SOURCES = 200
 DELETE_BATCH = 1000
-SOURCE_CHANGED = "This source has changed since the page was opened. Look it over again."
+SOURCE_CHANGED = N_("This source has changed since the page was opened. Look it over again.")
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from console import counters, live, problems
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge import embedding
 from knowledge.models import Backlog
 from knowledge.pipeline import jobs
@@ -24,7 +25,9 @@ FIRST_PAUSE = timedelta(seconds=20)
 LONGEST_PAUSE = timedelta(minutes=30)
 MAX_CRASHES = 3
 PROBLEM = "knowledge-search-model"
-CRASHED = "The search model keeps stopping, perhaps for lack of memory. The ingest worker's log may say why."
+CRASHED = N_(
+    "The search model keeps stopping, perhaps for lack of memory. The ingest worker's log may say why."
+)
 
 
 def restart(shop: Shop) -> None:
@@ -95,8 +98,8 @@ def _fail(backlog: Backlog, reason: str) -> None:
     log.warning("Could not embed the records of %s: %s", backlog.shop.slug, reason)
     counters.increment("sync failures", backlog.shop.slug, "embed")
     Backlog.objects.filter(pk=backlog.pk).update(error=reason)
-    detail = f"{reason} Meanwhile agents find records by their words alone. Keepword keeps trying."
-    problems.report(backlog.shop, PROBLEM, "Search by meaning is not ready", detail)
+    detail = N_(f"{reason} Meanwhile agents find records by their words alone. Keepword keeps trying.")
+    problems.report(backlog.shop, PROBLEM, N_("Search by meaning is not ready"), detail)
     live.publish(backlog.shop_id, TOPIC)
 
 

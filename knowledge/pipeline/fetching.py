@@ -14,6 +14,7 @@ from console.changes import SYSTEM, Actor
 from console.database import release_connection
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.models import Source
 from knowledge.pipeline import drafts, jobs
 from knowledge.sources import Fetched, Throttled, fetched_kinds, upload
@@ -24,7 +25,7 @@ SHORTEST_PAUSE = timedelta(minutes=1)
 LONGEST_PAUSE = timedelta(hours=6)
 
 UNNAMED = "New source"  # Numbered, if there are several.
-INTERNAL_ERROR = "It could not be fetched, through a fault in Keepword. The log has the details."
+INTERNAL_ERROR = N_("It could not be fetched, through a fault in Keepword. The log has the details.")
 
 
 @transaction.atomic
@@ -40,7 +41,9 @@ def connect(actor: Actor, shop: Shop, kind: str, name: str, settings: BaseModel)
     source = drafts.new_source(shop, upload.clean_name(name) if name else UNNAMED, kind)
     source.settings = given
     source.save(update_fields=["settings"])
-    source.announce(actor, "connect", f"connected {source.name if name else 'a new source'}", kind=kind)
+    source.announce(
+        actor, "connect", N_(f"connected {source.name}" if name else "connected a new source"), kind=kind
+    )
     check_soon(source)
     return source
 
@@ -110,5 +113,5 @@ def _postpone(source: Source, asked: timedelta | None, usual: timedelta) -> None
 def _fail(source: Source, reason: str) -> None:
     if Source.objects.filter(pk=source.pk, removed_at=None).update(fetch_error=reason):
         counters.increment("sync failures", source.shop.slug, "fetch")
-        key, title = drafts.fetch_problem_key(source), f"{source.name} could not be checked"
+        key, title = drafts.fetch_problem_key(source), N_(f"{source.name} could not be checked")
         problems.report(source.shop, key, title, reason, source.get_absolute_url())

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
+from console.text import N_
 from knowledge.layouts.entries import Entry, Variant
 from knowledge.layouts.findings import Problem
 from knowledge.layouts.sale_dates import NOT_ON_SALE, PARTLY_ON_SALE
@@ -21,7 +22,7 @@ def describe_missed_sale(old: Iterable[Problem], new: Iterable[Problem]) -> str:
     known = {problem.message for problem in old}
     for problem in new:
         if problem.message.endswith((NOT_ON_SALE, PARTLY_ON_SALE)) and problem.message not in known:
-            return f"A sale could be missed. In {problem.cell}, {problem.message}"
+            return N_(f"A sale could be missed. In {problem.cell}, {problem.message}")
     return ""
 
 
@@ -47,14 +48,19 @@ def describe_price_changes(products: Iterable[tuple[Entry, Entry]]) -> str:
         if move := _describe_move(old, new):
             moves[move] += 1
             damaged += not now or max(now / was, was / now) >= OTHER_SCALE
-            example = example or f"{title} goes from {_price_text(old)} to {_price_text(new)}"
+            example = example or N_(f"{title} goes from {_price_text(old)} to {_price_text(new)}")
     if is_many(moves.total(), priced, alone=bool(damaged)) or damaged >= MANY_DAMAGED:
-        return f"{moves.total():,} of {priced:,} prices would {' or '.join(moves)}. For one, {example}."
+        count, (move, *others) = moves.total(), moves
+        return N_(
+            f"{count:,} of {priced:,} prices would {move} or {' or '.join(others)}. For one, {example}."
+            if others
+            else f"{count:,} of {priced:,} prices would {move}. For one, {example}."
+        )
     del given[None]
     if given.total() > 2 and is_many(given.total(), priced) and given <= taken:
-        return f"{given.total():,} of {priced:,} prices have moved to another product’s row."
+        return N_(f"{given.total():,} of {priced:,} prices have moved to another product’s row.")
     if is_many(uncounted, counted, alone=True) or uncounted >= MANY_DAMAGED:
-        return f"{uncounted:,} of {counted:,} stock counts would be lost, leaving no limit on orders."
+        return N_(f"{uncounted:,} of {counted:,} stock counts would be lost, leaving no limit on orders.")
     return ""
 
 
@@ -72,12 +78,12 @@ def _describe_move(old: Variant, new: Variant) -> str:
     """Say what happens to a price, in words that follow "prices would". Empty for an ordinary change."""
     was, now = _regular_price(old), _regular_price(new)
     if not was or not now:
-        return "be lost"
+        return N_("be lost")
     if old.currency and new.currency and old.currency != new.currency:
-        return "change currency"
+        return N_("change currency")
     if now < was * MUCH_LOWER or _lowest_price(new) < _lowest_price(old) * DEEP_SALE:
-        return "be much lower"
-    return "be much higher" if now > was * MUCH_HIGHER else ""
+        return N_("be much lower")
+    return N_("be much higher") if now > was * MUCH_HIGHER else ""
 
 
 def _regular_price(variant: Variant) -> Decimal | None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from console import live, problems
 from console.changes import Actor
 from console.errors import Refusal
+from console.text import N_
 from knowledge.layouts.mapping import Mapping
 from knowledge.models import Change, Record, Source, Version, VersionState
 from knowledge.pipeline import column_warnings, drafts, embedding_queue, hidden_columns
@@ -35,7 +36,7 @@ def publish(actor: Actor, draft: Version) -> None:
     apply(source, draft)
     Source.objects.filter(pk=source.pk).update(checked_at=draft.published_at)
     problems.resolve(source.shop, drafts.draft_problem_key(source))
-    summary = f"published version {draft.number} of {source.name}"
+    summary = N_(f"published version {draft.number} of {source.name}")
     counts = {"added": draft.added, "changed": draft.changed, "removed": draft.removed}
     source.announce(actor, "publish", summary, version=draft.number, **counts)
 
@@ -93,7 +94,7 @@ def restore(actor: Actor, version: Version) -> Version:
         )
     index.reindex_restored(source)
     _mark_published(source, version)
-    summary = f"restored version {version.number} of {source.name}"
+    summary = N_(f"restored version {version.number} of {source.name}")
     source.announce(actor, "restore", summary, version=version.number)
     if hidden:
         version = _version_without_columns(actor, version, mapping, hidden)
@@ -111,7 +112,7 @@ def remove(actor: Actor, source: Source) -> None:
     source.records.filter(live=True).update(live=False)
     _mark_published(source, None)
     problems.resolve(source.shop, drafts.fetch_problem_key(source))
-    source.announce(actor, "remove", f"removed {source.name}")
+    source.announce(actor, "remove", N_(f"removed {source.name}"))
 
 
 def _version_without_columns(
@@ -119,7 +120,7 @@ def _version_without_columns(
 ) -> Version:
     """Write a version that is `restored`, now live, without some columns. The caller applies it."""
     source = restored.source
-    version = restored.successor(actor, f"Version {restored.number}, without {', '.join(columns)}")
+    version = restored.successor(actor, N_(f"version {restored.number}, without {', '.join(columns)}"))
     version.mapping_json = mapping.model_dump(mode="json")
     version.save()
     live = source.records.filter(live=True).order_by("pk").iterator(BATCH)

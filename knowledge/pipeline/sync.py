@@ -12,6 +12,7 @@ from console import counters, problems
 from console.changes import Actor
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.models import FILE_FIELDS, WORKING, Source, Version, VersionState
 from knowledge.pipeline import drafts, embedding_queue, jobs, publishing
 from knowledge.pipeline.staging import DraftSuperseded, Progress, StagingResult, guarded_write, stage
@@ -24,14 +25,14 @@ MAX_ATTEMPTS = 3
 HELD_SHARE = 0.3  # Losing more of a source than this,
 HELD_COUNT = 3  # and at least this many records, needs a review.
 
-TOO_MANY_ATTEMPTS = (
+TOO_MANY_ATTEMPTS = N_(
     f"Reading this file was cut short {MAX_ATTEMPTS} times, most likely for lack of memory. "
     "Split it into smaller files, or save it as CSV."
 )
-INTERNAL_ERROR = (
+INTERNAL_ERROR = N_(
     "This file could not be read, through a fault in Keepword. Try it as CSV; the log has the details."
 )
-EMPTY = "No row of this file gives the agent anything to answer from. Check the columns and the notes."
+EMPTY = N_("No row of this file gives the agent anything to answer from. Check the columns and the notes.")
 
 
 def import_file(
@@ -121,7 +122,7 @@ def _hold_or_publish(draft: Version, staged: StagingResult) -> None:
         if not draft.unattended:
             return
         if draft.obstacle:
-            _report(draft, f"An update of {source.name} is held for review")
+            _report(draft, N_(f"An update of {source.name} is held for review"))
         elif draft.fresh or draft.removed:
             publishing.publish(draft.actor, draft)
         else:
@@ -134,10 +135,10 @@ def _hold_reason(draft: Version, staged: StagingResult) -> str:
     if not draft.size:
         return f"{staged.anomaly} {EMPTY}".strip()
     if staged.lost >= HELD_COUNT and staged.lost > before * HELD_SHARE:
-        removal = f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}."
+        removal = N_(f"This would remove {staged.lost:,} of the {before:,} records in {draft.source.name}.")
         return f"{staged.anomaly} {removal}".strip()
     if not staged.anomaly and (tab := _new_tab(draft)):
-        return f"The tab “{tab}” is new. Check that customers may see it, or leave it out."
+        return N_(f"The tab “{tab}” is new. Check that customers may see it, or leave it out.")
     return staged.anomaly
 
 
@@ -166,7 +167,7 @@ def _fail(draft: Version, reason: str) -> None:
     draft.state, draft.obstacle = VersionState.FAILED, reason
     with guarded_write(draft, "state", "obstacle"):
         counters.increment("sync failures", draft.source.shop.slug, "read")
-        _report(draft, f"{draft.file_name} could not be read")
+        _report(draft, N_(f"{draft.file_name} could not be read"))
 
 
 def _report(draft: Version, title: str) -> None:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 Settings = TypeVar("Settings", bound=BaseModel)
 Choices = Mapping[str, Sequence[tuple[str, str]]]
@@ -79,7 +80,7 @@ class SourceKind(Generic[Settings]):
 
 
 KINDS: dict[str, SourceKind[Any]] = {}
-WRITTEN = SourceKind("written", "Written here", "message-square", NoSettings)
+WRITTEN = SourceKind("written", N_("Written here"), "message-square", NoSettings)
 
 
 def register(*kinds: SourceKind[Any]) -> None:

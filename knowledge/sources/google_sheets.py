@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.sources import Fetched, Guide, SourceKind, Step
 from knowledge.sources.sheets import api, export, links
 from knowledge.sources.sheets.account import service_account
@@ -15,8 +16,8 @@ from knowledge.tables import Table, read_tables
 
 NAMED_TABS = 10
 
-SHARE_BY_LINK = "In the sheet, choose Share and set General access to “Anyone with the link”, as Viewer."
-UNPUBLISHED = (
+SHARE_BY_LINK = N_("In the sheet, choose Share and set General access to “Anyone with the link”, as Viewer.")
+UNPUBLISHED = N_(
     "Google sent no sheet for this link, so it is probably no longer published to everyone. "
     "In the sheet, choose File, Share, Publish to web, and publish it again."
 )
@@ -24,8 +25,8 @@ UNPUBLISHED = (
 
 class Settings(BaseModel):
     link: str = Field(
-        title="Link to the sheet",
-        description="The link from Share reads every tab. The one in the address bar reads the open tab.",
+        title=N_("Link to the sheet"),
+        description=N_("The link from Share reads every tab. The one in the address bar reads the open tab."),
     )
 
     @field_validator("link")
@@ -51,16 +52,16 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
 
 
 def guides(shop: Shop) -> list[Guide]:
-    by_link = Step(f"{SHARE_BY_LINK} Whoever has the link can then see all of it.")
-    ways = [Guide("Share it by link", (by_link,))]
+    by_link = Step(N_(f"{SHARE_BY_LINK} Whoever has the link can then see all of it."))
+    ways = [Guide(N_("Share it by link"), (by_link,))]
     try:
         account = service_account()
     except Refusal as refusal:
-        return [*ways, Guide("Or keep it private", (Step(str(refusal)),))]
+        return [*ways, Guide(N_("Or keep it private"), (Step(str(refusal)),))]
     if account:
-        share = Step("Choose Share and add this address as Viewer:", account.email)
-        prove = Step("To show that it is yours, add an empty tab with this name:", api.proof_code(shop))
-        ways.append(Guide("Or keep it private", (share, prove)))
+        share = Step(N_("Choose Share and add this address as Viewer:"), account.email)
+        prove = Step(N_("To show that it is yours, add an empty tab with this name:"), api.proof_code(shop))
+        ways.append(Guide(N_("Or keep it private"), (share, prove)))
     return ways
 
 
@@ -93,16 +94,18 @@ def _digest(tables: Sequence[Table]) -> str:
 def _describe_tabs(book: Workbook, tables: Sequence[Table]) -> str:
     """Tell the merchant which tabs were read."""
     if book.extension == "csv":
-        return (
+        return N_(
             "Only the tab that the link names is read. It could be had only as text, so its hidden rows "
             "and columns are read too, and its prices are as the sheet displays them."
         )
     names = ", ".join(f"“{table.name}”" for table in tables[:NAMED_TABS])
     if len(tables) > NAMED_TABS:
-        names += f" and {len(tables) - NAMED_TABS} more"
+        names = N_(f"{names} and {len(tables) - NAMED_TABS} more")
     if book.whole:
-        return f"Every tab with rows is read: {names}."
-    return f"Only the tab {names} is read, since the link names it. To add another tab, connect its link too."
+        return N_(f"Every tab with rows is read: {names}.")
+    return N_(
+        f"Only the tab {names} is read, since the link names it. To add another tab, connect its link too."
+    )
 
 
 KIND = SourceKind(

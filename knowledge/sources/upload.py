@@ -4,11 +4,12 @@ import re
 from itertools import count
 
 from console.models import Shop
+from console.text import N_
 from knowledge.models import MAX_NAME, Source
 from knowledge.sources import NoSettings, SourceKind
 from knowledge.tables.cells import clean
 
-KIND = SourceKind("upload", "Uploaded file", "file-spreadsheet", NoSettings)
+KIND = SourceKind("upload", N_("Uploaded file"), "file-spreadsheet", NoSettings)
 
 _EXTENSION = re.compile(r"(?=\.\w{1,5}$)")
 # What browsers, Windows, macOS and Drive call a second file of one name. A year in brackets is no copy.

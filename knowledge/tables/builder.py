@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from console.text import N_
 from knowledge.tables.cells import fold
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import Header, count_filled, find_header, is_figure
@@ -87,7 +88,7 @@ def build_tables(grid: Grid) -> tuple[list[Table], list[int]]:
             # Not `Menu (2)`, which is what spreadsheets call a copied tab.
             name = f"{grid.name}: table {len(tables) + 1}" if grid.name else f"Table {len(tables) + 1}"
             start = table.cell(table.rows[0], 0)
-            warning = f'The rows from {start} have their own column names, and are read as "{name}".'
+            warning = N_(f'The rows from {start} have their own column names, and are read as "{name}".')
             captions = table.captions + tables[0].captions
             table = replace(table, name=name, captions=captions, warnings=(warning, *table.warnings))
         tables.append(table)
@@ -98,8 +99,8 @@ def format_row_numbers(numbers: list[int]) -> str:
     """Write row numbers for a message, as `row 4` or `rows 4, 7 and 9`."""
     names = list(map(str, numbers[:_LISTED_ROWS]))
     if len(numbers) > _LISTED_ROWS:
-        names.append(f"{len(numbers) - _LISTED_ROWS:,} more")
-    return f"rows {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"row {names[0]}"
+        names.append(N_(f"{len(numbers) - _LISTED_ROWS:,} more"))
+    return N_(f"rows {', '.join(names[:-1])} and {names[-1]}") if len(names) > 1 else N_(f"row {names[0]}")
 
 
 def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
@@ -108,12 +109,12 @@ def _build_table(grid: Grid, lines: Rows, notes: list[str]) -> Table | None:
     kept = [number for number in numbers[header.data :] if not _is_filler(lines[number], header_line)]
     warnings = [*notes, *_header_warnings(header, numbers)]
     if fillers := sorted(set(numbers[header.data :]) - set(kept)):
-        warnings.append(f"Skipped as a repeated header or a ruled line: {format_row_numbers(fillers)}.")
+        warnings.append(N_(f"Skipped as a repeated header or a ruled line: {format_row_numbers(fillers)}."))
     if totals := [number for number in kept[1:] if _is_total(lines[number], number >= kept[-5:][0])]:
-        warnings.append(f"Skipped as totals: {format_row_numbers(totals)}.")
+        warnings.append(N_(f"Skipped as totals: {format_row_numbers(totals)}."))
         kept = sorted(set(kept) - set(totals))
     while len(kept) > 1 and _is_signature(lines[kept[-1]]):
-        warnings.append(f"Row {kept.pop()} is for a date or signatures, so it was skipped.")
+        warnings.append(N_(f"Row {kept.pop()} is for a date or signatures, so it was skipped."))
     if not kept:
         return None
 
@@ -162,19 +163,23 @@ def _row_warnings(rows: tuple[Row, ...]) -> list[str]:
     warnings = []
     if long := [row.number for row in rows if row.surplus]:
         warnings.append(
-            f"Row {long[0]} has more cells than there are column names ({len(long):,} in all). "
-            "If a value contains the separator, put it in quotation marks."
+            N_(
+                f"Row {long[0]} has more cells than there are column names ({len(long):,} in all). "
+                "If a value contains the separator, put it in quotation marks."
+            )
         )
     if short := [row.number for row in rows if row.missing]:
         warnings.append(
-            f"There are too few cells in {format_row_numbers(short)}. "
-            "Add a separator for each cell that is blank."
+            N_(
+                f"There are too few cells in {format_row_numbers(short)}. "
+                "Add a separator for each cell that is blank."
+            )
         )
     if hidden := [row.number for row in rows if row.hidden]:
-        warnings.append(f"Left out as hidden, filtered out or struck out: {format_row_numbers(hidden)}.")
+        warnings.append(N_(f"Left out as hidden, filtered out or struck out: {format_row_numbers(hidden)}."))
     if unseen := [row.number for row in rows if row.unseen and not row.hidden]:
         warnings.append(
-            f"Cells that are struck out or invisible are read as blank, in {format_row_numbers(unseen)}."
+            N_(f"Cells that are struck out or invisible are read as blank, in {format_row_numbers(unseen)}.")
         )
     return warnings
 
@@ -201,12 +206,14 @@ def _header_warnings(header: Header, numbers: list[int]) -> list[str]:
     warnings = []
     if header.first:
         start = numbers[header.first] or numbers[header.data]
-        warnings.append(f"The table starts at row {start}; the title rows above were skipped.")
+        warnings.append(N_(f"The table starts at row {start}; the title rows above were skipped."))
     if not header.names:
-        warnings.append("No row of column names was found. Check the columns, or add their names on top.")
+        warnings.append(N_("No row of column names was found. Check the columns, or add their names on top."))
     elif header.data - header.first > 1:
-        rows = f"{numbers[header.first]} to {numbers[header.data - 1]}"
-        warnings.append(f"Rows {rows} were read together as the header: column names and their units.")
+        first, last = numbers[header.first], numbers[header.data - 1]
+        warnings.append(
+            N_(f"Rows {first} to {last} were read together as the header: column names and their units.")
+        )
     return warnings
 
 
@@ -221,7 +228,7 @@ def _unique_names(names: list[str], columns: list[int], warnings: list[str]) -> 
             copy += 1
             name = f"{base} ({copy})"
         if names and name != typed:
-            fault = "repeats another's name" if typed else "has no name"
-            warnings.append(f'Column {letter} {fault}, so it is called "{name}".')
+            fault = N_("repeats another's name") if typed else N_("has no name")
+            warnings.append(N_(f'Column {letter} {fault}, so it is called "{name}".'))
         taken[name.casefold()] = name
     return tuple(taken.values())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from console.errors import Refusal
+from console.text import N_
 from knowledge.tables import limits
 from knowledge.tables.grid import Grid
 from knowledge.tables.headers import is_column_name, is_figure
@@ -53,8 +54,10 @@ def read_delimited(text: str, budget: limits.Budget) -> Grid:
             grid.warnings.append(record.warning)
     if len(lost := _LOST_LETTERS.findall(text[:20_000])) >= 3:
         grid.warnings.append(
-            f'Some letters seem to have been saved as question marks, as in "{lost[0]}". '
-            'Save the original again as "CSV UTF-8".'
+            N_(
+                f'Some letters seem to have been saved as question marks, as in "{lost[0]}". '
+                'Save the original again as "CSV UTF-8".'
+            )
         )
     return grid
 
@@ -145,14 +148,14 @@ def _split_multiline(
     """Yield a record of several lines, or else the rows that two stray quotation marks have joined."""
     rows = [_split_loosely(line, separator) for line in lines]
     filled = [row for row in rows if any(row)]
-    place = f"Lines {first} to {first + len(lines) - 1}"
+    place = N_(f"Lines {first} to {first + len(lines) - 1}")
     start = next((column for column, cell in enumerate(cells) if "\n" in cell or "\r" in cell), 0)
     quoted = rows[0][start:]
     opens_row = len(rows[0]) >= width and (len(quoted) < 2 or _could_be_row(quoted, separator))
     # Without a whole row before it, the last line is only the cells that follow the quotation.
     later = rows[1:] if opens_row else rows[1:-1]
     if opens_row and all(len(row) == width for row in filled) and _are_alike(filled, separator):
-        warning = (
+        warning = N_(
             f"{place} are read as separate rows, though a quotation mark opens in the first. Check them."
         )
         yield _Record(rows[0], irregular=True, warning=warning)
@@ -167,7 +170,7 @@ def _split_multiline(
             "Close or remove it, or export the file again."
         )
     else:
-        warning = (
+        warning = N_(
             f"{place} are read as one row, since quotation marks join them. "
             f"If they are separate rows, remove the mark that opens in line {first}."
         )

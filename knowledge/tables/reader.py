@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from console.errors import Refusal
-from console.text import decode_text
+from console.text import N_, decode_text
 from knowledge.tables.builder import build_tables, format_row_numbers
 from knowledge.tables.cells import clean
 from knowledge.tables.delimited import read_delimited
@@ -13,25 +13,25 @@ from knowledge.tables.limits import MAX_BYTES, MAX_ROWS, Budget, too_many_rows
 from knowledge.tables.table import Table
 from knowledge.tables.workbooks import is_workbook, read_workbook
 
-_NEXT_STEP = "Put the table in a spreadsheet and save it as CSV or XLSX."
-_SAVE_AGAIN = 'Open it in your spreadsheet program and save it as "CSV UTF-8" or as an Excel workbook.'
-_LEGACY_ENCODING = (
+_NEXT_STEP = N_("Put the table in a spreadsheet and save it as CSV or XLSX.")
+_SAVE_AGAIN = N_('Open it in your spreadsheet program and save it as "CSV UTF-8" or as an Excel workbook.')
+_LEGACY_ENCODING = N_(
     'The file is not UTF-8, and was read as Windows-1258. If accents look wrong, save it as "CSV UTF-8".'
 )
 _OTHER_BYTES = {
-    "a PDF": re.compile(rb"\s*%PDF-"),
-    "an image": re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp", re.S),
-    "a compressed archive": re.compile(rb"\x1f\x8b|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ"),
-    "a text document": re.compile(rb"\{\\rtf"),
+    N_("a PDF"): re.compile(rb"\s*%PDF-"),
+    N_("an image"): re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0...ftyp", re.S),
+    N_("a compressed archive"): re.compile(rb"\x1f\x8b|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ"),
+    N_("a text document"): re.compile(rb"\{\\rtf"),
 }
 _OTHER_TEXT = {
-    "a web page": re.compile(
+    N_("a web page"): re.compile(
         r"<(?:!doctype html|!--|(?:html|head|body|meta|table|script|style|div)\b)", re.I
     ),
-    "an XML document": re.compile(r"<\?xml"),
+    N_("an XML document"): re.compile(r"<\?xml"),
     "JSON": re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\d]'),
-    "UTF-16 that is cut short or has no byte order mark": re.compile(r"(?:[^\0]{0,6}+\0){6}"),
-    "not text": re.compile(r"(?:[^\x01-\x08\x0e-\x1a]{0,200}+[\x01-\x08\x0e-\x1a]){12}"),
+    N_("UTF-16 that is cut short or has no byte order mark"): re.compile(r"(?:[^\0]{0,6}+\0){6}"),
+    N_("not text"): re.compile(r"(?:[^\x01-\x08\x0e-\x1a]{0,200}+[\x01-\x08\x0e-\x1a]){12}"),
 }
 
 
@@ -71,10 +71,10 @@ def _build_all_tables(grids: list[Grid], name: str) -> list[Table]:
         tables += found
         if strays:
             skipped += len(strays)
-            warning = f"Skipped as column names with no rows under them: {format_row_numbers(strays)}."
+            warning = N_(f"Skipped as column names with no rows under them: {format_row_numbers(strays)}.")
             warnings.append(f"{grid.name}: {warning}" if grid.name else warning)
     if not tables:
-        fault = "has column names but no rows under them" if has_text else "is empty"
+        fault = N_("has column names but no rows under them") if has_text else N_("is empty")
         raise Refusal(f"{name} {fault}. Add your rows, or export it again.")
     if sum(len(table.rows) for table in tables) > MAX_ROWS:
         raise too_many_rows()

@@ -8,6 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
@@ -20,19 +22,21 @@ from knowledge.models import Question, Record
 from knowledge.views.forms import AnswerForm
 from knowledge.views.lookups import is_deleted, record_of
 
-SAVED = "Saved. Agents answer from it now."
+SAVED = _("Saved. Agents answer from it now.")
 
 
 class ProductAnswerForm(AnswerForm):
     """An answer to a listed question, which stays with that question's product unless told otherwise."""
 
     product = forms.CharField(required=False, max_length=questions.MAX_LENGTH, widget=forms.HiddenInput)
-    is_general = forms.BooleanField(required=False, label="This answer holds for the whole shop")
+    is_general = forms.BooleanField(required=False, label=_("This answer holds for the whole shop"))
 
     def __init__(self, product: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.about = self.initial["product"] = product
-        self.fields["is_general"].help_text = format_html("Otherwise it is given only for {}.", product)
+        self.fields["is_general"].help_text = format_html(
+            gettext("Otherwise it is given only for {product}."), product=product
+        )
         if not product:
             del self.fields["is_general"]
 
@@ -78,7 +82,7 @@ def delete(request: ShopRequest, record: int) -> HttpResponse:
     found = record_of(request, record)
     with refusal_as_message(request):
         faqs.delete(request.actor, found)
-        messages.success(request, "The answer is deleted. Versions can bring it back.")
+        messages.success(request, _("The answer is deleted. Versions can bring it back."))
     return redirect(found.source)
 
 

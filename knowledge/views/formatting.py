@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from console.pagination import page_of
 from knowledge.layouts.entries import Entry, Variant
@@ -55,13 +57,16 @@ def summarize(entry: Entry) -> str:
         return entry.answer or " · ".join(cell for cell in entry.fields.values() if cell != entry.title)
     priced = sorted((v for v in variants if v.price is not None), key=lambda v: v.price or 0)
     span = " – ".join(dict.fromkeys(map(format_price, priced[:1] + priced[-1:])))
-    typed = f"Price “{variants[0].price_text}”" if variants[0].price_text else "No price"
-    parts = [f"Price {span}" if span else f"{typed}, so it cannot be ordered"]
+    typed = variants[0].price_text
+    unpriced = (
+        _("Price “%(price)s”, so it cannot be ordered") if typed else _("No price, so it cannot be ordered")
+    )
+    parts = [(_("Price %(price)s") if span else unpriced) % {"price": span or typed}]
     if len(variants) > 1:
-        parts.append(f"{len(variants)} variants")
+        parts.append(_("%(count)s variants") % {"count": len(variants)})
     if all(variant.stock is not None for variant in variants):
         stock = sum({each.stock_pool or each.key: each.stock or 0 for each in variants}.values())
-        parts.append(f"{stock:,} in stock" if stock else "out of stock")
+        parts.append(_("%(count)s in stock") % {"count": intcomma(stock)} if stock else _("out of stock"))
     return " · ".join(parts)
 
 
@@ -92,7 +97,11 @@ def _change_row(change: Change) -> ChangeRow:
     record = after or before
     assert record
     tone, word = (
-        ("warn", "Changed") if before and after else ("good", "Added") if after else ("bad", "Removed")
+        ("warn", _("Changed"))
+        if before and after
+        else ("good", _("Added"))
+        if after
+        else ("bad", _("Removed"))
     )
     found = differences(before.entry, after.entry) if before and after else []
     more = max(len(found) - SHOWN_DIFFERENCES, 0)
@@ -104,7 +113,7 @@ def _compared_values(entry: Entry) -> Iterator[tuple[tuple[str, str], str]]:
     yield from ((("", name), cell) for name, cell in entry.fields.items())
     for variant in entry.variants:
         stock = "" if variant.stock is None else str(variant.stock)
-        facts = {"Price": variant.price_text, "Stock": stock, "SKU": variant.sku, **variant.details}
+        facts = {_("Price"): variant.price_text, _("Stock"): stock, "SKU": variant.sku, **variant.details}
         label = variant.label and f"{variant.label}:"
         yield from (((label, name), fact) for name, fact in facts.items())
 

@@ -9,8 +9,11 @@ import pydantic
 from django import forms
 from django.forms import BoundField
 from django.http import QueryDict
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from console.text import normalized
+from console.translation import localize
 from knowledge.layouts.column_questions import ColumnQuestion
 from knowledge.layouts.mapping import Basis, Column, DecimalMark, Mapping, Role, TabMapping
 from knowledge.layouts.registry import LAYOUTS
@@ -32,15 +35,17 @@ class UploadForm(forms.Form):
             {"accept": ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods", "data-max-bytes": MAX_BYTES}
         ),
         error_messages={
-            "required": "Choose a file first.",
-            "empty": "That file is empty. Add your rows, or export it again.",
+            "required": _("Choose a file first."),
+            "empty": _("That file is empty. Add your rows, or export it again."),
         },
     )
 
 
 class AnswerForm(forms.Form):
-    question = forms.CharField(max_length=MAX_QUESTION, help_text="As a customer would ask it.")
-    answer = forms.CharField(max_length=MAX_ANSWER, widget=forms.Textarea({"rows": 5}))
+    question = forms.CharField(
+        label=_("Question"), max_length=MAX_QUESTION, help_text=_("As a customer would ask it.")
+    )
+    answer = forms.CharField(label=_("Answer"), max_length=MAX_ANSWER, widget=forms.Textarea({"rows": 5}))
 
     def clean_question(self) -> str:
         return normalized("NFC", " ".join(self.cleaned_data["question"].split()))
@@ -63,11 +68,17 @@ class ConnectForm(forms.Form):
                 if choices and name in choices
                 else forms.CharField(max_length=MAX_SETTING)
             )
-            box.label, box.help_text = field.title or name.capitalize(), field.description or ""
+            box.label, box.help_text = (
+                localize(field.title or name.capitalize()),
+                localize(field.description or ""),
+            )
             box.required = field.is_required()
             self.fields[f"setting_{name}"] = box
         self.fields["name"] = forms.CharField(
-            max_length=100, required=False, help_text="Leave this empty to use its own title."
+            label=_("Name"),
+            max_length=100,
+            required=False,
+            help_text=_("Leave this empty to use its own title."),
         )
 
     def clean(self) -> None:
@@ -109,7 +120,7 @@ class ReviewedMappingForm(forms.Form):
         try:
             Mapping.model_validate(self.cleaned_data["seen"])
         except ValueError:
-            raise forms.ValidationError("Reload the page.") from None
+            raise forms.ValidationError(_("Reload the page.")) from None
         return self.cleaned_data["seen"]
 
 
@@ -120,24 +131,26 @@ class ColumnsForm(forms.Form):
     MAX_BOXES = 900  # Django refuses a form of more than a thousand.
 
     decimal_mark = forms.ChoiceField(
-        label="Prices are written", required=False, choices=[(mark.value, mark.label) for mark in DecimalMark]
+        label=_("Prices are written"),
+        required=False,
+        choices=lambda: [(mark.value, localize(mark.label)) for mark in DecimalMark],
     )
     currency = forms.RegexField(
         r"\A[A-Za-z]{3}\Z",
-        label="Currency, where a price names none",
+        label=_("Currency, where a price names none"),
         required=False,
         strip=True,
         widget=forms.TextInput({"placeholder": "USD, VND…"}),
-        error_messages={"invalid": "Use a currency’s three letters, such as USD or VND."},
+        error_messages={"invalid": _("Use a currency’s three letters, such as USD or VND.")},
     )
 
     def __init__(self, version: Version, data: QueryDict | None = None) -> None:
         self.version, mapping = version, version.mapping
         initial = {"decimal_mark": mapping.decimal_mark.value, "currency": mapping.currency}
-        layouts = [(layout.name, layout.label) for layout in LAYOUTS.values()]
+        layouts = [(layout.name, localize(layout.label)) for layout in LAYOUTS.values()]
         if len(mapping.tabs) > 1:
-            layouts.append((SKIP, "Leave this tab out"))
-        roles = [(role.value, role.label) for role in Role]
+            layouts.append((SKIP, gettext("Leave this tab out")))
+        roles = [(role.value, localize(role.label)) for role in Role]
         fields = {}
         for t, tab in enumerate(mapping.tabs):
             fields[f"tab-{t}"] = forms.ChoiceField(choices=layouts)
@@ -159,11 +172,12 @@ class ColumnsForm(forms.Form):
             if question.column is None:
                 field = self[f"price-{question.tab}"]
                 choices = [
-                    (NO_PRICE if a.column is None else str(a.column), a.label) for a in question.answers
+                    (NO_PRICE if a.column is None else str(a.column), localize(a.label))
+                    for a in question.answers
                 ]
             else:
                 field = self[f"answer-{question.tab}-{question.column}"]
-                choices = [(answer.role.value, answer.label) for answer in question.answers]
+                choices = [(answer.role.value, localize(answer.label)) for answer in question.answers]
             field.field.widget = forms.RadioSelect(choices=choices)
             asked.append((question, field if choices else None))
         return asked

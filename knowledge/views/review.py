@@ -3,15 +3,18 @@
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from console.access import MERCHANTS, ShopRequest, shop_view
 from console.errors import Refusal
 from console.forms import refusal_as_message
-from console.text import counted
+from console.text import N_
 from knowledge.models import Source, Version, VersionState
 from knowledge.pipeline import drafts, hidden_columns, publishing
 from knowledge.sources import upload
@@ -52,7 +55,7 @@ def decide(request: ShopRequest, version: int) -> HttpResponse:
     with refusal_as_message(request):
         if "discard" in request.POST:
             drafts.discard(draft)
-            messages.success(request, "Discarded. Nothing has changed.")
+            messages.success(request, _("Discarded. Nothing has changed."))
         elif "separate" in request.POST:
             draft = drafts.move(request.actor, draft, None)
             _reapply_choices(request, draft)
@@ -71,13 +74,15 @@ def _handle_outdated_draft(request: ShopRequest, source: Source | None = None) -
         source = request.shop.sources.filter(pk=seen.cleaned_data["source"]).first()
     latest = source and (source.versions.draft() or source.versions.current())
     if not latest:
-        message = "Nothing was published: that file has been replaced or discarded since the page was opened."
+        message = _(
+            "Nothing was published: that file has been replaced or discarded since the page was opened."
+        )
         messages.error(request, message)
         return redirect("knowledge", request.shop.slug)
-    messages.error(request, f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}")
+    messages.error(request, N_(f"Nothing was published or discarded. {drafts.SOURCE_CHANGED}"))
     with refusal_as_message(request):
         if "discard" not in request.POST and _reapply_choices(request, latest):
-            messages.info(request, "Your choices of columns are kept.")
+            messages.info(request, _("Your choices of columns are kept."))
     return redirect("review", request.shop.slug, latest.source_id)
 
 
@@ -103,11 +108,15 @@ def _publish_or_reread(request: ShopRequest, draft: Version) -> HttpResponse:
     if form.has_changed():
         drafts.reread(request.actor, draft, form.mapping)
         if "publish" in request.POST:
-            messages.info(request, "Not published yet: see what your new choices make of the file first.")
+            messages.info(request, _("Not published yet: see what your new choices make of the file first."))
     elif "publish" in request.POST:
         publishing.publish(request.actor, draft)
-        count = counted(draft.size, "record")
-        messages.success(request, f"Published. Agents answer from {count} in {draft.source.name} now.")
+        done = ngettext(
+            "Published. Agents answer from %(count)s record in %(name)s now.",
+            "Published. Agents answer from %(count)s records in %(name)s now.",
+            draft.size,
+        )
+        messages.success(request, done % {"count": intcomma(draft.size), "name": draft.source.name})
     return redirect("review", request.shop.slug, draft.source_id)
 
 

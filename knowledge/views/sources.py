@@ -7,6 +7,7 @@ from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -99,11 +100,15 @@ def restore(request: ShopRequest, version: int) -> HttpResponse:
     with refusal_as_message(request):
         restored = publishing.restore(request.actor, found)
         if restored.number is None:
-            advice = "look it over without that, then publish it."
-            messages.info(request, f"Version {found.number} is built on something now hidden: {advice}")
+            advice = _(
+                "Version %(number)s is built on something now hidden: look it over without that, then "
+                "publish it."
+            )
+            messages.info(request, advice % {"number": found.number})
             return redirect("review", request.shop.slug, found.source_id)
-        kept = "" if restored == found else " What has been hidden since stays hidden."
-        messages.success(request, f"Version {found.number} is restored. Agents answer from it now.{kept}")
+        kept = "" if restored == found else " " + _("What has been hidden since stays hidden.")
+        done = _("Version %(number)s is restored. Agents answer from it now.") % {"number": found.number}
+        messages.success(request, done + kept)
     return redirect("versions", request.shop.slug, found.source_id)
 
 
@@ -112,7 +117,9 @@ def restore(request: ShopRequest, version: int) -> HttpResponse:
 def remove(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     publishing.remove(request.actor, found)
-    messages.success(request, f"{found.name} is removed. Agents no longer answer from it.")
+    messages.success(
+        request, _("%(name)s is removed. Agents no longer answer from it.") % {"name": found.name}
+    )
     return redirect("knowledge", request.shop.slug)
 
 
@@ -136,7 +143,7 @@ def check(request: ShopRequest, source: int) -> HttpResponse:
     found = source_of(request, source)
     if found.kind in fetched_kinds():
         fetching.check_soon(found)
-        messages.info(request, "A check was started. This page shows what it finds.")
+        messages.info(request, _("A check was started. This page shows what it finds."))
     return redirect(found)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import httpx2
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext_lazy as _
 
 from agents.base.proposals import Wording
 from agents.channels import links
@@ -17,20 +18,21 @@ from agents.models import Channel, Link
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
+from console.text import N_
 
 MAX_IDS = 500
 # The Message Content flags of a verified application, and of a smaller one.
 CONTENT_INTENT = 1 << 18 | 1 << 19
 PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 16 | 1 << 38  # View, send, read history, send in threads.
-BAD_TOKEN = (
+BAD_TOKEN = N_(
     "Discord refused the bot token. In Discord’s Developer Portal, open the application’s Bot page, "
     "choose Reset Token, and enter the new one under Edit."
 )
-NO_INTENT = (
+NO_INTENT = N_(
     "The bot may not read messages. In Discord’s Developer Portal, open the application’s Bot page and "
     "switch on Message Content Intent. Then choose Test."
 )
-UNREACHED = "Discord could not be reached. Check this server’s network."
+UNREACHED = N_("Discord could not be reached. Check this server’s network.")
 
 
 def _get_json(path: str, token: str) -> dict[str, Any]:
@@ -49,8 +51,11 @@ def _get_json(path: str, token: str) -> dict[str, Any]:
 def _clean_id(typed: str) -> str:
     if not re.fullmatch(r"[1-9][0-9]{16,19}", typed):
         raise forms.ValidationError(
-            f"“{typed[:40]}” is not an id, which has 17 to 20 digits. With Developer Mode on in Discord’s "
-            "settings, right-click a person or a server and choose Copy ID."
+            N_(
+                f"“{typed[:40]}” is not an id, which has 17 to 20 digits. With Developer Mode on in "
+                "Discord’s "
+                "settings, right-click a person or a server and choose Copy ID."
+            )
         )
     return typed
 
@@ -59,39 +64,43 @@ class DiscordForm(forms.Form):
     staff = ListField(
         _clean_id,
         most=MAX_IDS,
-        label="Staff",
-        help_text="User ids, one on each line. They get every tool that the policy allows, and can confirm "
-        "their own risky commands. Everyone else is a customer.",
+        label=_("Staff"),
+        help_text=_(
+            "User ids, one on each line. They get every tool that the policy allows, and can confirm "
+            "their own risky commands. Everyone else is a customer."
+        ),
     )
     users = ListField(
         _clean_id,
         most=MAX_IDS,
-        label="Allowed users",
-        help_text="User ids, besides staff. Empty allows everyone.",
+        label=_("Allowed users"),
+        help_text=_("User ids, besides staff. Empty allows everyone."),
     )
     servers = ListField(
         _clean_id,
         most=MAX_IDS,
-        label="Allowed servers",
-        help_text="Server ids. Empty allows every server that the bot is in.",
+        label=_("Allowed servers"),
+        help_text=_("Server ids. Empty allows every server that the bot is in."),
     )
-    direct = forms.BooleanField(label="Answer direct messages", required=False, initial=True)
+    direct = forms.BooleanField(label=_("Answer direct messages"), required=False, initial=True)
     unmentioned = forms.BooleanField(
-        label="Answer in servers without being mentioned",
+        label=_("Answer in servers without being mentioned"),
         required=False,
-        help_text="Otherwise it answers mentions and replies, and goes on in a thread once asked there.",
+        help_text=_("Otherwise it answers mentions and replies, and goes on in a thread once asked there."),
     )
 
 
 class Discord(PersistentChannel):
     kind = Channel.DISCORD
     icon = "messages-square"
-    about = "A bot of your own answers direct messages, mentions and threads."
+    about = N_("A bot of your own answers direct messages, mentions and threads.")
     form = DiscordForm
     secret = SecretPrompt(
-        "Bot token",
-        "From the Bot page of your application in Discord’s Developer Portal. "
-        "Switch on Message Content Intent there too.",
+        N_("Bot token"),
+        N_(
+            "From the Bot page of your application in Discord’s Developer Portal. "
+            "Switch on Message Content Intent there too."
+        ),
     )
     extras = "agents/channels/discord.html"
     longest = 2000
@@ -106,7 +115,7 @@ class Discord(PersistentChannel):
         bot, application = _get_json("users/@me", token), _get_json("oauth2/applications/@me", token)
         if not application.get("flags", 0) & CONTENT_INTENT:
             raise Refusal(NO_INTENT)
-        return f"Discord accepts the token of {bot.get('username')}, which may read messages."
+        return N_(f"Discord accepts the token of {bot.get('username')}, which may read messages.")
 
     def show_command(self, wording: Wording) -> str:
         """Put a command in a code block, or Discord would hide its `*` and `||` as formatting."""

@@ -23,6 +23,7 @@ from agents.channels.persistent import Account, OpenConnection, StatusCallback, 
 from agents.models import Link
 from agents.runtime.deliveries import Part, SendError
 from console.errors import Refusal
+from console.text import N_
 
 INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
 USER_MESSAGE_TYPES = (discord.MessageType.default, discord.MessageType.reply)
@@ -32,11 +33,11 @@ MAX_HISTORY = 300
 DATABASE_PAUSE_SECONDS = 2
 AUTHENTICATION_FAILED = 4004
 REFUSALS = {
-    10003: "The Discord channel or thread no longer exists.",
-    50001: "The bot can no longer see that Discord channel. Let it in again.",
-    50007: "This person does not accept the bot’s direct messages. They may have blocked it.",
-    50013: "The bot may not write there. Give it Send Messages and Read Message History in Discord.",
-    50278: "This person no longer shares a server with the bot, so Discord lets it send them nothing.",
+    10003: N_("The Discord channel or thread no longer exists."),
+    50001: N_("The bot can no longer see that Discord channel. Let it in again."),
+    50007: N_("This person does not accept the bot’s direct messages. They may have blocked it."),
+    50013: N_("The bot may not write there. Give it Send Messages and Read Message History in Discord."),
+    50278: N_("This person no longer shares a server with the bot, so Discord lets it send them nothing."),
 }
 
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
@@ -62,7 +63,7 @@ async def open_bot(link: Link, token: str, report: StatusCallback) -> AsyncItera
             raise Refusal(BAD_TOKEN) from None
         raise Refusal(f"Discord closed the connection with code {closed.code}. Choose Test.") from None
     except NETWORK_ERRORS:
-        raise ConnectionError(f"{UNREACHED} Keepword keeps trying.") from None
+        raise ConnectionError(N_(f"{UNREACHED} Keepword keeps trying.")) from None
 
 
 class Bot(discord.Client):
@@ -171,5 +172,5 @@ def _to_send_error(error: Exception) -> SendError:
         return SendError(UNREACHED)
     if error.status == 401:
         return SendError(BAD_TOKEN)
-    reason = REFUSALS.get(error.code, f"Discord answered with status {error.status} (code {error.code}).")
+    reason = REFUSALS.get(error.code, N_(f"Discord answered with status {error.status} (code {error.code})."))
     return SendError(reason, is_final=error.status < 500 and error.status != 429)

@@ -10,11 +10,13 @@ from django import forms
 from django.conf import settings
 from django.templatetags.static import static
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agents.channels.base import ChatChannel, Condition, LinkState, ListField
 from agents.models import Channel, Link
 from console.errors import Refusal
+from console.text import N_
 
 MAX_ORIGINS = 20
 MAX_GREETING = 300
@@ -45,7 +47,7 @@ def clean_origin(typed: str) -> str:
         found = ""
     if not _ORIGIN.fullmatch(found):
         raise forms.ValidationError(
-            f"“{typed[:80]}” is not a site. Write it as https://shop.example or https://*.shop.example."
+            N_(f"“{typed[:80]}” is not a site. Write it as https://shop.example or https://*.shop.example.")
         )
     return found
 
@@ -55,28 +57,29 @@ class WebForm(forms.Form):
         clean_origin,
         most=MAX_ORIGINS,
         placeholder="https://shop.example",
-        label="Sites that may show the chat",
-        help_text="One a line. A site with and without www is two. The shareable page works without any.",
+        label=_("Sites that may show the chat"),
+        help_text=_("One a line. A site with and without www is two. The shareable page works without any."),
     )
     greeting = forms.CharField(
+        label=_("Greeting"),
         required=False,
         max_length=MAX_GREETING,
-        help_text="Left empty, visitors get a greeting in English or Vietnamese.",
+        help_text=_("Left empty, visitors get a greeting in English or Vietnamese."),
     )
     messages = forms.IntegerField(
         required=False,
         min_value=1,
         max_value=MAX_MESSAGES,
         initial=DEFAULT_MESSAGES,
-        label="Messages in 15 minutes",
-        help_text="From all visitors together. Beyond it, they are asked to wait.",
+        label=_("Messages in 15 minutes"),
+        help_text=_("From all visitors together. Beyond it, they are asked to wait."),
     )
 
 
 class WebChat(ChatChannel):
     kind = Channel.WEB
     icon = "message-square"
-    about = "A chat page to share, and a widget that one line adds to the shop’s site."
+    about = N_("A chat page to share, and a widget that one line adds to the shop’s site.")
     form = WebForm
     extras = "agents/webchat/sharing.html"
 
@@ -91,11 +94,12 @@ class WebChat(ChatChannel):
                 )
             if (site.scheme, ours.scheme) == ("https", "http") and ours.hostname not in _LOCAL:
                 raise Refusal(f"Browsers will not load an http chat in {site.geturl()}. Serve it over https.")
-        return f"The page is at {page_url(link)}. {self.state(link).detail}"
+        return N_(f"The page is at {page_url(link)}. {self.state(link).detail}")
 
     def state(self, link: Link) -> LinkState:
         count = len(WebSettings.of(link).origins)
-        return LinkState(Condition.CONNECTED, f"{count or 'No'} site{'s' * (count > 1)} may embed it.")
+        detail = N_(f"{count} site{'s' * (count > 1)} may embed it." if count else "No site may embed it.")
+        return LinkState(Condition.CONNECTED, detail)
 
     def extras_context(self, link: Link) -> dict[str, object]:
         script = f"{settings.PUBLIC_URL}{static('webchat/embed.js')}"

@@ -2,26 +2,31 @@
 
 import re
 from abc import abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, Field
 
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Broken, Rejected, Throttled, Unreachable
 from agents.connectors.fields import SecretField
 from agents.connectors.tokens import Tokens
+from console.text import N_
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 REFRESH, SPENT = "(refresh token)", "(spent grant)"  # Keys in the connection's credentials.
 CODE = "code"
-_KINDS = [(CODE, "An authorisation code"), ("refresh", "A refresh token that no other program uses")]
-KIND_FIELD = forms.ChoiceField(label="What you pasted is", choices=_KINDS, initial=CODE)
+_KINDS = [(CODE, _("An authorisation code")), ("refresh", _("A refresh token that no other program uses"))]
+KIND_FIELD = forms.ChoiceField(label=_("What you pasted is"), choices=_KINDS, initial=CODE)
 
 
 class GrantField(SecretField):
-    def __init__(self, help_text: str) -> None:
-        super().__init__(label="Authorisation code or refresh token", help_text=help_text)
+    def __init__(self, help_text: "StrOrPromise") -> None:
+        super().__init__(label=_("Authorisation code or refresh token"), help_text=help_text)
 
     def to_python(self, value: Any) -> str:
         """Accept the code itself, or the whole address that the seller was redirected to."""
@@ -52,6 +57,8 @@ class Marketplace(CommerceConnector):
         except (Throttled, Unreachable):
             raise
         except Rejected as refusal:
-            advice = "If the keys are right, have the seller authorise the app again, and paste the new code."
+            advice = N_(
+                "If the keys are right, have the seller authorise the app again, and paste the new code."
+            )
             raise Broken(f"Signing in failed. {refusal} {advice}") from None
         return Tokens(granted.access_token, expiry, {REFRESH: granted.refresh_token, SPENT: grant})

@@ -10,6 +10,7 @@ from uuid import UUID
 
 import httpx2
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import T
@@ -21,6 +22,7 @@ from agents.models import OrderLine
 from agents.store.remote import MAX_COUNT, Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
 from agents.store.reports import OrderState
 from agents.store.requests import OrderRequest
+from console.text import N_
 from knowledge.layouts.entries import Variant
 
 PAGE = 50
@@ -40,15 +42,18 @@ _ID = re.compile("[1-9][0-9]{8,18}")
 
 class Form(forms.Form):
     token = SecretField(
-        label="Private app's token",
-        help_text="The shop's owner makes one in Haravan, under Apps. It needs to read products, "
-        "and to read and write orders.",
+        label=_("Private app's token"),
+        help_text=_(
+            "The shop's owner makes one in Haravan, under Apps. It needs to read products, "
+            "and to read and write orders."
+        ),
     )
     currency = forms.RegexField(
         r"\A[A-Z]{3}\Z",
+        label=_("Currency"),
         initial="VND",
-        help_text="The shop's own. Haravan gives a product's price without it.",
-        error_messages={"invalid": "Use a currency’s three capital letters, such as VND."},
+        help_text=_("The shop's own. Haravan gives a product's price without it."),
+        error_messages={"invalid": _("Use a currency’s three capital letters, such as VND.")},
     )
     address = AddressField(initial="https://apis.haravan.com/com")
 
@@ -187,7 +192,7 @@ class _Order(_OrderSummary):
 class Haravan(SellingConnector):
     kind = "haravan"
     label = "Haravan"
-    about = "Search a Haravan shop's products, and place, look up and cancel its orders."
+    about = N_("Search a Haravan shop's products, and place, look up and cancel its orders.")
     form = Form
     address_field = "address"
     proof = "the phone number or email address on the order"
@@ -196,7 +201,7 @@ class Haravan(SellingConnector):
     def test(self) -> str:
         self._list(_Product, "products", limit=1)
         self._list(_OrderSummary, "orders", limit=1, fields="id,name")
-        return "Products and orders can be read. Whether orders can be written shows with the first one."
+        return N_("Products and orders can be read. Whether orders can be written shows with the first one.")
 
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)

@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx2
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import ApiRequest, retry_after
@@ -30,6 +31,7 @@ from agents.store.remote import (
     variant_of,
 )
 from agents.store.reports import OrderState
+from console.text import N_
 from knowledge.layouts.entries import Variant
 
 BATCH = 50
@@ -44,26 +46,34 @@ STATES = {
 }
 _TRANSIENT_ERRORS = ("error_server", "error_network", "error_inner", "error_system_busy")
 _ADVICE = {
-    "source_ip_undeclared": "Add this server's IP address to the app's list, in Shopee's console.",
-    "error_api_permission": "Use an ERP System or Seller In House System app.",
-    **dict.fromkeys(("error_sign", "error_partner_key_expired"), "Check the partner key."),
+    "source_ip_undeclared": N_("Add this server's IP address to the app's list, in Shopee's console."),
+    "error_api_permission": N_("Use an ERP System or Seller In House System app."),
+    **dict.fromkeys(("error_sign", "error_partner_key_expired"), N_("Check the partner key.")),
     **dict.fromkeys(
         ("error_auth", "invalid_partner_id", "shop_no_linked", "partner_shop_no_link"),
-        "Check the partner ID and the shop ID, and what the app is permitted to do.",
+        N_("Check the partner ID and the shop ID, and what the app is permitted to do."),
     ),
 }
 
 
 class Form(forms.Form):
-    partner_id = forms.IntegerField(label="Partner ID", min_value=1, max_value=2**32 - 1)
-    partner_key = SecretField(help_text="Both are on your app's page, in the Shopee Open Platform console.")
-    shop_id = forms.IntegerField(label="Shop ID", min_value=1, max_value=2**32 - 1)
+    partner_id = forms.IntegerField(label=_("Partner ID"), min_value=1, max_value=2**32 - 1)
+    partner_key = SecretField(
+        label=_("Partner key"),
+        help_text=_("Both are on your app's page, in the Shopee Open Platform console."),
+    )
+    shop_id = forms.IntegerField(label=_("Shop ID"), min_value=1, max_value=2**32 - 1)
     grant = grants.GrantField(
-        "Authorise the shop from your app's page, and paste at once the address that Shopee sends you to. "
-        "It also shows the shop ID."
+        _(
+            "Authorise the shop from your app's page, and paste at once the address that Shopee sends "
+            "you to. "
+            "It also shows the shop ID."
+        )
     )
     grant_kind = grants.KIND_FIELD
-    address = AddressField(initial="https://partner.shopeemobile.com", help_text="Change it for the sandbox.")
+    address = AddressField(
+        initial="https://partner.shopeemobile.com", help_text=_("Change it for the sandbox.")
+    )
 
 
 class _Granted(grants.Granted):
@@ -221,7 +231,7 @@ def sign(key: str, *parts: object) -> str:
 class Shopee(grants.Marketplace):
     kind = "shopee"
     label = "Shopee"
-    about = (
+    about = N_(
         "Search a Shopee shop's products, and look up and cancel its orders. Buyers order on Shopee itself."
     )
     form = Form
@@ -234,7 +244,9 @@ class Shopee(grants.Marketplace):
     def test(self) -> str:
         count = self._page(0, 1).total_count
         self._latest_numbers(1)
-        return f"Shop {self.settings['shop_id']} has {count:,} products on sale, and its orders can be read."
+        return N_(
+            f"Shop {self.settings['shop_id']} has {count:,} products on sale, and its orders can be read."
+        )
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         path, partner, now = f"/api/v2{request.path}", self.settings["partner_id"], int(time.time())
@@ -296,7 +308,7 @@ class Shopee(grants.Marketplace):
 
     def _all_items(self) -> Iterator[_Item]:
         offset = received = 0
-        for _ in self.pages():
+        for _page in self.pages():
             page = self._page(offset, 2 * BATCH)
             items = self._items([each.item_id for each in page.item])
             yield from items
@@ -339,7 +351,7 @@ def error_for(code: str, message: str, response: httpx2.Response) -> Exception:
 
     A code may have its module as a prefix, as in `common.error_auth`.
     """
-    text, bare = f"Shopee answered {code} ({message}).", code.rpartition(".")[2]
+    text, bare = N_(f"Shopee answered {code} ({message})."), code.rpartition(".")[2]
     if code == "order.error_limit":
         return Rejected(f"{text} The order can no longer be cancelled.")
     if bare == "error_limit":

@@ -13,6 +13,7 @@ from agents.connectors.registry import connectors_for
 from agents.store.remote import Product
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.layouts.entries import Variant
 from knowledge.sources import Choices, Fetched, SourceKind, Throttled
 
@@ -26,8 +27,8 @@ HEADERS = (
 
 class Settings(BaseModel):
     connection: str = Field(
-        title="Store",
-        description="Its products, prices and stock are read every hour. Nothing is changed there.",
+        title=N_("Store"),
+        description=N_("Its products, prices and stock are read every hour. Nothing is changed there."),
     )
 
 
@@ -85,5 +86,5 @@ def _choices(shop: Shop) -> Choices:
 
 
 KIND = SourceKind(
-    "commerce", "Store catalogue", "store", Settings, fetch, timedelta(hours=1), choices=_choices
+    "commerce", N_("Store catalogue"), "store", Settings, fetch, timedelta(hours=1), choices=_choices
 )

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import httpx2
 from django import forms
 from django.core.cache import cache
+from django.utils.translation import gettext_lazy as _
 from pydantic import AliasPath, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from agents.connectors.client import ApiRequest, retry_after
@@ -32,6 +33,7 @@ from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.store.remote import Heading, Product, RemoteLine, RemoteOrder, one_line, variant_of
 from agents.store.reports import OrderState
 from audit.protocol.canonical import sha256
+from console.text import N_
 from knowledge.layouts.entries import Variant
 
 PAGE = 100
@@ -50,21 +52,25 @@ Amount = Annotated[Decimal | None, BeforeValidator(lambda text: text or None)]
 
 
 class Form(forms.Form):
-    app_key = forms.CharField(max_length=100, validators=[ONE_WORD])
-    app_secret = SecretField(help_text="Both are on your app's page, in TikTok Shop's Partner Center.")
+    app_key = forms.CharField(label=_("App key"), max_length=100, validators=[ONE_WORD])
+    app_secret = SecretField(
+        label=_("App secret"), help_text=_("Both are on your app's page, in TikTok Shop's Partner Center.")
+    )
     grant = grants.GrantField(
-        "Open the app's authorisation link as the seller, and paste at once the address "
-        "that TikTok sends you to."
+        _(
+            "Open the app's authorisation link as the seller, and paste at once the address "
+            "that TikTok sends you to."
+        )
     )
     grant_kind = grants.KIND_FIELD
     shop = forms.CharField(
-        label="Shop code or ID",
+        label=_("Shop code or ID"),
         max_length=40,
         required=False,
-        help_text="Only if the seller has several shops.",
+        help_text=_("Only if the seller has several shops."),
     )
     address = AddressField(initial="https://open-api.tiktokglobalshop.com")
-    sign_in_address = AddressField(label="Sign-in address", initial="https://auth.tiktok-shops.com")
+    sign_in_address = AddressField(label=_("Sign-in address"), initial="https://auth.tiktok-shops.com")
 
 
 class _Granted(grants.Granted):
@@ -193,7 +199,7 @@ def sign(secret: str, path: str, params: Mapping[str, object], body: bytes) -> s
 class TikTokShop(grants.Marketplace):
     kind = "tiktok_shop"
     label = "TikTok Shop"
-    about = (
+    about = N_(
         "Search a TikTok shop's products, and look up and cancel its orders. Buyers order on TikTok itself."
     )
     form = Form
@@ -209,7 +215,7 @@ class TikTokShop(grants.Marketplace):
     def test(self) -> str:
         name, count = self._shop().name, self._page("", 1).total_count
         self.latest_orders()
-        return f"{name} has {count:,} products on sale, and its orders can be read."
+        return N_(f"{name} has {count:,} products on sale, and its orders can be read.")
 
     def build(self, request: ApiRequest, token: str) -> httpx2.Request:
         body = b"" if request.body is None else json.dumps(request.body, separators=(",", ":")).encode()
@@ -222,7 +228,7 @@ class TikTokShop(grants.Marketplace):
     def parse(self, response: httpx2.Response) -> Any:
         body = self.json_of(response)
         code, message = (body.get("code"), body.get("message")) if isinstance(body, dict) else (None, "")
-        text = f"TikTok Shop answered {code} ({message})."
+        text = N_(f"TikTok Shop answered {code} ({message}).")
         if code == 105002:
             raise TokenRejected(text)
         if code == 106001:
@@ -248,7 +254,7 @@ class TikTokShop(grants.Marketplace):
 
     def headings(self) -> Iterator[Heading]:
         token, received = "", 0
-        for _ in self.pages():
+        for _page in self.pages():
             page = self._page(token, PAGE)
             for each in page.products:
                 yield Heading(each.id, one_line(each.title), tuple(sku.seller_sku for sku in each.skus))
@@ -323,7 +329,9 @@ class TikTokShop(grants.Marketplace):
         chosen = [each for each in shops if self.settings["shop"] in ("", each.id, each.code)]
         if len(chosen) != 1:
             listed = ", ".join(f"{each.name} ({each.code or each.id})" for each in shops) or "none"
-            raise Broken(self.scrub(f"Enter the code of one shop that the seller has authorised: {listed}."))
+            raise Broken(
+                self.scrub(N_(f"Enter the code of one shop that the seller has authorised: {listed}."))
+            )
         return chosen[0]
 
 

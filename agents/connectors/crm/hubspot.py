@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import httpx2
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from pydantic import AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import retry_after
@@ -28,6 +29,7 @@ from agents.connectors.errors import (
 )
 from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
+from console.text import N_
 
 VERSION = "2026-03"
 OBJECTS = f"/crm/objects/{VERSION}"
@@ -38,25 +40,27 @@ DAILY_QUIET_SECONDS = 900
 
 class Form(forms.Form):
     key = SecretField(
-        label="Service key or refresh token",
-        help_text="With the scopes crm.objects.contacts.read, crm.objects.contacts.write and tickets.",
+        label=_("Service key or refresh token"),
+        help_text=_("With the scopes crm.objects.contacts.read, crm.objects.contacts.write and tickets."),
     )
     client_id = forms.CharField(
-        label="Client ID",
+        label=_("Client ID"),
         required=False,
         max_length=200,
         validators=[ONE_WORD],
-        help_text="Only with an OAuth app's refresh token.",
+        help_text=_("Only with an OAuth app's refresh token."),
     )
-    client_secret = SecretField(label="Client secret", required=False, help_text="Only with a client ID.")
+    client_secret = SecretField(
+        label=_("Client secret"), required=False, help_text=_("Only with a client ID.")
+    )
     pipeline = forms.CharField(
-        label="Ticket pipeline",
+        label=_("Ticket pipeline"),
         required=False,
         max_length=100,
-        help_text="Its name or id. Blank is the first.",
+        help_text=_("Its name or id. Blank is the first."),
     )
     stage = forms.CharField(
-        label="Stage of a new ticket", required=False, max_length=100, help_text="Blank is the first."
+        label=_("Stage of a new ticket"), required=False, max_length=100, help_text=_("Blank is the first.")
     )
     url = AddressField(initial="https://api.hubapi.com")
 
@@ -109,7 +113,7 @@ Step = TypeVar("Step", bound=_Stage)
 class HubSpot(CrmConnector):
     kind = "hubspot"
     label = "HubSpot"
-    about = "Agents find and add contacts, and open support tickets."
+    about = N_("Agents find and add contacts, and open support tickets.")
     form = Form
     address_field = "url"
     pace = 0.25  # Its search allows four requests a second.
@@ -117,7 +121,7 @@ class HubSpot(CrmConnector):
     def test(self) -> str:
         self._search("contacts", {}, 1)
         pipeline, stage = self._pipeline_and_stage()
-        return f"Contacts can be read. New tickets go to “{pipeline.label}”, as “{stage.label}”."
+        return N_(f"Contacts can be read. New tickets go to “{pipeline.label}”, as “{stage.label}”.")
 
     def contact(self, contact_id: str, **params: str) -> Contact | None:
         path = f"{OBJECTS}/contacts/{quote(contact_id, safe='')}"
@@ -200,7 +204,7 @@ class HubSpot(CrmConnector):
 
     def _search(self, objects: str, query: dict[str, Any], most: int) -> list[_Record]:
         found: list[_Record] = []
-        for _ in range(MAX_PAGES):
+        for _number in range(MAX_PAGES):
             page = self.read(_Page, "POST", f"{OBJECTS}/{objects}/search", body={**query, "limit": most})
             found += page.results
             if len(found) >= most or not (page.paging and page.paging.next):
@@ -211,8 +215,8 @@ class HubSpot(CrmConnector):
     def _pipeline_and_stage(self) -> tuple[_Pipeline, _Stage]:
         """Look up the configured pipeline and stage: tickets need ids, and operators know names."""
         pipelines = self.read(list[_Pipeline], "GET", f"/crm/pipelines/{VERSION}/tickets", at="results")
-        pipeline = _choose(pipelines, self.settings.get("pipeline", ""), "ticket pipeline")
-        return pipeline, _choose(pipeline.stages, self.settings.get("stage", ""), "stage")
+        pipeline = _choose(pipelines, self.settings.get("pipeline", ""), N_("ticket pipeline"))
+        return pipeline, _choose(pipeline.stages, self.settings.get("stage", ""), N_("stage"))
 
 
 def _choose(steps: list[Step], wanted: str, what: str) -> Step:

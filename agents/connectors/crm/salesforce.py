@@ -10,6 +10,7 @@ import httpx2
 from django import forms
 from django.core.validators import RegexValidator
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 from pydantic import AwareDatetime, BaseModel, Field
 
 from agents.connectors.client import ApiRequest
@@ -27,6 +28,7 @@ from agents.connectors.fields import ONE_WORD, AddressField, SecretField
 from agents.connectors.tokens import Tokens
 from console import outbound
 from console.errors import Refusal
+from console.text import N_
 
 API = "/services/data/v64.0"
 BASE = "(API address)"  # The key, in the credentials, of the API address that comes with each token.
@@ -38,21 +40,25 @@ Row = TypeVar("Row", bound=BaseModel)
 
 
 class Form(forms.Form):
-    url = AddressField(label="My Domain address", help_text="Such as https://example.my.salesforce.com.")
+    url = AddressField(
+        label=_("My Domain address"), help_text=_("Such as https://example.my.salesforce.com.")
+    )
     client_id = forms.CharField(
-        label="Consumer key",
+        label=_("Consumer key"),
         max_length=300,
         validators=[ONE_WORD],
-        help_text="Of an app that has the client credentials flow and the api scope.",
+        help_text=_("Of an app that has the client credentials flow and the api scope."),
     )
-    client_secret = SecretField(label="Consumer secret")
-    origin = forms.CharField(label="Case origin", required=False, max_length=255, initial="Web")
+    client_secret = SecretField(label=_("Consumer secret"))
+    origin = forms.CharField(label=_("Case origin"), required=False, max_length=255, initial="Web")
     external_id = forms.CharField(
-        label="External ID field on Case",
+        label=_("External ID field on Case"),
         required=False,
         max_length=80,
-        validators=[RegexValidator(r"\A[A-Za-z][A-Za-z0-9_]*__c\Z", "Give its API name, which ends in __c.")],
-        help_text="Such as Keepword_Id__c. With it, Salesforce itself keeps one request to one case.",
+        validators=[
+            RegexValidator(r"\A[A-Za-z][A-Za-z0-9_]*__c\Z", _("Give its API name, which ends in __c."))
+        ],
+        help_text=_("Such as Keepword_Id__c. With it, Salesforce itself keeps one request to one case."),
     )
 
 
@@ -94,7 +100,7 @@ class _Saved(BaseModel):
 class Salesforce(CrmConnector):
     kind = "salesforce"
     label = "Salesforce"
-    about = "Agents find and add contacts, and open cases."
+    about = N_("Agents find and add contacts, and open cases.")
     form = Form
     address_field = "url"
 
@@ -102,7 +108,11 @@ class Salesforce(CrmConnector):
         field = self.settings.get("external_id")
         self._query(_Contact, "Contact", "Email != null", 1)
         self._query(_Case, "Case", f"{field or 'Subject'} != null", 1)
-        return "Contacts and cases can be read" + (f", and Case has the field {field}." if field else ".")
+        return N_(
+            f"Contacts and cases can be read, and Case has the field {field}."
+            if field
+            else "Contacts and cases can be read."
+        )
 
     def contact(self, contact_id: str) -> Contact | None:
         return next(iter(self._contacts(f"Id = {literal(contact_id)}", 1)), None)
@@ -171,7 +181,7 @@ class Salesforce(CrmConnector):
         url, form = f"{self.address}/services/oauth2/token", {"grant_type": "client_credentials"}
         response = self.send(httpx2.Request("POST", url, data=form, headers=headers))
         if response.status_code in (400, 401):
-            message, _ = _first_error(self.json_of(response))
+            message = _first_error(self.json_of(response))[0]
             raise Broken(
                 f"Salesforce refused to sign in ({message}). Check the key, the secret and the app's flow."
             )
@@ -187,7 +197,7 @@ class Salesforce(CrmConnector):
         fields = ", ".join(row.model_fields)
         soql = f"SELECT {fields} FROM {table} WHERE {where} ORDER BY CreatedDate DESC LIMIT {most}"
         path, params, found = "/query", {"q": soql}, list[Row]()
-        for _ in range(MAX_PAGES):
+        for _number in range(MAX_PAGES):
             page = self.read(_Page[row], "GET", path, params)  # type: ignore[valid-type]
             found += page.records
             if page.done or not page.next:

@@ -13,6 +13,7 @@ from uuid import UUID, uuid4
 
 from django import forms
 from django.core.validators import RegexValidator
+from django.utils.translation import gettext_lazy as _
 from pydantic import ValidationError
 
 from agents.connectors import health
@@ -21,6 +22,7 @@ from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, OwnersField
 from agents.connectors.errors import Broken, NotFound, Rejected, UnknownOutcomeError, Unreachable
 from agents.connectors.fields import ONE_LINE, SecretField
 from console import outbound
+from console.text import N_
 
 if TYPE_CHECKING:
     from agents.connectors.devices.mqtt_session import Session
@@ -34,56 +36,58 @@ TEST_DEVICE = "_test"  # The connection test publishes here. No device's id begi
 
 class MqttForm(forms.Form):
     host = forms.CharField(
-        label="Broker's host",
+        label=_("Broker's host"),
         max_length=253,
-        help_text="When it, the port or TLS changes, enter the password and the list of owners again.",
+        help_text=_("When it, the port or TLS changes, enter the password and the list of owners again."),
         validators=[
             RegexValidator(
                 r"\A(?:[A-Za-z0-9][A-Za-z0-9._-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)\Z",
-                "Write only its name or address, such as mqtt.example.com.",
+                _("Write only its name or address, such as mqtt.example.com."),
             )
         ],
     )
     port = forms.IntegerField(
-        min_value=1, max_value=65535, initial=8883, help_text="Usually 1883 without TLS."
+        label=_("Port"), min_value=1, max_value=65535, initial=8883, help_text=_("Usually 1883 without TLS.")
     )
-    tls = forms.BooleanField(label="Use TLS", required=False, initial=True)
+    tls = forms.BooleanField(label=_("Use TLS"), required=False, initial=True)
     authority = forms.CharField(
-        label="Certificate authority",
+        label=_("Certificate authority"),
         required=False,
         max_length=20_000,
         widget=forms.Textarea({"rows": 3, "class": "mono"}),
-        help_text="In PEM form, if no public authority signed the broker's certificate.",
+        help_text=_("In PEM form, if no public authority signed the broker's certificate."),
     )
-    username = forms.CharField(label="Username", required=False, max_length=200, validators=[ONE_LINE])
-    password = SecretField(label="Password", required=False, validators=[ONE_LINE])
+    username = forms.CharField(label=_("Username"), required=False, max_length=200, validators=[ONE_LINE])
+    password = SecretField(label=_("Password"), required=False, validators=[ONE_LINE])
     topic = forms.CharField(
-        label="Topic prefix",
+        label=_("Topic prefix"),
         max_length=200,
         initial="keepword/devices",
         validators=[
             RegexValidator(
-                r"(?a)\A[\w.-]+(?:/[\w.-]+)*\Z", "Use letters, digits, dots, - and _, with / between."
+                r"(?a)\A[\w.-]+(?:/[\w.-]+)*\Z", _("Use letters, digits, dots, - and _, with / between.")
             )
         ],
-        help_text="A device listens on {prefix}/{its id}/commands.",
+        help_text=_("A device listens on {prefix}/{its id}/commands."),
     )
     owners = OwnersField()
     customers_confirm = forms.BooleanField(
-        label="Customers confirm each reset_device",
+        label=_("Customers confirm each reset_device"),
         required=False,
         initial=True,
-        help_text="Whatever the policy says, as a reset may wipe its settings. For speakers, policy decides.",
+        help_text=_(
+            "Whatever the policy says, as a reset may wipe its settings. For speakers, policy decides."
+        ),
     )
 
     def clean_authority(self) -> str:
         pem: str = self.cleaned_data["authority"]
         if "PRIVATE KEY" in pem:
-            raise forms.ValidationError("This holds a private key. Paste only the certificate.")
+            raise forms.ValidationError(_("This holds a private key. Paste only the certificate."))
         try:
             _tls_context(pem)
         except (ssl.SSLError, TypeError, ValueError):
-            raise forms.ValidationError("Paste it whole, from -----BEGIN CERTIFICATE----- on.") from None
+            raise forms.ValidationError(_("Paste it whole, from -----BEGIN CERTIFICATE----- on.")) from None
         return pem
 
 
@@ -91,7 +95,7 @@ class Mqtt(DeviceConnector):
     kind = "mqtt"
     label = "MQTT"
     icon = "speaker"
-    about = "Resets speakers and devices through your MQTT 5 broker. Only a device's own answer counts."
+    about = N_("Resets speakers and devices through your MQTT 5 broker. Only a device's own answer counts.")
     form = MqttForm
 
     @property
@@ -107,8 +111,12 @@ class Mqtt(DeviceConnector):
         with self._session(STATUS_SECONDS) as session:
             self._send(session, TEST_DEVICE, STATUS, uuid4(), STATUS_SECONDS)
         count = len(self.owners)
-        listed = f"{count:,} device{' is' if count == 1 else 's are'} listed for customers"
-        return f"The broker let Keepword sign in, subscribe and publish. No device was asked. {listed}."
+        listed = N_(
+            "1 device is listed for customers."
+            if count == 1
+            else f"{count:,} devices are listed for customers."
+        )
+        return N_(f"The broker let Keepword sign in, subscribe and publish. No device was asked. {listed}")
 
     def command(self, device: str, name: str, command_id: UUID) -> DeviceAnswer:
         return self._request(device, name, command_id, ANSWER_SECONDS)

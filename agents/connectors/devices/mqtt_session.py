@@ -15,6 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from agents.connectors.errors import Broken, Rejected, UnknownOutcomeError, Unreachable
+from console.text import N_
 
 MAX_PACKET = 8192
 MAX_SESSION_BYTES = 1024 * 1024  # A broker may ignore the limit on packets.
@@ -43,7 +44,7 @@ class Session:
         properties = _properties(PacketTypes.CONNECT, MaximumPacketSize=MAX_PACKET)
         self._client.connect("-", clean_start=True, properties=properties)
         self._wait_for_ack(
-            "the sign-in", Unreachable, "Check the username and password, and that it speaks MQTT 5"
+            N_("the sign-in"), Unreachable, N_("Check the username and password, and that it speaks MQTT 5")
         )
 
     def request(self, topic: str, payload: bytes, replies: str, expiry: int) -> bool:
@@ -54,7 +55,7 @@ class Session:
         reply_topic = f"{replies}/{secrets.token_hex(8)}"
         options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
         self._client.subscribe(reply_topic, options=options)
-        self._wait_for_ack("the subscription", Unreachable, f"Let this user read {replies}/#")
+        self._wait_for_ack(N_("the subscription"), Unreachable, N_(f"Let this user read {replies}/#"))
         properties = _properties(
             PacketTypes.PUBLISH,
             ResponseTopic=reply_topic,
@@ -62,7 +63,9 @@ class Session:
             MessageExpiryInterval=expiry,
         )
         self._client.publish(topic, payload, qos=1, retain=False, properties=properties)
-        reason = self._wait_for_ack("the message", UnknownOutcomeError, f"Let this user write to {topic}")
+        reason = self._wait_for_ack(
+            N_("the message"), UnknownOutcomeError, N_(f"Let this user write to {topic}")
+        )
         return reason != NO_SUBSCRIBERS
 
     def replies(self) -> Iterator[bytes]:
@@ -79,7 +82,7 @@ class Session:
         """Wait for the broker's next acknowledgement, and return its reason code or raise."""
         if not self._wait_for(self._acks):
             raise timeout_error(
-                f"The broker did not acknowledge {what}. Check its port, and whether it uses TLS."
+                N_(f"The broker did not acknowledge {what}. Check its port, and whether it uses TLS.")
             )
         reason = self._acks.popleft()
         if reason.value in NOT_PERMITTED:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from agents.connectors import ownership
 from agents.connectors.fields import SecretField, SecretTextarea
 from console.errors import Refusal
+from console.text import N_
 
 DEVICE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,63}")
-ID_RULE = "up to 64 letters, digits, dots, colons, - and _"
+ID_RULE = N_("up to 64 letters, digits, dots, colons, - and _")
 MAX_DEVICES = 10_000
 MAX_CHARACTERS = 700_000
 MAX_CELLS = 5
@@ -60,29 +62,31 @@ def find(owners: dict[str, list[str]], device: str) -> Device | None:
 def _line_error(cells: list[str], earlier: dict[str, list[str]]) -> str | None:
     device, *proofs = cells
     if not DEVICE_ID.fullmatch(device):
-        return f"does not begin with a device's id, which has {ID_RULE}"
+        return N_(f"does not begin with a device's id, which has {ID_RULE}")
     if device.upper() in earlier:
-        return "repeats a device"
+        return N_("repeats a device")
     if not 0 < len(proofs) <= MAX_CELLS:
-        return f"needs 1 to {MAX_CELLS} codes, phone numbers or identities after the id"
+        return N_(f"needs 1 to {MAX_CELLS} codes, phone numbers or identities after the id")
     for proof in proofs:
         plain = ownership.normalize(proof)
         is_short = len(plain) < MIN_PROOF and not _IDENTITY.fullmatch(proof)
         if is_short or len(proof) > MAX_PROOF or "*" in plain:
-            return (
+            return N_(
                 f"has a code or number that is masked, or is not {MIN_PROOF} to {MAX_PROOF} characters long"
             )
         if plain == ownership.normalize(device):
-            return "has the id as its own code, which anybody could give"
+            return N_("has the id as its own code, which anybody could give")
     return None
 
 
 class OwnersField(SecretField):
     def __init__(self) -> None:
         super().__init__(
-            label="Devices and their owners",
-            help_text="One device a line: its id, then its pairing code, its owner's phone number or both. "
-            "Paste the columns from a spreadsheet. Without this list, only staff reach a device.",
+            label=_("Devices and their owners"),
+            help_text=_(
+                "One device a line: its id, then its pairing code, its owner's phone number or both. "
+                "Paste the columns from a spreadsheet. Without this list, only staff reach a device."
+            ),
             required=False,
             max_length=MAX_CHARACTERS,
             validators=[],

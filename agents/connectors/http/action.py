@@ -25,6 +25,7 @@ from agents.connectors.tokens import Tokens
 from agents.models import Principal
 from console import outbound
 from console.errors import Refusal
+from console.text import N_
 
 MAX_REPLY_BYTES = 1024 * 1024
 NO_KEY = "-"  # A placeholder token for actions without authentication. It is never sent.
@@ -41,12 +42,12 @@ class Reply:
 
 class HttpAction(HttpConnector):
     kind = "http_action"
-    label = "HTTP action"
+    label = N_("HTTP action")
     family = Family.OWN_TOOLS
     icon = "webhook"
-    about = "Turns one request to your own service into a tool. You say what proves that it worked."
+    about = N_("Turns one request to your own service into a tool. You say what proves that it worked.")
     form = HttpActionForm
-    name_help = "The model sees it as http__name, so say what it does: extend_loan."
+    name_help = N_("The model sees it as http__name, so say what it does: extend_loan.")
     check_every = None  # A test may prove too little to clear an error, so none runs automatically.
 
     @property
@@ -68,15 +69,18 @@ class HttpAction(HttpConnector):
             )
 
     def test(self) -> str:
-        untried = "The action itself was not called, so its URL, arguments and proof of success are untried."
+        untried = N_(
+            "The action itself was not called, so its URL, arguments and proof of success are untried."
+        )
         if not (url := self.settings["test_url"]):
             self._check_reachable()
-            return f"The host took a connection. No request was sent, so no key was checked. {untried}"
+            return N_(f"The host took a connection. No request was sent, so no key was checked. {untried}")
         reply = self.read(Reply, "GET", url)
         if holds(self.settings["refused"], reply.body):
             raise Rejected(f"The test URL refused ({self.scrub(reply.text)}). Check the key.")
-        how = "" if self.settings["authentication"] == "none" else " to a request with the key"
-        return f"The test URL answered {reply.status}{how}. {untried}"
+        if self.settings["authentication"] == "none":
+            return N_(f"The test URL answered {reply.status}. {untried}")
+        return N_(f"The test URL answered {reply.status} to a request with the key. {untried}")
 
     def prepare(self, call_id: UUID, principal: Principal, arguments: Mapping[str, JsonValue]) -> ApiRequest:
         """Build the request for a call. Raises a `Refusal` that names any argument that cannot be sent."""
@@ -100,7 +104,7 @@ class HttpAction(HttpConnector):
         with health.tracking(self):
             if status := self._proven_status(reply):
                 return status, reply
-            message = self.scrub(reply.text)[:300] or "it was empty"
+            message = self.scrub(reply.text)[:300] or N_("it was empty")
             if holds(self.settings["refused"], reply.body):
                 raise Rejected(f"The service refused ({message}).")
             raise UnknownOutcomeError(f"The service's reply does not show that it worked ({message}).")
@@ -145,7 +149,7 @@ class HttpAction(HttpConnector):
             raise Rejected(f"The service does not permit this ({message or 403}).")
         try:
             self.check_status(
-                response, "a redirect, which is not followed" if response.is_redirect else message
+                response, N_("a redirect, which is not followed") if response.is_redirect else message
             )
         except TokenRejected as rejected:  # There is no other token to try.
             raise Broken(str(rejected)) from None

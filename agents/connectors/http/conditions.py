@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from console.errors import Refusal
+from console.text import N_
 
 _KEY = r"[^\s.\[\]=!|$<>\"']+"
 _CONDITION = re.compile(
     rf"(?P<path>(?:\$|{_KEY}|\[[0-9]{{1,4}}\])(?:\.{_KEY}|\[[0-9]{{1,4}}\])*)\s*(?:(?P<sign>!=|==?)(?P<values>.+))?"
 )
 _VALUE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^"'|=\s][^"'|=]*?))\s*(?:\|(?!\Z)|\Z)""")
-_SYNTAX_HELP = "Write a path, alone or with the values that it should have: data.id, or status = done | paid."
+_SYNTAX_HELP = N_(
+    "Write a path, alone or with the values that it should have: data.id, or status = done | paid."
+)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from console import outbound
 from console.errors import Refusal
+from console.text import N_
 
 CALL_ID = "call_id"
 MAX_URL = 8000
@@ -19,13 +20,13 @@ _ORIGIN = re.compile(r"https?://[^/?]*")
 
 def template_error(template: str) -> str | None:
     if not (origin := _ORIGIN.match(template)):
-        return "Write a whole URL, such as https://api.example.com/loans/{loan_id}."
+        return N_("Write a whole URL, such as https://api.example.com/loans/{loan_id}.")
     if "{" in origin[0]:
-        return "A placeholder may stand in the path or the query, but never in the host."
+        return N_("A placeholder may stand in the path or the query, but never in the host.")
     if re.search(r"[{}#\\\s\x00-\x1f\x7f]|%(?![0-9A-Fa-f]{2})", _PLACEHOLDER.sub("x", template)):
-        return "Write a placeholder as {name}, and leave out spaces, # and any % that encodes nothing."
+        return N_("Write a placeholder as {name}, and leave out spaces, # and any % that encodes nothing.")
     if any(placeholders(name) for name in query_names(template)):
-        return "A placeholder may be a query parameter's value, but not its name."
+        return N_("A placeholder may be a query parameter's value, but not its name.")
     return outbound.url_error(origin[0])
 
 

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import httpx2
 from django import forms
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, Field
 
 from agents.connectors.base import one_at_a_time
@@ -30,6 +31,7 @@ from agents.connectors.invoicing.base import (
     TaxStatus,
 )
 from agents.connectors.tokens import Tokens
+from console.text import N_
 
 ADDRESSES = {
     "integration": "https://api.meinvoice.vn/api/integration",
@@ -47,35 +49,38 @@ _TAX: dict[int | None, TaxStatus] = {
     3: TaxStatus.REFUSED,
 }
 _ERRORS: dict[str, tuple[type[Rejected], str]] = {
-    "TokenExpiredCode": (TokenRejected, "Enter its credentials again, under Connections."),
-    "InvalidTokenCode": (TokenRejected, "Enter its credentials again, under Connections."),
-    "UnAuthorize": (TokenRejected, "Enter its credentials again, under Connections."),
-    "DuplicateInvoiceRefID": (DuplicateInvoice, "It has seen this invoice before."),
-    "InvoiceDuplicated": (DuplicateInvoice, "It has seen this invoice before."),
-    "InvoiceNumberNotCotinuous": (Throttled, "Another invoice was being numbered. Try again."),
-    "LicenseInfo_OutOfInvoice": (Broken, "The shop has no invoices left. Buy more from MISA."),
-    "InvalidInvoiceDate": (Rejected, "The series may hold an invoice dated after today. Check it there."),
+    "TokenExpiredCode": (TokenRejected, N_("Enter its credentials again, under Connections.")),
+    "InvalidTokenCode": (TokenRejected, N_("Enter its credentials again, under Connections.")),
+    "UnAuthorize": (TokenRejected, N_("Enter its credentials again, under Connections.")),
+    "DuplicateInvoiceRefID": (DuplicateInvoice, N_("It has seen this invoice before.")),
+    "InvoiceDuplicated": (DuplicateInvoice, N_("It has seen this invoice before.")),
+    "InvoiceNumberNotCotinuous": (Throttled, N_("Another invoice was being numbered. Try again.")),
+    "LicenseInfo_OutOfInvoice": (Broken, N_("The shop has no invoices left. Buy more from MISA.")),
+    "InvalidInvoiceDate": (Rejected, N_("The series may hold an invoice dated after today. Check it there.")),
 }
 
 
 class Form(InvoicingForm):
     gateway = forms.ChoiceField(
-        choices=[("integration", "Integration API"), ("portal", "Developer portal")], initial="integration"
+        label=_("Gateway"),
+        choices=[("integration", _("Integration API")), ("portal", _("Developer portal"))],
+        initial="integration",
     )
-    client_id = SecretField(label="App ID or Client ID", help_text="The portal calls it a Client ID.")
-    client_secret = SecretField(label="Client secret", required=False, help_text="Only for the portal.")
+    client_id = SecretField(label=_("App ID or Client ID"), help_text=_("The portal calls it a Client ID."))
+    client_secret = SecretField(label=_("Client secret"), required=False, help_text=_("Only for the portal."))
     tax_code = forms.RegexField(
-        TAX_CODE, label="The shop's tax code", strip=True, error_messages={"invalid": TAX_CODE_FORM}
+        TAX_CODE, label=_("The shop's tax code"), strip=True, error_messages={"invalid": TAX_CODE_FORM}
     )
-    username = forms.CharField(label="User name", max_length=200, validators=[ONE_LINE])
-    password = SecretField(label="Password", validators=[ONE_LINE])
+    username = forms.CharField(label=_("User name"), max_length=200, validators=[ONE_LINE])
+    password = SecretField(label=_("Password"), validators=[ONE_LINE])
     series = forms.RegexField(
         r"\A1[CK][0-9]{2}[TM][A-Z]{2}\Z",
+        label=_("Series"),
         strip=True,
-        help_text="Of VAT invoices, such as 1C26TAA. Its third and fourth characters are the year.",
-        error_messages={"invalid": "Give a series of VAT invoices, such as 1C26TAA or 1C26MAA."},
+        help_text=_("Of VAT invoices, such as 1C26TAA. Its third and fourth characters are the year."),
+        error_messages={"invalid": _("Give a series of VAT invoices, such as 1C26TAA or 1C26MAA.")},
     )
-    url = AddressField(required=False, help_text="Only for a sandbox. Blank is the gateway's own.")
+    url = AddressField(required=False, help_text=_("Only for a sandbox. Blank is the gateway's own."))
     field_order = ["gateway", "client_id", "client_secret", "tax_code", "username", "password", "series"]
 
 
@@ -112,7 +117,7 @@ class _Statuses(BaseModel):
 class MeInvoice(InvoicingConnector):
     kind = "meinvoice"
     label = "MISA meInvoice"
-    about = "Agents issue VAT e-invoices for orders, and tell how each stands with the tax authority."
+    about = N_("Agents issue VAT e-invoices for orders, and tell how each stands with the tax authority.")
     form = Form
 
     @property
@@ -143,9 +148,9 @@ class MeInvoice(InvoicingConnector):
         listed = self.read(_Templates, "GET", "/invoice/templates", {"invoiceWithCode": self._is_coded}).data
         active = [each.invseries for each in listed or () if not each.inactive]
         if self._series not in active:
-            others = ", ".join(active[:10]) or "none of that kind"
+            others = ", ".join(active[:10]) or N_("none of that kind")
             raise Broken(f"meInvoice has no active series {self._series}. It has {others}. Choose one.")
-        return f"Signed in. The series {self._series} is active."
+        return N_(f"Signed in. The series {self._series} is active.")
 
     def issue(self, draft: Draft) -> Invoice:
         path = "/invoice/publishing" if self._is_portal else "/invoice"
@@ -282,10 +287,12 @@ def _parse_nested(key: str, value: Any) -> Any:
 
 
 def _error_for(code: str, description: object) -> Rejected | UnknownOutcomeError:
-    message = f"meInvoice answered {code}" + (f" ({description})." if description else ".")
+    message = N_(
+        f"meInvoice answered {code} ({description})." if description else f"meInvoice answered {code}."
+    )
     if code == "Exception":  # An internal error, which may have come after the invoice was numbered.
         return UnknownOutcomeError(message)
-    kind, advice = _ERRORS.get(code, (Rejected, "Check the details, or ask MISA what this means."))
+    kind, advice = _ERRORS.get(code, (Rejected, N_("Check the details, or ask MISA what this means.")))
     error = kind(f"{message} {advice}")
     error.code = code
     return error

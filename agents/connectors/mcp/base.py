@@ -26,6 +26,7 @@ from agents.models import Connection
 from console import live, problems
 from console.changes import SYSTEM, Actor
 from console.errors import Refusal
+from console.text import N_
 
 if TYPE_CHECKING:
     from agents.connectors.mcp.session import Session
@@ -37,7 +38,7 @@ MIN_UNNAMED_SECRET = 8  # A shorter value under a harmless name is a setting, su
 
 class McpServer(Connector):
     family = Family.OWN_TOOLS
-    name_help = "Its tools are named after it, as name__tool."
+    name_help = N_("Its tools are named after it, as name__tool.")
     check_every = timedelta(minutes=15)
     extras = "agents/connections/mcp.html"
     test_seconds: ClassVar[float]
@@ -80,7 +81,7 @@ class McpServer(Connector):
         definitions = [self._redacted(each) for each in listed if self._is_included(each.name)]
         with self.locked() as current:
             if current.settings != self.settings:
-                return "It answers, but its settings changed meanwhile. Test it again."
+                return N_("It answers, but its settings changed meanwhile. Test it again.")
             known = {(each.name, each.latest) for each in current.catalogue.entries}
             now = current.catalogue.relisted(self.connection.name, definitions)
             current._save_catalogue(now)
@@ -88,10 +89,10 @@ class McpServer(Connector):
             fresh = [each for each in now.listed if (each.name, each.latest) not in known]
             if updates := {each.name: each.latest.digest for each in fresh}:
                 current.announce(
-                    SYSTEM, "tools", "learned new or changed tools of the MCP server", tools=updates
+                    SYSTEM, "tools", N_("learned new or changed tools of the MCP server"), tools=updates
                 )
-        changed = f" {len(now.changed)} changed: read and accept that below." if now.changed else ""
-        return f"It answers, and offers {len(now.listed)} tool{'s' * (len(now.listed) != 1)}.{changed}"
+        changed = N_(f" {len(now.changed)} changed: read and accept that below.") if now.changed else ""
+        return N_(f"It answers, and offers {len(now.listed)} tool{'s' * (len(now.listed) != 1)}.{changed}")
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
         if (until := self.connection.quiet_until) and until > timezone.now():
@@ -111,7 +112,12 @@ class McpServer(Connector):
 
     def extras_context(self) -> dict[str, object]:
         hinted = [entry for entry in self.catalogue.listed if entry.has_open_hint]
-        return {"catalogue": self.catalogue, "hinted": hinted, "all_hints": _digest(hinted)}
+        return {
+            "catalogue": self.catalogue,
+            "hinted": hinted,
+            "left_out": [each.partition(": ") for each in self.catalogue.left_out],
+            "all_hints": _digest(hinted),
+        }
 
     def act(self, actor: Actor, posted: Mapping[str, str]) -> str:
         """Accept a changed tool, or accept or withdraw a read-only hint.
@@ -125,13 +131,11 @@ class McpServer(Connector):
                 chosen = [entry for entry in listed if entry.has_open_hint]
             if not chosen or posted.get("seen") != _digest(chosen):
                 raise Refusal("The server's tools changed after this page was drawn. Read them again.")
-            edited, verb = _apply_decision(decision, chosen)
+            edited, done = _apply_decision(decision, chosen)
             current._save_catalogue(current.catalogue.with_entries(edited))
             tools = {entry.name: entry.accepted.digest for entry in edited}
-            current.announce(
-                actor, str(decision), f"{verb} {', '.join(tools)} on the MCP server", tools=tools
-            )
-        return f"You {verb} {', '.join(tools)}. It holds from the next call."
+            current.announce(actor, str(decision), N_(f"{done} on the MCP server"), tools=tools)
+        return N_(f"You {done}. It holds from the next call.")
 
     def on_save(self, former: Mapping[str, str]) -> None:
         if self.connection.name == RESERVED:
@@ -178,9 +182,11 @@ class McpServer(Connector):
         return problems.report(
             shop,
             self._problem_key,
-            f"The MCP server “{name}” has changed its tools",
-            f"Models see the earlier wording of {', '.join(each.name for each in catalogue.changed[:5])}"
-            f"{' and more' * (len(catalogue.changed) > 5)} until an operator accepts the new.",
+            N_(f"The MCP server “{name}” has changed its tools"),
+            N_(
+                f"Models see the earlier wording of {', '.join(each.name for each in catalogue.changed[:5])}"
+                f"{' and more' * (len(catalogue.changed) > 5)} until an operator accepts the new."
+            ),
             reverse("connection", args=[shop.slug, name]),
         )
 
@@ -208,13 +214,17 @@ def _digest(entries: Sequence[Entry]) -> str:
 
 def _apply_decision(decision: str | None, chosen: list[Entry]) -> tuple[list[Entry], str]:
     """Apply an operator's decision. Returns the edited entries, and a phrase that says what was done."""
-    first = chosen[0]
+    first, names = chosen[0], ", ".join(entry.name for entry in chosen)
     match decision:
         case "accept-hint" | "accept-hints" if first.has_open_hint:
             edited = [entry.model_copy(update={"is_read_only": True}) for entry in chosen]
-            return edited, "accepted the read-only hint of"
+            return edited, N_(f"accepted the read-only hint of {names}")
         case "withdraw-hint" if first.is_read_only:
-            return [first.model_copy(update={"is_read_only": False})], "withdrew the read-only hint of"
+            return [first.model_copy(update={"is_read_only": False})], N_(
+                f"withdrew the read-only hint of {first.name}"
+            )
         case "accept-change" if first.changed:
-            return [Entry(name=first.name, accepted=first.changed)], "accepted the new definition of"
+            return [Entry(name=first.name, accepted=first.changed)], N_(
+                f"accepted the new definition of {first.name}"
+            )
     raise Refusal("That has been decided already. The page is up to date now.")

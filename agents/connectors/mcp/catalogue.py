@@ -8,6 +8,7 @@ from hashlib import sha256
 from pydantic import BaseModel
 
 from agents.connectors import schemas
+from console.text import N_
 
 MAX_TOOLS = 100
 MAX_NAME = 64  # The longest tool name that model providers accept.
@@ -35,7 +36,11 @@ class Definition(BaseModel, frozen=True):
     @property
     def shown(self) -> tuple[str, str, str]:
         arguments = json.dumps(json.loads(self.parameters), ensure_ascii=False)
-        return self.description, arguments, "Only reads" if self.hints_read_only else "May change things"
+        return (
+            self.description,
+            arguments,
+            N_("Only reads") if self.hints_read_only else N_("May change things"),
+        )
 
 
 class Entry(BaseModel, frozen=True):
@@ -64,7 +69,12 @@ class Entry(BaseModel, frozen=True):
     @property
     def differences(self) -> list[tuple[str, str, str]]:
         """The name, old value and new value of each part of the definition that changed."""
-        parts = zip(("Description", "Arguments", "Hint"), self.accepted.shown, self.latest.shown, strict=True)
+        parts = zip(
+            (N_("Description"), N_("Arguments"), N_("Hint")),
+            self.accepted.shown,
+            self.latest.shown,
+            strict=True,
+        )
         return [(part, before, after) for part, before, after in parts if before != after]
 
     def with_definition(self, definition: Definition) -> "Entry":
@@ -106,7 +116,7 @@ class Catalogue(BaseModel, frozen=True):
             each.model_copy(update={"is_listed": False}) for name, each in known.items() if name not in listed
         ]
         if len(left_out) > MAX_REASONS:
-            left_out[MAX_REASONS:] = [f"And {len(left_out) - MAX_REASONS:,} more."]
+            left_out[MAX_REASONS:] = [N_(f"And {len(left_out) - MAX_REASONS:,} more.")]
         entries = (*sorted(listed.values(), key=lambda entry: entry.name), *gone[-MAX_TOOLS:])
         return Catalogue(entries=entries, left_out=tuple(left_out))
 
@@ -127,15 +137,15 @@ def tool_name(server: str, original_name: str, taken: Collection[str] = ()) -> s
 
 def _reason_to_skip(definition: Definition, listed: Collection[str], size: int) -> str | None:
     if not (0 < len(definition.name) <= MAX_OWN_NAME and definition.name.isprintable()):
-        return f"Its name must be plain text of 1 to {MAX_OWN_NAME} characters."
+        return N_(f"Its name must be plain text of 1 to {MAX_OWN_NAME} characters.")
     if definition.name in listed:
-        return "The server lists it twice. The first is offered."
+        return N_("The server lists it twice. The first is offered.")
     if len(listed) == MAX_TOOLS or size > MAX_BYTES:
-        return (
+        return N_(
             f"A server may have {MAX_TOOLS} tools, defined in {MAX_BYTES:,} characters. "
             "Choose among them under Settings."
         )
     try:
         return schemas.schema_error(json.loads(definition.parameters))
     except (ValueError, RecursionError):
-        return "Its schema is not plain JSON."
+        return N_("Its schema is not plain JSON.")

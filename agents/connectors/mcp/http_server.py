@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
 from django import forms
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents.connectors.fields import SecretField
 from agents.connectors.mcp.base import McpServer
@@ -11,6 +13,7 @@ from agents.connectors.mcp.forms import PairsField, ServerForm
 from agents.connectors.mcp.limits import HEADERS, MAX_ADDRESS, SSE, STREAMABLE
 from console import outbound
 from console.models import Installation
+from console.text import N_
 
 if TYPE_CHECKING:
     from agents.connectors.mcp.session import Session
@@ -19,20 +22,26 @@ if TYPE_CHECKING:
 class Form(ServerForm):
     field_order = ["url", "transport", "headers", "query"]
     url = forms.CharField(
-        label="Address",
+        label=_("Address"),
         max_length=MAX_ADDRESS,
-        help_text="Such as https://tools.example/mcp. Operators and auditors can read it.",
+        help_text=_("Such as https://tools.example/mcp. Operators and auditors can read it."),
     )
-    transport = forms.ChoiceField(choices=[(STREAMABLE, "Streamable HTTP"), (SSE, "SSE")], initial=STREAMABLE)
-    headers = PairsField(HEADERS, label="Headers", help_text=f"One on each line, such as {HEADERS.example}")
+    transport = forms.ChoiceField(
+        label=_("Transport"), choices=[(STREAMABLE, "Streamable HTTP"), (SSE, "SSE")], initial=STREAMABLE
+    )
+    headers = PairsField(
+        HEADERS,
+        label=_("Headers"),
+        help_text=format_lazy(_("One on each line, such as {example}"), example=HEADERS.example),
+    )
     query = SecretField(
-        label="Query", required=False, help_text="What follows the ? in the address, if it has one."
+        label=_("Query"), required=False, help_text=_("What follows the ? in the address, if it has one.")
     )
 
     def clean_url(self) -> Any:
         url = self.cleaned_data["url"]
         if "?" in url:
-            raise forms.ValidationError("Put what follows the ? under Query, which is sealed.")
+            raise forms.ValidationError(_("Put what follows the ? under Query, which is sealed."))
         if fault := outbound.url_error(url):
             raise forms.ValidationError(fault)
         return url
@@ -40,9 +49,9 @@ class Form(ServerForm):
 
 class HttpServer(McpServer):
     kind = "mcp"
-    label = "MCP server"
+    label = N_("MCP server")
     icon = "plug"
-    about = "Gives agents the tools of a server at an address, over streamable HTTP or SSE."
+    about = N_("Gives agents the tools of a server at an address, over streamable HTTP or SSE.")
     form = Form
     address_field = "url"
     test_seconds = 20

@@ -16,12 +16,13 @@ from mcp.client.streamable_http import streamable_http_client
 from agents.connectors.errors import Broken, Rejected, Throttled, Unreachable
 from agents.connectors.mcp.session import Session
 from console import outbound
+from console.text import N_
 
 MAX_BYTES = 4 * 2**20
 
 
 class HttpSession(Session):
-    advice = "Check its address, and whether it speaks streamable HTTP or SSE."
+    advice = N_("Check its address, and whether it speaks streamable HTTP or SSE.")
 
     def __init__(self, url: str, headers: Mapping[str, str], listed: Collection[str], *, sse: bool) -> None:
         super().__init__()
@@ -58,7 +59,7 @@ class _SameOriginTransport(httpx2.AsyncHTTPTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if _origin(request.url) != self._origin:
-            self._session.break_off("The server pointed to another address, which gets no credentials.")
+            self._session.break_off(N_("The server pointed to another address, which gets no credentials."))
             raise httpx2.ConnectError("Another origin")
         if request.method == "GET" and not self._session.sse and "last-event-id" not in request.headers:
             return httpx2.Response(405)  # The session is too short to listen for notifications.
@@ -66,7 +67,7 @@ class _SameOriginTransport(httpx2.AsyncHTTPTransport):
         self._check_status(response.status_code)
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         if response.headers.pop("content-encoding", "identity") != "identity":
-            self._session.break_off("The server compressed its answer, though it was asked not to.")
+            self._session.break_off(N_("The server compressed its answer, though it was asked not to."))
         response.stream = _LimitedStream(response.stream, self._session)
         return response
 
@@ -79,7 +80,7 @@ class _SameOriginTransport(httpx2.AsyncHTTPTransport):
         elif status in (401, 403, 413) and session.is_open:
             session.fail(Rejected(f"The server refused the request (HTTP {status})."))
         elif status >= 400 and (session.sse or (status >= 500 and session.is_open)):
-            session.break_off(f"The server answered HTTP {status}.")
+            session.break_off(N_(f"The server answered HTTP {status}."))
 
 
 class _CheckedBackend(httpcore2.AnyIOBackend):
@@ -121,7 +122,7 @@ class _LimitedStream(httpx2.AsyncByteStream):
         async for chunk in self._stream:
             size += len(chunk)
             if size > MAX_BYTES:
-                self._session.break_off(f"The server's answer is over {MAX_BYTES >> 20} MB.")
+                self._session.break_off(N_(f"The server's answer is over {MAX_BYTES >> 20} MB."))
                 raise httpx2.ReadError("Too large")
             yield chunk
 

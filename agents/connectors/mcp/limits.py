@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from console.text import N_
+
 STREAMABLE, SSE = "streamable-http", "sse"
 RESERVED = "http"  # HTTP actions are named http__….
 MAX_ADDRESS = 500
@@ -31,8 +33,8 @@ class Pairs:
 
     def fault_in(self, name: str, value: str) -> str | None:
         if not re.fullmatch(self.names, name, re.IGNORECASE | re.ASCII):
-            return f"has a name that cannot be set. Write it like {self.example}"
-        return None if re.fullmatch(self.values, value) else f"must have a value {self.rule}."
+            return N_(f"has a name that cannot be set. Write it like {self.example}")
+        return None if re.fullmatch(self.values, value) else N_(f"must have a value {self.rule}.")
 
 
 HEADERS = Pairs(
@@ -40,9 +42,9 @@ HEADERS = Pairs(
     "Authorization: Bearer …",
     r"(?!(host|content-length|transfer-encoding|connection|accept-encoding)\Z)[\w.-]{1,100}",
     "[ -~]*",
-    "on one line, without accented letters",
+    N_("on one line, without accented letters"),
 )
-VARIABLES = Pairs("=", "API_KEY=…", r"[a-z_][\w.-]{0,99}", "[^\0\ud800-\udfff]*", "that is plain text")
+VARIABLES = Pairs("=", "API_KEY=…", r"[a-z_][\w.-]{0,99}", "[^\0\ud800-\udfff]*", N_("that is plain text"))
 
 
 def credential_among(words: Sequence[str]) -> int | None:

@@ -21,6 +21,7 @@ from agents.connectors.mcp.catalogue import Definition
 from agents.connectors.mcp.outcomes import Answer
 from console.database import release_connection
 from console.errors import Refusal
+from console.text import N_
 
 MAX_PAGES = 20
 # The SDK also gives these codes to answers that were lost or garbled.
@@ -93,7 +94,7 @@ class Session(ABC):
         wait([self._opened, self._outcome], min(open_seconds, seconds), FIRST_COMPLETED)
         if self.is_open:
             wait([self._outcome], deadline - time.monotonic())
-        self.break_off("The server did not answer in time.")
+        self.break_off(N_("The server did not answer in time."))
         found: Found = self._outcome.result()
         return found
 
@@ -134,11 +135,11 @@ class Session(ABC):
         if isinstance(error, Refusal):
             self.fail(error)
         elif not isinstance(error, MCPError):
-            self.break_off(f"The server's answer was cut off, or is not MCP ({type(error).__name__}).")
+            self.break_off(N_(f"The server's answer was cut off, or is not MCP ({type(error).__name__})."))
         elif self.is_open and error.code not in UNKNOWN_OUTCOME_CODES:
             self.fail(Rejected(f"The server refused: {error.message}"))
         else:
-            self.break_off(f"The server gave no result: {error.message.rstrip('.')}.")
+            self.break_off(N_(f"The server gave no result: {error.message.rstrip('.')}."))
 
 
 async def _definitions(client: Client) -> list[Definition]:

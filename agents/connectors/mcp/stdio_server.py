@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agents.base.container_paths import WORKSPACE
@@ -22,6 +24,7 @@ from agents.sandbox import backends, requests
 from agents.sandbox.base import Backend, ContainerSpec, NoAnswer, NotRunning, Unavailable
 from console.changes import Actor
 from console.errors import Refusal
+from console.text import N_
 
 if TYPE_CHECKING:
     from agents.connectors.mcp.session import Session
@@ -74,37 +77,48 @@ class SendRequest(requests.Request[RelayReply]):
 class Form(ServerForm):
     field_order = ["command", "environment"]
     command = forms.CharField(
+        label=_("Command"),
         max_length=MAX_COMMAND,
         widget=forms.TextInput({"class": "mono", "spellcheck": "false"}),
-        help_text="Such as npx -y @modelcontextprotocol/server-everything. No shell reads it. Its "
-        "container has no network until an admin turns that on, which npx needs once to fetch the package.",
+        help_text=_(
+            "Such as npx -y @modelcontextprotocol/server-everything. No shell reads it. Its "
+            "container has no network until an admin turns that on, which npx needs once to fetch the "
+            "package."
+        ),
     )
     environment = PairsField(
         VARIABLES,
-        label="Environment",
-        help_text=f"One on each line, such as {VARIABLES.example} Only this server's container gets them.",
+        label=_("Environment"),
+        help_text=format_lazy(
+            _("One on each line, such as {example} Only this server's container gets them."),
+            example=VARIABLES.example,
+        ),
     )
 
     def clean_command(self) -> Any:
         try:
             words = shlex.split(self.cleaned_data["command"])
         except ValueError:
-            raise forms.ValidationError("A quote in the command is not closed.") from None
+            raise forms.ValidationError(_("A quote in the command is not closed.")) from None
         if not words[0] or "=" in words[0]:
-            raise forms.ValidationError("Begin with the program. Variables go under Environment.")
+            raise forms.ValidationError(_("Begin with the program. Variables go under Environment."))
         if (index := credential_among(words)) is not None:
             raise forms.ValidationError(
-                f"Word {index + 1} looks like a credential, and a command shows in process lists. "
-                "Give it under Environment."
+                N_(
+                    f"Word {index + 1} looks like a credential, and a command shows in process lists. "
+                    "Give it under Environment."
+                )
             )
         return shlex.join(words)
 
 
 class StdioServer(McpServer):
     kind = "mcp_stdio"
-    label = "MCP server in a container"
+    label = N_("MCP server in a container")
     icon = "blocks"
-    about = "Runs a stdio server, such as an npm package, in a container of its own that no agent can see."
+    about = N_(
+        "Runs a stdio server, such as an npm package, in a container of its own that no agent can see."
+    )
     form = Form
     address_field = "command"
     test_seconds = 60  # The first start may have a package to fetch.
@@ -126,9 +140,9 @@ class StdioServer(McpServer):
             self._ensure_running(backend)
         except Refusal as refusal:
             raise Broken(f"The server is not running. {refusal}") from None
-        advice = "If it needs the network, as npx does at first, an admin has to turn that on."
+        advice = N_("If it needs the network, as npx does at first, an admin has to turn that on.")
         return StdioSession(
-            partial(self._relay, backend), "Check its command." if self.has_network else advice
+            partial(self._relay, backend), N_("Check its command.") if self.has_network else advice
         )
 
     def test(self) -> str:
@@ -153,7 +167,11 @@ class StdioServer(McpServer):
                 backends.get_backend().stop(self._container)
                 current.learn(network=on)
                 current.update(check_at=timezone.now(), quiet_until=None)
-                verb = f"turned the network {'on' if on else 'off'} for the MCP server"
+                verb = N_(
+                    "turned the network on for the MCP server"
+                    if on
+                    else "turned the network off for the MCP server"
+                )
                 current.announce(actor, "network", verb, command=current.address)
 
     def extras_context(self) -> dict[str, object]:

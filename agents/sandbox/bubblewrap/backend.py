@@ -15,6 +15,7 @@ from agents.sandbox import base, workspace_archive
 from agents.sandbox.base import ContainerSpec, EnforcedLimits, NoAnswer, NotRunning, Reading, Unavailable
 from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
 from console.home import Home
+from console.text import N_
 
 SUPERVISOR_SECONDS = 30
 READING_SECONDS = 5  # Short, since readings are taken every second and each blocks a worker thread.
@@ -22,7 +23,7 @@ READING_SECONDS = 5  # Short, since readings are taken every second and each blo
 
 class Bubblewrap(base.Backend):
     label = "bubblewrap"
-    network_reaches = (
+    network_reaches = N_(
         "everything that this server does: the internet, your private network, any cloud metadata address, "
         "and every program that listens on this machine, loopback included"
     )

@@ -17,6 +17,7 @@ from agents.sandbox.base import USER_ID, ContainerSpec, EnforcedLimits, NotRunni
 from agents.sandbox.docker import archives, engine, host_config
 from agents.sandbox.docker.engine import ENGINE_SECONDS, Client, Engine
 from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
+from console.text import N_
 
 OWNER_LABEL, EXPIRES = "keepword.installation", "keepword.expires"
 TEMPORARY_SECONDS = 300
@@ -29,7 +30,7 @@ IMAGE_ADVICE = "Build Keepword's own from deploy/agent, or name another in KEEPW
 
 class Docker(base.Backend):
     label = "Docker API"
-    network_reaches = (
+    network_reaches = N_(
         "everything that the engine's host does: the internet, your private network, any cloud metadata "
         "address, other containers on the default bridge, and programs on that host, unless they listen on "
         "loopback only"

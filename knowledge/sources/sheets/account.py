@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from console.errors import Refusal
+from console.text import N_
 from knowledge.sources.sheets.transport import send
 
 if TYPE_CHECKING:
@@ -21,11 +22,11 @@ GRANT = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 TOKEN_SECONDS = 3600
 MARGIN_SECONDS = 300  # Longer than any one check takes.
 
-BAD_KEY = (
+BAD_KEY = N_(
     "Private sheets cannot be read, since KEEPWORD_GOOGLE_CREDENTIALS does not name a readable "
     "JSON key of a service account. Ask your admin to correct it."
 )
-REJECTED = (
+REJECTED = N_(
     "Google did not accept this installation’s service account. "
     "Ask your admin to check that its key is still valid and that the server’s clock is right."
 )

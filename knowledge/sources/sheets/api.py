@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 from knowledge.sources.sheets import export
 from knowledge.sources.sheets.account import REJECTED, Account
 from knowledge.sources.sheets.links import Link
@@ -33,8 +34,10 @@ DETAILS = (
 _SCALED = re.compile(r"(\D{0,4})\d[\d.,]* ?(?:k|m|tr|triệu|nghìn)", re.I)
 _CODE = re.compile(r"keepword-[0-9a-f]{12}", re.I)
 
-DISABLED = "The Google Sheets API is switched off for this installation’s service account. Ask your admin."
-BAD_REPLY = "Google’s answer could not be understood. It will be tried again."
+DISABLED = N_(
+    "The Google Sheets API is switched off for this installation’s service account. Ask your admin."
+)
+BAD_REPLY = N_("Google’s answer could not be understood. It will be tried again.")
 
 
 class Json(BaseModel, alias_generator=to_camel, frozen=True):

@@ -14,6 +14,7 @@ import httpx2
 from django.utils.http import parse_header_parameters
 
 from console.errors import Refusal
+from console.text import N_
 from knowledge.sources import Throttled
 from knowledge.sources.sheets.links import Link
 from knowledge.sources.sheets.transport import THROTTLED, TooLarge, send
@@ -32,21 +33,21 @@ _SIGN_IN = re.compile(r"https://(?:accounts\.google\.com/|www\.google\.com/a/[^/
 _ROBOT_CHECK = "https://www.google.com/sorry/"
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|!--|html|head|body|meta|script)", re.I)
 
-PRIVATE = "This sheet is private."
-WEB_PAGE = "Google sent a web page instead of the sheet, which usually means that it is private."
-MISSING = (
+PRIVATE = N_("This sheet is private.")
+WEB_PAGE = N_("Google sent a web page instead of the sheet, which usually means that it is private.")
+MISSING = N_(
     "Google has no sheet at this link: it was deleted, or the link is cut short. "
     "Restore it from the bin in Google Drive, or remove this source and connect the right link."
 )
-NO_TAB = (
+NO_TAB = N_(
     "The tab that this link names is no longer in the sheet. "
     "Undo its deletion, or remove this source and connect the link of the right tab."
 )
-NOT_A_SHEET = (
+NOT_A_SHEET = N_(
     "This link is to a file in Drive that is not a Google Sheet. If it is an Excel file, open it, "
     "choose File, then Save as Google Sheets, and connect the new link. Or upload the file."
 )
-BAD_REDIRECT = (
+BAD_REDIRECT = N_(
     "The download was redirected somewhere that Keepword does not follow. "
     "If that lasts, ask your admin whether a proxy stands between this server and Google."
 )

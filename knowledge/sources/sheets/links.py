@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from console.errors import Refusal
+from console.text import N_
 
 _HOST = re.compile(r"(?<![\w.@/=%-])(?:https?://)?(?:www\.)?(?:docs|drive)\.google\.com/(\S*)", re.I)
 _ACCOUNT = re.compile(r"(?<![^/])(?:u/\d+|a/[^/]+)/")
@@ -14,12 +15,12 @@ _BY_PARAMETER = re.compile(r"(?:open|uc|spreadsheet/ccc)/?")
 _ID = re.compile(r"[?&](?:id|key)=([\w-]{20,200})(?:[&#]|$)", re.A)
 _TAB = re.compile(r"[?&#]gid=([^&#]*)")
 _OTHER = {
-    "document": "a Google Doc",
+    "document": N_("a Google Doc"),
     "presentation": "Google Slides",
-    "forms": "a Google Form",
-    "drive": "a Drive folder",
+    "forms": N_("a Google Form"),
+    "drive": N_("a Drive folder"),
 }
-_NEXT_STEP = "Open the sheet in Google Sheets, choose Share, then Copy link, and paste that here."
+_NEXT_STEP = N_("Open the sheet in Google Sheets, choose Share, then Copy link, and paste that here.")
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,23 @@ from django.conf import settings
 
 from console import outbound
 from console.errors import Refusal
+from console.text import N_
 from knowledge.sources import Throttled
 from knowledge.tables import MAX_BYTES
 
 TIMEOUT = httpx2.Timeout(60, connect=10)
 
-THROTTLED = (
+THROTTLED = N_(
     "Google is limiting how often sheets are read. Nothing is wrong with yours; it will be tried again."
 )
-SLOW = "Google took too long to answer. If that lasts, the sheet may be too large: connect one tab at a time."
-UNREACHABLE = (
+SLOW = N_(
+    "Google took too long to answer. If that lasts, the sheet may be too large: connect one tab at a time."
+)
+UNREACHABLE = N_(
     "Google could not be reached, or broke off its answer. "
     "If that lasts, ask your admin to check this server’s connection."
 )
-TOO_LARGE = (
+TOO_LARGE = N_(
     f"The sheet is larger than {MAX_BYTES // 2**20} MB. "
     "Connect one tab at a time, or take the pictures out of it."
 )
@@ -46,7 +49,7 @@ def send(url: str, *, token: str = "", form: Mapping[str, str] | None = None) ->
             if status == 429:
                 raise Throttled(THROTTLED, _retry_after(response.headers))
             if status >= 500:
-                fault = f"Google has a fault of its own (error {status}). It will be tried again."
+                fault = N_(f"Google has a fault of its own (error {status}). It will be tried again.")
                 wait = _retry_after(response.headers)
                 raise Refusal(fault) if wait is None else Throttled(fault, wait)
             response.read()

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from zipfile import ZipFile
 
+from console.text import N_
 from knowledge.tables.grid import Grid
 from knowledge.tables.limits import MAX_CELLS, MAX_COLUMNS, Budget, check_extent
 from knowledge.tables.table import column_letter
@@ -25,8 +26,11 @@ def read_xlsx(archive: ZipFile, budget: Budget) -> list[Grid]:
         stream(archive, path, tab.start, tab.end, tab.text, 3 * MAX_CELLS)
         if tab.uncalculated:
             grid.warnings.append(
-                f"The formula in {tab.uncalculated} has no saved result, so it and any like it are empty. "
-                "Open the workbook in your spreadsheet program and save it again."
+                N_(
+                    f"The formula in {tab.uncalculated} has no saved result, so it and any like it are "
+                    "empty. "
+                    "Open the workbook in your spreadsheet program and save it again."
+                )
             )
     return [grid for grid, _ in book.tabs]
 
