@@ -44,7 +44,7 @@ def fetch(shop: Shop, settings: Settings) -> Fetched:
         book = export.download(link)
     except export.NotPublic as closed:
         book = _read_private(shop, link, cause=str(closed))
-    tables = read_tables(book.data, "The sheet" if book.whole else "The tab that this link names")
+    tables = read_tables(book.data, N_("The sheet" if book.whole else "The tab that this link names"))
     title = book.title.strip() or "Google Sheet"
     if not book.whole and tables[0].name not in title:
         title += f" – {tables[0].name}"
@@ -69,7 +69,7 @@ def _read_private(shop: Shop, link: links.Link, cause: str) -> Workbook:
     if link.published:
         raise Refusal(UNPUBLISHED)
     if not (account := service_account()):
-        raise Refusal(f"{cause} {SHARE_BY_LINK} Then choose Check now.")
+        raise Refusal(f"{cause} {SHARE_BY_LINK} " + N_("Then choose Check now."))
     code = api.proof_code(shop)
     try:
         return api.read(account, link, code)

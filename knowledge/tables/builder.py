@@ -99,7 +99,7 @@ def format_row_numbers(numbers: list[int]) -> str:
     """Write row numbers for a message, as `row 4` or `rows 4, 7 and 9`."""
     names = list(map(str, numbers[:_LISTED_ROWS]))
     if len(numbers) > _LISTED_ROWS:
-        names.append(N_(f"{len(numbers) - _LISTED_ROWS:,} more"))
+        return N_(f"rows {', '.join(names)} and {len(numbers) - _LISTED_ROWS:,} more")
     return N_(f"rows {', '.join(names[:-1])} and {names[-1]}") if len(names) > 1 else N_(f"row {names[0]}")
 
 

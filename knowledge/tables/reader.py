@@ -74,8 +74,8 @@ def _build_all_tables(grids: list[Grid], name: str) -> list[Table]:
             warning = N_(f"Skipped as column names with no rows under them: {format_row_numbers(strays)}.")
             warnings.append(f"{grid.name}: {warning}" if grid.name else warning)
     if not tables:
-        fault = N_("has column names but no rows under them") if has_text else N_("is empty")
-        raise Refusal(f"{name} {fault}. Add your rows, or export it again.")
+        fault = N_(f"{name} has column names but no rows under them." if has_text else f"{name} is empty.")
+        raise Refusal(f"{fault} Add your rows, or export it again.")
     if sum(len(table.rows) for table in tables) > MAX_ROWS:
         raise too_many_rows()
     first = tables[0]
