@@ -37,6 +37,8 @@ class _Value:
 
     def __format__(self, spec: str) -> str:
         if spec == "words":
+            if phrase := _translate_message(self.text, self.language, self.depth):
+                return phrase
             listed = re.split(", (?!or )", self.text)
             return ", ".join(_localize(each, self.language, self.depth) for each in listed)
         return _localize(self.text, self.language, self.depth) if self.text.endswith(".") else self.text

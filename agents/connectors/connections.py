@@ -61,8 +61,9 @@ def save(
             else f"Enter {labels}, since stored credentials go only to the address that they were "
             "entered for."
         )
-        otherwise = N_("If one is no longer needed, tick its Remove box.") if missing - required else ""
-        raise Refusal(f"{request} {otherwise}".strip())
+        raise Refusal(
+            f"{request} If one is no longer needed, tick its Remove box." if missing - required else request
+        )
     connector.seal(
         {key: value for key, value in credentials.items() if key not in (tokens.ACCESS, tokens.EXPIRY)}
     )
@@ -178,9 +179,10 @@ def _check_exclusive(connector: Connector, agents: Collection[Agent] | None) -> 
     others = connection.shop.connections.filter(kind__in=kinds).exclude(name=connection.name)
     rivals = others.filter(for_all_agents=True) if agents is None else others.filter(agents__in=agents)
     if other := rivals.first():
+        served = N_("all agents" if agents is None else "one of these")
         raise Refusal(
             f"An agent uses one connection under {connector.family}, and “{other.name}” already serves "
-            f"{'all agents' if agents is None else 'one of these'}. Choose the agents for each."
+            f"{served}. Choose the agents for each."
         )
 
 

@@ -13,7 +13,6 @@ from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Broken, Rejected, Throttled, Unreachable
 from agents.connectors.fields import SecretField
 from agents.connectors.tokens import Tokens
-from console.text import N_
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -57,8 +56,8 @@ class Marketplace(CommerceConnector):
         except (Throttled, Unreachable):
             raise
         except Rejected as refusal:
-            advice = N_(
+            raise Broken(
+                f"Signing in failed. {refusal} "
                 "If the keys are right, have the seller authorise the app again, and paste the new code."
-            )
-            raise Broken(f"Signing in failed. {refusal} {advice}") from None
+            ) from None
         return Tokens(granted.access_token, expiry, {REFRESH: granted.refresh_token, SPENT: grant})

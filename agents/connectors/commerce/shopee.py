@@ -362,7 +362,7 @@ def error_for(code: str, message: str, response: httpx2.Response) -> Exception:
     if re.fullmatch("invalid_acce+ss_token", bare) or (bare == "error_auth" and "access_token" in message):
         return TokenRejected(text)
     if bare in _ADVICE:
-        return Broken(f"{text} {_ADVICE[bare]}")
+        return Broken(f"Shopee answered {code} ({message}). {_ADVICE[bare]}")
     if bare in _TRANSIENT_ERRORS or response.status_code >= 500:
         return UnknownOutcomeError(text)
     return (NotFound if bare.endswith("not_found") else Rejected)(text)

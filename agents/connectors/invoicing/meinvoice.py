@@ -293,7 +293,13 @@ def _error_for(code: str, description: object) -> Rejected | UnknownOutcomeError
     if code == "Exception":  # An internal error, which may have come after the invoice was numbered.
         return UnknownOutcomeError(message)
     kind, advice = _ERRORS.get(code, (Rejected, N_("Check the details, or ask MISA what this means.")))
-    error = kind(f"{message} {advice}")
+    error = kind(
+        N_(
+            f"meInvoice answered {code} ({description}). {advice}"
+            if description
+            else f"meInvoice answered {code}. {advice}"
+        )
+    )
     error.code = code
     return error
 
