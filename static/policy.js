@@ -5,9 +5,11 @@
 const SEPARATORS = /[\s,;]+/;
 const MAX_OPTIONS = 8;
 const review = document.getElementById("review");
+const spoken = document.getElementById("spoken");
+const texts = spoken.dataset;
 let leaving = false;
 
-const announce = (text) => (document.getElementById("spoken").textContent = text);
+const announce = (text, names) => (spoken.textContent = text.replace("{names}", () => names));
 const edited = () => htmx.trigger("#preview", "edited");
 const isUnpublished = () => Boolean(document.querySelector("[data-unpublished]"));
 
@@ -24,7 +26,7 @@ on("htmx:afterRequest", "#preview", (_preview, { detail }) => {
 });
 
 on("htmx:confirm", "[name=preset]", (_button, event) => {
-  if (isUnpublished() && !confirm("Replace your unpublished changes with this preset?")) event.preventDefault();
+  if (isUnpublished() && !confirm(texts.askPreset)) event.preventDefault();
 });
 
 // The review, and leaving with a draft.
@@ -38,7 +40,7 @@ on("htmx:afterSwap", "#review", () => {
 on("click", "[data-close]", () => review.close());
 on("htmx:beforeOnLoad", "#review", (_dialog, { detail }) => (leaving = !!detail.xhr.getResponseHeader("HX-Redirect")));
 on("click", "[data-discard]", (_link, event) => {
-  leaving = confirm("Discard your unpublished changes?");
+  leaving = confirm(texts.askDiscard);
   if (!leaving) event.preventDefault();
 });
 addEventListener("beforeunload", (event) => isUnpublished() && !leaving && event.preventDefault());
@@ -57,7 +59,8 @@ on("click", "[data-add]", (button) => addItem(button.closest("[data-items]")).qu
 on("click", "[data-remove]", (button) => {
   const item = button.closest("[data-item]");
   item.closest("[data-items]").querySelector("[role=combobox], summary").focus();
-  announce(`Removed ${item.querySelector("code")?.textContent ?? "the limit"}`);
+  const name = item.querySelector("code")?.textContent;
+  announce(name ? texts.removed : texts.removedLimit, name);
   item.remove();
   edited();
 });
@@ -74,12 +77,12 @@ function addChips(box, text) {
   for (const name of names) {
     const chip = addItem(box.parentElement);
     chip.querySelector("input").value = chip.querySelector("code").textContent = name;
-    chip.querySelector("button").ariaLabel = `Remove ${name}`;
+    chip.querySelector("button").ariaLabel += name;
   }
   box.value = "";
   showOptions(box, []);
   if (!names.length) return;
-  announce(`Added ${names.join(", ")}`);
+  announce(texts.added, names.join(", "));
   edited();
 }
 

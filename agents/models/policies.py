@@ -13,6 +13,7 @@ from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
 from console.prepared import Prepared
+from console.text import N_
 
 MAX_REASON = 300
 
@@ -96,8 +97,10 @@ def publish(
     before = current(shop, agent)
     if before.number != based_on:
         raise VersionConflict(
-            f"{before.author} published version {before.number} while you were editing "
-            f"(“{before.reason}”). Nothing of yours is published yet: look at their change first."
+            N_(
+                f"{before.author} published version {before.number} while you were editing "
+                f"(“{before.reason}”). Nothing of yours is published yet: look at their change first."
+            )
         )
     if before.number and rules == before.rules:
         return before
@@ -105,13 +108,13 @@ def publish(
     version = shop.policy_versions.create(
         agent=agent, number=based_on + 1, document=document, author=actor.label, reason=reason[:MAX_REASON]
     )
-    whose = f"the agent {agent.slug}" if agent else "the shop"
+    whose = N_(f"the agent {agent.slug}") if agent else N_("the shop")
     announce(
         shop,
         actor,
         "policy.publish",
         f"policy:{'agent:' + agent.slug if agent else 'shop'}:{version.number}",
-        f"published version {version.number} of the policy of {whose}: {version.reason}",
+        N_(f"published version {version.number} of the policy of {whose}: {version.reason}"),
         before=before.document,
         after=document,
     )
@@ -120,7 +123,7 @@ def publish(
 
 
 def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
-    reason = f"Rolled back to version {version.number}"
+    reason = N_(f"Rolled back to version {version.number}")
     return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
 
 

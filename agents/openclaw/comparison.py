@@ -10,13 +10,14 @@ from agents.policy.commands.programs import reaches_the_network, runs_any_code
 from agents.policy.commands.verdicts import Rule
 from agents.policy.rules import DEFAULT_SAFE_BINS, ExecMode, Policy
 from agents.policy.visibility import visibility
+from console.text import N_
 
 _PROFILED = frozenset({*DEFAULT_SAFE_BINS, "grep", "sort"})
 _NEVER_SAFE = frozenset({"jq", "awk", "sed"})
 _UNLISTED = {
-    ExecMode.ASK: "any other program, once staff approve",
-    ExecMode.AUTO: "any other program, once staff approve",
-    ExecMode.FULL: "any program, listed or not",
+    ExecMode.ASK: N_("any other program, once staff approve"),
+    ExecMode.AUTO: N_("any other program, once staff approve"),
+    ExecMode.FULL: N_("any program, listed or not"),
 }
 
 
@@ -47,7 +48,7 @@ def compare_safe_bins(policy: Policy, block: Block) -> list[BinComparison]:
     """Group the policy's safeBins by their meaning. `block` is where its last layer was read from."""
     listed = tuple(dict.fromkeys(policy.safe_bins))
     if listed and not _runs_commands(policy):
-        nothing = "Nothing: no command runs."
+        nothing = N_("Nothing: no command runs.")
         return [BinComparison(listed, nothing, nothing, is_wider=False)]
     groups: dict[tuple[str, str, bool], list[str]] = {}
     for program in listed:
@@ -71,7 +72,7 @@ def gained_abilities(before: Policy | None, after: Policy, installed: Collection
 
 def _abilities(policy: Policy, installed: Collection[str]) -> Abilities:
     tools = tuple(tool for tool in sorted(installed) if visibility(policy, tool).visible)
-    others = () if policy.workspace_only else ("paths outside the workspace",)
+    others = () if policy.workspace_only else (N_("paths outside the workspace"),)
     if not _runs_commands(policy):
         return Abilities(tools, (), others)
     unlisted = [_UNLISTED[policy.exec_mode]] if policy.exec_mode in _UNLISTED else []
@@ -85,20 +86,20 @@ def _runs_commands(policy: Policy) -> bool:
 def _meaning_here(program: str, policy: Policy) -> tuple[bool, str]:
     """Return whether a listed program may run in Keepword, and a sentence about it."""
     if judge_command(quote(program), policy).rule is Rule.HARD_BLOCK:
-        return False, "Nothing: it is blocked in every mode."
+        return False, N_("Nothing: it is blocked in every mode.")
     if runs_any_code(program):
-        return True, "Runs any script, and so any code. Inline code asks first."
+        return True, N_("Runs any script, and so any code. Inline code asks first.")
     if reaches_the_network(program):
-        return True, "Runs, also on files and over the network. Risky uses ask first."
-    return True, "Runs, also on files. Risky uses ask first."
+        return True, N_("Runs, also on files and over the network. Risky uses ask first.")
+    return True, N_("Runs, also on files. Risky uses ask first.")
 
 
 def _meaning_in_openclaw(program: str, block: Block) -> tuple[bool, str]:
     """Return whether OpenClaw restricts a listed program, and a sentence about it."""
     if block.security in (None, "full"):
-        return False, "Anything: under the mode “full”, safeBins restricts nothing."
+        return False, N_("Anything: under the mode “full”, safeBins restricts nothing.")
     if program in _NEVER_SAFE:
-        return True, "Nothing: it never counts as a safe bin."
+        return True, N_("Nothing: it never counts as a safe bin.")
     if program in _PROFILED or program in block.profiled_bins:
-        return True, "Only as a filter, with the arguments that its profile permits."
-    return True, "Nothing: it has no argument profile."
+        return True, N_("Only as a filter, with the arguments that its profile permits.")
+    return True, N_("Nothing: it has no argument profile.")

@@ -11,6 +11,7 @@ from agents.models import Connection
 from agents.openclaw.config.servers import PLACEHOLDER, Server
 from console.changes import Actor
 from console.models import Shop
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -129,8 +130,8 @@ def connect(actor: Actor, shop: Shop, servers: Iterable[Server]) -> list[Server]
 def _skip_reason(plan: ServerPlan, room: int) -> str:
     """Return why a server cannot be saved, or an empty string. `room` is how many more would fit."""
     if plan.existing and plan.existing.kind != plan.kind:
-        return "A connection of another kind has this name. Remove that one, or rename the server."
+        return N_("A connection of another kind has this name. Remove that one, or rename the server.")
     if not (plan.existing or room > 0):
-        return f"A shop has {connections.MAX_CONNECTIONS} connections at most. Remove one first."
+        return N_(f"A shop has {connections.MAX_CONNECTIONS} connections at most. Remove one first.")
     form = plan.form()
     return " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())

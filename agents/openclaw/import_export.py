@@ -15,8 +15,9 @@ from agents.runtime import agent_settings
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
-REASON = "Imported from openclaw.json"
+REASON = N_("Imported from openclaw.json")
 MAX_NAME = 80
 MAX_FILES = 20
 
@@ -75,14 +76,16 @@ def publish(actor: Actor, draft: OpenClawFile, targets: Targets, fingerprint: st
     draft.store(config.source.encode(without_credentials(config.source.text, connected)))
     draft.imported_at, draft.agents = timezone.now(), dict(targets)
     draft.save()
-    announce(shop, actor, "openclaw.import", "openclaw", "imported openclaw.json", agents=[*targets.values()])
+    announce(
+        shop, actor, "openclaw.import", "openclaw", N_("imported openclaw.json"), agents=[*targets.values()]
+    )
 
 
 @transaction.atomic
 def delete_file(actor: Actor, imported: OpenClawFile) -> None:
     """Delete an imported file, with any secrets in it. The rules that came from it stay."""
     if imported.delete()[0]:
-        announce(imported.shop, actor, "openclaw.forget", "openclaw", "deleted an imported openclaw.json")
+        announce(imported.shop, actor, "openclaw.forget", "openclaw", N_("deleted an imported openclaw.json"))
 
 
 def _publish_layer(actor: Actor, shop: Shop, agent: Agent | None, imported: Rules) -> None:
@@ -109,14 +112,14 @@ def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
     if imported == imported_files(shop).first():  # Today's rules did not come from an earlier file.
         by_id = {agent_id: agents[slug] for agent_id, slug in imported.agents.items() if slug in agents}
         data = updated_file(data, shop_rules, by_id)
-    announce(shop, actor, "openclaw.export", "openclaw", "exported the imported openclaw.json")
+    announce(shop, actor, "openclaw.export", "openclaw", N_("exported the imported openclaw.json"))
     return data
 
 
 def omissions(shop: Shop) -> list[tuple[str, str]]:
     """List the rules that an export cannot express, each as its owner and a sentence."""
     shop_rules = policies.current(shop).rules
-    found = [("The shop", sentence) for sentence in describe_omissions(shop_rules)]
+    found = [(N_("The shop"), sentence) for sentence in describe_omissions(shop_rules)]
     for slug, rules in _agents_rules(shop).items():
         found += [(slug, sentence) for sentence in describe_omissions(rules, shop_rules)]
     return found

@@ -10,6 +10,7 @@ from agents.openclaw.config.reader import Config
 from agents.openclaw.connections import ServerPlan, plan_servers
 from agents.policy.rules import Policy
 from agents.tools import shop_tools
+from console.text import N_
 
 Targets = Mapping[str, str]
 """Maps agent ids in the file to slugs in the shop, which may be new. An agent that is left out is skipped."""
@@ -62,8 +63,8 @@ def _safe_bins_by_layer(config: Config, targets: Targets) -> Iterator[tuple[str,
     """Yield the comparison for the top level, and for each agent whose comparison differs."""
     top_level = compare_safe_bins(config.policy(), config.shop)
     if top_level:
-        yield "Top level", top_level
+        yield N_("Top level"), top_level
     for agent in config.agents:
         own = compare_safe_bins(config.policy(agent.id), agent.block) if agent.id in targets else []
         if own and own != top_level:
-            yield f"Agent {agent.id}", own
+            yield N_(f"Agent {agent.id}"), own

@@ -7,6 +7,7 @@ from agents.policy.commands.programs import reaches_the_network, runs_any_code
 from agents.policy.rules import ExecMode, Policy, Rules
 from agents.policy.tool_names import KNOWN_ENTRIES, KNOWN_TOOLS, did_you_mean
 from agents.policy.visibility import covers, hidden_by_profile, visibility
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -33,23 +34,27 @@ def unknown_entry_warning(entry: str, installed: Collection[str]) -> str:
     """Return a warning if the entry matches no installed or known tool, or else an empty string."""
     if any(covers(entry, tool) for tool in (*installed, *KNOWN_TOOLS)):
         return ""
-    return f"“{entry}” matches no tool.{did_you_mean(entry, (*installed, *KNOWN_ENTRIES))}"
+    return N_(f"“{entry}” matches no tool.") + did_you_mean(entry, (*installed, *KNOWN_ENTRIES))
 
 
 def _list_warnings(policy: Policy, rules: Rules, installed: Collection[str]) -> Iterator[str]:
     for key, entries in (("allow", rules.allow), ("alsoAllow", rules.also_allow), ("deny", rules.deny)):
         for entry in dict.fromkeys(entries or ()):
             if sentence := unknown_entry_warning(entry, installed):
-                yield f"In {key}, {sentence}"
+                yield N_(f"In {key}, {sentence}")
     if rules.allow and rules.also_allow:
-        yield "allow and alsoAllow are both set, which OpenClaw refuses. Here a tool must still pass allow."
+        yield N_(
+            "allow and alsoAllow are both set, which OpenClaw refuses. Here a tool must still pass allow."
+        )
     tools = KNOWN_TOOLS.union(installed)
     for entry in dict.fromkeys(rules.allow):
         covered = [tool for tool in tools if covers(entry, tool)]
         if covered and all(hidden_by_profile(policy, tool) for tool in covered):
             yield (
-                f"“{entry}” in allow has no effect: the “{policy.profile}” profile has already removed it. "
-                "allow only narrows; alsoAllow widens a profile."
+                N_(
+                    f"“{entry}” in allow has no effect: the “{policy.profile}” profile has already removed it. "
+                    "allow only narrows; alsoAllow widens a profile."
+                )
             )
 
 
@@ -62,8 +67,10 @@ def _profile_warnings(policy: Policy, installed: Collection[str]) -> Iterator[Ad
     if hidden:
         yield Advice(
             "agent" if policy.agent.profile else "shop",
-            f"Installed, but hidden by the “{policy.profile}” profile: {', '.join(hidden)}. "
-            "Add to alsoAllow those that the agent needs.",
+            N_(
+                f"Installed, but hidden by the “{policy.profile}” profile: {', '.join(hidden)}. "
+                "Add to alsoAllow those that the agent needs."
+            ),
         )
 
 
@@ -76,17 +83,20 @@ def _command_warnings(policy: Policy) -> Iterator[Advice]:
     offered = visibility(policy, "exec")
     if not offered.visible:
         if has_bins or policy.layers[mode_layer].exec_mode:
-            sentence = f"Commands are configured, but none can run. {offered.reason}"
+            sentence = N_(f"Commands are configured, but none can run. {offered.reason}")
             yield Advice(bins_layer if has_bins else mode_layer, sentence)
     elif policy.exec_mode is ExecMode.FULL:
         if has_bins:
             yield Advice(
-                mode_layer, "Under the exec mode “full”, safeBins has no effect: any program may run."
+                mode_layer, N_("Under the exec mode “full”, safeBins has no effect: any program may run.")
             )
     else:
         for test, warning in (
-            (runs_any_code, "Interpreters in safeBins can run any code, whatever else is listed"),
-            (reaches_the_network, "Network programs in safeBins can send workspace files elsewhere"),
+            (runs_any_code, N_("Interpreters in safeBins can run any code, whatever else is listed: {0}.")),
+            (
+                reaches_the_network,
+                N_("Network programs in safeBins can send workspace files elsewhere: {0}."),
+            ),
         ):
             if programs := list(filter(test, dict.fromkeys(policy.safe_bins))):
-                yield Advice(bins_layer, f"{warning}: {', '.join(programs)}.")
+                yield Advice(bins_layer, warning.format(", ".join(programs)))

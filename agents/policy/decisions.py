@@ -12,21 +12,21 @@ from agents.policy.commands.verdicts import Verdict
 from agents.policy.rules import Comparison, Limit, Mode, Policy, ToolRule
 from agents.policy.tool_names import canonical_name
 from agents.policy.visibility import visibility
-from console.text import unaccented
+from console.text import N_, unaccented
 
 STRICTNESS = list(Mode)
 MODE_LABELS = {
-    Mode.ALLOW: "allow",
-    Mode.ASK_CUSTOMER: "ask the customer",
-    Mode.ASK_STAFF: "ask staff",
-    Mode.DENY: "deny",
+    Mode.ALLOW: N_("allow"),
+    Mode.ASK_CUSTOMER: N_("ask the customer"),
+    Mode.ASK_STAFF: N_("ask staff"),
+    Mode.DENY: N_("deny"),
 }
 COMPARISON_LABELS = {
-    Comparison.ABOVE: "exceeds",
-    Comparison.BELOW: "is under",
-    Comparison.CONTAINS: "contains",
+    Comparison.ABOVE: N_("exceeds"),
+    Comparison.BELOW: N_("is under"),
+    Comparison.CONTAINS: N_("contains"),
 }
-PERIOD_LABELS = {"per_conversation": "conversation each day", "per_day": "day"}
+PERIOD_LABELS = {"per_conversation": N_("conversation each day"), "per_day": N_("day")}
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,12 @@ def decide_tool(policy: Policy, use: ToolUse) -> Decision:
     offered, rules = visibility(policy, use.tool), _tool_rules(policy, use.tool)
     rulings = [Ruling(Mode.ALLOW if offered.visible else Mode.DENY, offered.reason)]
     if not (use.by_staff or use.for_customers or any(rule.open_to_customers for _, rule in rules)):
-        rulings.append(Ruling(Mode.DENY, f"{use.tool} is only for staff, and no rule opens it to customers."))
+        rulings.append(
+            Ruling(Mode.DENY, N_(f"{use.tool} is only for staff, and no rule opens it to customers."))
+        )
     for layer, rule in rules:
         if rule.mode is not Mode.ALLOW:
-            reason = f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}."
+            reason = N_(f"The {layer}'s rule for {use.tool} is to {MODE_LABELS[rule.mode]}.")
             rulings.append(Ruling(rule.mode, reason))
     return Decision(tuple(rulings))
 
@@ -109,24 +111,28 @@ def has_count_limit(policy: Policy, tool: str) -> bool:
 
 def describe_limit(limit: Limit) -> str:
     value = f"“{limit.value}”" if limit.comparison is Comparison.CONTAINS else f"{Decimal(limit.value):,}"
-    return (
-        f"{MODE_LABELS[limit.then]} when the {limit.argument} {COMPARISON_LABELS[limit.comparison]} {value}"
-    )
+    then, argument = MODE_LABELS[limit.then], limit.argument
+    return {
+        Comparison.ABOVE: N_(f"{then} when the {argument} exceeds {value}"),
+        Comparison.BELOW: N_(f"{then} when the {argument} is under {value}"),
+        Comparison.CONTAINS: N_(f"{then} when the {argument} contains {value}"),
+    }[limit.comparison]
 
 
 def _call_rulings(policy: Policy, tool: str, call: CallDetails) -> Iterator[Ruling]:
     for layer, rule in _tool_rules(policy, tool):
         for limit in rule.limits:
             if _is_met(limit, call.values.get(limit.argument)):
-                yield Ruling(limit.then, f"The {layer}'s rule for {tool} is to {describe_limit(limit)}.")
+                yield Ruling(limit.then, N_(f"The {layer}'s rule for {tool} is to {describe_limit(limit)}."))
         for maximum, used, period in (
             (rule.per_conversation, call.used_in_conversation, PERIOD_LABELS["per_conversation"]),
             (rule.per_day, call.used_today, PERIOD_LABELS["per_day"]),
         ):
             if maximum is not None and used >= maximum:
-                calls = f"{maximum:,} call{'s' * (maximum != 1)}"
+                s = "s" * (maximum != 1)
                 yield Ruling(
-                    Mode.DENY, f"The {layer}'s rule allows {calls} of {tool} a {period}, and no more."
+                    Mode.DENY,
+                    N_(f"The {layer}'s rule allows {maximum:,} call{s} of {tool} a {period}, and no more."),
                 )
     if call.command is not None:
         # The tool reports the folder where the command would start among its figures.

@@ -7,21 +7,27 @@ from typing import Any
 
 from agents.policy.decisions import MODE_LABELS, PERIOD_LABELS, describe_limit
 from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Rules, ToolRule
+from console.text import N_
 
 Setting = str | bool | tuple[str, ...]
 
-SETTING_LABELS = {"profile": "the profile", "workspace_only": "workspaceOnly", "exec_mode": "the exec mode"}
+SETTING_LABELS = {
+    "profile": N_("the profile"),
+    "workspace_only": "workspaceOnly",
+    "exec_mode": N_("the exec mode"),
+}
 LIST_LABELS = {
-    "allow": "the allow list",
+    "allow": N_("the allow list"),
     "also_allow": "alsoAllow",
-    "deny": "the deny list",
+    "deny": N_("the deny list"),
     "safe_bins": "safeBins",
 }
 _TOOL_LABELS = {
-    "mode": "the rule for {}",
-    "open_to_customers": "whether {} is open to customers",
-    "limits": "the limits on {}",
-    **{field: f"the calls of {{}} a {period}" for field, period in PERIOD_LABELS.items()},
+    "mode": N_("the rule for {0}"),
+    "open_to_customers": N_("whether {0} is open to customers"),
+    "limits": N_("the limits on {0}"),
+    "per_conversation": N_("the calls of {0} a conversation each day"),
+    "per_day": N_("the calls of {0} a day"),
 }
 
 
@@ -45,8 +51,9 @@ def differences(before: Rules, after: Rules) -> list[Difference]:
     for field, label in (SETTING_LABELS | LIST_LABELS).items():
         found += _compare_setting(label, getattr(before, field), getattr(after, field))
     if bool(before.allow) != bool(after.allow):
-        effect = "now hides every tool that it leaves out" if after.allow else "is empty, so it hides nothing"
-        found.append(Difference(Kind.CHANGED, f"The allow list {effect}."))
+        hides = N_("The allow list now hides every tool that it leaves out.")
+        is_empty = N_("The allow list is empty, so it hides nothing.")
+        found.append(Difference(Kind.CHANGED, hides if after.allow else is_empty))
     return found
 
 
@@ -55,42 +62,42 @@ def describe_limits(rule: ToolRule) -> list[str]:
     counts = ((getattr(rule, field), period) for field, period in PERIOD_LABELS.items())
     return [
         *map(describe_limit, rule.limits),
-        *(f"at most {n:,} call{'s' * (n != 1)} a {period}" for n, period in counts if n is not None),
+        *(N_(f"at most {n:,} call{'s' * (n != 1)} a {period}") for n, period in counts if n is not None),
     ]
 
 
 def describe_setting(value: str | bool) -> str:
-    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+    return (N_("on") if value else N_("off")) if isinstance(value, bool) else str(value)
 
 
 def _compare_tool(name: str, before: ToolRule, after: ToolRule) -> Iterator[Difference]:
     if before.mode is not after.mode:
-        modes = f"from “{MODE_LABELS[before.mode]}” to “{MODE_LABELS[after.mode]}”"
-        yield Difference(Kind.CHANGED, f"Changes {name} {modes}.")
+        was, now = MODE_LABELS[before.mode], MODE_LABELS[after.mode]
+        yield Difference(Kind.CHANGED, N_(f"Changes {name} from “{was}” to “{now}”."))
     if after.open_to_customers and not before.open_to_customers:
-        yield Difference(Kind.ADDED, f"Opens {name} to customers.")
+        yield Difference(Kind.ADDED, N_(f"Opens {name} to customers."))
     if before.open_to_customers and not after.open_to_customers:
-        yield Difference(Kind.REMOVED, f"No longer opens {name} to customers.")
+        yield Difference(Kind.REMOVED, N_(f"No longer opens {name} to customers."))
     old, new = describe_limits(before), describe_limits(after)
     for limit in _only_in(old, new):
-        yield Difference(Kind.REMOVED, f"Removes a limit from {name}: {limit}.")
+        yield Difference(Kind.REMOVED, N_(f"Removes a limit from {name}: {limit}."))
     for limit in _only_in(new, old):
-        yield Difference(Kind.ADDED, f"Adds a limit to {name}: {limit}.")
+        yield Difference(Kind.ADDED, N_(f"Adds a limit to {name}: {limit}."))
 
 
 def _compare_setting(label: str, before: Setting | None, after: Setting | None) -> Iterator[Difference]:
     if isinstance(before, tuple) and isinstance(after, tuple):
         if added := _only_in(after, before):
-            yield Difference(Kind.ADDED, f"Adds {_quoted(added)} to {label}.")
+            yield Difference(Kind.ADDED, N_(f"Adds {_quoted(added)} to {label}."))
         if removed := _only_in(before, after):
-            yield Difference(Kind.REMOVED, f"Removes {_quoted(removed)} from {label}.")
+            yield Difference(Kind.REMOVED, N_(f"Removes {_quoted(removed)} from {label}."))
     elif before is None:
         if after is not None:
-            yield Difference(Kind.ADDED, f"Sets {label} to {_quoted(after)}.")
+            yield Difference(Kind.ADDED, N_(f"Sets {label} to {_quoted(after)}."))
     elif after is None:
-        yield Difference(Kind.REMOVED, f"No longer sets {label} here. It was {_quoted(before)}.")
+        yield Difference(Kind.REMOVED, N_(f"No longer sets {label} here. It was {_quoted(before)}."))
     elif before != after:
-        yield Difference(Kind.CHANGED, f"Changes {label} from {_quoted(before)} to {_quoted(after)}.")
+        yield Difference(Kind.CHANGED, N_(f"Changes {label} from {_quoted(before)} to {_quoted(after)}."))
 
 
 def _only_in(these: Iterable[str], those: Iterable[str]) -> tuple[str, ...]:
@@ -99,9 +106,10 @@ def _only_in(these: Iterable[str], those: Iterable[str]) -> tuple[str, ...]:
 
 
 def _quoted(value: Setting) -> str:
-    entries = value if isinstance(value, tuple) else [describe_setting(value)]
-    *first, last = [f"“{entry}”" for entry in entries] or ["an empty list"]
-    return f"{', '.join(first)} and {last}" if first else last
+    if value == ():
+        return N_("an empty list")
+    *first, last = value if isinstance(value, tuple) else [describe_setting(value)]
+    return N_(f"“{'”, “'.join(first)}” and “{last}”") if first else f"“{last}”"
 
 
 @dataclass(frozen=True)
@@ -135,7 +143,7 @@ def merge(base: Rules, draft: Rules, theirs: Rules) -> MergeResult:
             tools[name] = rule
     if len(tools) > MAX_ENTRIES:
         tools = draft.tools
-        clashes.append("the rules for tools")
+        clashes.append(N_("the rules for tools"))
     settings = {
         field: merge_field(label, field, versions) for field, label in (SETTING_LABELS | LIST_LABELS).items()
     }

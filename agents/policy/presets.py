@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
+from console.text import N_
 
 _SUPPORT_DENY = "gateway cron sessions_spawn sessions_send message memory_search memory_get"
 _SUPPORT_BINS = (
@@ -22,8 +23,8 @@ class Preset:
 
 
 CUSTOMER_SERVICE = Preset(
-    "Customer service",
-    "Answers and takes orders. The customer confirms each order and cancellation.",
+    N_("Customer service"),
+    N_("Answers and takes orders. The customer confirms each order and cancellation."),
     Rules(
         deny=tuple(_SUPPORT_DENY.split()),
         workspace_only=True,
@@ -32,8 +33,8 @@ CUSTOMER_SERVICE = Preset(
     ),
 )
 PERSONAL_ASSISTANT = Preset(
-    "Personal assistant",
-    "Works for staff. Every tool is allowed, and only risky commands ask first.",
+    N_("Personal assistant"),
+    N_("Works for staff. Every tool is allowed, and only risky commands ask first."),
     Rules(
         profile=Profile.CODING,
         also_allow=("ar_query_receipts", "ar_verify_chain"),
@@ -42,8 +43,8 @@ PERSONAL_ASSISTANT = Preset(
     ),
 )
 ANSWERS_ONLY = Preset(
-    "Answers only",
-    "Searches the shop’s knowledge, and can do nothing else.",
+    N_("Answers only"),
+    N_("Searches the shop’s knowledge, and can do nothing else."),
     Rules(allow=("search_knowledge",), workspace_only=True, exec_mode=ExecMode.DENY),
 )
 PRESETS = {

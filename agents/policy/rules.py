@@ -7,6 +7,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
+from console.text import N_
+
 MAX_ENTRIES = 500
 MAX_LIMITS = 20
 DEFAULT_SAFE_BINS = ("cut", "uniq", "head", "tail", "tr", "wc")  # As in OpenClaw.
@@ -103,7 +105,7 @@ class Policy:
 
     @property
     def layers(self) -> dict[str, Rules]:
-        return {"shop": self.shop, "agent": self.agent}
+        return {N_("shop"): self.shop, N_("agent"): self.agent}
 
     @property
     def profile(self) -> Profile | None:

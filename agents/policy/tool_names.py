@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from agents.policy.rules import Profile
+from console.text import N_
 
 MCP_PLUGIN = "bundle-mcp"
 ALL_PLUGINS = "group:plugins"
@@ -94,4 +95,4 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """Return " Did you mean “x”?" for the nearest known word, or an empty string if none is near."""
     spellings = {word.lower(): word for word in known}
     nearest = get_close_matches(typed.lower()[:100], spellings, n=1, cutoff=0.72)
-    return f" Did you mean “{spellings[nearest[0]]}”?" if nearest else ""
+    return " " + N_(f"Did you mean “{spellings[nearest[0]]}”?") if nearest else ""

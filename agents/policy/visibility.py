@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from agents.policy.rules import Mode, Policy
 from agents.policy.tool_names import ALL_PLUGINS, GROUPS, OPENCLAW_NAMES, PROFILES, canonical_name, plugin_of
+from console.text import N_
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
     subject = _names_of(tool, plugin)
     for layer, rules in policy.layers.items():
         if entry := _covering_entry(rules.deny, subject):
-            return Visibility(False, f"{subject.name} is hidden by “{entry}” in the {layer}'s deny list.")
+            return Visibility(False, N_(f"{subject.name} is hidden by “{entry}” in the {layer}'s deny list."))
     if subject.name == "search_products" and (denier := _denying_layer(policy, "search_knowledge")):
         return Visibility(
             False,
-            f"search_products is hidden because the {denier} denies search_knowledge, and so the catalogue.",
+            N_(
+                f"search_products is hidden because the {denier} denies search_knowledge, and so the catalogue."
+            ),
         )
     profile = _profile_visibility(policy, subject)
     if profile and not profile.visible:
@@ -47,11 +50,13 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
         entry = _allowing_entry(rules.allow, subject)
         if entry is None:
             return Visibility(
-                False, f"{subject.name} is hidden because the {layer}'s allow list leaves it out."
+                False, N_(f"{subject.name} is hidden because the {layer}'s allow list leaves it out.")
             )
-        allowed = Visibility(True, f"{subject.name} is allowed by “{entry}” in the {layer}'s allow list.")
+        allowed = Visibility(True, N_(f"{subject.name} is allowed by “{entry}” in the {layer}'s allow list."))
     return (
-        allowed or profile or Visibility(True, f"No profile, allow list or deny entry hides {subject.name}.")
+        allowed
+        or profile
+        or Visibility(True, N_(f"No profile, allow list or deny entry hides {subject.name}."))
     )
 
 
@@ -80,14 +85,16 @@ def _profile_visibility(policy: Policy, tool: _ToolNames) -> Visibility | None:
     if policy.profile is None:
         return None
     layer = "agent" if policy.agent.profile else "shop"
-    profile = f"the {layer}'s “{policy.profile}” profile"
+    profile = N_(f"the {layer}'s “{policy.profile}” profile")
     members = PROFILES.get(policy.profile)
     if members is None or not members.isdisjoint(tool.literals):
-        return Visibility(True, f"{tool.name} is in {profile}.")
+        return Visibility(True, N_(f"{tool.name} is in {profile}."))
     if entry := _allowing_entry(policy.also_allow, tool):
         layer = "shop" if policy.agent.also_allow is None else "agent"
-        return Visibility(True, f"{tool.name} is added to {profile} by “{entry}” in the {layer}'s alsoAllow.")
-    return Visibility(False, f"{tool.name} is hidden by {profile}. Add it to alsoAllow to offer it.")
+        return Visibility(
+            True, N_(f"{tool.name} is added to {profile} by “{entry}” in the {layer}'s alsoAllow.")
+        )
+    return Visibility(False, N_(f"{tool.name} is hidden by {profile}. Add it to alsoAllow to offer it."))
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from agents.sandbox import lifecycle
 from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
+from console.text import N_
 
 MAX_FOLDER = 200
 
@@ -48,7 +49,9 @@ def set_network(actor: Actor, agent: Agent, on: bool) -> None:
         if was_running := container.state == Container.State.RUNNING:
             lifecycle.stop(container, Container.State.ASLEEP)
         container.network = on
-        _announce(actor, agent, "network", f"turned the network {'on' if on else 'off'} for")
+        _announce(
+            actor, agent, "network", N_("turned the network on for" if on else "turned the network off for")
+        )
         if was_running:
             _start_and_reset(container)
 
@@ -59,7 +62,7 @@ def set_folder(actor: Actor, agent: Agent, path: str) -> None:
     with lifecycle.locked(agent) as container:
         if container.folder != folder:
             container.folder = folder
-            _announce(actor, agent, "folder", f"set {folder} as the working folder of")
+            _announce(actor, agent, "folder", N_(f"set {folder} as the working folder of"))
 
 
 def resolve_folder(start: str, path: str) -> str:
@@ -79,6 +82,6 @@ def _start_and_reset(container: Container) -> None:
 
 
 def _announce(actor: Actor, agent: Agent, action: str, verb: str) -> None:
-    summary = f"{verb} the container of the agent {agent.slug}"
+    summary = N_(f"{verb} the container of the agent {agent.slug}")
     announce(agent.shop, actor, f"container.{action}", f"agent:{agent.slug}", summary)
     live.publish(agent.shop_id, Container.TOPIC)

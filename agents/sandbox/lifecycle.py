@@ -22,6 +22,7 @@ from agents.sandbox.requests import Answer, Fetch, Request, RequestFailed
 from agents.sandbox.skills import catalogue
 from console import live, problems
 from console.database import release_connection
+from console.text import N_
 
 MAX_DEATHS = 5
 DEATHS_WITHIN = timedelta(minutes=10)
@@ -133,9 +134,11 @@ def _handle_death(container: Container) -> None:
     problems.report(
         agent.shop,
         _problem_key(agent),
-        f"{agent.name}’s container keeps dying",
-        f"It died {MAX_DEATHS} times in {minutes} minutes, so it is left off for the next {minutes}. "
-        "An operator can look at its recent commands, and start it.",
+        N_(f"{agent.name}’s container keeps dying"),
+        N_(
+            f"It died {MAX_DEATHS} times in {minutes} minutes, so it is left off for the next {minutes}. "
+            "An operator can look at its recent commands, and start it."
+        ),
         reverse("container", args=[agent.shop.slug, agent.slug]),
     )
 

@@ -20,27 +20,28 @@ from agents.sandbox.skills import catalogue
 from agents.sandbox.skills.catalogue import SkillEntry
 from agents.sandbox.skills.manifest import Manifest, Requires
 from agents.tools import find_tool
+from console.text import N_
 
 MAX_LISTED = 150
 MAX_CHARACTERS = 18_000
 OPENING, CLOSING = "<available_skills>\n", "</available_skills>"
-FULL = (
+FULL = N_(
     f"The prompt lists {MAX_LISTED} skills and {MAX_CHARACTERS:,} characters at most, and it is full. "
     "Switch off another skill."
 )
-UNLISTED = "Its author keeps it out of the prompt, so the agent reads it only when told its location."
-NO_MODEL = "The built-in router uses no skills. Choose a language model in the agent’s settings."
-HIDDEN = "This agent’s own skill of the same name is used instead. Remove that one to use this."
+UNLISTED = N_("Its author keeps it out of the prompt, so the agent reads it only when told its location.")
+NO_MODEL = N_("The built-in router uses no skills. Choose a language model in the agent’s settings.")
+HIDDEN = N_("This agent’s own skill of the same name is used instead. Remove that one to use this.")
 
 
 class SkillState(TextChoices):
-    READY = "ready"
-    DISABLED = "disabled"
-    INVALID = "invalid"
-    NEEDS_SETUP = "needs setup", "Needs set-up"
-    BLOCKED = "blocked", "Blocked by policy"
-    NEEDS_MODEL = "needs a model", "Needs a model"
-    HIDDEN = "hidden", "Not in use"
+    READY = "ready", N_("Ready")
+    DISABLED = "disabled", N_("Disabled")
+    INVALID = "invalid", N_("Invalid")
+    NEEDS_SETUP = "needs setup", N_("Needs set-up")
+    BLOCKED = "blocked", N_("Blocked by policy")
+    NEEDS_MODEL = "needs a model", N_("Needs a model")
+    HIDDEN = "hidden", N_("Not in use")
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,11 @@ def _base_status(
     if manifest.fault:
         return SkillStatus(entry, SkillState.INVALID, manifest.fault)
     if not entry.is_on:
-        return SkillStatus(entry, SkillState.DISABLED, "It is switched off for this agent.")
+        return SkillStatus(entry, SkillState.DISABLED, N_("It is switched off for this agent."))
     if reason := next(_policy_blocks(manifest, policy), None):
         return SkillStatus(entry, SkillState.BLOCKED, reason)
     if isinstance(programs, Unavailable):
-        return SkillStatus(entry, SkillState.NEEDS_SETUP, f"Skills are read in the container. {programs}")
+        return SkillStatus(entry, SkillState.NEEDS_SETUP, N_(f"Skills are read in the container. {programs}"))
     missing = _missing_requirements(_requirements(manifest), programs)
     if reasons := [*_setup_problems(agent, manifest, missing)]:
         return SkillStatus(entry, SkillState.NEEDS_SETUP, " ".join(reasons))
@@ -118,11 +119,11 @@ def _policy_blocks(manifest: Manifest, policy: Policy) -> Iterator[str]:
     for tool in ("read", *manifest.tools, *["exec"] * bool(required.bins or required.any_bins)):
         ruling = tool_ruling(policy, ToolUse(tool, for_customers=False, by_staff=True))
         if ruling.mode is Mode.DENY:
-            yield f"It needs the tool {tool}. {ruling.reason}"
+            yield N_(f"It needs the tool {tool}. {ruling.reason}")
     for choices in (*((each,) for each in required.bins), required.any_bins):
         judged = [judge_command(program, policy) for program in choices]
         if judged and all(each.verdict is Verdict.DENY for each in judged):
-            yield f"It runs {' or '.join(choices)}. {judged[0].reason}"
+            yield N_(f"It runs {' or '.join(choices)}. {judged[0].reason}")
 
 
 def _missing_requirements(required: Requires, programs: frozenset[str]) -> Requires:
@@ -136,20 +137,22 @@ def _missing_requirements(required: Requires, programs: frozenset[str]) -> Requi
 
 def _setup_problems(agent: Agent, manifest: Manifest, missing: Requires) -> Iterator[str]:
     if manifest.gating.os and "linux" not in manifest.gating.os:
-        yield f"It is for {' or '.join(manifest.gating.os)}, and the container runs Linux."
+        yield N_(f"It is for {' or '.join(manifest.gating.os)}, and the container runs Linux.")
     if programs := [*missing.bins, *filter(None, [" or ".join(missing.any_bins)])]:
-        yield f"The container lacks {', '.join(programs)}. An admin can add that to its programs."
+        yield N_(f"The container lacks {', '.join(programs)}. An admin can add that to its programs.")
     if settings := [*missing.env, *missing.config]:
         yield (
-            f"It requires {', '.join(settings)}, and no variable or OpenClaw setting reaches a container. "
-            "If it works without, install a copy that does not require that."
+            N_(
+                f"It requires {', '.join(settings)}, and no variable or OpenClaw setting reaches a container. "
+                "If it works without, install a copy that does not require that."
+            )
         )
     for name in manifest.tools:
         tool = find_tool(name)
         if (
             lacking := tool.missing_setup(agent)
             if tool
-            else f"It needs the tool {name}, which Keepword lacks."
+            else N_(f"It needs the tool {name}, which Keepword lacks.")
         ):
             yield lacking
 

@@ -7,6 +7,9 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents.base.container_paths import WORKSPACE
 from agents.models import Agent, Call, Container, policies
@@ -18,6 +21,7 @@ from console.database import release_connection
 from console.errors import Refusal
 from console.forms import refusal_as_form_error, refusal_as_message
 from console.models import Role
+from console.translation import localize
 
 RECENT_COMMANDS = 15
 CODE_INPUT = {"class": "mono", "autocapitalize": "none", "spellcheck": "false"}
@@ -26,9 +30,12 @@ POWER_ACTIONS = {"start": controls.start, "stop": controls.stop, "restart": cont
 
 class FolderForm(forms.Form):
     folder = forms.CharField(
-        label="Working folder",
+        label=gettext_lazy("Working folder"),
         max_length=controls.MAX_FOLDER,
-        help_text=f"Where commands start, and what relative paths are relative to. Inside {WORKSPACE}.",
+        help_text=format_lazy(
+            gettext_lazy("Where commands start, and what relative paths are relative to. Inside {folder}."),
+            folder=WORKSPACE,
+        ),
         widget=forms.TextInput(CODE_INPUT),
     )
 
@@ -44,7 +51,7 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
     if form.is_valid():
         with refusal_as_form_error(form, "folder"):
             controls.set_folder(request.actor, found, form.cleaned_data["folder"])
-            messages.success(request, "Saved. The next command starts there.")
+            messages.success(request, _("Saved. The next command starts there."))
             return redirect(request.path)
     context = {
         "agent": found,
@@ -60,11 +67,11 @@ def container(request: ShopRequest, agent: str) -> HttpResponse:
 def power(request: ShopRequest, agent: str) -> HttpResponse:
     found, action = get_agent_or_404(request, agent), POWER_ACTIONS.get(request.POST.get("do", ""))
     if action is None:
-        return HttpResponse("Choose start, stop or restart.", status=422, content_type="text/plain")
+        return HttpResponse(_("Choose start, stop or restart."), status=422, content_type="text/plain")
     try:
         action(request.actor, found)
     except Refusal as refusal:
-        return HttpResponse(str(refusal), status=503, content_type="text/plain")
+        return HttpResponse(localize(refusal), status=503, content_type="text/plain")
     return HttpResponse(status=204)  # The page's live regions show the change.
 
 
@@ -73,7 +80,7 @@ def network(request: ShopRequest, agent: str) -> HttpResponse:
     found, on = get_agent_or_404(request, agent), "on" in request.POST
     with refusal_as_message(request):
         controls.set_network(request.actor, found, on)
-        messages.success(request, f"The network is {'on' if on else 'off'}.")
+        messages.success(request, _("The network is on.") if on else _("The network is off."))
     return redirect("container", request.shop.slug, found.slug)
 
 

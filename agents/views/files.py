@@ -23,6 +23,7 @@ from agents.views.containers import get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.changes import announce
 from console.errors import Refusal
+from console.text import N_
 
 PAGE_SIZE = 500
 MAX_PATH = 4096
@@ -71,12 +72,13 @@ def download(request: ShopRequest, agent: str) -> HttpResponse:
     try:
         path = _requested_path(request)
         data = lifecycle.read_file(found, f"{WORKSPACE}/{path}", MAX_DOWNLOAD_BYTES)
-        summary = f"downloaded {WORKSPACE}/{path} from the container of the agent {found.slug}"
+        summary = N_(f"downloaded {WORKSPACE}/{path} from the container of the agent {found.slug}")
         details: dict[str, Any] = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
         with transaction.atomic():
             announce(found.shop, request.actor, "container.download", f"agent:{agent}", summary, **details)
     except Refusal as refusal:
-        messages.error(request, f"{path.name or 'That'} could not be downloaded. {refusal}")
+        failed = N_(f"{path.name} could not be downloaded." if path.name else "That could not be downloaded.")
+        messages.error(request, f"{failed} {refusal}")
         listing = reverse("files", args=[request.shop.slug, found.slug])
         return redirect(f"{listing}?{urlencode({'path': path.parent})}")
     # Django's own helper lets a name's final line break into the header.

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents.models import OpenClawFile
@@ -27,7 +28,7 @@ def openclaw(request: ShopRequest) -> HttpResponse:
         case "forget":
             if imported := _requested_file(request, request.POST):
                 import_export.delete_file(request.actor, imported)
-                messages.success(request, "The file is deleted. The rules in force stay.")
+                messages.success(request, _("The file is deleted. The rules in force stay."))
         case _:
             draft = import_export.draft_of(request.actor, request.shop)
             return _review_page(request, draft) if draft else _start_page(request, UploadForm())
@@ -89,7 +90,7 @@ def _review_page(request: ShopRequest, draft: OpenClawFile) -> HttpResponse:
         except Refusal as refusal:
             messages.warning(request, str(refusal))
         else:
-            messages.success(request, "Imported. The new rules bind the very next call.")
+            messages.success(request, _("Imported. The new rules bind the very next call."))
             return redirect(request.path)
     context = {
         "form": form,

@@ -7,6 +7,8 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 
 from agents.models import Agent
 from agents.sandbox.base import File
@@ -19,6 +21,8 @@ from agents.tools.skill_status import SkillState, SkillStatus
 from agents.views.containers import CODE_INPUT, get_agent_or_404
 from console.access import OPERATORS, ShopRequest, shop_action, shop_view
 from console.errors import Refusal
+from console.text import N_
+from console.translation import localize
 
 TONES = {
     SkillState.READY: "good",
@@ -29,30 +33,41 @@ TONES = {
     SkillState.NEEDS_MODEL: "warn",
     SkillState.HIDDEN: "plain",
 }
-SCOPES = {Scope.BUNDLED: "Bundled", Scope.SHOP: "All agents", Scope.AGENT: "This agent"}
+SCOPES = {
+    Scope.BUNDLED: gettext_lazy("Bundled"),
+    Scope.SHOP: gettext_lazy("All agents"),
+    Scope.AGENT: gettext_lazy("This agent"),
+}
 
 
 class InstallForm(forms.Form):
     source = forms.CharField(
+        label=gettext_lazy("Source"),
         max_length=sources.MAX_SOURCE,
-        help_text="A git address, owner/repo on GitHub, or a folder in this agent’s workspace. "
-        f"A skill may have {packages.MAX_FILES} files and {packages.MAX_BYTES >> 20} MB.",
+        help_text=format_lazy(
+            gettext_lazy(
+                "A git address, owner/repo on GitHub, or a folder in this agent’s workspace. "
+                "A skill may have {files} files and {size} MB."
+            ),
+            files=packages.MAX_FILES,
+            size=packages.MAX_BYTES >> 20,
+        ),
         widget=forms.TextInput(CODE_INPUT),
     )
     name = forms.CharField(
-        label="Skill name",
+        label=gettext_lazy("Skill name"),
         required=False,
         max_length=64,
-        help_text="Only if the source holds several.",
+        help_text=gettext_lazy("Only if the source holds several."),
         widget=forms.TextInput(CODE_INPUT),
     )
     target = forms.ChoiceField(
-        label="For",
-        choices=[("local", "This agent"), ("global", "All the shop’s agents")],
+        label=gettext_lazy("For"),
+        choices=[("local", gettext_lazy("This agent")), ("global", gettext_lazy("All the shop’s agents"))],
         initial="local",
         widget=forms.RadioSelect,
     )
-    overwrite = forms.BooleanField(label="Overwrite a skill of the same name", required=False)
+    overwrite = forms.BooleanField(label=gettext_lazy("Overwrite a skill of the same name"), required=False)
 
 
 @shop_view(OPERATORS)
@@ -63,7 +78,7 @@ def skills(request: ShopRequest, agent: str) -> HttpResponse:
         try:
             return _install(request, found, **form.cleaned_data)
         except Refusal as refusal:
-            form.add_error(None, f"Nothing was installed. {refusal}")
+            form.add_error(None, N_(f"Nothing was installed. {refusal}"))
     statuses = skill_status.statuses(found)
     listed = sorted([*statuses, *skill_status.shadowed_statuses(found)], key=lambda each: each.entry.name)
     context = {
@@ -108,9 +123,11 @@ def switch(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     installer.switch(request.actor, found, skill, on)
     status = next(each for each in skill_status.statuses(found) if each.entry.name == skill)
     if on and status.state is not SkillState.READY:
-        messages.warning(request, f"{skill} is switched on, but cannot be used yet. {status.reason}")
+        messages.warning(request, N_(f"{skill} is switched on, but cannot be used yet. {status.reason}"))
+    elif on:
+        messages.success(request, N_(f"{skill} is switched on, from the next message."))
     else:
-        messages.success(request, f"{skill} is switched {'on' if on else 'off'}, from the next message.")
+        messages.success(request, N_(f"{skill} is switched off, from the next message."))
     return redirect("skills", request.shop.slug, found.slug)
 
 
@@ -119,7 +136,7 @@ def remove(request: ShopRequest, agent: str, skill: str) -> HttpResponse:
     found = get_agent_or_404(request, agent)
     owner = None if request.POST.get("scope") == Scope.SHOP else found
     installer.remove(request.actor, get_object_or_404(request.shop.skills, agent=owner, name=skill))
-    messages.success(request, f"{skill} is removed.")
+    messages.success(request, N_(f"{skill} is removed."))
     return redirect("skills", request.shop.slug, found.slug)
 
 
@@ -132,7 +149,7 @@ def _install(
         request.actor, request.shop, owner, package, overwrite=overwrite, starts_on=False
     )
     note = installer.shadowing_note(skill)
-    messages.success(request, f"{skill.name} is installed for {installer.describe_owner(owner)}.{note}")
+    messages.success(request, N_(f"{skill.name} is installed for {installer.describe_owner(owner)}.") + note)
     query = {} if owner else {"scope": Scope.SHOP}
     return redirect(reverse("skill", args=[request.shop.slug, agent.slug, skill.name], query=query))
 
@@ -140,9 +157,9 @@ def _install(
 def _skill_context(status: SkillStatus) -> dict[str, Any]:
     return {
         "entry": status.entry,
-        "label": status.state.label,
+        "label": localize(status.state.label),
         "tone": TONES[status.state],
-        "reason": status.reason,
+        "reason": localize(status.reason),
         "is_hidden": status.state is SkillState.HIDDEN,
         "scope": SCOPES[status.entry.scope],
     }

@@ -7,6 +7,7 @@ from agents.policy.advice import unknown_entry_warning
 from agents.policy.rules import ExecMode, Mode, Profile, Rules, ToolRule
 from agents.policy.tool_names import MCP_PLUGIN, PLUGINS
 from agents.policy.visibility import covers
+from console.text import N_
 
 TOOLS_KEYS = Keys(
     "profile allow alsoAllow deny fs exec",
@@ -57,7 +58,7 @@ def read_block(tools: Section, parent: Block | None = None) -> Block:
         tools={"exec": ToolRule(mode=Mode.ASK_STAFF)} if mode and ask == "always" else {},
     )
     if rules.allow and rules.also_allow:
-        tools.warn("alsoAllow", "OpenClaw refuses this beside allow. Here a tool must still pass allow.")
+        tools.warn("alsoAllow", N_("OpenClaw refuses this beside allow. Here a tool must still pass allow."))
     profiled = frozenset(name.lower() for name in commands.section("safeBinProfiles").members)
     return Block(rules, security, ask, profiled | parent.profiled_bins if parent else profiled)
 
@@ -82,7 +83,7 @@ def _prefix_warning(entry: str, entries: tuple[str, ...]) -> str:
     """
     bare = entry.partition("__")[2]
     if bare.strip("*") and bare not in entries and any(covers(bare, tool) for tool in PLUGINS[MCP_PLUGIN]):
-        return f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”."
+        return N_(f"“{entry}” covers only an MCP server's tools. For Keepword's own, add “{bare}”.")
     return ""
 
 
@@ -92,7 +93,7 @@ def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None
     own_security = commands.choice("security", ("deny", "allowlist", "full"))
     own_ask = commands.choice("ask", ("off", "on-miss", "always"))
     if mode and (own_security or own_ask):
-        commands.refuse("mode", "cannot stand beside security or ask. Keep mode, and remove those.")
+        commands.refuse("mode", N_("cannot stand beside security or ask. Keep mode, and remove those."))
     if mode:
         return ExecMode(mode), *SECURITY_AND_ASK.get(ExecMode(mode), SECURITY_AND_ASK[ExecMode.ASK])
     security = own_security or (parent.security if parent else None)
@@ -100,9 +101,9 @@ def _read_mode(commands: Section, parent: Block | None) -> tuple[ExecMode | None
     if not (own_security or own_ask):
         return None, security, ask
     migrated = _mode_of(security, ask)
-    sentence = f"Read as the exec mode “{migrated}”."
+    sentence = N_(f"Read as the exec mode “{migrated}”.")
     if ask == "always":
-        sentence += " OpenClaw has no mode for asking always; here exec is set to Ask staff."
+        sentence += " " + N_("OpenClaw has no mode for asking always; here exec is set to Ask staff.")
     commands.warn("security" if own_security else "ask", sentence)
     return migrated, security, ask
 

@@ -11,6 +11,7 @@ from agents.openclaw.config.syntax import SPACE, Node, Source, line_of, parse
 from agents.policy.rules import Policy
 from agents.policy.tool_names import did_you_mean
 from console.errors import Refusal
+from console.text import N_
 
 MAX_BYTES = 2**20
 MAX_AGENTS = 200
@@ -82,15 +83,17 @@ def read_config(data: bytes) -> Config:
     if not isinstance(root.node.value, dict):
         raise Refusal("The file must hold one object, in { }. Check that it is openclaw.json.")
     if misplaced := sorted(root.members.keys() & TOOLS_KEYS.read.split()):
-        root.warn(misplaced[0], "Rules count only inside a tools block.")
+        root.warn(misplaced[0], N_("Rules count only inside a tools block."))
     shop = read_block(root.check_keys(ROOT_KEYS).section("tools"))
     agents = _read_agents(root.section("agents").check_keys(AGENTS_KEYS), shop)
     if shop.rules.exec_mode is None:
-        sentence = "Not set, so OpenClaw runs any command. Here only the programs in safeBins run."
+        sentence = N_("Not set, so OpenClaw runs any command. Here only the programs in safeBins run.")
         root.section("tools").section("exec").warn("mode", sentence)
     servers = read_servers(root)
     if stray := re.search("[\udc80-\udcff]", source.text):
-        sentence = "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
+        sentence = N_(
+            "Some characters are not UTF-8. They are kept, but a name that has one matches nothing."
+        )
         report.findings.append(Finding(line_of(source.text, stray.start()), "encoding", sentence))
     findings = sorted(report.findings, key=lambda finding: finding.line)
     return Config(source, root.node, shop, agents, tuple(findings), tuple(report.unused), servers)
@@ -101,14 +104,14 @@ def _read_agents(section: Section, shop: Block) -> tuple[FileAgent, ...]:
     defaults.check_repeats_and_includes()
     for key in sorted({"tools", "sandbox"}.intersection(defaults.members)):
         defaults.warn(
-            key, "Kept, but not applied. Rules for every agent belong in the top-level tools block."
+            key, N_("Kept, but not applied. Rules for every agent belong in the top-level tools block.")
         )
     agents: dict[str, FileAgent] = {}
     for agent_id, entry, index in _agent_entries(section):
         if not agent_id.strip() or len(agent_id) > MAX_LENGTH or not agent_id.isprintable():
-            entry.refuse("id", f"must be plain text of 1 to {MAX_LENGTH} characters.")
+            entry.refuse("id", N_(f"must be plain text of 1 to {MAX_LENGTH} characters."))
         if agent_id.lower() in agents:
-            entry.refuse("id", "is also another agent's. Rename or remove one of the two.")
+            entry.refuse("id", N_("is also another agent's. Rename or remove one of the two."))
         if len(agents) == MAX_AGENTS:
             raise Refusal(f"The file has more than {MAX_AGENTS} agents. Split it.")
         block = read_block(entry.check_keys(AGENT_KEYS).section("tools"), shop)

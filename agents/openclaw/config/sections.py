@@ -9,6 +9,7 @@ from agents.openclaw.config.syntax import Node, line_of
 from agents.policy.rules import MAX_ENTRIES
 from agents.policy.tool_names import did_you_mean
 from console.errors import Refusal
+from console.text import N_
 
 MAX_FINDINGS = 100
 MAX_LENGTH = 200
@@ -43,12 +44,8 @@ class InvalidValue(Refusal):
     """Raised for a value of the wrong type or size."""
 
     def __init__(self, line: int, key: str, problem: str) -> None:
-        super().__init__(f"On line {line}, {key} {problem}")
+        super().__init__(N_(f"On line {line}, {key} {problem}"))
         self.line, self.key, self.problem = line, key, problem
-
-    def finding(self, consequence: str) -> Finding:
-        """Turn the error into a warning, for a part of the file that can be skipped."""
-        return Finding(self.line, self.key, f"It {self.problem} {consequence}")
 
 
 @dataclass
@@ -67,7 +64,7 @@ class Report:
 
     def add(self, finding: Finding) -> None:
         if len(self.findings) == MAX_FINDINGS - 1:
-            last = f"{finding.sentence} Only the first {MAX_FINDINGS} findings are listed."
+            last = finding.sentence + " " + N_(f"Only the first {MAX_FINDINGS} findings are listed.")
             finding = replace(finding, sentence=last)
         if not self.is_full:
             self.findings.append(finding)
@@ -109,30 +106,32 @@ class Section:
             if key in unused:
                 self.report.unused.append(self.path_of(key))
             elif key in unapplied:
-                self.warn(key, "Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
+                self.warn(
+                    key, N_("Kept, but not applied: what it restricts in OpenClaw is not restricted here.")
+                )
             elif key not in read and key != INCLUDE and not self.report.is_full:
                 hint = did_you_mean(key, sorted(read + unapplied + unused))
-                self.warn(key, f"Unknown key. It is kept, and has no effect.{hint}")
+                self.warn(key, N_("Unknown key. It is kept, and has no effect.") + hint)
         return self
 
     def check_repeats_and_includes(self) -> None:
         for key, count in Counter(item.key for item in self.node.items).items():
             if count > 1:
-                self.warn(key, f"Written {count} times. Only the last counts, as in OpenClaw.")
+                self.warn(key, N_(f"Written {count} times. Only the last counts, as in OpenClaw."))
         if INCLUDE in self.members:
-            self.warn(INCLUDE, "Kept, but not followed: rules in the included file are not applied.")
+            self.warn(INCLUDE, N_("Kept, but not followed: rules in the included file are not applied."))
 
     def section(self, key: str, node: Node | None = None) -> "Section":
         node = node or self.node.get(key) or Node({}, self.node.start, self.node.start)
         if not isinstance(node.value, dict):
-            self.refuse(key, "must be an object, in { }.", node)
+            self.refuse(key, N_("must be an object, in { }."), node)
         return Section(self.report, node, self.path_of(key))
 
     def elements(self, key: str, example: str) -> list[Node] | None:
         if (node := self._member(key)) is None:
             return None
         if not isinstance(node.value, list):
-            self.refuse(key, f"must be a list, such as {example}.")
+            self.refuse(key, N_(f"must be a list, such as {example}."))
         return node.value
 
     def names(self, key: str) -> tuple[str, ...] | None:
@@ -142,7 +141,9 @@ class Section:
             return None
         self.report.entries += len(nodes)
         if len(nodes) > MAX_ENTRIES or self.report.entries > MAX_ENTRIES_IN_ALL:
-            self.refuse(key, f"is too long. A list holds {MAX_ENTRIES} names, a file {MAX_ENTRIES_IN_ALL:,}.")
+            self.refuse(
+                key, N_(f"is too long. A list holds {MAX_ENTRIES} names, a file {MAX_ENTRIES_IN_ALL:,}.")
+            )
         return tuple(
             filter(None, (self._checked_text(f"{key}[{index}]", node) for index, node in enumerate(nodes)))
         )
@@ -154,15 +155,15 @@ class Section:
     def choice(self, key: str, choices: Collection[str]) -> str | None:
         text = self.text(key)
         if text is not None and text.lower() not in choices:
-            hint = " Variables are never expanded." if "${" in text else did_you_mean(text, choices)
-            self.refuse(key, f"must be one of {', '.join(choices)}.{hint}")
+            hint = " " + N_("Variables are never expanded.") if "${" in text else did_you_mean(text, choices)
+            self.refuse(key, N_(f"must be one of {', '.join(choices)}.") + hint)
         return text and text.lower()
 
     def flag(self, key: str) -> bool | None:
         if (node := self._member(key)) is None:
             return None
         if not isinstance(node.value, bool):
-            self.refuse(key, "must be true or false, without quotes.")
+            self.refuse(key, N_("must be true or false, without quotes."))
         return node.value
 
     def _member(self, key: str) -> Node | None:
@@ -175,10 +176,10 @@ class Section:
 
     def _checked_text(self, key: str, node: Node) -> str:
         if not isinstance(node.value, str):
-            self.refuse(key, "must be text, in quotes.", node)
+            self.refuse(key, N_("must be text, in quotes."), node)
         text = node.value.strip()
         if len(text) > MAX_LENGTH or "\0" in text:
-            self.refuse(key, f"must be plain text of at most {MAX_LENGTH} characters.", node)
+            self.refuse(key, N_(f"must be plain text of at most {MAX_LENGTH} characters."), node)
         if "${" in text.replace("$${", ""):
-            self.warn(key, "Variables are never expanded, so this is taken as written.", node)
+            self.warn(key, N_("Variables are never expanded, so this is taken as written."), node)
         return text

@@ -7,8 +7,9 @@ import shlex
 from dataclasses import dataclass, field, replace
 
 from agents.connectors.mcp import limits
-from agents.openclaw.config.sections import INCLUDE, InvalidValue, Keys, Section
+from agents.openclaw.config.sections import INCLUDE, Finding, InvalidValue, Keys, Section
 from agents.openclaw.config.syntax import Node, Number
+from console.text import N_
 
 MAX_SERVERS = 100
 MAX_NAME = 30
@@ -45,7 +46,7 @@ def read_servers(root: Section) -> tuple[Server, ...]:
     try:
         section = root.section("mcp").check_keys(MCP_KEYS).section("servers")
     except InvalidValue as fault:
-        root.report.add(fault.finding("No server is added."))
+        root.report.add(Finding(fault.line, fault.key, N_(f"It {fault.problem} No server is added.")))
         return ()
     section.check_repeats_and_includes()
     for key in section.members:
@@ -53,13 +54,13 @@ def read_servers(root: Section) -> tuple[Server, ...]:
             continue
         try:
             if len(servers) == MAX_SERVERS:
-                section.refuse(key, f"is one too many: a file may have {MAX_SERVERS} servers.")
+                section.refuse(key, N_(f"is one too many: a file may have {MAX_SERVERS} servers."))
             server = _read_server(
                 section.section(key).check_keys(SERVER_KEYS), _connection_name(section, key, servers)
             )
             servers[server.name] = server
         except InvalidValue as fault:
-            root.report.add(fault.finding("This server is skipped."))
+            root.report.add(Finding(fault.line, fault.key, N_(f"It {fault.problem} This server is skipped.")))
     return tuple(servers.values())
 
 
@@ -70,17 +71,17 @@ def _connection_name(servers: Section, key: str, taken: dict[str, Server]) -> st
     if not name[:1].isalpha() or name == limits.RESERVED:
         name = f"mcp-{name}"[:MAX_NAME].rstrip("_-")
     if name in taken:
-        servers.refuse(key, f"would be named “{name}”, as another is. Rename one of the two.")
+        servers.refuse(key, N_(f"would be named “{name}”, as another is. Rename one of the two."))
     if name != prefix:
-        servers.warn(key, f"Its tools are named {name}__… here. Write that in any rule about them.")
+        servers.warn(key, N_(f"Its tools are named {name}__… here. Write that in any rule about them."))
     return name
 
 
 def _read_server(entry: Section, name: str) -> Server:
     if entry.node.get("auth"):
-        entry.refuse("auth", "asks for a sign-in, which Keepword cannot do. Give a token under headers.")
+        entry.refuse("auth", N_("asks for a sign-in, which Keepword cannot do. Give a token under headers."))
     if (entry.node.get("command") is None) == (entry.node.get("url") is None):
-        entry.refuse("command", "must be given, or else url, but not both.")
+        entry.refuse("command", N_("must be given, or else url, but not both."))
     filters = entry.section("toolFilter").check_keys(TOOL_FILTER_KEYS)
     include, exclude = filters.names("include") or (), filters.names("exclude") or ()
     server = Server(
@@ -96,7 +97,7 @@ def _read_server(entry: Section, name: str) -> Server:
         or len(url) > limits.MAX_ADDRESS
         or "${" in url
     ):
-        entry.refuse("url", "must be a whole http(s) address, without a login or a ${VARIABLE}.")
+        entry.refuse("url", N_("must be a whole http(s) address, without a login or a ${VARIABLE}."))
     key = "transport" if entry.node.get("transport") else "type"
     written = entry.choice(key, (limits.STREAMABLE, limits.SSE, "http"))
     transport = limits.STREAMABLE if written == "http" else written or limits.SSE
@@ -112,15 +113,15 @@ def _read_command(entry: Section) -> str:
     command = shlex.join(words)
     if not words[0].strip() or len(command) > limits.MAX_COMMAND or "\0" in command:
         entry.refuse(
-            "command", f"must be plain text, of 1 to {limits.MAX_COMMAND:,} characters with its args."
+            "command", N_(f"must be plain text, of 1 to {limits.MAX_COMMAND:,} characters with its args.")
         )
     if (index := limits.credential_among(words)) is not None:
-        problem = "looks like a credential, and a command shows in process lists. Give it under env."
+        problem = N_("looks like a credential, and a command shows in process lists. Give it under env.")
         entry.refuse(labels[index], problem, nodes[index])
     if "${" in command:
-        entry.warn("args", "Keepword never expands variables, so the program gets this as written.")
+        entry.warn("args", N_("Keepword never expands variables, so the program gets this as written."))
     if entry.node.get("cwd"):
-        entry.warn("cwd", "Not applied. The server starts in /workspace, in a container of its own.")
+        entry.warn("cwd", N_("Not applied. The server starts in /workspace, in a container of its own."))
     return command
 
 
@@ -130,13 +131,13 @@ def _read_pairs(entry: Section, key: str, kind: limits.Pairs) -> dict[str, str]:
     nodes = {name: node for name in section.members if name != INCLUDE and (node := section.node.get(name))}
     pairs = {name: _read_text(section, name, node) for name, node in nodes.items()}
     if len(pairs) > limits.MAX_PAIRS or len(json.dumps(pairs)) > limits.MAX_PAIRS_LENGTH:
-        most = f"{limits.MAX_PAIRS} entries, and {limits.MAX_PAIRS_LENGTH:,} characters"
-        entry.refuse(key, f"is too long. It holds {most}.")
+        most = N_(f"{limits.MAX_PAIRS} entries, and {limits.MAX_PAIRS_LENGTH:,} characters")
+        entry.refuse(key, N_(f"is too long. It holds {most}."))
     for name, value in pairs.items():
         if fault := kind.fault_in(name, value):
             section.refuse(name, fault)
         if PLACEHOLDER.search(value):
-            section.warn(name, "Variables are never expanded. Enter the value under Connections.")
+            section.warn(name, N_("Variables are never expanded. Enter the value under Connections."))
     return {name: value.strip() if kind is limits.HEADERS else value for name, value in pairs.items()}
 
 
@@ -144,7 +145,7 @@ def _read_text(section: Section, key: str, node: Node) -> str:
     """Return a value as text. Numbers and booleans count as text, as in OpenClaw."""
     value = node.value.text if isinstance(node.value, Number) else node.value
     if not isinstance(value, str | bool):
-        section.refuse(key, "must be text, in quotes.", node)
+        section.refuse(key, N_("must be text, in quotes."), node)
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -153,7 +154,7 @@ def _read_timeout(entry: Section) -> int:
         return limits.SECONDS
     written = _read_text(entry, "requestTimeoutMs", node).strip()
     if not re.fullmatch(r"[1-9]\d{0,11}(\.\d*)?", written):
-        entry.refuse("requestTimeoutMs", "must be a number of milliseconds, such as 30000.")
+        entry.refuse("requestTimeoutMs", N_("must be a number of milliseconds, such as 30000."))
     if (seconds := math.ceil(float(written) / 1000)) > limits.MAX_SECONDS:
-        entry.warn("requestTimeoutMs", f"A call gets {limits.MAX_SECONDS} seconds at most here.")
+        entry.warn("requestTimeoutMs", N_(f"A call gets {limits.MAX_SECONDS} seconds at most here."))
     return min(seconds, limits.MAX_SECONDS)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import pyjson5
 
 from console.errors import Refusal
+from console.text import N_
 
 MAX_DEPTH = 64
 
@@ -25,18 +26,18 @@ _ESCAPE = re.compile(r"\\(?:u(?i:d[89ab]\w\w\\ud[c-f]\w\w|(d[89a-f][\da-f]{2}))|
 _LITERALS = {"true": True, "false": False, "null": None}
 # What to tell the user, by a word of pyjson5's message. The first match counts.
 _PROBLEMS = {
-    "nesting": f"brackets are nested more than {MAX_DEPTH} deep",
-    "Extra data": "the text goes on after its last bracket. Look for one closing bracket too many",
-    "'string'": "this quote is not closed on its line",
-    "'comment'": "this comment is never closed. End it with */",
-    "'array'": "this bracket is never closed. Add its ]",
-    "'object'": "this bracket is never closed. Add its }",
-    "'comma' or": "a comma or a closing bracket is missing before this",
-    "'colon'": "a colon is missing after the key",
-    "Identifier": "this key must be in straight quotes, or a key is missing",
-    "hexadecimal|escape": "a backslash here starts no escape. Write a backslash twice",
-    r"found U\+0060": "remove the ``` lines around the text",
-    "": "text must be in straight quotes, or a value is missing",
+    "nesting": N_(f"brackets are nested more than {MAX_DEPTH} deep"),
+    "Extra data": N_("the text goes on after its last bracket. Look for one closing bracket too many"),
+    "'string'": N_("this quote is not closed on its line"),
+    "'comment'": N_("this comment is never closed. End it with */"),
+    "'array'": N_("this bracket is never closed. Add its ]"),
+    "'object'": N_("this bracket is never closed. Add its }"),
+    "'comma' or": N_("a comma or a closing bracket is missing before this"),
+    "'colon'": N_("a colon is missing after the key"),
+    "Identifier": N_("this key must be in straight quotes, or a key is missing"),
+    "hexadecimal|escape": N_("a backslash here starts no escape. Write a backslash twice"),
+    r"found U\+0060": N_("remove the ``` lines around the text"),
+    "": N_("text must be in straight quotes, or a value is missing"),
 }
 
 

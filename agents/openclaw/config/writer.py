@@ -12,6 +12,7 @@ from agents.openclaw.config.syntax import Node
 from agents.policy.rules import ExecMode, Mode, Policy, Rules, ToolRule
 from agents.policy.tool_names import KNOWN_TOOLS, canonical_name
 from agents.policy.visibility import visibility
+from console.text import N_
 
 _ABSENT = Node(None, 0, 0)
 _OPENCLAW_SPELLINGS = {"read_file": "read", "write_file": "write", "image": "view_image"}
@@ -56,11 +57,13 @@ def describe_omissions(rules: Rules, shop: Rules | None = None) -> Iterator[str]
     """Describe what a file cannot express of one layer. For an agent's layer, pass the shop's too."""
     own = [name for name, rule in rules.tools.items() if rule != ToolRule() and rule.mode is not Mode.DENY]
     if own:
-        yield f"Who is asked, limits and customers’ access, for {', '.join(own)}."
+        yield N_(f"Who is asked, limits and customers’ access, for {', '.join(own)}.")
     if rules.allow and rules.also_allow:
-        yield "OpenClaw refuses alsoAllow beside allow, so alsoAllow is emptied, unless both were imported."
+        yield N_(
+            "OpenClaw refuses alsoAllow beside allow, so alsoAllow is emptied, unless both were imported."
+        )
     if shop and shop.exec_mode is ExecMode.DENY and rules.exec_mode not in (None, ExecMode.DENY):
-        yield "The shop’s exec mode “deny” binds this agent here. In OpenClaw its own mode may win."
+        yield N_("The shop’s exec mode “deny” binds this agent here. In OpenClaw its own mode may win.")
 
 
 def tools_block(policy: Policy, installed: Collection[str] = ()) -> JsonValue:

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agents.policy.commands.verdicts import Rule
+from console.text import N_
 
 # Common reasons for a `Concern`. Each ends a sentence about the command.
-CHANGES = "makes changes"
-DELETES = "deletes files"
-INLINE = "runs inline code"
-INSTALLS = "installs, removes or fetches software"
-OVERWRITES = "writes or overwrites files"
-REMOTE = "sends data or changes something remote"
-STARTS = "starts another program"
+CHANGES = N_("makes changes")
+DELETES = N_("deletes files")
+INLINE = N_("runs inline code")
+INSTALLS = N_("installs, removes or fetches software")
+OVERWRITES = N_("writes or overwrites files")
+REMOTE = N_("sends data or changes something remote")
+STARTS = N_("starts another program")
 
 
 class Access(Enum):

@@ -11,16 +11,17 @@ from agents.policy.commands import grammar, paths, programs
 from agents.policy.commands.effects import OVERWRITES, Access, Concern, RunsScript, StartsProgram, UsesPath
 from agents.policy.commands.verdicts import Judgement, Rule, UnreadableCommand, Verdict
 from agents.policy.rules import ExecMode, Policy
+from console.text import N_
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 8
 MAX_FOLDERS = 32
 
 _UNLISTED = {
-    ExecMode.ALLOWLIST: (Verdict.DENY, Rule.OFF_LIST, "is not a listed program"),
-    ExecMode.ASK: (Verdict.CONFIRM, Rule.OFF_LIST, "is not a listed program"),
-    ExecMode.AUTO: (Verdict.CONFIRM, Rule.OFF_LIST, "is not a listed program"),
-    ExecMode.FULL: (Verdict.ALLOW, Rule.MODE, "is not listed, but the mode is full"),
+    ExecMode.ALLOWLIST: (Verdict.DENY, Rule.OFF_LIST, N_("is not a listed program")),
+    ExecMode.ASK: (Verdict.CONFIRM, Rule.OFF_LIST, N_("is not a listed program")),
+    ExecMode.AUTO: (Verdict.CONFIRM, Rule.OFF_LIST, N_("is not a listed program")),
+    ExecMode.FULL: (Verdict.ALLOW, Rule.MODE, N_("is not listed, but the mode is full")),
 }
 _HARMLESS_ASSIGNMENT = re.compile(
     r"(LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|(NO|FORCE)_COLOR|CLICOLOR(_FORCE)?|TIME_STYLE|CI|DEBUG"
@@ -33,14 +34,14 @@ _UNCLEAR_PROGRAM = re.compile(r"\A(\Z|[=%-])|[*?]|\[.|\{\}")
 def judge_command(command: str, policy: Policy, folder: str = WORKSPACE) -> Judgement:
     """Return the strictest finding about a command that would start in `folder`."""
     if policy.exec_mode is ExecMode.DENY:
-        return Judgement.of(Verdict.DENY, Rule.MODE, command, "cannot run, because the mode is deny")
+        return Judgement.of(Verdict.DENY, Rule.MODE, command, N_("cannot run, because the mode is deny"))
     if len(command) > MAX_LENGTH:
-        return _denied(Rule.INVALID, "", f"is over {MAX_LENGTH:,} characters, so put it in a script file")
-    findings = [Judgement.of(Verdict.ALLOW, Rule.LISTED, command, "runs only listed programs")]
+        return _denied(Rule.INVALID, "", N_(f"is over {MAX_LENGTH:,} characters, so put it in a script file"))
+    findings = [Judgement.of(Verdict.ALLOW, Rule.LISTED, command, N_("runs only listed programs"))]
     try:
         commands = grammar.parse(command)
         if not commands:
-            return _denied(Rule.INVALID, "", "is empty")
+            return _denied(Rule.INVALID, "", N_("is empty"))
         for finding in _Checker(policy, {folder}).check_commands(commands, depth=0):
             findings.append(finding)
     except UnreadableCommand as unreadable:
@@ -75,7 +76,7 @@ class _Checker:
         for command in commands:
             argv = [word.text for word in command.words]
             if not argv and not command.redirects:
-                yield _denied(Rule.SYNTAX, command.assignments[0], "sets a variable for later commands")
+                yield _denied(Rule.SYNTAX, command.assignments[0], N_("sets a variable for later commands"))
             yield from self.check_assignments(command.assignments)
             for redirect in command.redirects:
                 if not redirect.operator.endswith("&"):  # `2>&1` joins two streams.
@@ -94,7 +95,7 @@ class _Checker:
     def check_assignments(self, assignments: Sequence[str]) -> Iterator[Judgement]:
         for assignment in assignments:
             if not _HARMLESS_ASSIGNMENT.fullmatch(assignment):
-                yield _denied(Rule.SYNTAX, assignment, "sets a variable that could change what runs")
+                yield _denied(Rule.SYNTAX, assignment, N_("sets a variable that could change what runs"))
 
     def check_program(self, start: StartsProgram, piped: str, depth: int) -> Iterator[Judgement]:
         """Check one program and its effects. `piped` is its input, where the script shows that."""
@@ -102,12 +103,12 @@ class _Checker:
         self.count_words(len(argv))
         if depth > MAX_DEPTH:
             raise UnreadableCommand(
-                " ".join(argv), f"is nested more than {MAX_DEPTH} programs deep", Rule.INVALID
+                " ".join(argv), N_(f"is nested more than {MAX_DEPTH} programs deep"), Rule.INVALID
             )
         while argv and grammar.ASSIGNMENT.match(argv[0]):  # As `env` and `sudo` take them.
             yield from self.check_assignments([argv.pop(0)])
             if not depth:
-                yield _denied(Rule.SYNTAX, start.argv[0], "is an assignment whose name is quoted")
+                yield _denied(Rule.SYNTAX, start.argv[0], N_("is an assignment whose name is quoted"))
         if not argv:
             return
         yield from self.check_name(argv[0], start.is_package)
@@ -135,7 +136,7 @@ class _Checker:
     def check_name(self, program: str, is_package: bool) -> Iterator[Judgement]:
         """Check that the program is plainly named, and that safeBins or the exec mode permits it."""
         if _UNCLEAR_PROGRAM.search(program):
-            yield _denied(Rule.SYNTAX, program, "does not plainly name a program")
+            yield _denied(Rule.SYNTAX, program, N_("does not plainly name a program"))
         folder, name = posixpath.split(program)
         is_installed = folder in paths.BIN_FOLDERS
         if program in self.listed_programs or (is_installed and name in self.listed_programs):
@@ -152,16 +153,16 @@ class _Checker:
         only_reads = access in (Access.READ, Access.ENTER)
         confined = (place for place in places if not (only_reads and paths.is_in_skills(place)))
         if self.policy.workspace_only and not all(map(paths.is_in_workspace, confined)):
-            yield _denied(Rule.WORKSPACE, path, f"leads outside {WORKSPACE}")
+            yield _denied(Rule.WORKSPACE, path, N_(f"leads outside {WORKSPACE}"))
         if access is Access.ERASE and any(map(paths.is_system_folder, places)):
-            yield _denied(Rule.HARD_BLOCK, part, "destroys the root or a system folder")
+            yield _denied(Rule.HARD_BLOCK, part, N_("destroys the root or a system folder"))
         if access is Access.WRITE and any(map(paths.DEVICE.fullmatch, places)):
-            yield _denied(Rule.HARD_BLOCK, part, "works directly on a device")
+            yield _denied(Rule.HARD_BLOCK, part, N_("works directly on a device"))
         if access is Access.WRITE and not all(map(paths.STREAM.fullmatch, places)):
             yield Judgement.of(Verdict.CONFIRM, Rule.RISK, part, OVERWRITES)
         if access is Access.ENTER:
             self.folders |= places
             if len(self.folders) > MAX_FOLDERS:
                 raise UnreadableCommand(
-                    part, "is one change of folder too many, so split the command", Rule.INVALID
+                    part, N_("is one change of folder too many, so split the command"), Rule.INVALID
                 )

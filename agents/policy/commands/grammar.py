@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from agents.policy.commands.verdicts import Rule, UnreadableCommand
 from agents.policy.commands.words import Token, Word, expand, read_token
+from console.text import N_
 
 MAX_WORDS = 5_000
 ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
@@ -27,11 +28,11 @@ _BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"[<>=]\(|<<<|<<-?|&>>?|[0-9]*(?:>>|>\||[<>]&|<>|[<>](?![(<]))|&&|\|[|&]?|;;|[;&()\n]")
 _JOINERS = ("|", "|&", "&&", "||", ";", "\n")
 _REFUSED = {
-    "&": "starts a background job, which would outlive the call",
-    ";;": "is control flow, so send plain commands",
-    **dict.fromkeys(("<(", ">(", "=("), "is a process substitution, so use a pipe or a file"),
-    **dict.fromkeys(("<<", "<<-", "<<<"), "is a here-document, so write the text to a file first"),
-    **dict.fromkeys("()", "makes a subshell or a function, so quote it or send plain commands"),
+    "&": N_("starts a background job, which would outlive the call"),
+    ";;": N_("is control flow, so send plain commands"),
+    **dict.fromkeys(("<(", ">(", "=("), N_("is a process substitution, so use a pipe or a file")),
+    **dict.fromkeys(("<<", "<<-", "<<<"), N_("is a here-document, so write the text to a file first")),
+    **dict.fromkeys("()", N_("makes a subshell or a function, so quote it or send plain commands")),
 }
 _FUNCTION = re.compile(r"(?:function\s+([^\s(){};|&]+)|([^\s(){};|&]+)\s*\(\s*\))")
 # Each shell has its own version of these, and some evaluate their arguments.
@@ -61,7 +62,7 @@ def parse(source: str) -> list[Command]:
     """Split a script into simple commands. Raises `UnreadableCommand` on any other syntax."""
     if invisible := _INVISIBLE.search(source):
         raise UnreadableCommand(
-            invisible[0], "is a control or invisible character, so remove it", Rule.INVALID
+            invisible[0], N_("is a control or invisible character, so remove it"), Rule.INVALID
         )
     commands, words = [Command()], 0
     tokens = _tokens(source)
@@ -76,16 +77,16 @@ def parse(source: str) -> list[Command]:
                 command.redirects.append(_ERRORS_TO_OUTPUT)
             commands.append(Command({"|&": "|", "\n": ";"}.get(token, token)))
         elif token != "\n":
-            raise UnreadableCommand(token, "has no command before it", Rule.INVALID)
+            raise UnreadableCommand(token, N_("has no command before it"), Rule.INVALID)
         if words > MAX_WORDS:
             raise too_many_words()
     if not commands[-1] and (joiner := commands.pop().joiner) not in ("", ";"):
-        raise UnreadableCommand(joiner, "has no command after it", Rule.INVALID)
+        raise UnreadableCommand(joiner, N_("has no command after it"), Rule.INVALID)
     return commands
 
 
 def too_many_words() -> UnreadableCommand:
-    return UnreadableCommand("", f"comes to more than {MAX_WORDS:,} words, so split it", Rule.INVALID)
+    return UnreadableCommand("", N_(f"comes to more than {MAX_WORDS:,} words, so split it"), Rule.INVALID)
 
 
 def _tokens(source: str) -> Iterator[Token | str]:
@@ -110,8 +111,8 @@ def _refuse_function(source: str, at: int) -> None:
         return
     name, body = function[1] or function[2], "".join(source[function.end() :].split())
     if f"{name}|{name}" in body or f"{name}&{name}" in body:
-        raise UnreadableCommand(source[at:], "is a fork bomb", Rule.HARD_BLOCK)
-    raise UnreadableCommand(function[0], "defines a function, so send plain commands")
+        raise UnreadableCommand(source[at:], N_("is a fork bomb"), Rule.HARD_BLOCK)
+    raise UnreadableCommand(function[0], N_("defines a function, so send plain commands"))
 
 
 def _add_word(command: Command, token: Token) -> int:
@@ -121,7 +122,7 @@ def _add_word(command: Command, token: Token) -> int:
         return 1
     words = expand(token)
     if not command.words and len(words) != 1:
-        raise UnreadableCommand(token.text, "hides the program in braces, so write it out")
+        raise UnreadableCommand(token.text, N_("hides the program in braces, so write it out"))
     command.words += words
     return len(words)
 
@@ -131,7 +132,7 @@ _ERRORS_TO_OUTPUT = Redirect("2>&", Word("1", "1"))
 
 def _redirects(operator: str, token: Token | str) -> list[Redirect]:
     if not isinstance(token, Token):
-        raise UnreadableCommand(operator, "has no file after it", Rule.INVALID)
+        raise UnreadableCommand(operator, N_("has no file after it"), Rule.INVALID)
     part, targets = operator + token.text, expand(token)
     if operator.endswith("&") and re.fullmatch(r"[0-9-]", token.text) and len(operator) <= 3:
         return [Redirect(operator, Word(token.text, token.text))]
@@ -141,7 +142,7 @@ def _redirects(operator: str, token: Token | str) -> list[Redirect]:
         or re.match(r"\d\d|\d?<&|\d>&|>&\d+\Z", part)
         or token.text.startswith(("/dev/tcp/", "/dev/udp/"))
     ):
-        raise UnreadableCommand(part, "means different things to different shells, so name one file")
+        raise UnreadableCommand(part, N_("means different things to different shells, so name one file"))
     if "&" in operator:
         return [Redirect(operator.strip("&"), targets[0]), _ERRORS_TO_OUTPUT]
     return [Redirect(operator.rstrip("|"), targets[0])]

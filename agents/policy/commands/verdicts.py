@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from console.text import N_
+
 MAX_PART = 200
 
 
@@ -27,16 +29,20 @@ class Rule(StrEnum):
     HARD_BLOCK = "hard_block"
 
 
-_VERDICT_LABELS = {Verdict.ALLOW: "Allowed", Verdict.CONFIRM: "Needs confirmation", Verdict.DENY: "Refused"}
+_VERDICT_LABELS = {
+    Verdict.ALLOW: N_("Allowed"),
+    Verdict.CONFIRM: N_("Needs confirmation"),
+    Verdict.DENY: N_("Refused"),
+}
 _RULE_LABELS = {
     Rule.LISTED: "safeBins",
-    Rule.MODE: "exec mode",
-    Rule.RISK: "risky operation",
+    Rule.MODE: N_("exec mode"),
+    Rule.RISK: N_("risky operation"),
     Rule.WORKSPACE: "workspaceOnly",
     Rule.OFF_LIST: "safeBins",
-    Rule.SYNTAX: "unsupported syntax",
-    Rule.INVALID: "invalid command",
-    Rule.HARD_BLOCK: "blocked in every mode",
+    Rule.SYNTAX: N_("unsupported syntax"),
+    Rule.INVALID: N_("invalid command"),
+    Rule.HARD_BLOCK: N_("blocked in every mode"),
 }
 
 
@@ -54,10 +60,10 @@ class Judgement:
         shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in part[:MAX_PART])
         if len(part) > MAX_PART:
             shown += "…"
-        subject = f"“{shown}”" if shown else "the command"
-        return cls(
-            verdict, rule, f"{_VERDICT_LABELS[verdict]} ({_RULE_LABELS[rule]}): {subject} {predicate}."
-        )
+        outcome, why = _VERDICT_LABELS[verdict], _RULE_LABELS[rule]
+        if shown:
+            return cls(verdict, rule, N_(f"{outcome} ({why}): “{shown}” {predicate}."))
+        return cls(verdict, rule, N_(f"{outcome} ({why}): the command {predicate}."))
 
     @property
     def strictness(self) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from agents.policy.commands.verdicts import Rule, UnreadableCommand
+from console.text import N_
 
 MAX_EXPANSIONS = 200
 MAX_PATTERN_LENGTH = 300
@@ -67,9 +68,9 @@ def read_token(source: str, start: int) -> tuple[Token, int]:
     if expansion := _EXPANSION.match(source, at):
         raise _expansion_error(expansion[0])
     if source.startswith('$"', at):
-        raise UnreadableCommand(source[at:], "is translated by some shells, so drop the $")
+        raise UnreadableCommand(source[at:], N_("is translated by some shells, so drop the $"))
     if source.startswith(("'", '"', "$'", "\\"), at):
-        raise UnreadableCommand(source[at:], "has a quote or a backslash that is left open", Rule.INVALID)
+        raise UnreadableCommand(source[at:], N_("has a quote or a backslash that is left open"), Rule.INVALID)
     return token, at
 
 
@@ -95,15 +96,15 @@ def _decode_escape(code: re.Match[str]) -> str:
         _NAMED_CODES.get(name) if name else chr(int(hexadecimal, 16) if hexadecimal else int(octal, 8))
     )
     if not character or not (character.isprintable() or character in "\t\n"):
-        raise UnreadableCommand(code[0], "is an escape that is not supported, so type the character")
+        raise UnreadableCommand(code[0], N_("is an escape that is not supported, so type the character"))
     return character
 
 
 def _expansion_error(part: str) -> UnreadableCommand:
     """Refuse a variable or a substitution, whose value is not known until the command runs."""
     if part.startswith(("`", "$(")):
-        return UnreadableCommand(part, "is a substitution, so run it first and write out its result")
-    return UnreadableCommand(part, "is a variable, so write out its value or put it in single quotes")
+        return UnreadableCommand(part, N_("is a substitution, so run it first and write out its result"))
+    return UnreadableCommand(part, N_("is a variable, so write out its value or put it in single quotes"))
 
 
 def expand(token: Token) -> list[Word]:
@@ -118,7 +119,9 @@ def expand(token: Token) -> list[Word]:
         elif current.text or current is token:
             words.append(_make_word(current))
         if len(words) + len(waiting) > MAX_EXPANSIONS:
-            raise UnreadableCommand(token.text, f"expands to more than {MAX_EXPANSIONS} words", Rule.INVALID)
+            raise UnreadableCommand(
+                token.text, N_(f"expands to more than {MAX_EXPANSIONS} words"), Rule.INVALID
+            )
     return words
 
 
@@ -126,7 +129,7 @@ def _brace_choices(token: Token, braces: re.Match[str]) -> Iterator[Token]:
     _refuse_long_pattern(token)
     before = token.bare[: braces.start()]
     if before.count("{") > before.count("}") or not braces[0].strip("{,}"):
-        raise UnreadableCommand(token.text, "has nested or empty braces, so quote it or write it out")
+        raise UnreadableCommand(token.text, N_("has nested or empty braces, so quote it or write it out"))
     if braces["choices"]:
         at = braces.start() + 1
         for choice in braces["choices"].split(","):
@@ -164,13 +167,13 @@ def _make_word(token: Token) -> Word:
     if len(pieces) > 1:
         _refuse_long_pattern(token)
         if any(map(_may_match_parent, text.split("/"))):
-            raise UnreadableCommand(token.text, "matches “..” in some shells, so name the files")
+            raise UnreadableCommand(token.text, N_("matches “..” in some shells, so name the files"))
     return Word(text, spelling or "''", len(pieces) > 1)
 
 
 def _refuse_long_pattern(token: Token) -> None:
     if len(token.text) > MAX_PATTERN_LENGTH:
-        predicate = f"is a pattern of more than {MAX_PATTERN_LENGTH} characters, so shorten or quote it"
+        predicate = N_(f"is a pattern of more than {MAX_PATTERN_LENGTH} characters, so shorten or quote it")
         raise UnreadableCommand(token.text, predicate, Rule.INVALID)
 
 

@@ -21,6 +21,7 @@ from agents.sandbox.bubblewrap import mounts
 from agents.sandbox.bubblewrap.backend import sandbox_socket
 from agents.sandbox.bubblewrap.cgroups import Cgroups
 from console.home import Home
+from console.text import N_
 
 START_SECONDS = 20
 STOP_SECONDS = 5
@@ -31,13 +32,13 @@ ISOLATION = (
     f"--hostname agent --as-pid-1 --new-session --die-with-parent --chdir {WORKSPACE}"
 )
 STOPPED_BY_APPARMOR = re.compile(r"setting up uid map: Permission denied|Failed RTM_NEW(ADDR|LINK)")
-APPARMOR_ADVICE = (
+APPARMOR_ADVICE = N_(
     "On Ubuntu 24.04 and later, AppArmor denies them to a bubblewrap without a profile. Run "
     "`sudo apt install bubblewrap apparmor-profiles`, and on 24.04 also "
     "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
     "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`. Keepword then uses that one."
 )
-ADVICE = "It needs user namespaces: allow them, or name a Docker or Podman host in KEEPWORD_DOCKER_URL."
+ADVICE = N_("It needs user namespaces: allow them, or name a Docker or Podman host in KEEPWORD_DOCKER_URL.")
 
 
 class Sandbox:
@@ -135,9 +136,10 @@ def _plan_limits(spec: ContainerSpec, cgroups: Cgroups) -> tuple[EnforcedLimits,
         rlimits["RLIMIT_DATA"] = limits.memory_mb * 2**20  # Node cannot start under RLIMIT_AS.
     if "pids" not in groups and os.getuid():  # RLIMIT_NPROC does not apply to root.
         rlimits["RLIMIT_NPROC"] = limits.processes
+    size = f"{limits.memory_mb:,}"
     enforced = EnforcedLimits(
         cpu=f"{limits.cpus:g} CPU" if "cpu" in groups else None,
-        memory=f"{limits.memory_mb:,} MB {'in all' if 'memory' in groups else 'for each process'}",
+        memory=N_(f"{size} MB in all" if "memory" in groups else f"{size} MB for each process"),
         processes=f"{limits.processes:,}" if "pids" in groups or "RLIMIT_NPROC" in rlimits else None,
     )
     return enforced, rlimits

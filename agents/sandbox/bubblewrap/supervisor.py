@@ -21,6 +21,7 @@ from agents.sandbox.bubblewrap import cgroups
 from agents.sandbox.bubblewrap.sandbox import Sandbox
 from console.embedded.supervisor import Program, Supervisor
 from console.home import Home
+from console.text import N_
 
 REQUEST_SECONDS = 2
 
@@ -69,7 +70,7 @@ class SandboxSupervisor:
         except Unavailable as error:
             return {"error": str(error)}
         except OSError as error:
-            return {"error": f"The sandbox could not start ({error}). Check that file, and its disk."}
+            return {"error": N_(f"The sandbox could not start ({error}). Check that file, and its disk.")}
 
 
 def start_process(supervisor: Supervisor, home: Home, programs: Path) -> None:

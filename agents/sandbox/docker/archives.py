@@ -11,8 +11,9 @@ from agents.base.container_paths import SKILLS, WORKSPACE
 from agents.sandbox import workspace_archive
 from agents.sandbox.base import USER_ID, File, Unavailable
 from agents.sandbox.workspace_archive import ArchiveEntry, OnSkip
+from console.text import N_
 
-INTERRUPTED = "The container engine broke off while it sent a workspace. Try again."
+INTERRUPTED = N_("The container engine broke off while it sent a workspace. Try again.")
 
 
 def empty_workspace_tar() -> bytes:

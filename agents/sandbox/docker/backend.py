@@ -25,7 +25,7 @@ COPYING_SECONDS = 24 * 3600
 READING_SECONDS = 5
 READERS = 32
 DEFAULT_PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
-IMAGE_ADVICE = "Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE."
+IMAGE_ADVICE = N_("Build Keepword's own from deploy/agent, or name another in KEEPWORD_DOCKER_IMAGE.")
 
 
 class Docker(base.Backend):

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from agents.base.container_paths import SKILLS_MOUNT, WORKSPACE
 from agents.sandbox.base import HOME, SCRATCH_BYTES, ContainerSpec, EnforcedLimits, Limits
 from agents.sandbox.requests import Request
+from console.text import N_
 
 CPU_PERIOD = 100_000
 SCRATCH = f"rw,exec,nosuid,nodev,size={SCRATCH_BYTES},mode=1777"
@@ -23,7 +24,8 @@ class CgroupLimits(BaseModel):
 
     def enforced(self, limits: Limits) -> EnforcedLimits:
         """Compare these with the requested limits, since an engine may drop one with only a warning."""
-        memory = f"{limits.memory_mb:,} MB {'in all' if self.with_swap == self.memory else 'and any swap'}"
+        size = f"{limits.memory_mb:,}"
+        memory = N_(f"{size} MB in all" if self.with_swap == self.memory else f"{size} MB and any swap")
         return EnforcedLimits(
             cpu=f"{limits.cpus:g} CPU" if self.cpus == _quota(limits) / CPU_PERIOD else None,
             memory=memory if self.memory == limits.memory_mb * 2**20 else None,

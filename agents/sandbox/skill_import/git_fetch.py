@@ -15,9 +15,10 @@ from agents.web import downloads
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
+from console.text import N_
 
 MAX_BYTES = 50 * 2**20
-NO_REPOSITORY = "No public git repository answers there. Give the address that `git clone` takes."
+NO_REPOSITORY = N_("No public git repository answers there. Give the address that `git clone` takes.")
 
 
 @dataclass

@@ -24,6 +24,7 @@ from agents.sandbox.skills.packages import Package
 from console import outbound
 from console.errors import Refusal
 from console.models import Installation
+from console.text import N_
 
 GITHUB = "https://github.com"
 MAX_SOURCE = 500
@@ -41,7 +42,7 @@ class SourceAccess:
     folder: str
     """The folder against which a relative path is resolved."""
     private_hosts: Collection[str]
-    listed_in: str = "under System, Private hosts"
+    listed_in: str = N_("under System, Private hosts")
     """Where an admin lists those hosts, for error messages."""
 
     @classmethod
@@ -78,7 +79,7 @@ class OpenedSource:
             raise Refusal("It has no SKILL.md at its root, in a folder there, or under skills/<name>/.")
         names = ", ".join((each.name or each.folder)[:64] for each in skills[:NAMES_SHOWN])
         names += f" and {len(skills) - NAMES_SHOWN:,} more" * (len(skills) > NAMES_SHOWN)
-        problem = f"It has no skill named {name}" if name else f"It holds {len(skills):,} skills"
+        problem = N_(f"It has no skill named {name}") if name else N_(f"It holds {len(skills):,} skills")
         raise Refusal(f"{problem}. Give the skill's name, one of: {names}.")
 
     def package(self, candidate: Candidate) -> Package:
@@ -131,7 +132,9 @@ class Source:
         try:
             commit = git_fetch.download(self.address, self.access.private_hosts, scratch / "pack")
         except outbound.PrivateAddress as error:
-            raise outbound.PrivateAddress(f"{error} An admin can allow it {self.access.listed_in}.") from None
+            raise outbound.PrivateAddress(
+                N_(f"{error} An admin can allow it {self.access.listed_in}.")
+            ) from None
         return _check_out(str(scratch / "objects"), commit, tree, str(scratch / "pack"))
 
 

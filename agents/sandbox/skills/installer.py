@@ -12,6 +12,7 @@ from console import live
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.models import Shop
+from console.text import N_
 
 MAX_INSTALLED = 200
 MAX_BYTES = 50 * 2**20  # For all skills together, since they are copied into a container at once.
@@ -56,7 +57,10 @@ def install(
 def switch(actor: Actor, agent: Agent, name: str, on: bool) -> None:
     policies.lock(agent.shop)
     agent.skill_switches.update_or_create(name=name, defaults={"is_on": on})
-    summary = f"switched the skill {name} {'on' if on else 'off'} for {describe_owner(agent)}"
+    owner = describe_owner(agent)
+    summary = N_(
+        f"switched the skill {name} on for {owner}" if on else f"switched the skill {name} off for {owner}"
+    )
     announce(agent.shop, actor, "skill.switch", f"skill:{name}", summary, agent=agent.slug, on=on)
     live.publish(agent.shop_id, Skill.TOPIC)
 
@@ -71,14 +75,14 @@ def remove(actor: Actor, skill: Skill) -> None:
 
 
 def describe_owner(agent: Agent | None) -> str:
-    return f"the agent {agent.slug}" if agent else "all the shop's agents"
+    return N_(f"the agent {agent.slug}") if agent else N_("all the shop's agents")
 
 
 def shadowing_note(skill: Skill) -> str:
     """Return a sentence naming the agents whose own skill shadows this one, or an empty string."""
     owners = [] if skill.agent_id else skill.shop.agents.filter(skills__name=skill.name)
     slugs = ", ".join(agent.slug for agent in owners)
-    return slugs and f" It is not used by {slugs}, whose own skill of that name comes first."
+    return slugs and " " + N_(f"It is not used by {slugs}, whose own skill of that name comes first.")
 
 
 def _row_for(shop: Shop, agent: Agent | None, package: Package, overwrite: bool) -> Skill:
@@ -88,7 +92,7 @@ def _row_for(shop: Shop, agent: Agent | None, package: Package, overwrite: bool)
     others = installed.exclude(name=name)
     size = others.aggregate(size=Sum(Length("files__data"), default=0))["size"]
     if others.count() >= MAX_INSTALLED or size + sum(len(file.data) for file in package.files) > MAX_BYTES:
-        limits = f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB"
+        limits = N_(f"{MAX_INSTALLED} skills and {MAX_BYTES >> 20} MB")
         raise Refusal(f"{limits} may be installed for {owner}, and no more. Remove a skill first.")
     if skill and not overwrite:
         raise Refusal(f"{name} is already installed for {owner}. To replace it, choose to overwrite.")
@@ -103,7 +107,7 @@ def _delete_on_switches(skill: Skill) -> None:
 
 
 def _announce(actor: Actor, skill: Skill, action: str, verb: str) -> None:
-    summary = f"{verb} the skill {skill.name} for {describe_owner(skill.agent)}"
+    summary = N_(f"{verb} the skill {skill.name} for {describe_owner(skill.agent)}")
     origin = {"source": skill.source, "commit": skill.commit, "digest": skill.digest}
     announce(skill.shop, actor, f"skill.{action}", f"skill:{skill.name}", summary, **origin)
     live.publish(skill.shop_id, Skill.TOPIC)

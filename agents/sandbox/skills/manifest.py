@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from console.errors import Refusal
+from console.text import N_
 
 MAX_BYTES = 256_000
 MAX_FRONTMATTER = 20_000
@@ -149,7 +150,7 @@ def _yaml(key: str, written: str) -> object:
     try:
         return yaml.load(f"{key}: {written}", yaml.BaseLoader)[key]
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        problem = getattr(error, "problem", None) or "it is not YAML"
+        problem = getattr(error, "problem", None) or N_("it is not YAML")
         raise Refusal(
             f"The {key} in the frontmatter cannot be read ({problem:.100}). Check its quotes and brackets."
         ) from None

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from agents.models import Agent, PolicyVersion
 from agents.policy.advice import advise
@@ -28,6 +29,8 @@ from agents.views.policy import publishing, tool_rows
 from agents.views.policy.forms import INHERITED_LISTS, DraftForm, PublishForm
 from agents.views.policy.layers import Layer
 from console.access import OPERATORS, ShopRequest, shop_view
+from console.text import N_
+from console.translation import localize
 
 VERDICTS = {
     Verdict.ALLOW: ("good", "circle-check"),
@@ -42,21 +45,26 @@ CHOICES = {
 }
 SETTING_CHOICES: dict[str, dict[str | bool, str]] = {
     "profile": {
-        Profile.MINIMAL: "minimal: next to nothing",
-        Profile.MESSAGING: "messaging: the shop’s tools",
-        Profile.CODING: "coding: also files, commands and web",
-        Profile.FULL: "full: every tool",
+        Profile.MINIMAL: N_("minimal: next to nothing"),
+        Profile.MESSAGING: N_("messaging: the shop’s tools"),
+        Profile.CODING: N_("coding: also files, commands and web"),
+        Profile.FULL: N_("full: every tool"),
     },
-    "workspace_only": {True: "On", False: "Off"},
+    "workspace_only": {True: N_("On"), False: N_("Off")},
     "exec_mode": {
-        ExecMode.DENY: "deny: nothing runs, listed or not",
-        ExecMode.ALLOWLIST: "allowlist: it is refused",
-        ExecMode.ASK: "ask: staff decide",
-        ExecMode.AUTO: "auto: staff decide, as with ask",
-        ExecMode.FULL: "full: it runs",
+        ExecMode.DENY: N_("deny: nothing runs, listed or not"),
+        ExecMode.ALLOWLIST: N_("allowlist: it is refused"),
+        ExecMode.ASK: N_("ask: staff decide"),
+        ExecMode.AUTO: N_("auto: staff decide, as with ask"),
+        ExecMode.FULL: N_("full: it runs"),
     },
 }
-LIST_NAMES = {"deny": "Deny list", "allow": "Allow list", "also_allow": "alsoAllow", "safe_bins": "safeBins"}
+LIST_NAMES = {
+    "deny": N_("Deny list"),
+    "allow": N_("Allow list"),
+    "also_allow": "alsoAllow",
+    "safe_bins": "safeBins",
+}
 
 
 @dataclass(frozen=True)
@@ -114,7 +122,9 @@ def _context(
     agent, error_count = layer.agent or Agent(shop=layer.shop), sum(map(len, errors.values()))
     command = request.POST.get("command", "").replace("\r\n", "\n")
     warnings = [
-        f"From the shop’s rules: {each.sentence}" if layer.agent and each.layer == "shop" else each.sentence
+        N_(f"From the shop’s rules: {each.sentence}")
+        if layer.agent and each.layer == "shop"
+        else each.sentence
         for each in advise(policy, layer.tools)
     ]
     return {
@@ -130,7 +140,7 @@ def _context(
         "command_check": _check_command(command, policy) if command.strip() else None,
         "warnings": warnings + _missing_program_warnings(policy),
         "changes": len(differences(base.rules, rules)),
-        "error_label": f"{error_count} to mend" if error_count else "",
+        "error_label": _("%(number)s to mend") % {"number": error_count} if error_count else "",
     }
 
 
@@ -161,7 +171,7 @@ def _missing_program_warnings(policy: Policy) -> list[str]:
         missing = missing_bins(policy, backends.probe())
     except Unavailable:  # The exec tool's row already reports this.
         return []
-    return [f"In safeBins, but not installed in the container: {', '.join(missing)}."] if missing else []
+    return [N_(f"In safeBins, but not installed in the container: {', '.join(missing)}.")] if missing else []
 
 
 def _settings(own: Rules, shop_rules: Rules) -> dict[str, Setting]:
@@ -169,9 +179,10 @@ def _settings(own: Rules, shop_rules: Rules) -> dict[str, Setting]:
     settings = {}
     for name, choices in SETTING_CHOICES.items():
         value, fallback = getattr(own, name), getattr(Policy(shop_rules), name)
-        origin = "by default" if getattr(shop_rules, name) is None else "from the shop"
-        unset = f"Not set: {'every tool' if fallback is None else describe_setting(fallback)}, {origin}"
-        options = [("", unset), *((str(choice), words) for choice, words in choices.items())]
+        is_default = getattr(shop_rules, name) is None
+        unset = _("Not set: %(value)s, by default") if is_default else _("Not set: %(value)s, from the shop")
+        unset %= {"value": _("every tool") if fallback is None else localize(describe_setting(fallback))}
+        options = [("", unset), *((str(choice), localize(words)) for choice, words in choices.items())]
         settings[name] = Setting(name, "" if value is None else str(value), options)
     return settings
 
@@ -181,19 +192,23 @@ def _lists(own: Rules, shop_rules: Rules, errors: dict[str, list[str]]) -> dict[
     for name, label in LIST_NAMES.items():
         if name in INHERITED_LISTS:
             inherited = getattr(Policy(shop_rules), name)
-            origin = "By default" if getattr(shop_rules, name) is None else "From the shop"
+            origin = _("By default") if getattr(shop_rules, name) is None else _("From the shop")
         else:
-            inherited, origin = getattr(shop_rules, name), "The shop’s list binds too"
-        lists[name] = NameList(name, label, getattr(own, name), inherited, origin, errors.get(name, []))
+            inherited, origin = getattr(shop_rules, name), _("The shop’s list binds too")
+        lists[name] = NameList(
+            name, localize(label), getattr(own, name), inherited, origin, errors.get(name, [])
+        )
     return lists
 
 
 def _tool_names(tools: Mapping[str, Tool[Any]]) -> list[tuple[str, str]]:
     """Return tool and group names for autocompletion, each with a note, installed ones first."""
-    notes = {name: tool.label for name, tool in tools.items()}
+    notes = {name: localize(tool.label) for name, tool in tools.items()}
     counts = {
         entry: sum(covers(entry, tool) for tool in tools) for entry in KNOWN_ENTRIES if entry not in tools
     }
-    notes |= {entry: f"{count} installed" for entry, count in counts.items() if count}
-    notes |= {entry: "not installed" for entry, count in counts.items() if not count}
+    notes |= {
+        entry: _("%(number)s installed") % {"number": count} for entry, count in counts.items() if count
+    }
+    notes |= {entry: _("not installed") for entry, count in counts.items() if not count}
     return list(notes.items())

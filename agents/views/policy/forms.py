@@ -13,6 +13,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy
 from pydantic import RootModel, TypeAdapter, ValidationError
 
 from agents.models.policies import MAX_REASON
@@ -22,6 +23,7 @@ from agents.policy.rules import MAX_ENTRIES, MAX_LIMITS, Comparison, Entry, Limi
 from agents.tools import all_tools
 from agents.tools.base import Tool
 from console.errors import Refusal
+from console.text import N_
 from knowledge.layouts.prices import PriceColumn
 
 MAX_COUNT = 1_000_000
@@ -112,14 +114,14 @@ class DraftForm:
             with self._collect_error(field):
                 entries.append(_validate_text(entry))
         if (excess := len(entries) - MAX_ENTRIES) > 0:
-            self.errors[field].append(f"A list holds {MAX_ENTRIES} entries at most. Remove {excess:,}.")
+            self.errors[field].append(N_(f"A list holds {MAX_ENTRIES} entries at most. Remove {excess:,}."))
         return entries[:MAX_ENTRIES]
 
     def _rule(self, name: str) -> ToolRule:
         limits, counts = [], {}
         rows = list(zip(*(self._data.getlist(f"tool.{name}.{part}") for part in _LIMIT_PARTS), strict=True))
         if (excess := len(rows) - MAX_LIMITS) > 0:
-            self.errors[name].append(f"A tool has {MAX_LIMITS} limits at most. Remove {excess:,}.")
+            self.errors[name].append(N_(f"A tool has {MAX_LIMITS} limits at most. Remove {excess:,}."))
         for row in rows[:MAX_LIMITS]:
             with self._collect_error(name):
                 limits.append(_parse_limit(name, *row))
@@ -168,9 +170,10 @@ class PublishForm(forms.Form):
 
     draft = forms.CharField(widget=forms.HiddenInput)
     reason = forms.CharField(
+        label=gettext_lazy("Reason"),
         max_length=MAX_REASON,
-        help_text="Kept in the history, and on the receipt.",
-        error_messages={"required": "Say why, so that whoever reads the history will know."},
+        help_text=gettext_lazy("Kept in the history, and on the receipt."),
+        error_messages={"required": gettext_lazy("Say why, so that whoever reads the history will know.")},
         widget=forms.TextInput({"autocomplete": "off"}),
     )
 

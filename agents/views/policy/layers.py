@@ -9,6 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from agents.models import Agent, PolicyVersion, policies
 from agents.models.policies import latest_versions
@@ -21,6 +23,7 @@ from agents.tools.base import Tool
 from agents.views.policy.tool_rows import modes_in_words
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.models import Shop
+from console.translation import localize
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Layer:
 
     @property
     def name(self) -> str:
-        return self.agent.name if self.agent else "Whole shop"
+        return self.agent.name if self.agent else _("Whole shop")
 
     @property
     def url(self) -> str:
@@ -76,14 +79,17 @@ class Layer:
         """Describe the layer in a line, such as "Customer service · 2 tools allowed, 2 ask first"."""
         rules = self.current.rules
         if not differences(Rules(), rules):
-            name = "No rules of its own" if self.agent else "No rules"
+            name = _("No rules of its own") if self.agent else _("No rules")
         else:
-            matching_presets = (each.label for each in PRESETS.values() if not differences(each.rules, rules))
-            name = next(matching_presets, "Custom")
+            matching_presets = (
+                localize(each.label) for each in PRESETS.values() if not differences(each.rules, rules)
+            )
+            name = next(matching_presets, _("Custom"))
         policy = self.policy(rules)
         modes = modes_in_words(staff_ruling(policy, tool).mode for tool in all_tools())
         limits = sum(len(describe_limits(rule)) for rule in rules.tools.values())
-        return f"{name} · {modes}" + (f", {limits} limit{'s' * (limits != 1)}" if limits else "")
+        counted = ngettext("%(number)s limit", "%(number)s limits", limits) % {"number": limits}
+        return f"{name} · {modes}" + (f", {counted}" if limits else "")
 
 
 @shop_view(OPERATORS)

@@ -14,6 +14,8 @@ from agents.views.policy.layers import Layer
 from agents.views.policy.replay import replay
 from console.access import OPERATORS, ShopRequest, shop_view
 from console.pagination import page_of
+from console.text import N_
+from console.translation import localize
 
 MAX_NEWER_VERSIONS = 10
 
@@ -33,7 +35,9 @@ def publish(request: ShopRequest, layer: Layer, base: PolicyVersion) -> HttpResp
         except policies.VersionConflict:
             layer = Layer.at(request, layer.agent.slug if layer.agent else None)
         else:
-            messages.success(request, f"Version {version.number} is published. It binds the very next call.")
+            messages.success(
+                request, N_(f"Version {version.number} is published. It binds the very next call.")
+            )
             return HttpResponseClientRedirect(layer.url) if request.htmx else redirect(layer.url)
     return review(request, layer, base, rules, form)
 
@@ -53,7 +57,7 @@ def review(
         "changes": changes,
         "newer_versions": newer[:MAX_NEWER_VERSIONS],
         "their_changes": differences(base.rules, current.rules),
-        "clashes": merged.clashes,
+        "clashes": [*map(localize, merged.clashes)],
         "replay": replay(layer.shop, layer.agent, merged.rules) if changes else None,
     }
     return render(request, "agents/policy/review.html", context)
@@ -79,8 +83,9 @@ def _roll_back(request: ShopRequest, layer: Layer) -> HttpResponse:
         messages.error(request, str(refusal))
     else:
         if published.number == seen.number:
-            messages.info(request, f"The rules of version {version.number} are already in force.")
+            messages.info(request, N_(f"The rules of version {version.number} are already in force."))
         else:
-            done = f"Rolled back to version {version.number}, as version {published.number}."
-            messages.success(request, f"{done} It binds the very next call.")
+            was, now = version.number, published.number
+            done = N_(f"Rolled back to version {was}, as version {now}. It binds the very next call.")
+            messages.success(request, done)
     return redirect(request.path)

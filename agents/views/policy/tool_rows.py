@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
 from agents.models import Agent
 from agents.policy.decisions import MODE_LABELS, Ruling, ToolUse, staff_ruling, tool_ruling
 from agents.policy.differences import describe_limits
@@ -13,22 +16,24 @@ from agents.policy.tool_names import CORE_TOOLS, GROUPS, MCP_PLUGIN, canonical_n
 from agents.tools import all_tools, shop_tools, tools_of
 from agents.tools.base import Tool
 from agents.views.policy.forms import arguments_of, format_number, serialize_rule
+from console.text import N_
+from console.translation import localize
 
 MAX_UNFOLDED = 12
 HEADINGS = {
-    MCP_PLUGIN: "Shop and customers",
-    "group:automation": "Reminders",
-    "group:fs": "Files",
-    "group:runtime": "Commands and skills",
+    MCP_PLUGIN: N_("Shop and customers"),
+    "group:automation": N_("Reminders"),
+    "group:fs": N_("Files"),
+    "group:runtime": N_("Commands and skills"),
     "group:web": "Web",
-    "group:media": "Media",
-    "receipts": "Receipts",
+    "group:media": N_("Media"),
+    "receipts": N_("Receipts"),
 }
 STATES = {
-    Mode.ALLOW: ("good", "Allowed"),
-    Mode.ASK_CUSTOMER: ("open", "Confirm first"),
-    Mode.ASK_STAFF: ("warn", "Need approval"),
-    Mode.DENY: ("bad", "Denied"),
+    Mode.ALLOW: ("good", N_("allowed")),
+    Mode.ASK_CUSTOMER: ("open", N_("confirm first")),
+    Mode.ASK_STAFF: ("warn", N_("need approval")),
+    Mode.DENY: ("bad", N_("denied")),
 }
 
 
@@ -47,7 +52,7 @@ class ToolAccess:
 
     @property
     def label(self) -> str:
-        return f"{self.who}: {STATES[self.ruling.mode][1].lower()}"
+        return f"{self.who}: {localize(STATES[self.ruling.mode][1])}"
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,12 @@ class ToolRow:
 
     @property
     def reasons(self) -> list[str]:
-        return list(dict.fromkeys(state.ruling.reason for state in self.states))
+        return list(dict.fromkeys(localize(state.ruling.reason) for state in self.states))
 
     @property
     def limits(self) -> list[str]:
-        return [*describe_limits(self.rule), *(f"{each} (the shop’s rule)" for each in self.inherited)]
+        inherited = (N_(f"{each} (the shop’s rule)") for each in self.inherited)
+        return [*map(localize, (*describe_limits(self.rule), *inherited))]
 
     @property
     def arguments(self) -> list[str]:
@@ -91,8 +97,10 @@ class Group:
         for_staff = modes_in_words(row.states[0].ruling.mode for row in self.rows)
         for_customers = sum(row.states[1].ruling.mode is not Mode.DENY for row in self.rows)
         lacking = sum(bool(row.lacks) for row in self.rows)
-        set_up = f"; {lacking} need{'s' * (lacking == 1)} set-up" if lacking else ""
-        return f"{for_staff}; {for_customers or 'none'} for customers{set_up}"
+        customers = _("%(number)s for customers") if for_customers else _("none for customers")
+        set_up = ngettext("%(number)s needs set-up", "%(number)s need set-up", lacking) if lacking else ""
+        parts = for_staff, customers % {"number": for_customers}, set_up % {"number": lacking}
+        return "; ".join(filter(None, parts))
 
 
 @dataclass(frozen=True)
@@ -114,7 +122,7 @@ def tool_groups(
             tool_ruling(policy, ToolUse(name, tool.for_customers, by)) for by in (True, False)
         )
         closed = customers.mode is Mode.DENY and not tool.for_customers
-        states = ToolAccess("Staff", staff), ToolAccess("Customers", customers, closed)
+        states = ToolAccess(_("Staff"), staff), ToolAccess(_("Customers"), customers, closed)
         rule = own.tools.get(name, ToolRule())
         shop_limits = describe_limits(inherited.tools.get(name, ToolRule()))
         row = ToolRow(tool, rule, states, shop_limits, errors.get(name, []), tool.missing_setup(agent))
@@ -131,19 +139,19 @@ def modes_in_words(modes: Iterable[Mode]) -> str:
     found = Counter(modes)
     allowed, asking = found[Mode.ALLOW], found[Mode.ASK_CUSTOMER] + found[Mode.ASK_STAFF]
     counts = (
-        (allowed, f"tool{'s' * (allowed != 1)} allowed"),
-        (asking, f"ask{'s' * (asking == 1)} first"),
-        (found[Mode.DENY], "denied"),
+        (allowed, ngettext("%(number)s tool allowed", "%(number)s tools allowed", allowed)),
+        (asking, ngettext("%(number)s asks first", "%(number)s ask first", asking)),
+        (found[Mode.DENY], _("%(number)s denied")),
     )
-    return ", ".join(f"{count} {words}" for count, words in counts if count)
+    return ", ".join(words % {"number": count} for count, words in counts if count)
 
 
 def uninstalled_rules(rules: Rules, installed: Collection[str]) -> list[UninstalledRule]:
     kept = []
     for name, rule in rules.tools.items():
         if name not in installed:
-            words = [MODE_LABELS[rule.mode], *["open to customers"] * rule.open_to_customers]
-            summary = "; ".join(words + describe_limits(rule))
+            words = [MODE_LABELS[rule.mode], *[N_("open to customers")] * rule.open_to_customers]
+            summary = "; ".join(map(localize, words + describe_limits(rule)))
             kept.append(UninstalledRule(name, summary, serialize_rule(name, rule)))
     return kept
 
@@ -158,6 +166,6 @@ def absent_tools(policy: Policy) -> list[tuple[str, Ruling]]:
 def _heading(name: str) -> str:
     server, separator, _ = name.partition("__")
     if separator:
-        return "HTTP actions" if server == "http" else f"MCP server: {server}"
+        return N_("HTTP actions") if server == "http" else N_(f"MCP server: {server}")
     owners = [plugin_of(name), *(group for group, members in GROUPS.items() if name in members)]
-    return next((HEADINGS[home] for home in owners if home in HEADINGS), "Other")
+    return next((HEADINGS[home] for home in owners if home in HEADINGS), N_("Other"))

@@ -19,6 +19,7 @@ from agents.policy.commands.effects import (
 from agents.policy.commands.paths import is_in_skills
 from agents.policy.commands.usage import PLAIN, TEXT, Arguments, Usage
 from agents.policy.commands.verdicts import Rule
+from console.text import N_
 
 _FIND_NARROWS = (
     "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -size -mtime -mmin "
@@ -123,7 +124,7 @@ PROGRAMS: dict[str, Analyser] = {
     "rmdir unlink trash": Usage(risk=DELETES),
     "shred": Usage(risk=DELETES, operands="write"),
     "chmod chown chgrp": replace(
-        _recursive("changes who may use files", "-R --recursive"), read="--reference"
+        _recursive(N_("changes who may use files"), "-R --recursive"), read="--reference"
     ),
     "mv": replace(_COPY, also=lambda moved: [UsesPath(path, Access.ERASE) for path in moved.operands[:-1]]),
     "cp": _cp,

@@ -16,9 +16,10 @@ from agents.policy.commands.effects import (
     RunsScript,
 )
 from agents.policy.commands.usage import PLAIN, TEXT, Arguments, Usage
+from console.text import N_
 
-_DISCARDS = "can discard work or rewrite history"
-_SETTINGS = "changes settings, which can start other programs"
+_DISCARDS = N_("can discard work or rewrite history")
+_SETTINGS = N_("changes settings, which can start other programs")
 _HARMLESS_SETTING = re.compile(
     r"(?i)(color\.[\w.]+|advice\.\w+|user\.(name|email)|core\.(quotepath|abbrev)|log\.date|init\.defaultbranch)"
     r"(=.*)?"
@@ -140,7 +141,7 @@ _GIT = Usage(
         ),
         "bisect": _subcommand_group("log", run=Usage(risk=STARTS, operands="command")),
         "check-ref-format": TEXT,
-        "*": Usage(risk="is not a git command known to be harmless"),
+        "*": Usage(risk=N_("is not a git command known to be harmless")),
     },
 )
 

@@ -16,8 +16,9 @@ from agents.policy.commands.effects import (
 )
 from agents.policy.commands.programs.packages import PIP
 from agents.policy.commands.usage import PLAIN, Usage, by_name
+from console.text import N_
 
-_SERVES = "opens a server"
+_SERVES = N_("opens a server")
 _PYTHON = Usage(
     text="-m -W -X --check-hash-based-pycs",
     code="-c",

@@ -16,8 +16,9 @@ from agents.policy.commands.effects import (
 )
 from agents.policy.commands.usage import TEXT, Usage
 from agents.policy.commands.verdicts import Rule
+from console.text import N_
 
-_AS_ANOTHER_USER = "runs as another user"
+_AS_ANOTHER_USER = N_("runs as another user")
 _ENV = Usage(
     text="-u -a -S --unset --argv0 --split-string",
     enter="-C --chdir",
@@ -93,7 +94,7 @@ _TMUX = Usage(
         "respawnp respawn-pane respawnw respawn-window popup display-popup run run-shell if if-shell pipep "
         "pipe-pane": lambda argv: [Concern(STARTS), *_new_pane(argv)],
         "send send-key send-keys": _send_keys,
-        "kill-server kill-session killw kill-window killp kill-pane": Usage(risk="stops processes"),
+        "kill-server kill-session killw kill-window killp kill-pane": Usage(risk=N_("stops processes")),
         "*": Usage(risk=CHANGES),
     },
 )
@@ -126,7 +127,9 @@ PROGRAMS: dict[str, Analyser] = {
     "taskset chrt": Usage(flags="-[acfrobi]", operands="text command"),
     "flock": Usage(text="-w -E --timeout", flags="-[nsxuo] --nonblock", operands="read command"),
     "busybox toybox": Usage(flags="--list", operands="command"),
-    "nohup setsid": Usage(flags="-f -w", risk="starts a program that outlives the call", operands="command"),
+    "nohup setsid": Usage(
+        flags="-f -w", risk=N_("starts a program that outlives the call"), operands="command"
+    ),
     "sudo doas pkexec run0": Usage(
         text="-u -g -p -C -T -U --user --group",
         enter="-D --chdir",

@@ -15,6 +15,7 @@ from agents.policy.commands.effects import (
 )
 from agents.policy.commands.usage import TEXT, Arguments, Usage
 from agents.policy.commands.verdicts import Rule
+from console.text import N_
 
 _DATA = "-d --data --data-ascii --data-binary --data-raw --data-urlencode"
 _BODY = "-F --form --form-string --json"
@@ -71,7 +72,9 @@ PROGRAMS: dict[str, Analyser] = {
         risky={
             "-O --remote-name --remote-name-all": OVERWRITES,
             f"{_BODY} -T -Q --upload-file --quote --mail-rcpt --expand-data --expand-json": REMOTE,
-            "-K --config --proto-default --expand-url --expand-output": "takes options that cannot be judged",
+            "-K --config --proto-default --expand-url --expand-output": N_(
+                "takes options that cannot be judged"
+            ),
         },
         operands="text",
         also=_curl,

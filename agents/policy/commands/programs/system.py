@@ -7,6 +7,7 @@ from agents.policy.commands import paths
 from agents.policy.commands.effects import CHANGES, Access, Analyser, Concern, Effect, UsesPath
 from agents.policy.commands.usage import PLAIN, TEXT, Usage
 from agents.policy.commands.verdicts import Rule
+from console.text import N_
 
 _POWER = Concern("shuts down or restarts the machine", Rule.HARD_BLOCK)
 _DISKS = Concern("formats, partitions or wipes a disk", Rule.HARD_BLOCK)
@@ -51,7 +52,7 @@ BLOCKED: dict[str, Analyser] = {
 PROGRAMS: dict[str, Analyser] = {
     "systemctl loginctl": _systemctl,
     "dd": _dd,
-    "kill pkill killall": Usage(risk="stops processes", unless="-l -0", operands="text"),
+    "kill pkill killall": Usage(risk=N_("stops processes"), unless="-l -0", operands="text"),
     "mount umount swapon swapoff sysctl modprobe insmod rmmod iptables nft ufw service passwd chpasswd "
     "useradd userdel usermod groupadd groupdel at batch": Usage(risk=CHANGES),
     "crontab": Usage(risk=CHANGES, unless="-l"),
