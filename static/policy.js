@@ -6,7 +6,6 @@ const SEPARATORS = /[\s,;]+/;
 const MAX_OPTIONS = 8;
 const review = document.getElementById("review");
 const spoken = document.getElementById("spoken");
-const texts = spoken.dataset;
 let leaving = false;
 
 const announce = (text, names) => (spoken.textContent = text.replace("{names}", () => names));
@@ -26,7 +25,7 @@ on("htmx:afterRequest", "#preview", (_preview, { detail }) => {
 });
 
 on("htmx:confirm", "[name=preset]", (_button, event) => {
-  if (isUnpublished() && !confirm(texts.askPreset)) event.preventDefault();
+  if (isUnpublished() && !confirm(spoken.dataset.askPreset)) event.preventDefault();
 });
 
 // The review, and leaving with a draft.
@@ -40,7 +39,7 @@ on("htmx:afterSwap", "#review", () => {
 on("click", "[data-close]", () => review.close());
 on("htmx:beforeOnLoad", "#review", (_dialog, { detail }) => (leaving = !!detail.xhr.getResponseHeader("HX-Redirect")));
 on("click", "[data-discard]", (_link, event) => {
-  leaving = confirm(texts.askDiscard);
+  leaving = confirm(spoken.dataset.askDiscard);
   if (!leaving) event.preventDefault();
 });
 addEventListener("beforeunload", (event) => isUnpublished() && !leaving && event.preventDefault());
@@ -60,7 +59,7 @@ on("click", "[data-remove]", (button) => {
   const item = button.closest("[data-item]");
   item.closest("[data-items]").querySelector("[role=combobox], summary").focus();
   const name = item.querySelector("code")?.textContent;
-  announce(name ? texts.removed : texts.removedLimit, name);
+  announce(name ? spoken.dataset.removed : spoken.dataset.removedLimit, name);
   item.remove();
   edited();
 });
@@ -82,7 +81,7 @@ function addChips(box, text) {
   box.value = "";
   showOptions(box, []);
   if (!names.length) return;
-  announce(texts.added, names.join(", "));
+  announce(spoken.dataset.added, names.join(", "));
   edited();
 }
 

@@ -18,10 +18,12 @@ KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext"
 KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
 MARKERS = ("N_", "Refusal", "Outage", "SendError")
 MARKERS += ("Broken", "Rejected", "Throttled", "TokenRejected", "UnknownOutcomeError", "Unreachable")
+MARKERS += ("Unavailable", "NotRunning", "NoAnswer", "RequestFailed", "Concern")
 # Their refusals reach a terminal, a program or a model, and never a page.
 NOT_SHOWN = re.compile(
     r"/(management|embedded|backup|protocol|api|tools|demo)/|/(cli|config|startup|commands)\.py"
 )
+TOOL_LABEL = re.compile(r'(?m)^    label = [\w(]*"(.+)"')
 
 
 def sources():
@@ -45,6 +47,9 @@ def console_messages():
             if isinstance(node, ast.Call) and node.args and getattr(node.func, "id", "") in markers:
                 for template in _templates_of(node.args[0]):
                     catalogue.add(template, context="message")
+    for path in sorted(CHECKOUT.glob("agents/tools/*.py")):
+        for label in TOOL_LABEL.findall(path.read_text()):
+            catalogue.add(label, context="message")
     return catalogue
 
 
@@ -60,7 +65,7 @@ def _templates_of(node):
     elif isinstance(node, ast.Constant | ast.JoinedStr):
         numbers, parts = count(), getattr(node, "values", [node])
         template = "".join(p.value if isinstance(p, ast.Constant) else f"{{{next(numbers)}}}" for p in parts)
-        if re.search("[A-Za-z]{2}", template):
+        if re.search("[A-Za-z]{2}|“", template):
             yield template
 
 

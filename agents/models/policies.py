@@ -123,7 +123,7 @@ def publish(
 
 
 def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
-    reason = N_(f"Rolled back to version {version.number}")
+    reason = f"Rolled back to version {version.number}"
     return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
 
 

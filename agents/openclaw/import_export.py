@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.models import Agent, OpenClawFile, policies
 from agents.openclaw import connections
@@ -17,7 +18,7 @@ from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
 
-REASON = N_("Imported from openclaw.json")
+REASON = "Imported from openclaw.json"
 MAX_NAME = 80
 MAX_FILES = 20
 
@@ -119,7 +120,7 @@ def export(actor: Actor, shop: Shop, imported: OpenClawFile | None) -> bytes:
 def omissions(shop: Shop) -> list[tuple[str, str]]:
     """List the rules that an export cannot express, each as its owner and a sentence."""
     shop_rules = policies.current(shop).rules
-    found = [(N_("The shop"), sentence) for sentence in describe_omissions(shop_rules)]
+    found = [(_("The shop"), sentence) for sentence in describe_omissions(shop_rules)]
     for slug, rules in _agents_rules(shop).items():
         found += [(slug, sentence) for sentence in describe_omissions(rules, shop_rules)]
     return found

@@ -38,10 +38,14 @@ def unknown_entry_warning(entry: str, installed: Collection[str]) -> str:
 
 
 def _list_warnings(policy: Policy, rules: Rules, installed: Collection[str]) -> Iterator[str]:
-    for key, entries in (("allow", rules.allow), ("alsoAllow", rules.also_allow), ("deny", rules.deny)):
+    for warning, entries in (
+        (N_("In allow, {0}"), rules.allow),
+        (N_("In alsoAllow, {0}"), rules.also_allow),
+        (N_("In deny, {0}"), rules.deny),
+    ):
         for entry in dict.fromkeys(entries or ()):
             if sentence := unknown_entry_warning(entry, installed):
-                yield N_(f"In {key}, {sentence}")
+                yield warning.format(sentence)
     if rules.allow and rules.also_allow:
         yield N_(
             "allow and alsoAllow are both set, which OpenClaw refuses. Here a tool must still pass allow."
@@ -50,11 +54,9 @@ def _list_warnings(policy: Policy, rules: Rules, installed: Collection[str]) -> 
     for entry in dict.fromkeys(rules.allow):
         covered = [tool for tool in tools if covers(entry, tool)]
         if covered and all(hidden_by_profile(policy, tool) for tool in covered):
-            yield (
-                N_(
-                    f"“{entry}” in allow has no effect: the “{policy.profile}” profile has already removed it. "
-                    "allow only narrows; alsoAllow widens a profile."
-                )
+            yield N_(
+                f"“{entry}” in allow has no effect: the “{policy.profile}” profile has already removed it. "
+                "allow only narrows; alsoAllow widens a profile."
             )
 
 

@@ -37,7 +37,8 @@ def visibility(policy: Policy, tool: str, plugin: str | None = None) -> Visibili
         return Visibility(
             False,
             N_(
-                f"search_products is hidden because the {denier} denies search_knowledge, and so the catalogue."
+                f"search_products is hidden because the {denier} denies search_knowledge, "
+                "and so the catalogue."
             ),
         )
     profile = _profile_visibility(policy, subject)
@@ -88,7 +89,7 @@ def _profile_visibility(policy: Policy, tool: _ToolNames) -> Visibility | None:
     profile = N_(f"the {layer}'s “{policy.profile}” profile")
     members = PROFILES.get(policy.profile)
     if members is None or not members.isdisjoint(tool.literals):
-        return Visibility(True, N_(f"{tool.name} is in {profile}."))
+        return Visibility(True, N_(f"{tool.name} is in the {layer}'s “{policy.profile}” profile."))
     if entry := _allowing_entry(policy.also_allow, tool):
         layer = "shop" if policy.agent.also_allow is None else "agent"
         return Visibility(

@@ -19,7 +19,7 @@ def start(actor: Actor, agent: Agent) -> None:
     with lifecycle.locked(agent) as container:
         if container.state != Container.State.RUNNING:
             _start_and_reset(container)
-            _announce(actor, agent, "start", "started")
+            _announce(actor, agent, "start", N_("started"))
 
 
 def restart(actor: Actor, agent: Agent) -> None:
@@ -27,7 +27,7 @@ def restart(actor: Actor, agent: Agent) -> None:
         was_running = container.state == Container.State.RUNNING
         _start_and_reset(container)
         container.restarts += was_running
-        _announce(actor, agent, "restart", "restarted")
+        _announce(actor, agent, "restart", N_("restarted"))
 
 
 def stop(actor: Actor, agent: Agent) -> None:
@@ -35,7 +35,7 @@ def stop(actor: Actor, agent: Agent) -> None:
     with lifecycle.locked(agent) as container:
         if container.state != Container.State.STOPPED:
             lifecycle.stop(container, Container.State.STOPPED)
-            _announce(actor, agent, "stop", "stopped")
+            _announce(actor, agent, "stop", N_("stopped"))
 
 
 def set_network(actor: Actor, agent: Agent, on: bool) -> None:

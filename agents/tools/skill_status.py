@@ -143,7 +143,8 @@ def _setup_problems(agent: Agent, manifest: Manifest, missing: Requires) -> Iter
     if settings := [*missing.env, *missing.config]:
         yield (
             N_(
-                f"It requires {', '.join(settings)}, and no variable or OpenClaw setting reaches a container. "
+                f"It requires {', '.join(settings)}, and no variable or OpenClaw setting reaches "
+                "a container. "
                 "If it works without, install a copy that does not require that."
             )
         )

@@ -49,7 +49,7 @@ def install(
         SkillFile(skill=skill, path=file.path, data=file.data, is_executable=file.is_executable)
         for file in package.files
     )
-    _announce(actor, skill, "install", "installed" if is_new else "replaced")
+    _announce(actor, skill, "install", N_("installed") if is_new else N_("replaced"))
     return skill
 
 
@@ -71,7 +71,7 @@ def remove(actor: Actor, skill: Skill) -> None:
     policies.lock(skill.shop)
     if Skill.objects.filter(pk=skill.pk).delete()[0]:
         _delete_on_switches(skill)
-        _announce(actor, skill, "remove", "removed")
+        _announce(actor, skill, "remove", N_("removed"))
 
 
 def describe_owner(agent: Agent | None) -> str:
