@@ -78,8 +78,8 @@ def detect_language(
     The `usual` language has a head start. The choice is between English and Vietnamese, unless `extra_words`
     names the languages to choose from, each with further words that count for it, matched exactly.
     """
-    words = [word[:MAX_WORD] for word in _WORD.findall(normalized("NFC", text)) if not word.isdigit()]
-    known = _scores(words)
+    words = split_words(text)
+    known = score_words(words)
     scores = {code: known[code] + USUAL_LANGUAGE * (code == usual) for code in extra_words or ("en", "vi")}
     for code, extra in (extra_words or {}).items():
         scores[code] += EXTRA_WORD * len(extra.intersection(words))
@@ -93,7 +93,12 @@ def is_vietnamese_syllable(plain: str) -> bool:
     return bool(_SYLLABLE.fullmatch(plain))
 
 
-def _scores(words: Sequence[str]) -> defaultdict[str, float]:
+def split_words(text: str) -> list[str]:
+    return [word[:MAX_WORD] for word in _WORD.findall(normalized("NFC", text)) if not word.isdigit()]
+
+
+def score_words(words: Sequence[str], *, by_shape: bool = True) -> defaultdict[str, float]:
+    """Return each language's score. Without `by_shape`, only listed words count."""
     scores = defaultdict[str, float](float)
     unlisted, syllables = [], 0
     for index, word in enumerate(words):
@@ -109,7 +114,7 @@ def _scores(words: Sequence[str]) -> defaultdict[str, float]:
                 unlisted.append(word)
     # A few syllables among foreign words, or in an English sentence, name a product or a place.
     if syllables * 3 >= len(words) and (scores["en"] < 1 or syllables >= 5 * scores["en"]):
-        scores["vi"] += _syllable_score(unlisted)
+        scores["vi"] += _syllable_score(unlisted) * by_shape
     elif scores["vi"] < 1:
         scores["vi"] = 0  # There, a weak word or two is chance.
     return scores

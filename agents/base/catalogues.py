@@ -10,6 +10,8 @@ from babel.messages.pofile import read_po
 
 FOLDER = Path(__file__).with_name("locale")
 ENGLISH = "en"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""The characters of scripts that put no space between words, such as Thai and Chinese."""
 
 
 @cache
@@ -30,3 +32,8 @@ def word_list(name: str, code: str) -> list[str]:
     """Return one of a language's lists of words, such as those that mean yes. It may have none."""
     words = catalogue(code).pgettext("words", name)
     return [] if words == name else words.split()
+
+
+def stated_words(code: str) -> tuple[str, str]:
+    """Return the words for yes and no that a request to confirm names."""
+    return catalogue(code).pgettext("answer", "yes"), catalogue(code).pgettext("answer", "no")

@@ -2,15 +2,22 @@
 
 The whole message has to be the answer. Each phrase in it is classified by a letter (`Part`), and only some
 sequences of letters agree: "có ạ" does, while "shop có hàng ạ", made of harmless words, asks whether the shop
-has any.
+has any. The phrases are in the word lists of the chat's catalogues.
 """
 
 import re
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import cache
+from itertools import product
 
+from agents.base.catalogues import ENGLISH, UNSPACED, language_codes, stated_words, word_list
 from console.text import normalized, unaccented
 
-MAX_WORDS = 16
+MAX_LENGTH = 120
+
+Phrase = tuple[str, ...]
 
 
 class Part(StrEnum):
@@ -23,103 +30,119 @@ class Part(StrEnum):
     VERB = "V"
     OBJECT = "O"
     PERSON = "A"
-    POLITE = "P"
-    SOFT = "S"  # Polite, and never part of a question.
-    OPENER = "D"
+    POLITE = "S"  # Never part of a question.
+    OPENER = "D"  # Alone, "dạ" is a yes. Before "không" it is only polite.
     NO = "N"
-    AFTER_NO = "M"  # Only beside a no. After a yes it would ask for more, or whether it was done.
+    BESIDE_NO = "M"  # After a yes it would ask for more, or whether it was done.
+    UNCLEAR = "X"
 
 
-_WEAK, _REST = r"W(?![PASD]*[OV])", r"[YCVOAPSD]"
-AGREES = re.compile(rf"(?:[PASD]*[YC]|D*{_WEAK}|D*FS*C)(?:{_REST}|{_WEAK})*|D*FS*")
-REFUSES = re.compile(r"[CVOAPSDM]*N[NCVOAPSDM]*")
-# Replies that look like a yes, but trail off, mock or ask.
-# Typed without its accent, the "a" of "shop chot don a" may be the "à" that asks whether the shop did.
-HESITATES = re.compile(r"(?:\.\.|…)\s*$|^\W*(?:yeah,? right|do i .*|shop (?!oi|ơi).* a)\W*$", re.IGNORECASE)
+_WEAK, _REST = r"W(?![ASD]*[OV])", r"[YCVOASD]"
+AGREES = re.compile(rf"(?:[ASD]*[YC]|D*{_WEAK}|D*FS*C)(?:{_REST}|{_WEAK})*|D*FS*|D+")
+REFUSES = re.compile(r"[CVOASDM]*N[NCVOASDM]*")
+TRAILS_OFF = re.compile(r"(?:\.\.|。。)\s*$")
 
-# The words of a phrase are joined by _, and each also matches without its accents.
-_PHRASES = {
-    Part.YES: """
-        yes yeah yea yep yup sure sure_thing ok okay okey oke oki okie okela alright all_right confirm
-        confirmed agreed agree approve approved accept absolutely definitely certainly of_course proceed
-        affirmative perfect go_ahead go_on go_for_it do_it please_do why_not lets_do_it all_good all_correct
-        sounds_good sounds_great looks_good looks_great looks_fine looks_right looks_correct that_works
-        thats_fine thats_right thats_correct thats_good thats_perfect thats_great thats_it thats_what_i_want
-        that_is_fine that_is_right that_is_correct this_is_correct it_is_correct its_correct 👍 👌 ✅
-        everything_is_correct everything_is_right everything_is_ok everything_is_fine
-        uk ukm đồng_ý nhất_trí xác_nhận chốt đúng_rồi đúng_vậy phải_rồi được_rồi được_luôn chuẩn_rồi
-        chuẩn_luôn ok_rồi đc_rồi đc_r đúng_r chuẩn_r
-    """,
-    Part.WEAK_YES: "ya right correct exactly fine deal go i_do được đc chuẩn chính_xác",
-    Part.LONE_YES: "y có vâng",
-    Part.VERB: "place buy want đặt mua lấy",
-    Part.OBJECT: "it that this the my order with now đơn hàng cho giúp giùm dùm đi luôn lun for_me",
-    Part.PERSON: "i im want_to id_like_to i_would_like_to you_can lets bạn b c anh mình tôi",
-    Part.POLITE: "great good cool then to_me sir madam thats_all that_is_all ơi vậy đó nè",
-    Part.SOFT: """
-        please pls thanks thx tks thank_you and_thanks and_thank_you thanks_so_much thanks_a_lot
-        thanks_very_much thank_you_so_much thank_you_very_much 🙂 😊 🙏
-        ạ nhé nha nhá nhen shop shop_ơi e em em_ơi chị cảm_ơn cám_ơn cảm_ơn_nhiều cảm_ơn_shop_nhiều
-    """,
-    Part.OPENER: "dạ",
-    Part.NO: """
-        no n nope nah cancel stop decline dont do_not not_now never_mind nevermind forget_it keep_it 👎 ❌
-        im_ok im_okay im_good im_fine không ko hông thôi khỏi hủy đừng chưa đâu
-    """,
-    Part.AFTER_NO: "nữa rồi anymore any_more",
+# The part that each word list plays. A phrase that is in two lists plays the later one's.
+_LISTS = {
+    "yes": Part.YES,
+    "weak yes": Part.WEAK_YES,
+    "lone yes": Part.LONE_YES,
+    "buy": Part.VERB,
+    "things": Part.OBJECT,
+    "people": Part.PERSON,
+    "polite": Part.POLITE,
+    "opener": Part.OPENER,
+    "beside no": Part.BESIDE_NO,
+    **dict.fromkeys(("no", "to cancel", "cancel it", "unwanted"), Part.NO),
+    "unclear": Part.UNCLEAR,
 }
-# Without their accents, "đừng" (don't), "vàng" (yellow) and a hesitation look the same.
-_ONLY_WITH_ACCENTS = {"đúng": Part.WEAK_YES} | dict.fromkeys(("vâng", "ừ", "ừa", "ừm", "ờ"), Part.YES)
-# Phrases that order the action itself, by the verb of the question: "place it" agrees to "Place order".
-_COMMANDS = {
-    "place": "place_it place_order place_the_order place_my_order order_it ill_take_it and_place_it "
-    "and_place_the_order and_order ship_it send_it đặt_đi đặt_luôn lên_đơn đặt_giúp đặt_giùm đặt_cho "
-    "lấy_nhé lấy_nha ship_đi ship_cho gửi_đi gửi_cho giao_đi",
-    "cancel": "cancel_it cancel_the_order cancel_my_order and_cancel_it hủy_đi hủy_luôn hủy_đơn hủy_giúp",
+# What changes with the verb of the English question: "place it" agrees to "Place order".
+_LISTS_BY_VERB = {
+    "cancel": {"cancel it": Part.COMMAND, "to cancel": Part.VERB}
+    | dict.fromkeys(("unwanted", "buy", "place it"), Part.UNCLEAR),
+    "place": {"place it": Part.COMMAND},
 }
-_WORD = re.compile(r"""[^\W_]+|[^\w\s.,!;:#~()\-–…"“”\ufe0f\U0001f3fb-\U0001f3ff]""")
-_KNOWN = [(phrase.split("_"), part) for part, phrases in _PHRASES.items() for phrase in phrases.split()]
+# In a script without spaces each character is a word, so that phrases are found by their longest prefix.
+_WORD = re.compile(
+    rf"""[^\W_{UNSPACED}]+|[{UNSPACED}]|[^\w\s.,!¡;:#~()\-–"“”«»。、「」\ufe0f\U0001f3fb-\U0001f3ff]"""
+)
+_DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")  # As in "yesss".
 
 
-def read_consent(text: str, about: str) -> bool | None:
+def read_consent(text: str, about: str, language: str = ENGLISH) -> bool | None:
     """Return True for a yes, False for a no, and None for anything else.
 
-    `about` is what was asked, such as "Cancel order 1042". Its own words may be repeated in a yes.
+    `about` is what was asked, such as "Cancel order 1042", in English and in the conversation's `language`.
+    Its own words may be repeated in a yes. Another language is tried only if the answer is unmistakably in
+    it, since "uh" agrees in Vietnamese and hesitates in English.
     """
-    words = _split_words(text)
-    if len(words) > MAX_WORDS:
+    if len(text) > MAX_LENGTH:
         return None
-    if words in (["dạ"], ["da"], ["dạ", "ạ"]):  # Alone it is a yes; before "không", only polite.
-        return True
-    parts = _classify_phrases(words, _split_words(about))
-    if AGREES.fullmatch(parts) and not HESITATES.search(text):
-        return True
-    return False if REFUSES.fullmatch(parts) else None
+    text = normalized("NFKC", text)
+    words, asked = _split(_DRAWN_OUT.sub(r"\1", text.lower())), _split(about)
+    trails_off = TRAILS_OFF.search(text)
+    for word, meaning in zip(stated_words(language), (True, False), strict=True):
+        if _split(text) == _split(word) and not (meaning and trails_off):
+            return meaning
+    verb = next((each for each in _LISTS_BY_VERB if each in asked), "")
+    echoes = {(word,): Part.OBJECT for word in asked if not re.match(f"[{UNSPACED}]", word)}
+    for code in dict.fromkeys((language, *language_codes())):
+        found = _find_phrases(words, _with_echoes(_vocabulary(code, verb), echoes))
+        if found and (code == language or any(_is_unmistakable(phrase, code) for phrase, _ in found)):
+            parts = "".join(part for _, part in found)
+            if AGREES.fullmatch(parts) and not trails_off and not _is_unclear(text, code):
+                return True
+            return False if REFUSES.fullmatch(parts) else None
+    return None
 
 
-def _classify_phrases(words: list[str], asked: list[str]) -> str:
-    """Return a letter for each phrase, or nothing if a word is unknown. The longest phrase wins."""
-    commands = [(each.split("_"), Part.COMMAND) for verb in asked for each in _COMMANDS.get(verb, "").split()]
-    echoes = [
-        ([word], Part.VERB if word in ("place", "đặt", "cancel", "hủy") else Part.OBJECT) for word in asked
-    ]
-    parts = ""
+def _with_echoes(known: Mapping[Phrase, Part], echoes: Mapping[Phrase, Part]) -> dict[Phrase, Part]:
+    """Add the question's own words. Where "Stop the speaker" is asked, "stop" is no refusal."""
+    return {**known, **{word: part for word, part in echoes.items() if known.get(word, Part.NO) is Part.NO}}
+
+
+def _find_phrases(words: Phrase, known: Mapping[Phrase, Part]) -> list[tuple[Phrase, Part]]:
+    """Split the words into the longest known phrases. Returns nothing if a word is in none."""
+    found = []
     while words:
-        fitting = [([word], part) for word, part in _ONLY_WITH_ACCENTS.items() if word == words[0]]
-        fitting += [each for each in (*echoes, *_KNOWN, *commands) if _starts_with(words, each[0])]
-        if not fitting:
-            return ""
-        phrase, part = max(fitting, key=lambda each: len(each[0]))
-        parts, words = parts + part, words[len(phrase) :]
-    return parts
+        phrase = next((words[:end] for end in range(len(words), 0, -1) if words[:end] in known), None)
+        if not phrase:
+            return []
+        found.append((phrase, known[phrase]))
+        words = words[len(phrase) :]
+    return found
 
 
-def _split_words(text: str) -> list[str]:
-    plain = normalized("NFC", text).lower().replace("huỷ", "hủy")
-    return _WORD.findall(re.sub(r"([a-z])\1{2,}", r"\1", re.sub("['’]", "", plain)))  # As in "yesss".
+@cache
+def _vocabulary(code: str, verb: str) -> dict[Phrase, Part]:
+    """Return the part of each phrase of a language, and of English's plainest.
+
+    Accents may be left out, unless that spells another entry: "dung" is listed as "đừng" (don't), not "đúng".
+    """
+    lists = _LISTS | _LISTS_BY_VERB.get(verb, {})
+    exact = {phrase: part for name, part in lists.items() for phrase in _phrases(name, code)}
+    plain = {each: part for phrase, part in exact.items() for each in _spellings(phrase)}
+    english = {} if code == ENGLISH else _vocabulary(ENGLISH, verb)
+    return {each: english[each] for each in _phrases("unmistakable", ENGLISH) if each in english} | plain | exact
 
 
-def _starts_with(words: list[str], phrase: list[str]) -> bool:
-    return len(words) >= len(phrase) and all(
-        word in (wanted, unaccented(wanted)) for word, wanted in zip(words, phrase, strict=False)
-    )
+def _is_unmistakable(phrase: Phrase, code: str) -> bool:
+    has_own_letters = any(letter.isalpha() and not letter.isascii() for word in phrase for letter in word)
+    return has_own_letters or phrase in _phrases("unmistakable", code)
+
+
+def _is_unclear(text: str, code: str) -> bool:
+    return any(fnmatchcase("_".join(_split(text)), each) for each in word_list("unclear", code))
+
+
+@cache
+def _phrases(name: str, code: str) -> list[Phrase]:
+    return [_split(each) for each in word_list(name, code) if "*" not in each]
+
+
+def _spellings(phrase: Phrase) -> Iterator[Phrase]:
+    return product(*({word, unaccented(word)} for word in phrase))
+
+
+def _split(text: str) -> Phrase:
+    return tuple(_WORD.findall(re.sub("['’]", "", normalized("NFKC", text).lower())))
