@@ -84,7 +84,9 @@ def _may_be_chance(word: str, code: str) -> bool:
 
 
 def _has_address(text: str) -> bool:
-    return any(map(str.isdigit, text)) and any(_listed("address", code).search(text) for code in language_codes())
+    return any(map(str.isdigit, text)) and any(
+        _listed("address", code).search(text) for code in language_codes()
+    )
 
 
 def _without_greetings(text: str, codes: Collection[str]) -> str:

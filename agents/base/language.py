@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 
 from agents.base.catalogues import ENGLISH
-from agents.base.detection import VIETNAMESE, common_words, guess_language, is_english, language_of_sentence, scripts_in
+from agents.base.detection import (
+    VIETNAMESE,
+    common_words,
+    guess_language,
+    is_english,
+    language_of_sentence,
+    scripts_in,
+)
 from console.language import is_vietnamese_syllable, score_words, split_words
 from console.text import unaccented
 

@@ -123,7 +123,9 @@ def _vocabulary(code: str, verb: str) -> dict[Phrase, Part]:
     exact = {phrase: part for name, part in lists.items() for phrase in _phrases(name, code)}
     plain = {each: part for phrase, part in exact.items() for each in _spellings(phrase)}
     english = {} if code == ENGLISH else _vocabulary(ENGLISH, verb)
-    return {each: english[each] for each in _phrases("unmistakable", ENGLISH) if each in english} | plain | exact
+    return (
+        {each: english[each] for each in _phrases("unmistakable", ENGLISH) if each in english} | plain | exact
+    )
 
 
 def _is_unmistakable(phrase: Phrase, code: str) -> bool:

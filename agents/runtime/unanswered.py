@@ -2,26 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
+from agents.base.catalogues import language_codes, word_list
 from agents.base.results import CallStatus
 from agents.models import Step, Turn
 from agents.tools.current_product import product_under_discussion
 from knowledge.questions import record_unanswered
 
 SEARCHES = ("search_knowledge", "search_products")
-
-_DOES_NOT_KNOW = re.compile(
-    r"""\b(?:
-        (?:i|we)\ (?:do\ not|don['’]t)\ (?:know|(?:have|see)\ (?:\w+\ ){0,3}(?:info\w*|details?|answer))
-        | (?:i['’]m|i\ am)\ (?:not\ (?:sure|certain)|unsure)
-        | (?:(?:could|can|did)\ ?not|(?:couldn|can|didn)['’]t|unable\ to|(?:not|wasn['’]t)\ able\ to)
-            \ (?:find|confirm)
-        | (?:does\ not|doesn['’]t)\ (?:say|mention|specify|state)
-        | (?:not|isn['’]t)\ (?:stated|mentioned|specified) | no\ (?:information|details)
-        | (?:không|chưa)\ (?:biết|rõ|chắc|tìm\ thấy|(?:có|thấy|nắm\ được)\ thông\ tin|đề\ cập|ghi\ rõ)
-    )\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 def record_if_unanswered(turn: Turn, steps: Sequence[Step]) -> None:
@@ -33,7 +22,14 @@ def record_if_unanswered(turn: Turn, steps: Sequence[Step]) -> None:
     found = [each.data.get("results") for each in results if each and each.status is CallStatus.SUCCEEDED]
     if len(found) < len(calls):  # It was about something else, such as an order, or a search broke down.
         return
-    if (found and not any(found)) or _DOES_NOT_KNOW.search(steps[-1].text):
+    if (found and not any(found)) or _does_not_know().search(steps[-1].text.replace("’", "'")):
         product = product_under_discussion(turn)
         if found or product:
             record_unanswered(turn.conversation.agent.shop, turn.text, product, turn.conversation_id)
+
+
+@cache
+def _does_not_know() -> re.Pattern[str]:
+    phrases = (re.escape(each) for code in language_codes() for each in word_list("does not know", code))
+    pattern = "|".join(phrases).replace(r"\*_", r"(?:\w+ ){0,3}").replace("_", " ")
+    return re.compile(rf"(?<![a-z])(?:{pattern})", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agents.base.language import language_of
-from agents.llm.router.languages import LEXICONS
+from agents.llm.router.languages import lexicon_of
 from agents.models import Turn
 from knowledge.search import products_named
 
@@ -13,7 +13,7 @@ READ_CHARACTERS = 500
 
 def product_under_discussion(turn: Turn, *, is_follow_up: bool = False) -> str:
     """Name the product, or "" if there is none or several. Earlier turns count if the message refers back."""
-    is_follow_up = is_follow_up or bool(LEXICONS[language_of([turn.text])].refers_back.search(turn.text))
+    is_follow_up = is_follow_up or bool(lexicon_of(language_of([turn.text])).refers_back.search(turn.text))
     shop = turn.conversation.agent.shop
     for text in (turn.text, *(_earlier_texts(turn) if is_follow_up else ())):
         if named := products_named(shop, text[:READ_CHARACTERS]):

@@ -10,13 +10,15 @@ from dataclasses import replace
 from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
+from agents.base.voice import Voice
 from agents.llm.base import Answer, Prompt
 from agents.llm.router.calls import CallsNeeded, Exchange, ToolCaller, exchanges, has_connected_store
 from agents.llm.router.details import take_proof
 from agents.llm.router.dialogue import Dialogue
 from agents.llm.router.history import state_after
 from agents.llm.router.intents import MAX_ORDERS, MAX_READ, Intent, ParsedMessage, parse_message
-from agents.llm.router.languages import LEXICONS, PHRASES
+from agents.llm.router.languages import LEXICONS, lexicon_of
+from agents.llm.router.phrases import Reply
 from agents.llm.router.text import is_empty, tidy
 from agents.policy.consent import read_consent
 from agents.store.reports import Problem
@@ -65,14 +67,22 @@ def _transfer(
     turn: Exchange, earlier: Sequence[Exchange], tools: ToolCaller, language: Language
 ) -> str | None:
     """Hand over to a person if the customer asks for one or accepts the offer. Otherwise return None."""
-    text, lexicon = turn.text[:MAX_READ], LEXICONS[language]
+    text, lexicon = turn.text[:MAX_READ], lexicon_of(language)
     request = lexicon.for_a_person.search(text)
     is_asked = request and not lexicon.negation.search(text, 0, request.start())
     is_offered = earlier and earlier[-1].reply.endswith(tuple(Notice.OFFER_PERSON.value))
-    if not (is_asked or (is_offered and read_consent(text, ""))):
+    if not (is_asked or (is_offered and read_consent(text, "", language))):
         return None
     is_done = tools.call("transfer_to_human").status == CallStatus.SUCCEEDED
     return (Notice.TRANSFERRED if is_done else Notice.ASK_THE_SHOP).say(language)
+
+
+def _with_limits(reply: str, voice: Voice, tools: ToolCaller) -> str:
+    """Explain a missing answer, and offer a person, if the customer writes a language that has no lexicon."""
+    if voice.language in LEXICONS or reply != Reply.DONT_KNOW.say(voice):
+        return reply
+    offer = Notice.OFFER_PERSON if tools.may_offer_a_person else Notice.ASK_THE_SHOP
+    return f"{reply} {Reply.OTHER_LANGUAGE.say(voice)} {offer.say(voice.language)}"
 
 
 class Router:
@@ -87,8 +97,10 @@ class Router:
         else:
             parsed = parse_message(turn.text, language)
         tools = ToolCaller(prompt, turn, parsed)
-        dialogue = Dialogue(parsed, state_after(earlier), PHRASES[language], tools)
+        dialogue = Dialogue(parsed, state_after(earlier), voice, tools)
         try:
-            return Answer(_transfer(turn, earlier, tools, language) or dialogue.reply())
+            return Answer(
+                _transfer(turn, earlier, tools, language) or _with_limits(dialogue.reply(), voice, tools)
+            )
         except CallsNeeded as needed:
             return Answer(calls=needed.calls)

@@ -114,6 +114,11 @@ class ToolCaller:
         """Whether buyers order for themselves in the connected store, as on a marketplace."""
         return self.is_connected and "create_order" not in self._offered
 
+    @property
+    def may_offer_a_person(self) -> bool:
+        """Beside a request to confirm, a yes to the offer would be taken for the other."""
+        return "transfer_to_human" in self._offered and not self.is_confirming
+
     def call(self, tool: str, **arguments: JsonValue) -> Outcome:
         return self.call_each(tool, [arguments])[0]
 

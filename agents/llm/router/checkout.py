@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from agents.base.messages import Money
 from agents.base.names import tokens
+from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Arguments, ToolCaller
 from agents.llm.router.details import Details
@@ -10,7 +12,8 @@ from agents.llm.router.formatting import MAX_LINES
 from agents.llm.router.history import Draft
 from agents.llm.router.intents import Certainty, Intent, ParsedMessage
 from agents.llm.router.items import RequestedItem
-from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.languages.base import Lexicon
+from agents.llm.router.phrases import ProblemReply, Reply
 from agents.llm.router.products import best_matches
 from agents.llm.router.quantities import bare_number, place_in_list, take_quantity
 from agents.llm.router.text import is_empty, tidy, without
@@ -104,31 +107,34 @@ def is_an_order(certainty: Certainty, items: Sequence[RequestedItem]) -> bool:
     return first.is_clear and (first.is_named or first.quantity.is_number)
 
 
-def place(items: Sequence[Arguments], details: Details, phrases: Phrases, tools: ToolCaller) -> str:
+def place(items: Sequence[Arguments], details: Details, voice: Voice, tools: ToolCaller) -> str:
     """Call `create_order`, and return the confirmation or a question about what is missing."""
     if "create_order" in tools.confirmed:  # The summary shows the count, so it need not be asked for.
         items = [item | {"quantity": item.get("quantity", 1)} for item in items]
     outcome = tools.call("create_order", items=list(items), **details)
     if order := outcome.report(OrderReport):
-        placed = phrases.placed.format(number=order.number, contents=order.contents, total=order.total)
+        placed = Reply.PLACED.say(
+            voice, number=str(order.number), contents=order.contents, total=Money.of(order.total)
+        )
         delivery = ", ".join(filter(None, [order.name, order.phone, order.address]))
-        return f"{placed}\n{phrases.deliver_to.format(details=delivery)}" if delivery else placed
+        return f"{placed}\n{Reply.DELIVER_TO.say(voice, details=delivery)}" if delivery else placed
     if draft := Draft.of(outcome):
-        return ask(draft, phrases)
-    return formatting.failure(outcome, phrases)
+        return ask(draft, voice)
+    return formatting.failure(outcome, voice)
 
 
-def ask(draft: Draft, phrases: Phrases) -> str:
+def ask(draft: Draft, voice: Voice) -> str:
     """Return the question that the customer has to answer before the draft can be placed."""
     obstacle, item = draft.obstacle, draft.item
     about = obstacle.about or Choice(product="")
     if obstacle.problem is Problem.STOCK and about.stock:
-        return phrases.only_left.format(name=_format_name(about), count=about.stock)
-    problem = phrases.problems[obstacle.problem].format(
+        return Reply.ONLY_LEFT.say(voice, name=_format_name(about), count=about.stock)
+    problem = ProblemReply[obstacle.problem.name].say(
+        voice,
         name=_format_name(about),
-        price=about.price,
-        product=item.get("product"),
-        variant=item.get("variant"),
+        price=Money.of(about.price),
+        product=str(item.get("product")),
+        variant=str(item.get("variant")),
         number="",
     )
     if not obstacle.choices:
@@ -137,15 +143,15 @@ def ask(draft: Draft, phrases: Phrases) -> str:
     opening = [] if is_product else [problem]
     if len(obstacle.choices) == 1:
         choice = obstacle.choices[0]
-        offer = f"{_format_name(choice)}, {formatting.price_and_stock(choice, phrases)}"
-        return " ".join([*opening, phrases.did_you_mean.format(choice=offer)])
+        offer = f"{_format_name(choice)}, {formatting.price_and_stock(choice, voice)}"
+        return " ".join([*opening, Reply.DID_YOU_MEAN.say(voice, choice=offer)])
     lines = [
-        f"{_format_label(each, is_product)}: {formatting.price_and_stock(each, phrases)}"
+        f"{_format_label(each, is_product)}: {formatting.price_and_stock(each, voice)}"
         for each in obstacle.choices
     ]
     lines = formatting.numbered(lines) if _can_number_choices(draft) else [f"- {line}" for line in lines]
-    question = " ".join([*opening, phrases.which_of_these])
-    return "\n".join([question, *formatting.shortened(lines, obstacle.choices_left_out, phrases)])
+    question = " ".join([*opening, Reply.WHICH_OF_THESE.say(voice)])
+    return "\n".join([question, *formatting.shortened(lines, obstacle.choices_left_out, voice)])
 
 
 def _format_name(choice: Choice) -> str:

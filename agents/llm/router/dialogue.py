@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agents.base.language import language_of
+from agents.base.voice import Voice
 from agents.llm.router import checkout, existing_orders, intents
 from agents.llm.router.calls import Arguments, ToolCaller
 from agents.llm.router.details import Details, take_details
 from agents.llm.router.history import DialogueState, Draft
 from agents.llm.router.intents import Certainty, Intent, ParsedMessage, is_asking, starts_with_number
 from agents.llm.router.items import requested_items
-from agents.llm.router.languages.base import Phrases
 from agents.llm.router.order_changes import amend
 from agents.llm.router.order_matching import OrderDescription
+from agents.llm.router.phrases import Reply
 from agents.llm.router.products import Subject, best_matches, products_in
 from agents.llm.router.quantities import bare_number
 from agents.llm.router.questions import Answerer
@@ -24,11 +25,10 @@ from agents.store.reports import Problem
 class Dialogue:
     parsed: ParsedMessage
     state: DialogueState
-    phrases: Phrases
+    voice: Voice
     tools: ToolCaller
 
     def reply(self) -> str:
-        phrases = self.phrases
         if self.state.unconfirmed:
             reply = self._reply_after_summary()
         else:
@@ -36,8 +36,8 @@ class Dialogue:
         if not self.tools.is_confirming:
             return reply
         # The request to confirm follows, and says better what is open.
-        for phrase in (phrases.not_ordered, phrases.dropped, phrases.kept, phrases.anything_else):
-            reply = reply.removesuffix(phrase)
+        for phrase in (Reply.NOT_ORDERED, Reply.DROPPED, Reply.KEPT, Reply.ANYTHING_ELSE):
+            reply = reply.removesuffix(phrase.say(self.voice))
         return reply.strip()
 
     def _change_waiting_order(self) -> str | None:
@@ -52,40 +52,44 @@ class Dialogue:
 
     def _reply_after_summary(self) -> str:
         """Reply after an order summary that got no plain yes or no: amend the order, or answer beside it."""
-        parsed, phrases, lexicon = self.parsed, self.phrases, self.parsed.lexicon
+        parsed, voice, lexicon = self.parsed, self.voice, self.parsed.lexicon
         is_bare_cancel = parsed.intent is Intent.CANCEL and not (parsed.numbers or parsed.needs_a_yes)
         if parsed.intent is Intent.NO or is_bare_cancel:
-            return phrases.dropped
+            return Reply.DROPPED.say(voice)
         is_question = self._is_asking() and not lexicon.correction.search(parsed.text)
         may_amend = not is_question and parsed.intent is not Intent.LOOKUP and not parsed.numbers
         if may_amend and (amendment := amend(self.state, parsed, self.tools)):
-            return self._place(amendment.items, amendment.details) if amendment.items else phrases.dropped
+            return (
+                self._place(amendment.items, amendment.details)
+                if amendment.items
+                else Reply.DROPPED.say(voice)
+            )
         if parsed.intent is Intent.ORDER and lexicon.correction.search(parsed.text):
-            return phrases.not_ordered
+            return Reply.NOT_ORDERED.say(voice)
         if parsed.intent in (Intent.ORDER, Intent.CANCEL, Intent.LOOKUP):
             return self._handle_answer() or self._handle_request()
         answer = self._handle_request()
-        is_no_answer = answer == phrases.dont_know and not is_question
-        return phrases.not_ordered if is_no_answer else f"{answer}\n{phrases.not_ordered}"
+        is_no_answer = answer == Reply.DONT_KNOW.say(voice) and not is_question
+        return Reply.NOT_ORDERED.say(voice) if is_no_answer else f"{answer}\n{Reply.NOT_ORDERED.say(voice)}"
 
     def _handle_answer(self) -> str | None:
         """Treat the message as the answer to the router's last question. None if it is not one."""
-        parsed, state, phrases = self.parsed, self.state, self.phrases
+        parsed, state, voice = self.parsed, self.state, self.voice
         if state.awaits_cancellation:
             if parsed.intent is Intent.NO:
-                return phrases.kept
+                return Reply.KEPT.say(voice)
             if parsed.intent is Intent.YES and state.needs_a_number:
-                return phrases.which_number
+                return Reply.WHICH_NUMBER.say(voice)
             if number := existing_orders.chosen_order(parsed, state.orders):
-                return existing_orders.cancel([number], phrases, self.tools)
+                return existing_orders.cancel([number], voice, self.tools)
             if parsed.intent is Intent.YES:
-                return existing_orders.ask_which((), phrases, self.tools)
+                return existing_orders.ask_which((), voice, self.tools)
         if not (state.draft or state.awaits_yes or state.awaits_product):
             return None
         if parsed.intent is Intent.NO or (parsed.intent is Intent.CANCEL and not parsed.numbers):
-            return phrases.dropped
+            return Reply.DROPPED.say(voice)
         if state.awaits_yes and parsed.intent is Intent.YES:
-            return self._order(replace(state.awaits_yes, needs_a_yes=False)) or phrases.which_product
+            return self._order(replace(state.awaits_yes, needs_a_yes=False)) or Reply.WHICH_PRODUCT.say(voice)
         if self._is_asking() or (parsed.intent is Intent.YES and state.was_interrupted):
             return None
         if state.awaits_product and parsed.intent is Intent.QUESTION:
@@ -93,43 +97,43 @@ class Dialogue:
         return self._complete_draft(state.draft) if state.draft else None
 
     def _handle_request(self) -> str:
-        parsed, phrases = self.parsed, self.phrases
+        parsed, voice = self.parsed, self.voice
         if self.state.orders and not self.state.unconfirmed and parsed.lexicon.amend.search(parsed.text):
-            return phrases.cannot_amend
+            return Reply.CANNOT_AMEND.say(voice)
         match parsed.intent:
             case Intent.ORDER:
                 return self._order(parsed) or self._answer_question()
             case Intent.CANCEL:
                 return self._cancel()
             case Intent.LOOKUP:
-                return existing_orders.look_up(parsed.numbers, phrases, self.tools)
+                return existing_orders.look_up(parsed.numbers, voice, self.tools)
             case Intent.QUESTION:
                 return self._cancel_by_name() or self._order_without_a_verb() or self._answer_question()
         if self.state.draft:
-            return checkout.ask(self.state.draft, phrases)
+            return checkout.ask(self.state.draft, voice)
         replies = {
-            Intent.GREETING: phrases.hello,
-            Intent.THANKS: phrases.welcome,
-            Intent.DETAILS: phrases.details_noted,
+            Intent.GREETING: Reply.HELLO,
+            Intent.THANKS: Reply.WELCOME,
+            Intent.DETAILS: Reply.DETAILS_NOTED,
         }
-        return replies.get(parsed.intent, phrases.anything_else)
+        return replies.get(parsed.intent, Reply.ANYTHING_ELSE).say(voice)
 
     def _is_asking(self) -> bool:
         is_order = self.parsed.intent is Intent.ORDER
         return self.parsed.needs_a_yes or (not is_order and is_asking(self.parsed.text, self.parsed.lexicon))
 
     def _answer_question(self) -> str:
-        text, lexicon, phrases = self.parsed.text, self.parsed.lexicon, self.phrases
-        if answer := Answerer(text, lexicon, phrases, self.tools).answer(self.state.focus):
+        text, lexicon, voice = self.parsed.text, self.parsed.lexicon, self.voice
+        if answer := Answerer(text, lexicon, voice, self.tools).answer(self.state.focus):
             return answer
         if self.state.draft and not self._is_asking():
-            return checkout.ask(self.state.draft, phrases)
+            return checkout.ask(self.state.draft, voice)
         if (number := bare_number(text, lexicon)) and number > 1000:
-            return existing_orders.look_up([number], phrases, self.tools)
+            return existing_orders.look_up([number], voice, self.tools)
         if lexicon.about_me.search(text):
-            return phrases.hello
+            return Reply.HELLO.say(voice)
         may_offer = lexicon.about_ordering.search(text) and not self.tools.sells_elsewhere
-        return phrases.how_to_order if may_offer else phrases.dont_know
+        return Reply.HOW_TO_ORDER.say(voice) if may_offer else Reply.DONT_KNOW.say(voice)
 
     def _cancel(self) -> str:
         """Cancel an order. Without a number, the last shown is meant if pointed to or the only one."""
@@ -137,7 +141,7 @@ class Dialogue:
         if not parsed.numbers and (by_name := self._cancel_by_name()):
             return by_name
         if not parsed.numbers and self.state.waiting:
-            return existing_orders.withdraw(self.phrases, self.tools)
+            return existing_orders.withdraw(self.voice, self.tools)
         points = len(in_view) == 1 and (
             parsed.lexicon.it.search(parsed.text)
             or parsed.lexicon.just_now.search(parsed.text)
@@ -145,8 +149,8 @@ class Dialogue:
         )
         numbers = parsed.numbers or ([in_view[0].number] if points else [])
         if numbers and (not parsed.needs_a_yes or "cancel_order" in self.tools.confirmed):
-            return existing_orders.cancel(numbers, self.phrases, self.tools)
-        return existing_orders.ask_which(parsed.numbers, self.phrases, self.tools)
+            return existing_orders.cancel(numbers, self.voice, self.tools)
+        return existing_orders.ask_which(parsed.numbers, self.voice, self.tools)
 
     def _cancel_by_name(self) -> str | None:
         """Cancel the order whose goods the message names. None if it names no goods."""
@@ -157,7 +161,7 @@ class Dialogue:
         ):
             return None
         if described := OrderDescription.of(without(parsed.text[verb.end() :], lexicon.reason), lexicon):
-            return existing_orders.cancel_described(described, lexicon, self.phrases, self.tools)
+            return existing_orders.cancel_described(described, lexicon, self.voice, self.tools)
         return None
 
     def _order_without_a_verb(self) -> str | None:
@@ -179,12 +183,14 @@ class Dialogue:
             return self._place([{"product": focus[0].product.title, "variant": focus[0].variant}])
         if not items or not all(item.product for item in items):
             is_meant = parsed.certainty > Certainty.WISH or (items and items[0].quantity.is_number)
-            return self.phrases.which_product if is_meant else None
+            return Reply.WHICH_PRODUCT.say(self.voice) if is_meant else None
         is_confirmed = "create_order" in self.tools.confirmed
         if not (checkout.is_an_order(parsed.certainty, items) or (is_confirmed and items[0].is_clear)):
             return None
         if parsed.needs_a_yes:  # A summary would hide the answer, and a question of ours would be a second.
-            closing = self.phrases.not_ordered if is_confirmed else self.phrases.shall_i_order
+            closing = (
+                Reply.NOT_ORDERED.say(self.voice) if is_confirmed else Reply.SHALL_I_ORDER.say(self.voice)
+            )
             return f"{self._answer_question()}\n{closing}"
         recipient = next(({"name": item.recipient} for item in items if item.recipient), None)
         return self._place([item.arguments() for item in items], recipient)
@@ -230,4 +236,4 @@ class Dialogue:
 
     def _place(self, items: Sequence[Arguments], more: Details | None = None) -> str:
         details = self.state.details | (more or {}) | self.parsed.details
-        return checkout.place(items, details, self.phrases, self.tools)
+        return checkout.place(items, details, self.voice, self.tools)

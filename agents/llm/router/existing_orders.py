@@ -2,53 +2,56 @@
 
 from collections.abc import Sequence
 
+from agents.base.messages import Money
 from agents.base.results import CallStatus
+from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Outcome, ToolCaller
 from agents.llm.router.intents import Intent, ParsedMessage
-from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.order_matching import Goods, OrderDescription
+from agents.llm.router.phrases import ProblemReply, Reply, StateName
 from agents.llm.router.products import best_matches, products_in
 from agents.llm.router.quantities import bare_number, place_in_list
 from agents.llm.router.text import tidy, without
 from agents.store.reports import OrderReport, Orders, OrderState
 
 
-def look_up(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
+def look_up(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> str:
     outcomes = tools.call_each("get_order", [tools.order_arguments(number) for number in numbers] or [{}])
     lines = []
     for outcome in outcomes:
         listed = outcome.report(Orders)
-        lines += _format_orders(listed.orders, phrases) if listed else [_format_refusal(outcome, phrases)]
+        lines += _format_orders(listed.orders, voice) if listed else [_format_refusal(outcome, voice)]
     if not lines:
-        return phrases.which_number if tools.is_connected else phrases.no_orders
+        return Reply.WHICH_NUMBER.say(voice) if tools.is_connected else Reply.NO_ORDERS.say(voice)
     return "\n".join(dict.fromkeys(lines))
 
 
-def cancel(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
+def cancel(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> str:
     lines = (
-        phrases.cancelled.format(number=outcome.arguments["number"])
+        Reply.CANCELLED.say(voice, number=str(outcome.arguments["number"]))
         if outcome.status == CallStatus.SUCCEEDED
-        else _format_refusal(outcome, phrases)
+        else _format_refusal(outcome, voice)
         for outcome in tools.call_each("cancel_order", [tools.order_arguments(number) for number in numbers])
     )
     return "\n".join(dict.fromkeys(lines))
 
 
-def ask_which(numbers: Sequence[int | str], phrases: Phrases, tools: ToolCaller) -> str:
+def ask_which(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> str:
     """List the orders that could be cancelled, and ask the customer to choose or confirm."""
     outcome = tools.call("get_order", **(tools.order_arguments(numbers[0]) if len(numbers) == 1 else {}))
     if not (listed := outcome.report(Orders)):
-        return _format_refusal(outcome, phrases)
+        return _format_refusal(outcome, voice)
     if tools.is_connected and not listed.orders:
-        return phrases.which_number
+        return Reply.WHICH_NUMBER.say(voice)
     if not (orders := cancellable(listed.orders)):
-        return "\n".join([*_format_orders(listed.orders, phrases), phrases.nothing_to_cancel])
-    return _offer_to_cancel(orders, phrases, tools)
+        return "\n".join([*_format_orders(listed.orders, voice), Reply.NOTHING_TO_CANCEL.say(voice)])
+    return _offer_to_cancel(orders, voice, tools)
 
 
 def cancel_described(
-    described: OrderDescription, lexicon: Lexicon, phrases: Phrases, tools: ToolCaller
+    described: OrderDescription, lexicon: Lexicon, voice: Voice, tools: ToolCaller
 ) -> str | None:
     """Offer to cancel the order that fits. None if the words name neither an order's goods nor a product."""
     if not (listed := tools.call("get_order").report(Orders)):
@@ -60,11 +63,13 @@ def cancel_described(
     products = [] if is_exact or not described.words else products_in(tools.search(described.words).found)
     named = {each.subject.product.title for each in best_matches(described.words, products, lexicon.padding)}
     if named and not named & {line.product for order in closed for line in order.items}:
-        lines = formatting.numbered(_format_orders(orders, phrases))
-        return "\n".join([*lines, phrases.no_such_order if lines else phrases.nothing_to_cancel])
+        lines = formatting.numbered(_format_orders(orders, voice))
+        return "\n".join(
+            [*lines, Reply.NO_SUCH_ORDER.say(voice) if lines else Reply.NOTHING_TO_CANCEL.say(voice)]
+        )
     if closed and not fitting:
-        return "\n".join([*_format_orders(closed, phrases), phrases.nothing_to_cancel])
-    return _offer_to_cancel(fitting, phrases, tools) if fitting else None
+        return "\n".join([*_format_orders(closed, voice), Reply.NOTHING_TO_CANCEL.say(voice)])
+    return _offer_to_cancel(fitting, voice, tools) if fitting else None
 
 
 def is_the_only_one(order: OrderReport, tools: ToolCaller) -> bool:
@@ -72,10 +77,10 @@ def is_the_only_one(order: OrderReport, tools: ToolCaller) -> bool:
     return not listed or all(each.number == order.number for each in cancellable(listed.orders))
 
 
-def withdraw(phrases: Phrases, tools: ToolCaller) -> str:
+def withdraw(voice: Voice, tools: ToolCaller) -> str:
     """Withdraw the request that waits for staff."""
     outcome = tools.call("cancel_order")
-    return phrases.dropped if outcome.status == CallStatus.SUCCEEDED else ask_which((), phrases, tools)
+    return Reply.DROPPED.say(voice) if outcome.status == CallStatus.SUCCEEDED else ask_which((), voice, tools)
 
 
 def _matching_orders(described: OrderDescription, orders: Sequence[OrderReport]) -> list[OrderReport]:
@@ -86,13 +91,13 @@ def _goods(order: OrderReport) -> Sequence[Goods]:
     return [Goods(f"{line.product} {line.variant}", line.quantity) for line in order.items]
 
 
-def _offer_to_cancel(orders: Sequence[OrderReport], phrases: Phrases, tools: ToolCaller) -> str:
+def _offer_to_cancel(orders: Sequence[OrderReport], voice: Voice, tools: ToolCaller) -> str:
     if len(orders) == 1 and "cancel_order" in tools.confirmed:
-        return cancel([orders[0].number], phrases, tools)
-    lines = _format_orders(orders, phrases)
+        return cancel([orders[0].number], voice, tools)
+    lines = _format_orders(orders, voice)
     if len(lines) == 1:
-        return f"{lines[0]}\n{phrases.shall_i_cancel}"
-    return "\n".join([*formatting.numbered(lines), phrases.which_order])
+        return f"{lines[0]}\n{Reply.SHALL_I_CANCEL.say(voice)}"
+    return "\n".join([*formatting.numbered(lines), Reply.WHICH_ORDER.say(voice)])
 
 
 def chosen_order(parsed: ParsedMessage, orders: Sequence[OrderReport]) -> int | str | None:
@@ -121,15 +126,23 @@ def cancellable(orders: Sequence[OrderReport]) -> list[OrderReport]:
     return sorted(still_open, key=lambda order: str(order.number).zfill(40))
 
 
-def _format_orders(orders: Sequence[OrderReport], phrases: Phrases) -> list[str]:
+def _format_orders(orders: Sequence[OrderReport], voice: Voice) -> list[str]:
     lines = []
     for order in orders:
-        texts = {"state": phrases.states.get(order.state, order.state), "contents": order.contents}
-        lines.append(phrases.order.format_map(order.model_dump() | texts))
+        state = StateName.__members__.get(order.state.upper())
+        line = Reply.ORDER.say(
+            voice,
+            number=str(order.number),
+            state=state.message() if state else order.state,
+            placed_on=order.placed_on,
+            contents=order.contents,
+            total=Money.of(order.total),
+        )
+        lines.append(line)
     return lines
 
 
-def _format_refusal(outcome: Outcome, phrases: Phrases) -> str:
+def _format_refusal(outcome: Outcome, voice: Voice) -> str:
     if obstacle := outcome.obstacle:
-        return phrases.problems[obstacle.problem].format(number=outcome.arguments.get("number"))
-    return formatting.failure(outcome, phrases)
+        return ProblemReply[obstacle.problem.name].say(voice, number=str(outcome.arguments.get("number")))
+    return formatting.failure(outcome, voice)

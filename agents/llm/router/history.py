@@ -14,7 +14,7 @@ from agents.base.results import CallStatus
 from agents.llm.router.calls import SEARCHES, Arguments, Exchange, Outcome
 from agents.llm.router.details import LIMITS, Details
 from agents.llm.router.intents import Intent, ParsedMessage, parse_message
-from agents.llm.router.languages import PHRASES
+from agents.llm.router.phrases import Reply
 from agents.llm.router.products import Subject, match, mentions, products_in
 from agents.store.reports import Found, Obstacle, OrderReport, Orders, Problem
 from knowledge.layouts.entries import Kind
@@ -95,19 +95,21 @@ def state_after(turns: Sequence[Exchange]) -> DialogueState:
 
 
 def _note_questions(state: DialogueState, turn: Exchange, parsed: ParsedMessage) -> None:
-    def ends_with(*names: str) -> bool:
-        return turn.reply.endswith(tuple(getattr(each, name) for each in PHRASES.values() for name in names))
+    def ends_with(*replies: Reply) -> bool:
+        return any(each.is_in(turn.reply, at_end=True) for each in replies)
 
     # A reply that quotes the shop may end in any words, so the customer's own message has to agree.
     is_order = parsed.intent is Intent.ORDER
     looked_up = any(outcome.tool == "get_order" for outcome in turn.outcomes)
-    state.awaits_product = parsed if is_order and ends_with("which_product") else None
+    state.awaits_product = parsed if is_order and ends_with(Reply.WHICH_PRODUCT) else None
     is_tentative = is_order and parsed.needs_a_yes
-    state.awaits_yes = parsed if is_tentative and ends_with("shall_i_order", "not_ordered") else None
-    state.awaits_cancellation = looked_up and ends_with("which_order", "shall_i_cancel", "no_such_order")
-    state.needs_a_number = ends_with("no_such_order")
+    state.awaits_yes = parsed if is_tentative and ends_with(Reply.SHALL_I_ORDER, Reply.NOT_ORDERED) else None
+    state.awaits_cancellation = looked_up and ends_with(
+        Reply.WHICH_ORDER, Reply.SHALL_I_CANCEL, Reply.NO_SUCH_ORDER
+    )
+    state.needs_a_number = ends_with(Reply.NO_SUCH_ORDER)
     state.was_interrupted = bool(turn.outcomes) and turn.outcomes[-1].tool != "create_order"
-    if ends_with("dropped", "which_product") or looked_up:
+    if ends_with(Reply.DROPPED, Reply.WHICH_PRODUCT) or looked_up:
         state.draft, state.unconfirmed = None, ()
 
 

@@ -8,7 +8,7 @@ from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
 from agents.llm.router.details import Details, take_details
-from agents.llm.router.languages import LEXICONS
+from agents.llm.router.languages import LEXICONS, lexicon_of
 from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import EDGES, is_empty, skip, tidy, without
 from agents.policy.consent import read_consent
@@ -65,7 +65,7 @@ class ParsedMessage:
 def parse_message(message: str, language: str) -> ParsedMessage:
     """Parse a message. A short request may look like the wrong language, so the others are tried too."""
     text = re.sub(r"[^\S\n]+|[\x00-\x09]", " ", unicodedata.normalize("NFC", message[:MAX_READ])).strip()
-    first = _parse(text, LEXICONS[language])
+    first = _parse(text, lexicon_of(language))
     if len(message) > MAX_READ:  # The unread part may take a request back.
         return ParsedMessage(Intent.QUESTION, text, first.lexicon)
     if first.intent is not Intent.QUESTION or _is_hedged(text, first.lexicon):
@@ -203,7 +203,7 @@ class CancelTarget:
 def cancel_target(message: str, language: str) -> CancelTarget | None:
     """Return what a message plainly asks to cancel or no longer wants, if it asks for nothing else."""
     text = parse_message(message, language).text
-    for lexicon in sorted(LEXICONS.values(), key=lambda each: each is not LEXICONS[language]):
+    for lexicon in sorted(LEXICONS.values(), key=lambda each: each is not lexicon_of(language)):
         for start in _request_starts(text, lexicon) if len(message) <= MAX_READ else ():
             verb = lexicon.cancel.match(text, start) or lexicon.unwanted.match(text, start)
             if not verb:
@@ -263,7 +263,8 @@ def _parse_small_talk(question: ParsedMessage) -> ParsedMessage | None:
         Intent.GREETING: lexicon.greeting,
     }
     if not lexicon.says_nothing(without(text, *kinds.values())):
-        return replace(question, intent=Intent.YES) if read_consent(text, about="") else None
+        is_yes = any(read_consent(text, "", code) for code, each in LEXICONS.items() if each is lexicon)
+        return replace(question, intent=Intent.YES) if is_yes else None
     unthanked = without(text, lexicon.thanks)  # "OK, thanks" agrees to nothing.
     said = (kind for kind, words in kinds.items() if words.search(unthanked if kind is Intent.YES else text))
     intent = next((kind for kind in said if kind is not Intent.YES or "?" not in text), None)

@@ -6,10 +6,12 @@ from itertools import pairwise
 
 from agents.base.language import language_of
 from agents.base.names import Tokens, has_word, occurrences, tokens
+from agents.base.voice import Voice
 from agents.llm.router import formatting
 from agents.llm.router.calls import Outcome, ToolCaller
 from agents.llm.router.intents import is_asking
-from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.languages.base import Lexicon
+from agents.llm.router.phrases import Reply
 from agents.llm.router.products import (
     Match,
     Subject,
@@ -33,8 +35,8 @@ _CODE_FIELD = re.compile(r"(?i)id|handle|sku|slug|key|tags|.*\b(?:url|link|barco
 
 
 class Answerer:
-    def __init__(self, text: str, lexicon: Lexicon, phrases: Phrases, tools: ToolCaller) -> None:
-        self.text, self.lexicon, self.phrases, self.tools = text, lexicon, phrases, tools
+    def __init__(self, text: str, lexicon: Lexicon, voice: Voice, tools: ToolCaller) -> None:
+        self.text, self.lexicon, self.voice, self.tools = text, lexicon, voice, tools
         self.topic = tokens(without(text, lexicon.filler))
         self.is_about_terms = bool(lexicon.price_or_stock.search(text))
 
@@ -47,7 +49,7 @@ class Answerer:
             return self._describe_current(focus, self.topic)
         outcome = self.tools.search(self.text)
         if not (findings := outcome.report(Findings)):
-            return formatting.failure(outcome, self.phrases)
+            return formatting.failure(outcome, self.voice)
         found = findings.results
         if same := self._same_question(found):
             return _quote(same)
@@ -109,7 +111,7 @@ class Answerer:
         queries = [each.sku or tidy(f"{each.product.title} {each.variant}") for each in subjects]
         outcomes = self.tools.search_each(queries)
         if not outcomes[0].report(Findings):
-            return formatting.failure(outcomes[0], self.phrases)
+            return formatting.failure(outcomes[0], self.voice)
         current = [_refresh(*pair) for pair in zip(subjects, outcomes, strict=True)]
         return "\n".join(self._describe(each, topic, len(subjects) > 1) for each in current if each) or None
 
@@ -132,12 +134,12 @@ class Answerer:
             topic, is_brief = matches[0].unexplained, len(subjects) > 1
             return "\n".join(self._describe(each, topic, is_brief) for each in subjects)
         listed = kind or [each for each in products if _covers(each, self.topic)] or products
-        heading = self.phrases.not_stated if is_unsold else self.phrases.several
+        heading = Reply.NOT_STATED.say(self.voice) if is_unsold else Reply.SEVERAL.say(self.voice)
         if len(listed) == 1:
             return f"{heading}\n{self._describe(Subject(listed[0]), ())}"
-        lines = formatting.numbered([formatting.headline(each, self.phrases) for each in listed])
+        lines = formatting.numbered([formatting.headline(each, self.voice) for each in listed])
         is_cut = findings.more and len(listed) == len(found)
-        return "\n".join([heading, *lines, *([self.phrases.more] if is_cut else [])])
+        return "\n".join([heading, *lines, *([Reply.MORE.say(self.voice)] if is_cut else [])])
 
     def _names_another(self, product: Found) -> bool:
         """Whether a price is asked for something that has at most a part of the product's name."""
@@ -172,19 +174,19 @@ class Answerer:
 
     def _describe(self, subject: Subject, topic: Tokens, is_brief: bool = False) -> str:
         """Describe a product. `topic` is what was asked beyond its name, options, price and stock."""
-        product, phrases = subject.product, self.phrases
+        product, voice = subject.product, self.voice
         variants = [each for each in product.variants if subject.sku and each.sku == subject.sku]
         if subject.variant:
             variants = variants or list(product.variants)
             fitting = matching_indexes([each.options for each in variants], subject.variant)
             variants = [variants[index] for index in fitting]
-        lines = [formatting.offers(product, variants, phrases)]
+        lines = [formatting.offers(product, variants, voice)]
         count = take_quantity(self.text, self.lexicon)
         topic = [word for word in topic if not word.plain.isdigit() or not count.is_number]
         if fields := _asked_fields(product, tokens(self.text) if topic else ()):
             return "\n".join([*lines, *fields])
         if (subject.variant and not variants) or self._is_not_covered(product, topic):
-            lines.insert(0, phrases.not_stated)
+            lines.insert(0, Reply.NOT_STATED.say(voice))
         if not (is_brief or self.is_about_terms or (subject.variant and not topic)):
             lines.append(_description(product, topic))
         return "\n".join(filter(None, lines))

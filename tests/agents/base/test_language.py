@@ -39,7 +39,21 @@ SENTENCES = {
     "fr": ["Combien coûte la tasse ?", "je voudrais 2 Stone Mug", "ou est ma commande", "vous livrez à Lyon"],
 }
 NO_SENTENCES = [
-    *("2", "M", "#1001", "", "👍", "ok", "yes", "thanks", "hi", "hello", "ok thank you", "yes please", "cancel"),
+    *(
+        "2",
+        "M",
+        "#1001",
+        "",
+        "👍",
+        "ok",
+        "yes",
+        "thanks",
+        "hi",
+        "hello",
+        "ok thank you",
+        "yes please",
+        "cancel",
+    ),
     *("oui", "sí, gracias", "好的，谢谢", "ขอบคุณค่ะ", "terima kasih", "cảm ơn"),
     *("Stone Mug", "Hoodie with Pocket and Logo", "trà sen tây hồ", "茉莉花茶", "ชาเขียวมะลิ", "Les Paul"),
     *("crema de manos con aceite de oliva", "tarte au citron et à la crème"),
@@ -109,6 +123,8 @@ def test_english_and_vietnamese_replies_are_in_those_languages():
     assert not is_in("Dạ vâng ạ.", ("en",))
 
 
-@pytest.mark.parametrize("around", ["{}", "I have looked at your order. {}\nThanks!", "Dạ vâng ạ. {}\nChị cần gì ạ?"])
+@pytest.mark.parametrize(
+    "around", ["{}", "I have looked at your order. {}\nThanks!", "Dạ vâng ạ. {}\nChị cần gì ạ?"]
+)
 def test_one_sentence_in_any_other_language_is_noticed(around):
     assert [text for text in FOREIGN if is_in(around.format(text), ("en", "vi"))] == []

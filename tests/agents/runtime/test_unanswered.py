@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from agents.llm.router.languages.english import PHRASES
+from agents.llm.router.phrases import Reply
 from agents.ops import demo
 from agents.runtime.erasure import customers
 from console.changes import SYSTEM
@@ -61,7 +61,9 @@ def test_near_misses_on_the_demo_shop_are_not_known_and_are_listed(shop, say):
     assert "Hoi An Turntable" in say("Do you sell record players?").reply
     assert listed(shop) == [(question, "") for question in asked]
     for name in ("Saigon Radio", "Bose SoundLink", "Marshall Party Speaker"):
-        assert say(f"How much is the {name}?").reply.startswith((PHRASES.dont_know, PHRASES.not_stated)), name
+        assert say(f"How much is the {name}?").reply.startswith(
+            (Reply.DONT_KNOW.value, Reply.NOT_STATED.value)
+        ), name
 
 
 @pytest.mark.parametrize("name", ["Stone Mug", "Hoi An Turntable"])
@@ -69,7 +71,7 @@ def test_the_price_of_a_removed_product_is_not_known(shop, goods, index, say, na
     publish(shop, "".join(line for line in GOODS.splitlines(keepends=True) if name not in line))
     index()
     reply = say(question := f"How much is the {name}?").reply
-    assert reply.startswith((PHRASES.dont_know, PHRASES.not_stated))
+    assert reply.startswith((Reply.DONT_KNOW.value, Reply.NOT_STATED.value))
     assert "Return" not in reply
     assert listed(shop) == [(question, "")]
 

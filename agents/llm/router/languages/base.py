@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from re import Pattern
 
 from agents.llm.router.text import is_empty, without
-from agents.store.reports import Problem
 
 
 @dataclass(frozen=True)
@@ -111,50 +110,3 @@ class Lexicon:
 
     def says_nothing(self, text: str) -> bool:
         return is_empty(without(text, self.padding, self.opener))
-
-
-@dataclass(frozen=True)
-class Phrases:
-    """The router's replies in one language."""
-
-    hello: str
-    welcome: str
-    anything_else: str
-    details_noted: str
-    dont_know: str
-    not_stated: str
-    several: str
-    more: str
-    others: str
-    in_stock: str
-    out_of_stock: str
-    was: str
-    no_price: str
-    how_to_order: str
-    which_product: str
-    shall_i_order: str
-    not_ordered: str
-    dropped: str
-    placed: str
-    deliver_to: str
-    did_you_mean: str
-    which_of_these: str
-    only_left: str
-    problems: dict[Problem, str]
-    order: str
-    states: dict[str, str]
-    """Translations of an order's state."""
-    no_orders: str
-    which_order: str
-    no_such_order: str
-    shall_i_cancel: str
-    nothing_to_cancel: str
-    cancelled: str
-    kept: str
-    cannot_amend: str
-    actions: dict[str, str]
-    """What each tool does, by its name."""
-    troubles: dict[str, str]
-    """The sentence for a call that did not succeed, by its status."""
-    which_number: str
-    """Asks for an order number, since a connected store may hold orders that are not known here."""

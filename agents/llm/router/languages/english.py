@@ -1,8 +1,7 @@
 """English, for the router."""
 
-from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import any_word, pattern
-from agents.store.reports import Problem
 
 _I = "(?:i|we)"
 _WANT = (
@@ -160,74 +159,4 @@ LEXICON = Lexicon(
     note_label=pattern("note(?= ?:)"),
     remark=pattern(r"(?:(?<=[,.] )|(?<=and ))(?:(?:i'll |i will )?pay(?:ing)? |cash on |gift.?wrap)[\w ]*"),
     street=pattern(_STREET),
-)
-
-PHRASES = Phrases(
-    hello="Hello! I'm the shop's automated assistant. Ask me about a product or a policy, "
-    "or ask me to place, check or cancel an order.",
-    welcome="You're welcome!",
-    anything_else="All right. Is there anything else I can help with?",
-    details_noted="Thanks. I'll use those details for your next order; I can't add them to an earlier one.",
-    dont_know="Sorry, I don't know. I couldn't find that in the shop's information.",
-    not_stated="I don't know about that. Here is what I have:",
-    several="Here is what I found:",
-    more="There are more. Tell me a name or what you need, and I'll narrow it down.",
-    others="and {count} more",
-    in_stock="{count} in stock",
-    out_of_stock="out of stock",
-    was="usually {price}",
-    no_price="no price listed",
-    how_to_order="I have nothing from the shop on that, but I can take orders here: tell me the product and "
-    "how many. To check or cancel an order, ask me with its number.",
-    which_product="Which product would you like to order?",
-    shall_i_order="I haven't ordered anything yet. Shall I go ahead with your order?",
-    not_ordered="I haven't ordered anything yet. Tell me when to go ahead, or what to change.",
-    dropped="No problem, I won't place that order.",
-    placed="Order {number} is placed: {contents}. Total: {total}.",
-    deliver_to="Delivery details: {details}.",
-    did_you_mean="Did you mean {choice}?",
-    which_of_these="Which of these would you like?",
-    only_left="Sorry, {name} has only {count} in stock. Would you like {count}?",
-    problems={
-        Problem.PRODUCT: 'I couldn\'t find a product called "{product}".',
-        Problem.VARIANT: 'I couldn\'t find {name} in "{variant}".',
-        Problem.WHICH_VARIANT: "There are several options for {name}.",
-        Problem.QUANTITY: "{name} is {price}. How many would you like?",
-        Problem.PRICE: "{name} has no fixed price, so I can't order it. Please ask the shop.",
-        Problem.STOCK: "Sorry, {name} is out of stock, so I haven't placed the order.",
-        Problem.CURRENCY: "Those items are priced in different currencies. Please order them separately.",
-        Problem.PHONE: "What phone number can the shop reach you on?",
-        Problem.ADDRESS: "What address should the order go to?",
-        Problem.DELIVERY: "To place the order, I need your phone number and delivery address. What are they?",
-        Problem.NO_ORDER: "I couldn't find an order {number} of yours. Please check the number.",
-        Problem.PROOF: "I couldn't match an order {number} to you. Please check the number, and send me the "
-        "phone number or email address on it. If that does not work, ask me for a person.",
-        Problem.SHIPPED: "Order {number} is already shipped, so I can't cancel it.",
-        Problem.CANCELLED: "Order {number} was already cancelled.",
-        Problem.FULFILLED: "Order {number} is already fulfilled, so I can't cancel it.",
-    },
-    order="Order {number} ({state}, ordered on {placed_on}): {contents}. Total: {total}.",
-    states={},
-    no_orders="I don't see any orders of yours.",
-    which_number="What is the order's number?",
-    which_order="Which order would you like to cancel?",
-    no_such_order="I don't see an open order of yours with that. If it is one of these, which number?",
-    shall_i_cancel="Would you like me to cancel this whole order?",
-    nothing_to_cancel="I don't see a recent order of yours that can be cancelled.",
-    cancelled="Order {number} is cancelled.",
-    kept="All right, I won't cancel anything.",
-    cannot_amend="I can't change an order once it is placed. You can ask me to cancel it, and order again.",
-    actions={
-        "search_knowledge": "look that up",
-        "search_products": "look that up",
-        "create_order": "place the order",
-        "get_order": "look up orders",
-        "cancel_order": "cancel the order",
-    },
-    troubles={
-        "denied": "Sorry, I'm not allowed to {action} here. Please contact the shop.",
-        "failed": "Sorry, I couldn't {action}. Please try again, or contact the shop.",
-        "pending": "I have asked to {action}, but it isn't done yet.",
-        "unknown": "I tried to {action}, but can't tell whether it worked. Please ask the shop.",
-    },
 )

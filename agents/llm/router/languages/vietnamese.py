@@ -1,8 +1,7 @@
 """Vietnamese, for the router. Patterns are written with accents, and match without them too."""
 
-from agents.llm.router.languages.base import Lexicon, Phrases
+from agents.llm.router.languages.base import Lexicon
 from agents.llm.router.text import any_word, pattern
-from agents.store.reports import Problem
 
 _ME = "(?:mình|tôi|tui|tớ|em|anh|chị|cô|chú|mk|e|a|c|t|m)"
 _SHOP = "(?:shop|ad|bạn|em)"
@@ -129,83 +128,4 @@ LEXICON = Lexicon(
     note_label=pattern("ghi chú|lưu ý"),
     remark=pattern(r"(?:ship )?cod|(?<=[,.] )(?:thanh toán|chuyển khoản|giao giờ|giao buổi|gói quà)[\w ]*"),
     street=pattern("đường|phố|phường|quận|huyện|ngõ|hẻm|tp|q ?[0-9]+|hcm|hà nội|đà nẵng"),
-)
-
-PHRASES = Phrases(
-    hello="Chào bạn! Mình là trợ lý tự động của cửa hàng. Bạn có thể hỏi về sản phẩm, chính sách, "
-    "hoặc nhờ mình đặt, kiểm tra hay hủy đơn hàng.",
-    welcome="Cảm ơn bạn nhé!",
-    anything_else="Vâng. Bạn cần mình giúp gì thêm không?",
-    details_noted="Cảm ơn bạn. Mình sẽ dùng thông tin này cho đơn tới; mình không sửa được đơn cũ.",
-    dont_know="Xin lỗi, mình không biết. Mình không tìm thấy thông tin này trong dữ liệu của cửa hàng.",
-    not_stated="Điều đó thì mình không biết. Đây là thông tin mình có:",
-    several="Mình tìm thấy:",
-    more="Vẫn còn nữa. Bạn cho mình biết tên hoặc nhu cầu để mình tìm kỹ hơn nhé.",
-    others="và {count} lựa chọn khác",
-    in_stock="còn {count}",
-    out_of_stock="hết hàng",
-    was="giá thường {price}",
-    no_price="chưa có giá",
-    how_to_order="Mình không có thông tin của cửa hàng về việc này, nhưng bạn có thể đặt hàng tại đây: "
-    "hãy cho mình biết sản phẩm và số lượng. Để kiểm tra hoặc hủy đơn, bạn nhắn yêu cầu kèm số đơn nhé.",
-    which_product="Bạn muốn đặt sản phẩm nào?",
-    shall_i_order="Mình chưa đặt gì cả. Bạn có muốn mình đặt đơn này không?",
-    not_ordered="Mình chưa đặt gì cả. Khi nào muốn đặt hoặc cần sửa đơn, bạn nhắn mình nhé.",
-    dropped="Vâng, mình sẽ không đặt đơn này.",
-    placed="Đã đặt đơn hàng {number}: {contents}. Tổng cộng: {total}.",
-    deliver_to="Thông tin giao hàng: {details}.",
-    did_you_mean="Có phải bạn muốn đặt {choice} không?",
-    which_of_these="Bạn muốn chọn loại nào?",
-    only_left="Xin lỗi, {name} chỉ còn {count}. Bạn có muốn lấy {count} không?",
-    problems={
-        Problem.PRODUCT: 'Mình không tìm thấy sản phẩm nào tên là "{product}".',
-        Problem.VARIANT: 'Mình không tìm thấy {name} loại "{variant}".',
-        Problem.WHICH_VARIANT: "{name} có nhiều loại.",
-        Problem.QUANTITY: "{name} có giá {price}. Bạn muốn lấy số lượng bao nhiêu?",
-        Problem.PRICE: "{name} chưa có giá cụ thể nên mình không đặt được. Bạn vui lòng liên hệ cửa hàng.",
-        Problem.STOCK: "Xin lỗi, {name} đang hết hàng nên mình chưa đặt đơn.",
-        Problem.CURRENCY: "Các sản phẩm này tính bằng những loại tiền khác nhau. Bạn đặt riêng nhé.",
-        Problem.PHONE: "Bạn cho mình xin số điện thoại nhé?",
-        Problem.ADDRESS: "Bạn cho mình xin địa chỉ giao hàng nhé?",
-        Problem.DELIVERY: "Để đặt đơn, bạn cho mình xin số điện thoại và địa chỉ giao hàng nhé?",
-        Problem.NO_ORDER: "Mình không tìm thấy đơn {number} của bạn. Bạn kiểm tra lại số đơn nhé.",
-        Problem.PROOF: "Mình chưa xác minh được đơn {number} là của bạn. Bạn xem lại mã đơn, và gửi mình "
-        "số điện thoại hoặc email trên đơn nhé. Nếu vẫn không được, bạn nhắn “gặp nhân viên”.",
-        Problem.SHIPPED: "Đơn {number} đang giao nên mình không hủy được.",
-        Problem.CANCELLED: "Đơn {number} đã được hủy từ trước.",
-        Problem.FULFILLED: "Đơn {number} đã hoàn tất nên mình không hủy được.",
-    },
-    order="Đơn {number} ({state}, ngày đặt {placed_on}): {contents}. Tổng cộng: {total}.",
-    states={
-        "placed": "đã đặt",
-        "fulfilled": "đã hoàn tất",
-        "cancelled": "đã hủy",
-        "unpaid": "chưa thanh toán",
-        "shipped": "đang giao",
-        "cancelling": "đang chờ hủy",
-        "returning": "đang chờ chuyển hoàn",
-        "returned": "đã chuyển hoàn",
-    },
-    no_orders="Mình không thấy đơn hàng nào của bạn.",
-    which_number="Bạn cho mình xin mã đơn hàng nhé?",
-    which_order="Bạn muốn hủy đơn nào?",
-    no_such_order="Mình không thấy đơn nào còn mở có món đó. Nếu là đơn ở trên, bạn gửi số đơn nhé.",
-    shall_i_cancel="Bạn có muốn mình hủy toàn bộ đơn này không?",
-    nothing_to_cancel="Mình không thấy đơn nào gần đây của bạn có thể hủy.",
-    cancelled="Đã hủy đơn hàng {number}.",
-    kept="Vâng, mình sẽ không hủy đơn nào.",
-    cannot_amend="Mình không sửa được đơn đã đặt. Bạn có thể nhờ mình hủy đơn rồi đặt lại.",
-    actions={
-        "search_knowledge": "tra cứu thông tin",
-        "search_products": "tra cứu thông tin",
-        "create_order": "đặt đơn",
-        "get_order": "tra cứu đơn hàng",
-        "cancel_order": "hủy đơn",
-    },
-    troubles={
-        "denied": "Xin lỗi, mình không được phép {action} ở đây. Bạn vui lòng liên hệ cửa hàng.",
-        "failed": "Xin lỗi, mình không {action} được. Bạn vui lòng thử lại hoặc liên hệ cửa hàng.",
-        "pending": "Mình đã gửi yêu cầu {action}, nhưng việc này chưa xong.",
-        "unknown": "Mình đã thử {action} nhưng chưa rõ kết quả. Bạn hỏi cửa hàng trước khi thử lại nhé.",
-    },
 )

@@ -1,0 +1,101 @@
+"""What the router says. The chat's catalogues translate it."""
+
+from agents.base.voice import Phrases
+
+
+class Reply(Phrases):
+    HELLO = (
+        "Hello! I'm the shop's automated assistant. Ask me about a product or a policy, or ask me to "
+        "place, check or cancel an order."
+    )
+    WELCOME = "You're welcome!"
+    ANYTHING_ELSE = "All right. Is there anything else I can help with?"
+    DETAILS_NOTED = "Thanks. I'll use those details for your next order; I can't add them to an earlier one."
+    DONT_KNOW = "Sorry, I don't know. I couldn't find that in the shop's information."
+    NOT_STATED = "I don't know about that. Here is what I have:"
+    SEVERAL = "Here is what I found:"
+    MORE = "There are more. Tell me a name or what you need, and I'll narrow it down."
+    OTHERS = "and {count} more"
+    IN_STOCK = "{count} in stock"
+    OUT_OF_STOCK = "out of stock"
+    WAS = "usually {price}"
+    NO_PRICE = "no price listed"
+    HOW_TO_ORDER = (
+        "I have nothing from the shop on that, but I can take orders here: tell me the product and "
+        "how many. To check or cancel an order, ask me with its number."
+    )
+    WHICH_PRODUCT = "Which product would you like to order?"
+    SHALL_I_ORDER = "I haven't ordered anything yet. Shall I go ahead with your order?"
+    NOT_ORDERED = "I haven't ordered anything yet. Tell me when to go ahead, or what to change."
+    DROPPED = "No problem, I won't place that order."
+    PLACED = "Order {number} is placed: {contents}. Total: {total}."
+    DELIVER_TO = "Delivery details: {details}."
+    DID_YOU_MEAN = "Did you mean {choice}?"
+    WHICH_OF_THESE = "Which of these would you like?"
+    ONLY_LEFT = "Sorry, {name} has only {count} in stock. Would you like {count}?"
+    ORDER = "Order {number} ({state}, ordered on {placed_on}): {contents}. Total: {total}."
+    NO_ORDERS = "I don't see any orders of yours."
+    WHICH_ORDER = "Which order would you like to cancel?"
+    NO_SUCH_ORDER = "I don't see an open order of yours with that. If it is one of these, which number?"
+    SHALL_I_CANCEL = "Would you like me to cancel this whole order?"
+    NOTHING_TO_CANCEL = "I don't see a recent order of yours that can be cancelled."
+    CANCELLED = "Order {number} is cancelled."
+    KEPT = "All right, I won't cancel anything."
+    CANNOT_AMEND = "I can't change an order once it is placed. You can ask me to cancel it, and order again."
+    WHICH_NUMBER = "What is the order's number?"
+    OTHER_LANGUAGE = "I understand only English and Vietnamese."
+
+
+class ProblemReply(Phrases):
+    """The sentence for each `Problem`, by the same name."""
+
+    PRODUCT = 'I couldn\'t find a product called "{product}".'
+    VARIANT = 'I couldn\'t find {name} in "{variant}".'
+    WHICH_VARIANT = "There are several options for {name}."
+    QUANTITY = "{name} is {price}. How many would you like?"
+    PRICE = "{name} has no fixed price, so I can't order it. Please ask the shop."
+    STOCK = "Sorry, {name} is out of stock, so I haven't placed the order."
+    CURRENCY = "Those items are priced in different currencies. Please order them separately."
+    PHONE = "What phone number can the shop reach you on?"
+    ADDRESS = "What address should the order go to?"
+    DELIVERY = "To place the order, I need your phone number and delivery address. What are they?"
+    NO_ORDER = "I couldn't find an order {number} of yours. Please check the number."
+    PROOF = (
+        "I couldn't match an order {number} to you. Please check the number, and send me the phone "
+        "number or email address on it. If that does not work, ask me for a person."
+    )
+    SHIPPED = "Order {number} is already shipped, so I can't cancel it."
+    CANCELLED = "Order {number} was already cancelled."
+    FULFILLED = "Order {number} is already fulfilled, so I can't cancel it."
+
+
+class FailureReply(Phrases):
+    """The sentence for a call that did not succeed, by its status."""
+
+    DENIED = "Sorry, I'm not allowed to {action} here. Please contact the shop."
+    FAILED = "Sorry, I couldn't {action}. Please try again, or contact the shop."
+    PENDING = "I have asked to {action}, but it isn't done yet."
+    UNKNOWN = "I tried to {action}, but can't tell whether it worked. Please ask the shop."
+
+
+class ToolAction(Phrases):
+    """What each tool does, by its name."""
+
+    SEARCH_KNOWLEDGE = "look that up"
+    SEARCH_PRODUCTS = "look that up"
+    CREATE_ORDER = "place the order"
+    GET_ORDER = "look up orders"
+    CANCEL_ORDER = "cancel the order"
+
+
+class StateName(Phrases):
+    """An order's state."""
+
+    PLACED = "placed"
+    FULFILLED = "fulfilled"
+    CANCELLED = "cancelled"
+    UNPAID = "unpaid"
+    SHIPPED = "shipped"
+    CANCELLING = "cancelling"
+    RETURNING = "returning"
+    RETURNED = "returned"
