@@ -32,8 +32,3 @@ def word_list(name: str, code: str) -> list[str]:
     """Return one of a language's lists of words, such as those that mean yes. It may have none."""
     words = catalogue(code).pgettext("words", name)
     return [] if words == name else words.split()
-
-
-def stated_words(code: str) -> tuple[str, str]:
-    """Return the words for yes and no that a request to confirm names."""
-    return catalogue(code).pgettext("answer", "yes"), catalogue(code).pgettext("answer", "no")

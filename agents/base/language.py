@@ -30,7 +30,7 @@ class Language(StrEnum):
 def language_of(messages: Iterable[str], default: str = ENGLISH) -> str:
     """Return the language of the newest real sentence, given the messages newest first.
 
-    Without one, the oldest message that hints at a language decides, such as "hola". Otherwise `default` does.
+    Without one, the oldest message that hints at a language decides, such as "hola", or else `default`.
     """
     guess = default
     for message in messages:

@@ -12,7 +12,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from itertools import product
 
-from agents.base.catalogues import ENGLISH, UNSPACED, language_codes, stated_words, word_list
+from agents.base.catalogues import ENGLISH, UNSPACED, language_codes, word_list
+from agents.base.notices import Notice
 from console.text import normalized, unaccented
 
 MAX_LENGTH = 120
@@ -66,6 +67,7 @@ _LISTS_BY_VERB = {
 _WORD = re.compile(
     rf"""[^\W_{UNSPACED}]+|[{UNSPACED}]|[^\w\s.,!¡;:#~()\-–"“”«»。、「」\ufe0f\U0001f3fb-\U0001f3ff]"""
 )
+_QUOTED = re.compile('[“„«「"]([^“”»」"]+)[“”»」"]')
 _DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")  # As in "yesss".
 
 
@@ -81,7 +83,7 @@ def read_consent(text: str, about: str, language: str = ENGLISH) -> bool | None:
     text = normalized("NFKC", text)
     words, asked = _split(_DRAWN_OUT.sub(r"\1", text.lower())), _split(about)
     trails_off = TRAILS_OFF.search(text)
-    for word, meaning in zip(stated_words(language), (True, False), strict=True):
+    for word, meaning in zip(stated_words(language), (True, False), strict=False):
         if _split(text) == _split(word) and not (meaning and trails_off):
             return meaning
     verb = next((each for each in _LISTS_BY_VERB if each in asked), "")
@@ -94,6 +96,12 @@ def read_consent(text: str, about: str, language: str = ENGLISH) -> bool | None:
                 return True
             return False if REFUSES.fullmatch(parts) else None
     return None
+
+
+def stated_words(language: str) -> list[str]:
+    """Return the words for yes and no that the request to confirm quotes. They always count."""
+    quoted = _QUOTED.findall(Notice.CONFIRM.say(language))
+    return [each.strip() for each in quoted] if len(quoted) == 2 else []
 
 
 def _with_echoes(known: Mapping[Phrase, Part], echoes: Mapping[Phrase, Part]) -> dict[Phrase, Part]:

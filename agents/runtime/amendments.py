@@ -70,7 +70,7 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
 def sounds_like_a_change(text: str) -> bool:
     """Whether a message sounds like a refusal or a change."""
     marks = (each for x in LEXICONS.values() for each in (x.cancel, x.unwanted, x.replacing, x.correction))
-    return read_consent(text, "") is False or any(each.search(text) for each in marks)
+    return read_consent(text, "", language_of([text])) is False or any(each.search(text) for each in marks)
 
 
 def changes_their_mind(text: str) -> bool:

@@ -18,6 +18,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
+from agents.base.language import language_of
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
@@ -116,9 +117,11 @@ def apply_customer_answer(
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
     may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
+    earlier = conversation.turns.filter(pk__lt=turn.pk, kind=Turn.Kind.MESSAGE).select_related("message")
+    language = language_of(each.text for each in earlier.order_by("-id")[:20])
     for approval in questions:
         about = " ".join(wording.title for wording in approval.proposal.wordings.values())
-        consent, customer = read_consent(turn.text, about), conversation.principal.actor
+        consent, customer = read_consent(turn.text, about, language), conversation.principal.actor
         if consent is False:
             record_decision(approval, State.WITHDRAWN, customer, turn)
         elif consent and may_agree:

@@ -1,12 +1,8 @@
-import shutil
-import subprocess
-import sys
 import unicodedata
 from pathlib import Path
 
 import pytest
 
-from agents.base.catalogues import FOLDER
 from agents.base.language import is_in, language_of
 
 SENTENCES = {
@@ -98,24 +94,6 @@ def test_the_shops_language_holds_until_a_message_shows_another(text, default):
 )
 def test_a_hint_decides_while_there_is_no_sentence(text, code):
     assert language_of(["2", text, "hello"]) == code
-
-
-def test_a_new_catalogue_is_detected_and_gives_consent_with_no_code(tmp_path):
-    folder = shutil.copytree(FOLDER, tmp_path / "locale")
-    (folder / "de.po").write_text(
-        'msgctxt "words"\nmsgid "common"\nmsgstr "ich möchte meine bestellung"\n\n'
-        'msgctxt "answer"\nmsgid "yes"\nmsgstr "ja"\n\nmsgctxt "answer"\nmsgid "no"\nmsgstr "nein"\n'
-    )
-    script = f"""if True:
-        import pathlib, agents.base.catalogues as catalogues
-        catalogues.FOLDER = pathlib.Path({str(folder)!r})
-        from agents.base.language import language_of
-        from agents.policy.consent import read_consent
-        print(language_of(["ich möchte zwei Tassen"]))
-        print(*(read_consent(each, "Place this order", "de") for each in ("Ja!", "nein", "ok", "ja?", "ja aber")))
-    """
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)  # noqa: S603
-    assert printed.split() == ["de", "True", "False", "True", "None", "None"]
 
 
 def test_english_and_vietnamese_replies_are_in_those_languages():

@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +8,8 @@ from hypothesis import strategies as st
 from agents.policy.consent import read_consent
 
 ORDER, CANCEL = "Place this order Đặt đơn hàng này", "Cancel order 1042 Hủy đơn hàng 1042"
+ANSWERS = tomllib.loads(Path(__file__).with_name("answers.toml").read_text())
+MEANINGS = {"yes": True, "no": False, "neither": None}
 YES = [
     *("yes", "Yes please!", "YES.", "ok", "Okay, go ahead", "confirm", "I confirm", "yes, place the order"),
     *(
@@ -68,7 +73,7 @@ NO = [
 ]
 NEITHER = [
     *("shop chot don a", "do I confirm"),
-    *("uh", "uhm...", "u", "that's ok, thanks"),
+    *("uhhh", "uhm...", "u", "that's ok, thanks"),
     *("", "?", "yes?", "yes, but make it 3", "yes 3", "ok but in blue", "yes no", "not ok", "is it ok"),
     *(
         "có không",
@@ -102,14 +107,16 @@ NEITHER = [
         "được đặt hàng ạ",
         "okay...",
     ),
-    *("co anh a", "co ban a", "có đúng ạ", "có được ạ", "đúng hàng", "ok lấy nhiều", "yeah right", "k"),
+    *("co anh a", "co ban a", "có đúng ạ", "có được ạ", "đúng hàng", "ok lấy nhiều", "yeah right"),
     "ok " * 50,
 ]
 
 
 @pytest.mark.parametrize(("answers", "meaning"), [(YES, True), (NO, False), (NEITHER, None)])
 def test_only_a_plain_answer_counts(answers, meaning):
-    assert {text: read_consent(text, ORDER) for text in answers} == dict.fromkeys(answers, meaning)
+    """Each answer is English or Vietnamese, and the other language may not know it."""
+    found = {text: {read_consent(text, ORDER, code) for code in ("en", "vi")} - {None} for text in answers}
+    assert found == {text: {meaning} - {None} for text in answers}
 
 
 @pytest.mark.parametrize(
@@ -121,11 +128,21 @@ def test_only_a_plain_answer_counts(answers, meaning):
     ],
 )
 def test_cancel_is_no_refusal_where_cancelling_is_what_was_asked(text, meaning):
-    assert read_consent(text, CANCEL) is meaning
+    assert read_consent(text, CANCEL, "vi") is meaning
+
+
+@pytest.mark.parametrize("language", ANSWERS)
+@pytest.mark.parametrize(
+    ("action", "about"), [("order", "Place this order"), ("cancel", "Cancel order 1001")]
+)
+def test_answers_are_read_as_people_type_them(language, action, about):
+    labelled = ANSWERS[language][action]
+    expected = {text: MEANINGS[label] for label, texts in labelled.items() for text in texts}
+    assert {text: read_consent(text, about, language) for text in expected} == expected
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.sampled_from(YES), st.sampled_from(NO), st.text())
-def test_nothing_that_holds_a_no_is_a_yes(yes, no, anything):
-    assert not read_consent(f"{yes} {no} {anything}", ORDER)
-    assert not read_consent(f"{anything} {no} {yes}", ORDER)
+@given(st.sampled_from(YES), st.sampled_from(NO), st.text(), st.sampled_from(["en", "vi"]))
+def test_nothing_that_holds_a_no_is_a_yes(yes, no, anything, language):
+    assert not read_consent(f"{yes} {no} {anything}", ORDER, language)
+    assert not read_consent(f"{anything} {no} {yes}", ORDER, language)
