@@ -31,6 +31,9 @@ nav:
   - Merchants:
       - merchants/catalogue.md
       - merchants/orders.md
+  - Người bán (tiếng Việt):
+      - vi/catalogue.md
+      - vi/orders.md
   - Operators:
       - operators/agents.md
       - operators/policy.md
