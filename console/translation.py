@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import product
 
 from babel.messages.mofile import read_mo
 from django.conf import settings
@@ -79,11 +80,14 @@ def _localize(text: str, language: str, depth: int = 0) -> str:
 
 
 def _translate_message(text: str, language: str, depth: int) -> str | None:
-    for literals, target in _templates(language):
-        if (values := _values_between(literals, text)) is not None:
-            return target.format(*(_Value(each, language, depth + 1) for each in values))
-    label = text.endswith(".") and not text.endswith("..") and _translate_message(text[:-1], language, depth)
-    return f"{label}." if label else None  # A label may stand as a sentence: "Expired."
+    stops = ("", ".") if text.endswith(".") else ("",)  # A label may stand as a sentence: "Expired."
+    for (literals, target), stop in product(_templates(language), stops):
+        if (values := _values_between(literals, text.removesuffix(stop))) is None:
+            continue
+        if not literals[0] and ". " in values[0] and not values[0].endswith("."):
+            continue  # The first value would take in the sentences before this message.
+        return target.format(*(_Value(each, language, depth + 1) for each in values)) + stop
+    return None
 
 
 def _values_between(literals: list[str], text: str) -> list[str] | None:
