@@ -117,6 +117,20 @@ def test_a_reset_link_is_emailed_where_email_is_set_up(signed_in, settings, monk
     assert "Your password is set" in use_reset_link(re.search(r"http\S+", message.get_content())[0]).text
 
 
+def test_a_reset_link_is_emailed_in_the_language_of_the_browser(signed_in, settings, monkeypatch, client):
+    monkeypatch.setattr(email_reset_link, "delay", email_reset_link)
+
+    with MailServer() as server:
+        settings.EMAIL_URL = server.url
+        client.post(
+            "/password/", {"email": signed_in("merchant").user.email}, headers={"Accept-Language": "vi"}
+        )
+
+    (message,) = server.messages
+    assert message["Subject"] == "Đặt lại mật khẩu Keepword của bạn"
+    assert "/password/" in message.get_content()
+
+
 def test_an_invitation_admits_one_new_person_once(signed_in, shop):
     page = signed_in("operator").post(
         f"{SETTINGS}/members/", {"email": "New@Example.test", "role": "auditor"}
