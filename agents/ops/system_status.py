@@ -34,7 +34,7 @@ def messages() -> Iterator[Service]:
 def channels() -> Iterator[Service]:
     links = summarize(Link.objects.select_related("agent__shop"))
     counts = Counter(each.state.condition for each in links)
-    facts: dict[str, object] = {each.capitalize(): counts[each] for each in Condition}
+    facts: dict[str, object] = {each.label: counts[each] for each in Condition}
     facts[N_("Replies to send")] = Delivery.objects.filter(state=Delivery.State.WAITING).count()
     if failed := next((each for each in links if each.state.condition == Condition.FAILED), None):
         advice = f"{failed.channel.label} of {failed.link.agent.full_name}: {failed.state.detail}"
