@@ -77,7 +77,7 @@ def _is_known(word: str, codes: Collection[str], is_vietnamese: bool) -> bool:
         return True
     if ENGLISH in codes and is_english(word):
         return True
-    return any(code in codes for code in common_words().get(word.lower(), ()))
+    return not is_vietnamese_syllable(plain) and any(each in codes for each in common_words().get(plain, ()))
 
 
 def _is_name(index: int, words: Sequence[str]) -> bool:
