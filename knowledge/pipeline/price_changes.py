@@ -48,13 +48,13 @@ def describe_price_changes(products: Iterable[tuple[Entry, Entry]]) -> str:
         if move := _describe_move(old, new):
             moves[move] += 1
             damaged += not now or max(now / was, was / now) >= OTHER_SCALE
-            example = example or N_(f"{title} goes from {_price_text(old)} to {_price_text(new)}")
+            example = example or N_(f"For one, {title} goes from {_price_text(old)} to {_price_text(new)}.")
     if is_many(moves.total(), priced, alone=bool(damaged)) or damaged >= MANY_DAMAGED:
         count, (move, *others) = moves.total(), moves
         return N_(
-            f"{count:,} of {priced:,} prices would {move} or {' or '.join(others)}. For one, {example}."
+            f"{count:,} of {priced:,} prices would {move} or {' or '.join(others)}. {example}"
             if others
-            else f"{count:,} of {priced:,} prices would {move}. For one, {example}."
+            else f"{count:,} of {priced:,} prices would {move}. {example}"
         )
     del given[None]
     if given.total() > 2 and is_many(given.total(), priced) and given <= taken:

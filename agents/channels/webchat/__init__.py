@@ -94,7 +94,7 @@ class WebChat(ChatChannel):
                 )
             if (site.scheme, ours.scheme) == ("https", "http") and ours.hostname not in _LOCAL:
                 raise Refusal(f"Browsers will not load an http chat in {site.geturl()}. Serve it over https.")
-        return N_(f"The page is at {page_url(link)}. {self.state(link).detail}")
+        return N_(f"The page is at {page_url(link)}.") + f" {self.state(link).detail}"
 
     def state(self, link: Link) -> LinkState:
         count = len(WebSettings.of(link).origins)
