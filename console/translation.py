@@ -86,6 +86,9 @@ def _translate_message(text: str, language: str, depth: int) -> str | None:
             continue
         if not literals[0] and ". " in values[0] and not values[0].endswith("."):
             continue  # The first value would take in the sentences before this message.
+        after = values[-1].partition(". ")[2] if values and literals[-1] + stop == "." else ""
+        if after and _localize(f"{after}.", language, depth + 1) != f"{after}.":
+            continue  # The last value would take in the next message.
         return target.format(*(_Value(each, language, depth + 1) for each in values)) + stop
     return None
 
