@@ -2,7 +2,7 @@
 
 A customer owns a record if they created it through Keepword, if it bears the name that the shop's own program
 gave them, or if they know one of its private details. Guesses at a detail are limited per customer, per
-record and per detail.
+record and per detail. Where the connection is None, the record is an order in the built-in store.
 """
 
 import re
@@ -15,7 +15,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from agents.models import Connection, Guess, Ownership, Principal
+from agents.models import Connection, Guess, Ownership, Principal, Store
 from console.errors import Refusal
 from console.text import normalized
 
@@ -52,7 +52,7 @@ class NotOwner(Refusal):
 
 
 def fetch_owned(
-    connection: Connection,
+    connection: Connection | None,
     principal: Principal,
     kind: str,
     reference: str,
@@ -95,13 +95,13 @@ def fetch_owned(
     raise NotOwner(f"No {kind} {reference} is known to be this customer's. Ask them for {proof}.")
 
 
-def record_owner(connection: Connection, principal: Principal, kind: str, reference: str) -> None:
+def record_owner(connection: Connection | None, principal: Principal, kind: str, reference: str) -> None:
     made = Ownership(connection=connection, principal=principal, kind=kind, reference=reference)
     Ownership.objects.bulk_create([made], ignore_conflicts=True)
 
 
-def is_owner(connection: Connection, principal: Principal, kind: str, reference: str) -> bool:
-    return connection.ownerships.filter(principal=principal, kind=kind, reference=reference).exists()
+def is_owner(connection: Connection | None, principal: Principal, kind: str, reference: str) -> bool:
+    return principal.ownerships.filter(connection=connection, kind=kind, reference=reference).exists()
 
 
 def owned_references(connection: Connection, principal: Principal, kind: str, most: int) -> list[str]:
@@ -147,17 +147,21 @@ def normalize(detail: str) -> str:
 
 
 @transaction.atomic
-def _record_guess(connection: Connection, principal: Principal, record: str, detail: str) -> Guess:
+def _record_guess(connection: Connection | None, principal: Principal, record: str, detail: str) -> Guess:
     """Record a guess at a record's detail, or raise `NotOwner` if a limit is reached.
 
     Call it before fetching the record, so that concurrent guesses count too.
     """
-    Connection.objects.select_for_update(no_key=True).filter(pk=connection.pk).exists()
-    connection.guesses.filter(made_at__lt=timezone.now() - WINDOW).delete()
+    if connection:
+        Connection.objects.select_for_update(no_key=True).filter(pk=connection.pk).exists()
+    else:
+        Store.objects.select_for_update().get_or_create(shop_id=principal.shop_id)
+    guesses = Guess.objects.filter(connection=connection, principal__shop=principal.shop_id)
+    guesses.filter(made_at__lt=timezone.now() - WINDOW).delete()
     about, offered = (
         salted_hmac("ties", normalize(each), algorithm="sha256").hexdigest() for each in (record, detail)
     )
-    made = connection.guesses.aggregate(
+    made = guesses.aggregate(
         by_customer=Count("pk", filter=Q(principal=principal)),
         at_record=Count("pk", filter=Q(about=about)),
         of_detail=Count("pk", filter=Q(detail=offered)),
@@ -168,4 +172,4 @@ def _record_guess(connection: Connection, principal: Principal, record: str, det
         or made["of_detail"] >= TRIES_PER_DETAIL
     ):
         raise NotOwner("Too many details did not match, so no more are checked today. Offer a person's help.")
-    return connection.guesses.create(principal=principal, about=about, detail=offered)
+    return principal.guesses.create(connection=connection, about=about, detail=offered)

@@ -20,6 +20,7 @@ class ToolSpec:
     parameters: dict[str, JsonValue]
     """A JSON Schema, as pydantic writes it."""
     is_confirmed: bool = False  # The customer is shown each call, and has to agree before it runs.
+    is_connected: bool = False  # It acts on a connected system.
 
 
 @dataclass(frozen=True)

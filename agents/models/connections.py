@@ -41,9 +41,9 @@ class Connection(models.Model):
 
 
 class Ownership(models.Model):
-    """A record in another system that code has established to be this customer's."""
+    """A record that code has found to be this customer's. With no connection it is in the built-in store."""
 
-    connection = models.ForeignKey(Connection, models.CASCADE, related_name="ownerships")
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="ownerships")
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="ownerships")
     kind = models.CharField(max_length=20)  # Such as "order".
     reference = models.CharField(max_length=200)
@@ -51,7 +51,12 @@ class Ownership(models.Model):
     class Meta:
         db_table = "agents_tie"
         constraints = [
-            models.UniqueConstraint(fields=["connection", "principal", "kind", "reference"], name="one_tie")
+            models.UniqueConstraint(fields=["connection", "principal", "kind", "reference"], name="one_tie"),
+            models.UniqueConstraint(
+                fields=["principal", "kind", "reference"],
+                condition=models.Q(connection=None),
+                name="one_built_in_ownership",
+            ),
         ]
 
     @property
@@ -63,7 +68,7 @@ class Ownership(models.Model):
 class Guess(models.Model):
     """A detail that a customer offered as proof of ownership, and that did not match."""
 
-    connection = models.ForeignKey(Connection, models.CASCADE, related_name="guesses")
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="guesses")
     principal = models.ForeignKey(Principal, models.CASCADE, related_name="guesses")
     about = models.CharField(max_length=64)  # A keyed digest, since a reference may be an email address.
     detail = models.CharField(max_length=64)  # Likewise.

@@ -121,7 +121,7 @@ def build(
     policy = in_force(conversation.agent).policy
     offered = offered_tools(conversation, policy)
     tools = [
-        ToolSpec(tool.name, tool.description, tool.schema(), is_confirmed=confirmed)
+        ToolSpec(tool.name, tool.description, tool.schema(), confirmed, is_connected=bool(tool.system))
         for tool, confirmed in offered
     ]
     names = {tool.name for tool in tools}

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import IntegerField, Q, QuerySet
+from django.db.models.functions import Cast
 
-from agents.models import Channel, Conversation, Order, OrderLine, Principal, Store
+from agents.models import Channel, Conversation, Order, OrderLine, Ownership, Principal, Store
 from agents.store.catalogue import Offer
 from agents.store.pricing import price_lines
 from agents.store.remote import RemoteLine
@@ -16,6 +18,7 @@ from agents.store.stock import open_counts
 from console import live
 from console.changes import Actor, announce
 from console.models import Shop
+from console.prepared import Among
 from knowledge.models import Record
 from knowledge.money import money
 
@@ -55,21 +58,23 @@ def place(
     return order
 
 
-def visible_orders(shop: Shop, principal: Principal) -> QuerySet[Order]:
+def visible_orders(principal: Principal) -> QuerySet[Order]:
     """Return the orders that a principal may see, newest first: all for staff, and a customer's own."""
-    orders = Order.objects.filter(shop=shop).select_related("shop").prefetch_related("lines")
-    return (orders if principal.is_staff else orders.filter(principal=principal)).order_by("-number")
+    shop_id = principal.shop_id
+    orders = Order.objects.filter(shop=shop_id) if principal.is_staff else owned_by(shop_id, principal.pk)
+    return orders.select_related("shop").prefetch_related("lines").order_by("-number")
 
 
-def find_order(shop: Shop, principal: Principal, number: int) -> Order:
-    """Return an order by number, or raise `Declined`.
+def owned_by(shop_id: int, customer_id: int) -> QuerySet[Order]:
+    """Return the orders that a customer placed, and those that they have proved to be theirs."""
+    proofs = Ownership.objects.filter(connection=None, principal=customer_id)
+    proved = ArraySubquery(proofs.values(number=Cast("reference", IntegerField())))
+    return Order.objects.filter(Q(principal=customer_id) | Q(Among("number", proved), shop=shop_id))
 
-    Another customer's order is declined in the same words as one that does not exist.
-    """
-    if order := visible_orders(shop, principal).filter(number=number).first():
-        return order
-    message = f"No order {number} was found for this customer. Check the number."
-    raise Declined(message, Obstacle(problem=Problem.NO_ORDER))
+
+def may_see_delivery(order: Order, principal: Principal) -> bool:
+    """Whether a principal is staff or placed the order. Knowing its phone number must not reveal the rest."""
+    return principal.is_staff or order.principal_id == principal.pk
 
 
 def require_open(order: Order) -> None:
@@ -104,18 +109,17 @@ def line_report(line: OrderLine | RemoteLine, currency: str) -> Line:
     )
 
 
-def report(order: Order) -> OrderReport:
+def report(order: Order, reader: Principal | None = None) -> OrderReport:
+    """Describe an order for a tool's result. It has delivery details only for a reader who may see them."""
+    delivery = {"name": order.name, "phone": order.phone, "address": order.address, "note": order.note}
     return OrderReport(
         number=order.number,
         state=str(order.status),
         placed_on=order.placed_at.astimezone(order.shop.zone).date().isoformat(),
         items=tuple(line_report(line, order.currency) for line in order.lines.all()),
         total=money(order.total, order.currency),
-        name=order.name,
-        phone=order.phone,
-        address=order.address,
-        note=order.note,
         is_test=order.is_test,
+        **(delivery if reader and may_see_delivery(order, reader) else {}),
     )
 
 

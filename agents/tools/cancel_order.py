@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from agents.base.language import Language, language_of
 from agents.base.notices import Notice
@@ -12,7 +12,7 @@ from agents.base.proposals import Proposal, Wording
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
-from agents.connectors.commerce.orders import OrderAccess, require_open, subject
+from agents.connectors.commerce.orders import OrderAccess, find_built_in, require_open, subject
 from agents.llm.router.intents import cancel_target
 from agents.llm.router.order_matching import OrderDescription
 from agents.models import Approval, Call, Order
@@ -38,7 +38,7 @@ _WHICH = {
 _CONFIRMATIONS = {Language.ENGLISH: "Order {} is cancelled.", Language.VIETNAMESE: "Đã hủy đơn hàng {}."}
 
 
-class Cancellation(BaseModel, frozen=True):
+class Cancellation(Proof, frozen=True):
     number: Annotated[OrderNumber | None, LENIENT_NUMBER] = Field(
         None, description=NUMBER, validation_alias=NUMBER_NAMES
     )
@@ -51,7 +51,11 @@ class ConnectedCancellation(Proof, frozen=True):
 class _CancelOrderBase(Tool[Arguments]):
     name = "cancel_order"
     label = "Cancel orders"
-    description = "Cancel a whole order when the customer asks to. A fulfilled order cannot be cancelled."
+    description = (
+        "Cancel a whole order when the customer asks to. Where the shop wants a yes, this call takes it. A "
+        "fulfilled order cannot be cancelled. A placed order cannot be edited: to swap or change anything, "
+        "cancel it, and once that has succeeded call create_order with everything that they still want."
+    )
     changes = True
     for_customers = True
     is_personal = True
@@ -73,7 +77,7 @@ class CancelOrder(_CancelOrderBase[Cancellation]):
         if not arguments.number:
             return _propose_withdrawal(context)
         try:
-            order = orders.find_order(context.shop, context.principal, arguments.number)
+            order = find_built_in(context.principal, arguments.number, arguments.detail)
             orders.require_open(order)
         except Declined as declined:
             return declined.result
@@ -83,21 +87,22 @@ class CancelOrder(_CancelOrderBase[Cancellation]):
         if not arguments.number:
             return _withdraw(context)
         try:
-            order = orders.find_order(context.shop, context.principal, arguments.number)
+            order = find_built_in(context.principal, arguments.number, arguments.detail)
             with context.fenced():
-                customers = order.conversation.lock() if order.principal != context.principal else None
+                is_by_shop = context.principal.is_staff and order.principal != context.principal
+                customers = order.conversation.lock() if is_by_shop else None
                 orders.close(order, Order.Status.CANCELLED, context.call_id)
                 if customers:
                     context.notify(customers, *cancellation_news(order))
         except Declined as declined:
             return declined.result
-        return _cancelled_result(orders.report(order))
+        return _cancelled_result(orders.report(order, context.principal))
 
     def read_back(self, context: Context, arguments: Cancellation) -> Result | None:
         if not arguments.number:
             return _withdrawal_result(context)
         mine = Order.objects.filter(shop=context.shop, number=arguments.number, cancelled_by=context.call_id)
-        return _cancelled_result(orders.report(order)) if (order := mine.first()) else None
+        return _cancelled_result(orders.report(order, context.principal)) if (order := mine.first()) else None
 
 
 class CancelConnectedOrder(
@@ -161,7 +166,7 @@ def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None
     if context.principal.is_staff or not (target := cancel_target(text, language_of([text]))):
         return None
     described, goods = OrderDescription.of(target.words, target.lexicon), {}
-    for each in context.principal.orders.filter(status=Order.Status.PLACED).prefetch_related("lines"):
+    for each in orders.visible_orders(context.principal).filter(status=Order.Status.PLACED):
         goods[each.number] = goods_in_order(each)
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
     if not (described.words and named) or order.number in named:

@@ -45,7 +45,9 @@ class _CreateOrderBase(Tool[OrderRequest]):
     label = "Place orders"
     description = (
         "Place an order when the customer asks to buy something. Prices come from the catalogue. "
-        "If something is missing or unclear, nothing is ordered and the result says what to ask."
+        "Where the shop wants a yes, this call shows the customer a summary and takes the yes itself, so do "
+        "not ask first. If something is missing or unclear, nothing is ordered and the result says what to "
+        "ask. To change an order that still waits for the yes, call again with all its items."
     )
     arguments = OrderRequest
     changes = True
@@ -89,11 +91,11 @@ class _CreateOrderBase(Tool[OrderRequest]):
                 )
         except Declined as declined:
             return _declined_result(context, declined)
-        return _placed_result(orders.report(order))
+        return _placed_result(orders.report(order, context.principal))
 
     def _find_in_built_in_store(self, context: Context) -> Result | None:
         order = Order.objects.filter(shop=context.shop, placed_by=context.call_id).first()
-        return _placed_result(orders.report(order)) if order else None
+        return _placed_result(orders.report(order, context.principal)) if order else None
 
 
 class CreateOrder(_CreateOrderBase):

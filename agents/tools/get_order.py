@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
-from agents.connectors.commerce.orders import OrderAccess
+from agents.connectors.commerce.orders import OrderAccess, find_built_in
 from agents.store import orders
 from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
@@ -16,9 +16,10 @@ from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
 
 RECENT = 5
+NONE_KNOWN = "No recent order is known. If they have one, ask for its number and the phone number on it."
 
 
-class Lookup(BaseModel, frozen=True):
+class Lookup(Proof, frozen=True):
     number: Annotated[OrderNumber | None, LENIENT_NUMBER] = Field(
         None, description="Leave out to list recent orders", validation_alias=NUMBER_NAMES
     )
@@ -33,7 +34,10 @@ class ConnectedLookup(Proof, frozen=True):
 class _GetOrderBase(Tool[Arguments]):
     name = "get_order"
     label = "Look up orders"
-    description = "Get an order's state, items and total by its number, or the customer's recent orders."
+    description = (
+        "Get an order's state, items and total by its number, or the customer's recent orders. For an order "
+        "that they placed on another device or elsewhere, give its number, and its phone number as detail."
+    )
     changes = False
     for_customers = True
     is_personal = True
@@ -46,14 +50,19 @@ class GetOrder(_GetOrderBase[Lookup]):
         return GetConnectedOrder().or_built_in(self, connectors)
 
     def run(self, context: Context, arguments: Lookup) -> Result:
+        principal, visible = context.principal, orders.visible_orders(context.principal)
         try:
             if arguments.number:  # Models write 0 for "none".
-                found = [orders.find_order(context.shop, context.principal, arguments.number)]
+                found = [find_built_in(principal, arguments.number, arguments.detail)]
             else:
-                found = list(orders.visible_orders(context.shop, context.principal)[: RECENT + 1])
+                found = list(visible[: RECENT + 1])
         except Declined as declined:
             return declined.result
-        return _orders_result([orders.report(order) for order in found], "There are no orders yet.")
+        return _orders_result(
+            [orders.report(order, principal) for order in found],
+            "There are no orders yet." if principal.is_staff else NONE_KNOWN,
+            older=visible.count() - RECENT if len(found) > RECENT else 0,
+        )
 
 
 class GetConnectedOrder(_GetOrderBase[ConnectedLookup], Connected[CommerceConnector, ConnectedLookup]):
@@ -70,16 +79,15 @@ class GetConnectedOrder(_GetOrderBase[ConnectedLookup], Connected[CommerceConnec
             )
         except Declined as declined:
             return declined.result
-        return _orders_result(
-            [access.report(order) for order in found], "No recent order is known. Ask for its number."
-        )
+        return _orders_result([access.report(order) for order in found], NONE_KNOWN)
 
 
-def _orders_result(found: Sequence[OrderReport], if_none: str) -> Result:
+def _orders_result(found: Sequence[OrderReport], if_none: str, older: int = 0) -> Result:
     shown = found[:RECENT]
     sentences = [f"Order {order.number} is {order.state}." for order in shown]
     if len(found) > RECENT:
-        sentences.append("Older orders are left out; ask for one by its number.")
+        count = f" ({older})" if older else ""  # A connected store does not count them.
+        sentences.append(f"Older orders are left out{count}; ask for one by its number.")
     return Result.succeeded(
         " ".join(sentences) or if_none,
         data=Orders(orders=tuple(shown)).data(),

@@ -1,12 +1,13 @@
-"""Finds the orders in a connected store that a person may see, and reports them like built-in orders."""
+"""Finds the orders that a person may see, in either kind of store, and reports connected ones."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from agents.connectors import ownership
 from agents.connectors.commerce.base import CommerceConnector
 from agents.connectors.errors import Rejected, before_writing
-from agents.models import Principal
-from agents.store.orders import line_report
+from agents.models import Connection, Order, Principal
+from agents.store.orders import line_report, visible_orders
 from agents.store.remote import RemoteLine, RemoteOrder
 from agents.store.reports import (
     MAX_NAME,
@@ -43,21 +44,15 @@ class OrderAccess:
         with before_writing():
             if (order_id := self._owned_ids().get(number)) and (order := self.store.order(order_id)):
                 return order
-            try:
-                return ownership.fetch_owned(
-                    self.store.connection,
-                    self.principal,
-                    KIND,
-                    number,
-                    lambda: self._fetch_by_number(number),
-                    # Only a phone number or an email address counts as a guess.
-                    detail=detail if ownership.is_private(detail) else "",
-                    proof=f"{self.store.proof}, and pass it as detail",
-                    accounts=lambda order: order.accounts,
-                )
-            except ownership.NotOwner as refusal:
-                problem = Problem.NO_ORDER if self.principal.is_staff else Problem.PROOF
-                raise Declined(str(refusal), Obstacle(problem=problem)) from None
+            return _fetch_owned(
+                self.store.connection,
+                self.principal,
+                number,
+                lambda: self._fetch_by_number(number),
+                detail,
+                self.store.proof,
+                lambda order: order.accounts,
+            )
 
     def recent(self, most: int) -> list[RemoteOrder]:
         """Return the latest orders that this person may see, newest first."""
@@ -107,6 +102,53 @@ class OrderAccess:
             if type(refusal) is Rejected and not self.principal.is_staff:
                 return None
             raise
+
+
+@dataclass(frozen=True)
+class _BuiltInOrder:
+    """A built-in order, as `ownership` reads it."""
+
+    order: Order
+
+    @property
+    def reference(self) -> str:
+        return str(self.order.number)
+
+    @property
+    def details(self) -> Collection[str]:
+        return [*filter(ownership.is_private, [self.order.phone])]
+
+
+def find_built_in(principal: Principal, number: int, detail: str) -> Order:
+    """Return a built-in order that this person owns or can prove with `detail`, or raise `Declined`."""
+    if order := visible_orders(principal).filter(number=number).first():
+        return order
+
+    def fetch() -> _BuiltInOrder | None:
+        found = Order.objects.filter(shop=principal.shop_id, number=number, is_test=False).first()
+        return _BuiltInOrder(found) if found else None
+
+    return _fetch_owned(None, principal, str(number), fetch, detail, "the phone number on the order").order
+
+
+def _fetch_owned(
+    connection: Connection | None,
+    principal: Principal,
+    number: str,
+    fetch: Callable[[], ownership.Record | None],
+    detail: str,
+    proof: str,
+    accounts: Callable[[ownership.Record], Collection[str]] = lambda order: (),
+) -> ownership.Record:
+    guess = detail if ownership.is_private(detail) else ""  # Only a phone number or email address counts.
+    proof = f"{proof}, and pass it as detail"
+    try:
+        return ownership.fetch_owned(
+            connection, principal, KIND, number, fetch, detail=guess, proof=proof, accounts=accounts
+        )
+    except ownership.NotOwner as refusal:
+        problem = Problem.NO_ORDER if principal.is_staff else Problem.PROOF
+        raise Declined(str(refusal), Obstacle(problem=problem)) from None
 
 
 def require_open(order: RemoteOrder) -> None:

@@ -6,7 +6,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from pydantic import Field
 
 from agents.connectors.commerce.base import CommerceConnector
-from agents.connectors.commerce.orders import OrderAccess
+from agents.connectors.commerce.orders import OrderAccess, find_built_in
 from agents.connectors.invoicing.amounts import SoldItem
 from agents.connectors.registry import connectors_of
 from agents.models import Conversation, OrderLine
@@ -50,9 +50,10 @@ def find_sale(conversation: Conversation, arguments: OrderArguments) -> Sale:
     if store is None:
         if not (arguments.order.isdecimal() and len(arguments.order) < 10):
             raise Refusal("Give the order's number, such as 1001.")
-        order = orders.find_order(agent.shop, principal, int(arguments.order))
+        order = find_built_in(principal, int(arguments.order), arguments.detail)
+        buyer = order.name if orders.may_see_delivery(order, principal) else ""
         sold, obstacle = tuple(map(_sold_item, order.lines.all())), _obstacle(order.status, order.currency)
-        return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), order.name, obstacle)
+        return Sale(uuid5(order.placed_by, "invoice"), sold, str(order.number), buyer, obstacle)
     if not store.connection.enabled:
         raise Refusal(f"The order cannot be read: the connection {store.connection.name} is switched off.")
     found = OrderAccess(store, principal).find(arguments.order, arguments.detail)

@@ -12,7 +12,7 @@ from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.base.voice import Voice
 from agents.llm.base import Answer, Prompt
-from agents.llm.router.calls import CallsNeeded, Exchange, ToolCaller, exchanges, has_connected_store
+from agents.llm.router.calls import CallsNeeded, Exchange, ToolCaller, exchanges
 from agents.llm.router.details import take_proof
 from agents.llm.router.dialogue import Dialogue
 from agents.llm.router.history import state_after
@@ -29,14 +29,14 @@ _USERNAME = re.compile(r"@?[\w.]{5,40}")  # A username proves nothing, so the cu
 _INTENTS = {"get_order": Intent.LOOKUP, "cancel_order": Intent.CANCEL}
 
 
-def _parse_for_store(text: str, language: str, earlier: Sequence[Exchange]) -> ParsedMessage:
-    """Parse a message to a shop with a connected store, whose orders may have long codes and need a proof."""
+def _parse_with_proof(text: str, language: str, earlier: Sequence[Exchange]) -> ParsedMessage:
+    """Parse a message, in which an order may have a marketplace's long code, and come with a proof."""
     original = parse_message(text, language)
     if len(text) > MAX_READ:
         return original
     codes = [code.upper() for code in _CODE.findall(text)]
     proof, rest = take_proof(_CODE.sub(f"#{_PLACEHOLDER}", text))
-    parsed = parse_message(rest, language)
+    parsed = parse_message(rest, language) if proof or codes else original
     if parsed.intent not in _INTENTS.values():
         return _parse_as_proof(original, proof, earlier) or original
     numbers = [each for each in parsed.numbers if each != _PLACEHOLDER]
@@ -92,10 +92,7 @@ class Router:
         *earlier, turn = exchanges(prompt.messages)
         voice = prompt.voice.answering(each.text for each in (turn, *reversed(earlier)))
         language = voice.language
-        if has_connected_store(prompt):
-            parsed = _parse_for_store(turn.text, language, earlier)
-        else:
-            parsed = parse_message(turn.text, language)
+        parsed = _parse_with_proof(turn.text, language, earlier)
         tools = ToolCaller(prompt, turn, parsed)
         dialogue = Dialogue(parsed, state_after(earlier), voice, tools)
         try:

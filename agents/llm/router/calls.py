@@ -20,6 +20,7 @@ from knowledge.layouts.entries import Kind
 
 MAX_CALLING_STEPS = 6
 SEARCHES = ("search_knowledge", "search_products")
+ORDER_TOOLS = ("get_order", "cancel_order")
 
 Arguments = dict[str, JsonValue]
 Data = TypeVar("Data", bound=Report)
@@ -89,13 +90,6 @@ class CallsNeeded(Exception):
         self.calls = calls
 
 
-def has_connected_store(prompt: Prompt) -> bool:
-    """Whether the shop sells through a connected store. Only then do the order tools take a `detail`."""
-    about_orders = (tool for tool in prompt.tools if tool.name in ("get_order", "cancel_order"))
-    arguments = (tool.parameters.get("properties") for tool in about_orders)
-    return any(isinstance(each, dict) and "detail" in each for each in arguments)
-
-
 class ToolCaller:
     """Calls tools for the router: returns a result that this turn already has, or raises `CallsNeeded`."""
 
@@ -104,7 +98,7 @@ class ToolCaller:
         self._offered = {tool.name for tool in prompt.tools}
         self.confirmed = {tool.name for tool in prompt.tools if tool.is_confirmed}
         self.is_confirming = prompt.is_confirming
-        self.is_connected = has_connected_store(prompt)
+        self.is_connected = any(tool.is_connected for tool in prompt.tools if tool.name in ORDER_TOOLS)
         self._turn = turn
         self._may_call = prompt.may_call and turn.steps < MAX_CALLING_STEPS
         self._id = f"router{len(prompt.messages)}"

@@ -24,7 +24,8 @@ def look_up(numbers: Sequence[int | str], voice: Voice, tools: ToolCaller) -> st
         listed = outcome.report(Orders)
         lines += _format_orders(listed.orders, voice) if listed else [_format_refusal(outcome, voice)]
     if not lines:
-        return Reply.WHICH_NUMBER.say(voice) if tools.is_connected else Reply.NO_ORDERS.say(voice)
+        question = Reply.WHICH_NUMBER.say(voice)  # They may have ordered from another device.
+        return question if tools.is_connected else f"{Reply.NO_ORDERS.say(voice)} {question}"
     return "\n".join(dict.fromkeys(lines))
 
 

@@ -11,7 +11,18 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.connectors import health
-from agents.models import Approval, Call, Conversation, Grant, Memory, Order, Principal, Reply, Turn
+from agents.models import (
+    Approval,
+    Call,
+    Conversation,
+    Grant,
+    Memory,
+    Order,
+    Ownership,
+    Principal,
+    Reply,
+    Turn,
+)
 from agents.runtime import approvals, deliveries, gate, receipts
 from agents.runtime.erasure import personal_data
 from agents.runtime.erasure.mentions import LABEL
@@ -70,6 +81,7 @@ def erase(actor: Actor, customer: Principal) -> ErasureCounts:
         _blank_turns(conversation, turns)
     for theirs in (Memory.objects.filter(pk__in=found.memories), customer.ownerships, customer.guesses):
         theirs.all().delete()
+    _forget_proofs(customer, found)
     _blank_customer(customer, found)
     announce(customer.shop, actor, "customer.erase", customer.actor.id, N_(f"erased customer {customer.pk}"))
     topics = ("conversations", "inbox", "orders", "overview", "knowledge", "memories", "connections")
@@ -155,6 +167,12 @@ def _forget_questions(customer: Principal, found: PersonalData) -> None:
     questions.dismiss(customer.shop, *(turn.text for turn in turns))
     asked = customer.shop.questions
     asked.filter(pk__in=[each.pk for each in asked.all() if found.mentions.are_in(each.text)]).delete()
+
+
+def _forget_proofs(customer: Principal, found: PersonalData) -> None:
+    """Close the customer's orders to whoever has proved them from another device."""
+    numbers = Order.objects.filter(pk__in=found.orders).values(text=Cast("number", CharField()))
+    Ownership.objects.filter(connection=None, principal__shop=customer.shop, reference__in=numbers).delete()
 
 
 def _contents_of(conversation: Conversation, turns: QuerySet[Turn], found: PersonalData) -> QuerySet[Content]:

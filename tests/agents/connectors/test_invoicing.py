@@ -97,8 +97,8 @@ def test_only_an_open_order_of_their_own_in_dong_is_invoiced(server, misa, order
     misa()
     lines = [{"name": "Gold", "quantity": 1, "price": 1}]
     for tool, arguments, by, why in (
-        ("create_invoice", {"order": order}, "web:bob", "No order 1001 was found"),
-        ("get_invoice", {"order": order}, "web:bob", "No order 1001 was found"),
+        ("create_invoice", {"order": order}, "web:bob", "No order 1001 is known"),
+        ("get_invoice", {"order": order}, "web:bob", "No order 1001 is known"),
         ("get_invoice", {"lookup_code": "W7FK1Q9ZX"}, "web:bob", "found by its order"),
         ("create_invoice", {"name": "Bob", "lines": lines}, "web:bob", "made from an order"),
         (
