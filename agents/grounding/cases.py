@@ -42,6 +42,8 @@ class Case:
     reply: str
     owner_prompt: str = ""
     """What the shop's owner wrote in the prompt. It can support a price or a number, but never an action."""
+    remembered: str = ""
+    """The memories in the prompt. Their amounts and identifiers count as the user's own."""
 
 
 class FindingKind(StrEnum):

@@ -130,7 +130,7 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
     if not unknown:
         return None
     said = [each.text for each in case.history if isinstance(each, ChatMessage) and each.by_user]
-    given = keys_in(" ".join([*said, case.user, case.owner_prompt]))
+    given = keys_in(" ".join([*said, case.user, case.owner_prompt, case.remembered]))
     return next((each for each in unknown if id_key(each) not in given), None)
 
 

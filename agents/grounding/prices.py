@@ -53,7 +53,7 @@ def find_wrong_price(case: Case) -> Finding | None:
             given |= _field_amounts(fields_of(call.arguments, MAX_FIELDS))
     said = [each for each in case.history if isinstance(each, ChatMessage)]
     users = [case.user, *(each.text for each in said if each.by_user)]
-    user_amounts = _values(*users, *recalled)
+    user_amounts = _values(*users, *recalled, case.remembered)
     quantities = _quantities([case.user, case.reply, *users[:0:-1]])
     rates = _rates(case.owner_prompt, *(call.result for call in calls)) & _rates(case.reply)
     # Sums use what the conversation has shown, or anything given if there is little of it.

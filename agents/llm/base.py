@@ -1,5 +1,6 @@
 """The types that the runtime and every model share: prompts, messages, answers and errors."""
 
+import json
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Protocol
@@ -8,6 +9,7 @@ from pydantic import JsonValue
 
 from agents.base.results import Picture
 from agents.base.voice import IN_ENGLISH, Voice
+from agents.store.compact import compact
 from console.errors import Refusal
 
 ROUTER = "router"
@@ -60,6 +62,11 @@ class ToolMessage:
     result: dict[str, JsonValue]
     """`Result.for_model()`: "status", "summary" and the tool's data."""
     picture: Picture | None = None
+
+    @property
+    def text(self) -> str:
+        """The result as a language model reads it."""
+        return json.dumps(compact(self.call.name, self.result), ensure_ascii=False)
 
     def without_picture(self, why: str) -> "ToolMessage":
         return replace(self, result={**self.result, "picture": why}, picture=None) if self.picture else self

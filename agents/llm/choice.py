@@ -1,6 +1,7 @@
 """Picks an agent's model: its own, else the installation's default, else the built-in router."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
@@ -29,12 +30,22 @@ class AgentModel:
         self._model: Model | None = None
         self._first_failed = ""
 
+    @property
+    def is_router(self) -> bool:
+        with suppress(ModelError):  # `answer` meets it again, and turns to the second model.
+            return isinstance(self._connected(), Router)
+        return False
+
+    def _connected(self) -> Model:
+        # If there is a second model, the customer does not wait for retries of the first.
+        self._model = self._model or _connect(self._choice, retries=self._second is None)
+        return self._model
+
     def answer(self, prompt: Prompt, deadline: float) -> Answer:
         try:
-            # If there is a second model, the customer does not wait for retries of the first.
-            self._model = self._model or _connect(self._choice, retries=self._second is None)
+            model = self._connected()
             release_connection()
-            answer = self._model.answer(prompt, deadline)
+            answer = model.answer(prompt, deadline)
         except (PromptTooLong, PicturesRefused):
             raise
         except ModelError as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import httpx2
 
-from agents.llm.base import AssistantMessage, Prompt, PromptTooLong, ToolMessage
+from agents.llm.base import AssistantMessage, Prompt, PromptTooLong
 from agents.llm.providers import PROVIDERS, Endpoint
 from console import outbound
 from console.text import N_
@@ -69,9 +69,6 @@ def _fewest_tokens(prompt: Prompt) -> int:
 def _texts(prompt: Prompt) -> Iterator[str]:
     yield from (prompt.system, prompt.notes, *(tool.description for tool in prompt.tools))
     for message in prompt.messages:
-        if isinstance(message, ToolMessage):
-            yield json.dumps(message.result, ensure_ascii=False)
-        else:
-            yield message.text
+        yield message.text
         if isinstance(message, AssistantMessage):
             yield from (str(call.arguments) for call in message.calls)

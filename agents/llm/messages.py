@@ -126,8 +126,7 @@ def flat_schema(schema: dict[str, Any]) -> dict[str, Any]:
 def _request_part(message: UserMessage | ToolMessage) -> wire.ModelRequestPart:
     if isinstance(message, UserMessage):
         return wire.UserPromptPart(_content(message.text, message.picture))
-    result = json.dumps(message.result, ensure_ascii=False)
-    return wire.ToolReturnPart(message.call.name, _content(result, message.picture), message.call.id)
+    return wire.ToolReturnPart(message.call.name, _content(message.text, message.picture), message.call.id)
 
 
 def _content(text: str, picture: Picture | None) -> Any:

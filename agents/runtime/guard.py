@@ -5,17 +5,21 @@ history. The model is told only the part that was wrong, and what to do next.
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from agents import grounding
 from agents.base.notices import Notice
-from agents.base.results import NO_EFFECT
+from agents.base.results import NO_EFFECT, CallStatus
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, OfferedTool, RecordedCall
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
+from agents.models.policies import in_force
 from agents.runtime import approvals, receipts
+from agents.runtime.briefing import Briefing, Customer
 from agents.runtime.lease import Lease
 from agents.runtime.permissions import offered_tools
+from agents.store.reports import OrderReport, Orders
 from agents.tools import find_tool, tools_of
 from console import live
 
@@ -26,13 +30,19 @@ MAX_RECOVERIES = 2
 
 
 def review(
-    lease: Lease, earlier: Sequence[Turn], request: str, steps: Sequence[Step], *, may_retry: bool
+    lease: Lease,
+    earlier: Sequence[Turn],
+    briefing: Briefing,
+    request: str,
+    steps: Sequence[Step],
+    *,
+    may_retry: bool,
 ) -> Intervention | None:
     """Check the last step's reply against the calls. Returns None if it may be sent."""
     draft = steps[-1]
     if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
-    case = _build_case(earlier, request, steps)
+    case = _build_case(earlier, briefing, request, steps)
     finding = (
         _copied_confirmation(draft.text) or grounding.check(case, prices=True) or _avoided_call(case, steps)
     )
@@ -128,20 +138,36 @@ def _price_search(case: Case, agent: Agent) -> str:
     return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH
 
 
-def _build_case(earlier: Sequence[Turn], request: str, steps: Sequence[Step]) -> Case:
+def _build_case(earlier: Sequence[Turn], briefing: Briefing, request: str, steps: Sequence[Step]) -> Case:
     conversation = steps[-1].turn.conversation
     agent = conversation.agent
     waited = approvals.calls_before_approval(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
+    policy = in_force(agent).policy
+    tools = [tool for tool, _ in offered_tools(conversation, policy)]
+    customer = Customer() if steps[-1].model == ROUTER else briefing.customer(tools, policy)
+    history = (entry for turn in earlier for entry in _history_entries(turn))
     return Case(
-        tools=tuple(
-            OfferedTool(tool.name, tool.description, tool.changes) for tool, _ in offered_tools(conversation)
-        ),
-        history=tuple(entry for turn in earlier for entry in _history_entries(turn)),
+        tools=tuple(OfferedTool(tool.name, tool.description, tool.changes) for tool in tools),
+        history=(*_orders_named(customer.orders, steps[-1].text), *history),
         user=request,
         calls=tuple(_recorded_calls([*waited, *(call for step in steps for call in step.calls.all())])),
         reply=steps[-1].text,
-        owner_prompt="\n".join([agent.identity, agent.soul, agent.rules]),
+        owner_prompt="\n".join(
+            [agent.identity, agent.soul, agent.rules, *(each.total for each in customer.orders)]
+        ),
+        remembered="\n".join(customer.memories),
     )
+
+
+def _orders_named(orders: Iterable[OrderReport], draft: str) -> Iterator[RecordedCall]:
+    """Yield the prompt's orders as earlier look-ups.
+
+    Only those whose number the draft gives count, so that an old order cannot support "your order is placed".
+    """
+    for order in orders:
+        if re.search(rf"(?<!\d){order.number}(?!\d)", draft):
+            shown = json.dumps(Orders(orders=(order,)).data(), ensure_ascii=False)
+            yield RecordedCall("get_order", {}, CallStatus.SUCCEEDED, shown)
 
 
 def _history_entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:

@@ -12,6 +12,7 @@ from agents.llm.choice import AgentModel, request_timeout
 from agents.models import Agent, Step, Turn
 from agents.runtime import prompt_notes, prompts
 from agents.runtime.approvals import Request
+from agents.runtime.briefing import Briefing
 from console import problems
 from console.text import N_
 
@@ -25,6 +26,7 @@ class ModelSession:
 
     def __init__(self, turn: Turn, request: Request, earlier: Sequence[Turn], steps: Sequence[Step]) -> None:
         self._turn, self._request, self._earlier = turn, request, earlier
+        self.briefing = Briefing(turn.conversation)
         self._history = prompts.history_of(earlier, steps)
         self._model = AgentModel(turn.conversation.agent)
         self._seconds_left = request_timeout() * TIMEOUTS_PER_TURN
@@ -39,9 +41,10 @@ class ModelSession:
         notes = prompt_notes.for_step(self._turn, self._earlier, steps)
         # Once a call waits, a further one could slip into the same yes.
         may_call = len(steps) + 1 < MAX_STEPS and not any(step.awaits_approval for step in steps)
+        briefing = None if self._model.is_router else self.briefing
         while True:
             messages = [*(message for past in self._history for message in past), *current]
-            prompt = prompts.build(self._turn, messages, notes, may_call=may_call, after=after)
+            prompt = prompts.build(self._turn, messages, notes, briefing, may_call=may_call, after=after)
             try:
                 answer = self._ask_within_budget(replace(prompt, is_confirming=self._request.is_confirming))
             except PromptTooLong as error:

@@ -33,7 +33,7 @@ def for_step(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> str:
 def _sections(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Iterator[str]:
     shop = turn.conversation.agent.shop
     # The time of the message is the same at every step, so the turn so far stays in the provider's cache.
-    yield f"Local time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
+    yield f"# Now\nLocal time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
     all_steps = [*(step for past in earlier for step in past.steps.all()), *steps]
     has_requests = turn.is_decision or any(step.awaits_approval for step in all_steps)
     if has_requests:

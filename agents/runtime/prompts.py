@@ -10,6 +10,7 @@ from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMes
 from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
 from agents.models.approvals import approvals_of
 from agents.models.policies import in_force
+from agents.runtime.briefing import Briefing
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import load_steps, state_of
 from agents.tools import skill_status as skills
@@ -92,8 +93,8 @@ def history_of(earlier: Sequence[Turn], steps: Sequence[Step]) -> list[list[Mess
         )
         calls = (message for step in shown for message in _step_messages(step, {}))
         whole = [words[0], *_with_latest_pictures(calls, 0), words[1]]
-        messages = whole if len(str(whole)) <= room else words
-        room -= len(str(messages))
+        messages = whole if _size(whole) <= room else words
+        room -= _size(messages)
         if room < 0:
             break
         history.insert(0, messages)
@@ -114,18 +115,27 @@ def turn_messages(request: str, steps: Iterable[Step]) -> Iterator[Message]:
 
 
 def build(
-    turn: Turn, messages: Sequence[Message], notes: str, *, may_call: bool, after: Intervention | None = None
+    turn: Turn,
+    messages: Sequence[Message],
+    notes: str,
+    briefing: Briefing | None,
+    *,
+    may_call: bool,
+    after: Intervention | None = None,
 ) -> Prompt:
     """Build the prompt for a turn's next step. `after` is what the guard did about the last draft."""
     conversation = turn.conversation
     policy = in_force(conversation.agent).policy
-    offered = offered_tools(conversation, policy)
+    offered = dict(offered_tools(conversation, policy))
     tools = [
         ToolSpec(tool.name, tool.description, tool.schema(), confirmed, is_connected=bool(tool.system))
-        for tool, confirmed in offered
+        for tool, confirmed in offered.items()
     ]
     names = {tool.name for tool in tools}
-    system = system_prompt(conversation, skills.prompt_section(conversation, policy, names))
+    shop = briefing.about_shop([*offered], policy) if briefing else ""
+    system = system_prompt(conversation, shop, skills.prompt_section(conversation, policy, names))
+    if briefing and (customer := briefing.about_customer([*offered], policy)):
+        notes = f"{customer}\n\n{notes}"
     messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))
     prompt = Prompt(system, messages, tuple(tools), may_call, notes=notes)
     if after is None:
@@ -140,7 +150,7 @@ def build(
     )
 
 
-def system_prompt(conversation: Conversation, skill_list: str) -> str:
+def system_prompt(conversation: Conversation, about_shop: str, skill_list: str) -> str:
     agent = conversation.agent
     audience = "a member of the shop's staff" if conversation.principal.is_staff else "a customer"
     files = {"IDENTITY.md": agent.identity, "SOUL.md": agent.soul, "AGENTS.md": agent.rules}
@@ -149,6 +159,7 @@ def system_prompt(conversation: Conversation, skill_list: str) -> str:
             f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience}.",
             *[IN_A_GROUP] * conversation.is_group,
             *(f"# {name}\n{text}" for name, text in files.items() if text),
+            *[about_shop] * bool(about_shop),
             *([skill_list, platform_rules(skills.RULE)] if skill_list else [platform_rules()]),
         ]
     )
@@ -167,6 +178,11 @@ def correction(intervention: Intervention) -> str:
     fault = FAULTS[FindingKind(intervention.kind)]
     withheld = f"Your last draft was withheld, and the user has not seen it: {fault}."
     return f"# Correction\n{withheld} {intervention.reason} {direction}"
+
+
+def _size(messages: Sequence[Message]) -> int:
+    """Count about how many characters a model reads in these messages."""
+    return sum(len(each.text if isinstance(each, ToolMessage) else str(each)) for each in messages)
 
 
 def _still_waits(turn: Turn) -> bool:

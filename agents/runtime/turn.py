@@ -28,6 +28,7 @@ from agents.runtime import (
     reminders,
 )
 from agents.runtime.approvals import Request
+from agents.runtime.briefing import Briefing
 from agents.runtime.lease import Lease, acquire
 from agents.runtime.model_session import MAX_STEPS, ModelSession, is_over_token_cap
 from agents.runtime.outcomes import (
@@ -137,7 +138,7 @@ def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> 
         return Facts(steps, cause) if _facts_suffice(request, steps) else Apology(notice, cause)
 
     while True:
-        if steps and (outcome := _check_step(lease, earlier_turns, request, steps)):
+        if steps and (outcome := _check_step(lease, earlier_turns, session.briefing, request, steps)):
             return outcome
         if agent.paused:
             return without_model(Notice.PAUSED)
@@ -161,7 +162,7 @@ def _converse(lease: Lease, turn: Turn, request: Request, steps: list[Step]) -> 
 
 
 def _check_step(
-    lease: Lease, earlier_turns: list[Turn], request: Request, steps: list[Step]
+    lease: Lease, earlier_turns: list[Turn], briefing: Briefing, request: Request, steps: list[Step]
 ) -> Outcome | None:
     """Decide whether the last step ends the turn. Returns None if the model is to be asked again.
 
@@ -175,7 +176,7 @@ def _check_step(
     if guard.replaces_all_drafts(steps):
         return Facts() if facts_suffice else WithheldDraft(steps)
     may_retry = len(steps) + 1 < MAX_STEPS
-    intervention = guard.review(lease, earlier_turns, request.origin, steps, may_retry=may_retry)
+    intervention = guard.review(lease, earlier_turns, briefing, request.origin, steps, may_retry=may_retry)
     if intervention and intervention.remedy == Intervention.Remedy.REPLACED:
         return Facts(steps) if facts_suffice else WithheldDraft(steps, FindingKind(intervention.kind))
     if intervention and intervention.withholds:

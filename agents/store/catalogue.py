@@ -83,7 +83,7 @@ class Offer:
 def alternatives(shop: Shop, offer: Offer, stock: Stock) -> tuple[Choice, ...]:
     """Return the variants of an offer's product that are in stock."""
     choices = (Offer(offer.record, variant).choice(stock) for variant in on_sale(shop, offer.record))
-    return tuple(choice for choice in choices if choice.stock != 0)[:MAX_VARIANT_CHOICES]
+    return tuple(choice for choice in choices if choice.stock != 0)
 
 
 def on_sale(shop: Shop, record: Goods) -> list[Variant]:

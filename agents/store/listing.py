@@ -1,10 +1,21 @@
 """Describes records for search results, with today's prices and stock, and answers "what do you sell?"."""
 
 import re
+from collections.abc import Sequence
+from itertools import islice
 
 from agents.base.names import normalize_code, occurrences, tokens
 from agents.store.catalogue import on_sale, price_of, price_range, price_text
-from agents.store.reports import MAX_NAME, Found, FoundVariant, take_within, truncate, truncate_cells
+from agents.store.compact import is_picture, variant_line
+from agents.store.reports import (
+    MAX_NAME,
+    Findings,
+    Found,
+    FoundVariant,
+    take_within,
+    truncate,
+    truncate_cells,
+)
 from agents.store.stock import Goods, Stock
 from agents.store.variants import fit
 from console.models import Shop
@@ -17,12 +28,31 @@ from knowledge.tables.cells import fold
 
 MAX_CELL = 300
 MAX_QUERY_WORDS = 40
+ROOM = (2400, 900, 300, 300, 300)  # In characters, for each hit. An answer seldom rests on more than two.
+MIN_VARIANT_ROOM = 900
+MAX_VARIANTS = 40
+MAX_MORE_TITLES = 15
+
+
+def findings(results: Sequence[Found], others: Sequence[Goods], more: int) -> Findings:
+    """Put a search's results together with the titles of the `others` that match."""
+    shown = {each.title for each in results}
+    titles = [title for title in dict.fromkeys(each.title for each in others) if title not in shown]
+    more_titles = tuple(truncate(title, 80) for title in titles[:MAX_MORE_TITLES])
+    return Findings(results=tuple(results), more=more > 0, more_titles=more_titles)
+
+
+def count_matches(taken: int, more: int, *, is_exact: bool) -> str:
+    """Say how many matches a search took, and how many it left."""
+    count = f"{taken} {'match' if taken == 1 else 'matches'}"
+    return f"the first {count}, leaving {'' if is_exact else 'at least '}{more:,} more" if more else count
 
 
 def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:
     """Describe a record for a search result, with the variants that the query asks about first.
 
-    The text, the other cells and the variants each get up to `room` characters.
+    The text, the other cells and the variants each get up to `room` characters; the variants at least
+    MIN_VARIANT_ROOM, counted as a model reads them.
     """
     entry, variants = record.entry, on_sale(shop, record)
     is_counted = any(stock.left(record, each) is not None for each in entry.variants)
@@ -30,18 +60,18 @@ def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: i
         (truncate(name, 80), truncate(cell, MAX_CELL))
         for name, cell in _other_cells(entry, is_counted).items()
     ]
-    fields = dict(take_within(room, cells))
+    fields = dict(take_within(room, cells, lambda cell: "" if is_picture(*cell) else str(cell)))
     described = (
         _describe_variant(each, stock.left(record, each)) for each in _sort_by_match(entry, variants, query)
     )
-    shown = take_within(room, (each.data() for each in described))
+    shown = take_within(max(room, MIN_VARIANT_ROOM), islice(described, MAX_VARIANTS), variant_line)
     return Found(
         title=entry.title[:MAX_NAME],
         kind=entry.kind,
         text=truncate(entry.answer, room // 2 if variants else room),
         fields=fields,
         fields_left_out=len(cells) - len(fields),
-        variants=tuple(map(FoundVariant.model_validate, shown)),
+        variants=tuple(shown),
         variants_left_out=len(variants) - len(shown),
         all_options=_all_options(variants, room) if len(shown) < len(variants) else {},
         price_range=price_range(variants) if len(variants) > 1 else "",
@@ -116,8 +146,9 @@ def is_browsing(query: str) -> bool:
     return bool(_BROWSING.fullmatch(fold(query)))
 
 
-def browse_products(shop: Shop, query: str, most: int) -> list[Record]:
-    """Return the shop's first products if the query is browsing, and otherwise none."""
+def browse_products(shop: Shop, query: str) -> tuple[list[Record], int]:
+    """Return the shop's first products and the number of all, if the query is browsing. Otherwise none."""
     if not is_browsing(query):
-        return []
-    return list(shop.records.filter(live=True, kind=Kind.PRODUCT).order_by("pk")[:most])
+        return [], 0
+    products = shop.records.filter(live=True, kind=Kind.PRODUCT).order_by("pk")
+    return list(products[: len(ROOM) + MAX_MORE_TITLES]), products.count()

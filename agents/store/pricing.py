@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from agents.models import OrderLine, Store
-from agents.store.catalogue import Offer, ProductLookup, alternatives, find_offer, price_of
+from agents.store.catalogue import (
+    MAX_VARIANT_CHOICES,
+    Offer,
+    ProductLookup,
+    alternatives,
+    find_offer,
+    price_of,
+)
 from agents.store.reports import Choice, Declined, Obstacle, Problem
 from agents.store.requests import OrderRequest
 from agents.store.stock import Stock
@@ -44,7 +51,11 @@ def price_lines(shop: Shop, request: OrderRequest, offers: Sequence[Offer]) -> l
 
 def _price_line(shop: Shop, offer: Offer, quantity: int | None, stock: Stock) -> OrderLine:
     def declined(problem: Problem, message: str, choices: tuple[Choice, ...] = ()) -> Declined:
-        return Declined(message, Obstacle(problem=problem, about=offer.choice(stock), choices=choices))
+        shown, left_out = choices[:MAX_VARIANT_CHOICES], len(choices[MAX_VARIANT_CHOICES:])
+        about = offer.choice(stock)
+        return Declined(
+            message, Obstacle(problem=problem, about=about, choices=shown, choices_left_out=left_out)
+        )
 
     price, left = price_of(offer.variant), stock.left(offer.record, offer.variant)
     if price is None:

@@ -3,7 +3,7 @@
 Amounts are formatted text, so that a model can quote them as they are.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from itertools import islice
 from typing import TypeVar
@@ -58,6 +58,8 @@ class Found(Report, frozen=True):
 class Findings(Report, frozen=True):
     results: tuple[Found, ...]
     more: bool = False
+    more_titles: tuple[str, ...] = ()
+    """The titles of the next matches. The summary says how many there are."""
 
 
 class Line(Report, frozen=True):
@@ -164,11 +166,11 @@ def truncate_cells(cells: Mapping[str, str]) -> dict[str, str]:
     return {truncate(name, 40): truncate(cell, 80) for name, cell in islice(cells.items(), MAX_VARIANT_CELLS)}
 
 
-def take_within(room: int, parts: Iterable[Part]) -> list[Part]:
+def take_within(room: int, parts: Iterable[Part], text: Callable[[Part], str] = str) -> list[Part]:
     """Return the first part, and as many more as fit in `room` characters."""
     kept: list[Part] = []
     for part in parts:
-        room -= len(str(part))
+        room -= len(text(part))
         if kept and room < 0:
             break
         kept.append(part)

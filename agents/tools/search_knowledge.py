@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.base.names import occurrences, tokens
 from agents.base.results import Citation, Result
 from agents.models import Turn
-from agents.store.listing import browse_products, describe_record
+from agents.store.listing import ROOM, browse_products, count_matches, describe_record, findings
 from agents.store.reports import Findings
 from agents.store.requests import Text
 from agents.store.stock import Stock
@@ -20,14 +20,12 @@ from knowledge.search.products import product_of
 from knowledge.search.terms import parse_query
 from knowledge.search.words import words
 
-ROOM = (2400, 900, 300, 300, 300)  # In characters. An answer seldom rests on more than two hits.
-
 
 class Question(BaseModel, frozen=True):
     query: Text = Field(
         min_length=1,
         max_length=MAX_QUERY_LENGTH,
-        description="The customer's question, or a product's name",
+        description="One question, in the customer's words",
         validation_alias=AliasChoices("query", "question", "q"),
     )
 
@@ -36,8 +34,9 @@ class SearchKnowledge(Tool[Question]):
     name = "search_knowledge"
     label = "Search knowledge"
     description = (
-        "Search the shop's products, prices, stock, policies and FAQ. Use it before answering any question "
-        "about the shop. It changes nothing."
+        "Search the shop's policies and FAQ, such as shipping, returns, payment and opening hours. Use it "
+        "before answering a question about the shop, with one call for each question. Products, prices and "
+        "stock are the job of search_products; if you lack that tool, this one finds them too."
     )
     arguments = Question
     changes = False
@@ -45,7 +44,8 @@ class SearchKnowledge(Tool[Question]):
 
     def run(self, context: Context, arguments: Question) -> Result:
         shop, query = context.shop, arguments.query
-        good = browse_products(shop, query, len(ROOM) + 1) or _good_records(context, query)
+        listed, total = browse_products(shop, query)
+        good = listed or _good_records(context, query)
         if not good:
             # A customer's message is noted when its turn ends. A program's own call has only its query.
             is_own_call = not context.request or context.turn.kind == Turn.Kind.CALL
@@ -59,11 +59,10 @@ class SearchKnowledge(Tool[Question]):
         stock = Stock(records)
         results = [describe_record(shop, each, stock, query, room[each]) for each in records]
         sources = {source.pk: source.name for source in _sources(shop.pk)}
-        more = len(good) > len(records)
-        count = f"{len(records)} {'match' if len(records) == 1 else 'matches'}"
+        more = (total or len(good)) - len(records)
         return Result.succeeded(
-            f"Searched the knowledge, and took {'the first ' * more}{count}.",
-            data=Findings(results=tuple(results), more=more).data(),
+            f"Searched the knowledge, and took {count_matches(len(records), more, is_exact=bool(listed))}.",
+            data=findings(results, good, more).data(),
             citations=tuple(
                 Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))
                 for record, found in zip(records, results, strict=True)

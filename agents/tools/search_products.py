@@ -8,8 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from agents.base.results import Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import MAX_SEARCHED, CommerceConnector
-from agents.store.listing import browse_products, describe_record, is_browsing
-from agents.store.reports import Findings
+from agents.store.listing import ROOM, browse_products, count_matches, describe_record, findings, is_browsing
 from agents.store.requests import Text
 from agents.store.stock import Goods, Stock
 from agents.tools.base import Context, Tool
@@ -17,7 +16,6 @@ from agents.tools.connected import Connected
 from knowledge.layouts.entries import Kind
 from knowledge.search import MAX_QUERY_LENGTH, search
 
-ROOM = (2400, 900, 300, 300, 300)  # In characters, for each product in turn.
 CANDIDATES = 30
 
 
@@ -25,7 +23,7 @@ class ProductQuery(BaseModel, frozen=True):
     query: Text = Field(
         "",
         max_length=MAX_QUERY_LENGTH,
-        description="Words of a product's name, or its SKU. Leave out to list some",
+        description="A product's name, kind or SKU, with any size or colour wanted. Leave out to list some",
         validation_alias=AliasChoices("query", "product", "name", "keyword", "sku", "q"),
     )
 
@@ -33,7 +31,10 @@ class ProductQuery(BaseModel, frozen=True):
 class _SearchProductsBase(Tool[ProductQuery]):
     name = "search_products"
     label = "Search products"
-    description = "Find products by name or SKU, with their variants, current prices and stock."
+    description = (
+        "Find products by name, kind or SKU, with their descriptions, variants, current prices and stock. If "
+        "variants are left out, search again with the size or colour wanted. It has no policies or FAQ."
+    )
     arguments = ProductQuery
     changes = False
     for_customers = True
@@ -45,18 +46,20 @@ class SearchProducts(_SearchProductsBase):
 
     def run(self, context: Context, arguments: ProductQuery) -> Result:
         shop, query = context.shop, arguments.query
-        found = browse_products(shop, query or "products", len(ROOM) + 1)
+        found, total = browse_products(shop, query or "products")
+        is_exact = True
         if query and not found:
             hits = search(shop, query, limit=CANDIDATES).good
             found = [hit.record for hit in hits if hit.record.kind == Kind.PRODUCT]
-        return _products_result(context, query, found[: len(ROOM)], more=len(found) > len(ROOM))
+            total, is_exact = len(found), len(hits) < CANDIDATES
+        return _products_result(context, query, found, total, is_exact=is_exact)
 
 
 class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, ProductQuery]):
     family = Family.COMMERCE
     description = (
         "Find products in the online store by name or SKU. Its variants, prices and stock are current, "
-        "so prefer it to search_knowledge for those."
+        "so prefer it to search_knowledge for those. It has no policies or FAQ."
     )
 
     def act(self, context: Context, arguments: ProductQuery) -> Result:
@@ -66,22 +69,30 @@ class SearchConnectedProducts(_SearchProductsBase, Connected[CommerceConnector, 
         caveat = (
             f" Only the first {MAX_SEARCHED:,} of the shop's products were searched." * shortlist.is_partial
         )
-        return _products_result(context, arguments.query, found, len(shortlist.ids) > len(ids), caveat)
+        return _products_result(
+            context, arguments.query, found, len(found) + len(shortlist.ids[len(ids) :]), caveat
+        )
 
 
 def _products_result(
-    context: Context, query: str, found: Sequence[Goods], more: bool, caveat: str = ""
+    context: Context,
+    query: str,
+    found: Sequence[Goods],
+    total: int,
+    caveat: str = "",
+    *,
+    is_exact: bool = True,
 ) -> Result:
-    stock = Stock(found)
+    stock = Stock(found[: len(ROOM)])
     results = tuple(
         describe_record(context.shop, each, stock, query, room)
         for each, room in zip(found, ROOM, strict=False)
     )
-    count = f"{len(found)} {'match' if len(found) == 1 else 'matches'}"
-    summary = f"Searched the products, and took {'the first ' * more}{count}."
+    more = total - len(results)
+    summary = f"Searched the products, and took {count_matches(len(results), more, is_exact=is_exact)}."
     return Result.succeeded(
         (summary if found else "No product matches. Try fewer words, or say so.") + caveat,
-        data=Findings(results=results, more=more).data(),
+        data=findings(results, found, more).data(),
     )
 
 

@@ -1,0 +1,114 @@
+"""Rewrites the store's results for a language model: shared facts once, a line for each item, no pictures.
+
+Programs, receipts, the guard and the router keep the full fields of `reports.py`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from agents.store.reports import Choice, Findings, Found, FoundVariant, Line, Obstacle, OrderReport, Orders
+from agents.store.variants import label
+from knowledge.tables.cells import fold
+
+Data = dict[str, Any]
+
+_PICTURE_COLUMN = re.compile(r"\b(?:images?|img|photos?|pictures?|thumbnails?|hinh|anh)\b")
+_PICTURE_FILE = re.compile(r"\S\.(?:jpe?g|png|gif|webp|avif)\b", re.IGNORECASE)
+
+
+def compact(tool: str, result: Data) -> Data:
+    """Return a tool's result in its short form. One of any other tool or shape is returned as it is."""
+    try:
+        if tool in ("search_knowledge", "search_products"):
+            return result | {"results": [*map(_found, Findings.model_validate(result).results)]}
+        if tool == "get_order":
+            return result | {"orders": [*map(_order, Orders.model_validate(result).orders)]}
+        if tool == "create_order" and "choices" in result:
+            return result | _choices(Obstacle.model_validate(result).choices)
+        if tool in ("create_order", "cancel_order"):
+            return result | _order(OrderReport.model_validate(result))
+    except ValidationError:
+        pass
+    return result
+
+
+def is_picture(name: str, cell: str) -> bool:
+    """Whether a cell holds the address of a picture, which a model can neither see nor send."""
+    has_address = cell.startswith(("http://", "https://"))
+    is_named = bool(_PICTURE_COLUMN.search(fold(name)))
+    return (has_address and is_named) or ((has_address or is_named) and bool(_PICTURE_FILE.search(cell)))
+
+
+def variant_line(variant: FoundVariant) -> str:
+    return _line(label(variant.options), _facts(variant))
+
+
+def _found(found: Found) -> Data:
+    short = found.data()
+    short.pop("kind")
+    facts = [*map(_facts, found.variants)]
+    # What the variants shown have in common may not hold for those that are left out.
+    shared = {} if found.variants_left_out else _shared(facts)
+    fields = _without_pictures(found.fields)
+    short |= {"fields": {**fields}, "variants": []}
+    if len(facts) > 1 or any(each.options for each in found.variants) or found.variants_left_out:
+        short["options"] = " / ".join(dict.fromkeys(name for name, _ in found.options))
+        short["each_variant"] = ", ".join(shared)
+        short["variants"] = [
+            _line(label(variant.options), (fact for fact in own if fact not in shared))
+            for variant, own in zip(found.variants, facts, strict=True)
+        ]
+    else:
+        short["offer"] = ", ".join(shared)
+    if shared and found.price_range == found.variants[0].price:
+        short.pop("price_range", None)
+    return {name: value for name, value in short.items() if value}
+
+
+def _facts(variant: FoundVariant) -> list[str]:
+    price = variant.price + (f" (was {variant.regular_price})" if variant.regular_price else "")
+    facts = [price, "" if variant.orderable else "only staff can sell it", _stock(variant.stock)]
+    facts += [f"SKU {variant.sku}"] * bool(variant.sku)
+    facts += (f"{name}: {cell}" for name, cell in _without_pictures(variant.details).items())
+    return [*filter(None, facts)]
+
+
+def _choices(choices: Sequence[Choice]) -> Data:
+    """Give each choice a line that begins with the argument to order it by."""
+    is_one_product = len({each.product for each in choices}) == 1 and all(each.variant for each in choices)
+    lines = [
+        _line(
+            each.variant if is_one_product else each.product,
+            [each.name, "" if is_one_product else each.variant, each.price, _stock(each.stock)],
+        )
+        for each in choices
+    ]
+    return {"choices": {"product": choices[0].product, "variants": lines} if is_one_product else lines}
+
+
+def _order(order: OrderReport) -> Data:
+    return {**order.data(), "items": [*map(_item, order.items)]}
+
+
+def _item(line: Line) -> str:
+    name = f"{line.quantity} × {line.product}" + (f" ({line.variant})" if line.variant else "")
+    return _line(name, [line.unit_price and f"{line.unit_price} each", line.sku and f"SKU {line.sku}"])
+
+
+def _shared(facts: Sequence[list[str]]) -> list[str]:
+    return [fact for fact in facts[0] if all(fact in other for other in facts)] if facts else []
+
+
+def _stock(left: int | None) -> str:
+    return "" if left is None else f"{left} in stock" if left else "out of stock"
+
+
+def _line(name: str, facts: Iterable[str]) -> str:
+    return ": ".join(filter(None, [name, ", ".join(filter(None, facts))]))
+
+
+def _without_pictures(cells: Mapping[str, str]) -> dict[str, str]:
+    return {name: cell for name, cell in cells.items() if not is_picture(name, cell)}
