@@ -12,6 +12,7 @@ from agents import grounding
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT, CallStatus
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, OfferedTool, RecordedCall
+from agents.grounding.parsing import parse
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.models.policies import in_force
@@ -148,7 +149,7 @@ def _build_case(earlier: Sequence[Turn], briefing: Briefing, request: str, steps
     history = (entry for turn in earlier for entry in _history_entries(turn))
     return Case(
         tools=tuple(OfferedTool(tool.name, tool.description, tool.changes) for tool in tools),
-        history=(*_orders_named(customer.orders, steps[-1].text), *history),
+        history=(*_orders_named(customer.orders, request, steps[-1].text), *history),
         user=request,
         calls=tuple(_recorded_calls([*waited, *(call for step in steps for call in step.calls.all())])),
         reply=steps[-1].text,
@@ -159,13 +160,20 @@ def _build_case(earlier: Sequence[Turn], briefing: Briefing, request: str, steps
     )
 
 
-def _orders_named(orders: Iterable[OrderReport], draft: str) -> Iterator[RecordedCall]:
+def _orders_named(orders: Iterable[OrderReport], request: str, draft: str) -> Iterator[RecordedCall]:
     """Yield the prompt's orders as earlier look-ups.
 
-    Only those whose number the draft gives count, so that an old order cannot support "your order is placed".
+    An old order must not support "your order is placed". So one counts only if the draft gives its number,
+    and either the user asked about something or the draft speaks of it as past.
     """
     for order in orders:
-        if re.search(rf"(?<!\d){order.number}(?!\d)", draft):
+        number = re.compile(rf"(?<!\d){order.number}(?!\d)")
+        naming = [each for each in parse(draft) if number.search(each.text)]
+        is_asked = any(
+            each.is_question or each.has_mark("inquires", "looks") or number.search(each.text)
+            for each in parse(request)
+        )
+        if naming and (is_asked or all(each.has_mark("earlier", "dated") for each in naming)):
             shown = json.dumps(Orders(orders=(order,)).data(), ensure_ascii=False)
             yield RecordedCall("get_order", {}, CallStatus.SUCCEEDED, shown)
 

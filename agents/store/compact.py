@@ -1,4 +1,4 @@
-"""Rewrites the store's results for a language model: shared facts once, a line for each item, no pictures.
+"""Rewrites the store's results for a language model: shared facts once, and a line for each item.
 
 Programs, receipts, the guard and the router keep the full fields of `reports.py`.
 """
@@ -16,6 +16,7 @@ from knowledge.tables.cells import fold
 Data = dict[str, Any]
 
 _PICTURE_COLUMN = re.compile(r"\b(?:images?|img|photos?|pictures?|thumbnails?|hinh|anh)\b")
+_CODE_COLUMN = re.compile(r"id|handle|slug|(?:variant )?barcode")
 _PICTURE_FILE = re.compile(r"\S\.(?:jpe?g|png|gif|webp|avif)\b", re.IGNORECASE)
 
 
@@ -35,8 +36,10 @@ def compact(tool: str, result: Data) -> Data:
     return result
 
 
-def is_picture(name: str, cell: str) -> bool:
-    """Whether a cell holds the address of a picture, which a model can neither see nor send."""
+def is_noise(name: str, cell: str) -> bool:
+    """Whether a product's cell is of no use to a model: a picture's address, or an internal id."""
+    if _CODE_COLUMN.fullmatch(fold(name)):
+        return True
     has_address = cell.startswith(("http://", "https://"))
     is_named = bool(_PICTURE_COLUMN.search(fold(name)))
     return (has_address and is_named) or ((has_address or is_named) and bool(_PICTURE_FILE.search(cell)))
@@ -48,12 +51,12 @@ def variant_line(variant: FoundVariant) -> str:
 
 def _found(found: Found) -> Data:
     short = found.data()
-    short.pop("kind")
+    for name in ("kind", "variants"):
+        short.pop(name, None)
     facts = [*map(_facts, found.variants)]
     # What the variants shown have in common may not hold for those that are left out.
     shared = {} if found.variants_left_out else _shared(facts)
-    fields = _without_pictures(found.fields)
-    short |= {"fields": {**fields}, "variants": []}
+    short["fields"] = _useful(found.fields) if found.variants else found.fields
     if len(facts) > 1 or any(each.options for each in found.variants) or found.variants_left_out:
         short["options"] = " / ".join(dict.fromkeys(name for name, _ in found.options))
         short["each_variant"] = ", ".join(shared)
@@ -72,7 +75,7 @@ def _facts(variant: FoundVariant) -> list[str]:
     price = variant.price + (f" (was {variant.regular_price})" if variant.regular_price else "")
     facts = [price, "" if variant.orderable else "only staff can sell it", _stock(variant.stock)]
     facts += [f"SKU {variant.sku}"] * bool(variant.sku)
-    facts += (f"{name}: {cell}" for name, cell in _without_pictures(variant.details).items())
+    facts += (f"{name}: {cell}" for name, cell in _useful(variant.details).items())
     return [*filter(None, facts)]
 
 
@@ -107,8 +110,8 @@ def _stock(left: int | None) -> str:
 
 
 def _line(name: str, facts: Iterable[str]) -> str:
-    return ": ".join(filter(None, [name, ", ".join(filter(None, facts))]))
+    return " | ".join(filter(None, [name, ", ".join(filter(None, facts))]))
 
 
-def _without_pictures(cells: Mapping[str, str]) -> dict[str, str]:
-    return {name: cell for name, cell in cells.items() if not is_picture(name, cell)}
+def _useful(cells: Mapping[str, str]) -> dict[str, str]:
+    return {name: cell for name, cell in cells.items() if not is_noise(name, cell)}

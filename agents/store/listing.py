@@ -6,7 +6,7 @@ from itertools import islice
 
 from agents.base.names import normalize_code, occurrences, tokens
 from agents.store.catalogue import on_sale, price_of, price_range, price_text
-from agents.store.compact import is_picture, variant_line
+from agents.store.compact import is_noise, variant_line
 from agents.store.reports import (
     MAX_NAME,
     Findings,
@@ -60,7 +60,7 @@ def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: i
         (truncate(name, 80), truncate(cell, MAX_CELL))
         for name, cell in _other_cells(entry, is_counted).items()
     ]
-    fields = dict(take_within(room, cells, lambda cell: "" if is_picture(*cell) else str(cell)))
+    fields = dict(take_within(room, cells, lambda cell: "" if variants and is_noise(*cell) else str(cell)))
     described = (
         _describe_variant(each, stock.left(record, each)) for each in _sort_by_match(entry, variants, query)
     )

@@ -5,7 +5,6 @@ from uuid import uuid4
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from agents.models import Channel, Intervention, Order, Store
 from agents.policy.presets import CUSTOMER_SERVICE
@@ -93,9 +92,10 @@ def test_what_an_order_needs_follows_the_store_and_the_policy(shop, model, say, 
 
 def test_the_facts_take_three_queries_in_a_turn_and_none_for_the_router(ann, model, say, settings):
     def count():
-        with CaptureQueriesContext(connection) as queries:
+        queries = []
+        with connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql) or run(sql, *rest)):
             say("Hello")
-        return sum(bool(re.search("md5|agents_memory|agents_orderline", each["sql"])) for each in queries)
+        return sum(bool(re.search("md5|agents_memory|agents_orderline", each)) for each in queries)
 
     model.script = [call("list_scheduled_tasks"), Say("Hello!")]
     assert count() == 3
