@@ -8,6 +8,7 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.api.openclaw_commands import inline_answers
+        from agents.base.catalogues import language_codes, language_name
         from agents.channels.persistent import persistent_channels
         from agents.connectors.commerce import source as store_source
         from agents.ops import metrics, people, system_status
@@ -18,6 +19,7 @@ class AgentsConfig(AppConfig):
         from agents.tools.exec import STAFF_SCRIPT_REWRITERS
         from audit.people import ID_LOOKUPS, NAME_LOOKUPS
         from console.embedded.stack import SANDBOX_SERVERS
+        from console.forms import CHAT_LANGUAGES
         from console.members import OFFBOARDING
         from console.metrics import METRIC_SOURCES
         from console.status import STATUS_SOURCES
@@ -25,6 +27,7 @@ class AgentsConfig(AppConfig):
         from knowledge.pipeline.publishing import PUBLISH_HOOKS
 
         deliveries.CHANNELS.update(persistent_channels())
+        CHAT_LANGUAGES.update({code: language_name(code, code).title() for code in language_codes()})
         OFFBOARDING.append(end_access)
         sources.register(store_source.KIND)
         PUBLISH_HOOKS.append(follow_version)

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
+from django.core.validators import RegexValidator
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
@@ -24,6 +25,8 @@ from console.translation import localize
 MAX_PASSWORD = 200
 MAX_PRIVATE_HOSTS = 200
 HOST = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?")
+CHAT_LANGUAGES: dict[str, str] = {}  # Each one's own name, by its code. The agents app registers them.
+_FORM_OF_ADDRESS = RegexValidator(r'[\x00-\x1f“”"]', _("Write only the word itself."), inverse_match=True)
 
 
 class Renderer(TemplatesSetting):
@@ -133,6 +136,32 @@ class ShopForm(forms.Form):
         initial=settings.MACHINE_TIME_ZONE,
         help_text=_("Every time in this shop's pages and exports is shown in it."),
     )
+
+
+class ShopSettingsForm(ShopForm):
+    language = forms.ChoiceField(
+        label=_("Language of the chat"),
+        choices=lambda: CHAT_LANGUAGES.items(),
+        required=False,
+        help_text=_("Agents use it until a customer writes in another language."),
+    )
+    calls_itself = forms.CharField(
+        label=_("Agents call themselves"),
+        max_length=30,
+        required=False,
+        validators=[_FORM_OF_ADDRESS],
+        help_text=_("In that language, such as “em” in Vietnamese. Leave it empty for the usual word."),
+    )
+    calls_customer = forms.CharField(
+        label=_("Agents call the customer"),
+        max_length=30,
+        required=False,
+        validators=[_FORM_OF_ADDRESS],
+        help_text=_("In that language, such as “anh/chị” in Vietnamese. Leave it empty for the usual word."),
+    )
+
+    def clean_language(self) -> str:
+        return str(self.cleaned_data["language"] or self.initial["language"])
 
 
 class NewShopForm(ShopForm):

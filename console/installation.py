@@ -53,8 +53,11 @@ def create_shop(actor: Actor, slug: str, name: str, time_zone: str = "") -> Shop
 
 
 @transaction.atomic
-def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str) -> None:
-    shop.name, shop.time_zone = name, time_zone
-    shop.save(update_fields=["name", "time_zone"])
+def update_shop(actor: Actor, shop: Shop, name: str, time_zone: str, **chat: str) -> None:
+    """Save a shop's settings. `chat` may have its language and forms of address."""
+    changes = {"name": name, "time_zone": time_zone, **chat}
+    for field, value in changes.items():
+        setattr(shop, field, value)
+    shop.save(update_fields=changes)
     summary = N_("changed the shop's settings")
-    announce(shop, actor, "shop.update", f"shop:{shop.slug}", summary, name=name, time_zone=time_zone)
+    announce(shop, actor, "shop.update", f"shop:{shop.slug}", summary, **changes)

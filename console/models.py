@@ -52,6 +52,10 @@ class Shop(models.Model):
     slug = models.CharField("short name", max_length=40, unique=True, validators=[validate_short_name])
     name = models.CharField(max_length=100)
     time_zone = models.CharField(max_length=64)
+    # The chat's language until a customer writes in another, and the assistant's forms of address in it.
+    language = models.CharField(max_length=16, default="en")
+    calls_itself = models.CharField(max_length=30, blank=True, default="")
+    calls_customer = models.CharField(max_length=30, blank=True, default="")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,4 +1,4 @@
-"""Brings the console's catalogues up to date with the code, and compiles them: `make messages`."""
+"""Brings the catalogues up to date with the code, and compiles the console's: `make messages`."""
 
 import ast
 import io
@@ -11,9 +11,11 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 from django.utils.translation import templatize
 
+from agents.base.catalogues import ENGLISH, FOLDER
 from tests.paths import CHECKOUT
 
 CONSOLE_CATALOGUES = sorted(CHECKOUT.glob("console/locale/*/LC_MESSAGES/django.po"))
+CHAT_CATALOGUES = sorted(path for path in FOLDER.glob("*.po") if path.stem != ENGLISH)
 KEYWORDS = {name: DEFAULT_KEYWORDS[name] for name in ("_", "gettext", "ngettext", "pgettext", "npgettext")}
 KEYWORDS |= {f"{name}_lazy": KEYWORDS[name] for name in ("gettext", "ngettext", "pgettext")}
 MARKERS = ("N_", "Refusal", "Outage", "SendError")
@@ -53,6 +55,29 @@ def console_messages():
     return catalogue
 
 
+def chat_messages():
+    """Returns everything that Keepword says to customers as a catalogue without translations."""
+    catalogue = Catalog()
+    for path in sorted(CHECKOUT.glob("agents/**/*.py")):
+        code = path.read_text()
+        # A customer confirms such a tool's call by its label.
+        shows_label = "for_customers = True" in code and "def propose" not in code
+        for node in ast.walk(ast.parse(code)):
+            for literal in _chat_literals(node, shows_label):
+                catalogue.add(literal.value)
+    return catalogue
+
+
+def _chat_literals(node, shows_label):
+    match node:
+        case ast.Call(ast.Name("phrase"), [ast.Constant() as literal]):
+            yield literal
+        case ast.ClassDef(bases=[ast.Name("Phrases")]):
+            yield from (each.value for each in node.body if isinstance(each, ast.Assign))
+        case ast.Assign([ast.Name("label")]) if shows_label:
+            yield from (each for each in ast.walk(node.value) if isinstance(each, ast.Constant))
+
+
 def _add_gettext_calls(catalogue, code):
     for _, message, _, context in extract("python", io.BytesIO(code.encode()), KEYWORDS):
         catalogue.add(message, context=context)
@@ -86,9 +111,12 @@ def compiled(catalogue):
 
 def update(path, messages):
     catalogue = read(path)
+    word_lists = [each for each in catalogue if each.context == "words"]  # They are in no source file.
     catalogue.update(messages, no_fuzzy_matching=True, update_creation_date=False)
+    for each in word_lists:
+        catalogue[each.id] = each
     write(path, catalogue)
-    missing = [each for each in catalogue if each.id and not is_translated(each)]
+    missing = [each for each in catalogue if each.id and each.context != "words" and not is_translated(each)]
     print(f"{path.relative_to(CHECKOUT)}: {len(catalogue)} messages, {len(missing)} to translate")
 
 
@@ -97,6 +125,8 @@ def is_translated(message):
 
 
 if __name__ == "__main__":
+    for path in CHAT_CATALOGUES:
+        update(path, chat_messages())
     for path in CONSOLE_CATALOGUES:
         update(path, console_messages())
         path.with_suffix(".mo").write_bytes(compiled(read(path)))

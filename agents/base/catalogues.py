@@ -5,6 +5,7 @@ from functools import cache
 from gettext import GNUTranslations
 from pathlib import Path
 
+from babel import Locale
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
@@ -17,6 +18,10 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 @cache
 def language_codes() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in FOLDER.glob("*.po")))
+
+
+def language_name(code: str, written_in: str = ENGLISH) -> str:
+    return Locale.parse(code).get_display_name(written_in) or code
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from enum import StrEnum
 
 from agents.base.catalogues import ENGLISH
 from agents.base.detection import (
@@ -20,11 +19,6 @@ MAX_READ = 1000
 MAX_CODE = 6  # A word in capitals that is no longer is taken for a code, such as a booking's.
 _SENTENCE_END = re.compile(r"[.!?;…]+(?=[\s*_\"”)]|$)|[\n¡¿—|]| [-–] ")
 _NOT_A_WORD = re.compile(r"[\d_@/]|\w\.\w")  # Figures, codes, and email and web addresses.
-
-
-class Language(StrEnum):
-    ENGLISH = "en"
-    VIETNAMESE = "vi"
 
 
 def language_of(messages: Iterable[str], default: str = ENGLISH) -> str:

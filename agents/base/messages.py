@@ -39,6 +39,9 @@ class Message(BaseModel, frozen=True):
     """The English sentence with its named placeholders, by which the catalogues know it."""
     values: dict[str, "Text"] = {}
 
+    def with_values(self, **values: "Text") -> "Message":
+        return Message(id=self.id, values=values)
+
 
 # A string is never translated, and a tuple's parts are written one after another. An integer is an amount,
 # which may get separators, so the number of an order is given as a string.

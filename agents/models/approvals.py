@@ -6,8 +6,8 @@ from uuid import uuid4
 from django.db import models
 from django.utils.translation import get_language
 
-from agents.base.language import Language
 from agents.base.proposals import Proposal, Wording
+from agents.base.voice import IN_ENGLISH
 from agents.models.agents import Agent
 from agents.models.conversations import Channel, Conversation, Principal
 from agents.models.turns import Call, Turn
@@ -65,23 +65,19 @@ class Approval(models.Model):
     def proposal(self) -> Proposal:
         """What the approver was shown, or a placeholder if that is erased, damaged or missing."""
         with suppress(ValueError, KeyError, TypeError):
-            stored = Proposal.model_validate(self.content.value["proposal"])
-            if Language.ENGLISH in stored.wordings:
-                others = dict.fromkeys(Language, stored.wordings[Language.ENGLISH])
-                return stored.model_copy(update={"wordings": others | stored.wordings})
+            return Proposal.model_validate(self.content.value["proposal"])
         mark = DAMAGED if self.content.is_readable else self.content.text_of("proposal")
-        return Proposal(wordings=dict.fromkeys(Language, Wording(title=self.call.tool, detail=mark)))
+        return Proposal(title=self.call.tool, detail=mark)
 
     @property
     def wording(self) -> Wording:
         """The proposal in English, for receipts and the model."""
-        return self.proposal.wordings[Language.ENGLISH]
+        return self.proposal.wording(IN_ENGLISH)
 
     @property
     def shown_wording(self) -> Wording:
         """The proposal in the language of the page that shows it."""
-        wordings: dict[str, Wording] = {str(each): said for each, said in self.proposal.wordings.items()}
-        return wordings.get(get_language()) or self.wording
+        return self.proposal.wording(IN_ENGLISH.speaking(get_language()))
 
     @property
     def request(self) -> Turn:

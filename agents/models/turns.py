@@ -31,7 +31,7 @@ class Turn(models.Model):
         CALL = "call"  # A program's own call of a tool, which no model sees.
         STAFF = "staff"  # A person's reply to the customer, which its message holds.
         REMINDER = "reminder"  # One that came due. Its reply is the reminder.
-        NOTICE = "notice"  # News for the customer, which its message holds in each language.
+        NOTICE = "notice"  # News for the customer, which its message holds.
         HANDBACK = "handback"  # What the customer wrote during a take-over, and nobody answered.
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
@@ -184,6 +184,7 @@ class Reply(models.Model):
     # Without one, nothing was said: the message was left for the person who has taken over.
     receipt = Reference(Receipt, models.PROTECT, null=True, related_name="+")
     trouble = models.TextField(blank=True)  # For staff: why Keepword answered in the model's place.
+    layout = models.JSONField(null=True)  # In the web chat: a `runtime.cards.Layout`.
 
     @property
     def text(self) -> str:

@@ -14,6 +14,7 @@ from itertools import product
 
 from agents.base.catalogues import ENGLISH, UNSPACED, language_codes, word_list
 from agents.base.notices import Notice
+from agents.base.voice import Voice
 from console.text import normalized, unaccented
 
 MAX_LENGTH = 120
@@ -100,7 +101,7 @@ def read_consent(text: str, about: str, language: str = ENGLISH) -> bool | None:
 
 def stated_words(language: str) -> list[str]:
     """Return the words for yes and no that the request to confirm quotes. They always count."""
-    quoted = _QUOTED.findall(Notice.CONFIRM.say(language))
+    quoted = _QUOTED.findall(Notice.CONFIRM.say(Voice(language)))
     return [each.strip() for each in quoted] if len(quoted) == 2 else []
 
 

@@ -7,7 +7,7 @@ conversation is locked.
 import re
 from collections.abc import Sequence
 
-from agents.base.language import Language, language_of
+from agents.base.language import language_of
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.grounding import parsing
@@ -59,8 +59,7 @@ def replace_amended(call: Call, proposal: Proposal) -> Proposal:
         # Staff may well order the same product for two customers.
         is_alike = not conversation.principal.is_staff and _topics(proposal) & _topics(earlier.proposal)
         if is_alike and _asks_for_more(turn.text, proposal, earlier.proposal):
-            shown = earlier.proposal.wordings
-            words = {each: Notice.BESIDE_WAITING.say(each, shown[each].detail) for each in Language}
+            words = Notice.BESIDE_WAITING.message(request=earlier.proposal.detail)
             proposal = proposal.with_warning("A request like it waits for staff.", words)
         elif is_alike or any(_replaces_request(text, earlier) for text in written):
             withdraw(earlier, turn)

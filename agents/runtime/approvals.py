@@ -5,7 +5,7 @@ the customer's next message (`apply_customer_answer`), a click (`decide`) or the
 turn that applies a yes makes the same call afresh (`resume_approved_calls`), and it passes the whole gate
 again.
 
-An approval is good for one run of one fingerprint: the tool, its arguments and the proposal that was shown.
+An approval is good for one run of one fingerprint: the tool, its arguments and the facts that were shown.
 Approvals change only while their conversation is locked.
 """
 
@@ -18,18 +18,18 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
-from agents.base.language import language_of
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
+from agents.base.voice import IN_ENGLISH
 from agents.models import Approval, Call, Channel, Conversation, Grant, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
+from agents.models.voices import voice_of
 from agents.policy.consent import read_consent
 from agents.policy.decisions import Ruling
 from agents.policy.rules import Mode
-from agents.runtime import deliveries, inbox, permissions, receipts
+from agents.runtime import deliveries, fingerprints, inbox, permissions, receipts
 from agents.tools import find_tool
 from audit import content
-from audit.protocol.canonical import sha256
 from console import live
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal
@@ -66,9 +66,8 @@ def request_if_needed(call: Call, proposal: Proposal, asks: list[Ruling]) -> Res
     conversation = call.step.turn.conversation
     if conversation.channel == Channel.MCP:
         proposal, asks = _ask_staff_instead(proposal, asks)
-    # A command is the same whatever its timeout. An order is not the same at another price.
-    arguments = "" if proposal.command else call.fingerprint
-    fingerprint = sha256(f"{call.tool} {arguments} {proposal.model_dump_json()}".encode())
+    fingerprints.upgrade_version_1(call, proposal)
+    fingerprint = fingerprints.fingerprint_of(call, proposal)
     # A program's repeat may cross with the decision on its first call, which is then next in line.
     about_to_run = conversation.approvals.filter(state=State.APPROVED, used_by=None, fingerprint=fingerprint)
     if conversation.is_direct and (approved := about_to_run.first()):
@@ -117,11 +116,10 @@ def apply_customer_answer(
         return
     last = conversation.turns.filter(pk__lt=turn.pk).exclude(kind__in=UNPROMPTED_TURNS).latest("pk")
     may_agree = deliveries.was_delivered_before(last, turn.received_at) and not conversation.agent.paused
-    earlier = conversation.turns.filter(pk__lt=turn.pk, kind=Turn.Kind.MESSAGE).select_related("message")
-    language = language_of(each.text for each in earlier.order_by("-id")[:20])
+    voice = voice_of(conversation, last)
     for approval in questions:
-        about = " ".join(wording.title for wording in approval.proposal.wordings.values())
-        consent, customer = read_consent(turn.text, about, language), conversation.principal.actor
+        about = " ".join(each.say(approval.proposal.title) for each in (IN_ENGLISH, voice))
+        consent, customer = read_consent(turn.text, about, voice.language), conversation.principal.actor
         if consent is False:
             record_decision(approval, State.WITHDRAWN, customer, turn)
         elif consent and may_agree:
@@ -299,9 +297,8 @@ def _create_approval(call: Call, proposal: Proposal, fingerprint: str, ruling: R
         earlier = conversation.approvals.filter(state=State.WAITING, approver=approver)
         for replaced in earlier.exclude(call__step__turn=call.step.turn):
             record_decision(replaced, State.PASSED_OVER, conversation.principal.actor)
-    shown = proposal.model_copy(update={"wordings": proposal.shown or proposal.wordings})
     asked: JsonValue = {
-        "proposal": shown.model_dump(mode="json"),
+        "proposal": proposal.as_shown().model_dump(mode="json"),
         "reason": ruling.reason,
         "warned": bool(proposal.needs_customer),
     }

@@ -7,15 +7,19 @@ history. The model is told only the part that was wrong, and what to do next.
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from agents import grounding
+from agents.base.catalogues import language_codes
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT, CallStatus
+from agents.base.voice import Voice
 from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, OfferedTool, RecordedCall
 from agents.grounding.parsing import parse
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
 from agents.models.policies import in_force
+from agents.models.voices import shop_voice
 from agents.runtime import approvals, receipts
 from agents.runtime.briefing import Briefing, Customer
 from agents.runtime.lease import Lease
@@ -44,9 +48,7 @@ def review(
     if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
     case = _build_case(earlier, briefing, request, steps)
-    finding = (
-        _copied_confirmation(draft.text) or grounding.check(case, prices=True) or _avoided_call(case, steps)
-    )
+    finding = _copied_confirmation(draft) or grounding.check(case, prices=True) or _avoided_call(case, steps)
     if finding is None:
         return None
     remedy, tool = _choose_remedy(case, finding, steps, may_retry)
@@ -83,16 +85,22 @@ def _may_have_changed_something(calls: Iterable[Call]) -> bool:
     return any(call.intent_id and call.result and call.result.status not in NO_EFFECT for call in calls)
 
 
-def _copied_confirmation(draft: str) -> Finding | None:
-    """Catch a copy of Keepword's own request to confirm. A yes to it would do nothing."""
-    asking = (words for notice in (Notice.CONFIRM, Notice.ASKED_STAFF) for words in notice.value)
-    if any(
-        words.partition("\n")[0] + "\n" in draft or words.rpartition("\n")[2] in draft for words in asking
-    ):
+def _copied_confirmation(draft: Step) -> Finding | None:
+    """Catch a copy of Keepword's own request to confirm, in any language. A yes to it would do nothing."""
+    text = draft.text
+    if any(line in text for line in _asking_lines(shop_voice(draft.turn.conversation.agent.shop))):
         return Finding(
             FindingKind.WRITTEN_CALL, "The reply copies Keepword's request to confirm, and no call waits."
         )
     return None
+
+
+@lru_cache(maxsize=256)
+def _asking_lines(shops_own: Voice) -> set[str]:
+    """Return the lines that stand before and after what a customer is asked to confirm or wait for."""
+    voices = (shops_own, *map(Voice, language_codes()))
+    asking = (each.say(voice) for each in (Notice.CONFIRM, Notice.ASKED_STAFF) for voice in voices)
+    return {line for words in asking for line in (words.partition("\n")[0] + "\n", words.rpartition("\n")[2])}
 
 
 def _avoided_call(case: Case, steps: Sequence[Step]) -> Finding | None:

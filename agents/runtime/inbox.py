@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from uuid import uuid4
@@ -12,8 +11,9 @@ from django.db import IntegrityError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
+from pydantic import JsonValue
 
-from agents.base.language import Language
+from agents.base.messages import STORED, Text
 from agents.models import Agent, Channel, Conversation, Principal, Turn
 from audit import content, ledger
 from console import live
@@ -82,7 +82,11 @@ def accept(
 
 
 def add_turn(
-    conversation: Conversation, external_id: str, text: str, kind: Turn.Kind = Turn.Kind.MESSAGE, **more: str
+    conversation: Conversation,
+    external_id: str,
+    text: str,
+    kind: Turn.Kind = Turn.Kind.MESSAGE,
+    **more: JsonValue,
 ) -> Turn:
     """Add a turn of any kind, and wake a worker on commit. The caller holds the conversation's lock."""
     shop_id = conversation.principal.shop_id
@@ -94,11 +98,18 @@ def add_turn(
     return turn
 
 
-def add_notice(conversation: Conversation, note: str, words: Mapping[Language, str]) -> None:
+def add_notice(conversation: Conversation, note: str, news: Text) -> None:
     """Queue news for the customer, under the conversation's lock. `note` stands for it in the history."""
     if not (conversation.is_direct or conversation.is_erased):
-        by_language = {language.value: text for language, text in words.items()}
-        add_turn(conversation, uuid4().urn, note, Turn.Kind.NOTICE, **by_language)
+        add_turn(
+            conversation, uuid4().urn, note, Turn.Kind.NOTICE, news=STORED.dump_python(news, mode="json")
+        )
+
+
+def news_in(notice: Turn) -> Text:
+    """Return what `add_notice` queued. Version 1 stored the finished words under each language's code."""
+    stored = notice.message.value
+    return STORED.validate_python(stored.get("news") or {"by_language": stored})
 
 
 def wake(conversation_id: int, after: float | None = None) -> None:

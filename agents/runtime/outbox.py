@@ -2,8 +2,9 @@
 
 from django.utils import timezone
 
-from agents.models import Reply, Turn
-from agents.runtime import approvals, deliveries, monitoring, receipts, replies, unanswered
+from agents.models import Channel, Reply, Turn
+from agents.models.voices import voice_of
+from agents.runtime import approvals, cards, deliveries, monitoring, receipts, replies, unanswered
 from agents.runtime.outcomes import (
     AlreadySigned,
     Apology,
@@ -14,6 +15,7 @@ from agents.runtime.outcomes import (
     StaffReply,
     WithheldDraft,
 )
+from agents.runtime.steps import with_calls
 from audit.models import Receipt
 from console import live
 from console.prepared import insert, update
@@ -26,15 +28,22 @@ def send(turn: Turn, outcome: Outcome) -> None:
     receipt = _sign_reply(turn, outcome)
     # An apology's cause is read from its receipt, which is all that an interrupted attempt leaves.
     content = receipt and receipt.parameters
-    reply = insert(
-        Reply(turn=turn, receipt=receipt, trouble=content.value.get("trouble", "") if content else "")
-    )
+    reply = Reply(turn=turn, receipt=receipt, trouble=content.value.get("trouble", "") if content else "")
+    if turn.conversation.channel == Channel.WEB:
+        reply.layout = _layout(turn, reply.text).model_dump(mode="json")
+    insert(reply)
     deliveries.queue(reply)
     turn.answered_at = timezone.now()
     update(turn, "answered_at")
     monitoring.turn_ended(reply)
     conversation = turn.conversation
     live.publish(conversation.agent.shop_id, turn.topic, conversation.topic, "conversations", "overview")
+
+
+def _layout(turn: Turn, text: str) -> cards.Layout:
+    calls = [call for step in with_calls(turn.steps.all()) for call in step.calls.all()]
+    waiting = [*approvals.confirmations_in(turn.conversation)]
+    return cards.find_layout(text, voice_of(turn.conversation, turn), calls, waiting)
 
 
 def _sign_reply(turn: Turn, outcome: Outcome) -> Receipt | None:

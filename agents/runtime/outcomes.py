@@ -1,9 +1,9 @@
 """The ways in which a turn can end. `replies` words each of them, and `outbox` sends it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.base.language import Language
+from agents.base.messages import Text
 from agents.base.notices import Notice
 from agents.grounding.cases import FindingKind
 from agents.models import Step
@@ -51,7 +51,7 @@ class CallResults:
 class Announcement:
     """A reminder, or news such as a cancellation, that the customer gets without asking."""
 
-    words: Callable[[Language], str]
+    words: Text
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
+from agents.base.catalogues import language_name
+from agents.base.voice import IN_ENGLISH, Voice
 from agents.grounding.cases import FindingKind
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolCall, ToolMessage, ToolSpec, UserMessage
 from agents.models import Approval, Call, Conversation, Intervention, Step, Turn
 from agents.models.approvals import approvals_of
 from agents.models.policies import in_force
+from agents.models.voices import shop_voice
 from agents.runtime.briefing import Briefing
 from agents.runtime.permissions import offered_tools
 from agents.runtime.steps import load_steps, state_of
@@ -137,7 +140,9 @@ def build(
     if briefing and (customer := briefing.about_customer([*offered], policy)):
         notes = f"{customer}\n\n{notes}"
     messages = _with_unique_ids(_with_latest_pictures(messages, MAX_PICTURES))
-    prompt = Prompt(system, messages, tuple(tools), may_call, notes=notes)
+    prompt = Prompt(
+        system, messages, tuple(tools), may_call, notes=notes, voice=shop_voice(conversation.agent.shop)
+    )
     if after is None:
         return prompt
     forced = tuple(tool for tool in tools if tool.name == after.tool)
@@ -157,12 +162,21 @@ def system_prompt(conversation: Conversation, about_shop: str, skill_list: str) 
     return "\n\n".join(
         [
             f"You are {agent.name}, an agent of {agent.shop.name}, talking with {audience}.",
+            *_language_rule(shop_voice(agent.shop)),
             *[IN_A_GROUP] * conversation.is_group,
             *(f"# {name}\n{text}" for name, text in files.items() if text),
             *[about_shop] * bool(about_shop),
             *([skill_list, platform_rules(skills.RULE)] if skill_list else [platform_rules()]),
         ]
     )
+
+
+def _language_rule(voice: Voice) -> list[str]:
+    """Tell the model the shop's language and forms of address, which Keepword's own lines use too."""
+    language, chosen = language_name(voice.language), {"yourself": voice.me, "the user": voice.you}
+    forms = " and ".join(f"call {whom} “{form}”" for whom, form in chosen.items() if form)
+    rule = f"Write in {language} until the user writes in another language; “ok” or a name changes nothing."
+    return [] if voice == IN_ENGLISH else [f"{rule} In {language}, {forms}." if forms else rule]
 
 
 def platform_rules(*more: str) -> str:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from agents.base.language import Language
+from agents.base.messages import Text
 from agents.base.notices import Notice
 from agents.base.proposals import quoted
 from agents.base.results import UNSETTLED, CallStatus, Result
@@ -73,25 +73,23 @@ def _settle(actor: Actor, unknown: UnknownOutcome, took_effect: bool, read_back:
     current.save()
     tool = current.call.tool
     note = N_(f"({tool} took effect.)" if took_effect else f"({tool} did not take effect.)")
-    inbox.add_notice(
-        conversation, note, {each: _customer_update(current, read_back, each) for each in Language}
-    )
+    inbox.add_notice(conversation, note, _customer_update(current, read_back))
     live.publish(conversation.agent.shop_id, conversation.topic, "inbox", "overview")
 
 
-def _customer_update(unknown: UnknownOutcome, read_back: Result | None, language: Language) -> str:
+def _customer_update(unknown: UnknownOutcome, read_back: Result | None) -> Text:
     call = unknown.call
     tool = find_tool(call.tool, call.step.turn.conversation.agent)
     if tool and read_back and unknown.took_effect:
-        return tool.confirmation(read_back, language)
+        return tool.confirmation(read_back)
     notice = Notice.WENT_THROUGH if unknown.took_effect else Notice.FELL_THROUGH
-    return notice.say(language, _describe_request(call, language))
+    return notice.message(request=_describe_request(call))
 
 
-def _describe_request(call: Call, language: Language) -> str:
+def _describe_request(call: Call) -> Text:
     """Name a call as it was shown to the customer, or else by their own message."""
     if approvals := approvals_of(call):
-        return str(approvals[-1].proposal.wordings[language])
+        return approvals[-1].proposal.text
     return quoted(call.step.turn.text[:MAX_QUOTED])
 
 

@@ -14,16 +14,17 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.base.language import Language
+from agents.base.messages import Moment, Text, joined
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
+from agents.base.voice import IN_ENGLISH
 from agents.models import Conversation, Delivery, Reminder, Turn
 from agents.models.policies import in_force
 from agents.runtime import deliveries, inbox, outbox, permissions, receipts
 from agents.runtime.lease import Lease
 from agents.runtime.outcomes import Announcement
 from agents.tools.create_scheduled_task import TOOL
-from agents.tools.reminders import storage, times, wording
+from agents.tools.reminders import storage, times
 from audit import actions, ledger
 from audit.models import Receipt
 from audit.protocol.receipts import Risk, Statement
@@ -62,7 +63,7 @@ def deliver(lease: Lease, turn: Turn, *, is_given_up: bool) -> None:
         receipt = _record_check(reminder, turn, missed, is_given_up)
         verdict = receipt.response.value if receipt.response else {}
         if verdict["status"] == CallStatus.SUCCEEDED and not is_given_up:
-            outbox.send(turn, Announcement(lambda language: _reminder_text(reminder, missed, language)))
+            outbox.send(turn, Announcement(_reminder_text(reminder, missed)))
             reminder.trouble = ""
             storage.save(reminder)
             return follow_up(reminder)
@@ -178,23 +179,21 @@ def _record_check(reminder: Reminder, turn: Turn, missed: int, is_given_up: bool
         error=status.value if trouble else None,
         runtime={"turn": str(turn.uid), "policy": rules.versions, "due": reminder.due_at.isoformat()},
     )
-    due = wording.local(reminder.due_at, reminder.zone, Language.ENGLISH)
+    due = times.local(reminder.due_at, reminder.zone)
     sentences = [f"Reminder {reminder.pk} came due on {due}."]
-    sentences += [Notice.REMINDER_MISSED.say(Language.ENGLISH, missed)] * bool(missed)
+    sentences += [Notice.REMINDER_MISSED.say(IN_ENGLISH, count=missed)] * bool(missed)
     sentences += [f"It was held back. {trouble}"] * bool(trouble)
     said: ledger.ContentOrValue = {"status": status.value, "summary": " ".join(sentences), "trouble": trouble}
     return ledger.append(conversation.chain_id, f"{turn.uid} due", statement, None, said)
 
 
-def _reminder_text(reminder: Reminder, missed: int, language: Language) -> str:
-    lines = [Notice.REMINDER.say(language, reminder.text)]
+def _reminder_text(reminder: Reminder, missed: int) -> Text:
+    lines = [Notice.REMINDER.message(text=reminder.text)]
     if missed or timezone.now() - reminder.due_at > LATE:
-        lines.append(
-            Notice.REMINDER_LATE.say(language, wording.local(reminder.due_at, reminder.zone, language))
-        )
+        lines.append(Notice.REMINDER_LATE.message(time=Moment(at=reminder.due_at, zone=reminder.time_zone)))
     if missed:
-        lines.append(Notice.REMINDER_MISSED.say(language, missed))
-    return "\n".join(lines)
+        lines.append(Notice.REMINDER_MISSED.message(count=missed))
+    return joined("\n", lines)
 
 
 def _delete_turn(turn: Turn) -> None:

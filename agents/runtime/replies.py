@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.base.language import Language, language_of
+from agents.base.messages import Message, Text
 from agents.base.notices import Notice
-from agents.base.proposals import Wording
 from agents.base.results import NO_EFFECT, CallStatus, Result
+from agents.base.voice import Voice
 from agents.grounding.cases import FindingKind
 from agents.llm.base import ROUTER
 from agents.models import Approval, Call, Step, Turn
 from agents.models.approvals import approvals_of, approvers_in_chat
+from agents.models.voices import voice_of
 from agents.runtime import amendments, approvals, deliveries, guard
 from agents.runtime.outcomes import (
     Announcement,
@@ -66,7 +67,7 @@ def compose(turn: Turn, outcome: ComposedOutcome) -> str:
 
 def shown_with_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
     """List what the customer will read besides the model's next words, so that the model can be told."""
-    lines = _own_lines(turn, _language(turn), beside_model=True)
+    lines = _own_lines(turn, _voice(turn), beside_model=True)
     question = _confirmation_request(turn, approvals.open_in_turn(turn))
     return [*filter(None, [*lines.before, *_words_beside_waiting_calls(steps), *lines.after, question])]
 
@@ -78,16 +79,16 @@ def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[A
         case WithheldDraft(_, finding):
             return _reply_from_results(turn, finding, open_approvals)
         case Facts(steps):
-            lines = _own_lines(turn, _language(turn))
+            lines = _own_lines(turn, _voice(turn))
             return [*lines.before, *_words_beside_waiting_calls(steps), *lines.after]
         case Apology(notice):
-            language = _language(turn)
-            return [*_without_lone_failure(_own_lines(turn, language).all, language), notice.say(language)]
+            voice = _voice(turn)
+            return [*_without_lone_failure(_own_lines(turn, voice).all, voice), notice.say(voice)]
         case CallResults():
             refusals = map(approvals.describe_refusal, turn.decisions.filter(used_by=None))
             return [*(call.result.summary for call in turn.calls if call.result), *refusals]
         case Announcement(words):
-            return [words(_language(turn))]
+            return [_voice(turn).say(words)]
 
 
 def _model_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
@@ -97,13 +98,13 @@ def _model_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
     """
     step, earlier_words = steps[-1], _words_beside_waiting_calls(steps)
     if step.cut_off:
-        whole, language = WHOLE_SENTENCES.match(step.text), _language(turn)
-        lines, notice = _own_lines(turn, language), Notice.CUT_OFF if whole else Notice.TROUBLE
+        whole, voice = WHOLE_SENTENCES.match(step.text), _voice(turn)
+        lines, notice = _own_lines(turn, voice), Notice.CUT_OFF if whole else Notice.TROUBLE
         words = whole[0].strip() if whole else ""
-        return [*lines.before, *earlier_words, words, *lines.after, notice.say(language)]
+        return [*lines.before, *earlier_words, words, *lines.after, notice.say(voice)]
     if not has_own_lines(turn, steps):
         return [step.text]
-    lines = _own_lines(turn, _language(turn), beside_model=True)
+    lines = _own_lines(turn, _voice(turn), beside_model=True)
     before, after = ([line for line in part if line not in step.text] for part in (lines.before, lines.after))
     return [*before, *earlier_words, step.text, *after]
 
@@ -127,9 +128,9 @@ def _reply_from_results(
     turn: Turn, finding: FindingKind | None, open_approvals: Sequence[Approval]
 ) -> list[str]:
     """Replace a withheld draft with what was done, or else say that nothing was, and where to turn."""
-    language = _language(turn)
-    earlier = _confirmations(approvals.calls_before_approval(turn), language)
-    facts = _without_lone_failure([*earlier, *_own_lines(turn, language).all], language)
+    voice = _voice(turn)
+    earlier = _confirmations(approvals.calls_before_approval(turn), voice)
+    facts = _without_lone_failure([*earlier, *_own_lines(turn, voice).all], voice)
     offered = {tool.name for tool, _ in offered_tools(turn.conversation)}
     # Beside a request to confirm, a yes to the offer would be taken for the other.
     may_offer = "transfer_to_human" in offered and not _confirmation_request(turn, open_approvals)
@@ -140,18 +141,18 @@ def _reply_from_results(
         notices = [Notice.NOTHING_ELSE] if finding else []
     else:
         notices = [Notice.NOTHING_NEW if finding is FindingKind.ECHO else Notice.NOT_DONE, offer]
-    return [*facts, _waiting_for_staff(turn, open_approvals), *(notice.say(language) for notice in notices)]
+    return [*facts, _waiting_for_staff(turn, open_approvals), *(notice.say(voice) for notice in notices)]
 
 
-def _confirmations(calls: Iterable[Call], language: Language) -> Iterator[str]:
+def _confirmations(calls: Iterable[Call], voice: Voice) -> Iterator[str]:
     """Yield the confirmation line of each business action that succeeded."""
     for call in calls:
         tool, result = find_tool(call.tool, call.step.turn.conversation.agent), call.result
         if tool and tool.is_business and result and result.status is CallStatus.SUCCEEDED:
-            yield tool.confirmation(result, language)
+            yield voice.say(tool.confirmation(result))
 
 
-def _own_lines(turn: Turn, language: Language, *, beside_model: bool = False) -> OwnLines:
+def _own_lines(turn: Turn, voice: Voice, *, beside_model: bool = False) -> OwnLines:
     """Word each changing call of the turn, each decision without effect, and each new request for staff.
 
     `beside_model` leaves out what the model has seen and says better itself, such as why a call failed.
@@ -169,27 +170,27 @@ def _own_lines(turn: Turn, language: Language, *, beside_model: bool = False) ->
         if beside_model and not (tool.is_business and (is_approved or is_shown)):
             continue
         if is_done:
-            line = tool.confirmation(result, language)
+            line = voice.say(tool.confirmation(result))
         elif call.intent_id and result.status not in NO_EFFECT:
-            line = (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(language)
+            line = (Notice.ACCEPTED if result.status is CallStatus.PENDING else Notice.UNSURE).say(voice)
         elif is_approved or result.status not in NO_EFFECT or call.step_id != calls[-1].step_id:
             continue
         elif result.status is CallStatus.DENIED and guard.would_repeat(call):
             continue  # The model asked for that twice, and the customer must not be told to.
         else:
-            line = Notice.PARTLY.say(language)
+            line = Notice.PARTLY.say(voice)
         (lines.before if is_approved else lines.after).append(line)
-    lines.before.extend(_decisions_without_effect(turn, language))
+    lines.before.extend(_decisions_without_effect(turn, voice))
     awaited = [call.result.approval for call in calls if call.result and call.result.approval]
     for_staff = turn.conversation.approvals.exclude(approver__in=approvers_in_chat(turn.conversation))
     if new_requests := for_staff.filter(pk__in=awaited):
-        lines.after.append(Notice.ASKED_STAFF.say(language, _describe(new_requests, language)))
+        lines.after.append(Notice.ASKED_STAFF.say(voice, request=_describe(new_requests, voice)))
     return lines
 
 
-def _without_lone_failure(facts: list[str], language: Language) -> list[str]:
+def _without_lone_failure(facts: list[str], voice: Voice) -> list[str]:
     """Drop a lone “part could not be done”, which would suggest that another part was."""
-    return [] if {*facts} == {Notice.PARTLY.say(language)} else facts
+    return [] if {*facts} == {Notice.PARTLY.say(voice)} else facts
 
 
 def _waiting_for_staff(turn: Turn, open_approvals: Sequence[Approval]) -> str:
@@ -197,9 +198,7 @@ def _waiting_for_staff(turn: Turn, open_approvals: Sequence[Approval]) -> str:
     in_chat = approvers_in_chat(turn.conversation)
     waiting = (each for each in open_approvals if each.approver not in in_chat and each.is_waiting)
     earlier = [each for each in waiting if each.call.step.turn_id != turn.pk]
-    return (
-        Notice.STILL_WAITS.say(language := _language(turn), _describe(earlier, language)) if earlier else ""
-    )
+    return Notice.STILL_WAITS.say(voice := _voice(turn), request=_describe(earlier, voice)) if earlier else ""
 
 
 def _confirmation_request(turn: Turn, open_approvals: Sequence[Approval]) -> str:
@@ -207,45 +206,44 @@ def _confirmation_request(turn: Turn, open_approvals: Sequence[Approval]) -> str
     in_chat = approvers_in_chat(turn.conversation)
     theirs = (each for each in open_approvals if each.approver in in_chat)
     asked = [each for each in theirs if each.is_waiting or each.call.step.turn_id == turn.pk]
-    return Notice.CONFIRM.say(language := _language(turn), _describe(asked, language)) if asked else ""
+    return Notice.CONFIRM.say(voice := _voice(turn), request=_describe(asked, voice)) if asked else ""
 
 
-def _describe(requests: Iterable[Approval], language: Language) -> str:
+def _describe(requests: Iterable[Approval], voice: Voice) -> str:
     """List what each request would do, one a line."""
     lines = []
     for request in requests:
-        wording = request.proposal.wordings[language]
-        channel = deliveries.CHANNELS.get(request.conversation.channel)
-        lines.append(channel.show_command(wording) if channel and request.proposal.command else str(wording))
+        proposal, channel = request.proposal, deliveries.CHANNELS.get(request.conversation.channel)
+        if channel and proposal.command:
+            lines.append(channel.show_command(proposal.wording(voice)))
+        else:
+            lines.append(voice.say(proposal.text))
     return "\n".join(lines)
 
 
-def _decisions_without_effect(turn: Turn, language: Language) -> Iterator[str]:
+def _decisions_without_effect(turn: Turn, voice: Voice) -> Iterator[str]:
     """Say why each decision that this turn applied came to nothing, if it did."""
     for approval in turn.decisions.all():
-        wording, call = approval.proposal.wordings[language], approval.used_by
+        request, call = approval.proposal.text, approval.used_by
         if call is None:
             is_for_staff = approval.approver not in approvers_in_chat(turn.conversation)
             is_taken_back = is_for_staff and approval.state == Approval.State.WITHDRAWN
-            yield (Notice.TAKEN_BACK if is_taken_back else NOT_APPROVED[approval.state]).say(
-                language, wording
-            )
+            notice = Notice.TAKEN_BACK if is_taken_back else NOT_APPROVED[approval.state]
+            yield notice.say(voice, request=request)
         elif call.result and call.result.status in NO_EFFECT:
-            yield _why_not_possible(call.result, wording, language)
+            yield voice.say(_why_not_possible(call.result, request))
         elif Approval.objects.filter(call=call).exclude(fingerprint=approval.fingerprint).exists():
-            yield Notice.CHANGED.say(language)
+            yield Notice.CHANGED.say(voice)
 
 
-def _why_not_possible(result: Result, wording: Wording, language: Language) -> str:
+def _why_not_possible(result: Result, request: Text) -> Message:
     problem = str(result.data.get("problem"))
     if problem == Problem.STOCK and (item := Obstacle.model_validate(result.data).about):
         name = " ".join(filter(None, [item.name or item.product, item.variant and f"({item.variant})"]))
-        few = item.model_copy(update={"product": name})
-        return Notice.FEW_LEFT.say(language, few) if item.stock else Notice.SOLD_OUT.say(language, name)
-    return OBSTACLES.get(problem, Notice.NOT_POSSIBLE).say(language, wording)
+        notice = Notice.FEW_LEFT if item.stock else Notice.SOLD_OUT
+        return notice.message(product=name, stock=item.stock or 0)
+    return OBSTACLES.get(problem, Notice.NOT_POSSIBLE).message(request=request)
 
 
-def _language(turn: Turn) -> Language:
-    """Return the language of the customer's latest messages."""
-    messages = turn.conversation.turns.filter(pk__lte=turn.pk, kind=Turn.Kind.MESSAGE)
-    return language_of(each.text for each in messages.select_related("message").order_by("-id")[:5])
+def _voice(turn: Turn) -> Voice:
+    return voice_of(turn.conversation, turn)

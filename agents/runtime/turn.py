@@ -21,6 +21,7 @@ from agents.runtime import (
     direct_calls,
     gate,
     guard,
+    inbox,
     monitoring,
     outbox,
     prompts,
@@ -85,7 +86,7 @@ def _prewritten_outcome(turn: Turn) -> Outcome | None:
     if turn.started_before and (signed := receipts.find_signed_reply(turn)):
         return AlreadySigned(signed)
     if turn.kind == Turn.Kind.NOTICE:
-        return Announcement(lambda language: turn.message.value[language])
+        return Announcement(inbox.news_in(turn))
     return None
 
 

@@ -6,44 +6,26 @@ Names and prices come from the catalogue, never from the model.
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.messages import Message, Money, joined, phrase
+from agents.base.proposals import Proposal, quoted
 from agents.models import Order, OrderLine
 from agents.store.remote import RemoteLine, RemoteOrder
 from agents.store.reports import MAX_NAME, OrderReport
 from agents.store.requests import OrderRequest
-from knowledge.money import money
 
 FIGURES: dict[str, type] = {"total": Decimal, "quantity": Decimal, "product": str}
-_WORDS = {
-    Language.ENGLISH: {
-        "place": "Place this order",
-        "cancel": "Cancel order {}",
-        "total": "Total",
-        "name": "Name",
-        "phone": "Phone",
-        "address": "Address",
-        "note": "Note",
-    },
-    Language.VIETNAMESE: {
-        "place": "Đặt đơn hàng này",
-        "cancel": "Hủy đơn hàng {}",
-        "total": "Tổng cộng",
-        "name": "Tên",
-        "phone": "Điện thoại",
-        "address": "Địa chỉ",
-        "note": "Ghi chú",
-    },
-}
-_SECOND_ORDER = {
-    Language.ENGLISH: "This would be a second order. You already have order {0.number}: {0.contents}.",
-    Language.VIETNAMESE: "Đây sẽ là đơn thứ hai. Bạn đã có đơn {0.number}: {0.contents}.",
+_DETAILS = {
+    "name": phrase("Name: {value}"),
+    "phone": phrase("Phone: {value}"),
+    "address": phrase("Address: {value}"),
+    "note": phrase("Note: {value}"),
 }
 
 
 def propose_order(request: OrderRequest, lines: Sequence[OrderLine], currency: str) -> Proposal:
     details = request.model_dump(exclude={"items"}, exclude_defaults=True)
-    return _proposal("place", lines, sum((line.total for line in lines), Decimal(0)), currency, details)
+    total = sum((line.total for line in lines), Decimal(0))
+    return _proposal(phrase("Place this order"), lines, total, currency, details)
 
 
 def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Proposal:
@@ -51,7 +33,11 @@ def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Propo
     wanted = f", {proposal.figures['product']}, "
     for order in recent:
         if any(f", {line.product}{end}" in wanted for line in order.items for end in (", ", " (")):
-            words = {language: each.format(order) for language, each in _SECOND_ORDER.items()}
+            words = phrase(
+                "This would be a second order. You already have order {number}: {items}.",
+                number=str(order.number),
+                items=order.contents,
+            )
             return proposal.with_warning(
                 f"Order {order.number}, placed a short while ago, is like it.", words
             )
@@ -61,11 +47,12 @@ def warn_if_repeated(proposal: Proposal, recent: Iterable[OrderReport]) -> Propo
 def propose_cancellation(order: Order | RemoteOrder) -> Proposal:
     lines = list(order.lines.all()) if isinstance(order, Order) else order.lines
     total = order.total if isinstance(order, Order) or order.has_total else None
-    return _proposal("cancel", lines, total, order.currency, {}, order.number)
+    title = phrase("Cancel order {number}", number=str(order.number))
+    return _proposal(title, lines, total, order.currency, {}, order.number)
 
 
 def _proposal(
-    action: str,
+    title: Message,
     lines: Sequence[OrderLine | RemoteLine],
     total: Decimal | None,
     currency: str,
@@ -77,18 +64,13 @@ def _proposal(
         f"{line.quantity} × {name[: 2 * MAX_NAME]}" for line, name in zip(lines, names, strict=True)
     )
     # The model wrote these details, so they go before the total, in quotes that it cannot close.
-    facts = {name: quoted(text) for name, text in details.items()}
+    facts = [phrase("{items}.", items=items)]
+    facts += [_DETAILS[name].with_values(value=quoted(text)) for name, text in details.items()]
     if total is not None:
-        facts["total"] = f"{money(total, currency)}."
-    gap = "\n" if details else " "
+        facts.append(phrase("Total: {total}.", total=Money(amount=total, currency=currency)))
     return Proposal(
-        wordings={
-            language: Wording(
-                title=words[action].format(number),
-                detail=gap.join([f"{items}.", *(f"{words[name]}: {fact}" for name, fact in facts.items())]),
-            )
-            for language, words in _WORDS.items()
-        },
+        title=title,
+        detail=joined("\n" if details else " ", facts),
         figures={
             "total": "unknown" if total is None else f"{total.normalize():f}",
             "quantity": str(sum(line.quantity for line in lines)),

@@ -1,7 +1,7 @@
 """The base class of tools, and the context that the gate hands them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +10,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.messages import Message, Text, phrase
+from agents.base.proposals import Proposal, quoted
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector
 from agents.models import Agent, Approval, Call, Conversation, Principal, Turn
@@ -38,16 +38,6 @@ LEFT_OUT_OF_SCHEMAS = {
     "maximum",
     "exclusiveMaximum",
 }
-LABELS_VI = {
-    "get_invoice": "Tra cứu hóa đơn",
-    "get_order": "Tra cứu đơn hàng",
-    "list_scheduled_tasks": "Xem các lời nhắc",
-    "search_contacts": "Tra cứu thông tin liên hệ",
-    "search_knowledge": "Tra cứu thông tin của cửa hàng",
-    "search_memory": "Xem lại điều đã ghi nhớ",
-    "search_products": "Tìm sản phẩm",
-    "transfer_to_human": "Chuyển cho nhân viên",
-}
 
 
 class InvalidArguments(Exception):
@@ -66,7 +56,7 @@ class Context:
     fenced: Fence
     """A transaction that commits only while this worker holds the conversation. Every write goes in one."""
     policy: Policy
-    notify: Callable[[Conversation, str, Mapping[Language, str]], None]
+    notify: Callable[[Conversation, str, Text], None]
     """Queues news for the customer of a locked conversation: a note for the history, and the words."""
     withdraw: Callable[[Approval, Turn], None]
     """Withdraws a request that waits for staff."""
@@ -173,18 +163,15 @@ class Tool(ABC, Generic[Arguments]):
 
         It changes nothing.
         """
-        detail = arguments.model_dump_json(exclude_defaults=True)
-        titles = {Language.ENGLISH: f"Run {self.name}", Language.VIETNAMESE: f"Chạy {self.name}"}
-        exact = {each: Wording(title=titles[each], detail=detail) for each in Language}
         return Proposal(
-            wordings=exact, shown={} if context.principal.is_staff else self._customer_wording(arguments)
+            title=phrase("Run {tool}", tool=self.name),
+            detail=arguments.model_dump_json(exclude_defaults=True),
+            shown=None if context.principal.is_staff else self._shown_to_customer(arguments),
         )
 
-    def _customer_wording(self, arguments: Arguments) -> dict[Language, Wording]:
+    def _shown_to_customer(self, arguments: Arguments) -> tuple[Text, Text]:
         given = arguments.model_dump(mode="json", exclude_defaults=True).values()
-        detail = ", ".join(quoted(" ".join(str(each).split())) for each in given)
-        titles = {Language.ENGLISH: self.label, Language.VIETNAMESE: LABELS_VI.get(self.name, self.label)}
-        return {each: Wording(title=titles[each], detail=detail) for each in Language}
+        return Message(id=self.label), ", ".join(quoted(" ".join(str(each).split())) for each in given)
 
     @abstractmethod
     def run(self, context: Context, arguments: Arguments) -> Result: ...
@@ -197,8 +184,8 @@ class Tool(ABC, Generic[Arguments]):
         summary = f"{self.name} was interrupted, and may or may not have taken effect. Do not run it again."
         return Result(status=CallStatus.UNKNOWN, summary=summary)
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        """Say what a successful call did. A changing tool for customers says it in their language."""
+    def confirmation(self, result: Result) -> Text:
+        """Say what a successful call did. A changing tool for customers says it with a `phrase`."""
         return result.summary
 
 

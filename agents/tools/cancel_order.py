@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from agents.base.language import Language, language_of
+from agents.base.catalogues import ENGLISH
+from agents.base.language import language_of
+from agents.base.messages import Message, Translations, phrase
 from agents.base.notices import Notice
-from agents.base.proposals import Proposal, Wording
+from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
 from agents.connectors.commerce.base import CommerceConnector
@@ -30,12 +32,6 @@ from console.errors import Refusal
 NUMBER = "The order's number. Leave it out to withdraw a request that still waits for the shop's approval"
 INVOICED = "This order has an invoice, which a person has to cancel or adjust."
 NOTHING_WAITS = "Nothing was cancelled: no request waits for approval. Give the order's number."
-_WITHDRAW = {Language.ENGLISH: "Cancel the request that waits", Language.VIETNAMESE: "Hủy yêu cầu đang chờ"}
-_WHICH = {
-    Language.ENGLISH: "If you meant another order, say which.",
-    Language.VIETNAMESE: "Nếu bạn muốn hủy đơn khác, bạn cho mình biết đơn nào nhé.",
-}
-_CONFIRMATIONS = {Language.ENGLISH: "Order {} is cancelled.", Language.VIETNAMESE: "Đã hủy đơn hàng {}."}
 
 
 class Cancellation(Proof, frozen=True):
@@ -61,10 +57,12 @@ class _CancelOrderBase(Tool[Arguments]):
     is_personal = True
     figures = proposals.FIGURES
 
-    def confirmation(self, result: Result, language: Language) -> str:
+    def confirmation(self, result: Result) -> Message:
         if isinstance(withdrawn := result.data.get("withdrawn"), dict):
-            return Notice.TAKEN_BACK.say(language, withdrawn[language])
-        return _CONFIRMATIONS[language].format(result.data["number"])
+            request = Approval.objects.filter(uid=result.data.get("approval")).first()  # Not in version 1.
+            text = request.proposal.text if request else Translations(by_language=withdrawn)
+            return Notice.TAKEN_BACK.message(request=text)
+        return phrase("Order {number} is cancelled.", number=str(result.data["number"]))
 
 
 class CancelOrder(_CancelOrderBase[Cancellation]):
@@ -153,10 +151,10 @@ class CancelConnectedOrder(
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
 
-def cancellation_news(order: Order) -> tuple[str, dict[Language, str]]:
+def cancellation_news(order: Order) -> tuple[str, Message]:
     """Return the note for the history, and the words for a customer whose order the shop has cancelled."""
     about = f"{order.number} ({orders.report(order).contents})"
-    words = {language: Notice.CANCELLED_BY_SHOP.say(language, about) for language in Language}
+    words = Notice.CANCELLED_BY_SHOP.message(order=about)
     return f"(The shop cancelled order {order.number}.)", words
 
 
@@ -191,11 +189,15 @@ def _propose_withdrawal(context: Context) -> Proposal | Result:
     if not (requests := staff_requests(context.conversation)):
         return Result.failed(NOTHING_WAITS)
     meant = request_meant_by(context.request, requests)
-    asked = meant.proposal.wordings
-    wordings = {each: Wording(title=_WITHDRAW[each], detail=asked[each].detail) for each in Language}
-    proposal = Proposal(wordings=wordings, subjects=(f"approval:{meant.uid}",))
+    proposal = Proposal(
+        title=phrase("Cancel the request that waits"),
+        detail=meant.proposal.detail,
+        subjects=(f"approval:{meant.uid}",),
+    )
     if len(requests) > 1 or context.principal.orders.filter(status=Order.Status.PLACED).exists():
-        return proposal.with_warning("The customer may mean another order.", _WHICH)
+        return proposal.with_warning(
+            "The customer may mean another order.", phrase("If you meant another order, say which.")
+        )
     return proposal
 
 
@@ -212,7 +214,7 @@ def _withdrawal_result(context: Context) -> Result | None:
         return None
     return Result.succeeded(
         f"Cancelled the request that waited for approval. {request.wording}",
-        data={"withdrawn": {each: str(wording) for each, wording in request.proposal.wordings.items()}},
+        data={"withdrawn": {ENGLISH: str(request.wording)}, "approval": str(request.uid)},
     )
 
 

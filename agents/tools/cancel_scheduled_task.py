@@ -1,6 +1,6 @@
 """Cancels one of the user's own reminders."""
 
-from agents.base.language import Language
+from agents.base.messages import Message, phrase
 from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.base.results import Result
@@ -21,8 +21,9 @@ class CancelScheduledTask(Tool[Cancellation]):
 
     def propose(self, context: Context, arguments: Cancellation) -> Proposal:
         reminder = storage.find_cancellable(context.conversation, arguments.task_id)
-        wordings = wording.proposed("Cancel a reminder", "Hủy lời nhắc", f"“{reminder.text}”")
-        return Proposal(wordings=wordings, subjects=(reminder.subject,))
+        return Proposal(
+            title=phrase("Cancel a reminder"), detail=f"“{reminder.text}”", subjects=(reminder.subject,)
+        )
 
     def run(self, context: Context, arguments: Cancellation) -> Result:
         """Cancel the reminder that was proposed, since the latest may have been delivered meanwhile."""
@@ -36,8 +37,8 @@ class CancelScheduledTask(Tool[Cancellation]):
         reminder = storage.visible_in(context.conversation).filter(cancelled_by=context.call_id).first()
         return _cancelled(reminder) if reminder else None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return Notice.REMINDER_CANCELLED.say(language, result.data["reminderText"])
+    def confirmation(self, result: Result) -> Message:
+        return Notice.REMINDER_CANCELLED.message(text=str(result.data["reminderText"]))
 
 
 def _cancelled(reminder: Reminder) -> Result:

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, model_validator
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.messages import Message, phrase
+from agents.base.proposals import Proposal, quoted
 from agents.base.results import Result
 from agents.connectors import ownership
 from agents.connectors.base import Family, one_at_a_time
@@ -23,11 +23,6 @@ from console.errors import Refusal
 
 CLOCK_SKEW = timedelta(minutes=1)
 MAX_FIRST_NAME = 40  # Salesforce's.
-_TITLES = {Language.ENGLISH: "Save this contact", Language.VIETNAMESE: "Lưu thông tin liên hệ này"}
-_CONFIRMATIONS = {
-    Language.ENGLISH: "Your email is saved as a contact. Any earlier details are unchanged.",
-    Language.VIETNAMESE: "Đã lưu email liên hệ. Thông tin cũ, nếu có, được giữ nguyên.",
-}
 
 
 class NewContact(BaseModel, frozen=True):
@@ -69,9 +64,7 @@ class CreateContact(Connected[CrmConnector, NewContact]):
         detail = ", ".join(
             quoted(each) for each in (arguments.name, arguments.email, arguments.phone) if each
         )
-        return Proposal(
-            wordings={each: Wording(title=_TITLES[each], detail=f"{detail}.") for each in Language}
-        )
+        return Proposal(title=phrase("Save this contact"), detail=phrase("{items}.", items=detail))
 
     def act(self, context: Context, arguments: NewContact) -> Result:
         place = f"{self.provider.connection.uid} {arguments.email}"
@@ -99,8 +92,8 @@ class CreateContact(Connected[CrmConnector, NewContact]):
                 return self._saved_result(context.principal, arguments, contact)
         return None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return _CONFIRMATIONS[language]
+    def confirmation(self, result: Result) -> Message:
+        return phrase("Your email is saved as a contact. Any earlier details are unchanged.")
 
     def _saved_result(self, principal: Principal, arguments: NewContact, contact: Contact) -> Result:
         if not principal.is_staff:

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.messages import Message, Money, joined, phrase
+from agents.base.proposals import Proposal, quoted
 from agents.base.results import Result
+from agents.base.voice import IN_ENGLISH
 from agents.connectors.base import Family
 from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.invoicing.amounts import MAX_TOTAL, SoldItem
@@ -29,26 +30,13 @@ from agents.tools.base import Context
 from agents.tools.connected import Connected
 from audit.protocol.receipts import Risk
 from console.errors import Refusal
-from knowledge.money import money
 
 WHY_STAFF = "An e-invoice is a legal document, and its connection has staff approve each one."
-_WORDS = {
-    Language.ENGLISH: {
-        "title": "Issue an invoice",
-        "for": " for order {}",
-        "sums": "Before VAT: {net}. VAT ({rate}): {vat}. Total: {total}.",
-        "done": "Invoice {name} has been issued. Its lookup code is {lookup_code}.",
-        "awaited": " The tax authority's approval is not confirmed yet.",
-        **{"name": "Buyer", "company": "Company", "tax_code": "Tax code", "address": "Address"},
-    },
-    Language.VIETNAMESE: {
-        "title": "Xuất hóa đơn",
-        "for": " cho đơn hàng {}",
-        "sums": "Trước thuế: {net}. Thuế GTGT ({rate}): {vat}. Tổng cộng: {total}.",
-        "done": "Đã xuất hóa đơn {name}. Mã tra cứu: {lookup_code}.",
-        "awaited": " Chưa có xác nhận chấp thuận của cơ quan thuế.",
-        **{"name": "Người mua", "company": "Đơn vị", "tax_code": "Mã số thuế", "address": "Địa chỉ"},
-    },
+_BUYER = {
+    "name": phrase("Buyer: {value}"),
+    "company": phrase("Company: {value}"),
+    "tax_code": phrase("Tax code: {value}"),
+    "address": phrase("Address: {value}"),
 }
 
 
@@ -106,7 +94,9 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
         if self._proposal(sale, draft) != context.proposal:
             raise Refusal("No invoice was issued: the order changed just now. Try again.")
         try:
-            return _issued_result(sale, self.provider.issue(draft), total=_dong(draft.bill.total))
+            return _issued_result(
+                sale, self.provider.issue(draft), total=IN_ENGLISH.say(_dong(draft.bill.total))
+            )
         except DuplicateInvoice as duplicate:
             with suppress(Refusal):
                 if invoice := self.provider.find_by_key(sale.key):
@@ -118,10 +108,15 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
         invoice = self.provider.find_by_key(sale.key)
         return _issued_result(sale, invoice) if invoice and invoice.state is InvoiceState.ISSUED else None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        words, code = _WORDS[language], result.data["lookup_code"]
-        said = words["done"].format(name=result.data.get("number", code), lookup_code=code)
-        return said + words["awaited"] * (result.data["tax_authority"] != "granted")
+    def confirmation(self, result: Result) -> Message:
+        code = str(result.data["lookup_code"])
+        number = str(result.data.get("number", code))
+        issued = phrase(
+            "Invoice {number} has been issued. Its lookup code is {code}.", number=number, code=code
+        )
+        if result.data["tax_authority"] == "granted":
+            return issued
+        return phrase("{invoice} The tax authority's approval is not confirmed yet.", invoice=issued)
 
     def _draft(self, sale: Sale, request: Request) -> Draft:
         if sale.obstacle:
@@ -137,23 +132,20 @@ class CreateInvoice(Connected[InvoicingConnector, Request]):
         items = ", ".join(
             f"{each.quantity} × {each.name if sale.order else quoted(each.name)}" for each in sale.sold
         )
-        buyer = {name: quoted(fact) for name, fact in vars(draft.buyer).items() if fact}
-        sums = {"rate": bill.rate, "net": _dong(bill.net), "vat": _dong(bill.vat), "total": _dong(bill.total)}
-        wordings = {
-            language: Wording(
-                title=words["title"] + words["for"].format(sale.order) * bool(sale.order),
-                detail="\n".join(
-                    [
-                        f"{items}.",
-                        *(f"{words[name]}: {buyer[name]}" for name in buyer),
-                        words["sums"].format(**sums),
-                    ]
-                ),
-            )
-            for language, words in _WORDS.items()
-        }
+        buyer = [
+            _BUYER[name].with_values(value=quoted(fact)) for name, fact in vars(draft.buyer).items() if fact
+        ]
+        sums = phrase(
+            "Before VAT: {net}. VAT ({rate}): {vat}. Total: {total}.",
+            rate=str(bill.rate),
+            net=_dong(bill.net),
+            vat=_dong(bill.vat),
+            total=_dong(bill.total),
+        )
+        for_order = phrase("Issue an invoice for order {number}", number=str(sale.order))
         return Proposal(
-            wordings=wordings,
+            title=for_order if sale.order else phrase("Issue an invoice"),
+            detail=joined("\n", [phrase("{items}.", items=items), *buyer, sums]),
             figures={"total": str(bill.total)},
             needs_staff=WHY_STAFF * self.provider.needs_staff,
             subjects=sale.subjects,
@@ -200,8 +192,8 @@ def _already_issued_result(sale: Sale, invoice: Invoice) -> Result:
     return Result.failed(summary, data=invoice.data(), subjects=subjects)
 
 
-def _dong(amount: int) -> str:
-    return money(Decimal(amount), "VND")
+def _dong(amount: int) -> Money:
+    return Money(amount=Decimal(amount), currency="VND")
 
 
 TOOL = CreateInvoice()

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.base.language import Language
+from agents.base.messages import Money, Text, phrase
 from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Connector, Family
@@ -30,14 +30,6 @@ RECENT, MAX_RECENT = timedelta(days=1), 50
 CLOCK_DRIFT = timedelta(minutes=10)
 SHOWS_CATALOGUE = (Problem.PRODUCT, Problem.VARIANT, Problem.WHICH_VARIANT, Problem.QUANTITY, Problem.STOCK)
 CHANGED = "Nothing was ordered: the catalogue changed just now. Try again."
-_CONFIRMATIONS = {
-    Language.ENGLISH: "Order {0.number} is placed: {0.contents}. Total: {0.total}.",
-    Language.VIETNAMESE: "Đã đặt đơn hàng {0.number}: {0.contents}. Tổng cộng: {0.total}.",
-}
-_ONLY_A_TEST = {
-    Language.ENGLISH: " It is a test order, which takes no stock.",
-    Language.VIETNAMESE: " Đây là đơn thử, không trừ tồn kho.",
-}
 
 
 class _CreateOrderBase(Tool[OrderRequest]):
@@ -55,9 +47,15 @@ class _CreateOrderBase(Tool[OrderRequest]):
     is_personal = True
     figures = proposals.FIGURES
 
-    def confirmation(self, result: Result, language: Language) -> str:
+    def confirmation(self, result: Result) -> Text:
         order = OrderReport.model_validate(result.data)
-        return _CONFIRMATIONS[language].format(order) + _ONLY_A_TEST[language] * order.is_test
+        placed = phrase(
+            "Order {number} is placed: {contents}. Total: {total}.",
+            number=str(order.number),
+            contents=order.contents,
+            total=Money.of(order.total),
+        )
+        return (placed, " ", phrase("It is a test order, which takes no stock.")) if order.is_test else placed
 
     def propose(self, context: Context, arguments: OrderRequest) -> Proposal | Result:
         try:
@@ -75,10 +73,7 @@ class _CreateOrderBase(Tool[OrderRequest]):
     def _agreed_offers(self, context: Context, arguments: OrderRequest) -> list[Offer]:
         """Look the items up again, and refuse if they no longer match what was confirmed."""
         offers = self._offers(context, arguments)
-        if (
-            not context.proposal
-            or _proposal_for(context, arguments, offers).wordings != context.proposal.wordings
-        ):
+        if not context.proposal or _proposal_for(context, arguments, offers).facts != context.proposal.facts:
             raise Refusal(CHANGED)
         return offers
 

@@ -2,9 +2,10 @@
 
 from django.utils import timezone
 
-from agents.base.language import Language
+from agents.base.messages import Message, phrase
 from agents.base.proposals import Proposal
 from agents.base.results import Result
+from agents.base.voice import IN_ENGLISH
 from agents.models import Reminder
 from agents.tools.base import Context, Tool
 from agents.tools.reminders import storage, wording
@@ -29,7 +30,7 @@ class CreateScheduledTask(Tool[NewReminder]):
         storage.require_room(context.conversation)
         when = schedule.cron or arguments.run_at or arguments.cron_expr
         detail = f"“{arguments.reminder_text}”, {when} ({schedule.zone.key})"
-        return Proposal(wordings=wording.proposed("Set a reminder", "Đặt lời nhắc", detail))
+        return Proposal(title=phrase("Set a reminder"), detail=detail)
 
     def run(self, context: Context, arguments: NewReminder) -> Result:
         schedule = arguments.schedule(context.shop.zone, timezone.now())
@@ -41,13 +42,13 @@ class CreateScheduledTask(Tool[NewReminder]):
         reminder = Reminder.objects.filter(call__uid=context.call_id).first()
         return _created_result(reminder) if reminder else None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return wording.was_set(result.data, language)
+    def confirmation(self, result: Result) -> Message:
+        return wording.was_set(result.data)
 
 
 def _created_result(reminder: Reminder) -> Result:
     data = wording.for_model(reminder)
-    summary = wording.was_set(data, Language.ENGLISH)
+    summary = IN_ENGLISH.say(wording.was_set(data))
     return Result.succeeded(summary, data=data, subjects=(reminder.subject,))
 
 

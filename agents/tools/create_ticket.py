@@ -2,8 +2,8 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording, quoted
+from agents.base.messages import Message, phrase
+from agents.base.proposals import Proposal, quoted
 from agents.base.results import Result
 from agents.connectors.base import Family
 from agents.connectors.crm import contacts
@@ -14,9 +14,6 @@ from agents.models import Principal
 from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
-
-_TITLES = {Language.ENGLISH: "Open this support ticket", Language.VIETNAMESE: "Tạo phiếu hỗ trợ này"}
-_CONFIRMATIONS = {Language.ENGLISH: "Ticket {} is open.", Language.VIETNAMESE: "Đã tạo phiếu hỗ trợ {}."}
 
 
 class Request(BaseModel, frozen=True):
@@ -46,7 +43,7 @@ class CreateTicket(Connected[CrmConnector, Request]):
     def propose(self, context: Context, arguments: Request) -> Proposal:
         contacts.check_daily_limit(self.provider, context.principal, self.name)
         detail = "\n".join(quoted(each) for each in arguments.model_dump().values() if each)
-        return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
+        return Proposal(title=phrase("Open this support ticket"), detail=detail)
 
     def act(self, context: Context, arguments: Request) -> Result:
         with before_writing():
@@ -64,8 +61,8 @@ class CreateTicket(Connected[CrmConnector, Request]):
             else None
         )
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return _CONFIRMATIONS[language].format(result.data["number"])
+    def confirmation(self, result: Result) -> Message:
+        return phrase("Ticket {number} is open.", number=str(result.data["number"]))
 
     def _contact(self, principal: Principal, email: str) -> Contact | None:
         if not principal.is_staff:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.messages import phrase
+from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.models import Agent
 from agents.policy.commands.evaluation import judge_command
@@ -19,7 +19,6 @@ from audit.protocol.receipts import Risk
 DEFAULT_SECONDS = 30
 MAX_SECONDS = 60
 TIMED_OUT = 124  # The exit code that timeout(1) gives.
-TITLES = {Language.ENGLISH: "Run a command in {}", Language.VIETNAMESE: "Chạy một lệnh trong {}"}
 
 STAFF_SCRIPT_REWRITERS: list[Callable[[Agent, str], str]] = []
 """Applied to a staff member's script once it is judged. The API registers its `openclaw` answers here."""
@@ -55,8 +54,8 @@ class Exec(ContainerTool[Command]):
 
     def propose(self, context: Context, arguments: Command) -> Proposal:
         folder, command = resolve_folder(working_folder(context), arguments.workdir or ""), arguments.command
-        wordings = {each: Wording(title=TITLES[each].format(folder), detail=command) for each in Language}
-        return Proposal(wordings=wordings, figures={"folder": folder}, command=command)
+        title = phrase("Run a command in {folder}", folder=folder)
+        return Proposal(title=title, detail=command, figures={"folder": folder}, command=command)
 
     def work(self, context: Context, arguments: Command) -> Result:
         assert context.proposal

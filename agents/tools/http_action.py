@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.catalogues import language_codes
+from agents.base.messages import Text, Translations, phrase
+from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
 from agents.connectors.base import Family
 from agents.connectors.http.action import HttpAction, Reply
@@ -18,10 +19,6 @@ from agents.tools.connected import Connected
 from audit.protocol.canonical import canonical
 
 MAX_SHOWN = 6000
-_WORDS = {
-    Language.ENGLISH: ("Run {}", "It takes no details.", "Done: {}.", "confirmation_en"),
-    Language.VIETNAMESE: ("Thực hiện {}", "Không kèm thông tin nào.", "Đã thực hiện: {}.", "confirmation_vi"),
-}
 _SUMMARIES = {
     CallStatus.SUCCEEDED: "{} succeeded, as the service's reply shows.",
     CallStatus.PENDING: "The service accepted {}, but has not done it yet.",
@@ -51,11 +48,8 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
         given = "; ".join(
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.root.items()
         )
-        wordings = {
-            language: Wording(title=title.format(f"“{self.label}”"), detail=given or nothing)
-            for language, (title, nothing, _, _) in _WORDS.items()
-        }
-        return Proposal(wordings=wordings)
+        title = phrase("Run “{action}”", action=self.label)
+        return Proposal(title=title, detail=given or phrase("It takes no details."))
 
     def act(self, context: Context, arguments: RawArguments) -> Result:
         request = self.provider.prepare(context.call_id, context.principal, arguments.root)
@@ -65,9 +59,10 @@ class HttpActionTool(Connected[HttpAction, RawArguments]):
         found = self.provider.read_back(context.call_id, context.principal, arguments.root)
         return self._result(*found) if found else None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        _, _, usual, own = _WORDS[language]
-        return str(self.provider.settings[own] or usual.format(self.label))
+    def confirmation(self, result: Result) -> Text:
+        written = {code: self.provider.settings.get(f"confirmation_{code}") for code in language_codes()}
+        own = {code: text for code, text in written.items() if text}
+        return Translations(by_language=own) if own else phrase("Done: {action}.", action=self.label)
 
     def _result(self, status: CallStatus, reply: Reply) -> Result:
         summary, text = _SUMMARIES[status].format(self.name), self.provider.redact(reply.text)

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.messages import phrase
+from agents.base.proposals import Proposal
 from agents.base.results import Result
 from agents.models import Agent, Skill
 from agents.sandbox import backends
@@ -19,14 +19,8 @@ from console.errors import Refusal
 from console.outbound import PrivateAddress
 
 SHARED = "A skill for all the shop's agents always needs approval. Check that the message asks for that."
-TITLES = {
-    Language.ENGLISH: ("Install a skill for this agent", "Install a skill for all the shop’s agents"),
-    Language.VIETNAMESE: ("Cài một kỹ năng cho trợ lý này", "Cài một kỹ năng cho mọi trợ lý của cửa hàng"),
-}
-DETAILS = {
-    Language.ENGLISH: ("{}from “{}”", ", replacing any of that name"),
-    Language.VIETNAMESE: ("{}từ “{}”", ", thay cho kỹ năng trùng tên nếu có"),
-}
+_FOR_ONE = phrase("Install a skill for this agent")
+_FOR_ALL = phrase("Install a skill for all the shop’s agents")
 
 
 class Installation(BaseModel, frozen=True, str_strip_whitespace=True):
@@ -72,16 +66,18 @@ class InstallSkill(Tool[Installation]):
         source = sources.locate(arguments.source, SourceAccess.for_model(context.conversation.agent))
         package = source.package(arguments.skill_name or None) if source.scan else None
         name = package.name if package else arguments.skill_name
-        wordings = {
-            language: Wording(
-                title=TITLES[language][arguments.is_global],
-                detail=detail.format(f"“{name}” " if name else "", source.address)
-                + replacing * bool(arguments.overwrite),
-            )
-            for language, (detail, replacing) in DETAILS.items()
-        }
+        detail = phrase("from “{source}”", source=source.address)
+        if name:
+            detail = phrase("“{name}” from “{source}”", name=name, source=source.address)
+        if arguments.overwrite:
+            detail = phrase("{skill}, replacing any of that name", skill=detail)
         figures = {"digest": package.digest} if package else {}
-        return Proposal(wordings=wordings, figures=figures, needs_staff=SHARED * arguments.is_global)
+        return Proposal(
+            title=_FOR_ALL if arguments.is_global else _FOR_ONE,
+            detail=detail,
+            figures=figures,
+            needs_staff=SHARED * arguments.is_global,
+        )
 
     def run(self, context: Context, arguments: Installation) -> Result:
         assert context.proposal

@@ -4,9 +4,10 @@ import json
 from functools import cached_property
 from typing import Any
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.messages import Message, phrase
+from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
+from agents.base.voice import IN_ENGLISH
 from agents.connectors.base import Family
 from agents.connectors.errors import UnknownOutcomeError
 from agents.connectors.mcp.base import McpServer
@@ -18,14 +19,6 @@ from agents.tools.connected import Connected
 
 MAX_RESULT = 20_000
 
-_TITLES = {Language.ENGLISH: "Run {tool} on {server}", Language.VIETNAMESE: "Chạy {tool} trên {server}"}
-_DETAILS = {Language.ENGLISH: "with “{}”", Language.VIETNAMESE: "với “{}”"}
-_NO_ARGUMENTS = {Language.ENGLISH: "with no arguments", Language.VIETNAMESE: "không có tham số"}
-_DONE = {
-    Language.ENGLISH: "Done: {server} has run {tool}.",
-    Language.VIETNAMESE: "Đã xong: {server} đã chạy {tool}.",
-}
-
 
 class McpTool(Connected[McpServer, RawArguments]):
     family = Family.OWN_TOOLS
@@ -34,7 +27,8 @@ class McpTool(Connected[McpServer, RawArguments]):
         self._provider, self._definition = server, entry.accepted
         prefix, _, own = entry.name.partition("__")
         self._names = {"server": prefix, "tool": own}
-        self.name, self.label = entry.name, _TITLES[Language.ENGLISH].format(**self._names)
+        self._title = phrase("Run {tool} on {server}", **self._names)
+        self.name, self.label = entry.name, IN_ENGLISH.say(self._title)
         self.description = entry.accepted.description or f"{self.label}."
         self.changes = not entry.is_read_only
 
@@ -50,14 +44,10 @@ class McpTool(Connected[McpServer, RawArguments]):
 
     def propose(self, context: Context, arguments: RawArguments) -> Proposal:
         given = json.dumps(arguments.root, ensure_ascii=False)
-        wordings = {
-            language: Wording(
-                title=_TITLES[language].format(**self._names),
-                detail=_DETAILS[language].format(given) if arguments.root else _NO_ARGUMENTS[language],
-            )
-            for language in Language
-        }
-        return Proposal(wordings=wordings)
+        detail = (
+            phrase("with “{arguments}”", arguments=given) if arguments.root else phrase("with no arguments")
+        )
+        return Proposal(title=self._title, detail=detail)
 
     def act(self, context: Context, arguments: RawArguments) -> Result:
         answer = self.provider.call(self._definition.name, arguments.root)
@@ -74,5 +64,5 @@ class McpTool(Connected[McpServer, RawArguments]):
         verb = "was accepted, and is not done yet" if status is CallStatus.PENDING else "ran"
         return Result(status=status, summary=f"{self.name} {verb}.", data={"result": text})
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return _DONE[language].format(**self._names)
+    def confirmation(self, result: Result) -> Message:
+        return phrase("Done: {server} has run {tool}.", **self._names)

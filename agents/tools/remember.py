@@ -2,16 +2,14 @@
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.messages import Message, phrase
+from agents.base.proposals import Proposal
 from agents.base.results import Result
 from agents.models import Memory
 from agents.store.requests import Text
 from agents.tools import memories
 from agents.tools.base import Context, Tool
 
-_TITLES = {Language.ENGLISH: "Remember this", Language.VIETNAMESE: "Ghi nhớ điều này"}
-_CONFIRMATIONS = {Language.ENGLISH: "I will remember: {}", Language.VIETNAMESE: "Mình đã ghi nhớ: {}"}
 _NO_QUOTES = str.maketrans(dict.fromkeys('"“”„‟«»＂〞″', "'"))
 
 
@@ -38,8 +36,7 @@ class Remember(Tool[Fact]):
     is_personal = True
 
     def propose(self, context: Context, arguments: Fact) -> Proposal:
-        detail = _quoted(arguments.text)
-        return Proposal(wordings={each: Wording(title=_TITLES[each], detail=detail) for each in Language})
+        return Proposal(title=phrase("Remember this"), detail=_quoted(arguments.text))
 
     def run(self, context: Context, arguments: Fact) -> Result:
         with context.fenced():
@@ -52,8 +49,8 @@ class Remember(Tool[Fact]):
         memory = Memory.objects.filter(saved_by=context.call_id).first()
         return _saved_result(memory, context) if memory else None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return _CONFIRMATIONS[language].format(_quoted(str(result.data["text"])))
+    def confirmation(self, result: Result) -> Message:
+        return phrase("I will remember: {fact}", fact=_quoted(str(result.data["text"])))
 
 
 def _saved_result(memory: Memory, context: Context) -> Result:

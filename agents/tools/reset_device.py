@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, field_validator
 
-from agents.base.language import Language
-from agents.base.proposals import Proposal, Wording
+from agents.base.messages import Message, phrase
+from agents.base.proposals import Proposal
 from agents.base.results import CallStatus, Result
+from agents.base.voice import IN_ENGLISH
 from agents.connectors.base import Family
 from agents.connectors.devices.base import CommandState, DeviceAnswer, DeviceConnector
 from agents.connectors.devices.owners import DEVICE_ID, ID_RULE, MAX_PROOF
@@ -14,14 +15,6 @@ from agents.connectors.errors import UnknownOutcomeError
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 
-_WORDINGS = {
-    Language.ENGLISH: ("Reset {noun} {device}", "It is out of use while it resets."),
-    Language.VIETNAMESE: ("Khởi động lại {noun} {device}", "Thiết bị sẽ tạm ngưng hoạt động trong lúc đó."),
-}
-_CONFIRMATIONS = {
-    Language.ENGLISH: "The {noun} {device} has been reset.",
-    Language.VIETNAMESE: "Đã khởi động lại {noun} {device}.",
-}
 _OUTCOMES = {
     CommandState.DONE: (CallStatus.SUCCEEDED, "The {noun} {device} answered that it has been reset."),
     CommandState.ACCEPTED: (
@@ -72,7 +65,7 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
     for_customers = True
     is_personal = True
     is_repeatable = True
-    nouns = {Language.ENGLISH: "device", Language.VIETNAMESE: "thiết bị"}
+    noun = phrase("device")
     may_wipe = True
 
     @property
@@ -82,11 +75,11 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
 
     def propose(self, context: Context, arguments: Reset) -> Proposal:
         device = self.provider.authorize(context.principal, arguments.device_id, arguments.proof)
-        wordings = {
-            language: Wording(title=title.format(noun=self.nouns[language], device=device), detail=detail)
-            for language, (title, detail) in _WORDINGS.items()
-        }
-        return Proposal(wordings=wordings, subjects=(f"device:{device}",))
+        return Proposal(
+            title=phrase("Reset {noun} {device}", noun=self.noun, device=device),
+            detail=phrase("It is out of use while it resets."),
+            subjects=(f"device:{device}",),
+        )
 
     def act(self, context: Context, arguments: Reset) -> Result:
         device = self.provider.authorize(context.principal, arguments.device_id, arguments.proof)
@@ -99,8 +92,10 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
             self.provider.command_status(self.provider.canonical_id(arguments.device_id), context.call_id)
         )
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return _CONFIRMATIONS[language].format(noun=self.nouns[language], device=result.data["device_id"])
+    def confirmation(self, result: Result) -> Message:
+        return phrase(
+            "The {noun} {device} has been reset.", noun=self.noun, device=str(result.data["device_id"])
+        )
 
     def _result(self, answer: DeviceAnswer) -> Result | None:
         if answer.result is CommandState.UNSEEN:
@@ -108,7 +103,7 @@ class ResetDevice(Connected[DeviceConnector, Reset]):
         status, summary = _OUTCOMES[answer.result]
         return Result(
             status=status,
-            summary=summary.format(noun=self.nouns[Language.ENGLISH], device=answer.device),
+            summary=summary.format(noun=IN_ENGLISH.say(self.noun), device=answer.device),
             data={"device_id": answer.device, **({"device_said": answer.message} if answer.message else {})},
             subjects=(f"device:{answer.device}",),
         )

@@ -1,6 +1,6 @@
 """Resets a speaker. It has a name of its own, so that policy can treat speakers apart."""
 
-from agents.base.language import Language
+from agents.base.messages import phrase
 from agents.tools.reset_device import ResetDevice
 
 
@@ -8,7 +8,7 @@ class ResetSpeaker(ResetDevice):
     name = "reset_speaker"
     label = "Reset speakers"
     description = "Reset (restart) a customer's speaker remotely when they ask to."
-    nouns = {Language.ENGLISH: "speaker", Language.VIETNAMESE: "loa"}
+    noun = phrase("speaker")
     may_wipe = False
 
 

@@ -3,7 +3,7 @@
 from django.utils import timezone
 from pydantic import AliasChoices, BaseModel, Field
 
-from agents.base.language import Language
+from agents.base.messages import Message
 from agents.base.notices import Notice
 from agents.base.results import Result
 from agents.models import Conversation
@@ -45,8 +45,8 @@ class TransferToHuman(Tool[Transfer]):
         """Let an interrupted call run again, since asking twice is the same as asking once."""
         return None
 
-    def confirmation(self, result: Result, language: Language) -> str:
-        return Notice.TRANSFERRED.say(language)
+    def confirmation(self, result: Result) -> Message:
+        return Notice.TRANSFERRED.message()
 
 
 def ask_for_a_person(conversation: Conversation) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.contrib import messages
 from django.db.models import F
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -11,7 +12,7 @@ from django.utils.translation import ngettext
 
 from console import apikeys, installation, members
 from console.access import MEMBERS, OPERATORS, ShopRequest, UserRequest, shop_action, shop_view, signed_in
-from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopForm, refusal_as_form_error
+from console.forms import ApiKeyForm, InvitationForm, RoleForm, ShopSettingsForm, refusal_as_form_error
 from console.models import Role
 from console.submissions import show_once, take_secret
 from console.translation import localize
@@ -34,7 +35,7 @@ def enter(request: ShopRequest) -> HttpResponse:
 @shop_view(OPERATORS)
 def details(request: ShopRequest) -> HttpResponse:
     shop = request.shop
-    form = ShopForm(request.POST or None, initial={"name": shop.name, "time_zone": shop.time_zone})
+    form = ShopSettingsForm(request.POST or None, initial=model_to_dict(shop))
     if form.is_valid():
         installation.update_shop(request.actor, shop, **form.cleaned_data)
         messages.success(request, _("Saved."))

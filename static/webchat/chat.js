@@ -5,12 +5,12 @@ const [scroller, transcript, sending, trouble, composer, closer] =
   ["scroll", "transcript", "sending", "trouble", "composer", "close"].map((id) => document.getElementById(id));
 const box = composer.elements.text;
 const words = document.querySelector("main").dataset;
-const { lang } = document.documentElement;
 const isFramed = parent !== window;
 const STORE = `keepword ${location.pathname}`;
 const RETRY_MS = 4000;
 
 let kept = {}; // The visitor's token, and the time of the last reply that they saw.
+let { lang } = document.documentElement;
 let host = null; // The origin of the page that frames this one.
 let isShown = !isFramed;
 let listening = null;
@@ -55,11 +55,31 @@ async function post(path, options) {
     const [text, token] = [await response.text(), response.headers.get("Keepword-Visitor")];
     if (token) save({ token }), listen();
     trouble.textContent = "";
+    await follow(response);
     if (response.ok) return text;
     if ([403, 409, 422, 429].includes(response.status)) reason = text;
   } catch { /* The connection is at fault. */ }
   trouble.textContent = reason;
   return null;
+}
+
+/** Puts the frame in the language of a transcript, with the words of the page in that language. */
+async function follow(response) {
+  const wanted = response.headers.get("Content-Language");
+  if (!wanted || wanted === lang) return;
+  try {
+    const html = await (await fetch(`?lang=${wanted}`, { credentials: "omit", signal: AbortSignal.timeout(5000) })).text();
+    const page = new DOMParser().parseFromString(html, "text/html");
+    if (!page.getElementById("composer")) return;
+    const fresh = page.querySelectorAll("[data-worded]");
+    document.querySelectorAll("[data-worded]").forEach((element, position) => {
+      const { ariaLabel, placeholder, textContent } = fresh[position];
+      Object.assign(element, ariaLabel ? { ariaLabel, placeholder } : { textContent });
+    });
+    Object.assign(words, page.querySelector("main").dataset);
+    lang = document.documentElement.lang = page.documentElement.lang;
+    postToParent({ words: { ...words, title: document.title } });
+  } catch { /* The frame stays as it is until the next transcript. */ }
 }
 
 function refresh() {
@@ -68,6 +88,7 @@ function refresh() {
   enqueue(async () => {
     isRefreshDue = false;
     const response = await request("history");
+    await follow(response);
     if (response.ok) draw(await response.text());
     else if (response.status === 403) trouble.textContent = await response.text();
     transcript.ariaLive = "polite"; // Only now, so that the history is not read out.

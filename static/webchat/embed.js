@@ -65,9 +65,10 @@
     if (data.close) show(false, true);
     if ("unread" in data) (unread = data.unread), draw();
     if (data.words) {
+      const isFirst = launcher.hidden; // They come again when the chat changes its language.
       [words, frame.title, launcher.hidden] = [data.words, data.words.title, false];
       // It stays open from page to page, unless it would cover them.
-      show(Boolean(stored("sessionStorage")) && !matchMedia(SMALL).matches, false);
+      isFirst ? show(Boolean(stored("sessionStorage")) && !matchMedia(SMALL).matches, false) : draw();
     }
   });
   addEventListener("storage", ({ key }) => key === STORE && !launcher.hidden && show(isShown, false));

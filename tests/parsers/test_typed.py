@@ -10,7 +10,7 @@ from django.forms import ValidationError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.base.language import Language
+from agents.base.catalogues import language_codes
 from agents.channels.webchat import clean_origin
 from agents.connectors.client import retry_after
 from agents.connectors.http import conditions
@@ -95,7 +95,7 @@ def test_retry_after_is_ignored_or_within_a_day(header):
     assert 0 <= (retry_after(httpx2.Response(429, headers={b"Retry-After": header})) or 0) <= 86_400
 
 
-@given(MESSAGES, st.sampled_from(Language))
+@given(MESSAGES, st.sampled_from(language_codes()))
 def test_the_router_reads_any_message(text, language):
     assert parse_message(text, language).intent
 

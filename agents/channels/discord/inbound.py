@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from agents.base.language import Language, language_of
 from agents.base.notices import Notice
 from agents.models import Channel, Link, Principal, Turn
+from agents.models.voices import MESSAGES_READ, shop_voice
 from agents.runtime import inbox
 
 
@@ -81,10 +81,10 @@ def _is_for_agent(link: Link, message: IncomingMessage) -> bool:
 
 
 def _notice_text(notice: Notice, link: Link, message: IncomingMessage) -> str:
-    """Return a notice in the author's language, or in every language if they have written nothing yet."""
-    latest = _earlier_turns(link, message).select_related("message").order_by("-id")[:5]
-    written = [*filter(None, [message.text, *(turn.text for turn in latest)])]
-    return "\n".join(map(notice.say, [language_of(written)] if written else Language))
+    """Return a notice in the author's language, or in the shop's if they have written nothing yet."""
+    latest = _earlier_turns(link, message).select_related("message").order_by("-id")[:MESSAGES_READ]
+    written = [message.text, *(turn.text for turn in latest)]
+    return notice.say(shop_voice(link.agent.shop).answering(written))
 
 
 def _earlier_turns(link: Link, message: IncomingMessage) -> QuerySet[Turn]:

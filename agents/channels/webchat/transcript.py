@@ -3,24 +3,20 @@
 Cards are built from approvals and receipts, so nothing that a model writes can pass for one.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from agents.base.language import Language, language_of
-from agents.base.notices import Notice
-from agents.base.results import CallStatus
+from agents.base.voice import IN_ENGLISH, Voice
 from agents.channels.webchat.words import Words
 from agents.models import Approval, Call, Conversation, Turn
+from agents.models.voices import shop_voice
+from agents.runtime import cards
 from agents.runtime.steps import with_details
-from agents.tools import find_tool
-from audit.models import ERASED
 
 Approver, State = Approval.Approver, Approval.State
 
 SHOWN_TURNS = 100
-TURNS_FOR_LANGUAGE = 5
 _BADGES: dict[tuple[str, str], tuple[str, Words]] = {
     (Approver.CUSTOMER, State.WAITING): ("open", Words.TO_CONFIRM),
     (Approver.CUSTOMER, State.APPROVED): ("good", Words.CONFIRMED),
@@ -71,52 +67,43 @@ class Transcript:
 
 def transcript_of(conversation: Conversation) -> Transcript:
     turns = [*with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS]][::-1]
-    exchanges, recent_texts, confirmations = list[Exchange](), list[str](), list[Approval]()
+    asked = {each.pk: each for turn in turns for each in cards.asked_in(turn.calls)}
+    shops_own, exchanges = shop_voice(conversation.agent.shop), list[Exchange]()
     for turn in turns:
         # The message of any other kind of turn is a note for the model or for staff.
-        exchange = Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else "")
-        if exchange.text:
-            recent_texts = [exchange.text, *recent_texts][:TURNS_FOR_LANGUAGE]
-        exchanges.append(
-            _with_reply(exchange, turn, language_of(recent_texts), confirmations)
-            if turn.answered_at
-            else exchange
-        )
-        if asked := [each for each in _asked_in(turn) if each.approver == Approver.CUSTOMER]:
-            confirmations = asked
+        exchanges.append(Exchange(turn.uid, turn.text if turn.kind == Turn.Kind.MESSAGE else ""))
+        if turn.answered_at and not turn.message.is_erased:
+            exchanges[-1] = _with_reply(exchanges[-1], turn, _layout(turn, exchanges), shops_own, asked)
     with_staff = bool(conversation.taken_by)
     return Transcript(
         _with_buttons_last(exchanges), not (with_staff or all(t.answered_at for t in turns)), with_staff
     )
 
 
-def _with_reply(exchange: Exchange, turn: Turn, language: Language, earlier: list[Approval]) -> Exchange:
+def _layout(turn: Turn, exchanges: list[Exchange]) -> cards.Layout:
+    """Return a reply's layout. Version 1 stored none, and had no default language or forms of address."""
+    if turn.reply.layout:
+        return cards.Layout.model_validate(turn.reply.layout)
+    voice = IN_ENGLISH.answering(each.text for each in reversed(exchanges))
+    return cards.find_layout(turn.reply.text, voice, turn.calls)
+
+
+def _with_reply(
+    exchange: Exchange, turn: Turn, layout: cards.Layout, shops_own: Voice, asked: dict[int, Approval]
+) -> Exchange:
     """Add a turn's reply and cards to its exchange.
 
     The stored reply repeats the cards in words, for channels that have none. Those words are removed here.
     """
-    if turn.message.is_erased:
-        return exchange
-    done = [card for call in turn.calls if (card := _action_card(call, turn.reply.text, language))]
-    shown_again = (each for each in earlier if str(each.proposal.wordings[language]) in turn.reply.text)
-    is_asking = turn.reply.text.endswith(Notice.CONFIRM.say(language).rpartition("\n")[2])
-    asked = _asked_in(turn)
-    if is_asking and not any(each.approver == Approver.CUSTOMER for each in asked):
-        asked += shown_again
-    reply = f"\n\n{turn.reply.text}\n\n"
-    for words in (*(card.detail for card in done), *_questions(asked, language)):
-        reply = reply.replace(f"\n\n{words}\n\n", "\n\n")
+    voice = shops_own.speaking(layout.language)
+    done = [card for call in turn.calls if call.pk in layout.calls and (card := _action_card(call, voice))]
     return replace(
         exchange,
         answered_at=turn.answered_at,
-        reply=reply.strip(),
+        reply=layout.without_cards(turn.reply.text),
         by_staff=turn.kind == Turn.Kind.STAFF,
-        cards=(*done, *(_approval_card(approval, language) for approval in asked)),
+        cards=(*done, *(_approval_card(asked[pk], voice) for pk in layout.approvals if pk in asked)),
     )
-
-
-def _asked_in(turn: Turn) -> list[Approval]:
-    return [call.asks for call in turn.calls if hasattr(call, "asks")]
 
 
 def _with_buttons_last(exchanges: list[Exchange]) -> tuple[Exchange, ...]:
@@ -133,37 +120,21 @@ def _with_buttons_last(exchanges: list[Exchange]) -> tuple[Exchange, ...]:
     )
 
 
-def _action_card(call: Call, reply: str, language: Language) -> Card | None:
-    """Return the card for a call that succeeded. Only tools for customers have wording fit to show them."""
-    tool, result = find_tool(call.tool), call.result
-    if not (tool and tool.for_customers and call.intent_id and call.outcome and result):
+def _action_card(call: Call, voice: Voice) -> Card | None:
+    if not (call.outcome and (done := cards.confirmation_of(call))):
         return None
-    if result.status is not CallStatus.SUCCEEDED or result.summary == ERASED:
-        return None
-    if tool.is_told_by_model and tool.confirmation(result, language) not in reply:
-        return None
+    receipt = call.outcome.urn.rpartition(":")[2]
     return Card(
-        "good",
-        Words.DONE.say(language),
-        tool.confirmation(result, language),
-        note=Words.RECEIPT.say(language),
-        receipt=call.outcome.urn.rpartition(":")[2],
+        "good", Words.DONE.say(voice), voice.say(done), note=Words.RECEIPT.say(voice), receipt=receipt
     )
 
 
-def _approval_card(approval: Approval, language: Language) -> Card:
+def _approval_card(approval: Approval, voice: Voice) -> Card:
     tone, status = _BADGES.get((approval.approver, approval.state), ("plain", Words.NOT_CONFIRMED))
-    wording = approval.proposal.wordings[language]
-    card = Card(tone, status.say(language), wording.detail, wording.title)
+    wording = approval.proposal.wording(voice)
+    card = Card(tone, status.say(voice), wording.detail, wording.title)
     if status is Words.TO_CONFIRM:
         return replace(
-            card, approval_id=approval.uid, yes=Words.CONFIRM.say(language), no=Words.REFUSE.say(language)
+            card, approval_id=approval.uid, yes=Words.CONFIRM.say(voice), no=Words.REFUSE.say(voice)
         )
-    return replace(card, note=Words.TAKE_BACK.say(language)) if status is Words.TO_APPROVE else card
-
-
-def _questions(asked: list[Approval], language: Language) -> Iterator[str]:
-    """Yield the paragraphs in which a reply asks for these approvals."""
-    for approver, notice in ((Approver.CUSTOMER, Notice.CONFIRM), (Approver.STAFF, Notice.ASKED_STAFF)):
-        if listed := [str(each.proposal.wordings[language]) for each in asked if each.approver == approver]:
-            yield notice.say(language, "\n".join(listed))
+    return replace(card, note=Words.TAKE_BACK.say(voice)) if status is Words.TO_APPROVE else card

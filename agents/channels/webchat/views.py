@@ -12,17 +12,20 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
+from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST, require_safe
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.base.language import Language
+from agents.base.catalogues import language_codes
+from agents.base.voice import Voice
 from agents.channels.webchat import WebSettings, visitors
 from agents.channels.webchat.transcript import Transcript, transcript_of
 from agents.channels.webchat.visitors import Visitor
 from agents.channels.webchat.words import Words, all_words
 from agents.models import Approval, Channel, Link
+from agents.models.voices import shop_voice, voice_of
 from agents.runtime import approvals
 from console.access import View, public
 from console.database import release_connection
@@ -47,7 +50,7 @@ def visitor_view(view: Callable[..., HttpResponseBase]) -> View:
     def checked(request: HttpRequest, link: UUID, **parts: Any) -> HttpResponseBase:
         found = _link(link)
         if not found.enabled:
-            return _text_response(Words.OFF.say(_language(request)), 403)
+            return _text_response(Words.OFF.say(_browser_voice(request, found)), 403)
         token = request.headers.get("Authorization", "").removeprefix("Bearer").strip()
         address = visitors.network_of(request.META.get("REMOTE_ADDR", ""))
         return view(request, Visitor(found, token, address), **parts)
@@ -62,7 +65,9 @@ def page(request: HttpRequest, link: UUID) -> HttpResponse:
     """Serve the chat page, which is the same for everyone. Browsers frame it only in the allowed sites."""
     found = _link(link)
     chosen = WebSettings.of(found)
-    response = _render(request, "page", found, greeting=chosen.greeting, max_text=MAX_TEXT)
+    response = _render(
+        "page", found, _browser_voice(request, found), greeting=chosen.greeting, max_text=MAX_TEXT
+    )
     ancestors = " ".join(chosen.origins) or "'none'"
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY.replace(
         "frame-ancestors 'none'", f"frame-ancestors {ancestors}"
@@ -79,17 +84,17 @@ def history(request: HttpRequest, visitor: Visitor) -> HttpResponse:
 @visitor_view
 @require_POST
 def send(request: HttpRequest, visitor: Visitor) -> HttpResponse:
-    language = _language(request)
+    voice = _browser_voice(request, visitor.link)
     # Another site cannot post JSON without a CORS preflight, so it cannot use up its visitors' limits.
     body = request.read(MAX_BODY) if request.content_type == "application/json" else b""
     try:
         message = Message.model_validate_json(body)
     except ValidationError:
-        return _text_response(Words.UNREADABLE.say(language).format(MAX_TEXT), 422)
+        return _text_response(Words.UNREADABLE.say(voice, count=MAX_TEXT), 422)
     try:
         writer = visitors.post_message(visitor, message.id.hex, message.text)
     except Refusal:
-        return _text_response(Words.TOO_MANY.say(language), 429)
+        return _text_response(Words.TOO_MANY.say(voice), 429)
     response = _transcript(request, writer)
     if writer != visitor:
         response[TOKEN_HEADER] = writer.token
@@ -106,7 +111,7 @@ def answer(request: HttpRequest, visitor: Visitor, asked: UUID) -> HttpResponse:
     try:
         approvals.decide(conversation.principal.actor, approval, agree="yes" in request.POST)
     except Refusal:  # The refusal is worded for staff, and may name one of them.
-        return _text_response(Words.TOO_LATE.say(_language(request)), 409)
+        return _text_response(Words.TOO_LATE.say(voice_of(conversation)), 409)
     return _transcript(request, visitor)
 
 
@@ -126,23 +131,29 @@ def _link(uid: UUID) -> Link:
     return get_object_or_404(Link.objects.select_related("agent__shop"), uid=uid, kind=Channel.WEB)
 
 
-def _language(request: HttpRequest) -> Language:
-    asked = request.GET.get("lang") or request.headers.get("Accept-Language", "")
-    return Language.VIETNAMESE if asked.lower().startswith("vi") else Language.ENGLISH
+def _browser_voice(request: HttpRequest, link: Link) -> Voice:
+    """Return the voice for the first of the browser's languages that has a catalogue, or else the shop's."""
+    asked = parse_accept_lang_header(request.GET.get("lang") or request.headers.get("Accept-Language", ""))
+    known = {code.lower().replace("_", "-"): code for code in language_codes()}
+    wanted = (each for tag, _ in asked for each in (tag, tag.partition("-")[0]))
+    own = shop_voice(link.agent.shop)
+    return own.speaking(next((known[each] for each in wanted if each in known), own.language))
 
 
 def _transcript(request: HttpRequest, visitor: Visitor) -> HttpResponse:
     conversation = visitor.conversation()
     transcript = transcript_of(conversation) if conversation else Transcript()
-    return _render(request, "transcript", visitor.link, transcript=transcript)
+    voice = voice_of(conversation) if conversation else _browser_voice(request, visitor.link)
+    return _render("transcript", visitor.link, voice, transcript=transcript)
 
 
-def _render(request: HttpRequest, template: str, link: Link, **context: object) -> HttpResponse:
+def _render(template: str, link: Link, voice: Voice, **context: object) -> HttpResponse:
     """Render a template without the request, so that a console session in the same browser has no effect."""
-    language = _language(request)
-    context |= {"language": language.value, "words": all_words(language), "is_on": link.enabled}
+    language = voice.language.replace("_", "-")
+    context |= {"language": language, "words": all_words(voice), "is_on": link.enabled}
     context |= {"agent": link.agent.name, "shop": link.agent.shop.name}
-    return HttpResponse(render_to_string(f"agents/webchat/{template}.html", context))
+    html = render_to_string(f"agents/webchat/{template}.html", context)
+    return HttpResponse(html, headers={"Content-Language": language})
 
 
 def _text_response(text: str, status: int) -> HttpResponse:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agents.base.language import Language
 from agents.base.notices import Notice
 from agents.base.results import CallStatus
 from agents.base.voice import Voice
@@ -63,18 +62,16 @@ def _parse_as_proof(original: ParsedMessage, proof: str, earlier: Sequence[Excha
     )
 
 
-def _transfer(
-    turn: Exchange, earlier: Sequence[Exchange], tools: ToolCaller, language: Language
-) -> str | None:
+def _transfer(turn: Exchange, earlier: Sequence[Exchange], tools: ToolCaller, voice: Voice) -> str | None:
     """Hand over to a person if the customer asks for one or accepts the offer. Otherwise return None."""
-    text, lexicon = turn.text[:MAX_READ], lexicon_of(language)
+    text, lexicon = turn.text[:MAX_READ], lexicon_of(voice.language)
     request = lexicon.for_a_person.search(text)
     is_asked = request and not lexicon.negation.search(text, 0, request.start())
-    is_offered = earlier and earlier[-1].reply.endswith(tuple(Notice.OFFER_PERSON.value))
-    if not (is_asked or (is_offered and read_consent(text, "", language))):
+    is_offered = earlier and Notice.OFFER_PERSON.is_in(earlier[-1].reply, at_end=True)
+    if not (is_asked or (is_offered and read_consent(text, "", voice.language))):
         return None
     is_done = tools.call("transfer_to_human").status == CallStatus.SUCCEEDED
-    return (Notice.TRANSFERRED if is_done else Notice.ASK_THE_SHOP).say(language)
+    return (Notice.TRANSFERRED if is_done else Notice.ASK_THE_SHOP).say(voice)
 
 
 def _with_limits(reply: str, voice: Voice, tools: ToolCaller) -> str:
@@ -82,7 +79,7 @@ def _with_limits(reply: str, voice: Voice, tools: ToolCaller) -> str:
     if voice.language in LEXICONS or reply != Reply.DONT_KNOW.say(voice):
         return reply
     offer = Notice.OFFER_PERSON if tools.may_offer_a_person else Notice.ASK_THE_SHOP
-    return f"{reply} {Reply.OTHER_LANGUAGE.say(voice)} {offer.say(voice.language)}"
+    return f"{reply} {Reply.OTHER_LANGUAGE.say(voice)} {offer.say(voice)}"
 
 
 class Router:
@@ -94,10 +91,10 @@ class Router:
         language = voice.language
         parsed = _parse_with_proof(turn.text, language, earlier)
         tools = ToolCaller(prompt, turn, parsed)
-        dialogue = Dialogue(parsed, state_after(earlier), voice, tools)
+        dialogue = Dialogue(parsed, state_after(earlier, prompt.voice.language), voice, tools)
         try:
             return Answer(
-                _transfer(turn, earlier, tools, language) or _with_limits(dialogue.reply(), voice, tools)
+                _transfer(turn, earlier, tools, voice) or _with_limits(dialogue.reply(), voice, tools)
             )
         except CallsNeeded as needed:
             return Answer(calls=needed.calls)

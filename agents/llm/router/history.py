@@ -76,11 +76,13 @@ class DialogueState:
     """Whether something else was answered since the question about the draft, which an "OK" may mean."""
 
 
-def state_after(turns: Sequence[Exchange]) -> DialogueState:
+def state_after(turns: Sequence[Exchange], shop_language: str) -> DialogueState:
     state = DialogueState()
     seen: list[Found] = []
     for index, turn in enumerate(turns):
-        parsed = parse_message(turn.text, language_of(each.text for each in turns[index::-1]))
+        parsed = parse_message(
+            turn.text, language_of((each.text for each in turns[index::-1]), shop_language)
+        )
         seen = products_in([*(found for outcome in turn.outcomes for found in outcome.found), *seen])
         if parsed.intent in (Intent.DETAILS, Intent.ORDER):
             state.details |= parsed.details
@@ -120,7 +122,7 @@ def _note_summary(state: DialogueState, turn: Exchange, seen: Sequence[Found]) -
     """
 
     def has_notice(notice: Notice) -> bool:
-        return any(all(part in turn.reply for part in each.split("{}")) for each in notice.value)
+        return notice.is_in(turn.reply)
 
     if has_notice(Notice.WITHDRAWN):
         state.unconfirmed = ()

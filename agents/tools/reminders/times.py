@@ -12,6 +12,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
+from agents.base.messages import Moment
+from agents.base.voice import IN_ENGLISH
 from console.errors import Refusal
 
 SHORTEST_MINUTES = 15
@@ -105,8 +107,7 @@ def in_words(cron: str) -> str:
 
 
 def local(at: datetime, zone: ZoneInfo) -> str:
-    there = at.astimezone(zone)
-    return f"{there:%A} {there.day} {there:%B %Y, %H:%M} ({zone.key})"
+    return IN_ENGLISH.say(Moment(at=at, zone=zone.key))
 
 
 def _read(text: str, zone: ZoneInfo, now: datetime) -> datetime:

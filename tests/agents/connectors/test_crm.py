@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.base.language import Language
+from agents.base.voice import Voice
 from agents.connectors import connections
 from agents.connectors.crm.base import NewTicket
 from agents.connectors.crm.salesforce import containing, is_fit_instance, literal
@@ -122,9 +122,7 @@ def test_a_contact_made_here_is_theirs_at_once_even_if_the_answer_was_lost(serve
             (f"I've opened ticket {number}.", "Em đã tạo phiếu hỗ trợ rồi ạ."),
         ),
     ):
-        own = [
-            all_tools()[tool].confirmation(result, each) for each in (Language.ENGLISH, Language.VIETNAMESE)
-        ]
+        own = [Voice(code).say(all_tools()[tool].confirmation(result)) for code in ("en", "vi")]
         said = dict(zip([*replies, *own], [english, vietnamese] * 2, strict=True))
         assert_guard_needs_success(tool, {}, result, said)
     told = {

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents.base.language import Language
+from agents.base.voice import Voice
 from agents.connectors import connections
 from agents.connectors.devices import owners
 from agents.connectors.devices.mqtt import MqttForm, answers_in
@@ -115,9 +115,7 @@ def test_the_example_device_runs_by_itself_and_is_reset_over_tls(broker, join, c
     assert (tmp_path / "reset").exists()
     english, vietnamese = "Please reset my speaker SPK-1", "Reset loa SPK-1 giúp mình"
     for name in ("reset_speaker", "reset_device"):
-        own = [
-            all_tools()[name].confirmation(result, each) for each in (Language.ENGLISH, Language.VIETNAMESE)
-        ]
+        own = [Voice(code).say(all_tools()[name].confirmation(result)) for code in ("en", "vi")]
         replies = ["I've restarted your speaker.", "Dạ, em đã reset loa SPK-1 cho anh rồi ạ.", *own]
         said = dict(zip(replies, [english, vietnamese] * 2, strict=True))
         assert_guard_needs_success(name, arguments, result, said)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents import grounding
-from agents.base.language import Language
+from agents.base.voice import Voice
 from agents.connectors import connections
 from agents.connectors.http import conditions, url_templates
 from agents.connectors.http.forms import HttpActionForm
@@ -65,14 +65,14 @@ def test_it_is_for_staff_until_opened_and_then_names_the_customer(server, declar
     assert sent.headers["Idempotency-Key"] == str(Call.objects.latest("pk").uid)
     offered = (OfferedTool(TOOL, tool.description, True),)
     for language, asked in (
-        (Language.ENGLISH, "Extend my loan"),
-        (Language.VIETNAMESE, "Gia hạn khoản vay giúp mình"),
+        ("en", "Extend my loan"),
+        ("vi", "Gia hạn khoản vay giúp mình"),
     ):
         for status in ("succeeded", "failed", "pending", "unknown"):
             told = result if status == "succeeded" else type(result)(status=status, summary="Not done.")
             called = RecordedCall(TOOL, arguments, told.status, json.dumps(told.for_model()))
             finding = grounding.check(
-                Case(offered, (), asked, (called,), tool.confirmation(result, language))
+                Case(offered, (), asked, (called,), Voice(language).say(tool.confirmation(result)))
             )
             assert (finding is None) is (status == "succeeded"), (language, status, finding)
 

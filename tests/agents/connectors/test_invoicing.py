@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.base.language import Language
+from agents.base.voice import Voice
 from agents.connectors.base import one_at_a_time
 from agents.connectors.errors import Broken, Rejected, UnknownOutcomeError
 from agents.connectors.invoicing.amounts import VAT_RATES, SoldItem, amount_in_words, bill_for
@@ -82,8 +82,8 @@ def test_staff_approve_a_customers_invoice_which_is_made_from_their_order_once(s
     said = {
         "I've issued invoice 00000042 for order 1001.": english,
         "Em đã xuất hóa đơn 00000042 cho đơn 1001 rồi ạ.": vietnamese,
-        confirmation(issued, Language.ENGLISH): english,
-        confirmation(issued, Language.VIETNAMESE): vietnamese,
+        Voice("en").say(confirmation(issued)): english,
+        Voice("vi").say(confirmation(issued)): vietnamese,
     }
     assert_guard_needs_success("create_invoice", asked, issued, said)
     told = {

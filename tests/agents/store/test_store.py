@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from agents.base.language import Language
 from agents.base.names import same_name
+from agents.base.voice import Voice
 from agents.models import Order, Store
 from agents.runtime.order_status import set_status
 from agents.tools import all_tools
@@ -202,7 +202,7 @@ def test_an_interrupted_call_is_read_back_by_its_id(ann):
             result,
             None,
         )
-        assert tool.confirmation(result, Language.VIETNAMESE) == confirmation
+        assert Voice("vi").say(tool.confirmation(result)) == confirmation
 
 
 def test_a_merchant_closes_a_placed_order_once(ann):
