@@ -304,3 +304,17 @@ def test_the_queries_do_not_grow_with_agents_or_versions(operator, shop, rule, u
         counts.append(len(queries))
 
     assert counts == [counts[0]] * 3
+
+
+def test_the_editor_works_in_vietnamese_with_reasons_translated_and_commands_kept(operator, shop, agent):
+    operator.defaults["HTTP_ACCEPT_LANGUAGE"] = "vi"
+    editor = Editor(operator, AGENT)
+
+    preview = editor.preview({"command": "echo $HOME", "deny": "creat_order"})
+    assert "Bị từ chối (cú pháp không được hỗ trợ): “$HOME” là biến, hãy viết rõ giá trị" in preview
+    assert "Trong deny, “creat_order” không khớp với công cụ nào. Có phải ý bạn là “create_order”?" in preview
+
+    review = editor.post(limit("2tr"))
+    assert "Thêm giới hạn cho create_order: hỏi nhân viên khi total lớn hơn 2,000,000." in review.text
+    editor.publish(review)
+    assert policies.current(shop, agent).rules.tools["create_order"].limits[0].value == "2000000"
