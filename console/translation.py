@@ -37,12 +37,14 @@ class _Value:
     depth: int
 
     def __format__(self, spec: str) -> str:
+        if self.text.endswith((".", "?") if spec == "words" else "."):
+            return _localize(self.text, self.language, self.depth)
         if spec == "words":
             if phrase := _translate_message(self.text, self.language, self.depth):
                 return phrase
             listed = re.split(", (?!or )", self.text)
             return ", ".join(_localize(each, self.language, self.depth) for each in listed)
-        return _localize(self.text, self.language, self.depth) if self.text.endswith(".") else self.text
+        return self.text
 
 
 def use_own_language(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:

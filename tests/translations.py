@@ -45,6 +45,8 @@ def console_messages():
         if "django.utils.translation" in code:
             _add_gettext_calls(catalogue, code)
         markers = MARKERS[:1] if NOT_SHOWN.search(f"/{path.relative_to(CHECKOUT)}") else MARKERS
+        if path.match("guest/*.py"):  # It runs in a container, and cannot import the mark.
+            markers = ("ValueError",)
         for node in ast.walk(ast.parse(code)):
             if isinstance(node, ast.Call) and node.args and getattr(node.func, "id", "") in markers:
                 for template in _templates_of(node.args[0]):

@@ -14,8 +14,10 @@ from console.errors import Refusal
 from console.models import Shop
 from console.prepared import Prepared
 from console.text import N_
+from console.translation import localize
 
 MAX_REASON = 300
+BUILT_IN_REASONS = ("Started from the preset “", "Rolled back to version ", "Imported from openclaw.json")
 
 
 class PolicyVersion(models.Model):
@@ -42,6 +44,11 @@ class PolicyVersion(models.Model):
     @cached_property
     def rules(self) -> Rules:
         return Rules.model_validate(self.document)
+
+    @property
+    def shown_reason(self) -> str:
+        """The reason, translated if Keepword wrote it and not a person."""
+        return localize(self.reason) if self.reason.startswith(BUILT_IN_REASONS) else self.reason
 
 
 class VersionConflict(Refusal):
@@ -123,7 +130,7 @@ def publish(
 
 
 def roll_back(actor: Actor, version: PolicyVersion, *, based_on: int) -> PolicyVersion:
-    reason = f"Rolled back to version {version.number}"
+    reason = N_(f"Rolled back to version {version.number}")
     return publish(actor, version.shop, version.agent, version.rules, reason, based_on=based_on)
 
 

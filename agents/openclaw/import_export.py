@@ -18,7 +18,7 @@ from console.errors import Refusal
 from console.models import Shop
 from console.text import N_
 
-REASON = "Imported from openclaw.json"
+REASON = N_("Imported from openclaw.json")
 MAX_NAME = 80
 MAX_FILES = 20
 

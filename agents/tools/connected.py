@@ -12,6 +12,7 @@ from agents.connectors.errors import UnknownOutcomeError
 from agents.models import Agent
 from agents.tools.base import Arguments, Context, Tool
 from console.errors import Refusal
+from console.text import N_
 
 Provider = TypeVar("Provider", bound=Connector)
 
@@ -57,10 +58,10 @@ class Connected(Tool[Arguments], Generic[Provider, Arguments]):
 
     def missing_setup(self, agent: Agent) -> str | None:
         if self._provider is None:
-            return f"It needs a connection. An operator adds one under Connections, {self.family}."
+            return N_(f"It needs a connection. An operator adds one under Connections, {self.family}.")
         if not self._provider.connection.enabled:
-            return f"Its connection, {self._provider.connection.name}, is switched off."
-        return None if self.is_offered else f"{self._provider.label} cannot do this."
+            return N_(f"Its connection, {self._provider.connection.name}, is switched off.")
+        return None if self.is_offered else N_(f"{self._provider.label} cannot do this.")
 
     def run(self, context: Context, arguments: Arguments) -> Result:
         try:

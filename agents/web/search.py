@@ -13,12 +13,13 @@ from agents.web.pages import MAX_TITLE, clean_text
 from console import outbound
 from console.database import release_connection
 from console.errors import Refusal
+from console.text import N_
 
 SECONDS = 20
 MAX_BYTES = 2 * 2**20
 MAX_SNIPPET = 600
 TAG = re.compile(r"</?(strong|b|em|i|span|mark|p|br)\b[^<>]*>", re.I)
-SET_UP = (
+SET_UP = N_(
     "It needs a search provider. Set KEEPWORD_WEB_SEARCH to brave, with KEEPWORD_WEB_SEARCH_KEY, "
     "or to searxng, with KEEPWORD_WEB_SEARCH_URL."
 )
@@ -96,11 +97,11 @@ def configuration_error(name: str, url: str, key: str) -> str | None:
     if not (provider := PROVIDERS.get(name)):
         return SET_UP
     if provider.key_header and not re.fullmatch(r"[!-~]+", key):
-        return f"Set KEEPWORD_WEB_SEARCH_KEY to a key for {provider.label}."
+        return N_(f"Set KEEPWORD_WEB_SEARCH_KEY to a key for {provider.label}.")
     if not (url := url or provider.default_url):
-        return f"Set KEEPWORD_WEB_SEARCH_URL to the address of your {provider.label}."
+        return N_(f"Set KEEPWORD_WEB_SEARCH_URL to the address of your {provider.label}.")
     if outbound.url_error(url):
-        return "Write KEEPWORD_WEB_SEARCH_URL as http(s)://HOST/PATH, without credentials or a query."
+        return N_("Write KEEPWORD_WEB_SEARCH_URL as http(s)://HOST/PATH, without credentials or a query.")
     return None
 
 
