@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agents", "0007_plain_names"),
+        ("agents", "0008_built_in_ownership"),
     ]
 
     operations = [
