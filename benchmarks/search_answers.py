@@ -13,9 +13,10 @@ from uuid import uuid4
 from django.db import transaction
 
 from agents.base.results import Result
+from agents.base.voice import Voice
 from agents.llm.base import AssistantMessage, Message, Prompt, ToolMessage, ToolSpec, UserMessage
 from agents.llm.router import Router
-from agents.llm.router.languages import PHRASES
+from agents.llm.router.phrases import Reply
 from agents.models import Conversation, Principal
 from agents.policy.rules import Policy
 from agents.runtime.amendments import withdraw
@@ -30,7 +31,9 @@ DEMO = Path(__file__).parents[1] / "agents" / "ops" / "demo"
 TINY = Path(__file__).with_name("search_shops")
 TINY_SHOPS = ("candles", "tea", "pets", "clothes")
 TUNING_SHOPS = ("candles", "tea")  # Their questions were known to fail before the rules were chosen.
-NOT_KNOWN = tuple(text for each in PHRASES.values() for text in (each.dont_know, each.not_stated))
+NOT_KNOWN = tuple(
+    each.say(Voice(code)) for code in ("en", "vi") for each in (Reply.DONT_KNOW, Reply.NOT_STATED)
+)
 
 
 @dataclass(frozen=True)

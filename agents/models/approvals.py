@@ -77,7 +77,7 @@ class Approval(models.Model):
     @property
     def shown_wording(self) -> Wording:
         """The proposal in the language of the page that shows it."""
-        return self.proposal.wording(IN_ENGLISH.speaking(get_language()))
+        return self.proposal.wording(IN_ENGLISH.speaking(get_language() or IN_ENGLISH.language))
 
     @property
     def request(self) -> Turn:

@@ -88,7 +88,9 @@ def read_consent(text: str, about: str, language: str = ENGLISH) -> bool | None:
         if _split(text) == _split(word) and not (meaning and trails_off):
             return meaning
     verb = next((each for each in _LISTS_BY_VERB if each in asked), "")
-    echoes = {(word,): Part.OBJECT for word in asked if not re.match(f"[{UNSPACED}]", word)}
+    echoes: dict[Phrase, Part] = {
+        (word,): Part.OBJECT for word in asked if not re.match(f"[{UNSPACED}]", word)
+    }
     for code in dict.fromkeys((language, *language_codes())):
         found = _find_phrases(words, _with_echoes(_vocabulary(code, verb), echoes))
         if found and (code == language or any(_is_unmistakable(phrase, code) for phrase, _ in found)):

@@ -56,7 +56,7 @@ def _found(found: Found) -> Data:
     facts = [*map(_facts, found.variants)]
     # What the variants shown have in common may not hold for those that are left out.
     shared = {} if found.variants_left_out else _shared(facts)
-    short["fields"] = _useful(found.fields) if found.variants else found.fields
+    short["fields"] = {**(_useful(found.fields) if found.variants else found.fields)}
     if len(facts) > 1 or any(each.options for each in found.variants) or found.variants_left_out:
         short["options"] = " / ".join(dict.fromkeys(name for name, _ in found.options))
         short["each_variant"] = ", ".join(shared)

@@ -40,7 +40,7 @@ class ConnectionUsage:
     """The agents that it serves, and whose policy allows one of its tools."""
 
     @property
-    def state(self) -> tuple[str, str]:
+    def state(self) -> tuple[str, object]:
         """The tone and text of the connection's status badge."""
         connection = self.connector.connection
         if not connection.enabled:

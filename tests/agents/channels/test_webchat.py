@@ -110,7 +110,7 @@ def test_later_replies_arrive_without_staffs_names_or_reasons(link, teas, rule):
     seen = ann.read()
 
     assert "We are out of boxes." in seen
-    assert "Shop staff" in seen
+    assert "Nhân viên cửa hàng · " in seen
     assert not any(secret in seen for secret in (STAFF.label, approval.reason, "wrote to the customer"))
     assert 'id="typing"' not in ann.send("I see").text
 

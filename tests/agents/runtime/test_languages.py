@@ -81,7 +81,7 @@ def test_a_new_language_is_one_file(write_catalogue, say, model, shop):
     }
     write_catalogue("de", lambda message: german.get(message.id, ""))
     set_voice("de")
-    model.script(ORDER, Say("Danke."))
+    model.script = [ORDER, Say("Danke.")]
 
     assert say("2 Lotus Tea").reply == (
         "Bitte, werter Gast:\nBestellen: 2 × Lotus Tea. Total: 25,00 $.\nSagen Sie “jawohl” oder “nimmer”."
@@ -103,7 +103,7 @@ def test_a_new_language_is_one_file(write_catalogue, say, model, shop):
 )
 def test_the_words_that_a_request_names_answer_it_in_the_shops_language(say, model, shop, language, yes, no):
     set_voice(language)
-    model.script(ORDER, ORDER, Say())
+    model.script = [ORDER, ORDER, Say()]
 
     last_line = say("2 Lotus Tea").reply.rpartition("\n")[2]
     assert yes in last_line
@@ -128,14 +128,14 @@ def test_a_shop_sets_its_forms_of_address_for_its_own_language(say, signed_in):
     assert say("ok").reply.startswith("Đã đặt đơn hàng")
     assert say("I would like to order 1 Clay Teapot").reply.startswith("Please confirm:\n")
     assert "In Vietnamese, call yourself “em” and call the user “anh/chị”." in prompts.system_prompt(
-        Conversation.objects.get(), ""
+        Conversation.objects.get(), "", ""
     )
 
 
 @pytest.mark.parametrize("voice", [Voice("vi", "em", "chị"), Voice("th"), Voice("fr")], ids=str)
 def test_a_models_copy_of_the_request_to_confirm_is_withheld(say, model, voice):
     set_voice("vi", "em", "chị")
-    model.script(Say(Notice.CONFIRM.say(voice, request="").partition("\n")[0] + "\nLotus Tea"), ORDER)
+    model.script = [Say(Notice.CONFIRM.say(voice, request="").partition("\n")[0] + "\nLotus Tea"), ORDER]
 
     say(IN_VIETNAMESE)
 

@@ -266,7 +266,7 @@ class TestARequestThatWaitsForStaff:
     def test_a_model_withdraws_it_for_words_that_keepword_cannot_read(self, model, talk):
         model.script = [order(), call("cancel_order"), Say()]
 
-        assert "Cancel the request that waits: 2 × Lotus Tea" in talk("Deux thés", "yes", "Annulez, merci")
+        assert "Cancel the request that waits: 2 × Lotus Tea" in talk("Zwei Tees", "yes", "Bitte stornieren")
         assert talk("yes") == (
             "All right, this request is withdrawn, and will not be done:\n"
             "Place this order: 2 × Lotus Tea. Total: $25.00."

@@ -190,7 +190,7 @@ def test_an_interrupted_call_is_read_back_by_its_id(ann):
         (
             "create_order",
             {"product": "Mug", "quantity": 2},
-            "Đã đặt đơn hàng 1001: 2 × Mug. Tổng cộng: $9.00.",
+            "Đã đặt đơn hàng 1001: 2 × Mug. Tổng cộng: 9,00 $.",
         ),
         ("cancel_order", {"number": "order 1001"}, "Đã hủy đơn hàng 1001."),
     ):

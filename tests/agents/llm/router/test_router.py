@@ -392,7 +392,7 @@ def test_an_order_is_asked_about_placed_and_cancelled_through_real_turns(stocked
     placed = say("L")
     assert placed.calls == [("create_order", "succeeded")]
     assert placed.reply == "Order 1001 is placed: 2 × Harbor Shirt (L / White). Total: $68.00."
-    assert "couldn't find" in say("cancel order 1001", customer="bob").reply
+    assert "couldn't match" in say("cancel order 1001", customer="bob").reply
     assert say("cancel it").reply == "Order 1001 is cancelled."
 
 

@@ -70,7 +70,7 @@ def test_after_three_days_down_one_comes_late_and_the_misses_show(remind, use, c
     tick(), tick()
 
     assert delivered(reminder) == [
-        "Nhắc bạn: Uống trà\nXin lỗi vì nhắc trễ. Giờ hẹn là 10:00 thứ Tư, 03/06/2026 (Asia/Ho_Chi_Minh).\n"
+        "Nhắc bạn: Uống trà\nXin lỗi vì nhắc trễ. Giờ hẹn là 10:00 Thứ Tư, 03/06/2026 (Asia/Ho_Chi_Minh).\n"
         "Số lần bị lỡ trước đó: 2."
     ]
     assert reminder.due_at == at("2026-06-04T03:00Z")
