@@ -63,6 +63,11 @@ class Description:
         return localize(self.sentence)
 
     @property
+    def shown_quote(self) -> str:
+        """The quotation as it was written, or in the reader's language if it is the rule that asked."""
+        return localize(self.quote) if self.receipt.action == actions.APPROVAL_DECIDED else self.quote
+
+    @property
     def kind(self) -> Kind:
         return Kind.read(self.receipt.kind)
 

@@ -15,7 +15,8 @@ from django.utils import translation
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.models import Reply, Turn
+from agents.models import Approval, PolicyVersion, Reply, Turn
+from agents.runtime.prompts import PLATFORM_RULES
 from agents.sandbox.skills.catalogue import bundled_skills
 from audit import actions, ledger
 from audit.models import Receipt
@@ -163,12 +164,12 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
     # What people and the agent wrote stays as it is.
     data = ["Do you deliver?", "Do you sell coffee?", "For a test", "Yes.", "Support", "Question", "Answer"]
     data += [each.manifest.description for each in bundled_skills().values()]  # They are for the model.
+    data += [text for name, rule in PLATFORM_RULES.items() for text in (f"{name}.", rule)]
     data += [zone.replace("_", " ") for zone in available_timezones()]
-    data += [
-        " ".join(line.split())
-        for each in [*Turn.objects.all(), *Reply.objects.all()]
-        for line in each.text.splitlines()
-    ]
+    data += [" ".join(each.text.split()) for each in [*Turn.objects.all(), *Reply.objects.all()]]
+    # The audit pages show what was asked, and why a policy changed, in the words that were signed.
+    signed = [" ".join(str(each.wording).split()) for each in Approval.objects.all()]
+    signed += [each.reason for each in PolicyVersion.objects.all()]
     labels = {
         english
         for _, english, translated in pairs(translations.CONSOLE_CATALOGUES[0])
@@ -184,10 +185,12 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
             continue
         assert response.status_code == 200, route
         pages += 1
-        for text in VisibleText(response.text).texts:
+        quoted = ["For a test", "Do you deliver?", *(signed if "/audit/" in url else ())]
+        for whole in VisibleText(response.text).texts:
+            text = re.sub("|".join(map(re.escape, quoted)), "", whole)
             is_english = text in labels or ENGLISH.search(text)
-            if is_english and not any(text.removesuffix("…") in each for each in data):
-                english.setdefault(text, url)
+            if is_english and not any(whole.removesuffix("…") in each for each in data):
+                english.setdefault(whole, url)
 
     assert pages > 40
     assert not english, "\n".join(f"{url}: {text}" for text, url in english.items())

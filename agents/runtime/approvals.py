@@ -34,11 +34,15 @@ from console import live
 from console.changes import SYSTEM, Actor, announce
 from console.errors import Refusal
 from console.prepared import Prepared
+from console.text import N_
 
 Approver, State = Approval.Approver, Approval.State
 
 LIFETIMES = {Approver.CUSTOMER: timedelta(minutes=30), Approver.STAFF: timedelta(hours=24)}
-WAITING_FOR = {Approver.CUSTOMER: "the customer to confirm", Approver.STAFF: "staff to approve"}
+WAITING_FOR = {
+    Approver.CUSTOMER: N_("Not done yet; waiting for the customer to confirm."),
+    Approver.STAFF: N_("Not done yet; waiting for staff to approve."),
+}
 MAX_WAITING = 10  # In one conversation, so that nobody can bury the Inbox.
 MAX_SIDE_MESSAGES = 4  # After these, a confirmation is not shown again.
 UNPROMPTED_TURNS = (Turn.Kind.REMINDER, Turn.Kind.NOTICE)  # They repeat a question, and ask no new one.
@@ -271,7 +275,7 @@ def _ask_staff_instead(proposal: Proposal, asks: list[Ruling]) -> tuple[Proposal
 def _pending_result(approval: Approval, proposal: Proposal) -> Result:
     return Result(
         status=CallStatus.PENDING,
-        summary=f"Not done yet; waiting for {WAITING_FOR[Approver(approval.approver)]}. {approval.wording}",
+        summary=f"{WAITING_FOR[Approver(approval.approver)]} {approval.wording}",
         subjects=proposal.subjects,
         approval=approval.pk,
     )
@@ -330,7 +334,7 @@ def _create_grant(actor: Actor, approval: Approval) -> None:
         fingerprint=approval.fingerprint,
         defaults={"approval": approval},
     )
-    summary = f"gave {agent.slug} a standing permission for one exact call of {approval.call.tool}"
+    summary = N_(f"gave {agent.slug} a standing permission for one exact call of {approval.call.tool}")
     announce(agent.shop, actor, "grant.create", f"approval:{approval.uid}", summary)
 
 

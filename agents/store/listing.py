@@ -19,6 +19,7 @@ from agents.store.reports import (
 from agents.store.stock import Goods, Stock
 from agents.store.variants import fit
 from console.models import Shop
+from console.text import N_
 from knowledge.layouts.entries import Entry, Kind, Variant
 from knowledge.layouts.mapping import Role
 from knowledge.layouts.names import named_role
@@ -44,8 +45,12 @@ def findings(results: Sequence[Found], others: Sequence[Goods], more: int) -> Fi
 
 def count_matches(taken: int, more: int, *, is_exact: bool) -> str:
     """Say how many matches a search took, and how many it left."""
-    count = f"{taken} {'match' if taken == 1 else 'matches'}"
-    return f"the first {count}, leaving {'' if is_exact else 'at least '}{more:,} more" if more else count
+    count = N_("1 match" if taken == 1 else f"{taken} matches")
+    if not more:
+        return count
+    if is_exact:
+        return N_(f"the first {count}, leaving {more:,} more")
+    return N_(f"the first {count}, leaving at least {more:,} more")
 
 
 def describe_record(shop: Shop, record: Goods, stock: Stock, query: str, room: int) -> Found:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, JsonValue
 
 from agents.base.results import Result
 from console.errors import Refusal
+from console.text import N_
 from knowledge.layouts.entries import Kind
 
 
@@ -73,12 +74,12 @@ class Line(Report, frozen=True):
 class OrderState(StrEnum):
     """The state of an order. Orders in the built-in store are only placed, fulfilled or cancelled."""
 
-    UNPAID = "unpaid"
-    PLACED = "placed"
-    SHIPPED = "shipped"
-    FULFILLED = "fulfilled"
-    CANCELLING = "cancelling"
-    CANCELLED = "cancelled"
+    UNPAID = N_("unpaid")
+    PLACED = N_("placed")
+    SHIPPED = N_("shipped")
+    FULFILLED = N_("fulfilled")
+    CANCELLING = N_("cancelling")
+    CANCELLED = N_("cancelled")
 
 
 class OrderReport(Report, frozen=True):

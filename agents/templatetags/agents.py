@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
 
-from agents.base.results import NO_EFFECT
+from agents.base.results import NO_EFFECT, Result
 from agents.llm.base import ROUTER
 from agents.llm.choice import model_label
 from agents.models import Agent, Approval, Call, Container, ModelChoice, Order, Step, Turn, UnknownOutcome
@@ -30,7 +30,7 @@ from knowledge.money import money
 ORDER_TONES = {"placed": "open", "fulfilled": "good", "cancelled": "plain"}
 APPROVAL_TONES = {"waiting": "open", "approved": "good", "declined": "bad"}
 FINDINGS = {
-    None: OUTCOMES["unknown"],
+    None: ("warn", gettext_lazy("Outcome unknown")),
     True: ("good", gettext_lazy("It happened")),
     False: ("plain", gettext_lazy("It did not happen")),
 }
@@ -110,13 +110,27 @@ def call_badge(call: Call) -> SafeString:
     result, approval = call.latest_result, getattr(call, "asks", None)
     if approval and approval.state != Approval.State.WAITING:
         return _state_badge(approval)
-    return badge(*OUTCOMES[result.status]) if result else badge("busy", _("Running"))
+    return _status_badge(result) if result else badge("busy", _("Running"))
+
+
+@register.filter
+def summary_of(call: Call) -> str:
+    """Return a call's result in the page's language, with the proposal that it quotes."""
+    summary, approval = call.result.summary if call.result else "", getattr(call, "asks", None)
+    if approval and summary.endswith(quoted := f" {approval.wording}"):
+        return f"{localize(summary.removesuffix(quoted))} {approval.shown_wording}"
+    return localize(summary)
 
 
 @register.simple_tag
 def unknown_outcome_badge(outcome: UnknownOutcome) -> SafeString:
     result = None if outcome.settled_at else outcome.call.result
-    return badge(*(OUTCOMES[result.status] if result else FINDINGS[outcome.took_effect]))
+    return _status_badge(result) if result else badge(*FINDINGS[outcome.took_effect])
+
+
+def _status_badge(result: Result) -> SafeString:
+    tone, word = OUTCOMES[result.status]
+    return badge(tone, localize(word))
 
 
 @register.simple_tag

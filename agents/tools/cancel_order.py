@@ -28,10 +28,11 @@ from agents.tools.connected import Connected
 from agents.tools.ordered_goods import goods_in_order, request_meant_by
 from audit.protocol.receipts import Status
 from console.errors import Refusal
+from console.text import N_
 
 NUMBER = "The order's number. Leave it out to withdraw a request that still waits for the shop's approval"
 INVOICED = "This order has an invoice, which a person has to cancel or adjust."
-NOTHING_WAITS = "Nothing was cancelled: no request waits for approval. Give the order's number."
+NOTHING_WAITS = N_("Nothing was cancelled: no request waits for approval. Give the order's number.")
 
 
 class Cancellation(Proof, frozen=True):
@@ -148,7 +149,7 @@ class CancelConnectedOrder(
         return self._pending_result(order) if order.state == OrderState.CANCELLING else order
 
     def _pending_result(self, order: RemoteOrder) -> Result:
-        summary = f"Not done yet: {self.provider.label} has a request to cancel order {order.number}."
+        summary = N_(f"Not done yet: {self.provider.label} has a request to cancel order {order.number}.")
         return Result(status=CallStatus.PENDING, summary=summary, subjects=(subject(order),))
 
 
@@ -170,7 +171,9 @@ def _refuse_if_another_is_meant(context: Context, order: Order) -> Result | None
     named = [number for number in described.best_of(goods) if described.is_explained_by(goods[number])]
     if not (described.words and named) or order.number in named:
         return None
-    summary = f"Nothing was cancelled: what the customer named is in order {named[0]}, not {order.number}."
+    summary = N_(
+        f"Nothing was cancelled: what the customer named is in order {named[0]}, not {order.number}."
+    )
     return Result.failed(summary)
 
 
@@ -221,7 +224,7 @@ def _withdrawal_result(context: Context) -> Result | None:
 
 def _cancelled_result(order: OrderReport) -> Result:
     return Result.succeeded(
-        f"Cancelled order {order.number}.", data=order.data(), subjects=(f"order:{order.number}",)
+        N_(f"Cancelled order {order.number}."), data=order.data(), subjects=(f"order:{order.number}",)
     )
 
 

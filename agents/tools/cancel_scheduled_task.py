@@ -8,6 +8,7 @@ from agents.models import Reminder
 from agents.tools.base import Context, Tool
 from agents.tools.reminders import storage, wording
 from agents.tools.reminders.arguments import Cancellation
+from console.text import N_
 
 
 class CancelScheduledTask(Tool[Cancellation]):
@@ -43,7 +44,9 @@ class CancelScheduledTask(Tool[Cancellation]):
 
 def _cancelled(reminder: Reminder) -> Result:
     return Result.succeeded(
-        f"Cancelled reminder {reminder.pk}.", data=wording.for_model(reminder), subjects=(reminder.subject,)
+        N_(f"Cancelled reminder {reminder.pk}."),
+        data=wording.for_model(reminder),
+        subjects=(reminder.subject,),
     )
 
 

@@ -20,6 +20,7 @@ from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from console.errors import Refusal
+from console.text import N_
 
 CLOCK_SKEW = timedelta(minutes=1)
 MAX_FIRST_NAME = 40  # Salesforce's.
@@ -100,7 +101,7 @@ class CreateContact(Connected[CrmConnector, NewContact]):
             ownership.record_owner(self.provider.connection, principal, contacts.KIND, contact.reference)
             return _result_for_customer(arguments, contacts.subject(contact))
         return Result.succeeded(
-            f"Created contact {contact.id}, and saved its details.",
+            N_(f"Created contact {contact.id}, and saved its details."),
             data=contacts.contact_data(contact, principal),
             subjects=(contacts.subject(contact),),
         )
@@ -109,7 +110,7 @@ class CreateContact(Connected[CrmConnector, NewContact]):
 def _result_for_customer(given: NewContact, *subjects: str) -> Result:
     """Build a customer's result, which is the same whether or not the CRM knew the address."""
     return Result.succeeded(
-        "The address is saved as a contact. Any earlier details stay; only staff change them.",
+        N_("The address is saved as a contact. Any earlier details stay; only staff change them."),
         data=contacts.masked_data(given.name, given.email, [given.phone]),
         subjects=subjects,
     )

@@ -24,6 +24,7 @@ from agents.store.requests import OrderRequest
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
 from console.errors import Refusal
+from console.text import N_
 
 CANDIDATES = 20
 RECENT, MAX_RECENT = timedelta(days=1), 50
@@ -190,7 +191,7 @@ def _recent_orders(context: Context, request: OrderRequest) -> Iterator[OrderRep
 
 def _placed_result(report: OrderReport) -> Result:
     return Result.succeeded(
-        f"Placed order {report.number} for {report.contents}, total {report.total}.",
+        N_(f"Placed order {report.number} for {report.contents}, total {report.total}."),
         data=report.data(),
         subjects=(f"order:{report.number}",),
     )

@@ -14,6 +14,7 @@ from agents.store.reports import Declined, OrderReport, Orders
 from agents.store.requests import LENIENT_NUMBER, NUMBER_NAMES, OrderCode, OrderNumber, Proof
 from agents.tools.base import Arguments, Context, Tool
 from agents.tools.connected import Connected
+from console.text import N_
 
 RECENT = 5
 NONE_KNOWN = "No recent order is known. If they have one, ask for its number and the phone number on it."
@@ -84,10 +85,10 @@ class GetConnectedOrder(_GetOrderBase[ConnectedLookup], Connected[CommerceConnec
 
 def _orders_result(found: Sequence[OrderReport], if_none: str, older: int = 0) -> Result:
     shown = found[:RECENT]
-    sentences = [f"Order {order.number} is {order.state}." for order in shown]
+    sentences = [N_(f"Order {order.number} is {order.state}.") for order in shown]
     if len(found) > RECENT:
         count = f" ({older})" if older else ""  # A connected store does not count them.
-        sentences.append(f"Older orders are left out{count}; ask for one by its number.")
+        sentences.append(N_(f"Older orders are left out{count}; ask for one by its number."))
     return Result.succeeded(
         " ".join(sentences) or if_none,
         data=Orders(orders=tuple(shown)).data(),

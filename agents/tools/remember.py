@@ -9,6 +9,7 @@ from agents.models import Memory
 from agents.store.requests import Text
 from agents.tools import memories
 from agents.tools.base import Context, Tool
+from console.text import N_
 
 _NO_QUOTES = str.maketrans(dict.fromkeys('"“”„‟«»＂〞″', "'"))
 
@@ -54,7 +55,11 @@ class Remember(Tool[Fact]):
 
 
 def _saved_result(memory: Memory, context: Context) -> Result:
-    summary = "Saved to memory." if memory.saved_by == context.call_id else "This was saved to memory before."
+    summary = (
+        N_("Saved to memory.")
+        if memory.saved_by == context.call_id
+        else N_("This was saved to memory before.")
+    )
     return Result.succeeded(summary, data={"text": memory.text})
 
 

@@ -12,6 +12,7 @@ from agents.store.requests import Text
 from agents.tools.base import Context
 from agents.tools.connected import Connected
 from console.errors import Refusal
+from console.text import N_
 
 MAX_RESULTS = 10
 
@@ -41,14 +42,14 @@ class SearchContacts(Connected[CrmConnector, Search]):
         principal = context.principal
         email = arguments.email or arguments.name.lower() * contacts.is_email(arguments.name)
         if not principal.is_staff and (given := contacts.submitted_contacts(self.provider, principal, email)):
-            summary = "Found the contact details that this customer gave."
+            summary = N_("Found the contact details that this customer gave.")
             return Result.succeeded(summary, data={"contacts": [*given[:MAX_RESULTS]]})
         if principal.is_staff:
             found = self._anyone(email, arguments.phone or arguments.name)
         else:
             found = self._their_own(principal, email, arguments.phone)
         shown = found[:MAX_RESULTS]
-        summary = f"Found {len(shown)} contact{'s' * (len(shown) != 1)}."
+        summary = N_(f"Found {len(shown)} contact{'s' * (len(shown) != 1)}.")
         if len(found) > MAX_RESULTS:
             summary += " More are left out; search more exactly."
         elif not (found or email):

@@ -13,6 +13,7 @@ from agents.store.stock import Stock
 from agents.tools.base import Context, Tool
 from agents.tools.current_product import product_under_discussion
 from console.prepared import Prepared
+from console.text import N_
 from knowledge.models import Record, Source
 from knowledge.questions import record_unanswered
 from knowledge.search import MAX_QUERY_LENGTH, search
@@ -52,7 +53,7 @@ class SearchKnowledge(Tool[Question]):
             if is_own_call and not context.principal.is_staff:  # Merchants read that list.
                 with context.fenced():
                     record_unanswered(shop, query)
-            summary = "Nothing in the shop's knowledge answers this. Say that you do not know."
+            summary = N_("Nothing in the shop's knowledge answers this. Say that you do not know.")
             return Result.succeeded(summary, data=Findings(results=()).data())
         room = dict(zip(_named_first(good, query), ROOM, strict=False))
         records = [record for record in good if record in room]
@@ -60,8 +61,9 @@ class SearchKnowledge(Tool[Question]):
         results = [describe_record(shop, each, stock, query, room[each]) for each in records]
         sources = {source.pk: source.name for source in _sources(shop.pk)}
         more = (total or len(good)) - len(records)
+        taken = count_matches(len(records), more, is_exact=bool(listed))
         return Result.succeeded(
-            f"Searched the knowledge, and took {count_matches(len(records), more, is_exact=bool(listed))}.",
+            N_(f"Searched the knowledge, and took {taken}."),
             data=findings(results, good, more).data(),
             citations=tuple(
                 Citation(record=record.pk, title=found.title, source=sources.get(record.source_id, ""))

@@ -13,6 +13,7 @@ from agents.store.requests import Text
 from agents.store.stock import Goods, Stock
 from agents.tools.base import Context, Tool
 from agents.tools.connected import Connected
+from console.text import N_
 from knowledge.layouts.entries import Kind
 from knowledge.search import MAX_QUERY_LENGTH, search
 
@@ -89,9 +90,9 @@ def _products_result(
         for each, room in zip(found, ROOM, strict=False)
     )
     more = total - len(results)
-    summary = f"Searched the products, and took {count_matches(len(results), more, is_exact=is_exact)}."
+    summary = N_(f"Searched the products, and took {count_matches(len(results), more, is_exact=is_exact)}.")
     return Result.succeeded(
-        (summary if found else "No product matches. Try fewer words, or say so.") + caveat,
+        (summary if found else N_("No product matches. Try fewer words, or say so.")) + caveat,
         data=findings(results, found, more).data(),
     )
 

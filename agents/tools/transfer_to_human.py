@@ -9,6 +9,7 @@ from agents.base.results import Result
 from agents.models import Conversation
 from agents.tools.base import Context, Tool
 from console import live
+from console.text import N_
 
 
 class Transfer(BaseModel, frozen=True):
@@ -35,7 +36,7 @@ class TransferToHuman(Tool[Transfer]):
     def run(self, context: Context, arguments: Transfer) -> Result:
         with context.fenced():
             ask_for_a_person(context.conversation)
-        summary = (
+        summary = N_(
             "Transferred to the shop's inbox. Nobody is alerted and nobody has joined yet, so promise no "
             "reply or time. Staff who open it can write here."
         )

@@ -127,7 +127,8 @@ def test_a_reset_link_is_emailed_in_the_language_of_the_browser(signed_in, setti
         )
 
     (message,) = server.messages
-    assert message["Subject"] == "Đặt lại mật khẩu Keepword của bạn"
+    # Python's parser keeps the space of a header that is folded before its first word.
+    assert message["Subject"].lstrip() == "Đặt lại mật khẩu Keepword của bạn"
     assert "/password/" in message.get_content()
 
 

@@ -223,7 +223,7 @@ def test_a_review_is_stored_in_english_and_shown_in_vietnamese(merchant, shop):
     page = merchant.upload("Name,Price\nPot 1,1\nPot 2,2\nPot 3,3\n<b>Tray,ask\n")
 
     assert "This would remove 6 of the 9 records" in Version.objects.draft().obstacle
-    assert "sẽ giảm mạnh. Ví dụ, Pot 1 đổi từ 10 thành 1. Bản này sẽ gỡ 6 trên 9 bản ghi" in page
+    assert "sẽ giảm mạnh. Ví dụ, Pot 1 đổi từ “10” thành “1”. Bản này sẽ gỡ 6 trên 9 bản ghi" in page
     assert "&quot;ask&quot; không phải một mức giá lớn hơn 0." in page
     assert ">Ẩn với trợ lý</option>" in page
     assert "&lt;b&gt;Tray" in page
