@@ -12,7 +12,7 @@ from agents.base.notices import Notice
 from agents.base.proposals import Proposal
 from agents.grounding import parsing
 from agents.llm.router.intents import Intent, cancel_target, is_asking, parse_message
-from agents.llm.router.languages import LEXICONS
+from agents.llm.router.languages import LEXICONS, lexicon_of
 from agents.llm.router.order_matching import OrderDescription
 from agents.llm.router.text import without
 from agents.models import Approval, Call, Order, Turn
@@ -72,10 +72,17 @@ def sounds_like_a_change(text: str) -> bool:
     return read_consent(text, "", language_of([text])) is False or any(each.search(text) for each in marks)
 
 
-def changes_their_mind(text: str) -> bool:
-    """Whether a message refuses or changes what is being confirmed. "Can I cancel later?" only asks."""
+def changes_their_mind(text: str, language: str) -> bool:
+    """Whether a message refuses or changes what is being confirmed. "Can I cancel later?" only asks.
+
+    A bare no counts only in the conversation's `language`: "k" refuses in Vietnamese, and not in English.
+    """
     parsed = parse_message(text, language_of([text]))
-    return parsed.intent is Intent.NO or (sounds_like_a_change(text) and not is_asking(text, parsed.lexicon))
+    lexicon = parsed.lexicon
+    rest = without(text, lexicon.correction, lexicon.opener)  # "Wait" may also open a question.
+    asks = is_asking(text, lexicon) or is_asking(rest, lexicon)
+    is_no = parsed.intent is Intent.NO and lexicon is lexicon_of(language)
+    return is_no or (sounds_like_a_change(text) and not asks)
 
 
 def postpone_decision(turn: Turn) -> bool:

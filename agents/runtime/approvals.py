@@ -107,7 +107,7 @@ def open_in_turn(turn: Turn) -> list[Approval]:
 
 
 def apply_customer_answer(
-    turn: Turn, open_approvals: Sequence[Approval], is_change: Callable[[str], bool]
+    turn: Turn, open_approvals: Sequence[Approval], is_change: Callable[[str, str], bool]
 ) -> None:
     """Read a message as a yes or no to the confirmations that wait, or as neither.
 
@@ -129,7 +129,9 @@ def apply_customer_answer(
         elif consent and may_agree:
             in_time = turn.received_at <= approval.expires_at
             record_decision(approval, State.APPROVED if in_time else State.EXPIRED, customer, turn)
-        elif consent is None and (is_change(turn.text) or (may_agree and _is_left_behind(approval, turn))):
+        elif consent is None and (
+            is_change(turn.text, voice.language) or (may_agree and _is_left_behind(approval, turn))
+        ):
             record_decision(approval, State.PASSED_OVER, customer)
 
 
