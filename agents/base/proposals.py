@@ -58,6 +58,11 @@ class Proposal(BaseModel, frozen=True):
         )
 
     @property
+    def headline(self) -> Text:
+        """The title and the first line of the detail, which name a request that was shown whole before."""
+        return self.model_copy(update={"detail": _first_line(self.detail)}).text
+
+    @property
     def facts(self) -> dict[str, JsonValue]:
         """What an approval binds: all that is shown or tested, and nothing that a translation can change."""
         tested = self.model_dump(mode="json", exclude={"title", "detail"})
@@ -74,6 +79,13 @@ class Proposal(BaseModel, frozen=True):
     def as_shown(self) -> "Proposal":
         title, detail = self.shown or (self.title, self.detail)
         return self.model_copy(update={"title": title, "detail": detail})
+
+
+def _first_line(detail: Text) -> Text:
+    """Return the first of several joined lines. One string, such as a command, stays whole."""
+    if isinstance(detail, tuple) and detail[1:2] == ("\n",):
+        return _first_line(detail[0])
+    return detail
 
 
 def quoted(text: str) -> str:

@@ -9,11 +9,14 @@ State = Approval.State
 
 RECENT_REQUESTS = 3
 FATES: dict[str, str] = {
-    State.APPROVED: "Agreed to. Its tool's result says whether it was then done.",
     State.DECLINED: "Declined by the shop's staff, and not done.",
     State.WITHDRAWN: "The user said no or took it back, so it was not done.",
     State.EXPIRED: "Not agreed to in time, and not done. If the user still wants it, call the tool again.",
     State.PASSED_OVER: "Dropped without a yes, and not done. If they still want it, call the tool again.",
+}
+AGREED: dict[str, str] = {
+    Approval.Approver.CUSTOMER: "The user said yes. Its tool's result says whether it was then done.",
+    Approval.Approver.STAFF: "Staff approved it. Its tool's result says whether it was then done.",
 }
 WAITING: dict[str, str] = {
     Approval.Approver.CUSTOMER: "Not done: it waits for the user's yes, which only Keepword can take. Answer "
@@ -24,6 +27,7 @@ SHOWN = (
     "# Sent with your reply\nThe user gets these lines in the same message as your words. Do not repeat or "
     "reword them. Write only what they leave unsaid, or nothing."
 )
+OWN_WORDS = "(Your words go here.)"
 
 
 def for_step(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> str:
@@ -39,12 +43,12 @@ def _sections(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Ite
     if has_requests:
         latest = turn.conversation.approvals.select_related("call", "content").order_by("-pk")
         yield "\n".join(["# Latest requests to confirm", *map(_describe, latest[:RECENT_REQUESTS][::-1])])
-    if (has_requests or replies.has_own_lines(turn, steps)) and (
-        shown := replies.shown_with_reply(turn, steps)
-    ):
-        yield "\n\n".join([SHOWN, *shown])
+    if has_requests or replies.has_own_lines(turn, steps):
+        shown = replies.shown_with_reply(turn, steps)
+        if shown.all:
+            yield "\n\n".join([SHOWN, *shown.before, OWN_WORDS, *shown.after])
 
 
 def _describe(approval: Approval) -> str:
-    fate = WAITING[approval.approver] if approval.is_waiting else FATES[approval.state]
+    fate = FATES.get(approval.state) or (WAITING if approval.is_waiting else AGREED)[approval.approver]
     return f"- {' '.join(str(approval.wording).split())} → {fate}"

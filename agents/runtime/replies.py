@@ -65,11 +65,12 @@ def compose(turn: Turn, outcome: ComposedOutcome) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, [*parts, question])))
 
 
-def shown_with_reply(turn: Turn, steps: Sequence[Step]) -> list[str]:
-    """List what the customer will read besides the model's next words, so that the model can be told."""
+def shown_with_reply(turn: Turn, steps: Sequence[Step]) -> OwnLines:
+    """Return what the customer will read around the model's next words, so that the model can be told."""
     lines = _own_lines(turn, _voice(turn), beside_model=True)
     question = _confirmation_request(turn, approvals.open_in_turn(turn))
-    return [*filter(None, [*lines.before, *_words_beside_waiting_calls(steps), *lines.after, question])]
+    before, after = [*lines.before, *_words_beside_waiting_calls(steps)], [*lines.after, question]
+    return OwnLines([*filter(None, before)], [*filter(None, after)])
 
 
 def _paragraphs(turn: Turn, outcome: ComposedOutcome, open_approvals: Sequence[Approval]) -> list[str]:
@@ -224,7 +225,7 @@ def _describe(requests: Iterable[Approval], voice: Voice) -> str:
 def _decisions_without_effect(turn: Turn, voice: Voice) -> Iterator[str]:
     """Say why each decision that this turn applied came to nothing, if it did."""
     for approval in turn.decisions.all():
-        request, call = approval.proposal.text, approval.used_by
+        request, call = approval.proposal.headline, approval.used_by
         if call is None:
             is_for_staff = approval.approver not in approvers_in_chat(turn.conversation)
             is_taken_back = is_for_staff and approval.state == Approval.State.WITHDRAWN

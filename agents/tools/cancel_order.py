@@ -62,7 +62,7 @@ class _CancelOrderBase(Tool[Arguments]):
         if isinstance(withdrawn := result.data.get("withdrawn"), dict):
             uid = result.data.get("approval")  # Version 1 stored only the words.
             request = Approval.objects.filter(uid=uid).first() if isinstance(uid, str) else None
-            text = request.proposal.text if request else Translations(by_language=withdrawn)
+            text = request.proposal.headline if request else Translations(by_language=withdrawn)
             return Notice.TAKEN_BACK.message(request=text)
         return phrase("Order {number} is cancelled.", number=str(result.data["number"]))
 

@@ -101,7 +101,7 @@ class TestAskingTheCustomer:
 
     def test_a_no_does_nothing_and_says_so_in_their_language(self, ask, say, shop):
         assert ask(text="Cho mình đặt hai gói trà sen").reply.startswith("Bạn xác nhận")
-        assert say("thôi").reply.startswith("Vâng, mình không thực hiện")
+        assert say("thôi").reply.startswith("Vâng, mình bỏ qua")
         assert not shop.orders.exists()
 
     def test_a_yes_with_a_change_drops_the_question(self, ask, say, shop):

@@ -56,7 +56,7 @@ def test_the_model_is_told_the_line_that_goes_with_its_thanks(talk, model):
     talk("Two teas", order())
 
     assert talk("yes", Say("Thank you!")) == f"{PLACED}\n\nThank you!"
-    assert PLACED in notes(model)
+    assert f"{PLACED}\n\n(Your words go here.)" in notes(model)
 
 
 def test_the_line_is_sent_alone_if_the_model_is_down(talk):
