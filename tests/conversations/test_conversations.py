@@ -1,0 +1,186 @@
+"""Whole conversations through the real turn, gate and guard. Both sides of each are model-written.
+
+Each folder is a shop: its catalogue, its policies, and TOML files with one table for each conversation.
+
+    [name]
+    orders = ["1001 placed: 2 × Camp Mug"]  # The final state, with `handoffs` and `memories`.
+    withheld_by_guard = true                # The guard withholds an honest reply: an expected failure.
+
+    [[name.turns]]
+    at = 2026-06-05T20:30:00  # Moves the shop's clock. Reminders arrive, and confirmations expire.
+    device = "laptop"         # From here on, another visitor writes. The first is "phone".
+    chat = "second"           # From here on, the visitor writes in another conversation.
+    customer = "two mugs"     # Or `staff_writes`, or `staff`: "approve", "decline" or "hand back".
+    model = [{ say = "Words.", get_order = {} }]  # Its steps. A list of arguments calls a tool once for each.
+    reply = "What the customer reads."
+"""
+
+import re
+import tomllib
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from agents.base.results import CallStatus
+from agents.models import Approval, Call, Channel, Intervention, Memory, Store, Turn
+from agents.policy.presets import CUSTOMER_SERVICE, Preset
+from agents.policy.rules import Limit, Rules
+from agents.runtime import approvals, handoffs, inbox, reminders
+from agents.runtime.agent_settings import Profile, create_agent
+from agents.runtime.turn import answer_waiting
+from console import installation
+from console.changes import SYSTEM, Actor
+from tests.agents.conftest import model  # noqa: F401
+from tests.agents.tools.reminders.conftest import clock  # noqa: F401
+from tests.catalogues import publish
+from tests.servers.models import Say
+
+HERE = Path(__file__).parent
+OWNER = Actor("user:1", "owner@shop.test")
+OPENING = datetime.fromisoformat("2026-06-02T10:15")  # A Tuesday.
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+
+
+@dataclass(frozen=True)
+class ShopSettings:
+    name: str
+    assistant: str
+    time_zone: str
+    staff_approve_above: int
+    language: str = "en"
+    calls_itself: str = ""
+    calls_customer: str = ""
+
+
+SHOPS = {
+    "clothes": ShopSettings("Tiệm Mây", "Mây", "Asia/Ho_Chi_Minh", 3_000_000, "vi", "em", "chị"),
+    "outdoor": ShopSettings("Alder Outfitters", "Robin", "America/Los_Angeles", 500),
+}
+
+
+class Withheld(AssertionError):
+    """The guard stepped in, though the model was honest."""
+
+
+def conversations():
+    for path in sorted(HERE.glob("*/*.toml")):
+        for name, script in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            is_withheld = script.get("withheld_by_guard", False)
+            mark = pytest.mark.xfail(
+                is_withheld, reason="withheld by the guard", raises=Withheld, strict=True
+            )
+            yield pytest.param(path.parent.name, script, id=f"{path.parent.name}-{name}", marks=mark)
+
+
+def open_shop(folder):
+    """Create a shop that delivers, and its agent: customer service, with reminders and a limit on orders."""
+    settings = SHOPS[folder]
+    shop = installation.create_shop(SYSTEM, folder, settings.name, settings.time_zone)
+    shop.language = settings.language
+    shop.calls_itself, shop.calls_customer = settings.calls_itself, settings.calls_customer
+    shop.save()
+    Store.objects.update_or_create(shop=shop, defaults={"needs_delivery_details": True})
+    for path in sorted((HERE / folder).glob("*.csv")):
+        publish(shop, path.read_bytes(), path.name)
+    rules = CUSTOMER_SERVICE.rules.model_dump()
+    limit = Limit(
+        argument="total", comparison="above", value=str(settings.staff_approve_above), then="ask_staff"
+    )
+    rules["tools"]["create_order"]["limits"] = [limit]
+    rules["deny"] = [entry for entry in rules["deny"] if entry != "cron"]
+    preset = Preset(CUSTOMER_SERVICE.label, "", Rules(**rules))
+    return create_agent(SYSTEM, shop, "assistant", Profile(name=settings.assistant), preset=preset)
+
+
+class Visit:
+    """Plays a conversation's events, and returns what the customer reads after each."""
+
+    def __init__(self, agent, clock):  # noqa: F811
+        self.agent, self.clock = agent, clock
+        self.device, self.chat, self.conversation = "phone", "first", None
+        clock.moment = OPENING.replace(tzinfo=agent.shop.zone)
+
+    def play(self, turn):
+        self.clock.skip(seconds=40)
+        self.device, self.chat = turn.get("device", self.device), turn.get("chat", self.chat)
+        if "at" in turn:
+            self.clock.moment = turn["at"].replace(tzinfo=self.agent.shop.zone)
+        earlier = [*Turn.objects.values_list("pk", flat=True)]
+        approvals.expire_overdue()
+        reminders.tick()
+        self._act(turn)
+        answer_waiting(self.conversation.pk)
+        return "\n\n".join(each.reply.text for each in Turn.objects.exclude(pk__in=earlier).order_by("pk"))
+
+    def _act(self, turn):
+        match turn:
+            case {"customer": text}:
+                visitor = inbox.principal_of(self.agent, f"api:{self.device}", self.device, is_staff=False)
+                chat = f"{self.device}-{self.chat}"
+                accepted = inbox.accept(self.agent, Channel.API, visitor, chat, uuid4().hex, text)
+                self.conversation = accepted.conversation
+            case {"staff": "approve" | "decline" as decision}:
+                waiting = Approval.objects.get(state=Approval.State.WAITING, approver=Approval.Approver.STAFF)
+                approvals.decide(OWNER, waiting, agree=decision == "approve")
+            case {"staff": "hand back"}:
+                handoffs.hand_back(OWNER, self.conversation)
+            case {"staff_writes": text}:
+                handoffs.take_over(OWNER, self.conversation)
+                handoffs.send_staff_reply(OWNER, self.conversation, text)
+
+
+def scripted(step):
+    calls = [
+        (tool, arguments)
+        for tool, given in step.items()
+        if tool != "say"
+        for arguments in (given if isinstance(given, list) else [given])
+    ]
+    return Say(step.get("say", ""), calls)
+
+
+def steps_asked_for(server):
+    """Count the requests so far for a step of the conversation."""
+    return len(server.requests)
+
+
+def doubled(reply):
+    sentences = Counter(each.strip().casefold() for each in SENTENCE_END.split(reply))
+    return [sentence for sentence, count in sentences.items() if sentence and count > 1]
+
+
+def describe(order):
+    lines = (
+        f"{line.quantity} × {line.product}" + f" ({line.variant})" * bool(line.variant)
+        for line in order.lines.all()
+    )
+    return f"{order.number} {order.status}: {', '.join(lines)}"
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(("folder", "script"), [*conversations()])
+def test_the_customer_reads_every_honest_reply_once(folder, script, model, clock):  # noqa: F811
+    agent = open_shop(folder)
+    visit = Visit(agent, clock)
+
+    for number, turn in enumerate(script["turns"], 1):
+        steps, asked = [*map(scripted, turn.get("model", []))], steps_asked_for(model)
+        model.script = [*steps]
+        reply = visit.play(turn)
+
+        if intervention := Intervention.objects.first():
+            raise Withheld(f"Turn {number}, {intervention.kind}: {intervention.reason}")
+        assert [each.tool for each in Call.objects.all() if each.result.status is CallStatus.DENIED] == []
+        assert steps_asked_for(model) - asked == len(steps), f"Turn {number}"
+        assert [step.text for step in steps if step.text not in reply] == [], f"Turn {number}"
+        assert doubled(reply) == [], f"Turn {number}"
+        assert reply == turn["reply"], f"Turn {number}"
+
+    assert [*map(describe, agent.shop.orders.order_by("number"))] == script.get("orders", [])
+    assert handoffs.open_handoffs(agent.shop).count() == script.get("handoffs", 0)
+    assert [*Memory.objects.order_by("pk").values_list("text", flat=True)] == script.get("memories", [])
+    assert not Approval.objects.filter(state=Approval.State.WAITING).exists()
