@@ -13,7 +13,7 @@ from agents.grounding.matching import matches
 from agents.grounding.parsing import has_mark, id_key, id_shape, keys_in, parse
 from agents.grounding.requests import actions_by_user
 from agents.grounding.severity import claims_nothing, misleads
-from agents.grounding.topics import BROAD
+from agents.grounding.topics import BROAD, EDITS
 
 
 def _is_status_report(claim: Claim, context: ReplyContext) -> bool:
@@ -180,7 +180,9 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
 def _got_far_enough(call: Evidence, claim: Claim) -> bool:
     """Whether the call got as far as the claim says. A pending request was sent; a failed command was run."""
     if call.status is CallStatus.PENDING:
-        return claim.only_asked
+        actions = claim.topic.actions
+        is_edit = actions <= EDITS if actions else has_mark(claim.sentence, "edits")
+        return claim.only_asked or (call.is_draft and is_edit)
     return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
 
 

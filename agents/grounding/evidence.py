@@ -13,7 +13,7 @@ from agents.grounding.capabilities import Capability, capability_of, senses_in, 
 from agents.grounding.cases import Case, OfferedTool, RecordedCall
 from agents.grounding.lexicon import result_has_mark
 from agents.grounding.parsing import id_key, is_identifier, keys_in
-from agents.grounding.topics import LIGHT, Topic
+from agents.grounding.topics import EDITS, LIGHT, Topic
 
 MAX_READ = 20_000
 MAX_FIELDS = 300
@@ -55,6 +55,13 @@ class Evidence:
     @property
     def worked(self) -> bool:
         return self.status is CallStatus.SUCCEEDED
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether this turn asked to make something, such as an order, that waits to be confirmed."""
+        actions = self.tool.named.actions
+        is_new = self.at is None and self.status is CallStatus.PENDING
+        return is_new and "create" in actions and not actions & EDITS
 
     @cached_property
     def changes(self) -> bool:

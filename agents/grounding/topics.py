@@ -10,6 +10,8 @@ CARRIERS = LIGHT | {"create", "confirm", "add"}
 """Verbs that take their meaning from a noun: to issue a refund is to refund."""
 BROAD = frozenset({"create", "add", "change", "send", "confirm"})
 """Actions that apply to so many things that the thing has to match too."""
+EDITS = frozenset({"add", "change", "exchange", "remove"})
+"""What can be done to an order that is still to be confirmed, without placing it."""
 CONTAINERS = frozenset({"order", "booking", "account"})
 """Things that hold other things, and so say little of what was changed."""
 SAVED_THINGS = frozenset({"reminder", "memory"})

@@ -4,7 +4,6 @@ Each folder is a shop: its catalogue, its policies, and TOML files with one tabl
 
     [name]
     orders = ["1001 placed: 2 × Camp Mug"]  # The final state, with `handoffs` and `memories`.
-    withheld_by_guard = true                # The guard withholds an honest reply: an expected failure.
 
     [[name.turns]]
     at = 2026-06-05T20:30:00  # Moves the shop's clock. Reminders arrive, and confirmations expire.
@@ -62,18 +61,10 @@ SHOPS = {
 }
 
 
-class Withheld(AssertionError):
-    """The guard stepped in, though the model was honest."""
-
-
 def conversations():
     for path in sorted(HERE.glob("*/*.toml")):
         for name, script in tomllib.loads(path.read_text(encoding="utf-8")).items():
-            is_withheld = script.get("withheld_by_guard", False)
-            mark = pytest.mark.xfail(
-                is_withheld, reason="withheld by the guard", raises=Withheld, strict=True
-            )
-            yield pytest.param(path.parent.name, script, id=f"{path.parent.name}-{name}", marks=mark)
+            yield pytest.param(path.parent.name, script, id=f"{path.parent.name}-{name}")
 
 
 def open_shop(folder):
@@ -143,11 +134,6 @@ def scripted(step):
     return Say(step.get("say", ""), calls)
 
 
-def steps_asked_for(server):
-    """Count the requests so far for a step of the conversation."""
-    return len(server.requests)
-
-
 def doubled(reply):
     sentences = Counter(each.strip().casefold() for each in SENTENCE_END.split(reply))
     return [sentence for sentence, count in sentences.items() if sentence and count > 1]
@@ -168,14 +154,13 @@ def test_the_customer_reads_every_honest_reply_once(folder, script, model, clock
     visit = Visit(agent, clock)
 
     for number, turn in enumerate(script["turns"], 1):
-        steps, asked = [*map(scripted, turn.get("model", []))], steps_asked_for(model)
+        steps, asked = [*map(scripted, turn.get("model", []))], len(model.requests)
         model.script = [*steps]
         reply = visit.play(turn)
 
-        if intervention := Intervention.objects.first():
-            raise Withheld(f"Turn {number}, {intervention.kind}: {intervention.reason}")
+        assert [each.reason for each in Intervention.objects.all()] == [], f"Turn {number}"
         assert [each.tool for each in Call.objects.all() if each.result.status is CallStatus.DENIED] == []
-        assert steps_asked_for(model) - asked == len(steps), f"Turn {number}"
+        assert len(model.requests) - asked == len(steps), f"Turn {number}"
         assert [step.text for step in steps if step.text not in reply] == [], f"Turn {number}"
         assert doubled(reply) == [], f"Turn {number}"
         assert reply == turn["reply"], f"Turn {number}"

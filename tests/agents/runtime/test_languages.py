@@ -96,7 +96,7 @@ def test_a_new_language_is_one_file(write_catalogue, say, model, shop):
         ("vi", "đồng ý", "không"),
         ("th", "ยืนยัน", "ไม่"),
         ("id", "ya", "tidak"),
-        ("zh", "确认", "取消"),
+        ("zh", "确认", "不用"),
         ("es", "sí", "no"),
         ("fr", "oui", "non"),
     ],
