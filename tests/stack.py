@@ -49,7 +49,7 @@ SLOW_PATHS = (
 KEEPWORD = [sys.executable, "-m", "console"]
 SIGN_IN = re.compile(r"^ +(\w+) +(\S+@\S+) +(\S+)$", re.MULTILINE)
 ADD_AGENT = """
-from agents.editing import Profile, create_agent
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.policy.presets import PRESETS
 from console import installation
 from console.changes import SYSTEM
