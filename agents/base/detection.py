@@ -36,13 +36,14 @@ def language_of_sentence(text: str) -> str | None:
 def guess_language(text: str, default: str) -> str | None:
     """Return the language that a greeting, a lone word or a name hints at. "Hi" and "ok" hint at none."""
     text = _without_greetings(text, [ENGLISH])
+    code = _best(text)
+    by_words = code if code and _scores(text, by_shape=False)[code] >= LISTED_SCORE else None
     if _has_address(text):
-        return None
+        # An order beside an address is a hint. Vietnamese lists the words of addresses too.
+        return None if by_words == VIETNAMESE else by_words
     greeted = (code for code in language_codes() if _listed("greetings", code).search(text))
     by_script = (code for code in language_codes() if scripts_in(text) and _is_in_script(text, code))
-    if code := next(greeted, None) or next(by_script, None):
-        return code
-    if (code := _best(text)) and _scores(text, by_shape=False)[code] >= LISTED_SCORE:
+    if code := next(greeted, None) or next(by_script, None) or by_words:
         return code
     is_vietnamese = default == ENGLISH and detect_language(text.lower(), min_score=GUESS_SCORE) == VIETNAMESE
     return VIETNAMESE if is_vietnamese else None

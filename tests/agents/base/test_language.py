@@ -96,6 +96,21 @@ def test_a_hint_decides_while_there_is_no_sentence(text, code):
     assert language_of(["2", text, "hello"]) == code
 
 
+@pytest.mark.parametrize(
+    ("order", "address", "code"),
+    [
+        ("ขอสั่ง Stone Mug 2 ใบค่ะ", "99 ถนนสุขุมวิท เขตวัฒนา", "th"),
+        ("我要订购 2 个 Stone Mug", "上海市南京路100号", "zh"),
+        ("quiero 2 Stone Mug", "Calle de los Reyes 5, Madrid", "es"),
+        ("je voudrais 2 Stone Mug", "12 rue de la Paix", "fr"),
+        ("cho minh 2 cai", "so nha 12 duong le loi quan 1", "vi"),
+    ],
+)
+def test_a_first_message_that_orders_and_gives_an_address_sets_the_language(order, address, code):
+    assert language_of([f"{order}, {address}"]) == code
+    assert language_of([address]) == "en"
+
+
 def test_english_and_vietnamese_replies_are_in_those_languages():
     assert [text for text in REPLIES if not is_in(text, ("en", "vi"))] == []
     assert not is_in("Dạ vâng ạ.", ("en",))
