@@ -45,7 +45,8 @@ VERBATIM_ELEMENTS = {"code", "kbd", "pre", "script", "style", "textarea"}
 # A capitalised string in a tag or a filter, such as a badge's word. Date styles have single letters.
 BARE_STRING = re.compile(r"""(?<!_\()(?<=[\s:=])(["'])([A-Z][a-z]+\b.*?)\1""")
 ENGLISH = re.compile(
-    r"(?<![\w./-])(the|is|are|was|and|of|for|with|not|no|has|you|your|this|from|by)(?![\w/-])", re.I
+    r"(?<![\w./-])(the|is|are|was|and|of|for|with|not|no|has|you|your|this|from|by|hours?|minutes?)(?![\w/-])",
+    re.I,
 )
 
 each_catalogue = pytest.mark.parametrize(
@@ -166,9 +167,11 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
     data += [each.manifest.description for each in bundled_skills().values()]  # They are for the model.
     data += [text for name, rule in PLATFORM_RULES.items() for text in (f"{name}.", rule)]
     data += [zone.replace("_", " ") for zone in available_timezones()]
-    data += [" ".join(each.text.split()) for each in [*Turn.objects.all(), *Reply.objects.all()]]
+    written = [*Turn.objects.exclude(kind=Turn.Kind.DECISION), *Reply.objects.all()]
+    data += [" ".join(each.text.split()) for each in written]
     # The audit pages show what was asked, and why a policy changed, in the words that were signed.
     signed = [" ".join(str(each.wording).split()) for each in Approval.objects.all()]
+    signed += [each.text for each in Turn.objects.all()]
     signed += [each.reason for each in PolicyVersion.objects.all()]
     labels = {
         english

@@ -17,6 +17,7 @@ from console import live, problems, secrets
 from console.changes import Actor, announce
 from console.errors import Refusal
 from console.text import N_
+from console.translation import localize
 
 MAX_WITHOUT_RUNNER = timedelta(seconds=45)
 MAX_CONNECTING = timedelta(minutes=2)
@@ -47,7 +48,7 @@ class LinkSummary:
 
     @property
     def caption(self) -> str:
-        return f"{self.channel.label} {self.state.condition}"
+        return f"{localize(self.channel.label)} {self.state.condition.label.lower()}"
 
 
 def summarize(links: QuerySet[Link]) -> list[LinkSummary]:

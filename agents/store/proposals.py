@@ -12,8 +12,9 @@ from agents.models import Order, OrderLine
 from agents.store.remote import RemoteLine, RemoteOrder
 from agents.store.reports import MAX_NAME, OrderReport
 from agents.store.requests import OrderRequest
+from console.text import N_
 
-FIGURES: dict[str, type] = {"total": Decimal, "quantity": Decimal, "product": str}
+FIGURES: dict[str, type] = {N_("total"): Decimal, N_("quantity"): Decimal, N_("product"): str}
 _DETAILS = {
     "name": phrase("Name: {value}"),
     "phone": phrase("Phone: {value}"),

@@ -76,6 +76,18 @@ def cost_of(turn: Turn) -> str:
 
 
 @register.filter
+def text_of(turn: Turn) -> str:
+    """Return a turn's message: as a person wrote it, or in the page's language if Keepword did."""
+    if not (turn.is_decision or turn.kind == Turn.Kind.NOTICE):
+        return turn.text
+    state, _colon, title = turn.text[1:-1].partition(": ")
+    for approval in turn.decisions.all():
+        if approval.wording.title == title:
+            return f"({localize(state)}: {approval.shown_wording.title})"
+    return localize(turn.text)
+
+
+@register.filter
 def usage_of(step: Step) -> str:
     return _usage([step])
 

@@ -27,7 +27,8 @@ def chat_context(request: ShopRequest, agent: Agent) -> dict[str, Any]:
     name = _chat_name(request)
     candidates = chats.filter(name=name) if name else chats.order_by("-pk")
     conversation = candidates.select_related("chain").first()
-    latest = with_details(conversation.turns.order_by("-id"))[:SHOWN_TURNS] if conversation else []
+    turns = conversation.turns.prefetch_related("decisions__content") if conversation else None
+    latest = [] if turns is None else with_details(turns.order_by("-id"))[:SHOWN_TURNS]
     return {
         "conversation": conversation,
         "turns": list(latest)[::-1],

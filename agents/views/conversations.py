@@ -24,7 +24,9 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
     matching = visible_conversations(request).filter(principal__label__icontains=query_of(request))
     page = page_of(request, matching.select_related("chain").order_by("-active_at"))
     turns = Turn.objects.filter(conversation__in=list(page)).select_related("message", "reply")
-    last_turns = turns.order_by("conversation", "-id").distinct("conversation")
+    last_turns = (
+        turns.order_by("conversation", "-id").distinct("conversation").prefetch_related("decisions__content")
+    )
     latest = {turn.conversation_id: turn for turn in last_turns}
     rows = [(each, latest[each.pk]) for each in page if each.pk in latest]
     return render(request, "agents/conversations/list.html", {"page": page, "rows": rows})
@@ -33,7 +35,8 @@ def conversation_list(request: ShopRequest) -> HttpResponse:
 @shop_view(MERCHANTS)
 def conversation_detail(request: ShopRequest, conversation: int) -> HttpResponse:
     found = get_object_or_404(visible_conversations(request).select_related("chain"), pk=conversation)
-    page = page_of(request, with_details(found.turns.order_by("id")), last_by_default=True)
+    turns = found.turns.prefetch_related("decisions__content").order_by("id")
+    page = page_of(request, with_details(turns), last_by_default=True)
     since, until = (page[0].received_at, page[-1].answered_at) if page else (None, None)
     context = {"conversation": found, "page": page, "max_text": MAX_TEXT, "since": since, "until": until}
     return render(request, "agents/conversations/detail.html", context)

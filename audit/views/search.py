@@ -80,8 +80,8 @@ def _date_field(label: StrOrPromise) -> forms.DateField:
 
 
 class SearchForm(forms.Form):
-    q = _text_field(_("Order or id"), _("Such as order 1042"), "search")
-    customer = _text_field(_("Customer or staff"), _("Name, handle or email"))
+    q = _text_field(_("Order or id"), _("Such as 1042"), "search")
+    customer = _text_field(_("Customer or staff"), _("Name or email"))
     since = _date_field(_("From"))
     until = _date_field(_("To"))
     agent = _open_choice_field(_("Agent"))

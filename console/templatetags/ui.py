@@ -85,6 +85,12 @@ def age(moment: datetime) -> str:
     return duration(int((timezone.now() - moment).total_seconds()))
 
 
+@register.filter
+def time_left(moment: datetime) -> str:
+    """Say how long it is until a moment. Django's `timeuntil` has no Vietnamese."""
+    return duration(int((moment - timezone.now()).total_seconds()))
+
+
 def duration(seconds: int) -> str:
     """Format seconds in their largest whole unit, but in hours for up to two days."""
     units = ((_("%(count)s days"), 86400, 2), (_("%(count)s h"), 3600, 1), (_("%(count)s min"), 60, 1))

@@ -189,7 +189,7 @@ def _warn_of_cost_as_price(sheet: Sheet) -> None:
             sheet.report_cell(sheet.table.rows[0], column, advice)
 
 
-LAYOUT = Layout("plain", N_("Products, or any other table"), lambda table: True, guess_roles, read)
+LAYOUT = Layout("plain", N_("Products, or any table"), lambda table: True, guess_roles, read)
 
 
 def _rows_with_sections(sheet: Sheet) -> Iterator[tuple[Row, str]]:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from uuid import UUID
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from pydantic import JsonValue
 
 from agents.connectors.base import Family
@@ -23,21 +24,21 @@ class InvoicingForm(forms.Form):
     """The settings that every invoicing provider has. A provider's form extends it."""
 
     vat_rate = forms.ChoiceField(
-        label="VAT rate",
+        label=_("VAT rate"),
         choices=[
-            ("", "Choose…"),
-            *((rate, rate.replace("KCT", "KCT: not subject to VAT")) for rate in VAT_RATES),
+            ("", _("Choose…")),
+            *((rate, _("KCT: not subject to VAT") if rate == "KCT" else rate) for rate in VAT_RATES),
         ],
-        help_text="For every line.",
+        help_text=_("For every line."),
     )
-    prices_include_vat = forms.BooleanField(label="Prices include VAT", required=False, initial=True)
-    unit = forms.CharField(label="Unit of every line", max_length=50, initial="Cái")
-    payment = forms.CharField(label="Payment method", max_length=50, initial="TM/CK")
+    prices_include_vat = forms.BooleanField(label=_("Prices include VAT"), required=False, initial=True)
+    unit = forms.CharField(label=_("Unit of every line"), max_length=50, initial="Cái")
+    payment = forms.CharField(label=_("Payment method"), max_length=50, initial="TM/CK")
     staff_approve = forms.BooleanField(
-        label="Staff approve each invoice",
+        label=_("Staff approve each invoice"),
         required=False,
         initial=True,
-        help_text="Whatever the policy says. An agent cannot take an invoice back.",
+        help_text=_("Whatever the policy says. An agent cannot take an invoice back."),
     )
 
 
