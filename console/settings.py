@@ -183,6 +183,7 @@ LOG_FORMAT = _config.LOG_FORMAT
 LOGGING = logs.configuration(LOG_FORMAT, _config.LOG_LEVEL)
 
 LANGUAGE_CODE = "en"
+NUMBER_GROUPING = 3  # Django's formats for Vietnamese leave it out.
 LANGUAGES = [("en", "English"), ("vi", "Tiếng Việt")]
 LANGUAGE_COOKIE_NAME = "keepword_language"
 MACHINE_TIME_ZONE = _machine_time_zone()  # Read now, since Django then overwrites TZ with TIME_ZONE.

@@ -8,6 +8,7 @@ from io import BytesIO
 from zoneinfo import available_timezones
 
 import pytest
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.template.base import Lexer, TokenType
 from django.test import Client
 from django.urls import reverse
@@ -197,6 +198,12 @@ def test_every_page_is_in_vietnamese(shop, signed_in):
 
     assert pages > 40
     assert not english, "\n".join(f"{url}: {text}" for text, url in english.items())
+
+
+def test_a_number_is_grouped_as_each_language_does():
+    for language, written in (("en", "1,234,567"), ("vi", "1.234.567")):
+        with translation.override(language):
+            assert intcomma(1234567) == written
 
 
 def test_a_person_chooses_a_language_or_follows_their_browser(signed_in):

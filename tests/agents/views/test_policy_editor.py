@@ -315,6 +315,6 @@ def test_the_editor_works_in_vietnamese_with_reasons_translated_and_commands_kep
     assert "Trong deny, “creat_order” không khớp với công cụ nào. Có phải ý bạn là “create_order”?" in preview
 
     review = editor.post(limit("2tr"))
-    assert "Thêm giới hạn cho create_order: hỏi nhân viên khi total lớn hơn 2,000,000." in review.text
+    assert "Thêm giới hạn cho create_order: hỏi nhân viên khi tổng tiền lớn hơn 2,000,000." in review.text
     editor.publish(review)
     assert policies.current(shop, agent).rules.tools["create_order"].limits[0].value == "2000000"
