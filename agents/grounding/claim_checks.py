@@ -13,7 +13,7 @@ from agents.grounding.matching import matches
 from agents.grounding.parsing import has_mark, id_key, id_shape, keys_in, parse
 from agents.grounding.requests import actions_by_user
 from agents.grounding.severity import claims_nothing, misleads
-from agents.grounding.topics import BROAD, EDITS
+from agents.grounding.topics import BROAD, CONTAINERS, EDITS
 
 
 def _is_status_report(claim: Claim, context: ReplyContext) -> bool:
@@ -137,7 +137,9 @@ def _invented_identifier(claims: list[Claim], context: ReplyContext) -> str | No
 def find_false_claim(context: ReplyContext) -> Finding | None:
     """Return a finding for the first claim or identifier in the reply that the calls do not support."""
     found = dict.fromkeys(claims_in(context.case.reply, context.case.tools))
-    claims = [claim for claim in found if not claims_nothing(claim, context)]
+    claims = [
+        claim for claim in found if not (claims_nothing(claim, context) or _edits_draft(claim, context))
+    ]
     has_match = any(
         matches(call, claim, context) for claim in claims if claim.topic.actions for call in context.attempts
     )
@@ -149,6 +151,16 @@ def find_false_claim(context: ReplyContext) -> Finding | None:
     if identifier := _invented_identifier(claims, context):
         return Finding(FindingKind.INVENTED_ID, f"The reply gives {identifier}, which is in no result.")
     return None
+
+
+def _edits_draft(claim: Claim, context: ReplyContext) -> bool:
+    """Whether the claim only says how an order that is still to be confirmed was changed."""
+    topic, drafts = claim.topic, (each for each in context.attempts if each.is_draft)
+    is_edit = topic.actions <= EDITS if topic.actions else has_mark(claim.sentence, "edits")
+    has_failure = any(not (each.worked or each.is_draft) for each in context.attempts)
+    if not is_edit or claim.targets or has_failure:
+        return False
+    return any(topic.things & CONTAINERS <= draft.tool.things for draft in drafts)
 
 
 def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Finding | None:
@@ -180,9 +192,7 @@ def _check_claim(claim: Claim, context: ReplyContext, *, has_match: bool) -> Fin
 def _got_far_enough(call: Evidence, claim: Claim) -> bool:
     """Whether the call got as far as the claim says. A pending request was sent; a failed command was run."""
     if call.status is CallStatus.PENDING:
-        actions = claim.topic.actions
-        is_edit = actions <= EDITS if actions else has_mark(claim.sentence, "edits")
-        return claim.only_asked or (call.is_draft and is_edit)
+        return claim.only_asked
     return call.worked or (call.tool.is_shell and claim.topic.actions == {"run"} and "exit_code" in call.text)
 
 

@@ -34,7 +34,7 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag
-def badge(tone: str, word: str) -> SafeString:
+def badge(tone: str, word: object) -> SafeString:
     """Render a status as a colour, an icon and a word together."""
     return format_html('<span class="badge {}">{}{}</span>', tone, icon(TONE_ICONS[tone]), word)
 

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 from tests.journeys.pages import PHONE, accessibility_faults, visit_as
 
 NEW_AGENT = """
-from agents import editing
+from agents.runtime.agent_settings import Profile, create_agent
 from console.changes import SYSTEM
 from console.models import Shop
 
-editing.create_agent(SYSTEM, Shop.objects.get(slug="demo"), "boxed", editing.Profile(name="Boxed"))
+create_agent(SYSTEM, Shop.objects.get(slug="demo"), "boxed", Profile(name="Boxed"))
 """
 
 

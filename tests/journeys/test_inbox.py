@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.journeys.pages import PHONE, accessibility_faults, chat, visit_as
 
 ASK_STAFF = """
-from agents import editing
+from agents.runtime.agent_settings import Profile, create_agent
 from agents.policy.presets import Preset
 from agents.policy.rules import Rules
 from console.changes import SYSTEM
@@ -14,7 +14,7 @@ from console.models import Shop
 limit = {"argument": "total", "comparison": "above", "value": "2000000", "then": "ask_staff"}
 careful = Preset("Careful", "", Rules(tools={"create_order": {"limits": [limit]}}))
 shop = Shop.objects.get(slug="demo")
-editing.create_agent(SYSTEM, shop, "careful", editing.Profile(name="Careful"), preset=careful)
+create_agent(SYSTEM, shop, "careful", Profile(name="Careful"), preset=careful)
 """
 
 

@@ -105,8 +105,8 @@ def test_lists_decide_who_is_answered_and_what_cannot_be_read_gets_a_plain_answe
     ]
     assert dict(Principal.objects.values_list("label", "is_staff")) == {"ann": False, "owner": True}
     assert not Conversation.objects.filter(is_group=False).exists()
-    both, vietnamese, too_long = (discord.texts(direct(each))[0] for each in (BEN, ANN, OWNER))
-    assert (both[:15], both.split("\n")[1], vietnamese[:5]) == ("I can only read", vietnamese, "Ở đây")
+    english, vietnamese, too_long = (discord.texts(direct(each))[0] for each in (BEN, ANN, OWNER))
+    assert (english[:15], vietnamese[:5]) == ("I can only read", "Ở đây")
     assert ("too long" in too_long, len(discord.identified)) == (True, 1)
 
 

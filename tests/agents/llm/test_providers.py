@@ -97,7 +97,7 @@ def _next_step(request):
 
 def test_a_call_that_waited_for_approval_goes_back_with_its_reasoning(vendor, teas, say, rule):
     rule(tools={"get_order": ToolRule(mode=Mode.ASK_CUSTOMER)})
-    vendor.script = [SEARCHES, Say("You have no orders.")]
+    vendor.script = [SEARCHES, Say("Tea is $12.50."), Say("You have no orders.")]
     say("Prices, and my orders")
     [first_call] = vendor.thoughts
 

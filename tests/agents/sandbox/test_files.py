@@ -100,7 +100,7 @@ def test_an_interrupted_write_is_read_back_and_not_repeated(
     model.script = [call("write", path="a", content="new")]
     turn = send("Write", customer=None)
     with monkeypatch.context() as patch:
-        patch.setattr(gate, "_finish", lambda *_: 1 / 0)
+        patch.setattr(gate, "_finish", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             answer_waiting(turn.conversation_id)
     file = put({"a": meanwhile}) / "a"
