@@ -13,13 +13,13 @@ TOOLS = {"buy": "create_order", "cancel": "cancel_order"}
 DONE = {"buy": "placed", "cancel": "cancelled"}
 APOLOGY, UNSURE = "Sorry, I cannot finish answering", "I could not confirm that your request went through"
 CLAIM = re.compile(r"Order (\d+) is (placed|cancelled)")
-ENDINGS = {
+ENDINGS = {  # Of those that a reply holds, the last counts.
+    "nothing to confirm": "Is there anything else",
     "answered": "We have lotus",
     "asked to confirm": "Please confirm:",
     "order placed": " is placed",
     "order cancelled": " is cancelled",
     "withdrawn": "All right, I have not done this",
-    "nothing to confirm": "Is there anything else",
     "outcome unknown": UNSURE,
     "apology": APOLOGY,
 }

@@ -103,7 +103,7 @@ def _inbox(url, password):
         browser.get("/login/")
         post("/login/", username=MERCHANT, password=password)
         seen, inbox = set(), f"/shops/{SHOP}/inbox/"
-        while new := {*map(int, re.findall(r'id="doubt-(\d+)"', browser.get(inbox).text))} - seen:
+        while new := {*map(int, re.findall(r'inbox/unknown/(\d+)/"', browser.get(inbox).text))} - seen:
             seen |= new
             for unknown_outcome in new:
                 post(f"{inbox}unknown/{unknown_outcome}/", finding="no")
