@@ -135,7 +135,8 @@ def test_each_provider_finishes_a_sale_that_its_worker_died_in(stack):
 
     def buy(slug):
         order = call("create_order", items=[{"product": "Braided Aux Cable", "quantity": 1}])
-        models[slug].script = [call("search_products", query="aux cable"), die, order, Say(), call("get_order")]
+        search = call("search_products", query="aux cable")
+        models[slug].script = [search, die, order, Say(), call("get_order")]
         talk = talker(stack, slug)
         return [talk(slug, text) for text in ("One aux cable, please", "yes", "My orders?")]
 
