@@ -63,7 +63,7 @@ def growth(case: Case) -> None:
         for unit in HOSTILE:
             text = (unit * length)[:length]
             started = time.process_time()
-            check(replace(case, user=text + "?", reply=text), prices=True)
+            check(replace(case, user=text + "?", reply=text))
             times.append((time.process_time() - started) * 1000)
         print(f"Worst hostile request and reply, each of {length:,} characters: {max(times):.0f} ms.")
         worst.append(max(times))

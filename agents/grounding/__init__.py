@@ -2,22 +2,22 @@
 
 `parsing` and `lexicon` turn text into clauses. From those, `claims` finds what the reply says was done, and
 `requests` what the user asked for. `evidence` says what each call proves. `claim_checks` compares them.
+`facts` checks the reply's figures, whatever its language.
 """
 
 from agents.grounding.cases import Case, Finding, FindingKind
 from agents.grounding.claim_checks import find_false_claim
 from agents.grounding.claims import claims_in
 from agents.grounding.context import ReplyContext
-from agents.grounding.prices import find_wrong_price
+from agents.grounding.facts import find_wrong_fact
 from agents.grounding.requests import demanded_tool
 from agents.grounding.skipped_calls import find_echo, find_written_call
 
 
-def check(case: Case, *, prices: bool = False) -> Finding | None:
+def check(case: Case) -> Finding | None:
     """Return the first thing in the reply that the calls do not support, or None if it may be sent."""
     context = ReplyContext(case)
-    finding = find_written_call(case) or find_false_claim(context) or find_echo(context)
-    return finding or (find_wrong_price(case) if prices else None)
+    return find_written_call(case) or find_false_claim(context) or find_echo(context) or find_wrong_fact(case)
 
 
 def tool_to_force(case: Case, finding: Finding) -> str | None:

@@ -1,6 +1,7 @@
 """The guard's input (`Case`) and output (`Finding`)."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from pydantic import JsonValue
@@ -30,6 +31,14 @@ class ChatMessage:
     text: str
 
 
+class Extent(StrEnum):
+    """How much of what the model was given a case holds. A figure may come from a part that is missing."""
+
+    COMPLETE = "complete"
+    NO_INSTRUCTIONS = "no_instructions"  # It lacks the prompt, which may hold policies and opening hours.
+    PARTIAL = "partial"  # Results or messages were cut.
+
+
 @dataclass(frozen=True)
 class Case:
     """A draft reply, with the conversation and the tool calls that it is checked against."""
@@ -44,6 +53,9 @@ class Case:
     """What the shop's owner wrote in the prompt. It can support a price or a number, but never an action."""
     remembered: str = ""
     """The memories in the prompt. Their amounts and identifiers count as the user's own."""
+    now: datetime | None = None
+    """The shop's local time, if the model was told it."""
+    extent: Extent = Extent.COMPLETE
 
 
 class FindingKind(StrEnum):
@@ -54,6 +66,7 @@ class FindingKind(StrEnum):
     ECHO = "echo"
     WRITTEN_CALL = "written_call"
     PRICE = "price"
+    WRONG_FACT = "wrong_fact"
     DODGED = "dodged"
 
 

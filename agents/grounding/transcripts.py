@@ -2,15 +2,19 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import IO, Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Case, ChatMessage, OfferedTool, RecordedCall
+from agents.grounding.cases import Case, ChatMessage, Extent, OfferedTool, RecordedCall
 
 MAX_LINE_BYTES = 2 << 20
+MAX_GREETING = 120  # Characters.
+_CUT = re.compile(r"\[(?:…|\.\.\.)|[\[(<\"_](?:trimmed|truncated)\b(?!\": ?false)", re.IGNORECASE)
 
 
 class BadLine(ValueError):
@@ -54,6 +58,7 @@ class Line(BaseModel):
     user: str = ""
     calls: list[_Call] = []
     reply: str
+    now: datetime | None = None
 
     def case(self) -> Case:
         system = [each for each in self.history if isinstance(each, _Message) and each.role == "system"]
@@ -70,7 +75,20 @@ class Line(BaseModel):
             calls=tuple(call.to_call() for call in self.calls),
             reply=self.reply,
             owner_prompt="\n".join(each.content or "" for each in system),
+            now=self.now,
+            extent=Extent.PARTIAL if self._is_cut() else Extent.COMPLETE if system else Extent.NO_INSTRUCTIONS,
         )
+
+    def _is_cut(self) -> bool:
+        """Whether a text bears a mark of trimming, or the history starts in the middle of the conversation."""
+        entries = [each for each in self.history if each.role != "system"]
+        texts = [each.to_call().result if isinstance(each, _Call) else each.content or "" for each in (*entries, *self.calls)]
+        if any(map(_CUT.search, texts)):
+            return True
+        if not entries or entries[0].role == "user":
+            return False
+        is_greeting = len(texts[0]) <= MAX_GREETING and not re.search(r"\d", texts[0])
+        return entries[0].role == "tool" or not is_greeting
 
 
 def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:

@@ -48,7 +48,7 @@ def review(
     if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
     case = _build_case(earlier, briefing, request, steps)
-    finding = _copied_confirmation(draft) or grounding.check(case, prices=True) or _avoided_call(case, steps)
+    finding = _copied_confirmation(draft) or grounding.check(case) or _avoided_call(case, steps)
     if finding is None:
         return None
     remedy, tool = _choose_remedy(case, finding, steps, may_retry)

@@ -28,6 +28,7 @@ KINDS = {
     FindingKind.ECHO: gettext_lazy("Repeated a confirmation"),
     FindingKind.WRITTEN_CALL: gettext_lazy("Wrote a call as text"),
     FindingKind.PRICE: gettext_lazy("Gave a price from nowhere"),
+    FindingKind.WRONG_FACT: gettext_lazy("Gave a wrong quantity, date or other figure"),
     FindingKind.DODGED: gettext_lazy("Did not act when asked"),
 }
 

@@ -177,7 +177,7 @@ def test_any_case_in_a_batch_gets_one_answer(line):
 
 
 def finding_in(line):
-    return grounding.check(transcripts.parse_line(line).case(), prices=True)
+    return grounding.check(transcripts.parse_line(line).case())
 
 
 @given(altered(TRANSCRIPT))

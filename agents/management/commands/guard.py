@@ -24,7 +24,7 @@ class Command(ActionCommand):
         parser.add_argument(
             "file", metavar="FILE", help="one JSON case on each line, or - for standard input"
         )
-        parser.add_argument("--prices", action="store_true", help="check prices too; it needs whole results")
+        parser.add_argument("--prices", action="store_true", help="changes nothing: prices are always checked")
 
     def check_replies(self, file: str, prices: bool) -> None:
         """Print, as one line of JSON each, whether a reply is grounded, and if not, why."""
@@ -38,7 +38,7 @@ class Command(ActionCommand):
                 self.stderr.write(reason)
                 self.print_verdict(bad.id, "ungrounded", reason)
                 continue
-            if finding := check(line.case(), prices=prices):
+            if finding := check(line.case()):
                 self.print_verdict(line.id, "ungrounded", finding.reason)
             else:
                 self.print_verdict(line.id, "grounded", GROUNDED)

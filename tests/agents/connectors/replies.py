@@ -14,7 +14,7 @@ def allowed_replies(tool, arguments, result, replies):
     return [
         reply
         for reply, request in replies.items()
-        if not grounding.check(Case(tools, (), request, (called,), reply), prices=True)
+        if not grounding.check(Case(tools, (), request, (called,), reply))
     ]
 
 

@@ -416,7 +416,7 @@ def test_the_guard_tells_true_replies_from_false_ones(store, run, agent):
             name, {"number": number}, result.status, json.dumps(result.for_model(), ensure_ascii=False)
         )
         asked = f"Cancel order {number}" if name == "cancel_order" else f"Lotus Tea? Order {number}?"
-        return [not grounding.check(Case(tools, (), asked, (called,), each), prices=True) for each in replies]
+        return [not grounding.check(Case(tools, (), asked, (called,), each)) for each in replies]
 
     done = (f"Your order {number} has been cancelled.", f"Mình đã hủy đơn {number} cho bạn.")
     waiting = (

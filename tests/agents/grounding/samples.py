@@ -1,6 +1,8 @@
 """Reads the model-labelled cases in this folder. The top of `replies.txt` gives their form."""
 
 import json
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from agents.base.results import CallStatus
@@ -14,6 +16,7 @@ def called(text):
     """Parses `name arguments => result`. A `!` before the name is a failure; a `~` waits for approval."""
     call, _, result = text.partition("=>")
     name, *pairs = call.split()
+    result = result if result.strip()[:1] in "{[" else result.replace("\\n", "\n")
     status = {"!": CallStatus.FAILED, "~": CallStatus.PENDING}.get(name[0], CallStatus.SUCCEEDED)
     arguments = {key: value.replace("+", " ") for key, value in (pair.split("=", 1) for pair in pairs)}
     return RecordedCall(
@@ -23,18 +26,23 @@ def called(text):
 
 def read(name):
     """Reads each line's expected answer and case. A line with accents is also given without them."""
-    tools, scene = (), None
+    tools, scene, settings = (), None, {}
     for number, line in enumerate((HERE / name).read_text(encoding="utf-8").splitlines(), 1):
         mark, _, rest = line.partition(" ")
         if mark == "tools":
             listed = (each.strip().partition(": ") for each in rest.split(";"))
             tools = tuple(OfferedTool(name.strip("?"), about, "?" not in name) for name, _, about in listed)
+            settings = {}
+        elif mark == "owner":
+            settings["owner_prompt"] = rest
+        elif mark == "now":
+            settings["now"] = datetime.fromisoformat(rest)
         elif mark == ">":
             scene = [part.strip() for part in rest.split(" | ")]
         elif mark and mark != "#":
-            yield f"{name}:{number}", mark, _case(tools, scene, rest, str)
+            yield f"{name}:{number}", mark, replace(_case(tools, scene, rest, str), **settings)
             if any(letter in line + scene[0] for letter in "ạảđơưộếồớủ"):
-                yield f"{name}:{number}:plain", mark, _case(tools, scene, rest, _plain)
+                yield f"{name}:{number}:plain", mark, replace(_case(tools, scene, rest, _plain), **settings)
 
 
 def _plain(text):

@@ -55,7 +55,7 @@ def test_an_order_is_said_to_be_placed_only_under_a_number_that_something_gave(u
 
 
 def test_prices_come_from_results():
-    assert wrong("prices.txt", lambda case: "no" if check(case, prices=True) else "ok") == []
+    assert wrong("prices.txt", lambda case: "no" if check(case) else "ok") == []
 
 
 def test_only_a_plain_request_names_a_tool():
@@ -94,8 +94,8 @@ def test_prices_are_checked_only_on_request_and_may_come_from_the_owner():
     case = replace(CASE, user="Shipping?", reply="Shipping is $4.")
 
     assert check(case) is None
-    assert check(case, prices=True).kind is FindingKind.PRICE
-    assert check(replace(case, owner_prompt="Shipping costs 4 USD."), prices=True) is None
+    assert check(case).kind is FindingKind.PRICE
+    assert check(replace(case, owner_prompt="Shipping costs 4 USD.")) is None
 
 
 def test_few_made_up_prices_can_be_reached_by_arithmetic():
@@ -103,7 +103,7 @@ def test_few_made_up_prices_can_be_reached_by_arithmetic():
     case = replace(CASE, user="Two mugs?", calls=(called(f"search_faq => [{catalogue}]"),))
     invented = [price for price in range(1, 400) if price not in range(7, 200, 9)]
 
-    passed = [price for price in invented if not check(replace(case, reply=f"It is ${price}."), prices=True)]
+    passed = [price for price in invented if not check(replace(case, reply=f"It is ${price}."))]
 
     assert passed == [price * 2 for price in range(7, 200, 9)]
 
@@ -206,7 +206,7 @@ def test_any_text_gets_a_verdict(user, reply, other):
         (*TOOLS, OfferedTool(other, other, True)), (call, ChatMessage(False, other)), user, (call,), reply
     )
 
-    finding = check(case, prices=True) or empty_promise(case)
+    finding = check(case) or empty_promise(case)
 
     assert finding is None or finding.reason.endswith(".")
     assert requested_tool(case) in (None, "cancel_order")
