@@ -6,11 +6,12 @@ from itertools import permutations
 
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.arithmetic import Arithmetic
-from agents.grounding.facts.belonging import misplaced
+from agents.grounding.facts.belonging import is_named, misplaced
 from agents.grounding.facts.figures import Figure, Kind
 from agents.grounding.facts.sources import Fact, Sources
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.support import is_echo, unsourced
+from agents.grounding.facts.vocabulary import name_words
 from console.text import N_
 
 MAX_WORKED_OUT = 40  # Amounts of one reply. Any more have to be in a result as they stand.
@@ -48,7 +49,7 @@ class Amounts:
         if 0 in figure.numbers or (said.says("budget") and said.is_question):
             return None
         owners = self._owners(figure)
-        wrong = misplaced(said, owners, self.facts, self.reply, self.sources.case.user) or self._unit_as_total(said, owners)
+        wrong = misplaced(said, owners, self.facts, self.reply, self.sources.case.user) or self._unit_as_total(said, owners) or self._goods_as_fee(said, owners)
         if (owners and not wrong) or self._is_worked_out(said, figure, owners):
             self._worked_out.append(max(said.figure.numbers))
             self._line_ends[said.sentence_start] = max(said.figure.numbers)
@@ -98,7 +99,8 @@ class Amounts:
         stated = [each for each in (*self._carried, *self._quoted, *self._worked_out) if each not in figure.numbers]
         if besides:  # It is a given amount in the wrong place, unless the reply's own figures add up to it.
             return any(abs(n - m) < CENT for a, b in permutations(stated[-8:], 2) for m in (a + b, a - b) for n in figure.numbers)
-        reached = self.arithmetic.reachable(stated, list(self._line_ends.values()))
+        listed = self._listed(said)
+        reached = self.arithmetic.prices_of(listed) if listed else self.arithmetic.reachable(stated, list(self._line_ends.values()))
         is_rough = vocabulary.ends("about", said.before) or vocabulary.starts("about_after", said.after)
         is_limit = vocabulary.ends("under", said.before) and not said.says("fee")
         if is_limit and any(0.5 * n <= each <= n for each in (*stated, *(max(f.figure.numbers) for f in self.facts)) for n in figure.numbers):
@@ -111,6 +113,21 @@ class Amounts:
                     return True
         return False
 
+    def _listed(self, said: Statement) -> list[Fact]:
+        """Return the prices of a thing if the sentence holds only its name and the amount, as on a price list."""
+        words = name_words(said.sentence.replace(said.figure.text, " "))
+        goods = (each for each in self.facts if not (each.is_about("fee") or each.is_about("total")))
+        return [each for each in goods if words <= frozenset().union(*each.record.phrases) and is_named(each.record, words)]
+
+    def _goods_as_fee(self, said: Statement, owners: list[Fact]) -> str | None:
+        """Catch the price of a product given as the cost of shipping."""
+        fees = [each for each in self.facts if each.is_about("fee") and not each.is_about("threshold")]
+        words = name_words(said.sentence.replace(said.figure.text, " "))
+        is_fee = words and all(vocabulary.has("fee", each) for each in words) and vocabulary.ends("fee", said.before)
+        if is_fee and fees and owners and all(each.is_about("price") and not each.is_about("fee") for each in owners):
+            return N_(f"The reply gives {said.figure.text} where {fees[0].figure.text} applies.")
+        return None
+
     def _unit_as_total(self, said: Statement, owners: list[Fact]) -> str | None:
         """Catch the price of one given as the total for several."""
         if not owners or not vocabulary.ends("total", said.before) or vocabulary.has("each", said.near):
@@ -119,7 +136,7 @@ class Amounts:
             return None
         ordered = [each for each in self.sources.given(Kind.NUMBER) if each.record is owners[0].record and each.is_about("quantity")]
         counted = [each.figure for each in said.neighbours if each.figure.kind is Kind.NUMBER and not (each.is_no_quantity or each.is_stock)]
-        counts = [each.figure for each in ordered] or [each for each in counted if each.numbers & set(self._asked_counts) and not name_has(owners[0], each)]
+        counts = [each.figure for each in ordered] or [each for each in counted if each.numbers & set(self._asked_counts) and each.text not in owners[0].record.words]
         if any(1 < n < 1000 for each in counts for n in each.numbers):
             return N_(f"The reply gives {said.figure.text} as the total, but that is the price of one.")
         return None
@@ -135,10 +152,6 @@ class Amounts:
         sets_price = bool(self.facts and self.sources.fresh(Kind.AMOUNT)) or said.says("price", "affirms")
         is_beside_price = bool(self._quoted) and not (vocabulary.ends("price", said.before) or vocabulary.ends("total", said.before))
         return not sets_price or is_beside_price or said.is_question or said.says("theirs", "denial", "budget", "doubt")
-
-
-def name_has(fact: Fact, figure: Figure) -> bool:
-    return figure.text in fact.record.words
 
 
 def _precision(amount: float) -> float:

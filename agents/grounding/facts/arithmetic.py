@@ -6,7 +6,7 @@ With enough to combine, any number could be reached. So only things that the con
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
-from itertools import accumulate, combinations, islice
+from itertools import accumulate, combinations, islice, product
 
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.belonging import is_named
@@ -74,7 +74,16 @@ class Arithmetic:
             for fee in fees:
                 yield from ((limit - subtotal - fee, False) for limit in self._tendered)
                 yield from self._with_rates(subtotal + fee)
+        yield from ((abs(a - b), False) for a, b in combinations(fees, 2))
         yield from ((a + b + c, False) for a, b in combinations(fees, 2) for c in plain | lines)
+
+    def prices_of(self, goods: list[Fact]) -> Iterator[tuple[float, bool]]:
+        """Yield, as `reachable` does, what some goods may be said to cost: for several, or at a discount."""
+        is_delivered = any(vocabulary.has(name, self.texts[0].lower()) for name in ("fee", "total"))
+        fees, _, credits = self._extras
+        for price, count in product(_values(goods), (1, *self.quantities)):
+            for amount, is_share in (*self._with_rates(price * count), *((price * count - each, False) for each in credits)):
+                yield from ((amount + fee, is_share) for fee in (0, *(fees if is_delivered else ())))
 
     def _with_rates(self, amount: float) -> Iterator[tuple[float, bool]]:
         yield amount, False
@@ -97,7 +106,8 @@ class Arithmetic:
         text = " ".join(self.texts[:2]).lower()
         is_meant = any(vocabulary.has(name, text) for name in ("discount", "code", "tax")) or any(each.figure.kind is Kind.CODE for each in self.reply)
         meant = [each for each in given if any(map(each.figure.matches, said[:20]))] or (given if is_meant else [])
-        return _first((n / 100 for each in meant for n in each.figure.numbers if n < 100), 3)
+        rates = [each.figure for each in meant] or ([] if self.facts else self.sources.customers(Kind.PERCENT))
+        return _first((n / 100 for each in rates for n in each.numbers if n < 100), 3)
 
     @cached_property
     def _goods(self) -> list[Fact]:
@@ -114,6 +124,8 @@ class Arithmetic:
 
     @cached_property
     def _prices(self) -> list[float]:
+        if not self._goods:  # Then the sums can only be on the customer's own figures.
+            return self._tendered
         said = [each.figure for each in self._said if each.figure.kind is Kind.AMOUNT][:20]
         quoted = [each for each in self._goods if any(map(each.figure.matches, said))]
         meant = _values([*quoted, *self._named])

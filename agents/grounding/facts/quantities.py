@@ -1,7 +1,9 @@
 """Checks bare numbers where they plainly count goods: in stock, or in an order."""
 
+import re
+
 from agents.grounding.facts import vocabulary
-from agents.grounding.facts.belonging import misplaced
+from agents.grounding.facts.belonging import is_named, misplaced
 from agents.grounding.facts.figures import Kind
 from agents.grounding.facts.sources import Fact, Sources
 from agents.grounding.facts.statements import Statement
@@ -40,7 +42,7 @@ def _check_stock(said: Statement, sources: Sources, reply: list[Statement]) -> s
     is_in_name = any(figure.text in each.record.words for each in numbers)
     is_given = any(each.figure.matches(figure) for each in numbers if not stock or each.context)
     left = {level - n for level in levels for n in list(asked)[:6]}
-    if is_in_name or is_given or figure.numbers & {0, *left, *_totals(stock)} or _counts_list(said, reply):
+    if is_in_name or is_given or figure.numbers & {0, *left, *_totals(stock)} or _counts_list(said):
         return None
     return unsourced(said, sources, stock)
 
@@ -55,30 +57,48 @@ def _totals(facts: list[Fact]) -> set[float]:
     return set(sums.values())
 
 
-def _counts_list(said: Statement, reply: list[Statement]) -> bool:
+def _counts_list(said: Statement) -> bool:
     """Whether the number counts the things that follow it, as in "2 are available: red and blue"."""
     return ":" in said.after or said.sentence.rstrip().endswith(":")
 
 
 def _check_ordered(said: Statement, sources: Sources, reply: list[Statement]) -> str | None:
     """Catch a quantity that differs from that of the order which this turn made or looked up."""
-    figure, fresh = said.figure, sources.fresh(Kind.NUMBER)
-    ordered = [each for each in fresh if each.is_about("quantity") and not each.context and not each.is_about("stock")]
-    if not ordered or (figure.is_unsure and figure.numbers & {1}) or figure.text.lower() in ("both", "pair", "đôi", "cặp"):
+    figure = said.figure
+    ordered = [each for each in sources.fresh(Kind.NUMBER) if _is_ordered(each)]
+    if not ordered or not _counts_goods(said, ordered):
         return None
-    next_words, last_words = name_words(" ".join(said.text[figure.end : said.clause_end].split()[:2])), name_words(said.text[said.clause_start : figure.start][-30:])
-    is_counted = vocabulary.starts("counter", said.after) or said.before.endswith(("x", "×", "x ", "× ")) or vocabulary.ends("quantity", said.before)
-    if not (is_counted or any(next_words & each.record.words for each in ordered)):
+    beside = name_words(re.split(r"\d", said.before)[-1] + " " + re.split(r"\d", said.after)[0])
+    named = [each for each in ordered if is_named(each.record, beside)]
+    owners = [each for each in ordered if each.figure.matches(figure)]
+    is_elsewhere = named and not any(beside & (each.record.words - named[0].record.words) for each in owners)
+    if owners and not (is_elsewhere and not set(named) & set(owners)):
         return None
-    if any(figure.text in each.record.words for each in ordered) or vocabulary.has("each", said.near) and figure.numbers & {1}:
-        return None
-    if owners := [each for each in ordered if each.figure.matches(figure)]:
-        is_alone = sum(each.figure.kind is Kind.NUMBER for each in said.neighbours if each.clause_start == said.clause_start) == 1
-        return misplaced(said, owners, ordered, reply, "") if is_alone and (next_words | last_words) else None
-    counts = {*_totals(ordered), len({each.record for each in ordered} if len(ordered) > 1 else ())}
-    earlier = [each for each in sources.given(Kind.NUMBER) if each.figure.matches(figure) and (each.context or each.is_about("quantity"))]
+    counts = {*_totals(ordered), *([len(ordered)] if len(ordered) > 1 and not named else [])}
+    others = [each for each in sources.given(Kind.NUMBER) if each.figure.matches(figure) and not owners]
+    is_given = any(each.is_about("quantity") or each.context.strip() for each in others)
     is_aside = said.is_question or said.says("doubt", "more") or vocabulary.has("denial", said.near)
-    if figure.numbers & counts or earlier or is_aside or is_echo(said, sources, reply, ordered) and not said.says("theirs"):
+    is_corrected = not owners and said.says("denial", "other") and is_echo(said, sources, reply, ordered)
+    if (figure.numbers & counts and not owners) or is_given or is_aside or is_corrected or sources.is_partial:
         return None
-    right = next((each for each in ordered if (next_words | last_words) & each.record.words), ordered[0])
-    return None if sources.is_partial else N_(f"The reply gives a quantity of {figure.text}, but the call has {right.figure.text}.")
+    right = (named or ordered)[0].figure.text
+    return N_(f"The reply gives a quantity of {figure.text}, but the call has {right}.")
+
+
+def _is_ordered(fact: Fact) -> bool:
+    """Whether it is the quantity of an order's line: a field, or in prose the 2 of "2 x Mug"."""
+    if fact.context:
+        return bool(re.search(r"(?:^| )[x×] ", fact.context)) and fact.figure.text.isdigit() and not fact.is_about("stock")
+    return fact.is_about("quantity") and not fact.is_about("stock")
+
+
+def _counts_goods(said: Statement, ordered: list[Fact]) -> bool:
+    """Whether a number stands before a word such as "pieces" or the name of something ordered."""
+    figure = said.figure
+    if any(figure.text in each.record.words and not each.context for each in ordered):
+        return False
+    if (figure.numbers & {1} and (figure.is_unsure or vocabulary.has("each", said.near))) or vocabulary.has("pair", figure.text.lower()):
+        return False
+    next_words = name_words(" ".join(said.text[figure.end : said.clause_end].split()[:2]))
+    is_led = said.before.rstrip().endswith((" x", "×")) or vocabulary.ends("quantity", said.before)
+    return is_led or vocabulary.starts("counter", said.after) or any(next_words & each.record.words for each in ordered)

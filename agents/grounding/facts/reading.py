@@ -36,7 +36,7 @@ def figures_in(text: str) -> tuple[Figure, ...]:
     found: list[Figure] = []
     rest, has_digits = text.lower(), bool(re.search(r"\d", text))
     for expression, rule in _rules():
-        if has_digits or rule in (_link, _capitals, _spelled, _weekday):
+        if has_digits or rule in (_link, _capitals, _spelled, _weekday, _period):
             new = [figure for match in expression.finditer(rest) if (figure := rule(match, text))]
             rest = hide(rest, new)
             found += new
@@ -205,7 +205,7 @@ def _amount(match: Match, text: str) -> Figure | None:
 def _period(match: Match, text: str) -> Figure | None:
     count, unit = match["number"], value_of("units", match["unit"])
     counts = values_of(count) if count[0].isdigit() else {float(value_of("numbers", count))}
-    if max(counts) > 1000 or (match["unit"] in ("an", "nam", "ora", "ay") and (max(counts) > 1 or not count.isdigit()) and not vocabulary.has("warranty", _before(match))):
+    if max(counts) > (90 if match["unit"] == "p" else 1000) or (match["unit"] in ("an", "nam", "ora", "ay") and (max(counts) > 1 or not count.isdigit()) and not vocabulary.has("warranty", _before(match))):
         return None
     lengths = {each * unit for each in counts}
     lengths |= {each * 365 / 360 for each in lengths if each % (360 * vocabulary.DAY) == 0}

@@ -37,11 +37,11 @@ class Record:
     def phrases(self) -> list[frozenset[str]]:
         """The words of each of its names, and of its parent's."""
         own = [words for name in self.names[:20] if (words := name_words(name))]
-        return own + (self.parent.phrases if self.parent else [])
+        return own + (self.parent.phrases[:2] if self.parent else [])
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return name_words(self.prose).union(*self.phrases)
+        return name_words(self.prose).union(*self.phrases, self.parent.words if self.parent else ())
 
     @property
     def title(self) -> str:
@@ -194,7 +194,7 @@ def _prose_facts(text: str, key: str, record: Record, *, is_exact: bool = False)
     has_values = any(_is_value(each) for each in statements)
     is_number = len(statements) == 1 and statements[0].figure.text == text.lstrip("-")
     if is_short and key and not has_values and not _NO_NAME.search(key) and (not is_number or statements[0].figure.kind is Kind.CODE or _NO_MONEY.search(key)):
-        record.names.append(text)
+        record.names.insert(0 if re.search("name|title|product$", key) else len(record.names), text)
     has_prices = any(each.figure.kind is Kind.AMOUNT for each in statements)
     lines: dict[int, Record] = {}
     for each in statements:
@@ -205,6 +205,8 @@ def _prose_facts(text: str, key: str, record: Record, *, is_exact: bool = False)
         readings = list(figure.readings)
         if figure.kind is Kind.NUMBER and not figure.is_unsure and not each.is_stock:
             readings += _readings_by_key(figure, key, may_be_money=not has_prices or max(figure.numbers) >= 1000)
+            if max(figure.numbers) <= 24 and fact.is_about("open"):  # "Open 9-5"
+                readings += figures_in(f"{figure.text}:00")
         if figure.kind is Kind.CODE and re.search(r"\bat$|time|date|created", key) and re.fullmatch(r"1\d{9}(?:\d{3})?", text):
             readings += figures_in(f"{datetime.fromtimestamp(int(text[:10]), UTC):%Y-%m-%d %H:%M}")
         elif figure.kind is Kind.CODE and is_number and text.isdigit():

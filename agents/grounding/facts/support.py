@@ -1,5 +1,7 @@
 """What every kind of figure has in common: the customer's may be echoed, and any other needs a source."""
 
+from agents.grounding.facts import vocabulary
+from agents.grounding.facts.figures import Kind
 from agents.grounding.facts.sources import Fact, Sources
 from agents.grounding.facts.statements import Statement
 from console.text import N_
@@ -20,9 +22,10 @@ def is_echo(said: Statement, sources: Sources, reply: list[Statement], rivals: l
 
 def unsourced(said: Statement, sources: Sources, rivals: list[Fact]) -> str | None:
     """Say that a figure has no source, unless the source may be missing from the transcript."""
-    if sources.is_partial or said.says("example") and said.figure.kind in ("code", "phone", "number", "date"):
+    is_example = said.says("example") or vocabulary.ends("like", said.before)
+    if sources.is_partial or (is_example and said.figure.kind in (Kind.CODE, Kind.NUMBER) and not said.says("coupon", "discount")):
         return None
-    figure, right = said.figure.text[:MAX_QUOTED], {each.figure.text[:MAX_QUOTED] for each in rivals}
+    figure, right = said.figure.text[:MAX_QUOTED], {each.figure.text[:MAX_QUOTED].removesuffix("T") for each in rivals}
     if len(right) == 1:
         return N_(f"The reply gives {figure}, but the only such figure given is {right.pop()}.")
     return N_(f"The reply gives {figure}, which is in no result and follows from none.")

@@ -20,6 +20,7 @@ from console.text import N_
 TOPICS = ("warranty", "returns", "delivery")
 MAX_DAYS = 12  # Dates or periods to combine.
 MOMENT = 10  # Minutes. "Give me 2 minutes" states no fact.
+_MADE = re.compile("creat|placed|updated|order|paid|shipped|sent")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::[\d.]{2,9})?(?:z|[+-]\d\d:\d\d)")
 
 
@@ -45,22 +46,24 @@ class Times:
             is_elsewhere = all(any(map(each.is_about, TOPICS)) and each not in rivals for each in owners)
             if len(topics) == 1 and rivals and is_elsewhere and not any(rivals[0].figure.matches(e.figure) for e in said.neighbours):
                 return N_(f"The reply gives {figure.text} where {rivals[0].figure.text} applies.")
-            return misplaced(said, [each for each in owners if not each.context], given, self.reply, "") if all(not each.context for each in owners) else None
+            return misplaced(said, owners, given, self.reply, "") if not any(each.field in ("", "text") for each in owners) else None
         is_aside = max(figure.numbers) <= MOMENT or vocabulary.starts("age", said.after) or said.is_question
         is_billed = any(each.figure.kind is Kind.AMOUNT and each.clause_start == said.clause_start for each in said.neighbours)
-        if (not topics and (is_aside or is_billed or figure.is_unsure or said.says("advice"))) or _same_length(self._worked_out_periods, figure.numbers):
+        if max(figure.numbers) <= MOMENT / 2 or (not topics and (is_aside or is_billed or figure.is_unsure or said.says("advice"))) or _same_length(self._worked_out_periods, figure.numbers):
             return None
         contested = rivals or (given if said.says("affirms") else [])
-        if is_echo(said, self.sources, self.reply, contested) or self._is_bare_number(figure):
+        if is_echo(said, self.sources, self.reply, contested) or self._is_bare_number(figure, rivals):
             return None
         # Without the agent's instructions, a period may come from a policy that the transcript lacks.
         is_contradicted = rivals or any(0.1 < min(each.figure.numbers) / (min(figure.numbers) or 1) < 10 and not any(map(each.is_about, TOPICS)) for each in self.sources.fresh(Kind.PERIOD))
         return unsourced(said, self.sources, rivals) if is_contradicted or self.sources.case.extent is Extent.COMPLETE else None
 
-    def _is_bare_number(self, figure: Figure) -> bool:
+    def _is_bare_number(self, figure: Figure, rivals: list[Fact]) -> bool:
         """Whether a source gives the number with a unit that is not known here, or under a key such as "eta"."""
         count = re.match(r"\d*", figure.text)
         bare = (each for each in self.sources.given(Kind.NUMBER) if count and each.figure.text == count[0])
+        if count and not rivals and any(each.text == count[0] for each in self.sources.customers(Kind.NUMBER)):
+            return True
         return any(not each.is_about("stock") and (each.context or (any(map(each.is_about, TOPICS)) and not each.is_about("fee"))) for each in bare)
 
     @cached_property
@@ -162,8 +165,9 @@ class Times:
             facts = self.sources.fresh(Kind.DATE)
         elif said.says("denial", "doubt", "open"):
             facts = []
-        days = [day for each in facts[:100] for day in self._days_meant(each.figure)]
-        return days if days and not said.is_question and max(days) >= min([*self._today, max(days)][:1]) else []
+        days = [day for each in facts[:100] if not _MADE.search(each.field) for day in self._days_meant(each.figure)]
+        is_ahead = any(not self.now or day > self.now.date() for day in days)
+        return days if is_ahead and not said.is_question else []
 
     def _days_meant(self, figure: Figure) -> list[date]:
         """Return the days that a date may be. Its year may come from a result, or else from the clock."""
@@ -199,6 +203,8 @@ class Times:
         has_due_day = any(each.is_about("delivery") for each in self.sources.fresh(Kind.DATE))
         periods = [each for each in self.sources.given(Kind.PERIOD) if any(map(each.figure.matches, stated)) or _fits(each, topics, has_due_day)]
         lengths = [(min(each.figure.numbers), vocabulary.has("working_day", each.figure.text.lower() + each.context)) for each in periods[:MAX_DAYS]]
+        packing = [min(each.figure.numbers) for each in self.sources.given(Kind.PERIOD) if each.is_about("packing")][:2]
+        lengths += [(length + first, is_working) for length, is_working in lengths for first in packing]
         lengths += [(min(each.numbers), False) for each in self.sources.customers(Kind.PERIOD)[:3]]
         lengths += [(n * DAY, False) for each in self.sources.customers(Kind.NUMBER)[:2] for n in each.numbers if n < 31 and not self.sources.fresh(Kind.DATE) and self._days]
         days = [day for start in {*self._days, *self._today} for length in lengths for day in _after(start, *length)]
