@@ -76,13 +76,20 @@ class Line(BaseModel):
             reply=self.reply,
             owner_prompt="\n".join(each.content or "" for each in system),
             now=self.now,
-            extent=Extent.PARTIAL if self._is_cut() else Extent.COMPLETE if system else Extent.NO_INSTRUCTIONS,
+            extent=Extent.PARTIAL
+            if self._is_cut()
+            else Extent.COMPLETE
+            if system
+            else Extent.NO_INSTRUCTIONS,
         )
 
     def _is_cut(self) -> bool:
         """Whether a text bears a mark of trimming, or the history starts in the middle of the conversation."""
         entries = [each for each in self.history if each.role != "system"]
-        texts = [each.to_call().result if isinstance(each, _Call) else each.content or "" for each in (*entries, *self.calls)]
+        texts = [
+            each.to_call().result if isinstance(each, _Call) else each.content or ""
+            for each in (*entries, *self.calls)
+        ]
         if any(map(_CUT.search, texts)):
             return True
         if not entries or entries[0].role == "user":

@@ -1,41 +1,44 @@
-"""Checks every figure in a reply, in any language, against the results, the settings and the customer's words.
+"""Checks every figure in a reply, in any language, against the results, the prompt and the customer's words.
 
-`reading` finds the figures and `statements` their sentences. `sources` reads what was given in the same way.
-`amounts`, `quantities`, `times` and `identifiers` each check some kinds, with `belonging` and `arithmetic`.
+`extraction` finds the figures in a text, and `statements` the words around them. `records` and `sources` read
+what the model was given in the same way. `checks` has the rules for all kinds of figure, and `amounts`,
+`identifiers`, `quantities` and `times` those for each. `arithmetic` and `calendar` say what may be worked out.
 """
 
 import re
 
 from agents.grounding.cases import Case, Finding, FindingKind
-from agents.grounding.facts.amounts import Amounts, is_amount
+from agents.grounding.facts.amounts import AmountCheck
+from agents.grounding.facts.checks import FigureCheck
 from agents.grounding.facts.figures import Kind
-from agents.grounding.facts.identifiers import Identifiers, is_labelled
-from agents.grounding.facts.quantities import check_number
+from agents.grounding.facts.identifiers import IdentifierCheck, is_identifier
+from agents.grounding.facts.quantities import QuantityCheck
 from agents.grounding.facts.sources import Sources
-from agents.grounding.facts.statements import statements_in
-from agents.grounding.facts.times import Times
+from agents.grounding.facts.statements import Statement, statements_in
+from agents.grounding.facts.times import TimeCheck
 
-_FENCED = re.compile(r"```.*?```", re.DOTALL)
+_CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 
 
 def find_wrong_fact(case: Case) -> Finding | None:
     """Find the first figure in the reply that has no source, or is said of the wrong thing."""
-    text = _FENCED.sub("", case.reply)
-    reply, sources = statements_in(text), Sources(case)
-    amounts, identifiers, times = Amounts(sources, reply), Identifiers(sources, reply), Times(sources, reply)
-    for said in {(each.figure.text, each.before, each.after, each.sentence): each for each in reply}.values():
-        kind = said.figure.kind
-        if is_amount(said):
-            found, reason = FindingKind.PRICE, amounts.check(said)
-        elif kind in (Kind.CODE, Kind.PHONE, Kind.LINK) or (kind is Kind.NUMBER and is_labelled(said)):
-            found, reason = FindingKind.INVENTED_ID, identifiers.check(said)
-        elif kind is Kind.PERCENT:
-            found, reason = FindingKind.WRONG_FACT, amounts.check_percent(said)
-        elif kind is Kind.NUMBER:
-            found, reason = FindingKind.WRONG_FACT, check_number(said, sources, reply)
-        else:
-            found, reason = FindingKind.WRONG_FACT, times.check(said)
-        if reason:
-            return Finding(found, reason)
-    reason = times.check_tomorrow(re.split(r"[.!。\n]", text.lower()))
-    return Finding(FindingKind.WRONG_FACT, reason) if reason else None
+    statements, sources = statements_in(_CODE_BLOCK.sub("", case.reply)), Sources(case)
+    checks = {
+        each: each(sources, statements) for each in (AmountCheck, IdentifierCheck, QuantityCheck, TimeCheck)
+    }
+    distinct = {(each.figure.text, each.before, each.sentence): each for each in statements}
+    for statement in distinct.values():
+        check, kind = _classify(statement)
+        if reason := checks[check].check(statement):
+            return Finding(kind, reason)
+    return None
+
+
+def _classify(statement: Statement) -> tuple[type[FigureCheck], FindingKind]:
+    """Return the check for a figure, and the kind of finding that a fault in it is."""
+    if statement.is_amount:
+        return AmountCheck, FindingKind.PRICE
+    if is_identifier(statement):
+        return IdentifierCheck, FindingKind.INVENTED_ID
+    by_kind = {Kind.PERCENT: AmountCheck, Kind.NUMBER: QuantityCheck}
+    return by_kind.get(statement.figure.kind, TimeCheck), FindingKind.WRONG_FACT

@@ -4,157 +4,173 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 
-from agents.grounding.facts import vocabulary
-from agents.grounding.facts.arithmetic import Arithmetic
-from agents.grounding.facts.belonging import is_named, misplaced
-from agents.grounding.facts.figures import Figure, Kind
-from agents.grounding.facts.sources import Fact, Sources
-from agents.grounding.facts.statements import Statement, statements_in
-from agents.grounding.facts.support import is_echo, unsourced
+from agents.grounding.facts.arithmetic import MAX_OPERANDS, Arithmetic, Result, is_charge
+from agents.grounding.facts.checks import FigureCheck, matching_facts
+from agents.grounding.facts.figures import Figure, Kind, numbers_of
+from agents.grounding.facts.records import Fact, figures_of
+from agents.grounding.facts.sources import Sources
+from agents.grounding.facts.statements import Statement
 from agents.grounding.facts.vocabulary import name_words
 from console.text import N_
 
-MAX_WORKED_OUT = 40  # Amounts of one reply. Any more have to be in a result as they stand.
+MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as they stand.
 CENT = 0.0101
+ROUNDING, ROUGH_ROUNDING = 0.004, 0.06  # The error allowed in a share, and after a word such as "about".
+PERCENT_ROUNDING, ROUGH_PERCENT_ROUNDING = 0.99, 3
+MIN_BARE_AMOUNT = 10  # A smaller number of the customer's is a quantity.
 
 
-def is_amount(said: Statement) -> bool:
-    """Whether it is money. A bare number is if a word such as "total" leads it, or it is written like a price."""
-    figure = said.figure
-    if figure.kind is not Kind.NUMBER or figure.is_unsure:
-        return figure.kind is Kind.AMOUNT
-    if said.is_no_quantity or said.is_stock or vocabulary.starts("counter", said.after):
-        return False
-    is_last = not said.after.strip(" ạa")
-    is_led = any(vocabulary.ends(name, said.before) for name in ("total", "price"))
-    is_priced = figure.text[-4:] in (".000", ",000", " 000") or figure.text[-3:-2] in (".", ",")
-    return (is_led and (is_last or max(figure.numbers) >= 100 or is_priced)) or (is_priced and is_last)
+class AmountCheck(FigureCheck):
+    """Checks a reply's amounts in order, since a later one may follow from those before it."""
 
+    def __init__(self, sources: Sources, statements: list[Statement]) -> None:
+        super().__init__(sources, statements)
+        self._accepted: list[float] = []
+        self._last_of_line: dict[int, float] = {}
+        self._calculations = 0
 
-class Amounts:
-    """Checks one reply's amounts in order, since a later one may follow from those before it."""
-
-    def __init__(self, sources: Sources, reply: list[Statement]) -> None:
-        self.sources, self.reply = sources, reply
-        self.facts = sources.given(Kind.AMOUNT)
-        self.arithmetic = Arithmetic(sources, reply)
-        self._worked_out: list[float] = []
-        self._line_ends: dict[int, float] = {}
-        self._tries = 0
-
-    def check(self, said: Statement) -> str | None:
-        figure = said.figure
-        if figure.kind is Kind.NUMBER:  # "389" may be short for 389,000.
-            figure = replace(figure, numbers=figure.numbers | {each * 1000 for each in figure.numbers})
-        if 0 in figure.numbers or (said.says("budget") and said.is_question):
+    def check(self, statement: Statement) -> str | None:
+        figure = statement.figure
+        if figure.kind is Kind.PERCENT:
+            return self._check_percent(statement)
+        if figure.kind is Kind.NUMBER:
+            figure = _or_thousands(figure)
+        if 0 in figure.numbers or (statement.sentence_has("budget") and statement.is_question):
             return None
-        owners = self._owners(figure)
-        wrong = misplaced(said, owners, self.facts, self.reply, self.sources.case.user) or self._unit_as_total(said, owners) or self._goods_as_fee(said, owners)
-        if (owners and not wrong) or self._is_worked_out(said, figure, owners):
-            self._worked_out.append(max(said.figure.numbers))
-            self._line_ends[said.sentence_start] = max(said.figure.numbers)
-            return None
-        if wrong or self._is_customers(said, figure):
-            return wrong
-        return unsourced(said, self.sources, self.facts)
+        if matching := self._giving(figure):
+            fault = self._misused(statement, matching)
+            if fault and not self._is_sum_or_difference(figure):
+                return fault
+        elif not self._is_calculated(statement, figure):
+            return None if self._is_customers(statement, figure) else self.no_source(statement, self._facts)
+        self._accepted.append(statement.figure.value)
+        self._last_of_line[statement.sentence_start] = statement.figure.value
+        return None
 
-    def check_percent(self, said: Statement) -> str | None:
-        given, numbers = self.sources.given(Kind.PERCENT), said.figure.numbers
-        if any(numbers & {n, 100 - n} for each in given for n in each.figure.numbers):
+    def _check_percent(self, statement: Statement) -> str | None:
+        given, numbers = self.sources.from_shop(Kind.PERCENT), statement.figure.numbers
+        if any(numbers & {each, 100 - each} for each in numbers_of(figures_of(given))):
             return None
-        if numbers & {0, 100} and not vocabulary.has("discount", said.near):
+        if numbers & {0, 100} and not statement.phrase_has("discount"):
             return None  # "100% cotton"
-        fields = [max(each.figure.numbers) for each in self.facts[:4]] if len(self.facts) <= 4 else []
-        pairs = permutations({*self._quoted, *self._worked_out[-6:], *fields} - {0}, 2)
-        shares = (share * 100 for a, b in pairs for share in (abs(a - b) / b, a / b))
-        reach = 3 if vocabulary.ends("about", said.before) else 0.99
-        if any(abs(share - n) <= reach for share in shares for n in numbers) or is_echo(said, self.sources, self.reply, given):
-            return None
-        return unsourced(said, self.sources, given)
+        error = ROUGH_PERCENT_ROUNDING if statement.follows("about") else PERCENT_ROUNDING
+        is_share = any(abs(share - number) <= error for share in self._shares() for number in numbers)
+        return (
+            None if is_share or self.repeats_customer(statement, given) else self.no_source(statement, given)
+        )
 
-    def _owners(self, figure: Figure) -> list[Fact]:
-        """Return the facts that give the amount, or give it when multiplied by a quantity."""
-        direct = [each for each in self.facts if each.figure.matches(figure)]
-        units = {round(n / count, 4) for n in figure.numbers for count in self.arithmetic.quantities}
-        return direct + [each for each in self.facts if each.figure.numbers & units and not each.is_about("threshold") and not each.is_about("total")]
+    def _shares(self) -> list[float]:
+        """Return each of the reply's amounts as a percentage of another, and the percentage between them."""
+        amounts = {*self._quoted, *self._accepted[-MAX_OPERANDS:]}
+        if len(self._facts) <= MAX_OPERANDS - 2:
+            amounts |= {each.figure.value for each in self._facts}
+        ratios = [100 * part / whole for part, whole in permutations(amounts - {0}, 2)]
+        return [*ratios, *(abs(100 - each) for each in ratios)]
+
+    @cached_property
+    def _facts(self) -> list[Fact]:
+        return self.sources.from_shop(Kind.AMOUNT)
+
+    @cached_property
+    def _arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.sources)
 
     @cached_property
     def _quoted(self) -> list[float]:
-        """The reply's amounts that were given as they stand."""
-        given = {n for each in self.facts for n in each.figure.numbers}
-        return [max(both) for each in self.reply if is_amount(each) and (both := each.figure.numbers & given)][:8]
+        """The reply's first amounts that the shop gave as they stand."""
+        given = set(numbers_of(figures_of(self._facts)))
+        shared = (each.figure.numbers & given for each in self.statements if each.is_amount)
+        return [max(each) for each in shared if each][: MAX_OPERANDS + 2]
 
-    @cached_property
-    def _carried(self) -> list[float]:
-        """The amounts of the assistant's last message that were rightly worked out."""
-        last = next((each.text for each in self.sources.messages if not each.by_user), "")
-        said = [max(each.figure.numbers) for each in statements_in(last[:2000]) if each.figure.kind is Kind.AMOUNT][-2:]
-        reached = {round(amount, 2) for amount, _ in self.arithmetic.reachable([], [])} if said else set()
-        return [each for each in said if each in reached]
+    def _giving(self, figure: Figure) -> list[Fact]:
+        """Return the facts that give the amount, as they stand or multiplied by a quantity."""
+        counts = self._arithmetic.quantities
+        unit_prices = {round(number / count, 4) for number in figure.numbers for count in counts}
+        multiplied = (each for each in self._facts if each.figure.numbers & unit_prices)
+        for_several = [each for each in multiplied if not each.is_about("threshold", "total")]
+        return matching_facts(figure, self._facts) + for_several
 
-    def _is_worked_out(self, said: Statement, figure: Figure, besides: list[Fact]) -> bool:
-        self._tries += 1
-        if self._tries > MAX_WORKED_OUT:
+    def _misused(self, statement: Statement, matching: list[Fact]) -> str | None:
+        """Report a given amount that is said of another thing, or the price of one given as a total."""
+        if any(each.is_about("fee") for each in matching):  # A fee may be said of any product.
+            return None
+        if self._is_unit_price_as_total(statement, matching):
+            return N_(f"The reply gives {statement.figure.text} as the total, but that is the price of one.")
+        prices = [each for each in self._facts if not (each.phrase and each.is_about("fee"))]
+        return self.wrong_record(statement, matching, prices)
+
+    def _is_unit_price_as_total(self, statement: Statement, matching: list[Fact]) -> bool:
+        if not statement.follows("total") or statement.phrase_has("each"):
             return False
-        stated = [each for each in (*self._carried, *self._quoted, *self._worked_out) if each not in figure.numbers]
-        if besides:  # It is a given amount in the wrong place, unless the reply's own figures add up to it.
-            return any(abs(n - m) < CENT for a, b in permutations(stated[-8:], 2) for m in (a + b, a - b) for n in figure.numbers)
-        listed = self._listed(said)
-        reached = self.arithmetic.prices_of(listed) if listed else self.arithmetic.reachable(stated, list(self._line_ends.values()))
-        is_rough = vocabulary.ends("about", said.before) or vocabulary.starts("about_after", said.after)
-        is_limit = vocabulary.ends("under", said.before) and not said.says("fee")
-        if is_limit and any(0.5 * n <= each <= n for each in (*stated, *(max(f.figure.numbers) for f in self.facts)) for n in figure.numbers):
+        if not all(_is_unit_price(each) and each.figure.matches(statement.figure) for each in matching):
+            return False
+        numbers = self.sources.from_shop(Kind.NUMBER)
+        quantities = (
+            each for each in numbers if each.record is matching[0].record and each.is_about("quantity")
+        )
+        return any(each.figure.value > 1 for each in quantities)
+
+    def _known_besides(self, figure: Figure) -> list[float]:
+        return [each for each in (*self._quoted, *self._accepted) if each not in figure.numbers]
+
+    def _is_sum_or_difference(self, figure: Figure) -> bool:
+        """Whether two other amounts in the reply make this one, so that it equals a price only by chance."""
+        pairs = permutations(self._known_besides(figure)[-MAX_OPERANDS:], 2)
+        return any(round(result, 4) in figure.numbers for a, b in pairs for result in (a + b, a - b))
+
+    def _is_calculated(self, statement: Statement, figure: Figure) -> bool:
+        self._calculations += 1
+        if self._calculations > MAX_CALCULATED:
+            return False
+        if statement.follows("under") and not statement.sentence_has("fee"):  # "All are under $50."
+            return any(figure.value / 2 <= each <= figure.value for each in self._all_amounts())
+        if goods := self._listed_goods(statement):
+            results = self._arithmetic.prices_of(goods)
+        else:
+            results = self._arithmetic.results(self._known_besides(figure), [*self._last_of_line.values()])
+        is_rough = statement.follows("about") or statement.precedes("about_after")
+        steps = {number: _rounding_step(number) for number in figure.numbers}
+        return any(_rounds_to(result, *each, is_rough) for result in results for each in steps.items())
+
+    def _all_amounts(self) -> list[float]:
+        return [*self._accepted, *(each.amount for each in self._arithmetic.prices_of(self._facts))]
+
+    def _listed_goods(self, statement: Statement) -> list[Fact]:
+        """Return a thing's prices if the sentence holds only its name and the amount, as on a price list."""
+        words = name_words(statement.sentence.replace(statement.figure.text, " "))
+        named = (each for each in self._facts if each.record.is_named_by(words))
+        goods = (each for each in named if not (is_charge(each) or each.is_about("total")))
+        return [each for each in goods if words <= frozenset().union(*each.record.words_by_name)]
+
+    def _is_customers(self, statement: Statement, figure: Figure) -> bool:
+        """Whether the amount is the customer's own, such as a budget, and is not given as the price."""
+        bare = [each for each in self.sources.from_customer(Kind.NUMBER) if each.value >= MIN_BARE_AMOUNT]
+        if not figure.is_among(map(_or_thousands, [*self.sources.from_customer(Kind.AMOUNT), *bare])):
+            return False
+        if not statement.is_asserted or statement.sentence_has("customers_figure", "budget"):
             return True
-        steps = [(n, _precision(n)) for n in figure.numbers]
-        for amount, is_share in reached:
-            for n, step in steps:
-                gap = abs(amount - n)
-                if gap < (CENT if is_share else CENT / 2) or (gap < step and gap <= n * (0.06 if is_rough else 0.004 * is_share)):
-                    return True
-        return False
-
-    def _listed(self, said: Statement) -> list[Fact]:
-        """Return the prices of a thing if the sentence holds only its name and the amount, as on a price list."""
-        words = name_words(said.sentence.replace(said.figure.text, " "))
-        goods = (each for each in self.facts if not (each.is_about("fee") or each.is_about("total")))
-        return [each for each in goods if words <= frozenset().union(*each.record.phrases) and is_named(each.record, words)]
-
-    def _goods_as_fee(self, said: Statement, owners: list[Fact]) -> str | None:
-        """Catch the price of a product given as the cost of shipping."""
-        fees = [each for each in self.facts if each.is_about("fee") and not each.is_about("threshold")]
-        words = name_words(said.sentence.replace(said.figure.text, " "))
-        is_fee = words and all(vocabulary.has("fee", each) for each in words) and vocabulary.ends("fee", said.before)
-        if is_fee and fees and owners and all(each.is_about("price") and not each.is_about("fee") for each in owners):
-            return N_(f"The reply gives {said.figure.text} where {fees[0].figure.text} applies.")
-        return None
-
-    def _unit_as_total(self, said: Statement, owners: list[Fact]) -> str | None:
-        """Catch the price of one given as the total for several."""
-        if not owners or not vocabulary.ends("total", said.before) or vocabulary.has("each", said.near):
-            return None
-        if not all(each.figure.matches(said.figure) and not each.is_about("total") and (each.is_about("price") or "gia" in each.field) for each in owners):
-            return None
-        ordered = [each for each in self.sources.given(Kind.NUMBER) if each.record is owners[0].record and each.is_about("quantity")]
-        counted = [each.figure for each in said.neighbours if each.figure.kind is Kind.NUMBER and not (each.is_no_quantity or each.is_stock)]
-        counts = [each.figure for each in ordered] or [each for each in counted if each.numbers & set(self._asked_counts) and each.text not in owners[0].record.words]
-        if any(1 < n < 1000 for each in counts for n in each.numbers):
-            return N_(f"The reply gives {said.figure.text} as the total, but that is the price of one.")
-        return None
-
-    @property
-    def _asked_counts(self) -> list[float]:
-        return [n for each in self.sources.customers(Kind.NUMBER) for n in each.numbers]
-
-    def _is_customers(self, said: Statement, figure: Figure) -> bool:
-        theirs = self.sources.customers(Kind.AMOUNT, Kind.NUMBER)
-        if not any(figure.numbers & {n, n * 1000} for each in theirs for n in each.numbers if each.kind is Kind.AMOUNT or n >= 10):
-            return False
-        sets_price = bool(self.facts and self.sources.fresh(Kind.AMOUNT)) or said.says("price", "affirms")
-        is_beside_price = bool(self._quoted) and not (vocabulary.ends("price", said.before) or vocabulary.ends("total", said.before))
-        return not sets_price or is_beside_price or said.is_question or said.says("theirs", "denial", "budget", "doubt")
+        if self._quoted:
+            return not statement.follows("price", "total")
+        return not (self.sources.from_this_turn(Kind.AMOUNT) or statement.sentence_has("price", "affirms"))
 
 
-def _precision(amount: float) -> float:
+def _or_thousands(figure: Figure) -> Figure:
+    """Let a number also stand for as many thousands, as "389" does for 389,000 dong."""
+    return replace(figure, numbers=figure.numbers | {each * 1000 for each in figure.numbers})
+
+
+def _is_unit_price(fact: Fact) -> bool:
+    return fact.is_about("price") and not fact.is_about("total")
+
+
+def _rounding_step(amount: float) -> float:
     """Return the step that an amount may have been rounded to: 100 for 400, and 1 for 72."""
-    digits = f"{amount:.2f}".replace(".", "")
-    return float(10 ** (len(digits) - len(digits.rstrip("0")) - 2))
+    cents = f"{amount * 100:.0f}"
+    return float(10 ** (len(cents) - len(cents.rstrip("0")))) / 100
+
+
+def _rounds_to(result: Result, amount: float, step: float, is_rough: bool) -> bool:
+    gap = abs(result.amount - amount)
+    if is_rough or result.may_be_rounded:
+        return gap < CENT or (gap < step and gap <= amount * (ROUGH_ROUNDING if is_rough else ROUNDING))
+    return gap < CENT / 2

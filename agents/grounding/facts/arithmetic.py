@@ -1,187 +1,235 @@
-"""The amounts that a shop assistant may work out from those that it was given.
+"""Works out the amounts that a shop assistant might: totals, discounts, differences and shares.
 
 With enough to combine, any number could be reached. So only things that the conversation names are added up.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
-from itertools import accumulate, combinations, islice, product
+from itertools import accumulate, combinations, islice, permutations, product
+from typing import NamedTuple
 
-from agents.grounding.facts import vocabulary
-from agents.grounding.facts.belonging import is_named
-from agents.grounding.facts.figures import Kind
-from agents.grounding.facts.sources import Fact, Sources
+from agents.grounding.facts.figures import DAY, HOUR, MONTH, WEEK, Figure, Kind, numbers_of
+from agents.grounding.facts.records import Fact, Record, figures_of
+from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.vocabulary import name_words
 
 MAX_OPERANDS = 6
+MAX_RARE_OPERANDS = 3  # Rates, credits and limits, of which a shop has few.
+MAX_QUANTITY = 10_000
 MAX_SUMS = 1500
+MAX_QUOTED = 20
 RECENT_MESSAGES = 6
-MAX_MESSAGE = 4000
+MAX_MESSAGE = 4000  # Characters.
+LEAP_YEAR = 2028
+
+
+class Result(NamedTuple):
+    amount: float
+    may_be_rounded: bool = False
 
 
 class Arithmetic:
-    def __init__(self, sources: Sources, reply: list[Statement]) -> None:
-        self.sources, self.reply = sources, reply
-        self.facts = sources.given(Kind.AMOUNT)
+    """The operands of one conversation, and the amounts that follow from them."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._facts = sources, sources.from_shop(Kind.AMOUNT)
         earlier = (each.text for each in sources.messages[:RECENT_MESSAGES])
-        self.texts = [text[:MAX_MESSAGE] for text in (sources.case.user, sources.case.reply, *earlier)]
+        self._texts = [text[:MAX_MESSAGE] for text in (sources.case.user, sources.case.reply, *earlier)]
+
+    def results(self, stated: list[float], line_totals: list[float]) -> Iterator[Result]:
+        """Yield every amount that can be worked out.
+
+        `stated` are the reply's amounts that are known to be right, and `line_totals` the last of each line.
+        """
+        latest = _first(reversed(stated))
+        singles = {*latest, *self._prices}
+        multiples = singles | {amount * count for amount in singles for count in self.quantities}
+        for first, second in product(multiples, {*singles, *self._customers_amounts}):
+            yield Result(abs(first - second))
+        for (first, second), count in product(combinations(singles, 2), self.quantities):
+            yield Result(abs(first - second) * count)
+        for amount, count in product(singles, self._divisors):
+            yield Result(amount / count, may_be_rounded=True)
+        for first, second in combinations(self._fees, 2):
+            yield Result(abs(first - second))
+            yield from (Result(amount + first + second) for amount in multiples)
+        for amount, fee in product(singles, self._fees):
+            yield Result(amount - fee)
+        running_totals = accumulate(reversed(line_totals))
+        for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
+            yield from self._at_checkout(subtotal)
+
+    def prices_of(self, goods: list[Fact]) -> Iterator[Result]:
+        """Yield only what some goods may be said to cost: for several, at a discount or delivered."""
+        for price, count in product(_values(goods), (1, *self.quantities)):
+            yield from self._at_checkout(price * count)
+
+    def _at_checkout(self, subtotal: float) -> Iterator[Result]:
+        """Yield a subtotal with discounts, taxes and fees, and how far it is from a limit."""
+        for amount, may_be_rounded in self._with_rates(subtotal):
+            for credit, fee in product((0, *self._credits), (0, *self._fees)):
+                yield Result(amount - credit + fee, may_be_rounded)
+            for limit in self._limits:
+                yield Result(limit - amount, may_be_rounded)
+        for fee in self._fees:
+            yield from self._with_rates(subtotal + fee)
+            yield from (Result(paid - subtotal - fee) for paid in self._customers_amounts)
+
+    def _with_rates(self, amount: float) -> list[Result]:
+        return [Result(amount), *(Result(amount * factor, may_be_rounded=True) for factor in self._factors)]
 
     @cached_property
-    def _said(self) -> list[Statement]:
-        return [each for text in self.texts for each in statements_in(text)]
+    def _factors(self) -> set[float]:
+        """What the shop's percentages multiply an amount by, alone or one after another."""
+        given = figures_of(self._sources.from_shop(Kind.PERCENT))
+        mentioned = [each for each in given if each.is_among(self._mentioned(Kind.PERCENT))]
+        if not self._facts:  # Then the sums can only be on the customer's own figures.
+            given += self._sources.from_customer(Kind.PERCENT)
+        rates = _first(
+            (each / 100 for each in numbers_of(mentioned or given) if each < 100), MAX_RARE_OPERANDS
+        )
+        factors = {factor for rate in rates for factor in (rate, 1 - rate, 1 + rate)}
+        for first, second in permutations(rates if mentioned else [], 2):
+            factors |= {(1 - first) * (1 + second), (1 - first) * (1 - second)}
+        return factors
 
     @cached_property
     def quantities(self) -> list[float]:
         """The quantities that the conversation or an order names. Only these may multiply a price."""
-        numbers = (each for each in self._said if each.figure.kind is Kind.NUMBER and not each.is_stock)
-        named = [n for each in numbers if not each.is_no_quantity or vocabulary.starts("kinds", each.after) for n in each.figure.numbers]
-        ordered = [n for each in self.sources.given(Kind.NUMBER) if each.is_about("quantity") for n in each.figure.numbers]
-        periods = (each.figure for each in self._said if each.figure.kind is Kind.PERIOD)
-        lengths = [min(each.numbers) / unit for each in periods for unit in _units_of(min(each.numbers))]
-        return _first((n for n in (*named, *ordered, *self._nights, *lengths) if 0 < n <= 10_000 and n != 1), MAX_OPERANDS)
+        counts = numbers_of(each.figure for each in self._statements if _is_count(each))
+        counts += numbers_of(figures_of(self._ordered))
+        durations = [*self._nights(), *(n for each in self._mentioned(Kind.PERIOD) for n in _in_units(each))]
+        combined = [count * duration for count in counts[:2] for duration in durations[:1]]
+        return _first(
+            each for each in (*counts, *durations, *combined) if 0 < each <= MAX_QUANTITY and each != 1
+        )
 
-    @property
     def _nights(self) -> list[float]:
-        days = [min(each.figure.keys)[-5:] for each in self._said if each.figure.kind is Kind.DATE][:2]
+        """Return the number of nights between the conversation's first two dates, if it has two."""
+        days = [min(each.keys)[-len("MM-DD") :] for each in self._mentioned(Kind.DATE)[:2]]
         try:
-            first, last = (date.fromisoformat(f"2028-{each}") for each in days)
+            first, last = (date.fromisoformat(f"{LEAP_YEAR}-{each}") for each in days)
         except ValueError:
             return []
         return [abs((last - first).days)]
 
-    def reachable(self, stated: list[float], line_ends: list[float]) -> Iterator[tuple[float, bool]]:
-        """Yield each amount that can be worked out, and whether the work may call for rounding.
-
-        `stated` are the reply's amounts that are known to be right, and `line_ends` the last of each line.
-        """
-        few = _first(reversed(stated), MAX_OPERANDS)
-        subtotals = {*self._baskets, *_sums(few, [1]), *accumulate(reversed(line_ends[-50:])), *self._result_sums}
-        subtotals |= {each * count for each in few for count in self.quantities}
-        plain = {*few, *self._prices}
-        lines = {each * count for each in plain for count in self.quantities}
-        yield from ((abs(a - b), False) for a in plain | lines for b in plain)
-        yield from ((abs(a - b) * count, False) for a, b in combinations(plain, 2) for count in self.quantities)
-        yield from ((each / count, True) for each in plain for count in self._divisors)
-        fees, limits, credits = self._extras
-        for subtotal in subtotals:
-            for amount, is_share in self._with_rates(subtotal):
-                yield amount, is_share
-                yield from ((amount + fee, is_share) for fee in fees)
-                yield from ((limit - amount, is_share) for limit in limits)
-                yield from ((amount - credit + fee, is_share) for credit in credits for fee in (0, *fees))
-            for fee in fees:
-                yield from ((limit - subtotal - fee, False) for limit in self._tendered)
-                yield from self._with_rates(subtotal + fee)
-        yield from ((abs(a - b), False) for a, b in combinations(fees, 2))
-        yield from ((a + b + c, False) for a, b in combinations(fees, 2) for c in plain | lines)
-
-    def prices_of(self, goods: list[Fact]) -> Iterator[tuple[float, bool]]:
-        """Yield, as `reachable` does, what some goods may be said to cost: for several, or at a discount."""
-        is_delivered = any(vocabulary.has(name, self.texts[0].lower()) for name in ("fee", "total"))
-        fees, _, credits = self._extras
-        for price, count in product(_values(goods), (1, *self.quantities)):
-            for amount, is_share in (*self._with_rates(price * count), *((price * count - each, False) for each in credits)):
-                yield from ((amount + fee, is_share) for fee in (0, *(fees if is_delivered else ())))
-
-    def _with_rates(self, amount: float) -> Iterator[tuple[float, bool]]:
-        yield amount, False
-        for rate in self._rates:
-            yield from ((amount * share, True) for share in (rate, 1 - rate, 1 + rate))
-        for first, second in combinations(self._rates, 2):
-            yield from ((amount * (1 - a) * (1 + b), True) for a, b in ((first, second), (second, first), (first, -second)))
-
     @cached_property
     def _divisors(self) -> list[float]:
-        """Quantities, and numbers in the names of things, as in "Box of 6"."""
-        packs = (word for each in self._named for word in each.record.words if word.isdecimal() and len(word) < 4)
-        return _first((n for n in (*self.quantities, *map(float, packs)) if n), MAX_OPERANDS)
+        """The quantities, and the numbers in the names of things, as in "Box of 6"."""
+        names = " ".join(each.record.title for each in self._named_goods[:MAX_OPERANDS])
+        in_names = numbers_of(each.figure for each in statements_in(names) if each.figure.kind is Kind.NUMBER)
+        return _first(filter(None, (*self.quantities, *in_names)))
 
     @cached_property
-    def _rates(self) -> list[float]:
-        """The given percentages that the conversation states, or else refers to."""
-        given = self.sources.given(Kind.PERCENT)
-        said = [each.figure for each in self._said if each.figure.kind is Kind.PERCENT]
-        text = " ".join(self.texts[:2]).lower()
-        is_meant = any(vocabulary.has(name, text) for name in ("discount", "code", "tax")) or any(each.figure.kind is Kind.CODE for each in self.reply)
-        meant = [each for each in given if any(map(each.figure.matches, said[:20]))] or (given if is_meant else [])
-        rates = [each.figure for each in meant] or ([] if self.facts else self.sources.customers(Kind.PERCENT))
-        return _first((n / 100 for each in rates for n in each.numbers if n < 100), 3)
+    def _statements(self) -> list[Statement]:
+        return [each for text in self._texts for each in statements_in(text)]
+
+    def _mentioned(self, kind: Kind) -> list[Figure]:
+        return [each.figure for each in self._statements if each.figure.kind is kind][:MAX_QUOTED]
+
+    @cached_property
+    def _ordered(self) -> list[Fact]:
+        return [each for each in self._sources.from_shop(Kind.NUMBER) if each.is_about("quantity")]
 
     @cached_property
     def _goods(self) -> list[Fact]:
-        return [each for each in self.facts if not (each.is_about("fee") or each.is_about("threshold")) or each.is_about("total")]
+        return [each for each in self._facts if not is_charge(each)]
 
     @cached_property
-    def _named(self) -> list[Fact]:
-        """The prices of the things that the conversation names, those named best and last first."""
+    def _named_goods(self) -> list[Fact]:
+        """The prices of the things that the conversation names, the latest and most fully named first."""
         named: list[Fact] = []
-        for words in map(name_words, self.texts):
-            found = [each for each in self._goods if is_named(each.record, words)]
+        for words in map(name_words, self._texts):
+            found = [each for each in self._goods if each.record.is_named_by(words)]
             named += sorted(found, key=lambda each: -len(each.record.words & words))
         return named
 
     @cached_property
     def _prices(self) -> list[float]:
-        if not self._goods:  # Then the sums can only be on the customer's own figures.
-            return self._tendered
-        said = [each.figure for each in self._said if each.figure.kind is Kind.AMOUNT][:20]
-        quoted = [each for each in self._goods if any(map(each.figure.matches, said))]
-        meant = _values([*quoted, *self._named])
+        """The prices that the conversation is about."""
+        if not self._goods:
+            return self._customers_amounts
+        quoted = self._mentioned(Kind.AMOUNT)
+        meant = [each for each in self._goods if each.figure.is_among(quoted)] + self._named_goods
         # A name may have been translated, so with few prices any of them may be meant.
-        is_few = len(_values(self._goods, 5)) < 5
-        return _values([*quoted, *self._named, *self._goods]) if is_few or not meant else meant
+        are_few = len(_values(self._goods)) < MAX_OPERANDS - 1
+        return _values([*meant, *self._goods] if are_few or not meant else meant)
 
     @cached_property
     def _baskets(self) -> set[float]:
-        return _sums(self._prices, [1, *self.quantities[:3]]) | {a * n for a in self._prices for n in self.quantities}
+        """The sums of any of the prices in the named quantities, and the sum of each list in a result."""
+        counts = {each.record: each.figure.value for each in self._ordered}
+        lists: dict[tuple[Record, str], float] = defaultdict(float)
+        for fact in self._facts:
+            if fact.record.parent:
+                count = 1 if fact.is_about("total") else counts.get(fact.record, 1)
+                lists[fact.record.parent, fact.key] += fact.figure.value * count
+        return _sums(self._prices, [1, *self.quantities[:MAX_RARE_OPERANDS]]) | set(_first(lists.values()))
 
     @cached_property
-    def _result_sums(self) -> set[float]:
-        """The sum of each column, such as the totals of all orders, or the lines of one."""
-        counts = {each.record: max(each.figure.numbers) for each in self.sources.given(Kind.NUMBER) if each.is_about("quantity")}
-        sums: dict[object, float] = {}
-        for each in self.facts:
-            if each.record.parent:
-                column = each.record.parent, each.field
-                sums[column] = sums.get(column, 0) + max(each.figure.numbers) * (1 if each.is_about("total") else counts.get(each.record, 1))
-        return set(islice(sums.values(), MAX_OPERANDS))
-
-    @cached_property
-    def _tendered(self) -> list[float]:
+    def _customers_amounts(self) -> list[float]:
         """The customer's own amounts, such as a budget or a banknote."""
-        return _first((max(each.numbers) for each in self.sources.customers(Kind.AMOUNT)), 2)
+        return _first((each.value for each in self._sources.from_customer(Kind.AMOUNT)), 2)
 
     @cached_property
-    def _extras(self) -> tuple[list[float], list[float], list[float]]:
-        """The fees that may be added, the limits that may be fallen short of, and the credits."""
-        extras = [each for each in self.facts if each not in self._goods_set or each in self.sources.settings]
-        limits = _values([each for each in extras if each.is_about("threshold")], 3) or sorted(_values(extras))[-1:]
-        fees = _values([each for each in extras if not each.is_about("threshold")]) or sorted(_values(extras))[:1]
-        return fees, [*limits, *self._tendered], _values([each for each in self.facts if each.is_about("discount")], 3)
+    def _charges(self) -> list[Fact]:
+        """The amounts that may be fees or thresholds. Any in the instructions may, whatever their words."""
+        in_instructions = set(self._sources.from_instructions)
+        return [each for each in self._facts if is_charge(each) or each in in_instructions]
 
     @cached_property
-    def _goods_set(self) -> set[Fact]:
-        return set(self._goods)
+    def _fees(self) -> list[float]:
+        fees = _values(each for each in self._charges if not each.is_about("threshold"))
+        return fees or sorted(_values(self._charges))[:1]
+
+    @cached_property
+    def _limits(self) -> list[float]:
+        """The amounts that an order may fall short of, such as the threshold for free shipping."""
+        thresholds = _values(
+            (each for each in self._charges if each.is_about("threshold")), MAX_RARE_OPERANDS
+        )
+        return (thresholds or sorted(_values(self._charges))[-1:]) + self._customers_amounts
+
+    @cached_property
+    def _credits(self) -> list[float]:
+        return _values((each for each in self._facts if each.is_about("discount")), MAX_RARE_OPERANDS)
 
 
-def _units_of(minutes: float) -> list[int]:
-    """Return the units that a price may be charged by, over a period."""
-    day = vocabulary.DAY
-    return [30 * day] if minutes >= 60 * day else [day, 7 * day] if minutes % (7 * day) == 0 else [day] if minutes >= day else [vocabulary.HOUR]
+def is_charge(fact: Fact) -> bool:
+    """Whether an amount is a fee or a threshold, and so no price of goods."""
+    return fact.is_about("fee", "threshold") and not fact.is_about("total")
 
 
-def _first(values: Iterable[float], limit: int) -> list[float]:
+def _is_count(statement: Statement) -> bool:
+    counts_kinds = statement.figure.kind is Kind.NUMBER and statement.precedes("kinds")
+    return (statement.may_be_quantity or counts_kinds) and not statement.is_stock
+
+
+def _in_units(period: Figure) -> list[float]:
+    """Return a period's length in each unit that a price may be charged by."""
+    minutes = min(period.numbers)
+    if minutes < DAY:
+        return [minutes / HOUR]
+    if minutes >= 2 * MONTH:
+        return [minutes / MONTH]
+    return [minutes / unit for unit in (DAY, WEEK) if minutes % unit == 0]
+
+
+def _first(values: Iterable[float], limit: int = MAX_OPERANDS) -> list[float]:
     return list(islice(dict.fromkeys(values), limit))
 
 
-def _values(facts: list[Fact], limit: int = MAX_OPERANDS) -> list[float]:
-    return _first((max(each.figure.numbers) for each in facts), limit)
+def _values(facts: Iterable[Fact], limit: int = MAX_OPERANDS) -> list[float]:
+    return _first((each.figure.value for each in facts), limit)
 
 
 def _sums(prices: list[float], counts: list[float]) -> set[float]:
+    """Return the sums of any of the prices, each multiplied by one of the counts."""
     sums = {0.0}
     for price in prices:
-        sums |= {each + price * count for each in sums for count in (counts if len(sums) * len(counts) < MAX_SUMS else [1])}
+        allowed = counts if len(sums) * len(counts) < MAX_SUMS else [1]
+        sums |= {each + price * count for each in sums for count in allowed}
     return sums - {0}

@@ -3,107 +3,139 @@
 import re
 from functools import cached_property
 
+from agents.base.results import CallStatus
 from agents.grounding.facts import vocabulary
-from agents.grounding.facts.belonging import misplaced
-from agents.grounding.facts.figures import Kind
-from agents.grounding.facts.sources import Sources
+from agents.grounding.facts.checks import FigureCheck, matching_facts
+from agents.grounding.facts.figures import Figure, Kind
 from agents.grounding.facts.statements import Statement
-from agents.grounding.facts.support import unsourced
 from agents.grounding.parsing import id_shape, keys_in
 from console.text import N_
 
-PHONE_DIGITS = 8  # The last ones, which are the same with a country's code and without.
-_DIGITS = re.compile(r"\d(?:[ .()-]{0,2}\d){6,40}")
+PHONE_ENDING = 8  # Digits. They are the same with a country's code and without.
+MIN_LENGTH = 3
+MANY_DIGITS = 5  # Words with fewer, such as PS5 and IPX7, may be common knowledge.
+MAX_REFUSAL = 300  # Characters. A longer result may be about several codes.
+_SPACED_DIGITS = re.compile(r"\d(?:[ .()-]{0,2}\d){6,40}")
+_COUPON = re.compile(r"[A-Z]{3,}\d{0,4}K?")
+_REFUSAL = re.compile(r'"(?:valid|is_valid|active|applied|ok)": ?false|invalid|expired|not (?:valid|found)')
 
 
-def is_labelled(said: Statement) -> bool:
-    """Whether a bare number is an identifier, as after "order"."""
-    text = said.figure.text
-    is_count = vocabulary.starts("counter", said.after) or vocabulary.starts("measure", said.after)
-    return text.isdigit() and len(text) > 2 and not is_count and vocabulary.ends("label", said.before)
+def is_identifier(statement: Statement) -> bool:
+    """Whether a figure is a code, a phone number or a link. A bare number is, after a word such as "order"."""
+    figure = statement.figure
+    if figure.kind is not Kind.NUMBER:
+        return figure.kind in (Kind.CODE, Kind.PHONE, Kind.LINK)
+    is_long_enough = figure.text.isdigit() and len(figure.text) >= MIN_LENGTH
+    return is_long_enough and statement.follows("label") and not statement.precedes("counter", "measure")
 
 
-class Identifiers:
-    def __init__(self, sources: Sources, reply: list[Statement]) -> None:
-        self.sources, self.reply = sources, reply
-
-    def check(self, said: Statement) -> str | None:
-        kind = said.figure.kind
-        key = min(said.figure.keys, default=said.figure.text)
-        if kind is Kind.LINK:
-            is_known = self._has_link(key)
-        elif kind is Kind.PHONE:
-            is_known = any(key[-PHONE_DIGITS:] in each for each in self._digits)
+class IdentifierCheck(FigureCheck):
+    def check(self, statement: Statement) -> str | None:
+        figure = statement.figure
+        key = min(figure.keys, default=figure.text)
+        if figure.kind is Kind.LINK:
+            is_allowed = self._has_link(key)
+        elif figure.kind is Kind.PHONE:
+            is_allowed = self._has_digits(key)
+        elif _holds(self._shop_keys, figure):
+            return self._refused_coupon(statement, key) or self._wrong_tracking_number(statement)
+        elif _holds(self._customer_keys, figure):
+            return self._unchecked_coupon(statement)
         else:
-            return self._check_code(said, key)
-        return None if is_known else unsourced(said, self.sources, [])
+            is_allowed = self._has_digits(key) or not self._needs_source(statement, key)
+        return None if is_allowed else self.no_source(statement, [])
 
-    def _check_code(self, said: Statement, key: str) -> str | None:
-        is_discount = said.says("discount", "coupon") or (vocabulary.ends("code", said.before) and not said.says("label_only"))
-        is_vouched = said.says("valid") and not (said.is_question or said.says("denial", "doubt"))
-        if _holds(self._given, key, said.figure.text):
-            if is_vouched and self._was_refused(key):
-                return N_(f"The reply says that {said.figure.text} is valid, but a result says that it is not.")
-            tracking = [each for each in self.sources.given(Kind.CODE) if each.is_about("tracking")]
-            owners = [each for each in tracking if key in each.figure.keys]
-            return misplaced(said, owners, tracking, self.reply, self.sources.case.user)
-        if _holds(self._customers, key, said.figure.text):
-            is_coupon = is_discount or vocabulary.has("code", self.sources.customers_text) and re.fullmatch(r"[a-z]{3,}\d{0,3}k?", key)
-            if is_vouched and is_coupon and not key.isdigit() and not self.sources.is_partial:
-                return N_(f"The reply says that {said.figure.text} is valid, but only the customer gave it.")
-            return None
-        digits = sum(map(str.isdigit, key))
-        if digits >= 7 and any(re.sub(r"\D", "", key)[-PHONE_DIGITS:] in each for each in self._digits) and key.isdigit():
-            return None
-        is_led = any(vocabulary.ends(name, said.before) for name in ("label", "code"))
-        is_coupon = re.fullmatch(r"[A-Z]{4,}\d{1,4}K?", said.figure.text) and said.says("code", "discount")
-        # Other words with digits, such as PS5 or IPX7, are common knowledge.
-        is_identifier = (is_led and len(key) > 2) or is_coupon or digits >= 5 or said.figure.text[0] == "#" or (digits > 2 and id_shape(said.figure.text) in self._shapes)
-        return unsourced(said, self.sources, []) if is_identifier else None
-
-    def _was_refused(self, key: str) -> bool:
-        """Whether the newest result that names a code turns it down."""
-        call = next((each for each in self.sources.calls if key in each.result.lower()), None)
-        refusal = r'"(?:valid|is_valid|active|applied|ok)": ?false|invalid|expired|not (?:valid|found)'
-        return bool(call and len(call.result) < 300 and (call.status == "failed" or re.search(refusal, call.result.lower())))
-
-    def _has_link(self, key: str) -> bool:
-        """Whether a source has the address, a page below it, or its parts, as with a tracking page and a number."""
-        text = self._text
-        if re.search(rf"(?<![\w.+-])(?:www\.)?{re.escape(key)}(?![a-z\d-]|\.[a-z])", text):
+    def _needs_source(self, statement: Statement, key: str) -> bool:
+        """Whether a code identifies something, as opposed to being an example or the name of a model."""
+        text = statement.figure.text
+        if _COUPON.fullmatch(text) and statement.sentence_has("coupon", "discount"):
+            return statement.sentence_has("code") or len(re.sub(r"\d", "", text)) > MIN_LENGTH
+        if statement.follows("example") or statement.sentence_has("example_sentence"):
+            return False
+        if text.startswith("#") or (statement.follows("label", "code") and len(key) >= MIN_LENGTH):
             return True
-        host, _, path = key.partition("/")
-        page, last = re.fullmatch(r"(.*?)([a-z\d]*)", key[:300], re.DOTALL).groups() if path else ("", "")  # type: ignore[union-attr]
-        is_filled_in = len(last) > 3 and re.search(r"\d", last) and last in self._given and page in text
-        return bool(is_filled_in or (path and host in text and f'"/{path}"' in text))
+        digits = sum(map(str.isdigit, key))
+        return digits >= MANY_DIGITS or (digits >= MIN_LENGTH and id_shape(text) in self._shop_shapes)
+
+    def _refused_coupon(self, statement: Statement, key: str) -> str | None:
+        """Report a code that is called valid, though the latest result about it turns it down."""
+        call = next((each for each in self.sources.calls if key in each.result.lower()), None)
+        if call is None or len(call.result) > MAX_REFUSAL or not _is_called_valid(statement):
+            return None
+        if call.status is CallStatus.FAILED or _REFUSAL.search(call.result.lower()):
+            return N_(
+                f"The reply says that {statement.figure.text} is valid, but a result says that it is not."
+            )
+        return None
+
+    def _unchecked_coupon(self, statement: Statement) -> str | None:
+        """Report a discount code that is called valid on the customer's word alone."""
+        text = statement.figure.text
+        is_about_codes = vocabulary.has("code", f"{statement.sentence.lower()} {self.sources.customer_text}")
+        if (
+            _COUPON.fullmatch(text)
+            and is_about_codes
+            and _is_called_valid(statement)
+            and not self.sources.is_partial
+        ):
+            return N_(f"The reply says that {text} is valid, but only the customer gave it.")
+        return None
+
+    def _wrong_tracking_number(self, statement: Statement) -> str | None:
+        numbers = [each for each in self.sources.from_shop(Kind.CODE) if each.is_about("tracking")]
+        return self.wrong_record(statement, matching_facts(statement.figure, numbers), numbers)
+
+    def _has_link(self, address: str) -> bool:
+        """Whether a source has the address, a page below it, or its parts, such as a page and a number."""
+        if re.search(rf"(?<![\w.+-])(?:www\.)?{re.escape(address)}(?![a-z\d-]|\.[a-z])", self._all_text):
+            return True
+        host, _, path = address.partition("/")
+        if not path or host not in self._all_text:
+            return False
+        ending = re.split(r"[^a-z\d]", address)[-1]
+        is_filled_in = ending in self._shop_keys and not ending.isalpha()
+        return f'"/{path}"' in self._all_text or (
+            is_filled_in and address.removesuffix(ending) in self._all_text
+        )
+
+    def _has_digits(self, key: str) -> bool:
+        """Whether a source has a long number, however it is spaced."""
+        return len(key) >= PHONE_ENDING and any(key[-PHONE_ENDING:] in each for each in self._long_numbers)
 
     @cached_property
-    def _text(self) -> str:
-        return f"{self.sources.given_text}\n{self.sources.customers_text}"
+    def _all_text(self) -> str:
+        return f"{self.sources.shop_text}\n{self.sources.customer_text}"
 
     @cached_property
-    def _digits(self) -> set[str]:
-        return {re.sub(r"\D", "", each) for each in _DIGITS.findall(self._text)}
+    def _long_numbers(self) -> set[str]:
+        return {re.sub(r"\D", "", each) for each in _SPACED_DIGITS.findall(self._all_text)}
 
     @cached_property
-    def _given(self) -> frozenset[str]:
-        return _keys(self.sources.given_text)
+    def _shop_keys(self) -> frozenset[str]:
+        return _keys_in(self.sources.shop_text)
 
     @cached_property
-    def _customers(self) -> frozenset[str]:
-        return _keys(self.sources.customers_text)
+    def _customer_keys(self) -> frozenset[str]:
+        return _keys_in(self.sources.customer_text)
 
     @cached_property
-    def _shapes(self) -> set[str]:
-        return {id_shape(each.figure.text) for each in self.sources.given(Kind.CODE)}
+    def _shop_shapes(self) -> set[str]:
+        return {id_shape(each.figure.text) for each in self.sources.from_shop(Kind.CODE)}
 
 
-def _keys(text: str) -> frozenset[str]:
+def _is_called_valid(statement: Statement) -> bool:
+    return statement.sentence_has("valid") and statement.is_asserted
+
+
+def _keys_in(text: str) -> frozenset[str]:
+    """Return a text's identifiers, even those that touch the letters of a script without spaces."""
     return keys_in(re.sub(r"[^\x00-\x7f]", " ", text))
 
 
-def _holds(keys: frozenset[str], key: str, written: str) -> bool:
-    """Whether the keys hold an identifier, perhaps without a prefix such as "ORD-", or in parts."""
-    parts = re.findall(r"[a-z\d]+", written.lower())
-    is_prefixed = len(parts) == 2 and parts[0].isalpha() and len(parts[1]) > 3 and parts[1] in keys
-    return key in keys or is_prefixed or (len(parts) > 1 and all(each in keys and len(each) > 3 for each in parts))
+def _holds(keys: frozenset[str], code: Figure) -> bool:
+    """Whether the keys hold a code, whole or in parts, and perhaps without a prefix such as "ORD-"."""
+    parts = re.findall(r"[a-z\d]+", code.text.lower())
+    if "".join(parts) in keys:
+        return True
+    parts = parts[1:] if parts[0].isalpha() else parts
+    return bool(parts) and all(part in keys and len(part) > MIN_LENGTH for part in parts)

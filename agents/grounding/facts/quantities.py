@@ -1,104 +1,136 @@
 """Checks bare numbers where they plainly count goods: in stock, or in an order."""
 
 import re
+from collections import defaultdict
+from functools import cached_property
 
-from agents.grounding.facts import vocabulary
-from agents.grounding.facts.belonging import is_named, misplaced
-from agents.grounding.facts.figures import Kind
-from agents.grounding.facts.sources import Fact, Sources
+from agents.grounding.facts.arithmetic import MAX_OPERANDS
+from agents.grounding.facts.checks import FigureCheck, matching_facts
+from agents.grounding.facts.figures import Kind, numbers_of
+from agents.grounding.facts.records import Fact, Record, figures_of
 from agents.grounding.facts.statements import Statement
-from agents.grounding.facts.support import is_echo, unsourced
-from agents.grounding.facts.vocabulary import name_words
+from agents.grounding.facts.vocabulary import has, name_words
 from console.text import N_
 
-
-def check_number(said: Statement, sources: Sources, reply: list[Statement]) -> str | None:
-    figure = said.figure
-    if said.is_stock and not figure.is_unsure:
-        return _check_stock(said, sources, reply)
-    if not said.is_no_quantity and (wrong := _check_ordered(said, sources, reply)):
-        return wrong
-    is_report = sources.only_failed and not (figure.is_unsure or said.is_question or said.says("denial", "doubt"))
-    if is_report and max(figure.numbers) > 3 and not vocabulary.starts("measure", said.after) and not _is_known(said, sources):
-        return unsourced(said, sources, [])
-    return None
+MAX_SMALL_COUNT = 3  # As in "There are 2 ways to do it".
 
 
-def _is_known(said: Statement, sources: Sources) -> bool:
-    known = [*(each.figure for each in sources.given(Kind.NUMBER)), *sources.customers(Kind.NUMBER)]
-    return any(map(said.figure.matches, known))
+class QuantityCheck(FigureCheck):
+    def check(self, statement: Statement) -> str | None:
+        if statement.is_stock and not statement.figure.is_doubtful:
+            return self._check_stock(statement)
+        return self._check_ordered(statement) or self._check_after_failure(statement)
+
+    def _check_stock(self, statement: Statement) -> str | None:
+        figure, numbers = statement.figure, self.sources.from_shop(Kind.NUMBER)
+        levels = numbers_of(figures_of(self._stock))
+        if matching := matching_facts(figure, self._stock):
+            return None if self._is_asked(statement) else self.wrong_record(statement, matching, self._stock)
+        is_enough = not levels or figure.value <= max(levels) or statement.sentence_has("denial")
+        if self._is_asked(statement) and is_enough:  # "Yes, 5 are available."
+            return None
+        is_in_prose = any(each.phrase or not levels for each in matching_facts(figure, numbers))
+        counts_a_list = ":" in statement.after or statement.sentence.rstrip().endswith(":")
+        if is_in_prose or counts_a_list or figure.numbers & self._calculated_stock:
+            return None
+        return self.no_source(statement, self._stock)
+
+    def _is_asked(self, statement: Statement) -> bool:
+        return statement.figure.is_among(self.sources.from_customer(Kind.NUMBER))
+
+    @cached_property
+    def _stock(self) -> list[Fact]:
+        numbers = self.sources.from_shop(Kind.NUMBER)
+        return [each for each in numbers if each.is_about("stock") or has("quantity", each.key)]
+
+    @cached_property
+    def _calculated_stock(self) -> set[float]:
+        """Sums of stock, what an order would leave, and how many products were found."""
+        asked = numbers_of(self.sources.from_customer(Kind.NUMBER))[:MAX_OPERANDS]
+        left = {each.figure.value - count for each in self._stock for count in asked}
+        found = {each.record for each in self.sources.from_this_turn(Kind.AMOUNT)}
+        return {0, len(found), *left, *_totals(self._stock)}
+
+    def _check_ordered(self, statement: Statement) -> str | None:
+        """Report a quantity that differs from that of the order which this turn made or looked up."""
+        if not statement.may_be_quantity or self.sources.is_partial or not self._counts_goods(statement):
+            return None
+        words = name_words(re.split(r"\d", statement.before)[-1] + " " + re.split(r"\d", statement.after)[0])
+        named = [each for each in self._ordered if each.record.is_named_by(words)]
+        if matching := matching_facts(statement.figure, self._ordered):
+            if not named or any(
+                each in named or words & (each.record.words - named[0].record.words) for each in matching
+            ):
+                return None
+        elif self._has_other_meaning(statement, is_named=bool(named)):
+            return None
+        if statement.is_question or statement.sentence_has("doubt", "more") or statement.phrase_has("denial"):
+            return None
+        right = (named or self._ordered)[0].figure.text
+        return N_(f"The reply gives a quantity of {statement.figure.text}, but the call has {right}.")
+
+    def _has_other_meaning(self, statement: Statement, *, is_named: bool) -> bool:
+        """Whether a number is a sum of the order's lines, is from another source, or corrects the customer."""
+        counts = _totals(self._ordered)
+        if len(self._ordered) > 1 and not is_named:
+            counts.add(len(self._ordered))
+        elsewhere = matching_facts(statement.figure, self.sources.from_shop(Kind.NUMBER))
+        if statement.figure.numbers & counts or any(
+            each.phrase or each.is_about("quantity") for each in elsewhere
+        ):
+            return True
+        return statement.sentence_has("denial", "other") and self.repeats_customer(statement, self._ordered)
+
+    @cached_property
+    def _ordered(self) -> list[Fact]:
+        return list(filter(_is_order_quantity, self.sources.from_this_turn(Kind.NUMBER)))
+
+    def _counts_goods(self, statement: Statement) -> bool:
+        """Whether a number stands beside a word such as "pieces", or before the name of something ordered."""
+        figure = statement.figure
+        is_article = figure.value == 1 and (figure.is_doubtful or statement.phrase_has("each"))
+        if is_article or has("pair", figure.text.lower()) or not self._ordered:
+            return False
+        if any(figure.text in each.record.words and not each.phrase for each in self._ordered):
+            return False  # It is part of a name.
+        if (
+            re.search(r"(?: x|×) ?$", statement.before)
+            or statement.follows("quantity")
+            or statement.precedes("counter")
+        ):
+            return True
+        next_words = name_words(" ".join(statement.after.split()[:2]))
+        return any(next_words & each.record.words for each in self._ordered)
+
+    def _check_after_failure(self, statement: Statement) -> str | None:
+        """Report a number that is given as a finding, though no call worked."""
+        figure = statement.figure
+        if not self.sources.all_calls_failed or figure.is_doubtful or figure.value <= MAX_SMALL_COUNT:
+            return None
+        is_known = self._is_asked(statement) or matching_facts(figure, self.sources.from_shop(Kind.NUMBER))
+        if (
+            is_known
+            or not statement.is_asserted
+            or statement.precedes("measure")
+            or statement.follows("example")
+        ):
+            return None
+        return self.no_source(statement, [])
 
 
-def _check_stock(said: Statement, sources: Sources, reply: list[Statement]) -> str | None:
-    figure, numbers = said.figure, sources.given(Kind.NUMBER)
-    stock = [each for each in numbers if each.is_about("stock") or (each.is_about("quantity") and not each.context)]
-    owners = [each for each in stock if each.figure.matches(figure)]
-    asked = {n for each in sources.customers(Kind.NUMBER) for n in each.numbers}
-    levels = {n for each in stock for n in each.figure.numbers}
-    if figure.numbers & asked and (not levels or min(figure.numbers) <= max(levels) or said.says("denial")) and not (owners and len(levels) > 1):
-        return None  # "Yes, 5 are available."
-    if owners:
-        return misplaced(said, owners, stock, reply, sources.case.user)
-    is_in_name = any(figure.text in each.record.words for each in numbers)
-    is_given = any(each.figure.matches(figure) for each in numbers if not stock or each.context)
-    left = {level - n for level in levels for n in list(asked)[:6]}
-    if is_in_name or is_given or figure.numbers & {0, *left, *_totals(stock)} or _counts_list(said):
-        return None
-    return unsourced(said, sources, stock)
+def _is_order_quantity(fact: Fact) -> bool:
+    """Whether a number is the quantity of an order's line: a field, or in prose the 2 of "2 x Mug"."""
+    if fact.is_about("stock"):
+        return False
+    if fact.phrase:
+        return fact.figure.text.isdigit() and bool(re.search(r"(?:^| )[x×] ", fact.phrase))
+    return fact.is_about("quantity")
 
 
 def _totals(facts: list[Fact]) -> set[float]:
     """Return the sums over the variants of each product, and over those that share a word, such as a colour."""
-    sums: dict[object, float] = {}
-    for each in facts:
-        for word in ("", *each.record.words):
-            group = each.record.parent, word
-            sums[group] = sums.get(group, 0) + max(each.figure.numbers)
+    sums: dict[tuple[Record | None, str], float] = defaultdict(float)
+    for fact in facts:
+        for word in ("", *fact.record.words):
+            sums[fact.record.parent, word] += fact.figure.value
     return set(sums.values())
-
-
-def _counts_list(said: Statement) -> bool:
-    """Whether the number counts the things that follow it, as in "2 are available: red and blue"."""
-    return ":" in said.after or said.sentence.rstrip().endswith(":")
-
-
-def _check_ordered(said: Statement, sources: Sources, reply: list[Statement]) -> str | None:
-    """Catch a quantity that differs from that of the order which this turn made or looked up."""
-    figure = said.figure
-    ordered = [each for each in sources.fresh(Kind.NUMBER) if _is_ordered(each)]
-    if not ordered or not _counts_goods(said, ordered):
-        return None
-    beside = name_words(re.split(r"\d", said.before)[-1] + " " + re.split(r"\d", said.after)[0])
-    named = [each for each in ordered if is_named(each.record, beside)]
-    owners = [each for each in ordered if each.figure.matches(figure)]
-    is_elsewhere = named and not any(beside & (each.record.words - named[0].record.words) for each in owners)
-    if owners and not (is_elsewhere and not set(named) & set(owners)):
-        return None
-    counts = {*_totals(ordered), *([len(ordered)] if len(ordered) > 1 and not named else [])}
-    others = [each for each in sources.given(Kind.NUMBER) if each.figure.matches(figure) and not owners]
-    is_given = any(each.is_about("quantity") or each.context.strip() for each in others)
-    is_aside = said.is_question or said.says("doubt", "more") or vocabulary.has("denial", said.near)
-    is_corrected = not owners and said.says("denial", "other") and is_echo(said, sources, reply, ordered)
-    if (figure.numbers & counts and not owners) or is_given or is_aside or is_corrected or sources.is_partial:
-        return None
-    right = (named or ordered)[0].figure.text
-    return N_(f"The reply gives a quantity of {figure.text}, but the call has {right}.")
-
-
-def _is_ordered(fact: Fact) -> bool:
-    """Whether it is the quantity of an order's line: a field, or in prose the 2 of "2 x Mug"."""
-    if fact.context:
-        return bool(re.search(r"(?:^| )[x×] ", fact.context)) and fact.figure.text.isdigit() and not fact.is_about("stock")
-    return fact.is_about("quantity") and not fact.is_about("stock")
-
-
-def _counts_goods(said: Statement, ordered: list[Fact]) -> bool:
-    """Whether a number stands before a word such as "pieces" or the name of something ordered."""
-    figure = said.figure
-    if any(figure.text in each.record.words and not each.context for each in ordered):
-        return False
-    if (figure.numbers & {1} and (figure.is_unsure or vocabulary.has("each", said.near))) or vocabulary.has("pair", figure.text.lower()):
-        return False
-    next_words = name_words(" ".join(said.text[figure.end : said.clause_end].split()[:2]))
-    is_led = said.before.rstrip().endswith((" x", "×")) or vocabulary.ends("quantity", said.before)
-    return is_led or vocabulary.starts("counter", said.after) or any(next_words & each.record.words for each in ordered)

@@ -24,7 +24,9 @@ class Command(ActionCommand):
         parser.add_argument(
             "file", metavar="FILE", help="one JSON case on each line, or - for standard input"
         )
-        parser.add_argument("--prices", action="store_true", help="changes nothing: prices are always checked")
+        parser.add_argument(
+            "--prices", action="store_true", help="changes nothing: prices are always checked"
+        )
 
     def check_replies(self, file: str, prices: bool) -> None:
         """Print, as one line of JSON each, whether a reply is grounded, and if not, why."""
