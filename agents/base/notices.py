@@ -19,6 +19,7 @@ class Notice(Phrases):
     NOTHING_NEW = "I have done nothing new just now. What I confirmed earlier still stands."
     NOTHING_ELSE = "Nothing else was done."
     NO_PRICE = "Sorry, I could not confirm that price from the shop's information."
+    NO_DETAILS = "Sorry, I could not confirm those details from the shop's information."
     OFFER_PERSON = "Would you like me to transfer you to a person at the shop?"
     TRANSFERRED = (
         "I have passed this conversation to the shop's inbox. Nobody has joined yet; if someone does, "

@@ -52,9 +52,9 @@ class Case:
     owner_prompt: str = ""
     """What the shop's owner wrote in the prompt. It can support a price or a number, but never an action."""
     remembered: str = ""
-    """The memories in the prompt. Their amounts and identifiers count as the user's own."""
+    """The user's other words, such as the memories in the prompt. Their figures count as the user's own."""
     briefing: tuple[str, ...] = ()
-    """What else the model was told, as prose or JSON. It is a source of figures, and never proves an action."""
+    """What else the model was told, as prose or JSON. It can give a figure, but never prove an action."""
     now: datetime | None = None
     """The shop's local time, if the model was told it."""
     extent: Extent = Extent.COMPLETE

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import IO, Annotated, Literal
 
@@ -76,26 +76,28 @@ class Line(BaseModel):
             reply=self.reply,
             owner_prompt="\n".join(each.content or "" for each in system),
             now=self.now,
-            extent=Extent.PARTIAL
-            if self._is_cut()
-            else Extent.COMPLETE
-            if system
-            else Extent.NO_INSTRUCTIONS,
+            extent=self._extent(has_instructions=bool(system)),
         )
 
-    def _is_cut(self) -> bool:
-        """Whether a text bears a mark of trimming, or the history starts in the middle of the conversation."""
+    def _extent(self, *, has_instructions: bool) -> Extent:
         entries = [each for each in self.history if each.role != "system"]
-        texts = [
-            each.to_call().result if isinstance(each, _Call) else each.content or ""
-            for each in (*entries, *self.calls)
-        ]
-        if any(map(_CUT.search, texts)):
-            return True
-        if not entries or entries[0].role == "user":
-            return False
-        is_greeting = len(texts[0]) <= MAX_GREETING and not re.search(r"\d", texts[0])
-        return entries[0].role == "tool" or not is_greeting
+        if _starts_midway(entries) or any(_CUT.search(_text_of(each)) for each in (*entries, *self.calls)):
+            return Extent.PARTIAL
+        return Extent.COMPLETE if has_instructions else Extent.NO_INSTRUCTIONS
+
+
+def _text_of(entry: _Message | _Call) -> str:
+    return entry.to_call().result if isinstance(entry, _Call) else entry.content or ""
+
+
+def _starts_midway(history: Sequence[_Message | _Call]) -> bool:
+    """Whether a history opens with something other than the user's words or a short greeting."""
+    if not history:
+        return False
+    if isinstance(first := history[0], _Call):
+        return True
+    text = _text_of(first)
+    return first.role != "user" and (len(text) > MAX_GREETING or any(map(str.isdigit, text)))
 
 
 def numbered_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:

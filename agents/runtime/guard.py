@@ -14,7 +14,7 @@ from agents.base.catalogues import language_codes
 from agents.base.notices import Notice
 from agents.base.results import NO_EFFECT, CallStatus
 from agents.base.voice import Voice
-from agents.grounding.cases import Case, ChatMessage, Finding, FindingKind, OfferedTool, RecordedCall
+from agents.grounding.cases import Case, ChatMessage, Extent, Finding, FindingKind, OfferedTool, RecordedCall
 from agents.grounding.parsing import parse
 from agents.llm.base import ROUTER
 from agents.models import Agent, Call, Intervention, Step, Turn
@@ -40,14 +40,18 @@ def review(
     briefing: Briefing,
     request: str,
     steps: Sequence[Step],
+    notes: Iterable[str],
     *,
     may_retry: bool,
 ) -> Intervention | None:
-    """Check the last step's reply against the calls. Returns None if it may be sent."""
+    """Check the last step's reply against the calls. Returns None if it may be sent.
+
+    `notes` are what the model was told of Keepword's own lines and requests to confirm.
+    """
     draft = steps[-1]
     if draft.guard_intervention or not draft.said_id:
         return draft.guard_intervention
-    case = _build_case(earlier, briefing, request, steps)
+    case = _build_case(earlier, briefing, request, steps, notes)
     finding = _copied_confirmation(draft) or grounding.check(case) or _avoided_call(case, steps)
     if finding is None:
         return None
@@ -147,25 +151,42 @@ def _price_search(case: Case, agent: Agent) -> str:
     return PRODUCT_SEARCH if PRODUCT_SEARCH in offered and is_better else SEARCH
 
 
-def _build_case(earlier: Sequence[Turn], briefing: Briefing, request: str, steps: Sequence[Step]) -> Case:
-    conversation = steps[-1].turn.conversation
-    agent = conversation.agent
-    waited = approvals.calls_before_approval(steps[-1].turn) if steps[0].model == approvals.RESUMED else []
+def _build_case(
+    earlier: Sequence[Turn], briefing: Briefing, request: str, steps: Sequence[Step], notes: Iterable[str]
+) -> Case:
+    turn, is_router = steps[-1].turn, steps[-1].model == ROUTER
+    conversation, agent = turn.conversation, turn.conversation.agent
+    waited = approvals.calls_before_approval(turn) if steps[0].model == approvals.RESUMED else []
     policy = in_force(agent).policy
     tools = [tool for tool, _ in offered_tools(conversation, policy)]
-    customer = Customer() if steps[-1].model == ROUTER else briefing.customer(tools, policy)
-    history = (entry for turn in earlier for entry in _history_entries(turn))
+    customer = Customer() if is_router else briefing.customer(tools, policy)
+    told = [] if is_router else [briefing.about_shop(tools, policy), *notes]
+    history = (entry for past in earlier for entry in _history_entries(past))
+    calls = [*waited, *(call for step in steps for call in step.calls.all())]
+    # The router writes its figures by code, and a model may read its own from a picture.
+    has_other_sources = is_router or any(call.result and call.result.picture for call in calls)
     return Case(
         tools=tuple(OfferedTool(tool.name, tool.description, tool.changes) for tool in tools),
         history=(*_orders_named(customer.orders, request, steps[-1].text), *history),
         user=request,
-        calls=tuple(_recorded_calls([*waited, *(call for step in steps for call in step.calls.all())])),
+        calls=tuple(_recorded_calls(calls)),
         reply=steps[-1].text,
-        owner_prompt="\n".join(
-            [agent.identity, agent.soul, agent.rules, *(each.total for each in customer.orders)]
-        ),
-        remembered="\n".join(customer.memories),
+        owner_prompt="\n".join([agent.name, agent.shop.name, agent.identity, agent.soul, agent.rules]),
+        remembered="\n".join([customer.name, *customer.memories, turn.text]),
+        briefing=(*told, *map(_as_result, customer.orders), *_words_of_the_shop(earlier)),
+        now=turn.received_at.astimezone(agent.shop.zone),
+        extent=Extent.PARTIAL if has_other_sources else Extent.COMPLETE,
     )
+
+
+def _words_of_the_shop(earlier: Sequence[Turn]) -> list[str]:
+    """Return the earlier replies that staff or Keepword wrote, and no model."""
+    kinds = (Turn.Kind.STAFF, Turn.Kind.NOTICE, Turn.Kind.REMINDER)
+    return [turn.reply.text for turn in earlier if turn.kind in kinds]
+
+
+def _as_result(order: OrderReport) -> str:
+    return json.dumps(Orders(orders=(order,)).data(), ensure_ascii=False)
 
 
 def _orders_named(orders: Iterable[OrderReport], request: str, draft: str) -> Iterator[RecordedCall]:
@@ -182,8 +203,7 @@ def _orders_named(orders: Iterable[OrderReport], request: str, draft: str) -> It
             for each in parse(request)
         )
         if naming and (is_asked or all(each.has_mark("earlier", "dated") for each in naming)):
-            shown = json.dumps(Orders(orders=(order,)).data(), ensure_ascii=False)
-            yield RecordedCall("get_order", {}, CallStatus.SUCCEEDED, shown)
+            yield RecordedCall("get_order", {}, CallStatus.SUCCEEDED, _as_result(order))
 
 
 def _history_entries(turn: Turn) -> Iterator[ChatMessage | RecordedCall]:

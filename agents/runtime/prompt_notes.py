@@ -38,6 +38,11 @@ def _sections(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Ite
     shop = turn.conversation.agent.shop
     # The time of the message is the same at every step, so the turn so far stays in the provider's cache.
     yield f"# Now\nLocal time: {turn.received_at.astimezone(shop.zone):%A %Y-%m-%d %H:%M}, {shop.time_zone}"
+    yield from about_requests(turn, earlier, steps)
+
+
+def about_requests(turn: Turn, earlier: Sequence[Turn], steps: Sequence[Step]) -> Iterator[str]:
+    """Yield the sections on requests to confirm, and on the lines that Keepword sends with the reply."""
     all_steps = [*(step for past in earlier for step in past.steps.all()), *steps]
     has_requests = turn.is_decision or any(step.awaits_approval for step in all_steps)
     if has_requests:

@@ -34,6 +34,10 @@ NOT_APPROVED: dict[str, Notice] = {
     Approval.State.WITHDRAWN: Notice.WITHDRAWN,
     Approval.State.EXPIRED: Notice.EXPIRED,
 }
+UNCONFIRMED: dict[FindingKind | None, Notice] = {
+    FindingKind.PRICE: Notice.NO_PRICE,
+    FindingKind.WRONG_FACT: Notice.NO_DETAILS,
+}
 OBSTACLES: dict[str, Notice] = {
     Problem.SHIPPED: Notice.TOO_LATE,
     Problem.FULFILLED: Notice.TOO_LATE,
@@ -136,8 +140,8 @@ def _reply_from_results(
     # Beside a request to confirm, a yes to the offer would be taken for the other.
     may_offer = "transfer_to_human" in offered and not _confirmation_request(turn, open_approvals)
     offer = Notice.OFFER_PERSON if may_offer else Notice.ASK_THE_SHOP
-    if finding is FindingKind.PRICE:
-        notices = [Notice.NO_PRICE, offer]
+    if finding in UNCONFIRMED:
+        notices = [UNCONFIRMED[finding], offer]
     elif facts:
         notices = [Notice.NOTHING_ELSE] if finding else []
     else:

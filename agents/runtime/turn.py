@@ -24,6 +24,7 @@ from agents.runtime import (
     inbox,
     monitoring,
     outbox,
+    prompt_notes,
     prompts,
     receipts,
     reminders,
@@ -177,7 +178,10 @@ def _check_step(
     if guard.replaces_all_drafts(steps):
         return Facts() if facts_suffice else WithheldDraft(steps)
     may_retry = len(steps) + 1 < MAX_STEPS
-    intervention = guard.review(lease, earlier_turns, briefing, request.origin, steps, may_retry=may_retry)
+    notes = prompt_notes.about_requests(step.turn, earlier_turns, steps[:-1])
+    intervention = guard.review(
+        lease, earlier_turns, briefing, request.origin, steps, notes, may_retry=may_retry
+    )
     if intervention and intervention.remedy == Intervention.Remedy.REPLACED:
         return Facts(steps) if facts_suffice else WithheldDraft(steps, FindingKind(intervention.kind))
     if intervention and intervention.withholds:

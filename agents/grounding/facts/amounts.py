@@ -10,7 +10,7 @@ from agents.grounding.facts.figures import Figure, Kind, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement
-from agents.grounding.facts.vocabulary import name_words
+from agents.grounding.facts.vocabulary import has, name_words
 from console.text import N_
 
 MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as they stand.
@@ -31,6 +31,8 @@ class AmountCheck(FigureCheck):
 
     def check(self, statement: Statement) -> str | None:
         figure = statement.figure
+        if has("negation", statement.before):  # "We have nothing for $30."
+            return None
         if figure.kind is Kind.PERCENT:
             return self._check_percent(statement)
         if figure.kind is Kind.NUMBER:
@@ -53,17 +55,19 @@ class AmountCheck(FigureCheck):
             return None
         if numbers & {0, 100} and not statement.phrase_has("discount"):
             return None  # "100% cotton"
-        error = ROUGH_PERCENT_ROUNDING if statement.follows("about") else PERCENT_ROUNDING
-        is_share = any(abs(share - number) <= error for share in self._shares() for number in numbers)
+        is_rough = statement.follows("about")
+        error = ROUGH_PERCENT_ROUNDING if is_rough else PERCENT_ROUNDING
+        is_share = any(abs(share - number) <= error for share in self._shares(is_rough) for number in numbers)
         return (
             None if is_share or self.repeats_customer(statement, given) else self.no_source(statement, given)
         )
 
-    def _shares(self) -> list[float]:
+    def _shares(self, is_rough: bool) -> list[float]:
         """Return each of the reply's amounts as a percentage of another, and the percentage between them."""
         amounts = {*self._quoted, *self._accepted[-MAX_OPERANDS:]}
-        if len(self._facts) <= MAX_OPERANDS - 2:
-            amounts |= {each.figure.value for each in self._facts}
+        found = self.sources.from_this_turn(Kind.AMOUNT)[:MAX_OPERANDS]
+        if is_rough or len({each.record for each in found}) == 1:  # Such as a price and a former price.
+            amounts |= {each.figure.value for each in found}
         ratios = [100 * part / whole for part, whole in permutations(amounts - {0}, 2)]
         return [*ratios, *(abs(100 - each) for each in ratios)]
 

@@ -47,17 +47,17 @@ class Arithmetic:
         latest = _first(reversed(stated))
         singles = {*latest, *self._prices}
         multiples = singles | {amount * count for amount in singles for count in self.quantities}
-        for first, second in product(multiples, {*singles, *self._customers_amounts}):
+        for first, second in product(multiples, {*latest, *self._customers_amounts}):
             yield Result(abs(first - second))
-        for (first, second), count in product(combinations(singles, 2), self.quantities):
+        for (first, second), count in product(combinations(singles, 2), (1, *self.quantities)):
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
             yield Result(amount / count, may_be_rounded=True)
         for first, second in combinations(self._fees, 2):
             yield Result(abs(first - second))
             yield from (Result(amount + first + second) for amount in multiples)
-        for amount, fee in product(singles, self._fees):
-            yield Result(amount - fee)
+        totals = _values(each for each in self._facts if each.is_about("total"))
+        yield from (Result(total - fee) for total, fee in product(totals, self._fees))
         running_totals = accumulate(reversed(line_totals))
         for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
             yield from self._at_checkout(subtotal)
@@ -143,19 +143,19 @@ class Arithmetic:
         """The prices of the things that the conversation names, the latest and most fully named first."""
         named: list[Fact] = []
         for words in map(name_words, self._texts):
-            found = [each for each in self._goods if each.record.is_named_by(words)]
+            found = [each for each in self._goods if any(name & words for name in each.record.words_by_name)]
             named += sorted(found, key=lambda each: -len(each.record.words & words))
         return named
 
     @cached_property
     def _prices(self) -> list[float]:
         """The prices that the conversation is about."""
-        if not self._goods:
-            return self._customers_amounts
+        if set(self._goods) <= set(self._sources.from_instructions):  # Nothing was looked up.
+            return _first([*self._customers_amounts, *_values(self._goods)])
         quoted = self._mentioned(Kind.AMOUNT)
         meant = [each for each in self._goods if each.figure.is_among(quoted)] + self._named_goods
         # A name may have been translated, so with few prices any of them may be meant.
-        are_few = len(_values(self._goods)) < MAX_OPERANDS - 1
+        are_few = len(_values(self._goods)) < MAX_OPERANDS
         return _values([*meant, *self._goods] if are_few or not meant else meant)
 
     @cached_property
@@ -172,7 +172,7 @@ class Arithmetic:
     @cached_property
     def _customers_amounts(self) -> list[float]:
         """The customer's own amounts, such as a budget or a banknote."""
-        return _first((each.value for each in self._sources.from_customer(Kind.AMOUNT)), 2)
+        return _first((each.value for each in self._sources.from_customer(Kind.AMOUNT)), MAX_RARE_OPERANDS)
 
     @cached_property
     def _charges(self) -> list[Fact]:

@@ -13,7 +13,7 @@ from agents.grounding.facts.figures import DAY, HOUR, MONTH, Figure, Kind, numbe
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 
-TOPICS = ("warranty", "returns", "delivery")
+TOPICS = ("warranty", "returns", "delivery", "service")
 MAX_OPERANDS = 12
 MAX_TIMES = 4
 MAX_TIMESTAMPS = 100
@@ -68,7 +68,9 @@ class Calendar:
 
     @cached_property
     def short_periods(self) -> list[float]:
-        lengths = [*map(_length, self._periods), *self._customers_periods]
+        clock_times = {each.figure.text for each in self._sources.from_shop(Kind.TIME)}  # "10h" is both.
+        lengths = [_length(each) for each in self._periods if each.figure.text not in clock_times]
+        lengths += self._customers_periods
         return [each for each in lengths if each < DAY][:MAX_TIMES]
 
     def date_keys(self, stated_periods: list[Figure], stated_weekdays: list[Figure]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Holds the rules that every kind of figure shares: it needs a source, and must be said of the right thing."""
+"""Holds the rules for every kind of figure: it needs a source, and must be said of the right thing."""
 
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.figures import Figure, Kind
@@ -14,7 +14,7 @@ MAX_COMPARED = 300
 
 
 class FigureCheck:
-    """Checks one kind of figure in one reply. A method that finds a fault returns the reason, or else None."""
+    """Checks one kind of figure in one reply. A check returns the reason for a fault, or else None."""
 
     def __init__(self, sources: Sources, statements: list[Statement]) -> None:
         self.sources, self.statements, self.case = sources, statements, sources.case
@@ -48,8 +48,8 @@ class FigureCheck:
         return N_(f"The reply gives {figure}, which is in no result and follows from none.")
 
     def wrong_record(self, statement: Statement, matching: list[Fact], facts: list[Fact]) -> str | None:
-        """Report a figure that the reply plainly says of another record than those of the `matching` facts."""
-        if not 0 < len(matching) <= MAX_MATCHING:
+        """Report a figure that is plainly said of another record than those of the `matching` facts."""
+        if self.sources.is_partial or not 0 < len(matching) <= MAX_MATCHING:
             return None
         others = [each for each in facts[:MAX_COMPARED] if each not in matching]
         right = self._swapped_with(statement, matching, others) or self._named(statement, matching, others)
@@ -68,7 +68,8 @@ class FigureCheck:
         ]
         for fact in candidates:
             places = [each for each in nearby if each.figure.matches(fact.figure)][:MAX_MATCHING]
-            if places and all(_better_fits(name_words(each.phrase), [fact], matching) for each in places):
+            own_words = matching[0].record.words - fact.record.words
+            if places and all(name_words(each.phrase) & own_words for each in places):
                 return fact
         return None
 

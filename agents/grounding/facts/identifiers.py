@@ -21,7 +21,7 @@ _REFUSAL = re.compile(r'"(?:valid|is_valid|active|applied|ok)": ?false|invalid|e
 
 
 def is_identifier(statement: Statement) -> bool:
-    """Whether a figure is a code, a phone number or a link. A bare number is, after a word such as "order"."""
+    """Whether a figure is a code, a phone number, a link, or a number after a word such as "order"."""
     figure = statement.figure
     if figure.kind is not Kind.NUMBER:
         return figure.kind in (Kind.CODE, Kind.PHONE, Kind.LINK)

@@ -48,7 +48,7 @@ class QuantityCheck(FigureCheck):
         """Sums of stock, what an order would leave, and how many products were found."""
         asked = numbers_of(self.sources.from_customer(Kind.NUMBER))[:MAX_OPERANDS]
         left = {each.figure.value - count for each in self._stock for count in asked}
-        found = {each.record for each in self.sources.from_this_turn(Kind.AMOUNT)}
+        found = {each.record for each in self.sources.from_this_turn(Kind.AMOUNT) if not each.phrase}
         return {0, len(found), *left, *_totals(self._stock)}
 
     def _check_ordered(self, statement: Statement) -> str | None:
@@ -58,21 +58,19 @@ class QuantityCheck(FigureCheck):
         words = name_words(re.split(r"\d", statement.before)[-1] + " " + re.split(r"\d", statement.after)[0])
         named = [each for each in self._ordered if each.record.is_named_by(words)]
         if matching := matching_facts(statement.figure, self._ordered):
-            if not named or any(
-                each in named or words & (each.record.words - named[0].record.words) for each in matching
-            ):
+            if not named or any(_may_be_meant(each, named, words) for each in matching):
                 return None
-        elif self._has_other_meaning(statement, is_named=bool(named)):
+        elif self._has_other_meaning(statement, named):
             return None
         if statement.is_question or statement.sentence_has("doubt", "more") or statement.phrase_has("denial"):
             return None
         right = (named or self._ordered)[0].figure.text
         return N_(f"The reply gives a quantity of {statement.figure.text}, but the call has {right}.")
 
-    def _has_other_meaning(self, statement: Statement, *, is_named: bool) -> bool:
-        """Whether a number is a sum of the order's lines, is from another source, or corrects the customer."""
-        counts = _totals(self._ordered)
-        if len(self._ordered) > 1 and not is_named:
+    def _has_other_meaning(self, statement: Statement, named: list[Fact]) -> bool:
+        """Whether a number sums the order's lines, has another source, or corrects the customer."""
+        counts = _totals(named or self._ordered)
+        if len(self._ordered) > 1 and not named:
             counts.add(len(self._ordered))
         elsewhere = matching_facts(statement.figure, self.sources.from_shop(Kind.NUMBER))
         if statement.figure.numbers & counts or any(
@@ -118,17 +116,22 @@ class QuantityCheck(FigureCheck):
         return self.no_source(statement, [])
 
 
+def _may_be_meant(line: Fact, named: list[Fact], words: frozenset[str]) -> bool:
+    """Whether the words name an order's line, or hold a word that sets it apart from the named ones."""
+    return line in named or bool(words & (line.record.words - named[0].record.words))
+
+
 def _is_order_quantity(fact: Fact) -> bool:
     """Whether a number is the quantity of an order's line: a field, or in prose the 2 of "2 x Mug"."""
     if fact.is_about("stock"):
         return False
     if fact.phrase:
-        return fact.figure.text.isdigit() and bool(re.search(r"(?:^| )[x×] ", fact.phrase))
+        return fact.figure.text.isdigit() and bool(re.search(r"(?:^|(?<!\d) )[x×] (?!\d)", fact.phrase))
     return fact.is_about("quantity")
 
 
 def _totals(facts: list[Fact]) -> set[float]:
-    """Return the sums over the variants of each product, and over those that share a word, such as a colour."""
+    """Return the sums over each product's variants, and over those that share a word, such as a colour."""
     sums: dict[tuple[Record | None, str], float] = defaultdict(float)
     for fact in facts:
         for word in ("", *fact.record.words):

@@ -127,13 +127,12 @@ def _facts_in_text(text: str, key: str, record: Record) -> Iterator[Fact]:
     is_lone_figure = [each.figure.text for each in statements] == [text.lstrip("-")]
     if _is_name(text, key, statements):
         record.names.insert(0 if _TITLE_KEY.search(key) else len(record.names), text)
-    has_prices = any(each.figure.kind is Kind.AMOUNT for each in statements)
     own_record = record
     for statement in statements:
         if not is_lone_figure and statement is statement.neighbours[0]:
             own_record = _sentence_record(statement, record)
         phrase = "" if is_lone_figure else statement.phrase.lower()
-        for figure in (*statement.figure.readings, *_implied_figures(statement, key, has_prices)):
+        for figure in (*statement.figure.readings, *_implied_figures(statement, key)):
             yield Fact(figure, own_record, key, phrase)
 
 
@@ -162,7 +161,7 @@ def _is_column_heading(text: str) -> bool:
     return vocabulary.starts("stock", text) or vocabulary.starts("total", text)
 
 
-def _implied_figures(statement: Statement, key: str, has_prices: bool) -> Iterator[Figure]:
+def _implied_figures(statement: Statement, key: str) -> Iterator[Figure]:
     """Yield what else a bare number may be: `"warranty_months": 12` is a period, and "Open 9-5" two times."""
     figure = statement.figure
     if _TIME_KEY.search(key) and (seconds := _UNIX_TIME.fullmatch(figure.text)):
@@ -180,8 +179,7 @@ def _implied_figures(statement: Statement, key: str, has_prices: bool) -> Iterat
         yield _scaled(figure, Kind.PERIOD, unit)
     if _PERCENT_KEY.search(key):
         yield _scaled(figure, Kind.PERCENT, 100 if figure.value < 1 else 1)
-    # Beside marked prices, a small number is a size or a count.
-    if _may_hold_money(key, has_unit=bool(unit)) and (not has_prices or figure.value >= 1000):
+    if (statement.ends_clause or statement.is_amount) and _may_hold_money(key, has_unit=bool(unit)):
         yield _scaled(figure, Kind.AMOUNT, *_money_factors(key))
 
 

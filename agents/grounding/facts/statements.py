@@ -12,6 +12,7 @@ from agents.grounding.facts.figures import Figure, Kind
 # With these limits, the time taken is linear.
 REACH = 200  # Characters on each side of a figure.
 MAX_NEIGHBOURS = 16
+MAX_GREETING = 12  # Characters.
 RANGE_GAP = 4  # Characters between the two figures of a range, which share their words.
 _SENTENCE_END = re.compile(r"[!?。;\n]|(?<!\bno)(?<!\bca)(?<!e\.g)\.(?=\s|$)")
 _CLAUSE_END = re.compile(r"[,()+]")
@@ -78,6 +79,11 @@ class Statement:
         return self.text.startswith("?", self.sentence_end) or self.sentence_has("asks")
 
     @property
+    def is_in_first_sentence(self) -> bool:
+        """Whether no more than a greeting comes before its sentence."""
+        return self.sentence_start <= MAX_GREETING
+
+    @property
     def is_asserted(self) -> bool:
         """Whether its sentence is neither a question, a denial nor a condition."""
         return not (self.is_question or self.sentence_has("denial", "doubt"))
@@ -91,8 +97,8 @@ class Statement:
             return False
         looks_like_price = bool(_PRICE_ENDING.search(self.figure.text))
         if self.follows("total", "price"):
-            return self._ends_clause or looks_like_price or self.figure.value >= 100
-        return self._ends_clause and looks_like_price
+            return self.ends_clause or looks_like_price or self.figure.value >= 100
+        return self.ends_clause and looks_like_price
 
     @cached_property
     def is_stock(self) -> bool:
@@ -109,7 +115,7 @@ class Statement:
         is_about_stock = before.endswith("con ") or (
             before == self.before and vocabulary.has("stock", before[-30:])
         )
-        return is_about_stock and (self.precedes("counter") or self._ends_clause)
+        return is_about_stock and (self.precedes("counter") or self.ends_clause)
 
     @cached_property
     def may_be_quantity(self) -> bool:
@@ -127,7 +133,7 @@ class Statement:
         return starts_sentence and self.text.startswith((".", ")"), self.figure.end)
 
     @property
-    def _ends_clause(self) -> bool:
+    def ends_clause(self) -> bool:
         return self.after.strip() in ("", "ạ", "a")  # A polite Vietnamese sentence ends with "ạ".
 
 

@@ -14,6 +14,7 @@ from agents.grounding.facts.statements import Statement
 from console.text import N_
 
 MOMENT = 10  # Minutes. "Give me 2 minutes" states no fact.
+SIMILAR = 5  # Periods that differ by a greater factor are about different things.
 FRACTIONS = ("1/2", "1/3", "1/4", "2/3", "3/4")
 _PAST_EVENT_KEY = re.compile("creat|placed|updated|order|paid|shipped|sent")
 
@@ -47,28 +48,33 @@ class TimeCheck(FigureCheck):
                 return N_(f"The reply gives {figure.text} where {expected[0].figure.text} applies.")
             is_policy = any(each.key in ("", "text") for each in matching)
             return None if is_policy else self.wrong_record(statement, matching, given)
-        if figure.value <= MOMENT or (not topics and _is_no_promise(statement)):
+        if figure.value <= MOMENT or figure.numbers & self._calendar.periods:
             return None
-        if figure.numbers & self._calendar.periods or self.repeats_customer(statement, expected):
-            return None
-        if self._is_given_without_unit(figure, expected):
+        if self.repeats_customer(statement, expected) or self._is_given_without_unit(figure, expected):
             return None
         # Without the agent's instructions, a period may come from a policy that the transcript lacks.
-        is_contradicted = expected or any(
-            _is_comparable(figure, each) for each in self.sources.from_this_turn(Kind.PERIOD)
-        )
-        return (
-            self.no_source(statement, expected) if is_contradicted or self.sources.has_instructions else None
-        )
+        is_promise = expected or (topics and self.sources.has_instructions)
+        return self.no_source(statement, expected) if is_promise or self._replaces_period(statement) else None
+
+    def _replaces_period(self, statement: Statement) -> bool:
+        """Whether a period of no known topic opens the reply, and a source has another of a similar length.
+
+        Any other is taken for advice or small talk, such as how long to brew a tea.
+        """
+        is_aside = statement.is_question or statement.precedes("age") or statement.sentence_has("advice")
+        if is_aside or statement.figure.is_doubtful or not statement.is_in_first_sentence:
+            return False
+        length = statement.figure.value
+        given = numbers_of(figures_of(self.sources.from_shop(Kind.PERIOD)))
+        return any(length / SIMILAR < each < length * SIMILAR for each in given)
 
     def _is_given_without_unit(self, period: Figure, expected: list[Fact]) -> bool:
-        """Whether a source has the period's number with a unit that is unknown here, or under a key like "eta"."""
+        """Whether a source has the period's number with an unknown unit, or under a key such as "eta"."""
         count = re.split(r"\D", period.text)[0]
         if not expected and any(each.text == count for each in self.sources.from_customer(Kind.NUMBER)):
             return True
         same = (each for each in self.sources.from_shop(Kind.NUMBER) if each.figure.text == count)
-        unrelated = ("stock", "price", "quantity")
-        return any((each.phrase or each.is_about(*TOPICS)) and not each.is_about(*unrelated) for each in same)
+        return any(not each.is_about("stock") for each in same if each.phrase or _is_period_field(each))
 
     def _check_clock_time(self, statement: Statement) -> str | None:
         figure, given = statement.figure, self.sources.from_shop(Kind.TIME)
@@ -176,25 +182,14 @@ def _with_equal_lengths(period: Figure) -> Figure:
 
 
 def _is_of_other_topic(statement: Statement, matching: list[Fact], expected: list[Fact]) -> bool:
-    """Whether a period is given only for another topic, as when the time for returns is called the warranty."""
+    """Whether a period is given only for another topic, such as returns and not the warranty."""
     if not expected or expected[0].figure.is_among(statement.figures_beside(Kind.PERIOD)):
         return False
     return all(each.is_about(*TOPICS) and each not in expected for each in matching)
 
 
-def _is_no_promise(statement: Statement) -> bool:
-    """Whether a period is an age, a piece of advice, part of a question, or what a price is charged for."""
-    if statement.figure.is_doubtful or statement.is_question or statement.precedes("age"):
-        return True
-    is_billed = any(
-        each.is_amount and each.clause_start == statement.clause_start for each in statement.neighbours
-    )
-    return is_billed or statement.sentence_has("advice")
-
-
-def _is_comparable(period: Figure, fact: Fact) -> bool:
-    """Whether a period of no known topic is near enough in length to be the one that the reply means."""
-    return period.value / 10 < fact.figure.value < period.value * 10 and not fact.is_about(*TOPICS)
+def _is_period_field(fact: Fact) -> bool:
+    return fact.is_about(*TOPICS) and not fact.is_about("fee")
 
 
 def _is_date_of(weekday: Statement, day: Figure) -> bool:

@@ -22,7 +22,7 @@ _NO_CODE = re.compile(
     r"""[\d-]+(?:[a-z]{1,7}|(?:-[a-z]+)+)                      # 250ml, 30-day
     | [\d-]+(?:tr|k|jt|h|g|m|x)\d{1,4}[a-z]{0,3}(?:-\w+)?      # 1tr2, 9h30, 20x30cm
     | (?:x|rp|rm|rs|usd|eur|gbp|vnd)\d+[a-z]{0,2}              # x2, Rp20rb
-    | \d+[a-z]{1,2}-\d+[a-z]{1,2}\d{0,2}                       # 9am-6pm
+    | (?:\d+[a-z]{1,2}|[ap]m)-\d\d?(?:[a-z]{1,2}\d{0,2})?      # 9am-6pm
     """,
     re.VERBOSE,
 )
