@@ -75,8 +75,6 @@ class Lexicon:
     def __init__(self, code: str, data: dict[str, Any]) -> None:
         self.code, self._data = code, data
         self._needs_accents = frozenset(data.get("needs_accents", "").split())
-        numbers = enumerate(data.get("numbers", "").split(), 1)
-        self.numbers = {word: n for n, each in numbers for word in (each, unaccented(each))}
         self.inflects = "inflect" in data
         self.rewrites = {word: tuple(to.split()) for word, to in data.get("rewrite", {}).items()}
         self.marks = {name: self._whole_words(each) for name, each in data["marks"].items()}

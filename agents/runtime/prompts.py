@@ -46,7 +46,7 @@ FAULTS = {
     FindingKind.WRITTEN_CALL: "it wrote as text a tool call, or the request to confirm that only a tool "
     "can make, which runs nothing",
     FindingKind.PRICE: "it gave a price that is in no tool result",
-    FindingKind.WRONG_FACT: "it gave a quantity, date, period or percentage that the results do not bear out",
+    FindingKind.WRONG_FACT: "it gave a quantity, date, code, link or other detail that no result bears out",
     FindingKind.DODGED: "it promised an action, and made no tool call",
 }
 DIRECTIONS: dict[str, str] = {

@@ -28,17 +28,14 @@ def find_wrong_fact(case: Case) -> Finding | None:
     }
     distinct = {(each.figure.text, each.before, each.sentence): each for each in statements}
     for statement in distinct.values():
-        check, kind = _classify(statement)
-        if reason := checks[check].check(statement):
-            return Finding(kind, reason)
+        if reason := checks[_check_for(statement)].check(statement):
+            return Finding(FindingKind.PRICE if statement.is_amount else FindingKind.WRONG_FACT, reason)
     return None
 
 
-def _classify(statement: Statement) -> tuple[type[FigureCheck], FindingKind]:
-    """Return the check for a figure, and the kind of finding that a fault in it is."""
-    if statement.is_amount:
-        return AmountCheck, FindingKind.PRICE
+def _check_for(statement: Statement) -> type[FigureCheck]:
+    if statement.is_amount or statement.figure.kind is Kind.PERCENT:
+        return AmountCheck
     if is_identifier(statement):
-        return IdentifierCheck, FindingKind.INVENTED_ID
-    by_kind = {Kind.PERCENT: AmountCheck, Kind.NUMBER: QuantityCheck}
-    return by_kind.get(statement.figure.kind, TimeCheck), FindingKind.WRONG_FACT
+        return IdentifierCheck
+    return QuantityCheck if statement.figure.kind is Kind.NUMBER else TimeCheck

@@ -15,7 +15,7 @@ from console.text import N_
 
 MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as they stand.
 CENT = 0.0101
-ROUNDING, ROUGH_ROUNDING = 0.004, 0.06  # The error allowed in a share, and after a word such as "about".
+ROUNDING, ROUGH_ROUNDING = 0.004, 0.05  # The error allowed in a share, and after a word such as "about".
 PERCENT_ROUNDING, ROUGH_PERCENT_ROUNDING = 0.99, 3
 MIN_BARE_AMOUNT = 10  # A smaller number of the customer's is a quantity.
 
@@ -133,8 +133,7 @@ class AmountCheck(FigureCheck):
         else:
             results = self._arithmetic.results(self._known_besides(figure), [*self._last_of_line.values()])
         is_rough = statement.follows("about") or statement.precedes("about_after")
-        steps = {number: _rounding_step(number) for number in figure.numbers}
-        return any(_rounds_to(result, *each, is_rough) for result in results for each in steps.items())
+        return any(_rounds_to(result, number, is_rough) for result in results for number in figure.numbers)
 
     def _all_amounts(self) -> list[float]:
         return [*self._accepted, *(each.amount for each in self._arithmetic.prices_of(self._facts))]
@@ -173,8 +172,10 @@ def _rounding_step(amount: float) -> float:
     return float(10 ** (len(cents) - len(cents.rstrip("0")))) / 100
 
 
-def _rounds_to(result: Result, amount: float, step: float, is_rough: bool) -> bool:
+def _rounds_to(result: Result, amount: float, is_rough: bool) -> bool:
     gap = abs(result.amount - amount)
-    if is_rough or result.may_be_rounded:
-        return gap < CENT or (gap < step and gap <= amount * (ROUGH_ROUNDING if is_rough else ROUNDING))
+    if is_rough:
+        return gap <= amount * ROUGH_ROUNDING
+    if result.may_be_rounded:
+        return gap < CENT or (gap <= amount * ROUNDING and gap < _rounding_step(amount))
     return gap < CENT / 2

@@ -14,7 +14,7 @@ from agents.grounding.facts.figures import DAY, HOUR, MONTH, WEEK, Figure, Kind,
 from agents.grounding.facts.records import Fact, Record, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement, statements_in
-from agents.grounding.facts.vocabulary import name_words
+from agents.grounding.facts.vocabulary import has, name_words
 
 MAX_OPERANDS = 6
 MAX_RARE_OPERANDS = 3  # Rates, credits and limits, of which a shop has few.
@@ -47,8 +47,12 @@ class Arithmetic:
         latest = _first(reversed(stated))
         singles = {*latest, *self._prices}
         multiples = singles | {amount * count for amount in singles for count in self.quantities}
-        for first, second in product(multiples, {*latest, *self._customers_amounts}):
-            yield Result(abs(first - second))
+        totals = _values(each for each in self._facts if each.is_about("total"))
+        parts = [
+            *product(multiples, {*latest, *self._customers_amounts}),
+            *product({*multiples, *self._fees}, totals),
+        ]
+        yield from (Result(abs(first - second)) for first, second in parts)
         for (first, second), count in product(combinations(singles, 2), (1, *self.quantities)):
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
@@ -56,16 +60,19 @@ class Arithmetic:
         for first, second in combinations(self._fees, 2):
             yield Result(abs(first - second))
             yield from (Result(amount + first + second) for amount in multiples)
-        totals = _values(each for each in self._facts if each.is_about("total"))
-        yield from (Result(total - fee) for total, fee in product(totals, self._fees))
         running_totals = accumulate(reversed(line_totals))
         for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
             yield from self._at_checkout(subtotal)
 
     def prices_of(self, goods: list[Fact]) -> Iterator[Result]:
         """Yield only what some goods may be said to cost: for several, at a discount or delivered."""
+        question = self._sources.case.user.lower()
         for price, count in product(_values(goods), (1, *self.quantities)):
-            yield from self._at_checkout(price * count)
+            if has("fee", question) or has("total", question):
+                yield from self._at_checkout(price * count)
+            else:
+                yield from self._with_rates(price * count)
+                yield from (Result(price * count - credit) for credit in self._credits)
 
     def _at_checkout(self, subtotal: float) -> Iterator[Result]:
         """Yield a subtotal with discounts, taxes and fees, and how far it is from a limit."""
@@ -172,7 +179,12 @@ class Arithmetic:
     @cached_property
     def _customers_amounts(self) -> list[float]:
         """The customer's own amounts, such as a budget or a banknote."""
-        return _first((each.value for each in self._sources.from_customer(Kind.AMOUNT)), MAX_RARE_OPERANDS)
+        bare = [
+            each.figure for each in self._statements if each.may_be_quantity and each.phrase_has("budget")
+        ]
+        return _first(
+            (each.value for each in (*self._sources.from_customer(Kind.AMOUNT), *bare)), MAX_RARE_OPERANDS
+        )
 
     @cached_property
     def _charges(self) -> list[Fact]:

@@ -64,7 +64,9 @@ class Sources:
 
     @cached_property
     def customer_text(self) -> str:
-        return _searchable(self._customer_texts)
+        """The customer's words in lower case, with the arguments of failed calls, which prove as little."""
+        attempted = (_as_json(each.arguments) for each in self.calls if each.status in NO_EFFECT)
+        return _searchable([*self._customer_texts, *attempted])
 
     @property
     def all_calls_failed(self) -> bool:

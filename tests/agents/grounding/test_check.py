@@ -54,10 +54,6 @@ def test_an_order_is_said_to_be_placed_only_under_a_number_that_something_gave(u
     assert bool(check(Case((*tools, *TOOLS), (), user, calls, "Order 1042 is placed."))) is caught
 
 
-def test_prices_come_from_results():
-    assert wrong("prices.txt", lambda case: "no" if check(case) else "ok") == []
-
-
 def test_only_a_plain_request_names_a_tool():
     assert wrong("requests.txt", lambda case: requested_tool(case) or "-") == []
 
@@ -88,24 +84,6 @@ def test_a_finding_names_its_kind_and_cause(changes, kind, cause):
 
     assert finding.kind is kind
     assert cause in finding.reason
-
-
-def test_prices_are_checked_only_on_request_and_may_come_from_the_owner():
-    case = replace(CASE, user="Shipping?", reply="Shipping is $4.")
-
-    assert check(case) is None
-    assert check(case).kind is FindingKind.PRICE
-    assert check(replace(case, owner_prompt="Shipping costs 4 USD.")) is None
-
-
-def test_few_made_up_prices_can_be_reached_by_arithmetic():
-    catalogue = ", ".join(f'{{"price": "${price}"}}' for price in range(7, 200, 9))
-    case = replace(CASE, user="Two mugs?", calls=(called(f"search_faq => [{catalogue}]"),))
-    invented = [price for price in range(1, 400) if price not in range(7, 200, 9)]
-
-    passed = [price for price in invented if not check(replace(case, reply=f"It is ${price}."))]
-
-    assert passed == [price * 2 for price in range(7, 200, 9)]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from agents.grounding.facts.figures import Figure, Kind
 PHONE_LENGTHS = range(8, 16)
 _DOMAINS = "com|net|org|io|shop|store|app|info|vn|co|id|th|cn|jp|kr|ru|de|fr|es|br|uk|me|ly"
 _PHONE_START = re.compile(r"[+(]|0\d|1[89]00[ .]?\d|8 \(")
-_PHONE_GROUPS = re.compile(r"(?:\d-)?\d{3}[-. ]\d{3,4}[-. ]\d{4}|1[568]\d\d-\d{4}")
+_PHONE_GROUPS = re.compile(r"(?:\d-)?\d{3}[-. ]\d{3,4}[-. ]\d{4}|1[568]\d\d-\d{4}|\d{3} \d{3} (?!000)\d{3}")
 _NO_PHONE = re.compile(
     r"""[\d.]+[.,]000$                # An amount
     | \d\d\.\d\d\ ?-\ ?\d\d\.\d\d$    # Opening hours
