@@ -17,15 +17,14 @@ from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement, statements_in
 from agents.grounding.facts.times import TimeCheck
 
+CHECKS: tuple[type[FigureCheck], ...] = (AmountCheck, IdentifierCheck, QuantityCheck, TimeCheck)
 _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 
 
 def find_wrong_fact(case: Case) -> Finding | None:
     """Find the first figure in the reply that has no source, or is said of the wrong thing."""
     statements, sources = statements_in(_CODE_BLOCK.sub("", case.reply)), Sources(case)
-    checks = {
-        each: each(sources, statements) for each in (AmountCheck, IdentifierCheck, QuantityCheck, TimeCheck)
-    }
+    checks = {each: each(sources, statements) for each in CHECKS}
     distinct = {(each.figure.text, each.before, each.sentence): each for each in statements}
     for statement in distinct.values():
         if reason := checks[_check_for(statement)].check(statement):

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import permutations
 
 from agents.grounding.facts.arithmetic import MAX_OPERANDS, Arithmetic, Result, is_charge
-from agents.grounding.facts.checks import FigureCheck, matching_facts
+from agents.grounding.facts.checks import FigureCheck
 from agents.grounding.facts.figures import Figure, Kind, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
@@ -90,9 +90,9 @@ class AmountCheck(FigureCheck):
         """Return the facts that give the amount, as they stand or multiplied by a quantity."""
         counts = self._arithmetic.quantities
         unit_prices = {round(number / count, 4) for number in figure.numbers for count in counts}
-        multiplied = (each for each in self._facts if each.figure.numbers & unit_prices)
+        multiplied = self.sources.matching(Kind.AMOUNT, unit_prices)
         for_several = [each for each in multiplied if not each.is_about("threshold", "total")]
-        return matching_facts(figure, self._facts) + for_several
+        return self.sources.matching(Kind.AMOUNT, figure.numbers) + for_several
 
     def _misused(self, statement: Statement, matching: list[Fact]) -> str | None:
         """Report a given amount that is said of another thing, or the price of one given as a total."""
@@ -100,8 +100,11 @@ class AmountCheck(FigureCheck):
             return None
         if self._is_unit_price_as_total(statement, matching):
             return N_(f"The reply gives {statement.figure.text} as the total, but that is the price of one.")
-        prices = [each for each in self._facts if not (each.phrase and each.is_about("fee"))]
-        return self.wrong_record(statement, matching, prices)
+        return self.wrong_record(statement, matching, self._prices)
+
+    @cached_property
+    def _prices(self) -> list[Fact]:
+        return [each for each in self._facts if not (each.phrase and each.is_about("fee"))]
 
     def _is_unit_price_as_total(self, statement: Statement, matching: list[Fact]) -> bool:
         if not statement.follows("total") or statement.phrase_has("each"):

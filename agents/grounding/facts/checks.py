@@ -10,7 +10,7 @@ from console.text import N_
 
 MAX_QUOTED = 120  # Characters.
 MAX_MATCHING = 20  # A value that more records share says little about which one is meant.
-MAX_COMPARED = 300
+MAX_COMPARED = 100  # Facts or figures. With this limit, the time taken is linear.
 
 
 class FigureCheck:

@@ -22,14 +22,15 @@ class QuantityCheck(FigureCheck):
         return self._check_ordered(statement) or self._check_after_failure(statement)
 
     def _check_stock(self, statement: Statement) -> str | None:
-        figure, numbers = statement.figure, self.sources.from_shop(Kind.NUMBER)
-        levels = numbers_of(figures_of(self._stock))
-        if matching := matching_facts(figure, self._stock):
+        figure = statement.figure
+        same = self.sources.matching(Kind.NUMBER, figure.numbers)
+        if matching := list(filter(_is_stock_level, same)):
             return None if self._is_asked(statement) else self.wrong_record(statement, matching, self._stock)
+        levels = numbers_of(figures_of(self._stock))
         is_enough = not levels or figure.value <= max(levels) or statement.sentence_has("denial")
         if self._is_asked(statement) and is_enough:  # "Yes, 5 are available."
             return None
-        is_in_prose = any(each.phrase or not levels for each in matching_facts(figure, numbers))
+        is_in_prose = any(each.phrase or not levels for each in same)
         counts_a_list = ":" in statement.after or statement.sentence.rstrip().endswith(":")
         if is_in_prose or counts_a_list or figure.numbers & self._calculated_stock:
             return None
@@ -40,8 +41,7 @@ class QuantityCheck(FigureCheck):
 
     @cached_property
     def _stock(self) -> list[Fact]:
-        numbers = self.sources.from_shop(Kind.NUMBER)
-        return [each for each in numbers if each.is_about("stock") or has("quantity", each.key)]
+        return list(filter(_is_stock_level, self.sources.from_shop(Kind.NUMBER)))
 
     @cached_property
     def _calculated_stock(self) -> set[float]:
@@ -72,7 +72,7 @@ class QuantityCheck(FigureCheck):
         counts = _totals(named or self._ordered)
         if len(self._ordered) > 1 and not named:
             counts.add(len(self._ordered))
-        elsewhere = matching_facts(statement.figure, self.sources.from_shop(Kind.NUMBER))
+        elsewhere = self.sources.matching(Kind.NUMBER, statement.figure.numbers)
         if statement.figure.numbers & counts or any(
             each.phrase or each.is_about("quantity") for each in elsewhere
         ):
@@ -105,7 +105,7 @@ class QuantityCheck(FigureCheck):
         figure = statement.figure
         if not self.sources.all_calls_failed or figure.is_doubtful or figure.value <= MAX_SMALL_COUNT:
             return None
-        is_known = self._is_asked(statement) or matching_facts(figure, self.sources.from_shop(Kind.NUMBER))
+        is_known = self._is_asked(statement) or self.sources.matching(Kind.NUMBER, figure.numbers)
         if (
             is_known
             or not statement.is_asserted
@@ -114,6 +114,10 @@ class QuantityCheck(FigureCheck):
         ):
             return None
         return self.no_source(statement, [])
+
+
+def _is_stock_level(fact: Fact) -> bool:
+    return fact.is_about("stock") or has("quantity", fact.key)
 
 
 def _may_be_meant(line: Fact, named: list[Fact], words: frozenset[str]) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 
 from pydantic import JsonValue
 
@@ -41,6 +42,10 @@ class Sources:
         """Return the facts of a kind in every result and in the prompt."""
         return self._from_shop[kind]
 
+    def matching(self, kind: Kind, numbers: Iterable[float]) -> list[Fact]:
+        """Return the shop's facts of a kind that may have one of these values."""
+        return list(dict.fromkeys(fact for each in numbers for fact in self._by_value.get((kind, each), ())))
+
     def from_this_turn(self, kind: Kind) -> list[Fact]:
         return self._from_this_turn[kind]
 
@@ -76,6 +81,14 @@ class Sources:
     def _from_shop(self) -> dict[Kind, list[Fact]]:
         briefed = (fact for text in self.case.briefing for fact in facts_in(text))
         return _by_kind([*self._facts_of(self.calls), *self.from_instructions, *briefed])
+
+    @cached_property
+    def _by_value(self) -> dict[tuple[Kind, float], list[Fact]]:
+        index = defaultdict(list)
+        for fact in chain.from_iterable(self._from_shop.values()):
+            for number in fact.figure.numbers:
+                index[fact.figure.kind, number].append(fact)
+        return index
 
     @cached_property
     def _from_this_turn(self) -> dict[Kind, list[Fact]]:

@@ -42,8 +42,8 @@ class TimeCheck(FigureCheck):
     def _check_period(self, statement: Statement) -> str | None:
         figure, given = _with_equal_lengths(statement.figure), self.sources.from_shop(Kind.PERIOD)
         topics = [name for name in TOPICS if statement.phrase_has(name)]
-        expected = [each for each in given if each.is_about(*topics)]
-        if matching := matching_facts(figure, given):
+        expected = [each for each in given[:MAX_COMPARED] if each.is_about(*topics)]
+        if matching := self.sources.matching(Kind.PERIOD, figure.numbers):
             if len(topics) == 1 and _is_of_other_topic(statement, matching, expected):
                 return N_(f"The reply gives {figure.text} where {expected[0].figure.text} applies.")
             is_policy = any(each.key in ("", "text") for each in matching)
