@@ -10,13 +10,14 @@ from agents.grounding.facts.figures import Figure, Kind, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
 from agents.grounding.facts.sources import Sources
 from agents.grounding.facts.statements import Statement
-from agents.grounding.facts.vocabulary import has, name_words
+from agents.grounding.facts.vocabulary import name_words
 from console.text import N_
 
 MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as they stand.
 CENT = 0.0101
 ROUNDING, ROUGH_ROUNDING = 0.004, 0.05  # The error allowed in a share, and after a word such as "about".
 PERCENT_ROUNDING, ROUGH_PERCENT_ROUNDING = 0.99, 3
+NEAR = 0.25  # Of a price.
 MIN_BARE_AMOUNT = 10  # A smaller number of the customer's is a quantity.
 
 
@@ -31,7 +32,7 @@ class AmountCheck(FigureCheck):
 
     def check(self, statement: Statement) -> str | None:
         figure = statement.figure
-        if has("negation", statement.before):  # "We have nothing for $30."
+        if statement.is_negated:
             return None
         if figure.kind is Kind.PERCENT:
             return self._check_percent(statement)
@@ -129,24 +130,29 @@ class AmountCheck(FigureCheck):
         self._calculations += 1
         if self._calculations > MAX_CALCULATED:
             return False
-        if statement.follows("under") and not statement.sentence_has("fee"):  # "All are under $50."
-            return any(figure.value / 2 <= each <= figure.value for each in self._all_amounts())
-        if goods := self._listed_goods(statement):
-            results = self._arithmetic.prices_of(goods)
+        known = [*self._arithmetic.earlier_results, *self._known_besides(figure)]
+        if statement.follows("under") and not statement.sentence_has("fee"):  # "Both are under $500."
+            amounts = (each.amount for each in self._arithmetic.prices_of(self._facts, known, ""))
+            return any(figure.value / 2 <= each <= figure.value for each in amounts)
+        if goods := self._goods_being_priced(statement):
+            words = f"{self.case.user} {statement.sentence}".lower()
+            results = self._arithmetic.prices_of(goods, known, words)
         else:
-            results = self._arithmetic.results(self._known_besides(figure), [*self._last_of_line.values()])
+            results = self._arithmetic.results(known, [*self._last_of_line.values()])
         is_rough = statement.follows("about") or statement.precedes("about_after")
         return any(_rounds_to(result, number, is_rough) for result in results for number in figure.numbers)
 
-    def _all_amounts(self) -> list[float]:
-        return [*self._accepted, *(each.amount for each in self._arithmetic.prices_of(self._facts))]
+    def _goods_being_priced(self, statement: Statement) -> list[Fact]:
+        """Return the goods that the sentence names, if the amount seems to stand for the price of one.
 
-    def _listed_goods(self, statement: Statement) -> list[Fact]:
-        """Return a thing's prices if the sentence holds only its name and the amount, as on a price list."""
-        words = name_words(statement.sentence.replace(statement.figure.text, " "))
-        named = (each for each in self._facts if each.record.is_named_by(words))
-        goods = (each for each in named if not (is_charge(each) or each.is_about("total")))
-        return [each for each in goods if words <= frozenset().union(*each.record.words_by_name)]
+        It does if it is near a price that the reply gives nowhere. Few sums may then explain it.
+        """
+        words, amount = name_words(statement.sentence), statement.figure.value
+        named = [each for each in self._facts if each.record.has_in_name(words) and not is_charge(each)]
+        unquoted = (
+            each.figure.value for each in named if not each.figure.is_among(self.in_reply(Kind.AMOUNT))
+        )
+        return named if any(abs(price - amount) <= price * NEAR for price in unquoted) else []
 
     def _is_customers(self, statement: Statement, figure: Figure) -> bool:
         """Whether the amount is the customer's own, such as a budget, and is not given as the price."""

@@ -48,31 +48,44 @@ class Arithmetic:
         singles = {*latest, *self._prices}
         multiples = singles | {amount * count for amount in singles for count in self.quantities}
         totals = _values(each for each in self._facts if each.is_about("total"))
-        parts = [
-            *product(multiples, {*latest, *self._customers_amounts}),
-            *product({*multiples, *self._fees}, totals),
-        ]
-        yield from (Result(abs(first - second)) for first, second in parts)
+        yield from (
+            Result(abs(a - b))
+            for a, b in product({*multiples, *self._fees}, totals + self._customers_amounts)
+        )
+        yield from (Result(amount - fee) for amount, fee in product(latest, self._fees))
         for (first, second), count in product(combinations(singles, 2), (1, *self.quantities)):
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
             yield Result(amount / count, may_be_rounded=True)
         for first, second in combinations(self._fees, 2):
             yield Result(abs(first - second))
-            yield from (Result(amount + first + second) for amount in multiples)
+            yield from (Result(amount + first + second) for amount in singles)
         running_totals = accumulate(reversed(line_totals))
         for subtotal in {*multiples, *self._baskets, *_sums(latest, [1]), *running_totals}:
             yield from self._at_checkout(subtotal)
 
-    def prices_of(self, goods: list[Fact]) -> Iterator[Result]:
-        """Yield only what some goods may be said to cost: for several, at a discount or delivered."""
-        question = self._sources.case.user.lower()
-        for price, count in product(_values(goods), (1, *self.quantities)):
-            if has("fee", question) or has("total", question):
-                yield from self._at_checkout(price * count)
-            else:
-                yield from self._with_rates(price * count)
-                yield from (Result(price * count - credit) for credit in self._credits)
+    def prices_of(self, goods: list[Fact], stated: list[float], words: str) -> Iterator[Result]:
+        """Yield only what some goods may cost, with no fee or discount that the `words` do not speak of."""
+        prices = _values(goods)
+        subtotals = _sums(prices, [1]) | {price * count for price, count in product(prices, self.quantities)}
+        fees = self._fees if has("fee", words) or has("total", words) else []
+        has_rate = self._mentioned(Kind.PERCENT) or any(
+            has(name, words) for name in ("discount", "code", "tax")
+        )
+        for subtotal, extra in product(
+            subtotals, _sums(_first(reversed(stated), MAX_RARE_OPERANDS), [1]) | {0}
+        ):
+            results = self._with_rates(subtotal + extra) if has_rate else [Result(subtotal + extra)]
+            for result, credit, fee in product(results, (0, *self._credits), (0, *fees)):
+                yield Result(result.amount - credit + fee, result.may_be_rounded)
+
+    @cached_property
+    def earlier_results(self) -> list[float]:
+        """The last amounts of the assistant's previous message, if they were rightly worked out."""
+        previous = next((each.text for each in self._sources.messages if not each.by_user), "")
+        amounts = [each.figure.value for each in statements_in(previous[:MAX_MESSAGE]) if each.is_amount]
+        reached = {round(each.amount, 2) for each in self.results([], [])} if amounts else set()
+        return [each for each in amounts[-MAX_RARE_OPERANDS:] if each in reached]
 
     def _at_checkout(self, subtotal: float) -> Iterator[Result]:
         """Yield a subtotal with discounts, taxes and fees, and how far it is from a limit."""
@@ -150,7 +163,7 @@ class Arithmetic:
         """The prices of the things that the conversation names, the latest and most fully named first."""
         named: list[Fact] = []
         for words in map(name_words, self._texts):
-            found = [each for each in self._goods if any(name & words for name in each.record.words_by_name)]
+            found = [each for each in self._goods if each.record.has_in_name(words)]
             named += sorted(found, key=lambda each: -len(each.record.words & words))
         return named
 
@@ -162,8 +175,7 @@ class Arithmetic:
         quoted = self._mentioned(Kind.AMOUNT)
         meant = [each for each in self._goods if each.figure.is_among(quoted)] + self._named_goods
         # A name may have been translated, so with few prices any of them may be meant.
-        are_few = len(_values(self._goods)) < MAX_OPERANDS
-        return _values([*meant, *self._goods] if are_few or not meant else meant)
+        return _values([*meant, *self._goods] if len(_values(self._goods)) < MAX_OPERANDS else meant)
 
     @cached_property
     def _baskets(self) -> set[float]:
@@ -207,7 +219,13 @@ class Arithmetic:
 
     @cached_property
     def _credits(self) -> list[float]:
-        return _values((each for each in self._facts if each.is_about("discount")), MAX_RARE_OPERANDS)
+        """The discounts that are amounts, if the exchange speaks of any."""
+        exchange, quoted = " ".join(self._texts[:2]).lower(), self._mentioned(Kind.AMOUNT)
+        is_topic = has("discount", exchange) or has("code", exchange)
+        credits = (each for each in self._facts if each.is_about("discount"))
+        return _values(
+            (each for each in credits if is_topic or each.figure.is_among(quoted)), MAX_RARE_OPERANDS
+        )
 
 
 def is_charge(fact: Fact) -> bool:

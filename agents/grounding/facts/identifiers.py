@@ -7,6 +7,7 @@ from agents.base.results import CallStatus
 from agents.grounding.facts import vocabulary
 from agents.grounding.facts.checks import FigureCheck, matching_facts
 from agents.grounding.facts.figures import Figure, Kind
+from agents.grounding.facts.records import Fact
 from agents.grounding.facts.statements import Statement
 from agents.grounding.parsing import id_shape, keys_in
 from console.text import N_
@@ -82,7 +83,7 @@ class IdentifierCheck(FigureCheck):
         return None
 
     def _wrong_tracking_number(self, statement: Statement) -> str | None:
-        numbers = [each for each in self.sources.from_shop(Kind.CODE) if each.is_about("tracking")]
+        numbers = self._tracking_numbers
         return self.wrong_record(statement, matching_facts(statement.figure, numbers), numbers)
 
     def _has_link(self, address: str) -> bool:
@@ -101,6 +102,10 @@ class IdentifierCheck(FigureCheck):
     def _has_digits(self, key: str) -> bool:
         """Whether a source has a long number, however it is spaced."""
         return len(key) >= PHONE_ENDING and any(key[-PHONE_ENDING:] in each for each in self._long_numbers)
+
+    @cached_property
+    def _tracking_numbers(self) -> list[Fact]:
+        return [each for each in self.sources.from_shop(Kind.CODE) if each.is_about("tracking")]
 
     @cached_property
     def _all_text(self) -> str:

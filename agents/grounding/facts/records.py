@@ -49,6 +49,9 @@ class Record:
     def title(self) -> str:
         return " ".join([self.parent.title if self.parent else "", *self.names[:1]]).strip()[:MAX_NAME]
 
+    def has_in_name(self, words: frozenset[str]) -> bool:
+        return any(name & words for name in self.words_by_name)
+
     def is_named_by(self, words: frozenset[str], besides: frozenset[str] = frozenset()) -> bool:
         """Whether the words hold half of one of its names, with at least one that is not in `besides`."""
         for name in self.words_by_name:

@@ -11,6 +11,7 @@ from agents.grounding.facts.figures import Figure, Kind
 
 # With these limits, the time taken is linear.
 REACH = 200  # Characters on each side of a figure.
+SHORT_REACH = 30
 MAX_NEIGHBOURS = 16
 MAX_GREETING = 12  # Characters.
 RANGE_GAP = 4  # Characters between the two figures of a range, which share their words.
@@ -79,6 +80,11 @@ class Statement:
         return self.text.startswith("?", self.sentence_end) or self.sentence_has("asks")
 
     @property
+    def is_negated(self) -> bool:
+        """Whether it shortly follows a negation, as in "We have nothing for $30"."""
+        return vocabulary.has("negation", re.split(r"\d", self.before[-SHORT_REACH:])[-1])
+
+    @property
     def is_in_first_sentence(self) -> bool:
         """Whether no more than a greeting comes before its sentence."""
         return self.sentence_start <= MAX_GREETING
@@ -113,7 +119,7 @@ class Statement:
             return True
         # Without its accent, the Vietnamese "còn" (left) is too common a word for the list.
         is_about_stock = before.endswith("con ") or (
-            before == self.before and vocabulary.has("stock", before[-30:])
+            before == self.before and vocabulary.has("stock", before[-SHORT_REACH:])
         )
         return is_about_stock and (self.precedes("counter") or self.ends_clause)
 

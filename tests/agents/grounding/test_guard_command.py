@@ -55,13 +55,13 @@ def test_a_bad_line_is_named_and_the_rest_are_answered(line, cause, tmp_path, ca
     assert f"Line 2 cannot be read: {cause}" in err
 
 
-def test_prices_are_checked_with_the_flag(tmp_path, capsys):
+def test_prices_are_checked_with_or_without_the_flag(tmp_path, capsys):
     (tmp_path / "cases").write_text(json.dumps({"reply": "It costs $5."}))
 
     call_command("guard", "check", str(tmp_path / "cases"))
     call_command("guard", "check", str(tmp_path / "cases"), "--prices")
 
-    assert [each["verdict"] for each in answers(capsys.readouterr().out)] == ["grounded", "ungrounded"]
+    assert [each["verdict"] for each in answers(capsys.readouterr().out)] == ["ungrounded", "ungrounded"]
 
 
 def test_a_missing_file_is_refused(tmp_path):
