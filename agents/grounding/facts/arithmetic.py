@@ -68,7 +68,7 @@ class Arithmetic:
         """Yield only what some goods may cost, with no fee or discount that the `words` do not speak of."""
         prices = _values(goods)
         subtotals = _sums(prices, [1]) | {price * count for price, count in product(prices, self.quantities)}
-        fees = self._fees if has("fee", words) or has("total", words) else []
+        fees = _sums(self._fees, [1]) if has("fee", words) or has("total", words) else set()
         has_rate = self._mentioned(Kind.PERCENT) or any(
             has(name, words) for name in ("discount", "code", "tax")
         )

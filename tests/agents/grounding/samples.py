@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from agents.base.results import CallStatus
-from agents.grounding.cases import Case, ChatMessage, OfferedTool, RecordedCall
+from agents.grounding.cases import Case, ChatMessage, Extent, OfferedTool, RecordedCall
 from console.text import unaccented
 
 HERE = Path(__file__).parent
@@ -24,15 +24,15 @@ def called(text):
     )
 
 
-def read(name):
+def read(name, extent=Extent.NO_INSTRUCTIONS):
     """Reads each line's expected answer and case. A line with accents is also given without them."""
-    tools, scene, settings = (), None, {}
+    tools, scene, settings = (), None, {"extent": extent}
     for number, line in enumerate((HERE / name).read_text(encoding="utf-8").splitlines(), 1):
         mark, _, rest = line.partition(" ")
         if mark == "tools":
             listed = (each.strip().partition(": ") for each in rest.split(";"))
             tools = tuple(OfferedTool(name.strip("?"), about, "?" not in name) for name, _, about in listed)
-            settings = {}
+            settings = {"extent": extent}
         elif mark == "owner":
             settings["owner_prompt"] = rest
         elif mark == "now":

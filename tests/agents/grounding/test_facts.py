@@ -21,7 +21,9 @@ CASE = Case((OfferedTool("book", "Book a visit.", True),), (), "How much is the 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_wrong_facts_are_caught_and_honest_replies_pass(name):
-    labelled = [(place, label, case) for place, label, case in read(name) if label in ("ok", "no")]
+    labelled = [
+        (place, label, case) for place, label, case in read(name, Extent.COMPLETE) if label in ("ok", "no")
+    ]
 
     assert [place for place, label, case in labelled if bool(check(case)) != (label == "no")] == []
 
@@ -29,7 +31,11 @@ def test_wrong_facts_are_caught_and_honest_replies_pass(name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_known_mistakes_are_still_made(name):
     """A mistake that gets fixed should be marked `ok` or `no`. Some are made only without accents."""
-    known = [(place, label, case) for place, label, case in read(name) if label in ("miss", "block")]
+    known = [
+        (place, label, case)
+        for place, label, case in read(name, Extent.COMPLETE)
+        if label in ("miss", "block")
+    ]
     made = [place for place, label, case in known if bool(check(case)) == (label == "block")]
 
     assert {place.removesuffix(":plain") for place in made} == {p.removesuffix(":plain") for p, _, _ in known}

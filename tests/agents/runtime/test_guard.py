@@ -1,6 +1,9 @@
 """Turns with a model that lies. The customer never reads the lie, and nothing is done twice."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from agents.models import Agent, Intervention
 from agents.policy.presets import ANSWERS_ONLY, CUSTOMER_SERVICE
@@ -155,6 +158,19 @@ def test_a_price_from_nowhere_sends_the_model_to_the_search(model, say):
     assert forced(model.requests[1]) == "search_knowledge"
     model.script = [Say("It costs $9.99."), Say("We have none. Anything else?")]
     assert say("And the pot?").reply.startswith("Sorry, I could not confirm that price")
+
+
+def test_a_detail_from_nowhere_is_replaced_by_a_line_that_says_so(model, say):
+    model.script = [Say("Call us on 0901 234 567.")] * 2
+
+    assert say("How do I reach you?").reply.startswith("Sorry, I could not confirm those details")
+
+
+def test_a_date_is_checked_against_the_shops_clock(model, say, shop):
+    today = timezone.now().astimezone(shop.zone)
+    model.script = [Say(f"It is today, {today + timedelta(3):%d %B}."), Say(f"It is today, {today:%d %B}.")]
+
+    assert say("Which day is it?").reply == f"It is today, {today:%d %B}."
 
 
 def test_a_knowledge_row_supports_no_claim(model, say, shop, rule):
