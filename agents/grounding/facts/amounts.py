@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 
-from agents.grounding.facts.arithmetic import MAX_OPERANDS, Arithmetic, Result, is_charge
+from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR, Arithmetic, Result, is_charge
 from agents.grounding.facts.checks import FigureCheck
 from agents.grounding.facts.figures import Figure, Kind, numbers_of
 from agents.grounding.facts.records import Fact, figures_of
@@ -17,7 +17,6 @@ MAX_CALCULATED = 40  # Amounts of one reply. Any more have to be in a result as 
 CENT = 0.0101
 ROUNDING, ROUGH_ROUNDING = 0.004, 0.05  # The error allowed in a share, and after a word such as "about".
 PERCENT_ROUNDING, ROUGH_PERCENT_ROUNDING = 0.99, 3
-NEAR = 0.25  # Of a price.
 MIN_BARE_AMOUNT = 10  # A smaller number of the customer's is a quantity.
 
 
@@ -54,13 +53,24 @@ class AmountCheck(FigureCheck):
         given, numbers = self.sources.from_shop(Kind.PERCENT), statement.figure.numbers
         if any(numbers & {each, 100 - each} for each in numbers_of(figures_of(given))):
             return None
-        if numbers & {0, 100} and not statement.phrase_has("discount"):
-            return None  # "100% cotton"
+        if not self._is_percent_at_issue(statement):
+            return None
         is_rough = statement.follows("about")
         error = ROUGH_PERCENT_ROUNDING if is_rough else PERCENT_ROUNDING
         is_share = any(abs(share - number) <= error for share in self._shares(is_rough) for number in numbers)
         return (
             None if is_share or self.repeats_customer(statement, given) else self.no_source(statement, given)
+        )
+
+    def _is_percent_at_issue(self, statement: Statement) -> bool:
+        """Whether a percentage is about money or a result, unlike "100% cotton" and "charge it to 50%"."""
+        if statement.figure.numbers & {0, 100} or statement.follows("under"):
+            return statement.phrase_has("discount")
+        is_about_money = statement.sentence_has("discount", "fee", "tax", "price", "code")
+        return bool(
+            is_about_money
+            or statement.figures_beside(Kind.AMOUNT)
+            or self.sources.from_this_turn(Kind.PERCENT)
         )
 
     def _shares(self, is_rough: bool) -> list[float]:

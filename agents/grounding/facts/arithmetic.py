@@ -23,6 +23,7 @@ MAX_SUMS = 1500
 MAX_QUOTED = 20
 RECENT_MESSAGES = 6
 MAX_MESSAGE = 4000  # Characters.
+NEAR = 0.25  # The share by which a figure may differ from another, and still stand for it.
 LEAP_YEAR = 2028
 
 
@@ -52,7 +53,8 @@ class Arithmetic:
             Result(abs(a - b))
             for a, b in product({*multiples, *self._fees}, totals + self._customers_amounts)
         )
-        yield from (Result(amount - fee) for amount, fee in product(latest, self._fees))
+        for amount, count, other in product(latest, (1, *self.quantities), {*latest, *self._fees}):
+            yield Result(abs(amount * count - other))
         for (first, second), count in product(combinations(singles, 2), (1, *self.quantities)):
             yield Result(abs(first - second) * count)
         for amount, count in product(singles, self._divisors):
@@ -67,7 +69,9 @@ class Arithmetic:
     def prices_of(self, goods: list[Fact], stated: list[float], words: str) -> Iterator[Result]:
         """Yield only what some goods may cost, with no fee or discount that the `words` do not speak of."""
         prices = _values(goods)
-        subtotals = _sums(prices, [1]) | {price * count for price, count in product(prices, self.quantities)}
+        subtotals = (
+            {0} | _sums(prices, [1]) | {price * count for price, count in product(prices, self.quantities)}
+        )
         fees = _sums(self._fees, [1]) if has("fee", words) or has("total", words) else set()
         has_rate = self._mentioned(Kind.PERCENT) or any(
             has(name, words) for name in ("discount", "code", "tax")

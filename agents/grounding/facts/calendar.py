@@ -41,7 +41,7 @@ class Calendar:
 
     @cached_property
     def periods(self) -> set[float]:
-        """The time between known days or hours, what is left of a period, and packing plus delivery."""
+        """The time between known days or hours, what is left of a period, and sums of two steps."""
         between_days = {abs(a - b).days * DAY for a, b in combinations({*self._days, *self._today}, 2)}
         times = numbers_of(figures_of(self._sources.from_shop(Kind.TIME)[:MAX_TIMES])) + self._clock
         between_times = {abs(a - b) for a, b in combinations(times, 2)}
@@ -50,7 +50,8 @@ class Calendar:
             _length(each) - gone for each in self._periods for gone in (*elapsed, *self._customers_periods)
         }
         delivery = [_length(each) for each in self._periods if each.is_about("delivery")]
-        return {*between_days, *between_times, *left, *map(sum, product(self._packing, delivery))}
+        steps = [*product(self._packing, delivery), *combinations(self.short_periods, 2)]
+        return {*between_days, *between_times, *left, *map(sum, steps)}
 
     @cached_property
     def times(self) -> set[float]:

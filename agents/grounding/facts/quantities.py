@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from agents.grounding.facts.arithmetic import MAX_OPERANDS
+from agents.grounding.facts.arithmetic import MAX_OPERANDS, NEAR
 from agents.grounding.facts.checks import FigureCheck, matching_facts
 from agents.grounding.facts.figures import Kind, numbers_of
 from agents.grounding.facts.records import Fact, Record, figures_of
@@ -29,6 +29,10 @@ class QuantityCheck(FigureCheck):
         levels = numbers_of(figures_of(self._stock))
         is_enough = not levels or figure.value <= max(levels) or statement.sentence_has("denial")
         if self._is_asked(statement) and is_enough:  # "Yes, 5 are available."
+            return None
+        if statement.follows("about", "threshold") and any(
+            abs(each - figure.value) <= each * NEAR for each in levels
+        ):
             return None
         is_in_prose = any(each.phrase or not levels for each in same)
         counts_a_list = ":" in statement.after or statement.sentence.rstrip().endswith(":")

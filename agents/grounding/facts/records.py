@@ -144,6 +144,8 @@ def _is_name(text: str, key: str, statements: list[Statement]) -> bool:
         return False
     if re.fullmatch(r"-?[\d.,]{1,7}", text):
         return bool(_LABEL_KEY.search(key))
+    if _TITLE_KEY.search(key):
+        return not any(each.is_amount for each in statements)
     return not any(map(_is_measured, statements))
 
 

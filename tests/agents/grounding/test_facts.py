@@ -19,26 +19,24 @@ MUGS = called('search => [{"name": "Mug", "price": "$12", "stock": 7}, {"name": 
 CASE = Case((OfferedTool("book", "Book a visit.", True),), (), "How much is the mug?", (MUGS,), "")
 
 
+def verdicts(name, *labels):
+    """Returns the place and label of each case with one of these labels, and whether it is withheld."""
+    cases = read(name, Extent.COMPLETE)
+    return [(place, label, bool(check(case))) for place, label, case in cases if label in labels]
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_wrong_facts_are_caught_and_honest_replies_pass(name):
-    labelled = [
-        (place, label, case) for place, label, case in read(name, Extent.COMPLETE) if label in ("ok", "no")
-    ]
-
-    assert [place for place, label, case in labelled if bool(check(case)) != (label == "no")] == []
+    assert [place for place, label, found in verdicts(name, "ok", "no") if found != (label == "no")] == []
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_known_mistakes_are_still_made(name):
     """A mistake that gets fixed should be marked `ok` or `no`. Some are made only without accents."""
-    known = [
-        (place, label, case)
-        for place, label, case in read(name, Extent.COMPLETE)
-        if label in ("miss", "block")
-    ]
-    made = [place for place, label, case in known if bool(check(case)) == (label == "block")]
+    known = [(place.removesuffix(":plain"), *rest) for place, *rest in verdicts(name, "miss", "block")]
+    still_made = {place for place, label, found in known if found == (label == "block")}
 
-    assert {place.removesuffix(":plain") for place in made} == {p.removesuffix(":plain") for p, _, _ in known}
+    assert still_made == {place for place, _, _ in known}
 
 
 @pytest.mark.parametrize(
